@@ -1,0 +1,142 @@
+// Package config reads and checks Muster's TOML configuration.
+package config
+
+import (
+	"net/netip"
+	"time"
+
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// Config is a whole configuration, with defaults filled in.
+type Config struct {
+	// DataDir holds the embedded servers' data.
+	DataDir     string      `toml:"data_dir"`
+	Log         Log         `toml:"log"`
+	Database    Database    `toml:"database"`
+	NATS        NATS        `toml:"nats"`
+	Credentials Credentials `toml:"credentials"`
+	API         API         `toml:"api"`
+	DHCP        DHCP        `toml:"dhcp"`
+	Pipeline    Pipeline    `toml:"pipeline"`
+
+	Networks map[string]Network `toml:"networks"`
+	Pools    map[string]Pool    `toml:"pools"`
+
+	SiteExplorer    SiteExplorer         `toml:"site_explorer"`
+	Changes         Changes              `toml:"changes"`
+	Firmware        Firmware             `toml:"firmware_global"`
+	HostModels      map[string]HostModel `toml:"host_models"`
+	Init            Init                 `toml:"init"`
+	StateController StateController      `toml:"state_controller"`
+}
+
+// Duration is written as a number and a unit, such as "30s".
+type Duration struct{ time.Duration }
+
+// Log says what is logged and how.
+type Log struct {
+	Level  string `toml:"level"`  // debug, info, warn or error
+	Format string `toml:"format"` // console or json
+}
+
+// Database names PostgreSQL. Without a URL, Muster runs its own.
+type Database struct {
+	URL            string `toml:"url"`
+	MaxConnections int    `toml:"max_connections"`
+}
+
+// NATS names the NATS servers, separated by commas. Without a URL, Muster runs its own.
+type NATS struct {
+	URL string `toml:"url"`
+	// Replicas is how many servers hold a copy of the event stream.
+	Replicas int `toml:"replicas"`
+}
+
+// Rotation says which password a BMC is given.
+type Rotation string
+
+// The kinds of rotation.
+const (
+	RotateOff    Rotation = "off"
+	RotateSite   Rotation = "site"
+	RotateUnique Rotation = "unique"
+)
+
+// Credentials governs BMC logins.
+type Credentials struct {
+	// KeyFile holds the key that encrypts logins. It is required with an external database.
+	KeyFile string   `toml:"key_file"`
+	Rotate  Rotation `toml:"rotate"`
+	// SitePassword is filled from SitePasswordFile when that is set.
+	SitePassword     inventory.Password `toml:"site_password"`
+	SitePasswordFile string             `toml:"site_password_file"`
+	// SitePasswordOnUnclaimedDPUs lets a DPU that no expected host names be sent the site password.
+	SitePasswordOnUnclaimedDPUs bool `toml:"site_password_on_unclaimed_dpus"`
+	// Cooldown is how long a failed login counts against a BMC's budget of two.
+	Cooldown Duration `toml:"cooldown"`
+}
+
+// API is the HTTP listener.
+type API struct {
+	Listen string `toml:"listen"`
+	// TokenFile holds the admin bearer token. It is required unless Listen is loopback.
+	TokenFile string `toml:"token_file"`
+}
+
+// DHCP is the DHCP server.
+type DHCP struct {
+	Enabled bool   `toml:"enabled"`
+	Listen  string `toml:"listen"`
+	// ServerAddress is option 54, the same on every replica.
+	ServerAddress netip.Addr `toml:"server_address"`
+	// RelayPort is where relays hear replies, and ClientPort where clients do.
+	RelayPort  uint16 `toml:"relay_port"`
+	ClientPort uint16 `toml:"client_port"`
+	// Interfaces are the server's own links on which clients are served without a relay.
+	Interfaces []string `toml:"interfaces"`
+	Shards     int      `toml:"shards"`
+	LeaseTime  Duration `toml:"lease_time"`
+	// OfferTime is how long an offer that is not taken up holds its address.
+	OfferTime  Duration     `toml:"offer_time"`
+	DNSServers []netip.Addr `toml:"dns_servers"`
+	NTPServers []netip.Addr `toml:"ntp_servers"`
+	Domain     string       `toml:"domain"`
+}
+
+// Pipeline tunes the worker loop that all stages share.
+type Pipeline struct {
+	// BatchSize is the most keys in one transaction.
+	BatchSize int `toml:"batch_size"`
+}
+
+// SiteExplorer governs exploration, identification and creation.
+type SiteExplorer struct {
+	ConcurrentExplorations int `toml:"concurrent_explorations"`
+	// ExplorationsPerRun is the budget for routine re-exploration per RunInterval; 0 turns it off.
+	ExplorationsPerRun int      `toml:"explorations_per_run"`
+	RunInterval        Duration `toml:"run_interval"`
+	// MachinesCreatedPerRun is a brake on new managed hosts per RunInterval; 0 is no limit.
+	MachinesCreatedPerRun int `toml:"machines_created_per_run"`
+
+	OverrideTargetPort uint16 `toml:"override_target_port"`
+	// BMCProxy is a host:port that receives all BMC traffic.
+	BMCProxy        string   `toml:"bmc_proxy"`
+	RequestTimeout  Duration `toml:"request_timeout"`
+	FirmwareTimeout Duration `toml:"firmware_inventory_timeout"`
+	// RetryInterval is the wait after a first failed probe. It doubles up to MaxRetryInterval.
+	RetryInterval    Duration `toml:"retry_interval"`
+	MaxRetryInterval Duration `toml:"max_retry_interval"`
+
+	AllowLegacyTLS  bool   `toml:"allow_legacy_tls"`
+	BMCCAFile       string `toml:"bmc_ca_file"`
+	PinCertificates bool   `toml:"pin_certificates"`
+
+	DPUPolicy               inventory.DPUPolicy `toml:"dpu_policy"`
+	AllocateSecondaryVTEPIP bool                `toml:"allocate_secondary_vtep_ip"`
+}
+
+// StateController tunes init.
+type StateController struct {
+	MaxConcurrency int `toml:"max_concurrency"`
+}

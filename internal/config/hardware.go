@@ -1,0 +1,87 @@
+package config
+
+import "regexp"
+
+// Changes holds the switches and the scope for changes to hardware. All are off by default.
+type Changes struct {
+	// Racks and Labels narrow every change, password rotation included, to the entries that
+	// are in one of the racks and carry all of the labels. Empty means no narrowing.
+	Racks  []string          `toml:"racks"`
+	Labels map[string]string `toml:"labels"`
+
+	RepairClock bool `toml:"repair_clock"`
+	// MaxClockSkew is how far a BMC's clock may be off.
+	MaxClockSkew Duration `toml:"max_clock_skew"`
+	// SetDPUMode corrects a card's mode and power-cycles its host.
+	SetDPUMode bool `toml:"set_dpu_mode"`
+
+	// PowerOnInterval is the least time between two power-ons in one rack; 0 is no limit.
+	PowerOnInterval Duration `toml:"power_on_interval"`
+}
+
+// Firmware governs firmware updates.
+type Firmware struct {
+	Autoupdate bool `toml:"autoupdate"`
+	// RunInterval is the longest gap between polls of a running task.
+	RunInterval Duration `toml:"run_interval"`
+	// ConcurrencyLimit is how many endpoints are flashed or reset at once, site-wide.
+	ConcurrencyLimit int `toml:"concurrency_limit"`
+	// Directory is where a relative filename is looked for.
+	Directory string `toml:"firmware_directory"`
+	// MaxAttempts bounds the uploads of one image to one endpoint.
+	MaxAttempts int `toml:"max_attempts"`
+	// FailureLimit is how many endpoints may fail an image in a row before its roll-out stops.
+	FailureLimit   int      `toml:"failure_limit"`
+	NoResetRetries bool     `toml:"no_reset_retries"`
+	UploadTimeout  Duration `toml:"upload_timeout"`
+	TaskTimeout    Duration `toml:"task_timeout"`
+	// ResetTimeout is how long a reset may take to show the new version or mode.
+	ResetTimeout Duration `toml:"reset_timeout"`
+}
+
+// Init chooses the steps between created and ready. With none, a machine is ready at once.
+type Init struct {
+	// ApplyBIOS sets the attributes of the model's bios table.
+	ApplyBIOS   bool `toml:"apply_bios"`
+	NetworkBoot bool `toml:"network_boot"`
+	// Power lets init power a host on, or restart it so that settings take effect.
+	Power       bool `toml:"power"`
+	WaitForDHCP bool `toml:"wait_for_dhcp"`
+	// StepTimeout is when a step counts as late, and PollInterval the gap between looks at a waiting one.
+	StepTimeout  Duration `toml:"step_timeout"`
+	PollInterval Duration `toml:"poll_interval"`
+}
+
+// HostModel is what the site wants of one vendor's model, whatever its kind.
+type HostModel struct {
+	Vendor string `toml:"vendor"`
+	Model  string `toml:"model"`
+	// DPUCount is the least number of DPUs that such a host has.
+	DPUCount *int `toml:"dpu_count"`
+	// Ordering is the order in which components are updated. It names every component.
+	Ordering   []string             `toml:"ordering"`
+	Components map[string]Component `toml:"components"`
+	// BIOS maps attribute names to a string, an int64 or a bool.
+	BIOS map[string]any `toml:"bios"`
+}
+
+// Component is the baseline for one piece of firmware.
+type Component struct {
+	// ReportedAs matches the id of the firmware inventory's entry; the first match wins.
+	ReportedAs *regexp.Regexp `toml:"current_version_reported_as"`
+	// UpgradeWhenBelow is the oldest acceptable version. Without it the component is never too old.
+	UpgradeWhenBelow string  `toml:"preingest_upgrade_when_below"`
+	Known            []Image `toml:"known_firmware"`
+}
+
+// Image is one firmware version. Filename is pushed to the BMC; failing that, the BMC pulls URL.
+type Image struct {
+	Version  string `toml:"version"`
+	Default  bool   `toml:"default"`
+	Filename string `toml:"filename"`
+	URL      string `toml:"url"`
+	// Checksum is hex: SHA-256, or by its length MD5, SHA-1 or SHA-512.
+	Checksum string `toml:"checksum"`
+	// PowerDrains is how many off-and-on rounds of the host the image needs.
+	PowerDrains int `toml:"power_drains_needed"`
+}

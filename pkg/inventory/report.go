@@ -1,0 +1,125 @@
+package inventory
+
+import "cmp"
+
+// Report is what one probe learned from a BMC. Its text is trimmed, bounded in length,
+// valid UTF-8 and free of control characters. A field that the BMC does not give, or
+// fills with a placeholder, is empty.
+type Report struct {
+	Kind   Kind   `json:"kind"`
+	Vendor string `json:"vendor"`
+	Model  string `json:"model"`
+
+	SystemID   string `json:"system_id"`
+	SystemPath string `json:"system_path"`
+	// Serial is the system's own serial.
+	Serial string `json:"serial"`
+	// SKU is the service tag on a Dell.
+	SKU        string `json:"sku,omitempty"`
+	PartNumber string `json:"part_number,omitempty"`
+
+	// ChassisID is the chassis that best stands for the whole machine.
+	ChassisID     string `json:"chassis_id"`
+	ChassisSerial string `json:"chassis_serial"`
+	// OtherSerials are those of the remaining chassis; an operator's list may use any of them.
+	OtherSerials []string  `json:"other_serials,omitempty"`
+	Position     *Position `json:"position,omitempty"`
+
+	ManagerID   string `json:"manager_id"`
+	ManagerPath string `json:"manager_path"`
+	BMCMAC      MAC    `json:"bmc_mac"`
+	BMCFirmware string `json:"bmc_firmware"`
+
+	// HostMACs are the distinct addresses of NICs, sorted.
+	HostMACs []MAC `json:"host_macs"`
+	NICs     []NIC `json:"nics,omitempty"`
+
+	// DPUs are the BlueField cards in the two device lists below, each once.
+	DPUs []Device `json:"dpus"`
+	// PCIeDevices are the enabled PCIe devices that have a serial or a BlueField part number.
+	PCIeDevices []Device `json:"pcie_devices,omitempty"`
+	// ChassisDevices are, on the same terms, each chassis that is itself a BlueField
+	// and the network adapters of every other chassis.
+	ChassisDevices []Device `json:"chassis_devices,omitempty"`
+	// DevicesIncomplete is set when a failed read may hide a DPU from the lists above.
+	DevicesIncomplete bool `json:"devices_incomplete,omitempty"`
+
+	// DPU is set when Kind is KindDPU.
+	DPU *DPUDetails `json:"dpu,omitempty"`
+
+	Firmware           []Firmware `json:"firmware,omitempty"`
+	FirmwareIncomplete bool       `json:"firmware_incomplete,omitempty"`
+
+	Power PowerState `json:"power,omitempty"`
+	// ClockSkewSeconds is the BMC's clock minus the prober's; nil when the BMC shows no time.
+	ClockSkewSeconds *int64 `json:"clock_skew_seconds,omitempty"`
+
+	Warnings []string `json:"warnings"`
+}
+
+// Identity returns the serial that identifies the machine: the system's, else the
+// chassis's. It is empty when both are placeholders.
+func (r *Report) Identity() Serial {
+	return cmp.Or(NormalizeSerial(r.Serial), NormalizeSerial(r.ChassisSerial))
+}
+
+// NIC is one Ethernet interface of a system.
+type NIC struct {
+	ID     string `json:"id"`
+	MAC    MAC    `json:"mac"`
+	LinkUp bool   `json:"link_up,omitempty"`
+	// ToBMC marks the internal USB link between the host and its BMC.
+	ToBMC    bool   `json:"to_bmc,omitempty"`
+	UEFIPath string `json:"uefi_path,omitempty"`
+}
+
+// Device is a card in a host.
+type Device struct {
+	ID         string `json:"id"`
+	Serial     string `json:"serial"`
+	PartNumber string `json:"part_number"`
+	// Chassis is the id of the chassis that is, or holds, the card.
+	Chassis string `json:"chassis,omitempty"`
+}
+
+// DPUMode is how a BlueField runs. The zero value means "not known".
+type DPUMode string
+
+// The modes of a BlueField.
+const (
+	ModeDPU DPUMode = "dpu"
+	ModeNIC DPUMode = "nic"
+)
+
+// DPUDetails is what a BlueField's own BMC says about the card.
+type DPUDetails struct {
+	// Generation is 2, 3 or 4, or 0 when it is not known.
+	Generation int     `json:"generation,omitempty"`
+	Mode       DPUMode `json:"mode"`
+	// PFMAC is the port that the card shows its host, and that the host boots from.
+	PFMAC MAC `json:"pf_mac"`
+	// OOBMAC is the management port of the card's own OS.
+	OOBMAC MAC `json:"oob_mac"`
+}
+
+// Firmware is one entry of a BMC's firmware inventory, with its version as reported.
+type Firmware struct {
+	ID      string `json:"id"`
+	Version string `json:"version"`
+}
+
+// Position is where a tray says it sits in its rack.
+type Position struct {
+	Slot       *int `json:"slot,omitempty"`
+	TrayIndex  *int `json:"tray_index,omitempty"`
+	TopologyID *int `json:"topology_id,omitempty"`
+}
+
+// PowerState is a system's power. The zero value means "not known" or "changing".
+type PowerState string
+
+// The settled power states.
+const (
+	PowerOn  PowerState = "on"
+	PowerOff PowerState = "off"
+)
