@@ -1,0 +1,88 @@
+package embedded
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"syscall"
+	"time"
+
+	"go.uber.org/zap"
+)
+
+// child is a running PostgreSQL program.
+type child struct {
+	process *os.Process
+	exited  chan struct{}
+	err     error // Set once exited is closed; it quotes the last output.
+}
+
+// command prepares a program to run as the account.
+func (a account) command(ctx context.Context, program string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Dir = "/" // Ours may be closed to the account.
+	// PG* variables would redirect it, and MUSTER_* ones hold secrets.
+	cmd.Env = []string{"LC_ALL=C", "TZ=UTC"}
+	for _, name := range []string{"PATH", "LD_LIBRARY_PATH"} {
+		if value, ok := os.LookupEnv(name); ok {
+			cmd.Env = append(cmd.Env, name+"="+value)
+		}
+	}
+	// A session of its own keeps the terminal's Ctrl-C away from it.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Credential: a.credential()}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
+	cmd.WaitDelay = 5 * time.Second
+	return cmd
+}
+
+// spawn starts cmd with folder as descriptor 3, and logs its output.
+func spawn(cmd *exec.Cmd, folder *os.File, log *zap.Logger) (*child, error) {
+	out := &output{log: log}
+	cmd.Stdout, cmd.Stderr = out, out
+	cmd.ExtraFiles = []*os.File{folder}
+	dieWithParent(cmd.SysProcAttr)
+
+	c := &child{exited: make(chan struct{})}
+	started := make(chan error)
+	go func() {
+		// The death signal follows the thread, so the thread must outlive the child.
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		err := cmd.Start()
+		started <- err
+		if err != nil {
+			return
+		}
+		if err := cmd.Wait(); err != nil {
+			c.err = fmt.Errorf("%s: %w\n%s", cmd.Path, err, out.tail())
+		}
+		close(c.exited)
+	}()
+	if err := <-started; err != nil {
+		return nil, err
+	}
+	c.process = cmd.Process
+	return c, nil
+}
+
+// stop asks for a fast shutdown, and insists if that takes too long.
+func (c *child) stop() error {
+	for _, step := range []struct {
+		signal   syscall.Signal
+		patience time.Duration
+	}{
+		{syscall.SIGINT, time.Minute},
+		{syscall.SIGQUIT, 10 * time.Second},
+		{syscall.SIGKILL, 10 * time.Second},
+	} {
+		_ = c.process.Signal(step.signal) // Fails only if it has ended already.
+		select {
+		case <-c.exited:
+			return c.err
+		case <-time.After(step.patience):
+		}
+	}
+	return fmt.Errorf("process %d does not end", c.process.Pid)
+}

@@ -1,0 +1,124 @@
+package embedded
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	pollInterval     = 10 * time.Millisecond
+	leftoverPatience = time.Minute
+)
+
+// launch starts the server and waits, through any crash recovery, until it
+// takes connections.
+func (c *cluster) launch(ctx context.Context) (*child, error) {
+	folder, err := os.Open(c.data)
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close() // Without unlocking: the server's copy holds the lock.
+	if err := c.clearLeftovers(ctx, folder); err != nil {
+		return nil, err
+	}
+	args := append([]string{
+		"-D", reach(c.account, c.data),
+		"-c", "listen_addresses=",
+		"-c", "port=" + socketPort,
+		"-c", "unix_socket_directories=" + c.socketDir,
+		"-c", "unix_socket_permissions=0700",
+		"-c", "logging_collector=off",
+		"-c", "log_line_prefix=",
+	}, PostgresTuning()...)
+	cmd := c.account.command(context.WithoutCancel(ctx), c.binaries.program("postgres"), args...)
+	server, err := spawn(cmd, folder, c.log)
+	if err != nil {
+		return nil, err
+	}
+	for {
+		if state := c.readPIDFile(); state.ready && state.pid == server.process.Pid {
+			return server, nil
+		}
+		select {
+		case <-server.exited:
+			return nil, errors.Join(errors.New("the server ended while starting"), server.err)
+		case <-ctx.Done():
+			_ = server.stop() // A server stopped while starting may well complain.
+			return nil, ctx.Err()
+		case <-time.After(pollInterval):
+		}
+	}
+}
+
+// clearLeftovers locks folder, and removes what a crashed run left. Every
+// process of a server inherits that lock, so getting it proves that all are
+// gone. PostgreSQL's own test, by process id, is fooled by a reused id.
+func (c *cluster) clearLeftovers(ctx context.Context, folder *os.File) error {
+	deadline := time.After(leftoverPatience)
+	for asked := false; ; {
+		locked, err := tryLock(folder)
+		if err != nil {
+			return err
+		}
+		if locked {
+			break
+		}
+		if !asked && c.listening() {
+			asked = true
+			_ = c.run(ctx, c.data, "pg_ctl", "stop", "--mode", "fast", "--no-wait") // It may have just ended.
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-deadline:
+			return fmt.Errorf("PostgreSQL processes of an earlier run still use %s: end them", c.data)
+		case <-time.After(pollInterval):
+		}
+	}
+	// A server started by hand holds no such lock, so its file must stay.
+	if strings.HasPrefix(c.readPIDFile().socketDir, socketPrefix) {
+		if err := os.Remove(c.pidFile()); err != nil {
+			return err
+		}
+	}
+	if err := os.Remove(filepath.Join(c.socketDir, socketName+".lock")); !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+func (c *cluster) listening() bool {
+	conn, err := net.DialTimeout("unix", filepath.Join(c.socketDir, socketName), time.Second)
+	if err == nil {
+		conn.Close()
+	}
+	return err == nil
+}
+
+// serverState is what the server says of itself in postmaster.pid. It is zero
+// while that file is missing or incomplete.
+type serverState struct {
+	pid       int
+	socketDir string
+	ready     bool
+}
+
+func (c *cluster) pidFile() string { return filepath.Join(c.data, "postmaster.pid") }
+
+func (c *cluster) readPIDFile() serverState {
+	const pidLine, socketLine, statusLine = 0, 4, 7
+	text, _ := os.ReadFile(c.pidFile())
+	lines := strings.Split(string(text), "\n")
+	if len(lines) <= statusLine {
+		return serverState{}
+	}
+	pid, _ := strconv.Atoi(lines[pidLine])
+	return serverState{pid: pid, socketDir: lines[socketLine], ready: strings.TrimSpace(lines[statusLine]) == "ready"}
+}
