@@ -3,7 +3,7 @@ package config
 
 import (
 	"net/netip"
-	"time"
+	"slices"
 
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -29,10 +29,12 @@ type Config struct {
 	HostModels      map[string]HostModel `toml:"host_models"`
 	Init            Init                 `toml:"init"`
 	StateController StateController      `toml:"state_controller"`
+
+	warnings []string
 }
 
-// Duration is written as a number and a unit, such as "30s".
-type Duration struct{ time.Duration }
+// Warnings lists what loading ignored, adjusted or found doubtful, each with its place in the file.
+func (c *Config) Warnings() []string { return slices.Clone(c.warnings) }
 
 // Log says what is logged and how.
 type Log struct {

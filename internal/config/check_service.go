@@ -1,0 +1,117 @@
+package config
+
+import (
+	"math"
+	"net/netip"
+	"regexp"
+	"strings"
+	"time"
+)
+
+func (l *loader) checkService(c *Config) {
+	if c.DataDir == "" {
+		l.fail("data_dir", "cannot be empty")
+	}
+	oneOf(l, "log.level", &c.Log.Level, "debug", "info", "warn", "error")
+	oneOf(l, "log.format", &c.Log.Format, "console", "json")
+	l.checkServers(c)
+	l.checkCredentials(&c.Credentials)
+
+	host, _, ok := l.hostPort("api.listen", c.API.Listen, "127.0.0.1:8080")
+	addr, _ := netip.ParseAddr(host)
+	if ok && !addr.IsLoopback() && host != "localhost" && c.API.TokenFile == "" && !l.hasFailed("api.token_file") {
+		l.fail("api.listen", "%s can be reached from other machines, so api.token_file is required", c.API.Listen)
+	}
+}
+
+// postgresTarget matches both of libpq's forms. The rest is the driver's to judge: it takes
+// sockets and lists of hosts, which are not URLs.
+var postgresTarget = regexp.MustCompile(`^(postgres(ql)?://|[a-z_]+\s*=)`)
+
+func (l *loader) checkServers(c *Config) {
+	l.between("database.max_connections", c.Database.MaxConnections, 2, 10_000)
+	l.between("nats.replicas", c.NATS.Replicas, 1, 5) // JetStream's limit
+	if c.Database.URL != "" {
+		if !postgresTarget.MatchString(c.Database.URL) {
+			l.fail("database.url", "want a URL that starts with postgres://")
+		}
+		if c.Credentials.KeyFile == "" {
+			l.fail("credentials.key_file", "is required with database.url: name a file of 32 or more random bytes, the same on every replica")
+		}
+		if c.NATS.URL == "" {
+			l.warn("database.url", "without nats.url, events stay inside this process: run one replica only")
+		}
+	}
+	if c.NATS.URL == "" {
+		if c.NATS.Replicas > 1 && !l.hasFailed("nats.url") {
+			l.fail("nats.replicas", "the embedded NATS is a single server: use 1, or set nats.url")
+		}
+		return
+	}
+	for server := range strings.SplitSeq(c.NATS.URL, ",") {
+		if server = strings.TrimSpace(server); !strings.Contains(server, "://") {
+			server = "nats://" + server
+		}
+		l.url("nats.url", server, "nats", "tls", "ws", "wss")
+	}
+}
+
+func (l *loader) checkCredentials(c *Credentials) {
+	oneOf(l, "credentials.rotate", &c.Rotate, RotateOff, RotateSite, RotateUnique)
+	l.positive("credentials.cooldown", c.Cooldown)
+	if c.Cooldown.Duration < time.Minute {
+		l.warn("credentials.cooldown", "a BMC may count failed logins for longer than %s, and lock the account", c.Cooldown)
+	}
+	if c.SitePassword != "" || l.hasFailed("credentials.site_password") || l.hasFailed("credentials.site_password_file") {
+		return
+	}
+	if c.Rotate == RotateSite {
+		l.fail("credentials.rotate", `"site" needs site_password_file or site_password`)
+	}
+	if c.SitePasswordOnUnclaimedDPUs {
+		l.fail("credentials.site_password_on_unclaimed_dpus", "needs site_password_file or site_password")
+	}
+}
+
+func (l *loader) checkDHCP(c *Config) {
+	d := &c.DHCP
+	if host, _, ok := l.hostPort("dhcp.listen", d.Listen, ":67"); ok && host != "" {
+		if a, err := netip.ParseAddr(host); err != nil || !a.Is4() {
+			l.fail("dhcp.listen", "%q is not an IPv4 address", host)
+		} else if len(d.Interfaces) > 0 && !a.IsUnspecified() {
+			l.warn("dhcp.listen", `a socket bound to %s hears no broadcasts from dhcp.interfaces: leave the address out, as in ":67"`, a)
+		}
+	}
+	if d.Enabled && !d.ServerAddress.IsValid() {
+		l.fail("dhcp.server_address", "is required: the address at which clients reach this server; or set dhcp.enabled = false")
+	}
+	l.unicast("dhcp.server_address", d.ServerAddress)
+	l.between("dhcp.relay_port", int(d.RelayPort), 1, math.MaxUint16)
+	l.between("dhcp.client_port", int(d.ClientPort), 1, math.MaxUint16)
+	l.between("dhcp.shards", d.Shards, 1, 1024)
+	l.distinct("dhcp.interfaces", d.Interfaces)
+	l.addressList("dhcp.dns_servers", d.DNSServers)
+	l.addressList("dhcp.ntp_servers", d.NTPServers)
+	// Option 12 holds 255 bytes, and the host's name takes up to 16 of them.
+	if d.Domain != "" && (!hostName.MatchString(d.Domain) || len(d.Domain) > 237) {
+		l.fail("dhcp.domain", "%q is not a domain name of at most 237 characters", d.Domain)
+	}
+	// Option 51 counts seconds in 32 bits, and the last value means "for ever".
+	if d.LeaseTime.Duration < time.Second || d.LeaseTime.Duration >= math.MaxUint32*time.Second {
+		l.fail("dhcp.lease_time", "must be between a second and 136 years, not %s", d.LeaseTime)
+	}
+	l.positive("dhcp.offer_time", d.OfferTime)
+}
+
+func (l *loader) addressList(k key, addrs []netip.Addr) {
+	const perOption = 255 / 4
+	if len(addrs) > perOption {
+		l.fail(k, "a DHCP option holds at most %d addresses", perOption)
+	}
+	for i, a := range addrs {
+		if !a.IsValid() {
+			l.fail(k.index(i), "is blank")
+		}
+		l.unicast(k.index(i), a)
+	}
+}

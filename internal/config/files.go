@@ -1,0 +1,84 @@
+package config
+
+import (
+	"fmt"
+	"io"
+	"iter"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/muster/muster/internal/config/input"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// paths returns the settings that name a file or folder, apart from images.
+func (c *Config) paths() map[key]*string {
+	return map[key]*string{
+		"data_dir":                           &c.DataDir,
+		"credentials.key_file":               &c.Credentials.KeyFile,
+		"credentials.site_password_file":     &c.Credentials.SitePasswordFile,
+		"api.token_file":                     &c.API.TokenFile,
+		"site_explorer.bmc_ca_file":          &c.SiteExplorer.BMCCAFile,
+		"firmware_global.firmware_directory": &c.Firmware.Directory,
+	}
+}
+
+func (c *Config) images() iter.Seq2[key, *Image] {
+	return func(yield func(key, *Image) bool) {
+		for name, model := range sorted(c.HostModels) {
+			for part, component := range sorted(model.Components) {
+				for i := range component.Known {
+					if !yield(keyOf("host_models", name, "components", part, "known_firmware").index(i), &component.Known[i]) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+// MissingFiles describes the files that the settings name and this machine lacks. Loading does
+// not look for them, so that a configuration can be checked away from the server.
+func (c *Config) MissingFiles() []string {
+	var missing []string
+	look := func(k key, path string) {
+		if _, err := os.Stat(path); path != "" && err != nil {
+			missing = append(missing, fmt.Sprintf("%s: %v", k, err))
+		}
+	}
+	for k, path := range sorted(c.paths()) {
+		if k != "data_dir" { // made at start-up
+			look(k, *path)
+		}
+	}
+	for k, image := range c.images() {
+		look(k.child("filename"), image.Filename)
+	}
+	return missing
+}
+
+// readPassword drops one trailing line end and nothing else: a space may be part of a password.
+func readPassword(path string) (inventory.Password, error) {
+	const limit = 4096
+	f, err := os.Open(filepath.Clean(path))
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = f.Close() }()
+	data, err := io.ReadAll(io.LimitReader(f, limit+1))
+	if err != nil {
+		return "", err
+	}
+	text, notText := input.Text(data)
+	password := strings.TrimSuffix(string(text), "\n")
+	switch {
+	case len(data) > limit:
+		return "", fmt.Errorf("%s is too long to be a password", path)
+	case notText != nil:
+		return "", fmt.Errorf("%s: %w", path, notText)
+	case password == "":
+		return "", fmt.Errorf("%s is empty", path)
+	}
+	return inventory.Password(password), nil
+}

@@ -1,0 +1,49 @@
+package input
+
+import (
+	"strings"
+	"unicode"
+
+	"github.com/agext/levenshtein"
+)
+
+// Fold keeps only the letters and digits of a word, in lower case, so that
+// "bmcMacAddress" and "BMC MAC address" compare equal.
+func Fold(word string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, word)
+}
+
+// Closest returns the known word of which word looks like a misspelling. The earlier one wins a tie.
+func Closest(word string, known []string) (best string, ok bool) {
+	word = Fold(word)
+	least := min(1+len(word)/5, 3) + 1
+	for _, candidate := range known {
+		folded := Fold(candidate)
+		if max(len(word)-len(folded), len(folded)-len(word)) >= least {
+			continue
+		}
+		d := levenshtein.Distance(word, folded, nil)
+		if d == 2 && swapped(word, folded) {
+			d = 1
+		}
+		if d < least {
+			best, least, ok = candidate, d, true
+		}
+	}
+	return best, ok
+}
+
+// swapped reports whether a and b differ only by the order of two neighbouring letters.
+func swapped(a, b string) bool {
+	for i := 0; len(a) == len(b) && i+1 < len(a); i++ {
+		if a[i] != b[i] {
+			return a[i] == b[i+1] && a[i+1] == b[i] && a[i+2:] == b[i+2:]
+		}
+	}
+	return false
+}
