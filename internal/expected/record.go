@@ -1,0 +1,56 @@
+package expected
+
+import "github.com/muster/muster/pkg/inventory"
+
+// cell is one value as the file has it. The zero value is one that the file leaves out.
+type cell struct {
+	// field is the file's own name for the value: a key, or a column's heading.
+	field string
+	text  string
+	// refused marks a value that the reader has already reported.
+	refused bool
+}
+
+func (c cell) given() bool { return c.field != "" }
+
+// record is an entry before any check, whatever format it came from.
+type record struct {
+	kind  inventory.Kind
+	where string
+
+	mac, username, password, serial cell
+	ip, retain, paused, rack, sku   cell
+	hostName                        cell
+	metadata
+
+	dpuMode, dpuPolicy, dpuCount cell
+	fallbackSerials              []cell
+	nics                         []nicRecord
+	nvosMACs                     []cell
+	nvosIP                       cell
+}
+
+type metadata struct {
+	name, description cell
+	labels            []labelRecord
+}
+
+type labelRecord struct{ key, value cell }
+
+type nicRecord struct {
+	field            string
+	mac, ip, primary cell
+}
+
+type rackRecord struct {
+	where       string
+	id, profile cell
+	metadata
+}
+
+// serialKeys name the serial in a message about an entry that has none.
+var serialKeys = map[inventory.Kind]string{
+	inventory.KindHost:       "chassis_serial_number",
+	inventory.KindSwitch:     "switch_serial_number",
+	inventory.KindPowerShelf: "shelf_serial_number",
+}
