@@ -72,6 +72,9 @@ func startPostgres(ctx context.Context, dir string, log *zap.Logger) (*Postgres,
 // for root, from any process on this machine.
 func (p *Postgres) URL() string { return p.urlOf(database) }
 
+// SocketDir is the one folder that the server uses outside its own. Stop removes it.
+func (p *Postgres) SocketDir() string { return p.cluster.socketDir }
+
 // PID returns the id of the server's main process.
 func (p *Postgres) PID() int { return p.server.Load().process.Pid }
 

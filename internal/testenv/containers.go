@@ -38,8 +38,8 @@ type containers struct {
 }
 
 func (c *containers) startPostgres(ctx context.Context) (string, error) {
-	user := url.UserPassword("muster", rand.Text())
-	password, _ := user.Password()
+	password := rand.Text()
+	user := url.UserPassword("muster", password)
 	server, err := tcpostgres.Run(ctx, c.images.postgres, append(
 		c.options(postgresPort, "database system is ready to accept connections"),
 		tcpostgres.WithUsername(user.Username()),

@@ -24,7 +24,11 @@ func (e embeddedServers) startPostgres(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	err = e.janitor.runAtExit("rm", "-rf", server.SocketDir())
 	e.janitor.add(server.Stop)
+	if err != nil {
+		return "", err
+	}
 	// As in the container. Each DROP DATABASE would flush all other tests' files.
 	return server.URL(), execute(server.URL(), "ALTER SYSTEM SET fsync = off", "SELECT pg_reload_conf()")
 }

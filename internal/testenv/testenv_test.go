@@ -3,7 +3,6 @@ package testenv
 import (
 	"errors"
 	"strconv"
-	"sync"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
@@ -12,6 +11,8 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"go.uber.org/goleak"
 )
+
+const invalidCatalogName = "3D000"
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(mainFunc(func() int { return Main(m) })) }
 
@@ -60,7 +61,6 @@ func TestDatabaseIsDroppedThoughInUse(t *testing.T) {
 		url = Database(owner)
 		connect(t, url) // Outlives the owner.
 	})
-	const invalidCatalogName = "3D000"
 	_, err := pgx.Connect(t.Context(), url)
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); !ok || refusal.Code != invalidCatalogName {
 		t.Errorf("connecting after the owner ended: %v", err)
@@ -102,13 +102,14 @@ func TestJetStreamsArePrivate(t *testing.T) {
 
 func TestNATSOutlastsOneContainersAccounts(t *testing.T) {
 	t.Parallel()
-	var seen sync.Map
+	seen := map[string]bool{}
 	for i := range accountsPerContainer + 1 {
 		t.Run(strconv.Itoa(i), func(t *testing.T) {
 			url := NATS(t)
-			if _, again := seen.LoadOrStore(url, true); again {
+			if seen[url] {
 				t.Fatalf("%s was handed out twice", url)
 			}
+			seen[url] = true
 			conn, err := nats.Connect(url)
 			if err != nil {
 				t.Fatal(err)
