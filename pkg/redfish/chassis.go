@@ -1,0 +1,117 @@
+package redfish
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// chassis is a Chassis: anything from a whole server down to one chip.
+type chassis struct {
+	link                                                     link
+	id, chassisType, manufacturer, model, partNumber, serial string
+	power                                                    inventory.PowerState
+	position                                                 inventory.Position
+
+	adapters, pcieDevices, assembly, powerSubsystem link
+	// unread is why only the link and the id are known.
+	unread error
+}
+
+var chassisShape = shape[chassis]{
+	needs: []string{"Manufacturer", "Model", "PartNumber", "SerialNumber"},
+	decode: func(id string, n node) chassis {
+		nvidia := n.get("Oem", "Nvidia")
+		return chassis{
+			id:           id,
+			chassisType:  n.get("ChassisType").text(),
+			manufacturer: n.get("Manufacturer").label(),
+			model:        n.get("Model").label(),
+			partNumber:   n.get("PartNumber").label(),
+			serial:       n.get("SerialNumber").serial(),
+			power:        n.get("PowerState").power(),
+			position: inventory.Position{
+				Slot:       optionalInt(nvidia.get("ChassisPhysicalSlotNumber")),
+				TrayIndex:  optionalInt(nvidia.get("ComputeTrayIndex")),
+				TopologyID: optionalInt(nvidia.get("TopologyId")),
+			},
+			adapters:       n.get("NetworkAdapters").link(),
+			pcieDevices:    n.get("PCIeDevices").link(),
+			assembly:       n.get("Assembly").link(),
+			powerSubsystem: n.get("PowerSubsystem").link(),
+		}
+	},
+}
+
+func optionalInt(n node) *int {
+	if i, ok := n.integer(); ok {
+		return new(i)
+	}
+	return nil
+}
+
+// readChassis reads every chassis but the roots of trust.
+func (p *probe) readChassis(ctx context.Context) error {
+	if p.root.chassis == "" {
+		return nil
+	}
+	list := chassisShape.list
+	dpu := isDPUSystem(p.system.id)
+	if dpu {
+		list = chassisShape.listPlain // $expand would read the root of trust too
+	}
+	members, err := list(ctx, p.client, p.root.chassis)
+	if err != nil {
+		return err
+	}
+	if len(members) == 0 && !dpu {
+		return failure(ClassRedfish, "the BMC lists no chassis; it may still be starting")
+	}
+	members = slices.DeleteFunc(members, func(m member[chassis]) bool { return isRootOfTrust(m.link.id()) })
+	if dpu {
+		slices.SortStableFunc(members, func(a, b member[chassis]) int {
+			return dpuChassisRank(b.link.id()) - dpuChassisRank(a.link.id())
+		})
+	}
+	for _, m := range members {
+		ch, err := chassisShape.load(ctx, p.client, m)
+		if err != nil {
+			if err := p.tolerate(err); err != nil {
+				return err
+			}
+			ch = chassis{id: m.link.id(), unread: err}
+		}
+		ch.link = m.link
+		p.chassis = append(p.chassis, ch)
+		if dpu && ch.serial != "" && ch.model != "" {
+			break // a DPU's other chassis repeat this one
+		}
+	}
+	return nil
+}
+
+func (ch chassis) isBlueField() bool {
+	return inventory.ClassifyCard(ch.partNumber) != inventory.CardOther
+}
+
+// modelOf finds a model for a machine whose system and main chassis state none.
+func modelOf(all []chassis) string {
+	return best(all, func(ch chassis) int {
+		return rank(ch.model != "", !ch.isBlueField(), isTrayModel(ch.model))
+	}).model
+}
+
+func positionOf(all []chassis) *inventory.Position {
+	var p inventory.Position
+	for _, ch := range all {
+		p.Slot = cmp.Or(p.Slot, ch.position.Slot)
+		p.TrayIndex = cmp.Or(p.TrayIndex, ch.position.TrayIndex)
+		p.TopologyID = cmp.Or(p.TopologyID, ch.position.TopologyID)
+	}
+	if p == (inventory.Position{}) {
+		return nil
+	}
+	return &p
+}

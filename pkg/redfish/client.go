@@ -1,0 +1,129 @@
+package redfish
+
+import (
+	"context"
+	"crypto/x509"
+	"net"
+	"strings"
+	"time"
+
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// Config says how to reach one BMC. Only Address is required.
+type Config struct {
+	// Address is the BMC's host:port. The scheme is always HTTPS.
+	Address string
+	// Proxy is a host:port that is dialled instead of Address. The Host header stays
+	// Address, and a Forwarded header names the BMC.
+	Proxy string
+	// LegacyTLS also allows RSA key exchange, CBC ciphers, and TLS 1.0 and 1.1.
+	LegacyTLS bool
+	// RootCAs, when set, must verify the BMC's chain. Names are not checked, because
+	// BMCs have leased addresses. Without it a self-signed certificate is accepted.
+	RootCAs *x509.CertPool
+	// Pinned, when set, is the hex SHA-256 of the only certificate to accept.
+	Pinned string
+	// RequestTimeout bounds each handshake and request; the default is a minute.
+	// A whole call may take 30 times as long.
+	RequestTimeout time.Duration
+	// FirmwareTimeout bounds the firmware inventory as a whole, in place of
+	// RequestTimeout; the default is four minutes.
+	FirmwareTimeout time.Duration
+	// OnReply, when set, is called after each handshake and each reply.
+	OnReply func()
+}
+
+// Client talks to one BMC over one connection, which it redials when the BMC closes it.
+// It is not safe for concurrent use: cancel a call through its context.
+type Client struct {
+	config Config
+	// headers are the lines that every request carries.
+	headers string
+	conn    *conn
+	// seen is the last certificate offered, and trusted the first one accepted.
+	seen, trusted string
+
+	requests int
+	// spent is what the current call has used of its limits.
+	spent struct{ requests, bytes int }
+
+	root *Root
+	// expand is the query that inlines a collection's members, or "" where none works.
+	expand string
+
+	auth auth
+	// kept is the reply to Login's request, until that resource is asked for.
+	kept struct {
+		link  link
+		reply *reply
+	}
+}
+
+// auth is the client's login and what is known about it.
+type auth struct {
+	login inventory.Login
+	// header is the Authorization value; it is "" unless the login may be sent.
+	header   string
+	state    LoginState
+	rejected map[inventory.Login]bool
+	// account is the one that a PasswordChangeRequired message named.
+	account link
+	// secrets are struck from whatever the BMC says.
+	secrets []string
+}
+
+// NewClient returns a client that connects when it is first used.
+func NewClient(config Config) *Client {
+	if config.RequestTimeout <= 0 {
+		config.RequestTimeout = defaultRequestTimeout
+	}
+	if config.FirmwareTimeout <= 0 {
+		config.FirmwareTimeout = defaultFirmwareTimeout
+	}
+	c := &Client{config: config}
+	c.headers = "Host: " + escapeTarget(config.Address) +
+		"\r\nUser-Agent: muster\r\nAccept: application/json\r\nOData-Version: 4.0\r\n"
+	if config.Proxy != "" {
+		host := escapeTarget(c.host())
+		if strings.Contains(host, ":") {
+			host = `"[` + host + `]"` // RFC 7239, section 6
+		}
+		c.headers += "Forwarded: host=" + host + "\r\n"
+	}
+	return c
+}
+
+// Close drops the connection.
+func (c *Client) Close() {
+	if c.conn != nil {
+		c.conn.close()
+		c.conn = nil
+	}
+}
+
+// Certificate returns the hex SHA-256 of the certificate that the BMC last offered,
+// accepted or not, or "" if it has offered none.
+func (c *Client) Certificate() string { return c.seen }
+
+// Requests returns how many requests have been sent.
+func (c *Client) Requests() int { return c.requests }
+
+func (c *Client) host() string {
+	host, _, _ := net.SplitHostPort(c.config.Address)
+	return host
+}
+
+// begin starts the limits of one exported call.
+func (c *Client) begin(ctx context.Context) (context.Context, context.CancelFunc) {
+	c.resetBudget()
+	return context.WithTimeout(ctx, timeoutsPerCall*c.config.RequestTimeout)
+}
+
+func (c *Client) resetBudget() { c.spent.requests, c.spent.bytes = 0, 0 }
+
+func (c *Client) notify() {
+	if c.config.OnReply != nil {
+		c.config.OnReply()
+	}
+}

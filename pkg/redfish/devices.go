@@ -1,0 +1,187 @@
+package redfish
+
+import (
+	"context"
+	"slices"
+
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// card is a PCIeDevice or a NetworkAdapter.
+type card struct {
+	inventory.Device
+	present bool
+}
+
+var (
+	pcieShape = shape[card]{
+		needs: []string{"Manufacturer", "PartNumber", "SerialNumber"},
+		decode: func(id string, n node) card {
+			state := n.get("Status", "State").text()
+			return card{decodeDevice(id, n), n.get("Manufacturer").text() != "" && equalsFold(state, "", "Enabled")}
+		},
+	}
+	// An adapter is on standby while its host is off, and is no less there.
+	adapterShape = shape[card]{
+		needs: []string{"PartNumber", "SerialNumber"},
+		decode: func(id string, n node) card {
+			return card{decodeDevice(id, n), !equalsFold(n.get("Status", "State").text(), "Absent", "Disabled")}
+		},
+	}
+)
+
+func decodeDevice(id string, n node) inventory.Device {
+	return inventory.Device{ID: id, Serial: n.get("SerialNumber").serial(), PartNumber: n.get("PartNumber").label()}
+}
+
+func isBlueField(d inventory.Device) bool {
+	return inventory.ClassifyCard(d.PartNumber) != inventory.CardOther
+}
+
+// deviceList is one of a report's two lists of cards.
+type deviceList struct {
+	devices []inventory.Device
+	// hasGap is set when a read failed that could have shown a DPU.
+	hasGap bool
+}
+
+func (l *deviceList) add(cards []card, chassisID string) {
+	for _, c := range cards {
+		if c.present && (c.Serial != "" || isBlueField(c.Device)) {
+			c.Chassis = chassisID
+			l.devices = append(l.devices, c.Device)
+		}
+	}
+}
+
+func (p *probe) readDevices(ctx context.Context) error {
+	r := p.report
+	if r.Kind != inventory.KindHost {
+		return nil
+	}
+	pcie, err := p.readPCIeDevices(ctx)
+	if err != nil {
+		return err
+	}
+	held, err := p.readChassisDevices(ctx)
+	if err != nil {
+		return err
+	}
+	if len(pcie.devices)+len(held.devices) > maxMembers {
+		return failure(ClassTooLarge, "the BMC lists more than %d cards", maxMembers)
+	}
+	r.PCIeDevices, r.ChassisDevices = pcie.devices, held.devices
+	r.DPUs = blueFields(pcie.devices, held.devices)
+	// A host that names BlueFields among its PCIe devices names all of them there.
+	namesDPUs := slices.ContainsFunc(pcie.devices, func(d inventory.Device) bool { return isBlueField(d) && d.Serial != "" })
+	r.DevicesIncomplete = pcie.hasGap || held.hasGap && !namesDPUs
+	return nil
+}
+
+// readPCIeDevices reads the chassis's lists, and the system's where those are empty.
+func (p *probe) readPCIeDevices(ctx context.Context) (list deviceList, _ error) {
+	skipped := func(err error) {
+		p.warn(err)
+		list.hasGap = true
+	}
+	found := 0
+	for _, ch := range p.chassis {
+		own := ch.link == p.main.link || p.system.belongsIn(ch)
+		if ch.unread != nil && own {
+			list.hasGap = true
+		}
+		// A tray has dozens of components, each with an empty list.
+		part := isGPUBoard(ch.id) || equalsFold(ch.chassisType, "Component", "Module", "Zone", "StorageEnclosure")
+		if ch.pcieDevices == "" || !ch.hasPCIeList() || part && !own {
+			continue
+		}
+		cards, err := pcieShape.all(ctx, p.client, ch.pcieDevices, skipped)
+		if err != nil {
+			return list, err
+		}
+		found += len(cards)
+		list.add(cards, ch.id)
+	}
+	if found > 0 {
+		return list, nil
+	}
+	cards, err := p.readSystemPCIeDevices(ctx, skipped)
+	list.add(cards, p.main.id)
+	return list, err
+}
+
+func (p *probe) readSystemPCIeDevices(ctx context.Context, skipped func(error)) ([]card, error) {
+	if p.system.pcieCollection != "" {
+		return pcieShape.all(ctx, p.client, p.system.pcieCollection, skipped)
+	}
+	if len(p.system.pcieDevices) > maxMembers {
+		return nil, failure(ClassTooLarge, "the system has more than %d PCIe devices", maxMembers)
+	}
+	var members []member[card]
+	for _, l := range p.system.pcieDevices {
+		members = append(members, member[card]{link: l})
+	}
+	return pcieShape.loadAll(ctx, p.client, distinct(members), skipped)
+}
+
+// readChassisDevices lists each chassis that is a BlueField, and the adapters of the others.
+func (p *probe) readChassisDevices(ctx context.Context) (list deviceList, _ error) {
+	for _, ch := range p.chassis {
+		if ch.unread != nil && ch.mayHoldDPU() {
+			list.hasGap = true
+		}
+		before := len(list.devices)
+		if ch.adapters != "" && (!ch.isBlueField() || ch.serial == "") {
+			cards, err := adapterShape.all(ctx, p.client, ch.adapters, func(err error) {
+				p.warn(err)
+				list.hasGap = list.hasGap || ch.mayHoldDPU()
+			})
+			if err != nil {
+				return list, err
+			}
+			list.add(cards, ch.id)
+		}
+		if ch.isBlueField() && len(list.devices) == before {
+			list.devices = append(list.devices,
+				inventory.Device{ID: ch.id, Serial: ch.serial, PartNumber: ch.partNumber, Chassis: ch.id})
+		}
+	}
+	return list, nil
+}
+
+// mayHoldDPU is false for parts of a GPU board, and for a card that says it is something else.
+func (ch chassis) mayHoldDPU() bool {
+	if ch.isBlueField() || containsFold(ch.id+" "+ch.model, "bluefield") {
+		return true
+	}
+	otherCard := ch.chassisType == "Card" && ch.model+ch.partNumber != "" && !containsFold(ch.id+" "+ch.model, "riser")
+	return !otherCard && !isGPUBoard(ch.id)
+}
+
+// blueFields merges lists that may show the same cards. Cards without a serial cannot
+// be matched up, so a later list adds only those that the earlier ones leave unexplained.
+func blueFields(lists ...[]inventory.Device) []inventory.Device {
+	dpus := []inventory.Device{}
+	seen := map[inventory.Serial]bool{}
+	for _, d := range slices.Concat(lists...) {
+		if serial := inventory.NormalizeSerial(d.Serial); isBlueField(d) && serial != "" && !seen[serial] {
+			seen[serial] = true
+			dpus = append(dpus, d)
+		}
+	}
+	for _, list := range lists {
+		named := map[inventory.Serial]bool{}
+		var nameless []inventory.Device
+		for _, d := range list {
+			if serial := inventory.NormalizeSerial(d.Serial); seen[serial] {
+				named[serial] = true
+			} else if isBlueField(d) {
+				nameless = append(nameless, d)
+			}
+		}
+		if extra := len(named) + len(nameless) - len(dpus); extra > 0 {
+			dpus = append(dpus, nameless[len(nameless)-extra:]...)
+		}
+	}
+	return dpus
+}

@@ -1,0 +1,145 @@
+package redfish
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"strings"
+
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// dpuSettings is what a BlueField's OEM resource, or its BIOS, says about it.
+type dpuSettings struct {
+	mode    inventory.DPUMode
+	baseMAC inventory.MAC
+	// blank is set for a BIOS without attributes.
+	blank bool
+}
+
+var (
+	dpuOEMShape = shape[dpuSettings]{decode: func(_ string, n node) dpuSettings {
+		return dpuSettings{mode: decodeMode(n.get("Mode")), baseMAC: n.get("BaseMAC").mac()}
+	}}
+	dpuBIOSShape = shape[dpuSettings]{decode: func(_ string, n node) dpuSettings {
+		attributes := n.get("Attributes")
+		return dpuSettings{mode: decodeMode(attributes.get(modeAttribute)), blank: attributes.isEmpty()}
+	}}
+	functionMACShape = shape[inventory.MAC]{decode: func(_ string, n node) inventory.MAC {
+		return n.get("Ethernet", "PermanentMACAddress").mac()
+	}}
+)
+
+const modeAttribute = "NicMode"
+
+var modeNames = map[inventory.DPUMode]string{inventory.ModeDPU: "DpuMode", inventory.ModeNIC: "NicMode"}
+
+func decodeMode(n node) inventory.DPUMode {
+	for mode, name := range modeNames {
+		if strings.EqualFold(n.text(), name) {
+			return mode
+		}
+	}
+	return ""
+}
+
+func (p *probe) readDPU(ctx context.Context) error {
+	r := p.report
+	if r.Kind != inventory.KindDPU {
+		return nil
+	}
+	r.Serial = cmp.Or(r.Serial, r.ChassisSerial)
+	r.PartNumber = cmp.Or(r.PartNumber, r.SKU)
+	names := []string{p.main.model, p.system.model, p.root.Product}
+	for _, ch := range p.chassis {
+		names = append(names, ch.model)
+	}
+	r.DPU = &inventory.DPUDetails{Generation: blueFieldGeneration(names...)}
+	if err := p.readDPUMode(ctx); err != nil {
+		return err
+	}
+	if r.DPU.Generation == 4 && r.DPU.PFMAC.IsZero() {
+		if err := p.readBF4MAC(ctx); err != nil {
+			return err
+		}
+	}
+	return p.readOOBMAC(ctx)
+}
+
+// readDPUMode asks the OEM resource, and then the BIOS, which is all that old firmware has.
+func (p *probe) readDPUMode(ctx context.Context) error {
+	dpu := p.report.DPU
+	if p.system.nvidia != "" || dpu.Generation == 3 {
+		oem, err := dpuOEMShape.fetch(ctx, p.client, cmp.Or(p.system.nvidia, p.system.link.child("Oem/Nvidia")))
+		if p.system.nvidia == "" && isMissing(err) {
+			err = nil // it was a guess
+		}
+		if err := p.tolerate(err); err != nil {
+			return err
+		}
+		dpu.Mode, dpu.PFMAC = oem.mode, oem.baseMAC
+	}
+	if dpu.Mode != "" || p.system.bios == "" {
+		return nil
+	}
+	bios, err := dpuBIOSShape.fetch(ctx, p.client, p.system.bios)
+	// A BlueField-4 has no mode to wait for.
+	if (bios.blank || isMissing(err)) && dpu.Generation != 4 {
+		return failure(ClassNotReady, "the DPU shows no BIOS attributes yet, so its mode is not known; it is probably still booting")
+	}
+	dpu.Mode = bios.mode
+	return p.tolerate(err)
+}
+
+// readBF4MAC derives the host's port from the card's own first port, which is 16 higher.
+func (p *probe) readBF4MAC(ctx context.Context) error {
+	for _, function := range bf4Functions {
+		mac, err := functionMACShape.fetch(ctx, p.client, p.root.chassis.child(function))
+		if err != nil && !isMissing(err) {
+			return p.tolerate(err)
+		}
+		if number := binary.BigEndian.Uint64(append([]byte{0, 0}, mac[:]...)); number > 0x10 {
+			p.report.DPU.PFMAC = inventory.MAC(binary.BigEndian.AppendUint64(nil, number-0x10)[2:])
+			return nil
+		}
+	}
+	return nil
+}
+
+func (p *probe) readOOBMAC(ctx context.Context) error {
+	dpu := p.report.DPU
+	for _, n := range p.report.NICs {
+		if containsFold(n.ID, "oob") {
+			dpu.OOBMAC = n.MAC
+			return nil
+		}
+	}
+	if p.system.bootOptions == "" {
+		return nil
+	}
+	members, err := bootOptionShape.list(ctx, p.client, p.system.bootOptions)
+	if err := p.tolerate(err); err != nil {
+		return err
+	}
+	for _, m := range members {
+		option, err := bootOptionShape.load(ctx, p.client, m)
+		if err := p.tolerate(err); err != nil {
+			return err
+		}
+		if containsFold(option.name, "oob") {
+			if dpu.OOBMAC = macInPath(option.path); !dpu.OOBMAC.IsZero() {
+				break
+			}
+		}
+	}
+	return nil
+}
+
+// macOfSysImage reads a GUID such as aabb:cc03:00dd:eeff: a MAC with two bytes put in its middle.
+func macOfSysImage(version string) inventory.MAC {
+	digits := strings.ReplaceAll(version, ":", "")
+	if len(version) != 19 || len(digits) != 16 {
+		return inventory.MAC{}
+	}
+	return parseMAC(digits[:6] + digits[10:])
+}

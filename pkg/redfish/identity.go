@@ -1,0 +1,114 @@
+package redfish
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// kindOf goes by ids, because one vendor and product name can cover hosts and switches.
+func kindOf(systemID string, all []chassis) inventory.Kind {
+	switch {
+	case slices.ContainsFunc(all, chassis.isPowerShelf):
+		return inventory.KindPowerShelf
+	case slices.ContainsFunc(all, chassis.isSwitch):
+		return inventory.KindSwitch
+	case isDPUSystem(systemID):
+		return inventory.KindDPU
+	}
+	return inventory.KindHost
+}
+
+// mainChassis picks the chassis that stands for the whole machine.
+func mainChassis(kind inventory.Kind, s system, all []chassis) chassis {
+	return best(all, func(ch chassis) int {
+		switch kind {
+		case inventory.KindPowerShelf:
+			return rank(ch.isPowerShelf())
+		case inventory.KindSwitch:
+			return rank(ch.id == s.id && ch.serial != "", ch.isSwitch())
+		case inventory.KindDPU:
+			return rank(ch.serial != "" || ch.unread != nil) // they are in order of preference
+		default:
+			return rank(
+				!ch.isBlueField(),
+				ch.id == trayChassisID,
+				s.serial != "" && ch.serial == s.serial,
+				s.belongsIn(ch) && !ch.isBMCBoard(),
+				equalsFold(ch.chassisType, "RackMount", "StandAlone", "Sled", "Blade", "Shelf"),
+				s.belongsIn(ch),
+			)
+		}
+	})
+}
+
+func (s system) belongsIn(ch chassis) bool {
+	return ch.id == s.id || slices.ContainsFunc(s.chassis, func(l link) bool { return l.path() == ch.link.path() })
+}
+
+func (ch chassis) isBMCBoard() bool { return containsFold(ch.id, "bmc") }
+
+// identify fills in the chassis and its serial. It fails rather than let an unread
+// resource give the machine another kind or identity.
+func (p *probe) identify(ctx context.Context) error {
+	r := p.report
+	p.main = mainChassis(r.Kind, p.system, p.chassis)
+	// A host's main chassis is settled by its name or link; failing that, by comparing all.
+	settled := r.Kind != inventory.KindHost || p.main.id == trayChassisID ||
+		p.system.belongsIn(p.main) && !p.main.isBMCBoard()
+	for _, ch := range p.chassis {
+		isMain := ch.link == p.main.link
+		namesMachine := p.system.serial == "" && (isMain || !settled) || p.system.model == "" && isMain
+		if ch.unread != nil && (namesMachine || ch.id == plainChassisID) {
+			return ch.unread
+		}
+	}
+
+	r.ChassisID, r.ChassisSerial = p.main.id, p.main.serial
+	if r.Kind == inventory.KindHost {
+		serial, err := p.lastingSerial(ctx)
+		if p.system.serial != "" {
+			err = p.tolerate(err)
+		}
+		if err != nil {
+			return err
+		}
+		r.ChassisSerial = cmp.Or(serial, r.ChassisSerial)
+	}
+	for _, ch := range p.chassis {
+		if ch.serial != "" && ch.serial != r.ChassisSerial {
+			r.OtherSerials = append(r.OtherSerials, ch.serial)
+		}
+	}
+	slices.Sort(r.OtherSerials)
+	r.OtherSerials = slices.Compact(r.OtherSerials)
+	return nil
+}
+
+// lastingSerial returns a better serial where the main chassis carries that of a
+// replaceable board, or else "".
+func (p *probe) lastingSerial(ctx context.Context) (string, error) {
+	if p.main.id == trayChassisID && p.main.assembly != "" {
+		return traySerialShape.fetch(ctx, p.client, p.main.assembly)
+	}
+	if p.main.isBMCBoard() {
+		for _, ch := range p.chassis {
+			if ch.serial != "" && !ch.isBMCBoard() && equalsFold(ch.chassisType, "Zone", "Enclosure") {
+				return ch.serial, nil
+			}
+		}
+	}
+	return "", nil
+}
+
+// traySerialShape finds the tray itself among the parts of an Assembly.
+var traySerialShape = shape[string]{decode: func(_ string, n node) string {
+	for part := range n.get("Assemblies").items() {
+		if serial := part.get("SerialNumber").serial(); serial != "" && isTrayModel(part.get("Model").text()) {
+			return serial
+		}
+	}
+	return ""
+}}

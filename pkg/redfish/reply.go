@@ -1,0 +1,148 @@
+package redfish
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// reply is a BMC's whole answer to one request.
+type reply struct {
+	// doing is the request's method and target, for messages.
+	doing  string
+	status int
+	header http.Header
+	doc    *document
+	// malformed is why the body is not JSON, if it is not.
+	malformed error
+}
+
+func (r *reply) body() node { return r.doc.root() }
+func (r *reply) release()   { r.doc.release() }
+
+// checkObject makes sure that a successful reply holds a resource.
+func (r *reply) checkObject() error {
+	var e *Error
+	switch {
+	case errors.Is(r.malformed, errTooComplex):
+		e = failure(ClassTooLarge, "%s: %v", r.doing, r.malformed)
+	case !r.body().isObject():
+		e = failure(ClassRedfish, "%s: the reply is not a JSON object", r.doing)
+	case r.body().get("error").isObject():
+		e = failure(ClassRedfish, "%s: the reply is an error, not a resource", r.doing)
+	default:
+		return nil
+	}
+	e.Status = r.status
+	return e
+}
+
+// messages returns the extended info of a reply: its error's, its own and its properties'.
+func (r *reply) messages() []node {
+	var messages []node
+	var walk func(node)
+	walk = func(n node) {
+		for key, value := range n.fields() {
+			if !strings.HasSuffix(key.raw(), "@Message.ExtendedInfo") {
+				walk(value)
+			} else if value.isObject() {
+				messages = append(messages, value)
+			} else {
+				for message := range value.items() {
+					messages = append(messages, message)
+				}
+			}
+		}
+	}
+	walk(r.body())
+	return messages
+}
+
+// messageName drops the registry and version from an id such as Base.1.8.Success.
+func messageName(id node) string {
+	s := id.text()
+	return s[strings.LastIndexByte(s, '.')+1:]
+}
+
+// statusError classes a refusal, and notes what it says about the login.
+func (c *Client) statusError(req *request, r *reply) *Error {
+	defer r.release()
+	status := strings.TrimSpace("HTTP " + strconv.Itoa(r.status) + " " + http.StatusText(r.status))
+	loggedIn := !req.anonymous && c.auth.header != ""
+	var e *Error
+	switch {
+	case r.status == http.StatusServiceUnavailable || r.status == http.StatusTooManyRequests:
+		e = failure(ClassBusy, "%s: the BMC is busy (%s)", r.doing, status)
+		e.RetryAfter = retryAfter(r.header, time.Now())
+	case r.status == http.StatusUnauthorized && loggedIn:
+		e = c.reject(status)
+	case r.status == http.StatusUnauthorized, r.status == http.StatusForbidden && !loggedIn:
+		e = failure(ClassUnauthorized, "%s: the BMC wants a login (%s)", r.doing, status)
+	case r.status == http.StatusForbidden && c.notePasswordChange(r):
+		e = failure(ClassPasswordChange, "the password of %q is right, but the BMC demands a new one first", c.auth.login.Username)
+	case req.isChange():
+		e = failure(ClassRedfish, "%s: %s", r.doing, strings.TrimSuffix(status+": "+c.explanation(r), ": "))
+	default:
+		// Without the BMC's words, which may differ each time and end up in a report.
+		e = failure(ClassRedfish, "%s: %s", r.doing, status)
+	}
+	e.Status = r.status
+	refused := r.status/100 == 4 || r.status == http.StatusNotImplemented || r.status == http.StatusServiceUnavailable
+	e.unsure = req.isChange() && !refused
+	return e
+}
+
+func (c *Client) notePasswordChange(r *reply) bool {
+	const name = "PasswordChangeRequired"
+	for _, message := range r.messages() {
+		if messageName(message.get("MessageId")) == name {
+			if args := message.get("MessageArgs").links(); len(args) > 0 {
+				c.auth.account = args[0]
+			}
+			return true
+		}
+	}
+	return messageName(r.body().get("error", "code")) == name
+}
+
+// explanation returns the BMC's own reason for a refusal.
+func (c *Client) explanation(r *reply) string {
+	for _, message := range r.messages() {
+		if text := c.quote(message); text != "" {
+			return text
+		}
+	}
+	return c.scrub(r.body().get("error", "message").raw())
+}
+
+func (c *Client) quote(message node) string {
+	return c.scrub(cmp.Or(message.get("Message").raw(), message.get("MessageId").raw()))
+}
+
+// scrub cleans a BMC's message. BMCs repeat the values that they reject, passwords too.
+func (c *Client) scrub(s string) string {
+	s = clean(s, maxBodyBytes)
+	for _, secret := range c.auth.secrets {
+		s = strings.ReplaceAll(s, secret, "***")
+	}
+	return clean(s, maxTextBytes)
+}
+
+// retryAfter reads seconds or a date. A date is set against the BMC's own clock, if it shows one.
+func retryAfter(header http.Header, now time.Time) time.Duration {
+	value := header.Get("Retry-After")
+	if seconds, err := strconv.ParseUint(value, 10, 31); err == nil || errors.Is(err, strconv.ErrRange) {
+		return min(time.Duration(seconds)*time.Second, maxRetryAfter) //nolint:gosec // 31 bits
+	}
+	until, err := http.ParseTime(value)
+	if err != nil {
+		return 0
+	}
+	if date, err := http.ParseTime(header.Get("Date")); err == nil {
+		now = date
+	}
+	return min(max(until.Sub(now), 0), maxRetryAfter)
+}

@@ -1,0 +1,47 @@
+package redfish
+
+import (
+	"context"
+	"slices"
+
+	"github.com/muster/muster/pkg/inventory"
+)
+
+var (
+	suppliesLinkShape = shape[link]{decode: func(_ string, n node) link { return n.get("PowerSupplies").link() }}
+	supplyShape       = shape[inventory.PowerState]{
+		needs:  []string{"PowerState"},
+		decode: func(_ string, n node) inventory.PowerState { return n.get("PowerState").power() },
+	}
+)
+
+// readShelfPower calls a shelf on or off only when all its supplies agree. Where none
+// states its power, the chassis's word stands.
+func (p *probe) readShelfPower(ctx context.Context) error {
+	if p.report.Kind != inventory.KindPowerShelf {
+		return nil
+	}
+	var states []inventory.PowerState
+	whole := true
+	skipped := func(err error) {
+		p.warn(err)
+		whole = false
+	}
+	if p.main.powerSubsystem != "" {
+		supplies, err := suppliesLinkShape.fetch(ctx, p.client, p.main.powerSubsystem)
+		if supplies != "" {
+			states, err = supplyShape.all(ctx, p.client, supplies, skipped)
+		}
+		if err != nil {
+			return p.tolerate(err)
+		}
+	}
+	switch states = slices.Compact(states); {
+	case !whole || len(states) > 1:
+	case len(states) == 0 || states[0] == "":
+		p.report.Power = p.main.power
+	default:
+		p.report.Power = states[0]
+	}
+	return nil
+}
