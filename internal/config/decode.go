@@ -146,7 +146,7 @@ func decodeText(text string, dst reflect.Value) error {
 		*p = inventory.Password(text)
 		return nil
 	}
-	if text = strings.TrimSpace(text); hasControl(text) {
+	if text = input.Tidy(text); hasControl(text) {
 		return errors.New("holds a control character; text with a backslash goes in single quotes")
 	}
 	switch p := dst.Addr().Interface().(type) {

@@ -51,6 +51,8 @@ func syntaxProblem(file, text string, err error) Problem {
 	}
 	switch {
 	case strings.Contains(p.Cause, "already"): // a repeated key or table; names no value
+	case strings.HasPrefix(line, "```"):
+		p.Cause = "not valid TOML: remove the Markdown code fence"
 	case strings.ContainsAny(line, "“”‘’"):
 		p.Cause = `not valid TOML: replace the curly quotes with straight ones (")`
 	case strings.ContainsRune(line, '\u00a0'):
@@ -58,7 +60,7 @@ func syntaxProblem(file, text string, err error) Problem {
 	case strings.Contains(p.Cause, "escape"):
 		p.Cause = "not valid TOML: put text that holds a backslash in single quotes"
 	case mayHoldSecret.MatchString(line): // the library's message quotes part of the value
-		p.Cause = "not valid TOML: check the quotes around the value"
+		p.Cause = "not valid TOML: check this line's quotes, commas and brackets"
 	case m != nil && !strings.ContainsAny(m[2], `"'[{`):
 		p.Cause += "; text, addresses and durations need quotes, and true and false are lower case"
 	}

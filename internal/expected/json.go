@@ -121,7 +121,7 @@ func (j *jsonReader) checkCount(l list, v gjson.Result, have int) {
 	if l.strictCount {
 		say = j.fail
 	}
-	if want, ok := wholeNumber(trim(v.String())); !ok {
+	if want, ok := wholeNumber(input.Tidy(v.String())); !ok {
 		say(j.lineOf(v), l.key+"_count", "is not a whole number")
 	} else if want != have {
 		say(j.lineOf(v), l.key+"_count", "says %d, but the list has %d", want, have)

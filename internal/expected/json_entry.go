@@ -3,6 +3,7 @@ package expected
 import (
 	"github.com/tidwall/gjson"
 
+	"github.com/muster/muster/internal/config/input"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -140,7 +141,7 @@ func (j *jsonReader) hostNICs(path string, v gjson.Result) (nics []nicRecord) {
 
 // setOnce fills a value that goes by several keys, which must then agree.
 func (j *jsonReader) setOnce(dst *cell, c cell) {
-	switch have, got := trim(dst.text), trim(c.text); {
+	switch have, got := input.Tidy(dst.text), input.Tidy(c.text); {
 	case have == "":
 		*dst = c
 	case got != "" && got != have:

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -50,6 +51,10 @@ func syntaxCause(message string, before, rest []byte) string {
 		return `text needs straight double quotes (")`
 	case first == '\u00a0':
 		return "replace the no-break space (U+00A0) with a plain one"
+	case first == '`':
+		return "remove the Markdown code fence"
+	case bytes.HasSuffix(before, []byte(":")) && unicode.IsLetter(first):
+		return "a value is text in quotes, a number, true, false or null; not NaN, None or a bare word"
 	case len(before) == 0:
 		return "an inventory starts with { or ["
 	}

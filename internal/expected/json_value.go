@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/muster/muster/internal/config/input"
 )
 
 // object passes on each known member that is not null, with its name and its path in the entry.
@@ -44,7 +46,7 @@ func (j *jsonReader) object(v gjson.Result, path string, known *keys, member fun
 // PowerShell writes such a list.
 func (j *jsonReader) array(v gjson.Result, path string, item func(field string, v gjson.Result)) {
 	if !v.IsArray() {
-		if v.Type != gjson.String || trim(v.Str) != "" {
+		if v.Type != gjson.String || input.Tidy(v.Str) != "" {
 			item(path, v)
 		}
 		return

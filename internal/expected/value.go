@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/muster/muster/internal/config/input"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -18,17 +19,12 @@ const (
 	damaged        = "holds the replacement character U+FFFD: an earlier conversion damaged the text"
 )
 
-// trim also drops the invisible characters that come along with pasted text.
-func trim(s string) string {
-	return strings.TrimFunc(s, func(r rune) bool { return unicode.IsSpace(r) || r == '\u200b' || r == '\ufeff' })
-}
-
 func (b *builder) required(c cell, name string) cell {
 	switch {
 	case c.refused:
 	case !c.given():
 		b.fail(b.at, name, "is required")
-	case trim(c.text) == "":
+	case input.Tidy(c.text) == "":
 		b.fail(b.at, c.field, "cannot be empty")
 	}
 	return c
@@ -37,7 +33,7 @@ func (b *builder) required(c cell, name string) cell {
 func (b *builder) text(c cell) string { return b.longText(c, maxText) }
 
 func (b *builder) longText(c cell, limit int) string {
-	s := trim(c.text)
+	s := input.Tidy(c.text)
 	switch i := strings.IndexFunc(s, unicode.IsControl); {
 	case i >= 0:
 		r, _ := utf8.DecodeRuneInString(s[i:])
@@ -73,8 +69,8 @@ func (b *builder) password(c cell) inventory.Password {
 		b.fail(b.at, c.field, damaged)
 	case len(c.text) > maxText:
 		b.fail(b.at, c.field, "is longer than %d bytes", maxText)
-	case trim(c.text) != c.text:
-		b.warn(b.at, c.field, "starts or ends with white space, which is kept")
+	case input.Tidy(c.text) != c.text:
+		b.warn(b.at, c.field, "has space at one end, or an invisible character, which is kept")
 	case strings.ContainsFunc(c.text, unicode.IsControl):
 		b.warn(b.at, c.field, "holds a control character, which is kept")
 	}
@@ -136,8 +132,9 @@ func plainMAC(s string) string {
 		}
 		return r
 	}, strings.TrimPrefix(s, "0x"))
-	// A single short group, or one beside a padded group, is more likely a digit left out.
-	if len(s) >= len("0:00:00:00:00:00") || strings.Count(s, ":") != 5 {
+	// A short group beside a padded one, or alone and not the first, is more likely a digit left out.
+	const full = len("00:00:00:00:00:00")
+	if len(s) >= full || strings.Count(s, ":") != 5 || len(s) == full-1 && s[1] != ':' {
 		return s
 	}
 	groups := strings.Split(s, ":")

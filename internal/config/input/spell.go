@@ -18,6 +18,21 @@ func Fold(word string) string {
 	}, word)
 }
 
+// Tidy undoes what pasting does to a value, so that it equals the same words typed: it drops
+// invisible characters and space at both ends, and makes no-break spaces plain.
+func Tidy(value string) string {
+	return strings.TrimSpace(strings.Map(func(r rune) rune {
+		switch {
+		case r <= unicode.MaxASCII:
+		case r == '\u200b' || r == '\ufeff':
+			return -1
+		case unicode.Is(unicode.Zs, r):
+			return ' '
+		}
+		return r
+	}, value))
+}
+
 // Closest returns the known word of which word looks like a misspelling. The earlier one wins a tie.
 func Closest(word string, known []string) (best string, ok bool) {
 	word = Fold(word)
