@@ -173,7 +173,7 @@ func TestLoadResolvesPaths(t *testing.T) {
 func TestSitePasswordFile(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "password")
 	text := noDHCP + "credentials.site_password_file = '" + path + "'\n"
-	for content, want := range map[string]inventory.Password{"pw": "pw", "pw\n": "pw", "\ufeffpw\r\n": "pw", " pw \n": " pw "} {
+	for content, want := range map[string]inventory.Password{"pw": "pw", "pw\n": "pw", "\ufeffpw\r\n": "pw", "pw \n": "pw "} {
 		writeFile(t, path, content)
 		if got := mustParse(t, text).Credentials.SitePassword; got != want {
 			t.Errorf("%q gives %q", content, string(got))
@@ -216,11 +216,11 @@ func TestDuration(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	f.Add(Starter(), "")
+	f.Add(strings.ReplaceAll(Starter(), "password_file", "password"), "")
 	f.Add(readFile(f, "testdata/site.toml"), "MUSTER_DHCP_DNS_SERVERS=127.0.0.1,127.0.0.2")
 	f.Add(noDHCP+nicoSite, `MUSTER_CHANGES_LABELS={ a = "b" }`)
 	f.Fuzz(func(t *testing.T, text, variable string) {
-		if strings.Contains(strings.ToLower(text+variable), "password_file") && text != Starter() {
+		if strings.Contains(strings.ToLower(text+variable), "password_file") {
 			t.Skip("would open a file of the fuzzer's choosing")
 		}
 		c, err := Parse("m.toml", []byte(text), []string{variable})

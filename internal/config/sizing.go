@@ -84,6 +84,6 @@ func (s SiteExplorer) CreationFloor(hosts int64) time.Duration {
 	if s.MachinesCreatedPerRun <= 0 || s.RunInterval.Duration <= 0 || hosts <= 0 {
 		return 0
 	}
-	waits := time.Duration((hosts - 1) / int64(s.MachinesCreatedPerRun))
-	return min(waits, math.MaxInt64/s.RunInterval.Duration) * s.RunInterval.Duration
+	waits, interval := (hosts-1)/int64(s.MachinesCreatedPerRun), s.RunInterval.Nanoseconds()
+	return time.Duration(min(waits, math.MaxInt64/interval) * interval)
 }

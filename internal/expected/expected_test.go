@@ -139,7 +139,7 @@ func TestMACNotations(t *testing.T) {
 	const plain = "02:aa:00:00:00:01"
 	for written, want := range map[string]string{
 		"02-AA-00-00-00-01": plain, "02aa.0000.0001": plain, "02AA00000001": plain, "02aa00-000001": plain, "0x02aa00000001": plain,
-		" 02 aa 00 00 00 01 ": plain, "02–aa–00–00–00–01": plain, "2:aa:0:0:0:1": plain,
+		"02 aa 00 00 00 01\u00a0": plain, "02–aa–00–00–00–01": plain, "2:aa:0:0:0:1": plain,
 		"0:1b:21:3a:4c:5d": "00:1b:21:3a:4c:5d", "12345678e012": "12:34:56:78:e0:12",
 	} {
 		if got := mustParse(t, edit(plain, written)).Entries[0].BMCMAC.String(); got != want {

@@ -4,7 +4,7 @@ import "testing"
 
 func TestNormalizeSerial(t *testing.T) {
 	for raw, want := range map[string]Serial{
-		" mt99x0000a1  ": "MT99X0000A1", "7QK2LM3": "7QK2LM3", "1234509876543": "1234509876543", "NA12-X": "NA12-X",
+		"\tmt99x0000a1  ": "MT99X0000A1", "7QK2LM3": "7QK2LM3", "1234509876543": "1234509876543", "NA12-X": "NA12-X",
 	} {
 		if got := NormalizeSerial(raw); got != want {
 			t.Errorf("NormalizeSerial(%q) = %q, want %q", raw, got, want)
