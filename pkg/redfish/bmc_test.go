@@ -254,7 +254,7 @@ func must(t testing.TB, err error) {
 	}
 }
 
-func wantClass(t testing.TB, err error, class redfish.Class) *redfish.Error {
+func classed(t testing.TB, err error, class redfish.Class) *redfish.Error {
 	t.Helper()
 	e, ok := errors.AsType[*redfish.Error](err)
 	if !ok {
@@ -264,4 +264,18 @@ func wantClass(t testing.TB, err error, class redfish.Class) *redfish.Error {
 		t.Fatalf("got %s (%v), want %s", e.Class, e, class)
 	}
 	return e
+}
+
+func refused(t testing.TB, err error) bool {
+	t.Helper()
+	e, ok := errors.AsType[*redfish.Error](err)
+	if !ok {
+		t.Fatalf("got %#v, want an *Error", err)
+	}
+	return e.Refused()
+}
+
+func wantClass(t testing.TB, err error, class redfish.Class) {
+	t.Helper()
+	_ = classed(t, err, class)
 }

@@ -2,6 +2,8 @@ package redfish
 
 import (
 	"cmp"
+	"context"
+	"slices"
 	"strings"
 
 	"github.com/muster/muster/pkg/inventory"
@@ -11,6 +13,7 @@ import (
 type bootOption struct {
 	reference, name, path string
 	disabled              bool
+	related               []link
 }
 
 var bootOptionShape = shape[bootOption]{
@@ -21,6 +24,7 @@ var bootOptionShape = shape[bootOption]{
 			name:      n.get("DisplayName").text(),
 			path:      clean(n.get("UefiDevicePath").raw(), maxLinkBytes),
 			disabled:  n.get("BootOptionEnabled").isFalse(),
+			related:   n.get("RelatedItem").links(),
 		}
 	},
 }
@@ -32,4 +36,69 @@ func macInPath(path string) inventory.MAC {
 		return inventory.MAC{}
 	}
 	return parseMAC(rest[:12])
+}
+
+// optionsOfNIC returns the enabled boot options that belong to an address: those that
+// name it, or else those that point at the interface that has it.
+func (c *Client) optionsOfNIC(ctx context.Context, s system, mac inventory.MAC) ([]bootOption, error) {
+	if s.bootOptions == "" || mac.IsZero() {
+		return nil, nil
+	}
+	var gap error
+	skipped := func(err error) { gap = cmp.Or(gap, err) }
+	all, err := bootOptionShape.all(ctx, c, s.bootOptions, skipped)
+	if err != nil {
+		return nil, err
+	}
+	keep := func(belongs func(bootOption) bool) []bootOption {
+		return slices.DeleteFunc(slices.Clone(all), func(o bootOption) bool { return o.disabled || !belongs(o) })
+	}
+	options := keep(func(o bootOption) bool { return o.names(mac) })
+	if len(options) == 0 && s.nics != "" {
+		nics, err := nicShape.all(ctx, c, s.nics, skipped)
+		if err != nil {
+			return nil, err
+		}
+		options = keep(func(o bootOption) bool { return o.pointsOnlyAt(mac, nics) })
+	}
+	if len(options) == 0 {
+		return nil, gap // what was not read may have been the one
+	}
+	return options, nil
+}
+
+var macSeparators = strings.NewReplacer(":", "", "-", "")
+
+func (o bootOption) names(mac inventory.MAC) bool {
+	if inPath := macInPath(o.path); !inPath.IsZero() {
+		return inPath == mac
+	}
+	return containsFold(macSeparators.Replace(o.name+" "+o.path), macSeparators.Replace(mac.String()))
+}
+
+// pointsOnlyAt is false for an option that fits interfaces with different addresses.
+func (o bootOption) pointsOnlyAt(mac inventory.MAC, nics []nic) (found bool) {
+	for _, n := range nics {
+		if o.pointsAt(n) {
+			if n.MAC != mac {
+				return false
+			}
+			found = true
+		}
+	}
+	return found && macInPath(o.path).IsZero()
+}
+
+func (o bootOption) pointsAt(n nic) bool {
+	device, _, _ := strings.Cut(strings.ToLower(n.UEFIPath), "/mac(")
+	// An id such as "1" would match any name.
+	namesID := len(n.ID) > 4 && slices.Contains(strings.FieldsFunc(o.name, func(r rune) bool {
+		return strings.ContainsRune(" :,()[]", r)
+	}), n.ID)
+	return namesID ||
+		device != "" && strings.HasPrefix(strings.ToLower(o.path)+"/", device+"/") ||
+		n.description != "" && strings.HasSuffix(o.name, ": "+n.description) || // as on a Dell
+		slices.ContainsFunc(o.related, func(l link) bool {
+			return l.id() == n.ID && containsFold(string(l), "/ethernetinterfaces/", "/networkdevicefunctions/")
+		})
 }

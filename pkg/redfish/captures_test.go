@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -75,6 +76,65 @@ func TestCapturesGiveTheLabelledAnswers(t *testing.T) {
 			b.edit("", func(root object) { delete(root, "ProtocolFeaturesSupported") })
 			equal(t, "report without $expand", b.explore(), report)
 			t.Logf("%d requests, %d without $expand; warnings %q", expanded, b.logins()+2-expanded, report.Warnings)
+		})
+	}
+}
+
+func TestCapturesGiveTheirDetails(t *testing.T) {
+	dpu := serveCapture(t, "bluefield3-dpu")
+	report := dpu.explore()
+	equal(t, "generation", report.DPU.Generation, 3)
+	equal(t, "mode", report.DPU.Mode, inventory.ModeDPU)
+	equal(t, "reads of the root of trust", dpu.reads("/Chassis/Bluefield_ERoT"), 0)
+	// The card's management ports are numbered in a row.
+	oob := report.BMCMAC
+	oob[5]--
+	equal(t, "OOB MAC", report.DPU.OOBMAC, oob)
+	if pf := report.DPU.PFMAC; pf.IsZero() || pf == oob {
+		t.Errorf("PF MAC = %q", pf)
+	}
+
+	tray := serveCapture(t, "nvidia-gb200").explore()
+	equal(t, "position", tray.Position, &inventory.Position{Slot: new(1), TrayIndex: new(0), TopologyID: new(0)})
+	equal(t, "first DPU's chassis", tray.DPUs[0].Chassis, tray.DPUs[0].ID)
+	equal(t, "shelf power", serveCapture(t, "liteon-power-shelf").explore().Power, inventory.PowerOn)
+	for _, name := range []string{"lenovo-sr670v2", "supermicro-sys821ge", "dmtf-rackmount1"} {
+		nics := serveCapture(t, name).explore().NICs
+		equal(t, name+": links to the BMC", len(slices.DeleteFunc(nics, func(n inventory.NIC) bool { return !n.ToBMC })), 1)
+	}
+}
+
+func TestSerialSurvivesANewBMCBoard(t *testing.T) {
+	for _, name := range []string{"nvidia-gh200", "nvidia-gb200"} {
+		b := serveCapture(t, name)
+		before := b.explore().Identity()
+		b.set("/Chassis/BMC_0", "SerialNumber", "NEW-BOARD-1")
+		equal(t, name, b.explore().Identity(), before)
+	}
+}
+
+// Each resource that a probe reads is broken in turn.
+func TestR8NoSingleFailureChangesTheMachine(t *testing.T) {
+	for name := range labels(t) {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			b := serveCapture(t, name)
+			b.with(func() { b.inline = nil })
+			whole := b.explore()
+			for i, request := range b.requests(func(s seen) bool { return !strings.Contains(s.path, "FirmwareInventory/") }) {
+				b.on("GET "+request.path, answer([]int{404, 500}[i%2], ""))
+				report, err := b.tryExplore()
+				b.on("GET "+request.path, nil)
+				if err != nil {
+					continue
+				}
+				if report.Kind != whole.Kind || report.Identity() != whole.Identity() {
+					t.Errorf("without %s it is %s %s", request.path, report.Kind, report.Identity())
+				}
+				if !report.DevicesIncomplete && !slices.Equal(serials(report.DPUs), serials(whole.DPUs)) {
+					t.Errorf("without %s the DPUs are %v, and nothing says so", request.path, report.DPUs)
+				}
+			}
 		})
 	}
 }

@@ -50,11 +50,10 @@ func (p *probe) readDPU(ctx context.Context) error {
 	}
 	r.Serial = cmp.Or(r.Serial, r.ChassisSerial)
 	r.PartNumber = cmp.Or(r.PartNumber, r.SKU)
-	names := []string{p.main.model, p.system.model, p.root.Product}
-	for _, ch := range p.chassis {
-		names = append(names, ch.model)
-	}
-	r.DPU = &inventory.DPUDetails{Generation: blueFieldGeneration(names...)}
+	// The serial may have come from the BMC's chassis, whose model is not the card's.
+	card := best(p.chassis, func(ch chassis) int { return rank(blueFieldGeneration(ch.model) != 0) })
+	r.Model = cmp.Or(p.system.model, card.model, r.Model)
+	r.DPU = &inventory.DPUDetails{Generation: blueFieldGeneration(card.model, p.system.model, p.root.Product)}
 	if err := p.readDPUMode(ctx); err != nil {
 		return err
 	}

@@ -80,7 +80,7 @@ func (d *document) scan(i, depth int) (end int, err error) {
 	default:
 		end, err = d.scanWord(i)
 	}
-	d.spans[self] = span{int32(i), int32(end), int32(len(d.spans))} //nolint:gosec // bounded by maxBodyBytes
+	d.spans[self] = span{int32(i), int32(end), int32(len(d.spans))} // bounded by maxBodyBytes
 	return end, err
 }
 

@@ -81,7 +81,7 @@ func (c *Client) resolve(l link) (string, error) {
 	host, port, _ := net.SplitHostPort(c.config.Address)
 	samePort := u.Port() == port || u.Port() == "" || u.Port() == "443"
 	if !strings.EqualFold(u.Hostname(), host) || !samePort || u.Scheme != "" && u.Scheme != "https" {
-		return "", failure(ClassRedfish, "not following a link to another host or service, %.100q", u.Host)
+		return "", failure(ClassRedfish, "not following a link to another host or service, %.200q", u.Host+u.Path)
 	}
 	return escapeTarget(u.RequestURI()), nil
 }

@@ -13,8 +13,9 @@ import (
 // nic is an EthernetInterface of a system or of a manager.
 type nic struct {
 	inventory.NIC
-	disabled  bool
-	addresses []netip.Addr
+	description string
+	disabled    bool
+	addresses   []netip.Addr
 }
 
 var nicShape = shape[nic]{needs: []string{"MACAddress"}, decode: decodeNIC}
@@ -28,7 +29,8 @@ func decodeNIC(id string, n node) nic {
 			ToBMC:    isHostLink(id) || n.get("Links", "HostInterface").link() != "",
 			UEFIPath: clean(n.get("UefiDevicePath").raw(), maxLinkBytes),
 		},
-		disabled: n.get("InterfaceEnabled").isFalse(),
+		description: n.get("Description").text(),
+		disabled:    n.get("InterfaceEnabled").isFalse(),
 	}
 	for entry := range n.get("IPv4Addresses").items() {
 		if addr, err := netip.ParseAddr(entry.get("Address").raw()); err == nil && len(i.addresses) < 16 {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"iter"
 	"math"
+	"slices"
 	"strconv"
 )
 
@@ -103,8 +104,10 @@ func (n node) raw() string {
 		return ""
 	}
 	if bytes.IndexByte(b, '\\') >= 0 {
+		// An unescaped control character would spoil the whole string.
+		legal := slices.DeleteFunc(slices.Clone(b), func(c byte) bool { return c < ' ' })
 		var s string
-		if json.Unmarshal(b, &s) == nil {
+		if json.Unmarshal(legal, &s) == nil {
 			return s
 		}
 	}

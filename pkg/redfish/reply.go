@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -46,14 +47,13 @@ func (r *reply) messages() []node {
 	var walk func(node)
 	walk = func(n node) {
 		for key, value := range n.fields() {
-			if !strings.HasSuffix(key.raw(), "@Message.ExtendedInfo") {
+			switch {
+			case !strings.HasSuffix(key.raw(), "@Message.ExtendedInfo"):
 				walk(value)
-			} else if value.isObject() {
+			case value.isObject():
 				messages = append(messages, value)
-			} else {
-				for message := range value.items() {
-					messages = append(messages, message)
-				}
+			default:
+				messages = slices.AppendSeq(messages, value.items())
 			}
 		}
 	}
@@ -135,7 +135,7 @@ func (c *Client) scrub(s string) string {
 func retryAfter(header http.Header, now time.Time) time.Duration {
 	value := header.Get("Retry-After")
 	if seconds, err := strconv.ParseUint(value, 10, 31); err == nil || errors.Is(err, strconv.ErrRange) {
-		return min(time.Duration(seconds)*time.Second, maxRetryAfter) //nolint:gosec // 31 bits
+		return min(time.Duration(seconds)*time.Second, maxRetryAfter) // 31 bits
 	}
 	until, err := http.ParseTime(value)
 	if err != nil {

@@ -65,7 +65,7 @@ func (c *Client) handshake(ctx context.Context, legacy bool, verify func(tls.Con
 		return nil, false, err
 	}
 	config := &tls.Config{
-		InsecureSkipVerify:     true, //nolint:gosec // VerifyConnection applies the site's policy
+		InsecureSkipVerify:     true, // VerifyConnection applies the site's policy
 		VerifyConnection:       verify,
 		MinVersion:             tls.VersionTLS12,
 		CipherSuites:           modernSuites,

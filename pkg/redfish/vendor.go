@@ -86,3 +86,19 @@ func (r *Root) FactoryLogin() (inventory.Login, bool) {
 	}
 	return login, true
 }
+
+// guardsBMC recognises the root of trust of the main BMC, among those of GPUs and CPUs.
+func guardsBMC(chassisID string) bool {
+	return containsFold(chassisID, "erot") && containsFold(chassisID, "bmc", "bluefield") && !isGPUBoard(chassisID)
+}
+
+// needsJob is true where staged settings are applied only by a configuration job.
+func needsJob(r *inventory.Report) bool { return containsFold(r.Vendor, "dell") }
+
+// unlinkedSettings is where BIOS settings are staged when the BIOS links to no such place.
+func (r *Root) unlinkedSettings(bios link) link {
+	if r.Vendor == "AMI" || r.oem == "Ami" {
+		return bios.child("SD")
+	}
+	return bios
+}

@@ -1,0 +1,149 @@
+package redfish
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"strconv"
+
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// biosState is a system's BIOS attributes, and the place where changes to them are staged.
+type biosState struct {
+	current, pending map[string]any
+	settings         link
+	// staged is the reading of settings; it is nil if the BMC shows none.
+	staged *reply
+}
+
+// BIOS returns the attributes in effect, and those staged for the next boot that differ
+// from them. Each value is a string, an int64 or a bool; others are left out.
+func (c *Client) BIOS(ctx context.Context, r *inventory.Report) (current, pending map[string]any, err error) {
+	ctx, cancel := c.begin(ctx)
+	defer cancel()
+	bios, err := c.readBIOS(ctx, r)
+	return bios.current, bios.pending, err
+}
+
+func (c *Client) readBIOS(ctx context.Context, r *inventory.Report) (biosState, error) {
+	root, err := c.Root(ctx)
+	if err != nil {
+		return biosState{}, err
+	}
+	s, err := c.getPath(ctx, "system", r.SystemPath)
+	if err != nil {
+		return biosState{}, err
+	}
+	l := s.body().get("Bios").link()
+	if l == "" {
+		return biosState{}, failure(ClassRedfish, "%s has no BIOS settings", r.SystemPath)
+	}
+	live, err := c.get(ctx, l)
+	if err != nil {
+		return biosState{}, err
+	}
+	bios := biosState{current: attributesOf(live.body()), pending: map[string]any{}, staged: live}
+	bios.settings = cmp.Or(settingsOf(live.body()), root.unlinkedSettings(l))
+	if bios.settings == l {
+		return bios, nil
+	}
+	// Some BMCs have no such resource until something is staged.
+	if bios.staged, err = c.getIfReadable(ctx, bios.settings); err != nil {
+		return biosState{}, err
+	}
+	if bios.staged != nil {
+		for name, value := range attributesOf(bios.staged.body()) {
+			if bios.current[name] != value {
+				bios.pending[name] = value
+			}
+		}
+	}
+	return bios, nil
+}
+
+func settingsOf(resource node) link {
+	return resource.get("@Redfish.Settings", "SettingsObject").link()
+}
+
+func attributesOf(bios node) map[string]any {
+	attributes := map[string]any{}
+	for key, value := range bios.get("Attributes").fields() {
+		if value.isString() {
+			attributes[key.text()] = value.text()
+		} else if value.isTrue() || value.isFalse() {
+			attributes[key.text()] = value.isTrue()
+		} else if i, err := strconv.ParseInt(value.raw(), 10, 64); err == nil {
+			attributes[key.text()] = i
+		}
+	}
+	return attributes
+}
+
+// SetBIOS stages attributes for the next boot; each is a string, an int64 or a bool. It
+// sends nothing if all are already in effect or staged, so it is safe to repeat.
+// On a Dell it also makes sure that a job will apply them.
+func (c *Client) SetBIOS(ctx context.Context, r *inventory.Report, attributes map[string]any) error {
+	ctx, cancel := c.begin(ctx)
+	defer cancel()
+	for name, value := range attributes {
+		switch value.(type) {
+		case string, int64, bool:
+		default:
+			return failure(ClassRedfish, "the BIOS attribute %s is a %T: want a string, an int64 or a bool", name, value)
+		}
+	}
+	bios, err := c.readBIOS(ctx, r)
+	if err != nil {
+		return err
+	}
+	// What is already staged is sent again with the rest, since some BMCs replace it.
+	changes, staged, awaitsBoot := properties{}, true, false
+	for name, value := range attributes {
+		next := cmp.Or(bios.pending[name], bios.current[name])
+		if next != value || bios.current[name] != value {
+			changes[name] = value
+		}
+		staged = staged && next == value
+		awaitsBoot = awaitsBoot || bios.current[name] != value
+		if text, ok := value.(string); ok && containsFold(name, "password") && !equalsFold(text, "Enabled", "Disabled") {
+			c.addSecret(text)
+		}
+	}
+	if !staged {
+		if err := c.patch(ctx, bios.settings, bios.staged, properties{"Attributes": changes}); err != nil {
+			return err
+		}
+	}
+	if !awaitsBoot || !needsJob(r) {
+		return nil
+	}
+	if err = c.ensureJob(ctx, r, bios.settings); !staged {
+		return afterChange(err)
+	}
+	return err
+}
+
+// SetDPUMode asks a BlueField for a mode, which takes effect when its host is power-cycled.
+func (c *Client) SetDPUMode(ctx context.Context, r *inventory.Report, mode inventory.DPUMode) error {
+	ctx, cancel := c.begin(ctx)
+	defer cancel()
+	name := modeNames[mode]
+	if r.Kind != inventory.KindDPU || name == "" {
+		return failure(ClassRedfish, "a %q cannot be put in mode %q", r.Kind, mode)
+	}
+	s, err := c.getPath(ctx, "system", r.SystemPath)
+	if err != nil {
+		return err
+	}
+	l := cmp.Or(s.body().get("Oem", "Nvidia").link(), link(r.SystemPath).child("Oem/Nvidia"))
+	oem, err := c.getIfReadable(ctx, l)
+	if err != nil {
+		return err
+	}
+	if oem == nil || !oem.body().get("Mode").exists() && !oem.body().get("Actions", "#Mode.Set").exists() {
+		return c.SetBIOS(ctx, r, map[string]any{modeAttribute: name}) // as on a BlueField-2
+	}
+	_, err = c.change(ctx, http.MethodPost, actionTarget(l, oem.body(), "Mode.Set"), "", properties{"Mode": name})
+	return err
+}

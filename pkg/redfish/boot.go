@@ -1,0 +1,175 @@
+package redfish
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// BootState is where one NIC stands in a system's boot order.
+type BootState string
+
+// The states of a boot order.
+const (
+	// BootFirst means that the system boots from the NIC first.
+	BootFirst BootState = "first"
+	// BootPending means that it will, after a restart.
+	BootPending BootState = "pending"
+	// BootOther means that something else comes first.
+	BootOther BootState = "other"
+	// BootNoOption means that no enabled boot option belongs to the NIC.
+	BootNoOption BootState = "no_option"
+)
+
+// bootPlan is a system's boot order, seen from one NIC.
+type bootPlan struct {
+	// options are the NIC's.
+	options []bootOption
+	// order is in effect; next is what a restart would bring.
+	order, next []string
+	// target takes a new order, and reading is its last reading, if any.
+	target  link
+	reading *reply
+	// hidesStaged is set where a staged order shows only as a waiting job.
+	hidesStaged bool
+}
+
+// NetworkBoot says whether the system boots first from the NIC with the given address.
+// An older Dell does not show a staged order, so any waiting BIOS job counts as [BootPending].
+func (c *Client) NetworkBoot(ctx context.Context, r *inventory.Report, mac inventory.MAC) (BootState, error) {
+	ctx, cancel := c.begin(ctx)
+	defer cancel()
+	plan, err := c.readBootPlan(ctx, r, mac)
+	if err != nil {
+		return "", err
+	}
+	state := plan.state()
+	if state == BootOther && plan.hidesStaged {
+		_, open, err := c.findJob(ctx, r)
+		if err != nil {
+			return "", err
+		}
+		if open {
+			state = BootPending
+		}
+	}
+	return state, nil
+}
+
+// SetNetworkBoot puts the NIC's boot option first, and keeps the order of the rest. It
+// prefers IPv4 without a VLAN, and is safe to repeat.
+func (c *Client) SetNetworkBoot(ctx context.Context, r *inventory.Report, mac inventory.MAC) error {
+	ctx, cancel := c.begin(ctx)
+	defer cancel()
+	plan, err := c.readBootPlan(ctx, r, mac)
+	if err != nil {
+		return err
+	}
+	switch plan.state() {
+	case BootNoOption:
+		return failure(ClassRedfish, "%s has no boot option for %s: enable network boot for that port in the BIOS", r.SystemPath, mac)
+	case BootFirst:
+		return nil
+	case BootPending:
+		return c.commitBootOrder(ctx, r, mac)
+	case BootOther:
+	}
+	err = c.patch(ctx, plan.target, plan.reading, properties{"Boot": properties{"BootOrder": plan.reordered()}})
+	if err == nil {
+		return afterChange(c.commitBootOrder(ctx, r, mac))
+	}
+	if plan.hidesStaged {
+		return c.unlessJobWaits(ctx, r, err)
+	}
+	return err
+}
+
+// commitBootOrder queues the job that a staged order needs on some systems.
+func (c *Client) commitBootOrder(ctx context.Context, r *inventory.Report, mac inventory.MAC) error {
+	if !needsJob(r) {
+		return nil
+	}
+	plan, err := c.readBootPlan(ctx, r, mac)
+	if err != nil || plan.state() == BootFirst {
+		return err
+	}
+	bios, err := c.readBIOS(ctx, r)
+	if err != nil {
+		return err
+	}
+	return c.ensureJob(ctx, r, bios.settings)
+}
+
+func (c *Client) readBootPlan(ctx context.Context, r *inventory.Report, mac inventory.MAC) (bootPlan, error) {
+	s, err := c.getPath(ctx, "system", r.SystemPath)
+	if err != nil {
+		return bootPlan{}, err
+	}
+	plan := bootPlan{order: bootOrderOf(s), target: link(r.SystemPath), reading: s, hidesStaged: needsJob(r)}
+	plan.next = plan.order
+	if settings := settingsOf(s.body()); settings != "" {
+		plan.target, plan.hidesStaged = settings, false
+		if plan.reading, err = c.getIfReadable(ctx, settings); err != nil {
+			return bootPlan{}, err
+		}
+		if staged := bootOrderOf(plan.reading); len(staged) > 0 {
+			plan.next = staged
+		}
+	}
+	plan.options, err = c.optionsOfNIC(ctx, systemShape.read(link(r.SystemPath), s.body()), mac)
+	return plan, err
+}
+
+func bootOrderOf(r *reply) (order []string) {
+	if r != nil {
+		for entry := range r.body().get("Boot", "BootOrder").items() {
+			order = append(order, entry.text())
+		}
+	}
+	return order
+}
+
+func (p bootPlan) state() BootState {
+	leads := func(order []string) bool {
+		return len(order) > 0 && slices.ContainsFunc(p.options, func(o bootOption) bool { return o.isEntry(order[0]) })
+	}
+	switch {
+	case len(p.options) == 0:
+		return BootNoOption
+	case !leads(p.next):
+		return BootOther
+	case !leads(p.order):
+		return BootPending
+	}
+	return BootFirst
+}
+
+func (p bootPlan) reordered() []string {
+	place := func(o bootOption) int {
+		if i := slices.IndexFunc(p.next, o.isEntry); i >= 0 {
+			return i
+		}
+		return len(p.next)
+	}
+	option := slices.MinFunc(p.options, func(a, b bootOption) int {
+		return cmp.Or(b.plainness()-a.plainness(), place(a)-place(b))
+	})
+	entry := option.reference
+	if i := place(option); i < len(p.next) {
+		entry = p.next[i]
+	}
+	return append([]string{entry}, slices.DeleteFunc(slices.Clone(p.next), option.isEntry)...)
+}
+
+// isEntry matches an entry of a BootOrder, to which some BMCs add ": " and a name.
+func (o bootOption) isEntry(entry string) bool {
+	return entry == o.reference || strings.HasPrefix(entry, o.reference+":")
+}
+
+func (o bootOption) plainness() int {
+	about := o.name + " " + o.path
+	return rank(!containsFold(about, "ipv6", "ip6", "pxev6", "httpv6"), !containsFold(about, "vlan"))
+}

@@ -1,0 +1,154 @@
+package redfish
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"path"
+	"strings"
+)
+
+// Upload pushes a firmware image of the given size, without holding it in memory, and
+// returns the path of the task that installs it, or "" if the BMC names none. The
+// transfer is bounded by ctx alone.
+//
+// It uses the multipart URI, else the plain one. If the BMC advertises the first but
+// does not implement it, an image that is an [io.Seeker] is sent again to the second.
+func (c *Client) Upload(ctx context.Context, name string, image io.Reader, size int64) (task string, err error) {
+	c.resetBudget()
+	if size <= 0 {
+		return "", failure(ClassRedfish, "the image %s is empty", name)
+	}
+	_, service, err := c.updateService(ctx)
+	if err != nil {
+		return "", err
+	}
+	if limit, _ := service.get("MaxImageSizeBytes").integer(); limit > 0 && size > int64(limit) {
+		return "", failure(ClassRedfish, "the image %s has %d bytes, and the BMC takes at most %d", name, size, limit)
+	}
+	multipart, plain := service.get("MultipartHttpPushUri").link(), service.get("HttpPushUri").link()
+	if multipart == "" && plain == "" {
+		return "", failure(ClassRedfish, "the BMC takes no pushed images; give the image a URL instead")
+	}
+	req := request{method: http.MethodPost, patient: true}
+	if multipart != "" {
+		rewind := rewinder(image)
+		req.link = multipart
+		req.contentType, req.stream, req.size = multipartBody(name, image, size)
+		r, err := c.do(ctx, req)
+		if err == nil {
+			return c.taskOf(r), nil
+		}
+		unsupported := hasStatus(err, http.StatusNotFound, http.StatusMethodNotAllowed,
+			http.StatusUnsupportedMediaType, http.StatusNotImplemented)
+		if !unsupported || plain == "" || !rewind() {
+			return "", err
+		}
+	}
+	req.link, req.contentType, req.stream, req.size = plain, "application/octet-stream", image, size
+	r, err := c.do(ctx, req)
+	if err != nil {
+		return "", err
+	}
+	return c.taskOf(r), nil
+}
+
+// rewinder returns a function that takes r back to where it is now, if it can.
+func rewinder(r io.Reader) func() bool {
+	seeker, ok := r.(io.Seeker)
+	if !ok {
+		return func() bool { return false }
+	}
+	start, startErr := seeker.Seek(0, io.SeekCurrent)
+	return func() bool {
+		_, err := seeker.Seek(start, io.SeekStart)
+		return startErr == nil && err == nil
+	}
+}
+
+// multipartBody frames an image. Its length is known in advance, since BMCs refuse chunked uploads.
+func multipartBody(name string, image io.Reader, size int64) (contentType string, _ io.Reader, total int64) {
+	boundary := rand.Text()
+	name = strings.NewReplacer(`"`, "_", `\`, "_").Replace(clean(path.Base(name), maxTextBytes))
+	head := fmt.Appendf(nil, "--%[1]s\r\n"+
+		"Content-Disposition: form-data; name=\"UpdateParameters\"\r\nContent-Type: application/json\r\n\r\n"+
+		`{"Targets":[],"@Redfish.OperationApplyTime":"Immediate"}`+"\r\n--%[1]s\r\n"+
+		"Content-Disposition: form-data; name=\"UpdateFile\"; filename=\"%[2]s\"\r\n"+
+		"Content-Type: application/octet-stream\r\n\r\n", boundary, name)
+	tail := "\r\n--" + boundary + "--\r\n"
+	body := io.MultiReader(bytes.NewReader(head), &exactReader{image, size}, strings.NewReader(tail))
+	return "multipart/form-data; boundary=" + boundary, body, int64(len(head)+len(tail)) + size
+}
+
+// exactReader yields left bytes or fails, so that a short image is never framed as a whole one.
+type exactReader struct {
+	reader io.Reader
+	left   int64
+}
+
+func (r *exactReader) Read(p []byte) (int, error) {
+	if r.left == 0 {
+		return 0, io.EOF
+	}
+	n, err := r.reader.Read(p[:min(int64(len(p)), r.left)])
+	if r.left -= int64(n); err == io.EOF && r.left > 0 {
+		err = io.ErrUnexpectedEOF
+	}
+	return n, err
+}
+
+// SimpleUpdate has the BMC fetch and install an image, and returns the task as
+// [Client.Upload] does. An image named *.bfb is a BlueField's operating system.
+func (c *Client) SimpleUpdate(ctx context.Context, imageURL string) (task string, err error) {
+	ctx, cancel := c.begin(ctx)
+	defer cancel()
+	u, err := url.Parse(imageURL)
+	if err != nil || u.Scheme == "" || u.Host == "" {
+		return "", failure(ClassRedfish, "the image's URL needs a scheme and a host, as in http://192.0.2.1/bmc.bin")
+	}
+	password, _ := u.User.Password()
+	c.addSecret(password)
+	c.addSecret(u.User.String())
+	l, service, err := c.updateService(ctx)
+	if err != nil {
+		return "", err
+	}
+	// The advertised protocols go unchecked: a BlueField lists only SCP, and takes HTTP.
+	body := properties{"ImageURI": imageURL, "TransferProtocol": strings.ToUpper(u.Scheme)}
+	if equalsFold(path.Ext(u.Path), ".bfb") {
+		body["Targets"] = []link{l.child("FirmwareInventory/DPU_OS")}
+	}
+	r, err := c.change(ctx, http.MethodPost, actionTarget(l, service, "UpdateService.SimpleUpdate"), "", body)
+	if err != nil {
+		return "", err
+	}
+	return c.taskOf(r), nil
+}
+
+func (c *Client) updateService(ctx context.Context) (link, node, error) {
+	l, err := c.service(ctx, "UpdateService", func(r *Root) link { return r.update })
+	if err != nil {
+		return "", node{}, err
+	}
+	r, err := c.get(ctx, l)
+	if err != nil {
+		return "", node{}, err
+	}
+	return l, r.body(), nil
+}
+
+// taskOf prefers the task in the body to the Location, which may be a short-lived monitor.
+func (c *Client) taskOf(r *reply) string {
+	if task := c.pathOf(r.body().link()); containsFold(task, "task", "/jobs/") {
+		return task
+	}
+	// With 201 a Location may be the staged image, which is no task.
+	if task := c.pathOf(link(r.header.Get("Location"))); r.status == http.StatusAccepted || containsFold(task, "task", "/jobs/") {
+		return task
+	}
+	return ""
+}
