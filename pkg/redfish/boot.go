@@ -3,6 +3,7 @@ package redfish
 import (
 	"cmp"
 	"context"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -38,7 +39,9 @@ type bootPlan struct {
 }
 
 // NetworkBoot says whether the system boots first from the NIC with the given address.
-// An older Dell does not show a staged order, so any waiting BIOS job counts as [BootPending].
+//
+// A BMC without a settings resource may hide a staged order, so only a restart settles
+// it. On such a Dell, any waiting BIOS job counts as [BootPending].
 func (c *Client) NetworkBoot(ctx context.Context, r *inventory.Report, mac inventory.MAC) (BootState, error) {
 	ctx, cancel := c.begin(ctx)
 	defer cancel()
@@ -100,7 +103,11 @@ func (c *Client) commitBootOrder(ctx context.Context, r *inventory.Report, mac i
 	if err != nil {
 		return err
 	}
-	return c.ensureJob(ctx, r, bios.settings)
+	// An iDRAC that applies an order by itself refuses a job, as having nothing to do.
+	if err := c.ensureJob(ctx, r, bios.settings); !hasStatus(err, http.StatusBadRequest) {
+		return err
+	}
+	return nil
 }
 
 func (c *Client) readBootPlan(ctx context.Context, r *inventory.Report, mac inventory.MAC) (bootPlan, error) {

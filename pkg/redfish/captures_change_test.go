@@ -167,3 +167,16 @@ func TestDellJobIsQueuedOnce(t *testing.T) {
 	post := "POST " + jobs + ` {"TargetSettingsURI":"` + v1 + settings + `"}`
 	equal(t, "changes", b.sent(), []string{"PATCH " + settings + ` {"Attributes":{"Probe":"x"}}`, post, post})
 }
+
+func TestDellBootOrderThatNeedsNoJob(t *testing.T) {
+	b := serveCapture(t, "dell-r750-bf2")
+	c, r := b.loggedIn(), b.explore()
+	port := r.NICs[len(r.NICs)-1].MAC
+	jobs := strings.TrimPrefix(r.ManagerPath, v1) + "/Oem/Dell/Jobs"
+	b.edit(strings.TrimPrefix(r.SystemPath, v1), func(o object) { slices.Reverse(dig(o, "Boot", "BootOrder").([]any)) })
+	b.on("POST "+jobs, answer(400, ""))
+	must(t, c.SetNetworkBoot(t.Context(), r, port))
+	equal(t, "changes", len(b.sent()), 2)
+	b.add(jobs+"/JID_2", object{"JobState": "Scheduled", "JobType": "BIOSConfiguration"})
+	wantBoot(t, c, r, port, redfish.BootPending)
+}
