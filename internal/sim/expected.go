@@ -1,0 +1,70 @@
+package sim
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+
+	"github.com/muster/muster/pkg/inventory"
+)
+
+type expectedFile struct {
+	Machines []expectedEntry `json:"expected_machines"`
+	Switches []expectedEntry `json:"expected_switches,omitempty"`
+	Shelves  []expectedEntry `json:"expected_power_shelves,omitempty"`
+	Racks    []expectedRack  `json:"expected_racks,omitempty"`
+}
+
+type expectedEntry struct {
+	MAC           inventory.MAC   `json:"bmc_mac_address"`
+	Username      string          `json:"bmc_username"`
+	Password      string          `json:"bmc_password"`
+	ChassisSerial string          `json:"chassis_serial_number,omitempty"`
+	SwitchSerial  string          `json:"switch_serial_number,omitempty"`
+	ShelfSerial   string          `json:"shelf_serial_number,omitempty"`
+	NVOSMACs      []inventory.MAC `json:"nvos_mac_addresses,omitempty"`
+	Rack          string          `json:"rack_id,omitempty"`
+}
+
+type expectedRack struct {
+	ID      string `json:"rack_id"`
+	Profile string `json:"rack_profile_id"`
+}
+
+// WriteExpected writes the operator's inventory in NICo's JSON: everything but the DPUs,
+// with the logins as delivered, and a Dell under its service tag.
+func (f *Fleet) WriteExpected(w io.Writer) error {
+	enc := json.NewEncoder(w)
+	enc.SetIndent("", "  ")
+	return enc.Encode(f.expected())
+}
+
+func (f *Fleet) expected() expectedFile {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	file := expectedFile{Machines: []expectedEntry{}}
+	racks := map[string]bool{"": true}
+	for _, b := range f.bmcs {
+		e := expectedEntry{MAC: b.mac, Username: b.Username, Password: b.factoryPassword, Rack: b.Rack}
+		// A machine that reports no serial still has one on its label.
+		serial := cmp.Or(b.ServiceTag, b.Serial, string(b.id.appendCode([]byte("LABEL-"))))
+		switch b.Kind {
+		case inventory.KindDPU:
+			continue
+		case inventory.KindHost:
+			e.ChassisSerial = serial
+			file.Machines = append(file.Machines, e)
+		case inventory.KindSwitch:
+			e.SwitchSerial, e.NVOSMACs = serial, []inventory.MAC{b.OOBMAC}
+			file.Switches = append(file.Switches, e)
+		case inventory.KindPowerShelf:
+			e.ShelfSerial = serial
+			file.Shelves = append(file.Shelves, e)
+		}
+		if !racks[b.Rack] {
+			racks[b.Rack] = true
+			file.Racks = append(file.Racks, expectedRack{b.Rack, "NVL72"})
+		}
+	}
+	return file
+}

@@ -1,0 +1,147 @@
+package relay
+
+import (
+	"net/netip"
+	"time"
+
+	"github.com/insomniacslk/dhcp/dhcpv4"
+)
+
+// state is a client's place in RFC 2131's figure 5.
+type state uint8
+
+const (
+	idle state = iota
+	selecting
+	requesting
+	bound
+	renewing
+	rebinding
+)
+
+// maxRequests is how often a REQUEST is sent before the client gives its offer up.
+const maxRequests = 4
+
+type client struct {
+	Port
+	circuit int
+
+	state    state
+	xid      uint32
+	tries    int
+	placed   bool // counts as an outstanding exchange
+	queued   bool
+	addr     netip.Addr
+	offered  netip.Addr
+	serverID netip.Addr
+
+	rebindAt, expiry time.Time
+	due              time.Time
+	timer            int // index in the heap, or -1
+}
+
+// stop ends whatever the client was doing. Its lease, if any, stands.
+func (r *Relay) stop(c *client) {
+	r.timers.cancel(c)
+	r.release(c)
+	if c.offered != c.addr && r.holders[c.offered] == c {
+		delete(r.holders, c.offered)
+	}
+	c.state, c.offered = idle, netip.Addr{}
+}
+
+func (r *Relay) release(c *client) {
+	if c.placed {
+		c.placed = false
+		r.inFlight--
+	}
+}
+
+func (r *Relay) begin(c *client, s state) {
+	r.stop(c)
+	c.state, c.xid, c.tries = s, r.rand.Uint32(), 0
+}
+
+func (r *Relay) discover(c *client) { r.begin(c, selecting) }
+
+func (r *Relay) enqueue(c *client) {
+	if !c.queued {
+		c.queued = true
+		r.waiting = append(r.waiting, c)
+	}
+}
+
+func (r *Relay) assign(c *client, addr netip.Addr) {
+	if r.holders[c.addr] == c {
+		delete(r.holders, c.addr)
+	}
+	c.addr = addr
+	if addr.IsValid() {
+		r.holders[addr] = c
+	}
+}
+
+// onReply takes the server's answer.
+func (r *Relay) onReply(c *client, m reply, now time.Time) {
+	awaitsACK := c.state == requesting || c.state == renewing || c.state == rebinding
+	switch {
+	case m.xid != c.xid:
+	case m.kind == dhcpv4.MessageTypeOffer && c.state == selecting && m.addr.IsValid():
+		c.state, c.tries, c.offered, c.serverID = requesting, 0, m.addr, m.serverID
+		// A real port has its address microseconds after the ACK. Ours may lag under load,
+		// so it answers from now on, and the service never outruns it.
+		if r.holders[m.addr] == nil {
+			r.holders[m.addr] = c
+		}
+		r.timers.cancel(c)
+		if c.placed {
+			r.replying = append(r.replying, c)
+		} else {
+			r.enqueue(c)
+		}
+	case m.kind == dhcpv4.MessageTypeAck && awaitsACK && m.addr.IsValid():
+		r.stop(c)
+		r.assign(c, m.addr)
+		if !c.Once {
+			c.state, c.rebindAt, c.expiry = bound, now.Add(m.rebind), now.Add(m.lease)
+			r.timers.set(c, now.Add(m.renew))
+		}
+	case m.kind == dhcpv4.MessageTypeNak && awaitsACK:
+		r.discover(c)
+		r.assign(c, netip.Addr{})
+		// The pause keeps a server that refuses its own offers from causing a storm.
+		r.timers.set(c, now.Add(r.cfg.Retransmit/4))
+	}
+}
+
+// onTimer moves a client on when it has heard nothing. It gives up its place, so that
+// clients which the server ignores do not hold up the rest.
+func (r *Relay) onTimer(c *client, now time.Time) {
+	r.release(c)
+	switch {
+	case c.addr.IsValid() && !c.expiry.IsZero() && !now.Before(c.expiry):
+		r.discover(c)
+		r.assign(c, netip.Addr{})
+	case c.state == requesting && c.tries >= maxRequests:
+		r.discover(c)
+	case (c.state == bound || c.state == renewing) && !now.Before(c.rebindAt):
+		r.begin(c, rebinding)
+	case c.state == bound:
+		r.begin(c, renewing)
+	}
+	r.enqueue(c)
+}
+
+// retransmitAt doubles the delay four times, with a quarter of the first as jitter:
+// 4 s to 64 s, give or take one (RFC 2131 4.1).
+func (r *Relay) retransmitAt(c *client, now time.Time) time.Time {
+	base := r.cfg.Retransmit
+	at := now.Add(base<<min(c.tries, 4) + time.Duration((r.rand.Float64()-0.5)*float64(base)/2))
+	switch {
+	case c.state == renewing && at.After(c.rebindAt):
+		return c.rebindAt
+	case c.state == rebinding && at.After(c.expiry):
+		return c.expiry
+	}
+	return at
+}

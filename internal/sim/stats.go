@@ -1,0 +1,74 @@
+package sim
+
+// Stats counts what BMCs have received.
+type Stats struct {
+	Requests     int `json:"requests"`
+	Connections  int `json:"connections"`
+	FailedLogins int `json:"failed_logins"`
+	Lockouts     int `json:"lockouts"`
+	OpenSessions int `json:"open_sessions"`
+	// Writes is every request but GET, HEAD, session login and logout, refused ones included.
+	// The counts below it are of accepted writes.
+	Writes          int `json:"writes"`
+	PasswordChanges int `json:"password_changes"`
+	Flashes         int `json:"flashes"`
+	// RepeatFlashes are those of a component and version that the BMC was given before.
+	RepeatFlashes int `json:"repeat_flashes"`
+	// BMCResets are those that were asked for, not a BMC's own restart into new firmware.
+	BMCResets    int `json:"bmc_resets"`
+	PowerActions int `json:"power_actions"`
+	// PowerActionsDuringFlash came while the machine, or one of its DPUs, was flashing.
+	PowerActionsDuringFlash int `json:"power_actions_during_flash"`
+	ClockSets               int `json:"clock_sets"`
+	ModeSets                int `json:"mode_sets"`
+
+	// The peaks are the most at one time in the whole fleet; a BMC's own are 0.
+	// PeakBooting counts hosts, not DPUs.
+	PeakConnections int `json:"peak_connections"`
+	PeakFlashing    int `json:"peak_flashing"`
+	PeakBooting     int `json:"peak_booting"`
+}
+
+func (s *Stats) add(other *Stats) {
+	s.Requests += other.Requests
+	s.Connections += other.Connections
+	s.FailedLogins += other.FailedLogins
+	s.Lockouts += other.Lockouts
+	s.Writes += other.Writes
+	s.PasswordChanges += other.PasswordChanges
+	s.Flashes += other.Flashes
+	s.RepeatFlashes += other.RepeatFlashes
+	s.BMCResets += other.BMCResets
+	s.PowerActions += other.PowerActions
+	s.PowerActionsDuringFlash += other.PowerActionsDuringFlash
+	s.ClockSets += other.ClockSets
+	s.ModeSets += other.ModeSets
+}
+
+// Stats returns the BMC's counts.
+func (b *BMC) Stats() Stats {
+	defer b.lock()()
+	s := b.stats
+	s.OpenSessions = len(b.sessions)
+	return s
+}
+
+// Stats returns the sum over all BMCs, replaced ones included.
+func (f *Fleet) Stats() Stats {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	s := f.retired
+	for _, b := range f.bmcs {
+		s.add(&b.stats)
+		s.OpenSessions += len(b.sessions)
+	}
+	s.PeakConnections, s.PeakFlashing, s.PeakBooting = f.conns.peak, f.flashing.peak, f.booting.peak
+	return s
+}
+
+type gauge struct{ now, peak int }
+
+func (g *gauge) add(n int) {
+	g.now += n
+	g.peak = max(g.peak, g.now)
+}

@@ -1,0 +1,207 @@
+package tree
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Object is a JSON object whose values are objects, []any, []string, strings, numbers,
+// booleans, nil or slots.
+type Object = map[string]any
+
+// Resource is a compiled body.
+type Resource struct {
+	// Status is not 0 for a body that is a refusal.
+	Status int
+
+	parts []part
+	// stub is the body with nothing but its names.
+	stub    []part
+	self    string
+	members []link
+}
+
+type partKind uint8
+
+const (
+	textPart partKind = iota
+	slotPart
+	linkPart
+	membersPart
+)
+
+type part struct {
+	kind partKind
+	slot Slot
+	text []byte
+	link link
+}
+
+type link struct {
+	// target is empty for a link that is never expanded.
+	target string
+	text   []byte
+	// related is set inside a Links property, which $expand tells apart.
+	related bool
+}
+
+// Key returns the form in which a URI's path is looked up.
+func Key(uri string) string {
+	if plain, err := url.PathUnescape(uri); err == nil {
+		uri = plain
+	}
+	return strings.TrimSuffix(uri, "/")
+}
+
+// Compile encodes a body.
+func Compile(body Object) *Resource {
+	r := &Resource{}
+	r.self, _ = body["@odata.id"].(string)
+	var c compiler
+	if members, ok := memberLinks(body); ok {
+		r.members = members
+		body = maps.Clone(body)
+		body["Members"] = membersPart
+	}
+	c.object(body, false)
+	r.parts = c.finish()
+
+	names := Object{}
+	for _, key := range []string{"@odata.id", "@odata.type", "Id", "Name"} {
+		if v, ok := body[key]; ok {
+			names[key] = v
+		}
+	}
+	c = compiler{}
+	c.object(names, false)
+	r.stub = c.finish()
+	return r
+}
+
+// memberLinks returns the members of a collection that holds nothing but links.
+func memberLinks(body Object) ([]link, bool) {
+	items, ok := body["Members"].([]any)
+	links := make([]link, len(items))
+	for i := 0; ok && i < len(items); i++ {
+		links[i], ok = asLink(items[i], false)
+	}
+	return links, ok
+}
+
+func asLink(v any, related bool) (link, bool) {
+	o, _ := v.(Object)
+	uri, ok := o["@odata.id"].(string)
+	if !ok || len(o) != 1 {
+		return link{}, false
+	}
+	l := link{related: related, text: append(AppendEscaped([]byte(`{"@odata.id":"`), uri), `"}`...)}
+	if !strings.Contains(uri, "#") {
+		l.target = Key(uri)
+	}
+	return l, true
+}
+
+type compiler struct {
+	parts []part
+	text  []byte
+}
+
+func (c *compiler) finish() []part {
+	if len(c.text) > 0 {
+		c.parts = append(c.parts, part{text: bytes.Clone(c.text)})
+		c.text = c.text[:0]
+	}
+	return c.parts
+}
+
+func (c *compiler) add(p part) { c.parts = append(c.finish(), p) }
+
+func (c *compiler) value(v any, related bool) {
+	switch v := v.(type) {
+	case Object:
+		if l, ok := asLink(v, related); ok {
+			c.add(part{kind: linkPart, link: l})
+		} else {
+			c.object(v, related)
+		}
+	case []any:
+		array(c, v, related)
+	case []string:
+		array(c, v, related)
+	case string:
+		c.string(v)
+	case Slot:
+		c.add(part{kind: slotPart, slot: v})
+	case partKind:
+		c.add(part{kind: v})
+	case nil:
+		c.text = append(c.text, "null"...)
+	case bool:
+		c.text = strconv.AppendBool(c.text, v)
+	case int, int64, float64, json.Number:
+		c.text = fmt.Append(c.text, v)
+	default:
+		panic(fmt.Sprintf("tree: a body cannot hold a %T", v))
+	}
+}
+
+func (c *compiler) object(o Object, related bool) {
+	c.text = append(c.text, '{')
+	for i, key := range slices.Sorted(maps.Keys(o)) {
+		if i > 0 {
+			c.text = append(c.text, ',')
+		}
+		c.string(key)
+		c.text = append(c.text, ':')
+		// Annotations such as @Redfish.Settings hold no subordinate resources.
+		c.value(o[key], related || key == "Links" || strings.HasPrefix(key, "@"))
+	}
+	c.text = append(c.text, '}')
+}
+
+func array[T any](c *compiler, items []T, related bool) {
+	c.text = append(c.text, '[')
+	for i, item := range items {
+		if i > 0 {
+			c.text = append(c.text, ',')
+		}
+		c.value(item, related)
+	}
+	c.text = append(c.text, ']')
+}
+
+func (c *compiler) string(s string) {
+	c.text = append(c.text, '"')
+	for {
+		before, slot, after, found := Cut(s)
+		c.text = AppendEscaped(c.text, before)
+		if !found {
+			break
+		}
+		c.add(part{kind: slotPart, slot: slot})
+		s = after
+	}
+	c.text = append(c.text, '"')
+}
+
+// AppendEscaped appends s as the inside of a JSON string. Invalid UTF-8 passes
+// unchanged, as it does on a careless BMC.
+func AppendEscaped(buf []byte, s string) []byte {
+	for i := range len(s) {
+		switch c := s[i]; {
+		case c == '"' || c == '\\':
+			buf = append(buf, '\\', c)
+		case c < ' ':
+			buf = fmt.Appendf(buf, `\u%04x`, c)
+		default:
+			buf = append(buf, c)
+		}
+	}
+	return buf
+}
