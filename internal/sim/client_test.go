@@ -222,3 +222,19 @@ func eventually(t testing.TB, what string, cond func() bool) {
 		}
 	}
 }
+
+// discard reads at most limit bytes of an answer, and fails if there are more.
+func (c *client) discard(path string, limit int64) error {
+	req, err := http.NewRequestWithContext(c.t.Context(), http.MethodGet, c.base+path, nil)
+	if err != nil {
+		return err
+	}
+	req.SetBasicAuth(c.username, c.password)
+	resp, err := c.http.Do(req)
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	_, err = io.Copy(io.Discard, http.MaxBytesReader(nil, resp.Body, limit))
+	return err
+}

@@ -111,10 +111,12 @@ func (f *Fleet) serve(l *net.TCPListener) {
 		},
 		// Close waits for each connection's goroutine.
 		ConnState: func(_ net.Conn, s http.ConnState) {
-			if s == http.StateNew {
+			switch s {
+			case http.StateNew:
 				f.wg.Add(1)
-			} else if s == http.StateClosed {
+			case http.StateClosed:
 				f.wg.Done()
+			default:
 			}
 		},
 		ErrorLog: log.New(panicsOnly{}, "", 0),

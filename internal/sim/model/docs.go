@@ -21,7 +21,7 @@ type docs map[string]object
 
 // add stores a resource, and lists it in its parent if that is a collection. Vendor data
 // that no client reads brings it up to size bytes, so that it costs what a real one does.
-func (d docs) add(uri, schema string, size int, body object) object {
+func (d docs) add(uri, schema string, size int, body object) {
 	kind, _, _ := strings.Cut(schema, ".")
 	full := object{"@odata.id": uri, "@odata.type": "#" + schema + "." + kind, "Id": path.Base(uri), "Name": path.Base(uri)}
 	maps.Copy(full, body)
@@ -31,7 +31,6 @@ func (d docs) add(uri, schema string, size int, body object) object {
 		members := append(list(parent, "Members"), link(uri))
 		parent["Members"], parent["Members@odata.count"] = members, len(members)
 	}
-	return full
 }
 
 // collection stores an empty collection and returns a link to it.
@@ -130,8 +129,8 @@ func (d docs) members(uri string) []string {
 	return out
 }
 
-// linked returns the members of the collection that a resource links to under key.
-func (d docs) linked(uri, key string) []string { return d.members(target(d[uri], key)) }
+// ports returns the Ethernet interfaces of a system or a manager.
+func (d docs) ports(uri string) []string { return d.members(target(d[uri], "EthernetInterfaces")) }
 
 func (d docs) paths() []string { return slices.Sorted(maps.Keys(d)) }
 

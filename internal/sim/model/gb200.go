@@ -32,7 +32,7 @@ func gb200Tray(s Shape) docs {
 
 	options := slices.Concat([]bootOption{diskOption("Linux"), diskOption("UEFI NVMe drive")},
 		networkOptions("PciRoot(0x5)/Pci(0x0,0x0)/USB(0x4,0x0)/", tree.LocalMAC.At(6)))
-	for i := range slices.Backward(make([]struct{}, s.Cards)) {
+	for i := s.Cards - 1; i >= 0; i-- {
 		options = append(options, networkOptions(fmt.Sprintf("PciRoot(0x%X)/Pci(0x0,0x0)/", 0x6+0x10*i), tree.CardMAC.At(i))...)
 	}
 	// The host's own system has no maker, model, serial or interfaces; the GPU board's has.

@@ -215,7 +215,7 @@ func bootPort(d docs, system string, option object) (tree.Slot, bool) {
 		_, port, _, found := tree.Cut(rest)
 		return port, found && !strings.Contains(rest, "IPv6")
 	}
-	for _, uri := range d.linked(system, "EthernetInterfaces") {
+	for _, uri := range d.ports(system) {
 		if name := text(d[uri], "Description"); name != "" && strings.HasSuffix(text(option, "DisplayName"), ": "+name) {
 			_, port, _, found := tree.Cut(text(d[uri], "MACAddress"))
 			return port, found

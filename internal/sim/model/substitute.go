@@ -53,7 +53,7 @@ func (d docs) substitute(m *Model, cards []card) tree.Slot {
 	d.claimRest(s)
 
 	var linked []tree.Slot
-	for _, uri := range d.linked(system, "EthernetInterfaces") {
+	for _, uri := range d.ports(system) {
 		if slot := s.macs[macOf(d[uri])]; text(d[uri], "LinkStatus") == "LinkUp" && slot.Field == tree.PortMAC {
 			linked = append(linked, slot)
 		}
@@ -89,7 +89,7 @@ func parseMAC(s string) (mac inventory.MAC) {
 
 // outwardPort returns the BMC's first enabled interface that is no link to its host.
 func (d docs) outwardPort() object {
-	for _, uri := range d.linked(d.manager(), "EthernetInterfaces") {
+	for _, uri := range d.ports(d.manager()) {
 		id := strings.ToLower(path.Base(uri))
 		if !macOf(d[uri]).IsZero() && d[uri]["InterfaceEnabled"] != false && !strings.Contains(id, "usb") && !strings.Contains(id, "host") {
 			return d[uri]
@@ -107,7 +107,7 @@ func (d docs) hostPort(c card) inventory.MAC {
 		}
 	}
 	var lowest inventory.MAC
-	for _, uri := range d.linked(d.system(), "EthernetInterfaces") {
+	for _, uri := range d.ports(d.system()) {
 		if mac := macOf(d[uri]); !mac.IsZero() && onCard[mac] && (lowest.IsZero() || mac.Compare(lowest) < 0) {
 			lowest = mac
 		}
@@ -119,7 +119,7 @@ var macInDevicePath = regexp.MustCompile(`MAC\(([[:xdigit:]]{12})`)
 
 func (d docs) claimDPUPorts(s substitution) {
 	system := d.system()
-	for _, uri := range d.linked(system, "EthernetInterfaces") {
+	for _, uri := range d.ports(system) {
 		if strings.Contains(path.Base(uri), "oob") {
 			s.mac(macOf(d[uri]), tree.PortMAC.At(OOBPort))
 		}
