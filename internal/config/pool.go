@@ -99,3 +99,13 @@ func prefixSpan(p netip.Prefix) Span {
 	first := AddrValue(p.Masked().Addr())
 	return Span{first, first + 1<<(32-p.Bits()) - 1}
 }
+
+// DrawnPools returns the configured pools from which each DPU gets a value, in order.
+func (c *Config) DrawnPools() (names []string) {
+	for _, name := range []string{PoolASN, PoolLoopback, PoolSecondaryVTEP} {
+		if _, ok := c.Pools[name]; ok && (name != PoolSecondaryVTEP || c.SiteExplorer.AllocateSecondaryVTEPIP) {
+			names = append(names, name)
+		}
+	}
+	return names
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/netip"
 	"slices"
+	"strings"
 
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -114,6 +115,7 @@ func (b *builder) nics(records []nicRecord) []inventory.ExpectedNIC {
 			MAC:     b.mac(b.required(r.mac, r.field+".mac_address")),
 			FixedIP: b.address(r.ip),
 			Primary: b.flag(r.primary),
+			BMC:     strings.EqualFold(strings.TrimSpace(r.kind.text), "bmc"),
 		}
 		if nic.Primary {
 			if primary != "" {

@@ -128,6 +128,8 @@ func (j *jsonReader) hostNICs(path string, v gjson.Result) (nics []nicRecord) {
 			switch name {
 			case "mac_address":
 				nic.mac = j.exactCell(field, v)
+			case "nic_type":
+				nic.kind = j.cell(field, v)
 			case "fixed_ip":
 				nic.ip = j.cell(field, v)
 			case "primary":

@@ -38,8 +38,8 @@ type metadata struct {
 type labelRecord struct{ key, value cell }
 
 type nicRecord struct {
-	field            string
-	mac, ip, primary cell
+	field                  string
+	mac, ip, primary, kind cell
 }
 
 type rackRecord struct {

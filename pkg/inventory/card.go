@@ -42,3 +42,16 @@ func ClassifyCard(partNumber string) CardClass {
 	}
 	return CardOther
 }
+
+// Mode returns the mode that a card of this class must run in under a policy, or "" if either will do.
+func (c CardClass) Mode(policy DPUPolicy) DPUMode {
+	switch {
+	case policy == PolicyIgnore:
+		return ""
+	case policy == PolicyNIC, c == CardSuperNIC:
+		return ModeNIC
+	case c == CardDPU:
+		return ModeDPU
+	}
+	return ""
+}

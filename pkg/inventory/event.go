@@ -17,7 +17,7 @@ const (
 	EndpointLeased Subject = "muster.endpoint.leased"
 	// EndpointRequested: an operator or a later stage wants a fresh probe.
 	EndpointRequested Subject = "muster.endpoint.requested"
-	// EndpointExplored: a probe ended with a report.
+	// EndpointExplored: a probe ended, with a report or with an error.
 	EndpointExplored Subject = "muster.endpoint.explored"
 	// EndpointPreingested: the endpoint passed preingestion.
 	EndpointPreingested Subject = "muster.endpoint.preingested"
@@ -25,6 +25,9 @@ const (
 	EndpointDeleted Subject = "muster.endpoint.deleted"
 	// HostAffected: something that a host's pairing depends on changed at another endpoint.
 	HostAffected Subject = "muster.host.affected"
+	// DPUClaimed: a DPU's host became known, or changed. It is published only while
+	// some change to hardware is enabled, since nothing else waits for it.
+	DPUClaimed Subject = "muster.dpu.claimed"
 	// HostIdentified: a host's pairing became complete, or changed while complete.
 	// Switches and power shelves have this event too.
 	HostIdentified Subject = "muster.host.identified"

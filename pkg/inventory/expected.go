@@ -42,6 +42,8 @@ type ExpectedNIC struct {
 	MAC MAC `json:"mac"`
 	// FixedIP reserves an address for the port.
 	FixedIP netip.Addr `json:"fixed_ip,omitzero"`
+	// BMC marks the BMC of one of the host's DPUs, which is probed at FixedIP.
+	BMC bool `json:"bmc,omitempty"`
 	// Primary marks the port to boot from.
 	Primary bool `json:"primary,omitempty"`
 }

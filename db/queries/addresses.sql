@@ -1,0 +1,90 @@
+-- AddressLock keeps the rows from being reclaimed or reserved during the transaction.
+-- name: AddressLock :many
+SELECT * FROM addresses WHERE mac = ANY (@macs::macaddr[]) AND state <> 'set_aside' FOR UPDATE;
+
+-- name: AddressesOf :many
+SELECT * FROM addresses WHERE mac = ANY (@macs::macaddr[]) AND state <> 'set_aside';
+
+-- name: AddressesAt :many
+SELECT * FROM addresses WHERE ip = ANY (@ips::inet[]);
+
+-- AddressOffer returns those that it could give. One that is in use after all is passed over.
+-- name: AddressOffer :many
+INSERT INTO addresses (ip, mac, segment, state, offered_at, reclaim_at)
+SELECT unnest(@ips::inet[]), unnest(@macs::macaddr[]), @segment, 'dynamic', @now, @reclaim_at::timestamptz
+ON CONFLICT (ip) DO NOTHING RETURNING ip, mac;
+
+-- name: AddressHold :exec
+UPDATE addresses SET reclaim_at = @until::timestamptz WHERE ip = ANY (@ips::inet[]) AND reclaim_at < @until::timestamptz;
+
+-- name: AddressLease :exec
+UPDATE addresses a SET
+    leased_at = CASE WHEN n.fresh THEN @now::timestamptz ELSE a.leased_at END,
+    expires_at = greatest(a.expires_at, @expires_at::timestamptz),
+    reclaim_at = CASE WHEN a.reclaim_at IS NOT NULL THEN greatest(a.expires_at, @expires_at::timestamptz) END,
+    vendor_class = coalesce(nullif(n.vendor_class, ''), a.vendor_class),
+    circuit_id = coalesce(nullif(n.circuit_id, ''), a.circuit_id)
+FROM (SELECT unnest(@ips::inet[]) AS ip, unnest(@fresh::boolean[]) AS fresh,
+             unnest(@vendor_classes::text[]) AS vendor_class, unnest(@circuit_ids::text[]) AS circuit_id) n
+WHERE a.ip = ANY (@ips::inet[]) AND a.ip = n.ip;
+
+-- name: AddressRelease :exec
+UPDATE addresses SET expires_at = @now::timestamptz, reclaim_at = CASE WHEN state = 'dynamic' THEN @now::timestamptz END
+WHERE ip = ANY (@ips::inet[]) AND leased_at IS NOT NULL;
+
+-- AddressSetAside takes addresses from their holders, and keeps them at least until the lease ends.
+-- name: AddressSetAside :exec
+UPDATE addresses SET state = 'set_aside', reserved_by = NULL, machine_id = NULL,
+                     reclaim_at = greatest(expires_at, @until::timestamptz)
+WHERE ip = ANY (@ips::inet[]);
+
+-- name: AddressAssign :exec
+UPDATE addresses a SET machine_id = n.machine_id, reclaim_at = NULL
+FROM (SELECT unnest(@ips::inet[]) AS ip, unnest(@machine_ids::uuid[]) AS machine_id) n
+WHERE a.ip = ANY (@ips::inet[]) AND a.ip = n.ip;
+
+-- name: AddressesAssigned :many
+SELECT * FROM addresses WHERE machine_id = ANY (@machine_ids::uuid[]);
+
+-- name: AddressesLockAssigned :many
+SELECT * FROM addresses WHERE machine_id = ANY (@machine_ids::uuid[]) FOR UPDATE;
+
+-- name: AddressUnassign :exec
+UPDATE addresses SET machine_id = NULL WHERE ip = ANY (@ips::inet[]);
+
+-- name: AddressesOverdue :many
+SELECT mac FROM addresses WHERE reclaim_at <= now() ORDER BY reclaim_at LIMIT @n;
+
+-- AddressesToReclaim says of each overdue address whether its holder is known hardware.
+-- name: AddressesToReclaim :many
+SELECT a.ip, a.mac, a.state, (a.leased_at IS NOT NULL)::boolean AS leased,
+       (EXISTS (SELECT FROM expected x WHERE x.mac = a.mac OFFSET 0)
+        OR EXISTS (SELECT FROM endpoints e WHERE e.mac = a.mac AND e.report IS NOT NULL OFFSET 0)
+        OR EXISTS (SELECT FROM interfaces i WHERE i.mac = a.mac OFFSET 0))::boolean AS known
+FROM addresses a WHERE a.reclaim_at <= now() AND a.mac = ANY (@macs::macaddr[])
+ORDER BY a.reclaim_at LIMIT @n FOR UPDATE OF a SKIP LOCKED;
+
+-- name: AddressKeep :exec
+UPDATE addresses SET reclaim_at = NULL WHERE ip = ANY (@ips::inet[]);
+
+-- name: AddressDrop :exec
+DELETE FROM addresses WHERE ip = ANY (@ips::inet[]);
+
+-- name: AddressesReserved :many
+SELECT * FROM addresses WHERE reserved_by = ANY (@macs::macaddr[]) FOR UPDATE;
+
+-- AddressReserve keeps the lease of a MAC that already has the address, and never takes another's.
+-- name: AddressReserve :execrows
+INSERT INTO addresses AS a (ip, mac, segment, reserved_by, state, offered_at)
+SELECT unnest(@ips::inet[]), unnest(@macs::macaddr[]), unnest(@segments::text[]), unnest(@owners::macaddr[]), 'reserved', @now
+ON CONFLICT (ip) DO UPDATE SET state = 'reserved', reserved_by = excluded.reserved_by, reclaim_at = NULL
+WHERE a.mac = excluded.mac;
+
+-- name: AddressesWithin :many
+SELECT ip FROM addresses WHERE ip <<= @prefix::cidr ORDER BY ip;
+
+-- name: AddressRename :exec
+UPDATE addresses SET segment = @segment WHERE ip <<= @prefix::cidr AND segment <> @segment;
+
+-- name: AddressUnreserve :exec
+UPDATE addresses SET state = 'dynamic', reserved_by = NULL, reclaim_at = expires_at WHERE ip = ANY (@ips::inet[]);

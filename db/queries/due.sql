@@ -1,0 +1,49 @@
+-- name: DueAdd :exec
+INSERT INTO due (phase, mac, at, cause, failures)
+SELECT unnest(@phases::text[]), unnest(@macs::macaddr[]), unnest(@ats::timestamptz[]),
+       unnest(@causes::text[]), unnest(@failures::integer[]);
+
+-- DueTake removes every mark, timers too, of the keys that are due now and are not claimed.
+-- name: DueTake :many
+DELETE FROM due d WHERE d.phase = @phase AND d.mac = ANY (ARRAY(
+    SELECT r.mac FROM due r
+    WHERE r.phase = @phase AND r.mac = ANY (@macs::macaddr[]) AND r.at <= @now
+      AND NOT (@talks::boolean AND EXISTS (SELECT FROM claims c WHERE c.mac = r.mac OFFSET 0))))
+RETURNING d.mac;
+
+-- DueDefer hands claimed keys, whose message is now spent, to the timers.
+-- name: DueDefer :exec
+UPDATE due SET cause = 'timer' WHERE phase = @phase AND mac = ANY (@macs::macaddr[]) AND cause = 'event';
+
+-- name: DueSweep :many
+(SELECT t.mac, false AS lost FROM due t
+ WHERE t.phase = @phase AND t.cause <> 'event' AND t.at <= now()
+   AND NOT (@talks::boolean AND EXISTS (SELECT FROM claims c WHERE c.mac = t.mac OFFSET 0))
+ ORDER BY t.at LIMIT @n)
+UNION ALL
+(SELECT e.mac, true AS lost FROM due e
+ WHERE e.phase = @phase AND e.cause = 'event'
+   AND e.at <= least(now(), sqlc.narg(horizon)::timestamptz) - make_interval(secs => @grace_seconds::float8)
+ ORDER BY e.at LIMIT @n);
+
+-- name: DueFailures :one
+SELECT coalesce(max(failures), 0)::integer FROM due WHERE phase = @phase AND mac = @mac;
+
+-- name: DueDrop :exec
+DELETE FROM due WHERE phase = @phase AND mac = @mac;
+
+-- name: DueDropRechecks :exec
+DELETE FROM due WHERE ctid = ANY (ARRAY(
+    SELECT d.ctid FROM due d WHERE d.mac = ANY (@macs::macaddr[]) AND d.cause = 'recheck' FOR UPDATE SKIP LOCKED));
+
+-- DueAddAll is for a change of configuration, and reads the whole table.
+-- name: DueAddAll :exec
+INSERT INTO due (phase, mac, at, cause)
+SELECT @phase::text, p.mac, now(), 'timer' FROM progress p
+WHERE p.phase = @phase::text AND (p.state IN ('pending', 'blocked') OR @finished_too::boolean);
+
+-- name: DueOf :many
+SELECT phase, min(at)::timestamptz AS at FROM due WHERE mac = @mac GROUP BY phase;
+
+-- name: DueRechecks :many
+SELECT mac FROM due WHERE mac = ANY (@macs::macaddr[]) AND cause = 'recheck';

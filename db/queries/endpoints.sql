@@ -1,0 +1,61 @@
+-- name: EndpointStates :many
+SELECT mac, kind, serial, digest, explored_at, failures, certificate, offered_certificate, disturbed_until
+FROM endpoints WHERE mac = ANY (@macs::macaddr[]);
+
+-- name: EndpointReports :many
+SELECT mac, report, explored_at FROM endpoints WHERE mac = ANY (@macs::macaddr[]) AND report IS NOT NULL;
+
+-- name: EndpointFirmware :many
+SELECT mac, firmware FROM endpoints WHERE mac = ANY (@macs::macaddr[]) AND firmware IS NOT NULL;
+
+-- EndpointReport takes a null report for one that has not changed.
+-- name: EndpointReport :exec
+INSERT INTO endpoints AS e (mac, kind, serial, oob_mac, report, firmware, digest, explored_at, certificate, offered_certificate, routine_at)
+SELECT unnest(@macs::macaddr[]), unnest(@kinds::text[]), unnest(@serials::text[]), unnest(@oob_macs::macaddr[]),
+       unnest(@reports::jsonb[]), unnest(@firmwares::jsonb[]), unnest(@digests::bytea[]),
+       unnest(@explored_ats::timestamptz[]), unnest(@certificates::text[]), unnest(@offered::text[]), @now::timestamptz
+ON CONFLICT (mac) DO UPDATE SET kind = excluded.kind, serial = excluded.serial, oob_mac = excluded.oob_mac,
+    report = coalesce(excluded.report, e.report), firmware = coalesce(excluded.firmware, e.firmware),
+    digest = excluded.digest, explored_at = excluded.explored_at, routine_at = excluded.routine_at,
+    certificate = excluded.certificate, offered_certificate = excluded.offered_certificate, failures = 0;
+
+-- A failing endpoint leaves the routine: it has a backoff of its own.
+-- name: EndpointFail :exec
+INSERT INTO endpoints AS e (mac, failures, certificate, offered_certificate)
+SELECT unnest(@macs::macaddr[]), unnest(@failures::integer[]), unnest(@certificates::text[]), unnest(@offered::text[])
+ON CONFLICT (mac) DO UPDATE SET failures = excluded.failures, routine_at = NULL,
+    certificate = excluded.certificate, offered_certificate = excluded.offered_certificate;
+
+-- name: EndpointResetFailures :exec
+UPDATE endpoints SET failures = 0 WHERE mac = ANY (@macs::macaddr[]);
+
+-- name: EndpointsByOOB :many
+SELECT mac, oob_mac FROM endpoints WHERE oob_mac = ANY (@macs::macaddr[]);
+
+-- name: EndpointRoutine :many
+UPDATE endpoints SET routine_at = now() WHERE mac = ANY (ARRAY(
+    SELECT e.mac FROM endpoints e WHERE e.routine_at < @before::timestamptz ORDER BY e.routine_at LIMIT @n FOR NO KEY UPDATE SKIP LOCKED))
+RETURNING mac;
+
+-- name: EndpointDrop :exec
+DELETE FROM endpoints WHERE mac = ANY (@macs::macaddr[]);
+
+-- EndpointPage lists every MAC that has entered the first phase.
+-- name: EndpointPage :many
+SELECT mac FROM progress WHERE mac > coalesce(@after::macaddr, '00:00:00:00:00:00') AND phase = 'dhcp' ORDER BY mac LIMIT @n;
+
+-- name: EndpointPageByReason :many
+(SELECT p.mac FROM progress p WHERE p.reason = @reason AND p.reason <> '' AND p.mac > coalesce(@after::macaddr, '00:00:00:00:00:00') ORDER BY p.mac LIMIT @n)
+UNION
+(SELECT a.mac FROM alerts a WHERE a.reason = @reason AND a.mac > coalesce(@after::macaddr, '00:00:00:00:00:00') ORDER BY a.mac LIMIT @n)
+ORDER BY mac LIMIT @n;
+
+-- name: EndpointFind :many
+SELECT e.mac FROM endpoints e WHERE e.serial = @serial AND e.serial <> ''
+UNION SELECT x.mac FROM expected x WHERE x.serial = @serial AND x.serial <> ''
+UNION SELECT x.mac FROM expected x WHERE x.name = @name AND x.name <> ''
+UNION SELECT m.bmc_mac FROM machines m WHERE m.name = @name AND m.name <> ''
+ORDER BY mac LIMIT 20;
+
+-- name: EndpointAcceptCertificate :execrows
+UPDATE endpoints SET certificate = offered_certificate, offered_certificate = '' WHERE mac = @mac AND offered_certificate <> '';

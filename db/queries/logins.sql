@@ -1,0 +1,6 @@
+-- name: LoginsOf :many
+SELECT * FROM logins WHERE mac = ANY (@macs::macaddr[]);
+
+-- name: LoginPut :exec
+INSERT INTO logins (mac, state) SELECT unnest(@macs::macaddr[]), unnest(@states::jsonb[])
+ON CONFLICT (mac) DO UPDATE SET state = excluded.state;

@@ -1,0 +1,40 @@
+-- name: MachinesByID :many
+SELECT * FROM machines WHERE id = ANY (@ids::uuid[]);
+
+-- name: MachinesByBMC :many
+SELECT * FROM machines WHERE bmc_mac = ANY (@macs::macaddr[]);
+
+-- name: MachinesByHost :many
+SELECT * FROM machines WHERE host_id = ANY (@ids::uuid[]) ORDER BY id;
+
+-- MachinesMatching finds, and locks, whatever may be the same hardware.
+-- name: MachinesMatching :many
+SELECT m.* FROM machines m WHERE m.id = ANY (@ids::uuid[] || ARRAY(
+    SELECT b.id FROM machines b WHERE b.bmc_mac = ANY (@macs::macaddr[])
+    UNION ALL
+    SELECT s.id FROM machines s WHERE s.serial = ANY (@serials::text[]) AND s.serial <> ''))
+ORDER BY m.id FOR NO KEY UPDATE;
+
+-- name: MachineAdd :exec
+INSERT INTO machines (id, kind, serial, bmc_mac, host_id, name, rack, details, created_at)
+SELECT n.id, n.kind, n.serial, n.mac, nullif(n.host_id, '00000000-0000-0000-0000-000000000000'), n.name, n.rack, n.details, @now
+FROM (SELECT unnest(@ids::uuid[]) AS id, unnest(@kinds::text[]) AS kind, unnest(@serials::text[]) AS serial,
+             unnest(@macs::macaddr[]) AS mac, unnest(@host_ids::uuid[]) AS host_id, unnest(@names::text[]) AS name,
+             unnest(@racks::text[]) AS rack, unnest(@details::jsonb[]) AS details) n;
+
+-- name: MachineUpdate :exec
+UPDATE machines SET serial = @serial, bmc_mac = @bmc_mac, host_id = @host_id, name = @name, rack = @rack, details = @details
+WHERE id = @id;
+
+-- name: MachineReady :many
+UPDATE machines SET ready_at = @now::timestamptz WHERE id = ANY (@ids::uuid[]) AND ready_at IS NULL RETURNING id, bmc_mac;
+
+-- name: MachineDrop :exec
+DELETE FROM machines WHERE id = ANY (@ids::uuid[]);
+
+-- name: MachinePage :many
+SELECT * FROM machines WHERE id > @after AND kind = ANY (@kinds::text[]) AND (@rack::text = '' OR rack = @rack::text)
+ORDER BY id LIMIT @n;
+
+-- name: MachinesLockByHost :many
+SELECT * FROM machines WHERE host_id = ANY (@ids::uuid[]) ORDER BY id FOR NO KEY UPDATE;

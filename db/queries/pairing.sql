@@ -1,0 +1,36 @@
+-- name: FactsOf :many
+SELECT * FROM pairing_facts WHERE mac = ANY (@macs::macaddr[]);
+
+-- name: FactsPut :exec
+INSERT INTO pairing_facts (mac, facts) SELECT unnest(@macs::macaddr[]), unnest(@facts::jsonb[])
+ON CONFLICT (mac) DO UPDATE SET facts = excluded.facts;
+
+-- name: FactsDrop :exec
+DELETE FROM pairing_facts WHERE mac = ANY (@macs::macaddr[]);
+
+-- name: SerialAdd :exec
+INSERT INTO serial_index (serial, role, mac)
+SELECT unnest(@serials::text[]), unnest(@roles::text[]), unnest(@macs::macaddr[]) ON CONFLICT DO NOTHING;
+
+-- name: SerialDrop :exec
+DELETE FROM serial_index s
+USING (SELECT unnest(@serials::text[]) AS serial, unnest(@roles::text[]) AS role, unnest(@macs::macaddr[]) AS mac) d
+WHERE s.serial = d.serial AND s.role = d.role AND s.mac = d.mac;
+
+-- SerialHolders returns the first n holders of each serial in each role. The bound keeps
+-- a filler serial that a whole fleet shares from costing more than any other.
+-- name: SerialHolders :many
+SELECT h.serial, h.role, h.mac
+FROM (SELECT unnest(@serials::text[]) AS serial, unnest(@roles::text[]) AS role) w,
+     LATERAL (SELECT s.* FROM serial_index s WHERE s.serial = w.serial AND s.role = w.role ORDER BY s.mac LIMIT @n) h;
+
+-- name: PairingsOf :many
+SELECT * FROM explored_managed_hosts WHERE mac = ANY (@macs::macaddr[]);
+
+-- name: PairingPut :exec
+INSERT INTO explored_managed_hosts (mac, reason, pairing)
+SELECT unnest(@macs::macaddr[]), unnest(@reasons::text[]), unnest(@pairings::jsonb[])
+ON CONFLICT (mac) DO UPDATE SET reason = excluded.reason, pairing = excluded.pairing;
+
+-- name: PairingDrop :exec
+DELETE FROM explored_managed_hosts WHERE mac = ANY (@macs::macaddr[]);

@@ -1,0 +1,40 @@
+-- name: FreeValueTake :many
+DELETE FROM free_values d WHERE d.pool = @pool AND d.value = ANY (ARRAY(
+    SELECT f.value FROM free_values f WHERE f.pool = @pool ORDER BY f.value LIMIT @n FOR UPDATE SKIP LOCKED))
+RETURNING d.value;
+
+-- name: FreeValueAdd :exec
+INSERT INTO free_values (pool, value) SELECT @pool, unnest(@vals::bigint[]) ON CONFLICT DO NOTHING;
+
+-- name: FreeValueClear :exec
+DELETE FROM free_values WHERE pool = @pool;
+
+-- name: FreeSpanLowest :many
+SELECT first, last FROM free_spans WHERE pool = @pool ORDER BY last LIMIT 1 FOR UPDATE;
+
+-- name: FreeSpanAdvance :exec
+UPDATE free_spans SET first = @first WHERE pool = @pool AND last = @last;
+
+-- name: FreeSpanDrop :exec
+DELETE FROM free_spans WHERE pool = @pool AND last = @last;
+
+-- name: FreeSpanAdd :exec
+INSERT INTO free_spans (pool, first, last) SELECT @pool, unnest(@firsts::bigint[]), unnest(@lasts::bigint[]);
+
+-- name: FreeSpanClear :exec
+DELETE FROM free_spans WHERE pool = @pool;
+
+-- name: FreeExists :one
+SELECT (EXISTS (SELECT FROM free_spans s WHERE s.pool = @pool) OR EXISTS (SELECT FROM free_values v WHERE v.pool = @pool))::boolean;
+
+-- name: PoolValuesUsed :many
+SELECT value FROM pool_values WHERE pool = @pool ORDER BY value;
+
+-- name: PoolValueAdd :exec
+INSERT INTO pool_values (pool, value, machine_id) SELECT @pool, unnest(@vals::bigint[]), unnest(@machine_ids::uuid[]);
+
+-- name: PoolValuesOf :many
+SELECT * FROM pool_values WHERE machine_id = ANY (@machine_ids::uuid[]);
+
+-- name: PoolValueDrop :many
+DELETE FROM pool_values WHERE machine_id = ANY (@machine_ids::uuid[]) RETURNING pool, value;

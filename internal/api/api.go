@@ -1,0 +1,99 @@
+// Package api is the HTTP interface: the JSON routes, their OpenAPI description, health and metrics.
+package api
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"go.uber.org/zap"
+
+	"github.com/muster/muster/internal/expected"
+	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/store"
+)
+
+// Options is what the handler needs beyond the site.
+type Options struct {
+	Version string
+	// Token is required of every /api request. Without one, only loopback names are served.
+	Token string
+	// Started reports whether the database is migrated and the key checked.
+	Started func() bool
+	// Ready says why the replica cannot do its work, or returns nil.
+	Ready func(context.Context) error
+}
+
+type server struct {
+	site site.Site
+	api  huma.API
+}
+
+// New returns the handler of every route.
+func New(s site.Site, opts Options) http.Handler {
+	mux := http.NewServeMux()
+	cfg := huma.DefaultConfig("Muster", opts.Version)
+	// No documentation page, which would load outside scripts, and no $schema links in bodies.
+	cfg.DocsPath, cfg.SchemasPath, cfg.CreateHooks = "", "", nil
+	cfg.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
+	cfg.Security = []map[string][]string{{"token": {}}}
+	srv := &server{site: s, api: humago.New(mux, cfg)}
+	srv.addReads()
+	srv.addWrites()
+
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
+		if err := opts.Ready(r.Context()); err != nil {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+			return
+		}
+		_, _ = fmt.Fprintln(w, "ok")
+	})
+	mux.Handle("GET /metrics", promhttp.HandlerFor(s.Metrics.Registry, promhttp.HandlerOpts{}))
+	return guard(mux, opts)
+}
+
+type body[T any] struct{ Body T }
+
+// route registers a handler, and turns its errors into statuses.
+func route[In, Out any](s *server, op huma.Operation, handle func(context.Context, *In) (Out, error)) {
+	op.Path = "/api/v1" + op.Path
+	huma.Register(s.api, op, func(ctx context.Context, in *In) (*body[Out], error) {
+		out, err := handle(ctx, in)
+		if err != nil {
+			return nil, s.status(op, err)
+		}
+		return &body[Out]{out}, nil
+	})
+}
+
+func operation(method, path, id, summary string) huma.Operation {
+	return huma.Operation{Method: method, Path: path, OperationID: id, Summary: summary}
+}
+
+// maxProblems bounds the answer to a file in which everything is wrong.
+const maxProblems = 1000
+
+func (s *server) status(op huma.Operation, err error) error {
+	if refusal, ok := errors.AsType[*site.Error](err); ok {
+		codes := map[site.Fault]int{site.NotFound: http.StatusNotFound, site.Conflict: http.StatusConflict, site.Invalid: http.StatusBadRequest}
+		return huma.NewError(codes[refusal.Fault], refusal.Message)
+	}
+	if problems, ok := errors.AsType[expected.Problems](err); ok {
+		var details []error
+		for _, p := range problems[:min(len(problems), maxProblems)] {
+			details = append(details, &huma.ErrorDetail{Location: p.Where, Message: strings.TrimPrefix(p.Field+": "+p.Cause, ": ")})
+		}
+		return huma.Error422UnprocessableEntity(fmt.Sprintf("nothing was imported; problems found: %d", len(problems)), details...)
+	}
+	if store.Unavailable(err) {
+		return huma.Error503ServiceUnavailable("the database does not answer")
+	}
+	s.site.Log.Error("request failed", zap.String("operation", op.OperationID), zap.Error(err))
+	return huma.Error500InternalServerError("Muster failed on this request; its log has the cause")
+}

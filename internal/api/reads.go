@@ -1,0 +1,78 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// Paging is the query of every list.
+type Paging struct {
+	Cursor string `query:"cursor" maxLength:"256" doc:"The next of the page before."`
+	Limit  int    `query:"limit" minimum:"1" maximum:"5000" default:"500"`
+}
+
+// Key names one BMC.
+type Key struct {
+	Key string `path:"key" maxLength:"256" doc:"A MAC, address, serial, name or machine id."`
+}
+
+func (s *server) addReads() {
+	get := func(path, id, summary string) huma.Operation { return operation(http.MethodGet, path, id, summary) }
+
+	route(s, get("/status", "get-status", "Progress per phase"),
+		func(ctx context.Context, _ *struct{}) (*site.Status, error) { return s.site.Status(ctx) })
+	route(s, get("/timings", "list-timings", "Times and rates per phase"),
+		func(ctx context.Context, _ *struct{}) (site.Page[site.Timing], error) {
+			timings, err := s.site.Timings(ctx)
+			return site.Page[site.Timing]{Items: timings}, err
+		})
+	route(s, get("/outstanding", "get-outstanding", "Expected hardware that has not passed a phase"),
+		func(ctx context.Context, in *struct {
+			Phase inventory.Phase `query:"phase" enum:"dhcp,exploration,preingestion,identification,creation,init" default:"init"`
+			Limit int             `query:"limit" minimum:"1" maximum:"5000" default:"20"`
+		}) (*site.Outstanding, error) {
+			return s.site.Outstanding(ctx, in.Phase, in.Limit)
+		})
+	route(s, get("/explain/{key}", "explain", "Where one BMC stands, why, and what to do"),
+		func(ctx context.Context, in *Key) (*site.Explanation, error) { return s.site.Explain(ctx, in.Key) })
+
+	route(s, get("/endpoints", "list-endpoints", "Endpoints, by MAC"),
+		func(ctx context.Context, in *struct {
+			Paging
+			Reason reason.Reason `query:"reason" doc:"Only those with this reason or alert."`
+		}) (site.Page[site.Endpoint], error) {
+			return s.site.Endpoints(ctx, in.Reason, in.Cursor, in.Limit)
+		})
+	route(s, get("/endpoints/{key}", "get-endpoint", "One endpoint, with its report"),
+		func(ctx context.Context, in *Key) (*site.EndpointDetail, error) { return s.site.Endpoint(ctx, in.Key) })
+
+	route(s, get("/machines", "list-machines", "Machines, by id"),
+		func(ctx context.Context, in *struct {
+			Paging
+			Kinds []string `query:"kind" enum:"host,dpu,switch,power_shelf" doc:"By default, host and dpu."`
+			Rack  string   `query:"rack" maxLength:"256"`
+		}) (site.Page[site.Machine], error) {
+			filter := site.MachineFilter{Rack: in.Rack}
+			for _, kind := range in.Kinds {
+				filter.Kinds = append(filter.Kinds, inventory.Kind(kind))
+			}
+			return s.site.Machines(ctx, filter, in.Cursor, in.Limit)
+		})
+	route(s, get("/machines/{key}", "get-machine", "One machine"),
+		func(ctx context.Context, in *Key) (*site.Machine, error) { return s.site.Machine(ctx, in.Key) })
+
+	route(s, get("/expected", "list-expected", "The expected inventory, without logins"),
+		func(ctx context.Context, in *Paging) (site.Page[inventory.Expected], error) {
+			return s.site.Expected(ctx, in.Cursor, in.Limit)
+		})
+	route(s, get("/racks", "list-racks", "Racks, and how complete each is"),
+		func(ctx context.Context, in *Paging) (site.Page[site.Rack], error) {
+			return s.site.Racks(ctx, in.Cursor, in.Limit)
+		})
+}

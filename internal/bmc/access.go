@@ -1,0 +1,141 @@
+// Package bmc gathers what a stage needs in order to talk to a BMC: its current address,
+// its entry, its logins and its certificate.
+package bmc
+
+import (
+	"bytes"
+	"context"
+	"net/netip"
+	"slices"
+
+	"github.com/muster/muster/internal/login"
+	"github.com/muster/muster/internal/record"
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/worker"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// Access is one BMC as the database has it.
+type Access struct {
+	login.Ladder
+
+	// IP is invalid while the BMC has no address that it has taken or that is reserved for it.
+	IP netip.Addr
+	// Endpoint is the zero value before the first probe.
+	Endpoint db.EndpointStatesRow
+
+	storedLogins []byte
+}
+
+// Load returns an Access for every MAC.
+func Load(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.MAC) (map[inventory.MAC]*Access, error) {
+	all := make(map[inventory.MAC]*Access, len(macs))
+	for _, mac := range macs {
+		all[mac] = &Access{Ladder: login.Ladder{Config: env.Config, Key: env.Key, MAC: mac}, storedLogins: store.JSON(login.State{})}
+	}
+	addresses, err := q.AddressesOf(ctx, macs)
+	if err != nil {
+		return nil, err
+	}
+	for _, a := range addresses {
+		if a.LeasedAt != nil || a.State == store.AddressReserved {
+			all[a.MAC].IP = a.IP
+		}
+	}
+	endpoints, err := q.EndpointStates(ctx, macs)
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range endpoints {
+		all[e.MAC].Endpoint = e
+	}
+	if err := loadEntries(ctx, env, q, all, macs); err != nil {
+		return nil, err
+	}
+	rows, err := q.LoginsOf(ctx, macs)
+	if err != nil {
+		return nil, err
+	}
+	states, err := store.Decode[login.State](rows, func(r db.Login) (inventory.MAC, []byte) { return r.MAC, r.State })
+	for mac, state := range states {
+		all[mac].State, all[mac].storedLogins = *state, store.JSON(state)
+	}
+	return all, err
+}
+
+func loadEntries(ctx context.Context, env *worker.Env, q *db.Queries, all map[inventory.MAC]*Access, macs []inventory.MAC) error {
+	rows, err := q.ExpectedOf(ctx, macs)
+	if err != nil {
+		return err
+	}
+	entries, err := store.DecodeEntries(rows)
+	if err != nil {
+		return err
+	}
+	for _, row := range rows {
+		entry := entries[row.MAC]
+		entry.Login.Username = row.Username
+		if entry.Login.Password, err = env.Key.Open(row.MAC, row.Password); err != nil {
+			return err
+		}
+		all[row.MAC].Entry = entry
+	}
+	return nil
+}
+
+// FindHosts sets Host for each DPU whose serial is its own alone, and is named by exactly one expected host.
+func FindHosts(ctx context.Context, q *db.Queries, all map[inventory.MAC]*Access) error {
+	var serials, roles []string
+	for _, a := range all {
+		if a.Endpoint.Kind == inventory.KindDPU && a.Endpoint.Serial != "" {
+			serials = append(serials, string(a.Endpoint.Serial), string(a.Endpoint.Serial))
+			roles = append(roles, record.RoleClaim, string(inventory.KindDPU))
+		}
+	}
+	if len(serials) == 0 {
+		return nil
+	}
+	rows, err := q.SerialHolders(ctx, serials, roles, 2)
+	if err != nil {
+		return err
+	}
+	var hosts []inventory.MAC
+	claimers, owners := map[inventory.Serial][]inventory.MAC{}, map[inventory.Serial][]inventory.MAC{}
+	for _, row := range rows {
+		if row.Role != record.RoleClaim {
+			owners[row.Serial] = append(owners[row.Serial], row.MAC)
+		} else if !slices.Contains(claimers[row.Serial], row.MAC) {
+			claimers[row.Serial], hosts = append(claimers[row.Serial], row.MAC), append(hosts, row.MAC)
+		}
+	}
+	entries, err := store.Entries(ctx, q, hosts)
+	for mac, a := range all {
+		serial := a.Endpoint.Serial
+		twin := slices.ContainsFunc(owners[serial], func(owner inventory.MAC) bool { return owner != mac })
+		if a.Endpoint.Kind == inventory.KindDPU && len(claimers[serial]) == 1 && !twin {
+			a.Host = entries[claimers[serial][0]]
+		}
+	}
+	return err
+}
+
+// SaveLogins writes the login states that have changed.
+func SaveLogins(ctx context.Context, tx *store.Tx, all ...*Access) error {
+	var (
+		macs   []inventory.MAC
+		states [][]byte
+	)
+	for _, a := range all {
+		if state := store.JSON(a.State); !bytes.Equal(state, a.storedLogins) {
+			macs, states = append(macs, a.MAC), append(states, state)
+			// A commit that seems to fail may have happened, so until it is sure, nothing is known of the row.
+			a.storedLogins = nil
+			tx.OnCommit(func() { a.storedLogins = state })
+		}
+	}
+	if len(macs) == 0 {
+		return nil
+	}
+	return tx.LoginPut(ctx, macs, states)
+}

@@ -1,0 +1,68 @@
+package bmc
+
+import (
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net/netip"
+	"os"
+
+	"github.com/muster/muster/internal/worker"
+	"github.com/muster/muster/pkg/redfish"
+)
+
+// Dialer makes Redfish clients by the configuration.
+type Dialer struct {
+	env   *worker.Env
+	roots *x509.CertPool
+}
+
+// NewDialer reads the CA file, if there is one.
+func NewDialer(env *worker.Env) (*Dialer, error) {
+	d := &Dialer{env: env}
+	if path := env.Config.SiteExplorer.BMCCAFile; path != "" {
+		pem, err := os.ReadFile(path)
+		if err != nil {
+			return nil, fmt.Errorf("site_explorer.bmc_ca_file: %w", err)
+		}
+		if d.roots = x509.NewCertPool(); !d.roots.AppendCertsFromPEM(pem) {
+			return nil, fmt.Errorf("site_explorer.bmc_ca_file: %s holds no PEM certificate", path)
+		}
+	}
+	return d, nil
+}
+
+// Talk gives fn a client for the BMC's current address, and counts what it does with it.
+func (d *Dialer) Talk(a *Access, job *worker.Job, fn func(*redfish.Client) error) error {
+	settings := d.env.Config.SiteExplorer
+	cfg := redfish.Config{
+		Address: netip.AddrPortFrom(a.IP, settings.OverrideTargetPort).String(), Proxy: settings.BMCProxy,
+		LegacyTLS: settings.AllowLegacyTLS, RootCAs: d.roots, OnReply: job.Heard,
+		RequestTimeout: settings.RequestTimeout.Duration, FirmwareTimeout: settings.FirmwareTimeout.Duration,
+	}
+	if settings.PinCertificates {
+		cfg.Pinned = a.Endpoint.Certificate
+	}
+	client := redfish.NewClient(cfg)
+	defer client.Close()
+	err := fn(client)
+	d.env.Metrics.RedfishRequests.Add(float64(client.Requests()))
+	if class := ClassOf(err); class != "" {
+		d.env.Metrics.RedfishErrors.WithLabelValues(string(class)).Inc()
+	}
+	return err
+}
+
+// ClassOf returns the class of a Redfish error, and "" for any other.
+func ClassOf(err error) redfish.Class {
+	if e, ok := errors.AsType[*redfish.Error](err); ok {
+		return e.Class
+	}
+	return ""
+}
+
+// Refused reports whether a change that failed with err was certainly not applied.
+func Refused(err error) bool {
+	e, ok := errors.AsType[*redfish.Error](err)
+	return ok && e.Refused()
+}

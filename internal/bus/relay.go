@@ -1,0 +1,97 @@
+package bus
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/muster/muster/internal/pace"
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+const (
+	// relayRows is the most outbox rows in one transaction.
+	relayRows = 32
+	// relayPoll is the gap between looks for rows that another replica left behind.
+	relayPoll = time.Second
+)
+
+// Relay moves events from the outbox to the stream until ctx ends. A row is deleted only
+// once all of its messages are acknowledged, so an event may be published twice, but not lost.
+func (b *Bus) Relay(ctx context.Context, st *store.Store, published prometheus.Counter) {
+	poll := time.NewTicker(relayPoll)
+	defer poll.Stop()
+	trouble := pace.NewTrouble(b.log, "publish events")
+	for streamOK := false; ; {
+		var from int64
+		select {
+		case <-ctx.Done():
+			return
+		case <-poll.C:
+		case <-st.OutboxWritten():
+			from = st.LowestNewOutboxID()
+		}
+		var err error
+		if !streamOK {
+			err = b.ensureStream(ctx)
+		}
+		for err == nil && from != math.MaxInt64 {
+			from, err = b.relayOnce(ctx, st, from, published)
+		}
+		if streamOK = trouble.OK(ctx, err); !streamOK {
+			pace.Sleep(ctx, retryDelay)
+		}
+	}
+}
+
+// relayOnce returns the id to go on from, or MaxInt64 when the outbox is drained.
+func (b *Bus) relayOnce(ctx context.Context, st *store.Store, from int64, published prometheus.Counter) (next int64, err error) {
+	err = st.DoUnsynced(ctx, func(ctx context.Context, q *db.Queries) error {
+		rows, err := q.OutboxTake(ctx, from, relayRows)
+		if err != nil {
+			return err
+		}
+		slices.SortFunc(rows, func(a, b db.Outbox) int { return cmp.Compare(a.ID, b.ID) })
+		if next = math.MaxInt64; len(rows) == relayRows {
+			next = rows[len(rows)-1].ID
+		}
+		return b.publish(ctx, rows, published)
+	})
+	return next, err
+}
+
+func (b *Bus) publish(ctx context.Context, rows []db.Outbox, published prometheus.Counter) error {
+	var acks []jetstream.PubAckFuture
+	for _, row := range rows {
+		// Waiting on a connection that is down would hold a database connection too.
+		if err := b.Err(); err != nil {
+			return err
+		}
+		for i, mac := range row.MACs {
+			event := inventory.Event{Subject: row.Subject, MAC: mac, MachineID: row.MachineIDs[i], At: row.At.UTC()}
+			ack, err := b.js.PublishAsync(string(row.Subject), store.JSON(event))
+			if err != nil {
+				return err
+			}
+			acks = append(acks, ack)
+		}
+	}
+	for _, ack := range acks {
+		select {
+		case <-ack.Ok():
+			published.Inc()
+		case err := <-ack.Err():
+			return err
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}

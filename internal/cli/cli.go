@@ -1,0 +1,98 @@
+// Package cli is the muster command.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+// version is set by the linker.
+var version = "dev"
+
+// Run runs one command line. It returns 0 on success, 1 on failure and 2 on wrong usage.
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := newRootCommand()
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	// Whatever fails before a command's own work begins is wrong usage.
+	began := false
+	walk(root, func(cmd *cobra.Command) {
+		if run := cmd.RunE; run != nil {
+			cmd.RunE = func(cmd *cobra.Command, args []string) error {
+				began = true
+				return run(cmd, args)
+			}
+		}
+	})
+	cmd, err := root.ExecuteContextC(ctx)
+	switch {
+	case err == nil:
+		return 0
+	case !began:
+		_, _ = fmt.Fprintf(stderr, "muster: %v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
+		return 2
+	case ctx.Err() != nil && errors.Is(err, context.Canceled):
+		err = errors.New("interrupted")
+	}
+	_, _ = fmt.Fprintf(stderr, "muster: %v\n", err)
+	return 1
+}
+
+func walk(cmd *cobra.Command, visit func(*cobra.Command)) {
+	visit(cmd)
+	for _, sub := range cmd.Commands() {
+		walk(sub, visit)
+	}
+}
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "muster",
+		Short:         "Bring a bare-metal site into inventory",
+		Version:       version,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			return oneOf(cmd, "output", "text", "json")
+		},
+	}
+	root.PersistentFlags().StringP("output", "o", "text", "how to print results: text or json")
+	root.PersistentFlags().String("server", "", "the service's `URL` (default $MUSTER_SERVER, else "+defaultServer+"); its token goes in $MUSTER_TOKEN")
+	root.AddCommand(
+		newDemoCommand(), newServeCommand(), newConfigCommand(), newExpectedCommand(), newStatusCommand(), newWaitCommand(),
+		newEndpointsCommand(), newMachinesCommand(), newRacksCommand(), newExplainCommand(), newProbeCommand(), newSimCommand(),
+		newVersionCommand(),
+	)
+	return root
+}
+
+// group returns a command that only holds others. It runs, so that cobra refuses a misspelt one.
+func group(use, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+func oneOf(cmd *cobra.Command, flag string, choices ...string) error {
+	if value := cmd.Flag(flag).Value.String(); !slices.Contains(choices, value) {
+		return fmt.Errorf("--%s is %q: want %s", flag, value, strings.Join(choices, " or "))
+	}
+	return nil
+}
+
+func newVersionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return show(cmd, map[string]string{"version": version}, func(p *printer) { p.line("muster %s", version) })
+		},
+	}
+}

@@ -1,0 +1,146 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/spf13/cobra"
+
+	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/text"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+const (
+	defaultServer  = "http://127.0.0.1:8080"
+	requestTimeout = 5 * time.Minute
+	// shownProblems is how many of a refusal's details are printed.
+	shownProblems = 100
+)
+
+// call is one request to the service's API.
+type call struct {
+	method, path string
+	query        url.Values
+	body         []byte
+}
+
+// refusal is an answer other than success.
+type refusal struct{ huma.ErrorModel }
+
+func (r *refusal) Error() string {
+	const limit = 2000
+	lines := []string{text.Clean(cmp.Or(r.Detail, r.Title), limit)}
+	for _, e := range r.Errors[:min(len(r.Errors), shownProblems)] {
+		lines = append(lines, text.Clean(e.Location+": "+e.Message, limit))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func send[T any](cmd *cobra.Command, c call) (result T, _ error) {
+	server := cmp.Or(cmd.Flag("server").Value.String(), os.Getenv("MUSTER_SERVER"), defaultServer)
+	if !strings.Contains(server, "://") {
+		server = "http://" + server
+	}
+	target := strings.TrimRight(server, "/") + "/api/v1" + c.path + "?" + c.query.Encode()
+	req, err := http.NewRequestWithContext(cmd.Context(), c.method, target, bytes.NewReader(c.body))
+	if err != nil {
+		return result, err
+	}
+	if c.body != nil {
+		req.Header.Set("Content-Type", "application/octet-stream")
+	}
+	if token := strings.TrimSpace(os.Getenv("MUSTER_TOKEN")); token != "" {
+		req.Header.Set("Authorization", "Bearer "+token)
+	}
+	resp, err := (&http.Client{Timeout: requestTimeout}).Do(req)
+	if err != nil {
+		return result, fmt.Errorf("no Muster answers at %s (set --server or MUSTER_SERVER): %w", req.URL.Host, errors.Unwrap(err))
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusOK {
+		r := &refusal{huma.ErrorModel{Title: resp.Status}}
+		_ = json.NewDecoder(resp.Body).Decode(&r.ErrorModel) // the status alone will do
+		r.Status = resp.StatusCode
+		return result, r
+	}
+	if err := json.NewDecoder(resp.Body).Decode(&result); err != nil {
+		return result, fmt.Errorf("the answer from %s is not Muster's: %w", req.URL.Host, err)
+	}
+	return result, nil
+}
+
+func get[T any](cmd *cobra.Command, path string, query url.Values) (T, error) {
+	return send[T](cmd, call{method: http.MethodGet, path: path, query: query})
+}
+
+// getAll reads every page of a list.
+func getAll[T any](cmd *cobra.Command, path string, query url.Values) (all site.Page[T], _ error) {
+	all.Items = []T{}
+	for query.Set("limit", "2000"); ; {
+		page, err := get[site.Page[T]](cmd, path, query)
+		if all.Items = append(all.Items, page.Items...); err != nil || page.Next == "" {
+			return all, err
+		}
+		query.Set("cursor", page.Next)
+	}
+}
+
+// list prints every item of a list, as a table with the given header.
+func list[T any](cmd *cobra.Command, path string, query url.Values, header string, row func(T) []any) error {
+	all, err := getAll[T](cmd, path, query)
+	if err != nil {
+		return err
+	}
+	return show(cmd, all, func(p *printer) {
+		p.header(header)
+		for _, item := range all.Items {
+			p.row(row(item)...)
+		}
+	})
+}
+
+// mendCommand returns a command that sends one request for each key. In path, %s stands for the key.
+func mendCommand(name, short, method, path string, query func() url.Values) *cobra.Command {
+	return &cobra.Command{
+		Use: name + " KEY...", Short: short, Args: cobra.MinimumNArgs(1),
+		Long: short + ".\n\nA KEY is a MAC, address, serial, name or machine id.",
+		RunE: func(cmd *cobra.Command, keys []string) error {
+			var failures []error
+			done := site.Result{MACs: []inventory.MAC{}}
+			for _, key := range keys {
+				c := call{method: method, path: fmt.Sprintf(path, url.PathEscape(key))}
+				if query != nil {
+					c.query = query()
+				}
+				result, err := send[site.Result](cmd, c)
+				failures = append(failures, err)
+				done.MACs, done.Message = append(done.MACs, result.MACs...), cmp.Or(result.Message, done.Message)
+			}
+			if len(done.MACs) > 0 {
+				failures = append(failures, showResult(cmd, done))
+			}
+			return errors.Join(failures...)
+		},
+	}
+}
+
+func showResult(cmd *cobra.Command, result site.Result) error {
+	return show(cmd, result, func(p *printer) {
+		if len(result.MACs) == 0 {
+			p.line("%s", result.Message)
+		}
+		for _, mac := range result.MACs {
+			p.line("%s: %s", mac, result.Message)
+		}
+	})
+}

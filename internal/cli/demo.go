@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/vbauerster/mpb/v8"
+	"github.com/vbauerster/mpb/v8/decor"
+
+	"github.com/muster/muster/internal/demo"
+	"github.com/muster/muster/internal/sim"
+	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+func newDemoCommand() *cobra.Command {
+	opts := demo.Options{Fleet: sim.Options{Hosts: 1000, DPUs: 2, Seed: 1}, Version: version}
+	var exit bool
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Ingest a simulated site, and check the result",
+		Long: "Run the service, its embedded servers and a simulated site in one process, on loopback.\n" +
+			"Once all is ready, it checks the inventory against the simulator and prints the times.\n" +
+			"Its data lives in a temporary folder, and goes when it ends.",
+		Example: "  muster demo --hosts 100 --exit",
+		Args:    cobra.NoArgs,
+		PreRunE: func(cmd *cobra.Command, _ []string) error {
+			if !cmd.Flags().Changed("hosts") && opts.Fleet.Racks > 0 {
+				opts.Fleet.Hosts = 0
+			}
+			if opts.Fleet.Hosts == 0 && opts.Fleet.Racks == 0 {
+				return errors.New("there is nothing to ingest: give --hosts or --racks")
+			}
+			return opts.Fleet.Validate()
+		},
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			opts.Log = cmd.ErrOrStderr()
+			d, err := demo.Start(cmd.Context(), opts)
+			if err != nil {
+				return err
+			}
+			defer func() { err = errors.Join(err, d.Close()) }()
+			warn(cmd, "Ingesting %d simulated BMCs. The API is at %s.", d.BMCs(), d.URL())
+			progress := newProgress(cmd.Context(), cmd.ErrOrStderr(), int64(d.BMCs()))
+			result, err := d.Ingest(cmd.Context(), progress.update)
+			if progress.finish(); err != nil {
+				return err
+			}
+			if err := show(cmd, result, func(p *printer) { describeDemo(p, result) }); err != nil || exit {
+				return err
+			}
+			warn(cmd, "Still serving: try `muster --server %s status`. Ctrl-C ends it.", d.URL())
+			<-cmd.Context().Done()
+			return nil
+		},
+	}
+	opts.Fleet.BindFlags(cmd.Flags())
+	cmd.Flags().BoolVar(&exit, "exit", false, "end once the site is ready")
+	return cmd
+}
+
+func describeDemo(p *printer, r *demo.Result) {
+	seconds := func(s float64) string { return fmt.Sprintf("%.3f s", s) }
+	p.header("PHASE,BMCS,WINDOW,PER SECOND,WAIT P50,WAIT P99,WORK P50,WORK P99")
+	for _, t := range r.Phases {
+		p.row(t.Phase, t.Done, seconds(t.WindowSeconds), int(t.PerSecond), seconds(t.WaitP50), seconds(t.WaitP99), seconds(t.WorkP50), seconds(t.WorkP99))
+	}
+	p.line("")
+	p.line("%d machines (%d hosts, %d DPUs), %d switches and %d power shelves: created in %.1f s, ready in %.1f s.",
+		r.Machines, r.Hosts, r.DPUs, r.Switches, r.PowerShelves, r.CreatedSeconds, r.ReadySeconds)
+	p.line("Every pairing matches the simulator, which served %d requests, %d of them writes.", r.Simulator.Requests, r.Simulator.Writes)
+}
+
+// progress shows a bar per phase on a terminal, and elsewhere a line every few seconds.
+type progress struct {
+	out     io.Writer
+	display *mpb.Progress
+	bars    map[inventory.Phase]*mpb.Bar
+	printed time.Time
+}
+
+func newProgress(ctx context.Context, out io.Writer, total int64) *progress {
+	p := &progress{out: out, printed: time.Now()}
+	if !isTerminal(out) {
+		return p
+	}
+	p.display, p.bars = mpb.NewWithContext(ctx, mpb.WithOutput(out), mpb.WithWidth(50)), map[inventory.Phase]*mpb.Bar{}
+	for _, phase := range inventory.Phases() {
+		p.bars[phase] = p.display.AddBar(total,
+			mpb.PrependDecorators(decor.Name(string(phase), decor.WCSyncSpaceR)),
+			mpb.AppendDecorators(decor.CountersNoUnit("%d / %d", decor.WCSyncSpace)))
+	}
+	return p
+}
+
+func (p *progress) update(status *site.Status) {
+	for phase, bar := range p.bars {
+		bar.SetCurrent(status.Phases[phase].Done)
+	}
+	if p.display == nil && time.Since(p.printed) > watchInterval {
+		var counts []string
+		for _, phase := range inventory.Phases() {
+			counts = append(counts, fmt.Sprintf("%s %d", phase, status.Phases[phase].Done))
+		}
+		_, _ = fmt.Fprintln(p.out, strings.Join(counts, ", "))
+		p.printed = time.Now()
+	}
+}
+
+func (p *progress) finish() {
+	for _, bar := range p.bars {
+		bar.Abort(false) // no effect on one that is complete
+	}
+	if p.display != nil {
+		p.display.Wait()
+	}
+}

@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/muster/muster/internal/site"
+)
+
+func newMachinesCommand() *cobra.Command {
+	var endpoints bool
+	remove := mendCommand("delete", "Delete a machine, and a host's DPUs, and free what they hold", http.MethodDelete, "/machines/%s",
+		func() url.Values { return url.Values{"endpoints": {strconv.FormatBool(endpoints)}} })
+	remove.Flags().BoolVar(&endpoints, "endpoints", false, "also forget their BMCs, and free those addresses")
+	return group("machines", "Inspect and mend machines", newMachinesListCommand(),
+		showCommand("show", "Show one machine", "/machines/", describeMachine), remove)
+}
+
+func newMachinesListCommand() *cobra.Command {
+	var (
+		kinds []string
+		rack  string
+	)
+	cmd := &cobra.Command{
+		Use: "list", Short: "List machines", Args: cobra.NoArgs,
+		Example: "  muster machines list --rack rack-07 --kind switch,power_shelf",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			query := url.Values{"kind": {strings.Join(kinds, ",")}, "rack": {rack}}
+			return list(cmd, "/machines", query, "ID,KIND,SERIAL,BMC MAC,BMC IP,RACK,STATE,REASON", func(m site.Machine) []any {
+				return []any{m.ID, m.Kind, m.Serial, m.BMCMAC, m.BMCIP, m.Rack, m.State, m.Reason}
+			})
+		},
+	}
+	cmd.Flags().StringSliceVar(&kinds, "kind", []string{"host", "dpu"}, "any of host, dpu, switch and power_shelf")
+	cmd.Flags().StringVar(&rack, "rack", "", "only those in this rack")
+	return cmd
+}
+
+func describeMachine(p *printer, m *site.Machine) {
+	p.field("ID", m.ID)
+	p.field("Name", m.Name)
+	p.field("Kind", m.Kind)
+	p.field("Model", strings.TrimSpace(m.Vendor+" "+m.Model))
+	p.field("Serial", m.Serial)
+	p.field("Rack", m.Rack)
+	p.field("BMC address", m.BMCIP)
+	p.field("Host", m.HostID)
+	for _, id := range m.DPUIDs {
+		p.field("DPU", id)
+	}
+	for _, port := range m.Interfaces {
+		p.field("Interface", port.MAC.String()+" ("+string(port.Role)+")")
+	}
+	p.field("Admin address", m.AdminIP)
+	p.field("Loopback address", m.LoopbackIP)
+	p.field("Secondary VTEP", m.SecondaryVTEPIP)
+	if m.ASN != 0 {
+		p.field("ASN", m.ASN)
+	}
+	p.field("Created", m.CreatedAt)
+	p.field("Ready", m.ReadyAt)
+	describeStanding(p, m.Standing)
+}
+
+func newRacksCommand() *cobra.Command {
+	return group("racks", "Show how complete each rack is", &cobra.Command{
+		Use: "list", Short: "List racks", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return list(cmd, "/racks", url.Values{}, "RACK,EXPECTED,CREATED,READY,COMPLETE", func(r site.Rack) []any {
+				return []any{r.ID, r.Expected, r.Created, r.Ready, r.Complete}
+			})
+		},
+	})
+}

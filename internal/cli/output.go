@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+	"net/netip"
+	"os"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/muster/muster/internal/text"
+)
+
+func wantsJSON(cmd *cobra.Command) bool { return cmd.Flag("output").Value.String() == "json" }
+
+// show prints a result as JSON, or as the text that describe writes.
+func show[T any](cmd *cobra.Command, result T, describe func(*printer)) error {
+	if wantsJSON(cmd) {
+		encoder := json.NewEncoder(cmd.OutOrStdout())
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(result)
+	}
+	return printTo(cmd.OutOrStdout(), describe)
+}
+
+func printTo(w io.Writer, describe func(*printer)) error {
+	p := &printer{tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)}
+	describe(p)
+	return p.table.Flush()
+}
+
+// printer writes aligned text. No value can bring a control character to the terminal.
+// A failed write shows when the table is flushed.
+type printer struct{ table *tabwriter.Writer }
+
+func (p *printer) line(format string, args ...any) {
+	_, _ = fmt.Fprintln(p.table, text.Clean(fmt.Sprintf(format, args...), math.MaxInt))
+}
+
+func (p *printer) row(cells ...any) {
+	texts := make([]string, len(cells))
+	for i, c := range cells {
+		if texts[i] = cell(c); texts[i] == "" && i < len(cells)-1 {
+			texts[i] = "-"
+		}
+	}
+	_, _ = fmt.Fprintln(p.table, strings.TrimRight(strings.Join(texts, "\t"), "\t"))
+}
+
+// field is a row of a name and a value, left out when there is no value.
+func (p *printer) field(name string, value any) {
+	if cell(value) != "" {
+		p.row(name+":", value)
+	}
+}
+
+func cell(value any) string {
+	switch v := value.(type) {
+	case netip.Addr:
+		if !v.IsValid() {
+			return ""
+		}
+	case uuid.UUID:
+		if v == uuid.Nil {
+			return ""
+		}
+	case *time.Time:
+		if v == nil {
+			return ""
+		}
+		return cell(*v)
+	case time.Time:
+		if v.IsZero() {
+			return ""
+		}
+		return v.Local().Format(time.DateTime)
+	}
+	return text.Clean(fmt.Sprint(value), math.MaxInt)
+}
+
+// warn writes to stderr.
+func warn(cmd *cobra.Command, format string, args ...any) {
+	_ = printTo(cmd.ErrOrStderr(), func(p *printer) { p.line(format, args...) })
+}
+
+func isTerminal(stream any) bool {
+	f, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(f.Fd()))
+}
+
+// header writes a table's column names, which are separated by commas.
+func (p *printer) header(names string) {
+	_, _ = fmt.Fprintln(p.table, strings.ReplaceAll(names, ",", "\t"))
+}

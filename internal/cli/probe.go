@@ -1,0 +1,111 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/muster/muster/internal/bmc"
+	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/pkg/redfish"
+)
+
+func newProbeCommand() *cobra.Command {
+	var (
+		cfg   redfish.Config
+		login inventory.Login
+	)
+	cmd := &cobra.Command{
+		Use:   "probe URL --username NAME",
+		Short: "Read one BMC and print its report",
+		Long: "Read one BMC and print its report. It changes nothing, needs no database, and sends\n" +
+			"one login at most. The password is read from MUSTER_BMC_PASSWORD.",
+		Example: "  MUSTER_BMC_PASSWORD=… muster probe https://127.64.0.5:8443 --username root",
+		Args:    cobra.ExactArgs(1),
+		PreRunE: func(_ *cobra.Command, args []string) (err error) {
+			password, set := os.LookupEnv("MUSTER_BMC_PASSWORD")
+			if login.Password = inventory.Password(password); login.Username == "" || !set {
+				return errors.New("give the BMC's login: its name in --username, and its password in MUSTER_BMC_PASSWORD")
+			}
+			cfg.Address, err = bmcAddress(args[0])
+			return err
+		},
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			client := redfish.NewClient(cfg)
+			defer client.Close()
+			if _, err := client.Root(cmd.Context()); err != nil {
+				return explainProbe(err)
+			}
+			if err := client.Login(cmd.Context(), login); err != nil {
+				return explainProbe(err)
+			}
+			report, err := client.Explore(cmd.Context())
+			if err != nil {
+				return explainProbe(err)
+			}
+			return show(cmd, report, func(p *printer) { describeReport(p, report) })
+		},
+	}
+	cmd.Flags().StringVarP(&login.Username, "username", "u", "", "the account's `NAME`")
+	cmd.Flags().StringVar(&cfg.Proxy, "bmc-proxy", "", "connect to this `HOST:PORT` instead")
+	cmd.Flags().BoolVar(&cfg.LegacyTLS, "allow-legacy-tls", false, "also accept RSA key exchange and TLS before 1.2")
+	cmd.Flags().DurationVar(&cfg.RequestTimeout, "timeout", time.Minute, "how long to wait for each reply")
+	return cmd
+}
+
+func bmcAddress(arg string) (string, error) {
+	if !strings.Contains(arg, "://") {
+		arg = "https://" + arg
+	}
+	switch u, err := url.Parse(arg); {
+	case err != nil || u.Hostname() == "":
+		return "", errors.New("the URL names no host: want https://HOST or https://HOST:PORT")
+	case u.Scheme != "https":
+		return "", fmt.Errorf("%s would send the login in the clear: want https", u.Scheme)
+	case u.User != nil:
+		return "", errors.New("the URL holds a login: use --username and MUSTER_BMC_PASSWORD")
+	default:
+		return net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "443")), nil
+	}
+}
+
+func explainProbe(err error) error {
+	if bmc.ClassOf(err) == redfish.ClassLegacyTLS {
+		return fmt.Errorf("%w (for this command: --allow-legacy-tls)", err)
+	}
+	return err
+}
+
+func describeReport(p *printer, r *inventory.Report) {
+	p.field("Kind", r.Kind)
+	p.field("Vendor", r.Vendor)
+	p.field("Model", r.Model)
+	p.field("System", r.SystemID)
+	p.field("Serial", r.Serial)
+	p.field("SKU", r.SKU)
+	p.field("Chassis serial", r.ChassisSerial)
+	p.field("Power", r.Power)
+	p.field("BMC MAC", r.BMCMAC)
+	p.field("BMC firmware", r.BMCFirmware)
+	for _, mac := range r.HostMACs {
+		p.field("Host MAC", mac)
+	}
+	for _, dpu := range r.DPUs {
+		p.field("DPU", dpu.Serial+" ("+dpu.PartNumber+")")
+	}
+	if r.DPU != nil {
+		p.field("Mode", r.DPU.Mode)
+		p.field("Host port", r.DPU.PFMAC)
+		p.field("OOB port", r.DPU.OOBMAC)
+	}
+	for _, warning := range r.Warnings {
+		p.field("Warning", warning)
+	}
+}

@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/muster/muster/internal/pace"
+	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+const (
+	watchInterval = 2 * time.Second
+	clearScreen   = "\x1b[H\x1b[2J"
+)
+
+var kinds = []inventory.Kind{inventory.KindHost, inventory.KindDPU, inventory.KindSwitch, inventory.KindPowerShelf}
+
+func newStatusCommand() *cobra.Command {
+	var watch bool
+	cmd := &cobra.Command{
+		Use: "status", Short: "Show progress per phase, and what is held back", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			for first := true; ; first = false {
+				status, err := get[site.Status](cmd, "/status", nil)
+				switch {
+				case err == nil:
+					if watch && !wantsJSON(cmd) && isTerminal(cmd.OutOrStdout()) {
+						_, _ = fmt.Fprint(cmd.OutOrStdout(), clearScreen)
+					}
+					if err := show(cmd, status, func(p *printer) { describeStatus(p, &status) }); err != nil {
+						return err
+					}
+				case first:
+					return err
+				case cmd.Context().Err() == nil:
+					warn(cmd, "%v", err) // a watch outlasts a restart of the service
+				}
+				if !watch || !pace.Sleep(cmd.Context(), watchInterval) {
+					return nil
+				}
+			}
+		},
+	}
+	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "show it again every two seconds")
+	return cmd
+}
+
+func describeStatus(p *printer, s *site.Status) {
+	p.header("PHASE,DONE,PENDING,BLOCKED,SKIPPED")
+	for _, phase := range inventory.Phases() {
+		c := s.Phases[phase]
+		p.row(phase, c.Done, c.Pending, c.Blocked, c.Skipped)
+	}
+	p.line("")
+	p.header("KIND,EXPECTED,CREATED,READY")
+	for _, kind := range kinds {
+		expected := any(s.Expected[kind])
+		if kind == inventory.KindDPU {
+			expected = "" // DPUs have no entries
+		}
+		if c := s.Machines[kind]; kind == inventory.KindHost || s.Expected[kind]+c.Created > 0 {
+			p.row(kind, expected, c.Created, c.Ready)
+		}
+	}
+	if len(s.Segments)+len(s.Pools) > 0 {
+		p.line("")
+		p.header("SEGMENT OR POOL,USED,SIZE")
+		for _, u := range slices.Concat(s.Segments, s.Pools) {
+			p.row(u.Name, u.Used, u.Size)
+		}
+	}
+	if len(s.Reasons)+len(s.Alerts) > 0 {
+		p.line("")
+		p.header("REASON,BMCS,STATE,NEXT STEP")
+		for _, r := range s.Reasons {
+			p.row(r.Reason, r.Count, r.State, r.Action)
+		}
+		for _, r := range s.Alerts {
+			p.row(r.Reason, r.Count, "alert", r.Action)
+		}
+	}
+	for _, note := range s.Notes {
+		p.line("")
+		p.line("Note: %s.", note)
+	}
+}

@@ -1,0 +1,197 @@
+// Package demo runs the service against a simulated site, in one process.
+package demo
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"os"
+	"time"
+
+	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/pace"
+	"github.com/muster/muster/internal/service"
+	"github.com/muster/muster/internal/sim"
+	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// Options describes a demo.
+type Options struct {
+	Fleet   sim.Options
+	Version string
+	Log     io.Writer
+}
+
+// Demo is a running service, and a fleet that is not yet switched on.
+type Demo struct {
+	opts    Options
+	dir     string
+	fleet   *sim.Fleet
+	service *service.Service
+	stop    context.CancelFunc
+}
+
+// Start brings up the service and imports the fleet's inventory.
+func Start(ctx context.Context, opts Options) (_ *Demo, err error) {
+	d := &Demo{opts: opts}
+	ctx, d.stop = context.WithCancel(ctx)
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, d.Close())
+		}
+	}()
+	if d.dir, err = os.MkdirTemp("", "muster-demo-"); err != nil {
+		return nil, err
+	}
+	if d.fleet, err = sim.New(opts.Fleet); err != nil {
+		return nil, err
+	}
+	cfg, err := d.configure(ctx)
+	if err != nil {
+		return nil, err
+	}
+	log, err := service.NewLog(cfg.Log, opts.Log)
+	if err != nil {
+		return nil, err
+	}
+	if d.service, err = service.Start(ctx, cfg, service.Options{Version: opts.Version, Log: log}); err != nil {
+		return nil, err
+	}
+	var file bytes.Buffer
+	if err := d.fleet.WriteExpected(&file); err != nil {
+		return nil, err
+	}
+	_, err = d.service.Site.Import(ctx, "the simulator's inventory", file.Bytes(), site.ImportOptions{})
+	return d, err
+}
+
+// The demo ignores MUSTER_* variables: one of them could point it at a real site's database.
+const settings = `
+[log]
+level = "warn"
+[dhcp]
+listen = "127.0.0.1:0"
+server_address = "127.0.0.1"
+[networks.oob]
+type = "underlay"
+prefix = "127.64.0.0/12"
+gateway = "127.64.0.1"
+reserve_first = 5
+[networks.admin]
+type = "admin"
+prefix = "127.80.0.0/12"
+gateway = "127.80.0.1"
+[pools.lo-ip]
+type = "ipv4"
+prefix = "127.96.0.0/12"
+`
+
+func (d *Demo) configure(ctx context.Context) (*config.Config, error) {
+	cfg, err := config.Parse("the demo's configuration", []byte(settings), nil)
+	if err != nil {
+		return nil, err
+	}
+	cfg.DataDir, cfg.DHCP.RelayPort, cfg.SiteExplorer.OverrideTargetPort = d.dir, d.fleet.RelayPort(), d.fleet.Port()
+	if d.opts.Fleet.Proxy {
+		cfg.SiteExplorer.BMCProxy = fmt.Sprintf("127.0.0.1:%d", d.fleet.Port())
+	}
+	// The usual port lets other commands find the demo unaided, but any will do.
+	if l, err := new(net.ListenConfig).Listen(ctx, "tcp", cfg.API.Listen); err != nil || l.Close() != nil {
+		cfg.API.Listen = "127.0.0.1:0"
+	}
+	return cfg, nil
+}
+
+// URL returns the address of the demo's API.
+func (d *Demo) URL() string { return "http://" + d.service.API.String() }
+
+// BMCs returns the size of the fleet.
+func (d *Demo) BMCs() int { return len(d.fleet.BMCs()) }
+
+// Close stops everything and removes the data.
+func (d *Demo) Close() (err error) {
+	if d.stop(); d.service != nil {
+		err = d.service.Wait()
+	}
+	if d.fleet != nil {
+		err = errors.Join(err, d.fleet.Close())
+	}
+	return errors.Join(err, os.RemoveAll(d.dir))
+}
+
+// Result is a finished ingestion that matches the simulator. Its times count from the first DHCP packet.
+type Result struct {
+	Machines       int64         `json:"machines"`
+	Hosts          int64         `json:"hosts"`
+	DPUs           int64         `json:"dpus"`
+	Switches       int64         `json:"switches"`
+	PowerShelves   int64         `json:"power_shelves"`
+	CreatedSeconds float64       `json:"created_seconds"`
+	ReadySeconds   float64       `json:"ready_seconds"`
+	Phases         []site.Timing `json:"phases"`
+	Simulator      sim.Stats     `json:"simulator"`
+}
+
+const pollInterval = 200 * time.Millisecond
+
+// Ingest switches the fleet on, reports progress until all of it is ready, and checks the result.
+func (d *Demo) Ingest(ctx context.Context, progress func(*site.Status)) (*Result, error) {
+	if err := d.fleet.Start(d.service.DHCP); err != nil {
+		return nil, err
+	}
+	status, err := d.await(ctx, progress)
+	if err != nil {
+		return nil, err
+	}
+	if err := CheckInventory(ctx, d.service.Site, d.fleet); err != nil {
+		return nil, err
+	}
+	count := func(kind inventory.Kind) int64 { return status.Machines[kind].Ready }
+	r := &Result{
+		Hosts: count(inventory.KindHost), DPUs: count(inventory.KindDPU), Switches: count(inventory.KindSwitch),
+		PowerShelves: count(inventory.KindPowerShelf), Simulator: d.fleet.Stats(),
+	}
+	r.Machines = r.Hosts + r.DPUs
+	r.Phases, err = d.service.Site.Timings(ctx)
+	for _, t := range r.Phases {
+		if since := t.LastLeft.Sub(d.fleet.FirstPacket()).Seconds(); t.Phase == inventory.PhaseCreation {
+			r.CreatedSeconds = since
+		} else if t.Phase == inventory.PhaseInit {
+			r.ReadySeconds = since
+		}
+	}
+	return r, err
+}
+
+func (d *Demo) await(ctx context.Context, progress func(*site.Status)) (*site.Status, error) {
+	fleet := d.opts.Fleet
+	patience := time.Minute + 50*fleet.Latency + 2*(fleet.FlashTime+fleet.ResetTime+fleet.BootTime)
+	var (
+		last  map[inventory.Phase]site.PhaseCounts
+		moved time.Time
+	)
+	for pace.Sleep(ctx, pollInterval) {
+		status, err := d.service.Site.Status(ctx)
+		if err != nil {
+			return nil, err
+		}
+		switch progress(status); {
+		case status.Phases[inventory.PhaseInit].Done == int64(d.BMCs()):
+			return status, nil
+		case !maps.Equal(last, status.Phases):
+			last, moved = status.Phases, time.Now()
+		case time.Since(moved) > patience:
+			stuck := []error{fmt.Errorf("nothing has moved for %s", patience)}
+			for _, r := range status.Reasons {
+				stuck = append(stuck, fmt.Errorf("%d %s with %s: %s", r.Count, r.State, r.Reason, r.Action))
+			}
+			return nil, errors.Join(stuck...)
+		}
+	}
+	return nil, ctx.Err()
+}

@@ -1,0 +1,197 @@
+// Package login decides which login a BMC is sent, and which password it should have.
+// It is pure: time is passed in, and the caller stores the State.
+package login
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/secrets"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// budget is how many logins may fail in one cool-down. BMCs commonly lock at three.
+const budget = 2
+
+// Source is where a password came from.
+type Source string
+
+// The sources.
+const (
+	FromEntry   Source = "entry"
+	FromFactory Source = "factory"
+	FromSite    Source = "site"
+	FromUnique  Source = "unique"
+)
+
+// State is what is stored about one BMC's logins.
+type State struct {
+	// Known is the login that last worked, and Doubted says that it has been rejected since.
+	Known   *Secret `json:"known,omitempty"`
+	Doubted bool    `json:"doubted,omitempty"`
+	// Pending is a password that was about to be set, and may have been.
+	Pending *Secret `json:"pending,omitempty"`
+	// Attempts count against the budget. They lapse together, a cool-down after the last.
+	Attempts []Attempt `json:"attempts,omitempty"`
+	// Rejected holds when each login was last rejected; the zero time if it has worked since.
+	Rejected map[string]time.Time `json:"rejected,omitempty"`
+}
+
+// Secret is a stored login.
+type Secret struct {
+	ID       string `json:"id"`
+	Source   Source `json:"source"`
+	Username string `json:"username"`
+	Sealed   []byte `json:"sealed"`
+	// DPU marks a login that was found without an entry.
+	DPU bool `json:"dpu,omitempty"`
+}
+
+// Attempt is a login that was, or may have been, sent and did not succeed.
+type Attempt struct {
+	ID string    `json:"id"`
+	At time.Time `json:"at"`
+	// Rejected is false while the verdict is not in, and stays so if a crash loses it.
+	Rejected bool `json:"rejected,omitempty"`
+}
+
+// Candidate is a login to try.
+type Candidate struct {
+	ID     string
+	Source Source
+	// Login lacks its username, and a factory one its password too, when only the BMC's
+	// service root can tell. Such a candidate is sent to none but a DPU.
+	inventory.Login
+}
+
+// Ladder holds the facts from which one BMC's candidates follow.
+type Ladder struct {
+	Config *config.Config
+	Key    *secrets.Key
+	MAC    inventory.MAC
+	// Entry is the BMC's own entry, with its login. Host is the entry that claims a DPU.
+	Entry, Host *inventory.Expected
+	State       State
+}
+
+// Next returns the login to send, counted against the budget unless it is proven.
+// With none to send, it returns when there will be one.
+func (l *Ladder) Next(now time.Time) (_ *Candidate, retry time.Time, _ error) {
+	s := &l.State
+	if n := len(s.Attempts); n > 0 {
+		if retry = s.Attempts[n-1].At.Add(l.Config.Credentials.Cooldown.Duration); !now.Before(retry) {
+			s.Attempts = nil
+		}
+	}
+	candidates, err := l.candidates()
+	if err != nil {
+		return nil, retry, err
+	}
+	maps.DeleteFunc(s.Rejected, func(id string, _ time.Time) bool {
+		return !slices.ContainsFunc(candidates, func(c Candidate) bool { return c.ID == id })
+	})
+	candidates = slices.DeleteFunc(candidates, func(c Candidate) bool {
+		return !s.isKnown(c) && slices.ContainsFunc(s.Attempts, func(a Attempt) bool { return a.ID == c.ID && a.Rejected })
+	})
+	if len(s.Attempts) >= budget || len(candidates) == 0 {
+		return nil, retry, nil
+	}
+	best := slices.MinFunc(candidates, func(a, b Candidate) int {
+		if ra, rb := s.rank(a), s.rank(b); ra != rb {
+			return ra - rb
+		}
+		return s.Rejected[a.ID].Compare(s.Rejected[b.ID])
+	})
+	if !s.isKnown(best) || s.Doubted {
+		s.Attempts = append(s.Attempts, Attempt{ID: best.ID, At: now})
+	}
+	return &best, time.Time{}, nil
+}
+
+// rank orders candidates, lowest first. A doubted login gets the second try of each cool-down,
+// which heals a stray 401; the first goes to the others in turn, which finds a factory reset.
+func (s *State) rank(c Candidate) int {
+	_, tried := s.Rejected[c.ID]
+	switch {
+	case s.Pending != nil && c.ID == s.Pending.ID && s.Rejected[c.ID].IsZero():
+		return 0
+	case s.isKnown(c) && !s.Doubted:
+		return 1
+	case c.Source == FromEntry && !tried:
+		return 2 // newly imported
+	case s.isKnown(c) && len(s.Attempts) > 0:
+		return 3
+	case s.isKnown(c):
+		return 5
+	}
+	return 4
+}
+
+func (s *State) isKnown(c Candidate) bool { return s.Known != nil && s.Known.ID == c.ID }
+
+// candidates lists every login that this BMC may be sent, each once.
+func (l *Ladder) candidates() ([]Candidate, error) {
+	var list []Candidate
+	add := func(c Candidate) {
+		if !slices.ContainsFunc(list, func(other Candidate) bool { return other.ID == c.ID }) {
+			list = append(list, c)
+		}
+	}
+	for _, secret := range []*Secret{l.State.Known, l.State.Pending} {
+		if secret != nil && (l.Entry != nil || secret.DPU) {
+			c, err := l.open(secret)
+			if err != nil {
+				return nil, err
+			}
+			add(c)
+		}
+	}
+	creds := l.Config.Credentials
+	switch {
+	case l.Entry == nil:
+		add(Candidate{ID: string(FromFactory), Source: FromFactory})
+	case l.Entry.Login.Password != "":
+		add(l.candidate(FromEntry, l.Entry.Login.Password))
+	}
+	// A BMC may already have a password of ours: after a restore, or from an earlier site.
+	if creds.Rotate == config.RotateUnique {
+		add(l.candidate(FromUnique, l.Key.Derive(l.MAC)))
+	}
+	if creds.SitePassword != "" && (l.Entry != nil || l.Host != nil || creds.SitePasswordOnUnclaimedDPUs) {
+		add(l.candidate(FromSite, creds.SitePassword))
+	}
+	if creds.Rotate == config.RotateSite && l.Entry == nil {
+		add(l.candidate(FromUnique, l.Key.Derive(l.MAC)))
+	}
+	return list, nil
+}
+
+func (l *Ladder) candidate(source Source, password inventory.Password) Candidate {
+	c := Candidate{Source: source, Login: inventory.Login{Password: password}}
+	if l.Entry != nil {
+		c.Username = l.Entry.Login.Username
+	}
+	c.ID = l.Key.Fingerprint(l.MAC, c.Login)
+	return c
+}
+
+func (l *Ladder) open(s *Secret) (Candidate, error) {
+	password, err := l.Key.Open(l.MAC, s.Sealed)
+	return Candidate{s.ID, s.Source, inventory.Login{Username: s.Username, Password: password}}, err
+}
+
+func (l *Ladder) seal(c Candidate) *Secret {
+	return &Secret{ID: c.ID, Source: c.Source, Username: c.Username, Sealed: l.Key.Seal(l.MAC, c.Password), DPU: l.Entry == nil}
+}
+
+// Proven returns the login that works, or nil while there is doubt.
+func (l *Ladder) Proven() (*Candidate, error) {
+	s := &l.State
+	if s.Known == nil || s.Doubted || s.Pending != nil || l.Entry == nil && !s.Known.DPU {
+		return nil, nil
+	}
+	c, err := l.open(s.Known)
+	return &c, err
+}

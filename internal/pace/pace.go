@@ -1,0 +1,66 @@
+// Package pace holds the small tools of loops that wait and try again.
+package pace
+
+import (
+	"context"
+	"math/rand/v2"
+	"time"
+
+	"go.uber.org/zap"
+)
+
+// Sleep waits, and reports whether ctx is still alive.
+func Sleep(ctx context.Context, d time.Duration) bool {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-ctx.Done():
+		return false
+	case <-timer.C:
+		return true
+	}
+}
+
+// Backoff returns the wait after the given number of failures: first, doubling up to limit, with jitter.
+func Backoff(first, limit time.Duration, failures int) time.Duration {
+	wait := first
+	for ; failures > 1 && wait < limit; failures-- {
+		wait *= 2
+	}
+	return Jitter(min(wait, limit))
+}
+
+// Jitter shortens d by up to a quarter, so that what failed together does not retry together.
+func Jitter(d time.Duration) time.Duration { return d - rand.N(d/4+1) }
+
+// Every runs a chore at an interval until ctx ends.
+func Every(ctx context.Context, interval time.Duration, log *zap.Logger, what string, chore func(context.Context) error) {
+	trouble := NewTrouble(log, what)
+	for Sleep(ctx, interval) {
+		trouble.OK(ctx, chore(ctx))
+	}
+}
+
+// Trouble logs a loop's failures once a minute rather than once a try, and their end.
+type Trouble struct {
+	log    *zap.Logger
+	what   string
+	logged time.Time
+}
+
+// NewTrouble returns a Trouble for a task that reads well after "cannot".
+func NewTrouble(log *zap.Logger, what string) *Trouble { return &Trouble{log: log, what: what} }
+
+// OK notes the result of a try, and reports whether it succeeded.
+func (t *Trouble) OK(ctx context.Context, err error) bool {
+	switch {
+	case ctx.Err() != nil:
+	case err != nil && time.Since(t.logged) > time.Minute:
+		t.log.Warn("cannot "+t.what+"; will keep trying", zap.Error(err))
+		t.logged = time.Now()
+	case err == nil && !t.logged.IsZero():
+		t.log.Info("can " + t.what + " again")
+		t.logged = time.Time{}
+	}
+	return err == nil
+}

@@ -1,0 +1,85 @@
+// Package record defines the documents that one stage stores and others read.
+// They are stored as JSON, so a field's name and meaning can never change.
+package record
+
+import (
+	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// Pairing is a row of explored_managed_hosts: a host with its DPUs, or a switch or shelf alone.
+type Pairing struct {
+	Kind   inventory.Kind   `json:"kind"`
+	Serial inventory.Serial `json:"serial"`
+	// Outcome is done when the host is identified.
+	Outcome reason.Outcome `json:"outcome"`
+	// Culprit is the DPU whose own report holds the host back.
+	Culprit inventory.MAC `json:"culprit,omitzero"`
+
+	// The rest is set only for an identified host. DPUs are the ones to manage, the primary first.
+	DPUs    []PairedDPU   `json:"dpus,omitempty"`
+	BootMAC inventory.MAC `json:"boot_mac,omitzero"`
+	// NoBootMAC says why a host has no BootMAC.
+	NoBootMAC string `json:"no_boot_mac,omitempty"`
+	// Revision changes with whatever else a machine is made from, so that the creator hears of it.
+	Revision string `json:"revision,omitempty"`
+}
+
+// PairedDPU is a DPU of an identified host.
+type PairedDPU struct {
+	BMCMAC     inventory.MAC    `json:"bmc_mac"`
+	Serial     inventory.Serial `json:"serial"`
+	PartNumber string           `json:"part_number,omitempty"`
+	Vendor     string           `json:"vendor,omitempty"`
+	Model      string           `json:"model,omitempty"`
+	PFMAC      inventory.MAC    `json:"pf_mac"`
+	OOBMAC     inventory.MAC    `json:"oob_mac,omitzero"`
+}
+
+// Details is the part of a machine that no query selects by.
+type Details struct {
+	Vendor      string            `json:"vendor,omitempty"`
+	Model       string            `json:"model,omitempty"`
+	PartNumber  string            `json:"part_number,omitempty"`
+	SystemPath  string            `json:"system_path,omitempty"`
+	SKU         string            `json:"sku,omitempty"`
+	Description string            `json:"description,omitempty"`
+	Labels      map[string]string `json:"labels,omitempty"`
+	BootMAC     inventory.MAC     `json:"boot_mac,omitzero"`
+	PFMAC       inventory.MAC     `json:"pf_mac,omitzero"`
+	// Primary marks the DPU that its host boots through.
+	Primary bool `json:"primary,omitempty"`
+}
+
+// Members returns the BMCs that become machines: none, unless the host is identified.
+func (p *Pairing) Members(host inventory.MAC) []inventory.MAC {
+	if p == nil || !p.Outcome.IsDone() {
+		return nil
+	}
+	members := []inventory.MAC{host}
+	for _, dpu := range p.DPUs {
+		members = append(members, dpu.BMCMAC)
+	}
+	return members
+}
+
+// RoleClaim is the role, in the serial index, of a host that lists a serial.
+const RoleClaim = "claim"
+
+// Port is an interface of a machine.
+type Port struct {
+	MAC  inventory.MAC `json:"mac"`
+	Role PortRole      `json:"role"`
+}
+
+// PortRole is what an interface is for.
+type PortRole string
+
+// The roles of an interface. A dormant one is the host port of a DPU other than the primary.
+const (
+	PortBMC     PortRole = "bmc"
+	PortOOB     PortRole = "oob"
+	PortBoot    PortRole = "boot"
+	PortData    PortRole = "data"
+	PortDormant PortRole = "dormant"
+)

@@ -1,0 +1,112 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"go.uber.org/zap"
+
+	"github.com/muster/muster/internal/bus"
+	"github.com/muster/muster/internal/embedded"
+	"github.com/muster/muster/internal/pace"
+	"github.com/muster/muster/internal/secrets"
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/worker"
+)
+
+// connect fills in the Env's store, key and bus, and starts the embedded servers that they need.
+func (s *Service) connect(ctx context.Context, env *worker.Env) (err error) {
+	cfg := env.Config
+	url := cfg.Database.URL
+	if url == "" {
+		postgres, err := embedded.StartPostgres(ctx, cfg.DataDir, env.Log)
+		if err != nil {
+			return err
+		}
+		s.closers = append(s.closers, func() {
+			if err := postgres.Stop(); err != nil {
+				env.Log.Error("cannot stop PostgreSQL", zap.Error(err))
+			}
+		})
+		url = postgres.URL()
+	} else if env.Key, err = secrets.Load(cfg.Credentials.KeyFile); err != nil {
+		return err // before any wait for the database
+	}
+	if env.Store, err = store.Open(ctx, url, cfg.Database.MaxConnections, env.Metrics); err != nil {
+		return err
+	}
+	s.closers = append(s.closers, env.Store.Close)
+	trouble := pace.NewTrouble(env.Log, "reach PostgreSQL")
+	for {
+		err := prepare(ctx, env)
+		if err == nil {
+			break
+		}
+		if !store.Unavailable(err) || ctx.Err() != nil {
+			return err
+		}
+		trouble.OK(ctx, err)
+		pace.Sleep(ctx, time.Second)
+	}
+
+	var options []nats.Option
+	if cfg.NATS.URL == "" {
+		server, err := embedded.StartNATS(cfg.DataDir, env.Log)
+		if err != nil {
+			return err
+		}
+		s.closers, options = append(s.closers, server.Stop), append(options, server.Option())
+	}
+	if env.Bus, err = bus.Connect(cfg.NATS.URL, cfg.NATS.Replicas, env.Log, options...); err == nil {
+		s.closers = append(s.closers, env.Bus.Close)
+	}
+	return err
+}
+
+func prepare(ctx context.Context, env *worker.Env) error {
+	if err := env.Store.Migrate(ctx); err != nil {
+		return err
+	}
+	if err := checkKey(ctx, env); err != nil {
+		return err
+	}
+	return configure(ctx, env)
+}
+
+const keySetting = "key_check"
+
+// checkKey makes sure that the key is the one which sealed the database's passwords.
+// It generates one only for an embedded database that has never had one.
+func checkKey(ctx context.Context, env *worker.Env) error {
+	path := cmp.Or(env.Config.Credentials.KeyFile, filepath.Join(env.Config.DataDir, "muster.key"))
+	if env.Key == nil {
+		stored, err := env.Store.SettingGet(ctx, keySetting)
+		if err != nil {
+			return err
+		}
+		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+			if stored != "" {
+				return fmt.Errorf("the key file %s is missing, and the database's BMC logins were sealed with it: restore it from your backup", path)
+			}
+			if err := secrets.Generate(path); err != nil {
+				return fmt.Errorf("generate the key for BMC logins: %w", err)
+			}
+			env.Log.Info("generated the key for BMC logins: back it up", zap.String("file", path))
+		}
+		if env.Key, err = secrets.Load(path); err != nil {
+			return err
+		}
+	}
+	stored, err := env.Store.SettingInit(ctx, keySetting, env.Key.Check())
+	if err == nil && stored != env.Key.Check() {
+		return fmt.Errorf("the key in %s is not the one that sealed this database's BMC logins: set credentials.key_file to the right one", path)
+	}
+	return err
+}

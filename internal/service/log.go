@@ -1,0 +1,25 @@
+package service
+
+import (
+	"io"
+
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/muster/muster/internal/config"
+)
+
+// NewLog returns a logger as the configuration asks.
+func NewLog(cfg config.Log, to io.Writer) (*zap.Logger, error) {
+	level, err := zapcore.ParseLevel(cfg.Level)
+	if err != nil {
+		return nil, err
+	}
+	fields := zap.NewProductionEncoderConfig()
+	fields.EncodeTime, fields.EncodeDuration = zapcore.ISO8601TimeEncoder, zapcore.StringDurationEncoder
+	encoder := zapcore.NewConsoleEncoder(fields)
+	if cfg.Format == "json" {
+		encoder = zapcore.NewJSONEncoder(fields)
+	}
+	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(zapcore.AddSync(to)), level)), nil
+}

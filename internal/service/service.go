@@ -1,0 +1,158 @@
+// Package service puts the parts together into a running Muster.
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"os"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"go.uber.org/zap"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/muster/muster/internal/api"
+	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/metrics"
+	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/worker"
+)
+
+// Options is what the command line adds to the configuration.
+type Options struct {
+	// Roles are the stages to run; none means all.
+	Roles   []Role
+	Version string
+	Log     *zap.Logger
+}
+
+// Service is a running replica.
+type Service struct {
+	// Site answers in-process what the API answers over HTTP.
+	Site site.Site
+	// API and DHCP are where it listens. DHCP is invalid unless it has that role.
+	API, DHCP netip.AddrPort
+
+	started, stopping atomic.Bool
+	dhcpConn          *net.UDPConn
+	closers           []func()
+	group             *errgroup.Group
+}
+
+// Start returns once the service is at work, however long PostgreSQL takes to answer.
+// It runs until ctx ends or a stage cannot run; the caller must then Wait.
+func Start(ctx context.Context, cfg *config.Config, opts Options) (_ *Service, err error) {
+	env := &worker.Env{Config: cfg, Metrics: metrics.New(), Log: opts.Log}
+	s := &Service{Site: site.Site{Env: env}}
+	defer func() {
+		if err != nil {
+			s.close()
+		}
+	}()
+	roles := slices.DeleteFunc(Roles(), func(r Role) bool {
+		return len(opts.Roles) > 0 && !slices.Contains(opts.Roles, r) || r == RoleDHCP && !cfg.DHCP.Enabled
+	})
+	for _, warning := range slices.Concat(cfg.Warnings(), fitOpenFiles(cfg)) {
+		env.Log.Warn(warning)
+	}
+	// Sockets come first: a port that is taken should not cost a database's start.
+	if slices.Contains(roles, RoleDHCP) {
+		if err := s.listenDHCP(ctx, cfg); err != nil {
+			return nil, err
+		}
+	}
+	if err := s.serveAPI(ctx, cfg, opts.Version); err != nil {
+		return nil, err
+	}
+	if err := s.connect(ctx, env); err != nil {
+		return nil, err
+	}
+	env.Metrics.Registry.MustRegister(site.Collector{Site: s.Site})
+	s.started.Store(true)
+	status, err := s.Site.Status(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, note := range status.Notes {
+		env.Log.Warn(note)
+	}
+	s.run(ctx, env, roles)
+	env.Log.Info("started", zap.String("version", opts.Version), zap.Stringer("api", s.API), zap.Any("roles", roles))
+	return s, nil
+}
+
+// Wait returns once the stages have drained and the embedded servers have stopped.
+func (s *Service) Wait() error {
+	defer s.close()
+	return s.group.Wait()
+}
+
+func (s *Service) close() {
+	for _, closer := range slices.Backward(s.closers) {
+		closer()
+	}
+}
+
+func (s *Service) listenDHCP(ctx context.Context, cfg *config.Config) error {
+	conn, err := new(net.ListenConfig).ListenPacket(ctx, "udp4", cfg.DHCP.Listen)
+	if errors.Is(err, os.ErrPermission) {
+		return fmt.Errorf("dhcp.listen: %w (a port below 1024 needs root or CAP_NET_BIND_SERVICE)", err)
+	}
+	if err != nil {
+		return fmt.Errorf("dhcp.listen: %w", err)
+	}
+	s.closers = append(s.closers, func() { _ = conn.Close() })
+	s.dhcpConn = conn.(*net.UDPConn)
+	s.DHCP = s.dhcpConn.LocalAddr().(*net.UDPAddr).AddrPort()
+	return nil
+}
+
+func (s *Service) serveAPI(ctx context.Context, cfg *config.Config, version string) error {
+	opts := api.Options{Version: version, Started: s.started.Load, Ready: s.ready}
+	if path := cfg.API.TokenFile; path != "" {
+		token, err := os.ReadFile(path)
+		if err != nil {
+			return fmt.Errorf("api.token_file: %w", err)
+		}
+		if opts.Token = strings.TrimSpace(string(token)); opts.Token == "" {
+			return fmt.Errorf("api.token_file: %s is empty", path)
+		}
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", cfg.API.Listen)
+	if err != nil {
+		return fmt.Errorf("api.listen: %w", err)
+	}
+	s.API = listener.Addr().(*net.TCPAddr).AddrPort()
+	server := &http.Server{
+		Handler: api.New(s.Site, opts), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute,
+		MaxHeaderBytes: 64 << 10, ErrorLog: zap.NewStdLog(s.Site.Log),
+	}
+	go func() { _ = server.Serve(listener) }() // it ends only by Close
+	s.closers = append(s.closers, func() { _ = server.Close() })
+	return nil
+}
+
+func (s *Service) ready(ctx context.Context) error {
+	switch {
+	case !s.started.Load():
+		return errors.New("starting")
+	case s.stopping.Load():
+		return errors.New("stopping")
+	}
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	if s.Site.Store.Ping(ctx) != nil {
+		return errors.New("PostgreSQL does not answer")
+	}
+	// DHCP goes on without NATS, and must not be taken out of service for the lack of it.
+	if s.dhcpConn == nil && s.Site.Bus.Err() != nil {
+		return errors.New("NATS is not connected")
+	}
+	return nil
+}

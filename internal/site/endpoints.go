@@ -1,0 +1,154 @@
+package site
+
+import (
+	"cmp"
+	"context"
+	"net/netip"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// Endpoint is a MAC that is expected, or that took a lease on an underlay segment.
+type Endpoint struct {
+	MAC  inventory.MAC  `json:"mac"`
+	IP   netip.Addr     `json:"ip"`
+	Kind inventory.Kind `json:"kind"`
+	Standing
+
+	Serial         inventory.Serial `json:"serial"`
+	Expected       bool             `json:"expected"`
+	ExpectedSerial string           `json:"expected_serial,omitempty"`
+	Name           string           `json:"name,omitempty"`
+	Rack           string           `json:"rack,omitempty"`
+	MachineID      uuid.UUID        `json:"machine_id,omitzero"`
+	Segment        string           `json:"segment,omitempty"`
+	CircuitID      string           `json:"circuit_id,omitempty" doc:"The relay's name for the switch port."`
+	VendorClass    string           `json:"vendor_class,omitempty"`
+	LeaseEnds      *time.Time       `json:"lease_ends,omitempty"`
+	ExploredAt     *time.Time       `json:"explored_at,omitempty"`
+	Certificate    string           `json:"certificate_sha256,omitempty"`
+}
+
+// EndpointDetail adds the last good report.
+type EndpointDetail struct {
+	Endpoint
+
+	Report *inventory.Report `json:"report,omitempty"`
+}
+
+// Endpoints lists endpoints by MAC; with a reason, only those that have it or an alert of that name.
+func (s Site) Endpoints(ctx context.Context, why reason.Reason, cursor string, limit int) (_ Page[Endpoint], err error) {
+	after, err := macCursor(cursor)
+	if err != nil {
+		return Page[Endpoint]{}, err
+	}
+	var macs []inventory.MAC
+	switch {
+	case why == "":
+		macs, err = s.Store.EndpointPage(ctx, after, int32(limit))
+	case why.Action() == "":
+		err = Invalid.errorf("%q is not a reason; `muster status` shows those in use", why)
+	default:
+		macs, err = s.Store.EndpointPageByReason(ctx, int32(limit), why, after)
+	}
+	if err != nil {
+		return Page[Endpoint]{}, err
+	}
+	items, err := s.endpoints(ctx, macs)
+	return page(items, limit, func(e Endpoint) string { return e.MAC.String() }), err
+}
+
+func macCursor(cursor string) (mac inventory.MAC, _ error) {
+	if mac.UnmarshalText([]byte(cursor)) != nil {
+		return mac, Invalid.errorf("the cursor is not one that this list gave")
+	}
+	return mac, nil
+}
+
+func (s Site) endpoints(ctx context.Context, macs []inventory.MAC) ([]Endpoint, error) {
+	q := s.Store.Queries
+	standings, err := s.standings(ctx, macs)
+	if err != nil {
+		return nil, err
+	}
+	addresses, err := store.Addresses(ctx, q, macs)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := store.Entries(ctx, q, macs)
+	if err != nil {
+		return nil, err
+	}
+	machines, err := store.Machines(ctx, q, macs)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := q.EndpointStates(ctx, macs)
+	states := store.Index(rows, func(r *db.EndpointStatesRow) inventory.MAC { return r.MAC })
+	items := make([]Endpoint, len(macs))
+	for i, mac := range macs {
+		e := Endpoint{MAC: mac, Standing: standings[mac]}
+		if a := addresses[mac]; a != nil {
+			e.IP, e.Segment, e.CircuitID, e.VendorClass, e.LeaseEnds = a.IP, a.Segment, a.CircuitID, a.VendorClass, a.ExpiresAt
+		}
+		if st := states[mac]; st != nil {
+			e.Kind, e.Serial, e.ExploredAt, e.Certificate = st.Kind, st.Serial, st.ExploredAt, st.Certificate
+		}
+		if m := machines[mac]; m != nil {
+			e.MachineID, e.Name, e.Rack = m.ID, m.Name, m.Rack
+		}
+		if x := entries[mac]; x != nil {
+			e.Kind, e.Expected, e.ExpectedSerial, e.Name, e.Rack = cmp.Or(e.Kind, x.Kind), true, x.Serial, x.Name, x.Rack
+		}
+		items[i] = e
+	}
+	return items, err
+}
+
+// Endpoint returns the one endpoint that a key names.
+func (s Site) Endpoint(ctx context.Context, key string) (*EndpointDetail, error) {
+	mac, err := s.resolveOne(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	macs := []inventory.MAC{mac}
+	items, err := s.endpoints(ctx, macs)
+	if err != nil {
+		return nil, err
+	}
+	reports, err := store.Reports(ctx, s.Store.Queries, macs)
+	if err != nil {
+		return nil, err
+	}
+	err = store.AddFirmware(ctx, s.Store.Queries, reports, macs)
+	return &EndpointDetail{items[0], reports[mac]}, err
+}
+
+// Outstanding is the expected hardware that has not passed a phase.
+type Outstanding struct {
+	Total int64      `json:"total"`
+	Items []Endpoint `json:"items" nullable:"false" doc:"The first of them."`
+}
+
+// Outstanding reads the whole expected inventory.
+func (s Site) Outstanding(ctx context.Context, phase inventory.Phase, limit int) (*Outstanding, error) {
+	rows, err := s.Store.ExpectedOutstanding(ctx, phase, int32(limit))
+	if err != nil {
+		return nil, err
+	}
+	var (
+		out  Outstanding
+		macs []inventory.MAC
+	)
+	for _, row := range rows {
+		macs, out.Total = append(macs, row.MAC), row.Total
+	}
+	out.Items, err = s.endpoints(ctx, macs)
+	return &out, err
+}

@@ -1,0 +1,81 @@
+package site
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// timelineLength is the most lines of history in an explanation.
+const timelineLength = 200
+
+// Explanation says where one BMC stands, why, and what to do.
+type Explanation struct {
+	Endpoint
+
+	Action   string          `json:"action"`
+	NextTry  *time.Time      `json:"next_try,omitempty"`
+	Timeline []Moment        `json:"timeline" nullable:"false"`
+	Others   []inventory.MAC `json:"others,omitempty" doc:"Other BMCs that the key stands for."`
+}
+
+// Moment is one line of a timeline.
+type Moment struct {
+	At     time.Time       `json:"at"`
+	Phase  inventory.Phase `json:"phase,omitempty"`
+	What   string          `json:"what"`
+	Detail string          `json:"detail,omitempty"`
+}
+
+// Explain explains whatever a key names.
+func (s Site) Explain(ctx context.Context, key string) (*Explanation, error) {
+	macs, err := s.resolve(ctx, key, true)
+	if err != nil {
+		return nil, err
+	}
+	endpoints, err := s.endpoints(ctx, macs[:1])
+	if err != nil {
+		return nil, err
+	}
+	x := &Explanation{Endpoint: endpoints[0], Action: endpoints[0].Reason.Action(), Others: macs[1:]}
+	if x.Action == "" && len(x.Alerts) > 0 {
+		x.Action = x.Alerts[0].Action
+	}
+	due, err := s.Store.DueOf(ctx, x.MAC)
+	if err != nil {
+		return nil, err
+	}
+	if len(due) > 0 {
+		x.NextTry = new(slices.MinFunc(due, func(a, b db.DueOfRow) int { return a.At.Compare(b.At) }).At)
+	}
+	progress, err := s.Store.ProgressOf(ctx, macs[:1])
+	if err != nil {
+		return nil, err
+	}
+	history, err := s.Store.HistoryOf(ctx, x.MAC, timelineLength)
+	x.Timeline = timeline(progress, history)
+	return x, err
+}
+
+func timeline(progress []db.Progress, newestFirst []db.History) []Moment {
+	moments := []Moment{}
+	for _, phase := range inventory.Phases() {
+		for _, p := range progress {
+			if p.Phase == phase {
+				moments = append(moments, Moment{At: p.EnteredAt, Phase: phase, What: "entered"})
+				if p.State == reason.StateDone || p.State == reason.StateSkipped {
+					moments = append(moments, Moment{*p.LeftAt, phase, string(p.State), p.Detail})
+				}
+			}
+		}
+	}
+	for _, h := range slices.Backward(newestFirst) {
+		moments = append(moments, Moment{h.At, h.Phase, h.What, h.Detail})
+	}
+	slices.SortStableFunc(moments, func(a, b Moment) int { return a.At.Compare(b.At) })
+	return moments
+}

@@ -1,0 +1,187 @@
+package site
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// Result says what a request did.
+type Result struct {
+	MACs    []inventory.MAC `json:"macs" nullable:"false" doc:"The BMCs concerned."`
+	Message string          `json:"message"`
+}
+
+// mend runs fn in a transaction that owns the endpoint which the key names.
+func (s Site) mend(ctx context.Context, key, message string, fn func(context.Context, *store.Tx, []inventory.MAC) error) (*Result, error) {
+	mac, err := s.resolveOne(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	macs := []inventory.MAC{mac}
+	return &Result{macs, message}, s.Store.Do(ctx, macs, func(ctx context.Context, tx *store.Tx) error { return fn(ctx, tx, macs) })
+}
+
+// Refresh has an endpoint probed now.
+func (s Site) Refresh(ctx context.Context, key string) (*Result, error) {
+	return s.mend(ctx, key, "a probe is on its way", func(ctx context.Context, tx *store.Tx, macs []inventory.MAC) error {
+		addresses, err := tx.AddressesOf(ctx, macs)
+		if err == nil && len(addresses) == 0 {
+			return Conflict.errorf("%s has no address to probe: `muster explain %s` says why", macs[0], macs[0])
+		}
+		tx.Emit(inventory.EndpointRequested, macs[0])
+		return err
+	})
+}
+
+// ClearError has every stage try an endpoint afresh. It leaves the login budget alone,
+// which is what keeps the BMC from locking.
+func (s Site) ClearError(ctx context.Context, key string) (*Result, error) {
+	return s.mend(ctx, key, "every stage will try again", func(ctx context.Context, tx *store.Tx, macs []inventory.MAC) error {
+		tx.Note(macs[0], "", "cleared", "an operator cleared its errors")
+		tx.Emit(inventory.EndpointRequested, macs[0])
+		for _, phase := range inventory.Phases()[2:] {
+			if err := tx.DueDrop(ctx, phase, macs[0]); err != nil {
+				return err
+			}
+			tx.Schedule(phase, macs[0], 0)
+		}
+		return tx.EndpointResetFailures(ctx, macs)
+	})
+}
+
+// AcceptCertificate trusts the new certificate that a BMC has shown.
+func (s Site) AcceptCertificate(ctx context.Context, key string) (*Result, error) {
+	return s.mend(ctx, key, "the new certificate is accepted", func(ctx context.Context, tx *store.Tx, macs []inventory.MAC) error {
+		n, err := tx.EndpointAcceptCertificate(ctx, macs[0])
+		if err == nil && n == 0 {
+			return Conflict.errorf("%s has shown no new certificate", macs[0])
+		}
+		tx.Note(macs[0], inventory.PhaseExploration, "certificate_accepted", "by an operator")
+		tx.Alert(macs[0], reason.CertificateChanged, "")
+		tx.Emit(inventory.EndpointRequested, macs[0])
+		return err
+	})
+}
+
+// DeleteEndpoint forgets an endpoint that has no machine.
+func (s Site) DeleteEndpoint(ctx context.Context, key string) (*Result, error) {
+	const message = "forgotten; its address is free once its lease ends, and it comes back if it asks for another"
+	return s.mend(ctx, key, message, func(ctx context.Context, tx *store.Tx, macs []inventory.MAC) error {
+		machines, err := tx.MachinesByBMC(ctx, macs)
+		if err != nil {
+			return err
+		}
+		if len(machines) > 0 {
+			return Conflict.errorf("%s is the BMC of machine %s: use `muster machines delete --endpoints`", macs[0], machines[0].ID)
+		}
+		tx.Note(macs[0], "", "deleted", "an operator deleted the endpoint")
+		return tx.DeleteEndpoints(ctx, s.Config, macs)
+	})
+}
+
+// DeleteMachine removes a machine, and a host's DPUs with it. With endpoints, their BMCs are forgotten too.
+func (s Site) DeleteMachine(ctx context.Context, key string, endpoints bool) (*Result, error) {
+	row, err := s.machineRow(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	result := &Result{Message: "deleted; hardware that is still expected is ingested again under the same id"}
+	err = s.withGroup(ctx, row, func(ctx context.Context, tx *store.Tx, host *db.Machine, group []db.Machine) error {
+		if row.Kind == inventory.KindDPU {
+			group = slices.DeleteFunc(group, func(m db.Machine) bool { return m.ID != row.ID })
+		}
+		result.MACs = bmcsOf(group)
+		if err := s.dropMachines(ctx, tx, group); err != nil {
+			return err
+		}
+		if endpoints {
+			return tx.DeleteEndpoints(ctx, s.Config, result.MACs)
+		}
+		for _, mac := range result.MACs {
+			tx.Alert(mac, reason.EntryRemoved, "")
+			tx.Alert(mac, reason.DPUDetached, "")
+			tx.Emit(inventory.HostAffected, mac)
+		}
+		tx.Emit(inventory.HostIdentified, host.BMCMAC)
+		return tx.DropProgress(ctx, result.MACs, inventory.PhaseCreation, inventory.PhaseInit)
+	})
+	return result, err
+}
+
+// withGroup runs fn in a transaction that owns a machine's managed host: the host, which comes first, and its DPUs.
+func (s Site) withGroup(ctx context.Context, m db.Machine, fn func(context.Context, *store.Tx, *db.Machine, []db.Machine) error) error {
+	ids := []uuid.UUID{cmp.Or(m.HostID.UUID, m.ID)}
+	load := func(q *db.Queries) ([]db.Machine, error) {
+		host, err := q.MachinesByID(ctx, ids)
+		if err != nil {
+			return nil, err
+		}
+		dpus, err := q.MachinesByHost(ctx, ids)
+		return append(host, dpus...), err
+	}
+	group, err := load(s.Store.Queries)
+	if err != nil {
+		return err
+	}
+	macs := bmcsOf(group)
+	return s.Store.Do(ctx, macs, func(ctx context.Context, tx *store.Tx) error {
+		group, err := load(tx.Queries)
+		if err != nil {
+			return err
+		}
+		if len(group) == 0 || !slices.Equal(bmcsOf(group), macs) {
+			return Conflict.errorf("machine %s changed just now: try again", m.ID)
+		}
+		return fn(ctx, tx, new(group[0]), group)
+	})
+}
+
+func bmcsOf(machines []db.Machine) []inventory.MAC {
+	macs := make([]inventory.MAC, len(machines))
+	for i, m := range machines {
+		macs[i] = m.BMCMAC
+	}
+	return macs
+}
+
+// dropMachines deletes machines, frees what they hold, and wakes the hosts that wait for it.
+func (s Site) dropMachines(ctx context.Context, tx *store.Tx, machines []db.Machine) error {
+	var ids []uuid.UUID
+	for _, m := range machines {
+		ids = append(ids, m.ID)
+		tx.Note(m.BMCMAC, inventory.PhaseCreation, "deleted", "an operator deleted machine "+m.ID.String())
+		tx.EmitMachine(inventory.MachineDeleted, m.BMCMAC, m.ID)
+	}
+	values, err := tx.PoolValueDrop(ctx, ids)
+	if err != nil {
+		return err
+	}
+	for _, v := range values {
+		if err := tx.Give(ctx, store.ValuePool(v.Pool), s.Config.Pools[v.Pool].Spans(), []int64{v.Value}); err != nil {
+			return err
+		}
+	}
+	addresses, err := tx.AddressesLockAssigned(ctx, ids)
+	if err != nil {
+		return err
+	}
+	if err := tx.Unassign(ctx, s.Config, addresses); err != nil {
+		return err
+	}
+	waiting, err := tx.ProgressBlocked(ctx, reason.PoolEmpty, inventory.PhaseCreation)
+	if err != nil {
+		return err
+	}
+	for _, mac := range waiting {
+		tx.Schedule(inventory.PhaseCreation, mac, 0)
+	}
+	return tx.MachineDrop(ctx, ids)
+}

@@ -1,0 +1,182 @@
+package site
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// Status is the whole site's progress. It is read from counters, so its cost does not grow with the fleet.
+type Status struct {
+	Phases        map[inventory.Phase]PhaseCounts  `json:"phases" doc:"BMCs by where they stand in each phase."`
+	Expected      map[inventory.Kind]int64         `json:"expected"`
+	Machines      map[inventory.Kind]MachineCounts `json:"machines"`
+	Reasons       []ReasonCount                    `json:"reasons" nullable:"false"`
+	Alerts        []ReasonCount                    `json:"alerts" nullable:"false"`
+	Segments      []Usage                          `json:"segments" nullable:"false"`
+	Pools         []Usage                          `json:"pools" nullable:"false"`
+	ChangesPaused bool                             `json:"changes_paused"`
+	Notes         []string                         `json:"notes" nullable:"false" doc:"Site-wide conditions that slow or stop ingestion."`
+}
+
+// PhaseCounts counts the BMCs that have entered a phase.
+type PhaseCounts struct {
+	Done    int64 `json:"done"`
+	Pending int64 `json:"pending"`
+	Blocked int64 `json:"blocked"`
+	Skipped int64 `json:"skipped"`
+}
+
+// MachineCounts counts machines of one kind. Created includes Ready.
+type MachineCounts struct {
+	Created int64 `json:"created"`
+	Ready   int64 `json:"ready"`
+}
+
+// ReasonCount counts the BMCs that share a reason.
+type ReasonCount struct {
+	Reason reason.Reason   `json:"reason"`
+	Phase  inventory.Phase `json:"phase,omitempty"`
+	State  reason.State    `json:"state,omitempty"`
+	Count  int64           `json:"count"`
+	Action string          `json:"action"`
+}
+
+// Usage is how full a segment or pool is.
+type Usage struct {
+	Name string `json:"name"`
+	Size int64  `json:"size"`
+	Used int64  `json:"used"`
+	Full bool   `json:"full"`
+}
+
+// Status reads the site's progress.
+func (s Site) Status(ctx context.Context) (*Status, error) {
+	rows, err := s.Store.CountAll(ctx)
+	if err != nil {
+		return nil, err
+	}
+	st := &Status{
+		Phases: map[inventory.Phase]PhaseCounts{}, Expected: map[inventory.Kind]int64{}, Machines: map[inventory.Kind]MachineCounts{},
+		Reasons: []ReasonCount{}, Alerts: []ReasonCount{}, Segments: []Usage{}, Pools: []Usage{}, Notes: []string{},
+	}
+	for _, phase := range inventory.Phases() {
+		st.Phases[phase] = PhaseCounts{}
+	}
+	used := map[store.Pool]int64{}
+	for _, row := range rows {
+		st.add(row, used)
+	}
+	if err := s.addUsage(ctx, st, used); err != nil {
+		return nil, err
+	}
+	if settings, hosts := s.Config.SiteExplorer, st.Expected[inventory.KindHost]; settings.MachinesCreatedPerRun > 0 {
+		st.Notes = append(st.Notes, fmt.Sprintf("machines_created_per_run allows %d hosts per %s, so the %d expected take at least %s",
+			settings.MachinesCreatedPerRun, settings.RunInterval.Duration, hosts, settings.CreationFloor(hosts)))
+	}
+	if st.ChangesPaused, err = store.ChangesPaused(ctx, s.Store.Queries); st.ChangesPaused {
+		st.Notes = append(st.Notes, "all changes to hardware are paused: `muster resume` lets them go on")
+	}
+	return st, err
+}
+
+func (st *Status) add(row db.CountAllRow, used map[store.Pool]int64) {
+	count := ReasonCount{Reason: row.Reason, Count: row.N, Action: row.Reason.Action()}
+	switch row.Scope {
+	case "progress":
+		count.Phase, count.State = inventory.Phase(row.Name), reason.State(row.State)
+		c := st.Phases[count.Phase]
+		*c.of(count.State) += row.N
+		if st.Phases[count.Phase] = c; row.Reason != "" {
+			st.Reasons = append(st.Reasons, count)
+		}
+	case "alerts":
+		st.Alerts = append(st.Alerts, count)
+	case "expected":
+		st.Expected[inventory.Kind(row.Name)] += row.N
+	case "machines":
+		c := st.Machines[inventory.Kind(row.Name)]
+		if c.Created += row.N; row.State == string(StateReady) {
+			c.Ready += row.N
+		}
+		st.Machines[inventory.Kind(row.Name)] = c
+	case "addresses":
+		used[store.SegmentPool(row.Name)] += row.N
+	case "pool_values":
+		used[store.ValuePool(row.Name)] += row.N
+	}
+}
+
+func (c *PhaseCounts) of(state reason.State) *int64 {
+	return map[reason.State]*int64{
+		reason.StateDone: &c.Done, reason.StatePending: &c.Pending, reason.StateBlocked: &c.Blocked, reason.StateSkipped: &c.Skipped,
+	}[state]
+}
+
+func (s Site) addUsage(ctx context.Context, st *Status, used map[store.Pool]int64) error {
+	add := func(list *[]Usage, what, name string, pool store.Pool, spans []config.Span) error {
+		u := Usage{Name: name, Size: config.Size(spans), Used: used[pool]}
+		// Reserved addresses may lie outside the spans, so the count alone cannot say that none is free.
+		if u.Used >= u.Size {
+			free, err := s.Store.FreeExists(ctx, string(pool))
+			if err != nil {
+				return err
+			}
+			if u.Full = !free; u.Full {
+				st.Notes = append(st.Notes, fmt.Sprintf("%s %s is full: widen it in the configuration and restart Muster", what, name))
+			}
+		}
+		*list = append(*list, u)
+		return nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Config.Networks)) {
+		if err := add(&st.Segments, "segment", name, store.SegmentPool(name), s.Config.Networks[name].Spans()); err != nil {
+			return err
+		}
+	}
+	for _, name := range s.Config.DrawnPools() {
+		if err := add(&st.Pools, "pool", name, store.ValuePool(name), s.Config.Pools[name].Spans()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Timing is how one phase went for the BMCs that are done with it.
+type Timing struct {
+	Phase         inventory.Phase `json:"phase"`
+	Done          int64           `json:"done"`
+	FirstEntered  time.Time       `json:"first_entered"`
+	LastLeft      time.Time       `json:"last_left"`
+	WindowSeconds float64         `json:"window_seconds"`
+	PerSecond     float64         `json:"per_second"`
+	WaitP50       float64         `json:"wait_p50_seconds"`
+	WaitP99       float64         `json:"wait_p99_seconds"`
+	WorkP50       float64         `json:"work_p50_seconds"`
+	WorkP99       float64         `json:"work_p99_seconds"`
+}
+
+// Timings returns a Timing for each phase that anything has passed, in order.
+func (s Site) Timings(ctx context.Context) ([]Timing, error) {
+	rows, err := s.Store.ProgressTimings(ctx)
+	timings := []Timing{}
+	for _, phase := range inventory.Phases() {
+		if i := slices.IndexFunc(rows, func(r db.ProgressTimingsRow) bool { return r.Phase == phase }); i >= 0 {
+			r := rows[i]
+			t := Timing{phase, r.Done, r.FirstEntered, r.LastLeft, r.LastLeft.Sub(r.FirstEntered).Seconds(), 0, r.Wait[0], r.Wait[1], r.Work[0], r.Work[1]}
+			if t.WindowSeconds > 0 {
+				t.PerSecond = float64(t.Done) / t.WindowSeconds
+			}
+			timings = append(timings, t)
+		}
+	}
+	return timings, err
+}

@@ -1,0 +1,104 @@
+package store
+
+import (
+	"context"
+	"maps"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// The states of an address.
+const (
+	AddressDynamic  = "dynamic"
+	AddressReserved = "reserved"
+	AddressSetAside = "set_aside"
+)
+
+// StaticSegment holds the reserved addresses that lie outside every configured segment.
+const StaticSegment = "static-assignments"
+
+// Allocate gives each MAC, none of which may have an address, one from the segment, and
+// holds it for them until the given time. MACs left out of the result found it full.
+func (tx *Tx) Allocate(ctx context.Context, segment string, macs []inventory.MAC, until time.Time) (map[inventory.MAC]netip.Addr, error) {
+	given := make(map[inventory.MAC]netip.Addr, len(macs))
+	for macs = slices.Clone(macs); len(macs) > 0; {
+		values, err := tx.Take(ctx, SegmentPool(segment), len(macs))
+		if err != nil || len(values) == 0 {
+			return given, err
+		}
+		offer := db.AddressOfferParams{MACs: macs[:len(values)], Segment: segment, Now: tx.Now, ReclaimAt: until}
+		for _, v := range values {
+			offer.IPs = append(offer.IPs, config.ValueAddr(v))
+		}
+		rows, err := tx.AddressOffer(ctx, offer)
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range rows {
+			given[row.MAC] = row.IP
+		}
+		macs = slices.DeleteFunc(macs, func(mac inventory.MAC) bool { return given[mac].IsValid() })
+	}
+	return given, nil
+}
+
+// FreeAddresses deletes addresses on which no lease runs, and returns them to their segments.
+func (tx *Tx) FreeAddresses(ctx context.Context, cfg *config.Config, ips []netip.Addr) error {
+	if len(ips) == 0 {
+		return nil
+	}
+	if err := tx.AddressDrop(ctx, ips); err != nil {
+		return err
+	}
+	bySegment := map[string][]int64{}
+	for _, ip := range ips {
+		if name, _, ok := cfg.NetworkOf(ip); ok {
+			bySegment[name] = append(bySegment[name], config.AddrValue(ip))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(bySegment)) {
+		if err := tx.Give(ctx, SegmentPool(name), cfg.Networks[name].Spans(), bySegment[name]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Withdraw takes addresses from their holders. One with a lease still running is set aside
+// until that ends; the others are free at once.
+func (tx *Tx) Withdraw(ctx context.Context, cfg *config.Config, addresses []db.Address) error {
+	var free, leased []netip.Addr
+	for _, a := range addresses {
+		if a.ExpiresAt != nil && a.ExpiresAt.After(tx.Now) {
+			leased = append(leased, a.IP)
+		} else {
+			free = append(free, a.IP)
+		}
+	}
+	if len(leased) > 0 {
+		if err := tx.AddressSetAside(ctx, tx.Now, leased); err != nil {
+			return err
+		}
+	}
+	return tx.FreeAddresses(ctx, cfg, free)
+}
+
+// Unassign takes admin addresses from their machines. A reserved one stays with its entry.
+func (tx *Tx) Unassign(ctx context.Context, cfg *config.Config, addresses []db.Address) error {
+	if len(addresses) == 0 {
+		return nil
+	}
+	var ips []netip.Addr
+	for _, a := range addresses {
+		ips = append(ips, a.IP)
+	}
+	if err := tx.AddressUnassign(ctx, ips); err != nil {
+		return err
+	}
+	return tx.Withdraw(ctx, cfg, slices.DeleteFunc(slices.Clone(addresses), func(a db.Address) bool { return a.State != AddressDynamic }))
+}

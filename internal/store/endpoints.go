@@ -1,0 +1,52 @@
+package store
+
+import (
+	"context"
+	"slices"
+
+	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// Forget drops what is known of endpoints, apart from their logins, history and addresses.
+func (tx *Tx) Forget(ctx context.Context, macs []inventory.MAC) error {
+	if len(macs) == 0 {
+		return nil
+	}
+	if err := tx.EndpointDrop(ctx, macs); err != nil {
+		return err
+	}
+	if err := tx.AlertDrop(ctx, macs); err != nil {
+		return err
+	}
+	if err := tx.GateRelease(ctx, macs); err != nil {
+		return err
+	}
+	if err := tx.DropProgress(ctx, macs, inventory.Phases()...); err != nil {
+		return err
+	}
+	expected, err := tx.ExpectedAmong(ctx, macs)
+	for _, mac := range expected {
+		tx.Enter(mac, inventory.PhaseDHCP)
+	}
+	return err
+}
+
+// DeleteEndpoints forgets endpoints that have no machine, and withdraws their addresses.
+// A reserved address stays with its entry.
+func (tx *Tx) DeleteEndpoints(ctx context.Context, cfg *config.Config, macs []inventory.MAC) error {
+	if err := tx.Forget(ctx, macs); err != nil {
+		return err
+	}
+	addresses, err := tx.AddressLock(ctx, macs)
+	if err != nil {
+		return err
+	}
+	for _, mac := range macs {
+		tx.Emit(inventory.EndpointDeleted, mac)
+	}
+	return tx.Withdraw(ctx, cfg, slices.DeleteFunc(addresses, func(a db.Address) bool {
+		return a.State == AddressReserved || a.MachineID.Valid
+	}))
+}

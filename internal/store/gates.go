@@ -1,0 +1,58 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// Gate is a limit that holds across all replicas.
+type Gate struct {
+	Name string
+	Size int
+	// Period is how long a place stays taken. Zero means until GateRelease.
+	Period time.Duration
+}
+
+// untilReleased stands for "never" in gate_slots.free_at.
+var untilReleased = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// Pass takes a place at the gate for as many of the keys as fit, first keys first, and
+// returns how many did. The others join its line, and become due in the phase at their turn.
+func (tx *Tx) Pass(ctx context.Context, gate Gate, phase inventory.Phase, keys []inventory.MAC) (int, error) {
+	size, want := int32(min(gate.Size, 1<<30)), int32(len(keys))
+	if want == 0 {
+		return 0, nil
+	}
+	slots, err := tx.GateFree(ctx, db.GateFreeParams{Gate: gate.Name, Now: tx.Now, Size: size, N: want})
+	if err != nil {
+		return 0, err
+	}
+	if short := want - int32(len(slots)); short > 0 {
+		grown, err := tx.GateGrow(ctx, db.GateGrowParams{Gate: gate.Name, Now: tx.Now, Size: size, N: short})
+		if err != nil {
+			return 0, err
+		}
+		slots = append(slots, grown...)
+	}
+	passed := len(slots)
+	if passed > 0 {
+		take := db.GateOccupyParams{Gate: gate.Name, Slots: slots, Holders: keys[:passed], FreeAt: untilReleased}
+		if gate.Period > 0 {
+			take.Holders, take.FreeAt = make([]inventory.MAC, passed), tx.Now.Add(gate.Period)
+		}
+		if err := tx.GateOccupy(ctx, take); err != nil {
+			return 0, err
+		}
+	}
+	if passed == len(keys) {
+		return passed, nil
+	}
+	// Slots left from a larger size would look free, and call the line for nothing.
+	if err := tx.GateShrink(ctx, gate.Name, size); err != nil {
+		return 0, err
+	}
+	return passed, tx.GateWait(ctx, db.GateWaitParams{MACs: keys[passed:], Phase: phase, Gate: gate.Name, Since: tx.Now})
+}

@@ -1,0 +1,109 @@
+package store
+
+import (
+	"context"
+	"slices"
+
+	"github.com/muster/muster/internal/config"
+)
+
+// Pool names a set of values that are handed out once each.
+type Pool string
+
+// SegmentPool returns the pool of a segment's addresses.
+func SegmentPool(segment string) Pool { return Pool("networks." + segment) }
+
+// ValuePool returns the pool of a [pools] table.
+func ValuePool(name string) Pool { return Pool("pools." + name) }
+
+// chunk is how many values are cut from a span at once. Only the taker who cuts holds
+// the span's row; all others take single rows and skip each other's.
+const chunk = 1024
+
+// Take removes up to n of the lowest free values from a pool, and returns them in order.
+func (tx *Tx) Take(ctx context.Context, pool Pool, n int) ([]int64, error) {
+	var taken []int64
+	for more := true; len(taken) < n; {
+		values, err := tx.FreeValueTake(ctx, string(pool), int32(n-len(taken)))
+		if err != nil {
+			return nil, err
+		}
+		if taken = append(taken, values...); len(taken) == n || !more {
+			break
+		}
+		// Even with no span left, look once more: whoever cut the last one has just committed.
+		if more, err = tx.cut(ctx, string(pool)); err != nil {
+			return nil, err
+		}
+	}
+	slices.Sort(taken)
+	return taken, nil
+}
+
+func (tx *Tx) cut(ctx context.Context, pool string) (bool, error) {
+	spans, err := tx.FreeSpanLowest(ctx, pool)
+	if err != nil || len(spans) == 0 {
+		return false, err
+	}
+	span := spans[0]
+	values := make([]int64, min(chunk-1, span.Last-span.First)+1)
+	for i := range values {
+		values[i] = span.First + int64(i)
+	}
+	if last := values[len(values)-1]; last == span.Last {
+		err = tx.FreeSpanDrop(ctx, pool, span.Last)
+	} else {
+		err = tx.FreeSpanAdvance(ctx, last+1, pool, span.Last)
+	}
+	if err != nil {
+		return false, err
+	}
+	return true, tx.FreeValueAdd(ctx, pool, values)
+}
+
+// Give returns values to a pool. Those that its spans no longer cover are dropped.
+func (tx *Tx) Give(ctx context.Context, pool Pool, spans []config.Span, values []int64) error {
+	values = slices.DeleteFunc(slices.Clone(values), func(v int64) bool {
+		return !slices.ContainsFunc(spans, func(s config.Span) bool { return s.First <= v && v <= s.Last })
+	})
+	if len(values) == 0 {
+		return nil
+	}
+	return tx.FreeValueAdd(ctx, string(pool), values)
+}
+
+// ResetSegment makes a segment's pool all of its addresses but those in use. It reads
+// every one of them, so it is for changes of configuration and imports.
+func (tx *Tx) ResetSegment(ctx context.Context, name string, network config.Network) error {
+	return tx.reset(ctx, SegmentPool(name), network.Spans(), func() (used []int64, err error) {
+		ips, err := tx.AddressesWithin(ctx, network.Prefix)
+		for _, ip := range ips {
+			used = append(used, config.AddrValue(ip))
+		}
+		return used, err
+	})
+}
+
+// ResetPool is ResetSegment for a [pools] table.
+func (tx *Tx) ResetPool(ctx context.Context, name string, pool config.Pool) error {
+	return tx.reset(ctx, ValuePool(name), pool.Spans(), func() ([]int64, error) { return tx.PoolValuesUsed(ctx, name) })
+}
+
+func (tx *Tx) reset(ctx context.Context, pool Pool, spans []config.Span, inUse func() ([]int64, error)) error {
+	// Clearing waits for takers in flight, so what they took is seen as in use.
+	if err := tx.FreeSpanClear(ctx, string(pool)); err != nil {
+		return err
+	}
+	if err := tx.FreeValueClear(ctx, string(pool)); err != nil {
+		return err
+	}
+	used, err := inUse()
+	if err != nil {
+		return err
+	}
+	var firsts, lasts []int64
+	for _, s := range config.Without(spans, used) {
+		firsts, lasts = append(firsts, s.First), append(lasts, s.Last)
+	}
+	return tx.FreeSpanAdd(ctx, string(pool), firsts, lasts)
+}

@@ -1,0 +1,58 @@
+package store
+
+import (
+	"math"
+	"sync/atomic"
+	"time"
+
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// signals tell this process's loops of its own commits, so that they need not poll for them.
+// They only save time: polling finds everything that a signal would.
+type signals struct {
+	outbox       chan struct{}
+	lowestOutbox *atomic.Int64
+	timers       map[inventory.Phase]chan struct{}
+}
+
+// soon is how near a timer must be to get a signal; later ones are left to the sweep.
+const soon = time.Second
+
+func newSignals() signals {
+	s := signals{outbox: make(chan struct{}, 1), lowestOutbox: new(atomic.Int64), timers: map[inventory.Phase]chan struct{}{}}
+	s.lowestOutbox.Store(math.MaxInt64)
+	for _, phase := range inventory.Phases() {
+		s.timers[phase] = make(chan struct{}, 1)
+	}
+	return s
+}
+
+func ring(c chan struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+func (s signals) wroteOutbox(id int64) {
+	for low := s.lowestOutbox.Load(); id < low && !s.lowestOutbox.CompareAndSwap(low, id); {
+		low = s.lowestOutbox.Load()
+	}
+	ring(s.outbox)
+}
+
+func (s signals) setTimer(phase inventory.Phase, after time.Duration) {
+	if after < soon {
+		time.AfterFunc(after, func() { ring(s.timers[phase]) })
+	}
+}
+
+// OutboxWritten signals that this process has committed events.
+func (s *Store) OutboxWritten() <-chan struct{} { return s.signals.outbox }
+
+// LowestNewOutboxID returns the lowest id that this process has committed since the last call.
+func (s *Store) LowestNewOutboxID() int64 { return s.signals.lowestOutbox.Swap(math.MaxInt64) }
+
+// TimerDue signals that a short timer which this process set for the phase has run out.
+func (s *Store) TimerDue(phase inventory.Phase) <-chan struct{} { return s.signals.timers[phase] }

@@ -1,0 +1,149 @@
+package store
+
+import (
+	"context"
+	"encoding/binary"
+	"hash/fnv"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// Tx is a transaction that owns some keys. Events, due marks, progress, alerts and history
+// are gathered in memory and written at the end, one statement for each kind.
+type Tx struct {
+	*db.Queries
+
+	// Now is the database's clock once the keys were locked. Replicas' own clocks are never stored.
+	Now time.Time
+
+	// ended is the same clock when the work was over, and dates progress and history.
+	ended time.Time
+
+	store       *Store
+	signals     signalWrites
+	notes       noteWrites
+	afterCommit []func()
+}
+
+const (
+	raceRetries = 3
+	// txTimeout ends the wait on a connection that died without a word.
+	txTimeout = 2 * time.Minute
+)
+
+// Do runs fn in a transaction that holds the lock of each key. All of Muster shares these
+// locks, so a key has one owner at a time. After a lost race fn runs again, so it must
+// leave effects outside the database to OnCommit.
+func (s *Store) Do(ctx context.Context, keys []inventory.MAC, fn func(context.Context, *Tx) error) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, txTimeout)
+	defer cancel()
+	locks := make([]int64, len(keys))
+	for i, mac := range keys {
+		locks[i] = int64(binary.BigEndian.Uint64(append([]byte{0, 0}, mac[:]...)))
+	}
+	for range raceRetries {
+		tx := &Tx{store: s}
+		err = pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(conn pgx.Tx) error {
+			tx.Queries = db.New(conn)
+			return tx.run(ctx, locks, fn)
+		})
+		if err == nil {
+			for _, f := range tx.afterCommit {
+				f()
+			}
+		}
+		if !lostRace(err) {
+			break
+		}
+	}
+	return err
+}
+
+func (tx *Tx) run(ctx context.Context, locks []int64, fn func(context.Context, *Tx) error) (err error) {
+	if tx.Now, err = tx.lock(ctx, locks); err != nil {
+		return err
+	}
+	began := time.Now()
+	if err := fn(ctx, tx); err != nil {
+		return err
+	}
+	tx.ended = tx.Now.Add(time.Since(began).Truncate(time.Microsecond))
+	if err := tx.flushNotes(ctx); err != nil {
+		return err
+	}
+	return tx.flushSignals(ctx)
+}
+
+// OnCommit runs f once the transaction has committed.
+func (tx *Tx) OnCommit(f func()) { tx.afterCommit = append(tx.afterCommit, f) }
+
+// LockSerials takes the locks of serials. To rule out deadlock, call it once at most.
+func (tx *Tx) LockSerials(ctx context.Context, serials []inventory.Serial) error {
+	if len(serials) == 0 {
+		return nil
+	}
+	locks := make([]int64, len(serials))
+	for i, serial := range serials {
+		locks[i] = namedLock("serial/" + string(serial))
+	}
+	_, err := tx.lock(ctx, locks)
+	return err
+}
+
+// ChoreConfigure is held by whatever resets a pool: an import, or a change of configuration.
+const ChoreConfigure = "configure"
+
+// Lock takes the lock of a chore that must not run twice at once.
+func (tx *Tx) Lock(ctx context.Context, chore string) error {
+	_, err := tx.lock(ctx, []int64{namedLock("chore/" + chore)})
+	return err
+}
+
+// TryLock is Lock for a chore that is needless while another replica is at it.
+func (tx *Tx) TryLock(ctx context.Context, chore string) (bool, error) {
+	return tx.LockTry(ctx, namedLock("chore/"+chore))
+}
+
+func (tx *Tx) lock(ctx context.Context, locks []int64) (time.Time, error) {
+	slices.Sort(locks)
+	return tx.LockAll(ctx, slices.Compact(locks))
+}
+
+// namedLock sets a bit that no MAC has.
+func namedLock(name string) int64 {
+	h := fnv.New64a()
+	h.Write([]byte(name))
+	return int64(h.Sum64() | 1<<62)
+}
+
+// DoUnsynced runs fn in a transaction whose commit does not wait for the disk. It is only
+// for work that is harmless to repeat, since a crash of the database may undo it.
+func (s *Store) DoUnsynced(ctx context.Context, fn func(context.Context, *db.Queries) error) error {
+	ctx, cancel := context.WithTimeout(ctx, txTimeout)
+	defer cancel()
+	options := pgx.TxOptions{BeginQuery: "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL synchronous_commit = off"}
+	return pgx.BeginTxFunc(ctx, s.pool, options, func(conn pgx.Tx) error { return fn(ctx, db.New(conn)) })
+}
+
+// Write is a statement that is worth sending only if it has rows.
+type Write struct {
+	Rows int
+	Do   func() error
+}
+
+// WriteAll sends the writes that have rows, in order, up to the first that fails.
+func WriteAll(writes ...Write) error {
+	for _, w := range writes {
+		if w.Rows > 0 {
+			if err := w.Do(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,48 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// Job is a running conversation with one BMC.
+type Job struct {
+	key    inventory.MAC
+	token  uuid.UUID
+	store  *store.Store
+	cancel context.CancelFunc
+	quiet  *time.Timer
+}
+
+// patience is how long a BMC may be silent before its job gives up its slot.
+const patience = 2 * time.Second
+
+// Heard says that the BMC has just answered.
+func (j *Job) Heard() {
+	if j.quiet != nil {
+		j.quiet.Reset(patience)
+	}
+}
+
+var errClaimLost = errors.New("the claim on this BMC has passed to another replica")
+
+// Commit runs fn in a transaction, if the job still holds its claim, and renews the claim.
+// A change to hardware is recorded this way just before it is sent.
+func (j *Job) Commit(ctx context.Context, fn func(context.Context, *store.Tx) error) error {
+	return j.store.Do(ctx, []inventory.MAC{j.key}, func(ctx context.Context, tx *store.Tx) error {
+		held, err := tx.ClaimConfirm(ctx, tx.Now.Add(claimTime), j.key, j.token)
+		if err != nil {
+			return err
+		}
+		if held == 0 {
+			return errClaimLost
+		}
+		return fn(ctx, tx)
+	})
+}

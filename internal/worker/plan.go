@@ -1,0 +1,75 @@
+package worker
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// plan runs batches until ctx ends. A batch under way finishes on storeCtx.
+func (l *loop[R]) plan(ctx, storeCtx, jobCtx context.Context) {
+	for l.pool.awaitRoom(ctx) {
+		n := l.Config.Pipeline.BatchSize
+		if l.Slots > 0 {
+			n = min(n, 2*l.Slots)
+		}
+		items := l.queue.take(ctx, n)
+		if items == nil {
+			return
+		}
+		apply(ctx, l.log, items,
+			func(items []item) error { return l.planOnce(storeCtx, jobCtx, items) },
+			func(it item, cause error) error { return l.putOff(storeCtx, it.key, uuid.Nil, cause) })
+	}
+}
+
+func (l *loop[R]) planOnce(ctx, jobCtx context.Context, items []item) error {
+	keys := make([]inventory.MAC, len(items))
+	for i, it := range items {
+		keys[i] = it.key
+	}
+	return l.Store.Do(ctx, keys, func(ctx context.Context, tx *store.Tx) error {
+		due, err := l.takeDue(ctx, tx, keys)
+		if err != nil || len(due) == 0 {
+			return err
+		}
+		batch := &Batch[R]{Tx: tx, Keys: slices.SortedFunc(maps.Keys(due), inventory.MAC.Compare)}
+		if err := l.Plan(ctx, batch); err != nil {
+			return err
+		}
+		tx.OnCommit(func() { l.count(items, due) })
+		return l.pool.claim(ctx, jobCtx, batch)
+	})
+}
+
+// takeDue clears the marks of the keys that can run now. A key with no mark had a duplicate
+// event; one whose BMC is claimed keeps its marks, and runs once more when the claim ends.
+func (l *loop[R]) takeDue(ctx context.Context, tx *store.Tx, keys []inventory.MAC) (map[inventory.MAC]bool, error) {
+	rows, err := tx.DueTake(ctx, db.DueTakeParams{Phase: l.Phase, MACs: keys, Now: tx.Now, Talks: l.Slots > 0})
+	if err != nil {
+		return nil, err
+	}
+	due := make(map[inventory.MAC]bool, len(keys))
+	for _, mac := range rows {
+		due[mac] = true
+	}
+	if l.Slots > 0 && len(due) < len(keys) {
+		err = tx.DueDefer(ctx, l.Phase, slices.DeleteFunc(slices.Clone(keys), func(mac inventory.MAC) bool { return due[mac] }))
+	}
+	return due, err
+}
+
+func (l *loop[R]) count(items []item, due map[inventory.MAC]bool) {
+	l.Metrics.BatchSize.WithLabelValues(string(l.Phase)).Observe(float64(len(due)))
+	for _, it := range items {
+		if due[it.key] {
+			l.Metrics.WorkStarted.WithLabelValues(string(l.Phase), string(it.trigger)).Inc()
+		}
+	}
+}

@@ -1,0 +1,183 @@
+package worker
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/muster/muster/internal/pace"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// A dead replica's keys run again after claimTime.
+const (
+	claimTime  = 15 * time.Second
+	renewEvery = 4 * time.Second
+)
+
+type plannedJob[R any] struct {
+	key inventory.MAC
+	fn  func(context.Context, *Job) R
+}
+
+type result[R any] struct {
+	job   *Job
+	value R
+	err   error // a panic
+}
+
+// pool runs jobs, and keeps their claims alive until their results are stored.
+type pool[R any] struct {
+	loop *loop[R]
+
+	slots, silent chan struct{}
+	waiting       atomic.Int64
+	started       signal
+	running       sync.WaitGroup
+	results       chan result[R]
+
+	mu      sync.Mutex
+	claimed map[*Job]time.Time // when its claim was last known to be good
+}
+
+func newPool[R any](l *loop[R]) *pool[R] {
+	return &pool[R]{
+		loop: l, slots: make(chan struct{}, l.Slots), silent: make(chan struct{}, l.Silent), started: newSignal(),
+		results: make(chan result[R], l.Config.Pipeline.BatchSize), claimed: map[*Job]time.Time{},
+	}
+}
+
+// awaitRoom waits until few planned jobs are left without a slot. Planning a little ahead
+// keeps the slots busy and the batches large.
+func (p *pool[R]) awaitRoom(ctx context.Context) bool {
+	for p.waiting.Load() > int64(p.loop.Slots/4) && p.started.wait(ctx) {
+	}
+	return ctx.Err() == nil
+}
+
+// claim writes the claims of a batch's jobs, and starts the jobs once it has committed.
+func (p *pool[R]) claim(ctx, jobCtx context.Context, batch *Batch[R]) error {
+	if len(batch.jobs) == 0 {
+		return nil
+	}
+	claims := db.ClaimAddParams{Phase: p.loop.Phase, Token: uuid.New(), ExpiresAt: batch.Now.Add(claimTime)}
+	for _, planned := range batch.jobs {
+		claims.MACs = append(claims.MACs, planned.key)
+	}
+	claimedAt := time.Now()
+	batch.OnCommit(func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		for _, planned := range batch.jobs {
+			ctx, cancel := context.WithCancel(jobCtx)
+			job := &Job{key: planned.key, token: claims.Token, store: p.loop.Store, cancel: cancel}
+			p.claimed[job] = claimedAt
+			p.waiting.Add(1)
+			p.running.Go(func() { p.run(ctx, job, planned.fn) })
+		}
+	})
+	return batch.ClaimAdd(ctx, claims)
+}
+
+func (p *pool[R]) run(ctx context.Context, job *Job, fn func(context.Context, *Job) R) {
+	defer job.cancel()
+	p.slots <- struct{}{}
+	p.waiting.Add(-1)
+	p.started.ring()
+	inFlight := p.loop.Metrics.JobsInFlight.WithLabelValues(string(p.loop.Phase))
+	inFlight.Inc()
+	release := p.watch(job)
+
+	r := result[R]{job: job}
+	r.err = guard(p.loop.log, func() error {
+		r.value = fn(ctx, job)
+		return nil
+	})
+	inFlight.Dec()
+	// Holding the place until the result is queued bounds memory while the database is away.
+	p.results <- r
+	release()
+}
+
+// watch moves the job from its slot to a place among the silent when its BMC goes quiet.
+// It returns the function that gives up whichever the job then holds.
+func (p *pool[R]) watch(job *Job) (release func()) {
+	if p.loop.Silent == 0 {
+		return func() { <-p.slots }
+	}
+	var mu sync.Mutex
+	held := p.slots
+	job.quiet = time.AfterFunc(patience, func() {
+		mu.Lock()
+		defer mu.Unlock()
+		if held != p.slots {
+			return
+		}
+		select {
+		case p.silent <- struct{}{}:
+			<-p.slots
+			held = p.silent
+		default:
+		}
+	})
+	return func() {
+		job.quiet.Stop()
+		mu.Lock()
+		defer mu.Unlock()
+		<-held
+		held = nil
+	}
+}
+
+// close waits for the jobs, and ends the stream of results.
+func (p *pool[R]) close() {
+	p.running.Wait()
+	close(p.results)
+}
+
+func (p *pool[R]) forget(results []result[R]) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, r := range results {
+		delete(p.claimed, r.job)
+	}
+}
+
+func (p *pool[R]) renew(ctx context.Context) {
+	pace.Every(ctx, renewEvery, p.loop.log, "renew claims", func(ctx context.Context) error {
+		began := time.Now()
+		var (
+			jobs   []*Job
+			macs   []inventory.MAC
+			tokens []uuid.UUID
+		)
+		p.mu.Lock()
+		for job, good := range p.claimed {
+			if began.Sub(good) > claimTime-renewEvery {
+				job.cancel() // another replica may soon take the BMC
+			}
+			jobs, macs, tokens = append(jobs, job), append(macs, job.key), append(tokens, job.token)
+		}
+		p.mu.Unlock()
+		if len(jobs) == 0 {
+			return nil
+		}
+		ctx, cancel := context.WithTimeout(ctx, renewEvery)
+		defer cancel()
+		if err := p.loop.Store.ClaimRenew(ctx, claimTime.Seconds(), macs, tokens); err != nil {
+			return err
+		}
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		for _, job := range jobs {
+			if _, ok := p.claimed[job]; ok {
+				p.claimed[job] = began
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,144 @@
+package worker
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// trigger is what put a key in the queue.
+type trigger string
+
+const (
+	byEvent trigger = "event"
+	byTimer trigger = "timer"
+	bySweep trigger = "sweep"
+)
+
+type item struct {
+	key     inventory.MAC
+	trigger trigger
+}
+
+// queue holds each key once, in order of arrival. Events and the sweep each have their own
+// share of it, so that neither can crowd the other out.
+type queue struct {
+	share int
+
+	mu         sync.Mutex
+	items      []item
+	queued     map[inventory.MAC]bool
+	events     int
+	lastEvent  time.Time // its own time, by the database's clock
+	heardEvent time.Time
+
+	added, eventRoom, sweepRoom signal
+}
+
+// signal wakes one waiter, who must then look at the state for itself.
+type signal chan struct{}
+
+func newSignal() signal { return make(signal, 1) }
+
+func (s signal) ring() {
+	select {
+	case s <- struct{}{}:
+	default:
+	}
+}
+
+func (s signal) wait(ctx context.Context) bool {
+	select {
+	case <-s:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func newQueue(share int) *queue {
+	return &queue{share: share, queued: map[inventory.MAC]bool{}, added: newSignal(), eventRoom: newSignal(), sweepRoom: newSignal()}
+}
+
+// addEvent blocks while the events' share is full.
+func (q *queue) addEvent(ctx context.Context, e inventory.Event) {
+	for {
+		q.mu.Lock()
+		room := q.events < q.share
+		if room {
+			q.lastEvent, q.heardEvent = e.At, time.Now()
+			q.addLocked(item{e.MAC, byEvent})
+		}
+		q.mu.Unlock()
+		if room || !q.eventRoom.wait(ctx) {
+			return
+		}
+	}
+}
+
+// addSwept adds what fits. The rest keeps its due marks, and is found again.
+func (q *queue) addSwept(items []item) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for _, it := range items {
+		if len(q.items)-q.events < q.share {
+			q.addLocked(it)
+		}
+	}
+}
+
+func (q *queue) addLocked(it item) {
+	if q.queued[it.key] {
+		return
+	}
+	q.queued[it.key] = true
+	q.items = append(q.items, it)
+	if it.trigger == byEvent {
+		q.events++
+	}
+	q.added.ring()
+}
+
+// take waits for a key, and returns up to n. It returns nil once ctx ends.
+func (q *queue) take(ctx context.Context, n int) []item {
+	for ctx.Err() == nil {
+		if items := q.takeNow(n); len(items) > 0 {
+			return items
+		}
+		q.added.wait(ctx)
+	}
+	return nil
+}
+
+func (q *queue) takeNow(n int) []item {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	n = min(n, len(q.items))
+	items := q.items[:n:n]
+	q.items = q.items[n:]
+	for _, it := range items {
+		delete(q.queued, it.key)
+		if it.trigger == byEvent {
+			q.events--
+		}
+	}
+	q.eventRoom.ring()
+	if len(q.items) == q.events {
+		q.sweepRoom.ring()
+	}
+	return items
+}
+
+// horizon returns how far the stream of events has got, or nil when it is drained.
+// Events come in order, so a due mark well before the horizon has lost its message,
+// while a later one may be only waiting its turn.
+func (q *queue) horizon() *time.Time {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.events == 0 && time.Since(q.heardEvent) > time.Second {
+		return nil
+	}
+	return new(q.lastEvent)
+}

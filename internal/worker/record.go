@@ -1,0 +1,52 @@
+package worker
+
+import (
+	"context"
+
+	"github.com/google/uuid"
+
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// record stores results, as many at a time as are waiting, until the pool closes.
+func (l *loop[R]) record(ctx context.Context) {
+	for first := range l.pool.results {
+		results := []result[R]{first}
+		for len(results) < l.Config.Pipeline.BatchSize && len(l.pool.results) > 0 {
+			results = append(results, <-l.pool.results)
+		}
+		apply(ctx, l.log, results,
+			func(results []result[R]) error { return l.recordOnce(ctx, results) },
+			func(r result[R], cause error) error { return l.putOff(ctx, r.job.key, r.job.token, cause) })
+		l.pool.forget(results)
+	}
+}
+
+// recordOnce drops the results whose claims have passed on: newer work may stand there.
+func (l *loop[R]) recordOnce(ctx context.Context, results []result[R]) error {
+	keys, tokens := make([]inventory.MAC, len(results)), make([]uuid.UUID, len(results))
+	for i, r := range results {
+		if r.err != nil {
+			return r.err
+		}
+		keys[i], tokens[i] = r.job.key, r.job.token
+	}
+	return l.Store.Do(ctx, keys, func(ctx context.Context, tx *store.Tx) error {
+		released, err := tx.ClaimRelease(ctx, keys, tokens)
+		if err != nil || len(released) == 0 {
+			return err
+		}
+		held := make(map[inventory.MAC]uuid.UUID, len(released))
+		for _, claim := range released {
+			held[claim.MAC] = claim.Token
+		}
+		var values []R
+		for _, r := range results {
+			if held[r.job.key] == r.job.token {
+				values = append(values, r.value)
+			}
+		}
+		return l.Record(ctx, tx, values)
+	})
+}

@@ -1,0 +1,122 @@
+package creator
+
+import (
+	"context"
+	"net/netip"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+func (c *creation) write(ctx context.Context) error {
+	add := db.MachineAddParams{Now: c.tx.Now}
+	var added, updated []*machine
+	for _, o := range c.orders {
+		for _, m := range o.machines {
+			c.tx.Progress(m.bmc, phase, reason.Done())
+			switch {
+			case m.was == nil:
+				added = append(added, m)
+				add.IDs, add.Kinds, add.Serials = append(add.IDs, m.id), append(add.Kinds, string(m.kind)), append(add.Serials, string(m.serial))
+				add.MACs, add.HostIDs, add.Names = append(add.MACs, m.bmc), append(add.HostIDs, m.hostID), append(add.Names, m.name)
+				add.Racks, add.Details = append(add.Racks, m.rack), append(add.Details, store.JSON(m.details))
+				c.tx.Enter(m.bmc, inventory.PhaseInit)
+				c.tx.EmitMachine(inventory.MachineCreated, m.bmc, m.id)
+			case m.changed():
+				updated = append(updated, m)
+			}
+		}
+	}
+	if len(added) > 0 {
+		if err := c.tx.MachineAdd(ctx, add); err != nil {
+			return err
+		}
+	}
+	updated = append(updated, c.followDPUs()...)
+	for _, m := range updated {
+		if err := c.update(ctx, m); err != nil {
+			return err
+		}
+	}
+	if err := c.writePorts(ctx, added, updated); err != nil {
+		return err
+	}
+	if err := c.writeValues(ctx); err != nil {
+		return err
+	}
+	return c.writeAddresses(ctx)
+}
+
+func (c *creation) writePorts(ctx context.Context, added, updated []*machine) error {
+	var (
+		stale, ids []uuid.UUID
+		macs       []inventory.MAC
+		roles      []string
+	)
+	for _, m := range updated {
+		stale = append(stale, m.id)
+	}
+	for _, m := range slices.Concat(added, updated) {
+		for _, port := range m.ports {
+			ids, macs, roles = append(ids, m.id), append(macs, port.MAC), append(roles, string(port.Role))
+		}
+	}
+	return store.WriteAll(
+		store.Write{Rows: len(stale), Do: func() error { return c.tx.InterfaceDrop(ctx, stale) }},
+		store.Write{Rows: len(ids), Do: func() error { return c.tx.InterfaceAdd(ctx, ids, macs, roles) }},
+	)
+}
+
+func (c *creation) writeValues(ctx context.Context) error {
+	for _, pool := range c.cfg.DrawnPools() {
+		var (
+			values []int64
+			ids    []uuid.UUID
+		)
+		for _, o := range c.orders {
+			for _, v := range o.values {
+				if v.pool == pool {
+					values, ids = append(values, v.value), append(ids, v.machine)
+				}
+			}
+		}
+		if len(values) > 0 {
+			if err := c.tx.PoolValueAdd(ctx, pool, values, ids); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (c *creation) writeAddresses(ctx context.Context) error {
+	var (
+		ips, passedOn []netip.Addr
+		ids           []uuid.UUID
+		given         []db.Address
+	)
+	for _, o := range c.orders {
+		if o.address != nil && o.address.MachineID.UUID != o.host().id {
+			ips, ids = append(ips, o.address.IP), append(ids, o.host().id)
+		}
+	}
+	for _, o := range c.orders {
+		switch old := o.oldAddress; {
+		case old == nil:
+		case slices.Contains(ips, old.IP):
+			passedOn = append(passedOn, old.IP)
+		default:
+			given = append(given, *old)
+		}
+	}
+	return store.WriteAll(
+		store.Write{Rows: len(passedOn), Do: func() error { return c.tx.AddressUnassign(ctx, passedOn) }},
+		store.Write{Rows: len(given), Do: func() error { return c.tx.Unassign(ctx, c.cfg, given) }},
+		store.Write{Rows: len(ips), Do: func() error { return c.tx.AddressAssign(ctx, ips, ids) }},
+	)
+}

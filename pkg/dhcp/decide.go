@@ -1,0 +1,126 @@
+package dhcp
+
+import (
+	"net/netip"
+
+	"github.com/insomniacslk/dhcp/dhcpv4"
+
+	"github.com/muster/muster/internal/config"
+)
+
+// outcome is what becomes of a packet. It is also the label under which it is counted.
+type outcome string
+
+const (
+	offer    outcome = "offer"
+	ack      outcome = "ack"
+	nak      outcome = "nak"
+	inform   outcome = "inform"
+	declined outcome = "decline"
+	released outcome = "release"
+
+	// allocate is not final: it becomes offer or segmentFull.
+	allocate outcome = "allocate"
+
+	// The packet gets no reply.
+	malformed     outcome = "malformed"
+	overload      outcome = "overload"
+	duplicate     outcome = "duplicate"
+	noSegment     outcome = "no_segment"
+	otherServer   outcome = "other_server"
+	unknownClient outcome = "unknown_client"
+	segmentFull   outcome = "segment_full"
+	noReservation outcome = "no_reservation"
+	wrongSegment  outcome = "wrong_segment"
+	dormantLink   outcome = "dormant"
+	failed        outcome = "error"
+)
+
+// segment is a configured network and its name.
+type segment struct {
+	name string
+	config.Network
+}
+
+// client is what is stored about a MAC. The zero value is a stranger.
+type client struct {
+	ip       netip.Addr
+	reserved bool
+	// dormant marks the host port of a DPU other than the primary.
+	dormant bool
+}
+
+// route finds the request's segment, or says why it is none of this server's business.
+func route(cfg *config.Config, r *request) (segment, outcome) {
+	name, network, ok := cfg.NetworkOf(r.origin())
+	switch {
+	case !ok || network.ExternalDHCP:
+		return segment{}, noSegment
+	case r.server.IsValid() && r.server != serverID(cfg, r):
+		return segment{}, otherServer // RFC 2131 4.3.2: the client chose another's offer
+	}
+	return segment{name, network}, ""
+}
+
+func serverID(cfg *config.Config, r *request) netip.Addr {
+	if r.override.IsValid() {
+		return r.override
+	}
+	return cfg.DHCP.ServerAddress
+}
+
+// decide applies RFC 2131 4.3 to a routed request.
+func decide(r *request, seg segment, c client) outcome {
+	if c.dormant {
+		return dormantLink
+	}
+	here := seg.Prefix.Contains(c.ip)
+	switch r.kind {
+	case dhcpv4.MessageTypeDiscover:
+		return decideDiscover(seg, c, here)
+	case dhcpv4.MessageTypeRequest:
+		return decideRequest(r, c, here)
+	case dhcpv4.MessageTypeDecline:
+		if here && r.requested == c.ip {
+			return declined
+		}
+	case dhcpv4.MessageTypeRelease:
+		if here && r.current == c.ip {
+			return released
+		}
+	default:
+		if seg.Prefix.Contains(r.current) {
+			return inform
+		}
+	}
+	return unknownClient
+}
+
+func decideDiscover(seg segment, c client, here bool) outcome {
+	switch {
+	case here:
+		return offer
+	case c.reserved:
+		return wrongSegment
+	case seg.Allocation == config.Reserved:
+		return noReservation
+	}
+	return allocate // new, or moved here from another segment
+}
+
+func decideRequest(r *request, c client, here bool) outcome {
+	wanted := r.current
+	if !wanted.IsValid() {
+		wanted = r.requested
+	}
+	initReboot := !r.server.IsValid() && !r.current.IsValid()
+	switch {
+	case !wanted.IsValid():
+		return malformed
+	case here && wanted == c.ip:
+		return ack
+	case initReboot && !c.ip.IsValid():
+		return unknownClient // 4.3.2: another server may know it
+	}
+	return nak
+}

@@ -1,0 +1,113 @@
+package dhcp
+
+import (
+	"encoding/binary"
+	"net"
+	"net/netip"
+	"strings"
+
+	"github.com/insomniacslk/dhcp/dhcpv4"
+
+	"github.com/muster/muster/internal/config"
+)
+
+var broadcast = netip.AddrFrom4([4]byte{255, 255, 255, 255})
+
+// reply builds the answer for an outcome, or returns nil if it has none.
+func reply(cfg *config.Config, r *request, seg segment, o outcome, ip netip.Addr) *dhcpv4.DHCPv4 {
+	in := r.packet
+	out := &dhcpv4.DHCPv4{
+		OpCode: dhcpv4.OpcodeBootReply, HWType: in.HWType, TransactionID: in.TransactionID, Flags: in.Flags,
+		GatewayIPAddr: in.GatewayIPAddr, ClientHWAddr: in.ClientHWAddr, Options: dhcpv4.Options{},
+	}
+	kind := dhcpv4.MessageTypeAck
+	switch o {
+	case offer:
+		kind = dhcpv4.MessageTypeOffer
+		addLease(out, cfg, ip)
+	case ack:
+		out.ClientIPAddr = in.ClientIPAddr
+		addLease(out, cfg, ip)
+	case inform:
+		out.ClientIPAddr = in.ClientIPAddr // RFC 2131 4.3.5: no address and no lease time
+	case nak:
+		kind = dhcpv4.MessageTypeNak
+		if r.relay.IsValid() {
+			out.SetBroadcast() // 4.3.2: the client may have no usable address
+		}
+	default:
+		return nil
+	}
+	if o != nak {
+		addNetwork(out, cfg, seg)
+		addBoot(out, r, seg)
+	}
+	out.UpdateOption(dhcpv4.OptMessageType(kind))
+	out.UpdateOption(dhcpv4.OptServerIdentifier(serverID(cfg, r).AsSlice()))
+	// RFC 6842, RFC 3046 2.2 and RFC 3011. Encoding puts option 82 last.
+	for _, code := range []dhcpv4.OptionCode{dhcpv4.OptionClientIdentifier, dhcpv4.OptionRelayAgentInformation, optionSubnetSelection} {
+		if value := in.Options.Get(code); len(value) > 0 {
+			out.UpdateOption(dhcpv4.OptGeneric(code, value))
+		}
+	}
+	return out
+}
+
+func addLease(out *dhcpv4.DHCPv4, cfg *config.Config, ip netip.Addr) {
+	out.YourIPAddr = ip.AsSlice()
+	lease := cfg.DHCP.LeaseTime.Duration
+	// Renewing early leaves most of a lease in which to ride out an outage.
+	out.UpdateOption(dhcpv4.OptIPAddressLeaseTime(lease))
+	out.UpdateOption(dhcpv4.Option{Code: dhcpv4.OptionRenewTimeValue, Value: dhcpv4.Duration(lease / 4)})
+	out.UpdateOption(dhcpv4.Option{Code: dhcpv4.OptionRebindingTimeValue, Value: dhcpv4.Duration(lease / 2)})
+	name := strings.ReplaceAll(ip.String(), ".", "-")
+	if cfg.DHCP.Domain != "" {
+		name += "." + cfg.DHCP.Domain
+	}
+	out.UpdateOption(dhcpv4.OptHostName(name))
+}
+
+func addNetwork(out *dhcpv4.DHCPv4, cfg *config.Config, seg segment) {
+	mask := net.CIDRMask(seg.Prefix.Bits(), 32)
+	last := seg.Prefix.Addr().AsSlice()
+	for i := range last {
+		last[i] |= ^mask[i]
+	}
+	out.UpdateOption(dhcpv4.OptSubnetMask(mask))
+	out.UpdateOption(dhcpv4.OptBroadcastAddress(last))
+	out.UpdateOption(dhcpv4.OptGeneric(dhcpv4.OptionInterfaceMTU, binary.BigEndian.AppendUint16(nil, seg.MTU)))
+	addAddresses(out, dhcpv4.OptionRouter, seg.Gateway)
+	addAddresses(out, dhcpv4.OptionNameServer, cfg.DHCP.DNSServers...)
+	addAddresses(out, dhcpv4.OptionDomainNameServer, cfg.DHCP.DNSServers...)
+	addAddresses(out, dhcpv4.OptionNTPServers, cfg.DHCP.NTPServers...)
+	if cfg.DHCP.Domain != "" {
+		out.UpdateOption(dhcpv4.OptDomainName(cfg.DHCP.Domain))
+	}
+}
+
+func addAddresses(out *dhcpv4.DHCPv4, code dhcpv4.OptionCode, addrs ...netip.Addr) {
+	var value []byte
+	for _, a := range addrs {
+		value = append(value, a.AsSlice()...)
+	}
+	if len(value) > 0 {
+		out.UpdateOption(dhcpv4.OptGeneric(code, value))
+	}
+}
+
+// destination applies RFC 2131 4.1, with two deviations. A client with no address gets a
+// broadcast even without the broadcast bit, since a UDP socket cannot write to a bare MAC.
+// And a NAK for a renewal from another link goes to ciaddr, where a broadcast would never arrive.
+func destination(cfg *config.Config, r *request, o outcome) netip.AddrPort {
+	switch {
+	case r.relay.IsValid() && r.relayWantsPort:
+		return netip.AddrPortFrom(r.relay, r.from.Port())
+	case r.relay.IsValid():
+		return netip.AddrPortFrom(r.relay, cfg.DHCP.RelayPort)
+	case !r.current.IsValid(), o == nak && r.local.index != 0:
+		return netip.AddrPortFrom(broadcast, cfg.DHCP.ClientPort)
+	case r.from.Addr() == r.current:
+		return r.from
+	}
+	return netip.AddrPortFrom(r.current, cfg.DHCP.ClientPort)
+}

@@ -1,0 +1,90 @@
+// Package explorer is the stage that turns an address into a report. It logs in to each
+// BMC, changes its password if the site wants that, and reads its inventory.
+package explorer
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/muster/muster/internal/bmc"
+	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/pace"
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/worker"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+type explorer struct {
+	*worker.Env
+
+	dialer *bmc.Dialer
+}
+
+// Run explores until ctx ends. It is the service's entry point; the Env cannot be built
+// outside this module.
+func Run(ctx context.Context, env *worker.Env) error {
+	dialer, err := bmc.NewDialer(env)
+	if err != nil {
+		return err
+	}
+	e := &explorer{env, dialer}
+	var wg sync.WaitGroup
+	defer wg.Wait()
+	if env.Config.SiteExplorer.ExplorationsPerRun > 0 {
+		wg.Go(func() { pace.Every(ctx, routineTick, env.Log, "start routine probes", e.startRoutine) })
+	}
+	slots := env.Config.SiteExplorer.ConcurrentExplorations
+	worker.Run(ctx, env, worker.Stage[*probe]{
+		Phase: inventory.PhaseExploration, Plan: e.plan, Record: e.record,
+		Slots: slots, Silent: max(2*slots, 256),
+	})
+	return nil
+}
+
+// plan picks each BMC's login, and counts it before the probe can send it.
+func (e *explorer) plan(ctx context.Context, batch *worker.Batch[*probe]) error {
+	all, err := bmc.Load(ctx, e.Env, batch.Queries, batch.Keys)
+	if err != nil {
+		return err
+	}
+	if creds := e.Config.Credentials; creds.Rotate != config.RotateOff || creds.SitePassword != "" {
+		if err := bmc.FindHosts(ctx, batch.Queries, all); err != nil {
+			return err
+		}
+	}
+	var (
+		touched     []*bmc.Access
+		addressless []inventory.MAC
+	)
+	for _, mac := range batch.Keys {
+		a := all[mac]
+		if !a.IP.IsValid() {
+			addressless = append(addressless, mac) // its next lease brings it back
+			continue
+		}
+		candidate, retry, err := a.Next(batch.Now)
+		if err != nil {
+			return err
+		}
+		touched = append(touched, a)
+		if candidate == nil {
+			e.hold(batch.Tx, a, retry)
+			continue
+		}
+		p := &probe{Access: a, login: *candidate, planned: batch.Now, plannedLocal: time.Now()}
+		batch.Start(mac, func(ctx context.Context, job *worker.Job) *probe { return e.run(ctx, job, p) })
+	}
+	if err := batch.DropUnfinished(ctx, addressless, inventory.PhaseExploration); err != nil {
+		return err
+	}
+	return bmc.SaveLogins(ctx, batch.Tx, touched...)
+}
+
+// hold is for a BMC that may be sent no login until the given time, or ever if that has passed.
+func (e *explorer) hold(tx *store.Tx, a *bmc.Access, until time.Time) {
+	e.fail(tx, a, held(a.State.Attempts, until), tx.Now)
+	if wait := until.Sub(tx.Now); wait > 0 {
+		tx.Schedule(inventory.PhaseExploration, a.MAC, wait)
+	}
+}

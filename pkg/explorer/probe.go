@@ -1,0 +1,86 @@
+package explorer
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/muster/muster/internal/bmc"
+	"github.com/muster/muster/internal/login"
+	"github.com/muster/muster/internal/worker"
+	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/pkg/redfish"
+)
+
+// probe is one visit to a BMC, and what came of it.
+type probe struct {
+	*bmc.Access
+
+	login login.Candidate
+	// planned and plannedLocal are one moment on the database's clock and on ours.
+	planned, plannedLocal, started time.Time
+
+	report      *encodedReport
+	err         error
+	interrupted bool
+	certificate string
+	// rotated is where the BMC's new password came from, if it got one.
+	rotated login.Source
+}
+
+var errNoLogin = errors.New("no entry has this MAC, and it is no DPU")
+
+// now estimates the database's clock.
+func (p *probe) now() time.Time { return p.planned.Add(time.Since(p.plannedLocal)) }
+
+func (e *explorer) run(ctx context.Context, job *worker.Job, p *probe) *probe {
+	p.started = p.now()
+	p.err = e.dialer.Talk(p.Access, job, func(client *redfish.Client) error {
+		report, err := p.visit(ctx, job, client)
+		if err == nil {
+			p.report = encode(report)
+		}
+		p.certificate = client.Certificate()
+		switch client.LoginState() {
+		case redfish.LoginNotSent:
+			p.Unsent(p.login)
+		case redfish.LoginRejected:
+			p.Rejected(p.login, p.now())
+		default:
+		}
+		return err
+	})
+	p.interrupted = p.err != nil && ctx.Err() != nil
+	return p
+}
+
+func (p *probe) visit(ctx context.Context, job *worker.Job, client *redfish.Client) (*inventory.Report, error) {
+	root, err := client.Root(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if p.login.Username == "" {
+		factory, isDPU := root.FactoryLogin()
+		if !isDPU {
+			return nil, errNoLogin
+		}
+		if p.login.Username = factory.Username; p.login.Source == login.FromFactory {
+			p.login.Password = factory.Password
+		}
+	}
+	err = client.Login(ctx, p.login.Login)
+	if client.LoginState() != redfish.LoginAccepted {
+		return nil, err
+	}
+	p.Accepted(p.login)
+	demanded := bmc.ClassOf(err) == redfish.ClassPasswordChange
+	if target := p.Target(p.login.Login, demanded); target != nil && (err == nil || demanded) {
+		if changed, rotateErr := p.rotate(ctx, job, client, *target); changed || rotateErr != nil {
+			err = rotateErr
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return client.Explore(ctx)
+}

@@ -1,0 +1,195 @@
+package explorer
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/muster/muster/internal/bmc"
+	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/record"
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/pkg/redfish"
+)
+
+const phase = inventory.PhaseExploration
+
+// encodedReport is a report as it is stored. Jobs encode it, to keep that out of the transaction.
+type encodedReport struct {
+	kind                     inventory.Kind
+	serial                   inventory.Serial
+	oob                      inventory.MAC
+	report, firmware, digest []byte
+}
+
+// skewStep keeps a report from counting as changed each time two clocks are read.
+const skewStep = 10
+
+func encode(r *inventory.Report) *encodedReport {
+	out := &encodedReport{kind: r.Kind, serial: r.Identity(), firmware: store.JSON(r.Firmware)}
+	if r.DPU != nil {
+		out.oob = r.DPU.OOBMAC
+	}
+	if r.Firmware = nil; r.ClockSkewSeconds != nil {
+		*r.ClockSkewSeconds -= *r.ClockSkewSeconds % skewStep
+	}
+	out.report = store.JSON(r)
+	sum := sha256.New()
+	sum.Write(out.report)
+	sum.Write(out.firmware)
+	out.digest = sum.Sum(nil)[:16]
+	return out
+}
+
+func (e *explorer) record(ctx context.Context, tx *store.Tx, probes []*probe) error {
+	macs, all := make([]inventory.MAC, len(probes)), make([]*bmc.Access, len(probes))
+	for i, p := range probes {
+		macs[i], all[i] = p.MAC, p.Access
+	}
+	if err := bmc.SaveLogins(ctx, tx, all...); err != nil {
+		return err
+	}
+	addresses, err := store.Addresses(ctx, tx.Queries, macs)
+	if err != nil {
+		return err
+	}
+	var good, bad []*probe
+	for _, p := range probes {
+		if p.rotated != "" {
+			tx.Note(p.MAC, phase, "password_changed", fmt.Sprintf("to the %s password", p.rotated))
+		}
+		switch a := addresses[p.MAC]; {
+		case a == nil || a.IP != p.IP: // deleted or moved meanwhile; a new lease brings a new probe
+		case p.interrupted:
+			tx.Schedule(phase, p.MAC, 0)
+		case p.err != nil:
+			bad = append(bad, p)
+		default:
+			good = append(good, p)
+		}
+	}
+	if err := e.recordReports(ctx, tx, good); err != nil {
+		return err
+	}
+	return e.recordFailures(ctx, tx, bad)
+}
+
+func (e *explorer) recordReports(ctx context.Context, tx *store.Tx, probes []*probe) error {
+	if len(probes) == 0 {
+		return nil
+	}
+	w := db.EndpointReportParams{Now: tx.Now}
+	for _, p := range probes {
+		r := *p.report
+		if bytes.Equal(r.digest, p.Endpoint.Digest) {
+			r.report, r.firmware = nil, nil
+		}
+		accepted, offered := e.checkCertificate(tx, p)
+		w.MACs, w.Kinds, w.Serials = append(w.MACs, p.MAC), append(w.Kinds, string(r.kind)), append(w.Serials, string(r.serial))
+		w.OOBMACs, w.Reports, w.Firmwares = append(w.OOBMACs, r.oob), append(w.Reports, r.report), append(w.Firmwares, r.firmware)
+		w.Digests, w.ExploredAts = append(w.Digests, r.digest), append(w.ExploredAts, p.started)
+		w.Certificates, w.Offered = append(w.Certificates, accepted), append(w.Offered, offered)
+		if p.Endpoint.ExploredAt != nil {
+			setProbeAlert(tx, p.MAC, "", "")
+		}
+		tx.ProgressSince(p.MAC, phase, reason.Done(), p.started)
+		tx.Enter(p.MAC, inventory.PhasePreingestion)
+		tx.Emit(inventory.EndpointExplored, p.MAC)
+	}
+	return tx.EndpointReport(ctx, w)
+}
+
+func (e *explorer) recordFailures(ctx context.Context, tx *store.Tx, probes []*probe) error {
+	if len(probes) == 0 {
+		return nil
+	}
+	var w db.EndpointFailParams
+	for _, p := range probes {
+		accepted, offered := e.checkCertificate(tx, p)
+		w.MACs, w.Failures = append(w.MACs, p.MAC), append(w.Failures, p.Endpoint.Failures+1)
+		w.Certificates, w.Offered = append(w.Certificates, accepted), append(w.Offered, offered)
+	}
+	ports, err := portOwners(ctx, tx, w.MACs)
+	if err != nil {
+		return err
+	}
+	for _, p := range probes {
+		tx.Announce(inventory.EndpointExplored, p.MAC, uuid.Nil)
+		if errors.Is(p.err, errNoLogin) && p.Endpoint.ExploredAt != nil {
+			continue // its entry was removed, which has an alert of its own
+		}
+		outcome, wait := judge(e.Config.SiteExplorer, failure{
+			err: p.err, count: int(p.Endpoint.Failures) + 1, portOf: ports[p.MAC],
+			stranger: p.Entry == nil && p.Endpoint.ExploredAt == nil && p.State.Known == nil,
+		})
+		e.fail(tx, p.Access, outcome, p.started)
+		if wait != never {
+			tx.Schedule(phase, p.MAC, wait)
+		}
+	}
+	return tx.EndpointFail(ctx, w)
+}
+
+// fail stores why a BMC cannot be read. Once it has a report, that is an alert and holds nothing back.
+func (e *explorer) fail(tx *store.Tx, a *bmc.Access, outcome reason.Outcome, started time.Time) {
+	switch alert := alertFor(outcome.Reason); {
+	case a.Endpoint.ExploredAt == nil:
+		tx.ProgressSince(a.MAC, phase, outcome, started)
+	case alert == reason.BMCUnreachable && (outcome.State == reason.StatePending || disturbed(a, tx.Now)):
+	default:
+		setProbeAlert(tx, a.MAC, alert, outcome.Detail)
+	}
+}
+
+func setProbeAlert(tx *store.Tx, mac inventory.MAC, alert reason.Reason, detail string) {
+	for _, other := range probeAlerts {
+		tx.Alert(mac, other, "")
+	}
+	if alert != "" {
+		tx.Alert(mac, alert, detail)
+	}
+}
+
+func disturbed(a *bmc.Access, now time.Time) bool {
+	return a.Endpoint.DisturbedUntil != nil && now.Before(*a.Endpoint.DisturbedUntil)
+}
+
+func (e *explorer) checkCertificate(tx *store.Tx, p *probe) (accepted, offered string) {
+	verified := bmc.ClassOf(p.err) != redfish.ClassCertificate
+	was := p.Endpoint
+	accepted, offered = certificates(e.Config.SiteExplorer, was.Certificate, was.OfferedCertificate, p.certificate, disturbed(p.Access, tx.Now), verified)
+	if offered != was.OfferedCertificate {
+		detail := ""
+		if offered != "" && verified {
+			detail = fmt.Sprintf("its certificate's SHA-256 was %s and is now %s", accepted, offered)
+		}
+		tx.Alert(p.MAC, reason.CertificateChanged, detail)
+	}
+	return accepted, offered
+}
+
+// portOwners names the hardware that has any of these MACs as a port other than its BMC's.
+func portOwners(ctx context.Context, tx *store.Tx, macs []inventory.MAC) (map[inventory.MAC]string, error) {
+	owners := map[inventory.MAC]string{}
+	ports, err := tx.InterfacesAt(ctx, macs)
+	if err != nil {
+		return nil, err
+	}
+	for _, port := range ports {
+		if port.Role != record.PortBMC {
+			owners[port.MAC] = "the machine whose BMC is " + port.BMCMAC.String()
+		}
+	}
+	dpus, err := tx.EndpointsByOOB(ctx, macs)
+	for _, dpu := range dpus {
+		owners[dpu.OOBMAC] = "the DPU whose BMC is " + dpu.MAC.String()
+	}
+	return owners, err
+}

@@ -1,0 +1,54 @@
+package explorer
+
+import (
+	"context"
+	"time"
+
+	"github.com/muster/muster/internal/store"
+)
+
+const (
+	routineTick = time.Second
+	// routineSetting holds the time up to which the budget is spent, so that replicas share it.
+	routineSetting = "routine_spent_until"
+	routineBatch   = 10000
+)
+
+// routineBudget returns how many probes have fallen due, and the time up to which they spend
+// the budget. What goes unused for two ticks lapses, so a pause is not followed by a burst.
+func routineBudget(spentUntil, now time.Time, perRun int, interval time.Duration) (int, time.Time) {
+	each := max(interval/time.Duration(perRun), time.Microsecond)
+	if earliest := now.Add(-each - 2*routineTick); spentUntil.Before(earliest) {
+		spentUntil = earliest
+	}
+	n := max(now.Sub(spentUntil)/each, 0)
+	return int(n), spentUntil.Add(n * each)
+}
+
+// startRoutine marks the oldest reports due, none more often than once per run_interval.
+func (e *explorer) startRoutine(ctx context.Context) error {
+	settings := e.Config.SiteExplorer
+	return e.Store.Do(ctx, nil, func(ctx context.Context, tx *store.Tx) error {
+		if mine, err := tx.TryLock(ctx, routineSetting); err != nil || !mine {
+			return err
+		}
+		stored, err := tx.SettingGet(ctx, routineSetting)
+		if err != nil {
+			return err
+		}
+		spent, _ := time.Parse(time.RFC3339Nano, stored) // unset: long ago
+		n, spent := routineBudget(spent, tx.Now, settings.ExplorationsPerRun, settings.RunInterval.Duration)
+		if n == 0 {
+			return nil
+		}
+		macs, err := tx.EndpointRoutine(ctx, tx.Now.Add(-settings.RunInterval.Duration), int32(min(n, routineBatch)))
+		if err != nil || len(macs) == 0 {
+			return err
+		}
+		for _, mac := range macs {
+			tx.Schedule(phase, mac, 0)
+		}
+		_, err = tx.SettingSet(ctx, routineSetting, spent.Format(time.RFC3339Nano))
+		return err
+	})
+}

@@ -1,0 +1,103 @@
+package explorer
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/login"
+	"github.com/muster/muster/internal/pace"
+	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/pkg/redfish"
+)
+
+const (
+	// strangerTries is how often an unexpected lease may show no Redfish before it is labelled.
+	strangerTries = 4
+	// strangerRetry caps the backoff after that: it may be a BMC that is very slow to start.
+	strangerRetry = time.Hour
+	// never is the wait of what is not tried again.
+	never time.Duration = -1
+)
+
+// failure is a failed probe, and what is known of its endpoint.
+type failure struct {
+	err error
+	// count includes this one.
+	count int
+	// stranger: no entry, and never a report.
+	stranger bool
+	// portOf names the hardware that has this MAC as a port other than its BMC's.
+	portOf string
+}
+
+// judge returns where a failed probe leaves its endpoint, and the wait before the next.
+func judge(cfg config.SiteExplorer, f failure) (reason.Outcome, time.Duration) {
+	wait := pace.Backoff(cfg.RetryInterval.Duration, cfg.MaxRetryInterval.Duration, f.count)
+	slow := pace.Backoff(cfg.RetryInterval.Duration, max(strangerRetry, cfg.MaxRetryInterval.Duration), f.count)
+	if rotation, ok := errors.AsType[*rotationError](f.err); ok {
+		return rotation.reason.Blocked("%v", f.err), wait
+	}
+	if errors.Is(f.err, errNoLogin) {
+		return reason.MissingCredentials.Blocked("%v", f.err), slow
+	}
+	e, ok := errors.AsType[*redfish.Error](f.err)
+	if !ok {
+		return reason.InternalError.Blocked("%v", f.err), wait
+	}
+	why := reason.Reason(e.Class)
+	noRedfish := e.Class == redfish.ClassRefused || e.Class == redfish.ClassUnreachable || e.Class == redfish.ClassNotRedfish
+	switch {
+	case f.stranger && f.portOf != "" && (noRedfish || e.Class == redfish.ClassTimeout):
+		return reason.NotABMC.Skipped("it is a port of %s", f.portOf), never
+	case f.stranger && noRedfish && f.count >= strangerTries:
+		return reason.NotABMC.Skipped("no entry has this MAC, and no Redfish service answers"), slow
+	case f.stranger && noRedfish, e.Class == redfish.ClassBusy, e.Class == redfish.ClassNotReady:
+		if f.count < strangerTries {
+			return why.Pending("%v", e), max(wait, e.RetryAfter)
+		}
+	case e.Class == redfish.ClassUnauthorized:
+		// The login budget, not the backoff, decides what may be sent next.
+		wait = cfg.RetryInterval.Duration
+	}
+	return why.Blocked("%v", e), max(wait, e.RetryAfter)
+}
+
+// held explains a BMC that may be sent no login until the given time.
+func held(attempts []login.Attempt, until time.Time) reason.Outcome {
+	at := until.UTC().Format(time.RFC3339)
+	switch {
+	case len(attempts) == 0:
+		return reason.MissingCredentials.Blocked("its entry has no password, and no site password is set")
+	case slices.ContainsFunc(attempts, func(a login.Attempt) bool { return a.Rejected }):
+		return reason.Unauthorized.Blocked("the BMC rejected the login; none that has failed is sent again before %s", at)
+	}
+	return reason.Unauthorized.Blocked("two logins ended without a verdict; in case both failed, none is sent before %s", at)
+}
+
+// probeAlerts are the alerts that a failed probe can raise on a BMC with a good report.
+var probeAlerts = []reason.Reason{
+	reason.BMCUnreachable, reason.Unauthorized, reason.PasswordChangeRequired, reason.PasswordDoesNotFit,
+	reason.PasswordNotChanged, reason.CertificateRejected,
+}
+
+func alertFor(why reason.Reason) reason.Reason {
+	if slices.Contains(probeAlerts, why) {
+		return why
+	}
+	return reason.BMCUnreachable
+}
+
+// certificates returns the accepted and the offered certificate after one was seen.
+// The first is trusted; so is a change that is explained, unless certificates are pinned.
+func certificates(cfg config.SiteExplorer, accepted, offered, seen string, ownReset, verified bool) (string, string) {
+	explained := ownReset || cfg.BMCCAFile != ""
+	switch {
+	case seen == "":
+		return accepted, offered
+	case seen == accepted, verified && (accepted == "" || explained && !cfg.PinCertificates):
+		return seen, ""
+	}
+	return accepted, seen
+}

@@ -1,0 +1,100 @@
+package identify
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/record"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// chooseBoot fills in the host's DPUs, primary first, and its boot MAC.
+func chooseBoot(p *record.Pairing, h *hostFacts, dpus []*facts) reason.Outcome {
+	if len(dpus) == 0 {
+		p.BootMAC, p.NoBootMAC = bootWithoutDPU(h)
+		return reason.Done()
+	}
+	slices.SortFunc(dpus, func(a, b *facts) int {
+		return cmp.Or(naturalCompare(h.chassisOf(a.Serial), h.chassisOf(b.Serial)),
+			cmp.Compare(strings.ToLower(string(a.Serial)), strings.ToLower(string(b.Serial))))
+	})
+	withPort := func(mac inventory.MAC) int {
+		return slices.IndexFunc(dpus, func(d *facts) bool { return d.DPU.PFMAC == mac })
+	}
+	primary := withPort(h.Primary)
+	if primary < 0 && slices.ContainsFunc(h.NICs, func(n inventory.NIC) bool { return n.MAC == h.Primary && !n.MAC.IsZero() }) {
+		return reason.BootMACMismatch.Blocked("the primary NIC %s is the port of none of its DPUs", h.Primary)
+	}
+	if primary < 0 {
+		ports := slices.DeleteFunc(slices.Clone(h.NICs), func(n inventory.NIC) bool { return withPort(n.MAC) < 0 })
+		primary = max(withPort(lowestOnBus(ports)), 0)
+	}
+	p.BootMAC, p.DPUs = dpus[primary].DPU.PFMAC, []record.PairedDPU{dpus[primary].DPU.PairedDPU}
+	for _, d := range slices.Delete(dpus, primary, primary+1) {
+		p.DPUs = append(p.DPUs, d.DPU.PairedDPU)
+	}
+	return reason.Done()
+}
+
+func bootWithoutDPU(h *hostFacts) (mac inventory.MAC, whyNone string) {
+	if !h.Primary.IsZero() {
+		return h.Primary, ""
+	}
+	var linked []inventory.MAC
+	for _, nic := range h.NICs {
+		if nic.LinkUp && !nic.ToBMC && !nic.MAC.IsZero() && !slices.Contains(linked, nic.MAC) {
+			linked = append(linked, nic.MAC)
+		}
+	}
+	if len(linked) == 1 {
+		return linked[0], ""
+	}
+	return mac, fmt.Sprintf("the host has no DPU and no declared primary NIC, and %d of its NICs have link", len(linked))
+}
+
+func (h *hostFacts) chassisOf(serial inventory.Serial) string {
+	for _, c := range slices.Concat(h.Chassis, h.PCIe) {
+		if c.Serial == serial {
+			return c.Chassis
+		}
+	}
+	return ""
+}
+
+// lowestOnBus returns the NIC with the lowest UEFI device path, or none unless all have one.
+func lowestOnBus(nics []inventory.NIC) inventory.MAC {
+	if len(nics) == 0 || slices.ContainsFunc(nics, func(n inventory.NIC) bool { return busPath(n.UEFIPath) == nil }) {
+		return inventory.MAC{}
+	}
+	return slices.MinFunc(nics, func(a, b inventory.NIC) int { return slices.Compare(busPath(a.UEFIPath), busPath(b.UEFIPath)) }).MAC
+}
+
+// busNode matches PciRoot(a), Pci(b,c), and the Acpi(hid,a) that HPE writes for PciRoot(a).
+var busNode = regexp.MustCompile(`(?i)(?:PcieRoot\(|PciRoot\(|Pci\(|Acpi\([^,)]*,)([^)]*)\)`)
+
+// busPath returns the numbers of a device path, or nil if it is none.
+func busPath(path string) (numbers []uint64) {
+	for _, node := range busNode.FindAllStringSubmatch(path, -1) {
+		for field := range strings.SplitSeq(node[1], ",") {
+			n, err := strconv.ParseUint(strings.TrimPrefix(strings.ToLower(strings.TrimSpace(field)), "0x"), 16, 64)
+			if err != nil {
+				return nil
+			}
+			numbers = append(numbers, n)
+		}
+	}
+	return numbers
+}
+
+var digitRun = regexp.MustCompile(`\d+`)
+
+// naturalCompare puts Slot2 before Slot10.
+func naturalCompare(a, b string) int {
+	pad := func(digits string) string { return fmt.Sprintf("%020s", digits) }
+	return cmp.Compare(digitRun.ReplaceAllStringFunc(a, pad), digitRun.ReplaceAllStringFunc(b, pad))
+}

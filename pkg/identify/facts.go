@@ -1,0 +1,194 @@
+package identify
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/record"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// facts is all that pairing knows about one endpoint. It is stored as JSON.
+type facts struct {
+	MAC    inventory.MAC    `json:"mac"`
+	Kind   inventory.Kind   `json:"kind"`
+	Serial inventory.Serial `json:"serial,omitempty"`
+	// Passed says that preingestion has let it through.
+	Passed bool `json:"passed,omitempty"`
+
+	// Listed is the kind in its entry, if it has one.
+	Listed   inventory.Kind `json:"listed,omitempty"`
+	Paused   bool           `json:"paused,omitempty"`
+	Mismatch string         `json:"mismatch,omitempty"`
+	Revision string         `json:"revision,omitempty"`
+
+	Host *hostFacts `json:"host,omitempty"`
+	DPU  *dpuFacts  `json:"dpu,omitempty"`
+}
+
+type hostFacts struct {
+	Policy inventory.DPUPolicy `json:"policy"`
+	// Count is the entry's dpu_count, which overrides the host's report.
+	// Least is the model's, which can only add to it.
+	Count    *int               `json:"count,omitempty"`
+	Least    int                `json:"least,omitempty"`
+	Fallback []inventory.Serial `json:"fallback,omitempty"`
+	Primary  inventory.MAC      `json:"primary,omitzero"`
+
+	NoSystem   bool            `json:"no_system,omitempty"`
+	BadCPLD    string          `json:"bad_cpld,omitempty"`
+	PCIe       []card          `json:"pcie,omitempty"`
+	Chassis    []card          `json:"chassis,omitempty"`
+	Incomplete bool            `json:"incomplete,omitempty"`
+	NICs       []inventory.NIC `json:"nics,omitempty"`
+}
+
+// card is a device that a host lists.
+type card struct {
+	Serial inventory.Serial `json:"serial,omitempty"`
+	// Part is kept only if it is a BlueField's.
+	Part    string `json:"part,omitempty"`
+	Chassis string `json:"chassis,omitempty"`
+}
+
+type dpuFacts struct {
+	record.PairedDPU
+
+	Mode inventory.DPUMode `json:"mode,omitempty"`
+}
+
+func gather(cfg *config.Config, mac inventory.MAC, r *inventory.Report, entry *inventory.Expected, passed bool) *facts {
+	f := &facts{MAC: mac, Kind: r.Kind, Serial: r.Identity(), Passed: passed}
+	if entry != nil {
+		f.Listed, f.Paused, f.Mismatch, f.Revision = entry.Kind, entry.Paused, mismatch(r, entry), revision(r, entry)
+	}
+	switch {
+	case r.Kind == inventory.KindDPU:
+		f.DPU = &dpuFacts{PairedDPU: record.PairedDPU{BMCMAC: mac, Serial: f.Serial, PartNumber: r.PartNumber, Vendor: r.Vendor, Model: r.Model}}
+		if r.DPU != nil {
+			f.DPU.Mode, f.DPU.PFMAC, f.DPU.OOBMAC = r.DPU.Mode, r.DPU.PFMAC, r.DPU.OOBMAC
+			if r.DPU.Generation == 4 && r.DPU.Mode == "" {
+				f.DPU.Mode = inventory.ModeDPU // a BlueField-4 has no mode to show
+			}
+		}
+	case r.Kind == inventory.KindHost && f.Listed == inventory.KindHost:
+		f.Host = gatherHost(cfg, r, entry)
+	}
+	return f
+}
+
+func gatherHost(cfg *config.Config, r *inventory.Report, entry *inventory.Expected) *hostFacts {
+	h := &hostFacts{
+		Policy: cmp.Or(entry.DPUPolicy, cfg.SiteExplorer.DPUPolicy), Count: entry.DPUCount,
+		NoSystem: r.SystemID == "", BadCPLD: badCPLD(r), Incomplete: r.DevicesIncomplete,
+		PCIe: cards(r.PCIeDevices), Chassis: cards(r.ChassisDevices), NICs: r.NICs,
+	}
+	if model, ok := cfg.Model(r.Vendor, r.Model); ok && model.DPUCount != nil {
+		h.Least = *model.DPUCount
+	}
+	for _, raw := range entry.FallbackDPUSerials {
+		if serial := inventory.NormalizeSerial(raw); serial != "" && !slices.Contains(h.Fallback, serial) {
+			h.Fallback = append(h.Fallback, serial)
+		}
+	}
+	for _, nic := range entry.NICs {
+		if nic.Primary {
+			h.Primary = nic.MAC
+		}
+	}
+	return h
+}
+
+func cards(devices []inventory.Device) (list []card) {
+	for _, d := range devices {
+		c := card{Serial: inventory.NormalizeSerial(d.Serial), Chassis: d.Chassis}
+		if inventory.ClassifyCard(d.PartNumber) != inventory.CardOther {
+			c.Part = d.PartNumber
+		}
+		if c.Serial != "" || c.Part != "" {
+			list = append(list, c)
+		}
+	}
+	return list
+}
+
+// needsFirmware says whether gather reads the report's firmware list, which is costly to load.
+func needsFirmware(r *inventory.Report) bool { return r.SystemID == "DGX" }
+
+// badCPLD describes the mainboard CPLD of a DGX H100, unless it is the one version that works with DPUs.
+func badCPLD(r *inventory.Report) string {
+	if !needsFirmware(r) {
+		return ""
+	}
+	for _, f := range r.Firmware {
+		if f.ID == "CPLDMB_0" {
+			if f.Version == "0.2.1.9" {
+				return ""
+			}
+			return "at version " + f.Version
+		}
+	}
+	return "missing from the firmware inventory"
+}
+
+// mismatch describes an entry whose serial is none of those that the BMC reports.
+func mismatch(r *inventory.Report, entry *inventory.Expected) string {
+	reported := append([]string{r.Serial, r.SKU, r.ChassisSerial}, r.OtherSerials...)
+	if entry.Serial == "" || slices.ContainsFunc(reported, func(s string) bool { return strings.EqualFold(s, entry.Serial) }) {
+		return ""
+	}
+	found := cmp.Or(r.Serial, r.ChassisSerial, "none")
+	if r.SKU != "" {
+		found += " (SKU " + r.SKU + ")"
+	}
+	return fmt.Sprintf("the entry's serial is %s; the BMC reports %s", entry.Serial, found)
+}
+
+// revision digests what a machine is made from, beyond its pairing.
+func revision(r *inventory.Report, e *inventory.Expected) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %v %v %v",
+		[]string{r.Vendor, r.Model, r.PartNumber, r.SystemPath, e.Name, e.Description, e.Rack, e.SKU}, e.Labels, r.HostMACs, e.NICs, e.Paused))
+	return hex.EncodeToString(sum[:8])
+}
+
+// role is how an endpoint holds a serial: as its own, under its kind, or as a claim.
+type role string
+
+const (
+	roleClaim role = record.RoleClaim
+	roleDPU        = role(inventory.KindDPU)
+)
+
+// hold is an entry of the serial index, less the MAC.
+type hold struct {
+	serial inventory.Serial
+	role   role
+}
+
+// holds returns the endpoint's entries in the serial index. A host with no entry has none:
+// a BMC that was replaced, and taken off the list, must not contest its successor.
+func (f *facts) holds() (list []hold) {
+	if f == nil || f.Kind != inventory.KindDPU && f.Listed != f.Kind {
+		return nil
+	}
+	add := func(h hold) {
+		if h.serial != "" && !slices.Contains(list, h) {
+			list = append(list, h)
+		}
+	}
+	add(hold{f.Serial, role(f.Kind)})
+	if f.Host != nil {
+		for _, c := range slices.Concat(f.Host.PCIe, f.Host.Chassis) {
+			add(hold{c.Serial, roleClaim})
+		}
+		for _, serial := range f.Host.Fallback {
+			add(hold{serial, roleClaim})
+		}
+	}
+	return list
+}

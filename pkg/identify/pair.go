@@ -1,0 +1,230 @@
+package identify
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/record"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// maxHolders is how many holders of a serial the rules look at: enough to name a conflict.
+const maxHolders = 4
+
+// world is what the rules may know beyond the endpoint in hand. A host's pairing depends
+// on nothing but the holders of its own serials, which is what keeps the work per event constant.
+type world struct {
+	// holders lists the first maxHolders by MAC.
+	holders map[hold][]inventory.MAC
+	facts   map[inventory.MAC]*facts
+}
+
+func (w world) dpu(serial inventory.Serial) *facts {
+	if owners := w.holders[hold{serial, roleDPU}]; len(owners) > 0 {
+		return w.facts[owners[0]]
+	}
+	return nil
+}
+
+// conflict describes a serial that two BMCs report, or a DPU that two hosts list.
+func (w world) conflict(serial inventory.Serial, kind inventory.Kind) (reason.Outcome, bool) {
+	if owners := w.holders[hold{serial, role(kind)}]; len(owners) > 1 {
+		return reason.DuplicateSerial.Blocked("serial %s is reported by the BMCs %s", serial, listMACs(owners)), true
+	}
+	if hosts := w.holders[hold{serial, roleClaim}]; kind == inventory.KindDPU && len(hosts) > 1 {
+		return reason.DPUClaimedTwice.Blocked("DPU %s is claimed by the hosts %s", serial, listMACs(hosts)), true
+	}
+	return reason.Outcome{}, false
+}
+
+// pair returns the row of explored_managed_hosts for a host, switch or shelf.
+func pair(f *facts, w world) record.Pairing {
+	p := record.Pairing{Kind: f.Kind, Serial: f.Serial, Outcome: admit(f, w)}
+	if p.Outcome.IsDone() && f.Host != nil {
+		var dpus []*facts
+		if dpus, p.Culprit, p.Outcome = matchDPUs(f.Host, w); p.Outcome.IsDone() {
+			p.Outcome = chooseBoot(&p, f.Host, dpus)
+		}
+	}
+	if p.Outcome.IsDone() {
+		p.Revision = f.Revision
+	}
+	return p
+}
+
+// admit applies the rules that need no DPU.
+func admit(f *facts, w world) reason.Outcome {
+	switch f.Listed {
+	case f.Kind:
+	case "":
+		return reason.NotExpected.Blocked("no entry has this MAC")
+	default:
+		return kindMismatch(f)
+	}
+	if conflict, ok := w.conflict(f.Serial, f.Kind); ok {
+		return conflict
+	}
+	switch {
+	case !f.Passed:
+		return reason.AwaitingPreingestion.Pending("%s has not passed preingestion", f.MAC)
+	case f.Paused:
+		return reason.Paused.Blocked("its entry holds it before creation")
+	case f.Host != nil && f.Host.NoSystem:
+		return reason.SystemMissing.Blocked("the BMC's report has no system")
+	}
+	return reason.Done()
+}
+
+func kindMismatch(f *facts) reason.Outcome {
+	return reason.KindMismatch.Blocked("its entry is for a %s, but the BMC belongs to a %s", f.Listed, f.Kind)
+}
+
+// matchDPUs returns the DPUs to manage. When one of them is at fault, it is the culprit.
+func matchDPUs(h *hostFacts, w world) (managed []*facts, culprit inventory.MAC, _ reason.Outcome) {
+	if h.Policy == inventory.PolicyIgnore {
+		return nil, culprit, reason.Done()
+	}
+	want := h.Least
+	if h.Count != nil {
+		want = *h.Count
+	}
+	if h.Policy == inventory.PolicyNIC {
+		want = 0
+	}
+	cards, complete := fitted(h, w, want)
+	var missing []string
+	for _, c := range cards {
+		dpu := w.dpu(c.Serial)
+		if dpu == nil {
+			missing = append(missing, c.describe())
+			continue
+		}
+		if problem, ok := w.conflict(c.Serial, inventory.KindDPU); ok {
+			return nil, culprit, problem
+		}
+		if problem := checkDPU(dpu, c, h.Policy); !problem.IsDone() {
+			return nil, dpu.MAC, problem
+		}
+		if dpu.DPU.Mode == inventory.ModeDPU {
+			managed = append(managed, dpu)
+		}
+	}
+	// The entry's own count, once reached, is the operator's word that there is no more to wait for.
+	settled := h.Count != nil && len(managed) >= want
+	switch {
+	case len(missing) > 0 && !settled:
+		return nil, culprit, reason.DPUNotFound.Blocked("no explored DPU matches %s", strings.Join(missing, " or "))
+	case !complete && !settled && (want == 0 || len(managed) < want):
+		return nil, culprit, reason.DevicesIncomplete.Blocked("a failed read may hide a DPU; %d found so far", len(managed))
+	case len(managed) < want:
+		return nil, culprit, reason.DPUCountShort.Blocked("dpu_count is %d, but the host shows %d in DPU mode", want, len(managed))
+	case len(managed) == 0 && h.Policy == inventory.PolicyManage && !settled:
+		return nil, culprit, reason.NoDPU.Blocked("the policy is to manage DPUs, and the host shows none in DPU mode")
+	case len(managed) > 0 && h.BadCPLD != "":
+		return nil, culprit, reason.VikingCPLD.Blocked("CPLDMB_0 is %s", h.BadCPLD)
+	}
+	return managed, culprit, reason.Done()
+}
+
+// fitted returns the BlueFields that the host is taken to have, and whether that list can be trusted to be whole.
+func fitted(h *hostFacts, w world, want int) (cards []card, complete bool) {
+	explored := func(c card) bool { return w.dpu(c.Serial) != nil }
+	devices := h.PCIe
+	if !slices.ContainsFunc(devices, explored) {
+		devices = slices.Concat(h.PCIe, h.Chassis)
+	}
+	cards = slices.DeleteFunc(merge(devices), func(c card) bool { return c.Part == "" && !explored(c) })
+	allFound := !slices.ContainsFunc(cards, func(c card) bool { return !explored(c) })
+	if len(h.Fallback) == 0 || allFound && len(cards) >= max(want, 1) && !h.Incomplete {
+		return cards, !h.Incomplete
+	}
+	var fallback []card
+	for _, serial := range h.Fallback {
+		fallback = append(fallback, card{Serial: serial})
+	}
+	// One hit makes the list authoritative, and then all of it is awaited. Until then nothing is ruled out.
+	if slices.ContainsFunc(fallback, explored) {
+		return fallback, true
+	}
+	return merge(slices.Concat(cards, fallback)), !h.Incomplete
+}
+
+// merge joins the records that share a serial, keeping a BlueField part number if one has it.
+func merge(devices []card) (cards []card) {
+	for _, d := range devices {
+		switch i := slices.IndexFunc(cards, func(c card) bool { return c.Serial == d.Serial }); {
+		case i < 0 || d.Serial == "":
+			cards = append(cards, d)
+		case cards[i].Part == "":
+			cards[i].Part = d.Part
+		}
+	}
+	return cards
+}
+
+func (c card) describe() string {
+	if c.Serial == "" {
+		return fmt.Sprintf("a card of part %s that shows no serial", c.Part)
+	}
+	return "serial " + string(c.Serial)
+}
+
+// checkDPU says whether a matched card is usable, by whatever path it was matched.
+func checkDPU(f *facts, c card, policy inventory.DPUPolicy) reason.Outcome {
+	class := inventory.ClassifyCard(f.DPU.PartNumber)
+	if class == inventory.CardOther {
+		class = inventory.ClassifyCard(c.Part)
+	}
+	name := fmt.Sprintf("DPU %s (BMC %s)", f.Serial, f.MAC)
+	switch want, mode := class.Mode(policy), f.DPU.Mode; {
+	case !f.Passed:
+		return reason.AwaitingPreingestion.Pending("%s has not passed preingestion", name)
+	case mode == "":
+		return reason.DPUModeUnknown.Blocked("%s does not show its mode", name)
+	case want != "" && mode != want:
+		return reason.DPUModeWrong.Blocked("%s is in %s mode, and should be in %s mode", name, mode, want)
+	case mode == inventory.ModeDPU && f.DPU.PFMAC.IsZero():
+		return reason.PFMACMissing.Blocked("%s does not show the MAC of its host port", name)
+	}
+	return reason.Done()
+}
+
+// standing returns where a DPU stands in identification, given the rows of the hosts that claim it.
+func standing(f *facts, w world, pairings map[inventory.MAC]*record.Pairing) reason.Outcome {
+	if f.Listed != "" && f.Listed != f.Kind {
+		return kindMismatch(f)
+	}
+	if f.Serial == "" {
+		return reason.DPUSerialMissing.Blocked("its BMC shows no serial, or a placeholder")
+	}
+	if conflict, ok := w.conflict(f.Serial, f.Kind); ok {
+		return conflict
+	}
+	hosts := w.holders[hold{f.Serial, roleClaim}]
+	if len(hosts) == 0 || pairings[hosts[0]] == nil {
+		return reason.DPUUnclaimed.Blocked("no expected host lists serial %s", f.Serial)
+	}
+	host, p := hosts[0], pairings[hosts[0]]
+	switch {
+	case !p.Outcome.IsDone():
+		o := reason.AwaitingHost.Pending("its host %s is held by %s", host, p.Outcome.Reason)
+		o.State = p.Outcome.State
+		return o
+	case slices.ContainsFunc(p.DPUs, func(d record.PairedDPU) bool { return d.BMCMAC == f.MAC }):
+		return reason.Done()
+	}
+	return reason.DPUNotManaged.Skipped("its host %s is identified without it", host)
+}
+
+func listMACs(macs []inventory.MAC) string {
+	names := make([]string, len(macs))
+	for i, mac := range macs {
+		names[i] = mac.String()
+	}
+	if len(macs) == maxHolders {
+		names = append(names, "perhaps more")
+	}
+	return strings.Join(names[:len(names)-1], ", ") + " and " + names[len(names)-1]
+}

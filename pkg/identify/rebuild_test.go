@@ -1,0 +1,33 @@
+package identify
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/muster/muster/internal/record"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// rebuild pairs a whole site from scratch. The stage must always end at the same table.
+func rebuild(all map[inventory.MAC]*facts) map[inventory.MAC]*record.Pairing {
+	w := wholeWorld(all)
+	table := map[inventory.MAC]*record.Pairing{}
+	for mac, f := range all {
+		if f.Kind != inventory.KindDPU {
+			table[mac] = new(pair(f, w))
+		}
+	}
+	return table
+}
+
+func wholeWorld(all map[inventory.MAC]*facts) world {
+	w := world{holders: map[hold][]inventory.MAC{}, facts: all}
+	for _, mac := range slices.SortedFunc(maps.Keys(all), inventory.MAC.Compare) {
+		for _, h := range all[mac].holds() {
+			if len(w.holders[h]) < maxHolders {
+				w.holders[h] = append(w.holders[h], mac)
+			}
+		}
+	}
+	return w
+}

@@ -1,0 +1,156 @@
+package identify
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/muster/muster/internal/pace"
+	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/record"
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// pairHosts rewrites the batch's rows of explored_managed_hosts, where they differ.
+func (f *fold) pairHosts(ctx context.Context) error {
+	var (
+		put, drop, left, freed []inventory.MAC
+		reasons                []string
+		docs                   [][]byte
+	)
+	for _, mac := range f.keys {
+		var now *record.Pairing
+		if facts := f.facts[mac]; facts != nil && facts.Kind != inventory.KindDPU {
+			now = new(pair(facts, f.world))
+		}
+		old, doc := f.pairings[mac], store.JSON(now)
+		if bytes.Equal(store.JSON(old), doc) {
+			continue
+		}
+		f.pairings[mac] = now
+		members := now.Members(mac)
+		left = append(left, slices.DeleteFunc(old.Members(mac), func(m inventory.MAC) bool { return slices.Contains(members, m) })...)
+		if now == nil {
+			drop = append(drop, mac)
+			continue
+		}
+		put, reasons, docs = append(put, mac), append(reasons, string(now.Outcome.Reason)), append(docs, doc)
+		if now.Outcome.IsDone() {
+			for _, member := range members {
+				f.tx.Enter(member, inventory.PhaseCreation)
+			}
+			freed = append(freed, members...)
+			f.tx.Alert(mac, reason.BootMACUnknown, now.NoBootMAC)
+			f.tx.Emit(inventory.HostIdentified, mac)
+		}
+	}
+	return store.WriteAll(
+		store.Write{Rows: len(put), Do: func() error { return f.tx.PairingPut(ctx, put, reasons, docs) }},
+		store.Write{Rows: len(drop), Do: func() error { return f.tx.PairingDrop(ctx, drop) }},
+		store.Write{Rows: len(left), Do: func() error { return f.tx.DropUnfinished(ctx, left, inventory.PhaseCreation) }},
+		store.Write{Rows: len(freed), Do: func() error { return f.tx.DueDropRechecks(ctx, freed) }},
+	)
+}
+
+// report stores the progress and alerts of the keys, and of every DPU whose serial is locked.
+func (f *fold) report(ctx context.Context) error {
+	var gone, unclaimed, recheck []inventory.MAC
+	for _, mac := range f.keys {
+		if f.facts[mac] == nil && f.before[mac] != nil {
+			gone = append(gone, mac)
+		}
+	}
+	for mac, facts := range f.world.facts {
+		if facts.Kind != inventory.KindDPU && f.inBatch(mac) {
+			f.alert(facts)
+		}
+		if !facts.Passed {
+			continue
+		}
+		var outcome reason.Outcome
+		if facts.Kind == inventory.KindDPU {
+			outcome = standing(facts, f.world, f.pairings)
+		} else {
+			outcome = f.pairings[mac].Outcome
+		}
+		switch outcome.Reason {
+		case reason.NotExpected:
+			if f.machines[mac] != nil {
+				outcome = reason.Done()
+			}
+		case reason.DPUUnclaimed:
+			unclaimed = append(unclaimed, mac)
+		case reason.Paused, reason.AwaitingHost:
+		default:
+			if outcome.State == reason.StateBlocked && f.inBatch(mac) {
+				recheck = append(recheck, mac)
+			}
+		}
+		f.tx.Progress(mac, phase, outcome)
+	}
+	if len(unclaimed) > 0 {
+		// What is already a machine stays one when its host leaves the list, or it leaves its host.
+		machines, err := f.tx.MachinesByBMC(ctx, unclaimed)
+		if err != nil {
+			return err
+		}
+		for _, m := range machines {
+			f.tx.Progress(m.BMCMAC, phase, reason.Done())
+		}
+	}
+	if err := f.tx.DropProgress(ctx, gone, phase); err != nil {
+		return err
+	}
+	return f.recheck(ctx, recheck)
+}
+
+func (f *fold) alert(facts *facts) {
+	if old := f.before[facts.MAC]; old == nil || old.Mismatch != facts.Mismatch {
+		f.tx.Alert(facts.MAC, reason.SerialMismatch, facts.Mismatch)
+	}
+	if f.machines[facts.MAC] != nil {
+		detail := ""
+		if facts.Listed == "" {
+			detail = "the machine's entry is no longer in the expected inventory"
+		}
+		f.tx.Alert(facts.MAC, reason.EntryRemoved, detail)
+	}
+}
+
+// firstRecheck, in retry intervals, outlasts the usual wait for DPUs that are on their way.
+const firstRecheck = 6
+
+// recheck has blocked endpoints probed again, since a newer report may free them.
+// Each wait is as long as the block has lasted, so it doubles with no count to keep.
+func (f *fold) recheck(ctx context.Context, blocked []inventory.MAC) error {
+	if len(blocked) == 0 {
+		return nil
+	}
+	progress, err := store.ProgressIn(ctx, f.tx.Queries, blocked, phase)
+	if err != nil {
+		return err
+	}
+	settings := f.cfg.SiteExplorer
+	waits := map[inventory.MAC]time.Duration{}
+	for _, mac := range blocked {
+		wait := firstRecheck * settings.RetryInterval.Duration
+		if p := progress[mac]; p != nil && p.State == reason.StateBlocked {
+			wait = max(wait, f.tx.Now.Sub(p.Since))
+		}
+		waits[mac] = min(wait, settings.MaxRetryInterval.Duration)
+		if p := f.pairings[mac]; p != nil && !p.Culprit.IsZero() {
+			waits[p.Culprit] = waits[mac]
+		}
+	}
+	waiting, err := f.tx.DueRechecks(ctx, slices.Collect(maps.Keys(waits)))
+	for _, mac := range waiting {
+		delete(waits, mac)
+	}
+	for mac, wait := range waits {
+		f.tx.ScheduleRecheck(mac, pace.Jitter(wait))
+	}
+	return err
+}
