@@ -26,7 +26,7 @@ CREATE TABLE due (
     cause    text NOT NULL CHECK (cause IN ('event', 'timer', 'recheck')),
     failures integer NOT NULL DEFAULT 0
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 5000, vacuum_truncate = false);
-CREATE INDEX due_key ON due (mac, phase);
+CREATE INDEX due_key ON due (mac);
 CREATE INDEX due_events ON due (phase, at) WHERE cause = 'event';
 CREATE INDEX due_timers ON due (phase, at) WHERE cause <> 'event';
 ALTER TABLE due REPLICA IDENTITY FULL;
@@ -55,6 +55,8 @@ CREATE TABLE gate_waiters (
     mac   macaddr NOT NULL,
     phase text NOT NULL,
     gate  text NOT NULL,
+    -- The gate's size, as this waiter found it.
+    size  integer NOT NULL,
     since timestamptz NOT NULL,
     PRIMARY KEY (mac, phase)
 );
@@ -84,7 +86,8 @@ CREATE TABLE alerts (
     since  timestamptz NOT NULL,
     PRIMARY KEY (mac, reason)
 );
-CREATE INDEX alerts_reason ON alerts (reason, mac);
+-- The condition always holds. It keeps the index from queries that look for a MAC.
+CREATE INDEX alerts_reason ON alerts (reason, mac) WHERE reason <> '';
 
 CREATE TABLE history (
     id     bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,

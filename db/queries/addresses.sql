@@ -15,7 +15,7 @@ SELECT unnest(@ips::inet[]), unnest(@macs::macaddr[]), @segment, 'dynamic', @now
 ON CONFLICT (ip) DO NOTHING RETURNING ip, mac;
 
 -- name: AddressHold :exec
-UPDATE addresses SET reclaim_at = @until::timestamptz WHERE ip = ANY (@ips::inet[]) AND reclaim_at < @until::timestamptz;
+UPDATE addresses SET reclaim_at = @until::timestamptz WHERE ip = ANY (@ips::inet[]) AND coalesce(reclaim_at < @until::timestamptz, false);
 
 -- name: AddressLease :exec
 UPDATE addresses a SET

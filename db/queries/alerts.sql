@@ -6,7 +6,7 @@ RETURNING a.*;
 
 -- name: AlertClear :many
 DELETE FROM alerts a WHERE a.mac = ANY (@macs::macaddr[])
-  AND (a.mac, a.reason) IN (SELECT unnest(@macs::macaddr[]), unnest(@reasons::text[]))
+  AND coalesce((a.mac, a.reason) IN (SELECT unnest(@macs::macaddr[]), unnest(@reasons::text[])), false)
 RETURNING a.*;
 
 -- name: AlertsOf :many

@@ -2,15 +2,22 @@
 INSERT INTO claims (mac, phase, token, expires_at) SELECT unnest(@macs::macaddr[]), @phase, @token, @expires_at;
 
 -- name: ClaimRelease :many
-DELETE FROM claims c USING (SELECT unnest(@macs::macaddr[]) AS mac, unnest(@tokens::uuid[]) AS token) r
-WHERE c.mac = ANY (@macs::macaddr[]) AND c.mac = r.mac AND c.token = r.token
+DELETE FROM claims c WHERE c.mac = ANY (@macs::macaddr[])
+  AND coalesce((c.mac, c.token) IN (SELECT unnest(@macs::macaddr[]), unnest(@tokens::uuid[])), false)
 RETURNING c.mac, c.token;
 
--- name: ClaimRenew :exec
-UPDATE claims SET expires_at = now() + make_interval(secs => @seconds::float8)
-WHERE mac = ANY (ARRAY(
-    SELECT c.mac FROM claims c
-    WHERE c.mac = ANY (@macs::macaddr[]) AND c.token = ANY (@tokens::uuid[]) FOR UPDATE SKIP LOCKED));
+-- ClaimRenew returns the claims that still stand. One that is locked is being confirmed or released.
+-- name: ClaimRenew :many
+WITH held AS (
+    SELECT h.mac, h.token FROM claims h WHERE h.mac = ANY (@macs::macaddr[])
+      AND coalesce((h.mac, h.token) IN (SELECT unnest(@macs::macaddr[]), unnest(@tokens::uuid[])), false)
+), renewed AS (
+    UPDATE claims SET expires_at = now() + make_interval(secs => @seconds::float8)
+    WHERE claims.mac = ANY (ARRAY(
+        SELECT c.mac FROM claims c WHERE c.mac = ANY (@macs::macaddr[])
+          AND coalesce((c.mac, c.token) IN (SELECT held.mac, held.token FROM held), false) FOR UPDATE SKIP LOCKED))
+)
+SELECT held.mac, held.token FROM held;
 
 -- name: ClaimConfirm :execrows
 UPDATE claims SET expires_at = @expires_at WHERE mac = @mac AND token = @token;

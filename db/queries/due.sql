@@ -13,7 +13,7 @@ RETURNING d.mac;
 
 -- DueDefer hands claimed keys, whose message is now spent, to the timers.
 -- name: DueDefer :exec
-UPDATE due SET cause = 'timer' WHERE phase = @phase AND mac = ANY (@macs::macaddr[]) AND cause = 'event';
+UPDATE due SET cause = 'timer' WHERE phase = @phase AND mac = ANY (@macs::macaddr[]) AND coalesce(cause = 'event', false);
 
 -- name: DueSweep :many
 (SELECT t.mac, false AS lost FROM due t
@@ -34,7 +34,7 @@ DELETE FROM due WHERE phase = @phase AND mac = @mac;
 
 -- name: DueDropRechecks :exec
 DELETE FROM due WHERE ctid = ANY (ARRAY(
-    SELECT d.ctid FROM due d WHERE d.mac = ANY (@macs::macaddr[]) AND d.cause = 'recheck' FOR UPDATE SKIP LOCKED));
+    SELECT d.ctid FROM due d WHERE d.mac = ANY (@macs::macaddr[]) AND coalesce(d.cause = 'recheck', false) FOR UPDATE SKIP LOCKED));
 
 -- DueAddAll is for a change of configuration, and reads the whole table.
 -- name: DueAddAll :exec
@@ -46,4 +46,4 @@ WHERE p.phase = @phase::text AND (p.state IN ('pending', 'blocked') OR @finished
 SELECT phase, min(at)::timestamptz AS at FROM due WHERE mac = @mac GROUP BY phase;
 
 -- name: DueRechecks :many
-SELECT mac FROM due WHERE mac = ANY (@macs::macaddr[]) AND cause = 'recheck';
+SELECT mac FROM due WHERE mac = ANY (@macs::macaddr[]) AND coalesce(cause = 'recheck', false);

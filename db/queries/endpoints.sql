@@ -45,9 +45,9 @@ DELETE FROM endpoints WHERE mac = ANY (@macs::macaddr[]);
 SELECT mac FROM progress WHERE mac > coalesce(@after::macaddr, '00:00:00:00:00:00') AND phase = 'dhcp' ORDER BY mac LIMIT @n;
 
 -- name: EndpointPageByReason :many
-(SELECT p.mac FROM progress p WHERE p.reason = @reason AND p.reason <> '' AND p.mac > coalesce(@after::macaddr, '00:00:00:00:00:00') ORDER BY p.mac LIMIT @n)
+(SELECT DISTINCT p.mac FROM progress p WHERE p.reason = @reason AND p.reason <> '' AND p.mac > coalesce(@after::macaddr, '00:00:00:00:00:00') ORDER BY p.mac LIMIT @n)
 UNION
-(SELECT a.mac FROM alerts a WHERE a.reason = @reason AND a.mac > coalesce(@after::macaddr, '00:00:00:00:00:00') ORDER BY a.mac LIMIT @n)
+(SELECT a.mac FROM alerts a WHERE a.reason = @reason AND a.reason <> '' AND a.mac > coalesce(@after::macaddr, '00:00:00:00:00:00') ORDER BY a.mac LIMIT @n)
 ORDER BY mac LIMIT @n;
 
 -- name: EndpointFind :many

@@ -10,9 +10,6 @@ FROM (SELECT coalesce(max(g.slot) + 1, 0) AS next FROM gate_slots g WHERE g.gate
      generate_series(top.next, least(top.next::bigint + @n::integer, @size::integer)::integer - 1) s
 ON CONFLICT DO NOTHING RETURNING slot;
 
--- name: GateShrink :exec
-DELETE FROM gate_slots WHERE gate = @gate AND slot >= @size AND holder IS NULL;
-
 -- name: GateOccupy :exec
 UPDATE gate_slots g SET holder = t.holder, free_at = @free_at
 FROM (SELECT unnest(@slots::integer[]) AS slot, unnest(@holders::macaddr[]) AS holder) t
@@ -25,22 +22,24 @@ SELECT gate, holder FROM gate_slots WHERE holder = ANY (@macs::macaddr[]);
 UPDATE gate_slots SET holder = NULL, free_at = now() WHERE holder = ANY (@macs::macaddr[]);
 
 -- name: GateWait :exec
-INSERT INTO gate_waiters (mac, phase, gate, since)
-SELECT unnest(@macs::macaddr[]), @phase, @gate, @since
-ON CONFLICT (mac, phase) DO UPDATE SET gate = excluded.gate;
+INSERT INTO gate_waiters (mac, phase, gate, size, since)
+SELECT unnest(@macs::macaddr[]), @phase, @gate, @size, @since
+ON CONFLICT (mac, phase) DO UPDATE SET gate = excluded.gate, size = excluded.size;
 
--- GateCall takes as many waiters off each line as its gate has free slots.
+-- GateCall takes as many waiters off each line as its gate has room for: the slots that
+-- are free, and those not yet made.
 -- name: GateCall :many
 WITH RECURSIVE lines AS (
-    SELECT min(w.gate) AS gate FROM gate_waiters w
+    (SELECT w.gate, w.size FROM gate_waiters w ORDER BY w.gate, w.since LIMIT 1)
     UNION ALL
-    SELECT (SELECT min(w.gate) FROM gate_waiters w WHERE w.gate > l.gate) FROM lines l WHERE l.gate IS NOT NULL)
+    SELECT head.gate, head.size FROM lines l, LATERAL (
+        SELECT w.gate, w.size FROM gate_waiters w WHERE w.gate > l.gate ORDER BY w.gate, w.since LIMIT 1) head)
 DELETE FROM gate_waiters WHERE ctid = ANY (ARRAY(
     SELECT called.id FROM lines l, LATERAL (
         SELECT w.ctid AS id FROM gate_waiters w WHERE w.gate = l.gate ORDER BY w.since
-        LIMIT (SELECT count(*) FROM gate_slots s WHERE s.gate = l.gate AND s.free_at <= now())
+        LIMIT l.size - (SELECT count(*) FROM gate_slots s WHERE s.gate = l.gate AND s.slot < l.size AND s.free_at > now())
         FOR UPDATE SKIP LOCKED) called))
 RETURNING gate_waiters.mac, gate_waiters.phase;
 
 -- name: GateAnyWaiting :one
-SELECT ((SELECT min(gate) FROM gate_waiters) IS NOT NULL)::boolean;
+SELECT ((SELECT gate FROM gate_waiters ORDER BY gate LIMIT 1) IS NOT NULL)::boolean;

@@ -7,7 +7,7 @@ SELECT * FROM history WHERE mac = @mac ORDER BY id DESC LIMIT @n;
 
 -- HistoryTrim looks only at the oldest rows, so it needs no index on the time.
 -- name: HistoryTrim :execrows
-DELETE FROM history d WHERE d.at < @before AND d.id = ANY (ARRAY(SELECT h.id FROM history h ORDER BY h.id LIMIT @n));
+DELETE FROM history d WHERE d.at < @before AND d.ctid = ANY (ARRAY(SELECT h.ctid FROM history h ORDER BY h.id LIMIT @n));
 
 -- name: HistoryMove :exec
 UPDATE history SET mac = @to_mac WHERE mac = @from_mac;

@@ -4,8 +4,9 @@ SELECT * FROM machines WHERE id = ANY (@ids::uuid[]);
 -- name: MachinesByBMC :many
 SELECT * FROM machines WHERE bmc_mac = ANY (@macs::macaddr[]);
 
+-- uuid_send sorts as the id does, but gives the planner no reason to walk the primary key.
 -- name: MachinesByHost :many
-SELECT * FROM machines WHERE host_id = ANY (@ids::uuid[]) ORDER BY id;
+SELECT * FROM machines WHERE host_id = ANY (@ids::uuid[]) ORDER BY uuid_send(id);
 
 -- MachinesMatching finds, and locks, whatever may be the same hardware.
 -- name: MachinesMatching :many
@@ -37,4 +38,4 @@ SELECT * FROM machines WHERE id > @after AND kind = ANY (@kinds::text[]) AND (@r
 ORDER BY id LIMIT @n;
 
 -- name: MachinesLockByHost :many
-SELECT * FROM machines WHERE host_id = ANY (@ids::uuid[]) ORDER BY id FOR NO KEY UPDATE;
+SELECT * FROM machines WHERE host_id = ANY (@ids::uuid[]) ORDER BY uuid_send(id) FOR NO KEY UPDATE;

@@ -13,9 +13,9 @@ INSERT INTO serial_index (serial, role, mac)
 SELECT unnest(@serials::text[]), unnest(@roles::text[]), unnest(@macs::macaddr[]) ON CONFLICT DO NOTHING;
 
 -- name: SerialDrop :exec
-DELETE FROM serial_index s
-USING (SELECT unnest(@serials::text[]) AS serial, unnest(@roles::text[]) AS role, unnest(@macs::macaddr[]) AS mac) d
-WHERE s.serial = d.serial AND s.role = d.role AND s.mac = d.mac;
+DELETE FROM serial_index WHERE ctid = ANY (ARRAY(
+    SELECT (SELECT s.ctid FROM serial_index s WHERE s.serial = d.serial AND s.role = d.role AND s.mac = d.mac)
+    FROM (SELECT unnest(@serials::text[]) AS serial, unnest(@roles::text[]) AS role, unnest(@macs::macaddr[]) AS mac) d));
 
 -- SerialHolders returns the first n holders of each serial in each role. The bound keeps
 -- a filler serial that a whole fleet shares from costing more than any other.

@@ -1,6 +1,6 @@
 -- name: FreeValueTake :many
-DELETE FROM free_values d WHERE d.pool = @pool AND d.value = ANY (ARRAY(
-    SELECT f.value FROM free_values f WHERE f.pool = @pool ORDER BY f.value LIMIT @n FOR UPDATE SKIP LOCKED))
+DELETE FROM free_values d WHERE d.ctid = ANY (ARRAY(
+    SELECT f.ctid FROM free_values f WHERE f.pool = @pool ORDER BY f.value LIMIT @n FOR UPDATE SKIP LOCKED))
 RETURNING d.value;
 
 -- name: FreeValueAdd :exec

@@ -38,6 +38,17 @@ WHERE mac = ANY (@macs::macaddr[]) AND phase = ANY (@phases::text[]) AND (state 
 -- name: ProgressBlocked :many
 SELECT mac FROM progress WHERE reason = @reason AND reason <> '' AND phase = @phase;
 
+-- ProgressMarked finds the keys that are blocked, or alerted, with a detail that starts so.
+-- name: ProgressMarked :many
+SELECT p.mac FROM progress p
+WHERE p.mac = ANY (@macs::macaddr[]) AND p.phase = @phase AND p.reason = @reason AND starts_with(p.detail, @prefix::text)
+UNION ALL
+SELECT a.mac FROM alerts a WHERE a.mac = ANY (@macs::macaddr[]) AND a.reason = @reason AND starts_with(a.detail, @prefix::text);
+
+-- name: ProgressUnblock :exec
+UPDATE progress SET state = 'pending', reason = '', detail = '', since = now()
+WHERE mac = ANY (@macs::macaddr[]) AND phase = @phase AND reason = @reason;
+
 -- ProgressTimings reads every row. It is for an operator's question, not for ingestion.
 -- name: ProgressTimings :many
 SELECT phase, count(*) AS done, min(entered_at)::timestamptz AS first_entered, max(left_at)::timestamptz AS last_left,

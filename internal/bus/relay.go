@@ -21,6 +21,8 @@ const (
 	relayRows = 32
 	// relayPoll is the gap between looks for rows that another replica left behind.
 	relayPoll = time.Second
+	// flushTimeout bounds the last look, at shutdown.
+	flushTimeout = 2 * time.Second
 )
 
 // Relay moves events from the outbox to the stream until ctx ends. A row is deleted only
@@ -33,6 +35,7 @@ func (b *Bus) Relay(ctx context.Context, st *store.Store, published prometheus.C
 		var from int64
 		select {
 		case <-ctx.Done():
+			b.flush(context.WithoutCancel(ctx), st, published)
 			return
 		case <-poll.C:
 		case <-st.OutboxWritten():
@@ -48,6 +51,15 @@ func (b *Bus) Relay(ctx context.Context, st *store.Store, published prometheus.C
 		if streamOK = trouble.OK(ctx, err); !streamOK {
 			pace.Sleep(ctx, retryDelay)
 		}
+	}
+}
+
+// flush publishes what the last transactions wrote. What it cannot is left for the next relay.
+func (b *Bus) flush(ctx context.Context, st *store.Store, published prometheus.Counter) {
+	ctx, cancel := context.WithTimeout(ctx, flushTimeout)
+	defer cancel()
+	for from, err := int64(0), b.ensureStream(ctx); err == nil && from != math.MaxInt64; {
+		from, err = b.relayOnce(ctx, st, from, published)
 	}
 }
 

@@ -1,5 +1,5 @@
 // Package metrics defines what each process counts. Figures for the whole site come from
-// the database at scrape time; see package status.
+// the database at scrape time; see site.Collector.
 package metrics
 
 import (

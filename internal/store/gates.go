@@ -21,6 +21,8 @@ var untilReleased = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // Pass takes a place at the gate for as many of the keys as fit, first keys first, and
 // returns how many did. The others join its line, and become due in the phase at their turn.
+// A key that has a place already would get a second: ask GateHeld first. When a gate is
+// made smaller, the places taken under its old size run their course.
 func (tx *Tx) Pass(ctx context.Context, gate Gate, phase inventory.Phase, keys []inventory.MAC) (int, error) {
 	size, want := int32(min(gate.Size, 1<<30)), int32(len(keys))
 	if want == 0 {
@@ -50,9 +52,5 @@ func (tx *Tx) Pass(ctx context.Context, gate Gate, phase inventory.Phase, keys [
 	if passed == len(keys) {
 		return passed, nil
 	}
-	// Slots left from a larger size would look free, and call the line for nothing.
-	if err := tx.GateShrink(ctx, gate.Name, size); err != nil {
-		return 0, err
-	}
-	return passed, tx.GateWait(ctx, db.GateWaitParams{MACs: keys[passed:], Phase: phase, Gate: gate.Name, Since: tx.Now})
+	return passed, tx.GateWait(ctx, db.GateWaitParams{MACs: keys[passed:], Phase: phase, Gate: gate.Name, Size: size, Since: tx.Now})
 }

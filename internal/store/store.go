@@ -28,10 +28,14 @@ type Store struct {
 	signals signals
 }
 
-// Tables start empty, and a plan cached then would scan them for ever after. Every query
-// here is written for an index, so the planner is left no other choice. The time-out frees
-// the locks of a replica that froze in mid-transaction.
-const sessionSettings = `
+// SessionSettings holds for every connection. Tables start empty, and a plan cached then
+// would scan them for ever after. Every query here is written for an index, so the planner
+// is left no other choice. The time-out frees the locks of a replica that froze in mid-transaction.
+//
+// On a table that was empty when last vacuumed, walking the wrong index looks free too.
+// So queries hide in coalesce(…, false) any condition that would admit such an index or
+// become a join. TestPlansUseKeysWhateverTheStatistics checks each of them.
+const SessionSettings = `
 SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off; SET enable_material = off;
 SET enable_bitmapscan = off; SET jit = off; SET plan_cache_mode = force_generic_plan;
 SET idle_in_transaction_session_timeout = '15s'`
@@ -51,7 +55,7 @@ func Open(ctx context.Context, url string, maxConns int, m *metrics.Metrics) (*S
 	cfg.ConnConfig.RuntimeParams["application_name"] = "muster"
 	cfg.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
 		registerTypes(conn.TypeMap())
-		_, err := conn.Exec(ctx, sessionSettings)
+		_, err := conn.Exec(ctx, SessionSettings)
 		return err
 	}
 	pool, err := pgxpool.NewWithConfig(ctx, cfg)
@@ -76,10 +80,19 @@ func Unavailable(err error) bool {
 			slices.Contains([]string{"25006", "25P03", "53100", "53300"}, pgErr.Code)
 	}
 	_, connecting := errors.AsType[*pgconn.ConnectError](err)
+	if _, own := errors.AsType[ownError](err); own {
+		return connecting
+	}
 	_, network := errors.AsType[net.Error](err)
 	return connecting || network || pgconn.SafeToRetry(err) || errors.Is(err, pgconn.ErrConnClosed) ||
 		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, context.Canceled)
 }
+
+// ownError is a transaction's failure on a connection that is alive. Its cause, such as
+// a missing file or a short read, could otherwise pass for the network's.
+type ownError struct{ error }
+
+func (e ownError) Unwrap() error { return e.error }
 
 // lostRace reports a deadlock, or a unique constraint that had the last word. The winner's
 // rows are visible to a second try.

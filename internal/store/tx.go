@@ -50,7 +50,11 @@ func (s *Store) Do(ctx context.Context, keys []inventory.MAC, fn func(context.Co
 		tx := &Tx{store: s}
 		err = pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(conn pgx.Tx) error {
 			tx.Queries = db.New(conn)
-			return tx.run(ctx, locks, fn)
+			err := tx.run(ctx, locks, fn)
+			if err != nil && ctx.Err() == nil && !conn.Conn().IsClosed() {
+				return ownError{err}
+			}
+			return err
 		})
 		if err == nil {
 			for _, f := range tx.afterCommit {

@@ -6,21 +6,13 @@ import (
 	"runtime/debug"
 	"time"
 
-	"github.com/google/uuid"
 	"go.uber.org/zap"
 
 	"github.com/muster/muster/internal/pace"
-	"github.com/muster/muster/internal/reason"
 	"github.com/muster/muster/internal/store"
-	"github.com/muster/muster/pkg/inventory"
 )
 
-const (
-	outageRetry = 500 * time.Millisecond
-	// A key that fails setAsideAfter times in a row is shown as blocked, and tried rarely.
-	setAsideAfter = 3
-	setAsideRetry = 10 * time.Minute
-)
+const outageRetry = 500 * time.Millisecond
 
 // apply runs a batch until it commits or ctx ends. It waits out the database's trouble.
 // Any other failure halves the batch, until the one bad item is found and handed to reject.
@@ -62,35 +54,4 @@ func guard(log *zap.Logger, fn func() error) (err error) {
 		}
 	}()
 	return fn()
-}
-
-// putOff schedules a key that failed inside Muster. A job's claim is released with it.
-func (l *loop[R]) putOff(ctx context.Context, key inventory.MAC, token uuid.UUID, cause error) error {
-	l.log.Error("failed on one item", zap.Stringer("mac", key), zap.Error(cause))
-	l.Metrics.WorkFailed.WithLabelValues(string(l.Phase)).Inc()
-	keys := []inventory.MAC{key}
-	return l.Store.Do(ctx, keys, func(ctx context.Context, tx *store.Tx) error {
-		failures, err := tx.DueFailures(ctx, l.Phase, key)
-		if err != nil {
-			return err
-		}
-		failures++
-		if token != uuid.Nil {
-			if held, err := tx.ClaimRelease(ctx, keys, []uuid.UUID{token}); err != nil || len(held) == 0 {
-				return err
-			}
-			// Planning cleared the count, and each try costs the BMC a conversation.
-			failures = setAsideAfter
-		}
-		if err := tx.DueDrop(ctx, l.Phase, key); err != nil {
-			return err
-		}
-		wait := pace.Backoff(time.Second/2, setAsideRetry, int(failures))
-		if failures >= setAsideAfter {
-			wait = setAsideRetry
-			tx.Progress(key, l.Phase, reason.InternalError.Blocked("%v", cause))
-		}
-		tx.ScheduleRetry(l.Phase, key, wait, failures)
-		return nil
-	})
 }

@@ -18,6 +18,13 @@ type Job struct {
 	store  *store.Store
 	cancel context.CancelFunc
 	quiet  *time.Timer
+	// doubt cancels the job shortly before its claim could pass to another replica.
+	doubt *time.Timer
+}
+
+// untilDoubt returns how long a claim that was written at the given time can be trusted.
+func untilDoubt(written time.Time) time.Duration {
+	return claimTime - claimMargin - time.Since(written)
 }
 
 // patience is how long a BMC may be silent before its job gives up its slot.

@@ -4,8 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
-
-	"github.com/google/uuid"
+	"time"
 
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
@@ -25,7 +24,7 @@ func (l *loop[R]) plan(ctx, storeCtx, jobCtx context.Context) {
 		}
 		apply(ctx, l.log, items,
 			func(items []item) error { return l.planOnce(storeCtx, jobCtx, items) },
-			func(it item, cause error) error { return l.putOff(storeCtx, it.key, uuid.Nil, cause) })
+			func(it item, cause error) error { return l.putOffPlan(storeCtx, it.key, cause) })
 	}
 }
 
@@ -35,16 +34,20 @@ func (l *loop[R]) planOnce(ctx, jobCtx context.Context, items []item) error {
 		keys[i] = it.key
 	}
 	return l.Store.Do(ctx, keys, func(ctx context.Context, tx *store.Tx) error {
+		began := time.Now()
 		due, err := l.takeDue(ctx, tx, keys)
 		if err != nil || len(due) == 0 {
 			return err
 		}
 		batch := &Batch[R]{Tx: tx, Keys: slices.SortedFunc(maps.Keys(due), inventory.MAC.Compare)}
+		if err := l.reinstate(ctx, tx, batch.Keys); err != nil {
+			return err
+		}
 		if err := l.Plan(ctx, batch); err != nil {
 			return err
 		}
 		tx.OnCommit(func() { l.count(items, due) })
-		return l.pool.claim(ctx, jobCtx, batch)
+		return l.pool.claim(ctx, jobCtx, batch, began)
 	})
 }
 

@@ -2,6 +2,8 @@ package worker
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -16,7 +18,9 @@ import (
 // A dead replica's keys run again after claimTime.
 const (
 	claimTime  = 15 * time.Second
-	renewEvery = 4 * time.Second
+	renewEvery = 3 * time.Second
+	// claimMargin is the time that a cancelled job has to fall silent.
+	claimMargin = 2 * time.Second
 )
 
 type plannedJob[R any] struct {
@@ -41,13 +45,13 @@ type pool[R any] struct {
 	results       chan result[R]
 
 	mu      sync.Mutex
-	claimed map[*Job]time.Time // when its claim was last known to be good
+	claimed map[*Job]bool
 }
 
 func newPool[R any](l *loop[R]) *pool[R] {
 	return &pool[R]{
 		loop: l, slots: make(chan struct{}, l.Slots), silent: make(chan struct{}, l.Silent), started: newSignal(),
-		results: make(chan result[R], l.Config.Pipeline.BatchSize), claimed: map[*Job]time.Time{},
+		results: make(chan result[R], l.Config.Pipeline.BatchSize), claimed: map[*Job]bool{},
 	}
 }
 
@@ -60,7 +64,7 @@ func (p *pool[R]) awaitRoom(ctx context.Context) bool {
 }
 
 // claim writes the claims of a batch's jobs, and starts the jobs once it has committed.
-func (p *pool[R]) claim(ctx, jobCtx context.Context, batch *Batch[R]) error {
+func (p *pool[R]) claim(ctx, jobCtx context.Context, batch *Batch[R], began time.Time) error {
 	if len(batch.jobs) == 0 {
 		return nil
 	}
@@ -68,14 +72,14 @@ func (p *pool[R]) claim(ctx, jobCtx context.Context, batch *Batch[R]) error {
 	for _, planned := range batch.jobs {
 		claims.MACs = append(claims.MACs, planned.key)
 	}
-	claimedAt := time.Now()
 	batch.OnCommit(func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		for _, planned := range batch.jobs {
 			ctx, cancel := context.WithCancel(jobCtx)
 			job := &Job{key: planned.key, token: claims.Token, store: p.loop.Store, cancel: cancel}
-			p.claimed[job] = claimedAt
+			job.doubt = time.AfterFunc(untilDoubt(began), cancel)
+			p.claimed[job] = true
 			p.waiting.Add(1)
 			p.running.Go(func() { p.run(ctx, job, planned.fn) })
 		}
@@ -111,6 +115,8 @@ func (p *pool[R]) watch(job *Job) (release func()) {
 	}
 	var mu sync.Mutex
 	held := p.slots
+	mu.Lock()
+	defer mu.Unlock()
 	job.quiet = time.AfterFunc(patience, func() {
 		mu.Lock()
 		defer mu.Unlock()
@@ -122,12 +128,13 @@ func (p *pool[R]) watch(job *Job) (release func()) {
 			<-p.slots
 			held = p.silent
 		default:
+			job.quiet.Reset(patience) // a place may be free by then
 		}
 	})
 	return func() {
-		job.quiet.Stop()
 		mu.Lock()
 		defer mu.Unlock()
+		job.quiet.Stop()
 		<-held
 		held = nil
 	}
@@ -143,39 +150,40 @@ func (p *pool[R]) forget(results []result[R]) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, r := range results {
+		r.job.doubt.Stop()
 		delete(p.claimed, r.job)
 	}
 }
 
+// renew extends the claims of the jobs in hand, and cancels those whose claims are gone.
 func (p *pool[R]) renew(ctx context.Context) {
 	pace.Every(ctx, renewEvery, p.loop.log, "renew claims", func(ctx context.Context) error {
-		began := time.Now()
-		var (
-			jobs   []*Job
-			macs   []inventory.MAC
-			tokens []uuid.UUID
-		)
 		p.mu.Lock()
-		for job, good := range p.claimed {
-			if began.Sub(good) > claimTime-renewEvery {
-				job.cancel() // another replica may soon take the BMC
-			}
-			jobs, macs, tokens = append(jobs, job), append(macs, job.key), append(tokens, job.token)
-		}
+		jobs := slices.Collect(maps.Keys(p.claimed))
 		p.mu.Unlock()
 		if len(jobs) == 0 {
 			return nil
 		}
-		ctx, cancel := context.WithTimeout(ctx, renewEvery)
+		macs, tokens := make([]inventory.MAC, len(jobs)), make([]uuid.UUID, len(jobs))
+		for i, job := range jobs {
+			macs[i], tokens[i] = job.key, job.token
+		}
+		ctx, cancel := context.WithTimeout(ctx, claimTime/2)
 		defer cancel()
-		if err := p.loop.Store.ClaimRenew(ctx, claimTime.Seconds(), macs, tokens); err != nil {
+		began := time.Now()
+		rows, err := p.loop.Store.ClaimRenew(ctx, macs, tokens, claimTime.Seconds())
+		if err != nil {
 			return err
 		}
-		p.mu.Lock()
-		defer p.mu.Unlock()
+		held := make(map[inventory.MAC]uuid.UUID, len(rows))
+		for _, row := range rows {
+			held[row.MAC] = row.Token
+		}
 		for _, job := range jobs {
-			if _, ok := p.claimed[job]; ok {
-				p.claimed[job] = began
+			if held[job.key] == job.token {
+				job.doubt.Reset(untilDoubt(began))
+			} else {
+				job.cancel()
 			}
 		}
 		return nil

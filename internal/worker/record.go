@@ -18,7 +18,7 @@ func (l *loop[R]) record(ctx context.Context) {
 		}
 		apply(ctx, l.log, results,
 			func(results []result[R]) error { return l.recordOnce(ctx, results) },
-			func(r result[R], cause error) error { return l.putOff(ctx, r.job.key, r.job.token, cause) })
+			func(r result[R], cause error) error { return l.putOffJob(ctx, r.job, cause) })
 		l.pool.forget(results)
 	}
 }

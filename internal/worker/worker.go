@@ -82,6 +82,11 @@ func Run[R any](ctx context.Context, env *Env, stage Stage[R]) {
 		log: env.Log.With(zap.String("phase", string(stage.Phase))),
 	}
 	l.pool = newPool(l)
+	// A series that starts at zero gives rate() its first increase.
+	env.Metrics.WorkFailed.WithLabelValues(string(stage.Phase))
+	for _, by := range []trigger{byEvent, byTimer, bySweep} {
+		env.Metrics.WorkStarted.WithLabelValues(string(stage.Phase), string(by))
+	}
 	jobCtx, stopJobs := outlive(ctx, drainJobs)
 	defer stopJobs()
 	storeCtx, stopStoring := outlive(ctx, drainJobs+drainRecords)

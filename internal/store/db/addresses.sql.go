@@ -33,7 +33,7 @@ func (q *Queries) AddressDrop(ctx context.Context, ips []netip.Addr) error {
 }
 
 const addressHold = `-- name: AddressHold :exec
-UPDATE addresses SET reclaim_at = $1::timestamptz WHERE ip = ANY ($2::inet[]) AND reclaim_at < $1::timestamptz
+UPDATE addresses SET reclaim_at = $1::timestamptz WHERE ip = ANY ($2::inet[]) AND coalesce(reclaim_at < $1::timestamptz, false)
 `
 
 func (q *Queries) AddressHold(ctx context.Context, until time.Time, iPs []netip.Addr) error {

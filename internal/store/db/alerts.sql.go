@@ -12,7 +12,7 @@ import (
 
 const alertClear = `-- name: AlertClear :many
 DELETE FROM alerts a WHERE a.mac = ANY ($1::macaddr[])
-  AND (a.mac, a.reason) IN (SELECT unnest($1::macaddr[]), unnest($2::text[]))
+  AND coalesce((a.mac, a.reason) IN (SELECT unnest($1::macaddr[]), unnest($2::text[])), false)
 RETURNING a.mac, a.reason, a.detail, a.since
 `
 

@@ -75,8 +75,8 @@ func (q *Queries) ClaimExpire(ctx context.Context) ([]ClaimExpireRow, error) {
 }
 
 const claimRelease = `-- name: ClaimRelease :many
-DELETE FROM claims c USING (SELECT unnest($1::macaddr[]) AS mac, unnest($2::uuid[]) AS token) r
-WHERE c.mac = ANY ($1::macaddr[]) AND c.mac = r.mac AND c.token = r.token
+DELETE FROM claims c WHERE c.mac = ANY ($1::macaddr[])
+  AND coalesce((c.mac, c.token) IN (SELECT unnest($1::macaddr[]), unnest($2::uuid[])), false)
 RETURNING c.mac, c.token
 `
 
@@ -105,14 +105,41 @@ func (q *Queries) ClaimRelease(ctx context.Context, mACs []inventory.MAC, tokens
 	return items, nil
 }
 
-const claimRenew = `-- name: ClaimRenew :exec
-UPDATE claims SET expires_at = now() + make_interval(secs => $1::float8)
-WHERE mac = ANY (ARRAY(
-    SELECT c.mac FROM claims c
-    WHERE c.mac = ANY ($2::macaddr[]) AND c.token = ANY ($3::uuid[]) FOR UPDATE SKIP LOCKED))
+const claimRenew = `-- name: ClaimRenew :many
+WITH held AS (
+    SELECT h.mac, h.token FROM claims h WHERE h.mac = ANY ($1::macaddr[])
+      AND coalesce((h.mac, h.token) IN (SELECT unnest($1::macaddr[]), unnest($2::uuid[])), false)
+), renewed AS (
+    UPDATE claims SET expires_at = now() + make_interval(secs => $3::float8)
+    WHERE claims.mac = ANY (ARRAY(
+        SELECT c.mac FROM claims c WHERE c.mac = ANY ($1::macaddr[])
+          AND coalesce((c.mac, c.token) IN (SELECT held.mac, held.token FROM held), false) FOR UPDATE SKIP LOCKED))
+)
+SELECT held.mac, held.token FROM held
 `
 
-func (q *Queries) ClaimRenew(ctx context.Context, seconds float64, mACs []inventory.MAC, tokens []uuid.UUID) error {
-	_, err := q.db.Exec(ctx, claimRenew, seconds, mACs, tokens)
-	return err
+type ClaimRenewRow struct {
+	MAC   inventory.MAC
+	Token uuid.UUID
+}
+
+// ClaimRenew returns the claims that still stand. One that is locked is being confirmed or released.
+func (q *Queries) ClaimRenew(ctx context.Context, mACs []inventory.MAC, tokens []uuid.UUID, seconds float64) ([]ClaimRenewRow, error) {
+	rows, err := q.db.Query(ctx, claimRenew, mACs, tokens, seconds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ClaimRenewRow
+	for rows.Next() {
+		var i ClaimRenewRow
+		if err := rows.Scan(&i.MAC, &i.Token); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

@@ -48,7 +48,7 @@ func (q *Queries) DueAddAll(ctx context.Context, phase string, finishedToo bool)
 }
 
 const dueDefer = `-- name: DueDefer :exec
-UPDATE due SET cause = 'timer' WHERE phase = $1 AND mac = ANY ($2::macaddr[]) AND cause = 'event'
+UPDATE due SET cause = 'timer' WHERE phase = $1 AND mac = ANY ($2::macaddr[]) AND coalesce(cause = 'event', false)
 `
 
 // DueDefer hands claimed keys, whose message is now spent, to the timers.
@@ -68,7 +68,7 @@ func (q *Queries) DueDrop(ctx context.Context, phase inventory.Phase, mAC invent
 
 const dueDropRechecks = `-- name: DueDropRechecks :exec
 DELETE FROM due WHERE ctid = ANY (ARRAY(
-    SELECT d.ctid FROM due d WHERE d.mac = ANY ($1::macaddr[]) AND d.cause = 'recheck' FOR UPDATE SKIP LOCKED))
+    SELECT d.ctid FROM due d WHERE d.mac = ANY ($1::macaddr[]) AND coalesce(d.cause = 'recheck', false) FOR UPDATE SKIP LOCKED))
 `
 
 func (q *Queries) DueDropRechecks(ctx context.Context, macs []inventory.MAC) error {
@@ -117,7 +117,7 @@ func (q *Queries) DueOf(ctx context.Context, mac inventory.MAC) ([]DueOfRow, err
 }
 
 const dueRechecks = `-- name: DueRechecks :many
-SELECT mac FROM due WHERE mac = ANY ($1::macaddr[]) AND cause = 'recheck'
+SELECT mac FROM due WHERE mac = ANY ($1::macaddr[]) AND coalesce(cause = 'recheck', false)
 `
 
 func (q *Queries) DueRechecks(ctx context.Context, macs []inventory.MAC) ([]inventory.MAC, error) {

@@ -140,9 +140,9 @@ func (q *Queries) EndpointPage(ctx context.Context, after inventory.MAC, n int32
 }
 
 const endpointPageByReason = `-- name: EndpointPageByReason :many
-(SELECT p.mac FROM progress p WHERE p.reason = $2 AND p.reason <> '' AND p.mac > coalesce($3::macaddr, '00:00:00:00:00:00') ORDER BY p.mac LIMIT $1)
+(SELECT DISTINCT p.mac FROM progress p WHERE p.reason = $2 AND p.reason <> '' AND p.mac > coalesce($3::macaddr, '00:00:00:00:00:00') ORDER BY p.mac LIMIT $1)
 UNION
-(SELECT a.mac FROM alerts a WHERE a.reason = $2 AND a.mac > coalesce($3::macaddr, '00:00:00:00:00:00') ORDER BY a.mac LIMIT $1)
+(SELECT a.mac FROM alerts a WHERE a.reason = $2 AND a.reason <> '' AND a.mac > coalesce($3::macaddr, '00:00:00:00:00:00') ORDER BY a.mac LIMIT $1)
 ORDER BY mac LIMIT $1
 `
 

@@ -11,7 +11,7 @@ import (
 )
 
 const gateAnyWaiting = `-- name: GateAnyWaiting :one
-SELECT ((SELECT min(gate) FROM gate_waiters) IS NOT NULL)::boolean
+SELECT ((SELECT gate FROM gate_waiters ORDER BY gate LIMIT 1) IS NOT NULL)::boolean
 `
 
 func (q *Queries) GateAnyWaiting(ctx context.Context) (bool, error) {
@@ -23,13 +23,14 @@ func (q *Queries) GateAnyWaiting(ctx context.Context) (bool, error) {
 
 const gateCall = `-- name: GateCall :many
 WITH RECURSIVE lines AS (
-    SELECT min(w.gate) AS gate FROM gate_waiters w
+    (SELECT w.gate, w.size FROM gate_waiters w ORDER BY w.gate, w.since LIMIT 1)
     UNION ALL
-    SELECT (SELECT min(w.gate) FROM gate_waiters w WHERE w.gate > l.gate) FROM lines l WHERE l.gate IS NOT NULL)
+    SELECT head.gate, head.size FROM lines l, LATERAL (
+        SELECT w.gate, w.size FROM gate_waiters w WHERE w.gate > l.gate ORDER BY w.gate, w.since LIMIT 1) head)
 DELETE FROM gate_waiters WHERE ctid = ANY (ARRAY(
     SELECT called.id FROM lines l, LATERAL (
         SELECT w.ctid AS id FROM gate_waiters w WHERE w.gate = l.gate ORDER BY w.since
-        LIMIT (SELECT count(*) FROM gate_slots s WHERE s.gate = l.gate AND s.free_at <= now())
+        LIMIT l.size - (SELECT count(*) FROM gate_slots s WHERE s.gate = l.gate AND s.slot < l.size AND s.free_at > now())
         FOR UPDATE SKIP LOCKED) called))
 RETURNING gate_waiters.mac, gate_waiters.phase
 `
@@ -39,7 +40,8 @@ type GateCallRow struct {
 	Phase inventory.Phase
 }
 
-// GateCall takes as many waiters off each line as its gate has free slots.
+// GateCall takes as many waiters off each line as its gate has room for: the slots that
+// are free, and those not yet made.
 func (q *Queries) GateCall(ctx context.Context) ([]GateCallRow, error) {
 	rows, err := q.db.Query(ctx, gateCall)
 	if err != nil {
@@ -199,25 +201,17 @@ func (q *Queries) GateRelease(ctx context.Context, macs []inventory.MAC) error {
 	return err
 }
 
-const gateShrink = `-- name: GateShrink :exec
-DELETE FROM gate_slots WHERE gate = $1 AND slot >= $2 AND holder IS NULL
-`
-
-func (q *Queries) GateShrink(ctx context.Context, gate string, size int32) error {
-	_, err := q.db.Exec(ctx, gateShrink, gate, size)
-	return err
-}
-
 const gateWait = `-- name: GateWait :exec
-INSERT INTO gate_waiters (mac, phase, gate, since)
-SELECT unnest($1::macaddr[]), $2, $3, $4
-ON CONFLICT (mac, phase) DO UPDATE SET gate = excluded.gate
+INSERT INTO gate_waiters (mac, phase, gate, size, since)
+SELECT unnest($1::macaddr[]), $2, $3, $4, $5
+ON CONFLICT (mac, phase) DO UPDATE SET gate = excluded.gate, size = excluded.size
 `
 
 type GateWaitParams struct {
 	MACs  []inventory.MAC
 	Phase inventory.Phase
 	Gate  string
+	Size  int32
 	Since time.Time
 }
 
@@ -226,6 +220,7 @@ func (q *Queries) GateWait(ctx context.Context, arg GateWaitParams) error {
 		arg.MACs,
 		arg.Phase,
 		arg.Gate,
+		arg.Size,
 		arg.Since,
 	)
 	return err

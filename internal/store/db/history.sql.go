@@ -75,7 +75,7 @@ func (q *Queries) HistoryOf(ctx context.Context, mAC inventory.MAC, n int32) ([]
 }
 
 const historyTrim = `-- name: HistoryTrim :execrows
-DELETE FROM history d WHERE d.at < $1 AND d.id = ANY (ARRAY(SELECT h.id FROM history h ORDER BY h.id LIMIT $2))
+DELETE FROM history d WHERE d.at < $1 AND d.ctid = ANY (ARRAY(SELECT h.ctid FROM history h ORDER BY h.id LIMIT $2))
 `
 
 // HistoryTrim looks only at the oldest rows, so it needs no index on the time.

@@ -196,9 +196,10 @@ func (q *Queries) MachinesByBMC(ctx context.Context, macs []inventory.MAC) ([]Ma
 }
 
 const machinesByHost = `-- name: MachinesByHost :many
-SELECT id, kind, serial, bmc_mac, host_id, name, rack, details, created_at, ready_at FROM machines WHERE host_id = ANY ($1::uuid[]) ORDER BY id
+SELECT id, kind, serial, bmc_mac, host_id, name, rack, details, created_at, ready_at FROM machines WHERE host_id = ANY ($1::uuid[]) ORDER BY uuid_send(id)
 `
 
+// uuid_send sorts as the id does, but gives the planner no reason to walk the primary key.
 func (q *Queries) MachinesByHost(ctx context.Context, ids []uuid.UUID) ([]Machine, error) {
 	rows, err := q.db.Query(ctx, machinesByHost, ids)
 	if err != nil {
@@ -266,7 +267,7 @@ func (q *Queries) MachinesByID(ctx context.Context, ids []uuid.UUID) ([]Machine,
 }
 
 const machinesLockByHost = `-- name: MachinesLockByHost :many
-SELECT id, kind, serial, bmc_mac, host_id, name, rack, details, created_at, ready_at FROM machines WHERE host_id = ANY ($1::uuid[]) ORDER BY id FOR NO KEY UPDATE
+SELECT id, kind, serial, bmc_mac, host_id, name, rack, details, created_at, ready_at FROM machines WHERE host_id = ANY ($1::uuid[]) ORDER BY uuid_send(id) FOR NO KEY UPDATE
 `
 
 func (q *Queries) MachinesLockByHost(ctx context.Context, ids []uuid.UUID) ([]Machine, error) {

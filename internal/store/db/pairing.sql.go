@@ -107,9 +107,9 @@ func (q *Queries) SerialAdd(ctx context.Context, serials []string, roles []strin
 }
 
 const serialDrop = `-- name: SerialDrop :exec
-DELETE FROM serial_index s
-USING (SELECT unnest($1::text[]) AS serial, unnest($2::text[]) AS role, unnest($3::macaddr[]) AS mac) d
-WHERE s.serial = d.serial AND s.role = d.role AND s.mac = d.mac
+DELETE FROM serial_index WHERE ctid = ANY (ARRAY(
+    SELECT (SELECT s.ctid FROM serial_index s WHERE s.serial = d.serial AND s.role = d.role AND s.mac = d.mac)
+    FROM (SELECT unnest($1::text[]) AS serial, unnest($2::text[]) AS role, unnest($3::macaddr[]) AS mac) d))
 `
 
 func (q *Queries) SerialDrop(ctx context.Context, serials []string, roles []string, mACs []inventory.MAC) error {

@@ -104,8 +104,8 @@ func (q *Queries) FreeValueClear(ctx context.Context, pool string) error {
 }
 
 const freeValueTake = `-- name: FreeValueTake :many
-DELETE FROM free_values d WHERE d.pool = $1 AND d.value = ANY (ARRAY(
-    SELECT f.value FROM free_values f WHERE f.pool = $1 ORDER BY f.value LIMIT $2 FOR UPDATE SKIP LOCKED))
+DELETE FROM free_values d WHERE d.ctid = ANY (ARRAY(
+    SELECT f.ctid FROM free_values f WHERE f.pool = $1 ORDER BY f.value LIMIT $2 FOR UPDATE SKIP LOCKED))
 RETURNING d.value
 `
 

@@ -1,0 +1,156 @@
+package test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/muster/muster/internal/sim"
+	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/store"
+)
+
+// unkeyedReads lists the indexes, or tables, that a query may read other than by a key.
+var unkeyedReads = map[string][]string{
+	// The front of a queue.
+	"AddressesOverdue":   {"addresses_reclaim"},
+	"AddressesToReclaim": {"addresses_reclaim"},
+	"ClaimExpire":        {"claims_expiry"},
+	"DueSweep":           {"due_events", "due_timers"},
+	"EndpointRoutine":    {"endpoints_routine"},
+	"FreeExists":         {"free_values_pkey"},
+	"FreeValueTake":      {"free_values_pkey"},
+	"GateAnyWaiting":     {"gate_waiters_line"},
+	"GateCall":           {"gate_waiters_line"},
+	"HistoryTrim":        {"history_pkey"},
+	"OutboxAge":          {"outbox_pkey"},
+	"OutboxTake":         {"outbox_pkey"},
+	"ProgressBlocked":    {"progress_reason"},
+}
+
+// smallTables do not grow with the fleet.
+var smallTables = []string{"count_deltas", "counts", "free_spans", "gate_slots", "settings"}
+
+// offPath are the queries that only an operator's request or a change of configuration runs.
+var offPath = []string{
+	"AddressRename", "AddressesWithin", "DueAddAll", "EndpointPage", "EndpointPageByReason", "ExpectedOfKinds",
+	"ExpectedOutstanding", "ExpectedPage", "FreeValueClear", "LookupPoolValue", "MachinePage", "PoolValuesUsed",
+	"ProgressTimings", "RackKeepOnly", "RackPage",
+}
+
+type planNode struct {
+	Type      string     `json:"Node Type"`
+	Table     string     `json:"Relation Name"`
+	Index     string     `json:"Index Name"`
+	Condition string     `json:"Index Cond"`
+	Plans     []planNode `json:"Plans"`
+}
+
+// A connection keeps its plans until the statistics change, which may be after ingestion is over.
+func TestPlansUseKeysWhateverTheStatistics(t *testing.T) {
+	t.Parallel()
+	s := sitetest.New(t, sim.Options{Hosts: 2, DPUs: 2})
+	s.Start()
+	conn := s.SQL()
+	check := func(state string) {
+		for name, sql := range compiledQueries(t) {
+			if slices.Contains(offPath, name) {
+				continue
+			}
+			for _, read := range unkeyedIn(t, conn, genericPlan(t, conn, sql)) {
+				if !slices.Contains(unkeyedReads[name], read) {
+					t.Errorf("on %s, %s reads %s without a key: rewrite it (see store.SessionSettings), or list it in this file", state, name, read)
+				}
+			}
+		}
+	}
+	execSQL(t, conn, store.SessionSettings)
+	check("new tables")
+	execSQL(t, conn, "VACUUM ANALYZE")
+	check("vacuumed empty tables")
+	s.ImportFleet()
+	s.PowerOn()
+	s.AwaitReady()
+	execSQL(t, conn, "VACUUM ANALYZE")
+	check("the tables of a tiny site")
+}
+
+func execSQL(t *testing.T, conn *pgx.Conn, sql string, args ...any) {
+	t.Helper()
+	if _, err := conn.Exec(t.Context(), sql, args...); err != nil {
+		t.Fatalf("%v in: %s", err, sql)
+	}
+}
+
+func scanSQL[T any](t *testing.T, conn *pgx.Conn, sql string, args ...any) (value T) {
+	t.Helper()
+	if err := conn.QueryRow(t.Context(), sql, args...).Scan(&value); err != nil {
+		t.Fatalf("%v in: %s", err, sql)
+	}
+	return value
+}
+
+// compiledQueries returns the SQL that sqlc wrote, by name.
+func compiledQueries(t *testing.T) map[string]string {
+	queries := map[string]string{}
+	files, _ := filepath.Glob("../internal/store/db/*.sql.go") // the pattern is well formed
+	for _, file := range files {
+		code, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, match := range regexp.MustCompile("`-- name: (\\w+) :\\w+\n([^`]*)`").FindAllStringSubmatch(string(code), -1) {
+			queries[match[1]] = match[2]
+		}
+	}
+	if len(queries) == 0 {
+		t.Fatal("found no queries")
+	}
+	return queries
+}
+
+func genericPlan(t *testing.T, conn *pgx.Conn, sql string) planNode {
+	execSQL(t, conn, "PREPARE planned AS "+sql)
+	defer execSQL(t, conn, "DEALLOCATE planned")
+	explain := "EXPLAIN (FORMAT JSON) EXECUTE planned"
+	if n := scanSQL[int](t, conn, "SELECT cardinality(parameter_types) FROM pg_prepared_statements WHERE name = 'planned'"); n > 0 {
+		explain += fmt.Sprintf("(NULL%s)", strings.Repeat(", NULL", n-1))
+	}
+	var plans []struct{ Plan planNode }
+	if err := json.Unmarshal(scanSQL[[]byte](t, conn, explain, pgx.QueryExecModeSimpleProtocol), &plans); err != nil {
+		t.Fatal(err)
+	}
+	return plans[0].Plan
+}
+
+// unkeyedIn returns the scans that do not name both the index's first column and one that picks out a few rows.
+func unkeyedIn(t *testing.T, conn *pgx.Conn, node planNode) (reads []string) {
+	for _, child := range node.Plans {
+		reads = append(reads, unkeyedIn(t, conn, child)...)
+	}
+	switch {
+	case slices.Contains(smallTables, node.Table):
+	case node.Type == "Seq Scan":
+		reads = append(reads, node.Table)
+	case node.Index != "":
+		var equal []string
+		for _, match := range regexp.MustCompile(`\((\w+) = `).FindAllStringSubmatch(node.Condition, -1) {
+			equal = append(equal, match[1])
+		}
+		first := scanSQL[string](t, conn, "SELECT pg_get_indexdef($1::text::regclass, 1, true)", node.Index)
+		narrow := func(column string) bool {
+			return !slices.Contains([]string{"gate", "kind", "phase", "pool", "reason", "role", "state"}, column)
+		}
+		if !slices.Contains(equal, first) || !slices.ContainsFunc(equal, narrow) {
+			reads = append(reads, node.Index)
+		}
+	}
+	return reads
+}
