@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -46,6 +47,12 @@ func New(s site.Site, opts Options) http.Handler {
 	srv.addReads()
 	srv.addWrites()
 
+	// A name may hold a slash, and someone who types it into a URL will not escape it.
+	mux.HandleFunc("GET /api/v1/explain/{head}/{tail...}", func(w http.ResponseWriter, r *http.Request) {
+		r = r.Clone(r.Context())
+		r.URL.RawPath = "/api/v1/explain/" + url.PathEscape(r.PathValue("head")+"/"+r.PathValue("tail"))
+		mux.ServeHTTP(w, r)
+	})
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
 		if err := opts.Ready(r.Context()); err != nil {

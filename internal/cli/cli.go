@@ -33,17 +33,35 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		}
 	})
 	cmd, err := root.ExecuteContextC(ctx)
+	_, misused := errors.AsType[usageError](err)
 	switch {
 	case err == nil:
 		return 0
-	case !began:
-		_, _ = fmt.Fprintf(stderr, "muster: %v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
+	case !began || misused:
+		complain(stderr, err)
+		if cmd.HasSubCommands() {
+			_, _ = fmt.Fprintf(stderr, "Run '%s --help' for its commands.\n", cmd.CommandPath())
+		} else {
+			_, _ = fmt.Fprintf(stderr, "Usage: %s\nRun '%s --help' for more.\n", cmd.UseLine(), cmd.CommandPath())
+		}
 		return 2
-	case ctx.Err() != nil && errors.Is(err, context.Canceled):
+	case ctx.Err() != nil && (errors.Is(err, context.Canceled) || errors.Is(err, context.Cause(ctx))):
 		err = errors.New("interrupted")
 	}
-	_, _ = fmt.Fprintf(stderr, "muster: %v\n", err)
+	complain(stderr, err)
 	return 1
+}
+
+// usageError is wrong usage that shows only once a command is at work.
+type usageError struct{ error }
+
+// complain prints an error, which may quote a device or a file.
+func complain(stderr io.Writer, err error) {
+	_ = printTo(stderr, func(p *printer) {
+		for line := range strings.Lines("muster: " + strings.TrimSpace(err.Error())) {
+			p.line("%s", line)
+		}
+	})
 }
 
 func walk(cmd *cobra.Command, visit func(*cobra.Command)) {
@@ -71,6 +89,14 @@ func newRootCommand() *cobra.Command {
 		newEndpointsCommand(), newMachinesCommand(), newRacksCommand(), newExplainCommand(), newProbeCommand(), newSimCommand(),
 		newVersionCommand(),
 	)
+	// Cobra's own help command passes a misspelt topic as a success.
+	root.InitDefaultHelpCmd()
+	if help, _, err := root.Find([]string{"help"}); err == nil {
+		help.Args = func(_ *cobra.Command, args []string) error {
+			_, _, err := root.Find(args)
+			return err
+		}
+	}
 	return root
 }
 

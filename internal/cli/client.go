@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -43,15 +44,40 @@ func (r *refusal) Error() string {
 	for _, e := range r.Errors[:min(len(r.Errors), shownProblems)] {
 		lines = append(lines, text.Clean(e.Location+": "+e.Message, limit))
 	}
+	if len(r.Errors) > shownProblems {
+		lines = append(lines, "… and more.")
+	}
 	return strings.Join(lines, "\n")
 }
 
-func send[T any](cmd *cobra.Command, c call) (result T, _ error) {
+// serverURL returns the service's address, without a trailing slash.
+func serverURL(cmd *cobra.Command) (string, error) {
 	server := cmp.Or(cmd.Flag("server").Value.String(), os.Getenv("MUSTER_SERVER"), defaultServer)
 	if !strings.Contains(server, "://") {
 		server = "http://" + server
 	}
-	target := strings.TrimRight(server, "/") + "/api/v1" + c.path + "?" + c.query.Encode()
+	if u, err := url.Parse(server); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return "", usageError{fmt.Errorf("--server or MUSTER_SERVER is no URL of a service: want one like %s", defaultServer)}
+	}
+	return strings.TrimRight(server, "/"), nil
+}
+
+// escapeKey makes a key one segment of a path, even if it is "..".
+func escapeKey(key string) string { return strings.ReplaceAll(url.PathEscape(key), ".", "%2E") }
+
+func noEmptyKey(_ *cobra.Command, keys []string) error {
+	if slices.Contains(keys, "") {
+		return errors.New("a KEY is empty")
+	}
+	return nil
+}
+
+func send[T any](cmd *cobra.Command, c call) (result T, _ error) {
+	server, err := serverURL(cmd)
+	if err != nil {
+		return result, err
+	}
+	target := server + "/api/v1" + c.path + "?" + c.query.Encode()
 	req, err := http.NewRequestWithContext(cmd.Context(), c.method, target, bytes.NewReader(c.body))
 	if err != nil {
 		return result, err
@@ -68,7 +94,7 @@ func send[T any](cmd *cobra.Command, c call) (result T, _ error) {
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK {
-		r := &refusal{huma.ErrorModel{Title: resp.Status}}
+		r := &refusal{huma.ErrorModel{Title: fmt.Sprintf("%s answers %s: is it Muster, and of this version?", req.URL.Host, resp.Status)}}
 		_ = json.NewDecoder(resp.Body).Decode(&r.ErrorModel) // the status alone will do
 		r.Status = resp.StatusCode
 		return result, r
@@ -98,6 +124,9 @@ func getAll[T any](cmd *cobra.Command, path string, query url.Values) (all site.
 // list prints every item of a list, as a table with the given header.
 func list[T any](cmd *cobra.Command, path string, query url.Values, header string, row func(T) []any) error {
 	all, err := getAll[T](cmd, path, query)
+	if r, ok := errors.AsType[*refusal](err); ok && (r.Status == http.StatusBadRequest || r.Status == http.StatusUnprocessableEntity) && r.Detail != "" {
+		return usageError{err} // the query holds nothing but flags
+	}
 	if err != nil {
 		return err
 	}
@@ -112,13 +141,13 @@ func list[T any](cmd *cobra.Command, path string, query url.Values, header strin
 // mendCommand returns a command that sends one request for each key. In path, %s stands for the key.
 func mendCommand(name, short, method, path string, query func() url.Values) *cobra.Command {
 	return &cobra.Command{
-		Use: name + " KEY...", Short: short, Args: cobra.MinimumNArgs(1),
+		Use: name + " KEY...", Short: short, Args: cobra.MatchAll(cobra.MinimumNArgs(1), noEmptyKey),
 		Long: short + ".\n\nA KEY is a MAC, address, serial, name or machine id.",
 		RunE: func(cmd *cobra.Command, keys []string) error {
 			var failures []error
 			done := site.Result{MACs: []inventory.MAC{}}
 			for _, key := range keys {
-				c := call{method: method, path: fmt.Sprintf(path, url.PathEscape(key))}
+				c := call{method: method, path: fmt.Sprintf(path, escapeKey(key))}
 				if query != nil {
 					c.query = query()
 				}

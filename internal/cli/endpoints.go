@@ -43,10 +43,10 @@ func newEndpointsListCommand() *cobra.Command {
 // showCommand returns a command that prints what the path gives for one key.
 func showCommand[T any](name, short, path string, describe func(*printer, *T)) *cobra.Command {
 	return &cobra.Command{
-		Use: name + " KEY", Short: short, Args: cobra.ExactArgs(1),
+		Use: name + " KEY", Short: short, Args: cobra.MatchAll(cobra.ExactArgs(1), noEmptyKey),
 		Long: short + ".\n\nKEY is a MAC, address, serial, name or machine id.",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			result, err := get[T](cmd, path+url.PathEscape(args[0]), nil)
+			result, err := get[T](cmd, path+escapeKey(args[0]), nil)
 			if err != nil {
 				return err
 			}
@@ -85,7 +85,7 @@ func newExplainCommand() *cobra.Command {
 	return showCommand("explain", "Say where a BMC stands, why, and what to do", "/explain/", func(p *printer, x *site.Explanation) {
 		describeEndpoint(p, &x.Endpoint)
 		p.field("Next try", x.NextTry)
-		if x.Reason != "" {
+		if x.Reason != "" || len(x.Alerts) == 0 { // an alert's line has its own
 			p.field("Next step", x.Action)
 		}
 		for _, other := range x.Others {

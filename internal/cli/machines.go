@@ -1,14 +1,17 @@
 package cli
 
 import (
+	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/pkg/inventory"
 )
 
 func newMachinesCommand() *cobra.Command {
@@ -29,6 +32,11 @@ func newMachinesListCommand() *cobra.Command {
 		Use: "list", Short: "List machines", Args: cobra.NoArgs,
 		Example: "  muster machines list --rack rack-07 --kind switch,power_shelf",
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			for _, kind := range kinds {
+				if !slices.Contains(allKinds, inventory.Kind(kind)) {
+					return usageError{fmt.Errorf("--kind has %q: want any of %v", kind, allKinds)}
+				}
+			}
 			query := url.Values{"kind": {strings.Join(kinds, ",")}, "rack": {rack}}
 			return list(cmd, "/machines", query, "ID,KIND,SERIAL,BMC MAC,BMC IP,RACK,STATE,REASON", func(m site.Machine) []any {
 				return []any{m.ID, m.Kind, m.Serial, m.BMCMAC, m.BMCIP, m.Rack, m.State, m.Reason}
@@ -42,11 +50,14 @@ func newMachinesListCommand() *cobra.Command {
 
 func describeMachine(p *printer, m *site.Machine) {
 	p.field("ID", m.ID)
-	p.field("Name", m.Name)
+	if m.Name != m.ID.String() {
+		p.field("Name", m.Name)
+	}
 	p.field("Kind", m.Kind)
 	p.field("Model", strings.TrimSpace(m.Vendor+" "+m.Model))
 	p.field("Serial", m.Serial)
 	p.field("Rack", m.Rack)
+	p.field("BMC MAC", m.BMCMAC)
 	p.field("BMC address", m.BMCIP)
 	p.field("Host", m.HostID)
 	for _, id := range m.DPUIDs {

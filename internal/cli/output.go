@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bufio"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -12,7 +13,6 @@ import (
 	"time"
 
 	"github.com/google/uuid"
-
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
@@ -33,13 +33,19 @@ func show[T any](cmd *cobra.Command, result T, describe func(*printer)) error {
 }
 
 func printTo(w io.Writer, describe func(*printer)) error {
-	p := &printer{tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)}
+	var padded strings.Builder
+	p := &printer{tabwriter.NewWriter(&padded, 0, 0, 2, ' ', 0)}
 	describe(p)
-	return p.table.Flush()
+	_ = p.table.Flush() // into memory, which cannot fail
+	// Empty last cells keep their columns aligned, and leave spaces that no one wants.
+	out := bufio.NewWriter(w)
+	for line := range strings.Lines(padded.String()) {
+		_, _ = fmt.Fprintln(out, strings.TrimRight(line, " \n"))
+	}
+	return out.Flush()
 }
 
 // printer writes aligned text. No value can bring a control character to the terminal.
-// A failed write shows when the table is flushed.
 type printer struct{ table *tabwriter.Writer }
 
 func (p *printer) line(format string, args ...any) {
@@ -53,7 +59,7 @@ func (p *printer) row(cells ...any) {
 			texts[i] = "-"
 		}
 	}
-	_, _ = fmt.Fprintln(p.table, strings.TrimRight(strings.Join(texts, "\t"), "\t"))
+	_, _ = fmt.Fprintln(p.table, strings.Join(texts, "\t"))
 }
 
 // field is a row of a name and a value, left out when there is no value.

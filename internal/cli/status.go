@@ -17,7 +17,7 @@ const (
 	clearScreen   = "\x1b[H\x1b[2J"
 )
 
-var kinds = []inventory.Kind{inventory.KindHost, inventory.KindDPU, inventory.KindSwitch, inventory.KindPowerShelf}
+var allKinds = []inventory.Kind{inventory.KindHost, inventory.KindDPU, inventory.KindSwitch, inventory.KindPowerShelf}
 
 func newStatusCommand() *cobra.Command {
 	var watch bool
@@ -57,7 +57,7 @@ func describeStatus(p *printer, s *site.Status) {
 	}
 	p.line("")
 	p.header("KIND,EXPECTED,CREATED,READY")
-	for _, kind := range kinds {
+	for _, kind := range allKinds {
 		expected := any(s.Expected[kind])
 		if kind == inventory.KindDPU {
 			expected = "" // DPUs have no entries

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,7 +16,11 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-const waitInterval = 250 * time.Millisecond
+const (
+	waitInterval = 250 * time.Millisecond
+	// lastAnswer is how long past the time-out the service may take to say what is missing.
+	lastAnswer = 10 * time.Second
+)
 
 func newWaitCommand() *cobra.Command {
 	var (
@@ -29,34 +34,56 @@ func newWaitCommand() *cobra.Command {
 			"answer and for a first import. On a time-out it lists what is missing, and exits 1.",
 		Example: "  muster wait --for ready --timeout 30m",
 		Args:    cobra.NoArgs,
-		PreRunE: func(cmd *cobra.Command, _ []string) error { return oneOf(cmd, "for", "created", "ready") },
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			phase := map[string]inventory.Phase{"created": inventory.PhaseCreation, "ready": inventory.PhaseInit}[goal]
-			for start := time.Now(); ; {
-				last := timeout > 0 && time.Since(start) >= timeout
-				expected, left, err := outstanding(cmd, phase, last)
-				if r, ok := errors.AsType[*refusal](err); ok && r.Status < http.StatusInternalServerError {
-					return err
-				}
-				switch {
-				case left != nil && expected > 0 && left.Total == 0:
-					return show(cmd, left, func(p *printer) { p.line("All %d expected are %s.", expected, goal) })
-				case last && err != nil:
-					return err
-				case last && expected == 0:
-					return errors.New("timed out: the expected inventory is empty")
-				case last:
-					return errors.Join(show(cmd, left, func(p *printer) { describeOutstanding(p, left) }),
-						fmt.Errorf("timed out: %d of %d expected are not %s", left.Total, expected, goal))
-				case !pace.Sleep(cmd.Context(), waitInterval):
-					return context.Canceled
-				}
+		PreRunE: func(cmd *cobra.Command, _ []string) error {
+			if timeout < 0 {
+				return errors.New("--timeout is negative")
 			}
+			_, err := serverURL(cmd)
+			return errors.Join(err, oneOf(cmd, "for", "created", "ready"))
 		},
+		RunE: func(cmd *cobra.Command, _ []string) error { return wait(cmd, goal, timeout) },
 	}
 	cmd.Flags().StringVar(&goal, "for", "ready", "created or ready")
 	cmd.Flags().DurationVar(&timeout, "timeout", 0, "give up after this long (default never)")
 	return cmd
+}
+
+func wait(cmd *cobra.Command, goal string, timeout time.Duration) error {
+	phase := map[string]inventory.Phase{"created": inventory.PhaseCreation, "ready": inventory.PhaseInit}[goal]
+	interrupt := cmd.Context()
+	if timeout > 0 {
+		// A service that accepts the connection and says nothing must not outlast the time-out.
+		ctx, cancel := context.WithTimeoutCause(interrupt, timeout+lastAnswer, errors.New("timed out"))
+		defer cancel()
+		cmd.SetContext(ctx)
+	}
+	for start, said := time.Now(), ""; ; {
+		last := timeout > 0 && time.Since(start) >= timeout
+		expected, left, err := outstanding(cmd, phase, last)
+		if r, ok := errors.AsType[*refusal](err); ok && r.Status < http.StatusInternalServerError {
+			return err
+		}
+		switch {
+		case err != nil && (last || cmd.Context().Err() != nil):
+			return err
+		case left != nil && expected > 0 && left.Total == 0:
+			return show(cmd, left, func(p *printer) { p.line("All %d expected are %s.", expected, goal) })
+		case last && expected == 0:
+			return errors.New("timed out: the expected inventory is empty")
+		case last:
+			return errors.Join(show(cmd, left, func(p *printer) { describeOutstanding(p, left) }),
+				fmt.Errorf("timed out: %d of %d expected are not %s", left.Total, expected, goal))
+		case err != nil && said != "service":
+			said = "service"
+			warn(cmd, "Waiting for the service: %v", err)
+		case err == nil && expected == 0 && said != "import":
+			said = "import"
+			warn(cmd, "Waiting for `muster expected import`: the expected inventory is empty.")
+		}
+		if !pace.Sleep(interrupt, waitInterval) {
+			return context.Canceled
+		}
+	}
 }
 
 // outstanding asks for the list of what is missing, which is costly, only when the counts
@@ -82,7 +109,7 @@ func outstanding(cmd *cobra.Command, phase inventory.Phase, must bool) (expected
 func describeOutstanding(p *printer, left *site.Outstanding) {
 	p.header("BMC MAC,SERIAL,STATE,REASON,DETAIL")
 	for _, e := range left.Items {
-		p.row(e.MAC, e.ExpectedSerial, e.State, e.Reason, e.Detail)
+		p.row(e.MAC, cmp.Or(e.ExpectedSerial, string(e.Serial)), e.State, e.Reason, e.Detail)
 	}
 	if more := left.Total - int64(len(left.Items)); more > 0 {
 		p.line("… and %d more.", more)

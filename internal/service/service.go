@@ -24,6 +24,9 @@ import (
 	"github.com/muster/muster/internal/worker"
 )
 
+// drainRequests is how long API requests may go on at shutdown.
+const drainRequests = 2 * time.Second
+
 // Options is what the command line adds to the configuration.
 type Options struct {
 	// Roles are the stages to run; none means all.
@@ -67,12 +70,21 @@ func Start(ctx context.Context, cfg *config.Config, opts Options) (_ *Service, e
 			return nil, err
 		}
 	}
-	if err := s.serveAPI(ctx, cfg, opts.Version); err != nil {
+	server, err := s.serveAPI(ctx, cfg, opts.Version)
+	if err != nil {
 		return nil, err
 	}
 	if err := s.connect(ctx, env); err != nil {
 		return nil, err
 	}
+	// Requests under way finish before the database closes beneath them.
+	s.closers = append(s.closers, func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainRequests)
+		defer cancel()
+		if server.Shutdown(ctx) != nil {
+			_ = server.Close()
+		}
+	})
 	env.Metrics.Registry.MustRegister(site.Collector{Site: s.Site})
 	s.started.Store(true)
 	status, err := s.Site.Status(ctx)
@@ -113,29 +125,29 @@ func (s *Service) listenDHCP(ctx context.Context, cfg *config.Config) error {
 	return nil
 }
 
-func (s *Service) serveAPI(ctx context.Context, cfg *config.Config, version string) error {
+func (s *Service) serveAPI(ctx context.Context, cfg *config.Config, version string) (*http.Server, error) {
 	opts := api.Options{Version: version, Started: s.started.Load, Ready: s.ready}
 	if path := cfg.API.TokenFile; path != "" {
 		token, err := os.ReadFile(path)
 		if err != nil {
-			return fmt.Errorf("api.token_file: %w", err)
+			return nil, fmt.Errorf("api.token_file: %w", err)
 		}
 		if opts.Token = strings.TrimSpace(string(token)); opts.Token == "" {
-			return fmt.Errorf("api.token_file: %s is empty", path)
+			return nil, fmt.Errorf("api.token_file: %s is empty", path)
 		}
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", cfg.API.Listen)
 	if err != nil {
-		return fmt.Errorf("api.listen: %w", err)
+		return nil, fmt.Errorf("api.listen: %w", err)
 	}
 	s.API = listener.Addr().(*net.TCPAddr).AddrPort()
 	server := &http.Server{
 		Handler: api.New(s.Site, opts), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute,
 		MaxHeaderBytes: 64 << 10, ErrorLog: zap.NewStdLog(s.Site.Log),
 	}
-	go func() { _ = server.Serve(listener) }() // it ends only by Close
+	go func() { _ = server.Serve(listener) }() // it ends only when told to
 	s.closers = append(s.closers, func() { _ = server.Close() })
-	return nil
+	return server, nil
 }
 
 func (s *Service) ready(ctx context.Context) error {

@@ -52,6 +52,9 @@ func (s Site) Explain(ctx context.Context, key string) (*Explanation, error) {
 	if len(due) > 0 {
 		x.NextTry = new(slices.MinFunc(due, func(a, b db.DueOfRow) int { return a.At.Compare(b.At) }).At)
 	}
+	if x.Action == "" && x.Phase != "" {
+		x.Action = "It is on its way. If it stays here, check that some replica's --roles cover " + string(x.Phase) + "."
+	}
 	progress, err := s.Store.ProgressOf(ctx, macs[:1])
 	if err != nil {
 		return nil, err

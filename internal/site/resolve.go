@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/record"
 	"github.com/muster/muster/internal/text"
 	"github.com/muster/muster/pkg/inventory"
@@ -19,7 +20,7 @@ const maxKey = 256
 // A port's MAC or address stands for its machine. With loosely, so does a serial that only a host lists.
 func (s Site) resolve(ctx context.Context, key string, loosely bool) ([]inventory.MAC, error) {
 	key = text.Clean(strings.TrimSpace(key), maxKey)
-	lookups := []func(context.Context, string) ([]inventory.MAC, error){s.byPort, s.byID, s.bySerialOrName}
+	lookups := []func(context.Context, string) ([]inventory.MAC, error){s.byPort, s.byPoolAddress, s.byID, s.bySerialOrName}
 	if loosely {
 		lookups = append(lookups, s.byClaim)
 	}
@@ -66,7 +67,15 @@ func (s Site) byPort(ctx context.Context, key string) (found []inventory.MAC, _ 
 		found = append(found, port.BMCMAC)
 	}
 	slices.SortFunc(found, inventory.MAC.Compare)
-	return found, err
+	return slices.Compact(found), err
+}
+
+// byPoolAddress finds the DPU that has a loopback or VTEP address.
+func (s Site) byPoolAddress(ctx context.Context, key string) ([]inventory.MAC, error) {
+	if ip, err := netip.ParseAddr(key); err == nil && ip.Is4() {
+		return s.Store.LookupPoolValue(ctx, []string{config.PoolLoopback, config.PoolSecondaryVTEP}, config.AddrValue(ip))
+	}
+	return nil, nil
 }
 
 func (s Site) byID(ctx context.Context, key string) (found []inventory.MAC, _ error) {
