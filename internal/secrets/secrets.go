@@ -12,13 +12,17 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"os"
+	"path/filepath"
 
 	"github.com/muster/muster/pkg/inventory"
 )
 
 const (
 	minKeyBytes = 32
+	// maxKeyBytes stops at a path such as /dev/urandom.
+	maxKeyBytes = 1 << 20
 	// sealVersion leads every sealed value, so that the format can change.
 	sealVersion = 1
 )
@@ -33,7 +37,7 @@ type Key struct {
 
 // Load reads a key file.
 func Load(path string) (*Key, error) {
-	material, err := os.ReadFile(path)
+	material, err := read(path)
 	if err != nil {
 		return nil, fmt.Errorf("read the key for BMC logins (credentials.key_file): %w", err)
 	}
@@ -44,6 +48,19 @@ func Load(path string) (*Key, error) {
 	return key, nil
 }
 
+func read(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	material, err := io.ReadAll(io.LimitReader(f, maxKeyBytes+1))
+	if len(material) > maxKeyBytes {
+		return nil, fmt.Errorf("%s is too long to be a key", path)
+	}
+	return material, err
+}
+
 // Generate writes a new key file, and fails if one exists.
 func Generate(path string) error {
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
@@ -51,16 +68,26 @@ func Generate(path string) error {
 		return err
 	}
 	_, err = fmt.Fprintln(f, rand.Text()+rand.Text())
-	return errors.Join(err, f.Sync(), f.Close())
+	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
+		return errors.Join(err, os.Remove(path))
+	}
+	// The database is about to depend on the file, so its name must survive a power cut too.
+	dir, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
 }
 
 // New makes a Key of 32 or more random bytes. Line ends at the end do not count towards
 // the key, because editors and secret stores add and drop them.
 func New(material []byte) (*Key, error) {
-	if len(material) < minKeyBytes {
+	size := len(material)
+	material = bytes.TrimRight(material, "\r\n")
+	// The last two of 32 random bytes may look like a line end by chance.
+	if size < minKeyBytes || len(material) < minKeyBytes-2 {
 		return nil, fmt.Errorf("it holds %d bytes; want %d or more random ones, as from `openssl rand -hex 32`", len(material), minKeyBytes)
 	}
-	material = bytes.TrimRight(material, "\r\n")
 	var (
 		k    Key
 		seal []byte
