@@ -120,22 +120,28 @@ func FindHosts(ctx context.Context, q *db.Queries, all map[inventory.MAC]*Access
 	return err
 }
 
-// SaveLogins writes the login states that have changed.
+// SaveLogins writes the login states that have changed. An empty one has no row, or every
+// client that ever took a lease would leave one behind.
 func SaveLogins(ctx context.Context, tx *store.Tx, all ...*Access) error {
 	var (
-		macs   []inventory.MAC
-		states [][]byte
+		put, drop []inventory.MAC
+		states    [][]byte
 	)
+	empty := store.JSON(login.State{})
 	for _, a := range all {
 		if state := store.JSON(a.State); !bytes.Equal(state, a.storedLogins) {
-			macs, states = append(macs, a.MAC), append(states, state)
+			if bytes.Equal(state, empty) {
+				drop = append(drop, a.MAC)
+			} else {
+				put, states = append(put, a.MAC), append(states, state)
+			}
 			// A commit that seems to fail may have happened, so until it is sure, nothing is known of the row.
 			a.storedLogins = nil
 			tx.OnCommit(func() { a.storedLogins = state })
 		}
 	}
-	if len(macs) == 0 {
-		return nil
-	}
-	return tx.LoginPut(ctx, macs, states)
+	return store.WriteAll(
+		store.Write{Rows: len(put), Do: func() error { return tx.LoginPut(ctx, put, states) }},
+		store.Write{Rows: len(drop), Do: func() error { return tx.LoginDrop(ctx, drop) }},
+	)
 }

@@ -55,6 +55,8 @@ type Attempt struct {
 	At time.Time `json:"at"`
 	// Rejected is false while the verdict is not in, and stays so if a crash loses it.
 	Rejected bool `json:"rejected,omitempty"`
+	// Lost says that no verdict will come.
+	Lost bool `json:"lost,omitempty"`
 }
 
 // Candidate is a login to try.
@@ -74,16 +76,19 @@ type Ladder struct {
 	// Entry is the BMC's own entry, with its login. Host is the entry that claims a DPU.
 	Entry, Host *inventory.Expected
 	State       State
+
+	// counted says that the last attempt is the one that Next returned, and awaits its verdict.
+	counted bool
 }
 
-// Next returns the login to send, counted against the budget unless it is proven.
-// With none to send, it returns when there will be one.
+// Next returns the login to send, counted against the budget: store the state before sending
+// it. Even one that worked last time is counted, since a crash may lose its rejection.
+// With none to send, it returns when there will be one. The caller must own the BMC.
 func (l *Ladder) Next(now time.Time) (_ *Candidate, retry time.Time, _ error) {
 	s := &l.State
-	if n := len(s.Attempts); n > 0 {
-		if retry = s.Attempts[n-1].At.Add(l.Config.Credentials.Cooldown.Duration); !now.Before(retry) {
-			s.Attempts = nil
-		}
+	l.lose(now) // what a crash left open may have been sent at any time until now
+	if retry = l.lapse(); !now.Before(retry) {
+		s.Attempts = nil
 	}
 	candidates, err := l.candidates()
 	if err != nil {
@@ -104,10 +109,24 @@ func (l *Ladder) Next(now time.Time) (_ *Candidate, retry time.Time, _ error) {
 		}
 		return s.Rejected[a.ID].Compare(s.Rejected[b.ID])
 	})
-	if !s.isKnown(best) || s.Doubted {
-		s.Attempts = append(s.Attempts, Attempt{ID: best.ID, At: now})
-	}
+	s.Attempts, l.counted = append(s.Attempts, Attempt{ID: best.ID, At: now}), true
 	return &best, time.Time{}, nil
+}
+
+// lapse returns when the attempts stop counting, or the zero time if there are none.
+func (l *Ladder) lapse() time.Time {
+	if n := len(l.State.Attempts); n > 0 {
+		return l.State.Attempts[n-1].At.Add(l.Config.Credentials.Cooldown.Duration)
+	}
+	return time.Time{}
+}
+
+// SpentUntil returns when a spent budget refills, or the zero time if some is left.
+func (l *Ladder) SpentUntil() time.Time {
+	if len(l.State.Attempts) < budget {
+		return time.Time{}
+	}
+	return l.lapse()
 }
 
 // rank orders candidates, lowest first. A doubted login gets the second try of each cool-down,
@@ -186,10 +205,10 @@ func (l *Ladder) seal(c Candidate) *Secret {
 	return &Secret{ID: c.ID, Source: c.Source, Username: c.Username, Sealed: l.Key.Seal(l.MAC, c.Password), DPU: l.Entry == nil}
 }
 
-// Proven returns the login that works, or nil while there is doubt.
+// Proven returns the login that works, or nil while there is doubt. It counts nothing.
 func (l *Ladder) Proven() (*Candidate, error) {
 	s := &l.State
-	if s.Known == nil || s.Doubted || s.Pending != nil || l.Entry == nil && !s.Known.DPU {
+	if s.Known == nil || s.Doubted || s.Pending != nil || len(s.Attempts) >= budget || l.Entry == nil && !s.Known.DPU {
 		return nil, nil
 	}
 	c, err := l.open(s.Known)

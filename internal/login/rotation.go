@@ -14,11 +14,7 @@ func (l *Ladder) Target(current inventory.Login, demanded bool) *Candidate {
 	owner := cmp.Or(l.Entry, l.Host)
 	var target Candidate
 	switch {
-	case creds.Rotate == config.RotateOff:
-		return nil
-	case owner == nil && !demanded:
-		return nil
-	case owner != nil && (owner.RetainCredentials || owner.Paused || !l.Config.Changes.Covers(owner)):
+	case l.Exempt() != "", owner == nil && !demanded:
 		return nil
 	case owner != nil && creds.Rotate == config.RotateSite:
 		target = l.candidate(FromSite, creds.SitePassword)
@@ -30,7 +26,26 @@ func (l *Ladder) Target(current inventory.Login, demanded bool) *Candidate {
 		return nil
 	}
 	target.Username = current.Username
+	if l.Entry != nil { // which may name another account by now
+		target.ID = l.Key.Fingerprint(l.MAC, target.Login)
+	}
 	return &target
+}
+
+// Exempt says why the BMC's password may not be changed, or returns "".
+func (l *Ladder) Exempt() string {
+	switch owner := cmp.Or(l.Entry, l.Host); {
+	case l.Config.Credentials.Rotate == config.RotateOff:
+		return "credentials.rotate is off"
+	case owner == nil:
+	case owner.RetainCredentials:
+		return "its entry has bmc_retain_credentials"
+	case owner.Paused:
+		return "its entry is paused"
+	case !l.Config.Changes.Covers(owner):
+		return "it is outside the scope of [changes]"
+	}
+	return ""
 }
 
 // Changing records a password that is about to be set. Store the state before sending it.

@@ -8,7 +8,7 @@ func (l *Ladder) Accepted(c Candidate) {
 	if !s.isKnown(c) {
 		s.Known = l.seal(c)
 	}
-	s.Doubted, s.Pending, s.Attempts = false, nil, nil
+	s.Doubted, s.Pending, s.Attempts, l.counted = false, nil, nil, false
 	s.setRejected(c.ID, time.Time{})
 }
 
@@ -24,9 +24,29 @@ func (l *Ladder) Rejected(c Candidate, now time.Time) {
 // Unsent takes back what Next counted.
 func (l *Ladder) Unsent(c Candidate) {
 	s := &l.State
-	if n := len(s.Attempts); n > 0 && s.Attempts[n-1].ID == c.ID && !s.Attempts[n-1].Rejected {
-		s.Attempts = s.Attempts[:n-1]
+	if n := len(s.Attempts); l.counted && s.Attempts[n-1].ID == c.ID {
+		s.Attempts, l.counted = s.Attempts[:n-1], false
 	}
+}
+
+// Unjudged records that a login was sent, and was neither accepted nor rejected. It stays
+// counted, unless it is the one that works and the BMC replied with some other error, as
+// one does that is still starting.
+func (l *Ladder) Unjudged(c Candidate, replied bool, now time.Time) {
+	if replied && l.State.isKnown(c) && !l.State.Doubted {
+		l.Unsent(c)
+	}
+	l.lose(now)
+}
+
+// lose gives up on the verdicts that are outstanding. Their cool-down starts now.
+func (l *Ladder) lose(now time.Time) {
+	for i := range l.State.Attempts {
+		if a := &l.State.Attempts[i]; !a.Rejected && !a.Lost {
+			a.At, a.Lost = now, true
+		}
+	}
+	l.counted = false
 }
 
 func (s *State) setRejected(id string, at time.Time) {

@@ -24,6 +24,8 @@ type probe struct {
 	err         error
 	interrupted bool
 	certificate string
+	// accepted: the login worked, whatever came after. unjudged: it was sent, and got no verdict.
+	accepted, unjudged bool
 	// rotated is where the BMC's new password came from, if it got one.
 	rotated login.Source
 }
@@ -46,7 +48,11 @@ func (e *explorer) run(ctx context.Context, job *worker.Job, p *probe) *probe {
 			p.Unsent(p.login)
 		case redfish.LoginRejected:
 			p.Rejected(p.login, p.now())
-		default:
+		case redfish.LoginUnknown:
+			e, _ := errors.AsType[*redfish.Error](err)
+			p.unjudged = true
+			p.Unjudged(p.login, e != nil && e.Status != 0, p.now())
+		case redfish.LoginAccepted:
 		}
 		return err
 	})
@@ -72,14 +78,12 @@ func (p *probe) visit(ctx context.Context, job *worker.Job, client *redfish.Clie
 	if client.LoginState() != redfish.LoginAccepted {
 		return nil, err
 	}
-	p.Accepted(p.login)
-	demanded := bmc.ClassOf(err) == redfish.ClassPasswordChange
-	if target := p.Target(p.login.Login, demanded); target != nil && (err == nil || demanded) {
-		if changed, rotateErr := p.rotate(ctx, job, client, *target); changed || rotateErr != nil {
-			err = rotateErr
-		}
+	if pending := p.State.Pending; pending != nil && pending.ID == p.login.ID {
+		p.rotated = pending.Source // an earlier probe set it, and never heard back
 	}
-	if err != nil {
+	p.accepted = true
+	p.Accepted(p.login)
+	if err := p.settlePassword(ctx, job, client, err); err != nil {
 		return nil, err
 	}
 	return client.Explore(ctx)

@@ -60,13 +60,23 @@ func (e *explorer) record(ctx context.Context, tx *store.Tx, probes []*probe) er
 	if err != nil {
 		return err
 	}
+	// An operator may have accepted a certificate, or deleted the endpoint, during the probe.
+	rows, err := tx.EndpointStates(ctx, macs)
+	if err != nil {
+		return err
+	}
+	endpoints := store.Index(rows, func(e *db.EndpointStatesRow) inventory.MAC { return e.MAC })
 	var good, bad []*probe
 	for _, p := range probes {
 		if p.rotated != "" {
 			tx.Note(p.MAC, phase, "password_changed", fmt.Sprintf("to the %s password", p.rotated))
 		}
+		deleted := !p.Endpoint.MAC.IsZero()
+		if current := endpoints[p.MAC]; current != nil {
+			p.Endpoint, deleted = *current, false
+		}
 		switch a := addresses[p.MAC]; {
-		case a == nil || a.IP != p.IP: // deleted or moved meanwhile; a new lease brings a new probe
+		case deleted || a == nil || a.IP != p.IP: // deleted or moved meanwhile; a new lease brings a new probe
 		case p.interrupted:
 			tx.Schedule(phase, p.MAC, 0)
 		case p.err != nil:
@@ -123,12 +133,19 @@ func (e *explorer) recordFailures(ctx context.Context, tx *store.Tx, probes []*p
 	for _, p := range probes {
 		tx.Announce(inventory.EndpointExplored, p.MAC, uuid.Nil)
 		if errors.Is(p.err, errNoLogin) && p.Endpoint.ExploredAt != nil {
-			continue // its entry was removed, which has an alert of its own
+			setProbeAlert(tx, p.MAC, "", "") // its entry was removed, which has an alert of its own
+			continue
 		}
 		outcome, wait := judge(e.Config.SiteExplorer, failure{
-			err: p.err, count: int(p.Endpoint.Failures) + 1, portOf: ports[p.MAC],
+			err: p.err, count: int(p.Endpoint.Failures) + 1, portOf: ports[p.MAC], accepted: p.accepted,
 			stranger: p.Entry == nil && p.Endpoint.ExploredAt == nil && p.State.Known == nil,
 		})
+		if until := p.SpentUntil(); p.unjudged && wait != never {
+			// Waiting here keeps the real error in view, where a hold would blame the login.
+			if left := until.Sub(tx.Now); left > wait {
+				outcome.Detail, wait = outcome.Detail+"; "+unjudged(until), left
+			}
+		}
 		e.fail(tx, p.Access, outcome, p.started)
 		if wait != never {
 			tx.Schedule(phase, p.MAC, wait)
@@ -165,12 +182,11 @@ func (e *explorer) checkCertificate(tx *store.Tx, p *probe) (accepted, offered s
 	verified := bmc.ClassOf(p.err) != redfish.ClassCertificate
 	was := p.Endpoint
 	accepted, offered = certificates(e.Config.SiteExplorer, was.Certificate, was.OfferedCertificate, p.certificate, disturbed(p.Access, tx.Now), verified)
-	if offered != was.OfferedCertificate {
-		detail := ""
-		if offered != "" && verified {
-			detail = fmt.Sprintf("its certificate's SHA-256 was %s and is now %s", accepted, offered)
-		}
-		tx.Alert(p.MAC, reason.CertificateChanged, detail)
+	switch {
+	case offered != "" && offered == p.certificate && verified:
+		tx.Alert(p.MAC, reason.CertificateChanged, fmt.Sprintf("its certificate's SHA-256 was %s and is now %s", accepted, offered))
+	case offered != was.OfferedCertificate:
+		tx.Alert(p.MAC, reason.CertificateChanged, "")
 	}
 	return accepted, offered
 }

@@ -1,9 +1,9 @@
 package explorer
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"unicode/utf8"
 
 	"github.com/muster/muster/internal/bmc"
 	"github.com/muster/muster/internal/login"
@@ -21,6 +21,22 @@ type rotationError struct {
 
 func (e *rotationError) Unwrap() error { return e.error }
 
+// settlePassword changes the password if the site wants that. demand is the BMC's own
+// demand for a new one, or nil; one that cannot be met is returned, with the reason.
+func (p *probe) settlePassword(ctx context.Context, job *worker.Job, client *redfish.Client, demand error) error {
+	why := cmp.Or(p.Exempt(), "it has the password that Muster would set")
+	if target := p.Target(p.login.Login, demand != nil); target != nil {
+		if changed, err := p.rotate(ctx, job, client, *target); changed || err != nil {
+			return err
+		}
+		why = "changes are paused"
+	}
+	if demand != nil {
+		return &rotationError{reason.PasswordChangeRequired, fmt.Errorf("%w, and %s", demand, why)}
+	}
+	return nil
+}
+
 // rotate gives the BMC the target password, unless changes are paused. The password is
 // stored as pending first, so a crash at any point leaves both candidates on record.
 func (p *probe) rotate(ctx context.Context, job *worker.Job, client *redfish.Client, target login.Candidate) (changed bool, _ error) {
@@ -28,9 +44,8 @@ func (p *probe) rotate(ctx context.Context, job *worker.Job, client *redfish.Cli
 	if err != nil {
 		return false, err
 	}
-	if n := utf8.RuneCountInString(string(target.Password)); n < least || most > 0 && n > most {
-		return false, &rotationError{reason.PasswordDoesNotFit,
-			fmt.Errorf("the %s password is too long or too short for this BMC, which takes %d to %d characters", target.Source, least, most)}
+	if err := checkFit(target, least, most); err != nil {
+		return false, &rotationError{reason.PasswordDoesNotFit, err}
 	}
 	var paused bool
 	err = job.Commit(ctx, func(ctx context.Context, tx *store.Tx) (err error) {
@@ -47,6 +62,9 @@ func (p *probe) rotate(ctx context.Context, job *worker.Job, client *redfish.Cli
 	if err := client.ChangePassword(ctx, target.Password); err != nil {
 		if bmc.Refused(err) {
 			p.Unchanged()
+		}
+		if bmc.ClassOf(err) != redfish.ClassRedfish {
+			return false, err // busy or away: the password is not at fault
 		}
 		return false, &rotationError{reason.PasswordNotChanged, err}
 	}

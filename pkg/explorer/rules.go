@@ -2,9 +2,13 @@ package explorer
 
 import (
 	"errors"
+	"fmt"
+	"net"
 	"slices"
 	"time"
+	"unicode/utf8"
 
+	"github.com/muster/muster/internal/bmc"
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/login"
 	"github.com/muster/muster/internal/pace"
@@ -30,6 +34,8 @@ type failure struct {
 	stranger bool
 	// portOf names the hardware that has this MAC as a port other than its BMC's.
 	portOf string
+	// accepted: the login worked before the probe failed.
+	accepted bool
 }
 
 // judge returns where a failed probe leaves its endpoint, and the wait before the next.
@@ -39,6 +45,10 @@ func judge(cfg config.SiteExplorer, f failure) (reason.Outcome, time.Duration) {
 	if rotation, ok := errors.AsType[*rotationError](f.err); ok {
 		return rotation.reason.Blocked("%v", f.err), wait
 	}
+	if f.stranger && f.portOf != "" && bmc.ClassOf(f.err) != redfish.ClassUnauthorized {
+		// Whatever the machine's own OS serves there, unless it passed for a DPU's BMC.
+		return reason.NotABMC.Skipped("it is a port of %s", f.portOf), never
+	}
 	if errors.Is(f.err, errNoLogin) {
 		return reason.MissingCredentials.Blocked("%v", f.err), slow
 	}
@@ -47,33 +57,54 @@ func judge(cfg config.SiteExplorer, f failure) (reason.Outcome, time.Duration) {
 		return reason.InternalError.Blocked("%v", f.err), wait
 	}
 	why := reason.Reason(e.Class)
-	noRedfish := e.Class == redfish.ClassRefused || e.Class == redfish.ClassUnreachable || e.Class == redfish.ClassNotRedfish
+	noRedfish := showsNoRedfish(e)
 	switch {
-	case f.stranger && f.portOf != "" && (noRedfish || e.Class == redfish.ClassTimeout):
-		return reason.NotABMC.Skipped("it is a port of %s", f.portOf), never
 	case f.stranger && noRedfish && f.count >= strangerTries:
 		return reason.NotABMC.Skipped("no entry has this MAC, and no Redfish service answers"), slow
 	case f.stranger && noRedfish, e.Class == redfish.ClassBusy, e.Class == redfish.ClassNotReady:
 		if f.count < strangerTries {
 			return why.Pending("%v", e), max(wait, e.RetryAfter)
 		}
-	case e.Class == redfish.ClassUnauthorized:
-		// The login budget, not the backoff, decides what may be sent next.
+	case e.Class == redfish.ClassUnauthorized && !f.accepted:
+		// The login budget decides what may be sent next. A login that works refills it,
+		// so then only the backoff can slow a BMC that refuses part of every probe.
 		wait = cfg.RetryInterval.Duration
 	}
 	return why.Blocked("%v", e), max(wait, e.RetryAfter)
 }
 
+// showsNoRedfish includes a firewall that drops connections, but not a BMC that takes them and hangs.
+func showsNoRedfish(e *redfish.Error) bool {
+	if op, ok := errors.AsType[*net.OpError](e); ok && op.Op == "dial" {
+		return true
+	}
+	return e.Class == redfish.ClassRefused || e.Class == redfish.ClassUnreachable || e.Class == redfish.ClassNotRedfish
+}
+
+// checkFit holds a password against a BMC's limits, of which 0 is none.
+func checkFit(c login.Candidate, least, most int) error {
+	switch n := utf8.RuneCountInString(string(c.Password)); {
+	case n < least:
+		return fmt.Errorf("the %s password is too short for this BMC, which takes at least %d characters", c.Source, least)
+	case most > 0 && n > most:
+		return fmt.Errorf("the %s password is too long for this BMC, which takes at most %d characters", c.Source, most)
+	}
+	return nil
+}
+
 // held explains a BMC that may be sent no login until the given time.
 func held(attempts []login.Attempt, until time.Time) reason.Outcome {
-	at := until.UTC().Format(time.RFC3339)
 	switch {
 	case len(attempts) == 0:
 		return reason.MissingCredentials.Blocked("its entry has no password, and no site password is set")
 	case slices.ContainsFunc(attempts, func(a login.Attempt) bool { return a.Rejected }):
-		return reason.Unauthorized.Blocked("the BMC rejected the login; none that has failed is sent again before %s", at)
+		return reason.Unauthorized.Blocked("the BMC rejected the login; none that has failed is sent again before %s", until.UTC().Format(time.RFC3339))
 	}
-	return reason.Unauthorized.Blocked("two logins ended without a verdict; in case both failed, none is sent before %s", at)
+	return reason.Unauthorized.Blocked("%s", unjudged(until))
+}
+
+func unjudged(until time.Time) string {
+	return "a login ended without a verdict; in case it failed, none is sent before " + until.UTC().Format(time.RFC3339)
 }
 
 // probeAlerts are the alerts that a failed probe can raise on a BMC with a good report.
@@ -92,7 +123,8 @@ func alertFor(why reason.Reason) reason.Reason {
 // certificates returns the accepted and the offered certificate after one was seen.
 // The first is trusted; so is a change that is explained, unless certificates are pinned.
 func certificates(cfg config.SiteExplorer, accepted, offered, seen string, ownReset, verified bool) (string, string) {
-	explained := ownReset || cfg.BMCCAFile != ""
+	// A reset does not explain a certificate that was there before it.
+	explained := ownReset && seen != offered || cfg.BMCCAFile != ""
 	switch {
 	case seen == "":
 		return accepted, offered

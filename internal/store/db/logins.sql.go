@@ -9,6 +9,15 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
+const loginDrop = `-- name: LoginDrop :exec
+DELETE FROM logins WHERE mac = ANY ($1::macaddr[])
+`
+
+func (q *Queries) LoginDrop(ctx context.Context, macs []inventory.MAC) error {
+	_, err := q.db.Exec(ctx, loginDrop, macs)
+	return err
+}
+
 const loginPut = `-- name: LoginPut :exec
 INSERT INTO logins (mac, state) SELECT unnest($1::macaddr[]), unnest($2::jsonb[])
 ON CONFLICT (mac) DO UPDATE SET state = excluded.state
