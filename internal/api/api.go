@@ -46,6 +46,7 @@ func New(s site.Site, opts Options) http.Handler {
 	srv := &server{site: s, api: humago.New(mux, cfg)}
 	srv.addReads()
 	srv.addWrites()
+	srv.addReveal()
 
 	// A name may hold a slash, and someone who types it into a URL will not escape it.
 	mux.HandleFunc("GET /api/v1/explain/{head}/{tail...}", func(w http.ResponseWriter, r *http.Request) {

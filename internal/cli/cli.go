@@ -87,6 +87,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(
 		newDemoCommand(), newServeCommand(), newConfigCommand(), newExpectedCommand(), newStatusCommand(), newWaitCommand(),
 		newEndpointsCommand(), newMachinesCommand(), newRacksCommand(), newExplainCommand(), newProbeCommand(), newSimCommand(),
+		newCredentialsCommand(),
 		newVersionCommand(),
 	)
 	// Cobra's own help command passes a misspelt topic as a success.
