@@ -1,0 +1,120 @@
+package test
+
+import (
+	"crypto/sha256"
+	"encoding/pem"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/sim"
+	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/sitetest"
+)
+
+func certificateSum(b *sim.BMC) string { return fmt.Sprintf("%x", sha256.Sum256(b.Certificate().Raw)) }
+
+// siteWithANewCertificate has one ready host, whose certificate has changed and been seen.
+func siteWithANewCertificate(t *testing.T, pin bool) (_ *sitetest.Site, _ *sim.BMC, requests int) {
+	t.Helper()
+	s := sitetest.New(t, sim.Options{Hosts: 1})
+	s.Settings.SiteExplorer.PinCertificates = pin
+	host := s.Fleet.Hosts()[0]
+	s.Begin()
+	s.AwaitReady()
+	s.AwaitQuiet()
+	before := host.Stats().Requests
+	host.NewCertificate()
+	askForProbes(t, s, host)
+	return s, host, host.Stats().Requests - before
+}
+
+func acceptNewCertificate(t *testing.T, s *sitetest.Site, b *sim.BMC) {
+	t.Helper()
+	_, err := s.AcceptCertificate(t.Context(), b.MAC.String())
+	s.Must(err)
+}
+
+func wantCertificateAccepted(t *testing.T, s *sitetest.Site, b *sim.BMC) {
+	t.Helper()
+	awaitAlertsGone(s, b)
+	awaitProbes(s)
+	if x := s.Of(b); x.Certificate != certificateSum(b) || len(x.Alerts) > 0 {
+		t.Errorf("the certificate is %s, with %v; want %s", x.Certificate, x.Alerts, certificateSum(b))
+	}
+}
+
+func TestACertificateChangeIsAnAlertUntilAccepted(t *testing.T) {
+	t.Parallel()
+	s, host, requests := siteWithANewCertificate(t, false)
+	askForProbes(t, s, host)
+	if detail := s.AwaitReason(host, reason.CertificateChanged); !strings.Contains(detail, certificateSum(host)) || requests == 0 {
+		t.Errorf("got %q after %d requests, want the new certificate named and the BMC read", detail, requests)
+	}
+
+	// A probe that began before the acceptance must not undo it.
+	host.SetFaults(sim.Faults{SlowFirmware: time.Hour})
+	before := host.Stats().Requests
+	_, err := s.Refresh(t.Context(), host.MAC.String())
+	s.Must(err)
+	s.Await("a probe is under way", func() bool { return host.Stats().Requests > before })
+	acceptNewCertificate(t, s, host)
+	host.SetFaults(sim.Faults{Unplugged: true})
+	host.SetFaults(sim.Faults{})
+	wantCertificateAccepted(t, s, host)
+}
+
+func TestAPinnedCertificateHoldsLoginsUntilTheNewOneIsAccepted(t *testing.T) {
+	t.Parallel()
+	s, host, requests := siteWithANewCertificate(t, true)
+	before := host.Stats()
+	s.Await("three more probes", func() bool { return host.Stats().Connections >= before.Connections+3 })
+	s.AwaitReason(host, reason.CertificateRejected)
+	if requests += host.Stats().Requests - before.Requests; requests != 0 {
+		t.Errorf("%d requests went to the new certificate", requests)
+	}
+	acceptNewCertificate(t, s, host)
+	wantCertificateAccepted(t, s, host)
+}
+
+func TestUnpinningACertificateDoesNotHideItsChange(t *testing.T) {
+	t.Parallel()
+	s, host, _ := siteWithANewCertificate(t, true)
+	s.Settings.SiteExplorer.PinCertificates = false
+	s.Restart()
+	askForProbes(t, s, host)
+	if alerts := s.Of(host).Alerts; len(alerts) != 1 || alerts[0].Reason != reason.CertificateChanged {
+		t.Errorf("got %v, want the change", alerts)
+	}
+}
+
+func TestACertificateAuthorityFileAdmitsOnlyItsOwn(t *testing.T) {
+	t.Parallel()
+	s := sitetest.New(t, sim.Options{Hosts: 2})
+	ours, foreign := s.Fleet.Hosts()[0], s.Fleet.Hosts()[1]
+	foreign.NewCertificate()
+	path := filepath.Join(t.TempDir(), "ca.pem")
+	trust := func(bmcs ...*sim.BMC) {
+		var file []byte
+		for _, b := range bmcs {
+			file = append(file, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: b.Certificate().Raw})...)
+		}
+		s.Must(os.WriteFile(path, file, 0o600))
+	}
+	trust(ours)
+	s.Settings.SiteExplorer.BMCCAFile = path
+	s.Begin()
+	s.AwaitState(site.StateReady, ours)
+	s.AwaitReason(foreign, reason.CertificateRejected)
+	if n := foreign.Stats().Requests; n != 0 {
+		t.Errorf("%d requests went to a foreign certificate", n)
+	}
+	trust(ours, foreign)
+	s.Restart()
+	s.AwaitReady()
+	wantCertificateAccepted(t, s, foreign)
+}

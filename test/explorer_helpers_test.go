@@ -1,0 +1,110 @@
+package test
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/muster/muster/internal/bus"
+	"github.com/muster/muster/internal/service"
+	"github.com/muster/muster/internal/sim"
+	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// beginExploring is Begin without the later stages, so that every request is the explorer's.
+func beginExploring(s *sitetest.Site, edits ...func(*sim.BMC, sitetest.Entry)) {
+	s.Start(service.RoleDHCP, service.RoleExplorer)
+	s.ImportFleet(edits...)
+	awaitProbes(s)
+	s.PowerOn()
+}
+
+// awaitProbes waits until no probe is due or under way, and every event is published.
+func awaitProbes(s *sitetest.Site) {
+	awaitSQLTruth(s, `NOT EXISTS (SELECT FROM due WHERE phase = 'exploration' AND at <= now())
+		AND NOT EXISTS (SELECT FROM claims) AND NOT EXISTS (SELECT FROM outbox)`)
+}
+
+func awaitSQLTruth(s *sitetest.Site, condition string) {
+	ctx, conn := context.Background(), s.SQL()
+	defer conn.Close(ctx)
+	s.Await(condition, func() (ok bool) {
+		s.Must(conn.QueryRow(ctx, "SELECT "+condition).Scan(&ok))
+		return ok
+	})
+}
+
+// askForProbes refreshes the BMCs, and waits for whatever comes of it.
+func askForProbes(t *testing.T, s *sitetest.Site, bmcs ...*sim.BMC) {
+	t.Helper()
+	for _, b := range bmcs {
+		_, err := s.Refresh(t.Context(), b.MAC.String())
+		s.Must(err)
+	}
+	awaitProbes(s)
+}
+
+func probedReport(t *testing.T, s *sitetest.Site, b *sim.BMC) *inventory.Report {
+	t.Helper()
+	e, err := s.Endpoint(t.Context(), b.MAC.String())
+	s.Must(err)
+	return e.Report
+}
+
+func awaitAlertsGone(s *sitetest.Site, b *sim.BMC) {
+	s.Await(b.MAC.String()+" has no alert", func() bool { return len(s.Of(b).Alerts) == 0 })
+}
+
+// timelineCount counts the lines of one kind in a BMC's history.
+func timelineCount(s *sitetest.Site, b *sim.BMC, what string) int {
+	return len(slices.DeleteFunc(s.Of(b).Timeline, func(m site.Moment) bool { return m.What != what }))
+}
+
+// streamBodies returns the body of every message in the stream.
+func streamBodies(t *testing.T, s *sitetest.Site) (bodies [][]byte) {
+	t.Helper()
+	conn, err := nats.Connect(s.Settings.NATS.URL)
+	s.Must(err)
+	defer conn.Close()
+	js, err := jetstream.New(conn)
+	s.Must(err)
+	stream, err := js.Stream(t.Context(), bus.Stream)
+	s.Must(err)
+	for seq := range stream.CachedInfo().State.LastSeq {
+		msg, err := stream.GetMsg(t.Context(), seq+1)
+		s.Must(err)
+		bodies = append(bodies, msg.Data)
+	}
+	return bodies
+}
+
+// probeTimes returns the times in each BMC's muster.endpoint.explored events, which are the database's.
+func probeTimes(t *testing.T, s *sitetest.Site) map[inventory.MAC][]time.Time {
+	t.Helper()
+	times := map[inventory.MAC][]time.Time{}
+	for _, body := range streamBodies(t, s) {
+		var e inventory.Event
+		s.Must(json.Unmarshal(body, &e))
+		if e.Subject == "muster.endpoint.explored" && !slices.ContainsFunc(times[e.MAC], e.At.Equal) {
+			times[e.MAC] = append(times[e.MAC], e.At)
+		}
+	}
+	for _, list := range times {
+		slices.SortFunc(list, time.Time.Compare)
+	}
+	return times
+}
+
+func wantFailedLogins(t *testing.T, b *sim.BMC, want int) {
+	t.Helper()
+	if stats := b.Stats(); stats.FailedLogins != want || stats.Lockouts != 0 {
+		t.Errorf("%s had %d failed logins and %d lockouts, want %d and none", b.MAC, stats.FailedLogins, stats.Lockouts, want)
+	}
+}

@@ -1,0 +1,112 @@
+package test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/muster/muster/internal/service"
+	"github.com/muster/muster/internal/sim"
+	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+func TestKnobConcurrentExplorations(t *testing.T) {
+	t.Parallel()
+	for _, limit := range []int{1, 4} {
+		t.Run(fmt.Sprint(limit), func(t *testing.T) {
+			t.Parallel()
+			s := sitetest.New(t, sim.Options{Hosts: 4 * limit, Latency: 30 * time.Millisecond})
+			s.Settings.SiteExplorer.ConcurrentExplorations = limit
+			beginExploring(s)
+			peak := 0
+			s.Await("all are explored", func() bool {
+				peak = max(peak, probesInFlight(s))
+				return s.Now().Phases[inventory.PhaseExploration].Done == int64(4*limit)
+			})
+			// The simulator may see a slot's next connection before the end of its last.
+			if conns := s.Fleet.Stats().PeakConnections; peak > limit || conns < limit || conns > 2*limit {
+				t.Errorf("up to %d probes and %d connections at once, want %d", peak, conns, limit)
+			}
+		})
+	}
+}
+
+func probesInFlight(s *sitetest.Site) int {
+	families, err := s.Metrics.Registry.Gather()
+	s.Must(err)
+	for _, family := range families {
+		if family.GetName() == "muster_jobs_in_flight" {
+			return int(family.GetMetric()[0].GetGauge().GetValue()) // no other stage runs
+		}
+	}
+	return 0
+}
+
+func TestKnobExplorationsPerRunIsSharedByReplicasAndSpreadEvenly(t *testing.T) {
+	t.Parallel()
+	const hosts, perRun, interval = 30, 2, time.Second
+	s := sitetest.New(t, sim.Options{Hosts: hosts})
+	beginExploring(s)
+	s.AwaitState(site.StateExplored, s.Fleet.BMCs()...)
+	s.Settings.SiteExplorer.ExplorationsPerRun, s.Settings.SiteExplorer.RunInterval.Duration = perRun, interval
+	var began time.Time
+	s.Must(s.SQL().QueryRow(t.Context(), "SELECT now()").Scan(&began))
+	s.Replica(service.RoleExplorer)
+	s.Replica(service.RoleExplorer)
+	s.Await("twelve routine probes", func() bool { return s.Fleet.Stats().Connections >= hosts+12 })
+	awaitProbes(s)
+
+	var routine []time.Time
+	probes := probeTimes(t, s)
+	for _, at := range probes {
+		routine = append(routine, at[1:]...)
+	}
+	for mac, at := range probes {
+		if len(at) > 2 && len(routine) <= hosts {
+			t.Errorf("%s had a second turn before others had their first", mac)
+		}
+	}
+	slices.SortFunc(routine, time.Time.Compare)
+	// An idle budget holds one probe and two seconds' worth more.
+	const saved = 1 + 2*perRun
+	for i, at := range routine {
+		if allowed := saved + int(at.Sub(began)*perRun/interval); i+1 > allowed {
+			t.Fatalf("%d routine probes within %v, want at most %d", i+1, at.Sub(began), allowed)
+		}
+	}
+}
+
+func TestKnobExplorationsPerRunHoldsBackNoOtherProbe(t *testing.T) {
+	t.Parallel()
+	s := sitetest.New(t, sim.Options{Hosts: 4})
+	s.Settings.SiteExplorer.ExplorationsPerRun, s.Settings.SiteExplorer.RunInterval.Duration = 1, time.Hour
+	hosts := s.Fleet.Hosts()
+	hosts[0].SetFaults(sim.Faults{Busy: 1})
+	beginExploring(s)
+	s.AwaitState(site.StateExplored, hosts...)
+	askForProbes(t, s, hosts...)
+	if got, want := s.Fleet.Stats().Connections, 4+1+4; got != want {
+		t.Errorf("%d probes, want %d: the new, the retried and the requested", got, want)
+	}
+}
+
+func TestKnobRunIntervalIsTheLeastTimeBetweenRoutineProbes(t *testing.T) {
+	t.Parallel()
+	const interval = 2 * time.Second
+	s := sitetest.New(t, sim.Options{Hosts: 1})
+	s.Settings.SiteExplorer.ExplorationsPerRun, s.Settings.SiteExplorer.RunInterval.Duration = 1000, interval
+	host := s.Fleet.Hosts()[0]
+	beginExploring(s)
+	s.AwaitState(site.StateExplored, host)
+	var at []time.Time
+	s.Await("two routine probes", func() bool {
+		at = probeTimes(t, s)[host.MAC]
+		return len(at) >= 3
+	})
+	if at[1].Sub(at[0]) < interval || at[2].Sub(at[1]) < interval {
+		t.Errorf("probes ended at %v, want them at least %v apart", at, interval)
+	}
+}
