@@ -8,4 +8,8 @@ import (
 	"github.com/muster/muster/internal/testenv"
 )
 
-func TestMain(m *testing.M) { os.Exit(testenv.Main(m)) }
+func TestMain(m *testing.M) {
+	code := testenv.Main(m)
+	_ = os.RemoveAll(binaryDir) // none if no test built it
+	os.Exit(code)
+}

@@ -1,0 +1,139 @@
+package worker
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// through returns a stage that finishes the keys which pass the gate, and leaves them in their places.
+func through(gate store.Gate) keyStage {
+	return keyStage{Plan: func(ctx context.Context, b *keyBatch) error {
+		passed, err := b.Pass(ctx, gate, phase, b.Keys)
+		finish(b.Tx, b.Keys[:passed]...)
+		return err
+	}}
+}
+
+func TestAGateHoldsAcrossReplicasAndCallsItsLine(t *testing.T) {
+	r := newRig(t)
+	gate, macs := store.Gate{Name: "test", Size: 4}, keys(20)
+	var inside atomic.Int32
+	full := newLatch(t)
+	stage := keyStage{
+		Slots: 16,
+		Plan: func(ctx context.Context, b *keyBatch) error {
+			passed, err := b.Pass(ctx, gate, phase, b.Keys)
+			for _, key := range b.Keys[:passed] {
+				b.Start(key, func(ctx context.Context, _ *Job) inventory.MAC {
+					defer inside.Add(-1)
+					if n := int(inside.Add(1)); n > gate.Size {
+						t.Errorf("%d are inside a gate of %d", n, gate.Size)
+					}
+					full.hold(ctx)
+					return key
+				})
+			}
+			return err
+		},
+		Record: func(ctx context.Context, tx *store.Tx, keys []inventory.MAC) error {
+			finish(tx, keys...)
+			return tx.GateRelease(ctx, keys)
+		},
+	}
+	for range 3 {
+		r.replica(stage)
+	}
+	for _, mac := range macs {
+		r.change(mac)
+	}
+	r.await("the gate is full", func() bool { return int(inside.Load()) == gate.Size })
+	r.awaitRows(len(macs)-gate.Size, "gate_waiters")
+	r.want(0, "due")
+	full.open()
+	r.awaitRows(len(macs), runs)
+	r.want(0, "gate_slots WHERE holder IS NOT NULL")
+}
+
+func TestLosingTheRaceToMakeASlotCostsNoPlace(t *testing.T) {
+	r := newRig(t)
+	gate, macs, l := store.Gate{Name: "test", Size: 4}, keys(2), newLatch(t)
+	var first sync.WaitGroup
+	first.Go(func() {
+		if err := r.Store.Do(t.Context(), macs[:1], func(ctx context.Context, tx *store.Tx) error {
+			_, err := tx.Pass(ctx, gate, phase, macs[:1])
+			l.hold(ctx)
+			return err
+		}); err != nil {
+			t.Error(err)
+		}
+	})
+	r.awaitClosed("the first has made a slot", l.reached)
+	r.replica(through(gate))
+	r.change(macs[1])
+	r.awaitRows(1, "pg_stat_activity WHERE datname = current_database() AND wait_event = 'transactionid'")
+	l.open()
+	first.Wait()
+	r.awaitRows(2, "gate_slots WHERE holder IS NOT NULL")
+}
+
+func TestAGateCanShrinkAndGrow(t *testing.T) {
+	r := newRig(t)
+	macs := keys(12)
+	resize := func(size int) (stop func()) { return r.replica(through(store.Gate{Name: "test", Size: size})) }
+	stop := resize(4)
+	r.change(macs[:4]...)
+	r.awaitRows(4, done)
+	stop()
+	r.exec("UPDATE gate_slots SET holder = NULL, free_at = now() WHERE slot < 3")
+
+	stop = resize(1)
+	r.change(macs[4:]...)
+	r.awaitRows(7, "gate_waiters")
+	r.awaitQuiet()
+	r.want(5, done)
+	stop()
+
+	resize(6)
+	r.change(macs[5:]...)
+	r.awaitRows(6, "gate_slots WHERE holder IS NOT NULL")
+}
+
+func TestAGateWithAPeriodFreesItself(t *testing.T) {
+	r := newRig(t)
+	gate := store.Gate{Name: "test", Size: 3, Period: 300 * time.Millisecond}
+	var (
+		mu     sync.Mutex
+		passes = map[time.Time]int{} // by the database's clock
+	)
+	stage := keyStage{Plan: func(ctx context.Context, b *keyBatch) error {
+		passed, err := b.Pass(ctx, gate, phase, b.Keys)
+		finish(b.Tx, b.Keys[:passed]...)
+		mu.Lock()
+		defer mu.Unlock()
+		passes[b.Now] += passed
+		return err
+	}}
+	r.replica(stage)
+	r.replica(stage)
+	r.change(keys(10)...)
+	r.awaitRows(10, runs)
+	mu.Lock()
+	defer mu.Unlock()
+	for from := range passes {
+		n := 0
+		for at, passed := range passes {
+			if !at.Before(from) && at.Sub(from) < gate.Period {
+				n += passed
+			}
+		}
+		if n > gate.Size {
+			t.Errorf("%d passed in the period from %s, want at most %d", n, from, gate.Size)
+		}
+	}
+}

@@ -1,0 +1,209 @@
+package test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"go.uber.org/zap"
+
+	"github.com/muster/muster/internal/bus"
+	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/service"
+	"github.com/muster/muster/internal/sim"
+	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// runsStarted sums a replica's muster_work_started_total by trigger, and by "phase/trigger".
+func runsStarted(t *testing.T, s site.Site) map[string]float64 {
+	families, err := s.Metrics.Registry.Gather()
+	if err != nil {
+		t.Fatal(err)
+	}
+	runs := map[string]float64{}
+	for _, family := range families {
+		if family.GetName() != "muster_work_started_total" {
+			continue
+		}
+		for _, m := range family.GetMetric() {
+			phase, trigger := m.GetLabel()[0].GetValue(), m.GetLabel()[1].GetValue()
+			runs[trigger] += m.GetCounter().GetValue()
+			runs[phase+"/"+trigger] += m.GetCounter().GetValue()
+		}
+	}
+	return runs
+}
+
+// wantCountsToMatchRows compares both in one snapshot, so it holds at any moment.
+func wantCountsToMatchRows(t *testing.T, conn *pgx.Conn) {
+	t.Helper()
+	wrong := scanSQL[[]string](t, conn, `SELECT ARRAY(
+		SELECT concat_ws(' ', scope, name, state, reason, sum(n)) FROM (
+			TABLE counts UNION ALL TABLE count_deltas
+			UNION ALL SELECT 'progress', phase, state, reason, -1 FROM progress
+			UNION ALL SELECT 'alerts', '', '', reason, -1 FROM alerts
+			UNION ALL SELECT 'expected', kind, '', '', -1 FROM expected
+			UNION ALL SELECT 'machines', kind, CASE WHEN ready_at IS NULL THEN 'created' ELSE 'ready' END, '', -1 FROM machines
+			UNION ALL SELECT 'addresses', segment, '', '', -1 FROM addresses
+			UNION ALL SELECT 'pool_values', pool, '', '', -1 FROM pool_values) c
+		GROUP BY scope, name, state, reason HAVING sum(n) <> 0)`)
+	if len(wrong) > 0 {
+		t.Fatalf("counts that are off: %q", wrong)
+	}
+}
+
+func TestCountsMatchTheRowsAcrossReplicas(t *testing.T) {
+	t.Parallel()
+	s := sitetest.New(t, sim.Options{Hosts: 30, DPUs: 2})
+	s.Start()
+	for range 2 {
+		s.Replica(service.RoleExplorer, service.RolePreingest, service.RoleIdentify, service.RoleCreator, service.RoleInitializer)
+	}
+	conn, hosts := s.SQL(), s.Fleet.Hosts()
+	s.ImportFleet()
+	s.PowerOn()
+	s.Await("all are ready", func() bool {
+		wantCountsToMatchRows(t, conn)
+		return s.Now().Phases[inventory.PhaseInit].Done == 90
+	})
+	s.AwaitReady()
+
+	s.ImportFleet(func(b *sim.BMC, e sitetest.Entry) {
+		if b == hosts[0] || b == hosts[1] {
+			clear(e)
+		}
+	})
+	s.AwaitReason(hosts[0], reason.EntryRemoved)
+	_, err := s.DeleteMachine(t.Context(), hosts[1].Serial, true)
+	s.Must(err)
+	s.AwaitQuiet()
+	s.Await("the deltas are folded", func() bool { return scanSQL[int](t, conn, "SELECT count(*) FROM count_deltas") == 0 })
+	wantCountsToMatchRows(t, conn)
+	if now := s.Now(); now.Expected[inventory.KindHost] != 28 || now.Machines[inventory.KindHost].Ready != 29 {
+		t.Errorf("%v expected and %v machines, want 28 and 29 hosts", now.Expected, now.Machines)
+	}
+}
+
+func TestDeletingTheStreamLosesNoMachine(t *testing.T) {
+	t.Parallel()
+	s := sitetest.New(t, sim.Options{Hosts: 30, DPUs: 2})
+	conn, err := nats.Connect(s.Settings.NATS.URL)
+	s.Must(err)
+	defer conn.Close()
+	js, err := jetstream.New(conn)
+	s.Must(err)
+	hosts := s.Fleet.Hosts()
+	late := append([]*sim.BMC{hosts[0]}, hosts[0].DPUs...)
+	for _, b := range late {
+		b.SetFaults(sim.Faults{Unplugged: true})
+	}
+
+	// With no creator yet, the stream holds events that no one has seen.
+	s.Start(service.RoleDHCP, service.RoleExplorer, service.RolePreingest, service.RoleIdentify, service.RoleInitializer)
+	s.ImportFleet()
+	s.PowerOn()
+	s.Await("some are identified", func() bool { return s.Now().Phases[inventory.PhaseIdentification].Done > 0 })
+	s.Must(js.DeleteStream(t.Context(), bus.Stream))
+	s.AwaitState(site.StateIdentified, hosts[1:]...)
+	sql := s.SQL()
+	s.Await("all is published", func() bool { return scanSQL[int](t, sql, "SELECT count(*) FROM outbox") == 0 })
+	s.Await("the stream is deleted again", func() bool { return js.DeleteStream(t.Context(), bus.Stream) == nil })
+	creator, _ := s.Replica(service.RoleCreator)
+	s.AwaitState(site.StateReady, hosts[1:]...)
+	if swept := runsStarted(t, creator.Site)["creation/sweep"]; swept < 29 {
+		t.Errorf("the sweep started %v creations, want all 29", swept)
+	}
+
+	s.AwaitQuiet()
+	before := runsStarted(t, s.Site)
+	for _, b := range late {
+		b.SetFaults(sim.Faults{})
+		b.Plug()
+	}
+	s.AwaitReady()
+	s.AwaitQuiet()
+	after := runsStarted(t, s.Site)
+	for _, phase := range []string{"exploration", "preingestion", "identification", "init"} {
+		if after[phase+"/event"] == before[phase+"/event"] {
+			t.Errorf("no event started work in %s after the stream came back", phase)
+		}
+	}
+}
+
+func TestClearErrorRecoversWhatWasSetAside(t *testing.T) {
+	t.Parallel()
+	s := sitetest.New(t, sim.Options{Hosts: 10, DPUs: 1})
+	s.Logger = zap.NewNop()
+	s.Start()
+	conn, hosts := s.SQL(), s.Fleet.Hosts()
+	execSQL(t, conn, fmt.Sprintf("ALTER TABLE machines ADD CONSTRAINT broken CHECK (bmc_mac <> '%s')", hosts[0].MAC))
+	s.ImportFleet()
+	s.PowerOn()
+	if detail := s.AwaitReason(hosts[0], reason.InternalError); !strings.Contains(detail, "broken") {
+		t.Errorf("the detail is %q, want the cause", detail)
+	}
+	s.AwaitState(site.StateReady, hosts[1:]...)
+
+	execSQL(t, conn, "ALTER TABLE machines DROP CONSTRAINT broken")
+	apiClient{t, s}.do(200, "POST /api/v1/endpoints/"+hosts[0].Serial+"/clear-error", "")
+	s.AwaitReady()
+}
+
+func TestF5ManyArrivalsOnTwoConnections(t *testing.T) {
+	t.Parallel()
+	s := sitetest.New(t, sim.Options{Hosts: 150, DPUs: 2, Outstanding: -1})
+	s.Settings.Database.MaxConnections = 2
+	s.Begin()
+	s.AwaitReady()
+}
+
+// ingestionCost ingests a fleet, and returns the rows read per BMC from each index and by each table's scans.
+func ingestionCost(t *testing.T, hosts int) map[string]float64 {
+	// Small batches, so that a scan per batch would show.
+	s := sitetest.New(t, sim.Options{Hosts: hosts, DPUs: 2}, "[pipeline]\nbatch_size = 16")
+	s.Start()
+	conn := s.SQL()
+	// The worst case: statistics say that every table is empty, and nothing corrects them.
+	for _, table := range scanSQL[[]string](t, conn, "SELECT array_agg(relname) FROM pg_stat_user_tables") {
+		execSQL(t, conn, "ALTER TABLE "+table+" SET (autovacuum_enabled = false)")
+	}
+	execSQL(t, conn, "VACUUM ANALYZE")
+	s.ImportFleet()
+	s.PowerOn()
+	s.AwaitReady()
+	if runs := runsStarted(t, s.Site); runs["event"] < float64(3*hosts) || runs["sweep"] >= (runs["event"]+runs["sweep"])/100 {
+		t.Errorf("the sweep started %v runs and events %v, want under 1%%", runs["sweep"], runs["event"])
+	}
+
+	// A connection hands in its statistics when it closes.
+	s.Stop()
+	s.Await("the connections are closed", func() bool {
+		return scanSQL[int](t, conn, "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'muster'") == 0
+	})
+	return scanSQL[map[string]float64](t, conn, `SELECT jsonb_object_agg(name, n::float8 / $1::int) FROM (
+		SELECT indexrelname, idx_tup_read FROM pg_stat_user_indexes
+		UNION ALL SELECT relname, seq_tup_read FROM pg_stat_user_tables) reads (name, n)`, 3*hosts)
+}
+
+func TestWorkPerBMCDoesNotGrowWithTheFleet(t *testing.T) {
+	t.Parallel()
+	small, large := ingestionCost(t, 50), ingestionCost(t, 500)
+	var totalSmall, totalLarge float64
+	for name, rows := range large {
+		totalSmall, totalLarge = totalSmall+small[name], totalLarge+rows
+		// A scan would grow tenfold. The slack is for the order of arrival, and for the sweep:
+		// it steps over each spent mark seconds later, when a small fleet may be finished.
+		if rows > 2*small[name]+15 {
+			t.Errorf("%s: %.1f rows read per BMC, and %.1f in a fleet a tenth the size", name, rows, small[name])
+		}
+	}
+	t.Logf("rows read per BMC: %.0f in the small fleet, %.0f in the large", totalSmall, totalLarge)
+	if totalSmall < 10 || totalLarge > 1.5*totalSmall {
+		t.Errorf("rows read per BMC went from %.0f to %.0f", totalSmall, totalLarge)
+	}
+}
