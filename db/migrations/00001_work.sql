@@ -44,7 +44,9 @@ CREATE INDEX claims_expiry ON claims (expires_at);
 CREATE TABLE gate_slots (
     gate    text NOT NULL,
     slot    integer NOT NULL,
+    -- Who has it until further notice, and in which phase.
     holder  macaddr,
+    phase   text NOT NULL DEFAULT '',
     free_at timestamptz NOT NULL,
     PRIMARY KEY (gate, slot)
 );

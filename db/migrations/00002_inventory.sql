@@ -10,7 +10,9 @@ CREATE TABLE expected (
     entry    jsonb NOT NULL,
     username text NOT NULL,
     -- Sealed with the site's key.
-    password bytea NOT NULL
+    password bytea NOT NULL,
+    -- Set by `machines pause`, and kept through imports.
+    paused   boolean NOT NULL DEFAULT false
 );
 CREATE INDEX expected_serial ON expected (serial);
 CREATE INDEX expected_name ON expected (name) WHERE name <> '';

@@ -47,3 +47,6 @@ SELECT phase, min(at)::timestamptz AS at FROM due WHERE mac = @mac GROUP BY phas
 
 -- name: DueRechecks :many
 SELECT mac FROM due WHERE mac = ANY (@macs::macaddr[]) AND coalesce(cause = 'recheck', false);
+
+-- name: DueAddStepping :exec
+INSERT INTO due (phase, mac, at, cause) SELECT s.phase, s.mac, now(), 'timer' FROM steps s;

@@ -59,3 +59,6 @@ ORDER BY mac LIMIT 20;
 
 -- name: EndpointAcceptCertificate :execrows
 UPDATE endpoints SET certificate = offered_certificate, offered_certificate = '' WHERE mac = @mac AND offered_certificate <> '';
+
+-- name: EndpointDisturb :exec
+UPDATE endpoints SET disturbed_until = @until::timestamptz WHERE mac = @mac;

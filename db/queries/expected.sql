@@ -32,3 +32,6 @@ SELECT lagging.mac, count(*) OVER () AS total FROM (
         END)::macaddr AS mac
     FROM expected x OFFSET 0) lagging
 WHERE lagging.mac IS NOT NULL ORDER BY lagging.mac LIMIT @n;
+
+-- name: ExpectedPause :execrows
+UPDATE expected SET paused = @paused WHERE mac = @mac;

@@ -11,12 +11,12 @@ FROM (SELECT coalesce(max(g.slot) + 1, 0) AS next FROM gate_slots g WHERE g.gate
 ON CONFLICT DO NOTHING RETURNING slot;
 
 -- name: GateOccupy :exec
-UPDATE gate_slots g SET holder = t.holder, free_at = @free_at
+UPDATE gate_slots g SET holder = t.holder, phase = @phase, free_at = @free_at
 FROM (SELECT unnest(@slots::integer[]) AS slot, unnest(@holders::macaddr[]) AS holder) t
 WHERE g.gate = @gate AND g.slot = ANY (@slots::integer[]) AND g.slot = t.slot;
 
 -- name: GateHeld :many
-SELECT gate, holder FROM gate_slots WHERE holder = ANY (@macs::macaddr[]);
+SELECT gate, holder FROM gate_slots WHERE holder = ANY (@macs::macaddr[]) AND phase = @phase;
 
 -- name: GateRelease :exec
 UPDATE gate_slots SET holder = NULL, free_at = now() WHERE holder = ANY (@macs::macaddr[]);
@@ -43,3 +43,10 @@ RETURNING gate_waiters.mac, gate_waiters.phase;
 
 -- name: GateAnyWaiting :one
 SELECT ((SELECT gate FROM gate_waiters ORDER BY gate LIMIT 1) IS NOT NULL)::boolean;
+
+-- name: GateReleaseIn :exec
+UPDATE gate_slots SET holder = NULL, free_at = now() WHERE holder = ANY (@macs::macaddr[]) AND phase = @phase;
+
+-- name: GateCallAll :many
+DELETE FROM gate_waiters WHERE ctid = ANY (ARRAY(SELECT w.ctid FROM gate_waiters w WHERE w.gate = @gate FOR UPDATE SKIP LOCKED))
+RETURNING mac, phase;

@@ -39,3 +39,6 @@ ORDER BY id LIMIT @n;
 
 -- name: MachinesLockByHost :many
 SELECT * FROM machines WHERE host_id = ANY (@ids::uuid[]) ORDER BY uuid_send(id) FOR NO KEY UPDATE;
+
+-- name: MachineUnready :exec
+UPDATE machines SET ready_at = NULL WHERE id = ANY (@ids::uuid[]);

@@ -98,6 +98,7 @@ func newRootCommand() *cobra.Command {
 			return err
 		}
 	}
+	root.AddCommand(newChangeCommands()...)
 	return root
 }
 

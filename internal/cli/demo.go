@@ -27,14 +27,18 @@ func newDemoCommand() *cobra.Command {
 		Long: "Run the service, its embedded servers and a simulated site in one process, on loopback.\n" +
 			"Once all is ready, it checks the inventory against the simulator and prints the times.\n" +
 			"Its data lives in a temporary folder, and goes when it ends.",
-		Example: "  muster demo --hosts 100 --exit",
-		Args:    cobra.NoArgs,
+		Example: "  muster demo --hosts 100 --exit\n" +
+			"  muster demo --racks 10 --factory-passwords --old-firmware 0.2 --wrong-clocks 0.05 --changes",
+		Args: cobra.NoArgs,
 		PreRunE: func(cmd *cobra.Command, _ []string) error {
 			if !cmd.Flags().Changed("hosts") && opts.Fleet.Racks > 0 {
 				opts.Fleet.Hosts = 0
 			}
 			if opts.Fleet.Hosts == 0 && opts.Fleet.Racks == 0 {
 				return errors.New("there is nothing to ingest: give --hosts or --racks")
+			}
+			if !opts.Changes && (opts.Fleet.FactoryPasswords || opts.Fleet.WrongMode > 0) {
+				return errors.New("--factory-passwords and --wrong-mode need --changes: such hardware cannot be ingested unchanged")
 			}
 			return opts.Fleet.Validate()
 		},
@@ -60,6 +64,7 @@ func newDemoCommand() *cobra.Command {
 		},
 	}
 	opts.Fleet.BindFlags(cmd.Flags())
+	cmd.Flags().BoolVar(&opts.Changes, "changes", false, "turn on every change to hardware: passwords, clocks, firmware, DPU modes, BIOS, boot order and power")
 	cmd.Flags().BoolVar(&exit, "exit", false, "end once the site is ready")
 	return cmd
 }
@@ -74,6 +79,10 @@ func describeDemo(p *printer, r *demo.Result) {
 	p.line("%d machines (%d hosts, %d DPUs), %d switches and %d power shelves: created in %.1f s, ready in %.1f s.",
 		r.Machines, r.Hosts, r.DPUs, r.Switches, r.PowerShelves, r.CreatedSeconds, r.ReadySeconds)
 	p.line("Every pairing matches the simulator, which served %d requests, %d of them writes.", r.Simulator.Requests, r.Simulator.Writes)
+	if s := r.Simulator; s.Writes > 0 {
+		p.line("Its hardware is as the settings ask, after %d password changes, %d clock changes, %d flashes, %d BMC resets and %d power actions, with %d lockouts and %d second flashes.",
+			s.PasswordChanges, s.ClockSets, s.Flashes, s.BMCResets, s.PowerActions, s.Lockouts, s.RepeatFlashes)
+	}
 }
 
 // progress shows a bar per phase on a terminal, and elsewhere a line every few seconds.

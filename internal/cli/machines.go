@@ -19,8 +19,10 @@ func newMachinesCommand() *cobra.Command {
 	remove := mendCommand("delete", "Delete a machine, and a host's DPUs, and free what they hold", http.MethodDelete, "/machines/%s",
 		func() url.Values { return url.Values{"endpoints": {strconv.FormatBool(endpoints)}} })
 	remove.Flags().BoolVar(&endpoints, "endpoints", false, "also forget their BMCs, and free those addresses")
-	return group("machines", "Inspect and mend machines", newMachinesListCommand(),
+	cmd := group("machines", "Inspect and mend machines", newMachinesListCommand(),
 		showCommand("show", "Show one machine", "/machines/", describeMachine), remove)
+	cmd.AddCommand(newMachineChangeCommands()...)
+	return cmd
 }
 
 func newMachinesListCommand() *cobra.Command {

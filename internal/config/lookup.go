@@ -75,3 +75,6 @@ func (ch Changes) Covers(e *inventory.Expected) bool {
 	}
 	return len(ch.Racks) == 0 || slices.Contains(ch.Racks, e.Rack)
 }
+
+// SameVendor reports whether two names are one vendor's, as "Dell" and "Dell Inc." are.
+func SameVendor(a, b string) bool { return vendorKey(a) == vendorKey(b) }

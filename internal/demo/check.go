@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/sim"
 	"github.com/muster/muster/internal/site"
 	"github.com/muster/muster/pkg/inventory"
@@ -32,16 +33,8 @@ func (f findings) err() error {
 // CheckInventory compares every machine, pairing and address with the simulator's truth.
 func CheckInventory(ctx context.Context, s site.Site, fleet *sim.Fleet) error {
 	machines := map[inventory.MAC]site.Machine{}
-	filter := site.MachineFilter{Kinds: []inventory.Kind{inventory.KindHost, inventory.KindDPU, inventory.KindSwitch, inventory.KindPowerShelf}}
-	for cursor, more := "", true; more; more = cursor != "" {
-		page, err := s.Machines(ctx, filter, cursor, 2000)
-		if err != nil {
-			return err
-		}
-		for _, m := range page.Items {
-			machines[m.BMCMAC] = m
-		}
-		cursor = page.Next
+	if err := s.EachMachine(ctx, func(m site.Machine) { machines[m.BMCMAC] = m }); err != nil {
+		return err
 	}
 	var f findings
 	f.want(len(machines) == len(fleet.BMCs()), "%d machines for %d BMCs", len(machines), len(fleet.BMCs()))
@@ -61,4 +54,42 @@ func CheckInventory(ctx context.Context, s site.Site, fleet *sim.Fleet) error {
 		}
 	}
 	return f.err()
+}
+
+// CheckHardware compares the simulator's own state with what the settings ask of every BMC.
+func CheckHardware(s site.Site, fleet *sim.Fleet) error {
+	var f findings
+	cfg, stats := s.Config, fleet.Stats()
+	f.want(cfg.ChangesHardware() || stats.Writes == 0, "%d writes, though no change is enabled", stats.Writes)
+	f.want(stats.Lockouts == 0, "%d BMCs were locked", stats.Lockouts)
+	f.want(stats.RepeatFlashes == 0, "%d images were flashed a second time", stats.RepeatFlashes)
+	f.want(stats.PowerActionsDuringFlash == 0, "%d power actions came during a flash", stats.PowerActionsDuringFlash)
+	for _, b := range fleet.BMCs() {
+		password := map[config.Rotation]inventory.Password{config.RotateSite: cfg.Credentials.SitePassword, config.RotateUnique: s.Key.Derive(b.MAC)}
+		if want, rotated := password[cfg.Credentials.Rotate]; rotated {
+			f.want(b.Password() == string(want), "%s does not have the %s password", b.MAC, cfg.Credentials.Rotate)
+		}
+		f.want(!cfg.Firmware.Autoupdate || b.FirmwareCurrent(), "%s runs %v", b.MAC, b.Firmware())
+		f.want(!cfg.Changes.RepairClock || b.ClockSkew().Abs() <= cfg.Changes.MaxClockSkew.Duration, "%s is %s off", b.MAC, b.ClockSkew())
+		switch b.Kind {
+		case inventory.KindHost:
+			f.want(!cfg.Init.NetworkBoot || b.BootsFromNetwork(), "%s does not boot from the network", b.MAC)
+			f.want(!cfg.Init.Power || b.PoweredOn(), "%s is off", b.MAC)
+		case inventory.KindDPU:
+			f.want(!cfg.Changes.SetDPUMode || b.Mode() == inventory.ModeDPU, "%s is in %s mode", b.MAC, b.Mode())
+		default:
+			f.want(b.Stats().PowerActions == 0, "%s %s got a power action", b.Kind, b.MAC)
+		}
+		if cfg.Init.ApplyBIOS {
+			f.checkBIOS(b)
+		}
+	}
+	return f.err()
+}
+
+func (f *findings) checkBIOS(b *sim.BMC) {
+	have := b.BIOS()
+	for name, want := range b.Baseline().BIOS {
+		f.want(fmt.Sprint(have[name]) == fmt.Sprint(want), "%s has %s = %v, not %v", b.MAC, name, have[name], want)
+	}
 }

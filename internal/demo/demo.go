@@ -4,12 +4,15 @@ package demo
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"net"
+	"net/netip"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/muster/muster/internal/config"
@@ -22,7 +25,9 @@ import (
 
 // Options describes a demo.
 type Options struct {
-	Fleet   sim.Options
+	Fleet sim.Options
+	// Changes turns on every change to hardware.
+	Changes bool
 	Version string
 	Log     io.Writer
 }
@@ -48,6 +53,7 @@ func Start(ctx context.Context, opts Options) (_ *Demo, err error) {
 	if d.dir, err = os.MkdirTemp("", "muster-demo-"); err != nil {
 		return nil, err
 	}
+	opts.Fleet.HostGateway = netip.MustParseAddr("127.80.0.1")
 	if d.fleet, err = sim.New(opts.Fleet); err != nil {
 		return nil, err
 	}
@@ -92,10 +98,18 @@ prefix = "127.96.0.0/12"
 `
 
 func (d *Demo) configure(ctx context.Context) (*config.Config, error) {
-	cfg, err := config.Parse("the demo's configuration", []byte(settings), nil)
+	models, err := sim.WriteFirmware(filepath.Join(d.dir, "firmware"))
 	if err != nil {
 		return nil, err
 	}
+	cfg, err := config.Parse("the demo's configuration", []byte(settings+models), nil)
+	if err != nil {
+		return nil, err
+	}
+	if d.opts.Changes {
+		EnableChanges(cfg)
+	}
+	cfg.DHCP.ClientPort = d.fleet.RelayPort()
 	cfg.DataDir, cfg.DHCP.RelayPort, cfg.SiteExplorer.OverrideTargetPort = d.dir, d.fleet.RelayPort(), d.fleet.Port()
 	if d.opts.Fleet.Proxy {
 		cfg.SiteExplorer.BMCProxy = fmt.Sprintf("127.0.0.1:%d", d.fleet.Port())
@@ -105,6 +119,13 @@ func (d *Demo) configure(ctx context.Context) (*config.Config, error) {
 		cfg.API.Listen = "127.0.0.1:0"
 	}
 	return cfg, nil
+}
+
+// EnableChanges turns on every change to hardware, with a random site password.
+func EnableChanges(cfg *config.Config) {
+	cfg.Credentials.Rotate, cfg.Credentials.SitePassword = config.RotateSite, inventory.Password("Aa1-"+rand.Text()[:12])
+	cfg.Changes.RepairClock, cfg.Changes.SetDPUMode, cfg.Firmware.Autoupdate = true, true, true
+	cfg.Init.ApplyBIOS, cfg.Init.NetworkBoot, cfg.Init.Power, cfg.Init.WaitForDHCP = true, true, true, true
 }
 
 // URL returns the address of the demo's API.
@@ -148,7 +169,7 @@ func (d *Demo) Ingest(ctx context.Context, progress func(*site.Status)) (*Result
 	if err != nil {
 		return nil, err
 	}
-	if err := CheckInventory(ctx, d.service.Site, d.fleet); err != nil {
+	if err := errors.Join(CheckInventory(ctx, d.service.Site, d.fleet), CheckHardware(d.service.Site, d.fleet)); err != nil {
 		return nil, err
 	}
 	count := func(kind inventory.Kind) int64 { return status.Machines[kind].Ready }

@@ -27,7 +27,7 @@ func All() []Reason { return slices.Sorted(maps.Keys(actions)) }
 // Any phase.
 var (
 	InternalError = define("internal_error", "Muster fails on this one item and has set it aside, to be tried every ten minutes. Run `muster endpoints clear-error` to try now, and report the error.")
-	Paused        = define("paused", "The entry is paused. Import it with default_pause_ingestion_and_poweron = false.")
+	Paused        = define("paused", "Run `muster resume`, or `muster machines resume` for this machine; or, if its entry sets default_pause_ingestion_and_poweron, import it without.")
 )
 
 // DHCP.

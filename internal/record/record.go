@@ -15,6 +15,8 @@ type Pairing struct {
 	Outcome reason.Outcome `json:"outcome"`
 	// Culprit is the DPU whose own report holds the host back.
 	Culprit inventory.MAC `json:"culprit,omitzero"`
+	// WrongMode lists the cards to correct, once their mode is all that holds the host back.
+	WrongMode []ModeChange `json:"wrong_mode,omitempty"`
 
 	// The rest is set only for an identified host. DPUs are the ones to manage, the primary first.
 	DPUs    []PairedDPU   `json:"dpus,omitempty"`
@@ -23,6 +25,12 @@ type Pairing struct {
 	NoBootMAC string `json:"no_boot_mac,omitempty"`
 	// Revision changes with whatever else a machine is made from, so that the creator hears of it.
 	Revision string `json:"revision,omitempty"`
+}
+
+// ModeChange is a card, and the mode that it should be in.
+type ModeChange struct {
+	BMCMAC inventory.MAC     `json:"bmc_mac"`
+	Want   inventory.DPUMode `json:"want"`
 }
 
 // PairedDPU is a DPU of an identified host.

@@ -58,6 +58,16 @@ func Baselines() []Baseline {
 	return all
 }
 
+// Baseline returns that of the BMC's model. A replayed BMC has the zero Baseline.
+func (b *BMC) Baseline() Baseline {
+	for _, baseline := range Baselines() {
+		if baseline.Name == b.model.Name {
+			return baseline
+		}
+	}
+	return Baseline{}
+}
+
 // WriteFirmware writes each component's current image into dir, which it creates, and
 // returns the [host_models] tables that name them.
 func WriteFirmware(dir string) (tomlText string, err error) {

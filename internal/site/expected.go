@@ -97,7 +97,7 @@ func (s Site) compare(ctx context.Context, tx *store.Tx, file *expected.File, re
 	if err != nil {
 		return nil, err
 	}
-	stored, err := store.DecodeEntries(rows)
+	stored, err := store.ImportedEntries(rows)
 	if err != nil {
 		return nil, err
 	}

@@ -53,6 +53,9 @@ func (s Site) ClearError(ctx context.Context, key string) (*Result, error) {
 			}
 			tx.Schedule(phase, macs[0], 0)
 		}
+		if err := tx.StepClear(ctx, macs); err != nil {
+			return err
+		}
 		return tx.EndpointResetFailures(ctx, macs)
 	})
 }

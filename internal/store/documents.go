@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"strconv"
 
 	"github.com/muster/muster/internal/record"
 	"github.com/muster/muster/internal/store/db"
@@ -46,6 +47,17 @@ func Entries(ctx context.Context, q *db.Queries, macs []inventory.MAC) (map[inve
 
 // DecodeEntries is Entries for rows that are already read.
 func DecodeEntries(rows []db.Expected) (map[inventory.MAC]*inventory.Expected, error) {
+	entries, err := ImportedEntries(rows)
+	for _, row := range rows {
+		if row.Paused && err == nil {
+			entries[row.MAC].Paused = true
+		}
+	}
+	return entries, err
+}
+
+// ImportedEntries is DecodeEntries without an operator's pause.
+func ImportedEntries(rows []db.Expected) (map[inventory.MAC]*inventory.Expected, error) {
 	return Decode[inventory.Expected](rows, func(r db.Expected) (inventory.MAC, []byte) { return r.MAC, r.Entry })
 }
 
@@ -83,4 +95,10 @@ const pauseSetting = "changes_paused"
 func ChangesPaused(ctx context.Context, q *db.Queries) (bool, error) {
 	value, err := q.SettingGet(ctx, pauseSetting)
 	return value == "true", err
+}
+
+// PauseChanges holds all changes to hardware, or lets them go on.
+func (tx *Tx) PauseChanges(ctx context.Context, paused bool) error {
+	_, err := tx.SettingSet(ctx, pauseSetting, strconv.FormatBool(paused))
+	return err
 }

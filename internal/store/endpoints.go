@@ -20,6 +20,9 @@ func (tx *Tx) Forget(ctx context.Context, macs []inventory.MAC) error {
 	if err := tx.AlertDrop(ctx, macs); err != nil {
 		return err
 	}
+	if err := tx.StepDropAll(ctx, macs); err != nil {
+		return err
+	}
 	if err := tx.GateRelease(ctx, macs); err != nil {
 		return err
 	}

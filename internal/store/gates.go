@@ -41,7 +41,7 @@ func (tx *Tx) Pass(ctx context.Context, gate Gate, phase inventory.Phase, keys [
 	}
 	passed := len(slots)
 	if passed > 0 {
-		take := db.GateOccupyParams{Gate: gate.Name, Slots: slots, Holders: keys[:passed], FreeAt: untilReleased}
+		take := db.GateOccupyParams{Gate: gate.Name, Phase: phase, Slots: slots, Holders: keys[:passed], FreeAt: untilReleased}
 		if gate.Period > 0 {
 			take.Holders, take.FreeAt = make([]inventory.MAC, passed), tx.Now.Add(gate.Period)
 		}

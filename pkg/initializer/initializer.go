@@ -1,36 +1,169 @@
-// Package initializer is the stage between creation and ready. It passes everything.
+// Package initializer is the last stage. It takes each created machine, DPUs before their
+// host, through the steps that the site has chosen, and then declares it ready.
+// Agents and operating systems are the provisioner's job.
 package initializer
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
+	"maps"
+	"slices"
 
 	"github.com/google/uuid"
 
+	"github.com/muster/muster/internal/hardware"
+	"github.com/muster/muster/internal/pace"
 	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/record"
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/internal/worker"
 	"github.com/muster/muster/pkg/inventory"
+)
+
+const phase = inventory.PhaseInit
+
+type (
+	visit   = hardware.Visit[state]
+	session = hardware.Session[state]
 )
 
 // Run works until ctx ends. It is the service's entry point; the Env cannot be built
 // outside this module.
 func Run(ctx context.Context, env *worker.Env) error {
-	worker.Run(ctx, env, worker.Stage[struct{}]{Phase: inventory.PhaseInit, Plan: plan})
-	return nil
+	return hardware.Run(ctx, env, phase, env.Config.StateController.MaxConcurrency, decide)
 }
 
-func plan(ctx context.Context, batch *worker.Batch[struct{}]) error {
-	machines, err := batch.MachinesByBMC(ctx, batch.Keys)
+// batch is one transaction's visits, and what they wait for.
+type batch struct {
+	tx       *store.Tx
+	progress map[inventory.MAC][]db.Progress
+	dpus     map[uuid.UUID][]db.Machine
+	ready    map[uuid.UUID]bool
+}
+
+func decide(ctx context.Context, tx *store.Tx, visits []*visit) error {
+	visits = slices.DeleteFunc(slices.Clone(visits), func(v *visit) bool { return v.Machine == nil || v.Passed })
+	if len(visits) == 0 {
+		return nil
+	}
+	// DPUs first, so that a host in the same batch finds them ready.
+	slices.SortStableFunc(visits, func(a, b *visit) int { return cmp.Compare(a.Machine.Kind, b.Machine.Kind) })
+	b := &batch{tx: tx, progress: map[inventory.MAC][]db.Progress{}, dpus: map[uuid.UUID][]db.Machine{}, ready: map[uuid.UUID]bool{}}
+	if err := b.load(ctx, visits); err != nil {
+		return err
+	}
+	for _, v := range visits {
+		ready, err := b.decide(ctx, v)
+		if err != nil {
+			return err
+		}
+		if ready {
+			b.ready[v.Machine.ID], v.State = true, state{}
+			v.Stand(reason.Done())
+		}
+	}
+	return b.declare(ctx, visits)
+}
+
+func (b *batch) load(ctx context.Context, visits []*visit) error {
+	var (
+		macs []inventory.MAC
+		ids  []uuid.UUID
+	)
+	for _, v := range visits {
+		macs, ids = append(macs, v.MAC), append(ids, v.Machine.ID)
+	}
+	rows, err := b.tx.ProgressOf(ctx, macs)
 	if err != nil {
 		return err
 	}
-	var ids []uuid.UUID
-	for _, m := range machines {
-		ids = append(ids, m.ID)
-		batch.Progress(m.BMCMAC, inventory.PhaseInit, reason.Done())
+	for _, row := range rows {
+		b.progress[row.MAC] = append(b.progress[row.MAC], row)
 	}
-	ready, err := batch.MachineReady(ctx, batch.Now, ids)
+	dpus, err := b.tx.MachinesByHost(ctx, ids)
+	for _, dpu := range dpus {
+		b.dpus[dpu.HostID.UUID] = append(b.dpus[dpu.HostID.UUID], dpu)
+	}
+	return err
+}
+
+// decide moves one machine on, and reports whether it is ready.
+func (b *batch) decide(ctx context.Context, v *visit) (bool, error) {
+	if v.Cleared && (v.State.Late || v.State.Failed != nil) {
+		v.State = state{}
+	}
+	if v.Machine.ReadyAt != nil {
+		return true, nil // a ready machine with a new BMC
+	}
+	if v.State.Step == stepConfigure && !b.mayStart(v) {
+		return false, nil
+	}
+	g := goalFor(v.Config, v.Report)
+	if v.State.Step == stepConfigure && (v.ReadOnly() || v.Permission() == hardware.HostUnknown) {
+		if g.writes() {
+			b.tx.Note(v.MAC, phase, "steps_skipped", "the machine may not be changed: "+string(v.Permission()))
+		}
+		return true, nil
+	}
+	var details record.Details
+	if err := json.Unmarshal(v.Machine.Details, &details); err != nil {
+		return false, err
+	}
+	return (&controller{v, g, details.BootMAC}).decide(ctx, b.tx)
+}
+
+// mayStart holds a machine until it has passed the earlier phases, which it may be doing
+// a second time, and a host until its DPUs are ready.
+func (b *batch) mayStart(v *visit) bool {
+	passed := func(phase inventory.Phase) bool {
+		return slices.ContainsFunc(b.progress[v.MAC], func(p db.Progress) bool { return p.Phase == phase && p.State == reason.StateDone })
+	}
+	if !passed(inventory.PhasePreingestion) {
+		v.Stand(reason.AwaitingPreingestion.Pending("%s is going through preingestion again", v.MAC))
+		return false
+	}
+	if v.Machine.Kind == inventory.KindHost && !passed(inventory.PhaseIdentification) {
+		v.Retry(reason.Outcome{State: reason.StatePending}, pace.Jitter(v.Config.Init.PollInterval.Duration))
+		return false
+	}
+	for _, dpu := range b.dpus[v.Machine.ID] {
+		if dpu.ReadyAt == nil && !b.ready[dpu.ID] {
+			// The timer is for a DPU that is deleted or moved instead.
+			v.Retry(reason.AwaitingDPUs.Pending("DPU %s is not ready", dpu.BMCMAC), pace.Jitter(v.Config.SiteExplorer.MaxRetryInterval.Duration))
+			return false
+		}
+	}
+	return true
+}
+
+// declare marks machines ready, and wakes the hosts that may wait for them.
+func (b *batch) declare(ctx context.Context, visits []*visit) error {
+	if len(b.ready) == 0 {
+		return nil
+	}
+	ready, err := b.tx.MachineReady(ctx, b.tx.Now, slices.Collect(maps.Keys(b.ready)))
+	if err != nil {
+		return err
+	}
 	for _, m := range ready {
-		batch.EmitMachine(inventory.MachineReady, m.BMCMAC, m.ID)
+		b.tx.EmitMachine(inventory.MachineReady, m.BMCMAC, m.ID)
+	}
+	var ids []uuid.UUID
+	for _, v := range visits {
+		if host := v.Machine.HostID; host.Valid && b.ready[v.Machine.ID] && !b.ready[host.UUID] {
+			ids = append(ids, host.UUID)
+		}
+	}
+	if len(ids) == 0 {
+		return nil
+	}
+	hosts, err := b.tx.MachinesByID(ctx, ids)
+	for _, host := range hosts {
+		if host.ReadyAt == nil {
+			b.tx.Schedule(phase, host.BMCMAC, 0)
+		}
 	}
 	return err
 }

@@ -1,29 +1,171 @@
-// Package preingest is the stage between exploration and identification. It passes everything.
+// Package preingest is the stage between exploration and identification. It checks each
+// BMC's clock and firmware against the site's baselines and, where a setting allows,
+// corrects them, and the mode of a DPU. What it may not correct becomes an alert.
 package preingest
 
 import (
 	"context"
+	"time"
 
+	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/hardware"
 	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/worker"
 	"github.com/muster/muster/pkg/inventory"
+)
+
+const (
+	phase = inventory.PhasePreingestion
+	// quickSlots is for the conversations that are not flashes, so that none waits behind an upload.
+	quickSlots = 64
+	maxSlots   = 1024
+)
+
+// state is what is stored while a BMC is in mid-change.
+type state struct {
+	// Failed stands until an operator clears it.
+	Failed *reason.Outcome `json:"failed,omitempty"`
+	// Fresh is a moment that the next report to be believed must follow.
+	Fresh time.Time `json:"fresh,omitzero"`
+
+	PasswordAsked time.Time `json:"password_asked,omitzero"`
+	ClockTries    int       `json:"clock_tries,omitempty"`
+
+	// Updating says that a threshold was crossed, so that every component goes to its default.
+	Updating bool `json:"updating,omitempty"`
+	// Rereads counts the probes spent on an incomplete firmware inventory.
+	Rereads int `json:"rereads,omitempty"`
+	// Attempts counts the failed uploads of each image.
+	Attempts map[string]int `json:"attempts,omitempty"`
+	Flash    *flash         `json:"flash,omitempty"`
+
+	// ModeSet is the mode that a DPU was asked for. Cycle is its host's power cycle.
+	ModeSet inventory.DPUMode `json:"mode_set,omitempty"`
+	Cycle   *cycle            `json:"cycle,omitempty"`
+}
+
+type (
+	visit   = hardware.Visit[state]
+	session = hardware.Session[state]
 )
 
 // Run works until ctx ends. It is the service's entry point; the Env cannot be built
 // outside this module.
 func Run(ctx context.Context, env *worker.Env) error {
-	worker.Run(ctx, env, worker.Stage[struct{}]{Phase: inventory.PhasePreingestion, Plan: plan})
+	images := newImages()
+	slots := min(env.Config.Firmware.ConcurrencyLimit, maxSlots) + quickSlots
+	return hardware.Run(ctx, env, phase, slots, func(ctx context.Context, tx *store.Tx, visits []*visit) error {
+		b := &batch{tx: tx, images: images}
+		if err := b.loadModes(ctx, visits); err != nil {
+			return err
+		}
+		for _, v := range visits {
+			if err := b.decide(ctx, v); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// batch is one transaction's visits.
+type batch struct {
+	tx     *store.Tx
+	images *images
+	modes
+}
+
+// A check returns true if it has settled where the BMC stands, and false to leave that to the next.
+type check func(context.Context, *visit) (bool, error)
+
+func (b *batch) decide(ctx context.Context, v *visit) error {
+	if v.Cleared {
+		v.State.clear()
+	}
+	model, _ := v.Config.Model(v.Report.Vendor, v.Report.Model)
+	b.tx.Alert(v.MAC, reason.ClockSkew, clockFault(v.Report, v.Config.Changes.MaxClockSkew.Duration))
+	if fault := outdated(model, v.Report.Firmware); fault != "" || !v.Report.FirmwareIncomplete {
+		b.tx.Alert(v.MAC, reason.FirmwareOutdated, fault)
+	}
+	checks := []check{b.continueFlash, b.continueCycle, b.failed, b.awaitReport, b.password, b.clock, b.startFlash}
+	if v.Passed {
+		// Old firmware or a wrong clock that shows later is reported, never acted on.
+		checks = []check{b.continueCycle, b.failed, b.password, b.mode}
+	}
+	for _, c := range checks {
+		if settled, err := c(ctx, v); err != nil || settled {
+			return err
+		}
+	}
+	if v.Passed {
+		return nil
+	}
+	v.State = state{}
+	v.Stand(reason.Done())
+	b.tx.Enter(v.MAC, inventory.PhaseIdentification)
+	b.tx.Emit(inventory.EndpointPreingested, v.MAC)
+	if v.Machine != nil {
+		b.tx.Schedule(inventory.PhaseInit, v.MAC, 0)
+	}
 	return nil
 }
 
-func plan(ctx context.Context, batch *worker.Batch[struct{}]) error {
-	rows, err := batch.ProgressIn(ctx, batch.Keys, inventory.PhasePreingestion)
-	for _, row := range rows {
-		if row.State != reason.StateDone {
-			batch.Progress(row.MAC, inventory.PhasePreingestion, reason.Done())
-			batch.Enter(row.MAC, inventory.PhaseIdentification)
-			batch.Emit(inventory.EndpointPreingested, row.MAC)
-		}
+// clear forgets failures. A change that is going well is left to finish.
+func (s *state) clear() {
+	if s.Failed != nil {
+		s.Cycle = nil
 	}
-	return err
+	if s.Flash != nil && s.Flash.Late {
+		s.Flash = nil
+	}
+	s.Failed, s.ClockTries, s.Rereads, s.Attempts = nil, 0, 0, nil
+}
+
+func (b *batch) failed(_ context.Context, v *visit) (bool, error) {
+	if v.State.Failed != nil {
+		v.Reopened = true
+		v.Stand(*v.State.Failed)
+	}
+	return v.State.Failed != nil, nil
+}
+
+// askReport has the BMC probed after a wait, and believes no report from before then.
+func (b *batch) askReport(v *visit, after time.Duration) {
+	v.State.Fresh = b.tx.Now.Add(after)
+	b.tx.Schedule(inventory.PhaseExploration, v.MAC, after)
+	v.Stand(reason.AwaitingReport.Pending("a fresh report must confirm what was done"))
+}
+
+func (b *batch) awaitReport(_ context.Context, v *visit) (bool, error) {
+	if !v.Endpoint.ExploredAt.Before(v.State.Fresh) {
+		v.State.Fresh = time.Time{}
+		return false, nil
+	}
+	// An earlier probe, such as the one for a new lease, has used up the timer.
+	b.askReport(v, max(v.State.Fresh.Sub(b.tx.Now), 0))
+	return true, nil
+}
+
+// password holds a DPU until it has the password that its host's claim entitles it to.
+// A host's is set by its first probe; a DPU's serial is known only after that.
+func (b *batch) password(_ context.Context, v *visit) (bool, error) {
+	if v.Report.Kind != inventory.KindDPU || v.Config.Credentials.Rotate == config.RotateOff {
+		return false, nil
+	}
+	if !v.Passed && v.Permission() == hardware.HostUnknown {
+		return !v.Permitted("set its password"), nil
+	}
+	due, err := v.PasswordDue()
+	if !due {
+		v.State.PasswordAsked = time.Time{}
+		return false, err
+	}
+	wait := v.Config.SiteExplorer.MaxRetryInterval.Duration
+	if b.tx.Now.Sub(v.State.PasswordAsked) >= wait {
+		v.State.PasswordAsked = b.tx.Now
+		b.tx.Emit(inventory.EndpointRequested, v.MAC)
+	}
+	v.Retry(reason.AwaitingLogin.Pending("the next probe changes its password"), wait)
+	return true, err
 }

@@ -15,8 +15,9 @@ type TaskState string
 const (
 	TaskRunning   TaskState = "running"
 	TaskSucceeded TaskState = "succeeded"
-	// TaskFailed includes a task that completed with a critical status.
-	TaskFailed TaskState = "failed"
+	TaskFailed    TaskState = "failed"
+	// TaskDoubtful ran to its end, but with errors or a critical status. It may have worked.
+	TaskDoubtful TaskState = "doubtful"
 	// TaskGone means that the BMC no longer knows the task, as after a restart.
 	TaskGone TaskState = "gone"
 )
@@ -62,12 +63,14 @@ func taskState(n node) TaskState {
 	switch {
 	case state == "":
 		return ""
-	case equalsFold(state, "Exception", "Interrupted", "Killed", "Cancelled", "Failed", "CompletedWithErrors"):
+	case equalsFold(state, "Exception", "Interrupted", "Killed", "Cancelled", "Failed"):
 		return TaskFailed
+	case equalsFold(state, "CompletedWithErrors"):
+		return TaskDoubtful
 	case !equalsFold(state, "Completed"):
 		return TaskRunning
 	case equalsFold(status, "Critical"):
-		return TaskFailed
+		return TaskDoubtful
 	}
 	return TaskSucceeded
 }
@@ -77,7 +80,7 @@ func (c *Client) taskMessage(task node, state TaskState) string {
 	for message := range task.get("Messages").items() {
 		latest = message
 		severity := cmp.Or(message.get("MessageSeverity").text(), message.get("Severity").text())
-		if state == TaskFailed && !complaint.exists() && equalsFold(severity, "Critical") {
+		if (state == TaskFailed || state == TaskDoubtful) && !complaint.exists() && equalsFold(severity, "Critical") {
 			complaint = message
 		}
 	}

@@ -47,6 +47,15 @@ func (q *Queries) DueAddAll(ctx context.Context, phase string, finishedToo bool)
 	return err
 }
 
+const dueAddStepping = `-- name: DueAddStepping :exec
+INSERT INTO due (phase, mac, at, cause) SELECT s.phase, s.mac, now(), 'timer' FROM steps s
+`
+
+func (q *Queries) DueAddStepping(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, dueAddStepping)
+	return err
+}
+
 const dueDefer = `-- name: DueDefer :exec
 UPDATE due SET cause = 'timer' WHERE phase = $1 AND mac = ANY ($2::macaddr[]) AND coalesce(cause = 'event', false)
 `

@@ -23,6 +23,15 @@ func (q *Queries) EndpointAcceptCertificate(ctx context.Context, mac inventory.M
 	return result.RowsAffected(), nil
 }
 
+const endpointDisturb = `-- name: EndpointDisturb :exec
+UPDATE endpoints SET disturbed_until = $1::timestamptz WHERE mac = $2
+`
+
+func (q *Queries) EndpointDisturb(ctx context.Context, until time.Time, mAC inventory.MAC) error {
+	_, err := q.db.Exec(ctx, endpointDisturb, until, mAC)
+	return err
+}
+
 const endpointDrop = `-- name: EndpointDrop :exec
 DELETE FROM endpoints WHERE mac = ANY ($1::macaddr[])
 `

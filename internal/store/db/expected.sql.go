@@ -43,7 +43,7 @@ func (q *Queries) ExpectedDrop(ctx context.Context, macs []inventory.MAC) error 
 }
 
 const expectedOf = `-- name: ExpectedOf :many
-SELECT mac, kind, serial, name, rack, entry, username, password FROM expected WHERE mac = ANY ($1::macaddr[])
+SELECT mac, kind, serial, name, rack, entry, username, password, paused FROM expected WHERE mac = ANY ($1::macaddr[])
 `
 
 func (q *Queries) ExpectedOf(ctx context.Context, macs []inventory.MAC) ([]Expected, error) {
@@ -64,6 +64,7 @@ func (q *Queries) ExpectedOf(ctx context.Context, macs []inventory.MAC) ([]Expec
 			&i.Entry,
 			&i.Username,
 			&i.Password,
+			&i.Paused,
 		); err != nil {
 			return nil, err
 		}
@@ -139,7 +140,7 @@ func (q *Queries) ExpectedOutstanding(ctx context.Context, phase inventory.Phase
 }
 
 const expectedPage = `-- name: ExpectedPage :many
-SELECT mac, kind, serial, name, rack, entry, username, password FROM expected WHERE mac > coalesce($1::macaddr, '00:00:00:00:00:00') ORDER BY mac LIMIT $2
+SELECT mac, kind, serial, name, rack, entry, username, password, paused FROM expected WHERE mac > coalesce($1::macaddr, '00:00:00:00:00:00') ORDER BY mac LIMIT $2
 `
 
 func (q *Queries) ExpectedPage(ctx context.Context, after inventory.MAC, n int32) ([]Expected, error) {
@@ -160,6 +161,7 @@ func (q *Queries) ExpectedPage(ctx context.Context, after inventory.MAC, n int32
 			&i.Entry,
 			&i.Username,
 			&i.Password,
+			&i.Paused,
 		); err != nil {
 			return nil, err
 		}
@@ -169,6 +171,18 @@ func (q *Queries) ExpectedPage(ctx context.Context, after inventory.MAC, n int32
 		return nil, err
 	}
 	return items, nil
+}
+
+const expectedPause = `-- name: ExpectedPause :execrows
+UPDATE expected SET paused = $1 WHERE mac = $2
+`
+
+func (q *Queries) ExpectedPause(ctx context.Context, paused bool, mAC inventory.MAC) (int64, error) {
+	result, err := q.db.Exec(ctx, expectedPause, paused, mAC)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }
 
 const expectedPut = `-- name: ExpectedPut :exec

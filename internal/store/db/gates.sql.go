@@ -62,6 +62,36 @@ func (q *Queries) GateCall(ctx context.Context) ([]GateCallRow, error) {
 	return items, nil
 }
 
+const gateCallAll = `-- name: GateCallAll :many
+DELETE FROM gate_waiters WHERE ctid = ANY (ARRAY(SELECT w.ctid FROM gate_waiters w WHERE w.gate = $1 FOR UPDATE SKIP LOCKED))
+RETURNING mac, phase
+`
+
+type GateCallAllRow struct {
+	MAC   inventory.MAC
+	Phase inventory.Phase
+}
+
+func (q *Queries) GateCallAll(ctx context.Context, gate string) ([]GateCallAllRow, error) {
+	rows, err := q.db.Query(ctx, gateCallAll, gate)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []GateCallAllRow
+	for rows.Next() {
+		var i GateCallAllRow
+		if err := rows.Scan(&i.MAC, &i.Phase); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const gateFree = `-- name: GateFree :many
 SELECT slot FROM gate_slots WHERE gate = $1 AND free_at <= $2 AND slot < $3
 ORDER BY free_at LIMIT $4 FOR UPDATE SKIP LOCKED
@@ -141,7 +171,7 @@ func (q *Queries) GateGrow(ctx context.Context, arg GateGrowParams) ([]int32, er
 }
 
 const gateHeld = `-- name: GateHeld :many
-SELECT gate, holder FROM gate_slots WHERE holder = ANY ($1::macaddr[])
+SELECT gate, holder FROM gate_slots WHERE holder = ANY ($1::macaddr[]) AND phase = $2
 `
 
 type GateHeldRow struct {
@@ -149,8 +179,8 @@ type GateHeldRow struct {
 	Holder inventory.MAC
 }
 
-func (q *Queries) GateHeld(ctx context.Context, macs []inventory.MAC) ([]GateHeldRow, error) {
-	rows, err := q.db.Query(ctx, gateHeld, macs)
+func (q *Queries) GateHeld(ctx context.Context, mACs []inventory.MAC, phase inventory.Phase) ([]GateHeldRow, error) {
+	rows, err := q.db.Query(ctx, gateHeld, mACs, phase)
 	if err != nil {
 		return nil, err
 	}
@@ -170,12 +200,13 @@ func (q *Queries) GateHeld(ctx context.Context, macs []inventory.MAC) ([]GateHel
 }
 
 const gateOccupy = `-- name: GateOccupy :exec
-UPDATE gate_slots g SET holder = t.holder, free_at = $1
-FROM (SELECT unnest($3::integer[]) AS slot, unnest($4::macaddr[]) AS holder) t
-WHERE g.gate = $2 AND g.slot = ANY ($3::integer[]) AND g.slot = t.slot
+UPDATE gate_slots g SET holder = t.holder, phase = $1, free_at = $2
+FROM (SELECT unnest($4::integer[]) AS slot, unnest($5::macaddr[]) AS holder) t
+WHERE g.gate = $3 AND g.slot = ANY ($4::integer[]) AND g.slot = t.slot
 `
 
 type GateOccupyParams struct {
+	Phase   inventory.Phase
 	FreeAt  time.Time
 	Gate    string
 	Slots   []int32
@@ -184,6 +215,7 @@ type GateOccupyParams struct {
 
 func (q *Queries) GateOccupy(ctx context.Context, arg GateOccupyParams) error {
 	_, err := q.db.Exec(ctx, gateOccupy,
+		arg.Phase,
 		arg.FreeAt,
 		arg.Gate,
 		arg.Slots,
@@ -198,6 +230,15 @@ UPDATE gate_slots SET holder = NULL, free_at = now() WHERE holder = ANY ($1::mac
 
 func (q *Queries) GateRelease(ctx context.Context, macs []inventory.MAC) error {
 	_, err := q.db.Exec(ctx, gateRelease, macs)
+	return err
+}
+
+const gateReleaseIn = `-- name: GateReleaseIn :exec
+UPDATE gate_slots SET holder = NULL, free_at = now() WHERE holder = ANY ($1::macaddr[]) AND phase = $2
+`
+
+func (q *Queries) GateReleaseIn(ctx context.Context, mACs []inventory.MAC, phase inventory.Phase) error {
+	_, err := q.db.Exec(ctx, gateReleaseIn, mACs, phase)
 	return err
 }
 

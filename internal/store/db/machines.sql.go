@@ -132,6 +132,15 @@ func (q *Queries) MachineReady(ctx context.Context, now time.Time, iDs []uuid.UU
 	return items, nil
 }
 
+const machineUnready = `-- name: MachineUnready :exec
+UPDATE machines SET ready_at = NULL WHERE id = ANY ($1::uuid[])
+`
+
+func (q *Queries) MachineUnready(ctx context.Context, ids []uuid.UUID) error {
+	_, err := q.db.Exec(ctx, machineUnready, ids)
+	return err
+}
+
 const machineUpdate = `-- name: MachineUpdate :exec
 UPDATE machines SET serial = $1, bmc_mac = $2, host_id = $3, name = $4, rack = $5, details = $6
 WHERE id = $7

@@ -43,6 +43,7 @@ type Expected struct {
 	Entry    []byte
 	Username string
 	Password []byte
+	Paused   bool
 }
 
 type ExploredManagedHost struct {
@@ -115,8 +116,24 @@ type Progress struct {
 	Since     time.Time
 }
 
+type Rollout struct {
+	ID          string
+	Description string
+	Successes   int32
+	Failures    int32
+	LastError   string
+	Stopped     bool
+}
+
 type SerialIndex struct {
 	Serial inventory.Serial
 	Role   string
 	MAC    inventory.MAC
+}
+
+type Step struct {
+	MAC     inventory.MAC
+	Phase   inventory.Phase
+	State   []byte
+	Cleared bool
 }

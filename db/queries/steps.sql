@@ -1,0 +1,22 @@
+-- name: StepsOf :many
+SELECT * FROM steps WHERE mac = ANY (@macs::macaddr[]) AND phase = @phase;
+
+-- name: StepPut :exec
+INSERT INTO steps (mac, phase, state) SELECT unnest(@macs::macaddr[]), @phase, unnest(@states::jsonb[])
+ON CONFLICT (mac, phase) DO UPDATE SET state = excluded.state, cleared = false;
+
+-- StepUpdate does not bring back the row of an endpoint that was deleted meanwhile.
+-- name: StepUpdate :many
+UPDATE steps s SET state = n.state
+FROM (SELECT unnest(@macs::macaddr[]) AS mac, unnest(@states::jsonb[]) AS state) n
+WHERE s.mac = ANY (@macs::macaddr[]) AND s.phase = @phase AND s.mac = n.mac
+RETURNING s.mac;
+
+-- name: StepDrop :exec
+DELETE FROM steps WHERE mac = ANY (@macs::macaddr[]) AND phase = @phase;
+
+-- name: StepDropAll :exec
+DELETE FROM steps WHERE mac = ANY (@macs::macaddr[]);
+
+-- name: StepClear :exec
+UPDATE steps SET cleared = true WHERE mac = ANY (@macs::macaddr[]);

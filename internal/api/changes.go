@@ -1,0 +1,41 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/muster/muster/internal/site"
+)
+
+// addChanges registers the routes that govern changes to hardware.
+func (s *server) addChanges() {
+	route(s, operation(http.MethodGet, "/plan", "list-plan", "What the settings would do to which hardware"),
+		func(ctx context.Context, in *Paging) (site.Page[site.Planned], error) {
+			return s.site.Plan(ctx, in.Cursor, in.Limit)
+		})
+
+	for verb, paused := range map[string]bool{"pause": true, "resume": false} {
+		route(s, operation(http.MethodPost, "/changes/"+verb, verb+"-changes", "All changes to hardware: "+verb),
+			func(ctx context.Context, _ *struct{}) (*site.Result, error) { return s.site.PauseAll(ctx, paused) })
+		route(s, operation(http.MethodPost, "/machines/{key}/"+verb, verb+"-machine", "One machine and its DPUs: "+verb),
+			func(ctx context.Context, in *Key) (*site.Result, error) { return s.site.Pause(ctx, in.Key, paused) })
+	}
+
+	reprocess := operation(http.MethodPost, "/machines/reprocess", "reprocess-machines", "Take ready machines through preingestion and init again")
+	reprocess.MaxBodyBytes = 16 << 20
+	route(s, reprocess, func(ctx context.Context, in *struct {
+		DryRun bool `query:"dry_run"`
+		Body   site.Selection
+	}) (*site.Reprocessed, error) {
+		return s.site.Reprocess(ctx, in.Body, in.DryRun)
+	})
+
+	route(s, operation(http.MethodGet, "/rollouts", "list-rollouts", "How each firmware image has fared"),
+		func(ctx context.Context, _ *struct{}) (site.Page[site.Rollout], error) { return s.site.Rollouts(ctx) })
+	route(s, operation(http.MethodPost, "/rollouts/{id}/resume", "resume-rollout", "Let a stopped image go on"),
+		func(ctx context.Context, in *struct {
+			ID string `path:"id" maxLength:"64"`
+		}) (*site.Result, error) {
+			return s.site.ResumeRollout(ctx, in.ID)
+		})
+}

@@ -1,0 +1,120 @@
+package hardware
+
+import (
+	"context"
+	"time"
+
+	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/pkg/redfish"
+)
+
+// Action is one step of a Sequence.
+type Action string
+
+// The actions.
+const (
+	PowerOff Action = "power_off"
+	// Drain leaves the machine off for a while.
+	Drain    Action = "drain"
+	PowerOn  Action = "power_on"
+	Restart  Action = "restart"
+	ResetBMC Action = "reset_bmc"
+	ResetRoT Action = "reset_root_of_trust"
+)
+
+// Sequence is the stored progress of some resets and power actions. The zero value is finished.
+type Sequence struct {
+	// Actions are those still to do.
+	Actions []Action `json:"actions,omitempty"`
+	// Sends is how often the first may have been sent, and Since when that last was, or else when its turn came.
+	Sends int       `json:"sends,omitempty"`
+	Since time.Time `json:"since,omitzero"`
+}
+
+// Reboot returns the actions that make a machine of this kind boot afresh. A host goes off and on:
+// unlike a restart, each of those can be read back, so a crash neither loses nor repeats it.
+func Reboot(kind inventory.Kind) []Action {
+	switch kind {
+	case inventory.KindHost:
+		return []Action{PowerOff, PowerOn}
+	case inventory.KindDPU:
+		return []Action{Restart}
+	default:
+		return nil // switches and shelves never get a power action
+	}
+}
+
+const (
+	// drainTime is also how long a power action may take to show before it is sent again.
+	drainTime     = 30 * time.Second
+	maxPowerSends = 3
+)
+
+// Advance carries a sequence as far as it can go now, and reports whether it is finished.
+func (s *Session[S]) Advance(ctx context.Context, seq *Sequence, enabled bool, why string) (bool, error) {
+	for len(seq.Actions) > 0 {
+		if seq.Since.IsZero() {
+			seq.Since = s.Now()
+		}
+		if done, err := s.act(ctx, seq, enabled, why); err != nil || !done {
+			return false, err
+		}
+		*seq = Sequence{Actions: seq.Actions[1:]}
+	}
+	return true, nil
+}
+
+func (s *Session[S]) act(ctx context.Context, seq *Sequence, enabled bool, why string) (done bool, _ error) {
+	action, before := seq.Actions[0], *seq
+	w := Write{
+		Enabled: enabled, What: string(action), Detail: why, Disruptive: true,
+		Intend:  func() { seq.Sends, seq.Since = seq.Sends+1, s.Now() },
+		Refused: func() { *seq = before },
+	}
+	pause := min(drainTime, s.Config.Firmware.RunInterval.Duration)
+	switch action {
+	case Drain:
+		return s.Now().Sub(seq.Since) >= pause, nil
+	case PowerOff, PowerOn:
+		return s.power(ctx, seq, w)
+	case Restart:
+		w.Send = func(c *redfish.Client) error { return c.SetPower(ctx, s.Report, redfish.PowerRestart) }
+	case ResetBMC:
+		w.Away, w.Send = s.Config.Firmware.ResetTimeout.Duration, func(c *redfish.Client) error { return c.ResetBMC(ctx, s.Report) }
+	case ResetRoT:
+		w.Away, w.Send = s.Config.Firmware.ResetTimeout.Duration, func(c *redfish.Client) error { return c.ResetRootOfTrust(ctx, s.Report) }
+	}
+	// These leave no trace to read. One that may have gone out is not repeated: its effect decides.
+	if seq.Sends > 0 {
+		return true, nil
+	}
+	err := s.Write(ctx, w)
+	if seq.Sends > 0 {
+		return true, nil // a BMC that resets often drops the reply
+	}
+	return false, err
+}
+
+func (s *Session[S]) power(ctx context.Context, seq *Sequence, w Write) (done bool, _ error) {
+	want, action := inventory.PowerOff, redfish.PowerOff
+	if w.PowerOn = seq.Actions[0] == PowerOn; w.PowerOn {
+		want, action = inventory.PowerOn, redfish.PowerOn
+	}
+	client, err := s.Client(ctx)
+	if err != nil {
+		return false, err
+	}
+	state, err := client.Power(ctx, s.Report)
+	if err != nil || state == want {
+		return err == nil, err
+	}
+	if seq.Sends > 0 && (seq.Sends >= maxPowerSends || s.Now().Sub(seq.Since) < min(drainTime, s.Config.Firmware.RunInterval.Duration)) {
+		return false, nil
+	}
+	w.Send = func(c *redfish.Client) error { return c.SetPower(ctx, s.Report, action) }
+	if err := s.Write(ctx, w); err != nil {
+		return false, err
+	}
+	state, err = client.Power(ctx, s.Report)
+	return state == want, err
+}

@@ -1,0 +1,123 @@
+package site
+
+import (
+	"cmp"
+	"context"
+
+	"go.uber.org/zap"
+
+	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/text"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// PauseAll holds every change to hardware, or lets them go on. Reading, pairing and creation never stop.
+func (s Site) PauseAll(ctx context.Context, paused bool) (*Result, error) {
+	result := &Result{MACs: []inventory.MAC{}, Message: "changes to hardware go on"}
+	if paused {
+		result.Message = "changes to hardware are paused; what a BMC has already been sent runs to its end"
+	}
+	err := s.Store.Do(ctx, nil, func(ctx context.Context, tx *store.Tx) error {
+		if err := tx.PauseChanges(ctx, paused); err != nil || paused {
+			return err
+		}
+		if s.Config.Credentials.Rotate != config.RotateOff {
+			// A probe during the pause left its password as it was.
+			if err := tx.DueAddAll(ctx, string(inventory.PhaseExploration), true); err != nil {
+				return err
+			}
+		}
+		if err := tx.DueAddStepping(ctx); err != nil {
+			return err
+		}
+		return wakeBlocked(ctx, tx, reason.Paused, inventory.PhasePreingestion, inventory.PhaseInit)
+	})
+	if err == nil {
+		s.Log.Info("an operator paused or resumed changes to hardware", zap.Bool("paused", paused))
+	}
+	return result, err
+}
+
+func wakeBlocked(ctx context.Context, tx *store.Tx, why reason.Reason, phases ...inventory.Phase) error {
+	for _, phase := range phases {
+		macs, err := tx.ProgressBlocked(ctx, why, phase)
+		if err != nil {
+			return err
+		}
+		for _, mac := range macs {
+			tx.Schedule(phase, mac, 0)
+		}
+	}
+	return nil
+}
+
+// Pause holds a machine, with its DPUs, before creation and before every change; or lets it go on.
+func (s Site) Pause(ctx context.Context, key string, paused bool) (*Result, error) {
+	what := "resumed"
+	if paused {
+		what = "paused"
+	}
+	return s.mend(ctx, key, what, func(ctx context.Context, tx *store.Tx, macs []inventory.MAC) error {
+		mac := macs[0]
+		n, err := tx.ExpectedPause(ctx, paused, mac)
+		if err != nil {
+			return err
+		}
+		if n == 0 {
+			return Conflict.errorf("%s has no entry; for a DPU, name its host", mac)
+		}
+		tx.Note(mac, "", what, "by an operator")
+		if tx.Emit(inventory.ExpectedChanged, mac); paused {
+			return nil
+		}
+		rows, err := tx.ExpectedOf(ctx, macs)
+		if err != nil {
+			return err
+		}
+		if entries, err := store.ImportedEntries(rows); err != nil || entries[mac].Paused {
+			return cmp.Or(err, Conflict.errorf("the entry of %s sets default_pause_ingestion_and_poweron: import it without", mac))
+		}
+		pairings, err := store.Pairings(ctx, tx.Queries, macs)
+		for _, member := range append(pairings[mac].Members(mac), mac) {
+			tx.Schedule(inventory.PhasePreingestion, member, 0)
+			tx.Schedule(inventory.PhaseInit, member, 0)
+		}
+		return err
+	})
+}
+
+// Rollout is how one firmware image has fared.
+type Rollout struct {
+	ID          string `json:"id"`
+	Description string `json:"description"`
+	Successes   int32  `json:"successes"`
+	Failures    int32  `json:"failures" doc:"BMCs that failed it since the last success."`
+	LastError   string `json:"last_error,omitempty"`
+	Stopped     bool   `json:"stopped"`
+}
+
+// Rollouts lists the images on which some BMC has given a verdict.
+func (s Site) Rollouts(ctx context.Context) (Page[Rollout], error) {
+	rows, err := s.Store.RolloutAll(ctx)
+	items := make([]Rollout, len(rows))
+	for i, r := range rows {
+		items[i] = Rollout(r)
+	}
+	return Page[Rollout]{Items: items}, err
+}
+
+// ResumeRollout lets a stopped image go to more BMCs.
+func (s Site) ResumeRollout(ctx context.Context, id string) (*Result, error) {
+	return &Result{[]inventory.MAC{}, "the roll-out goes on"}, s.Store.Do(ctx, nil, func(ctx context.Context, tx *store.Tx) error {
+		n, err := tx.RolloutResume(ctx, text.Clean(id, maxKey))
+		if err != nil {
+			return err
+		}
+		if n == 0 {
+			return NotFound.errorf("no roll-out has the id %q: `muster rollouts list` shows them", id)
+		}
+		return wakeBlocked(ctx, tx, reason.RolloutStopped, inventory.PhasePreingestion)
+	})
+}

@@ -1,0 +1,268 @@
+package preingest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"path/filepath"
+	"time"
+
+	"github.com/muster/muster/internal/bmc"
+	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/hardware"
+	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/pkg/redfish"
+)
+
+// step is how far a flash has come. Only stepUpload sends the image, and no step leads back to it.
+type step string
+
+const (
+	stepUpload   step = "upload"
+	stepSent     step = "sent" // the image may have arrived
+	stepTask     step = "task"
+	stepActivate step = "activate"
+	stepConfirm  step = "confirm"
+
+	stepConfirmed step = "confirmed"
+	stepFailed    step = "failed"
+	stepDropped   step = "dropped" // ended without a verdict on the image
+)
+
+// flash is one attempt to bring one component to one version.
+type flash struct {
+	update
+
+	Step  step      `json:"step"`
+	Since time.Time `json:"since"`
+	Task  string    `json:"task,omitempty"`
+
+	Activation hardware.Sequence `json:"activation,omitzero"`
+	Retried    bool              `json:"retried,omitempty"`
+
+	// Late says that the step is past its deadline, and Error what went wrong.
+	Late     bool   `json:"late,omitempty"`
+	Error    string `json:"error,omitempty"`
+	BadImage bool   `json:"bad_image,omitempty"`
+	// Blame says that the BMC has judged the image, so that a failure counts against it; Booked, that it has.
+	Blame  bool `json:"blame,omitempty"`
+	Booked bool `json:"booked,omitempty"`
+}
+
+func (f *flash) pending() reason.Outcome {
+	if f.Late {
+		return reason.FirmwareLate.Blocked("%s %s: %s", f.Component, f.Version, f.Error)
+	}
+	doing := map[step]string{stepTask: "the BMC is writing it", stepActivate: "restarting", stepConfirm: "waiting for the new version to show"}
+	return reason.UpdatingFirmware.Pending("%s from %s to %s: %s", f.Component, f.From, f.Version, cmp.Or(doing[f.Step], "uploading"))
+}
+
+// flasher is a flash in conversation with its BMC.
+type flasher struct {
+	*session
+	*flash
+
+	images *images
+}
+
+func (f *flasher) to(next step) { f.Step, f.Since, f.Late = next, f.Now(), false }
+
+func (f *flasher) fail(format string, args ...any) {
+	f.to(stepFailed)
+	f.Error = fmt.Sprintf(format, args...)
+}
+
+// run takes the flash through as many steps as need no waiting.
+func (f *flasher) run(ctx context.Context) error {
+	model, _ := f.Config.Model(f.Report.Vendor, f.Report.Model)
+	component := model.Components[f.Component]
+	steps := map[step]func(context.Context, config.Component) error{
+		stepUpload: f.upload, stepSent: f.findTask, stepTask: f.pollTask, stepActivate: f.activate, stepConfirm: f.confirm,
+	}
+	for steps[f.Step] != nil {
+		before := f.Step
+		err := steps[f.Step](ctx, component)
+		switch {
+		case errors.Is(err, hardware.ErrForbidden):
+			f.Error = fmt.Sprintf("%s %s, at step %s: %v", f.Component, f.Version, f.Step, err)
+			f.to(stepDropped)
+			return nil
+		case err != nil && (f.Step == stepUpload || !away(err) || ctx.Err() != nil):
+			return err
+		case err != nil, f.Step == before, f.Step == stepConfirm:
+			f.wait(err)
+			return nil
+		case before == stepConfirm:
+			return nil // a late flash has let go of its gates, and must pass them again
+		}
+	}
+	return nil
+}
+
+// away reports an error that a BMC in mid-update is expected to give.
+func away(err error) bool {
+	class := bmc.ClassOf(err)
+	refusedWrite := hardware.Sent(err) && class == redfish.ClassRedfish && bmc.Refused(err)
+	return class != "" && class != redfish.ClassUnauthorized && class != redfish.ClassCertificate && !refusedWrite
+}
+
+// wait sets the next look, and marks a step that is past its deadline.
+func (f *flasher) wait(silence error) {
+	settings := f.Config.Firmware
+	deadline := settings.ResetTimeout.Duration
+	if f.Step == stepTask {
+		deadline = settings.TaskTimeout.Duration
+	}
+	next := hardware.Poll(f.Since, f.Now(), settings.RunInterval.Duration)
+	if f.Now().Sub(f.Since) > deadline {
+		if !f.Late {
+			next = 0 // to have it booked
+		}
+		f.Late, f.Error = true, fmt.Sprintf("step %s has taken more than %s", f.Step, deadline)
+		if silence != nil {
+			f.Error += ", and the BMC does not answer"
+		}
+	}
+	f.Retry(f.pending(), next)
+}
+
+// current reads whether the component runs the wanted version.
+func (f *flasher) current(ctx context.Context, c config.Component) (have string, ok bool, _ error) {
+	client, err := f.Client(ctx)
+	if err != nil {
+		return "", false, err
+	}
+	firmware, err := client.Firmware(ctx)
+	have = running(c, firmware)
+	return have, err == nil && sameVersion(have, f.Version), err
+}
+
+func (f *flasher) upload(ctx context.Context, c config.Component) error {
+	image, _ := c.Target()
+	have, _, err := f.current(ctx, c)
+	if err != nil {
+		return err
+	}
+	if image.Version != f.Version || !older(have, f.Version) {
+		f.to(stepDropped) // the report, or the configuration, is out of date
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, f.Config.Firmware.UploadTimeout.Duration)
+	defer cancel()
+	send := func(c *redfish.Client) (string, error) { return c.SimpleUpdate(ctx, image.URL) }
+	if image.Filename != "" {
+		file, size, err := f.images.open(image)
+		if err != nil {
+			f.to(stepDropped)
+			f.BadImage, f.Error = true, err.Error()
+			return nil
+		}
+		defer file.Close()
+		send = func(c *redfish.Client) (string, error) {
+			return c.Upload(ctx, filepath.Base(image.Filename), file, size)
+		}
+	}
+	settings := f.Config.Firmware
+	err = f.Write(ctx, hardware.Write{
+		Enabled: settings.Autoupdate, What: "flash", Detail: fmt.Sprintf("%s from %s to %s", f.Component, have, f.Version),
+		Disruptive: true, Away: settings.TaskTimeout.Duration + settings.ResetTimeout.Duration,
+		Intend: func() { f.to(stepSent) }, Refused: func() { f.to(stepUpload) },
+		Send: func(c *redfish.Client) (err error) {
+			f.Task, err = send(c)
+			return err
+		},
+	})
+	if e, ok := errors.AsType[*redfish.Error](err); ok && hardware.Sent(err) && e.Class == redfish.ClassRedfish && e.Refused() && e.Status != http.StatusConflict {
+		f.Blame = true
+		f.fail("the BMC refused the upload: %v", err)
+		return nil
+	}
+	if f.Blame = err == nil; f.Blame && f.Task != "" {
+		f.to(stepTask)
+	}
+	return err
+}
+
+// findTask settles an upload whose reply was lost. With no task to be seen it may have
+// finished or never begun; the version after a restart tells which.
+func (f *flasher) findTask(ctx context.Context, c config.Component) error {
+	client, err := f.Client(ctx)
+	if err != nil {
+		return err
+	}
+	if f.Task, err = client.RunningTask(ctx); err != nil && bmc.ClassOf(err) != redfish.ClassRedfish {
+		return err
+	}
+	if f.Task == "" {
+		return f.written(ctx, c)
+	}
+	f.Blame = true
+	f.to(stepTask)
+	return nil
+}
+
+func (f *flasher) pollTask(ctx context.Context, c config.Component) error {
+	client, err := f.Client(ctx)
+	if err != nil {
+		if f.Late && away(err) {
+			f.Step = stepConfirm // there is no task to protect any more
+		}
+		return err
+	}
+	task, err := client.Task(ctx, f.Task)
+	switch {
+	case err != nil || task.State == redfish.TaskRunning:
+		return err
+	case task.State != redfish.TaskFailed:
+		return f.written(ctx, c)
+	}
+	_, ok, err := f.current(ctx, c)
+	if ok {
+		f.to(stepConfirmed)
+	} else if err == nil {
+		f.fail("its task failed: %s", task.Message)
+	}
+	return err
+}
+
+// written starts what makes the image run, unless it runs already.
+func (f *flasher) written(ctx context.Context, c config.Component) error {
+	image, _ := c.Target()
+	_, ok, err := f.current(ctx, c)
+	switch {
+	case err != nil:
+	case ok && image.PowerDrains == 0:
+		f.to(stepConfirmed)
+	default:
+		f.Activation = hardware.Sequence{Actions: activation(f.Report, f.Component, image.PowerDrains, f.Retried)}
+		f.to(stepActivate)
+	}
+	return err
+}
+
+func (f *flasher) activate(ctx context.Context, _ config.Component) error {
+	done, err := f.Advance(ctx, &f.Activation, f.Config.Firmware.Autoupdate, "to run "+f.Component+" "+f.Version)
+	if done {
+		f.to(stepConfirm)
+	}
+	return err
+}
+
+// confirm gives the verdict. A BMC that does not answer gets none, however long it takes.
+func (f *flasher) confirm(ctx context.Context, c config.Component) error {
+	have, ok, err := f.current(ctx, c)
+	settings := f.Config.Firmware
+	switch {
+	case ok:
+		f.to(stepConfirmed)
+	case err != nil || f.Now().Sub(f.Since) <= settings.ResetTimeout.Duration:
+	case f.Retried || settings.NoResetRetries:
+		f.fail("it still shows %q, %s after the restart", have, settings.ResetTimeout.Duration)
+	default:
+		f.Retried = true
+		return f.written(ctx, c)
+	}
+	return err
+}

@@ -1,0 +1,133 @@
+package preingest
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/hardware"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// clockFault describes a clock that is too far off. A BMC that shows no time passes.
+func clockFault(r *inventory.Report, most time.Duration) string {
+	if r.ClockSkewSeconds == nil {
+		return ""
+	}
+	seconds, way := *r.ClockSkewSeconds, "ahead"
+	if seconds < 0 {
+		seconds, way = -seconds, "behind"
+	}
+	if float64(seconds) <= most.Seconds() {
+		return ""
+	}
+	return fmt.Sprintf("the BMC's clock is %d minutes %s", (seconds+30)/60, way)
+}
+
+// running returns the version of a component, or "" if the inventory lacks it.
+func running(c config.Component, firmware []inventory.Firmware) string {
+	for _, f := range firmware {
+		if c.ReportedAs != nil && c.ReportedAs.MatchString(f.ID) {
+			return f.Version
+		}
+	}
+	return ""
+}
+
+// outdated describes the components that are below their thresholds. A missing or unreadable version passes.
+func outdated(model config.HostModel, firmware []inventory.Firmware) string {
+	var faults []string
+	for _, name := range model.Ordering {
+		c := model.Components[name]
+		if have := running(c, firmware); older(have, c.UpgradeWhenBelow) {
+			faults = append(faults, fmt.Sprintf("%s is at %s, below %s", name, have, c.UpgradeWhenBelow))
+		}
+	}
+	return strings.Join(faults, "; ")
+}
+
+// update is one image for one component.
+type update struct {
+	// ID stands for the image on this model, and changes with its version, source or checksum.
+	ID          string `json:"id"`
+	Description string `json:"description"`
+	Component   string `json:"component"`
+	From        string `json:"from"`
+	Version     string `json:"version"`
+}
+
+// updates returns, in order, the components that are older than their default image.
+// A newer one is left alone: nothing is ever downgraded.
+func updates(model config.HostModel, firmware []inventory.Firmware) (list []update) {
+	for _, name := range model.Ordering {
+		c := model.Components[name]
+		if image, ok := c.Target(); ok && older(running(c, firmware), image.Version) {
+			u := updateTo(model, name, image)
+			u.From = running(c, firmware)
+			list = append(list, u)
+		}
+	}
+	return list
+}
+
+func updateTo(model config.HostModel, component string, image config.Image) update {
+	description := fmt.Sprintf("%s %s %s %s", model.Vendor, model.Model, component, image.Version)
+	sum := sha256.Sum256([]byte(description + "\x00" + strings.ToLower(image.Checksum) + "\x00" + image.URL))
+	return update{ID: hex.EncodeToString(sum[:6]), Description: description, Component: component, Version: image.Version}
+}
+
+// needsReset lists the vendors whose BMC keeps running its old image until it is reset.
+// The others restart by themselves.
+var needsReset = []string{"Lenovo", "NVIDIA"}
+
+// activation returns what makes a flashed component run. A retry resets even a BMC that should have restarted itself.
+func activation(r *inventory.Report, component string, drains int, retry bool) (actions []hardware.Action) {
+	host := r.Kind == inventory.KindHost
+	switch component {
+	case "bmc":
+		if retry || slices.ContainsFunc(needsReset, func(vendor string) bool { return config.SameVendor(vendor, r.Vendor) }) {
+			actions = []hardware.Action{hardware.ResetBMC}
+		}
+	case "cec":
+		actions = []hardware.Action{hardware.ResetRoT}
+	case "combinedbmcuefi":
+		actions = append(hardware.Reboot(r.Kind), hardware.ResetBMC)
+	case "uefi":
+		if !host || drains == 0 {
+			actions = hardware.Reboot(r.Kind)
+		}
+	default: // cards, CPLDs and GPU boards load their image only from cold
+		if drains = max(drains, 1); !host {
+			actions = hardware.Reboot(r.Kind)
+		}
+	}
+	if host {
+		// The drains come first, while the BMC is sure to answer.
+		actions = append(slices.Repeat([]hardware.Action{hardware.PowerOff, hardware.Drain, hardware.PowerOn}, drains), actions...)
+	}
+	return actions
+}
+
+// Plan lists what preingestion would do to a BMC under its settings, whether or not it may now.
+// It is for the service's own use; a Subject cannot be built outside this module.
+func Plan(s *hardware.Subject) (changes []hardware.Change) {
+	cfg := s.Config
+	if fault := clockFault(s.Report, cfg.Changes.MaxClockSkew.Duration); fault != "" && cfg.Changes.RepairClock {
+		changes = append(changes, hardware.Change{What: "clock", Detail: "set it: " + fault})
+	}
+	if model, _ := cfg.Model(s.Report.Vendor, s.Report.Model); cfg.Firmware.Autoupdate && outdated(model, s.Report.Firmware) != "" {
+		for _, u := range updates(model, s.Report.Firmware) {
+			image, _ := model.Components[u.Component].Target()
+			detail := fmt.Sprintf("flash %s from %s to %s", u.Component, u.From, u.Version)
+			if actions := activation(s.Report, u.Component, image.PowerDrains, false); len(actions) > 0 {
+				detail += fmt.Sprintf(", then %v", actions)
+			}
+			changes = append(changes, hardware.Change{What: "firmware", Detail: detail})
+		}
+	}
+	return changes
+}

@@ -1,0 +1,82 @@
+package preingest
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	// versionDate matches 08/11/2022, Sep 04 2022, and an ISO date with all that follows it.
+	versionDate = regexp.MustCompile(`\d\d?/\d\d?/\d{4}|\b[A-Z][a-z]{2} \d\d? \d{4}|\d{4}-\d\d-\d\d(?:[T ].*|$)`)
+	// versionCore starts at the first dotted number, and so drops a product or build before it:
+	// "BF-24.07-14", "GB200Nvl-24.12-8", "20E-1.40", "A42 v2.60".
+	versionCore  = regexp.MustCompile(`(?:^|[^0-9A-Za-z])[vVrR]?([0-9A-Za-z]*\d[0-9A-Za-z]*\.\d.*)`)
+	versionField = regexp.MustCompile(`[0-9A-Za-z]+`)
+	hexField     = regexp.MustCompile(`^(?:[0-9A-F]+|0x[0-9a-fA-F]+)$`)
+	fieldRun     = regexp.MustCompile(`\d+|\D+`)
+	preRelease   = regexp.MustCompile(`(?i)^(?:rc|alpha|beta)\d*$`)
+)
+
+// version is the fields of a firmware version. It is nil for text that is none, such as "Not Present".
+type version []string
+
+func parseVersion(s string) version {
+	s = versionDate.ReplaceAllString(s, " ")
+	if !strings.ContainsAny(s, "0123456789") {
+		return nil
+	}
+	if core := versionCore.FindStringSubmatch(s); core != nil {
+		s = core[1]
+	}
+	return versionField.FindAllString(s, -1)
+}
+
+// compare orders versions field by field. A missing field counts as 0.
+func (v version) compare(other version) int {
+	field := func(v version, i int) string {
+		if i < len(v) {
+			return v[i]
+		}
+		return "0"
+	}
+	for i := range max(len(v), len(other)) {
+		if c := compareFields(field(v, i), field(other, i)); c != 0 {
+			return c
+		}
+	}
+	return 0
+}
+
+func compareFields(a, b string) int {
+	if preA, preB := preRelease.MatchString(a), preRelease.MatchString(b); preA != preB {
+		if preA {
+			return -1
+		}
+		return 1
+	}
+	// CPLDs and GPUs count in hex, where 1C follows 19. Lower case is a revision: 1.9a precedes 1.10.
+	if len(a) == len(b) && hexField.MatchString(a) && hexField.MatchString(b) {
+		return cmp.Compare(strings.ToUpper(a), strings.ToUpper(b))
+	}
+	return slices.CompareFunc(fieldRun.FindAllString(a, -1), fieldRun.FindAllString(b, -1), func(a, b string) int {
+		if a[0] <= '9' && b[0] <= '9' {
+			a, b = strings.TrimLeft(a, "0"), strings.TrimLeft(b, "0")
+			return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
+		}
+		return cmp.Compare(strings.ToUpper(a), strings.ToUpper(b))
+	})
+}
+
+// older reports whether both are versions, and the first precedes the second.
+func older(a, b string) bool {
+	va, vb := parseVersion(a), parseVersion(b)
+	return va != nil && vb != nil && va.compare(vb) < 0
+}
+
+// sameVersion reports whether a BMC's text stands for the wanted version.
+func sameVersion(reported, want string) bool {
+	va, vb := parseVersion(reported), parseVersion(want)
+	return reported == want || va != nil && vb != nil && va.compare(vb) == 0
+}
