@@ -21,8 +21,8 @@ func routineBudget(spentUntil, now time.Time, perRun int, interval time.Duration
 	if earliest := now.Add(-each - 2*routineTick); spentUntil.Before(earliest) {
 		spentUntil = earliest
 	}
-	n := max(now.Sub(spentUntil)/each, 0)
-	return int(n), spentUntil.Add(n * each)
+	due := max(now.Sub(spentUntil), 0).Truncate(each)
+	return int(due / each), spentUntil.Add(due)
 }
 
 // startRoutine marks the oldest reports due, none more often than once per run_interval.
