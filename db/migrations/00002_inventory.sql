@@ -141,6 +141,7 @@ CREATE TABLE addresses (
     CHECK ((state = 'reserved') = (reserved_by IS NOT NULL))
 );
 CREATE UNIQUE INDEX addresses_mac ON addresses (mac) WHERE state <> 'set_aside';
+CREATE INDEX addresses_aside ON addresses (mac, offered_at) WHERE state = 'set_aside';
 CREATE INDEX addresses_reclaim ON addresses (reclaim_at) WHERE reclaim_at IS NOT NULL;
 CREATE INDEX addresses_reserved ON addresses (reserved_by) WHERE reserved_by IS NOT NULL;
 CREATE UNIQUE INDEX addresses_machine ON addresses (machine_id) WHERE machine_id IS NOT NULL;

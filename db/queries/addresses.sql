@@ -8,6 +8,10 @@ SELECT * FROM addresses WHERE mac = ANY (@macs::macaddr[]) AND state <> 'set_asi
 -- name: AddressesAt :many
 SELECT * FROM addresses WHERE ip = ANY (@ips::inet[]);
 
+-- AddressesLockAt keeps an offer from becoming a lease during the transaction.
+-- name: AddressesLockAt :many
+SELECT * FROM addresses WHERE ip = ANY (@ips::inet[]) FOR UPDATE;
+
 -- AddressOffer returns those that it could give. One that is in use after all is passed over.
 -- name: AddressOffer :many
 INSERT INTO addresses (ip, mac, segment, state, offered_at, reclaim_at)
@@ -21,7 +25,7 @@ UPDATE addresses SET reclaim_at = @until::timestamptz WHERE ip = ANY (@ips::inet
 UPDATE addresses a SET
     leased_at = CASE WHEN n.fresh THEN @now::timestamptz ELSE a.leased_at END,
     expires_at = greatest(a.expires_at, @expires_at::timestamptz),
-    reclaim_at = CASE WHEN a.reclaim_at IS NOT NULL THEN greatest(a.expires_at, @expires_at::timestamptz) END,
+    reclaim_at = CASE WHEN a.state = 'dynamic' THEN greatest(a.expires_at, @expires_at::timestamptz) END,
     vendor_class = coalesce(nullif(n.vendor_class, ''), a.vendor_class),
     circuit_id = coalesce(nullif(n.circuit_id, ''), a.circuit_id)
 FROM (SELECT unnest(@ips::inet[]) AS ip, unnest(@fresh::boolean[]) AS fresh,
@@ -37,6 +41,13 @@ WHERE ip = ANY (@ips::inet[]) AND leased_at IS NOT NULL;
 UPDATE addresses SET state = 'set_aside', reserved_by = NULL, machine_id = NULL,
                      reclaim_at = greatest(expires_at, @until::timestamptz)
 WHERE ip = ANY (@ips::inet[]);
+
+-- AddressLimitSetAside cuts short the time aside of all but each MAC's newest addresses.
+-- name: AddressLimitSetAside :exec
+UPDATE addresses SET reclaim_at = greatest(expires_at, @now::timestamptz) WHERE ip = ANY (ARRAY(
+    SELECT unnest(ARRAY(SELECT o.ip FROM addresses o WHERE o.mac = m.mac AND o.state = 'set_aside'
+                        ORDER BY o.offered_at DESC OFFSET @keep::integer))
+    FROM (SELECT unnest(@macs::macaddr[]) AS mac) m));
 
 -- name: AddressAssign :exec
 UPDATE addresses a SET machine_id = n.machine_id, reclaim_at = NULL
@@ -55,17 +66,25 @@ UPDATE addresses SET machine_id = NULL WHERE ip = ANY (@ips::inet[]);
 -- name: AddressesOverdue :many
 SELECT mac FROM addresses WHERE reclaim_at <= now() ORDER BY reclaim_at LIMIT @n;
 
--- AddressesToReclaim says of each overdue address whether its holder is known hardware.
+-- AddressesToReclaim says of each overdue address whether its holder is known hardware,
+-- and whether it has moved on to another address.
 -- name: AddressesToReclaim :many
 SELECT a.ip, a.mac, a.state, (a.leased_at IS NOT NULL)::boolean AS leased,
-       (EXISTS (SELECT FROM expected x WHERE x.mac = a.mac OFFSET 0)
+       EXISTS (SELECT FROM addresses o WHERE o.mac = a.mac AND o.state <> 'set_aside' AND o.ip <> a.ip OFFSET 0) AS has_another,
+       (a.machine_id IS NOT NULL
+        OR EXISTS (SELECT FROM expected x WHERE x.mac = a.mac OFFSET 0)
         OR EXISTS (SELECT FROM endpoints e WHERE e.mac = a.mac AND e.report IS NOT NULL OFFSET 0)
-        OR EXISTS (SELECT FROM interfaces i WHERE i.mac = a.mac OFFSET 0))::boolean AS known
+        OR EXISTS (SELECT FROM interfaces i WHERE i.mac = a.mac AND i.role <> 'dormant' OFFSET 0))::boolean AS known
 FROM addresses a WHERE a.reclaim_at <= now() AND a.mac = ANY (@macs::macaddr[])
 ORDER BY a.reclaim_at LIMIT @n FOR UPDATE OF a SKIP LOCKED;
 
 -- name: AddressKeep :exec
 UPDATE addresses SET reclaim_at = NULL WHERE ip = ANY (@ips::inet[]);
+
+-- AddressReconsider undoes AddressKeep, for holders that may no longer be known.
+-- name: AddressReconsider :exec
+UPDATE addresses SET reclaim_at = expires_at
+WHERE mac = ANY (@macs::macaddr[]) AND state <> 'set_aside' AND reserved_by IS NULL AND reclaim_at IS NULL;
 
 -- name: AddressDrop :exec
 DELETE FROM addresses WHERE ip = ANY (@ips::inet[]);

@@ -1,3 +1,5 @@
+-- Given "pool = … AND value = ANY (…)", the planner may read the whole pool and filter it.
+-- These rows are never updated, so they can be deleted by ctid, which leaves it no choice.
 -- name: FreeValueTake :many
 DELETE FROM free_values d WHERE d.ctid = ANY (ARRAY(
     SELECT f.ctid FROM free_values f WHERE f.pool = @pool ORDER BY f.value LIMIT @n FOR UPDATE SKIP LOCKED))
@@ -6,11 +8,26 @@ RETURNING d.value;
 -- name: FreeValueAdd :exec
 INSERT INTO free_values (pool, value) SELECT @pool, unnest(@vals::bigint[]) ON CONFLICT DO NOTHING;
 
+-- name: FreeValueDrop :exec
+DELETE FROM free_values d WHERE d.ctid = ANY (ARRAY(
+    SELECT (SELECT f.ctid FROM free_values f WHERE f.pool = @pool AND f.value = v.value)
+    FROM (SELECT unnest(@vals::bigint[]) AS value) v));
+
 -- name: FreeValueClear :exec
 DELETE FROM free_values WHERE pool = @pool;
 
 -- name: FreeSpanLowest :many
 SELECT first, last FROM free_spans WHERE pool = @pool ORDER BY last LIMIT 1 FOR UPDATE;
+
+-- name: FreeSpanExists :one
+SELECT EXISTS (SELECT FROM free_spans WHERE pool = @pool);
+
+-- FreeSpanTakeAround removes, for each value, the one span that could hold it.
+-- name: FreeSpanTakeAround :many
+DELETE FROM free_spans d WHERE d.pool = @pool AND d.last = ANY (ARRAY(
+    SELECT (SELECT s.last FROM free_spans s WHERE s.pool = @pool AND s.last >= v.value ORDER BY s.last LIMIT 1)
+    FROM (SELECT unnest(@vals::bigint[]) AS value) v))
+RETURNING d.first, d.last;
 
 -- name: FreeSpanAdvance :exec
 UPDATE free_spans SET first = @first WHERE pool = @pool AND last = @last;

@@ -3,6 +3,7 @@ package config
 import (
 	"encoding/binary"
 	"net/netip"
+	"slices"
 )
 
 // NetworkType is what a segment is for.
@@ -75,6 +76,11 @@ func Without(spans []Span, values []int64) []Span {
 		}
 	}
 	return left
+}
+
+// Covers reports whether any of the spans holds the value.
+func Covers(spans []Span, v int64) bool {
+	return slices.ContainsFunc(spans, func(s Span) bool { return s.First <= v && v <= s.Last })
 }
 
 // Size counts the values in spans.

@@ -46,6 +46,9 @@ func (s Site) reserve(ctx context.Context, tx *store.Tx, file string, changed []
 	for _, e := range changed {
 		owners = append(owners, e.BMCMAC)
 	}
+	if err := tx.AddressReconsider(ctx, removed); err != nil {
+		return err
+	}
 	wanted := reservationsOf(changed)
 	old, err := tx.AddressesReserved(ctx, owners)
 	if err != nil || len(old)+len(wanted) == 0 {
@@ -55,7 +58,7 @@ func (s Site) reserve(ctx context.Context, tx *store.Tx, file string, changed []
 	if err != nil {
 		return err
 	}
-	problems, err := s.clearWay(ctx, tx, wanted)
+	problems, err := s.clearWay(ctx, tx, old, wanted)
 	if err != nil {
 		return err
 	}
@@ -72,16 +75,21 @@ func (s Site) reserve(ctx context.Context, tx *store.Tx, file string, changed []
 }
 
 // unreserve ends the old reservations, and returns the MACs that are left with no address.
-// A lease that runs on one goes on as an ordinary lease.
+// One that was leased goes on as an ordinary lease, unless another MAC is to have it.
 func (s Site) unreserve(ctx context.Context, tx *store.Tx, old []db.Address, wanted []reservation) (homeless []inventory.MAC, _ error) {
 	byMAC := store.Index(wanted, func(r *reservation) inventory.MAC { return r.mac })
+	byIP := store.Index(wanted, func(r *reservation) netip.Addr { return r.ip })
 	var (
 		ips  []netip.Addr
 		gone []db.Address
 	)
 	for _, a := range old {
-		if ips = append(ips, a.IP); byMAC[a.MAC] == nil && a.LeasedAt == nil && !a.MachineID.Valid {
+		unused := a.LeasedAt == nil && !a.MachineID.Valid
+		if ips = append(ips, a.IP); byMAC[a.MAC] == nil && (unused || byIP[a.IP] != nil) {
 			gone, homeless = append(gone, a), append(homeless, a.MAC)
+			if a.MachineID.Valid {
+				tx.Emit(inventory.HostIdentified, a.ReservedBy) // to get another admin address
+			}
 		}
 	}
 	if err := tx.AddressUnreserve(ctx, ips); err != nil {
@@ -92,7 +100,7 @@ func (s Site) unreserve(ctx context.Context, tx *store.Tx, old []db.Address, wan
 
 // clearWay withdraws the addresses that the reserving MACs have elsewhere, and mere offers
 // of the addresses that they want. It returns whatever else is in the way.
-func (s Site) clearWay(ctx context.Context, tx *store.Tx, wanted []reservation) (problems expected.Problems, _ error) {
+func (s Site) clearWay(ctx context.Context, tx *store.Tx, old []db.Address, wanted []reservation) (problems expected.Problems, _ error) {
 	byMAC := store.Index(wanted, func(r *reservation) inventory.MAC { return r.mac })
 	byIP := store.Index(wanted, func(r *reservation) netip.Addr { return r.ip })
 	refuse := func(r *reservation, format string, args ...any) {
@@ -116,9 +124,13 @@ func (s Site) clearWay(ctx context.Context, tx *store.Tx, wanted []reservation) 
 			tx.Emit(inventory.HostIdentified, byMAC[a.MAC].owner) // to adopt the new address
 		}
 	}
-	taken, err := tx.AddressesAt(ctx, slices.Collect(maps.Keys(byIP)))
+	taken, err := tx.AddressesLockAt(ctx, slices.Collect(maps.Keys(byIP)))
 	if err != nil {
 		return nil, err
+	}
+	givenUp := map[netip.Addr]bool{} // by this import
+	for _, a := range slices.Concat(old, held) {
+		givenUp[a.IP] = true
 	}
 	var offers []netip.Addr
 	for _, a := range taken {
@@ -126,10 +138,16 @@ func (s Site) clearWay(ctx context.Context, tx *store.Tx, wanted []reservation) 
 		case a.MAC == r.mac:
 		case a.State == store.AddressDynamic && a.LeasedAt == nil && !a.MachineID.Valid:
 			offers = append(offers, a.IP)
-		case a.State == store.AddressSetAside:
+		case a.State == store.AddressReserved:
+			refuse(r, "%s is reserved for %s by the entry of %s: change that entry too", a.IP, a.MAC, a.ReservedBy)
+		case a.State == store.AddressSetAside && !givenUp[a.IP]:
 			refuse(r, "%s may be in use by %s until %s", a.IP, a.MAC, a.ReclaimAt.UTC().Format(time.RFC3339))
+		case a.ExpiresAt != nil && a.ExpiresAt.After(tx.Now):
+			// A refused import is undone, so the holder would go on renewing.
+			refuse(r, "%s is leased to %s until %s: reserve another address for that MAC or unplug it, and import this once the lease has ended",
+				a.IP, a.MAC, a.ExpiresAt.UTC().Format(time.RFC3339))
 		default:
-			refuse(r, "%s belongs to %s", a.IP, a.MAC)
+			refuse(r, "%s is kept for %s: reserve another address for that MAC, or delete its endpoint or machine", a.IP, a.MAC)
 		}
 	}
 	for i, r := range wanted {
@@ -146,12 +164,8 @@ func usable(network config.Network, ip netip.Addr) bool {
 
 func (s Site) writeReservations(ctx context.Context, tx *store.Tx, wanted []reservation) error {
 	put := db.AddressReserveParams{Now: tx.Now}
-	segments := map[string]config.Network{}
 	for _, r := range wanted {
-		name, network, ok := s.Config.NetworkOf(r.ip)
-		if ok {
-			segments[name] = network
-		}
+		name, _, _ := s.Config.NetworkOf(r.ip)
 		put.IPs, put.MACs = append(put.IPs, r.ip), append(put.MACs, r.mac)
 		put.Segments, put.Owners = append(put.Segments, cmp.Or(name, store.StaticSegment)), append(put.Owners, r.owner)
 		if r.bmc {
@@ -162,19 +176,15 @@ func (s Site) writeReservations(ctx context.Context, tx *store.Tx, wanted []rese
 			}
 		}
 	}
-	n, err := tx.AddressReserve(ctx, put)
-	if err != nil {
+	// Pools before addresses, in the order in which an allocation locks them.
+	if err := tx.ExcludeAddresses(ctx, s.Config, put.IPs); err != nil {
 		return err
 	}
-	if int(n) != len(wanted) {
-		return Conflict.errorf("one of the reserved addresses was leased just now: import again to see which")
+	n, err := tx.AddressReserve(ctx, put)
+	if err == nil && int(n) != len(wanted) {
+		return Conflict.errorf("one of the reserved addresses was offered to a client just now: import again")
 	}
-	for _, name := range slices.Sorted(maps.Keys(segments)) {
-		if err := tx.ResetSegment(ctx, name, segments[name]); err != nil {
-			return err
-		}
-	}
-	return nil
+	return err
 }
 
 // awaitDHCP sends BMCs that lost their address back to the first phase.

@@ -55,18 +55,34 @@ func (tx *Tx) FreeAddresses(ctx context.Context, cfg *config.Config, ips []netip
 	if err := tx.AddressDrop(ctx, ips); err != nil {
 		return err
 	}
-	bySegment := map[string][]int64{}
-	for _, ip := range ips {
-		if name, _, ok := cfg.NetworkOf(ip); ok {
-			bySegment[name] = append(bySegment[name], config.AddrValue(ip))
-		}
-	}
+	bySegment := valuesBySegment(cfg, ips)
 	for _, name := range slices.Sorted(maps.Keys(bySegment)) {
 		if err := tx.Give(ctx, SegmentPool(name), cfg.Networks[name].Spans(), bySegment[name]); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// ExcludeAddresses takes addresses out of their segments' pools, before they are reserved.
+func (tx *Tx) ExcludeAddresses(ctx context.Context, cfg *config.Config, ips []netip.Addr) error {
+	bySegment := valuesBySegment(cfg, ips)
+	for _, name := range slices.Sorted(maps.Keys(bySegment)) {
+		if err := tx.Exclude(ctx, SegmentPool(name), bySegment[name]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func valuesBySegment(cfg *config.Config, ips []netip.Addr) map[string][]int64 {
+	bySegment := map[string][]int64{}
+	for _, ip := range ips {
+		if name, _, ok := cfg.NetworkOf(ip); ok {
+			bySegment[name] = append(bySegment[name], config.AddrValue(ip))
+		}
+	}
+	return bySegment
 }
 
 // Withdraw takes addresses from their holders. One with a lease still running is set aside

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -42,8 +43,12 @@ func (tx *Tx) Take(ctx context.Context, pool Pool, n int) ([]int64, error) {
 
 func (tx *Tx) cut(ctx context.Context, pool string) (bool, error) {
 	spans, err := tx.FreeSpanLowest(ctx, pool)
-	if err != nil || len(spans) == 0 {
+	if err != nil {
 		return false, err
+	}
+	if len(spans) == 0 {
+		// If that waited for someone who replaced the spans, only a new statement sees the new ones.
+		return tx.FreeSpanExists(ctx, pool)
 	}
 	span := spans[0]
 	values := make([]int64, min(chunk-1, span.Last-span.First)+1)
@@ -63,17 +68,33 @@ func (tx *Tx) cut(ctx context.Context, pool string) (bool, error) {
 
 // Give returns values to a pool. Those that its spans no longer cover are dropped.
 func (tx *Tx) Give(ctx context.Context, pool Pool, spans []config.Span, values []int64) error {
-	values = slices.DeleteFunc(slices.Clone(values), func(v int64) bool {
-		return !slices.ContainsFunc(spans, func(s config.Span) bool { return s.First <= v && v <= s.Last })
-	})
+	values = slices.DeleteFunc(slices.Clone(values), func(v int64) bool { return !config.Covers(spans, v) })
 	if len(values) == 0 {
 		return nil
 	}
 	return tx.FreeValueAdd(ctx, string(pool), values)
 }
 
+// Exclude takes the given values out of a pool, if it has them.
+func (tx *Tx) Exclude(ctx context.Context, pool Pool, values []int64) error {
+	// Spans come first: the values of one that is being cut can be seen once it is ours.
+	rows, err := tx.FreeSpanTakeAround(ctx, string(pool), values)
+	if err != nil {
+		return err
+	}
+	spans := make([]config.Span, len(rows))
+	for i, row := range rows {
+		spans[i] = config.Span(row)
+	}
+	slices.SortFunc(spans, func(a, b config.Span) int { return cmp.Compare(a.First, b.First) })
+	if err := tx.addSpans(ctx, pool, config.Without(spans, slices.Sorted(slices.Values(values)))); err != nil {
+		return err
+	}
+	return tx.FreeValueDrop(ctx, string(pool), values)
+}
+
 // ResetSegment makes a segment's pool all of its addresses but those in use. It reads
-// every one of them, so it is for changes of configuration and imports.
+// every one of them, so it is for changes of configuration only.
 func (tx *Tx) ResetSegment(ctx context.Context, name string, network config.Network) error {
 	return tx.reset(ctx, SegmentPool(name), network.Spans(), func() (used []int64, err error) {
 		ips, err := tx.AddressesWithin(ctx, network.Prefix)
@@ -101,8 +122,12 @@ func (tx *Tx) reset(ctx context.Context, pool Pool, spans []config.Span, inUse f
 	if err != nil {
 		return err
 	}
+	return tx.addSpans(ctx, pool, config.Without(spans, used))
+}
+
+func (tx *Tx) addSpans(ctx context.Context, pool Pool, spans []config.Span) error {
 	var firsts, lasts []int64
-	for _, s := range config.Without(spans, used) {
+	for _, s := range spans {
 		firsts, lasts = append(firsts, s.First), append(lasts, s.Last)
 	}
 	return tx.FreeSpanAdd(ctx, string(pool), firsts, lasts)

@@ -21,9 +21,7 @@ const (
 func addBoot(out *dhcpv4.DHCPv4, r *request, seg segment) {
 	family, _, _ := strings.Cut(r.vendorClass, ":")
 	if family != pxeClient && family != httpClient {
-		if class := r.packet.Options.Get(dhcpv4.OptionClassIdentifier); len(class) > 0 {
-			out.UpdateOption(dhcpv4.OptGeneric(dhcpv4.OptionClassIdentifier, class))
-		}
+		echo(out, r.packet, dhcpv4.OptionClassIdentifier)
 		return
 	}
 	// With no file to give, an echo would make the firmware ignore a provisioner's proxy DHCP.
@@ -47,13 +45,13 @@ func bootFile(r *request, family string, files config.BootFiles) string {
 	if files.IPXE != "" && (slices.Contains(r.packet.UserClass(), "iPXE") || r.vendorClass == pxeClient) {
 		return files.IPXE
 	}
-	x64, arm64 := files.X64, files.ARM64
+	bios, x64, arm64 := files.BIOS, files.X64, files.ARM64
 	if family == httpClient {
-		x64, arm64 = files.X64HTTP, files.ARM64HTTP
+		bios, x64, arm64 = "", files.X64HTTP, files.ARM64HTTP
 	}
 	switch architecture(r) {
 	case 0:
-		return files.BIOS
+		return bios
 	case 7, 9, 16:
 		return x64
 	case 11, 19:

@@ -2,6 +2,7 @@ package dhcp
 
 import (
 	"net/netip"
+	"slices"
 
 	"github.com/insomniacslk/dhcp/dhcpv4"
 
@@ -36,6 +37,13 @@ const (
 	failed        outcome = "error"
 )
 
+func finalOutcomes() []outcome {
+	return []outcome{
+		offer, ack, nak, inform, declined, released, malformed, overload, duplicate, noSegment,
+		otherServer, unknownClient, segmentFull, noReservation, wrongSegment, dormantLink, failed,
+	}
+}
+
 // segment is a configured network and its name.
 type segment struct {
 	name string
@@ -56,7 +64,7 @@ func route(cfg *config.Config, r *request) (segment, outcome) {
 	switch {
 	case !ok || network.ExternalDHCP:
 		return segment{}, noSegment
-	case r.server.IsValid() && r.server != serverID(cfg, r):
+	case r.server.IsValid() && r.server != cfg.DHCP.ServerAddress && r.server != r.override:
 		return segment{}, otherServer // RFC 2131 4.3.2: the client chose another's offer
 	}
 	return segment{name, network}, ""
@@ -69,17 +77,37 @@ func serverID(cfg *config.Config, r *request) netip.Addr {
 	return cfg.DHCP.ServerAddress
 }
 
+// infrastructure reports whether ip is known to be a relay's or a server's. A segment's
+// pool holds such addresses when reserve_first is too low.
+func infrastructure(cfg *config.Config, r *request, seg segment, ip netip.Addr) bool {
+	return slices.Contains([]netip.Addr{r.relay, r.link, r.local.addr, cfg.DHCP.ServerAddress, seg.NextServer}, ip) ||
+		slices.Contains(cfg.DHCP.DNSServers, ip) || slices.Contains(cfg.DHCP.NTPServers, ip)
+}
+
+// mayKeep reports whether the client's address is one to use in this segment. The
+// configuration may have changed since a dynamic one was given.
+func mayKeep(cfg *config.Config, r *request, seg segment, c client) bool {
+	switch {
+	case !seg.Prefix.Contains(c.ip):
+		return false
+	case c.reserved:
+		return true
+	}
+	return seg.Allocation != config.Reserved && !infrastructure(cfg, r, seg, c.ip) &&
+		config.Covers(seg.Spans(), config.AddrValue(c.ip))
+}
+
 // decide applies RFC 2131 4.3 to a routed request.
-func decide(r *request, seg segment, c client) outcome {
-	if c.dormant {
+func decide(cfg *config.Config, r *request, seg segment, c client) outcome {
+	if c.dormant && r.kind != dhcpv4.MessageTypeRelease {
 		return dormantLink
 	}
 	here := seg.Prefix.Contains(c.ip)
 	switch r.kind {
 	case dhcpv4.MessageTypeDiscover:
-		return decideDiscover(seg, c, here)
+		return decideDiscover(seg, c, mayKeep(cfg, r, seg, c))
 	case dhcpv4.MessageTypeRequest:
-		return decideRequest(r, c, here)
+		return decideRequest(r, c, mayKeep(cfg, r, seg, c))
 	case dhcpv4.MessageTypeDecline:
 		if here && r.requested == c.ip {
 			return declined
@@ -96,19 +124,19 @@ func decide(r *request, seg segment, c client) outcome {
 	return unknownClient
 }
 
-func decideDiscover(seg segment, c client, here bool) outcome {
+func decideDiscover(seg segment, c client, keep bool) outcome {
 	switch {
-	case here:
+	case keep:
 		return offer
 	case c.reserved:
 		return wrongSegment
 	case seg.Allocation == config.Reserved:
 		return noReservation
 	}
-	return allocate // new, or moved here from another segment
+	return allocate // new, moved here from another segment, or on an address that it must leave
 }
 
-func decideRequest(r *request, c client, here bool) outcome {
+func decideRequest(r *request, c client, keep bool) outcome {
 	wanted := r.current
 	if !wanted.IsValid() {
 		wanted = r.requested
@@ -117,7 +145,7 @@ func decideRequest(r *request, c client, here bool) outcome {
 	switch {
 	case !wanted.IsValid():
 		return malformed
-	case here && wanted == c.ip:
+	case keep && wanted == c.ip:
 		return ack
 	case initReboot && !c.ip.IsValid():
 		return unknownClient // 4.3.2: another server may know it

@@ -29,6 +29,8 @@ const (
 	queueLength = 2048
 	readBuffer  = 8 << 20
 	maxPacket   = 4096
+
+	arrivalFlags = ipv4.FlagInterface | ipv4.FlagDst
 )
 
 type server struct {
@@ -42,8 +44,15 @@ type server struct {
 // built outside this module.
 func Run(ctx context.Context, env *worker.Env, conn *net.UDPConn) error {
 	s := &server{Env: env, conn: conn}
-	if err := s.findLinks(); err != nil {
+	var err error
+	if s.links, err = findLinks(env.Config); err != nil {
 		return err
+	}
+	if err := ipv4.NewPacketConn(conn).SetControlMessage(arrivalFlags, true); err != nil {
+		return fmt.Errorf("dhcp.listen: %w", err)
+	}
+	for _, o := range finalOutcomes() {
+		s.Metrics.DHCPPackets.WithLabelValues(string(o)) // so that rate() sees the first one
 	}
 	if err := conn.SetReadBuffer(readBuffer); err != nil {
 		env.Log.Debug("the system limits the DHCP socket's buffer", zap.Error(err))
@@ -64,7 +73,7 @@ func Run(ctx context.Context, env *worker.Env, conn *net.UDPConn) error {
 
 func (s *server) read(ctx context.Context, shards []chan *request) error {
 	seed := maphash.MakeSeed()
-	buf, oob := make([]byte, maxPacket), ipv4.NewControlMessage(ipv4.FlagInterface)
+	buf, oob := make([]byte, maxPacket), ipv4.NewControlMessage(arrivalFlags)
 	for {
 		n, oobn, _, from, err := s.conn.ReadMsgUDPAddrPort(buf, oob)
 		switch {
@@ -83,8 +92,8 @@ func (s *server) read(ctx context.Context, shards []chan *request) error {
 			continue
 		}
 		r.from, r.arrived = netip.AddrPortFrom(from.Addr().Unmap(), from.Port()), time.Now()
-		if control := new(ipv4.ControlMessage); len(s.links) > 0 && control.Parse(oob[:oobn]) == nil {
-			r.local = s.links[control.IfIndex]
+		if control := new(ipv4.ControlMessage); control.Parse(oob[:oobn]) == nil {
+			r.local, r.broadcast = s.links[control.IfIndex], addr(control.Dst) == broadcast
 		}
 		// This goroutine is the only sender, so a queue with room cannot block it.
 		shard, limit := shards[maphash.Comparable(seed, r.mac)%uint64(len(shards))], queueLength
@@ -97,36 +106,6 @@ func (s *server) read(ctx context.Context, shards []chan *request) error {
 			s.finish(r, overload)
 		}
 	}
-}
-
-// findLinks looks up, for each of dhcp.interfaces, its address in a configured segment.
-func (s *server) findLinks() error {
-	s.links = map[int]localLink{}
-	for _, name := range s.Config.DHCP.Interfaces {
-		iface, err := net.InterfaceByName(name)
-		if err != nil {
-			return fmt.Errorf("dhcp.interfaces: %s: %w", name, err)
-		}
-		addrs, err := iface.Addrs()
-		if err != nil {
-			return fmt.Errorf("dhcp.interfaces: %s: %w", name, err)
-		}
-		for _, a := range addrs {
-			if ipNet, ok := a.(*net.IPNet); ok {
-				if _, _, ok := s.Config.NetworkOf(addr(ipNet.IP)); ok {
-					s.links[iface.Index] = localLink{iface.Index, addr(ipNet.IP)}
-					break
-				}
-			}
-		}
-		if _, ok := s.links[iface.Index]; !ok {
-			return fmt.Errorf("dhcp.interfaces: %s has no address in any of [networks]", name)
-		}
-	}
-	if len(s.links) == 0 {
-		return nil
-	}
-	return ipv4.NewPacketConn(s.conn).SetControlMessage(ipv4.FlagInterface, true)
 }
 
 func (s *server) send(x *exchange) {

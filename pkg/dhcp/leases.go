@@ -3,12 +3,8 @@ package dhcp
 import (
 	"context"
 	"fmt"
-	"maps"
 	"net/netip"
-	"slices"
 	"time"
-
-	"github.com/google/uuid"
 
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/reason"
@@ -21,28 +17,32 @@ import (
 const (
 	// quarantine is how long a declined address is kept from everyone.
 	quarantine = 24 * time.Hour
+	// mostDeclined is how many addresses one MAC can keep from everyone, lest it empty the segment.
+	mostDeclined = 32
 	// repeatWindow is how soon after an ACK another REQUEST counts as the same arrival.
 	repeatWindow = 3 * time.Second
 )
 
 // leases is one batch's changes to the addresses table.
 type leases struct {
-	tx       *store.Tx
-	cfg      *config.Config
-	held     map[inventory.MAC]*db.Address
-	expected map[inventory.MAC]bool
-	ports    map[inventory.MAC]*db.InterfacesAtRow
+	tx   *store.Tx
+	cfg  *config.Config
+	held map[inventory.MAC]*db.Address
+	// progress has a row for each MAC that is expected or is an endpoint.
+	progress map[inventory.MAC]*db.Progress
+	ports    map[inventory.MAC]db.InterfacesAtRow
 
 	wanted                   map[string][]*exchange
 	moved                    []db.Address
 	offered, aside, released []netip.Addr
+	decliners                []inventory.MAC
 	acked                    db.AddressLeaseParams
 }
 
 // apply decides each exchange and stores the results.
 func apply(ctx context.Context, tx *store.Tx, cfg *config.Config, batch []*exchange, macs []inventory.MAC) error {
-	l := &leases{tx: tx, cfg: cfg, wanted: map[string][]*exchange{}, expected: map[inventory.MAC]bool{}}
-	if err := l.load(ctx, batch, macs); err != nil {
+	l := &leases{tx: tx, cfg: cfg, wanted: map[string][]*exchange{}, ports: map[inventory.MAC]db.InterfacesAtRow{}}
+	if err := l.load(ctx, macs); err != nil {
 		return err
 	}
 	for _, x := range batch {
@@ -50,10 +50,8 @@ func apply(ctx context.Context, tx *store.Tx, cfg *config.Config, batch []*excha
 		if a := l.held[x.mac]; a != nil {
 			c.ip, c.reserved = a.IP, a.State == store.AddressReserved
 		}
-		if port := l.ports[x.mac]; port != nil {
-			c.dormant = port.Role == record.PortDormant && !c.reserved
-		}
-		x.ip, x.outcome = c.ip, decide(x.request, x.segment, c)
+		c.dormant = l.ports[x.mac].Role == record.PortDormant && !c.reserved
+		x.ip, x.outcome = c.ip, decide(cfg, x.request, x.segment, c)
 		l.note(x)
 	}
 	if err := l.allocate(ctx); err != nil {
@@ -62,30 +60,22 @@ func apply(ctx context.Context, tx *store.Tx, cfg *config.Config, batch []*excha
 	return l.write(ctx)
 }
 
-func (l *leases) load(ctx context.Context, batch []*exchange, macs []inventory.MAC) error {
+func (l *leases) load(ctx context.Context, macs []inventory.MAC) error {
 	held, err := l.tx.AddressLock(ctx, macs)
 	if err != nil {
 		return err
 	}
 	l.held = store.Index(held, func(a *db.Address) inventory.MAC { return a.MAC })
-	expected, err := l.tx.ExpectedAmong(ctx, macs)
-	if err != nil {
+	if l.progress, err = store.ProgressIn(ctx, l.tx.Queries, macs, inventory.PhaseDHCP); err != nil {
 		return err
 	}
-	for _, mac := range expected {
-		l.expected[mac] = true
-	}
-	var inband []inventory.MAC
-	for _, x := range batch {
-		if x.segment.Type != config.Underlay {
-			inband = append(inband, x.mac)
+	ports, err := l.tx.InterfacesAt(ctx, macs)
+	for _, port := range ports {
+		// The host that a DPU has left may still list its port.
+		if l.ports[port.MAC].Role != record.PortBoot {
+			l.ports[port.MAC] = port
 		}
 	}
-	if len(inband) == 0 {
-		return nil
-	}
-	ports, err := l.tx.InterfacesAt(ctx, inband)
-	l.ports = store.Index(ports, func(p *db.InterfacesAtRow) inventory.MAC { return p.MAC })
 	return err
 }
 
@@ -96,7 +86,7 @@ func (l *leases) note(x *exchange) {
 		l.wanted[x.segment.name] = append(l.wanted[x.segment.name], x)
 		if held != nil {
 			l.moved = append(l.moved, *held)
-			l.tx.Note(x.mac, inventory.PhaseDHCP, "moved", fmt.Sprintf("left %s in segment %s for segment %s", held.IP, held.Segment, x.segment.name))
+			l.tx.Note(x.mac, inventory.PhaseDHCP, "moved", fmt.Sprintf("left %s in segment %s for another address in segment %s", held.IP, held.Segment, x.segment.name))
 		}
 	case offer:
 		l.offered = append(l.offered, x.ip)
@@ -109,7 +99,9 @@ func (l *leases) note(x *exchange) {
 			l.refuse(x, reason.AddressInUse.Blocked("the BMC declined its reserved address %s", x.ip))
 			break
 		}
-		l.aside = append(l.aside, x.ip)
+		// Declining ends the lease, as releasing does.
+		l.released, l.aside, l.decliners = append(l.released, x.ip), append(l.aside, x.ip), append(l.decliners, x.mac)
+		l.replaceAdminAddress(x)
 		l.tx.Note(x.mac, inventory.PhaseDHCP, "declined", fmt.Sprintf("found %s in use; it is set aside for %s", x.ip, quarantine))
 	case wrongSegment:
 		l.refuse(x, reason.ReservationMismatch.Blocked("it has %s reserved, but asks from segment %s (%s)", x.ip, x.segment.name, x.segment.Prefix))
@@ -119,56 +111,33 @@ func (l *leases) note(x *exchange) {
 	}
 }
 
-// refuse stores why an expected BMC got nothing. Strangers are only counted: there is no end to them.
+// refuse stores why an endpoint got nothing. Strangers are only counted: there is no end to them.
 func (l *leases) refuse(x *exchange, why reason.Outcome) {
-	if l.expected[x.mac] {
+	if l.progress[x.mac] != nil {
 		l.tx.Progress(x.mac, inventory.PhaseDHCP, why)
 	}
 }
 
+// replaceAdminAddress has the creator find another for a host whose boot port has lost its address.
+func (l *leases) replaceAdminAddress(x *exchange) {
+	if port, ok := l.ports[x.mac]; ok && l.held[x.mac] != nil && l.held[x.mac].MachineID.Valid {
+		l.tx.Emit(inventory.HostIdentified, port.BMCMAC)
+	}
+}
+
 func (l *leases) acknowledge(x *exchange, held *db.Address) {
-	arrival := held.LeasedAt == nil || !x.current.IsValid() && l.tx.Now.Sub(*held.LeasedAt) > repeatWindow
+	progress := l.progress[x.mac]
+	// Any ACK, a renewal's too, ends whatever held an endpoint back.
+	arrival := held.LeasedAt == nil || !x.current.IsValid() && l.tx.Now.Sub(*held.LeasedAt) > repeatWindow ||
+		progress != nil && progress.State != reason.StateDone
 	a := &l.acked
 	a.IPs, a.Fresh = append(a.IPs, x.ip), append(a.Fresh, arrival)
 	a.VendorClasses, a.CircuitIDs = append(a.VendorClasses, x.vendorClass), append(a.CircuitIDs, x.circuitID)
-	if arrival && (x.segment.Type == config.Underlay || l.expected[x.mac]) {
+	if arrival && (x.segment.Type == config.Underlay || progress != nil) {
 		l.tx.ProgressSince(x.mac, inventory.PhaseDHCP, reason.Done(), held.OfferedAt)
 		l.tx.Enter(x.mac, inventory.PhaseExploration)
 		l.tx.Emit(inventory.EndpointLeased, x.mac)
 	}
-}
-
-func (l *leases) allocate(ctx context.Context) error {
-	if err := l.tx.Withdraw(ctx, l.cfg, l.moved); err != nil {
-		return err
-	}
-	var (
-		ips      []netip.Addr
-		machines []uuid.UUID
-	)
-	for _, name := range slices.Sorted(maps.Keys(l.wanted)) {
-		var macs []inventory.MAC
-		for _, x := range l.wanted[name] {
-			macs = append(macs, x.mac)
-		}
-		given, err := l.tx.Allocate(ctx, name, macs, l.tx.Now.Add(l.cfg.DHCP.OfferTime.Duration))
-		if err != nil {
-			return err
-		}
-		for _, x := range l.wanted[name] {
-			if x.ip, x.outcome = given[x.mac], offer; !x.ip.IsValid() {
-				x.outcome = segmentFull
-				l.refuse(x, reason.SegmentFull.Blocked("segment %s (%s) has no free address", name, x.segment.Prefix))
-			} else if old := l.held[x.mac]; old != nil && old.MachineID.Valid {
-				// A host's admin address follows its boot port.
-				ips, machines = append(ips, x.ip), append(machines, old.MachineID.UUID)
-			}
-		}
-	}
-	if len(ips) == 0 {
-		return nil
-	}
-	return l.tx.AddressAssign(ctx, ips, machines)
 }
 
 func (l *leases) write(ctx context.Context) error {
@@ -179,5 +148,6 @@ func (l *leases) write(ctx context.Context) error {
 		store.Write{Rows: len(l.acked.IPs), Do: func() error { return tx.AddressLease(ctx, l.acked) }},
 		store.Write{Rows: len(l.released), Do: func() error { return tx.AddressRelease(ctx, now, l.released) }},
 		store.Write{Rows: len(l.aside), Do: func() error { return tx.AddressSetAside(ctx, now.Add(quarantine), l.aside) }},
+		store.Write{Rows: len(l.decliners), Do: func() error { return tx.AddressLimitSetAside(ctx, now, mostDeclined, l.decliners) }},
 	)
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -23,30 +24,32 @@ func (s *server) reclaim(ctx context.Context) error {
 		if err != nil || len(macs) == 0 {
 			return err
 		}
-		err = s.Store.Do(ctx, macs, func(ctx context.Context, tx *store.Tx) error { return s.reclaimFrom(ctx, tx, macs) })
-		if err != nil || len(macs) < reclaimBatch {
+		var settled int
+		err = s.Store.Do(ctx, macs, func(ctx context.Context, tx *store.Tx) error {
+			rows, err := tx.AddressesToReclaim(ctx, macs, reclaimBatch)
+			if settled = len(rows); err != nil {
+				return err
+			}
+			return s.settle(ctx, tx, rows)
+		})
+		// Rows that an import has locked wait for the next round, and are not spun on.
+		if err != nil || settled == 0 || len(macs) < reclaimBatch {
 			return err
 		}
 	}
 }
 
-func (s *server) reclaimFrom(ctx context.Context, tx *store.Tx, macs []inventory.MAC) error {
-	rows, err := tx.AddressesToReclaim(ctx, macs, reclaimBatch)
-	if err != nil {
-		return err
-	}
+func (s *server) settle(ctx context.Context, tx *store.Tx, rows []db.AddressesToReclaimRow) error {
 	var (
 		keep, free []netip.Addr
 		strangers  []inventory.MAC
 	)
 	for _, a := range rows {
-		lease := a.Leased && a.State == store.AddressDynamic
-		if lease && a.Known {
+		if a.Known && a.Leased && a.State == store.AddressDynamic {
 			keep = append(keep, a.IP)
 			continue
 		}
-		free = append(free, a.IP)
-		if lease {
+		if free = append(free, a.IP); !a.Known && !a.HasAnother {
 			strangers = append(strangers, a.MAC)
 		}
 	}

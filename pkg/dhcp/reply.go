@@ -5,6 +5,7 @@ import (
 	"net"
 	"net/netip"
 	"strings"
+	"time"
 
 	"github.com/insomniacslk/dhcp/dhcpv4"
 
@@ -32,11 +33,11 @@ func reply(cfg *config.Config, r *request, seg segment, o outcome, ip netip.Addr
 		out.ClientIPAddr = in.ClientIPAddr // RFC 2131 4.3.5: no address and no lease time
 	case nak:
 		kind = dhcpv4.MessageTypeNak
-		if r.relay.IsValid() {
-			out.SetBroadcast() // 4.3.2: the client may have no usable address
-		}
 	default:
 		return nil
+	}
+	if r.relay.IsValid() && (o == nak || o == inform) {
+		out.SetBroadcast() // 4.3.2: with no yiaddr, the relay has no address to send to
 	}
 	if o != nak {
 		addNetwork(out, cfg, seg)
@@ -44,13 +45,45 @@ func reply(cfg *config.Config, r *request, seg segment, o outcome, ip netip.Addr
 	}
 	out.UpdateOption(dhcpv4.OptMessageType(kind))
 	out.UpdateOption(dhcpv4.OptServerIdentifier(serverID(cfg, r).AsSlice()))
-	// RFC 6842, RFC 3046 2.2 and RFC 3011. Encoding puts option 82 last.
-	for _, code := range []dhcpv4.OptionCode{dhcpv4.OptionClientIdentifier, dhcpv4.OptionRelayAgentInformation, optionSubnetSelection} {
-		if value := in.Options.Get(code); len(value) > 0 {
-			out.UpdateOption(dhcpv4.OptGeneric(code, value))
-		}
-	}
+	echo(out, in, dhcpv4.OptionClientIdentifier) // RFC 6842
+	fit(out, r)
+	// RFC 3046 2.2. Encoding puts it last; the relay removes it, so it need not fit the client's limit.
+	echo(out, in, dhcpv4.OptionRelayAgentInformation)
 	return out
+}
+
+func echo(out, in *dhcpv4.DHCPv4, code dhcpv4.OptionCode) {
+	if value := in.Options.Get(code); len(value) > 0 {
+		out.UpdateOption(dhcpv4.OptGeneric(code, value))
+	}
+}
+
+// fit drops options, the least needed first, until the reply is no longer than the client
+// accepts: 576 bytes, unless option 57 says more (RFC 2131 2).
+func fit(out *dhcpv4.DHCPv4, r *request) {
+	const least, ipAndUDP = 576, 28
+	limit, _ := r.packet.MaxMessageSize() // 0 when absent
+	spare := []dhcpv4.OptionCode{dhcpv4.OptionNameServer}
+	if !out.Options.Has(dhcpv4.OptionBootfileName) {
+		spare = append(spare, dhcpv4.OptionClassIdentifier)
+	} else if out.BootFileName != "" {
+		spare = append(spare, dhcpv4.OptionBootfileName)
+	}
+	for _, code := range append(spare, dhcpv4.OptionHostName, dhcpv4.OptionDomainName, dhcpv4.OptionNTPServers, dhcpv4.OptionDomainNameServer) {
+		if size(out)+ipAndUDP <= max(int(limit), least) {
+			return
+		}
+		out.DeleteOption(code)
+	}
+}
+
+// size is the encoded length, before any padding.
+func size(p *dhcpv4.DHCPv4) int {
+	n := 241 // header, cookie and end option
+	for _, value := range p.Options {
+		n += len(value) + 2*((len(value)+254)/255) // RFC 3396 splits long ones
+	}
+	return n
 }
 
 func addLease(out *dhcpv4.DHCPv4, cfg *config.Config, ip netip.Addr) {
@@ -58,8 +91,8 @@ func addLease(out *dhcpv4.DHCPv4, cfg *config.Config, ip netip.Addr) {
 	lease := cfg.DHCP.LeaseTime.Duration
 	// Renewing early leaves most of a lease in which to ride out an outage.
 	out.UpdateOption(dhcpv4.OptIPAddressLeaseTime(lease))
-	out.UpdateOption(dhcpv4.Option{Code: dhcpv4.OptionRenewTimeValue, Value: dhcpv4.Duration(lease / 4)})
-	out.UpdateOption(dhcpv4.Option{Code: dhcpv4.OptionRebindingTimeValue, Value: dhcpv4.Duration(lease / 2)})
+	out.UpdateOption(dhcpv4.Option{Code: dhcpv4.OptionRenewTimeValue, Value: dhcpv4.Duration(max(lease/4, time.Second))})
+	out.UpdateOption(dhcpv4.Option{Code: dhcpv4.OptionRebindingTimeValue, Value: dhcpv4.Duration(max(lease/2, time.Second))})
 	name := strings.ReplaceAll(ip.String(), ".", "-")
 	if cfg.DHCP.Domain != "" {
 		name += "." + cfg.DHCP.Domain
@@ -104,7 +137,7 @@ func destination(cfg *config.Config, r *request, o outcome) netip.AddrPort {
 		return netip.AddrPortFrom(r.relay, r.from.Port())
 	case r.relay.IsValid():
 		return netip.AddrPortFrom(r.relay, cfg.DHCP.RelayPort)
-	case !r.current.IsValid(), o == nak && r.local.index != 0:
+	case !r.current.IsValid(), o == nak && (r.broadcast || r.local.prefix.Contains(r.current)):
 		return netip.AddrPortFrom(broadcast, cfg.DHCP.ClientPort)
 	case r.from.Addr() == r.current:
 		return r.from

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net"
 	"net/netip"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -24,30 +25,26 @@ type request struct {
 	current   netip.Addr // ciaddr
 	requested netip.Addr // option 50
 	server    netip.Addr // option 54
-	link      netip.Addr // RFC 3527's sub-option, else RFC 3011's option
+	link      netip.Addr // RFC 3527: the relay's word for the segment
 	override  netip.Addr // RFC 5107: what the relay wants in option 54
 
 	vendorClass, circuitID string
 	// relayWantsPort is RFC 8357: the relay listens where it sent from.
 	relayWantsPort bool
 
-	from    netip.AddrPort
-	local   localLink
-	arrived time.Time
-}
-
-// localLink is one of dhcp.interfaces. The zero value is any other interface.
-type localLink struct {
-	index int
-	addr  netip.Addr
+	from netip.AddrPort
+	// local is the link on which it arrived, and broadcast says that all of that link got it.
+	local     localLink
+	broadcast bool
+	arrived   time.Time
 }
 
 const (
-	optionSubnetSelection = dhcpv4.GenericOptionCode(118)
-	subOptionRelayPort    = dhcpv4.GenericOptionCode(19)
-	maxLabel              = 128
+	subOptionRelayPort = dhcpv4.GenericOptionCode(19)
+	maxLabel           = 128
 )
 
+// parse ignores RFC 3011's option 118, with which a client could pick any segment that it likes.
 func parse(data []byte) (*request, error) {
 	p, err := dhcpv4.FromBytes(data)
 	if err != nil {
@@ -60,28 +57,38 @@ func parse(data []byte) (*request, error) {
 		packet: p, kind: p.MessageType(), mac: inventory.MAC(p.ClientHWAddr),
 		relay: addr(p.GatewayIPAddr), current: addr(p.ClientIPAddr),
 		requested: addr(p.RequestedIPAddress()), server: addr(p.ServerIdentifier()),
-		link:        addr(p.Options.Get(optionSubnetSelection)),
-		vendorClass: text.Clean(p.ClassIdentifier(), maxLabel),
+		// RFC 2132 2: a text option may end in NULs.
+		vendorClass: text.Clean(strings.TrimRight(p.ClassIdentifier(), "\x00"), maxLabel),
 	}
 	if agent := p.RelayAgentInfo(); agent != nil && r.relay.IsValid() {
-		if link := addr(agent.Get(dhcpv4.LinkSelectionSubOption)); link.IsValid() {
-			r.link = link
-		}
+		r.link = addr(agent.Get(dhcpv4.LinkSelectionSubOption))
 		r.override = addr(agent.Get(dhcpv4.ServerIdentifierOverrideSubOption))
 		r.circuitID = label(agent.Get(dhcpv4.AgentCircuitIDSubOption))
 		r.relayWantsPort = agent.Has(subOptionRelayPort)
 	}
+	// RFC 2131 table 5 forbids the fields that are cleared here. Left over from an old lease,
+	// they would keep a client from ever getting a new one.
 	switch r.kind {
-	case dhcpv4.MessageTypeDiscover, dhcpv4.MessageTypeRequest, dhcpv4.MessageTypeDecline,
-		dhcpv4.MessageTypeRelease, dhcpv4.MessageTypeInform:
+	case dhcpv4.MessageTypeDiscover:
+		r.current, r.server = netip.Addr{}, netip.Addr{}
+	case dhcpv4.MessageTypeDecline:
+		r.current = netip.Addr{}
+	case dhcpv4.MessageTypeInform:
+		r.server = netip.Addr{}
+	case dhcpv4.MessageTypeRequest, dhcpv4.MessageTypeRelease:
 	default:
 		return nil, errors.New("no message type that a client sends")
 	}
-	if r.mac.IsZero() {
+	switch {
+	case r.mac.IsZero():
 		return nil, errors.New("no client address")
+	case isGroup(r.relay), isGroup(r.current):
+		return nil, errors.New("the reply would go to a broadcast or multicast address")
 	}
 	return r, nil
 }
+
+func isGroup(a netip.Addr) bool { return a == broadcast || a.IsMulticast() }
 
 // origin returns an address in the client's segment, or the zero Addr when nothing shows it.
 func (r *request) origin() netip.Addr {
@@ -90,10 +97,10 @@ func (r *request) origin() netip.Addr {
 		return r.link
 	case r.relay.IsValid():
 		return r.relay
-	case r.current.IsValid():
+	case r.current.IsValid() && !r.broadcast:
 		return r.current // RFC 2131 4.3.2: a renewal skips the relay, and ciaddr is trusted
 	default:
-		return r.local.addr
+		return r.local.addr // a broadcast shows where the client is, whatever address it has
 	}
 }
 

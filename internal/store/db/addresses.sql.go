@@ -54,7 +54,7 @@ const addressLease = `-- name: AddressLease :exec
 UPDATE addresses a SET
     leased_at = CASE WHEN n.fresh THEN $1::timestamptz ELSE a.leased_at END,
     expires_at = greatest(a.expires_at, $2::timestamptz),
-    reclaim_at = CASE WHEN a.reclaim_at IS NOT NULL THEN greatest(a.expires_at, $2::timestamptz) END,
+    reclaim_at = CASE WHEN a.state = 'dynamic' THEN greatest(a.expires_at, $2::timestamptz) END,
     vendor_class = coalesce(nullif(n.vendor_class, ''), a.vendor_class),
     circuit_id = coalesce(nullif(n.circuit_id, ''), a.circuit_id)
 FROM (SELECT unnest($3::inet[]) AS ip, unnest($4::boolean[]) AS fresh,
@@ -80,6 +80,19 @@ func (q *Queries) AddressLease(ctx context.Context, arg AddressLeaseParams) erro
 		arg.VendorClasses,
 		arg.CircuitIDs,
 	)
+	return err
+}
+
+const addressLimitSetAside = `-- name: AddressLimitSetAside :exec
+UPDATE addresses SET reclaim_at = greatest(expires_at, $1::timestamptz) WHERE ip = ANY (ARRAY(
+    SELECT unnest(ARRAY(SELECT o.ip FROM addresses o WHERE o.mac = m.mac AND o.state = 'set_aside'
+                        ORDER BY o.offered_at DESC OFFSET $2::integer))
+    FROM (SELECT unnest($3::macaddr[]) AS mac) m))
+`
+
+// AddressLimitSetAside cuts short the time aside of all but each MAC's newest addresses.
+func (q *Queries) AddressLimitSetAside(ctx context.Context, now time.Time, keep int32, mACs []inventory.MAC) error {
+	_, err := q.db.Exec(ctx, addressLimitSetAside, now, keep, mACs)
 	return err
 }
 
@@ -165,6 +178,17 @@ func (q *Queries) AddressOffer(ctx context.Context, arg AddressOfferParams) ([]A
 		return nil, err
 	}
 	return items, nil
+}
+
+const addressReconsider = `-- name: AddressReconsider :exec
+UPDATE addresses SET reclaim_at = expires_at
+WHERE mac = ANY ($1::macaddr[]) AND state <> 'set_aside' AND reserved_by IS NULL AND reclaim_at IS NULL
+`
+
+// AddressReconsider undoes AddressKeep, for holders that may no longer be known.
+func (q *Queries) AddressReconsider(ctx context.Context, macs []inventory.MAC) error {
+	_, err := q.db.Exec(ctx, addressReconsider, macs)
+	return err
 }
 
 const addressRelease = `-- name: AddressRelease :exec
@@ -357,6 +381,44 @@ func (q *Queries) AddressesLockAssigned(ctx context.Context, machineIds []uuid.U
 	return items, nil
 }
 
+const addressesLockAt = `-- name: AddressesLockAt :many
+SELECT ip, mac, segment, state, reserved_by, machine_id, offered_at, leased_at, expires_at, reclaim_at, vendor_class, circuit_id FROM addresses WHERE ip = ANY ($1::inet[]) FOR UPDATE
+`
+
+// AddressesLockAt keeps an offer from becoming a lease during the transaction.
+func (q *Queries) AddressesLockAt(ctx context.Context, ips []netip.Addr) ([]Address, error) {
+	rows, err := q.db.Query(ctx, addressesLockAt, ips)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Address
+	for rows.Next() {
+		var i Address
+		if err := rows.Scan(
+			&i.IP,
+			&i.MAC,
+			&i.Segment,
+			&i.State,
+			&i.ReservedBy,
+			&i.MachineID,
+			&i.OfferedAt,
+			&i.LeasedAt,
+			&i.ExpiresAt,
+			&i.ReclaimAt,
+			&i.VendorClass,
+			&i.CircuitID,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const addressesOf = `-- name: AddressesOf :many
 SELECT ip, mac, segment, state, reserved_by, machine_id, offered_at, leased_at, expires_at, reclaim_at, vendor_class, circuit_id FROM addresses WHERE mac = ANY ($1::macaddr[]) AND state <> 'set_aside'
 `
@@ -457,22 +519,26 @@ func (q *Queries) AddressesReserved(ctx context.Context, macs []inventory.MAC) (
 
 const addressesToReclaim = `-- name: AddressesToReclaim :many
 SELECT a.ip, a.mac, a.state, (a.leased_at IS NOT NULL)::boolean AS leased,
-       (EXISTS (SELECT FROM expected x WHERE x.mac = a.mac OFFSET 0)
+       EXISTS (SELECT FROM addresses o WHERE o.mac = a.mac AND o.state <> 'set_aside' AND o.ip <> a.ip OFFSET 0) AS has_another,
+       (a.machine_id IS NOT NULL
+        OR EXISTS (SELECT FROM expected x WHERE x.mac = a.mac OFFSET 0)
         OR EXISTS (SELECT FROM endpoints e WHERE e.mac = a.mac AND e.report IS NOT NULL OFFSET 0)
-        OR EXISTS (SELECT FROM interfaces i WHERE i.mac = a.mac OFFSET 0))::boolean AS known
+        OR EXISTS (SELECT FROM interfaces i WHERE i.mac = a.mac AND i.role <> 'dormant' OFFSET 0))::boolean AS known
 FROM addresses a WHERE a.reclaim_at <= now() AND a.mac = ANY ($1::macaddr[])
 ORDER BY a.reclaim_at LIMIT $2 FOR UPDATE OF a SKIP LOCKED
 `
 
 type AddressesToReclaimRow struct {
-	IP     netip.Addr
-	MAC    inventory.MAC
-	State  string
-	Leased bool
-	Known  bool
+	IP         netip.Addr
+	MAC        inventory.MAC
+	State      string
+	Leased     bool
+	HasAnother bool
+	Known      bool
 }
 
-// AddressesToReclaim says of each overdue address whether its holder is known hardware.
+// AddressesToReclaim says of each overdue address whether its holder is known hardware,
+// and whether it has moved on to another address.
 func (q *Queries) AddressesToReclaim(ctx context.Context, mACs []inventory.MAC, n int32) ([]AddressesToReclaimRow, error) {
 	rows, err := q.db.Query(ctx, addressesToReclaim, mACs, n)
 	if err != nil {
@@ -487,6 +553,7 @@ func (q *Queries) AddressesToReclaim(ctx context.Context, mACs []inventory.MAC, 
 			&i.MAC,
 			&i.State,
 			&i.Leased,
+			&i.HasAnother,
 			&i.Known,
 		); err != nil {
 			return nil, err

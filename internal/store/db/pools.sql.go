@@ -56,6 +56,17 @@ func (q *Queries) FreeSpanDrop(ctx context.Context, pool string, last int64) err
 	return err
 }
 
+const freeSpanExists = `-- name: FreeSpanExists :one
+SELECT EXISTS (SELECT FROM free_spans WHERE pool = $1)
+`
+
+func (q *Queries) FreeSpanExists(ctx context.Context, pool string) (bool, error) {
+	row := q.db.QueryRow(ctx, freeSpanExists, pool)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
 const freeSpanLowest = `-- name: FreeSpanLowest :many
 SELECT first, last FROM free_spans WHERE pool = $1 ORDER BY last LIMIT 1 FOR UPDATE
 `
@@ -85,6 +96,39 @@ func (q *Queries) FreeSpanLowest(ctx context.Context, pool string) ([]FreeSpanLo
 	return items, nil
 }
 
+const freeSpanTakeAround = `-- name: FreeSpanTakeAround :many
+DELETE FROM free_spans d WHERE d.pool = $1 AND d.last = ANY (ARRAY(
+    SELECT (SELECT s.last FROM free_spans s WHERE s.pool = $1 AND s.last >= v.value ORDER BY s.last LIMIT 1)
+    FROM (SELECT unnest($2::bigint[]) AS value) v))
+RETURNING d.first, d.last
+`
+
+type FreeSpanTakeAroundRow struct {
+	First int64
+	Last  int64
+}
+
+// FreeSpanTakeAround removes, for each value, the one span that could hold it.
+func (q *Queries) FreeSpanTakeAround(ctx context.Context, pool string, vals []int64) ([]FreeSpanTakeAroundRow, error) {
+	rows, err := q.db.Query(ctx, freeSpanTakeAround, pool, vals)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []FreeSpanTakeAroundRow
+	for rows.Next() {
+		var i FreeSpanTakeAroundRow
+		if err := rows.Scan(&i.First, &i.Last); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const freeValueAdd = `-- name: FreeValueAdd :exec
 INSERT INTO free_values (pool, value) SELECT $1, unnest($2::bigint[]) ON CONFLICT DO NOTHING
 `
@@ -103,12 +147,25 @@ func (q *Queries) FreeValueClear(ctx context.Context, pool string) error {
 	return err
 }
 
+const freeValueDrop = `-- name: FreeValueDrop :exec
+DELETE FROM free_values d WHERE d.ctid = ANY (ARRAY(
+    SELECT (SELECT f.ctid FROM free_values f WHERE f.pool = $1 AND f.value = v.value)
+    FROM (SELECT unnest($2::bigint[]) AS value) v))
+`
+
+func (q *Queries) FreeValueDrop(ctx context.Context, pool string, vals []int64) error {
+	_, err := q.db.Exec(ctx, freeValueDrop, pool, vals)
+	return err
+}
+
 const freeValueTake = `-- name: FreeValueTake :many
 DELETE FROM free_values d WHERE d.ctid = ANY (ARRAY(
     SELECT f.ctid FROM free_values f WHERE f.pool = $1 ORDER BY f.value LIMIT $2 FOR UPDATE SKIP LOCKED))
 RETURNING d.value
 `
 
+// Given "pool = … AND value = ANY (…)", the planner may read the whole pool and filter it.
+// These rows are never updated, so they can be deleted by ctid, which leaves it no choice.
 func (q *Queries) FreeValueTake(ctx context.Context, pool string, n int32) ([]int64, error) {
 	rows, err := q.db.Query(ctx, freeValueTake, pool, n)
 	if err != nil {
