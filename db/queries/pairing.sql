@@ -34,3 +34,10 @@ ON CONFLICT (mac) DO UPDATE SET reason = excluded.reason, pairing = excluded.pai
 
 -- name: PairingDrop :exec
 DELETE FROM explored_managed_hosts WHERE mac = ANY (@macs::macaddr[]);
+
+-- PairingMembers returns what a pairing took for granted of each endpoint, as it is now.
+-- name: PairingMembers :many
+SELECT e.mac, e.kind, e.serial,
+       (EXISTS (SELECT FROM progress p WHERE p.mac = e.mac AND p.phase = 'preingestion' AND p.state = 'done' OFFSET 0)
+        OR EXISTS (SELECT FROM machines m WHERE m.bmc_mac = e.mac OFFSET 0))::boolean AS passed
+FROM endpoints e WHERE e.mac = ANY (@macs::macaddr[]);

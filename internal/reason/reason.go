@@ -75,7 +75,7 @@ var (
 	PFMACMissing         = define("dpu_pf0_mac_missing", "Power the host on so that the DPU boots, or update the firmware of the DPU's BMC.")
 	BootMACMismatch      = define("boot_interface_mac_mismatch", "Import the host with one of its DPUs' ports as the primary NIC, or with no primary.")
 	VikingCPLD           = define("viking_cpld_version_issue", "Install CPLDMB_0 version 0.2.1.9 on this DGX H100 and drain its power.")
-	DuplicateSerial      = define("duplicate_serial", "Correct the serial on one of them. If one BMC is gone, remove its entry, or for a DPU run `muster endpoints delete` on it.")
+	DuplicateSerial      = define("duplicate_serial", "Correct the serial on one of them. If one BMC is gone, remove its entry, or for a DPU run `muster endpoints delete` on it (`muster machines delete --endpoints` once it is a machine).")
 	DPUClaimedTwice      = define("dpu_claimed_twice", "Correct fallback_dpu_serial_numbers. If the card was moved, reset the old host's BMC so that it stops listing it.")
 	DPUSerialMissing     = define("dpu_serial_missing", "Update or reset the DPU's BMC: without a serial it cannot be paired.")
 	DPUUnclaimed         = define("dpu_unclaimed", "If its host is still on its way, wait. Otherwise import the host, or name this serial in its fallback_dpu_serial_numbers.")
@@ -87,7 +87,7 @@ var (
 var (
 	PoolEmpty        = define("pool_empty", "Grow that pool or segment in the configuration and restart Muster.")
 	CreationBrake    = define("creation_brake", "Wait, or raise or remove site_explorer.machines_created_per_run.")
-	IdentityConflict = define("identity_conflict", "If the other machine is gone, remove it with `muster machines delete`.")
+	IdentityConflict = define("identity_conflict", "Remove the other machine with `muster machines delete`. If its hardware is still there, it comes back under the id of its present serial.")
 )
 
 // Alerts, which hold nothing back.

@@ -21,6 +21,8 @@ type Pairing struct {
 	// The rest is set only for an identified host. DPUs are the ones to manage, the primary first.
 	DPUs    []PairedDPU   `json:"dpus,omitempty"`
 	BootMAC inventory.MAC `json:"boot_mac,omitzero"`
+	// PrimaryGuessed says that neither the entry nor the host's device paths chose the primary.
+	PrimaryGuessed bool `json:"primary_guessed,omitempty"`
 	// NoBootMAC says why a host has no BootMAC.
 	NoBootMAC string `json:"no_boot_mac,omitempty"`
 	// Revision changes with whatever else a machine is made from, so that the creator hears of it.

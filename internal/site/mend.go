@@ -8,6 +8,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/record"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/inventory"
@@ -90,7 +91,8 @@ func (s Site) DeleteEndpoint(ctx context.Context, key string) (*Result, error) {
 	})
 }
 
-// DeleteMachine removes a machine, and a host's DPUs with it. With endpoints, their BMCs are forgotten too.
+// DeleteMachine removes a machine, and a host's DPUs with it. With endpoints, their BMCs
+// and the leases of their other ports are forgotten too.
 func (s Site) DeleteMachine(ctx context.Context, key string, endpoints bool) (*Result, error) {
 	row, err := s.machineRow(ctx, key)
 	if err != nil {
@@ -102,18 +104,27 @@ func (s Site) DeleteMachine(ctx context.Context, key string, endpoints bool) (*R
 			group = slices.DeleteFunc(group, func(m db.Machine) bool { return m.ID != row.ID })
 		}
 		result.MACs = bmcsOf(group)
+		ports, err := portsOf(ctx, tx, group)
+		if err != nil {
+			return err
+		}
 		if err := s.dropMachines(ctx, tx, group); err != nil {
 			return err
 		}
+		// If the hardware is back before the identifier has missed it, nothing else wakes the creator.
+		tx.Emit(inventory.HostIdentified, host.BMCMAC)
 		if endpoints {
-			return tx.DeleteEndpoints(ctx, s.Config, result.MACs)
+			if ports, err = tx.InterfacesAbandoned(ctx, ports); err != nil {
+				return err
+			}
+			return tx.DeleteEndpoints(ctx, s.Config, slices.Concat(result.MACs, ports))
 		}
 		for _, mac := range result.MACs {
 			tx.Alert(mac, reason.EntryRemoved, "")
 			tx.Alert(mac, reason.DPUDetached, "")
+			tx.Alert(mac, reason.BootMACUnknown, "")
 			tx.Emit(inventory.HostAffected, mac)
 		}
-		tx.Emit(inventory.HostIdentified, host.BMCMAC)
 		return tx.DropProgress(ctx, result.MACs, inventory.PhaseCreation, inventory.PhaseInit)
 	})
 	return result, err
@@ -155,6 +166,21 @@ func bmcsOf(machines []db.Machine) []inventory.MAC {
 	return macs
 }
 
+// portsOf returns the machines' ports, other than their BMCs'.
+func portsOf(ctx context.Context, tx *store.Tx, machines []db.Machine) (macs []inventory.MAC, _ error) {
+	var ids []uuid.UUID
+	for _, m := range machines {
+		ids = append(ids, m.ID)
+	}
+	ports, err := tx.InterfacesOf(ctx, ids)
+	for _, port := range ports {
+		if port.Role != record.PortBMC {
+			macs = append(macs, port.MAC)
+		}
+	}
+	return macs, err
+}
+
 // dropMachines deletes machines, frees what they hold, and wakes the hosts that wait for it.
 func (s Site) dropMachines(ctx context.Context, tx *store.Tx, machines []db.Machine) error {
 	var ids []uuid.UUID
@@ -179,12 +205,14 @@ func (s Site) dropMachines(ctx context.Context, tx *store.Tx, machines []db.Mach
 	if err := tx.Unassign(ctx, s.Config, addresses); err != nil {
 		return err
 	}
-	waiting, err := tx.ProgressBlocked(ctx, reason.PoolEmpty, inventory.PhaseCreation)
-	if err != nil {
-		return err
-	}
-	for _, mac := range waiting {
-		tx.Schedule(inventory.PhaseCreation, mac, 0)
+	for _, why := range []reason.Reason{reason.PoolEmpty, reason.IdentityConflict} {
+		waiting, err := tx.ProgressBlocked(ctx, why, inventory.PhaseCreation)
+		if err != nil {
+			return err
+		}
+		for _, mac := range waiting {
+			tx.Schedule(inventory.PhaseCreation, mac, 0)
+		}
 	}
 	return tx.MachineDrop(ctx, ids)
 }

@@ -70,7 +70,14 @@ func (c *creation) moveDPU(ctx context.Context, m *machine) error {
 		return err
 	}
 	c.tx.Note(former[0].BMCMAC, phase, "dpu_removed", fmt.Sprintf("DPU %s (machine %s)", m.serial, m.id))
-	// The former host may be blocked for a long time, and must not keep the port dormant meanwhile.
+	// The former host may be blocked for a long time, and must not keep the port meanwhile.
+	dropped, err := c.tx.MachineDropBootMAC(ctx, former[0].ID, m.was.details.PFMAC)
+	if err != nil {
+		return err
+	}
+	if dropped > 0 {
+		c.tx.EmitMachine(inventory.MachineUpdated, former[0].BMCMAC, former[0].ID)
+	}
 	return c.tx.InterfaceDropOne(ctx, former[0].ID, m.was.details.PFMAC)
 }
 
@@ -88,6 +95,7 @@ func (c *creation) replaceBMC(ctx context.Context, m *machine) error {
 	}
 	if len(listed) > 0 || m.kind == inventory.KindDPU {
 		// That BMC is still in service, under another serial, and becomes a machine of its own.
+		c.tx.Emit(inventory.HostAffected, m.was.bmc)
 		c.tx.Emit(inventory.HostIdentified, m.was.bmc)
 		return c.tx.DropProgress(ctx, old, phase, inventory.PhaseInit)
 	}

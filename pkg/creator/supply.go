@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -57,8 +58,30 @@ func (c *creation) supply(ctx context.Context) error {
 		}
 		return reason.PoolEmpty.Blocked("no admin address is free in segment %s", strings.Join(c.adminSegments(), " or "))
 	})
-	for pool, unused := range drawn {
-		if err := c.tx.Give(ctx, store.ValuePool(pool), c.cfg.Pools[pool].Spans(), unused); err != nil {
+	return c.giveValues(ctx, drawn)
+}
+
+// giveBack undoes supply for orders that must wait after all.
+func (c *creation) giveBack(ctx context.Context, orders []*order) error {
+	var ips []netip.Addr
+	values := map[string][]int64{}
+	for _, o := range orders {
+		for _, v := range o.values {
+			values[v.pool] = append(values[v.pool], v.value)
+		}
+		if o.allocated {
+			ips = append(ips, o.address.IP)
+		}
+	}
+	if err := c.giveValues(ctx, values); err != nil {
+		return err
+	}
+	return c.tx.FreeAddresses(ctx, c.cfg, ips)
+}
+
+func (c *creation) giveValues(ctx context.Context, values map[string][]int64) error {
+	for _, pool := range c.cfg.DrawnPools() {
+		if err := c.tx.Give(ctx, store.ValuePool(pool), c.cfg.Pools[pool].Spans(), values[pool]); err != nil {
 			return err
 		}
 	}
@@ -181,7 +204,7 @@ func (c *creation) allocateAddresses(ctx context.Context) (full map[inventory.MA
 		for _, o := range c.orders {
 			if port := o.host().details.BootMAC; len(o.machines) > 1 && o.address == nil {
 				if full[port] = !given[port].IsValid(); !full[port] {
-					o.address = &db.Address{IP: given[port]}
+					o.address, o.allocated = &db.Address{IP: given[port]}, true
 				}
 			}
 		}

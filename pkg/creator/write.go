@@ -17,6 +17,11 @@ func (c *creation) write(ctx context.Context) error {
 	add := db.MachineAddParams{Now: c.tx.Now}
 	var added, updated []*machine
 	for _, o := range c.orders {
+		if host := o.host(); host.details.BootMAC.IsZero() && host.kind == inventory.KindHost {
+			c.tx.Alert(host.bmc, reason.BootMACUnknown, o.pairing.NoBootMAC)
+		} else if host.was != nil {
+			c.tx.Alert(host.bmc, reason.BootMACUnknown, "")
+		}
 		for _, m := range o.machines {
 			c.tx.Progress(m.bmc, phase, reason.Done())
 			switch {

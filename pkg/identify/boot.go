@@ -20,9 +20,11 @@ func chooseBoot(p *record.Pairing, h *hostFacts, dpus []*facts) reason.Outcome {
 		return reason.Done()
 	}
 	slices.SortFunc(dpus, func(a, b *facts) int {
-		return cmp.Or(naturalCompare(h.chassisOf(a.Serial), h.chassisOf(b.Serial)),
-			cmp.Compare(strings.ToLower(string(a.Serial)), strings.ToLower(string(b.Serial))))
+		return cmp.Compare(strings.ToLower(string(a.Serial)), strings.ToLower(string(b.Serial)))
 	})
+	if !slices.ContainsFunc(dpus, func(d *facts) bool { return h.chassisOf(d.Serial) == "" }) {
+		slices.SortStableFunc(dpus, func(a, b *facts) int { return naturalCompare(h.chassisOf(a.Serial), h.chassisOf(b.Serial)) })
+	}
 	withPort := func(mac inventory.MAC) int {
 		return slices.IndexFunc(dpus, func(d *facts) bool { return d.DPU.PFMAC == mac })
 	}
@@ -32,7 +34,8 @@ func chooseBoot(p *record.Pairing, h *hostFacts, dpus []*facts) reason.Outcome {
 	}
 	if primary < 0 {
 		ports := slices.DeleteFunc(slices.Clone(h.NICs), func(n inventory.NIC) bool { return withPort(n.MAC) < 0 })
-		primary = max(withPort(lowestOnBus(ports)), 0)
+		primary = withPort(lowestOnBus(ports))
+		p.PrimaryGuessed, primary = primary < 0 && len(dpus) > 1, max(primary, 0)
 	}
 	p.BootMAC, p.DPUs = dpus[primary].DPU.PFMAC, []record.PairedDPU{dpus[primary].DPU.PairedDPU}
 	for _, d := range slices.Delete(dpus, primary, primary+1) {

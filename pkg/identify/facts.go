@@ -170,6 +170,19 @@ type hold struct {
 	role   role
 }
 
+// claim returns the hold of the hosts that list the serial.
+func (h hold) claim() hold { return hold{h.serial, roleClaim} }
+
+// owner returns the hold of the hardware that has the serial. What a host lists is a DPU's.
+func (h hold) owner() hold {
+	if h.role == roleClaim {
+		h.role = roleDPU
+	}
+	return h
+}
+
+func (f *facts) own() hold { return hold{f.Serial, role(f.Kind)} }
+
 // holds returns the endpoint's entries in the serial index. A host with no entry has none:
 // a BMC that was replaced, and taken off the list, must not contest its successor.
 func (f *facts) holds() (list []hold) {
@@ -181,7 +194,7 @@ func (f *facts) holds() (list []hold) {
 			list = append(list, h)
 		}
 	}
-	add(hold{f.Serial, role(f.Kind)})
+	add(f.own())
 	if f.Host != nil {
 		for _, c := range slices.Concat(f.Host.PCIe, f.Host.Chassis) {
 			add(hold{c.Serial, roleClaim})

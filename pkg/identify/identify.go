@@ -66,7 +66,10 @@ func loadInputs(ctx context.Context, q *db.Queries, cfg *config.Config, macs []i
 	for mac, r := range reports {
 		// A machine that is being reprocessed keeps its pairing meanwhile.
 		passed := in.machines[mac] != nil || preingestion[mac] != nil && preingestion[mac].State == reason.StateDone
-		in.facts[mac] = gather(cfg, mac, r, entries[mac], passed)
+		f := gather(cfg, mac, r, entries[mac], passed)
+		// Once there is a machine, a pause holds only changes to its hardware.
+		f.Paused = f.Paused && in.machines[mac] == nil
+		in.facts[mac] = f
 	}
 	return in, nil
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"maps"
-	"math"
 	"slices"
 
 	"github.com/muster/muster/internal/config"
@@ -25,7 +24,10 @@ type fold struct {
 	// before holds the keys' stored facts, and changed those keys whose facts differ now.
 	before  map[inventory.MAC]*facts
 	changed []inventory.MAC
-	world   world
+	// moved has the holds that the batch takes or gives up, and formerly their first holders until then.
+	moved    map[hold]bool
+	formerly map[hold][]inventory.MAC
+	world    world
 	// pairings has the rows of the keys, and of the hosts that claim any DPU in the world.
 	pairings map[inventory.MAC]*record.Pairing
 }
@@ -78,6 +80,13 @@ func (f *fold) reindex(ctx context.Context) (err error) {
 	if err := f.tx.LockSerials(ctx, serials); err != nil {
 		return err
 	}
+	f.moved = map[hold]bool{}
+	for _, h := range slices.Concat(added.holds, gone.holds) {
+		f.moved[h] = true
+	}
+	if f.formerly, err = f.holders(ctx, f.moved, maxHolders); err != nil {
+		return err
+	}
 	return store.WriteAll(
 		store.Write{Rows: len(put), Do: func() error { return f.tx.FactsPut(ctx, put, docs) }},
 		store.Write{Rows: len(drop), Do: func() error { return f.tx.FactsDrop(ctx, drop) }},
@@ -87,6 +96,7 @@ func (f *fold) reindex(ctx context.Context) (err error) {
 }
 
 type indexRows struct {
+	holds          []hold
 	serials, roles []string
 	macs           []inventory.MAC
 }
@@ -94,6 +104,7 @@ type indexRows struct {
 func (r *indexRows) add(mac inventory.MAC, holds, except []hold) {
 	for _, h := range holds {
 		if !slices.Contains(except, h) {
+			r.holds = append(r.holds, h)
 			r.serials, r.roles, r.macs = append(r.serials, string(h.serial)), append(r.roles, string(h.role)), append(r.macs, mac)
 		}
 	}
@@ -121,12 +132,9 @@ func (f *fold) loadWorld(ctx context.Context) (err error) {
 	owned, claimed := map[hold]bool{}, map[hold]bool{}
 	for _, mac := range f.keys {
 		for _, h := range f.holdsOf(mac) {
-			if h.role == roleDPU {
-				claimed[hold{h.serial, roleClaim}] = true
-			} else if h.role == roleClaim {
-				h.role = roleDPU
+			if owned[h.owner()] = true; h.role == roleDPU {
+				claimed[h.claim()] = true
 			}
-			owned[h] = true
 		}
 	}
 	if f.world.holders, err = f.holders(ctx, owned, maxHolders); err != nil {
@@ -135,7 +143,7 @@ func (f *fold) loadWorld(ctx context.Context) (err error) {
 	var others []inventory.MAC
 	for h, owners := range f.world.holders {
 		if h.role == roleDPU {
-			claimed[hold{h.serial, roleClaim}] = true
+			claimed[h.claim()] = true
 			others = append(others, slices.DeleteFunc(slices.Clone(owners), f.inBatch)...)
 		}
 	}
@@ -155,43 +163,4 @@ func (f *fold) loadWorld(ctx context.Context) (err error) {
 func (f *fold) inBatch(mac inventory.MAC) bool {
 	_, found := slices.BinarySearchFunc(f.keys, mac, inventory.MAC.Compare)
 	return found
-}
-
-// wakeNeighbours marks due the endpoints outside the batch whose standing the changes may alter.
-func (f *fold) wakeNeighbours(ctx context.Context) error {
-	concerned, claimed := map[hold]bool{}, map[inventory.MAC]bool{}
-	for _, mac := range f.changed {
-		old, now := f.before[mac].holds(), f.facts[mac].holds()
-		for _, h := range f.holdsOf(mac) {
-			// The rules never see a holder past the first few, so it concerns no one.
-			if seen := f.world.holders[h]; len(seen) == maxHolders && mac.Compare(seen[maxHolders-1]) > 0 {
-				continue
-			}
-			claim := hold{h.serial, roleClaim}
-			concerned[h] = concerned[h] || slices.Contains(old, h) != slices.Contains(now, h)
-			concerned[claim] = concerned[claim] || h.role == roleDPU
-			if dpu := f.world.dpu(h.serial); dpu != nil && len(f.world.holders[claim]) > 0 && f.cfg.ChangesHardware() {
-				claimed[dpu.MAC] = true
-			}
-		}
-	}
-	wake, crowded := map[inventory.MAC]bool{}, map[hold]bool{}
-	for h, yes := range concerned {
-		if yes && len(f.world.holders[h]) == maxHolders {
-			crowded[h] = true
-		}
-	}
-	everyone, err := f.holders(ctx, crowded, math.MaxInt32)
-	for h, yes := range concerned {
-		for _, mac := range slices.Concat(f.world.holders[h], everyone[h]) {
-			if yes && !f.inBatch(mac) && !wake[mac] {
-				wake[mac] = true
-				f.tx.Emit(inventory.HostAffected, mac)
-			}
-		}
-	}
-	for mac := range claimed {
-		f.tx.Emit(inventory.DPUClaimed, mac)
-	}
-	return err
 }

@@ -10,41 +10,12 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// maxHolders is how many holders of a serial the rules look at: enough to name a conflict.
-const maxHolders = 4
-
-// world is what the rules may know beyond the endpoint in hand. A host's pairing depends
-// on nothing but the holders of its own serials, which is what keeps the work per event constant.
-type world struct {
-	// holders lists the first maxHolders by MAC.
-	holders map[hold][]inventory.MAC
-	facts   map[inventory.MAC]*facts
-}
-
-func (w world) dpu(serial inventory.Serial) *facts {
-	if owners := w.holders[hold{serial, roleDPU}]; len(owners) > 0 {
-		return w.facts[owners[0]]
-	}
-	return nil
-}
-
-// conflict describes a serial that two BMCs report, or a DPU that two hosts list.
-func (w world) conflict(serial inventory.Serial, kind inventory.Kind) (reason.Outcome, bool) {
-	if owners := w.holders[hold{serial, role(kind)}]; len(owners) > 1 {
-		return reason.DuplicateSerial.Blocked("serial %s is reported by the BMCs %s", serial, listMACs(owners)), true
-	}
-	if hosts := w.holders[hold{serial, roleClaim}]; kind == inventory.KindDPU && len(hosts) > 1 {
-		return reason.DPUClaimedTwice.Blocked("DPU %s is claimed by the hosts %s", serial, listMACs(hosts)), true
-	}
-	return reason.Outcome{}, false
-}
-
 // pair returns the row of explored_managed_hosts for a host, switch or shelf.
 func pair(f *facts, w world) record.Pairing {
 	p := record.Pairing{Kind: f.Kind, Serial: f.Serial, Outcome: admit(f, w)}
 	if p.Outcome.IsDone() && f.Host != nil {
 		var dpus []*facts
-		if dpus, p.Culprit, p.Outcome = matchDPUs(f.Host, w); p.Outcome.IsDone() {
+		if dpus, p.Culprit, p.Outcome = matchDPUs(f, w); p.Outcome.IsDone() {
 			p.Outcome = chooseBoot(&p, f.Host, dpus)
 		}
 	}
@@ -63,7 +34,7 @@ func admit(f *facts, w world) reason.Outcome {
 	default:
 		return kindMismatch(f)
 	}
-	if conflict, ok := w.conflict(f.Serial, f.Kind); ok {
+	if conflict, ok := w.conflict(f.MAC, f.own()); ok {
 		return conflict
 	}
 	switch {
@@ -82,7 +53,8 @@ func kindMismatch(f *facts) reason.Outcome {
 }
 
 // matchDPUs returns the DPUs to manage. When one of them is at fault, it is the culprit.
-func matchDPUs(h *hostFacts, w world) (managed []*facts, culprit inventory.MAC, _ reason.Outcome) {
+func matchDPUs(host *facts, w world) (managed []*facts, culprit inventory.MAC, _ reason.Outcome) {
+	h := host.Host
 	if h.Policy == inventory.PolicyIgnore {
 		return nil, culprit, reason.Done()
 	}
@@ -101,7 +73,7 @@ func matchDPUs(h *hostFacts, w world) (managed []*facts, culprit inventory.MAC, 
 			missing = append(missing, c.describe())
 			continue
 		}
-		if problem, ok := w.conflict(c.Serial, inventory.KindDPU); ok {
+		if problem, ok := w.conflict(host.MAC, hold{c.Serial, roleClaim}); ok {
 			return nil, culprit, problem
 		}
 		if problem := checkDPU(dpu, c, h.Policy); !problem.IsDone() {
@@ -113,10 +85,13 @@ func matchDPUs(h *hostFacts, w world) (managed []*facts, culprit inventory.MAC, 
 	}
 	// The entry's own count, once reached, is the operator's word that there is no more to wait for.
 	settled := h.Count != nil && len(managed) >= want
+	if settled && h.Policy == inventory.PolicyNIC {
+		settled = len(cards)-len(missing) >= *h.Count
+	}
 	switch {
 	case len(missing) > 0 && !settled:
 		return nil, culprit, reason.DPUNotFound.Blocked("no explored DPU matches %s", strings.Join(missing, " or "))
-	case !complete && !settled && (want == 0 || len(managed) < want):
+	case !complete && !settled:
 		return nil, culprit, reason.DevicesIncomplete.Blocked("a failed read may hide a DPU; %d found so far", len(managed))
 	case len(managed) < want:
 		return nil, culprit, reason.DPUCountShort.Blocked("dpu_count is %d, but the host shows %d in DPU mode", want, len(managed))
@@ -142,13 +117,22 @@ func fitted(h *hostFacts, w world, want int) (cards []card, complete bool) {
 	}
 	var fallback []card
 	for _, serial := range h.Fallback {
-		fallback = append(fallback, card{Serial: serial})
+		fallback = append(fallback, card{Serial: serial, Part: h.partOf(serial)})
 	}
 	// One hit makes the list authoritative, and then all of it is awaited. Until then nothing is ruled out.
 	if slices.ContainsFunc(fallback, explored) {
 		return fallback, true
 	}
 	return merge(slices.Concat(cards, fallback)), !h.Incomplete
+}
+
+func (h *hostFacts) partOf(serial inventory.Serial) string {
+	for _, c := range slices.Concat(h.PCIe, h.Chassis) {
+		if c.Serial == serial && c.Part != "" {
+			return c.Part
+		}
+	}
+	return ""
 }
 
 // merge joins the records that share a serial, keeping a BlueField part number if one has it.
@@ -193,17 +177,18 @@ func checkDPU(f *facts, c card, policy inventory.DPUPolicy) reason.Outcome {
 
 // standing returns where a DPU stands in identification, given the rows of the hosts that claim it.
 func standing(f *facts, w world, pairings map[inventory.MAC]*record.Pairing) reason.Outcome {
-	if f.Listed != "" && f.Listed != f.Kind {
-		return kindMismatch(f)
-	}
 	if f.Serial == "" {
 		return reason.DPUSerialMissing.Blocked("its BMC shows no serial, or a placeholder")
 	}
-	if conflict, ok := w.conflict(f.Serial, f.Kind); ok {
+	if conflict, ok := w.conflict(f.MAC, f.own()); ok {
 		return conflict
 	}
 	hosts := w.holders[hold{f.Serial, roleClaim}]
 	if len(hosts) == 0 || pairings[hosts[0]] == nil {
+		// An entry may be there only to give a DPU's login, so it is no fault while a host claims the DPU.
+		if f.Listed != "" && f.Listed != f.Kind {
+			return kindMismatch(f)
+		}
 		return reason.DPUUnclaimed.Blocked("no expected host lists serial %s", f.Serial)
 	}
 	host, p := hosts[0], pairings[hosts[0]]
@@ -216,15 +201,4 @@ func standing(f *facts, w world, pairings map[inventory.MAC]*record.Pairing) rea
 		return reason.Done()
 	}
 	return reason.DPUNotManaged.Skipped("its host %s is identified without it", host)
-}
-
-func listMACs(macs []inventory.MAC) string {
-	names := make([]string, len(macs))
-	for i, mac := range macs {
-		names[i] = mac.String()
-	}
-	if len(macs) == maxHolders {
-		names = append(names, "perhaps more")
-	}
-	return strings.Join(names[:len(names)-1], ", ") + " and " + names[len(names)-1]
 }

@@ -43,23 +43,35 @@ func (f *fold) pairHosts(ctx context.Context) error {
 				f.tx.Enter(member, inventory.PhaseCreation)
 			}
 			freed = append(freed, members...)
-			f.tx.Alert(mac, reason.BootMACUnknown, now.NoBootMAC)
 			f.tx.Emit(inventory.HostIdentified, mac)
 		}
 	}
 	return store.WriteAll(
 		store.Write{Rows: len(put), Do: func() error { return f.tx.PairingPut(ctx, put, reasons, docs) }},
 		store.Write{Rows: len(drop), Do: func() error { return f.tx.PairingDrop(ctx, drop) }},
-		store.Write{Rows: len(left), Do: func() error { return f.tx.DropUnfinished(ctx, left, inventory.PhaseCreation) }},
+		store.Write{Rows: len(left), Do: func() error { return f.leaveCreation(ctx, left) }},
 		store.Write{Rows: len(freed), Do: func() error { return f.tx.DueDropRechecks(ctx, freed) }},
 	)
+}
+
+// leaveCreation calls off what the creator had yet to do for endpoints that are no longer identified.
+func (f *fold) leaveCreation(ctx context.Context, macs []inventory.MAC) error {
+	machines, err := f.tx.MachinesByBMC(ctx, macs)
+	if err != nil {
+		return err
+	}
+	for _, m := range machines {
+		f.tx.Progress(m.BMCMAC, inventory.PhaseCreation, reason.Done())
+		macs = slices.DeleteFunc(macs, func(mac inventory.MAC) bool { return mac == m.BMCMAC })
+	}
+	return f.tx.DropUnfinished(ctx, macs, inventory.PhaseCreation)
 }
 
 // report stores the progress and alerts of the keys, and of every DPU whose serial is locked.
 func (f *fold) report(ctx context.Context) error {
 	var gone, unclaimed, recheck []inventory.MAC
 	for _, mac := range f.keys {
-		if f.facts[mac] == nil && f.before[mac] != nil {
+		if now := f.facts[mac]; now == nil || !now.Passed {
 			gone = append(gone, mac)
 		}
 	}
@@ -108,9 +120,7 @@ func (f *fold) report(ctx context.Context) error {
 }
 
 func (f *fold) alert(facts *facts) {
-	if old := f.before[facts.MAC]; old == nil || old.Mismatch != facts.Mismatch {
-		f.tx.Alert(facts.MAC, reason.SerialMismatch, facts.Mismatch)
-	}
+	f.tx.Alert(facts.MAC, reason.SerialMismatch, facts.Mismatch)
 	if f.machines[facts.MAC] != nil {
 		detail := ""
 		if facts.Listed == "" {

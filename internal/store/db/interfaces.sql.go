@@ -39,6 +39,34 @@ func (q *Queries) InterfaceDropOne(ctx context.Context, machineID uuid.UUID, mAC
 	return err
 }
 
+const interfacesAbandoned = `-- name: InterfacesAbandoned :many
+SELECT a.mac FROM addresses a WHERE a.mac = ANY ($1::macaddr[]) AND a.state <> 'set_aside'
+  AND NOT EXISTS (SELECT FROM interfaces i WHERE i.mac = a.mac OFFSET 0)
+  AND NOT EXISTS (SELECT FROM expected x WHERE x.mac = a.mac OFFSET 0)
+  AND NOT EXISTS (SELECT FROM endpoints e WHERE e.mac = a.mac AND e.report IS NOT NULL OFFSET 0)
+`
+
+// InterfacesAbandoned returns those of a deleted machine's ports that have an address, and are nothing else's.
+func (q *Queries) InterfacesAbandoned(ctx context.Context, macs []inventory.MAC) ([]inventory.MAC, error) {
+	rows, err := q.db.Query(ctx, interfacesAbandoned, macs)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []inventory.MAC
+	for rows.Next() {
+		var mac inventory.MAC
+		if err := rows.Scan(&mac); err != nil {
+			return nil, err
+		}
+		items = append(items, mac)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const interfacesAt = `-- name: InterfacesAt :many
 SELECT i.mac, i.role, (SELECT m.bmc_mac FROM machines m WHERE m.id = i.machine_id)::macaddr AS bmc_mac
 FROM interfaces i WHERE i.mac = ANY ($1::macaddr[])

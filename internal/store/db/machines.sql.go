@@ -55,6 +55,18 @@ func (q *Queries) MachineDrop(ctx context.Context, ids []uuid.UUID) error {
 	return err
 }
 
+const machineDropBootMAC = `-- name: MachineDropBootMAC :execrows
+UPDATE machines SET details = details - 'boot_mac' WHERE id = $1 AND (details ->> 'boot_mac')::macaddr = $2::macaddr
+`
+
+func (q *Queries) MachineDropBootMAC(ctx context.Context, iD uuid.UUID, mAC inventory.MAC) (int64, error) {
+	result, err := q.db.Exec(ctx, machineDropBootMAC, iD, mAC)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
 const machinePage = `-- name: MachinePage :many
 SELECT id, kind, serial, bmc_mac, host_id, name, rack, details, created_at, ready_at FROM machines WHERE id > $1 AND kind = ANY ($2::text[]) AND ($3::text = '' OR rack = $3::text)
 ORDER BY id LIMIT $4

@@ -61,6 +61,46 @@ func (q *Queries) PairingDrop(ctx context.Context, macs []inventory.MAC) error {
 	return err
 }
 
+const pairingMembers = `-- name: PairingMembers :many
+SELECT e.mac, e.kind, e.serial,
+       (EXISTS (SELECT FROM progress p WHERE p.mac = e.mac AND p.phase = 'preingestion' AND p.state = 'done' OFFSET 0)
+        OR EXISTS (SELECT FROM machines m WHERE m.bmc_mac = e.mac OFFSET 0))::boolean AS passed
+FROM endpoints e WHERE e.mac = ANY ($1::macaddr[])
+`
+
+type PairingMembersRow struct {
+	MAC    inventory.MAC
+	Kind   inventory.Kind
+	Serial inventory.Serial
+	Passed bool
+}
+
+// PairingMembers returns what a pairing took for granted of each endpoint, as it is now.
+func (q *Queries) PairingMembers(ctx context.Context, macs []inventory.MAC) ([]PairingMembersRow, error) {
+	rows, err := q.db.Query(ctx, pairingMembers, macs)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []PairingMembersRow
+	for rows.Next() {
+		var i PairingMembersRow
+		if err := rows.Scan(
+			&i.MAC,
+			&i.Kind,
+			&i.Serial,
+			&i.Passed,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const pairingPut = `-- name: PairingPut :exec
 INSERT INTO explored_managed_hosts (mac, reason, pairing)
 SELECT unnest($1::macaddr[]), unnest($2::text[]), unnest($3::jsonb[])
