@@ -43,7 +43,5 @@ SELECT * FROM machines WHERE host_id = ANY (@ids::uuid[]) ORDER BY uuid_send(id)
 -- name: MachineUnready :exec
 UPDATE machines SET ready_at = NULL WHERE id = ANY (@ids::uuid[]);
 
-SELECT * FROM machines WHERE host_id = ANY (@ids::uuid[]) ORDER BY id FOR NO KEY UPDATE;
-
 -- name: MachineDropBootMAC :execrows
 UPDATE machines SET details = details - 'boot_mac' WHERE id = @id AND (details ->> 'boot_mac')::macaddr = @mac::macaddr;

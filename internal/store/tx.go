@@ -44,7 +44,7 @@ func (s *Store) Do(ctx context.Context, keys []inventory.MAC, fn func(context.Co
 	defer cancel()
 	locks := make([]int64, len(keys))
 	for i, mac := range keys {
-		locks[i] = int64(binary.BigEndian.Uint64(append([]byte{0, 0}, mac[:]...)))
+		locks[i] = keyLock(mac)
 	}
 	for range raceRetries {
 		tx := &Tx{store: s}
@@ -86,6 +86,13 @@ func (tx *Tx) run(ctx context.Context, locks []int64, fn func(context.Context, *
 // OnCommit runs f once the transaction has committed.
 func (tx *Tx) OnCommit(f func()) { tx.afterCommit = append(tx.afterCommit, f) }
 
+// Own takes the lock of a key that the work has only now led to. That is out of order,
+// so it is for rare cases: a deadlock costs a second, and then fn runs again.
+func (tx *Tx) Own(ctx context.Context, mac inventory.MAC) error {
+	_, err := tx.lock(ctx, []int64{keyLock(mac)})
+	return err
+}
+
 // LockSerials takes the locks of serials. To rule out deadlock, call it once at most.
 func (tx *Tx) LockSerials(ctx context.Context, serials []inventory.Serial) error {
 	if len(serials) == 0 {
@@ -116,6 +123,10 @@ func (tx *Tx) TryLock(ctx context.Context, chore string) (bool, error) {
 func (tx *Tx) lock(ctx context.Context, locks []int64) (time.Time, error) {
 	slices.Sort(locks)
 	return tx.LockAll(ctx, slices.Compact(locks))
+}
+
+func keyLock(mac inventory.MAC) int64 {
+	return int64(binary.BigEndian.Uint64(append([]byte{0, 0}, mac[:]...)))
 }
 
 // namedLock sets a bit that no MAC has.

@@ -84,6 +84,12 @@ type stock struct {
 	bySerial map[identity]*machine
 }
 
+func (s stock) add(m *machine) {
+	if s.byID[m.id], s.byBMC[m.bmc] = m, m; m.serial != "" {
+		s.bySerial[identity{m.kind, m.serial}] = m
+	}
+}
+
 // recognise gives each of a host's machines its id: that of the stored machine with its serial,
 // else of the one behind its BMC, else a new one. So an id survives a new BMC board as well as
 // a serial that appears late.

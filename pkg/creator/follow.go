@@ -84,6 +84,10 @@ func (c *creation) moveDPU(ctx context.Context, m *machine) error {
 // replaceBMC moves a machine's history to its new BMC, and lets go of the old one.
 func (c *creation) replaceBMC(ctx context.Context, m *machine) error {
 	old := []inventory.MAC{m.was.bmc}
+	// Or else a stage that is busy with the old BMC leaves an alert or progress behind it.
+	if err := c.tx.Own(ctx, m.was.bmc); err != nil {
+		return err
+	}
 	if err := c.tx.HistoryMove(ctx, m.bmc, m.was.bmc); err != nil {
 		return err
 	}

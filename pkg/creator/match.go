@@ -126,9 +126,7 @@ func (c *creation) loadStock(ctx context.Context, rows []db.Machine) error {
 		if err := json.Unmarshal(row.Details, &m.details); err != nil {
 			return err
 		}
-		if c.stock.byID[m.id], c.stock.byBMC[m.bmc] = m, m; m.serial != "" {
-			c.stock.bySerial[identity{m.kind, m.serial}] = m
-		}
+		c.stock.add(m)
 	}
 	ports, err := c.tx.InterfacesOf(ctx, slices.Collect(maps.Keys(c.stock.byID)))
 	for _, port := range ports {
