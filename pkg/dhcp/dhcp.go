@@ -78,7 +78,7 @@ func (s *server) read(ctx context.Context, shards []chan *request) error {
 		n, oobn, _, from, err := s.conn.ReadMsgUDPAddrPort(buf, oob)
 		switch {
 		case ctx.Err() != nil:
-			return nil
+			return nil //nolint:nilerr // the read was cut short in order to stop
 		case errors.Is(err, net.ErrClosed):
 			return fmt.Errorf("read DHCP: %w", err)
 		case err != nil:
