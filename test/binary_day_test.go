@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/muster/muster/internal/reason"
 	"github.com/muster/muster/internal/sim"
 	"github.com/muster/muster/internal/site"
 	"github.com/muster/muster/pkg/inventory"
@@ -113,6 +114,7 @@ func TestBinaryFirstDay(t *testing.T) {
 	if left := printed[site.Outstanding](sh.run(1, "wait --timeout 1ms -o json")); left.Total != 1 || left.Items[0].Reason != "awaiting_dhcp" {
 		t.Errorf("outstanding: %+v, want the one that never came", left)
 	}
+	sh.run(0, "status").prints("awaiting_dhcp 1 pending awaiting_dhcp: " + reason.AwaitingDHCP.Action())
 	sh.run(0, "explain SER1").prints("Next step: Check that the BMC has power")
 	sh.run(0, "machines delete "+host.ID.String()).prints("deleted")
 

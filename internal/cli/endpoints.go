@@ -77,7 +77,7 @@ func describeStanding(p *printer, s site.Standing) {
 	p.field("Reason", s.Reason)
 	p.field("Detail", s.Detail)
 	for _, a := range s.Alerts {
-		p.field("Alert", string(a.Reason)+": "+a.Detail+". "+a.Action)
+		p.prose("Alert", string(a.Reason)+": "+a.Detail+". "+a.Action)
 	}
 }
 
@@ -86,7 +86,7 @@ func newExplainCommand() *cobra.Command {
 		describeEndpoint(p, &x.Endpoint)
 		p.field("Next try", x.NextTry)
 		if x.Reason != "" || len(x.Alerts) == 0 { // an alert's line has its own
-			p.field("Next step", x.Action)
+			p.prose("Next step", x.Action)
 		}
 		for _, other := range x.Others {
 			p.field("Also matches", other)

@@ -69,6 +69,24 @@ func (p *printer) field(name string, value any) {
 	}
 }
 
+// proseWidth leaves room for a label in a terminal of 80 columns.
+const proseWidth = 56
+
+// prose is field for sentences, which it breaks between words.
+func (p *printer) prose(name, sentences string) {
+	label, line := name+":", ""
+	for word := range strings.FieldsSeq(sentences) {
+		if line != "" && len(line)+len(word) >= proseWidth {
+			p.row(label, line)
+			label, line = " ", ""
+		}
+		line = strings.TrimSpace(line + " " + word)
+	}
+	if line != "" {
+		p.row(label, line)
+	}
+}
+
 func cell(value any) string {
 	switch v := value.(type) {
 	case netip.Addr:

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -75,12 +76,16 @@ func describeStatus(p *printer, s *site.Status) {
 	}
 	if len(s.Reasons)+len(s.Alerts) > 0 {
 		p.line("")
-		p.header("REASON,BMCS,STATE,NEXT STEP")
-		for _, r := range s.Reasons {
-			p.row(r.Reason, r.Count, r.State, r.Action)
+		p.header("REASON,BMCS,STATE")
+		reasons := slices.Concat(s.Reasons, s.Alerts)
+		for _, r := range reasons {
+			p.row(r.Reason, r.Count, cmp.Or(string(r.State), "alert"))
 		}
-		for _, r := range s.Alerts {
-			p.row(r.Reason, r.Count, "alert", r.Action)
+		p.line("")
+		for i, r := range reasons {
+			if slices.IndexFunc(reasons, func(first site.ReasonCount) bool { return first.Reason == r.Reason }) == i {
+				p.prose(string(r.Reason), r.Action)
+			}
 		}
 	}
 	for _, note := range s.Notes {

@@ -72,14 +72,15 @@ func (s Site) byPort(ctx context.Context, key string) (found []inventory.MAC, _ 
 
 // byPoolAddress finds the DPU that has a loopback or VTEP address.
 func (s Site) byPoolAddress(ctx context.Context, key string) ([]inventory.MAC, error) {
-	if ip, err := netip.ParseAddr(key); err == nil && ip.Is4() {
-		return s.Store.LookupPoolValue(ctx, []string{config.PoolLoopback, config.PoolSecondaryVTEP}, config.AddrValue(ip))
+	ip, _ := netip.ParseAddr(key) // any other key gives the zero address
+	if !ip.Is4() {
+		return nil, nil
 	}
-	return nil, nil
+	return s.Store.LookupPoolValue(ctx, []string{config.PoolLoopback, config.PoolSecondaryVTEP}, config.AddrValue(ip))
 }
 
 func (s Site) byID(ctx context.Context, key string) (found []inventory.MAC, _ error) {
-	if uuid.Validate(key) != nil {
+	if isID := uuid.Validate(key) == nil; !isID {
 		return nil, nil
 	}
 	machines, err := s.Store.MachinesByID(ctx, []uuid.UUID{uuid.MustParse(key)})
