@@ -29,6 +29,7 @@ var unkeyedReads = map[string][]string{
 	"FreeValueTake":      {"free_values_pkey"},
 	"GateAnyWaiting":     {"gate_waiters_line"},
 	"GateCall":           {"gate_waiters_line"},
+	"GateCallAll":        {"gate_waiters_line"},
 	"HistoryTrim":        {"history_pkey"},
 	"OutboxAge":          {"outbox_pkey"},
 	"OutboxTake":         {"outbox_pkey"},
@@ -40,9 +41,9 @@ var smallTables = []string{"count_deltas", "counts", "free_spans", "gate_slots",
 
 // offPath are the queries that only an operator's request or a change of configuration runs.
 var offPath = []string{
-	"AddressRename", "AddressesWithin", "DueAddAll", "EndpointPage", "EndpointPageByReason", "ExpectedOfKinds",
-	"ExpectedOutstanding", "ExpectedPage", "FreeValueClear", "LookupPoolValue", "MachinePage", "PoolValuesUsed",
-	"ProgressTimings", "RackKeepOnly", "RackPage",
+	"AddressRename", "AddressesWithin", "DueAddAll", "DueAddStepping", "EndpointPage", "EndpointPageByReason",
+	"ExpectedOfKinds", "ExpectedOutstanding", "ExpectedPage", "FreeValueClear", "LookupPoolValue", "MachinePage",
+	"PoolValuesUsed", "ProgressTimings", "RackKeepOnly", "RackPage", "RolloutAll",
 }
 
 type planNode struct {

@@ -89,6 +89,17 @@ func TestCountsMatchTheRowsAcrossReplicas(t *testing.T) {
 	}
 }
 
+// Not parallel: an event that other tests hold up for long enough is rightly taken for lost.
+func TestEventsDoTheWorkAndNotTheSweep(t *testing.T) {
+	s := sitetest.New(t, sim.Options{Hosts: 50, DPUs: 2})
+	s.Begin()
+	s.AwaitReady()
+	s.AwaitQuiet()
+	if runs := runsStarted(t, s.Site); runs["event"] < 150 || runs["sweep"] >= (runs["event"]+runs["sweep"])/100 {
+		t.Errorf("the sweep started %v runs and events %v, want under 1%%", runs["sweep"], runs["event"])
+	}
+}
+
 func TestDeletingTheStreamLosesNoMachine(t *testing.T) {
 	t.Parallel()
 	s := sitetest.New(t, sim.Options{Hosts: 30, DPUs: 2})
@@ -165,7 +176,7 @@ func TestF5ManyArrivalsOnTwoConnections(t *testing.T) {
 // ingestionCost ingests a fleet, and returns the rows read per BMC from each index and by each table's scans.
 func ingestionCost(t *testing.T, hosts int) map[string]float64 {
 	// Small batches, so that a scan per batch would show.
-	s := sitetest.New(t, sim.Options{Hosts: hosts, DPUs: 2}, "[pipeline]\nbatch_size = 16")
+	s := sitetest.New(t, sim.Options{Hosts: hosts, DPUs: 2}, "[pipeline]\nbatch_size = 8")
 	s.Start()
 	conn := s.SQL()
 	// The worst case: statistics say that every table is empty, and nothing corrects them.
@@ -176,9 +187,6 @@ func ingestionCost(t *testing.T, hosts int) map[string]float64 {
 	s.ImportFleet()
 	s.PowerOn()
 	s.AwaitReady()
-	if runs := runsStarted(t, s.Site); runs["event"] < float64(3*hosts) || runs["sweep"] >= (runs["event"]+runs["sweep"])/100 {
-		t.Errorf("the sweep started %v runs and events %v, want under 1%%", runs["sweep"], runs["event"])
-	}
 
 	// A connection hands in its statistics when it closes.
 	s.Stop()
@@ -192,7 +200,7 @@ func ingestionCost(t *testing.T, hosts int) map[string]float64 {
 
 func TestWorkPerBMCDoesNotGrowWithTheFleet(t *testing.T) {
 	t.Parallel()
-	small, large := ingestionCost(t, 50), ingestionCost(t, 500)
+	small, large := ingestionCost(t, 30), ingestionCost(t, 300)
 	var totalSmall, totalLarge float64
 	for name, rows := range large {
 		totalSmall, totalLarge = totalSmall+small[name], totalLarge+rows

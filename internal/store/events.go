@@ -66,7 +66,7 @@ func (tx *Tx) Announce(subject inventory.Subject, mac inventory.MAC, id uuid.UUI
 	})
 	if i < 0 {
 		i = len(*events)
-		*events = append(*events, db.OutboxAddParams{Subject: subject, At: tx.Now})
+		*events = append(*events, db.OutboxAddParams{Subject: subject})
 	}
 	row := &(*events)[i]
 	row.MACs, row.MachineIDs = append(row.MACs, mac), append(row.MachineIDs, id)
@@ -106,6 +106,12 @@ func (tx *Tx) mark(phase inventory.Phase, mac inventory.MAC, after time.Duration
 
 func (tx *Tx) flushSignals(ctx context.Context) error {
 	w := &tx.signals
+	// Dated from its start, a long transaction's events would look lost as soon as it committed.
+	for i, cause := range w.due.Causes {
+		if cause == CauseEvent {
+			w.due.Ats[i] = tx.ended
+		}
+	}
 	if len(w.due.MACs) > 0 {
 		if err := tx.DueAdd(ctx, w.due); err != nil {
 			return err
@@ -115,6 +121,7 @@ func (tx *Tx) flushSignals(ctx context.Context) error {
 		tx.OnCommit(func() { tx.store.signals.setTimer(phase, after) })
 	}
 	for _, row := range w.events {
+		row.At = tx.ended
 		id, err := tx.OutboxAdd(ctx, row)
 		if err != nil {
 			return err

@@ -21,7 +21,7 @@ type Tx struct {
 	// Now is the database's clock once the keys were locked. Replicas' own clocks are never stored.
 	Now time.Time
 
-	// ended is the same clock when the work was over, and dates progress and history.
+	// ended is the same clock when the work was over, and dates progress, history and events.
 	ended time.Time
 
 	store       *Store

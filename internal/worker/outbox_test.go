@@ -51,3 +51,14 @@ func TestARelayThatStopsPublishesWhatIsLeft(t *testing.T) {
 	r.want(0, "outbox")
 	r.listen()(keys(1)[0])
 }
+
+func TestALongTransactionsEventsAreNotBornOverdue(t *testing.T) {
+	r := newRig(t)
+	var midway time.Time
+	r.do(func(tx *store.Tx) {
+		tx.Emit(subject, keys(1)[0])
+		midway = tx.Now.Add(time.Millisecond)
+		time.Sleep(2 * time.Millisecond)
+	})
+	r.want(1, "due WHERE at > $1 AND at <= now()", midway)
+}

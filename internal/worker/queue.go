@@ -29,7 +29,7 @@ type queue struct {
 
 	mu         sync.Mutex
 	items      []item
-	queued     map[inventory.MAC]bool
+	queued     map[inventory.MAC]trigger
 	events     int
 	lastEvent  time.Time // its own time, by the database's clock
 	heardEvent time.Time
@@ -59,7 +59,7 @@ func (s signal) wait(ctx context.Context) bool {
 }
 
 func newQueue(share int) *queue {
-	return &queue{share: share, queued: map[inventory.MAC]bool{}, added: newSignal(), eventRoom: newSignal(), sweepRoom: newSignal()}
+	return &queue{share: share, queued: map[inventory.MAC]trigger{}, added: newSignal(), eventRoom: newSignal(), sweepRoom: newSignal()}
 }
 
 // addEvent blocks while the events' share is full.
@@ -90,10 +90,13 @@ func (q *queue) addSwept(items []item) {
 }
 
 func (q *queue) addLocked(it item) {
-	if q.queued[it.key] {
+	if was, queued := q.queued[it.key]; queued {
+		if was == bySweep && it.trigger == byEvent {
+			q.queued[it.key] = byEvent // its event was late, not lost
+		}
 		return
 	}
-	q.queued[it.key] = true
+	q.queued[it.key] = it.trigger
 	q.items = append(q.items, it)
 	if it.trigger == byEvent {
 		q.events++
@@ -118,7 +121,8 @@ func (q *queue) takeNow(n int) []item {
 	n = min(n, len(q.items))
 	items := q.items[:n:n]
 	q.items = q.items[n:]
-	for _, it := range items {
+	for i, it := range items {
+		items[i].trigger = q.queued[it.key]
 		delete(q.queued, it.key)
 		if it.trigger == byEvent {
 			q.events--
@@ -137,7 +141,7 @@ func (q *queue) takeNow(n int) []item {
 func (q *queue) horizon() *time.Time {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.events == 0 && time.Since(q.heardEvent) > time.Second {
+	if q.events == 0 && time.Since(q.heardEvent) > lostAfter {
 		return nil
 	}
 	return new(q.lastEvent)
