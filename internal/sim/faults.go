@@ -54,6 +54,8 @@ type Faults struct {
 	TaskCritical, TaskVanishes, FlashFails bool
 	// ResetTime replaces the fleet's.
 	ResetTime time.Duration
+	// ModeStuck keeps a DPU in its mode through a power cycle.
+	ModeStuck bool
 	// NeverBoots leaves the system in its power-on self-test.
 	NeverBoots bool
 }

@@ -98,7 +98,9 @@ func (b *BMC) powerOn() {
 		return
 	}
 	for _, c := range b.cards {
-		c.mode, c.pendingMode = cmp.Or(c.pendingMode, c.mode), ""
+		if !c.faults.ModeStuck {
+			c.mode, c.pendingMode = cmp.Or(c.pendingMode, c.mode), ""
+		}
 		c.boot()
 	}
 	b.boot()
@@ -166,12 +168,24 @@ func (b *BMC) restart() {
 	b.disconnect()
 	epoch := b.epoch
 	b.fleet.after(cmp.Or(b.faults.ResetTime, b.fleet.opts.ResetTime), func() {
-		if b.epoch != epoch {
-			return
+		if b.epoch == epoch {
+			b.comeBack()
 		}
-		b.away, b.managerReset = false, b.now().Unix()
-		b.versions.bmc, b.staged.bmc = cmp.Or(b.staged.bmc, b.versions.bmc), ""
-		b.editFaults().HideDPUs = 0
-		b.connect()
 	})
+}
+
+// Return ends a restart of the BMC now, however long it was to take.
+func (b *BMC) Return() {
+	defer b.lock()()
+	b.comeBack()
+}
+
+func (b *BMC) comeBack() {
+	if !b.away {
+		return
+	}
+	b.away, b.managerReset = false, b.now().Unix()
+	b.versions.bmc, b.staged.bmc = cmp.Or(b.staged.bmc, b.versions.bmc), ""
+	b.editFaults().HideDPUs = 0
+	b.connect()
 }

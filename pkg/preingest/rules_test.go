@@ -1,0 +1,79 @@
+package preingest
+
+import (
+	"regexp"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/hardware"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+func TestBaselines(t *testing.T) {
+	component := func(id, below, target string) config.Component {
+		return config.Component{ReportedAs: regexp.MustCompile(id), UpgradeWhenBelow: below, Known: []config.Image{{Version: target, Default: true}}}
+	}
+	model := config.HostModel{Ordering: []string{"bmc", "uefi"}, Components: map[string]config.Component{
+		"bmc": component("^Installed-.*iDRAC", "6.10", "7.0"), "uefi": component("BIOS", "", "1.9"),
+	}}
+	for name, c := range map[string]struct {
+		bmc, uefi string
+		outdated  bool
+		updates   []string
+	}{
+		"below the threshold":  {"6.9", "1.8", true, []string{"bmc", "uefi"}},
+		"at the threshold":     {"6.10.0", "1.9", false, []string{"bmc"}},
+		"newer than the image": {"6.0", "2.0", true, []string{"bmc"}},
+		"unreadable":           {"unknown", "", false, nil},
+	} {
+		firmware := []inventory.Firmware{{ID: "Previous-1-iDRAC", Version: "1.0"}, {ID: "Installed-1-iDRAC", Version: c.bmc}, {ID: "BIOS", Version: c.uefi}}
+		var got []string
+		for _, u := range updates(model, firmware) {
+			got = append(got, u.Component)
+		}
+		if fault := outdated(model, firmware); (fault != "") != c.outdated || !slices.Equal(got, c.updates) {
+			t.Errorf("%s: outdated is %q, and the updates are %v", name, fault, got)
+		}
+	}
+}
+
+func TestActivation(t *testing.T) {
+	const off, drain, on = hardware.PowerOff, hardware.Drain, hardware.PowerOn
+	for _, c := range []struct {
+		kind              inventory.Kind
+		vendor, component string
+		drains            int
+		retry             bool
+		want              []hardware.Action
+	}{
+		{inventory.KindHost, "Dell Inc.", "bmc", 0, false, nil},
+		{inventory.KindHost, "Dell Inc.", "bmc", 0, true, []hardware.Action{hardware.ResetBMC}},
+		{inventory.KindHost, "Lenovo", "bmc", 0, false, []hardware.Action{hardware.ResetBMC}},
+		{inventory.KindHost, "WIWYNN", "bmc", 0, false, []hardware.Action{hardware.ResetBMC}},
+		{inventory.KindHost, "Dell Inc.", "uefi", 0, false, []hardware.Action{off, on}},
+		{inventory.KindHost, "Dell Inc.", "uefi", 2, false, []hardware.Action{off, drain, on, off, drain, on}},
+		{inventory.KindHost, "NVIDIA", "hgxbmc", 0, false, []hardware.Action{off, drain, on}},
+		{inventory.KindDPU, "Nvidia", "cec", 0, false, []hardware.Action{hardware.ResetRoT}},
+		{inventory.KindDPU, "Nvidia", "uefi", 1, false, []hardware.Action{hardware.Restart}},
+		{inventory.KindSwitch, "NVIDIA", "uefi", 1, false, nil},
+		{inventory.KindSwitch, "NVIDIA", "combinedbmcuefi", 1, false, []hardware.Action{hardware.ResetBMC}},
+		{inventory.KindPowerShelf, "LITE-ON", "cpldmb", 2, true, nil},
+	} {
+		if got := activation(&inventory.Report{Kind: c.kind, Vendor: c.vendor}, c.component, c.drains, c.retry); !slices.Equal(got, c.want) {
+			t.Errorf("%+v: got %v", c, got)
+		}
+	}
+}
+
+func TestClockFault(t *testing.T) {
+	for seconds, want := range map[int64]string{300: "", -300: "", 3600: "the BMC's clock is 60 minutes ahead", -600: "the BMC's clock is 10 minutes behind"} {
+		if got := clockFault(&inventory.Report{ClockSkewSeconds: &seconds}, 5*time.Minute); got != want {
+			t.Errorf("%d s: got %q, want %q", seconds, got, want)
+		}
+	}
+	if got := clockFault(&inventory.Report{}, time.Minute); got != "" {
+		t.Errorf("a BMC with no clock: got %q", got)
+	}
+}

@@ -1,0 +1,312 @@
+package test
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/demo"
+	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/service"
+	"github.com/muster/muster/internal/sim"
+	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/sitetest"
+)
+
+// withBaselines returns a site that knows the simulator's models. It enables no change.
+func withBaselines(t *testing.T, fleet sim.Options) *sitetest.Site {
+	t.Helper()
+	t.Parallel()
+	models, err := sim.WriteFirmware(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return sitetest.New(t, fleet, models)
+}
+
+func withAutoupdate(t *testing.T, fleet sim.Options) *sitetest.Site {
+	t.Helper()
+	s := withBaselines(t, fleet)
+	s.Settings.Firmware.Autoupdate = true
+	return s
+}
+
+// awaitHardware waits until all is ready, and checks the simulator's own state against the settings.
+func awaitHardware(s *sitetest.Site) {
+	s.AwaitReady()
+	s.Must(demo.CheckHardware(s.Site, s.Fleet))
+}
+
+func wantCount(t *testing.T, what string, got, want int) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s: got %d, want %d", what, got, want)
+	}
+}
+
+func editImages(s *sitetest.Site, edit func(*config.Image)) {
+	for _, model := range s.Settings.HostModels {
+		for _, component := range model.Components {
+			edit(&component.Known[0])
+		}
+	}
+}
+
+func TestFactoryFreshRackBecomesReady(t *testing.T) {
+	s := withBaselines(t, sim.Options{
+		Racks: 1, Hosts: 4, DPUs: 2, FactoryPasswords: true, OldFirmware: 0.2, WrongClocks: 0.05, WrongMode: 0.1, PoweredOff: 0.2,
+		FlashTime: 200 * time.Millisecond, ResetTime: 200 * time.Millisecond, BootTime: 200 * time.Millisecond, HostGateway: adminGateway,
+	})
+	demo.EnableChanges(s.Settings)
+	s.Begin()
+	awaitHardware(s)
+	if stats := s.Fleet.Stats(); stats.Flashes == 0 || stats.ClockSets == 0 || stats.ModeSets == 0 {
+		t.Errorf("the fleet had nothing to correct: %+v", stats)
+	}
+}
+
+func TestDefaultsReportFaultsAndWriteNothing(t *testing.T) {
+	s := withBaselines(t, sim.Options{Hosts: 2, DPUs: 1, OldFirmware: 1, WrongClocks: 1, PoweredOff: 1})
+	s.Begin()
+	s.AwaitReady()
+	for _, b := range s.Fleet.BMCs() {
+		if detail := s.AwaitReason(b, reason.FirmwareOutdated); !strings.Contains(detail, b.Firmware()[sim.ComponentBMC]) {
+			t.Errorf("the alert %q does not give the version", detail)
+		}
+		s.AwaitReason(b, reason.ClockSkew)
+	}
+	wantCount(t, "writes", s.Fleet.Stats().Writes, 0)
+}
+
+func TestF1ClockThatStaysWrong(t *testing.T) {
+	s := withBaselines(t, sim.Options{Hosts: 1, WrongClocks: 1})
+	s.Settings.Changes.RepairClock = true
+	host := s.Fleet.Hosts()[0]
+	host.SetFaults(sim.Faults{ClockStuck: true})
+	s.Begin()
+	s.AwaitReason(host, reason.ClockStuck)
+	_, err := s.Refresh(t.Context(), host.MAC.String())
+	s.Must(err)
+	s.AwaitQuiet()
+	wantCount(t, "tries to set the clock", host.Stats().ClockSets, 2)
+
+	host.SetFaults(sim.Faults{})
+	_, err = s.ClearError(t.Context(), host.MAC.String())
+	s.Must(err)
+	awaitHardware(s)
+	if stats := host.Stats(); stats.PowerActions+stats.BMCResets != 0 {
+		t.Errorf("clock repair did more than set the time: %+v", stats)
+	}
+}
+
+func TestF2ReadyHostIsReportedAndNeverReset(t *testing.T) {
+	s := withBaselines(t, sim.Options{Hosts: 1, DPUs: 1})
+	s.Settings.Firmware.Autoupdate, s.Settings.Changes.RepairClock = true, true
+	s.Begin()
+	s.AwaitReady()
+	for _, b := range s.Fleet.BMCs() {
+		b.SetOldFirmware()
+		b.SetClockSkew(time.Hour)
+		_, err := s.ClearError(t.Context(), b.MAC.String())
+		s.Must(err)
+		s.AwaitReason(b, reason.FirmwareOutdated)
+		s.AwaitReason(b, reason.ClockSkew)
+	}
+	s.AwaitQuiet()
+	s.AwaitState(site.StateReady, s.Fleet.BMCs()...)
+	wantCount(t, "writes", s.Fleet.Stats().Writes, 0)
+}
+
+func TestF3VersionDecides(t *testing.T) {
+	t.Parallel()
+	for name, faults := range map[string]sim.Faults{
+		"critical task": {TaskCritical: true}, "vanished task": {TaskVanishes: true}, "lost replies": {DropReplyAfterWrite: 100},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := withAutoupdate(t, sim.Options{Hosts: 1, DPUs: 1, OldFirmware: 1, FlashTime: 300 * time.Millisecond, ResetTime: 300 * time.Millisecond})
+			for _, b := range s.Fleet.BMCs() {
+				b.SetFaults(faults)
+			}
+			s.Begin()
+			awaitHardware(s)
+			stats := s.Fleet.Stats()
+			wantCount(t, "flashes", stats.Flashes, 3)
+			wantCount(t, "BMC resets", stats.BMCResets, 1)
+			wantCount(t, "power actions", stats.PowerActions, 2)
+		})
+	}
+}
+
+func TestF4SlowResetIsNotFlashedAgain(t *testing.T) {
+	s := withAutoupdate(t, sim.Options{Hosts: 1, DPUs: 1})
+	s.Settings.Firmware.ResetTimeout.Duration = time.Second
+	dpu := s.Fleet.Hosts()[0].DPUs[0]
+	dpu.SetOldFirmware()
+	dpu.SetFaults(sim.Faults{ResetTime: time.Hour})
+	s.Begin()
+	s.AwaitReason(dpu, reason.FirmwareLate)
+	dpu.Return()
+	awaitHardware(s)
+	wantCount(t, "flashes", dpu.Stats().Flashes, 1)
+	wantCount(t, "resets", dpu.Stats().BMCResets, 1)
+}
+
+func TestFlashResumesAfterRestarts(t *testing.T) {
+	s := withAutoupdate(t, sim.Options{Hosts: 3, DPUs: 1, OldFirmware: 1, FlashTime: time.Second, ResetTime: 500 * time.Millisecond, BootTime: 500 * time.Millisecond})
+	s.Begin()
+	for _, writes := range []int{1, 4, 8, 12} {
+		s.Await("more writes", func() bool { return s.Fleet.Stats().Writes >= writes })
+		s.Restart()
+	}
+	awaitHardware(s)
+	wantCount(t, "flashes", s.Fleet.Stats().Flashes, 9)
+	wantCount(t, "power actions", s.Fleet.Stats().PowerActions, 6)
+}
+
+func TestFailingImageIsBoundedAndStopsItsRollout(t *testing.T) {
+	s := withAutoupdate(t, sim.Options{Hosts: 20, OldFirmware: 1})
+	s.Settings.Firmware.ConcurrencyLimit, s.Settings.Firmware.FailureLimit = 100, 2
+	for _, b := range s.Fleet.BMCs() {
+		b.SetFaults(sim.Faults{FlashFails: true})
+	}
+	s.Begin()
+	s.Await("every host is blocked", func() bool { return s.Now().Phases["preingestion"].Blocked == 20 })
+	s.AwaitQuiet()
+	touched := 0
+	for _, b := range s.Fleet.BMCs() {
+		if touched += min(b.Stats().Flashes, 1); b.Stats().Flashes > s.Settings.Firmware.MaxAttempts {
+			t.Errorf("%s was flashed %d times", b.MAC, b.Stats().Flashes)
+		}
+		b.SetFaults(sim.Faults{})
+	}
+	// Two at a time, and the first to fail makes room for one more before the second stops it.
+	if touched < 2 || touched > 3 {
+		t.Errorf("the image reached %d hosts, want 2 or 3", touched)
+	}
+	rollouts, err := s.Rollouts(t.Context())
+	s.Must(err)
+	if len(rollouts.Items) != 1 || !rollouts.Items[0].Stopped || rollouts.Items[0].LastError == "" {
+		t.Fatalf("roll-outs: %+v", rollouts.Items)
+	}
+	_, err = s.ResumeRollout(t.Context(), rollouts.Items[0].ID)
+	s.Must(err)
+	for _, b := range s.Fleet.BMCs() {
+		if s.Of(b).Reason == reason.FirmwareFailed {
+			_, err := s.ClearError(t.Context(), b.MAC.String())
+			s.Must(err)
+		}
+	}
+	s.AwaitReady()
+	for _, b := range s.Fleet.BMCs() {
+		if !b.FirmwareCurrent() {
+			t.Errorf("%s runs %v", b.MAC, b.Firmware())
+		}
+	}
+}
+
+func TestOneSickBMCDoesNotStopARollout(t *testing.T) {
+	s := withAutoupdate(t, sim.Options{Hosts: 3, OldFirmware: 1})
+	s.Settings.Firmware.FailureLimit = 2
+	hosts := s.Fleet.Hosts()
+	hosts[0].SetFaults(sim.Faults{FlashFails: true})
+	s.Begin()
+	s.AwaitReason(hosts[0], reason.FirmwareFailed)
+	s.AwaitState(site.StateReady, hosts[1:]...)
+	wantCount(t, "attempts", hosts[0].Stats().Flashes, s.Settings.Firmware.MaxAttempts)
+}
+
+func TestWrongChecksumSendsNothing(t *testing.T) {
+	s := withAutoupdate(t, sim.Options{Hosts: 1, OldFirmware: 1})
+	good := map[string][]byte{}
+	editImages(s, func(image *config.Image) {
+		var err error
+		good[image.Filename], err = os.ReadFile(image.Filename)
+		s.Must(err)
+		s.Must(os.WriteFile(image.Filename, []byte("a broken download"), 0o600))
+	})
+	s.Begin()
+	if detail := s.AwaitReason(s.Fleet.Hosts()[0], reason.FirmwareImageBad); !strings.Contains(detail, "checksum") {
+		t.Errorf("detail %q does not name the cause", detail)
+	}
+	wantCount(t, "writes", s.Fleet.Stats().Writes, 0)
+	for path, data := range good {
+		s.Must(os.WriteFile(path, data, 0o600))
+	}
+	awaitHardware(s)
+}
+
+func TestSimpleUpdatePullsTheImage(t *testing.T) {
+	s := withAutoupdate(t, sim.Options{Hosts: 1, DPUs: 1, OldFirmware: 1})
+	var dir string
+	editImages(s, func(image *config.Image) { dir = filepath.Dir(image.Filename) })
+	server := httptest.NewServer(http.FileServer(http.Dir(dir)))
+	t.Cleanup(server.Close)
+	editImages(s, func(image *config.Image) {
+		image.URL, image.Filename = server.URL+"/"+filepath.Base(image.Filename), ""
+	})
+	s.Begin()
+	awaitHardware(s)
+}
+
+func TestDPUIsFlashedOnlyOnceItsHostIsKnown(t *testing.T) {
+	s := withAutoupdate(t, sim.Options{Hosts: 1, DPUs: 1, OldFirmware: 1})
+	host := s.Fleet.Hosts()[0]
+	host.SetFaults(sim.Faults{Unplugged: true})
+	s.Begin()
+	s.AwaitReason(host.DPUs[0], reason.DPUUnclaimed)
+	s.AwaitQuiet()
+	wantCount(t, "writes", s.Fleet.Stats().Writes, 0)
+	host.Plug()
+	awaitHardware(s)
+}
+
+func TestKnobFirmwareConcurrencyLimit(t *testing.T) {
+	s := withAutoupdate(t, sim.Options{Hosts: 12, FlashTime: time.Hour})
+	s.Settings.Firmware.ConcurrencyLimit, s.Settings.Firmware.FailureLimit = 3, 100
+	hosts := s.Fleet.Hosts()
+	for _, b := range hosts[:8] {
+		b.SetOldFirmware()
+	}
+	s.Begin()
+	s.Replica(service.RolePreingest)
+	// Checks that need no change are not held up by those that fill the limit.
+	s.AwaitState(site.StateReady, hosts[8:]...)
+	s.Await("five wait their turn", func() bool { return countReason(s, reason.FirmwareQueue) == 5 && s.Fleet.Stats().Flashes >= 3 })
+	wantCount(t, "flashing at once", s.Fleet.Stats().PeakFlashing, 3)
+}
+
+func countReason(s *sitetest.Site, why reason.Reason) (n int) {
+	for _, r := range s.Now().Reasons {
+		if r.Reason == why {
+			n += int(r.Count)
+		}
+	}
+	return n
+}
+
+func TestKnobFirmwareRunInterval(t *testing.T) {
+	s := withAutoupdate(t, sim.Options{Hosts: 1, OldFirmware: 1, FlashTime: time.Hour})
+	const interval = 300 * time.Millisecond
+	s.Settings.Firmware.RunInterval.Duration = interval
+	host := s.Fleet.Hosts()[0]
+	s.Begin()
+	s.Await("the task runs", host.Flashing)
+	// Left to itself, the gap would grow with the task's age. No stored timer may lie further ahead than the knob.
+	conn, polls := s.SQL(), map[time.Time]bool{}
+	s.Await("ten polls", func() bool {
+		var at *time.Time
+		var now time.Time
+		s.Must(conn.QueryRow(t.Context(), `SELECT max(at), clock_timestamp() FROM due WHERE phase = 'preingestion' AND cause = 'timer'`).Scan(&at, &now))
+		if at != nil {
+			if polls[*at] = true; at.Sub(now) > interval {
+				t.Fatalf("the next poll is set %s ahead", at.Sub(now))
+			}
+		}
+		return len(polls) >= 10
+	})
+}
