@@ -39,6 +39,8 @@ func (s *server) addReads() {
 		}) (*site.Outstanding, error) {
 			return s.site.Outstanding(ctx, in.Phase, in.Limit)
 		})
+	route(s, get("/verify", "verify", "Check the stored state against a rebuild, and its invariants"),
+		func(ctx context.Context, _ *struct{}) (*site.Verdict, error) { return s.site.Verify(ctx) })
 	route(s, get("/explain/{key}", "explain", "Where one BMC stands, why, and what to do"),
 		func(ctx context.Context, in *Key) (*site.Explanation, error) { return s.site.Explain(ctx, in.Key) })
 

@@ -113,3 +113,14 @@ func (c *Config) NetworkOf(a netip.Addr) (name string, n Network, ok bool) {
 	}
 	return "", Network{}, false
 }
+
+// AdminSegments returns, in order, the segments from which hosts with DPUs get an address.
+func (c *Config) AdminSegments() (names []string) {
+	for name, network := range c.Networks {
+		if network.Type == Admin && network.Allocation == Dynamic && !network.ExternalDHCP {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}

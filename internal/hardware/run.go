@@ -72,12 +72,17 @@ func (r runner[S]) plan(ctx context.Context, batch *worker.Batch[*Visit[S]]) err
 	var (
 		put, drop, release []inventory.MAC
 		states             [][]byte
+		talking            []*bmc.Access
 		idle               = store.JSON(envelope[S]{})
 	)
 	for _, v := range visits {
 		if v.talk == nil {
 			v.failures = 0
 		} else {
+			if err := v.countLogin(); err != nil {
+				return err
+			}
+			talking = append(talking, v.Access)
 			batch.Start(v.MAC, func(ctx context.Context, job *worker.Job) *Visit[S] { return r.talk(ctx, job, v) })
 		}
 		switch state := v.encode(); {
@@ -97,6 +102,7 @@ func (r runner[S]) plan(ctx context.Context, batch *worker.Batch[*Visit[S]]) err
 		}
 	}
 	return store.WriteAll(
+		store.Write{Rows: len(talking), Do: func() error { return bmc.SaveLogins(ctx, batch.Tx, talking...) }},
 		store.Write{Rows: len(put), Do: func() error { return batch.StepPut(ctx, put, r.phase, states) }},
 		store.Write{Rows: len(drop), Do: func() error { return batch.StepDrop(ctx, drop, r.phase) }},
 		store.Write{Rows: len(release), Do: func() error { return batch.GateReleaseIn(ctx, release, r.phase) }},
@@ -150,8 +156,7 @@ func (r runner[S]) talk(ctx context.Context, job *worker.Job, v *Visit[S]) *Visi
 	v.settle(r.dialer.Talk(v.Access, job, func(client *redfish.Client) error {
 		s := &Session[S]{Visit: v, env: r.env, job: job, client: client}
 		err := v.talk(ctx, s)
-		if v.rejected = s.login != nil && client.LoginState() == redfish.LoginRejected; v.rejected {
-			v.Rejected(*s.login, v.Now())
+		if !s.judgeLogin() {
 			return errNoLogin
 		}
 		return err
@@ -172,7 +177,7 @@ func (r runner[S]) record(ctx context.Context, tx *store.Tx, visits []*Visit[S])
 		if slices.Contains(stored, v.MAC) {
 			r.conclude(tx, v)
 		}
-		if v.rejected {
+		if v.needsLogin {
 			tx.Schedule(inventory.PhaseExploration, v.MAC, v.Config.SiteExplorer.RetryInterval.Duration)
 		}
 	}

@@ -29,6 +29,8 @@ type Sequence struct {
 	// Sends is how often the first may have been sent, and Since when that last was, or else when its turn came.
 	Sends int       `json:"sends,omitempty"`
 	Since time.Time `json:"since,omitzero"`
+	// Unsure says that a restart or reset may never have reached the BMC.
+	Unsure bool `json:"unsure,omitempty"`
 }
 
 // Reboot returns the actions that make a machine of this kind boot afresh. A host goes off and on:
@@ -59,7 +61,7 @@ func (s *Session[S]) Advance(ctx context.Context, seq *Sequence, enabled bool, w
 		if done, err := s.act(ctx, seq, enabled, why); err != nil || !done {
 			return false, err
 		}
-		*seq = Sequence{Actions: seq.Actions[1:]}
+		*seq = Sequence{Actions: seq.Actions[1:], Unsure: seq.Unsure}
 	}
 	return true, nil
 }
@@ -85,14 +87,13 @@ func (s *Session[S]) act(ctx context.Context, seq *Sequence, enabled bool, why s
 		w.Away, w.Send = s.Config.Firmware.ResetTimeout.Duration, func(c *redfish.Client) error { return c.ResetRootOfTrust(ctx, s.Report) }
 	}
 	// These leave no trace to read. One that may have gone out is not repeated: its effect decides.
-	if seq.Sends > 0 {
-		return true, nil
+	if seq.Sends == 0 {
+		if err := s.Write(ctx, w); err == nil || seq.Sends == 0 {
+			return err == nil, err
+		}
 	}
-	err := s.Write(ctx, w)
-	if seq.Sends > 0 {
-		return true, nil // a BMC that resets often drops the reply
-	}
-	return false, err
+	seq.Unsure = true
+	return true, nil
 }
 
 func (s *Session[S]) power(ctx context.Context, seq *Sequence, w Write) (done bool, _ error) {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/muster/muster/internal/bmc"
-	"github.com/muster/muster/internal/login"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/internal/worker"
@@ -23,7 +22,8 @@ type Session[S any] struct {
 	env    *worker.Env
 	job    *worker.Job
 	client *redfish.Client
-	login  *login.Candidate
+	// loginErr is set once the login has been tried.
+	loginErr *error
 }
 
 // ErrForbidden says that a change which was under way may no longer be made, and should be given up.
@@ -36,20 +36,46 @@ var (
 	errNoLogin = errors.New("the BMC has no address, or no login that is known to work")
 )
 
-// Client logs in, once. Only a proven login is sent: trying others is the explorer's job.
+// countLogin picks the login, and counts it against the BMC's budget until its verdict is in.
+// Only a proven one is sent: trying others is the explorer's job.
+func (v *Visit[S]) countLogin() error {
+	proven, err := v.Proven()
+	if err == nil && proven != nil && v.IP.IsValid() {
+		v.login, _, err = v.Next(v.Now())
+	}
+	return err
+}
+
+// Client logs in, once.
 func (s *Session[S]) Client(ctx context.Context) (*redfish.Client, error) {
-	if s.login != nil {
-		return s.client, nil
-	}
-	proven, err := s.Proven()
-	if err != nil {
-		return nil, err
-	}
-	if proven == nil || !s.IP.IsValid() {
+	if s.login == nil {
 		return nil, errNoLogin
 	}
-	s.login = proven
-	return s.client, s.client.Login(ctx, proven.Login)
+	if s.loginErr == nil {
+		if s.loginErr = new(s.client.Login(ctx, s.login.Login)); s.client.LoginState() == redfish.LoginAccepted {
+			s.Accepted(*s.login)
+		}
+	}
+	return s.client, *s.loginErr
+}
+
+// judgeLogin records the login's verdict, and reports false if it was rejected.
+func (s *Session[S]) judgeLogin() bool {
+	if s.login == nil {
+		return true
+	}
+	switch s.client.LoginState() {
+	case redfish.LoginRejected:
+		s.Rejected(*s.login, s.Now())
+		return false
+	case redfish.LoginNotSent:
+		s.Unsent(*s.login)
+	case redfish.LoginUnknown:
+		// Only silence leaves room for a rejection that went unheard. A BMC that restarts drops connections.
+		s.Unjudged(*s.login, bmc.ClassOf(*s.loginErr) != redfish.ClassTimeout, s.Now())
+	case redfish.LoginAccepted:
+	}
+	return true
 }
 
 // Write is one change to a BMC.
@@ -99,6 +125,9 @@ func (s *Session[S]) Write(ctx context.Context, w Write) error {
 	var refusal error
 	err = s.job.Commit(ctx, func(ctx context.Context, tx *store.Tx) (err error) {
 		if refusal, err = s.recheck(ctx, tx, w); err != nil || refusal != nil {
+			return err
+		}
+		if err := bmc.SaveLogins(ctx, tx, s.Access); err != nil {
 			return err
 		}
 		stored, err := tx.StepUpdate(ctx, []inventory.MAC{s.MAC}, s.phase, [][]byte{s.encode()})

@@ -7,9 +7,11 @@ import (
 	"time"
 
 	"github.com/muster/muster/internal/bmc"
+	"github.com/muster/muster/internal/login"
 	"github.com/muster/muster/internal/pace"
 	"github.com/muster/muster/internal/reason"
 	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/worker"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/pkg/redfish"
 )
@@ -32,11 +34,13 @@ type Visit[S any] struct {
 	stored   []byte
 	held     []string
 	release  bool
-	rejected bool
-	blocked  bool
-	outcome  reason.Outcome
-	again    *time.Duration
-	talk     func(context.Context, *Session[S]) error
+	// login is the one to send, if any is proven; needsLogin asks the explorer for one.
+	login      *login.Candidate
+	needsLogin bool
+	blocked    bool
+	outcome    reason.Outcome
+	again      *time.Duration
+	talk       func(context.Context, *Session[S]) error
 
 	clock, clockRead time.Time
 }
@@ -118,8 +122,9 @@ func (v *Visit[S]) settle(err error) {
 	case errors.Is(err, errPaused):
 		v.Retry(reason.Paused.Blocked("changes are paused in mid-way"), pace.Jitter(pausedPoll))
 	case errors.Is(err, errNoLogin):
+		v.needsLogin = true
 		v.Retry(reason.AwaitingLogin.Pending("%v", err), pace.Jitter(settings.MaxRetryInterval.Duration))
-	case errors.Is(err, errStale), errors.Is(err, context.Canceled), store.Unavailable(err) && bmc.ClassOf(err) == "":
+	case errors.Is(err, errStale), errors.Is(err, worker.ErrClaimLost), errors.Is(err, context.Canceled), store.Unavailable(err) && bmc.ClassOf(err) == "":
 		v.Retry(v.outcome, time.Second)
 	default:
 		v.failures++

@@ -93,3 +93,10 @@ const (
 	PortData    PortRole = "data"
 	PortDormant PortRole = "dormant"
 )
+
+// Finding is one way in which the stored state is not as it must be.
+type Finding struct {
+	Check   string `json:"check"`
+	Subject string `json:"subject" doc:"The MAC, address, value or machine concerned."`
+	Detail  string `json:"detail"`
+}

@@ -85,6 +85,7 @@ func (s *Site) AwaitReady() {
 	s.t.Helper()
 	s.Await("the whole fleet is ready", func() bool { return s.Now().Phases[inventory.PhaseInit].Done == int64(len(s.Fleet.BMCs())) })
 	s.Must(demo.CheckInventory(s.t.Context(), s.Site, s.Fleet))
+	s.MustVerify()
 }
 
 // AwaitQuiet waits until no work is due or under way. Timers that lie ahead do not count.
@@ -97,4 +98,13 @@ func (s *Site) AwaitQuiet() {
 		s.Must(conn.QueryRow(s.t.Context(), query).Scan(&quiet))
 		return quiet
 	})
+}
+
+// MustVerify fails the test unless the stored state is consistent.
+func (s *Site) MustVerify() {
+	s.t.Helper()
+	v, err := s.Verify(s.t.Context())
+	if s.Must(err); !v.Clean {
+		s.t.Fatalf("verify found %d faults: %+v", v.Total, v.Findings[:min(len(v.Findings), 5)])
+	}
 }

@@ -28,8 +28,8 @@ func TestAJobWhoseClaimPassedOnIsCancelledAndDropped(t *testing.T) {
 	r.exec("UPDATE claims SET token = gen_random_uuid(), expires_at = now() + interval '1 hour'")
 	r.awaitClosed("the job is cancelled", ended)
 	stop()
-	if !errors.Is(commitErr, errClaimLost) {
-		t.Errorf("Commit returned %v, want %v", commitErr, errClaimLost)
+	if !errors.Is(commitErr, ErrClaimLost) {
+		t.Errorf("Commit returned %v, want %v", commitErr, ErrClaimLost)
 	}
 	r.want(0, runs)
 	r.want(1, "claims WHERE expires_at > now() + interval '30 minutes'")

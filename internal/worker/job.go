@@ -37,19 +37,25 @@ func (j *Job) Heard() {
 	}
 }
 
-var errClaimLost = errors.New("the claim on this BMC has passed to another replica")
+// ErrClaimLost says that a job may no longer act.
+var ErrClaimLost = errors.New("the claim on this BMC has passed to another replica")
 
 // Commit runs fn in a transaction, if the job still holds its claim, and renews the claim.
 // A change to hardware is recorded this way just before it is sent.
 func (j *Job) Commit(ctx context.Context, fn func(context.Context, *store.Tx) error) error {
-	return j.store.Do(ctx, []inventory.MAC{j.key}, func(ctx context.Context, tx *store.Tx) error {
+	began := time.Now()
+	err := j.store.Do(ctx, []inventory.MAC{j.key}, func(ctx context.Context, tx *store.Tx) error {
 		held, err := tx.ClaimConfirm(ctx, tx.Now.Add(claimTime), j.key, j.token)
 		if err != nil {
 			return err
 		}
 		if held == 0 {
-			return errClaimLost
+			return ErrClaimLost
 		}
 		return fn(ctx, tx)
 	})
+	if err == nil && untilDoubt(began) <= 0 {
+		return ErrClaimLost // the process was frozen, and its timers have yet to say so
+	}
+	return err
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/reason"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
@@ -56,7 +55,7 @@ func (c *creation) supply(ctx context.Context) error {
 		for _, v := range o.values {
 			drawn[v.pool] = append(drawn[v.pool], v.value)
 		}
-		return reason.PoolEmpty.Blocked("no admin address is free in segment %s", strings.Join(c.adminSegments(), " or "))
+		return reason.PoolEmpty.Blocked("no admin address is free in segment %s", strings.Join(c.cfg.AdminSegments(), " or "))
 	})
 	return c.giveValues(ctx, drawn)
 }
@@ -175,20 +174,10 @@ func (c *creation) findAddresses(ctx context.Context) error {
 	return nil
 }
 
-func (c *creation) adminSegments() (names []string) {
-	for name, network := range c.cfg.Networks {
-		if network.Type == config.Admin && network.Allocation == config.Dynamic && !network.ExternalDHCP {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	return names
-}
-
 // allocateAddresses gives an admin address to each host with DPUs that has none, and returns
 // the boot ports for which there was none left.
 func (c *creation) allocateAddresses(ctx context.Context) (full map[inventory.MAC]bool, _ error) {
-	segments := c.adminSegments()
+	segments := c.cfg.AdminSegments()
 	full = map[inventory.MAC]bool{}
 	for _, segment := range segments {
 		var ports []inventory.MAC

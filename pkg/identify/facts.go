@@ -39,6 +39,8 @@ type hostFacts struct {
 	Least    int                `json:"least,omitempty"`
 	Fallback []inventory.Serial `json:"fallback,omitempty"`
 	Primary  inventory.MAC      `json:"primary,omitzero"`
+	// CorrectsMode says that the settings have preingestion put its cards in the right mode.
+	CorrectsMode bool `json:"corrects_mode,omitempty"`
 
 	NoSystem   bool            `json:"no_system,omitempty"`
 	BadCPLD    string          `json:"bad_cpld,omitempty"`
@@ -85,7 +87,8 @@ func gather(cfg *config.Config, mac inventory.MAC, r *inventory.Report, entry *i
 func gatherHost(cfg *config.Config, r *inventory.Report, entry *inventory.Expected) *hostFacts {
 	h := &hostFacts{
 		Policy: cmp.Or(entry.DPUPolicy, cfg.SiteExplorer.DPUPolicy), Count: entry.DPUCount,
-		NoSystem: r.SystemID == "", BadCPLD: badCPLD(r), Incomplete: r.DevicesIncomplete,
+		CorrectsMode: cfg.Changes.SetDPUMode && cfg.Changes.Covers(entry),
+		NoSystem:     r.SystemID == "", BadCPLD: badCPLD(r), Incomplete: r.DevicesIncomplete,
 		PCIe: cards(r.PCIeDevices), Chassis: cards(r.ChassisDevices), NICs: r.NICs,
 	}
 	if model, ok := cfg.Model(r.Vendor, r.Model); ok && model.DPUCount != nil {

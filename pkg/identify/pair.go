@@ -1,6 +1,7 @@
 package identify
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,7 +16,7 @@ func pair(f *facts, w world) record.Pairing {
 	p := record.Pairing{Kind: f.Kind, Serial: f.Serial, Outcome: admit(f, w)}
 	if p.Outcome.IsDone() && f.Host != nil {
 		var dpus []*facts
-		if dpus, p.Culprit, p.Outcome = matchDPUs(f, w); p.Outcome.IsDone() {
+		if dpus, p.Outcome = matchDPUs(&p, f, w); p.Outcome.IsDone() {
 			p.Outcome = chooseBoot(&p, f.Host, dpus)
 		}
 	}
@@ -52,11 +53,11 @@ func kindMismatch(f *facts) reason.Outcome {
 	return reason.KindMismatch.Blocked("its entry is for a %s, but the BMC belongs to a %s", f.Listed, f.Kind)
 }
 
-// matchDPUs returns the DPUs to manage. When one of them is at fault, it is the culprit.
-func matchDPUs(host *facts, w world) (managed []*facts, culprit inventory.MAC, _ reason.Outcome) {
+// matchDPUs returns the DPUs to manage. It notes in p those that are at fault.
+func matchDPUs(p *record.Pairing, host *facts, w world) (managed []*facts, _ reason.Outcome) {
 	h := host.Host
 	if h.Policy == inventory.PolicyIgnore {
-		return nil, culprit, reason.Done()
+		return nil, reason.Done()
 	}
 	want := h.Least
 	if h.Count != nil {
@@ -66,7 +67,11 @@ func matchDPUs(host *facts, w world) (managed []*facts, culprit inventory.MAC, _
 		want = 0
 	}
 	cards, complete := fitted(h, w, want)
-	var missing []string
+	var (
+		missing   []string
+		wrong     []record.ModeChange
+		wrongMode reason.Outcome
+	)
 	for _, c := range cards {
 		dpu := w.dpu(c.Serial)
 		if dpu == nil {
@@ -74,12 +79,17 @@ func matchDPUs(host *facts, w world) (managed []*facts, culprit inventory.MAC, _
 			continue
 		}
 		if problem, ok := w.conflict(host.MAC, hold{c.Serial, roleClaim}); ok {
-			return nil, culprit, problem
+			return nil, problem
 		}
-		if problem := checkDPU(dpu, c, h.Policy); !problem.IsDone() {
-			return nil, dpu.MAC, problem
+		mode, problem := checkDPU(dpu, c, h.Policy)
+		switch {
+		case problem.Reason == reason.DPUModeWrong:
+			wrong, wrongMode = append(wrong, record.ModeChange{BMCMAC: dpu.MAC, Want: mode}), cmp.Or(wrongMode, problem)
+		case !problem.IsDone():
+			p.Culprit = dpu.MAC
+			return nil, problem
 		}
-		if dpu.DPU.Mode == inventory.ModeDPU {
+		if mode == inventory.ModeDPU {
 			managed = append(managed, dpu)
 		}
 	}
@@ -90,17 +100,23 @@ func matchDPUs(host *facts, w world) (managed []*facts, culprit inventory.MAC, _
 	}
 	switch {
 	case len(missing) > 0 && !settled:
-		return nil, culprit, reason.DPUNotFound.Blocked("no explored DPU matches %s", strings.Join(missing, " or "))
+		return nil, reason.DPUNotFound.Blocked("no explored DPU matches %s", strings.Join(missing, " or "))
 	case !complete && !settled:
-		return nil, culprit, reason.DevicesIncomplete.Blocked("a failed read may hide a DPU; %d found so far", len(managed))
+		return nil, reason.DevicesIncomplete.Blocked("a failed read may hide a DPU; %d found so far", len(managed))
 	case len(managed) < want:
-		return nil, culprit, reason.DPUCountShort.Blocked("dpu_count is %d, but the host shows %d in DPU mode", want, len(managed))
+		return nil, reason.DPUCountShort.Blocked("dpu_count is %d, but the host shows %d in DPU mode", want, len(managed))
 	case len(managed) == 0 && h.Policy == inventory.PolicyManage && !settled:
-		return nil, culprit, reason.NoDPU.Blocked("the policy is to manage DPUs, and the host shows none in DPU mode")
+		return nil, reason.NoDPU.Blocked("the policy is to manage DPUs, and the host shows none in DPU mode")
 	case len(managed) > 0 && h.BadCPLD != "":
-		return nil, culprit, reason.VikingCPLD.Blocked("CPLDMB_0 is %s", h.BadCPLD)
+		return nil, reason.VikingCPLD.Blocked("CPLDMB_0 is %s", h.BadCPLD)
+	case len(wrong) > 0:
+		// Last, so that one power cycle serves all of the host's cards.
+		if p.Culprit, p.WrongMode = wrong[0].BMCMAC, wrong; h.CorrectsMode {
+			return nil, reason.ChangingDPUMode.Pending("%s", wrongMode.Detail)
+		}
+		return nil, wrongMode
 	}
-	return managed, culprit, reason.Done()
+	return managed, reason.Done()
 }
 
 // fitted returns the BlueFields that the host is taken to have, and whether that list can be trusted to be whole.
@@ -155,24 +171,26 @@ func (c card) describe() string {
 	return "serial " + string(c.Serial)
 }
 
-// checkDPU says whether a matched card is usable, by whatever path it was matched.
-func checkDPU(f *facts, c card, policy inventory.DPUPolicy) reason.Outcome {
+// checkDPU returns the mode that a matched card is to run in, and whether it is usable, by whatever path it was matched.
+func checkDPU(f *facts, c card, policy inventory.DPUPolicy) (inventory.DPUMode, reason.Outcome) {
 	class := inventory.ClassifyCard(f.DPU.PartNumber)
 	if class == inventory.CardOther {
 		class = inventory.ClassifyCard(c.Part)
 	}
 	name := fmt.Sprintf("DPU %s (BMC %s)", f.Serial, f.MAC)
-	switch want, mode := class.Mode(policy), f.DPU.Mode; {
+	mode := f.DPU.Mode
+	want := cmp.Or(class.Mode(policy), mode)
+	switch {
 	case !f.Passed:
-		return reason.AwaitingPreingestion.Pending("%s has not passed preingestion", name)
+		return want, reason.AwaitingPreingestion.Pending("%s has not passed preingestion", name)
 	case mode == "":
-		return reason.DPUModeUnknown.Blocked("%s does not show its mode", name)
-	case want != "" && mode != want:
-		return reason.DPUModeWrong.Blocked("%s is in %s mode, and should be in %s mode", name, mode, want)
+		return want, reason.DPUModeUnknown.Blocked("%s does not show its mode", name)
+	case mode != want:
+		return want, reason.DPUModeWrong.Blocked("%s is in %s mode, and should be in %s mode", name, mode, want)
 	case mode == inventory.ModeDPU && f.DPU.PFMAC.IsZero():
-		return reason.PFMACMissing.Blocked("%s does not show the MAC of its host port", name)
+		return want, reason.PFMACMissing.Blocked("%s does not show the MAC of its host port", name)
 	}
-	return reason.Done()
+	return want, reason.Done()
 }
 
 // standing returns where a DPU stands in identification, given the rows of the hosts that claim it.

@@ -38,6 +38,11 @@ func (f *fold) pairHosts(ctx context.Context) error {
 			continue
 		}
 		put, reasons, docs = append(put, mac), append(reasons, string(now.Outcome.Reason)), append(docs, doc)
+		if now.Outcome.Reason == reason.ChangingDPUMode {
+			for _, card := range now.WrongMode {
+				f.tx.Emit(inventory.DPUClaimed, card.BMCMAC)
+			}
+		}
 		if now.Outcome.IsDone() {
 			for _, member := range members {
 				f.tx.Enter(member, inventory.PhaseCreation)
@@ -92,6 +97,11 @@ func (f *fold) report(ctx context.Context) error {
 		case reason.NotExpected:
 			if f.machines[mac] != nil {
 				outcome = reason.Done()
+			}
+		case reason.ChangingDPUMode:
+			if m := f.machines[mac]; m != nil && m.ReadyAt != nil {
+				outcome = reason.DPUModeWrong.Blocked("%s; the host is ready, so it is left alone until you reprocess it", outcome.Detail)
+				recheck = append(recheck, mac)
 			}
 		case reason.DPUUnclaimed:
 			unclaimed = append(unclaimed, mac)

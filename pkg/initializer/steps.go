@@ -39,9 +39,13 @@ type state struct {
 	Staged     bool              `json:"staged,omitempty"`
 	BootStaged bool              `json:"boot_staged,omitempty"`
 	Power      hardware.Sequence `json:"power,omitzero"`
+	Resends    int               `json:"resends,omitempty"`
 	// Rebooted is when Muster's last restart began. A lease from before it says nothing.
 	Rebooted time.Time `json:"rebooted,omitzero"`
 }
+
+// maxResends bounds how often a restart that may never have arrived is made up for.
+const maxResends = 4
 
 // controller takes one machine to its goal.
 type controller struct {
@@ -207,8 +211,10 @@ func (c *controller) verify(ctx context.Context, s *session) error {
 	}
 	if c.wait(reason.Booting, missing); !c.Config.Init.Power {
 		c.Retry(reason.RestartNeeded.Blocked("%s", missing), pace.Jitter(c.Config.Init.PollInterval.Duration))
-	} else if c.State.Rebooted.IsZero() && c.State.Staged {
-		c.to(stepConfigure) // init.power was turned on since the settings were staged
+	} else if lost := c.State.Late && c.State.Power.Unsure && c.State.Resends < maxResends; lost || c.State.Rebooted.IsZero() && c.State.Staged {
+		// The restart may never have arrived, or init.power was turned on since the settings were staged.
+		c.State.Resends++
+		c.to(stepConfigure)
 		c.Retry(c.verifying(), 0)
 	}
 	return nil

@@ -12,6 +12,7 @@ import (
 	"github.com/muster/muster/internal/bmc"
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/hardware"
+	"github.com/muster/muster/internal/pace"
 	"github.com/muster/muster/internal/reason"
 	"github.com/muster/muster/pkg/redfish"
 )
@@ -31,6 +32,9 @@ const (
 	stepDropped   step = "dropped" // ended without a verdict on the image
 )
 
+// maxLost bounds how often a write that may never have arrived is made up for.
+const maxLost = 4
+
 // flash is one attempt to bring one component to one version.
 type flash struct {
 	update
@@ -40,7 +44,11 @@ type flash struct {
 	Task  string    `json:"task,omitempty"`
 
 	Activation hardware.Sequence `json:"activation,omitzero"`
-	Retried    bool              `json:"retried,omitempty"`
+	// Retries counts the activations after the first, and Resends those that stood in for one which may have been lost.
+	Retries int `json:"retries,omitempty"`
+	Resends int `json:"resends,omitempty"`
+	// Silent is the first of an unbroken run of looks that the BMC did not answer.
+	Silent time.Time `json:"silent,omitzero"`
 
 	// Late says that the step is past its deadline, and Error what went wrong.
 	Late     bool   `json:"late,omitempty"`
@@ -67,7 +75,9 @@ type flasher struct {
 	images *images
 }
 
-func (f *flasher) to(next step) { f.Step, f.Since, f.Late = next, f.Now(), false }
+func (f *flasher) to(next step) {
+	f.Step, f.Since, f.Late, f.Silent = next, f.Now(), false, time.Time{}
+}
 
 func (f *flasher) fail(format string, args ...any) {
 	f.to(stepFailed)
@@ -80,6 +90,15 @@ func (f *flasher) run(ctx context.Context) error {
 	component := model.Components[f.Component]
 	steps := map[step]func(context.Context, config.Component) error{
 		stepUpload: f.upload, stepSent: f.findTask, stepTask: f.pollTask, stepActivate: f.activate, stepConfirm: f.confirm,
+	}
+	if f.gone() {
+		// It has let go of its gates. If it is back, it must pass them again before anything else.
+		if _, err := f.Client(ctx); err == nil || !away(err) {
+			f.Late, f.Silent = false, time.Time{}
+			return err
+		}
+		f.Retry(f.pending(), pace.Jitter(f.Config.Firmware.RunInterval.Duration))
+		return nil
 	}
 	for steps[f.Step] != nil {
 		before := f.Step
@@ -94,8 +113,6 @@ func (f *flasher) run(ctx context.Context) error {
 		case err != nil, f.Step == before, f.Step == stepConfirm:
 			f.wait(err)
 			return nil
-		case before == stepConfirm:
-			return nil // a late flash has let go of its gates, and must pass them again
 		}
 	}
 	return nil
@@ -108,25 +125,35 @@ func away(err error) bool {
 	return class != "" && class != redfish.ClassUnauthorized && class != redfish.ClassCertificate && !refusedWrite
 }
 
-// wait sets the next look, and marks a step that is past its deadline.
+// wait sets the next look, and marks a flash that is past a deadline. Silence is timed from
+// when it was first seen, so that an outage of Muster's own is not held against the BMC.
 func (f *flasher) wait(silence error) {
-	settings := f.Config.Firmware
-	deadline := settings.ResetTimeout.Duration
-	if f.Step == stepTask {
-		deadline = settings.TaskTimeout.Duration
+	settings, now := f.Config.Firmware, f.Now()
+	if silence == nil {
+		f.Silent = time.Time{}
+	} else if f.Silent.IsZero() {
+		f.Silent = now
 	}
-	next := hardware.Poll(f.Since, f.Now(), settings.RunInterval.Duration)
-	if f.Now().Sub(f.Since) > deadline {
-		if !f.Late {
-			next = 0 // to have it booked
-		}
-		f.Late, f.Error = true, fmt.Sprintf("step %s has taken more than %s", f.Step, deadline)
-		if silence != nil {
-			f.Error += ", and the BMC does not answer"
-		}
+	var late string
+	switch reset := settings.ResetTimeout.Duration; {
+	case silence != nil && now.Sub(f.Silent) > reset:
+		late = fmt.Sprintf("the BMC has not answered for more than %s", reset)
+	case silence != nil:
+	case f.Step == stepTask && now.Sub(f.Since) > settings.TaskTimeout.Duration:
+		late = fmt.Sprintf("its task has run for more than %s", settings.TaskTimeout.Duration)
+	case f.Step == stepActivate && now.Sub(f.Activation.Since) > reset+settings.RunInterval.Duration:
+		late = fmt.Sprintf("%s has not taken effect", f.Activation.Actions[0])
 	}
+	next := hardware.Poll(f.Since, now, settings.RunInterval.Duration)
+	if late != "" && !f.Late {
+		next = 0 // to have it booked
+	}
+	f.Late, f.Error = late != "", late
 	f.Retry(f.pending(), next)
 }
+
+// gone reports a BMC that has been silent past its deadline.
+func (f *flash) gone() bool { return f.Late && !f.Silent.IsZero() }
 
 // current reads whether the component runs the wanted version.
 func (f *flasher) current(ctx context.Context, c config.Component) (have string, ok bool, _ error) {
@@ -206,9 +233,6 @@ func (f *flasher) findTask(ctx context.Context, c config.Component) error {
 func (f *flasher) pollTask(ctx context.Context, c config.Component) error {
 	client, err := f.Client(ctx)
 	if err != nil {
-		if f.Late && away(err) {
-			f.Step = stepConfirm // there is no task to protect any more
-		}
 		return err
 	}
 	task, err := client.Task(ctx, f.Task)
@@ -236,7 +260,7 @@ func (f *flasher) written(ctx context.Context, c config.Component) error {
 	case ok && image.PowerDrains == 0:
 		f.to(stepConfirmed)
 	default:
-		f.Activation = hardware.Sequence{Actions: activation(f.Report, f.Component, image.PowerDrains, f.Retried)}
+		f.Activation = hardware.Sequence{Actions: activation(f.Report, f.Component, image.PowerDrains, f.Retries > 0)}
 		f.to(stepActivate)
 	}
 	return err
@@ -258,10 +282,13 @@ func (f *flasher) confirm(ctx context.Context, c config.Component) error {
 	case ok:
 		f.to(stepConfirmed)
 	case err != nil || f.Now().Sub(f.Since) <= settings.ResetTimeout.Duration:
-	case f.Retried || settings.NoResetRetries:
+	case f.Activation.Unsure && f.Resends < maxLost && !settings.NoResetRetries:
+		f.Resends++
+		return f.written(ctx, c)
+	case f.Retries > 0 || settings.NoResetRetries:
 		f.fail("it still shows %q, %s after the restart", have, settings.ResetTimeout.Duration)
 	default:
-		f.Retried = true
+		f.Retries++
 		return f.written(ctx, c)
 	}
 	return err

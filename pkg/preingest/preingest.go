@@ -38,7 +38,9 @@ type state struct {
 	Rereads int `json:"rereads,omitempty"`
 	// Attempts counts the failed uploads of each image.
 	Attempts map[string]int `json:"attempts,omitempty"`
-	Flash    *flash         `json:"flash,omitempty"`
+	// Lost counts the uploads that never arrived, which are no attempts until there are too many.
+	Lost  int    `json:"lost,omitempty"`
+	Flash *flash `json:"flash,omitempty"`
 
 	// ModeSet is the mode that a DPU was asked for. Cycle is its host's power cycle.
 	ModeSet inventory.DPUMode `json:"mode_set,omitempty"`
@@ -119,12 +121,14 @@ func (s *state) clear() {
 	if s.Flash != nil && s.Flash.Late {
 		s.Flash = nil
 	}
-	s.Failed, s.ClockTries, s.Rereads, s.Attempts = nil, 0, 0, nil
+	s.Failed, s.ClockTries, s.Rereads, s.Lost, s.Attempts = nil, 0, 0, 0, nil
 }
 
 func (b *batch) failed(_ context.Context, v *visit) (bool, error) {
 	if v.State.Failed != nil {
-		v.Reopened = true
+		if v.Reopened = true; v.Passed {
+			b.tx.Emit(inventory.HostAffected, v.MAC)
+		}
 		v.Stand(*v.State.Failed)
 	}
 	return v.State.Failed != nil, nil

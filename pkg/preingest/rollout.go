@@ -110,7 +110,7 @@ func (b *batch) continueFlash(ctx context.Context, v *visit) (bool, error) {
 		}
 	default:
 		// One that is late and gone keeps no one else waiting.
-		if !f.Late || f.Step != stepConfirm {
+		if !f.gone() {
 			if held, err := b.holdBoth(ctx, v); err != nil || !held {
 				return true, err
 			}
@@ -147,6 +147,10 @@ func (b *batch) endFlash(ctx context.Context, v *visit, f *flash) error {
 		}
 	case stepFailed:
 		b.tx.Note(v.MAC, phase, "firmware_attempt_failed", f.Component+" "+f.Version+": "+f.Error)
+		if !f.Blame && v.State.Lost < maxLost {
+			v.State.Lost++
+			break
+		}
 		if v.State.Attempts == nil {
 			v.State.Attempts = map[string]int{}
 		}
