@@ -21,6 +21,7 @@ import (
 	"github.com/muster/muster/internal/sim"
 	"github.com/muster/muster/internal/site"
 	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/testenv"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -264,4 +265,32 @@ func TestKnobMachinesCreatedPerRunCountsOnlyHostsThatAreCreated(t *testing.T) {
 	s.Settings.SiteExplorer.MachinesCreatedPerRun = 0
 	s.Restart()
 	s.AwaitReady()
+}
+
+func TestCreationGivesAMachineToOneHostOfABatch(t *testing.T) {
+	t.Parallel()
+	s := newPairingSite(t, sim.Options{Hosts: 2})
+	byBMC, bySerial := s.Fleet.Hosts()[0], s.Fleet.Hosts()[1]
+	byBMC.SetSerial(bySerial.Serial)
+	bySerial.SetFaults(sim.Faults{Unplugged: true})
+	s.Begin()
+	s.AwaitState(site.StateReady, byBMC)
+	s.Restart(allRolesBut(service.RoleCreator)...)
+	byBMC.SetSerial(byBMC.Serial)
+	s.refresh(byBMC)
+	bySerial.Plug()
+	s.AwaitState(site.StateIdentified, bySerial)
+	s.AwaitState(site.StateReady, byBMC)
+	// As timers, with their messages gone, both reach the creator in one sweep.
+	s.Stop()
+	_, err := s.SQL().Exec(t.Context(), `DELETE FROM outbox; UPDATE due SET cause = 'timer' WHERE phase = 'creation'`)
+	s.Must(err)
+	s.Settings.NATS.URL = testenv.NATS(t)
+	s.Start()
+	s.Await("the newcomer is settled", func() bool {
+		x := s.Of(bySerial)
+		return x.State == site.StateReady || x.Reason == reason.IdentityConflict
+	})
+	s.AwaitQuiet()
+	s.wantRows(map[string]int{"interfaces WHERE role = 'bmc'": s.rows("machines")})
 }
