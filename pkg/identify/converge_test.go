@@ -13,10 +13,12 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// model is a small site that changes at random. Even endpoints are usually hosts, and odd ones DPUs.
+// model is a small site that changes at random.
 type model struct {
 	endpoints []endpoint
 	macs      []inventory.MAC
+	// One endpoint in so many is a DPU. With few, a serial that many hosts list gains and loses its only one.
+	dpuEvery int
 	// The fewer serials there are of a kind, the more holders each has.
 	hostSerial, dpuSerial *rapid.Generator[string]
 }
@@ -31,7 +33,7 @@ func newModel(t *rapid.T) *model {
 			return fmt.Sprintf("%s-%d", prefix, evenly(t, n, "serial"))
 		})
 	}
-	m := &model{hostSerial: serials("HOST"), dpuSerial: serials("DPU")}
+	m := &model{hostSerial: serials("HOST"), dpuSerial: serials("DPU"), dpuEvery: []int{2, 2, 12}[evenly(t, 3, "share of DPUs")]}
 	for n := range rapid.SampledFrom([]int{16, 6}).Draw(t, "endpoints") {
 		m.endpoints, m.macs = append(m.endpoints, endpoint{mac: bmcMAC(n + 1)}), append(m.macs, bmcMAC(n+1))
 	}
@@ -67,7 +69,7 @@ func (m *model) host(t *rapid.T, n int) endpoint {
 }
 
 func (m *model) fresh(t *rapid.T, n int) endpoint {
-	if n%2 == 0 != rarely(t, "other kind") {
+	if n%m.dpuEvery != 1 != rarely(t, "other kind") {
 		return m.host(t, n)
 	}
 	e := aDPU(n+1, m.dpuSerial.Draw(t, "serial"))
