@@ -105,9 +105,9 @@ func (m *model) change(t *rapid.T, every int) (changed []endpoint) {
 	return changed
 }
 
-func (m *model) check(t *rapid.T, r *rig) {
+func (m *model) check(t failer, r *rig) {
 	if diff := cmp.Diff(rebuild(gatherAll(r.cfg, m.endpoints)), r.stored(t, m.macs)); diff != "" {
-		t.Fatalf("the stage ends differently from a rebuild (-rebuilt +stored):\n%s", diff)
+		t.Fatal("the stage ends differently from a rebuild (-rebuilt +stored):\n" + diff)
 	}
 }
 
@@ -166,4 +166,21 @@ func TestThreeIdentifiersEndAsARebuild(t *testing.T) {
 		group.Go(func() error { return r.put(changes...) })
 		must(t, group.Wait())
 	})
+}
+
+// This is the one change that concerns more than the first holders, and random sites seldom make it.
+func TestEveryHostThatListsADPUHearsOfItsComingAndGoing(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	m := &model{endpoints: []endpoint{{mac: bmcMAC(1)}}, macs: []inventory.MAC{bmcMAC(1)}}
+	for n := 2; n < 4+maxHolders; n++ {
+		m.endpoints, m.macs = append(m.endpoints, aHost(n, "", "DPU-A")), append(m.macs, bmcMAC(n))
+	}
+	must(t, r.put(m.endpoints...))
+	r.drain(t, 10)
+	for _, m.endpoints[0] = range []endpoint{aDPU(1, "DPU-A"), {mac: bmcMAC(1)}} {
+		must(t, r.put(m.endpoints[0]))
+		r.drain(t, 10)
+		m.check(t, r)
+	}
 }

@@ -46,9 +46,9 @@ func (w world) conflict(mac inventory.MAC, h hold) (reason.Outcome, bool) {
 }
 
 func listMACs(macs []inventory.MAC) string {
-	names := make([]string, len(macs))
-	for i, mac := range macs {
-		names[i] = mac.String()
+	var names []string
+	for _, mac := range macs {
+		names = append(names, mac.String())
 	}
 	if len(macs) == maxHolders {
 		names = append(names, "perhaps more")
