@@ -45,7 +45,7 @@ func TestC1ACrashAfterAPasswordChangeLosesNothing(t *testing.T) {
 	t.Parallel()
 	s := sitetest.New(t, sim.Options{Hosts: 1}, rotateToSite)
 	host := s.Fleet.Hosts()[0]
-	host.SetFaults(sim.Faults{SlowFirmware: time.Hour})
+	host.SetFaults(sim.Faults{MuteWrites: true})
 	s.Begin()
 	s.Await("the password is changed", func() bool { return host.Password() == theSitePassword })
 	revealed, err := s.RevealLogin(t.Context(), host.MAC.String(), "test")
@@ -193,17 +193,17 @@ func TestC5ALoginIsCountedBeforeItIsSent(t *testing.T) {
 	beginExploring(s)
 	s.AwaitState(site.StateExplored, host)
 	host.SetPassword("Changed-At-The-Console")
-	host.SetFaults(sim.Faults{Hang: true})
+	host.SetFaults(sim.Faults{MuteRejections: true})
 	_, err := s.Refresh(t.Context(), host.MAC.String())
 	s.Must(err)
-	s.Await("a probe is under way", func() bool { return host.Stats().Connections == 2 })
+	s.Await("a login has failed unheard", func() bool { return host.Stats().FailedLogins == 1 })
 	dieMidProbe(t, s, host)
 
 	// For all that Muster knows the lost login failed, which leaves one.
 	s.Start()
 	host.SetFaults(sim.Faults{})
 	s.Await("its logins are held", func() bool { return strings.Contains(s.AwaitReason(host, reason.Unauthorized), "again before") })
-	wantFailedLogins(t, host, 1)
+	wantFailedLogins(t, host, 2)
 }
 
 func TestAStray401HealsUnaided(t *testing.T) {

@@ -6,7 +6,7 @@ DELETE FROM claims c WHERE c.mac = ANY (@macs::macaddr[])
   AND coalesce((c.mac, c.token) IN (SELECT unnest(@macs::macaddr[]), unnest(@tokens::uuid[])), false)
 RETURNING c.mac, c.token;
 
--- ClaimRenew returns the claims that still stand. One that is locked is being confirmed or released.
+-- ClaimRenew returns the claims that still stand. One that is locked is being released.
 -- name: ClaimRenew :many
 WITH held AS (
     SELECT h.mac, h.token FROM claims h WHERE h.mac = ANY (@macs::macaddr[])
@@ -19,8 +19,8 @@ WITH held AS (
 )
 SELECT held.mac, held.token FROM held;
 
--- name: ClaimConfirm :execrows
-UPDATE claims SET expires_at = @expires_at WHERE mac = @mac AND token = @token;
+-- name: ClaimsOf :many
+SELECT mac, token, extract(epoch FROM expires_at - clock_timestamp())::float8 AS seconds_left FROM claims WHERE mac = ANY (@macs::macaddr[]);
 
 -- name: ClaimExpire :many
 DELETE FROM claims WHERE mac = ANY (ARRAY(SELECT c.mac FROM claims c WHERE c.expires_at < now() FOR UPDATE SKIP LOCKED))

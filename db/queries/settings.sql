@@ -18,3 +18,7 @@ FROM (SELECT count(pg_advisory_xact_lock(k)) AS n FROM unnest(@keys::bigint[]) k
 
 -- name: LockTry :one
 SELECT pg_try_advisory_xact_lock(@key::bigint)::boolean;
+
+-- AllowPauses is for a transaction that holds no key, and does long work between its statements.
+-- name: AllowPauses :exec
+SELECT set_config('idle_in_transaction_session_timeout', '1min', true);

@@ -32,7 +32,7 @@ type Access struct {
 func Load(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.MAC) (map[inventory.MAC]*Access, error) {
 	all := make(map[inventory.MAC]*Access, len(macs))
 	for _, mac := range macs {
-		all[mac] = &Access{Ladder: login.Ladder{Config: env.Config, Key: env.Key, MAC: mac}, storedLogins: store.JSON(login.State{})}
+		all[mac] = &Access{Ladder: login.Ladder{Config: env.Config, Key: env.Key, MAC: mac}, storedLogins: noLogins}
 	}
 	addresses, err := q.AddressesOf(ctx, macs)
 	if err != nil {
@@ -122,26 +122,30 @@ func FindHosts(ctx context.Context, q *db.Queries, all map[inventory.MAC]*Access
 
 // SaveLogins writes the login states that have changed. An empty one has no row, or every
 // client that ever took a lease would leave one behind.
-func SaveLogins(ctx context.Context, tx *store.Tx, all ...*Access) error {
-	var (
-		put, drop []inventory.MAC
-		states    [][]byte
-	)
-	empty := store.JSON(login.State{})
+func SaveLogins(tx *store.Tx, all ...*Access) {
 	for _, a := range all {
-		if state := store.JSON(a.State); !bytes.Equal(state, a.storedLogins) {
-			if bytes.Equal(state, empty) {
-				drop = append(drop, a.MAC)
-			} else {
-				put, states = append(put, a.MAC), append(states, state)
-			}
-			// A commit that seems to fail may have happened, so until it is sure, nothing is known of the row.
-			a.storedLogins = nil
-			tx.OnCommit(func() { a.storedLogins = state })
+		state := store.JSON(a.State)
+		switch {
+		case bytes.Equal(state, a.storedLogins):
+			continue
+		case bytes.Equal(state, noLogins):
+			tx.SetLogins(a.MAC, nil)
+		default:
+			tx.SetLogins(a.MAC, state)
 		}
+		// A commit that seems to fail may have happened, so until it is sure, nothing is known of the row.
+		a.storedLogins = nil
+		tx.OnCommit(func() { a.storedLogins = state })
 	}
-	return store.WriteAll(
-		store.Write{Rows: len(put), Do: func() error { return tx.LoginPut(ctx, put, states) }},
-		store.Write{Rows: len(drop), Do: func() error { return tx.LoginDrop(ctx, drop) }},
-	)
+}
+
+var noLogins = store.JSON(login.State{})
+
+// CommitLogins stores the login state in mid-conversation. A login is counted this way just before
+// it is sent, so that a crash leaves as few as possible without a verdict.
+func (a *Access) CommitLogins(ctx context.Context, job *worker.Job) error {
+	return job.Commit(ctx, func(_ context.Context, tx *store.Tx) error {
+		SaveLogins(tx, a)
+		return nil
+	})
 }

@@ -72,7 +72,6 @@ func (r runner[S]) plan(ctx context.Context, batch *worker.Batch[*Visit[S]]) err
 	var (
 		put, drop, release []inventory.MAC
 		states             [][]byte
-		talking            []*bmc.Access
 		idle               = store.JSON(envelope[S]{})
 	)
 	for _, v := range visits {
@@ -82,7 +81,6 @@ func (r runner[S]) plan(ctx context.Context, batch *worker.Batch[*Visit[S]]) err
 			if err := v.countLogin(); err != nil {
 				return err
 			}
-			talking = append(talking, v.Access)
 			batch.Start(v.MAC, func(ctx context.Context, job *worker.Job) *Visit[S] { return r.talk(ctx, job, v) })
 		}
 		switch state := v.encode(); {
@@ -102,7 +100,6 @@ func (r runner[S]) plan(ctx context.Context, batch *worker.Batch[*Visit[S]]) err
 		}
 	}
 	return store.WriteAll(
-		store.Write{Rows: len(talking), Do: func() error { return bmc.SaveLogins(ctx, batch.Tx, talking...) }},
 		store.Write{Rows: len(put), Do: func() error { return batch.StepPut(ctx, put, r.phase, states) }},
 		store.Write{Rows: len(drop), Do: func() error { return batch.StepDrop(ctx, drop, r.phase) }},
 		store.Write{Rows: len(release), Do: func() error { return batch.GateReleaseIn(ctx, release, r.phase) }},
@@ -181,7 +178,8 @@ func (r runner[S]) record(ctx context.Context, tx *store.Tx, visits []*Visit[S])
 			tx.Schedule(inventory.PhaseExploration, v.MAC, v.Config.SiteExplorer.RetryInterval.Duration)
 		}
 	}
-	return bmc.SaveLogins(ctx, tx, all...)
+	bmc.SaveLogins(tx, all...)
+	return nil
 }
 
 // conclude stores a visit's outcome and its timer.

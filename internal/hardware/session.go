@@ -52,6 +52,9 @@ func (s *Session[S]) Client(ctx context.Context) (*redfish.Client, error) {
 		return nil, errNoLogin
 	}
 	if s.loginErr == nil {
+		if err := s.CommitLogins(ctx, s.job); err != nil {
+			return nil, err
+		}
 		if s.loginErr = new(s.client.Login(ctx, s.login.Login)); s.client.LoginState() == redfish.LoginAccepted {
 			s.Accepted(*s.login)
 		}
@@ -127,9 +130,7 @@ func (s *Session[S]) Write(ctx context.Context, w Write) error {
 		if refusal, err = s.recheck(ctx, tx, w); err != nil || refusal != nil {
 			return err
 		}
-		if err := bmc.SaveLogins(ctx, tx, s.Access); err != nil {
-			return err
-		}
+		bmc.SaveLogins(tx, s.Access)
 		stored, err := tx.StepUpdate(ctx, []inventory.MAC{s.MAC}, s.phase, [][]byte{s.encode()})
 		if err != nil || len(stored) == 0 {
 			refusal = ErrForbidden // it was deleted meanwhile

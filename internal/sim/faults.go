@@ -47,6 +47,8 @@ type Faults struct {
 	RequireIfMatch, AlwaysStaleETag bool
 	// DropReplyAfterWrite is how many writes are applied, and then lose their connection.
 	DropReplyAfterWrite int
+	// MuteWrites applies a write and never answers it. MuteRejections does the same for a failed login.
+	MuteWrites, MuteRejections bool
 	// ClockStuck accepts a new time, and keeps the old one.
 	ClockStuck bool
 	// TaskCritical ends a good flash as Completed with status Critical. TaskVanishes

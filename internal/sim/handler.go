@@ -67,6 +67,10 @@ func (f *Fleet) handle(w http.ResponseWriter, hr *http.Request) {
 		return
 	}
 	a := b.decide(c, r)
+	if faults.MuteWrites && r.writes() || faults.MuteRejections && a.status == http.StatusUnauthorized {
+		<-r.Context().Done()
+		a.drop = true
+	}
 	if a.drop || !a.send(w, r) {
 		reset(c.TCPConn)
 	}

@@ -60,6 +60,9 @@ func (s Site) Import(ctx context.Context, name string, data []byte, opts ImportO
 	}
 	err = s.Store.Do(ctx, nil, func(ctx context.Context, tx *store.Tx) error {
 		result = &Imported{Added: []inventory.MAC{}, Changed: []inventory.MAC{}, Removed: []inventory.MAC{}, DryRun: opts.DryRun, Warnings: append([]string{}, file.Warnings...)}
+		if err := tx.AllowPauses(ctx); err != nil {
+			return err
+		}
 		if err := tx.Lock(ctx, store.ChoreConfigure); err != nil {
 			return err
 		}

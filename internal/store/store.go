@@ -38,7 +38,7 @@ type Store struct {
 const SessionSettings = `
 SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off; SET enable_material = off;
 SET enable_bitmapscan = off; SET jit = off; SET plan_cache_mode = force_generic_plan;
-SET idle_in_transaction_session_timeout = '15s'`
+SET idle_in_transaction_session_timeout = '5s'`
 
 const connectTimeout = 5 * time.Second
 

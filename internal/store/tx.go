@@ -27,6 +27,7 @@ type Tx struct {
 	store       *Store
 	signals     signalWrites
 	notes       noteWrites
+	logins      map[inventory.MAC][]byte
 	afterCommit []func()
 }
 
@@ -77,6 +78,9 @@ func (tx *Tx) run(ctx context.Context, locks []int64, fn func(context.Context, *
 		return err
 	}
 	tx.ended = tx.Now.Add(time.Since(began).Truncate(time.Microsecond))
+	if err := tx.flushLogins(ctx); err != nil {
+		return err
+	}
 	if err := tx.flushNotes(ctx); err != nil {
 		return err
 	}
@@ -141,7 +145,8 @@ func namedLock(name string) int64 {
 func (s *Store) DoUnsynced(ctx context.Context, fn func(context.Context, *db.Queries) error) error {
 	ctx, cancel := context.WithTimeout(ctx, txTimeout)
 	defer cancel()
-	options := pgx.TxOptions{BeginQuery: "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL synchronous_commit = off"}
+	options := pgx.TxOptions{BeginQuery: "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL synchronous_commit = off; " +
+		"SET LOCAL idle_in_transaction_session_timeout = '15s'"} // it holds no key, and may wait for NATS
 	return pgx.BeginTxFunc(ctx, s.pool, options, func(conn pgx.Tx) error { return fn(ctx, db.New(conn)) })
 }
 

@@ -43,6 +43,7 @@ type pool[R any] struct {
 	started       signal
 	running       sync.WaitGroup
 	results       chan result[R]
+	commits       chan *commit
 
 	mu      sync.Mutex
 	claimed map[*Job]bool
@@ -51,7 +52,8 @@ type pool[R any] struct {
 func newPool[R any](l *loop[R]) *pool[R] {
 	return &pool[R]{
 		loop: l, slots: make(chan struct{}, l.Slots), silent: make(chan struct{}, l.Silent), started: newSignal(),
-		results: make(chan result[R], l.Config.Pipeline.BatchSize), claimed: map[*Job]bool{},
+		results: make(chan result[R], l.Config.Pipeline.BatchSize), commits: make(chan *commit, l.Config.Pipeline.BatchSize),
+		claimed: map[*Job]bool{},
 	}
 }
 
@@ -77,7 +79,7 @@ func (p *pool[R]) claim(ctx, jobCtx context.Context, batch *Batch[R], began time
 		defer p.mu.Unlock()
 		for _, planned := range batch.jobs {
 			ctx, cancel := context.WithCancel(jobCtx)
-			job := &Job{key: planned.key, token: claims.Token, store: p.loop.Store, cancel: cancel}
+			job := &Job{key: planned.key, token: claims.Token, commits: p.commits, cancel: cancel}
 			job.doubt = time.AfterFunc(untilDoubt(began), cancel)
 			p.claimed[job] = true
 			p.waiting.Add(1)
@@ -143,6 +145,7 @@ func (p *pool[R]) watch(job *Job) (release func()) {
 // close waits for the jobs, and ends the stream of results.
 func (p *pool[R]) close() {
 	p.running.Wait()
+	close(p.commits)
 	close(p.results)
 }
 

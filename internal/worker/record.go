@@ -12,10 +12,7 @@ import (
 // record stores results, as many at a time as are waiting, until the pool closes.
 func (l *loop[R]) record(ctx context.Context) {
 	for first := range l.pool.results {
-		results := []result[R]{first}
-		for len(results) < l.Config.Pipeline.BatchSize && len(l.pool.results) > 0 {
-			results = append(results, <-l.pool.results)
-		}
+		results := gather(first, l.pool.results, l.Config.Pipeline.BatchSize)
 		apply(ctx, l.log, results,
 			func(results []result[R]) error { return l.recordOnce(ctx, results) },
 			func(r result[R], cause error) error { return l.putOffJob(ctx, r.job, cause) })

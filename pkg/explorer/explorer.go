@@ -42,7 +42,7 @@ func Run(ctx context.Context, env *worker.Env) error {
 	return nil
 }
 
-// plan picks each BMC's login, and counts it before the probe can send it.
+// plan picks each BMC's login.
 func (e *explorer) plan(ctx context.Context, batch *worker.Batch[*probe]) error {
 	all, err := bmc.Load(ctx, e.Env, batch.Queries, batch.Keys)
 	if err != nil {
@@ -53,10 +53,7 @@ func (e *explorer) plan(ctx context.Context, batch *worker.Batch[*probe]) error 
 			return err
 		}
 	}
-	var (
-		touched     []*bmc.Access
-		addressless []inventory.MAC
-	)
+	var addressless []inventory.MAC
 	for _, mac := range batch.Keys {
 		a := all[mac]
 		if !a.IP.IsValid() {
@@ -67,18 +64,15 @@ func (e *explorer) plan(ctx context.Context, batch *worker.Batch[*probe]) error 
 		if err != nil {
 			return err
 		}
-		touched = append(touched, a)
 		if candidate == nil {
+			bmc.SaveLogins(batch.Tx, a)
 			e.hold(batch.Tx, a, retry)
 			continue
 		}
 		p := &probe{Access: a, login: *candidate, planned: batch.Now, plannedLocal: time.Now()}
 		batch.Start(mac, func(ctx context.Context, job *worker.Job) *probe { return e.run(ctx, job, p) })
 	}
-	if err := batch.DropUnfinished(ctx, addressless, inventory.PhaseExploration); err != nil {
-		return err
-	}
-	return bmc.SaveLogins(ctx, batch.Tx, touched...)
+	return batch.DropUnfinished(ctx, addressless, inventory.PhaseExploration)
 }
 
 // hold is for a BMC that may be sent no login until the given time, or ever if that has passed.

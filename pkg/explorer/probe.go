@@ -56,7 +56,7 @@ func (e *explorer) run(ctx context.Context, job *worker.Job, p *probe) *probe {
 		}
 		return err
 	})
-	p.interrupted = p.err != nil && ctx.Err() != nil
+	p.interrupted = p.err != nil && ctx.Err() != nil || errors.Is(p.err, worker.ErrClaimLost)
 	return p
 }
 
@@ -74,6 +74,9 @@ func (p *probe) visit(ctx context.Context, job *worker.Job, client *redfish.Clie
 			p.login.Password = factory.Password
 		}
 	}
+	if err := p.CommitLogins(ctx, job); err != nil {
+		return nil, err
+	}
 	err = client.Login(ctx, p.login.Login)
 	if client.LoginState() != redfish.LoginAccepted {
 		return nil, err
@@ -84,6 +87,9 @@ func (p *probe) visit(ctx context.Context, job *worker.Job, client *redfish.Clie
 	p.accepted = true
 	p.Accepted(p.login)
 	if err := p.settlePassword(ctx, job, client, err); err != nil {
+		return nil, err
+	}
+	if err := p.CommitLogins(ctx, job); err != nil {
 		return nil, err
 	}
 	return client.Explore(ctx)

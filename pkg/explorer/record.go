@@ -53,9 +53,7 @@ func (e *explorer) record(ctx context.Context, tx *store.Tx, probes []*probe) er
 	for i, p := range probes {
 		macs[i], all[i] = p.MAC, p.Access
 	}
-	if err := bmc.SaveLogins(ctx, tx, all...); err != nil {
-		return err
-	}
+	bmc.SaveLogins(tx, all...)
 	addresses, err := store.Addresses(ctx, tx.Queries, macs)
 	if err != nil {
 		return err

@@ -53,7 +53,8 @@ func (p *probe) rotate(ctx context.Context, job *worker.Job, client *redfish.Cli
 			return err
 		}
 		p.Changing(target)
-		return bmc.SaveLogins(ctx, tx, p.Access)
+		bmc.SaveLogins(tx, p.Access)
+		return nil
 	})
 	if err != nil || paused {
 		p.Unchanged()

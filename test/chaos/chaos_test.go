@@ -130,7 +130,7 @@ func (r *rig) inflict(faults []fault, seed uint64) func() (time.Duration, string
 }
 
 // timeResumption returns the time until all that is owed now has been taken up: every claim
-// that stands has ended, and every mark that is due has been run.
+// that stands has ended, and every key that is due has been run or is being worked on.
 func (r *rig) timeResumption() time.Duration {
 	ctx, began := r.t.Context(), time.Now()
 	var tokens []uuid.UUID
@@ -139,7 +139,8 @@ func (r *rig) timeResumption() time.Duration {
 		if tokens == nil && r.db.QueryRow(ctx, `SELECT ARRAY(SELECT DISTINCT token FROM claims)`).Scan(&tokens) != nil {
 			continue
 		}
-		const query = `SELECT EXISTS (SELECT FROM claims WHERE token = ANY ($1)) OR EXISTS (SELECT FROM due WHERE at <= $2)`
+		const query = `SELECT EXISTS (SELECT FROM claims WHERE token = ANY ($1)) 
+			OR EXISTS (SELECT FROM due d WHERE at <= $2 AND NOT EXISTS (SELECT FROM claims c WHERE c.mac = d.mac))`
 		if r.db.QueryRow(ctx, query, tokens, began).Scan(&owed) == nil && !owed || time.Since(began) > giveUp {
 			break
 		}

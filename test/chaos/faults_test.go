@@ -32,7 +32,7 @@ func (r *rig) schedule(seed uint64) []fault {
 	add := func(name string, times int, make func(victim int, down time.Duration) func()) {
 		for range times {
 			faults = append(faults, fault{
-				name: name, pause: between(500*time.Millisecond, 2*time.Second),
+				name: name, pause: between(time.Second, 3*time.Second),
 				run: make(random.IntN(replicas), between(100*time.Millisecond, time.Second)),
 			})
 		}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -30,18 +31,6 @@ func (q *Queries) ClaimAdd(ctx context.Context, arg ClaimAddParams) error {
 		arg.ExpiresAt,
 	)
 	return err
-}
-
-const claimConfirm = `-- name: ClaimConfirm :execrows
-UPDATE claims SET expires_at = $1 WHERE mac = $2 AND token = $3
-`
-
-func (q *Queries) ClaimConfirm(ctx context.Context, expiresAt time.Time, mAC inventory.MAC, token uuid.UUID) (int64, error) {
-	result, err := q.db.Exec(ctx, claimConfirm, expiresAt, mAC, token)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
 }
 
 const claimExpire = `-- name: ClaimExpire :many
@@ -123,7 +112,7 @@ type ClaimRenewRow struct {
 	Token uuid.UUID
 }
 
-// ClaimRenew returns the claims that still stand. One that is locked is being confirmed or released.
+// ClaimRenew returns the claims that still stand. One that is locked is being released.
 func (q *Queries) ClaimRenew(ctx context.Context, mACs []inventory.MAC, tokens []uuid.UUID, seconds float64) ([]ClaimRenewRow, error) {
 	rows, err := q.db.Query(ctx, claimRenew, mACs, tokens, seconds)
 	if err != nil {
@@ -134,6 +123,36 @@ func (q *Queries) ClaimRenew(ctx context.Context, mACs []inventory.MAC, tokens [
 	for rows.Next() {
 		var i ClaimRenewRow
 		if err := rows.Scan(&i.MAC, &i.Token); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const claimsOf = `-- name: ClaimsOf :many
+SELECT mac, token, extract(epoch FROM expires_at - clock_timestamp())::float8 AS seconds_left FROM claims WHERE mac = ANY ($1::macaddr[])
+`
+
+type ClaimsOfRow struct {
+	MAC         inventory.MAC
+	Token       uuid.UUID
+	SecondsLeft float64
+}
+
+func (q *Queries) ClaimsOf(ctx context.Context, macs []inventory.MAC) ([]ClaimsOfRow, error) {
+	rows, err := q.db.Query(ctx, claimsOf, macs)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ClaimsOfRow
+	for rows.Next() {
+		var i ClaimsOfRow
+		if err := rows.Scan(&i.MAC, &i.Token, &i.SecondsLeft); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+
 	"github.com/muster/muster/internal/reason"
 	"github.com/muster/muster/internal/record"
 	"github.com/muster/muster/pkg/inventory"

@@ -8,6 +8,16 @@ import (
 	"time"
 )
 
+const allowPauses = `-- name: AllowPauses :exec
+SELECT set_config('idle_in_transaction_session_timeout', '1min', true)
+`
+
+// AllowPauses is for a transaction that holds no key, and does long work between its statements.
+func (q *Queries) AllowPauses(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, allowPauses)
+	return err
+}
+
 const lockAll = `-- name: LockAll :one
 SELECT clock_timestamp()::timestamptz
 FROM (SELECT count(pg_advisory_xact_lock(k)) AS n FROM unnest($1::bigint[]) k) locks WHERE n >= 0
