@@ -60,6 +60,8 @@ CREATE TABLE gate_waiters (
     -- The gate's size, as this waiter found it.
     size  integer NOT NULL,
     since timestamptz NOT NULL,
+    -- When it was marked due for its turn. The row goes when its key runs.
+    called_at timestamptz,
     PRIMARY KEY (mac, phase)
 );
 CREATE INDEX gate_waiters_line ON gate_waiters (gate, since);

@@ -24,20 +24,22 @@ UPDATE gate_slots SET holder = NULL, free_at = now() WHERE holder = ANY (@macs::
 -- name: GateWait :exec
 INSERT INTO gate_waiters (mac, phase, gate, size, since)
 SELECT unnest(@macs::macaddr[]), @phase, @gate, @size, @since
-ON CONFLICT (mac, phase) DO UPDATE SET gate = excluded.gate, size = excluded.size;
+ON CONFLICT (mac, phase) DO UPDATE SET gate = excluded.gate, size = excluded.size, called_at = NULL;
 
--- GateCall takes as many waiters off each line as its gate has room for: the slots that
--- are free, and those not yet made.
+-- GateCall calls as many waiters of each line as its gate has room for: the slots that are free
+-- or not yet made, less one for each waiter who was called lately and has yet to come.
 -- name: GateCall :many
 WITH RECURSIVE lines AS (
     (SELECT w.gate, w.size FROM gate_waiters w ORDER BY w.gate, w.since LIMIT 1)
     UNION ALL
     SELECT head.gate, head.size FROM lines l, LATERAL (
         SELECT w.gate, w.size FROM gate_waiters w WHERE w.gate > l.gate ORDER BY w.gate, w.since LIMIT 1) head)
-DELETE FROM gate_waiters WHERE ctid = ANY (ARRAY(
+UPDATE gate_waiters SET called_at = now() WHERE ctid = ANY (ARRAY(
     SELECT called.id FROM lines l, LATERAL (
-        SELECT w.ctid AS id FROM gate_waiters w WHERE w.gate = l.gate ORDER BY w.since
-        LIMIT l.size - (SELECT count(*) FROM gate_slots s WHERE s.gate = l.gate AND s.slot < l.size AND s.free_at > now())
+        SELECT w.ctid AS id FROM gate_waiters w WHERE w.gate = l.gate AND w.called_at IS NULL ORDER BY w.since
+        LIMIT greatest(0, l.size - (SELECT count(*) FROM gate_slots s WHERE s.gate = l.gate AND s.slot < l.size AND s.free_at > now())
+            - (SELECT count(*) FROM (SELECT c.called_at FROM gate_waiters c WHERE c.gate = l.gate ORDER BY c.since LIMIT 2 * l.size::bigint) front
+               WHERE front.called_at > now() - interval '30 seconds'))
         FOR UPDATE SKIP LOCKED) called))
 RETURNING gate_waiters.mac, gate_waiters.phase;
 
@@ -50,3 +52,6 @@ UPDATE gate_slots SET holder = NULL, free_at = now() WHERE holder = ANY (@macs::
 -- name: GateCallAll :many
 DELETE FROM gate_waiters WHERE ctid = ANY (ARRAY(SELECT w.ctid FROM gate_waiters w WHERE w.gate = @gate FOR UPDATE SKIP LOCKED))
 RETURNING mac, phase;
+
+-- name: GateAnswered :exec
+DELETE FROM gate_waiters WHERE mac = ANY (@macs::macaddr[]) AND phase = @phase AND called_at IS NOT NULL;

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/muster/muster/internal/store/db"
@@ -28,6 +29,10 @@ func (tx *Tx) Pass(ctx context.Context, gate Gate, phase inventory.Phase, keys [
 	if want == 0 {
 		return 0, nil
 	}
+	if line := tx.lines[gate.Name]; line != nil {
+		line.MACs = append(line.MACs, keys...)
+		return 0, nil
+	}
 	slots, err := tx.GateFree(ctx, db.GateFreeParams{Gate: gate.Name, Now: tx.Now, Size: size, N: want})
 	if err != nil {
 		return 0, err
@@ -49,8 +54,17 @@ func (tx *Tx) Pass(ctx context.Context, gate Gate, phase inventory.Phase, keys [
 			return 0, err
 		}
 	}
-	if passed == len(keys) {
-		return passed, nil
+	if passed < len(keys) {
+		put(&tx.lines, gate.Name, &db.GateWaitParams{MACs: slices.Clone(keys[passed:]), Phase: phase, Gate: gate.Name, Size: size, Since: tx.Now})
 	}
-	return passed, tx.GateWait(ctx, db.GateWaitParams{MACs: keys[passed:], Phase: phase, Gate: gate.Name, Size: size, Since: tx.Now})
+	return passed, nil
+}
+
+func (tx *Tx) flushLines(ctx context.Context) error {
+	for _, line := range tx.lines {
+		if err := tx.GateWait(ctx, *line); err != nil {
+			return err
+		}
+	}
+	return nil
 }

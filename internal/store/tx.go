@@ -24,9 +24,12 @@ type Tx struct {
 	// ended is the same clock when the work was over, and dates progress, history and events.
 	ended time.Time
 
-	store       *Store
-	signals     signalWrites
-	notes       noteWrites
+	store   *Store
+	signals signalWrites
+	notes   noteWrites
+	busy    []int64
+	// lines has the gates that were found full, and who joins each.
+	lines       map[string]*db.GateWaitParams
 	logins      map[inventory.MAC][]byte
 	afterCommit []func()
 }
@@ -40,7 +43,19 @@ const (
 // Do runs fn in a transaction that holds the lock of each key. All of Muster shares these
 // locks, so a key has one owner at a time. After a lost race fn runs again, so it must
 // leave effects outside the database to OnCommit.
-func (s *Store) Do(ctx context.Context, keys []inventory.MAC, fn func(context.Context, *Tx) error) (err error) {
+func (s *Store) Do(ctx context.Context, keys []inventory.MAC, fn func(context.Context, *Tx) error) error {
+	return s.do(ctx, keys, true, fn)
+}
+
+// DoFree is Do without the wait: fn must leave alone the keys for which Busy is true.
+func (s *Store) DoFree(ctx context.Context, keys []inventory.MAC, fn func(context.Context, *Tx) error) error {
+	return s.do(ctx, keys, false, fn)
+}
+
+// Busy reports whether another transaction had the key when DoFree began.
+func (tx *Tx) Busy(key inventory.MAC) bool { return slices.Contains(tx.busy, keyLock(key)) }
+
+func (s *Store) do(ctx context.Context, keys []inventory.MAC, wait bool, fn func(context.Context, *Tx) error) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, txTimeout)
 	defer cancel()
 	locks := make([]int64, len(keys))
@@ -51,7 +66,7 @@ func (s *Store) Do(ctx context.Context, keys []inventory.MAC, fn func(context.Co
 		tx := &Tx{store: s}
 		err = pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(conn pgx.Tx) error {
 			tx.Queries = db.New(conn)
-			err := tx.run(ctx, locks, fn)
+			err := tx.run(ctx, locks, wait, fn)
 			if err != nil && ctx.Err() == nil && !conn.Conn().IsClosed() {
 				return ownError{err}
 			}
@@ -69,8 +84,15 @@ func (s *Store) Do(ctx context.Context, keys []inventory.MAC, fn func(context.Co
 	return err
 }
 
-func (tx *Tx) run(ctx context.Context, locks []int64, fn func(context.Context, *Tx) error) (err error) {
-	if tx.Now, err = tx.lock(ctx, locks); err != nil {
+func (tx *Tx) run(ctx context.Context, locks []int64, wait bool, fn func(context.Context, *Tx) error) (err error) {
+	if wait {
+		tx.Now, err = tx.lock(ctx, locks)
+	} else {
+		var free db.LockFreeRow
+		free, err = tx.LockFree(ctx, locks)
+		tx.Now, tx.busy = free.Now, free.Busy
+	}
+	if err != nil {
 		return err
 	}
 	began := time.Now()
@@ -78,6 +100,9 @@ func (tx *Tx) run(ctx context.Context, locks []int64, fn func(context.Context, *
 		return err
 	}
 	tx.ended = tx.Now.Add(time.Since(began).Truncate(time.Microsecond))
+	if err := tx.flushLines(ctx); err != nil {
+		return err
+	}
 	if err := tx.flushLogins(ctx); err != nil {
 		return err
 	}

@@ -33,6 +33,9 @@ func callWaiters(ctx context.Context, st *store.Store) error {
 		return err
 	}
 	return st.Do(ctx, nil, func(ctx context.Context, tx *store.Tx) error {
+		if mine, err := tx.TryLock(ctx, "gates"); err != nil || !mine {
+			return err
+		}
 		called, err := tx.GateCall(ctx)
 		for _, w := range called {
 			tx.Schedule(w.Phase, w.MAC, 0)

@@ -33,13 +33,20 @@ func (l *loop[R]) planOnce(ctx, jobCtx context.Context, items []item) error {
 	for i, it := range items {
 		keys[i] = it.key
 	}
-	return l.Store.Do(ctx, keys, func(ctx context.Context, tx *store.Tx) error {
+	// Waiting for one key would hold up the whole batch, behind a replica that may be frozen.
+	return l.Store.DoFree(ctx, keys, func(ctx context.Context, tx *store.Tx) error {
 		began := time.Now()
-		due, err := l.takeDue(ctx, tx, keys)
+		if busy := slices.DeleteFunc(slices.Clone(items), func(it item) bool { return !tx.Busy(it.key) }); len(busy) > 0 {
+			tx.OnCommit(func() { l.queue.addLater(busy) })
+		}
+		due, err := l.takeDue(ctx, tx, slices.DeleteFunc(slices.Clone(keys), tx.Busy))
 		if err != nil || len(due) == 0 {
 			return err
 		}
 		batch := &Batch[R]{Tx: tx, Keys: slices.SortedFunc(maps.Keys(due), inventory.MAC.Compare)}
+		if err := tx.GateAnswered(ctx, batch.Keys, l.Phase); err != nil {
+			return err
+		}
 		if err := l.reinstate(ctx, tx, batch.Keys); err != nil {
 			return err
 		}
@@ -54,6 +61,9 @@ func (l *loop[R]) planOnce(ctx, jobCtx context.Context, items []item) error {
 // takeDue clears the marks of the keys that can run now. A key with no mark had a duplicate
 // event; one whose BMC is claimed keeps its marks, and runs once more when the claim ends.
 func (l *loop[R]) takeDue(ctx context.Context, tx *store.Tx, keys []inventory.MAC) (map[inventory.MAC]bool, error) {
+	if len(keys) == 0 {
+		return nil, nil
+	}
 	rows, err := tx.DueTake(ctx, db.DueTakeParams{Phase: l.Phase, MACs: keys, Now: tx.Now, Talks: l.Slots > 0})
 	if err != nil {
 		return nil, err

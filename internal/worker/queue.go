@@ -2,9 +2,11 @@ package worker
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/muster/muster/internal/pace"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -20,6 +22,8 @@ const (
 type item struct {
 	key     inventory.MAC
 	trigger trigger
+	// busy counts the times that its key was found locked.
+	busy int
 }
 
 // queue holds each key once, in order of arrival. Events and the sweep each have their own
@@ -69,7 +73,7 @@ func (q *queue) addEvent(ctx context.Context, e inventory.Event) {
 		room := q.events < q.share
 		if room {
 			q.lastEvent, q.heardEvent = e.At, time.Now()
-			q.addLocked(item{e.MAC, byEvent})
+			q.addLocked(item{key: e.MAC, trigger: byEvent})
 		}
 		q.mu.Unlock()
 		if room || !q.eventRoom.wait(ctx) {
@@ -87,6 +91,19 @@ func (q *queue) addSwept(items []item) {
 			q.addLocked(it)
 		}
 	}
+}
+
+// addLater puts back items whose keys were locked, after a wait that starts at the length of a short transaction.
+func (q *queue) addLater(items []item) {
+	least := slices.MinFunc(items, func(a, b item) int { return a.busy - b.busy }).busy
+	time.AfterFunc(pace.Backoff(5*time.Millisecond, 500*time.Millisecond, least+1), func() {
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		for _, it := range items {
+			it.busy++
+			q.addLocked(it)
+		}
+	})
 }
 
 func (q *queue) addLocked(it item) {

@@ -44,7 +44,7 @@ func (l *loop[R]) sweepOnce(ctx context.Context) (more bool, err error) {
 	})
 	items := make([]item, len(rows))
 	for i, row := range rows {
-		if items[i] = (item{row.MAC, byTimer}); row.Lost {
+		if items[i] = (item{key: row.MAC, trigger: byTimer}); row.Lost {
 			items[i].trigger = bySweep
 		}
 	}

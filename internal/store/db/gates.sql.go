@@ -10,6 +10,15 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
+const gateAnswered = `-- name: GateAnswered :exec
+DELETE FROM gate_waiters WHERE mac = ANY ($1::macaddr[]) AND phase = $2 AND called_at IS NOT NULL
+`
+
+func (q *Queries) GateAnswered(ctx context.Context, mACs []inventory.MAC, phase inventory.Phase) error {
+	_, err := q.db.Exec(ctx, gateAnswered, mACs, phase)
+	return err
+}
+
 const gateAnyWaiting = `-- name: GateAnyWaiting :one
 SELECT ((SELECT gate FROM gate_waiters ORDER BY gate LIMIT 1) IS NOT NULL)::boolean
 `
@@ -27,10 +36,12 @@ WITH RECURSIVE lines AS (
     UNION ALL
     SELECT head.gate, head.size FROM lines l, LATERAL (
         SELECT w.gate, w.size FROM gate_waiters w WHERE w.gate > l.gate ORDER BY w.gate, w.since LIMIT 1) head)
-DELETE FROM gate_waiters WHERE ctid = ANY (ARRAY(
+UPDATE gate_waiters SET called_at = now() WHERE ctid = ANY (ARRAY(
     SELECT called.id FROM lines l, LATERAL (
-        SELECT w.ctid AS id FROM gate_waiters w WHERE w.gate = l.gate ORDER BY w.since
-        LIMIT l.size - (SELECT count(*) FROM gate_slots s WHERE s.gate = l.gate AND s.slot < l.size AND s.free_at > now())
+        SELECT w.ctid AS id FROM gate_waiters w WHERE w.gate = l.gate AND w.called_at IS NULL ORDER BY w.since
+        LIMIT greatest(0, l.size - (SELECT count(*) FROM gate_slots s WHERE s.gate = l.gate AND s.slot < l.size AND s.free_at > now())
+            - (SELECT count(*) FROM (SELECT c.called_at FROM gate_waiters c WHERE c.gate = l.gate ORDER BY c.since LIMIT 2 * l.size::bigint) front
+               WHERE front.called_at > now() - interval '30 seconds'))
         FOR UPDATE SKIP LOCKED) called))
 RETURNING gate_waiters.mac, gate_waiters.phase
 `
@@ -40,8 +51,8 @@ type GateCallRow struct {
 	Phase inventory.Phase
 }
 
-// GateCall takes as many waiters off each line as its gate has room for: the slots that
-// are free, and those not yet made.
+// GateCall calls as many waiters of each line as its gate has room for: the slots that are free
+// or not yet made, less one for each waiter who was called lately and has yet to come.
 func (q *Queries) GateCall(ctx context.Context) ([]GateCallRow, error) {
 	rows, err := q.db.Query(ctx, gateCall)
 	if err != nil {
@@ -245,7 +256,7 @@ func (q *Queries) GateReleaseIn(ctx context.Context, mACs []inventory.MAC, phase
 const gateWait = `-- name: GateWait :exec
 INSERT INTO gate_waiters (mac, phase, gate, size, since)
 SELECT unnest($1::macaddr[]), $2, $3, $4, $5
-ON CONFLICT (mac, phase) DO UPDATE SET gate = excluded.gate, size = excluded.size
+ON CONFLICT (mac, phase) DO UPDATE SET gate = excluded.gate, size = excluded.size, called_at = NULL
 `
 
 type GateWaitParams struct {

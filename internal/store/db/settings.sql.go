@@ -31,6 +31,24 @@ func (q *Queries) LockAll(ctx context.Context, keys []int64) (time.Time, error) 
 	return column_1, err
 }
 
+const lockFree = `-- name: LockFree :one
+SELECT clock_timestamp()::timestamptz AS now, busy::bigint[] AS busy
+FROM (SELECT array_agg(k) FILTER (WHERE NOT pg_try_advisory_xact_lock(k)) AS busy FROM unnest($1::bigint[]) k) locks
+`
+
+type LockFreeRow struct {
+	Now  time.Time
+	Busy []int64
+}
+
+// LockFree takes those of the locks that are free, and returns the others.
+func (q *Queries) LockFree(ctx context.Context, keys []int64) (LockFreeRow, error) {
+	row := q.db.QueryRow(ctx, lockFree, keys)
+	var i LockFreeRow
+	err := row.Scan(&i.Now, &i.Busy)
+	return i, err
+}
+
 const lockTry = `-- name: LockTry :one
 SELECT pg_try_advisory_xact_lock($1::bigint)::boolean
 `
