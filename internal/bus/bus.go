@@ -5,7 +5,8 @@ package bus
 import (
 	"context"
 	"errors"
-	"fmt"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -25,54 +26,30 @@ const (
 
 // Bus is a connection to NATS that is never given up.
 type Bus struct {
-	conn     *nats.Conn
-	js       jetstream.JetStream
+	url      string
+	options  []nats.Option
 	replicas int
 	log      *zap.Logger
-}
 
-// Connect returns at once, even while no server answers.
-func Connect(url string, replicas int, log *zap.Logger, options ...nats.Option) (*Bus, error) {
-	conn, err := nats.Connect(url, append([]nats.Option{
-		nats.Name("muster"), nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(),
-		nats.ReconnectWait(retryDelay), nats.PingInterval(5 * time.Second),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn("NATS error", zap.Error(err)) }),
-		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
-			if err != nil {
-				log.Warn("lost NATS; reconnecting", zap.Error(err))
-			}
-		}),
-	}, options...)...)
-	if err != nil {
-		return nil, fmt.Errorf("nats.url: %w", err)
-	}
-	js, err := jetstream.New(conn, jetstream.WithPublishAsyncTimeout(ackTimeout), jetstream.WithPublishAsyncMaxPending(1<<16))
-	if err != nil {
-		conn.Close()
-		return nil, err
-	}
-	return &Bus{conn: conn, js: js, replicas: replicas, log: log}, nil
-}
+	current atomic.Pointer[jetstream.JetStream]
+	// failure is the result of the last try to connect.
+	failure atomic.Pointer[error]
 
-// Close drops the connection.
-func (b *Bus) Close() { b.conn.Close() }
-
-// Err says why there is no connection, or is nil when there is one.
-func (b *Bus) Err() error {
-	if b.conn.IsConnected() {
-		return nil
-	}
-	return errors.Join(errors.New("NATS is not connected"), b.conn.LastError())
+	mu     sync.Mutex // held to replace or close the connection
+	closed bool
 }
 
 // ensureStream creates the stream if it is missing. One that exists keeps the operator's settings.
 func (b *Bus) ensureStream(ctx context.Context) error {
+	if err := b.revive(); err != nil {
+		return err
+	}
 	if err := b.Err(); err != nil {
 		return err
 	}
-	_, err := b.js.Stream(ctx, Stream)
+	_, err := b.js().Stream(ctx, Stream)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		_, err = b.js.CreateStream(ctx, jetstream.StreamConfig{
+		_, err = b.js().CreateStream(ctx, jetstream.StreamConfig{
 			Name: Stream, Subjects: []string{"muster.*.*"}, MaxAge: retention, MaxBytes: maxBytes, Replicas: b.replicas,
 		})
 	}

@@ -41,7 +41,7 @@ func (b *Bus) subscribe(ctx context.Context, phase inventory.Phase) (jetstream.M
 	if err := b.ensureStream(ctx); err != nil {
 		return nil, err
 	}
-	consumer, err := b.js.CreateOrUpdateConsumer(ctx, Stream, jetstream.ConsumerConfig{
+	consumer, err := b.js().CreateOrUpdateConsumer(ctx, Stream, jetstream.ConsumerConfig{
 		Durable: "muster-" + string(phase), FilterSubjects: store.Strings(store.Subscriptions(phase)), AckPolicy: jetstream.AckNonePolicy,
 	})
 	if err != nil {

@@ -42,7 +42,7 @@ func (b *Bus) Relay(ctx context.Context, st *store.Store, published prometheus.C
 			from = st.LowestNewOutboxID()
 		}
 		var err error
-		if !streamOK {
+		if !streamOK || b.Err() != nil {
 			err = b.ensureStream(ctx)
 		}
 		for err == nil && from != math.MaxInt64 {
@@ -88,7 +88,7 @@ func (b *Bus) publish(ctx context.Context, rows []db.Outbox, published prometheu
 		}
 		for i, mac := range row.MACs {
 			event := inventory.Event{Subject: row.Subject, MAC: mac, MachineID: row.MachineIDs[i], At: row.At.UTC()}
-			ack, err := b.js.PublishAsync(string(row.Subject), store.JSON(event))
+			ack, err := b.js().PublishAsync(string(row.Subject), store.JSON(event))
 			if err != nil {
 				return err
 			}

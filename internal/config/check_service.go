@@ -42,6 +42,7 @@ func (l *loader) checkServers(c *Config) {
 			l.warn("database.url", "without nats.url, events stay inside this process: run one replica only")
 		}
 	}
+	l.checkNATSFiles(&c.NATS)
 	if c.NATS.URL == "" {
 		if c.NATS.Replicas > 1 && !l.hasFailed("nats.url") {
 			l.fail("nats.replicas", "the embedded NATS is a single server: use 1, or set nats.url")
@@ -53,6 +54,23 @@ func (l *loader) checkServers(c *Config) {
 			server = "nats://" + server
 		}
 		l.url("nats.url", server, "nats", "tls", "ws", "wss")
+	}
+}
+
+func (l *loader) checkNATSFiles(n *NATS) {
+	switch {
+	case n.URL == "" && !l.hasFailed("nats.url"):
+		for k, path := range sorted(map[key]string{
+			"nats.ca_file": n.CAFile, "nats.cert_file": n.CertFile, "nats.key_file": n.KeyFile, "nats.credentials_file": n.CredentialsFile,
+		}) {
+			if path != "" {
+				l.fail(k, "needs nats.url: the embedded NATS opens no socket")
+			}
+		}
+	case n.CertFile != "" && n.KeyFile == "":
+		l.fail("nats.cert_file", "needs nats.key_file")
+	case n.KeyFile != "" && n.CertFile == "":
+		l.fail("nats.key_file", "needs nats.cert_file")
 	}
 }
 

@@ -53,6 +53,12 @@ type NATS struct {
 	URL string `toml:"url"`
 	// Replicas is how many servers hold a copy of the event stream.
 	Replicas int `toml:"replicas"`
+	// CAFile replaces the system's roots. It and a client certificate each make TLS required.
+	CAFile   string `toml:"ca_file"`
+	CertFile string `toml:"cert_file"`
+	KeyFile  string `toml:"key_file"`
+	// CredentialsFile holds a user's JWT and seed. Any other login goes in the URL.
+	CredentialsFile string `toml:"credentials_file"`
 }
 
 // Rotation says which password a BMC is given.

@@ -16,6 +16,10 @@ import (
 func (c *Config) paths() map[key]*string {
 	return map[key]*string{
 		"data_dir":                           &c.DataDir,
+		"nats.ca_file":                       &c.NATS.CAFile,
+		"nats.cert_file":                     &c.NATS.CertFile,
+		"nats.key_file":                      &c.NATS.KeyFile,
+		"nats.credentials_file":              &c.NATS.CredentialsFile,
 		"credentials.key_file":               &c.Credentials.KeyFile,
 		"credentials.site_password_file":     &c.Credentials.SitePasswordFile,
 		"api.token_file":                     &c.API.TokenFile,

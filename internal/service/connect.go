@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"go.uber.org/zap"
 
 	"github.com/muster/muster/internal/bus"
@@ -49,14 +48,19 @@ func (s *Service) connect(ctx context.Context, env *worker.Env) (err error) {
 		if err == nil {
 			break
 		}
-		if !store.Unavailable(err) || ctx.Err() != nil {
+		switch {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case store.Refused(err):
+			return fmt.Errorf("cannot use PostgreSQL: check database.url: %w", err)
+		case !store.Unavailable(err):
 			return err
 		}
 		trouble.OK(ctx, err)
 		pace.Sleep(ctx, time.Second)
 	}
 
-	var options []nats.Option
+	options := bus.FileOptions(cfg.NATS)
 	if cfg.NATS.URL == "" {
 		server, err := embedded.StartNATS(cfg.DataDir, env.Log)
 		if err != nil {

@@ -54,7 +54,12 @@ func (s *Service) run(ctx context.Context, env *worker.Env, roles []Role) {
 		RoleCreator: creator.Run, RoleInitializer: initializer.Run,
 	}
 	s.group, ctx = errgroup.WithContext(ctx)
-	context.AfterFunc(ctx, func() { s.stopping.Store(true) })
+	s.group.Go(func() error {
+		<-ctx.Done()
+		s.stopping.Store(true)
+		env.Log.Info("stopping once the work in hand is stored")
+		return nil
+	})
 	s.group.Go(func() error {
 		worker.RunChores(ctx, env)
 		return nil

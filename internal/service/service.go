@@ -21,6 +21,7 @@ import (
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/metrics"
 	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/worker"
 )
 
@@ -87,12 +88,11 @@ func Start(ctx context.Context, cfg *config.Config, opts Options) (_ *Service, e
 	})
 	env.Metrics.Registry.MustRegister(site.Collector{Site: s.Site})
 	s.started.Store(true)
-	status, err := s.Site.Status(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for _, note := range status.Notes {
-		env.Log.Warn(note)
+	// The notes are not worth a failed start, should the database go away just now.
+	if status, err := s.Site.Status(ctx); err == nil {
+		for _, note := range status.Notes {
+			env.Log.Warn(note)
+		}
 	}
 	s.run(ctx, env, roles)
 	env.Log.Info("started", zap.String("version", opts.Version), zap.Stringer("api", s.API), zap.Any("roles", roles))
@@ -159,7 +159,9 @@ func (s *Service) ready(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	if s.Site.Store.Ping(ctx) != nil {
+	if err := s.Site.Store.Ping(ctx); errors.Is(err, store.ErrReadOnly) {
+		return err
+	} else if err != nil {
 		return errors.New("PostgreSQL does not answer")
 	}
 	// DHCP goes on without NATS, and must not be taken out of service for the lack of it.

@@ -6,12 +6,16 @@ import (
 	"fmt"
 	"io/fs"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 	"github.com/pressly/goose/v3/lock"
 
 	schema "github.com/muster/muster/db"
 )
+
+// migrationSettings frees the turn of a replica that froze or vanished while it migrated.
+const migrationSettings = serverKeepalives + `; SET idle_session_timeout = '15s'; SET idle_in_transaction_session_timeout = '15s'`
 
 // Migrate brings the schema up to date. Replicas that start together take turns.
 func (s *Store) Migrate(ctx context.Context) (err error) {
@@ -23,8 +27,13 @@ func (s *Store) Migrate(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	// Not from the pool: a migration may need the plans that the pool's sessions forgo.
-	conn := stdlib.OpenDB(*s.pool.Config().ConnConfig)
+	// Not from the pool: a migration may need the plans and the time that the pool's sessions forgo.
+	cfg := s.pool.Config().ConnConfig
+	cfg.Tracer = nil
+	conn := stdlib.OpenDB(*cfg, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, migrationSettings)
+		return err
+	}))
 	defer func() { err = errors.Join(err, conn.Close()) }()
 	provider, err := goose.NewProvider(goose.DialectPostgres, conn, files, goose.WithSessionLocker(locker))
 	if err != nil {

@@ -3,17 +3,25 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/muster/muster/internal/metrics"
 	"github.com/muster/muster/internal/store/db"
@@ -26,6 +34,7 @@ type Store struct {
 	pool    *pgxpool.Pool
 	metrics *metrics.Metrics
 	signals signals
+	pings   singleflight.Group
 }
 
 // SessionSettings holds for every connection. Tables start empty, and a plan cached then
@@ -40,22 +49,27 @@ SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;
 SET enable_bitmapscan = off; SET jit = off; SET plan_cache_mode = force_generic_plan;
 SET idle_in_transaction_session_timeout = '5s'`
 
-const connectTimeout = 5 * time.Second
+const (
+	connectTimeout = 5 * time.Second
+	closeTimeout   = 2 * time.Second
+)
 
 // Open makes a pool. It connects only on first use.
 func Open(ctx context.Context, url string, maxConns int, m *metrics.Metrics) (*Store, error) {
-	cfg, err := pgxpool.ParseConfig(url)
+	cfg, err := parseURL(url)
 	if err != nil {
 		return nil, fmt.Errorf("database.url: %w", err)
 	}
-	cfg.MaxConns = int32(maxConns)
-	if cfg.ConnConfig.ConnectTimeout == 0 {
-		cfg.ConnConfig.ConnectTimeout = connectTimeout
-	}
-	cfg.ConnConfig.RuntimeParams["application_name"] = "muster"
+	conn := cfg.ConnConfig
+	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, connectTimeout)
+	conn.DialFunc, conn.Tracer = newDialer(conn.ConnectTimeout).DialContext, statementLimit{}
+	conn.RuntimeParams["application_name"] = "muster"
+	cfg.MaxConns, cfg.PingTimeout = int32(maxConns), cmp.Or(cfg.PingTimeout, conn.ConnectTimeout)
 	cfg.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
+		ctx, cancel := context.WithTimeout(ctx, deadAfter)
+		defer cancel()
 		registerTypes(conn.TypeMap())
-		_, err := conn.Exec(ctx, SessionSettings)
+		_, err := conn.Exec(ctx, SessionSettings+";"+serverKeepalives)
 		return err
 	}
 	pool, err := pgxpool.NewWithConfig(ctx, cfg)
@@ -65,27 +79,100 @@ func Open(ctx context.Context, url string, maxConns int, m *metrics.Metrics) (*S
 	return &Store{Queries: db.New(pool), pool: pool, metrics: m, signals: newSignals()}, nil
 }
 
-// Close waits for connections in use, and closes them all.
-func (s *Store) Close() { s.pool.Close() }
+// parseURL keeps the URL out of its errors: in a malformed one, the driver cannot tell what to mask.
+func parseURL(url string) (*pgxpool.Config, error) {
+	const hint = "special characters in a login need percent-encoding"
+	cfg, err := pgxpool.ParseConfig(url)
+	if file, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, file
+	}
+	if bad, ok := errors.AsType[*pgconn.ParseConfigError](err); ok {
+		bad.ConnString = ""
+		_, what, _ := strings.Cut(bad.Error(), ": ")
+		what, _, _ = strings.Cut(what, " (") // the cause may quote a part
+		return nil, fmt.Errorf("%s; %s", what, hint)
+	}
+	// The rest of a password with an @ would be looked up, and logged, as a host.
+	if err == nil && !strings.HasPrefix(cfg.ConnConfig.Host, "/") && strings.Contains(cfg.ConnConfig.Host, "@") {
+		return nil, errors.New("it has a second @; " + hint)
+	}
+	return cfg, err
+}
 
-// Ping reports whether the database answers.
-func (s *Store) Ping(ctx context.Context) error { return s.pool.Ping(ctx) }
+// Close closes the connections. It does not wait long for one that has gone silent.
+func (s *Store) Close() {
+	closed := make(chan struct{})
+	go func() {
+		defer close(closed)
+		s.pool.Close()
+	}()
+	select {
+	case <-closed:
+	case <-time.After(closeTimeout):
+	}
+}
+
+// ErrReadOnly says that the server answers but can store nothing, as a standby does.
+var ErrReadOnly = errors.New("PostgreSQL is read-only")
+
+// Ping reports whether the database answers and takes writes. A busy pool is no outage,
+// so when it has no connection to spare, the callers share one from outside it.
+func (s *Store) Ping(ctx context.Context) error {
+	if stat := s.pool.Stat(); stat.AcquiredConns() < stat.MaxConns() {
+		return writable(ctx, s.pool)
+	}
+	_, err, _ := s.pings.Do("", func() (any, error) {
+		conn, err := pgx.ConnectConfig(ctx, s.pool.Config().ConnConfig)
+		if err != nil {
+			return nil, err
+		}
+		defer conn.Close(ctx)
+		return nil, writable(ctx, conn)
+	})
+	return err
+}
+
+func writable(ctx context.Context, conn db.DBTX) error {
+	var readOnly string
+	err := conn.QueryRow(ctx, "SHOW transaction_read_only").Scan(&readOnly)
+	if readOnly == "on" {
+		return ErrReadOnly
+	}
+	return err
+}
 
 // Unavailable reports whether err is the database's trouble rather than that of the work
 // in hand, so that the same work should simply be tried again later.
 func Unavailable(err error) bool {
+	if _, connecting := errors.AsType[*pgconn.ConnectError](err); connecting {
+		return true
+	}
 	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok && len(pgErr.Code) == 5 {
 		// Connection, operator action, system error; then read-only, idle time-out, disk full, too many clients.
 		return slices.Contains([]string{"08", "57", "58"}, pgErr.Code[:2]) ||
 			slices.Contains([]string{"25006", "25P03", "53100", "53300"}, pgErr.Code)
 	}
-	_, connecting := errors.AsType[*pgconn.ConnectError](err)
 	if _, own := errors.AsType[ownError](err); own {
-		return connecting
+		return false
 	}
 	_, network := errors.AsType[net.Error](err)
-	return connecting || network || pgconn.SafeToRetry(err) || errors.Is(err, pgconn.ErrConnClosed) ||
-		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, context.Canceled)
+	return network || pgconn.SafeToRetry(err) || slices.ContainsFunc(
+		[]error{pgconn.ErrConnClosed, driver.ErrBadConn, sql.ErrConnDone, io.EOF, io.ErrUnexpectedEOF, context.Canceled},
+		func(target error) bool { return errors.Is(err, target) })
+}
+
+// Refused reports a failure to connect that points to a mistake in the settings: the login,
+// the database's name, or a certificate that cannot be trusted.
+func Refused(err error) bool {
+	if _, connecting := errors.AsType[*pgconn.ConnectError](err); !connecting {
+		return false
+	}
+	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return !Unavailable(pgErr)
+	}
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	_, unknown := errors.AsType[x509.UnknownAuthorityError](err) // as sslmode=verify-ca reports it
+	return untrusted || unknown
 }
 
 // ownError is a transaction's failure on a connection that is alive. Its cause, such as

@@ -1,0 +1,142 @@
+package test
+
+import (
+	"net"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/insomniacslk/dhcp/dhcpv4"
+
+	"github.com/muster/muster/internal/service"
+	"github.com/muster/muster/internal/sim"
+	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+func TestOutageOfNATSStopsNoLeaseAndTheOutboxCatchesUp(t *testing.T) {
+	t.Parallel()
+	s := sitetest.New(t, sim.Options{Hosts: 5, DPUs: 2})
+	nats := linkToNATS(t, s)
+	var others *service.Service
+	nats.startThrough(&s.Settings.NATS.URL, func() {
+		s.Start(service.RoleDHCP)
+		others, _ = s.Replica(allRolesBut(service.RoleDHCP)...)
+	})
+	awaitReadyz(s, others.API, "200 ok")
+	nats.cut()
+	awaitReadyz(s, others.API, "503 NATS is not connected")
+
+	s.ImportFleet()
+	s.PowerOn()
+	s.Await("every BMC has a lease", func() bool { return s.Now().Phases[inventory.PhaseDHCP].Done == 15 })
+	awaitReadyz(s, s.Service.API, "200 ok")
+	const leased = `SELECT coalesce(sum(cardinality(macs)), 0) FROM outbox WHERE subject = $1`
+	if n := scanSQL[int](t, s.SQL(), leased, inventory.EndpointLeased); n < 15 {
+		t.Errorf("the outbox holds %d events for 15 leases", n)
+	}
+
+	nats.mend()
+	awaitReadyz(s, others.API, "200 ok")
+	awaitSQLTruth(s, `NOT EXISTS (SELECT FROM outbox)`)
+	s.AwaitReady()
+	var events strings.Builder
+	for _, body := range streamBodies(t, s) {
+		if strings.Contains(string(body), string(inventory.EndpointLeased)) {
+			events.Write(body)
+		}
+	}
+	for _, b := range s.Fleet.BMCs() {
+		if !strings.Contains(events.String(), b.MAC.String()) {
+			t.Errorf("the lease of %s was never published", b.MAC)
+		}
+	}
+}
+
+func TestOutageAfterAnErrorThatEndsTheNATSClient(t *testing.T) {
+	t.Parallel()
+	s := sitetest.New(t, sim.Options{Hosts: 1})
+	nats := linkToNATS(t, s)
+	nats.startThrough(&s.Settings.NATS.URL, func() { s.Start(service.RoleAPI) })
+	s.Await("the link ends", func() (ended bool) {
+		ended = true
+		nats.setDown(true)
+		nats.each(func(near *net.TCPConn, _ net.Conn) {
+			ended = false
+			_, _ = near.Write([]byte("-ERR 'Maximum Payload Violation'\r\n")) // the client may have gone
+		})
+		return ended
+	})
+	awaitReadyz(s, s.Service.API, "503 NATS is not connected")
+	nats.mend()
+	awaitReadyz(s, s.Service.API, "200 ok")
+	s.ImportFleet()
+	awaitSQLTruth(s, `NOT EXISTS (SELECT FROM outbox)`)
+}
+
+func TestOutageOfPostgreSQLAcknowledgesNothingAndLosesNothing(t *testing.T) {
+	t.Parallel()
+	s := sitetest.New(t, sim.Options{Hosts: 10, DPUs: 1})
+	r, postgres := newDHCPRelay(t, s), linkToPostgres(t, s)
+	late := s.Fleet.Hosts()[0]
+	late.SetFaults(sim.Faults{Unplugged: true})
+	s.Settings.Credentials.Cooldown.Duration = 2 * time.Second // a login in flight at the cut counts as failed
+	postgres.startThrough(&s.Settings.Database.URL, func() { s.Begin() })
+	offered := r.offer(dhcpMAC(1), dhcpAdmin)
+	s.Await("ingestion is under way", func() bool { return s.Now().Phases[inventory.PhaseDHCP].Done > 0 })
+
+	postgres.cut()
+	awaitReadyz(s, s.Service.API, "503 PostgreSQL does not answer")
+	if got := probeOf(s.Service.API.String(), "/healthz"); got != "200 ok" {
+		t.Errorf("/healthz says %s", got)
+	}
+	apiClient{t, s}.do(http.StatusServiceUnavailable, "GET /api/v1/status", "")
+	late.SetFaults(sim.Faults{})
+	for range 5 {
+		r.silent("error", r.request(dhcpMAC(1), dhcpAdmin, offered))
+	}
+	if late.Addr().IsValid() {
+		t.Errorf("%s was leased without a database", late.Addr())
+	}
+	clear(r.unanswered) // one may still be queued behind the fleet's packets
+
+	postgres.mend()
+	awaitReadyz(s, s.Service.API, "200 ok")
+	r.exchange(dhcpv4.MessageTypeAck, r.request(dhcpMAC(1), dhcpAdmin, offered))
+	s.AwaitReady()
+}
+
+// A database that takes no connections answers with an error, which must pass for an outage.
+func TestOutageByRefusedConnections(t *testing.T) {
+	t.Parallel()
+	s := sitetest.New(t, sim.Options{Hosts: 1})
+	other := sitetest.New(t, sim.Options{}).SQL()
+	name := s.SQL().Config().Database
+	s.Begin()
+	s.AwaitReady()
+	execSQL(t, other, `ALTER DATABASE `+name+` ALLOW_CONNECTIONS false`)
+	execSQL(t, other, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = $1`, name)
+	awaitReadyz(s, s.Service.API, "503 PostgreSQL does not answer")
+	for range s.Settings.Database.MaxConnections + 1 { // past any dead connection in the pool
+		apiClient{t, s}.do(http.StatusServiceUnavailable, "GET /api/v1/status", "")
+	}
+	execSQL(t, other, `ALTER DATABASE `+name+` ALLOW_CONNECTIONS true`)
+	awaitReadyz(s, s.Service.API, "200 ok")
+}
+
+func TestOutageReadyzTellsBusyFromReadOnly(t *testing.T) {
+	t.Parallel()
+	s := sitetest.New(t, sim.Options{})
+	s.Settings.Database.MaxConnections = 2
+	s.Start()
+	conn := s.SQL()
+	execSQL(t, conn, `BEGIN; LOCK TABLE due`)
+	awaitSQLTruth(s, `(SELECT count(*) = 2 FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock')`)
+	awaitReadyz(s, s.Service.API, "200 ok")
+	execSQL(t, conn, `ROLLBACK`)
+
+	execSQL(t, conn, `ALTER DATABASE `+conn.Config().Database+` SET default_transaction_read_only = on`)
+	execSQL(t, conn, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'muster'`)
+	awaitReadyz(s, s.Service.API, "503 PostgreSQL is read-only")
+}

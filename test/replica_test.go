@@ -1,0 +1,113 @@
+package test
+
+import (
+	"io/fs"
+	"syscall"
+	"testing"
+
+	schema "github.com/muster/muster/db"
+	"github.com/muster/muster/internal/service"
+	"github.com/muster/muster/internal/sim"
+	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+func TestReplicasOfOneRoleEachShareTheWork(t *testing.T) {
+	t.Parallel()
+	s := sitetest.New(t, sim.Options{Hosts: 5, DPUs: 2})
+	s.Start(service.RoleDHCP)
+	stages := map[service.Role]inventory.Phase{
+		service.RoleExplorer: inventory.PhaseExploration, service.RolePreingest: inventory.PhasePreingestion,
+		service.RoleIdentify: inventory.PhaseIdentification, service.RoleCreator: inventory.PhaseCreation,
+		service.RoleInitializer: inventory.PhaseInit, service.RoleAPI: "",
+	}
+	replicas := map[service.Role]*service.Service{service.RoleDHCP: s.Service}
+	for role := range stages {
+		replicas[role], _ = s.Replica(role)
+	}
+	s.Site = replicas[service.RoleAPI].Site
+	s.ImportFleet()
+	s.PowerOn()
+	s.AwaitReady()
+	for role, replica := range replicas {
+		runs := runsStarted(t, replica.Site)
+		for _, phase := range inventory.Phases() {
+			if n := runs[string(phase)+"/event"]; (n > 0) != (phase == stages[role]) {
+				t.Errorf("the %s replica ran %s on %v events", role, phase, n)
+			}
+		}
+		if replica.DHCP.IsValid() != (role == service.RoleDHCP) {
+			t.Errorf("the %s replica has DHCP at %s", role, replica.DHCP)
+		}
+	}
+}
+
+func TestReplicasThatStartTogetherMigrateOnce(t *testing.T) {
+	t.Parallel()
+	s := sitetest.New(t, sim.Options{})
+	shells := []replicaShell{newReplicaShell(t, s), newReplicaShell(t, s), newReplicaShell(t, s), newReplicaShell(t, s)}
+	// The first migration waits behind this table until all have come.
+	conn := s.SQL()
+	execSQL(t, conn, `BEGIN; CREATE TABLE claims ()`)
+	var replicas []*command
+	for _, sh := range shells {
+		replicas = append(replicas, sh.start(serveLine))
+	}
+	awaitSQLTruth(s, `(SELECT count(*) >= 4 FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'muster')`)
+	execSQL(t, conn, `ROLLBACK`)
+	for i, sh := range shells {
+		sh.awaitReadyz(replicas[i], "200 ok")
+	}
+	files, err := fs.Glob(schema.Migrations, "migrations/*.sql")
+	s.Must(err)
+	wantCount(t, "migrations applied", scanSQL[int](t, conn, `SELECT count(*) FROM goose_db_version WHERE version_id > 0`), len(files))
+}
+
+func TestReplicaOlderThanTheSchemaRefusesToStart(t *testing.T) {
+	t.Parallel()
+	s := sitetest.New(t, sim.Options{})
+	s.Start(service.RoleAPI)
+	s.Stop()
+	execSQL(t, s.SQL(), `INSERT INTO goose_db_version (version_id, is_applied) VALUES (9000, true)`)
+	refused := newReplicaShell(t, s).run(1, serveLine)
+	refused.complains("the database has schema version 9000")
+	refused.complains("run a newer Muster")
+}
+
+// holdAProbe returns a replica whose one probe has ended and cannot be stored until release.
+func holdAProbe(t *testing.T) (s *sitetest.Site, sh replicaShell, serve *command, release func()) {
+	s = sitetest.New(t, sim.Options{Hosts: 1})
+	sh = newReplicaShell(t, s)
+	serve = sh.start(serveLine + " --roles dhcp,explorer")
+	sh.awaitReadyz(serve, "200 ok")
+	sh.importFleet(s.Fleet)
+	conn := s.SQL()
+	execSQL(t, conn, `
+		CREATE FUNCTION hold() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_advisory_xact_lock(1); RETURN NEW; END';
+		CREATE TRIGGER hold BEFORE INSERT OR UPDATE ON endpoints FOR EACH ROW WHEN (NEW.report IS NOT NULL) EXECUTE FUNCTION hold();
+		SELECT pg_advisory_lock(1)`)
+	s.PowerOn()
+	awaitSQLTruth(s, `EXISTS (SELECT FROM pg_locks l JOIN pg_database d ON d.oid = l.database
+		WHERE datname = current_database() AND locktype = 'advisory' AND classid = 0 AND objid = 1 AND NOT granted)`)
+	return s, sh, serve, func() { execSQL(t, conn, `SELECT pg_advisory_unlock(1)`) }
+}
+
+func TestReplicaDrainsOnSIGTERM(t *testing.T) {
+	t.Parallel()
+	s, sh, serve, release := holdAProbe(t)
+	serve.signal(syscall.SIGTERM)
+	sh.awaitReadyz(serve, "503 stopping")
+	release()
+	serve.exit(0)
+	conn := s.SQL()
+	for from, want := range map[string]int{"endpoints WHERE report IS NOT NULL": 1, "claims": 0, "outbox": 0} {
+		wantCount(t, from, scanSQL[int](t, conn, "SELECT count(*) FROM "+from), want)
+	}
+}
+
+func TestReplicaEndsAtOnceOnASecondSignal(t *testing.T) {
+	t.Parallel()
+	s, _, serve, _ := holdAProbe(t)
+	s.Await("it ends", func() bool { return serve.cmd.Process.Signal(syscall.SIGTERM) != nil })
+	serve.exit(1).complains("second signal")
+}
