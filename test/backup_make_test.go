@@ -1,0 +1,155 @@
+package test
+
+import (
+	"encoding/json"
+	"flag"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/secrets"
+	"github.com/muster/muster/internal/sim"
+	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/sitetest"
+)
+
+var makeDump = flag.String("make-dump", "", "write a dump to this `folder` of "+keptDumps)
+
+// The segments are small because their free addresses are rows. The spare one stays an uncut span.
+const dumpSettings = `# The settings under which dump.sql was made. The key and the passwords protect nothing.
+[credentials]
+key_file = "throw-away.key"
+rotate = "site"
+site_password = "Throw-away-4711"
+[dhcp]
+server_address = "127.0.0.1"
+[networks.oob]
+type = "underlay"
+prefix = "127.64.0.0/27"
+gateway = "127.64.0.1"
+[networks.admin]
+type = "admin"
+prefix = "127.65.0.0/28"
+gateway = "127.65.0.1"
+[networks.spare]
+type = "underlay"
+prefix = "127.67.0.0/24"
+gateway = "127.67.0.1"
+[pools.lo-ip]
+type = "ipv4"
+prefix = "127.66.0.0/28"
+[site_explorer]
+explorations_per_run = 0
+[changes]
+power_on_interval = "0s"
+[firmware_global]
+autoupdate = true
+concurrency_limit = 1
+run_interval = "1s"
+[init]
+apply_bios = true
+power = true
+poll_interval = "1s"
+
+`
+
+// dumpNoise is what ties pg_dump's output to psql or to one version of PostgreSQL.
+var dumpNoise = regexp.MustCompile(`(?m)^(--.*|\\.*|SET \w+_timeout = 0;|)\n`)
+
+// TestBackupMakeDump is the tool that makes a kept dump. Without -make-dump it leaves nothing
+// behind, and shows that the tool still fills every table.
+func TestBackupMakeDump(t *testing.T) {
+	t.Parallel()
+	s, dir := sitetest.New(t, sim.Options{Hosts: 7, DPUs: 1, FactoryPasswords: true, Seed: 1}), t.TempDir()
+	write := func(name string, content []byte) { s.Must(os.WriteFile(filepath.Join(dir, name), content, 0o644)) }
+	models, err := sim.WriteFirmware(filepath.Join(dir, "firmware"))
+	s.Must(err)
+	write("muster.toml", []byte(dumpSettings+strings.ReplaceAll(models, dir+"/", "")))
+	s.Must(secrets.Generate(filepath.Join(dir, "throw-away.key")))
+	useKeptSettings(s, dir)
+	write("dump.sql", dumpNoise.ReplaceAll(dumpInMidWay(t, s), nil))
+
+	s.Stop()
+	openKeptDump(t, s, dir)
+	all := readSite(t, s)
+	for _, b := range s.Fleet.BMCs() {
+		if b.Stats().PasswordChanges > 0 {
+			request := "POST /api/v1/endpoints/" + b.MAC.String() + "/reveal-login"
+			if all[request] = (apiClient{t, s}).object(http.StatusOK, request); all[request]["password"] != b.Password() {
+				t.Errorf("the dump lacks the password of %s", b.MAC)
+			}
+		}
+	}
+	// One answer to a line keeps the file small, and a change in it easy to find.
+	text, err := json.Marshal(all)
+	s.Must(err)
+	write("answers.json", append(regexp.MustCompile(`"(GET|POST) /`).ReplaceAll(text, []byte("\n$0")), '\n'))
+
+	if *makeDump == "" || t.Failed() {
+		return
+	}
+	to := filepath.Join(keptDumps, filepath.Base(*makeDump))
+	if filepath.Base(to) == "unreleased" {
+		s.Must(os.RemoveAll(to))
+	}
+	s.Must(os.RemoveAll(filepath.Join(dir, "firmware")))
+	if _, err := os.Stat(to); err == nil {
+		t.Fatalf("%s exists, and a released dump is never made again", to)
+	}
+	s.Must(os.CopyFS(to, os.DirFS(dir)))
+}
+
+// dumpInMidWay stops each host at another point of its way, and dumps a moment at which no table is empty.
+func dumpInMidWay(t *testing.T, s *sitetest.Site) []byte {
+	hosts := s.Fleet.Hosts()
+	updated, skewed, booting, resetting, queued, silent, absent := hosts[0], hosts[1], hosts[2], hosts[3], hosts[4], hosts[5], hosts[6]
+	updated.DPUs[0].SetOldFirmware()
+	skewed.SetClockSkew(time.Hour)
+	booting.SetFaults(sim.Faults{NeverBoots: true})
+	for _, b := range []*sim.BMC{resetting, queued, silent, absent} {
+		b.SetFaults(sim.Faults{Unplugged: true})
+	}
+	nats := linkToNATS(t, s)
+	nats.startThrough(&s.Settings.NATS.URL, func() { s.Begin(func(_ *sim.BMC, e sitetest.Entry) { e["rack_id"] = "a1" }) })
+	s.AwaitState(site.StateReady, updated, skewed)
+	s.AwaitReason(skewed, reason.ClockSkew)
+	s.Await("a host is booting", func() bool { return booting.Stats().PowerActions > 0 })
+
+	resetting.SetOldFirmware()
+	resetting.SetFaults(sim.Faults{ResetTime: time.Hour})
+	s.Await("a flash is under way", func() bool { return resetting.Stats().Flashes > 0 })
+	queued.SetOldFirmware()
+	queued.SetFaults(sim.Faults{})
+	awaitSQLTruth(s, `EXISTS (SELECT FROM gate_waiters)`)
+	s.Await("the claimed DPUs have the site password", func() bool {
+		return resetting.DPUs[0].Stats().PasswordChanges == 2 && queued.DPUs[0].Stats().PasswordChanges == 2
+	})
+	s.AwaitQuiet()
+	nats.cut()
+	silent.SetFaults(sim.Faults{Hang: true})
+	awaitSQLTruth(s, `EXISTS (SELECT FROM claims WHERE mac = '`+silent.MAC.String()+`')`)
+
+	_, err := s.Import(t.Context(), "racks.json", []byte(`{"expected_racks": [{"rack_id": "a1", "metadata": {"name": "Rack A1"}}]}`), site.ImportOptions{})
+	s.Must(err)
+	conn := s.SQL()
+	tables := scanSQL[[]string](t, conn, `SELECT array_agg(tablename::text) FROM pg_tables WHERE schemaname = 'public'`)
+	// Deltas are folded within seconds. These two cancel out, and only this snapshot need see them.
+	s.Await("the deltas are in a snapshot", func() bool {
+		execSQL(t, conn, `ROLLBACK`)
+		execSQL(t, conn, `INSERT INTO count_deltas SELECT 'expected', 'host', '', '', unnest('{1, -1}'::int[])`)
+		execSQL(t, conn, `BEGIN ISOLATION LEVEL REPEATABLE READ`)
+		return scanSQL[bool](t, conn, `SELECT EXISTS (TABLE count_deltas)`)
+	})
+	for _, table := range tables {
+		if !scanSQL[bool](t, conn, `SELECT EXISTS (TABLE `+table+`)`) {
+			t.Errorf("the table %s is empty: have this test fill it", table)
+		}
+	}
+	return runPostgresTool(t, s, nil, "pg_dump", "--inserts", "--rows-per-insert=1000", "--no-owner", "--no-privileges", "--no-comments",
+		"--snapshot", scanSQL[string](t, conn, `SELECT pg_export_snapshot()`))
+}

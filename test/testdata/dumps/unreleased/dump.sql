@@ -1,0 +1,771 @@
+SET client_encoding = 'UTF8';
+SET standard_conforming_strings = on;
+SELECT pg_catalog.set_config('search_path', '', false);
+SET check_function_bodies = false;
+SET xmloption = content;
+SET client_min_messages = warning;
+SET row_security = off;
+CREATE FUNCTION public.count_addresses() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$BEGIN IF TG_OP = 'INSERT' THEN INSERT INTO count_deltas SELECT 'addresses', a, b, c, sum(n) FROM (SELECT segment, ''::text, ''::text, 1 FROM new_rows) d (a, b, c, n) GROUP BY a, b, c HAVING sum(n) <> 0; ELSIF TG_OP = 'DELETE' THEN INSERT INTO count_deltas SELECT 'addresses', a, b, c, sum(n) FROM (SELECT segment, ''::text, ''::text, -1 FROM old_rows) d (a, b, c, n) GROUP BY a, b, c HAVING sum(n) <> 0; ELSE INSERT INTO count_deltas SELECT 'addresses', a, b, c, sum(n) FROM (SELECT segment, ''::text, ''::text, 1 FROM new_rows UNION ALL SELECT segment, ''::text, ''::text, -1 FROM old_rows) d (a, b, c, n) GROUP BY a, b, c HAVING sum(n) <> 0; END IF; RETURN NULL; END$$;
+CREATE FUNCTION public.count_alerts() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$BEGIN IF TG_OP = 'INSERT' THEN INSERT INTO count_deltas SELECT 'alerts', a, b, c, sum(n) FROM (SELECT '', ''::text, reason::text, 1 FROM new_rows) d (a, b, c, n) GROUP BY a, b, c HAVING sum(n) <> 0; ELSIF TG_OP = 'DELETE' THEN INSERT INTO count_deltas SELECT 'alerts', a, b, c, sum(n) FROM (SELECT '', ''::text, reason::text, -1 FROM old_rows) d (a, b, c, n) GROUP BY a, b, c HAVING sum(n) <> 0; ELSE INSERT INTO count_deltas SELECT 'alerts', a, b, c, sum(n) FROM (SELECT '', ''::text, reason::text, 1 FROM new_rows UNION ALL SELECT '', ''::text, reason::text, -1 FROM old_rows) d (a, b, c, n) GROUP BY a, b, c HAVING sum(n) <> 0; END IF; RETURN NULL; END$$;
+CREATE FUNCTION public.count_expected() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$BEGIN IF TG_OP = 'INSERT' THEN INSERT INTO count_deltas SELECT 'expected', a, b, c, sum(n) FROM (SELECT kind, ''::text, ''::text, 1 FROM new_rows) d (a, b, c, n) GROUP BY a, b, c HAVING sum(n) <> 0; ELSIF TG_OP = 'DELETE' THEN INSERT INTO count_deltas SELECT 'expected', a, b, c, sum(n) FROM (SELECT kind, ''::text, ''::text, -1 FROM old_rows) d (a, b, c, n) GROUP BY a, b, c HAVING sum(n) <> 0; ELSE INSERT INTO count_deltas SELECT 'expected', a, b, c, sum(n) FROM (SELECT kind, ''::text, ''::text, 1 FROM new_rows UNION ALL SELECT kind, ''::text, ''::text, -1 FROM old_rows) d (a, b, c, n) GROUP BY a, b, c HAVING sum(n) <> 0; END IF; RETURN NULL; END$$;
+CREATE FUNCTION public.count_machines() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$BEGIN IF TG_OP = 'INSERT' THEN INSERT INTO count_deltas SELECT 'machines', a, b, c, sum(n) FROM (SELECT kind, CASE WHEN ready_at IS NULL THEN 'created' ELSE 'ready' END::text, ''::text, 1 FROM new_rows) d (a, b, c, n) GROUP BY a, b, c HAVING sum(n) <> 0; ELSIF TG_OP = 'DELETE' THEN INSERT INTO count_deltas SELECT 'machines', a, b, c, sum(n) FROM (SELECT kind, CASE WHEN ready_at IS NULL THEN 'created' ELSE 'ready' END::text, ''::text, -1 FROM old_rows) d (a, b, c, n) GROUP BY a, b, c HAVING sum(n) <> 0; ELSE INSERT INTO count_deltas SELECT 'machines', a, b, c, sum(n) FROM (SELECT kind, CASE WHEN ready_at IS NULL THEN 'created' ELSE 'ready' END::text, ''::text, 1 FROM new_rows UNION ALL SELECT kind, CASE WHEN ready_at IS NULL THEN 'created' ELSE 'ready' END::text, ''::text, -1 FROM old_rows) d (a, b, c, n) GROUP BY a, b, c HAVING sum(n) <> 0; END IF; RETURN NULL; END$$;
+CREATE FUNCTION public.count_pool_values() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$BEGIN IF TG_OP = 'INSERT' THEN INSERT INTO count_deltas SELECT 'pool_values', a, b, c, sum(n) FROM (SELECT pool, ''::text, ''::text, 1 FROM new_rows) d (a, b, c, n) GROUP BY a, b, c HAVING sum(n) <> 0; ELSIF TG_OP = 'DELETE' THEN INSERT INTO count_deltas SELECT 'pool_values', a, b, c, sum(n) FROM (SELECT pool, ''::text, ''::text, -1 FROM old_rows) d (a, b, c, n) GROUP BY a, b, c HAVING sum(n) <> 0; ELSE INSERT INTO count_deltas SELECT 'pool_values', a, b, c, sum(n) FROM (SELECT pool, ''::text, ''::text, 1 FROM new_rows UNION ALL SELECT pool, ''::text, ''::text, -1 FROM old_rows) d (a, b, c, n) GROUP BY a, b, c HAVING sum(n) <> 0; END IF; RETURN NULL; END$$;
+CREATE FUNCTION public.count_progress() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$BEGIN IF TG_OP = 'INSERT' THEN INSERT INTO count_deltas SELECT 'progress', a, b, c, sum(n) FROM (SELECT phase, state::text, reason::text, 1 FROM new_rows) d (a, b, c, n) GROUP BY a, b, c HAVING sum(n) <> 0; ELSIF TG_OP = 'DELETE' THEN INSERT INTO count_deltas SELECT 'progress', a, b, c, sum(n) FROM (SELECT phase, state::text, reason::text, -1 FROM old_rows) d (a, b, c, n) GROUP BY a, b, c HAVING sum(n) <> 0; ELSE INSERT INTO count_deltas SELECT 'progress', a, b, c, sum(n) FROM (SELECT phase, state::text, reason::text, 1 FROM new_rows UNION ALL SELECT phase, state::text, reason::text, -1 FROM old_rows) d (a, b, c, n) GROUP BY a, b, c HAVING sum(n) <> 0; END IF; RETURN NULL; END$$;
+CREATE PROCEDURE public.count_rows(IN tab text, IN name_sql text, IN state_sql text, IN reason_sql text)
+    LANGUAGE plpgsql
+    AS $$
+DECLARE
+    head    text := format('INSERT INTO count_deltas SELECT %L, a, b, c, sum(n) FROM (', tab);
+    tail    text := ') d (a, b, c, n) GROUP BY a, b, c HAVING sum(n) <> 0;';
+    added   text := format('SELECT %s, %s::text, %s::text, 1 FROM new_rows', name_sql, state_sql, reason_sql);
+    removed text := format('SELECT %s, %s::text, %s::text, -1 FROM old_rows', name_sql, state_sql, reason_sql);
+    fn      text := 'count_' || tab;
+BEGIN
+    EXECUTE format('CREATE FUNCTION %I() RETURNS trigger LANGUAGE plpgsql AS %L', fn, format(
+        'BEGIN IF TG_OP = ''INSERT'' THEN %s ELSIF TG_OP = ''DELETE'' THEN %s ELSE %s END IF; RETURN NULL; END',
+        head || added || tail, head || removed || tail, head || added || ' UNION ALL ' || removed || tail));
+    EXECUTE format('CREATE TRIGGER count_inserts AFTER INSERT ON %I REFERENCING NEW TABLE AS new_rows EXECUTE FUNCTION %I()', tab, fn);
+    EXECUTE format('CREATE TRIGGER count_deletes AFTER DELETE ON %I REFERENCING OLD TABLE AS old_rows EXECUTE FUNCTION %I()', tab, fn);
+    EXECUTE format('CREATE TRIGGER count_updates AFTER UPDATE ON %I REFERENCING OLD TABLE AS old_rows NEW TABLE AS new_rows EXECUTE FUNCTION %I()', tab, fn);
+END
+$$;
+SET default_tablespace = '';
+SET default_table_access_method = heap;
+CREATE TABLE public.addresses (
+    ip inet NOT NULL,
+    mac macaddr NOT NULL,
+    segment text NOT NULL,
+    state text NOT NULL,
+    reserved_by macaddr,
+    machine_id uuid,
+    offered_at timestamp with time zone NOT NULL,
+    leased_at timestamp with time zone,
+    expires_at timestamp with time zone,
+    reclaim_at timestamp with time zone,
+    vendor_class text DEFAULT ''::text NOT NULL,
+    circuit_id text DEFAULT ''::text NOT NULL,
+    CONSTRAINT addresses_check CHECK (((state = 'reserved'::text) = (reserved_by IS NOT NULL))),
+    CONSTRAINT addresses_state_check CHECK ((state = ANY (ARRAY['dynamic'::text, 'reserved'::text, 'set_aside'::text])))
+);
+CREATE TABLE public.alerts (
+    mac macaddr NOT NULL,
+    reason text NOT NULL,
+    detail text NOT NULL,
+    since timestamp with time zone NOT NULL
+);
+CREATE TABLE public.claims (
+    mac macaddr NOT NULL,
+    phase text NOT NULL,
+    token uuid NOT NULL,
+    expires_at timestamp with time zone NOT NULL
+)
+WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='5000', vacuum_truncate='false');
+CREATE TABLE public.count_deltas (
+    scope text NOT NULL,
+    name text NOT NULL,
+    state text NOT NULL,
+    reason text NOT NULL,
+    n bigint NOT NULL
+)
+WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='2000');
+ALTER TABLE ONLY public.count_deltas REPLICA IDENTITY FULL;
+CREATE TABLE public.counts (
+    scope text NOT NULL,
+    name text NOT NULL,
+    state text NOT NULL,
+    reason text NOT NULL,
+    n bigint NOT NULL
+)
+WITH (fillfactor='50');
+CREATE TABLE public.due (
+    phase text NOT NULL,
+    mac macaddr NOT NULL,
+    at timestamp with time zone NOT NULL,
+    cause text NOT NULL,
+    failures integer DEFAULT 0 NOT NULL,
+    CONSTRAINT due_cause_check CHECK ((cause = ANY (ARRAY['event'::text, 'timer'::text, 'recheck'::text])))
+)
+WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='5000', vacuum_truncate='false');
+ALTER TABLE ONLY public.due REPLICA IDENTITY FULL;
+CREATE TABLE public.endpoints (
+    mac macaddr NOT NULL,
+    kind text DEFAULT ''::text NOT NULL,
+    serial text DEFAULT ''::text NOT NULL,
+    oob_mac macaddr,
+    report jsonb,
+    firmware jsonb,
+    digest bytea,
+    explored_at timestamp with time zone,
+    failures integer DEFAULT 0 NOT NULL,
+    routine_at timestamp with time zone,
+    certificate text DEFAULT ''::text NOT NULL,
+    offered_certificate text DEFAULT ''::text NOT NULL,
+    disturbed_until timestamp with time zone
+)
+WITH (fillfactor='80');
+CREATE TABLE public.expected (
+    mac macaddr NOT NULL,
+    kind text NOT NULL,
+    serial text NOT NULL,
+    name text NOT NULL,
+    rack text NOT NULL,
+    entry jsonb NOT NULL,
+    username text NOT NULL,
+    password bytea NOT NULL,
+    paused boolean DEFAULT false NOT NULL
+);
+CREATE TABLE public.explored_managed_hosts (
+    mac macaddr NOT NULL,
+    reason text NOT NULL,
+    pairing jsonb NOT NULL
+)
+WITH (fillfactor='70');
+CREATE TABLE public.free_spans (
+    pool text NOT NULL,
+    first bigint NOT NULL,
+    last bigint NOT NULL
+);
+CREATE TABLE public.free_values (
+    pool text NOT NULL,
+    value bigint NOT NULL
+)
+WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='5000', vacuum_truncate='false');
+CREATE TABLE public.gate_slots (
+    gate text NOT NULL,
+    slot integer NOT NULL,
+    holder macaddr,
+    phase text DEFAULT ''::text NOT NULL,
+    free_at timestamp with time zone NOT NULL
+);
+CREATE TABLE public.gate_waiters (
+    mac macaddr NOT NULL,
+    phase text NOT NULL,
+    gate text NOT NULL,
+    size integer NOT NULL,
+    since timestamp with time zone NOT NULL
+);
+CREATE TABLE public.goose_db_version (
+    id integer NOT NULL,
+    version_id bigint NOT NULL,
+    is_applied boolean NOT NULL,
+    tstamp timestamp without time zone DEFAULT now() NOT NULL
+);
+ALTER TABLE public.goose_db_version ALTER COLUMN id ADD GENERATED BY DEFAULT AS IDENTITY (
+    SEQUENCE NAME public.goose_db_version_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+CREATE TABLE public.history (
+    id bigint NOT NULL,
+    mac macaddr NOT NULL,
+    at timestamp with time zone NOT NULL,
+    phase text NOT NULL,
+    what text NOT NULL,
+    detail text NOT NULL
+);
+ALTER TABLE public.history ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME public.history_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+CREATE TABLE public.interfaces (
+    machine_id uuid NOT NULL,
+    mac macaddr NOT NULL,
+    role text NOT NULL,
+    CONSTRAINT interfaces_role_check CHECK ((role = ANY (ARRAY['bmc'::text, 'oob'::text, 'boot'::text, 'data'::text, 'dormant'::text])))
+);
+CREATE TABLE public.logins (
+    mac macaddr NOT NULL,
+    state jsonb NOT NULL
+)
+WITH (fillfactor='70');
+CREATE TABLE public.machines (
+    id uuid NOT NULL,
+    kind text NOT NULL,
+    serial text NOT NULL,
+    bmc_mac macaddr NOT NULL,
+    host_id uuid,
+    name text NOT NULL,
+    rack text NOT NULL,
+    details jsonb NOT NULL,
+    created_at timestamp with time zone NOT NULL,
+    ready_at timestamp with time zone,
+    CONSTRAINT machines_check CHECK (((host_id IS NULL) OR (kind = 'dpu'::text)))
+)
+WITH (fillfactor='70');
+CREATE TABLE public.outbox (
+    id bigint NOT NULL,
+    subject text NOT NULL,
+    macs macaddr[] NOT NULL,
+    machine_ids uuid[] NOT NULL,
+    at timestamp with time zone NOT NULL
+)
+WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='2000', vacuum_truncate='false');
+ALTER TABLE public.outbox ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME public.outbox_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+CREATE TABLE public.pairing_facts (
+    mac macaddr NOT NULL,
+    facts jsonb NOT NULL
+)
+WITH (fillfactor='70');
+CREATE TABLE public.pool_values (
+    pool text NOT NULL,
+    value bigint NOT NULL,
+    machine_id uuid NOT NULL
+);
+CREATE TABLE public.progress (
+    mac macaddr NOT NULL,
+    phase text NOT NULL,
+    state text NOT NULL,
+    reason text DEFAULT ''::text NOT NULL,
+    detail text DEFAULT ''::text NOT NULL,
+    entered_at timestamp with time zone NOT NULL,
+    started_at timestamp with time zone,
+    left_at timestamp with time zone,
+    since timestamp with time zone NOT NULL,
+    CONSTRAINT progress_check CHECK (((state <> 'blocked'::text) OR (reason <> ''::text))),
+    CONSTRAINT progress_state_check CHECK ((state = ANY (ARRAY['pending'::text, 'blocked'::text, 'done'::text, 'skipped'::text])))
+)
+WITH (fillfactor='80');
+CREATE TABLE public.racks (
+    id text NOT NULL,
+    entry jsonb NOT NULL
+);
+CREATE TABLE public.rollouts (
+    id text NOT NULL,
+    description text NOT NULL,
+    successes integer NOT NULL,
+    failures integer NOT NULL,
+    last_error text NOT NULL,
+    stopped boolean NOT NULL
+);
+CREATE TABLE public.serial_index (
+    serial text NOT NULL,
+    role text NOT NULL,
+    mac macaddr NOT NULL
+);
+CREATE TABLE public.settings (
+    name text NOT NULL,
+    value text NOT NULL
+);
+CREATE TABLE public.steps (
+    mac macaddr NOT NULL,
+    phase text NOT NULL,
+    state jsonb NOT NULL,
+    cleared boolean DEFAULT false NOT NULL
+)
+WITH (fillfactor='50');
+INSERT INTO public.addresses VALUES
+	('127.64.0.2', '5c:3c:00:10:f9:40', 'oob', 'dynamic', NULL, NULL, '2026-12-25 04:29:11.324233+00', '2026-12-25 04:29:11.626263+00', '2026-12-25 05:29:11.626263+00', '2026-12-25 05:29:11.626263+00', 'NVIDIA/BF/BMC', 'leaf1:swp4'),
+	('127.64.0.3', '5c:3c:00:81:25:98', 'oob', 'dynamic', NULL, NULL, '2026-12-25 04:29:11.324233+00', '2026-12-25 04:29:11.626263+00', '2026-12-25 05:29:11.626263+00', '2026-12-25 05:29:11.626263+00', 'iDRAC', 'leaf1:swp6'),
+	('127.64.0.4', '5c:3c:00:8d:55:70', 'oob', 'dynamic', NULL, NULL, '2026-12-25 04:29:11.323912+00', '2026-12-25 04:29:11.687323+00', '2026-12-25 05:29:11.687323+00', '2026-12-25 05:29:11.687323+00', 'NVIDIA/BF/BMC', 'leaf1:swp10'),
+	('127.64.0.5', '5c:3c:00:f8:09:b8', 'oob', 'dynamic', NULL, NULL, '2026-12-25 04:29:11.332438+00', '2026-12-25 04:29:12.451404+00', '2026-12-25 05:29:12.451404+00', '2026-12-25 05:29:12.451404+00', 'NVIDIA/BF/BMC', 'leaf1:swp1'),
+	('127.64.0.6', '5c:3c:00:2b:08:50', 'oob', 'dynamic', NULL, NULL, '2026-12-25 04:29:11.332438+00', '2026-12-25 04:29:12.451404+00', '2026-12-25 05:29:12.451404+00', '2026-12-25 05:29:12.451404+00', 'NVIDIA/BF/BMC', 'leaf1:swp2'),
+	('127.64.0.7', '5c:3c:00:6d:2d:28', 'oob', 'dynamic', NULL, NULL, '2026-12-25 04:29:11.332438+00', '2026-12-25 04:29:12.451404+00', '2026-12-25 05:29:12.451404+00', '2026-12-25 05:29:12.451404+00', 'NVIDIA/BF/BMC', 'leaf1:swp3'),
+	('127.64.0.9', '5c:3c:00:0d:1a:a0', 'oob', 'dynamic', NULL, NULL, '2026-12-25 04:29:11.332438+00', '2026-12-25 04:29:12.451404+00', '2026-12-25 05:29:12.451404+00', '2026-12-25 05:29:12.451404+00', 'iDRAC', 'leaf1:swp7'),
+	('127.64.0.10', '5c:3c:00:cd:26:f8', 'oob', 'dynamic', NULL, NULL, '2026-12-25 04:29:11.332438+00', '2026-12-25 04:29:12.451404+00', '2026-12-25 05:29:12.451404+00', '2026-12-25 05:29:12.451404+00', 'iDRAC', 'leaf1:swp8'),
+	('127.64.0.11', '5c:3c:00:14:9b:f8', 'oob', 'dynamic', NULL, NULL, '2026-12-25 04:29:11.332438+00', '2026-12-25 04:29:12.451404+00', '2026-12-25 05:29:12.451404+00', '2026-12-25 05:29:12.451404+00', 'NVIDIA/BF/BMC', 'leaf1:swp9'),
+	('127.64.0.8', '5c:3c:00:8d:25:40', 'oob', 'dynamic', NULL, NULL, '2026-12-25 04:29:11.332438+00', '2026-12-25 04:29:12.451404+00', '2026-12-25 05:29:14.818333+00', '2026-12-25 05:29:14.818333+00', 'NVIDIA/BF/BMC', 'leaf1:swp5'),
+	('127.65.0.2', '5c:3c:00:f8:09:ba', 'admin', 'dynamic', NULL, 'c5347b2e-8d8d-50f5-b430-862be960248d', '2026-12-25 04:29:14.706945+00', NULL, NULL, NULL, '', ''),
+	('127.65.0.3', '5c:3c:00:8d:55:72', 'admin', 'dynamic', NULL, '54072d5b-9049-5c7d-b18c-a2f405987a94', '2026-12-25 04:29:14.91803+00', NULL, NULL, NULL, '', ''),
+	('127.65.0.4', '5c:3c:00:8d:25:42', 'admin', 'dynamic', NULL, '56356678-42f0-5a09-b257-b6127f49676e', '2026-12-25 04:29:15.70673+00', NULL, NULL, NULL, '', ''),
+	('127.64.0.12', '5c:3c:00:4d:2c:98', 'oob', 'dynamic', NULL, NULL, '2026-12-25 04:29:17.461943+00', '2026-12-25 04:29:17.48523+00', '2026-12-25 05:29:17.48523+00', '2026-12-25 05:29:17.48523+00', 'iDRAC', 'leaf1:swp11'),
+	('127.64.0.13', '5c:3c:00:cd:3d:70', 'oob', 'dynamic', NULL, NULL, '2026-12-25 04:29:17.994692+00', '2026-12-25 04:29:18.004605+00', '2026-12-25 05:29:18.004605+00', '2026-12-25 05:29:18.004605+00', 'iDRAC', 'leaf1:swp12'),
+	('127.64.0.14', '5c:3c:00:39:41:b8', 'oob', 'dynamic', NULL, NULL, '2026-12-25 04:29:18.380915+00', '2026-12-25 04:29:18.398319+00', '2026-12-25 05:29:18.398319+00', '2026-12-25 05:29:18.398319+00', 'iDRAC', 'leaf1:swp13');
+INSERT INTO public.alerts VALUES
+	('5c:3c:00:cd:26:f8', 'clock_skew', 'the BMC''s clock is 60 minutes ahead', '2026-12-25 04:29:13.743713+00'),
+	('5c:3c:00:4d:2c:98', 'firmware_outdated', 'bmc is at 6.00.30.00, below 6.10.80.00; uefi is at 1.8.2, below 1.10.2', '2026-12-25 04:29:17.816045+00'),
+	('5c:3c:00:cd:3d:70', 'firmware_outdated', 'bmc is at 6.00.30.00, below 6.10.80.00; uefi is at 1.8.2, below 1.10.2', '2026-12-25 04:29:18.062408+00');
+INSERT INTO public.claims VALUES
+	('5c:3c:00:39:41:b8', 'exploration', 'd49e84bb-4e4a-4ff2-bb02-ba5fcd79bd33', '2026-12-25 04:29:38.521724+00');
+INSERT INTO public.count_deltas VALUES
+	('expected', 'host', '', '', 1),
+	('expected', 'host', '', '', -1);
+INSERT INTO public.counts VALUES
+	('expected', 'host', '', '', 7),
+	('progress', 'identification', 'blocked', 'dpu_not_found', 0),
+	('alerts', '', '', 'clock_skew', 1),
+	('progress', 'creation', 'done', '', 6),
+	('progress', 'init', 'pending', 'awaiting_dpus', 0),
+	('progress', 'preingestion', 'pending', 'awaiting_report', 0),
+	('progress', 'creation', 'pending', '', 0),
+	('progress', 'init', 'pending', 'configuring', 0),
+	('progress', 'identification', 'done', '', 6),
+	('pool_values', 'lo-ip', '', '', 3),
+	('progress', 'init', 'pending', '', 0),
+	('machines', 'dpu', 'created', '', 0),
+	('progress', 'identification', 'pending', 'awaiting_preingestion', 0),
+	('addresses', 'admin', '', '', 3),
+	('machines', 'dpu', 'ready', '', 3),
+	('progress', 'init', 'pending', 'booting', 1),
+	('progress', 'dhcp', 'done', '', 13),
+	('progress', 'preingestion', 'pending', '', 0),
+	('progress', 'exploration', 'done', '', 12),
+	('progress', 'identification', 'pending', 'awaiting_host', 2),
+	('machines', 'host', 'created', '', 1),
+	('progress', 'preingestion', 'pending', 'awaiting_login', 0),
+	('alerts', '', '', 'firmware_outdated', 2),
+	('progress', 'exploration', 'pending', '', 1),
+	('progress', 'identification', 'pending', '', 0),
+	('progress', 'preingestion', 'pending', 'updating_firmware', 1),
+	('addresses', 'oob', '', '', 13),
+	('progress', 'preingestion', 'pending', 'firmware_queue', 1),
+	('progress', 'preingestion', 'blocked', 'dpu_unclaimed', 2),
+	('machines', 'host', 'ready', '', 2),
+	('progress', 'dhcp', 'pending', 'awaiting_dhcp', 1),
+	('progress', 'init', 'done', '', 5),
+	('progress', 'preingestion', 'done', '', 8);
+INSERT INTO public.due VALUES
+	('preingestion', '5c:3c:00:4d:2c:98', '2026-12-25 04:29:23.88709+00', 'timer', 0),
+	('init', '5c:3c:00:81:25:98', '2026-12-25 04:29:24.268538+00', 'timer', 0);
+INSERT INTO public.endpoints VALUES
+	('5c:3c:00:81:25:98', 'host', 'CNSIM00Z71095K', NULL, '{"sku": "Z71095K", "dpus": [{"id": "177-0", "serial": "MT26SZ71W09P", "chassis": "System.Embedded.1", "part_number": "900-9D3B6-00CV-AA0"}], "kind": "host", "nics": [{"id": "NIC.Embedded.1-1-1", "mac": "5c:3c:00:81:25:99", "uefi_path": "PciRoot(0x0)/Pci(0x1C,0x5)/Pci(0x0,0x0)"}, {"id": "NIC.Embedded.2-1-1", "mac": "5c:3c:00:81:25:9a", "uefi_path": "PciRoot(0x0)/Pci(0x1C,0x5)/Pci(0x0,0x1)"}, {"id": "NIC.Integrated.1-1-1", "mac": "5c:3c:00:81:25:9b", "link_up": true, "uefi_path": "PciRoot(0x2)/Pci(0x4,0x0)/Pci(0x0,0x0)"}, {"id": "NIC.Integrated.1-2-1", "mac": "5c:3c:00:81:25:9c", "uefi_path": "PciRoot(0x2)/Pci(0x4,0x0)/Pci(0x0,0x1)"}, {"id": "NIC.Slot.5-1", "mac": "5c:3c:00:f8:09:ba", "uefi_path": "PciRoot(0x8)/Pci(0x2,0x0)/Pci(0x0,0x0)/MAC(5C3C00F809BA,0x1)"}], "model": "PowerEdge R750", "power": "on", "serial": "CNSIM00Z71095K", "vendor": "Dell Inc.", "bmc_mac": "5c:3c:00:81:25:98", "warnings": [], "host_macs": ["5c:3c:00:81:25:99", "5c:3c:00:81:25:9a", "5c:3c:00:81:25:9b", "5c:3c:00:81:25:9c", "5c:3c:00:f8:09:ba"], "system_id": "System.Embedded.1", "chassis_id": "System.Embedded.1", "manager_id": "iDRAC.Embedded.1", "part_number": "0SIM75A01", "system_path": "/redfish/v1/Systems/System.Embedded.1", "bmc_firmware": "7.10.50.00", "manager_path": "/redfish/v1/Managers/iDRAC.Embedded.1", "pcie_devices": [{"id": "177-0", "serial": "MT26SZ71W09P", "chassis": "System.Embedded.1", "part_number": "900-9D3B6-00CV-AA0"}, {"id": "228-0", "serial": "P1001Z71095K", "chassis": "System.Embedded.1", "part_number": "0SIMNV"}, {"id": "229-0", "serial": "P1002Z71095K", "chassis": "System.Embedded.1", "part_number": "0SIMNV"}, {"id": "230-0", "serial": "P1003Z71095K", "chassis": "System.Embedded.1", "part_number": "0SIMNV"}, {"id": "49-0", "serial": "P1000Z71095K", "chassis": "System.Embedded.1", "part_number": "0SIM25"}], "chassis_serial": "CNSIM00Z71095K", "chassis_devices": [{"id": "NIC.Integrated.1", "serial": "P1000Z71095K", "chassis": "System.Embedded.1", "part_number": "0SIM25"}, {"id": "NIC.Slot.5", "serial": "MT26SZ71W09P", "chassis": "System.Embedded.1", "part_number": "900-9D3B6-00CV-AA0"}], "clock_skew_seconds": 0}', '[{"id": "Current-1101-3.72__RAID.Backplane.Firmware.1", "version": "3.72"}, {"id": "Current-1102-22.31.13.70__NIC.Integrated.1-1-1", "version": "22.31.13.70"}, {"id": "Current-1102-22.31.13.70__NIC.Integrated.1-2-1", "version": "22.31.13.70"}, {"id": "Current-1103-22.31.6__NIC.Embedded.1-1-1", "version": "22.31.6"}, {"id": "Current-1103-22.31.6__NIC.Embedded.2-1-1", "version": "22.31.6"}, {"id": "Current-159-1.14.1__BIOS.Setup.1-1", "version": "1.14.1"}, {"id": "Installed-0-2.3.0__Disk.Bay.0:Enclosure.Internal.0-1", "version": "2.3.0"}, {"id": "Installed-0-2.3.0__Disk.Bay.1:Enclosure.Internal.0-1", "version": "2.3.0"}, {"id": "Installed-0-2.3.0__Disk.Bay.2:Enclosure.Internal.0-1", "version": "2.3.0"}, {"id": "Installed-0-20.39.10.02__InfiniBand.Slot.7-1", "version": "20.39.10.02"}, {"id": "Installed-0-20.39.10.02__InfiniBand.Slot.7-2", "version": "20.39.10.02"}, {"id": "Installed-0-32.43.10.14__NIC.Slot.5-1", "version": "32.43.10.14"}, {"id": "Installed-1101-3.72__RAID.Backplane.Firmware.1", "version": "3.72"}, {"id": "Installed-1102-22.31.13.70__NIC.Integrated.1-1-1", "version": "22.31.13.70"}, {"id": "Installed-1102-22.31.13.70__NIC.Integrated.1-2-1", "version": "22.31.13.70"}, {"id": "Installed-1103-22.31.6__NIC.Embedded.1-1-1", "version": "22.31.6"}, {"id": "Installed-1103-22.31.6__NIC.Embedded.2-1-1", "version": "22.31.6"}, {"id": "Installed-1104-5.1.0__ServiceModule.Embedded.1", "version": "5.1.0"}, {"id": "Installed-1105-7.2.3.1__TPM.Integrated.1-1", "version": "7.2.3.1"}, {"id": "Installed-1106-00.1B.53__PSU.Slot.1", "version": "00.1B.53"}, {"id": "Installed-1106-00.1B.53__PSU.Slot.2", "version": "00.1B.53"}, {"id": "Installed-1107-23.03.04__DriverPack.Embedded.1:LC.Embedded.1", "version": "23.03.04"}, {"id": "Installed-1108-4301A74__Diagnostics.Embedded.1:LC.Embedded.1", "version": "4301A74"}, {"id": "Installed-1109-1.1.1__CPLD.Embedded.1", "version": "1.1.1"}, {"id": "Installed-1110-7.10.50.00__USC.Embedded.1:LC.Embedded.1", "version": "7.10.50.00"}, {"id": "Installed-159-1.14.1__BIOS.Setup.1-1", "version": "1.14.1"}, {"id": "Installed-25227-7.10.50.00__iDRAC.Embedded.1-1", "version": "7.10.50.00"}, {"id": "Previous-159-1.6.5__BIOS.Setup.1-1", "version": "1.6.5"}, {"id": "Previous-25227-5.10.50.00__iDRAC.Embedded.1-1", "version": "5.10.50.00"}]', '\x38b0bcee58def43759a24959fe78c858', '2026-12-25 04:29:12.188827+00', 0, '2026-12-25 04:29:12.677948+00', 'f19189e94408db5fa84f7d99c9ed0a83ec398f5733f05ba7526fa2715d93059a', '', NULL),
+	('5c:3c:00:10:f9:40', 'dpu', 'MT26SZ7047R8', '5c:3c:00:10:f9:41', '{"dpu": {"mode": "dpu", "pf_mac": "5c:3c:00:10:f9:42", "oob_mac": "5c:3c:00:10:f9:41", "generation": 3}, "sku": "900-9D3B6-00CV-AA0", "dpus": [], "kind": "dpu", "model": "Bluefield 3 SmartNIC Main Card", "power": "on", "serial": "MT26SZ7047R8", "vendor": "Nvidia", "bmc_mac": "5c:3c:00:10:f9:40", "warnings": [], "host_macs": [], "system_id": "Bluefield", "chassis_id": "Card1", "manager_id": "Bluefield_BMC", "part_number": "900-9D3B6-00CV-AA0", "system_path": "/redfish/v1/Systems/Bluefield", "bmc_firmware": "BF-24.10-17", "manager_path": "/redfish/v1/Managers/Bluefield_BMC", "chassis_serial": "MT26SZ7047R8", "clock_skew_seconds": 0}', '[{"id": "BMC_Firmware", "version": "BF-24.10-17"}, {"id": "Bluefield_FW_ERoT", "version": "00.02.0195.0000_n02"}, {"id": "DPU_ATF", "version": "v2.2(release):4.9.0-12"}, {"id": "DPU_BOARD", "version": "MT_0000000900"}, {"id": "DPU_BSP", "version": "4.9.0.13000"}, {"id": "DPU_NIC", "version": "32.43.1014"}, {"id": "DPU_NODE", "version": "5c3c:0003:0010:f943"}, {"id": "DPU_OFED", "version": "MLNX_OFED_LINUX-24.10-0.7.0"}, {"id": "DPU_OS", "version": "DOCA_2.9.0_BSP_4.9.0"}, {"id": "DPU_SYS_IMAGE", "version": "5c3c:0003:0010:f942"}, {"id": "DPU_UEFI", "version": "4.9.0-21"}, {"id": "golden_image_arm", "version": "absent"}, {"id": "golden_image_nic", "version": "absent"}]', '\xff12be26f78551d4ee915da965d18044', '2026-12-25 04:29:12.321975+00', 0, '2026-12-25 04:29:12.739237+00', 'f19189e94408db5fa84f7d99c9ed0a83ec398f5733f05ba7526fa2715d93059a', '', NULL),
+	('5c:3c:00:8d:55:70', 'dpu', 'MT26SZ713AME', '5c:3c:00:8d:55:71', '{"dpu": {"mode": "dpu", "pf_mac": "5c:3c:00:8d:55:72", "oob_mac": "5c:3c:00:8d:55:71", "generation": 3}, "sku": "900-9D3B6-00CV-AA0", "dpus": [], "kind": "dpu", "model": "Bluefield 3 SmartNIC Main Card", "power": "on", "serial": "MT26SZ713AME", "vendor": "Nvidia", "bmc_mac": "5c:3c:00:8d:55:70", "warnings": [], "host_macs": [], "system_id": "Bluefield", "chassis_id": "Card1", "manager_id": "Bluefield_BMC", "part_number": "900-9D3B6-00CV-AA0", "system_path": "/redfish/v1/Systems/Bluefield", "bmc_firmware": "BF-24.10-17", "manager_path": "/redfish/v1/Managers/Bluefield_BMC", "chassis_serial": "MT26SZ713AME", "clock_skew_seconds": 0}', '[{"id": "BMC_Firmware", "version": "BF-24.10-17"}, {"id": "Bluefield_FW_ERoT", "version": "00.02.0195.0000_n02"}, {"id": "DPU_ATF", "version": "v2.2(release):4.9.0-12"}, {"id": "DPU_BOARD", "version": "MT_0000000900"}, {"id": "DPU_BSP", "version": "4.9.0.13000"}, {"id": "DPU_NIC", "version": "32.43.1014"}, {"id": "DPU_NODE", "version": "5c3c:0003:008d:5573"}, {"id": "DPU_OFED", "version": "MLNX_OFED_LINUX-24.10-0.7.0"}, {"id": "DPU_OS", "version": "DOCA_2.9.0_BSP_4.9.0"}, {"id": "DPU_SYS_IMAGE", "version": "5c3c:0003:008d:5572"}, {"id": "DPU_UEFI", "version": "4.9.0-21"}, {"id": "golden_image_arm", "version": "absent"}, {"id": "golden_image_nic", "version": "absent"}]', '\x5f07e650b1ea1f600a7ea53423400fc3', '2026-12-25 04:29:14.158844+00', 0, '2026-12-25 04:29:14.278338+00', 'f19189e94408db5fa84f7d99c9ed0a83ec398f5733f05ba7526fa2715d93059a', '', NULL),
+	('5c:3c:00:6d:2d:28', 'dpu', 'MT26SZ70T9D5', '5c:3c:00:6d:2d:29', '{"dpu": {"mode": "dpu", "pf_mac": "5c:3c:00:6d:2d:2a", "oob_mac": "5c:3c:00:6d:2d:29", "generation": 3}, "sku": "900-9D3B6-00CV-AA0", "dpus": [], "kind": "dpu", "model": "Bluefield 3 SmartNIC Main Card", "power": "on", "serial": "MT26SZ70T9D5", "vendor": "Nvidia", "bmc_mac": "5c:3c:00:6d:2d:28", "warnings": [], "host_macs": [], "system_id": "Bluefield", "chassis_id": "Card1", "manager_id": "Bluefield_BMC", "part_number": "900-9D3B6-00CV-AA0", "system_path": "/redfish/v1/Systems/Bluefield", "bmc_firmware": "BF-24.10-17", "manager_path": "/redfish/v1/Managers/Bluefield_BMC", "chassis_serial": "MT26SZ70T9D5", "clock_skew_seconds": 0}', '[{"id": "BMC_Firmware", "version": "BF-24.10-17"}, {"id": "Bluefield_FW_ERoT", "version": "00.02.0195.0000_n02"}, {"id": "DPU_ATF", "version": "v2.2(release):4.9.0-12"}, {"id": "DPU_BOARD", "version": "MT_0000000900"}, {"id": "DPU_BSP", "version": "4.9.0.13000"}, {"id": "DPU_NIC", "version": "32.43.1014"}, {"id": "DPU_NODE", "version": "5c3c:0003:006d:2d2b"}, {"id": "DPU_OFED", "version": "MLNX_OFED_LINUX-24.10-0.7.0"}, {"id": "DPU_OS", "version": "DOCA_2.9.0_BSP_4.9.0"}, {"id": "DPU_SYS_IMAGE", "version": "5c3c:0003:006d:2d2a"}, {"id": "DPU_UEFI", "version": "4.9.0-21"}, {"id": "golden_image_arm", "version": "absent"}, {"id": "golden_image_nic", "version": "absent"}]', '\xa629c9aa71fd9384e237488db1942318', '2026-12-25 04:29:12.6812+00', 0, '2026-12-25 04:29:13.055841+00', 'f19189e94408db5fa84f7d99c9ed0a83ec398f5733f05ba7526fa2715d93059a', '', NULL),
+	('5c:3c:00:8d:25:40', 'dpu', 'MT26SZ713958', '5c:3c:00:8d:25:41', '{"dpu": {"mode": "dpu", "pf_mac": "5c:3c:00:8d:25:42", "oob_mac": "5c:3c:00:8d:25:41", "generation": 3}, "sku": "900-9D3B6-00CV-AA0", "dpus": [], "kind": "dpu", "model": "Bluefield 3 SmartNIC Main Card", "power": "on", "serial": "MT26SZ713958", "vendor": "Nvidia", "bmc_mac": "5c:3c:00:8d:25:40", "warnings": [], "host_macs": [], "system_id": "Bluefield", "chassis_id": "Card1", "manager_id": "Bluefield_BMC", "part_number": "900-9D3B6-00CV-AA0", "system_path": "/redfish/v1/Systems/Bluefield", "bmc_firmware": "BF-24.10-17", "manager_path": "/redfish/v1/Managers/Bluefield_BMC", "chassis_serial": "MT26SZ713958", "clock_skew_seconds": 0}', '[{"id": "BMC_Firmware", "version": "BF-24.10-17"}, {"id": "Bluefield_FW_ERoT", "version": "00.02.0195.0000_n02"}, {"id": "DPU_ATF", "version": "v2.2(release):4.9.0-12"}, {"id": "DPU_BOARD", "version": "MT_0000000900"}, {"id": "DPU_BSP", "version": "4.9.0.13000"}, {"id": "DPU_NIC", "version": "32.43.1014"}, {"id": "DPU_NODE", "version": "5c3c:0003:008d:2543"}, {"id": "DPU_OFED", "version": "MLNX_OFED_LINUX-24.10-0.7.0"}, {"id": "DPU_OS", "version": "DOCA_2.9.0_BSP_4.9.0"}, {"id": "DPU_SYS_IMAGE", "version": "5c3c:0003:008d:2542"}, {"id": "DPU_UEFI", "version": "4.9.0-21"}, {"id": "golden_image_arm", "version": "absent"}, {"id": "golden_image_nic", "version": "absent"}]', '\x1a95485f1068e7ca7882a832800e71d7', '2026-12-25 04:29:15.38162+00', 0, '2026-12-25 04:29:15.443662+00', 'f19189e94408db5fa84f7d99c9ed0a83ec398f5733f05ba7526fa2715d93059a', '', '2026-12-25 04:59:14.683107+00'),
+	('5c:3c:00:14:9b:f8', 'dpu', 'MT26SZ7054TX', '5c:3c:00:14:9b:f9', '{"dpu": {"mode": "dpu", "pf_mac": "5c:3c:00:14:9b:fa", "oob_mac": "5c:3c:00:14:9b:f9", "generation": 3}, "sku": "900-9D3B6-00CV-AA0", "dpus": [], "kind": "dpu", "model": "Bluefield 3 SmartNIC Main Card", "power": "on", "serial": "MT26SZ7054TX", "vendor": "Nvidia", "bmc_mac": "5c:3c:00:14:9b:f8", "warnings": [], "host_macs": [], "system_id": "Bluefield", "chassis_id": "Card1", "manager_id": "Bluefield_BMC", "part_number": "900-9D3B6-00CV-AA0", "system_path": "/redfish/v1/Systems/Bluefield", "bmc_firmware": "BF-24.10-17", "manager_path": "/redfish/v1/Managers/Bluefield_BMC", "chassis_serial": "MT26SZ7054TX", "clock_skew_seconds": 0}', '[{"id": "BMC_Firmware", "version": "BF-24.10-17"}, {"id": "Bluefield_FW_ERoT", "version": "00.02.0195.0000_n02"}, {"id": "DPU_ATF", "version": "v2.2(release):4.9.0-12"}, {"id": "DPU_BOARD", "version": "MT_0000000900"}, {"id": "DPU_BSP", "version": "4.9.0.13000"}, {"id": "DPU_NIC", "version": "32.43.1014"}, {"id": "DPU_NODE", "version": "5c3c:0003:0014:9bfb"}, {"id": "DPU_OFED", "version": "MLNX_OFED_LINUX-24.10-0.7.0"}, {"id": "DPU_OS", "version": "DOCA_2.9.0_BSP_4.9.0"}, {"id": "DPU_SYS_IMAGE", "version": "5c3c:0003:0014:9bfa"}, {"id": "DPU_UEFI", "version": "4.9.0-21"}, {"id": "golden_image_arm", "version": "absent"}, {"id": "golden_image_nic", "version": "absent"}]', '\x3259b82f83e534634a36d76750ef434b', '2026-12-25 04:29:18.186066+00', 0, '2026-12-25 04:29:18.234344+00', 'f19189e94408db5fa84f7d99c9ed0a83ec398f5733f05ba7526fa2715d93059a', '', NULL),
+	('5c:3c:00:cd:26:f8', 'host', 'CNSIM00Z71K96X', NULL, '{"sku": "Z71K96X", "dpus": [{"id": "177-0", "serial": "MT26SZ713AME", "chassis": "System.Embedded.1", "part_number": "900-9D3B6-00CV-AA0"}], "kind": "host", "nics": [{"id": "NIC.Embedded.1-1-1", "mac": "5c:3c:00:cd:26:f9", "uefi_path": "PciRoot(0x0)/Pci(0x1C,0x5)/Pci(0x0,0x0)"}, {"id": "NIC.Embedded.2-1-1", "mac": "5c:3c:00:cd:26:fa", "uefi_path": "PciRoot(0x0)/Pci(0x1C,0x5)/Pci(0x0,0x1)"}, {"id": "NIC.Integrated.1-1-1", "mac": "5c:3c:00:cd:26:fb", "link_up": true, "uefi_path": "PciRoot(0x2)/Pci(0x4,0x0)/Pci(0x0,0x0)"}, {"id": "NIC.Integrated.1-2-1", "mac": "5c:3c:00:cd:26:fc", "uefi_path": "PciRoot(0x2)/Pci(0x4,0x0)/Pci(0x0,0x1)"}, {"id": "NIC.Slot.5-1", "mac": "5c:3c:00:8d:55:72", "uefi_path": "PciRoot(0x8)/Pci(0x2,0x0)/Pci(0x0,0x0)/MAC(5C3C008D5572,0x1)"}], "model": "PowerEdge R750", "power": "on", "serial": "CNSIM00Z71K96X", "vendor": "Dell Inc.", "bmc_mac": "5c:3c:00:cd:26:f8", "warnings": [], "host_macs": ["5c:3c:00:8d:55:72", "5c:3c:00:cd:26:f9", "5c:3c:00:cd:26:fa", "5c:3c:00:cd:26:fb", "5c:3c:00:cd:26:fc"], "system_id": "System.Embedded.1", "chassis_id": "System.Embedded.1", "manager_id": "iDRAC.Embedded.1", "part_number": "0SIM75A01", "system_path": "/redfish/v1/Systems/System.Embedded.1", "bmc_firmware": "7.10.50.00", "manager_path": "/redfish/v1/Managers/iDRAC.Embedded.1", "pcie_devices": [{"id": "177-0", "serial": "MT26SZ713AME", "chassis": "System.Embedded.1", "part_number": "900-9D3B6-00CV-AA0"}, {"id": "228-0", "serial": "P1001Z71K96X", "chassis": "System.Embedded.1", "part_number": "0SIMNV"}, {"id": "229-0", "serial": "P1002Z71K96X", "chassis": "System.Embedded.1", "part_number": "0SIMNV"}, {"id": "230-0", "serial": "P1003Z71K96X", "chassis": "System.Embedded.1", "part_number": "0SIMNV"}, {"id": "49-0", "serial": "P1000Z71K96X", "chassis": "System.Embedded.1", "part_number": "0SIM25"}], "chassis_serial": "CNSIM00Z71K96X", "chassis_devices": [{"id": "NIC.Integrated.1", "serial": "P1000Z71K96X", "chassis": "System.Embedded.1", "part_number": "0SIM25"}, {"id": "NIC.Slot.5", "serial": "MT26SZ713AME", "chassis": "System.Embedded.1", "part_number": "900-9D3B6-00CV-AA0"}], "clock_skew_seconds": 3600}', '[{"id": "Current-1101-3.72__RAID.Backplane.Firmware.1", "version": "3.72"}, {"id": "Current-1102-22.31.13.70__NIC.Integrated.1-1-1", "version": "22.31.13.70"}, {"id": "Current-1102-22.31.13.70__NIC.Integrated.1-2-1", "version": "22.31.13.70"}, {"id": "Current-1103-22.31.6__NIC.Embedded.1-1-1", "version": "22.31.6"}, {"id": "Current-1103-22.31.6__NIC.Embedded.2-1-1", "version": "22.31.6"}, {"id": "Current-159-1.14.1__BIOS.Setup.1-1", "version": "1.14.1"}, {"id": "Installed-0-2.3.0__Disk.Bay.0:Enclosure.Internal.0-1", "version": "2.3.0"}, {"id": "Installed-0-2.3.0__Disk.Bay.1:Enclosure.Internal.0-1", "version": "2.3.0"}, {"id": "Installed-0-2.3.0__Disk.Bay.2:Enclosure.Internal.0-1", "version": "2.3.0"}, {"id": "Installed-0-20.39.10.02__InfiniBand.Slot.7-1", "version": "20.39.10.02"}, {"id": "Installed-0-20.39.10.02__InfiniBand.Slot.7-2", "version": "20.39.10.02"}, {"id": "Installed-0-32.43.10.14__NIC.Slot.5-1", "version": "32.43.10.14"}, {"id": "Installed-1101-3.72__RAID.Backplane.Firmware.1", "version": "3.72"}, {"id": "Installed-1102-22.31.13.70__NIC.Integrated.1-1-1", "version": "22.31.13.70"}, {"id": "Installed-1102-22.31.13.70__NIC.Integrated.1-2-1", "version": "22.31.13.70"}, {"id": "Installed-1103-22.31.6__NIC.Embedded.1-1-1", "version": "22.31.6"}, {"id": "Installed-1103-22.31.6__NIC.Embedded.2-1-1", "version": "22.31.6"}, {"id": "Installed-1104-5.1.0__ServiceModule.Embedded.1", "version": "5.1.0"}, {"id": "Installed-1105-7.2.3.1__TPM.Integrated.1-1", "version": "7.2.3.1"}, {"id": "Installed-1106-00.1B.53__PSU.Slot.1", "version": "00.1B.53"}, {"id": "Installed-1106-00.1B.53__PSU.Slot.2", "version": "00.1B.53"}, {"id": "Installed-1107-23.03.04__DriverPack.Embedded.1:LC.Embedded.1", "version": "23.03.04"}, {"id": "Installed-1108-4301A74__Diagnostics.Embedded.1:LC.Embedded.1", "version": "4301A74"}, {"id": "Installed-1109-1.1.1__CPLD.Embedded.1", "version": "1.1.1"}, {"id": "Installed-1110-7.10.50.00__USC.Embedded.1:LC.Embedded.1", "version": "7.10.50.00"}, {"id": "Installed-159-1.14.1__BIOS.Setup.1-1", "version": "1.14.1"}, {"id": "Installed-25227-7.10.50.00__iDRAC.Embedded.1-1", "version": "7.10.50.00"}, {"id": "Previous-159-1.6.5__BIOS.Setup.1-1", "version": "1.6.5"}, {"id": "Previous-25227-5.10.50.00__iDRAC.Embedded.1-1", "version": "5.10.50.00"}]', '\xf61b23310137bbe39cd76ab1a218a1b4', '2026-12-25 04:29:12.681289+00', 0, '2026-12-25 04:29:13.486742+00', 'f19189e94408db5fa84f7d99c9ed0a83ec398f5733f05ba7526fa2715d93059a', '', NULL),
+	('5c:3c:00:f8:09:b8', 'dpu', 'MT26SZ71W09P', '5c:3c:00:f8:09:b9', '{"dpu": {"mode": "dpu", "pf_mac": "5c:3c:00:f8:09:ba", "oob_mac": "5c:3c:00:f8:09:b9", "generation": 3}, "sku": "900-9D3B6-00CV-AA0", "dpus": [], "kind": "dpu", "model": "Bluefield 3 SmartNIC Main Card", "power": "on", "serial": "MT26SZ71W09P", "vendor": "Nvidia", "bmc_mac": "5c:3c:00:f8:09:b8", "warnings": [], "host_macs": [], "system_id": "Bluefield", "chassis_id": "Card1", "manager_id": "Bluefield_BMC", "part_number": "900-9D3B6-00CV-AA0", "system_path": "/redfish/v1/Systems/Bluefield", "bmc_firmware": "BF-24.10-17", "manager_path": "/redfish/v1/Managers/Bluefield_BMC", "chassis_serial": "MT26SZ71W09P", "clock_skew_seconds": 0}', '[{"id": "BMC_Firmware", "version": "BF-24.10-17"}, {"id": "Bluefield_FW_ERoT", "version": "00.02.0195.0000_n02"}, {"id": "DPU_ATF", "version": "v2.2(release):4.9.0-12"}, {"id": "DPU_BOARD", "version": "MT_0000000900"}, {"id": "DPU_BSP", "version": "4.9.0.13000"}, {"id": "DPU_NIC", "version": "32.43.1014"}, {"id": "DPU_NODE", "version": "5c3c:0003:00f8:09bb"}, {"id": "DPU_OFED", "version": "MLNX_OFED_LINUX-24.10-0.7.0"}, {"id": "DPU_OS", "version": "DOCA_2.9.0_BSP_4.9.0"}, {"id": "DPU_SYS_IMAGE", "version": "5c3c:0003:00f8:09ba"}, {"id": "DPU_UEFI", "version": "4.9.0-21"}, {"id": "golden_image_arm", "version": "absent"}, {"id": "golden_image_nic", "version": "absent"}]', '\x261d36d7be5cda39a6c232df765b4817', '2026-12-25 04:29:14.106471+00', 0, '2026-12-25 04:29:14.205037+00', 'f19189e94408db5fa84f7d99c9ed0a83ec398f5733f05ba7526fa2715d93059a', '', NULL),
+	('5c:3c:00:2b:08:50', 'dpu', 'MT26SZ70AQ8A', '5c:3c:00:2b:08:51', '{"dpu": {"mode": "dpu", "pf_mac": "5c:3c:00:2b:08:52", "oob_mac": "5c:3c:00:2b:08:51", "generation": 3}, "sku": "900-9D3B6-00CV-AA0", "dpus": [], "kind": "dpu", "model": "Bluefield 3 SmartNIC Main Card", "power": "on", "serial": "MT26SZ70AQ8A", "vendor": "Nvidia", "bmc_mac": "5c:3c:00:2b:08:50", "warnings": [], "host_macs": [], "system_id": "Bluefield", "chassis_id": "Card1", "manager_id": "Bluefield_BMC", "part_number": "900-9D3B6-00CV-AA0", "system_path": "/redfish/v1/Systems/Bluefield", "bmc_firmware": "BF-24.10-17", "manager_path": "/redfish/v1/Managers/Bluefield_BMC", "chassis_serial": "MT26SZ70AQ8A", "clock_skew_seconds": 0}', '[{"id": "BMC_Firmware", "version": "BF-24.10-17"}, {"id": "Bluefield_FW_ERoT", "version": "00.02.0195.0000_n02"}, {"id": "DPU_ATF", "version": "v2.2(release):4.9.0-12"}, {"id": "DPU_BOARD", "version": "MT_0000000900"}, {"id": "DPU_BSP", "version": "4.9.0.13000"}, {"id": "DPU_NIC", "version": "32.43.1014"}, {"id": "DPU_NODE", "version": "5c3c:0003:002b:0853"}, {"id": "DPU_OFED", "version": "MLNX_OFED_LINUX-24.10-0.7.0"}, {"id": "DPU_OS", "version": "DOCA_2.9.0_BSP_4.9.0"}, {"id": "DPU_SYS_IMAGE", "version": "5c3c:0003:002b:0852"}, {"id": "DPU_UEFI", "version": "4.9.0-21"}, {"id": "golden_image_arm", "version": "absent"}, {"id": "golden_image_nic", "version": "absent"}]', '\x329159679d536f8af5eaf563eeface48', '2026-12-25 04:29:17.947589+00', 0, '2026-12-25 04:29:17.986431+00', 'f19189e94408db5fa84f7d99c9ed0a83ec398f5733f05ba7526fa2715d93059a', '', NULL),
+	('5c:3c:00:0d:1a:a0', 'host', 'CNSIM00Z7038SL', NULL, '{"sku": "Z7038SL", "dpus": [{"id": "177-0", "serial": "MT26SZ713958", "chassis": "System.Embedded.1", "part_number": "900-9D3B6-00CV-AA0"}], "kind": "host", "nics": [{"id": "NIC.Embedded.1-1-1", "mac": "5c:3c:00:0d:1a:a1", "uefi_path": "PciRoot(0x0)/Pci(0x1C,0x5)/Pci(0x0,0x0)"}, {"id": "NIC.Embedded.2-1-1", "mac": "5c:3c:00:0d:1a:a2", "uefi_path": "PciRoot(0x0)/Pci(0x1C,0x5)/Pci(0x0,0x1)"}, {"id": "NIC.Integrated.1-1-1", "mac": "5c:3c:00:0d:1a:a3", "link_up": true, "uefi_path": "PciRoot(0x2)/Pci(0x4,0x0)/Pci(0x0,0x0)"}, {"id": "NIC.Integrated.1-2-1", "mac": "5c:3c:00:0d:1a:a4", "uefi_path": "PciRoot(0x2)/Pci(0x4,0x0)/Pci(0x0,0x1)"}, {"id": "NIC.Slot.5-1", "mac": "5c:3c:00:8d:25:42", "uefi_path": "PciRoot(0x8)/Pci(0x2,0x0)/Pci(0x0,0x0)/MAC(5C3C008D2542,0x1)"}], "model": "PowerEdge R750", "power": "on", "serial": "CNSIM00Z7038SL", "vendor": "Dell Inc.", "bmc_mac": "5c:3c:00:0d:1a:a0", "warnings": [], "host_macs": ["5c:3c:00:0d:1a:a1", "5c:3c:00:0d:1a:a2", "5c:3c:00:0d:1a:a3", "5c:3c:00:0d:1a:a4", "5c:3c:00:8d:25:42"], "system_id": "System.Embedded.1", "chassis_id": "System.Embedded.1", "manager_id": "iDRAC.Embedded.1", "part_number": "0SIM75A01", "system_path": "/redfish/v1/Systems/System.Embedded.1", "bmc_firmware": "7.10.50.00", "manager_path": "/redfish/v1/Managers/iDRAC.Embedded.1", "pcie_devices": [{"id": "177-0", "serial": "MT26SZ713958", "chassis": "System.Embedded.1", "part_number": "900-9D3B6-00CV-AA0"}, {"id": "228-0", "serial": "P1001Z7038SL", "chassis": "System.Embedded.1", "part_number": "0SIMNV"}, {"id": "229-0", "serial": "P1002Z7038SL", "chassis": "System.Embedded.1", "part_number": "0SIMNV"}, {"id": "230-0", "serial": "P1003Z7038SL", "chassis": "System.Embedded.1", "part_number": "0SIMNV"}, {"id": "49-0", "serial": "P1000Z7038SL", "chassis": "System.Embedded.1", "part_number": "0SIM25"}], "chassis_serial": "CNSIM00Z7038SL", "chassis_devices": [{"id": "NIC.Integrated.1", "serial": "P1000Z7038SL", "chassis": "System.Embedded.1", "part_number": "0SIM25"}, {"id": "NIC.Slot.5", "serial": "MT26SZ713958", "chassis": "System.Embedded.1", "part_number": "900-9D3B6-00CV-AA0"}], "clock_skew_seconds": 0}', '[{"id": "Current-1101-3.72__RAID.Backplane.Firmware.1", "version": "3.72"}, {"id": "Current-1102-22.31.13.70__NIC.Integrated.1-1-1", "version": "22.31.13.70"}, {"id": "Current-1102-22.31.13.70__NIC.Integrated.1-2-1", "version": "22.31.13.70"}, {"id": "Current-1103-22.31.6__NIC.Embedded.1-1-1", "version": "22.31.6"}, {"id": "Current-1103-22.31.6__NIC.Embedded.2-1-1", "version": "22.31.6"}, {"id": "Current-159-1.14.1__BIOS.Setup.1-1", "version": "1.14.1"}, {"id": "Installed-0-2.3.0__Disk.Bay.0:Enclosure.Internal.0-1", "version": "2.3.0"}, {"id": "Installed-0-2.3.0__Disk.Bay.1:Enclosure.Internal.0-1", "version": "2.3.0"}, {"id": "Installed-0-2.3.0__Disk.Bay.2:Enclosure.Internal.0-1", "version": "2.3.0"}, {"id": "Installed-0-20.39.10.02__InfiniBand.Slot.7-1", "version": "20.39.10.02"}, {"id": "Installed-0-20.39.10.02__InfiniBand.Slot.7-2", "version": "20.39.10.02"}, {"id": "Installed-0-32.43.10.14__NIC.Slot.5-1", "version": "32.43.10.14"}, {"id": "Installed-1101-3.72__RAID.Backplane.Firmware.1", "version": "3.72"}, {"id": "Installed-1102-22.31.13.70__NIC.Integrated.1-1-1", "version": "22.31.13.70"}, {"id": "Installed-1102-22.31.13.70__NIC.Integrated.1-2-1", "version": "22.31.13.70"}, {"id": "Installed-1103-22.31.6__NIC.Embedded.1-1-1", "version": "22.31.6"}, {"id": "Installed-1103-22.31.6__NIC.Embedded.2-1-1", "version": "22.31.6"}, {"id": "Installed-1104-5.1.0__ServiceModule.Embedded.1", "version": "5.1.0"}, {"id": "Installed-1105-7.2.3.1__TPM.Integrated.1-1", "version": "7.2.3.1"}, {"id": "Installed-1106-00.1B.53__PSU.Slot.1", "version": "00.1B.53"}, {"id": "Installed-1106-00.1B.53__PSU.Slot.2", "version": "00.1B.53"}, {"id": "Installed-1107-23.03.04__DriverPack.Embedded.1:LC.Embedded.1", "version": "23.03.04"}, {"id": "Installed-1108-4301A74__Diagnostics.Embedded.1:LC.Embedded.1", "version": "4301A74"}, {"id": "Installed-1109-1.1.1__CPLD.Embedded.1", "version": "1.1.1"}, {"id": "Installed-1110-7.10.50.00__USC.Embedded.1:LC.Embedded.1", "version": "7.10.50.00"}, {"id": "Installed-159-1.14.1__BIOS.Setup.1-1", "version": "1.14.1"}, {"id": "Installed-25227-7.10.50.00__iDRAC.Embedded.1-1", "version": "7.10.50.00"}, {"id": "Previous-159-1.6.5__BIOS.Setup.1-1", "version": "1.6.5"}, {"id": "Previous-25227-5.10.50.00__iDRAC.Embedded.1-1", "version": "5.10.50.00"}]', '\x12ff408abc306a2a93041e596332e14f', '2026-12-25 04:29:12.681022+00', 0, '2026-12-25 04:29:13.52583+00', 'f19189e94408db5fa84f7d99c9ed0a83ec398f5733f05ba7526fa2715d93059a', '', NULL),
+	('5c:3c:00:4d:2c:98', 'host', 'CNSIM00Z70K9CK', NULL, '{"sku": "Z70K9CK", "dpus": [{"id": "177-0", "serial": "MT26SZ70AQ8A", "chassis": "System.Embedded.1", "part_number": "900-9D3B6-00CV-AA0"}], "kind": "host", "nics": [{"id": "NIC.Embedded.1-1-1", "mac": "5c:3c:00:4d:2c:99", "uefi_path": "PciRoot(0x0)/Pci(0x1C,0x5)/Pci(0x0,0x0)"}, {"id": "NIC.Embedded.2-1-1", "mac": "5c:3c:00:4d:2c:9a", "uefi_path": "PciRoot(0x0)/Pci(0x1C,0x5)/Pci(0x0,0x1)"}, {"id": "NIC.Integrated.1-1-1", "mac": "5c:3c:00:4d:2c:9b", "link_up": true, "uefi_path": "PciRoot(0x2)/Pci(0x4,0x0)/Pci(0x0,0x0)"}, {"id": "NIC.Integrated.1-2-1", "mac": "5c:3c:00:4d:2c:9c", "uefi_path": "PciRoot(0x2)/Pci(0x4,0x0)/Pci(0x0,0x1)"}, {"id": "NIC.Slot.5-1", "mac": "5c:3c:00:2b:08:52", "uefi_path": "PciRoot(0x8)/Pci(0x2,0x0)/Pci(0x0,0x0)/MAC(5C3C002B0852,0x1)"}], "model": "PowerEdge R750", "power": "on", "serial": "CNSIM00Z70K9CK", "vendor": "Dell Inc.", "bmc_mac": "5c:3c:00:4d:2c:98", "warnings": [], "host_macs": ["5c:3c:00:2b:08:52", "5c:3c:00:4d:2c:99", "5c:3c:00:4d:2c:9a", "5c:3c:00:4d:2c:9b", "5c:3c:00:4d:2c:9c"], "system_id": "System.Embedded.1", "chassis_id": "System.Embedded.1", "manager_id": "iDRAC.Embedded.1", "part_number": "0SIM75A01", "system_path": "/redfish/v1/Systems/System.Embedded.1", "bmc_firmware": "6.00.30.00", "manager_path": "/redfish/v1/Managers/iDRAC.Embedded.1", "pcie_devices": [{"id": "177-0", "serial": "MT26SZ70AQ8A", "chassis": "System.Embedded.1", "part_number": "900-9D3B6-00CV-AA0"}, {"id": "228-0", "serial": "P1001Z70K9CK", "chassis": "System.Embedded.1", "part_number": "0SIMNV"}, {"id": "229-0", "serial": "P1002Z70K9CK", "chassis": "System.Embedded.1", "part_number": "0SIMNV"}, {"id": "230-0", "serial": "P1003Z70K9CK", "chassis": "System.Embedded.1", "part_number": "0SIMNV"}, {"id": "49-0", "serial": "P1000Z70K9CK", "chassis": "System.Embedded.1", "part_number": "0SIM25"}], "chassis_serial": "CNSIM00Z70K9CK", "chassis_devices": [{"id": "NIC.Integrated.1", "serial": "P1000Z70K9CK", "chassis": "System.Embedded.1", "part_number": "0SIM25"}, {"id": "NIC.Slot.5", "serial": "MT26SZ70AQ8A", "chassis": "System.Embedded.1", "part_number": "900-9D3B6-00CV-AA0"}], "clock_skew_seconds": 0}', '[{"id": "Current-1101-3.72__RAID.Backplane.Firmware.1", "version": "3.72"}, {"id": "Current-1102-22.31.13.70__NIC.Integrated.1-1-1", "version": "22.31.13.70"}, {"id": "Current-1102-22.31.13.70__NIC.Integrated.1-2-1", "version": "22.31.13.70"}, {"id": "Current-1103-22.31.6__NIC.Embedded.1-1-1", "version": "22.31.6"}, {"id": "Current-1103-22.31.6__NIC.Embedded.2-1-1", "version": "22.31.6"}, {"id": "Current-159-1.8.2__BIOS.Setup.1-1", "version": "1.8.2"}, {"id": "Installed-0-2.3.0__Disk.Bay.0:Enclosure.Internal.0-1", "version": "2.3.0"}, {"id": "Installed-0-2.3.0__Disk.Bay.1:Enclosure.Internal.0-1", "version": "2.3.0"}, {"id": "Installed-0-2.3.0__Disk.Bay.2:Enclosure.Internal.0-1", "version": "2.3.0"}, {"id": "Installed-0-20.39.10.02__InfiniBand.Slot.7-1", "version": "20.39.10.02"}, {"id": "Installed-0-20.39.10.02__InfiniBand.Slot.7-2", "version": "20.39.10.02"}, {"id": "Installed-0-32.43.10.14__NIC.Slot.5-1", "version": "32.43.10.14"}, {"id": "Installed-1101-3.72__RAID.Backplane.Firmware.1", "version": "3.72"}, {"id": "Installed-1102-22.31.13.70__NIC.Integrated.1-1-1", "version": "22.31.13.70"}, {"id": "Installed-1102-22.31.13.70__NIC.Integrated.1-2-1", "version": "22.31.13.70"}, {"id": "Installed-1103-22.31.6__NIC.Embedded.1-1-1", "version": "22.31.6"}, {"id": "Installed-1103-22.31.6__NIC.Embedded.2-1-1", "version": "22.31.6"}, {"id": "Installed-1104-5.1.0__ServiceModule.Embedded.1", "version": "5.1.0"}, {"id": "Installed-1105-7.2.3.1__TPM.Integrated.1-1", "version": "7.2.3.1"}, {"id": "Installed-1106-00.1B.53__PSU.Slot.1", "version": "00.1B.53"}, {"id": "Installed-1106-00.1B.53__PSU.Slot.2", "version": "00.1B.53"}, {"id": "Installed-1107-23.03.04__DriverPack.Embedded.1:LC.Embedded.1", "version": "23.03.04"}, {"id": "Installed-1108-4301A74__Diagnostics.Embedded.1:LC.Embedded.1", "version": "4301A74"}, {"id": "Installed-1109-1.1.1__CPLD.Embedded.1", "version": "1.1.1"}, {"id": "Installed-1110-6.00.30.00__USC.Embedded.1:LC.Embedded.1", "version": "6.00.30.00"}, {"id": "Installed-159-1.8.2__BIOS.Setup.1-1", "version": "1.8.2"}, {"id": "Installed-25227-6.00.30.00__iDRAC.Embedded.1-1", "version": "6.00.30.00"}, {"id": "Previous-159-1.6.5__BIOS.Setup.1-1", "version": "1.6.5"}, {"id": "Previous-25227-5.10.50.00__iDRAC.Embedded.1-1", "version": "5.10.50.00"}]', '\xfbb4656acdd25991fabcd60c1607f9e7', '2026-12-25 04:29:17.532926+00', 0, '2026-12-25 04:29:17.723001+00', 'f19189e94408db5fa84f7d99c9ed0a83ec398f5733f05ba7526fa2715d93059a', '', '2026-12-25 05:59:17.930421+00'),
+	('5c:3c:00:cd:3d:70', 'host', 'CNSIM00Z71K9VE', NULL, '{"sku": "Z71K9VE", "dpus": [{"id": "177-0", "serial": "MT26SZ7054TX", "chassis": "System.Embedded.1", "part_number": "900-9D3B6-00CV-AA0"}], "kind": "host", "nics": [{"id": "NIC.Embedded.1-1-1", "mac": "5c:3c:00:cd:3d:71", "uefi_path": "PciRoot(0x0)/Pci(0x1C,0x5)/Pci(0x0,0x0)"}, {"id": "NIC.Embedded.2-1-1", "mac": "5c:3c:00:cd:3d:72", "uefi_path": "PciRoot(0x0)/Pci(0x1C,0x5)/Pci(0x0,0x1)"}, {"id": "NIC.Integrated.1-1-1", "mac": "5c:3c:00:cd:3d:73", "link_up": true, "uefi_path": "PciRoot(0x2)/Pci(0x4,0x0)/Pci(0x0,0x0)"}, {"id": "NIC.Integrated.1-2-1", "mac": "5c:3c:00:cd:3d:74", "uefi_path": "PciRoot(0x2)/Pci(0x4,0x0)/Pci(0x0,0x1)"}, {"id": "NIC.Slot.5-1", "mac": "5c:3c:00:14:9b:fa", "uefi_path": "PciRoot(0x8)/Pci(0x2,0x0)/Pci(0x0,0x0)/MAC(5C3C00149BFA,0x1)"}], "model": "PowerEdge R750", "power": "on", "serial": "CNSIM00Z71K9VE", "vendor": "Dell Inc.", "bmc_mac": "5c:3c:00:cd:3d:70", "warnings": [], "host_macs": ["5c:3c:00:14:9b:fa", "5c:3c:00:cd:3d:71", "5c:3c:00:cd:3d:72", "5c:3c:00:cd:3d:73", "5c:3c:00:cd:3d:74"], "system_id": "System.Embedded.1", "chassis_id": "System.Embedded.1", "manager_id": "iDRAC.Embedded.1", "part_number": "0SIM75A01", "system_path": "/redfish/v1/Systems/System.Embedded.1", "bmc_firmware": "6.00.30.00", "manager_path": "/redfish/v1/Managers/iDRAC.Embedded.1", "pcie_devices": [{"id": "177-0", "serial": "MT26SZ7054TX", "chassis": "System.Embedded.1", "part_number": "900-9D3B6-00CV-AA0"}, {"id": "228-0", "serial": "P1001Z71K9VE", "chassis": "System.Embedded.1", "part_number": "0SIMNV"}, {"id": "229-0", "serial": "P1002Z71K9VE", "chassis": "System.Embedded.1", "part_number": "0SIMNV"}, {"id": "230-0", "serial": "P1003Z71K9VE", "chassis": "System.Embedded.1", "part_number": "0SIMNV"}, {"id": "49-0", "serial": "P1000Z71K9VE", "chassis": "System.Embedded.1", "part_number": "0SIM25"}], "chassis_serial": "CNSIM00Z71K9VE", "chassis_devices": [{"id": "NIC.Integrated.1", "serial": "P1000Z71K9VE", "chassis": "System.Embedded.1", "part_number": "0SIM25"}, {"id": "NIC.Slot.5", "serial": "MT26SZ7054TX", "chassis": "System.Embedded.1", "part_number": "900-9D3B6-00CV-AA0"}], "clock_skew_seconds": 0}', '[{"id": "Current-1101-3.72__RAID.Backplane.Firmware.1", "version": "3.72"}, {"id": "Current-1102-22.31.13.70__NIC.Integrated.1-1-1", "version": "22.31.13.70"}, {"id": "Current-1102-22.31.13.70__NIC.Integrated.1-2-1", "version": "22.31.13.70"}, {"id": "Current-1103-22.31.6__NIC.Embedded.1-1-1", "version": "22.31.6"}, {"id": "Current-1103-22.31.6__NIC.Embedded.2-1-1", "version": "22.31.6"}, {"id": "Current-159-1.8.2__BIOS.Setup.1-1", "version": "1.8.2"}, {"id": "Installed-0-2.3.0__Disk.Bay.0:Enclosure.Internal.0-1", "version": "2.3.0"}, {"id": "Installed-0-2.3.0__Disk.Bay.1:Enclosure.Internal.0-1", "version": "2.3.0"}, {"id": "Installed-0-2.3.0__Disk.Bay.2:Enclosure.Internal.0-1", "version": "2.3.0"}, {"id": "Installed-0-20.39.10.02__InfiniBand.Slot.7-1", "version": "20.39.10.02"}, {"id": "Installed-0-20.39.10.02__InfiniBand.Slot.7-2", "version": "20.39.10.02"}, {"id": "Installed-0-32.43.10.14__NIC.Slot.5-1", "version": "32.43.10.14"}, {"id": "Installed-1101-3.72__RAID.Backplane.Firmware.1", "version": "3.72"}, {"id": "Installed-1102-22.31.13.70__NIC.Integrated.1-1-1", "version": "22.31.13.70"}, {"id": "Installed-1102-22.31.13.70__NIC.Integrated.1-2-1", "version": "22.31.13.70"}, {"id": "Installed-1103-22.31.6__NIC.Embedded.1-1-1", "version": "22.31.6"}, {"id": "Installed-1103-22.31.6__NIC.Embedded.2-1-1", "version": "22.31.6"}, {"id": "Installed-1104-5.1.0__ServiceModule.Embedded.1", "version": "5.1.0"}, {"id": "Installed-1105-7.2.3.1__TPM.Integrated.1-1", "version": "7.2.3.1"}, {"id": "Installed-1106-00.1B.53__PSU.Slot.1", "version": "00.1B.53"}, {"id": "Installed-1106-00.1B.53__PSU.Slot.2", "version": "00.1B.53"}, {"id": "Installed-1107-23.03.04__DriverPack.Embedded.1:LC.Embedded.1", "version": "23.03.04"}, {"id": "Installed-1108-4301A74__Diagnostics.Embedded.1:LC.Embedded.1", "version": "4301A74"}, {"id": "Installed-1109-1.1.1__CPLD.Embedded.1", "version": "1.1.1"}, {"id": "Installed-1110-6.00.30.00__USC.Embedded.1:LC.Embedded.1", "version": "6.00.30.00"}, {"id": "Installed-159-1.8.2__BIOS.Setup.1-1", "version": "1.8.2"}, {"id": "Installed-25227-6.00.30.00__iDRAC.Embedded.1-1", "version": "6.00.30.00"}, {"id": "Previous-159-1.6.5__BIOS.Setup.1-1", "version": "1.6.5"}, {"id": "Previous-25227-5.10.50.00__iDRAC.Embedded.1-1", "version": "5.10.50.00"}]', '\xaf2a0609e33c885c0bed95213245651d', '2026-12-25 04:29:18.016598+00', 0, '2026-12-25 04:29:18.041838+00', 'f19189e94408db5fa84f7d99c9ed0a83ec398f5733f05ba7526fa2715d93059a', '', NULL);
+INSERT INTO public.expected VALUES
+	('5c:3c:00:0d:1a:a0', 'host', 'Z7038SL', '', 'a1', '{"kind": "host", "rack": "a1", "serial": "Z7038SL", "bmc_mac": "5c:3c:00:0d:1a:a0"}', 'root', '\x011e90ab6f9380bb5e8506461b13a2b312f2fb5bbdb38ae8b9a1107bd84d17d195bddb31d9de40becff99f3416', false),
+	('5c:3c:00:cd:26:f8', 'host', 'Z71K96X', '', 'a1', '{"kind": "host", "rack": "a1", "serial": "Z71K96X", "bmc_mac": "5c:3c:00:cd:26:f8"}', 'root', '\x01d0f592ec8f6fe3fc58c3664913c02b6905203ceba36ca7cda284bbbfdc15e29b3e29f786325005e5aedf0c20', false),
+	('5c:3c:00:81:25:98', 'host', 'Z71095K', '', 'a1', '{"kind": "host", "rack": "a1", "serial": "Z71095K", "bmc_mac": "5c:3c:00:81:25:98"}', 'root', '\x01b8700108fd11cd3f745f46956f231c9d01b1f911e0782c1015eae050ddaea34bc06c4bace6168f81516e8faf', false),
+	('5c:3c:00:4d:2c:98', 'host', 'Z70K9CK', '', 'a1', '{"kind": "host", "rack": "a1", "serial": "Z70K9CK", "bmc_mac": "5c:3c:00:4d:2c:98"}', 'root', '\x0137eba51c34993544a90ed932cfeb5de592a5af4a11c1e320f16677afe3083f4a9397293adcd749c3b8b36588', false),
+	('5c:3c:00:cd:3d:70', 'host', 'Z71K9VE', '', 'a1', '{"kind": "host", "rack": "a1", "serial": "Z71K9VE", "bmc_mac": "5c:3c:00:cd:3d:70"}', 'root', '\x019aa9dc70ef4ea627385b3ecbf95bfc134e785a65935f142c2067852fe6bf45389131eb32b29ff6e3b1a03d3f', false),
+	('5c:3c:00:39:41:b8', 'host', 'Z70EA1P', '', 'a1', '{"kind": "host", "rack": "a1", "serial": "Z70EA1P", "bmc_mac": "5c:3c:00:39:41:b8"}', 'root', '\x011878f1b843cac63d63d3817b948b57ca5f941f89dd7ef5c79111545f58cb92ab997490ff65284ed829ffa692', false),
+	('5c:3c:00:ee:07:48', 'host', 'Z71TG79', '', 'a1', '{"kind": "host", "rack": "a1", "serial": "Z71TG79", "bmc_mac": "5c:3c:00:ee:07:48"}', 'root', '\x01f1845e59c65bcbbf8e45acbef9f25dc577627f63ad294c78e5c721c663c060b22522ab95323095e96b74031e', false);
+INSERT INTO public.explored_managed_hosts VALUES
+	('5c:3c:00:81:25:98', '', '{"dpus": [{"model": "Bluefield 3 SmartNIC Main Card", "pf_mac": "5c:3c:00:f8:09:ba", "serial": "MT26SZ71W09P", "vendor": "Nvidia", "bmc_mac": "5c:3c:00:f8:09:b8", "oob_mac": "5c:3c:00:f8:09:b9", "part_number": "900-9D3B6-00CV-AA0"}], "kind": "host", "serial": "CNSIM00Z71095K", "outcome": {"state": "done"}, "boot_mac": "5c:3c:00:f8:09:ba", "revision": "eef561f98e6aba36"}'),
+	('5c:3c:00:cd:26:f8', '', '{"dpus": [{"model": "Bluefield 3 SmartNIC Main Card", "pf_mac": "5c:3c:00:8d:55:72", "serial": "MT26SZ713AME", "vendor": "Nvidia", "bmc_mac": "5c:3c:00:8d:55:70", "oob_mac": "5c:3c:00:8d:55:71", "part_number": "900-9D3B6-00CV-AA0"}], "kind": "host", "serial": "CNSIM00Z71K96X", "outcome": {"state": "done"}, "boot_mac": "5c:3c:00:8d:55:72", "revision": "5d7936026b472613"}'),
+	('5c:3c:00:0d:1a:a0', '', '{"dpus": [{"model": "Bluefield 3 SmartNIC Main Card", "pf_mac": "5c:3c:00:8d:25:42", "serial": "MT26SZ713958", "vendor": "Nvidia", "bmc_mac": "5c:3c:00:8d:25:40", "oob_mac": "5c:3c:00:8d:25:41", "part_number": "900-9D3B6-00CV-AA0"}], "kind": "host", "serial": "CNSIM00Z7038SL", "outcome": {"state": "done"}, "boot_mac": "5c:3c:00:8d:25:42", "revision": "067af2afb99a0aeb"}'),
+	('5c:3c:00:4d:2c:98', 'awaiting_preingestion', '{"kind": "host", "serial": "CNSIM00Z70K9CK", "outcome": {"state": "pending", "detail": "5c:3c:00:4d:2c:98 has not passed preingestion", "reason": "awaiting_preingestion"}}'),
+	('5c:3c:00:cd:3d:70', 'awaiting_preingestion', '{"kind": "host", "serial": "CNSIM00Z71K9VE", "outcome": {"state": "pending", "detail": "5c:3c:00:cd:3d:70 has not passed preingestion", "reason": "awaiting_preingestion"}}');
+INSERT INTO public.free_spans VALUES
+	('networks.spare', 2135097346, 2135097598);
+INSERT INTO public.free_values VALUES
+	('networks.oob', 2134900751),
+	('networks.oob', 2134900752),
+	('networks.oob', 2134900753),
+	('networks.oob', 2134900754),
+	('networks.oob', 2134900755),
+	('networks.oob', 2134900756),
+	('networks.oob', 2134900757),
+	('networks.oob', 2134900758),
+	('networks.oob', 2134900759),
+	('networks.oob', 2134900760),
+	('networks.oob', 2134900761),
+	('networks.oob', 2134900762),
+	('networks.oob', 2134900763),
+	('networks.oob', 2134900764),
+	('networks.oob', 2134900765),
+	('networks.oob', 2134900766),
+	('pools.lo-ip', 2135031812),
+	('pools.lo-ip', 2135031813),
+	('pools.lo-ip', 2135031814),
+	('pools.lo-ip', 2135031815),
+	('pools.lo-ip', 2135031816),
+	('pools.lo-ip', 2135031817),
+	('pools.lo-ip', 2135031818),
+	('pools.lo-ip', 2135031819),
+	('pools.lo-ip', 2135031820),
+	('pools.lo-ip', 2135031821),
+	('pools.lo-ip', 2135031822),
+	('networks.admin', 2134966277),
+	('networks.admin', 2134966278),
+	('networks.admin', 2134966279),
+	('networks.admin', 2134966280),
+	('networks.admin', 2134966281),
+	('networks.admin', 2134966282),
+	('networks.admin', 2134966283),
+	('networks.admin', 2134966284),
+	('networks.admin', 2134966285),
+	('networks.admin', 2134966286);
+INSERT INTO public.gate_slots VALUES
+	('image/12f283654b9e', 0, NULL, 'preingestion', '2026-12-25 04:29:15.188228+00'),
+	('host/5c:3c:00:81:25:98', 0, NULL, 'init', '2026-12-25 04:29:16.23439+00'),
+	('host/5c:3c:00:cd:26:f8', 0, NULL, 'init', '2026-12-25 04:29:16.289324+00'),
+	('host/5c:3c:00:0d:1a:a0', 0, NULL, 'init', '2026-12-25 04:29:17.184734+00'),
+	('host/5c:3c:00:4d:2c:98', 0, '5c:3c:00:4d:2c:98', 'preingestion', '9999-01-01 00:00:00+00'),
+	('image/386f4d06df4a', 0, '5c:3c:00:4d:2c:98', 'preingestion', '9999-01-01 00:00:00+00'),
+	('firmware', 0, '5c:3c:00:4d:2c:98', 'preingestion', '9999-01-01 00:00:00+00'),
+	('host/5c:3c:00:cd:3d:70', 0, '5c:3c:00:cd:3d:70', 'preingestion', '9999-01-01 00:00:00+00'),
+	('image/386f4d06df4a', 1, '5c:3c:00:cd:3d:70', 'preingestion', '9999-01-01 00:00:00+00');
+INSERT INTO public.gate_waiters VALUES
+	('5c:3c:00:cd:3d:70', 'preingestion', 'firmware', 1, '2026-12-25 04:29:18.062408+00');
+INSERT INTO public.goose_db_version VALUES
+	(1, 0, true, '2026-12-25 04:29:09.896904'),
+	(2, 1, true, '2026-12-25 04:29:09.960934'),
+	(3, 2, true, '2026-12-25 04:29:10.246974'),
+	(4, 3, true, '2026-12-25 04:29:10.488432');
+INSERT INTO public.history OVERRIDING SYSTEM VALUE VALUES
+	(1, '5c:3c:00:81:25:98', '2026-12-25 04:29:12.681827+00', 'exploration', 'password_changed', 'to the site password'),
+	(2, '5c:3c:00:10:f9:40', '2026-12-25 04:29:12.789883+00', 'exploration', 'password_changed', 'to the unique password'),
+	(3, '5c:3c:00:8d:55:70', '2026-12-25 04:29:12.789883+00', 'exploration', 'password_changed', 'to the unique password'),
+	(4, '5c:3c:00:6d:2d:28', '2026-12-25 04:29:13.281843+00', 'exploration', 'password_changed', 'to the unique password'),
+	(5, '5c:3c:00:10:f9:40', '2026-12-25 04:29:13.401002+00', 'preingestion', 'blocked', 'dpu_unclaimed: no one expected host lists serial MT26SZ7047R8; once one does, next is to set its password'),
+	(6, '5c:3c:00:8d:55:70', '2026-12-25 04:29:13.401002+00', 'preingestion', 'blocked', 'dpu_unclaimed: no one expected host lists serial MT26SZ713AME; once one does, next is to set its password'),
+	(7, '5c:3c:00:8d:25:40', '2026-12-25 04:29:13.403942+00', 'exploration', 'password_changed', 'to the unique password'),
+	(8, '5c:3c:00:14:9b:f8', '2026-12-25 04:29:13.502746+00', 'exploration', 'password_changed', 'to the unique password'),
+	(9, '5c:3c:00:cd:26:f8', '2026-12-25 04:29:13.502746+00', 'exploration', 'password_changed', 'to the site password'),
+	(10, '5c:3c:00:2b:08:50', '2026-12-25 04:29:13.502746+00', 'exploration', 'password_changed', 'to the unique password'),
+	(11, '5c:3c:00:f8:09:b8', '2026-12-25 04:29:13.534149+00', 'exploration', 'password_changed', 'to the unique password'),
+	(12, '5c:3c:00:0d:1a:a0', '2026-12-25 04:29:13.534149+00', 'exploration', 'password_changed', 'to the site password'),
+	(13, '5c:3c:00:81:25:98', '2026-12-25 04:29:13.530021+00', 'identification', 'blocked', 'dpu_not_found: no explored DPU matches serial MT26SZ71W09P'),
+	(14, '5c:3c:00:6d:2d:28', '2026-12-25 04:29:13.583295+00', 'preingestion', 'blocked', 'dpu_unclaimed: no one expected host lists serial MT26SZ70T9D5; once one does, next is to set its password'),
+	(15, '5c:3c:00:14:9b:f8', '2026-12-25 04:29:13.843648+00', 'preingestion', 'blocked', 'dpu_unclaimed: no one expected host lists serial MT26SZ7054TX; once one does, next is to set its password'),
+	(16, '5c:3c:00:2b:08:50', '2026-12-25 04:29:13.843648+00', 'preingestion', 'blocked', 'dpu_unclaimed: no one expected host lists serial MT26SZ70AQ8A; once one does, next is to set its password'),
+	(17, '5c:3c:00:8d:25:40', '2026-12-25 04:29:13.843648+00', '', 'alert', 'firmware_outdated: bmc is at BF-23.10-4, below BF-24.04-5'),
+	(18, '5c:3c:00:cd:26:f8', '2026-12-25 04:29:13.843648+00', '', 'alert', 'clock_skew: the BMC''s clock is 60 minutes ahead'),
+	(19, '5c:3c:00:f8:09:b8', '2026-12-25 04:29:14.214624+00', 'exploration', 'password_changed', 'to the site password'),
+	(20, '5c:3c:00:8d:55:70', '2026-12-25 04:29:14.280332+00', 'exploration', 'password_changed', 'to the site password'),
+	(21, '5c:3c:00:8d:25:40', '2026-12-25 04:29:14.280332+00', 'exploration', 'password_changed', 'to the site password'),
+	(22, '5c:3c:00:8d:25:40', '2026-12-25 04:29:14.65514+00', 'preingestion', 'flash', 'bmc from BF-23.10-4 to BF-24.10-17'),
+	(23, '5c:3c:00:8d:25:40', '2026-12-25 04:29:14.706026+00', 'preingestion', 'reset_bmc', 'to run bmc BF-24.10-17'),
+	(24, '5c:3c:00:f8:09:b8', '2026-12-25 04:29:15.150525+00', 'init', 'set_bios', 'Enable OP-TEE, Host Privilege Level'),
+	(25, '5c:3c:00:8d:55:70', '2026-12-25 04:29:15.279887+00', 'init', 'set_bios', 'Enable OP-TEE, Host Privilege Level'),
+	(26, '5c:3c:00:8d:25:40', '2026-12-25 04:29:15.290618+00', 'preingestion', 'firmware_updated', 'bmc is at BF-24.10-17'),
+	(27, '5c:3c:00:f8:09:b8', '2026-12-25 04:29:15.411519+00', 'init', 'restart', 'for init'),
+	(28, '5c:3c:00:8d:55:70', '2026-12-25 04:29:15.451777+00', 'init', 'restart', 'for init'),
+	(29, '5c:3c:00:8d:25:40', '2026-12-25 04:29:15.579423+00', '', 'alert_cleared', 'firmware_outdated'),
+	(30, '5c:3c:00:81:25:98', '2026-12-25 04:29:15.900009+00', 'init', 'set_bios', 'AcPwrRcvryUserDelay, SerialComm, SriovGlobalEnable'),
+	(31, '5c:3c:00:8d:25:40', '2026-12-25 04:29:15.909395+00', 'init', 'set_bios', 'Enable OP-TEE, Host Privilege Level'),
+	(32, '5c:3c:00:cd:26:f8', '2026-12-25 04:29:15.919136+00', 'init', 'set_bios', 'AcPwrRcvryUserDelay, SerialComm, SriovGlobalEnable'),
+	(33, '5c:3c:00:8d:25:40', '2026-12-25 04:29:16.104292+00', 'init', 'restart', 'for init'),
+	(34, '5c:3c:00:81:25:98', '2026-12-25 04:29:16.10501+00', 'init', 'power_off', 'for init'),
+	(35, '5c:3c:00:cd:26:f8', '2026-12-25 04:29:16.12385+00', 'init', 'power_off', 'for init'),
+	(36, '5c:3c:00:81:25:98', '2026-12-25 04:29:16.184271+00', 'init', 'power_on', 'for init'),
+	(37, '5c:3c:00:cd:26:f8', '2026-12-25 04:29:16.193223+00', 'init', 'power_on', 'for init'),
+	(38, '5c:3c:00:0d:1a:a0', '2026-12-25 04:29:16.848233+00', 'init', 'set_bios', 'AcPwrRcvryUserDelay, SerialComm, SriovGlobalEnable'),
+	(39, '5c:3c:00:0d:1a:a0', '2026-12-25 04:29:17.092054+00', 'init', 'power_off', 'for init'),
+	(40, '5c:3c:00:0d:1a:a0', '2026-12-25 04:29:17.152428+00', 'init', 'power_on', 'for init'),
+	(41, '5c:3c:00:4d:2c:98', '2026-12-25 04:29:17.747745+00', 'exploration', 'password_changed', 'to the site password'),
+	(42, '5c:3c:00:4d:2c:98', '2026-12-25 04:29:17.869287+00', '', 'alert', 'firmware_outdated: bmc is at 6.00.30.00, below 6.10.80.00; uefi is at 1.8.2, below 1.10.2'),
+	(43, '5c:3c:00:4d:2c:98', '2026-12-25 04:29:17.937064+00', 'preingestion', 'flash', 'bmc from 6.00.30.00 to 7.10.50.00'),
+	(44, '5c:3c:00:2b:08:50', '2026-12-25 04:29:17.992545+00', 'exploration', 'password_changed', 'to the site password'),
+	(45, '5c:3c:00:cd:3d:70', '2026-12-25 04:29:18.045407+00', 'exploration', 'password_changed', 'to the site password'),
+	(46, '5c:3c:00:cd:3d:70', '2026-12-25 04:29:18.093482+00', '', 'alert', 'firmware_outdated: bmc is at 6.00.30.00, below 6.10.80.00; uefi is at 1.8.2, below 1.10.2'),
+	(47, '5c:3c:00:14:9b:f8', '2026-12-25 04:29:18.237859+00', 'exploration', 'password_changed', 'to the site password');
+INSERT INTO public.interfaces VALUES
+	('c5347b2e-8d8d-50f5-b430-862be960248d', '5c:3c:00:81:25:98', 'bmc'),
+	('c5347b2e-8d8d-50f5-b430-862be960248d', '5c:3c:00:81:25:99', 'data'),
+	('c5347b2e-8d8d-50f5-b430-862be960248d', '5c:3c:00:81:25:9a', 'data'),
+	('c5347b2e-8d8d-50f5-b430-862be960248d', '5c:3c:00:81:25:9b', 'data'),
+	('c5347b2e-8d8d-50f5-b430-862be960248d', '5c:3c:00:81:25:9c', 'data'),
+	('c5347b2e-8d8d-50f5-b430-862be960248d', '5c:3c:00:f8:09:ba', 'boot'),
+	('e1f3a958-e478-5f52-a503-36bbcded34ec', '5c:3c:00:f8:09:b8', 'bmc'),
+	('e1f3a958-e478-5f52-a503-36bbcded34ec', '5c:3c:00:f8:09:b9', 'oob'),
+	('54072d5b-9049-5c7d-b18c-a2f405987a94', '5c:3c:00:8d:55:72', 'boot'),
+	('54072d5b-9049-5c7d-b18c-a2f405987a94', '5c:3c:00:cd:26:f8', 'bmc'),
+	('54072d5b-9049-5c7d-b18c-a2f405987a94', '5c:3c:00:cd:26:f9', 'data'),
+	('54072d5b-9049-5c7d-b18c-a2f405987a94', '5c:3c:00:cd:26:fa', 'data'),
+	('54072d5b-9049-5c7d-b18c-a2f405987a94', '5c:3c:00:cd:26:fb', 'data'),
+	('54072d5b-9049-5c7d-b18c-a2f405987a94', '5c:3c:00:cd:26:fc', 'data'),
+	('c8a56dcd-1872-5e87-9d0e-7b30add52f19', '5c:3c:00:8d:55:70', 'bmc'),
+	('c8a56dcd-1872-5e87-9d0e-7b30add52f19', '5c:3c:00:8d:55:71', 'oob'),
+	('56356678-42f0-5a09-b257-b6127f49676e', '5c:3c:00:0d:1a:a0', 'bmc'),
+	('56356678-42f0-5a09-b257-b6127f49676e', '5c:3c:00:0d:1a:a1', 'data'),
+	('56356678-42f0-5a09-b257-b6127f49676e', '5c:3c:00:0d:1a:a2', 'data'),
+	('56356678-42f0-5a09-b257-b6127f49676e', '5c:3c:00:0d:1a:a3', 'data'),
+	('56356678-42f0-5a09-b257-b6127f49676e', '5c:3c:00:0d:1a:a4', 'data'),
+	('56356678-42f0-5a09-b257-b6127f49676e', '5c:3c:00:8d:25:42', 'boot'),
+	('0f9895b8-2f1d-558a-9c4f-c29846116c32', '5c:3c:00:8d:25:40', 'bmc'),
+	('0f9895b8-2f1d-558a-9c4f-c29846116c32', '5c:3c:00:8d:25:41', 'oob');
+INSERT INTO public.logins VALUES
+	('5c:3c:00:8d:25:40', '{"known": {"id": "fe349c9f74967533ba4840ec", "dpu": true, "sealed": "ARIUQwrxszobWqhGNCzncumMiKbsmBqP2UdNgV313G8ExrlBHTSr/B0lg+0=", "source": "site", "username": "root"}, "rejected": {"factory": "0001-01-01T00:00:00Z", "e875ceb774b27e12801ffc9d": "0001-01-01T00:00:00Z", "fe349c9f74967533ba4840ec": "0001-01-01T00:00:00Z"}}'),
+	('5c:3c:00:cd:3d:70', '{"known": {"id": "f1222d497d6962ff4a3484cb", "sealed": "AZ8oxk+Kl4Js0q4ByUNn6WGs3W8hayvCxpVWWSDmw9u9XtxEyPT9IjHNBBk=", "source": "site", "username": "root"}, "rejected": {"785bac142cc034ad225d6c56": "0001-01-01T00:00:00Z", "f1222d497d6962ff4a3484cb": "0001-01-01T00:00:00Z"}}'),
+	('5c:3c:00:14:9b:f8', '{"known": {"id": "bf4fec545a589d6852ace5ba", "dpu": true, "sealed": "Ae6HtvglxzNLDquZhR1rH4c/Gy9D/eDSS5CUcm5Qhk8Zua9ikTBrZA9rhUA=", "source": "site", "username": "root"}, "rejected": {"factory": "0001-01-01T00:00:00Z", "b6a5887abc39371b53276dcd": "0001-01-01T00:00:00Z", "bf4fec545a589d6852ace5ba": "0001-01-01T00:00:00Z"}}'),
+	('5c:3c:00:10:f9:40', '{"known": {"id": "96550c9d6f1c57f8f3761b01", "dpu": true, "sealed": "AZPmemWmRg3YOmcTLs28SBw5HRMe/oEHh/SnVRd1zDE0oRi6iOYSHGyF00W5", "source": "unique", "username": "root"}, "rejected": {"factory": "0001-01-01T00:00:00Z", "96550c9d6f1c57f8f3761b01": "0001-01-01T00:00:00Z"}}'),
+	('5c:3c:00:2b:08:50', '{"known": {"id": "7fcbcf771f81a650913d8cee", "dpu": true, "sealed": "AfJe+pm+Z1Dy/DdnoBBQb3YB0gjsnrNAGQwLPuMolwB1SuNwPDEhphGGyXg=", "source": "site", "username": "root"}, "rejected": {"factory": "0001-01-01T00:00:00Z", "01c03c96c8cc5b293d9fa11e": "0001-01-01T00:00:00Z", "7fcbcf771f81a650913d8cee": "0001-01-01T00:00:00Z"}}'),
+	('5c:3c:00:0d:1a:a0', '{"known": {"id": "02066d8d87344d3713b98931", "sealed": "AV1kdNK28Dw3dQXu8MP3Pncxo1bi8rG7FQoe8OtDp0BQsf5cS2vosoIWxx8=", "source": "site", "username": "root"}, "rejected": {"02066d8d87344d3713b98931": "0001-01-01T00:00:00Z", "281a95e1b2204142d5c3a2ca": "0001-01-01T00:00:00Z"}}'),
+	('5c:3c:00:cd:26:f8', '{"known": {"id": "8c904390ffef3e78019a6a24", "sealed": "Aa2juxXQrSNSh1oT2w7N183cq08n9ftpOwrBpPqFscYuYSz+axQn8ZcX+So=", "source": "site", "username": "root"}, "rejected": {"03e751826a1b7bc9701afcf3": "0001-01-01T00:00:00Z", "8c904390ffef3e78019a6a24": "0001-01-01T00:00:00Z"}}'),
+	('5c:3c:00:f8:09:b8', '{"known": {"id": "6522e818798976f31f59203f", "dpu": true, "sealed": "AQ5XhCdRC+QIp90NQstbd/PVVNIBqHKUlWAI86pgeqEEExo+MwEOo3cIGkc=", "source": "site", "username": "root"}, "rejected": {"factory": "0001-01-01T00:00:00Z", "6522e818798976f31f59203f": "0001-01-01T00:00:00Z", "806a8c699995bda85e4b7cce": "0001-01-01T00:00:00Z"}}'),
+	('5c:3c:00:81:25:98', '{"known": {"id": "516270cd947e127dcead8483", "sealed": "AUBfkdbCEI4w2KD2PNT5wN/Xwz2U/b/1wRkbdQZ4O0x1ATwNBaqHgqioXcY=", "source": "site", "username": "root"}, "rejected": {"30ca9a9f6253e28cc6bcb4a2": "0001-01-01T00:00:00Z", "516270cd947e127dcead8483": "0001-01-01T00:00:00Z"}}'),
+	('5c:3c:00:8d:55:70', '{"known": {"id": "9d58d256132be96ddb13b8a8", "dpu": true, "sealed": "AQy8rdgIYBc+a5dS0yf4VgkMUBRSKX550YrbX8uTpFTJKqJE4gso7G9WpuQ=", "source": "site", "username": "root"}, "rejected": {"factory": "0001-01-01T00:00:00Z", "9d58d256132be96ddb13b8a8": "0001-01-01T00:00:00Z", "e7fdfa0d3ef5cf515d456e7c": "0001-01-01T00:00:00Z"}}'),
+	('5c:3c:00:6d:2d:28', '{"known": {"id": "688fe43c2ede61e4a7b03e1f", "dpu": true, "sealed": "AesVL3jY2slCqicP4crFH8C6AY0Ui6Usmy3bMq19wVDkUDvv/qcFRufuGx1J", "source": "unique", "username": "root"}, "rejected": {"factory": "0001-01-01T00:00:00Z", "688fe43c2ede61e4a7b03e1f": "0001-01-01T00:00:00Z"}}'),
+	('5c:3c:00:39:41:b8', '{"attempts": [{"at": "2026-12-25T04:29:23.521724Z", "id": "daabe68ab8161f1b508f4b9b"}]}'),
+	('5c:3c:00:4d:2c:98', '{"known": {"id": "d18d596082c04f292891f6aa", "sealed": "AdyBdu0XdtNa/r7AQEqNlDbGn6F7Iw9NiSuuySQ/175GzTe87ur+hTLs3Hk=", "source": "site", "username": "root"}, "rejected": {"141a557550b69a7f50c0a3ec": "0001-01-01T00:00:00Z", "d18d596082c04f292891f6aa": "0001-01-01T00:00:00Z"}}');
+INSERT INTO public.machines VALUES
+	('c5347b2e-8d8d-50f5-b430-862be960248d', 'host', 'CNSIM00Z71095K', '5c:3c:00:81:25:98', NULL, '', 'a1', '{"model": "PowerEdge R750", "vendor": "Dell Inc.", "boot_mac": "5c:3c:00:f8:09:ba", "part_number": "0SIM75A01", "system_path": "/redfish/v1/Systems/System.Embedded.1"}', '2026-12-25 04:29:14.706945+00', NULL),
+	('e1f3a958-e478-5f52-a503-36bbcded34ec', 'dpu', 'MT26SZ71W09P', '5c:3c:00:f8:09:b8', 'c5347b2e-8d8d-50f5-b430-862be960248d', '', 'a1', '{"model": "Bluefield 3 SmartNIC Main Card", "pf_mac": "5c:3c:00:f8:09:ba", "vendor": "Nvidia", "primary": true, "part_number": "900-9D3B6-00CV-AA0"}', '2026-12-25 04:29:14.706945+00', '2026-12-25 04:29:15.646045+00'),
+	('c8a56dcd-1872-5e87-9d0e-7b30add52f19', 'dpu', 'MT26SZ713AME', '5c:3c:00:8d:55:70', '54072d5b-9049-5c7d-b18c-a2f405987a94', '', 'a1', '{"model": "Bluefield 3 SmartNIC Main Card", "pf_mac": "5c:3c:00:8d:55:72", "vendor": "Nvidia", "primary": true, "part_number": "900-9D3B6-00CV-AA0"}', '2026-12-25 04:29:14.91803+00', '2026-12-25 04:29:15.741507+00'),
+	('0f9895b8-2f1d-558a-9c4f-c29846116c32', 'dpu', 'MT26SZ713958', '5c:3c:00:8d:25:40', '56356678-42f0-5a09-b257-b6127f49676e', '', 'a1', '{"model": "Bluefield 3 SmartNIC Main Card", "pf_mac": "5c:3c:00:8d:25:42", "vendor": "Nvidia", "primary": true, "part_number": "900-9D3B6-00CV-AA0"}', '2026-12-25 04:29:15.70673+00', '2026-12-25 04:29:16.292705+00'),
+	('54072d5b-9049-5c7d-b18c-a2f405987a94', 'host', 'CNSIM00Z71K96X', '5c:3c:00:cd:26:f8', NULL, '', 'a1', '{"model": "PowerEdge R750", "vendor": "Dell Inc.", "boot_mac": "5c:3c:00:8d:55:72", "part_number": "0SIM75A01", "system_path": "/redfish/v1/Systems/System.Embedded.1"}', '2026-12-25 04:29:14.91803+00', '2026-12-25 04:29:16.58085+00'),
+	('56356678-42f0-5a09-b257-b6127f49676e', 'host', 'CNSIM00Z7038SL', '5c:3c:00:0d:1a:a0', NULL, '', 'a1', '{"model": "PowerEdge R750", "vendor": "Dell Inc.", "boot_mac": "5c:3c:00:8d:25:42", "part_number": "0SIM75A01", "system_path": "/redfish/v1/Systems/System.Embedded.1"}', '2026-12-25 04:29:15.70673+00', '2026-12-25 04:29:17.268474+00');
+INSERT INTO public.outbox OVERRIDING SYSTEM VALUE VALUES
+	(57, 'muster.endpoint.leased', '{5c:3c:00:39:41:b8}', '{00000000-0000-0000-0000-000000000000}', '2026-12-25 04:29:18.401496+00');
+INSERT INTO public.pairing_facts VALUES
+	('5c:3c:00:81:25:98', '{"mac": "5c:3c:00:81:25:98", "host": {"nics": [{"id": "NIC.Embedded.1-1-1", "mac": "5c:3c:00:81:25:99", "uefi_path": "PciRoot(0x0)/Pci(0x1C,0x5)/Pci(0x0,0x0)"}, {"id": "NIC.Embedded.2-1-1", "mac": "5c:3c:00:81:25:9a", "uefi_path": "PciRoot(0x0)/Pci(0x1C,0x5)/Pci(0x0,0x1)"}, {"id": "NIC.Integrated.1-1-1", "mac": "5c:3c:00:81:25:9b", "link_up": true, "uefi_path": "PciRoot(0x2)/Pci(0x4,0x0)/Pci(0x0,0x0)"}, {"id": "NIC.Integrated.1-2-1", "mac": "5c:3c:00:81:25:9c", "uefi_path": "PciRoot(0x2)/Pci(0x4,0x0)/Pci(0x0,0x1)"}, {"id": "NIC.Slot.5-1", "mac": "5c:3c:00:f8:09:ba", "uefi_path": "PciRoot(0x8)/Pci(0x2,0x0)/Pci(0x0,0x0)/MAC(5C3C00F809BA,0x1)"}], "pcie": [{"part": "900-9D3B6-00CV-AA0", "serial": "MT26SZ71W09P", "chassis": "System.Embedded.1"}, {"serial": "P1001Z71095K", "chassis": "System.Embedded.1"}, {"serial": "P1002Z71095K", "chassis": "System.Embedded.1"}, {"serial": "P1003Z71095K", "chassis": "System.Embedded.1"}, {"serial": "P1000Z71095K", "chassis": "System.Embedded.1"}], "policy": "auto", "chassis": [{"serial": "P1000Z71095K", "chassis": "System.Embedded.1"}, {"part": "900-9D3B6-00CV-AA0", "serial": "MT26SZ71W09P", "chassis": "System.Embedded.1"}]}, "kind": "host", "listed": "host", "passed": true, "serial": "CNSIM00Z71095K", "revision": "eef561f98e6aba36"}'),
+	('5c:3c:00:10:f9:40', '{"dpu": {"mode": "dpu", "model": "Bluefield 3 SmartNIC Main Card", "pf_mac": "5c:3c:00:10:f9:42", "serial": "MT26SZ7047R8", "vendor": "Nvidia", "bmc_mac": "5c:3c:00:10:f9:40", "oob_mac": "5c:3c:00:10:f9:41", "part_number": "900-9D3B6-00CV-AA0"}, "mac": "5c:3c:00:10:f9:40", "kind": "dpu", "serial": "MT26SZ7047R8"}'),
+	('5c:3c:00:6d:2d:28', '{"dpu": {"mode": "dpu", "model": "Bluefield 3 SmartNIC Main Card", "pf_mac": "5c:3c:00:6d:2d:2a", "serial": "MT26SZ70T9D5", "vendor": "Nvidia", "bmc_mac": "5c:3c:00:6d:2d:28", "oob_mac": "5c:3c:00:6d:2d:29", "part_number": "900-9D3B6-00CV-AA0"}, "mac": "5c:3c:00:6d:2d:28", "kind": "dpu", "serial": "MT26SZ70T9D5"}'),
+	('5c:3c:00:0d:1a:a0', '{"mac": "5c:3c:00:0d:1a:a0", "host": {"nics": [{"id": "NIC.Embedded.1-1-1", "mac": "5c:3c:00:0d:1a:a1", "uefi_path": "PciRoot(0x0)/Pci(0x1C,0x5)/Pci(0x0,0x0)"}, {"id": "NIC.Embedded.2-1-1", "mac": "5c:3c:00:0d:1a:a2", "uefi_path": "PciRoot(0x0)/Pci(0x1C,0x5)/Pci(0x0,0x1)"}, {"id": "NIC.Integrated.1-1-1", "mac": "5c:3c:00:0d:1a:a3", "link_up": true, "uefi_path": "PciRoot(0x2)/Pci(0x4,0x0)/Pci(0x0,0x0)"}, {"id": "NIC.Integrated.1-2-1", "mac": "5c:3c:00:0d:1a:a4", "uefi_path": "PciRoot(0x2)/Pci(0x4,0x0)/Pci(0x0,0x1)"}, {"id": "NIC.Slot.5-1", "mac": "5c:3c:00:8d:25:42", "uefi_path": "PciRoot(0x8)/Pci(0x2,0x0)/Pci(0x0,0x0)/MAC(5C3C008D2542,0x1)"}], "pcie": [{"part": "900-9D3B6-00CV-AA0", "serial": "MT26SZ713958", "chassis": "System.Embedded.1"}, {"serial": "P1001Z7038SL", "chassis": "System.Embedded.1"}, {"serial": "P1002Z7038SL", "chassis": "System.Embedded.1"}, {"serial": "P1003Z7038SL", "chassis": "System.Embedded.1"}, {"serial": "P1000Z7038SL", "chassis": "System.Embedded.1"}], "policy": "auto", "chassis": [{"serial": "P1000Z7038SL", "chassis": "System.Embedded.1"}, {"part": "900-9D3B6-00CV-AA0", "serial": "MT26SZ713958", "chassis": "System.Embedded.1"}]}, "kind": "host", "listed": "host", "passed": true, "serial": "CNSIM00Z7038SL", "revision": "067af2afb99a0aeb"}'),
+	('5c:3c:00:8d:55:70', '{"dpu": {"mode": "dpu", "model": "Bluefield 3 SmartNIC Main Card", "pf_mac": "5c:3c:00:8d:55:72", "serial": "MT26SZ713AME", "vendor": "Nvidia", "bmc_mac": "5c:3c:00:8d:55:70", "oob_mac": "5c:3c:00:8d:55:71", "part_number": "900-9D3B6-00CV-AA0"}, "mac": "5c:3c:00:8d:55:70", "kind": "dpu", "passed": true, "serial": "MT26SZ713AME"}'),
+	('5c:3c:00:8d:25:40', '{"dpu": {"mode": "dpu", "model": "Bluefield 3 SmartNIC Main Card", "pf_mac": "5c:3c:00:8d:25:42", "serial": "MT26SZ713958", "vendor": "Nvidia", "bmc_mac": "5c:3c:00:8d:25:40", "oob_mac": "5c:3c:00:8d:25:41", "part_number": "900-9D3B6-00CV-AA0"}, "mac": "5c:3c:00:8d:25:40", "kind": "dpu", "passed": true, "serial": "MT26SZ713958"}'),
+	('5c:3c:00:2b:08:50', '{"dpu": {"mode": "dpu", "model": "Bluefield 3 SmartNIC Main Card", "pf_mac": "5c:3c:00:2b:08:52", "serial": "MT26SZ70AQ8A", "vendor": "Nvidia", "bmc_mac": "5c:3c:00:2b:08:50", "oob_mac": "5c:3c:00:2b:08:51", "part_number": "900-9D3B6-00CV-AA0"}, "mac": "5c:3c:00:2b:08:50", "kind": "dpu", "passed": true, "serial": "MT26SZ70AQ8A"}'),
+	('5c:3c:00:14:9b:f8', '{"dpu": {"mode": "dpu", "model": "Bluefield 3 SmartNIC Main Card", "pf_mac": "5c:3c:00:14:9b:fa", "serial": "MT26SZ7054TX", "vendor": "Nvidia", "bmc_mac": "5c:3c:00:14:9b:f8", "oob_mac": "5c:3c:00:14:9b:f9", "part_number": "900-9D3B6-00CV-AA0"}, "mac": "5c:3c:00:14:9b:f8", "kind": "dpu", "passed": true, "serial": "MT26SZ7054TX"}'),
+	('5c:3c:00:cd:26:f8', '{"mac": "5c:3c:00:cd:26:f8", "host": {"nics": [{"id": "NIC.Embedded.1-1-1", "mac": "5c:3c:00:cd:26:f9", "uefi_path": "PciRoot(0x0)/Pci(0x1C,0x5)/Pci(0x0,0x0)"}, {"id": "NIC.Embedded.2-1-1", "mac": "5c:3c:00:cd:26:fa", "uefi_path": "PciRoot(0x0)/Pci(0x1C,0x5)/Pci(0x0,0x1)"}, {"id": "NIC.Integrated.1-1-1", "mac": "5c:3c:00:cd:26:fb", "link_up": true, "uefi_path": "PciRoot(0x2)/Pci(0x4,0x0)/Pci(0x0,0x0)"}, {"id": "NIC.Integrated.1-2-1", "mac": "5c:3c:00:cd:26:fc", "uefi_path": "PciRoot(0x2)/Pci(0x4,0x0)/Pci(0x0,0x1)"}, {"id": "NIC.Slot.5-1", "mac": "5c:3c:00:8d:55:72", "uefi_path": "PciRoot(0x8)/Pci(0x2,0x0)/Pci(0x0,0x0)/MAC(5C3C008D5572,0x1)"}], "pcie": [{"part": "900-9D3B6-00CV-AA0", "serial": "MT26SZ713AME", "chassis": "System.Embedded.1"}, {"serial": "P1001Z71K96X", "chassis": "System.Embedded.1"}, {"serial": "P1002Z71K96X", "chassis": "System.Embedded.1"}, {"serial": "P1003Z71K96X", "chassis": "System.Embedded.1"}, {"serial": "P1000Z71K96X", "chassis": "System.Embedded.1"}], "policy": "auto", "chassis": [{"serial": "P1000Z71K96X", "chassis": "System.Embedded.1"}, {"part": "900-9D3B6-00CV-AA0", "serial": "MT26SZ713AME", "chassis": "System.Embedded.1"}]}, "kind": "host", "listed": "host", "passed": true, "serial": "CNSIM00Z71K96X", "revision": "5d7936026b472613"}'),
+	('5c:3c:00:f8:09:b8', '{"dpu": {"mode": "dpu", "model": "Bluefield 3 SmartNIC Main Card", "pf_mac": "5c:3c:00:f8:09:ba", "serial": "MT26SZ71W09P", "vendor": "Nvidia", "bmc_mac": "5c:3c:00:f8:09:b8", "oob_mac": "5c:3c:00:f8:09:b9", "part_number": "900-9D3B6-00CV-AA0"}, "mac": "5c:3c:00:f8:09:b8", "kind": "dpu", "passed": true, "serial": "MT26SZ71W09P"}'),
+	('5c:3c:00:4d:2c:98', '{"mac": "5c:3c:00:4d:2c:98", "host": {"nics": [{"id": "NIC.Embedded.1-1-1", "mac": "5c:3c:00:4d:2c:99", "uefi_path": "PciRoot(0x0)/Pci(0x1C,0x5)/Pci(0x0,0x0)"}, {"id": "NIC.Embedded.2-1-1", "mac": "5c:3c:00:4d:2c:9a", "uefi_path": "PciRoot(0x0)/Pci(0x1C,0x5)/Pci(0x0,0x1)"}, {"id": "NIC.Integrated.1-1-1", "mac": "5c:3c:00:4d:2c:9b", "link_up": true, "uefi_path": "PciRoot(0x2)/Pci(0x4,0x0)/Pci(0x0,0x0)"}, {"id": "NIC.Integrated.1-2-1", "mac": "5c:3c:00:4d:2c:9c", "uefi_path": "PciRoot(0x2)/Pci(0x4,0x0)/Pci(0x0,0x1)"}, {"id": "NIC.Slot.5-1", "mac": "5c:3c:00:2b:08:52", "uefi_path": "PciRoot(0x8)/Pci(0x2,0x0)/Pci(0x0,0x0)/MAC(5C3C002B0852,0x1)"}], "pcie": [{"part": "900-9D3B6-00CV-AA0", "serial": "MT26SZ70AQ8A", "chassis": "System.Embedded.1"}, {"serial": "P1001Z70K9CK", "chassis": "System.Embedded.1"}, {"serial": "P1002Z70K9CK", "chassis": "System.Embedded.1"}, {"serial": "P1003Z70K9CK", "chassis": "System.Embedded.1"}, {"serial": "P1000Z70K9CK", "chassis": "System.Embedded.1"}], "policy": "auto", "chassis": [{"serial": "P1000Z70K9CK", "chassis": "System.Embedded.1"}, {"part": "900-9D3B6-00CV-AA0", "serial": "MT26SZ70AQ8A", "chassis": "System.Embedded.1"}]}, "kind": "host", "listed": "host", "serial": "CNSIM00Z70K9CK", "revision": "cc38466b70d55d97"}'),
+	('5c:3c:00:cd:3d:70', '{"mac": "5c:3c:00:cd:3d:70", "host": {"nics": [{"id": "NIC.Embedded.1-1-1", "mac": "5c:3c:00:cd:3d:71", "uefi_path": "PciRoot(0x0)/Pci(0x1C,0x5)/Pci(0x0,0x0)"}, {"id": "NIC.Embedded.2-1-1", "mac": "5c:3c:00:cd:3d:72", "uefi_path": "PciRoot(0x0)/Pci(0x1C,0x5)/Pci(0x0,0x1)"}, {"id": "NIC.Integrated.1-1-1", "mac": "5c:3c:00:cd:3d:73", "link_up": true, "uefi_path": "PciRoot(0x2)/Pci(0x4,0x0)/Pci(0x0,0x0)"}, {"id": "NIC.Integrated.1-2-1", "mac": "5c:3c:00:cd:3d:74", "uefi_path": "PciRoot(0x2)/Pci(0x4,0x0)/Pci(0x0,0x1)"}, {"id": "NIC.Slot.5-1", "mac": "5c:3c:00:14:9b:fa", "uefi_path": "PciRoot(0x8)/Pci(0x2,0x0)/Pci(0x0,0x0)/MAC(5C3C00149BFA,0x1)"}], "pcie": [{"part": "900-9D3B6-00CV-AA0", "serial": "MT26SZ7054TX", "chassis": "System.Embedded.1"}, {"serial": "P1001Z71K9VE", "chassis": "System.Embedded.1"}, {"serial": "P1002Z71K9VE", "chassis": "System.Embedded.1"}, {"serial": "P1003Z71K9VE", "chassis": "System.Embedded.1"}, {"serial": "P1000Z71K9VE", "chassis": "System.Embedded.1"}], "policy": "auto", "chassis": [{"serial": "P1000Z71K9VE", "chassis": "System.Embedded.1"}, {"part": "900-9D3B6-00CV-AA0", "serial": "MT26SZ7054TX", "chassis": "System.Embedded.1"}]}, "kind": "host", "listed": "host", "serial": "CNSIM00Z71K9VE", "revision": "366f39a9ba92ad63"}');
+INSERT INTO public.pool_values VALUES
+	('lo-ip', 2135031809, 'e1f3a958-e478-5f52-a503-36bbcded34ec'),
+	('lo-ip', 2135031810, 'c8a56dcd-1872-5e87-9d0e-7b30add52f19'),
+	('lo-ip', 2135031811, '0f9895b8-2f1d-558a-9c4f-c29846116c32');
+INSERT INTO public.progress VALUES
+	('5c:3c:00:81:25:98', 'init', 'pending', 'booting', 'BIOS attributes are not in effect: AcPwrRcvryUserDelay, SerialComm, SriovGlobalEnable', '2026-12-25 04:29:14.898368+00', '2026-12-25 04:29:14.925065+00', NULL, '2026-12-25 04:29:15.983779+00'),
+	('5c:3c:00:ee:07:48', 'dhcp', 'pending', 'awaiting_dhcp', '', '2026-12-25 04:29:11.2367+00', NULL, NULL, '2026-12-25 04:29:11.2367+00'),
+	('5c:3c:00:10:f9:40', 'dhcp', 'done', '', '', '2026-12-25 04:29:11.324233+00', '2026-12-25 04:29:11.324233+00', '2026-12-25 04:29:11.756891+00', '2026-12-25 04:29:11.756891+00'),
+	('5c:3c:00:81:25:98', 'dhcp', 'done', '', '', '2026-12-25 04:29:11.324233+00', '2026-12-25 04:29:11.324233+00', '2026-12-25 04:29:11.756891+00', '2026-12-25 04:29:11.756891+00'),
+	('5c:3c:00:8d:55:70', 'dhcp', 'done', '', '', '2026-12-25 04:29:11.323912+00', '2026-12-25 04:29:11.323912+00', '2026-12-25 04:29:11.734777+00', '2026-12-25 04:29:11.734777+00'),
+	('5c:3c:00:0d:1a:a0', 'dhcp', 'done', '', '', '2026-12-25 04:29:11.332438+00', '2026-12-25 04:29:11.332438+00', '2026-12-25 04:29:12.574496+00', '2026-12-25 04:29:12.574496+00'),
+	('5c:3c:00:14:9b:f8', 'dhcp', 'done', '', '', '2026-12-25 04:29:11.332438+00', '2026-12-25 04:29:11.332438+00', '2026-12-25 04:29:12.574496+00', '2026-12-25 04:29:12.574496+00'),
+	('5c:3c:00:2b:08:50', 'dhcp', 'done', '', '', '2026-12-25 04:29:11.332438+00', '2026-12-25 04:29:11.332438+00', '2026-12-25 04:29:12.574496+00', '2026-12-25 04:29:12.574496+00'),
+	('5c:3c:00:6d:2d:28', 'dhcp', 'done', '', '', '2026-12-25 04:29:11.332438+00', '2026-12-25 04:29:11.332438+00', '2026-12-25 04:29:12.574496+00', '2026-12-25 04:29:12.574496+00'),
+	('5c:3c:00:8d:25:40', 'dhcp', 'done', '', '', '2026-12-25 04:29:11.332438+00', '2026-12-25 04:29:11.332438+00', '2026-12-25 04:29:12.574496+00', '2026-12-25 04:29:12.574496+00'),
+	('5c:3c:00:cd:26:f8', 'dhcp', 'done', '', '', '2026-12-25 04:29:11.332438+00', '2026-12-25 04:29:11.332438+00', '2026-12-25 04:29:12.574496+00', '2026-12-25 04:29:12.574496+00'),
+	('5c:3c:00:f8:09:b8', 'dhcp', 'done', '', '', '2026-12-25 04:29:11.332438+00', '2026-12-25 04:29:11.332438+00', '2026-12-25 04:29:12.574496+00', '2026-12-25 04:29:12.574496+00'),
+	('5c:3c:00:81:25:98', 'exploration', 'done', '', '', '2026-12-25 04:29:11.756891+00', '2026-12-25 04:29:12.188827+00', '2026-12-25 04:29:12.681827+00', '2026-12-25 04:29:12.681827+00'),
+	('5c:3c:00:10:f9:40', 'exploration', 'done', '', '', '2026-12-25 04:29:11.756891+00', '2026-12-25 04:29:12.321975+00', '2026-12-25 04:29:12.789883+00', '2026-12-25 04:29:12.789883+00'),
+	('5c:3c:00:8d:55:70', 'exploration', 'done', '', '', '2026-12-25 04:29:11.734777+00', '2026-12-25 04:29:12.321691+00', '2026-12-25 04:29:12.789883+00', '2026-12-25 04:29:12.789883+00'),
+	('5c:3c:00:81:25:98', 'preingestion', 'done', '', '', '2026-12-25 04:29:12.681827+00', '2026-12-25 04:29:12.872096+00', '2026-12-25 04:29:13.140344+00', '2026-12-25 04:29:13.140344+00'),
+	('5c:3c:00:6d:2d:28', 'exploration', 'done', '', '', '2026-12-25 04:29:12.574496+00', '2026-12-25 04:29:12.6812+00', '2026-12-25 04:29:13.281843+00', '2026-12-25 04:29:13.281843+00'),
+	('5c:3c:00:8d:25:40', 'exploration', 'done', '', '', '2026-12-25 04:29:12.574496+00', '2026-12-25 04:29:12.681248+00', '2026-12-25 04:29:13.403942+00', '2026-12-25 04:29:13.403942+00'),
+	('5c:3c:00:10:f9:40', 'preingestion', 'blocked', 'dpu_unclaimed', 'no one expected host lists serial MT26SZ7047R8; once one does, next is to set its password', '2026-12-25 04:29:12.789883+00', '2026-12-25 04:29:13.290037+00', NULL, '2026-12-25 04:29:13.401002+00'),
+	('5c:3c:00:14:9b:f8', 'exploration', 'done', '', '', '2026-12-25 04:29:12.574496+00', '2026-12-25 04:29:12.681118+00', '2026-12-25 04:29:13.502746+00', '2026-12-25 04:29:13.502746+00'),
+	('5c:3c:00:2b:08:50', 'exploration', 'done', '', '', '2026-12-25 04:29:12.574496+00', '2026-12-25 04:29:12.681164+00', '2026-12-25 04:29:13.502746+00', '2026-12-25 04:29:13.502746+00'),
+	('5c:3c:00:cd:26:f8', 'exploration', 'done', '', '', '2026-12-25 04:29:12.574496+00', '2026-12-25 04:29:12.681289+00', '2026-12-25 04:29:13.502746+00', '2026-12-25 04:29:13.502746+00'),
+	('5c:3c:00:0d:1a:a0', 'exploration', 'done', '', '', '2026-12-25 04:29:12.574496+00', '2026-12-25 04:29:12.681022+00', '2026-12-25 04:29:13.534149+00', '2026-12-25 04:29:13.534149+00'),
+	('5c:3c:00:f8:09:b8', 'exploration', 'done', '', '', '2026-12-25 04:29:12.574496+00', '2026-12-25 04:29:12.680332+00', '2026-12-25 04:29:13.534149+00', '2026-12-25 04:29:13.534149+00'),
+	('5c:3c:00:6d:2d:28', 'preingestion', 'blocked', 'dpu_unclaimed', 'no one expected host lists serial MT26SZ70T9D5; once one does, next is to set its password', '2026-12-25 04:29:13.281843+00', '2026-12-25 04:29:13.483262+00', NULL, '2026-12-25 04:29:13.583295+00'),
+	('5c:3c:00:0d:1a:a0', 'preingestion', 'done', '', '', '2026-12-25 04:29:13.534149+00', '2026-12-25 04:29:13.743713+00', '2026-12-25 04:29:13.843648+00', '2026-12-25 04:29:13.843648+00'),
+	('5c:3c:00:cd:26:f8', 'preingestion', 'done', '', '', '2026-12-25 04:29:13.502746+00', '2026-12-25 04:29:13.743713+00', '2026-12-25 04:29:13.843648+00', '2026-12-25 04:29:13.843648+00'),
+	('5c:3c:00:f8:09:b8', 'preingestion', 'done', '', '', '2026-12-25 04:29:13.534149+00', '2026-12-25 04:29:13.743713+00', '2026-12-25 04:29:14.378178+00', '2026-12-25 04:29:14.378178+00'),
+	('5c:3c:00:8d:55:70', 'preingestion', 'done', '', '', '2026-12-25 04:29:12.789883+00', '2026-12-25 04:29:13.290037+00', '2026-12-25 04:29:14.490632+00', '2026-12-25 04:29:14.490632+00'),
+	('5c:3c:00:81:25:98', 'identification', 'done', '', '', '2026-12-25 04:29:13.140344+00', '2026-12-25 04:29:13.288901+00', '2026-12-25 04:29:14.667462+00', '2026-12-25 04:29:14.667462+00'),
+	('5c:3c:00:f8:09:b8', 'identification', 'done', '', '', '2026-12-25 04:29:14.378178+00', '2026-12-25 04:29:14.42515+00', '2026-12-25 04:29:14.667462+00', '2026-12-25 04:29:14.667462+00'),
+	('5c:3c:00:8d:55:70', 'identification', 'done', '', '', '2026-12-25 04:29:14.490632+00', '2026-12-25 04:29:14.514194+00', '2026-12-25 04:29:14.749777+00', '2026-12-25 04:29:14.749777+00'),
+	('5c:3c:00:cd:26:f8', 'identification', 'done', '', '', '2026-12-25 04:29:13.843648+00', '2026-12-25 04:29:13.908024+00', '2026-12-25 04:29:14.749777+00', '2026-12-25 04:29:14.749777+00'),
+	('5c:3c:00:81:25:98', 'creation', 'done', '', '', '2026-12-25 04:29:14.667462+00', '2026-12-25 04:29:14.706945+00', '2026-12-25 04:29:14.898368+00', '2026-12-25 04:29:14.898368+00'),
+	('5c:3c:00:f8:09:b8', 'creation', 'done', '', '', '2026-12-25 04:29:14.667462+00', '2026-12-25 04:29:14.706945+00', '2026-12-25 04:29:14.898368+00', '2026-12-25 04:29:14.898368+00'),
+	('5c:3c:00:8d:55:70', 'creation', 'done', '', '', '2026-12-25 04:29:14.749777+00', '2026-12-25 04:29:14.91803+00', '2026-12-25 04:29:14.981387+00', '2026-12-25 04:29:14.981387+00'),
+	('5c:3c:00:cd:26:f8', 'creation', 'done', '', '', '2026-12-25 04:29:14.749777+00', '2026-12-25 04:29:14.91803+00', '2026-12-25 04:29:14.981387+00', '2026-12-25 04:29:14.981387+00'),
+	('5c:3c:00:8d:25:40', 'preingestion', 'done', '', '', '2026-12-25 04:29:13.403942+00', '2026-12-25 04:29:13.743713+00', '2026-12-25 04:29:15.579423+00', '2026-12-25 04:29:15.579423+00'),
+	('5c:3c:00:0d:1a:a0', 'identification', 'done', '', '', '2026-12-25 04:29:13.843648+00', '2026-12-25 04:29:13.908024+00', '2026-12-25 04:29:15.663001+00', '2026-12-25 04:29:15.663001+00'),
+	('5c:3c:00:8d:25:40', 'identification', 'done', '', '', '2026-12-25 04:29:15.579423+00', '2026-12-25 04:29:15.601994+00', '2026-12-25 04:29:15.663001+00', '2026-12-25 04:29:15.663001+00'),
+	('5c:3c:00:f8:09:b8', 'init', 'done', '', '', '2026-12-25 04:29:14.898368+00', '2026-12-25 04:29:14.925065+00', '2026-12-25 04:29:15.684644+00', '2026-12-25 04:29:15.684644+00'),
+	('5c:3c:00:8d:55:70', 'init', 'done', '', '', '2026-12-25 04:29:14.981387+00', '2026-12-25 04:29:15.052938+00', '2026-12-25 04:29:15.776099+00', '2026-12-25 04:29:15.776099+00'),
+	('5c:3c:00:0d:1a:a0', 'creation', 'done', '', '', '2026-12-25 04:29:15.663001+00', '2026-12-25 04:29:15.70673+00', '2026-12-25 04:29:15.772498+00', '2026-12-25 04:29:15.772498+00'),
+	('5c:3c:00:8d:25:40', 'creation', 'done', '', '', '2026-12-25 04:29:15.663001+00', '2026-12-25 04:29:15.70673+00', '2026-12-25 04:29:15.772498+00', '2026-12-25 04:29:15.772498+00'),
+	('5c:3c:00:8d:25:40', 'init', 'done', '', '', '2026-12-25 04:29:15.772498+00', '2026-12-25 04:29:15.866707+00', '2026-12-25 04:29:16.454095+00', '2026-12-25 04:29:16.454095+00'),
+	('5c:3c:00:cd:26:f8', 'init', 'done', '', '', '2026-12-25 04:29:14.981387+00', '2026-12-25 04:29:15.052938+00', '2026-12-25 04:29:16.742977+00', '2026-12-25 04:29:16.742977+00'),
+	('5c:3c:00:cd:3d:70', 'dhcp', 'done', '', '', '2026-12-25 04:29:17.994692+00', '2026-12-25 04:29:17.994692+00', '2026-12-25 04:29:18.005155+00', '2026-12-25 04:29:18.005155+00'),
+	('5c:3c:00:2b:08:50', 'preingestion', 'done', '', '', '2026-12-25 04:29:13.502746+00', '2026-12-25 04:29:13.743713+00', '2026-12-25 04:29:18.050103+00', '2026-12-25 04:29:18.050103+00'),
+	('5c:3c:00:0d:1a:a0', 'init', 'done', '', '', '2026-12-25 04:29:15.772498+00', '2026-12-25 04:29:15.866707+00', '2026-12-25 04:29:17.339119+00', '2026-12-25 04:29:17.339119+00'),
+	('5c:3c:00:4d:2c:98', 'dhcp', 'done', '', '', '2026-12-25 04:29:17.461943+00', '2026-12-25 04:29:17.461943+00', '2026-12-25 04:29:17.493649+00', '2026-12-25 04:29:17.493649+00'),
+	('5c:3c:00:14:9b:f8', 'preingestion', 'done', '', '', '2026-12-25 04:29:13.502746+00', '2026-12-25 04:29:13.743713+00', '2026-12-25 04:29:18.297013+00', '2026-12-25 04:29:18.297013+00'),
+	('5c:3c:00:39:41:b8', 'dhcp', 'done', '', '', '2026-12-25 04:29:18.380915+00', '2026-12-25 04:29:18.380915+00', '2026-12-25 04:29:18.401496+00', '2026-12-25 04:29:18.401496+00'),
+	('5c:3c:00:4d:2c:98', 'exploration', 'done', '', '', '2026-12-25 04:29:17.493649+00', '2026-12-25 04:29:17.532926+00', '2026-12-25 04:29:17.747745+00', '2026-12-25 04:29:17.747745+00'),
+	('5c:3c:00:4d:2c:98', 'preingestion', 'pending', 'updating_firmware', 'bmc from 6.00.30.00 to 7.10.50.00: the BMC is writing it', '2026-12-25 04:29:17.747745+00', '2026-12-25 04:29:17.816045+00', NULL, '2026-12-25 04:29:17.869287+00'),
+	('5c:3c:00:cd:3d:70', 'exploration', 'done', '', '', '2026-12-25 04:29:18.005155+00', '2026-12-25 04:29:18.016598+00', '2026-12-25 04:29:18.045407+00', '2026-12-25 04:29:18.045407+00'),
+	('5c:3c:00:2b:08:50', 'identification', 'pending', 'awaiting_host', 'its host 5c:3c:00:4d:2c:98 is held by awaiting_preingestion', '2026-12-25 04:29:18.050103+00', '2026-12-25 04:29:18.062631+00', NULL, '2026-12-25 04:29:18.069236+00'),
+	('5c:3c:00:cd:3d:70', 'preingestion', 'pending', 'firmware_queue', '1 BMCs are flashed or reset at a time', '2026-12-25 04:29:18.045407+00', '2026-12-25 04:29:18.062408+00', NULL, '2026-12-25 04:29:18.093482+00'),
+	('5c:3c:00:14:9b:f8', 'identification', 'pending', 'awaiting_host', 'its host 5c:3c:00:cd:3d:70 is held by awaiting_preingestion', '2026-12-25 04:29:18.297013+00', '2026-12-25 04:29:18.307309+00', NULL, '2026-12-25 04:29:18.310231+00'),
+	('5c:3c:00:39:41:b8', 'exploration', 'pending', '', '', '2026-12-25 04:29:18.401496+00', NULL, NULL, '2026-12-25 04:29:18.401496+00');
+INSERT INTO public.racks VALUES
+	('a1', '{"id": "a1", "name": "Rack A1"}');
+INSERT INTO public.rollouts VALUES
+	('12f283654b9e', 'Nvidia Bluefield 3 SmartNIC Main Card bmc BF-24.10-17', 1, 0, '', false);
+INSERT INTO public.serial_index VALUES
+	('CNSIM00Z71095K', 'host', '5c:3c:00:81:25:98'),
+	('MT26SZ71W09P', 'claim', '5c:3c:00:81:25:98'),
+	('P1001Z71095K', 'claim', '5c:3c:00:81:25:98'),
+	('P1002Z71095K', 'claim', '5c:3c:00:81:25:98'),
+	('P1003Z71095K', 'claim', '5c:3c:00:81:25:98'),
+	('P1000Z71095K', 'claim', '5c:3c:00:81:25:98'),
+	('CNSIM00Z7038SL', 'host', '5c:3c:00:0d:1a:a0'),
+	('MT26SZ713958', 'claim', '5c:3c:00:0d:1a:a0'),
+	('P1001Z7038SL', 'claim', '5c:3c:00:0d:1a:a0'),
+	('P1002Z7038SL', 'claim', '5c:3c:00:0d:1a:a0'),
+	('P1003Z7038SL', 'claim', '5c:3c:00:0d:1a:a0'),
+	('P1000Z7038SL', 'claim', '5c:3c:00:0d:1a:a0'),
+	('MT26SZ7047R8', 'dpu', '5c:3c:00:10:f9:40'),
+	('MT26SZ7054TX', 'dpu', '5c:3c:00:14:9b:f8'),
+	('MT26SZ70AQ8A', 'dpu', '5c:3c:00:2b:08:50'),
+	('MT26SZ70T9D5', 'dpu', '5c:3c:00:6d:2d:28'),
+	('MT26SZ713958', 'dpu', '5c:3c:00:8d:25:40'),
+	('MT26SZ713AME', 'dpu', '5c:3c:00:8d:55:70'),
+	('CNSIM00Z71K96X', 'host', '5c:3c:00:cd:26:f8'),
+	('MT26SZ713AME', 'claim', '5c:3c:00:cd:26:f8'),
+	('P1001Z71K96X', 'claim', '5c:3c:00:cd:26:f8'),
+	('P1002Z71K96X', 'claim', '5c:3c:00:cd:26:f8'),
+	('P1003Z71K96X', 'claim', '5c:3c:00:cd:26:f8'),
+	('P1000Z71K96X', 'claim', '5c:3c:00:cd:26:f8'),
+	('MT26SZ71W09P', 'dpu', '5c:3c:00:f8:09:b8'),
+	('CNSIM00Z70K9CK', 'host', '5c:3c:00:4d:2c:98'),
+	('MT26SZ70AQ8A', 'claim', '5c:3c:00:4d:2c:98'),
+	('P1001Z70K9CK', 'claim', '5c:3c:00:4d:2c:98'),
+	('P1002Z70K9CK', 'claim', '5c:3c:00:4d:2c:98'),
+	('P1003Z70K9CK', 'claim', '5c:3c:00:4d:2c:98'),
+	('P1000Z70K9CK', 'claim', '5c:3c:00:4d:2c:98'),
+	('CNSIM00Z71K9VE', 'host', '5c:3c:00:cd:3d:70'),
+	('MT26SZ7054TX', 'claim', '5c:3c:00:cd:3d:70'),
+	('P1001Z71K9VE', 'claim', '5c:3c:00:cd:3d:70'),
+	('P1002Z71K9VE', 'claim', '5c:3c:00:cd:3d:70'),
+	('P1003Z71K9VE', 'claim', '5c:3c:00:cd:3d:70'),
+	('P1000Z71K9VE', 'claim', '5c:3c:00:cd:3d:70');
+INSERT INTO public.settings VALUES
+	('key_check', '5e65815561bbc5174a31c10f8c0e71a9'),
+	('configured/networks.admin', 'da9c3d776e13c1b7da0bd3148a26cc4b2ab986996b859fafc2dd650643e92d5b'),
+	('configured/networks.oob', '6c772d0f1dbd14bd0dbe401f1f38fb1183a90a05fc77e448b26f14c23dc270d2'),
+	('configured/networks.spare', '3e50a07aabc134524a686e0a07380b96baba8590d9deb91bbbaa742f033ba27d'),
+	('configured/pools.fnn-asn', 'df65133e428e45942d47ba347579312137b3edd3015fdd864a4d62601ba5772f'),
+	('configured/pools.lo-ip', 'a34c711b5b0de43e7d4d6d9cc560f2804919d6806771cde00b0514c5de71ce16'),
+	('configured/pools.secondary-vtep-ip', 'df65133e428e45942d47ba347579312137b3edd3015fdd864a4d62601ba5772f'),
+	('configured/exploration', 'bce992385766e9987039663949e9f38f662cb151e9ba167792e5b1182b9c6b00'),
+	('configured/preingestion', 'a179c99c9cd915d85dfe763e8982de40fb6b976a3359ec4b871efe44a52462c0'),
+	('configured/identification', 'e3b3ce454e5a82e92c4f6e8802025ed2d1ad3fe71d6df545d1724d2d38ccab9d'),
+	('configured/creation', 'b84e2ff7ae8af2f072a6535ab9689058bd3a457712dd61d7e1172fcae829e61b'),
+	('configured/init', 'bbdb8fad68c5484cce2d57ff38ef1aa85d6be42b37183adb8f2e42a0d3c323ee');
+INSERT INTO public.steps VALUES
+	('5c:3c:00:81:25:98', 'init', '{"state": {"step": "verify", "since": "2026-12-25T04:29:16.140354913Z", "staged": true, "rebooted": "2026-12-25T04:29:15.882696883Z"}}', false),
+	('5c:3c:00:4d:2c:98', 'preingestion', '{"state": {"flash": {"id": "386f4d06df4a", "from": "6.00.30.00", "step": "task", "task": "/redfish/v1/TaskService/Tasks/JID_100000000", "blame": true, "since": "2026-12-25T04:29:17.920223605Z", "silent": "2026-12-25T04:29:17.924040431Z", "version": "7.10.50.00", "component": "bmc", "description": "Dell Inc. PowerEdge R750 bmc 7.10.50.00"}, "updating": true}}', false),
+	('5c:3c:00:cd:3d:70', 'preingestion', '{"state": {"updating": true}}', false);
+SELECT pg_catalog.setval('public.goose_db_version_id_seq', 4, true);
+SELECT pg_catalog.setval('public.history_id_seq', 47, true);
+SELECT pg_catalog.setval('public.outbox_id_seq', 57, true);
+ALTER TABLE ONLY public.addresses
+    ADD CONSTRAINT addresses_pkey PRIMARY KEY (ip);
+ALTER TABLE ONLY public.alerts
+    ADD CONSTRAINT alerts_pkey PRIMARY KEY (mac, reason);
+ALTER TABLE ONLY public.claims
+    ADD CONSTRAINT claims_pkey PRIMARY KEY (mac);
+ALTER TABLE ONLY public.counts
+    ADD CONSTRAINT counts_pkey PRIMARY KEY (scope, name, state, reason);
+ALTER TABLE ONLY public.endpoints
+    ADD CONSTRAINT endpoints_pkey PRIMARY KEY (mac);
+ALTER TABLE ONLY public.expected
+    ADD CONSTRAINT expected_pkey PRIMARY KEY (mac);
+ALTER TABLE ONLY public.explored_managed_hosts
+    ADD CONSTRAINT explored_managed_hosts_pkey PRIMARY KEY (mac);
+ALTER TABLE ONLY public.free_spans
+    ADD CONSTRAINT free_spans_pkey PRIMARY KEY (pool, last);
+ALTER TABLE ONLY public.free_values
+    ADD CONSTRAINT free_values_pkey PRIMARY KEY (pool, value);
+ALTER TABLE ONLY public.gate_slots
+    ADD CONSTRAINT gate_slots_pkey PRIMARY KEY (gate, slot);
+ALTER TABLE ONLY public.gate_waiters
+    ADD CONSTRAINT gate_waiters_pkey PRIMARY KEY (mac, phase);
+ALTER TABLE ONLY public.goose_db_version
+    ADD CONSTRAINT goose_db_version_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.history
+    ADD CONSTRAINT history_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.interfaces
+    ADD CONSTRAINT interfaces_pkey PRIMARY KEY (machine_id, mac);
+ALTER TABLE ONLY public.logins
+    ADD CONSTRAINT logins_pkey PRIMARY KEY (mac);
+ALTER TABLE ONLY public.machines
+    ADD CONSTRAINT machines_bmc_mac_key UNIQUE (bmc_mac);
+ALTER TABLE ONLY public.machines
+    ADD CONSTRAINT machines_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.outbox
+    ADD CONSTRAINT outbox_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.pairing_facts
+    ADD CONSTRAINT pairing_facts_pkey PRIMARY KEY (mac);
+ALTER TABLE ONLY public.pool_values
+    ADD CONSTRAINT pool_values_machine_id_pool_key UNIQUE (machine_id, pool);
+ALTER TABLE ONLY public.pool_values
+    ADD CONSTRAINT pool_values_pkey PRIMARY KEY (pool, value);
+ALTER TABLE ONLY public.progress
+    ADD CONSTRAINT progress_pkey PRIMARY KEY (mac, phase);
+ALTER TABLE ONLY public.racks
+    ADD CONSTRAINT racks_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.rollouts
+    ADD CONSTRAINT rollouts_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.serial_index
+    ADD CONSTRAINT serial_index_pkey PRIMARY KEY (serial, role, mac);
+ALTER TABLE ONLY public.settings
+    ADD CONSTRAINT settings_pkey PRIMARY KEY (name);
+ALTER TABLE ONLY public.steps
+    ADD CONSTRAINT steps_pkey PRIMARY KEY (mac, phase);
+CREATE INDEX addresses_aside ON public.addresses USING btree (mac, offered_at) WHERE (state = 'set_aside'::text);
+CREATE UNIQUE INDEX addresses_mac ON public.addresses USING btree (mac) WHERE (state <> 'set_aside'::text);
+CREATE UNIQUE INDEX addresses_machine ON public.addresses USING btree (machine_id) WHERE (machine_id IS NOT NULL);
+CREATE INDEX addresses_reclaim ON public.addresses USING btree (reclaim_at) WHERE (reclaim_at IS NOT NULL);
+CREATE INDEX addresses_reserved ON public.addresses USING btree (reserved_by) WHERE (reserved_by IS NOT NULL);
+CREATE INDEX alerts_reason ON public.alerts USING btree (reason, mac) WHERE (reason <> ''::text);
+CREATE INDEX claims_expiry ON public.claims USING btree (expires_at);
+CREATE INDEX due_events ON public.due USING btree (phase, at) WHERE (cause = 'event'::text);
+CREATE INDEX due_key ON public.due USING btree (mac);
+CREATE INDEX due_timers ON public.due USING btree (phase, at) WHERE (cause <> 'event'::text);
+CREATE INDEX endpoints_oob ON public.endpoints USING btree (oob_mac) WHERE (oob_mac IS NOT NULL);
+CREATE INDEX endpoints_routine ON public.endpoints USING btree (routine_at) WHERE (routine_at IS NOT NULL);
+CREATE INDEX endpoints_serial ON public.endpoints USING btree (serial) WHERE (serial <> ''::text);
+CREATE INDEX expected_name ON public.expected USING btree (name) WHERE (name <> ''::text);
+CREATE INDEX expected_rack ON public.expected USING btree (rack) WHERE (rack <> ''::text);
+CREATE INDEX expected_serial ON public.expected USING btree (serial);
+CREATE INDEX gate_slots_free ON public.gate_slots USING btree (gate, free_at);
+CREATE INDEX gate_slots_holder ON public.gate_slots USING btree (holder) WHERE (holder IS NOT NULL);
+CREATE INDEX gate_waiters_line ON public.gate_waiters USING btree (gate, since);
+CREATE INDEX history_mac ON public.history USING btree (mac, id);
+CREATE INDEX interfaces_mac ON public.interfaces USING btree (mac);
+CREATE INDEX machines_host ON public.machines USING btree (host_id) WHERE (host_id IS NOT NULL);
+CREATE INDEX machines_name ON public.machines USING btree (name) WHERE (name <> ''::text);
+CREATE INDEX machines_rack ON public.machines USING btree (rack) WHERE (rack <> ''::text);
+CREATE UNIQUE INDEX machines_serial ON public.machines USING btree (serial, kind) WHERE (serial <> ''::text);
+CREATE INDEX progress_reason ON public.progress USING btree (reason, mac) WHERE (reason <> ''::text);
+CREATE TRIGGER count_deletes AFTER DELETE ON public.addresses REFERENCING OLD TABLE AS old_rows FOR EACH STATEMENT EXECUTE FUNCTION public.count_addresses();
+CREATE TRIGGER count_deletes AFTER DELETE ON public.alerts REFERENCING OLD TABLE AS old_rows FOR EACH STATEMENT EXECUTE FUNCTION public.count_alerts();
+CREATE TRIGGER count_deletes AFTER DELETE ON public.expected REFERENCING OLD TABLE AS old_rows FOR EACH STATEMENT EXECUTE FUNCTION public.count_expected();
+CREATE TRIGGER count_deletes AFTER DELETE ON public.machines REFERENCING OLD TABLE AS old_rows FOR EACH STATEMENT EXECUTE FUNCTION public.count_machines();
+CREATE TRIGGER count_deletes AFTER DELETE ON public.pool_values REFERENCING OLD TABLE AS old_rows FOR EACH STATEMENT EXECUTE FUNCTION public.count_pool_values();
+CREATE TRIGGER count_deletes AFTER DELETE ON public.progress REFERENCING OLD TABLE AS old_rows FOR EACH STATEMENT EXECUTE FUNCTION public.count_progress();
+CREATE TRIGGER count_inserts AFTER INSERT ON public.addresses REFERENCING NEW TABLE AS new_rows FOR EACH STATEMENT EXECUTE FUNCTION public.count_addresses();
+CREATE TRIGGER count_inserts AFTER INSERT ON public.alerts REFERENCING NEW TABLE AS new_rows FOR EACH STATEMENT EXECUTE FUNCTION public.count_alerts();
+CREATE TRIGGER count_inserts AFTER INSERT ON public.expected REFERENCING NEW TABLE AS new_rows FOR EACH STATEMENT EXECUTE FUNCTION public.count_expected();
+CREATE TRIGGER count_inserts AFTER INSERT ON public.machines REFERENCING NEW TABLE AS new_rows FOR EACH STATEMENT EXECUTE FUNCTION public.count_machines();
+CREATE TRIGGER count_inserts AFTER INSERT ON public.pool_values REFERENCING NEW TABLE AS new_rows FOR EACH STATEMENT EXECUTE FUNCTION public.count_pool_values();
+CREATE TRIGGER count_inserts AFTER INSERT ON public.progress REFERENCING NEW TABLE AS new_rows FOR EACH STATEMENT EXECUTE FUNCTION public.count_progress();
+CREATE TRIGGER count_updates AFTER UPDATE ON public.addresses REFERENCING OLD TABLE AS old_rows NEW TABLE AS new_rows FOR EACH STATEMENT EXECUTE FUNCTION public.count_addresses();
+CREATE TRIGGER count_updates AFTER UPDATE ON public.alerts REFERENCING OLD TABLE AS old_rows NEW TABLE AS new_rows FOR EACH STATEMENT EXECUTE FUNCTION public.count_alerts();
+CREATE TRIGGER count_updates AFTER UPDATE ON public.expected REFERENCING OLD TABLE AS old_rows NEW TABLE AS new_rows FOR EACH STATEMENT EXECUTE FUNCTION public.count_expected();
+CREATE TRIGGER count_updates AFTER UPDATE ON public.machines REFERENCING OLD TABLE AS old_rows NEW TABLE AS new_rows FOR EACH STATEMENT EXECUTE FUNCTION public.count_machines();
+CREATE TRIGGER count_updates AFTER UPDATE ON public.pool_values REFERENCING OLD TABLE AS old_rows NEW TABLE AS new_rows FOR EACH STATEMENT EXECUTE FUNCTION public.count_pool_values();
+CREATE TRIGGER count_updates AFTER UPDATE ON public.progress REFERENCING OLD TABLE AS old_rows NEW TABLE AS new_rows FOR EACH STATEMENT EXECUTE FUNCTION public.count_progress();
+ALTER TABLE ONLY public.addresses
+    ADD CONSTRAINT addresses_machine_id_fkey FOREIGN KEY (machine_id) REFERENCES public.machines(id);
+ALTER TABLE ONLY public.interfaces
+    ADD CONSTRAINT interfaces_machine_id_fkey FOREIGN KEY (machine_id) REFERENCES public.machines(id) ON DELETE CASCADE;
+ALTER TABLE ONLY public.machines
+    ADD CONSTRAINT machines_bmc_mac_fkey FOREIGN KEY (bmc_mac) REFERENCES public.endpoints(mac);
+ALTER TABLE ONLY public.machines
+    ADD CONSTRAINT machines_host_id_fkey FOREIGN KEY (host_id) REFERENCES public.machines(id);
+ALTER TABLE ONLY public.pool_values
+    ADD CONSTRAINT pool_values_machine_id_fkey FOREIGN KEY (machine_id) REFERENCES public.machines(id);
