@@ -55,3 +55,6 @@ RETURNING mac, phase;
 
 -- name: GateAnswered :exec
 DELETE FROM gate_waiters WHERE mac = ANY (@macs::macaddr[]) AND phase = @phase AND called_at IS NOT NULL;
+
+-- name: GateLeave :exec
+UPDATE gate_slots SET holder = NULL, free_at = now() WHERE holder = ANY (@macs::macaddr[]) AND coalesce(gate = ANY (@gates::text[]), false);

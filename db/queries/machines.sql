@@ -45,3 +45,6 @@ UPDATE machines SET ready_at = NULL WHERE id = ANY (@ids::uuid[]);
 
 -- name: MachineDropBootMAC :execrows
 UPDATE machines SET details = details - 'boot_mac' WHERE id = @id AND (details ->> 'boot_mac')::macaddr = @mac::macaddr;
+
+-- name: MachineSerialsReady :many
+SELECT serial FROM machines WHERE serial = ANY (@serials::text[]) AND serial <> '' AND ready_at IS NOT NULL;

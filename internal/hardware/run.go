@@ -149,6 +149,7 @@ func (r runner[S]) load(ctx context.Context, tx *store.Tx, keys []inventory.MAC)
 }
 
 func (r runner[S]) talk(ctx context.Context, job *worker.Job, v *Visit[S]) *Visit[S] {
+	v.release = false
 	v.Retry(v.outcome, 0)
 	v.settle(r.dialer.Talk(v.Access, job, func(client *redfish.Client) error {
 		s := &Session[S]{Visit: v, env: r.env, job: job, client: client}
@@ -170,16 +171,27 @@ func (r runner[S]) record(ctx context.Context, tx *store.Tx, visits []*Visit[S])
 	if err != nil {
 		return err
 	}
+	// An outcome must not bring back the phase of a machine that was deleted meanwhile.
+	progress, err := store.ProgressIn(ctx, tx.Queries, stored, r.phase)
+	if err != nil {
+		return err
+	}
+	var release []inventory.MAC
 	for _, v := range visits {
-		if slices.Contains(stored, v.MAC) {
+		if progress[v.MAC] != nil {
 			r.conclude(tx, v)
 		}
-		if v.needsLogin {
+		if v.needsProbe {
 			tx.Schedule(inventory.PhaseExploration, v.MAC, v.Config.SiteExplorer.RetryInterval.Duration)
 		}
+		if v.release {
+			release = append(release, v.MAC)
+		}
 	}
-	bmc.SaveLogins(tx, all...)
-	return nil
+	if bmc.SaveLogins(tx, all...); len(release) == 0 {
+		return nil
+	}
+	return tx.GateReleaseIn(ctx, release, r.phase)
 }
 
 // conclude stores a visit's outcome and its timer.

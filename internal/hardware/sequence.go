@@ -33,6 +33,13 @@ type Sequence struct {
 	Unsure bool `json:"unsure,omitempty"`
 }
 
+// Retry lets a power action that has not taken effect be sent again. Nothing that was done is repeated.
+func (seq *Sequence) Retry() {
+	if len(seq.Actions) > 0 && (seq.Actions[0] == PowerOff || seq.Actions[0] == PowerOn) {
+		seq.Sends, seq.Since = 0, time.Time{}
+	}
+}
+
 // Reboot returns the actions that make a machine of this kind boot afresh. A host goes off and on:
 // unlike a restart, each of those can be read back, so a crash neither loses nor repeats it.
 func Reboot(kind inventory.Kind) []Action {
@@ -51,6 +58,10 @@ const (
 	drainTime     = 30 * time.Second
 	maxPowerSends = 3
 )
+
+func (s *Session[S]) drainTime() time.Duration {
+	return min(drainTime, s.Config.Firmware.RunInterval.Duration)
+}
 
 // Advance carries a sequence as far as it can go now, and reports whether it is finished.
 func (s *Session[S]) Advance(ctx context.Context, seq *Sequence, enabled bool, why string) (bool, error) {
@@ -73,10 +84,9 @@ func (s *Session[S]) act(ctx context.Context, seq *Sequence, enabled bool, why s
 		Intend:  func() { seq.Sends, seq.Since = seq.Sends+1, s.Now() },
 		Refused: func() { *seq = before },
 	}
-	pause := min(drainTime, s.Config.Firmware.RunInterval.Duration)
 	switch action {
 	case Drain:
-		return s.Now().Sub(seq.Since) >= pause, nil
+		return s.Now().Sub(seq.Since) >= s.drainTime(), nil
 	case PowerOff, PowerOn:
 		return s.power(ctx, seq, w)
 	case Restart:
@@ -109,7 +119,7 @@ func (s *Session[S]) power(ctx context.Context, seq *Sequence, w Write) (done bo
 	if err != nil || state == want {
 		return err == nil, err
 	}
-	if seq.Sends > 0 && (seq.Sends >= maxPowerSends || s.Now().Sub(seq.Since) < min(drainTime, s.Config.Firmware.RunInterval.Duration)) {
+	if seq.Sends > 0 && (seq.Sends >= maxPowerSends || s.Now().Sub(seq.Since) < s.drainTime()) {
 		return false, nil
 	}
 	w.Send = func(c *redfish.Client) error { return c.SetPower(ctx, s.Report, action) }

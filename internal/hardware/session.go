@@ -30,9 +30,8 @@ type Session[S any] struct {
 var ErrForbidden = errors.New("the settings or the inventory no longer allow the change")
 
 var (
-	errPaused  = errors.New("changes are paused")
 	errInLine  = errors.New("waiting for a turn to power on")
-	errStale   = errors.New("the BMC's address or host has changed")
+	errStale   = errors.New("the change must be planned again")
 	errNoLogin = errors.New("the BMC has no address, or no login that is known to work")
 )
 
@@ -81,6 +80,14 @@ func (s *Session[S]) judgeLogin() bool {
 	return true
 }
 
+// Fault reports whether err is the BMC's doing, rather than a wait or a trouble of Muster's own.
+func Fault(err error) bool {
+	return errors.Is(err, errNoLogin) || bmc.ClassOf(err) != "" && !errors.Is(err, context.Canceled)
+}
+
+// LetGo gives up the BMC's places at all gates when the conversation ends.
+func (s *Session[S]) LetGo() { s.release = true }
+
 // Write is one change to a BMC.
 type Write struct {
 	// Enabled is the setting that allows it.
@@ -101,10 +108,10 @@ type sendError struct{ error }
 
 func (e *sendError) Unwrap() error { return e.error }
 
-// Sent reports whether err came from a change that was recorded and then sent.
-func Sent(err error) bool {
-	_, ok := errors.AsType[*sendError](err)
-	return ok
+// TurnedDown reports whether the BMC answered a change, and would not make it.
+func TurnedDown(err error) bool {
+	_, sent := errors.AsType[*sendError](err)
+	return sent && bmc.ClassOf(err) == redfish.ClassRedfish && bmc.Refused(err)
 }
 
 // Write checks once more that the change is allowed, records it, and only then sends it.
@@ -162,17 +169,15 @@ func (s *Session[S]) recheck(ctx context.Context, tx *store.Tx, w Write) (refusa
 	}
 	now := subjects[s.MAC]
 	switch {
-	case now != nil && now.Permission() == Paused:
-		return errPaused, nil
-	case now == nil || now.Permission() != Allowed:
+	case now == nil || now.ReadOnly():
 		return ErrForbidden, nil
-	case now.IP != s.IP:
+	case now.Permission() != Allowed, now.IP != s.IP:
 		return errStale, nil
 	case !w.Disruptive:
 		return nil, nil
 	}
 	held, err := tx.GateHeld(ctx, macs, s.phase)
-	if err != nil || !slices.ContainsFunc(held, func(h db.GateHeldRow) bool { return h.Gate == now.HostGate().Name }) {
+	if err != nil || !slices.ContainsFunc(held, func(h db.GateHeldRow) bool { return h.Gate == now.hostGate().Name }) {
 		return errStale, err
 	}
 	if gate, limited := now.powerGate(); w.PowerOn && limited {

@@ -24,7 +24,9 @@ type Subject struct {
 	// Machine is nil before creation.
 	Machine *db.Machine
 
-	hostReady, allPaused bool
+	// inService says that the BMC is part of a ready machine other than Machine: a DPU's
+	// host, or the one with its serial, whose BMC board it has replaced.
+	inService, allPaused bool
 }
 
 // Load returns a Subject for each of the MACs that has a report.
@@ -47,12 +49,18 @@ func Load(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.
 	if err != nil {
 		return nil, err
 	}
-	var paused bool
+	var (
+		paused bool
+		ready  map[inventory.Serial]bool
+	)
 	if env.Config.ChangesHardware() {
 		if paused, err = store.ChangesPaused(ctx, q); err != nil {
 			return nil, err
 		}
 		if err := bmc.FindHosts(ctx, q, all); err != nil {
+			return nil, err
+		}
+		if ready, err = readySerials(ctx, q, all); err != nil {
 			return nil, err
 		}
 	}
@@ -64,13 +72,24 @@ func Load(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.
 	machines, err := store.Machines(ctx, q, explored)
 	subjects := make(map[inventory.MAC]*Subject, len(all))
 	for mac, a := range all {
-		s := &Subject{Access: a, Report: reports[mac], Machine: machines[mac], allPaused: paused}
-		if a.Host != nil {
-			s.hostReady = isReady(machines[a.Host.BMCMAC])
-		}
-		subjects[mac] = s
+		inService := ready[a.Endpoint.Serial] || a.Host != nil && isReady(machines[a.Host.BMCMAC])
+		subjects[mac] = &Subject{Access: a, Report: reports[mac], Machine: machines[mac], inService: inService, allPaused: paused}
 	}
 	return subjects, err
+}
+
+// readySerials finds which of the BMCs' serials belong to a ready machine.
+func readySerials(ctx context.Context, q *db.Queries, all map[inventory.MAC]*bmc.Access) (map[inventory.Serial]bool, error) {
+	var serials []string
+	for _, a := range all {
+		serials = append(serials, string(a.Endpoint.Serial))
+	}
+	found, err := q.MachineSerialsReady(ctx, serials)
+	ready := map[inventory.Serial]bool{}
+	for _, serial := range found {
+		ready[serial] = true
+	}
+	return ready, err
 }
 
 func isReady(m *db.Machine) bool { return m != nil && m.ReadyAt != nil }
@@ -111,7 +130,7 @@ func (s *Subject) Permission() Permission {
 	case owner == nil, !s.Config.Changes.Covers(owner),
 		dpu && cmp.Or(owner.DPUPolicy, s.Config.SiteExplorer.DPUPolicy) == inventory.PolicyIgnore:
 		return OutOfScope
-	case isReady(s.Machine), s.hostReady:
+	case isReady(s.Machine), s.inService:
 		return Ready
 	case owner.Paused, s.allPaused:
 		return Paused
@@ -134,13 +153,16 @@ func (s *Subject) PasswordDue() (bool, error) {
 	return current == nil || s.Target(current.Login, false) != nil, err
 }
 
-// HostGate is the one claim that a host and its DPUs share for flashes, resets and power.
-func (s *Subject) HostGate() store.Gate {
+// hostGates starts the name of every hostGate.
+const hostGates = "host/"
+
+// hostGate is the one claim that a host and its DPUs share for flashes, resets and power.
+func (s *Subject) hostGate() store.Gate {
 	mac := s.MAC
 	if owner := s.Owner(); owner != nil {
 		mac = owner.BMCMAC
 	}
-	return store.Gate{Name: "host/" + mac.String(), Size: 1}
+	return store.Gate{Name: hostGates + mac.String(), Size: 1}
 }
 
 // powerGate spaces the power-ons in a rack. A machine with no rack shares a feed with no one that Muster knows of.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/muster/muster/internal/bmc"
@@ -34,9 +35,9 @@ type Visit[S any] struct {
 	stored   []byte
 	held     []string
 	release  bool
-	// login is the one to send, if any is proven; needsLogin asks the explorer for one.
+	// login is the one to send, if any is proven. needsProbe asks the explorer to mend that, or to raise its alert.
 	login      *login.Candidate
-	needsLogin bool
+	needsProbe bool
 	blocked    bool
 	outcome    reason.Outcome
 	again      *time.Duration
@@ -63,7 +64,7 @@ func (v *Visit[S]) Talk(meanwhile reason.Outcome, fn func(context.Context, *Sess
 
 // Hold takes a place at a gate, to keep until Release. If there is none, the BMC waits in line with that outcome.
 func (v *Visit[S]) Hold(ctx context.Context, tx *store.Tx, gate store.Gate, inLine reason.Outcome) (bool, error) {
-	if v.release = false; v.Holds(gate) {
+	if v.release = false; slices.Contains(v.held, gate.Name) {
 		return true, nil
 	}
 	passed, err := tx.Pass(ctx, gate, v.phase, []inventory.MAC{v.MAC})
@@ -75,38 +76,67 @@ func (v *Visit[S]) Hold(ctx context.Context, tx *store.Tx, gate store.Gate, inLi
 	return passed == 1, err
 }
 
-// HoldHost is Hold for the claim that the BMC shares with its host or its DPUs.
+// HoldHost is Hold for the claim that the BMC shares with its host or its DPUs. It comes before any other gate.
 func (v *Visit[S]) HoldHost(ctx context.Context, tx *store.Tx) (bool, error) {
-	return v.Hold(ctx, tx, v.HostGate(), reason.HostBusy.Pending("another part of the same machine is being changed"))
+	gate := v.hostGate()
+	if len(v.held) > 0 && !slices.Contains(v.held, gate.Name) {
+		if v.Owner() == nil {
+			v.release = false // a DPU whose host has dropped out of sight is still in it
+			return true, nil
+		}
+		// It has changed hosts, and must not wait for the new one with a place that the new one waits for.
+		if err := v.leave(ctx, tx, v.held); err != nil {
+			return false, err
+		}
+	}
+	return v.Hold(ctx, tx, gate, reason.HostBusy.Pending("another part of the same machine is being changed"))
 }
 
-// Holds reports whether the BMC has a place at the gate.
-func (v *Visit[S]) Holds(gate store.Gate) bool { return slices.Contains(v.held, gate.Name) }
+// StepAside keeps the host's claim, and gives up the places that other machines wait for.
+// A run that calls neither this nor Hold gives up all of them.
+func (v *Visit[S]) StepAside(ctx context.Context, tx *store.Tx) error {
+	v.release = false
+	return v.leave(ctx, tx, slices.DeleteFunc(slices.Clone(v.held), func(gate string) bool { return strings.HasPrefix(gate, hostGates) }))
+}
 
-// Release gives up the BMC's places now. A run that calls no Hold gives them up when it ends.
-func (v *Visit[S]) Release(ctx context.Context, tx *store.Tx) error {
-	if len(v.held) == 0 {
+func (v *Visit[S]) leave(ctx context.Context, tx *store.Tx, gates []string) error {
+	if len(gates) == 0 {
 		return nil
 	}
-	v.held = nil
-	return tx.GateReleaseIn(ctx, []inventory.MAC{v.MAC}, v.phase)
+	v.held = slices.DeleteFunc(slices.Clone(v.held), func(gate string) bool { return slices.Contains(gates, gate) })
+	return tx.GateLeave(ctx, []inventory.MAC{v.MAC}, gates)
 }
 
-// pausedPoll catches an import that ends a DPU's pause; `resume` does not wait for it.
-const pausedPoll = time.Minute
+// heldPoll catches the end of a hold that wakes no one, such as an import that ends a DPU's pause.
+const heldPoll = time.Minute
 
 // Permitted reports whether a change may start now. If it must wait, the BMC stands accordingly.
 func (v *Visit[S]) Permitted(what string) bool {
 	switch p := v.Permission(); p {
 	case Paused:
-		v.Retry(reason.Paused.Blocked("changes are paused; next is to %s", what), pace.Jitter(pausedPoll))
+		v.Retry(reason.Paused.Blocked("changes are paused; next is to %s", what), pace.Jitter(heldPoll))
 	case HostUnknown:
-		v.Stand(reason.DPUUnclaimed.Blocked("no one expected host lists serial %s; once one does, next is to %s", v.Endpoint.Serial, what))
+		unclaimed := reason.DPUUnclaimed.Blocked("no one expected host lists serial %s; once one does, next is to %s", v.Endpoint.Serial, what)
+		v.Retry(unclaimed, pace.Jitter(max(heldPoll, v.Config.SiteExplorer.MaxRetryInterval.Duration)))
 	default:
 		return p == Allowed
 	}
 	return false
 }
+
+// Suspended reports whether a Sequence must wait for a resume, or for its DPU's host to be known again.
+func (v *Visit[S]) Suspended(ctx context.Context, tx *store.Tx, what string) (bool, error) {
+	if v.ReadOnly() || v.Permitted(what) {
+		return false, nil
+	}
+	if v.Permission() == Paused {
+		return true, v.StepAside(ctx, tx) // the host may be off, and then its DPUs must wait
+	}
+	return true, nil
+}
+
+// Failing reports whether the last few conversations all failed.
+func (v *Visit[S]) Failing() bool { return v.failures >= blockedAfter }
 
 // blockedAfter is how many failed conversations in a row make a BMC count as blocked.
 const blockedAfter = 3
@@ -119,10 +149,9 @@ func (v *Visit[S]) settle(err error) {
 		v.failures = 0
 	case errors.Is(err, errInLine):
 		v.Stand(reason.PowerQueue.Pending("one machine in its rack is powered on every %s", v.Config.Changes.PowerOnInterval.Duration))
-	case errors.Is(err, errPaused):
-		v.Retry(reason.Paused.Blocked("changes are paused in mid-way"), pace.Jitter(pausedPoll))
 	case errors.Is(err, errNoLogin):
-		v.needsLogin = true
+		v.failures++
+		v.needsProbe = true
 		v.Retry(reason.AwaitingLogin.Pending("%v", err), pace.Jitter(settings.MaxRetryInterval.Duration))
 	case errors.Is(err, errStale), errors.Is(err, worker.ErrClaimLost), errors.Is(err, context.Canceled), store.Unavailable(err) && bmc.ClassOf(err) == "":
 		v.Retry(v.outcome, time.Second)
@@ -132,12 +161,14 @@ func (v *Visit[S]) settle(err error) {
 		why := reason.InternalError
 		if e, ok := errors.AsType[*redfish.Error](err); ok {
 			why, wait = reason.Reason(e.Class), max(wait, e.RetryAfter)
-			if _, write := errors.AsType[*sendError](err); write && e.Class == redfish.ClassRedfish && e.Refused() {
+			if TurnedDown(err) {
 				why = reason.ChangeRefused
 			}
 		}
-		if v.Retry(why.Blocked("%v", err), wait); v.failures < blockedAfter {
+		if v.Retry(why.Blocked("%v", err), wait); !v.Failing() {
 			v.outcome.State = reason.StatePending
 		}
+		// Only a probe offers a new certificate or changes a password; and a BMC that has passed has no outcome to show.
+		v.needsProbe = why == reason.CertificateRejected || why == reason.PasswordChangeRequired || v.Passed && v.failures == blockedAfter
 	}
 }

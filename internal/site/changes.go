@@ -32,6 +32,13 @@ func (s Site) PauseAll(ctx context.Context, paused bool) (*Result, error) {
 		if err := tx.DueAddStepping(ctx); err != nil {
 			return err
 		}
+		hosts, err := tx.ProgressBlocked(ctx, reason.ChangingDPUMode, inventory.PhaseIdentification)
+		if err != nil {
+			return err
+		}
+		for _, mac := range hosts {
+			tx.Schedule(inventory.PhasePreingestion, mac, 0)
+		}
 		return wakeBlocked(ctx, tx, reason.Paused, inventory.PhasePreingestion, inventory.PhaseInit)
 	})
 	if err == nil {
@@ -86,6 +93,29 @@ func (s Site) Pause(ctx context.Context, key string, paused bool) (*Result, erro
 		}
 		return err
 	})
+}
+
+// refuseMidChange keeps BMCs from being forgotten while they are flashed or power-cycled: they would come
+// back to be flashed again, or be left off. One that is stuck, or has only joined a line, may go.
+func refuseMidChange(ctx context.Context, tx *store.Tx, macs []inventory.MAC) error {
+	for _, phase := range []inventory.Phase{inventory.PhasePreingestion, inventory.PhaseInit} {
+		held, err := tx.GateHeld(ctx, macs, phase)
+		if err != nil {
+			return err
+		}
+		progress, err := store.ProgressIn(ctx, tx.Queries, macs, phase)
+		if err != nil {
+			return err
+		}
+		for _, h := range held {
+			switch p := progress[h.Holder]; {
+			case p == nil, p.Reason == reason.FirmwareQueue, p.Reason == reason.FirmwareCanary:
+			case p.State != reason.StateBlocked, p.Reason == reason.Paused:
+				return Conflict.errorf("%s is in the middle of a flash or a power cycle: let that end first, and resume it if it is paused", h.Holder)
+			}
+		}
+	}
+	return nil
 }
 
 // Rollout is how one firmware image has fared.

@@ -86,6 +86,9 @@ func (s Site) DeleteEndpoint(ctx context.Context, key string) (*Result, error) {
 		if len(machines) > 0 {
 			return Conflict.errorf("%s is the BMC of machine %s: use `muster machines delete --endpoints`", macs[0], machines[0].ID)
 		}
+		if err := refuseMidChange(ctx, tx, macs); err != nil {
+			return err
+		}
 		tx.Note(macs[0], "", "deleted", "an operator deleted the endpoint")
 		return tx.DeleteEndpoints(ctx, s.Config, macs)
 	})
@@ -104,6 +107,9 @@ func (s Site) DeleteMachine(ctx context.Context, key string, endpoints bool) (*R
 			group = slices.DeleteFunc(group, func(m db.Machine) bool { return m.ID != row.ID })
 		}
 		result.MACs = bmcsOf(group)
+		if err := refuseMidChange(ctx, tx, result.MACs); err != nil {
+			return err
+		}
 		ports, err := portsOf(ctx, tx, group)
 		if err != nil {
 			return err
@@ -124,6 +130,13 @@ func (s Site) DeleteMachine(ctx context.Context, key string, endpoints bool) (*R
 			tx.Alert(mac, reason.DPUDetached, "")
 			tx.Alert(mac, reason.BootMACUnknown, "")
 			tx.Emit(inventory.HostAffected, mac)
+		}
+		// If it is ingested again, its init goes on without a second restart, or starts afresh if it was stuck.
+		if err := tx.StepClear(ctx, result.MACs); err != nil {
+			return err
+		}
+		if err := tx.GateReleaseIn(ctx, result.MACs, inventory.PhaseInit); err != nil {
+			return err
 		}
 		return tx.DropProgress(ctx, result.MACs, inventory.PhaseCreation, inventory.PhaseInit)
 	})

@@ -41,6 +41,8 @@ type batch struct {
 	progress map[inventory.MAC][]db.Progress
 	dpus     map[uuid.UUID][]db.Machine
 	ready    map[uuid.UUID]bool
+	// cycling has the hosts whose power cycle in preingestion has yet to end.
+	cycling []db.GateHeldRow
 }
 
 func decide(ctx context.Context, tx *store.Tx, visits []*visit) error {
@@ -82,6 +84,11 @@ func (b *batch) load(ctx context.Context, visits []*visit) error {
 	for _, row := range rows {
 		b.progress[row.MAC] = append(b.progress[row.MAC], row)
 	}
+	if visits[0].Config.Changes.SetDPUMode {
+		if b.cycling, err = b.tx.GateHeld(ctx, macs, inventory.PhasePreingestion); err != nil {
+			return err
+		}
+	}
 	dpus, err := b.tx.MachinesByHost(ctx, ids)
 	for _, dpu := range dpus {
 		b.dpus[dpu.HostID.UUID] = append(b.dpus[dpu.HostID.UUID], dpu)
@@ -91,7 +98,7 @@ func (b *batch) load(ctx context.Context, visits []*visit) error {
 
 // decide moves one machine on, and reports whether it is ready.
 func (b *batch) decide(ctx context.Context, v *visit) (bool, error) {
-	if v.Cleared && (v.State.Late || v.State.Failed != nil) {
+	if v.Cleared && v.State.stuck(v.Now(), v.Config.Init.StepTimeout.Duration) {
 		v.State = state{}
 	}
 	if v.Machine.ReadyAt != nil {
@@ -101,7 +108,7 @@ func (b *batch) decide(ctx context.Context, v *visit) (bool, error) {
 		return false, nil
 	}
 	g := goalFor(v.Config, v.Report)
-	if v.State.Step == stepConfigure && (v.ReadOnly() || v.Permission() == hardware.HostUnknown) {
+	if writing := v.State.Step == stepConfigure || v.State.Step == stepPower; writing && (v.ReadOnly() || v.Permission() == hardware.HostUnknown) {
 		if g.writes() {
 			b.tx.Note(v.MAC, phase, "steps_skipped", "the machine may not be changed: "+string(v.Permission()))
 		}
@@ -118,14 +125,23 @@ func (b *batch) decide(ctx context.Context, v *visit) (bool, error) {
 // a second time, and a host until its DPUs are ready.
 func (b *batch) mayStart(v *visit) bool {
 	passed := func(phase inventory.Phase) bool {
-		return slices.ContainsFunc(b.progress[v.MAC], func(p db.Progress) bool { return p.Phase == phase && p.State == reason.StateDone })
+		return slices.ContainsFunc(b.progress[v.MAC], func(p db.Progress) bool {
+			return p.Phase == phase && (p.State == reason.StateDone || p.State == reason.StateSkipped)
+		})
 	}
 	if !passed(inventory.PhasePreingestion) {
 		v.Stand(reason.AwaitingPreingestion.Pending("%s is going through preingestion again", v.MAC))
 		return false
 	}
-	if v.Machine.Kind == inventory.KindHost && !passed(inventory.PhaseIdentification) {
-		v.Retry(reason.Outcome{State: reason.StatePending}, pace.Jitter(v.Config.Init.PollInterval.Duration))
+	// Once ready, a card's mode could not be set, nor a host that is off for it be switched on.
+	poll := pace.Jitter(v.Config.Init.PollInterval.Duration)
+	paired := v.Machine.Kind == inventory.KindHost || v.Machine.Kind == inventory.KindDPU && v.Config.Changes.SetDPUMode
+	if paired && !passed(inventory.PhaseIdentification) {
+		v.Retry(reason.Outcome{State: reason.StatePending}, poll)
+		return false
+	}
+	if slices.ContainsFunc(b.cycling, func(h db.GateHeldRow) bool { return h.Holder == v.MAC }) {
+		v.Retry(reason.ChangingDPUMode.Pending("its power cycle has yet to end"), poll)
 		return false
 	}
 	for _, dpu := range b.dpus[v.Machine.ID] {

@@ -44,7 +44,12 @@ type state struct {
 	Rebooted time.Time `json:"rebooted,omitzero"`
 }
 
-// maxResends bounds how often a restart that may never have arrived is made up for.
+// stuck reports whether clear-error should start the init again. Late alone would miss a BMC that cannot be read.
+func (s state) stuck(now time.Time, timeout time.Duration) bool {
+	return s.Failed != nil || s.Late || (s.Step == stepVerify || s.Step == stepDHCP) && now.Sub(s.Since) > timeout
+}
+
+// maxResends bounds how often verify leads back to configure, and so to another restart.
 const maxResends = 4
 
 // controller takes one machine to its goal.
@@ -85,6 +90,9 @@ func (c *controller) decide(ctx context.Context, tx *store.Tx) (bool, error) {
 		}
 		return false, err
 	case c.State.Step == stepPower:
+		if suspended, err := c.Suspended(ctx, tx, "switch its power"); err != nil || suspended {
+			return false, err
+		}
 		held, err := c.HoldHost(ctx, tx)
 		if held {
 			c.talk(reason.Booting.Pending("switching its power"), c.power)
@@ -119,6 +127,9 @@ func (c *controller) read(ctx context.Context, s *session) (bios map[string]any,
 		current, _, err := client.BIOS(ctx, c.Report)
 		if err != nil {
 			return nil, nil, "", err
+		}
+		if len(current) == 0 && c.Report.Kind == inventory.KindDPU {
+			return nil, nil, "", fmt.Errorf("its BIOS shows no attributes yet: %w", &redfish.Error{Class: redfish.ClassNotReady})
 		}
 		bios, unknown = compareBIOS(c.goal.bios, current)
 	}
@@ -203,7 +214,8 @@ func (c *controller) verify(ctx context.Context, s *session) error {
 	case boot == redfish.BootNoOption:
 		c.awaitBootOption()
 		return nil
-	case !c.State.BootStaged:
+	case !c.State.BootStaged && c.State.Resends < maxResends:
+		c.State.Resends++
 		c.to(stepConfigure) // the option has appeared with this boot, and can now be put first
 		return nil
 	default:

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/muster/muster/internal/bmc"
 	"github.com/muster/muster/internal/hardware"
 	"github.com/muster/muster/internal/reason"
 	"github.com/muster/muster/pkg/redfish"
@@ -40,7 +39,7 @@ func setClock(ctx context.Context, s *session, fault string) error {
 		Refused: func() { s.State = before },
 		Send:    func(c *redfish.Client) error { return c.SetClock(ctx, s.Report, time.Now(), servers) },
 	})
-	if hardware.Sent(err) && bmc.ClassOf(err) == redfish.ClassRedfish && bmc.Refused(err) {
+	if hardware.TurnedDown(err) {
 		if s.State.ClockTries++; s.State.ClockTries >= maxClockTries {
 			s.State.Failed = new(reason.ClockStuck.Blocked("%s, and it refuses a new time: %v", fault, err))
 			return nil

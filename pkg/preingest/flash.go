@@ -12,7 +12,6 @@ import (
 	"github.com/muster/muster/internal/bmc"
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/hardware"
-	"github.com/muster/muster/internal/pace"
 	"github.com/muster/muster/internal/reason"
 	"github.com/muster/muster/pkg/redfish"
 )
@@ -47,7 +46,7 @@ type flash struct {
 	// Retries counts the activations after the first, and Resends those that stood in for one which may have been lost.
 	Retries int `json:"retries,omitempty"`
 	Resends int `json:"resends,omitempty"`
-	// Silent is the first of an unbroken run of looks that the BMC did not answer.
+	// Silent is the first of an unbroken run of looks that got no good answer.
 	Silent time.Time `json:"silent,omitzero"`
 
 	// Late says that the step is past its deadline, and Error what went wrong.
@@ -91,38 +90,45 @@ func (f *flasher) run(ctx context.Context) error {
 	steps := map[step]func(context.Context, config.Component) error{
 		stepUpload: f.upload, stepSent: f.findTask, stepTask: f.pollTask, stepActivate: f.activate, stepConfirm: f.confirm,
 	}
-	if f.gone() {
-		// It has let go of its gates. If it is back, it must pass them again before anything else.
-		if _, err := f.Client(ctx); err == nil || !away(err) {
-			f.Late, f.Silent = false, time.Time{}
-			return err
-		}
-		f.Retry(f.pending(), pace.Jitter(f.Config.Firmware.RunInterval.Duration))
-		return nil
-	}
 	for steps[f.Step] != nil {
-		before := f.Step
+		before, late := f.Step, f.Late
 		err := steps[f.Step](ctx, component)
 		switch {
 		case errors.Is(err, hardware.ErrForbidden):
 			f.Error = fmt.Sprintf("%s %s, at step %s: %v", f.Component, f.Version, f.Step, err)
 			f.to(stepDropped)
 			return nil
-		case err != nil && (f.Step == stepUpload || !away(err) || ctx.Err() != nil):
+		case err != nil && f.Step == stepUpload:
+			f.LetGo() // nothing was sent, so no one need wait for this BMC to mend
 			return err
-		case err != nil, f.Step == before, f.Step == stepConfirm:
-			f.wait(err)
+		case err != nil && !hardware.Fault(err):
+			if ctx.Err() == nil { // the BMC is back, and a write needs its gates
+				f.Late, f.Silent = false, time.Time{}
+			}
+			return err
+		case err != nil:
+			if f.wait(err); away(err) || f.Late && !late {
+				return nil
+			}
+			return err
+		case f.Step == before, f.Step == stepConfirm:
+			f.wait(nil)
 			return nil
+		case late:
+			return nil // it has let go of its gates, and must pass them again
 		}
 	}
 	return nil
 }
 
-// away reports an error that a BMC in mid-update is expected to give.
+// away reports a fault that a BMC in mid-update is expected to show, and that needs no reason of its own.
 func away(err error) bool {
-	class := bmc.ClassOf(err)
-	refusedWrite := hardware.Sent(err) && class == redfish.ClassRedfish && bmc.Refused(err)
-	return class != "" && class != redfish.ClassUnauthorized && class != redfish.ClassCertificate && !refusedWrite
+	switch bmc.ClassOf(err) {
+	case "", redfish.ClassUnauthorized, redfish.ClassPasswordChange, redfish.ClassCertificate:
+		return false
+	default:
+		return !hardware.TurnedDown(err)
+	}
 }
 
 // wait sets the next look, and marks a flash that is past a deadline. Silence is timed from
@@ -137,7 +143,7 @@ func (f *flasher) wait(silence error) {
 	var late string
 	switch reset := settings.ResetTimeout.Duration; {
 	case silence != nil && now.Sub(f.Silent) > reset:
-		late = fmt.Sprintf("the BMC has not answered for more than %s", reset)
+		late = fmt.Sprintf("the BMC has given no good answer for more than %s: %v", reset, silence)
 	case silence != nil:
 	case f.Step == stepTask && now.Sub(f.Since) > settings.TaskTimeout.Duration:
 		late = fmt.Sprintf("its task has run for more than %s", settings.TaskTimeout.Duration)
@@ -152,11 +158,26 @@ func (f *flasher) wait(silence error) {
 	f.Retry(f.pending(), next)
 }
 
+// retry is what an operator's clear-error does to a late flash. It returns false if only a new upload is left to try.
+func (f *flash) retry() bool {
+	if f.Step == stepTask {
+		if !f.gone() {
+			return false
+		}
+		f.Step = stepSent // it may be this task alone that cannot be read
+	}
+	f.Activation.Retry()
+	return true
+}
+
 // gone reports a BMC that has been silent past its deadline.
 func (f *flash) gone() bool { return f.Late && !f.Silent.IsZero() }
 
 // current reads whether the component runs the wanted version.
 func (f *flasher) current(ctx context.Context, c config.Component) (have string, ok bool, _ error) {
+	if c.ReportedAs == nil {
+		return "", false, hardware.ErrForbidden // it has left the configuration
+	}
 	client, err := f.Client(ctx)
 	if err != nil {
 		return "", false, err
@@ -198,10 +219,11 @@ func (f *flasher) upload(ctx context.Context, c config.Component) error {
 		Intend: func() { f.to(stepSent) }, Refused: func() { f.to(stepUpload) },
 		Send: func(c *redfish.Client) (err error) {
 			f.Task, err = send(c)
+			f.Since = f.Now()
 			return err
 		},
 	})
-	if e, ok := errors.AsType[*redfish.Error](err); ok && hardware.Sent(err) && e.Class == redfish.ClassRedfish && e.Refused() && e.Status != http.StatusConflict {
+	if e, ok := errors.AsType[*redfish.Error](err); ok && hardware.TurnedDown(err) && e.Status != http.StatusConflict {
 		f.Blame = true
 		f.fail("the BMC refused the upload: %v", err)
 		return nil
@@ -219,14 +241,19 @@ func (f *flasher) findTask(ctx context.Context, c config.Component) error {
 	if err != nil {
 		return err
 	}
-	if f.Task, err = client.RunningTask(ctx); err != nil && bmc.ClassOf(err) != redfish.ClassRedfish {
+	// A restart in mid-flash can ruin a board, so a task gets time to appear, or to end unseen.
+	patience := f.Config.Firmware.RunInterval.Duration
+	if f.Task, err = client.RunningTask(ctx); bmc.ClassOf(err) == redfish.ClassRedfish {
+		patience = f.Config.Firmware.ResetTimeout.Duration
+	} else if err != nil {
 		return err
 	}
-	if f.Task == "" {
+	if f.Task != "" {
+		f.Blame = true
+		f.to(stepTask)
+	} else if f.Now().Sub(f.Since) >= patience {
 		return f.written(ctx, c)
 	}
-	f.Blame = true
-	f.to(stepTask)
 	return nil
 }
 

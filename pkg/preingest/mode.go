@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/muster/muster/internal/bmc"
 	"github.com/muster/muster/internal/hardware"
 	"github.com/muster/muster/internal/reason"
 	"github.com/muster/muster/internal/record"
@@ -24,6 +23,8 @@ type cycle struct {
 	Power hardware.Sequence `json:"power,omitzero"`
 	Since time.Time         `json:"since"`
 }
+
+func (c *cycle) underWay() bool { return c != nil && len(c.Power.Actions) > 0 }
 
 // modes has the pairings of the batch's hosts, and of its DPUs' hosts.
 type modes struct {
@@ -50,7 +51,7 @@ func (b *batch) mode(ctx context.Context, v *visit) (bool, error) {
 	}
 	switch {
 	case p == nil || p.Outcome.IsDone():
-		v.State.ModeSet, v.State.Cycle = "", nil
+		v.State.ModeSet, v.State.Cycle, v.State.CardsFresh = "", nil, time.Time{}
 		return false, nil
 	case v.Report.Kind == inventory.KindDPU:
 		return b.setMode(v, p.WrongMode), nil
@@ -80,7 +81,7 @@ func (b *batch) setMode(v *visit, wrong []record.ModeChange) bool {
 			})
 			if err == nil {
 				s.State.ModeSet = want
-			} else if hardware.Sent(err) && bmc.ClassOf(err) == redfish.ClassRedfish && bmc.Refused(err) {
+			} else if hardware.TurnedDown(err) {
 				s.State.Failed = new(reason.DPUModeUnchanged.Blocked("the DPU refuses %s mode: %v", want, err))
 			} else if !errors.Is(err, hardware.ErrForbidden) {
 				return err
@@ -92,26 +93,58 @@ func (b *batch) setMode(v *visit, wrong []record.ModeChange) bool {
 }
 
 func (b *batch) startCycle(ctx context.Context, v *visit, wrong []record.ModeChange) (bool, error) {
-	var dpus []inventory.MAC
-	for _, c := range wrong {
-		dpus = append(dpus, c.BMCMAC)
-	}
-	states, err := hardware.States[state](ctx, b.tx.Queries, phase, dpus)
-	if err != nil || slices.ContainsFunc(wrong, func(c record.ModeChange) bool { return states[c.BMCMAC].ModeSet != c.Want }) {
+	if set, err := b.cardsSet(ctx, v, wrong); err != nil || !set || !v.Permitted("power-cycle it") {
 		return true, err
 	}
-	if !v.Permitted("power-cycle it") {
-		return true, nil
+	// The cause may pass while the host waits in line.
+	if held, err := b.holdBoth(ctx, v); err != nil || !held {
+		return true, err
 	}
 	v.State.Cycle = &cycle{hardware.Sequence{Actions: []hardware.Action{hardware.PowerOff, hardware.Drain, hardware.PowerOn}}, b.tx.Now}
 	return b.continueCycle(ctx, v)
 }
 
+// cardsSet reports whether a power cycle is all that the cards lack. It wakes those that lack more; they wake the host in turn.
+func (b *batch) cardsSet(ctx context.Context, v *visit, wrong []record.ModeChange) (bool, error) {
+	var macs []inventory.MAC
+	for _, c := range wrong {
+		macs = append(macs, c.BMCMAC)
+	}
+	cards, err := hardware.Load(ctx, b.env, b.tx.Queries, macs)
+	if err != nil {
+		return false, err
+	}
+	states, err := hardware.States[state](ctx, b.tx.Queries, phase, macs)
+	if err != nil {
+		return false, err
+	}
+	set := 0
+	for _, c := range wrong {
+		switch card, fresh := cards[c.BMCMAC], v.State.CardsFresh; {
+		case card == nil || card.Report.DPU == nil || card.Endpoint.ExploredAt == nil: // the pairing is about to change
+		case card.Permission() == hardware.Ready:
+			v.State.Failed = new(reason.DPUModeUnchanged.Blocked("DPU %s is a ready machine, and so is not put in %s mode until you delete that machine", c.BMCMAC, c.Want))
+			v.Retry(reason.Outcome{}, 0)
+		case card.Endpoint.ExploredAt.Before(fresh):
+			b.tx.Schedule(inventory.PhaseExploration, c.BMCMAC, 0)
+		case !fresh.IsZero() && card.Report.DPU.Mode == c.Want: // likewise
+		case states[c.BMCMAC].ModeSet != c.Want:
+			b.tx.Schedule(phase, c.BMCMAC, 0)
+		default:
+			set++
+		}
+	}
+	return set == len(wrong), nil
+}
+
 // continueCycle finishes a power cycle whatever has become of its cause, so that the host is not left off.
 func (b *batch) continueCycle(ctx context.Context, v *visit) (bool, error) {
 	c := v.State.Cycle
-	if c == nil || len(c.Power.Actions) == 0 || v.State.Failed != nil {
+	if !c.underWay() || v.State.Failed != nil {
 		return false, nil
+	}
+	if suspended, err := v.Suspended(ctx, b.tx, "finish its power cycle"); err != nil || suspended {
+		return true, err
 	}
 	if held, err := b.holdBoth(ctx, v); err != nil || !held {
 		return true, err
@@ -124,7 +157,7 @@ func (b *batch) continueCycle(ctx context.Context, v *visit) (bool, error) {
 			s.State.Cycle, err = nil, nil
 		case done:
 			c.Since = s.Now()
-		case (err == nil || bmc.ClassOf(err) != "") && s.Now().Sub(c.Power.Since) > settings.ResetTimeout.Duration:
+		case (err == nil || hardware.Fault(err) && s.Failing()) && s.Now().Sub(c.Power.Since) > settings.ResetTimeout.Duration:
 			s.State.Failed = new(reason.DPUModeUnchanged.Blocked("the host's power cycle is stuck at %s", c.Power.Actions[0]))
 			err = nil
 		case err == nil:

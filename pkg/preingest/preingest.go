@@ -45,6 +45,8 @@ type state struct {
 	// ModeSet is the mode that a DPU was asked for. Cycle is its host's power cycle.
 	ModeSet inventory.DPUMode `json:"mode_set,omitempty"`
 	Cycle   *cycle            `json:"cycle,omitempty"`
+	// CardsFresh is Fresh for the reports of a host's DPUs, before another power cycle.
+	CardsFresh time.Time `json:"cards_fresh,omitzero"`
 }
 
 type (
@@ -58,7 +60,7 @@ func Run(ctx context.Context, env *worker.Env) error {
 	images := newImages()
 	slots := min(env.Config.Firmware.ConcurrencyLimit, maxSlots) + quickSlots
 	return hardware.Run(ctx, env, phase, slots, func(ctx context.Context, tx *store.Tx, visits []*visit) error {
-		b := &batch{tx: tx, images: images}
+		b := &batch{env: env, tx: tx, images: images}
 		if err := b.loadModes(ctx, visits); err != nil {
 			return err
 		}
@@ -73,6 +75,7 @@ func Run(ctx context.Context, env *worker.Env) error {
 
 // batch is one transaction's visits.
 type batch struct {
+	env    *worker.Env
 	tx     *store.Tx
 	images *images
 	modes
@@ -83,7 +86,7 @@ type check func(context.Context, *visit) (bool, error)
 
 func (b *batch) decide(ctx context.Context, v *visit) error {
 	if v.Cleared {
-		v.State.clear()
+		v.State.clear(b.tx.Now)
 	}
 	model, _ := v.Config.Model(v.Report.Vendor, v.Report.Model)
 	b.tx.Alert(v.MAC, reason.ClockSkew, clockFault(v.Report, v.Config.Changes.MaxClockSkew.Duration))
@@ -103,8 +106,10 @@ func (b *batch) decide(ctx context.Context, v *visit) error {
 	if v.Passed {
 		return nil
 	}
-	v.State = state{}
-	v.Stand(reason.Done())
+	v.State = state{ModeSet: v.State.ModeSet, Cycle: v.State.Cycle, CardsFresh: v.State.CardsFresh}
+	if v.Stand(reason.Done()); v.Config.Changes.SetDPUMode {
+		v.Retry(reason.Done(), 0) // on a second pass, a wrong mode is known already
+	}
 	b.tx.Enter(v.MAC, inventory.PhaseIdentification)
 	b.tx.Emit(inventory.EndpointPreingested, v.MAC)
 	if v.Machine != nil {
@@ -113,13 +118,19 @@ func (b *batch) decide(ctx context.Context, v *visit) error {
 	return nil
 }
 
-// clear forgets failures. A change that is going well is left to finish.
-func (s *state) clear() {
-	if s.Failed != nil {
-		s.Cycle = nil
+// clear forgets failures. A change that is going well is left to finish, and so is a power
+// cycle that has begun. The operator may have mended things by hand, so old reports are not acted on.
+func (s *state) clear(now time.Time) {
+	if s.Flash != nil && s.Flash.Late && !s.Flash.retry() {
+		s.Flash, s.Fresh = nil, now
 	}
-	if s.Flash != nil && s.Flash.Late {
-		s.Flash = nil
+	if s.Failed != nil {
+		s.Fresh = now
+		if s.Cycle.underWay() {
+			s.Cycle.Power.Retry()
+		} else if s.Cycle != nil {
+			s.Cycle, s.CardsFresh = nil, now
+		}
 	}
 	s.Failed, s.ClockTries, s.Rereads, s.Lost, s.Attempts = nil, 0, 0, 0, nil
 }

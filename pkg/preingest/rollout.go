@@ -40,7 +40,8 @@ func (b *batch) startFlash(ctx context.Context, v *visit) (bool, error) {
 		return true, err
 	}
 	v.State.Flash = &flash{update: next, Step: stepUpload, Since: b.tx.Now}
-	return b.continueFlash(ctx, v)
+	b.talk(v, v.State.Flash)
+	return true, nil
 }
 
 // admit passes the gates of a flash, always in the same order so that no two BMCs can hold each other up.
@@ -100,24 +101,39 @@ func (b *batch) continueFlash(ctx context.Context, v *visit) (bool, error) {
 			return true, err
 		}
 	}
-	switch f.Step {
-	case stepConfirmed, stepFailed, stepDropped:
+	if f.Step == stepConfirmed || f.Step == stepFailed || f.Step == stepDropped {
 		return true, b.endFlash(ctx, v, f)
-	case stepUpload:
-		if admitted, err := b.admit(ctx, v, f.update); err != nil || !admitted {
-			v.State.Flash = nil
-			return true, err
-		}
-	default:
-		// One that is late and gone keeps no one else waiting.
-		if !f.gone() {
-			if held, err := b.holdBoth(ctx, v); err != nil || !held {
-				return true, err
-			}
+	}
+	if f.Step == stepUpload {
+		v.State.Flash = nil // nothing was sent, so all is decided afresh
+		return false, nil
+	}
+	if ok, err := b.keepGates(ctx, v, f); err != nil || !ok {
+		return true, err
+	}
+	b.talk(v, f)
+	return true, nil
+}
+
+// keepGates holds what a flash needs at its step. One that is late keeps no other machine
+// waiting, and one that is also gone not even its own.
+func (b *batch) keepGates(ctx context.Context, v *visit, f *flash) (bool, error) {
+	if f.Step == stepActivate {
+		if suspended, err := v.Suspended(ctx, b.tx, "make "+f.Component+" "+f.Version+" run"); err != nil || suspended {
+			return false, err
 		}
 	}
+	switch {
+	case f.gone():
+		return true, nil
+	case f.Late:
+		return true, v.StepAside(ctx, b.tx)
+	}
+	return b.holdBoth(ctx, v)
+}
+
+func (b *batch) talk(v *visit, f *flash) {
 	v.Talk(f.pending(), func(ctx context.Context, s *session) error { return (&flasher{s, f, b.images}).run(ctx) })
-	return true, nil
 }
 
 func (b *batch) bookFailure(ctx context.Context, v *visit, f *flash) error {

@@ -210,6 +210,15 @@ func (q *Queries) GateHeld(ctx context.Context, mACs []inventory.MAC, phase inve
 	return items, nil
 }
 
+const gateLeave = `-- name: GateLeave :exec
+UPDATE gate_slots SET holder = NULL, free_at = now() WHERE holder = ANY ($1::macaddr[]) AND coalesce(gate = ANY ($2::text[]), false)
+`
+
+func (q *Queries) GateLeave(ctx context.Context, mACs []inventory.MAC, gates []string) error {
+	_, err := q.db.Exec(ctx, gateLeave, mACs, gates)
+	return err
+}
+
 const gateOccupy = `-- name: GateOccupy :exec
 UPDATE gate_slots g SET holder = t.holder, phase = $1, free_at = $2
 FROM (SELECT unnest($4::integer[]) AS slot, unnest($5::macaddr[]) AS holder) t

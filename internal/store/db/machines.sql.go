@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/google/uuid"
-
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -138,6 +137,30 @@ func (q *Queries) MachineReady(ctx context.Context, now time.Time, iDs []uuid.UU
 			return nil, err
 		}
 		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const machineSerialsReady = `-- name: MachineSerialsReady :many
+SELECT serial FROM machines WHERE serial = ANY ($1::text[]) AND serial <> '' AND ready_at IS NOT NULL
+`
+
+func (q *Queries) MachineSerialsReady(ctx context.Context, serials []string) ([]inventory.Serial, error) {
+	rows, err := q.db.Query(ctx, machineSerialsReady, serials)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []inventory.Serial
+	for rows.Next() {
+		var serial inventory.Serial
+		if err := rows.Scan(&serial); err != nil {
+			return nil, err
+		}
+		items = append(items, serial)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

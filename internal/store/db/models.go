@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/google/uuid"
-
 	"github.com/muster/muster/internal/reason"
 	"github.com/muster/muster/internal/record"
 	"github.com/muster/muster/pkg/inventory"

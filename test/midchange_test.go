@@ -1,0 +1,209 @@
+package test
+
+import (
+	"errors"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/service"
+	"github.com/muster/muster/internal/sim"
+	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+func clearError(t *testing.T, s *sitetest.Site, b *sim.BMC) {
+	t.Helper()
+	_, err := s.ClearError(t.Context(), b.MAC.String())
+	s.Must(err)
+}
+
+// oneAtATime returns two hosts with old firmware. The first starts; the second waits to be plugged in.
+func oneAtATime(t *testing.T, flashTime time.Duration) (s *sitetest.Site, first, second *sim.BMC) {
+	t.Helper()
+	s = withAutoupdate(t, sim.Options{Hosts: 2, OldFirmware: 1, FlashTime: flashTime})
+	s.Settings.Firmware.ConcurrencyLimit = 1
+	first, second = s.Fleet.Hosts()[0], s.Fleet.Hosts()[1]
+	second.SetFaults(sim.Faults{Unplugged: true})
+	return s, first, second
+}
+
+func TestBMCThatDiesBeforeItsUploadHoldsNoOneUp(t *testing.T) {
+	s, dead, other := oneAtATime(t, 0)
+	s.Start(service.RoleDHCP, service.RoleExplorer)
+	s.ImportFleet()
+	s.PowerOn()
+	s.AwaitState(site.StateExplored, dead)
+	dead.SetFaults(sim.Faults{Unplugged: true})
+	s.Restart()
+	s.AwaitState(site.StateBlocked, dead)
+	other.Plug()
+	s.AwaitState(site.StateReady, other)
+}
+
+func TestPausedMachineHoldsNoOneUp(t *testing.T) {
+	s, paused, other := oneAtATime(t, time.Second)
+	s.Begin()
+	s.Await("the last flash starts", func() bool { return paused.Stats().Flashes == 2 })
+	_, err := s.Pause(t.Context(), paused.MAC.String(), true)
+	s.Must(err)
+	other.Plug()
+	s.AwaitState(site.StateReady, other)
+	_, err = s.Pause(t.Context(), paused.MAC.String(), false)
+	s.Must(err)
+	awaitHardware(s)
+}
+
+func TestTaskThatNeverEndsHoldsNoOneUp(t *testing.T) {
+	s, stuck, other := oneAtATime(t, time.Hour)
+	s.Settings.Firmware.TaskTimeout.Duration = time.Second
+	s.Begin()
+	s.AwaitReason(stuck, reason.FirmwareLate)
+	other.Plug()
+	s.Await("the other is flashed", other.Flashing)
+	wantCount(t, "flashes", stuck.Stats().Flashes, 1)
+}
+
+func TestUnreadableInventoryStaysLateAndIsNotFlashedAgain(t *testing.T) {
+	s := withAutoupdate(t, sim.Options{Hosts: 1, DPUs: 1, FlashTime: 2 * time.Second})
+	s.Settings.Firmware.ResetTimeout.Duration = time.Second
+	dpu := s.Fleet.Hosts()[0].DPUs[0]
+	dpu.SetOldFirmware()
+	s.Begin()
+	s.Await("the flash starts", dpu.Flashing)
+	dpu.SetFaults(sim.Faults{Broken: map[string]int{"FirmwareInventory": http.StatusInternalServerError}})
+	s.AwaitReason(dpu, reason.FirmwareLate)
+	for before := dpu.Stats().Connections; dpu.Stats().Connections < before+5; time.Sleep(20 * time.Millisecond) {
+		if why := s.Of(dpu).Reason; why != reason.FirmwareLate {
+			t.Fatalf("nothing was mended, and the reason became %s", why)
+		}
+	}
+	clearError(t, s, dpu)
+	s.AwaitQuiet()
+	dpu.SetFaults(sim.Faults{})
+	awaitHardware(s)
+	wantCount(t, "flashes", dpu.Stats().Flashes, 1)
+}
+
+func TestLostUploadReplyWaitsForATaskThatCannotBeSeen(t *testing.T) {
+	s := withAutoupdate(t, sim.Options{Hosts: 1, DPUs: 1, FlashTime: time.Second})
+	dpu := s.Fleet.Hosts()[0].DPUs[0]
+	dpu.SetOldFirmware()
+	dpu.SetFaults(sim.Faults{DropReplyAfterWrite: 1, Broken: map[string]int{"TaskService": http.StatusInternalServerError}})
+	s.Begin()
+	s.Await("the flash ends", func() bool { return dpu.Stats().Flashes == 1 && !dpu.Flashing() })
+	wantCount(t, "resets in mid-flash", dpu.Stats().BMCResets, 0)
+	dpu.SetFaults(sim.Faults{})
+	awaitHardware(s)
+}
+
+func TestDPUThatLosesItsHostInMidFlashIsNotFlashedAgain(t *testing.T) {
+	s := withAutoupdate(t, sim.Options{Hosts: 2, DPUs: 1, FlashTime: 3 * time.Second})
+	host := s.Fleet.Hosts()[0]
+	dpu := host.DPUs[0]
+	dpu.SetOldFirmware()
+	s.Begin()
+	s.Await("the flash starts", dpu.Flashing)
+	s.ImportFleet(func(b *sim.BMC, e sitetest.Entry) {
+		if b == host {
+			clear(e)
+		}
+	})
+	s.AwaitReason(dpu, reason.DPUUnclaimed)
+	s.ImportFleet()
+	awaitHardware(s)
+	wantCount(t, "flashes", dpu.Stats().Flashes, 1)
+}
+
+func TestDeletionIsRefusedInMidFlash(t *testing.T) {
+	s, flashing, waiting := oneAtATime(t, time.Hour)
+	s.Begin()
+	s.Await("the flash starts", flashing.Flashing)
+	_, err := s.DeleteEndpoint(t.Context(), flashing.MAC.String())
+	if refusal, ok := errors.AsType[*site.Error](err); !ok || refusal.Fault != site.Conflict {
+		t.Errorf("got %v, want a conflict", err)
+	}
+	waiting.Plug()
+	s.AwaitReason(waiting, reason.FirmwareQueue)
+	_, err = s.DeleteEndpoint(t.Context(), waiting.MAC.String())
+	s.Must(err)
+}
+
+func TestMachineDeletedInMidBootIsNotRestartedAgain(t *testing.T) {
+	s := withBaselines(t, sim.Options{Hosts: 1, BootTime: 3 * time.Second})
+	s.Settings.Init.ApplyBIOS, s.Settings.Init.Power = true, true
+	host := s.Fleet.Hosts()[0]
+	s.Begin()
+	s.Await("it boots", func() bool { return host.Stats().PowerActions == 2 })
+	s.Await("it is deleted", func() bool {
+		_, err := s.DeleteMachine(t.Context(), host.MAC.String(), false)
+		return err == nil
+	})
+	awaitHardware(s)
+	wantCount(t, "power actions", host.Stats().PowerActions, 2)
+}
+
+func TestNewBMCBoardOfAReadyHostIsLeftAlone(t *testing.T) {
+	s := withAutoupdate(t, sim.Options{Hosts: 1})
+	host := s.Fleet.Hosts()[0]
+	s.Begin()
+	s.AwaitReady()
+	host.SetOldFirmware()
+	s.Fleet.ReplaceBMC(host)
+	s.ImportFleet()
+	s.AwaitState(site.StateReady, host)
+	wantCount(t, "writes", host.Stats().Writes, 0)
+}
+
+func TestReprocessCorrectsAModeThatDrifted(t *testing.T) {
+	s := withBaselines(t, sim.Options{Hosts: 1, DPUs: 2})
+	s.Settings.Changes.SetDPUMode = true
+	host := s.Fleet.Hosts()[0]
+	s.Begin()
+	s.AwaitReady()
+	host.DPUs[1].SetMode(inventory.ModeNIC)
+	_, err := s.Refresh(t.Context(), host.DPUs[1].MAC.String())
+	s.Must(err)
+	s.AwaitReason(host, reason.DPUModeWrong)
+	wantCount(t, "writes to a ready machine", s.Fleet.Stats().Writes, 0)
+	_, err = s.Reprocess(t.Context(), site.Selection{All: true}, false)
+	s.Must(err)
+	awaitHardware(s)
+	wantCount(t, "power actions", host.Stats().PowerActions, 2)
+}
+
+func TestModeMendedByHandGetsNoSecondCycle(t *testing.T) {
+	s := withBaselines(t, sim.Options{Hosts: 1, DPUs: 1, WrongMode: 1})
+	s.Settings.Changes.SetDPUMode, s.Settings.Firmware.ResetTimeout.Duration = true, time.Second
+	host := s.Fleet.Hosts()[0]
+	host.DPUs[0].SetFaults(sim.Faults{ModeStuck: true})
+	s.Begin()
+	s.AwaitReason(host, reason.DPUModeUnchanged)
+	s.Await("no probe is to come", func() (none bool) {
+		conn := s.SQL()
+		defer conn.Close(t.Context())
+		s.Must(conn.QueryRow(t.Context(), `SELECT NOT EXISTS (SELECT FROM due) AND NOT EXISTS (SELECT FROM claims)`).Scan(&none))
+		return none
+	})
+	host.DPUs[0].SetMode(inventory.ModeDPU)
+	clearError(t, s, host)
+	awaitHardware(s)
+	wantCount(t, "power actions", host.Stats().PowerActions, 2)
+}
+
+func TestHostThatIsOffForItsCardsIsSwitchedOnBeforeItIsReady(t *testing.T) {
+	s := withBaselines(t, sim.Options{Hosts: 1, DPUs: 1, WrongMode: 1})
+	s.Settings.Changes.SetDPUMode, s.Settings.Firmware.RunInterval.Duration = true, 3*time.Second
+	host := s.Fleet.Hosts()[0]
+	s.Begin()
+	s.Await("it is off", func() bool { return host.Stats().PowerActions > 0 })
+	host.DPUs[0].SetMode(inventory.ModeDPU)
+	_, err := s.Refresh(t.Context(), host.DPUs[0].MAC.String())
+	s.Must(err)
+	s.AwaitReady()
+	if !host.PoweredOn() {
+		t.Error("the host is ready, and was left off")
+	}
+}
