@@ -143,6 +143,7 @@ CREATE TABLE addresses (
 CREATE UNIQUE INDEX addresses_mac ON addresses (mac) WHERE state <> 'set_aside';
 CREATE INDEX addresses_aside ON addresses (mac, offered_at) WHERE state = 'set_aside';
 CREATE INDEX addresses_reclaim ON addresses (reclaim_at) WHERE reclaim_at IS NOT NULL;
+CREATE INDEX addresses_untaken ON addresses (segment, offered_at) WHERE state = 'dynamic' AND leased_at IS NULL AND machine_id IS NULL;
 CREATE INDEX addresses_reserved ON addresses (reserved_by) WHERE reserved_by IS NOT NULL;
 CREATE UNIQUE INDEX addresses_machine ON addresses (machine_id) WHERE machine_id IS NOT NULL;
 CALL count_rows('addresses', 'segment', $$''$$, $$''$$);

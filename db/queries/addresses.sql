@@ -18,6 +18,16 @@ INSERT INTO addresses (ip, mac, segment, state, offered_at, reclaim_at)
 SELECT unnest(@ips::inet[]), unnest(@macs::macaddr[]), @segment, 'dynamic', @now, @reclaim_at::timestamptz
 ON CONFLICT (ip) DO NOTHING RETURNING ip, mac;
 
+-- AddressesUntaken locks the oldest offers that strangers have not taken up. It goes by the
+-- first offer, so that asking again and again keeps no address.
+-- name: AddressesUntaken :many
+SELECT a.ip FROM addresses a
+WHERE a.segment = @segment AND a.state = 'dynamic' AND a.leased_at IS NULL AND a.machine_id IS NULL
+  AND a.offered_at <= @before AND coalesce(a.reclaim_at IS NOT NULL AND a.mac <> ALL (@spared::macaddr[]), false)
+  AND NOT EXISTS (SELECT FROM progress p WHERE p.mac = a.mac OFFSET 0)
+  AND NOT EXISTS (SELECT FROM interfaces i WHERE i.mac = a.mac OFFSET 0)
+ORDER BY a.offered_at LIMIT @n FOR UPDATE OF a SKIP LOCKED;
+
 -- name: AddressHold :exec
 UPDATE addresses SET reclaim_at = @until::timestamptz WHERE ip = ANY (@ips::inet[]) AND coalesce(reclaim_at < @until::timestamptz, false);
 

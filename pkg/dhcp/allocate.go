@@ -1,6 +1,7 @@
 package dhcp
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"net/netip"
@@ -22,10 +23,15 @@ func (l *leases) allocate(ctx context.Context) error {
 		machines []uuid.UUID
 	)
 	for _, name := range slices.Sorted(maps.Keys(l.wanted)) {
-		if err := l.draw(ctx, name, l.wanted[name]); err != nil {
+		waiting := l.wanted[name]
+		slices.SortStableFunc(waiting, func(a, b *exchange) int { return cmp.Compare(l.standing(a), l.standing(b)) })
+		if err := l.draw(ctx, name, waiting); err != nil {
 			return err
 		}
-		for _, x := range l.wanted[name] {
+		if err := l.takeBack(ctx, name, waiting); err != nil {
+			return err
+		}
+		for _, x := range waiting {
 			if x.outcome = offer; !x.ip.IsValid() {
 				x.outcome = segmentFull
 				l.refuse(x, reason.SegmentFull.Blocked("segment %s (%s) has no free address", name, x.segment.Prefix))

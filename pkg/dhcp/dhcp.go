@@ -15,7 +15,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/insomniacslk/dhcp/dhcpv4"
 	"go.uber.org/zap"
 	"golang.org/x/net/ipv4"
 
@@ -24,11 +23,8 @@ import (
 )
 
 const (
-	// queueLength bounds each shard. Past three quarters it takes no DISCOVER, so that
-	// under overload the exchanges already begun still finish.
-	queueLength = 2048
-	readBuffer  = 8 << 20
-	maxPacket   = 4096
+	readBuffer = 8 << 20
+	maxPacket  = 4096
 
 	arrivalFlags = ipv4.FlagInterface | ipv4.FlagDst
 )
@@ -72,7 +68,7 @@ func Run(ctx context.Context, env *worker.Env, conn *net.UDPConn) error {
 }
 
 func (s *server) read(ctx context.Context, shards []chan *request) error {
-	seed := maphash.MakeSeed()
+	seed, heard := maphash.MakeSeed(), newHeard(heardSets, time.Now())
 	buf, oob := make([]byte, maxPacket), ipv4.NewControlMessage(arrivalFlags)
 	for {
 		n, oobn, _, from, err := s.conn.ReadMsgUDPAddrPort(buf, oob)
@@ -95,12 +91,9 @@ func (s *server) read(ctx context.Context, shards []chan *request) error {
 		if control := new(ipv4.ControlMessage); control.Parse(oob[:oobn]) == nil {
 			r.local, r.broadcast = s.links[control.IfIndex], addr(control.Dst) == broadcast
 		}
+		r.familiarity = heard.note(r.mac, r.arrived)
 		// This goroutine is the only sender, so a queue with room cannot block it.
-		shard, limit := shards[maphash.Comparable(seed, r.mac)%uint64(len(shards))], queueLength
-		if r.kind == dhcpv4.MessageTypeDiscover {
-			limit = queueLength * 3 / 4
-		}
-		if len(shard) < limit {
+		if shard := shards[maphash.Comparable(seed, r.mac)%uint64(len(shards))]; len(shard) < room(r.kind, r.familiarity) {
 			shard <- r
 		} else {
 			s.finish(r, overload)

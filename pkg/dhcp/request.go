@@ -37,6 +37,8 @@ type request struct {
 	local     localLink
 	broadcast bool
 	arrived   time.Time
+
+	familiarity familiarity
 }
 
 const (

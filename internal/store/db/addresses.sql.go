@@ -566,6 +566,49 @@ func (q *Queries) AddressesToReclaim(ctx context.Context, mACs []inventory.MAC, 
 	return items, nil
 }
 
+const addressesUntaken = `-- name: AddressesUntaken :many
+SELECT a.ip FROM addresses a
+WHERE a.segment = $1 AND a.state = 'dynamic' AND a.leased_at IS NULL AND a.machine_id IS NULL
+  AND a.offered_at <= $2 AND coalesce(a.reclaim_at IS NOT NULL AND a.mac <> ALL ($3::macaddr[]), false)
+  AND NOT EXISTS (SELECT FROM progress p WHERE p.mac = a.mac OFFSET 0)
+  AND NOT EXISTS (SELECT FROM interfaces i WHERE i.mac = a.mac OFFSET 0)
+ORDER BY a.offered_at LIMIT $4 FOR UPDATE OF a SKIP LOCKED
+`
+
+type AddressesUntakenParams struct {
+	Segment string
+	Before  time.Time
+	Spared  []inventory.MAC
+	N       int32
+}
+
+// AddressesUntaken locks the oldest offers that strangers have not taken up. It goes by the
+// first offer, so that asking again and again keeps no address.
+func (q *Queries) AddressesUntaken(ctx context.Context, arg AddressesUntakenParams) ([]netip.Addr, error) {
+	rows, err := q.db.Query(ctx, addressesUntaken,
+		arg.Segment,
+		arg.Before,
+		arg.Spared,
+		arg.N,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []netip.Addr
+	for rows.Next() {
+		var ip netip.Addr
+		if err := rows.Scan(&ip); err != nil {
+			return nil, err
+		}
+		items = append(items, ip)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const addressesWithin = `-- name: AddressesWithin :many
 SELECT ip FROM addresses WHERE ip <<= $1::cidr ORDER BY ip
 `
