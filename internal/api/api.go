@@ -5,25 +5,29 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"go.uber.org/zap"
 
 	"github.com/muster/muster/internal/expected"
 	"github.com/muster/muster/internal/site"
 	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/text"
 )
 
 // Options is what the handler needs beyond the site.
 type Options struct {
 	Version string
-	// Token is required of every /api request. Without one, only loopback names are served.
+	// Token is the admin's. Without one, every request is, and only loopback names are served.
 	Token string
+	// ReadToken, if set, is good for GET alone.
+	ReadToken string
 	// Started reports whether the database is migrated and the key checked.
 	Started func() bool
 	// Ready says why the replica cannot do its work, or returns nil.
@@ -31,6 +35,8 @@ type Options struct {
 }
 
 type server struct {
+	lanes
+
 	site site.Site
 	api  huma.API
 }
@@ -43,7 +49,13 @@ func New(s site.Site, opts Options) http.Handler {
 	cfg.DocsPath, cfg.SchemasPath, cfg.CreateHooks = "", "", nil
 	cfg.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	cfg.Security = []map[string][]string{{"token": {}}}
-	srv := &server{site: s, api: humago.New(mux, cfg)}
+	// An answer may be printed as it is, by curl.
+	escaped := huma.Format{
+		Marshal:   func(w io.Writer, v any) error { return huma.DefaultJSONFormat.Marshal(text.Escaping(w), v) },
+		Unmarshal: huma.DefaultJSONFormat.Unmarshal,
+	}
+	cfg.Formats = map[string]huma.Format{"application/json": escaped, "json": escaped}
+	srv := &server{site: s, api: humago.New(mux, cfg), lanes: newLanes(s.Config.Database.MaxConnections)}
 	srv.addReads()
 	srv.addWrites()
 	srv.addReveal()
@@ -55,22 +67,32 @@ func New(s site.Site, opts Options) http.Handler {
 		r.URL.RawPath = "/api/v1/explain/" + url.PathEscape(r.PathValue("head")+"/"+r.PathValue("tail"))
 		mux.ServeHTTP(w, r)
 	})
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
-	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
-		if err := opts.Ready(r.Context()); err != nil {
-			http.Error(w, err.Error(), http.StatusServiceUnavailable)
-			return
-		}
-		_, _ = fmt.Fprintln(w, "ok")
-	})
-	mux.Handle("GET /metrics", promhttp.HandlerFor(s.Metrics.Registry, promhttp.HandlerOpts{}))
-	return guard(mux, opts)
+	addHealth(mux, opts.Ready, s.Metrics.Registry)
+	return &guard{Options: opts, next: mux, clients: newClients(time.Now)}
 }
 
 type body[T any] struct{ Body T }
 
-// route registers a handler, and turns its errors into statuses.
+// route registers a handler that reads or changes a few keys, or one page.
+// The read token may call any GET, so what changes or reveals anything needs another method.
 func route[In, Out any](s *server, op huma.Operation, handle func(context.Context, *In) (Out, error)) {
+	register(s, op, inLane(s.ordinary, handle))
+}
+
+// survey registers a handler whose cost grows with the site.
+func survey[In, Out any](s *server, op huma.Operation, handle func(context.Context, *In) (Out, error)) {
+	register(s, op, inLane(s.surveys, handle))
+}
+
+// bulk registers a handler that takes a body, and may change the whole site.
+func bulk[In, Out any](s *server, op huma.Operation, limit bodyLimit, handle func(context.Context, *In) (Out, error)) {
+	op.MaxBodyBytes, op.BodyReadTimeout = -1, -1 // admitBody sees to both
+	op.Middlewares = append(op.Middlewares, admitBody(s.bulk, limit))
+	register(s, op, handle)
+}
+
+// register turns a handler's errors into statuses.
+func register[In, Out any](s *server, op huma.Operation, handle func(context.Context, *In) (Out, error)) {
 	op.Path = "/api/v1" + op.Path
 	huma.Register(s.api, op, func(ctx context.Context, in *In) (*body[Out], error) {
 		out, err := handle(ctx, in)
@@ -89,6 +111,9 @@ func operation(method, path, id, summary string) huma.Operation {
 const maxProblems = 1000
 
 func (s *server) status(op huma.Operation, err error) error {
+	if busy, ok := errors.AsType[busyError](err); ok {
+		return huma.ErrorWithHeaders(huma.Error429TooManyRequests(busy.Error()), http.Header{"Retry-After": {retryAfter}})
+	}
 	if refusal, ok := errors.AsType[*site.Error](err); ok {
 		codes := map[site.Fault]int{site.NotFound: http.StatusNotFound, site.Conflict: http.StatusConflict, site.Invalid: http.StatusBadRequest}
 		return huma.NewError(codes[refusal.Fault], refusal.Message)

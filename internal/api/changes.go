@@ -9,7 +9,7 @@ import (
 
 // addChanges registers the routes that govern changes to hardware.
 func (s *server) addChanges() {
-	route(s, operation(http.MethodGet, "/plan", "list-plan", "What the settings would do to which hardware"),
+	survey(s, operation(http.MethodGet, "/plan", "list-plan", "What the settings would do to which hardware"),
 		func(ctx context.Context, in *Paging) (site.Page[site.Planned], error) {
 			return s.site.Plan(ctx, in.Cursor, in.Limit)
 		})
@@ -22,8 +22,7 @@ func (s *server) addChanges() {
 	}
 
 	reprocess := operation(http.MethodPost, "/machines/reprocess", "reprocess-machines", "Take ready machines through preingestion and init again")
-	reprocess.MaxBodyBytes = 16 << 20
-	route(s, reprocess, func(ctx context.Context, in *struct {
+	bulk(s, reprocess, selectionLimit, func(ctx context.Context, in *struct {
 		DryRun bool `query:"dry_run"`
 		Body   site.Selection
 	}) (*site.Reprocessed, error) {

@@ -12,32 +12,79 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 )
 
+// role is what a request may do.
+type role uint8
+
+const (
+	anonymous role = iota
+	reader
+	admin
+	roles
+)
+
 // guard stands before every route. Those outside /api hold nothing about any one machine,
 // and need no token, for the sake of probes and scrapers.
-func guard(next http.Handler, opts Options) http.Handler {
-	crossOrigin := http.NewCrossOriginProtection()
-	want := sha256.Sum256([]byte(opts.Token))
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("X-Content-Type-Options", "nosniff")
-		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		got := sha256.Sum256([]byte(token))
-		switch {
-		case opts.Token == "" && !isLoopback(r.Host):
-			// A web page can point its own name at 127.0.0.1, but cannot hide that name.
-			refuse(w, http.StatusForbidden, "without api.token_file, Muster answers only to localhost and loopback addresses")
-		case !strings.HasPrefix(r.URL.Path, "/api/"):
-			next.ServeHTTP(w, r)
-		case opts.Token != "" && (!strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare(got[:], want[:]) != 1):
-			w.Header().Set("WWW-Authenticate", "Bearer")
-			refuse(w, http.StatusUnauthorized, "the bearer token is missing or wrong: set MUSTER_TOKEN")
-		case crossOrigin.Check(r) != nil:
-			refuse(w, http.StatusForbidden, "a page of another origin may not change anything")
-		case !opts.Started():
-			refuse(w, http.StatusServiceUnavailable, "Muster is still starting")
-		default:
-			next.ServeHTTP(w, r)
-		}
-	})
+type guard struct {
+	Options
+
+	next        http.Handler
+	clients     *clients
+	crossOrigin http.CrossOriginProtection
+}
+
+func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Cache-Control", "no-store")
+	// A web page can point its own name at 127.0.0.1, but cannot hide that name.
+	if g.Token == "" && !isLoopback(r.Host) {
+		refuse(w, http.StatusForbidden, "without api.token_file, Muster answers only to localhost and loopback addresses")
+		return
+	}
+	who, guessed, needsToken := anonymous, false, strings.HasPrefix(r.URL.Path, "/api/")
+	if needsToken {
+		who, guessed = g.identify(r)
+	}
+	leave, err := g.clients.admit(origin(r.RemoteAddr), who, guessed)
+	if err != nil {
+		refuse(w, http.StatusTooManyRequests, err.Error())
+		return
+	}
+	defer leave()
+	switch {
+	case needsToken && who == anonymous:
+		w.Header().Set("WWW-Authenticate", "Bearer")
+		refuse(w, http.StatusUnauthorized, "the bearer token is missing or wrong: set MUSTER_TOKEN")
+	case who == reader && r.Method != http.MethodGet && r.Method != http.MethodHead:
+		refuse(w, http.StatusForbidden, "this token may only read: set MUSTER_TOKEN to the one in api.token_file")
+	case g.crossOrigin.Check(r) != nil:
+		refuse(w, http.StatusForbidden, "a page of another origin may not change anything")
+	case needsToken && !g.Started():
+		refuse(w, http.StatusServiceUnavailable, "Muster is still starting")
+	default:
+		g.next.ServeHTTP(w, r)
+	}
+}
+
+// identify also says whether the request holds a token that is wrong.
+func (g *guard) identify(r *http.Request) (_ role, guessed bool) {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	switch {
+	case g.Token == "":
+		return admin, false
+	case !strings.EqualFold(scheme, "Bearer") || token == "":
+		return anonymous, false
+	case sameToken(token, g.Token):
+		return admin, false
+	case sameToken(token, g.ReadToken):
+		return reader, false
+	}
+	return anonymous, true
+}
+
+// sameToken compares digests, so that its time shows neither content nor length.
+func sameToken(a, b string) bool {
+	x, y := sha256.Sum256([]byte(a)), sha256.Sum256([]byte(b))
+	return subtle.ConstantTimeCompare(x[:], y[:]) == 1
 }
 
 func isLoopback(hostPort string) bool {
@@ -46,7 +93,15 @@ func isLoopback(hostPort string) bool {
 	return strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()
 }
 
+// retryAfter is in seconds. Every limit has room again by then, or is worth asking again.
+const retryAfter = "1"
+
 func refuse(w http.ResponseWriter, status int, detail string) {
+	if status == http.StatusTooManyRequests {
+		w.Header().Set("Retry-After", retryAfter)
+	}
+	// Otherwise the server would wait for an unwanted body before it answers.
+	w.Header().Set("Connection", "close")
 	w.Header().Set("Content-Type", "application/problem+json")
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(huma.NewError(status, detail)) // the client has gone

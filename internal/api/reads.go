@@ -27,19 +27,19 @@ func (s *server) addReads() {
 
 	route(s, get("/status", "get-status", "Progress per phase"),
 		func(ctx context.Context, _ *struct{}) (*site.Status, error) { return s.site.Status(ctx) })
-	route(s, get("/timings", "list-timings", "Times and rates per phase"),
+	survey(s, get("/timings", "list-timings", "Times and rates per phase"),
 		func(ctx context.Context, _ *struct{}) (site.Page[site.Timing], error) {
 			timings, err := s.site.Timings(ctx)
 			return site.Page[site.Timing]{Items: timings}, err
 		})
-	route(s, get("/outstanding", "get-outstanding", "Expected hardware that has not passed a phase"),
+	survey(s, get("/outstanding", "get-outstanding", "Expected hardware that has not passed a phase"),
 		func(ctx context.Context, in *struct {
 			Phase inventory.Phase `query:"phase" enum:"dhcp,exploration,preingestion,identification,creation,init" default:"init"`
 			Limit int             `query:"limit" minimum:"1" maximum:"5000" default:"20"`
 		}) (*site.Outstanding, error) {
 			return s.site.Outstanding(ctx, in.Phase, in.Limit)
 		})
-	route(s, get("/verify", "verify", "Check the stored state against a rebuild, and its invariants"),
+	survey(s, get("/verify", "verify", "Check the stored state against a rebuild, and its invariants"),
 		func(ctx context.Context, _ *struct{}) (*site.Verdict, error) { return s.site.Verify(ctx) })
 	route(s, get("/explain/{key}", "explain", "Where one BMC stands, why, and what to do"),
 		func(ctx context.Context, in *Key) (*site.Explanation, error) { return s.site.Explain(ctx, in.Key) })

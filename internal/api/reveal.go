@@ -21,13 +21,9 @@ func (r *revealRequest) Resolve(ctx huma.Context) []error {
 	return nil
 }
 
-// addReveal uses POST, so that nothing prefetches it and no page of another origin can ask.
+// addReveal uses POST, so that nothing prefetches it, and neither the read token nor a page of another origin can ask.
 func (s *server) addReveal() {
 	op := operation(http.MethodPost, "/endpoints/{key}/reveal-login", "reveal-login", "Show a BMC's login, and record that it was shown")
-	op.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
-		ctx.SetHeader("Cache-Control", "no-store")
-		next(ctx)
-	}}
 	route(s, op, func(ctx context.Context, in *revealRequest) (*site.RevealedLogin, error) {
 		return s.site.RevealLogin(ctx, in.Key.Key, in.client)
 	})

@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"net/http"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -11,13 +10,9 @@ import (
 	"github.com/muster/muster/internal/text"
 )
 
-// maxImport is several times what 135,000 entries need.
-const maxImport = 128 << 20
-
 func (s *server) addWrites() {
 	importFile := operation(http.MethodPost, "/expected", "import-expected", "Import an inventory file, all or nothing")
-	importFile.MaxBodyBytes, importFile.BodyReadTimeout = maxImport, time.Minute
-	route(s, importFile, func(ctx context.Context, in *struct {
+	bulk(s, importFile, importLimit, func(ctx context.Context, in *struct {
 		Name    string `query:"name" default:"inventory" maxLength:"4096" doc:"The file's name, for messages."`
 		Replace bool   `query:"replace" doc:"Remove the entries that the file leaves out, of the kinds that it lists."`
 		DryRun  bool   `query:"dry_run"`

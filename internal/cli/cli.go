@@ -83,7 +83,7 @@ func newRootCommand() *cobra.Command {
 		},
 	}
 	root.PersistentFlags().StringP("output", "o", "text", "how to print results: text or json")
-	root.PersistentFlags().String("server", "", "the service's `URL` (default $MUSTER_SERVER, else "+defaultServer+"); its token goes in $MUSTER_TOKEN")
+	root.PersistentFlags().String("server", "", "the service's `URL` (default $MUSTER_SERVER, else "+defaultServer+"); its token goes in $MUSTER_TOKEN, and its CA in $MUSTER_CA_FILE")
 	root.AddCommand(
 		newDemoCommand(), newServeCommand(), newConfigCommand(), newExpectedCommand(), newStatusCommand(), newWaitCommand(),
 		newEndpointsCommand(), newMachinesCommand(), newRacksCommand(), newExplainCommand(), newProbeCommand(), newSimCommand(),

@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"cmp"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,7 +12,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/spf13/cobra"
@@ -22,8 +22,7 @@ import (
 )
 
 const (
-	defaultServer  = "http://127.0.0.1:8080"
-	requestTimeout = 5 * time.Minute
+	defaultServer = "http://127.0.0.1:8080"
 	// shownProblems is how many of a refusal's details are printed.
 	shownProblems = 100
 )
@@ -52,8 +51,12 @@ func (r *refusal) Error() string {
 
 // serverURL returns the service's address, without a trailing slash.
 func serverURL(cmd *cobra.Command) (string, error) {
-	server := cmp.Or(cmd.Flag("server").Value.String(), os.Getenv("MUSTER_SERVER"), defaultServer)
-	if !strings.Contains(server, "://") {
+	server := cmp.Or(cmd.Flag("server").Value.String(), os.Getenv("MUSTER_SERVER"), strings.TrimPrefix(defaultServer, "http://"))
+	switch {
+	case strings.Contains(server, "://"):
+	case os.Getenv(caVariable) != "":
+		server = "https://" + server
+	default:
 		server = "http://" + server
 	}
 	if u, err := url.Parse(server); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
@@ -83,18 +86,26 @@ func send[T any](cmd *cobra.Command, c call) (result T, _ error) {
 		return result, err
 	}
 	if c.body != nil {
-		req.Header.Set("Content-Type", "application/octet-stream")
+		req.Header.Set("Content-Type", "application/json") // an import goes by its content
+		req.Header.Set("Expect", "100-continue")           // so that a refusal is not lost in a broken upload
 	}
 	if token := strings.TrimSpace(os.Getenv("MUSTER_TOKEN")); token != "" {
 		req.Header.Set("Authorization", "Bearer "+token)
 	}
-	resp, err := (&http.Client{Timeout: requestTimeout}).Do(req)
+	client, err := httpClient()
+	if err != nil {
+		return result, err
+	}
+	resp, err := client.Do(req)
+	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return result, fmt.Errorf("the certificate of %s is not trusted (set %s to its issuer's): %w", req.URL.Host, caVariable, untrusted.Err)
+	}
 	if err != nil {
 		return result, fmt.Errorf("no Muster answers at %s (set --server or MUSTER_SERVER): %w", req.URL.Host, errors.Unwrap(err))
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK {
-		r := &refusal{huma.ErrorModel{Title: fmt.Sprintf("%s answers %s: is it Muster, and of this version?", req.URL.Host, resp.Status)}}
+		r := &refusal{huma.ErrorModel{Title: fmt.Sprintf("%s answers %s: is it Muster, of this version, and does it want https://?", req.URL.Host, resp.Status)}}
 		_ = json.NewDecoder(resp.Body).Decode(&r.ErrorModel) // the status alone will do
 		r.Status = resp.StatusCode
 		return result, r

@@ -24,7 +24,7 @@ func wantsJSON(cmd *cobra.Command) bool { return cmd.Flag("output").Value.String
 // show prints a result as JSON, or as the text that describe writes.
 func show[T any](cmd *cobra.Command, result T, describe func(*printer)) error {
 	if wantsJSON(cmd) {
-		encoder := json.NewEncoder(cmd.OutOrStdout())
+		encoder := json.NewEncoder(text.Escaping(cmd.OutOrStdout()))
 		encoder.SetIndent("", "  ")
 		encoder.SetEscapeHTML(false)
 		return encoder.Encode(result)

@@ -39,7 +39,8 @@ func newWaitCommand() *cobra.Command {
 				return errors.New("--timeout is negative")
 			}
 			_, err := serverURL(cmd)
-			return errors.Join(err, oneOf(cmd, "for", "created", "ready"))
+			_, caErr := httpClient()
+			return errors.Join(err, caErr, oneOf(cmd, "for", "created", "ready"))
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error { return wait(cmd, goal, timeout) },
 	}
@@ -60,7 +61,7 @@ func wait(cmd *cobra.Command, goal string, timeout time.Duration) error {
 	for start, said := time.Now(), ""; ; {
 		last := timeout > 0 && time.Since(start) >= timeout
 		expected, left, err := outstanding(cmd, phase, last)
-		if r, ok := errors.AsType[*refusal](err); ok && r.Status < http.StatusInternalServerError {
+		if r, ok := errors.AsType[*refusal](err); ok && r.Status < http.StatusInternalServerError && r.Status != http.StatusTooManyRequests {
 			return err
 		}
 		switch {

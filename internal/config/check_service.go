@@ -16,11 +16,25 @@ func (l *loader) checkService(c *Config) {
 	oneOf(l, "log.format", &c.Log.Format, "console", "json")
 	l.checkServers(c)
 	l.checkCredentials(&c.Credentials)
+	l.checkAPI(c.API)
+}
 
-	host, _, ok := l.hostPort("api.listen", c.API.Listen, "127.0.0.1:8080")
+func (l *loader) checkAPI(a API) {
+	host, _, ok := l.hostPort("api.listen", a.Listen, "127.0.0.1:8080")
 	addr, _ := netip.ParseAddr(host)
-	if ok && !addr.IsLoopback() && host != "localhost" && c.API.TokenFile == "" && !l.hasFailed("api.token_file") {
-		l.fail("api.listen", "%s can be reached from other machines, so api.token_file is required", c.API.Listen)
+	if a.TokenFile == "" && !l.hasFailed("api.token_file") {
+		if ok && !addr.IsLoopback() && host != "localhost" {
+			l.fail("api.listen", "%s can be reached from other machines, so api.token_file is required", a.Listen)
+		}
+		if a.ReadTokenFile != "" {
+			l.fail("api.read_token_file", "needs api.token_file: without it, everyone is the admin")
+		}
+	}
+	if a.TLSCertFile != "" && a.TLSKeyFile == "" && !l.hasFailed("api.tls_key_file") {
+		l.fail("api.tls_cert_file", "needs api.tls_key_file")
+	}
+	if a.TLSKeyFile != "" && a.TLSCertFile == "" && !l.hasFailed("api.tls_cert_file") {
+		l.fail("api.tls_key_file", "needs api.tls_cert_file")
 	}
 }
 

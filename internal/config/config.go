@@ -90,6 +90,11 @@ type API struct {
 	Listen string `toml:"listen"`
 	// TokenFile holds the admin bearer token. It is required unless Listen is loopback.
 	TokenFile string `toml:"token_file"`
+	// ReadTokenFile holds a token that can change and reveal nothing.
+	ReadTokenFile string `toml:"read_token_file"`
+	// TLSCertFile and TLSKeyFile, both PEM, turn the listener to HTTPS.
+	TLSCertFile string `toml:"tls_cert_file"`
+	TLSKeyFile  string `toml:"tls_key_file"`
 }
 
 // DHCP is the DHCP server.

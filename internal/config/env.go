@@ -18,7 +18,7 @@ var (
 	notInVariable = regexp.MustCompile(`[^A-Z0-9]`)
 	// otherVariable matches the client's and the tests' variables, and those that Kubernetes
 	// injects for each Service whose name starts with "muster".
-	otherVariable = regexp.MustCompile(`^MUSTER_(SERVER|TOKEN|BMC_PASSWORD|TEST_\w*` +
+	otherVariable = regexp.MustCompile(`^MUSTER_(SERVER|TOKEN|CA_FILE|BMC_PASSWORD|TEST_\w*` +
 		`|(\w+_)?(SERVICE_HOST|SERVICE_PORT\w*|PORT_\d+_(TCP|UDP|SCTP)\w*))=` +
 		`|^\w+_PORT=(tcp|udp|sctp)://`)
 )

@@ -39,7 +39,7 @@ func TestVariablesOverride(t *testing.T) {
 
 func TestVariablesThatAreNoKeys(t *testing.T) {
 	got := mustParse(t, noDHCP,
-		"HOME=/", "MUSTER_SERVER=s", "MUSTER_TOKEN=t", "MUSTER_BMC_PASSWORD=p", "MUSTER_TEST_BACKEND=b",
+		"HOME=/", "MUSTER_SERVER=s", "MUSTER_TOKEN=t", "MUSTER_CA_FILE=c", "MUSTER_BMC_PASSWORD=p", "MUSTER_TEST_BACKEND=b",
 		"MUSTER_SERVICE_HOST=127.0.0.1", "MUSTER_API_SERVICE_PORT_HTTP=80", "MUSTER_PORT=tcp://127.0.0.1:80",
 		"MUSTER_NATS_PORT_4222_TCP_ADDR=127.0.0.1",
 		"MUSTER_DHCP_RELAY_PORT=udp://127.0.0.1:67", // from a Service named muster-dhcp-relay

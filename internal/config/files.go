@@ -23,6 +23,9 @@ func (c *Config) paths() map[key]*string {
 		"credentials.key_file":               &c.Credentials.KeyFile,
 		"credentials.site_password_file":     &c.Credentials.SitePasswordFile,
 		"api.token_file":                     &c.API.TokenFile,
+		"api.read_token_file":                &c.API.ReadTokenFile,
+		"api.tls_cert_file":                  &c.API.TLSCertFile,
+		"api.tls_key_file":                   &c.API.TLSKeyFile,
 		"site_explorer.bmc_ca_file":          &c.SiteExplorer.BMCCAFile,
 		"firmware_global.firmware_directory": &c.Firmware.Directory,
 	}

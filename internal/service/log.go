@@ -7,9 +7,10 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/text"
 )
 
-// NewLog returns a logger as the configuration asks.
+// NewLog returns a logger as the configuration asks. No line of it can bring a control character to a terminal.
 func NewLog(cfg config.Log, to io.Writer) (*zap.Logger, error) {
 	level, err := zapcore.ParseLevel(cfg.Level)
 	if err != nil {
@@ -21,5 +22,5 @@ func NewLog(cfg config.Log, to io.Writer) (*zap.Logger, error) {
 	if cfg.Format == "json" {
 		encoder = zapcore.NewJSONEncoder(fields)
 	}
-	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(zapcore.AddSync(to)), level)), nil
+	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(zapcore.AddSync(text.Escaping(to))), level)), nil
 }

@@ -6,18 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/http"
 	"net/netip"
 	"os"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/muster/muster/internal/api"
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/metrics"
 	"github.com/muster/muster/internal/site"
@@ -123,31 +120,6 @@ func (s *Service) listenDHCP(ctx context.Context, cfg *config.Config) error {
 	s.dhcpConn = conn.(*net.UDPConn)
 	s.DHCP = s.dhcpConn.LocalAddr().(*net.UDPAddr).AddrPort()
 	return nil
-}
-
-func (s *Service) serveAPI(ctx context.Context, cfg *config.Config, version string) (*http.Server, error) {
-	opts := api.Options{Version: version, Started: s.started.Load, Ready: s.ready}
-	if path := cfg.API.TokenFile; path != "" {
-		token, err := os.ReadFile(path)
-		if err != nil {
-			return nil, fmt.Errorf("api.token_file: %w", err)
-		}
-		if opts.Token = strings.TrimSpace(string(token)); opts.Token == "" {
-			return nil, fmt.Errorf("api.token_file: %s is empty", path)
-		}
-	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", cfg.API.Listen)
-	if err != nil {
-		return nil, fmt.Errorf("api.listen: %w", err)
-	}
-	s.API = listener.Addr().(*net.TCPAddr).AddrPort()
-	server := &http.Server{
-		Handler: api.New(s.Site, opts), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute,
-		MaxHeaderBytes: 64 << 10, ErrorLog: zap.NewStdLog(s.Site.Log),
-	}
-	go func() { _ = server.Serve(listener) }() // it ends only when told to
-	s.closers = append(s.closers, func() { _ = server.Close() })
-	return server, nil
 }
 
 func (s *Service) ready(ctx context.Context) error {

@@ -1,0 +1,93 @@
+package api
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/muster/muster/internal/config/input"
+)
+
+// admitBody checks a body's size and shape before anything decodes it. The request takes its
+// turn first, so that the lane also bounds how many bodies are in memory.
+func admitBody(l *lane, limit bodyLimit) func(huma.Context, func(huma.Context)) {
+	tooLarge := fmt.Sprintf("the body is larger than %d MiB", limit.bytes>>20)
+	return func(ctx huma.Context, next func(huma.Context)) {
+		r, w := humago.Unwrap(ctx)
+		if r.ContentLength > limit.bytes {
+			refuse(w, http.StatusRequestEntityTooLarge, tooLarge)
+			return
+		}
+		leave, err := l.enter(r.Context())
+		if err != nil {
+			refuse(w, http.StatusTooManyRequests, err.Error())
+			return
+		}
+		defer leave()
+		_ = ctx.SetReadDeadline(time.Now().Add(bodyTime)) // if the connection has gone, so says the read
+		data, err := io.ReadAll(io.LimitReader(r.Body, limit.bytes+1))
+		switch {
+		case errors.Is(err, os.ErrDeadlineExceeded):
+			refuse(w, http.StatusRequestTimeout, fmt.Sprintf("the body did not arrive within %s", bodyTime))
+		case err != nil:
+			refuse(w, http.StatusBadRequest, "the body is cut short")
+		case int64(len(data)) > limit.bytes:
+			refuse(w, http.StatusRequestEntityTooLarge, tooLarge)
+		default:
+			if err := checkShape(data, limit.values); err != nil {
+				refuse(w, http.StatusUnprocessableEntity, err.Error())
+				return
+			}
+			r.Body = io.NopCloser(bytes.NewReader(data))
+			next(ctx)
+		}
+	}
+}
+
+// checkShape refuses JSON that would cost far more to decode than to send. Its syntax, and
+// any other format, are the decoder's to judge.
+func checkShape(data []byte, maxValues int) error {
+	if text, notText := input.Text(data); notText == nil {
+		data = text // it may have been UTF-16
+	}
+	if data = bytes.TrimSpace(data); len(data) == 0 || data[0] != '{' && data[0] != '[' {
+		return nil
+	}
+	var (
+		members       [maxDepth + 1]int
+		depth, values int
+		quoted        bool
+	)
+	for i := 0; i < len(data); i++ {
+		switch c := data[i]; {
+		case c == '"':
+			quoted = !quoted
+		case quoted && c == '\\':
+			i++
+		case quoted:
+		case c == '{' || c == '[':
+			if depth++; depth > maxDepth {
+				return fmt.Errorf("the body nests deeper than %d levels", maxDepth)
+			}
+			members[depth], values = 1, values+1
+		case c == '}' || c == ']':
+			depth = max(depth-1, 0)
+		case c == ',':
+			members[depth], values = members[depth]+1, values+1
+		}
+		switch {
+		case members[depth] > maxMembers:
+			return fmt.Errorf("a list or object in the body has more than %d members", maxMembers)
+		case values > maxValues:
+			return fmt.Errorf("the body has more than %d values", maxValues)
+		}
+	}
+	return nil
+}

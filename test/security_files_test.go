@@ -1,0 +1,33 @@
+package test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"testing"
+)
+
+func TestSecurityDataIsClosedToOtherUsers(t *testing.T) {
+	t.Parallel()
+	sh := newShell(t)
+	sh.configure(sh.freePort(), sh.freePort())
+	serve := sh.serve()
+	dir := filepath.Join(sh.dir, "muster-data")
+	_, socketDir := sh.embeddedPostgres("muster-data")
+
+	// What it holds is closed too, since an operator may name a folder that is open.
+	paths, _ := filepath.Glob(filepath.Join(dir, "*")) // the pattern is well formed
+	for _, name := range []string{"pgdata", "jetstream", "muster.key"} {
+		if !slices.Contains(paths, filepath.Join(dir, name)) {
+			t.Errorf("%s is not among %q", name, paths)
+		}
+	}
+	for _, path := range append(paths, dir, socketDir) {
+		info, err := os.Stat(path)
+		if sh.must(err); info.Mode()&0o077 != 0 {
+			t.Errorf("%s is open to others: %s", path, info.Mode())
+		}
+	}
+	serve.signal(syscall.SIGTERM).exit(0)
+}
