@@ -84,22 +84,22 @@ func TestSecurityControlCharactersReachNoTerminal(t *testing.T) {
 	r.Begin()
 	sh.set("MUSTER_SERVER", r.Service.API)
 	host, client := r.Fleet.Hosts()[0], dhcpMAC(1)
-	// Each output must hold the text, lest it be harmless for having left it out.
-	check := func(line string) {
+	// Each output must show what is wanted, lest it be harmless for being empty.
+	check := func(line, want string) {
 		t.Helper()
 		for _, format := range []string{" -o text", " -o json"} {
 			c := sh.run(0, line+format)
-			if wantHarmless(t, line+format, c.stdout.String()+c.stderr.String()); !strings.Contains(c.stdout.String(), "EVIL") {
-				t.Errorf("the text is not shown: %s", c)
+			if wantHarmless(t, line+format, c.stdout.String()+c.stderr.String()); !strings.Contains(c.stdout.String(), want) {
+				t.Errorf("%q is not shown: %s", want, c)
 			}
 		}
 	}
 
 	r.Await("the BMC's error is stored", func() bool { return r.Of(host).Reason != "" && r.Of(host).Phase == inventory.PhaseExploration })
-	check("explain " + host.MAC.String())
+	check("explain "+host.MAC.String(), "not_redfish")
 	broken.Store(false)
 	r.AwaitState(site.StateReady, r.Fleet.Hosts()...)
-	check("endpoints show " + host.MAC.String())
+	check("endpoints show "+host.MAC.String(), "EVIL")
 
 	request := r.request(client, dhcpOOB, r.offer(client, dhcpOOB))
 	for _, code := range []uint8{12, 60, 61, 77, 81} {
@@ -107,11 +107,11 @@ func TestSecurityControlCharactersReachNoTerminal(t *testing.T) {
 	}
 	request.Options[82] = append([]byte{19, 0, 1, byte(len(hostileText))}, hostileText...)
 	r.exchange(dhcpv4.MessageTypeAck, request)
-	check("endpoints show " + client.String())
+	check("endpoints show "+client.String(), "0x4556494c00") // a circuit id that is not text is shown in hex
 
 	// Even text that had got into the database would go no further.
-	execSQL(t, r.SQL(), "UPDATE addresses SET vendor_class = $1", "EVIL\x1b[2J\x7f\u009b\u202e")
-	check("endpoints show " + client.String())
+	execSQL(t, r.SQL(), "UPDATE addresses SET circuit_id = $1", "EVIL\x1b[2J\x7f\u009b\u202e")
+	check("endpoints show "+client.String(), "EVIL")
 	wantHarmless(t, "the API's answer", apiClient{t, r.Site}.do(200, "GET /api/v1/endpoints/"+client.String(), ""))
 
 	r.Logger.Info(hostileText, zap.String("field", hostileText))
