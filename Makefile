@@ -3,6 +3,9 @@ GOLANGCI_LINT_VERSION := v2.15.0
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PKGS    ?= ./...
+FUZZTIME ?= 3m
+SEED    ?= 1
+SEEDS   ?= 10
 # The race detector needs cgo, which Go turns off when it finds no C compiler.
 RACE    ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 # Outside the work tree, so that clones share the minutes that they take to build.
@@ -12,7 +15,7 @@ SQLC          := $(TOOLS)/sqlc-$(SQLC_VERSION)/sqlc
 GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 
 .DEFAULT_GOAL := build
-.PHONY: build demo test test-images generate lint postgres help
+.PHONY: build demo test chaos fuzz test-images generate lint postgres help
 
 build: ## Build bin/muster
 	CGO_ENABLED=0 go build -ldflags '-X github.com/muster/muster/internal/cli.version=$(VERSION)' -o bin/muster ./cmd/muster
@@ -23,6 +26,15 @@ demo: postgres build ## Ingest 1,000 simulated hosts with 2 DPUs each
 test: postgres ## Run the tests; PKGS and TESTFLAGS narrow them
 	@go run $(RACE) ./internal/testenv/backend
 	go test $(RACE) -count=1 -timeout 20m $(TESTFLAGS) $(PKGS)
+
+chaos: postgres ## Ingest 1,000 hosts through crashes and outages, for SEEDS seeds from SEED
+	go test -count=1 -timeout 0 -v ./test/chaos -args -chaos.hosts 1000 -chaos.kills 20 -chaos.resume 30s \
+		-chaos.seed $(SEED) -chaos.seeds $(SEEDS)
+
+fuzz: ## Run each fuzz target for FUZZTIME
+	@grep -rHo --include='*_test.go' '^func Fuzz[A-Za-z]*' . | while IFS=': ' read -r file _ target; do \
+		echo "$$target"; go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) "$$(dirname "$$file")" || exit 1; \
+	done
 
 test-images: ## Build the tests' PostgreSQL and NATS images, with no registry
 	@scripts/build-images.sh

@@ -44,6 +44,7 @@ func newDemoCommand() *cobra.Command {
 		},
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			opts.Log = cmd.ErrOrStderr()
+			warn(cmd, "Starting a private PostgreSQL and NATS.")
 			d, err := demo.Start(cmd.Context(), opts)
 			if err != nil {
 				return err
@@ -76,13 +77,19 @@ func describeDemo(p *printer, r *demo.Result) {
 		p.row(t.Phase, t.Done, seconds(t.WindowSeconds), int(t.PerSecond), seconds(t.WaitP50), seconds(t.WaitP99), seconds(t.WorkP50), seconds(t.WorkP99))
 	}
 	p.line("")
-	p.line("%d machines (%d hosts, %d DPUs), %d switches and %d power shelves: created in %.1f s, ready in %.1f s.",
-		r.Machines, r.Hosts, r.DPUs, r.Switches, r.PowerShelves, r.CreatedSeconds, r.ReadySeconds)
-	p.line("Every pairing matches the simulator, which served %d requests, %d of them writes.", r.Simulator.Requests, r.Simulator.Writes)
-	if s := r.Simulator; s.Writes > 0 {
-		p.line("Its hardware is as the settings ask, after %d password changes, %d clock changes, %d flashes, %d BMC resets and %d power actions, with %d lockouts and %d second flashes.",
-			s.PasswordChanges, s.ClockSets, s.Flashes, s.BMCResets, s.PowerActions, s.Lockouts, s.RepeatFlashes)
+	p.field("Machines", fmt.Sprintf("%d (%d hosts, %d DPUs)", r.Machines, r.Hosts, r.DPUs))
+	if r.Switches+r.PowerShelves > 0 {
+		p.field("Rack equipment", fmt.Sprintf("%d switches, %d power shelves", r.Switches, r.PowerShelves))
 	}
+	p.field("Created", fmt.Sprintf("%.1f s after the first DHCP packet", r.CreatedSeconds))
+	p.field("Ready", fmt.Sprintf("%.1f s", r.ReadySeconds))
+	s := r.Simulator
+	p.field("Redfish", fmt.Sprintf("%d requests, %d of them writes", s.Requests, s.Writes))
+	if s.Writes > 0 {
+		p.field("Changed", fmt.Sprintf("%d passwords, %d clocks, %d images; %d BMC resets, %d power actions", s.PasswordChanges, s.ClockSets, s.Flashes, s.BMCResets, s.PowerActions))
+		p.field("Harm", fmt.Sprintf("%d lockouts, %d second flashes", s.Lockouts, s.RepeatFlashes))
+	}
+	p.field("Checked", "every pairing, and every BMC's state, against the simulator")
 }
 
 // progress shows a bar per phase on a terminal, and elsewhere a line every few seconds.
@@ -128,4 +135,5 @@ func (p *progress) finish() {
 	if p.display != nil {
 		p.display.Wait()
 	}
+	_, _ = fmt.Fprintln(p.out)
 }

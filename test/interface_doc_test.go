@@ -1,0 +1,54 @@
+package test
+
+import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/muster/muster/internal/sim"
+	"github.com/muster/muster/internal/sitetest"
+)
+
+func TestTheManualNamesEveryRouteEventAndMetric(t *testing.T) {
+	t.Parallel()
+	s := sitetest.New(t, sim.Options{Hosts: 1, DPUs: 1})
+	s.Begin()
+	s.AwaitReady()
+	fetch := func(path string) []byte {
+		resp, err := http.Get("http://" + s.Service.API.String() + path)
+		s.Must(err)
+		defer resp.Body.Close()
+		body, err := io.ReadAll(resp.Body)
+		s.Must(err)
+		return body
+	}
+	var names []string
+	var openAPI struct {
+		Paths map[string]map[string]json.RawMessage
+	}
+	s.Must(json.Unmarshal(fetch("/openapi.json"), &openAPI))
+	for path, methods := range openAPI.Paths {
+		for method := range methods {
+			names = append(names, strings.ToUpper(method)+" "+strings.TrimPrefix(path, "/api/v1"))
+		}
+	}
+	events, err := os.ReadFile("../pkg/inventory/event.go")
+	s.Must(err)
+	for _, match := range regexp.MustCompile(`(?:# TYPE |Subject = ")(muster[._a-z]+)`).FindAllSubmatch(append(fetch("/metrics"), events...), -1) {
+		names = append(names, string(match[1]))
+	}
+	manual, err := os.ReadFile("../docs/interface.md")
+	s.Must(err)
+	for _, name := range names {
+		if !strings.Contains(string(manual), "`"+name+"`") {
+			t.Errorf("docs/interface.md lacks %s", name)
+		}
+	}
+	if len(names) < 50 {
+		t.Errorf("only %d names were found", len(names))
+	}
+}
