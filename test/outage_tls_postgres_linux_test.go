@@ -21,7 +21,7 @@ import (
 // a password. The role owns the database "site" and is no superuser. The certificates are in the returned folder.
 func (sh *shell) startTLSPostgres() (address, dir string) {
 	t := sh.t
-	parent, err := os.MkdirTemp("", "muster-test-") //nolint:usetesting // the server's own user must be able to enter it
+	parent, err := os.MkdirTemp("", "muster-test-") // the server's own user must be able to enter it
 	sh.must(err)
 	t.Cleanup(func() { _ = os.RemoveAll(parent) })
 	// The embedded server has no TCP port, but it finds the programs and makes the cluster.
