@@ -1,9 +1,11 @@
 package test
 
 import (
+	"context"
 	"net"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -12,6 +14,7 @@ import (
 	"github.com/muster/muster/internal/service"
 	"github.com/muster/muster/internal/sim"
 	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -130,12 +133,21 @@ func TestOutageReadyzTellsBusyFromReadOnly(t *testing.T) {
 	s := sitetest.New(t, sim.Options{})
 	s.Settings.Database.MaxConnections = 2
 	s.Start()
-	conn := s.SQL()
-	execSQL(t, conn, `BEGIN; LOCK TABLE due`)
-	awaitSQLTruth(s, `(SELECT count(*) = 2 FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock')`)
+	busy, release := context.WithCancel(t.Context())
+	defer release()
+	var held atomic.Int32
+	for range 2 {
+		go s.Store.Do(busy, nil, func(context.Context, *store.Tx) error { //nolint:errcheck // it is only to hold a connection
+			held.Add(1)
+			<-busy.Done()
+			return nil
+		})
+	}
+	s.Await("every connection is held", func() bool { return held.Load() == 2 })
 	awaitReadyz(s, s.Service.API, "200 ok")
-	execSQL(t, conn, `ROLLBACK`)
+	release()
 
+	conn := s.SQL()
 	execSQL(t, conn, `ALTER DATABASE `+conn.Config().Database+` SET default_transaction_read_only = on`)
 	execSQL(t, conn, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'muster'`)
 	awaitReadyz(s, s.Service.API, "503 PostgreSQL is read-only")
