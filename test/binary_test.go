@@ -40,6 +40,8 @@ type shell struct {
 	dir  string
 	env  []string
 	user *syscall.Credential
+	// typed is what every command reads from stdin.
+	typed string
 }
 
 func newShell(t *testing.T) *shell {
@@ -112,6 +114,7 @@ func (sh *shell) start(line string) *command {
 	sh.must(err)
 	c := &command{t: sh.t, cmd: exec.Command(binary, strings.Fields(line)...), ended: make(chan struct{})}
 	c.cmd.Dir, c.cmd.Env, c.cmd.Stdout, c.cmd.Stderr = sh.dir, sh.env, &c.stdout, &c.stderr
+	c.cmd.Stdin = strings.NewReader(sh.typed)
 	c.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Credential: sh.user}
 	sh.must(c.cmd.Start())
 	go func() {

@@ -207,3 +207,33 @@ func TestHostThatIsOffForItsCardsIsSwitchedOnBeforeItIsReady(t *testing.T) {
 		t.Error("the host is ready, and was left off")
 	}
 }
+
+func TestReprocessOfASilentBMCSaysWhyItWaits(t *testing.T) {
+	s := withAutoupdate(t, sim.Options{Hosts: 1, OldFirmware: 1})
+	host := s.Fleet.Hosts()[0]
+	s.Begin()
+	awaitHardware(s)
+	host.SetFaults(sim.Faults{Unplugged: true})
+	_, err := s.Reprocess(t.Context(), site.Selection{All: true}, false)
+	s.Must(err)
+	s.AwaitReason(host, reason.BMCUnreachable)
+	if why := s.Of(host).Reason; why != reason.AwaitingReport {
+		t.Errorf("the reason is %q", why)
+	}
+	host.Plug()
+	awaitHardware(s)
+}
+
+func TestInitWaitsForADPUWhoseBIOSIsStillEmpty(t *testing.T) {
+	s := withInit(t, sim.Options{Hosts: 1, DPUs: 1})
+	dpu := s.Fleet.Hosts()[0].DPUs[0]
+	s.Start(service.RoleDHCP, service.RoleExplorer, service.RolePreingest, service.RoleIdentify, service.RoleCreator)
+	s.ImportFleet()
+	s.PowerOn()
+	s.AwaitState(site.StateCreated, dpu)
+	dpu.SetFaults(sim.Faults{BIOSMissing: true})
+	s.Replica(service.RoleInitializer)
+	s.AwaitReason(dpu, reason.DPUNotReady)
+	dpu.SetFaults(sim.Faults{})
+	awaitHardware(s)
+}

@@ -44,7 +44,7 @@ func newPlanCommand() *cobra.Command {
 // postCommand returns a command that sends one request, whose path its arguments may shape.
 func postCommand(use, short string, args int, path func([]string) string) *cobra.Command {
 	return &cobra.Command{
-		Use: use, Short: short, Args: cobra.ExactArgs(args),
+		Use: use, Short: short, Args: cobra.MatchAll(cobra.ExactArgs(args), noEmptyKey),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			result, err := send[site.Result](cmd, call{method: http.MethodPost, path: path(args)})
 			if err != nil {
@@ -70,7 +70,7 @@ func newChangeCommands() []*cobra.Command {
 				},
 			},
 			postCommand("resume ID", "Let a stopped image go to more BMCs", 1,
-				func(args []string) string { return "/rollouts/" + url.PathEscape(args[0]) + "/resume" })),
+				func(args []string) string { return "/rollouts/" + escapeKey(args[0]) + "/resume" })),
 	}
 }
 
@@ -94,9 +94,13 @@ func newReprocessCommand() *cobra.Command {
 			"Every change that the settings allow is then made to them, restarts included; `muster plan`\n" +
 			"lists those. A machine must match every filter.",
 		Example: "  muster machines reprocess --rack rack-07\n  muster machines reprocess --reason firmware_outdated --yes",
+		Args:    noEmptyKey,
 		PreRunE: func(_ *cobra.Command, keys []string) error {
 			if sel.Keys = keys; len(keys)+len(sel.Racks)+len(sel.Labels) == 0 && sel.Reason == "" && !sel.All {
 				return errors.New("name some machines, or give --rack, --label, --reason or --all")
+			}
+			if sel.Reason != "" && sel.Reason.Action() == "" {
+				return fmt.Errorf("%q is not a reason; `muster status` shows those in use", sel.Reason)
 			}
 			return nil
 		},
@@ -164,13 +168,17 @@ func describeReprocessed(p *printer, r site.Reprocessed) {
 		p.line("No ready machine matches.")
 		return
 	}
+	what := fmt.Sprintf("%d machines and their DPUs", len(r.Machines))
+	if len(r.Machines) == 1 {
+		what = "1 machine and its DPUs"
+	}
 	if !r.DryRun {
-		p.line("Reprocessing %d machines and their DPUs.", len(r.Machines))
+		p.line("Reprocessing %s.", what)
 		return
 	}
 	p.header("ID,KIND,SERIAL,RACK,DPUS")
 	for _, m := range r.Machines {
 		p.row(m.ID, m.Kind, m.Serial, m.Rack, len(m.DPUIDs))
 	}
-	p.line("Would reprocess %d machines and their DPUs.", len(r.Machines))
+	p.line("Would reprocess %s.", what)
 }

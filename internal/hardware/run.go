@@ -203,3 +203,18 @@ func (r runner[S]) conclude(tx *store.Tx, v *Visit[S]) {
 		tx.Schedule(r.phase, v.MAC, *v.again)
 	}
 }
+
+// Reopen takes BMCs back to the start of a phase. Their first visit is Cleared.
+func Reopen(ctx context.Context, tx *store.Tx, phase inventory.Phase, macs []inventory.MAC, meanwhile reason.Outcome) error {
+	if err := tx.DropProgress(ctx, macs, phase); err != nil {
+		return err
+	}
+	for _, mac := range macs {
+		tx.Progress(mac, phase, meanwhile)
+		tx.Schedule(phase, mac, 0)
+	}
+	if err := tx.StepPut(ctx, macs, phase, slices.Repeat([][]byte{[]byte("{}")}, len(macs))); err != nil {
+		return err
+	}
+	return tx.StepClear(ctx, macs)
+}

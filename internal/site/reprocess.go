@@ -8,6 +8,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/hardware"
 	"github.com/muster/muster/internal/reason"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
@@ -50,14 +51,13 @@ func (s Site) Reprocess(ctx context.Context, sel Selection, dryRun bool) (*Repro
 	return &Reprocessed{Machines: machines}, nil
 }
 
-// reopen leaves preingestion to be entered by the next report, so that no stale one is acted on.
+// reopen starts both phases afresh. Preingestion first asks for a report, so that no stale one is acted on.
 func reopen(ctx context.Context, tx *store.Tx, group []db.Machine) error {
 	var ids []uuid.UUID
 	for _, m := range group {
 		ids = append(ids, m.ID)
 		tx.Note(m.BMCMAC, "", "reprocess", "an operator sent it through preingestion and init again")
 		tx.Enter(m.BMCMAC, inventory.PhaseInit)
-		tx.Emit(inventory.EndpointRequested, m.BMCMAC)
 		tx.EmitMachine(inventory.MachineUpdated, m.BMCMAC, m.ID)
 	}
 	if err := tx.MachineUnready(ctx, ids); err != nil {
@@ -66,7 +66,10 @@ func reopen(ctx context.Context, tx *store.Tx, group []db.Machine) error {
 	if err := tx.StepDropAll(ctx, bmcsOf(group)); err != nil {
 		return err
 	}
-	return tx.DropProgress(ctx, bmcsOf(group), inventory.PhasePreingestion, inventory.PhaseInit)
+	if err := tx.DropProgress(ctx, bmcsOf(group), inventory.PhaseInit); err != nil {
+		return err
+	}
+	return hardware.Reopen(ctx, tx, inventory.PhasePreingestion, bmcsOf(group), reason.AwaitingReport.Pending("it is being reprocessed"))
 }
 
 func (s Site) selectReady(ctx context.Context, sel Selection) ([]Machine, error) {

@@ -86,7 +86,9 @@ type check func(context.Context, *visit) (bool, error)
 
 func (b *batch) decide(ctx context.Context, v *visit) error {
 	if v.Cleared {
-		v.State.clear(b.tx.Now)
+		if v.State.clear(b.tx.Now); !v.Passed {
+			v.State.Fresh = b.tx.Now // the operator may have mended things by hand
+		}
 	}
 	model, _ := v.Config.Model(v.Report.Vendor, v.Report.Model)
 	b.tx.Alert(v.MAC, reason.ClockSkew, clockFault(v.Report, v.Config.Changes.MaxClockSkew.Duration))
@@ -115,17 +117,20 @@ func (b *batch) decide(ctx context.Context, v *visit) error {
 	if v.Machine != nil {
 		b.tx.Schedule(inventory.PhaseInit, v.MAC, 0)
 	}
+	if until := v.Endpoint.DisturbedUntil; until != nil && until.After(b.tx.Now) {
+		// From here on, silence or a new certificate is no longer Muster's doing.
+		return b.tx.EndpointDisturb(ctx, b.tx.Now, v.MAC)
+	}
 	return nil
 }
 
 // clear forgets failures. A change that is going well is left to finish, and so is a power
-// cycle that has begun. The operator may have mended things by hand, so old reports are not acted on.
+// cycle that has begun.
 func (s *state) clear(now time.Time) {
 	if s.Flash != nil && s.Flash.Late && !s.Flash.retry() {
-		s.Flash, s.Fresh = nil, now
+		s.Flash = nil
 	}
 	if s.Failed != nil {
-		s.Fresh = now
 		if s.Cycle.underWay() {
 			s.Cycle.Power.Retry()
 		} else if s.Cycle != nil {
@@ -149,7 +154,7 @@ func (b *batch) failed(_ context.Context, v *visit) (bool, error) {
 func (b *batch) askReport(v *visit, after time.Duration) {
 	v.State.Fresh = b.tx.Now.Add(after)
 	b.tx.Schedule(inventory.PhaseExploration, v.MAC, after)
-	v.Stand(reason.AwaitingReport.Pending("a fresh report must confirm what was done"))
+	v.Stand(reason.AwaitingReport.Pending("the next step needs a fresh report"))
 }
 
 func (b *batch) awaitReport(_ context.Context, v *visit) (bool, error) {
