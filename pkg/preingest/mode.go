@@ -79,11 +79,12 @@ func (b *batch) setMode(v *visit, wrong []record.ModeChange) bool {
 				Enabled: s.Config.Changes.SetDPUMode, What: "set_dpu_mode", Detail: "to " + string(want),
 				Send: func(c *redfish.Client) error { return c.SetDPUMode(ctx, s.Report, want) },
 			})
-			if err == nil {
+			switch {
+			case err == nil:
 				s.State.ModeSet = want
-			} else if hardware.TurnedDown(err) {
+			case hardware.TurnedDown(err):
 				s.State.Failed = new(reason.DPUModeUnchanged.Blocked("the DPU refuses %s mode: %v", want, err))
-			} else if !errors.Is(err, hardware.ErrForbidden) {
+			case !errors.Is(err, hardware.ErrForbidden):
 				return err
 			}
 			return nil
