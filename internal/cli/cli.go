@@ -88,7 +88,7 @@ func newRootCommand() *cobra.Command {
 		newDemoCommand(), newServeCommand(), newConfigCommand(), newExpectedCommand(), newStatusCommand(), newWaitCommand(),
 		newEndpointsCommand(), newMachinesCommand(), newRacksCommand(), newExplainCommand(), newProbeCommand(), newSimCommand(),
 		newCredentialsCommand(),
-		newVerifyCommand(), newVersionCommand(),
+		newBenchCommand(), newVerifyCommand(), newVersionCommand(),
 	)
 	// Cobra's own help command passes a misspelt topic as a success.
 	root.InitDefaultHelpCmd()

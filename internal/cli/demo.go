@@ -70,12 +70,16 @@ func newDemoCommand() *cobra.Command {
 	return cmd
 }
 
-func describeDemo(p *printer, r *demo.Result) {
+func describeTimings(p *printer, phases []site.Timing) {
 	seconds := func(s float64) string { return fmt.Sprintf("%.3f s", s) }
 	p.header("PHASE,BMCS,WINDOW,PER SECOND,WAIT P50,WAIT P99,WORK P50,WORK P99")
-	for _, t := range r.Phases {
+	for _, t := range phases {
 		p.row(t.Phase, t.Done, seconds(t.WindowSeconds), int(t.PerSecond), seconds(t.WaitP50), seconds(t.WaitP99), seconds(t.WorkP50), seconds(t.WorkP99))
 	}
+}
+
+func describeDemo(p *printer, r *demo.Result) {
+	describeTimings(p, r.Phases)
 	p.line("")
 	p.field("Machines", fmt.Sprintf("%d (%d hosts, %d DPUs)", r.Machines, r.Hosts, r.DPUs))
 	if r.Switches+r.PowerShelves > 0 {

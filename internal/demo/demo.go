@@ -76,8 +76,8 @@ func Start(ctx context.Context, opts Options) (_ *Demo, err error) {
 	return d, err
 }
 
-// The demo ignores MUSTER_* variables: one of them could point it at a real site's database.
-const settings = `
+// Settings is a configuration with room for any simulated fleet, on loopback.
+const Settings = `
 [log]
 level = "warn"
 [dhcp]
@@ -102,7 +102,8 @@ func (d *Demo) configure(ctx context.Context) (*config.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	cfg, err := config.Parse("the demo's configuration", []byte(settings+models), nil)
+	// No MUSTER_* variable applies: one of them could name a real site's database.
+	cfg, err := config.Parse("the demo's configuration", []byte(Settings+models), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -165,7 +166,7 @@ func (d *Demo) Ingest(ctx context.Context, progress func(*site.Status)) (*Result
 	if err := d.fleet.Start(d.service.DHCP); err != nil {
 		return nil, err
 	}
-	status, err := d.await(ctx, progress)
+	status, err := Await(ctx, d.service.Site, d.fleet, d.opts.Fleet, progress)
 	if err != nil {
 		return nil, err
 	}
@@ -179,30 +180,34 @@ func (d *Demo) Ingest(ctx context.Context, progress func(*site.Status)) (*Result
 	}
 	r.Machines = r.Hosts + r.DPUs
 	r.Phases, err = d.service.Site.Timings(ctx)
-	for _, t := range r.Phases {
-		if since := t.LastLeft.Sub(d.fleet.FirstPacket()).Seconds(); t.Phase == inventory.PhaseCreation {
-			r.CreatedSeconds = since
-		} else if t.Phase == inventory.PhaseInit {
-			r.ReadySeconds = since
-		}
-	}
+	r.CreatedSeconds, r.ReadySeconds = Milestones(r.Phases, d.fleet.FirstPacket())
 	return r, err
 }
 
-func (d *Demo) await(ctx context.Context, progress func(*site.Status)) (*site.Status, error) {
-	fleet := d.opts.Fleet
-	patience := time.Minute + 50*fleet.Latency + 2*(fleet.FlashTime+fleet.ResetTime+fleet.BootTime)
+// Milestones returns the seconds from a start until the last machine was created, and until it was ready.
+func Milestones(phases []site.Timing, start time.Time) (created, ready float64) {
+	since := map[inventory.Phase]float64{}
+	for _, t := range phases {
+		since[t.Phase] = t.LastLeft.Sub(start).Seconds()
+	}
+	return since[inventory.PhaseCreation], since[inventory.PhaseInit]
+}
+
+// Await reports progress until the whole fleet is ready, or until nothing has moved for longer than its hardware explains.
+func Await(ctx context.Context, s site.Site, bmcs *sim.Fleet, fleet sim.Options, progress func(*site.Status)) (*site.Status, error) {
+	total := int64(len(bmcs.BMCs()))
+	patience := time.Minute + s.Config.SiteExplorer.RunInterval.Duration + 50*fleet.Latency + 2*(fleet.FlashTime+fleet.ResetTime+fleet.BootTime)
 	var (
 		last  map[inventory.Phase]site.PhaseCounts
 		moved time.Time
 	)
 	for pace.Sleep(ctx, pollInterval) {
-		status, err := d.service.Site.Status(ctx)
+		status, err := s.Status(ctx)
 		if err != nil {
 			return nil, err
 		}
 		switch progress(status); {
-		case status.Phases[inventory.PhaseInit].Done == int64(d.BMCs()):
+		case status.Phases[inventory.PhaseInit].Done == total:
 			return status, nil
 		case !maps.Equal(last, status.Phases):
 			last, moved = status.Phases, time.Now()

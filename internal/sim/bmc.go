@@ -57,6 +57,8 @@ type BMC struct {
 	flashTask, biosJob string
 
 	stats Stats
+	// recording is nil unless Record was called.
+	recording *[]string
 }
 
 // state is what a BMC's answers show. A copy is rendered outside the lock, so its maps

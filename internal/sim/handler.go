@@ -88,6 +88,9 @@ func (f *Fleet) arrive(c *conn, r *request) (*BMC, *Faults) {
 	c.attach(b)
 	r.site = b.site()
 	b.stats.Requests++
+	if b.recording != nil && r.reads() {
+		*b.recording = append(*b.recording, r.RequestURI)
+	}
 	if r.writes() {
 		b.stats.Writes++
 	}

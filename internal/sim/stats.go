@@ -72,3 +72,18 @@ func (g *gauge) add(n int) {
 	g.now += n
 	g.peak = max(g.peak, g.now)
 }
+
+// Record starts a list of the BMC's reads. The function that it returns ends the list, and gives their URIs.
+func (b *BMC) Record() (stop func() []string) {
+	defer b.lock()()
+	recording := new([]string)
+	b.recording = recording
+	return func() []string {
+		defer b.lock()()
+		b.recording = nil
+		return *recording
+	}
+}
+
+// Model names the BMC's model. All BMCs of one model serve the same paths.
+func (b *BMC) Model() string { return b.model.Name }

@@ -1,0 +1,127 @@
+package bench
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/tls"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/netip"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/muster/muster/internal/store"
+)
+
+// floorPlan is the work of the bare client, which runs as a process of its own as the service does.
+type floorPlan struct {
+	Concurrency int                 `json:"concurrency"`
+	Proxy       string              `json:"proxy"`
+	Requests    map[string][]string `json:"requests"`
+	Targets     []floorTarget       `json:"targets"`
+}
+
+type floorTarget struct {
+	Address netip.AddrPort `json:"address"`
+	Model   string         `json:"model"`
+	Login   string         `json:"login"`
+}
+
+// FloorCommand is the hidden subcommand of `bench` that calls Floor.
+const FloorCommand = "floor"
+
+// floor has the bare client make the explorer's requests to every BMC.
+func (r *run) floor(ctx context.Context, result *Result, requests map[string][]string) error {
+	plan := floorPlan{Concurrency: r.cfg.SiteExplorer.ConcurrentExplorations * r.Replicas, Proxy: r.cfg.SiteExplorer.BMCProxy, Requests: requests}
+	for _, b := range r.fleet.BMCs() {
+		login := base64.StdEncoding.EncodeToString([]byte(b.Username + ":" + b.Password()))
+		plan.Targets = append(plan.Targets, floorTarget{netip.AddrPortFrom(b.Addr(), r.fleet.Port()), b.Model(), login})
+	}
+	before := r.fleet.Stats().Requests
+	var complaint bytes.Buffer
+	cmd := exec.CommandContext(ctx, r.Binary, "bench", FloorCommand)
+	cmd.Stdin, cmd.Stderr = bytes.NewReader(store.JSON(plan)), &complaint
+	out, err := cmd.Output()
+	if err != nil {
+		return fmt.Errorf("the wire floor: %w: %s", err, &complaint)
+	}
+	result.FloorRequests = r.fleet.Stats().Requests - before
+	result.Processes = append(result.Processes, usageOf("floor client", cmd.ProcessState))
+	result.FloorSeconds, err = strconv.ParseFloat(strings.TrimSpace(string(out)), 64)
+	return err
+}
+
+// Floor reads a plan, opens one TLS connection to each BMC in it, makes its requests,
+// discards the replies, and writes how many seconds that took.
+func Floor(ctx context.Context, in io.Reader, out io.Writer) error {
+	var plan floorPlan
+	if err := json.NewDecoder(in).Decode(&plan); err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(max(plan.Concurrency, 1))
+	began := time.Now()
+	for _, target := range plan.Targets {
+		group.Go(func() error { return plan.visit(ctx, target) })
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	_, err := fmt.Fprintln(out, time.Since(began).Seconds())
+	return err
+}
+
+func (p *floorPlan) visit(ctx context.Context, target floorTarget) error {
+	address := cmp.Or(p.Proxy, target.Address.String())
+	if at, err := netip.ParseAddrPort(address); err != nil || !at.Addr().IsLoopback() {
+		return fmt.Errorf("%s is not the simulator", address)
+	}
+	tcp, err := (&net.Dialer{KeepAlive: -1}).DialContext(ctx, "tcp", address)
+	if err != nil {
+		return err
+	}
+	defer tcp.Close()
+	defer context.AfterFunc(ctx, func() { _ = tcp.Close() })()
+	// The same cheap key exchange as the explorer's, and the simulator's certificate is self-signed.
+	conn := tls.Client(tcp, &tls.Config{InsecureSkipVerify: true, CurvePreferences: []tls.CurveID{tls.X25519}})
+	reader := bufio.NewReader(conn)
+	for _, uri := range p.Requests[target.Model] {
+		if _, err := fmt.Fprintf(conn, "GET %s HTTP/1.1\r\nHost: %s\r\nAuthorization: Basic %s\r\n\r\n", uri, target.Address, target.Login); err != nil {
+			return err
+		}
+		resp, err := http.ReadResponse(reader, nil)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(io.Discard, resp.Body)
+		if err = errors.Join(err, resp.Body.Close()); err != nil {
+			return err
+		}
+		if resp.StatusCode == http.StatusUnauthorized {
+			return fmt.Errorf("%s refused its login", target.Address)
+		}
+	}
+	return nil
+}
+
+// firstProbe cuts a recording before its second visit to the service root.
+func firstProbe(uris []string) []string {
+	if len(uris) > 1 {
+		if i := slices.Index(uris[1:], uris[0]); i >= 0 {
+			return uris[:i+1]
+		}
+	}
+	return uris
+}
