@@ -81,7 +81,7 @@ func describeTimings(p *printer, phases []site.Timing) {
 func describeDemo(p *printer, r *demo.Result) {
 	describeTimings(p, r.Phases)
 	p.line("")
-	p.field("Machines", fmt.Sprintf("%d (%d hosts, %d DPUs)", r.Machines, r.Hosts, r.DPUs))
+	p.field("Ingested", fmt.Sprintf("%d machines (%d hosts, %d DPUs)", r.Machines, r.Hosts, r.DPUs))
 	if r.Switches+r.PowerShelves > 0 {
 		p.field("Rack equipment", fmt.Sprintf("%d switches, %d power shelves", r.Switches, r.PowerShelves))
 	}

@@ -181,7 +181,7 @@ func TestF3TaskOutcomes(t *testing.T) {
 		{answer(200, `{"TaskState":"Killed"}`), redfish.Task{State: redfish.TaskFailed}},
 		{
 			answer(200, `{"TaskState":"Completed","TaskStatus":"Critical","Messages":[{"Message":"bad","Severity":"Critical"},{"Message":"done"}]}`),
-			redfish.Task{State: redfish.TaskFailed, Message: "bad"},
+			redfish.Task{State: redfish.TaskDoubtful, Message: "bad"},
 		},
 		{answer(404, ""), redfish.Task{State: redfish.TaskGone}},
 	} {
