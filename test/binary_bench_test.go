@@ -5,6 +5,7 @@ import (
 	"encoding/xml"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -23,7 +24,7 @@ func TestBinaryBench(t *testing.T) {
 	}
 	for i, r := range report.Runs {
 		bmcs := 3 * []int{4, 12}[i]
-		if r.Endpoints != bmcs || r.Machines != int64(bmcs) || len(r.Phases) != 6 || r.DBRows < int64(bmcs) || r.PeakRSSBytes == 0 {
+		if r.Endpoints != bmcs || r.Machines != int64(bmcs) || len(r.Phases) != 6 || r.DBRows < int64(bmcs) || runtime.GOOS == "linux" && r.PeakRSSBytes == 0 {
 			t.Errorf("run %d: %+v", i, r)
 		}
 		// A floor that asked for more than the service did would flatter it.

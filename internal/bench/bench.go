@@ -54,7 +54,7 @@ type Result struct {
 	RedfishRequests int `json:"redfish_requests"`
 	// DBRows is the rows read and written, by PostgreSQL's own statistics, the import included.
 	DBRows int64 `json:"db_rows"`
-	// PeakRSSBytes is that of the largest replica.
+	// PeakRSSBytes is that of the largest replica. It is known only on Linux.
 	PeakRSSBytes int64         `json:"peak_rss_bytes"`
 	Processes    []Usage       `json:"processes"`
 	Phases       []site.Timing `json:"phases"`

@@ -9,7 +9,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
-	"runtime"
+	"strings"
 	"syscall"
 
 	"github.com/muster/muster/internal/pace"
@@ -92,14 +92,17 @@ func freeAddress(ctx context.Context) (string, error) {
 }
 
 func usageOf(name string, state *os.ProcessState) Usage {
-	return Usage{name, (state.UserTime() + state.SystemTime()).Seconds(), peakRSS(state.SysUsage().(*syscall.Rusage))}
+	return Usage{Name: name, CPUSeconds: (state.UserTime() + state.SystemTime()).Seconds()}
 }
 
-func peakRSS(usage *syscall.Rusage) int64 {
-	if runtime.GOOS == "darwin" {
-		return usage.Maxrss
+// peakRSS reads a running replica's peak from Linux, and is 0 elsewhere. The figure that
+// comes with its exit status would include the memory of the process that started it.
+func (p *replica) peakRSS() (kib int64) {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
+	if _, line, ok := strings.Cut(string(status), "VmHWM:"); ok {
+		_, _ = fmt.Sscan(line, &kib) // it stays 0
 	}
-	return usage.Maxrss << 10
+	return kib << 10
 }
 
 // cpuSeconds returns the CPU time of this process, or of its children that have ended.

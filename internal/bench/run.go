@@ -172,10 +172,12 @@ func (r *run) ingest(ctx context.Context) (*Result, error) {
 	}
 	result.RedfishRequests = r.fleet.Stats().Requests
 	for i, p := range r.replicas {
+		peak := p.peakRSS()
 		if err := p.stop(); err != nil {
 			return nil, errors.New("the service failed")
 		}
 		usage := usageOf(fmt.Sprint("replica ", i+1), p.cmd.ProcessState)
+		usage.PeakRSSBytes = peak
 		result.Processes, result.PeakRSSBytes = append(result.Processes, usage), max(result.PeakRSSBytes, usage.PeakRSSBytes)
 	}
 	result.DBRows, err = r.rows(ctx)
