@@ -17,11 +17,11 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/reason"
 	"github.com/muster/muster/internal/service"
 	"github.com/muster/muster/internal/sim"
 	"github.com/muster/muster/internal/site"
 	"github.com/muster/muster/internal/sitetest"
-	"github.com/muster/muster/pkg/inventory"
 )
 
 // A NUL, an escape sequence, a bell, DEL, C1, two direction controls and invalid UTF-8: raw, and in a JSON string.
@@ -95,7 +95,7 @@ func TestSecurityControlCharactersReachNoTerminal(t *testing.T) {
 		}
 	}
 
-	r.Await("the BMC's error is stored", func() bool { return r.Of(host).Reason != "" && r.Of(host).Phase == inventory.PhaseExploration })
+	r.AwaitReason(host, reason.NotRedfish)
 	check("explain "+host.MAC.String(), "not_redfish")
 	broken.Store(false)
 	r.AwaitState(site.StateReady, r.Fleet.Hosts()...)
