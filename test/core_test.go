@@ -186,7 +186,8 @@ func ingestionCost(t *testing.T, hosts int) map[string]float64 {
 	execSQL(t, conn, "VACUUM ANALYZE")
 	s.ImportFleet()
 	s.PowerOn()
-	s.AwaitReady()
+	// Not AwaitReady, whose checks read whole tables and would be counted.
+	s.Await("all is ready", func() bool { return s.Now().Phases["init"].Done == int64(3*hosts) })
 
 	// A connection hands in its statistics when it closes.
 	s.Stop()

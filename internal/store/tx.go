@@ -194,9 +194,10 @@ func WriteAll(writes ...Write) error {
 }
 
 // Snapshot runs fn on one consistent, read-only view, for work that reads whole tables.
+// It joins by hashing: with stale statistics, a nested loop could read a table once per row.
 func (s *Store) Snapshot(ctx context.Context, fn func(context.Context, *db.Queries) error) error {
 	options := pgx.TxOptions{BeginQuery: `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
-		SET LOCAL enable_seqscan = on; SET LOCAL enable_hashjoin = on; SET LOCAL enable_material = on; SET LOCAL enable_bitmapscan = on;
+		SET LOCAL enable_nestloop = off; SET LOCAL enable_hashjoin = on; SET LOCAL enable_material = on; SET LOCAL enable_bitmapscan = on;
 		SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL idle_in_transaction_session_timeout = '2min'`}
 	return pgx.BeginTxFunc(ctx, s.pool, options, func(conn pgx.Tx) error { return fn(ctx, db.New(conn)) })
 }
