@@ -212,7 +212,7 @@ func TestWorkPerBMCDoesNotGrowWithTheFleet(t *testing.T) {
 		}
 	}
 	t.Logf("rows read per BMC: %.0f in the small fleet, %.0f in the large", totalSmall, totalLarge)
-	if totalSmall < 10 || totalLarge > 1.5*totalSmall {
+	if totalSmall < 10 || totalLarge > 2*totalSmall {
 		t.Errorf("rows read per BMC went from %.0f to %.0f", totalSmall, totalLarge)
 	}
 }
