@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -41,11 +42,17 @@ func TestTheManualNamesEveryRouteEventAndMetric(t *testing.T) {
 	for _, match := range regexp.MustCompile(`(?:# TYPE |Subject = ")(muster[._a-z]+)`).FindAllSubmatch(append(fetch("/metrics"), events...), -1) {
 		names = append(names, string(match[1]))
 	}
-	manual, err := os.ReadFile("../docs/interface.md")
+	pages, err := filepath.Glob("../docs/*.md")
 	s.Must(err)
+	var manual []byte
+	for _, page := range pages {
+		content, err := os.ReadFile(page)
+		s.Must(err)
+		manual = append(manual, content...)
+	}
 	for _, name := range names {
 		if !strings.Contains(string(manual), "`"+name+"`") {
-			t.Errorf("docs/interface.md lacks %s", name)
+			t.Errorf("the manual lacks %s", name)
 		}
 	}
 	if len(names) < 50 {

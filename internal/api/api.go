@@ -60,6 +60,10 @@ func New(s site.Site, opts Options) http.Handler {
 	srv.addWrites()
 	srv.addReveal()
 	srv.addChanges()
+	srv.addExpected()
+	srv.addFinds()
+	srv.addExport()
+	srv.addPage(mux)
 
 	// A name may hold a slash, and someone who types it into a URL will not escape it.
 	mux.HandleFunc("GET /api/v1/explain/{head}/{tail...}", func(w http.ResponseWriter, r *http.Request) {

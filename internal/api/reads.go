@@ -69,10 +69,6 @@ func (s *server) addReads() {
 	route(s, get("/machines/{key}", "get-machine", "One machine"),
 		func(ctx context.Context, in *Key) (*site.Machine, error) { return s.site.Machine(ctx, in.Key) })
 
-	route(s, get("/expected", "list-expected", "The expected inventory, without logins"),
-		func(ctx context.Context, in *Paging) (site.Page[inventory.Expected], error) {
-			return s.site.Expected(ctx, in.Cursor, in.Limit)
-		})
 	route(s, get("/racks", "list-racks", "Racks, and how complete each is"),
 		func(ctx context.Context, in *Paging) (site.Page[site.Rack], error) {
 			return s.site.Racks(ctx, in.Cursor, in.Limit)

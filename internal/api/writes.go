@@ -7,20 +7,9 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/text"
 )
 
 func (s *server) addWrites() {
-	importFile := operation(http.MethodPost, "/expected", "import-expected", "Import an inventory file, all or nothing")
-	bulk(s, importFile, importLimit, func(ctx context.Context, in *struct {
-		Name    string `query:"name" default:"inventory" maxLength:"4096" doc:"The file's name, for messages."`
-		Replace bool   `query:"replace" doc:"Remove the entries that the file leaves out, of the kinds that it lists."`
-		DryRun  bool   `query:"dry_run"`
-		RawBody []byte
-	}) (*site.Imported, error) {
-		return s.site.Import(ctx, text.Clean(in.Name, len(in.Name)), in.RawBody, site.ImportOptions{Replace: in.Replace, DryRun: in.DryRun})
-	})
-
 	mend := func(op huma.Operation, do func(context.Context, string) (*site.Result, error)) {
 		route(s, op, func(ctx context.Context, in *Key) (*site.Result, error) { return do(ctx, in.Key) })
 	}

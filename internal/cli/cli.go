@@ -98,7 +98,7 @@ func newRootCommand() *cobra.Command {
 			return err
 		}
 	}
-	root.AddCommand(newChangeCommands()...)
+	root.AddCommand(slices.Concat(newChangeCommands(), newDiscoverCommands(), newExportCommands())...)
 	return root
 }
 

@@ -15,7 +15,7 @@ import (
 )
 
 func newExpectedCommand() *cobra.Command {
-	return group("expected", "Import and list the hardware that the site should have", newImportCommand(), &cobra.Command{
+	cmd := group("expected", "Import and list the hardware that the site should have", newImportCommand(), &cobra.Command{
 		Use: "list", Short: "List the entries, without their logins", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return list(cmd, "/expected", url.Values{}, "BMC MAC,KIND,SERIAL,RESERVED IP,RACK,NAME", func(e inventory.Expected) []any {
@@ -23,6 +23,8 @@ func newExpectedCommand() *cobra.Command {
 			})
 		},
 	})
+	cmd.AddCommand(newExpectedFindCommands()...)
+	return cmd
 }
 
 func newImportCommand() *cobra.Command {

@@ -27,6 +27,7 @@ type Metrics struct {
 	RedfishRequests prometheus.Counter
 	RedfishErrors   *prometheus.CounterVec
 	EventsPublished prometheus.Counter
+	Statements      prometheus.Counter
 }
 
 // New returns instruments on a registry of their own.
@@ -58,6 +59,7 @@ func New() *Metrics {
 		RedfishRequests: counter("muster_redfish_requests_total", "Requests sent to BMCs.").WithLabelValues(),
 		RedfishErrors:   counter("muster_redfish_errors_total", "Conversations with BMCs that failed, by class of error.", "class"),
 		EventsPublished: counter("muster_events_published_total", "Events that JetStream acknowledged.").WithLabelValues(),
+		Statements:      counter("muster_database_statements_total", "Statements sent to PostgreSQL.").WithLabelValues(),
 	}
 	// A series that starts at zero gives rate() its first increase.
 	for _, phase := range inventory.Phases() {

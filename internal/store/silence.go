@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/prometheus/client_golang/prometheus"
 )
 
 // deadAfter is how long either end of a connection waits on a peer whose host has gone
@@ -24,12 +25,13 @@ func newDialer(timeout time.Duration) *net.Dialer {
 }
 
 // statementLimit ends a statement that has no deadline of its own. Keepalives cannot
-// tell that a server is gone when a proxy in front of it still answers them.
-type statementLimit struct{}
+// tell that a server is gone when a proxy in front of it still answers them. It also counts statements.
+type statementLimit struct{ sent prometheus.Counter }
 
 type cancelKey struct{}
 
-func (statementLimit) TraceQueryStart(ctx context.Context, _ *pgx.Conn, _ pgx.TraceQueryStartData) context.Context {
+func (l statementLimit) TraceQueryStart(ctx context.Context, _ *pgx.Conn, _ pgx.TraceQueryStartData) context.Context {
+	l.sent.Inc()
 	if _, limited := ctx.Deadline(); limited {
 		return ctx
 	}

@@ -62,7 +62,7 @@ func Open(ctx context.Context, url string, maxConns int, m *metrics.Metrics) (*S
 	}
 	conn := cfg.ConnConfig
 	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, connectTimeout)
-	conn.DialFunc, conn.Tracer = newDialer(conn.ConnectTimeout).DialContext, statementLimit{}
+	conn.DialFunc, conn.Tracer = newDialer(conn.ConnectTimeout).DialContext, statementLimit{m.Statements}
 	conn.RuntimeParams["application_name"] = "muster"
 	cfg.MaxConns, cfg.PingTimeout = int32(maxConns), cmp.Or(cfg.PingTimeout, conn.ConnectTimeout)
 	cfg.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
