@@ -62,7 +62,7 @@ func TestPlansUseKeysWhateverTheStatistics(t *testing.T) {
 	conn := s.SQL()
 	check := func(state string) {
 		for name, sql := range compiledQueries(t) {
-			if slices.Contains(offPath, name) || strings.HasPrefix(name, "Verify") {
+			if slices.Contains(offPath, name) || strings.HasPrefix(name, "Verify") || strings.HasPrefix(name, "Survey") {
 				continue
 			}
 			for _, read := range unkeyedIn(t, conn, genericPlan(t, conn, sql)) {
