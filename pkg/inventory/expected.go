@@ -23,7 +23,9 @@ type Expected struct {
 	Description string            `json:"description,omitempty"`
 	Labels      map[string]string `json:"labels,omitempty"`
 	Rack        string            `json:"rack,omitempty"`
-	SKU         string            `json:"sku,omitempty"`
+	// Slot is the position in the rack, as the operator writes it: "12", "U12" or "12-13".
+	Slot string `json:"slot,omitempty"`
+	SKU  string `json:"sku,omitempty"`
 
 	// DPUPolicy overrides the site's policy when it is set.
 	DPUPolicy DPUPolicy `json:"dpu_policy,omitempty"`
