@@ -29,6 +29,8 @@ type Env struct {
 	Key     *secrets.Key
 	Metrics *metrics.Metrics
 	Log     *zap.Logger
+	// Driver, if set, is lent the stage in place of the loop, and Run returns when it does.
+	Driver func(Planner)
 }
 
 // Stage is one phase's work. R is the result of its jobs.
@@ -77,6 +79,10 @@ type loop[R any] struct {
 
 // Run works until ctx ends, and then drains.
 func Run[R any](ctx context.Context, env *Env, stage Stage[R]) {
+	if env.Driver != nil {
+		drive(ctx, env, stage)
+		return
+	}
 	l := &loop[R]{
 		Env: env, Stage: stage, queue: newQueue(2 * max(env.Config.Pipeline.BatchSize, 64)),
 		log: env.Log.With(zap.String("phase", string(stage.Phase))),

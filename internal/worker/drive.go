@@ -1,0 +1,72 @@
+package worker
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// Planner runs a stage's Plan on sorted keys, whether or not they are due. It claims no BMC.
+// It is for a benchmark's own scheduler; the service never has one.
+type Planner func(context.Context, *store.Tx, []inventory.MAC) (Round, error)
+
+// Round is the jobs that one Plan started. The caller runs them once that transaction has
+// committed, and then Record.
+type Round struct {
+	Jobs   []func(context.Context)
+	Record func(context.Context, *store.Tx) error
+}
+
+// drive lends the stage to env.Driver, which must outlast every job.
+func drive[R any](ctx context.Context, env *Env, stage Stage[R]) {
+	commits := make(chan *commit, env.Config.Pipeline.BatchSize)
+	var server sync.WaitGroup
+	defer server.Wait()
+	defer close(commits)
+	server.Go(func() {
+		for first := range commits {
+			commitUnclaimed(ctx, env.Store, gather(first, commits, cap(commits)))
+		}
+	})
+	env.Driver(func(ctx context.Context, tx *store.Tx, keys []inventory.MAC) (round Round, _ error) {
+		batch := &Batch[R]{Tx: tx, Keys: keys}
+		if err := stage.Plan(ctx, batch); err != nil {
+			return round, err
+		}
+		results := make([]R, len(batch.jobs))
+		for i, planned := range batch.jobs {
+			round.Jobs = append(round.Jobs, func(ctx context.Context) {
+				results[i] = planned.fn(ctx, &Job{key: planned.key, commits: commits})
+			})
+		}
+		round.Record = func(ctx context.Context, tx *store.Tx) error {
+			if len(results) == 0 {
+				return nil
+			}
+			return stage.Record(ctx, tx, results)
+		}
+		return round, nil
+	})
+}
+
+func commitUnclaimed(ctx context.Context, st *store.Store, commits []*commit) {
+	keys := make([]inventory.MAC, len(commits))
+	for i, c := range commits {
+		keys[i] = c.job.key
+	}
+	err := st.Do(ctx, keys, func(ctx context.Context, tx *store.Tx) error {
+		for _, c := range commits {
+			if err := c.fn(ctx, tx); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	for _, c := range commits {
+		c.goodUntil = time.Now().Add(time.Hour)
+		c.done <- err
+	}
+}
