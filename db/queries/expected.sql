@@ -35,3 +35,19 @@ WHERE lagging.mac IS NOT NULL ORDER BY lagging.mac LIMIT @n;
 
 -- name: ExpectedPause :execrows
 UPDATE expected SET paused = @paused WHERE mac = @mac;
+
+-- name: ExpectedDPUsAt :many
+SELECT * FROM expected_dpus WHERE mac = ANY (@macs::macaddr[]);
+
+-- name: ExpectedDPUsOf :many
+SELECT * FROM expected_dpus WHERE host = ANY (@hosts::macaddr[]);
+
+-- name: ExpectedDPUDrop :exec
+DELETE FROM expected_dpus WHERE host = ANY (@hosts::macaddr[]);
+
+-- name: ExpectedDPUPut :exec
+INSERT INTO expected_dpus (mac, host, username, password)
+SELECT unnest(@macs::macaddr[]), unnest(@hosts::macaddr[]), unnest(@usernames::text[]), unnest(@passwords::bytea[]);
+
+-- name: SurveyRacksOtherThan :many
+SELECT id FROM racks WHERE id <> ALL (@ids::text[]) ORDER BY id;

@@ -4,24 +4,106 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/muster/muster/internal/expected"
 	"github.com/muster/muster/internal/site"
 	"github.com/muster/muster/internal/text"
 	"github.com/muster/muster/pkg/inventory"
 )
 
+// entryLimit is many times what the fullest entry needs.
+var entryLimit = bodyLimit{bytes: 1 << 20, values: 1000}
+
+// ImportRequest is a file and how to import it. Only this form takes a shared login, which a URL must not hold.
+type ImportRequest struct {
+	Name     string   `json:"name,omitempty" doc:"The file's name, for messages."`
+	Content  []byte   `json:"content" doc:"The file: JSON, CSV, TSV or XLSX."`
+	Replace  bool     `json:"replace,omitempty" doc:"Remove the entries that the file leaves out, of the kinds that it lists."`
+	Confirm  string   `json:"confirm,omitempty" doc:"For a replace that removes anything: the confirmation from a dry run, or any."`
+	DryRun   bool     `json:"dry_run,omitempty"`
+	Kind     string   `json:"kind,omitempty" doc:"The kind of the entries that do not tell theirs."`
+	Columns  []string `json:"columns,omitempty" doc:"What columns hold, each as HEADING=KEY."`
+	Sheets   []string `json:"sheets,omitempty" doc:"The sheets to read; by default, all that are visible."`
+	Encoding string   `json:"encoding,omitempty" doc:"The code page of text that is not Unicode."`
+	Username string   `json:"username,omitempty" doc:"For the entries that have none."`
+	Password *string  `json:"password,omitempty" doc:"For the entries that have none."`
+}
+
+// Options returns what says how to read the file.
+func (r *ImportRequest) Options() expected.Options {
+	return expected.Options{
+		Kind: inventory.Kind(r.Kind), Columns: r.Columns, Sheets: r.Sheets, Encoding: r.Encoding,
+		Username: r.Username, Password: (*inventory.Password)(r.Password),
+	}
+}
+
+func (s *server) importFile(ctx context.Context, r *ImportRequest) (*site.Imported, error) {
+	const maxName = 4096
+	if r.Name == "" {
+		r.Name = "inventory"
+	}
+	return s.site.Import(ctx, text.Clean(r.Name, maxName), r.Content, site.ImportOptions{
+		Options: r.Options(), Replace: r.Replace, DryRun: r.DryRun, Confirm: &r.Confirm,
+	})
+}
+
 func (s *server) addExpected() {
 	importFile := operation(http.MethodPost, "/expected", "import-expected", "Import an inventory file, all or nothing")
 	bulk(s, importFile, importLimit, func(ctx context.Context, in *struct {
-		Name    string `query:"name" default:"inventory" maxLength:"4096" doc:"The file's name, for messages."`
-		Replace bool   `query:"replace" doc:"Remove the entries that the file leaves out, of the kinds that it lists."`
-		DryRun  bool   `query:"dry_run"`
-		RawBody []byte
+		Name     string   `query:"name" maxLength:"4096" doc:"The file's name, for messages."`
+		Replace  bool     `query:"replace" doc:"Remove the entries that the file leaves out, of the kinds that it lists."`
+		Confirm  string   `query:"confirm" doc:"For a replace that removes anything: the confirmation from a dry run, or any."`
+		DryRun   bool     `query:"dry_run"`
+		Kind     string   `query:"kind" doc:"The kind of the entries that do not tell theirs."`
+		Columns  []string `query:"column,explode" doc:"What a column holds, as HEADING=KEY."`
+		Sheets   []string `query:"sheet,explode" doc:"A sheet to read; by default, all that are visible."`
+		Encoding string   `query:"encoding" doc:"The code page of text that is not Unicode."`
+		RawBody  []byte
 	}) (*site.Imported, error) {
-		return s.site.Import(ctx, text.Clean(in.Name, len(in.Name)), in.RawBody, site.ImportOptions{Replace: in.Replace, DryRun: in.DryRun})
+		return s.importFile(ctx, &ImportRequest{
+			Name: in.Name, Content: in.RawBody, Replace: in.Replace, Confirm: in.Confirm, DryRun: in.DryRun,
+			Kind: in.Kind, Columns: in.Columns, Sheets: in.Sheets, Encoding: in.Encoding,
+		})
+	})
+
+	withLogin := operation(http.MethodPost, "/expected/import", "import-expected-request", "Import an inventory file, with a login for its entries to share")
+	confidential(s, withLogin, importLimit, func(ctx context.Context, _ *secretBody, r *ImportRequest) (*site.Imported, error) {
+		if err := checkShape(r.Content, importLimit.values); err != nil {
+			return nil, expected.Problems{{Where: "the file", Cause: err.Error()}}
+		}
+		return s.importFile(ctx, r)
 	})
 
 	route(s, operation(http.MethodGet, "/expected", "list-expected", "The expected inventory, without logins"),
 		func(ctx context.Context, in *Paging) (site.Page[inventory.Expected], error) {
 			return s.site.Expected(ctx, in.Cursor, in.Limit)
+		})
+	s.addExpectedEntries()
+}
+
+type keyedSecretBody struct {
+	Key
+
+	RawBody []byte `contentType:"application/json"`
+}
+
+func (b *keyedSecretBody) raw() []byte { return b.RawBody }
+
+func (s *server) addExpectedEntries() {
+	const all, one = "/expected/entries", "/expected/entries/{key}"
+	confidential(s, operation(http.MethodPost, all, "add-expected-entry", "Add one entry"), entryLimit,
+		func(ctx context.Context, _ *secretBody, edit *expected.Edit) (*site.EditedEntry, error) {
+			return s.site.AddExpected(ctx, *edit)
+		})
+	confidential(s, operation(http.MethodPatch, one, "set-expected-entry", "Change some values of one entry"), entryLimit,
+		func(ctx context.Context, in *keyedSecretBody, edit *expected.Edit) (*site.EditedEntry, error) {
+			return s.site.SetExpected(ctx, in.Key.Key, *edit)
+		})
+	route(s, operation(http.MethodGet, one, "get-expected-entry", "One entry, without its login"),
+		func(ctx context.Context, in *Key) (*inventory.Expected, error) {
+			return s.site.ExpectedEntry(ctx, in.Key)
+		})
+	route(s, operation(http.MethodDelete, one, "remove-expected-entry", "Remove one entry"),
+		func(ctx context.Context, in *Key) (*site.EditedEntry, error) {
+			return s.site.RemoveExpected(ctx, in.Key)
 		})
 }

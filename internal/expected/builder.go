@@ -6,12 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/muster/muster/internal/config/input"
 	"github.com/muster/muster/pkg/inventory"
 )
 
 // builder checks records, alone and against each other, and collects the result.
 type builder struct {
 	report
+	Options
 	file File
 	// at is the place of the record in hand.
 	at string
@@ -26,8 +28,9 @@ type builder struct {
 // use is where a value was first seen.
 type use struct{ where, field string }
 
-func newBuilder(name string) *builder {
+func newBuilder(name string, opts Options) *builder {
 	return &builder{
+		Options:    opts,
 		report:     report{name: name},
 		macs:       map[inventory.MAC]use{},
 		addresses:  map[netip.Addr]use{},
@@ -47,6 +50,7 @@ func (b *builder) holds(kind inventory.Kind) {
 func (b *builder) add(r *record) {
 	b.at = r.where
 	b.holds(r.kind)
+	b.shareLogin(r)
 	e := inventory.Expected{
 		Kind:   r.kind,
 		BMCMAC: b.mac(b.required(r.mac, "bmc_mac_address")),
@@ -61,21 +65,39 @@ func (b *builder) add(r *record) {
 		Description:       b.longText(r.description, maxDescription),
 		Labels:            b.labels(r.labels),
 		Rack:              b.text(r.rack),
+		Slot:              b.slot(r.slot),
 		SKU:               b.text(r.sku),
 		NICs:              append(b.nics(r.nics), b.nvosPorts(r.nvosMACs, r.nvosIP)...),
 		Paused:            b.flag(r.paused),
 	}
 	b.addDPUs(&e, r)
-	// Only the BMCs can tell which of two entries is wrong, so this does not stop an import.
-	if serial := inventory.NormalizeSerial(e.Serial); serial != "" {
-		if first, twice := claim(b.serials, serial, b.at); twice {
-			b.warn(b.at, r.serial.field, "%s is also the serial of %s", serial, first)
-		}
-	} else if e.Serial != "" {
-		b.warn(b.at, r.serial.field, "%s is a placeholder, which identifies nothing", quote(e.Serial))
-	}
+	b.noteSerial(e.Serial, r.serial.field)
 	if len(b.problems) == 0 {
-		b.file.Entries = append(b.file.Entries, Entry{Expected: e, Where: r.where})
+		b.file.Entries = append(b.file.Entries, Entry{Expected: e, Where: r.where, KeepPassword: r.blankPassword})
+	}
+}
+
+// noteSerial only warns of a serial that two entries have, as none but the BMCs can tell which is wrong.
+func (b *builder) noteSerial(text, field string) {
+	if serial := inventory.NormalizeSerial(text); serial != "" {
+		if first, twice := claim(b.serials, serial, b.at); twice {
+			b.warn(b.at, field, "%s is also the serial of %s", serial, first)
+		}
+	} else if text != "" {
+		b.warn(b.at, field, "%s is a placeholder, which identifies nothing", quote(text))
+	}
+}
+
+// shareLogin fills in what an entry leaves out of its login.
+func (b *builder) shareLogin(r *record) {
+	if b.Username != "" && !r.username.refused && input.Tidy(r.username.text) == "" {
+		r.username = cell{field: "the shared username", text: b.Username}
+	}
+	if b.Password != nil && !r.password.refused && (!r.password.given() || r.blankPassword) {
+		r.password, r.blankPassword = cell{field: "the shared password", text: string(*b.Password)}, false
+	}
+	if r.blankPassword {
+		b.warn(b.at, r.password.field, "is blank, so a stored entry keeps its password, and a new one has none but the site's")
 	}
 }
 
@@ -116,6 +138,13 @@ func (b *builder) nics(records []nicRecord) []inventory.ExpectedNIC {
 			FixedIP: b.address(r.ip),
 			Primary: b.flag(r.primary),
 			BMC:     strings.EqualFold(strings.TrimSpace(r.kind.text), "bmc"),
+		}
+		switch {
+		case r.password.text == "": // the published default applies
+		case !nic.BMC:
+			b.fail(b.at, r.field, "has a login, which only a port with nic_type bmc can use")
+		default:
+			nic.Login = inventory.Login{Username: b.username(r.username), Password: b.password(r.password)}
 		}
 		if nic.Primary {
 			if primary != "" {

@@ -20,9 +20,12 @@ func (b *builder) addDPUs(e *inventory.Expected, r *record) {
 	if e.DPUCount != nil && *e.DPUCount > 0 && (e.DPUPolicy == inventory.PolicyIgnore || e.DPUPolicy == inventory.PolicyNIC) {
 		b.warn(b.at, r.dpuCount.field, "asks for DPUs, but the policy %s manages none", e.DPUPolicy)
 	}
+	e.FallbackDPUSerials = b.fallbackSerials(r.fallbackSerials)
+}
 
+func (b *builder) fallbackSerials(cells []cell) (serials []string) {
 	own := map[inventory.Serial]string{}
-	for _, c := range r.fallbackSerials {
+	for _, c := range cells {
 		text := b.serial(c)
 		if text == "" {
 			continue
@@ -35,8 +38,9 @@ func (b *builder) addDPUs(e *inventory.Expected, r *record) {
 		} else if first, twice := claim(b.dpuSerials, serial, b.at); twice {
 			b.warn(b.at, c.field, "%s is also named by %s; a DPU that two hosts claim blocks both", serial, first)
 		}
-		e.FallbackDPUSerials = append(e.FallbackDPUSerials, text)
+		serials = append(serials, text)
 	}
+	return serials
 }
 
 func (b *builder) policy(c cell) inventory.DPUPolicy {

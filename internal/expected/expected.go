@@ -25,11 +25,16 @@ type Entry struct {
 	inventory.Expected
 	// Where is, for example, "expected_machines entry 3 (line 41)".
 	Where string
+	// KeepPassword says that the file gives no password, so one that is stored stays.
+	KeepPassword bool
 }
 
-// Parse reads an inventory in any of NICo's JSON forms. The error is [Problems].
-func Parse(name string, data []byte) (*File, error) {
-	b := newBuilder(name)
+// Parse reads an inventory in any format. The error is [Problems].
+func Parse(name string, data []byte) (*File, error) { return Options{}.Parse(name, data) }
+
+// Parse reads an inventory, whose content tells its format. The error is [Problems].
+func (o Options) Parse(name string, data []byte) (*File, error) {
+	b := newBuilder(name, o)
 	if text, notText := input.Text(data); notText != nil {
 		b.fail(lineName(notText.Line), "", "%v", notText)
 	} else {

@@ -51,27 +51,27 @@ func TestParse(t *testing.T) {
 		Kinds: []inventory.Kind{inventory.KindHost, inventory.KindPowerShelf, inventory.KindSwitch},
 		Racks: []inventory.ExpectedRack{{ID: "a1", Profile: "nvl72", Name: "Rack A1", Labels: map[string]string{"hall": "2"}}},
 		Entries: []Entry{
-			{inventory.Expected{
+			{Expected: inventory.Expected{
 				Kind: inventory.KindHost, BMCMAC: mac(0xaa, 0, 1), Serial: "HOST-A001",
 				Login: inventory.Login{Username: "root", Password: "first-pass"},
-			}, "expected_machines entry 1 (line 3)"},
-			{inventory.Expected{
+			}, Where: "expected_machines entry 1 (line 3)"},
+			{Expected: inventory.Expected{
 				Kind: inventory.KindHost, BMCMAC: mac(0xaa, 0, 2), Serial: "HOST-A002",
 				Login: inventory.Login{Username: "admin", Password: `sécond "pass"`},
 				BMCIP: addr("127.64.0.40"), RetainCredentials: true, Paused: true, Rack: "a1", SKU: "tray-2dpu",
 				Name: "a1-tray-2", Description: "Zürich, hall 2", Labels: map[string]string{"hall": "2", "canary": ""},
 				DPUPolicy: inventory.PolicyManage, DPUCount: new(2), FallbackDPUSerials: []string{"MT99X0000A1", "MT99X0000A2"},
 				NICs: []inventory.ExpectedNIC{{MAC: mac(0xaa, 1, 1), FixedIP: addr("127.65.0.40"), Primary: true}, {MAC: mac(0xaa, 1, 2)}},
-			}, "expected_machines entry 2 (line 9)"},
-			{inventory.Expected{
+			}, Where: "expected_machines entry 2 (line 9)"},
+			{Expected: inventory.Expected{
 				Kind: inventory.KindSwitch, BMCMAC: mac(0xbb, 0, 1), Serial: "SWITCH-A001", Rack: "a1",
 				Login: inventory.Login{Username: "root"},
 				NICs:  []inventory.ExpectedNIC{{MAC: mac(0xbb, 1, 1), FixedIP: addr("127.64.0.41")}},
-			}, "expected_switches entry 1 (line 38)"},
-			{inventory.Expected{
+			}, Where: "expected_switches entry 1 (line 38)"},
+			{Expected: inventory.Expected{
 				Kind: inventory.KindPowerShelf, BMCMAC: mac(0xcc, 0, 1), Serial: "SHELF-A001", Rack: "a1", Name: "a1-shelf-1",
 				Login: inventory.Login{Username: "root", Password: "fourth-pass"},
-			}, "expected_power_shelves entry 1 (line 51)"},
+			}, Where: "expected_power_shelves entry 1 (line 51)"},
 		},
 	}
 	plain := readFile(t, "testdata/site.json")

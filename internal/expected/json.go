@@ -43,14 +43,13 @@ func readJSON(b *builder, text []byte) {
 		j.document(root)
 		return
 	}
-	if j.entries("entry", root, func(v gjson.Result) { j.entry(kindOf(v), v) }) == 0 {
-		j.holds(inventory.KindHost)
+	if j.entries("entry", root, func(v gjson.Result) { j.entry(kindOf(v, j.defaultKind()), v) }) == 0 {
+		j.holds(j.defaultKind())
 	}
 }
 
 // kindOf tells the entries of a bare array apart by the name of their serial.
-func kindOf(entry gjson.Result) inventory.Kind {
-	kind := inventory.KindHost
+func kindOf(entry gjson.Result, kind inventory.Kind) inventory.Kind {
 	entry.ForEach(func(key, value gjson.Result) bool {
 		switch name, _ := entryKeys.resolve(key.Str); {
 		case value.Type == gjson.Null:

@@ -44,6 +44,8 @@ func (j *jsonReader) entry(kind inventory.Kind, v gjson.Result) {
 			r.paused = j.cell(field, v)
 		case "rack_id":
 			r.rack = j.cell(field, v)
+		case "slot":
+			r.slot = j.cell(field, v)
 		case "sku_id":
 			r.sku = j.cell(field, v)
 		case "host_name":
@@ -132,6 +134,10 @@ func (j *jsonReader) hostNICs(path string, v gjson.Result) (nics []nicRecord) {
 				nic.kind = j.cell(field, v)
 			case "fixed_ip":
 				nic.ip = j.cell(field, v)
+			case "bmc_username":
+				nic.username = j.exactCell(field, v)
+			case "bmc_password":
+				nic.password = j.exactCell(field, v)
 			case "primary":
 				nic.primary = j.cell(field, v)
 			}

@@ -20,7 +20,9 @@ type record struct {
 
 	mac, username, password, serial cell
 	ip, retain, paused, rack, sku   cell
-	hostName                        cell
+	hostName, slot                  cell
+	// blankPassword marks a table's empty cell, which cannot tell "none" from "not known".
+	blankPassword bool
 	metadata
 
 	dpuMode, dpuPolicy, dpuCount cell
@@ -40,6 +42,7 @@ type labelRecord struct{ key, value cell }
 type nicRecord struct {
 	field                  string
 	mac, ip, primary, kind cell
+	username, password     cell
 }
 
 type rackRecord struct {

@@ -48,6 +48,17 @@ func (b *builder) longText(c cell, limit int) string {
 	return ""
 }
 
+// slot drops the ".0" that a data frame gives to every number in a column with gaps.
+func (b *builder) slot(c cell) string {
+	s := b.text(c)
+	if whole, ok := strings.CutSuffix(s, ".0"); ok && allDigits(whole) {
+		return whole
+	}
+	return s
+}
+
+func allDigits(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
+
 func (b *builder) username(c cell) string {
 	s := b.text(c)
 	if strings.Contains(s, ":") { // RFC 7617 section 2; not quoted, as it may be user:password

@@ -1,14 +1,16 @@
 package site
 
 import (
-	"bytes"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/muster/muster/internal/expected"
 	"github.com/muster/muster/internal/store"
-	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -35,45 +37,54 @@ func (s Site) Expected(ctx context.Context, cursor string, limit int) (Page[inve
 
 // ImportOptions says how a file is imported.
 type ImportOptions struct {
+	expected.Options
+
 	// Replace removes the entries that the file leaves out, of the kinds for which it has a list.
 	Replace bool
 	DryRun  bool
+	// Confirm, unless it is nil, must be the Confirmation of what is removed, or ConfirmAny.
+	Confirm *string
 }
+
+// ConfirmAny confirms whatever a replace removes.
+const ConfirmAny = "any"
 
 // Imported says what an import did, or would do.
 type Imported struct {
-	Added     []inventory.MAC `json:"added" nullable:"false"`
-	Changed   []inventory.MAC `json:"changed" nullable:"false"`
-	Removed   []inventory.MAC `json:"removed" nullable:"false"`
-	Unchanged int             `json:"unchanged"`
-	DryRun    bool            `json:"dry_run"`
-	Warnings  []string        `json:"warnings" nullable:"false"`
+	Added        []inventory.MAC `json:"added" nullable:"false"`
+	Changed      []inventory.MAC `json:"changed" nullable:"false"`
+	Removed      []inventory.MAC `json:"removed" nullable:"false"`
+	RemovedRacks []string        `json:"removed_racks,omitempty"`
+	Unchanged    int             `json:"unchanged"`
+	DryRun       bool            `json:"dry_run"`
+	Warnings     []string        `json:"warnings" nullable:"false"`
+	Entries      []EntryChange   `json:"entries,omitempty" doc:"In a dry run, each entry that would be added, changed or removed."`
+	Confirmation string          `json:"confirmation,omitempty" doc:"Pass it back as confirm, to remove exactly these entries and racks."`
 }
 
 var errDryRun = errors.New("dry run")
 
 // Import stores a file's entries, all or none. What is wrong with the file is an expected.Problems.
 func (s Site) Import(ctx context.Context, name string, data []byte, opts ImportOptions) (result *Imported, err error) {
-	file, err := expected.Parse(name, data)
+	file, err := opts.Parse(name, data)
 	if err != nil {
 		return nil, err
 	}
-	err = s.Store.Do(ctx, nil, func(ctx context.Context, tx *store.Tx) error {
+	err = s.editInventory(ctx, func(ctx context.Context, tx *store.Tx) error {
 		result = &Imported{Added: []inventory.MAC{}, Changed: []inventory.MAC{}, Removed: []inventory.MAC{}, DryRun: opts.DryRun, Warnings: append([]string{}, file.Warnings...)}
-		if err := tx.AllowPauses(ctx); err != nil {
-			return err
-		}
-		if err := tx.Lock(ctx, store.ChoreConfigure); err != nil {
-			return err
-		}
-		changed, err := s.compare(ctx, tx, file, opts.Replace, result)
+		changed, err := s.compare(ctx, tx, file, result)
 		if err != nil {
 			return err
 		}
-		if err := s.storeEntries(ctx, tx, changed, result.Removed); err != nil {
-			return err
+		if opts.Replace {
+			if err := s.leftOut(ctx, tx, file, result); err != nil {
+				return err
+			}
+			if err := result.confirm(opts); err != nil {
+				return err
+			}
 		}
-		if err := s.reserve(ctx, tx, name, changed, result.Removed); err != nil {
+		if err := s.writeEntries(ctx, tx, name, changed, result.Removed); err != nil {
 			return err
 		}
 		if err := storeRacks(ctx, tx, file.Racks, opts.Replace); err != nil || !opts.DryRun {
@@ -84,84 +95,118 @@ func (s Site) Import(ctx context.Context, name string, data []byte, opts ImportO
 	if err != nil && !errors.Is(err, errDryRun) {
 		return nil, err
 	}
-	if !s.Config.DHCP.Enabled && slices.ContainsFunc(file.Entries, func(e expected.Entry) bool { return !e.BMCIP.IsValid() }) {
-		result.Warnings = append(result.Warnings, "dhcp.enabled is false, so the entries that have no bmc_ip_address will never be found")
-	}
+	result.Warnings = append(result.Warnings, s.unreachableEntries(file)...)
 	return result, nil
 }
 
+// editInventory runs fn in a transaction beside which nothing else changes the inventory.
+func (s Site) editInventory(ctx context.Context, fn func(context.Context, *store.Tx) error) error {
+	return s.Store.Do(ctx, nil, func(ctx context.Context, tx *store.Tx) error {
+		if err := tx.AllowPauses(ctx); err != nil {
+			return err
+		}
+		if err := tx.Lock(ctx, store.ChoreConfigure); err != nil {
+			return err
+		}
+		return fn(ctx, tx)
+	})
+}
+
+func (s Site) unreachableEntries(file *expected.File) (warnings []string) {
+	if !s.Config.DHCP.Enabled && slices.ContainsFunc(file.Entries, func(e expected.Entry) bool { return !e.BMCIP.IsValid() }) {
+		return []string{"dhcp.enabled is false, so the entries that have no bmc_ip_address will never be found"}
+	}
+	return nil
+}
+
 // compare sorts the entries into the result, and returns those that must be written.
-func (s Site) compare(ctx context.Context, tx *store.Tx, file *expected.File, replace bool, result *Imported) (changed []expected.Entry, _ error) {
-	macs, listed := make([]inventory.MAC, len(file.Entries)), make(map[inventory.MAC]bool, len(file.Entries))
+func (s Site) compare(ctx context.Context, tx *store.Tx, file *expected.File, result *Imported) (changed []expected.Entry, _ error) {
+	macs := make([]inventory.MAC, len(file.Entries))
 	for i, e := range file.Entries {
-		macs[i], listed[e.BMCMAC] = e.BMCMAC, true
+		macs[i] = e.BMCMAC
 	}
-	rows, err := tx.ExpectedOf(ctx, macs)
+	stored, err := s.storedEntries(ctx, tx, macs)
 	if err != nil {
 		return nil, err
 	}
-	stored, err := store.ImportedEntries(rows)
-	if err != nil {
-		return nil, err
-	}
-	logins := store.Index(rows, func(r *db.Expected) inventory.MAC { return r.MAC })
 	for _, e := range file.Entries {
-		switch old := logins[e.BMCMAC]; {
-		case old == nil:
-			result.Added = append(result.Added, e.BMCMAC)
-		case s.sameLogin(old, e.Login) && bytes.Equal(store.JSON(stored[e.BMCMAC]), store.JSON(e.Expected)):
-			result.Unchanged++
+		old := stored[e.BMCMAC]
+		if old == nil {
+			result.Added, changed = append(result.Added, e.BMCMAC), append(changed, e)
+			result.preview(ActionAdd, &e.Expected, nil)
 			continue
-		default:
-			result.Changed = append(result.Changed, e.BMCMAC)
 		}
-		changed = append(changed, e)
+		if e.KeepPassword {
+			e.Login.Password = old.Login.Password
+		}
+		if fields := expected.Diff(old, &e.Expected); len(fields) > 0 {
+			result.Changed, changed = append(result.Changed, e.BMCMAC), append(changed, e)
+			result.preview(ActionChange, &e.Expected, fields)
+		} else {
+			result.Unchanged++
+		}
 	}
-	if !replace {
-		return changed, nil
+	return changed, nil
+}
+
+func (r *Imported) preview(action EntryAction, e *inventory.Expected, fields []expected.FieldChange) {
+	if r.DryRun {
+		r.Entries = append(r.Entries, entryChange(action, e, fields))
 	}
+}
+
+// leftOut adds to the result what a replace removes.
+func (s Site) leftOut(ctx context.Context, tx *store.Tx, file *expected.File, result *Imported) error {
+	listed := store.Index(file.Entries, func(e *expected.Entry) inventory.MAC { return e.BMCMAC })
 	all, err := tx.ExpectedOfKinds(ctx, store.Strings(file.Kinds))
-	for _, mac := range all {
-		if !listed[mac] {
-			result.Removed = append(result.Removed, mac)
-		}
-	}
-	return changed, err
-}
-
-func (s Site) sameLogin(old *db.Expected, login inventory.Login) bool {
-	password, err := s.Key.Open(old.MAC, old.Password)
-	return err == nil && password == login.Password && old.Username == login.Username
-}
-
-func (s Site) storeEntries(ctx context.Context, tx *store.Tx, changed []expected.Entry, removed []inventory.MAC) error {
-	var put db.ExpectedPutParams
-	for _, e := range changed {
-		put.MACs, put.Kinds, put.Serials = append(put.MACs, e.BMCMAC), append(put.Kinds, string(e.Kind)), append(put.Serials, string(inventory.NormalizeSerial(e.Serial)))
-		put.Names, put.Racks, put.Entries = append(put.Names, e.Name), append(put.Racks, e.Rack), append(put.Entries, store.JSON(e.Expected))
-		put.Usernames, put.Passwords = append(put.Usernames, e.Login.Username), append(put.Passwords, s.Key.Seal(e.BMCMAC, e.Login.Password))
-		tx.Enter(e.BMCMAC, inventory.PhaseDHCP)
-	}
-	for _, mac := range slices.Concat(put.MACs, removed) {
-		tx.Emit(inventory.ExpectedChanged, mac)
-	}
-	return store.WriteAll(
-		store.Write{Rows: len(changed), Do: func() error { return tx.ExpectedPut(ctx, put) }},
-		store.Write{Rows: len(removed), Do: func() error { return tx.ExpectedDrop(ctx, removed) }},
-		store.Write{Rows: len(removed), Do: func() error { return tx.DropUnfinished(ctx, removed, inventory.PhaseDHCP) }},
-	)
-}
-
-func storeRacks(ctx context.Context, tx *store.Tx, racks []inventory.ExpectedRack, replace bool) error {
-	if racks == nil {
-		return nil
-	}
-	ids, entries := make([]string, len(racks)), make([][]byte, len(racks))
-	for i, rack := range racks {
-		ids[i], entries[i] = rack.ID, store.JSON(rack)
-	}
-	if err := tx.RackPut(ctx, ids, entries); err != nil || !replace {
+	if err != nil {
 		return err
 	}
-	return tx.RackKeepOnly(ctx, ids)
+	result.Removed = append(result.Removed, slices.DeleteFunc(all, func(mac inventory.MAC) bool { return listed[mac] != nil })...)
+	if result.DryRun {
+		entries, err := store.Entries(ctx, tx.Queries, result.Removed)
+		if err != nil {
+			return err
+		}
+		for _, mac := range result.Removed {
+			result.preview(ActionRemove, entries[mac], nil)
+		}
+	}
+	if file.Racks != nil {
+		result.RemovedRacks, err = tx.SurveyRacksOtherThan(ctx, rackIDs(file.Racks))
+	}
+	return err
+}
+
+// confirm names the set of removals, and refuses it unless that is what the caller saw.
+func (r *Imported) confirm(opts ImportOptions) error {
+	if len(r.Removed)+len(r.RemovedRacks) == 0 {
+		return nil
+	}
+	sum := sha256.Sum256(slices.Concat(store.JSON(r.Removed), store.JSON(r.RemovedRacks)))
+	switch name := hex.EncodeToString(sum[:12]); {
+	case opts.DryRun:
+		r.Confirmation = name
+	case opts.Confirm == nil || *opts.Confirm == ConfirmAny || *opts.Confirm == name:
+	case *opts.Confirm == "":
+		return Conflict.errorf("nothing was imported: the replace would remove %s, which needs confirming; a dry run gives the value for confirm", r.Removals())
+	default:
+		return Conflict.errorf("nothing was imported: the replace would now remove %s, other than those confirmed; try again", r.Removals())
+	}
+	return nil
+}
+
+// Removals counts what is removed, in words.
+func (r *Imported) Removals() string {
+	var parts []string
+	count := func(n int, one, many string) {
+		if n == 1 {
+			parts = append(parts, "1 "+one)
+		} else if n > 1 {
+			parts = append(parts, strconv.Itoa(n)+" "+many)
+		}
+	}
+	count(len(r.Removed), "entry", "entries")
+	count(len(r.RemovedRacks), "rack", "racks")
+	return strings.Join(parts, " and ")
 }

@@ -64,7 +64,7 @@ func (s Site) reserve(ctx context.Context, tx *store.Tx, file string, changed []
 	}
 	if len(problems) > 0 {
 		for i := range problems {
-			problems[i].Where = file + ": " + problems[i].Where
+			problems[i].Where = placeIn(file, problems[i].Where)
 		}
 		return problems
 	}

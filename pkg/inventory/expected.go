@@ -46,6 +46,8 @@ type ExpectedNIC struct {
 	FixedIP netip.Addr `json:"fixed_ip,omitzero"`
 	// BMC marks the BMC of one of the host's DPUs, which is probed at FixedIP.
 	BMC bool `json:"bmc,omitempty"`
+	// Login is that BMC's login as delivered, where it is not the published default. It is never encoded.
+	Login Login `json:"-"`
 	// Primary marks the port to boot from.
 	Primary bool `json:"primary,omitempty"`
 }

@@ -33,6 +33,95 @@ func (q *Queries) ExpectedAmong(ctx context.Context, macs []inventory.MAC) ([]in
 	return items, nil
 }
 
+const expectedDPUDrop = `-- name: ExpectedDPUDrop :exec
+DELETE FROM expected_dpus WHERE host = ANY ($1::macaddr[])
+`
+
+func (q *Queries) ExpectedDPUDrop(ctx context.Context, hosts []inventory.MAC) error {
+	_, err := q.db.Exec(ctx, expectedDPUDrop, hosts)
+	return err
+}
+
+const expectedDPUPut = `-- name: ExpectedDPUPut :exec
+INSERT INTO expected_dpus (mac, host, username, password)
+SELECT unnest($1::macaddr[]), unnest($2::macaddr[]), unnest($3::text[]), unnest($4::bytea[])
+`
+
+type ExpectedDPUPutParams struct {
+	MACs      []inventory.MAC
+	Hosts     []inventory.MAC
+	Usernames []string
+	Passwords [][]byte
+}
+
+func (q *Queries) ExpectedDPUPut(ctx context.Context, arg ExpectedDPUPutParams) error {
+	_, err := q.db.Exec(ctx, expectedDPUPut,
+		arg.MACs,
+		arg.Hosts,
+		arg.Usernames,
+		arg.Passwords,
+	)
+	return err
+}
+
+const expectedDPUsAt = `-- name: ExpectedDPUsAt :many
+SELECT mac, host, username, password FROM expected_dpus WHERE mac = ANY ($1::macaddr[])
+`
+
+func (q *Queries) ExpectedDPUsAt(ctx context.Context, macs []inventory.MAC) ([]ExpectedDPU, error) {
+	rows, err := q.db.Query(ctx, expectedDPUsAt, macs)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ExpectedDPU
+	for rows.Next() {
+		var i ExpectedDPU
+		if err := rows.Scan(
+			&i.MAC,
+			&i.Host,
+			&i.Username,
+			&i.Password,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const expectedDPUsOf = `-- name: ExpectedDPUsOf :many
+SELECT mac, host, username, password FROM expected_dpus WHERE host = ANY ($1::macaddr[])
+`
+
+func (q *Queries) ExpectedDPUsOf(ctx context.Context, hosts []inventory.MAC) ([]ExpectedDPU, error) {
+	rows, err := q.db.Query(ctx, expectedDPUsOf, hosts)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ExpectedDPU
+	for rows.Next() {
+		var i ExpectedDPU
+		if err := rows.Scan(
+			&i.MAC,
+			&i.Host,
+			&i.Username,
+			&i.Password,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const expectedDrop = `-- name: ExpectedDrop :exec
 DELETE FROM expected WHERE mac = ANY ($1::macaddr[])
 `
@@ -216,4 +305,28 @@ func (q *Queries) ExpectedPut(ctx context.Context, arg ExpectedPutParams) error 
 		arg.Passwords,
 	)
 	return err
+}
+
+const surveyRacksOtherThan = `-- name: SurveyRacksOtherThan :many
+SELECT id FROM racks WHERE id <> ALL ($1::text[]) ORDER BY id
+`
+
+func (q *Queries) SurveyRacksOtherThan(ctx context.Context, ids []string) ([]string, error) {
+	rows, err := q.db.Query(ctx, surveyRacksOtherThan, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var id string
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

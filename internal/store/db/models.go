@@ -46,6 +46,13 @@ type Expected struct {
 	Paused   bool
 }
 
+type ExpectedDPU struct {
+	MAC      inventory.MAC
+	Host     inventory.MAC
+	Username string
+	Password []byte
+}
+
 type ExploredManagedHost struct {
 	MAC     inventory.MAC
 	Reason  reason.Reason

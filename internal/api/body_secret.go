@@ -1,0 +1,60 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/muster/muster/internal/site"
+)
+
+type secretBody struct {
+	RawBody []byte `contentType:"application/json"`
+}
+
+func (b *secretBody) raw() []byte { return b.RawBody }
+
+// confidential is bulk for a JSON body that may hold a password, which huma's own refusals would repeat.
+func confidential[In any, P interface {
+	*In
+	raw() []byte
+}, Body, Out any](s *server, op huma.Operation, limit bodyLimit, handle func(context.Context, P, *Body) (Out, error)) {
+	bulk(s, op, limit, func(ctx context.Context, in *In) (out Out, _ error) {
+		var body Body
+		if err := decodeQuietly(P(in).raw(), &body); err != nil {
+			return out, &site.Error{Fault: site.Invalid, Message: err.Error()}
+		}
+		return handle(ctx, in, &body)
+	})
+	// Registering took the body for bytes.
+	api := s.api.OpenAPI()
+	path := api.Paths["/api/v1"+op.Path]
+	for _, registered := range []*huma.Operation{path.Post, path.Patch} {
+		if registered != nil && registered.OperationID == op.OperationID {
+			registered.RequestBody.Content["application/json"].Schema = api.Components.Schemas.Schema(reflect.TypeFor[Body](), true, "")
+		}
+	}
+}
+
+// decodeQuietly decodes strictly. Its errors name fields, and never values.
+func decodeQuietly(data []byte, into any) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(into)
+	wrong, wrongType := errors.AsType[*json.UnmarshalTypeError](err)
+	switch {
+	case err == nil && !decoder.More():
+		return nil
+	case wrongType && wrong.Field != "":
+		return fmt.Errorf("the body's %s has the wrong type; see /openapi.json", wrong.Field)
+	case err != nil && strings.HasPrefix(err.Error(), "json: unknown field"):
+		return fmt.Errorf("the body has an %.100s", strings.TrimPrefix(err.Error(), "json: "))
+	}
+	return errors.New("the body is not one JSON object of the form in /openapi.json")
+}

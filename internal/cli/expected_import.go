@@ -1,0 +1,201 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/muster/muster/internal/api"
+	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// maxImportBytes leaves room for base64 within the service's limit on a body.
+const maxImportBytes = 90 << 20
+
+// importFlags say how to read a file.
+type importFlags struct {
+	request  api.ImportRequest
+	password entryPassword
+}
+
+func (f *importFlags) addTo(cmd *cobra.Command) {
+	flags, r := cmd.Flags(), &f.request
+	flags.StringArrayVar(&r.Columns, "column", nil, "what a column holds, as `HEADING=KEY`; HEADING may be the column's letter, and KEY may be ignore or label:NAME")
+	flags.StringArrayVar(&r.Sheets, "sheet", nil, "read only the sheet with this `NAME`; may be repeated")
+	flags.StringVar(&r.Kind, "kind", "", "the `KIND` of the entries that do not tell theirs: host, switch or power_shelf")
+	flags.StringVar(&r.Encoding, "encoding", "", "the `NAME` of the file's code page, such as windows-1252, if it is not Unicode")
+	flags.StringVar(&r.Username, "username", "", "the account's `NAME`, for the entries that have none")
+	f.password.addFlags(cmd, "the password for the entries that have none")
+}
+
+// read completes the request.
+func (f *importFlags) read(cmd *cobra.Command, path string) (err error) {
+	r := &f.request
+	if err := r.Options().Check(); err != nil {
+		return usageError{err}
+	}
+	if path == "-" && f.password.fromStdin {
+		return usageError{errors.New("standard input cannot hold both the file and the password: use --password or --password-file")}
+	}
+	r.Name = path
+	if r.Content, err = readInput(cmd, path); err != nil {
+		return err
+	}
+	r.Password, err = f.password.read(cmd)
+	return err
+}
+
+func readInput(cmd *cobra.Command, path string) ([]byte, error) {
+	in := cmd.InOrStdin()
+	if path != "-" {
+		f, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer f.Close()
+		in = f
+	}
+	switch data, err := io.ReadAll(io.LimitReader(in, maxImportBytes+1)); {
+	case err != nil:
+		return nil, err
+	case len(data) == 0:
+		return nil, fmt.Errorf("%s is empty", path)
+	case len(data) > maxImportBytes:
+		return nil, fmt.Errorf("%s is larger than %d MiB: import it in parts", path, maxImportBytes>>20)
+	default:
+		return data, nil
+	}
+}
+
+func newImportCommand() *cobra.Command {
+	var (
+		f   importFlags
+		yes bool
+	)
+	cmd := &cobra.Command{
+		Use:   "import FILE",
+		Short: "Add and change entries from a file, all or none",
+		Long: "Add and change entries from a CSV, TSV, XLSX or JSON file, all or none. A FILE of - is standard input.\n" +
+			"A table needs the BMC's MAC, the serial, and a login in its columns or in flags.",
+		Example: "  muster expected import racks.xlsx --dry-run\n" +
+			"  muster expected import racks.csv --column 'Asset=serial' --username root --password-file bmc.txt\n" +
+			"  muster expected import site.json --replace",
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := f.read(cmd, args[0]); err != nil {
+				return err
+			}
+			if yes {
+				f.request.Confirm = site.ConfirmAny
+			} else if f.request.Replace && !f.request.DryRun {
+				if err := confirmReplace(cmd, &f.request); err != nil {
+					return err
+				}
+			}
+			result, err := sendImport(cmd, f.request)
+			if err != nil {
+				return err
+			}
+			warnOfEntries(cmd, result.Warnings)
+			return show(cmd, result, func(p *printer) { describeImport(p, result) })
+		},
+	}
+	f.addTo(cmd)
+	cmd.Flags().BoolVar(&f.request.DryRun, "dry-run", false, "check the file and show what would change")
+	cmd.Flags().BoolVar(&f.request.Replace, "replace", false, "also remove the entries that the file leaves out, of the kinds that it lists")
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask before removing entries")
+	return cmd
+}
+
+func sendImport(cmd *cobra.Command, r api.ImportRequest) (site.Imported, error) {
+	return send[site.Imported](cmd, call{method: http.MethodPost, path: "/expected/import", body: store.JSON(r)})
+}
+
+// confirmReplace binds the request to exactly the removals that the operator agreed to.
+func confirmReplace(cmd *cobra.Command, r *api.ImportRequest) error {
+	dry := *r
+	dry.DryRun = true
+	preview, err := sendImport(cmd, dry)
+	if r.Confirm = preview.Confirmation; err != nil || preview.Confirmation == "" {
+		return err
+	}
+	// A sheet or row that was passed over may be why entries are about to go.
+	warnOfEntries(cmd, preview.Warnings)
+	const most = 40
+	removals := slices.DeleteFunc(preview.Entries, func(c site.EntryChange) bool { return c.Action != site.ActionRemove })
+	preview.Entries = removals[:min(len(removals), most)]
+	if err := printTo(cmd.ErrOrStderr(), func(p *printer) {
+		if describeImport(p, preview); len(removals) > most {
+			p.line("Only the first %d removals are shown; --dry-run shows all.", most)
+		}
+	}); err != nil {
+		return err
+	}
+	return confirm(cmd, "This removes "+preview.Removals()+".")
+}
+
+func describeImport(p *printer, r site.Imported) {
+	if len(r.Entries) > 0 {
+		p.header("WOULD,BMC MAC,KIND,SERIAL,RACK,SLOT,FIELDS")
+	}
+	for _, c := range r.Entries {
+		p.row(c.Action, c.MAC, c.Kind, c.Serial, c.Rack, c.Slot, changedFields(c.Fields))
+	}
+	format, rackFormat := "Added %d, changed %d, removed %d; %d unchanged.", "Removed the rack %s."
+	if r.DryRun {
+		format, rackFormat = "Would add %d, change %d, remove %d; %d unchanged.", "Would remove the rack %s."
+	}
+	for _, id := range r.RemovedRacks {
+		p.line(rackFormat, id)
+	}
+	p.line(format, len(r.Added), len(r.Changed), len(r.Removed), r.Unchanged)
+}
+
+// checkedInventory is how a file reads, without its logins.
+type checkedInventory struct {
+	Items    []inventory.Expected     `json:"items"`
+	Racks    []inventory.ExpectedRack `json:"racks,omitempty"`
+	Warnings []string                 `json:"warnings"`
+}
+
+func newImportCheckCommand() *cobra.Command {
+	var f importFlags
+	cmd := &cobra.Command{
+		Use:   "check FILE",
+		Short: "Show how a file reads, with no service",
+		Long: "Check a file as import does, with no service, and list its entries without their logins.\n" +
+			"Only `import --dry-run` can tell whether its reserved addresses are free.",
+		Example: "  muster expected check racks.xlsx\n  muster expected check racks.csv --column 'Asset=serial' -o json",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := f.read(cmd, args[0]); err != nil {
+				return err
+			}
+			file, err := f.request.Options().Parse(args[0], f.request.Content)
+			if err != nil {
+				return err
+			}
+			result := checkedInventory{[]inventory.Expected{}, file.Racks, append([]string{}, file.Warnings...)}
+			for _, e := range file.Entries {
+				result.Items = append(result.Items, e.Expected)
+			}
+			warnOfEntries(cmd, file.Warnings)
+			return show(cmd, result, func(p *printer) {
+				p.header(entryHeader)
+				for _, e := range result.Items {
+					p.row(entryRow(e)...)
+				}
+				p.line("Entries: %d. No problems.", len(result.Items))
+			})
+		},
+	}
+	f.addTo(cmd)
+	return cmd
+}

@@ -1,0 +1,41 @@
+package expected
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/muster/muster/internal/config/input"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// kindWords are what people call each kind, folded and in the singular.
+var kindWords = byWord(map[inventory.Kind]string{
+	inventory.KindHost:       "host server machine node compute computetray computenode gpuserver gpunode cpuserver cpunode storageserver storagenode",
+	inventory.KindSwitch:     "switch switche nvswitch nvswitche nvlinkswitch nvlinkswitche switchtray nvswitchtray nvlinkswitchtray",
+	inventory.KindPowerShelf: "powershelf powershelve shelf shelve psushelf psushelve",
+	inventory.KindDPU:        "dpu bluefield bluefield2 bluefield3 bf2 bf3",
+})
+
+// byWord inverts a table whose values are lists of words.
+func byWord[T comparable](table map[T]string) map[string]T {
+	index := map[string]T{}
+	for meaning, words := range table {
+		for word := range strings.FieldsSeq(words) {
+			index[word] = meaning
+		}
+	}
+	return index
+}
+
+// kindNamed reads "Power shelves" or "expected_machines". It returns "" for any other text.
+func kindNamed(text string) inventory.Kind {
+	return kindWords[strings.TrimSuffix(strings.TrimPrefix(input.Fold(text), "expected"), "s")]
+}
+
+// ParseKind reads the kind of an entry.
+func ParseKind(text string) (inventory.Kind, error) {
+	if kind := kindNamed(text); kind != "" && kind != inventory.KindDPU {
+		return kind, nil
+	}
+	return "", fmt.Errorf("%s is not a kind of entry: want host, switch or power_shelf", quote(text))
+}

@@ -1,0 +1,119 @@
+package test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/service"
+	"github.com/muster/muster/internal/sim"
+	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+func expectedShell(t *testing.T, s *sitetest.Site) *shell {
+	sh := newShell(t)
+	sh.set("MUSTER_SERVER", s.Service.API)
+	return sh
+}
+
+// expectedLogin reads an entry's login from the database.
+func expectedLogin(t *testing.T, s *sitetest.Site, key string) string {
+	t.Helper()
+	e, err := s.ExpectedEntry(t.Context(), key)
+	s.Must(err)
+	rows, err := s.Store.ExpectedOf(t.Context(), []inventory.MAC{e.BMCMAC})
+	s.Must(err)
+	password, err := s.Key.Open(e.BMCMAC, rows[0].Password)
+	s.Must(err)
+	return rows[0].Username + "/" + string(password)
+}
+
+func TestExpectedSetMendsAMACAndAPassword(t *testing.T) {
+	t.Parallel()
+	s := sitetest.New(t, sim.Options{Hosts: 3, DPUs: 1})
+	mistyped, locked, unlisted := s.Fleet.Hosts()[0], s.Fleet.Hosts()[1], s.Fleet.Hosts()[2]
+	var username string
+	s.Begin(func(b *sim.BMC, e sitetest.Entry) {
+		switch b {
+		case mistyped:
+			e["bmc_mac_address"], e["slot"] = "02:ee:00:00:00:01", 17
+		case locked:
+			e["bmc_password"] = "not-this-one"
+		case unlisted:
+			username = fmt.Sprint(e["bmc_username"])
+			clear(e)
+		}
+	})
+	s.AwaitReason(mistyped, reason.MissingCredentials)
+	s.AwaitReason(locked, reason.Unauthorized)
+	s.AwaitReason(unlisted, reason.MissingCredentials)
+
+	sh := expectedShell(t, s)
+	sh.run(1, fmt.Sprint("expected set ", unlisted.MAC, " --rack a1")).complains("has no entry")
+	sh.run(1, fmt.Sprint("expected set ", mistyped.Serial, " --mac ", locked.MAC)).complains("has an entry already")
+	sh.run(0, fmt.Sprint("expected set ", mistyped.Serial, " --mac ", mistyped.MAC)).prints("bmc_mac 02:ee:00:00:00:01 -> " + mistyped.MAC.String())
+	sh.run(1, "expected show 02:ee:00:00:00:01").complains("nothing has")
+	sh.run(0, "expected show "+mistyped.MAC.String()).prints("Slot: 17")
+	sh.typed = locked.Password() + "\r\n"
+	sh.run(0, fmt.Sprint("expected set ", locked.MAC, " --password-stdin")).prints("): password.")
+	sh.set("MUSTER_BMC_PASSWORD", unlisted.Password())
+	sh.run(0, fmt.Sprint("expected add ", unlisted.MAC, " --password --serial ", unlisted.Serial, " --username ", username)).prints("Added host")
+	s.AwaitState(site.StateReady, mistyped, locked, unlisted)
+
+	if removal := sh.run(0, "expected remove "+locked.Serial); !strings.Contains(removal.stderr.String(), "muster machines delete") {
+		t.Errorf("want a word on its machine: %s", removal)
+	}
+	s.AwaitReason(locked, reason.EntryRemoved)
+	s.AwaitQuiet()
+	s.MustVerify()
+}
+
+func TestExpectedSingleEntries(t *testing.T) {
+	t.Parallel()
+	s := sitetest.New(t, sim.Options{})
+	s.Start(service.RoleAPI)
+	sh := expectedShell(t, s)
+	const add = "expected add 02-AA-00-00-00-01 --serial HOST-1 --username root "
+	sh.run(2, add).complains("password")
+	for _, typed := range []string{"--password hunter2", "--password=hunter2"} {
+		if c := sh.run(2, add+typed); strings.Contains(c.stderr.String(), "hunter2") || !strings.Contains(c.stderr.String(), "takes no value") {
+			t.Errorf("want a refusal that does not repeat it: %s", c)
+		}
+	}
+	sh.run(1, add+"--password-stdin").complains("holds no password")
+	sh.typed = " p w \n"
+	sh.run(0, add+"--password-stdin --ip 127.64.0.40 --rack a1 --slot U12 --dpu-mode nic_mode")
+	sh.run(1, add+"--password-stdin").complains("has an entry already")
+	sh.run(2, "expected set HOST-1").complains("say what to change")
+	sh.run(1, "expected set HOST-1 --rack a2 --serial 1.2E+11 --ip 127.64.0").complains("format the column as text and enter it again; bmc_ip:")
+	sh.run(1, "expected set HOST-1 --rack a2 --ip 127.64.0.1").complains("gateway")
+	sh.run(1, "expected set HOST-1 --kind switch").complains("only a host has DPUs")
+
+	// The address, the login and an operator's pause all follow a corrected MAC.
+	sh.run(0, "machines pause HOST-1")
+	sh.run(0, "expected set 127.64.0.40 --mac 02aa.0000.0002")
+	sh.run(0, "expected show 127.64.0.40").prints("BMC MAC: 02:aa:00:00:00:02 Kind: host Serial: HOST-1 Reserved IP: 127.64.0.40 Rack: a1 Slot: U12 DPU policy: nic Paused: true")
+	if got := expectedLogin(t, s, "HOST-1"); got != "root/ p w " {
+		t.Errorf("the login is %q", got)
+	}
+	sh.run(0, "expected set HOST-1 --rack a1").prints("Unchanged")
+	sh.run(0, "expected set HOST-1 --ip= --dpu-mode= --username admin").prints("username; bmc_ip 127.64.0.40 -> (none); dpu_policy nic -> (none).")
+	sh.run(0, "expected remove HOST-1").prints("Removed host 02:aa:00:00:00:02")
+	if n := scanSQL[int](t, s.SQL(), `SELECT (SELECT count(*) FROM expected) + (SELECT count(*) FROM addresses) + (SELECT count(*) FROM progress)`); n != 0 {
+		t.Errorf("%d rows are left", n)
+	}
+
+	for body, want := range map[string]string{
+		`{"password": "hunter2", "rak": "a1"}`: `unknown field \"rak\"`,
+		`{"password": ["hunter2"]}`:            "password has the wrong type",
+		`{"password": "hunter2"`:               "not one JSON object",
+		`{"password": "hunter2"}`:              "bmc_mac: is required",
+	} {
+		if reply := (apiClient{t, s}).do(400, "POST /api/v1/expected/entries", body); !strings.Contains(reply, want) || strings.Contains(reply, "hunter2") {
+			t.Errorf("%s gets %s, want %s", body, reply, want)
+		}
+	}
+}
