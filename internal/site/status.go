@@ -17,6 +17,7 @@ import (
 // Status is the whole site's progress. It is read from counters, so its cost does not grow with the fleet.
 type Status struct {
 	Phases        map[inventory.Phase]PhaseCounts  `json:"phases" doc:"BMCs by where they stand in each phase."`
+	Pace          Pace                             `json:"pace"`
 	Expected      map[inventory.Kind]int64         `json:"expected"`
 	Machines      map[inventory.Kind]MachineCounts `json:"machines"`
 	Reasons       []ReasonCount                    `json:"reasons" nullable:"false"`
@@ -43,11 +44,12 @@ type MachineCounts struct {
 
 // ReasonCount counts the BMCs that share a reason.
 type ReasonCount struct {
-	Reason reason.Reason   `json:"reason"`
-	Phase  inventory.Phase `json:"phase,omitempty"`
-	State  reason.State    `json:"state,omitempty"`
-	Count  int64           `json:"count"`
-	Action string          `json:"action"`
+	Reason   reason.Reason   `json:"reason"`
+	Phase    inventory.Phase `json:"phase,omitempty"`
+	State    reason.State    `json:"state,omitempty"`
+	Count    int64           `json:"count"`
+	Action   string          `json:"action"`
+	Examples []inventory.MAC `json:"examples,omitempty" doc:"Up to three of them."`
 }
 
 // Usage is how full a segment or pool is.
@@ -76,6 +78,12 @@ func (s Site) Status(ctx context.Context) (*Status, error) {
 		st.add(row, used)
 	}
 	if err := s.addUsage(ctx, st, used); err != nil {
+		return nil, err
+	}
+	if err := s.addPace(ctx, st); err != nil {
+		return nil, err
+	}
+	if err := s.addExamples(ctx, st); err != nil {
 		return nil, err
 	}
 	if settings, hosts := s.Config.SiteExplorer, st.Expected[inventory.KindHost]; settings.MachinesCreatedPerRun > 0 {
@@ -119,6 +127,36 @@ func (c *PhaseCounts) of(state reason.State) *int64 {
 	return map[reason.State]*int64{
 		reason.StateDone: &c.Done, reason.StatePending: &c.Pending, reason.StateBlocked: &c.Blocked, reason.StateSkipped: &c.Skipped,
 	}[state]
+}
+
+// addExamples names a few BMCs for each reason. It looks only at the front of each reason's
+// index, so a reason that stands in several phases or states may lack examples in some.
+func (s Site) addExamples(ctx context.Context, st *Status) error {
+	const shown, read = 3, 6
+	type group struct{ reason, phase, state string }
+	var (
+		groups  = map[group]*ReasonCount{}
+		reasons []string
+	)
+	for _, list := range [][]ReasonCount{st.Reasons, st.Alerts} {
+		for i, r := range list {
+			if r.State != reason.StateSkipped {
+				groups[group{string(r.Reason), string(r.Phase), string(r.State)}] = &list[i]
+				reasons = append(reasons, string(r.Reason))
+			}
+		}
+	}
+	if len(reasons) == 0 {
+		return nil
+	}
+	slices.Sort(reasons)
+	rows, err := s.Store.SurveyExamples(ctx, slices.Compact(reasons), read)
+	for _, row := range rows {
+		if r := groups[group{row.Label, row.Stage, row.Standing}]; r != nil && len(r.Examples) < shown {
+			r.Examples = append(r.Examples, row.MAC)
+		}
+	}
+	return err
 }
 
 func (s Site) addUsage(ctx context.Context, st *Status, used map[store.Pool]int64) error {

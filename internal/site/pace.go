@@ -1,0 +1,137 @@
+package site
+
+import (
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// Pace is how fast the site moves, and what holds it to that.
+type Pace struct {
+	Phases      map[inventory.Phase]PhasePace `json:"phases"`
+	SecondsLeft *float64                      `json:"seconds_left,omitempty" doc:"Until all that can move is ready. Absent when nothing moves, or there is no telling."`
+	Limit       *Limit                        `json:"limit,omitempty" doc:"Absent when nothing is pending."`
+}
+
+// PhasePace is how fast one phase moves. It counts the BMCs known so far: a DPU is known once it asks for an address.
+type PhasePace struct {
+	Total       int64    `json:"total" doc:"BMCs that are done with the phase, or have it ahead of them."`
+	Remaining   int64    `json:"remaining" doc:"Those of them that are neither done nor blocked on the way."`
+	PerSecond   float64  `json:"per_second" doc:"BMCs that passed it lately; 0 once they have stopped, or nothing is pending anywhere."`
+	SecondsLeft *float64 `json:"seconds_left,omitempty" doc:"At that rate, and no sooner than the phases before it."`
+}
+
+// flow is what the database knows of one phase's movement.
+type flow struct {
+	// samples are oldest first.
+	samples []sample
+	// overdue is how long the front of the phase's queue has waited.
+	overdue time.Duration
+}
+
+// sample says how many BMCs had passed a phase some time ago, and how many were pending.
+type sample struct {
+	age             time.Duration
+	passed, pending int64
+}
+
+const (
+	// A rate looks back at least shortestWindow, and on until it covers a tenth of what remains, but never past longestWindow.
+	shortestWindow = 15 * time.Second
+	longestWindow  = 3 * time.Hour
+	// stillAfter is the shortest silence that counts as a standstill.
+	stillAfter = 30 * time.Second
+)
+
+func fromSeconds(s float64) time.Duration { return time.Duration(s * float64(time.Second)) }
+
+// rate returns how many BMCs pass per second, given how many have passed by now. Firmware ends in waves
+// and a rack is plugged in at once, so a pause is a standstill only once it is far longer than the recent ones.
+func (f flow) rate(passed, remaining int64) float64 {
+	var (
+		from            = sample{passed: passed}
+		silence, widest time.Duration
+	)
+	for _, s := range slices.Backward(f.samples) {
+		// A count that fell, as by reprocessing, starts a new story.
+		if s.passed > from.passed || s.age > longestWindow {
+			break
+		}
+		// So does a long gap, unless those that have passed since were waiting through it.
+		if s.age-from.age > stillAfter && s.pending < passed-s.passed {
+			break
+		}
+		if from.age >= shortestWindow && passed-from.passed > remaining/10 {
+			break
+		}
+		if s.passed == passed {
+			silence = s.age
+		} else {
+			widest = max(widest, s.age-from.age)
+		}
+		from = s
+	}
+	if from.passed == passed || from.age <= 0 || silence > max(stillAfter, 3*widest) {
+		return 0
+	}
+	// Between folds, a young sample would make a rate of a single batch.
+	return float64(passed-from.passed) / max(from.age, time.Second).Seconds()
+}
+
+func (s Site) addPace(ctx context.Context, st *Status) error {
+	flows := map[inventory.Phase]flow{}
+	if slices.ContainsFunc(inventory.Phases(), func(p inventory.Phase) bool { return st.Phases[p].Pending > 0 }) {
+		rows, err := s.Store.SurveyPaces(ctx, store.Strings(inventory.Phases()))
+		if err != nil {
+			return err
+		}
+		for _, row := range rows {
+			f := flow{overdue: fromSeconds(row.OverdueSeconds)}
+			for i, age := range row.Ages {
+				f.samples = append(f.samples, sample{fromSeconds(age), row.Passed[i], row.Pending[i]})
+			}
+			flows[inventory.Phase(row.Name)] = f
+		}
+	}
+	st.Pace = paceOf(st.Phases, flows)
+	loads, err := s.loads(ctx, st, flows)
+	st.Pace.Limit = limitOf(s.Config, st, loads)
+	return err
+}
+
+func paceOf(counts map[inventory.Phase]PhaseCounts, flows map[inventory.Phase]flow) Pace {
+	var (
+		pace  = Pace{Phases: map[inventory.Phase]PhasePace{}}
+		first = counts[inventory.PhaseDHCP]
+		total = first.Done + first.Pending + first.Blocked + first.Skipped
+		// absent are the BMCs that show no sign of coming. They would leave every phase without an end.
+		blocked, absent int64
+		left            float64
+	)
+	for _, phase := range inventory.Phases() {
+		c := counts[phase]
+		total, blocked = total-c.Skipped, blocked+c.Blocked
+		// A BMC can stand in two phases at once, so the phase's own counts have the last word.
+		p := PhasePace{Total: max(total, c.Done+c.Pending+c.Blocked), Remaining: max(total-c.Done-blocked, c.Pending)}
+		rate := flows[phase].rate(c.Done+c.Skipped, p.Remaining)
+		if phase == inventory.PhaseDHCP && rate == 0 {
+			absent = c.Pending
+		}
+		if coming := p.Remaining - absent; coming > 0 {
+			// An idle phase is taken to keep up. One that has work and no rate has no end, nor have the later ones.
+			if rate > 0 || c.Pending > 0 {
+				left = max(left, float64(coming)/rate)
+			}
+			if left > 0 && !math.IsInf(left, 0) {
+				p.SecondsLeft = new(math.Ceil(left))
+			}
+		}
+		p.PerSecond = math.Round(rate*1e4) / 1e4
+		pace.Phases[phase], pace.SecondsLeft = p, p.SecondsLeft
+	}
+	return pace
+}

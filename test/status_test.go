@@ -1,0 +1,56 @@
+package test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/service"
+	"github.com/muster/muster/internal/sim"
+	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+func TestStatusGivesPaceAndKnobOnEveryReplica(t *testing.T) {
+	t.Parallel()
+	s := sitetest.New(t, sim.Options{Hosts: 400, Latency: 30 * time.Millisecond})
+	s.Settings.SiteExplorer.ConcurrentExplorations, s.Settings.Pipeline.BatchSize = 2, 4
+	s.Begin()
+	s.Replica(service.RoleExplorer)
+	front, _ := s.Replica(service.RoleAPI)
+	for name, replica := range map[string]site.Site{"a worker": s.Site, "one that only serves the API": front.Site} {
+		s.Await(name+" gives a rate, a time left and the knob", func() bool {
+			st, err := replica.Status(t.Context())
+			s.Must(err)
+			pace, limit := st.Pace.Phases[inventory.PhaseExploration], st.Pace.Limit
+			return pace.Total == 400 && pace.PerSecond > 0 && pace.SecondsLeft != nil &&
+				limit != nil && limit.Phase == inventory.PhaseExploration && limit.Knob == "site_explorer.concurrent_explorations"
+		})
+	}
+}
+
+func TestStatusNamesTheBrakeAndExamples(t *testing.T) {
+	t.Parallel()
+	s := sitetest.New(t, sim.Options{Hosts: 7})
+	s.Settings.SiteExplorer.MachinesCreatedPerRun, s.Settings.SiteExplorer.RunInterval.Duration = 1, time.Hour
+	absent := s.Fleet.Hosts()[0]
+	absent.SetFaults(sim.Faults{Unplugged: true})
+	s.Begin()
+	groups := map[reason.Reason]site.ReasonCount{}
+	s.Await("five wait at the brake", func() bool {
+		for _, r := range s.Now().Reasons {
+			groups[r.Reason] = r
+		}
+		return groups[reason.CreationBrake].Count == 5
+	})
+	if limit := s.Now().Pace.Limit; limit.Phase != inventory.PhaseCreation || limit.Knob != "site_explorer.machines_created_per_run" {
+		t.Errorf("the limit is %+v, want the brake", limit)
+	}
+	s.AwaitQuiet()
+	for _, r := range s.Now().Reasons {
+		if int64(len(r.Examples)) != min(r.Count, 3) || (r.Examples[0] == absent.MAC) != (r.Reason == reason.AwaitingDHCP) {
+			t.Errorf("%d have %s, and the examples are %v", r.Count, r.Reason, r.Examples)
+		}
+	}
+}
