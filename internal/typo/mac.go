@@ -1,0 +1,166 @@
+// Package typo judges whether a MAC or serial in the operator's list is a slip for one that was found.
+package typo
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math/bits"
+	"slices"
+
+	"github.com/muster/muster/pkg/inventory"
+)
+
+const (
+	// Neighbours is how many entries on each side of one, in the order of MACs, show whether its batch is up.
+	Neighbours = 4
+	// batchSpan is how far apart two MACs of one delivery are taken to be, at most.
+	batchSpan = 4096
+	// portSpan is how far apart the ports of one board are, at most.
+	portSpan = 8
+
+	digits = 12
+)
+
+// Site is what is known around a MAC. Each question is bounded, whatever the site's size.
+type Site interface {
+	// Unseen returns those that have an entry, and were never heard from.
+	Unseen([]inventory.MAC) []inventory.MAC
+	// Strangers returns those that are BMCs with no entry.
+	Strangers([]inventory.MAC) []inventory.MAC
+	// Beside returns the entries on each side of a MAC, up to Neighbours of them.
+	Beside(inventory.MAC) []inventory.MAC
+}
+
+// Match is an entry that was never seen, and the stranger that it probably means.
+type Match struct{ Entry, Stranger inventory.MAC }
+
+// OfEntry returns the match of an unseen entry. Both must have no other candidate: acting on a
+// wrong guess would send one machine's login to another.
+func OfEntry(site Site, entry inventory.MAC) (Match, bool) {
+	m, ok := soleStranger(site, entry)
+	if ok {
+		_, ok = soleEntry(site, m.Stranger)
+	}
+	return m, ok
+}
+
+// OfStranger is OfEntry from the other side.
+func OfStranger(site Site, stranger inventory.MAC) (Match, bool) {
+	m, ok := soleEntry(site, stranger)
+	if ok {
+		_, ok = soleStranger(site, m.Entry)
+	}
+	return m, ok
+}
+
+func soleStranger(site Site, entry inventory.MAC) (Match, bool) {
+	return sole(site, site.Strangers(near(entry)), func(stranger inventory.MAC) Match { return Match{entry, stranger} })
+}
+
+func soleEntry(site Site, stranger inventory.MAC) (Match, bool) {
+	return sole(site, site.Unseen(near(stranger)), func(entry inventory.MAC) Match { return Match{entry, stranger} })
+}
+
+func sole(site Site, candidates []inventory.MAC, match func(inventory.MAC) Match) (found Match, ok bool) {
+	for _, candidate := range candidates {
+		if m := match(candidate); m.telling(site) {
+			if ok {
+				return Match{}, false
+			}
+			found, ok = m, true
+		}
+	}
+	return found, ok
+}
+
+// telling reports whether the likeness is more than chance. Vendors number a delivery in sequence, so
+// while a batch is off, any other MAC of that vendor resembles some of it. A neighbour that is
+// wrong by just the same amount, as when a whole column lists the wrong port, speaks for the match.
+func (m Match) telling(site Site) bool {
+	entry, stranger := number(m.Entry), number(m.Stranger)
+	batch := slices.DeleteFunc(site.Beside(m.Entry), func(other inventory.MAC) bool { return distance(number(other), entry) > batchSpan })
+	between := func(other inventory.MAC) bool { return number(other) < entry != (number(other) < stranger) }
+	if slip(entry, stranger) == "" && slices.ContainsFunc(batch, between) {
+		return false // not ports of one board
+	}
+	var shifted []inventory.MAC
+	for _, other := range site.Unseen(batch) {
+		shifted = append(shifted, address(number(other)+stranger-entry))
+	}
+	dark := len(shifted) - len(site.Strangers(shifted))
+	return dark == 0 || 2*dark < len(batch)
+}
+
+// Likeness says how the two MACs differ, as in "they ...".
+func (m Match) Likeness() string {
+	a, b := number(m.Entry), number(m.Stranger)
+	how := slip(a, b)
+	ports := fmt.Sprintf("are %d apart, like two ports of one board", distance(a, b))
+	switch {
+	case distance(a, b) > portSpan:
+		return how
+	case how == "":
+		return ports
+	}
+	return how + " and " + ports
+}
+
+// slip names the slip of the hand that turns one MAC into the other, if one does.
+func slip(a, b uint64) string {
+	low := bits.TrailingZeros64(a^b) / 4 * 4
+	switch {
+	case (a^b)>>low < 16:
+		return "differ in one digit"
+	case exchange(a, low, 4) == b:
+		return "differ by two transposed digits"
+	case exchange(a, low/8*8, 8) == b:
+		return "differ by two transposed bytes"
+	}
+	return ""
+}
+
+// near lists each MAC that is one slip or a few ports away. The relation is symmetric.
+func near(mac inventory.MAC) []inventory.MAC {
+	n := number(mac)
+	list := make([]inventory.MAC, 0, 256)
+	add := func(other uint64) {
+		if other != n && other != 0 && other < 1<<(4*digits) {
+			list = append(list, address(other))
+		}
+	}
+	for i := range digits {
+		for change := range uint64(16) {
+			add(n ^ change<<(4*i))
+		}
+	}
+	for i := range digits - 1 {
+		add(exchange(n, 4*i, 4))
+	}
+	for i := range digits/2 - 1 {
+		add(exchange(n, 8*i, 8))
+	}
+	for other := n - min(n, portSpan); other <= n+portSpan; other++ {
+		if slip(n, other) == "" {
+			add(other)
+		}
+	}
+	return list
+}
+
+// exchange swaps the field of width bits at shift with the one above it.
+func exchange(n uint64, shift, width int) uint64 {
+	differing := (n>>shift ^ n>>(shift+width)) & (1<<width - 1)
+	return n ^ differing<<shift ^ differing<<(shift+width)
+}
+
+func distance(a, b uint64) uint64 { return max(a, b) - min(a, b) }
+
+func number(mac inventory.MAC) uint64 {
+	return uint64(binary.BigEndian.Uint16(mac[:]))<<32 | uint64(binary.BigEndian.Uint32(mac[2:]))
+}
+
+func address(n uint64) inventory.MAC {
+	var b [8]byte
+	binary.BigEndian.PutUint64(b[:], n)
+	return inventory.MAC(b[2:])
+}

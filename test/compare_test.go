@@ -1,0 +1,161 @@
+package test
+
+import (
+	"bytes"
+	"encoding/csv"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/muster/muster/internal/cli"
+	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/sim"
+	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// compareRun runs a command against the site, in this process.
+func compareRun(t *testing.T, s *sitetest.Site, code int, args ...string) string {
+	t.Helper()
+	var stdout, stderr bytes.Buffer
+	if got := cli.Run(t.Context(), append(args, "--server", s.Service.API.String()), strings.NewReader(""), &stdout, &stderr); got != code {
+		t.Fatalf("%v: exit code %d, want %d:\n%s%s", args, got, code, &stdout, &stderr)
+	}
+	return stdout.String() + stderr.String()
+}
+
+func TestCompareNamesEachDifference(t *testing.T) {
+	t.Parallel()
+	s := sitetest.New(t, sim.Options{Hosts: 10, DPUs: 1, OOB: true})
+	h := s.Fleet.Hosts()
+	mistyped, off, stranger, misread, swapA, swapB, uncabled, formula, slipped := h[0], h[1], h[2], h[3], h[4], h[5], h[6], h[7], h[8]
+	wrongMAC := mistyped.MAC
+	wrongMAC[4] ^= 0x30
+	off.SetFaults(sim.Faults{Unplugged: true})
+	off.DPUs[0].SetFaults(sim.Faults{Unplugged: true})
+	uncabled.DPUs[0].SetFaults(sim.Faults{Unplugged: true})
+	formula.SetSerial("=SUM(A1)'x")
+	serials := map[*sim.BMC]string{
+		misread: misread.ServiceTag[1:], swapA: swapB.ServiceTag, swapB: swapA.ServiceTag, formula: "SUM A1 X",
+		slipped: "ELSEWHERE1", off: slipped.ServiceTag,
+	}
+	s.Begin(func(b *sim.BMC, e sitetest.Entry) {
+		i := slices.Index(h, b)
+		e["rack_id"] = fmt.Sprint("r", 10-i%2)
+		if serial, ok := serials[b]; ok {
+			e["chassis_serial_number"] = serial
+		}
+		switch b {
+		case mistyped:
+			e["bmc_mac_address"] = wrongMAC.String()
+		case stranger:
+			clear(e)
+		}
+	})
+	s.AwaitState(site.StateReady, misread, swapA, swapB, formula, slipped, h[9])
+	s.AwaitReason(uncabled, reason.DPUNotFound)
+	for _, b := range []*sim.BMC{mistyped, stranger} {
+		s.AwaitReason(b, reason.MissingCredentials)
+		s.AwaitReason(b.DPUs[0], reason.DPUUnclaimed)
+	}
+
+	type row struct {
+		Rack       string
+		Difference site.Difference
+		Commands   string
+	}
+	set := func(mac inventory.MAC, flags ...any) string {
+		return strings.TrimSpace(fmt.Sprintln(append([]any{"muster expected set", mac}, flags...)...))
+	}
+	swap := []string{set(swapA.MAC, "--serial", swapA.ServiceTag), set(swapB.MAC, "--serial", swapB.ServiceTag)}
+	slices.Sort(swap)
+	want := map[inventory.MAC]row{
+		wrongMAC:             {"r10", site.DiffNeverSeen, set(wrongMAC, "--mac", mistyped.MAC)},
+		mistyped.MAC:         {"r10", site.DiffNotExpected, set(wrongMAC, "--mac", mistyped.MAC)},
+		mistyped.DPUs[0].MAC: {"", site.DiffDPUWithoutHost, ""},
+		off.MAC:              {"r9", site.DiffNeverSeen, ""},
+		stranger.MAC:         {"", site.DiffNotExpected, ""},
+		stranger.DPUs[0].MAC: {"", site.DiffDPUWithoutHost, ""},
+		misread.MAC:          {"r9", site.DiffSerialMismatch, set(misread.MAC, "--serial", misread.ServiceTag)},
+		swapA.MAC:            {"r10", site.DiffSerialMismatch, strings.Join(swap, ";")},
+		swapB.MAC:            {"r9", site.DiffSerialMismatch, strings.Join(swap, ";")},
+		uncabled.MAC:         {"r10", site.DiffDPUNotFound, ""},
+		formula.MAC:          {"r9", site.DiffSerialMismatch, ""},
+		slipped.MAC:          {"r10", site.DiffSerialMismatch, set(slipped.MAC, "--serial", slipped.ServiceTag)},
+	}
+	c, err := s.Compare(t.Context(), "")
+	s.Must(err)
+	got := map[inventory.MAC]row{}
+	var racks []string
+	for _, d := range c.Items {
+		r := row{d.Rack, d.Difference, ""}
+		if d.Hint != nil {
+			r.Commands = strings.Join(d.Hint.Commands, ";")
+		}
+		got[d.MAC], racks = r, append(racks, d.Rack)
+		if seen := d.Difference != site.DiffNeverSeen; seen != strings.HasPrefix(d.CircuitID, "leaf") {
+			t.Errorf("%s, %s, has the circuit id %q", d.MAC, d.Difference, d.CircuitID)
+		}
+		alone, err := s.LikelyTypo(t.Context(), d.MAC)
+		if s.Must(err); !cmp.Equal(alone, d.Hint) {
+			t.Errorf("%s: alone its hint is %+v, and in the survey %+v", d.MAC, alone, d.Hint)
+		}
+	}
+	if diff := cmp.Diff(want, got); diff != "" || len(c.Items) != len(want) || c.Counts[site.DiffSerialMismatch] != 5 {
+		t.Errorf("counts %v; -want +got:\n%s", c.Counts, diff)
+	}
+	if racks = slices.Compact(racks); !slices.Equal(racks, []string{"r9", "r10", ""}) {
+		t.Errorf("the racks come as %q", racks)
+	}
+
+	view := compareRun(t, s, 0, "expected", "compare")
+	t.Log("\n" + view)
+	if strings.Count(view, want[wrongMAC].Commands) != 1 || strings.Count(view, swap[0]+" --rack") != 1 {
+		t.Errorf("want each command once:\n%s", view)
+	}
+	sheet, err := csv.NewReader(strings.NewReader(compareRun(t, s, 0, "expected", "compare", "--csv", "--rack", "r9"))).ReadAll()
+	if s.Must(err); len(sheet) != 5 || !slices.Contains(slices.Concat(sheet...), "'=SUM(A1)'X") {
+		t.Errorf("want a header and four rows, one with its formula made text: %q", sheet)
+	}
+	if out := compareRun(t, s, 1, "expected", "compare", "--rack", "r11"); !strings.Contains(out, `no entry is in rack "r11"`) {
+		t.Errorf("for a misspelt rack: %s", out)
+	}
+	compareRun(t, s, 2, "expected", "compare", "--csv", "-o", "json")
+}
+
+func TestCompareBlamesNoBatchThatIsOff(t *testing.T) {
+	t.Parallel()
+	s := sitetest.New(t, sim.Options{Hosts: 1})
+	s.Start()
+	stranger := s.Fleet.Hosts()[0]
+	entries := func(n int) {
+		var list []string
+		for i := range n {
+			mac := stranger.MAC
+			mac[3], mac[5] = mac[3]^0x10, mac[5]^byte(i)
+			list = append(list, fmt.Sprintf(`{"bmc_mac_address": %q, "bmc_username": "u", "bmc_password": "p", "serial_number": "BATCH%d"}`, mac, i))
+		}
+		_, err := s.Import(t.Context(), "batch.json", []byte("["+strings.Join(list, ",")+"]"), site.ImportOptions{})
+		s.Must(err)
+	}
+	s.PowerOn()
+	s.AwaitReason(stranger, reason.MissingCredentials)
+	for _, c := range []struct {
+		entries int
+		hinted  bool
+	}{{1, true}, {64, false}} {
+		entries(c.entries)
+		got, err := s.Compare(t.Context(), "")
+		s.Must(err)
+		alone, err := s.LikelyTypo(t.Context(), stranger.MAC)
+		s.Must(err)
+		hinted := slices.ContainsFunc(got.Items, func(d site.Discrepancy) bool { return d.Hint != nil })
+		if got.Counts[site.DiffNeverSeen] != c.entries || hinted != c.hinted || (alone != nil) != c.hinted {
+			t.Errorf("with %d entries: counts %v, hinted %v, and alone %+v", c.entries, got.Counts, hinted, alone)
+		}
+	}
+}
