@@ -1,0 +1,50 @@
+package cycle
+
+import (
+	"context"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// controllerIteration handles every managed host, ready or not.
+func (e *engine) controllerIteration(ctx context.Context) error {
+	ids, err := survey(ctx, e.Store, (*db.Queries).SurveyCycleManagedHosts)
+	if err != nil {
+		return err
+	}
+	if err := each(ctx, ids, e.Knobs.MaxConcurrency, e.handle); err != nil {
+		return err
+	}
+	status, err := e.Status(ctx)
+	if err == nil && status.Phases[inventory.PhaseInit].Done == int64(len(e.fleet.BMCs())) {
+		return errAllReady
+	}
+	return err
+}
+
+// handle moves a host and its DPUs on until they must wait. A ready one costs one query.
+func (e *engine) handle(ctx context.Context, id uuid.UUID) error {
+	for {
+		machines, err := e.Store.SurveyCycleManagedHost(ctx, id)
+		var macs []inventory.MAC
+		for _, m := range machines {
+			if m.ReadyAt == nil {
+				macs = append(macs, m.BMCMAC)
+			}
+		}
+		if err != nil || len(macs) == 0 {
+			return err
+		}
+		if err := e.step(ctx, e.initializer, macs...); err != nil {
+			return err
+		}
+		atOnce, err := e.Store.SurveyCycleTakeInit(ctx, macs)
+		if err != nil || !slices.Contains(atOnce, true) {
+			return err
+		}
+	}
+}

@@ -1,0 +1,98 @@
+package cycle
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// Cycle is what one turn of the explorer did.
+type Cycle struct {
+	// StartSeconds counts from the first DHCP packet, on the model's clock.
+	StartSeconds float64 `json:"start_seconds"`
+	Seconds      float64 `json:"seconds"`
+	// StepSeconds divides Seconds among the Steps.
+	StepSeconds map[Step]float64 `json:"step_seconds"`
+
+	FirstProbes  int `json:"first_probes"`
+	RepeatProbes int `json:"repeat_probes"`
+	PowerReads   int `json:"power_reads"`
+	// HostsPaired is the rows of the table that was refilled.
+	HostsPaired int `json:"hosts_paired"`
+	// HostsRechecked existed already, and cost a transaction all the same.
+	HostsRechecked int `json:"hosts_rechecked"`
+	HostsCreated   int `json:"hosts_created"`
+}
+
+// Step names a part of a cycle.
+type Step string
+
+// turn is a cycle under way, and what its steps hand on.
+type turn struct {
+	*engine
+	Cycle
+
+	// interfaces are those that may be a BMC's, and endpoints those that were ever probed.
+	interfaces []inventory.MAC
+	endpoints  map[inventory.MAC]*endpoint
+	probes     []inventory.MAC
+	records    []func(context.Context, *store.Tx) error
+	// created has the hosts that had a machine before this cycle.
+	created    map[inventory.MAC]bool
+	identified map[inventory.Kind][]inventory.MAC
+}
+
+var steps = []struct {
+	name Step
+	run  func(*turn, context.Context) error
+}{
+	{"load", (*turn).load},
+	{"select", (*turn).choose},
+	{"explore", (*turn).explore},
+	{"store", (*turn).store},
+	{"power", (*turn).readPower},
+	{"pair", (*turn).pair},
+	{"create_hosts", (*turn).createHosts},
+	{"create_others", (*turn).createOthers},
+	{"audit", (*turn).audit},
+}
+
+// Steps returns the parts of a cycle, in order.
+func Steps() (names []Step) {
+	for _, step := range steps {
+		names = append(names, step.name)
+	}
+	return names
+}
+
+// cycle keeps the record of a cycle that is cut short too: it may have created machines.
+func (e *engine) cycle(ctx context.Context) error {
+	t := &turn{engine: e, Cycle: Cycle{StartSeconds: e.clock.now().Sub(e.fleet.FirstPacket()).Seconds(), StepSeconds: map[Step]float64{}}}
+	defer func() { e.cycles = append(e.cycles, t.Cycle) }()
+	for _, step := range steps {
+		began := time.Now()
+		err := step.run(t, ctx)
+		t.StepSeconds[step.name] = time.Since(began).Seconds()
+		if t.Seconds += t.StepSeconds[step.name]; err != nil {
+			return fmt.Errorf("%s: %w", step.name, err)
+		}
+	}
+	if e.OnCycle != nil {
+		e.OnCycle(t.Cycle)
+	}
+	// The stages mark keys due for an event loop that is not there.
+	return e.Store.SurveyCycleDropMarks(ctx)
+}
+
+// survey reads whole tables.
+func survey[T any](ctx context.Context, st *store.Store, query func(*db.Queries, context.Context) ([]T, error)) (rows []T, _ error) {
+	err := st.Snapshot(ctx, func(ctx context.Context, q *db.Queries) (err error) {
+		rows, err = query(q, ctx)
+		return err
+	})
+	return rows, err
+}
