@@ -5,11 +5,16 @@ package bench
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"math"
+	"runtime"
 	"slices"
+	"time"
 
+	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/demo"
 	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
 )
 
 // Options describes a benchmark.
@@ -19,57 +24,77 @@ type Options struct {
 	// Fleet is the shape of each run's fleet, and Hosts its sizes.
 	Fleet sim.Options
 	Hosts []int
+	// Changes turns on every change to hardware.
+	Changes bool
 	// Repeats is how many runs each size gets. The one with the median created time is reported.
 	Repeats  int
 	Replicas int
+	// Engine, if set, runs beside one replica that only serves DHCP.
+	Engine *Engine
 	// Database and NATS name servers to use in place of private ones.
 	Database, NATS string
-	// Environ holds MUSTER_* variables for the service.
+	// SeparateNATS keeps the private NATS out of the service, as several replicas do anyway.
+	SeparateNATS bool
+	// Environ holds MUSTER_* variables for the service; see Variable.
 	Environ []string
-	// Progress is told of each step.
+
+	// Hanging is the share of BMCs that take connections and never answer.
+	Hanging float64
+	// Slow is how many hosts' BMCs need SlowLatency for each reply.
+	Slow        int
+	SlowLatency time.Duration
+	// Rest is how long the finished site is watched.
+	Rest time.Duration
+	// Late is how many more hosts then join it, one at a time.
+	Late int
+
+	// Limit, unless 0, ends an ingestion that long after its first packet. Its result is then marked TimedOut.
+	Limit time.Duration
+	// NoFloor leaves out the wire floor.
+	NoFloor bool
+	// Progress, if set, is told of each step.
 	Progress func(format string, args ...any)
 }
 
-// Report is a whole benchmark.
-type Report struct {
-	Runs []*Result `json:"runs"`
-	// Exponent is k in created time ∝ endpoints^k, fitted across the sizes. 1 is linear.
-	Exponent *float64 `json:"exponent,omitempty"`
-}
-
-// Result is one run that matched the simulator's truth.
-type Result struct {
-	Hosts     int   `json:"hosts"`
-	Endpoints int   `json:"endpoints"`
-	Machines  int64 `json:"machines"`
-
-	CreatedSeconds float64 `json:"created_seconds"`
-	ReadySeconds   float64 `json:"ready_seconds"`
-	// FloorSeconds is what a bare client needs for one probe's requests to every BMC.
-	FloorSeconds  float64 `json:"floor_seconds"`
-	FloorRequests int     `json:"floor_requests"`
-	// AllCreatedSeconds holds the created time of every repeat, sorted.
-	AllCreatedSeconds []float64 `json:"all_created_seconds"`
-
-	RedfishRequests int `json:"redfish_requests"`
-	// DBRows is the rows read and written, by PostgreSQL's own statistics, the import included.
-	DBRows int64 `json:"db_rows"`
-	// PeakRSSBytes is that of the largest replica. It is known only on Linux.
-	PeakRSSBytes int64         `json:"peak_rss_bytes"`
-	Processes    []Usage       `json:"processes"`
-	Phases       []site.Timing `json:"phases"`
-	Curve        []Sample      `json:"-"`
-}
-
-// Usage is what one process took. A replica's includes its start, and NATS if that is embedded.
-type Usage struct {
-	Name         string  `json:"name"`
-	CPUSeconds   float64 `json:"cpu_seconds"`
-	PeakRSSBytes int64   `json:"peak_rss_bytes,omitempty"`
+// Validate reports options that cannot work, by their flags.
+func (o Options) Validate() error {
+	switch {
+	case o.Repeats < 1 || o.Replicas < 1:
+		return errors.New("--repeats and --replicas are at least 1")
+	case o.Engine != nil && o.Replicas > 1:
+		return errors.New("--replicas is for the event engine only")
+	case o.SeparateNATS && o.NATS != "":
+		return errors.New("give --nats or --separate-nats, not both")
+	case !o.Changes && (o.Fleet.FactoryPasswords || o.Fleet.WrongMode > 0):
+		return errors.New("--factory-passwords and --wrong-mode need --changes: such hardware cannot be ingested unchanged")
+	case !(o.Hanging >= 0 && o.Hanging < 1):
+		return fmt.Errorf("--hanging is %v: want a share below 1, as in 0.05", o.Hanging)
+	case min(o.Slow, o.Late) < 0 || min(o.SlowLatency, o.Rest, o.Limit) < 0:
+		return errors.New("--slow, --slow-latency, --late-hosts, --rest and --limit cannot be negative")
+	case o.Rest > 0 && runtime.GOOS != "linux":
+		return errors.New("--rest needs Linux, to read PostgreSQL's CPU time")
+	}
+	for _, hosts := range o.Hosts {
+		if hosts < 0 || hosts == 0 && o.Fleet.Racks == 0 {
+			return errors.New("there is nothing to ingest: give --hosts or --racks")
+		}
+		o.Fleet.Hosts = hosts + o.Late
+		if err := o.Fleet.Validate(); err != nil {
+			return err
+		}
+	}
+	_, err := config.Parse("--set", []byte(demo.Settings), o.Environ)
+	return err
 }
 
 // Run measures each size in turn.
 func Run(ctx context.Context, opts Options) (*Report, error) {
+	if err := opts.Validate(); err != nil {
+		return nil, err
+	}
+	if opts.Progress == nil {
+		opts.Progress = func(string, ...any) {}
+	}
 	report := new(Report)
 	for _, hosts := range opts.Hosts {
 		var results []*Result
@@ -82,15 +107,25 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 			}
 			results = append(results, result)
 		}
-		slices.SortFunc(results, func(a, b *Result) int { return cmp.Compare(a.CreatedSeconds, b.CreatedSeconds) })
-		median := results[len(results)/2]
-		for _, r := range results {
-			median.AllCreatedSeconds = append(median.AllCreatedSeconds, r.CreatedSeconds)
+		if opts.Repeats > 1 {
+			report.Repeats = append(report.Repeats, results...)
 		}
-		report.Runs = append(report.Runs, median)
+		report.Runs = append(report.Runs, median(results))
 	}
-	report.Exponent = exponent(report.Runs)
+	report.Exponent = exponent(slices.DeleteFunc(slices.Clone(report.Runs), func(r *Result) bool { return r.CreatedSeconds == 0 }))
 	return report, nil
+}
+
+// median counts a run that never got every machine created as the slowest.
+func median(results []*Result) *Result {
+	slices.SortFunc(results, func(a, b *Result) int {
+		return cmp.Compare(cmp.Or(a.CreatedSeconds, math.Inf(1)), cmp.Or(b.CreatedSeconds, math.Inf(1)))
+	})
+	middle := *results[len(results)/2]
+	for _, r := range results {
+		middle.AllCreatedSeconds = append(middle.AllCreatedSeconds, r.CreatedSeconds)
+	}
+	return &middle
 }
 
 // exponent fits a line to log time against log size. It is nil without two sizes.

@@ -52,7 +52,7 @@ func (r *Report) SVG() []byte {
 
 func (r *Result) draw(b *bytes.Buffer) {
 	const ticks = 4
-	longest, most := max(r.Curve[len(r.Curve)-1].Seconds, r.FloorSeconds), float64(r.Endpoints)
+	longest, most := max(r.Curve[len(r.Curve)-1].Seconds, r.FloorSeconds, pollInterval.Seconds()), float64(r.Endpoints)
 	fmt.Fprintf(b, `<text y="-14" font-weight="bold">%d hosts: BMCs done with each phase</text>`+"\n", r.Hosts)
 	for i := range ticks + 1 {
 		share := float64(i) / ticks

@@ -42,10 +42,10 @@ type floorTarget struct {
 // FloorCommand is the hidden subcommand of `bench` that calls Floor.
 const FloorCommand = "floor"
 
-// floor has the bare client make the explorer's requests to every BMC.
+// floor has the bare client make the explorer's requests to every healthy BMC that took part in the ingestion.
 func (r *run) floor(ctx context.Context, result *Result, requests map[string][]string) error {
 	plan := floorPlan{Concurrency: r.cfg.SiteExplorer.ConcurrentExplorations * r.Replicas, Proxy: r.cfg.SiteExplorer.BMCProxy, Requests: requests}
-	for _, b := range r.fleet.BMCs() {
+	for _, b := range r.cast.healthy {
 		login := base64.StdEncoding.EncodeToString([]byte(b.Username + ":" + b.Password()))
 		plan.Targets = append(plan.Targets, floorTarget{netip.AddrPortFrom(b.Addr(), r.fleet.Port()), b.Model(), login})
 	}
@@ -58,7 +58,7 @@ func (r *run) floor(ctx context.Context, result *Result, requests map[string][]s
 		return fmt.Errorf("the wire floor: %w: %s", err, &complaint)
 	}
 	result.FloorRequests = r.fleet.Stats().Requests - before
-	result.Processes = append(result.Processes, usageOf("floor client", cmd.ProcessState))
+	result.Processes = append(result.Processes, Usage{Name: "floor client", CPUSeconds: (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()})
 	result.FloorSeconds, err = strconv.ParseFloat(strings.TrimSpace(string(out)), 64)
 	return err
 }

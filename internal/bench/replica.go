@@ -3,68 +3,104 @@ package bench
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"net/http"
-	"os"
 	"os/exec"
-	"strings"
 	"syscall"
+	"time"
 
 	"github.com/muster/muster/internal/pace"
 )
 
-// replica is one `muster serve`.
-type replica struct {
-	cmd    *exec.Cmd
-	log    bytes.Buffer
-	ended  chan struct{}
-	result error
+// Engine takes the place of every role but DHCP.
+type Engine struct {
+	// Args returns the arguments of Options.Binary that run it. It gets the variables that a
+	// replica gets, serves /readyz and /metrics at api.listen, and exits with 0 on SIGTERM.
+	Args func(configFile string) []string
+	// Amend, if set, may correct a finished result by what the engine wrote to stdout.
+	Amend func(result *Result, stdout []byte) error
 }
 
-func (r *run) startReplica(ctx context.Context, configFile string, withDHCP bool) error {
+// replica is one `muster serve`, or an engine.
+type replica struct {
+	name, api string
+	cmd       *exec.Cmd
+	out, log  bytes.Buffer
+	ended     chan struct{}
+	result    error
+}
+
+func (r *run) startReplicas(ctx context.Context, file string) error {
+	serve := []string{"serve", "--config", file}
+	if r.Engine != nil {
+		if err := r.startReplica(ctx, "dhcp", append(serve, "--roles", "dhcp")); err != nil {
+			return err
+		}
+		return r.startReplica(ctx, "engine", r.Engine.Args(file))
+	}
+	for i := range r.Replicas {
+		args := serve
+		if i > 0 {
+			args = append(args, "--roles", "explorer,preingest,identify,creator,initializer")
+		}
+		if err := r.startReplica(ctx, fmt.Sprint("replica ", i+1), args); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) startReplica(ctx context.Context, name string, args []string) error {
 	api, err := freeAddress(ctx)
 	if err != nil {
 		return err
 	}
-	args := []string{"serve", "--config", configFile}
-	if !withDHCP {
-		args = append(args, "--roles", "explorer,preingest,identify,creator,initializer")
-	}
-	p := &replica{cmd: exec.CommandContext(context.WithoutCancel(ctx), r.Binary, args...), ended: make(chan struct{})}
+	p := &replica{name: name, api: api, cmd: exec.CommandContext(context.WithoutCancel(ctx), r.Binary, args...), ended: make(chan struct{})}
 	// Nothing is inherited: a MUSTER_* variable of the caller's could name a real site's database.
-	p.cmd.Env, p.cmd.Stderr = append([]string{"MUSTER_API_LISTEN=" + api}, r.Environ...), &p.log
+	p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = append([]string{"MUSTER_API_LISTEN=" + api}, r.Environ...), &p.out, &p.log
 	if err := p.cmd.Start(); err != nil {
 		return err
 	}
 	go func() {
 		defer close(p.ended)
 		if err := p.cmd.Wait(); err != nil {
-			p.result = fmt.Errorf("the service: %w\n%s", err, &p.log)
+			p.result = fmt.Errorf("%s: %w\n%s", name, err, &p.log)
 		}
 	}()
 	r.replicas = append(r.replicas, p)
 	r.undo(p.stop)
 	for !isReady(ctx, api) {
-		if err := p.failure(); err != nil {
+		if err := r.pause(ctx, pollInterval); err != nil {
 			return err
-		}
-		if !pace.Sleep(ctx, pollInterval) {
-			return ctx.Err()
 		}
 	}
 	return nil
 }
 
-// failure is non-nil once the replica has ended.
-func (p *replica) failure() error {
-	select {
-	case <-p.ended:
-		return errors.New("the service ended early")
-	default:
-		return nil
+// pause sleeps, and fails if the run was called off or a replica has ended.
+func (r *run) pause(ctx context.Context, d time.Duration) error {
+	if !pace.Sleep(ctx, d) {
+		return ctx.Err()
 	}
+	for _, p := range r.replicas {
+		select {
+		case <-p.ended:
+			return fmt.Errorf("%s ended early", p.name)
+		default:
+		}
+	}
+	return nil
+}
+
+// stopReplicas may be called again. The clean-up adds the log of one that failed.
+func (r *run) stopReplicas() error {
+	for _, p := range r.replicas {
+		if p.stop() != nil {
+			return fmt.Errorf("%s failed", p.name)
+		}
+	}
+	return nil
 }
 
 func (p *replica) stop() error {
@@ -89,25 +125,4 @@ func freeAddress(ctx context.Context) (string, error) {
 		return "", err
 	}
 	return l.Addr().String(), l.Close()
-}
-
-func usageOf(name string, state *os.ProcessState) Usage {
-	return Usage{Name: name, CPUSeconds: (state.UserTime() + state.SystemTime()).Seconds()}
-}
-
-// peakRSS reads a running replica's peak from Linux, and is 0 elsewhere. The figure that
-// comes with its exit status would include the memory of the process that started it.
-func (p *replica) peakRSS() (kib int64) {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
-	if _, line, ok := strings.Cut(string(status), "VmHWM:"); ok {
-		_, _ = fmt.Sscan(line, &kib) // it stays 0
-	}
-	return kib << 10
-}
-
-// cpuSeconds returns the CPU time of this process, or of its children that have ended.
-func cpuSeconds(who int) float64 {
-	var usage syscall.Rusage
-	_ = syscall.Getrusage(who, &usage) // it fails only on a bad argument
-	return float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e9
 }

@@ -1,12 +1,16 @@
 package bench
 
 import (
+	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"net/url"
+	"os/exec"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -16,7 +20,6 @@ import (
 
 	"github.com/muster/muster/internal/bus"
 	"github.com/muster/muster/internal/embedded"
-	"github.com/muster/muster/internal/pace"
 )
 
 // database returns the URL of an empty database whose commits are durable.
@@ -35,6 +38,8 @@ func (r *run) database(ctx context.Context) (_ string, err error) {
 		return "", err
 	}
 	r.undo(func() error { return r.sql.Close(context.WithoutCancel(ctx)) })
+	// The benchmark's own polling should not count as rows. Only a superuser may say so.
+	_, _ = r.sql.Exec(ctx, `SET track_counts = off`)
 	var durable bool
 	err = r.sql.QueryRow(ctx, `SELECT current_setting('fsync') = 'on' AND current_setting('synchronous_commit') <> 'off'`).Scan(&durable)
 	if err == nil && !durable {
@@ -51,20 +56,21 @@ func (r *run) createDatabase(ctx context.Context) (string, error) {
 	}
 	admin, err := pgx.Connect(ctx, r.Database)
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("--database: %w", err)
 	}
 	lasting := context.WithoutCancel(ctx)
 	r.undo(func() error { return admin.Close(lasting) })
 	name := "muster_bench_" + strings.ToLower(rand.Text()[:8])
 	if _, err := admin.Exec(ctx, "CREATE DATABASE "+name); err != nil {
-		return "", err
+		return "", fmt.Errorf("--database: %w", err)
 	}
 	r.undo(func() error {
 		_, err := admin.Exec(lasting, "DROP DATABASE "+name+" WITH (FORCE)")
 		return err
 	})
 	query := u.Query()
-	query.Del("dbname") // it would outrank the path
+	query.Del("dbname") // these would outrank the path
+	query.Del("database")
 	u.Path, u.RawQuery = "/"+name, query.Encode()
 	return u.String(), nil
 }
@@ -72,15 +78,10 @@ func (r *run) createDatabase(ctx context.Context) (string, error) {
 // nats returns the URL of a JetStream with no stream yet, or "" for the service's own.
 func (r *run) nats(ctx context.Context) (string, error) {
 	switch {
-	case r.NATS == "" && r.Replicas == 1:
+	case r.NATS == "" && r.Replicas == 1 && r.Engine == nil && !r.SeparateNATS:
 		return "", nil
 	case r.NATS == "":
-		server, err := embedded.ListenNATS(r.dir, 0, zap.NewNop())
-		if err != nil {
-			return "", err
-		}
-		r.undo(func() error { server.Stop(); return nil })
-		return server.URL(), nil
+		return r.startNATS(ctx)
 	}
 	conn, err := nats.Connect(r.NATS)
 	if err != nil {
@@ -92,23 +93,60 @@ func (r *run) nats(ctx context.Context) (string, error) {
 		return "", err
 	}
 	if _, err := js.Stream(ctx, bus.Stream); !errors.Is(err, jetstream.ErrStreamNotFound) {
-		return "", cmp.Or(err, errors.New("--nats already has a stream "+bus.Stream+", which may be a real site's: use another account"))
+		return "", fmt.Errorf("--nats: %w", cmp.Or(err, errors.New("it has a stream "+bus.Stream+", which may be a real site's: use another account")))
 	}
-	r.undo(func() error { return js.DeleteStream(context.WithoutCancel(ctx), bus.Stream) })
+	r.undo(func() error {
+		if err := js.DeleteStream(context.WithoutCancel(ctx), bus.Stream); !errors.Is(err, jetstream.ErrStreamNotFound) {
+			return err
+		}
+		return nil
+	})
 	return r.NATS, nil
 }
 
-// rows reads PostgreSQL's count of rows read and written. A session reports its last as it ends.
-func (r *run) rows(ctx context.Context) (rows int64, _ error) {
-	for open := true; open; {
-		const query = `SELECT EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'muster')`
-		if err := r.sql.QueryRow(ctx, query).Scan(&open); err != nil {
-			return 0, err
-		}
-		pace.Sleep(ctx, pollInterval)
+// NATSCommand is the hidden subcommand of `bench` that calls ServeNATS.
+const NATSCommand = "nats"
+
+// startNATS gives NATS a process of its own, so that its CPU and memory are nobody else's.
+func (r *run) startNATS(ctx context.Context) (string, error) {
+	var complaint bytes.Buffer
+	cmd := exec.CommandContext(context.WithoutCancel(ctx), r.Binary, "bench", NATSCommand, r.dir)
+	cmd.Stderr = &complaint
+	in, err := cmd.StdinPipe()
+	if err != nil {
+		return "", err
 	}
-	err := r.sql.QueryRow(ctx, `SELECT
-		(SELECT sum(seq_tup_read + n_tup_ins + n_tup_upd + n_tup_del) FROM pg_stat_user_tables)::bigint +
-		(SELECT sum(idx_tup_read) FROM pg_stat_user_indexes)::bigint`).Scan(&rows)
-	return rows, err
+	out, err := cmd.StdoutPipe()
+	if err != nil {
+		return "", err
+	}
+	if err := cmd.Start(); err != nil {
+		return "", err
+	}
+	r.natsPID = cmd.Process.Pid
+	r.undo(func() error {
+		if err := errors.Join(in.Close(), cmd.Wait()); err != nil {
+			return fmt.Errorf("NATS: %w\n%s", err, &complaint)
+		}
+		return nil
+	})
+	line, err := bufio.NewReader(out).ReadString('\n')
+	if err != nil {
+		return "", errors.New("NATS did not start")
+	}
+	return strings.TrimSpace(line), nil
+}
+
+// ServeNATS runs a server in dir, writes its URL, and returns once in ends.
+func ServeNATS(dir string, in io.Reader, out io.Writer) error {
+	server, err := embedded.ListenNATS(dir, 0, zap.NewNop())
+	if err != nil {
+		return err
+	}
+	defer server.Stop()
+	if _, err := fmt.Fprintln(out, server.URL()); err != nil {
+		return err
+	}
+	_, err = io.Copy(io.Discard, in)
+	return err
 }

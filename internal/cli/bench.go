@@ -4,38 +4,47 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/muster/muster/internal/bench"
 	"github.com/muster/muster/internal/sim"
 )
 
 func newBenchCommand() *cobra.Command {
-	opts := bench.Options{Fleet: sim.Options{Seed: 1, Proxy: runtime.GOOS != "linux"}}
+	opts := bench.Options{Fleet: sim.Options{DPUs: 2, Seed: 1}}
 	var (
 		settings []string
 		csv, svg string
+		late     bool
 	)
 	cmd := &cobra.Command{
 		Use:   "bench",
 		Short: "Measure ingestion against the simulator",
 		Long: "Run the service, as processes of its own, against a simulated site of each size, on a fresh\n" +
-			"database. Each result is checked against the simulator before it is reported. Run nothing else meanwhile.",
+			"database. Each result is checked against the simulator and /metrics before it is reported.\n" +
+			"Run nothing else meanwhile.",
 		Example: "  muster bench --hosts 1000,4500 --repeats 3 --svg curves.svg\n" +
-			"  muster bench --hosts 1000 --latency 250ms --set site_explorer.concurrent_explorations=100",
+			"  muster bench --hosts 1000 --latency 250ms --set site_explorer.concurrent_explorations=100\n" +
+			"  muster bench --hosts 4500 --separate-nats --rest 2m --late\n" +
+			"  muster bench --hosts 4500 --latency 250ms --hanging 0.05 --slow 1\n" +
+			"  muster bench --factory-passwords --old-firmware 0.2 --changes --set firmware_global.concurrency_limit=1000",
 		Args: cobra.NoArgs,
 		PreRunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if !cmd.Flags().Changed("hosts") && opts.Fleet.Racks > 0 {
 				opts.Hosts = []int{0}
 			}
+			if !late && !cmd.Flags().Changed("late-hosts") {
+				opts.Late = 0
+			}
 			if opts.Environ, err = settingsAsVariables(settings); err != nil {
 				return err
 			}
-			return checkBench(opts)
+			return opts.Validate()
 		},
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if opts.Binary, err = os.Executable(); err != nil {
@@ -49,16 +58,23 @@ func newBenchCommand() *cobra.Command {
 			return errors.Join(show(cmd, report, func(p *printer) { describeBench(p, report) }), writeIfNamed(csv, report.CSV), writeIfNamed(svg, report.SVG))
 		},
 	}
-	flags := cmd.Flags()
+	flags, fleet := cmd.Flags(), pflag.NewFlagSet("fleet", pflag.ContinueOnError)
 	flags.IntSliceVar(&opts.Hosts, "hosts", []int{1000}, "the sizes to run")
-	flags.IntVar(&opts.Fleet.DPUs, "dpus", 2, "DPUs in each host, 0 to 2")
-	flags.IntVar(&opts.Fleet.Racks, "racks", 0, "GB200 NVL72 racks, in addition")
-	flags.DurationVar(&opts.Fleet.Latency, "latency", 0, "delay of each Redfish request")
-	flags.IntVar(&opts.Fleet.Outstanding, "outstanding", 0, "DHCP exchanges in flight: 0 is 256, negative is no limit")
+	opts.Fleet.BindFlags(fleet)
+	flags.AddFlagSet(fleet) // all but its --hosts, which is taken
+	flags.BoolVar(&opts.Changes, "changes", false, "turn on every change to hardware: passwords, clocks, firmware, DPU modes, BIOS, boot order and power")
+	flags.Float64Var(&opts.Hanging, "hanging", 0, "share of BMCs that take connections and never answer, 0 to 1")
+	flags.IntVar(&opts.Slow, "slow", 0, "hosts whose BMC needs --slow-latency for each reply")
+	flags.DurationVar(&opts.SlowLatency, "slow-latency", 20*time.Second, "added delay of each request to a slow BMC")
+	flags.DurationVar(&opts.Rest, "rest", 0, "how long to measure the finished site's CPU time, scraping it every 15 s")
+	flags.BoolVar(&late, "late", false, "add hosts to the finished site, one at a time")
+	flags.IntVar(&opts.Late, "late-hosts", 200, "how many hosts --late adds; giving it implies --late")
+	flags.DurationVar(&opts.Limit, "limit", 0, "end an ingestion after this long, and report how far it got")
 	flags.IntVar(&opts.Repeats, "repeats", 1, "runs of each size; the median is reported")
 	flags.IntVar(&opts.Replicas, "replicas", 1, "service processes; the first serves DHCP")
 	flags.StringVar(&opts.Database, "database", "", "a PostgreSQL `URL`, beside which each run makes and drops a database")
 	flags.StringVar(&opts.NATS, "nats", "", "a NATS `URL` that has no Muster stream")
+	flags.BoolVar(&opts.SeparateNATS, "separate-nats", false, "run a private NATS in a process of its own, not inside the service")
 	flags.StringArrayVar(&settings, "set", nil, "a tuning setting of the service, as `KEY=VALUE`")
 	flags.StringVar(&csv, "csv", "", "write the curves to `FILE`")
 	flags.StringVar(&svg, "svg", "", "draw the curves in `FILE`")
@@ -67,29 +83,21 @@ func newBenchCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return bench.Floor(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout())
 		},
+	}, &cobra.Command{
+		Use: bench.NATSCommand + " DIR", Hidden: true, Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return bench.ServeNATS(args[0], cmd.InOrStdin(), cmd.OutOrStdout())
+		},
 	})
+	cmd.AddCommand(newBenchDHCPCommands()...)
 	return cmd
-}
-
-func checkBench(opts bench.Options) error {
-	if opts.Repeats < 1 || opts.Replicas < 1 {
-		return errors.New("--repeats and --replicas are at least 1")
-	}
-	for _, opts.Fleet.Hosts = range opts.Hosts {
-		if opts.Fleet.Hosts == 0 && opts.Fleet.Racks == 0 {
-			return errors.New("there is nothing to ingest: give --hosts or --racks")
-		}
-		if err := opts.Fleet.Validate(); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // tuningKeys leaves out whatever could point the service at anything but the simulator.
 var tuningKeys = []string{
-	"database.max_connections", "dhcp.shards", "pipeline.batch_size", "site_explorer.concurrent_explorations", "site_explorer.explorations_per_run",
-	"site_explorer.machines_created_per_run", "site_explorer.run_interval", "state_controller.max_concurrency",
+	"changes.power_on_interval", "database.max_connections", "dhcp.shards", "firmware_global.concurrency_limit", "firmware_global.run_interval",
+	"init.poll_interval", "machine_state_controller.controller.max_concurrency", "pipeline.batch_size", "site_explorer.concurrent_explorations",
+	"site_explorer.explorations_per_run", "site_explorer.machines_created_per_run", "site_explorer.run_interval", "state_controller.max_concurrency",
 }
 
 func settingsAsVariables(settings []string) (environ []string, _ error) {
@@ -98,7 +106,7 @@ func settingsAsVariables(settings []string) (environ []string, _ error) {
 		if !slices.Contains(tuningKeys, key) || value == "" {
 			return nil, fmt.Errorf("--set %s: want KEY=VALUE, with one of %s", setting, strings.Join(tuningKeys, ", "))
 		}
-		environ = append(environ, "MUSTER_"+strings.ToUpper(strings.ReplaceAll(key, ".", "_"))+"="+value)
+		environ = append(environ, bench.Variable(key, value))
 	}
 	return environ, nil
 }
@@ -108,32 +116,4 @@ func writeIfNamed(path string, content func() []byte) error {
 		return nil
 	}
 	return os.WriteFile(path, content(), 0o644)
-}
-
-func describeBench(p *printer, report *bench.Report) {
-	for _, r := range report.Runs {
-		p.line("%d hosts, %d BMCs", r.Hosts, r.Endpoints)
-		describeTimings(p, r.Phases)
-		p.line("")
-		p.header("PROCESS,CPU,PEAK MEMORY")
-		for _, u := range r.Processes {
-			memory := ""
-			if u.PeakRSSBytes > 0 {
-				memory = fmt.Sprintf("%d MiB", u.PeakRSSBytes>>20)
-			}
-			p.row(u.Name, fmt.Sprintf("%.1f s", u.CPUSeconds), memory)
-		}
-		p.line("")
-	}
-	p.header("HOSTS,CREATED,READY,FLOOR,× FLOOR,PER BMC,ROWS PER BMC,REQUESTS PER BMC")
-	for _, r := range report.Runs {
-		n := float64(r.Endpoints)
-		p.row(r.Hosts, fmt.Sprintf("%.1f s", r.CreatedSeconds), fmt.Sprintf("%.1f s", r.ReadySeconds), fmt.Sprintf("%.1f s", r.FloorSeconds),
-			fmt.Sprintf("%.2f", r.CreatedSeconds/r.FloorSeconds), fmt.Sprintf("%.2f ms", 1000*r.CreatedSeconds/n),
-			fmt.Sprintf("%.0f", float64(r.DBRows)/n), fmt.Sprintf("%.1f", float64(r.RedfishRequests)/n))
-	}
-	if report.Exponent != nil {
-		p.line("")
-		p.line("Created time grows as BMCs^%.2f.", *report.Exponent)
-	}
 }

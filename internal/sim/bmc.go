@@ -3,6 +3,7 @@ package sim
 import (
 	"crypto/tls"
 	"net/netip"
+	"sync/atomic"
 	"time"
 
 	"github.com/muster/muster/internal/sim/model"
@@ -56,7 +57,10 @@ type BMC struct {
 	// scheduled configuration job.
 	flashTask, biosJob string
 
+	aside bool
 	stats Stats
+	// replied is when it last answered, in Unix nanoseconds.
+	replied atomic.Int64
 	// recording is nil unless Record was called.
 	recording *[]string
 }

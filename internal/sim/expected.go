@@ -45,6 +45,9 @@ func (f *Fleet) expected() expectedFile {
 	file := expectedFile{Machines: []expectedEntry{}}
 	racks := map[string]bool{"": true}
 	for _, b := range f.bmcs {
+		if b.aside {
+			continue
+		}
 		e := expectedEntry{MAC: b.mac, Username: b.Username, Password: b.factoryPassword, Rack: b.Rack}
 		// A machine that reports no serial still has one on its label.
 		serial := cmp.Or(b.ServiceTag, b.Serial, string(b.id.appendCode([]byte("LABEL-"))))

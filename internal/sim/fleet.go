@@ -139,11 +139,21 @@ func (f *Fleet) Start(server netip.AddrPort) error {
 	return nil
 }
 
-// BMCs returns every BMC.
+// BMCs returns every BMC that is not set aside.
 func (f *Fleet) BMCs() []*BMC {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return slices.Clone(f.bmcs)
+	return slices.DeleteFunc(slices.Clone(f.bmcs), func(b *BMC) bool { return b.aside })
+}
+
+// SetAside leaves BMCs out of [Fleet.BMCs], [Fleet.Hosts] and the inventory, or puts them back.
+// It is for hardware that should not be ingested yet. On the wire, nothing changes.
+func (f *Fleet) SetAside(aside bool, bmcs ...*BMC) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, b := range bmcs {
+		b.aside = aside
+	}
 }
 
 // Hosts returns the hosts' BMCs: Dell hosts, then compute trays, then replayed hosts.

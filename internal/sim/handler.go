@@ -73,7 +73,9 @@ func (f *Fleet) handle(w http.ResponseWriter, hr *http.Request) {
 	}
 	if a.drop || !a.send(w, r) {
 		reset(c.TCPConn)
+		return
 	}
+	b.replied.Store(time.Now().UnixNano())
 }
 
 // arrive finds the request's BMC, and counts the request.

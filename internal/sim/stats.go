@@ -1,5 +1,7 @@
 package sim
 
+import "time"
+
 // Stats counts what BMCs have received.
 type Stats struct {
 	Requests     int `json:"requests"`
@@ -83,6 +85,14 @@ func (b *BMC) Record() (stop func() []string) {
 		b.recording = nil
 		return *recording
 	}
+}
+
+// LastReply returns when the BMC last answered a request, or the zero time.
+func (b *BMC) LastReply() time.Time {
+	if at := b.replied.Load(); at != 0 {
+		return time.Unix(0, at)
+	}
+	return time.Time{}
 }
 
 // Model names the BMC's model. All BMCs of one model serve the same paths.

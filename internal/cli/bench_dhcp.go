@@ -1,0 +1,5 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+func newBenchDHCPCommands() []*cobra.Command { return nil }
