@@ -48,7 +48,9 @@ func (r *run) awaitSlow(ctx context.Context, result *Result) error {
 		}
 		// One that is half-way through init would fail the check.
 		result.TimedOut = result.TimedOut || created != 0 && ready == 0
-		r.fleet.SetAside(created == 0, group...)
+		if r.fleet.SetAside(created == 0, group...); created == 0 {
+			host.SetFaults(sim.Faults{Hang: true}) // or it might get in while the rest is checked
+		}
 		result.Faults.SlowHosts = append(result.Faults.SlowHosts, SlowHost{host.MAC, created != 0, created})
 	}
 	return nil
