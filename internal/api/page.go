@@ -1,5 +1,110 @@
 package api
 
-import "net/http"
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
 
-func (s *server) addPage(*http.ServeMux) {}
+	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/web"
+)
+
+// Freshness dates an answer that comes from a shared survey.
+type Freshness struct {
+	SurveyedAt time.Time `json:"surveyed_at"`
+	AgeSeconds float64   `json:"age_seconds"`
+}
+
+type datedCurves struct {
+	site.Curves
+	Freshness
+}
+
+type datedGrid struct {
+	site.Grid
+	Freshness
+}
+
+func (v *surveyed[T]) freshness() Freshness { return Freshness{v.began, time.Since(v.began).Seconds()} }
+
+func share[T any](s *server, survey func(context.Context) (T, error)) *shared[T] {
+	return &shared[T]{lane: s.surveys, survey: survey, counts: func(ctx context.Context) (string, error) {
+		rows, err := s.site.Store.CountAll(ctx)
+		return fmt.Sprint(rows), err
+	}}
+}
+
+// addPage serves the status page, and the routes that only a display needs.
+// No handler holds a turn in one lane while it waits for another.
+func (s *server) addPage(mux *http.ServeMux) {
+	web.Register(mux)
+	s.addCurves()
+	s.addGrid()
+	s.addSearch()
+}
+
+func (s *server) addCurves() {
+	windows := map[string]*shared[*site.Curves]{}
+	for name, window := range map[string]time.Duration{"all": 0, "day": 24 * time.Hour, "hour": time.Hour} {
+		windows[name] = share(s, func(ctx context.Context) (*site.Curves, error) { return s.site.SurveyCurves(ctx, window) })
+	}
+	register(s, operation(http.MethodGet, "/curves", "get-curves", "BMCs past each phase, over time"),
+		func(ctx context.Context, in *struct {
+			Window string `query:"window" enum:"all,day,hour" default:"all" doc:"How far to look back from the latest change."`
+		}) (*datedCurves, error) {
+			v, err := windows[in.Window].get(ctx)
+			if err != nil {
+				return nil, err
+			}
+			return &datedCurves{*v.value, v.freshness()}, nil
+		})
+}
+
+func (s *server) addGrid() {
+	grid := share(s, func(ctx context.Context) (*site.Grid, error) { return s.site.SurveyGrid(ctx) })
+	register(s, operation(http.MethodGet, "/grid", "get-grid", "Every rack's units, by condition"),
+		func(ctx context.Context, _ *struct{}) (*datedGrid, error) {
+			v, err := grid.get(ctx)
+			if err != nil {
+				return nil, err
+			}
+			return &datedGrid{*v.value, v.freshness()}, nil
+		})
+	register(s, operation(http.MethodGet, "/grid/units", "list-grid-units", "One rack's units, with their DPUs"),
+		func(ctx context.Context, in *struct {
+			Paging
+			Rack string `query:"rack" maxLength:"1024" doc:"Without it, the units that have no rack."`
+		}) (site.Page[site.GridUnit], error) {
+			v, err := grid.get(ctx)
+			if err != nil {
+				return site.Page[site.GridUnit]{}, err
+			}
+			return inLane(s.ordinary, func(ctx context.Context, g *site.Grid) (site.Page[site.GridUnit], error) {
+				return s.site.GridUnits(ctx, g, in.Rack, in.Cursor, in.Limit)
+			})(ctx, v.value)
+		})
+}
+
+func (s *server) addSearch() {
+	keys := share(s, func(ctx context.Context) (*site.SearchIndex, error) { return s.site.SurveyKeys(ctx) })
+	exact := inLane(s.ordinary, func(ctx context.Context, key *string) (*site.Matches, error) { return s.site.SearchExact(ctx, *key) })
+	register(s, operation(http.MethodGet, "/search", "search", "Endpoints by a key, or by part of one"),
+		func(ctx context.Context, in *struct {
+			Text  string `query:"q" maxLength:"256" doc:"All or part of a MAC, address, serial, name or circuit id, or the start of a machine id."`
+			Exact bool   `query:"exact" doc:"Seek no partial matches."`
+		}) (*site.Matches, error) {
+			found, err := exact(ctx, &in.Text)
+			if err != nil || found.Exact || in.Exact || strings.TrimSpace(in.Text) == "" {
+				return found, err
+			}
+			v, err := keys.get(ctx)
+			if err != nil {
+				return nil, err
+			}
+			return inLane(s.ordinary, func(ctx context.Context, x *site.SearchIndex) (*site.Matches, error) {
+				return s.site.SearchPartial(ctx, x, in.Text)
+			})(ctx, v.value)
+		})
+}

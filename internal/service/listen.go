@@ -1,13 +1,17 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
+	"net/netip"
+	"net/url"
 	"os"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -55,7 +59,21 @@ func (s *Service) serveAPI(ctx context.Context, cfg *config.Config, version stri
 	server := api.NewServer(api.New(s.Site, opts), openFiles()/8, log)
 	go func() { _ = server.Serve(listener) }() // it ends only when told to
 	s.closers = append(s.closers, func() { _ = server.Close() })
+	log.Info("the status page is at " + pageURL(s.API, secure != nil))
 	return server, nil
+}
+
+// pageURL names this machine where the listener takes every address, since a browser cannot open 0.0.0.0.
+func pageURL(listen netip.AddrPort, secure bool) string {
+	u := url.URL{Scheme: "http", Host: listen.String(), Path: "/"}
+	if secure {
+		u.Scheme = "https"
+	}
+	if listen.Addr().IsUnspecified() {
+		name, _ := os.Hostname() // empty on an error
+		u.Host = net.JoinHostPort(cmp.Or(name, "localhost"), strconv.Itoa(int(listen.Port())))
+	}
+	return u.String()
 }
 
 func readToken(key, path string, log *zap.Logger) (string, error) {

@@ -1,0 +1,89 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+)
+
+// rest is how long a survey's result is reused: a multiple of the time that it took, within bounds.
+type rest struct {
+	factor      time.Duration
+	least, most time.Duration
+}
+
+func (r rest) after(took time.Duration) time.Duration { return min(max(r.factor*took, r.least), r.most) }
+
+// Some changes, such as a move to another rack, leave the site's counts as they were.
+var (
+	restWhileMoving = rest{30, time.Second, time.Minute}
+	restWhileStill  = rest{300, 10 * time.Second, 10 * time.Minute}
+)
+
+// shared gives all who ask the same result of a survey, so that its load on the database
+// depends neither on how many pages are open nor on how often they refresh.
+type shared[T any] struct {
+	lane *lane
+	// counts is cheap, and differs whenever the site's counts do.
+	counts func(context.Context) (string, error)
+	survey func(context.Context) (T, error)
+
+	flight singleflight.Group
+	latest atomic.Pointer[surveyed[T]]
+}
+
+type surveyed[T any] struct {
+	value  T
+	counts string
+	began  time.Time
+	took   time.Duration
+}
+
+func (v *surveyed[T]) rests(r rest) bool {
+	return v != nil && time.Since(v.began) < v.took+r.after(v.took)
+}
+
+func (s *shared[T]) get(ctx context.Context) (*surveyed[T], error) {
+	// One caller's leaving must not fail the others.
+	result := s.flight.DoChan("", func() (any, error) {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), answerTime)
+		defer cancel()
+		return nil, s.refresh(ctx)
+	})
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case r := <-result:
+		v := s.latest.Load()
+		if _, busy := errors.AsType[busyError](r.Err); r.Err != nil && (!busy || v == nil) {
+			return nil, r.Err
+		}
+		return v, nil
+	}
+}
+
+func (s *shared[T]) refresh(ctx context.Context) error {
+	old := s.latest.Load()
+	if old.rests(restWhileMoving) {
+		return nil
+	}
+	leave, err := s.lane.enter(ctx)
+	if err != nil {
+		return err
+	}
+	defer leave()
+	v := new(surveyed[T])
+	if v.counts, err = s.counts(ctx); err != nil || old.rests(restWhileStill) && old.counts == v.counts {
+		return err
+	}
+	v.began = time.Now()
+	if v.value, err = s.survey(ctx); err != nil {
+		return err
+	}
+	v.took = time.Since(v.began)
+	s.latest.Store(v)
+	return nil
+}

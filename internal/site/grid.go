@@ -1,0 +1,182 @@
+package site
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// Condition sums up a unit: a host with its DPUs, a switch, a shelf, or a DPU that has lost its host.
+type Condition string
+
+// The conditions.
+const (
+	ConditionBlocked Condition = "blocked"
+	ConditionUnseen  Condition = "unseen"
+	ConditionWorking Condition = "working"
+	ConditionAlert   Condition = "alert"
+	ConditionReady   Condition = "ready"
+)
+
+var worstFirst = []Condition{ConditionBlocked, ConditionUnseen, ConditionWorking, ConditionAlert, ConditionReady}
+
+func unitCondition(u db.SurveyUnitsRow) Condition {
+	return worstFirst[slices.Index([]bool{u.Blocked, u.Unseen, u.Unready, u.Alerted, true}, true)]
+}
+
+// Grid counts the units of every rack.
+type Grid struct {
+	Racks []GridRack `json:"racks" nullable:"false" doc:"By id, with numbers in order. The empty id, first, stands for all that has no rack."`
+
+	// units are each rack's, the worst first.
+	units map[string][]inventory.MAC
+}
+
+// GridRack counts one rack's units.
+type GridRack struct {
+	ID    string              `json:"id"`
+	Units map[Condition]int64 `json:"units" doc:"By condition: blocked, unseen, working, alert or ready."`
+}
+
+// SurveyGrid reads all entries and machines.
+func (s Site) SurveyGrid(ctx context.Context) (*Grid, error) {
+	var rows []db.SurveyUnitsRow
+	err := s.Store.Snapshot(ctx, func(ctx context.Context, q *db.Queries) (err error) {
+		rows, err = q.SurveyUnits(ctx)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	racks := map[string]map[Condition][]inventory.MAC{}
+	for _, row := range rows {
+		if racks[row.Rack] == nil {
+			racks[row.Rack] = map[Condition][]inventory.MAC{}
+		}
+		c := unitCondition(row)
+		racks[row.Rack][c] = append(racks[row.Rack][c], row.MAC)
+	}
+	g := &Grid{Racks: []GridRack{}, units: map[string][]inventory.MAC{}}
+	ids := slices.Sorted(maps.Keys(racks))
+	sortByLabel(ids, func(id string) string { return id })
+	for _, id := range ids {
+		rack := GridRack{id, map[Condition]int64{}}
+		for _, c := range worstFirst {
+			if macs := racks[id][c]; len(macs) > 0 {
+				slices.SortFunc(macs, inventory.MAC.Compare)
+				rack.Units[c], g.units[id] = int64(len(macs)), append(g.units[id], macs...)
+			}
+		}
+		g.Racks = append(g.Racks, rack)
+	}
+	return g, nil
+}
+
+var labelNumber = regexp.MustCompile(`\d+`)
+
+// sortByLabel puts U2 before U10, and keeps the order of equals.
+func sortByLabel[T any](items []T, label func(T) string) {
+	const width = 20
+	keys := map[string]string{}
+	for _, item := range items {
+		keys[label(item)] = labelNumber.ReplaceAllStringFunc(strings.ToLower(label(item)), func(n string) string {
+			return strings.Repeat("0", max(width-len(n), 0)) + n
+		})
+	}
+	slices.SortStableFunc(items, func(a, b T) int { return cmp.Compare(keys[label(a)], keys[label(b)]) })
+}
+
+// GridUnit is a unit as it is now.
+type GridUnit struct {
+	Endpoint  Endpoint   `json:"endpoint"`
+	Slot      string     `json:"slot,omitempty"`
+	Condition Condition  `json:"condition" enum:"blocked,unseen,working,alert,ready"`
+	DPUs      []Endpoint `json:"dpus" nullable:"false" doc:"Those that are machines."`
+}
+
+// GridUnits lists the units that a survey found in a rack. Pages go from the worst to the best,
+// and a rack that fits on one page is in order of slot.
+func (s Site) GridUnits(ctx context.Context, g *Grid, rack, cursor string, limit int) (Page[GridUnit], error) {
+	offset, err := strconv.Atoi(cmp.Or(cursor, "0"))
+	if err != nil || offset < 0 {
+		return Page[GridUnit]{}, Invalid.errorf("the cursor is not one that this list gave")
+	}
+	all := g.units[rack]
+	offset = min(offset, len(all))
+	end := min(offset+limit, len(all))
+	units, err := s.gridUnits(ctx, all[offset:end])
+	p := Page[GridUnit]{Items: units}
+	if end < len(all) {
+		p.Next = strconv.Itoa(end)
+	} else if offset == 0 && rack != "" {
+		slices.SortFunc(units, func(a, b GridUnit) int { return a.Endpoint.MAC.Compare(b.Endpoint.MAC) })
+		sortByLabel(units, func(u GridUnit) string { return cmp.Or(u.Slot, "\U0010ffff"+u.Endpoint.Name) })
+	}
+	return p, err
+}
+
+func (s Site) gridUnits(ctx context.Context, macs []inventory.MAC) ([]GridUnit, error) {
+	entries, err := store.Entries(ctx, s.Store.Queries, macs)
+	if err != nil {
+		return nil, err
+	}
+	machines, err := store.Machines(ctx, s.Store.Queries, macs)
+	if err != nil {
+		return nil, err
+	}
+	var ids []uuid.UUID
+	for _, m := range machines {
+		ids = append(ids, m.ID)
+	}
+	dpus, err := s.Store.MachinesByHost(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	all, byHost := slices.Clone(macs), map[uuid.UUID][]inventory.MAC{}
+	for i, dpu := range dpus {
+		all, machines[dpu.BMCMAC] = append(all, dpu.BMCMAC), &dpus[i]
+		byHost[dpu.HostID.UUID] = append(byHost[dpu.HostID.UUID], dpu.BMCMAC)
+	}
+	list, err := s.endpoints(ctx, all)
+	if err != nil {
+		return nil, err
+	}
+	// A standing names only the first phase that is not passed, and a later one may be blocked.
+	progress, err := s.Store.ProgressOf(ctx, all)
+	blocked := map[inventory.MAC]bool{}
+	for _, p := range progress {
+		blocked[p.MAC] = blocked[p.MAC] || p.State == reason.StateBlocked
+	}
+	endpoints := store.Index(list, func(e *Endpoint) inventory.MAC { return e.MAC })
+	units := make([]GridUnit, len(macs))
+	for i, mac := range macs {
+		u := GridUnit{Endpoint: *endpoints[mac], DPUs: []Endpoint{}}
+		if entry := entries[mac]; entry != nil {
+			u.Slot = entry.Slot
+		}
+		for _, dpu := range byHost[u.Endpoint.MachineID] {
+			u.DPUs = append(u.DPUs, *endpoints[dpu])
+		}
+		var marks db.SurveyUnitsRow
+		for _, e := range append([]Endpoint{u.Endpoint}, u.DPUs...) {
+			marks.Blocked = marks.Blocked || blocked[e.MAC]
+			marks.Unseen = marks.Unseen || e.Reason == reason.AwaitingDHCP
+			marks.Unready = marks.Unready || machines[e.MAC] == nil || machines[e.MAC].ReadyAt == nil
+			marks.Alerted = marks.Alerted || len(e.Alerts) > 0
+		}
+		u.Condition = unitCondition(marks)
+		units[i] = u
+	}
+	return units, err
+}

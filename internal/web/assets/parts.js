@@ -1,0 +1,94 @@
+// Words, figures and small elements that several views show.
+
+import {h} from './dom.js';
+
+export const phases = {
+  dhcp: 'DHCP', exploration: 'Exploration', preingestion: 'Preingestion',
+  identification: 'Identification', creation: 'Creation', init: 'Init',
+};
+
+export const kinds = {host: 'Host', dpu: 'DPU', switch: 'Switch', power_shelf: 'Power shelf'};
+
+// From the worst to the best. Each has a sign, so that none is told by colour alone.
+export const conditions = {
+  blocked: {sign: '✕', label: 'Blocked'},
+  unseen: {sign: '?', label: 'Not seen'},
+  working: {sign: '›', label: 'In progress'},
+  alert: {sign: '!', label: 'Ready, with an alert'},
+  ready: {sign: '✓', label: 'Ready'},
+};
+
+const numbers = new Intl.NumberFormat('en');
+export const number = n => numbers.format(n ?? 0);
+export const count = (n, one, many = one + 's') => `${number(n)} ${n === 1 ? one : many}`;
+export const sum = values => values.reduce((a, b) => a + b, 0);
+
+export function duration(seconds) {
+  const s = Math.round(seconds), m = Math.round(s / 60), hours = Math.round(s / 3600);
+  if (s < 100) return `${s} s`;
+  if (m < 60) return `${m} min`;
+  if (hours < 48) return `${Math.floor(m / 60)} h ${m % 60} min`;
+  return `${Math.floor(hours / 24)} d ${hours % 24} h`;
+}
+
+export const clock = at => new Date(at).toLocaleTimeString('en-GB');
+export const day = at => new Date(at).toLocaleDateString('en-GB', {day: 'numeric', month: 'short'});
+
+export const time = at => at &&
+  h('time', {datetime: at, title: at}, new Date(at).toDateString() === new Date().toDateString() ? clock(at) : `${day(at)} ${clock(at)}`);
+
+// href makes a link within the page. Whatever the parts hold, it stays one.
+export const href = (...parts) => '#/' + parts.map(p => encodeURIComponent(p).replaceAll('%3A', ':')).join('/');
+
+export const mono = text => text && h('span', {class: 'mono'}, text);
+export const muted = (...children) => h('span', {class: 'muted'}, children);
+export const machineLink = (mac, text) => h('a', {href: href('machine', mac), class: !text && 'mono'}, text || mac);
+export const rackLink = id => id && h('a', {href: href('rack', id)}, id);
+export const title = e => e.name || e.serial || e.expected_serial || e.mac;
+
+// advice sets the commands in a next step apart.
+export const advice = text => text.split('`').map((part, i) => i % 2 ? h('code', null, part) : part);
+
+export const sign = condition => h('span', {class: `sign ${condition}`, 'aria-hidden': 'true'}, conditions[condition]?.sign ?? '–');
+export const badge = (condition, label) => h('span', {class: 'badge'}, sign(condition), label ?? conditions[condition].label);
+
+export function conditionOf(e) {
+  if (e.state === 'blocked') return 'blocked';
+  if (e.state === 'ready') return e.alerts?.length ? 'alert' : 'ready';
+  if (e.state === 'not_bmc' || e.state === 'unmanaged') return 'skipped';
+  return e.reason === 'awaiting_dhcp' ? 'unseen' : 'working';
+}
+
+export function stateBadge(e) {
+  const condition = conditionOf(e);
+  const label = {not_bmc: 'Not a BMC', unmanaged: 'Unmanaged'}[e.state];
+  return badge(condition, condition === 'working' && e.phase ? `In ${phases[e.phase]}` : label);
+}
+
+export const reasonLink = reason => h('a', {href: href('reason', reason), class: 'mono'}, reason);
+
+// why shows an endpoint's reason and alerts, each with its detail.
+export const why = e => [e, ...e.alerts ?? []].filter(r => r.reason).map(r => h('div', null, reasonLink(r.reason), ' ', muted(r.detail)));
+
+export const card = (heading, ...children) => h('section', {class: 'card'}, h('h2', null, heading), children);
+export const empty = (...children) => h('p', {class: 'empty'}, children);
+
+export const heading = (text, ...rest) => [
+  h('nav', {'aria-label': 'Breadcrumb'}, h('a', {href: '#/'}, '← Overview')),
+  h('div', {class: 'heading'}, h('h1', null, text), rest),
+];
+
+// On a narrow screen a row becomes a block, in which each cell shows its column's name.
+export const table = (columns, rows) => h('table', null,
+  h('thead', null, h('tr', null, columns.map(c => h('th', {scope: 'col'}, c)))),
+  h('tbody', null, rows.map(cells => h('tr', null, cells.map((cell, i) => h('td', {'data-label': columns[i]}, cell))))));
+
+export const endpointTable = endpoints => table(['BMC', 'Kind', 'Name or serial', 'Address', 'Rack', 'State', 'Why'],
+  endpoints.map(e => [
+    machineLink(e.mac), kinds[e.kind], e.name || mono(e.serial || e.expected_serial), mono(e.ip), rackLink(e.rack), stateBadge(e), why(e),
+  ]));
+
+// pager links to the first page of a list and to the next.
+export const pager = (path, cursor, next) => Boolean(cursor || next) && h('p', {class: 'pager'},
+  cursor && h('a', {href: href(...path)}, '← First page'),
+  next && h('a', {href: href(...path, next), rel: 'next'}, 'Next page →'));
