@@ -15,6 +15,7 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 )
 
 // pageBrowser is a tab of headless Chromium. At the test's end it fails on any request to
@@ -137,6 +138,12 @@ func (b *pageBrowser) click(selector string) {
 func (b *pageBrowser) press(keys string) {
 	b.t.Helper()
 	b.do(chromedp.KeyEvent(keys))
+}
+
+// search uses the shortcut. chromedp types its character even though the page has taken the key.
+func (b *pageBrowser) search(text string) {
+	b.t.Helper()
+	b.press("/" + kb.Backspace + text + kb.Enter)
 }
 
 func (b *pageBrowser) asked(part string) (n int) {

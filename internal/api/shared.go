@@ -15,7 +15,9 @@ type rest struct {
 	least, most time.Duration
 }
 
-func (r rest) after(took time.Duration) time.Duration { return min(max(r.factor*took, r.least), r.most) }
+func (r rest) after(took time.Duration) time.Duration {
+	return min(max(r.factor*took, r.least), r.most)
+}
 
 // Some changes, such as a move to another rack, leave the site's counts as they were.
 var (

@@ -116,7 +116,7 @@ SELECT u.mac::macaddr AS mac, u.rack::text AS rack,
        coalesce(t.blocked, false)::boolean AS blocked, coalesce(t.unseen, false)::boolean AS unseen,
        (u.unready OR coalesce(t.unready, false))::boolean AS unready, coalesce(t.alerted, false)::boolean AS alerted
 FROM (SELECT coalesce(x.mac, m.bmc_mac) AS mac, coalesce(x.rack, m.rack) AS rack, m.ready_at IS NULL AS unready
-      FROM expected x FULL JOIN (SELECT bmc_mac, rack, ready_at FROM machines WHERE host_id IS NULL) m ON m.bmc_mac = x.mac) u
+      FROM expected x FULL JOIN machines m ON m.bmc_mac = x.mac WHERE m.host_id IS NULL) u
 LEFT JOIN (
     SELECT coalesce(h.bmc_mac, k.mac) AS mac, bool_or(k.mark = 'blocked') AS blocked, bool_or(k.mark = 'unseen') AS unseen,
            bool_or(k.mark = 'unready') AS unready, bool_or(k.mark = 'alerted') AS alerted
