@@ -25,6 +25,7 @@ func confidential[In any, P interface {
 	*In
 	raw() []byte
 }, Body, Out any](s *server, op huma.Operation, limit bodyLimit, handle func(context.Context, P, *Body) (Out, error)) {
+	op.SkipValidateBody = true
 	bulk(s, op, limit, func(ctx context.Context, in *In) (out Out, _ error) {
 		var body Body
 		if err := decodeQuietly(P(in).raw(), &body); err != nil {
