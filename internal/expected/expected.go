@@ -5,6 +5,14 @@
 package expected
 
 import (
+	"bytes"
+	"encoding/json"
+	"path"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/muster/muster/internal/config/input"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -23,7 +31,7 @@ type File struct {
 // Entry is a host, switch or shelf, and its place in the file.
 type Entry struct {
 	inventory.Expected
-	// Where is, for example, "expected_machines entry 3 (line 41)".
+	// Where is, for example, "expected_machines entry 3 (line 41)" or "row 7".
 	Where string
 	// KeepPassword says that the file gives no password, so one that is stored stays.
 	KeepPassword bool
@@ -35,10 +43,73 @@ func Parse(name string, data []byte) (*File, error) { return Options{}.Parse(nam
 // Parse reads an inventory, whose content tells its format. The error is [Problems].
 func (o Options) Parse(name string, data []byte) (*File, error) {
 	b := newBuilder(name, o)
-	if text, notText := input.Text(data); notText != nil {
-		b.fail(lineName(notText.Line), "", "%v", notText)
-	} else {
-		readJSON(b, text)
+	switch err := o.Check(); {
+	case err != nil:
+		b.fail("", "", "%v", err)
+	case bytes.HasPrefix(data, []byte("PK\x03\x04")):
+		readXLSX(b, data)
+	case bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")):
+		b.fail("", "", "is an old .xls workbook, or one with a password: save it as .xlsx without one, or as .csv")
+	case len(o.Sheets) > 0:
+		b.fail("", "", "is no workbook, so it has no sheets to choose from")
+	default:
+		readText(b, data)
 	}
 	return b.finish()
+}
+
+func readXLSX(b *builder, data []byte) {
+	sheets, hidden, err := readWorkbook(data, b.Sheets)
+	if err != nil {
+		b.fail("", "", "%v", err)
+		return
+	}
+	t := newTableReader(b)
+	t.warnOfList("these sheets are hidden, and ignored unless --sheet names them: %s", hidden)
+	t.read(sheets)
+}
+
+func readText(b *builder, data []byte) {
+	// A byte-order mark knows better than the operator.
+	if page, _ := b.codePage(); page != nil { // Check has passed it
+		if decoded, _, err := transform.Bytes(unicode.BOMOverride(page.NewDecoder()), data); err == nil {
+			data = decoded
+		}
+	}
+	text, notText := input.Text(data)
+	if notText != nil {
+		// A table is refused only for the cells that are read, as no guess is needed for the others.
+		text, _ = input.Text(bytes.ToValidUTF8(data, []byte("\ufffd")))
+	}
+	t := newTableReader(b)
+	if !startsJSON(text) || !json.Valid(text) {
+		table := string(text)
+		if d, found := t.detectDialect(table); found || !meantAsJSON(b.name, text) {
+			if s, err := d.read(table, maxRows); err != nil {
+				b.fail("", "", "%v", err)
+			} else {
+				t.notUnicode = notText != nil
+				t.read([]sheet{s})
+			}
+			return
+		}
+	}
+	switch {
+	case notText != nil:
+		b.fail(lineName(notText.Line), "", "%v, or name its code page with --encoding", notText)
+	case len(b.Columns) > 0:
+		b.fail("", "", "is JSON, so it has no columns to map")
+	default:
+		readJSON(b, text)
+	}
+}
+
+func startsJSON(text []byte) bool {
+	text = bytes.TrimSpace(text)
+	return len(text) > 0 && (text[0] == '{' || text[0] == '[')
+}
+
+// meantAsJSON picks which reader says what is wrong with a file that neither can read.
+func meantAsJSON(name string, text []byte) bool {
+	return startsJSON(text) || len(bytes.TrimSpace(text)) == 0 || strings.EqualFold(path.Ext(name), ".json") || bytes.Contains(text, []byte(`_address":`))
 }

@@ -1,8 +1,10 @@
 package expected
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
+	"unicode"
 
 	"github.com/muster/muster/internal/config/input"
 	"github.com/muster/muster/pkg/inventory"
@@ -38,4 +40,19 @@ func ParseKind(text string) (inventory.Kind, error) {
 		return kind, nil
 	}
 	return "", fmt.Errorf("%s is not a kind of entry: want host, switch or power_shelf", quote(text))
+}
+
+// kindWithin also reads "GB200 compute tray" or "Rack 7 switches", if the words agree.
+func kindWithin(text string) (kind inventory.Kind) {
+	if kind = kindNamed(text); kind != "" {
+		return kind
+	}
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		named := kindNamed(word)
+		if named != "" && kind != "" && named != kind {
+			return ""
+		}
+		kind = cmp.Or(kind, named)
+	}
+	return kind
 }

@@ -51,7 +51,7 @@ func TestOneProblem(t *testing.T) {
 	const mac = "02:aa:00:00:00:01"
 	for _, tt := range []struct{ text, field, cause string }{
 		{" \n", "", "is empty"},
-		{"mac,serial", "", "starts with { or ["},
+		{"hosts", "", "starts with { or ["},
 		{"[" + host, "", "cut short"},
 		{"[" + host + "},]", "", "comma"},
 		{"// hosts\n[]", "", "comment"},

@@ -1,0 +1,329 @@
+package expected
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/muster/muster/internal/config/input"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+func (t *tableReader) readRow(r *row) {
+	t.at = t.where(r)
+	if r.fault != "" {
+		t.faultAt(t.at, "", "%s", r.fault)
+		return
+	}
+	if t.isRemark(r) {
+		t.skipped = append(t.skipped, t.at)
+		return
+	}
+	if !t.fitsHeader(r) {
+		return
+	}
+	for i, c := range r.cells {
+		if !t.header.known[i] && !t.header.passedOver[i] && c.filled() {
+			t.header.passedOver[i] = true
+		}
+	}
+	if r.hidden {
+		t.hidden = append(t.hidden, t.at)
+	}
+	v := rowValues{record: record{where: t.at}}
+	for i := range t.header.columns {
+		if col := &t.header.columns[i]; col.key != keyIgnore {
+			t.readCell(&v, col, r.at(col.index))
+		}
+	}
+	t.settle(&v, r)
+}
+
+var remark = regexp.MustCompile(`(?i)^((grand|sub)[ -]?)?totals?\b|^#\s|^#[0-9a-f]{2}|^//`)
+
+// isRemark tells a total, a comment, a section's title or an empty slot from an entry that has gaps.
+func (t *tableReader) isRemark(r *row) bool {
+	h := t.header
+	mac := r.at(h.mac).text
+	first := slices.IndexFunc(r.cells, gridCell.filled)
+	text := input.Tidy(r.cells[first].text)
+	switch {
+	case first == h.mac && (strings.HasPrefix(text, "# ") || strings.HasPrefix(text, "#") && isMAC(text[1:])):
+		return true
+	case looksLikeMAC(mac) && !strings.Contains(input.Tidy(mac), " ") || isMAC(mac):
+		return false
+	case remark.MatchString(text) && (first == h.mac || absent(mac) || allDigits(mac)):
+		return true
+	case first == 0 && !slices.ContainsFunc(r.cells[1:], gridCell.filled) && (first == h.mac && !looksLikeMAC(mac) || strings.Contains(text, " ")):
+		return true
+	}
+	// What has no BMC, such as a patch panel, may have a serial all the same.
+	if kind := h.find(keyKind); kind != nil && absent(mac) && !absent(r.at(kind.index).text) && kindWithin(r.at(kind.index).text) == "" {
+		return true
+	}
+	return !slices.ContainsFunc(h.columns, func(c column) bool {
+		return slices.Contains(identifying, c.key) && (!absent(r.at(c.index).text) || r.at(c.index).form == asUncalculated) && !r.at(c.index).merged
+	})
+}
+
+var identifying = []columnKey{keyMAC, keySerial, keySwitchSerial, keyShelfSerial, keyIP, keyDPUSerial, keyDPUMAC}
+
+// absent reports a blank, or what people write for one.
+func absent(text string) bool {
+	text = strings.Trim(input.Tidy(text), "-–—:")
+	return text == "" || len(text) <= len("none") && slices.Contains([]string{"n/a", "na", "none", "null", "nan"}, strings.ToLower(text))
+}
+
+// fitsHeader refuses a row of a text file that a separator within a value has shifted.
+func (t *tableReader) fitsHeader(r *row) bool {
+	if t.usualWidth == 0 {
+		return true
+	}
+	width := len(t.header.row.cells)
+	t.item.short = len(r.cells) < width
+	if len(r.cells) <= width || len(r.cells) <= t.usualWidth && !slices.ContainsFunc(r.cells[width:], gridCell.filled) {
+		return true
+	}
+	t.faultAt(t.at, "", "has %d cells, but there are %d columns: put quotes around a value that holds the separator", len(r.cells), width)
+	return false
+}
+
+// rowValues is a row's record, and what must be settled before it is one.
+type rowValues struct {
+	record
+
+	kindCell, parent, bootMAC cell
+	// serialKind is the kind that the serial's column tells.
+	serialKind inventory.Kind
+	dpus       []dpuValues
+	// hostOnly and switchOnly name a filled column that no other kind can use.
+	hostOnly, switchOnly string
+}
+
+func (t *tableReader) readCell(v *rowValues, col *column, g gridCell) {
+	c := t.value(col, g)
+	filled := c.refused || !absent(c.text)
+	if dst := v.single(col.key); dst != nil {
+		t.setOnce(dst, c, col.key)
+	} else if filled || col.key == keyDPUPassword && c.text != "" {
+		t.readList(v, col, c)
+	}
+	switch key := col.key; {
+	case !filled:
+	case key == keySwitchSerial:
+		v.serialKind = inventory.KindSwitch
+	case key == keyShelfSerial:
+		v.serialKind = inventory.KindPowerShelf
+	case key == keyNVOSMACs || key == keyNVOSIP:
+		v.switchOnly = col.field
+	case key == keyDPUSerial || key == keyDPUMAC || key == keyHostNICs || key == keyBootMAC:
+		v.hostOnly = col.field
+	case key == keyPassword:
+		t.item.padded = g.form == asBareText && strings.TrimSpace(c.text) != c.text
+	}
+}
+
+// single returns the place of a value that an entry has once, or nil.
+func (v *rowValues) single(key columnKey) *cell {
+	switch key {
+	case keyMAC:
+		return &v.mac
+	case keyUsername:
+		return &v.username
+	case keyPassword:
+		return &v.password
+	case keyIP:
+		return &v.ip
+	case keySerial, keySwitchSerial, keyShelfSerial:
+		return &v.serial
+	case keyKind:
+		return &v.kindCell
+	case keyRack:
+		return &v.rack
+	case keySlot:
+		return &v.slot
+	case keySKU:
+		return &v.sku
+	case keyName:
+		return &v.name
+	case keyHostName:
+		return &v.hostName
+	case keyDescription:
+		return &v.description
+	case keyRetain:
+		return &v.retain
+	case keyPaused:
+		return &v.paused
+	case keyDPUMode:
+		return &v.dpuMode
+	case keyDPUPolicy:
+		return &v.dpuPolicy
+	case keyDPUCount:
+		return &v.dpuCount
+	case keyParent:
+		return &v.parent
+	case keyBootMAC:
+		return &v.bootMAC
+	case keyNVOSIP:
+		return &v.nvosIP
+	default:
+		return nil
+	}
+}
+
+// setOnce fills a value that several columns may hold, which must then agree.
+func (t *tableReader) setOnce(dst *cell, c cell, key columnKey) {
+	switch {
+	case !dst.given():
+		*dst = c
+	case dst.refused || !c.refused && absent(c.text):
+	case c.refused || absent(dst.text):
+		*dst = c
+	case c.text != dst.text && (key == keyPassword || input.Fold(c.text) != input.Fold(dst.text)) && t.header.first("differs "+c.field):
+		t.faultAt(t.at, c.field, "differs from %s, which means the same: pass over one with --column 'HEADING=ignore'", dst.field)
+	}
+}
+
+// readList reads a cell that adds to a list. It may hold JSON, as when a program flattened a file.
+func (t *tableReader) readList(v *rowValues, col *column, c cell) {
+	switch col.key {
+	case keyLabel:
+		v.labels = append(v.labels, labelRecord{cell{field: c.field, text: col.label}, c})
+	case keyLabels:
+		if !t.readJSONCell(c, func(j *jsonReader, value gjson.Result) {
+			v.labels = append(v.labels, j.labelRecords(c.field, value)...)
+		}) {
+			for _, pair := range listItems(c.text) {
+				key, value, _ := strings.Cut(pair, "=")
+				v.labels = append(v.labels, labelRecord{cell{field: c.field, text: key}, cell{field: c.field, text: value}})
+			}
+		}
+	case keyMetadata:
+		if !t.readJSONCell(c, func(j *jsonReader, value gjson.Result) { j.metadata(&v.metadata, "metadata", c.field, value) }) && !c.refused {
+			t.faultAt(t.at, c.field, "want a JSON object")
+		}
+	case keyHostNICs:
+		if !t.readJSONCell(c, func(j *jsonReader, value gjson.Result) { v.nics = append(v.nics, j.hostNICs(c.field, value)...) }) {
+			for _, mac := range cellsOf(c) {
+				v.nics = append(v.nics, nicRecord{field: c.field, mac: mac})
+			}
+		}
+	case keyNVOSMACs:
+		v.nvosMACs = append(v.nvosMACs, cellsOf(c)...)
+	case keyDPUSerial:
+		v.fallbackSerials = append(v.fallbackSerials, cellsOf(c)...)
+	default:
+		v.dpu(col.dpu).set(col.key, c)
+	}
+}
+
+func (t *tableReader) readJSONCell(c cell, read func(*jsonReader, gjson.Result)) bool {
+	text := input.Tidy(c.text)
+	if !startsJSON([]byte(text)) {
+		return false
+	}
+	if gjson.Valid(text) {
+		read(&jsonReader{builder: t.builder, guesses: map[guess]string{}}, gjson.Parse(text))
+	} else {
+		t.faultAt(t.at, c.field, "is not valid JSON")
+	}
+	return true
+}
+
+func listItems(text string) (items []string) {
+	for item := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(",;|\n\r\t", r) }) {
+		if item = input.Tidy(item); !absent(item) {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+// cellsOf splits a list of MACs, serials or addresses, however it is divided, bracketed or quoted.
+func cellsOf(c cell) (cells []cell) {
+	if c.refused || scientific.MatchString(c.text) {
+		return []cell{c}
+	}
+	for _, item := range listItems(strings.Trim(input.Tidy(c.text), "[]")) {
+		words := []string{strings.Trim(item, `"'`)}
+		if strings.ContainsAny(item, " /") && !isMAC(words[0]) {
+			words = strings.FieldsFunc(words[0], func(r rune) bool { return r == ' ' || r == '/' })
+		}
+		for _, word := range words {
+			cells = append(cells, cell{field: c.field, text: word})
+		}
+	}
+	return cells
+}
+
+// settle decides what the row is: an entry, a DPU, or more of the host above.
+func (t *tableReader) settle(v *rowValues, r *row) {
+	continues := t.continuesHost(v, r)
+	if v.kind = t.kindOf(v); v.kind == "" {
+		return
+	}
+	t.addPorts(v)
+	switch {
+	case continues:
+		t.host.record.adoptDPUs(&v.record)
+		return
+	case v.kind == inventory.KindDPU:
+		t.settleDPU(v)
+	default:
+		t.settleEntry(v)
+	}
+	if t.item.record, t.host = &v.record, nil; v.kind == inventory.KindHost {
+		t.host = t.item
+	}
+}
+
+// kindOf returns "" for a row that it has refused.
+func (t *tableReader) kindOf(v *rowValues) inventory.Kind {
+	if v.kindCell.refused {
+		return ""
+	}
+	if absent(v.kindCell.text) {
+		if t.Kind != "" && t.kind != inventory.KindDPU {
+			return cmp.Or(v.serialKind, t.defaultKind())
+		}
+		return cmp.Or(v.serialKind, t.kind, inventory.KindHost)
+	}
+	switch kind := kindWithin(v.kindCell.text); {
+	case kind == "":
+		t.faultAt(t.at, v.kindCell.field, "%s is not a kind: want host, switch, power shelf or DPU; if the column means something else, give --column 'HEADING=ignore'", quote(v.kindCell.text))
+	case v.serialKind != "" && v.serialKind != kind:
+		t.faultAt(t.at, v.kindCell.field, "says %s, but the serial is in the column of a %s", kind, v.serialKind)
+	default:
+		return kind
+	}
+	return ""
+}
+
+func (t *tableReader) settleEntry(v *rowValues) {
+	if !v.mac.given() {
+		v.mac = t.lacks(keyMAC, "BMC's MAC", "")
+	}
+	if !v.serial.given() {
+		v.serial = t.lacks(keySerial, "serial", "")
+	}
+	if !v.username.given() && t.Username == "" {
+		v.username = t.lacks(keyUsername, "BMC's username", ", or give --username")
+	}
+	if !v.password.given() && t.Password == nil {
+		v.password = t.lacks(keyPassword, "BMC's password", ", or give --password-file, --password-stdin or --password")
+	}
+	v.blankPassword = v.password.text == "" && !v.password.refused
+	if v.kind != inventory.KindHost {
+		if v.hostOnly != "" {
+			t.warn(t.at, v.hostOnly, "is ignored: it is for a host, and this is a %s", v.kind)
+		}
+		v.dpuMode, v.dpuPolicy, v.dpuCount, v.fallbackSerials, v.nics = cell{}, cell{}, cell{}, nil, nil
+	}
+	if v.kind != inventory.KindSwitch && v.switchOnly != "" {
+		t.warn(t.at, v.switchOnly, "is ignored: it is for a switch, and this is a %s", v.kind)
+		v.nvosMACs, v.nvosIP = nil, cell{}
+	}
+}
