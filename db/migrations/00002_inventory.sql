@@ -45,9 +45,10 @@ CREATE TABLE endpoints (
     kind                text NOT NULL DEFAULT '',
     serial              text NOT NULL DEFAULT '',
     oob_mac             macaddr,
-    report              jsonb,
+    -- Documents that are read whole are json, which PostgreSQL stores and returns as it is.
+    report              json,
     -- Apart from the report, because only one stage reads it.
-    firmware            jsonb,
+    firmware            json,
     digest              bytea,
     -- When the probe behind that report began.
     explored_at         timestamptz,
@@ -60,7 +61,7 @@ CREATE TABLE endpoints (
     offered_certificate text NOT NULL DEFAULT '',
     -- Until then Muster's own reset explains an absence or a new certificate.
     disturbed_until     timestamptz
-) WITH (fillfactor = 80);
+) WITH (fillfactor = 80, toast_tuple_target = 6000); -- compressing a usual report costs more than it saves
 CREATE INDEX endpoints_serial ON endpoints (serial) WHERE serial <> '';
 CREATE INDEX endpoints_oob ON endpoints (oob_mac) WHERE oob_mac IS NOT NULL;
 CREATE INDEX endpoints_routine ON endpoints (routine_at) WHERE routine_at IS NOT NULL;
@@ -69,13 +70,13 @@ CREATE INDEX endpoints_routine ON endpoints (routine_at) WHERE routine_at IS NOT
 CREATE TABLE logins (
     mac   macaddr PRIMARY KEY,
     -- The passwords inside are sealed with the site's key.
-    state jsonb NOT NULL
+    state json NOT NULL
 ) WITH (fillfactor = 70);
 
 -- What pairing knows about each endpoint. It changes only under the locks of its serials.
 CREATE TABLE pairing_facts (
     mac   macaddr PRIMARY KEY,
-    facts jsonb NOT NULL
+    facts json NOT NULL
 ) WITH (fillfactor = 70);
 
 CREATE TABLE serial_index (

@@ -9,7 +9,7 @@ DELETE FROM due d WHERE d.phase = @phase AND d.mac = ANY (ARRAY(
     SELECT r.mac FROM due r
     WHERE r.phase = @phase AND r.mac = ANY (@macs::macaddr[]) AND r.at <= @now
       AND NOT (@talks::boolean AND EXISTS (SELECT FROM claims c WHERE c.mac = r.mac OFFSET 0))))
-RETURNING d.mac;
+RETURNING d.mac, d.failures;
 
 -- DueDefer hands claimed keys, whose message is now spent, to the timers.
 -- name: DueDefer :exec
@@ -46,7 +46,7 @@ WHERE p.phase = @phase::text AND (p.state IN ('pending', 'blocked') OR @finished
 SELECT phase, min(at)::timestamptz AS at FROM due WHERE mac = @mac GROUP BY phase;
 
 -- name: DueRechecks :many
-SELECT mac FROM due WHERE mac = ANY (@macs::macaddr[]) AND coalesce(cause = 'recheck', false);
+SELECT mac, at FROM due WHERE mac = ANY (@macs::macaddr[]) AND coalesce(cause = 'recheck', false);
 
 -- name: DueAddStepping :exec
 INSERT INTO due (phase, mac, at, cause) SELECT s.phase, s.mac, now(), 'timer' FROM steps s;

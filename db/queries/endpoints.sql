@@ -12,7 +12,7 @@ SELECT mac, firmware FROM endpoints WHERE mac = ANY (@macs::macaddr[]) AND firmw
 -- name: EndpointReport :exec
 INSERT INTO endpoints AS e (mac, kind, serial, oob_mac, report, firmware, digest, explored_at, certificate, offered_certificate, routine_at)
 SELECT unnest(@macs::macaddr[]), unnest(@kinds::text[]), unnest(@serials::text[]), unnest(@oob_macs::macaddr[]),
-       unnest(@reports::jsonb[]), unnest(@firmwares::jsonb[]), unnest(@digests::bytea[]),
+       unnest(@reports::json[]), unnest(@firmwares::json[]), unnest(@digests::bytea[]),
        unnest(@explored_ats::timestamptz[]), unnest(@certificates::text[]), unnest(@offered::text[]), @now::timestamptz
 ON CONFLICT (mac) DO UPDATE SET kind = excluded.kind, serial = excluded.serial, oob_mac = excluded.oob_mac,
     report = coalesce(excluded.report, e.report), firmware = coalesce(excluded.firmware, e.firmware),

@@ -2,7 +2,7 @@
 SELECT * FROM logins WHERE mac = ANY (@macs::macaddr[]);
 
 -- name: LoginPut :exec
-INSERT INTO logins (mac, state) SELECT unnest(@macs::macaddr[]), unnest(@states::jsonb[])
+INSERT INTO logins (mac, state) SELECT unnest(@macs::macaddr[]), unnest(@states::json[])
 ON CONFLICT (mac) DO UPDATE SET state = excluded.state;
 
 -- name: LoginDrop :exec

@@ -2,7 +2,7 @@
 SELECT * FROM pairing_facts WHERE mac = ANY (@macs::macaddr[]);
 
 -- name: FactsPut :exec
-INSERT INTO pairing_facts (mac, facts) SELECT unnest(@macs::macaddr[]), unnest(@facts::jsonb[])
+INSERT INTO pairing_facts (mac, facts) SELECT unnest(@macs::macaddr[]), unnest(@facts::json[])
 ON CONFLICT (mac) DO UPDATE SET facts = excluded.facts;
 
 -- name: FactsDrop :exec

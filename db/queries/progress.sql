@@ -31,6 +31,9 @@ SELECT * FROM progress WHERE mac = ANY (@macs::macaddr[]);
 -- name: ProgressIn :many
 SELECT * FROM progress WHERE mac = ANY (@macs::macaddr[]) AND phase = @phase;
 
+-- name: ProgressPassed :many
+SELECT mac FROM progress WHERE mac = ANY (@macs::macaddr[]) AND phase = @phase AND coalesce(state IN ('done', 'skipped'), false);
+
 -- name: ProgressDrop :exec
 DELETE FROM progress
 WHERE mac = ANY (@macs::macaddr[]) AND phase = ANY (@phases::text[]) AND (state <> 'done' OR @finished_too::boolean);

@@ -28,11 +28,35 @@ type Access struct {
 	storedLogins []byte
 }
 
-// Load returns an Access for every MAC.
-func Load(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.MAC) (map[inventory.MAC]*Access, error) {
+// Unknown returns an Access that knows nothing of its BMC.
+func Unknown(env *worker.Env, mac inventory.MAC) *Access {
+	return &Access{Ladder: login.Ladder{Config: env.Config, Key: env.Key, MAC: mac}, storedLogins: noLogins}
+}
+
+// A Loader returns an Access for every MAC.
+type Loader func(context.Context, *worker.Env, *db.Queries, []inventory.MAC) (map[inventory.MAC]*Access, error)
+
+// LoadOffline is Load for those who will not talk to the BMCs: it leaves out address and login state.
+func LoadOffline(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.MAC) (map[inventory.MAC]*Access, error) {
 	all := make(map[inventory.MAC]*Access, len(macs))
 	for _, mac := range macs {
-		all[mac] = &Access{Ladder: login.Ladder{Config: env.Config, Key: env.Key, MAC: mac}, storedLogins: noLogins}
+		all[mac] = Unknown(env, mac)
+	}
+	endpoints, err := q.EndpointStates(ctx, macs)
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range endpoints {
+		all[e.MAC].Endpoint = e
+	}
+	return all, loadEntries(ctx, env, q, all, macs)
+}
+
+// Load returns an Access for every MAC.
+func Load(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.MAC) (map[inventory.MAC]*Access, error) {
+	all, err := LoadOffline(ctx, env, q, macs)
+	if err != nil {
+		return nil, err
 	}
 	addresses, err := q.AddressesOf(ctx, macs)
 	if err != nil {
@@ -42,16 +66,6 @@ func Load(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.
 		if a.LeasedAt != nil || a.State == store.AddressReserved {
 			all[a.MAC].IP = a.IP
 		}
-	}
-	endpoints, err := q.EndpointStates(ctx, macs)
-	if err != nil {
-		return nil, err
-	}
-	for _, e := range endpoints {
-		all[e.MAC].Endpoint = e
-	}
-	if err := loadEntries(ctx, env, q, all, macs); err != nil {
-		return nil, err
 	}
 	rows, err := q.LoginsOf(ctx, macs)
 	if err != nil {

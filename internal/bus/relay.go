@@ -71,6 +71,9 @@ func (b *Bus) relayOnce(ctx context.Context, st *store.Store, from int64, publis
 			return err
 		}
 		slices.SortFunc(rows, func(a, b db.Outbox) int { return cmp.Compare(a.ID, b.ID) })
+		if len(rows) > 0 {
+			st.Relayed(rows[len(rows)-1].ID)
+		}
 		if next = math.MaxInt64; len(rows) == relayRows {
 			next = rows[len(rows)-1].ID
 		}

@@ -21,7 +21,7 @@ func Default() *Config {
 			Listen:     ":67",
 			RelayPort:  67,
 			ClientPort: 68,
-			Shards:     4,
+			Shards:     2,
 			LeaseTime:  Duration{time.Hour},
 			OfferTime:  Duration{time.Minute},
 		},

@@ -25,6 +25,8 @@ func (a account) command(ctx context.Context, program string, args ...string) *e
 	cmd.Dir = "/" // Ours may be closed to the account.
 	// PG* variables would redirect it, and MUSTER_* ones hold secrets.
 	cmd.Env = []string{"LC_ALL=C", "TZ=UTC"}
+	// Otherwise glibc returns each batch's memory to the kernel, and faults it in again for the next.
+	cmd.Env = append(cmd.Env, "MALLOC_TRIM_THRESHOLD_=16777216", "MALLOC_MMAP_THRESHOLD_=4194304")
 	for _, name := range []string{"PATH", "LD_LIBRARY_PATH"} {
 		if value, ok := os.LookupEnv(name); ok {
 			cmd.Env = append(cmd.Env, name+"="+value)

@@ -12,7 +12,7 @@ func PostgresTuning() []string {
 		"-c", "max_wal_size=4GB",
 		"-c", "checkpoint_timeout=15min",
 		// Queue tables fill with dead rows in seconds.
-		"-c", "autovacuum_naptime=3s",
+		"-c", "autovacuum_naptime=10s",
 		"-c", "autovacuum_vacuum_cost_limit=2000",
 		// The data is cached, and no query runs long enough to repay compiling it.
 		"-c", "random_page_cost=1.1",

@@ -43,21 +43,32 @@ func States[S any](ctx context.Context, q *db.Queries, phase inventory.Phase, ma
 	return states, err
 }
 
-type runner[S any] struct {
-	env    *worker.Env
-	dialer *bmc.Dialer
-	phase  inventory.Phase
-	decide Decide[S]
+// Stage is a phase that runs a state machine per BMC.
+type Stage[S any] struct {
+	Phase inventory.Phase
+	// Slots is how many conversations run at once.
+	Slots  int
+	Decide Decide[S]
+	// Idle says that the settings ask nothing of a machine that is not in mid-change. Its
+	// visit then has the machine, and no report or entry.
+	Idle bool
 }
 
-// Run runs a state machine per BMC until ctx ends, with up to slots conversations at once.
-func Run[S any](ctx context.Context, env *worker.Env, phase inventory.Phase, slots int, decide Decide[S]) error {
+type runner[S any] struct {
+	Stage[S]
+
+	env    *worker.Env
+	dialer *bmc.Dialer
+}
+
+// Run runs a stage until ctx ends.
+func Run[S any](ctx context.Context, env *worker.Env, stage Stage[S]) error {
 	dialer, err := bmc.NewDialer(env)
 	if err != nil {
 		return err
 	}
-	r := runner[S]{env, dialer, phase, decide}
-	worker.Run(ctx, env, worker.Stage[*Visit[S]]{Phase: phase, Plan: r.plan, Record: r.record, Slots: slots})
+	r := runner[S]{stage, env, dialer}
+	worker.Run(ctx, env, worker.Stage[*Visit[S]]{Phase: r.Phase, Plan: r.plan, Record: r.record, Slots: r.Slots})
 	return nil
 }
 
@@ -66,7 +77,7 @@ func (r runner[S]) plan(ctx context.Context, batch *worker.Batch[*Visit[S]]) err
 	if err != nil || len(visits) == 0 {
 		return err
 	}
-	if err := r.decide(ctx, batch.Tx, visits); err != nil {
+	if err := r.Decide(ctx, batch.Tx, visits); err != nil {
 		return err
 	}
 	var (
@@ -100,46 +111,60 @@ func (r runner[S]) plan(ctx context.Context, batch *worker.Batch[*Visit[S]]) err
 		}
 	}
 	return store.WriteAll(
-		store.Write{Rows: len(put), Do: func() error { return batch.StepPut(ctx, put, r.phase, states) }},
-		store.Write{Rows: len(drop), Do: func() error { return batch.StepDrop(ctx, drop, r.phase) }},
-		store.Write{Rows: len(release), Do: func() error { return batch.GateReleaseIn(ctx, release, r.phase) }},
+		store.Write{Rows: len(put), Do: func() error { return batch.StepPut(ctx, put, r.Phase, states) }},
+		store.Write{Rows: len(drop), Do: func() error { return batch.StepDrop(ctx, drop, r.Phase) }},
+		store.Write{Rows: len(release), Do: func() error { return batch.GateReleaseIn(ctx, release, r.Phase) }},
 	)
 }
 
 func (r runner[S]) load(ctx context.Context, tx *store.Tx, keys []inventory.MAC) (visits []*Visit[S], _ error) {
-	progress, err := store.ProgressIn(ctx, tx.Queries, keys, r.phase)
+	progress, err := store.ProgressIn(ctx, tx.Queries, keys, r.Phase)
 	if err != nil || len(progress) == 0 {
 		return nil, err
 	}
-	subjects, err := Load(ctx, r.env, tx.Queries, slices.Collect(maps.Keys(progress)))
+	entered := slices.Collect(maps.Keys(progress))
+	rows, err := tx.StepsOf(ctx, entered, r.Phase)
+	if err != nil {
+		return nil, err
+	}
+	// Only a change, or one that was begun under other settings, leads to a conversation.
+	talks := len(rows) > 0 || r.env.Config.ChangesHardware()
+	var subjects map[inventory.MAC]*Subject
+	switch {
+	case r.Idle && len(rows) == 0:
+		subjects, err = loadMachines(ctx, r.env, tx.Queries, entered)
+	case talks:
+		subjects, err = Load(ctx, r.env, tx.Queries, entered)
+	default:
+		subjects, err = load(ctx, r.env, tx.Queries, entered, bmc.LoadOffline)
+	}
 	if err != nil {
 		return nil, err
 	}
 	byMAC, read := map[inventory.MAC]*Visit[S]{}, time.Now()
 	for _, mac := range keys {
 		if subjects[mac] != nil {
-			v := &Visit[S]{Subject: subjects[mac], Passed: progress[mac].State == reason.StateDone, phase: r.phase, release: true, clock: tx.Now, clockRead: read}
+			v := &Visit[S]{Subject: subjects[mac], Passed: progress[mac].State == reason.StateDone, phase: r.Phase, release: true, clock: tx.Now, clockRead: read}
 			v.blocked = progress[mac].State == reason.StateBlocked
 			visits, byMAC[mac] = append(visits, v), v
 		}
 	}
-	rows, err := tx.StepsOf(ctx, slices.Collect(maps.Keys(byMAC)), r.phase)
-	if err != nil {
-		return nil, err
-	}
 	for _, row := range rows {
+		v := byMAC[row.MAC]
+		if v == nil {
+			continue
+		}
 		var e envelope[S]
 		if err := json.Unmarshal(row.State, &e); err != nil {
-			return nil, fmt.Errorf("stored %s state of %s: %w", r.phase, row.MAC, err)
+			return nil, fmt.Errorf("stored %s state of %s: %w", r.Phase, row.MAC, err)
 		}
-		v := byMAC[row.MAC]
 		v.State, v.failures, v.Cleared = e.State, e.Failures, row.Cleared
 		v.stored = v.encode()
 	}
-	if len(rows) == 0 && !r.env.Config.ChangesHardware() {
+	if !talks {
 		return visits, nil
 	}
-	held, err := tx.GateHeld(ctx, keys, r.phase)
+	held, err := tx.GateHeld(ctx, keys, r.Phase)
 	for _, h := range held {
 		if v := byMAC[h.Holder]; v != nil {
 			v.held = append(v.held, h.Gate)
@@ -167,12 +192,12 @@ func (r runner[S]) record(ctx context.Context, tx *store.Tx, visits []*Visit[S])
 	for i, v := range visits {
 		macs[i], states[i], all[i] = v.MAC, v.encode(), v.Access
 	}
-	stored, err := tx.StepUpdate(ctx, macs, r.phase, states)
+	stored, err := tx.StepUpdate(ctx, macs, r.Phase, states)
 	if err != nil {
 		return err
 	}
 	// An outcome must not bring back the phase of a machine that was deleted meanwhile.
-	progress, err := store.ProgressIn(ctx, tx.Queries, stored, r.phase)
+	progress, err := store.ProgressIn(ctx, tx.Queries, stored, r.Phase)
 	if err != nil {
 		return err
 	}
@@ -191,16 +216,16 @@ func (r runner[S]) record(ctx context.Context, tx *store.Tx, visits []*Visit[S])
 	if bmc.SaveLogins(tx, all...); len(release) == 0 {
 		return nil
 	}
-	return tx.GateReleaseIn(ctx, release, r.phase)
+	return tx.GateReleaseIn(ctx, release, r.Phase)
 }
 
 // conclude stores a visit's outcome and its timer.
 func (r runner[S]) conclude(tx *store.Tx, v *Visit[S]) {
 	if v.outcome.State != "" && (!v.Passed || v.Reopened) {
-		tx.Progress(v.MAC, r.phase, v.outcome)
+		tx.Progress(v.MAC, r.Phase, v.outcome)
 	}
 	if v.again != nil {
-		tx.Schedule(r.phase, v.MAC, *v.again)
+		tx.Schedule(r.Phase, v.MAC, *v.again)
 	}
 }
 

@@ -31,6 +31,20 @@ type Subject struct {
 
 // Load returns a Subject for each of the MACs that has a report.
 func Load(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.MAC) (map[inventory.MAC]*Subject, error) {
+	return load(ctx, env, q, macs, bmc.Load)
+}
+
+// loadMachines returns a Subject that knows only its machine, for each of the MACs that has one.
+func loadMachines(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.MAC) (map[inventory.MAC]*Subject, error) {
+	machines, err := store.Machines(ctx, q, macs)
+	subjects := make(map[inventory.MAC]*Subject, len(machines))
+	for mac, m := range machines {
+		subjects[mac] = &Subject{Access: bmc.Unknown(env, mac), Report: &inventory.Report{Kind: m.Kind}, Machine: m}
+	}
+	return subjects, err
+}
+
+func load(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.MAC, access bmc.Loader) (map[inventory.MAC]*Subject, error) {
 	reports, err := store.Reports(ctx, q, macs)
 	if err != nil || len(reports) == 0 {
 		return nil, err
@@ -45,7 +59,7 @@ func Load(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.
 	if err := store.AddFirmware(ctx, q, reports, withBaseline); err != nil {
 		return nil, err
 	}
-	all, err := bmc.Load(ctx, env, q, explored)
+	all, err := access(ctx, env, q, explored)
 	if err != nil {
 		return nil, err
 	}

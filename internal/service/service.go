@@ -49,6 +49,7 @@ type Service struct {
 // Start returns once the service is at work, however long PostgreSQL takes to answer.
 // It runs until ctx ends or a stage cannot run; the caller must then Wait.
 func Start(ctx context.Context, cfg *config.Config, opts Options) (_ *Service, err error) {
+	heapFloor()
 	env := &worker.Env{Config: cfg, Metrics: metrics.New(), Log: opts.Log}
 	s := &Service{Site: site.Site{Env: env}}
 	defer func() {

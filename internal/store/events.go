@@ -16,8 +16,7 @@ var subscriptions = map[inventory.Phase][]inventory.Subject{
 	inventory.PhaseExploration:  {inventory.ExpectedChanged, inventory.EndpointLeased, inventory.EndpointRequested},
 	inventory.PhasePreingestion: {inventory.ExpectedChanged, inventory.EndpointExplored, inventory.DPUClaimed},
 	inventory.PhaseIdentification: {
-		inventory.ExpectedChanged, inventory.EndpointExplored, inventory.EndpointPreingested,
-		inventory.EndpointDeleted, inventory.HostAffected,
+		inventory.ExpectedChanged, inventory.EndpointPreingested, inventory.EndpointDeleted, inventory.HostAffected,
 	},
 	inventory.PhaseCreation: {inventory.HostIdentified},
 	inventory.PhaseInit:     {inventory.MachineCreated, inventory.MachineUpdated},
@@ -28,7 +27,7 @@ func Subscriptions(phase inventory.Phase) []inventory.Subject { return subscript
 
 // Why a key is due; see the due table.
 const (
-	CauseEvent   = "event"
+	causeEvent   = "event"
 	causeTimer   = "timer"
 	causeRecheck = "recheck"
 )
@@ -50,7 +49,7 @@ func (tx *Tx) EmitMachine(subject inventory.Subject, mac inventory.MAC, id uuid.
 	tx.Announce(subject, mac, id)
 	for phase, subjects := range subscriptions {
 		if slices.Contains(subjects, subject) {
-			tx.mark(phase, mac, 0, CauseEvent, 0)
+			tx.mark(phase, mac, 0, causeEvent, 0)
 		}
 	}
 }
@@ -93,7 +92,7 @@ func (tx *Tx) mark(phase inventory.Phase, mac inventory.MAC, after time.Duration
 	w.due.Phases, w.due.MACs = append(w.due.Phases, string(phase)), append(w.due.MACs, mac)
 	w.due.Ats, w.due.Causes = append(w.due.Ats, tx.Now.Add(after)), append(w.due.Causes, cause)
 	w.due.Failures = append(w.due.Failures, failures)
-	if cause == CauseEvent {
+	if cause == causeEvent {
 		return
 	}
 	if w.soonest == nil {
@@ -108,7 +107,7 @@ func (tx *Tx) flushSignals(ctx context.Context) error {
 	w := &tx.signals
 	// Dated from its start, a long transaction's events would look lost as soon as it committed.
 	for i, cause := range w.due.Causes {
-		if cause == CauseEvent {
+		if cause == causeEvent {
 			w.due.Ats[i] = tx.ended
 		}
 	}
@@ -120,13 +119,15 @@ func (tx *Tx) flushSignals(ctx context.Context) error {
 	for phase, after := range w.soonest {
 		tx.OnCommit(func() { tx.store.signals.setTimer(phase, after) })
 	}
+	if len(w.events) > 0 {
+		floor := tx.store.signals.relayed.Load() // ids that are yet to be drawn lie above it
+		tx.OnCommit(func() { tx.store.signals.wroteOutbox(floor + 1) })
+	}
 	for _, row := range w.events {
 		row.At = tx.ended
-		id, err := tx.OutboxAdd(ctx, row)
-		if err != nil {
+		if err := tx.OutboxAdd(ctx, row); err != nil {
 			return err
 		}
-		tx.OnCommit(func() { tx.store.signals.wroteOutbox(id) })
 	}
 	return nil
 }

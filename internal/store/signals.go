@@ -11,16 +11,16 @@ import (
 // signals tell this process's loops of its own commits, so that they need not poll for them.
 // They only save time: polling finds everything that a signal would.
 type signals struct {
-	outbox       chan struct{}
-	lowestOutbox *atomic.Int64
-	timers       map[inventory.Phase]chan struct{}
+	outbox                chan struct{}
+	lowestOutbox, relayed *atomic.Int64
+	timers                map[inventory.Phase]chan struct{}
 }
 
 // soon is how near a timer must be to get a signal; later ones are left to the sweep.
 const soon = time.Second
 
 func newSignals() signals {
-	s := signals{outbox: make(chan struct{}, 1), lowestOutbox: new(atomic.Int64), timers: map[inventory.Phase]chan struct{}{}}
+	s := signals{outbox: make(chan struct{}, 1), lowestOutbox: new(atomic.Int64), relayed: new(atomic.Int64), timers: map[inventory.Phase]chan struct{}{}}
 	s.lowestOutbox.Store(math.MaxInt64)
 	for _, phase := range inventory.Phases() {
 		s.timers[phase] = make(chan struct{}, 1)
@@ -51,8 +51,11 @@ func (s signals) setTimer(phase inventory.Phase, after time.Duration) {
 // OutboxWritten signals that this process has committed events.
 func (s *Store) OutboxWritten() <-chan struct{} { return s.signals.outbox }
 
-// LowestNewOutboxID returns the lowest id that this process has committed since the last call.
+// LowestNewOutboxID returns an id at or below all that this process has committed since the last call.
 func (s *Store) LowestNewOutboxID() int64 { return s.signals.lowestOutbox.Swap(math.MaxInt64) }
+
+// Relayed notes an id that the outbox has given out.
+func (s *Store) Relayed(id int64) { s.signals.relayed.Store(id) }
 
 // TimerDue signals that a short timer which this process set for the phase has run out.
 func (s *Store) TimerDue(phase inventory.Phase) <-chan struct{} { return s.signals.timers[phase] }

@@ -44,3 +44,13 @@ func (statementLimit) TraceQueryEnd(ctx context.Context, _ *pgx.Conn, _ pgx.Trac
 		cancel()
 	}
 }
+
+// A batch is always part of a transaction, which has a deadline.
+func (l statementLimit) TraceBatchStart(ctx context.Context, _ *pgx.Conn, data pgx.TraceBatchStartData) context.Context {
+	l.sent.Add(float64(data.Batch.Len()))
+	return ctx
+}
+
+func (statementLimit) TraceBatchQuery(context.Context, *pgx.Conn, pgx.TraceBatchQueryData) {}
+
+func (statementLimit) TraceBatchEnd(context.Context, *pgx.Conn, pgx.TraceBatchEndData) {}

@@ -64,10 +64,10 @@ func (s *Store) do(ctx context.Context, keys []inventory.MAC, wait bool, fn func
 	}
 	for range raceRetries {
 		tx := &Tx{store: s}
-		err = pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(conn pgx.Tx) error {
-			tx.Queries = db.New(conn)
+		err = s.transact(ctx, func(p *pipeline) error {
+			tx.Queries = db.New(p)
 			err := tx.run(ctx, locks, wait, fn)
-			if err != nil && ctx.Err() == nil && !conn.Conn().IsClosed() {
+			if err != nil && ctx.Err() == nil && !p.conn.IsClosed() {
 				return ownError{err}
 			}
 			return err
@@ -170,9 +170,11 @@ func namedLock(name string) int64 {
 func (s *Store) DoUnsynced(ctx context.Context, fn func(context.Context, *db.Queries) error) error {
 	ctx, cancel := context.WithTimeout(ctx, txTimeout)
 	defer cancel()
-	options := pgx.TxOptions{BeginQuery: "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL synchronous_commit = off; " +
-		"SET LOCAL idle_in_transaction_session_timeout = '15s'"} // it holds no key, and may wait for NATS
-	return pgx.BeginTxFunc(ctx, s.pool, options, func(conn pgx.Tx) error { return fn(ctx, db.New(conn)) })
+	return s.transact(ctx, func(p *pipeline) error {
+		p.queue("SET LOCAL synchronous_commit = off")
+		p.queue("SET LOCAL idle_in_transaction_session_timeout = '15s'") // it holds no key, and may wait for NATS
+		return fn(ctx, db.New(p))
+	})
 }
 
 // Write is a statement that is worth sending only if it has rows.

@@ -3,55 +3,11 @@ package store
 import (
 	"encoding/json"
 	"fmt"
-	"net"
-
-	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/muster/muster/pkg/inventory"
 )
 
-func registerTypes(m *pgtype.Map) {
-	mac := &pgtype.Type{Name: "macaddr", OID: pgtype.MacaddrOID, Codec: macCodec{}}
-	m.RegisterType(mac)
-	m.RegisterType(&pgtype.Type{Name: "_macaddr", OID: pgtype.MacaddrArrayOID, Codec: &pgtype.ArrayCodec{ElementType: mac}})
-}
-
-// macCodec maps inventory.MAC to macaddr, and its zero value to NULL.
-type macCodec struct{ pgtype.MacaddrCodec }
-
-func (c macCodec) PlanEncode(m *pgtype.Map, oid uint32, format int16, value any) pgtype.EncodePlan {
-	if _, ok := value.(inventory.MAC); ok && format == pgtype.BinaryFormatCode {
-		return macPlan{}
-	}
-	return c.MacaddrCodec.PlanEncode(m, oid, format, value)
-}
-
-func (c macCodec) PlanScan(m *pgtype.Map, oid uint32, format int16, target any) pgtype.ScanPlan {
-	if _, ok := target.(*inventory.MAC); ok && format == pgtype.BinaryFormatCode {
-		return macPlan{}
-	}
-	return c.MacaddrCodec.PlanScan(m, oid, format, target)
-}
-
-type macPlan struct{}
-
-func (macPlan) Encode(value any, buf []byte) ([]byte, error) {
-	mac := value.(inventory.MAC)
-	if mac.IsZero() {
-		return nil, nil
-	}
-	return append(buf, mac[:]...), nil
-}
-
-func (macPlan) Scan(src []byte, target any) error {
-	mac := target.(*inventory.MAC)
-	if *mac = (inventory.MAC{}); src != nil && copy(mac[:], src) != len(src) {
-		return fmt.Errorf("%s is no Ethernet address", net.HardwareAddr(src))
-	}
-	return nil
-}
-
-// JSON encodes one of Muster's own documents for a jsonb column. Their types always encode.
+// JSON encodes one of Muster's own documents for a JSON column. Their types always encode.
 func JSON[T any](doc T) []byte {
 	data, err := json.Marshal(doc)
 	if err != nil {

@@ -82,6 +82,9 @@ func (l *loop[R]) setAside(ctx context.Context, tx *store.Tx, key inventory.MAC,
 // reinstate undoes setAside before Plan runs, so that no stage need know of it.
 // If Plan fails again, this is rolled back with it.
 func (l *loop[R]) reinstate(ctx context.Context, tx *store.Tx, keys []inventory.MAC) error {
+	if len(keys) == 0 {
+		return nil
+	}
 	aside, err := tx.ProgressMarked(ctx, db.ProgressMarkedParams{MACs: keys, Phase: l.Phase, Reason: reason.InternalError, Prefix: l.asidePrefix()})
 	if err != nil || len(aside) == 0 {
 		return err

@@ -9,8 +9,7 @@ import (
 	"github.com/muster/muster/internal/store"
 )
 
-// HistoryRetention is how long a line of history is kept.
-const HistoryRetention = 90 * 24 * time.Hour
+const historyRetention = 90 * 24 * time.Hour
 
 // RunChores does the upkeep that belongs to no one stage, until ctx ends.
 // Every replica runs it; they skip each other's rows.
@@ -66,7 +65,7 @@ func foldCounts(ctx context.Context, st *store.Store) error {
 func trimHistory(ctx context.Context, st *store.Store) error {
 	const rows = 1000
 	for {
-		if n, err := st.HistoryTrim(ctx, time.Now().Add(-HistoryRetention), rows); err != nil || n < rows {
+		if n, err := st.HistoryTrim(ctx, time.Now().Add(-historyRetention), rows); err != nil || n < rows {
 			return err
 		}
 	}

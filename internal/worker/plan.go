@@ -6,13 +6,22 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/inventory"
 )
 
+// extraBatches is how many full batches may run beside the one in hand. They keep apart as
+// those of other replicas do.
+const extraBatches = 2
+
 // plan runs batches until ctx ends. A batch under way finishes on storeCtx.
 func (l *loop[R]) plan(ctx, storeCtx, jobCtx context.Context) {
+	var extra errgroup.Group
+	extra.SetLimit(extraBatches)
+	defer func() { _ = extra.Wait() }() // none fails
 	for l.pool.awaitRoom(ctx) {
 		n := l.Config.Pipeline.BatchSize
 		if l.Slots > 0 {
@@ -22,9 +31,16 @@ func (l *loop[R]) plan(ctx, storeCtx, jobCtx context.Context) {
 		if items == nil {
 			return
 		}
-		apply(ctx, l.log, items,
-			func(items []item) error { return l.planOnce(storeCtx, jobCtx, items) },
-			func(it item, cause error) error { return l.putOffPlan(storeCtx, it.key, cause) })
+		run := func() error {
+			apply(ctx, l.log, items,
+				func(items []item) error { return l.planOnce(storeCtx, jobCtx, items) },
+				func(it item, cause error) error { return l.putOffPlan(storeCtx, it.key, cause) })
+			return nil
+		}
+		// A stage with jobs plans only as fast as its slots empty.
+		if behind := l.Slots == 0 && len(items) == n; !behind || !extra.TryGo(run) {
+			_ = run()
+		}
 	}
 }
 
@@ -47,9 +63,6 @@ func (l *loop[R]) planOnce(ctx, jobCtx context.Context, items []item) error {
 		if err := tx.GateAnswered(ctx, batch.Keys, l.Phase); err != nil {
 			return err
 		}
-		if err := l.reinstate(ctx, tx, batch.Keys); err != nil {
-			return err
-		}
 		if err := l.Plan(ctx, batch); err != nil {
 			return err
 		}
@@ -69,8 +82,14 @@ func (l *loop[R]) takeDue(ctx context.Context, tx *store.Tx, keys []inventory.MA
 		return nil, err
 	}
 	due := make(map[inventory.MAC]bool, len(keys))
-	for _, mac := range rows {
-		due[mac] = true
+	var aside []inventory.MAC
+	for _, row := range rows {
+		if due[row.MAC] = true; row.Failures >= setAsideAfter {
+			aside = append(aside, row.MAC)
+		}
+	}
+	if err := l.reinstate(ctx, tx, aside); err != nil {
+		return nil, err
 	}
 	if l.Slots > 0 && len(due) < len(keys) {
 		err = tx.DueDefer(ctx, l.Phase, slices.DeleteFunc(slices.Clone(keys), func(mac inventory.MAC) bool { return due[mac] }))

@@ -19,7 +19,10 @@ import (
 	"github.com/muster/muster/pkg/redfish"
 )
 
-const phase = inventory.PhaseExploration
+const (
+	phase             = inventory.PhaseExploration
+	preingestionGrace = time.Minute
+)
 
 // encodedReport is a report as it is stored. Jobs encode it, to keep that out of the transaction.
 type encodedReport struct {
@@ -110,8 +113,22 @@ func (e *explorer) recordReports(ctx context.Context, tx *store.Tx, probes []*pr
 		tx.ProgressSince(p.MAC, phase, reason.Done(), p.started)
 		tx.Enter(p.MAC, inventory.PhasePreingestion)
 		tx.Emit(inventory.EndpointExplored, p.MAC)
+		e.wakePairing(tx, p, r.report != nil)
 	}
 	return tx.EndpointReport(ctx, w)
+}
+
+// wakePairing has identification read a report. A first one can wait for preingestion, which
+// wakes it anyway, unless some change to hardware needs the pairing before that.
+func (e *explorer) wakePairing(tx *store.Tx, p *probe, changed bool) {
+	switch {
+	case p.Endpoint.ExploredAt == nil && !e.Config.ChangesHardware():
+		tx.Schedule(inventory.PhaseIdentification, p.MAC, preingestionGrace)
+	case changed:
+		tx.Emit(inventory.HostAffected, p.MAC)
+	default:
+		tx.Schedule(inventory.PhaseIdentification, p.MAC, 0) // a blocked host needs its next recheck
+	}
 }
 
 func (e *explorer) recordFailures(ctx context.Context, tx *store.Tx, probes []*probe) error {

@@ -160,14 +160,22 @@ func (f *fold) recheck(ctx context.Context, blocked []inventory.MAC) error {
 		if p := progress[mac]; p != nil && p.State == reason.StateBlocked {
 			wait = max(wait, f.tx.Now.Sub(p.Since))
 		}
+		p := f.pairings[mac]
+		if p != nil && p.Outcome.Reason == reason.DPUNotFound {
+			// The DPU's own report ends this block, and on a large site may be minutes away.
+			wait = settings.MaxRetryInterval.Duration
+		}
 		waits[mac] = min(wait, settings.MaxRetryInterval.Duration)
-		if p := f.pairings[mac]; p != nil && !p.Culprit.IsZero() {
+		if p != nil && !p.Culprit.IsZero() {
 			waits[p.Culprit] = waits[mac]
 		}
 	}
 	waiting, err := f.tx.DueRechecks(ctx, slices.Collect(maps.Keys(waits)))
-	for _, mac := range waiting {
-		delete(waits, mac)
+	for _, r := range waiting {
+		// One that is far off was set for another reason.
+		if r.At.Sub(f.tx.Now) < 2*waits[r.MAC] {
+			delete(waits, r.MAC)
+		}
 	}
 	for mac, wait := range waits {
 		f.tx.ScheduleRecheck(mac, pace.Jitter(wait))

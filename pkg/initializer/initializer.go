@@ -32,17 +32,26 @@ type (
 // Run works until ctx ends. It is the service's entry point; the Env cannot be built
 // outside this module.
 func Run(ctx context.Context, env *worker.Env) error {
-	return hardware.Run(ctx, env, phase, env.Config.StateController.MaxConcurrency, decide)
+	steps := env.Config.Init
+	return hardware.Run(ctx, env, hardware.Stage[state]{
+		Phase: phase, Slots: env.Config.StateController.MaxConcurrency, Decide: decide,
+		Idle: !steps.ApplyBIOS && !steps.NetworkBoot && !steps.Power && !steps.WaitForDHCP,
+	})
 }
 
 // batch is one transaction's visits, and what they wait for.
 type batch struct {
-	tx       *store.Tx
-	progress map[inventory.MAC][]db.Progress
-	dpus     map[uuid.UUID][]db.Machine
-	ready    map[uuid.UUID]bool
+	tx     *store.Tx
+	passed map[passage]bool
+	dpus   map[uuid.UUID][]db.Machine
+	ready  map[uuid.UUID]bool
 	// cycling has the hosts whose power cycle in preingestion has yet to end.
 	cycling []db.GateHeldRow
+}
+
+type passage struct {
+	mac   inventory.MAC
+	phase inventory.Phase
 }
 
 func decide(ctx context.Context, tx *store.Tx, visits []*visit) error {
@@ -52,7 +61,7 @@ func decide(ctx context.Context, tx *store.Tx, visits []*visit) error {
 	}
 	// DPUs first, so that a host in the same batch finds them ready.
 	slices.SortStableFunc(visits, func(a, b *visit) int { return cmp.Compare(a.Machine.Kind, b.Machine.Kind) })
-	b := &batch{tx: tx, progress: map[inventory.MAC][]db.Progress{}, dpus: map[uuid.UUID][]db.Machine{}, ready: map[uuid.UUID]bool{}}
+	b := &batch{tx: tx, passed: map[passage]bool{}, dpus: map[uuid.UUID][]db.Machine{}, ready: map[uuid.UUID]bool{}}
 	if err := b.load(ctx, visits); err != nil {
 		return err
 	}
@@ -71,18 +80,20 @@ func decide(ctx context.Context, tx *store.Tx, visits []*visit) error {
 
 func (b *batch) load(ctx context.Context, visits []*visit) error {
 	var (
-		macs []inventory.MAC
-		ids  []uuid.UUID
+		macs, paired []inventory.MAC
+		ids          []uuid.UUID
 	)
 	for _, v := range visits {
-		macs, ids = append(macs, v.MAC), append(ids, v.Machine.ID)
+		if macs = append(macs, v.MAC); needsPairing(v) {
+			paired = append(paired, v.MAC)
+		}
+		if v.Machine.Kind == inventory.KindHost {
+			ids = append(ids, v.Machine.ID)
+		}
 	}
-	rows, err := b.tx.ProgressOf(ctx, macs)
+	err := cmp.Or(b.loadPassed(ctx, macs, inventory.PhasePreingestion), b.loadPassed(ctx, paired, inventory.PhaseIdentification))
 	if err != nil {
 		return err
-	}
-	for _, row := range rows {
-		b.progress[row.MAC] = append(b.progress[row.MAC], row)
 	}
 	if visits[0].Config.Changes.SetDPUMode {
 		if b.cycling, err = b.tx.GateHeld(ctx, macs, inventory.PhasePreingestion); err != nil {
@@ -94,6 +105,19 @@ func (b *batch) load(ctx context.Context, visits []*visit) error {
 		b.dpus[dpu.HostID.UUID] = append(b.dpus[dpu.HostID.UUID], dpu)
 	}
 	return err
+}
+
+func (b *batch) loadPassed(ctx context.Context, macs []inventory.MAC, phase inventory.Phase) error {
+	passed, err := b.tx.ProgressPassed(ctx, macs, phase)
+	for _, mac := range passed {
+		b.passed[passage{mac, phase}] = true
+	}
+	return err
+}
+
+// needsPairing: once ready, a card's mode could not be set, nor a host that is off for it be switched on.
+func needsPairing(v *visit) bool {
+	return v.Machine.Kind == inventory.KindHost || v.Machine.Kind == inventory.KindDPU && v.Config.Changes.SetDPUMode
 }
 
 // decide moves one machine on, and reports whether it is ready.
@@ -124,19 +148,12 @@ func (b *batch) decide(ctx context.Context, v *visit) (bool, error) {
 // mayStart holds a machine until it has passed the earlier phases, which it may be doing
 // a second time, and a host until its DPUs are ready.
 func (b *batch) mayStart(v *visit) bool {
-	passed := func(phase inventory.Phase) bool {
-		return slices.ContainsFunc(b.progress[v.MAC], func(p db.Progress) bool {
-			return p.Phase == phase && (p.State == reason.StateDone || p.State == reason.StateSkipped)
-		})
-	}
-	if !passed(inventory.PhasePreingestion) {
+	if !b.passed[passage{v.MAC, inventory.PhasePreingestion}] {
 		v.Stand(reason.AwaitingPreingestion.Pending("%s is going through preingestion again", v.MAC))
 		return false
 	}
-	// Once ready, a card's mode could not be set, nor a host that is off for it be switched on.
 	poll := pace.Jitter(v.Config.Init.PollInterval.Duration)
-	paired := v.Machine.Kind == inventory.KindHost || v.Machine.Kind == inventory.KindDPU && v.Config.Changes.SetDPUMode
-	if paired && !passed(inventory.PhaseIdentification) {
+	if needsPairing(v) && !b.passed[passage{v.MAC, inventory.PhaseIdentification}] {
 		v.Retry(reason.Outcome{State: reason.StatePending}, poll)
 		return false
 	}

@@ -59,7 +59,7 @@ type (
 func Run(ctx context.Context, env *worker.Env) error {
 	images := newImages()
 	slots := min(env.Config.Firmware.ConcurrencyLimit, maxSlots) + quickSlots
-	return hardware.Run(ctx, env, phase, slots, func(ctx context.Context, tx *store.Tx, visits []*visit) error {
+	decide := func(ctx context.Context, tx *store.Tx, visits []*visit) error {
 		b := &batch{env: env, tx: tx, images: images}
 		if err := b.loadModes(ctx, visits); err != nil {
 			return err
@@ -70,7 +70,8 @@ func Run(ctx context.Context, env *worker.Env) error {
 			}
 		}
 		return nil
-	})
+	}
+	return hardware.Run(ctx, env, hardware.Stage[state]{Phase: phase, Slots: slots, Decide: decide})
 }
 
 // batch is one transaction's visits.

@@ -126,22 +126,27 @@ func (q *Queries) DueOf(ctx context.Context, mac inventory.MAC) ([]DueOfRow, err
 }
 
 const dueRechecks = `-- name: DueRechecks :many
-SELECT mac FROM due WHERE mac = ANY ($1::macaddr[]) AND coalesce(cause = 'recheck', false)
+SELECT mac, at FROM due WHERE mac = ANY ($1::macaddr[]) AND coalesce(cause = 'recheck', false)
 `
 
-func (q *Queries) DueRechecks(ctx context.Context, macs []inventory.MAC) ([]inventory.MAC, error) {
+type DueRechecksRow struct {
+	MAC inventory.MAC
+	At  time.Time
+}
+
+func (q *Queries) DueRechecks(ctx context.Context, macs []inventory.MAC) ([]DueRechecksRow, error) {
 	rows, err := q.db.Query(ctx, dueRechecks, macs)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []inventory.MAC
+	var items []DueRechecksRow
 	for rows.Next() {
-		var mac inventory.MAC
-		if err := rows.Scan(&mac); err != nil {
+		var i DueRechecksRow
+		if err := rows.Scan(&i.MAC, &i.At); err != nil {
 			return nil, err
 		}
-		items = append(items, mac)
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -205,7 +210,7 @@ DELETE FROM due d WHERE d.phase = $1 AND d.mac = ANY (ARRAY(
     SELECT r.mac FROM due r
     WHERE r.phase = $1 AND r.mac = ANY ($2::macaddr[]) AND r.at <= $3
       AND NOT ($4::boolean AND EXISTS (SELECT FROM claims c WHERE c.mac = r.mac OFFSET 0))))
-RETURNING d.mac
+RETURNING d.mac, d.failures
 `
 
 type DueTakeParams struct {
@@ -215,8 +220,13 @@ type DueTakeParams struct {
 	Talks bool
 }
 
+type DueTakeRow struct {
+	MAC      inventory.MAC
+	Failures int32
+}
+
 // DueTake removes every mark, timers too, of the keys that are due now and are not claimed.
-func (q *Queries) DueTake(ctx context.Context, arg DueTakeParams) ([]inventory.MAC, error) {
+func (q *Queries) DueTake(ctx context.Context, arg DueTakeParams) ([]DueTakeRow, error) {
 	rows, err := q.db.Query(ctx, dueTake,
 		arg.Phase,
 		arg.MACs,
@@ -227,13 +237,13 @@ func (q *Queries) DueTake(ctx context.Context, arg DueTakeParams) ([]inventory.M
 		return nil, err
 	}
 	defer rows.Close()
-	var items []inventory.MAC
+	var items []DueTakeRow
 	for rows.Next() {
-		var mac inventory.MAC
-		if err := rows.Scan(&mac); err != nil {
+		var i DueTakeRow
+		if err := rows.Scan(&i.MAC, &i.Failures); err != nil {
 			return nil, err
 		}
-		items = append(items, mac)
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -178,7 +178,7 @@ func (q *Queries) EndpointPageByReason(ctx context.Context, n int32, reason reas
 const endpointReport = `-- name: EndpointReport :exec
 INSERT INTO endpoints AS e (mac, kind, serial, oob_mac, report, firmware, digest, explored_at, certificate, offered_certificate, routine_at)
 SELECT unnest($1::macaddr[]), unnest($2::text[]), unnest($3::text[]), unnest($4::macaddr[]),
-       unnest($5::jsonb[]), unnest($6::jsonb[]), unnest($7::bytea[]),
+       unnest($5::json[]), unnest($6::json[]), unnest($7::bytea[]),
        unnest($8::timestamptz[]), unnest($9::text[]), unnest($10::text[]), $11::timestamptz
 ON CONFLICT (mac) DO UPDATE SET kind = excluded.kind, serial = excluded.serial, oob_mac = excluded.oob_mac,
     report = coalesce(excluded.report, e.report), firmware = coalesce(excluded.firmware, e.firmware),

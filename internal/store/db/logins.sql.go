@@ -19,7 +19,7 @@ func (q *Queries) LoginDrop(ctx context.Context, macs []inventory.MAC) error {
 }
 
 const loginPut = `-- name: LoginPut :exec
-INSERT INTO logins (mac, state) SELECT unnest($1::macaddr[]), unnest($2::jsonb[])
+INSERT INTO logins (mac, state) SELECT unnest($1::macaddr[]), unnest($2::json[])
 ON CONFLICT (mac) DO UPDATE SET state = excluded.state
 `
 

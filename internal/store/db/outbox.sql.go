@@ -11,8 +11,8 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-const outboxAdd = `-- name: OutboxAdd :one
-INSERT INTO outbox (subject, macs, machine_ids, at) VALUES ($1, $2, $3, $4) RETURNING id
+const outboxAdd = `-- name: OutboxAdd :exec
+INSERT INTO outbox (subject, macs, machine_ids, at) VALUES ($1, $2, $3, $4)
 `
 
 type OutboxAddParams struct {
@@ -22,16 +22,14 @@ type OutboxAddParams struct {
 	At         time.Time
 }
 
-func (q *Queries) OutboxAdd(ctx context.Context, arg OutboxAddParams) (int64, error) {
-	row := q.db.QueryRow(ctx, outboxAdd,
+func (q *Queries) OutboxAdd(ctx context.Context, arg OutboxAddParams) error {
+	_, err := q.db.Exec(ctx, outboxAdd,
 		arg.Subject,
 		arg.MACs,
 		arg.MachineIDs,
 		arg.At,
 	)
-	var id int64
-	err := row.Scan(&id)
-	return id, err
+	return err
 }
 
 const outboxAge = `-- name: OutboxAge :one

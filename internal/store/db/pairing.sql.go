@@ -43,7 +43,7 @@ func (q *Queries) FactsOf(ctx context.Context, macs []inventory.MAC) ([]PairingF
 }
 
 const factsPut = `-- name: FactsPut :exec
-INSERT INTO pairing_facts (mac, facts) SELECT unnest($1::macaddr[]), unnest($2::jsonb[])
+INSERT INTO pairing_facts (mac, facts) SELECT unnest($1::macaddr[]), unnest($2::json[])
 ON CONFLICT (mac) DO UPDATE SET facts = excluded.facts
 `
 

@@ -179,6 +179,30 @@ func (q *Queries) ProgressOf(ctx context.Context, macs []inventory.MAC) ([]Progr
 	return items, nil
 }
 
+const progressPassed = `-- name: ProgressPassed :many
+SELECT mac FROM progress WHERE mac = ANY ($1::macaddr[]) AND phase = $2 AND coalesce(state IN ('done', 'skipped'), false)
+`
+
+func (q *Queries) ProgressPassed(ctx context.Context, mACs []inventory.MAC, phase inventory.Phase) ([]inventory.MAC, error) {
+	rows, err := q.db.Query(ctx, progressPassed, mACs, phase)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []inventory.MAC
+	for rows.Next() {
+		var mac inventory.MAC
+		if err := rows.Scan(&mac); err != nil {
+			return nil, err
+		}
+		items = append(items, mac)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const progressSet = `-- name: ProgressSet :many
 INSERT INTO progress AS p (mac, phase, state, reason, detail, entered_at, started_at, left_at, since)
 SELECT n.mac, n.phase, n.state, n.reason, n.detail, n.started, n.started,

@@ -1,0 +1,139 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// pipeline is a transaction's connection. A statement with no result waits for the next one
+// that has, or for the commit, and goes in the same round trip. So does its error.
+type pipeline struct {
+	conn   *pgx.Conn
+	queued []*pgx.QueuedQuery
+}
+
+// transact runs fn between BEGIN and COMMIT.
+func (s *Store) transact(ctx context.Context, fn func(*pipeline) error) error {
+	conn, err := s.pool.Acquire(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Release() // which closes a connection that is still in a transaction
+	p := &pipeline{conn: conn.Conn()}
+	p.queue("BEGIN ISOLATION LEVEL READ COMMITTED")
+	if err = fn(p); err == nil {
+		var tag pgconn.CommandTag
+		if tag, err = p.Exec(ctx, "COMMIT"); err == nil && tag.String() == "ROLLBACK" {
+			return pgx.ErrTxCommitRollback
+		}
+	}
+	if err != nil && p.conn.PgConn().TxStatus() != 'I' {
+		_, _ = p.conn.Exec(ctx, "ROLLBACK") // see Release
+	}
+	return err
+}
+
+// queue copies the slices among the arguments, which the caller may go on to change.
+func (p *pipeline) queue(sql string, args ...any) {
+	for i, arg := range args {
+		if v := reflect.ValueOf(arg); v.Kind() == reflect.Slice && v.Len() > 0 {
+			args[i] = reflect.AppendSlice(reflect.Zero(v.Type()), v).Interface()
+		}
+	}
+	p.queued = append(p.queued, &pgx.QueuedQuery{SQL: sql, Arguments: args})
+}
+
+// send sends what is queued and one statement more, whose result is the next to be read.
+func (p *pipeline) send(ctx context.Context, sql string, args []any) (pgx.BatchResults, error) {
+	earlier := len(p.queued)
+	batch := &pgx.Batch{QueuedQueries: append(p.queued, &pgx.QueuedQuery{SQL: sql, Arguments: args})}
+	p.queued = nil
+	results := p.conn.SendBatch(ctx, batch)
+	for range earlier {
+		if _, err := results.Exec(); err != nil {
+			_ = results.Close() // it repeats err
+			return nil, err
+		}
+	}
+	return results, nil
+}
+
+func (p *pipeline) Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error) {
+	// sqlc starts each statement with its name and kind.
+	if header, _, _ := strings.Cut(sql, "\n"); strings.HasSuffix(header, " :exec") {
+		p.queue(sql, args...)
+		return pgconn.CommandTag{}, nil
+	}
+	results, err := p.send(ctx, sql, args)
+	if err != nil {
+		return pgconn.CommandTag{}, err
+	}
+	tag, _ := results.Exec() // Close repeats its error
+	return tag, results.Close()
+}
+
+func (p *pipeline) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
+	results, err := p.send(ctx, sql, args)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := results.Query()
+	if err != nil {
+		_ = results.Close() // it repeats err
+		return nil, err
+	}
+	return &lastRows{Rows: rows, results: results}, nil
+}
+
+func (p *pipeline) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
+	return scanFunc(func(dest ...any) error {
+		results, err := p.send(ctx, sql, args)
+		if err != nil {
+			return err
+		}
+		err = results.QueryRow().Scan(dest...)
+		if closeErr := results.Close(); closeErr != nil && (err == nil || errors.Is(err, pgx.ErrNoRows)) {
+			return closeErr
+		}
+		return err
+	})
+}
+
+type scanFunc func(dest ...any) error
+
+func (f scanFunc) Scan(dest ...any) error { return f(dest...) }
+
+// lastRows ends its round trip once it is read.
+type lastRows struct {
+	pgx.Rows
+
+	results pgx.BatchResults
+	err     error
+}
+
+func (r *lastRows) Next() bool {
+	more := r.Rows.Next()
+	if !more {
+		r.Close()
+	}
+	return more
+}
+
+func (r *lastRows) Close() {
+	if r.results != nil {
+		r.Rows.Close()
+		r.err, r.results = r.results.Close(), nil
+	}
+}
+
+func (r *lastRows) Err() error {
+	if err := r.Rows.Err(); err != nil {
+		return err
+	}
+	return r.err
+}
