@@ -22,7 +22,7 @@ UNION ALL
 -- name: CompareSerials :many
 SELECT e.mac, coalesce((SELECT x.entry ->> 'serial' FROM expected x WHERE x.mac = e.mac), '')::text AS written,
        (ARRAY[coalesce(e.report ->> 'serial', ''), coalesce(e.report ->> 'chassis_serial', ''), coalesce(e.report ->> 'sku', '')]
-        || ARRAY(SELECT jsonb_array_elements_text(e.report -> 'other_serials')))::text[] AS reported
+        || ARRAY(SELECT json_array_elements_text(e.report -> 'other_serials')))::text[] AS reported
 FROM endpoints e WHERE e.mac = ANY (@macs::macaddr[])
   AND EXISTS (SELECT FROM alerts a WHERE a.mac = e.mac AND coalesce(a.reason = 'serial_mismatch', false) OFFSET 0);
 
