@@ -1,5 +1,219 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
 
-func newExportCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"github.com/muster/muster/internal/export"
+)
+
+// exportRun is one export: its format, and the flags that all formats share.
+type exportRun struct {
+	format           export.Format
+	kinds, racks     []string
+	notReady, strict bool
+	secrets          bool
+	file             string
+	// prepare, if set, runs before the machines are read.
+	prepare func(*cobra.Command) error
+}
+
+var exportKinds = []string{"host", "dpu", "switch", "power_shelf"}
+
+func newExportCommands() []*cobra.Command {
+	plain := func(format export.Format, kinds []string, use, short, example string) *cobra.Command {
+		run := &exportRun{format: format, kinds: kinds}
+		return run.withSecrets(run.withKinds(run.command(use, short, example)))
+	}
+	cmd := group("export", "Hand the inventory to another tool",
+		newExportMetal3Command(), newExportTinkerbellCommand(), newExportNetBoxCommand(),
+		plain(export.Ansible{}, exportKinds[:1], "ansible", "Write an Ansible inventory",
+			"  muster export ansible --file inventory.yaml\n  muster export ansible --kind host,dpu --secrets --file inventory.yaml"),
+		plain(export.CSV{}, exportKinds, "csv", "Write a row for each machine", "  muster export csv --include-not-ready --file site.csv"),
+		plain(export.JSON{}, exportKinds, "json", "Write all that the other formats are made from", "  muster export json --rack A01 | jq -r '.items[].bmc_ip'"),
+	)
+	cmd.Example = "  muster export metal3 --secrets | kubectl apply -f -\n  muster export csv --file site.csv"
+	cmd.RunE = func(*cobra.Command, []string) error {
+		return usageError{errors.New("name a format: metal3, tinkerbell, ansible, netbox, csv or json")}
+	}
+	return []*cobra.Command{cmd}
+}
+
+func newExportMetal3Command() *cobra.Command {
+	var format export.Metal3
+	run := &exportRun{format: &format, kinds: exportKinds[:1]}
+	cmd := run.withSecrets(run.command("metal3", "Write a BareMetalHost for each host",
+		"  muster export metal3 --secrets --rack A01 | kubectl apply -f -\n  muster export metal3 --secrets --inspect --clean --file hosts.yaml"))
+	cmd.Long += "\n\nUnless you ask for --inspect or --clean, applying the result powers off, restarts and erases\n" +
+		"nothing. Hosts that were not last seen on are probed first, and any still in doubt are paused."
+	exportClusterFlags(cmd, &format.Cluster)
+	fs := cmd.Flags()
+	fs.BoolVar(&format.Inspect, "inspect", false, "let Metal3 inspect each host, which RESTARTS it")
+	fs.BoolVar(&format.Clean, "clean", false, "let Metal3 clean each host, which ERASES its partition tables")
+	fs.BoolVar(&format.VirtualMedia, "virtual-media", false, "boot from virtual media instead of the network")
+	fs.StringVar(&format.Architecture, "architecture", "", "the hosts' `CPU`: x86_64 or aarch64")
+	recheck := exportRecheck{run: run, format: &format}
+	recheck.bind(cmd)
+	run.prepare = recheck.probe
+	return cmd
+}
+
+func newExportTinkerbellCommand() *cobra.Command {
+	var format export.Tinkerbell
+	run := &exportRun{format: &format, kinds: exportKinds[:1]}
+	cmd := run.withSecrets(run.command("tinkerbell", "Write a Hardware and a BMC Machine for each host",
+		"  muster export tinkerbell --secrets --netboot | kubectl apply -f -"))
+	exportClusterFlags(cmd, &format.Cluster)
+	cmd.Flags().BoolVar(&format.Netboot, "netboot", false, "allow network boot and workflows")
+	return cmd
+}
+
+func exportClusterFlags(cmd *cobra.Command, c *export.Cluster) {
+	cmd.Flags().StringVarP(&c.Namespace, "namespace", "n", cmd.Name(), "the Kubernetes namespace's `NAME`")
+	cmd.Flags().BoolVar(&c.VerifyTLS, "verify-tls", false, "have the provisioner verify the BMCs' certificates")
+}
+
+func newExportNetBoxCommand() *cobra.Command {
+	format := export.NetBox{Roles: map[string]string{}, Manufacturers: map[string]string{}, DeviceTypes: map[string]string{}}
+	run := &exportRun{format: &format, kinds: []string{"host", "switch", "power_shelf"}}
+	cmd := run.withKinds(run.command("netbox", "Write a file for NetBox's import of devices",
+		"  muster export netbox --site 'Hall 2' --role 'GPU server' --manufacturer 'Dell Inc.=Dell' --file devices.csv"))
+	fs := cmd.Flags()
+	fs.StringVar(&format.Site, "site", "", "the site's `NAME` in NetBox (required)")
+	fs.StringVar(&format.Tenant, "tenant", "", "the tenant's `NAME` in NetBox")
+	fs.StringVar(&format.Status, "status", "inventory", "the devices' `STATUS`")
+	fs.StringVar((*string)(&format.Placement), "placement", "rack", "`WHAT` to say of a device's place: none, rack, or position, which takes slots for rack units")
+	mapping := func(into map[string]string) func(string) error {
+		return func(pair string) error {
+			from, to, _ := strings.Cut(pair, "=")
+			if into[from] = to; to == "" {
+				return errors.New("want an equals sign, and NetBox's name after it")
+			}
+			return nil
+		}
+	}
+	fs.Func("role", "`[KIND=]NAME` of a role in NetBox, by default the hosts'; may be repeated", func(pair string) error {
+		if !strings.Contains(pair, "=") {
+			pair = "host=" + pair
+		}
+		return mapping(format.Roles)(pair)
+	})
+	fs.Func("manufacturer", "`VENDOR=NAME`: NetBox's name for a vendor; may be repeated", mapping(format.Manufacturers))
+	fs.Func("device-type", "`MODEL=NAME`: NetBox's name for a model; may be repeated", mapping(format.DeviceTypes))
+	return cmd
+}
+
+func (r *exportRun) command(use, short, example string) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: use, Short: short, Example: example, Args: cobra.NoArgs,
+		Long:    short + ". Whatever is left out is named on stderr.",
+		PreRunE: func(*cobra.Command, []string) error { return r.check() },
+		RunE:    func(cmd *cobra.Command, _ []string) error { return r.run(cmd) },
+	}
+	fs := cmd.Flags()
+	fs.StringArrayVar(&r.racks, "rack", nil, "only the rack with this `ID`; may be repeated")
+	fs.BoolVar(&r.notReady, "include-not-ready", false, "also machines that are only created, or blocked")
+	fs.BoolVar(&r.strict, "strict", false, "fail, and write nothing, if anything would be left out")
+	fs.StringVarP(&r.file, "file", "f", "", "write to `FILE` instead of stdout")
+	return cmd
+}
+
+func (r *exportRun) withKinds(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().StringSliceVar(&r.kinds, "kind", r.kinds, "the `KINDS` to export, of "+strings.Join(exportKinds, ", "))
+	return cmd
+}
+
+func (r *exportRun) withSecrets(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().BoolVar(&r.secrets, "secrets", false, "include the BMCs' logins; it needs the admin token, and is logged")
+	return cmd
+}
+
+func (r *exportRun) check() error {
+	for _, kind := range r.kinds {
+		if !slices.Contains(exportKinds, kind) {
+			return fmt.Errorf("--kind is %q: want some of %s", kind, strings.Join(exportKinds, ", "))
+		}
+	}
+	if len(r.kinds) == 0 || slices.Contains(r.racks, "") {
+		return errors.New("--kind or --rack is empty")
+	}
+	return r.format.Check()
+}
+
+func (r *exportRun) fetch(cmd *cobra.Command, secrets bool) (*export.Handoff, error) {
+	c := call{method: http.MethodGet, path: "/export", query: url.Values{
+		"kind": {strings.Join(r.kinds, ",")}, "rack": r.racks, "include_not_ready": {strconv.FormatBool(r.notReady)},
+	}}
+	if secrets {
+		c.method, c.path = http.MethodPost, "/export/reveal-logins"
+	}
+	h, err := send[export.Handoff](cmd, c)
+	return &h, err
+}
+
+func (r *exportRun) run(cmd *cobra.Command) error {
+	// First, so that no login is revealed for a file that cannot be written.
+	out, err := openExportFile(r.file, cmd.OutOrStdout(), r.secrets)
+	if err != nil {
+		return err
+	}
+	defer out.discard()
+	if r.prepare != nil {
+		if err := r.prepare(cmd); err != nil {
+			return err
+		}
+	}
+	h, err := r.fetch(cmd, r.secrets)
+	if err != nil {
+		return err
+	}
+	opts := export.Options{Secrets: r.secrets, JSON: wantsJSON(cmd)}
+	if r.strict {
+		trial, err := export.Write(io.Discard, r.format, h, opts)
+		if n := len(h.LeftOut) + len(trial.LeftOut); n > 0 {
+			describeExport(cmd, h, export.Result{LeftOut: trial.LeftOut})
+			return errors.Join(err, fmt.Errorf("nothing was written, since --strict is set; left out: %d", n))
+		}
+	}
+	result, err := export.Write(out, r.format, h, opts)
+	if err == nil {
+		err = out.commit()
+	}
+	if err != nil {
+		return err
+	}
+	describeExport(cmd, h, result)
+	if n := len(h.LeftOut) + len(result.LeftOut); n > 0 || result.Written == 0 || r.file != "" {
+		warn(cmd, "Machines exported: %d. Left out: %d.", result.Written, n)
+	}
+	return nil
+}
+
+func describeExport(cmd *cobra.Command, h *export.Handoff, result export.Result) {
+	_ = printTo(cmd.ErrOrStderr(), func(p *printer) {
+		for _, o := range h.LeftOut {
+			why := fmt.Sprintf("it is %s, not ready: --include-not-ready exports it", o.State)
+			if o.State == export.Expected {
+				why = "it is no machine yet: `muster explain " + o.BMCMAC.String() + "` says why"
+			}
+			p.line("left out %s: %s", strings.TrimSpace(o.Name+" ("+o.BMCMAC.String()+")"), why)
+		}
+		for _, r := range result.LeftOut {
+			p.line("left out %s (%s): %s", r.Name, r.BMCMAC, r.Text)
+		}
+		for _, r := range result.Notes {
+			p.line("%s (%s) %s", r.Name, r.BMCMAC, r.Text)
+		}
+		for _, advice := range result.Advice {
+			p.line("%s", advice)
+		}
+	})
+}

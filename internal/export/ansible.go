@@ -1,0 +1,93 @@
+package export
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"strings"
+)
+
+// Ansible is an inventory for the yaml plugin.
+type Ansible struct{ JSON }
+
+// untemplated is text that Ansible must not evaluate, in YAML or in JSON.
+type untemplated struct {
+	Text string `json:"__ansible_unsafe"`
+}
+
+// literal marks what could start a template, or a header that redefines how one starts.
+func literal(s string) any {
+	if strings.ContainsAny(s, "{#") {
+		return untemplated{s}
+	}
+	return s
+}
+
+func (Ansible) write(j *job) error {
+	hosts, groups := object{}, object{}
+	join := func(group string, a *Asset) {
+		if groups[group] == nil {
+			groups[group] = object{"hosts": object{}}
+		}
+		groups[group].(object)["hosts"].(object)[a.Name] = object{}
+	}
+	racks := rackGroups(j.assets)
+	for _, a := range j.assets {
+		hosts[a.Name] = hostVars(a)
+		// A group has an underscore and a host has none, so their names never meet.
+		join("kind_"+string(a.Kind), a)
+		join("state_"+string(a.State), a)
+		if a.Rack != "" {
+			join(racks[a.Rack], a)
+		}
+	}
+	inventory := object{"all": object{"hosts": hosts, "children": groups}}
+	if j.JSON {
+		return writeJSON(j.out, inventory)
+	}
+	writeYAML(j.out, inventory, "", "")
+	return nil
+}
+
+func hostVars(a *Asset) object {
+	vars := object{"bmc_port": a.BMCPort}
+	vars.set("ansible_host", addr(a.AdminIP))
+	for _, f := range fields {
+		key := f.key
+		if !strings.HasPrefix(key, "bmc_") {
+			key = "muster_" + key
+		}
+		if value := f.of(a); value != "" && f.key != "name" {
+			vars[key] = literal(value)
+		}
+	}
+	if len(a.Labels) > 0 {
+		labels := object{}
+		for key, value := range a.Labels {
+			// A key cannot be marked, and a loop makes a value of it.
+			labels[strings.NewReplacer("{", "_", "#", "_", "__ansible_", "_ansible_").Replace(key)] = literal(value)
+		}
+		vars["muster_labels"] = labels
+	}
+	if a.BMCPassword != "" {
+		vars["bmc_username"], vars["bmc_password"] = literal(a.BMCUsername), literal(a.BMCPassword)
+	}
+	return vars
+}
+
+// rackGroups keeps racks such as "A-1" and "A.1" apart: a play for one must not reach the other.
+func rackGroups(assets []*Asset) map[string]string {
+	groups, uses := map[string]string{}, map[string]int{}
+	for _, a := range assets {
+		if groups[a.Rack] == "" {
+			groups[a.Rack] = "rack_" + notInIdentifier.ReplaceAllString(a.Rack, "_")
+			uses[groups[a.Rack]]++
+		}
+	}
+	for rack, group := range groups {
+		if uses[group] > 1 && group != "rack_"+rack {
+			sum := sha256.Sum256([]byte(rack))
+			groups[rack] = fmt.Sprintf("%s_%x", group, sum[:4])
+		}
+	}
+	return groups
+}

@@ -1,0 +1,98 @@
+package export
+
+import (
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// Metal3 is a BareMetalHost for each host. Left to itself, the operator restarts a new host
+// into a ramdisk to inspect it, erases its partition tables, and enforces online.
+type Metal3 struct {
+	Cluster
+
+	Inspect, Clean, VirtualMedia bool
+	Architecture                 string
+	// OffSince is the time from which a probe that saw a host off is believed. Zero is never.
+	OffSince time.Time
+	// OnSince is the same for a host that was seen on. Zero is always.
+	OnSince time.Time
+}
+
+const pausedAnnotation = "baremetalhost.metal3.io/paused"
+
+func (m *Metal3) Check() error {
+	if !slices.Contains([]string{"", "x86_64", "aarch64"}, m.Architecture) {
+		return fmt.Errorf("--architecture is %q: want x86_64 or aarch64", m.Architecture)
+	}
+	return m.Cluster.Check()
+}
+
+func (m *Metal3) lacks(a *Asset) string {
+	_, err := url.ParseRequestURI(a.SystemPath)
+	switch general := m.Cluster.lacks(a); {
+	case general != "":
+		return general
+	case err != nil || !strings.HasPrefix(a.SystemPath, "/") || strings.ContainsAny(a.SystemPath, "?#"):
+		return "its BMC gives no usable path for the system"
+	case a.BootMAC.IsZero() && !m.Inspect:
+		return noBootMAC + ", or let --inspect find one"
+	}
+	return ""
+}
+
+func (m *Metal3) write(j *job) error {
+	return m.writeResources(j, func(a *Asset) []object {
+		annotations := object{}
+		spec := object{"bmc": object{
+			"address":         m.driver(a) + "://" + a.bmcAddress() + a.SystemPath,
+			"credentialsName": secretName(a), "disableCertificateVerification": !m.VerifyTLS,
+		}}
+		spec.set("bootMACAddress", a.BootMAC.String())
+		spec.set("architecture", m.Architecture)
+		spec.set("description", a.Description)
+		if !m.Inspect {
+			annotations["inspect.metal3.io"] = "disabled"
+		}
+		if !m.Clean {
+			spec["automatedCleaningMode"] = word("disabled")
+		}
+		doubt := m.doubt(a)
+		if spec["online"] = doubt != "" || a.Power == inventory.PowerOn; doubt != "" {
+			annotations[pausedAnnotation] = "muster: " + doubt
+			j.note(a, "is paused, since %s: export it again, or set online and remove the annotation %s", doubt, pausedAnnotation)
+		}
+		host := m.resource("metal3.io/v1alpha1", "BareMetalHost", a.Name, a, annotations)
+		host["spec"] = spec
+		return []object{host}
+	})
+}
+
+// doubt says why online cannot be given. Either guess could switch the host.
+func (m *Metal3) doubt(a *Asset) string {
+	switch {
+	case a.Power == "":
+		return "its power state is unknown"
+	case a.Power == inventory.PowerOff && (m.OffSince.IsZero() || a.ExploredAt.Before(m.OffSince)),
+		a.Power == inventory.PowerOn && a.ExploredAt.Before(m.OnSince):
+		return fmt.Sprintf("it was %s when last seen, and no new probe confirms that", a.Power)
+	}
+	return ""
+}
+
+func (m *Metal3) driver(a *Asset) string {
+	switch dell := config.SameVendor(a.Vendor, "Dell"); {
+	case dell && m.VirtualMedia:
+		return "idrac-virtualmedia"
+	case dell:
+		return "idrac-redfish"
+	case m.VirtualMedia:
+		return "redfish-virtualmedia"
+	}
+	return "redfish"
+}

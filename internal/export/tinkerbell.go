@@ -1,0 +1,67 @@
+package export
+
+import (
+	"fmt"
+	"net/netip"
+)
+
+// Tinkerbell is a Hardware and a BMC Machine for each host.
+type Tinkerbell struct {
+	Cluster
+
+	// Netboot lets a host that starts from the network load HookOS and run workflows.
+	Netboot bool
+}
+
+const tinkerbellLeaseSeconds = 24 * 60 * 60
+
+func (t *Tinkerbell) lacks(a *Asset) string {
+	if general := t.Cluster.lacks(a); general != "" || !a.BootMAC.IsZero() {
+		return general
+	}
+	return noBootMAC
+}
+
+func (t *Tinkerbell) write(j *job) error {
+	withoutAddress := 0
+	err := t.writeResources(j, func(a *Asset) []object {
+		machine := t.resource("bmc.tinkerbell.org/v1alpha1", "Machine", a.Name, a, object{})
+		machine["spec"] = object{"connection": object{
+			"host": a.BMCIP.String(), "insecureTLS": !t.VerifyTLS,
+			"authSecretRef": object{"name": secretName(a), "namespace": t.Namespace},
+			// Redfish is known to work. IPMI would be tried first, and is often off.
+			"providerOptions": object{"preferredOrder": []string{"gofish"}, "redfish": object{"port": a.BMCPort}},
+		}}
+
+		dhcp := object{"mac": a.BootMAC.String(), "hostname": a.Name}
+		if a.AdminNetmask.IsValid() {
+			ip := object{"address": a.AdminIP.String(), "netmask": a.AdminNetmask.String(), "family": 4}
+			ip.set("gateway", addr(a.AdminGateway))
+			dhcp["ip"], dhcp["lease_time"] = ip, tinkerbellLeaseSeconds
+			setServers(dhcp, "name_servers", j.site.DNSServers)
+			setServers(dhcp, "time_servers", j.site.NTPServers)
+		} else {
+			withoutAddress++
+		}
+		hardware := t.resource("tinkerbell.org/v1alpha1", "Hardware", a.Name, a, object{})
+		hardware["spec"] = object{
+			"bmcRef":     object{"apiGroup": word("bmc.tinkerbell.org"), "kind": word("Machine"), "name": a.Name},
+			"interfaces": []object{{"dhcp": dhcp, "netboot": object{"allowPXE": t.Netboot, "allowWorkflow": t.Netboot}}},
+		}
+		return []object{machine, hardware}
+	})
+	if withoutAddress > 0 {
+		j.Advice = append(j.Advice, fmt.Sprintf("Hosts with no admin address, which Smee can serve only as a DHCP proxy: %d.", withoutAddress))
+	}
+	return err
+}
+
+func setServers(dhcp object, key string, servers []netip.Addr) {
+	var list []string
+	for _, server := range servers {
+		list = append(list, server.String())
+	}
+	if list != nil {
+		dhcp[key] = list
+	}
+}
