@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/netip"
+	"net/url"
 	"os"
 	"path/filepath"
 
@@ -13,6 +15,7 @@ import (
 
 	"github.com/muster/muster/internal/capture"
 	"github.com/muster/muster/internal/sim"
+	"github.com/muster/muster/internal/site"
 )
 
 type simFlags struct {
@@ -21,6 +24,7 @@ type simFlags struct {
 	expected, firmwareDir string
 	replay, replayDPU     string
 	replayCount           int
+	importExpected        bool
 }
 
 func newSimCommand() *cobra.Command {
@@ -31,6 +35,7 @@ func newSimCommand() *cobra.Command {
 		Long: "Run simulated BMCs behind a DHCP relay, on loopback only, until interrupted; then print\n" +
 			"what they received. The defaults match the file that \"muster config init\" writes.",
 		Example: "  muster sim --hosts 100 --expected site.json\n" +
+			"  muster sim --hosts 100 --import\n" +
 			"  muster sim --racks 2 --factory-passwords --old-firmware 0.2 --firmware-dir images",
 		Args: cobra.NoArgs,
 		PreRunE: func(cmd *cobra.Command, _ []string) error {
@@ -52,6 +57,7 @@ func newSimCommand() *cobra.Command {
 	fs.TextVar(&f.HostGateway, "host-gateway", netip.Addr{}, "the relay's `ADDRESS` on the segment where hosts network-boot")
 	fs.TextVar(&f.server, "dhcp-server", netip.MustParseAddrPort("127.0.0.1:6767"), "the DHCP server's `ADDRESS:PORT`")
 	fs.StringVar(&f.expected, "expected", "", "write the inventory, with logins, to `FILE`")
+	fs.BoolVar(&f.importExpected, "import", false, "first import the inventory into the service at --server")
 	fs.StringVar(&f.firmwareDir, "firmware-dir", "", "write firmware images and host_models.toml to `DIR`")
 	fs.StringVar(&f.replay, "replay", "", "add hosts that serve the capture in `FILE`")
 	fs.StringVar(&f.replayDPU, "replay-dpu", "", "serve their DPUs from the capture in `FILE`")
@@ -70,6 +76,11 @@ func (f *simFlags) run(cmd *cobra.Command) error {
 	defer fleet.Close()
 	if err := f.writeFiles(fleet); err != nil {
 		return err
+	}
+	if f.importExpected {
+		if err := importFleet(cmd, fleet); err != nil {
+			return fmt.Errorf("--import: %w", err)
+		}
 	}
 	if err := fleet.Start(f.server); err != nil {
 		return err
@@ -131,6 +142,15 @@ func (f *simFlags) writeFiles(fleet *sim.Fleet) error {
 		return err
 	}
 	return os.WriteFile(filepath.Join(f.firmwareDir, "host_models.toml"), []byte(tables), 0o644)
+}
+
+func importFleet(cmd *cobra.Command, fleet *sim.Fleet) error {
+	var inventory bytes.Buffer
+	if err := fleet.WriteExpected(&inventory); err != nil {
+		return err
+	}
+	_, err := send[site.Imported](cmd, call{http.MethodPost, "/expected", url.Values{"name": {"simulator"}}, inventory.Bytes()})
+	return err
 }
 
 // printSim writes one line, so that a parent process can read each event as it comes.
