@@ -1,11 +1,16 @@
 SQLC_VERSION          := v1.31.1
 GOLANGCI_LINT_VERSION := v2.15.0
+HELM_VERSION          := v4.3.2
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PKGS    ?= ./...
 FUZZTIME ?= 3m
 SEED    ?= 1
 SEEDS   ?= 10
+IMAGE   ?= muster:latest
+PREFIX  ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
+DIST    ?= dist
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 # The race detector needs cgo, which Go turns off when it finds no C compiler.
 RACE    ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 # Outside the work tree, so that clones share the minutes that they take to build.
@@ -13,12 +18,23 @@ TOOLS   ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/muster/tools
 
 SQLC          := $(TOOLS)/sqlc-$(SQLC_VERSION)/sqlc
 GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+HELM          ?= $(TOOLS)/helm-$(HELM_VERSION)/helm
 
 .DEFAULT_GOAL := build
-.PHONY: build demo test chaos fuzz test-images generate lint postgres help
+.PHONY: build install image dist demo test test-chart test-compose test-dist chaos fuzz test-images generate lint postgres help
 
 build: ## Build bin/muster
-	CGO_ENABLED=0 go build -ldflags '-X github.com/muster/muster/internal/cli.version=$(VERSION)' -o bin/muster ./cmd/muster
+	scripts/build.sh '$(VERSION)' bin/muster
+
+install: build ## Copy it into PREFIX/bin: /usr/local for root, else ~/.local
+	mkdir -p '$(DESTDIR)$(PREFIX)/bin'
+	install -m 755 bin/muster '$(DESTDIR)$(PREFIX)/bin/muster'
+
+image: ## Build the container image IMAGE, with no registry
+	scripts/image.sh '$(VERSION)' '$(IMAGE)'
+
+dist: ## Write archives for PLATFORMS, and their checksums, into dist/
+	scripts/dist.sh '$(VERSION)' '$(DIST)' $(PLATFORMS)
 
 demo: postgres build ## Ingest 1,000 simulated hosts with 2 DPUs each
 	bin/muster demo --hosts 1000 --dpus 2 --exit
@@ -26,6 +42,17 @@ demo: postgres build ## Ingest 1,000 simulated hosts with 2 DPUs each
 test: postgres ## Run the tests; PKGS and TESTFLAGS narrow them
 	@go run $(RACE) ./internal/testenv/backend
 	go test $(RACE) -count=1 -timeout 20m $(TESTFLAGS) $(PKGS)
+
+test-chart: $(filter $(TOOLS)/%,$(HELM)) ## Lint and render the Helm chart, and check what it renders
+	go test -count=1 $(TESTFLAGS) -run '^TestChart' ./test/deploy -args -deploy.helm '$(HELM)'
+
+test-compose: ## Run the image, and ingest a simulated fleet with the Compose stack
+	@scripts/build-images.sh postgres nats prometheus
+	scripts/image.sh '$(VERSION)' muster-test-muster
+	go test -count=1 $(TESTFLAGS) -run '^Test(Image|Compose)' ./test/deploy -args -deploy.image muster-test-muster
+
+test-dist: postgres ## Run the demo from an archive, and from `make install` in a clone
+	go test -count=1 $(TESTFLAGS) -run '^TestRelease' ./test/deploy -args -deploy.release
 
 chaos: postgres ## Ingest 1,000 hosts through crashes and outages, for SEEDS seeds from SEED
 	go test -count=1 -timeout 0 -v ./test/chaos -args -chaos.hosts 1000 -chaos.kills 20 -chaos.resume 30s \
@@ -59,3 +86,9 @@ $(SQLC):
 
 $(GOLANGCI_LINT):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+
+# Not optimised, which saves much of the time that Kubernetes' libraries take to compile.
+$(TOOLS)/helm-$(HELM_VERSION)/helm:
+	CGO_ENABLED=0 GOBIN=$(@D) go install -ldflags='-s -w' \
+		$(foreach p,k8s.io sigs.k8s.io github.com helm.sh google.golang.org,-gcflags='$(p)/...=-N -l -dwarf=false') \
+		helm.sh/helm/v4/cmd/helm@$(HELM_VERSION)

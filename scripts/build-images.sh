@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Builds the two images of internal/testenv from scratch, so no registry is needed.
+# Builds the tests' images from scratch, so no registry is needed: those named, of
+# postgres, nats and prometheus, or else the first two, which internal/testenv uses.
 # Each carries a digest of its inputs, and is skipped while that still matches.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -30,6 +31,16 @@ build() {
 	docker build --quiet --force-rm --label "muster.inputs=$digest" --tag "$image" "$work/$name"
 }
 
+# copy_libraries ROOT PROGRAM...
+copy_libraries() {
+	ldd "${@:2}" | grep -oP '(?<=\s)/\S+(?= \(0x)' | sort -u | xargs cp -L --parents --target-directory "$1"
+}
+
+stage_prometheus() {
+	install -D /usr/bin/prometheus "$1/root/bin/prometheus"
+	copy_libraries "$1/root" /usr/bin/prometheus
+}
+
 stage_nats() {
 	CGO_ENABLED=0 GOOS=linux go build -o "$1/nats-server" "$nats_module"
 }
@@ -43,22 +54,36 @@ stage_postgres() {
 		"/usr/share/postgresql/${postgres##*/}"/{*.*,extension,timezonesets,tsearch_data} "$root"
 	cp -R --parents /usr/share/zoneinfo "$root"
 	rm -f "$root$postgres"/lib/llvmjit*.so # JIT is off, and LLVM is most of the size.
-	cp -L /bin/sh /usr/bin/locale "$root/bin"
-	ldd "$root"/bin/* "$root$postgres"/{bin,lib}/* | grep -oP '(?<=\s)/\S+(?= \(0x)' | sort -u |
-		xargs cp -L --parents --target-directory "$root"
+	cp -L /bin/sh /bin/sleep /usr/bin/locale "$root/bin"
+	copy_libraries "$root" "$root"/bin/* "$root$postgres"/{bin,lib}/*
 	ln -s "$postgres/bin" "$root/opt/postgresql"
 	install -m 755 test/images/postgres/entrypoint.sh "$root"
 	echo "postgres:x:999:999::/data:/bin/sh" >"$root/etc/passwd"
 	echo "postgres:x:999:" >"$root/etc/group"
 }
 
-command -v dpkg-query >/dev/null ||
-	fail "the PostgreSQL image is made from Debian's package, so it needs Debian or Ubuntu. Elsewhere 'make test' uses the embedded servers."
-scripts/ensure-postgres.sh
-server=$(printf '%s\n' /usr/lib/postgresql/*/bin/postgres | sort -V | tail -n 1)
-[[ -x $server ]] || fail "Debian's PostgreSQL is missing: sudo apt-get install postgresql"
-postgres=${server%/bin/postgres}
-build postgres "$(dpkg-query --show "postgresql-${postgres##*/}" libc6)"
+image_postgres() {
+	command -v dpkg-query >/dev/null ||
+		fail "the PostgreSQL image is made from Debian's package, so it needs Debian or Ubuntu. Elsewhere 'make test' uses the embedded servers."
+	scripts/ensure-postgres.sh
+	server=$(printf '%s\n' /usr/lib/postgresql/*/bin/postgres | sort -V | tail -n 1)
+	[[ -x $server ]] || fail "Debian's PostgreSQL is missing: sudo apt-get install postgresql"
+	postgres=${server%/bin/postgres}
+	build postgres "$(dpkg-query --show "postgresql-${postgres##*/}" libc6)"
+}
 
-nats_module=github.com/nats-io/nats-server/v2
-build nats "$(go list -m "$nats_module") $(go env GOVERSION)"
+image_nats() {
+	nats_module=github.com/nats-io/nats-server/v2
+	build nats "$(go list -m "$nats_module") $(go env GOVERSION)"
+}
+
+image_prometheus() {
+	[[ -x /usr/bin/prometheus ]] || fail "Debian's Prometheus is missing: sudo scripts/apt-install.sh prometheus"
+	build prometheus "$(dpkg-query --show prometheus libc6)"
+}
+
+(($#)) || set -- postgres nats
+for name; do
+	[[ -d test/images/$name ]] || fail "there is no image '$name': want postgres, nats or prometheus"
+	"image_$name"
+done

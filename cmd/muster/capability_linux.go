@@ -1,0 +1,22 @@
+package main
+
+import (
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// The image's binary is permitted to bind low ports, and takes that up here. Were the file to
+// make it effective too, the kernel would refuse to start it where capabilities are dropped.
+func init() {
+	const bind = 1 << unix.CAP_NET_BIND_SERVICE
+	header := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
+	var sets [2]unix.CapUserData
+	if unix.Capget(&header, &sets[0]) != nil || sets[0].Permitted&^sets[0].Effective&bind == 0 {
+		return
+	}
+	sets[0].Effective |= bind
+	// Should this fail, as it does with cgo, so will the bind, and that names the capability.
+	_, _, _ = syscall.AllThreadsSyscall(unix.SYS_CAPSET, uintptr(unsafe.Pointer(&header)), uintptr(unsafe.Pointer(&sets[0])), 0)
+}
