@@ -1,0 +1,75 @@
+package deploy
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/muster/muster/internal/demo"
+)
+
+// openDir is a folder that other users may enter, which t.TempDir is not.
+func openDir(t *testing.T) string {
+	if !*releaseFlag {
+		t.Skip("run make test-dist")
+	}
+	dir, err := os.MkdirTemp("/tmp", "muster-test-") //nolint:usetesting // as above
+	must(t, err)
+	t.Cleanup(func() { must(t, os.RemoveAll(dir)) })
+	must(t, os.Chmod(dir, 0o755))
+	return dir
+}
+
+// runDemo runs the whole demo as an ordinary user, in an empty folder.
+func runDemo(t *testing.T, binary, version string) {
+	want(t, "the version", succeed(t, command(".", binary, "version")), "muster "+version+"\n")
+	dir := openDir(t)
+	cmd := command(dir, binary, "demo", "--exit", "-o", "json")
+	cmd.Env = []string{"HOME=" + dir, "PATH=" + os.Getenv("PATH")}
+	if os.Geteuid() == 0 {
+		const nobody = 65534
+		must(t, os.Chown(dir, nobody, nobody))
+		cmd.Env[1] = "PATH=/usr/bin:/bin"
+		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+	}
+	want(t, "machines", int(decode[demo.Result](t, succeed(t, cmd)).Machines), 3000)
+	left, err := os.ReadDir(dir)
+	must(t, err)
+	want(t, "files left behind", len(left), 0)
+}
+
+// clone has what is committed, and nothing else.
+func clone(t *testing.T) string {
+	source, err := filepath.Abs(top)
+	must(t, err)
+	dir := filepath.Join(openDir(t), "muster")
+	succeed(t, command(".", "git", "clone", "--quiet", "file://"+source, dir))
+	return dir
+}
+
+func TestReleaseArchive(t *testing.T) {
+	const version = "v9.8.7"
+	source, dir := clone(t), openDir(t)
+	succeed(t, command(source, "deploy/compose/init.sh"))
+	succeed(t, command(source, "make", "dist", "VERSION="+version, "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH))
+	name := strings.Join([]string{"muster", version, runtime.GOOS, runtime.GOARCH}, "-")
+	want(t, "checksums", succeed(t, command(source+"/dist", "sha256sum", "--check", "SHA256SUMS")), name+".tar.gz: OK\n")
+
+	files := succeed(t, command(dir, "tar", "-xzpvf", source+"/dist/"+name+".tar.gz"))
+	wantText(t, files, name+"/LICENSE", "docs/install.md", "deploy/systemd/muster.service", "deploy/helm/muster/Chart.yaml", "deploy/compose/init.sh")
+	if strings.Contains(files, "/secrets/") || strings.Contains(files, "/.env") {
+		t.Errorf("the archive holds Compose's secrets:\n%s", files)
+	}
+	runDemo(t, filepath.Join(dir, name, "muster"), version)
+}
+
+func TestReleaseInstall(t *testing.T) {
+	source, prefix := clone(t), openDir(t)
+	succeed(t, command(source, "git", "tag", "v0.99.0"))
+	succeed(t, command(source, "make", "install", "PREFIX="+prefix))
+	must(t, os.RemoveAll(source)) // the binary needs nothing from it
+	runDemo(t, prefix+"/bin/muster", "v0.99.0")
+}
