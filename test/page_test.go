@@ -28,7 +28,7 @@ import (
 )
 
 const (
-	pageMarkup = `<img src=//127.0.0.2/x onerror=alert(1)><b id=evil>`
+	pageMarkup = `<img src=x onerror=alert(1)><b id=evil>`
 	pageRack   = `row/1 #?%"<i id=evil>`
 )
 

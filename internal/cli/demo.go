@@ -26,8 +26,10 @@ func newDemoCommand() *cobra.Command {
 		Short: "Ingest a simulated site, and check the result",
 		Long: "Run the service, its embedded servers and a simulated site in one process, on loopback.\n" +
 			"Once all is ready, it checks the inventory against the simulator and prints the times.\n" +
+			"Unless told to --exit, it then goes on serving the status page and the API.\n" +
 			"Its data lives in a temporary folder, and goes when it ends.",
 		Example: "  muster demo --hosts 100 --exit\n" +
+			"  muster demo --racks 12 --faults\n" +
 			"  muster demo --racks 10 --factory-passwords --old-firmware 0.2 --wrong-clocks 0.05 --changes",
 		Args: cobra.NoArgs,
 		PreRunE: func(cmd *cobra.Command, _ []string) error {
@@ -40,7 +42,10 @@ func newDemoCommand() *cobra.Command {
 			if !opts.Changes && (opts.Fleet.FactoryPasswords || opts.Fleet.WrongMode > 0) {
 				return errors.New("--factory-passwords and --wrong-mode need --changes: such hardware cannot be ingested unchanged")
 			}
-			return opts.Fleet.Validate()
+			if err := opts.Fleet.Validate(); err != nil || !opts.Faults {
+				return err
+			}
+			return demo.CheckFaults(opts.Fleet)
 		},
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			opts.Log = cmd.ErrOrStderr()
@@ -50,7 +55,7 @@ func newDemoCommand() *cobra.Command {
 				return err
 			}
 			defer func() { err = errors.Join(err, d.Close()) }()
-			warn(cmd, "Ingesting %d simulated BMCs. The API is at %s.", d.BMCs(), d.URL())
+			warn(cmd, "Ingesting %d simulated BMCs. The status page is at %s/", d.BMCs(), d.URL())
 			progress := newProgress(cmd.Context(), cmd.ErrOrStderr(), int64(d.BMCs()))
 			result, err := d.Ingest(cmd.Context(), progress.update)
 			if progress.finish(); err != nil {
@@ -59,14 +64,15 @@ func newDemoCommand() *cobra.Command {
 			if err := show(cmd, result, func(p *printer) { describeDemo(p, result) }); err != nil || exit {
 				return err
 			}
-			warn(cmd, "Still serving: try `muster --server %s status`. Ctrl-C ends it.", d.URL())
+			warn(cmd, "Still serving: open %s/ or try `muster --server %s status`. Ctrl-C ends it.", d.URL(), d.URL())
 			<-cmd.Context().Done()
 			return nil
 		},
 	}
 	opts.Fleet.BindFlags(cmd.Flags())
 	cmd.Flags().BoolVar(&opts.Changes, "changes", false, "turn on every change to hardware: passwords, clocks, firmware, DPU modes, BIOS, boot order and power")
-	cmd.Flags().BoolVar(&exit, "exit", false, "end once the site is ready")
+	cmd.Flags().BoolVar(&opts.Faults, "faults", false, "plant a wrong password, an uncabled DPU, a mistyped MAC, a serial mismatch, a stranger and a silent BMC")
+	cmd.Flags().BoolVar(&exit, "exit", false, "end once the site is ready; with --faults, once only they are left, each with the right reason")
 	return cmd
 }
 
@@ -94,6 +100,13 @@ func describeDemo(p *printer, r *demo.Result) {
 		p.field("Harm", fmt.Sprintf("%d lockouts, %d second flashes", s.Lockouts, s.RepeatFlashes))
 	}
 	p.field("Checked", "every pairing, and every BMC's state, against the simulator")
+	if len(r.Faults) > 0 {
+		p.line("")
+		p.header("PLANTED,BMC,NAMED AS,OTHER BMCS HELD")
+		for _, f := range r.Faults {
+			p.row(f.What, f.MAC, f.Reason, len(f.Also))
+		}
+	}
 }
 
 // progress shows a bar per phase on a terminal, and elsewhere a line every few seconds.

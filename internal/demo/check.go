@@ -32,13 +32,18 @@ func (f findings) err() error {
 
 // CheckInventory compares every machine, pairing and address with the simulator's truth.
 func CheckInventory(ctx context.Context, s site.Site, fleet *sim.Fleet) error {
+	return checkMachines(ctx, s, fleet.BMCs())
+}
+
+// checkMachines wants these BMCs to be machines, and no others.
+func checkMachines(ctx context.Context, s site.Site, bmcs []*sim.BMC) error {
 	machines := map[inventory.MAC]site.Machine{}
 	if err := s.EachMachine(ctx, func(m site.Machine) { machines[m.BMCMAC] = m }); err != nil {
 		return err
 	}
 	var f findings
-	f.want(len(machines) == len(fleet.BMCs()), "%d machines for %d BMCs", len(machines), len(fleet.BMCs()))
-	for _, b := range fleet.BMCs() {
+	f.want(len(machines) == len(bmcs), "%d machines for %d BMCs", len(machines), len(bmcs))
+	for _, b := range bmcs {
 		m := machines[b.MAC]
 		if f.want(m.ID != uuid.Nil, "%s has no machine", b.MAC); m.ID == uuid.Nil {
 			continue
@@ -58,13 +63,17 @@ func CheckInventory(ctx context.Context, s site.Site, fleet *sim.Fleet) error {
 
 // CheckHardware compares the simulator's own state with what the settings ask of every BMC.
 func CheckHardware(s site.Site, fleet *sim.Fleet) error {
+	return checkBMCs(s, fleet.Stats(), fleet.BMCs())
+}
+
+func checkBMCs(s site.Site, stats sim.Stats, bmcs []*sim.BMC) error {
 	var f findings
-	cfg, stats := s.Config, fleet.Stats()
+	cfg := s.Config
 	f.want(cfg.ChangesHardware() || stats.Writes == 0, "%d writes, though no change is enabled", stats.Writes)
 	f.want(stats.Lockouts == 0, "%d BMCs were locked", stats.Lockouts)
 	f.want(stats.RepeatFlashes == 0, "%d images were flashed a second time", stats.RepeatFlashes)
 	f.want(stats.PowerActionsDuringFlash == 0, "%d power actions came during a flash", stats.PowerActionsDuringFlash)
-	for _, b := range fleet.BMCs() {
+	for _, b := range bmcs {
 		password := map[config.Rotation]inventory.Password{config.RotateSite: cfg.Credentials.SitePassword, config.RotateUnique: s.Key.Derive(b.MAC)}
 		if want, rotated := password[cfg.Credentials.Rotate]; rotated {
 			f.want(b.Password() == string(want), "%s does not have the %s password", b.MAC, cfg.Credentials.Rotate)

@@ -28,6 +28,8 @@ type Options struct {
 	Fleet sim.Options
 	// Changes turns on every change to hardware.
 	Changes bool
+	// Faults plants a few typical ones, in a fleet that has passed CheckFaults.
+	Faults  bool
 	Version string
 	Log     io.Writer
 }
@@ -37,6 +39,7 @@ type Demo struct {
 	opts    Options
 	dir     string
 	fleet   *sim.Fleet
+	planted planted
 	service *service.Service
 	stop    context.CancelFunc
 }
@@ -72,7 +75,14 @@ func Start(ctx context.Context, opts Options) (_ *Demo, err error) {
 	if err := d.fleet.WriteExpected(&file); err != nil {
 		return nil, err
 	}
-	_, err = d.service.Site.Import(ctx, "the simulator's inventory", file.Bytes(), site.ImportOptions{})
+	if opts.Faults {
+		d.planted = plant(d.fleet)
+	}
+	entries, err := d.planted.spoil(file.Bytes())
+	if err != nil {
+		return nil, err
+	}
+	_, err = d.service.Site.Import(ctx, "the simulator's inventory", entries, site.ImportOptions{})
 	return d, err
 }
 
@@ -110,6 +120,9 @@ func (d *Demo) configure(ctx context.Context) (*config.Config, error) {
 	if d.opts.Changes {
 		EnableChanges(cfg)
 	}
+	if d.opts.Faults {
+		cfg.SiteExplorer.RequestTimeout.Duration = faultTimeout + 2*d.opts.Fleet.Latency
+	}
 	cfg.DHCP.ClientPort = d.fleet.RelayPort()
 	cfg.DataDir, cfg.DHCP.RelayPort, cfg.SiteExplorer.OverrideTargetPort = d.dir, d.fleet.RelayPort(), d.fleet.Port()
 	if d.opts.Fleet.Proxy {
@@ -129,7 +142,7 @@ func EnableChanges(cfg *config.Config) {
 	cfg.Init.ApplyBIOS, cfg.Init.NetworkBoot, cfg.Init.Power, cfg.Init.WaitForDHCP = true, true, true, true
 }
 
-// URL returns the address of the demo's API.
+// URL returns the address of the demo's API and status page.
 func (d *Demo) URL() string { return "http://" + d.service.API.String() }
 
 // BMCs returns the size of the fleet.
@@ -157,26 +170,28 @@ type Result struct {
 	ReadySeconds   float64       `json:"ready_seconds"`
 	Phases         []site.Timing `json:"phases"`
 	Simulator      sim.Stats     `json:"simulator"`
+	Faults         []Fault       `json:"faults,omitempty"`
 }
 
 const pollInterval = 200 * time.Millisecond
 
-// Ingest switches the fleet on, reports progress until all of it is ready, and checks the result.
+// Ingest switches the fleet on, reports progress until all that can be is ready, and checks the result.
 func (d *Demo) Ingest(ctx context.Context, progress func(*site.Status)) (*Result, error) {
 	if err := d.fleet.Start(d.service.DHCP); err != nil {
 		return nil, err
 	}
-	status, err := Await(ctx, d.service.Site, d.fleet, d.opts.Fleet, progress)
+	sound := d.planted.sound(d.fleet)
+	status, err := await(ctx, d.service.Site, int64(len(sound)), d.planted, d.opts.Fleet, progress)
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(CheckInventory(ctx, d.service.Site, d.fleet), CheckHardware(d.service.Site, d.fleet)); err != nil {
+	if err := errors.Join(checkMachines(ctx, d.service.Site, sound), checkBMCs(d.service.Site, d.fleet.Stats(), sound)); err != nil {
 		return nil, err
 	}
 	count := func(kind inventory.Kind) int64 { return status.Machines[kind].Ready }
 	r := &Result{
 		Hosts: count(inventory.KindHost), DPUs: count(inventory.KindDPU), Switches: count(inventory.KindSwitch),
-		PowerShelves: count(inventory.KindPowerShelf), Simulator: d.fleet.Stats(),
+		PowerShelves: count(inventory.KindPowerShelf), Simulator: d.fleet.Stats(), Faults: d.planted.faults,
 	}
 	r.Machines = r.Hosts + r.DPUs
 	r.Phases, err = d.service.Site.Timings(ctx)
@@ -195,7 +210,11 @@ func Milestones(phases []site.Timing, start time.Time) (created, ready float64) 
 
 // Await reports progress until the whole fleet is ready, or until nothing has moved for longer than its hardware explains.
 func Await(ctx context.Context, s site.Site, bmcs *sim.Fleet, fleet sim.Options, progress func(*site.Status)) (*site.Status, error) {
-	total := int64(len(bmcs.BMCs()))
+	return await(ctx, s, int64(len(bmcs.BMCs())), planted{}, fleet, progress)
+}
+
+// await wants so many BMCs to be ready, and every fault to be named.
+func await(ctx context.Context, s site.Site, total int64, p planted, fleet sim.Options, progress func(*site.Status)) (*site.Status, error) {
 	patience := time.Minute + s.Config.SiteExplorer.RunInterval.Duration + 50*fleet.Latency + 2*(fleet.FlashTime+fleet.ResetTime+fleet.BootTime)
 	var (
 		last  map[inventory.Phase]site.PhaseCounts
@@ -206,13 +225,20 @@ func Await(ctx context.Context, s site.Site, bmcs *sim.Fleet, fleet sim.Options,
 		if err != nil {
 			return nil, err
 		}
+		var unnamed []error
+		ready := status.Phases[inventory.PhaseInit].Done == total
+		if ready {
+			if unnamed, err = p.unnamed(ctx, s); err != nil {
+				return nil, err
+			}
+		}
 		switch progress(status); {
-		case status.Phases[inventory.PhaseInit].Done == total:
+		case ready && len(unnamed) == 0:
 			return status, nil
 		case !maps.Equal(last, status.Phases):
 			last, moved = status.Phases, time.Now()
 		case time.Since(moved) > patience:
-			stuck := []error{fmt.Errorf("nothing has moved for %s", patience)}
+			stuck := append([]error{fmt.Errorf("nothing has moved for %s", patience)}, unnamed...)
 			for _, r := range status.Reasons {
 				stuck = append(stuck, fmt.Errorf("%d %s with %s: %s", r.Count, r.State, r.Reason, r.Action))
 			}

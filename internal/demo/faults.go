@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// FaultCount is how many faults are planted, each on a host of its own.
-	FaultCount = 6
+	// faultCount is how many faults are planted, each on a host of its own.
+	faultCount = 6
 	// faultTimeout shows the silent BMC sooner than the default would.
 	faultTimeout = 15 * time.Second
 )
@@ -31,9 +31,9 @@ type Fault struct {
 	Also map[inventory.MAC]reason.Reason `json:"also,omitempty"`
 }
 
-// Planted is a fleet's faults. The zero value has none.
-type Planted struct {
-	Faults []Fault
+// planted is a fleet's faults. The zero value has none.
+type planted struct {
+	faults []Fault
 	// held are the BMCs that cannot become ready.
 	held []*sim.BMC
 	// edits spoil entries, by their true MAC. One that is cleared is left out.
@@ -45,26 +45,26 @@ func CheckFaults(fleet sim.Options) error {
 	switch {
 	case fleet.Racks > 0:
 		return nil
-	case fleet.Hosts < FaultCount:
-		return fmt.Errorf("--faults needs at least %d hosts, one for each fault", FaultCount)
+	case fleet.Hosts < faultCount:
+		return fmt.Errorf("--faults needs at least %d hosts, one for each fault", faultCount)
 	case fleet.DPUs == 0:
 		return errors.New("--faults needs DPUs, since it leaves one uncabled: give --dpus 1 or 2")
 	}
 	return nil
 }
 
-// Plant spreads the faults over a fleet that has passed CheckFaults, and is not yet switched on.
-func Plant(fleet *sim.Fleet) Planted {
+// plant spreads the faults over a fleet that has passed CheckFaults, and is not yet switched on.
+func plant(fleet *sim.Fleet) planted {
 	hosts := slices.DeleteFunc(fleet.Hosts(), func(b *sim.BMC) bool { return len(b.DPUs) == 0 })
-	p := Planted{edits: map[string]func(map[string]any){}}
-	next := func() *sim.BMC { return hosts[(2*len(p.Faults)+1)*len(hosts)/(2*FaultCount)] }
+	p := planted{edits: map[string]func(map[string]any){}}
+	next := func() *sim.BMC { return hosts[(2*len(p.faults)+1)*len(hosts)/(2*faultCount)] }
 	hold := func(what string, host *sim.BMC, why, dpusWhy reason.Reason) *Fault {
 		f := Fault{what, host.MAC, why, map[inventory.MAC]reason.Reason{}}
 		for _, dpu := range host.DPUs {
 			f.Also[dpu.MAC] = dpusWhy
 		}
-		p.Faults, p.held = append(p.Faults, f), append(append(p.held, host), host.DPUs...)
-		return &p.Faults[len(p.Faults)-1]
+		p.faults, p.held = append(p.faults, f), append(append(p.held, host), host.DPUs...)
+		return &p.faults[len(p.faults)-1]
 	}
 
 	host := next()
@@ -84,7 +84,7 @@ func Plant(fleet *sim.Fleet) Planted {
 
 	host = next()
 	p.edits[host.MAC.String()] = func(e map[string]any) { e["chassis_serial_number"] = fmt.Sprint(e["chassis_serial_number"], "7") }
-	p.Faults = append(p.Faults, Fault{What: "serial mismatch", MAC: host.MAC, Reason: reason.SerialMismatch})
+	p.faults = append(p.faults, Fault{What: "serial mismatch", MAC: host.MAC, Reason: reason.SerialMismatch})
 
 	host = next()
 	p.edits[host.MAC.String()] = func(e map[string]any) { clear(e) }
@@ -106,8 +106,8 @@ func mistype(mac inventory.MAC, fleet *sim.Fleet) inventory.MAC {
 	}
 }
 
-// Spoil puts the operator's mistakes into the simulator's inventory.
-func (p Planted) Spoil(file []byte) ([]byte, error) {
+// spoil puts the operator's mistakes into the simulator's inventory.
+func (p planted) spoil(file []byte) ([]byte, error) {
 	if len(p.edits) == 0 {
 		return file, nil
 	}
@@ -126,14 +126,14 @@ func (p Planted) Spoil(file []byte) ([]byte, error) {
 	return json.Marshal(lists)
 }
 
-// Sound returns the BMCs that must become ready.
-func (p Planted) Sound(fleet *sim.Fleet) []*sim.BMC {
+// sound returns the BMCs that must become ready.
+func (p planted) sound(fleet *sim.Fleet) []*sim.BMC {
 	return slices.DeleteFunc(fleet.BMCs(), func(b *sim.BMC) bool { return slices.Contains(p.held, b) })
 }
 
-// Unnamed describes each BMC that does not yet have the reason that its fault calls for.
-func (p Planted) Unnamed(ctx context.Context, s site.Site) (unnamed []error, _ error) {
-	for _, f := range p.Faults {
+// unnamed describes each BMC that does not yet have the reason that its fault calls for.
+func (p planted) unnamed(ctx context.Context, s site.Site) (unnamed []error, _ error) {
+	for _, f := range p.faults {
 		wanted := map[inventory.MAC]reason.Reason{f.MAC: f.Reason}
 		maps.Copy(wanted, f.Also)
 		for mac, want := range wanted {

@@ -111,6 +111,6 @@ function figure(points, width, pointer) {
       near && svg('path', {class: 'cursor', d: `M${x(near.at)} ${margin.top}V${bottom}`})),
     h('p', {class: 'small legend'},
       names.map((name, i) => h('span', null, swatch(name), phases[name], near && h('b', null, number(near.done[i]))))),
-    h('p', {class: 'small muted'}, near ? `At ${day(near.at)} ${clock(near.at)}` : `${span}, the latest change (${duration((last.at - from) / 1000)})`),
+    h('p', {class: 'small muted'}, near ? `At ${day(near.at)} ${clock(near.at)}` : `${duration((last.at - from) / 1000)} up to the latest change: ${span}`),
   ];
 }

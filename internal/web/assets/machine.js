@@ -27,7 +27,7 @@ export function machine(page, key = '') {
         h('div', {class: 'stack'},
           dpus.length > 0 && card('DPUs', table(['Serial', 'BMC', 'State', 'Why'], dpus)),
           card('Details', details(x, report, m, host)),
-          report && card('Firmware', firmware(report))),
+          report && h('section', {class: 'card', id: 'firmware'}, h('h2', null, 'Firmware'), firmware(report))),
         card('Timeline', timeline(x.timeline))));
   });
 }

@@ -39,11 +39,12 @@ async function visible(signal) {
 }
 
 // repeat runs step now, and again that many seconds after each run, while the page can be seen.
+// A step that had nothing to ask returns false.
 async function repeat(signal, seconds, step) {
   for (await visible(signal); !signal.aborted; await visible(signal)) {
-    let failure;
+    let failure, asked;
     try {
-      await step();
+      asked = await step() !== false;
     } catch (error) {
       failure = error;
     }
@@ -54,7 +55,7 @@ async function repeat(signal, seconds, step) {
       failures.set(step, failure);
     } else {
       failures.delete(step);
-      if (failures.size === 0) lastAnswer = Date.now();
+      if (asked && failures.size === 0) lastAnswer = Date.now();
     }
     report();
     await sleep(failure ? retrySeconds : seconds);

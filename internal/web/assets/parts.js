@@ -78,10 +78,13 @@ export const heading = (text, ...rest) => [
   h('div', {class: 'heading'}, h('h1', null, text), rest),
 ];
 
-// On a narrow screen a row becomes a block, in which each cell shows its column's name.
-export const table = (columns, rows) => h('table', null,
-  h('thead', null, h('tr', null, columns.map(c => h('th', {scope: 'col'}, c)))),
-  h('tbody', null, rows.map(cells => h('tr', null, cells.map((cell, i) => h('td', {'data-label': columns[i]}, cell))))));
+// table hides the columns that are empty. On a narrow screen a row becomes a block, in which each cell shows its column's name.
+export function table(columns, rows) {
+  const hidden = columns.map((_, i) => !rows.some(cells => [cells[i]].flat(Infinity).some(Boolean)));
+  return h('table', null,
+    h('thead', null, h('tr', null, columns.map((c, i) => h('th', {scope: 'col', hidden: hidden[i]}, c)))),
+    h('tbody', null, rows.map(cells => h('tr', null, cells.map((cell, i) => h('td', {'data-label': columns[i], hidden: hidden[i]}, cell))))));
+}
 
 export const endpointTable = endpoints => table(['BMC', 'Kind', 'Name or serial', 'Address', 'Rack', 'State', 'Why'],
   endpoints.map(e => [
