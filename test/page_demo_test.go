@@ -17,6 +17,7 @@ func TestPageDemoNamesItsFaults(t *testing.T) {
 	sh := demoShell(t, nil)
 	sh.run(2, "demo --faults --hosts 5").complains("at least 6 hosts")
 	sh.run(2, "demo --faults --dpus 0").complains("needs DPUs")
+	sh.run(2, "demo --faults --changes").complains("do not go together")
 
 	c := sh.start("demo --faults --hosts 7 -o json")
 	c.awaitLog("Still serving")

@@ -42,6 +42,9 @@ func newDemoCommand() *cobra.Command {
 			if !opts.Changes && (opts.Fleet.FactoryPasswords || opts.Fleet.WrongMode > 0) {
 				return errors.New("--factory-passwords and --wrong-mode need --changes: such hardware cannot be ingested unchanged")
 			}
+			if opts.Faults && opts.Changes {
+				return errors.New("--faults and --changes do not go together: hardware that waits to be changed would hide the faults' own reasons")
+			}
 			if err := opts.Fleet.Validate(); err != nil || !opts.Faults {
 				return err
 			}
