@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/cycle"
 	"github.com/muster/muster/internal/demo"
 	"github.com/muster/muster/internal/sim"
 )
@@ -29,8 +30,8 @@ type Options struct {
 	// Repeats is how many runs each size gets. The one with the median created time is reported.
 	Repeats  int
 	Replicas int
-	// Engine, if set, runs beside one replica that only serves DHCP.
-	Engine *Engine
+	// Cycle, if set, has the cycle engine take the place of every role but DHCP.
+	Cycle *cycle.Knobs
 	// Database and NATS name servers to use in place of private ones.
 	Database, NATS string
 	// SeparateNATS keeps the private NATS out of the service, as several replicas do anyway.
@@ -61,8 +62,8 @@ func (o Options) Validate() error {
 	switch {
 	case o.Repeats < 1 || o.Replicas < 1:
 		return errors.New("--repeats and --replicas are at least 1")
-	case o.Engine != nil && o.Replicas > 1:
-		return errors.New("--replicas is for the event engine only")
+	case o.Cycle != nil && (o.Replicas > 1 || o.Slow > 0 || o.Late > 0 || o.Rest > 0):
+		return errors.New("--replicas, --slow, --late and --rest are for the event engine only")
 	case o.SeparateNATS && o.NATS != "":
 		return errors.New("give --nats or --separate-nats, not both")
 	case !o.Changes && (o.Fleet.FactoryPasswords || o.Fleet.WrongMode > 0):
@@ -95,7 +96,10 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 	if opts.Progress == nil {
 		opts.Progress = func(string, ...any) {}
 	}
-	report := new(Report)
+	report := &Report{Engine: EngineEvent}
+	if opts.Cycle != nil {
+		report.Engine = EngineCycle
+	}
 	for _, hosts := range opts.Hosts {
 		var results []*Result
 		for i := range opts.Repeats {

@@ -53,7 +53,11 @@ func (r *Report) SVG() []byte {
 func (r *Result) draw(b *bytes.Buffer) {
 	const ticks = 4
 	longest, most := max(r.Curve[len(r.Curve)-1].Seconds, r.FloorSeconds, pollInterval.Seconds()), float64(r.Endpoints)
-	fmt.Fprintf(b, `<text y="-14" font-weight="bold">%d hosts: BMCs done with each phase</text>`+"\n", r.Hosts)
+	var model string
+	if r.Cycle != nil {
+		model = " (cycle engine: a model, on its own clock)"
+	}
+	fmt.Fprintf(b, `<text y="-14" font-weight="bold">%d hosts: BMCs done with each phase%s</text>`+"\n", r.Hosts, model)
 	for i := range ticks + 1 {
 		share := float64(i) / ticks
 		x, y := share*plotWidth, (1-share)*plotHeight

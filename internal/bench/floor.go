@@ -45,6 +45,9 @@ const FloorCommand = "floor"
 // floor has the bare client make the explorer's requests to every healthy BMC that took part in the ingestion.
 func (r *run) floor(ctx context.Context, result *Result, requests map[string][]string) error {
 	plan := floorPlan{Concurrency: r.cfg.SiteExplorer.ConcurrentExplorations * r.Replicas, Proxy: r.cfg.SiteExplorer.BMCProxy, Requests: requests}
+	if r.Cycle != nil {
+		plan.Concurrency = r.Cycle.ConcurrentExplorations
+	}
 	for _, b := range r.cast.healthy {
 		login := base64.StdEncoding.EncodeToString([]byte(b.Username + ":" + b.Password()))
 		plan.Targets = append(plan.Targets, floorTarget{netip.AddrPortFrom(b.Addr(), r.fleet.Port()), b.Model(), login})

@@ -27,6 +27,9 @@ func (r *run) ingest(ctx context.Context) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	if r.Cycle != nil {
+		return result, r.ingestInCycles(ctx, result, before)
+	}
 	if err := r.fleet.Start(netip.MustParseAddrPort(r.cfg.DHCP.Listen)); err != nil {
 		return nil, err
 	}
@@ -54,14 +57,14 @@ func (r *Result) count(before, after reading) {
 	r.DBStatements, r.Events = rise("muster_database_statements_total"), rise("muster_events_published_total")
 	r.Errors, r.RedfishErrors = after.metrics.errors()
 	r.Processes = append(after.since(before), Usage{Name: "simulator", CPUSeconds: after.ownCPU - before.ownCPU})
-	for _, u := range after.processes[:len(after.metrics)] {
+	for _, u := range after.processes[:len(before.metrics)] {
 		r.PeakRSSBytes = max(r.PeakRSSBytes, u.PeakRSSBytes)
 	}
 }
 
 // survey takes the figures that the database holds. The rows come first, since the others read more.
 func (r *run) survey(ctx context.Context, result *Result, scraped scrapes) (err error) {
-	lingers := !result.TimedOut && (len(r.cast.troubled) > 0 || r.Rest > 0 || r.Late > 0)
+	lingers := !result.TimedOut && r.Cycle == nil && (len(r.cast.troubled) > 0 || r.Rest > 0 || r.Late > 0)
 	if lingers {
 		err = r.pause(ctx, statisticsDelay)
 	} else if err = r.stopReplicas(); err == nil {
@@ -123,8 +126,8 @@ func (r *run) importFleet(ctx context.Context) error {
 		_, err := s.Import(ctx, "the simulator's inventory", file.Bytes(), site.ImportOptions{})
 		return err
 	})
-	// Another engine need not heed due marks.
-	for busy := r.Engine == nil; busy && err == nil; {
+	// The cycle engine heeds no due marks.
+	for busy := r.Cycle == nil; busy && err == nil; {
 		const query = `SELECT EXISTS (SELECT FROM due WHERE cause = 'event' AND at >= $1)`
 		err = errors.Join(r.pause(ctx, pollInterval), r.sql.QueryRow(ctx, query, began).Scan(&busy))
 	}

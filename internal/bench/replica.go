@@ -13,31 +13,19 @@ import (
 	"github.com/muster/muster/internal/pace"
 )
 
-// Engine takes the place of every role but DHCP.
-type Engine struct {
-	// Args returns the arguments of Options.Binary that run it. It gets the variables that a
-	// replica gets, serves /readyz and /metrics at api.listen, and exits with 0 on SIGTERM.
-	Args func(configFile string) []string
-	// Amend, if set, may correct a finished result by what the engine wrote to stdout.
-	Amend func(result *Result, stdout []byte) error
-}
-
-// replica is one `muster serve`, or an engine.
+// replica is one `muster serve`.
 type replica struct {
 	name, api string
 	cmd       *exec.Cmd
-	out, log  bytes.Buffer
+	log       bytes.Buffer
 	ended     chan struct{}
 	result    error
 }
 
 func (r *run) startReplicas(ctx context.Context, file string) error {
 	serve := []string{"serve", "--config", file}
-	if r.Engine != nil {
-		if err := r.startReplica(ctx, "dhcp", append(serve, "--roles", "dhcp")); err != nil {
-			return err
-		}
-		return r.startReplica(ctx, "engine", r.Engine.Args(file))
+	if r.Cycle != nil {
+		return r.startReplica(ctx, "dhcp", append(serve, "--roles", "dhcp"))
 	}
 	for i := range r.Replicas {
 		args := serve
@@ -58,7 +46,7 @@ func (r *run) startReplica(ctx context.Context, name string, args []string) erro
 	}
 	p := &replica{name: name, api: api, cmd: exec.CommandContext(context.WithoutCancel(ctx), r.Binary, args...), ended: make(chan struct{})}
 	// Nothing is inherited: a MUSTER_* variable of the caller's could name a real site's database.
-	p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = append([]string{"MUSTER_API_LISTEN=" + api}, r.Environ...), &p.out, &p.log
+	p.cmd.Env, p.cmd.Stderr = append([]string{"MUSTER_API_LISTEN=" + api}, r.Environ...), &p.log
 	if err := p.cmd.Start(); err != nil {
 		return err
 	}

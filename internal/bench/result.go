@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"github.com/muster/muster/internal/cycle"
 	"github.com/muster/muster/internal/site"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/pkg/redfish"
@@ -8,7 +9,8 @@ import (
 
 // Report is a whole benchmark.
 type Report struct {
-	Runs []*Result `json:"runs"`
+	Engine Engine    `json:"engine"`
+	Runs   []*Result `json:"runs"`
 	// Repeats holds every run, in order, where each size had more than one.
 	Repeats []*Result `json:"repeats,omitempty"`
 	// Exponent is k in created time ∝ endpoints^k, fitted across the sizes. 1 is linear.
@@ -45,15 +47,17 @@ type Result struct {
 	Errors        map[inventory.Phase]PhaseErrors `json:"errors"`
 	RedfishErrors map[redfish.Class]int64         `json:"redfish_errors"`
 
-	// PeakRSSBytes is that of the largest replica. It is known only on Linux.
+	// PeakRSSBytes is that of the largest replica. It is known only on Linux, and is 0 for the cycle engine.
 	PeakRSSBytes int64         `json:"peak_rss_bytes"`
 	Processes    []Usage       `json:"processes"`
 	Phases       []site.Timing `json:"phases"`
 	Curve        []Sample      `json:"-"`
 
-	Faults *Faults `json:"faults,omitempty"`
-	Rest   *Rest   `json:"rest,omitempty"`
-	Late   *Late   `json:"late,omitempty"`
+	// Cycle is set for the cycle engine. The created and ready times, the phases and the curve are then on its clock.
+	Cycle  *cycle.Result `json:"cycle,omitempty"`
+	Faults *Faults       `json:"faults,omitempty"`
+	Rest   *Rest         `json:"rest,omitempty"`
+	Late   *Late         `json:"late,omitempty"`
 }
 
 // PerEndpoint is a result's totals, each divided by its endpoints.

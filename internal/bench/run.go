@@ -114,7 +114,7 @@ func (r *run) withSite(ctx context.Context, fn func(site.Site) error) (err error
 	if env.Key, err = secrets.Load(r.cfg.Credentials.KeyFile); err != nil {
 		return err
 	}
-	if env.Store, err = store.Open(ctx, r.cfg.Database.URL, 2, env.Metrics); err != nil {
+	if env.Store, err = store.Open(ctx, r.cfg.Database.URL, r.cfg.Database.MaxConnections, env.Metrics); err != nil {
 		return err
 	}
 	defer env.Store.Close()
@@ -132,11 +132,6 @@ func (r *run) check(ctx context.Context, _ *Result) error {
 func (r *run) finish(result *Result) error {
 	if err := r.stopReplicas(); err != nil {
 		return err
-	}
-	if r.Engine != nil && r.Engine.Amend != nil {
-		if err := r.Engine.Amend(result, r.replicas[len(r.replicas)-1].out.Bytes()); err != nil {
-			return err
-		}
 	}
 	if result.PerEndpoint = result.perEndpoint(); r.postgres == nil {
 		return nil

@@ -125,7 +125,9 @@ func (s scrapes) histogram(name string, phase inventory.Phase) histogram {
 		h.count += int64(m.GetHistogram().GetSampleCount())
 		h.sum += m.GetHistogram().GetSampleSum()
 		for _, b := range m.GetHistogram().GetBucket() {
-			h.atMost[b.GetUpperBound()] += int64(b.GetCumulativeCount())
+			if !math.IsInf(b.GetUpperBound(), 1) { // only the text format spells that one out
+				h.atMost[b.GetUpperBound()] += int64(b.GetCumulativeCount())
+			}
 		}
 	}
 	return h

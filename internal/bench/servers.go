@@ -78,7 +78,7 @@ func (r *run) createDatabase(ctx context.Context) (string, error) {
 // nats returns the URL of a JetStream with no stream yet, or "" for the service's own.
 func (r *run) nats(ctx context.Context) (string, error) {
 	switch {
-	case r.NATS == "" && r.Replicas == 1 && r.Engine == nil && !r.SeparateNATS:
+	case r.NATS == "" && r.Replicas == 1 && !r.SeparateNATS:
 		return "", nil
 	case r.NATS == "":
 		return r.startNATS(ctx)

@@ -12,15 +12,17 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/muster/muster/internal/bench"
+	"github.com/muster/muster/internal/cycle"
 	"github.com/muster/muster/internal/sim"
 )
 
 func newBenchCommand() *cobra.Command {
 	opts := bench.Options{Fleet: sim.Options{DPUs: 2, Seed: 1}}
 	var (
-		settings []string
-		csv, svg string
-		late     bool
+		settings       []string
+		csv, svg       string
+		late           bool
+		engine, preset string
 	)
 	cmd := &cobra.Command{
 		Use:   "bench",
@@ -32,6 +34,7 @@ func newBenchCommand() *cobra.Command {
 			"  muster bench --hosts 1000 --latency 250ms --set site_explorer.concurrent_explorations=100\n" +
 			"  muster bench --hosts 4500 --separate-nats --rest 2m --late\n" +
 			"  muster bench --hosts 4500 --latency 250ms --hanging 0.05 --slow 1\n" +
+			"  muster bench --hosts 1000 --engine cycle --preset scale --limit 10m\n" +
 			"  muster bench --factory-passwords --old-firmware 0.2 --changes --set firmware_global.concurrency_limit=1000",
 		Args: cobra.NoArgs,
 		PreRunE: func(cmd *cobra.Command, _ []string) (err error) {
@@ -40,6 +43,9 @@ func newBenchCommand() *cobra.Command {
 			}
 			if !late && !cmd.Flags().Changed("late-hosts") {
 				opts.Late = 0
+			}
+			if opts.Cycle, settings, err = chooseBenchEngine(bench.Engine(engine), cycle.Preset(preset), cmd.Flags().Changed("preset"), settings); err != nil {
+				return err
 			}
 			if opts.Environ, err = settingsAsVariables(settings); err != nil {
 				return err
@@ -62,6 +68,8 @@ func newBenchCommand() *cobra.Command {
 	flags.IntSliceVar(&opts.Hosts, "hosts", []int{1000}, "the sizes to run")
 	opts.Fleet.BindFlags(fleet)
 	flags.AddFlagSet(fleet) // all but its --hosts, which is taken
+	flags.StringVar(&engine, "engine", string(bench.EngineEvent), "event, which is the service, or cycle, a model of a controller that works in cycles")
+	flags.StringVar(&preset, "preset", string(cycle.PresetScale), "the cycle engine's knobs: may, scale, tuned or unlimited")
 	flags.BoolVar(&opts.Changes, "changes", false, "turn on every change to hardware: passwords, clocks, firmware, DPU modes, BIOS, boot order and power")
 	flags.Float64Var(&opts.Hanging, "hanging", 0, "share of BMCs that take connections and never answer, 0 to 1")
 	flags.IntVar(&opts.Slow, "slow", 0, "hosts whose BMC needs --slow-latency for each reply")
@@ -69,13 +77,13 @@ func newBenchCommand() *cobra.Command {
 	flags.DurationVar(&opts.Rest, "rest", 0, "how long to measure the finished site's CPU time, scraping it every 15 s")
 	flags.BoolVar(&late, "late", false, "add hosts to the finished site, one at a time")
 	flags.IntVar(&opts.Late, "late-hosts", 200, "how many hosts --late adds; giving it implies --late")
-	flags.DurationVar(&opts.Limit, "limit", 0, "end an ingestion after this long, and report how far it got")
+	flags.DurationVar(&opts.Limit, "limit", 0, "end an ingestion after this much real time, and report how far it got")
 	flags.IntVar(&opts.Repeats, "repeats", 1, "runs of each size; the median is reported")
 	flags.IntVar(&opts.Replicas, "replicas", 1, "service processes; the first serves DHCP")
 	flags.StringVar(&opts.Database, "database", "", "a PostgreSQL `URL`, beside which each run makes and drops a database")
 	flags.StringVar(&opts.NATS, "nats", "", "a NATS `URL` that has no Muster stream")
 	flags.BoolVar(&opts.SeparateNATS, "separate-nats", false, "run a private NATS in a process of its own, not inside the service")
-	flags.StringArrayVar(&settings, "set", nil, "a tuning setting of the service, as `KEY=VALUE`")
+	flags.StringArrayVar(&settings, "set", nil, "a tuning setting of the service, or a knob of the cycle engine, as `KEY=VALUE`")
 	flags.StringVar(&csv, "csv", "", "write the curves to `FILE`")
 	flags.StringVar(&svg, "svg", "", "draw the curves in `FILE`")
 	cmd.AddCommand(&cobra.Command{

@@ -12,6 +12,9 @@ import (
 func describeBench(p *printer, report *bench.Report) {
 	for _, r := range report.Runs {
 		p.line("%d hosts, %d BMCs", r.Hosts, r.Endpoints)
+		if r.Cycle != nil {
+			describeBenchCycles(p, r.Cycle)
+		}
 		describeTimings(p, r.Phases)
 		p.line("")
 		describeBenchUsage(p, r.Processes)
@@ -56,7 +59,7 @@ func describeBenchUsage(p *printer, processes []bench.Usage) {
 func describeBenchEvents(p *printer, r *bench.Result) {
 	var lines []string
 	add := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
-	if r.TimedOut {
+	if r.TimedOut && r.Cycle == nil {
 		add("The limit ended this run after %.1f s, with %d BMCs created and %d ready. Its result is not checked.",
 			r.ElapsedSeconds, r.Reached[inventory.PhaseCreation].Done, r.Reached[inventory.PhaseInit].Done)
 	}

@@ -85,7 +85,10 @@ func (e *engine) cycle(ctx context.Context) error {
 		e.OnCycle(t.Cycle)
 	}
 	// The stages mark keys due for an event loop that is not there.
-	return e.Store.SurveyCycleDropMarks(ctx)
+	if err := e.Store.SurveyCycleDropMarks(ctx); err != nil {
+		return err
+	}
+	return e.checkStall(ctx, len(t.interfaces))
 }
 
 // survey reads whole tables.

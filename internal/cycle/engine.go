@@ -40,12 +40,14 @@ type engine struct {
 	cycles []Cycle
 	probed map[inventory.MAC]int
 	rand   *rand.Rand
+	still  stillness
 }
 
 var errLimit = errors.New("the limit on real time has passed")
 
-// Run ingests a fleet that has just been started, and returns when all of it is ready or the
-// limit has passed. The site must have the fleet's inventory, and run the dhcp role and no other.
+// Run ingests a fleet that has just been started, and returns when all of it is ready, nothing
+// moves any more, or the limit has passed. The site must have the fleet's inventory, and run the
+// dhcp role and no other.
 func Run(ctx context.Context, s site.Site, fleet *sim.Fleet, opts Options) (_ *Result, err error) {
 	env := *s.Env
 	env.Config = withoutWaits(*env.Config)
@@ -60,10 +62,11 @@ func Run(ctx context.Context, s site.Site, fleet *sim.Fleet, opts Options) (_ *R
 		defer cancel()
 	}
 	err = e.borrow(running, env, e.ingest)
-	if err != nil && !errors.Is(context.Cause(running), errLimit) {
+	stalled := errors.Is(err, errStalled)
+	if err != nil && !stalled && !errors.Is(context.Cause(running), errLimit) {
 		return nil, err
 	}
-	return e.result(ctx)
+	return e.result(ctx, stalled)
 }
 
 func (e *engine) ingest(ctx context.Context) error {

@@ -51,7 +51,7 @@ type passage struct {
 	entered, started, left time.Time
 }
 
-func (e *engine) result(ctx context.Context) (*Result, error) {
+func (e *engine) result(ctx context.Context, stalled bool) (*Result, error) {
 	start := e.fleet.FirstPacket()
 	elapsed := time.Since(start)
 	r := &Result{Outcome: Stalled, Knobs: e.Knobs.Settings(), RealSeconds: elapsed.Seconds(), SkippedSeconds: e.clock.skipped().Seconds(), Cycles: append([]Cycle{}, e.cycles...)}
@@ -63,7 +63,7 @@ func (e *engine) result(ctx context.Context) (*Result, error) {
 	for _, row := range rows {
 		p := passage{phase: row.Phase, entered: e.clock.of(row.EnteredAt)}
 		if row.State == reason.StateDone {
-			if p.started, p.left = e.clock.of(*row.StartedAt), e.clock.of(*row.LeftAt); row.LeftAt.Sub(start) > elapsed/2 {
+			if p.started, p.left = e.clock.of(*row.StartedAt), e.clock.of(*row.LeftAt); !stalled && row.LeftAt.Sub(start) > elapsed/2 {
 				r.Outcome = Capped
 			}
 		}

@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/muster/muster/internal/bench"
+	"github.com/muster/muster/internal/cycle"
+)
+
+// besideCycleKeys are the service's settings that mean something under the cycle engine.
+var besideCycleKeys = []string{"database.max_connections", "dhcp.shards"}
+
+// chooseBenchEngine returns the cycle engine's knobs, or nil for the event engine, and the settings that are left for the service.
+func chooseBenchEngine(engine bench.Engine, preset cycle.Preset, presetGiven bool, settings []string) (_ *cycle.Knobs, rest []string, _ error) {
+	switch {
+	case engine == bench.EngineEvent && presetGiven:
+		return nil, nil, errors.New("--preset needs --engine cycle")
+	case engine == bench.EngineEvent:
+		return nil, settings, nil
+	case engine != bench.EngineCycle:
+		return nil, nil, fmt.Errorf("--engine is %q: want event or cycle", engine)
+	}
+	knobs, err := preset.Knobs()
+	if err != nil {
+		return nil, nil, fmt.Errorf("--preset: %w", err)
+	}
+	for _, setting := range settings {
+		key, value, _ := strings.Cut(setting, "=")
+		if slices.Contains(besideCycleKeys, key) {
+			rest = append(rest, setting)
+		} else if err := knobs.Set(strings.Replace(key, "machine_state_controller.controller.", "state_controller.", 1), value); err != nil {
+			return nil, nil, fmt.Errorf("--set: %w", err)
+		}
+	}
+	return &knobs, rest, nil
+}
+
+func describeBenchCycles(p *printer, r *cycle.Result) {
+	p.line("The cycle engine is a model. Its work was done and timed; its idle waits were skipped, and added to its clock.")
+	p.line("Times are on that clock: %.1f s real and %.1f s skipped, in %d cycles.", r.RealSeconds, r.SkippedSeconds, len(r.Cycles))
+	switch r.Outcome {
+	case cycle.Finished:
+		p.line("It created %d hosts, at %.0f an hour.", r.HostsCreated, r.HostsPerHour)
+	case cycle.Capped:
+		p.line("Capped: the limit on real time came first. It had created %d hosts, at %.0f an hour. The result is not checked.", r.HostsCreated, r.HostsPerHour)
+	case cycle.Stalled:
+		p.line("Stalled: BMCs had stopped finishing phases, with %d hosts created. The result is not checked.", r.HostsCreated)
+	}
+	p.line("")
+	p.header("STEP,ALL CYCLES,LONGEST")
+	for _, step := range cycle.Steps() {
+		var all, longest float64
+		for _, c := range r.Cycles {
+			all, longest = all+c.StepSeconds[step], max(longest, c.StepSeconds[step])
+		}
+		p.row(step, fmt.Sprintf("%.2f s", all), fmt.Sprintf("%.2f s", longest))
+	}
+	p.line("")
+}
