@@ -1,0 +1,117 @@
+package dhcpload
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// The segment has room for maxClients. perfdhcp acts as its relay.
+const (
+	prefix, prefixLength        = "10.0.0.0/10", "/10"
+	relayAddress, serverAddress = "10.0.0.1", "10.0.0.2"
+	firstLease, lastLease       = "10.0.0.5", "10.63.255.254"
+	link                        = "load"
+	maxClients                  = 4_000_000
+)
+
+// findTools also looks in /usr/sbin, which is often not on the PATH.
+func (r *rig) findTools() (err error) {
+	packages := map[string]string{"cat": "coreutils", "ip": "iproute2", "nsenter": "util-linux", "perfdhcp": "kea-admin"}
+	if slices.ContainsFunc(r.Servers, func(s Server) bool { return s != Muster }) {
+		packages["kea-dhcp4"], packages["kea-admin"] = "kea-dhcp4-server", "kea-admin"
+	}
+	r.tools = map[string]string{}
+	for tool, debian := range packages {
+		for _, name := range []string{"/usr/sbin/" + tool, tool} {
+			if path, err := exec.LookPath(name); err == nil {
+				r.tools[tool] = path
+			}
+		}
+		if r.tools[tool] == "" {
+			err = errors.Join(err, fmt.Errorf("%s is not installed: Debian has it in %s", tool, debian))
+		}
+	}
+	return err
+}
+
+// namespace is a network namespace with no name. A process holds it, and that ends when
+// its input closes, so even a benchmark that is killed leaves none behind.
+type namespace struct {
+	nsenter string
+	holder  *exec.Cmd
+	input   io.Closer
+}
+
+func (r *rig) newNamespace() (_ *namespace, err error) {
+	ns := &namespace{nsenter: r.tools["nsenter"], holder: exec.Command(r.tools["cat"])}
+	if ns.holder.SysProcAttr, err = inNewNamespace(); err != nil {
+		return nil, err
+	}
+	if ns.input, err = ns.holder.StdinPipe(); err != nil {
+		return nil, err
+	}
+	if err := ns.holder.Start(); err != nil {
+		return nil, fmt.Errorf("cannot make a network namespace, which needs root: %w", err)
+	}
+	return ns, nil
+}
+
+func (ns *namespace) close() {
+	_ = ns.input.Close()
+	_ = ns.holder.Wait() // Ctrl-C may have ended it
+}
+
+func (ns *namespace) pid() string { return strconv.Itoa(ns.holder.Process.Pid) }
+
+// command inherits no variable: a MUSTER_* one of the caller's could name a real site's database.
+func (ns *namespace) command(ctx context.Context, environ []string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, ns.nsenter, append([]string{"--net=/proc/" + ns.pid() + "/ns/net"}, args...)...)
+	cmd.Env, cmd.SysProcAttr = append([]string{"LC_ALL=C"}, environ...), endingWithParent()
+	return cmd
+}
+
+// cable joins the two namespaces.
+func (r *rig) cable(ctx context.Context) (err error) {
+	ip := func(ns *namespace, args ...string) {
+		if err != nil {
+			return
+		}
+		if out, failure := ns.command(ctx, nil, append([]string{r.tools["ip"]}, args...)...).CombinedOutput(); failure != nil {
+			err = fmt.Errorf("ip %s: %w: %s", strings.Join(args, " "), failure, out)
+		}
+	}
+	ip(r.server, "link", "add", "name", link, "type", "veth", "peer", "name", link, "netns", r.load.pid())
+	for ns, address := range map[*namespace]string{r.server: serverAddress, r.load: relayAddress} {
+		ip(ns, "address", "add", address+prefixLength, "dev", link)
+		ip(ns, "link", "set", link, "up")
+		ip(ns, "link", "set", "lo", "up")
+	}
+	return err
+}
+
+// overflows returns how many UDP packets have found their socket full.
+func (ns *namespace) overflows() (int, error) {
+	snmp, err := os.ReadFile("/proc/" + ns.pid() + "/net/snmp")
+	if err != nil {
+		return 0, err
+	}
+	// A line of names is followed by one of values.
+	column := -1
+	for line := range strings.Lines(string(snmp)) {
+		switch fields := strings.Fields(line); {
+		case !strings.HasPrefix(line, "Udp:"):
+		case column < 0:
+			column = slices.Index(fields, "RcvbufErrors")
+		case column < len(fields):
+			return strconv.Atoi(fields[column])
+		}
+	}
+	return 0, errors.New("the kernel does not count UDP overflows")
+}

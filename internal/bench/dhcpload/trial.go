@@ -1,0 +1,133 @@
+package dhcpload
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"strconv"
+	"time"
+)
+
+const (
+	// The first byte of a MAC tells a trial's clients from those of its warm-up.
+	trialMAC, warmUpMAC = "02:00:00:00:00:00", "06:00:00:00:00:00"
+	// grace is how long perfdhcp listens after its last DISCOVER. It is short, so that a long queue cannot pass for speed.
+	grace         = 200 * time.Millisecond
+	startPatience = 2 * time.Minute
+)
+
+func (r *rig) trial(ctx context.Context, server Server, rate int) (t Trial, err error) {
+	dir, err := os.MkdirTemp(r.dir, "trial-")
+	if err != nil {
+		return t, err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	s, err := r.prepare(ctx, server, dir)
+	if err != nil {
+		return t, err
+	}
+	if t, err = r.underLoad(ctx, s, rate); err != nil {
+		return t, err
+	}
+	if t.Stored, err = s.stored(ctx); err == nil && t.Stored < t.Acknowledged {
+		err = fmt.Errorf("it acknowledged %d leases, and stored only %d", t.Acknowledged, t.Stored)
+	}
+	return t, err
+}
+
+// underLoad ends by killing the server, so that it has no chance to store what it had put off.
+func (r *rig) underLoad(ctx context.Context, s setup, rate int) (t Trial, err error) {
+	running, kill := context.WithCancel(ctx)
+	defer kill()
+	var log bytes.Buffer
+	cmd := r.server.command(running, s.environ, s.args...)
+	cmd.Stdout, cmd.Stderr = &log, &log
+	if err := cmd.Start(); err != nil {
+		return t, err
+	}
+	ended := make(chan error, 1)
+	go func() {
+		err := cmd.Wait()
+		if running.Err() == nil {
+			ended <- errors.Join(errors.New("the server ended early"), err)
+		}
+		kill()
+		close(ended)
+	}()
+	if err = r.warmUp(running); err == nil {
+		t, err = r.offer(running, rate)
+	}
+	kill()
+	if early := <-ended; early != nil {
+		err = early
+	}
+	if err != nil {
+		return t, fmt.Errorf("%w\n%s", err, &log)
+	}
+	return t, nil
+}
+
+// warmUp waits for a first lease, and then has the server open its connections and prepare its statements.
+func (r *rig) warmUp(ctx context.Context) error {
+	// Given a count for both halves of an exchange, perfdhcp ends as soon as it has every reply.
+	for began := time.Now(); time.Since(began) < startPatience; {
+		c, err := r.perfdhcp(ctx, warmUpMAC, 100, max(grace, time.Since(began)/4), "-n", "1", "-n", "1")
+		if err != nil {
+			return err
+		}
+		if c.acks > 0 {
+			_, err := r.perfdhcp(ctx, warmUpMAC, 1000, time.Second, "-n", "200", "-n", "200")
+			return err
+		}
+	}
+	return fmt.Errorf("the server gave no lease in %s", startPatience)
+}
+
+func (r *rig) offer(ctx context.Context, rate int) (Trial, error) {
+	before, err := r.load.overflows()
+	if err != nil {
+		return Trial{}, err
+	}
+	seconds := r.Duration.Seconds()
+	c, err := r.perfdhcp(ctx, trialMAC, rate, grace, "-p", strconv.Itoa(int(seconds)))
+	if err != nil {
+		return Trial{}, err
+	}
+	after, err := r.load.overflows()
+	return Trial{
+		Rate: rate, OfferedPerSecond: float64(c.discovers) / seconds, ServedPerSecond: float64(c.acks) / seconds,
+		DropShare: 1 - float64(c.acks)/float64(max(c.discovers, 1)), Clients: c.discovers, Acknowledged: c.acks, GeneratorDrops: after - before,
+	}, err
+}
+
+// counts are what perfdhcp sent first and received last.
+type counts struct{ discovers, acks int }
+
+// perfdhcp takes its MACs in order, so none comes twice in one run.
+func (r *rig) perfdhcp(ctx context.Context, firstMAC string, rate int, wait time.Duration, until ...string) (counts, error) {
+	args := append([]string{
+		r.tools["perfdhcp"], "-4", "-g", "single", "-l", relayAddress, "-b", "mac=" + firstMAC, "-R", strconv.Itoa(maxClients),
+		"-r", strconv.Itoa(rate), "-W", strconv.FormatInt(wait.Microseconds(), 10),
+	}, until...)
+	out, err := r.load.command(ctx, nil, append(args, serverAddress)...).CombinedOutput()
+	const someDropped = 3
+	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || exit.ExitCode() != someDropped) {
+		return counts{}, fmt.Errorf("perfdhcp: %w: %s", err, out)
+	}
+	return parseCounts(out)
+}
+
+var statistics = regexp.MustCompile(`(?s)DISCOVER-OFFER\*+\s+sent packets: (\d+)\s.*REQUEST-ACK\*+\s+sent packets: \d+\s+received packets: (\d+)\s`)
+
+func parseCounts(out []byte) (c counts, _ error) {
+	m := statistics.FindSubmatch(out)
+	if m == nil {
+		return c, fmt.Errorf("perfdhcp printed no statistics: %s", out)
+	}
+	_, err := fmt.Sscan(string(m[1])+" "+string(m[2]), &c.discovers, &c.acks)
+	return c, err
+}

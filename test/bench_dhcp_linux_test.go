@@ -1,0 +1,30 @@
+package test
+
+import (
+	"os/exec"
+	"testing"
+
+	"github.com/muster/muster/internal/bench/dhcpload"
+)
+
+func TestBinaryBenchDHCP(t *testing.T) {
+	t.Parallel()
+	sh := newShell(t)
+	sh.run(2, "bench dhcp --servers dnsmasq").complains("kea-memfile")
+	for _, tool := range []string{"ip", "nsenter", "perfdhcp", "kea-dhcp4", "kea-admin"} {
+		if _, err := exec.LookPath(tool); err != nil {
+			interopUnavailable(t, err)
+		}
+	}
+	newNetns(t) // or skip
+	report := printed[dhcpload.Report](sh.run(0, "bench dhcp --duration 1s --max-rate 50 -o json"))
+	if len(report.Servers) != 3 {
+		t.Fatalf("want three servers in %+v", report)
+	}
+	// How many are served in time depends on the machine. The warm-up's clients must not count as stored.
+	for _, r := range report.Servers {
+		if first := r.Trials[0]; first.Clients == 0 || first.Stored < first.Acknowledged || first.Stored > first.Clients {
+			t.Errorf("%s: %+v", r.Server, first)
+		}
+	}
+}
