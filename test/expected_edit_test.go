@@ -35,11 +35,12 @@ func TestExpectedSetMendsAMACAndAPassword(t *testing.T) {
 	t.Parallel()
 	s := sitetest.New(t, sim.Options{Hosts: 3, DPUs: 1})
 	mistyped, locked, unlisted := s.Fleet.Hosts()[0], s.Fleet.Hosts()[1], s.Fleet.Hosts()[2]
-	var username string
+	var username, serial string
 	s.Begin(func(b *sim.BMC, e sitetest.Entry) {
 		switch b {
 		case mistyped:
 			e["bmc_mac_address"], e["slot"] = "02:ee:00:00:00:01", 17
+			serial = fmt.Sprint(e["chassis_serial_number"])
 		case locked:
 			e["bmc_password"] = "not-this-one"
 		case unlisted:
@@ -53,8 +54,8 @@ func TestExpectedSetMendsAMACAndAPassword(t *testing.T) {
 
 	sh := expectedShell(t, s)
 	sh.run(1, fmt.Sprint("expected set ", unlisted.MAC, " --rack a1")).complains("has no entry")
-	sh.run(1, fmt.Sprint("expected set ", mistyped.Serial, " --mac ", locked.MAC)).complains("has an entry already")
-	sh.run(0, fmt.Sprint("expected set ", mistyped.Serial, " --mac ", mistyped.MAC)).prints("bmc_mac 02:ee:00:00:00:01 -> " + mistyped.MAC.String())
+	sh.run(1, fmt.Sprint("expected set ", serial, " --mac ", locked.MAC)).complains("has an entry already")
+	sh.run(0, fmt.Sprint("expected set ", serial, " --mac ", mistyped.MAC)).prints("bmc_mac 02:ee:00:00:00:01 -> " + mistyped.MAC.String())
 	sh.run(1, "expected show 02:ee:00:00:00:01").complains("nothing has")
 	sh.run(0, "expected show "+mistyped.MAC.String()).prints("Slot: 17")
 	sh.typed = locked.Password() + "\r\n"

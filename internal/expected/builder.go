@@ -62,7 +62,7 @@ func (b *builder) add(r *record) {
 		BMCIP:             b.address(r.ip),
 		RetainCredentials: b.flag(r.retain),
 		Name:              cmp.Or(b.text(r.name), b.text(r.hostName)),
-		Description:       b.longText(r.description, maxDescription),
+		Description:       b.description(r.description),
 		Labels:            b.labels(r.labels),
 		Rack:              b.text(r.rack),
 		Slot:              b.slot(r.slot),

@@ -44,9 +44,9 @@ func (t *tableReader) detectDialect(text string) (best dialect, found bool) {
 }
 
 func allSpaced(cells []gridCell) bool {
-	return len(cells) > 1 && !slices.ContainsFunc(cells[1:], func(c gridCell) bool {
-		return c.form != asBareText || c.text != "" && c.text[0] != ' '
-	})
+	spaced := func(c gridCell) bool { return c.form == asBareText && strings.HasPrefix(c.text, " ") }
+	tight := func(c gridCell) bool { return c.form == asBareText && c.text != "" && !spaced(c) }
+	return len(cells) > 1 && slices.ContainsFunc(cells[1:], spaced) && !slices.ContainsFunc(cells[1:], tight)
 }
 
 // read splits a text with LF line ends, and stops once it has more than limit rows.
@@ -90,7 +90,7 @@ func (d dialect) split(text string, r *row) (rest string, fits bool) {
 			return strings.TrimPrefix(after, "\n"), fits
 		}
 		if text = after[1:]; d.spaced && text != "" && text[0] != '\n' && text[0] != d.separator {
-			fits = fits && text[0] == ' '
+			fits = fits && (text[0] == ' ' || text[0] == '"')
 			text = strings.TrimPrefix(text, " ")
 		}
 	}

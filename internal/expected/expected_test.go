@@ -206,23 +206,28 @@ func FuzzParse(f *testing.F) {
 	f.Add([]byte("\xff\xfe[\x00]\x00"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		file, err := Parse("f.json", data)
-		if err != nil {
-			if ps, ok := errors.AsType[Problems](err); !ok || len(ps) == 0 || strings.Count(err.Error(), "\n") >= len(ps) {
-				t.Fatalf("the error is %#v", err)
-			}
-			return
-		}
-		seen := map[inventory.MAC]bool{{}: true}
-		for _, e := range file.Entries {
-			for _, nic := range append(e.NICs, inventory.ExpectedNIC{MAC: e.BMCMAC}) {
-				if _, twice := claim(seen, nic.MAC, true); twice {
-					t.Fatalf("%s has a zero or repeated MAC", e.Where)
-				}
-			}
-			text := fmt.Sprint(e.Serial, e.Login.Username, e.Name, e.Description, e.Rack, e.SKU, e.Labels, e.FallbackDPUSerials)
-			if e.Serial == "" || e.Login.Username == "" || strings.ContainsAny(text, "\x00\n\ufffd") || !slices.Contains(file.Kinds, e.Kind) {
-				t.Fatalf("accepted %+v", e)
-			}
-		}
+		checkOutcome(t, file, err)
 	})
+}
+
+// checkOutcome has what must hold for any input.
+func checkOutcome(t *testing.T, file *File, err error) {
+	if err != nil {
+		if ps, ok := errors.AsType[Problems](err); !ok || len(ps) == 0 || strings.Count(err.Error(), "\n") >= len(ps) {
+			t.Fatalf("the error is %#v", err)
+		}
+		return
+	}
+	seen := map[inventory.MAC]bool{{}: true}
+	for _, e := range file.Entries {
+		for _, nic := range append(e.NICs, inventory.ExpectedNIC{MAC: e.BMCMAC}) {
+			if _, twice := claim(seen, nic.MAC, true); twice {
+				t.Fatalf("%s has a zero or repeated MAC", e.Where)
+			}
+		}
+		text := fmt.Sprint(e.Serial, e.Login.Username, e.Name, e.Description, e.Rack, e.SKU, e.Labels, e.FallbackDPUSerials)
+		if e.Serial == "" || e.Login.Username == "" || strings.ContainsAny(text, "\x00\n\ufffd") || !slices.Contains(file.Kinds, e.Kind) {
+			t.Fatalf("accepted %+v", e)
+		}
+	}
 }

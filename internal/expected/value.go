@@ -3,9 +3,12 @@ package expected
 import (
 	"net/netip"
 	"regexp"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/width"
 
 	"github.com/muster/muster/internal/config/input"
 	"github.com/muster/muster/pkg/inventory"
@@ -48,11 +51,21 @@ func (b *builder) longText(c cell, limit int) string {
 	return ""
 }
 
-// slot drops the ".0" that a data frame gives to every number in a column with gaps.
+var lineBreaks = strings.NewReplacer("\r\n", " ", "\n", " ", "\r", " ", "\t", " ")
+
+// description puts on one line what was typed on several.
+func (b *builder) description(c cell) string {
+	c.text = lineBreaks.Replace(c.text)
+	return b.longText(c, maxDescription)
+}
+
+// slot undoes what a program does to a whole number: "12.0" or "1.2E+01".
 func (b *builder) slot(c cell) string {
-	s := b.text(c)
-	if whole, ok := strings.CutSuffix(s, ".0"); ok && allDigits(whole) {
-		return whole
+	s := width.Fold.String(b.text(c))
+	if strings.HasSuffix(s, ".0") || scientific.MatchString(s) {
+		if n, ok := wholeNumber(s); ok {
+			return strconv.Itoa(n)
+		}
 	}
 	return s
 }

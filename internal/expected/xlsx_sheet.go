@@ -16,7 +16,7 @@ type sheetReader struct {
 	// The cell in hand.
 	column          int
 	cellType, style string
-	formula         bool
+	formula, stored bool
 	text            richText
 }
 
@@ -51,7 +51,10 @@ func (r *sheetReader) start(e xml.StartElement) error {
 		} else {
 			r.column++
 		}
-		r.cellType, r.style, r.formula, r.text = attribute(e, "t"), attribute(e, "s"), false, richText{text: r.text.text[:0]}
+		r.cellType, r.style = attribute(e, "t"), attribute(e, "s")
+		r.formula, r.stored, r.text = false, false, richText{text: r.text.text[:0]}
+	case "v":
+		r.stored = true
 	case "f":
 		r.formula = true
 	case "mergeCell":
@@ -93,7 +96,7 @@ func (r *sheetReader) put(into *row, column int, c gridCell) error {
 // value reads a cell by its type (ST_CellType, section 18.18.11).
 func (r *sheetReader) value() (gridCell, error) {
 	switch text := r.text.flush(); {
-	case text == "" && r.formula && r.cellType != "str":
+	case text == "" && r.formula && (!r.stored || r.cellType != "str"):
 		return gridCell{form: asUncalculated}, nil
 	case text == "":
 		return gridCell{}, nil
