@@ -32,6 +32,8 @@ type tableReader struct {
 	sheetName string
 	header    *header
 	kind      inventory.Kind
+	// caption is the kind that the row before mentions, if that had one cell.
+	caption inventory.Kind
 	// usualWidth is the number of cells in most rows of a text file, and 0 in a workbook.
 	usualWidth int
 	// item is the row in hand, and host the last one that was a host's.
@@ -127,7 +129,8 @@ func (t *tableReader) readSheet(s sheet) bool {
 		if t.header == nil && i == headingRows {
 			break
 		}
-		t.item = &item{}
+		caption := t.caption
+		t.item, t.caption = &item{}, ""
 		switch h := t.newHeader(r); {
 		case h != nil && t.header == nil:
 			t.refuseEntriesAbove(h, s.rows[:i])
@@ -138,6 +141,7 @@ func (t *tableReader) readSheet(s sheet) bool {
 			}
 		case h != nil:
 			t.warnOfUnused()
+			t.kind = cmp.Or(caption, t.kind) // "Rack 2 hosts" ends a table of switches
 			t.adopt(h)
 		case t.readTitle(r):
 		case t.header != nil:
@@ -178,7 +182,7 @@ func (t *tableReader) readTitle(r *row) bool {
 		return false
 	}
 	kind := kindNamed(r.cells[i].text)
-	t.kind = cmp.Or(kind, t.kind)
+	t.kind, t.caption = cmp.Or(kind, t.kind), kindWithin(r.cells[i].text)
 	return kind != ""
 }
 

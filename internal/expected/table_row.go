@@ -42,7 +42,7 @@ func (t *tableReader) readRow(r *row) {
 	t.settle(&v, r)
 }
 
-var remark = regexp.MustCompile(`(?i)^((grand|sub)[ -]?)?totals?\b|^#\s|^#[0-9a-f]{2}|^//`)
+var remark = regexp.MustCompile(`(?i)^((grand|sub)[ -]?)?totals?\b|^#\s|^//`)
 
 // isRemark tells a total, a comment, a section's title or an empty slot from an entry that has gaps.
 func (t *tableReader) isRemark(r *row) bool {
@@ -286,7 +286,10 @@ func (t *tableReader) kindOf(v *rowValues) inventory.Kind {
 		return ""
 	}
 	if absent(v.kindCell.text) {
-		if t.Kind != "" && t.kind != inventory.KindDPU {
+		switch {
+		case t.kind == inventory.KindDPU && v.hostOnly != "" && v.mac.text != "" && v.password.given():
+			return inventory.KindHost // a whole entry with its DPUs, on a sheet named "BF3"
+		case t.Kind != "" && t.kind != inventory.KindDPU:
 			return cmp.Or(v.serialKind, t.defaultKind())
 		}
 		return cmp.Or(v.serialKind, t.kind, inventory.KindHost)
