@@ -133,7 +133,7 @@ func checkDeployment(t *testing.T, r release, d object) (roles []service.Role, _
 
 	want(t, "strategy", d.Spec.Strategy.Type, "Recreate")
 	want(t, "gets a token", p.AutomountServiceAccountToken, new(false))
-	want(t, "may gain privileges", c.SecurityContext.AllowPrivilegeEscalation, new(false))
+	want(t, "may gain privileges", c.SecurityContext.AllowPrivilegeEscalation, new(p.HostNetwork))
 	want(t, "dropped capabilities", c.SecurityContext.Capabilities.Drop, []string{"ALL"})
 	want(t, "the secrets' mode", p.Volumes[0].Projected.DefaultMode, 0o440)
 	if !p.SecurityContext.RunAsNonRoot || p.SecurityContext.FSGroup == 0 || !c.SecurityContext.ReadOnlyRootFilesystem || c.Resources.Limits["memory"] == "" {

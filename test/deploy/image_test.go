@@ -41,7 +41,7 @@ func TestImageBindsPort67(t *testing.T) {
 
 	for name, c := range map[string]struct{ flags, log string }{
 		"as the chart's pod":             {lowered + locked, bound},
-		"as the chart's pod on a node":   {privileged + locked + " --cap-add=NET_BIND_SERVICE", bound},
+		"as the chart's pod on a node":   {privileged + " --cap-drop=ALL --cap-add=NET_BIND_SERVICE", bound},
 		"with Docker's own capabilities": {privileged, bound},
 		"with neither":                   {privileged + locked, "needs root or CAP_NET_BIND_SERVICE"},
 	} {

@@ -46,7 +46,8 @@ dhcp:
   # Required with DHCP: where relays and renewing clients reach Muster.
   # It is both the Service's address and every replica's option 54.
   address: ""
-  # Put the pods that serve DHCP on their node's network, one to a node.
+  # Put the pods that serve DHCP on their node's network, one to a node. To bind port 67 there,
+  # they get NET_BIND_SERVICE, and allowPrivilegeEscalation in order to take it up.
   hostNetwork: false
   service:
     # May be false only with hostNetwork.
@@ -104,7 +105,7 @@ perRole:
   initializer: {replicas: 1}
 
 # Replicas must agree on the schema and the settings, so the old ones stop before the new
-# ones start. DHCP clients retransmit through the gap.
+# ones start. DHCP clients retransmit through the gap. With perRole, this holds for each role.
 strategy:
   type: Recreate
 terminationGracePeriodSeconds: 30

@@ -13,6 +13,8 @@
   {{- $capabilities := $security.capabilities | default dict }}
   {{- $_ := set $capabilities "add" (append ($capabilities.add | default list) "NET_BIND_SERVICE" | uniq) }}
   {{- $_ := set $security "capabilities" $capabilities }}
+  {{- /* It comes from the binary's file, which some runtimes ignore under no_new_privs. */}}
+  {{- $_ := set $security "allowPrivilegeEscalation" true }}
 {{- else if $dhcp }}
   {{- $sysctls := list (dict "name" "net.ipv4.ip_unprivileged_port_start" "value" "67") }}
   {{- range $podSecurity.sysctls }}
