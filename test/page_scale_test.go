@@ -78,6 +78,8 @@ func TestPageAtScale(t *testing.T) {
 	s.Start(service.RoleAPI)
 	c, conn := apiClient{t, s}, s.SQL()
 	execSQL(t, conn, fmt.Sprintf(pageFill, *pageRacks))
+	// The fill's statistics must be in first, or autovacuum does the work again during the measurement.
+	execSQL(t, conn, "DROP TABLE b; SELECT pg_stat_force_next_flush()")
 	execSQL(t, conn, "VACUUM ANALYZE")
 	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", conn.PgConn().PID()))
 	s.Must(err)
@@ -100,12 +102,17 @@ func TestPageAtScale(t *testing.T) {
 	if n := len(pageGet[site.Grid](c, "/grid").Racks); n != *pageRacks {
 		t.Errorf("the grid has %d racks", n)
 	}
+	watch := func(what string) {
+		own, database := cpu()
+		time.Sleep(30 * time.Second)
+		ownAfter, databaseAfter := cpu()
+		t.Logf("30 s with %s; CPU: PostgreSQL %v, Muster and client %v", what, databaseAfter-database, ownAfter-own)
+	}
+	watch("no page open")
 	b := newPageBrowser(t, "http://"+s.Service.API.String())
 	b.open("")
 	b.await("document.querySelectorAll('#tiles a').length == %d && document.querySelector('#curves > svg')", *pageRacks)
 	b.look("scale")
-	own, database := cpu()
-	time.Sleep(30 * time.Second)
-	ownAfter, databaseAfter := cpu()
-	t.Logf("30 s with the overview open; CPU: PostgreSQL %v, Muster and client %v", databaseAfter-database, ownAfter-own)
+	watch("the overview open")
+	t.Logf("%d endpoints; %s", scanSQL[int](t, conn, "SELECT count(*) FROM progress WHERE phase = 'dhcp'"), pageValue[string](b, "document.querySelector('#racks .line').innerText"))
 }

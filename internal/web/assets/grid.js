@@ -6,6 +6,8 @@ import {conditions, duration, empty, href, muted, number, sign, sum} from './par
 
 // With more racks than this, a tile is too small for its name.
 const namedTiles = 48;
+// With more than this, the grid takes the page's whole width.
+const wideGrid = 400;
 const order = Object.keys(conditions);
 
 // These outlast a visit, so that one can look at a rack and come back.
@@ -34,15 +36,16 @@ export function grid(page) {
     const shown = only ? having(only) : racks, named = shown.length <= namedTiles;
     // The grid is one stop for the Tab key; the arrows move within it.
     const stop = shown.find(r => r.id === current) ?? shown[0];
+    element.classList.toggle('wide', racks.length > wideGrid);
     patch(element,
       h('div', {class: 'line'}, h('h2', null, 'Racks'), h('span', {class: 'small muted'}, data.age_seconds > 15 && `surveyed ${duration(data.age_seconds)} ago`)),
       racks.length > 0 && [
         h('div', {class: 'choices', role: 'group', 'aria-label': 'Legend; press one to show only those racks'}, order.map(c =>
           h('button', {type: 'button', value: c, 'aria-pressed': String(c === only)}, sign(c), conditions[c].label, muted(number(having(c).length))))),
+        !named && h('p', {class: 'small', id: 'readout'}, describe(stop)),
         h('div', {class: named ? 'tiles' : 'tiles dense', id: 'tiles', role: 'group', 'aria-label': 'Racks; the arrow keys move between them'},
           shown.map(r => tile(r, named, r === stop ? 0 : -1))),
         shown.length === 0 && empty('No rack is in that state.'),
-        !named && h('p', {class: 'small muted', id: 'readout'}, describe(stop)),
       ],
       loose && h('div', {class: 'tiles loose'}, tile(loose, true)),
       data.racks.length === 0 && empty('Racks come from the expected inventory.'));

@@ -10,6 +10,13 @@ import {
 const lookUp = async key => (await get('search', {q: key, exact: true})).items;
 
 export function machine(page, key = '') {
+  // An explanation may compare this BMC with many others, so it is kept a while unless the BMC changes.
+  let kept;
+  const explain = async e => {
+    const of = JSON.stringify(e);
+    if (kept?.of !== of || Date.now() > kept.until) kept = {of, x: await get(`explain/${e.mac}`), until: Date.now() + 20e3};
+    return kept.x;
+  };
   page.every(3, async () => {
     const found = await lookUp(key);
     if (found.length !== 1) {
@@ -17,7 +24,7 @@ export function machine(page, key = '') {
         found.length ? [h('p', null, 'Several BMCs go by this.'), endpointTable(found)] : empty('Nothing has this as its MAC, address, serial, name or id.')));
     }
     const [{mac, machine_id: id}] = found;
-    const [x, {report}, m] = await Promise.all([get(`explain/${mac}`), get(`endpoints/${mac}`), id && get(`machines/${mac}`)]);
+    const [x, {report}, m] = await Promise.all([explain(found[0]), get(`endpoints/${mac}`), id && get(`machines/${mac}`)]);
     const [dpus, [host]] = await Promise.all([dpusOf(m, report), m?.host_id ? lookUp(m.host_id) : []]);
     page.name(title(x));
     patch(page.root,
@@ -47,11 +54,18 @@ async function dpusOf(m, report) {
 // linked makes each MAC in a detail a link.
 const linked = text => text.split(/\b((?:[0-9a-f]{2}:){5}[0-9a-f]{2})\b/).map((part, i) => i % 2 ? machineLink(part) : part);
 
+const nextStep = ({text, commands}) => [
+  (text || commands?.length > 0) && h('p', null, h('strong', null, 'Next step: '), advice(text)),
+  commands?.map(c => h('p', null, c.when && `${c.when}: `, h('code', {class: 'command'}, c.line))),
+];
+
 function standing(x) {
   const names = Object.keys(phases), at = x.phase ? names.indexOf(x.phase) : names.length;
   const problem = (condition, r, ...more) => h('div', {class: `problem ${condition}`},
-    h('p', null, r.reason && [reasonLink(r.reason), ' '], linked(r.detail)),
-    r.action && h('p', null, h('strong', null, 'Next step: '), advice(r.action)),
+    h('p', null, r.reason && [reasonLink(r.reason), r.detail && ': '], linked(r.detail)),
+    r.waits_for?.map(e => h('p', null, `It waits for ${kinds[e.kind] ?? 'BMC'} `, machineLink(e.mac, title(e)), e.reason && [': ', reasonLink(e.reason), e.detail && ': ', linked(e.detail)])),
+    // The explanation's own step is the more exact, where it is about this reason.
+    r === x || r.reason === x.root_cause ? nextStep(x.next_step ?? {text: x.action}) : nextStep({text: r.action}),
     h('p', {class: 'small muted'}, r.since && h('span', null, 'Since ', time(r.since)), more));
   return h('section', {class: 'card', id: 'standing'},
     h('ol', {class: 'steps'}, names.map((name, i) =>

@@ -15,7 +15,7 @@ export function overview(page) {
     // The rest waits for this first answer, so that a wrong token is sent only once.
     if (!curves) {
       curves = chart(page);
-      page.root.append(top, h('div', {class: 'columns'}, h('div', {class: 'stack'}, curves.element, grid(page)), stuck));
+      page.root.append(top, h('div', {class: 'columns board'}, curves.element, stuck, grid(page)));
     }
     patch(top, summary(status), notes(status), h('div', {class: 'phases'}, Object.keys(phases).map(p => phase(status, p))));
     patch(stuck, h('h2', null, 'Stragglers'), stragglers(status));
@@ -41,21 +41,21 @@ function summary({expected, machines, pace, alerts, ...status}) {
       total('dpu') > 0 && figure('DPUs', number(ready('dpu'))),
       figure('Blocked BMCs', number(blockedCount(status))),
       figure('Alerts', number(sum(alerts.map(a => a.count)))),
-      pace?.seconds_left > 0 && figure('Time left', duration(pace.seconds_left))));
+      pace.seconds_left > 0 && figure('Time left', duration(pace.seconds_left))));
 }
 
 function notes({notes, pace}) {
-  const limit = pace?.limit;
+  const {limit} = pace, stalled = limit?.cause === 'stalled';
   return [
     notes.map(note => h('p', {class: 'note'}, sign('alert'), h('span', null, advice(note)))),
-    limit && h('p', {class: 'note plain', id: 'limit'}, sign('working'), h('span', null,
-      h('strong', null, `${phases[limit.phase]} sets the pace. `), advice(limit.detail),
+    limit && h('p', {class: stalled ? 'note' : 'note plain', id: 'limit'}, sign(stalled ? 'alert' : 'working'), h('span', null,
+      h('strong', null, `${phases[limit.phase]} ${stalled ? 'is stalled' : 'sets the pace'}. `), advice(limit.detail),
       limit.knob && !limit.detail.includes(limit.knob) && [' See ', h('code', null, limit.knob), '.'])),
   ];
 }
 
 function phase(status, name) {
-  const c = status.phases[name], pace = status.pace?.phases?.[name];
+  const c = status.phases[name], pace = status.pace.phases[name];
   const total = Math.max(1, pace?.total ?? 0, ...Object.values(status.phases).map(p => p.done + p.pending + p.blocked));
   const rate = pace?.per_second > 0 && (pace.per_second >= 1 ? `${number(Math.round(pace.per_second))}/s` : `${(pace.per_second * 60).toFixed(1)}/min`);
   const part = (condition, n) => n > 0 && h('i', {class: condition, style: `width: ${100 * n / total}%`});
