@@ -10,13 +10,6 @@ import {
 const lookUp = async key => (await get('search', {q: key, exact: true})).items;
 
 export function machine(page, key = '') {
-  // An explanation may compare this BMC with many others, so it is kept a while unless the BMC changes.
-  let kept;
-  const explain = async e => {
-    const of = JSON.stringify(e);
-    if (kept?.of !== of || Date.now() > kept.until) kept = {of, x: await get(`explain/${e.mac}`), until: Date.now() + 20e3};
-    return kept.x;
-  };
   page.every(3, async () => {
     const found = await lookUp(key);
     if (found.length !== 1) {
@@ -24,7 +17,7 @@ export function machine(page, key = '') {
         found.length ? [h('p', null, 'Several BMCs go by this.'), endpointTable(found)] : empty('Nothing has this as its MAC, address, serial, name or id.')));
     }
     const [{mac, machine_id: id}] = found;
-    const [x, {report}, m] = await Promise.all([explain(found[0]), get(`endpoints/${mac}`), id && get(`machines/${mac}`)]);
+    const [x, {report}, m] = await Promise.all([get(`explain/${mac}`), get(`endpoints/${mac}`), id && get(`machines/${mac}`)]);
     const [dpus, [host]] = await Promise.all([dpusOf(m, report), m?.host_id ? lookUp(m.host_id) : []]);
     page.name(title(x));
     patch(page.root,
