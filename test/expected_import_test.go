@@ -24,7 +24,7 @@ func TestExpectedImportOfTables(t *testing.T) {
 	for i, row := range [][]any{
 		{"Delivery 4711"},
 		{"Type", "Rack", "U", "iDRAC MAC", "Asset", "Password"},
-		{"Server", "a1", 11, "02-AA-00-00-00-01", "HOST-1", " own "},
+		{"Server", "a1", 11, "02-AA-00-00-00-01", "HOST-1", "my own"},
 		{"Server", "a1", 12, "02AA00000002", "HOST-2"},
 		{"Switch", "a1", 19, "02bb.0000.0001", "SWITCH-1"},
 	} {
@@ -41,7 +41,7 @@ func TestExpectedImportOfTables(t *testing.T) {
 	sh.run(0, "expected import --dry-run"+flags).prints("add 02:aa:00:00:00:02 host HOST-2 a1 12")
 	sh.run(0, "expected import"+flags).prints("Added 3,")
 	sh.run(0, "expected import --replace"+flags).prints("3 unchanged")
-	if got := expectedLogin(t, s, "HOST-1") + "," + expectedLogin(t, s, "SWITCH-1"); got != "root/ own ,root/sh&red=1" {
+	if got := expectedLogin(t, s, "HOST-1") + "," + expectedLogin(t, s, "SWITCH-1"); got != "root/my own,root/sh&red=1" {
 		t.Errorf("the logins are %q", got)
 	}
 
@@ -53,7 +53,7 @@ func TestExpectedImportOfTables(t *testing.T) {
 		}
 	}
 	sh.run(0, "expected import next.csv")
-	if got := expectedLogin(t, s, "HOST-1") + "," + expectedLogin(t, s, "HOST-2"); got != "root/ own ,root/hunter2" {
+	if got := expectedLogin(t, s, "HOST-1") + "," + expectedLogin(t, s, "HOST-2"); got != "root/my own,root/hunter2" {
 		t.Errorf("the logins are %q", got)
 	}
 
