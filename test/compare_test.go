@@ -45,7 +45,7 @@ func TestCompareNamesEachDifference(t *testing.T) {
 	}
 	s.Begin(func(b *sim.BMC, e sitetest.Entry) {
 		i := slices.Index(h, b)
-		e["rack_id"] = fmt.Sprint("r", 10-i%2)
+		e["rack_id"], e["slot"] = fmt.Sprint("r", 10-i%2), fmt.Sprint("U", 14-i)
 		if serial, ok := serials[b]; ok {
 			e["chassis_serial_number"] = serial
 		}
@@ -90,13 +90,13 @@ func TestCompareNamesEachDifference(t *testing.T) {
 	c, err := s.Compare(t.Context(), "")
 	s.Must(err)
 	got := map[inventory.MAC]row{}
-	var racks []string
+	var places []string
 	for _, d := range c.Items {
 		r := row{d.Rack, d.Difference, ""}
 		if d.Hint != nil {
 			r.Commands = strings.Join(d.Hint.Commands, ";")
 		}
-		got[d.MAC], racks = r, append(racks, d.Rack)
+		got[d.MAC], places = r, append(places, d.Rack+d.Slot)
 		if seen := d.Difference != site.DiffNeverSeen; seen != strings.HasPrefix(d.CircuitID, "leaf") {
 			t.Errorf("%s, %s, has the circuit id %q", d.MAC, d.Difference, d.CircuitID)
 		}
@@ -108,8 +108,8 @@ func TestCompareNamesEachDifference(t *testing.T) {
 	if diff := cmp.Diff(want, got); diff != "" || len(c.Items) != len(want) || c.Counts[site.DiffSerialMismatch] != 5 {
 		t.Errorf("counts %v; -want +got:\n%s", c.Counts, diff)
 	}
-	if racks = slices.Compact(racks); !slices.Equal(racks, []string{"r9", "r10", ""}) {
-		t.Errorf("the racks come as %q", racks)
+	if places = slices.Compact(places); strings.Join(places, " ") != "r9U7 r9U9 r9U11 r9U13 r10U6 r10U8 r10U10 r10U14 " {
+		t.Errorf("the places come as %q", places)
 	}
 
 	view := compareRun(t, s, 0, "expected", "compare")
@@ -125,6 +125,23 @@ func TestCompareNamesEachDifference(t *testing.T) {
 		t.Errorf("for a misspelt rack: %s", out)
 	}
 	compareRun(t, s, 2, "expected", "compare", "--csv", "-o", "json")
+
+	// Each hint's commands mend what it is about.
+	done := map[string]bool{}
+	for _, d := range c.Items {
+		if d.Hint != nil && !done[d.Hint.Message] {
+			done[d.Hint.Message] = true
+			for _, command := range d.Hint.Commands {
+				compareRun(t, s, 0, strings.Fields(command)[1:]...)
+			}
+		}
+	}
+	s.AwaitState(site.StateReady, mistyped)
+	s.Await("only the differences that had no hint are left", func() bool {
+		c, err := s.Compare(t.Context(), "")
+		s.Must(err)
+		return len(c.Items) == 5 && !slices.ContainsFunc(c.Items, func(d site.Discrepancy) bool { return want[d.MAC].Commands != "" })
+	})
 }
 
 func TestCompareBlamesNoBatchThatIsOff(t *testing.T) {

@@ -3,6 +3,8 @@ package api
 import (
 	"context"
 	"net/http"
+	"net/netip"
+	"strconv"
 
 	"github.com/muster/muster/internal/site"
 	"github.com/muster/muster/internal/text"
@@ -15,4 +17,52 @@ func (s *server) addFinds() {
 		}) (*site.Comparison, error) {
 			return s.site.Compare(ctx, text.Clean(in.Rack, len(in.Rack)))
 		})
+
+	// The client talks to the BMC. These routes only keep its books, so none makes the service connect anywhere
+	// that an import could not.
+	route(s, operation(http.MethodGet, "/adoptions/settings", "get-adoption-settings", "How the service reaches a BMC"),
+		func(context.Context, *struct{}) (site.AdoptionSettings, error) { return s.site.AdoptionSettings(), nil })
+	route(s, operation(http.MethodPost, "/adoptions/attempts/{ip}", "count-adoption-attempt", "Count a login that the client is about to send"),
+		func(ctx context.Context, in *struct {
+			AttemptAt
+			DPU bool `query:"dpu" doc:"A DPU's BMC answers there."`
+		}) (site.Attempt, error) {
+			ip, err := in.address()
+			if err != nil {
+				return site.Attempt{}, err
+			}
+			return s.site.CountAttempt(ctx, ip, in.DPU)
+		})
+	route(s, operation(http.MethodDelete, "/adoptions/attempts/{ip}", "take-back-adoption-attempt", "Take back a login that did not fail"),
+		func(ctx context.Context, in *struct {
+			AttemptAt
+			Worked bool `query:"worked" doc:"The BMC accepted it, which clears the earlier failures too."`
+		}) (struct{}, error) {
+			ip, err := in.address()
+			if err != nil {
+				return struct{}{}, err
+			}
+			return struct{}{}, s.site.TakeBackAttempt(ctx, ip, in.Worked)
+		})
+	bulk(s, operation(http.MethodPost, "/adoptions", "adopt", "Add the entry of a BMC that the client has read"), adoptionLimit,
+		func(ctx context.Context, in *struct {
+			DryRun bool `query:"dry_run"`
+			Body   site.Adoption
+		}) (site.Adopted, error) {
+			return s.site.Adopt(ctx, in.Body, in.DryRun)
+		})
+}
+
+var adoptionLimit = bodyLimit{bytes: 1 << 20, values: 100}
+
+// AttemptAt names the address to which a login is sent.
+type AttemptAt struct {
+	IP string `path:"ip" maxLength:"64"`
+}
+
+func (a AttemptAt) address() (netip.Addr, error) {
+	if ip, err := netip.ParseAddr(a.IP); err == nil && ip.Is4() {
+		return ip, nil
+	}
+	return netip.Addr{}, &site.Error{Fault: site.Invalid, Message: strconv.Quote(a.IP) + " is no IPv4 address"}
 }

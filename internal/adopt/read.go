@@ -1,0 +1,103 @@
+package adopt
+
+import (
+	"cmp"
+	"context"
+	"net/netip"
+
+	"github.com/muster/muster/internal/bmc"
+	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/pkg/redfish"
+)
+
+// read gives the visit a report, or else an outcome.
+func (r *run) read(ctx context.Context, target Target, v *visit) error {
+	config := r.Client
+	config.Address, config.Pinned = netip.AddrPortFrom(target.IP, r.Settings.Port).String(), target.Certificate
+	config.LegacyTLS = r.Settings.LegacyTLS
+	client := redfish.NewClient(config)
+	defer client.Close()
+	root, err := client.Root(ctx)
+	if err != nil {
+		v.end(Failed, "%v", err)
+		return ctx.Err()
+	}
+	v.Vendor = root.Vendor
+	if err := r.logIn(ctx, client, root, target, v); err != nil || v.Outcome != "" {
+		return err
+	}
+	report, err := client.Explore(ctx)
+	if err != nil {
+		v.end(Failed, "%v", err)
+		return ctx.Err()
+	}
+	// A lease's MAC is the one that DHCP will see again, whichever port the BMC names.
+	v.report, v.MAC = report, cmp.Or(v.MAC, report.BMCMAC)
+	v.Kind, v.Serial, v.Vendor, v.Model = report.Kind, report.Identity(), report.Vendor, report.Model
+	if v.MAC.IsZero() {
+		v.end(Failed, "the BMC does not show its MAC: take it from the label or from `ip neigh`, and run `muster expected add MAC --ip %s`", v.IP)
+	}
+	return nil
+}
+
+// logIn sends one login at most, and only with the service's leave.
+func (r *run) logIn(ctx context.Context, client *redfish.Client, root *redfish.Root, target Target, v *visit) error {
+	login, isDPU := root.FactoryLogin()
+	if isDPU {
+		v.Kind = inventory.KindDPU
+	}
+	if !isDPU || r.LoginToDPUs {
+		login, v.login = r.Login, r.Login
+	}
+	r.logins.Lock()
+	defer r.logins.Unlock()
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	attempt, err := r.service.CountAttempt(v.IP, isDPU)
+	if err != nil {
+		return err
+	}
+	v.MAC, v.Static = cmp.Or(target.MAC, attempt.Lease), attempt.Lease.IsZero() && target.MAC.IsZero() && !attempt.Known
+	switch {
+	case attempt.Known:
+		v.end(Skipped, "%s", attempt.Detail)
+		return nil
+	case !attempt.Granted:
+		v.end(NotTried, "%s", attempt.Detail)
+		return nil
+	case r.failures[login] >= r.MaxFailures:
+		v.end(NotTried, "the login has failed on %d BMCs in a row", r.failures[login])
+		return r.service.TakeBackAttempt(v.IP, false)
+	case v.MAC != attempt.Lease:
+		v.end(NotTried, "%s no longer has a lease on this address", target.MAC)
+		return r.service.TakeBackAttempt(v.IP, false)
+	}
+
+	err = client.Login(ctx, login)
+	if err != nil {
+		v.end(Failed, "%v%s", err, advice(err, v))
+	}
+	switch client.LoginState() {
+	case redfish.LoginAccepted:
+		r.failures[login] = 0
+		return r.service.TakeBackAttempt(v.IP, true)
+	case redfish.LoginNotSent:
+		return r.service.TakeBackAttempt(v.IP, false)
+	default: // one with no verdict may have failed
+		r.failures[login]++
+		return nil
+	}
+}
+
+func advice(err error, v *visit) string {
+	switch class := bmc.ClassOf(err); {
+	case class == redfish.ClassPasswordChange && v.Kind == inventory.KindDPU:
+		return "; it shows nothing until then, so set a password on it, and adopt it with --login-to-dpus"
+	case class == redfish.ClassPasswordChange:
+		return "; it shows nothing until then, so set a password on it, or set credentials.rotate and use `muster expected add`"
+	case class == redfish.ClassUnauthorized && v.login.Username == "":
+		return "; it is a DPU, and was sent its published default: --login-to-dpus sends yours instead"
+	}
+	return ""
+}

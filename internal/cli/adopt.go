@@ -1,0 +1,160 @@
+package cli
+
+import (
+	"cmp"
+	"crypto/x509"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/muster/muster/internal/adopt"
+	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// adoptResult is what `expected adopt` prints.
+type adoptResult struct {
+	Items  []adopt.Item          `json:"items"`
+	Counts map[adopt.Outcome]int `json:"counts"`
+	DryRun bool                  `json:"dry_run"`
+}
+
+func newAdoptCommand() *cobra.Command {
+	var (
+		opts   adopt.Options
+		choice adoptChoice
+		caFile string
+	)
+	cmd := &cobra.Command{
+		Use:   "adopt {ADDRESS|MAC|-}... --username NAME",
+		Short: "Make entries of BMCs that were found, learning MAC and serial from each",
+		Long: "Log in to each BMC, read its MAC, serial and kind, and add an entry with that login. The\n" +
+			"password is read from MUSTER_BMC_PASSWORD. An ADDRESS that is no lease is reserved for its\n" +
+			"BMC. A MAC names an unexpected lease, and - reads `muster discover -o json` from standard input.\n\n" +
+			"This machine talks to the BMCs. Each gets one login, and none gets a third that may fail\n" +
+			"within a cool-down, however often this is run. A DPU goes into its host's entry.\n" +
+			"It exits 1 if any BMC failed or was not tried; the others are adopted all the same.",
+		Example: "  export MUSTER_BMC_PASSWORD=…\n" +
+			"  muster expected adopt 127.64.0.20 127.64.0.21 --username root --rack lab --dry-run\n" +
+			"  muster expected adopt - --vendor dell --username root < finds.json\n" +
+			"  muster expected adopt --all-leases --username admin",
+		PreRunE: func(_ *cobra.Command, args []string) error {
+			password, set := os.LookupEnv("MUSTER_BMC_PASSWORD")
+			opts.Login.Password = inventory.Password(password)
+			switch {
+			case opts.Login.Username == "" || !set:
+				return errors.New("give the BMCs' login: its name in --username, and its password in MUSTER_BMC_PASSWORD")
+			case password == "":
+				return errors.New("MUSTER_BMC_PASSWORD is empty, which would waste one of each BMC's few tries")
+			case strings.Contains(opts.Login.Username, ":"):
+				return errors.New("--username cannot hold a colon")
+			case opts.MaxFailures < 1 || opts.Client.RequestTimeout <= 0:
+				return errors.New("--max-failures and --timeout must be more than 0")
+			}
+			return errors.Join(choice.parse(args), new(inventory.DPUPolicy).UnmarshalText([]byte(opts.DPUPolicy)))
+		},
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if opts.Settings, err = get[site.AdoptionSettings](cmd, "/adoptions/settings", nil); err != nil {
+				return err
+			}
+			if opts.Client.RootCAs, err = adoptCAs(caFile, opts.Settings.RequiresCA); err != nil {
+				return err
+			}
+			targets, left, err := choice.targets(cmd, opts.Settings.Port)
+			if err != nil {
+				return err
+			}
+			items, err := adopt.Run(cmd.Context(), adoptService{cmd}, targets, opts)
+			return showAdopted(cmd, append(items, left...), opts.DryRun, err)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&opts.Login.Username, "username", "u", "", "the `NAME` of the BMCs' account")
+	flags.BoolVar(&choice.allLeases, "all-leases", false, "adopt every BMC that has a lease and no entry")
+	flags.StringVar(&choice.vendor, "vendor", "", "of the finds on standard input, only those whose vendor holds this `TEXT`")
+	flags.StringVar(&opts.Rack, "rack", "", "put the entries in this `RACK`")
+	flags.StringVar(&opts.DPUPolicy, "dpu-mode", "", "the `POLICY` for the hosts' DPUs: auto, manage, nic or ignore")
+	flags.BoolVar(&opts.LoginToDPUs, "login-to-dpus", false, "send DPUs this login too, in place of their published default")
+	flags.BoolVar(&opts.DryRun, "dry-run", false, "log in and read, but add no entry")
+	flags.IntVar(&opts.MaxFailures, "max-failures", 3, "stop once the login has failed on this `NUMBER` of BMCs in a row")
+	flags.StringVar(&opts.Client.Proxy, "bmc-proxy", "", "connect to this `HOST:PORT` instead")
+	flags.StringVar(&caFile, "bmc-ca-file", "", "log in only where the certificate chains to this `FILE`")
+	flags.DurationVar(&opts.Client.RequestTimeout, "timeout", time.Minute, "how long to wait for each reply")
+	return cmd
+}
+
+func adoptCAs(path string, required bool) (*x509.CertPool, error) {
+	if path == "" {
+		if required {
+			return nil, usageError{errors.New("the service has site_explorer.bmc_ca_file set: give the same file in --bmc-ca-file")}
+		}
+		return nil, nil
+	}
+	pem, err := os.ReadFile(path)
+	pool := x509.NewCertPool()
+	if err == nil && !pool.AppendCertsFromPEM(pem) {
+		err = fmt.Errorf("%s holds no PEM certificate", path)
+	}
+	return pool, err
+}
+
+func showAdopted(cmd *cobra.Command, items []adopt.Item, dryRun bool, err error) error {
+	slices.SortStableFunc(items, func(a, b adopt.Item) int { return a.IP.Compare(b.IP) })
+	n := map[adopt.Outcome]int{adopt.Adopted: 0, adopt.Skipped: 0, adopt.Failed: 0, adopt.NotTried: 0}
+	for _, item := range items {
+		n[item.Outcome]++
+	}
+	if left := n[adopt.Failed] + n[adopt.NotTried]; err == nil && left > 0 {
+		err = fmt.Errorf("%d of %d BMCs could not be adopted", left, len(items))
+	}
+	return errors.Join(err, show(cmd, adoptResult{items, n, dryRun}, func(p *printer) {
+		verb := "Adopted"
+		if dryRun {
+			verb = "Would adopt"
+		}
+		if len(items) > 0 {
+			p.header("ADDRESS,OUTCOME,MAC,KIND,SERIAL,MODEL,DETAIL")
+		}
+		for _, item := range items {
+			if dryRun && item.Outcome == adopt.Adopted {
+				item.Outcome = "would adopt"
+			}
+			p.row(item.IP, item.Outcome, item.MAC, item.Kind, item.Serial, cmp.Or(item.Model, item.Vendor), item.Detail)
+		}
+		p.line("%s %d; %d skipped, %d failed, %d not tried.", verb, n[adopt.Adopted], n[adopt.Skipped], n[adopt.Failed], n[adopt.NotTried])
+	}))
+}
+
+// adoptService is the service's API, as an adoption needs it.
+type adoptService struct{ cmd *cobra.Command }
+
+func (s adoptService) CountAttempt(ip netip.Addr, dpu bool) (site.Attempt, error) {
+	return send[site.Attempt](s.cmd, call{method: http.MethodPost, path: "/adoptions/attempts/" + ip.String(), query: url.Values{"dpu": {strconv.FormatBool(dpu)}}})
+}
+
+func (s adoptService) TakeBackAttempt(ip netip.Addr, worked bool) error {
+	_, err := send[struct{}](s.cmd, call{method: http.MethodDelete, path: "/adoptions/attempts/" + ip.String(), query: url.Values{"worked": {strconv.FormatBool(worked)}}})
+	return err
+}
+
+func (s adoptService) Adopt(a site.Adoption, dryRun bool) (site.Adopted, error) {
+	body, err := json.Marshal(a)
+	if err != nil {
+		return site.Adopted{}, err
+	}
+	result, err := send[site.Adopted](s.cmd, call{method: http.MethodPost, path: "/adoptions", query: url.Values{"dry_run": {strconv.FormatBool(dryRun)}}, body: body})
+	if r, ok := errors.AsType[*refusal](err); ok && (r.Status == http.StatusBadRequest || r.Status == http.StatusConflict) {
+		err = &site.Error{Fault: site.Conflict, Message: r.Error()}
+	}
+	return result, err
+}
