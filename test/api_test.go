@@ -235,8 +235,11 @@ func TestAPIExplainsWhatIsHeldBack(t *testing.T) {
 
 	// The missing DPU has no endpoint, so its serial leads to the host that lists it.
 	x := c.object(200, "GET /api/v1/explain/"+hosts[0].DPUs[0].Serial)
-	c.wantFields("the host", x, jsonObject{"mac": hosts[0].MAC, "state": "blocked", "reason": "dpu_not_found", "action": reason.DPUNotFound.Action()})
-	if action := c.object(200, "GET /api/v1/explain/"+hosts[1].Serial)["action"].(string); !strings.Contains(action, "--roles cover creation") {
+	c.wantFields("the host", x, jsonObject{"mac": hosts[0].MAC, "state": "blocked", "reason": "dpu_not_found", "root_cause": "dpu_not_found"})
+	if want := "`muster expected set " + hosts[0].MAC.String() + " --dpu-count 0`"; !strings.Contains(x["action"].(string), want) {
+		t.Errorf("the action is %q, want %s in it", x["action"], want)
+	}
+	if action := c.object(200, "GET /api/v1/explain/"+hosts[1].Serial)["action"].(string); !strings.Contains(action, "creator in its --roles") {
 		t.Errorf("with no creator running, the action is %q", action)
 	}
 	if text := c.do(200, "GET /metrics", ""); !strings.Contains(text, `muster_blocked{reason="dpu_not_found"} 1`) || !strings.Contains(text, `muster_phase_backlog{phase="creation"} 4`) {

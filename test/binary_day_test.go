@@ -91,8 +91,10 @@ func TestBinaryFirstDay(t *testing.T) {
 		}
 	}
 	watch := sh.start("status --watch")
-	watch.await("a second status", func() bool { return strings.Count(watch.stdout.String(), "PHASE") > 1 })
-	watch.signal(syscall.SIGINT).exit(0)
+	watch.await("the status", func() bool { return strings.Contains(watch.stdout.String(), "4 of 4 hosts") })
+	feed := sh.start("status --watch --interval 100ms -o json")
+	feed.await("a status on each of two lines", func() bool { return strings.Count(feed.stdout.String(), "}\n{") > 0 })
+	feed.signal(syscall.SIGINT).exit(0)
 
 	sh.run(1, "explain ..").complains("nothing has")
 	sh.run(1, "endpoints delete "+host.BMCMAC.String()).complains("machines delete")
@@ -114,7 +116,11 @@ func TestBinaryFirstDay(t *testing.T) {
 	if left := printed[site.Outstanding](sh.run(1, "wait --timeout 1ms -o json")); left.Total != 1 || left.Items[0].Reason != "awaiting_dhcp" {
 		t.Errorf("outstanding: %+v, want the one that never came", left)
 	}
-	sh.run(0, "status").prints("awaiting_dhcp 1 pending awaiting_dhcp: " + reason.AwaitingDHCP.Action())
+	sh.run(0, "status").prints("awaiting_dhcp: 1 BMC " + reason.AwaitingDHCP.Meaning())
+	watch.await("the new straggler", func() bool { return strings.Contains(watch.stdout.String(), "muster explain 02:00:00:00:00:01") })
+	if out := watch.signal(syscall.SIGINT).exit(0).stdout.String(); strings.Count(out, "PROGRESS") != 1 || !strings.Contains(out, "dhcp 12/13") || strings.Contains(out, "\x1b") {
+		t.Errorf("a pipe wants one table, and then plain lines: %s", watch)
+	}
 	sh.run(0, "explain SER1").prints("Next step: Check that the BMC has power")
 	sh.run(0, "machines delete "+host.ID.String()).prints("deleted")
 
@@ -133,6 +139,8 @@ func TestBinaryRefusesWrongUsage(t *testing.T) {
 		"status --server ftp://127.0.0.1", "wait --server %", "wait --for lunch", "wait --timeout -1s", "wait --timeout soon",
 		"explain", "explain a b", "endpoints refresh", "expected import", "machines list --kind toaster", "config check",
 		"serve", "serve --config muster.toml --roles cook", "demo --dpus 9", "demo --hosts 0", "sim --hosts -1",
+		"status --interval 0s", "wait --rack=", "endpoints delete --reason=", "machines delete --reason paused --rack= --yes",
+		"endpoints refresh --reason bored", "machines reprocess --all --rack=", "completion tcsh",
 	} {
 		sh.run(2, line).complains("--help")
 	}

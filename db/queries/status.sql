@@ -21,3 +21,68 @@ FROM (SELECT unnest(@reasons::text[]) AS label) w, LATERAL (
     (SELECT p.mac, p.phase AS stage, p.state AS standing FROM progress p WHERE p.reason = w.label AND p.reason <> '' ORDER BY p.mac LIMIT @n)
     UNION ALL
     (SELECT a.mac, '', '' FROM alerts a WHERE a.reason = w.label AND a.reason <> '' ORDER BY a.mac LIMIT @n)) e;
+
+-- SurveyRackEndpoints pages through the racks' entries and machines, and the DPUs that their hosts list.
+-- name: SurveyRackEndpoints :many
+SELECT member.mac::macaddr AS mac FROM (
+    SELECT x.mac FROM expected x WHERE x.rack = ANY (@racks::text[]) AND x.rack <> ''
+    UNION
+    SELECT m.bmc_mac FROM machines m WHERE m.rack = ANY (@racks::text[]) AND m.rack <> ''
+    UNION
+    SELECT unnest(ARRAY(
+        SELECT d.mac FROM endpoints d WHERE d.serial <> '' AND d.kind = 'dpu' AND d.serial = ANY (ARRAY(
+            SELECT upper(btrim(jsonb_array_elements_text(jsonb_path_query_array(h.entry, '$.fallback_dpu_serials[*]') || coalesce(
+                (SELECT jsonb_path_query_array(e.report, '$.dpus[*].serial') FROM endpoints e WHERE e.mac = h.mac), '[]'))))))))
+    FROM expected h WHERE h.rack = ANY (@racks::text[]) AND h.rack <> '') member
+WHERE member.mac > coalesce(@after::macaddr, '00:00:00:00:00:00') AND (@why::text = ''
+    OR EXISTS (SELECT FROM progress p WHERE p.mac = member.mac AND p.reason = @why::text OFFSET 0)
+    OR EXISTS (SELECT FROM alerts a WHERE a.mac = member.mac AND a.reason = @why::text OFFSET 0))
+ORDER BY member.mac LIMIT @n;
+
+-- name: StatusHavingReason :many
+SELECT p.mac FROM progress p WHERE p.mac = ANY (@macs::macaddr[]) AND coalesce(p.reason = @why::text, false)
+UNION
+SELECT a.mac FROM alerts a WHERE a.mac = ANY (@macs::macaddr[]) AND coalesce(a.reason = @why::text, false);
+
+-- name: SurveyMachinePage :many
+SELECT m.* FROM machines m WHERE m.id > @after AND m.kind = ANY (@kinds::text[])
+  AND (coalesce(cardinality(@racks::text[]), 0) = 0 OR m.rack = ANY (@racks::text[])) AND (@why::text = ''
+    OR EXISTS (SELECT FROM progress p WHERE p.mac = m.bmc_mac AND p.reason = @why::text OFFSET 0)
+    OR EXISTS (SELECT FROM alerts a WHERE a.mac = m.bmc_mac AND a.reason = @why::text OFFSET 0))
+ORDER BY m.id LIMIT @n;
+
+-- name: SurveyRackEntries :many
+SELECT x.rack, count(*) AS entries FROM expected x WHERE x.rack = ANY (@racks::text[]) AND x.rack <> '' GROUP BY x.rack;
+
+-- SurveyOutstanding names, for each entry that has not passed the phase, its BMC or else that of a DPU
+-- which lags, with the reason in the first phase that holds it. With no racks it reads the whole list.
+-- name: SurveyOutstanding :many
+SELECT lagging.mac, coalesce((
+    SELECT r.reason FROM progress r WHERE r.mac = lagging.mac AND r.state <> 'done'
+    ORDER BY array_position(@phases::text[], r.phase) LIMIT 1), '')::text AS why
+FROM (
+    SELECT (CASE
+        WHEN NOT EXISTS (SELECT FROM progress p WHERE p.mac = x.mac AND p.phase = @goal::text AND p.state = 'done' OFFSET 0) THEN x.mac
+        ELSE (SELECT d.bmc_mac FROM machines d WHERE d.host_id = (SELECT h.id FROM machines h WHERE h.bmc_mac = x.mac)
+              AND NOT EXISTS (SELECT FROM progress q WHERE q.mac = d.bmc_mac AND q.phase = @goal::text AND q.state = 'done' OFFSET 0)
+              LIMIT 1)
+        END)::macaddr AS mac
+    FROM (SELECT a.mac FROM expected a WHERE coalesce(cardinality(@racks::text[]), 0) = 0
+          UNION ALL
+          SELECT b.mac FROM expected b WHERE b.rack = ANY (@racks::text[]) AND b.rack <> '') x OFFSET 0) lagging
+WHERE lagging.mac IS NOT NULL ORDER BY lagging.mac;
+
+-- SurveyUnreadLeases finds, among the first n BMCs with each reason, those that have no entry and are stuck in exploration.
+-- name: SurveyUnreadLeases :many
+SELECT f.mac::macaddr AS mac
+FROM (SELECT unnest(@reasons::text[]) AS label) w, LATERAL (
+    SELECT p.mac, p.phase FROM progress p WHERE p.reason = w.label AND p.reason <> '' ORDER BY p.mac LIMIT @n) f
+WHERE f.phase = 'exploration' AND NOT EXISTS (SELECT FROM expected x WHERE x.mac = f.mac OFFSET 0);
+
+-- SurveyPrefix gives the next n MACs in a range, and the next n serials and names from a prefix on.
+-- name: SurveyPrefix :many
+(SELECT p.mac::text AS key FROM progress p
+ WHERE p.mac BETWEEN CAST(sqlc.arg(low)::text AS macaddr) AND CAST(sqlc.arg(high)::text AS macaddr) AND p.phase = 'dhcp' ORDER BY p.mac LIMIT @n)
+UNION (SELECT e.serial FROM endpoints e WHERE e.serial >= upper(@prefix::text) AND e.serial <> '' ORDER BY e.serial LIMIT @n)
+UNION (SELECT x.serial FROM expected x WHERE x.serial >= upper(@prefix::text) ORDER BY x.serial LIMIT @n)
+UNION (SELECT y.name FROM expected y WHERE y.name >= @prefix::text AND y.name <> '' ORDER BY y.name LIMIT @n);

@@ -19,6 +19,7 @@ func (s *server) addChanges() {
 			func(ctx context.Context, _ *struct{}) (*site.Result, error) { return s.site.PauseAll(ctx, paused) })
 		route(s, operation(http.MethodPost, "/machines/{key}/"+verb, verb+"-machine", "One machine and its DPUs: "+verb),
 			func(ctx context.Context, in *Key) (*site.Result, error) { return s.site.Pause(ctx, in.Key, paused) })
+		s.mendMany("/machines/"+verb, verb+"-machines", "A selection of machines and their DPUs: "+verb, site.RemedyPause(paused))
 	}
 
 	reprocess := operation(http.MethodPost, "/machines/reprocess", "reprocess-machines", "Take ready machines through preingestion and init again")

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"net/http"
+	"slices"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -22,6 +23,25 @@ type Key struct {
 	Key string `path:"key" maxLength:"256" doc:"A MAC, address, serial, name or machine id."`
 }
 
+// InRacks is the query that narrows an answer to some racks.
+type InRacks struct {
+	Racks []string `query:"rack,explode" maxItems:"1000" doc:"Only those in this rack; may be repeated."`
+}
+
+// Filtering is the query that narrows a list.
+type Filtering struct {
+	InRacks
+
+	Reason reason.Reason `query:"reason" doc:"Only those with this reason or alert."`
+}
+
+// racks takes an empty value for none, as a form sends it.
+func (in InRacks) racks() []string {
+	return slices.DeleteFunc(in.Racks, func(rack string) bool { return rack == "" })
+}
+
+func (f Filtering) filter() site.Filter { return site.Filter{Reason: f.Reason, Racks: f.racks()} }
+
 func (s *server) addReads() {
 	get := func(path, id, summary string) huma.Operation { return operation(http.MethodGet, path, id, summary) }
 
@@ -34,22 +54,31 @@ func (s *server) addReads() {
 		})
 	survey(s, get("/outstanding", "get-outstanding", "Expected hardware that has not passed a phase"),
 		func(ctx context.Context, in *struct {
+			InRacks
 			Phase inventory.Phase `query:"phase" enum:"dhcp,exploration,preingestion,identification,creation,init" default:"init"`
 			Limit int             `query:"limit" minimum:"1" maximum:"5000" default:"20"`
 		}) (*site.Outstanding, error) {
-			return s.site.Outstanding(ctx, in.Phase, in.Limit)
+			return s.site.Outstanding(ctx, in.Phase, in.Limit, in.racks()...)
 		})
 	survey(s, get("/verify", "verify", "Check the stored state against a rebuild, and its invariants"),
 		func(ctx context.Context, _ *struct{}) (*site.Verdict, error) { return s.site.Verify(ctx) })
 	route(s, get("/explain/{key}", "explain", "Where one BMC stands, why, and what to do"),
 		func(ctx context.Context, in *Key) (*site.Explanation, error) { return s.site.Explain(ctx, in.Key) })
+	route(s, get("/keys", "list-keys", "MACs, serials and names that start with a prefix"),
+		func(ctx context.Context, in *struct {
+			Prefix string `query:"prefix" maxLength:"256"`
+			Limit  int    `query:"limit" minimum:"1" maximum:"5000" default:"500"`
+		}) (site.Page[string], error) {
+			keys, err := s.site.Keys(ctx, in.Prefix, in.Limit)
+			return site.Page[string]{Items: keys}, err
+		})
 
 	route(s, get("/endpoints", "list-endpoints", "Endpoints, by MAC"),
 		func(ctx context.Context, in *struct {
 			Paging
-			Reason reason.Reason `query:"reason" doc:"Only those with this reason or alert."`
+			Filtering
 		}) (site.Page[site.Endpoint], error) {
-			return s.site.Endpoints(ctx, in.Reason, in.Cursor, in.Limit)
+			return s.site.EndpointsMatching(ctx, in.filter(), in.Cursor, in.Limit)
 		})
 	route(s, get("/endpoints/{key}", "get-endpoint", "One endpoint, with its report"),
 		func(ctx context.Context, in *Key) (*site.EndpointDetail, error) { return s.site.Endpoint(ctx, in.Key) })
@@ -57,10 +86,10 @@ func (s *server) addReads() {
 	route(s, get("/machines", "list-machines", "Machines, by id"),
 		func(ctx context.Context, in *struct {
 			Paging
+			Filtering
 			Kinds []string `query:"kind" enum:"host,dpu,switch,power_shelf" doc:"By default, host and dpu."`
-			Rack  string   `query:"rack" maxLength:"256"`
 		}) (site.Page[site.Machine], error) {
-			filter := site.MachineFilter{Rack: in.Rack}
+			filter := site.MachineFilter{Filter: in.filter()}
 			for _, kind := range in.Kinds {
 				filter.Kinds = append(filter.Kinds, inventory.Kind(kind))
 			}

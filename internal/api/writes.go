@@ -9,6 +9,25 @@ import (
 	"github.com/muster/muster/internal/site"
 )
 
+// Mending is one page of a request to mend many.
+type Mending struct {
+	DryRun bool   `query:"dry_run"`
+	Cursor string `query:"cursor" maxLength:"256" doc:"The next of the page before."`
+	// A page is one transaction, which holds its BMCs from the stages.
+	Limit int `query:"limit" minimum:"1" maximum:"250" default:"250"`
+	Body  site.MendSelection
+}
+
+func (m Mending) request() site.MendRequest {
+	return site.MendRequest{MendSelection: m.Body, DryRun: m.DryRun, Cursor: m.Cursor, Limit: m.Limit}
+}
+
+func (s *server) mendMany(path, id, summary string, remedy site.Remedy) {
+	bulk(s, operation(http.MethodPost, path, id, summary), selectionLimit, func(ctx context.Context, in *Mending) (*site.Mended, error) {
+		return s.site.MendEndpoints(ctx, remedy, in.request())
+	})
+}
+
 func (s *server) addWrites() {
 	mend := func(op huma.Operation, do func(context.Context, string) (*site.Result, error)) {
 		route(s, op, func(ctx context.Context, in *Key) (*site.Result, error) { return do(ctx, in.Key) })
@@ -24,5 +43,17 @@ func (s *server) addWrites() {
 			Endpoints bool `query:"endpoints" doc:"Also forget the BMCs, and free their addresses."`
 		}) (*site.Result, error) {
 			return s.site.DeleteMachine(ctx, in.Key.Key, in.Endpoints)
+		})
+
+	s.mendMany("/endpoints/refresh", "refresh-endpoints", "Probe a selection now", site.RemedyRefresh)
+	s.mendMany("/endpoints/clear-error", "clear-errors", "Have every stage try a selection again", site.RemedyClear)
+	s.mendMany("/endpoints/accept-certificate", "accept-certificates", "Trust a selection's new certificates", site.RemedyAccept)
+	s.mendMany("/endpoints/delete", "delete-endpoints", "Forget a selection", site.RemedyDelete)
+	bulk(s, operation(http.MethodPost, "/machines/delete", "delete-machines", "Delete a selection's machines"), selectionLimit,
+		func(ctx context.Context, in *struct {
+			Mending
+			Endpoints bool `query:"endpoints" doc:"Also forget the BMCs, and free their addresses."`
+		}) (*site.Mended, error) {
+			return s.site.DeleteMachines(ctx, in.request(), in.Endpoints)
 		})
 }

@@ -21,7 +21,8 @@ func newPlanCommand() *cobra.Command {
 		Short: "List what the service's settings would do to which hardware",
 		Long: "List what the service's settings would do to which hardware, by the latest reports.\n" +
 			"To see it before anything happens, run `muster pause` before you turn a setting on.",
-		Args: cobra.NoArgs,
+		Example: "  muster pause && muster plan",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			plan, err := getAll[site.Planned](cmd, "/plan", url.Values{})
 			if err != nil {
@@ -42,9 +43,9 @@ func newPlanCommand() *cobra.Command {
 }
 
 // postCommand returns a command that sends one request, whose path its arguments may shape.
-func postCommand(use, short string, args int, path func([]string) string) *cobra.Command {
+func postCommand(use, short, example string, args int, path func([]string) string) *cobra.Command {
 	return &cobra.Command{
-		Use: use, Short: short, Args: cobra.MatchAll(cobra.ExactArgs(args), noEmptyKey),
+		Use: use, Short: short, Example: example, Args: cobra.MatchAll(cobra.ExactArgs(args), noEmptyKey),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			result, err := send[site.Result](cmd, call{method: http.MethodPost, path: path(args)})
 			if err != nil {
@@ -58,18 +59,18 @@ func postCommand(use, short string, args int, path func([]string) string) *cobra
 func newChangeCommands() []*cobra.Command {
 	return []*cobra.Command{
 		newPlanCommand(),
-		postCommand("pause", "Hold every change to hardware", 0, func([]string) string { return "/changes/pause" }),
-		postCommand("resume", "Let changes to hardware go on", 0, func([]string) string { return "/changes/resume" }),
+		postCommand("pause", "Hold every change to hardware", "  muster pause", 0, func([]string) string { return "/changes/pause" }),
+		postCommand("resume", "Let changes to hardware go on", "  muster resume", 0, func([]string) string { return "/changes/resume" }),
 		group("rollouts", "Show and resume firmware roll-outs",
 			&cobra.Command{
-				Use: "list", Short: "Show how each image has fared", Args: cobra.NoArgs,
+				Use: "list", Short: "Show how each image has fared", Example: "  muster rollouts list", Args: cobra.NoArgs,
 				RunE: func(cmd *cobra.Command, _ []string) error {
 					return list(cmd, "/rollouts", url.Values{}, "ID,IMAGE,SUCCESSES,FAILURES IN A ROW,STOPPED,LAST ERROR", func(r site.Rollout) []any {
 						return []any{r.ID, r.Description, r.Successes, r.Failures, r.Stopped, r.LastError}
 					})
 				},
 			},
-			postCommand("resume ID", "Let a stopped image go to more BMCs", 1,
+			postCommand("resume ID", "Let a stopped image go to more BMCs", "  muster rollouts resume 3f9a0c41d2e7", 1,
 				func(args []string) string { return "/rollouts/" + escapeKey(args[0]) + "/resume" })),
 	}
 }
@@ -77,8 +78,14 @@ func newChangeCommands() []*cobra.Command {
 func newMachineChangeCommands() []*cobra.Command {
 	return []*cobra.Command{
 		newReprocessCommand(),
-		mendCommand("pause", "Hold a machine and its DPUs before creation and before every change", http.MethodPost, "/machines/%s/pause", nil),
-		mendCommand("resume", "Let a paused machine go on", http.MethodPost, "/machines/%s/resume", nil),
+		mender{
+			list: "machines", verb: "pause", short: "Hold a machine and its DPUs before creation and before every change", would: "pause",
+			example: "  muster machines pause HOST-A001\n  muster machines pause --rack rack-07",
+		}.command(),
+		mender{
+			list: "machines", verb: "resume", short: "Let a paused machine go on", would: "resume",
+			example: "  muster machines resume HOST-A001\n  muster machines resume --rack rack-07",
+		}.command(),
 	}
 }
 
@@ -95,14 +102,11 @@ func newReprocessCommand() *cobra.Command {
 			"lists those. A machine must match every filter.",
 		Example: "  muster machines reprocess --rack rack-07\n  muster machines reprocess --reason firmware_outdated --yes",
 		Args:    noEmptyKey,
-		PreRunE: func(_ *cobra.Command, keys []string) error {
+		PreRunE: func(cmd *cobra.Command, keys []string) error {
 			if sel.Keys = keys; len(keys)+len(sel.Racks)+len(sel.Labels) == 0 && sel.Reason == "" && !sel.All {
 				return errors.New("name some machines, or give --rack, --label, --reason or --all")
 			}
-			if sel.Reason != "" && sel.Reason.Action() == "" {
-				return fmt.Errorf("%q is not a reason; `muster status` shows those in use", sel.Reason)
-			}
-			return nil
+			return checkFilter(cmd, site.Filter{Reason: sel.Reason, Racks: sel.Racks})
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			result, err := reprocess(cmd, sel, dryRun || !yes)

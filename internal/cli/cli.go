@@ -76,6 +76,7 @@ func newRootCommand() *cobra.Command {
 		Use:           "muster",
 		Short:         "Bring a bare-metal site into inventory",
 		Version:       version,
+		Example:       "  muster demo --hosts 100\n  muster expected import racks.xlsx\n  muster status --watch\n  muster explain HOST-A001",
 		SilenceUsage:  true,
 		SilenceErrors: true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
@@ -88,7 +89,7 @@ func newRootCommand() *cobra.Command {
 		newDemoCommand(), newServeCommand(), newConfigCommand(), newExpectedCommand(), newStatusCommand(), newWaitCommand(),
 		newEndpointsCommand(), newMachinesCommand(), newRacksCommand(), newExplainCommand(), newProbeCommand(), newSimCommand(),
 		newCredentialsCommand(),
-		newBenchCommand(), newVerifyCommand(), newVersionCommand(),
+		newBenchCommand(), newVerifyCommand(), newVersionCommand(), newCompletionCommand(),
 	)
 	// Cobra's own help command passes a misspelt topic as a success.
 	root.InitDefaultHelpCmd()
@@ -99,6 +100,7 @@ func newRootCommand() *cobra.Command {
 		}
 	}
 	root.AddCommand(slices.Concat(newChangeCommands(), newDiscoverCommands(), newExportCommands())...)
+	addCompletions(root)
 	return root
 }
 
@@ -118,7 +120,7 @@ func oneOf(cmd *cobra.Command, flag string, choices ...string) error {
 
 func newVersionCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
+		Use: "version", Short: "Print the version", Example: "  muster version", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return show(cmd, map[string]string{"version": version}, func(p *printer) { p.line("muster %s", version) })
 		},

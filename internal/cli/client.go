@@ -18,7 +18,6 @@ import (
 
 	"github.com/muster/muster/internal/site"
 	"github.com/muster/muster/internal/text"
-	"github.com/muster/muster/pkg/inventory"
 )
 
 const (
@@ -147,31 +146,6 @@ func list[T any](cmd *cobra.Command, path string, query url.Values, header strin
 			p.row(row(item)...)
 		}
 	})
-}
-
-// mendCommand returns a command that sends one request for each key. In path, %s stands for the key.
-func mendCommand(name, short, method, path string, query func() url.Values) *cobra.Command {
-	return &cobra.Command{
-		Use: name + " KEY...", Short: short, Args: cobra.MatchAll(cobra.MinimumNArgs(1), noEmptyKey),
-		Long: short + ".\n\nA KEY is a MAC, address, serial, name or machine id.",
-		RunE: func(cmd *cobra.Command, keys []string) error {
-			var failures []error
-			done := site.Result{MACs: []inventory.MAC{}}
-			for _, key := range keys {
-				c := call{method: method, path: fmt.Sprintf(path, escapeKey(key))}
-				if query != nil {
-					c.query = query()
-				}
-				result, err := send[site.Result](cmd, c)
-				failures = append(failures, err)
-				done.MACs, done.Message = append(done.MACs, result.MACs...), cmp.Or(result.Message, done.Message)
-			}
-			if len(done.MACs) > 0 {
-				failures = append(failures, showResult(cmd, done))
-			}
-			return errors.Join(failures...)
-		},
-	}
 }
 
 func showResult(cmd *cobra.Command, result site.Result) error {

@@ -1,8 +1,8 @@
 package cli
 
 import (
-	"net/http"
-	"net/url"
+	"cmp"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -12,39 +12,64 @@ import (
 func newEndpointsCommand() *cobra.Command {
 	return group("endpoints", "Inspect and mend BMCs and other leases",
 		newEndpointsListCommand(),
-		showCommand("show", "Show one endpoint and its last report", "/endpoints/", func(p *printer, e *site.EndpointDetail) {
-			if describeEndpoint(p, &e.Endpoint); e.Report != nil {
-				p.line("")
-				describeReport(p, e.Report)
-			}
-		}),
-		mendCommand("refresh", "Probe now", http.MethodPost, "/endpoints/%s/refresh", nil),
-		mendCommand("clear-error", "Have every stage try again", http.MethodPost, "/endpoints/%s/clear-error", nil),
-		mendCommand("accept-certificate", "Trust the new certificate that a BMC shows", http.MethodPost, "/endpoints/%s/accept-certificate", nil),
-		mendCommand("delete", "Forget an endpoint, and free its address", http.MethodDelete, "/endpoints/%s", nil),
+		showCommand("show", "Show one endpoint and its last report", "/endpoints/", "  muster endpoints show 127.64.0.20",
+			func(p *printer, e *site.EndpointDetail) {
+				describeIdentity(p, &e.Endpoint)
+				if describeStanding(p, e.Standing); e.Report != nil {
+					p.line("")
+					describeReport(p, e.Report)
+				}
+			}),
+		mender{
+			list: "endpoints", verb: "refresh", short: "Probe now", would: "probe",
+			example: "  muster endpoints refresh 02:00:00:00:01:01\n  muster endpoints refresh --reason unreachable --rack rack-07",
+		}.command(),
+		mender{
+			list: "endpoints", verb: "clear-error", short: "Have every stage try again", would: "have every stage try again on",
+			example: "  muster endpoints clear-error HOST-A001\n  muster endpoints clear-error --reason firmware_failed --dry-run",
+		}.command(),
+		mender{
+			list: "endpoints", verb: "accept-certificate", short: "Trust the new certificate that a BMC shows", would: "trust the new certificate of",
+			warning: "Whatever shows those certificates will be sent logins.",
+			example: "  muster endpoints accept-certificate HOST-A001\n  muster endpoints accept-certificate --reason certificate_changed --rack rack-07",
+		}.command(),
+		mender{
+			list: "endpoints", verb: "delete", short: "Forget an endpoint, and free its address", would: "forget",
+			warning: "Their reports and addresses will be gone.",
+			example: "  muster endpoints delete 02:00:00:00:01:01\n  muster endpoints delete --reason missing_credentials",
+		}.command(),
 	)
 }
 
 func newEndpointsListCommand() *cobra.Command {
-	var why string
+	var filter filterFlags
 	cmd := &cobra.Command{
 		Use: "list", Short: "List endpoints", Args: cobra.NoArgs,
-		Example: "  muster endpoints list --reason dpu_not_found",
+		Example: "  muster endpoints list --reason dpu_not_found\n  muster endpoints list --rack rack-07",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return list(cmd, "/endpoints", url.Values{"reason": {why}}, "MAC,IP,KIND,SERIAL,STATE,REASON", func(e site.Endpoint) []any {
-				return []any{e.MAC, e.IP, e.Kind, e.Serial, e.State, e.Reason}
+			return list(cmd, "/endpoints", filter.query(), "MAC,IP,KIND,SERIAL,RACK,SLOT,STATE,REASON", func(e site.Endpoint) []any {
+				return []any{e.MAC, e.IP, e.Kind, cmp.Or(string(e.Serial), e.ExpectedSerial), e.Rack, e.Slot, e.State, reasonsOf(e.Standing)}
 			})
 		},
 	}
-	cmd.Flags().StringVar(&why, "reason", "", "only those with this reason or alert")
+	filter.addTo(cmd)
 	return cmd
 }
 
+// reasonsOf lists the reason and the alerts, since --reason selects by either.
+func reasonsOf(s site.Standing) string {
+	reasons := []string{string(s.Reason)}
+	for _, a := range s.Alerts {
+		reasons = append(reasons, string(a.Reason))
+	}
+	return strings.TrimPrefix(strings.Join(reasons, ","), ",")
+}
+
 // showCommand returns a command that prints what the path gives for one key.
-func showCommand[T any](name, short, path string, describe func(*printer, *T)) *cobra.Command {
+func showCommand[T any](name, short, path, example string, describe func(*printer, *T)) *cobra.Command {
 	return &cobra.Command{
 		Use: name + " KEY", Short: short, Args: cobra.MatchAll(cobra.ExactArgs(1), noEmptyKey),
-		Long: short + ".\n\nKEY is a MAC, address, serial, name or machine id.",
+		Long: short + "." + keyHelp, Example: example,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			result, err := get[T](cmd, path+escapeKey(args[0]), nil)
 			if err != nil {
@@ -55,19 +80,20 @@ func showCommand[T any](name, short, path string, describe func(*printer, *T)) *
 	}
 }
 
-func describeEndpoint(p *printer, e *site.Endpoint) {
+func describeIdentity(p *printer, e *site.Endpoint) {
 	p.field("MAC", e.MAC)
 	p.field("Address", e.IP)
 	p.field("Segment", e.Segment)
 	p.field("Switch port", e.CircuitID)
+	p.field("Vendor class", e.VendorClass)
 	p.field("Kind", e.Kind)
 	p.field("Name", e.Name)
 	p.field("Rack", e.Rack)
+	p.field("Slot", e.Slot)
 	p.field("Serial", e.Serial)
 	p.field("Expected serial", e.ExpectedSerial)
 	p.field("Machine", e.MachineID)
 	p.field("Last report", e.ExploredAt)
-	describeStanding(p, e.Standing)
 }
 
 func describeStanding(p *printer, s site.Standing) {
@@ -77,24 +103,7 @@ func describeStanding(p *printer, s site.Standing) {
 	p.field("Reason", s.Reason)
 	p.field("Detail", s.Detail)
 	for _, a := range s.Alerts {
-		p.prose("Alert", string(a.Reason)+": "+a.Detail+". "+a.Action)
+		p.prose("Alert", string(a.Reason)+": "+a.Detail)
+		p.field("To mend it", a.Action)
 	}
-}
-
-func newExplainCommand() *cobra.Command {
-	return showCommand("explain", "Say where a BMC stands, why, and what to do", "/explain/", func(p *printer, x *site.Explanation) {
-		describeEndpoint(p, &x.Endpoint)
-		p.field("Next try", x.NextTry)
-		if x.Reason != "" || len(x.Alerts) == 0 { // an alert's line has its own
-			p.prose("Next step", x.Action)
-		}
-		for _, other := range x.Others {
-			p.field("Also matches", other)
-		}
-		p.line("")
-		p.header("TIME,PHASE,WHAT,DETAIL")
-		for _, m := range x.Timeline {
-			p.row(m.At.Local().Format("2006-01-02 15:04:05.000"), m.Phase, m.What, m.Detail)
-		}
-	})
 }

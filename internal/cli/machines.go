@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
@@ -16,37 +15,42 @@ import (
 
 func newMachinesCommand() *cobra.Command {
 	var endpoints bool
-	remove := mendCommand("delete", "Delete a machine, and a host's DPUs, and free what they hold", http.MethodDelete, "/machines/%s",
-		func() url.Values { return url.Values{"endpoints": {strconv.FormatBool(endpoints)}} })
+	remove := mender{
+		list: "machines", verb: "delete", short: "Delete a machine, and a host's DPUs, and free what they hold", would: "delete",
+		warning: "Their admin addresses and pool values may go to other machines.",
+		example: "  muster machines delete HOST-A001\n  muster machines delete --reason entry_removed --rack rack-07 --endpoints",
+		query:   func() url.Values { return url.Values{"endpoints": {strconv.FormatBool(endpoints)}} },
+	}.command()
 	remove.Flags().BoolVar(&endpoints, "endpoints", false, "also forget their BMCs, and free those addresses")
 	cmd := group("machines", "Inspect and mend machines", newMachinesListCommand(),
-		showCommand("show", "Show one machine", "/machines/", describeMachine), remove)
+		showCommand("show", "Show one machine", "/machines/", "  muster machines show HOST-A001", describeMachine), remove)
 	cmd.AddCommand(newMachineChangeCommands()...)
 	return cmd
 }
 
 func newMachinesListCommand() *cobra.Command {
 	var (
-		kinds []string
-		rack  string
+		kinds  []string
+		filter filterFlags
 	)
 	cmd := &cobra.Command{
 		Use: "list", Short: "List machines", Args: cobra.NoArgs,
-		Example: "  muster machines list --rack rack-07 --kind switch,power_shelf",
+		Example: "  muster machines list --rack rack-07 --kind switch,power_shelf\n  muster machines list --reason firmware_outdated",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			for _, kind := range kinds {
 				if !slices.Contains(allKinds, inventory.Kind(kind)) {
 					return usageError{fmt.Errorf("--kind has %q: want any of %v", kind, allKinds)}
 				}
 			}
-			query := url.Values{"kind": {strings.Join(kinds, ",")}, "rack": {rack}}
+			query := filter.query()
+			query.Set("kind", strings.Join(kinds, ","))
 			return list(cmd, "/machines", query, "ID,KIND,SERIAL,BMC MAC,BMC IP,RACK,STATE,REASON", func(m site.Machine) []any {
-				return []any{m.ID, m.Kind, m.Serial, m.BMCMAC, m.BMCIP, m.Rack, m.State, m.Reason}
+				return []any{m.ID, m.Kind, m.Serial, m.BMCMAC, m.BMCIP, m.Rack, m.State, reasonsOf(m.Standing)}
 			})
 		},
 	}
 	cmd.Flags().StringSliceVar(&kinds, "kind", []string{"host", "dpu"}, "any of host, dpu, switch and power_shelf")
-	cmd.Flags().StringVar(&rack, "rack", "", "only those in this rack")
+	filter.addTo(cmd)
 	return cmd
 }
 
@@ -81,7 +85,7 @@ func describeMachine(p *printer, m *site.Machine) {
 
 func newRacksCommand() *cobra.Command {
 	return group("racks", "Show how complete each rack is", &cobra.Command{
-		Use: "list", Short: "List racks", Args: cobra.NoArgs,
+		Use: "list", Short: "List racks", Example: "  muster racks list", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return list(cmd, "/racks", url.Values{}, "RACK,EXPECTED,CREATED,READY,COMPLETE", func(r site.Rack) []any {
 				return []any{r.ID, r.Expected, r.Created, r.Ready, r.Complete}

@@ -70,21 +70,37 @@ func (p *printer) field(name string, value any) {
 }
 
 // proseWidth leaves room for a label in a terminal of 80 columns.
-const proseWidth = 56
+const proseWidth = 62
 
-// prose is field for sentences, which it breaks between words.
+// prose is field for sentences, which it breaks between words. A blank name goes on from the field above.
 func (p *printer) prose(name, sentences string) {
-	label, line := name+":", ""
-	for word := range strings.FieldsSeq(sentences) {
-		if line != "" && len(line)+len(word) >= proseWidth {
-			p.row(label, line)
-			label, line = " ", ""
-		}
-		line = strings.TrimSpace(line + " " + word)
+	label := " "
+	if name != " " {
+		label = name + ":"
 	}
-	if line != "" {
+	for _, line := range breakLines(sentences, proseWidth) {
 		p.row(label, line)
+		label = " "
 	}
+}
+
+// paragraph writes indented sentences.
+func (p *printer) paragraph(sentences string) {
+	const width = 76
+	for _, line := range breakLines(sentences, width) {
+		p.line("  %s", line)
+	}
+}
+
+func breakLines(sentences string, width int) (lines []string) {
+	for word := range strings.FieldsSeq(sentences) {
+		if last := len(lines) - 1; last >= 0 && len(lines[last])+len(word) < width {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return lines
 }
 
 func cell(value any) string {

@@ -14,7 +14,8 @@ func newVerifyCommand() *cobra.Command {
 		Short: "Check the stored state, and exit 1 if anything is wrong",
 		Long: "Check one snapshot of the stored state against a rebuild from the reports, and against the\n" +
 			"rules that must always hold. It changes nothing, and can run while the site is being ingested.",
-		Args: cobra.NoArgs,
+		Example: "  muster verify",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			v, err := get[site.Verdict](cmd, "/verify", nil)
 			if err != nil {

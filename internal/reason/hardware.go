@@ -1,39 +1,63 @@
 package reason
 
+const nothingToDo = "Nothing to do."
+
 // Preingestion and init, while all goes well.
 var (
-	AwaitingReport   = define("awaiting_report", "Nothing to do: a fresh report is on its way. If this lasts, an alert says why the BMC cannot be read.")
-	AwaitingLogin    = define("awaiting_login", "Nothing to do: the BMC's login is being checked or changed. If this lasts, an alert says why.")
-	AwaitingDPUs     = define("awaiting_dpus", "Run `muster explain` on the DPU named in the detail.")
-	SettingClock     = define("setting_clock", "Nothing to do.")
-	FirmwareQueue    = define("firmware_queue", "Wait, or raise firmware_global.concurrency_limit.")
-	FirmwareCanary   = define("firmware_canary", "Nothing to do: the image goes to the fleet once it has worked on one BMC.")
-	HostBusy         = define("host_busy", "Nothing to do: a host and its DPUs are flashed and restarted one at a time.")
-	PowerQueue       = define("power_queue", "Wait, or lower changes.power_on_interval.")
-	UpdatingFirmware = define("updating_firmware", "Nothing to do. Leave the machine's power alone meanwhile.")
-	ChangingDPUMode  = define("changing_dpu_mode", "Nothing to do, unless changes are paused: then run `muster resume`.")
-	Configuring      = define("configuring", "Nothing to do.")
-	Booting          = define("booting", "Nothing to do.")
-	AwaitingBootDHCP = define("awaiting_boot_dhcp", "Nothing to do: the host has yet to ask for an address on its boot port.")
+	AwaitingReport = routine("awaiting_report", "A fresh report is on its way.",
+		"Nothing to do. If this lasts, an alert says why the BMC cannot be read.")
+	AwaitingLogin = routine("awaiting_login", "The BMC's login is being checked or changed.",
+		"Nothing to do. If this lasts, an alert says why.")
+	AwaitingDPUs = routine("awaiting_dpus", "The host waits for its DPUs to be ready.",
+		"Nothing to do, unless a DPU is held back: `muster explain` follows the chain to it.")
+	SettingClock  = routine("setting_clock", "The BMC's clock is being set.", nothingToDo)
+	FirmwareQueue = routine("firmware_queue", "It waits for its turn to be flashed or reset.",
+		"Wait, or raise firmware_global.concurrency_limit.")
+	FirmwareCanary = routine("firmware_canary", "Its image goes to the fleet once it has worked on one BMC.", nothingToDo)
+	HostBusy       = routine("host_busy", "A host and its DPUs are flashed and restarted one at a time.", nothingToDo)
+	PowerQueue     = routine("power_queue", "It waits for its turn in its rack to be powered on.",
+		"Wait, or lower changes.power_on_interval.")
+	UpdatingFirmware = routine("updating_firmware", "Its firmware is being updated.",
+		"Nothing to do. Leave the machine's power alone meanwhile.")
+	ChangingDPUMode = routine("changing_dpu_mode", "A card's mode is being changed, which takes a power cycle of the host.",
+		nothingToDo, run("If changes are paused", "resume"))
+	Configuring      = routine("configuring", "Its BIOS and boot settings are being read and staged.", nothingToDo)
+	Booting          = routine("booting", "It is being powered on or restarted.", nothingToDo)
+	AwaitingBootDHCP = routine("awaiting_boot_dhcp", "The host has yet to ask for an address on its boot port.", nothingToDo)
 )
 
 // Preingestion and init, when it does not.
 var (
-	ClockStuck       = define("clock_stuck", "Check the BMC's NTP settings and the servers in dhcp.ntp_servers, or set its clock yourself. Then run `muster endpoints clear-error`.")
-	FirmwareImageBad = define("firmware_image_bad", "Put the right file in place, or correct its checksum in [host_models]. Nothing was sent to the BMC.")
-	FirmwareFailed   = define("firmware_failed", "Read the BMC's own log, and check that the image is for this model. `muster endpoints clear-error` allows more attempts.")
-	FirmwareLate     = define("firmware_late", "Muster keeps watching, and will not flash again meanwhile. Check the BMC; if it is dead or its task hangs, drain the machine's power. `muster endpoints clear-error` sends a power action again; for a task that never ends, it flashes again.")
-	RolloutStopped   = define("rollout_stopped", "Find out why the image fails. Then name another in [host_models], or run `muster rollouts resume`.")
-	DPUModeUnchanged = define("dpu_mode_unchanged", "Drain the host's power, or set the card's mode yourself. Then run `muster endpoints clear-error` on this BMC.")
-	ChangeRefused    = define("change_refused", "Check the BMC's answer in the detail against the configuration, and that the account may make changes. Muster keeps trying.")
-	BIOSUnknown      = define("bios_attribute_unknown", "Correct the model's bios table; the BMC's Bios resource lists its attributes.")
-	NoBootOption     = define("no_boot_option", "Enable network boot on that port in the BIOS, as through the model's bios table. Then run `muster endpoints clear-error`.")
-	RestartNeeded    = define("restart_needed", "Restart the machine yourself, or set init.power = true.")
-	InitLate         = define("init_late", "Look at the machine's console. Muster keeps watching; `muster endpoints clear-error` starts its init again.")
+	ClockStuck = define("clock_stuck", "The BMC's clock is wrong, and Muster could not set it.",
+		"Check the BMC's NTP settings and the servers in dhcp.ntp_servers, or set its clock yourself.", run("Then", clearError))
+	FirmwareImageBad = define("firmware_image_bad", "The image's file is missing, or does not match its checksum. Nothing was sent to the BMC.",
+		"Put the right file in place, or correct its checksum in [host_models].", run("Then, to try at once", clearError))
+	FirmwareFailed = define("firmware_failed", "Every allowed attempt to flash it has failed.",
+		"Read the BMC's own log, and check that the image is for this model.", run("To allow more attempts", clearError))
+	FirmwareLate = define("firmware_late", "A flash or the restart after it is overdue. Muster keeps watching, and will not flash again meanwhile.",
+		"Check the BMC; if it is dead or its task hangs, drain the machine's power.",
+		run("To send the power action again or, for a task that never ends, to flash again", clearError))
+	RolloutStopped = define("rollout_stopped", "Its image has failed on several BMCs in a row, and goes to no more.",
+		"Find out why the image fails, and name another in [host_models] if it is at fault.",
+		run("To see the last error", "rollouts list"), run("To go on with the same image", "rollouts resume <rollout>"))
+	DPUModeUnchanged = define("dpu_mode_unchanged", "Muster could not change a card's mode.",
+		"Drain the host's power, or set the card's mode yourself.", run("Then", clearError))
+	ChangeRefused = define("change_refused", "The BMC refuses a change.",
+		"Check the BMC's answer in the detail against the configuration, and that the account may make changes. Muster keeps trying.")
+	BIOSUnknown = define("bios_attribute_unknown", "The configuration names a BIOS attribute that the machine lacks.",
+		"Correct the model's bios table and restart Muster; the BMC's Bios resource lists its attributes.")
+	NoBootOption = define("no_boot_option", "The host offers no way to boot from its boot port.",
+		"Enable network boot on that port in the BIOS, as through the model's bios table.", run("Then", clearError))
+	RestartNeeded = define("restart_needed", "Its settings are staged, and Muster may not switch its power.",
+		"Restart the machine yourself, or set init.power = true and restart Muster.")
+	InitLate = define("init_late", "A step of init is overdue. Muster keeps watching.",
+		"Look at the machine's console.", run("To start its init again", clearError))
 )
 
 // Alerts of preingestion.
 var (
-	ClockSkew        = define("clock_skew", "Set changes.repair_clock = true and, for a ready machine, run `muster machines reprocess`; or set the clock yourself.")
-	FirmwareOutdated = define("firmware_outdated", "Set firmware_global.autoupdate = true and, for a ready machine, run `muster machines reprocess`; or update it yourself.")
+	ClockSkew = define("clock_skew", "The BMC's clock is wrong.",
+		"Set it yourself, or set changes.repair_clock = true and restart Muster.", run("Then, for a ready machine", "machines reprocess <key>"))
+	FirmwareOutdated = define("firmware_outdated", "Its firmware is older than the configuration asks.",
+		"Update it yourself, or set firmware_global.autoupdate = true and restart Muster.", run("Then, for a ready machine", "machines reprocess <key>"))
 )

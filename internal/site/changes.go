@@ -1,7 +1,6 @@
 package site
 
 import (
-	"cmp"
 	"context"
 
 	"go.uber.org/zap"
@@ -62,37 +61,57 @@ func wakeBlocked(ctx context.Context, tx *store.Tx, why reason.Reason, phases ..
 
 // Pause holds a machine, with its DPUs, before creation and before every change; or lets it go on.
 func (s Site) Pause(ctx context.Context, key string, paused bool) (*Result, error) {
+	return s.mend(ctx, key, RemedyPause(paused))
+}
+
+// RemedyPause is Pause as a remedy.
+func RemedyPause(paused bool) Remedy {
 	what := "resumed"
 	if paused {
 		what = "paused"
 	}
-	return s.mend(ctx, key, what, func(ctx context.Context, tx *store.Tx, macs []inventory.MAC) error {
-		mac := macs[0]
-		n, err := tx.ExpectedPause(ctx, paused, mac)
-		if err != nil {
-			return err
+	return Remedy{message: what, hosts: true, apply: func(_ Site, ctx context.Context, tx *store.Tx, macs []inventory.MAC) error {
+		for _, mac := range macs {
+			n, err := tx.ExpectedPause(ctx, paused, mac)
+			if err != nil {
+				return err
+			}
+			if n == 0 {
+				return Conflict.errorf("%s has no entry; for a DPU, name its host", mac)
+			}
+			tx.Note(mac, "", what, "by an operator")
+			tx.Emit(inventory.ExpectedChanged, mac)
 		}
-		if n == 0 {
-			return Conflict.errorf("%s has no entry; for a DPU, name its host", mac)
-		}
-		tx.Note(mac, "", what, "by an operator")
-		if tx.Emit(inventory.ExpectedChanged, mac); paused {
+		if paused {
 			return nil
 		}
-		rows, err := tx.ExpectedOf(ctx, macs)
-		if err != nil {
-			return err
+		return wakeResumed(ctx, tx, macs)
+	}}
+}
+
+func wakeResumed(ctx context.Context, tx *store.Tx, macs []inventory.MAC) error {
+	rows, err := tx.ExpectedOf(ctx, macs)
+	if err != nil {
+		return err
+	}
+	entries, err := store.ImportedEntries(rows)
+	if err != nil {
+		return err
+	}
+	pairings, err := store.Pairings(ctx, tx.Queries, macs)
+	if err != nil {
+		return err
+	}
+	for _, mac := range macs {
+		if entries[mac].Paused {
+			return Conflict.errorf("the entry of %s sets default_pause_ingestion_and_poweron: import it without", mac)
 		}
-		if entries, err := store.ImportedEntries(rows); err != nil || entries[mac].Paused {
-			return cmp.Or(err, Conflict.errorf("the entry of %s sets default_pause_ingestion_and_poweron: import it without", mac))
-		}
-		pairings, err := store.Pairings(ctx, tx.Queries, macs)
 		for _, member := range append(pairings[mac].Members(mac), mac) {
 			tx.Schedule(inventory.PhasePreingestion, member, 0)
 			tx.Schedule(inventory.PhaseInit, member, 0)
 		}
-		return err
-	})
+	}
+	return nil
 }
 
 // refuseMidChange keeps BMCs from being forgotten while they are flashed or power-cycled: they would come

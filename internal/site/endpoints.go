@@ -26,6 +26,7 @@ type Endpoint struct {
 	ExpectedSerial string           `json:"expected_serial,omitempty"`
 	Name           string           `json:"name,omitempty"`
 	Rack           string           `json:"rack,omitempty"`
+	Slot           string           `json:"slot,omitempty"`
 	MachineID      uuid.UUID        `json:"machine_id,omitzero"`
 	Segment        string           `json:"segment,omitempty"`
 	CircuitID      string           `json:"circuit_id,omitempty" doc:"The relay's name for the switch port."`
@@ -43,20 +44,13 @@ type EndpointDetail struct {
 }
 
 // Endpoints lists endpoints by MAC; with a reason, only those that have it or an alert of that name.
-func (s Site) Endpoints(ctx context.Context, why reason.Reason, cursor string, limit int) (_ Page[Endpoint], err error) {
-	after, err := macCursor(cursor)
-	if err != nil {
-		return Page[Endpoint]{}, err
-	}
-	var macs []inventory.MAC
-	switch {
-	case why == "":
-		macs, err = s.Store.EndpointPage(ctx, after, int32(limit))
-	case why.Action() == "":
-		err = Invalid.errorf("%q is not a reason; `muster status` shows those in use", why)
-	default:
-		macs, err = s.Store.EndpointPageByReason(ctx, int32(limit), why, after)
-	}
+func (s Site) Endpoints(ctx context.Context, why reason.Reason, cursor string, limit int) (Page[Endpoint], error) {
+	return s.EndpointsMatching(ctx, Filter{Reason: why}, cursor, limit)
+}
+
+// EndpointsMatching lists by MAC the endpoints that match a filter.
+func (s Site) EndpointsMatching(ctx context.Context, filter Filter, cursor string, limit int) (Page[Endpoint], error) {
+	macs, err := s.filterPage(ctx, filter, cursor, limit)
 	if err != nil {
 		return Page[Endpoint]{}, err
 	}
@@ -105,6 +99,10 @@ func (s Site) endpoints(ctx context.Context, macs []inventory.MAC) ([]Endpoint, 
 		}
 		if x := entries[mac]; x != nil {
 			e.Kind, e.Expected, e.ExpectedSerial, e.Name, e.Rack = cmp.Or(e.Kind, x.Kind), true, x.Serial, x.Name, x.Rack
+			e.Slot = x.Slot
+		}
+		for j, a := range e.Alerts {
+			e.Alerts[j].Action = a.Reason.NextStep(s.subject(e)).String()
 		}
 		items[i] = e
 	}
@@ -128,27 +126,4 @@ func (s Site) Endpoint(ctx context.Context, key string) (*EndpointDetail, error)
 	}
 	err = store.AddFirmware(ctx, s.Store.Queries, reports, macs)
 	return &EndpointDetail{items[0], reports[mac]}, err
-}
-
-// Outstanding is the expected hardware that has not passed a phase.
-type Outstanding struct {
-	Total int64      `json:"total"`
-	Items []Endpoint `json:"items" nullable:"false" doc:"The first of them."`
-}
-
-// Outstanding reads the whole expected inventory.
-func (s Site) Outstanding(ctx context.Context, phase inventory.Phase, limit int) (*Outstanding, error) {
-	rows, err := s.Store.ExpectedOutstanding(ctx, phase, int32(limit))
-	if err != nil {
-		return nil, err
-	}
-	var (
-		out  Outstanding
-		macs []inventory.MAC
-	)
-	for _, row := range rows {
-		macs, out.Total = append(macs, row.MAC), row.Total
-	}
-	out.Items, err = s.endpoints(ctx, macs)
-	return &out, err
 }

@@ -17,10 +17,15 @@ const timelineLength = 200
 type Explanation struct {
 	Endpoint
 
-	Action   string          `json:"action"`
-	NextTry  *time.Time      `json:"next_try,omitempty"`
-	Timeline []Moment        `json:"timeline" nullable:"false"`
-	Others   []inventory.MAC `json:"others,omitempty" doc:"Other BMCs that the key stands for."`
+	WaitsFor    []Endpoint      `json:"waits_for" nullable:"false" doc:"The BMC that it waits for, the one that that waits for, and so on."`
+	MissingDPUs []MissingDPU    `json:"missing_dpus,omitempty" doc:"The cards that the last of those, or else it, waits for."`
+	RootCause   reason.Reason   `json:"root_cause,omitempty" doc:"The reason or alert at the end of that chain."`
+	Hint        *Hint           `json:"hint,omitempty" doc:"The likely mistake in the list that is behind it."`
+	NextStep    reason.NextStep `json:"next_step" doc:"What to do about the root cause."`
+	Action      string          `json:"action" doc:"The next step as prose."`
+	NextTry     *time.Time      `json:"next_try,omitempty" doc:"When Muster next looks, unasked, at the end of the chain."`
+	Timeline    []Moment        `json:"timeline" nullable:"false"`
+	Others      []inventory.MAC `json:"others,omitempty" doc:"Other BMCs that the key stands for."`
 }
 
 // Moment is one line of a timeline.
@@ -41,19 +46,24 @@ func (s Site) Explain(ctx context.Context, key string) (*Explanation, error) {
 	if err != nil {
 		return nil, err
 	}
-	x := &Explanation{Endpoint: endpoints[0], Action: endpoints[0].Reason.Action(), Others: macs[1:]}
-	if x.Action == "" && len(x.Alerts) > 0 {
-		x.Action = x.Alerts[0].Action
+	x := &Explanation{Endpoint: endpoints[0], Others: macs[1:]}
+	if x.WaitsFor, err = s.follow(ctx, x.Endpoint); err != nil {
+		return nil, err
 	}
-	due, err := s.Store.DueOf(ctx, x.MAC)
+	root := x.Endpoint
+	if n := len(x.WaitsFor); n > 0 {
+		root = x.WaitsFor[n-1]
+	}
+	if err := s.advise(ctx, x, root); err != nil {
+		return nil, err
+	}
+	x.Action = x.NextStep.String()
+	due, err := s.Store.DueOf(ctx, root.MAC)
 	if err != nil {
 		return nil, err
 	}
 	if len(due) > 0 {
 		x.NextTry = new(slices.MinFunc(due, func(a, b db.DueOfRow) int { return a.At.Compare(b.At) }).At)
-	}
-	if x.Action == "" && x.Phase != "" {
-		x.Action = "It is on its way. If it stays here, check that some replica's --roles cover " + string(x.Phase) + "."
 	}
 	progress, err := s.Store.ProgressOf(ctx, macs[:1])
 	if err != nil {

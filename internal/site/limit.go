@@ -179,7 +179,8 @@ func suspectStage(cfg *config.Config, phase inventory.Phase, active int64, pace 
 	talks := knob != "" || phase == inventory.PhasePreingestion
 	switch {
 	case l.overdue > stillAfter && pace.PerSecond == 0 && l.here+l.anywhere == 0:
-		return is(rankStalled, LimitStalled, "", "waiting for %s, and no replica takes them up. Check that one is running with that role in its --roles, and read its log.", l.overdue.Round(time.Second))
+		return is(rankStalled, LimitStalled, "", "waiting for %s, and no replica takes them up. Check that one is running with %s in its --roles, and read its log.",
+			l.overdue.Round(time.Second), roleOf[phase])
 	case l.starved && (full || queued):
 		return is(rankQueue, LimitCapacity, "", "to go, and Muster is short of CPU. No setting helps: give it more cores, or add a replica on another machine.")
 	case full && l.here > 0:

@@ -46,7 +46,9 @@ type Machine struct {
 // MachineFilter narrows a list of machines. Without kinds it holds hosts and DPUs.
 type MachineFilter struct {
 	Kinds []inventory.Kind
-	Rack  string
+	// Rack is one more of the filter's racks.
+	Rack   string
+	Filter Filter
 }
 
 // Machines lists machines by id.
@@ -58,7 +60,16 @@ func (s Site) Machines(ctx context.Context, filter MachineFilter, cursor string,
 	if len(filter.Kinds) == 0 {
 		filter.Kinds = []inventory.Kind{inventory.KindHost, inventory.KindDPU}
 	}
-	rows, err := s.Store.MachinePage(ctx, db.MachinePageParams{After: after, Kinds: store.Strings(filter.Kinds), Rack: text.Clean(filter.Rack, maxKey), N: int32(limit)})
+	if err := filter.Filter.Check(); err != nil {
+		return Page[Machine]{}, err
+	}
+	racks := filter.Filter.racks()
+	if filter.Rack != "" {
+		racks = append(racks, text.Clean(filter.Rack, maxKey))
+	}
+	rows, err := s.Store.SurveyMachinePage(ctx, db.SurveyMachinePageParams{
+		After: after, Kinds: store.Strings(filter.Kinds), Racks: racks, Why: string(filter.Filter.Reason), N: int32(limit),
+	})
 	if err != nil {
 		return Page[Machine]{}, err
 	}

@@ -38,7 +38,7 @@ func (s Site) Reprocess(ctx context.Context, sel Selection, dryRun bool) (*Repro
 		return &Reprocessed{machines, dryRun}, err
 	}
 	for _, m := range machines {
-		err := s.withGroup(ctx, db.Machine{ID: m.ID}, func(ctx context.Context, tx *store.Tx, host *db.Machine, group []db.Machine) error {
+		err := s.withGroup(ctx, db.Machine{ID: m.ID}, false, func(ctx context.Context, tx *store.Tx, host *db.Machine, group []db.Machine) error {
 			if host.ReadyAt == nil {
 				return nil // another request was first
 			}
@@ -76,8 +76,8 @@ func (s Site) selectReady(ctx context.Context, sel Selection) ([]Machine, error)
 	if filtered := len(sel.Keys)+len(sel.Racks)+len(sel.Labels) > 0 || sel.Reason != ""; !filtered && !sel.All {
 		return nil, Invalid.errorf("name some machines, give a filter, or ask for all")
 	}
-	if sel.Reason != "" && sel.Reason.Action() == "" {
-		return nil, Invalid.errorf("%q is not a reason; `muster status` shows those in use", sel.Reason)
+	if err := (Filter{Reason: sel.Reason}).Check(); err != nil {
+		return nil, err
 	}
 	named, flagged := map[uuid.UUID]bool{}, map[uuid.UUID]bool{}
 	for _, key := range sel.Keys {

@@ -49,6 +49,9 @@ type ReasonCount struct {
 	State    reason.State    `json:"state,omitempty"`
 	Count    int64           `json:"count"`
 	Action   string          `json:"action"`
+	Meaning  string          `json:"meaning"`
+	Routine  bool            `json:"routine" doc:"It is part of ingestion, or the echo of another BMC's reason."`
+	NextStep reason.NextStep `json:"next_step" doc:"For all of them at once. Explain gives each one's own."`
 	Examples []inventory.MAC `json:"examples,omitempty" doc:"Up to three of them."`
 }
 
@@ -60,11 +63,11 @@ type Usage struct {
 	Full bool   `json:"full"`
 }
 
-// Status reads the site's progress.
-func (s Site) Status(ctx context.Context) (*Status, error) {
+// counts reads the part of the status that is plain counts, and how much of each pool is used.
+func (s Site) counts(ctx context.Context) (*Status, map[store.Pool]int64, error) {
 	rows, err := s.Store.CountAll(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	st := &Status{
 		Phases: map[inventory.Phase]PhaseCounts{}, Expected: map[inventory.Kind]int64{}, Machines: map[inventory.Kind]MachineCounts{},
@@ -76,6 +79,15 @@ func (s Site) Status(ctx context.Context) (*Status, error) {
 	used := map[store.Pool]int64{}
 	for _, row := range rows {
 		st.add(row, used)
+	}
+	return st, used, nil
+}
+
+// Status reads the site's progress.
+func (s Site) Status(ctx context.Context) (*Status, error) {
+	st, used, err := s.counts(ctx)
+	if err != nil {
+		return nil, err
 	}
 	if err := s.addUsage(ctx, st, used); err != nil {
 		return nil, err
@@ -97,7 +109,11 @@ func (s Site) Status(ctx context.Context) (*Status, error) {
 }
 
 func (st *Status) add(row db.CountAllRow, used map[store.Pool]int64) {
-	count := ReasonCount{Reason: row.Reason, Count: row.N, Action: row.Reason.Action()}
+	count := ReasonCount{Reason: row.Reason, Count: row.N}
+	if row.Reason != "" {
+		count.Meaning, count.Routine = row.Reason.Meaning(), row.Reason.Routine()
+		count.Action, count.NextStep = row.Reason.Action(), row.Reason.NextStepForAll()
+	}
 	switch row.Scope {
 	case "progress":
 		count.Phase, count.State = inventory.Phase(row.Name), reason.State(row.State)

@@ -6,8 +6,35 @@ package db
 import (
 	"context"
 
+	"github.com/google/uuid"
 	"github.com/muster/muster/pkg/inventory"
 )
+
+const statusHavingReason = `-- name: StatusHavingReason :many
+SELECT p.mac FROM progress p WHERE p.mac = ANY ($1::macaddr[]) AND coalesce(p.reason = $2::text, false)
+UNION
+SELECT a.mac FROM alerts a WHERE a.mac = ANY ($1::macaddr[]) AND coalesce(a.reason = $2::text, false)
+`
+
+func (q *Queries) StatusHavingReason(ctx context.Context, mACs []inventory.MAC, why string) ([]inventory.MAC, error) {
+	rows, err := q.db.Query(ctx, statusHavingReason, mACs, why)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []inventory.MAC
+	for rows.Next() {
+		var mac inventory.MAC
+		if err := rows.Scan(&mac); err != nil {
+			return nil, err
+		}
+		items = append(items, mac)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
 
 const surveyClaims = `-- name: SurveyClaims :one
 SELECT count(*) FROM (SELECT 1 FROM claims c WHERE c.phase = $1 ORDER BY c.expires_at LIMIT $2) held
@@ -62,6 +89,103 @@ func (q *Queries) SurveyExamples(ctx context.Context, reasons []string, n int32)
 	return items, nil
 }
 
+const surveyMachinePage = `-- name: SurveyMachinePage :many
+SELECT m.id, m.kind, m.serial, m.bmc_mac, m.host_id, m.name, m.rack, m.details, m.created_at, m.ready_at FROM machines m WHERE m.id > $1 AND m.kind = ANY ($2::text[])
+  AND (coalesce(cardinality($3::text[]), 0) = 0 OR m.rack = ANY ($3::text[])) AND ($4::text = ''
+    OR EXISTS (SELECT FROM progress p WHERE p.mac = m.bmc_mac AND p.reason = $4::text OFFSET 0)
+    OR EXISTS (SELECT FROM alerts a WHERE a.mac = m.bmc_mac AND a.reason = $4::text OFFSET 0))
+ORDER BY m.id LIMIT $5
+`
+
+type SurveyMachinePageParams struct {
+	After uuid.UUID
+	Kinds []string
+	Racks []string
+	Why   string
+	N     int32
+}
+
+func (q *Queries) SurveyMachinePage(ctx context.Context, arg SurveyMachinePageParams) ([]Machine, error) {
+	rows, err := q.db.Query(ctx, surveyMachinePage,
+		arg.After,
+		arg.Kinds,
+		arg.Racks,
+		arg.Why,
+		arg.N,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Machine
+	for rows.Next() {
+		var i Machine
+		if err := rows.Scan(
+			&i.ID,
+			&i.Kind,
+			&i.Serial,
+			&i.BMCMAC,
+			&i.HostID,
+			&i.Name,
+			&i.Rack,
+			&i.Details,
+			&i.CreatedAt,
+			&i.ReadyAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const surveyOutstanding = `-- name: SurveyOutstanding :many
+SELECT lagging.mac, coalesce((
+    SELECT r.reason FROM progress r WHERE r.mac = lagging.mac AND r.state <> 'done'
+    ORDER BY array_position($1::text[], r.phase) LIMIT 1), '')::text AS why
+FROM (
+    SELECT (CASE
+        WHEN NOT EXISTS (SELECT FROM progress p WHERE p.mac = x.mac AND p.phase = $2::text AND p.state = 'done' OFFSET 0) THEN x.mac
+        ELSE (SELECT d.bmc_mac FROM machines d WHERE d.host_id = (SELECT h.id FROM machines h WHERE h.bmc_mac = x.mac)
+              AND NOT EXISTS (SELECT FROM progress q WHERE q.mac = d.bmc_mac AND q.phase = $2::text AND q.state = 'done' OFFSET 0)
+              LIMIT 1)
+        END)::macaddr AS mac
+    FROM (SELECT a.mac FROM expected a WHERE coalesce(cardinality($3::text[]), 0) = 0
+          UNION ALL
+          SELECT b.mac FROM expected b WHERE b.rack = ANY ($3::text[]) AND b.rack <> '') x OFFSET 0) lagging
+WHERE lagging.mac IS NOT NULL ORDER BY lagging.mac
+`
+
+type SurveyOutstandingRow struct {
+	MAC inventory.MAC
+	Why string
+}
+
+// SurveyOutstanding names, for each entry that has not passed the phase, its BMC or else that of a DPU
+// which lags, with the reason in the first phase that holds it. With no racks it reads the whole list.
+func (q *Queries) SurveyOutstanding(ctx context.Context, phases []string, goal string, racks []string) ([]SurveyOutstandingRow, error) {
+	rows, err := q.db.Query(ctx, surveyOutstanding, phases, goal, racks)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []SurveyOutstandingRow
+	for rows.Next() {
+		var i SurveyOutstandingRow
+		if err := rows.Scan(&i.MAC, &i.Why); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const surveyPaces = `-- name: SurveyPaces :many
 SELECT w.phase::text AS name,
        ARRAY(SELECT extract(epoch FROM now() - unnest(p.ats)) FROM paces p WHERE p.phase = w.phase)::float8[] AS ages,
@@ -102,6 +226,154 @@ func (q *Queries) SurveyPaces(ctx context.Context, phases []string) ([]SurveyPac
 			return nil, err
 		}
 		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const surveyPrefix = `-- name: SurveyPrefix :many
+(SELECT p.mac::text AS key FROM progress p
+ WHERE p.mac BETWEEN CAST($1::text AS macaddr) AND CAST($2::text AS macaddr) AND p.phase = 'dhcp' ORDER BY p.mac LIMIT $3)
+UNION (SELECT e.serial FROM endpoints e WHERE e.serial >= upper($4::text) AND e.serial <> '' ORDER BY e.serial LIMIT $3)
+UNION (SELECT x.serial FROM expected x WHERE x.serial >= upper($4::text) ORDER BY x.serial LIMIT $3)
+UNION (SELECT y.name FROM expected y WHERE y.name >= $4::text AND y.name <> '' ORDER BY y.name LIMIT $3)
+`
+
+type SurveyPrefixParams struct {
+	Low    string
+	High   string
+	N      int32
+	Prefix string
+}
+
+// SurveyPrefix gives the next n MACs in a range, and the next n serials and names from a prefix on.
+func (q *Queries) SurveyPrefix(ctx context.Context, arg SurveyPrefixParams) ([]string, error) {
+	rows, err := q.db.Query(ctx, surveyPrefix,
+		arg.Low,
+		arg.High,
+		arg.N,
+		arg.Prefix,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var key string
+		if err := rows.Scan(&key); err != nil {
+			return nil, err
+		}
+		items = append(items, key)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const surveyRackEndpoints = `-- name: SurveyRackEndpoints :many
+SELECT member.mac::macaddr AS mac FROM (
+    SELECT x.mac FROM expected x WHERE x.rack = ANY ($1::text[]) AND x.rack <> ''
+    UNION
+    SELECT m.bmc_mac FROM machines m WHERE m.rack = ANY ($1::text[]) AND m.rack <> ''
+    UNION
+    SELECT unnest(ARRAY(
+        SELECT d.mac FROM endpoints d WHERE d.serial <> '' AND d.kind = 'dpu' AND d.serial = ANY (ARRAY(
+            SELECT upper(btrim(jsonb_array_elements_text(jsonb_path_query_array(h.entry, '$.fallback_dpu_serials[*]') || coalesce(
+                (SELECT jsonb_path_query_array(e.report, '$.dpus[*].serial') FROM endpoints e WHERE e.mac = h.mac), '[]'))))))))
+    FROM expected h WHERE h.rack = ANY ($1::text[]) AND h.rack <> '') member
+WHERE member.mac > coalesce($2::macaddr, '00:00:00:00:00:00') AND ($3::text = ''
+    OR EXISTS (SELECT FROM progress p WHERE p.mac = member.mac AND p.reason = $3::text OFFSET 0)
+    OR EXISTS (SELECT FROM alerts a WHERE a.mac = member.mac AND a.reason = $3::text OFFSET 0))
+ORDER BY member.mac LIMIT $4
+`
+
+type SurveyRackEndpointsParams struct {
+	Racks []string
+	After inventory.MAC
+	Why   string
+	N     int32
+}
+
+// SurveyRackEndpoints pages through the racks' entries and machines, and the DPUs that their hosts list.
+func (q *Queries) SurveyRackEndpoints(ctx context.Context, arg SurveyRackEndpointsParams) ([]inventory.MAC, error) {
+	rows, err := q.db.Query(ctx, surveyRackEndpoints,
+		arg.Racks,
+		arg.After,
+		arg.Why,
+		arg.N,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []inventory.MAC
+	for rows.Next() {
+		var mac inventory.MAC
+		if err := rows.Scan(&mac); err != nil {
+			return nil, err
+		}
+		items = append(items, mac)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const surveyRackEntries = `-- name: SurveyRackEntries :many
+SELECT x.rack, count(*) AS entries FROM expected x WHERE x.rack = ANY ($1::text[]) AND x.rack <> '' GROUP BY x.rack
+`
+
+type SurveyRackEntriesRow struct {
+	Rack    string
+	Entries int64
+}
+
+func (q *Queries) SurveyRackEntries(ctx context.Context, racks []string) ([]SurveyRackEntriesRow, error) {
+	rows, err := q.db.Query(ctx, surveyRackEntries, racks)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []SurveyRackEntriesRow
+	for rows.Next() {
+		var i SurveyRackEntriesRow
+		if err := rows.Scan(&i.Rack, &i.Entries); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const surveyUnreadLeases = `-- name: SurveyUnreadLeases :many
+SELECT f.mac::macaddr AS mac
+FROM (SELECT unnest($1::text[]) AS label) w, LATERAL (
+    SELECT p.mac, p.phase FROM progress p WHERE p.reason = w.label AND p.reason <> '' ORDER BY p.mac LIMIT $2) f
+WHERE f.phase = 'exploration' AND NOT EXISTS (SELECT FROM expected x WHERE x.mac = f.mac OFFSET 0)
+`
+
+// SurveyUnreadLeases finds, among the first n BMCs with each reason, those that have no entry and are stuck in exploration.
+func (q *Queries) SurveyUnreadLeases(ctx context.Context, reasons []string, n int32) ([]inventory.MAC, error) {
+	rows, err := q.db.Query(ctx, surveyUnreadLeases, reasons, n)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []inventory.MAC
+	for rows.Next() {
+		var mac inventory.MAC
+		if err := rows.Scan(&mac); err != nil {
+			return nil, err
+		}
+		items = append(items, mac)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -1,0 +1,29 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/spf13/cobra"
+)
+
+func TestAFrameNeitherWrapsNorScrolls(t *testing.T) {
+	frame := "short\n" + strings.Repeat("é", 70) + "\n" + strings.Repeat("more\n", 8)
+	want := []string{"short", strings.Repeat("é", 58) + "…", "more", "… and 7 more lines, which `muster status` shows."}
+	if got := fitScreen(frame, 60, 5); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	if got := fitScreen(frame, 80, 11); strings.Join(got, "\n")+"\n" != frame {
+		t.Errorf("a frame that fits became %q", got)
+	}
+}
+
+func TestCompletionOffersOnlyPlainWords(t *testing.T) {
+	cmd := &cobra.Command{}
+	cmd.SetContext(t.Context())
+	got, _ := completeWith(choices("SN-1\ta\x1b[2Jb", "SN$(date)", "SN`date`", "SN 2", "SN\n3", "other"), false)(cmd, nil, "sn")
+	if want := []string{"SN-1\ta\ufffd[2Jb"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

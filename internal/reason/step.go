@@ -1,0 +1,114 @@
+package reason
+
+import (
+	"regexp"
+	"strings"
+)
+
+// NextStep is what an operator should do.
+type NextStep struct {
+	Text     string    `json:"text"`
+	Commands []Command `json:"commands" nullable:"false" doc:"Choices, the likeliest first."`
+}
+
+// Command is a line for a shell, and when to run it.
+type Command struct {
+	When string `json:"when,omitempty"`
+	Line string `json:"line" doc:"For sh, bash, zsh or fish. A word in angle brackets is one that only the operator knows."`
+}
+
+// String gives the step as prose.
+func (s NextStep) String() string {
+	text := s.Text
+	for _, c := range s.Commands {
+		if c.When != "" {
+			text += " " + c.When + ":"
+		}
+		text += " `" + c.Line + "`."
+	}
+	return strings.TrimSpace(text)
+}
+
+// Blank is a word of a command that depends on the BMC.
+type Blank string
+
+// The blanks that Muster can fill in.
+const (
+	BlankKey     Blank = "<key>"
+	BlankSerial  Blank = "<serial>"
+	BlankURL     Blank = "<url>"
+	BlankCount   Blank = "<count>"
+	BlankRollout Blank = "<rollout>"
+)
+
+// Listing says whether a BMC has an entry, which decides the commands that can work on it.
+type Listing int
+
+// The listings.
+const (
+	Either Listing = iota
+	Listed
+	Unlisted
+)
+
+// Subject is what is known of the BMC that a next step is for.
+type Subject struct {
+	Listing Listing
+	// Values may be a device's text.
+	Values map[Blank]string
+}
+
+type template struct {
+	Command
+
+	only Listing
+}
+
+func run(when, line string) template      { return template{Command{when, "muster " + line}, Either} }
+func listed(when, line string) template   { return template{Command{when, "muster " + line}, Listed} }
+func unlisted(when, line string) template { return template{Command{when, "muster " + line}, Unlisted} }
+
+var blank = regexp.MustCompile(`<[a-z-]+>`)
+
+// NextStep returns the next step for one BMC.
+func (r Reason) NextStep(s Subject) NextStep {
+	d := definitions[r]
+	step := NextStep{d.advice, []Command{}}
+	for _, t := range d.commands {
+		if t.only != Either && s.Listing != Either && t.only != s.Listing {
+			continue
+		}
+		step.Commands = append(step.Commands, Command{t.When, blank.ReplaceAllStringFunc(t.Line, func(b string) string {
+			if value := s.Values[Blank(b)]; value != "" {
+				return quote(value)
+			}
+			return b
+		})})
+	}
+	return step
+}
+
+// filtered matches the commands that take --reason in place of a key.
+var filtered = regexp.MustCompile(`^(muster (?:endpoints (?:refresh|clear-error|accept-certificate|delete)|machines (?:reprocess|resume|delete))) <key>`)
+
+// NextStepForAll returns the next step for all the BMCs that have the reason, without the commands that take them one by one.
+func (r Reason) NextStepForAll() NextStep {
+	d := definitions[r]
+	step := NextStep{d.advice, []Command{}}
+	for _, t := range d.commands {
+		if line := filtered.ReplaceAllString(t.Line, "$1 --reason "+string(r)); t.only == Either && !blank.MatchString(line) {
+			step.Commands = append(step.Commands, Command{t.When, line})
+		}
+	}
+	return step
+}
+
+var plain = regexp.MustCompile(`^[A-Za-z0-9_.:/-]+$`)
+
+// quote makes text one word. A backslash goes outside the quotes, where fish and sh agree on it.
+func quote(text string) string {
+	if plain.MatchString(text) {
+		return text
+	}
+	return "'" + strings.NewReplacer(`'`, `'\''`, `\`, `'\\'`).Replace(text) + "'"
+}

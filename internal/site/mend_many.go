@@ -1,0 +1,211 @@
+package site
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// MendSelection picks BMCs to mend. They must match the filter and, if there are keys, be named by one.
+type MendSelection struct {
+	Filter
+
+	Keys []string `json:"keys,omitempty" maxItems:"250" doc:"MACs, addresses, serials, names or ids. With keys there is only one page."`
+}
+
+// MendRequest is one page of a mend.
+type MendRequest struct {
+	MendSelection
+
+	DryRun bool
+	Cursor string
+	Limit  int
+}
+
+// Mended is what one page of a mend did, or would do.
+type Mended struct {
+	Result
+
+	Items  []MendedItem `json:"items" nullable:"false" doc:"All that were selected, as they stood before."`
+	DryRun bool         `json:"dry_run"`
+	Next   string       `json:"next" doc:"Pass it back as ?cursor= for the rest. Empty on the last page."`
+}
+
+// MendedItem is one selected BMC.
+type MendedItem struct {
+	Endpoint
+
+	Refusal string `json:"refusal,omitempty" doc:"Why it was passed over."`
+}
+
+// MendEndpoints applies a remedy to one page of a selection. A BMC that it cannot be applied to is passed over.
+func (s Site) MendEndpoints(ctx context.Context, remedy Remedy, req MendRequest) (*Mended, error) {
+	macs, out, err := s.selectPage(ctx, req, remedy.message)
+	if err != nil {
+		return nil, err
+	}
+	if remedy.hosts {
+		if macs, err = s.hostsFor(ctx, macs); err != nil {
+			return nil, err
+		}
+	}
+	endpoints, err := s.endpoints(ctx, macs)
+	if err != nil {
+		return nil, err
+	}
+	apply := func(macs ...inventory.MAC) error {
+		return s.rehearsable(ctx, req.DryRun, macs, func(ctx context.Context, tx *store.Tx) error { return remedy.apply(s, ctx, tx, macs) })
+	}
+	// One transaction does for a page, unless some BMC refuses.
+	together := apply(macs...)
+	if _, refused := errors.AsType[*Error](together); together != nil && !refused {
+		return nil, together
+	}
+	for _, e := range endpoints {
+		var alone error
+		if together != nil {
+			alone = apply(e.MAC)
+		}
+		if err := out.add(e, alone, e.MAC); err != nil {
+			return nil, err
+		}
+	}
+	return out, nil
+}
+
+// DeleteMachines is DeleteMachine for one page of a selection.
+func (s Site) DeleteMachines(ctx context.Context, req MendRequest, endpoints bool) (*Mended, error) {
+	macs, out, err := s.selectPage(ctx, req, machineDeleted)
+	if err != nil {
+		return nil, err
+	}
+	if macs, err = s.outermostMachines(ctx, req, macs); err != nil {
+		return nil, err
+	}
+	selected, err := s.endpoints(ctx, macs)
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range selected {
+		gone, err := s.deleteMachine(ctx, e.MAC.String(), endpoints, req.DryRun)
+		if err := out.add(e, err, gone...); err != nil {
+			return nil, err
+		}
+	}
+	return out, nil
+}
+
+// add notes how one BMC fared, and returns an error that is no refusal.
+func (m *Mended) add(e Endpoint, err error, concerned ...inventory.MAC) error {
+	item := MendedItem{Endpoint: e}
+	switch refusal, refused := errors.AsType[*Error](err); {
+	case refused:
+		item.Refusal = refusal.Message
+	case err != nil:
+		return err
+	default:
+		m.MACs = append(m.MACs, concerned...)
+	}
+	m.Items = append(m.Items, item)
+	return nil
+}
+
+// selectPage returns a page's BMCs, and its result so far. A key that names nothing fails it, before anything is done.
+func (s Site) selectPage(ctx context.Context, req MendRequest, message string) (macs []inventory.MAC, _ *Mended, err error) {
+	out := &Mended{Result: Result{[]inventory.MAC{}, message}, Items: []MendedItem{}, DryRun: req.DryRun}
+	if err := req.Check(); err != nil {
+		return nil, nil, err
+	}
+	if len(req.Keys) == 0 {
+		if req.IsZero() {
+			return nil, nil, Invalid.errorf("give some keys, a reason or a rack")
+		}
+		macs, err = s.filterPage(ctx, req.Filter, req.Cursor, req.Limit)
+		out.Next = page(macs, req.Limit, inventory.MAC.String).Next
+		return macs, out, err
+	}
+	for _, key := range req.Keys {
+		mac, err := s.resolveOne(ctx, key)
+		if err != nil {
+			return nil, nil, err
+		}
+		macs = append(macs, mac)
+	}
+	matches, err := s.filterAmong(ctx, req.Filter, macs)
+	return distinctMACs(slices.DeleteFunc(macs, func(mac inventory.MAC) bool { return !matches[mac] })), out, err
+}
+
+func distinctMACs(macs []inventory.MAC) []inventory.MAC {
+	slices.SortFunc(macs, inventory.MAC.Compare)
+	return slices.Compact(macs)
+}
+
+// hostsFor puts its host in the place of each DPU that has one.
+func (s Site) hostsFor(ctx context.Context, macs []inventory.MAC) ([]inventory.MAC, error) {
+	states, err := s.Store.EndpointStates(ctx, macs)
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range states {
+		if e.Kind != inventory.KindDPU || e.Serial == "" {
+			continue
+		}
+		hosts, err := s.byClaim(ctx, string(e.Serial))
+		if err != nil {
+			return nil, err
+		}
+		if len(hosts) == 1 {
+			macs[slices.Index(macs, e.MAC)] = hosts[0]
+		}
+	}
+	return distinctMACs(macs), nil
+}
+
+// outermostMachines leaves out the DPUs whose hosts are selected, on this page or another, since they go with those.
+// Unless they are named, it leaves out the BMCs that have no machine too.
+func (s Site) outermostMachines(ctx context.Context, req MendRequest, macs []inventory.MAC) ([]inventory.MAC, error) {
+	machines, err := store.Machines(ctx, s.Store.Queries, macs)
+	if err != nil {
+		return nil, err
+	}
+	var ids []uuid.UUID
+	for _, m := range machines {
+		if m.HostID.Valid {
+			ids = append(ids, m.HostID.UUID)
+		}
+	}
+	hosts, err := s.Store.MachinesByID(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	matches, err := s.filterAmong(ctx, req.Filter, bmcsOf(hosts))
+	selected := map[uuid.UUID]bool{}
+	for _, host := range hosts {
+		selected[host.ID] = matches[host.BMCMAC] && (len(req.Keys) == 0 || machines[host.BMCMAC] != nil)
+	}
+	return slices.DeleteFunc(macs, func(mac inventory.MAC) bool {
+		m := machines[mac]
+		return m == nil && len(req.Keys) == 0 || m != nil && selected[m.HostID.UUID]
+	}), err
+}
+
+var errRehearsed = errors.New("a dry run")
+
+// rehearsable runs a transaction. A dry run does the same work and rolls it back, so that it meets the same refusals.
+func (s Site) rehearsable(ctx context.Context, dryRun bool, macs []inventory.MAC, fn func(context.Context, *store.Tx) error) error {
+	err := s.Store.Do(ctx, macs, func(ctx context.Context, tx *store.Tx) error {
+		if err := fn(ctx, tx); err != nil || !dryRun {
+			return err
+		}
+		return errRehearsed
+	})
+	if errors.Is(err, errRehearsed) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,64 @@
+package site
+
+import (
+	"context"
+	"slices"
+
+	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// Outstanding is the expected hardware that has not passed a phase.
+type Outstanding struct {
+	Expected   int64                   `json:"expected" doc:"The entries that were looked at."`
+	EmptyRacks []string                `json:"empty_racks,omitempty" doc:"The racks asked for that have no entry."`
+	Total      int64                   `json:"total"`
+	Reasons    map[reason.Reason]int64 `json:"reasons" doc:"The total by reason. Those that are simply on their way have none."`
+	Items      []Endpoint              `json:"items" nullable:"false" doc:"The first of them."`
+}
+
+// Outstanding reads the entries of the given racks, or else the whole expected inventory.
+func (s Site) Outstanding(ctx context.Context, phase inventory.Phase, limit int, racks ...string) (*Outstanding, error) {
+	racks = Filter{Racks: racks}.racks()
+	// Counted first, so that an import in between cannot make an empty list pass for a finished one.
+	expected, empty, err := s.countEntries(ctx, racks)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := s.Store.SurveyOutstanding(ctx, store.Strings(inventory.Phases()), string(phase), racks)
+	if err != nil {
+		return nil, err
+	}
+	out := &Outstanding{Expected: max(expected, int64(len(rows))), EmptyRacks: empty, Total: int64(len(rows)), Reasons: map[reason.Reason]int64{}}
+	var macs []inventory.MAC
+	for _, row := range rows {
+		if row.Why != "" {
+			out.Reasons[reason.Reason(row.Why)]++
+		}
+		if len(macs) < limit {
+			macs = append(macs, row.MAC)
+		}
+	}
+	out.Items, err = s.endpoints(ctx, macs)
+	return out, err
+}
+
+func (s Site) countEntries(ctx context.Context, racks []string) (n int64, empty []string, _ error) {
+	if len(racks) > 0 {
+		rows, err := s.Store.SurveyRackEntries(ctx, racks)
+		empty = slices.Clone(racks)
+		for _, row := range rows {
+			n, empty = n+row.Entries, slices.DeleteFunc(empty, func(rack string) bool { return rack == row.Rack })
+		}
+		return n, empty, err
+	}
+	counts, _, err := s.counts(ctx)
+	if err != nil {
+		return 0, nil, err
+	}
+	for _, entries := range counts.Expected {
+		n += entries
+	}
+	return n, nil, nil
+}

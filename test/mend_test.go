@@ -1,0 +1,163 @@
+package test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/service"
+	"github.com/muster/muster/internal/sim"
+	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// mendSite has hosts 0 and 1 in rack a, and 2 and 3 in rack b. Host 0 lacks a DPU, and the others are ready.
+func mendSite(t *testing.T) (*sitetest.Site, *shell, []*sim.BMC) {
+	s, sh := sitetest.New(t, sim.Options{Hosts: 4, DPUs: 2}), newShell(t)
+	hosts := s.Fleet.Hosts()
+	hosts[0].DPUs[1].SetFaults(sim.Faults{Unplugged: true})
+	s.Begin(func(b *sim.BMC, e sitetest.Entry) { e["rack_id"] = []string{"a", "b"}[slices.Index(hosts, b)/2] })
+	s.AwaitState(site.StateReady, hosts[1:]...)
+	s.AwaitReason(hosts[0].DPUs[0], reason.AwaitingHost)
+	s.AwaitReason(hosts[0], reason.DPUNotFound)
+	// With no stage at work, what a command did stays to be seen.
+	s.Restart(service.RoleAPI)
+	sh.set("MUSTER_SERVER", s.Service.API)
+	return s, sh, hosts
+}
+
+func wantMended(t *testing.T, what string, got []inventory.MAC, want ...*sim.BMC) {
+	t.Helper()
+	if len(got) != len(want) || slices.ContainsFunc(want, func(b *sim.BMC) bool { return !slices.Contains(got, b.MAC) }) {
+		t.Errorf("%s: got %v, want %d others", what, got, len(want))
+	}
+}
+
+func TestMendingAndListsTakeFilters(t *testing.T) {
+	t.Parallel()
+	s, sh, hosts := mendSite(t)
+	conn := s.SQL()
+	whole := func(host *sim.BMC) []*sim.BMC { return append([]*sim.BMC{host}, host.DPUs...) }
+	rackA := append(whole(hosts[1]), hosts[0], hosts[0].DPUs[0])
+	mend := func(line string, want ...*sim.BMC) {
+		t.Helper()
+		wantMended(t, line, printed[site.Mended](sh.run(0, line+" -o json")).MACs, want...)
+	}
+	count := func(sql string) int { return scanSQL[int](t, conn, "SELECT count(*) FROM "+sql) }
+
+	c := apiClient{t, s}
+	for query, want := range map[string]int{
+		"endpoints?rack=a": 5, "endpoints?rack=a&rack=b": 11, "endpoints?rack=a&reason=awaiting_host": 1, "endpoints?rack=b&reason=awaiting_host": 0,
+		"endpoints?rack=c": 0, "machines?rack=b": 6, "machines?reason=paused": 0,
+	} {
+		key := map[bool]string{true: "mac", false: "id"}[strings.HasPrefix(query, "endpoints")]
+		wantCount(t, query, len(c.list("/api/v1/"+query+"&limit=2", key)), want)
+	}
+	sh.run(0, "endpoints list --rack a --reason dpu_not_found").prints(hosts[0].MAC.String())
+
+	mend("endpoints clear-error --rack a --dry-run", rackA...)
+	wantCount(t, "cleared by a dry run", count("history WHERE what = 'cleared'"), 0)
+	var paged []inventory.MAC
+	for req, more := (site.MendRequest{Limit: 2}), true; more; more = req.Cursor != "" {
+		req.Racks = []string{"a"}
+		page, err := s.MendEndpoints(t.Context(), site.RemedyClear, req)
+		s.Must(err)
+		paged, req.Cursor = append(paged, page.MACs...), page.Next
+	}
+	wantMended(t, "in pages of two", paged, rackA...)
+	wantCount(t, "cleared", count("history WHERE what = 'cleared'"), len(rackA))
+	mend("endpoints refresh --reason dpu_not_found", hosts[0])
+	mend(fmt.Sprint("endpoints refresh --rack b ", hosts[1].Serial, " ", hosts[2].Serial), hosts[2])
+	sh.run(0, "endpoints refresh --rack c").prints("Nothing matches")
+	sh.run(1, "endpoints refresh --dry-run nobody").complains("nothing has")
+	c.do(400, "POST /api/v1/endpoints/delete", "{}", "Content-Type", "application/json")
+
+	mend("machines pause --rack b", hosts[2], hosts[3])
+	mend("machines pause --reason awaiting_host", hosts[0])
+	mend("machines resume --rack b", hosts[2], hosts[3])
+	wantCount(t, "paused", count("expected WHERE paused"), 1)
+
+	execSQL(t, conn, "UPDATE endpoints SET offered_certificate = 'new' WHERE mac = $1", hosts[2].MAC.String())
+	sh.run(1, "endpoints accept-certificate --rack b").complains("Would trust the new certificate of 1 BMC")
+	mend("endpoints accept-certificate --rack b --yes", hosts[2])
+	wantCount(t, "accepted", count("endpoints WHERE certificate = 'new'"), 1)
+	sh.run(1, "endpoints accept-certificate --rack b --yes")
+
+	for _, sh.typed = range []string{"", "no\n"} {
+		sh.run(1, "machines delete --rack b").complains("Would delete 2 machines with 4 DPUs")
+		sh.run(1, "endpoints delete --rack a").complains("Would forget 2 BMCs.\nPassed over: 3.")
+	}
+	wantCount(t, "machines after no", count("machines"), 9)
+	wantCount(t, "endpoints after no", count("endpoints"), 11)
+
+	// A DPU that matches must not take its host along.
+	sh.typed = "yes\n"
+	detached := hosts[1].DPUs[1]
+	execSQL(t, conn, "INSERT INTO alerts VALUES ($1, 'dpu_detached', 'gone', now())", detached.MAC.String())
+	sh.run(0, "machines list --reason dpu_detached").prints(detached.MAC.String())
+	mend("machines delete --reason dpu_detached", detached)
+	mend("machines delete --rack b --endpoints", append(whole(hosts[2]), whole(hosts[3])...)...)
+	mend("endpoints delete --reason awaiting_host", hosts[0].DPUs[0])
+	wantCount(t, "machines", count("machines"), 2)
+	wantCount(t, "endpoints", count("endpoints"), 4)
+}
+
+func TestWaitAndCompletionKnowTheSite(t *testing.T) {
+	t.Parallel()
+	_, sh, hosts := mendSite(t)
+	sh.run(0, "wait --rack b").prints("All 2 expected are ready")
+	sh.run(1, "wait --rack b,c --timeout 1ms").complains(`no entry is in rack "c"`)
+	left := printed[site.Outstanding](sh.run(1, "wait --rack a --timeout 1ms -o json"))
+	if left.Expected != 2 || left.Total != 1 || left.Reasons[reason.DPUNotFound] != 1 || left.Items[0].MAC != hosts[0].MAC {
+		t.Errorf("outstanding in rack a: %+v, want the host that lacks a DPU", left)
+	}
+
+	mac, serial := hosts[2].MAC.String(), hosts[2].DPUs[0].Serial
+	for line, want := range map[string]string{
+		"explain " + mac[:16]:                         mac,
+		"machines pause x " + strings.ToLower(serial): serial,
+		"expected set " + hosts[3].ServiceTag:         hosts[3].ServiceTag,
+		"endpoints delete --reason=d":                 "dpu_not_found",
+		"endpoints list --reason=pool":                "pool_empty",
+		"wait --rack=a,b":                             "a,b",
+		"wait --for=c":                                "created",
+		"machines list --kind=host,s":                 "host,switch",
+		fmt.Sprintf("endpoints list --server 127.0.0.1:%d --reason=clock_sk", sh.freePort()): "clock_skew",
+	} {
+		c := sh.run(0, "__completeNoDesc "+line)
+		if got := c.stdout.String(); got != want+"\n:4\n" {
+			t.Errorf("want %s alone, and no files: %s", want, c)
+		}
+	}
+	for _, shell := range []string{"bash", "zsh", "fish"} {
+		sh.run(0, "completion "+shell).prints(shell + " completion for muster")
+	}
+}
+
+func TestExplainFollowsTheChainToAnUnreadableDPU(t *testing.T) {
+	t.Parallel()
+	s := sitetest.New(t, sim.Options{Hosts: 1, DPUs: 2})
+	host := s.Fleet.Hosts()[0]
+	sound, broken := host.DPUs[0], host.DPUs[1]
+	broken.SetFaults(sim.Faults{Broken: map[string]int{"/redfish/v1/Systems": 500, "/redfish/v1/Managers": 500}})
+	s.Begin()
+	s.AwaitReason(broken, reason.RedfishError)
+	s.AwaitReason(sound, reason.AwaitingHost)
+	s.Await("the host lacks one DPU", func() bool { return len(s.Of(host).MissingDPUs) == 1 })
+	x := s.Of(sound)
+	if len(x.WaitsFor) != 1 || x.WaitsFor[0].MAC != host.MAC || x.RootCause != reason.DPUNotFound || string(x.MissingDPUs[0].Serial) != broken.Serial {
+		t.Errorf("it waits for %+v and %+v, want its host and the other DPU", x.WaitsFor, x.MissingDPUs)
+	}
+	// The DPU did take an address, so the cable is not the first thing to look at.
+	if got := x.NextStep.Commands; len(got) != 2 || got[0].Line != "muster explain "+broken.MAC.String() ||
+		got[1].Line != "muster expected set "+host.MAC.String()+" --dpu-count 1" {
+		t.Fatalf("the next step is %q", x.Action)
+	}
+	sh := newShell(t)
+	sh.set("MUSTER_SERVER", s.Service.API)
+	sh.paste(x.NextStep.Commands[1].Line, "")
+	s.AwaitState(site.StateReady, host, sound)
+}
