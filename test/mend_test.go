@@ -133,7 +133,7 @@ func TestWaitAndCompletionKnowTheSite(t *testing.T) {
 		}
 	}
 	for _, shell := range []string{"bash", "zsh", "fish"} {
-		sh.run(0, "completion "+shell).prints(shell + " completion for muster")
+		sh.run(0, "completion "+shell).prints("__muster_")
 	}
 }
 

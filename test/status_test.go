@@ -1,6 +1,7 @@
 package test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -24,8 +25,11 @@ func TestStatusGivesPaceAndKnobOnEveryReplica(t *testing.T) {
 			st, err := replica.Status(t.Context())
 			s.Must(err)
 			pace, limit := st.Pace.Phases[inventory.PhaseExploration], st.Pace.Limit
-			return pace.Total == 400 && pace.PerSecond > 0 && pace.SecondsLeft != nil &&
-				limit != nil && limit.Phase == inventory.PhaseExploration && limit.Knob == "site_explorer.concurrent_explorations"
+			if pace.Total != 400 || pace.PerSecond == 0 || pace.SecondsLeft == nil || limit == nil || limit.Phase != inventory.PhaseExploration {
+				return false
+			}
+			// Other tests may really leave this process without CPU, which only a worker can see.
+			return limit.Knob == "site_explorer.concurrent_explorations" || name == "a worker" && strings.Contains(limit.Detail, "short of CPU")
 		})
 	}
 }

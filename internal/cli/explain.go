@@ -64,7 +64,7 @@ func describeExplanation(p *printer, x *site.Explanation, now time.Time) {
 	case x.NextTry != nil:
 		p.field("Next try", "due since "+cell(x.NextTry))
 	case x.Phase != "" && x.RootCause != "" && !x.RootCause.Routine():
-		p.field("Next try", "as soon as the cause changes")
+		p.field("Next try", "none is planned")
 	}
 	p.prose("Next step", x.NextStep.Text)
 	if len(x.NextStep.Commands) > 0 {

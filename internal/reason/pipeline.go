@@ -59,7 +59,7 @@ var (
 	NotRedfish = define("not_redfish", "Something other than Redfish answers at its address.",
 		"Check the entry's MAC and address, and that Redfish is enabled.", probeNow, listed("If the MAC is another device's", setMAC))
 	Unauthorized = define("unauthorized", "The BMC rejects the login.",
-		"Give Muster the right one. It sends at most two failing logins per cool-down, so that the BMC does not lock.",
+		"Give Muster the right login. It sends at most two failing logins per cool-down, so that the BMC does not lock.",
 		listed("To type the right password", setPassword),
 		listed("If the user name is wrong too", "expected set <key> --username <username> --password-stdin"),
 		unlisted("For a DPU that has lost its factory login", addLogin))

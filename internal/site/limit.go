@@ -45,6 +45,8 @@ const queuedAfter = 2 * time.Second
 type load struct {
 	// overdue is how long the front of its queue has waited, site-wide.
 	overdue time.Duration
+	// moving says that some BMC has passed it lately.
+	moving bool
 	// here counts this replica's conversations. anywhere counts all, up to one replica's slots, if there is a queue and none here.
 	here, anywhere int64
 	// starved says that this replica lacks CPU.
@@ -67,16 +69,20 @@ func slotsOf(cfg *config.Config, phase inventory.Phase) (knob string, slots int6
 // If it has no part in a phase, the claims in the database stand in.
 func (s Site) loads(ctx context.Context, st *Status, flows map[inventory.Phase]flow) (_ map[inventory.Phase]load, err error) {
 	loads := map[inventory.Phase]load{}
-	for _, phase := range inventory.Phases()[1:] {
-		if st.Phases[phase].Pending == 0 {
+	for _, phase := range inventory.Phases() {
+		c := st.Phases[phase]
+		if c.Pending == 0 {
+			continue
+		}
+		l := load{overdue: flows[phase].overdue, moving: flows[phase].moving(c.Done+c.Skipped, st.Pace.Phases[phase].Remaining)}
+		if loads[phase] = l; phase == inventory.PhaseDHCP {
 			continue
 		}
 		var inFlight dto.Metric
 		if err := s.Metrics.JobsInFlight.WithLabelValues(string(phase)).Write(&inFlight); err != nil {
 			return nil, err
 		}
-		l := load{overdue: flows[phase].overdue, here: int64(inFlight.GetGauge().GetValue())}
-		if l.here > 0 {
+		if l.here = int64(inFlight.GetGauge().GetValue()); l.here > 0 {
 			l.starved = lacksCPU()
 		} else if _, slots := slotsOf(s.Config, phase); l.overdue >= queuedAfter {
 			if l.anywhere, err = s.Store.SurveyClaims(ctx, phase, int32(max(min(slots, 1<<20), 1))); err != nil {
@@ -122,12 +128,12 @@ func limitOf(cfg *config.Config, st *Status, loads map[inventory.Phase]load) *Li
 				continue
 			}
 			active -= r.Count
-			if s, ok := suspectWait(cfg, r, st.Pace.Phases[phase]); ok {
+			if s, ok := suspectWait(cfg, r, loads[phase]); ok {
 				suspects = append(suspects, s)
 			}
 		}
 		if active > 0 && phase != inventory.PhaseDHCP {
-			suspects = append(suspects, suspectStage(cfg, phase, active, st.Pace.Phases[phase], loads[phase]))
+			suspects = append(suspects, suspectStage(cfg, phase, active, loads[phase]))
 		}
 	}
 	if len(suspects) == 0 {
@@ -137,7 +143,7 @@ func limitOf(cfg *config.Config, st *Status, loads map[inventory.Phase]load) *Li
 }
 
 // suspectWait judges the BMCs that are pending for one reason. Those that wait for another BMC are no limit themselves.
-func suspectWait(cfg *config.Config, r ReasonCount, pace PhasePace) (suspect, bool) {
+func suspectWait(cfg *config.Config, r ReasonCount, l load) (suspect, bool) {
 	is := func(rank int, cause LimitCause, knob, format string, args ...any) (suspect, bool) {
 		return suspect{Limit{r.Phase, cause, knob, countBMCs(r.Count) + " " + fmt.Sprintf(format, args...)}, rank, r.Count}, true
 	}
@@ -145,7 +151,7 @@ func suspectWait(cfg *config.Config, r ReasonCount, pace PhasePace) (suspect, bo
 	case reason.AwaitingHost, reason.AwaitingDPUs, reason.AwaitingPreingestion:
 		return suspect{}, false
 	case reason.AwaitingDHCP:
-		if pace.PerSecond == 0 {
+		if !l.moving {
 			return is(rankAbsent, LimitArrivals, "", "yet to ask for an address, and none has lately. No setting helps: check power, cables and relays.")
 		}
 		return is(rankOwnTime, LimitArrivals, "", "yet to ask for an address. Muster keeps up with those that have, so no setting helps.")
@@ -168,7 +174,7 @@ func suspectWait(cfg *config.Config, r ReasonCount, pace PhasePace) (suspect, bo
 }
 
 // suspectStage judges the BMCs that wait for nothing but the stage.
-func suspectStage(cfg *config.Config, phase inventory.Phase, active int64, pace PhasePace, l load) suspect {
+func suspectStage(cfg *config.Config, phase inventory.Phase, active int64, l load) suspect {
 	is := func(rank int, cause LimitCause, knob, format string, args ...any) suspect {
 		return suspect{Limit{phase, cause, knob, countBMCs(active) + " " + fmt.Sprintf(format, args...)}, rank, active}
 	}
@@ -178,7 +184,7 @@ func suspectStage(cfg *config.Config, phase inventory.Phase, active int64, pace 
 	full := knob != "" && (l.here*10 >= slots*9 && active > l.here || l.anywhere >= slots)
 	talks := knob != "" || phase == inventory.PhasePreingestion
 	switch {
-	case l.overdue > stillAfter && pace.PerSecond == 0 && l.here+l.anywhere == 0:
+	case l.overdue > stillAfter && !l.moving && l.here+l.anywhere == 0:
 		return is(rankStalled, LimitStalled, "", "waiting for %s, and no replica takes them up. Check that one is running with %s in its --roles, and read its log.",
 			l.overdue.Round(time.Second), roleOf[phase])
 	case l.starved && (full || queued):

@@ -82,6 +82,15 @@ func (f flow) rate(passed, remaining int64) float64 {
 	return float64(passed-from.passed) / max(from.age, time.Second).Seconds()
 }
 
+// moving reports whether any BMC has passed lately. The first ones do so before there is a rate.
+func (f flow) moving(passed, remaining int64) bool {
+	if len(f.samples) == 0 {
+		return passed > 0
+	}
+	last := f.samples[len(f.samples)-1]
+	return passed > last.passed || last.age < stillAfter || f.rate(passed, remaining) > 0
+}
+
 func (s Site) addPace(ctx context.Context, st *Status) error {
 	flows := map[inventory.Phase]flow{}
 	if slices.ContainsFunc(inventory.Phases(), func(p inventory.Phase) bool { return st.Phases[p].Pending > 0 }) {
