@@ -23,11 +23,12 @@ type NATS struct {
 	server *server.Server
 	token  string
 	url    string
+	socket *natsSocket
 	stop   func()
 }
 
-// StartNATS runs a server on dir/jetstream that opens no socket: clients reach
-// it through Option.
+// StartNATS runs a server on dir/jetstream that opens no port. This process reaches it through
+// Option, and its user's other programs through the Unix socket dir/nats.sock.
 func StartNATS(dir string, log *zap.Logger) (*NATS, error) {
 	return startNATS(&server.Options{StoreDir: dir, DontListen: true}, log)
 }
@@ -55,6 +56,9 @@ func startNATS(opts *server.Options, log *zap.Logger) (_ *NATS, err error) {
 	}
 	n := &NATS{}
 	n.stop = sync.OnceFunc(func() {
+		if n.socket != nil {
+			n.socket.close()
+		}
 		if n.server != nil {
 			n.server.Shutdown()
 			n.server.WaitForShutdown()
@@ -89,6 +93,9 @@ func (n *NATS) run(opts *server.Options, log *zap.Logger) (err error) {
 	}
 	if !opts.DontListen {
 		n.url = (&url.URL{Scheme: "nats", User: url.User(n.token), Host: n.server.Addr().String()}).String()
+	} else if n.socket, err = openNATSSocket(opts.StoreDir, n.server); err != nil {
+		// Muster itself needs none, and a long path or some file systems allow none.
+		log.Info("other programs cannot read the events: the embedded NATS has no socket", zap.Error(err))
 	}
 	return nil
 }

@@ -1,0 +1,102 @@
+package test
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/muster/muster/internal/sim"
+	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+func TestTheExampleConsumerFollowsAndCatchesUp(t *testing.T) {
+	t.Parallel()
+	example := filepath.Join(t.TempDir(), "events")
+	if out, err := exec.Command("go", "build", "-buildvcs=false", "-o", example, "../examples/events").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	for _, server := range []string{"embedded", "outside"} {
+		t.Run(server, func(t *testing.T) {
+			s := sitetest.New(t, sim.Options{Hosts: 3})
+			var args []string
+			if server == "embedded" {
+				dir, err := os.MkdirTemp("", "feed") //nolint:usetesting // a socket's path must be short
+				s.Must(err)
+				t.Cleanup(func() { _ = os.RemoveAll(dir) })
+				s.Settings.NATS.URL, s.Settings.DataDir, args = "", dir, []string{"-socket", filepath.Join(dir, "nats.sock")}
+			}
+			consume := func() (heard func(*sim.BMC), stop func()) {
+				var out transcript
+				cmd := exec.CommandContext(t.Context(), example, args...)
+				cmd.Env, cmd.Stdout, cmd.Stderr = []string{"NATS_URL=" + s.Settings.NATS.URL}, &out, t.Output()
+				s.Must(cmd.Start())
+				t.Cleanup(func() { _ = cmd.Wait() }) // it has ended, or is killed
+				return func(b *sim.BMC) {
+						s.AwaitState(site.StateReady, b)
+						want := s.Of(b).MachineID
+						s.Await("the consumer hears of "+b.MAC.String(), func() bool {
+							for line := range strings.Lines(out.String()) {
+								var e inventory.Event
+								if json.Unmarshal([]byte(line), &e) == nil && e.Subject == inventory.MachineReady && e.MAC == b.MAC && e.MachineID == want {
+									return true
+								}
+							}
+							return false
+						})
+					}, func() {
+						s.Must(cmd.Process.Signal(syscall.SIGTERM))
+						s.Must(cmd.Wait())
+					}
+			}
+			hosts := s.Fleet.Hosts()
+			hosts[1].SetFaults(sim.Faults{Unplugged: true})
+			hosts[2].SetFaults(sim.Faults{Unplugged: true})
+			s.Begin()
+
+			// What came before it first ran, and then what comes while it runs.
+			s.AwaitState(site.StateReady, hosts[0])
+			heard, stop := consume()
+			heard(hosts[0])
+			hosts[1].Plug()
+			heard(hosts[1])
+			stop()
+
+			// What came while it was away, across a restart of Muster.
+			hosts[2].Plug()
+			s.AwaitReady()
+			s.Restart()
+			heard, stop = consume()
+			heard(hosts[2])
+			stop()
+
+			if server == "outside" {
+				wantFeedPlace(t, s)
+			}
+		})
+	}
+}
+
+// wantFeedPlace checks that NATS keeps the consumer's place, and that its acknowledgements take nothing from others.
+func wantFeedPlace(t *testing.T, s *sitetest.Site) {
+	conn, err := nats.Connect(s.Settings.NATS.URL)
+	s.Must(err)
+	defer conn.Close()
+	js, err := jetstream.New(conn)
+	s.Must(err)
+	first, err := js.Consumer(t.Context(), "MUSTER", "example")
+	s.Must(err)
+	second, err := js.CreateConsumer(t.Context(), "MUSTER", jetstream.ConsumerConfig{Durable: "second", FilterSubject: string(inventory.MachineReady)})
+	s.Must(err)
+	if done, waiting := first.CachedInfo().AckFloor.Stream, second.CachedInfo().NumPending; done == 0 || waiting < 3 {
+		t.Errorf("the first has acknowledged up to %d, and %d events wait for a second", done, waiting)
+	}
+}
