@@ -19,17 +19,24 @@ import (
 
 func newProbeCommand() *cobra.Command {
 	var (
-		cfg   redfish.Config
-		login inventory.Login
+		cfg    redfish.Config
+		login  inventory.Login
+		record probeRecorder
 	)
 	cmd := &cobra.Command{
 		Use:   "probe URL --username NAME",
 		Short: "Read one BMC and print its report",
 		Long: "Read one BMC and print its report. It changes nothing, needs no database, and sends\n" +
-			"one login at most. The password is read from MUSTER_BMC_PASSWORD.",
-		Example: "  MUSTER_BMC_PASSWORD=… muster probe https://127.64.0.5:8443 --username root",
-		Args:    cobra.ExactArgs(1),
-		PreRunE: func(_ *cobra.Command, args []string) (err error) {
+			"one login at most. The password is read from MUSTER_BMC_PASSWORD.\n\n" +
+			"With --record it also saves the BMC's tree for \"muster sim --replay\", even if it can make no\n" +
+			"report. It may then send a second login, if the first gets no verdict.",
+		Example: "  MUSTER_BMC_PASSWORD=… muster probe https://127.64.0.5:8443 --username root\n" +
+			"  MUSTER_BMC_PASSWORD=… muster probe https://127.64.0.5:8443 --username root --record captures",
+		Args: cobra.ExactArgs(1),
+		PreRunE: func(cmd *cobra.Command, args []string) (err error) {
+			if err := record.check(cmd); err != nil {
+				return err
+			}
 			password, set := os.LookupEnv("MUSTER_BMC_PASSWORD")
 			if login.Password = inventory.Password(password); login.Username == "" || !set {
 				return errors.New("give the BMC's login: its name in --username, and its password in MUSTER_BMC_PASSWORD")
@@ -42,6 +49,9 @@ func newProbeCommand() *cobra.Command {
 			defer client.Close()
 			if _, err := client.Root(cmd.Context()); err != nil {
 				return explainProbe(err)
+			}
+			if record.dir != "" {
+				return record.run(cmd, client, cfg.Address, login)
 			}
 			if err := client.Login(cmd.Context(), login); err != nil {
 				return explainProbe(err)
@@ -57,6 +67,7 @@ func newProbeCommand() *cobra.Command {
 	cmd.Flags().StringVar(&cfg.Proxy, "bmc-proxy", "", "connect to this `HOST:PORT` instead")
 	cmd.Flags().BoolVar(&cfg.LegacyTLS, "allow-legacy-tls", false, "also accept RSA key exchange and TLS before 1.2")
 	cmd.Flags().DurationVar(&cfg.RequestTimeout, "timeout", time.Minute, "how long to wait for each reply")
+	record.bind(cmd)
 	return cmd
 }
 

@@ -1,0 +1,132 @@
+package recorder
+
+import (
+	"maps"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const root = "/redfish/v1"
+
+var (
+	// avoided are resources that are secret throughout, that grow without end, that are the
+	// same on every BMC, or on which even a GET may act.
+	avoided = regexp.MustCompile(`(?i)/(\w*Sessions|\w*Certificates|\w*Keys|Licenses|Entries|MetricReports)/` +
+		`|/(LogServices/[^/]+/.+|Entries|Actions(/.*)?|JsonSchemas(/.*)?|Schemas(/.*)?|SchemaStore/.*|Registries(/.*)?|RegistryStore/.*|\$metadata|odata|SSE|attachment)$`)
+	// essential are read first, so that a recording that is cut short still shows the machine.
+	essential = regexp.MustCompile(`(?i)^/redfish/v1/((Systems|Chassis|Managers)(/[^/]+(/(EthernetInterfaces|NetworkAdapters|PCIeDevices|BootOptions|Bios|Assembly)(/[^/]+)?)?)?` +
+		`|UpdateService(/FirmwareInventory(/[^/]+)?)?|AccountService(/Accounts(/[^/]+)?)?)$`)
+	// notToRead are the keys whose values are for writing to, streaming or downloading.
+	notToRead = regexp.MustCompile(`(?i)^(target|@odata\.context)$|ur[il]$`)
+
+	// unlinked are resources that clients look for even where no link leads to them.
+	unlinked = []struct {
+		parent   *regexp.Regexp
+		children []string
+	}{
+		{regexp.MustCompile(`^/redfish/v1$`), []string{"Systems", "Chassis", "Managers"}},
+		{regexp.MustCompile(`/UpdateService$`), []string{"FirmwareInventory"}},
+		{regexp.MustCompile(`/Systems/(?i:Bluefield)[^/]*$`), []string{"Oem/Nvidia", root + "/UpdateService/FirmwareInventory/DPU_SYS_IMAGE"}},
+		{regexp.MustCompile(`/Chassis/[^/]+/NetworkAdapters/(?i:Bluefield)[^/]*$`), []string{"NetworkDeviceFunctions/0"}},
+	}
+)
+
+// place is a resource to read: its key in the tree, and its URI as the BMC spelt it.
+type place struct {
+	path, uri string
+	guessed   bool
+}
+
+// frontier holds the resources that are known and not yet read, breadth first.
+type frontier struct {
+	host        string
+	seen        map[string]bool
+	first, rest []place
+}
+
+func newFrontier(host string) frontier {
+	return frontier{host: host, seen: map[string]bool{root: true}, first: []place{{path: root, uri: root + "/"}}}
+}
+
+func (f *frontier) take() (p place, ok bool) {
+	for _, queue := range []*[]place{&f.first, &f.rest} {
+		if len(*queue) > 0 {
+			p, *queue = (*queue)[0], (*queue)[1:]
+			return p, true
+		}
+	}
+	return p, false
+}
+
+// follow notes where a body leads, and makes its links to the BMC itself relative, as a replay needs them.
+func (f *frontier) follow(path string, body object) {
+	f.walk("", body)
+	for _, u := range unlinked {
+		if u.parent.MatchString(path) && body["error"] == nil {
+			for _, child := range u.children {
+				if !strings.HasPrefix(child, root) {
+					child = path + "/" + child
+				}
+				f.add(child, true)
+			}
+		}
+	}
+}
+
+func (f *frontier) walk(key string, value any) any {
+	switch v := value.(type) {
+	case object:
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			v[key] = f.walk(key, v[key])
+		}
+	case []any:
+		for i := range v {
+			v[i] = f.walk(key, v[i])
+		}
+	case string:
+		if link, ok := f.own(v); ok {
+			if !notToRead.MatchString(key) {
+				f.add(link, false)
+			}
+			return link
+		}
+	}
+	return value
+}
+
+// own returns a link into this BMC's tree, without its host.
+func (f *frontier) own(s string) (link string, ok bool) {
+	if strings.HasPrefix(s, "https://") || strings.HasPrefix(s, "//") {
+		u, err := url.Parse(s)
+		if err != nil || !strings.EqualFold(u.Hostname(), f.host) {
+			return "", false
+		}
+		u.Scheme, u.User, u.Host = "", nil, ""
+		s = u.String()
+	}
+	s = "/" + strings.TrimPrefix(s, "/")
+	return s, strings.HasPrefix(strings.ToLower(s), root+"/")
+}
+
+func (f *frontier) add(uri string, guessed bool) {
+	if end := strings.IndexAny(uri, "?#"); end >= 0 {
+		uri = uri[:end]
+	}
+	p := place{strings.TrimRight(uri, "/"), uri, guessed}
+	plain, err := url.PathUnescape(p.path)
+	if err != nil {
+		plain = p.path
+	}
+	if f.seen[plain] {
+		return
+	}
+	switch f.seen[plain] = true; {
+	case avoided.MatchString(plain), slices.Contains(strings.Split(plain, "/"), ".."):
+	case essential.MatchString(plain):
+		f.first = append(f.first, p)
+	default:
+		f.rest = append(f.rest, p)
+	}
+}
