@@ -1,0 +1,132 @@
+//go:build !race
+
+// Package linear is the regression gate: the work for each endpoint must not grow with the
+// fleet. It counts, and never times. The race detector would only make it slow.
+package linear
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/cycle"
+	"github.com/muster/muster/internal/demo"
+	"github.com/muster/muster/internal/service"
+	"github.com/muster/muster/internal/sim"
+	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/testenv"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+const small, large = 300, 3000
+
+func TestMain(m *testing.M) { os.Exit(testenv.Main(m)) }
+
+// newSite takes away what would make a count depend on the machine's speed.
+func newSite(t *testing.T, endpoints int) *sitetest.Site {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it takes a minute of CPU")
+	}
+	// Both sizes fill every limit on work in flight, and so renew as many claims a second.
+	const inFlight = 16
+	never := config.Duration{Duration: time.Hour}
+	s := sitetest.New(t, sim.Options{Hosts: endpoints / 3, DPUs: 2, Seed: 1, Outstanding: inFlight, Retransmit: 30 * time.Second})
+	explorer := &s.Settings.SiteExplorer
+	explorer.ExplorationsPerRun, explorer.ConcurrentExplorations = 0, inFlight
+	// Or a host that waits for its DPUs is probed again, the more often the slower the machine.
+	explorer.RetryInterval, explorer.MaxRetryInterval = never, never
+	s.Settings.Init.PollInterval = config.Default().Init.PollInterval
+	return s
+}
+
+func ingestByEvents(t *testing.T, endpoints int) counts {
+	t.Helper()
+	s := newSite(t, endpoints)
+	s.Settings.Pipeline.BatchSize = 1 // larger batches would hide a cost per transaction that grows
+	s.Start()
+	s.ImportFleet()
+	s.AwaitQuiet()
+	s.PowerOn()
+	// The metrics show progress at no cost in rows. Each step has the harness's whole patience.
+	for finished := false; !finished; {
+		was := done(s, inventory.Phases()...)
+		s.Await("more BMCs finish a phase", func() bool {
+			finished = done(s, inventory.PhaseInit) >= float64(endpoints)
+			return finished || done(s, inventory.Phases()...) > was
+		})
+	}
+	s.AwaitQuiet()
+	// The sweep steps over each spent mark some seconds later. A small fleet must not end before it has paid for that.
+	time.Sleep(6 * time.Second)
+	return finish(t, s)
+}
+
+// finish returns the counts of a site that is ready, and then checks that it is also right.
+func finish(t *testing.T, s *sitetest.Site) counts {
+	t.Helper()
+	conn := s.SQL()
+	s.Stop()
+	s.Await("every session has ended, and so reported its rows", func() (ended bool) {
+		const query = `SELECT NOT EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'muster')`
+		s.Must(conn.QueryRow(t.Context(), query).Scan(&ended))
+		return ended
+	})
+	c := count(t, s, conn)
+	s.Start(service.RoleAPI)
+	s.Must(demo.CheckInventory(t.Context(), s.Site, s.Fleet))
+	s.Stop()
+	return c
+}
+
+func TestWorkPerEndpointDoesNotGrow(t *testing.T) {
+	t.Parallel()
+	few, many := ingestByEvents(t, small), ingestByEvents(t, large)
+	t.Log("\n" + compare(few, many))
+	if grown := grew(few, many); len(grown) > 0 {
+		t.Errorf("per endpoint, %v grew by more than %.2f times", grown, allowed)
+	}
+}
+
+// The gate can fail: the same stages do not pass it when they are run in cycles.
+func TestCycleEngineFailsTheGate(t *testing.T) {
+	t.Parallel()
+	knobs, err := cycle.PresetScale.Knobs()
+	if err != nil {
+		t.Fatal(err)
+	}
+	begin := func(endpoints int) *sitetest.Site {
+		s := newSite(t, endpoints)
+		s.Start(service.RoleDHCP)
+		s.ImportFleet()
+		s.PowerOn()
+		return s
+	}
+	s := begin(small)
+	_, err = cycle.Run(t.Context(), s.Site, s.Fleet, cycle.Options{Knobs: knobs})
+	s.Must(err)
+	few := finish(t, s)
+
+	// Counts only rise, so the large run may end as soon as it has spent what all its endpoints are allowed.
+	s = begin(large)
+	conn := s.SQL()
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	_, err = cycle.Run(ctx, s.Site, s.Fleet, cycle.Options{Knobs: knobs, OnCycle: func(cycle.Cycle) {
+		if slices.Contains(grew(few, count(t, s, conn)), rows) {
+			stop()
+		}
+	}})
+	if !errors.Is(err, context.Canceled) {
+		s.Must(err)
+	}
+	many := count(t, s, conn)
+	t.Logf("with %d of %d machines ready:\n%s", s.Now().Phases[inventory.PhaseInit].Done, large, compare(few, many))
+	if grown := grew(few, many); !slices.Contains(grown, rows) {
+		t.Errorf("the gate let the cycle engine's rows pass; what grew: %v", grown)
+	}
+}
