@@ -34,8 +34,8 @@ func TestBinaryBenchCycleEngine(t *testing.T) {
 	}
 
 	// The hanging BMC holds the first cycle at its barrier for a minute.
-	out := sh.run(0, "bench --engine cycle --hosts 3 --hanging 0.1 --limit 2s")
-	if out.prints("is a model"); !strings.Contains(out.stdout.String(), "The result is not checked") || strings.Contains(out.stdout.String(), "NICo") {
-		t.Error(out.stdout.String())
+	out := sh.run(0, "bench --engine cycle --hosts 3 --hanging 0.1 --limit 2s").stdout.String()
+	if !strings.Contains(out, "is a model") || !strings.Contains(out, "The result is not checked") || strings.Contains(out, "NICo") {
+		t.Error(out)
 	}
 }
