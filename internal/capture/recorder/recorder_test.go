@@ -196,7 +196,8 @@ func TestNoSecretIsRecorded(t *testing.T) {
 	client, asked := serve(t, small(`{
 		"Password": "SECRET", "NewPassword": 73310, "PIN": 73311, "SNMP": {"CommunityStrings": [{"CommunityString": "SECRET"}, "SECRET"]},
 		"Attributes": {"SNMP.1.AgentCommunity": "SECRET", "Users.2.SHA256PasswordSalt": "SECRET", "Users.2.MD5v3Key": "SECRET",
-			"IPMILan.1.EncryptionKey": "SECRET", "Users.2.SSHPublicKey1": "SECRET", "AdminPwd": "SECRET", "iSCSI.1.ChapSecret": "SECRET"},
+			"IPMILan.1.EncryptionKey": "SECRET", "Users.2.SSHPublicKey1": "SECRET", "AdminPwd": "SECRET",
+			"WWWPASS": "SECRET", "smtp_pass2": "SECRET", "BindPw": "SECRET", "iSCSI.1.ChapSecret": "SECRET"},
 		"Authentication": {"Token": "SECRET", "KerberosKeytab": "SECRET", "Passphrase": {"Current": "SECRET"}},
 		"Settings": [{"Name": "Trap community", "Value": "SECRET"}], "HttpHeaders": [{"X-Custom": ["SECRET"]}],
 		"Blob": "x -----BEGIN RSA PRIVATE KEY-----\nSECRET\n-----END RSA PRIVATE KEY-----", "Cut": "-----BEGIN PRIVATE KEY-----\nSECRET",

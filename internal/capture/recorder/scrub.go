@@ -18,7 +18,7 @@ var (
 	// secretKey errs on the side of striking: only text is struck, and a probe reads none of it.
 	secretKey = regexp.MustCompile(`(?i)passw|pwd|passphrase|passcode|secret|token|communit|credential|cookie|authorization|bearer|` +
 		`session_?id|private|keytab|psk|hash|salt\b|seed|licen[sc]e_?(string|key|text)|certificate_?string|csr_?string|` +
-		`key_?(s|\d+|string|data|value|text|material|id)?$|(ssh|ipmi|kg|api|auth|encryption)_?key|httpheaders|(^|[._])(pin|pass)$|(?-i:[a-z](PIN|Pin|Pass)$)`)
+		`key_?(s|\d+|string|data|value|text|material|id)?$|(ssh|ipmi|kg|api|auth|encryption)_?key|httpheaders|(^|[^y])pass[_\d]*$|(^|[._])(pin|pw)$|(?-i:[a-z](PIN|Pin|PW|Pw)$)`)
 	// secretNumber is narrower, since lengths, counts and time-outs of secrets are numbers too.
 	secretNumber = regexp.MustCompile(`(?i)(password|passcode|pwd|secret|token|(^|[._])pin|session_?id)$|(?-i:[a-z](PIN|Pin)$)`)
 	// structural keys hold no secret, even within an object that does.
