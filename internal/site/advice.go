@@ -74,7 +74,7 @@ func (s Site) advise(ctx context.Context, x *Explanation, root Endpoint) (err er
 			return err
 		}
 		subject.Values[reason.BlankCount] = strconv.Itoa(count)
-		finding, err = s.whereIsTheDPU(ctx)
+		finding, err = s.whereIsTheDPU(ctx, root.MAC)
 	case reason.DPUUnclaimed:
 		finding, err = s.whereIsTheHost(ctx)
 	case reason.RolloutStopped:

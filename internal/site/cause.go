@@ -49,28 +49,35 @@ func (s Site) awaited(ctx context.Context, e Endpoint) ([]inventory.MAC, error) 
 		dpus, err := q.MachinesByHost(ctx, []uuid.UUID{e.MachineID})
 		return bmcsOf(slices.DeleteFunc(dpus, func(m db.Machine) bool { return m.ReadyAt != nil })), err
 	case reason.DPUNotFound:
-		return s.declaredUnread(ctx, e.MAC)
+		unread, _, err := s.declaredDPUs(ctx, e.MAC)
+		return unread, err
 	default:
 		return nil, nil
 	}
 }
 
-// declaredUnread returns the DPUs' BMCs that a host's entry names, and that are known but have not been read.
-func (s Site) declaredUnread(ctx context.Context, host inventory.MAC) (unread []inventory.MAC, _ error) {
+// declaredDPUs sorts out the DPUs' BMCs that a host's entry names: those that have been heard of but not read, and those never heard of.
+func (s Site) declaredDPUs(ctx context.Context, host inventory.MAC) (unread, unseen []inventory.MAC, _ error) {
 	entries, err := store.Entries(ctx, s.Store.Queries, []inventory.MAC{host})
 	if err != nil || entries[host] == nil {
-		return nil, err
+		return nil, nil, err
 	}
+	var macs []inventory.MAC
 	for _, nic := range entries[host].NICs {
 		if nic.BMC {
-			unread = append(unread, nic.MAC)
+			macs = append(macs, nic.MAC)
 		}
 	}
-	standings, err := s.standings(ctx, unread)
-	return slices.DeleteFunc(unread, func(mac inventory.MAC) bool {
-		st := standings[mac]
-		return st.Since.IsZero() || st.Phase != inventory.PhaseDHCP && st.Phase != inventory.PhaseExploration
-	}), err
+	standings, err := s.standings(ctx, macs)
+	for _, mac := range macs {
+		switch st := standings[mac]; {
+		case st.Since.IsZero() || st.Reason == reason.AwaitingDHCP:
+			unseen = append(unseen, mac)
+		case st.Phase == inventory.PhaseDHCP || st.Phase == inventory.PhaseExploration:
+			unread = append(unread, mac)
+		}
+	}
+	return unread, unseen, err
 }
 
 // MissingDPU is a card that a host lists, and whose BMC has not been read. Until it is, its MAC is not known.
@@ -124,8 +131,15 @@ var hidesADPU = []reason.Reason{
 }
 
 // whereIsTheDPU says what the site's other leases tell of a DPU that has not been read.
-func (s Site) whereIsTheDPU(ctx context.Context) (reason.NextStep, error) {
+func (s Site) whereIsTheDPU(ctx context.Context, host inventory.MAC) (reason.NextStep, error) {
 	const looked, shown = 500, 3
+	_, unseen, err := s.declaredDPUs(ctx, host)
+	if err != nil {
+		return reason.NextStep{}, err
+	}
+	if len(unseen) > 0 {
+		return reason.NextStep{Text: fmt.Sprintf("The DPU's BMC %s, which the host's entry names, never asked for an address.", unseen[0])}, nil
+	}
 	unread, err := s.Store.SurveyUnreadLeases(ctx, store.Strings(hidesADPU), looked)
 	if err != nil {
 		return reason.NextStep{}, err

@@ -154,7 +154,7 @@ func suspectWait(cfg *config.Config, r ReasonCount, l load) (suspect, bool) {
 		if !l.moving {
 			return is(rankAbsent, LimitArrivals, "", "yet to ask for an address, and none has lately. No setting helps: check power, cables and relays.")
 		}
-		return is(rankOwnTime, LimitArrivals, "", "yet to ask for an address. Muster keeps up with those that have, so no setting helps.")
+		return is(rankOwnTime, LimitArrivals, "", "yet to get an address, as they come up. No setting helps, unless muster_dhcp_packets_total shows overload: then raise dhcp.shards.")
 	case reason.FirmwareQueue:
 		const knob = "firmware_global.concurrency_limit"
 		return is(rankGate, LimitSetting, knob, "in line for firmware, which %d get at a time, site-wide. Raise %s.", cfg.Firmware.ConcurrencyLimit, knob)

@@ -100,7 +100,7 @@ func TestLimitNamesAKnobOnlyWhereOneHelps(t *testing.T) {
 		"the brake":              {waits{wait(create, reason.CreationBrake, 40)}, load{}, Limit{create, LimitSetting, "site_explorer.machines_created_per_run", "site-wide"}},
 		"power":                  {waits{wait(start, reason.PowerQueue, 40)}, load{}, Limit{start, LimitSetting, "changes.power_on_interval", "Lower"}},
 		"a missing role":         {waits{wait(create, "", 4), wait(check, reason.FirmwareQueue, 40)}, load{overdue: time.Minute}, Limit{create, LimitStalled, "", "--roles"}},
-		"they arrive":            {waits{wait(dhcp, reason.AwaitingDHCP, 900), wait(explore, "", 30)}, load{moving: true}, Limit{dhcp, LimitArrivals, "", "keeps up"}},
+		"they arrive":            {waits{wait(dhcp, reason.AwaitingDHCP, 900), wait(explore, "", 30)}, load{moving: true}, Limit{dhcp, LimitArrivals, "", "as they come up"}},
 		"one never came":         {waits{wait(dhcp, reason.AwaitingDHCP, 1)}, load{}, Limit{dhcp, LimitArrivals, "", "none has lately"}},
 	} {
 		st, loads := &Status{Phases: map[inventory.Phase]PhaseCounts{}}, map[inventory.Phase]load{}

@@ -283,7 +283,7 @@ SELECT member.mac::macaddr AS mac FROM (
     SELECT unnest(ARRAY(
         SELECT d.mac FROM endpoints d WHERE d.serial <> '' AND d.kind = 'dpu' AND d.serial = ANY (ARRAY(
             SELECT upper(btrim(jsonb_array_elements_text(jsonb_path_query_array(h.entry, '$.fallback_dpu_serials[*]') || coalesce(
-                (SELECT jsonb_path_query_array(e.report, '$.dpus[*].serial') FROM endpoints e WHERE e.mac = h.mac), '[]'))))))))
+                (SELECT jsonb_path_query_array(e.report::jsonb, '$.dpus[*].serial') FROM endpoints e WHERE e.mac = h.mac), '[]'))))))))
     FROM expected h WHERE h.rack = ANY ($1::text[]) AND h.rack <> '') member
 WHERE member.mac > coalesce($2::macaddr, '00:00:00:00:00:00') AND ($3::text = ''
     OR EXISTS (SELECT FROM progress p WHERE p.mac = member.mac AND p.reason = $3::text OFFSET 0)
