@@ -174,7 +174,7 @@ func (t *tableReader) newHeader(r *row) *header {
 // readTitle notes a row that has only a word such as "Switches".
 func (t *tableReader) readTitle(r *row) bool {
 	i := slices.IndexFunc(r.cells, gridCell.filled)
-	if i < 0 || slices.ContainsFunc(r.cells[i+1:], gridCell.filled) {
+	if i < 0 || r.fault != "" || slices.ContainsFunc(r.cells[i+1:], gridCell.filled) {
 		return false
 	}
 	// In the column of kinds, it is an entry that no one has filled in.

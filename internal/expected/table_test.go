@@ -250,6 +250,7 @@ func TestTableOneProblem(t *testing.T) {
 		lines("Karte,Serial,User,Password", firstRow):                           "no column holds the BMC's MAC: name one with --column 'HEADING=bmc_mac_address'; not known are: Karte (column A)",
 		lines("MAC,Serial,User,Pasword", firstRow, nextRow):                     "is Pasword (column D) misspelt?",
 		lines("MAC,Serial,Password", "02aa00000001,HOST-1,~"):                   "or give --username",
+		lines("Type,"+headings, `Switch,"`+firstRow, "Host,"+nextRow):           "row 2: column B: a quote is not closed",
 		lines(headings): "has headings, but no entries",
 
 		more("Service Tag", "ABC1234"):         "Service Tag (column E): differs from Serial Number (column B)",

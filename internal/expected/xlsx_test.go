@@ -165,7 +165,7 @@ func withSheet(t testing.TB, write func(*zip.Writer, string) error) string {
 
 func sheetXML(content string) func(*zip.Writer, string) error {
 	return func(w *zip.Writer, name string) error {
-		part, err := w.Create(name)
+		part, err := w.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Store})
 		if err == nil {
 			_, err = io.WriteString(part, "<worksheet>"+content+"</worksheet>")
 		}
