@@ -41,6 +41,7 @@ func TestChartLintsWithNoValues(t *testing.T) {
 }
 
 func TestChartRendersWhatRuns(t *testing.T) {
+	needHelm(t)
 	manual := manualValues(t)
 	cases := map[string][]string{
 		"the manual's first pass":   manual[:1],

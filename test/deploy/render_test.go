@@ -18,11 +18,14 @@ const chartDir = top + "/deploy/helm/muster"
 
 func example(name string) string { return "--values=" + chartDir + "/ci/" + name + "-values.yaml" }
 
-func helm(t *testing.T, args ...string) *exec.Cmd {
-	t.Helper()
+func needHelm(t *testing.T) {
 	if *helmFlag == "" {
 		t.Skip("run make test-chart")
 	}
+}
+
+func helm(t *testing.T, args ...string) *exec.Cmd {
+	needHelm(t)
 	cmd := command(".", *helmFlag, args...)
 	cmd.Env = append(cmd.Env, "KUBECONFIG="+os.DevNull) // never the developer's cluster
 	return cmd
