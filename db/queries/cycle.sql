@@ -24,7 +24,7 @@ UNION SELECT h.mac FROM explored_managed_hosts h WHERE h.reason = 'changing_dpu_
 UNION SELECT (jsonb_array_elements(h.pairing -> 'wrong_mode') ->> 'bmc_mac')::macaddr FROM explored_managed_hosts h WHERE h.reason = 'changing_dpu_mode';
 
 -- name: SurveyCycleManagedHosts :many
-SELECT id FROM machines WHERE host_id IS NULL;
+SELECT id FROM machines WHERE host_id IS NULL AND (ready_at IS NULL OR @ready_too::boolean);
 
 -- name: SurveyCycleManagedHost :many
 SELECT h.bmc_mac, h.ready_at FROM machines h WHERE h.id = @id

@@ -10,9 +10,12 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// controllerIteration handles every managed host, ready or not.
+// controllerIteration handles every managed host, ready or not. With no interval it leaves
+// out the ready ones, or reading them without pause would take the CPU from creation.
 func (e *engine) controllerIteration(ctx context.Context) error {
-	ids, err := survey(ctx, e.Store, (*db.Queries).SurveyCycleManagedHosts)
+	ids, err := survey(ctx, e.Store, func(q *db.Queries, ctx context.Context) ([]uuid.UUID, error) {
+		return q.SurveyCycleManagedHosts(ctx, e.Knobs.IterationTime > 0)
+	})
 	if err != nil {
 		return err
 	}

@@ -12,7 +12,7 @@ import (
 
 const (
 	// shortestInterval keeps a loop that has nothing to do from taking the others' CPU.
-	shortestInterval = 100 * time.Millisecond
+	shortestInterval = time.Second
 	// settlePoll is the gap between looks at hardware that is busy.
 	settlePoll = 10 * time.Millisecond
 )

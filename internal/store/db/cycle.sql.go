@@ -163,11 +163,11 @@ func (q *Queries) SurveyCycleManagedHost(ctx context.Context, id uuid.UUID) ([]S
 }
 
 const surveyCycleManagedHosts = `-- name: SurveyCycleManagedHosts :many
-SELECT id FROM machines WHERE host_id IS NULL
+SELECT id FROM machines WHERE host_id IS NULL AND (ready_at IS NULL OR $1::boolean)
 `
 
-func (q *Queries) SurveyCycleManagedHosts(ctx context.Context) ([]uuid.UUID, error) {
-	rows, err := q.db.Query(ctx, surveyCycleManagedHosts)
+func (q *Queries) SurveyCycleManagedHosts(ctx context.Context, readyToo bool) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, surveyCycleManagedHosts, readyToo)
 	if err != nil {
 		return nil, err
 	}
