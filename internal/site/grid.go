@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/google/uuid"
 
@@ -121,7 +122,11 @@ func (s Site) GridUnits(ctx context.Context, g *Grid, rack, cursor string, limit
 		p.Next = strconv.Itoa(end)
 	} else if offset == 0 && rack != "" {
 		slices.SortFunc(units, func(a, b GridUnit) int { return a.Endpoint.MAC.Compare(b.Endpoint.MAC) })
-		sortByLabel(units, func(u GridUnit) string { return cmp.Or(u.Slot, "\U0010ffff"+u.Endpoint.Name) })
+		// Those with no slot come last, by kind and name.
+		sortByLabel(units, func(u GridUnit) string {
+			e := u.Endpoint
+			return cmp.Or(u.Slot, string(unicode.MaxRune)+string(e.Kind)+cmp.Or(e.Name, string(e.Serial), e.ExpectedSerial))
+		})
 	}
 	return p, err
 }
