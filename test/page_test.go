@@ -59,9 +59,10 @@ func pageSite(t *testing.T) (*sitetest.Site, []*sim.BMC) {
 	s.Begin(func(b *sim.BMC, e sitetest.Entry) {
 		i := slices.Index(hosts, b)
 		e["name"], e["rack_id"] = fmt.Sprint("Node-", i), []string{"rack-2", "rack-2", "rack-2", "rack-10", "rack-10", pageRack, "rack-3", "", ""}[i]
-		if i == 5 {
+		switch i {
+		case 5:
 			e["chassis_serial_number"] = "ON-THE-LABEL"
-		} else if i == 8 {
+		case 8:
 			clear(e)
 		}
 	})
@@ -135,7 +136,7 @@ func TestPageRoutes(t *testing.T) {
 	for text, exact := range map[string]bool{
 		mac: true, strings.ToUpper(bare): true, host.IP.String(): true, hosts[3].Serial: true, hosts[3].ServiceTag: true, "Node-3": true, host.MachineID.String(): true,
 		mac[6:]: false, strings.ToUpper(strings.ReplaceAll(mac[6:], ":", "-")): false, bare[4:8] + "." + bare[8:]: false, bare[4:]: false,
-		host.IP.String()[4:]: false, strings.ToLower(hosts[3].Serial[2:]): false, " node-3 ": false, host.MachineID.String()[:8]: false,
+		host.IP.String()[4:]: false, strings.ToLower(hosts[3].Serial[2:]): false, "node-3": false, host.MachineID.String()[:8]: false,
 	} {
 		if m := pageGet[site.Matches](c, "/search?q="+url.QueryEscape(text)); m.Exact != exact || len(m.Items) == 0 || m.Items[0].MAC != host.MAC {
 			t.Errorf("%q does not find %s first, with exact %t: %+v", text, mac, exact, m)
@@ -166,7 +167,7 @@ func TestPageInABrowser(t *testing.T) {
 	b.open("")
 	b.shows("h1", "6 of 8 ready")
 	b.shows("[data-phase=init]", "18 done")
-	b.shows("[data-reason=dpu_not_found]", "1 BMC", "management cable")
+	b.shows("[data-reason=dpu_not_found]", "1 BMC", strings.Split(reason.DPUNotFound.Action(), "`")[0])
 	b.shows("#tiles", pageRack)
 	b.await("document.querySelector('#curves > svg .init')?.getAttribute('d').split('L').length > 20")
 	b.look("overview")
@@ -222,8 +223,11 @@ func TestPageInABrowser(t *testing.T) {
 	b.shows("main", "Nothing has this")
 
 	// A shared link shows a straggler, and then its cure, without taking the focus away.
+	b.open("#/machine/" + hosts[4].DPUs[0].Serial)
+	b.shows("#standing", "awaiting_host", "It waits for Host Node-4")
 	b.open("#/machine/Node-4")
-	b.shows("#standing", "dpu_not_found", "management cable")
+	b.shows("#standing", "dpu_not_found", "Next step")
+	b.shows("#standing .command", "muster ")
 	b.shows("tr", hosts[4].DPUs[1].Serial+"?Not seen")
 	b.look("straggler")
 	b.do(chromedp.Focus(chromedp.CSS("nav a")))

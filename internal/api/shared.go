@@ -11,12 +11,12 @@ import (
 
 // rest is how long a survey's result is reused: a multiple of the time that it took, within bounds.
 type rest struct {
-	factor      time.Duration
+	factor      int
 	least, most time.Duration
 }
 
 func (r rest) after(took time.Duration) time.Duration {
-	return min(max(r.factor*took, r.least), r.most)
+	return min(max(time.Duration(r.factor)*took, r.least), r.most)
 }
 
 // Some changes, such as a move to another rack, leave the site's counts as they were.

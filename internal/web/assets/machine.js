@@ -56,9 +56,9 @@ function standing(x) {
   const names = Object.keys(phases), at = x.phase ? names.indexOf(x.phase) : names.length;
   const problem = (condition, r, ...more) => h('div', {class: `problem ${condition}`},
     h('p', null, r.reason && [reasonLink(r.reason), r.detail && ': '], linked(r.detail)),
-    r.waits_for?.map(e => h('p', null, `It waits for ${kinds[e.kind] ?? 'BMC'} `, machineLink(e.mac, title(e)), e.reason && [': ', reasonLink(e.reason), e.detail && ': ', linked(e.detail)])),
+    r === x && x.waits_for.map(e => h('p', null, `It waits for ${kinds[e.kind] ?? 'BMC'} `, machineLink(e.mac, title(e)), e.reason && [': ', reasonLink(e.reason), e.detail && ': ', linked(e.detail)])),
     // The explanation's own step is the more exact, where it is about this reason.
-    r === x || r.reason === x.root_cause ? nextStep(x.next_step ?? {text: x.action}) : nextStep({text: r.action}),
+    r === x || r.reason === x.root_cause ? nextStep(x.next_step) : nextStep({text: r.action}),
     h('p', {class: 'small muted'}, r.since && h('span', null, 'Since ', time(r.since)), more));
   return h('section', {class: 'card', id: 'standing'},
     h('ol', {class: 'steps'}, names.map((name, i) =>
