@@ -164,6 +164,7 @@ func TestAdoptStaticDPUs(t *testing.T) {
 	if password, err := s.Key.Open(changed.MAC, logins[0].Password); password != adoptPassword {
 		t.Errorf("its stored password is not the one that worked (%v)", err)
 	}
+	s.AwaitState(site.StateReady, changed)
 }
 
 func TestAdoptNamesWhatItCannotTake(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"flag"
 	"net/http"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -115,7 +116,15 @@ func dumpInMidWay(t *testing.T, s *sitetest.Site) []byte {
 		b.SetFaults(sim.Faults{Unplugged: true})
 	}
 	nats := linkToNATS(t, s)
-	nats.startThrough(&s.Settings.NATS.URL, func() { s.Begin(func(_ *sim.BMC, e sitetest.Entry) { e["rack_id"] = "a1" }) })
+	nats.startThrough(&s.Settings.NATS.URL, func() {
+		s.Begin(func(b *sim.BMC, e sitetest.Entry) {
+			if e["rack_id"] = "a1"; b == absent {
+				e["host_nics"] = []sitetest.Entry{{"mac_address": b.DPUs[0].MAC, "nic_type": "bmc", "bmc_password": "Throw-away-0815"}}
+			}
+		})
+	})
+	_, err := s.CountAttempt(t.Context(), netip.MustParseAddr("127.64.0.30"), false)
+	s.Must(err)
 	s.AwaitState(site.StateReady, updated, skewed)
 	s.AwaitReason(skewed, reason.ClockSkew)
 	s.Await("a host is booting", func() bool { return booting.Stats().PowerActions > 0 })
@@ -134,7 +143,7 @@ func dumpInMidWay(t *testing.T, s *sitetest.Site) []byte {
 	silent.SetFaults(sim.Faults{Hang: true})
 	awaitSQLTruth(s, `EXISTS (SELECT FROM claims WHERE mac = '`+silent.MAC.String()+`')`)
 
-	_, err := s.Import(t.Context(), "racks.json", []byte(`{"expected_racks": [{"rack_id": "a1", "metadata": {"name": "Rack A1"}}]}`), site.ImportOptions{})
+	_, err = s.Import(t.Context(), "racks.json", []byte(`{"expected_racks": [{"rack_id": "a1", "metadata": {"name": "Rack A1"}}]}`), site.ImportOptions{})
 	s.Must(err)
 	conn := s.SQL()
 	tables := scanSQL[[]string](t, conn, `SELECT array_agg(tablename::text) FROM pg_tables WHERE schemaname = 'public'`)

@@ -67,6 +67,9 @@ func Load(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.
 			all[a.MAC].IP = a.IP
 		}
 	}
+	if err := loadListed(ctx, env, q, all); err != nil {
+		return nil, err
+	}
 	rows, err := q.LoginsOf(ctx, macs)
 	if err != nil {
 		return nil, err
@@ -96,6 +99,27 @@ func loadEntries(ctx context.Context, env *worker.Env, q *db.Queries, all map[in
 		all[row.MAC].Entry = entry
 	}
 	return nil
+}
+
+func loadListed(ctx context.Context, env *worker.Env, q *db.Queries, all map[inventory.MAC]*Access) error {
+	var entryless []inventory.MAC
+	for mac, a := range all {
+		if a.Entry == nil {
+			entryless = append(entryless, mac)
+		}
+	}
+	if len(entryless) == 0 {
+		return nil
+	}
+	rows, err := q.ExpectedDPUsAt(ctx, entryless)
+	for _, row := range rows {
+		password, err := env.Key.Open(row.MAC, row.Password)
+		if err != nil {
+			return err
+		}
+		all[row.MAC].Listed = inventory.Login{Username: row.Username, Password: password}
+	}
+	return err
 }
 
 // FindHosts sets Host for each DPU whose serial is its own alone, and is named by exactly one expected host.

@@ -75,7 +75,9 @@ type Ladder struct {
 	MAC    inventory.MAC
 	// Entry is the BMC's own entry, with its login. Host is the entry that claims a DPU.
 	Entry, Host *inventory.Expected
-	State       State
+	// Listed is the login that a host's entry gives for the DPU at this MAC.
+	Listed inventory.Login
+	State  State
 
 	// counted says that the last attempt is the one that Next returned, and awaits its verdict.
 	counted bool
@@ -170,6 +172,9 @@ func (l *Ladder) candidates() ([]Candidate, error) {
 	creds := l.Config.Credentials
 	switch {
 	case l.Entry == nil:
+		if l.Listed.Password != "" {
+			add(l.candidate(FromEntry, l.Listed.Password))
+		}
 		add(Candidate{ID: string(FromFactory), Source: FromFactory})
 	case l.Entry.Login.Password != "":
 		add(l.candidate(FromEntry, l.Entry.Login.Password))
@@ -188,7 +193,7 @@ func (l *Ladder) candidates() ([]Candidate, error) {
 }
 
 func (l *Ladder) candidate(source Source, password inventory.Password) Candidate {
-	c := Candidate{Source: source, Login: inventory.Login{Password: password}}
+	c := Candidate{Source: source, Login: inventory.Login{Username: l.Listed.Username, Password: password}}
 	if l.Entry != nil {
 		c.Username = l.Entry.Login.Username
 	}

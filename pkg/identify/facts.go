@@ -142,7 +142,7 @@ func badCPLD(r *inventory.Report) string {
 // mismatch describes an entry whose serial is none of those that the BMC reports.
 func mismatch(r *inventory.Report, entry *inventory.Expected) string {
 	reported := append([]string{r.Serial, r.SKU, r.ChassisSerial}, r.OtherSerials...)
-	if entry.Serial == "" || slices.ContainsFunc(reported, func(s string) bool { return strings.EqualFold(s, entry.Serial) }) {
+	if inventory.NormalizeSerial(entry.Serial) == "" || slices.ContainsFunc(reported, func(s string) bool { return strings.EqualFold(s, entry.Serial) }) {
 		return ""
 	}
 	found := cmp.Or(r.Serial, r.ChassisSerial, "none")
