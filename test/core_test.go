@@ -199,20 +199,18 @@ func ingestionCost(t *testing.T, hosts int) map[string]float64 {
 		UNION ALL SELECT relname, seq_tup_read FROM pg_stat_user_tables) reads (name, n)`, 3*hosts)
 }
 
+// test/linear bounds the total. This finds the one index that a bad plan would scan.
 func TestWorkPerBMCDoesNotGrowWithTheFleet(t *testing.T) {
 	t.Parallel()
 	small, large := ingestionCost(t, 30), ingestionCost(t, 300)
-	var totalSmall, totalLarge float64
 	for name, rows := range large {
-		totalSmall, totalLarge = totalSmall+small[name], totalLarge+rows
 		// A scan would grow tenfold. The slack is for the order of arrival, and for the sweep:
 		// it steps over each spent mark seconds later, when a small fleet may be finished.
 		if rows > 2*small[name]+15 {
 			t.Errorf("%s: %.1f rows read per BMC, and %.1f in a fleet a tenth the size", name, rows, small[name])
 		}
 	}
-	t.Logf("rows read per BMC: %.0f in the small fleet, %.0f in the large", totalSmall, totalLarge)
-	if totalSmall < 10 || totalLarge > 2*totalSmall {
-		t.Errorf("rows read per BMC went from %.0f to %.0f", totalSmall, totalLarge)
+	if large["progress_pkey"] < 1 {
+		t.Errorf("the statistics show no reads: %v", large)
 	}
 }

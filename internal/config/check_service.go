@@ -78,7 +78,7 @@ func (l *loader) checkNATSFiles(n *NATS) {
 			"nats.ca_file": n.CAFile, "nats.cert_file": n.CertFile, "nats.key_file": n.KeyFile, "nats.credentials_file": n.CredentialsFile,
 		}) {
 			if path != "" {
-				l.fail(k, "needs nats.url: the embedded NATS opens no socket")
+				l.fail(k, "needs nats.url: the embedded NATS opens no port")
 			}
 		}
 	case n.CertFile != "" && n.KeyFile == "":

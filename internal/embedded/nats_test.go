@@ -41,7 +41,7 @@ func listen(t *testing.T, dir string) (*NATS, *url.URL, int) {
 	return n, u, port
 }
 
-func TestNATSKeepsItsDataAndOpensNoSocket(t *testing.T) {
+func TestNATSKeepsItsDataAndOpensNoPort(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	for want := uint64(1); want <= 2; want++ {

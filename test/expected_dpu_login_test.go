@@ -1,0 +1,33 @@
+package test
+
+import (
+	"testing"
+
+	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/sim"
+	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/sitetest"
+)
+
+func TestExpectedDPUIsSentItsListedLogin(t *testing.T) {
+	t.Parallel()
+	s := sitetest.New(t, sim.Options{Hosts: 2, DPUs: 1})
+	early, late := s.Fleet.Hosts()[0], s.Fleet.Hosts()[1]
+	listing := func(host *sim.BMC, username string) func(*sim.BMC, sitetest.Entry) {
+		return func(b *sim.BMC, e sitetest.Entry) {
+			if dpu := host.DPUs[0]; b == host {
+				e["host_nics"] = sitetest.Entry{"mac_address": dpu.MAC, "nic_type": "bmc", "bmc_username": username, "bmc_password": dpu.Password()}
+			}
+		}
+	}
+	early.DPUs[0].SetPassword("Integrator-1")
+	late.DPUs[0].SetPassword("Integrator-2")
+	s.Begin(listing(early, "root"))
+	s.AwaitState(site.StateReady, early, early.DPUs[0])
+	s.AwaitReason(late.DPUs[0], reason.Unauthorized)
+	if n := early.DPUs[0].Stats().FailedLogins; n != 0 {
+		t.Errorf("the listed DPU had %d failed logins", n)
+	}
+	s.ImportFleet(listing(early, "root"), listing(late, ""))
+	s.AwaitReady()
+}
