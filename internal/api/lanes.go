@@ -28,7 +28,7 @@ func newLanes(connections int) lanes {
 	}
 	return lanes{
 		ordinary: newLane("requests", connections/4),
-		surveys:  newLane("requests for verify, timings, outstanding or plan", connections/8),
+		surveys:  newLane("requests that read the whole site", connections/8),
 		bulk:     newLane("imports or reprocessing", 1),
 	}
 }

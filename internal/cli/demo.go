@@ -81,9 +81,9 @@ func newDemoCommand() *cobra.Command {
 
 func describeTimings(p *printer, phases []site.Timing) {
 	seconds := func(s float64) string { return fmt.Sprintf("%.3f s", s) }
-	p.header("PHASE,BMCS,WINDOW,PER SECOND,WAIT P50,WAIT P99,WORK P50,WORK P99")
+	p.header("PHASE,BMCS,WINDOW,RATE,WAIT P50,WAIT P99,WORK P50,WORK P99")
 	for _, t := range phases {
-		p.row(t.Phase, t.Done, seconds(t.WindowSeconds), int(t.PerSecond), seconds(t.WaitP50), seconds(t.WaitP99), seconds(t.WorkP50), seconds(t.WorkP99))
+		p.row(t.Phase, t.Done, seconds(t.WindowSeconds), perTime(t.PerSecond), seconds(t.WaitP50), seconds(t.WaitP99), seconds(t.WorkP50), seconds(t.WorkP99))
 	}
 }
 
