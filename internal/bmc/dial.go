@@ -1,6 +1,7 @@
 package bmc
 
 import (
+	"context"
 	"crypto/x509"
 	"errors"
 	"fmt"
@@ -20,6 +21,7 @@ type Dialer struct {
 // NewDialer reads the CA file, if there is one.
 func NewDialer(env *worker.Env) (*Dialer, error) {
 	d := &Dialer{env: env}
+	zeroErrors(env.Metrics)
 	if path := env.Config.SiteExplorer.BMCCAFile; path != "" {
 		pem, err := os.ReadFile(path)
 		if err != nil {
@@ -47,8 +49,8 @@ func (d *Dialer) Talk(a *Access, job *worker.Job, fn func(*redfish.Client) error
 	defer client.Close()
 	err := fn(client)
 	d.env.Metrics.RedfishRequests.Add(float64(client.Requests()))
-	if class := ClassOf(err); class != "" {
-		d.env.Metrics.RedfishErrors.WithLabelValues(string(class)).Inc()
+	if class := ClassOf(err); class != "" && !errors.Is(err, context.Canceled) {
+		d.env.Metrics.RedfishErrors.WithLabelValues(string(class), vendorLabel(client.Vendor(), a.Endpoint.Kind)).Inc()
 	}
 	return err
 }

@@ -34,6 +34,8 @@ func (b *Bus) Consume(ctx context.Context, phase inventory.Phase, deliver func(i
 	}
 }
 
+func consumerName(phase inventory.Phase) string { return "muster-" + string(phase) }
+
 // subscribe also recreates the stream and the consumer, should NATS have lost them.
 func (b *Bus) subscribe(ctx context.Context, phase inventory.Phase) (jetstream.MessagesContext, error) {
 	ctx, cancel := context.WithTimeout(ctx, ackTimeout)
@@ -42,7 +44,7 @@ func (b *Bus) subscribe(ctx context.Context, phase inventory.Phase) (jetstream.M
 		return nil, err
 	}
 	consumer, err := b.js().CreateOrUpdateConsumer(ctx, Stream, jetstream.ConsumerConfig{
-		Durable: "muster-" + string(phase), FilterSubjects: store.Strings(store.Subscriptions(phase)), AckPolicy: jetstream.AckNonePolicy,
+		Durable: consumerName(phase), FilterSubjects: store.Strings(store.Subscriptions(phase)), AckPolicy: jetstream.AckNonePolicy,
 	})
 	if err != nil {
 		return nil, err

@@ -52,6 +52,7 @@ func Start(ctx context.Context, cfg *config.Config, opts Options) (_ *Service, e
 	heapFloor()
 	env := &worker.Env{Config: cfg, Metrics: metrics.New(), Log: opts.Log}
 	s := &Service{Site: site.Site{Env: env}}
+	env.Metrics.Registry.MustRegister(site.NewCollector(s.Site, s.started.Load))
 	defer func() {
 		if err != nil {
 			s.close()
@@ -84,7 +85,6 @@ func Start(ctx context.Context, cfg *config.Config, opts Options) (_ *Service, e
 			_ = server.Close()
 		}
 	})
-	env.Metrics.Registry.MustRegister(site.Collector{Site: s.Site})
 	s.started.Store(true)
 	// The notes are not worth a failed start, should the database go away just now.
 	if status, err := s.Site.Status(ctx); err == nil {

@@ -1,0 +1,83 @@
+// Package dashboards defines the Grafana dashboards. The binary does not import it:
+// its test writes them into the Helm chart, and checks that they are current.
+package dashboards
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+
+	"github.com/grafana/grafana-foundation-sdk/go/common"
+	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
+)
+
+type board struct {
+	name, title, description string
+	rows                     []row
+}
+
+// row is a heading, and lines of panels that share the width evenly.
+type row struct {
+	title string
+	lines [][]panel
+}
+
+const gridWidth, tag = 24, "muster"
+
+// Files returns each dashboard's JSON by the name of its file.
+func Files() (map[string][]byte, error) {
+	files := map[string][]byte{}
+	for _, b := range []board{ingestion(), linearity(), serviceHealth()} {
+		built, err := b.build()
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", b.title, err)
+		}
+		var buf bytes.Buffer
+		encoder := json.NewEncoder(&buf)
+		encoder.SetIndent("", "  ")
+		if err := encoder.Encode(built); err != nil {
+			return nil, fmt.Errorf("%s: %w", b.title, err)
+		}
+		files[b.name+".json"] = buf.Bytes()
+	}
+	return files, nil
+}
+
+func dataSource() common.DataSourceRef {
+	return common.DataSourceRef{Type: new("prometheus"), Uid: new("${datasource}")}
+}
+
+// siteVariable takes one value and has no "All", since two sites' figures must never be added up.
+func siteVariable(label, title, description, series string) *dashboard.QueryVariableBuilder {
+	query := fmt.Sprintf("label_values(%s, %s)", series, label)
+	return dashboard.NewQueryVariableBuilder(label).Label(title).Description(description).Datasource(dataSource()).
+		Query(dashboard.StringOrMap{String: &query}).Definition(query).Multi(false).IncludeAll(false).
+		Refresh(dashboard.VariableRefreshOnTimeRangeChanged).Sort(dashboard.VariableSortAlphabeticalAsc)
+}
+
+func (b board) build() (dashboard.Dashboard, error) {
+	builder := dashboard.NewDashboardBuilder("Muster / " + b.title) //nolint:staticcheck // Grafana 11 does not know the newer schema
+	builder.Uid("muster-"+b.name).Description(b.description).Tags([]string{tag}).
+		Time("now-1h", "now").Refresh("30s").Tooltip(dashboard.DashboardCursorSyncCrosshair).
+		Link(dashboard.NewDashboardLinkBuilder("Muster").Type(dashboard.DashboardLinkTypeDashboards).Tags([]string{tag}).IncludeVars(true).KeepTime(true)).
+		WithVariable(dashboard.NewDatasourceVariableBuilder("datasource").Label("Data source").Type("prometheus")).
+		WithVariable(siteVariable("job", "Job", "The job that scrapes the site's replicas.", "muster_database_up")).
+		WithVariable(siteVariable("namespace", "Namespace", "Tells apart sites whose jobs share a name. Empty outside Kubernetes.", `muster_database_up{job="$job"}`))
+	var id uint32
+	for _, r := range b.rows {
+		id++
+		builder.WithRow(dashboard.NewRowBuilder(r.title).Id(id))
+		for _, line := range r.lines {
+			for _, p := range line {
+				id++
+				p.id, p.width = id, gridWidth/uint32(len(line))
+				builder.WithPanel(p)
+			}
+		}
+	}
+	built, err := builder.Build()
+	for i := range built.Links {
+		built.Links[i].Placement = nil // the SDK's default hides them in a menu
+	}
+	return built, err
+}
