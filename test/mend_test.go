@@ -161,3 +161,33 @@ func TestExplainFollowsTheChainToAnUnreadableDPU(t *testing.T) {
 	sh.paste(x.NextStep.Commands[1].Line, "")
 	s.AwaitState(site.StateReady, host, sound)
 }
+
+func TestExplainLeadsToAnEntryForAStrangerAndForADPU(t *testing.T) {
+	t.Parallel()
+	s, sh := sitetest.New(t, sim.Options{Hosts: 3, DPUs: 1}), newShell(t)
+	host, stranger, short := s.Fleet.Hosts()[0], s.Fleet.Hosts()[1], s.Fleet.Hosts()[2]
+	dpu := host.DPUs[0]
+	dpu.SetPassword("Changed-by-hand-1")
+	short.DPUs[0].SetFaults(sim.Faults{Unplugged: true})
+	s.Begin(func(b *sim.BMC, e sitetest.Entry) {
+		if e["host_nics"] = []jsonObject{{"mac_address": b.DPUs[0].MAC, "nic_type": "bmc"}}; b == stranger {
+			clear(e)
+		}
+	})
+	sh.set("MUSTER_SERVER", s.Service.API)
+	s.AwaitReason(dpu, reason.Unauthorized)
+	s.AwaitReason(host, reason.DPUNotFound)
+	s.AwaitReason(short, reason.DPUNotFound)
+	s.AwaitReason(stranger, reason.MissingCredentials)
+	sh.run(0, "explain "+short.Serial).prints(short.DPUs[0].MAC.String() + ", which the host's entry names, never asked")
+	short.DPUs[0].SetFaults(sim.Faults{})
+
+	for explained, culprit := range map[*sim.BMC]*sim.BMC{host: dpu, stranger: stranger} {
+		line := printedCommand(sh.run(0, "explain "+explained.MAC.String()), "expected \\w+ "+culprit.MAC.String()+" .*")
+		sh.set("MUSTER_BMC_PASSWORD", culprit.Password())
+		sh.paste(strings.Replace(line, "<username>", culprit.Username, 1), culprit.Password())
+	}
+	// The DPU's entry never becomes a host, which must not keep a script waiting.
+	s.AwaitState(site.StateReady, host, stranger, short)
+	sh.run(0, "wait").prints("All 4 expected are ready")
+}

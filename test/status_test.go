@@ -58,3 +58,21 @@ func TestStatusNamesTheBrakeAndExamples(t *testing.T) {
 		}
 	}
 }
+
+func TestAdviceAsksForNoSettingThatIsOn(t *testing.T) {
+	t.Parallel()
+	s := sitetest.New(t, sim.Options{Hosts: 1, WrongClocks: 1})
+	s.Begin()
+	s.AwaitReady()
+	host := s.Fleet.Hosts()[0]
+	for _, on := range []bool{false, true} {
+		s.Settings.Changes.RepairClock = on
+		s.Restart(service.RoleAPI)
+		x := s.Of(host)
+		for _, action := range []string{x.Action, x.Alerts[0].Action, s.Now().Alerts[0].NextStep.String()} {
+			if strings.Contains(action, "repair_clock = true") == on || !strings.Contains(action, "`muster machines reprocess ") {
+				t.Errorf("with repair_clock = %t, the advice is %q", on, action)
+			}
+		}
+	}
+}

@@ -95,8 +95,11 @@ func readiness(s *site.Status) string {
 	}
 	var parts []string
 	for _, kind := range allKinds {
-		// DPUs have no entries.
-		if total := max(s.Expected[kind], s.Machines[kind].Created); total > 0 {
+		switch total := max(s.Expected[kind], s.Machines[kind].Created); {
+		case total == 0:
+		case kind == inventory.KindDPU: // they have no entries to count
+			parts = append(parts, fmt.Sprintf("%d %s", s.Machines[kind].Ready, names[kind]))
+		default:
 			parts = append(parts, fmt.Sprintf("%d of %d %s", s.Machines[kind].Ready, total, names[kind]))
 		}
 	}

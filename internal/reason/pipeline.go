@@ -12,7 +12,7 @@ const (
 	setMAC      = "expected set <key> --mac <mac>"
 	setIP       = "expected set <key> --ip <address>"
 	setDPUs     = "expected set <key> --dpu-serials <serials>"
-	adoptDPU    = adopt + " --login-to-dpus"
+	addLogin    = "expected add <key> --serial unknown --username <username> --password-stdin"
 )
 
 var probeNow = run("Then, to try at once", refresh)
@@ -62,10 +62,10 @@ var (
 		"Give Muster the right login. It sends at most two failing logins per cool-down, so that the BMC does not lock.",
 		listed("To type the right password", setPassword),
 		listed("If the user name is wrong too", "expected set <key> --username <username> --password-stdin"),
-		unlisted("For a DPU, with its password in MUSTER_BMC_PASSWORD", adoptDPU))
+		unlisted("For a DPU that has lost its factory login", addLogin))
 	PasswordChangeRequired = define("password_change_required", "The login is right, but the BMC wants a new password first.",
 		"Set credentials.rotate and restart Muster, or change the password yourself.",
-		listed("If you changed it", setPassword), unlisted("If you changed a DPU's, with that in MUSTER_BMC_PASSWORD", adoptDPU))
+		listed("If you changed it", setPassword), unlisted("If you changed a DPU's", addLogin))
 	BMCBusy = define("bmc_busy", "The BMC says that it is too busy.",
 		"Muster waits as long as the BMC asks. If this lasts, look for other clients that hold sessions on it.")
 	DPUNotReady = define("dpu_not_ready", "The DPU is still booting.",

@@ -45,7 +45,7 @@ func TestAStepHasTheCommandsThatFitTheBMC(t *testing.T) {
 	values := map[Blank]string{BlankKey: "02:00:00:00:00:01"}
 	for listing, want := range map[Listing]string{
 		Listed:   "muster expected set 02:00:00:00:00:01 --password-stdin",
-		Unlisted: "muster expected adopt 02:00:00:00:00:01 --username <username> --login-to-dpus",
+		Unlisted: "muster expected add 02:00:00:00:00:01 --serial unknown --username <username> --password-stdin",
 	} {
 		if got := Unauthorized.NextStep(Subject{listing, values}).Commands[0].Line; got != want {
 			t.Errorf("got %q, want %q", got, want)

@@ -36,6 +36,17 @@ func (s Site) subject(e Endpoint) reason.Subject {
 	return subject
 }
 
+// forSettings keeps a next step from asking for a setting that is on already.
+func (s Site) forSettings(why reason.Reason, step reason.NextStep) reason.NextStep {
+	if why == reason.FirmwareOutdated && s.Config.Firmware.Autoupdate || why == reason.ClockSkew && s.Config.Changes.RepairClock {
+		step.Text = "The settings have Muster mend this before a machine is ready, where [changes] covers it; `muster plan` lists those."
+		for i := range step.Commands {
+			step.Commands[i].When = "For a machine that is ready already"
+		}
+	}
+	return step
+}
+
 // trouble returns the reason or alert that the next step is about.
 func trouble(e Endpoint) reason.Reason {
 	if e.Reason == reason.AwaitingReport || e.Reason == reason.AwaitingLogin {
@@ -80,7 +91,7 @@ func (s Site) advise(ctx context.Context, x *Explanation, root Endpoint) (err er
 	case reason.RolloutStopped:
 		subject.Values[reason.BlankRollout], err = s.stoppedRollout(ctx, root.Detail)
 	}
-	step := why.NextStep(subject)
+	step := s.forSettings(why, why.NextStep(subject))
 	step.Text, step.Commands = strings.TrimSpace(finding.Text+" "+step.Text), slices.Insert(step.Commands, 0, finding.Commands...)
 	x.NextStep = step
 	return err

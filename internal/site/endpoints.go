@@ -102,7 +102,7 @@ func (s Site) endpoints(ctx context.Context, macs []inventory.MAC) ([]Endpoint, 
 			e.Slot = x.Slot
 		}
 		for j, a := range e.Alerts {
-			e.Alerts[j].Action = a.Reason.NextStep(s.subject(e)).String()
+			e.Alerts[j].Action = s.forSettings(a.Reason, a.Reason.NextStep(s.subject(e))).String()
 		}
 		items[i] = e
 	}

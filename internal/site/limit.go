@@ -71,7 +71,7 @@ func (s Site) loads(ctx context.Context, st *Status, flows map[inventory.Phase]f
 	loads := map[inventory.Phase]load{}
 	for _, phase := range inventory.Phases() {
 		c := st.Phases[phase]
-		if c.Pending == 0 {
+		if c.Pending == 0 && (phase != inventory.PhaseExploration || awaitingProbes(st) == 0) {
 			continue
 		}
 		l := load{overdue: flows[phase].overdue, moving: flows[phase].moving(c.Done+c.Skipped, st.Pace.Phases[phase].Remaining)}
@@ -92,6 +92,16 @@ func (s Site) loads(ctx context.Context, st *Status, flows map[inventory.Phase]f
 		loads[phase] = l
 	}
 	return loads, nil
+}
+
+// awaitingProbes counts the BMCs of later phases that wait for the explorer.
+func awaitingProbes(st *Status) (n int64) {
+	for _, r := range st.Reasons {
+		if r.Reason == reason.AwaitingReport || r.Reason == reason.AwaitingLogin {
+			n += r.Count
+		}
+	}
+	return n
 }
 
 // lacksCPU reports whether many goroutines wait for a core, whichever process has the cores.
@@ -132,6 +142,9 @@ func limitOf(cfg *config.Config, st *Status, loads map[inventory.Phase]load) *Li
 				suspects = append(suspects, s)
 			}
 		}
+		if phase == inventory.PhaseExploration {
+			active += awaitingProbes(st)
+		}
 		if active > 0 && phase != inventory.PhaseDHCP {
 			suspects = append(suspects, suspectStage(cfg, phase, active, loads[phase]))
 		}
@@ -142,13 +155,13 @@ func limitOf(cfg *config.Config, st *Status, loads map[inventory.Phase]load) *Li
 	return new(slices.MaxFunc(suspects, func(a, b suspect) int { return cmp.Or(a.rank-b.rank, cmp.Compare(a.bmcs, b.bmcs)) }).Limit)
 }
 
-// suspectWait judges the BMCs that are pending for one reason. Those that wait for another BMC are no limit themselves.
+// suspectWait judges the BMCs that are pending for one reason. Those that wait for another BMC or stage are no limit themselves.
 func suspectWait(cfg *config.Config, r ReasonCount, l load) (suspect, bool) {
 	is := func(rank int, cause LimitCause, knob, format string, args ...any) (suspect, bool) {
 		return suspect{Limit{r.Phase, cause, knob, countBMCs(r.Count) + " " + fmt.Sprintf(format, args...)}, rank, r.Count}, true
 	}
 	switch r.Reason {
-	case reason.AwaitingHost, reason.AwaitingDPUs, reason.AwaitingPreingestion:
+	case reason.AwaitingHost, reason.AwaitingDPUs, reason.AwaitingPreingestion, reason.AwaitingReport, reason.AwaitingLogin:
 		return suspect{}, false
 	case reason.AwaitingDHCP:
 		if !l.moving {

@@ -97,6 +97,7 @@ func TestLimitNamesAKnobOnlyWhereOneHelps(t *testing.T) {
 		"booting":                {waits{wait(start, reason.Booting, 30), wait(start, reason.AwaitingDPUs, 90), wait(dhcp, reason.AwaitingDHCP, 50)}, load{}, Limit{start, LimitHardware, "", "booting"}},
 		"firmware":               {waits{wait(check, reason.FirmwareQueue, 40), wait(pair, reason.AwaitingPreingestion, 900), wait(start, reason.Booting, 3000)}, load{}, Limit{check, LimitSetting, "firmware_global.concurrency_limit", "16 get"}},
 		"the last flashes":       {waits{wait(check, reason.UpdatingFirmware, 9)}, load{}, Limit{check, LimitHardware, "", "own time"}},
+		"second probes":          {waits{wait(explore, "", 1), wait(check, reason.AwaitingLogin, 4000)}, load{overdue: long, here: 1024}, Limit{explore, LimitSetting, "site_explorer.concurrent_explorations", "4001 BMCs"}},
 		"the brake":              {waits{wait(create, reason.CreationBrake, 40)}, load{}, Limit{create, LimitSetting, "site_explorer.machines_created_per_run", "site-wide"}},
 		"power":                  {waits{wait(start, reason.PowerQueue, 40)}, load{}, Limit{start, LimitSetting, "changes.power_on_interval", "Lower"}},
 		"a missing role":         {waits{wait(create, "", 4), wait(check, reason.FirmwareQueue, 40)}, load{overdue: time.Minute}, Limit{create, LimitStalled, "", "--roles"}},

@@ -89,6 +89,7 @@ func (s Site) Status(ctx context.Context) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.addAdvice(st)
 	if err := s.addUsage(ctx, st, used); err != nil {
 		return nil, err
 	}
@@ -110,10 +111,6 @@ func (s Site) Status(ctx context.Context) (*Status, error) {
 
 func (st *Status) add(row db.CountAllRow, used map[store.Pool]int64) {
 	count := ReasonCount{Reason: row.Reason, Count: row.N}
-	if row.Reason != "" {
-		count.Meaning, count.Routine = row.Reason.Meaning(), row.Reason.Routine()
-		count.Action, count.NextStep = row.Reason.Action(), row.Reason.NextStepForAll()
-	}
 	switch row.Scope {
 	case "progress":
 		count.Phase, count.State = inventory.Phase(row.Name), reason.State(row.State)
@@ -143,6 +140,22 @@ func (c *PhaseCounts) of(state reason.State) *int64 {
 	return map[reason.State]*int64{
 		reason.StateDone: &c.Done, reason.StatePending: &c.Pending, reason.StateBlocked: &c.Blocked, reason.StateSkipped: &c.Skipped,
 	}[state]
+}
+
+func (s Site) addAdvice(st *Status) {
+	unread := st.Phases[inventory.PhaseExploration].Pending
+	for _, list := range [][]ReasonCount{st.Reasons, st.Alerts} {
+		for i := range list {
+			r := &list[i]
+			r.Meaning, r.Routine = r.Reason.Meaning(), r.Reason.Routine()
+			r.NextStep = s.forSettings(r.Reason, r.Reason.NextStepForAll())
+			r.Action = s.forSettings(r.Reason, r.Reason.NextStep(reason.Subject{})).String()
+			// A host and its DPUs are seldom read at the same moment.
+			if unread > 0 && (r.Reason == reason.DPUNotFound || r.Reason == reason.DPUUnclaimed) {
+				r.NextStep.Text = "While BMCs are still being read, this mostly clears by itself. " + r.NextStep.Text
+			}
+		}
+	}
 }
 
 // addExamples names a few BMCs for each reason. It looks only at the front of each reason's
