@@ -55,8 +55,9 @@ func siteVariable(label, title, description, series string) *dashboard.QueryVari
 		Refresh(dashboard.VariableRefreshOnTimeRangeChanged).Sort(dashboard.VariableSortAlphabeticalAsc)
 }
 
+//nolint:staticcheck // Grafana 11 does not know the schema that the SDK now prefers
 func (b board) build() (dashboard.Dashboard, error) {
-	builder := dashboard.NewDashboardBuilder("Muster / " + b.title) //nolint:staticcheck // Grafana 11 does not know the newer schema
+	builder := dashboard.NewDashboardBuilder("Muster / " + b.title)
 	builder.Uid("muster-"+b.name).Description(b.description).Tags([]string{tag}).
 		Time("now-1h", "now").Refresh("30s").Tooltip(dashboard.DashboardCursorSyncCrosshair).
 		Link(dashboard.NewDashboardLinkBuilder("Muster").Type(dashboard.DashboardLinkTypeDashboards).Tags([]string{tag}).IncludeVars(true).KeepTime(true)).

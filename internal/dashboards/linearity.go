@@ -2,11 +2,10 @@ package dashboards
 
 func linearity() board {
 	// Phases overlap and come in waves, so a BMC counts by the share of them that it has passed.
-	const x = "BMCs ingested"
-	size := query{x, aggregate("avg", "", figure("phase", "muster_phase_items", `state="done"`))}
+	size := query{fleetSize, aggregate("avg", "", figure("phase", "muster_phase_items", `state="done"`))}
 	progress := aggregate("avg", "", perSecond("phase", "muster_phase_completed_total", `result="done"`))
 	// It has the gaps of the series that are plotted against it, so that each point has both values.
-	moving := query{x, size.expr + " and " + nonZero(progress)}
+	moving := query{fleetSize, size.expr + " and " + nonZero(progress)}
 	perBMC := func(legend, expr string) query { return query{legend, ratio(expr, progress)} }
 	rows := func(operation string) query {
 		return perBMC(operation, aggregate("max", "", rate("muster_database_rows_total", `operation="`+operation+`"`)))
@@ -14,14 +13,14 @@ func linearity() board {
 	const flat = " Against the BMCs ingested so far: level points are linear ingestion, and points that climb are not."
 	return board{"linearity", "Linearity", "Whether a BMC costs the same however many came before it. Choose a time range that covers one ingestion.", []row{
 		{"Cost of a BMC, by the size of the fleet", [][]panel{{
-			show(scatter(x), "Time per BMC", seconds, "Elapsed time for each BMC ingested. It also rises when BMCs arrive slowly, and at the very end."+flat,
+			show(scatter(), "Time per BMC", seconds, "Elapsed time for each BMC ingested. It also rises when BMCs arrive slowly, and at the very end."+flat,
 				moving, perBMC("elapsed", "1")),
-			show(scatter(x), "CPU per BMC", seconds, "Processor time of all replicas for each BMC ingested, without PostgreSQL's."+flat,
+			show(scatter(), "CPU per BMC", seconds, "Processor time of all replicas for each BMC ingested, without PostgreSQL's."+flat,
 				moving, perBMC("CPU", perSecond("", "process_cpu_seconds_total"))),
 		}, {
-			show(scatter(x), "Database rows per BMC", number, "Rows that PostgreSQL read and wrote for each BMC ingested. A query that scans a table shows here first."+flat,
+			show(scatter(), "Database rows per BMC", number, "Rows that PostgreSQL read and wrote for each BMC ingested. A query that scans a table shows here first."+flat,
 				moving, rows("read"), rows("written")),
-			show(scatter(x), "Database statements per BMC", number, "Statements of all replicas for each BMC ingested. Large batches lower it, and idle polling raises it when few BMCs move."+flat,
+			show(scatter(), "Database statements per BMC", number, "Statements of all replicas for each BMC ingested. Large batches lower it, and idle polling raises it when few BMCs move."+flat,
 				moving, perBMC("statements", perSecond("", "muster_database_statements_total"))),
 		}}},
 		{"Over time", [][]panel{{

@@ -150,12 +150,15 @@ func phaseLines() look {
 	return look{builder, 8, false}
 }
 
-// scatter plots the other series against the one named x, a point for each moment.
-func scatter(x string) look {
-	series := xychart.NewXYSeriesConfigBuilder().X(xychart.NewXychartXYSeriesConfigXBuilder().Matcher(xychart.NewMatcherConfigBuilder().Id("byName").Options(x)))
+// fleetSize names the series on the horizontal axis of a scatter.
+const fleetSize = "BMCs ingested"
+
+// scatter plots the other series against fleetSize, a point for each moment.
+func scatter() look {
+	series := xychart.NewXYSeriesConfigBuilder().X(xychart.NewXychartXYSeriesConfigXBuilder().Matcher(xychart.NewMatcherConfigBuilder().Id("byName").Options(fleetSize)))
 	return look{height: 9, builder: xychart.NewPanelBuilder().Min(0).Show(xychart.XYShowModePoints).
 		Mapping(xychart.SeriesMappingAuto).Series([]cog.Builder[xychart.XYSeriesConfig]{series}).
 		WithTransformation(dashboard.DataTransformerConfig{Id: "joinByField", Options: map[string]string{"byField": "Time", "mode": "outer"}}).
-		OverrideByName(x, []dashboard.DynamicConfigValue{{Id: "unit", Value: count}}).
+		OverrideByName(fleetSize, []dashboard.DynamicConfigValue{{Id: "unit", Value: count}}).
 		ColorScheme(colours(dashboard.FieldColorModeIdPaletteClassic)).Legend(legend()).Tooltip(tooltip(common.TooltipDisplayModeSingle))}
 }

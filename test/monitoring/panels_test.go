@@ -221,6 +221,9 @@ func TestEveryPanelShowsAnIngestionWithFaults(t *testing.T) {
 	s.Await("the rejected login has its vendor", func() bool {
 		return p.has(`max_over_time(muster_redfish_errors_total{class="unauthorized", vendor="dell"}[10m]) > 0`)
 	})
+	s.Await("neither site looks stalled, for all its dark and blocked BMCs", func() bool {
+		return p.has(`max(muster_phase_runnable) + max(muster_phase_overdue_seconds) == 0`)
+	})
 
 	for title, queries := range panels {
 		for _, q := range queries {
