@@ -14,6 +14,12 @@ import (
 // stale is when a queued packet is no longer worth serving: its client has sent it again.
 const stale = 4 * time.Second
 
+// A relay's socket holds some 160 packets by default, and a batch's replies all go to a few relays.
+const (
+	burst    = 32
+	burstGap = 200 * time.Microsecond
+)
+
 // exchange is a routed request, and what was decided for it.
 type exchange struct {
 	*request
@@ -79,9 +85,12 @@ func (s *server) serve(ctx context.Context, batch []*exchange) error {
 	if err != nil && len(batch) > 1 && !store.Unavailable(err) {
 		return errors.Join(s.serve(ctx, batch[:len(batch)/2]), s.serve(ctx, batch[len(batch)/2:]))
 	}
-	for _, x := range batch {
+	for i, x := range batch {
 		if err != nil {
 			x.outcome = failed
+		}
+		if i > 0 && i%burst == 0 {
+			time.Sleep(burstGap)
 		}
 		s.send(x)
 	}
