@@ -34,12 +34,12 @@ func readSite(t *testing.T, s *sitetest.Site) answers {
 	return all
 }
 
-// dropAdvice removes what is not stored state: the wording of next steps, and the time of the next try.
+// dropAdvice removes what is not stored state: the wording of next steps, rates, and the time of the next try.
 func dropAdvice(value any) {
 	switch value := value.(type) {
 	case jsonObject:
 		for name, field := range value {
-			if dropAdvice(field); name == "action" || name == "notes" || name == "next_try" {
+			if dropAdvice(field); name == "action" || name == "notes" || name == "next_try" || name == "pace" {
 				delete(value, name)
 			}
 		}

@@ -19,6 +19,17 @@ CREATE INDEX expected_name ON expected (name) WHERE name <> '';
 CREATE INDEX expected_rack ON expected (rack) WHERE rack <> '';
 CALL count_rows('expected', 'kind', $$''$$, $$''$$);
 
+-- The logins that a host's entry gives for its DPUs' BMCs.
+CREATE TABLE expected_dpus (
+    mac      macaddr PRIMARY KEY,
+    -- The entry that gives it.
+    host     macaddr NOT NULL,
+    username text NOT NULL,
+    -- Sealed with the site's key.
+    password bytea NOT NULL
+);
+CREATE INDEX expected_dpus_host ON expected_dpus (host);
+
 CREATE TABLE racks (
     id    text PRIMARY KEY,
     entry jsonb NOT NULL
@@ -72,6 +83,14 @@ CREATE TABLE logins (
     -- The passwords inside are sealed with the site's key.
     state json NOT NULL
 ) WITH (fillfactor = 70);
+
+-- Logins that `expected adopt` has sent, and that have not worked.
+-- By address, since a BMC shows its MAC only after a login.
+CREATE TABLE adoption_attempts (
+    ip      inet PRIMARY KEY,
+    n       integer NOT NULL,
+    last_at timestamptz NOT NULL
+);
 
 -- What pairing knows about each endpoint. It changes only under the locks of its serials.
 CREATE TABLE pairing_facts (

@@ -20,19 +20,6 @@ ON CONFLICT (mac) DO UPDATE SET kind = excluded.kind, serial = excluded.serial, 
 -- name: ExpectedDrop :exec
 DELETE FROM expected WHERE mac = ANY (@macs::macaddr[]);
 
--- ExpectedOutstanding names, for each entry that has not passed the phase, its BMC or else
--- that of a DPU which lags. It reads the whole list: it is for an operator's question.
--- name: ExpectedOutstanding :many
-SELECT lagging.mac, count(*) OVER () AS total FROM (
-    SELECT (CASE
-        WHEN NOT EXISTS (SELECT FROM progress p WHERE p.mac = x.mac AND p.phase = @phase AND p.state = 'done' OFFSET 0) THEN x.mac
-        ELSE (SELECT d.bmc_mac FROM machines d WHERE d.host_id = (SELECT h.id FROM machines h WHERE h.bmc_mac = x.mac)
-              AND NOT EXISTS (SELECT FROM progress q WHERE q.mac = d.bmc_mac AND q.phase = @phase AND q.state = 'done' OFFSET 0)
-              LIMIT 1)
-        END)::macaddr AS mac
-    FROM expected x OFFSET 0) lagging
-WHERE lagging.mac IS NOT NULL ORDER BY lagging.mac LIMIT @n;
-
 -- name: ExpectedPause :execrows
 UPDATE expected SET paused = @paused WHERE mac = @mac;
 

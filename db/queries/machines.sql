@@ -33,10 +33,6 @@ UPDATE machines SET ready_at = @now::timestamptz WHERE id = ANY (@ids::uuid[]) A
 -- name: MachineDrop :exec
 DELETE FROM machines WHERE id = ANY (@ids::uuid[]);
 
--- name: MachinePage :many
-SELECT * FROM machines WHERE id > @after AND kind = ANY (@kinds::text[]) AND (@rack::text = '' OR rack = @rack::text)
-ORDER BY id LIMIT @n;
-
 -- name: MachinesLockByHost :many
 SELECT * FROM machines WHERE host_id = ANY (@ids::uuid[]) ORDER BY uuid_send(id) FOR NO KEY UPDATE;
 

@@ -189,45 +189,6 @@ func (q *Queries) ExpectedOfKinds(ctx context.Context, kinds []string) ([]invent
 	return items, nil
 }
 
-const expectedOutstanding = `-- name: ExpectedOutstanding :many
-SELECT lagging.mac, count(*) OVER () AS total FROM (
-    SELECT (CASE
-        WHEN NOT EXISTS (SELECT FROM progress p WHERE p.mac = x.mac AND p.phase = $1 AND p.state = 'done' OFFSET 0) THEN x.mac
-        ELSE (SELECT d.bmc_mac FROM machines d WHERE d.host_id = (SELECT h.id FROM machines h WHERE h.bmc_mac = x.mac)
-              AND NOT EXISTS (SELECT FROM progress q WHERE q.mac = d.bmc_mac AND q.phase = $1 AND q.state = 'done' OFFSET 0)
-              LIMIT 1)
-        END)::macaddr AS mac
-    FROM expected x OFFSET 0) lagging
-WHERE lagging.mac IS NOT NULL ORDER BY lagging.mac LIMIT $2
-`
-
-type ExpectedOutstandingRow struct {
-	MAC   inventory.MAC
-	Total int64
-}
-
-// ExpectedOutstanding names, for each entry that has not passed the phase, its BMC or else
-// that of a DPU which lags. It reads the whole list: it is for an operator's question.
-func (q *Queries) ExpectedOutstanding(ctx context.Context, phase inventory.Phase, n int32) ([]ExpectedOutstandingRow, error) {
-	rows, err := q.db.Query(ctx, expectedOutstanding, phase, n)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []ExpectedOutstandingRow
-	for rows.Next() {
-		var i ExpectedOutstandingRow
-		if err := rows.Scan(&i.MAC, &i.Total); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const expectedPage = `-- name: ExpectedPage :many
 SELECT mac, kind, serial, name, rack, entry, username, password, paused FROM expected WHERE mac > coalesce($1::macaddr, '00:00:00:00:00:00') ORDER BY mac LIMIT $2
 `

@@ -67,54 +67,6 @@ func (q *Queries) MachineDropBootMAC(ctx context.Context, iD uuid.UUID, mAC inve
 	return result.RowsAffected(), nil
 }
 
-const machinePage = `-- name: MachinePage :many
-SELECT id, kind, serial, bmc_mac, host_id, name, rack, details, created_at, ready_at FROM machines WHERE id > $1 AND kind = ANY ($2::text[]) AND ($3::text = '' OR rack = $3::text)
-ORDER BY id LIMIT $4
-`
-
-type MachinePageParams struct {
-	After uuid.UUID
-	Kinds []string
-	Rack  string
-	N     int32
-}
-
-func (q *Queries) MachinePage(ctx context.Context, arg MachinePageParams) ([]Machine, error) {
-	rows, err := q.db.Query(ctx, machinePage,
-		arg.After,
-		arg.Kinds,
-		arg.Rack,
-		arg.N,
-	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []Machine
-	for rows.Next() {
-		var i Machine
-		if err := rows.Scan(
-			&i.ID,
-			&i.Kind,
-			&i.Serial,
-			&i.BMCMAC,
-			&i.HostID,
-			&i.Name,
-			&i.Rack,
-			&i.Details,
-			&i.CreatedAt,
-			&i.ReadyAt,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const machineReady = `-- name: MachineReady :many
 UPDATE machines SET ready_at = $1::timestamptz WHERE id = ANY ($2::uuid[]) AND ready_at IS NULL RETURNING id, bmc_mac
 `
