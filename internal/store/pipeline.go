@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"reflect"
@@ -15,6 +16,9 @@ import (
 type pipeline struct {
 	conn   *pgx.Conn
 	queued []*pgx.QueuedQuery
+	// lost is the error of a statement that had waited. It fails all that follows: the server
+	// may have seen none of that round trip, not even BEGIN, and would commit the rest.
+	lost error
 }
 
 // transact runs fn between BEGIN and COMMIT.
@@ -31,6 +35,10 @@ func (s *Store) transact(ctx context.Context, fn func(*pipeline) error) error {
 		if tag, err = p.Exec(ctx, "COMMIT"); err == nil && tag.String() == "ROLLBACK" {
 			return pgx.ErrTxCommitRollback
 		}
+	} else if len(p.queued) > 0 && ctx.Err() == nil && !p.conn.IsClosed() && !p.conn.PgConn().IsBusy() {
+		// What waits came before fn's error, and so does its own. A dry run relies on that.
+		_, _ = p.Exec(ctx, "ROLLBACK") // Release copes with its failure
+		err = cmp.Or(p.lost, err)
 	}
 	if err != nil && p.conn.PgConn().TxStatus() != 'I' {
 		_, _ = p.conn.Exec(ctx, "ROLLBACK") // see Release
@@ -39,6 +47,7 @@ func (s *Store) transact(ctx context.Context, fn func(*pipeline) error) error {
 }
 
 // queue copies the slices among the arguments, which the caller may go on to change.
+// The documents inside a [][]byte are not copied.
 func (p *pipeline) queue(sql string, args ...any) {
 	for i, arg := range args {
 		if v := reflect.ValueOf(arg); v.Kind() == reflect.Slice && v.Len() > 0 {
@@ -50,14 +59,17 @@ func (p *pipeline) queue(sql string, args ...any) {
 
 // send sends what is queued and one statement more, whose result is the next to be read.
 func (p *pipeline) send(ctx context.Context, sql string, args []any) (pgx.BatchResults, error) {
+	if p.lost != nil {
+		return nil, p.lost
+	}
 	earlier := len(p.queued)
 	batch := &pgx.Batch{QueuedQueries: append(p.queued, &pgx.QueuedQuery{SQL: sql, Arguments: args})}
 	p.queued = nil
 	results := p.conn.SendBatch(ctx, batch)
 	for range earlier {
-		if _, err := results.Exec(); err != nil {
-			_ = results.Close() // it repeats err
-			return nil, err
+		if _, p.lost = results.Exec(); p.lost != nil {
+			_ = results.Close() // it repeats the error
+			return nil, p.lost
 		}
 	}
 	return results, nil
