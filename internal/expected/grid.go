@@ -30,6 +30,8 @@ type gridCell struct {
 	form form
 	// merged marks a copy of the cell above, with which it is one.
 	merged bool
+	// struck says that some of its text is struck through.
+	struck bool
 }
 
 // form is how a file holds a value, which tells whether it is still what was typed.

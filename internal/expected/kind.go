@@ -3,6 +3,7 @@ package expected
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -21,8 +22,8 @@ var kindWords = byWord(map[inventory.Kind]string{
 // byWord inverts a table whose values are lists of words.
 func byWord[T comparable](table map[T]string) map[string]T {
 	index := map[string]T{}
-	for meaning, words := range table {
-		for word := range strings.FieldsSeq(words) {
+	for meaning, list := range table {
+		for word := range strings.FieldsSeq(list) {
 			index[word] = meaning
 		}
 	}
@@ -47,7 +48,7 @@ func kindWithin(text string) (kind inventory.Kind) {
 	if kind = kindNamed(text); kind != "" {
 		return kind
 	}
-	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+	for _, word := range words(text) {
 		named := kindNamed(word)
 		if named != "" && kind != "" && named != kind {
 			return ""
@@ -55,4 +56,26 @@ func kindWithin(text string) (kind inventory.Kind) {
 		kind = cmp.Or(kind, named)
 	}
 	return kind
+}
+
+// kindOfTitle also reads "Rack 2 hosts" or "GB200 compute trays (18)", but no remark such as "2 switches missing".
+func kindOfTitle(text string) inventory.Kind {
+	if kind := kindNamed(text); kind != "" || len(text) > maxText {
+		return kind
+	}
+	all := words(strings.ToLower(text))
+	if len(all) == 0 || allDigits(all[0]) {
+		return ""
+	}
+	rest := strings.Join(slices.DeleteFunc(all, func(word string) bool {
+		return len(word) == 1 || word == "rack" || word == "cabinet" || word == "row" || strings.ContainsAny(word, "0123456789")
+	}), "")
+	if !strings.HasSuffix(rest, "s") { // "Switch 3" is one device
+		return ""
+	}
+	return kindNamed(rest)
+}
+
+func words(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }

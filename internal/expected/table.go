@@ -38,6 +38,8 @@ type tableReader struct {
 	usualWidth int
 	// item is the row in hand, and host the last one that was a host's.
 	item, host *item
+	// racked says that an entry under the same headings has had a rack.
+	racked bool
 }
 
 // item is what came of one row.
@@ -77,6 +79,9 @@ func (t *tableReader) faultAt(where, field, format string, args ...any) {
 }
 
 func (t *tableReader) read(sheets []sheet) {
+	for i := range sheets {
+		joinHeadings(&sheets[i])
+	}
 	t.placeColumns(sheets)
 	var unread []string
 	for _, s := range sheets {
@@ -181,7 +186,7 @@ func (t *tableReader) readTitle(r *row) bool {
 	if h := t.header; h != nil && i > 0 && h.find(keyKind) != nil && h.find(keyKind).index == i {
 		return false
 	}
-	kind := kindNamed(r.cells[i].text)
+	kind := kindOfTitle(r.cells[i].text)
 	t.kind, t.caption = cmp.Or(kind, t.kind), kindWithin(r.cells[i].text)
 	return kind != ""
 }
@@ -223,8 +228,10 @@ func usualWidth(rows []row) (usual int) {
 var quotedValue = regexp.MustCompile(`"(\\.|[^"\\])*"`)
 
 func (t *tableReader) build() {
-	for _, it := range t.items {
+	t.file.Entries = make([]Entry, 0, len(t.items))
+	for n, it := range t.items {
 		first := len(t.problems)
+		t.items[n] = nil // a record is several times the size of its entry
 		for _, p := range it.faults {
 			t.fail(p.Where, p.Field, "%s", p.Cause)
 		}

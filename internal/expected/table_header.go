@@ -145,7 +145,7 @@ func (t *tableReader) adopt(h *header) {
 			c.mapping.used = true
 		}
 	}
-	t.header, t.found = h, true
+	t.header, t.found, t.racked = h, true, false
 }
 
 // first reports whether a fault is new under these headings.

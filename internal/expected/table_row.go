@@ -318,6 +318,10 @@ func (t *tableReader) settleEntry(v *rowValues) {
 	if !v.password.given() && t.Password == nil {
 		v.password = t.lacks(keyPassword, "BMC's password", ", or give --password-file, --password-stdin or --password")
 	}
+	if t.racked && v.rack.text == "" {
+		t.warn(t.at, v.rack.field, "is blank, so the entry is in no rack: if the one above is meant, fill it in, since CSV keeps a merged cell only in its first row")
+	}
+	t.racked = t.racked || v.rack.text != ""
 	v.blankPassword = v.password.text == "" && !v.password.refused
 	if v.kind != inventory.KindHost {
 		if v.hostOnly != "" {

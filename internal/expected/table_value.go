@@ -17,8 +17,15 @@ var (
 	// In these, "N/A" and "-" stand for a blank.
 	optionalColumns = []columnKey{keyIP, keyDPUIP, keyNVOSIP, keyBootMAC, keyDPUUsername, keyDPUMode, keyDPUPolicy, keyDPUCount, keyRetain, keyPaused, keyParent}
 
+	// textDate is what a CSV holds of a slot or rack such as 11-12 that a spreadsheet took for a date.
+	textDate = regexp.MustCompile(`(?i)^(\d{1,2}[-. ]+` + months + `\.?|` + months + `[-. ]+\d{2}|\d{1,2}[/.]\d{1,2}[/.]20\d\d|20\d\d-\d\d-\d\d)$`)
+	// standIn is what people write where they have no password to give.
+	standIn = regexp.MustCompile(`(?i)^(tb[acd]|\?+|\*{3,}|•+|x{3,}|"|〃|ditto|(same( as .*)?|as above|see .*|on (the )?(label|tag|sticker))|<.*>)$`)
+
 	spreadsheetError = regexp.MustCompile(`^#(N/A|NAME\?|REF!|VALUE!|DIV/0!|NUM!|NULL!|SPILL!|#+)$`)
 )
+
+const months = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 
 const retype = ": format the column as text and enter it again"
 
@@ -33,7 +40,14 @@ func (t *tableReader) value(col *column, g gridCell) cell {
 		t.faultAt(t.at, c.field, "%s", cause)
 		return cell{field: c.field, refused: true}
 	}
+	if g.struck && g.filled() {
+		t.warn(t.at, c.field, "is struck through, and read all the same: delete what no longer holds")
+	}
 	switch {
+	case g.form == asNumber && (col.key == keyRack || col.key == keyName || col.key == keyHostName):
+		t.warn(t.at, c.field, "is stored as the number %s, which may not be what the sheet shows"+retype, c.text)
+	case col.key == keyPassword && c.text != "" && (absent(c.text) || standIn.MatchString(c.text)):
+		t.warn(t.at, c.field, "looks like a note in place of a password, and is kept as it is: leave the cell blank if it is not known")
 	case g.form == asDigits && (slices.Contains(loginColumns, col.key) || slices.Contains(serialColumns, col.key)):
 		t.warn(t.at, c.field, "is stored as a number, so any zeros in front are lost: check it against the label")
 	case password && (scientific.MatchString(c.text) || spreadsheetError.MatchString(c.text)):
@@ -52,8 +66,10 @@ func (t *tableReader) doubt(key columnKey, f form, text string, password bool) s
 		return "holds a formula with no stored result: open the file in a spreadsheet and save it"
 	case f == asError || !password && spreadsheetError.MatchString(text):
 		return "holds a spreadsheet's error in place of a value" + retype
-	case f == asDate:
+	case f == asDate, (key == keySlot || key == keyRack) && textDate.MatchString(text):
 		return "was turned into a date or time by a spreadsheet" + retype
+	case !password && slices.Contains([]string{`"`, "''", "〃", "”", "„", "ditto"}, text):
+		return "holds a ditto mark: write the value out"
 	case f == asBoolean && (mac || serial || login):
 		return "was turned into TRUE or FALSE by a spreadsheet" + retype
 	case f == asNumber && login:

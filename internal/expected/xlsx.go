@@ -20,9 +20,11 @@ type workbook struct {
 	*archive
 
 	cost    allowance
-	strings []string
+	strings []gridCell
 	// formats has the number format of each style.
 	formats []numberFormat
+	// struck says of each style whether its font is struck through.
+	struck []bool
 }
 
 type sheetRef struct {
@@ -113,14 +115,14 @@ func (w *workbook) open() (refs []sheetRef, _ error) {
 
 // richText gathers the text of a string, which may come in runs, and with a phonetic guide.
 type richText struct {
-	text             []byte
-	inside, phonetic bool
+	text                     []byte
+	inside, phonetic, struck bool
 }
 
 func (r *richText) take(token xml.Token) {
 	switch t := token.(type) {
 	case xml.StartElement:
-		r.phonetic = r.phonetic || t.Name.Local == "rPh"
+		r.phonetic, r.struck = r.phonetic || t.Name.Local == "rPh", r.struck || strikes(t)
 		r.inside = (t.Name.Local == "t" || t.Name.Local == "v") && !r.phonetic
 	case xml.EndElement:
 		r.inside, r.phonetic = false, r.phonetic && t.Name.Local != "rPh"
@@ -129,6 +131,11 @@ func (r *richText) take(token xml.Token) {
 			r.text = append(r.text, t...)
 		}
 	}
+}
+
+// strikes reads a font's property, which LibreOffice also writes when it is off.
+func strikes(e xml.StartElement) bool {
+	return e.Name.Local == "strike" && attribute(e, "val") != "0" && attribute(e, "val") != "false"
 }
 
 var escapedUnits = regexp.MustCompile(`(_x[0-9A-Fa-f]{4}_)+`)
@@ -157,7 +164,7 @@ func (w *workbook) readStrings(part string) error {
 	return w.walk(part, func(token xml.Token) error {
 		text.take(token)
 		if end, ok := token.(xml.EndElement); ok && end.Name.Local == "si" {
-			w.strings = append(w.strings, text.flush())
+			w.strings, text.struck = append(w.strings, gridCell{struck: text.struck, text: text.flush()}), false
 			return cost.spend(0, 1, 0)
 		}
 		return nil

@@ -40,11 +40,16 @@ func customFormat(code string) numberFormat {
 
 func (w *workbook) readStyles(part string) error {
 	custom, section := map[int]numberFormat{}, ""
+	var fonts []bool
 	return w.elements(part, func(e xml.StartElement) {
 		id, _ := strconv.Atoi(attribute(e, "numFmtId")) // none is the general format
 		switch name := e.Name.Local; {
-		case name == "numFmts" || name == "cellXfs" || name == "cellStyleXfs" || name == "dxfs":
+		case name == "numFmts" || name == "fonts" || name == "cellXfs" || name == "cellStyleXfs" || name == "dxfs":
 			section = name
+		case name == "font" && section == "fonts":
+			fonts = append(fonts, false)
+		case strikes(e) && section == "fonts" && len(fonts) > 0:
+			fonts[len(fonts)-1] = true
 		case name == "numFmt" && section == "numFmts":
 			custom[id] = customFormat(attribute(e, "formatCode"))
 		case name == "xf" && section == "cellXfs":
@@ -52,7 +57,8 @@ func (w *workbook) readStyles(part string) error {
 			if !ok {
 				format = builtinFormat(id)
 			}
-			w.formats = append(w.formats, format)
+			font, _ := strconv.Atoi(attribute(e, "fontId")) // none is the first
+			w.formats, w.struck = append(w.formats, format), append(w.struck, font >= 0 && font < len(fonts) && fonts[font])
 		}
 	})
 }

@@ -70,6 +70,8 @@ func (r *sheetReader) end(name string) error {
 		if err != nil || c == (gridCell{}) {
 			return err
 		}
+		style, _ := strconv.Atoi(r.style) // no style is style 0
+		c.struck = c.struck || r.text.struck || style >= 0 && style < len(r.struck) && r.struck[style]
 		return r.put(&r.row, r.column, c)
 	case "row":
 		err := r.cost.keep(&r.sheet, r.row)
@@ -105,7 +107,7 @@ func (r *sheetReader) value() (gridCell, error) {
 		if err != nil || i < 0 || i >= len(r.strings) {
 			return gridCell{}, errDamaged
 		}
-		return gridCell{text: r.strings[i]}, nil
+		return r.strings[i], nil
 	case r.cellType == "str" || r.cellType == "inlineStr":
 		return gridCell{text: text}, nil
 	case r.cellType == "b":
