@@ -202,9 +202,12 @@ func TestMetal3(t *testing.T) {
 		Metal3
 		edit func(*Asset)
 	}{
-		"idrac-redfish" + url + " true" + safe:           {Metal3{}, func(*Asset) {}},
-		"redfish" + url + " true" + safe:                 {Metal3{Architecture: "aarch64"}, func(a *Asset) { a.Vendor = "NVIDIA" }},
-		"idrac-virtualmedia" + url + " true true":        {Metal3{VirtualMedia: true, Inspect: true, Clean: true}, func(a *Asset) { a.BootMAC = inventory.MAC{} }},
+		"idrac-redfish" + url + " true" + safe:        {Metal3{}, func(*Asset) {}},
+		"redfish" + url + " true" + safe:              {Metal3{Architecture: "aarch64"}, func(a *Asset) { a.Vendor = "NVIDIA" }},
+		"idrac-virtualmedia" + url + " true true":     {Metal3{VirtualMedia: true, Inspect: true, Clean: true}, func(*Asset) {}},
+		"redfish-virtualmedia" + url + " true" + safe: {Metal3{VirtualMedia: true}, func(a *Asset) { a.Vendor = "NVIDIA" }},
+		// validateBMCAccess, at commit 03842680, refuses such a host.
+		"out: it has no boot MAC":                        {Metal3{Inspect: true}, func(a *Asset) { a.BootMAC = inventory.MAC{} }},
 		"idrac-redfish" + url + " false" + safe:          {Metal3{OffSince: now}, off(now)},
 		"true" + safe + ` "muster: it was off when last`: {Metal3{OffSince: now}, off(now.Add(-time.Second))},
 		"true" + safe + ` "muster: it was on when last`:  {Metal3{OnSince: now}, func(*Asset) {}},
@@ -230,7 +233,8 @@ func TestMetal3(t *testing.T) {
 	}
 }
 
-// The facts are those of NetBox 4: DeviceImportForm at commit 016a5335, and the Device model at 002cf25a.
+// The facts are those of NetBox 4: DeviceImportForm at commit 016a5335, the Device model at 002cf25a,
+// and for the description's length, dcim's migration 0165 at d9306d82.
 func TestNetBoxFitsItsImportForm(t *testing.T) {
 	t.Parallel()
 	required := []string{"role", "manufacturer", "device_type", "site", "status"}

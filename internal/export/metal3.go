@@ -40,8 +40,8 @@ func (m *Metal3) lacks(a *Asset) string {
 		return general
 	case err != nil || !strings.HasPrefix(a.SystemPath, "/") || strings.ContainsAny(a.SystemPath, "?#"):
 		return "its BMC gives no usable path for the system"
-	case a.BootMAC.IsZero() && !m.Inspect:
-		return noBootMAC + ", or let --inspect find one"
+	case a.BootMAC.IsZero(): // the webhook wants one with any Redfish driver, inspected or not
+		return noBootMAC
 	}
 	return ""
 }
