@@ -57,6 +57,9 @@ type BMC struct {
 	// scheduled configuration job.
 	flashTask, biosJob string
 
+	// position is its rack unit, or 0 outside a rack.
+	position uint8
+
 	aside bool
 	stats Stats
 	// replied is when it last answered, in Unix nanoseconds.

@@ -21,6 +21,13 @@ const (
 	rackBMCs     = rackTrays*(1+trayDPUs) + rackSwitches + rackShelves
 )
 
+// Rack units, from the bottom: shelves, trays, the switches, trays and shelves.
+var (
+	trayPositions   = [rackTrays]uint8{11, 12, 13, 14, 15, 16, 17, 18, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37}
+	switchPositions = [rackSwitches]uint8{19, 20, 21, 22, 23, 24, 25, 26, 27}
+	shelfPositions  = [rackShelves]uint8{6, 7, 8, 9, 39, 40, 41, 42}
+)
+
 func (f *Fleet) build() error {
 	dell, dpu := model.DellR750(), model.BlueField3()
 	for range f.opts.Hosts {
@@ -31,13 +38,14 @@ func (f *Fleet) build() error {
 	for n := range f.opts.Racks {
 		rack := fmt.Sprintf("rack-%03d", n+1)
 		for i := range rackTrays {
-			f.addMachine(tray, dpu, trayDPUs, rack).tray = uint8(i)
+			b := f.addMachine(tray, dpu, trayDPUs, rack)
+			b.tray, b.position = uint8(i), trayPositions[i]
 		}
-		for range rackSwitches {
-			f.addMachine(nvSwitch, nil, 0, rack)
+		for _, position := range switchPositions {
+			f.addMachine(nvSwitch, nil, 0, rack).position = position
 		}
-		for range rackShelves {
-			f.addMachine(shelf, nil, 0, rack)
+		for _, position := range shelfPositions {
+			f.addMachine(shelf, nil, 0, rack).position = position
 		}
 	}
 

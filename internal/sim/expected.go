@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"io"
+	"strconv"
 
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -24,6 +25,7 @@ type expectedEntry struct {
 	ShelfSerial   string          `json:"shelf_serial_number,omitempty"`
 	NVOSMACs      []inventory.MAC `json:"nvos_mac_addresses,omitempty"`
 	Rack          string          `json:"rack_id,omitempty"`
+	Slot          string          `json:"slot,omitempty"`
 }
 
 type expectedRack struct {
@@ -49,6 +51,9 @@ func (f *Fleet) expected() expectedFile {
 			continue
 		}
 		e := expectedEntry{MAC: b.mac, Username: b.Username, Password: b.factoryPassword, Rack: b.Rack}
+		if b.position > 0 {
+			e.Slot = strconv.Itoa(int(b.position))
+		}
 		// A machine that reports no serial still has one on its label.
 		serial := cmp.Or(b.ServiceTag, b.Serial, string(b.id.appendCode([]byte("LABEL-"))))
 		switch b.Kind {

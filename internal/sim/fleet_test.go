@@ -133,6 +133,9 @@ func TestExpectedFile(t *testing.T) {
 	equal(t, "the last tray's rack", text(file, "expected_machines", "36", "rack_id"), text(file, "expected_racks", "1", "rack_id"))
 	position := at(s.client(s.Hosts()[36]).get(root+"/Chassis/CBC_0"), "Oem", "Nvidia", "ChassisPhysicalSlotNumber")
 	equal(t, "the last tray's slot", position, any(37.0))
+	equal(t, "its entry's slot", text(file, "expected_machines", "36", "slot"), "37")
+	equal(t, "the first switch's slot", text(file, "expected_switches", "0", "slot"), "19")
+	equal(t, "the last shelf's slot", text(file, "expected_power_shelves", "15", "slot"), "42")
 }
 
 func TestBadOptions(t *testing.T) {

@@ -170,11 +170,7 @@ func (v *view) value(field tree.Field) any {
 	case tree.TrayIndex:
 		return v.tray
 	case tree.RackSlot:
-		// Eight trays lie below the switches, and ten above.
-		if v.tray < 8 {
-			return 11 + v.tray
-		}
-		return 20 + v.tray
+		return trayPositions[v.tray]
 	default:
 		return nil
 	}
