@@ -82,6 +82,15 @@ func (f flow) rate(passed, remaining int64) float64 {
 	return float64(passed-from.passed) / max(from.age, time.Second).Seconds()
 }
 
+// silence is how long no BMC has passed. The samples cannot tell less than a few seconds.
+func (f flow) silence(passed int64) time.Duration {
+	const resolution = 2 * time.Second
+	if i := slices.IndexFunc(f.samples, func(s sample) bool { return s.passed == passed }); i >= 0 && f.samples[len(f.samples)-1].passed == passed {
+		return max(f.samples[i].age, resolution)
+	}
+	return resolution
+}
+
 // moving reports whether any BMC has passed lately. The first ones do so before there is a rate.
 func (f flow) moving(passed, remaining int64) bool {
 	if len(f.samples) == 0 {
@@ -127,7 +136,8 @@ func paceOf(counts map[inventory.Phase]PhaseCounts, flows map[inventory.Phase]fl
 		// A BMC can stand in two phases at once, so the phase's own counts have the last word.
 		p := PhasePace{Total: max(total, c.Done+c.Pending+c.Blocked), Remaining: max(total-c.Done-blocked, c.Pending)}
 		rate := flows[phase].rate(c.Done+c.Skipped, p.Remaining)
-		if phase == inventory.PhaseDHCP && rate == 0 {
+		// Muster does not set the pace of arrivals: the few who would have come by now may never come.
+		if phase == inventory.PhaseDHCP && (rate == 0 || float64(c.Pending) <= rate*flows[phase].silence(c.Done+c.Skipped).Seconds()) {
 			absent = c.Pending
 		}
 		if coming := p.Remaining - absent; coming > 0 {

@@ -72,6 +72,30 @@ func TestTimeLeftIsThatOfTheSlowestPhaseAhead(t *testing.T) {
 	}
 }
 
+func TestNoTimeLeftIsGivenForABMCThatIsOverdue(t *testing.T) {
+	for name, c := range map[string]struct {
+		pending int64
+		silence time.Duration
+		told    bool
+	}{
+		"one mistyped MAC, just after the rest": {1, 0, false},
+		"one mistyped MAC, a little later":      {1, 20 * time.Second, false},
+		"a rack that is dark":                   {71, 20 * time.Second, false},
+		"more racks to come":                    {5000, 20 * time.Second, true},
+	} {
+		counts := map[inventory.Phase]PhaseCounts{}
+		for _, phase := range inventory.Phases() {
+			counts[phase] = PhaseCounts{Done: 700}
+		}
+		counts[inventory.PhaseDHCP] = PhaseCounts{Done: 700, Pending: c.pending}
+		arrivals := flow{samples: steadyFlow(sample{c.silence, 700, c.pending}, 4, 2*time.Second, 200)}
+		pace := paceOf(counts, map[inventory.Phase]flow{inventory.PhaseDHCP: arrivals})
+		if (pace.SecondsLeft != nil) != c.told || (pace.Phases[inventory.PhaseDHCP].SecondsLeft != nil) != c.told {
+			t.Errorf("%s: a time left is given: %v", name, !c.told)
+		}
+	}
+}
+
 func TestLimitNamesAKnobOnlyWhereOneHelps(t *testing.T) {
 	const (
 		dhcp, explore, check = inventory.PhaseDHCP, inventory.PhaseExploration, inventory.PhasePreingestion
