@@ -96,6 +96,36 @@ func TestAdoptLocksNoAccount(t *testing.T) {
 	}
 }
 
+func TestAdoptAndTheExplorerShareABudget(t *testing.T) {
+	t.Parallel()
+	s, sh := adoptSite(t, sim.Options{Hosts: 3})
+	hosts := s.Fleet.Hosts()
+	labAddresses(hosts...)
+	twice, once, mended := hosts[0], hosts[1], hosts[2]
+	add := func(b *sim.BMC) {
+		sh.run(0, fmt.Sprintf("expected add %s --ip %s --serial %s --username root --password", b.MAC, b.Addr(), b.ServiceTag))
+	}
+	sh.set("MUSTER_BMC_PASSWORD", "wrong")
+	adoptRun(sh, 1, adoptAt(hosts...))
+	adoptRun(sh, 1, adoptAt(twice))
+	for _, b := range []*sim.BMC{twice, once} {
+		sh.set("MUSTER_BMC_PASSWORD", "wrong too")
+		add(b)
+		s.AwaitReason(b, reason.Unauthorized)
+		sh.set("MUSTER_BMC_PASSWORD", "wrong again")
+		sh.run(0, fmt.Sprintf("expected set %s --password", b.MAC))
+	}
+	sh.set("MUSTER_BMC_PASSWORD", adoptPassword)
+	add(mended)
+	s.AwaitState(site.StateReady, mended)
+	s.AwaitQuiet()
+	for _, b := range []*sim.BMC{twice, once} {
+		if stats := b.Stats(); stats.FailedLogins != 2 || stats.Lockouts > 0 {
+			t.Errorf("%s counts %+v, want two failed logins in all", b.MAC, stats)
+		}
+	}
+}
+
 func TestAdoptLeases(t *testing.T) {
 	t.Parallel()
 	s, sh := adoptSite(t, sim.Options{Hosts: 4, DPUs: 1})

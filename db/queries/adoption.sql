@@ -10,3 +10,11 @@ UPDATE adoption_attempts SET n = greatest(n - 1, 0) WHERE ip = @ip;
 
 -- name: AdoptionAttemptDrop :exec
 DELETE FROM adoption_attempts WHERE ip = @ip;
+
+-- name: LoginsAndAdoptions :many
+-- A BMC's login state, and in a row with no state, the logins that adoptions have lost at its address.
+SELECT l.mac, l.state, 0::integer AS failures, 'epoch'::timestamptz AS last_at
+FROM logins l WHERE l.mac = ANY (@macs::macaddr[])
+UNION ALL
+SELECT a.mac, NULL, t.n, t.last_at
+FROM adoption_attempts t JOIN addresses a ON a.ip = t.ip WHERE t.ip = ANY (@ips::inet[]) AND t.n > 0;

@@ -1,6 +1,3 @@
--- name: LoginsOf :many
-SELECT * FROM logins WHERE mac = ANY (@macs::macaddr[]);
-
 -- name: LoginPut :exec
 INSERT INTO logins (mac, state) SELECT unnest(@macs::macaddr[]), unnest(@states::json[])
 ON CONFLICT (mac) DO UPDATE SET state = excluded.state;

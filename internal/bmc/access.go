@@ -5,6 +5,8 @@ package bmc
 import (
 	"bytes"
 	"context"
+	"encoding/json"
+	"fmt"
 	"net/netip"
 	"slices"
 
@@ -62,7 +64,12 @@ func Load(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.
 	if err != nil {
 		return nil, err
 	}
+	// A stranger with a lease is sent no login but a DPU's, and such a DPU is never adopted.
+	var adoptable []netip.Addr
 	for _, a := range addresses {
+		if all[a.MAC].Entry != nil || a.State == store.AddressReserved {
+			adoptable = append(adoptable, a.IP)
+		}
 		if a.LeasedAt != nil || a.State == store.AddressReserved {
 			all[a.MAC].IP = a.IP
 		}
@@ -70,15 +77,24 @@ func Load(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.
 	if err := loadListed(ctx, env, q, all); err != nil {
 		return nil, err
 	}
-	rows, err := q.LoginsOf(ctx, macs)
-	if err != nil {
-		return nil, err
+	return all, loadLogins(ctx, q, all, macs, adoptable)
+}
+
+func loadLogins(ctx context.Context, q *db.Queries, all map[inventory.MAC]*Access, macs []inventory.MAC, adoptable []netip.Addr) error {
+	rows, err := q.LoginsAndAdoptions(ctx, macs, adoptable)
+	for _, row := range rows {
+		switch a := all[row.MAC]; {
+		case a == nil: // the address has just changed hands
+		case row.Failures > 0:
+			a.Adoption = login.Failures{Count: int(row.Failures), Last: row.LastAt}
+		default:
+			if err := json.Unmarshal(row.State, &a.State); err != nil {
+				return fmt.Errorf("the login state of %s: %w", row.MAC, err)
+			}
+			a.storedLogins = store.JSON(a.State)
+		}
 	}
-	states, err := store.Decode[login.State](rows, func(r db.Login) (inventory.MAC, []byte) { return r.MAC, r.State })
-	for mac, state := range states {
-		all[mac].State, all[mac].storedLogins = *state, store.JSON(state)
-	}
-	return all, err
+	return err
 }
 
 func loadEntries(ctx context.Context, env *worker.Env, q *db.Queries, all map[inventory.MAC]*Access, macs []inventory.MAC) error {

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
-	"os"
 
+	"github.com/muster/muster/internal/secrets"
 	"github.com/muster/muster/internal/worker"
 	"github.com/muster/muster/pkg/redfish"
 )
@@ -23,12 +23,9 @@ func NewDialer(env *worker.Env) (*Dialer, error) {
 	d := &Dialer{env: env}
 	zeroErrors(env.Metrics)
 	if path := env.Config.SiteExplorer.BMCCAFile; path != "" {
-		pem, err := os.ReadFile(path)
-		if err != nil {
+		var err error
+		if d.roots, err = secrets.ReadCAs(path); err != nil {
 			return nil, fmt.Errorf("site_explorer.bmc_ca_file: %w", err)
-		}
-		if d.roots = x509.NewCertPool(); !d.roots.AppendCertsFromPEM(pem) {
-			return nil, fmt.Errorf("site_explorer.bmc_ca_file: %s holds no PEM certificate", path)
 		}
 	}
 	return d, nil

@@ -12,8 +12,8 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// budget is how many logins may fail in one cool-down. BMCs commonly lock at three.
-const budget = 2
+// Budget is how many logins may fail in one cool-down. BMCs commonly lock at three.
+const Budget = 2
 
 // Source is where a password came from.
 type Source string
@@ -37,6 +37,8 @@ type State struct {
 	Attempts []Attempt `json:"attempts,omitempty"`
 	// Rejected holds when each login was last rejected; the zero time if it has worked since.
 	Rejected map[string]time.Time `json:"rejected,omitempty"`
+	// Forgiven is the last failure of an adoption that a working login has followed.
+	Forgiven time.Time `json:"forgiven,omitzero"`
 }
 
 // Secret is a stored login.
@@ -78,6 +80,8 @@ type Ladder struct {
 	// Listed is the login that a host's entry gives for the DPU at this MAC.
 	Listed inventory.Login
 	State  State
+	// Adoption is what the operator's own command has lost at the BMC's address.
+	Adoption Failures
 
 	// counted says that the last attempt is the one that Next returned, and awaits its verdict.
 	counted bool
@@ -92,6 +96,9 @@ func (l *Ladder) Next(now time.Time) (_ *Candidate, retry time.Time, _ error) {
 	if retry = l.lapse(); !now.Before(retry) {
 		s.Attempts = nil
 	}
+	if l.countAdoption(now); len(s.Attempts) > 0 {
+		retry = l.lapse()
+	}
 	candidates, err := l.candidates()
 	if err != nil {
 		return nil, retry, err
@@ -102,7 +109,7 @@ func (l *Ladder) Next(now time.Time) (_ *Candidate, retry time.Time, _ error) {
 	candidates = slices.DeleteFunc(candidates, func(c Candidate) bool {
 		return !s.isKnown(c) && slices.ContainsFunc(s.Attempts, func(a Attempt) bool { return a.ID == c.ID && a.Rejected })
 	})
-	if len(s.Attempts) >= budget || len(candidates) == 0 {
+	if len(s.Attempts) >= Budget || len(candidates) == 0 {
 		return nil, retry, nil
 	}
 	best := slices.MinFunc(candidates, func(a, b Candidate) int {
@@ -125,7 +132,7 @@ func (l *Ladder) lapse() time.Time {
 
 // SpentUntil returns when a spent budget refills, or the zero time if some is left.
 func (l *Ladder) SpentUntil() time.Time {
-	if len(l.State.Attempts) < budget {
+	if len(l.State.Attempts) < Budget {
 		return time.Time{}
 	}
 	return l.lapse()
@@ -213,7 +220,7 @@ func (l *Ladder) seal(c Candidate) *Secret {
 // Proven returns the login that works, or nil while there is doubt. It counts nothing.
 func (l *Ladder) Proven() (*Candidate, error) {
 	s := &l.State
-	if s.Known == nil || s.Doubted || s.Pending != nil || len(s.Attempts) >= budget || l.Entry == nil && !s.Known.DPU {
+	if s.Known == nil || s.Doubted || s.Pending != nil || len(s.Attempts) >= Budget || l.Entry == nil && !s.Known.DPU {
 		return nil, nil
 	}
 	c, err := l.open(s.Known)

@@ -140,7 +140,7 @@ func TestOnlyAProvenLoginIsExcusedAnErrorReply(t *testing.T) {
 		if c.proven {
 			l.Accepted(*next(l, start))
 		}
-		for range budget {
+		for range Budget {
 			l.Unjudged(*next(l, start), c.replied, start)
 		}
 		if until := l.SpentUntil(); until.Equal(start.Add(cooldown)) != c.spends {

@@ -9,6 +9,7 @@ func (l *Ladder) Accepted(c Candidate) {
 		s.Known = l.seal(c)
 	}
 	s.Doubted, s.Pending, s.Attempts, l.counted = false, nil, nil, false
+	s.Forgiven = l.Adoption.Last
 	s.setRejected(c.ID, time.Time{})
 }
 

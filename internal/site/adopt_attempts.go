@@ -7,12 +7,10 @@ import (
 	"time"
 
 	"github.com/muster/muster/internal/bmc"
+	"github.com/muster/muster/internal/login"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/inventory"
 )
-
-// adoptionBudget is the ladder's: BMCs commonly lock at three failures.
-const adoptionBudget = 2
 
 // AdoptionSettings is how the service will reach a BMC, so that an adoption can do the same.
 type AdoptionSettings struct {
@@ -60,7 +58,7 @@ func (s Site) CountAttempt(ctx context.Context, ip netip.Addr, dpu bool) (attemp
 				lapse = rows[0].LastAt.Add(cooldown)
 			}
 		}
-		if attempt.Granted = own+others < adoptionBudget; !attempt.Granted {
+		if attempt.Granted = own+others < login.Budget; !attempt.Granted {
 			attempt.Detail = fmt.Sprintf("%d logins have failed here, and one more could lock the account: none is sent before %s", own+others, lapse.UTC().Format(time.RFC3339))
 			return nil
 		}
@@ -96,7 +94,9 @@ func (s Site) holderOf(ctx context.Context, tx *store.Tx, ip netip.Addr, dpu boo
 		attempt.Known, attempt.Detail = true, "a DPU with a lease needs no entry: Muster pairs it with its host"
 	default:
 		for _, try := range holder.State.Attempts {
-			failed = append(failed, try.At)
+			if !try.ByAdoption() {
+				failed = append(failed, try.At)
+			}
 		}
 	}
 	return attempt, failed, nil

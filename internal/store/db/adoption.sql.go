@@ -7,6 +7,8 @@ import (
 	"context"
 	"net/netip"
 	"time"
+
+	"github.com/muster/muster/pkg/inventory"
 )
 
 const adoptionAttemptDrop = `-- name: AdoptionAttemptDrop :exec
@@ -56,6 +58,47 @@ func (q *Queries) AdoptionAttempts(ctx context.Context, ip netip.Addr) ([]Adopti
 	for rows.Next() {
 		var i AdoptionAttemptsRow
 		if err := rows.Scan(&i.N, &i.LastAt); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const loginsAndAdoptions = `-- name: LoginsAndAdoptions :many
+SELECT l.mac, l.state, 0::integer AS failures, 'epoch'::timestamptz AS last_at
+FROM logins l WHERE l.mac = ANY ($1::macaddr[])
+UNION ALL
+SELECT a.mac, NULL, t.n, t.last_at
+FROM adoption_attempts t JOIN addresses a ON a.ip = t.ip WHERE t.ip = ANY ($2::inet[]) AND t.n > 0
+`
+
+type LoginsAndAdoptionsRow struct {
+	MAC      inventory.MAC
+	State    []byte
+	Failures int32
+	LastAt   time.Time
+}
+
+// A BMC's login state, and in a row with no state, the logins that adoptions have lost at its address.
+func (q *Queries) LoginsAndAdoptions(ctx context.Context, mACs []inventory.MAC, iPs []netip.Addr) ([]LoginsAndAdoptionsRow, error) {
+	rows, err := q.db.Query(ctx, loginsAndAdoptions, mACs, iPs)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []LoginsAndAdoptionsRow
+	for rows.Next() {
+		var i LoginsAndAdoptionsRow
+		if err := rows.Scan(
+			&i.MAC,
+			&i.State,
+			&i.Failures,
+			&i.LastAt,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

@@ -27,27 +27,3 @@ func (q *Queries) LoginPut(ctx context.Context, mACs []inventory.MAC, states [][
 	_, err := q.db.Exec(ctx, loginPut, mACs, states)
 	return err
 }
-
-const loginsOf = `-- name: LoginsOf :many
-SELECT mac, state FROM logins WHERE mac = ANY ($1::macaddr[])
-`
-
-func (q *Queries) LoginsOf(ctx context.Context, macs []inventory.MAC) ([]Login, error) {
-	rows, err := q.db.Query(ctx, loginsOf, macs)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []Login
-	for rows.Next() {
-		var i Login
-		if err := rows.Scan(&i.MAC, &i.State); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}

@@ -74,11 +74,6 @@ type Interface struct {
 	Role      record.PortRole
 }
 
-type Login struct {
-	MAC   inventory.MAC
-	State []byte
-}
-
 type Machine struct {
 	ID        uuid.UUID
 	Kind      inventory.Kind
