@@ -121,6 +121,9 @@ func TestCompareNamesEachDifference(t *testing.T) {
 	if s.Must(err); len(sheet) != 5 || !slices.Contains(slices.Concat(sheet...), "'=SUM(A1)'X") {
 		t.Errorf("want a header and four rows, one with its formula made text: %q", sheet)
 	}
+	if all := compareRun(t, s, 0, "expected", "compare", "--csv"); strings.Contains(all, "<key>") {
+		t.Errorf("an action does not name its BMC:\n%s", all)
+	}
 	if out := compareRun(t, s, 1, "expected", "compare", "--rack", "r11"); !strings.Contains(out, `no entry is in rack "r11"`) {
 		t.Errorf("for a misspelt rack: %s", out)
 	}

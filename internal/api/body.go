@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -14,6 +15,9 @@ import (
 
 	"github.com/muster/muster/internal/config/input"
 )
+
+// largeBody is about 10,000 entries.
+const largeBody = 1 << 20
 
 // admitBody checks a body's size and shape before anything decodes it. The request takes its
 // turn first, so that the lane also bounds how many bodies are in memory.
@@ -46,7 +50,10 @@ func admitBody(l *lane, limit bodyLimit) func(huma.Context, func(huma.Context)) 
 				return
 			}
 			r.Body = io.NopCloser(bytes.NewReader(data))
-			next(ctx)
+			if next(ctx); len(data) > largeBody {
+				// The collector would pace itself by this request's peak, and let the heap grow to twice that.
+				debug.FreeOSMemory()
+			}
 		}
 	}
 }

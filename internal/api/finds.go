@@ -44,14 +44,18 @@ func (s *server) addFinds() {
 			}
 			return struct{}{}, s.site.TakeBackAttempt(ctx, ip, in.Worked)
 		})
-	bulk(s, operation(http.MethodPost, "/adoptions", "adopt", "Add the entry of a BMC that the client has read"), adoptionLimit,
-		func(ctx context.Context, in *struct {
-			DryRun bool `query:"dry_run"`
-			Body   site.Adoption
-		}) (site.Adopted, error) {
-			return s.site.Adopt(ctx, in.Body, in.DryRun)
+	confidential(s, operation(http.MethodPost, "/adoptions", "adopt", "Add the entry of a BMC that the client has read"), adoptionLimit,
+		func(ctx context.Context, in *adoptionRequest, a *site.Adoption) (site.Adopted, error) {
+			return s.site.Adopt(ctx, *a, in.DryRun)
 		})
 }
+
+type adoptionRequest struct {
+	DryRun  bool   `query:"dry_run"`
+	RawBody []byte `contentType:"application/json"`
+}
+
+func (r *adoptionRequest) raw() []byte { return r.RawBody }
 
 var adoptionLimit = bodyLimit{bytes: 1 << 20, values: 100}
 

@@ -18,6 +18,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/muster/muster/internal/adopt"
+	"github.com/muster/muster/internal/secrets"
 	"github.com/muster/muster/internal/site"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -100,12 +101,7 @@ func adoptCAs(path string, required bool) (*x509.CertPool, error) {
 		}
 		return nil, nil
 	}
-	pem, err := os.ReadFile(path)
-	pool := x509.NewCertPool()
-	if err == nil && !pool.AppendCertsFromPEM(pem) {
-		err = fmt.Errorf("%s holds no PEM certificate", path)
-	}
-	return pool, err
+	return secrets.ReadCAs(path)
 }
 
 func showAdopted(cmd *cobra.Command, items []adopt.Item, dryRun bool, err error) error {

@@ -88,7 +88,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(
 		newDemoCommand(), newServeCommand(), newConfigCommand(), newExpectedCommand(), newStatusCommand(), newWaitCommand(),
 		newEndpointsCommand(), newMachinesCommand(), newRacksCommand(), newExplainCommand(), newProbeCommand(), newSimCommand(),
-		newCredentialsCommand(),
+		newCredentialsCommand(), newDiscoverCommand(), newExportCommand(),
 		newBenchCommand(), newVerifyCommand(), newVersionCommand(), newCompletionCommand(),
 	)
 	// Cobra's own help command passes a misspelt topic as a success.
@@ -99,7 +99,7 @@ func newRootCommand() *cobra.Command {
 			return err
 		}
 	}
-	root.AddCommand(slices.Concat(newChangeCommands(), newDiscoverCommands(), newExportCommands())...)
+	root.AddCommand(newChangeCommands()...)
 	addCompletions(root)
 	return root
 }

@@ -104,7 +104,7 @@ func discrepancyNote(d site.Discrepancy) string {
 func writeComparison(w io.Writer, c site.Comparison) error {
 	records := [][]string{strings.Split("rack,slot,difference,name,kind,mac,ip,circuit_id,vendor_class,expected_serial,serial,reason,detail,hint,action", ",")}
 	for _, d := range c.Items {
-		hint, action := "", d.Reason.Action()
+		hint, action := "", d.Reason.NextStep(reason.Subject{Values: map[reason.Blank]string{reason.BlankKey: d.MAC.String()}}).String()
 		if d.Hint != nil {
 			hint, action = d.Hint.Message, strings.Join(d.Hint.Commands, " && ")
 		}

@@ -13,12 +13,6 @@ import (
 // maxDiscoverRate keeps a slip of the hand from flooding a management network with ARP.
 const maxDiscoverRate = 2000
 
-func newDiscoverCommands() []*cobra.Command { return []*cobra.Command{newDiscoverCommand()} }
-
-func newExpectedFindCommands() []*cobra.Command {
-	return []*cobra.Command{newCompareCommand(), newAdoptCommand()}
-}
-
 func newDiscoverCommand() *cobra.Command {
 	var (
 		opts   discover.Options

@@ -9,11 +9,10 @@ import (
 )
 
 func newExpectedCommand() *cobra.Command {
-	cmd := group("expected", "Import, list and edit the hardware that the site should have",
+	return group("expected", "Import, list and edit the hardware that the site should have",
 		newImportCommand(), newImportCheckCommand(), newEntryListCommand(),
-		newEntryShowCommand(), newEntryAddCommand(), newEntrySetCommand(), newEntryRemoveCommand())
-	cmd.AddCommand(newExpectedFindCommands()...)
-	return cmd
+		newEntryShowCommand(), newEntryAddCommand(), newEntrySetCommand(), newEntryRemoveCommand(),
+		newCompareCommand(), newAdoptCommand())
 }
 
 const entryHeader = "BMC MAC,KIND,SERIAL,RESERVED IP,RACK,SLOT,NAME"

@@ -28,7 +28,7 @@ type exportRun struct {
 
 var exportKinds = []string{"host", "dpu", "switch", "power_shelf"}
 
-func newExportCommands() []*cobra.Command {
+func newExportCommand() *cobra.Command {
 	plain := func(format export.Format, kinds []string, use, short, example string) *cobra.Command {
 		run := &exportRun{format: format, kinds: kinds}
 		return run.withSecrets(run.withKinds(run.command(use, short, example)))
@@ -44,7 +44,7 @@ func newExportCommands() []*cobra.Command {
 	cmd.RunE = func(*cobra.Command, []string) error {
 		return usageError{errors.New("name a format: metal3, tinkerbell, ansible, netbox, csv or json")}
 	}
-	return []*cobra.Command{cmd}
+	return cmd
 }
 
 func newExportMetal3Command() *cobra.Command {

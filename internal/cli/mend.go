@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/muster/muster/internal/site"
 	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/text"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -183,9 +183,9 @@ func (m *mender) describe(p *printer, r *site.Mended, most int) {
 	if m.list == "machines" {
 		noun = "machine"
 	}
-	count := counted(len(r.Items)-refused, noun)
+	count := text.Count(len(r.Items)-refused, noun)
 	if dpus := len(r.MACs) - (len(r.Items) - refused); dpus > 0 {
-		count += " with " + counted(dpus, "DPU")
+		count += " with " + text.Count(dpus, "DPU")
 	}
 	switch {
 	case len(r.MACs) == 0:
@@ -197,13 +197,6 @@ func (m *mender) describe(p *printer, r *site.Mended, most int) {
 	if refused > 0 {
 		p.line("Passed over: %d.", refused)
 	}
-}
-
-func counted[N int | int64](n N, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // serialOf returns the serial that the operator knows a BMC by.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/muster/muster/internal/reason"
 	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/text"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -149,7 +150,7 @@ func stragglers(reasons []site.ReasonCount) (groups []site.ReasonCount) {
 
 func describeStragglers(p *printer, r site.ReasonCount) {
 	p.line("")
-	p.line("%s: %s", r.Reason, counted(r.Count, "BMC"))
+	p.line("%s: %s", r.Reason, text.Count(r.Count, "BMC"))
 	p.paragraph(r.Meaning + " " + r.NextStep.Text)
 	commands := slices.Clone(r.NextStep.Commands)
 	for _, mac := range r.Examples {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"crypto/tls"
-	"crypto/x509"
 	"fmt"
 	"net/http"
 	"os"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/internal/pace"
+	"github.com/muster/muster/internal/secrets"
 )
 
 const (
@@ -23,14 +23,11 @@ var httpClient = sync.OnceValues(func() (*http.Client, error) {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.ExpectContinueTimeout = 10 * time.Second // longer than the service makes a request wait its turn
 	if path := os.Getenv(caVariable); path != "" {
-		pem, err := os.ReadFile(path)
+		roots, err := secrets.ReadCAs(path)
 		if err != nil {
 			return nil, usageError{fmt.Errorf("%s: %w", caVariable, err)}
 		}
-		transport.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool()}
-		if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(pem) {
-			return nil, usageError{fmt.Errorf("%s: %s holds no PEM certificate", caVariable, path)}
-		}
+		transport.TLSClientConfig = &tls.Config{RootCAs: roots}
 	}
 	return &http.Client{
 		Transport: patient{transport}, Timeout: requestTimeout,

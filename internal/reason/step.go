@@ -80,7 +80,7 @@ func (r Reason) NextStep(s Subject) NextStep {
 		}
 		step.Commands = append(step.Commands, Command{t.When, blank.ReplaceAllStringFunc(t.Line, func(b string) string {
 			if value := s.Values[Blank(b)]; value != "" {
-				return quote(value)
+				return Quote(value)
 			}
 			return b
 		})})
@@ -105,8 +105,8 @@ func (r Reason) NextStepForAll() NextStep {
 
 var plain = regexp.MustCompile(`^[A-Za-z0-9_.:/-]+$`)
 
-// quote makes text one word. A backslash goes outside the quotes, where fish and sh agree on it.
-func quote(text string) string {
+// Quote makes text one word of a command. A backslash goes outside the quotes, where fish and sh agree on it.
+func Quote(text string) string {
 	if plain.MatchString(text) {
 		return text
 	}

@@ -76,8 +76,10 @@ func (a Adoption) entry() (expected.Entry, error) {
 		if a.Username == "" {
 			edit.Username, edit.Password = new("default"), new("")
 		}
-	default:
+	case inventory.KindSwitch, inventory.KindPowerShelf:
 		edit.Kind = new(string(a.Kind))
+	default:
+		return expected.Entry{}, Invalid.errorf("kind must be host, dpu, switch or power_shelf")
 	}
 	if a.IP.IsValid() {
 		edit.IP = new(a.IP.String())

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/text"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -120,7 +121,7 @@ func (s Site) whereIsTheHost(ctx context.Context) (reason.NextStep, error) {
 		return reason.NextStep{Text: "Muster has read every BMC that it knows of, so its host has no entry, or does not list its cards."}, nil
 	}
 	return reason.NextStep{
-		Text:     fmt.Sprintf("Muster has %s still to read, so its host may yet list it.", countBMCs(unread)),
+		Text:     fmt.Sprintf("Muster has %s still to read, so its host may yet list it.", text.Count(unread, "BMC")),
 		Commands: []reason.Command{{When: "To see what holds them", Line: "muster status"}},
 	}, nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/muster/muster/internal/reason"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/text"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -147,7 +148,7 @@ func (s Site) whereIsTheDPU(ctx context.Context, host inventory.MAC) (reason.Nex
 	if len(unread) > 0 {
 		step := reason.NextStep{Text: "Muster cannot read a BMC that took an address and has no entry, and the DPU's may be that. If not, it never asked for one."}
 		if len(unread) > 1 {
-			step.Text = fmt.Sprintf("Muster cannot read %s that took an address and have no entry, and the DPU's may be one. If not, it never asked for one.", countBMCs(int64(len(unread))))
+			step.Text = fmt.Sprintf("Muster cannot read %s that took an address and have no entry, and the DPU's may be one. If not, it never asked for one.", text.Count(int64(len(unread)), "BMC"))
 		}
 		for _, mac := range unread[:min(len(unread), shown)] {
 			step.Commands = append(step.Commands, reason.Command{When: "To see why", Line: "muster explain " + mac.String()})
@@ -159,10 +160,10 @@ func (s Site) whereIsTheDPU(ctx context.Context, host inventory.MAC) (reason.Nex
 		return reason.NextStep{}, err
 	}
 	if n := st.Phases[inventory.PhaseExploration].Pending; n > 0 {
-		return reason.NextStep{Text: fmt.Sprintf("Muster has %s still to read, so the DPU may be on its way.", countBMCs(n))}, nil
+		return reason.NextStep{Text: fmt.Sprintf("Muster has %s still to read, so the DPU may be on its way.", text.Count(n, "BMC"))}, nil
 	}
 	if n := st.Phases[inventory.PhaseDHCP].Blocked; n > 0 {
-		return reason.NextStep{Text: fmt.Sprintf("The DPU's BMC has no address: it never asked for one, or is among the %s that `muster status` shows as refused.", countBMCs(n))}, nil
+		return reason.NextStep{Text: fmt.Sprintf("The DPU's BMC has no address: it never asked for one, or is among the %s that `muster status` shows as refused.", text.Count(n, "BMC"))}, nil
 	}
 	return reason.NextStep{Text: "The DPU's BMC never asked for an address: no lease that Muster has yet to read could be it."}, nil
 }

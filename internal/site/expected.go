@@ -121,32 +121,43 @@ func (s Site) unreachableEntries(file *expected.File) (warnings []string) {
 
 // compare sorts the entries into the result, and returns those that must be written.
 func (s Site) compare(ctx context.Context, tx *store.Tx, file *expected.File, result *Imported) (changed []expected.Entry, _ error) {
-	macs := make([]inventory.MAC, len(file.Entries))
-	for i, e := range file.Entries {
-		macs[i] = e.BMCMAC
+	// Only so many stored entries are in memory beside the file's.
+	const batch = 2000
+	changed = make([]expected.Entry, 0, len(file.Entries))
+	for entries := range slices.Chunk(file.Entries, batch) {
+		macs := make([]inventory.MAC, len(entries))
+		for i, e := range entries {
+			macs[i] = e.BMCMAC
+		}
+		stored, err := s.storedEntries(ctx, tx, macs)
+		if err != nil {
+			return nil, err
+		}
+		changed = result.sort(entries, stored, changed)
 	}
-	stored, err := s.storedEntries(ctx, tx, macs)
-	if err != nil {
-		return nil, err
-	}
-	for _, e := range file.Entries {
+	return changed, nil
+}
+
+// sort appends to changed the entries that differ from those stored.
+func (r *Imported) sort(entries []expected.Entry, stored map[inventory.MAC]*inventory.Expected, changed []expected.Entry) []expected.Entry {
+	for _, e := range entries {
 		old := stored[e.BMCMAC]
 		if old == nil {
-			result.Added, changed = append(result.Added, e.BMCMAC), append(changed, e)
-			result.preview(ActionAdd, &e.Expected, nil)
+			r.Added, changed = append(r.Added, e.BMCMAC), append(changed, e)
+			r.preview(ActionAdd, &e.Expected, nil)
 			continue
 		}
 		if e.KeepPassword {
 			e.Login.Password = old.Login.Password
 		}
 		if fields := expected.Diff(old, &e.Expected); len(fields) > 0 {
-			result.Changed, changed = append(result.Changed, e.BMCMAC), append(changed, e)
-			result.preview(ActionChange, &e.Expected, fields)
+			r.Changed, changed = append(r.Changed, e.BMCMAC), append(changed, e)
+			r.preview(ActionChange, &e.Expected, fields)
 		} else {
-			result.Unchanged++
+			r.Unchanged++
 		}
 	}
-	return changed, nil
+	return changed
 }
 
 func (r *Imported) preview(action EntryAction, e *inventory.Expected, fields []expected.FieldChange) {

@@ -1,13 +1,13 @@
 package site
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/muster/muster/internal/reason"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/internal/typo"
@@ -31,7 +31,7 @@ type Hint struct {
 	Entry    inventory.MAC `json:"entry" doc:"The entry to correct."`
 	Other    inventory.MAC `json:"other,omitzero" doc:"The stranger, or the other entry."`
 	Message  string        `json:"message"`
-	Commands []string      `json:"commands" nullable:"false" doc:"What mends it, for a POSIX shell."`
+	Commands []string      `json:"commands" nullable:"false" doc:"What mends it, for sh, bash, zsh or fish."`
 	IfMACs   []string      `json:"commands_if_macs_swapped,omitempty" doc:"What mends a swap instead, if each rack and slot belongs with its row's serial."`
 }
 
@@ -204,14 +204,9 @@ func swapHint(a, b *inventory.Expected) *Hint {
 
 // hintCommand spells `muster expected set` for flags and their values, which may be a BMC's text.
 func hintCommand(entry inventory.MAC, flagsAndValues ...string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.:/"
 	words := []string{"muster expected set", entry.String()}
 	for pair := range slices.Chunk(flagsAndValues, 2) {
-		value := pair[1]
-		if strings.Trim(value, plain) != "" {
-			value = "'" + strings.ReplaceAll(value, "'", `'\''`) + "'"
-		}
-		words = append(words, "--"+pair[0], cmp.Or(value, "''"))
+		words = append(words, "--"+pair[0], reason.Quote(pair[1]))
 	}
 	return strings.Join(words, " ")
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/text"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -158,7 +159,7 @@ func limitOf(cfg *config.Config, st *Status, loads map[inventory.Phase]load) *Li
 // suspectWait judges the BMCs that are pending for one reason. Those that wait for another BMC or stage are no limit themselves.
 func suspectWait(cfg *config.Config, r ReasonCount, l load) (suspect, bool) {
 	is := func(rank int, cause LimitCause, knob, format string, args ...any) (suspect, bool) {
-		return suspect{Limit{r.Phase, cause, knob, countBMCs(r.Count) + " " + fmt.Sprintf(format, args...)}, rank, r.Count}, true
+		return suspect{Limit{r.Phase, cause, knob, text.Count(r.Count, "BMC") + " " + fmt.Sprintf(format, args...)}, rank, r.Count}, true
 	}
 	switch r.Reason {
 	case reason.AwaitingHost, reason.AwaitingDPUs, reason.AwaitingPreingestion, reason.AwaitingReport, reason.AwaitingLogin:
@@ -189,7 +190,7 @@ func suspectWait(cfg *config.Config, r ReasonCount, l load) (suspect, bool) {
 // suspectStage judges the BMCs that wait for nothing but the stage.
 func suspectStage(cfg *config.Config, phase inventory.Phase, active int64, l load) suspect {
 	is := func(rank int, cause LimitCause, knob, format string, args ...any) suspect {
-		return suspect{Limit{phase, cause, knob, countBMCs(active) + " " + fmt.Sprintf(format, args...)}, rank, active}
+		return suspect{Limit{phase, cause, knob, text.Count(active, "BMC") + " " + fmt.Sprintf(format, args...)}, rank, active}
 	}
 	knob, slots := slotsOf(cfg, phase)
 	queued := l.overdue >= queuedAfter
@@ -213,11 +214,4 @@ func suspectStage(cfg *config.Config, phase inventory.Phase, active int64, l loa
 	default:
 		return is(rankOwnTime, LimitCapacity, "", "in hand, with no queue. No setting helps.")
 	}
-}
-
-func countBMCs(n int64) string {
-	if n == 1 {
-		return "1 BMC"
-	}
-	return fmt.Sprintf("%d BMCs", n)
 }
