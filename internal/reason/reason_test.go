@@ -1,28 +1,16 @@
 package reason
 
 import (
-	"flag"
 	"fmt"
-	"os"
 	"os/exec"
 	"regexp"
-	"strings"
 	"testing"
+
+	"github.com/muster/muster/internal/doctest"
 )
 
-var update = flag.Bool("update", false, "rewrite the table in docs/troubleshooting.md")
-
 func TestTheManualListsEveryReason(t *testing.T) {
-	const (
-		path   = "../../docs/troubleshooting.md"
-		marker = "<!-- The rest is generated: go test ./internal/reason -update -->\n"
-	)
-	page, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	prose, _, _ := strings.Cut(string(page), marker)
-	want := prose + marker
+	var want string
 	for _, routine := range []bool{false, true} {
 		want += map[bool]string{false: "\n### Those that may need you\n", true: "\n### Routine ones\n"}[routine]
 		want += "\n| Reason | Meaning | Next step |\n|---|---|---|\n"
@@ -32,13 +20,7 @@ func TestTheManualListsEveryReason(t *testing.T) {
 			}
 		}
 	}
-	if *update {
-		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	} else if string(page) != want {
-		t.Error("docs/troubleshooting.md is out of date: run go test ./internal/reason -update")
-	}
+	doctest.Current(t, "troubleshooting.md", want)
 }
 
 func TestAStepHasTheCommandsThatFitTheBMC(t *testing.T) {
