@@ -16,5 +16,5 @@ DELETE FROM adoption_attempts WHERE ip = @ip;
 SELECT l.mac, l.state, 0::integer AS failures, 'epoch'::timestamptz AS last_at
 FROM logins l WHERE l.mac = ANY (@macs::macaddr[])
 UNION ALL
-SELECT a.mac, NULL, t.n, t.last_at
-FROM adoption_attempts t JOIN addresses a ON a.ip = t.ip WHERE t.ip = ANY (@ips::inet[]) AND t.n > 0;
+SELECT coalesce((SELECT a.mac FROM addresses a WHERE a.ip = t.ip), '00:00:00:00:00:00'), NULL, t.n, t.last_at
+FROM adoption_attempts t WHERE t.ip = ANY (@ips::inet[]) AND t.n > 0;

@@ -8,6 +8,7 @@ import (
 
 	"github.com/muster/muster/internal/site"
 	"github.com/muster/muster/internal/text"
+	"github.com/muster/muster/pkg/inventory"
 )
 
 func (s *server) addFinds() {
@@ -37,12 +38,12 @@ func (s *server) addFinds() {
 		func(ctx context.Context, in *struct {
 			AttemptAt
 			Worked bool `query:"worked" doc:"The BMC accepted it, which clears the earlier failures too."`
-		}) (struct{}, error) {
+		}) (site.Result, error) {
 			ip, err := in.address()
 			if err != nil {
-				return struct{}{}, err
+				return site.Result{}, err
 			}
-			return struct{}{}, s.site.TakeBackAttempt(ctx, ip, in.Worked)
+			return site.Result{MACs: []inventory.MAC{}, Message: "the login no longer counts"}, s.site.TakeBackAttempt(ctx, ip, in.Worked)
 		})
 	confidential(s, operation(http.MethodPost, "/adoptions", "adopt", "Add the entry of a BMC that the client has read"), adoptionLimit,
 		func(ctx context.Context, in *adoptionRequest, a *site.Adoption) (site.Adopted, error) {

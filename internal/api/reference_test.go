@@ -5,12 +5,15 @@ import (
 	"maps"
 	"net/http"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/muster/muster/internal/doctest"
 )
+
+var schemaName = regexp.MustCompile(`^[a-zA-Z0-9._-]+$`)
 
 type describedSchema struct {
 	Ref   string `json:"$ref"`
@@ -38,7 +41,8 @@ func (b describedBody) name() string {
 func TestTheManualListsEveryRoute(t *testing.T) {
 	answer := askWithoutDatabase(t, http.MethodGet, "/openapi.json", "")
 	var description struct {
-		Paths map[string]map[string]struct {
+		Components struct{ Schemas map[string]json.RawMessage }
+		Paths      map[string]map[string]struct {
 			Summary     string
 			Parameters  []struct{ Name, In string }
 			RequestBody describedBody
@@ -47,6 +51,11 @@ func TestTheManualListsEveryRoute(t *testing.T) {
 	}
 	if err := json.Unmarshal(answer.Body.Bytes(), &description); err != nil || len(description.Paths) == 0 {
 		t.Fatalf("%v in %.200s", err, answer.Body)
+	}
+	for name := range description.Components.Schemas {
+		if !schemaName.MatchString(name) {
+			t.Errorf("OpenAPI allows no schema named %q: give its type a name", name)
+		}
 	}
 	var table strings.Builder
 	for _, at := range slices.Sorted(maps.Keys(description.Paths)) {

@@ -139,7 +139,7 @@ func (s adoptService) CountAttempt(ip netip.Addr, dpu bool) (site.Attempt, error
 }
 
 func (s adoptService) TakeBackAttempt(ip netip.Addr, worked bool) error {
-	_, err := send[struct{}](s.cmd, call{method: http.MethodDelete, path: "/adoptions/attempts/" + ip.String(), query: url.Values{"worked": {strconv.FormatBool(worked)}}})
+	_, err := send[site.Result](s.cmd, call{method: http.MethodDelete, path: "/adoptions/attempts/" + ip.String(), query: url.Values{"worked": {strconv.FormatBool(worked)}}})
 	return err
 }
 

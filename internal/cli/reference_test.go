@@ -45,7 +45,7 @@ func flagTable(flags *pflag.FlagSet) string {
 			return
 		}
 		value, usage := pflag.UnquoteUsage(f)
-		name, preset := strings.TrimSpace("--"+f.Name+" "+strings.ToUpper(value)), ""
+		name, preset := strings.TrimSpace("--"+f.Name+" "+value), ""
 		if f.Shorthand != "" {
 			name = "-" + f.Shorthand + ", " + name
 		}

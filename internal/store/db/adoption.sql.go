@@ -72,8 +72,8 @@ const loginsAndAdoptions = `-- name: LoginsAndAdoptions :many
 SELECT l.mac, l.state, 0::integer AS failures, 'epoch'::timestamptz AS last_at
 FROM logins l WHERE l.mac = ANY ($1::macaddr[])
 UNION ALL
-SELECT a.mac, NULL, t.n, t.last_at
-FROM adoption_attempts t JOIN addresses a ON a.ip = t.ip WHERE t.ip = ANY ($2::inet[]) AND t.n > 0
+SELECT coalesce((SELECT a.mac FROM addresses a WHERE a.ip = t.ip), '00:00:00:00:00:00'), NULL, t.n, t.last_at
+FROM adoption_attempts t WHERE t.ip = ANY ($2::inet[]) AND t.n > 0
 `
 
 type LoginsAndAdoptionsRow struct {
