@@ -7,6 +7,8 @@ PKGS    ?= ./...
 FUZZTIME ?= 3m
 SEED    ?= 1
 SEEDS   ?= 10
+# On a terminal the demo goes on serving its page until Ctrl-C.
+DEMOFLAGS ?= $(if $(MAKE_TERMOUT),,--exit)
 IMAGE   ?= muster:latest
 PREFIX  ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 DIST    ?= dist
@@ -21,7 +23,7 @@ GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 HELM          ?= $(TOOLS)/helm-$(HELM_VERSION)/helm
 
 .DEFAULT_GOAL := build
-.PHONY: build install image dist demo test test-chart test-compose test-dist chaos fuzz test-images generate lint postgres help
+.PHONY: build install image dist demo test test-linear test-chart test-compose test-dist chaos fuzz test-images generate lint postgres help
 
 build: ## Build bin/muster
 	scripts/build.sh '$(VERSION)' bin/muster
@@ -37,11 +39,14 @@ dist: ## Write archives for PLATFORMS, and their checksums, into dist/
 	scripts/dist.sh '$(VERSION)' '$(DIST)' $(PLATFORMS)
 
 demo: postgres build ## Ingest 1,000 simulated hosts with 2 DPUs each
-	bin/muster demo --hosts 1000 --dpus 2 --exit
+	bin/muster demo --hosts 1000 --dpus 2 $(DEMOFLAGS)
 
 test: postgres ## Run the tests; PKGS and TESTFLAGS narrow them
 	@go run $(RACE) ./internal/testenv/backend
 	go test $(RACE) -count=1 -timeout 20m $(TESTFLAGS) $(PKGS)
+
+test-linear: postgres ## Check that the work per endpoint does not grow with the fleet
+	go test -count=1 -timeout 20m -v ./test/linear
 
 test-chart: $(filter $(TOOLS)/%,$(HELM)) ## Lint and render the Helm chart, and check what it renders
 	go test -count=1 $(TESTFLAGS) -run '^TestChart' ./test/deploy -args -deploy.helm '$(HELM)'

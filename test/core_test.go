@@ -163,6 +163,15 @@ func TestClearErrorRecoversWhatWasSetAside(t *testing.T) {
 	execSQL(t, conn, "ALTER TABLE machines DROP CONSTRAINT broken")
 	apiClient{t, s}.do(200, "POST /api/v1/endpoints/"+hosts[0].Serial+"/clear-error", "")
 	s.AwaitReady()
+
+	// A host that is past the phase gets an alert instead, which must go too.
+	its := fmt.Sprintf(" WHERE mac = '%s'", hosts[1].MAC)
+	execSQL(t, conn, "UPDATE pairing_facts SET facts = '[]'"+its)
+	apiClient{t, s}.do(200, "POST /api/v1/endpoints/"+hosts[1].Serial+"/clear-error", "")
+	s.AwaitReason(hosts[1], reason.InternalError)
+	execSQL(t, conn, "DELETE FROM pairing_facts"+its)
+	apiClient{t, s}.do(200, "POST /api/v1/endpoints/"+hosts[1].Serial+"/clear-error", "")
+	s.Await("the alert is gone", func() bool { return len(s.Of(hosts[1]).Alerts) == 0 })
 }
 
 func TestF5ManyArrivalsOnTwoConnections(t *testing.T) {

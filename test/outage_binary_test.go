@@ -151,7 +151,8 @@ func TestOutageOfPostgreSQLKeepsTheProcessBounded(t *testing.T) {
 	if now := sh.metric("go_goroutines"); goroutines == 0 || now > goroutines+100 {
 		t.Errorf("%v goroutines before the outage, and %v in it", goroutines, now)
 	}
-	if heap := sh.metric("go_memstats_heap_alloc_bytes"); heap == 0 || heap > 64<<20 {
+	const widened = 2 * 48 // heap.Widen's block, and as much garbage
+	if heap := sh.metric("go_memstats_heap_alloc_bytes"); heap == 0 || heap > (64+widened)<<20 {
 		t.Errorf("the heap holds %v bytes", heap)
 	}
 	if n := sh.metric(`muster_dhcp_packets_total{outcome="offer"}`); n != 0 {

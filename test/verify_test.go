@@ -48,7 +48,7 @@ func TestVerifyFindsEachKindOfDamage(t *testing.T) {
 	for _, c := range []struct{ check, detail, damage string }{
 		{"pairing", "explored_managed_hosts", `UPDATE explored_managed_hosts SET pairing = pairing #- '{dpus,1}' WHERE mac = ` + host},
 		{"pairing", "explored_managed_hosts", `DELETE FROM explored_managed_hosts WHERE mac = ` + host},
-		{"pairing", "do not follow", `UPDATE endpoints SET report = jsonb_set(report, '{serial}', '"OTHER123"') WHERE mac = ` + host},
+		{"pairing", "do not follow", `UPDATE endpoints SET report = jsonb_set(report::jsonb, '{serial}', '"OTHER123"') WHERE mac = ` + host},
 		{"serial_index", "lacks", `DELETE FROM serial_index WHERE mac = ` + host},
 		{"serial_index", "stray", `INSERT INTO serial_index VALUES ('STRAY123', 'claim', ` + host + `)`},
 		{"address", "held by", `UPDATE addresses SET ip = '127.64.0.5' WHERE segment = 'oob'`},

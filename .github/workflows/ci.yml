@@ -17,7 +17,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        targets: [lint, test-images test, test-chart, test-compose test-dist]
+        targets: [lint, test-images test, test-linear, test-chart, test-compose test-dist]
     steps:
       - uses: actions/checkout@v4
         with:

@@ -22,6 +22,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/muster/muster/internal/heap"
 	"github.com/muster/muster/internal/store"
 )
 
@@ -56,6 +57,7 @@ func (r *run) floor(ctx context.Context, result *Result, requests map[string][]s
 	var complaint bytes.Buffer
 	cmd := exec.CommandContext(ctx, r.Binary, "bench", FloorCommand)
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(store.JSON(plan)), &complaint
+	cmd.Env = []string{} // as bare as a replica's
 	out, err := cmd.Output()
 	if err != nil {
 		return fmt.Errorf("the wire floor: %w: %s", err, &complaint)
@@ -73,6 +75,7 @@ func Floor(ctx context.Context, in io.Reader, out io.Writer) error {
 	if err := json.NewDecoder(in).Decode(&plan); err != nil {
 		return err
 	}
+	heap.Widen() // as the service does
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(max(plan.Concurrency, 1))
 	began := time.Now()
@@ -100,6 +103,7 @@ func (p *floorPlan) visit(ctx context.Context, target floorTarget) error {
 	// The same cheap key exchange as the explorer's, and the simulator's certificate is self-signed.
 	conn := tls.Client(tcp, &tls.Config{InsecureSkipVerify: true, CurvePreferences: []tls.CurveID{tls.X25519}})
 	reader := bufio.NewReader(conn)
+	served := 0
 	for _, uri := range p.Requests[target.Model] {
 		if _, err := fmt.Fprintf(conn, "GET %s HTTP/1.1\r\nHost: %s\r\nAuthorization: Basic %s\r\n\r\n", uri, target.Address, target.Login); err != nil {
 			return err
@@ -112,9 +116,15 @@ func (p *floorPlan) visit(ctx context.Context, target floorTarget) error {
 		if err = errors.Join(err, resp.Body.Close()); err != nil {
 			return err
 		}
-		if resp.StatusCode == http.StatusUnauthorized {
-			return fmt.Errorf("%s refused its login", target.Address)
+		switch {
+		case resp.StatusCode == http.StatusUnauthorized, resp.StatusCode >= http.StatusInternalServerError:
+			return fmt.Errorf("%s answered GET %s with %s", target.Address, uri, resp.Status)
+		case resp.StatusCode == http.StatusOK:
+			served++
 		}
+	}
+	if 2*served <= len(p.Requests[target.Model]) {
+		return fmt.Errorf("%s served only %d of the probe's requests", target.Address, served)
 	}
 	return nil
 }

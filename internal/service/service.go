@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/heap"
 	"github.com/muster/muster/internal/metrics"
 	"github.com/muster/muster/internal/site"
 	"github.com/muster/muster/internal/store"
@@ -49,7 +50,7 @@ type Service struct {
 // Start returns once the service is at work, however long PostgreSQL takes to answer.
 // It runs until ctx ends or a stage cannot run; the caller must then Wait.
 func Start(ctx context.Context, cfg *config.Config, opts Options) (_ *Service, err error) {
-	heapFloor()
+	heap.Widen()
 	env := &worker.Env{Config: cfg, Metrics: metrics.New(), Log: opts.Log}
 	s := &Service{Site: site.Site{Env: env}}
 	env.Metrics.Registry.MustRegister(site.NewCollector(s.Site, s.started.Load))

@@ -77,9 +77,6 @@ func (Site) clearErrors(ctx context.Context, tx *store.Tx, macs []inventory.MAC)
 		tx.Note(mac, "", "cleared", "an operator cleared its errors")
 		tx.Emit(inventory.EndpointRequested, mac)
 		for _, phase := range inventory.Phases()[2:] {
-			if err := tx.DueDrop(ctx, phase, mac); err != nil {
-				return err
-			}
 			tx.Schedule(phase, mac, 0)
 		}
 	}

@@ -50,6 +50,11 @@ type hostFacts struct {
 	NICs       []inventory.NIC `json:"nics,omitempty"`
 }
 
+// namesItsCards is false for a host that lists a BlueField with no serial, as one in POST may.
+func (h *hostFacts) namesItsCards() bool {
+	return !slices.ContainsFunc(slices.Concat(h.PCIe, h.Chassis), func(c card) bool { return c.Serial == "" })
+}
+
 // card is a device that a host lists.
 type card struct {
 	Serial inventory.Serial `json:"serial,omitempty"`

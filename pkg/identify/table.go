@@ -161,7 +161,7 @@ func (f *fold) recheck(ctx context.Context, blocked []inventory.MAC) error {
 			wait = max(wait, f.tx.Now.Sub(p.Since))
 		}
 		p := f.pairings[mac]
-		if p != nil && p.Outcome.Reason == reason.DPUNotFound {
+		if p != nil && p.Outcome.Reason == reason.DPUNotFound && f.facts[mac].Host.namesItsCards() {
 			// The DPU's own report ends this block, and on a large site may be minutes away.
 			wait = settings.MaxRetryInterval.Duration
 		}

@@ -1,8 +1,0 @@
-package service
-
-import "sync"
-
-// heapFloor makes the garbage collector wait for 48 MiB more than it would. A bring-up makes
-// much garbage beside a small heap; a higher GOGC would also multiply the heap when it is large.
-// The block is never written, so it takes no memory itself.
-var heapFloor = sync.OnceValue(func() []byte { return make([]byte, 48<<20) })
