@@ -58,4 +58,4 @@ jobs:
           GH_REPO: ${{ github.repository }}
         run: >-
           gh release create "$GITHUB_REF_NAME" dist/* --draft --verify-tag --generate-notes
-          --notes "The macOS archives are only cross-compiled, and have never been run."
+          --notes "The arm64 and macOS archives are only cross-compiled, and have never been run."

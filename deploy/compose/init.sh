@@ -28,7 +28,11 @@ keep() {
 	grep -q "^$1=." .env || echo "$1=$2" >>.env
 }
 keep COMPOSE_PROJECT_NAME muster
-keep ADMIN_TOKEN "$(cat secrets/admin.token)"
+# A copy, for the health checks, so it follows the file.
+others=$(sed '/^ADMIN_TOKEN=/d' .env)
+token=$(cat secrets/admin.token)
+printf '%s\nADMIN_TOKEN=%s\n' "$others" "$token" >.env.new
+mv .env.new .env
 for name in POSTGRES_PASSWORD NATS_TOKEN GRAFANA_PASSWORD; do
 	value=$(random)
 	keep "$name" "$value"

@@ -8,7 +8,7 @@ func serviceHealth() board {
 		{"Replicas", [][]panel{{
 			show(bigNumber("0", "red", step(1, "green")), "Replicas up", count, "Replicas that answered their last scrape.",
 				query{"up", aggregate("count", "", of("muster_database_up"))}),
-			show(bigNumber("No data", "green", step(1, "red")), "Without PostgreSQL", count, "Replicas that could not read the database. They answer no DHCP packet and change nothing.",
+			show(bigNumber("No data", "green", step(1, "red")), "Without PostgreSQL", count, "Replicas that could not read the database, or found it read-only. They answer no DHCP packet and change nothing.",
 				query{"replicas", lacking("muster_database_up")}),
 			show(bigNumber("No data", "green", step(1, "orange")), "Without NATS", count, "Replicas that JetStream did not answer. Work goes on, five seconds later in each phase.",
 				query{"replicas", lacking("muster_nats_up")}),

@@ -2,7 +2,7 @@ package metrics
 
 // What a replica says of its own connections.
 var (
-	DatabaseUp      = figure(OfReplica, Gauge, "muster_database_up", "1 if this scrape could read the site's figures from PostgreSQL, else 0.")
+	DatabaseUp      = figure(OfReplica, Gauge, "muster_database_up", "1 if this scrape could read the site's figures from PostgreSQL, and that is not read-only, else 0.")
 	NATSUp          = figure(OfReplica, Gauge, "muster_nats_up", "1 if JetStream answered this scrape, else 0.")
 	Connections     = figure(OfReplica, Gauge, "muster_database_connections", "Open connections to PostgreSQL: busy or idle.", "state")
 	ConnectionLimit = figure(OfReplica, Gauge, "muster_database_connections_limit", "The most connections that the replica opens: database.max_connections.")

@@ -82,7 +82,7 @@ func (c *Collector) scrapeDatabase(out metrics.Scrape, rackEvent uint64) error {
 		out.Count(metrics.Racks, racks.complete, "complete")
 		out.Count(metrics.Racks, racks.incomplete, "incomplete")
 	}
-	return nil
+	return c.site.Store.Ping(ctx) // a standby gives all these figures, and can store no lease
 }
 
 func (c *Collector) scrapeQueues(ctx context.Context, out metrics.Scrape, st *Status) error {

@@ -251,23 +251,10 @@ func TestChartRefuses(t *testing.T) {
 }
 
 func TestChartShipsRulesAndDashboardsUnchanged(t *testing.T) {
-	chart := filepath.Join(t.TempDir(), "muster")
-	must(t, os.CopyFS(chart, os.DirFS(chartDir)))
-	// Beside the chart's own, files whose braces Helm must leave alone.
-	for path, content := range map[string]string{
-		"dashboards/braces.json": `{"legendFormat": "{{phase}}"}`,
-		"rules/muster.yaml":      "groups:\n- {name: a, rules: [{alert: A, expr: up == 0, annotations: {summary: '{{ $value }}'}}]}\n",
-	} {
-		path = filepath.Join(chart, path)
-		if _, err := os.Stat(path); err != nil {
-			must(t, os.MkdirAll(filepath.Dir(path), 0o700))
-			must(t, os.WriteFile(path, []byte(content), 0o600))
-		}
-	}
-	r := render(t, chart, example("full"))
+	r := render(t, chartDir, example("full"))
 
 	var rules struct{ Groups []any }
-	must(t, yaml.Unmarshal([]byte(readFile(t, chart+"/rules/muster.yaml")), &rules))
+	must(t, yaml.Unmarshal([]byte(readFile(t, chartDir+"/rules/muster.yaml")), &rules))
 	want(t, "rules", r["PrometheusRule"]["muster"].Spec.Groups, rules.Groups)
 
 	shipped, files := map[string]string{}, map[string]string{}
@@ -276,13 +263,14 @@ func TestChartShipsRulesAndDashboardsUnchanged(t *testing.T) {
 			maps.Copy(shipped, o.Data)
 		}
 	}
-	paths, _ := filepath.Glob(chart + "/dashboards/*.json")
+	paths, _ := filepath.Glob(chartDir + "/dashboards/*.json")
 	for _, path := range paths {
 		files["muster-"+filepath.Base(path)] = strings.TrimSpace(readFile(t, path))
 	}
 	for name, content := range shipped {
 		shipped[name] = strings.TrimSpace(content)
 	}
+	want(t, "the number of dashboards", len(shipped), 3)
 	want(t, "dashboards", shipped, files)
 	want(t, "the scrape's scheme", r["ServiceMonitor"]["muster"].Spec.Endpoints[0].Scheme, "https")
 }

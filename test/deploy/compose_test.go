@@ -55,6 +55,13 @@ func TestInitMakesSecretsOnce(t *testing.T) {
 	want(t, "a second run", secrets(one), first)
 	wantText(t, readFile(t, one+"/.env"), "SIM_FLAGS=--racks 1\n")
 
+	must(t, os.Remove(one+"/secrets/admin.token"))
+	again := secrets(one)
+	want(t, "the admin token is new", again[1] != first[1], true)
+	want(t, "its copies", strings.Count(readFile(t, one+"/.env"), "ADMIN_TOKEN="), 1)
+	again[1] = first[1]
+	want(t, "the other secrets", again, first)
+
 	distinct := map[string]bool{}
 	for _, secret := range append(secrets(other), first...) {
 		if len(secret) >= 64 {
@@ -170,11 +177,9 @@ func TestComposeIngests(t *testing.T) {
 	s.awaitQuery(`count(sum by (instance) (muster_redfish_requests_total) > 0)`, 2)
 	s.awaitQuery(`count(sum by (instance) (muster_work_started_total{trigger="event"}) > 0)`, 2)
 	s.awaitQuery(`max(muster_phase_items{phase="exploration",state="done"})`, bmcs)
-	if _, err := os.Stat(chartDir + "/rules/muster.yaml"); err == nil {
-		var rules struct{ Data struct{ Groups []any } }
-		must(t, s.get("prometheus", 9090, "/api/v1/rules", &rules))
-		want(t, "Prometheus has rules", len(rules.Data.Groups) > 0, true)
-	}
+	var rules struct{ Data struct{ Groups []any } }
+	must(t, s.get("prometheus", 9090, "/api/v1/rules", &rules))
+	want(t, "Prometheus has rules", len(rules.Data.Groups) > 0, true)
 	if err := s.get("network", 8080, "/api/v1/status", new(site.Status)); err == nil || !strings.Contains(err.Error(), "401") {
 		t.Errorf("without a token, the published API gives %v, want 401", err)
 	}

@@ -38,8 +38,77 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, job: a}
             exp_annotations:
-              summary: "No replica of Muster can read PostgreSQL, so no BMC gets or renews a lease."
+              summary: "No replica of Muster can use PostgreSQL, so no BMC gets or renews a lease."
               runbook: docs/monitoring.md#musterdatabasedown
+
+  - name: DHCP down
+    interval: 1m
+    input_series:
+      # The only replica with the role stops, and later comes back.
+      - {series: 'muster_database_up{job="gone",instance="dhcp"}', values: 1x4 stale _x9 1x10}
+      - {series: 'muster_dhcp_packets_total{job="gone",instance="dhcp",outcome="ack"}', values: 7x4 stale _x9 0x10}
+      - {series: 'muster_database_up{job="gone",instance="api"}', values: 1x25}
+      # It alone has lost the database.
+      - {series: 'muster_database_up{job="cut",instance="dhcp"}', values: 1x4 0x9 1x10}
+      - {series: 'muster_dhcp_packets_total{job="cut",instance="dhcp",outcome="ack"}', values: 7x25}
+      - {series: 'muster_database_up{job="cut",instance="api"}', values: 1x25}
+      # One of two stops.
+      - {series: 'muster_database_up{job="half",instance="1"}', values: 1x4 stale}
+      - {series: 'muster_dhcp_packets_total{job="half",instance="1",outcome="ack"}', values: 7x4 stale}
+      - {series: 'muster_database_up{job="half",instance="2"}', values: 1x25}
+      - {series: 'muster_dhcp_packets_total{job="half",instance="2",outcome="ack"}', values: 0x25}
+      # A site that serves no DHCP, and one that has its page from MusterDatabaseDown.
+      - {series: 'muster_database_up{job="static",instance="1"}', values: 1x25}
+      - {series: 'muster_database_up{job="down",instance="1"}', values: 0x25}
+      - {series: 'muster_dhcp_packets_total{job="down",instance="1",outcome="ack"}', values: 7x25}
+    alert_rule_test:
+      - {alertname: MusterDHCPDown, eval_time: 6m}
+      - alertname: MusterDHCPDown
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: gone}
+            exp_annotations: &dhcpDown
+              summary: "Muster runs, but no replica serves DHCP, so no BMC gets or renews a lease."
+              runbook: docs/monitoring.md#musterdhcpdown
+          - exp_labels: {severity: critical, job: cut}
+            exp_annotations: *dhcpDown
+      - {alertname: MusterDHCPDown, eval_time: 20m}
+
+  - name: renewals that stop
+    interval: 1m
+    input_series:
+      - {series: 'muster_dhcp_packets_total{job="cut",instance="1",outcome="ack"}', values: 0+5x240 1200x60}
+      # A restart, and the relay moves to the other replica.
+      - {series: 'muster_dhcp_packets_total{job="moved",instance="1",outcome="ack"}', values: 0+5x240 0x60}
+      - {series: 'muster_dhcp_packets_total{job="moved",instance="2",outcome="ack"}', values: 0x240 0+5x60}
+      # An hour's ingestion, on leases of a day.
+      - {series: 'muster_dhcp_packets_total{job="long",instance="1",outcome="ack"}', values: 0x180 0+5x59 295x60}
+    alert_rule_test:
+      - {alertname: MusterDHCPSilent, eval_time: 265m}
+      - alertname: MusterDHCPSilent
+        eval_time: 280m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: cut}
+            exp_annotations:
+              summary: "Renewals have stopped, and no lease has been acknowledged for 30 minutes."
+              runbook: docs/monitoring.md#musterdhcpsilent
+
+  - name: NATS down
+    interval: 1m
+    input_series:
+      - {series: 'muster_nats_up{job="a",instance="1"}', values: 0x10}
+      - {series: 'muster_nats_up{job="a",instance="2"}', values: 0x10}
+      - {series: 'muster_nats_up{job="b",instance="1"}', values: 0x10}
+      - {series: 'muster_nats_up{job="b",instance="2"}', values: 1x10}
+    alert_rule_test:
+      - {alertname: MusterNATSDown, eval_time: 4m}
+      - alertname: MusterNATSDown
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: a}
+            exp_annotations:
+              summary: "No replica of Muster reaches JetStream, so those without the dhcp role are not ready."
+              runbook: docs/monitoring.md#musternatsdown
 
   - name: outbox lag
     interval: 1m
@@ -128,6 +197,7 @@ tests:
       - {series: 'muster_blocked{job="a",instance="2",reason="unauthorized"}', values: 3x20}
       # Other reasons, and a password that is corrected in time.
       - {series: 'muster_blocked{job="a",instance="1",reason="dpu_not_found"}', values: 7x20}
+      - {series: 'muster_blocked{job="a",instance="1",reason="password_change_required"}', values: 36x20}
       - {series: 'muster_blocked{job="b",reason="unauthorized"}', values: 3x10 0x9}
     alert_rule_test:
       - {alertname: MusterLoginsFailing, eval_time: 10m}
@@ -142,22 +212,19 @@ tests:
   - name: logins that no longer work
     interval: 1m
     input_series:
-      - {series: 'muster_alerts{job="a",reason="bmc_unreachable"}', values: 2x30}
-      - {series: 'muster_redfish_errors_total{job="a",class="unauthorized",vendor="dell"}', values: 0 0 4x28}
-      # BMCs are switched off, and a restart resets a count of old rejections.
+      - {series: 'muster_alerts{job="a",instance="1",reason="unauthorized"}', values: 2x30}
+      - {series: 'muster_alerts{job="a",instance="2",reason="unauthorized"}', values: 2x30}
+      # BMCs that are switched off, and a password that is corrected in time.
       - {series: 'muster_alerts{job="b",reason="bmc_unreachable"}', values: 2x30}
-      - {series: 'muster_redfish_errors_total{job="b",class="unauthorized",vendor="dell"}', values: 8 8 0x28}
-      # A first login is rejected, and the second works.
-      - {series: 'muster_alerts{job="c",reason="bmc_unreachable"}', values: 0x30}
-      - {series: 'muster_redfish_errors_total{job="c",class="unauthorized",vendor="nvidia"}', values: 0+5x30}
+      - {series: 'muster_alerts{job="b",reason="unauthorized"}', values: 2x10 0x19}
     alert_rule_test:
       - {alertname: MusterLoginsLost, eval_time: 10m}
       - alertname: MusterLoginsLost
         eval_time: 20m
         exp_alerts:
-          - exp_labels: {severity: warning, job: a}
+          - exp_labels: {severity: warning, job: a, reason: unauthorized}
             exp_annotations:
-              summary: "Logins are being rejected, and known BMCs cannot be read: 2."
+              summary: "Known BMCs with the alert unauthorized: 2."
               runbook: docs/monitoring.md#musterloginslost
 
   - name: a stopped roll-out

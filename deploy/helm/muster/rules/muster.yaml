@@ -19,8 +19,42 @@ groups:
         for: 2m
         labels: {severity: critical}
         annotations:
-          summary: No replica of Muster can read PostgreSQL, so no BMC gets or renews a lease.
+          summary: No replica of Muster can use PostgreSQL, so no BMC gets or renews a lease.
           runbook: docs/monitoring.md#musterdatabasedown
+
+      # Only a replica with the dhcp role counts packets. The other roles keep the two alerts above quiet.
+      - alert: MusterDHCPDown
+        expr: |
+          group by (job, namespace) (last_over_time(muster_dhcp_packets_total{outcome="ack"}[1d]))
+          and group by (job, namespace) (muster_database_up == 1)
+          unless group by (job, namespace) (
+            muster_dhcp_packets_total{outcome="ack"} and on (job, namespace, instance) muster_database_up == 1
+          )
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: Muster runs, but no replica serves DHCP, so no BMC gets or renews a lease.
+          runbook: docs/monitoring.md#musterdhcpdown
+
+      # Only where most half hours of the last six hours had an ACK: long leases make silence normal.
+      - alert: MusterDHCPSilent
+        expr: |
+          sum by (job, namespace) (increase(muster_dhcp_packets_total{outcome="ack"}[30m])) == 0
+          and count_over_time((sum by (job, namespace) (increase(muster_dhcp_packets_total{outcome="ack"}[30m])) > 0)[6h:10m]) > 18
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: Renewals have stopped, and no lease has been acknowledged for 30 minutes.
+          runbook: docs/monitoring.md#musterdhcpsilent
+
+      # A site at rest has no event to lag.
+      - alert: MusterNATSDown
+        expr: max by (job, namespace) (muster_nats_up) == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: No replica of Muster reaches JetStream, so those without the dhcp role are not ready.
+          runbook: docs/monitoring.md#musternatsdown
 
       - alert: MusterOutboxLagging
         expr: max by (job, namespace) (muster_outbox_age_seconds) > 60
@@ -54,8 +88,9 @@ groups:
           summary: BMCs wait for Muster in {{ $labels.phase }}, and none has left it for ten minutes or more.
           runbook: docs/monitoring.md#musterphasestalled
 
+      # Factory-fresh BMCs are meant to stay at password_change_required through a read-only pass.
       - alert: MusterLoginsFailing
-        expr: max by (job, namespace, reason) (muster_blocked{reason=~"unauthorized|password_.*"}) > 0
+        expr: max by (job, namespace, reason) (muster_blocked{reason=~"unauthorized|password_.*", reason!="password_change_required"}) > 0
         for: 15m
         labels: {severity: warning}
         annotations:
@@ -64,13 +99,11 @@ groups:
 
       # A BMC that has been read before is not blocked by a rejected login. It gets an alert instead.
       - alert: MusterLoginsLost
-        expr: |
-          max by (job, namespace) (muster_alerts{reason="bmc_unreachable"}) > 0
-          and sum by (job, namespace) (increase(muster_redfish_errors_total{class="unauthorized"}[1h])) > 0
+        expr: max by (job, namespace, reason) (muster_alerts{reason=~"unauthorized|password_.*"}) > 0
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: "Logins are being rejected, and known BMCs cannot be read: {{ $value }}."
+          summary: "Known BMCs with the alert {{ $labels.reason }}: {{ $value }}."
           runbook: docs/monitoring.md#musterloginslost
 
       - alert: MusterRolloutStopped

@@ -1,0 +1,71 @@
+package monitoring
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/muster/muster/internal/service"
+	"github.com/muster/muster/internal/sim"
+	"github.com/muster/muster/internal/sitetest"
+)
+
+// The rules' unit tests make up their series. This shows that a real fault gives the series that a rule looks for.
+func TestRealFaultsMeetTheAlertsConditions(t *testing.T) {
+	needPrometheus(t)
+	var rules struct {
+		Groups []struct {
+			Rules []struct{ Alert, Expr string }
+		}
+	}
+	must(t, yaml.Unmarshal(read(t, chart+"rules/muster.yaml"), &rules))
+
+	s := sitetest.New(t, sim.Options{Hosts: 2})
+	s.Start()
+	s.Settings.API.Listen = s.Service.API.String()
+	p := startPrometheus(t, s, fmt.Sprintf("[{targets: [%q]}]", s.Service.API))
+	awaitOnly := func(want ...string) {
+		t.Helper()
+		s.Await(fmt.Sprint("the conditions that hold are those of ", want), func() bool {
+			var got []string
+			for _, group := range rules.Groups {
+				for _, rule := range group.Rules {
+					if len(p.now(rule.Expr)) > 0 {
+						got = append(got, rule.Alert)
+					}
+				}
+			}
+			return slices.Equal(got, want)
+		})
+	}
+	s.ImportFleet()
+	s.PowerOn()
+	s.AwaitReady()
+	s.Await("the ready site is scraped", func() bool { return p.has(`muster_phase_items{phase="init", state="done"} == %d`, len(s.Fleet.BMCs())) })
+	awaitOnly()
+
+	host := s.Fleet.Hosts()[0]
+	host.SetPassword("changed-elsewhere")
+	_, err := s.Refresh(t.Context(), host.MAC.String())
+	must(t, err)
+	awaitOnly("MusterLoginsLost")
+
+	s.Restart(slices.DeleteFunc(service.Roles(), func(r service.Role) bool { return r == service.RoleDHCP })...)
+	awaitOnly("MusterDHCPDown", "MusterLoginsLost")
+
+	conn := s.SQL()
+	for _, statement := range []string{
+		`ALTER DATABASE ` + conn.Config().Database + ` SET default_transaction_read_only = on`,
+		`SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'muster'`,
+	} {
+		_, err := conn.Exec(t.Context(), statement)
+		must(t, err)
+	}
+	// The figures can still be read, so the other alert stands.
+	awaitOnly("MusterDatabaseDown", "MusterLoginsLost")
+
+	s.Stop()
+	awaitOnly("MusterDown")
+}
