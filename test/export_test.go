@@ -247,7 +247,7 @@ func TestExportIsReadByAnsible(t *testing.T) {
 		cmd := exec.CommandContext(t.Context(), program, args...)
 		var stderr strings.Builder
 		cmd.Dir, cmd.Stderr = sh.dir, &stderr
-		cmd.Env = append(sh.env, "HOME="+sh.dir, "LC_ALL=C.UTF-8", "ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=1")
+		cmd.Env = append(slices.Clone(sh.env), "HOME="+sh.dir, "LC_ALL=C.UTF-8", "ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=1")
 		out, err := cmd.Output()
 		if err != nil || strings.Contains(stderr.String(), "WARNING") {
 			t.Fatalf("%v: %s\n%s", err, out, &stderr)

@@ -97,7 +97,7 @@ func newBenchCommand() *cobra.Command {
 			return bench.ServeNATS(args[0], cmd.InOrStdin(), cmd.OutOrStdout())
 		},
 	})
-	cmd.AddCommand(newBenchDHCPCommands()...)
+	cmd.AddCommand(newBenchDHCPCommand())
 	return cmd
 }
 

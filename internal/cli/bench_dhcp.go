@@ -11,7 +11,7 @@ import (
 	"github.com/muster/muster/internal/bench/dhcpload"
 )
 
-func newBenchDHCPCommands() []*cobra.Command {
+func newBenchDHCPCommand() *cobra.Command {
 	var (
 		opts              dhcpload.Options
 		servers, settings []string
@@ -57,7 +57,7 @@ func newBenchDHCPCommands() []*cobra.Command {
 	flags.DurationVar(&opts.Duration, "duration", 3*time.Second, "how long each trial offers new clients")
 	flags.IntVar(&opts.MaxRate, "max-rate", 100_000, "the highest rate at which to look for the peak")
 	flags.StringArrayVar(&settings, "set", nil, "a tuning setting of the service, as `KEY=VALUE`")
-	return []*cobra.Command{cmd}
+	return cmd
 }
 
 func describeBenchDHCP(p *printer, report *dhcpload.Report) {

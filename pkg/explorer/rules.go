@@ -97,6 +97,8 @@ func held(attempts []login.Attempt, until time.Time) reason.Outcome {
 	switch {
 	case len(attempts) == 0:
 		return reason.MissingCredentials.Blocked("its entry has no password, and no site password is set")
+	case slices.ContainsFunc(attempts, login.Attempt.ByAdoption):
+		return reason.Unauthorized.Blocked("logins by `muster expected adopt` failed at its address; no more are sent before %s", until.UTC().Format(time.RFC3339))
 	case slices.ContainsFunc(attempts, func(a login.Attempt) bool { return a.Rejected }):
 		return reason.Unauthorized.Blocked("the BMC rejected the login; none that has failed is sent again before %s", until.UTC().Format(time.RFC3339))
 	}

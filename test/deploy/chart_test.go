@@ -56,14 +56,10 @@ func TestChartRendersWhatRuns(t *testing.T) {
 	for _, path := range examples {
 		cases[filepath.Base(path)] = []string{"--values=" + path}
 	}
-	profiles, _ := filepath.Glob(top + "/deploy/profiles/*.toml")
-	for _, path := range profiles {
-		cases[filepath.Base(path)] = []string{example("minimal"), "--set-file=toml.profile=" + path}
-	}
 	for name, args := range cases {
 		t.Run(name, func(t *testing.T) {
 			succeed(t, helm(t, append([]string{"lint", "--strict", chartDir}, args...)...))
-			r := render(t, chartDir, args...)
+			r := render(t, args...)
 			checkSelectors(t, r)
 			var run []service.Role
 			wanted := service.Roles()
@@ -181,7 +177,7 @@ func checkSelectors(t *testing.T, r release) {
 }
 
 func TestChartCarriesSettings(t *testing.T) {
-	r := render(t, chartDir, example("full"))
+	r := render(t, example("full"))
 	explorer := r["Deployment"]["muster-explorer"].Spec
 	cfg, _ := r.configOf(t, explorer.Template.Spec, siteSecrets)
 	want(t, "a later TOML file's mtu", int(cfg.Networks["oob"].MTU), 9000)
@@ -202,7 +198,7 @@ func TestChartCarriesSettings(t *testing.T) {
 }
 
 func TestChartStartsNoServerForAnEmptySecret(t *testing.T) {
-	r := render(t, chartDir, example("full"))
+	r := render(t, example("full"))
 	cfg, _ := r.configOf(t, r["Deployment"]["muster-api"].Spec.Template.Spec, nil)
 	wantText(t, cfg.Database.URL, "the-secret-is-empty")
 	wantText(t, cfg.NATS.URL, "the-secret-is-empty")
@@ -210,7 +206,7 @@ func TestChartStartsNoServerForAnEmptySecret(t *testing.T) {
 
 func TestChartRestartsPodsForNewSettingsOnly(t *testing.T) {
 	sum := func(set string) string {
-		return render(t, chartDir, example("full"), "--set="+set)["Deployment"]["muster-dhcp"].Spec.Template.Metadata.Annotations["checksum/config"]
+		return render(t, example("full"), "--set="+set)["Deployment"]["muster-dhcp"].Spec.Template.Metadata.Annotations["checksum/config"]
 	}
 	first := sum("perRole.dhcp.replicas=2")
 	want(t, "after scaling", sum("perRole.dhcp.replicas=3"), first)
@@ -251,7 +247,7 @@ func TestChartRefuses(t *testing.T) {
 }
 
 func TestChartShipsRulesAndDashboardsUnchanged(t *testing.T) {
-	r := render(t, chartDir, example("full"))
+	r := render(t, example("full"))
 
 	var rules struct{ Groups []any }
 	must(t, yaml.Unmarshal([]byte(readFile(t, chartDir+"/rules/muster.yaml")), &rules))

@@ -128,10 +128,10 @@ type container struct {
 // release holds rendered objects by kind, and then by name.
 type release map[string]map[string]object
 
-func render(t *testing.T, chart string, args ...string) release {
+func render(t *testing.T, args ...string) release {
 	t.Helper()
 	r := release{}
-	text := succeed(t, helm(t, append([]string{"template", "muster", chart, "--namespace=site"}, args...)...))
+	text := succeed(t, helm(t, append([]string{"template", "muster", chartDir, "--namespace=site"}, args...)...))
 	for _, document := range regexp.MustCompile(`(?m)^---$`).Split(text, -1) {
 		data, err := yaml.YAMLToJSONStrict([]byte(document))
 		must(t, err)
