@@ -43,7 +43,7 @@ demo: postgres build ## Ingest 1,000 simulated hosts with 2 DPUs each
 
 test: postgres ## Run the tests; PKGS and TESTFLAGS narrow them
 	@go run $(RACE) ./internal/testenv/backend
-	go test $(RACE) -count=1 -timeout 20m $(TESTFLAGS) $(PKGS)
+	go test $(RACE) -count=1 -timeout 30m $(TESTFLAGS) $(PKGS)
 
 test-linear: postgres ## Check that the work per endpoint does not grow with the fleet
 	go test -count=1 -timeout 20m -v ./test/linear

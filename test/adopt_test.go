@@ -186,7 +186,7 @@ func TestAdoptStaticDPUs(t *testing.T) {
 		t.Errorf("entries %v, and the fleet counts %+v", status.Expected, s.Fleet.Stats())
 	}
 
-	adoptRun(sh, 0, "--login-to-dpus"+adoptAt(early, c, changed, c.DPUs[1]))
+	adoptRun(sh, 0, "--login-to-dpus"+adoptAt(early, c, changed))
 	logins, err := s.Store.ExpectedDPUsOf(t.Context(), []inventory.MAC{a.MAC, b.MAC, c.MAC})
 	if s.Must(err); len(logins) != 1 || logins[0].MAC != changed.MAC {
 		t.Fatalf("want a stored login for the one DPU that has no default: %v", logins)

@@ -2,6 +2,7 @@ package test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -213,9 +214,11 @@ func TestWorkPerBMCDoesNotGrowWithTheFleet(t *testing.T) {
 	t.Parallel()
 	small, large := ingestionCost(t, 30), ingestionCost(t, 300)
 	for name, rows := range large {
-		// A scan would grow tenfold. The slack is for the order of arrival, and for the sweep:
-		// it steps over each spent mark seconds later, when a small fleet may be finished.
-		if rows > 2*small[name]+15 {
+		// Timers poll these, and step over dead entries for as long as another test's transaction
+		// keeps them. test/linear counts them, on a server of its own.
+		polled := slices.Contains([]string{"claims_expiry", "due_events", "due_timers"}, name)
+		// A scan would grow tenfold. The slack is for the order of arrival.
+		if !polled && rows > 2*small[name]+15 {
 			t.Errorf("%s: %.1f rows read per BMC, and %.1f in a fleet a tenth the size", name, rows, small[name])
 		}
 	}
