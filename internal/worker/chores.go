@@ -20,7 +20,11 @@ func RunChores(ctx context.Context, env *Env) {
 			pace.Every(ctx, interval, env.Log, what, func(ctx context.Context) error { return chore(ctx, env.Store) })
 		})
 	}
-	every(250*time.Millisecond, "call the waiters at gates", callWaiters)
+	gatePoll := 250 * time.Millisecond
+	if !env.Config.ChangesHardware() && env.Config.SiteExplorer.MachinesCreatedPerRun == 0 {
+		gatePoll = 5 * time.Second // only waiters from earlier settings are left
+	}
+	every(gatePoll, "call the waiters at gates", callWaiters)
 	every(2*time.Second, "take over expired claims", expireClaims)
 	every(2*time.Second, "fold counts", foldCounts)
 	every(10*time.Minute, "trim history", trimHistory)

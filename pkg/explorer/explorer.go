@@ -32,7 +32,8 @@ func Run(ctx context.Context, env *worker.Env) error {
 	var wg sync.WaitGroup
 	defer wg.Wait()
 	if env.Config.SiteExplorer.ExplorationsPerRun > 0 {
-		wg.Go(func() { pace.Every(ctx, routineTick, env.Log, "start routine probes", e.startRoutine) })
+		tick := routineTick(env.Config.SiteExplorer.RunInterval.Duration)
+		wg.Go(func() { pace.Every(ctx, tick, env.Log, "start routine probes", e.startRoutine) })
 	}
 	slots := env.Config.SiteExplorer.ConcurrentExplorations
 	worker.Run(ctx, env, worker.Stage[*probe]{

@@ -8,17 +8,22 @@ import (
 )
 
 const (
-	routineTick = time.Second
 	// routineSetting holds the time up to which the budget is spent, so that replicas share it.
 	routineSetting = "routine_spent_until"
 	routineBatch   = 10000
 )
 
+// routineTick is the gap between shares of the budget. Each costs a dozen transactions however
+// few probes it starts, and that is most of what a finished site does.
+func routineTick(interval time.Duration) time.Duration {
+	return min(max(interval/24, time.Second), 5*time.Second)
+}
+
 // routineBudget returns how many probes have fallen due, and the time up to which they spend
 // the budget. What goes unused for two ticks lapses, so a pause is not followed by a burst.
 func routineBudget(spentUntil, now time.Time, perRun int, interval time.Duration) (int, time.Time) {
 	each := max(interval/time.Duration(perRun), time.Microsecond)
-	if earliest := now.Add(-each - 2*routineTick); spentUntil.Before(earliest) {
+	if earliest := now.Add(-each - 2*routineTick(interval)); spentUntil.Before(earliest) {
 		spentUntil = earliest
 	}
 	due := max(now.Sub(spentUntil), 0).Truncate(each)

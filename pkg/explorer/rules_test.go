@@ -116,8 +116,8 @@ func TestRoutineBudgetIsSpreadEvenly(t *testing.T) {
 	const interval = 120 * time.Second
 	start := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 	for _, perRun := range []int{1, 7, 360, 100000} {
-		spent, total, perTick := start, 0, perRun/120+1
-		for now := start; !now.After(start.Add(interval)); now = now.Add(routineTick) {
+		spent, total, perTick := start, 0, perRun/24+1
+		for now := start; !now.After(start.Add(interval)); now = now.Add(routineTick(interval)) {
 			var n int
 			if n, spent = routineBudget(spent, now, perRun, interval); n > perTick {
 				t.Fatalf("%d per run: %d in one tick", perRun, n)
