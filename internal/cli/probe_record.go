@@ -61,7 +61,7 @@ func (r *probeRecorder) run(cmd *cobra.Command, client *redfish.Client, address 
 	}
 	err := client.Login(ctx, login)
 	if client.LoginState() == redfish.LoginUnknown && bmc.ClassOf(err) == redfish.ClassRedfish {
-		err = client.LoginAtManagers(ctx, login)
+		err = client.Login(ctx, login) // now at the managers: a broken tree is the one most worth recording
 	}
 	if err != nil {
 		return explainProbe(err)

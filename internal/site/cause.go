@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/muster/muster/internal/bluefield"
 	"github.com/muster/muster/internal/reason"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
@@ -114,7 +115,7 @@ func (s Site) missingDPUs(ctx context.Context, host Endpoint) (missing []Missing
 		case err != nil:
 			return nil, 0, err
 		case len(holders) > 0:
-			if policy == inventory.PolicyNIC || inventory.ClassifyCard(card.PartNumber).Mode(policy) != inventory.ModeNIC {
+			if policy == inventory.PolicyNIC || bluefield.Mode(card.PartNumber, policy) != inventory.ModeNIC {
 				count++
 			}
 		case strings.Contains(host.Detail, string(serial)): // pairing has the last word on which are awaited

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/muster/muster/internal/bluefield"
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/record"
 	"github.com/muster/muster/pkg/inventory"
@@ -115,7 +116,7 @@ func gatherHost(cfg *config.Config, r *inventory.Report, entry *inventory.Expect
 func cards(devices []inventory.Device) (list []card) {
 	for _, d := range devices {
 		c := card{Serial: inventory.NormalizeSerial(d.Serial), Chassis: d.Chassis}
-		if inventory.ClassifyCard(d.PartNumber) != inventory.CardOther {
+		if bluefield.Is(d.PartNumber) {
 			c.Part = d.PartNumber
 		}
 		if c.Serial != "" || c.Part != "" {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/muster/muster/internal/bluefield"
 	"github.com/muster/muster/internal/reason"
 	"github.com/muster/muster/internal/record"
 	"github.com/muster/muster/pkg/inventory"
@@ -173,13 +174,13 @@ func (c card) describe() string {
 
 // checkDPU returns the mode that a matched card is to run in, and whether it is usable, by whatever path it was matched.
 func checkDPU(f *facts, c card, policy inventory.DPUPolicy) (inventory.DPUMode, reason.Outcome) {
-	class := inventory.ClassifyCard(f.DPU.PartNumber)
-	if class == inventory.CardOther {
-		class = inventory.ClassifyCard(c.Part)
+	part := f.DPU.PartNumber
+	if !bluefield.Is(part) {
+		part = c.Part
 	}
 	name := fmt.Sprintf("DPU %s (BMC %s)", f.Serial, f.MAC)
 	mode := f.DPU.Mode
-	want := cmp.Or(class.Mode(policy), mode)
+	want := cmp.Or(bluefield.Mode(part, policy), mode)
 	switch {
 	case !f.Passed:
 		return want, reason.AwaitingPreingestion.Pending("%s has not passed preingestion", name)

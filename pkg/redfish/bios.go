@@ -3,7 +3,6 @@ package redfish
 import (
 	"cmp"
 	"context"
-	"net/http"
 	"strconv"
 
 	"github.com/muster/muster/pkg/inventory"
@@ -121,29 +120,5 @@ func (c *Client) SetBIOS(ctx context.Context, r *inventory.Report, attributes ma
 	if err = c.ensureJob(ctx, r, bios.settings); !staged {
 		return afterChange(err)
 	}
-	return err
-}
-
-// SetDPUMode asks a BlueField for a mode, which takes effect when its host is power-cycled.
-func (c *Client) SetDPUMode(ctx context.Context, r *inventory.Report, mode inventory.DPUMode) error {
-	ctx, cancel := c.begin(ctx)
-	defer cancel()
-	name := modeNames[mode]
-	if r.Kind != inventory.KindDPU || name == "" {
-		return failure(ClassRedfish, "a %q cannot be put in mode %q", r.Kind, mode)
-	}
-	s, err := c.getPath(ctx, "system", r.SystemPath)
-	if err != nil {
-		return err
-	}
-	l := cmp.Or(s.body().get("Oem", "Nvidia").link(), link(r.SystemPath).child("Oem/Nvidia"))
-	oem, err := c.getIfReadable(ctx, l)
-	if err != nil {
-		return err
-	}
-	if oem == nil || !oem.body().get("Mode").exists() && !oem.body().get("Actions", "#Mode.Set").exists() {
-		return c.SetBIOS(ctx, r, map[string]any{modeAttribute: name}) // as on a BlueField-2
-	}
-	_, err = c.change(ctx, http.MethodPost, actionTarget(l, oem.body(), "Mode.Set"), "", properties{"Mode": name})
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/muster/muster/internal/bluefield"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -93,7 +94,7 @@ func (p *probe) readChassis(ctx context.Context) error {
 }
 
 func (ch chassis) isBlueField() bool {
-	return inventory.ClassifyCard(ch.partNumber) != inventory.CardOther
+	return bluefield.Is(ch.partNumber)
 }
 
 // modelOf finds a model for a machine whose system and main chassis state none.

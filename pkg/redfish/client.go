@@ -67,6 +67,8 @@ type auth struct {
 	header   string
 	state    LoginState
 	rejected map[inventory.Login]bool
+	// firstUnreadable says that the usual resource for proving a login has failed to give a verdict.
+	firstUnreadable bool
 	// account is the one that a PasswordChangeRequired message named.
 	account link
 	// secrets are struck from whatever the BMC says.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/muster/muster/internal/bluefield"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -35,7 +36,7 @@ func decodeDevice(id string, n node) inventory.Device {
 }
 
 func isBlueField(d inventory.Device) bool {
-	return inventory.ClassifyCard(d.PartNumber) != inventory.CardOther
+	return bluefield.Is(d.PartNumber)
 }
 
 // deviceList is one of a report's two lists of cards.

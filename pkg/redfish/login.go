@@ -34,6 +34,8 @@ func (c *Client) LoginState() LoginState { return c.auth.state }
 // has seen rejected is not sent again.
 //
 // After [ClassPasswordChange] the login is accepted, but good only for [Client.ChangePassword].
+// After [ClassRedfish] with [LoginUnknown], the resource that it asked for may be broken:
+// later calls ask for the managers instead.
 func (c *Client) Login(ctx context.Context, login inventory.Login) error {
 	c.resetBudget()
 	c.auth.login, c.auth.header, c.auth.account, c.auth.state = login, "", "", LoginNotSent
@@ -62,6 +64,7 @@ func (c *Client) Login(ctx context.Context, login inventory.Login) error {
 		return e
 	case c.auth.state != LoginRejected && c.requests > sent && !hasClass(err, ClassBusy):
 		c.auth.state = LoginUnknown
+		c.auth.firstUnreadable = c.auth.firstUnreadable || hasClass(err, ClassRedfish)
 	}
 	c.auth.header = ""
 	return err
@@ -74,6 +77,9 @@ func (c *Client) prove(ctx context.Context, root *Root) error {
 		return c.readRoot(ctx, request{link: rootPath, once: true})
 	}
 	first := cmp.Or(root.systems, root.chassis, rootPath+"Systems")
+	if c.auth.firstUnreadable {
+		first = cmp.Or(root.managers, rootPath+"Managers")
+	}
 	r, err := c.getObject(ctx, request{link: first, once: true})
 	c.kept.link, c.kept.reply = first, r
 	return err

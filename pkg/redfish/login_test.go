@@ -45,6 +45,17 @@ func TestLoginVerdicts(t *testing.T) {
 	}
 }
 
+func TestLoginTurnsToTheManagersWhenTheSystemsAreBroken(t *testing.T) {
+	b := newHost(t)
+	b.on("GET /Systems", answer(500, ""))
+	c := b.client()
+	wantClass(t, c.Login(t.Context(), goodLogin), redfish.ClassRedfish)
+	equal(t, "logins", b.logins(), 1)
+	must(t, c.Login(t.Context(), goodLogin))
+	equal(t, "state", c.LoginState(), redfish.LoginAccepted)
+	equal(t, "reads", []int{b.reads("/Systems"), b.reads("/Managers")}, []int{1, 1})
+}
+
 func TestC5RejectedLoginIsNotSentAgain(t *testing.T) {
 	b := newHost(t)
 	c := b.client()
