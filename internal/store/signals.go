@@ -5,46 +5,40 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/muster/muster/internal/pace"
 	"github.com/muster/muster/pkg/inventory"
 )
 
 // signals tell this process's loops of its own commits, so that they need not poll for them.
 // They only save time: polling finds everything that a signal would.
 type signals struct {
-	outbox                chan struct{}
+	outbox                pace.Signal
 	lowestOutbox, relayed *atomic.Int64
-	timers                map[inventory.Phase]chan struct{}
+	timers                map[inventory.Phase]pace.Signal
 }
 
 // soon is how near a timer must be to get a signal; later ones are left to the sweep.
 const soon = time.Second
 
 func newSignals() signals {
-	s := signals{outbox: make(chan struct{}, 1), lowestOutbox: new(atomic.Int64), relayed: new(atomic.Int64), timers: map[inventory.Phase]chan struct{}{}}
+	s := signals{outbox: pace.NewSignal(), lowestOutbox: new(atomic.Int64), relayed: new(atomic.Int64), timers: map[inventory.Phase]pace.Signal{}}
 	s.lowestOutbox.Store(math.MaxInt64)
 	for _, phase := range inventory.Phases() {
-		s.timers[phase] = make(chan struct{}, 1)
+		s.timers[phase] = pace.NewSignal()
 	}
 	return s
-}
-
-func ring(c chan struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
 }
 
 func (s signals) wroteOutbox(id int64) {
 	for low := s.lowestOutbox.Load(); id < low && !s.lowestOutbox.CompareAndSwap(low, id); {
 		low = s.lowestOutbox.Load()
 	}
-	ring(s.outbox)
+	s.outbox.Ring()
 }
 
 func (s signals) setTimer(phase inventory.Phase, after time.Duration) {
 	if after < soon {
-		time.AfterFunc(after, func() { ring(s.timers[phase]) })
+		time.AfterFunc(after, s.timers[phase].Ring)
 	}
 }
 

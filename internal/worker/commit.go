@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"go.uber.org/zap"
+
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/inventory"
@@ -45,27 +47,35 @@ func (j *Job) Commit(ctx context.Context, fn func(context.Context, *store.Tx) er
 	}
 }
 
-// serveCommits runs the jobs' commits, as many at a time as are waiting, until the pool closes.
-func (l *loop[R]) serveCommits(ctx context.Context) {
-	for first := range l.pool.commits {
-		l.commitAll(ctx, gather(first, l.pool.commits, l.Config.Pipeline.BatchSize))
+// committer runs the jobs' commits, as many at a time as are waiting.
+type committer struct {
+	store *store.Store
+	log   *zap.Logger
+	// check sets each commit's goodUntil.
+	check func(ctx context.Context, tx *store.Tx, commits []*commit, keys []inventory.MAC) error
+}
+
+// serve returns once the channel is closed.
+func (m committer) serve(ctx context.Context, commits chan *commit) {
+	for first := range commits {
+		m.commitAll(ctx, gather(first, commits))
 	}
 }
 
-// gather returns first and what else is waiting, up to n. The caller must be the only receiver.
-func gather[T any](first T, waiting chan T, n int) []T {
+// gather returns first and what else is waiting, up to the channel's size. The caller must be the only receiver.
+func gather[T any](first T, waiting chan T) []T {
 	items := []T{first}
-	for len(items) < n && len(waiting) > 0 {
+	for len(items) < cap(waiting) && len(waiting) > 0 {
 		items = append(items, <-waiting)
 	}
 	return items
 }
 
-func (l *loop[R]) commitAll(ctx context.Context, commits []*commit) {
-	err := guard(l.log, func() error { return l.commitOnce(ctx, commits) })
+func (m committer) commitAll(ctx context.Context, commits []*commit) {
+	err := guard(m.log, func() error { return m.commitOnce(ctx, commits) })
 	if err != nil && len(commits) > 1 && !store.Unavailable(err) {
-		l.commitAll(ctx, commits[:len(commits)/2])
-		l.commitAll(ctx, commits[len(commits)/2:])
+		m.commitAll(ctx, commits[:len(commits)/2])
+		m.commitAll(ctx, commits[len(commits)/2:])
 		return
 	}
 	for _, c := range commits {
@@ -73,24 +83,18 @@ func (l *loop[R]) commitAll(ctx context.Context, commits []*commit) {
 	}
 }
 
-func (l *loop[R]) commitOnce(ctx context.Context, commits []*commit) error {
+func (m committer) commitOnce(ctx context.Context, commits []*commit) error {
 	keys := make([]inventory.MAC, len(commits))
 	for i, c := range commits {
 		keys[i] = c.job.key
 	}
-	return l.Store.Do(ctx, keys, func(ctx context.Context, tx *store.Tx) error {
-		asked := time.Now()
-		rows, err := tx.ClaimsOf(ctx, keys)
-		if err != nil {
+	return m.store.Do(ctx, keys, func(ctx context.Context, tx *store.Tx) error {
+		began := time.Now()
+		if err := m.check(ctx, tx, commits, keys); err != nil {
 			return err
 		}
-		claims := store.Index(rows, func(r *db.ClaimsOfRow) inventory.MAC { return r.MAC })
 		for _, c := range commits {
-			c.goodUntil = time.Time{}
-			if claim := claims[c.job.key]; claim != nil && claim.Token == c.job.token {
-				c.goodUntil = asked.Add(time.Duration(claim.SecondsLeft*float64(time.Second)) - claimMargin)
-			}
-			if asked.Before(c.goodUntil) {
+			if began.Before(c.goodUntil) {
 				if err := c.fn(ctx, tx); err != nil {
 					return err
 				}
@@ -98,4 +102,20 @@ func (l *loop[R]) commitOnce(ctx context.Context, commits []*commit) error {
 		}
 		return nil
 	})
+}
+
+func checkClaims(ctx context.Context, tx *store.Tx, commits []*commit, keys []inventory.MAC) error {
+	asked := time.Now()
+	rows, err := tx.ClaimsOf(ctx, keys)
+	if err != nil {
+		return err
+	}
+	claims := store.Index(rows, func(r *db.ClaimsOfRow) inventory.MAC { return r.MAC })
+	for _, c := range commits {
+		c.goodUntil = time.Time{}
+		if claim := claims[c.job.key]; claim != nil && claim.Token == c.job.token {
+			c.goodUntil = asked.Add(time.Duration(claim.SecondsLeft*float64(time.Second)) - claimMargin)
+		}
+	}
+	return nil
 }

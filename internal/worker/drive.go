@@ -26,11 +26,7 @@ func drive[R any](ctx context.Context, env *Env, stage Stage[R]) {
 	var server sync.WaitGroup
 	defer server.Wait()
 	defer close(commits)
-	server.Go(func() {
-		for first := range commits {
-			commitUnclaimed(ctx, env.Store, gather(first, commits, cap(commits)))
-		}
-	})
+	server.Go(func() { committer{env.Store, env.Log, needNoClaims}.serve(ctx, commits) })
 	env.Driver(func(ctx context.Context, tx *store.Tx, keys []inventory.MAC) (round Round, _ error) {
 		batch := &Batch[R]{Tx: tx, Keys: keys}
 		if err := stage.Plan(ctx, batch); err != nil {
@@ -52,21 +48,9 @@ func drive[R any](ctx context.Context, env *Env, stage Stage[R]) {
 	})
 }
 
-func commitUnclaimed(ctx context.Context, st *store.Store, commits []*commit) {
-	keys := make([]inventory.MAC, len(commits))
-	for i, c := range commits {
-		keys[i] = c.job.key
-	}
-	err := st.Do(ctx, keys, func(ctx context.Context, tx *store.Tx) error {
-		for _, c := range commits {
-			if err := c.fn(ctx, tx); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+func needNoClaims(_ context.Context, _ *store.Tx, commits []*commit, _ []inventory.MAC) error {
 	for _, c := range commits {
 		c.goodUntil = time.Now().Add(time.Hour)
-		c.done <- err
 	}
+	return nil
 }

@@ -40,7 +40,7 @@ type pool[R any] struct {
 
 	slots, silent chan struct{}
 	waiting       atomic.Int64
-	started       signal
+	started       pace.Signal
 	running       sync.WaitGroup
 	results       chan result[R]
 	commits       chan *commit
@@ -51,7 +51,7 @@ type pool[R any] struct {
 
 func newPool[R any](l *loop[R]) *pool[R] {
 	return &pool[R]{
-		loop: l, slots: make(chan struct{}, l.Slots), silent: make(chan struct{}, l.Silent), started: newSignal(),
+		loop: l, slots: make(chan struct{}, l.Slots), silent: make(chan struct{}, l.Silent), started: pace.NewSignal(),
 		results: make(chan result[R], l.Config.Pipeline.BatchSize), commits: make(chan *commit, l.Config.Pipeline.BatchSize),
 		claimed: map[*Job]bool{},
 	}
@@ -60,7 +60,7 @@ func newPool[R any](l *loop[R]) *pool[R] {
 // awaitRoom waits until few planned jobs are left without a slot. Planning a little ahead
 // keeps the slots busy and the batches large.
 func (p *pool[R]) awaitRoom(ctx context.Context) bool {
-	for p.waiting.Load() > int64(p.loop.Slots/4) && p.started.wait(ctx) {
+	for p.waiting.Load() > int64(p.loop.Slots/4) && p.started.Wait(ctx) {
 	}
 	return ctx.Err() == nil
 }
@@ -93,7 +93,7 @@ func (p *pool[R]) run(ctx context.Context, job *Job, fn func(context.Context, *J
 	defer job.cancel()
 	p.slots <- struct{}{}
 	p.waiting.Add(-1)
-	p.started.ring()
+	p.started.Ring()
 	inFlight := p.loop.Metrics.JobsInFlight.WithLabelValues(string(p.loop.Phase))
 	inFlight.Inc()
 	release := p.watch(job)

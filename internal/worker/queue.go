@@ -38,32 +38,11 @@ type queue struct {
 	lastEvent  time.Time // its own time, by the database's clock
 	heardEvent time.Time
 
-	added, eventRoom, sweepRoom signal
-}
-
-// signal wakes one waiter, who must then look at the state for itself.
-type signal chan struct{}
-
-func newSignal() signal { return make(signal, 1) }
-
-func (s signal) ring() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
-}
-
-func (s signal) wait(ctx context.Context) bool {
-	select {
-	case <-s:
-		return true
-	case <-ctx.Done():
-		return false
-	}
+	added, eventRoom, sweepRoom pace.Signal
 }
 
 func newQueue(share int) *queue {
-	return &queue{share: share, queued: map[inventory.MAC]trigger{}, added: newSignal(), eventRoom: newSignal(), sweepRoom: newSignal()}
+	return &queue{share: share, queued: map[inventory.MAC]trigger{}, added: pace.NewSignal(), eventRoom: pace.NewSignal(), sweepRoom: pace.NewSignal()}
 }
 
 // addEvent blocks while the events' share is full.
@@ -76,7 +55,7 @@ func (q *queue) addEvent(ctx context.Context, e inventory.Event) {
 			q.addLocked(item{key: e.MAC, trigger: byEvent})
 		}
 		q.mu.Unlock()
-		if room || !q.eventRoom.wait(ctx) {
+		if room || !q.eventRoom.Wait(ctx) {
 			return
 		}
 	}
@@ -118,7 +97,7 @@ func (q *queue) addLocked(it item) {
 	if it.trigger == byEvent {
 		q.events++
 	}
-	q.added.ring()
+	q.added.Ring()
 }
 
 // take waits for a key, and returns up to n. It returns nil once ctx ends.
@@ -127,7 +106,7 @@ func (q *queue) take(ctx context.Context, n int) []item {
 		if items := q.takeNow(n); len(items) > 0 {
 			return items
 		}
-		q.added.wait(ctx)
+		q.added.Wait(ctx)
 	}
 	return nil
 }
@@ -145,9 +124,9 @@ func (q *queue) takeNow(n int) []item {
 			q.events--
 		}
 	}
-	q.eventRoom.ring()
+	q.eventRoom.Ring()
 	if len(q.items) == q.events {
-		q.sweepRoom.ring()
+		q.sweepRoom.Ring()
 	}
 	return items
 }

@@ -12,7 +12,7 @@ import (
 // record stores results, as many at a time as are waiting, until the pool closes.
 func (l *loop[R]) record(ctx context.Context) {
 	for first := range l.pool.results {
-		results := gather(first, l.pool.results, l.Config.Pipeline.BatchSize)
+		results := gather(first, l.pool.results)
 		apply(ctx, l.log, results,
 			func(results []result[R]) error { return l.recordOnce(ctx, results) },
 			func(r result[R], cause error) error { return l.putOffJob(ctx, r.job, cause) })

@@ -22,7 +22,7 @@ func (l *loop[R]) sweep(ctx context.Context) {
 	for {
 		more, err := l.sweepOnce(ctx)
 		trouble.OK(ctx, err)
-		var drained signal
+		var drained pace.Signal
 		if more {
 			drained = l.queue.sweepRoom
 		}

@@ -101,7 +101,7 @@ func Run[R any](ctx context.Context, env *Env, stage Stage[R]) {
 	var feeders, keepers sync.WaitGroup
 	feeders.Go(func() { env.Bus.Consume(ctx, stage.Phase, func(e inventory.Event) { l.queue.addEvent(ctx, e) }) })
 	feeders.Go(func() { l.sweep(ctx) })
-	keepers.Go(func() { l.serveCommits(storeCtx) })
+	keepers.Go(func() { committer{env.Store, l.log, checkClaims}.serve(storeCtx, l.pool.commits) })
 	keepers.Go(func() { l.pool.renew(storeCtx) })
 	keepers.Go(func() {
 		l.record(storeCtx)
