@@ -1,0 +1,47 @@
+package bmc
+
+import (
+	"context"
+	"slices"
+
+	"github.com/muster/muster/internal/record"
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// FindHosts sets Host for each DPU whose serial is its own alone, and is named by exactly one expected host.
+func FindHosts(ctx context.Context, q *db.Queries, all map[inventory.MAC]*Access) error {
+	var serials, roles []string
+	for _, a := range all {
+		if a.Endpoint.Kind == inventory.KindDPU && a.Endpoint.Serial != "" {
+			serials = append(serials, string(a.Endpoint.Serial), string(a.Endpoint.Serial))
+			roles = append(roles, record.RoleClaim, string(inventory.KindDPU))
+		}
+	}
+	if len(serials) == 0 {
+		return nil
+	}
+	rows, err := q.SerialHolders(ctx, serials, roles, 2)
+	if err != nil {
+		return err
+	}
+	var hosts []inventory.MAC
+	claimers, owners := map[inventory.Serial][]inventory.MAC{}, map[inventory.Serial][]inventory.MAC{}
+	for _, row := range rows {
+		if row.Role != record.RoleClaim {
+			owners[row.Serial] = append(owners[row.Serial], row.MAC)
+		} else if !slices.Contains(claimers[row.Serial], row.MAC) {
+			claimers[row.Serial], hosts = append(claimers[row.Serial], row.MAC), append(hosts, row.MAC)
+		}
+	}
+	entries, err := store.Entries(ctx, q, hosts)
+	for mac, a := range all {
+		serial := a.Endpoint.Serial
+		twin := slices.ContainsFunc(owners[serial], func(owner inventory.MAC) bool { return owner != mac })
+		if a.Endpoint.Kind == inventory.KindDPU && len(claimers[serial]) == 1 && !twin {
+			a.Host = entries[claimers[serial][0]]
+		}
+	}
+	return err
+}
