@@ -3,16 +3,9 @@ package hardware
 import (
 	"bytes"
 	"context"
-	"encoding/json"
-	"fmt"
-	"maps"
-	"slices"
-	"time"
 
 	"github.com/muster/muster/internal/bmc"
-	"github.com/muster/muster/internal/reason"
 	"github.com/muster/muster/internal/store"
-	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/internal/worker"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/pkg/redfish"
@@ -20,28 +13,6 @@ import (
 
 // Decide moves each visit on, with Stand, Retry or Talk. The visits are of BMCs that have entered the phase.
 type Decide[S any] func(context.Context, *store.Tx, []*Visit[S]) error
-
-// envelope is a row of steps.
-type envelope[S any] struct {
-	State    S   `json:"state"`
-	Failures int `json:"failures,omitempty"`
-}
-
-func (v *Visit[S]) encode() []byte { return store.JSON(envelope[S]{v.State, v.failures}) }
-
-// States returns the stored state of each BMC that has one in the phase.
-func States[S any](ctx context.Context, q *db.Queries, phase inventory.Phase, macs []inventory.MAC) (map[inventory.MAC]S, error) {
-	rows, err := q.StepsOf(ctx, macs, phase)
-	if err != nil {
-		return nil, err
-	}
-	stored, err := store.Decode[envelope[S]](rows, func(r db.Step) (inventory.MAC, []byte) { return r.MAC, r.State })
-	states := make(map[inventory.MAC]S, len(stored))
-	for mac, e := range stored {
-		states[mac] = e.State
-	}
-	return states, err
-}
 
 // Stage is a phase that runs a state machine per BMC.
 type Stage[S any] struct {
@@ -117,62 +88,6 @@ func (r runner[S]) plan(ctx context.Context, batch *worker.Batch[*Visit[S]]) err
 	)
 }
 
-func (r runner[S]) load(ctx context.Context, tx *store.Tx, keys []inventory.MAC) (visits []*Visit[S], _ error) {
-	progress, err := store.ProgressIn(ctx, tx.Queries, keys, r.Phase)
-	if err != nil || len(progress) == 0 {
-		return nil, err
-	}
-	entered := slices.Collect(maps.Keys(progress))
-	rows, err := tx.StepsOf(ctx, entered, r.Phase)
-	if err != nil {
-		return nil, err
-	}
-	// Only a change, or one that was begun under other settings, leads to a conversation.
-	talks := len(rows) > 0 || r.env.Config.ChangesHardware()
-	var subjects map[inventory.MAC]*Subject
-	switch {
-	case r.Idle && len(rows) == 0:
-		subjects, err = loadMachines(ctx, r.env, tx.Queries, entered)
-	case talks:
-		subjects, err = Load(ctx, r.env, tx.Queries, entered)
-	default:
-		subjects, err = load(ctx, r.env, tx.Queries, entered, bmc.LoadOffline)
-	}
-	if err != nil {
-		return nil, err
-	}
-	byMAC, read := map[inventory.MAC]*Visit[S]{}, time.Now()
-	for _, mac := range keys {
-		if subjects[mac] != nil {
-			v := &Visit[S]{Subject: subjects[mac], Passed: progress[mac].State == reason.StateDone, phase: r.Phase, release: true, clock: tx.Now, clockRead: read}
-			v.blocked = progress[mac].State == reason.StateBlocked
-			visits, byMAC[mac] = append(visits, v), v
-		}
-	}
-	for _, row := range rows {
-		v := byMAC[row.MAC]
-		if v == nil {
-			continue
-		}
-		var e envelope[S]
-		if err := json.Unmarshal(row.State, &e); err != nil {
-			return nil, fmt.Errorf("stored %s state of %s: %w", r.Phase, row.MAC, err)
-		}
-		v.State, v.failures, v.Cleared = e.State, e.Failures, row.Cleared
-		v.stored = v.encode()
-	}
-	if !talks {
-		return visits, nil
-	}
-	held, err := tx.GateHeld(ctx, keys, r.Phase)
-	for _, h := range held {
-		if v := byMAC[h.Holder]; v != nil {
-			v.held = append(v.held, h.Gate)
-		}
-	}
-	return visits, err
-}
-
 func (r runner[S]) talk(ctx context.Context, job *worker.Job, v *Visit[S]) *Visit[S] {
 	v.release = false
 	v.Retry(v.outcome, 0)
@@ -227,19 +142,4 @@ func (r runner[S]) conclude(tx *store.Tx, v *Visit[S]) {
 	if v.again != nil {
 		tx.Schedule(r.Phase, v.MAC, *v.again)
 	}
-}
-
-// Reopen takes BMCs back to the start of a phase. Their first visit is Cleared.
-func Reopen(ctx context.Context, tx *store.Tx, phase inventory.Phase, macs []inventory.MAC, meanwhile reason.Outcome) error {
-	if err := tx.DropProgress(ctx, macs, phase); err != nil {
-		return err
-	}
-	for _, mac := range macs {
-		tx.Progress(mac, phase, meanwhile)
-		tx.Schedule(phase, mac, 0)
-	}
-	if err := tx.StepPut(ctx, macs, phase, slices.Repeat([][]byte{[]byte("{}")}, len(macs))); err != nil {
-		return err
-	}
-	return tx.StepClear(ctx, macs)
 }

@@ -68,7 +68,7 @@ func (tx *Tx) FreeAddresses(ctx context.Context, cfg *config.Config, ips []netip
 func (tx *Tx) ExcludeAddresses(ctx context.Context, cfg *config.Config, ips []netip.Addr) error {
 	bySegment := valuesBySegment(cfg, ips)
 	for _, name := range slices.Sorted(maps.Keys(bySegment)) {
-		if err := tx.Exclude(ctx, SegmentPool(name), bySegment[name]); err != nil {
+		if err := tx.exclude(ctx, SegmentPool(name), bySegment[name]); err != nil {
 			return err
 		}
 	}

@@ -75,8 +75,8 @@ func (tx *Tx) Give(ctx context.Context, pool Pool, spans []config.Span, values [
 	return tx.FreeValueAdd(ctx, string(pool), values)
 }
 
-// Exclude takes the given values out of a pool, if it has them.
-func (tx *Tx) Exclude(ctx context.Context, pool Pool, values []int64) error {
+// exclude takes the given values out of a pool, if it has them.
+func (tx *Tx) exclude(ctx context.Context, pool Pool, values []int64) error {
 	// Spans come first: the values of one that is being cut can be seen once it is ours.
 	rows, err := tx.FreeSpanTakeAround(ctx, string(pool), values)
 	if err != nil {

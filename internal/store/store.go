@@ -5,16 +5,9 @@ package store
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
-	"database/sql"
-	"database/sql/driver"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"net"
-	"slices"
 	"strings"
 	"time"
 
@@ -110,80 +103,4 @@ func (s *Store) Close() {
 	case <-closed:
 	case <-time.After(closeTimeout):
 	}
-}
-
-// ErrReadOnly says that the server answers but can store nothing, as a standby does.
-var ErrReadOnly = errors.New("PostgreSQL is read-only")
-
-// Ping reports whether the database answers and takes writes. A busy pool is no outage,
-// so when it has no connection to spare, the callers share one from outside it.
-func (s *Store) Ping(ctx context.Context) error {
-	if stat := s.pool.Stat(); stat.AcquiredConns() < stat.MaxConns() {
-		return writable(ctx, s.pool)
-	}
-	_, err, _ := s.pings.Do("", func() (any, error) {
-		conn, err := pgx.ConnectConfig(ctx, s.pool.Config().ConnConfig)
-		if err != nil {
-			return nil, err
-		}
-		defer conn.Close(ctx)
-		return nil, writable(ctx, conn)
-	})
-	return err
-}
-
-func writable(ctx context.Context, conn db.DBTX) error {
-	var readOnly string
-	err := conn.QueryRow(ctx, "SHOW transaction_read_only").Scan(&readOnly)
-	if readOnly == "on" {
-		return ErrReadOnly
-	}
-	return err
-}
-
-// Unavailable reports whether err is the database's trouble rather than that of the work
-// in hand, so that the same work should simply be tried again later.
-func Unavailable(err error) bool {
-	if _, connecting := errors.AsType[*pgconn.ConnectError](err); connecting {
-		return true
-	}
-	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok && len(pgErr.Code) == 5 {
-		// Connection, operator action, system error; then read-only, idle time-out, disk full, too many clients.
-		return slices.Contains([]string{"08", "57", "58"}, pgErr.Code[:2]) ||
-			slices.Contains([]string{"25006", "25P03", "53100", "53300"}, pgErr.Code)
-	}
-	if _, own := errors.AsType[ownError](err); own {
-		return false
-	}
-	_, network := errors.AsType[net.Error](err)
-	return network || pgconn.SafeToRetry(err) || slices.ContainsFunc(
-		[]error{pgconn.ErrConnClosed, driver.ErrBadConn, sql.ErrConnDone, io.EOF, io.ErrUnexpectedEOF, context.Canceled},
-		func(target error) bool { return errors.Is(err, target) })
-}
-
-// Refused reports a failure to connect that points to a mistake in the settings: the login,
-// the database's name, or a certificate that cannot be trusted.
-func Refused(err error) bool {
-	if _, connecting := errors.AsType[*pgconn.ConnectError](err); !connecting {
-		return false
-	}
-	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return !Unavailable(pgErr)
-	}
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	_, unknown := errors.AsType[x509.UnknownAuthorityError](err) // as sslmode=verify-ca reports it
-	return untrusted || unknown
-}
-
-// ownError is a transaction's failure on a connection that is alive. Its cause, such as
-// a missing file or a short read, could otherwise pass for the network's.
-type ownError struct{ error }
-
-func (e ownError) Unwrap() error { return e.error }
-
-// lostRace reports a deadlock, or a unique constraint that had the last word. The winner's
-// rows are visible to a second try.
-func lostRace(err error) bool {
-	pgErr, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && (pgErr.Code == "40P01" || pgErr.Code == "40001" || pgErr.Code == "23505")
 }

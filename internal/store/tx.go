@@ -2,9 +2,6 @@ package store
 
 import (
 	"context"
-	"encoding/binary"
-	"hash/fnv"
-	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -51,9 +48,6 @@ func (s *Store) Do(ctx context.Context, keys []inventory.MAC, fn func(context.Co
 func (s *Store) DoFree(ctx context.Context, keys []inventory.MAC, fn func(context.Context, *Tx) error) error {
 	return s.do(ctx, keys, false, fn)
 }
-
-// Busy reports whether another transaction had the key when DoFree began.
-func (tx *Tx) Busy(key inventory.MAC) bool { return slices.Contains(tx.busy, keyLock(key)) }
 
 func (s *Store) do(ctx context.Context, keys []inventory.MAC, wait bool, fn func(context.Context, *Tx) error) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, txTimeout)
@@ -115,56 +109,6 @@ func (tx *Tx) run(ctx context.Context, locks []int64, wait bool, fn func(context
 // OnCommit runs f once the transaction has committed.
 func (tx *Tx) OnCommit(f func()) { tx.afterCommit = append(tx.afterCommit, f) }
 
-// Own takes the lock of a key that the work has only now led to. That is out of order,
-// so it is for rare cases: a deadlock costs a second, and then fn runs again.
-func (tx *Tx) Own(ctx context.Context, mac inventory.MAC) error {
-	_, err := tx.lock(ctx, []int64{keyLock(mac)})
-	return err
-}
-
-// LockSerials takes the locks of serials. To rule out deadlock, call it once at most.
-func (tx *Tx) LockSerials(ctx context.Context, serials []inventory.Serial) error {
-	if len(serials) == 0 {
-		return nil
-	}
-	locks := make([]int64, len(serials))
-	for i, serial := range serials {
-		locks[i] = namedLock("serial/" + string(serial))
-	}
-	_, err := tx.lock(ctx, locks)
-	return err
-}
-
-// ChoreConfigure is held by whatever resets a pool: an import, or a change of configuration.
-const ChoreConfigure = "configure"
-
-// Lock takes the lock of a chore that must not run twice at once.
-func (tx *Tx) Lock(ctx context.Context, chore string) error {
-	_, err := tx.lock(ctx, []int64{namedLock("chore/" + chore)})
-	return err
-}
-
-// TryLock is Lock for a chore that is needless while another replica is at it.
-func (tx *Tx) TryLock(ctx context.Context, chore string) (bool, error) {
-	return tx.LockTry(ctx, namedLock("chore/"+chore))
-}
-
-func (tx *Tx) lock(ctx context.Context, locks []int64) (time.Time, error) {
-	slices.Sort(locks)
-	return tx.LockAll(ctx, slices.Compact(locks))
-}
-
-func keyLock(mac inventory.MAC) int64 {
-	return int64(binary.BigEndian.Uint64(append([]byte{0, 0}, mac[:]...)))
-}
-
-// namedLock sets a bit that no MAC has.
-func namedLock(name string) int64 {
-	h := fnv.New64a()
-	h.Write([]byte(name))
-	return int64(h.Sum64() | 1<<62)
-}
-
 // DoUnsynced runs fn in a transaction whose commit does not wait for the disk. It is only
 // for work that is harmless to repeat, since a crash of the database may undo it.
 func (s *Store) DoUnsynced(ctx context.Context, fn func(context.Context, *db.Queries) error) error {
@@ -175,24 +119,6 @@ func (s *Store) DoUnsynced(ctx context.Context, fn func(context.Context, *db.Que
 		p.queue("SET LOCAL idle_in_transaction_session_timeout = '15s'") // it holds no key, and may wait for NATS
 		return fn(ctx, db.New(p))
 	})
-}
-
-// Write is a statement that is worth sending only if it has rows.
-type Write struct {
-	Rows int
-	Do   func() error
-}
-
-// WriteAll sends the writes that have rows, in order, up to the first that fails.
-func WriteAll(writes ...Write) error {
-	for _, w := range writes {
-		if w.Rows > 0 {
-			if err := w.Do(); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 // Snapshot runs fn on one consistent, read-only view, for work that reads whole tables.

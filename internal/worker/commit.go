@@ -9,7 +9,6 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/muster/muster/internal/store"
-	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -102,20 +101,4 @@ func (m committer) commitOnce(ctx context.Context, commits []*commit) error {
 		}
 		return nil
 	})
-}
-
-func checkClaims(ctx context.Context, tx *store.Tx, commits []*commit, keys []inventory.MAC) error {
-	asked := time.Now()
-	rows, err := tx.ClaimsOf(ctx, keys)
-	if err != nil {
-		return err
-	}
-	claims := store.Index(rows, func(r *db.ClaimsOfRow) inventory.MAC { return r.MAC })
-	for _, c := range commits {
-		c.goodUntil = time.Time{}
-		if claim := claims[c.job.key]; claim != nil && claim.Token == c.job.token {
-			c.goodUntil = asked.Add(time.Duration(claim.SecondsLeft*float64(time.Second)) - claimMargin)
-		}
-	}
-	return nil
 }

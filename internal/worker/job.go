@@ -20,11 +20,6 @@ type Job struct {
 	doubt *time.Timer
 }
 
-// untilDoubt returns how long a claim that was written at the given time can be trusted.
-func untilDoubt(written time.Time) time.Duration {
-	return claimTime - claimMargin - time.Since(written)
-}
-
 // patience is how long a BMC may be silent before its job gives up its slot.
 const patience = 2 * time.Second
 

@@ -1,7 +1,6 @@
 package creator
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"net/netip"
@@ -12,8 +11,6 @@ import (
 
 	"github.com/muster/muster/internal/reason"
 	"github.com/muster/muster/internal/store"
-	"github.com/muster/muster/internal/store/db"
-	"github.com/muster/muster/pkg/inventory"
 )
 
 // poolValue is a value that a DPU needs and, once it is drawn, has.
@@ -125,78 +122,4 @@ func (o *order) draw(drawn map[string][]int64) reason.Outcome {
 		drawn[pool] = drawn[pool][n:]
 	}
 	return reason.Done()
-}
-
-// findAddresses looks up what the boot ports already have, which their hosts then adopt.
-func (c *creation) findAddresses(ctx context.Context) error {
-	var (
-		ports  []inventory.MAC
-		stored []uuid.UUID
-	)
-	for _, o := range c.orders {
-		if ports = append(ports, o.host().details.BootMAC); o.host().was != nil {
-			stored = append(stored, o.host().id)
-		}
-	}
-	rows, err := c.tx.AddressLock(ctx, ports)
-	if err != nil {
-		return err
-	}
-	byPort := store.Index(rows, func(a *db.Address) inventory.MAC { return a.MAC })
-	var assigned []db.Address
-	if len(stored) > 0 {
-		if assigned, err = c.tx.AddressesLockAssigned(ctx, stored); err != nil {
-			return err
-		}
-	}
-	byHost := store.Index(assigned, func(a *db.Address) uuid.UUID { return a.MachineID.UUID })
-	taken := map[inventory.MAC]uuid.UUID{}
-	c.sift(func(o *order) reason.Outcome {
-		host := o.host()
-		port := host.details.BootMAC
-		if old := byHost[host.id]; old != nil && old.MAC != port {
-			o.oldAddress = old
-		}
-		if len(o.machines) == 1 {
-			return reason.Done()
-		}
-		owner := taken[port]
-		// A DPU that was moved brings its port's address along. A new one has no business with it.
-		if o.address = byPort[port]; o.address != nil && o.machines[1].was == nil {
-			owner = cmp.Or(owner, o.address.MachineID.UUID)
-		}
-		if owner != uuid.Nil && owner != host.id {
-			return reason.IdentityConflict.Blocked("its boot port %s is also that of machine %s", port, owner)
-		}
-		taken[port] = host.id
-		return reason.Done()
-	})
-	return nil
-}
-
-// allocateAddresses gives an admin address to each host with DPUs that has none, and returns
-// the boot ports for which there was none left.
-func (c *creation) allocateAddresses(ctx context.Context) (full map[inventory.MAC]bool, _ error) {
-	segments := c.cfg.AdminSegments()
-	full = map[inventory.MAC]bool{}
-	for _, segment := range segments {
-		var ports []inventory.MAC
-		for _, o := range c.orders {
-			if len(o.machines) > 1 && o.address == nil {
-				ports = append(ports, o.host().details.BootMAC)
-			}
-		}
-		given, err := c.tx.Allocate(ctx, segment, ports, c.tx.Now)
-		if err != nil {
-			return nil, err
-		}
-		for _, o := range c.orders {
-			if port := o.host().details.BootMAC; len(o.machines) > 1 && o.address == nil {
-				if full[port] = !given[port].IsValid(); !full[port] {
-					o.address, o.allocated = &db.Address{IP: given[port]}, true
-				}
-			}
-		}
-	}
-	return full, nil
 }

@@ -2,7 +2,6 @@ package creator
 
 import (
 	"context"
-	"net/netip"
 	"slices"
 
 	"github.com/google/uuid"
@@ -97,31 +96,4 @@ func (c *creation) writeValues(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-func (c *creation) writeAddresses(ctx context.Context) error {
-	var (
-		ips, passedOn []netip.Addr
-		ids           []uuid.UUID
-		given         []db.Address
-	)
-	for _, o := range c.orders {
-		if o.address != nil && o.address.MachineID.UUID != o.host().id {
-			ips, ids = append(ips, o.address.IP), append(ids, o.host().id)
-		}
-	}
-	for _, o := range c.orders {
-		switch old := o.oldAddress; {
-		case old == nil:
-		case slices.Contains(ips, old.IP):
-			passedOn = append(passedOn, old.IP)
-		default:
-			given = append(given, *old)
-		}
-	}
-	return store.WriteAll(
-		store.Write{Rows: len(passedOn), Do: func() error { return c.tx.AddressUnassign(ctx, passedOn) }},
-		store.Write{Rows: len(given), Do: func() error { return c.tx.Unassign(ctx, c.cfg, given) }},
-		store.Write{Rows: len(ips), Do: func() error { return c.tx.AddressAssign(ctx, ips, ids) }},
-	)
 }

@@ -3,7 +3,6 @@ package explorer
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"time"
@@ -23,33 +22,6 @@ const (
 	phase             = inventory.PhaseExploration
 	preingestionGrace = time.Minute
 )
-
-// encodedReport is a report as it is stored. Jobs encode it, to keep that out of the transaction.
-type encodedReport struct {
-	kind                     inventory.Kind
-	serial                   inventory.Serial
-	oob                      inventory.MAC
-	report, firmware, digest []byte
-}
-
-// skewStep keeps a report from counting as changed each time two clocks are read.
-const skewStep = 10
-
-func encode(r *inventory.Report) *encodedReport {
-	out := &encodedReport{kind: r.Kind, serial: r.Identity(), firmware: store.JSON(r.Firmware)}
-	if r.DPU != nil {
-		out.oob = r.DPU.OOBMAC
-	}
-	if r.Firmware = nil; r.ClockSkewSeconds != nil {
-		*r.ClockSkewSeconds -= *r.ClockSkewSeconds % skewStep
-	}
-	out.report = store.JSON(r)
-	sum := sha256.New()
-	sum.Write(out.report)
-	sum.Write(out.firmware)
-	out.digest = sum.Sum(nil)[:16]
-	return out
-}
 
 func (e *explorer) record(ctx context.Context, tx *store.Tx, probes []*probe) error {
 	macs, all := make([]inventory.MAC, len(probes)), make([]*bmc.Access, len(probes))

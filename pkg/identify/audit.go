@@ -57,7 +57,7 @@ func Audit(ctx context.Context, q *db.Queries, cfg *config.Config) (findings []r
 			differs(mac, "its facts do not follow from its report and entry", store.JSON(stored[mac]), store.JSON(in.facts[mac]))
 		}
 	}
-	rebuilt := rebuild(all).Table
+	rebuilt := rebuild(wholeWorld(all))
 	for _, key := range keys {
 		differs(key.MAC, "its row of explored_managed_hosts", store.JSON(table[key.MAC]), store.JSON(rebuilt[key.MAC]))
 	}

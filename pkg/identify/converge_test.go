@@ -106,7 +106,7 @@ func (m *model) change(t *rapid.T, every int) (changed []endpoint) {
 }
 
 func (m *model) check(t failer, r *rig) {
-	if diff := cmp.Diff(rebuild(gatherAll(r.cfg, m.endpoints)), r.stored(t, m.macs)); diff != "" {
+	if diff := cmp.Diff(fromScratch(gatherAll(r.cfg, m.endpoints)), r.stored(t, m.macs)); diff != "" {
 		t.Fatal("the stage ends differently from a rebuild (-rebuilt +stored):\n" + diff)
 	}
 }

@@ -2,6 +2,8 @@ package identify
 
 import (
 	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/record"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -48,4 +50,26 @@ func gatherAll(cfg *config.Config, endpoints []endpoint) map[inventory.MAC]*fact
 		}
 	}
 	return all
+}
+
+// result is explored_managed_hosts, and where each endpoint that has reached identification stands.
+type result struct {
+	Table     map[inventory.MAC]*record.Pairing
+	Standings map[inventory.MAC]reason.Outcome
+}
+
+// fromScratch returns the result at which the stage must end.
+func fromScratch(all map[inventory.MAC]*facts) result {
+	w := wholeWorld(all)
+	r := result{rebuild(w), map[inventory.MAC]reason.Outcome{}}
+	for mac, f := range all {
+		switch {
+		case !f.Passed:
+		case f.Kind == inventory.KindDPU:
+			r.Standings[mac] = standing(f, w, r.Table)
+		default:
+			r.Standings[mac] = r.Table[mac].Outcome
+		}
+	}
+	return r
 }

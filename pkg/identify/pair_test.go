@@ -23,7 +23,7 @@ func play(edits ...func(*scene)) result {
 	for _, edit := range edits {
 		edit(s)
 	}
-	return rebuild(gatherAll(s.cfg, append(s.others, s.host, s.a, s.b)))
+	return fromScratch(gatherAll(s.cfg, append(s.others, s.host, s.a, s.b)))
 }
 
 type edits = []func(*scene)

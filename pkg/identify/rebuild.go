@@ -4,37 +4,19 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/muster/muster/internal/reason"
 	"github.com/muster/muster/internal/record"
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// result is explored_managed_hosts, and where each endpoint that has reached identification stands.
-type result struct {
-	Table     map[inventory.MAC]*record.Pairing
-	Standings map[inventory.MAC]reason.Outcome
-}
-
-// rebuild pairs a whole site from scratch. The stage must always end at the same result.
-func rebuild(all map[inventory.MAC]*facts) result {
-	w := wholeWorld(all)
+// rebuild returns explored_managed_hosts for a whole site, from scratch. The stage must always end at the same rows.
+func rebuild(w world) map[inventory.MAC]*record.Pairing {
 	table := map[inventory.MAC]*record.Pairing{}
-	for mac, f := range all {
+	for mac, f := range w.facts {
 		if f.Kind != inventory.KindDPU {
 			table[mac] = new(pair(f, w))
 		}
 	}
-	standings := map[inventory.MAC]reason.Outcome{}
-	for mac, f := range all {
-		switch {
-		case !f.Passed:
-		case f.Kind == inventory.KindDPU:
-			standings[mac] = standing(f, w, table)
-		default:
-			standings[mac] = table[mac].Outcome
-		}
-	}
-	return result{table, standings}
+	return table
 }
 
 func wholeWorld(all map[inventory.MAC]*facts) world {

@@ -32,10 +32,8 @@ type (
 // Run works until ctx ends. It is the service's entry point; the Env cannot be built
 // outside this module.
 func Run(ctx context.Context, env *worker.Env) error {
-	steps := env.Config.Init
 	return hardware.Run(ctx, env, hardware.Stage[state]{
-		Phase: phase, Slots: env.Config.StateController.MaxConcurrency, Decide: decide,
-		Idle: !steps.ApplyBIOS && !steps.NetworkBoot && !steps.Power && !steps.WaitForDHCP,
+		Phase: phase, Slots: env.Config.StateController.MaxConcurrency, Decide: decide, Idle: idle(env.Config),
 	})
 }
 

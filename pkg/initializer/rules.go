@@ -30,6 +30,12 @@ func goalFor(cfg *config.Config, r *inventory.Report) (g goal) {
 	return g
 }
 
+// idle reports whether no machine has a goal. A host is asked the most, but its BIOS goes by its model.
+func idle(cfg *config.Config) bool {
+	g := goalFor(cfg, &inventory.Report{Kind: inventory.KindHost})
+	return !cfg.Init.ApplyBIOS && !g.writes() && !g.dhcp
+}
+
 // writes reports whether reaching the goal may change the machine.
 func (g goal) writes() bool { return len(g.bios) > 0 || g.networkBoot || g.power }
 
@@ -61,26 +67,4 @@ func powerActions(kind inventory.Kind, reboot bool) []hardware.Action {
 		return []hardware.Action{hardware.PowerOn}
 	}
 	return nil
-}
-
-// Plan lists what init would do to a BMC's machine under its settings, whether or not it may now.
-// It is for the service's own use; a Subject cannot be built outside this module.
-func Plan(s *hardware.Subject) (changes []hardware.Change) {
-	g := goalFor(s.Config, s.Report)
-	if len(g.bios) > 0 {
-		changes = append(changes, hardware.Change{What: "bios", Detail: "set, where they differ: " + names(g.bios)})
-	}
-	if g.networkBoot {
-		changes = append(changes, hardware.Change{What: "network_boot", Detail: "put the boot port first, unless it is"})
-	}
-	switch {
-	case !s.Config.Init.Power:
-	case g.power && s.Report.Power == inventory.PowerOff:
-		changes = append(changes, hardware.Change{What: "power", Detail: "power on"})
-	case g.dhcp:
-		changes = append(changes, hardware.Change{What: "power", Detail: "restart, unless its boot port has a lease and nothing was changed"})
-	case len(changes) > 0:
-		changes = append(changes, hardware.Change{What: "power", Detail: "restart, if anything was changed"})
-	}
-	return changes
 }

@@ -26,12 +26,7 @@ type cycle struct {
 
 func (c *cycle) underWay() bool { return c != nil && len(c.Power.Actions) > 0 }
 
-// modes has the pairings of the batch's hosts, and of its DPUs' hosts.
-type modes struct {
-	pairings map[inventory.MAC]*record.Pairing
-}
-
-func (b *batch) loadModes(ctx context.Context, visits []*visit) (err error) {
+func (b *batch) loadPairings(ctx context.Context, visits []*visit) (err error) {
 	var hosts []inventory.MAC
 	for _, v := range visits {
 		if owner := v.Owner(); owner != nil && v.Passed && v.Config.Changes.SetDPUMode {

@@ -7,9 +7,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/hardware"
 	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/record"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/worker"
 	"github.com/muster/muster/pkg/inventory"
@@ -61,7 +61,7 @@ func Run(ctx context.Context, env *worker.Env) error {
 	slots := min(env.Config.Firmware.ConcurrencyLimit, maxSlots) + quickSlots
 	decide := func(ctx context.Context, tx *store.Tx, visits []*visit) error {
 		b := &batch{env: env, tx: tx, images: images}
-		if err := b.loadModes(ctx, visits); err != nil {
+		if err := b.loadPairings(ctx, visits); err != nil {
 			return err
 		}
 		for _, v := range visits {
@@ -79,7 +79,8 @@ type batch struct {
 	env    *worker.Env
 	tx     *store.Tx
 	images *images
-	modes
+	// pairings has those of the batch's hosts, and of its DPUs' hosts.
+	pairings map[inventory.MAC]*record.Pairing
 }
 
 // A check returns true if it has settled where the BMC stands, and false to leave that to the next.
@@ -166,27 +167,4 @@ func (b *batch) awaitReport(_ context.Context, v *visit) (bool, error) {
 	// An earlier probe, such as the one for a new lease, has used up the timer.
 	b.askReport(v, max(v.State.Fresh.Sub(b.tx.Now), 0))
 	return true, nil
-}
-
-// password holds a DPU until it has the password that its host's claim entitles it to.
-// A host's is set by its first probe; a DPU's serial is known only after that.
-func (b *batch) password(_ context.Context, v *visit) (bool, error) {
-	if v.Report.Kind != inventory.KindDPU || v.Config.Credentials.Rotate == config.RotateOff {
-		return false, nil
-	}
-	if !v.Passed && v.Permission() == hardware.HostUnknown {
-		return !v.Permitted("set its password"), nil
-	}
-	due, err := v.PasswordDue()
-	if !due {
-		v.State.PasswordAsked = time.Time{}
-		return false, err
-	}
-	wait := v.Config.SiteExplorer.MaxRetryInterval.Duration
-	if b.tx.Now.Sub(v.State.PasswordAsked) >= wait {
-		v.State.PasswordAsked = b.tx.Now
-		b.tx.Emit(inventory.EndpointRequested, v.MAC)
-	}
-	v.Retry(reason.AwaitingLogin.Pending("the next probe changes its password"), wait)
-	return true, err
 }

@@ -47,3 +47,21 @@ func Strings[T ~string](labels []T) []string {
 	}
 	return out
 }
+
+// Write is a statement that is worth sending only if it has rows.
+type Write struct {
+	Rows int
+	Do   func() error
+}
+
+// WriteAll sends the writes that have rows, in order, up to the first that fails.
+func WriteAll(writes ...Write) error {
+	for _, w := range writes {
+		if w.Rows > 0 {
+			if err := w.Do(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,77 @@
+package hardware
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// hostGates starts the name of every hostGate.
+const hostGates = "host/"
+
+// hostGate is the one claim that a host and its DPUs share for flashes, resets and power.
+func (s *Subject) hostGate() store.Gate {
+	mac := s.MAC
+	if owner := s.Owner(); owner != nil {
+		mac = owner.BMCMAC
+	}
+	return store.Gate{Name: hostGates + mac.String(), Size: 1}
+}
+
+// powerGate spaces the power-ons in a rack. A machine with no rack shares a feed with no one that Muster knows of.
+func (s *Subject) powerGate() (_ store.Gate, limited bool) {
+	interval := s.Config.Changes.PowerOnInterval.Duration
+	if owner := s.Owner(); owner != nil && owner.Rack != "" && interval > 0 {
+		return store.Gate{Name: "power/" + owner.Rack, Size: 1, Period: interval}, true
+	}
+	return store.Gate{}, false
+}
+
+// Hold takes a place at a gate, to keep until Release. If there is none, the BMC waits in line with that outcome.
+func (v *Visit[S]) Hold(ctx context.Context, tx *store.Tx, gate store.Gate, inLine reason.Outcome) (bool, error) {
+	if v.release = false; slices.Contains(v.held, gate.Name) {
+		return true, nil
+	}
+	passed, err := tx.Pass(ctx, gate, v.phase, []inventory.MAC{v.MAC})
+	if passed == 1 {
+		v.held = append(v.held, gate.Name)
+	} else {
+		v.Stand(inLine)
+	}
+	return passed == 1, err
+}
+
+// HoldHost is Hold for the claim that the BMC shares with its host or its DPUs. It comes before any other gate.
+func (v *Visit[S]) HoldHost(ctx context.Context, tx *store.Tx) (bool, error) {
+	gate := v.hostGate()
+	if len(v.held) > 0 && !slices.Contains(v.held, gate.Name) {
+		if v.Owner() == nil {
+			v.release = false // a DPU whose host has dropped out of sight is still in it
+			return true, nil
+		}
+		// It has changed hosts, and must not wait for the new one with a place that the new one waits for.
+		if err := v.leave(ctx, tx, v.held); err != nil {
+			return false, err
+		}
+	}
+	return v.Hold(ctx, tx, gate, reason.HostBusy.Pending("another part of the same machine is being changed"))
+}
+
+// StepAside keeps the host's claim, and gives up the places that other machines wait for.
+// A run that calls neither this nor Hold gives up all of them.
+func (v *Visit[S]) StepAside(ctx context.Context, tx *store.Tx) error {
+	v.release = false
+	return v.leave(ctx, tx, slices.DeleteFunc(slices.Clone(v.held), func(gate string) bool { return strings.HasPrefix(gate, hostGates) }))
+}
+
+func (v *Visit[S]) leave(ctx context.Context, tx *store.Tx, gates []string) error {
+	if len(gates) == 0 {
+		return nil
+	}
+	v.held = slices.DeleteFunc(slices.Clone(v.held), func(gate string) bool { return slices.Contains(gates, gate) })
+	return tx.GateLeave(ctx, []inventory.MAC{v.MAC}, gates)
+}

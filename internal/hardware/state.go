@@ -1,0 +1,48 @@
+package hardware
+
+import (
+	"context"
+	"slices"
+
+	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// envelope is a row of steps.
+type envelope[S any] struct {
+	State    S   `json:"state"`
+	Failures int `json:"failures,omitempty"`
+}
+
+func (v *Visit[S]) encode() []byte { return store.JSON(envelope[S]{v.State, v.failures}) }
+
+// States returns the stored state of each BMC that has one in the phase.
+func States[S any](ctx context.Context, q *db.Queries, phase inventory.Phase, macs []inventory.MAC) (map[inventory.MAC]S, error) {
+	rows, err := q.StepsOf(ctx, macs, phase)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := store.Decode[envelope[S]](rows, func(r db.Step) (inventory.MAC, []byte) { return r.MAC, r.State })
+	states := make(map[inventory.MAC]S, len(stored))
+	for mac, e := range stored {
+		states[mac] = e.State
+	}
+	return states, err
+}
+
+// Reopen takes BMCs back to the start of a phase. Their first visit is Cleared.
+func Reopen(ctx context.Context, tx *store.Tx, phase inventory.Phase, macs []inventory.MAC, meanwhile reason.Outcome) error {
+	if err := tx.DropProgress(ctx, macs, phase); err != nil {
+		return err
+	}
+	for _, mac := range macs {
+		tx.Progress(mac, phase, meanwhile)
+		tx.Schedule(phase, mac, 0)
+	}
+	if err := tx.StepPut(ctx, macs, phase, slices.Repeat([][]byte{[]byte("{}")}, len(macs))); err != nil {
+		return err
+	}
+	return tx.StepClear(ctx, macs)
+}

@@ -1,0 +1,64 @@
+package store
+
+import (
+	"context"
+	"encoding/binary"
+	"hash/fnv"
+	"slices"
+	"time"
+
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// Busy reports whether another transaction had the key when DoFree began.
+func (tx *Tx) Busy(key inventory.MAC) bool { return slices.Contains(tx.busy, keyLock(key)) }
+
+// Own takes the lock of a key that the work has only now led to. That is out of order,
+// so it is for rare cases: a deadlock costs a second, and then fn runs again.
+func (tx *Tx) Own(ctx context.Context, mac inventory.MAC) error {
+	_, err := tx.lock(ctx, []int64{keyLock(mac)})
+	return err
+}
+
+// LockSerials takes the locks of serials. To rule out deadlock, call it once at most.
+func (tx *Tx) LockSerials(ctx context.Context, serials []inventory.Serial) error {
+	if len(serials) == 0 {
+		return nil
+	}
+	locks := make([]int64, len(serials))
+	for i, serial := range serials {
+		locks[i] = namedLock("serial/" + string(serial))
+	}
+	_, err := tx.lock(ctx, locks)
+	return err
+}
+
+// ChoreConfigure is held by whatever resets a pool: an import, or a change of configuration.
+const ChoreConfigure = "configure"
+
+// Lock takes the lock of a chore that must not run twice at once.
+func (tx *Tx) Lock(ctx context.Context, chore string) error {
+	_, err := tx.lock(ctx, []int64{namedLock("chore/" + chore)})
+	return err
+}
+
+// TryLock is Lock for a chore that is needless while another replica is at it.
+func (tx *Tx) TryLock(ctx context.Context, chore string) (bool, error) {
+	return tx.LockTry(ctx, namedLock("chore/"+chore))
+}
+
+func (tx *Tx) lock(ctx context.Context, locks []int64) (time.Time, error) {
+	slices.Sort(locks)
+	return tx.LockAll(ctx, slices.Compact(locks))
+}
+
+func keyLock(mac inventory.MAC) int64 {
+	return int64(binary.BigEndian.Uint64(append([]byte{0, 0}, mac[:]...)))
+}
+
+// namedLock sets a bit that no MAC has.
+func namedLock(name string) int64 {
+	h := fnv.New64a()
+	h.Write([]byte(name))
+	return int64(h.Sum64() | 1<<62)
+}
