@@ -5,60 +5,7 @@ package db
 
 import (
 	"context"
-	"time"
 )
-
-const allowPauses = `-- name: AllowPauses :exec
-SELECT set_config('idle_in_transaction_session_timeout', '1min', true)
-`
-
-// AllowPauses is for a transaction that holds no key, and does long work between its statements.
-func (q *Queries) AllowPauses(ctx context.Context) error {
-	_, err := q.db.Exec(ctx, allowPauses)
-	return err
-}
-
-const lockAll = `-- name: LockAll :one
-SELECT clock_timestamp()::timestamptz
-FROM (SELECT count(pg_advisory_xact_lock(k)) AS n FROM unnest($1::bigint[]) k) locks WHERE n >= 0
-`
-
-// LockAll takes the locks in the order given, and then reads the database's clock.
-func (q *Queries) LockAll(ctx context.Context, keys []int64) (time.Time, error) {
-	row := q.db.QueryRow(ctx, lockAll, keys)
-	var column_1 time.Time
-	err := row.Scan(&column_1)
-	return column_1, err
-}
-
-const lockFree = `-- name: LockFree :one
-SELECT clock_timestamp()::timestamptz AS now, busy::bigint[] AS busy
-FROM (SELECT array_agg(k) FILTER (WHERE NOT pg_try_advisory_xact_lock(k)) AS busy FROM unnest($1::bigint[]) k) locks
-`
-
-type LockFreeRow struct {
-	Now  time.Time
-	Busy []int64
-}
-
-// LockFree takes those of the locks that are free, and returns the others.
-func (q *Queries) LockFree(ctx context.Context, keys []int64) (LockFreeRow, error) {
-	row := q.db.QueryRow(ctx, lockFree, keys)
-	var i LockFreeRow
-	err := row.Scan(&i.Now, &i.Busy)
-	return i, err
-}
-
-const lockTry = `-- name: LockTry :one
-SELECT pg_try_advisory_xact_lock($1::bigint)::boolean
-`
-
-func (q *Queries) LockTry(ctx context.Context, key int64) (bool, error) {
-	row := q.db.QueryRow(ctx, lockTry, key)
-	var column_1 bool
-	err := row.Scan(&column_1)
-	return column_1, err
-}
 
 const settingGet = `-- name: SettingGet :one
 SELECT coalesce((SELECT value FROM settings WHERE name = $1), '')::text
