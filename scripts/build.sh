@@ -4,4 +4,4 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 CGO_ENABLED=0 exec go build -trimpath -o "$2" \
-	-ldflags "-X github.com/muster/muster/internal/cli.version=$1" ./cmd/muster
+	-ldflags "-X github.com/muster/muster/internal/cli.linkedVersion=$1" ./cmd/muster

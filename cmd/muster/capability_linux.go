@@ -7,9 +7,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// The image's binary is permitted to bind low ports, and takes that up here. Were the file to
+// allowLowPorts takes up the capability that the image's binary is permitted. Were the file to
 // make it effective too, the kernel would refuse to start it where capabilities are dropped.
-func init() {
+func allowLowPorts() {
 	const bind = 1 << unix.CAP_NET_BIND_SERVICE
 	header := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
 	var sets [2]unix.CapUserData

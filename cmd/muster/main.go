@@ -17,6 +17,7 @@ import (
 const echo = 200 * time.Millisecond
 
 func main() {
+	allowLowPorts()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, exitOnSecondSignal)
 	code := cli.Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)

@@ -12,9 +12,6 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// version is set by the linker.
-var version = "dev"
-
 // Run runs one command line. It returns 0 on success, 1 on failure and 2 on wrong usage.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := newRootCommand()
@@ -75,7 +72,7 @@ func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "muster",
 		Short:         "Bring a bare-metal site into inventory",
-		Version:       version,
+		Version:       version(),
 		Example:       "  muster demo --hosts 100\n  muster expected import racks.xlsx\n  muster status --watch\n  muster explain HOST-A001",
 		SilenceUsage:  true,
 		SilenceErrors: true,
@@ -116,13 +113,4 @@ func oneOf(cmd *cobra.Command, flag string, choices ...string) error {
 		return fmt.Errorf("--%s is %q: want %s", flag, value, strings.Join(choices, " or "))
 	}
 	return nil
-}
-
-func newVersionCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "version", Short: "Print the version", Example: "  muster version", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return show(cmd, map[string]string{"version": version}, func(p *printer) { p.line("muster %s", version) })
-		},
-	}
 }

@@ -19,7 +19,7 @@ import (
 )
 
 func newDemoCommand() *cobra.Command {
-	opts := demo.Options{Fleet: sim.Options{Hosts: 1000, DPUs: 2, Seed: 1}, Version: version}
+	opts := demo.Options{Fleet: sim.Options{Hosts: 1000, DPUs: 2, Seed: 1}, Version: version()}
 	var exit bool
 	cmd := &cobra.Command{
 		Use:   "demo",

@@ -14,7 +14,7 @@ func newServeCommand() *cobra.Command {
 	var (
 		path  string
 		names []string
-		opts  = service.Options{Version: version}
+		opts  = service.Options{Version: version()}
 	)
 	cmd := &cobra.Command{
 		Use:     "serve --config FILE",
