@@ -126,6 +126,54 @@ func TestAdoptAndTheExplorerShareABudget(t *testing.T) {
 	}
 }
 
+func TestFailedLoginsOutliveTheirEntry(t *testing.T) {
+	t.Parallel()
+	s, sh := adoptSite(t, sim.Options{Hosts: 5})
+	hosts := s.Fleet.Hosts()
+	removed, moved, renamed, returned, leased := hosts[0], hosts[1], hosts[2], hosts[3], hosts[4]
+	labAddresses(hosts[:4]...)
+	add := func(b *sim.BMC) {
+		line := fmt.Sprintf("expected add %s --serial %s --username root --password", b.MAC, b.ServiceTag)
+		if b != leased {
+			line += " --ip " + b.Addr().String()
+		}
+		sh.run(0, line)
+	}
+	sh.set("MUSTER_BMC_PASSWORD", "wrong")
+	for _, b := range hosts {
+		add(b)
+	}
+	s.PowerOn()
+	for _, b := range hosts {
+		s.AwaitReason(b, reason.Unauthorized)
+	}
+	for _, b := range []*sim.BMC{removed, returned, leased} {
+		sh.run(0, fmt.Sprint("expected remove ", b.MAC))
+	}
+	sh.run(0, fmt.Sprint("endpoints delete ", leased.MAC))
+	sh.run(0, fmt.Sprint("expected set ", moved.MAC, " --ip 127.64.9.9"))
+	sh.run(0, fmt.Sprint("expected set ", renamed.MAC, " --mac 02:00:00:00:00:01"))
+	for _, want := range []adopt.Outcome{adopt.Failed, adopt.NotTried} {
+		if items, counts := adoptRun(sh, 1, adoptAt(removed, moved, leased)); counts[want] != 3 {
+			t.Errorf("want each %s: %+v", want, items)
+		}
+	}
+	sh.set("MUSTER_BMC_PASSWORD", "wrong too")
+	s.AwaitQuiet()
+	sh.run(0, "expected set 02:00:00:00:00:01 --password")
+
+	// Its one failure does not count twice, so the right password still gets a try.
+	sh.set("MUSTER_BMC_PASSWORD", adoptPassword)
+	add(returned)
+	s.AwaitState(site.StateReady, returned)
+	s.AwaitQuiet()
+	for _, b := range []*sim.BMC{removed, moved, renamed, leased} {
+		if stats := b.Stats(); stats.FailedLogins != 2 || stats.Lockouts > 0 {
+			t.Errorf("%s counts %+v, want two failed logins in all", b.MAC, stats)
+		}
+	}
+}
+
 func TestAdoptLeases(t *testing.T) {
 	t.Parallel()
 	s, sh := adoptSite(t, sim.Options{Hosts: 4, DPUs: 1})

@@ -37,69 +37,52 @@ type Attempt struct {
 // The service itself connects to nothing. dpu says that a DPU's BMC answers at the address.
 func (s Site) CountAttempt(ctx context.Context, ip netip.Addr, dpu bool) (attempt Attempt, _ error) {
 	err := s.editInventory(ctx, func(ctx context.Context, tx *store.Tx) (err error) {
-		var byService []time.Time
+		var byService login.Failures
 		if attempt, byService, err = s.holderOf(ctx, tx, ip, dpu); err != nil || attempt.Known {
 			return err
 		}
-		rows, err := tx.AdoptionAttempts(ctx, ip)
+		there, err := s.failuresAt(ctx, tx, ip)
 		if err != nil {
 			return err
 		}
-		cooldown := s.Config.Credentials.Cooldown.Duration
-		var (
-			own, others int32
-			lapse       time.Time
-		)
-		if n := len(byService); n > 0 && tx.Now.Before(byService[n-1].Add(cooldown)) {
-			others, lapse = int32(n), byService[n-1].Add(cooldown)
-		}
-		if len(rows) > 0 && tx.Now.Before(rows[0].LastAt.Add(cooldown)) {
-			if own = rows[0].N; own > 0 && rows[0].LastAt.Add(cooldown).After(lapse) {
-				lapse = rows[0].LastAt.Add(cooldown)
-			}
-		}
-		if attempt.Granted = own+others < login.Budget; !attempt.Granted {
-			attempt.Detail = fmt.Sprintf("%d logins have failed here, and one more could lock the account: none is sent before %s", own+others, lapse.UTC().Format(time.RFC3339))
+		failed := sumFailures(there, byService)
+		if attempt.Granted = failed.Count < login.Budget; !attempt.Granted {
+			attempt.Detail = fmt.Sprintf("%d logins have failed here, and one more could lock the account: none is sent before %s", failed.Count, s.lapse(failed).UTC().Format(time.RFC3339))
 			return nil
 		}
-		return tx.AdoptionAttemptPut(ctx, ip, own+1, tx.Now)
+		return tx.AdoptionAttemptPut(ctx, ip, int32(there.Count+1), tx.Now)
 	})
 	return attempt, err
 }
 
-// holderOf also returns when the service's own logins to the holder failed.
-func (s Site) holderOf(ctx context.Context, tx *store.Tx, ip netip.Addr, dpu bool) (attempt Attempt, failed []time.Time, _ error) {
+// holderOf also returns the service's own failed logins to the holder. One from which the address
+// has been withdrawn counts too, since it may still answer there.
+func (s Site) holderOf(ctx context.Context, tx *store.Tx, ip netip.Addr, dpu bool) (attempt Attempt, failed login.Failures, _ error) {
 	addresses, err := tx.AddressesAt(ctx, []netip.Addr{ip})
 	if err != nil || len(addresses) == 0 {
-		return attempt, nil, err
+		return attempt, failed, err
 	}
-	a := addresses[0]
+	a, macs := addresses[0], []inventory.MAC{addresses[0].MAC}
 	if a.State == store.AddressReserved {
-		return Attempt{Known: true, Detail: fmt.Sprintf("the entry of %s has this address already", a.ReservedBy)}, nil, nil
+		return Attempt{Known: true, Detail: fmt.Sprintf("the entry of %s has this address already", a.ReservedBy)}, failed, nil
 	}
-	if a.State == store.AddressSetAside || a.LeasedAt == nil {
-		return attempt, nil, nil
-	}
-	all, err := bmc.Load(ctx, s.Env, tx.Queries, []inventory.MAC{a.MAC})
-	if err != nil {
-		return attempt, nil, err
-	}
-	if a.ExpiresAt != nil && a.ExpiresAt.After(tx.Now) {
-		attempt.Lease = a.MAC
-	}
-	switch holder := all[a.MAC]; {
-	case holder.Entry != nil:
-		attempt.Known, attempt.Detail = true, fmt.Sprintf("%s has this address, and an entry already", a.MAC)
-	case dpu || holder.Endpoint.Kind == inventory.KindDPU:
-		attempt.Known, attempt.Detail = true, "a DPU with a lease needs no entry: Muster pairs it with its host"
-	default:
-		for _, try := range holder.State.Attempts {
-			if !try.ByAdoption() {
-				failed = append(failed, try.At)
-			}
+	if a.State == store.AddressDynamic && a.LeasedAt != nil {
+		all, err := bmc.LoadOffline(ctx, s.Env, tx.Queries, macs)
+		if err != nil {
+			return attempt, failed, err
+		}
+		if a.ExpiresAt != nil && a.ExpiresAt.After(tx.Now) {
+			attempt.Lease = a.MAC
+		}
+		switch holder := all[a.MAC]; {
+		case holder.Entry != nil:
+			attempt.Known, attempt.Detail = true, fmt.Sprintf("%s has this address, and an entry already", a.MAC)
+		case dpu || holder.Endpoint.Kind == inventory.KindDPU:
+			attempt.Known, attempt.Detail = true, "a DPU with a lease needs no entry: Muster pairs it with its host"
 		}
 	}
-	return attempt, failed, nil
+	byMAC, err := s.failuresByMAC(ctx, tx, macs)
+	return attempt, byMAC[a.MAC], err
 }
 
 // TakeBackAttempt uncounts a login that was never judged. One that worked clears the count, as it does the BMC's own.

@@ -54,6 +54,9 @@ func (s Site) reserve(ctx context.Context, tx *store.Tx, file string, changed []
 	if err != nil || len(old)+len(wanted) == 0 {
 		return err
 	}
+	if err := s.carryFailures(ctx, tx, old, wanted); err != nil {
+		return err
+	}
 	homeless, err := s.unreserve(ctx, tx, old, wanted)
 	if err != nil {
 		return err
