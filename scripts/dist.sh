@@ -29,6 +29,7 @@ for platform; do
 	echo "building $name.tar.gz"
 	cp -R "$work/files" "$work/$name"
 	GOOS=${platform%/*} GOARCH=${platform#*/} scripts/build.sh "$version" "$work/$name/muster"
+	GOOS=${platform%/*} GOARCH=${platform#*/} scripts/notices.sh >"$work/$name/THIRD_PARTY_NOTICES"
 	"$tar" --create --directory "$work" --sort name --mtime "@$when" --owner 0 --group 0 --numeric-owner \
 		--mode u=rwX,go=rX "$name" | gzip --no-name >"$work/out/$name.tar.gz"
 done

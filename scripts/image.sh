@@ -12,7 +12,8 @@ trap 'rm -rf "$work"' EXIT
 arch=$(go env GOARCH)
 
 GOOS=linux scripts/build.sh "$1" "$work/muster"
+GOOS=linux scripts/notices.sh >"$work/notices"
 mkdir "$work/context"
 cp deploy/image/Dockerfile "$work/context"
-GOOS='' GOARCH='' go run ./deploy/image "$work/muster" >"$work/context/root.tar"
+GOOS='' GOARCH='' go run ./deploy/image "$work/muster" "$work/notices" >"$work/context/root.tar"
 docker build --quiet --force-rm --platform "linux/$arch" --build-arg "VERSION=$1" --tag "$2" "$work/context"

@@ -13,21 +13,22 @@ import (
 )
 
 func main() {
-	if len(os.Args) != 2 {
-		fmt.Fprintln(os.Stderr, "usage: go run ./deploy/image BINARY > root.tar")
+	if len(os.Args) != 3 {
+		fmt.Fprintln(os.Stderr, "usage: go run ./deploy/image BINARY NOTICES > root.tar")
 		os.Exit(2)
 	}
-	if err := writeRoot(os.Stdout, os.Args[1]); err != nil {
+	if err := writeRoot(os.Stdout, os.Args[1], os.Args[2]); err != nil {
 		fmt.Fprintln(os.Stderr, "image:", err)
 		os.Exit(1)
 	}
 }
 
-func writeRoot(out io.Writer, binaryPath string) error {
+func writeRoot(out io.Writer, binaryPath, noticesPath string) error {
 	program, programErr := os.ReadFile(binaryPath)
 	licence, licenceErr := os.ReadFile("LICENSE")
+	notices, noticesErr := os.ReadFile(noticesPath)
 	roots, rootsErr := systemRoots()
-	if err := errors.Join(programErr, licenceErr, rootsErr); err != nil {
+	if err := errors.Join(programErr, licenceErr, noticesErr, rootsErr); err != nil {
 		return err
 	}
 	w := tar.NewWriter(out)
@@ -41,6 +42,7 @@ func writeRoot(out io.Writer, binaryPath string) error {
 		content []byte
 	}{
 		{"LICENSE", licence},
+		{"THIRD_PARTY_NOTICES", notices},
 		{"bin/muster", program},
 		{"etc/group", []byte("muster:x:65532:\n")},
 		{"etc/passwd", []byte("muster:x:65532:65532::/nonexistent:/nonexistent\n")},

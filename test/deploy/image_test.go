@@ -22,6 +22,17 @@ dhcp.server_address = "127.0.0.1"
 networks.oob = { type = "underlay", prefix = "127.64.0.0/16", gateway = "127.64.0.1" }
 `
 
+func TestImageHoldsNotices(t *testing.T) {
+	needImage(t)
+	id := strings.TrimSpace(succeed(t, command(".", "docker", "create", "--pull=never", "--network=none", *imageFlag)))
+	t.Cleanup(func() { succeed(t, command(".", "docker", "rm", id)) })
+	dir := t.TempDir()
+	for _, file := range []string{"/bin/muster", "/THIRD_PARTY_NOTICES"} {
+		succeed(t, command(".", "docker", "cp", id+":"+file, dir))
+	}
+	wantNotices(t, filepath.Join(dir, "muster"), readFile(t, filepath.Join(dir, "THIRD_PARTY_NOTICES")))
+}
+
 func TestImageBindsPort67(t *testing.T) {
 	needImage(t)
 	const (

@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"debug/buildinfo"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -50,6 +51,22 @@ func clone(t *testing.T) string {
 	return dir
 }
 
+// wantNotices wants a notice for Go, and for each module that the binary says it holds.
+func wantNotices(t *testing.T, binary, notices string) {
+	t.Helper()
+	info, err := buildinfo.ReadFile(binary)
+	must(t, err)
+	parts := []string{"\n==== Go: LICENSE\n", "Apache License", "Permission is hereby granted"}
+	for _, module := range info.Deps {
+		parts = append(parts, "\n==== "+module.Path+"@"+module.Version+": ")
+	}
+	for _, part := range parts {
+		if !strings.Contains(notices, part) {
+			t.Errorf("the notices lack %q", part)
+		}
+	}
+}
+
 func TestReleaseArchive(t *testing.T) {
 	const version = "v9.8.7"
 	source, dir := clone(t), openDir(t)
@@ -63,6 +80,7 @@ func TestReleaseArchive(t *testing.T) {
 	if strings.Contains(files, "/secrets/") || strings.Contains(files, "/.env") {
 		t.Errorf("the archive holds Compose's secrets:\n%s", files)
 	}
+	wantNotices(t, filepath.Join(dir, name, "muster"), readFile(t, filepath.Join(dir, name, "THIRD_PARTY_NOTICES")))
 	runDemo(t, filepath.Join(dir, name, "muster"), version)
 }
 
