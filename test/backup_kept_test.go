@@ -14,6 +14,7 @@ import (
 	"github.com/muster/muster/internal/reason"
 	"github.com/muster/muster/internal/service"
 	"github.com/muster/muster/internal/sim"
+	"github.com/muster/muster/internal/site"
 	"github.com/muster/muster/internal/sitetest"
 	"github.com/muster/muster/internal/testenv"
 )
@@ -78,7 +79,7 @@ func TestBackupOfEveryEarlierVersionOpensWhole(t *testing.T) {
 			awaitSQLTruth(s, `NOT EXISTS (SELECT FROM outbox)`)
 			s.AwaitQuiet()
 			s.MustVerify()
-			failed, err := s.Endpoints(t.Context(), reason.InternalError, "", 10)
+			failed, err := s.Endpoints(t.Context(), site.Filter{Reason: reason.InternalError}, "", 10)
 			if s.Must(err); len(failed.Items) > 0 || logs.FilterLevelExact(zap.ErrorLevel).Len() > 0 {
 				t.Errorf("the stages failed on %+v: %v", failed.Items, logs.FilterLevelExact(zap.ErrorLevel).All())
 			}

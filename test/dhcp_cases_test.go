@@ -110,7 +110,7 @@ func TestD3AMovedTrayIsTheSameMachine(t *testing.T) {
 		return now.IP.String() == "127.70.0.2" && now.ExploredAt.After(*before.ExploredAt)
 	})
 	r.AwaitReady()
-	endpoints, err := r.Endpoints(t.Context(), "", "", 10)
+	endpoints, err := r.Endpoints(t.Context(), site.Filter{}, "", 10)
 	r.Must(err)
 	if len(endpoints.Items) != 1 || endpoints.Items[0].MachineID != before.MachineID {
 		t.Errorf("endpoints %+v, want one of machine %s", endpoints.Items, before.MachineID)

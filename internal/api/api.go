@@ -61,7 +61,7 @@ func New(s site.Site, opts Options) http.Handler {
 	srv.addReveal()
 	srv.addChanges()
 	srv.addExpected()
-	srv.addFinds()
+	srv.addAdoptions()
 	srv.addExport()
 	srv.addPage(mux)
 

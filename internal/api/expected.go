@@ -10,9 +10,6 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// entryLimit is many times what the fullest entry needs.
-var entryLimit = bodyLimit{bytes: 1 << 20, values: 1000}
-
 // ImportRequest is a file and how to import it. Only this form takes a shared login, which a URL must not hold.
 type ImportRequest struct {
 	Name     string   `json:"name,omitempty" doc:"The file's name, for messages."`

@@ -38,3 +38,6 @@ var (
 	importLimit    = bodyLimit{bytes: 128 << 20, values: 10_000_000}
 	selectionLimit = bodyLimit{bytes: 16 << 20, values: maxMembers}
 )
+
+// entryLimit is many times what the fullest entry needs.
+var entryLimit = bodyLimit{bytes: 1 << 20, values: 1000}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/muster/muster/internal/reason"
 	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/text"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -62,6 +63,13 @@ func (s *server) addReads() {
 		})
 	survey(s, get("/verify", "verify", "Check the stored state against a rebuild, and its invariants"),
 		func(ctx context.Context, _ *struct{}) (*site.Verdict, error) { return s.site.Verify(ctx) })
+	survey(s, get("/comparison", "compare-expected", "The expected inventory against what was found"),
+		func(ctx context.Context, in *struct {
+			Rack string `query:"rack" maxLength:"256"`
+		}) (*site.Comparison, error) {
+			return s.site.Compare(ctx, text.Clean(in.Rack, len(in.Rack)))
+		})
+
 	route(s, get("/explain/{key}", "explain", "Where one BMC stands, why, and what to do"),
 		func(ctx context.Context, in *Key) (*site.Explanation, error) { return s.site.Explain(ctx, in.Key) })
 	route(s, get("/keys", "list-keys", "MACs, serials and names that start with a prefix"),
@@ -78,7 +86,7 @@ func (s *server) addReads() {
 			Paging
 			Filtering
 		}) (site.Page[site.Endpoint], error) {
-			return s.site.EndpointsMatching(ctx, in.filter(), in.Cursor, in.Limit)
+			return s.site.Endpoints(ctx, in.filter(), in.Cursor, in.Limit)
 		})
 	route(s, get("/endpoints/{key}", "get-endpoint", "One endpoint, with its report"),
 		func(ctx context.Context, in *Key) (*site.EndpointDetail, error) { return s.site.Endpoint(ctx, in.Key) })

@@ -2,7 +2,6 @@ package site
 
 import (
 	"context"
-	"errors"
 	"net/netip"
 
 	"github.com/muster/muster/internal/expected"
@@ -36,7 +35,7 @@ func (s Site) Adopt(ctx context.Context, a Adoption, dryRun bool) (result Adopte
 	if err != nil {
 		return result, refusedEdit(err)
 	}
-	err = s.editInventory(ctx, func(ctx context.Context, tx *store.Tx) error {
+	err = s.editInventory(ctx, dryRun, func(ctx context.Context, tx *store.Tx) error {
 		listed, err := tx.ExpectedAmong(ctx, []inventory.MAC{a.MAC})
 		if result = (Adopted{a.MAC, len(listed) > 0}); err != nil || result.Existing {
 			return err
@@ -52,14 +51,8 @@ func (s Site) Adopt(ctx context.Context, a Adoption, dryRun bool) (result Adopte
 		}
 		result.Entry = write.BMCMAC
 		tx.Note(a.MAC, "", "adopted", "by an operator")
-		if err := s.writeEntries(ctx, tx, "", []expected.Entry{write}, nil); err != nil || !dryRun {
-			return err
-		}
-		return errDryRun
+		return s.writeEntries(ctx, tx, "", []expected.Entry{write}, nil)
 	})
-	if errors.Is(err, errDryRun) {
-		err = nil
-	}
 	return result, refusedEdit(err)
 }
 

@@ -36,7 +36,7 @@ type Attempt struct {
 // CountAttempt counts a login before the client sends it, so that runs and operators share one budget.
 // The service itself connects to nothing. dpu says that a DPU's BMC answers at the address.
 func (s Site) CountAttempt(ctx context.Context, ip netip.Addr, dpu bool) (attempt Attempt, _ error) {
-	err := s.editInventory(ctx, func(ctx context.Context, tx *store.Tx) (err error) {
+	err := s.editInventory(ctx, false, func(ctx context.Context, tx *store.Tx) (err error) {
 		var byService login.Failures
 		if attempt, byService, err = s.holderOf(ctx, tx, ip, dpu); err != nil || attempt.Known {
 			return err

@@ -153,7 +153,7 @@ func scrapeReasons(out metrics.Scrape, st *Status) {
 }
 
 func scrapeInventory(out metrics.Scrape, st *Status) {
-	for _, kind := range []inventory.Kind{inventory.KindHost, inventory.KindDPU, inventory.KindSwitch, inventory.KindPowerShelf} {
+	for _, kind := range Kinds() {
 		if kind != inventory.KindDPU { // which has no entry of its own
 			out.Count(metrics.Expected, st.Expected[kind], string(kind))
 		}

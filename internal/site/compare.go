@@ -7,9 +7,6 @@ import (
 	"net/netip"
 	"slices"
 
-	"golang.org/x/text/collate"
-	"golang.org/x/text/language"
-
 	"github.com/muster/muster/internal/reason"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
@@ -239,7 +236,7 @@ func sortByPlace(items []Discrepancy) {
 	}
 	slices.Sort(names)
 	names = slices.Compact(names)
-	collate.New(language.Und, collate.Numeric).SortStrings(names)
+	sortByLabel(names, func(name string) string { return name })
 	rank := make(map[string]int, len(names))
 	for i, name := range names {
 		rank[name] = i

@@ -8,7 +8,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/muster/muster/internal/reason"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/inventory"
@@ -43,13 +42,8 @@ type EndpointDetail struct {
 	Report *inventory.Report `json:"report,omitempty"`
 }
 
-// Endpoints lists endpoints by MAC; with a reason, only those that have it or an alert of that name.
-func (s Site) Endpoints(ctx context.Context, why reason.Reason, cursor string, limit int) (Page[Endpoint], error) {
-	return s.EndpointsMatching(ctx, Filter{Reason: why}, cursor, limit)
-}
-
-// EndpointsMatching lists by MAC the endpoints that match a filter.
-func (s Site) EndpointsMatching(ctx context.Context, filter Filter, cursor string, limit int) (Page[Endpoint], error) {
+// Endpoints lists by MAC the endpoints that match a filter.
+func (s Site) Endpoints(ctx context.Context, filter Filter, cursor string, limit int) (Page[Endpoint], error) {
 	macs, err := s.filterPage(ctx, filter, cursor, limit)
 	if err != nil {
 		return Page[Endpoint]{}, err
@@ -60,7 +54,7 @@ func (s Site) EndpointsMatching(ctx context.Context, filter Filter, cursor strin
 
 func macCursor(cursor string) (mac inventory.MAC, _ error) {
 	if mac.UnmarshalText([]byte(cursor)) != nil {
-		return mac, Invalid.errorf("the cursor is not one that this list gave")
+		return mac, errCursor
 	}
 	return mac, nil
 }

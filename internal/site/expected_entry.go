@@ -77,7 +77,7 @@ func (s Site) AddExpected(ctx context.Context, edit expected.Edit) (*EditedEntry
 		return nil, refusedEdit(err)
 	}
 	e := &file.Entries[0].Expected
-	err = s.editInventory(ctx, func(ctx context.Context, tx *store.Tx) error {
+	err = s.editInventory(ctx, false, func(ctx context.Context, tx *store.Tx) error {
 		if err := refuseListed(ctx, tx, e.BMCMAC); err != nil {
 			return err
 		}
@@ -146,7 +146,7 @@ func (s Site) withEntry(ctx context.Context, key string, fn func(context.Context
 	if err != nil {
 		return err
 	}
-	return s.editInventory(ctx, func(ctx context.Context, tx *store.Tx) error {
+	return s.editInventory(ctx, false, func(ctx context.Context, tx *store.Tx) error {
 		stored, err := s.storedEntries(ctx, tx, []inventory.MAC{found.BMCMAC})
 		if err != nil {
 			return err

@@ -3,22 +3,17 @@ package site
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"net"
 	"net/netip"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/google/uuid"
-	"go.uber.org/zap"
 
-	"github.com/muster/muster/internal/bmc"
 	"github.com/muster/muster/internal/export"
 	"github.com/muster/muster/internal/record"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
-	"github.com/muster/muster/internal/text"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -36,12 +31,9 @@ type ExportFilter struct {
 // Export reads one snapshot of the site's machines.
 func (s Site) Export(ctx context.Context, filter ExportFilter) (*export.Handoff, error) {
 	if len(filter.Kinds) == 0 {
-		filter.Kinds = []inventory.Kind{inventory.KindHost, inventory.KindDPU, inventory.KindSwitch, inventory.KindPowerShelf}
+		filter.Kinds = Kinds()
 	}
-	kinds, racks := store.Strings(filter.Kinds), make([]string, len(filter.Racks))
-	for i, rack := range filter.Racks {
-		racks[i] = text.Clean(rack, maxKey)
-	}
+	kinds, racks := store.Strings(filter.Kinds), Filter{Racks: filter.Racks}.racks()
 	var (
 		all       []db.SurveyNamesRow
 		rows      []db.SurveyAssetsRow
@@ -118,85 +110,4 @@ func (s Site) exportAsset(row *db.SurveyAssetsRow) (export.Asset, error) {
 		a.AdminGateway = segment.Gateway
 	}
 	return a, err
-}
-
-// ExportLogins is Export with the logins, once the request is on each BMC's record. client is
-// the address that asked.
-func (s Site) ExportLogins(ctx context.Context, filter ExportFilter, client string) (*export.Handoff, error) {
-	h, err := s.Export(ctx, filter)
-	if err != nil {
-		return nil, err
-	}
-	revealed := 0
-	for batch := range slices.Chunk(h.Items, exportBatch) {
-		macs := make([]inventory.MAC, len(batch))
-		for i := range batch {
-			macs[i] = batch[i].BMCMAC
-		}
-		// It changes nothing but the history, so it holds up no key.
-		err := s.Store.Do(ctx, nil, func(ctx context.Context, tx *store.Tx) error {
-			all, err := bmc.Load(ctx, s.Env, tx.Queries, macs)
-			for i := 0; err == nil && i < len(batch); i++ {
-				if err = addExportLogin(&batch[i], all[macs[i]]); batch[i].BMCPassword != "" {
-					tx.Note(macs[i], "", "login_revealed", "in an export, to an operator at "+client)
-					tx.OnCommit(func() { revealed++ })
-				}
-			}
-			return err
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	s.Log.Warn("revealed BMC logins in an export", zap.Int("logins", revealed), zap.Strings("racks", filter.Racks), zap.String("client", client))
-	return h, nil
-}
-
-// addExportLogin gives only a login that works: a tool that retries a wrong one locks the BMC.
-func addExportLogin(a *export.Asset, access *bmc.Access) error {
-	login, err := reveal(&access.Ladder)
-	switch _, none := errors.AsType[*Error](err); {
-	case none:
-		a.NoLogin = "no password is known for its BMC"
-	case err != nil:
-		return err
-	case login.PendingPassword != "":
-		a.NoLogin = "its BMC's password is being changed"
-	case !login.Working || login.Password == "":
-		a.NoLogin = "no password is known to work on its BMC"
-	default:
-		a.BMCUsername, a.BMCPassword = login.Username, login.Password
-	}
-	return nil
-}
-
-// ExportRefresh is a request for probes.
-type ExportRefresh struct {
-	MACs []inventory.MAC `json:"macs" nullable:"false"`
-}
-
-// ExportRefreshed says when probes were asked for.
-type ExportRefreshed struct {
-	At time.Time `json:"at" doc:"A machine's explored_at is at least this once its probe has succeeded."`
-}
-
-// RefreshForExport has machines' BMCs probed now. It passes over a MAC that is no machine's.
-func (s Site) RefreshForExport(ctx context.Context, macs []inventory.MAC) (*ExportRefreshed, error) {
-	var result ExportRefreshed
-	for batch := range slices.Chunk(macs, exportBatch) {
-		err := s.Store.Do(ctx, nil, func(ctx context.Context, tx *store.Tx) error {
-			if result.At.IsZero() {
-				result.At = tx.Now.UTC()
-			}
-			machines, err := tx.MachinesByBMC(ctx, batch)
-			for _, m := range machines {
-				tx.Emit(inventory.EndpointRequested, m.BMCMAC)
-			}
-			return err
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	return &result, nil
 }

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"unicode"
 
 	"github.com/google/uuid"
@@ -84,24 +82,9 @@ func (s Site) SurveyGrid(ctx context.Context) (*Grid, error) {
 	return g, nil
 }
 
-var labelNumber = regexp.MustCompile(`\d+`)
-
-// sortByLabel puts U2 before U10, and keeps the order of equals.
-func sortByLabel[T any](items []T, label func(T) string) {
-	const width = 20
-	keys := map[string]string{}
-	for _, item := range items {
-		keys[label(item)] = labelNumber.ReplaceAllStringFunc(strings.ToLower(label(item)), func(n string) string {
-			return strings.Repeat("0", max(width-len(n), 0)) + n
-		})
-	}
-	slices.SortStableFunc(items, func(a, b T) int { return cmp.Compare(keys[label(a)], keys[label(b)]) })
-}
-
 // GridUnit is a unit as it is now.
 type GridUnit struct {
 	Endpoint  Endpoint   `json:"endpoint"`
-	Slot      string     `json:"slot,omitempty"`
 	Condition Condition  `json:"condition" enum:"blocked,unseen,working,alert,ready"`
 	DPUs      []Endpoint `json:"dpus" nullable:"false" doc:"Those that are machines."`
 }
@@ -111,7 +94,7 @@ type GridUnit struct {
 func (s Site) GridUnits(ctx context.Context, g *Grid, rack, cursor string, limit int) (Page[GridUnit], error) {
 	offset, err := strconv.Atoi(cmp.Or(cursor, "0"))
 	if err != nil || offset < 0 {
-		return Page[GridUnit]{}, Invalid.errorf("the cursor is not one that this list gave")
+		return Page[GridUnit]{}, errCursor
 	}
 	all := g.units[rack]
 	offset = min(offset, len(all))
@@ -125,17 +108,13 @@ func (s Site) GridUnits(ctx context.Context, g *Grid, rack, cursor string, limit
 		// Those with no slot come last, by kind and name.
 		sortByLabel(units, func(u GridUnit) string {
 			e := u.Endpoint
-			return cmp.Or(u.Slot, string(unicode.MaxRune)+string(e.Kind)+cmp.Or(e.Name, string(e.Serial), e.ExpectedSerial))
+			return cmp.Or(e.Slot, string(unicode.MaxRune)+string(e.Kind)+cmp.Or(e.Name, string(e.Serial), e.ExpectedSerial))
 		})
 	}
 	return p, err
 }
 
 func (s Site) gridUnits(ctx context.Context, macs []inventory.MAC) ([]GridUnit, error) {
-	entries, err := store.Entries(ctx, s.Store.Queries, macs)
-	if err != nil {
-		return nil, err
-	}
 	machines, err := store.Machines(ctx, s.Store.Queries, macs)
 	if err != nil {
 		return nil, err
@@ -167,9 +146,6 @@ func (s Site) gridUnits(ctx context.Context, macs []inventory.MAC) ([]GridUnit, 
 	units := make([]GridUnit, len(macs))
 	for i, mac := range macs {
 		u := GridUnit{Endpoint: *endpoints[mac], DPUs: []Endpoint{}}
-		if entry := entries[mac]; entry != nil {
-			u.Slot = entry.Slot
-		}
 		for _, dpu := range byHost[u.Endpoint.MachineID] {
 			u.DPUs = append(u.DPUs, *endpoints[dpu])
 		}

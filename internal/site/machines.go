@@ -15,7 +15,6 @@ import (
 	"github.com/muster/muster/internal/record"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
-	"github.com/muster/muster/internal/text"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -43,11 +42,14 @@ type Machine struct {
 	ReadyAt         *time.Time    `json:"ready_at,omitempty"`
 }
 
+// Kinds lists the kinds of machine.
+func Kinds() []inventory.Kind {
+	return []inventory.Kind{inventory.KindHost, inventory.KindDPU, inventory.KindSwitch, inventory.KindPowerShelf}
+}
+
 // MachineFilter narrows a list of machines. Without kinds it holds hosts and DPUs.
 type MachineFilter struct {
-	Kinds []inventory.Kind
-	// Rack is one more of the filter's racks.
-	Rack   string
+	Kinds  []inventory.Kind
 	Filter Filter
 }
 
@@ -55,7 +57,7 @@ type MachineFilter struct {
 func (s Site) Machines(ctx context.Context, filter MachineFilter, cursor string, limit int) (Page[Machine], error) {
 	after, err := uuid.Parse(cmp.Or(cursor, uuid.Nil.String()))
 	if err != nil {
-		return Page[Machine]{}, Invalid.errorf("the cursor is not one that this list gave")
+		return Page[Machine]{}, errCursor
 	}
 	if len(filter.Kinds) == 0 {
 		filter.Kinds = []inventory.Kind{inventory.KindHost, inventory.KindDPU}
@@ -63,12 +65,8 @@ func (s Site) Machines(ctx context.Context, filter MachineFilter, cursor string,
 	if err := filter.Filter.Check(); err != nil {
 		return Page[Machine]{}, err
 	}
-	racks := filter.Filter.racks()
-	if filter.Rack != "" {
-		racks = append(racks, text.Clean(filter.Rack, maxKey))
-	}
 	rows, err := s.Store.SurveyMachinePage(ctx, db.SurveyMachinePageParams{
-		After: after, Kinds: store.Strings(filter.Kinds), Racks: racks, Why: string(filter.Filter.Reason), N: int32(limit),
+		After: after, Kinds: store.Strings(filter.Kinds), Racks: filter.Filter.racks(), Why: string(filter.Filter.Reason), N: int32(limit),
 	})
 	if err != nil {
 		return Page[Machine]{}, err
@@ -175,4 +173,18 @@ func (s Site) addParts(ctx context.Context, byID map[uuid.UUID]*Machine) error {
 		}
 	}
 	return err
+}
+
+// EachMachine visits every machine, switch and shelf.
+func (s Site) EachMachine(ctx context.Context, visit func(Machine)) error {
+	filter := MachineFilter{Kinds: Kinds()}
+	for cursor := ""; ; {
+		page, err := s.Machines(ctx, filter, cursor, 2000)
+		for _, m := range page.Items {
+			visit(m)
+		}
+		if cursor = page.Next; err != nil || cursor == "" {
+			return err
+		}
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/muster/muster/internal/bmc"
 	"github.com/muster/muster/internal/hardware"
@@ -68,14 +69,16 @@ type planInputs struct {
 
 func (s Site) loadPlanInputs(ctx context.Context, macs []inventory.MAC) (in planInputs, err error) {
 	q := s.Store.Queries
-	if in.access, err = bmc.Load(ctx, s.Env, q, macs); err != nil {
-		return in, err
-	}
-	if err := bmc.FindHosts(ctx, q, in.access); err != nil {
-		return in, err
-	}
 	if in.subjects, err = hardware.Load(ctx, s.Env, q, macs); err != nil {
 		return in, err
+	}
+	// One with no report is no subject, and may still be due a new password.
+	unread := slices.DeleteFunc(slices.Clone(macs), func(mac inventory.MAC) bool { return in.subjects[mac] != nil })
+	if in.access, err = bmc.Load(ctx, s.Env, q, unread); err != nil {
+		return in, err
+	}
+	for mac, subject := range in.subjects {
+		in.access[mac] = subject.Access
 	}
 	if in.pairings, err = store.Pairings(ctx, q, macs); err != nil {
 		return in, err

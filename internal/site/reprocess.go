@@ -99,17 +99,3 @@ func (s Site) selectReady(ctx context.Context, sel Selection) ([]Machine, error)
 	})
 	return slices.DeleteFunc(chosen, func(m Machine) bool { return sel.Reason != "" && !flagged[m.ID] }), err
 }
-
-// EachMachine visits every machine, switch and shelf.
-func (s Site) EachMachine(ctx context.Context, visit func(Machine)) error {
-	filter := MachineFilter{Kinds: []inventory.Kind{inventory.KindHost, inventory.KindDPU, inventory.KindSwitch, inventory.KindPowerShelf}}
-	for cursor := ""; ; {
-		page, err := s.Machines(ctx, filter, cursor, 2000)
-		for _, m := range page.Items {
-			visit(m)
-		}
-		if cursor = page.Next; err != nil || cursor == "" {
-			return err
-		}
-	}
-}

@@ -39,6 +39,8 @@ type Page[T any] struct {
 	Next  string `json:"next" doc:"Pass it back as ?cursor= for the rest. Empty on the last page."`
 }
 
+var errCursor = Invalid.errorf("the cursor is not one that this list gave")
+
 // page makes a Page of items that were read with the given limit.
 func page[T any](items []T, limit int, cursor func(T) string) Page[T] {
 	p := Page[T]{Items: append([]T{}, items...)}

@@ -27,7 +27,7 @@ func (s *Site) Await(what string, check func() bool) {
 }
 
 func (s *Site) stragglers() (text string) {
-	page, err := s.Endpoints(s.t.Context(), "", "", 5000)
+	page, err := s.Endpoints(s.t.Context(), site.Filter{}, "", 5000)
 	if err != nil {
 		return err.Error()
 	}

@@ -23,12 +23,12 @@ export function rack(page, id = '', cursor = '') {
   });
 }
 
-function unit({endpoint: e, slot, condition, dpus}) {
+function unit({endpoint: e, condition, dpus}) {
   const dpu = d => {
     const label = `DPU ${title(d)}: ${conditions[conditionOf(d)]?.label ?? d.state}`;
     return h('a', {href: href('machine', d.mac), title: label, 'aria-label': label, class: 'dpu'}, sign(conditionOf(d)));
   };
-  return [slot, machineLink(e.mac, title(e)), kinds[e.kind], mono(e.mac), mono(e.ip), badge(condition), dpus.map(dpu), [e, ...dpus].map(why)];
+  return [e.slot, machineLink(e.mac, title(e)), kinds[e.kind], mono(e.mac), mono(e.ip), badge(condition), dpus.map(dpu), [e, ...dpus].map(why)];
 }
 
 export function reason(page, name = '', cursor = '') {

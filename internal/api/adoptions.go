@@ -7,18 +7,10 @@ import (
 	"strconv"
 
 	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/text"
 	"github.com/muster/muster/pkg/inventory"
 )
 
-func (s *server) addFinds() {
-	survey(s, operation(http.MethodGet, "/comparison", "compare-expected", "The expected inventory against what was found"),
-		func(ctx context.Context, in *struct {
-			Rack string `query:"rack" maxLength:"256"`
-		}) (*site.Comparison, error) {
-			return s.site.Compare(ctx, text.Clean(in.Rack, len(in.Rack)))
-		})
-
+func (s *server) addAdoptions() {
 	// The client talks to the BMC. These routes only keep its books, so none makes the service connect anywhere
 	// that an import could not.
 	route(s, operation(http.MethodGet, "/adoptions/settings", "get-adoption-settings", "How the service reaches a BMC"),
@@ -45,7 +37,7 @@ func (s *server) addFinds() {
 			}
 			return site.Result{MACs: []inventory.MAC{}, Message: "the login no longer counts"}, s.site.TakeBackAttempt(ctx, ip, in.Worked)
 		})
-	confidential(s, operation(http.MethodPost, "/adoptions", "adopt", "Add the entry of a BMC that the client has read"), adoptionLimit,
+	confidential(s, operation(http.MethodPost, "/adoptions", "adopt", "Add the entry of a BMC that the client has read"), entryLimit,
 		func(ctx context.Context, in *adoptionRequest, a *site.Adoption) (site.Adopted, error) {
 			return s.site.Adopt(ctx, *a, in.DryRun)
 		})
@@ -57,8 +49,6 @@ type adoptionRequest struct {
 }
 
 func (r *adoptionRequest) raw() []byte { return r.RawBody }
-
-var adoptionLimit = bodyLimit{bytes: 1 << 20, values: 100}
 
 // AttemptAt names the address to which a login is sent.
 type AttemptAt struct {
