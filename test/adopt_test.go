@@ -151,7 +151,7 @@ func TestFailedLoginsOutliveTheirEntry(t *testing.T) {
 		sh.run(0, fmt.Sprint("expected remove ", b.MAC))
 	}
 	sh.run(0, fmt.Sprint("endpoints delete ", leased.MAC))
-	sh.run(0, fmt.Sprint("expected set ", moved.MAC, " --ip 127.64.9.9"))
+	sh.run(0, fmt.Sprint("expected set ", moved.MAC, " --ip 127.64.9.200"))
 	sh.run(0, fmt.Sprint("expected set ", renamed.MAC, " --mac 02:00:00:00:00:01"))
 	for _, want := range []adopt.Outcome{adopt.Failed, adopt.NotTried} {
 		if items, counts := adoptRun(sh, 1, adoptAt(removed, moved, leased)); counts[want] != 3 {
@@ -275,7 +275,7 @@ func TestAdoptNamesWhatItCannotTake(t *testing.T) {
 		"":                      "name the BMCs",
 		"127.64.9.0/25":         "muster discover",
 		"127.64.9.3 --vendor x": "--vendor",
-		"- --dpu-mode some":     "not a DPU policy",
+		"- --dpu-policy some":   "not a DPU policy",
 	} {
 		sh.run(2, "expected adopt --username root "+words).complains(want)
 	}

@@ -97,6 +97,7 @@ func TestBinaryFirstDay(t *testing.T) {
 	feed.signal(syscall.SIGINT).exit(0)
 
 	sh.run(1, "explain ..").complains("nothing has")
+	sh.run(1, "credentials reveal ..").complains("nothing has")
 	sh.run(1, "endpoints delete "+host.BMCMAC.String()).complains("machines delete")
 	sh.run(2, "endpoints list --reason bored").complains("not a reason")
 

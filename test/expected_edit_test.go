@@ -86,7 +86,7 @@ func TestExpectedSingleEntries(t *testing.T) {
 	}
 	sh.run(1, add+"--password-stdin").complains("holds no password")
 	sh.typed = " p w \n"
-	sh.run(0, add+"--password-stdin --ip 127.64.0.40 --rack a1 --slot U12 --dpu-mode nic_mode")
+	sh.run(0, add+"--password-stdin --ip 127.64.0.40 --rack a1 --slot U12 --dpu-policy nic_mode")
 	sh.run(1, add+"--password-stdin").complains("has an entry already")
 	sh.run(2, "expected set HOST-1").complains("say what to change")
 	sh.run(1, "expected set HOST-1 --rack a2 --serial 1.2E+11 --ip 127.64.0").complains("format the column as text and enter it again; bmc_ip:")
@@ -101,7 +101,7 @@ func TestExpectedSingleEntries(t *testing.T) {
 		t.Errorf("the login is %q", got)
 	}
 	sh.run(0, "expected set HOST-1 --rack a1").prints("Unchanged")
-	sh.run(0, "expected set HOST-1 --ip= --dpu-mode= --username admin").prints("username; bmc_ip 127.64.0.40 -> (none); dpu_policy nic -> (none).")
+	sh.run(0, "expected set HOST-1 --ip= --dpu-policy= --username admin").prints("username; bmc_ip 127.64.0.40 -> (none); dpu_policy nic -> (none).")
 	sh.run(0, "expected remove HOST-1").prints("Removed host 02:aa:00:00:00:02")
 	if n := scanSQL[int](t, s.SQL(), `SELECT (SELECT count(*) FROM expected) + (SELECT count(*) FROM addresses) + (SELECT count(*) FROM progress)`); n != 0 {
 		t.Errorf("%d rows are left", n)

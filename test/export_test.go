@@ -115,11 +115,11 @@ func TestExportFiltersAndNamesWhatItLeavesOut(t *testing.T) {
 	if got := rows[4]["serial"]; got != "'"+exportSerial {
 		t.Errorf("the serial is %q", got)
 	}
-	devices := exportWarns(sh.run(0, "export netbox --site Hall --role GPU --rack A,1"), `device type "PowerEdge R750"`)
+	devices := exportWarns(sh.run(0, `export netbox --site Hall --role GPU --rack "A,1"`), `device type "PowerEdge R750"`)
 	if rows := exportRows(devices); len(rows) != 2 || rows[0]["name"] != "node-2" || rows[0]["role"] != "GPU" || rows[0]["site"] != "Hall" {
 		t.Errorf("got %s", devices)
 	}
-	if got := sh.run(0, "export tinkerbell --rack A,0 --rack A,1").stdout.String(); strings.Count(got, `netmask: "255.255.0.0"`) != 4 {
+	if got := sh.run(0, `export tinkerbell --rack "A,0","A,1"`).stdout.String(); strings.Count(got, `netmask: "255.255.0.0"`) != 4 {
 		t.Errorf("want four hosts with their netmask: %s", got)
 	}
 	sh.run(1, "export csv --rack A9").complains(`no rack "A9"`)
@@ -134,7 +134,7 @@ func TestExportFiltersAndNamesWhatItLeavesOut(t *testing.T) {
 	_, err := s.DeleteMachine(t.Context(), hosts[2].MAC.String(), true)
 	s.Must(err)
 	partial := exportWarns(sh.run(0, "export json --kind host"), "left out node-1", "left out Node_2 ("+hosts[2].MAC.String(), "has a suffix")
-	all, narrow := printed[export.Handoff](partial).Items, printed[export.Handoff](sh.run(0, "export json --kind host --rack A,1")).Items
+	all, narrow := printed[export.Handoff](partial).Items, printed[export.Handoff](sh.run(0, `export json --kind host --rack "A,1"`)).Items
 	if len(all) != 2 || all[0].BMCMAC != hosts[0].MAC || !strings.HasPrefix(all[1].Name, "node-0-") || narrow[0].Name != all[1].Name {
 		t.Errorf("got %+v, and for one rack %+v", all, narrow)
 	}
@@ -171,7 +171,7 @@ func TestExportGivesSecretsOnlyToTheAdminWhoAsks(t *testing.T) {
 
 	path := filepath.Join(sh.dir, "out.json")
 	sh.must(os.WriteFile(path, nil, 0o644))
-	sh.run(0, "export json --secrets --rack A,0 --file out.json")
+	sh.run(0, `export json --secrets --rack "A,0" --file out.json`)
 	content, err := os.ReadFile(path)
 	sh.must(err)
 	var h export.Handoff

@@ -150,7 +150,7 @@ func (r *run) store(visits []*visit) error {
 		missing := slices.DeleteFunc(v.adoptedDPUs(), func(serial inventory.Serial) bool { return fitted[serial] })
 		// A static host's DPUs are likely static too, and then nothing else will find them.
 		if len(missing) > 0 && v.Static && r.DPUPolicy == "" {
-			v.Detail = fmt.Sprintf("it waits for its DPUs %v: adopt their BMCs too, unless they take leases, or run `muster expected set %s --dpu-mode ignore`", missing, v.MAC)
+			v.Detail = fmt.Sprintf("it waits for its DPUs %v: adopt their BMCs too, unless they take leases, or run `muster expected set %s --dpu-policy ignore`", missing, v.MAC)
 		}
 	}
 	return nil

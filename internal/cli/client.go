@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -62,16 +61,6 @@ func serverURL(cmd *cobra.Command) (string, error) {
 		return "", usageError{fmt.Errorf("--server or MUSTER_SERVER is no URL of a service: want one like %s", defaultServer)}
 	}
 	return strings.TrimRight(server, "/"), nil
-}
-
-// escapeKey makes a key one segment of a path, even if it is "..".
-func escapeKey(key string) string { return strings.ReplaceAll(url.PathEscape(key), ".", "%2E") }
-
-func noEmptyKey(_ *cobra.Command, keys []string) error {
-	if slices.Contains(keys, "") {
-		return errors.New("a KEY is empty")
-	}
-	return nil
 }
 
 func send[T any](cmd *cobra.Command, c call) (result T, _ error) {

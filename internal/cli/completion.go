@@ -27,7 +27,7 @@ func newCompletionCommand() *cobra.Command {
 				if err := write(cmd.Root(), &script); err != nil {
 					return err
 				}
-				return printConfigResult(cmd, map[string]string{"script": script.String()}, script.String())
+				return showVerbatim(cmd, map[string]string{"script": script.String()}, script.String())
 			},
 		}
 	}
@@ -52,7 +52,7 @@ func choices(words ...string) completer {
 func addCompletions(root *cobra.Command) {
 	byFlag := map[string]completer{
 		"reason": completeReasons, "rack": completeRacks, "kind": completeKinds, "roles": choices(store.Strings(service.Roles())...),
-		"output": choices("text", "json"), "for": choices("created", "ready"), "dpu-mode": choices("auto", "manage", "nic", "ignore"),
+		"output": choices("text", "json"), "for": choices("created", "ready"), "dpu-policy": choices("auto", "manage", "nic", "ignore"),
 		"engine": choices("event", "cycle"),
 	}
 	takesPath := regexp.MustCompile(`\b(FILE|DIR)\b`).MatchString
@@ -138,7 +138,7 @@ func completeRacks(cmd *cobra.Command, _ string) (words []string) {
 }
 
 func completeKinds(cmd *cobra.Command, _ string) []string {
-	kinds := store.Strings(allKinds)
+	kinds := kindNames()
 	if cmd.Parent().Name() == "expected" {
 		return slices.DeleteFunc(kinds, func(kind string) bool { return kind == "dpu" }) // it has no entries
 	}

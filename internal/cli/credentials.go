@@ -2,7 +2,6 @@ package cli
 
 import (
 	"net/http"
-	"net/url"
 	"strconv"
 	"strings"
 
@@ -14,11 +13,11 @@ import (
 func newCredentialsCommand() *cobra.Command {
 	const short = "Print a BMC's login; the service logs the request"
 	return group("credentials", "Reveal BMC logins", &cobra.Command{
-		Use: "reveal KEY", Short: short, Args: cobra.ExactArgs(1),
-		Long:    short + ".\n\nKEY is a MAC, address, serial, name or machine id.",
+		Use: "reveal KEY", Short: short, Args: oneKey,
+		Long:    short + "." + keyHelp,
 		Example: "  muster credentials reveal HOST-A001",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			login, err := send[site.RevealedLogin](cmd, call{method: http.MethodPost, path: "/endpoints/" + url.PathEscape(args[0]) + "/reveal-login"})
+			login, err := send[site.RevealedLogin](cmd, call{method: http.MethodPost, path: "/endpoints/" + escapeKey(args[0]) + "/reveal-login"})
 			if err != nil {
 				return err
 			}

@@ -1,21 +1,14 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/vbauerster/mpb/v8"
-	"github.com/vbauerster/mpb/v8/decor"
 
 	"github.com/muster/muster/internal/demo"
 	"github.com/muster/muster/internal/sim"
 	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/pkg/inventory"
 )
 
 func newDemoCommand() *cobra.Command {
@@ -110,50 +103,4 @@ func describeDemo(p *printer, r *demo.Result) {
 			p.row(f.What, f.MAC, f.Reason, len(f.Also))
 		}
 	}
-}
-
-// progress shows a bar per phase on a terminal, and elsewhere a line every few seconds.
-type progress struct {
-	out     io.Writer
-	display *mpb.Progress
-	bars    map[inventory.Phase]*mpb.Bar
-	printed time.Time
-}
-
-func newProgress(ctx context.Context, out io.Writer, total int64) *progress {
-	p := &progress{out: out, printed: time.Now()}
-	if !isTerminal(out) {
-		return p
-	}
-	p.display, p.bars = mpb.NewWithContext(ctx, mpb.WithOutput(out), mpb.WithWidth(50)), map[inventory.Phase]*mpb.Bar{}
-	for _, phase := range inventory.Phases() {
-		p.bars[phase] = p.display.AddBar(total,
-			mpb.PrependDecorators(decor.Name(string(phase), decor.WCSyncSpaceR)),
-			mpb.AppendDecorators(decor.CountersNoUnit("%d / %d", decor.WCSyncSpace)))
-	}
-	return p
-}
-
-func (p *progress) update(status *site.Status) {
-	for phase, bar := range p.bars {
-		bar.SetCurrent(status.Phases[phase].Done)
-	}
-	if p.display == nil && time.Since(p.printed) > watchInterval {
-		var counts []string
-		for _, phase := range inventory.Phases() {
-			counts = append(counts, fmt.Sprintf("%s %d", phase, status.Phases[phase].Done))
-		}
-		_, _ = fmt.Fprintln(p.out, strings.Join(counts, ", "))
-		p.printed = time.Now()
-	}
-}
-
-func (p *progress) finish() {
-	for _, bar := range p.bars {
-		bar.Abort(false) // no effect on one that is complete
-	}
-	if p.display != nil {
-		p.display.Wait()
-	}
-	_, _ = fmt.Fprintln(p.out)
 }

@@ -68,7 +68,7 @@ func reasonsOf(s site.Standing) string {
 // showCommand returns a command that prints what the path gives for one key.
 func showCommand[T any](name, short, path, example string, describe func(*printer, *T)) *cobra.Command {
 	return &cobra.Command{
-		Use: name + " KEY", Short: short, Args: cobra.MatchAll(cobra.ExactArgs(1), noEmptyKey),
+		Use: name + " KEY", Short: short, Args: oneKey,
 		Long: short + "." + keyHelp, Example: example,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			result, err := get[T](cmd, path+escapeKey(args[0]), nil)

@@ -16,29 +16,13 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-const (
-	entriesPath  = "/expected/entries"
-	entryKeyHelp = "\n\nA KEY is a MAC, address, serial, name or machine id."
-)
-
-var oneEntryKey = cobra.MatchAll(cobra.ExactArgs(1), noEmptyKey)
+const entriesPath = "/expected/entries"
 
 func newEntryShowCommand() *cobra.Command {
-	const short = "Show one entry, without its login"
-	return &cobra.Command{
-		Use: "show KEY", Short: short, Long: short + "." + entryKeyHelp, Args: oneEntryKey,
-		Example: "  muster expected show HOST-A001",
-		RunE: func(cmd *cobra.Command, args []string) error {
-			e, err := get[inventory.Expected](cmd, entriesPath+"/"+escapeKey(args[0]), nil)
-			if err != nil {
-				return err
-			}
-			return show(cmd, e, func(p *printer) { describeEntry(p, e) })
-		},
-	}
+	return showCommand("show", "Show one entry, without its login", entriesPath+"/", "  muster expected show HOST-A001", describeEntry)
 }
 
-func describeEntry(p *printer, e inventory.Expected) {
+func describeEntry(p *printer, e *inventory.Expected) {
 	p.field("BMC MAC", e.BMCMAC)
 	p.field("Kind", e.Kind)
 	p.field("Serial", e.Serial)
@@ -86,7 +70,7 @@ func (f *entryFlags) addTo(cmd *cobra.Command) {
 	text(&f.edit.Name, "name", "the machine's `NAME`")
 	text(&f.edit.Rack, "rack", "its `RACK`")
 	text(&f.edit.Slot, "slot", "its `SLOT` in the rack")
-	text(&f.edit.DPUPolicy, "dpu-mode", "the `POLICY` for its DPUs: auto, manage, nic or ignore")
+	text(&f.edit.DPUPolicy, "dpu-policy", "the `POLICY` for its DPUs: auto, manage, nic or ignore")
 	text(&f.edit.DPUCount, "dpu-count", "the `NUMBER` of DPUs to wait for")
 	cmd.Flags().StringSlice("dpu-serials", nil, "the `SERIALS` of its DPUs, with commas between")
 	cmd.Flags().Bool("retain-credentials", false, "exempt it from password rotation")
@@ -155,11 +139,11 @@ func newEntrySetCommand() *cobra.Command {
 		Use:   "set KEY",
 		Short: "Change some values of one entry",
 		Long: "Change some values of one entry, and keep the rest. An empty value clears one.\n" +
-			"Correct your file too, or its next import undoes the change." + entryKeyHelp,
+			"Correct your file too, or its next import undoes the change." + keyHelp,
 		Example: "  muster expected set HOST-A001 --mac 02:aa:00:00:00:10\n" +
 			"  muster expected set HOST-A001 --username root --password-stdin\n" +
 			"  muster expected set HOST-A001 --rack a2 --slot 11 --ip ''",
-		Args: oneEntryKey,
+		Args: oneKey,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := f.read(cmd); err != nil {
 				return err
@@ -186,7 +170,7 @@ func editEntry(cmd *cobra.Command, c call) error {
 func newEntryRemoveCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "remove KEY...", Short: "Remove entries", Args: cobra.MatchAll(cobra.MinimumNArgs(1), noEmptyKey),
-		Long:    "Remove entries, and free what they reserve. Their machines stay until `muster machines delete`." + entryKeyHelp,
+		Long:    "Remove entries, and free what they reserve. Their machines stay until `muster machines delete`." + keyHelp,
 		Example: "  muster expected remove HOST-A001 02:aa:00:00:00:07",
 		RunE: func(cmd *cobra.Command, keys []string) error {
 			var (

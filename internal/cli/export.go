@@ -26,8 +26,6 @@ type exportRun struct {
 	prepare func(*cobra.Command) error
 }
 
-var exportKinds = []string{"host", "dpu", "switch", "power_shelf"}
-
 func newExportCommand() *cobra.Command {
 	plain := func(format export.Format, kinds []string, use, short, example string) *cobra.Command {
 		run := &exportRun{format: format, kinds: kinds}
@@ -35,10 +33,10 @@ func newExportCommand() *cobra.Command {
 	}
 	cmd := group("export", "Hand the inventory to another tool",
 		newExportMetal3Command(), newExportTinkerbellCommand(), newExportNetBoxCommand(),
-		plain(export.Ansible{}, exportKinds[:1], "ansible", "Write an Ansible inventory",
+		plain(export.Ansible{}, []string{"host"}, "ansible", "Write an Ansible inventory",
 			"  muster export ansible --file inventory.yaml\n  muster export ansible --kind host,dpu --secrets --file inventory.yaml"),
-		plain(export.CSV{}, exportKinds, "csv", "Write a row for each machine", "  muster export csv --include-not-ready --file site.csv"),
-		plain(export.JSON{}, exportKinds, "json", "Write all that the other formats are made from", "  muster export json --rack A01 | jq -r '.items[].bmc_ip'"),
+		plain(export.CSV{}, kindNames(), "csv", "Write a row for each machine", "  muster export csv --include-not-ready --file site.csv"),
+		plain(export.JSON{}, kindNames(), "json", "Write all that the other formats are made from", "  muster export json --rack A01 | jq -r '.items[].bmc_ip'"),
 	)
 	cmd.Example = "  muster export metal3 --secrets | kubectl apply -f -\n  muster export csv --file site.csv"
 	cmd.RunE = func(*cobra.Command, []string) error {
@@ -49,7 +47,7 @@ func newExportCommand() *cobra.Command {
 
 func newExportMetal3Command() *cobra.Command {
 	var format export.Metal3
-	run := &exportRun{format: &format, kinds: exportKinds[:1]}
+	run := &exportRun{format: &format, kinds: []string{"host"}}
 	cmd := run.withSecrets(run.command("metal3", "Write a BareMetalHost for each host",
 		"  muster export metal3 --secrets --rack A01 | kubectl apply -f -\n  muster export metal3 --secrets --inspect --clean --file hosts.yaml"))
 	cmd.Long += "\n\nUnless you ask for --inspect or --clean, applying the result powers off, restarts and erases\n" +
@@ -68,7 +66,7 @@ func newExportMetal3Command() *cobra.Command {
 
 func newExportTinkerbellCommand() *cobra.Command {
 	var format export.Tinkerbell
-	run := &exportRun{format: &format, kinds: exportKinds[:1]}
+	run := &exportRun{format: &format, kinds: []string{"host"}}
 	cmd := run.withSecrets(run.command("tinkerbell", "Write a Hardware and a BMC Machine for each host",
 		"  muster export tinkerbell --secrets --netboot | kubectl apply -f -"))
 	exportClusterFlags(cmd, &format.Cluster)
@@ -119,7 +117,7 @@ func (r *exportRun) command(use, short, example string) *cobra.Command {
 		RunE:    func(cmd *cobra.Command, _ []string) error { return r.run(cmd) },
 	}
 	fs := cmd.Flags()
-	fs.StringArrayVar(&r.racks, "rack", nil, "only the rack with this `ID`; may be repeated")
+	fs.StringSliceVar(&r.racks, "rack", nil, "only those in one of these `RACKS`")
 	fs.BoolVar(&r.notReady, "include-not-ready", false, "also machines that are only created, or blocked")
 	fs.BoolVar(&r.strict, "strict", false, "fail, and write nothing, if anything would be left out")
 	fs.StringVarP(&r.file, "file", "f", "", "write to `FILE` instead of stdout")
@@ -127,7 +125,7 @@ func (r *exportRun) command(use, short, example string) *cobra.Command {
 }
 
 func (r *exportRun) withKinds(cmd *cobra.Command) *cobra.Command {
-	cmd.Flags().StringSliceVar(&r.kinds, "kind", r.kinds, "the `KINDS` to export, of "+strings.Join(exportKinds, ", "))
+	cmd.Flags().StringSliceVar(&r.kinds, "kind", r.kinds, "the `KINDS` to export, of "+strings.Join(kindNames(), ", "))
 	return cmd
 }
 
@@ -137,10 +135,8 @@ func (r *exportRun) withSecrets(cmd *cobra.Command) *cobra.Command {
 }
 
 func (r *exportRun) check() error {
-	for _, kind := range r.kinds {
-		if !slices.Contains(exportKinds, kind) {
-			return fmt.Errorf("--kind is %q: want some of %s", kind, strings.Join(exportKinds, ", "))
-		}
+	if err := checkKinds(r.kinds); err != nil {
+		return err
 	}
 	if len(r.kinds) == 0 || slices.Contains(r.racks, "") {
 		return errors.New("--kind or --rack is empty")

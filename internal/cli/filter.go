@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/store"
 )
-
-const keyHelp = "\n\nA KEY is a MAC, address, serial, name or machine id."
 
 // filterFlags are --reason and --rack.
 type filterFlags struct{ site.Filter }
@@ -33,4 +33,15 @@ func checkFilter(cmd *cobra.Command, f site.Filter) error {
 		}
 	}
 	return f.Check()
+}
+
+func kindNames() []string { return store.Strings(site.Kinds()) }
+
+func checkKinds(kinds []string) error {
+	for _, kind := range kinds {
+		if !slices.Contains(kindNames(), kind) {
+			return fmt.Errorf("--kind is %q: want some of %s", kind, strings.Join(kindNames(), ", "))
+		}
+	}
+	return nil
 }

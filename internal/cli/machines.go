@@ -1,16 +1,13 @@
 package cli
 
 import (
-	"fmt"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/pkg/inventory"
 )
 
 func newMachinesCommand() *cobra.Command {
@@ -37,10 +34,8 @@ func newMachinesListCommand() *cobra.Command {
 		Use: "list", Short: "List machines", Args: cobra.NoArgs,
 		Example: "  muster machines list --rack rack-07 --kind switch,power_shelf\n  muster machines list --reason firmware_outdated",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			for _, kind := range kinds {
-				if !slices.Contains(allKinds, inventory.Kind(kind)) {
-					return usageError{fmt.Errorf("--kind has %q: want any of %v", kind, allKinds)}
-				}
+			if err := checkKinds(kinds); err != nil {
+				return usageError{err}
 			}
 			query := filter.query()
 			query.Set("kind", strings.Join(kinds, ","))
@@ -81,15 +76,4 @@ func describeMachine(p *printer, m *site.Machine) {
 	p.field("Created", m.CreatedAt)
 	p.field("Ready", m.ReadyAt)
 	describeStanding(p, m.Standing)
-}
-
-func newRacksCommand() *cobra.Command {
-	return group("racks", "Show how complete each rack is", &cobra.Command{
-		Use: "list", Short: "List racks", Example: "  muster racks list", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return list(cmd, "/racks", url.Values{}, "RACK,EXPECTED,CREATED,READY,COMPLETE", func(r site.Rack) []any {
-				return []any{r.ID, r.Expected, r.Created, r.Ready, r.Complete}
-			})
-		},
-	})
 }

@@ -32,6 +32,15 @@ func show[T any](cmd *cobra.Command, result T, describe func(*printer)) error {
 	return printTo(cmd.OutOrStdout(), describe)
 }
 
+// showVerbatim is show for a text that must not be aligned or cleaned, such as a file.
+func showVerbatim[T any](cmd *cobra.Command, result T, verbatim string) error {
+	if wantsJSON(cmd) {
+		return show(cmd, result, nil)
+	}
+	_, err := io.WriteString(cmd.OutOrStdout(), verbatim)
+	return err
+}
+
 func printTo(w io.Writer, describe func(*printer)) error {
 	var padded strings.Builder
 	p := &printer{tabwriter.NewWriter(&padded, 0, 0, 2, ' ', 0)}

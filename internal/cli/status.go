@@ -18,8 +18,6 @@ import (
 
 const watchInterval = 2 * time.Second
 
-var allKinds = []inventory.Kind{inventory.KindHost, inventory.KindDPU, inventory.KindSwitch, inventory.KindPowerShelf}
-
 func newStatusCommand() *cobra.Command {
 	var (
 		watching bool
@@ -95,7 +93,7 @@ func readiness(s *site.Status) string {
 		inventory.KindHost: "hosts", inventory.KindDPU: "DPUs", inventory.KindSwitch: "switches", inventory.KindPowerShelf: "power shelves",
 	}
 	var parts []string
-	for _, kind := range allKinds {
+	for _, kind := range site.Kinds() {
 		switch total := max(s.Expected[kind], s.Machines[kind].Created); {
 		case total == 0:
 		case kind == inventory.KindDPU: // they have no entries to count

@@ -106,12 +106,12 @@ var (
 		"If the cards are fitted, reset the host's BMC so that it lists them.", probeNow,
 		listed("Or name them", setDPUs), listed("If the count is wrong", "expected set <key> --dpu-count <count>"))
 	NoDPU = define("no_dpu_reported_by_host", "The policy is to manage DPUs, and the host shows none.",
-		"Check whether it has any.", listed("If it has", setDPUs), listed("If it has none", "expected set <key> --dpu-mode auto"))
+		"Check whether it has any.", listed("If it has", setDPUs), listed("If it has none", "expected set <key> --dpu-policy auto"))
 	DPUModeUnknown = define("dpu_nic_mode_unknown", "A DPU's BMC is too old to show the card's mode.",
 		"Update the firmware of that DPU's BMC.")
 	DPUModeWrong = define("dpu_mode_wrong", "A card is in NIC mode and should be in DPU mode, or the reverse.",
 		"Set changes.set_dpu_mode = true and restart Muster, or set the mode yourself and power-cycle the host.",
-		listed("If the mode is as you want it", "expected set <key> --dpu-mode <policy>"))
+		listed("If the mode is as you want it", "expected set <key> --dpu-policy <policy>"))
 	PFMACMissing = define("dpu_pf0_mac_missing", "A DPU does not show the MAC of the port that its host boots from.",
 		"Power the host on so that the DPU boots, or update the firmware of the DPU's BMC.")
 	BootMACMismatch = define("boot_interface_mac_mismatch", "The entry's primary NIC is the port of none of the host's DPUs.",
