@@ -49,7 +49,7 @@ func TestBinaryReadOnlyPassThenReprocess(t *testing.T) {
 	sh.run(0, "plan").prints(canary.Serial + " - on_reprocess firmware flash bmc")
 	sh.run(2, "machines reprocess").complains("--all")
 	sh.run(2, "machines reprocess --reason bored").complains("not a reason")
-	sh.run(0, "machines reprocess --rack none").prints("No ready machine matches")
+	sh.run(1, "machines reprocess --rack none").complains(`nothing is in rack "none"`)
 	sh.run(0, "machines reprocess --reason firmware_outdated --dry-run").prints("Would reprocess 2")
 	for _, sh.typed = range []string{"", "no\n"} {
 		sh.run(1, "machines reprocess --all").complains("not confirmed")

@@ -19,7 +19,9 @@ func mendSite(t *testing.T) (*sitetest.Site, *shell, []*sim.BMC) {
 	s, sh := sitetest.New(t, sim.Options{Hosts: 4, DPUs: 2}), newShell(t)
 	hosts := s.Fleet.Hosts()
 	hosts[0].DPUs[1].SetFaults(sim.Faults{Unplugged: true})
-	s.Begin(func(b *sim.BMC, e sitetest.Entry) { e["rack_id"] = []string{"a", "b"}[slices.Index(hosts, b)/2] })
+	s.Begin(func(b *sim.BMC, e sitetest.Entry) {
+		e["rack_id"], e["labels"] = []string{"a", "b"}[slices.Index(hosts, b)/2], map[string]string{"hall": "2"}
+	})
 	s.AwaitState(site.StateReady, hosts[1:]...)
 	s.AwaitReason(hosts[0].DPUs[0], reason.AwaitingHost)
 	s.AwaitReason(hosts[0], reason.DPUNotFound)
@@ -71,7 +73,20 @@ func TestMendingAndListsTakeFilters(t *testing.T) {
 	wantCount(t, "cleared", count("history WHERE what = 'cleared'"), len(rackA))
 	mend("endpoints refresh --reason dpu_not_found", hosts[0])
 	mend(fmt.Sprint("endpoints refresh --rack b ", hosts[1].Serial, " ", hosts[2].Serial), hosts[2])
-	sh.run(0, "endpoints refresh --rack c").prints("Nothing matches")
+	for _, command := range []string{
+		"endpoints refresh", "endpoints clear-error", "endpoints accept-certificate", "endpoints delete --yes",
+		"machines pause", "machines resume", "machines delete --yes", "machines reprocess --yes",
+	} {
+		sh.run(1, command+" --rack b,c").complains(`nothing is in rack "c"`)
+		sh.run(1, command+" 02:00:00:00:00:01").complains("nothing has")
+	}
+	sh.run(1, "machines pause --rack c "+hosts[1].Serial).complains(`nothing is in rack "c"`)
+	wantCount(t, "paused beside a misspelt rack", count("expected WHERE paused"), 0)
+	sh.run(1, "machines reprocess --label hall=3").complains(`no machine has the label "hall=3"`)
+	sh.run(0, "machines reprocess --label hall=2 --dry-run").prints("Would reprocess 3")
+	sh.run(0, "machines reprocess --rack b --reason clock_skew").prints("No ready machine matches")
+	sh.run(0, "endpoints refresh --rack b --reason unreachable").prints("Nothing matches")
+	sh.run(0, "machines list --rack c")
 	sh.run(1, "endpoints refresh --dry-run nobody").complains("nothing has")
 	c.do(400, "POST /api/v1/endpoints/delete", "{}", "Content-Type", "application/json")
 

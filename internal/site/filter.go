@@ -36,6 +36,28 @@ func (f Filter) racks() []string {
 	return racks
 }
 
+// checkRacks refuses a rack that holds nothing, so that an action on a misspelt one does not pass for done.
+func (s Site) checkRacks(ctx context.Context, racks []string) error {
+	if len(racks) == 0 {
+		return nil
+	}
+	_, empty, err := s.countEntries(ctx, Filter{Racks: racks}.racks())
+	if err != nil {
+		return err
+	}
+	for _, rack := range empty {
+		// A machine can outlive its entry.
+		macs, err := s.filterPage(ctx, Filter{Racks: []string{rack}}, "", 1)
+		if err != nil {
+			return err
+		}
+		if len(macs) == 0 {
+			return NotFound.errorf("nothing is in rack %q; `muster racks list` shows the racks", rack)
+		}
+	}
+	return nil
+}
+
 // filterPage returns the next MACs that match, in order.
 func (s Site) filterPage(ctx context.Context, f Filter, cursor string, limit int) ([]inventory.MAC, error) {
 	after, err := macCursor(cursor)

@@ -115,7 +115,7 @@ func (m *Mended) add(e Endpoint, err error, concerned ...inventory.MAC) error {
 	return nil
 }
 
-// selectPage returns a page's BMCs, and its result so far. A key that names nothing fails it, before anything is done.
+// selectPage returns a page's BMCs, and its result so far. A key or rack that names nothing fails it, before anything is done.
 func (s Site) selectPage(ctx context.Context, req MendRequest, message string) (macs []inventory.MAC, _ *Mended, err error) {
 	out := &Mended{Result: Result{[]inventory.MAC{}, message}, Items: []MendedItem{}, DryRun: req.DryRun}
 	if err := req.Check(); err != nil {
@@ -124,6 +124,12 @@ func (s Site) selectPage(ctx context.Context, req MendRequest, message string) (
 	if len(req.Keys) == 0 {
 		if req.IsZero() {
 			return nil, nil, Invalid.errorf("give some keys, a reason or a rack")
+		}
+		// Only at the start, since an earlier page's deletions may have emptied a rack.
+		if req.Cursor == "" {
+			if err := s.checkRacks(ctx, req.Racks); err != nil {
+				return nil, nil, err
+			}
 		}
 		macs, err = s.filterPage(ctx, req.Filter, req.Cursor, req.Limit)
 		out.Next = page(macs, req.Limit, inventory.MAC.String).Next
@@ -137,7 +143,12 @@ func (s Site) selectPage(ctx context.Context, req MendRequest, message string) (
 		macs = append(macs, mac)
 	}
 	matches, err := s.filterAmong(ctx, req.Filter, macs)
-	return distinctMACs(slices.DeleteFunc(macs, func(mac inventory.MAC) bool { return !matches[mac] })), out, err
+	macs = slices.DeleteFunc(macs, func(mac inventory.MAC) bool { return !matches[mac] })
+	// Keys come in several requests, so here too a rack may have been emptied. It matters only if a key is left out.
+	if err == nil && len(macs) < len(req.Keys) {
+		err = s.checkRacks(ctx, req.Racks)
+	}
+	return distinctMACs(macs), out, err
 }
 
 func distinctMACs(macs []inventory.MAC) []inventory.MAC {

@@ -3,6 +3,7 @@ package site
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/google/uuid"
@@ -12,6 +13,7 @@ import (
 	"github.com/muster/muster/internal/reason"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/text"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -79,6 +81,9 @@ func (s Site) selectReady(ctx context.Context, sel Selection) ([]Machine, error)
 	if err := (Filter{Reason: sel.Reason}).Check(); err != nil {
 		return nil, err
 	}
+	if err := s.checkRacks(ctx, sel.Racks); err != nil {
+		return nil, err
+	}
 	named, flagged := map[uuid.UUID]bool{}, map[uuid.UUID]bool{}
 	for _, key := range sel.Keys {
 		row, err := s.machineRow(ctx, key)
@@ -88,7 +93,13 @@ func (s Site) selectReady(ctx context.Context, sel Selection) ([]Machine, error)
 		named[cmp.Or(row.HostID.UUID, row.ID)] = true
 	}
 	scope, chosen := config.Changes{Racks: sel.Racks, Labels: sel.Labels}, []Machine{}
+	unseen := maps.Clone(sel.Labels)
 	err := s.EachMachine(ctx, func(m Machine) {
+		for name, value := range m.Labels {
+			if unseen[name] == value {
+				delete(unseen, name)
+			}
+		}
 		if m.Reason == sel.Reason || slices.ContainsFunc(m.Alerts, func(a Alert) bool { return a.Reason == sel.Reason }) {
 			flagged[cmp.Or(m.HostID, m.ID)] = true
 		}
@@ -97,5 +108,9 @@ func (s Site) selectReady(ctx context.Context, sel Selection) ([]Machine, error)
 			chosen = append(chosen, m)
 		}
 	})
+	if err == nil && len(unseen) > 0 {
+		name := slices.Min(slices.Collect(maps.Keys(unseen)))
+		return nil, NotFound.errorf("no machine has the label %q", text.Clean(name+"="+unseen[name], maxKey))
+	}
 	return slices.DeleteFunc(chosen, func(m Machine) bool { return sel.Reason != "" && !flagged[m.ID] }), err
 }
