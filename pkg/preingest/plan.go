@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/muster/muster/internal/hardware"
+	"github.com/muster/muster/internal/text"
 )
 
 // Plan lists what preingestion would do to a BMC under its settings, whether or not it may now.
@@ -18,10 +19,31 @@ func Plan(s *hardware.Subject) (changes []hardware.Change) {
 			image, _ := model.Components[u.Component].Target()
 			detail := fmt.Sprintf("flash %s from %s to %s", u.Component, u.From, u.Version)
 			if actions := activation(s.Report, u.Component, image.PowerDrains, false); len(actions) > 0 {
-				detail += fmt.Sprintf(", then %v", actions)
+				detail += ", then " + inWords(actions)
 			}
 			changes = append(changes, hardware.Change{What: "firmware", Detail: detail})
 		}
 	}
 	return changes
+}
+
+func inWords(actions []hardware.Action) string {
+	words := make([]string, len(actions))
+	for i, action := range actions {
+		switch action {
+		case hardware.PowerOff:
+			words[i] = "power off"
+		case hardware.Drain:
+			words[i] = "wait"
+		case hardware.PowerOn:
+			words[i] = "power on"
+		case hardware.Restart:
+			words[i] = "restart"
+		case hardware.ResetBMC:
+			words[i] = "reset the BMC"
+		case hardware.ResetRoT:
+			words[i] = "reset the root of trust"
+		}
+	}
+	return text.List(words)
 }

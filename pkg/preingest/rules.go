@@ -10,6 +10,7 @@ import (
 
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/hardware"
+	"github.com/muster/muster/internal/text"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -25,7 +26,7 @@ func clockFault(r *inventory.Report, most time.Duration) string {
 	if float64(seconds) <= most.Seconds() {
 		return ""
 	}
-	return fmt.Sprintf("the BMC's clock is %d minutes %s", (seconds+30)/60, way)
+	return fmt.Sprintf("the BMC's clock is %s %s", text.Span(seconds), way)
 }
 
 // running returns the version of a component, or "" if the inventory lacks it.

@@ -67,8 +67,21 @@ func TestActivation(t *testing.T) {
 	}
 }
 
+func TestActivationInWords(t *testing.T) {
+	for component, want := range map[string]string{
+		"cec": "reset the root of trust", "uefi": "power off and power on",
+		"combinedbmcuefi": "power off, power on and reset the BMC", "cpldmb": "power off, wait and power on",
+	} {
+		if got := inWords(activation(&inventory.Report{Kind: inventory.KindHost}, component, 0, false)); got != want {
+			t.Errorf("%s: got %q, want %q", component, got, want)
+		}
+	}
+}
+
 func TestClockFault(t *testing.T) {
-	for seconds, want := range map[int64]string{300: "", -300: "", 3600: "the BMC's clock is 60 minutes ahead", -600: "the BMC's clock is 10 minutes behind"} {
+	for seconds, want := range map[int64]string{
+		300: "", -300: "", 55740 * 60: "the BMC's clock is 39 days ahead", -600: "the BMC's clock is 10 minutes behind",
+	} {
 		if got := clockFault(&inventory.Report{ClockSkewSeconds: &seconds}, 5*time.Minute); got != want {
 			t.Errorf("%d s: got %q, want %q", seconds, got, want)
 		}

@@ -1,0 +1,26 @@
+package text
+
+import "strings"
+
+// List gives "a", "a and b" or "a, b and c".
+func List(items []string) string {
+	last := len(items) - 1
+	if last < 1 {
+		return strings.Join(items, "")
+	}
+	return strings.Join(items[:last], ", ") + " and " + items[last]
+}
+
+// Span rounds a number of seconds to the largest unit of which it has at least two.
+func Span(seconds int64) string {
+	const minute, hour, day, year = 60, 3600, 86400, 365 * 86400
+	for _, unit := range []struct {
+		seconds int64
+		name    string
+	}{{year, "year"}, {day, "day"}, {hour, "hour"}, {minute, "minute"}} {
+		if seconds >= 2*unit.seconds {
+			return Count((seconds+unit.seconds/2)/unit.seconds, unit.name)
+		}
+	}
+	return Count(seconds, "second")
+}
