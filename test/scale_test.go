@@ -53,5 +53,5 @@ func TestF5FullSizeOnEightConnections(t *testing.T) {
 	wantCount(t, "ready hosts", int(status.Machines[inventory.KindHost].Ready), hosts)
 	wantCount(t, "ready DPUs", int(status.Machines[inventory.KindDPU].Ready), bmcs-hosts)
 	sh.run(0, "verify").prints("consistent")
-	simulator.signal(syscall.SIGINT).exit(0).prints("13500 of 13500 BMCs have an address")
+	simulator.signal(syscall.SIGINT).exit(0).prints("BMCs with an address: 13500 of 13500")
 }

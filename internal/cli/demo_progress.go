@@ -14,12 +14,13 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// progress shows a bar per phase on a terminal, and elsewhere a line every few seconds.
+// progress shows a bar per phase on a terminal, and elsewhere a line every few seconds, if it is news.
 type progress struct {
 	out     io.Writer
 	display *mpb.Progress
 	bars    map[inventory.Phase]*mpb.Bar
 	printed time.Time
+	last    string
 }
 
 func newProgress(ctx context.Context, out io.Writer, total int64) *progress {
@@ -45,8 +46,10 @@ func (p *progress) update(status *site.Status) {
 		for _, phase := range inventory.Phases() {
 			counts = append(counts, fmt.Sprintf("%s %d", phase, status.Phases[phase].Done))
 		}
-		_, _ = fmt.Fprintln(p.out, strings.Join(counts, ", "))
-		p.printed = time.Now()
+		if line := strings.Join(counts, ", "); line != p.last {
+			_, _ = fmt.Fprintln(p.out, line)
+			p.printed, p.last = time.Now(), line
+		}
 	}
 }
 

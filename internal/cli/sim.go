@@ -16,6 +16,7 @@ import (
 	"github.com/muster/muster/internal/capture"
 	"github.com/muster/muster/internal/sim"
 	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/text"
 )
 
 type simFlags struct {
@@ -89,8 +90,8 @@ func (f *simFlags) run(cmd *cobra.Command) error {
 	bmcs, hosts := fleet.BMCs(), len(fleet.Hosts())
 	err = printSim(cmd,
 		map[string]any{"event": "started", "bmcs": len(bmcs), "hosts": hosts, "port": fleet.Port(), "relay_port": fleet.RelayPort()},
-		fmt.Sprintf("%d BMCs, %d of them hosts, on HTTPS port %d. The relay on port %d asks %s for their addresses.",
-			len(bmcs), hosts, fleet.Port(), fleet.RelayPort(), f.server))
+		fmt.Sprintf("%s (%s) on HTTPS port %d. The relay on port %d asks %s for addresses.",
+			text.Count(len(bmcs), "BMC"), text.Count(hosts, "host"), fleet.Port(), fleet.RelayPort(), f.server))
 	if err != nil {
 		return err
 	}
@@ -103,7 +104,7 @@ func (f *simFlags) run(cmd *cobra.Command) error {
 		}
 	}
 	return printSim(cmd, map[string]any{"event": "stopped", "leased": leased, "stats": s},
-		fmt.Sprintf("%d of %d BMCs have an address. Connections: %d. Requests: %d. Writes: %d. Failed logins: %d. Lockouts: %d.",
+		fmt.Sprintf("BMCs with an address: %d of %d. Connections: %d. Requests: %d. Writes: %d. Failed logins: %d. Lockouts: %d.",
 			leased, len(bmcs), s.Connections, s.Requests, s.Writes, s.FailedLogins, s.Lockouts))
 }
 
@@ -154,10 +155,10 @@ func importFleet(cmd *cobra.Command, fleet *sim.Fleet) error {
 }
 
 // printSim writes one line, so that a parent process can read each event as it comes.
-func printSim(cmd *cobra.Command, event map[string]any, text string) error {
+func printSim(cmd *cobra.Command, event map[string]any, line string) error {
 	if output := cmd.Flag("output"); output != nil && output.Value.String() == "json" {
 		return json.NewEncoder(cmd.OutOrStdout()).Encode(event)
 	}
-	_, err := fmt.Fprintln(cmd.OutOrStdout(), text)
+	_, err := fmt.Fprintln(cmd.OutOrStdout(), line)
 	return err
 }

@@ -51,6 +51,20 @@ func TestSimRunsUntilCancelled(t *testing.T) {
 	}
 }
 
+func TestSimCountsOneInTheSingular(t *testing.T) {
+	sink := dhcptest.Start(t, dhcptest.Config{Decide: dhcptest.IgnoreAll})
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+
+	var out strings.Builder
+	cmd := newSimCommand()
+	cmd.SetOut(&out)
+	cmd.SetArgs([]string{"--hosts", "1", "--dpus", "0", "--port", "0", "--relay-port", "0", "--dhcp-server", sink.Addr().String()})
+	if err := cmd.ExecuteContext(ctx); err != nil || !strings.HasPrefix(out.String(), "1 BMC (1 host) on") || strings.Contains(out.String(), "1 BMCs") {
+		t.Errorf("got %q (error: %v)", out.String(), err)
+	}
+}
+
 func TestSimRefusesBadFlags(t *testing.T) {
 	for want, args := range map[string][]string{
 		"want 0, 1 or 2": {"--dpus", "3"},
