@@ -48,6 +48,7 @@ prefix = "127.66.0.0/28"
 explorations_per_run = 0
 [changes]
 power_on_interval = "0s"
+settle_time = "1s"
 [firmware_global]
 autoupdate = true
 concurrency_limit = 1

@@ -93,6 +93,25 @@ func TestKnobExplorationsPerRunHoldsBackNoOtherProbe(t *testing.T) {
 	}
 }
 
+func TestKnobExplorationsPerRunYieldsWhileTheSiteIsIngesting(t *testing.T) {
+	t.Parallel()
+	const hosts, perSecond = 120, 20
+	s := sitetest.New(t, sim.Options{Hosts: hosts})
+	beginExploring(s) // and no more, so every host stays pending
+	s.AwaitState(site.StateExplored, s.Fleet.BMCs()...)
+	s.Settings.SiteExplorer.ExplorationsPerRun, s.Settings.SiteExplorer.RunInterval.Duration = 1_000_000, time.Second
+	conn := s.SQL()
+	began := scanSQL[time.Time](t, conn, "SELECT now()")
+	execSQL(t, conn, "UPDATE endpoints SET routine_at = now() - interval '1 hour'")
+	s.Replica(service.RoleExplorer)
+	s.Await("routine probes", func() bool { return s.Fleet.Stats().Connections > hosts })
+	// Each share of the budget has one routine_at, and what is unused lapses after two seconds.
+	most := scanSQL[int](t, conn, "SELECT max(n) FROM (SELECT count(*) AS n FROM endpoints WHERE routine_at > $1 GROUP BY routine_at) shares", began)
+	if most > 1+2*perSecond {
+		t.Errorf("%d routine probes began at once", most)
+	}
+}
+
 func TestKnobRunIntervalIsTheLeastTimeBetweenRoutineProbes(t *testing.T) {
 	t.Parallel()
 	const interval = 2 * time.Second
@@ -108,5 +127,19 @@ func TestKnobRunIntervalIsTheLeastTimeBetweenRoutineProbes(t *testing.T) {
 	})
 	if at[1].Sub(at[0]) < interval || at[2].Sub(at[1]) < interval {
 		t.Errorf("probes ended at %v, want them at least %v apart", at, interval)
+	}
+}
+
+func TestKnobsBeyondWhatPostgreSQLAllowsAreLowered(t *testing.T) {
+	t.Parallel()
+	s := sitetest.New(t, sim.Options{Hosts: 20, DPUs: 1})
+	conn := s.SQL()
+	execSQL(t, conn, `ALTER DATABASE `+conn.Config().Database+` CONNECTION LIMIT 12`)
+	s.Settings.Database.MaxConnections, s.Settings.DHCP.Shards = 10_000, 1024
+	s.Begin()
+	s.AwaitReady()
+	wantCount(t, "shards", s.Config.DHCP.Shards, 3)
+	if n := scanSQL[int](t, conn, `SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'muster'`); n > 6 {
+		t.Errorf("it holds %d connections", n)
 	}
 }

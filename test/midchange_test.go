@@ -195,7 +195,7 @@ func TestModeMendedByHandGetsNoSecondCycle(t *testing.T) {
 
 func TestHostThatIsOffForItsCardsIsSwitchedOnBeforeItIsReady(t *testing.T) {
 	s := withBaselines(t, sim.Options{Hosts: 1, DPUs: 1, WrongMode: 1})
-	s.Settings.Changes.SetDPUMode, s.Settings.Firmware.RunInterval.Duration = true, 3*time.Second
+	s.Settings.Changes.SetDPUMode, s.Settings.Changes.SettleTime.Duration = true, 3*time.Second
 	host := s.Fleet.Hosts()[0]
 	s.Begin()
 	s.Await("it is off", func() bool { return host.Stats().PowerActions > 0 })

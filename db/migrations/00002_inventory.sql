@@ -84,7 +84,7 @@ CREATE TABLE logins (
     state json NOT NULL
 ) WITH (fillfactor = 70);
 
--- Logins that `expected adopt` has sent, and that have not worked.
+-- Logins that have not worked, of `expected adopt` or of an entry that has gone.
 -- By address, since a BMC shows its MAC only after a login.
 CREATE TABLE adoption_attempts (
     ip      inet PRIMARY KEY,

@@ -22,6 +22,8 @@ type lanes struct {
 }
 
 func newLanes(connections int) lanes {
+	// The API starts before a pool that is too large for the server is cut down.
+	connections = min(connections, 32)
 	newLane := func(what string, width int) *lane {
 		width = max(width, 1)
 		return &lane{what, width, semaphore.NewWeighted(int64(width))}

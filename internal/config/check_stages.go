@@ -14,6 +14,7 @@ func (l *loader) checkStages(c *Config) {
 
 	l.distinct("changes.racks", c.Changes.Racks)
 	l.positive("changes.max_clock_skew", c.Changes.MaxClockSkew)
+	l.positive("changes.settle_time", c.Changes.SettleTime)
 	if c.Changes.PowerOnInterval.Duration < 0 {
 		l.fail("changes.power_on_interval", "cannot be negative")
 	}

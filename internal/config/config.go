@@ -11,7 +11,9 @@ import (
 // Config is a whole configuration, with defaults filled in.
 type Config struct {
 	// DataDir holds the embedded servers' data.
-	DataDir     string      `toml:"data_dir"`
+	DataDir string `toml:"data_dir"`
+	// Profile names a file of tuning settings, which hold where this one is silent.
+	Profile     string      `toml:"profile"`
 	Log         Log         `toml:"log"`
 	Database    Database    `toml:"database"`
 	NATS        NATS        `toml:"nats"`

@@ -39,7 +39,11 @@ func Default() *Config {
 			MaxRetryInterval:       Duration{5 * time.Minute},
 			DPUPolicy:              inventory.PolicyAuto,
 		},
-		Changes: Changes{MaxClockSkew: Duration{5 * time.Minute}, PowerOnInterval: Duration{2 * time.Second}},
+		Changes: Changes{
+			MaxClockSkew:    Duration{5 * time.Minute},
+			PowerOnInterval: Duration{2 * time.Second},
+			SettleTime:      Duration{30 * time.Second},
+		},
 		Firmware: Firmware{
 			RunInterval:      Duration{30 * time.Second},
 			ConcurrencyLimit: 16,

@@ -16,6 +16,7 @@ import (
 func (c *Config) paths() map[key]*string {
 	return map[key]*string{
 		"data_dir":                           &c.DataDir,
+		"profile":                            &c.Profile,
 		"nats.ca_file":                       &c.NATS.CAFile,
 		"nats.cert_file":                     &c.NATS.CertFile,
 		"nats.key_file":                      &c.NATS.KeyFile,

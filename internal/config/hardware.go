@@ -17,7 +17,13 @@ type Changes struct {
 
 	// PowerOnInterval is the least time between two power-ons in one rack; 0 is no limit.
 	PowerOnInterval Duration `toml:"power_on_interval"`
+	// SettleTime is how long a drained host stays off, and how long an action gets to show.
+	// It protects hardware, so it is apart from the intervals that one shortens for speed.
+	SettleTime Duration `toml:"settle_time"`
 }
+
+// MaxFlashConversations bounds the uploads and polls that a replica has in flight, however many flashes run.
+const MaxFlashConversations = 1024
 
 // Firmware governs firmware updates.
 type Firmware struct {

@@ -22,19 +22,14 @@ func Load(path string) (*Config, error) {
 // Parse reads and checks a configuration. The MUSTER_* variables in environ override its keys.
 // Relative paths in data are relative to the folder of name. The error is [Problems].
 func Parse(name string, data []byte, environ []string) (*Config, error) {
-	l := &loader{
-		file:      name,
-		lines:     map[key]int{},
-		variables: map[key]string{},
-		aliases:   map[key]key{},
-		failed:    map[key]bool{},
-	}
+	l := newLoader(name)
 	doc, ok := l.readTOML(data)
 	if !ok {
 		return nil, l.problems
 	}
 	l.translateNICo(doc)
 	l.override(doc, environ)
+	l.addProfile(doc)
 
 	c := Default()
 	l.decode("", doc, reflect.ValueOf(c).Elem())
@@ -65,12 +60,20 @@ func Parse(name string, data []byte, environ []string) (*Config, error) {
 type loader struct {
 	file      string
 	lines     map[key]int
-	variables map[key]string // the variable that overrides a key
-	aliases   map[key]key    // NICo's name for a key, where the file uses that
+	variables map[key]string  // the variable that overrides a key
+	aliases   map[key]key     // NICo's name for a key, where the file uses that
+	profiled  map[key]*loader // the profile that supplies a key
 	failed    map[key]bool
 
 	problems Problems
 	warnings []Problem
+}
+
+func newLoader(file string) *loader {
+	return &loader{
+		file: file, lines: map[key]int{}, variables: map[key]string{}, aliases: map[key]key{},
+		profiled: map[key]*loader{}, failed: map[key]bool{},
+	}
 }
 
 func (l *loader) resolvePaths(c *Config) {

@@ -62,6 +62,9 @@ func (l *loader) warn(k key, format string, args ...any) {
 
 // locate points at a key, or at the nearest table around it that is written down.
 func (l *loader) locate(k key, cause string) Problem {
+	if profile := l.profiled[k]; profile != nil {
+		return profile.locate(k, cause)
+	}
 	p := Problem{Source: l.file, Key: string(k), Cause: cause}
 	for at := k; at != ""; at = at.parent() {
 		if variable := l.variables[at]; variable != "" {

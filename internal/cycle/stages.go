@@ -50,7 +50,7 @@ func withoutWaits(cfg config.Config) *config.Config {
 	cfg.SiteExplorer.ExplorationsPerRun, cfg.SiteExplorer.MachinesCreatedPerRun = 0, 0
 	cfg.Firmware.ConcurrencyLimit, cfg.Firmware.FailureLimit = noCap, noCap
 	cfg.SiteExplorer.RetryInterval, cfg.Firmware.RunInterval, cfg.Credentials.Cooldown = instant, instant, instant
-	cfg.Changes.PowerOnInterval = config.Duration{}
+	cfg.Changes.PowerOnInterval, cfg.Changes.SettleTime = config.Duration{}, instant
 	return &cfg
 }
 

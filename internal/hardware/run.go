@@ -28,8 +28,9 @@ type Stage[S any] struct {
 type runner[S any] struct {
 	Stage[S]
 
-	env    *worker.Env
-	dialer *bmc.Dialer
+	env      *worker.Env
+	dialer   *bmc.Dialer
+	rereader *rereader
 }
 
 // Run runs a stage until ctx ends.
@@ -38,7 +39,7 @@ func Run[S any](ctx context.Context, env *worker.Env, stage Stage[S]) error {
 	if err != nil {
 		return err
 	}
-	r := runner[S]{stage, env, dialer}
+	r := runner[S]{stage, env, dialer, new(rereader)}
 	worker.Run(ctx, env, worker.Stage[*Visit[S]]{Phase: r.Phase, Plan: r.plan, Record: r.record, Slots: r.Slots})
 	return nil
 }
@@ -92,7 +93,7 @@ func (r runner[S]) talk(ctx context.Context, job *worker.Job, v *Visit[S]) *Visi
 	v.release = false
 	v.Retry(v.outcome, 0)
 	v.settle(r.dialer.Talk(v.Access, job, func(client *redfish.Client) error {
-		s := &Session[S]{Visit: v, env: r.env, job: job, client: client}
+		s := &Session[S]{Visit: v, env: r.env, job: job, rereader: r.rereader, client: client}
 		err := v.talk(ctx, s)
 		if !s.judgeLogin() {
 			return errNoLogin

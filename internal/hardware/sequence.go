@@ -53,15 +53,7 @@ func Reboot(kind inventory.Kind) []Action {
 	}
 }
 
-const (
-	// drainTime is also how long a power action may take to show before it is sent again.
-	drainTime     = 30 * time.Second
-	maxPowerSends = 3
-)
-
-func (s *Session[S]) drainTime() time.Duration {
-	return min(drainTime, s.Config.Firmware.RunInterval.Duration)
-}
+const maxPowerSends = 3
 
 // Advance carries a sequence as far as it can go now, and reports whether it is finished.
 func (s *Session[S]) Advance(ctx context.Context, seq *Sequence, enabled bool, why string) (bool, error) {
@@ -86,7 +78,7 @@ func (s *Session[S]) act(ctx context.Context, seq *Sequence, enabled bool, why s
 	}
 	switch action {
 	case Drain:
-		return s.Now().Sub(seq.Since) >= s.drainTime(), nil
+		return s.Now().Sub(seq.Since) >= s.Config.Changes.SettleTime.Duration, nil
 	case PowerOff, PowerOn:
 		return s.power(ctx, seq, w)
 	case Restart:
@@ -119,7 +111,7 @@ func (s *Session[S]) power(ctx context.Context, seq *Sequence, w Write) (done bo
 	if err != nil || state == want {
 		return err == nil, err
 	}
-	if seq.Sends > 0 && (seq.Sends >= maxPowerSends || s.Now().Sub(seq.Since) < s.drainTime()) {
+	if seq.Sends > 0 && (seq.Sends >= maxPowerSends || s.Now().Sub(seq.Since) < s.Config.Changes.SettleTime.Duration) {
 		return false, nil
 	}
 	w.Send = func(c *redfish.Client) error { return c.SetPower(ctx, s.Report, action) }

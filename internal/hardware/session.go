@@ -13,9 +13,10 @@ import (
 type Session[S any] struct {
 	*Visit[S]
 
-	env    *worker.Env
-	job    *worker.Job
-	client *redfish.Client
+	env      *worker.Env
+	job      *worker.Job
+	rereader *rereader
+	client   *redfish.Client
 	// loginErr is set once the login has been tried.
 	loginErr *error
 }

@@ -94,7 +94,7 @@ type Change struct {
 }
 
 // Poll returns the wait before the next look at something that began at since: short at
-// first, when a quick BMC may be done, and never above longest.
+// first, when a quick BMC may be done, and never above longest. Each look costs a connection and a login.
 func Poll(since, now time.Time, longest time.Duration) time.Duration {
-	return pace.Jitter(min(now.Sub(since)/2+250*time.Millisecond, longest))
+	return pace.Jitter(min(now.Sub(since)/2+time.Second, longest))
 }

@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/muster/muster/internal/bmc"
 	"github.com/muster/muster/internal/store"
-	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/pkg/redfish"
 )
@@ -59,6 +57,7 @@ func (s *Session[S]) Write(ctx context.Context, w Write) error {
 		w.Intend()
 	}
 	var refusal error
+	done := s.rereader.expect(s.MAC)
 	err = s.job.Commit(ctx, func(ctx context.Context, tx *store.Tx) (err error) {
 		if refusal, err = s.recheck(ctx, tx, w); err != nil || refusal != nil {
 			return err
@@ -74,7 +73,7 @@ func (s *Session[S]) Write(ctx context.Context, w Write) error {
 		}
 		return nil
 	})
-	if err != nil || refusal != nil {
+	if done(); err != nil || refusal != nil {
 		undo()
 		return cmp.Or(err, refusal)
 	}
@@ -85,31 +84,4 @@ func (s *Session[S]) Write(ctx context.Context, w Write) error {
 		return &sendError{err}
 	}
 	return nil
-}
-
-func (s *Session[S]) recheck(ctx context.Context, tx *store.Tx, w Write) (refusal, _ error) {
-	macs := []inventory.MAC{s.MAC}
-	subjects, err := Load(ctx, s.env, tx.Queries, macs)
-	if err != nil {
-		return nil, err
-	}
-	now := subjects[s.MAC]
-	switch {
-	case now == nil || now.ReadOnly():
-		return ErrForbidden, nil
-	case now.Permission() != Allowed, now.IP != s.IP:
-		return errStale, nil
-	case !w.Disruptive:
-		return nil, nil
-	}
-	held, err := tx.GateHeld(ctx, macs, s.phase)
-	if err != nil || !slices.ContainsFunc(held, func(h db.GateHeldRow) bool { return h.Gate == now.hostGate().Name }) {
-		return errStale, err
-	}
-	if gate, limited := now.powerGate(); w.PowerOn && limited {
-		if passed, err := tx.Pass(ctx, gate, s.phase, macs); err != nil || passed == 0 {
-			return errInLine, err
-		}
-	}
-	return nil, nil
 }

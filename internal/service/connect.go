@@ -41,10 +41,10 @@ func (s *Service) connect(ctx context.Context, env *worker.Env) (err error) {
 	if env.Store, err = store.Open(ctx, url, cfg.Database.MaxConnections, env.Metrics); err != nil {
 		return err
 	}
-	s.closers = append(s.closers, env.Store.Close)
+	s.closers = append(s.closers, func() { env.Store.Close() })
 	trouble := pace.NewTrouble(env.Log, "reach PostgreSQL")
 	for {
-		err := prepare(ctx, env)
+		err := prepare(ctx, env, url)
 		if err == nil {
 			break
 		}
@@ -74,7 +74,10 @@ func (s *Service) connect(ctx context.Context, env *worker.Env) (err error) {
 	return err
 }
 
-func prepare(ctx context.Context, env *worker.Env) error {
+func prepare(ctx context.Context, env *worker.Env, url string) error {
+	if err := fitPool(ctx, env, url); err != nil {
+		return err
+	}
 	if err := env.Store.Migrate(ctx); err != nil {
 		return err
 	}
@@ -82,6 +85,27 @@ func prepare(ctx context.Context, env *worker.Env) error {
 		return err
 	}
 	return configure(ctx, env)
+}
+
+// fitPool replaces a pool that is larger than the server would let it grow.
+func fitPool(ctx context.Context, env *worker.Env, url string) error {
+	allowance, err := env.Store.Allowance(ctx)
+	if err != nil {
+		return err
+	}
+	asked := env.Config.Database.MaxConnections
+	for _, warning := range fitConnections(env.Config, allowance) {
+		env.Log.Warn(warning)
+	}
+	if env.Config.Database.MaxConnections == asked {
+		return nil
+	}
+	smaller, err := store.Open(ctx, url, env.Config.Database.MaxConnections, env.Metrics)
+	if err == nil {
+		env.Store.Close()
+		env.Store = smaller
+	}
+	return err
 }
 
 const keySetting = "key_check"

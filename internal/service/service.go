@@ -62,7 +62,7 @@ func Start(ctx context.Context, cfg *config.Config, opts Options) (_ *Service, e
 	roles := slices.DeleteFunc(Roles(), func(r Role) bool {
 		return len(opts.Roles) > 0 && !slices.Contains(opts.Roles, r) || r == RoleDHCP && !cfg.DHCP.Enabled
 	})
-	for _, warning := range slices.Concat(cfg.Warnings(), fitOpenFiles(cfg)) {
+	for _, warning := range slices.Concat(cfg.Warnings(), fitOpenFiles(cfg, openFiles())) {
 		env.Log.Warn(warning)
 	}
 	// Sockets come first: a port that is taken should not cost a database's start.

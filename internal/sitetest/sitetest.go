@@ -55,6 +55,7 @@ max_retry_interval = "2s"
 run_interval = "200ms"
 [changes]
 power_on_interval = "0s"
+settle_time = "200ms"
 [init]
 poll_interval = "200ms"
 `

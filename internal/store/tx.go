@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -24,6 +25,7 @@ type Tx struct {
 	store   *Store
 	signals signalWrites
 	notes   noteWrites
+	keys    []inventory.MAC
 	busy    []int64
 	// lines has the gates that were found full, and who joins each.
 	lines       map[string]*db.GateWaitParams
@@ -57,7 +59,7 @@ func (s *Store) do(ctx context.Context, keys []inventory.MAC, wait bool, fn func
 		locks[i] = keyLock(mac)
 	}
 	for range raceRetries {
-		tx := &Tx{store: s}
+		tx := &Tx{store: s, keys: keys}
 		err = s.transact(ctx, func(p *pipeline) error {
 			tx.Queries = db.New(p)
 			err := tx.run(ctx, locks, wait, fn)
@@ -105,6 +107,9 @@ func (tx *Tx) run(ctx context.Context, locks []int64, wait bool, fn func(context
 	}
 	return tx.flushSignals(ctx)
 }
+
+// Owns reports whether the transaction holds the key's lock.
+func (tx *Tx) Owns(key inventory.MAC) bool { return slices.Contains(tx.keys, key) && !tx.Busy(key) }
 
 // OnCommit runs f once the transaction has committed.
 func (tx *Tx) OnCommit(f func()) { tx.afterCommit = append(tx.afterCommit, f) }

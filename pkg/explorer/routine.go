@@ -2,15 +2,22 @@ package explorer
 
 import (
 	"context"
+	"slices"
 	"time"
 
+	"github.com/muster/muster/internal/reason"
 	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/pkg/inventory"
 )
 
 const (
 	// routineSetting holds the time up to which the budget is spent, so that replicas share it.
 	routineSetting = "routine_spent_until"
 	routineBatch   = 10000
+	// ingestingGap is the least time between routine probes while the site is ingesting, so
+	// that no budget is large enough to starve it.
+	ingestingGap = 50 * time.Millisecond
 )
 
 // routineTick is the gap between shares of the budget. Each costs a dozen transactions however
@@ -30,6 +37,11 @@ func routineBudget(spentUntil, now time.Time, perRun int, interval time.Duration
 	return int(due / each), spentUntil.Add(due)
 }
 
+// ingesting leaves out DHCP, where an entry is pending for as long as its machine is unplugged.
+func ingesting(c db.CountAllRow) bool {
+	return c.Scope == "progress" && c.State == string(reason.StatePending) && c.Name != string(inventory.PhaseDHCP)
+}
+
 // startRoutine marks the oldest reports due, none more often than once per run_interval.
 func (e *explorer) startRoutine(ctx context.Context) error {
 	settings := e.Config.SiteExplorer
@@ -41,8 +53,18 @@ func (e *explorer) startRoutine(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		perRun := settings.ExplorationsPerRun
+		if most := max(int(settings.RunInterval.Duration/ingestingGap), 1); perRun > most {
+			counts, err := tx.CountAll(ctx)
+			if err != nil {
+				return err
+			}
+			if slices.ContainsFunc(counts, ingesting) {
+				perRun = most
+			}
+		}
 		spent, _ := time.Parse(time.RFC3339Nano, stored) // unset: long ago
-		n, spent := routineBudget(spent, tx.Now, settings.ExplorationsPerRun, settings.RunInterval.Duration)
+		n, spent := routineBudget(spent, tx.Now, perRun, settings.RunInterval.Duration)
 		if n == 0 {
 			return nil
 		}

@@ -98,7 +98,7 @@ func held(attempts []login.Attempt, until time.Time) reason.Outcome {
 	case len(attempts) == 0:
 		return reason.MissingCredentials.Blocked("its entry has no password, and no site password is set")
 	case slices.ContainsFunc(attempts, login.Attempt.ByAdoption):
-		return reason.Unauthorized.Blocked("logins by `muster expected adopt` failed at its address; no more are sent before %s", until.UTC().Format(time.RFC3339))
+		return reason.Unauthorized.Blocked("logins by `muster expected adopt`, or for an earlier entry, failed at its address; no more are sent before %s", until.UTC().Format(time.RFC3339))
 	case slices.ContainsFunc(attempts, func(a login.Attempt) bool { return a.Rejected }):
 		return reason.Unauthorized.Blocked("the BMC rejected the login; none that has failed is sent again before %s", until.UTC().Format(time.RFC3339))
 	}

@@ -185,7 +185,9 @@ func (c *controller) configure(ctx context.Context, s *session, bootAnyway bool)
 func (c *controller) power(ctx context.Context, s *session) error {
 	done, err := s.Advance(ctx, &c.State.Power, c.Config.Init.Power, "for init")
 	if done {
-		c.to(stepVerify)
+		if c.to(stepVerify); !c.State.Rebooted.IsZero() {
+			c.wait(reason.Booting, awaitingEffect) // no machine has booted by the next moment
+		}
 	} else if err == nil {
 		c.State.Since = c.State.Power.Since // time spent in line does not make it late
 		c.wait(reason.Booting, fmt.Sprintf("%s has not taken effect", c.State.Power.Actions[0]))
@@ -193,9 +195,9 @@ func (c *controller) power(ctx context.Context, s *session) error {
 	return err
 }
 
-func (c *controller) verifying() reason.Outcome {
-	return reason.Booting.Pending("waiting for its settings to take effect")
-}
+const awaitingEffect = "waiting for its settings to take effect"
+
+func (c *controller) verifying() reason.Outcome { return reason.Booting.Pending(awaitingEffect) }
 
 // verify reads the settings back.
 func (c *controller) verify(ctx context.Context, s *session) error {

@@ -31,7 +31,7 @@ func setClock(ctx context.Context, s *session, fault string) error {
 	servers, before := s.Config.DHCP.NTPServers, s.State
 	var settle time.Duration
 	if len(servers) > 0 {
-		settle = s.Config.Firmware.RunInterval.Duration
+		settle = s.Config.Changes.SettleTime.Duration
 	}
 	err := s.Write(ctx, hardware.Write{
 		Enabled: s.Config.Changes.RepairClock, What: "set_clock", Detail: fault,

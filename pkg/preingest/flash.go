@@ -147,7 +147,7 @@ func (f *flasher) wait(silence error) {
 	case silence != nil:
 	case f.Step == stepTask && now.Sub(f.Since) > settings.TaskTimeout.Duration:
 		late = fmt.Sprintf("its task has run for more than %s", settings.TaskTimeout.Duration)
-	case f.Step == stepActivate && now.Sub(f.Activation.Since) > reset+settings.RunInterval.Duration:
+	case f.Step == stepActivate && now.Sub(f.Activation.Since) > reset+f.Config.Changes.SettleTime.Duration:
 		late = fmt.Sprintf("%s has not taken effect", f.Activation.Actions[0])
 	}
 	next := hardware.Poll(f.Since, now, settings.RunInterval.Duration)
@@ -242,7 +242,7 @@ func (f *flasher) findTask(ctx context.Context, c config.Component) error {
 		return err
 	}
 	// A restart in mid-flash can ruin a board, so a task gets time to appear, or to end unseen.
-	patience := f.Config.Firmware.RunInterval.Duration
+	patience := f.Config.Changes.SettleTime.Duration
 	if f.Task, err = client.RunningTask(ctx); bmc.ClassOf(err) == redfish.ClassRedfish {
 		patience = f.Config.Firmware.ResetTimeout.Duration
 	} else if err != nil {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/hardware"
 	"github.com/muster/muster/internal/reason"
 	"github.com/muster/muster/internal/record"
@@ -19,7 +20,6 @@ const (
 	phase = inventory.PhasePreingestion
 	// quickSlots is for the conversations that are not flashes, so that none waits behind an upload.
 	quickSlots = 64
-	maxSlots   = 1024
 )
 
 // state is what is stored while a BMC is in mid-change.
@@ -58,7 +58,7 @@ type (
 // outside this module.
 func Run(ctx context.Context, env *worker.Env) error {
 	images := newImages()
-	slots := min(env.Config.Firmware.ConcurrencyLimit, maxSlots) + quickSlots
+	slots := min(env.Config.Firmware.ConcurrencyLimit, config.MaxFlashConversations) + quickSlots
 	decide := func(ctx context.Context, tx *store.Tx, visits []*visit) error {
 		b := &batch{env: env, tx: tx, images: images}
 		if err := b.loadPairings(ctx, visits); err != nil {

@@ -65,6 +65,7 @@ retry_interval = "1s"
 max_retry_interval = "10s"
 [changes]
 repair_clock = true
+settle_time = "2s"
 [firmware_global]
 autoupdate = true
 concurrency_limit = 100
