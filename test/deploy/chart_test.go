@@ -12,6 +12,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/service"
 )
 
@@ -283,4 +284,20 @@ func TestChartNotes(t *testing.T) {
 	}
 	wantText(t, notes(example("minimal"), "--set=roles={api,dhcp}"), "no pod runs explorer, preingest, identify, creator, initializer.")
 	wantText(t, notes(example("full"), "--set=perRole.creator.replicas=0"), "no pod runs creator.", "https://muster.site.svc:8443", `{.data.admin\.token}`)
+}
+
+func TestChartUsesTheScaleProfile(t *testing.T) {
+	// A chart cannot read beyond its own folder, so it has a copy.
+	const path = top + "/deploy/profiles/scale.toml"
+	want(t, "the chart's copy", readFile(t, chartDir+"/profiles/scale.toml"), readFile(t, path))
+	profile, err := config.Parse("muster.toml", []byte("dhcp.enabled = false"), []string{"MUSTER_PROFILE=" + path})
+	must(t, err)
+	needHelm(t)
+	tuning := func(args ...string) map[string]string {
+		r := render(t, append(args, example("minimal"), "--set=profile=scale")...)
+		cfg, _ := r.configOf(t, r["Deployment"]["muster"].Spec.Template.Spec, siteSecrets)
+		return cfg.Tuning()
+	}
+	want(t, "the settings", tuning(), profile.Tuning())
+	want(t, "the operator's own limit", tuning("--set=config.firmware_global.concurrency_limit=3")["firmware_global.concurrency_limit"], "3")
 }

@@ -64,6 +64,10 @@ dhcp:
     loadBalancerSourceRanges: []
     annotations: {}
 
+# Tuning settings that config and toml go over: "" or scale. See docs/tuning.md before you
+# choose scale: it raises the limit on flashes at once.
+profile: ""
+
 # Muster's settings, in the shape of docs/configuration.md. DHCP needs an underlay network.
 # Quote versions, or YAML makes 7.10 a number.
 config:

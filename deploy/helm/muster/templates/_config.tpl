@@ -32,6 +32,10 @@ TOML would show as 1500.0, so whole ones become integers.
 {{- define "muster.settings" -}}
 {{- $values := (index . 0).Values -}}
 {{- $settings := index . 1 -}}
+{{- with $values.profile -}}
+  {{- $text := (index $ 0).Files.Get (printf "profiles/%s.toml" .) -}}
+  {{- include "muster.overlay" (list $settings (fromToml $text)) -}}
+{{- end -}}
 {{- range $name, $text := $values.toml -}}
   {{- $parsed := fromToml $text -}}
   {{- with $parsed.Error -}}
