@@ -36,7 +36,7 @@ type Options struct {
 	Database, NATS string
 	// SeparateNATS keeps the private NATS out of the service, as several replicas do anyway.
 	SeparateNATS bool
-	// Environ holds MUSTER_* variables for the service; see Variable.
+	// Environ holds MUSTER_* variables for the service; see With.
 	Environ []string
 
 	// Hanging is the share of BMCs that take connections and never answer.

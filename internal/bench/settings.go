@@ -1,85 +1,72 @@
 package bench
 
 import (
-	"context"
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"reflect"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/demo"
-	"github.com/muster/muster/internal/secrets"
-	"github.com/muster/muster/internal/sim"
 )
 
-// Variable returns the entry of Options.Environ that sets a key such as dhcp.shards.
-func Variable(key, value string) string {
+// Settings maps keys such as dhcp.shards to values, as a variable would give them.
+type Settings map[string]string
+
+// settleKey is no tuning setting, but a simulator whose hardware takes seconds needs it shortened too.
+const settleKey = "changes.settle_time"
+
+// besideCycleKeys are the service's settings that mean something under the cycle engine.
+var besideCycleKeys = []string{"database.max_connections", "dhcp.shards"}
+
+// Environ returns the service's variables. It refuses whatever could point the service at anything but the simulator.
+func (s Settings) Environ() (environ []string, _ error) {
+	keys := append(config.TuningKeys(), settleKey)
+	for _, key := range slices.Sorted(maps.Keys(s)) {
+		if !slices.Contains(keys, key) {
+			return nil, fmt.Errorf("%q is no tuning setting: want one of %s", key, strings.Join(keys, ", "))
+		}
+		environ = append(environ, variable(key, s[key]))
+	}
+	return environ, nil
+}
+
+func variable(key, value string) string {
 	return "MUSTER_" + strings.ToUpper(strings.ReplaceAll(key, ".", "_")) + "=" + value
 }
 
-// configure writes the demo's segments to a file, and passes what differs by run in variables.
-func (r *run) configure(ctx context.Context) (file string, _ error) {
-	database, err := r.database(ctx)
-	if err != nil {
-		return "", err
-	}
-	nats, err := r.nats(ctx)
-	if err != nil {
-		return "", err
-	}
-	dhcp, err := freeAddress(ctx)
-	if err != nil {
-		return "", err
-	}
-	var models string
-	if r.Changes || r.Fleet.OldFirmware > 0 {
-		if models, err = sim.WriteFirmware(filepath.Join(r.dir, "firmware")); err != nil {
-			return "", err
-		}
-	}
-	file, key, settings := filepath.Join(r.dir, "muster.toml"), filepath.Join(r.dir, "key"), []byte(demo.Settings+models)
-	if err := errors.Join(os.WriteFile(file, settings, 0o600), secrets.Generate(key)); err != nil {
-		return "", err
-	}
-	own := []string{
-		"MUSTER_DATABASE_URL=" + database, "MUSTER_NATS_URL=" + nats, "MUSTER_CREDENTIALS_KEY_FILE=" + key, "MUSTER_DHCP_LISTEN=" + dhcp,
-		fmt.Sprint("MUSTER_DHCP_RELAY_PORT=", r.fleet.RelayPort()), fmt.Sprint("MUSTER_DHCP_CLIENT_PORT=", r.fleet.RelayPort()),
-		fmt.Sprint("MUSTER_SITE_EXPLORER_OVERRIDE_TARGET_PORT=", r.fleet.Port()),
-	}
-	if r.Fleet.Proxy {
-		own = append(own, fmt.Sprint("MUSTER_SITE_EXPLORER_BMC_PROXY=127.0.0.1:", r.fleet.Port()))
-	}
-	if r.Changes {
-		own = append(own, changeVariables()...)
-	}
-	r.Environ = slices.Concat(r.Environ, own)
-	r.cfg, err = config.Parse(file, settings, r.Environ)
-	return file, err
-}
-
-// changeVariables returns what demo.EnableChanges sets, so that the two commands cannot drift apart.
-func changeVariables() (environ []string) {
-	changed := config.Default()
-	demo.EnableChanges(changed)
-	before := reflect.ValueOf(config.Default()).Elem()
-	for table, values := range reflect.ValueOf(changed).Elem().Fields() {
-		if values.Kind() != reflect.Struct {
-			continue
-		}
-		for field, value := range values.Fields() {
-			if !field.IsExported() || reflect.DeepEqual(value.Interface(), before.FieldByName(table.Name).FieldByName(field.Name).Interface()) {
+// With returns the options with some settings of the service, or knobs of the cycle engine, changed.
+func (o Options) With(settings Settings) (Options, error) {
+	if o.Cycle != nil {
+		o.Cycle, settings = new(*o.Cycle), maps.Clone(settings)
+		for _, key := range slices.Sorted(maps.Keys(settings)) {
+			if slices.Contains(besideCycleKeys, key) {
 				continue
 			}
-			text := fmt.Sprint(value)
-			if value.Kind() == reflect.String {
-				text = value.String() // a password would print masked
+			if err := o.Cycle.Set(key, settings[key]); err != nil {
+				return o, err
 			}
-			environ = append(environ, Variable(table.Tag.Get("toml")+"."+field.Tag.Get("toml"), text))
+			delete(settings, key)
 		}
 	}
-	return environ
+	environ, err := settings.Environ()
+	o.Environ = slices.Concat(o.Environ, environ)
+	return o, err
+}
+
+// Settings returns every value that With can change, each in one spelling.
+func (o Options) Settings() (Settings, error) {
+	cfg, err := config.Parse("the settings", []byte(demo.Settings), o.Environ)
+	if err != nil {
+		return nil, err
+	}
+	service := cfg.Tuning()
+	if service[settleKey] = cfg.Changes.SettleTime.String(); o.Cycle == nil {
+		return service, nil
+	}
+	all := o.Cycle.Settings()
+	for _, key := range besideCycleKeys {
+		all[key] = service[key]
+	}
+	return all, nil
 }

@@ -10,6 +10,9 @@ import (
 	"github.com/prometheus/procfs"
 )
 
+// PostgresProcess is the name of PostgreSQL's Usage.
+const PostgresProcess = "postgresql"
+
 // reading is every running total at one moment.
 type reading struct {
 	metrics scrapes
@@ -33,7 +36,7 @@ func (r *run) read(ctx context.Context) (now reading, err error) {
 		if err != nil {
 			return now, fmt.Errorf("PostgreSQL's CPU time: %w", err)
 		}
-		now.processes = append(now.processes, Usage{Name: "postgresql", CPUSeconds: seconds})
+		now.processes = append(now.processes, Usage{Name: PostgresProcess, CPUSeconds: seconds})
 	}
 	var own syscall.Rusage
 	err = syscall.Getrusage(syscall.RUSAGE_SELF, &own)

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/muster/muster/internal/bench"
+	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/cycle"
 	"github.com/muster/muster/internal/sim"
 )
@@ -44,11 +44,15 @@ func newBenchCommand() *cobra.Command {
 			if !late && !cmd.Flags().Changed("late-hosts") {
 				opts.Late = 0
 			}
-			if opts.Cycle, settings, err = chooseBenchEngine(bench.Engine(engine), cycle.Preset(preset), cmd.Flags().Changed("preset"), settings); err != nil {
+			if err := chooseBenchEngine(&opts, bench.Engine(engine), cycle.Preset(preset), cmd.Flags().Changed("preset")); err != nil {
 				return err
 			}
-			if opts.Environ, err = settingsAsVariables(settings); err != nil {
+			parsed, err := parseSettings(settings)
+			if err != nil {
 				return err
+			}
+			if opts, err = opts.With(parsed); err != nil {
+				return fmt.Errorf("--set: %w", err)
 			}
 			return opts.Validate()
 		},
@@ -101,22 +105,17 @@ func newBenchCommand() *cobra.Command {
 	return cmd
 }
 
-// tuningKeys leaves out whatever could point the service at anything but the simulator.
-var tuningKeys = []string{
-	"changes.power_on_interval", "database.max_connections", "dhcp.shards", "firmware_global.concurrency_limit", "firmware_global.run_interval",
-	"init.poll_interval", "machine_state_controller.controller.max_concurrency", "pipeline.batch_size", "site_explorer.concurrent_explorations",
-	"site_explorer.explorations_per_run", "site_explorer.machines_created_per_run", "site_explorer.run_interval", "state_controller.max_concurrency",
-}
-
-func settingsAsVariables(settings []string) (environ []string, _ error) {
-	for _, setting := range settings {
-		key, value, _ := strings.Cut(setting, "=")
-		if !slices.Contains(tuningKeys, key) || value == "" {
-			return nil, fmt.Errorf("--set %s: want KEY=VALUE, with one of %s", setting, strings.Join(tuningKeys, ", "))
+// parseSettings reads the values of --set.
+func parseSettings(pairs []string) (bench.Settings, error) {
+	settings := bench.Settings{}
+	for _, pair := range pairs {
+		key, value, _ := strings.Cut(pair, "=")
+		if value == "" {
+			return nil, fmt.Errorf("--set %s: want KEY=VALUE", pair)
 		}
-		environ = append(environ, bench.Variable(key, value))
+		settings[config.OwnKey(key)] = value
 	}
-	return environ, nil
+	return settings, nil
 }
 
 func writeIfNamed(path string, content func() []byte) error {

@@ -3,39 +3,26 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/muster/muster/internal/bench"
 	"github.com/muster/muster/internal/cycle"
 )
 
-// besideCycleKeys are the service's settings that mean something under the cycle engine.
-var besideCycleKeys = []string{"database.max_connections", "dhcp.shards"}
-
-// chooseBenchEngine returns the cycle engine's knobs, or nil for the event engine, and the settings that are left for the service.
-func chooseBenchEngine(engine bench.Engine, preset cycle.Preset, presetGiven bool, settings []string) (_ *cycle.Knobs, rest []string, _ error) {
+func chooseBenchEngine(opts *bench.Options, engine bench.Engine, preset cycle.Preset, presetGiven bool) error {
 	switch {
 	case engine == bench.EngineEvent && presetGiven:
-		return nil, nil, errors.New("--preset needs --engine cycle")
+		return errors.New("--preset needs --engine cycle")
 	case engine == bench.EngineEvent:
-		return nil, settings, nil
+		return nil
 	case engine != bench.EngineCycle:
-		return nil, nil, fmt.Errorf("--engine is %q: want event or cycle", engine)
+		return fmt.Errorf("--engine is %q: want event or cycle", engine)
 	}
 	knobs, err := preset.Knobs()
 	if err != nil {
-		return nil, nil, fmt.Errorf("--preset: %w", err)
+		return fmt.Errorf("--preset: %w", err)
 	}
-	for _, setting := range settings {
-		key, value, _ := strings.Cut(setting, "=")
-		if slices.Contains(besideCycleKeys, key) {
-			rest = append(rest, setting)
-		} else if err := knobs.Set(strings.Replace(key, "machine_state_controller.controller.", "state_controller.", 1), value); err != nil {
-			return nil, nil, fmt.Errorf("--set: %w", err)
-		}
-	}
-	return &knobs, rest, nil
+	opts.Cycle = &knobs
+	return nil
 }
 
 func describeBenchCycles(p *printer, r *cycle.Result) {

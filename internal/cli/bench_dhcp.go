@@ -29,8 +29,12 @@ func newBenchDHCPCommand() *cobra.Command {
 			for _, name := range servers {
 				opts.Servers = append(opts.Servers, dhcpload.Server(name))
 			}
-			if opts.Environ, err = settingsAsVariables(settings); err != nil {
+			parsed, err := parseSettings(settings)
+			if err != nil {
 				return err
+			}
+			if opts.Environ, err = parsed.Environ(); err != nil {
+				return fmt.Errorf("--set: %w", err)
 			}
 			return opts.Validate()
 		},

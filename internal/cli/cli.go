@@ -86,7 +86,7 @@ func newRootCommand() *cobra.Command {
 		newDemoCommand(), newServeCommand(), newConfigCommand(), newExpectedCommand(), newStatusCommand(), newWaitCommand(),
 		newEndpointsCommand(), newMachinesCommand(), newRacksCommand(), newExplainCommand(), newProbeCommand(), newSimCommand(),
 		newCredentialsCommand(), newDiscoverCommand(), newExportCommand(),
-		newBenchCommand(), newVerifyCommand(), newVersionCommand(), newCompletionCommand(),
+		newBenchCommand(), newTuneCommand(), newVerifyCommand(), newVersionCommand(), newCompletionCommand(),
 	)
 	// Cobra's own help command passes a misspelt topic as a success.
 	root.InitDefaultHelpCmd()

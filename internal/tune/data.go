@@ -1,0 +1,90 @@
+package tune
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+const (
+	dataFile = "runs.jsonl"
+	format   = 1
+)
+
+// data is a campaign's runs, one to a line. Lines are only ever added, so a plan can be
+// changed and changed back without losing any.
+type data struct {
+	file *os.File
+	runs []*Run
+}
+
+// openData takes the folder for this campaign alone.
+func openData(dir string) (_ *data, err error) {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(filepath.Join(dir, dataFile), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o644)
+	if err != nil {
+		return nil, err
+	}
+	d := &data{file: file}
+	if err := d.load(); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return d, nil
+}
+
+func (d *data) load() error {
+	if err := syscall.Flock(int(d.file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
+		return fmt.Errorf("another campaign is writing %s", d.file.Name())
+	}
+	content, err := io.ReadAll(d.file)
+	if err != nil {
+		return err
+	}
+	number := 0
+	for line := range bytes.Lines(content) {
+		if number++; len(bytes.TrimSpace(line)) == 0 {
+			continue
+		}
+		r, ended := new(Run), bytes.HasSuffix(line, []byte("\n"))
+		switch err := json.Unmarshal(line, r); {
+		case err != nil && !ended && bytes.HasPrefix(line, []byte(`{"format"`)):
+			return d.file.Truncate(int64(len(content) - len(line))) // a crash cut it short, so that run is made again
+		case r.Format > format:
+			return fmt.Errorf("%s:%d: a later version of Muster wrote this run", d.file.Name(), number)
+		case err != nil || r.Format != format:
+			return fmt.Errorf("%s:%d: this is no run of a campaign: mend or remove the line", d.file.Name(), number)
+		}
+		if d.runs = append(d.runs, r); !ended {
+			_, err = d.file.WriteString("\n")
+		}
+	}
+	return err
+}
+
+func (d *data) add(r *Run) error {
+	line, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	if _, err := d.file.Write(append(line, '\n')); err != nil {
+		return err
+	}
+	d.runs = append(d.runs, r)
+	return d.file.Sync()
+}
+
+func (d *data) of(s *setup) (runs []*Run) {
+	for _, r := range d.runs {
+		if r.counts(s) {
+			runs = append(runs, r)
+		}
+	}
+	return runs
+}

@@ -1,0 +1,131 @@
+package tune
+
+import (
+	"math"
+	"slices"
+
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// Effect is how a value compares with the baseline.
+type Effect string
+
+// The effects.
+const (
+	Baseline   Effect = "baseline"
+	Faster     Effect = "faster"
+	Slower     Effect = "slower"
+	NoEffect   Effect = "no effect"
+	Unmeasured Effect = "not measured"
+)
+
+// leastSpread is a share of the rate. A few runs can agree more closely by chance.
+const leastSpread = 0.02
+
+// Summary is the runs of one setup. Its figures are medians, and a time is 0 unless every run reached it.
+type Summary struct {
+	Runs int `json:"runs"`
+	// Outcome is the worst.
+	Outcome        Outcome `json:"outcome,omitempty"`
+	CreatedSeconds float64 `json:"created_seconds"`
+	ReadySeconds   float64 `json:"ready_seconds"`
+	// Rate is the BMCs a second that reached the goal, and Rates that of each run, sorted.
+	Rate  float64   `json:"rate"`
+	Rates []float64 `json:"rates"`
+
+	PhaseRates         map[inventory.Phase]float64 `json:"phase_rates"`
+	PostgresCPUSeconds float64                     `json:"postgresql_cpu_seconds"`
+	// These two are of all the runs together: conversations with BMCs that failed, and work that failed inside Muster.
+	RedfishErrors  int64 `json:"redfish_errors"`
+	InternalErrors int64 `json:"internal_errors"`
+
+	runs []*Run
+}
+
+func summarise(runs []*Run, goal Goal) Summary {
+	s := Summary{Runs: len(runs), Rates: []float64{}, PhaseRates: map[inventory.Phase]float64{}, runs: runs}
+	if len(runs) == 0 {
+		return s
+	}
+	seconds := func(goal Goal) float64 {
+		if all := figures(runs, func(r *Run) float64 { return r.seconds(goal) }); all[0] > 0 {
+			return median(all)
+		}
+		return 0
+	}
+	s.CreatedSeconds, s.ReadySeconds = seconds(GoalCreated), seconds(GoalReady)
+	s.Rates = figures(runs, func(r *Run) float64 { return r.rate(goal) })
+	s.Rate, s.PostgresCPUSeconds = median(s.Rates), median(figures(runs, (*Run).postgresCPU))
+	for _, phase := range inventory.Phases() {
+		s.PhaseRates[phase] = median(figures(runs, func(r *Run) float64 { return r.Phases[phase].PerSecond }))
+	}
+	worsening := []Outcome{Finished, Capped, Stalled}
+	for _, r := range runs {
+		if slices.Index(worsening, r.Outcome) > slices.Index(worsening, s.Outcome) {
+			s.Outcome = r.Outcome
+		}
+		for _, n := range r.RedfishErrors {
+			s.RedfishErrors += n
+		}
+		for _, phase := range r.Phases {
+			s.InternalErrors += phase.Failed
+		}
+	}
+	return s
+}
+
+// figures returns one figure of each run, sorted.
+func figures(runs []*Run, of func(*Run) float64) []float64 {
+	all := make([]float64, len(runs))
+	for i, r := range runs {
+		all[i] = of(r)
+	}
+	slices.Sort(all)
+	return all
+}
+
+func median(sorted []float64) float64 {
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+}
+
+// spread is the gap between the fastest and the slowest run.
+func (s Summary) spread() float64 {
+	if s.Runs == 0 {
+		return 0
+	}
+	return max(s.Rates[s.Runs-1]-s.Rates[0], leastSpread*s.Rate)
+}
+
+// compare calls a difference an effect only if it exceeds the spread of each side, and noise.
+func compare(s, with Summary, noise float64) Effect {
+	switch gain := s.Rate - with.Rate; {
+	case s.Runs == 0 || with.Runs == 0:
+		return Unmeasured
+	case math.Abs(gain) <= max(s.spread(), with.spread(), noise):
+		return NoEffect
+	case gain > 0:
+		return Faster
+	default:
+		return Slower
+	}
+}
+
+// choose returns the index of the fastest value, and of the one to use: the nearest to the
+// default that beats it and is as good as the fastest, or else the default. None that stalled is chosen.
+func choose(values []Summary, standard int, noise float64) (fastest, recommended int) {
+	fastest = standard
+	for i, v := range values {
+		if v.Outcome != Stalled && v.Rate > values[fastest].Rate {
+			fastest = i
+		}
+	}
+	for distance := 1; distance < len(values); distance++ {
+		for _, i := range []int{standard - distance, standard + distance} {
+			if i >= 0 && i < len(values) && values[i].Outcome != Stalled &&
+				compare(values[i], values[standard], noise) == Faster && compare(values[i], values[fastest], noise) != Slower {
+				return fastest, i
+			}
+		}
+	}
+	return fastest, standard
+}

@@ -1,0 +1,163 @@
+package tune
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/muster/muster/internal/bench"
+)
+
+// Report is what a campaign has found.
+type Report struct {
+	Engine bench.Engine `json:"engine"`
+	Goal   Goal         `json:"goal"`
+	Fleet  Fleet        `json:"fleet"`
+	// RunsOwed is 0 once the campaign is complete. Until then, the rest is provisional.
+	RunsOwed int `json:"runs_owed"`
+
+	Baseline Summary      `json:"baseline"`
+	Knobs    []KnobReport `json:"knobs"`
+	// Profile holds the recommended values that are not the defaults.
+	Profile       bench.Settings `json:"profile"`
+	Confirmations []Confirmation `json:"confirmations"`
+
+	campaign   *Campaign
+	confirming []*setup
+}
+
+// KnobReport is one knob's values, in ascending order.
+type KnobReport struct {
+	Key         string  `json:"key"`
+	Default     string  `json:"default"`
+	Fastest     string  `json:"fastest"`
+	Recommended string  `json:"recommended"`
+	Values      []Value `json:"values"`
+}
+
+// Value is the runs with one value of a knob.
+type Value struct {
+	Value  string `json:"value"`
+	Effect Effect `json:"effect"`
+	Summary
+}
+
+// Candidate names a whole configuration.
+type Candidate string
+
+const (
+	// CandidateDefaults is untouched but for the firmware limit, which is a safety choice and so is the profile's.
+	CandidateDefaults Candidate = "defaults"
+	CandidateProfile  Candidate = "profile"
+	// CandidateFastest has each knob's fastest value, even if its lead was within the spread.
+	CandidateFastest Candidate = "fastest values"
+)
+
+const firmwareLimit = "firmware_global.concurrency_limit"
+
+// Confirmation is the runs of one configuration at one size.
+type Confirmation struct {
+	Hosts int `json:"hosts"`
+	// Candidates is more than one where they have the same settings.
+	Candidates []Candidate    `json:"candidates"`
+	Settings   bench.Settings `json:"settings"`
+	// Behind is how much longer it takes than the best at its size, as a share.
+	Behind float64 `json:"behind"`
+	Summary
+}
+
+func (r *runner) report() *Report {
+	plan := r.plan
+	report := &Report{
+		Engine: plan.Engine, Goal: plan.Goal, Fleet: plan.Fleet, RunsOwed: r.owedAll(r.sweepSetups()),
+		Baseline: summarise(r.data.of(r.baseline), plan.Goal), Profile: bench.Settings{}, Confirmations: []Confirmation{}, campaign: r.Campaign,
+	}
+	fastest := bench.Settings{}
+	for _, s := range r.sweeps {
+		knob := r.judge(s, report.Baseline)
+		if report.Knobs = append(report.Knobs, knob); knob.Recommended != knob.Default {
+			report.Profile[knob.Key] = knob.Recommended
+		}
+		if knob.Fastest != knob.Default {
+			fastest[knob.Key] = knob.Fastest
+		}
+	}
+	if report.RunsOwed > 0 {
+		return report
+	}
+	untouched := bench.Settings{}
+	if limit := report.Profile[firmwareLimit]; limit != "" {
+		untouched[firmwareLimit] = limit
+	}
+	for _, hosts := range slices.Compact(slices.Sorted(slices.Values(plan.Confirm.Hosts))) {
+		r.confirm(report, hosts, map[Candidate]bench.Settings{CandidateDefaults: untouched, CandidateProfile: report.Profile, CandidateFastest: fastest})
+	}
+	report.RunsOwed = r.owedAll(report.confirming)
+	return report
+}
+
+func (r *runner) judge(s sweep, baseline Summary) KnobReport {
+	knob := KnobReport{Key: s.key, Default: r.defaults[s.key]}
+	var summaries []Summary
+	for _, at := range s.setups {
+		v := Value{Value: at.Settings[s.key], Effect: Baseline, Summary: summarise(r.data.of(at), r.plan.Goal)}
+		if at != r.baseline {
+			v.Effect = compare(v.Summary, baseline, 0)
+		}
+		knob.Values, summaries = append(knob.Values, v), append(summaries, v.Summary)
+	}
+	fastest, recommended := choose(summaries, s.at(knob.Default), baseline.spread())
+	knob.Fastest, knob.Recommended = knob.Values[fastest].Value, knob.Values[recommended].Value
+	return knob
+}
+
+// confirm adds the candidates at one size. Those of the baseline's settings that are no knobs hold for all of them.
+func (r *runner) confirm(report *Report, hosts int, candidates map[Candidate]bench.Settings) {
+	fixed := maps.Clone(r.given)
+	for _, s := range r.sweeps {
+		delete(fixed, s.key)
+	}
+	var all []Confirmation
+	var best float64
+	for _, name := range []Candidate{CandidateDefaults, CandidateProfile, CandidateFastest} {
+		settings := candidates[name]
+		if i := slices.IndexFunc(all, func(c Confirmation) bool { return maps.Equal(c.Settings, settings) }); i >= 0 {
+			all[i].Candidates = append(all[i].Candidates, name)
+			continue
+		}
+		s, err := r.newSetup(fmt.Sprintf("the %s at %d hosts", name, hosts), StageConfirm, hosts, overlay(fixed, settings))
+		if err != nil {
+			panic(err) // New has checked the size and each value, and no knob's range depends on another
+		}
+		summary := summarise(r.data.of(s), r.plan.Goal)
+		all, best = append(all, Confirmation{Hosts: hosts, Candidates: []Candidate{name}, Settings: settings, Summary: summary}), max(best, summary.Rate)
+		report.confirming = append(report.confirming, s)
+	}
+	for _, c := range all {
+		if c.Rate > 0 {
+			c.Behind = best/c.Rate - 1
+		}
+		report.Confirmations = append(report.Confirmations, c)
+	}
+}
+
+// The files that a report is written to, beside a chart for each knob.
+const (
+	ReportFile  = "report.md"
+	ProfileFile = "profile.toml"
+)
+
+func (r *Report) write(dir string) error {
+	files := map[string][]byte{ReportFile: r.markdown(), ProfileFile: r.profile()}
+	for _, knob := range r.Knobs {
+		files[knob.chartFile()] = r.chart(knob)
+	}
+	var errs []error
+	for name, content := range files {
+		errs = append(errs, os.WriteFile(filepath.Join(dir, name), content, 0o644))
+	}
+	return errors.Join(errs...)
+}
