@@ -99,8 +99,8 @@ func (r *rig) measure(_ context.Context, opts bench.Options) (*bench.Result, err
 	return &bench.Result{CreatedSeconds: seconds / 2, ReadySeconds: seconds, Phases: []site.Timing{{Phase: inventory.PhaseInit, Done: 3000}}}, nil
 }
 
-func (r *rig) run(ctx context.Context, plan string) (*Report, error) {
-	c, err := campaignOf(plan)
+func (r *rig) run(ctx context.Context) (*Report, error) {
+	c, err := campaignOf(smallPlan)
 	must(r.t, err)
 	return c.Run(ctx, Options{Dir: r.dir, Measure: r.measure, Progress: r.t.Logf})
 }
@@ -116,7 +116,7 @@ const smallPlanRuns = 5 + 6*3 + 1 + 3*2
 
 func TestCampaignJudgesAndRecommends(t *testing.T) {
 	r := &rig{t: t, dir: t.TempDir()}
-	report, err := r.run(t.Context(), smallPlan)
+	report, err := r.run(t.Context())
 	must(t, err)
 	var got []string
 	for _, knob := range report.Knobs {
@@ -184,7 +184,7 @@ func TestCampaignResumes(t *testing.T) {
 		}
 		return ctx.Err()
 	}
-	report, err := r.run(ctx, smallPlan)
+	report, err := r.run(ctx)
 	if !errors.Is(err, context.Canceled) || report.RunsOwed == 0 || !strings.Contains(r.read(ReportFile), "not complete") {
 		t.Fatalf("interrupted: %v, %+v", err, report)
 	}
@@ -197,13 +197,13 @@ func TestCampaignResumes(t *testing.T) {
 		}
 		return nil
 	}
-	if report, err = r.run(t.Context(), smallPlan); err == nil || !strings.Contains(err.Error(), probes+" = 30: the disk is full") || len(report.Confirmations) > 0 {
+	if report, err = r.run(t.Context()); err == nil || !strings.Contains(err.Error(), probes+" = 30: the disk is full") || len(report.Confirmations) > 0 {
 		t.Fatalf("failing: %v, %+v", err, report)
 	}
 
 	r.fault = nil
 	for range 2 {
-		if report, err = r.run(t.Context(), smallPlan); err != nil || report.RunsOwed != 0 || len(r.ran) != smallPlanRuns {
+		if report, err = r.run(t.Context()); err != nil || report.RunsOwed != 0 || len(r.ran) != smallPlanRuns {
 			t.Fatalf("resumed: %v, with %d runs in all and %d owed", err, len(r.ran), report.RunsOwed)
 		}
 	}
@@ -211,7 +211,7 @@ func TestCampaignResumes(t *testing.T) {
 
 func TestOnlyRunsUnderThePlansConditionsCount(t *testing.T) {
 	r := &rig{t: t, dir: t.TempDir()}
-	_, err := r.run(t.Context(), smallPlan)
+	_, err := r.run(t.Context())
 	must(t, err)
 	for plan, owed := range map[string]int{
 		"limit = '1m'" + smallPlan:                      0,
@@ -230,7 +230,7 @@ func TestOnlyRunsUnderThePlansConditionsCount(t *testing.T) {
 
 func TestCampaignGivesUpWhenNothingRuns(t *testing.T) {
 	r := &rig{t: t, dir: t.TempDir(), fault: func(bench.Settings) error { return errors.New("no PostgreSQL") }}
-	if _, err := r.run(t.Context(), smallPlan); err == nil || strings.Count(r.read(dataFile), "no PostgreSQL") != failuresInARow {
+	if _, err := r.run(t.Context()); err == nil || strings.Count(r.read(dataFile), "no PostgreSQL") != failuresInARow {
 		t.Errorf("%v, after\n%s", err, r.read(dataFile))
 	}
 }
@@ -239,7 +239,7 @@ func TestDataThatCannotBeReadIsLeftAlone(t *testing.T) {
 	for content, want := range map[string]string{"shopping list": "no run", "\n{}\n": "runs.jsonl:2", `{"format":2,"fleet":[]}` + "\n": "later version"} {
 		r := &rig{t: t, dir: t.TempDir()}
 		must(t, os.WriteFile(filepath.Join(r.dir, dataFile), []byte(content), 0o600))
-		if _, err := r.run(t.Context(), smallPlan); err == nil || !strings.Contains(err.Error(), want) || r.read(dataFile) != content {
+		if _, err := r.run(t.Context()); err == nil || !strings.Contains(err.Error(), want) || r.read(dataFile) != content {
 			t.Errorf("%q: %v", content, err)
 		}
 	}
@@ -250,7 +250,7 @@ func TestAFolderTakesOneCampaignAtATime(t *testing.T) {
 	other, err := openData(r.dir)
 	must(t, err)
 	defer other.file.Close()
-	if _, err := r.run(t.Context(), smallPlan); err == nil || !strings.Contains(err.Error(), "another campaign") {
+	if _, err := r.run(t.Context()); err == nil || !strings.Contains(err.Error(), "another campaign") {
 		t.Error(err)
 	}
 }
