@@ -31,6 +31,16 @@ func (l *loader) readTOML(data []byte) (table, bool) {
 	return doc, true
 }
 
+// TOMLText returns any TOML file as UTF-8, or says what is wrong with its syntax. The error is [Problems].
+func TOMLText(name string, data []byte) ([]byte, error) {
+	l := newLoader(name)
+	if _, ok := l.readTOML(data); !ok {
+		return nil, l.problems
+	}
+	text, _ := input.Text(data) // it has just been read
+	return text, nil
+}
+
 var (
 	mayHoldSecret = regexp.MustCompile(`(?i)password|url`)
 	assignment    = regexp.MustCompile(`^\s*([A-Za-z0-9_.-]+)\s*=\s*(.?)`)

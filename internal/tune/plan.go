@@ -17,7 +17,6 @@ import (
 
 	"github.com/muster/muster/internal/bench"
 	"github.com/muster/muster/internal/config"
-	"github.com/muster/muster/internal/config/input"
 	"github.com/muster/muster/internal/cycle"
 )
 
@@ -81,15 +80,15 @@ type Confirm struct {
 
 // ParsePlan reads a plan's syntax. [New] checks its sense.
 func ParsePlan(name string, data []byte) (*Plan, error) {
-	text, notText := input.Text(data)
-	if notText != nil {
-		return nil, fmt.Errorf("%s:%d: %w", name, notText.Line, notText)
+	text, err := config.TOMLText(name, data)
+	if err != nil {
+		return nil, err
 	}
 	p := &Plan{
 		Engine: bench.EngineEvent, Goal: GoalReady, Repeats: 3, Limit: config.Duration{Duration: 3 * time.Minute},
 		Fleet: Fleet{Hosts: 1000, DPUs: 2, Seed: 1},
 	}
-	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(p)
+	err = toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(p)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		var all []error
 		for _, e := range unknown.Errors {
@@ -100,7 +99,11 @@ func ParsePlan(name string, data []byte) (*Plan, error) {
 	}
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := bad.Position()
-		return nil, fmt.Errorf("%s:%d: %w", name, line, err)
+		cause := strings.TrimPrefix(err.Error(), "toml: ")
+		if strings.HasPrefix(cause, "cannot ") { // it goes on to name Go's types
+			cause = "this value is of the wrong kind: numbers, true and false take no quotes, and words and durations do"
+		}
+		return nil, fmt.Errorf("%s:%d: %s", name, line, cause)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)

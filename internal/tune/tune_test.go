@@ -277,7 +277,7 @@ func TestBadPlansAreRefusedWithTheirCause(t *testing.T) {
 		"\nrepeat = 3" + good:                   "plan.toml:2: repeat: unknown key",
 		"limit = 'soon'" + good:                 "not a duration",
 		"limit = '0s'" + good:                   "limit",
-		"repeats = 'x'" + good:                  "plan.toml:1:",
+		"repeats = 'x'" + good:                  "plan.toml:1: this value is of the wrong kind",
 		"repeats = 0" + good:                    "repeats is 0",
 		"baseline_repeats = 1" + good:           "baseline_repeats is 1",
 		"engine = 'batch'" + good:               "event or cycle",
