@@ -55,7 +55,7 @@ func New(s site.Site, opts Options) http.Handler {
 		Unmarshal: huma.DefaultJSONFormat.Unmarshal,
 	}
 	cfg.Formats = map[string]huma.Format{"application/json": escaped, "json": escaped}
-	srv := &server{site: s, api: humago.New(mux, cfg), lanes: newLanes(s.Config.Database.MaxConnections)}
+	srv := &server{site: s, api: humago.New(mux, cfg), lanes: newLanes(func() int { return s.Config.Database.MaxConnections })}
 	srv.addReads()
 	srv.addWrites()
 	srv.addReveal()

@@ -8,7 +8,6 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
-	"golang.org/x/sync/semaphore"
 
 	"github.com/muster/muster/internal/export"
 	"github.com/muster/muster/internal/site"
@@ -67,7 +66,7 @@ func streamExport[Out any](s *server, op huma.Operation,
 	schema := s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[Out](), true, "")
 	op.Responses = map[string]*huma.Response{"200": {Description: "OK", Content: map[string]*huma.MediaType{"application/json": {Schema: schema}}}}
 	// Held until the answer is sent, unlike the turn at the database.
-	inMemory := &lane{"exports", exportsAtOnce, semaphore.NewWeighted(exportsAtOnce)}
+	inMemory := newLane("exports", func() int { return exportsAtOnce })
 	op.Middlewares = append(op.Middlewares, func(ctx huma.Context, next func(huma.Context)) {
 		leave, err := inMemory.enter(ctx.Context())
 		if err != nil {

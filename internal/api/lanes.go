@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"fmt"
+	"sync"
 
 	"golang.org/x/sync/semaphore"
 )
@@ -11,8 +12,12 @@ import (
 // at a time, so the lanes together leave the pipeline the rest of the pool.
 type lane struct {
 	what  string
-	width int
-	turns *semaphore.Weighted
+	width func() int
+	turns func() *semaphore.Weighted
+}
+
+func newLane(what string, width func() int) *lane {
+	return &lane{what, width, sync.OnceValue(func() *semaphore.Weighted { return semaphore.NewWeighted(int64(width())) })}
 }
 
 type lanes struct {
@@ -21,17 +26,12 @@ type lanes struct {
 	surveys, bulk *lane
 }
 
-func newLanes(connections int) lanes {
-	// The API starts before a pool that is too large for the server is cut down.
-	connections = min(connections, 32)
-	newLane := func(what string, width int) *lane {
-		width = max(width, 1)
-		return &lane{what, width, semaphore.NewWeighted(int64(width))}
-	}
+// newLanes asks for the pool's size on first use, since the API starts before one that is too large is cut down.
+func newLanes(connections func() int) lanes {
 	return lanes{
-		ordinary: newLane("requests", connections/4),
-		surveys:  newLane("requests that read the whole site", connections/8),
-		bulk:     newLane("imports or reprocessing", 1),
+		ordinary: newLane("requests", func() int { return max(connections()/4, 1) }),
+		surveys:  newLane("requests that read the whole site", func() int { return max(connections()/8, 1) }),
+		bulk:     newLane("imports or reprocessing", func() int { return 1 }),
 	}
 }
 
@@ -39,10 +39,10 @@ func newLanes(connections int) lanes {
 func (l *lane) enter(ctx context.Context) (leave func(), _ error) {
 	ctx, cancel := context.WithTimeout(ctx, turnTime)
 	defer cancel()
-	if l.turns.Acquire(ctx, 1) != nil {
+	if l.turns().Acquire(ctx, 1) != nil {
 		return nil, busyError{l}
 	}
-	return func() { l.turns.Release(1) }, nil
+	return func() { l.turns().Release(1) }, nil
 }
 
 // inLane gives up the turn before the answer is sent, so that a slow reader holds none.
@@ -60,5 +60,5 @@ func inLane[In, Out any](l *lane, handle func(context.Context, *In) (Out, error)
 type busyError struct{ *lane }
 
 func (e busyError) Error() string {
-	return fmt.Sprintf("busy with other %s, of which this replica runs %d at a time", e.what, e.width)
+	return fmt.Sprintf("busy with other %s, of which this replica runs %d at a time", e.what, e.width())
 }

@@ -17,7 +17,7 @@ func TestSharedSurveyRestsInProportionToItsCost(t *testing.T) {
 			failure error
 		)
 		s := &shared[int]{
-			lane:   newLanes(8).surveys,
+			lane:   newLane("surveys", func() int { return 1 }),
 			counts: func(context.Context) (string, error) { return counts, failure },
 			survey: func(context.Context) (int, error) { time.Sleep(time.Second); runs++; return runs, nil },
 		}

@@ -44,6 +44,9 @@ type Result struct {
 	Events       int64       `json:"events"`
 	PerEndpoint  PerEndpoint `json:"per_endpoint"`
 
+	// Lowered names the settings that the service found too high, and what it used instead.
+	Lowered []string `json:"lowered,omitempty"`
+
 	Errors        map[inventory.Phase]PhaseErrors `json:"errors"`
 	RedfishErrors map[redfish.Class]int64         `json:"redfish_errors"`
 

@@ -17,6 +17,7 @@ import (
 	"github.com/muster/muster/internal/embedded"
 	"github.com/muster/muster/internal/metrics"
 	"github.com/muster/muster/internal/secrets"
+	"github.com/muster/muster/internal/service"
 	"github.com/muster/muster/internal/sim"
 	"github.com/muster/muster/internal/site"
 	"github.com/muster/muster/internal/store"
@@ -133,6 +134,7 @@ func (r *run) finish(result *Result) error {
 	if err := r.stopReplicas(); err != nil {
 		return err
 	}
+	result.Lowered = service.Lowered(r.replicas[0].log.String())
 	if result.PerEndpoint = result.perEndpoint(); r.postgres == nil {
 		return nil
 	}

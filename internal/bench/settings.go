@@ -13,15 +13,17 @@ import (
 // Settings maps keys such as dhcp.shards to values, as a variable would give them.
 type Settings map[string]string
 
-// settleKey is no tuning setting, but a simulator whose hardware takes seconds needs it shortened too.
-const settleKey = "changes.settle_time"
+// safetyWaits are no tuning settings, but a simulator whose hardware takes seconds needs them shortened too.
+func safetyWaits(cfg *config.Config) Settings {
+	return Settings{"changes.power_on_interval": cfg.Changes.PowerOnInterval.String(), "changes.settle_time": cfg.Changes.SettleTime.String()}
+}
 
 // besideCycleKeys are the service's settings that mean something under the cycle engine.
 var besideCycleKeys = []string{"database.max_connections", "dhcp.shards"}
 
 // Environ returns the service's variables. It refuses whatever could point the service at anything but the simulator.
 func (s Settings) Environ() (environ []string, _ error) {
-	keys := append(config.TuningKeys(), settleKey)
+	keys := append(config.TuningKeys(), slices.Sorted(maps.Keys(safetyWaits(config.Default())))...)
 	for _, key := range slices.Sorted(maps.Keys(s)) {
 		if !slices.Contains(keys, key) {
 			return nil, fmt.Errorf("%q is no tuning setting: want one of %s", key, strings.Join(keys, ", "))
@@ -61,7 +63,7 @@ func (o Options) Settings() (Settings, error) {
 		return nil, err
 	}
 	service := cfg.Tuning()
-	if service[settleKey] = cfg.Changes.SettleTime.String(); o.Cycle == nil {
+	if maps.Copy(service, safetyWaits(cfg)); o.Cycle == nil {
 		return service, nil
 	}
 	all := o.Cycle.Settings()

@@ -59,6 +59,9 @@ func describeBenchUsage(p *printer, processes []bench.Usage) {
 func describeBenchEvents(p *printer, r *bench.Result) {
 	var lines []string
 	add := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
+	for _, lowered := range r.Lowered {
+		add("%s.", lowered)
+	}
 	if r.TimedOut && r.Cycle == nil {
 		add("The limit ended this run after %.1f s, with %d BMCs created and %d ready. Its result is not checked.",
 			r.ElapsedSeconds, r.Reached[inventory.PhaseCreation].Done, r.Reached[inventory.PhaseInit].Done)

@@ -115,13 +115,13 @@ func describeCampaign(p *printer, r *tune.Report, dir string) {
 			if v.Value == knob.Recommended {
 				mark = "recommended"
 			}
-			p.row(knob.Key, v.Value, v.Runs, v.Time(tune.GoalCreated), v.Time(tune.GoalReady), v.Against(r.Baseline), v.Effect, mark)
+			p.row(knob.Key, v.Value, v.Count(), v.Time(tune.GoalCreated), v.Time(tune.GoalReady), v.Against(r.Baseline), v.Effect, mark)
 		}
 	}
 	if p.line(""); len(r.Confirmations) > 0 {
 		p.header("HOSTS,CONFIGURATION,RUNS,CREATED,READY,BEHIND THE BEST")
 		for _, c := range r.Confirmations {
-			p.row(c.Hosts, c.Name(), c.Runs, c.Time(tune.GoalCreated), c.Time(tune.GoalReady), c.Lag())
+			p.row(c.Hosts, c.Name(), c.Count(), c.Time(tune.GoalCreated), c.Time(tune.GoalReady), c.Lag())
 		}
 		p.line("")
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // unbounded is the limit of counts that have no natural one; beyond it lies only a typing error.
@@ -24,6 +25,15 @@ func (l *loader) between(k key, n, least, most int) {
 func (l *loader) positive(k key, d Duration) {
 	if d.Duration <= 0 {
 		l.fail(k, "must be longer than zero, not %s", d)
+	}
+}
+
+// interval raises a gap so short that BMCs would be asked without a pause.
+func (l *loader) interval(k key, d *Duration) {
+	const least = 100 * time.Millisecond
+	if l.positive(k, *d); d.Duration > 0 && d.Duration < least {
+		l.warn(k, "is raised from %s to %s", *d, least)
+		d.Duration = least
 	}
 }
 

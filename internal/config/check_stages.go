@@ -15,6 +15,9 @@ func (l *loader) checkStages(c *Config) {
 	l.distinct("changes.racks", c.Changes.Racks)
 	l.positive("changes.max_clock_skew", c.Changes.MaxClockSkew)
 	l.positive("changes.settle_time", c.Changes.SettleTime)
+	if safe := Default().Changes.SettleTime; c.Changes.SettleTime.Duration < safe.Duration && c.ChangesHardware() {
+		l.warn("changes.settle_time", "is below %s, which is for a simulator only: a real BMC could be restarted in mid-flash", safe)
+	}
 	if c.Changes.PowerOnInterval.Duration < 0 {
 		l.fail("changes.power_on_interval", "cannot be negative")
 	}
@@ -23,13 +26,13 @@ func (l *loader) checkStages(c *Config) {
 	l.between("firmware_global.concurrency_limit", f.ConcurrencyLimit, 1, 1_000_000) // each is a row
 	l.between("firmware_global.max_attempts", f.MaxAttempts, 1, unbounded)
 	l.between("firmware_global.failure_limit", f.FailureLimit, 1, unbounded)
-	l.positive("firmware_global.run_interval", f.RunInterval)
+	l.interval("firmware_global.run_interval", &c.Firmware.RunInterval)
 	l.positive("firmware_global.upload_timeout", f.UploadTimeout)
 	l.positive("firmware_global.task_timeout", f.TaskTimeout)
 	l.positive("firmware_global.reset_timeout", f.ResetTimeout)
 
 	l.positive("init.step_timeout", c.Init.StepTimeout)
-	l.positive("init.poll_interval", c.Init.PollInterval)
+	l.interval("init.poll_interval", &c.Init.PollInterval)
 	if c.Init.PollInterval.Duration > c.Init.StepTimeout.Duration {
 		l.warn("init.poll_interval", "is longer than step_timeout, so every step that waits will be late")
 	}
@@ -43,7 +46,7 @@ func (l *loader) checkExplorer(s *SiteExplorer) {
 	l.between("site_explorer.explorations_per_run", s.ExplorationsPerRun, 0, unbounded)
 	l.between("site_explorer.machines_created_per_run", s.MachinesCreatedPerRun, 0, unbounded)
 	l.between("site_explorer.override_target_port", int(s.OverrideTargetPort), 1, math.MaxUint16)
-	l.positive("site_explorer.run_interval", s.RunInterval)
+	l.interval("site_explorer.run_interval", &s.RunInterval)
 	l.positive("site_explorer.request_timeout", s.RequestTimeout)
 	l.positive("site_explorer.firmware_inventory_timeout", s.FirmwareTimeout)
 	l.positive("site_explorer.retry_interval", s.RetryInterval)

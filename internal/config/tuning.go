@@ -10,11 +10,10 @@ import (
 )
 
 // Tuning returns, as text, the settings that only set Muster's pace. None of them says what
-// Muster talks to, or lets it change hardware.
+// Muster talks to, lets it change hardware, or shortens a wait that protects hardware.
 func (c *Config) Tuning() map[string]string {
 	all := map[string]string{}
 	for k, value := range map[string]any{
-		"changes.power_on_interval":              c.Changes.PowerOnInterval,
 		"database.max_connections":               c.Database.MaxConnections,
 		"dhcp.shards":                            c.DHCP.Shards,
 		"firmware_global.concurrency_limit":      c.Firmware.ConcurrencyLimit,

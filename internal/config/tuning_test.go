@@ -64,3 +64,19 @@ func TestEveryTuningKeyShowsItsOwnValue(t *testing.T) {
 		}
 	}
 }
+
+func TestWaitsThatAreTooShortAreRaisedOrWarnedOf(t *testing.T) {
+	c, err := parseWithProfile(t, "[changes]\nrepair_clock = true\nsettle_time = '1s'",
+		"site_explorer.run_interval = '1ms'\nfirmware_global.run_interval = '1ns'\ninit.poll_interval = '99ms'")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, k := range []string{"site_explorer.run_interval", "firmware_global.run_interval", "init.poll_interval"} {
+		if got := c.Tuning()[k]; got != "100ms" {
+			t.Errorf("%s is %s", k, got)
+		}
+	}
+	if len(c.Warnings()) != 4 {
+		t.Errorf("warnings: %q", c.Warnings())
+	}
+}

@@ -17,7 +17,7 @@ type rereader struct {
 	mu      sync.Mutex
 	writers map[inventory.MAC]bool
 
-	// The rest holds for tx alone.
+	// The rest holds for tx alone. A stage records its changes one transaction at a time, so it needs no lock.
 	tx       *store.Tx
 	subjects map[inventory.MAC]*Subject
 	held     []db.GateHeldRow
@@ -38,13 +38,17 @@ func (r *rereader) expect(mac inventory.MAC) (done func()) {
 	}
 }
 
+func (r *rereader) expected() []inventory.MAC {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Collect(maps.Keys(r.writers))
+}
+
 // reread returns the BMC as the transaction has it, or nil, and the gates that it holds.
 func (s *Session[S]) reread(ctx context.Context, tx *store.Tx) (_ *Subject, gates []string, err error) {
 	r := s.rereader
-	r.mu.Lock()
-	defer r.mu.Unlock()
 	if r.tx != tx || r.subjects[s.MAC] == nil {
-		macs := append(slices.DeleteFunc(slices.Collect(maps.Keys(r.writers)), func(mac inventory.MAC) bool { return mac == s.MAC || !tx.Owns(mac) }), s.MAC)
+		macs := append(slices.DeleteFunc(r.expected(), func(mac inventory.MAC) bool { return mac == s.MAC || !tx.Owns(mac) }), s.MAC)
 		r.tx = nil
 		if r.subjects, err = Load(ctx, s.env, tx.Queries, macs); err != nil {
 			return nil, nil, err

@@ -2,6 +2,7 @@ package service
 
 import (
 	"fmt"
+	"regexp"
 	"syscall"
 
 	"github.com/muster/muster/internal/config"
@@ -9,6 +10,11 @@ import (
 
 // lowered collects the warnings for settings that were too high to work.
 type lowered []string
+
+var loweredWarning = regexp.MustCompile(`[a-z_.]+ is lowered from \d+ to \d+`)
+
+// Lowered finds those warnings in a replica's log.
+func Lowered(log string) []string { return loweredWarning.FindAllString(log, -1) }
 
 func (l *lowered) fit(key string, value *int, most int, why string) {
 	if most = max(most, 1); *value > most {

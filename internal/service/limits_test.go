@@ -22,7 +22,7 @@ func TestTooHighAKnobIsLoweredWithAWarning(t *testing.T) {
 		cfg.Database.MaxConnections, cfg.DHCP.Shards = 5000, 1024
 		warnings := append(fitOpenFiles(cfg, c.files), fitConnections(cfg, c.allowance)...)
 		got := [5]int{cfg.SiteExplorer.ConcurrentExplorations, cfg.StateController.MaxConcurrency, cfg.Firmware.ConcurrencyLimit, cfg.Database.MaxConnections, cfg.DHCP.Shards}
-		if got != c.want || len(warnings) != c.warnings {
+		if got != c.want || len(Lowered(strings.Join(warnings, "\n"))) != c.warnings {
 			t.Errorf("with %d files and %d connections: got %v, want %v; warnings:\n%s", c.files, c.allowance, got, c.want, strings.Join(warnings, "\n"))
 		}
 	}

@@ -58,7 +58,7 @@ func (c *Campaign) sweepSetups() []*setup {
 
 // owed is how many more runs a setup needs. One that met the limit is not repeated, unless it gives the spread.
 func (r *runner) owed(s *setup) int {
-	runs := r.data.of(s)
+	runs, _ := r.data.of(s)
 	if s != r.baseline && slices.ContainsFunc(runs, func(r *Run) bool { return r.Outcome != Finished }) {
 		return 0
 	}
@@ -94,7 +94,8 @@ func (r *runner) measure(ctx context.Context, setups []*setup) error {
 		turns    = map[*setup]int{}
 	)
 	for _, s := range mixed(setups, r.plan.Fleet.Seed) {
-		if turns[s]++; r.owed(s) == 0 || turns[s] <= len(r.data.of(s)) {
+		made, _ := r.data.of(s)
+		if turns[s]++; r.owed(s) == 0 || turns[s] <= len(made) {
 			continue
 		}
 		run, left := newRun(s, r.Version), r.owedAll(setups)

@@ -80,11 +80,16 @@ func (d *data) add(r *Run) error {
 	return d.file.Sync()
 }
 
-func (d *data) of(s *setup) (runs []*Run) {
+// of returns the runs that count for a setup, and how many failed. One that met a shorter limit does not count.
+func (d *data) of(s *setup) (runs []*Run, failed int) {
 	for _, r := range d.runs {
-		if r.counts(s) {
+		switch {
+		case !r.of(s):
+		case r.Outcome == Failed:
+			failed++
+		case r.Outcome == Finished || r.Limit.Duration >= s.Limit.Duration:
 			runs = append(runs, r)
 		}
 	}
-	return runs
+	return runs, failed
 }

@@ -17,6 +17,8 @@ const (
 	Slower     Effect = "slower"
 	NoEffect   Effect = "no effect"
 	Unmeasured Effect = "not measured"
+	// Undecided is where both sides met the limit. Their rates then depend on how far each got.
+	Undecided Effect = "undecided"
 )
 
 // leastSpread is a share of the rate. A few runs can agree more closely by chance.
@@ -25,6 +27,10 @@ const leastSpread = 0.02
 // Summary is the runs of one setup. Its figures are medians, and a time is 0 unless every run reached it.
 type Summary struct {
 	Runs int `json:"runs"`
+	// FailedRuns gave no figures: the service ended, or its result was wrong. They are not among Runs.
+	FailedRuns int `json:"failed_runs"`
+	// Lowered names the settings that the service found too high.
+	Lowered []string `json:"lowered,omitempty"`
 	// Outcome is the worst.
 	Outcome        Outcome `json:"outcome,omitempty"`
 	CreatedSeconds float64 `json:"created_seconds"`
@@ -40,10 +46,14 @@ type Summary struct {
 	InternalErrors int64 `json:"internal_errors"`
 
 	runs []*Run
+	// reached says that every run got to the goal.
+	reached bool
 }
 
-func summarise(runs []*Run, goal Goal) Summary {
-	s := Summary{Runs: len(runs), Rates: []float64{}, PhaseRates: map[inventory.Phase]float64{}, runs: runs}
+func (r *runner) summarise(at *setup) Summary {
+	runs, failed := r.data.of(at)
+	goal := r.plan.Goal
+	s := Summary{Runs: len(runs), FailedRuns: failed, Rates: []float64{}, PhaseRates: map[inventory.Phase]float64{}, runs: runs}
 	if len(runs) == 0 {
 		return s
 	}
@@ -54,6 +64,7 @@ func summarise(runs []*Run, goal Goal) Summary {
 		return 0
 	}
 	s.CreatedSeconds, s.ReadySeconds = seconds(GoalCreated), seconds(GoalReady)
+	s.reached, s.Lowered = seconds(goal) > 0, runs[0].Lowered
 	s.Rates = figures(runs, func(r *Run) float64 { return r.rate(goal) })
 	s.Rate, s.PostgresCPUSeconds = median(s.Rates), median(figures(runs, (*Run).postgresCPU))
 	for _, phase := range inventory.Phases() {
@@ -101,6 +112,8 @@ func compare(s, with Summary, noise float64) Effect {
 	switch gain := s.Rate - with.Rate; {
 	case s.Runs == 0 || with.Runs == 0:
 		return Unmeasured
+	case !s.reached && !with.reached:
+		return Undecided
 	case math.Abs(gain) <= max(s.spread(), with.spread(), noise):
 		return NoEffect
 	case gain > 0:
@@ -111,17 +124,17 @@ func compare(s, with Summary, noise float64) Effect {
 }
 
 // choose returns the index of the fastest value, and of the one to use: the nearest to the
-// default that beats it and is as good as the fastest, or else the default. None that stalled is chosen.
+// default that beats it and is as good as the fastest, or else the default. None that met the limit is chosen.
 func choose(values []Summary, standard int, noise float64) (fastest, recommended int) {
 	fastest = standard
 	for i, v := range values {
-		if v.Outcome != Stalled && v.Rate > values[fastest].Rate {
+		if v.reached && v.Rate > values[fastest].Rate {
 			fastest = i
 		}
 	}
 	for distance := 1; distance < len(values); distance++ {
 		for _, i := range []int{standard - distance, standard + distance} {
-			if i >= 0 && i < len(values) && values[i].Outcome != Stalled &&
+			if i >= 0 && i < len(values) && values[i].reached &&
 				compare(values[i], values[standard], noise) == Faster && compare(values[i], values[fastest], noise) != Slower {
 				return fastest, i
 			}

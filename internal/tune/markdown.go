@@ -35,6 +35,14 @@ func duration(seconds float64) string {
 	}
 }
 
+// Count is the runs, and those that failed.
+func (s Summary) Count() string {
+	if s.FailedRuns > 0 {
+		return fmt.Sprintf("%d, and %d failed", s.Runs, s.FailedRuns)
+	}
+	return strconv.Itoa(s.Runs)
+}
+
 // Time is the time to a goal, or why there is none.
 func (s Summary) Time(goal Goal) string {
 	seconds := s.ReadySeconds
@@ -134,6 +142,11 @@ func (r *Report) markdown() []byte {
 		for _, v := range knob.Values {
 			p.row(append([]string{v.Value, string(v.Effect), v.Against(r.Baseline)}, r.cells(v.Summary)...)...)
 		}
+		for _, v := range knob.Values {
+			for _, lowered := range v.Lowered {
+				p.line("\nAt %s, the service warned: %s.", v.Value, lowered)
+			}
+		}
 	}
 	return p.Bytes()
 }
@@ -186,9 +199,9 @@ func (r *Report) columns() []string {
 
 func (r *Report) cells(s Summary) []string {
 	if s.Runs == 0 {
-		return append([]string{"0"}, make([]string, len(r.columns())-1)...)
+		return append([]string{s.Count()}, make([]string, len(r.columns())-1)...)
 	}
-	cells := []string{strconv.Itoa(s.Runs), s.Time(GoalCreated), s.Time(GoalReady), figure(s.Rate)}
+	cells := []string{s.Count(), s.Time(GoalCreated), s.Time(GoalReady), figure(s.Rate)}
 	for _, phase := range inventory.Phases() {
 		cells = append(cells, figure(s.PhaseRates[phase]))
 	}

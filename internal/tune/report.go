@@ -48,15 +48,18 @@ type Value struct {
 // Candidate names a whole configuration.
 type Candidate string
 
+// Every candidate has the profile's firmware limit, which is a safety choice.
 const (
-	// CandidateDefaults is untouched but for the firmware limit, which is a safety choice and so is the profile's.
 	CandidateDefaults Candidate = "defaults"
 	CandidateProfile  Candidate = "profile"
 	// CandidateFastest has each knob's fastest value, even if its lead was within the spread.
 	CandidateFastest Candidate = "fastest values"
 )
 
-const firmwareLimit = "firmware_global.concurrency_limit"
+const (
+	firmwareLimit = "firmware_global.concurrency_limit"
+	creationBrake = "site_explorer.machines_created_per_run"
+)
 
 // Confirmation is the runs of one configuration at one size.
 type Confirmation struct {
@@ -73,9 +76,20 @@ func (r *runner) report() *Report {
 	plan := r.plan
 	report := &Report{
 		Engine: plan.Engine, Goal: plan.Goal, Fleet: plan.Fleet, RunsOwed: r.owedAll(r.sweepSetups()),
-		Baseline: summarise(r.data.of(r.baseline), plan.Goal), Profile: bench.Settings{}, Confirmations: []Confirmation{}, campaign: r.Campaign,
+		Baseline: r.summarise(r.baseline), Profile: bench.Settings{}, Confirmations: []Confirmation{}, campaign: r.Campaign,
 	}
-	fastest := bench.Settings{}
+	// The winners were measured beside the baseline's other settings, so the profile keeps those.
+	waits := bench.Settings{}
+	for key := range r.given {
+		switch value := r.baseline.Settings[key]; {
+		case slices.ContainsFunc(r.sweeps, func(s sweep) bool { return s.key == key }), value == r.defaults[key]:
+		case r.tunable(key):
+			report.Profile[key] = value
+		default:
+			waits[key] = value
+		}
+	}
+	fastest := maps.Clone(report.Profile)
 	for _, s := range r.sweeps {
 		knob := r.judge(s, report.Baseline)
 		if report.Knobs = append(report.Knobs, knob); knob.Recommended != knob.Default {
@@ -89,11 +103,13 @@ func (r *runner) report() *Report {
 		return report
 	}
 	untouched := bench.Settings{}
-	if limit := report.Profile[firmwareLimit]; limit != "" {
-		untouched[firmwareLimit] = limit
+	if plan.Engine == bench.EngineEvent {
+		if delete(fastest, firmwareLimit); report.Profile[firmwareLimit] != "" {
+			untouched[firmwareLimit], fastest[firmwareLimit] = report.Profile[firmwareLimit], report.Profile[firmwareLimit]
+		}
 	}
 	for _, hosts := range slices.Compact(slices.Sorted(slices.Values(plan.Confirm.Hosts))) {
-		r.confirm(report, hosts, map[Candidate]bench.Settings{CandidateDefaults: untouched, CandidateProfile: report.Profile, CandidateFastest: fastest})
+		r.confirm(report, hosts, waits, map[Candidate]bench.Settings{CandidateDefaults: untouched, CandidateProfile: report.Profile, CandidateFastest: fastest})
 	}
 	report.RunsOwed = r.owedAll(report.confirming)
 	return report
@@ -103,23 +119,23 @@ func (r *runner) judge(s sweep, baseline Summary) KnobReport {
 	knob := KnobReport{Key: s.key, Default: r.defaults[s.key]}
 	var summaries []Summary
 	for _, at := range s.setups {
-		v := Value{Value: at.Settings[s.key], Effect: Baseline, Summary: summarise(r.data.of(at), r.plan.Goal)}
+		v := Value{Value: at.Settings[s.key], Effect: Baseline, Summary: r.summarise(at)}
 		if at != r.baseline {
 			v.Effect = compare(v.Summary, baseline, 0)
 		}
 		knob.Values, summaries = append(knob.Values, v), append(summaries, v.Summary)
 	}
 	fastest, recommended := choose(summaries, s.at(knob.Default), baseline.spread())
+	if s.key == creationBrake && r.plan.Engine == bench.EngineEvent {
+		fastest = s.at(knob.Default) // a brake can lead only by chance, and would bind at a larger size
+		recommended = fastest
+	}
 	knob.Fastest, knob.Recommended = knob.Values[fastest].Value, knob.Values[recommended].Value
 	return knob
 }
 
-// confirm adds the candidates at one size. Those of the baseline's settings that are no knobs hold for all of them.
-func (r *runner) confirm(report *Report, hosts int, candidates map[Candidate]bench.Settings) {
-	fixed := maps.Clone(r.given)
-	for _, s := range r.sweeps {
-		delete(fixed, s.key)
-	}
+// confirm adds the candidates at one size. The baseline's waits for hardware hold for all of them.
+func (r *runner) confirm(report *Report, hosts int, waits bench.Settings, candidates map[Candidate]bench.Settings) {
 	var all []Confirmation
 	var best float64
 	for _, name := range []Candidate{CandidateDefaults, CandidateProfile, CandidateFastest} {
@@ -128,11 +144,11 @@ func (r *runner) confirm(report *Report, hosts int, candidates map[Candidate]ben
 			all[i].Candidates = append(all[i].Candidates, name)
 			continue
 		}
-		s, err := r.newSetup(fmt.Sprintf("the %s at %d hosts", name, hosts), StageConfirm, hosts, overlay(fixed, settings))
+		s, err := r.newSetup(fmt.Sprintf("the %s at %d hosts", name, hosts), StageConfirm, hosts, overlay(waits, settings))
 		if err != nil {
 			panic(err) // New has checked the size and each value, and no knob's range depends on another
 		}
-		summary := summarise(r.data.of(s), r.plan.Goal)
+		summary := r.summarise(s)
 		all, best = append(all, Confirmation{Hosts: hosts, Candidates: []Candidate{name}, Settings: settings, Summary: summary}), max(best, summary.Rate)
 		report.confirming = append(report.confirming, s)
 	}

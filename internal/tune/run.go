@@ -34,6 +34,9 @@ type Run struct {
 	Version string    `json:"version"`
 	Machine string    `json:"machine"`
 
+	// Lowered names the settings that the service found too high.
+	Lowered []string `json:"lowered,omitempty"`
+
 	Outcome Outcome `json:"outcome"`
 	Error   string  `json:"error,omitempty"`
 	// Seconds is the whole run. For the cycle engine, all times are on the model's clock.
@@ -74,7 +77,7 @@ func newRun(s *setup, version string) *Run {
 }
 
 func (r *Run) take(result *bench.Result) {
-	r.Outcome, r.Seconds = outcomeOf(result), result.ElapsedSeconds
+	r.Outcome, r.Seconds, r.Lowered = outcomeOf(result), result.ElapsedSeconds, result.Lowered
 	r.CreatedSeconds, r.ReadySeconds = result.CreatedSeconds, result.ReadySeconds
 	r.RedfishErrors, r.RedfishRequests, r.DBRows, r.Processes = result.RedfishErrors, result.RedfishRequests, result.DBRows, result.Processes
 	r.Phases = map[inventory.Phase]Phase{}
@@ -150,15 +153,14 @@ func (r *Run) postgresCPU() float64 {
 	return 0
 }
 
-// counts reports whether the run stands for a setup. A setting that it does not know is newer than it is.
-func (r *Run) counts(s *setup) bool {
+// of reports whether the run was one of the setup. A setting that it does not know is newer than it is.
+func (r *Run) of(s *setup) bool {
 	for key, value := range r.Settings {
 		if s.Settings[key] != value {
 			return false
 		}
 	}
-	return r.Stage == s.Stage && r.Engine == s.Engine && r.Fleet == s.Fleet &&
-		(r.Outcome == Finished || r.Outcome != Failed && r.Limit.Duration >= s.Limit.Duration)
+	return r.Stage == s.Stage && r.Engine == s.Engine && r.Fleet == s.Fleet
 }
 
 func (r *Run) describe(goal Goal) string {

@@ -90,7 +90,7 @@ func New(plan *Plan) (_ *Campaign, err error) {
 
 func (c *Campaign) newSweep(key string, values []any) (sweep, error) {
 	s := sweep{key, []*setup{c.baseline}}
-	if c.plan.Engine == bench.EngineEvent && c.defaults[key] != "" && !slices.Contains(config.TuningKeys(), key) {
+	if c.defaults[key] != "" && !c.tunable(key) {
 		return s, fmt.Errorf("%s protects hardware, and is no knob: set it in the baseline", key)
 	}
 	for _, value := range append(slices.Clone(values), c.defaults[key]) {
@@ -108,6 +108,10 @@ func (c *Campaign) newSweep(key string, values []any) (sweep, error) {
 	}
 	slices.SortFunc(s.setups, func(a, b *setup) int { return cmp.Compare(magnitude(a.Settings[key]), magnitude(b.Settings[key])) })
 	return s, nil
+}
+
+func (c *Campaign) tunable(key string) bool {
+	return c.plan.Engine == bench.EngineCycle || slices.Contains(config.TuningKeys(), key)
 }
 
 func (s sweep) at(value string) int {

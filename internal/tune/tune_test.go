@@ -20,22 +20,20 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-const (
-	probes = "site_explorer.concurrent_explorations"
-	brake  = "site_explorer.machines_created_per_run"
-)
+const probes = "site_explorer.concurrent_explorations"
 
 const smallPlan = `
 baseline_repeats = 5
 [baseline]
-site_explorer.run_interval = "10s"
+changes.settle_time = "10s"
+database.max_connections = 32
 firmware_global.concurrency_limit = 64
 [[knob]]
 key = "site_explorer.concurrent_explorations"
 values = [8192, 30, 2048, "4096"]
 [[knob]]
 key = "site_explorer.machines_created_per_run"
-values = [4]
+values = [4, 1000]
 [[knob]]
 key = "firmware_global.concurrency_limit"
 values = [16]
@@ -92,7 +90,10 @@ func (r *rig) measure(_ context.Context, opts bench.Options) (*bench.Result, err
 	if settings["state_controller.max_concurrency"] == "10" {
 		seconds *= 0.99
 	}
-	if settings[brake] == "4" {
+	if settings[creationBrake] == "1000" {
+		seconds *= 0.9 // by luck
+	}
+	if settings[creationBrake] == "4" {
 		reached := map[inventory.Phase]site.PhaseCounts{inventory.PhaseInit: {Done: 18}}
 		return &bench.Result{TimedOut: true, ElapsedSeconds: 180, Reached: reached, Phases: []site.Timing{{Phase: inventory.PhaseInit, Done: 18}}}, nil
 	}
@@ -111,8 +112,8 @@ func (r *rig) read(name string) string {
 	return string(content)
 }
 
-// smallPlanRuns is the baseline, six values that finish, one that is capped, and three candidates.
-const smallPlanRuns = 5 + 6*3 + 1 + 3*2
+// smallPlanRuns is the baseline, seven values that finish, one that is capped, and three candidates.
+const smallPlanRuns = 5 + 7*3 + 1 + 3*2
 
 func TestCampaignJudgesAndRecommends(t *testing.T) {
 	r := &rig{t: t, dir: t.TempDir()}
@@ -126,7 +127,7 @@ func TestCampaignJudgesAndRecommends(t *testing.T) {
 	}
 	want := []string{
 		"30: slower, 3 finished", "1024: baseline, 5 finished", "2048: faster, 3 finished", "4096: faster, 3 finished", "8192: faster, 3 finished",
-		"0: baseline, 5 finished", "4: slower, 1 capped",
+		"0: baseline, 5 finished", "4: slower, 1 capped", "1000: faster, 3 finished",
 		"16: slower, 3 finished", "64: baseline, 5 finished",
 		"10: no effect, 3 finished", "256: baseline, 5 finished",
 	}
@@ -137,17 +138,17 @@ func TestCampaignJudgesAndRecommends(t *testing.T) {
 		t.Errorf("the capped run's rate is %v", rate)
 	}
 
-	// 8192 is no better than 4096, and the baseline's run_interval is no finding.
+	// 8192 is no better than 4096, a brake is never advice, and settle_time is not for a profile.
 	cfg, err := config.Parse(filepath.Join(r.dir, "muster.toml"), []byte("profile = 'profile.toml'\n[dhcp]\nenabled = false"), nil)
 	must(t, err)
-	if diff := cmp.Diff(map[string]string(overlay(config.Default().Tuning(), bench.Settings{probes: "4096", firmwareLimit: "64"})), cfg.Tuning()); diff != "" {
+	if diff := cmp.Diff(map[string]string(overlay(config.Default().Tuning(), bench.Settings{probes: "4096", firmwareLimit: "64", "database.max_connections": "32"})), cfg.Tuning()); diff != "" {
 		t.Errorf("the profile:\n%s", diff)
 	}
 	defaults := report.Confirmations[0]
 	if !maps.Equal(defaults.Settings, bench.Settings{firmwareLimit: "64"}) || defaults.Hosts != 4500 || defaults.Behind < 0.2 || defaults.Behind > 0.35 {
 		t.Errorf("%+v", defaults)
 	}
-	if last := r.ran[len(r.ran)-1]; last["site_explorer.run_interval"] != "10s" {
+	if last := r.ran[len(r.ran)-1]; last["changes.settle_time"] != "10s" {
 		t.Errorf("a confirmation lacks the baseline's conditions: %v", last)
 	}
 
@@ -207,6 +208,16 @@ func TestCampaignResumes(t *testing.T) {
 			t.Fatalf("resumed: %v, with %d runs in all and %d owed", err, len(r.ran), report.RunsOwed)
 		}
 	}
+	if slow := report.Knobs[0].Values[0]; slow.FailedRuns == 0 || !strings.Contains(r.read(ReportFile), " failed |") {
+		t.Errorf("the failures have gone from the report: %+v", slow)
+	}
+}
+
+func TestRunsThatBothMetTheLimitAreNotCompared(t *testing.T) {
+	values := []Summary{{Runs: 1, Rate: 1, Rates: []float64{1}}, {Runs: 1, Rate: 2, Rates: []float64{2}}}
+	if _, recommended := choose(values, 0, 0); recommended != 0 || compare(values[1], values[0], 0) != Undecided {
+		t.Errorf("%s, and value %d is recommended", compare(values[1], values[0], 0), recommended)
+	}
 }
 
 func TestOnlyRunsUnderThePlansConditionsCount(t *testing.T) {
@@ -216,9 +227,9 @@ func TestOnlyRunsUnderThePlansConditionsCount(t *testing.T) {
 	for plan, owed := range map[string]int{
 		"limit = '1m'" + smallPlan:                      0,
 		"limit = '1h'" + smallPlan:                      3, // the capped value
-		strings.Replace(smallPlan, "[4]", "[4, 8]", 1):  3,
-		strings.Replace(smallPlan, `"10s"`, `"20s"`, 1): 5 + 7*3,
-		smallPlan + "[fleet]\nlatency = '1ms'":          5 + 7*3,
+		strings.Replace(smallPlan, "[4,", "[4, 8,", 1):  3,
+		strings.Replace(smallPlan, `"10s"`, `"20s"`, 1): 5 + 8*3,
+		smallPlan + "[fleet]\nlatency = '1ms'":          5 + 8*3,
 	} {
 		c, err := campaignOf(plan)
 		must(t, err)

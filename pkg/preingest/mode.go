@@ -153,7 +153,7 @@ func (b *batch) continueCycle(ctx context.Context, v *visit) (bool, error) {
 			s.State.Cycle, err = nil, nil
 		case done:
 			c.Since = s.Now()
-		case (err == nil || hardware.Fault(err) && s.Failing()) && s.Now().Sub(c.Power.Since) > settings.ResetTimeout.Duration:
+		case (err == nil || hardware.Fault(err) && s.Failing()) && s.Now().Sub(c.Power.Since) > settings.ResetTimeout.Duration+s.Config.Changes.SettleTime.Duration:
 			s.State.Failed = new(reason.DPUModeUnchanged.Blocked("the host's power cycle is stuck at %s", c.Power.Actions[0]))
 			err = nil
 		case err == nil:
