@@ -145,10 +145,15 @@ func TestP6TwoBMCsReportOneSerial(t *testing.T) {
 				a, b = a.DPUs[0], b.DPUs[0]
 			}
 			b.SetSerial(a.Serial)
+			a.SetFaults(sim.Faults{Unplugged: kind == inventory.KindDPU})
 			b.SetFaults(sim.Faults{Unplugged: true})
 			s.Begin()
 			if kind == inventory.KindHost {
 				s.AwaitState(site.StateReady, a)
+			} else {
+				// Until both hosts are read, either would be right to take the one card.
+				s.Await("both hosts are read", func() bool { return s.Now().Phases[inventory.PhasePreingestion].Done == 2 })
+				a.Plug()
 			}
 			b.Plug()
 			for _, holder := range []*sim.BMC{a, b} {

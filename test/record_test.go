@@ -32,6 +32,6 @@ func TestProbeRecordsWhatItDoesNotUnderstand(t *testing.T) {
 	exportWarns(sh.run(1, probe+" --record-limit 1"), "odd-pump-2.json.gz holds only part")
 
 	simulator := sh.start(fmt.Sprintf("sim --replay captures/odd-pump.json.gz --port 0 --relay-port 0 --dhcp-server 127.0.0.1:%d", sh.freePort()))
-	simulator.await("it serves the recording", func() bool { return strings.HasPrefix(simulator.stdout.String(), "1 BMCs") })
+	simulator.await("it serves the recording", func() bool { return strings.HasPrefix(simulator.stdout.String(), "1 BMC ") })
 	simulator.signal(syscall.SIGTERM).exit(0)
 }
