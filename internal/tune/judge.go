@@ -24,6 +24,10 @@ const (
 // leastSpread is a share of the rate. A few runs can agree more closely by chance.
 const leastSpread = 0.02
 
+// leastGain is what a value must gain on the default to be worth a setting. A small lead belongs
+// to the simulated fleet: a lower limit on probes wins a little on quick BMCs, and loses much on slow ones.
+const leastGain = 0.1
+
 // Summary is the runs of one setup. Its figures are medians, and a time is 0 unless every run reached it.
 type Summary struct {
 	Runs int `json:"runs"`
@@ -124,7 +128,7 @@ func compare(s, with Summary, noise float64) Effect {
 }
 
 // choose returns the index of the fastest value, and of the one to use: the nearest to the
-// default that beats it and is as good as the fastest, or else the default. None that met the limit is chosen.
+// default that clearly beats it and is as good as the fastest, or else the default. None that met the limit is chosen.
 func choose(values []Summary, standard int, noise float64) (fastest, recommended int) {
 	fastest = standard
 	for i, v := range values {
@@ -134,7 +138,7 @@ func choose(values []Summary, standard int, noise float64) (fastest, recommended
 	}
 	for distance := 1; distance < len(values); distance++ {
 		for _, i := range []int{standard - distance, standard + distance} {
-			if i >= 0 && i < len(values) && values[i].reached &&
+			if i >= 0 && i < len(values) && values[i].reached && values[i].Rate >= (1+leastGain)*values[standard].Rate &&
 				compare(values[i], values[standard], noise) == Faster && compare(values[i], values[fastest], noise) != Slower {
 				return fastest, i
 			}

@@ -118,7 +118,7 @@ func (p *page) header(cells ...string) {
 func (r *Report) markdown() []byte {
 	var p page
 	r.introduce(&p)
-	p.line("\n## Recommendation\n")
+	p.line("\n## Recommendation\n\nThe default stands unless a value is faster by %.0f%% or more.\n", 100*leastGain)
 	p.header("Knob", "Default", "Recommended")
 	for _, knob := range r.Knobs {
 		p.row("`"+knob.Key+"`", knob.Default, knob.Recommended)

@@ -220,6 +220,13 @@ func TestRunsThatBothMetTheLimitAreNotCompared(t *testing.T) {
 	}
 }
 
+func TestASmallLeadIsAnEffectButNoRecommendation(t *testing.T) {
+	values := []Summary{{Runs: 1, Rate: 105, Rates: []float64{105}, reached: true}, {Runs: 1, Rate: 100, Rates: []float64{100}, reached: true}}
+	if fastest, recommended := choose(values, 1, 0); fastest != 0 || recommended != 1 || compare(values[0], values[1], 0) != Faster {
+		t.Errorf("value %d is the fastest, and %d is recommended", fastest, recommended)
+	}
+}
+
 func TestOnlyRunsUnderThePlansConditionsCount(t *testing.T) {
 	r := &rig{t: t, dir: t.TempDir()}
 	_, err := r.run(t.Context())
