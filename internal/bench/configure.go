@@ -25,7 +25,7 @@ func (r *run) configure(ctx context.Context) (file string, _ error) {
 	if err != nil {
 		return "", err
 	}
-	dhcp, err := freeAddress(ctx)
+	dhcp, err := replicaPorts.Pick(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -40,7 +40,7 @@ func (r *run) configure(ctx context.Context) (file string, _ error) {
 		return "", err
 	}
 	own := []string{
-		"MUSTER_DATABASE_URL=" + database, "MUSTER_NATS_URL=" + nats, "MUSTER_CREDENTIALS_KEY_FILE=" + key, "MUSTER_DHCP_LISTEN=" + dhcp,
+		"MUSTER_DATABASE_URL=" + database, "MUSTER_NATS_URL=" + nats, "MUSTER_CREDENTIALS_KEY_FILE=" + key, "MUSTER_DHCP_LISTEN=" + dhcp.String(),
 		fmt.Sprint("MUSTER_DHCP_RELAY_PORT=", r.fleet.RelayPort()), fmt.Sprint("MUSTER_DHCP_CLIENT_PORT=", r.fleet.RelayPort()),
 		fmt.Sprint("MUSTER_SITE_EXPLORER_OVERRIDE_TARGET_PORT=", r.fleet.Port()),
 	}

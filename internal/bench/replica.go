@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"net"
 	"net/http"
 	"os/exec"
 	"syscall"
 	"time"
 
+	"github.com/muster/muster/internal/freeport"
 	"github.com/muster/muster/internal/pace"
 )
 
@@ -40,10 +40,11 @@ func (r *run) startReplicas(ctx context.Context, file string) error {
 }
 
 func (r *run) startReplica(ctx context.Context, name string, args []string) error {
-	api, err := freeAddress(ctx)
+	address, err := replicaPorts.Pick(ctx)
 	if err != nil {
 		return err
 	}
+	api := address.String()
 	p := &replica{name: name, api: api, cmd: exec.CommandContext(context.WithoutCancel(ctx), r.Binary, args...), ended: make(chan struct{})}
 	// Nothing is inherited: a MUSTER_* variable of the caller's could name a real site's database.
 	p.cmd.Env, p.cmd.Stderr = append([]string{"MUSTER_API_LISTEN=" + api}, r.Environ...), &p.log
@@ -106,11 +107,4 @@ func isReady(ctx context.Context, api string) bool {
 	return err == nil && resp.Body.Close() == nil && resp.StatusCode == http.StatusOK
 }
 
-// freeAddress returns a loopback port that is free for TCP and, all but surely, for UDP.
-func freeAddress(ctx context.Context) (string, error) {
-	l, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
-	}
-	return l.Addr().String(), l.Close()
-}
+var replicaPorts = freeport.Range{First: 30000, Last: 32767}
