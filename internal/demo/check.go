@@ -98,7 +98,7 @@ func checkBMCs(s site.Site, stats sim.Stats, bmcs []*sim.BMC) error {
 
 func (f *findings) checkBIOS(b *sim.BMC) {
 	have := b.BIOS()
-	for name, want := range b.Baseline().BIOS {
+	for name, want := range b.WantedBIOS() {
 		f.want(fmt.Sprint(have[name]) == fmt.Sprint(want), "%s has %s = %v, not %v", b.MAC, name, have[name], want)
 	}
 }

@@ -4,18 +4,15 @@ package demo
 import (
 	"bytes"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
-	"net"
 	"net/netip"
 	"os"
-	"path/filepath"
+	"syscall"
 	"time"
 
-	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/pace"
 	"github.com/muster/muster/internal/service"
 	"github.com/muster/muster/internal/sim"
@@ -60,7 +57,7 @@ func Start(ctx context.Context, opts Options) (_ *Demo, err error) {
 	if d.fleet, err = sim.New(opts.Fleet); err != nil {
 		return nil, err
 	}
-	cfg, err := d.configure(ctx)
+	cfg, err := d.configure()
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +65,13 @@ func Start(ctx context.Context, opts Options) (_ *Demo, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if d.service, err = service.Start(ctx, cfg, service.Options{Version: opts.Version, Log: log}); err != nil {
+	// The usual port lets other commands find the demo unaided, but any will do.
+	for _, cfg.API.Listen = range []string{cfg.API.Listen, "127.0.0.1:0"} {
+		if d.service, err = service.Start(ctx, cfg, service.Options{Version: opts.Version, Log: log}); !errors.Is(err, syscall.EADDRINUSE) {
+			break
+		}
+	}
+	if err != nil {
 		return nil, err
 	}
 	var file bytes.Buffer
@@ -84,62 +87,6 @@ func Start(ctx context.Context, opts Options) (_ *Demo, err error) {
 	}
 	_, err = d.service.Site.Import(ctx, "the simulator's inventory", entries, site.ImportOptions{})
 	return d, err
-}
-
-// Settings is a configuration with room for any simulated fleet, on loopback.
-const Settings = `
-[log]
-level = "warn"
-[dhcp]
-listen = "127.0.0.1:0"
-server_address = "127.0.0.1"
-[networks.oob]
-type = "underlay"
-prefix = "127.64.0.0/12"
-gateway = "127.64.0.1"
-reserve_first = 5
-[networks.admin]
-type = "admin"
-prefix = "127.80.0.0/12"
-gateway = "127.80.0.1"
-[pools.lo-ip]
-type = "ipv4"
-prefix = "127.96.0.0/12"
-`
-
-func (d *Demo) configure(ctx context.Context) (*config.Config, error) {
-	models, err := sim.WriteFirmware(filepath.Join(d.dir, "firmware"))
-	if err != nil {
-		return nil, err
-	}
-	// No MUSTER_* variable applies: one of them could name a real site's database.
-	cfg, err := config.Parse("the demo's configuration", []byte(Settings+models), nil)
-	if err != nil {
-		return nil, err
-	}
-	if d.opts.Changes {
-		EnableChanges(cfg)
-	}
-	if d.opts.Faults {
-		cfg.SiteExplorer.RequestTimeout.Duration = faultTimeout + 2*d.opts.Fleet.Latency
-	}
-	cfg.DHCP.ClientPort = d.fleet.RelayPort()
-	cfg.DataDir, cfg.DHCP.RelayPort, cfg.SiteExplorer.OverrideTargetPort = d.dir, d.fleet.RelayPort(), d.fleet.Port()
-	if d.opts.Fleet.Proxy {
-		cfg.SiteExplorer.BMCProxy = fmt.Sprintf("127.0.0.1:%d", d.fleet.Port())
-	}
-	// The usual port lets other commands find the demo unaided, but any will do.
-	if l, err := new(net.ListenConfig).Listen(ctx, "tcp", cfg.API.Listen); err != nil || l.Close() != nil {
-		cfg.API.Listen = "127.0.0.1:0"
-	}
-	return cfg, nil
-}
-
-// EnableChanges turns on every change to hardware, with a random site password.
-func EnableChanges(cfg *config.Config) {
-	cfg.Credentials.Rotate, cfg.Credentials.SitePassword = config.RotateSite, inventory.Password("Aa1-"+rand.Text()[:12])
-	cfg.Changes.RepairClock, cfg.Changes.SetDPUMode, cfg.Firmware.Autoupdate = true, true, true
-	cfg.Init.ApplyBIOS, cfg.Init.NetworkBoot, cfg.Init.Power, cfg.Init.WaitForDHCP = true, true, true, true
 }
 
 // URL returns the address of the demo's API and status page.
@@ -181,7 +128,7 @@ func (d *Demo) Ingest(ctx context.Context, progress func(*site.Status)) (*Result
 		return nil, err
 	}
 	sound := d.planted.sound(d.fleet)
-	status, err := await(ctx, d.service.Site, int64(len(sound)), d.planted, d.opts.Fleet, progress)
+	status, err := d.await(ctx, int64(len(sound)), progress)
 	if err != nil {
 		return nil, err
 	}
@@ -208,13 +155,10 @@ func Milestones(phases []site.Timing, start time.Time) (created, ready float64) 
 	return since[inventory.PhaseCreation], since[inventory.PhaseInit]
 }
 
-// Await reports progress until the whole fleet is ready, or until nothing has moved for longer than its hardware explains.
-func Await(ctx context.Context, s site.Site, bmcs *sim.Fleet, fleet sim.Options, progress func(*site.Status)) (*site.Status, error) {
-	return await(ctx, s, int64(len(bmcs.BMCs())), planted{}, fleet, progress)
-}
-
-// await wants so many BMCs to be ready, and every fault to be named.
-func await(ctx context.Context, s site.Site, total int64, p planted, fleet sim.Options, progress func(*site.Status)) (*site.Status, error) {
+// await wants so many BMCs to be ready, and every fault to be named. It gives up when
+// nothing has moved for longer than the hardware explains.
+func (d *Demo) await(ctx context.Context, total int64, progress func(*site.Status)) (*site.Status, error) {
+	s, fleet := d.service.Site, d.opts.Fleet
 	patience := time.Minute + s.Config.SiteExplorer.RunInterval.Duration + 50*fleet.Latency + 2*(fleet.FlashTime+fleet.ResetTime+fleet.BootTime)
 	var (
 		last  map[inventory.Phase]site.PhaseCounts
@@ -228,7 +172,7 @@ func await(ctx context.Context, s site.Site, total int64, p planted, fleet sim.O
 		var unnamed []error
 		ready := status.Phases[inventory.PhaseInit].Done == total
 		if ready {
-			if unnamed, err = p.unnamed(ctx, s); err != nil {
+			if unnamed, err = d.planted.unnamed(ctx, s); err != nil {
 				return nil, err
 			}
 		}

@@ -58,15 +58,8 @@ func Baselines() []Baseline {
 	return all
 }
 
-// Baseline returns that of the BMC's model. A replayed BMC has the zero Baseline.
-func (b *BMC) Baseline() Baseline {
-	for _, baseline := range Baselines() {
-		if baseline.Name == b.model.Name {
-			return baseline
-		}
-	}
-	return Baseline{}
-}
+// WantedBIOS returns the attributes that its model's baseline sets. A replayed BMC has none.
+func (b *BMC) WantedBIOS() map[string]any { return b.model.WantedBIOS }
 
 // WriteFirmware writes each component's current image into dir, which it creates, and
 // returns the [host_models] tables that name them.

@@ -117,3 +117,26 @@ func (b *BMC) SetSerial(serial string) {
 	defer b.lock()()
 	b.serial = serial
 }
+
+// Record starts a list of the BMC's reads. The function that it returns ends the list, and gives their URIs.
+func (b *BMC) Record() (stop func() []string) {
+	defer b.lock()()
+	recording := new([]string)
+	b.recording = recording
+	return func() []string {
+		defer b.lock()()
+		b.recording = nil
+		return *recording
+	}
+}
+
+// LastReply returns when the BMC last answered a request, or the zero time.
+func (b *BMC) LastReply() time.Time {
+	if at := b.replied.Load(); at != 0 {
+		return time.Unix(0, at)
+	}
+	return time.Time{}
+}
+
+// Model names the BMC's model. All BMCs of one model serve the same paths.
+func (b *BMC) Model() string { return b.model.Name }
