@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/muster/muster/internal/bench/dhcpload"
+	"github.com/muster/muster/internal/testenv"
 )
 
 func TestBinaryBenchDHCP(t *testing.T) {
@@ -13,7 +14,7 @@ func TestBinaryBenchDHCP(t *testing.T) {
 	sh.run(2, "bench dhcp --servers dnsmasq").complains("kea-memfile")
 	for _, tool := range []string{"ip", "nsenter", "perfdhcp", "kea-dhcp4", "kea-admin"} {
 		if _, err := exec.LookPath(tool); err != nil {
-			interopUnavailable(t, err)
+			testenv.Unavailable(t, err)
 		}
 	}
 	newNetns(t) // or skip

@@ -31,7 +31,6 @@ func (sh *shell) wantEmpty() {
 	}
 }
 
-// The demos take turns, since each tries for the same port.
 func TestBinaryDemo(t *testing.T) {
 	t.Parallel()
 	t.Run("as this user", func(t *testing.T) {

@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math/rand/v2"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,6 +15,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/muster/muster/internal/freeport"
 )
 
 // binaryDir holds the binary once a test has asked for it. TestMain removes it.
@@ -65,19 +65,10 @@ func (sh *shell) write(name, content string) {
 	sh.must(os.WriteFile(filepath.Join(sh.dir, name), []byte(content), 0o600))
 }
 
-// freePort picks from below the range that the kernel hands out, so that the port stays free.
 func (sh *shell) freePort() int {
-	for range 100 {
-		port := 20000 + rand.N(12000)
-		address := fmt.Sprintf("127.0.0.1:%d", port)
-		if tcp, err := net.Listen("tcp", address); err == nil && tcp.Close() == nil {
-			if udp, err := net.ListenPacket("udp", address); err == nil && udp.Close() == nil {
-				return port
-			}
-		}
-	}
-	sh.t.Fatal("no free port")
-	return 0
+	address, err := freeport.Range{First: 20000, Last: 29999}.Pick(sh.t.Context())
+	sh.must(err)
+	return int(address.Port())
 }
 
 // transcript is output that can be read while it is written.

@@ -196,7 +196,10 @@ func (r *dhcpRelay) silent(outcome string, p *dhcpv4.DHCPv4) {
 	before := r.counted(outcome)
 	r.send(p)
 	r.awaitCount(outcome, before+1)
-	r.receive(time.Millisecond) // a reply is sent before its packet is counted
+	// A reply is sent before its packet is counted, so it would be here, perhaps behind stale ones.
+	for more := true; more; {
+		more = r.receive(50*time.Millisecond) != nil
+	}
 }
 
 func (r *dhcpRelay) counted(outcome string) int {
@@ -241,23 +244,13 @@ func (r *dhcpRelay) age(by time.Duration) {
 
 func (r *dhcpRelay) awaitReclaimed() {
 	r.t.Helper()
-	r.awaitSQL(`SELECT NOT EXISTS (SELECT FROM addresses WHERE reclaim_at <= now())`)
-}
-
-func (r *dhcpRelay) awaitSQL(query string) {
-	r.t.Helper()
-	conn := r.SQL()
-	defer conn.Close(r.t.Context())
-	r.Await(query, func() (holds bool) {
-		r.Must(conn.QueryRow(r.t.Context(), query).Scan(&holds))
-		return holds
-	})
+	awaitSQLTruth(r.Site, `NOT EXISTS (SELECT FROM addresses WHERE reclaim_at <= now())`)
 }
 
 // awaitLockWait returns once one of the service's transactions waits for a lock.
 func (r *dhcpRelay) awaitLockWait() {
 	r.t.Helper()
-	r.awaitSQL(`SELECT EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock')`)
+	awaitSQLTruth(r.Site, `EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock')`)
 }
 
 // endpoint returns the zero Endpoint for a MAC that the service does not list.

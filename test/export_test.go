@@ -21,6 +21,7 @@ import (
 	"github.com/muster/muster/internal/sim"
 	"github.com/muster/muster/internal/site"
 	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/testenv"
 )
 
 const (
@@ -55,17 +56,6 @@ func exportEntries(s *sitetest.Site) func(*sim.BMC, sitetest.Entry) {
 		e["bmc_password"], e["rack_id"] = b.Password(), fmt.Sprint("A,", i/2)
 		e["metadata"] = jsonObject{"name": fmt.Sprint("Node_", i), "labels": []jsonObject{{"key": "pod.name", "value": "{% if 1 %}no{% endif %}"}}}
 	}
-}
-
-// exportTool finds a program, or skips the test.
-func exportTool(t *testing.T, name string) string {
-	path, err := exec.LookPath(name)
-	if err != nil && os.Getenv("MUSTER_TEST_INTEROP") == "required" {
-		t.Fatal(err)
-	} else if err != nil {
-		t.Skip(err)
-	}
-	return path
 }
 
 func exportRows(c *command) (rows []map[string]string) {
@@ -241,7 +231,7 @@ func TestExportToMetal3SwitchesNothing(t *testing.T) {
 
 func TestExportIsReadByAnsible(t *testing.T) {
 	t.Parallel()
-	lister, runner := exportTool(t, "ansible-inventory"), exportTool(t, "ansible")
+	lister, runner := testenv.Program(t, "ansible-inventory"), testenv.Program(t, "ansible")
 	s, sh, _ := exportSite(t)
 	ansible := func(program string, args ...string) []byte {
 		cmd := exec.CommandContext(t.Context(), program, args...)
@@ -279,7 +269,7 @@ func TestExportIsReadByAnsible(t *testing.T) {
 
 func TestExportIsReadByPrometheus(t *testing.T) {
 	t.Parallel()
-	program := exportTool(t, "prometheus")
+	program := testenv.Program(t, "prometheus")
 	s, sh, _ := exportSite(t)
 	// Every target is dropped, so nothing is scraped.
 	sh.write("prometheus.yml", fmt.Sprintf(`

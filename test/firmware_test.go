@@ -18,7 +18,7 @@ import (
 	"github.com/muster/muster/internal/sitetest"
 )
 
-// withBaselines returns a site that knows the simulator's models. It enables no change.
+// withBaselines returns a site that knows the simulator's models. It enables no change, and makes the test parallel.
 func withBaselines(t *testing.T, fleet sim.Options) *sitetest.Site {
 	t.Helper()
 	t.Parallel()

@@ -108,7 +108,7 @@ func TestInitWithoutPowerWaitsForTheOperator(t *testing.T) {
 func TestInitRefusesAnUnknownBIOSAttribute(t *testing.T) {
 	s := withInit(t, sim.Options{Hosts: 1, DPUs: 1})
 	host := s.Fleet.Hosts()[0]
-	name := host.Baseline().Name
+	name := host.Model()
 	s.Settings.HostModels[name].BIOS["NoSuchThing"] = "Enabled"
 	s.Begin()
 	if detail := s.AwaitReason(host, reason.BIOSUnknown); !strings.Contains(detail, "NoSuchThing") {

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/testenv"
 )
 
 // The server's own address on the link "own" is the first that its segment would hand out.
@@ -55,7 +56,7 @@ func TestInterop(t *testing.T) {
 	t.Parallel()
 	for _, tool := range []string{"ip", "nsenter", "dhclient", "dhcrelay", "perfdhcp"} {
 		if _, err := exec.LookPath(tool); err != nil {
-			interopUnavailable(t, err)
+			testenv.Unavailable(t, err)
 		}
 	}
 	server, router, remote, neighbour, load := newNetns(t), newNetns(t), newNetns(t), newNetns(t), newNetns(t)

@@ -12,16 +12,9 @@ import (
 	"syscall"
 	"testing"
 	"time"
-)
 
-// interopUnavailable skips the test, unless the environment requires it.
-func interopUnavailable(t *testing.T, why error) {
-	t.Helper()
-	if os.Getenv("MUSTER_TEST_INTEROP") == "required" {
-		t.Fatalf("MUSTER_TEST_INTEROP is required, but: %v", why)
-	}
-	t.Skipf("needs root, network namespaces and Debian's DHCP tools: %v", why)
-}
+	"github.com/muster/muster/internal/testenv"
+)
 
 // netns is a network namespace with no way out. It has no name: a process holds it, and
 // that ends when its input closes, so even a killed test leaves nothing behind.
@@ -36,7 +29,7 @@ func newNetns(t *testing.T) netns {
 		t.Fatal(err)
 	}
 	if err := holder.Start(); err != nil {
-		interopUnavailable(t, err)
+		testenv.Unavailable(t, err)
 	}
 	t.Cleanup(func() {
 		_ = input.Close()

@@ -44,7 +44,7 @@ func TestLifeEditsToAnEntryLeaveAMachineReady(t *testing.T) {
 	stillReady("its removal")
 
 	s.ImportFleet(entryWith(host, "default_pause_ingestion_and_poweron", true), entryWith(host, "rack_id", "r2"))
-	s.awaitNoAlert(host)
+	awaitAlertsGone(s.Site, host)
 	stillReady("a pause")
 	if rack := s.machineOf(host.DPUs[0]).Rack; rack != "r2" {
 		t.Errorf("the DPU is in rack %q, want its host's new one", rack)
@@ -139,7 +139,7 @@ func TestLifeDeletedMachineMakesRoomInAnEmptyPool(t *testing.T) {
 	s.deleteMachine(created.MAC, false)
 	s.awaitDPUs(waiting, waiting.DPUs...)
 	s.AwaitReason(created, reason.NotExpected)
-	s.awaitNoAlert(created)
+	awaitAlertsGone(s.Site, created)
 }
 
 func TestLifeDeletingEndpoints(t *testing.T) {
@@ -206,7 +206,7 @@ func TestLifeUnknownBootMACIsAnAlertUntilDeclared(t *testing.T) {
 	s.Begin()
 	s.awaitNaming(host, reason.BootMACUnknown, "0 of its NICs")
 	s.ImportFleet(entryWith(host, "host_nics", []map[string]any{{"mac_address": host.BootMAC, "primary": true}}))
-	s.awaitNoAlert(host)
+	awaitAlertsGone(s.Site, host)
 	s.AwaitReady()
 }
 

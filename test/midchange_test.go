@@ -75,11 +75,13 @@ func TestUnreadableInventoryStaysLateAndIsNotFlashedAgain(t *testing.T) {
 	s.Await("the flash starts", dpu.Flashing)
 	dpu.SetFaults(sim.Faults{Broken: map[string]int{"FirmwareInventory": http.StatusInternalServerError}})
 	s.AwaitReason(dpu, reason.FirmwareLate)
-	for before := dpu.Stats().Connections; dpu.Stats().Connections < before+5; time.Sleep(20 * time.Millisecond) {
+	before := dpu.Stats().Connections
+	s.Await("five more probes", func() bool {
 		if why := s.Of(dpu).Reason; why != reason.FirmwareLate {
 			t.Fatalf("nothing was mended, and the reason became %s", why)
 		}
-	}
+		return dpu.Stats().Connections >= before+5
+	})
 	clearError(t, s, dpu)
 	s.AwaitQuiet()
 	dpu.SetFaults(sim.Faults{})
@@ -106,11 +108,7 @@ func TestDPUThatLosesItsHostInMidFlashIsNotFlashedAgain(t *testing.T) {
 	dpu.SetOldFirmware()
 	s.Begin()
 	s.Await("the flash starts", dpu.Flashing)
-	s.ImportFleet(func(b *sim.BMC, e sitetest.Entry) {
-		if b == host {
-			clear(e)
-		}
-	})
+	s.ImportFleet(entryLeftOut(host))
 	s.AwaitReason(dpu, reason.DPUUnclaimed)
 	s.ImportFleet()
 	awaitHardware(s)
@@ -181,12 +179,7 @@ func TestModeMendedByHandGetsNoSecondCycle(t *testing.T) {
 	host.DPUs[0].SetFaults(sim.Faults{ModeStuck: true})
 	s.Begin()
 	s.AwaitReason(host, reason.DPUModeUnchanged)
-	s.Await("no probe is to come", func() (none bool) {
-		conn := s.SQL()
-		defer conn.Close(t.Context())
-		s.Must(conn.QueryRow(t.Context(), `SELECT NOT EXISTS (SELECT FROM due) AND NOT EXISTS (SELECT FROM claims)`).Scan(&none))
-		return none
-	})
+	awaitSQLTruth(s, `NOT EXISTS (SELECT FROM due) AND NOT EXISTS (SELECT FROM claims)`)
 	host.DPUs[0].SetMode(inventory.ModeDPU)
 	clearError(t, s, host)
 	awaitHardware(s)

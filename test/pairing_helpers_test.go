@@ -82,11 +82,6 @@ func (s pairingSite) awaitNaming(b *sim.BMC, why reason.Reason, names ...string)
 	})
 }
 
-func (s pairingSite) awaitNoAlert(b *sim.BMC) {
-	s.t.Helper()
-	s.Await(fmt.Sprintf("%s has no alert", b.MAC), func() bool { return len(s.Of(b).Alerts) == 0 })
-}
-
 // awaitDPUs waits until the host's machine has exactly these DPUs, and boots through the first.
 func (s pairingSite) awaitDPUs(host *sim.BMC, dpus ...*sim.BMC) {
 	s.t.Helper()

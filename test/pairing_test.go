@@ -131,7 +131,7 @@ func TestP5CorrectedSerials(t *testing.T) {
 
 	s.ImportFleet(entryWith(misled, fallbackSerialsKey, []string{misled.DPUs[0].Serial}))
 	s.AwaitReady()
-	s.awaitNoAlert(mislabelled)
+	awaitAlertsGone(s.Site, mislabelled)
 }
 
 func TestP6TwoBMCsReportOneSerial(t *testing.T) {
@@ -230,7 +230,7 @@ func TestP7MovedDPU(t *testing.T) {
 			s.refresh(to)
 			s.awaitDPUs(to, to.DPUs...)
 			s.awaitDPUs(from, from.DPUs...)
-			s.awaitNoAlert(dpu)
+			awaitAlertsGone(s.Site, dpu)
 			for b, m := range was {
 				s.wantSameID(b, m)
 			}

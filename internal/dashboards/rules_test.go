@@ -1,23 +1,19 @@
 package dashboards
 
 import (
-	"os"
 	"os/exec"
 	"strings"
 	"testing"
 
 	"sigs.k8s.io/yaml"
+
+	"github.com/muster/muster/internal/testenv"
 )
 
 const ruleFile, ruleTests = chart + "rules/muster.yaml", "testdata/rules_test.yaml"
 
 func TestRulesPassTheirUnitTests(t *testing.T) {
-	if _, err := exec.LookPath("promtool"); err != nil {
-		if os.Getenv("MUSTER_TEST_INTEROP") == "required" {
-			t.Fatal(err)
-		}
-		t.Skip(err)
-	}
+	testenv.Program(t, "promtool")
 	_, _ = read(t, ruleFile), read(t, ruleTests) // so that go test's cache knows of them
 	for _, args := range [][]string{{"check", "rules", ruleFile}, {"test", "rules", ruleTests}} {
 		if out, err := exec.CommandContext(t.Context(), "promtool", args...).CombinedOutput(); err != nil {

@@ -158,18 +158,14 @@ func (s *Site) ImportFleet(edits ...func(*sim.BMC, Entry)) {
 	s.t.Helper()
 	var buf bytes.Buffer
 	s.Must(s.Fleet.WriteExpected(&buf))
-	var file map[string]json.RawMessage
+	var file map[string][]Entry
 	s.Must(json.Unmarshal(buf.Bytes(), &file))
 	bmcs := map[string]*sim.BMC{}
 	for _, b := range s.Fleet.BMCs() {
 		bmcs[b.MAC.String()] = b
 	}
 	edited := map[string][]Entry{}
-	for name, raw := range file {
-		var entries []Entry
-		if json.Unmarshal(raw, &entries) != nil {
-			continue // a count
-		}
+	for name, entries := range file {
 		for _, entry := range entries {
 			if mac, ok := entry["bmc_mac_address"].(string); ok {
 				for _, edit := range edits {

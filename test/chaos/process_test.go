@@ -1,14 +1,13 @@
 package chaos
 
 import (
-	"fmt"
-	"math/rand/v2"
-	"net"
 	"os"
 	"os/exec"
 	"sync"
 	"syscall"
 	"testing"
+
+	"github.com/muster/muster/internal/freeport"
 )
 
 func must(t *testing.T, err error) {
@@ -18,25 +17,11 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// freePort picks from below the range that the kernel hands out, so that the port stays free across restarts.
 func freePort(t *testing.T) int {
-	for range 100 {
-		port := 10000 + rand.N(10000)
-		address := fmt.Sprintf("127.0.0.1:%d", port)
-		if _, taken := handedOut.LoadOrStore(port, true); taken {
-			continue
-		}
-		if tcp, err := net.Listen("tcp", address); err == nil && tcp.Close() == nil {
-			if udp, err := net.ListenPacket("udp", address); err == nil && udp.Close() == nil {
-				return port
-			}
-		}
-	}
-	t.Fatal("no free port")
-	return 0
+	address, err := freeport.Range{First: 10000, Last: 19999}.Pick(t.Context())
+	must(t, err)
+	return int(address.Port())
 }
-
-var handedOut sync.Map
 
 // process is a program that can be killed and started again.
 type process struct {

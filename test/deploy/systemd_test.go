@@ -2,20 +2,16 @@ package deploy
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/muster/muster/internal/testenv"
 )
 
 func TestSystemdUnit(t *testing.T) {
 	t.Parallel()
-	if _, err := exec.LookPath("systemd-analyze"); err != nil {
-		if os.Getenv("MUSTER_TEST_INTEROP") == "required" {
-			t.Fatalf("MUSTER_TEST_INTEROP is required, but: %v", err)
-		}
-		t.Skip(err)
-	}
+	testenv.Program(t, "systemd-analyze")
 	// The check wants the unit's program to exist.
 	self, err := os.Executable()
 	must(t, err)

@@ -10,11 +10,12 @@ import (
 	"github.com/muster/muster/internal/service"
 	"github.com/muster/muster/internal/sim"
 	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/testenv"
 )
 
 // The rules' unit tests make up their series. This shows that a real fault gives the series that a rule looks for.
 func TestRealFaultsMeetTheAlertsConditions(t *testing.T) {
-	needPrometheus(t)
+	testenv.Program(t, "prometheus")
 	var rules struct {
 		Groups []struct {
 			Rules []struct{ Alert, Expr string }

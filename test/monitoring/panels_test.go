@@ -22,6 +22,7 @@ import (
 	"github.com/muster/muster/internal/sim"
 	"github.com/muster/muster/internal/site"
 	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/testenv"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -141,7 +142,7 @@ func awaitFigures(t *testing.T, p *prometheus, panels map[string][]target, wante
 }
 
 func TestEveryPanelShowsAnIngestionWithFaults(t *testing.T) {
-	needPrometheus(t)
+	testenv.Program(t, "prometheus")
 	panels := committedPanels(t)
 	models, err := sim.WriteFirmware(t.TempDir())
 	must(t, err)

@@ -38,16 +38,6 @@ func read(t *testing.T, path string) []byte {
 	return content
 }
 
-func needPrometheus(t *testing.T) {
-	t.Helper()
-	if _, err := exec.LookPath("prometheus"); err != nil {
-		if os.Getenv("MUSTER_TEST_INTEROP") == "required" {
-			t.Fatal(err)
-		}
-		t.Skip(err)
-	}
-}
-
 type prometheus struct {
 	t     *testing.T
 	url   string
