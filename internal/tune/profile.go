@@ -27,7 +27,7 @@ func (r *Report) profile() []byte {
 			p.line("\n[%s]", table)
 		}
 		if key == firmwareLimit && r.Engine == bench.EngineEvent {
-			p.line("# A safety choice too: a bad image can reach this many BMCs before the first has failed.")
+			p.line("# A safety choice too: once an image has worked on one BMC, this many can be flashed at once.")
 		}
 		value := r.Profile[key]
 		if _, err := strconv.Atoi(value); err != nil {
