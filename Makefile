@@ -86,14 +86,14 @@ postgres: ## Install PostgreSQL's programs if they are missing
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
+# Not optimised, which saves much of the time that these tools' libraries take to compile.
+QUICKLY := -ldflags='-s -w' $(foreach p,k8s.io sigs.k8s.io github.com helm.sh google.golang.org,-gcflags='$(p)/...=-N -l -dwarf=false')
+
 $(SQLC):
-	GOBIN=$(@D) go install github.com/sqlc-dev/sqlc/cmd/sqlc@$(SQLC_VERSION)
+	CGO_ENABLED=0 GOBIN=$(@D) go install $(QUICKLY) github.com/sqlc-dev/sqlc/cmd/sqlc@$(SQLC_VERSION)
 
 $(GOLANGCI_LINT):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
 
-# Not optimised, which saves much of the time that Kubernetes' libraries take to compile.
 $(TOOLS)/helm-$(HELM_VERSION)/helm:
-	CGO_ENABLED=0 GOBIN=$(@D) go install -ldflags='-s -w' \
-		$(foreach p,k8s.io sigs.k8s.io github.com helm.sh google.golang.org,-gcflags='$(p)/...=-N -l -dwarf=false') \
-		helm.sh/helm/v4/cmd/helm@$(HELM_VERSION)
+	CGO_ENABLED=0 GOBIN=$(@D) go install $(QUICKLY) helm.sh/helm/v4/cmd/helm@$(HELM_VERSION)
