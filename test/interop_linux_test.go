@@ -109,8 +109,8 @@ func TestInterop(t *testing.T) {
 	})
 
 	t.Run("perfdhcp", func(t *testing.T) {
-		// It fails if any packet goes unanswered.
-		out := load.run(t, "perfdhcp", "-4", "-l", "10.3.0.1", "-r", "100", "-R", "100", "-n", "100", "-n", "100", "-u", "-d", "60", "-W", "60000000", "10.3.0.2")
+		// Unlike a run at a set rate, which overshoots its count on a busy machine, this ends when each client has its ACK.
+		out := load.run(t, "perfdhcp", "-4", "-l", "10.3.0.1", "--scenario", "avalanche", "-R", "100", "-u", "10.3.0.2")
 		done := regexp.MustCompile(`(?s)REQUEST-ACK\*+\s+sent packets: 100\s+received packets: 100\s.*non unique addresses: 0\s`)
 		if !done.MatchString(out) {
 			t.Errorf("want 100 exchanges with unique addresses:\n%s", out)
