@@ -49,7 +49,7 @@ func (c *containers) startPostgres(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	address, err := published(ctx, server, postgresPort)
+	address, err := c.address(ctx, server, postgresPort)
 	if err != nil {
 		return "", err
 	}
@@ -91,7 +91,7 @@ func (c *containers) startNATS(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	address, err := published(ctx, server, natsPort)
+	address, err := c.address(ctx, server, natsPort)
 	if err != nil {
 		return nil, err
 	}
@@ -124,13 +124,4 @@ func (c *containers) options(port, readyLine string) []testcontainers.ContainerC
 			}},
 		}),
 	}
-}
-
-// published avoids the name localhost, which may also mean ::1.
-func published(ctx context.Context, server testcontainers.Container, port string) (string, error) {
-	mapped, err := server.MappedPort(ctx, port)
-	if err != nil {
-		return "", err
-	}
-	return "127.0.0.1:" + mapped.Port(), nil
 }
