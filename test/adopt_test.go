@@ -242,6 +242,7 @@ func TestAdoptStaticDPUs(t *testing.T) {
 	if password, err := s.Key.Open(changed.MAC, logins[0].Password); password != adoptPassword {
 		t.Errorf("its stored password is not the one that worked (%v)", err)
 	}
+	s.AwaitReason(c, reason.DPUNotFound)
 	adoptRun(sh, 0, adoptAt(c.DPUs[1]))
 	s.AwaitState(site.StateReady, changed)
 }

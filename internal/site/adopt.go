@@ -123,7 +123,7 @@ func (s Site) hostWithPort(ctx context.Context, tx *store.Tx, a Adoption, login 
 			return expected.Entry{}, err
 		}
 		if len(hosts) != 1 {
-			return expected.Entry{}, Conflict.errorf("it is a DPU, and its serial, %q, is listed by %d hosts, not one: adopt it with its host, or afterwards", a.Serial, len(hosts))
+			return expected.Entry{}, Conflict.errorf("it is a DPU, and its serial, %q, is listed by %d hosts, not one: adopt it with its host, or once Muster has explored that host", a.Serial, len(hosts))
 		}
 		a.Host = hosts[0].MAC
 	}
