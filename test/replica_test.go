@@ -105,6 +105,26 @@ func TestReplicaDrainsOnSIGTERM(t *testing.T) {
 	}
 }
 
+func TestReplicaFinishesPublishingBeforeItStops(t *testing.T) {
+	t.Parallel()
+	s := sitetest.New(t, sim.Options{Hosts: 1})
+	s.Start(service.RoleAPI)
+	conn := s.SQL()
+	// The relay's first transaction is slow, and keeps its row a while even if it is cancelled.
+	execSQL(t, conn, `
+		CREATE SEQUENCE deletes;
+		CREATE FUNCTION linger() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN
+			IF nextval('deletes') = 1 THEN PERFORM pg_sleep(0.5); END IF;
+			RETURN NULL;
+		EXCEPTION WHEN query_canceled THEN PERFORM pg_sleep(0.5); RETURN NULL;
+		END$$;
+		CREATE TRIGGER linger AFTER DELETE ON outbox FOR EACH ROW EXECUTE FUNCTION linger()`)
+	s.ImportFleet()
+	awaitSQLTruth(s, "(SELECT is_called FROM deletes)")
+	s.Stop()
+	wantCount(t, "outbox", scanSQL[int](t, conn, "SELECT count(*) FROM outbox"), 0)
+}
+
 func TestReplicaEndsAtOnceOnASecondSignal(t *testing.T) {
 	t.Parallel()
 	s, _, serve, _ := holdAProbe(t)

@@ -21,21 +21,24 @@ const (
 	relayRows = 32
 	// relayPoll is the gap between looks for rows that another replica left behind.
 	relayPoll = time.Second
-	// flushTimeout bounds the last look, at shutdown.
+	// flushTimeout bounds the work that is done at shutdown.
 	flushTimeout = 2 * time.Second
 )
 
-// Relay moves events from the outbox to the stream until ctx ends. A row is deleted only
+// Relay moves events from the outbox to the stream until stop ends. A row is deleted only
 // once all of its messages are acknowledged, so an event may be published twice, but not lost.
-func (b *Bus) Relay(ctx context.Context, st *store.Store, published prometheus.Counter) {
+func (b *Bus) Relay(stop context.Context, st *store.Store, published prometheus.Counter) {
+	// A transaction that was cancelled would hold its rows a moment longer, and flush would skip them.
+	ctx, cancel := pace.Outlive(stop, flushTimeout)
+	defer cancel()
 	poll := time.NewTicker(relayPoll)
 	defer poll.Stop()
 	trouble := pace.NewTrouble(b.log, "publish events")
 	for streamOK := false; ; {
 		var from int64
 		select {
-		case <-ctx.Done():
-			b.flush(context.WithoutCancel(ctx), st, published)
+		case <-stop.Done():
+			b.flush(ctx, st, published)
 			return
 		case <-poll.C:
 		case <-st.OutboxWritten():
@@ -48,16 +51,14 @@ func (b *Bus) Relay(ctx context.Context, st *store.Store, published prometheus.C
 		for err == nil && from != math.MaxInt64 {
 			from, err = b.relayOnce(ctx, st, from, published)
 		}
-		if streamOK = trouble.OK(ctx, err); !streamOK {
-			pace.Sleep(ctx, retryDelay)
+		if streamOK = trouble.OK(stop, err); !streamOK {
+			pace.Sleep(stop, retryDelay)
 		}
 	}
 }
 
 // flush publishes what the last transactions wrote. What it cannot is left for the next relay.
 func (b *Bus) flush(ctx context.Context, st *store.Store, published prometheus.Counter) {
-	ctx, cancel := context.WithTimeout(ctx, flushTimeout)
-	defer cancel()
 	for from, err := int64(0), b.ensureStream(ctx); err == nil && from != math.MaxInt64; {
 		from, err = b.relayOnce(ctx, st, from, published)
 	}

@@ -9,6 +9,13 @@ import (
 	"go.uber.org/zap"
 )
 
+// Outlive returns a context that ends a while after its parent.
+func Outlive(parent context.Context, by time.Duration) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
+	context.AfterFunc(parent, func() { time.AfterFunc(by, cancel) })
+	return ctx, cancel
+}
+
 // Sleep waits, and reports whether ctx is still alive.
 func Sleep(ctx context.Context, d time.Duration) bool {
 	timer := time.NewTimer(d)

@@ -16,6 +16,7 @@ import (
 	"github.com/muster/muster/internal/bus"
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/metrics"
+	"github.com/muster/muster/internal/pace"
 	"github.com/muster/muster/internal/secrets"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/inventory"
@@ -93,9 +94,9 @@ func Run[R any](ctx context.Context, env *Env, stage Stage[R]) {
 	for _, by := range []trigger{byEvent, byTimer, bySweep} {
 		env.Metrics.WorkStarted.WithLabelValues(string(stage.Phase), string(by))
 	}
-	jobCtx, stopJobs := outlive(ctx, drainJobs)
+	jobCtx, stopJobs := pace.Outlive(ctx, drainJobs)
 	defer stopJobs()
-	storeCtx, stopStoring := outlive(ctx, drainJobs+drainRecords)
+	storeCtx, stopStoring := pace.Outlive(ctx, drainJobs+drainRecords)
 	defer stopStoring()
 
 	var feeders, keepers sync.WaitGroup
@@ -111,11 +112,4 @@ func Run[R any](ctx context.Context, env *Env, stage Stage[R]) {
 	feeders.Wait()
 	l.pool.close()
 	keepers.Wait()
-}
-
-// outlive returns a context that ends a while after its parent.
-func outlive(parent context.Context, by time.Duration) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
-	context.AfterFunc(parent, func() { time.AfterFunc(by, cancel) })
-	return ctx, cancel
 }
