@@ -28,7 +28,7 @@ const (
 // Relay moves events from the outbox to the stream until stop ends. A row is deleted only
 // once all of its messages are acknowledged, so an event may be published twice, but not lost.
 func (b *Bus) Relay(stop context.Context, st *store.Store, published prometheus.Counter) {
-	// A transaction that was cancelled would hold its rows a moment longer, and flush would skip them.
+	// A transaction that was cancelled would hold its rows a moment longer, and the last look would skip them.
 	ctx, cancel := pace.Outlive(stop, flushTimeout)
 	defer cancel()
 	poll := time.NewTicker(relayPoll)
@@ -38,7 +38,9 @@ func (b *Bus) Relay(stop context.Context, st *store.Store, published prometheus.
 		var from int64
 		select {
 		case <-stop.Done():
-			b.flush(ctx, st, published)
+			if b.ensureStream(ctx) == nil {
+				_ = b.drain(ctx, st, 0, published) // what is left waits for the next relay
+			}
 			return
 		case <-poll.C:
 		case <-st.OutboxWritten():
@@ -48,8 +50,8 @@ func (b *Bus) Relay(stop context.Context, st *store.Store, published prometheus.
 		if !streamOK || b.Err() != nil {
 			err = b.ensureStream(ctx)
 		}
-		for err == nil && from != math.MaxInt64 {
-			from, err = b.relayOnce(ctx, st, from, published)
+		if err == nil {
+			err = b.drain(ctx, st, from, published)
 		}
 		if streamOK = trouble.OK(stop, err); !streamOK {
 			pace.Sleep(stop, retryDelay)
@@ -57,11 +59,12 @@ func (b *Bus) Relay(stop context.Context, st *store.Store, published prometheus.
 	}
 }
 
-// flush publishes what the last transactions wrote. What it cannot is left for the next relay.
-func (b *Bus) flush(ctx context.Context, st *store.Store, published prometheus.Counter) {
-	for from, err := int64(0), b.ensureStream(ctx); err == nil && from != math.MaxInt64; {
+// drain publishes every row from an id on.
+func (b *Bus) drain(ctx context.Context, st *store.Store, from int64, published prometheus.Counter) (err error) {
+	for err == nil && from != math.MaxInt64 {
 		from, err = b.relayOnce(ctx, st, from, published)
 	}
+	return err
 }
 
 // relayOnce returns the id to go on from, or MaxInt64 when the outbox is drained.
