@@ -46,3 +46,22 @@ func TestNICoSettings(t *testing.T) {
 		}
 	}
 }
+
+func TestNICosListsOfHostsToUpdateLoadOnlyWhenEmpty(t *testing.T) {
+	c := mustParse(t, noDHCP+`
+[site_explorer]
+dpu_policy = "use_as_nic"
+[firmware_global]
+host_enable_autoupdate = []
+host_disable_autoupdate = []
+requires_manual_upgrade = false
+`)
+	if c.SiteExplorer.DPUPolicy != inventory.PolicyNIC || len(c.Warnings()) != 3 {
+		t.Errorf("policy %q, warnings %q", c.SiteExplorer.DPUPolicy, c.Warnings())
+	}
+	// To ignore this list would flash a model that the operator ruled out.
+	_, err := Parse("m.toml", []byte(noDHCP+"[firmware_global]\nhost_disable_autoupdate = [\"R750\"]\n"), nil)
+	if err == nil || !strings.Contains(err.Error(), "changes.racks") {
+		t.Errorf("a list that names a model gives %v", err)
+	}
+}
