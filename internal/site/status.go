@@ -95,6 +95,7 @@ func (s Site) Status(ctx context.Context) (*Status, error) {
 	if err := s.addPace(ctx, st); err != nil {
 		return nil, err
 	}
+	s.addReplica(st)
 	if err := s.addExamples(ctx, st); err != nil {
 		return nil, err
 	}
