@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -92,7 +93,7 @@ func TestReplayOfEveryCapture(t *testing.T) {
 				equal(t, "serial", text(c.get(root+"/Systems/"+l.SystemID), "SerialNumber"), b.Serial)
 			}
 			if l.MAC != "" {
-				port := c.get(root + "/Managers/" + l.ManagerID + "/EthernetInterfaces/" + l.Interface)
+				port := c.get(root + "/Managers/" + l.ManagerID + "/EthernetInterfaces/" + url.PathEscape(l.Interface))
 				equal(t, "BMC MAC", strings.ToLower(text(port, "MACAddress")), b.MAC.String())
 			}
 

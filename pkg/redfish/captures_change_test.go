@@ -88,7 +88,7 @@ func TestChangesFollowWhatCapturesAdvertise(t *testing.T) {
 				equal(t, "upload refused", refused(t, err), true)
 			}
 
-			accounts := b.resource(v1 + "/AccountService")
+			accounts := b.resource(dig(b.resource(v1), "AccountService", "@odata.id").(string))
 			shortest, _, err := c.PasswordLimits(ctx)
 			must(t, err)
 			stated, _ := accounts["MinPasswordLength"].(float64)

@@ -22,6 +22,9 @@ type member[T any] struct {
 	link   link
 	value  T
 	loaded bool
+	// A member that was inlined without a need has a sample, which says whether to believe its value.
+	sample     *sample
+	properties int
 }
 
 // fetch reads one resource.
@@ -44,8 +47,15 @@ func (s shape[T]) read(l link, n node) T {
 
 // load returns a member's value, which costs a request unless it came inline.
 func (s shape[T]) load(ctx context.Context, c *Client, m member[T]) (T, error) {
-	if m.loaded {
+	if m.loaded || m.sample != nil && m.sample.vouchesFor(m.properties) {
 		return m.value, nil
+	}
+	if m.sample != nil {
+		decode := s.decode
+		s.decode = func(id string, n node) T {
+			m.sample.add(m.properties, countProperties(n))
+			return decode(id, n)
+		}
 	}
 	return s.fetch(ctx, c, m.link)
 }
@@ -70,61 +80,104 @@ func (s shape[T]) list(ctx context.Context, c *Client, l link) ([]member[T], err
 
 // listPlain is list without asking for $expand.
 func (s shape[T]) listPlain(ctx context.Context, c *Client, first link) ([]member[T], error) {
-	var members []member[T]
+	l := listing[T]{shape: s, collection: first}
 	var pages []link
-	total := 0
+	wholeAtOnce := false
 	for next := first; next != ""; {
 		if slices.Contains(pages, next) {
-			return distinct(members), failure(ClassRedfish, "the pages of %s run in a circle", first)
+			if wholeAtOnce {
+				break // the BMC offers a next page that it does not need, and ignores the query for it
+			}
+			return distinct(l.members), failure(ClassRedfish, "the pages of %s run in a circle", first)
 		}
-		if pages = append(pages, next); len(pages) > maxPages {
+		pages = append(pages, next)
+		if len(pages) > maxPages {
 			return nil, failure(ClassTooLarge, "%s has more than %d pages", first, maxPages)
 		}
 		r, err := c.getObject(ctx, request{link: next, patient: s.patient})
 		if err != nil {
-			return distinct(members), err
+			return distinct(l.members), err
 		}
 		page := r.body()
-		count, _ := page.get("Members@odata.count").integer()
-		total = max(total, count)
 		next = cmp.Or(page.get("Members@odata.nextLink").link(), page.get("@odata.nextLink").link())
-		members, err = s.appendMembers(members, first, page)
+		err = l.addPage(page)
 		r.release()
 		if err != nil {
-			return distinct(members), err
+			return distinct(l.members), err
+		}
+		if len(pages) == 1 {
+			wholeAtOnce = l.total > 0 && len(l.members) == l.total
 		}
 	}
-	if len(members) < total {
-		return distinct(members), failure(ClassRedfish, "%s counts %d members but lists %d", first, total, len(members))
+	if listed := len(l.members); listed < l.total {
+		return distinct(l.members), failure(ClassRedfish, "%s counts %d members but lists %d", first, l.total, listed)
 	}
-	return distinct(members), nil
+	return distinct(l.members), nil
 }
 
-func (s shape[T]) appendMembers(members []member[T], collection link, page node) ([]member[T], error) {
+// listing gathers the pages of one collection.
+type listing[T any] struct {
+	shape      shape[T]
+	collection link
+	members    []member[T]
+	// total is the highest count that any page states.
+	total   int
+	samples map[lack]*sample
+}
+
+// addPage leaves out what earlier pages listed, so that pages which overlap cannot hide a missing member.
+func (l *listing[T]) addPage(page node) error {
+	count, counted := page.get("Members@odata.count").integer()
+	l.total = max(l.total, count)
 	items := page.get("Members")
 	if !items.isArray() {
-		count, counted := page.get("Members@odata.count").integer()
 		if items.isNull() || !items.exists() && counted && count == 0 {
-			return members, nil
+			return nil
 		}
-		return members, failure(ClassRedfish, "%s has no list of members", collection)
+		return failure(ClassRedfish, "%s has no list of members", l.collection)
+	}
+	earlier := make(map[string]bool, len(l.members))
+	for _, m := range l.members {
+		earlier[m.link.path()] = true
 	}
 	var err error
 	for item := range items.items() {
-		if len(members) == maxMembers {
-			return nil, failure(ClassTooLarge, "%s has more than %d members", collection, maxMembers)
+		switch target := item.link(); {
+		case target == "":
+			err = failure(ClassRedfish, "%s has a member without a link", l.collection)
+		case earlier[target.path()]:
+		case len(l.members) == maxMembers:
+			l.members = nil
+			return failure(ClassTooLarge, "%s has more than %d members", l.collection, maxMembers)
+		default:
+			l.members = append(l.members, l.member(target, item))
 		}
-		m := member[T]{link: item.link()}
-		if m.link == "" {
-			err = failure(ClassRedfish, "%s has a member without a link", collection)
-			continue
-		}
-		if len(s.needs) > 0 && !slices.ContainsFunc(s.needs, func(key string) bool { return !item.field(key).exists() }) {
-			m.value, m.loaded = s.read(m.link, item), true
-		}
-		members = append(members, m)
 	}
-	return members, err
+	return err
+}
+
+// member keeps what was inlined of an entry.
+func (l *listing[T]) member(target link, item node) member[T] {
+	m := member[T]{link: target}
+	if len(l.shape.needs) == 0 {
+		return m
+	}
+	missing := lackOf(item, l.shape.needs)
+	if missing == 0 {
+		m.value, m.loaded = l.shape.read(target, item), true
+		return m
+	}
+	if !item.field("Id").exists() {
+		return m // only a link
+	}
+	if l.samples == nil {
+		l.samples = map[lack]*sample{}
+	}
+	if l.samples[missing] == nil {
+		l.samples[missing] = &sample{}
+	}
+	m.value, m.sample, m.properties = l.shape.read(target, item), l.samples[missing], countProperties(item)
+	return m
 }
 
 // distinct sorts members, since some BMCs shuffle them, and drops repeats.

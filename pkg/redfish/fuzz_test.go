@@ -42,7 +42,7 @@ func FuzzDecode(f *testing.F) {
 		for name := range attributesOf(n) {
 			texts = append(texts, name)
 		}
-		if _, err := nicShape.appendMembers(nil, n.link(), n); err != nil {
+		if err := (&listing[nic]{shape: nicShape, collection: n.link()}).addPage(n); err != nil {
 			texts = append(texts, err.Error())
 		}
 		for _, text := range texts {

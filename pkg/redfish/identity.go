@@ -32,11 +32,14 @@ func mainChassis(kind inventory.Kind, s system, all []chassis) chassis {
 		case inventory.KindDPU:
 			return rank(ch.serial != "" || ch.unread != nil) // they are in order of preference
 		default:
+			// A mainboard often carries the system's serial, and is still only a part of the machine.
+			hasSystemSerial := s.serial != "" && ch.serial == s.serial
 			return rank(
 				!ch.isBlueField(),
 				ch.id == trayChassisID,
-				s.serial != "" && ch.serial == s.serial,
+				hasSystemSerial && !ch.isPart(),
 				s.belongsIn(ch) && !ch.isBMCBoard(),
+				hasSystemSerial,
 				equalsFold(ch.chassisType, "RackMount", "StandAlone", "Sled", "Blade", "Shelf"),
 				s.belongsIn(ch),
 			)
@@ -46,6 +49,11 @@ func mainChassis(kind inventory.Kind, s system, all []chassis) chassis {
 
 func (s system) belongsIn(ch chassis) bool {
 	return ch.id == s.id || slices.ContainsFunc(s.chassis, func(l link) bool { return l.path() == ch.link.path() })
+}
+
+// isPart is true for a chassis whose type says that it is one piece of a machine.
+func (ch chassis) isPart() bool {
+	return equalsFold(ch.chassisType, "Component", "Module", "Card", "Zone", "StorageEnclosure")
 }
 
 func (ch chassis) isBMCBoard() bool { return containsFold(ch.id, "bmc") }

@@ -4,7 +4,6 @@ package recorder
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -118,7 +117,7 @@ func (r *recorder) readPages(ctx context.Context, uri string) (object, error) {
 		return nil, err
 	}
 	seen := map[string]bool{uri: true}
-	for next := takeNextLink(body); next != "" && !seen[next] && len(seen) < maxPages; {
+	for next := capture.TakeNextLink(body); next != "" && !seen[next] && len(seen) < maxPages; {
 		seen[next] = true
 		page, err := r.read(ctx, next)
 		if refusal, ok := errors.AsType[*redfish.Error](err); ok && refusal.Class == redfish.ClassRedfish {
@@ -127,20 +126,10 @@ func (r *recorder) readPages(ctx context.Context, uri string) (object, error) {
 		if err != nil {
 			return nil, err
 		}
-		members, _ := body["Members"].([]any)
-		more, _ := page["Members"].([]any)
-		body["Members"], next = append(members, more...), takeNextLink(page)
+		capture.JoinMembers(body, page)
+		next = capture.TakeNextLink(page)
 	}
 	return body, nil
-}
-
-func takeNextLink(page object) (next string) {
-	for _, key := range []string{"Members@odata.nextLink", "@odata.nextLink"} {
-		link, _ := page[key].(string)
-		next = cmp.Or(next, link)
-		delete(page, key)
-	}
-	return next
 }
 
 func (r *recorder) read(ctx context.Context, uri string) (body object, _ error) {

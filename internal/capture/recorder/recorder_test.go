@@ -54,10 +54,7 @@ func serve(t *testing.T, tree capture.Tree) (_ *redfish.Client, asked func() []s
 		if r.Method != http.MethodGet {
 			t.Errorf("%s %s", r.Method, r.URL)
 		}
-		body, exact := tree[r.URL.RequestURI()]
-		if !exact {
-			body = tree[strings.TrimRight(r.URL.Path, "/")]
-		}
+		body := tree[tree.Key(r.URL)]
 		var refusal struct{ Error json.RawMessage }
 		status := http.StatusOK
 		if _ = json.Unmarshal(body, &refusal); strings.Contains(string(refusal.Error), "InternalError") {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -34,13 +35,14 @@ func Replay(recorded capture.Tree) (*Model, error) {
 	if d[Root] == nil {
 		return nil, errors.New("the tree has no " + Root)
 	}
+	d.joinPages()
 
 	m := &Model{
 		Name: "replay", Kind: d.kind(), BootClass: bootClassX86, Username: d.username(),
-		MinPassword: 8, MaxPassword: 20, MaxSessions: 16, Zone: time.UTC, IDRAC: text(d[Root], "Vendor") == "Dell",
+		MinPassword: 8, MaxPassword: 20, MaxSessions: 16, Zone: time.UTC, IDRAC: d.isIDRAC(),
 	}
 	for key, limit := range map[string]*int{"MinPasswordLength": &m.MinPassword, "MaxPasswordLength": &m.MaxPassword} {
-		if n, ok := Attribute(d[Root+"/AccountService"][key]).(int64); ok {
+		if n, ok := Attribute(d[d.accountService()][key]).(int64); ok {
 			*limit = int(n)
 		}
 	}
@@ -66,6 +68,35 @@ func Replay(recorded capture.Tree) (*Model, error) {
 	return m, nil
 }
 
+// joinPages makes one body of each paged collection. The simulator cuts pages of its own.
+func (d docs) joinPages() {
+	for _, uri := range d.paths() {
+		if strings.Contains(uri, "?") {
+			continue
+		}
+		// A link is removed as it is followed, so pages that run in a circle end too.
+		for page := d[uri]; page != nil; {
+			page = d[tree.Key(capture.TakeNextLink(page))]
+			if page != nil {
+				capture.JoinMembers(d[uri], page)
+			}
+		}
+	}
+	maps.DeleteFunc(d, func(uri string, _ object) bool { return strings.Contains(uri, "?") })
+}
+
+// isIDRAC also recognises an iDRAC 8, whose root names no vendor.
+func (d docs) isIDRAC() bool {
+	return text(d[Root], "Vendor") == "Dell" || child(d[Root], "Oem", "Dell") != nil
+}
+
+// accountService follows the root's link, since an iDRAC 8 keeps its accounts under its manager.
+func (d docs) accountService() string {
+	return cmp.Or(target(d[Root], "AccountService"), Root+"/AccountService")
+}
+
+func (d docs) accounts() string { return cmp.Or(target(d[d.accountService()], "Accounts"), accounts) }
+
 func (d docs) kind() inventory.Kind {
 	for _, uri := range d.members(chassis) {
 		switch strings.ToLower(path.Base(uri)) {
@@ -83,7 +114,7 @@ func (d docs) kind() inventory.Kind {
 
 func (d docs) username() string {
 	var names []string
-	for _, uri := range d.members(accounts) {
+	for _, uri := range d.members(d.accounts()) {
 		names = append(names, text(d[uri], "UserName"))
 	}
 	for _, usual := range []string{"root", "admin", "ADMIN", "Administrator", "USERID"} {

@@ -110,10 +110,10 @@ func (s *Site) bindExpand(d docs, off bool) {
 }
 
 func (s *Site) bindAccount(d docs, username string) {
-	if service := d[Root+"/AccountService"]; service != nil {
+	if service := d[d.accountService()]; service != nil {
 		service["MinPasswordLength"], service["MaxPasswordLength"] = tree.MinPassword.Slot(), tree.MaxPassword.Slot()
 	}
-	for _, uri := range d.members(accounts) {
+	for _, uri := range d.members(d.accounts()) {
 		if text(d[uri], "UserName") == username {
 			s.Account = uri
 		}
