@@ -46,11 +46,26 @@ type Expected struct {
 	Paused   bool
 }
 
+type ExpectedCorrection struct {
+	Former inventory.MAC
+	MAC    inventory.MAC
+}
+
 type ExpectedDPU struct {
 	MAC      inventory.MAC
 	Host     inventory.MAC
 	Username string
 	Password []byte
+}
+
+type ExpectedPending struct {
+	Key    string
+	Kind   inventory.Kind
+	Serial inventory.Serial
+	Name   string
+	Rack   string
+	Entry  []byte
+	Logins []byte
 }
 
 type ExploredManagedHost struct {
