@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/netip"
 	"slices"
-	"strings"
 
 	"github.com/muster/muster/internal/config/input"
 	"github.com/muster/muster/pkg/inventory"
@@ -51,6 +50,7 @@ func (b *builder) add(r *record) {
 	b.at = r.where
 	b.holds(r.kind)
 	b.shareLogin(r)
+	b.settleInterfaces(r)
 	e := inventory.Expected{
 		Kind:   r.kind,
 		BMCMAC: b.mac(b.required(r.mac, "bmc_mac_address")),
@@ -136,13 +136,15 @@ func (b *builder) nics(records []nicRecord) []inventory.ExpectedNIC {
 		nic := inventory.ExpectedNIC{
 			MAC:     b.mac(b.required(r.mac, r.field+".mac_address")),
 			FixedIP: b.address(r.ip),
-			Primary: b.flag(r.primary),
-			BMC:     strings.EqualFold(strings.TrimSpace(r.kind.text), "bmc"),
+			// NICo calls a DPU's own port primary too, meaning for that DPU.
+			Primary: b.flag(r.primary) && r.owner == roleHost,
+			BMC:     r.owner == roleDPUBMC,
+			DPUOS:   r.owner == roleDPUOS,
 		}
 		switch {
 		case r.password.text == "": // the published default applies
 		case !nic.BMC:
-			b.fail(b.at, r.field, "has a login, which only a port with nic_type bmc can use")
+			b.fail(b.at, r.field, "has a login, which only a port with the role dpu_bmc can use")
 		default:
 			nic.Login = inventory.Login{Username: b.username(r.username), Password: b.password(r.password)}
 		}

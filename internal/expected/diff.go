@@ -91,6 +91,9 @@ func PortText(nic inventory.ExpectedNIC) string {
 	if nic.BMC {
 		text += " (a DPU's BMC)"
 	}
+	if nic.DPUOS {
+		text += " (a DPU's own port)"
+	}
 	if nic.Primary {
 		text += " (primary)"
 	}

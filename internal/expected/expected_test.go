@@ -123,7 +123,7 @@ func TestKindsAreTheListsInTheFile(t *testing.T) {
 func TestPolicySpellings(t *testing.T) {
 	for spelling, want := range map[string]inventory.DPUPolicy{
 		"": "", "dpu_mode": "", "DpuMode": "",
-		"auto": inventory.PolicyAuto, "manage": inventory.PolicyManage,
+		"auto": inventory.PolicyAuto, "require": inventory.PolicyManage,
 		"nic": inventory.PolicyNIC, "nic_mode": inventory.PolicyNIC, "NicMode": inventory.PolicyNIC,
 		"ignore": inventory.PolicyIgnore, "no_dpu": inventory.PolicyIgnore, "NoDpu": inventory.PolicyIgnore,
 	} {

@@ -13,6 +13,7 @@ var keyKinds = map[string]inventory.Kind{
 	"dpu_policy":                  inventory.KindHost,
 	"dpu_count":                   inventory.KindHost,
 	"fallback_dpu_serial_numbers": inventory.KindHost,
+	"interfaces":                  inventory.KindHost,
 	"host_nics":                   inventory.KindHost,
 	"switch_serial_number":        inventory.KindSwitch,
 	"nvos_mac_addresses":          inventory.KindSwitch,
@@ -51,15 +52,21 @@ func (j *jsonReader) entry(kind inventory.Kind, v gjson.Result) {
 		case "host_name":
 			r.hostName = j.cell(field, v)
 		case "dpu_mode":
-			r.dpuMode = j.cell(field, v)
+			r.dpuMode = j.nicoPolicy(j.cell(field, v))
 		case "dpu_policy":
-			r.dpuPolicy = j.cell(field, v)
+			r.dpuPolicy = j.nicoPolicy(j.cell(field, v))
 		case "dpu_count":
 			r.dpuCount = j.cell(field, v)
 		case "fallback_dpu_serial_numbers":
 			r.fallbackSerials = j.cells(field, v)
-		case "host_nics":
-			r.nics = j.hostNICs(field, v)
+		case "interfaces", "host_nics":
+			ports := j.hostNICs(field, v)
+			if len(ports) > 0 && len(r.nics) > 0 {
+				j.fail(j.at, field, "host_nics is another name for interfaces: keep one of the two")
+			}
+			r.nics = append(r.nics, ports...)
+		case "bmc_ip_allocation":
+			r.ipAllocation = j.cell(field, v)
 		case "nvos_mac_addresses":
 			r.nvosMACs = j.cells(field, v)
 		case "nvos_ip_address":
@@ -132,6 +139,12 @@ func (j *jsonReader) hostNICs(path string, v gjson.Result) (nics []nicRecord) {
 				nic.mac = j.exactCell(field, v)
 			case "nic_type":
 				nic.kind = j.cell(field, v)
+			case "role":
+				nic.role = j.cell(field, v)
+			case "ip_allocation":
+				nic.allocation = j.cell(field, v)
+			case "network_segment_type":
+				nic.segmentType = j.cell(field, v)
 			case "fixed_ip":
 				nic.ip = j.cell(field, v)
 			case "bmc_username":

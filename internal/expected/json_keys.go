@@ -45,12 +45,13 @@ var (
 		"chassis_serial_number", "switch_serial_number", "shelf_serial_number", "serial_number",
 		"metadata", "name", "description", "labels", "host_name", "rack_id", "slot", "sku_id",
 		"default_pause_ingestion_and_poweron", "dpu_mode", "dpu_policy", "dpu_count",
-		"fallback_dpu_serial_numbers", "host_nics", "nvos_mac_addresses", "nvos_ip_address",
+		"fallback_dpu_serial_numbers", "interfaces", "host_nics", "bmc_ip_allocation", "nvos_mac_addresses", "nvos_ip_address",
 		"id", "dpf_enabled", "host_lifecycle_profile", "nvos_username", "nvos_password")
 	rackKeys     = newKeys(nil, "rack_id", "rack_profile_id", "metadata", "name", "description", "labels")
 	metadataKeys = newKeys(nil, "name", "description", "labels")
 	labelKeys    = newKeys(nil, "key", "value")
-	nicKeys      = newKeys(nil, "mac_address", "fixed_ip", "primary", "nic_type", "bmc_username", "bmc_password", "fixed_mask", "fixed_gateway")
+	nicKeys      = newKeys(nil, "mac_address", "fixed_ip", "primary", "nic_type", "bmc_username", "bmc_password",
+		"role", "ip_allocation", "network_segment_type", "fixed_mask", "fixed_gateway")
 )
 
 type guess struct {

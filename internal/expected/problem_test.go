@@ -100,7 +100,7 @@ func TestOneProblem(t *testing.T) {
 		{with(`"labels": [{"value": "1"}]`), "labels[0].key", "empty"},
 		{with(`"labels": ["a=1"]`), "labels[0]", "want an object"},
 		{with(`"dpu_mode": "both"`), "dpu_mode", "not a DPU policy"},
-		{with(`"dpu_mode": "no_dpu", "dpu_policy": "manage"`), "dpu_policy", "keep one"},
+		{with(`"dpu_mode": "no_dpu", "dpu_policy": "require"`), "dpu_policy", "keep one"},
 		{with(`"dpu_count": 1.5`), "dpu_count", "whole number"},
 		{with(`"dpu_count": -1`), "dpu_count", "whole number"},
 		{with(`"fallback_dpu_serial_numbers": ["MT01", "mt01"]`), "fallback_dpu_serial_numbers[1]", "twice"},

@@ -20,7 +20,7 @@ type record struct {
 
 	mac, username, password, serial cell
 	ip, retain, paused, rack, sku   cell
-	hostName, slot                  cell
+	hostName, slot, ipAllocation    cell
 	// blankPassword marks a table's empty cell, which cannot tell "none" from "not known".
 	blankPassword bool
 	metadata
@@ -43,6 +43,10 @@ type nicRecord struct {
 	field                  string
 	mac, ip, primary, kind cell
 	username, password     cell
+
+	role, allocation, segmentType cell
+	// owner is what role and kind come to.
+	owner portRole
 }
 
 type rackRecord struct {

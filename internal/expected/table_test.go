@@ -309,7 +309,7 @@ func TestDiffSeesEveryField(t *testing.T) {
 			t.Errorf("without %s, Diff gives %v", reflect.TypeFor[inventory.Expected]().Field(i).Name, changes)
 		}
 	}
-	port := inventory.ExpectedNIC{MAC: inventory.MAC{2}, FixedIP: netip.MustParseAddr("127.0.0.9"), BMC: true, Primary: true, Login: full.Login}
+	port := inventory.ExpectedNIC{MAC: inventory.MAC{2}, FixedIP: netip.MustParseAddr("127.0.0.9"), BMC: true, DPUOS: true, Primary: true, Login: full.Login}
 	for i := range reflect.TypeFor[inventory.ExpectedNIC]().NumField() {
 		other := port
 		reflect.ValueOf(&other).Elem().Field(i).SetZero()

@@ -46,6 +46,8 @@ type ExpectedNIC struct {
 	FixedIP netip.Addr `json:"fixed_ip,omitzero"`
 	// BMC marks the BMC of one of the host's DPUs, which is probed at FixedIP.
 	BMC bool `json:"bmc,omitempty"`
+	// DPUOS marks the management port of a DPU's own operating system, which is no port of the host.
+	DPUOS bool `json:"dpu_os,omitempty"`
 	// Login is that BMC's login as delivered, where it is not the published default. It is never encoded.
 	Login Login `json:"-"`
 	// Primary marks the port to boot from.
@@ -75,17 +77,17 @@ const (
 	PolicyIgnore DPUPolicy = "ignore"
 )
 
-// UnmarshalText accepts the policies' names and NICo's: dpu_mode, nic_mode and no_dpu,
-// in any letter case, with or without the underscore.
+// UnmarshalText accepts the policies' names and NICo's: dpu_mode, nic_mode, use_as_nic and no_dpu,
+// in any letter case, with or without the underscores. Another name for manage is require.
 func (p *DPUPolicy) UnmarshalText(text []byte) error {
 	switch strings.NewReplacer("_", "", "-", "", " ", "").Replace(strings.ToLower(string(text))) {
 	case "":
 		*p = ""
 	case "auto":
 		*p = PolicyAuto
-	case "manage", "dpumode":
+	case "manage", "require", "dpumode":
 		*p = PolicyManage
-	case "nic", "nicmode":
+	case "nic", "nicmode", "useasnic":
 		*p = PolicyNIC
 	case "ignore", "nodpu":
 		*p = PolicyIgnore
