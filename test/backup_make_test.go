@@ -96,9 +96,6 @@ func TestBackupMakeDump(t *testing.T) {
 		return
 	}
 	to := filepath.Join(keptDumps, filepath.Base(*makeDump))
-	if filepath.Base(to) == "unreleased" {
-		s.Must(os.RemoveAll(to))
-	}
 	s.Must(os.RemoveAll(filepath.Join(dir, "firmware")))
 	if _, err := os.Stat(to); err == nil {
 		t.Fatalf("%s exists, and a released dump is never made again", to)

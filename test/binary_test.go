@@ -2,6 +2,7 @@ package test
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -42,6 +43,8 @@ type shell struct {
 	user *syscall.Credential
 	// typed is what every command reads from stdin.
 	typed string
+	// binary, if it is set, is run in place of the one built from this source.
+	binary string
 }
 
 func newShell(t *testing.T) *shell {
@@ -103,7 +106,7 @@ func (sh *shell) start(line string) *command {
 	sh.t.Helper()
 	binary, err := buildBinary()
 	sh.must(err)
-	c := &command{t: sh.t, cmd: exec.Command(binary, strings.Fields(line)...), ended: make(chan struct{})}
+	c := &command{t: sh.t, cmd: exec.Command(cmp.Or(sh.binary, binary), strings.Fields(line)...), ended: make(chan struct{})}
 	c.cmd.Dir, c.cmd.Env, c.cmd.Stdout, c.cmd.Stderr = sh.dir, sh.env, &c.stdout, &c.stderr
 	c.cmd.Stdin = strings.NewReader(sh.typed)
 	c.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Credential: sh.user}

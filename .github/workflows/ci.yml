@@ -21,7 +21,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with:
-          fetch-depth: 0 # for git describe
+          fetch-depth: 0 # for git describe, and for the test that builds the first release
           persist-credentials: false
       - uses: actions/setup-go@v5
         with:

@@ -1,0 +1,127 @@
+package test
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/muster/muster/internal/sim"
+	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/testenv"
+)
+
+// firstRelease is the commit that released format 1 of the data folder, the key and recorded captures.
+const firstRelease = "0cee8e5"
+
+// buildRelease builds a released commit from the repository's history. A data folder cannot be kept
+// as a file in its place, because it opens only with the version of PostgreSQL that wrote it.
+func buildRelease(t *testing.T, commit string) string {
+	dir := t.TempDir()
+	archive := exec.CommandContext(t.Context(), "git", "-C", "..", "archive", commit)
+	source, err := archive.Output()
+	if err != nil {
+		testenv.Unavailable(t, fmt.Errorf("this checkout lacks commit %s: %w", commit, err))
+	}
+	unpack := exec.CommandContext(t.Context(), "tar", "-x")
+	unpack.Stdin = bytes.NewReader(source)
+	// Without optimisation it compiles in half the time.
+	build := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-ldflags=-s -w",
+		"-gcflags=./...=-N -l -dwarf=false", "-o", "muster", "./cmd/muster")
+	for _, step := range []*exec.Cmd{unpack, build} {
+		step.Dir = dir
+		if out, err := step.CombinedOutput(); err != nil {
+			t.Fatalf("%s: %v\n%s", step, err, out)
+		}
+	}
+	return filepath.Join(dir, "muster")
+}
+
+// storedAnswers asks for what an upgrade must not change: the inventory, and all about one finished host.
+func storedAnswers(sh *shell, host *sim.BMC) answers {
+	questions := []string{"expected list"}
+	for _, b := range append([]*sim.BMC{host}, host.DPUs...) {
+		questions = append(questions, "machines show "+b.MAC.String(), "endpoints show "+b.MAC.String())
+	}
+	all := answers{}
+	for _, question := range questions {
+		all[question] = printed[jsonObject](sh.run(0, question+" -o json"))
+		dropAdvice(all[question])
+	}
+	return all
+}
+
+func TestUpgradeGoesOnWithTheDataFolderOfTheFirstRelease(t *testing.T) {
+	t.Parallel()
+	sh := newShell(t)
+	sh.binary = buildRelease(t, firstRelease)
+	fleet, err := sim.New(sim.Options{
+		Hosts: 3, DPUs: 1, FactoryPasswords: true, FlashTime: 3 * time.Second, Retransmit: 500 * time.Millisecond,
+	})
+	sh.must(err)
+	defer fleet.Close()
+	finished, flashing, late := fleet.Hosts()[0], fleet.Hosts()[1], fleet.Hosts()[2]
+	flashing.SetOldFirmware()
+	flashing.SetFaults(sim.Faults{Unplugged: true})
+	late.SetFaults(sim.Faults{Unplugged: true})
+
+	dhcp := sh.configure(int(fleet.Port()), int(fleet.RelayPort()))
+	models, err := sim.WriteFirmware(sh.dir)
+	sh.must(err)
+	starter, err := os.ReadFile(filepath.Join(sh.dir, "muster.toml"))
+	sh.must(err)
+	sh.write("muster.toml", string(starter)+models)
+	sh.set("MUSTER_CREDENTIALS_ROTATE", "unique")
+	sh.set("MUSTER_FIRMWARE_GLOBAL_AUTOUPDATE", true)
+	sh.set("MUSTER_FIRMWARE_GLOBAL_RUN_INTERVAL", "200ms")
+	sh.set("MUSTER_CHANGES_SETTLE_TIME", "200ms")
+	sh.set("MUSTER_SITE_EXPLORER_RETRY_INTERVAL", "100ms")
+	sh.set("MUSTER_SITE_EXPLORER_EXPLORATIONS_PER_RUN", 0)
+	var inventory bytes.Buffer
+	sh.must(fleet.WriteExpected(&inventory))
+	sh.write("site.json", inventory.String())
+
+	serve := sh.serve()
+	sh.run(0, "expected import site.json")
+	sh.must(fleet.Start(dhcp))
+	explain := func(b *sim.BMC) site.Explanation {
+		return printed[site.Explanation](sh.run(0, "explain -o json "+b.MAC.String()))
+	}
+	serve.await("the first host is ready", func() bool { return explain(finished).State == site.StateReady })
+	sh.set("MUSTER_BMC_PASSWORD", finished.Password())
+	url := fmt.Sprintf("https://%s:%d", explain(finished).IP, fleet.Port())
+	recording := printed[struct{ Recording struct{ File string } }](
+		sh.run(0, "probe -o json --record captures --record-pause 0 --username "+finished.Username+" "+url)).Recording
+	before := storedAnswers(sh, finished)
+	flashing.SetFaults(sim.Faults{})
+	serve.await("a flash has begun", func() bool { return flashing.Stats().Flashes > 0 })
+	serve.signal(syscall.SIGTERM).exit(0)
+
+	sh.binary = ""
+	sh.serve()
+	wantAsRecorded(t, before, storedAnswers(sh, finished))
+	late.SetFaults(sim.Faults{})
+	sh.run(0, "wait --timeout 2m").prints("All 3 expected are ready")
+	sh.run(0, "verify")
+	for _, b := range fleet.BMCs() {
+		login := printed[jsonObject](sh.run(0, "credentials reveal -o json "+b.MAC.String()))
+		if login["password"] != b.Password() {
+			t.Errorf("the password of %s is lost", b.MAC)
+		}
+		wantCount(t, "password changes of "+b.MAC.String(), b.Stats().PasswordChanges, 1)
+	}
+	if !flashing.FirmwareCurrent() {
+		t.Errorf("the host that was in mid-flash runs %v", flashing.Firmware())
+	}
+	wantCount(t, "flashes, one each for the BMC and the UEFI", flashing.Stats().Flashes, 2)
+	wantCount(t, "failed logins", fleet.Stats().FailedLogins, 0)
+
+	replay := sh.start(fmt.Sprintf("sim --replay %s --port 0 --relay-port 0 --dhcp-server 127.0.0.1:%d",
+		recording.File, sh.freePort()))
+	replay.await("it serves the recording", func() bool { return strings.HasPrefix(replay.stdout.String(), "1 BMC ") })
+}
