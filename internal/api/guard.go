@@ -40,22 +40,22 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusForbidden, "without api.token_file, Muster answers only to localhost and loopback addresses")
 		return
 	}
-	who, guessed, needsToken := anonymous, false, strings.HasPrefix(r.URL.Path, "/api/")
+	who, needsToken := caller{role: anonymous}, strings.HasPrefix(r.URL.Path, "/api/")
 	if needsToken {
-		who, guessed = g.identify(r)
+		who = g.identify(r)
 	}
-	leave, err := g.clients.admit(origin(r.RemoteAddr), who, guessed)
+	leave, err := g.clients.admit(origin(r.RemoteAddr), who.role, who.guessed)
 	if err != nil {
 		refuse(w, http.StatusTooManyRequests, err.Error())
 		return
 	}
 	defer leave()
 	switch {
-	case needsToken && who == anonymous:
+	case needsToken && who.role == anonymous:
 		w.Header().Set("WWW-Authenticate", "Bearer")
 		refuse(w, http.StatusUnauthorized, "the bearer token is missing or wrong: set MUSTER_TOKEN")
-	case who == reader && r.Method != http.MethodGet && r.Method != http.MethodHead:
-		refuse(w, http.StatusForbidden, "this token may only read: set MUSTER_TOKEN to the one in api.token_file")
+	case who.role == reader && !onlyReads(r):
+		refuse(w, http.StatusForbidden, who.whyNotAdmin)
 	case g.crossOrigin.Check(r) != nil:
 		refuse(w, http.StatusForbidden, "a page of another origin may not change anything")
 	case needsToken && !g.Started():
@@ -65,20 +65,43 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// identify also says whether the request holds a token that is wrong.
-func (g *guard) identify(r *http.Request) (_ role, guessed bool) {
+func onlyReads(r *http.Request) bool {
+	return r.Method == http.MethodGet || r.Method == http.MethodHead
+}
+
+// caller is what the guard knows of a request's sender.
+type caller struct {
+	role role
+	// guessed is set when the request holds a token that is wrong.
+	guessed bool
+	// whyNotAdmin is the refusal for a reader who tries to write.
+	whyNotAdmin string
+}
+
+func (g *guard) identify(r *http.Request) caller {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	switch {
 	case g.Token == "":
-		return admin, false
+		return identifyLocal(r)
 	case !strings.EqualFold(scheme, "Bearer") || token == "":
-		return anonymous, false
+		return caller{role: anonymous}
 	case sameToken(token, g.Token):
-		return admin, false
+		return caller{role: admin}
 	case sameToken(token, g.ReadToken):
-		return reader, false
+		return caller{role: reader, whyNotAdmin: "this token may only read: set MUSTER_TOKEN to the one in api.token_file"}
 	}
-	return anonymous, true
+	return caller{role: anonymous, guessed: true}
+}
+
+// identifyLocal is for a service with no token. Every local user may read, so a read needs no lookup.
+func identifyLocal(r *http.Request) caller {
+	if onlyReads(r) {
+		return caller{role: reader}
+	}
+	if err := checkLocalUser(r); err != nil {
+		return caller{role: reader, whyNotAdmin: err.Error()}
+	}
+	return caller{role: admin}
 }
 
 // sameToken compares digests, so that its time shows neither content nor length.

@@ -14,7 +14,7 @@ import (
 func NewServer(handler http.Handler, maxFiles int, logger *zap.Logger) *http.Server {
 	open := newConnections(min(maxConnections, maxFiles))
 	return &http.Server{
-		Handler: withAnswerTime(handler), ConnState: open.track,
+		Handler: withAnswerTime(handler), ConnState: open.track, ConnContext: withOwner,
 		// A route that takes a body allows more time to read, and every answer more time to write.
 		ReadTimeout: headerTime, WriteTimeout: answerTime, IdleTimeout: idleTime,
 		MaxHeaderBytes: maxHeaderBytes, ErrorLog: log.New(serverLog{logger}, "", 0),

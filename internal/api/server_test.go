@@ -41,6 +41,8 @@ type hastyConn struct {
 	factor time.Duration
 }
 
+func (c hastyConn) NetConn() net.Conn { return c.Conn }
+
 func (c hastyConn) sooner(t time.Time) time.Time {
 	if t.IsZero() {
 		return t
