@@ -47,6 +47,7 @@ func TestChartRendersWhatRuns(t *testing.T) {
 	cases := map[string][]string{
 		"the manual's first pass":   manual[:1],
 		"the manual's canary":       manual,
+		"plain HTTP":                {example("minimal"), "--set=api.plainHTTP=true"},
 		"per role on the host":      {example("minimal"), "--set=perRole.enabled=true,dhcp.hostNetwork=true"},
 		"numbers from --set":        {example("minimal"), "--set=config.networks.oob.mtu=9000,api.port=9443"},
 		"the oldest Kubernetes":     {example("minimal"), "--kube-version=1.22.0", "--set=dhcp.service.type=ClusterIP"},
@@ -174,7 +175,9 @@ func checkSelectors(t *testing.T, r release) {
 			want(t, name+" is scraped", monitor.selector().selects(s.Metadata.Labels), port.Name == monitor.Spec.Endpoints[0].Port)
 		}
 	}
-	want(t, "Secrets", len(r["Secret"]), 0)
+	for name, secret := range r["Secret"] {
+		want(t, "what the Secret "+name+" holds", slices.Sorted(maps.Keys(secret.Data)), []string{"ca.crt", "tls.crt", "tls.key"})
+	}
 }
 
 func TestChartCarriesSettings(t *testing.T) {
@@ -238,6 +241,8 @@ func TestChartRefuses(t *testing.T) {
 		"perRole.enabled=true,roles={api}":        "roles has no effect",
 		"perRole.explorers.replicas=1":            "explorers",
 		"replicaCount=3":                          "replicaCount",
+		"api.plainHTTP=true,api.tlsSecret=own":    "are both set",
+		"api.tlsNames={a},api.tlsSecret=own":      "has no effect",
 		"api.port=443":                            "1,024",
 	} {
 		t.Run(set, func(t *testing.T) {

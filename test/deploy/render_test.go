@@ -65,8 +65,14 @@ type object struct {
 		ExternalIPs                           []string
 		Ports                                 []struct{ Name, TargetPort, Protocol string }
 
-		Endpoints []struct{ Port, Scheme string }
-		Groups    []any
+		Endpoints []struct {
+			Port, Scheme string
+			TLSConfig    struct {
+				ServerName string
+				CA         struct{ Secret struct{ Name, Key string } }
+			}
+		}
+		Groups []any
 	}
 }
 
@@ -97,7 +103,10 @@ type pod struct {
 			DefaultMode os.FileMode
 			Sources     []struct {
 				ConfigMap struct{ Name string }
-				Secret    struct{ Items []struct{ Path string } }
+				Secret    struct {
+					Name  string
+					Items []struct{ Key, Path string }
+				}
 			}
 		}
 	}

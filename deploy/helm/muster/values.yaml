@@ -1,5 +1,5 @@
 # docs/deployment.md goes from an empty cluster to the first rack.
-# The chart makes no Secret, and runs no PostgreSQL or NATS.
+# The chart runs no PostgreSQL or NATS. The only Secret that it makes is the API's certificate.
 
 image:
   # What you built with `make image IMAGE=…`, and pushed.
@@ -34,8 +34,13 @@ api:
   tokenKey: admin.token
   # The entry with the read-only token, if the Secret has one.
   readTokenKey: ""
-  # A kubernetes.io/tls Secret. With it the port speaks HTTPS only.
+  # The port speaks HTTPS only. By default the chart makes a certificate, and keeps it through upgrades.
+  # To use your own, name a kubernetes.io/tls Secret.
   tlsSecret: ""
+  # More host names or addresses for the chart's certificate, beside the Service's names and loopback.
+  tlsNames: []
+  # Serve plain HTTP, for a service mesh that encrypts all traffic to the pods.
+  plainHTTP: false
   port: 8080
   service:
     type: ClusterIP
@@ -145,7 +150,7 @@ serviceMonitor:
   enabled: false
   labels: {}
   interval: 10s
-  # With api.tlsSecret. By default, that Secret's ca.crt and the name SERVICE.NAMESPACE.svc.
+  # By default, the ca.crt of the API's certificate Secret, and the name SERVICE.NAMESPACE.svc.
   tlsConfig: {}
 prometheusRule:
   enabled: false

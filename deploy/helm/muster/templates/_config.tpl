@@ -67,7 +67,7 @@ stand between an empty entry in a Secret and pods that each start a server of th
 {{- if $v.api.readTokenKey -}}
   {{- $_ := set $api "read_token_file" "read.token" -}}
 {{- end -}}
-{{- if $v.api.tlsSecret -}}
+{{- if include "muster.tlsSecret" . -}}
   {{- $_ := set (set $api "tls_cert_file" "api.crt") "tls_key_file" "api.key" -}}
 {{- end -}}
 {{- $dhcp := dict "enabled" $v.dhcp.enabled -}}

@@ -4,6 +4,20 @@
 {{- .Values.fullnameOverride | default $name | trunc 51 | trimSuffix "-" -}}
 {{- end -}}
 
+{{/* Not empty if the chart makes the API's certificate. */}}
+{{- define "muster.ownCertificate" -}}
+{{- if not (or .Values.api.tlsSecret .Values.api.plainHTTP) }}true{{ end -}}
+{{- end -}}
+
+{{/* The Secret with the API's certificate. Empty with api.plainHTTP. */}}
+{{- define "muster.tlsSecret" -}}
+{{- if include "muster.ownCertificate" . -}}
+  {{- include "muster.fullname" . }}-api-cert
+{{- else -}}
+  {{- .Values.api.tlsSecret -}}
+{{- end -}}
+{{- end -}}
+
 {{- define "muster.selector" -}}
 app.kubernetes.io/name: muster
 app.kubernetes.io/instance: {{ .Release.Name | quote }}

@@ -1,6 +1,8 @@
 {{- $v := .Values }}
 {{- $tokens := $v.api.existingSecret | default $v.credentials.existingSecret }}
-{{- $scheme := ternary "HTTP" "HTTPS" (empty $v.api.tlsSecret) }}
+{{- $tlsSecret := include "muster.tlsSecret" . }}
+{{- $ownCertificate := include "muster.ownCertificate" . }}
+{{- $scheme := ternary "HTTP" "HTTPS" (empty $tlsSecret) }}
 {{- range $component, $d := include "muster.deployments" . | fromYaml }}
 {{- $dhcp := and $v.dhcp.enabled (or (empty $d.roles) (has "dhcp" $d.roles)) }}
 {{- $onHost := and $dhcp $v.dhcp.hostNetwork }}
@@ -91,10 +93,14 @@ spec:
               valueFrom:
                 secretKeyRef: {name: {{ quote . }}, key: {{ quote $v.nats.urlKey }}}
             {{- end }}
-            {{- /* For `kubectl exec … -- muster status`. No certificate names the pod's loopback. */}}
+            {{- /* For `kubectl exec … -- muster status`. An operator's own certificate seldom names loopback. */}}
             {{- if not $v.api.tlsSecret }}
             - name: MUSTER_SERVER
-              value: http://127.0.0.1:{{ $v.api.port }}
+              value: {{ lower $scheme }}://127.0.0.1:{{ $v.api.port }}
+            {{- if $ownCertificate }}
+            - name: MUSTER_CA_FILE
+              value: /etc/muster/api-ca.crt
+            {{- end }}
             - name: MUSTER_TOKEN
               valueFrom:
                 secretKeyRef: {name: {{ quote $tokens }}, key: {{ quote $v.api.tokenKey }}}
@@ -149,12 +155,15 @@ spec:
                     {{- with $v.api.readTokenKey }}
                     - {key: {{ quote . }}, path: read.token}
                     {{- end }}
-              {{- with $v.api.tlsSecret }}
+              {{- with $tlsSecret }}
               - secret:
                   name: {{ quote . }}
                   items:
                     - {key: tls.crt, path: api.crt}
                     - {key: tls.key, path: api.key}
+                    {{- if $ownCertificate }}
+                    - {key: ca.crt, path: api-ca.crt}
+                    {{- end }}
               {{- end }}
               {{- with $v.files }}
               {{- toYaml . | nindent 14 }}

@@ -1,5 +1,6 @@
 {{- $name := include "muster.fullname" . }}
 {{- $labels := include "muster.labels" . | fromYaml }}
+{{- $tlsSecret := include "muster.tlsSecret" . }}
 {{- if .Values.serviceMonitor.enabled }}
 ---
 apiVersion: monitoring.coreos.com/v1
@@ -19,7 +20,7 @@ spec:
     - port: metrics
       path: /metrics
       interval: {{ .Values.serviceMonitor.interval }}
-      {{- if .Values.api.tlsSecret }}
+      {{- if $tlsSecret }}
       scheme: https
       tlsConfig:
         {{- with .Values.serviceMonitor.tlsConfig }}
@@ -27,7 +28,7 @@ spec:
         {{- else }}
         serverName: {{ $name }}.{{ .Release.Namespace }}.svc
         ca:
-          secret: {name: {{ quote .Values.api.tlsSecret }}, key: ca.crt}
+          secret: {name: {{ quote $tlsSecret }}, key: ca.crt}
         {{- end }}
       {{- end }}
 {{- end }}

@@ -18,6 +18,13 @@
   {{- $wrong = append $wrong "credentials.existingSecret is required: a Secret with the key that seals the BMCs' logins" -}}
 {{- end -}}
 
+{{- if and $v.api.plainHTTP $v.api.tlsSecret -}}
+  {{- $wrong = append $wrong "api.plainHTTP and api.tlsSecret are both set: keep one" -}}
+{{- end -}}
+{{- if and $v.api.tlsNames (not (include "muster.ownCertificate" .)) -}}
+  {{- $wrong = append $wrong "api.tlsNames is for the chart's own certificate: it has no effect with api.tlsSecret or api.plainHTTP" -}}
+{{- end -}}
+
 {{- if $v.dhcp.enabled -}}
   {{- if not $v.dhcp.address -}}
     {{- $wrong = append $wrong "dhcp.address is required: the address at which relays and clients reach Muster; or set dhcp.enabled to false" -}}
