@@ -214,14 +214,14 @@ func TestExportToMetal3SwitchesNothing(t *testing.T) {
 	for _, b := range hosts[1:] {
 		b.SetPoweredOn(false)
 	}
-	want("export metal3 --recheck-power all", "true false false false")
+	want("export metal3", "true false false false")
 
 	// The stored reports now say off.
 	hosts[1].SetPoweredOn(true)
 	hosts[2].SetPoweredOn(true)
 	hosts[2].SetFaults(sim.Faults{Unplugged: true})
 	sh.set("MUSTER_TOKEN", exportReadToken)
-	want("export metal3", "true true-paused true-paused true-paused")
+	want("export metal3", "true-paused true-paused true-paused true-paused")
 	sh.set("MUSTER_TOKEN", exportAdminToken)
 	want("export metal3 --include-not-ready", "true true true-paused false")
 	if writes := s.Fleet.Stats().Writes; writes != 0 {

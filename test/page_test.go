@@ -111,7 +111,8 @@ func TestPageRoutes(t *testing.T) {
 		}
 	}
 	c.do(400, "GET /api/v1/grid/units?cursor=-1", "")
-	c.do(200, "GET /api/v1/grid/units?cursor=9223372036854775807&rack=%00", "")
+	c.do(200, "GET /api/v1/grid/units?cursor=9223372036854775807&rack=rack-2", "")
+	c.do(404, "GET /api/v1/grid/units?rack=%00", "")
 
 	// The first lease is moved two days back.
 	execSQL(t, conn, `UPDATE progress SET entered_at = entered_at - interval '48h', left_at = left_at - interval '47h'

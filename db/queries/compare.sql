@@ -48,4 +48,13 @@ SELECT p.mac, p.reason FROM progress p WHERE p.reason <> '' AND p.reason = ANY (
 UNION SELECT a.mac, a.reason FROM alerts a WHERE a.reason <> '' AND a.reason = ANY (@reasons::text[]);
 
 -- name: CompareRackKnown :one
-SELECT EXISTS (SELECT FROM expected x WHERE x.rack = @rack AND x.rack <> '');
+SELECT (EXISTS (SELECT FROM expected x WHERE x.rack = @rack AND x.rack <> '')
+     OR EXISTS (SELECT FROM expected_pending p WHERE p.rack = @rack AND p.rack <> ''))::boolean;
+
+-- SurveyUnidentified returns the entries that have not passed identification, and the DPUs that have not reached it.
+-- name: SurveyUnidentified :many
+(SELECT x.mac FROM expected x
+ EXCEPT SELECT p.mac FROM progress p WHERE p.phase = 'identification' AND p.state IN ('done', 'skipped'))
+UNION
+(SELECT e.mac FROM endpoints e WHERE e.kind = 'dpu'
+ EXCEPT SELECT p.mac FROM progress p WHERE p.phase = 'identification');

@@ -1,6 +1,7 @@
 -- The status page's surveys. Each reads the whole site, so the API shares their results.
 
 -- SurveyUnits lists what stands in a rack by itself, and folds into each what is true of its DPUs.
+-- One of the given alerts counts as a block.
 -- name: SurveyUnits :many
 SELECT u.mac::macaddr AS mac, u.rack::text AS rack,
        coalesce(t.blocked, false)::boolean AS blocked, coalesce(t.unseen, false)::boolean AS unseen,
@@ -12,7 +13,7 @@ LEFT JOIN (
            bool_or(k.mark = 'unready') AS unready, bool_or(k.mark = 'alerted') AS alerted
     FROM (SELECT p.mac, CASE WHEN p.state = 'blocked' THEN 'blocked' ELSE 'unseen' END AS mark
           FROM progress p WHERE p.reason <> '' AND (p.state = 'blocked' OR p.reason = 'awaiting_dhcp')
-          UNION ALL SELECT a.mac, 'alerted' FROM alerts a
+          UNION ALL SELECT a.mac, CASE WHEN a.reason = ANY (@blocking::text[]) THEN 'blocked' ELSE 'alerted' END FROM alerts a
           UNION ALL SELECT n.bmc_mac, 'unready' FROM machines n WHERE n.host_id IS NOT NULL AND n.ready_at IS NULL) k
     LEFT JOIN machines d ON d.bmc_mac = k.mac LEFT JOIN machines h ON h.id = d.host_id
     GROUP BY 1) t ON t.mac = u.mac;

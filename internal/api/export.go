@@ -20,7 +20,7 @@ const exportsAtOnce = 2
 type exportRequest struct {
 	Kinds    []string `query:"kind" enum:"host,dpu,switch,power_shelf" doc:"By default, all."`
 	Racks    []string `query:"rack,explode" maxItems:"1000" doc:"Give it once for each rack."`
-	NotReady bool     `query:"include_not_ready" doc:"Also machines that are only created, or blocked."`
+	NotReady bool     `query:"include_not_ready" doc:"Also machines that are only created, blocked or unreachable."`
 
 	client string
 }

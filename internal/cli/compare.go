@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -24,8 +25,9 @@ func newCompareCommand() *cobra.Command {
 		Use:   "compare",
 		Short: "Show where the hardware found differs from the entries",
 		Long: "Show, by rack and slot, the entries that were never seen, the devices that have no entry,\n" +
-			"serials that do not match, and DPUs and hosts that lack each other. A likely typo or\n" +
-			"swapped pair comes with the command that mends it.",
+			"serials that do not match, and DPUs and hosts that lack each other. Whatever could not\n" +
+			"be read or identified is listed too. A likely typo or swapped pair comes\n" +
+			"with the command that mends it.",
 		Example: "  muster expected compare\n  muster expected compare --rack a12\n  muster expected compare --csv > punch-list.csv",
 		Args:    cobra.NoArgs,
 		PreRunE: func(cmd *cobra.Command, _ []string) error {
@@ -91,6 +93,10 @@ func discrepancyNote(d site.Discrepancy) string {
 	switch {
 	case d.Hint != nil:
 		return string(d.Hint.Kind) + "? see below"
+	case d.Difference == site.DiffNoMAC:
+		return d.Detail
+	case d.Difference == site.DiffNotRead || d.Difference == site.DiffNotIdentified:
+		return cmp.Or(string(d.Reason), "on its way")
 	case d.Reason == reason.MissingCredentials || d.Reason == reason.NotExpected:
 		return "a BMC"
 	case d.Difference == site.DiffSerialMismatch:

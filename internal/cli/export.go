@@ -36,11 +36,12 @@ func newExportCommand() *cobra.Command {
 		plain(export.Ansible{}, []string{"host"}, "ansible", "Write an Ansible inventory",
 			"  muster export ansible --file inventory.yaml\n  muster export ansible --kind host,dpu --secrets --file inventory.yaml"),
 		plain(export.CSV{}, kindNames(), "csv", "Write a row for each machine", "  muster export csv --include-not-ready --file site.csv"),
+		plain(export.XLSX{}, kindNames(), "xlsx", "Write a workbook in which every cell is text", "  muster export xlsx --secrets --file site.xlsx"),
 		plain(export.JSON{}, kindNames(), "json", "Write all that the other formats are made from", "  muster export json --rack A01 | jq -r '.items[].bmc_ip'"),
 	)
 	cmd.Example = "  muster export metal3 --secrets | kubectl apply -f -\n  muster export csv --file site.csv"
 	cmd.RunE = func(*cobra.Command, []string) error {
-		return usageError{errors.New("name a format: metal3, tinkerbell, ansible, netbox, csv or json")}
+		return usageError{errors.New("name a format: metal3, tinkerbell, ansible, netbox, csv, xlsx or json")}
 	}
 	return cmd
 }
@@ -51,7 +52,7 @@ func newExportMetal3Command() *cobra.Command {
 	cmd := run.withSecrets(run.command("metal3", "Write a BareMetalHost for each host",
 		"  muster export metal3 --secrets --rack A01 | kubectl apply -f -\n  muster export metal3 --secrets --inspect --clean --file hosts.yaml"))
 	cmd.Long += "\n\nUnless you ask for --inspect or --clean, applying the result powers off, restarts and erases\n" +
-		"nothing. Hosts that were not last seen on are probed first, and any still in doubt are paused."
+		"nothing. Every host is probed first, and any whose power state is still in doubt is paused."
 	exportClusterFlags(cmd, &format.Cluster)
 	fs := cmd.Flags()
 	fs.BoolVar(&format.Inspect, "inspect", false, "let Metal3 inspect each host, which RESTARTS it")
@@ -118,7 +119,7 @@ func (r *exportRun) command(use, short, example string) *cobra.Command {
 	}
 	fs := cmd.Flags()
 	fs.StringSliceVar(&r.racks, "rack", nil, "only those in one of these `RACKS`")
-	fs.BoolVar(&r.notReady, "include-not-ready", false, "also machines that are only created, or blocked")
+	fs.BoolVar(&r.notReady, "include-not-ready", false, "also machines that are only created, blocked or unreachable")
 	fs.BoolVar(&r.strict, "strict", false, "fail, and write nothing, if anything would be left out")
 	fs.StringVarP(&r.file, "file", "f", "", "write to `FILE` instead of stdout")
 	return cmd
@@ -140,6 +141,9 @@ func (r *exportRun) check() error {
 	}
 	if len(r.kinds) == 0 || slices.Contains(r.racks, "") {
 		return errors.New("--kind or --rack is empty")
+	}
+	if _, binary := r.format.(export.XLSX); binary && r.file == "" {
+		return errors.New("--file is required, since a workbook is not text; --file - writes it to stdout")
 	}
 	return r.format.Check()
 }
@@ -193,14 +197,25 @@ func (r *exportRun) run(cmd *cobra.Command) error {
 	return nil
 }
 
+func describeOmission(o export.Omission) string {
+	if o.BMCMAC.IsZero() {
+		return o.Name + ": " + o.Why
+	}
+	step := "--include-not-ready exports it"
+	switch o.State {
+	case export.Expected:
+		step = fmt.Sprintf("`muster explain %s` says why", o.BMCMAC)
+	case export.Removed, export.Detached:
+		step = fmt.Sprintf("if it is gone for good, run `muster machines delete %s --endpoints`", o.BMCMAC)
+	default:
+	}
+	return strings.TrimSpace(fmt.Sprintf("%s (%s): %s: %s", o.Name, o.BMCMAC, o.Why, step))
+}
+
 func describeExport(cmd *cobra.Command, h *export.Handoff, result export.Result) {
 	_ = printTo(cmd.ErrOrStderr(), func(p *printer) {
 		for _, o := range h.LeftOut {
-			why := fmt.Sprintf("it is %s, not ready: --include-not-ready exports it", o.State)
-			if o.State == export.Expected {
-				why = "it is no machine yet: `muster explain " + o.BMCMAC.String() + "` says why"
-			}
-			p.line("left out %s: %s", strings.TrimSpace(o.Name+" ("+o.BMCMAC.String()+")"), why)
+			p.line("left out %s", describeOmission(o))
 		}
 		for _, r := range result.LeftOut {
 			p.line("left out %s (%s): %s", r.Name, r.BMCMAC, r.Text)

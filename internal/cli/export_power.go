@@ -16,8 +16,8 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// exportRecheck reads power states again. A stored "off" is often out of date: init, for one,
-// powers a host on after its probe.
+// exportRecheck reads power states again. Metal3 switches a host to whatever the export says,
+// and anyone may have switched the host since its stored report.
 type exportRecheck struct {
 	run     *exportRun
 	format  *export.Metal3
@@ -26,7 +26,7 @@ type exportRecheck struct {
 }
 
 func (r *exportRecheck) bind(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&r.which, "recheck-power", "not-on", "`WHICH` hosts to probe first: not-on, all or none")
+	cmd.Flags().StringVar(&r.which, "recheck-power", "all", "`WHICH` hosts to probe first: all, not-on or none; the others are paused")
 	cmd.Flags().DurationVar(&r.timeout, "timeout", 2*time.Minute, "how long to wait for the next of those probes")
 }
 
@@ -43,7 +43,7 @@ func (r *exportRecheck) probe(cmd *cobra.Command) error {
 	}
 	failures := map[inventory.MAC]int{}
 	for _, a := range h.Items {
-		if a.BMCIP.IsValid() && (a.Power != inventory.PowerOn || r.which == "all") {
+		if a.State == export.Ready && a.BMCIP.IsValid() && (a.Power != inventory.PowerOn || r.which == "all") {
 			failures[a.BMCMAC] = a.ProbeFailures
 		}
 	}
@@ -55,16 +55,14 @@ func (r *exportRecheck) probe(cmd *cobra.Command) error {
 		return err
 	}
 	asked, err := send[site.ExportRefreshed](cmd, call{method: http.MethodPost, path: "/export/refresh", body: body})
-	if refused, ok := errors.AsType[*refusal](err); ok && refused.Status == http.StatusForbidden && r.which != "all" {
-		warn(cmd, "This token may not ask for probes, so hosts that were not last seen on are paused.")
+	if refused, ok := errors.AsType[*refusal](err); ok && refused.Status == http.StatusForbidden {
+		warn(cmd, "Only an admin may ask for the probes that confirm power states, so every host is paused.")
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	if r.format.OffSince = asked.At; r.which == "all" {
-		r.format.OnSince = asked.At
-	}
+	r.format.ProbedSince = asked.At
 	warn(cmd, "Probing hosts for their power state: %d.", len(failures))
 	return r.await(cmd, asked.At, failures)
 }

@@ -155,7 +155,7 @@ func (w *waiter) worthSurveying(status *site.Status) bool {
 func describeOutstanding(p *printer, left *site.Outstanding) {
 	p.header("BMC MAC,SERIAL,RACK,STATE,REASON,DETAIL")
 	for _, e := range left.Items {
-		p.row(e.MAC, serialOf(e), e.Rack, e.State, e.Reason, e.Detail)
+		p.row(e.MAC, serialOf(e), e.Rack, e.State, reasonsOf(e.Standing), e.Detail)
 	}
 	if more := left.Total - int64(len(left.Items)); more > 0 {
 		var parts []string
@@ -164,6 +164,10 @@ func describeOutstanding(p *printer, left *site.Outstanding) {
 			return cmp.Or(cmp.Compare(left.Reasons[b], left.Reasons[a]), cmp.Compare(a, b))
 		}) {
 			parts, moving = append(parts, fmt.Sprintf("%d %s", left.Reasons[why], why)), moving-left.Reasons[why]
+		}
+		if left.WithoutMAC > 0 {
+			parts = append(parts, fmt.Sprintf("%d without a MAC", left.WithoutMAC))
+			moving -= left.WithoutMAC
 		}
 		if moving > 0 {
 			parts = append(parts, fmt.Sprintf("%d on their way", moving))

@@ -26,7 +26,7 @@ type Asset struct {
 	NameTaken   string            `json:"name_taken,omitempty" doc:"The name that it would have, if another machine did not."`
 	ID          uuid.UUID         `json:"id"`
 	Kind        inventory.Kind    `json:"kind"`
-	State       AssetState        `json:"state" enum:"created,ready,blocked"`
+	State       AssetState        `json:"state" enum:"created,ready,blocked,unreachable"`
 	Serial      inventory.Serial  `json:"serial"`
 	Vendor      string            `json:"vendor,omitempty"`
 	Model       string            `json:"model,omitempty"`
@@ -62,19 +62,26 @@ type Asset struct {
 // AssetState is how far a machine has come.
 type AssetState string
 
-// The states. Only an Omission can be Expected.
+// The states. Only an Omission can be Expected, Removed or Detached.
 const (
-	Expected AssetState = "expected"
-	Created  AssetState = "created"
-	Ready    AssetState = "ready"
-	Blocked  AssetState = "blocked"
+	Expected    AssetState = "expected"
+	Created     AssetState = "created"
+	Ready       AssetState = "ready"
+	Blocked     AssetState = "blocked"
+	Unreachable AssetState = "unreachable"
+	Removed     AssetState = "removed"
+	Detached    AssetState = "detached"
 )
 
-// Omission is hardware that has not come far enough to be exported.
+// InService reports whether the state is that of a machine that belongs to the site, ready or not.
+func (s AssetState) InService() bool { return s != Expected && s != Removed && s != Detached }
+
+// Omission is hardware that an export leaves out, whatever its format.
 type Omission struct {
 	Name   string        `json:"name,omitempty"`
 	BMCMAC inventory.MAC `json:"bmc_mac"`
-	State  AssetState    `json:"state" enum:"expected,created,blocked"`
+	State  AssetState    `json:"state" enum:"expected,created,blocked,unreachable,removed,detached"`
+	Why    string        `json:"why"`
 }
 
 func (a *Asset) bmcAddress() string { return netip.AddrPortFrom(a.BMCIP, a.BMCPort).String() }

@@ -194,6 +194,7 @@ func checkResource(t rapid.TB, resource gjson.Result) {
 func TestMetal3(t *testing.T) {
 	t.Parallel()
 	now := time.Now()
+	on := func(a *Asset) { a.ExploredAt = now }
 	off := func(at time.Time) func(*Asset) {
 		return func(a *Asset) { a.Power, a.ExploredAt = inventory.PowerOff, at }
 	}
@@ -202,16 +203,18 @@ func TestMetal3(t *testing.T) {
 		Metal3
 		edit func(*Asset)
 	}{
-		"idrac-redfish" + url + " true" + safe:        {Metal3{}, func(*Asset) {}},
-		"redfish" + url + " true" + safe:              {Metal3{Architecture: "aarch64"}, func(a *Asset) { a.Vendor = "NVIDIA" }},
-		"idrac-virtualmedia" + url + " true true":     {Metal3{VirtualMedia: true, Inspect: true, Clean: true}, func(*Asset) {}},
-		"redfish-virtualmedia" + url + " true" + safe: {Metal3{VirtualMedia: true}, func(a *Asset) { a.Vendor = "NVIDIA" }},
+		"idrac-redfish" + url + " true" + safe:        {Metal3{ProbedSince: now}, on},
+		"redfish" + url + " true" + safe:              {Metal3{ProbedSince: now, Architecture: "aarch64"}, func(a *Asset) { a.Vendor, a.ExploredAt = "NVIDIA", now }},
+		"idrac-virtualmedia" + url + " true true":     {Metal3{ProbedSince: now, VirtualMedia: true, Inspect: true, Clean: true}, on},
+		"redfish-virtualmedia" + url + " true" + safe: {Metal3{ProbedSince: now, VirtualMedia: true}, func(a *Asset) { a.Vendor, a.ExploredAt = "NVIDIA", now }},
 		// validateBMCAccess, at commit 03842680, refuses such a host.
 		"out: it has no boot MAC":                        {Metal3{Inspect: true}, func(a *Asset) { a.BootMAC = inventory.MAC{} }},
-		"idrac-redfish" + url + " false" + safe:          {Metal3{OffSince: now}, off(now)},
-		"true" + safe + ` "muster: it was off when last`: {Metal3{OffSince: now}, off(now.Add(-time.Second))},
-		"true" + safe + ` "muster: it was on when last`:  {Metal3{OnSince: now}, func(*Asset) {}},
-		"true" + safe + ` "muster: its power state is`:   {Metal3{OffSince: now}, func(a *Asset) { a.Power = "" }},
+		"idrac-redfish" + url + " false" + safe:          {Metal3{ProbedSince: now}, off(now)},
+		"true" + safe + ` "muster: it was off when last`: {Metal3{ProbedSince: now}, off(now.Add(-time.Second))},
+		"true" + safe + ` "muster: it was on when last`:  {Metal3{ProbedSince: now}, func(*Asset) {}},
+		safe + ` "muster: it was on when last seen`:      {Metal3{}, on},
+		safe + ` "muster: it is created, not ready`:      {Metal3{ProbedSince: now}, func(a *Asset) { a.State, a.ExploredAt = Created, now }},
+		"true" + safe + ` "muster: its power state is`:   {Metal3{ProbedSince: now}, func(a *Asset) { a.Power = "" }},
 		"left out: it has no boot MAC":                   {Metal3{}, func(a *Asset) { a.BootMAC = inventory.MAC{} }},
 		"left out: its BMC has no address":               {Metal3{}, func(a *Asset) { a.BMCIP = netip.Addr{} }},
 		"left out: its BMC gives no usable path":         {Metal3{}, func(a *Asset) { a.SystemPath = "@other/" }},

@@ -18,10 +18,9 @@ type Metal3 struct {
 
 	Inspect, Clean, VirtualMedia bool
 	Architecture                 string
-	// OffSince is the time from which a probe that saw a host off is believed. Zero is never.
-	OffSince time.Time
-	// OnSince is the same for a host that was seen on. Zero is always.
-	OnSince time.Time
+	// ProbedSince is when the export asked for probes. A power state that was read before then is
+	// not believed, and with a zero time none is.
+	ProbedSince time.Time
 }
 
 const pausedAnnotation = "baremetalhost.metal3.io/paused"
@@ -62,8 +61,11 @@ func (m *Metal3) write(j *job) error {
 		if !m.Clean {
 			spec["automatedCleaningMode"] = word("disabled")
 		}
-		doubt := m.doubt(a)
-		if spec["online"] = doubt != "" || a.Power == inventory.PowerOn; doubt != "" {
+		spec["online"] = a.Power == inventory.PowerOn
+		if doubt := m.doubt(a); doubt != "" {
+			// The field is required, and Metal3 does not look at it while the host is paused.
+			// If the pause is lifted without a thought, false would cut a running host's power.
+			spec["online"] = true
 			annotations[pausedAnnotation] = "muster: " + doubt
 			j.note(a, "is paused, since %s: export it again, or set online and remove the annotation %s", doubt, pausedAnnotation)
 		}
@@ -76,10 +78,11 @@ func (m *Metal3) write(j *job) error {
 // doubt says why online cannot be given. Either guess could switch the host.
 func (m *Metal3) doubt(a *Asset) string {
 	switch {
+	case a.State != Ready:
+		return fmt.Sprintf("it is %s, not ready", a.State) // Muster may be switching or flashing it.
 	case a.Power == "":
 		return "its power state is unknown"
-	case a.Power == inventory.PowerOff && (m.OffSince.IsZero() || a.ExploredAt.Before(m.OffSince)),
-		a.Power == inventory.PowerOn && a.ExploredAt.Before(m.OnSince):
+	case m.ProbedSince.IsZero() || a.ExploredAt.Before(m.ProbedSince):
 		return fmt.Sprintf("it was %s when last seen, and no new probe confirms that", a.Power)
 	}
 	return ""

@@ -55,6 +55,21 @@ func (c CSV) write(j *job) error {
 	if j.JSON {
 		return c.JSON.write(j)
 	}
+	return writeTable(j, tableColumns(j.Secrets))
+}
+
+// loginFields are never altered in any format: a tool that sent an altered login would lock the BMC.
+var loginFields = []field{
+	{"bmc_username", func(a *Asset) string { return a.BMCUsername }},
+	{"bmc_password", func(a *Asset) string { return a.BMCPassword }},
+}
+
+func (f field) isLogin() bool {
+	return slices.ContainsFunc(loginFields, func(login field) bool { return login.key == f.key })
+}
+
+// tableColumns are those of CSV and XLSX.
+func tableColumns(secrets bool) []field {
 	columns := append(slices.Clone(fields),
 		field{"bmc_port", func(a *Asset) string { return strconv.Itoa(int(a.BMCPort)) }},
 		field{"power", func(a *Asset) string { return string(a.Power) }},
@@ -67,16 +82,29 @@ func (c CSV) write(j *job) error {
 			return strings.Join(pairs, ";")
 		}},
 	)
-	if j.Secrets {
-		columns = append(columns,
-			field{"bmc_username", func(a *Asset) string { return a.BMCUsername }},
-			field{"bmc_password", func(a *Asset) string { return a.BMCPassword }},
-		)
+	if secrets {
+		columns = append(columns, loginFields...)
 	}
-	return writeTable(j, columns)
+	return columns
 }
 
-// writeTable says where it had to change a cell, since a program may read the file too.
+// csvCell disarms a formula in any text but a login, which comes from the operator and not from a device.
+// CSV has no spelling that is both exact for a program and inert in a spreadsheet, so either way it says so.
+func csvCell(j *job, a *Asset, column field) string {
+	value := column.of(a)
+	inert := text.Cell(value)
+	switch {
+	case inert == value:
+		return value
+	case column.isLogin():
+		j.note(a, "has its exact %s here, which a spreadsheet would run as a formula: "+
+			"give this file only to a program, and use `muster export xlsx` for a spreadsheet", column.key)
+		return value
+	}
+	j.note(a, "has an apostrophe added to its %s, which would be a formula in a spreadsheet: -o json is exact", column.key)
+	return inert
+}
+
 func writeTable(j *job, columns []field) error {
 	w, row := csv.NewWriter(j.out), make([]string, len(columns))
 	for i, column := range columns {
@@ -85,10 +113,7 @@ func writeTable(j *job, columns []field) error {
 	_ = w.Write(row) // Error has it
 	for _, a := range j.assets {
 		for i, column := range columns {
-			value := column.of(a)
-			if row[i] = text.Cell(value); row[i] != value {
-				j.note(a, "has an apostrophe added to its %s, which would be a formula in a spreadsheet: -o json is exact", column.key)
-			}
+			row[i] = csvCell(j, a, column)
 		}
 		_ = w.Write(row)
 	}

@@ -77,7 +77,12 @@ func (c *Collector) scrapeDatabase(out metrics.Scrape, rackEvent uint64) error {
 	out.Count(metrics.RolloutsStopped, health.RolloutsStopped)
 	out.Count(metrics.DatabaseRows, health.RowsRead, "read")
 	out.Count(metrics.DatabaseRows, health.RowsWritten, "written")
-	racks, ok := c.racks.get(rackVersionOf(st, rackEvent), time.Now, func() (rackTally, error) { return c.site.tallyRacks(ctx) })
+	withoutMAC, err := c.site.Store.SurveyPendingRacks(ctx)
+	if err != nil {
+		return err
+	}
+	version := rackVersionOf(st, rackEvent, withoutMAC, time.Now())
+	racks, ok := c.racks.get(version, time.Now, func() (rackTally, error) { return c.site.tallyRacks(ctx) })
 	if ok {
 		out.Count(metrics.Racks, racks.complete, "complete")
 		out.Count(metrics.Racks, racks.incomplete, "incomplete")

@@ -2,6 +2,7 @@ package site
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 )
@@ -37,15 +38,31 @@ func (s Site) tallyRacks(ctx context.Context) (tally rackTally, _ error) {
 type rackVersion struct {
 	expected, ready int64
 	event           uint64
+	// recheck changes every minute on a site with setbacks. Counts do not show one BMC failing as another recovers.
+	recheck  time.Time
+	setbacks int64
+	// withoutMAC digests the racks of the rows that have no MAC, whose import causes no event.
+	withoutMAC string
 }
 
-func rackVersionOf(st *Status, event uint64) rackVersion {
-	v := rackVersion{event: event}
+func rackVersionOf(st *Status, event uint64, withoutMAC string, now time.Time) rackVersion {
+	v := rackVersion{event: event, withoutMAC: withoutMAC}
 	for _, n := range st.Expected {
 		v.expected += n
 	}
 	for _, counts := range st.Machines {
 		v.ready += counts.Ready
+	}
+	for _, counts := range st.Phases {
+		v.setbacks += counts.Blocked
+	}
+	for _, alert := range st.Alerts {
+		if slices.Contains(unreadAlerts, alert.Reason) {
+			v.setbacks += alert.Count
+		}
+	}
+	if v.setbacks > 0 {
+		v.recheck = now.Truncate(longestRest)
 	}
 	return v
 }

@@ -25,16 +25,22 @@ const (
 	DiffKindMismatch   Difference = "kind_mismatch"
 	DiffDPUNotFound    Difference = "dpu_not_found"
 	DiffDPUWithoutHost Difference = "dpu_without_host"
+	DiffNoMAC          Difference = "no_mac"
+	DiffNotRead        Difference = "not_read"
+	DiffNotIdentified  Difference = "not_identified"
 )
 
 // Differences lists them all.
 func Differences() []Difference {
-	return []Difference{DiffNeverSeen, DiffNotExpected, DiffSerialMismatch, DiffKindMismatch, DiffDPUNotFound, DiffDPUWithoutHost}
+	return []Difference{
+		DiffNeverSeen, DiffNotExpected, DiffSerialMismatch, DiffKindMismatch, DiffDPUNotFound, DiffDPUWithoutHost,
+		DiffNoMAC, DiffNotRead, DiffNotIdentified,
+	}
 }
 
 var differenceByReason = map[reason.Reason]Difference{
 	reason.SerialMismatch: DiffSerialMismatch, reason.KindMismatch: DiffKindMismatch, reason.DPUNotFound: DiffDPUNotFound,
-	reason.DPUUnclaimed: DiffDPUWithoutHost, reason.DPUSerialMissing: DiffDPUWithoutHost,
+	reason.DPUUnclaimed: DiffDPUWithoutHost, reason.DPUSerialMissing: DiffDPUWithoutHost, reason.DPUDetached: DiffDPUWithoutHost,
 }
 
 // Comparison is the expected inventory against what was found.
@@ -45,7 +51,7 @@ type Comparison struct {
 
 // Discrepancy is one difference at one MAC.
 type Discrepancy struct {
-	Difference     Difference       `json:"difference" enum:"never_seen,not_expected,serial_mismatch,kind_mismatch,dpu_not_found,dpu_without_host"`
+	Difference     Difference       `json:"difference" enum:"never_seen,not_expected,serial_mismatch,kind_mismatch,dpu_not_found,dpu_without_host,no_mac,not_read,not_identified"`
 	Rack           string           `json:"rack" doc:"A stranger has the rack and slot of the entry in its hint."`
 	Slot           string           `json:"slot"`
 	Name           string           `json:"name"`
@@ -68,6 +74,9 @@ const compareChunk = 5000
 type suspects struct {
 	entries, unseen, unlisted []inventory.MAC
 	flagged                   map[inventory.MAC][]reason.Reason
+	// unchecked have not been read, cannot be read now, or have not been held against their entries.
+	unchecked  []inventory.MAC
+	withoutMAC []db.SurveyPendingRow
 }
 
 // Compare reads the whole site. With a rack, it returns only what is in that one.
@@ -100,11 +109,19 @@ func (s Site) Compare(ctx context.Context, rack string) (*Comparison, error) {
 			}
 		}
 	}
+	unchecked, err := s.listUnchecked(ctx, found.unchecked, items)
+	if err != nil {
+		return nil, err
+	}
+	items = append(items, unchecked...)
 	if err := s.addHints(ctx, found, items); err != nil {
 		return nil, err
 	}
 	if err := s.addPlaces(ctx, items); err != nil {
 		return nil, err
+	}
+	for _, row := range found.withoutMAC {
+		items = append(items, rowWithoutMAC(row))
 	}
 	if rack != "" {
 		if err := s.knowsRack(ctx, rack); err != nil {
@@ -133,6 +150,12 @@ func (s Site) suspects(ctx context.Context) (found suspects, _ error) {
 			return err
 		}
 		if found.unlisted, err = q.SurveyUnlisted(ctx); err != nil {
+			return err
+		}
+		if found.unchecked, err = surveyUnchecked(ctx, q); err != nil {
+			return err
+		}
+		if found.withoutMAC, err = q.SurveyPending(ctx); err != nil {
 			return err
 		}
 		rows, err := q.SurveyWithReasons(ctx, store.Strings(slices.Collect(maps.Keys(differenceByReason))))
@@ -174,7 +197,7 @@ func judgeUnlisted(e Endpoint) []Discrepancy {
 	case e.Kind != "":
 		return []Discrepancy{discrepancy(e, DiffNotExpected, reason.NotExpected)}
 	case e.Reason == "" || e.Reason == reason.DPUNotReady:
-		return nil
+		return []Discrepancy{discrepancy(e, DiffNotRead, e.Reason)}
 	case slices.Contains([]reason.Reason{reason.Unauthorized, reason.PasswordChangeRequired, reason.PasswordDoesNotFit, reason.PasswordNotChanged}, e.Reason):
 		e.Kind = inventory.KindDPU // nothing else is sent a login without an entry
 		return []Discrepancy{discrepancy(e, DiffDPUWithoutHost, e.Reason)}
@@ -243,7 +266,7 @@ func sortByPlace(items []Discrepancy) {
 	}
 	rank[""] = len(names)
 	order := Differences()
-	slices.SortFunc(items, func(a, b Discrepancy) int {
+	slices.SortStableFunc(items, func(a, b Discrepancy) int {
 		return cmp.Or(rank[a.Rack]-rank[b.Rack], rank[a.Slot]-rank[b.Slot], slices.Index(order, a.Difference)-slices.Index(order, b.Difference),
 			rank[a.CircuitID]-rank[b.CircuitID], a.MAC.Compare(b.MAC))
 	})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"unicode/utf8"
 
 	"go.uber.org/zap"
 
@@ -57,6 +58,8 @@ func addExportLogin(a *export.Asset, access *bmc.Access) error {
 		a.NoLogin = "its BMC's password is being changed"
 	case !login.Working || login.Password == "":
 		a.NoLogin = "no password is known to work on its BMC"
+	case !utf8.ValidString(login.Password): // JSON would replace the odd bytes.
+		a.NoLogin = "its BMC's password is not UTF-8, so no export can hold it exactly"
 	default:
 		a.BMCUsername, a.BMCPassword = login.Username, login.Password
 	}

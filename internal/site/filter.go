@@ -4,8 +4,10 @@ import (
 	"context"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/internal/text"
 	"github.com/muster/muster/pkg/inventory"
@@ -23,7 +25,8 @@ func (f Filter) IsZero() bool { return f.Reason == "" && len(f.Racks) == 0 }
 // Check refuses a reason that does not exist.
 func (f Filter) Check() error {
 	if f.Reason != "" && f.Reason.Meaning() == "" {
-		return Invalid.errorf("%q is not a reason; `muster status` shows those in use", f.Reason)
+		all := strings.Join(store.Strings(reason.All()), ", ")
+		return Invalid.errorf("%.64q is not a reason; `muster status` shows those in use, of: %s", f.Reason, all)
 	}
 	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strconv"
 	"unicode"
 
 	"github.com/google/uuid"
@@ -30,6 +29,11 @@ const (
 
 var worstFirst = []Condition{ConditionBlocked, ConditionUnseen, ConditionWorking, ConditionAlert, ConditionReady}
 
+// blockingAlerts keep a unit from showing as ready.
+var blockingAlerts = append([]reason.Reason{reason.EntryRemoved, reason.DPUDetached}, unreadAlerts...)
+
+func isBlocking(a Alert) bool { return slices.Contains(blockingAlerts, a.Reason) }
+
 func unitCondition(u db.SurveyUnitsRow) Condition {
 	return worstFirst[slices.Index([]bool{u.Blocked, u.Unseen, u.Unready, u.Alerted, true}, true)]
 }
@@ -50,9 +54,15 @@ type GridRack struct {
 
 // SurveyGrid reads all entries and machines.
 func (s Site) SurveyGrid(ctx context.Context) (*Grid, error) {
-	var rows []db.SurveyUnitsRow
+	var (
+		rows       []db.SurveyUnitsRow
+		withoutMAC []db.SurveyPendingRow
+	)
 	err := s.Store.Snapshot(ctx, func(ctx context.Context, q *db.Queries) (err error) {
-		rows, err = q.SurveyUnits(ctx)
+		if rows, err = q.SurveyUnits(ctx, store.Strings(blockingAlerts)); err != nil {
+			return err
+		}
+		withoutMAC, err = q.SurveyPending(ctx)
 		return err
 	})
 	if err != nil {
@@ -66,16 +76,27 @@ func (s Site) SurveyGrid(ctx context.Context) (*Grid, error) {
 		c := unitCondition(row)
 		racks[row.Rack][c] = append(racks[row.Rack][c], row.MAC)
 	}
+	// A row with no MAC is no endpoint, so it is counted and not listed.
+	unseen := map[string]int64{}
+	for _, row := range withoutMAC {
+		unseen[row.Rack]++
+		if racks[row.Rack] == nil {
+			racks[row.Rack] = map[Condition][]inventory.MAC{}
+		}
+	}
 	g := &Grid{Racks: []GridRack{}, units: map[string][]inventory.MAC{}}
 	ids := slices.Sorted(maps.Keys(racks))
 	sortByLabel(ids, func(id string) string { return id })
 	for _, id := range ids {
-		rack := GridRack{id, map[Condition]int64{}}
+		rack := GridRack{ID: id, Units: map[Condition]int64{}}
 		for _, c := range worstFirst {
 			if macs := racks[id][c]; len(macs) > 0 {
 				slices.SortFunc(macs, inventory.MAC.Compare)
 				rack.Units[c], g.units[id] = int64(len(macs)), append(g.units[id], macs...)
 			}
+		}
+		if unseen[id] > 0 {
+			rack.Units[ConditionUnseen] += unseen[id]
 		}
 		g.Racks = append(g.Racks, rack)
 	}
@@ -92,18 +113,19 @@ type GridUnit struct {
 // GridUnits lists the units that a survey found in a rack. Pages go from the worst to the best,
 // and a rack that fits on one page is in order of slot.
 func (s Site) GridUnits(ctx context.Context, g *Grid, rack, cursor string, limit int) (Page[GridUnit], error) {
-	offset, err := strconv.Atoi(cmp.Or(cursor, "0"))
-	if err != nil || offset < 0 {
-		return Page[GridUnit]{}, errCursor
-	}
 	all := g.units[rack]
-	offset = min(offset, len(all))
-	end := min(offset+limit, len(all))
-	units, err := s.gridUnits(ctx, all[offset:end])
-	p := Page[GridUnit]{Items: units}
-	if end < len(all) {
-		p.Next = strconv.Itoa(end)
-	} else if offset == 0 && rack != "" {
+	if len(all) == 0 && rack != "" {
+		if err := s.CheckRacks(ctx, []string{rack}); err != nil {
+			return Page[GridUnit]{}, err
+		}
+	}
+	macs, err := PageOf(all, cursor, limit)
+	if err != nil {
+		return Page[GridUnit]{}, err
+	}
+	units, err := s.gridUnits(ctx, macs.Items)
+	p := Page[GridUnit]{Items: units, Next: macs.Next}
+	if len(units) == len(all) && rack != "" {
 		slices.SortFunc(units, func(a, b GridUnit) int { return a.Endpoint.MAC.Compare(b.Endpoint.MAC) })
 		// Those with no slot come last, by kind and name.
 		sortByLabel(units, func(u GridUnit) string {
@@ -151,7 +173,7 @@ func (s Site) gridUnits(ctx context.Context, macs []inventory.MAC) ([]GridUnit, 
 		}
 		var marks db.SurveyUnitsRow
 		for _, e := range append([]Endpoint{u.Endpoint}, u.DPUs...) {
-			marks.Blocked = marks.Blocked || blocked[e.MAC]
+			marks.Blocked = marks.Blocked || blocked[e.MAC] || slices.ContainsFunc(e.Alerts, isBlocking)
 			marks.Unseen = marks.Unseen || e.Reason == reason.AwaitingDHCP
 			marks.Unready = marks.Unready || machines[e.MAC] == nil || machines[e.MAC].ReadyAt == nil
 			marks.Alerted = marks.Alerted || len(e.Alerts) > 0

@@ -6,6 +6,7 @@ import (
 
 	"github.com/muster/muster/internal/reason"
 	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -14,6 +15,7 @@ type Outstanding struct {
 	Expected   int64                   `json:"expected" doc:"The entries that were looked at."`
 	EmptyRacks []string                `json:"empty_racks,omitempty" doc:"The racks asked for that have no entry."`
 	Total      int64                   `json:"total"`
+	WithoutMAC int64                   `json:"without_mac,omitempty" doc:"Those of the total whose row has no MAC yet."`
 	Reasons    map[reason.Reason]int64 `json:"reasons" doc:"The total by reason. Those that are simply on their way have none."`
 	Items      []Endpoint              `json:"items" nullable:"false" doc:"The first of them."`
 }
@@ -30,6 +32,13 @@ func (s Site) Outstanding(ctx context.Context, phase inventory.Phase, limit int,
 	if err != nil {
 		return nil, err
 	}
+	if phase == inventory.PhaseInit {
+		troubled, err := s.setbacks(ctx)
+		if err != nil {
+			return nil, err
+		}
+		rows = addSetbacks(rows, troubled, racks)
+	}
 	out := &Outstanding{Expected: max(expected, int64(len(rows))), EmptyRacks: empty, Total: int64(len(rows)), Reasons: map[reason.Reason]int64{}}
 	var macs []inventory.MAC
 	for _, row := range rows {
@@ -40,8 +49,41 @@ func (s Site) Outstanding(ctx context.Context, phase inventory.Phase, limit int,
 			macs = append(macs, row.MAC)
 		}
 	}
-	out.Items, err = s.endpoints(ctx, macs)
+	if out.Items, err = s.endpoints(ctx, macs); err != nil {
+		return nil, err
+	}
+	withoutMAC, err := s.Store.SurveyPending(ctx)
+	for _, row := range withoutMAC {
+		if len(racks) == 0 || slices.Contains(racks, row.Rack) {
+			out.addRowWithoutMAC(row, limit)
+		}
+	}
 	return out, err
+}
+
+// addRowWithoutMAC counts hardware that is expected, and that cannot pass any phase until its MAC is known.
+func (out *Outstanding) addRowWithoutMAC(row db.SurveyPendingRow, limit int) {
+	out.Expected++
+	out.Total++
+	out.WithoutMAC++
+	out.EmptyRacks = slices.DeleteFunc(out.EmptyRacks, func(rack string) bool { return rack == row.Rack })
+	if len(out.Items) < limit {
+		out.Items = append(out.Items, Endpoint{
+			Kind: row.Kind, Expected: true, ExpectedSerial: string(row.Serial), Name: row.Name, Rack: row.Rack, Slot: row.Slot,
+			Standing: Standing{State: StateExpected, Phase: inventory.PhaseDHCP, Detail: "its row has no MAC yet"},
+		})
+	}
+}
+
+// addSetbacks adds the entries that have passed init and do not count as ready, each by the BMC that has the trouble.
+func addSetbacks(rows []db.SurveyOutstandingRow, troubled setbacks, racks []string) []db.SurveyOutstandingRow {
+	for _, b := range troubled {
+		if b.readyEntry && (len(racks) == 0 || slices.Contains(racks, b.rack)) {
+			rows = append(rows, db.SurveyOutstandingRow{MAC: b.mac, Why: string(b.why)})
+		}
+	}
+	slices.SortStableFunc(rows, func(a, b db.SurveyOutstandingRow) int { return a.MAC.Compare(b.MAC) })
+	return slices.CompactFunc(rows, func(a, b db.SurveyOutstandingRow) bool { return a.MAC == b.MAC })
 }
 
 func (s Site) countEntries(ctx context.Context, racks []string) (n int64, empty []string, _ error) {

@@ -42,14 +42,15 @@ func (q *Queries) CompareListers(ctx context.Context, serials []string) ([]Compa
 }
 
 const compareRackKnown = `-- name: CompareRackKnown :one
-SELECT EXISTS (SELECT FROM expected x WHERE x.rack = $1 AND x.rack <> '')
+SELECT (EXISTS (SELECT FROM expected x WHERE x.rack = $1 AND x.rack <> '')
+     OR EXISTS (SELECT FROM expected_pending p WHERE p.rack = $1 AND p.rack <> ''))::boolean
 `
 
 func (q *Queries) CompareRackKnown(ctx context.Context, rack string) (bool, error) {
 	row := q.db.QueryRow(ctx, compareRackKnown, rack)
-	var exists bool
-	err := row.Scan(&exists)
-	return exists, err
+	var column_1 bool
+	err := row.Scan(&column_1)
+	return column_1, err
 }
 
 const compareSerials = `-- name: CompareSerials :many
@@ -176,6 +177,35 @@ SELECT mac FROM expected ORDER BY mac
 
 func (q *Queries) SurveyEntryKeys(ctx context.Context) ([]inventory.MAC, error) {
 	rows, err := q.db.Query(ctx, surveyEntryKeys)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []inventory.MAC
+	for rows.Next() {
+		var mac inventory.MAC
+		if err := rows.Scan(&mac); err != nil {
+			return nil, err
+		}
+		items = append(items, mac)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const surveyUnidentified = `-- name: SurveyUnidentified :many
+(SELECT x.mac FROM expected x
+ EXCEPT SELECT p.mac FROM progress p WHERE p.phase = 'identification' AND p.state IN ('done', 'skipped'))
+UNION
+(SELECT e.mac FROM endpoints e WHERE e.kind = 'dpu'
+ EXCEPT SELECT p.mac FROM progress p WHERE p.phase = 'identification')
+`
+
+// SurveyUnidentified returns the entries that have not passed identification, and the DPUs that have not reached it.
+func (q *Queries) SurveyUnidentified(ctx context.Context) ([]inventory.MAC, error) {
+	rows, err := q.db.Query(ctx, surveyUnidentified)
 	if err != nil {
 		return nil, err
 	}

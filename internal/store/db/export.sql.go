@@ -19,16 +19,14 @@ SELECT m.id, m.kind, m.serial, m.bmc_mac, m.host_id, m.rack, m.details, m.ready_
        coalesce(e.report ->> 'power', '')::text AS power,
        coalesce(e.report ->> 'system_path', '')::text AS system_path,
        coalesce(e.report ->> 'bmc_firmware', '')::text AS bmc_firmware,
-       coalesce(p.state = 'blocked', false)::boolean AS blocked
+       (x.mac IS NOT NULL)::boolean AS listed
 FROM machines m
 JOIN endpoints e ON e.mac = m.bmc_mac
 LEFT JOIN machines h ON h.id = m.host_id
 LEFT JOIN expected x ON x.mac = coalesce(h.bmc_mac, m.bmc_mac)
 LEFT JOIN addresses b ON b.mac = m.bmc_mac AND b.state <> 'set_aside' AND (b.leased_at IS NOT NULL OR b.state = 'reserved')
 LEFT JOIN addresses a ON a.machine_id = m.id
-LEFT JOIN (SELECT DISTINCT ON (q.mac) q.mac, q.state FROM progress q WHERE q.state <> 'done'
-           ORDER BY q.mac, array_position($1::text[], q.phase)) p ON p.mac = m.bmc_mac
-WHERE m.kind = ANY ($2::text[]) AND (cardinality($3::text[]) = 0 OR m.rack = ANY ($3::text[]))
+WHERE m.kind = ANY ($1::text[]) AND (cardinality($2::text[]) = 0 OR m.rack = ANY ($2::text[]))
 `
 
 type SurveyAssetsRow struct {
@@ -48,12 +46,11 @@ type SurveyAssetsRow struct {
 	Power       string
 	SystemPath  string
 	BMCFirmware string
-	Blocked     bool
+	Listed      bool
 }
 
-// SurveyAssets takes a BMC for blocked if the first phase that it has not passed is.
-func (q *Queries) SurveyAssets(ctx context.Context, phases []string, kinds []string, racks []string) ([]SurveyAssetsRow, error) {
-	rows, err := q.db.Query(ctx, surveyAssets, phases, kinds, racks)
+func (q *Queries) SurveyAssets(ctx context.Context, kinds []string, racks []string) ([]SurveyAssetsRow, error) {
+	rows, err := q.db.Query(ctx, surveyAssets, kinds, racks)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +75,7 @@ func (q *Queries) SurveyAssets(ctx context.Context, phases []string, kinds []str
 			&i.Power,
 			&i.SystemPath,
 			&i.BMCFirmware,
-			&i.Blocked,
+			&i.Listed,
 		); err != nil {
 			return nil, err
 		}
@@ -91,7 +88,11 @@ func (q *Queries) SurveyAssets(ctx context.Context, phases []string, kinds []str
 }
 
 const surveyNames = `-- name: SurveyNames :many
-SELECT id, kind, serial, name FROM machines ORDER BY created_at, id
+SELECT m.id, m.kind, m.serial, m.name, (x.mac IS NOT NULL)::boolean AS listed
+FROM machines m
+LEFT JOIN machines h ON h.id = m.host_id
+LEFT JOIN expected x ON x.mac = coalesce(h.bmc_mac, m.bmc_mac)
+ORDER BY m.created_at, m.id
 `
 
 type SurveyNamesRow struct {
@@ -99,9 +100,11 @@ type SurveyNamesRow struct {
 	Kind   inventory.Kind
 	Serial inventory.Serial
 	Name   string
+	Listed bool
 }
 
 // SurveyNames lists all machines, the oldest first: a name must not depend on an export's filter.
+// A machine is listed if it has an entry, or is a DPU of a host that has one.
 func (q *Queries) SurveyNames(ctx context.Context) ([]SurveyNamesRow, error) {
 	rows, err := q.db.Query(ctx, surveyNames)
 	if err != nil {
@@ -116,6 +119,7 @@ func (q *Queries) SurveyNames(ctx context.Context) ([]SurveyNamesRow, error) {
 			&i.Kind,
 			&i.Serial,
 			&i.Name,
+			&i.Listed,
 		); err != nil {
 			return nil, err
 		}
@@ -131,6 +135,7 @@ const surveyRacksUnknown = `-- name: SurveyRacksUnknown :many
 SELECT n.id::text FROM unnest($1::text[]) n (id)
 WHERE NOT EXISTS (SELECT FROM expected x WHERE x.rack = n.id AND x.rack <> '')
   AND NOT EXISTS (SELECT FROM machines m WHERE m.rack = n.id AND m.rack <> '')
+  AND NOT EXISTS (SELECT FROM expected_pending p WHERE p.rack = n.id AND p.rack <> '')
   AND NOT EXISTS (SELECT FROM racks r WHERE r.id = n.id)
 `
 

@@ -122,7 +122,7 @@ LEFT JOIN (
            bool_or(k.mark = 'unready') AS unready, bool_or(k.mark = 'alerted') AS alerted
     FROM (SELECT p.mac, CASE WHEN p.state = 'blocked' THEN 'blocked' ELSE 'unseen' END AS mark
           FROM progress p WHERE p.reason <> '' AND (p.state = 'blocked' OR p.reason = 'awaiting_dhcp')
-          UNION ALL SELECT a.mac, 'alerted' FROM alerts a
+          UNION ALL SELECT a.mac, CASE WHEN a.reason = ANY ($1::text[]) THEN 'blocked' ELSE 'alerted' END FROM alerts a
           UNION ALL SELECT n.bmc_mac, 'unready' FROM machines n WHERE n.host_id IS NOT NULL AND n.ready_at IS NULL) k
     LEFT JOIN machines d ON d.bmc_mac = k.mac LEFT JOIN machines h ON h.id = d.host_id
     GROUP BY 1) t ON t.mac = u.mac
@@ -139,8 +139,9 @@ type SurveyUnitsRow struct {
 
 // The status page's surveys. Each reads the whole site, so the API shares their results.
 // SurveyUnits lists what stands in a rack by itself, and folds into each what is true of its DPUs.
-func (q *Queries) SurveyUnits(ctx context.Context) ([]SurveyUnitsRow, error) {
-	rows, err := q.db.Query(ctx, surveyUnits)
+// One of the given alerts counts as a block.
+func (q *Queries) SurveyUnits(ctx context.Context, blocking []string) ([]SurveyUnitsRow, error) {
+	rows, err := q.db.Query(ctx, surveyUnits, blocking)
 	if err != nil {
 		return nil, err
 	}

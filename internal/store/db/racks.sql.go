@@ -18,9 +18,11 @@ func (q *Queries) RackKeepOnly(ctx context.Context, ids []string) error {
 
 const rackPage = `-- name: RackPage :many
 SELECT page.id::text AS id, (SELECT r.entry FROM racks r WHERE r.id = page.id)::jsonb AS entry,
-       members.expected, members.created, members.ready
+       members.expected, members.created, members.ready,
+       (SELECT count(*) FROM expected_pending w WHERE w.rack = page.id AND w.rack <> '') AS without_mac
 FROM ((SELECT r.id FROM racks r WHERE r.id > $2::text ORDER BY r.id LIMIT $1)
       UNION (SELECT DISTINCT x.rack FROM expected x WHERE x.rack > $2::text AND x.rack <> '' ORDER BY x.rack LIMIT $1)
+      UNION (SELECT DISTINCT p.rack FROM expected_pending p WHERE p.rack > $2::text AND p.rack <> '' ORDER BY p.rack LIMIT $1)
       ORDER BY id LIMIT $1) page,
      LATERAL (SELECT count(*) AS expected, count(m.id) AS created, count(m.ready_at) AS ready
               FROM expected x LEFT JOIN machines m ON m.bmc_mac = x.mac WHERE x.rack = page.id AND x.rack <> '') members
@@ -28,14 +30,16 @@ ORDER BY page.id
 `
 
 type RackPageRow struct {
-	ID       string
-	Entry    []byte
-	Expected int64
-	Created  int64
-	Ready    int64
+	ID         string
+	Entry      []byte
+	Expected   int64
+	Created    int64
+	Ready      int64
+	WithoutMAC int64
 }
 
 // RackPage counts the expected members of each rack, whether or not the rack has an entry of its own.
+// without_mac counts the rows that are not entries yet, since their MAC is not known.
 func (q *Queries) RackPage(ctx context.Context, n int32, after string) ([]RackPageRow, error) {
 	rows, err := q.db.Query(ctx, rackPage, n, after)
 	if err != nil {
@@ -51,6 +55,7 @@ func (q *Queries) RackPage(ctx context.Context, n int32, after string) ([]RackPa
 			&i.Expected,
 			&i.Created,
 			&i.Ready,
+			&i.WithoutMAC,
 		); err != nil {
 			return nil, err
 		}
@@ -70,4 +75,16 @@ ON CONFLICT (id) DO UPDATE SET entry = excluded.entry
 func (q *Queries) RackPut(ctx context.Context, iDs []string, entries [][]byte) error {
 	_, err := q.db.Exec(ctx, rackPut, iDs, entries)
 	return err
+}
+
+const surveyPendingRacks = `-- name: SurveyPendingRacks :one
+SELECT md5(coalesce(string_agg(DISTINCT p.rack, E'\n'), ''))::text FROM expected_pending p WHERE p.rack <> ''
+`
+
+// SurveyPendingRacks digests the racks that have a row with no MAC.
+func (q *Queries) SurveyPendingRacks(ctx context.Context) (string, error) {
+	row := q.db.QueryRow(ctx, surveyPendingRacks)
+	var column_1 string
+	err := row.Scan(&column_1)
+	return column_1, err
 }
