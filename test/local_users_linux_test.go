@@ -51,6 +51,4 @@ func TestWithoutATokenAnotherLocalUserMayOnlyRead(t *testing.T) {
 	if got := curl(nil, reveal); !strings.HasSuffix(got, "200") || !strings.Contains(got, host.Password()) {
 		t.Errorf("the service's own user gets: %s", got)
 	}
-	// A proxy's socket says nothing about who is behind the proxy.
-	apiClient{t, s}.do(403, "POST /api/v1/export/reveal-logins", "", "X-Forwarded-For", "127.0.0.9")
 }

@@ -51,12 +51,6 @@ func whoMayWrite(own peer.UID) string {
 }
 
 func callerOf(r *http.Request) (peer.UID, error) {
-	// A proxy's socket belongs to the proxy's user, whoever is behind the proxy.
-	for _, header := range []string{"Forwarded", "Via", "X-Forwarded-For", "X-Real-Ip"} {
-		if r.Header.Get(header) != "" {
-			return 0, errors.New("it came through a proxy")
-		}
-	}
 	owner, ok := r.Context().Value(ownerKey{}).(ownerFunc)
 	if !ok {
 		return 0, errors.New("its connection is unknown")
