@@ -183,7 +183,7 @@ func TestAPIDescribesAnIngestedSite(t *testing.T) {
 				t.Errorf("%s says nothing: %v", request, problem)
 			}
 		}
-		c.do(200, "GET /api/v1/machines?rack=%00%ff", "")
+		c.do(404, "GET /api/v1/machines?rack=%00%ff", "")
 		c.do(200, "GET /api/v1/racks?cursor=%00%ff", "")
 		c.do(405, "PUT /api/v1/status", "")
 		if reply := c.do(422, "POST /api/v1/expected?name=site.json", "{\n[", "Content-Type", "application/json"); !strings.Contains(reply, "site.json: line 2") {

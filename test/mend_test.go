@@ -53,11 +53,12 @@ func TestMendingAndListsTakeFilters(t *testing.T) {
 	c := apiClient{t, s}
 	for query, want := range map[string]int{
 		"endpoints?rack=a": 5, "endpoints?rack=a&rack=b": 11, "endpoints?rack=a&reason=awaiting_host": 1, "endpoints?rack=b&reason=awaiting_host": 0,
-		"endpoints?rack=c": 0, "machines?rack=b": 6, "machines?reason=paused": 0,
+		"machines?rack=b": 6, "machines?reason=paused": 0,
 	} {
 		key := map[bool]string{true: "mac", false: "id"}[strings.HasPrefix(query, "endpoints")]
 		wantCount(t, query, len(c.list("/api/v1/"+query+"&limit=2", key)), want)
 	}
+	c.do(404, "GET /api/v1/endpoints?rack=c", "")
 	sh.run(0, "endpoints list --rack a --reason dpu_not_found").prints(hosts[0].MAC.String())
 
 	mend("endpoints clear-error --rack a --dry-run", rackA...)

@@ -38,7 +38,7 @@ type Filtering struct {
 
 // racks takes an empty value for none, as a form sends it.
 func (in InRacks) racks() []string {
-	return slices.DeleteFunc(in.Racks, func(rack string) bool { return rack == "" })
+	return slices.DeleteFunc(slices.Clone(in.Racks), func(rack string) bool { return rack == "" })
 }
 
 func (f Filtering) filter() site.Filter { return site.Filter{Reason: f.Reason, Racks: f.racks()} }
@@ -49,9 +49,12 @@ func (s *server) addReads() {
 	route(s, get("/status", "get-status", "Progress per phase"),
 		func(ctx context.Context, _ *struct{}) (*site.Status, error) { return s.site.Status(ctx) })
 	survey(s, get("/timings", "list-timings", "Times and rates per phase"),
-		func(ctx context.Context, _ *struct{}) (site.Page[site.Timing], error) {
+		func(ctx context.Context, in *Paging) (site.Page[site.Timing], error) {
 			timings, err := s.site.Timings(ctx)
-			return site.Page[site.Timing]{Items: timings}, err
+			if err != nil {
+				return site.Page[site.Timing]{}, err
+			}
+			return site.PageOf(timings, in.Cursor, in.Limit)
 		})
 	survey(s, get("/outstanding", "get-outstanding", "Expected hardware that has not passed a phase"),
 		func(ctx context.Context, in *struct {
@@ -86,6 +89,9 @@ func (s *server) addReads() {
 			Paging
 			Filtering
 		}) (site.Page[site.Endpoint], error) {
+			if err := s.site.CheckRacks(ctx, in.racks()); err != nil {
+				return site.Page[site.Endpoint]{}, err
+			}
 			return s.site.Endpoints(ctx, in.filter(), in.Cursor, in.Limit)
 		})
 	route(s, get("/endpoints/{key}", "get-endpoint", "One endpoint, with its report"),
@@ -97,6 +103,9 @@ func (s *server) addReads() {
 			Filtering
 			Kinds []string `query:"kind" enum:"host,dpu,switch,power_shelf" doc:"By default, host and dpu."`
 		}) (site.Page[site.Machine], error) {
+			if err := s.site.CheckRacks(ctx, in.racks()); err != nil {
+				return site.Page[site.Machine]{}, err
+			}
 			filter := site.MachineFilter{Filter: in.filter()}
 			for _, kind := range in.Kinds {
 				filter.Kinds = append(filter.Kinds, inventory.Kind(kind))
