@@ -31,7 +31,13 @@ func (s *server) addChanges() {
 	})
 
 	route(s, operation(http.MethodGet, "/rollouts", "list-rollouts", "How each firmware image has fared"),
-		func(ctx context.Context, _ *struct{}) (site.Page[site.Rollout], error) { return s.site.Rollouts(ctx) })
+		func(ctx context.Context, in *Paging) (site.Page[site.Rollout], error) {
+			all, err := s.site.Rollouts(ctx)
+			if err != nil {
+				return all, err
+			}
+			return site.PageOf(all.Items, in.Cursor, in.Limit)
+		})
 	route(s, operation(http.MethodPost, "/rollouts/{id}/resume", "resume-rollout", "Let a stopped image go on"),
 		func(ctx context.Context, in *struct {
 			ID string `path:"id" maxLength:"64"`
