@@ -87,7 +87,7 @@ func TestMendingAndListsTakeFilters(t *testing.T) {
 	sh.run(0, "machines reprocess --label hall=2 --dry-run").prints("Would reprocess 3")
 	sh.run(0, "machines reprocess --rack b --reason clock_skew").prints("No ready machine matches")
 	sh.run(0, "endpoints refresh --rack b --reason unreachable").prints("Nothing matches")
-	sh.run(0, "machines list --rack c")
+	sh.run(1, "machines list --rack c").complains(`no rack "c"`)
 	sh.run(1, "endpoints refresh --dry-run nobody").complains("nothing has")
 	c.do(400, "POST /api/v1/endpoints/delete", "{}", "Content-Type", "application/json")
 

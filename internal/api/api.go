@@ -24,7 +24,8 @@ import (
 // Options is what the handler needs beyond the site.
 type Options struct {
 	Version string
-	// Token is the admin's. Without one, every request is, and only loopback names are served.
+	// Token is the admin's. Without one, only loopback names are served, every local user may read,
+	// and the service's own user and root are the admins.
 	Token string
 	// ReadToken, if set, is good for GET alone.
 	ReadToken string
@@ -56,6 +57,7 @@ func New(s site.Site, opts Options) http.Handler {
 	}
 	cfg.Formats = map[string]huma.Format{"application/json": escaped, "json": escaped}
 	srv := &server{site: s, api: humago.New(mux, cfg), lanes: newLanes(func() int { return s.Config.Database.MaxConnections })}
+	srv.api.UseMiddleware(admitQuery)
 	srv.addReads()
 	srv.addWrites()
 	srv.addReveal()

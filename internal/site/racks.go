@@ -21,8 +21,8 @@ type Rack struct {
 // Racks lists racks by id.
 func (s Site) Racks(ctx context.Context, cursor string, limit int) (Page[Rack], error) {
 	rows, err := s.Store.RackPage(ctx, int32(limit), text.Clean(cursor, len(cursor)))
-	if err != nil {
-		return Page[Rack]{}, err
+	if err != nil || len(rows) == 0 {
+		return Page[Rack]{Items: []Rack{}}, err
 	}
 	troubled, err := s.setbacks(ctx)
 	if err != nil {

@@ -33,7 +33,7 @@ type SurveySetbacksRow struct {
 }
 
 // SurveySetbacks lists what keeps machines from counting as ready: a blocked phase, one of the given alerts, or a DPU
-// that is not ready in a host that is. It starts from the troubles, so it reads little of a healthy site.
+// that is not ready in a host that is.
 // A unit is the machine itself, or a DPU's host. Its rack is empty if it has no entry.
 func (q *Queries) SurveySetbacks(ctx context.Context, alerts []string) ([]SurveySetbacksRow, error) {
 	rows, err := q.db.Query(ctx, surveySetbacks, alerts)
