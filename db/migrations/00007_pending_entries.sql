@@ -21,6 +21,3 @@ CREATE TABLE expected_corrections (
     mac    macaddr NOT NULL
 );
 CREATE INDEX expected_corrections_mac ON expected_corrections (mac);
-
--- Host names ignore letter case.
-CREATE INDEX expected_lower_name ON expected (lower(name)) WHERE name <> '';

@@ -14,17 +14,27 @@ DELETE FROM expected_corrections WHERE former = ANY (@macs::macaddr[]);
 -- name: CorrectionsDropTo :exec
 DELETE FROM expected_corrections WHERE mac = ANY (@macs::macaddr[]);
 
--- ExpectedSharing returns the entries that have one of the serials or names, or are in one of the racks.
--- name: ExpectedSharing :many
-SELECT x.mac, x.kind, x.serial, x.name, x.rack, coalesce(x.entry ->> 'slot', '')::text AS slot
-FROM expected x WHERE x.serial = ANY (@serials::text[])
-UNION
-SELECT x.mac, x.kind, x.serial, x.name, x.rack, coalesce(x.entry ->> 'slot', '')::text
-FROM expected x WHERE lower(x.name) = ANY (@names::text[]) AND x.name <> ''
-UNION
-SELECT x.mac, x.kind, x.serial, x.name, x.rack, coalesce(x.entry ->> 'slot', '')::text
-FROM expected x WHERE x.rack = ANY (@racks::text[]) AND x.rack <> ''
-ORDER BY mac LIMIT @n;
+-- SurveySharing returns the entries that have one of the serials or names, or are in one of the racks.
+-- Each IN becomes a hash table, where ANY would search its whole list for every row.
+-- name: SurveySharing :many
+SELECT x.mac, x.kind, x.serial, x.name, x.rack, coalesce(x.entry ->> 'slot', '')::text AS slot FROM expected x
+WHERE x.serial IN (SELECT unnest(@serials::text[]))
+   OR lower(x.name) IN (SELECT lower(unnest(@names::text[])))
+   OR x.rack IN (SELECT unnest(@racks::text[]))
+ORDER BY x.mac;
+
+-- name: ExploredAmong :many
+SELECT mac FROM endpoints WHERE mac = ANY (@macs::macaddr[]) AND coalesce(report IS NOT NULL, false);
+
+-- name: ExpectedPausedAmong :many
+SELECT mac FROM expected WHERE mac = ANY (@macs::macaddr[]) AND paused;
+
+-- name: ExpectedPauseAll :exec
+UPDATE expected SET paused = true WHERE mac = ANY (@macs::macaddr[]);
+
+-- ExpectedSendQueued does nothing. Since it has a result, the writes that wait for one are sent with it.
+-- name: ExpectedSendQueued :one
+SELECT true;
 
 -- SurveyRackNames returns every rack's name, the most used first.
 -- name: SurveyRackNames :many

@@ -1,4 +1,4 @@
--- name: PendingPage :many
+-- name: SurveyPendingPage :many
 SELECT key, entry FROM expected_pending WHERE key > @after::text ORDER BY key LIMIT @n;
 
 -- name: PendingOf :many

@@ -4,7 +4,10 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/danielgtaylor/huma/v2"
+
 	"github.com/muster/muster/internal/expected"
+	"github.com/muster/muster/internal/heap"
 	"github.com/muster/muster/internal/site"
 	"github.com/muster/muster/internal/text"
 	"github.com/muster/muster/pkg/inventory"
@@ -14,15 +17,15 @@ import (
 type ImportRequest struct {
 	Name     string   `json:"name,omitempty" doc:"The file's name, for messages."`
 	Content  []byte   `json:"content" doc:"The file: JSON, CSV, TSV or XLSX."`
-	Replace  bool     `json:"replace,omitempty" doc:"Remove the entries that the file leaves out, of the kinds that it lists."`
+	Replace  bool     `json:"replace,omitempty" doc:"Remove the entries that the file leaves out, of the kinds that it lists, and clear what it does not mention."`
 	Confirm  string   `json:"confirm,omitempty" doc:"For a replace that removes anything: the confirmation from a dry run, or any."`
 	DryRun   bool     `json:"dry_run,omitempty"`
 	Kind     string   `json:"kind,omitempty" doc:"The kind of the entries that do not tell theirs."`
 	Columns  []string `json:"columns,omitempty" doc:"What columns hold, each as HEADING=KEY."`
 	Sheets   []string `json:"sheets,omitempty" doc:"The sheets to read; by default, all that are visible."`
 	Encoding string   `json:"encoding,omitempty" doc:"The code page of text that is not Unicode."`
-	Username string   `json:"username,omitempty" doc:"For the entries that have none."`
-	Password *string  `json:"password,omitempty" doc:"For the entries that have none."`
+	Username string   `json:"username,omitempty" doc:"For the entries to which the file gives none."`
+	Password *string  `json:"password,omitempty" doc:"For the entries to which the file gives none."`
 }
 
 // Options returns what says how to read the file.
@@ -43,11 +46,19 @@ func (s *server) importFile(ctx context.Context, r *ImportRequest) (*site.Import
 	})
 }
 
+// withTightHeap keeps an import's garbage, from its body to its answer, from doubling the service's memory.
+func withTightHeap(ctx huma.Context, next func(huma.Context)) {
+	relax := heap.Tighten()
+	defer relax()
+	next(ctx)
+}
+
 func (s *server) addExpected() {
 	importFile := operation(http.MethodPost, "/expected", "import-expected", "Import an inventory file, all or nothing")
+	importFile.Middlewares = huma.Middlewares{withTightHeap}
 	bulk(s, importFile, importLimit, func(ctx context.Context, in *struct {
 		Name     string   `query:"name" maxLength:"4096" doc:"The file's name, for messages."`
-		Replace  bool     `query:"replace" doc:"Remove the entries that the file leaves out, of the kinds that it lists."`
+		Replace  bool     `query:"replace" doc:"Remove the entries that the file leaves out, of the kinds that it lists, and clear what it does not mention."`
 		Confirm  string   `query:"confirm" doc:"For a replace that removes anything: the confirmation from a dry run, or any."`
 		DryRun   bool     `query:"dry_run"`
 		Kind     string   `query:"kind" doc:"The kind of the entries that do not tell theirs."`
@@ -63,6 +74,7 @@ func (s *server) addExpected() {
 	})
 
 	withLogin := operation(http.MethodPost, "/expected/import", "import-expected-request", "Import an inventory file, with a login for its entries to share")
+	withLogin.Middlewares = huma.Middlewares{withTightHeap}
 	confidential(s, withLogin, importLimit, func(ctx context.Context, _ *secretBody, r *ImportRequest) (*site.Imported, error) {
 		if err := checkShape(r.Content, importLimit.values); err != nil {
 			return nil, expected.Problems{{Where: "the file", Cause: err.Error()}}
@@ -70,7 +82,7 @@ func (s *server) addExpected() {
 		return s.importFile(ctx, r)
 	})
 
-	route(s, operation(http.MethodGet, "/expected", "list-expected", "The expected inventory, without logins"),
+	route(s, operation(http.MethodGet, "/expected", "list-expected", "The expected inventory, without logins; entries with no MAC yet come last"),
 		func(ctx context.Context, in *Paging) (site.Page[inventory.Expected], error) {
 			return s.site.Expected(ctx, in.Cursor, in.Limit)
 		})

@@ -33,9 +33,10 @@ type bodyLimit struct {
 	values int
 }
 
-// Each is several times what 135,000 entries or keys need.
+// Each leaves room for 135,000 entries or keys.
 var (
-	importLimit    = bodyLimit{bytes: 128 << 20, values: 10_000_000}
+	// The largest file that can be imported, 64 MiB, takes 86 MiB in base64.
+	importLimit    = bodyLimit{bytes: 86 << 20, values: 10_000_000}
 	selectionLimit = bodyLimit{bytes: 16 << 20, values: maxMembers}
 )
 

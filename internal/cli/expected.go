@@ -18,7 +18,14 @@ func newExpectedCommand() *cobra.Command {
 const entryHeader = "BMC MAC,KIND,SERIAL,RESERVED IP,RACK,SLOT,NAME"
 
 func entryRow(e inventory.Expected) []any {
-	return []any{e.BMCMAC, e.Kind, e.Serial, e.BMCIP, e.Rack, e.Slot, e.Name}
+	return []any{macOrPending(e.BMCMAC), e.Kind, e.Serial, e.BMCIP, e.Rack, e.Slot, e.Name}
+}
+
+func macOrPending(mac inventory.MAC) string {
+	if mac.IsZero() {
+		return "(pending)"
+	}
+	return mac.String()
 }
 
 func newEntryListCommand() *cobra.Command {

@@ -23,7 +23,7 @@ func newEntryShowCommand() *cobra.Command {
 }
 
 func describeEntry(p *printer, e *inventory.Expected) {
-	p.field("BMC MAC", e.BMCMAC)
+	p.field("BMC MAC", macOrPending(e.BMCMAC))
 	p.field("Kind", e.Kind)
 	p.field("Serial", e.Serial)
 	p.field("Reserved IP", e.BMCIP)
@@ -139,7 +139,7 @@ func newEntrySetCommand() *cobra.Command {
 		Use:   "set KEY",
 		Short: "Change some values of one entry",
 		Long: "Change some values of one entry, and keep the rest. An empty value clears one.\n" +
-			"Correct your file too, or its next import undoes the change." + keyHelp,
+			"A corrected MAC outlasts imports. Any other value lasts until a file that mentions it is imported." + keyHelp,
 		Example: "  muster expected set HOST-A001 --mac 02:aa:00:00:00:10\n" +
 			"  muster expected set HOST-A001 --username root --password-stdin\n" +
 			"  muster expected set HOST-A001 --rack a2 --slot 11 --ip ''",
@@ -203,7 +203,7 @@ func warnOfEntries(cmd *cobra.Command, warnings []string) {
 }
 
 func describeEdit(p *printer, c site.EntryChange) {
-	switch entry := fmt.Sprintf("%s %s (%s)", c.Kind, c.MAC, c.Serial); {
+	switch entry := fmt.Sprintf("%s %s (%s)", c.Kind, macOrPending(c.MAC), c.Serial); {
 	case c.Action == site.ActionAdd:
 		p.line("Added %s.", entry)
 	case c.Action == site.ActionRemove:

@@ -11,13 +11,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/muster/muster/internal/api"
+	"github.com/muster/muster/internal/expected"
 	"github.com/muster/muster/internal/site"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/inventory"
 )
-
-// maxImportBytes leaves room for base64 within the service's limit on a body.
-const maxImportBytes = 90 << 20
 
 // importFlags say how to read a file.
 type importFlags struct {
@@ -31,8 +29,8 @@ func (f *importFlags) addTo(cmd *cobra.Command) {
 	flags.StringArrayVar(&r.Sheets, "sheet", nil, "read only the sheet with this `NAME`; may be repeated")
 	flags.StringVar(&r.Kind, "kind", "", "the `KIND` of the entries that do not tell theirs: host, switch or power_shelf")
 	flags.StringVar(&r.Encoding, "encoding", "", "the `NAME` of the file's code page, such as windows-1252, if it is not Unicode")
-	flags.StringVar(&r.Username, "username", "", "the account's `NAME`, for the entries that have none")
-	f.password.addFlags(cmd, "the password for the entries that have none")
+	flags.StringVar(&r.Username, "username", "", "the account's `NAME`, for the entries to which the file gives none")
+	f.password.addFlags(cmd, "the password for the entries to which the file gives none")
 }
 
 // read completes the request.
@@ -62,13 +60,13 @@ func readInput(cmd *cobra.Command, path string) ([]byte, error) {
 		defer f.Close()
 		in = f
 	}
-	switch data, err := io.ReadAll(io.LimitReader(in, maxImportBytes+1)); {
+	switch data, err := io.ReadAll(io.LimitReader(in, expected.MaxFileBytes+1)); {
 	case err != nil:
 		return nil, err
 	case len(data) == 0:
 		return nil, fmt.Errorf("%s is empty", path)
-	case len(data) > maxImportBytes:
-		return nil, fmt.Errorf("%s is larger than %d MiB: import it in parts", path, maxImportBytes>>20)
+	case len(data) > expected.MaxFileBytes:
+		return nil, fmt.Errorf("%s is larger than %d MiB: import it in parts", path, expected.MaxFileBytes>>20)
 	default:
 		return data, nil
 	}
@@ -83,7 +81,8 @@ func newImportCommand() *cobra.Command {
 		Use:   "import FILE",
 		Short: "Add and change entries from a file, all or none",
 		Long: "Add and change entries from a CSV, TSV, XLSX or JSON file, all or none. A FILE of - is standard input.\n" +
-			"A table needs the BMC's MAC, the serial, and a login in its columns or in flags.",
+			"What the file does not mention stays as stored, and a blank cell clears its value.\n" +
+			"A new entry needs the BMC's MAC, the serial, and a login in its columns or in flags.",
 		Example: "  muster expected import racks.xlsx --dry-run\n" +
 			"  muster expected import racks.csv --column 'Asset=serial' --username root --password-file bmc.txt\n" +
 			"  muster expected import site.json --replace",
@@ -109,7 +108,8 @@ func newImportCommand() *cobra.Command {
 	}
 	f.addTo(cmd)
 	cmd.Flags().BoolVar(&f.request.DryRun, "dry-run", false, "check the file and show what would change")
-	cmd.Flags().BoolVar(&f.request.Replace, "replace", false, "also remove the entries that the file leaves out, of the kinds that it lists")
+	cmd.Flags().BoolVar(&f.request.Replace, "replace", false,
+		"also clear the values that the file does not mention, and remove the entries that it leaves out, of its kinds")
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask before removing entries")
 	return cmd
 }
@@ -146,7 +146,7 @@ func describeImport(p *printer, r site.Imported) {
 		p.header("WOULD,BMC MAC,KIND,SERIAL,RACK,SLOT,FIELDS")
 	}
 	for _, c := range r.Entries {
-		p.row(c.Action, c.MAC, c.Kind, c.Serial, c.Rack, c.Slot, changedFields(c.Fields))
+		p.row(c.Action, macOrPending(c.MAC), c.Kind, c.Serial, c.Rack, c.Slot, changedFields(c.Fields))
 	}
 	format, rackFormat := "Added %d, changed %d, removed %d; %d unchanged.", "Removed the rack %s."
 	if r.DryRun {
@@ -155,7 +155,10 @@ func describeImport(p *printer, r site.Imported) {
 	for _, id := range r.RemovedRacks {
 		p.line(rackFormat, id)
 	}
-	p.line(format, len(r.Added), len(r.Changed), len(r.Removed), r.Unchanged)
+	p.line(format, len(r.Added), len(r.Changed), len(r.Removed)+len(r.RemovedPending), r.Unchanged)
+	if len(r.Pending) > 0 {
+		p.line("Waiting for a MAC: %d.", len(r.Pending))
+	}
 }
 
 // checkedInventory is how a file reads, without its logins.
@@ -165,20 +168,35 @@ type checkedInventory struct {
 	Warnings []string                 `json:"warnings"`
 }
 
+// checkFile says so if all that a file lacks is what stored entries have already.
+func checkFile(r api.ImportRequest) (*expected.File, error) {
+	opts := r.Options()
+	file, err := opts.Parse(r.Name, r.Content)
+	if err == nil {
+		file.CheckAlone(r.Name)
+		return file, nil
+	}
+	opts.Partial = true
+	if _, partialErr := opts.Parse(r.Name, r.Content); partialErr == nil {
+		return nil, fmt.Errorf("%w\nAs it is, the file can only change stored entries: check that with `import --dry-run`", err)
+	}
+	return nil, err
+}
+
 func newImportCheckCommand() *cobra.Command {
 	var f importFlags
 	cmd := &cobra.Command{
 		Use:   "check FILE",
 		Short: "Show how a file reads, with no service",
 		Long: "Check a file as import does, with no service, and list its entries without their logins.\n" +
-			"Only `import --dry-run` can tell whether its reserved addresses are free.",
+			"Every entry is checked as a new one. `import --dry-run` checks the file against what is stored.",
 		Example: "  muster expected check racks.xlsx\n  muster expected check racks.csv --column 'Asset=serial' -o json",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := f.read(cmd, args[0]); err != nil {
 				return err
 			}
-			file, err := f.request.Options().Parse(args[0], f.request.Content)
+			file, err := checkFile(f.request)
 			if err != nil {
 				return err
 			}

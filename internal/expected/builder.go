@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/netip"
 	"slices"
+	"strings"
 
 	"github.com/muster/muster/internal/config/input"
 	"github.com/muster/muster/pkg/inventory"
@@ -15,7 +16,13 @@ type builder struct {
 	Options
 	file File
 	// at is the place of the record in hand.
-	at string
+	at     string
+	budget Budget
+	// tooLarge ends the reading, and is then the file's only problem.
+	tooLarge error
+	entries  int
+	// pending has the places of the entries that have no MAC yet.
+	pending []string
 
 	macs       map[inventory.MAC]use
 	addresses  map[netip.Addr]use
@@ -48,17 +55,22 @@ func (b *builder) holds(kind inventory.Kind) {
 
 func (b *builder) add(r *record) {
 	b.at = r.where
-	b.holds(r.kind)
+	if !b.Partial || r.mentions.fields.has(fieldKind) {
+		b.holds(r.kind)
+	}
+	if r.pending() {
+		r.dropAwaited()
+	}
 	b.shareLogin(r)
 	b.settleInterfaces(r)
 	e := inventory.Expected{
 		Kind:   r.kind,
-		BMCMAC: b.mac(b.required(r.mac, "bmc_mac_address")),
+		BMCMAC: b.bmcMAC(r),
 		Login: inventory.Login{
-			Username: b.username(b.required(r.username, "bmc_username")),
-			Password: b.password(r.password),
+			Username: b.username(b.essential(r, r.username, "bmc_username")),
+			Password: b.bmcPassword(r),
 		},
-		Serial:            b.serial(b.required(r.serial, serialKeys[r.kind])),
+		Serial:            b.serial(b.essential(r, r.serial, serialKeys[r.kind])),
 		BMCIP:             b.address(r.ip),
 		RetainCredentials: b.flag(r.retain),
 		Name:              cmp.Or(b.text(r.name), b.text(r.hostName)),
@@ -72,9 +84,46 @@ func (b *builder) add(r *record) {
 	}
 	b.addDPUs(&e, r)
 	b.noteSerial(e.Serial, r.serial.field)
+	b.count(b.budget.Hold(&e, nil))
 	if len(b.problems) == 0 {
-		b.file.Entries = append(b.file.Entries, Entry{Expected: e, Where: r.where, KeepPassword: r.blankPassword})
+		entry := Entry{Expected: e, Where: r.where, KeepPassword: r.blankPassword, mentions: r.allMentions()}
+		b.file.Entries = append(b.file.Entries, entry)
 	}
+}
+
+// count notes one more entry or rack, and whether the budget had room for it.
+func (b *builder) count(overBudget error) {
+	b.entries++
+	b.tooLarge = cmp.Or(b.tooLarge, overBudget)
+	if b.entries > maxEntries {
+		b.tooLarge = errTooManyEntries
+	}
+}
+
+func (b *builder) bmcMAC(r *record) inventory.MAC {
+	if r.pending() {
+		b.pending = append(b.pending, r.where)
+		return inventory.MAC{}
+	}
+	return b.mac(b.required(r.mac, "bmc_mac_address"))
+}
+
+// mayLeaveOut reports whether a record can do without a serial or a login for the time being.
+func (b *builder) mayLeaveOut(r *record) bool { return b.Partial || r.pending() }
+
+// essential checks a value that no entry can be without.
+func (b *builder) essential(r *record, c cell, name string) cell {
+	if !c.given() && b.mayLeaveOut(r) {
+		return c
+	}
+	return b.required(c, name)
+}
+
+func (b *builder) bmcPassword(r *record) inventory.Password {
+	if !r.password.given() && b.mayLeaveOut(r) {
+		return ""
+	}
+	return b.password(r.password)
 }
 
 // noteSerial only warns of a serial that two entries have, as none but the BMCs can tell which is wrong.
@@ -109,9 +158,11 @@ func (b *builder) addRack(r *rackRecord) {
 		Name:    b.text(r.name),
 		Labels:  b.labels(r.labels),
 	}
-	if first, twice := claim(b.racks, rack.ID, b.at); twice && rack.ID != "" {
+	if first, twice := claim(b.racks, strings.ToLower(rack.ID), b.at); twice && rack.ID != "" {
 		b.fail(b.at, r.id.field, "%s is also the id of %s", quote(rack.ID), first)
 	}
+	asEntry := inventory.Expected{Rack: rack.ID, SKU: rack.Profile, Name: rack.Name, Labels: rack.Labels}
+	b.count(b.budget.Hold(&asEntry, nil))
 	b.file.Racks = append(b.file.Racks, rack)
 }
 
@@ -173,6 +224,12 @@ func (b *builder) nvosPorts(macs []cell, ip cell) []inventory.ExpectedNIC {
 }
 
 func (b *builder) finish() (*File, error) {
+	if b.tooLarge != nil {
+		return nil, Problems{{Where: b.name, Cause: b.tooLarge.Error()}}
+	}
+	if len(b.pending) > 0 {
+		b.warn("", "", "these have no MAC yet, and their racks are not complete until they do: %s", listed(b.pending))
+	}
 	var err error
 	if b.file.Warnings, err = b.result(); err != nil {
 		return nil, err

@@ -26,17 +26,34 @@ type Edit struct {
 
 // New makes a file of one new entry. The error is [Problems].
 func (ed Edit) New() (*File, error) {
-	return ed.Apply(inventory.Expected{Kind: inventory.KindHost})
+	return ed.apply(inventory.Expected{Kind: inventory.KindHost}, "the new entry", true)
 }
 
 // Apply makes a file of the one entry, edited, under the checks that a file's entries get.
 // The error is [Problems].
 func (ed Edit) Apply(e inventory.Expected) (*File, error) {
-	b := newBuilder("", Options{})
-	isNew := e.BMCMAC.IsZero()
-	if b.at = "the entry of " + e.BMCMAC.String(); isNew {
-		b.at = "the new entry"
+	if !e.BMCMAC.IsZero() {
+		return ed.apply(e, "the entry of "+e.BMCMAC.String(), false)
 	}
+	// With its MAC, a pending entry needs all that a new one does.
+	if ed.MAC != nil {
+		ed.Serial = orKnown(ed.Serial, e.Serial)
+		ed.Username = orKnown(ed.Username, e.Login.Username)
+		ed.Password = orKnown(ed.Password, string(e.Login.Password))
+	}
+	return ed.apply(e, "the entry", ed.MAC != nil)
+}
+
+func orKnown(typed *string, known string) *string {
+	if typed == nil && known != "" {
+		return &known
+	}
+	return typed
+}
+
+func (ed Edit) apply(e inventory.Expected, where string, isNew bool) (*File, error) {
+	b := newBuilder("", Options{})
+	b.at = where
 	for _, nic := range e.NICs {
 		b.macs[nic.MAC], b.addresses[nic.FixedIP] = use{b.at, "MAC of a port"}, use{b.at, "address of a port"}
 	}

@@ -23,18 +23,23 @@ type File struct {
 	// Racks is nil unless the file holds a list of racks, even an empty one.
 	Racks []inventory.ExpectedRack
 	// Kinds are the lists that the file holds, even if empty: a replace touches only those kinds.
+	// With Options.Partial, it leaves out the entries that do not tell theirs.
 	Kinds []inventory.Kind
+	// PassedOver has the MACs in rows of another type, such as a PDU. A replace leaves their entries alone.
+	PassedOver []inventory.MAC
 	// Warnings start with the file's name. Those of one sort are folded into the first.
 	Warnings []string
 }
 
-// Entry is a host, switch or shelf, and its place in the file.
+// Entry is a host, switch or shelf, and its place in the file. Its MAC is zero if that is still to come.
 type Entry struct {
 	inventory.Expected
 	// Where is, for example, "expected_machines entry 3 (line 41)" or "row 7".
 	Where string
-	// KeepPassword says that the file gives no password, so one that is stored stays.
+	// KeepPassword says that the password's cell is blank, so one that is stored stays.
 	KeepPassword bool
+
+	mentions mentions
 }
 
 // Parse reads an inventory in any format. The error is [Problems].
@@ -46,6 +51,8 @@ func (o Options) Parse(name string, data []byte) (*File, error) {
 	switch err := o.Check(); {
 	case err != nil:
 		b.fail("", "", "%v", err)
+	case len(data) > MaxFileBytes:
+		b.fail("", "", "is larger than %d MiB: import it in parts", MaxFileBytes>>20)
 	case bytes.HasPrefix(data, []byte("PK\x03\x04")):
 		readXLSX(b, data)
 	case bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")):
@@ -59,12 +66,12 @@ func (o Options) Parse(name string, data []byte) (*File, error) {
 }
 
 func readXLSX(b *builder, data []byte) {
-	sheets, hidden, err := readWorkbook(data, b.Sheets)
+	t := newTableReader(b)
+	sheets, hidden, err := readWorkbook(data, b.Sheets, t.formats)
 	if err != nil {
 		b.fail("", "", "%v", err)
 		return
 	}
-	t := newTableReader(b)
 	t.warnOfList("these sheets are hidden, and ignored unless --sheet names them: %s", hidden)
 	t.read(sheets)
 }
@@ -80,6 +87,10 @@ func readText(b *builder, data []byte) {
 	if notText != nil {
 		// A table is refused only for the cells that are read, as no guess is needed for the others.
 		text, _ = input.Text(bytes.ToValidUTF8(data, []byte("\ufffd")))
+	}
+	if err := checkSize(text); err != nil {
+		b.fail("", "", "%v", err)
+		return
 	}
 	t := newTableReader(b)
 	if !startsJSON(text) || !json.Valid(text) {
@@ -102,6 +113,17 @@ func readText(b *builder, data []byte) {
 	default:
 		readJSON(b, text)
 	}
+}
+
+// checkSize bounds decoded text, which may be three times the size of its file.
+func checkSize(text []byte) error {
+	switch {
+	case len(text) > MaxFileBytes:
+		return errFileTooLarge
+	case bytes.Count(text, []byte("\n")) > maxLines:
+		return errTooManyLines
+	}
+	return nil
 }
 
 func startsJSON(text []byte) bool {

@@ -1,7 +1,6 @@
 package expected
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -32,6 +31,8 @@ type gridCell struct {
 	merged bool
 	// struck says that some of its text is struck through.
 	struck bool
+	// format is the id of the number format that changes how it is shown, or 0.
+	format int32
 }
 
 // form is how a file holds a value, which tells whether it is still what was typed.
@@ -43,6 +44,8 @@ const (
 	asBareText
 	// asDigits is a whole number that is shown plainly. Only leading zeros can be missing.
 	asDigits
+	// asDecorated is a whole number whose format only adds to its digits, as in SN004711.
+	asDecorated
 	asNumber
 	asDate
 	asBoolean
@@ -61,15 +64,6 @@ func (c gridCell) blank() bool { return c.form != asUncalculated && input.Tidy(c
 
 func (c gridCell) filled() bool { return !c.blank() }
 
-// Each is several times what 135,000 entries need. A workbook is compressed, and can name one
-// string or one range many times, so its own size bounds nothing.
-const (
-	maxRows     = 500_000
-	maxColumns  = 1024
-	maxCells    = 10_000_000
-	maxUnpacked = 256 << 20
-)
-
 // allowance counts what a file has cost to hold.
 type allowance struct{ rows, cells, bytes int }
 
@@ -81,8 +75,8 @@ func (a *allowance) spend(rows, cells, bytes int) error {
 		return fmt.Errorf("has more than %d rows: import it in parts", maxRows)
 	case a.cells > maxCells:
 		return fmt.Errorf("has more than %d cells: import it in parts", maxCells)
-	case a.bytes > maxUnpacked:
-		return errors.New("holds more than 256 MiB of text: import it in parts")
+	case a.bytes > MaxFileBytes:
+		return errFileTooLarge
 	}
 	return nil
 }

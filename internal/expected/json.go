@@ -43,13 +43,27 @@ func readJSON(b *builder, text []byte) {
 		j.document(root)
 		return
 	}
-	if j.entries("entry", root, func(v gjson.Result) { j.entry(kindOf(v, j.defaultKind()), v) }) == 0 {
+	if j.entries("entry", root, j.bareEntry) == 0 {
 		j.holds(j.defaultKind())
 	}
 }
 
-// kindOf tells the entries of a bare array apart by the name of their serial.
-func kindOf(entry gjson.Result, kind inventory.Kind) inventory.Kind {
+// bareEntry reads an entry that is in no list of a kind.
+func (j *jsonReader) bareEntry(v gjson.Result) {
+	switch kind := kindOf(v); {
+	case kind != "":
+		j.entry(kind, fieldKind, v)
+	case j.Kind != "":
+		j.entry(j.defaultKind(), fieldKind, v)
+	default:
+		j.entry(inventory.KindHost, 0, v)
+	}
+}
+
+// kindOf tells an entry's kind by the name of its serial or, if it has none, by a switch's ports.
+// It returns "" if neither tells.
+func kindOf(entry gjson.Result) (kind inventory.Kind) {
+	hasSerial, hasSwitchPorts := false, false
 	entry.ForEach(func(key, value gjson.Result) bool {
 		switch name, _ := entryKeys.resolve(key.Str); {
 		case value.Type == gjson.Null:
@@ -57,9 +71,16 @@ func kindOf(entry gjson.Result, kind inventory.Kind) inventory.Kind {
 			kind = inventory.KindSwitch
 		case name == serialKeys[inventory.KindPowerShelf]:
 			kind = inventory.KindPowerShelf
+		case name == serialKeys[inventory.KindHost]:
+			hasSerial = true
+		case name == string(keyNVOSMACs):
+			hasSwitchPorts = value.Get("0").Exists() || value.Str != ""
 		}
 		return true
 	})
+	if kind == "" && hasSwitchPorts && !hasSerial {
+		return inventory.KindSwitch
+	}
 	return kind
 }
 
@@ -98,7 +119,7 @@ func (j *jsonReader) list(l list, v gjson.Result) int {
 		return j.entries(l.key+" entry", v, j.rack)
 	}
 	j.holds(l.kind)
-	return j.entries(l.key+" entry", v, func(v gjson.Result) { j.entry(l.kind, v) })
+	return j.entries(l.key+" entry", v, func(v gjson.Result) { j.entry(l.kind, fieldKind, v) })
 }
 
 func (j *jsonReader) entries(label string, array gjson.Result, read func(gjson.Result)) (n int) {
@@ -110,7 +131,7 @@ func (j *jsonReader) entries(label string, array gjson.Result, read func(gjson.R
 		} else {
 			j.fail(j.at, "", "want an object, not %s", describe(v))
 		}
-		return true
+		return j.tooLarge == nil
 	})
 	return n
 }

@@ -21,8 +21,9 @@ var keyKinds = map[string]inventory.Kind{
 	"shelf_serial_number":         inventory.KindPowerShelf,
 }
 
-func (j *jsonReader) entry(kind inventory.Kind, v gjson.Result) {
-	r := record{kind: kind, where: j.at}
+// entry reads one entry. told is fieldKind unless the kind is merely the default.
+func (j *jsonReader) entry(kind inventory.Kind, told fields, v gjson.Result) {
+	r := record{kind: kind, where: j.at, mentions: mentions{fields: told}}
 	j.object(v, "", entryKeys, func(name, field string, v gjson.Result) {
 		if only, ok := keyKinds[name]; ok && only != kind {
 			j.warn(j.at, field, "is ignored: it is for a %s, and this is a %s", only, kind)
@@ -59,16 +60,20 @@ func (j *jsonReader) entry(kind inventory.Kind, v gjson.Result) {
 			r.dpuCount = j.cell(field, v)
 		case "fallback_dpu_serial_numbers":
 			r.fallbackSerials = j.cells(field, v)
+			r.mentions.dpuSerials = allPositions
 		case "interfaces", "host_nics":
 			ports := j.hostNICs(field, v)
 			if len(ports) > 0 && len(r.nics) > 0 {
 				j.fail(j.at, field, "host_nics is another name for interfaces: keep one of the two")
 			}
 			r.nics = append(r.nics, ports...)
+			r.mentions.fields |= fieldHostPorts
+			r.mentions.dpuPorts = allPositions
 		case "bmc_ip_allocation":
 			r.ipAllocation = j.cell(field, v)
 		case "nvos_mac_addresses":
 			r.nvosMACs = j.cells(field, v)
+			r.mentions.fields |= fieldNVOSPorts
 		case "nvos_ip_address":
 			r.nvosIP = j.cell(field, v)
 		default:
@@ -104,6 +109,7 @@ func (j *jsonReader) metadata(m *metadata, name, field string, v gjson.Result) {
 		j.setOnce(&m.description, j.cell(field, v))
 	case "labels":
 		m.labels = append(m.labels, j.labelRecords(field, v)...)
+		m.allLabels = true
 	}
 }
 
@@ -112,7 +118,7 @@ func (j *jsonReader) labelRecords(path string, v gjson.Result) (labels []labelRe
 	if v.IsObject() {
 		v.ForEach(func(key, value gjson.Result) bool {
 			labels = append(labels, labelRecord{cell{field: path, text: key.Str}, j.cell(path+"["+quote(key.Str)+"]", value)})
-			return true
+			return j.fitsList(path, len(labels))
 		})
 		return labels
 	}

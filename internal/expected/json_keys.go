@@ -61,7 +61,11 @@ type guess struct {
 
 // unknownKey warns of a key that looks like a typo. Any other is the operator's own business.
 func (j *jsonReader) unknownKey(where, written string, known *keys) {
+	const mostGuesses = 10_000 // real files repeat a few keys
 	meant, ok := j.guesses[guess{known, written}]
+	if !ok && (len(j.guesses) == mostGuesses || len(written) > maxText) {
+		return
+	}
 	if !ok {
 		if meant, ok = known.nearMisses[written]; !ok {
 			meant, _ = input.Closest(written, known.names)

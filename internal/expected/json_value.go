@@ -55,8 +55,16 @@ func (j *jsonReader) array(v gjson.Result, path string, item func(field string, 
 	v.ForEach(func(_, value gjson.Result) bool {
 		item(path+"["+strconv.Itoa(i)+"]", value)
 		i++
-		return true
+		return j.fitsList(path, i)
 	})
+}
+
+// fitsList refuses a list within an entry that has grown too long.
+func (j *jsonReader) fitsList(path string, items int) bool {
+	if items > maxListItems {
+		j.fail(j.at, path, "has more than %d items", maxListItems)
+	}
+	return items <= maxListItems
 }
 
 // cell takes a number or a boolean as it is written: an all-digit serial often loses its quotes.

@@ -26,6 +26,8 @@ type Options struct {
 	Sheets []string
 	// Encoding names the code page of a text file that is not Unicode.
 	Encoding string
+	// Partial lets an entry leave out its serial and login, as one that is stored may.
+	Partial bool
 }
 
 func (o Options) defaultKind() inventory.Kind {

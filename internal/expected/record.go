@@ -23,6 +23,8 @@ type record struct {
 	hostName, slot, ipAllocation    cell
 	// blankPassword marks a table's empty cell, which cannot tell "none" from "not known".
 	blankPassword bool
+	// mentions holds what the cells cannot show: whether the file tells the kind, and which lists it has.
+	mentions mentions
 	metadata
 
 	dpuMode, dpuPolicy, dpuCount cell
@@ -35,6 +37,8 @@ type record struct {
 type metadata struct {
 	name, description cell
 	labels            []labelRecord
+	// allLabels says that these are all the labels, even if there are none.
+	allLabels bool
 }
 
 type labelRecord struct{ key, value cell }

@@ -21,12 +21,16 @@ type tableReader struct {
 	headings map[string]column
 	// notUnicode says that the text had bytes which are not UTF-8.
 	notUnicode bool
+	formats    *formatter
 
 	items []*item
+	// held counts the memory of the items' lists and faults.
+	held Budget
 	// found says that some sheet had headings.
-	found   bool
-	skipped []string
-	hidden  []string
+	found      bool
+	skipped    []string
+	hidden     []string
+	otherTypes []passedOverRows
 
 	// The sheet in hand. kind is what its name or its last title tells.
 	sheetName string
@@ -34,6 +38,9 @@ type tableReader struct {
 	kind      inventory.Kind
 	// caption is the kind that the row before mentions, if that had one cell.
 	caption inventory.Kind
+	// rack is what the sheet's name or its last title tells, and captionRack what the row before mentions.
+	rack, captionRack string
+	window            window
 	// usualWidth is the number of cells in most rows of a text file, and 0 in a workbook.
 	usualWidth int
 	// item is the row in hand, and host the last one that was a host's.
@@ -57,7 +64,7 @@ type item struct {
 
 func newTableReader(b *builder) *tableReader {
 	mappings, _ := b.columnMappings() // Check has passed them
-	return &tableReader{builder: b, mappings: mappings, headings: map[string]column{}}
+	return &tableReader{builder: b, mappings: mappings, headings: map[string]column{}, formats: newFormatter()}
 }
 
 func nameOf(s sheet) string {
@@ -68,11 +75,18 @@ func nameOf(s sheet) string {
 }
 
 func (t *tableReader) where(r *row) string {
-	if t.sheetName == "" {
-		return "row " + strconv.Itoa(r.number)
+	where := "row " + strconv.Itoa(r.number)
+	if t.window.number > 0 {
+		where += " of table " + strconv.Itoa(t.window.number)
 	}
-	return t.sheetName + ", row " + strconv.Itoa(r.number)
+	if t.sheetName == "" {
+		return where
+	}
+	return t.sheetName + ", " + where
 }
+
+// hold counts memory that stays in use until the records are built.
+func (t *tableReader) hold(bytes int) { t.tooLarge = cmp.Or(t.tooLarge, t.held.spend(bytes)) }
 
 func (t *tableReader) faultAt(where, field, format string, args ...any) {
 	t.item.faults = append(t.item.faults, Problem{where, field, fmt.Sprintf(format, args...)})
@@ -85,9 +99,16 @@ func (t *tableReader) read(sheets []sheet) {
 	t.placeColumns(sheets)
 	var unread []string
 	for _, s := range sheets {
-		if !t.readSheet(s) && len(s.rows) > 0 {
+		hasHeadings := false
+		for _, w := range t.windowsOf(s) {
+			hasHeadings = t.readSheet(s, w) || hasHeadings
+		}
+		if !hasHeadings && len(s.rows) > 0 {
 			unread = append(unread, quote(s.name))
 		}
+	}
+	if t.tooLarge != nil {
+		return
 	}
 	if !t.found {
 		t.noHeadings(sheets)
@@ -98,8 +119,10 @@ func (t *tableReader) read(sheets []sheet) {
 			t.fail("", "", "has no column %s to map", quote(m.heading))
 		}
 	}
+	t.header = nil // it would keep every row of its sheet in memory
 	t.placeDPUs()
 	t.build()
+	t.reportOtherTypes()
 	if len(t.problems) == 0 && len(t.file.Entries) == 0 {
 		t.fail("", "", "has headings, but no entries")
 	}
@@ -123,19 +146,23 @@ func listed(names []string) string {
 }
 
 // readSheet reports whether the sheet has headings. It may have several tables, each with its own.
-func (t *tableReader) readSheet(s sheet) bool {
+func (t *tableReader) readSheet(s sheet, w window) bool {
 	t.sheetName, t.header, t.host, t.kind, t.usualWidth = nameOf(s), nil, nil, kindWithin(s.name), 0
+	t.window, t.rack, t.captionRack = w, rackOfSheet(s.name), ""
 	if s.name == "" {
 		t.usualWidth = usualWidth(s.rows)
 	}
 	start := len(t.items)
 	for i := range s.rows {
-		r := &s.rows[i]
-		if t.header == nil && i == headingRows {
+		if t.header == nil && i == headingRows || t.tooLarge != nil {
 			break
 		}
-		caption := t.caption
-		t.item, t.caption = &item{}, ""
+		r := w.view(&s.rows[i])
+		if r == nil {
+			continue
+		}
+		caption, captionRack := t.caption, t.captionRack
+		t.item, t.caption, t.captionRack = &item{}, "", ""
 		switch h := t.newHeader(r); {
 		case h != nil && t.header == nil:
 			t.refuseEntriesAbove(h, s.rows[:i])
@@ -147,13 +174,19 @@ func (t *tableReader) readSheet(s sheet) bool {
 		case h != nil:
 			t.warnOfUnused()
 			t.kind = cmp.Or(caption, t.kind) // "Rack 2 hosts" ends a table of switches
+			t.rack = cmp.Or(captionRack, t.rack)
 			t.adopt(h)
+		case t.refuseCutHeadings(&s.rows[i], r):
 		case t.readTitle(r):
 		case t.header != nil:
 			t.readRow(r)
 		}
 		if t.item.record != nil || len(t.item.faults) > 0 {
 			t.items = append(t.items, t.item)
+			t.hold(t.item.bytes())
+		}
+		if len(t.items) > maxRows { // tables side by side have several to a row
+			t.tooLarge = errTooManyEntries
 		}
 	}
 	if t.header == nil {
@@ -176,8 +209,14 @@ func (t *tableReader) newHeader(r *row) *header {
 	return nil
 }
 
-// readTitle notes a row that has only a word such as "Switches".
+// readTitle notes a row that has only a title, such as "Switches" or "Rack A01".
 func (t *tableReader) readTitle(r *row) bool {
+	namesRack := t.noteRackTitle(r)
+	namesKind := t.noteKindTitle(r)
+	return namesRack || namesKind
+}
+
+func (t *tableReader) noteKindTitle(r *row) bool {
 	i := slices.IndexFunc(r.cells, gridCell.filled)
 	if i < 0 || r.fault != "" || slices.ContainsFunc(r.cells[i+1:], gridCell.filled) {
 		return false
@@ -230,6 +269,9 @@ var quotedValue = regexp.MustCompile(`"(\\.|[^"\\])*"`)
 func (t *tableReader) build() {
 	t.file.Entries = make([]Entry, 0, len(t.items))
 	for n, it := range t.items {
+		if t.tooLarge != nil {
+			return
+		}
 		first := len(t.problems)
 		t.items[n] = nil // a record is several times the size of its entry
 		for _, p := range it.faults {

@@ -3,6 +3,7 @@ package expected
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/muster/muster/internal/config/input"
 	"github.com/muster/muster/pkg/inventory"
@@ -14,6 +15,8 @@ type dpuValues struct {
 	number             int
 	macs, ips          []cell
 	username, password cell
+	// blankIP is given if the address has a column, whose cell is blank.
+	blankIP cell
 }
 
 func (v *rowValues) dpu(number int) *dpuValues {
@@ -51,19 +54,38 @@ func (t *tableReader) addPorts(v *rowValues) {
 	}
 	shared, anyMAC := *v.dpu(0), slices.ContainsFunc(v.dpus, func(d dpuValues) bool { return len(d.macs) > 0 })
 	for _, d := range v.dpus {
+		t.mentionBlanks(&d, shared)
 		if len(d.ips) > 0 && len(d.ips) != len(d.macs) {
 			t.faultAt(t.at, d.ips[0].field, "needs one MAC of a DPU's BMC for each address, and has %d for %d", len(d.macs), len(d.ips))
 			d.ips = nil
 		}
-		if len(d.macs) == 0 && (d.number > 0 || !anyMAC) && !absent(d.password.text) && len(v.fallbackSerials) > 0 {
+		if len(d.macs) == 0 && (d.number > 0 || !anyMAC) && !absent(d.password.text) &&
+			(len(v.fallbackSerials) > 0 || t.header.find(keyDPUMAC) == nil) {
 			t.warn(t.at, d.password.field, "is ignored: a login goes only to a known MAC, and the row has none for this DPU's BMC")
 		}
 		for i, mac := range d.macs {
-			var ip cell
+			ip := d.blankIP
 			if d.ips != nil {
 				ip = d.ips[i]
 			}
-			v.nics = append(v.nics, dpuPort(mac, ip, cmp.Or(d.username, shared.username), cmp.Or(d.password, shared.password)))
+			v.nics = append(v.nics, dpuPort(mac, ip, d.username, d.password))
+		}
+	}
+}
+
+// mentionBlanks completes a DPU's values with the shared login, and with the cells that are there but blank.
+func (t *tableReader) mentionBlanks(d *dpuValues, shared dpuValues) {
+	d.username, d.password = cmp.Or(d.username, shared.username), cmp.Or(d.password, shared.password)
+	for _, c := range t.header.columns {
+		blank := cell{field: c.field}
+		switch {
+		case c.dpu != d.number && c.dpu != 0:
+		case c.key == keyDPUIP:
+			d.blankIP = blank
+		case c.key == keyDPUUsername:
+			d.username = cmp.Or(d.username, blank)
+		case c.key == keyDPUPassword:
+			d.password = cmp.Or(d.password, blank)
 		}
 	}
 }
@@ -92,11 +114,13 @@ func (r *record) adoptDPUs(from *record) {
 	for _, serial := range from.fallbackSerials {
 		move(&serial)
 		r.fallbackSerials = append(r.fallbackSerials, serial)
+		r.mentions.dpuSerials = allPositions
 	}
 	for _, nic := range from.nics {
 		if !nic.primary.given() {
 			move(&nic.mac, &nic.ip, &nic.username, &nic.password)
 			r.nics = append(r.nics, nic)
+			r.mentions.dpuPorts = allPositions
 		}
 	}
 }
@@ -111,10 +135,10 @@ func (t *tableReader) settleDPU(v *rowValues) {
 		}
 		return
 	}
-	if !absent(v.serial.text) {
+	if !awaited(v.serial.text) {
 		v.fallbackSerials = []cell{v.serial}
 	}
-	if !absent(v.mac.text) {
+	if !awaited(v.mac.text) {
 		v.nics = []nicRecord{dpuPort(v.mac, v.ip, v.username, v.password)}
 	}
 }
@@ -145,6 +169,8 @@ func (t *tableReader) placeDPUs() {
 		t.item = it
 		r, named := it.record, input.Fold(it.parent.text)
 		switch found := hosts[cmp.Or(named, r.position())]; {
+		case len(found) == 1 && len(found[0].nics)+len(found[0].fallbackSerials) > maxListItems:
+			t.faultAt(r.where, "", "its host has more than %d ports and DPUs", maxListItems)
 		case len(found) == 1:
 			found[0].adoptDPUs(r)
 		case named != "":
@@ -160,5 +186,5 @@ func (r *record) position() string {
 	if r.rack.text == "" || r.slot.text == "" {
 		return ""
 	}
-	return r.rack.text + "\n" + r.slot.text
+	return strings.ToLower(r.rack.text + "\n" + r.slot.text)
 }

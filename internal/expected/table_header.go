@@ -2,6 +2,7 @@ package expected
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -39,6 +40,8 @@ type header struct {
 	known, passedOver map[int]bool
 	// said has the faults that need saying only once for all of its rows.
 	said map[string]bool
+	// mentions is what each of its rows mentions, besides its single values.
+	mentions mentions
 }
 
 // placeColumns takes a mapping such as "C=serial" for a column's letter, unless C is a heading.
@@ -67,7 +70,7 @@ func (t *tableReader) readHeader(r *row, kind inventory.Kind) *header {
 	h.dropOutranked()
 	if mac := h.find(keyMAC); mac != nil {
 		h.mac, h.byLetter = mac.index, mac.mapping != nil && mac.mapping.column >= 0
-		h.absent = h.byLetter && looksLikeMAC(r.at(h.mac).text)
+		h.absent = h.byLetter && (looksLikeMAC(r.at(h.mac).text) || notKnownYet.MatchString(r.at(h.mac).text))
 		h.complete = len(h.columns) > 1 && r.at(h.mac).filled()
 	} else if kind == inventory.KindDPU {
 		h.complete = len(h.columns) > 1 && h.find(keyDPUSerial, keyDPUMAC, keyParent) != nil
@@ -85,9 +88,10 @@ func (t *tableReader) readColumn(index int, heading string) column {
 		return column{}
 	}
 	// A file in which most rows are wrong has each of them tried as headings.
+	const mostRemembered = 10_000
 	c, known := t.headings[heading]
 	if !known {
-		if c.meaning, c.certainty = readHeading(heading); len(t.headings) < maxRows {
+		if c.meaning, c.certainty = readHeading(heading); len(t.headings) < mostRemembered {
 			t.headings[heading] = c
 		}
 	}
@@ -145,6 +149,7 @@ func (t *tableReader) adopt(h *header) {
 			c.mapping.used = true
 		}
 	}
+	h.mentions = h.listMentions()
 	t.header, t.found, t.racked = h, true, false
 }
 
@@ -154,21 +159,38 @@ func (h *header) first(fault string) bool {
 	return !said
 }
 
-// lacks reports a value that the entries need and no column holds.
-func (t *tableReader) lacks(key columnKey, what, remedy string) cell {
-	if h := t.header; h.first("lacks " + string(key)) {
-		hint := ""
-		for i, c := range h.row.cells {
-			if !h.known[i] && !h.byLetter && len(c.text) <= maxText {
-				meant, _ := suggestHeading(c.text)
-				if m, _ := readHeading(meant); m.key == key {
-					hint = cmp.Or(hint, "; is "+h.name(i)+" misspelt?")
-				}
-			}
+// lacks reports a value that a new entry needs and no column holds. Where the entry may be a stored one,
+// the problem waits until that is known.
+func (t *tableReader) lacks(field fields, key columnKey, what, remedy string) cell {
+	h := t.header
+	deferred := t.Partial && key != keyMAC
+	if h.first("lacks " + string(key)) {
+		cause := fmt.Sprintf("no column holds the %s: name one with --column 'HEADING=%s'%s", what, key, remedy)
+		problem := Problem{Where: t.where(h.row), Cause: cause + h.misspellingOf(key)}
+		if deferred {
+			h.mentions.missingColumns[field] = problem
+		} else {
+			t.item.faults = append(t.item.faults, problem)
 		}
-		t.faultAt(t.where(h.row), "", "no column holds the %s: name one with --column 'HEADING=%s'%s%s", what, key, remedy, hint)
+	}
+	if deferred {
+		return cell{}
 	}
 	return cell{field: string(key), refused: true}
+}
+
+// misspellingOf asks about an unknown heading that is close to one of the key's.
+func (h *header) misspellingOf(key columnKey) string {
+	for i, c := range h.row.cells {
+		if h.known[i] || h.byLetter || len(c.text) > maxText {
+			continue
+		}
+		meant, _ := suggestHeading(c.text)
+		if m, _ := readHeading(meant); m.key == key {
+			return "; is " + h.name(i) + " misspelt?"
+		}
+	}
+	return ""
 }
 
 // warnOfUnused names the columns that have values and were passed over.

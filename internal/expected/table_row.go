@@ -22,7 +22,7 @@ func (t *tableReader) readRow(r *row) {
 		t.skipped = append(t.skipped, t.at)
 		return
 	}
-	if !t.fitsHeader(r) {
+	if !t.fitsHeader(r) || t.passOver(r) {
 		return
 	}
 	for i, c := range r.cells {
@@ -33,10 +33,14 @@ func (t *tableReader) readRow(r *row) {
 	if r.hidden {
 		t.hidden = append(t.hidden, t.at)
 	}
-	v := rowValues{record: record{where: t.at}}
+	v := rowValues{record: record{where: t.at, mentions: t.header.mentions}}
 	for i := range t.header.columns {
 		if col := &t.header.columns[i]; col.key != keyIgnore {
 			t.readCell(&v, col, r.at(col.index))
+		}
+		if v.listItems() > maxListItems {
+			t.faultAt(t.at, "", "has more than %d ports, DPUs and labels", maxListItems)
+			return
 		}
 	}
 	t.settle(&v, r)
@@ -60,12 +64,31 @@ func (t *tableReader) isRemark(r *row) bool {
 	case first == 0 && !slices.ContainsFunc(r.cells[1:], gridCell.filled) && (first == h.mac && !looksLikeMAC(mac) || strings.Contains(text, " ")):
 		return true
 	}
-	// What has no BMC, such as a patch panel, may have a serial all the same.
-	if kind := h.find(keyKind); kind != nil && absent(mac) && !absent(r.at(kind.index).text) && kindWithin(r.at(kind.index).text) == "" {
-		return true
+	lone := !slices.ContainsFunc(r.cells[first+1:], gridCell.filled)
+	if lone && !strings.ContainsAny(text, "0123456789") && r.cells[first].form != asUncalculated && !t.namesDevice(r) {
+		return true // a section's title, in whatever column
+	}
+	if t.namesDevice(r) && !(lone && h.holds(first, keyName)) {
+		return false
 	}
 	return !slices.ContainsFunc(h.columns, func(c column) bool {
 		return slices.Contains(identifying, c.key) && (!absent(r.at(c.index).text) || r.at(c.index).form == asUncalculated) && !r.at(c.index).merged
+	})
+}
+
+// namesDevice reports a row whose type or name shows that a device is meant, if nothing else is known of it yet.
+func (t *tableReader) namesDevice(r *row) bool {
+	return slices.ContainsFunc(t.header.columns, func(col column) bool {
+		c := r.at(col.index)
+		switch {
+		case c.merged || absent(c.text):
+			return false
+		case col.key == keyKind:
+			return kindWithin(c.text) != inventory.KindDPU
+		case col.key == keyName || col.key == keyHostName:
+			return !strings.Contains(input.Tidy(c.text), " ") && !isOtherGear(c.text)
+		}
+		return false
 	})
 }
 
@@ -103,6 +126,14 @@ type rowValues struct {
 	hostOnly, switchOnly string
 }
 
+func (v *rowValues) listItems() int {
+	n := len(v.nics) + len(v.fallbackSerials) + len(v.nvosMACs) + len(v.labels)
+	for _, d := range v.dpus {
+		n += len(d.macs) + len(d.ips)
+	}
+	return n
+}
+
 func (t *tableReader) readCell(v *rowValues, col *column, g gridCell) {
 	c := t.value(col, g)
 	filled := c.refused || !absent(c.text)
@@ -110,6 +141,8 @@ func (t *tableReader) readCell(v *rowValues, col *column, g gridCell) {
 		t.setOnce(dst, c, col.key)
 	} else if filled || col.key == keyDPUPassword && c.text != "" {
 		t.readList(v, col, c)
+	} else if col.key == keyMetadata {
+		v.mentions.fields |= fieldName | fieldDescription | fieldLabels
 	}
 	switch key := col.key; {
 	case !filled:
@@ -206,7 +239,10 @@ func (t *tableReader) readList(v *rowValues, col *column, c cell) {
 			t.faultAt(t.at, c.field, "want a JSON object")
 		}
 	case keyHostNICs:
-		if !t.readJSONCell(c, func(j *jsonReader, value gjson.Result) { v.nics = append(v.nics, j.hostNICs(c.field, value)...) }) {
+		if !t.readJSONCell(c, func(j *jsonReader, value gjson.Result) {
+			v.nics = append(v.nics, j.hostNICs(c.field, value)...)
+			v.mentions.dpuPorts = allPositions
+		}) {
 			for _, mac := range cellsOf(c) {
 				v.nics = append(v.nics, nicRecord{field: c.field, mac: mac})
 			}
@@ -261,68 +297,91 @@ func cellsOf(c cell) (cells []cell) {
 
 // settle decides what the row is: an entry, a DPU, or more of the host above.
 func (t *tableReader) settle(v *rowValues, r *row) {
+	t.takeTitleRack(v)
 	continues := t.continuesHost(v, r)
-	if v.kind = t.kindOf(v); v.kind == "" {
+	kind, told := t.kindOf(v)
+	if kind == "" {
 		return
+	}
+	v.kind = kind
+	if told {
+		v.mentions.fields |= fieldKind
 	}
 	t.addPorts(v)
 	switch {
 	case continues:
 		t.host.record.adoptDPUs(&v.record)
+		t.hold(v.listBytes())
 		return
 	case v.kind == inventory.KindDPU:
 		t.settleDPU(v)
 	default:
 		t.settleEntry(v)
 	}
-	if t.item.record, t.host = &v.record, nil; v.kind == inventory.KindHost {
+	t.item.record, t.host = new(v.record), nil // a copy, so that the rest of the row can be collected
+	if v.kind == inventory.KindHost {
 		t.host = t.item
 	}
 }
 
-// kindOf returns "" for a row that it has refused.
-func (t *tableReader) kindOf(v *rowValues) inventory.Kind {
-	if v.kindCell.refused {
-		return ""
-	}
-	if absent(v.kindCell.text) {
-		switch {
-		case t.kind == inventory.KindDPU && v.hostOnly != "" && v.mac.text != "" && v.password.given():
-			return inventory.KindHost // a whole entry with its DPUs, on a sheet named "BF3"
-		case t.Kind != "" && t.kind != inventory.KindDPU:
-			return cmp.Or(v.serialKind, t.defaultKind())
-		}
-		return cmp.Or(v.serialKind, t.kind, inventory.KindHost)
-	}
-	switch kind := kindWithin(v.kindCell.text); {
+// kindOf returns "" for a row that it has refused. told is false if the kind is merely the default.
+func (t *tableReader) kindOf(v *rowValues) (_ inventory.Kind, told bool) {
+	text := v.kindCell.text
+	switch kind := kindWithin(text); {
+	case v.kindCell.refused:
+	case absent(text), kind == "" && t.Kind != "" && !misspeltKind(text):
+		kind = t.impliedKind(v)
+		return cmp.Or(kind, inventory.KindHost), kind != ""
 	case kind == "":
-		t.faultAt(t.at, v.kindCell.field, "%s is not a kind: want host, switch, power shelf or DPU; if the column means something else, give --column 'HEADING=ignore'", quote(v.kindCell.text))
+		t.faultAt(t.at, v.kindCell.field, "%s is not a kind: want host, switch, power shelf or DPU; "+
+			"if the column means something else, give --column 'HEADING=ignore'", quote(text))
 	case v.serialKind != "" && v.serialKind != kind:
 		t.faultAt(t.at, v.kindCell.field, "says %s, but the serial is in the column of a %s", kind, v.serialKind)
 	default:
-		return kind
+		return kind, true
 	}
-	return ""
+	return "", false
+}
+
+// impliedKind is the kind of a row that has none in a cell of its own. It is "" if nothing tells.
+func (t *tableReader) impliedKind(v *rowValues) inventory.Kind {
+	switch {
+	case t.kind == inventory.KindDPU && v.hostOnly != "" && v.mac.text != "" && v.password.given():
+		return inventory.KindHost // a whole entry with its DPUs, on a sheet named "BF3"
+	case t.Kind != "" && t.kind != inventory.KindDPU:
+		return cmp.Or(v.serialKind, t.defaultKind())
+	case v.switchOnly != "" && v.hostOnly == "":
+		return cmp.Or(v.serialKind, t.kind, inventory.KindSwitch)
+	}
+	return cmp.Or(v.serialKind, t.kind)
+}
+
+// requireColumns notes the columns that the table lacks for a new entry.
+func (t *tableReader) requireColumns(v *rowValues) {
+	if !v.mac.given() {
+		v.mac = t.lacks(0, keyMAC, "BMC's MAC", "")
+	}
+	if !v.serial.given() {
+		v.serial = t.lacks(fieldSerial, keySerial, "serial", "")
+	}
+	if !v.username.given() && t.Username == "" {
+		v.username = t.lacks(fieldUsername, keyUsername, "BMC's username", ", or give --username")
+	}
+	if !v.password.given() && t.Password == nil {
+		const remedy = ", or give --password-file, --password-stdin or --password"
+		v.password = t.lacks(fieldPassword, keyPassword, "BMC's password", remedy)
+	}
 }
 
 func (t *tableReader) settleEntry(v *rowValues) {
-	if !v.mac.given() {
-		v.mac = t.lacks(keyMAC, "BMC's MAC", "")
+	if !v.pending() {
+		t.requireColumns(v)
 	}
-	if !v.serial.given() {
-		v.serial = t.lacks(keySerial, "serial", "")
-	}
-	if !v.username.given() && t.Username == "" {
-		v.username = t.lacks(keyUsername, "BMC's username", ", or give --username")
-	}
-	if !v.password.given() && t.Password == nil {
-		v.password = t.lacks(keyPassword, "BMC's password", ", or give --password-file, --password-stdin or --password")
-	}
-	if t.racked && v.rack.text == "" {
+	if t.racked && v.rack.given() && v.rack.text == "" {
 		t.warn(t.at, v.rack.field, "is blank, so the entry is in no rack: if the one above is meant, fill it in, since CSV keeps a merged cell only in its first row")
 	}
 	t.racked = t.racked || v.rack.text != ""
-	v.blankPassword = v.password.text == "" && !v.password.refused
+	v.blankPassword = v.password.given() && v.password.text == "" && !v.password.refused
 	if v.kind != inventory.KindHost {
 		if v.hostOnly != "" {
 			t.warn(t.at, v.hostOnly, "is ignored: it is for a host, and this is a %s", v.kind)

@@ -98,7 +98,7 @@ func TestTableAsPeopleSaveIt(t *testing.T) {
 		"a legacy title":     encoded(t, charmap.Windows1252, "Lieferung Zürich\n"+clean),
 		"titles":             lines("[Confidential] \"Hall 2", "Order;4711;a;b;c;d", ",,,", "BMC,,Login,") + clean,
 		"blank rows":         lines(headings, "", firstRow, ",,,", "  ", "---,---,---,---", nextRow, ""),
-		"remarks":            lines(headings, "Rack A1,,,", firstRow, "#02:aa:00:00:00:09,HOST-9,root,pw", nextRow, ",,root,", "Total,2,,", "Checked on 12 May"),
+		"remarks":            lines(headings, "First delivery,,,", firstRow, "#02:aa:00:00:00:09,HOST-9,root,pw", nextRow, ",,root,", "Total,2,,", "Checked on 12 May"),
 		"joined":             lines(headings, firstRow, "\ufeffBMC Password,BMC MAC,Serial,User", "pw-2,02:aa:00:00:00:02,HOST-2,root"),
 		"trailing commas":    lines(headings, firstRow+",", nextRow+","),
 		"under a DPU's name": lines("BF3", headings+",host_nics", firstRow+",[]", nextRow+",[]"),
@@ -198,8 +198,8 @@ func TestOptions(t *testing.T) {
 	byLetter := Options{Columns: []string{"A=mac", "B=serial", "C=username", "D=password"}}
 	wantEntries(t, "no headings", twoHosts(), mustRead(t, byLetter, lines(firstRow, nextRow)))
 	wantEntries(t, "unknown headings", twoHosts(), mustRead(t, byLetter, lines("Karte,Nummer,Konto,Kennwort", firstRow, nextRow)))
-	if ps := refusalOf(t, byLetter, lines(firstRow, "TBD,HOST-2,root,pw")); !strings.Contains(ps.Error(), "row 2: column A:") {
-		t.Errorf("a row with no MAC gives %v", ps)
+	if ps := refusalOf(t, byLetter, lines(firstRow, "02:aa,HOST-2,root,pw")); !strings.Contains(ps.Error(), "row 2: column A:") {
+		t.Errorf("a row with half a MAC gives %v", ps)
 	}
 
 	legacy := encoded(t, charmap.Windows1252, lines(headings+",Hall", firstRow+"€,2"))
@@ -229,9 +229,9 @@ func TestTableOneProblem(t *testing.T) {
 		row(`"1,20034E+11",HOST-1,root,~`):       mac + `"1,20034E+11" was turned into a number`,
 		row("1122334455,HOST-1,root,~"):          "dropped its zeros",
 		row("02:aa:00:00:00:0O,HOST-1,root,~"):   "is not a MAC address",
-		row("TBD,HOST-1,root,~"):                 mac + `"TBD" is not a MAC`,
+		row("eth0,HOST-1,root,~"):                mac + `"eth0" is not a MAC`,
 		row("#N/A,HOST-1,root,~"):                mac + "holds a spreadsheet's error",
-		row(",HOST-1,root,~"):                    mac + "cannot be empty",
+		row("02aa00000001,,root,~"):              "Serial Number (column B): cannot be empty",
 		row("02aa00000001,1.65492E+12,root,~"):   "f: row 2: Serial Number (column B): \"1.65492E+12\" was turned",
 		row("02aa00000001,4711001.0,root,~"):     "turned into a number",
 		row("02AA00000002,HOST-1,root,~"):        "row 3: BMC MAC (column A): 02:aa:00:00:00:02 is also the BMC MAC (column A) of row 2",

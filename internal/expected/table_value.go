@@ -1,6 +1,7 @@
 package expected
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -31,6 +32,11 @@ const retype = ": format the column as text and enter it again"
 
 // value takes a cell's text, unless what was typed there can no longer be told.
 func (t *tableReader) value(col *column, g gridCell) cell {
+	g, err := t.readable(col.key, g)
+	if err != nil {
+		t.faultAt(t.at, col.field, "%v", err)
+		return cell{field: col.field, refused: true}
+	}
 	c := cell{field: col.field, text: g.text}
 	password := col.key == keyPassword || col.key == keyDPUPassword
 	if !password {
@@ -44,8 +50,12 @@ func (t *tableReader) value(col *column, g gridCell) cell {
 		t.warn(t.at, c.field, "is struck through, and read all the same: delete what no longer holds")
 	}
 	switch {
-	case g.form == asNumber && (col.key == keyRack || col.key == keyName || col.key == keyHostName):
-		t.warn(t.at, c.field, "is stored as the number %s, which may not be what the sheet shows"+retype, c.text)
+	case g.form == asNumber && !allDigits(c.text) && (col.key == keyRack || col.key == keyName || col.key == keyHostName):
+		t.warn(t.at, c.field, "is stored as the number %s, so any zeros at its end are lost"+retype, c.text)
+	case col.key != keyMAC && slices.Contains(macColumns, col.key) && notKnownYet.MatchString(c.text),
+		col.key == keyDPUSerial && notKnownYet.MatchString(c.text) && !strings.EqualFold(c.text, "unknown"):
+		t.warn(t.at, c.field, "says %s, which is taken for a blank", quote(c.text))
+		c.text = ""
 	case col.key == keyPassword && c.text != "" && (absent(c.text) || standIn.MatchString(c.text)):
 		t.warn(t.at, c.field, "looks like a note in place of a password, and is kept as it is: leave the cell blank if it is not known")
 	case g.form == asDigits && (slices.Contains(loginColumns, col.key) || slices.Contains(serialColumns, col.key)):
@@ -56,6 +66,22 @@ func (t *tableReader) value(col *column, g gridCell) cell {
 		c.text = ""
 	}
 	return c
+}
+
+// readable returns a cell as the sheet shows it, unless its column holds a count or a flag.
+func (t *tableReader) readable(key columnKey, g gridCell) (gridCell, error) {
+	switch {
+	case len(g.text) > maxCellBytes:
+		return g, fmt.Errorf("is longer than %d bytes", maxCellBytes)
+	case key == keyDPUCount || key == keyRetain || key == keyPaused:
+		return g, nil
+	}
+	exact := slices.Contains(macColumns, key) || slices.Contains(serialColumns, key) || slices.Contains(loginColumns, key)
+	shown, err := t.asShown(g, exact)
+	if err != nil {
+		return g, fmt.Errorf("%w%s", err, retype)
+	}
+	return shown, nil
 }
 
 // doubt says why a value cannot be trusted, or returns "". It shows no part of a login.

@@ -22,7 +22,8 @@ type workbook struct {
 	cost    allowance
 	strings []gridCell
 	// formats has the number format of each style.
-	formats []numberFormat
+	formats   []numberFormat
+	formatter *formatter
 	// struck says of each style whether its font is struck through.
 	struck []bool
 }
@@ -32,15 +33,19 @@ type sheetRef struct {
 	hidden     bool
 }
 
-var errNotXLSX = errors.New("is an archive, but no XLSX workbook: save it as .xlsx or .csv")
+var (
+	errNotXLSX = errors.New("is an archive, but no XLSX workbook: save it as .xlsx or .csv")
+	errODS     = errors.New("is an OpenDocument file (.ods), which Muster does not read: save it as .xlsx or .csv")
+	errXLSB    = errors.New("is a binary workbook (.xlsb), which Muster does not read: save it as .xlsx or .csv")
+)
 
 // readWorkbook returns the sheets that are wanted, or else the visible ones and the names of the hidden.
-func readWorkbook(data []byte, wanted []string) (sheets []sheet, hidden []string, _ error) {
+func readWorkbook(data []byte, wanted []string, f *formatter) (sheets []sheet, hidden []string, _ error) {
 	a, err := openArchive(data)
 	if err != nil {
 		return nil, nil, err
 	}
-	w := &workbook{archive: a}
+	w := &workbook{archive: a, formatter: f}
 	refs, err := w.open()
 	if err != nil {
 		return nil, nil, err
@@ -72,6 +77,9 @@ func readWorkbook(data []byte, wanted []string) (sheets []sheet, hidden []string
 
 // open reads what the sheets share, and lists them.
 func (w *workbook) open() (refs []sheetRef, _ error) {
+	if w.parts["/content.xml"] != nil && w.parts["/meta-inf/manifest.xml"] != nil || w.parts["/mimetype"] != nil {
+		return nil, errODS
+	}
 	if w.parts["/_rels/.rels"] == nil {
 		return nil, errNotXLSX
 	}
@@ -80,6 +88,9 @@ func (w *workbook) open() (refs []sheetRef, _ error) {
 		return nil, err
 	}
 	main := targetOf(top, "officeDocument")
+	if strings.HasSuffix(main, ".bin") {
+		return nil, errXLSB
+	}
 	if !strings.HasSuffix(main, ".xml") || strings.HasPrefix(main, "/word/") {
 		return nil, errNotXLSX
 	}
@@ -165,7 +176,10 @@ func (w *workbook) readStrings(part string) error {
 		text.take(token)
 		if end, ok := token.(xml.EndElement); ok && end.Name.Local == "si" {
 			w.strings, text.struck = append(w.strings, gridCell{struck: text.struck, text: text.flush()}), false
-			return cost.spend(0, 1, 0)
+			return cost.spend(0, 1, len(w.strings[len(w.strings)-1].text))
+		}
+		if len(text.text) > maxToken {
+			return errDamaged
 		}
 		return nil
 	})

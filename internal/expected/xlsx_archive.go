@@ -100,10 +100,14 @@ func (a *archive) walk(name string, visit func(xml.Token) error) error {
 }
 
 // maxElements bounds the lists of sheets, relationships and styles. Excel allows 65,490 styles.
-const maxElements = 1_000_000
+const maxElements = 500_000
 
 // elements is walk for the small parts, of which only the tags matter.
 func (a *archive) elements(name string, visit func(xml.StartElement)) error {
+	const maxSmallPart = 32 << 20
+	if f := a.parts[name]; f != nil && f.UncompressedSize64 > maxSmallPart {
+		return errDamaged
+	}
 	n := 0
 	return a.walk(name, func(token xml.Token) error {
 		if e, ok := token.(xml.StartElement); ok {
@@ -131,6 +135,9 @@ type relationship struct{ role, target string }
 // relationships returns those of a part, by id.
 func (a *archive) relationships(part string) (map[string]relationship, error) {
 	dir, file := path.Split(part)
+	if len(dir) > maxText { // each target repeats it
+		return nil, errDamaged
+	}
 	found := map[string]relationship{}
 	return found, a.elements(dir+"_rels/"+file+".rels", func(e xml.StartElement) {
 		target := attribute(e, "Target")

@@ -9,33 +9,55 @@ import (
 
 // numberFormat is how a cell shows a number. The zero value shows it as it is.
 type numberFormat struct {
+	// id is the format's number in the workbook, or 0 if it changes nothing.
+	id int32
 	// width is the number of digits to which it pads with zeros.
 	width int
 	date  bool
 	// altered says that what is shown is more than the digits: 12%, 1,200 or 1.2E+03.
 	altered bool
+	// decorates says that it only puts fixed text around or between the digits, as "SN"000000 does.
+	decorates bool
+	// decoratesText says that it does so to text too, as "SN-"@ does.
+	decoratesText bool
 }
 
 // builtinFormat knows the formats that have only an id (section 18.8.30).
 func builtinFormat(id int) numberFormat {
 	within := func(first, last int) bool { return id >= first && id <= last }
+	if id == 0 || id == 49 { // general, and text
+		return numberFormat{}
+	}
 	return numberFormat{
+		id:      int32(id),
 		date:    within(14, 22) || within(27, 36) || within(45, 47) || within(50, 58) || within(71, 81),
-		altered: id != 0 && id != 1 && id != 49,
+		altered: id != 1,
 	}
 }
 
 // formatLiterals are the parts of a format code whose letters stand for themselves, or for a colour.
 var formatLiterals = regexp.MustCompile(`"[^"]*"|\[[^\]]{3,}\]|[\\_*].|(?i:general)`)
 
-func customFormat(code string) numberFormat {
+// fixedText finds text that a format adds, other than the space with which it lines values up.
+var fixedText = regexp.MustCompile(`"[^"]*[^" ][^"]*"|\\[^ ]`)
+
+func customFormat(id int32, code string) numberFormat {
 	switch {
-	case strings.EqualFold(code, "general") || code == "@" || code == "#":
+	case strings.EqualFold(code, "general") || code == "@" || code == "#" || code == "":
 		return numberFormat{}
 	case strings.Trim(code, "0") == "" && len(code) <= maxText:
-		return numberFormat{width: len(code)}
+		return numberFormat{id: id, width: len(code)}
 	}
-	return numberFormat{date: strings.ContainsAny(formatLiterals.ReplaceAllString(code, ""), "ymdhsYMDHS"), altered: true}
+	bare := formatLiterals.ReplaceAllString(code, "")
+	forPositives, _, _ := strings.Cut(bare, ";")
+	forText := code[strings.LastIndexByte(code, ';')+1:]
+	return numberFormat{
+		id:            id,
+		date:          strings.ContainsAny(bare, "ymdhsYMDHS"),
+		altered:       true,
+		decorates:     strings.Trim(forPositives, "0#-: ") == "" && !strings.ContainsAny(code, "_*"),
+		decoratesText: strings.Contains(forText, "@") && fixedText.MatchString(forText),
+	}
 }
 
 func (w *workbook) readStyles(part string) error {
@@ -51,7 +73,9 @@ func (w *workbook) readStyles(part string) error {
 		case strikes(e) && section == "fonts" && len(fonts) > 0:
 			fonts[len(fonts)-1] = true
 		case name == "numFmt" && section == "numFmts":
-			custom[id] = customFormat(attribute(e, "formatCode"))
+			code := attribute(e, "formatCode")
+			custom[id] = customFormat(int32(id), code)
+			w.formatter.codes[int32(id)] = code
 		case name == "xf" && section == "cellXfs":
 			format, ok := custom[id]
 			if !ok {
@@ -61,6 +85,13 @@ func (w *workbook) readStyles(part string) error {
 			w.formats, w.struck = append(w.formats, format), append(w.struck, font >= 0 && font < len(fonts) && fonts[font])
 		}
 	})
+}
+
+func (f numberFormat) textCell(c gridCell) gridCell {
+	if f.decoratesText && c.filled() {
+		c.format = f.id
+	}
+	return c
 }
 
 // cell judges whether a stored number still has the digits that were typed.
@@ -77,8 +108,10 @@ func (f numberFormat) cell(stored string) gridCell {
 		return gridCell{text: text, form: asDate}
 	case len(text) > kept && allDigits(text) || len(text) > shown && strings.HasSuffix(text, rounded):
 		return gridCell{text: strconv.FormatFloat(n, 'E', -1, 64), form: asNumber}
+	case f.decorates && allDigits(text):
+		return gridCell{text: text, form: asDecorated, format: f.id}
 	case f.altered || !allDigits(text):
-		return gridCell{text: text, form: asNumber}
+		return gridCell{text: text, form: asNumber, format: f.id}
 	case f.width > 1 && f.width >= len(text):
 		return gridCell{text: strings.Repeat("0", f.width-len(text)) + text}
 	}

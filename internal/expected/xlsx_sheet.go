@@ -24,6 +24,9 @@ func (w *workbook) readSheet(ref sheetRef) (sheet, error) {
 	r := &sheetReader{workbook: w, sheet: sheet{name: ref.name}}
 	err := w.walk(ref.part, func(token xml.Token) error {
 		r.text.take(token)
+		if len(r.text.text) > maxToken {
+			return errDamaged
+		}
 		switch t := token.(type) {
 		case xml.StartElement:
 			return r.start(t)
@@ -107,9 +110,9 @@ func (r *sheetReader) value() (gridCell, error) {
 		if err != nil || i < 0 || i >= len(r.strings) {
 			return gridCell{}, errDamaged
 		}
-		return r.strings[i], nil
+		return r.numberFormat().textCell(r.strings[i]), nil
 	case r.cellType == "str" || r.cellType == "inlineStr":
-		return gridCell{text: text}, nil
+		return r.numberFormat().textCell(gridCell{text: text}), nil
 	case r.cellType == "b":
 		return gridCell{text: strconv.FormatBool(text == "1" || text == "true"), form: asBoolean}, nil
 	case r.cellType == "e":
@@ -117,14 +120,19 @@ func (r *sheetReader) value() (gridCell, error) {
 	case r.cellType == "d":
 		return gridCell{text: text, form: asDate}, nil
 	default:
-		var format numberFormat
-		if i, _ := strconv.Atoi(r.style); i >= 0 && i < len(r.formats) { // no style is style 0
-			format = r.formats[i]
+		format := r.numberFormat()
+		if r.formula { // "+1-2" is a formula to a spreadsheet
+			format.altered, format.decorates = true, false
 		}
-		// "+1-2" is a formula to a spreadsheet.
-		format.altered = format.altered || r.formula
 		return format.cell(text), nil
 	}
+}
+
+func (r *sheetReader) numberFormat() numberFormat {
+	if i, _ := strconv.Atoi(r.style); i >= 0 && i < len(r.formats) { // no style is style 0
+		return r.formats[i]
+	}
+	return numberFormat{}
 }
 
 // merge copies a merged cell down into the rows that it spans, as a rack's name often is.

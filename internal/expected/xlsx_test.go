@@ -110,7 +110,19 @@ func TestWorkbookCellsThatAreNotText(t *testing.T) {
 		{mac, 1122334455, "000000000000", "00:11:22:33:44:55"},
 		{mac, 1122334455, "", "!dropped its zeros"},
 		{mac, 1.2e11, "", `!"1.2E+11" was turned into a number`},
-		{slot, 12, `"U"0;[Red]0`, "12"},
+		{slot, 12, `"U"0;[Red]0`, "U12"},
+		{slot, 2.1, "0.00", "2.10"},
+		{serial, 4711, `"SN"000000`, "SN004711"},
+		{serial, "4711-A", `"SN-"@`, "SN-4711-A"},
+		{serial, 471100, `"SN"0,`, "!turned into a number"},
+		{serial, 4711.4, `"SN"0`, "!turned into a number"},
+		{serial, 4711, `"secret"`, "!hides some of its value"},
+		{serial, 1234567890123456789.0, `"SN"0`, "!turned into a number"},
+		{mac, 1122334455, `00\:00\:00\:00\:00\:00`, "00:11:22:33:44:55"},
+		{mac, 201122334455, `0000\.0000\.0000`, "20:11:22:33:44:55"},
+		{password, 4711, `"Pw-"00000`, "Pw-04711"},
+		{password, 4711, `;;;`, "!hides"},
+		{password, "4711 x", `_(* #,##0_);_(* (#,##0);_(* "-"_);_(@_)`, "4711 x"},
 		{slot, 46369, "mm/dd", "!into a date"},
 	} {
 		b := newBook(t).fill("Sheet1", 1, headings+",Slot", firstRow)
@@ -128,7 +140,7 @@ func TestWorkbookCellsThatAreNotText(t *testing.T) {
 		if cause, refused := strings.CutPrefix(tt.want, "!"); refused {
 			ps := refusalOf(t, Options{}, b.String())
 			if got := ps.Error(); len(ps) != 1 || !strings.Contains(got, cause) || !strings.Contains(got, `sheet "Sheet1", row 2`) ||
-				!strings.Contains(got, "(column "+tt.cell[:1]) || strings.Contains(got, "4711") {
+				!strings.Contains(got, "(column "+tt.cell[:1]) || tt.cell == password && strings.Contains(got, "4711") {
 				t.Errorf("%v as %q gives %s, want %s", tt.value, tt.format, got, cause)
 			}
 			continue
@@ -218,7 +230,7 @@ func TestWorkbookThatIsDamagedOrCostly(t *testing.T) {
 		{"an entity", withSheet(t, sheetXML(`<!DOCTYPE a [<!ENTITY e "x">]>`+inlineRows(headings, firstRow+"&e;"))), "damaged"},
 		{"no such string", withSheet(t, sheetXML(`<row><c t="s"><v>7</v></c></row>`)), "damaged"},
 		{"the last column", withSheet(t, sheetXML(`<row><c r="XFD1"><v>1</v></c></row>`)), "more than 1024 columns"},
-		{"one long string many times", withSheet(t, sheetXML("<row>"+strings.Repeat(`<c r="A1" t="s"><v>0</v></c>`, 9000)+"</row>")), "256 MiB of text"},
+		{"one long string many times", withSheet(t, sheetXML("<row>"+strings.Repeat(`<c r="A1" t="s"><v>0</v></c>`, 9000)+"</row>")), "64 MiB of text"},
 	} {
 		if got := refusalOf(t, Options{}, tt.data).Error(); !strings.Contains(got, tt.want) {
 			t.Errorf("%s gives %.300s, want %s", tt.name, got, tt.want)
@@ -228,7 +240,7 @@ func TestWorkbookThatIsDamagedOrCostly(t *testing.T) {
 
 func TestAllowanceBoundsRowsAndCells(t *testing.T) {
 	one := row{cells: []gridCell{{text: string(inventory.KindHost)}}}
-	for want, a := range map[string]allowance{"500000 rows": {rows: maxRows - 1}, "10000000 cells": {cells: maxCells - 1}} {
+	for want, a := range map[string]allowance{"160000 rows": {rows: maxRows - 1}, "4000000 cells": {cells: maxCells - 1}} {
 		if first, second := a.keep(&sheet{}, one), a.keep(&sheet{}, one); first != nil || !strings.Contains(fmt.Sprint(second), want) {
 			t.Errorf("got %v, then %v; want %s", first, second, want)
 		}

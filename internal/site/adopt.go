@@ -49,6 +49,11 @@ func (s Site) Adopt(ctx context.Context, a Adoption, dryRun bool) (result Adopte
 		if err != nil {
 			return err
 		}
+		if a.Kind != inventory.KindDPU {
+			if _, err := s.admit(ctx, tx, &write); err != nil {
+				return err
+			}
+		}
 		result.Entry = write.BMCMAC
 		tx.Note(a.MAC, "", "adopted", "by an operator")
 		return s.writeEntries(ctx, tx, "", []expected.Entry{write}, nil)

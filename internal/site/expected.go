@@ -3,14 +3,34 @@ package site
 import (
 	"context"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/muster/muster/internal/expected"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// Expected lists the operator's entries by MAC, without their logins.
+// Expected lists the operator's entries by MAC, without their logins. Those that have no MAC yet come last.
 func (s Site) Expected(ctx context.Context, cursor string, limit int) (Page[inventory.Expected], error) {
+	p := Page[inventory.Expected]{Items: []inventory.Expected{}}
+	after, amongPending := strings.CutPrefix(cursor, pendingCursor)
+	if amongPending && (!utf8.ValidString(after) || strings.ContainsRune(after, 0)) {
+		return p, errCursor
+	}
+	if !amongPending {
+		var err error
+		p, err = s.expectedByMAC(ctx, cursor, limit)
+		if err != nil || p.Next != "" {
+			return p, err
+		}
+		after = ""
+	}
+	err := s.appendPending(ctx, &p, after, limit)
+	return p, err
+}
+
+func (s Site) expectedByMAC(ctx context.Context, cursor string, limit int) (Page[inventory.Expected], error) {
 	after, err := macCursor(cursor)
 	if err != nil {
 		return Page[inventory.Expected]{}, err

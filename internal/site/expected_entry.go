@@ -1,6 +1,7 @@
 package site
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -45,6 +46,18 @@ type EditedEntry struct {
 
 // ExpectedEntry returns the one entry that a key stands for, without its login.
 func (s Site) ExpectedEntry(ctx context.Context, key string) (*inventory.Expected, error) {
+	e, err := s.entryWithMAC(ctx, key)
+	if refusal, ok := errors.AsType[*Error](err); !ok || refusal.Fault != NotFound {
+		return e, err
+	}
+	pending, pendingErr := s.findPending(ctx, s.Store.Queries, key)
+	if pending == nil {
+		return nil, cmp.Or(pendingErr, err)
+	}
+	return pending.Expected, nil
+}
+
+func (s Site) entryWithMAC(ctx context.Context, key string) (*inventory.Expected, error) {
 	if mac, err := inventory.ParseMAC(key); err == nil {
 		entries, err := store.Entries(ctx, s.Store.Queries, []inventory.MAC{mac})
 		if err != nil || entries[mac] != nil {
@@ -71,63 +84,104 @@ func (s Site) ExpectedEntry(ctx context.Context, key string) (*inventory.Expecte
 }
 
 // AddExpected stores one entry, for a MAC that has none.
-func (s Site) AddExpected(ctx context.Context, edit expected.Edit) (*EditedEntry, error) {
+func (s Site) AddExpected(ctx context.Context, edit expected.Edit) (result *EditedEntry, _ error) {
 	file, err := edit.New()
 	if err != nil {
 		return nil, refusedEdit(err)
 	}
-	e := &file.Entries[0].Expected
 	err = s.editInventory(ctx, false, func(ctx context.Context, tx *store.Tx) error {
+		e := file.Entries[0]
 		if err := refuseListed(ctx, tx, e.BMCMAC); err != nil {
 			return err
 		}
-		return s.writeEntries(ctx, tx, "", file.Entries, nil)
-	})
-	return s.edited(file, entryChange(ActionAdd, e, nil)), refusedEdit(err)
-}
-
-// SetExpected changes some values of one entry. With a new MAC, it keeps all the rest.
-func (s Site) SetExpected(ctx context.Context, key string, edit expected.Edit) (result *EditedEntry, _ error) {
-	err := s.withEntry(ctx, key, func(ctx context.Context, tx *store.Tx, old *inventory.Expected) error {
-		file, err := edit.Apply(*old)
+		racks, err := s.admit(ctx, tx, &e)
 		if err != nil {
 			return err
 		}
-		e := &file.Entries[0].Expected
-		switch result = s.edited(file, entryChange(ActionChange, e, expected.Diff(old, e))); {
-		case len(result.Fields) == 0:
-			return nil
-		case e.BMCMAC == old.BMCMAC:
-			return s.writeEntries(ctx, tx, "", file.Entries, nil)
-		default:
-			return s.moveEntry(ctx, tx, old.BMCMAC, file.Entries[0])
+		if err := s.writeEntries(ctx, tx, "", []expected.Entry{e}, nil); err != nil {
+			return err
 		}
+		result = s.edited(file, entryChange(ActionAdd, &e.Expected, nil))
+		return result.warnOfClashes(ctx, tx, racks, e.Device())
 	})
 	return result, refusedEdit(err)
 }
 
-// moveEntry puts an entry under another MAC. An operator's pause goes with it.
-func (s Site) moveEntry(ctx context.Context, tx *store.Tx, from inventory.MAC, e expected.Entry) error {
+// admit fits a new entry to the stored ones: it takes the place of its pending entry, and its rack's spelling.
+func (s Site) admit(ctx context.Context, tx *store.Tx, e *expected.Entry) (*expected.RackNames, error) {
+	racks, err := rackNames(ctx, tx)
+	if err != nil {
+		return nil, err
+	}
+	e.Rack = racks.Respell(e.Rack, "")
+	return racks, s.inheritPending(ctx, tx, e)
+}
+
+func (e *EditedEntry) warnOfClashes(ctx context.Context, tx *store.Tx, racks *expected.RackNames, d expected.Device) error {
+	shared, err := clashes(ctx, tx, racks, []expected.Device{d})
+	e.Warnings = append(e.Warnings, slices.Concat(racks.Warnings(), shared)...)
+	return err
+}
+
+// SetExpected changes some values of one entry. With a new MAC, it keeps all the rest.
+func (s Site) SetExpected(ctx context.Context, key string, edit expected.Edit) (result *EditedEntry, _ error) {
+	err := s.withEntry(ctx, key, func(ctx context.Context, tx *store.Tx, old *inventory.Expected, pendingKey string) error {
+		file, err := edit.Apply(*old)
+		if err != nil {
+			return err
+		}
+		e := &file.Entries[0]
+		racks, err := rackNames(ctx, tx)
+		if err != nil {
+			return err
+		}
+		if edit.Rack != nil {
+			e.Rack = racks.Respell(e.Rack, "")
+		}
+		result = s.edited(file, entryChange(ActionChange, &e.Expected, expected.Diff(old, &e.Expected)))
+		device := e.Device()
+		switch {
+		case len(result.Fields) == 0:
+			device.Key = pendingKey
+		case e.Pending():
+			device.Key, err = s.changePending(ctx, tx, pendingKey, e)
+		case pendingKey != "":
+			err = s.completePending(ctx, tx, pendingKey, *e)
+		case e.BMCMAC == old.BMCMAC:
+			err = s.writeEntries(ctx, tx, "", file.Entries, nil)
+		default:
+			err = s.correctMAC(ctx, tx, old.BMCMAC, *e)
+		}
+		if err != nil {
+			return err
+		}
+		return result.warnOfClashes(ctx, tx, racks, device)
+	})
+	return result, refusedEdit(err)
+}
+
+// correctMAC puts an entry under another MAC, and remembers the former one for when an old file names it.
+func (s Site) correctMAC(ctx context.Context, tx *store.Tx, from inventory.MAC, e expected.Entry) error {
 	if err := refuseListed(ctx, tx, e.BMCMAC); err != nil {
 		return err
 	}
-	old := []inventory.MAC{from}
-	rows, err := tx.ExpectedOf(ctx, old)
-	if err != nil {
+	if err := tx.CorrectionsFollow(ctx, e.BMCMAC, from); err != nil {
 		return err
 	}
-	if err := s.writeEntries(ctx, tx, "", []expected.Entry{e}, old); err != nil || !rows[0].Paused {
+	if err := s.moveAndWrite(ctx, tx, "", []expected.Entry{e}, nil, []move{{from: from, to: e.BMCMAC}}); err != nil {
 		return err
 	}
-	_, err = tx.ExpectedPause(ctx, true, e.BMCMAC)
-	return err
+	return tx.CorrectionPut(ctx, from, e.BMCMAC)
 }
 
 // RemoveExpected removes one entry. A machine that was made from it stays.
 func (s Site) RemoveExpected(ctx context.Context, key string) (result *EditedEntry, _ error) {
-	err := s.withEntry(ctx, key, func(ctx context.Context, tx *store.Tx, old *inventory.Expected) error {
-		macs := []inventory.MAC{old.BMCMAC}
+	err := s.withEntry(ctx, key, func(ctx context.Context, tx *store.Tx, old *inventory.Expected, pendingKey string) error {
 		result = &EditedEntry{entryChange(ActionRemove, old, nil), []string{}}
+		if pendingKey != "" {
+			return tx.PendingDrop(ctx, []string{pendingKey})
+		}
+		macs := []inventory.MAC{old.BMCMAC}
 		machines, err := tx.MachinesByBMC(ctx, macs)
 		if err != nil {
 			return err
@@ -140,13 +194,23 @@ func (s Site) RemoveExpected(ctx context.Context, key string) (result *EditedEnt
 	return result, err
 }
 
-// withEntry runs fn on the entry that a key stands for, with its logins, while nothing else can change it.
-func (s Site) withEntry(ctx context.Context, key string, fn func(context.Context, *store.Tx, *inventory.Expected) error) error {
+// entryFunc gets an entry with its logins. pendingKey is empty unless the entry has no MAC yet.
+type entryFunc func(ctx context.Context, tx *store.Tx, e *inventory.Expected, pendingKey string) error
+
+// withEntry runs fn on the entry that a key stands for, while nothing else can change it.
+func (s Site) withEntry(ctx context.Context, key string, fn entryFunc) error {
 	found, err := s.ExpectedEntry(ctx, key)
 	if err != nil {
 		return err
 	}
 	return s.editInventory(ctx, false, func(ctx context.Context, tx *store.Tx) error {
+		if found.BMCMAC.IsZero() {
+			pending, err := s.findPending(ctx, tx.Queries, key)
+			if pending == nil {
+				return cmp.Or(err, Conflict.errorf("the entry of %q was changed just now", key))
+			}
+			return fn(ctx, tx, pending.Expected, pending.key)
+		}
 		stored, err := s.storedEntries(ctx, tx, []inventory.MAC{found.BMCMAC})
 		if err != nil {
 			return err
@@ -154,7 +218,7 @@ func (s Site) withEntry(ctx context.Context, key string, fn func(context.Context
 		if stored[found.BMCMAC] == nil {
 			return Conflict.errorf("the entry of %s was removed just now", found.BMCMAC)
 		}
-		return fn(ctx, tx, stored[found.BMCMAC])
+		return fn(ctx, tx, stored[found.BMCMAC], "")
 	})
 }
 

@@ -37,6 +37,38 @@ func (s Site) storedEntries(ctx context.Context, tx *store.Tx, macs []inventory.
 	return entries, err
 }
 
+// moveAndWrite is writeEntries for entries of which some have a new MAC. An operator's pause goes with them.
+func (s Site) moveAndWrite(
+	ctx context.Context, tx *store.Tx, file string, changed []expected.Entry, removed []inventory.MAC, moves []move,
+) error {
+	if len(moves) == 0 {
+		return s.writeEntries(ctx, tx, file, changed, removed)
+	}
+	var former []inventory.MAC
+	newMAC := map[inventory.MAC]inventory.MAC{}
+	for _, m := range moves {
+		former = append(former, m.from)
+		newMAC[m.from] = m.to
+	}
+	paused, err := tx.ExpectedPausedAmong(ctx, former)
+	if err != nil {
+		return err
+	}
+	if err := s.writeEntries(ctx, tx, file, changed, slices.Concat(removed, former)); err != nil {
+		return err
+	}
+	for i, mac := range paused {
+		paused[i] = newMAC[mac]
+	}
+	return tx.ExpectedPauseAll(ctx, paused)
+}
+
+// sendQueued keeps a transaction from gathering all the writes of a large import in memory.
+func sendQueued(ctx context.Context, tx *store.Tx) error {
+	_, err := tx.ExpectedSendQueued(ctx)
+	return err
+}
+
 // writeEntries stores some entries and removes others, with all that they reserve.
 func (s Site) writeEntries(ctx context.Context, tx *store.Tx, file string, changed []expected.Entry, removed []inventory.MAC) error {
 	if err := s.storeEntries(ctx, tx, changed, removed); err != nil {
@@ -92,21 +124,43 @@ func (s Site) storeDPULogins(ctx context.Context, tx *store.Tx, file string, cha
 func placeIn(file, where string) string { return strings.TrimPrefix(file+": "+where, ": ") }
 
 func (s Site) storeEntries(ctx context.Context, tx *store.Tx, changed []expected.Entry, removed []inventory.MAC) error {
-	var put db.ExpectedPutParams
-	for _, e := range changed {
-		put.MACs, put.Kinds, put.Serials = append(put.MACs, e.BMCMAC), append(put.Kinds, string(e.Kind)), append(put.Serials, string(inventory.NormalizeSerial(e.Serial)))
-		put.Names, put.Racks, put.Entries = append(put.Names, e.Name), append(put.Racks, e.Rack), append(put.Entries, store.JSON(e.Expected))
-		put.Usernames, put.Passwords = append(put.Usernames, e.Login.Username), append(put.Passwords, s.Key.Seal(e.BMCMAC, e.Login.Password))
-		tx.Enter(e.BMCMAC, inventory.PhaseDHCP)
+	for batch := range slices.Chunk(changed, entryBatch) {
+		if err := s.putEntries(ctx, tx, batch); err != nil {
+			return err
+		}
 	}
-	for _, mac := range slices.Concat(put.MACs, removed) {
+	for _, mac := range removed {
 		tx.Emit(inventory.ExpectedChanged, mac)
 	}
 	return store.WriteAll(
-		store.Write{Rows: len(changed), Do: func() error { return tx.ExpectedPut(ctx, put) }},
 		store.Write{Rows: len(removed), Do: func() error { return tx.ExpectedDrop(ctx, removed) }},
+		store.Write{Rows: len(removed), Do: func() error { return tx.CorrectionsDropTo(ctx, removed) }},
 		store.Write{Rows: len(removed), Do: func() error { return tx.DropUnfinished(ctx, removed, inventory.PhaseDHCP) }},
 	)
+}
+
+func (s Site) putEntries(ctx context.Context, tx *store.Tx, entries []expected.Entry) error {
+	var put db.ExpectedPutParams
+	for _, e := range entries {
+		put.MACs = append(put.MACs, e.BMCMAC)
+		put.Kinds = append(put.Kinds, string(e.Kind))
+		put.Serials = append(put.Serials, string(inventory.NormalizeSerial(e.Serial)))
+		put.Names = append(put.Names, e.Name)
+		put.Racks = append(put.Racks, e.Rack)
+		put.Entries = append(put.Entries, store.JSON(e.Expected))
+		put.Usernames = append(put.Usernames, e.Login.Username)
+		put.Passwords = append(put.Passwords, s.Key.Seal(e.BMCMAC, e.Login.Password))
+		tx.Enter(e.BMCMAC, inventory.PhaseDHCP)
+		tx.Emit(inventory.ExpectedChanged, e.BMCMAC)
+	}
+	if err := tx.ExpectedPut(ctx, put); err != nil {
+		return err
+	}
+	// A MAC that has an entry again is no longer one that was corrected.
+	if err := tx.CorrectionsDropFrom(ctx, put.MACs); err != nil {
+		return err
+	}
+	return sendQueued(ctx, tx)
 }
 
 func storeRacks(ctx context.Context, tx *store.Tx, racks []inventory.ExpectedRack, replace bool) error {

@@ -33,10 +33,20 @@ func Text(data []byte) ([]byte, *EncodingError) {
 		data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
 	}
 	if !utf8.Valid(data) {
-		bad := slices.IndexFunc(bytes.Split(data, []byte("\n")), func(line []byte) bool { return !utf8.Valid(line) })
-		return nil, &EncodingError{Line: bad + 1}
+		return nil, &EncodingError{Line: firstInvalidLine(data)}
 	}
 	return data, nil
+}
+
+func firstInvalidLine(data []byte) int {
+	number := 1
+	for line := range bytes.Lines(data) {
+		if !utf8.Valid(line) {
+			break
+		}
+		number++
+	}
+	return number
 }
 
 // wideEncoding goes by the byte-order mark, or else by the zeros in a first ASCII character.

@@ -70,60 +70,68 @@ func (q *Queries) CorrectionsOf(ctx context.Context, macs []inventory.MAC) ([]Ex
 	return items, nil
 }
 
-const expectedSharing = `-- name: ExpectedSharing :many
-SELECT x.mac, x.kind, x.serial, x.name, x.rack, coalesce(x.entry ->> 'slot', '')::text AS slot
-FROM expected x WHERE x.serial = ANY ($2::text[])
-UNION
-SELECT x.mac, x.kind, x.serial, x.name, x.rack, coalesce(x.entry ->> 'slot', '')::text
-FROM expected x WHERE lower(x.name) = ANY ($3::text[]) AND x.name <> ''
-UNION
-SELECT x.mac, x.kind, x.serial, x.name, x.rack, coalesce(x.entry ->> 'slot', '')::text
-FROM expected x WHERE x.rack = ANY ($4::text[]) AND x.rack <> ''
-ORDER BY mac LIMIT $1
+const expectedPauseAll = `-- name: ExpectedPauseAll :exec
+UPDATE expected SET paused = true WHERE mac = ANY ($1::macaddr[])
 `
 
-type ExpectedSharingParams struct {
-	N       int32
-	Serials []string
-	Names   []string
-	Racks   []string
+func (q *Queries) ExpectedPauseAll(ctx context.Context, macs []inventory.MAC) error {
+	_, err := q.db.Exec(ctx, expectedPauseAll, macs)
+	return err
 }
 
-type ExpectedSharingRow struct {
-	MAC    inventory.MAC
-	Kind   inventory.Kind
-	Serial inventory.Serial
-	Name   string
-	Rack   string
-	Slot   string
-}
+const expectedPausedAmong = `-- name: ExpectedPausedAmong :many
+SELECT mac FROM expected WHERE mac = ANY ($1::macaddr[]) AND paused
+`
 
-// ExpectedSharing returns the entries that have one of the serials or names, or are in one of the racks.
-func (q *Queries) ExpectedSharing(ctx context.Context, arg ExpectedSharingParams) ([]ExpectedSharingRow, error) {
-	rows, err := q.db.Query(ctx, expectedSharing,
-		arg.N,
-		arg.Serials,
-		arg.Names,
-		arg.Racks,
-	)
+func (q *Queries) ExpectedPausedAmong(ctx context.Context, macs []inventory.MAC) ([]inventory.MAC, error) {
+	rows, err := q.db.Query(ctx, expectedPausedAmong, macs)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ExpectedSharingRow
+	var items []inventory.MAC
 	for rows.Next() {
-		var i ExpectedSharingRow
-		if err := rows.Scan(
-			&i.MAC,
-			&i.Kind,
-			&i.Serial,
-			&i.Name,
-			&i.Rack,
-			&i.Slot,
-		); err != nil {
+		var mac inventory.MAC
+		if err := rows.Scan(&mac); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, mac)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const expectedSendQueued = `-- name: ExpectedSendQueued :one
+SELECT true
+`
+
+// ExpectedSendQueued does nothing. Since it has a result, the writes that wait for one are sent with it.
+func (q *Queries) ExpectedSendQueued(ctx context.Context) (bool, error) {
+	row := q.db.QueryRow(ctx, expectedSendQueued)
+	var column_1 bool
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
+const exploredAmong = `-- name: ExploredAmong :many
+SELECT mac FROM endpoints WHERE mac = ANY ($1::macaddr[]) AND coalesce(report IS NOT NULL, false)
+`
+
+func (q *Queries) ExploredAmong(ctx context.Context, macs []inventory.MAC) ([]inventory.MAC, error) {
+	rows, err := q.db.Query(ctx, exploredAmong, macs)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []inventory.MAC
+	for rows.Next() {
+		var mac inventory.MAC
+		if err := rows.Scan(&mac); err != nil {
+			return nil, err
+		}
+		items = append(items, mac)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -153,6 +161,52 @@ func (q *Queries) SurveyRackNames(ctx context.Context) ([]string, error) {
 			return nil, err
 		}
 		items = append(items, rack)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const surveySharing = `-- name: SurveySharing :many
+SELECT x.mac, x.kind, x.serial, x.name, x.rack, coalesce(x.entry ->> 'slot', '')::text AS slot FROM expected x
+WHERE x.serial IN (SELECT unnest($1::text[]))
+   OR lower(x.name) IN (SELECT lower(unnest($2::text[])))
+   OR x.rack IN (SELECT unnest($3::text[]))
+ORDER BY x.mac
+`
+
+type SurveySharingRow struct {
+	MAC    inventory.MAC
+	Kind   inventory.Kind
+	Serial inventory.Serial
+	Name   string
+	Rack   string
+	Slot   string
+}
+
+// SurveySharing returns the entries that have one of the serials or names, or are in one of the racks.
+// Each IN becomes a hash table, where ANY would search its whole list for every row.
+func (q *Queries) SurveySharing(ctx context.Context, serials []string, names []string, racks []string) ([]SurveySharingRow, error) {
+	rows, err := q.db.Query(ctx, surveySharing, serials, names, racks)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []SurveySharingRow
+	for rows.Next() {
+		var i SurveySharingRow
+		if err := rows.Scan(
+			&i.MAC,
+			&i.Kind,
+			&i.Serial,
+			&i.Name,
+			&i.Rack,
+			&i.Slot,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

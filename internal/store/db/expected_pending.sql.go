@@ -50,35 +50,6 @@ func (q *Queries) PendingOf(ctx context.Context, keys []string) ([]ExpectedPendi
 	return items, nil
 }
 
-const pendingPage = `-- name: PendingPage :many
-SELECT key, entry FROM expected_pending WHERE key > $1::text ORDER BY key LIMIT $2
-`
-
-type PendingPageRow struct {
-	Key   string
-	Entry []byte
-}
-
-func (q *Queries) PendingPage(ctx context.Context, after string, n int32) ([]PendingPageRow, error) {
-	rows, err := q.db.Query(ctx, pendingPage, after, n)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []PendingPageRow
-	for rows.Next() {
-		var i PendingPageRow
-		if err := rows.Scan(&i.Key, &i.Entry); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const pendingPut = `-- name: PendingPut :exec
 INSERT INTO expected_pending (key, kind, serial, name, rack, entry, logins)
 SELECT unnest($1::text[]), unnest($2::text[]), unnest($3::text[]), unnest($4::text[]),
@@ -140,6 +111,35 @@ func (q *Queries) SurveyPending(ctx context.Context) ([]SurveyPendingRow, error)
 			&i.Rack,
 			&i.Slot,
 		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const surveyPendingPage = `-- name: SurveyPendingPage :many
+SELECT key, entry FROM expected_pending WHERE key > $1::text ORDER BY key LIMIT $2
+`
+
+type SurveyPendingPageRow struct {
+	Key   string
+	Entry []byte
+}
+
+func (q *Queries) SurveyPendingPage(ctx context.Context, after string, n int32) ([]SurveyPendingPageRow, error) {
+	rows, err := q.db.Query(ctx, surveyPendingPage, after, n)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []SurveyPendingPageRow
+	for rows.Next() {
+		var i SurveyPendingPageRow
+		if err := rows.Scan(&i.Key, &i.Entry); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

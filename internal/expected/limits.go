@@ -1,0 +1,94 @@
+package expected
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// An import is held in memory whole, and these limits keep the service under 1 GiB. They leave room
+// for 45,000 hosts with a row for each of their two DPUs. A workbook is compressed, and can name one
+// string or one range many times, so its own size bounds nothing.
+const (
+	// MaxFileBytes also bounds a file's text once it is decoded or unpacked.
+	MaxFileBytes = 64 << 20
+
+	maxEntries  = 150_000
+	maxRows     = 160_000
+	maxColumns  = 1024
+	maxCells    = 4_000_000
+	maxLines    = 4_000_000
+	maxUnpacked = 256 << 20
+	// maxCellBytes is about what a spreadsheet allows.
+	maxCellBytes = 32 << 10
+	// maxListItems bounds one entry's ports, labels or DPU serials.
+	maxListItems = 1000
+	maxBudget    = 160 << 20
+)
+
+var (
+	errFileTooLarge   = fmt.Errorf("holds more than %d MiB of text: import it in parts", MaxFileBytes>>20)
+	errTooManyLines   = fmt.Errorf("has more than %d lines: import it in parts", maxLines)
+	errTooManyEntries = fmt.Errorf("has more than %d entries: import it in parts", maxEntries)
+	errOverBudget     = errors.New("its entries are too large to hold at once: import it in parts")
+)
+
+// Budget counts, in estimated bytes, what one step of an import holds in memory. The file's size does not
+// tell that: a port takes many times the room of its text, and an entry keeps stored values too.
+type Budget struct{ spent int }
+
+func (b *Budget) spend(bytes int) error {
+	b.spent += bytes
+	if b.spent > maxBudget {
+		return errOverBudget
+	}
+	return nil
+}
+
+// Hold counts an entry and its changes, and fails once the budget is used up.
+func (b *Budget) Hold(e *inventory.Expected, changes []FieldChange) error {
+	const perEntry, perPort, perSerial, perChange = 400, 250, 50, 100
+	bytes := perEntry + len(e.Serial) + len(e.Name) + len(e.Description) + len(e.Rack) + len(e.Slot) + len(e.SKU)
+	bytes += loginBytes(e.Login) + labelBytes(e.Labels)
+	for _, nic := range e.NICs {
+		bytes += perPort + loginBytes(nic.Login)
+	}
+	for _, serial := range e.FallbackDPUSerials {
+		bytes += perSerial + len(serial)
+	}
+	for _, change := range changes {
+		// A change is held again as JSON, in the answer.
+		bytes += perChange + 3*(len(change.From)+len(change.To))
+	}
+	return b.spend(bytes)
+}
+
+func loginBytes(login inventory.Login) int { return len(login.Username) + len(login.Password) }
+
+func labelBytes(labels map[string]string) int {
+	const perMap, perLabel = 300, 70
+	if len(labels) == 0 {
+		return 0
+	}
+	bytes := perMap
+	for key, value := range labels {
+		bytes += perLabel + len(key) + len(value)
+	}
+	return bytes
+}
+
+// bytes estimates what a row holds beyond its fixed part, until the builder gets it.
+func (it *item) bytes() int {
+	const perFault = 400
+	bytes := perFault * len(it.faults)
+	if it.record != nil {
+		bytes += it.record.listBytes()
+	}
+	return bytes
+}
+
+func (r *record) listBytes() int {
+	const perCell, perPort = 40, 450
+	return perPort*cap(r.nics) + perCell*(cap(r.fallbackSerials)+cap(r.nvosMACs)+2*cap(r.labels))
+}
