@@ -24,7 +24,7 @@ var (
 
 	Expected = figure(OfSite, Gauge, "muster_expected", "Entries in the expected inventory.", "kind")
 	Machines = figure(OfSite, Gauge, "muster_machines", "Hosts, DPUs, switches and shelves: ready, or created and not yet ready.", "kind", "state")
-	Racks    = figure(OfSite, Gauge, "muster_racks", "Racks that have expected members: complete once all of those are ready, else incomplete.", "state")
+	Racks    = figure(OfSite, Gauge, "muster_racks", "Racks that have expected members: complete while all of those are ready and can be read, else incomplete.", "state")
 
 	SegmentAddresses = figure(OfSite, Gauge, "muster_segment_addresses", "A segment's addresses: used or free.", "segment", "state")
 	PoolValues       = figure(OfSite, Gauge, "muster_pool_values", "A pool's values: used or free.", "pool", "state")
