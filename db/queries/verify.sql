@@ -49,13 +49,16 @@ FROM machines m WHERE m.serial <> '' GROUP BY m.kind || ' ' || m.serial HAVING c
 -- VerifyMachines looks at the hosts that the creator is done with.
 -- name: VerifyMachines :many
 WITH settled AS (
-    SELECT m.id, m.bmc_mac, coalesce(h.pairing -> 'dpus', '[]') AS dpus, (h.pairing ->> 'boot_mac')::macaddr AS boot_mac
+    SELECT m.id, m.bmc_mac, coalesce(h.pairing -> 'dpus', '[]') AS dpus, (h.pairing ->> 'boot_mac')::macaddr AS boot_mac,
+           h.pairing -> 'partial' IS NOT NULL AS partial
     FROM machines m
     JOIN explored_managed_hosts h ON h.mac = m.bmc_mac AND h.reason = ''
     JOIN progress p ON p.mac = m.bmc_mac AND p.phase = 'creation' AND p.state = 'done'
     WHERE m.bmc_mac NOT IN (SELECT w.mac FROM due w WHERE w.phase IN ('identification', 'creation')))
 SELECT s.id::text AS subject, 'its DPU machines are not those of its pairing'::text AS detail FROM settled s
-WHERE ARRAY(SELECT d.bmc_mac FROM machines d WHERE d.host_id = s.id ORDER BY 1)
+-- A host that is not running keeps the DPUs that it does not list.
+WHERE ARRAY(SELECT d.bmc_mac FROM machines d WHERE d.host_id = s.id
+            AND (NOT s.partial OR s.dpus @> jsonb_build_array(jsonb_build_object('bmc_mac', d.bmc_mac))) ORDER BY 1)
    <> ARRAY(SELECT (dpu ->> 'bmc_mac')::macaddr FROM jsonb_array_elements(s.dpus) dpu ORDER BY 1)
 UNION ALL
 SELECT d.id::text, 'has no value from pool ' || wanted

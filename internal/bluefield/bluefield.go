@@ -1,7 +1,8 @@
-// Package bluefield tells from a part number whether a card is a BlueField, and which mode it should run in.
+// Package bluefield tells whether a card is a BlueField, and which mode it should run in.
 package bluefield
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/muster/muster/pkg/inventory"
@@ -37,6 +38,31 @@ func Is(partNumber string) bool {
 	_, ok := lookUp(partNumber)
 	return ok
 }
+
+var (
+	name = regexp.MustCompile(`(?i)blue[ _-]?field`)
+	// innerFunction matches what a BlueField shows on the bus beside its network controller.
+	innerFunction = regexp.MustCompile(`(?i)bridge|switch|management|crypto|nvme|\bdma\b`)
+)
+
+// Name returns the first of a device's names that calls it a BlueField, or "". Without a serial
+// it returns "" for a bridge or the like inside a card too, which must not count as a second card.
+func Name(serial string, names ...string) string {
+	for _, n := range names {
+		if !name.MatchString(n) {
+			continue
+		}
+		// A card's full name lists its features after a comma, with words such as "Crypto Enabled".
+		title, _, _ := strings.Cut(n, ",")
+		if serial != "" || !innerFunction.MatchString(title) {
+			return n
+		}
+	}
+	return ""
+}
+
+// IsCard reports whether a device in a host's report is a BlueField, by its part number or its name.
+func IsCard(d inventory.Device) bool { return d.Name != "" || Is(d.PartNumber) }
 
 // Mode returns the mode that a card must run in under a policy, or "" if either will do.
 func Mode(partNumber string, policy inventory.DPUPolicy) inventory.DPUMode {

@@ -11,6 +11,8 @@ import (
 type Pairing struct {
 	Kind   inventory.Kind   `json:"kind"`
 	Serial inventory.Serial `json:"serial"`
+	// SharedSerial says that the serial is an enclosure's, which other hosts have too. It gives no id.
+	SharedSerial bool `json:"shared_serial,omitempty"`
 	// Outcome is done when the host is identified.
 	Outcome reason.Outcome `json:"outcome"`
 	// Culprit is the DPU whose own report holds the host back.
@@ -21,13 +23,36 @@ type Pairing struct {
 	// The rest is set only for an identified host. DPUs are the ones to manage, the primary first.
 	DPUs    []PairedDPU   `json:"dpus,omitempty"`
 	BootMAC inventory.MAC `json:"boot_mac,omitzero"`
-	// PrimaryGuessed says that neither the entry nor the host's device paths chose the primary.
+	// PrimaryGuessed says that neither the entry nor a running host's device paths chose the primary.
 	PrimaryGuessed bool `json:"primary_guessed,omitempty"`
+	// BootBasis is what chose the boot port of a host without DPUs.
+	BootBasis BootBasis `json:"boot_basis,omitempty"`
+	// Partial says that the host was not running, so its machine may have DPUs and ports that it did not list.
+	Partial bool `json:"partial,omitempty"`
+	// OnlyIfCreated says that the host passed only because it is a machine, so no new one may be made of it.
+	OnlyIfCreated bool `json:"only_if_created,omitempty"`
+	// Unconfirmed says that the host must be powered on, and list its cards, before it becomes ready.
+	Unconfirmed bool `json:"unconfirmed,omitempty"`
 	// NoBootMAC says why a host has no BootMAC.
 	NoBootMAC string `json:"no_boot_mac,omitempty"`
 	// Revision changes with whatever else a machine is made from, so that the creator hears of it.
 	Revision string `json:"revision,omitempty"`
 }
+
+// BootBasis is the evidence for a boot port.
+type BootBasis string
+
+// The kinds of evidence, strongest first.
+const (
+	// BootDeclared is the port that the entry marks as primary.
+	BootDeclared BootBasis = "declared"
+	// BootLinked is the only port with link.
+	BootLinked BootBasis = "linked"
+	// BootInferred is the first port in the firmware's boot order, or the only one that may have link.
+	BootInferred BootBasis = "inferred"
+	// BootAssumed is the first of several ports that nothing tells apart.
+	BootAssumed BootBasis = "assumed"
+)
 
 // ModeChange is a card, and the mode that it should be in.
 type ModeChange struct {
@@ -57,6 +82,8 @@ type Details struct {
 	Labels      map[string]string `json:"labels,omitempty"`
 	BootMAC     inventory.MAC     `json:"boot_mac,omitzero"`
 	PFMAC       inventory.MAC     `json:"pf_mac,omitzero"`
+	// BootMACAssumed marks a boot port that was taken for want of evidence, and gives way to any.
+	BootMACAssumed bool `json:"boot_mac_assumed,omitempty"`
 	// Primary marks the DPU that its host boots through.
 	Primary bool `json:"primary,omitempty"`
 }

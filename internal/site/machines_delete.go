@@ -54,6 +54,7 @@ func (s Site) deleteMachine(ctx context.Context, key string, endpoints, dryRun b
 			tx.Alert(mac, reason.EntryRemoved, "")
 			tx.Alert(mac, reason.DPUDetached, "")
 			tx.Alert(mac, reason.BootMACUnknown, "")
+			tx.Alert(mac, reason.BootMACAssumed, "")
 			tx.Emit(inventory.HostAffected, mac)
 		}
 		// If it is ingested again, its init goes on without a second restart, or starts afresh if it was stuck.

@@ -22,6 +22,8 @@ type machine struct {
 	details record.Details
 	ports   []record.Port // sorted by MAC
 
+	// sharesSerial marks a node that has no serial but its enclosure's, and so goes by its BMC.
+	sharesSerial bool
 	// was is the stored machine that this one brings up to date; nil for a new one.
 	was *machine
 }
@@ -31,7 +33,11 @@ func blueprint(bmc inventory.MAC, p *record.Pairing, r *inventory.Report, e *inv
 	host := &machine{kind: p.Kind, serial: p.Serial, bmc: bmc, name: e.Name, rack: e.Rack, details: record.Details{
 		Vendor: r.Vendor, Model: r.Model, PartNumber: r.PartNumber, SystemPath: r.SystemPath,
 		SKU: e.SKU, Description: e.Description, Labels: e.Labels, BootMAC: p.BootMAC,
+		BootMACAssumed: p.BootBasis == record.BootAssumed,
 	}}
+	if p.SharedSerial {
+		host.serial, host.sharesSerial = "", true
+	}
 	host.addPort(bmc, record.PortBMC)
 	host.addPort(p.BootMAC, record.PortBoot)
 	machines := []*machine{host}
@@ -50,7 +56,7 @@ func blueprint(bmc inventory.MAC, p *record.Pairing, r *inventory.Report, e *inv
 		}
 	}
 	for _, nic := range e.NICs {
-		if !nic.BMC {
+		if !nic.BMC && !nic.DPUOS {
 			host.addPort(nic.MAC, record.PortData)
 		}
 	}
@@ -73,6 +79,6 @@ func (m *machine) setRole(mac inventory.MAC, role record.PortRole) {
 // changed reports whether a stored machine needs to be written.
 func (m *machine) changed() bool {
 	was := *m.was
-	was.was = m.was
+	was.was, was.sharesSerial = m.was, m.sharesSerial
 	return !reflect.DeepEqual(*m, was)
 }

@@ -46,7 +46,7 @@ func (c *creation) load(ctx context.Context) error {
 	members := store.Index(rows, func(r *db.PairingMembersRow) inventory.MAC { return r.MAC })
 	outdated := func(m *machine) bool {
 		now := members[m.bmc]
-		return now == nil || !now.Passed || now.Kind != m.kind || now.Serial != m.serial
+		return now == nil || !now.Passed || now.Kind != m.kind || now.Serial != m.serial && !m.sharesSerial
 	}
 	for _, mac := range hosts {
 		if p, r, e := pairings[mac], reports[mac], entries[mac]; r != nil && e != nil {
@@ -87,10 +87,13 @@ func (c *creation) match(ctx context.Context) error {
 		}
 		return outcome
 	})
-	c.postponeOverlaps()
+	// The machine was deleted since it was paired, and the identifier is about to hold its host back.
+	c.orders = slices.DeleteFunc(c.orders, func(o *order) bool { return o.pairing.OnlyIfCreated && o.host().was == nil })
 	for _, o := range c.orders {
+		o.machines = c.stock.keepParts(o.machines, o.pairing)
 		c.stock.keepBoot(o.machines, o.pairing)
 	}
+	c.postponeOverlaps()
 	return nil
 }
 

@@ -16,10 +16,9 @@ func (c *creation) write(ctx context.Context) error {
 	add := db.MachineAddParams{Now: c.tx.Now}
 	var added, updated []*machine
 	for _, o := range c.orders {
-		if host := o.host(); host.details.BootMAC.IsZero() && host.kind == inventory.KindHost {
-			c.tx.Alert(host.bmc, reason.BootMACUnknown, o.pairing.NoBootMAC)
-		} else if host.was != nil {
-			c.tx.Alert(host.bmc, reason.BootMACUnknown, "")
+		c.alertOnBootPort(o)
+		if o.host().was == nil && o.pairing.Partial {
+			c.tx.Emit(inventory.HostAffected, o.host().bmc) // pairing judges a machine that is off more kindly
 		}
 		for _, m := range o.machines {
 			c.tx.Progress(m.bmc, phase, reason.Done())
@@ -54,6 +53,21 @@ func (c *creation) write(ctx context.Context) error {
 		return err
 	}
 	return c.writeAddresses(ctx)
+}
+
+// alertOnBootPort raises or clears the alerts for a boot port that is unknown or assumed.
+func (c *creation) alertOnBootPort(o *order) {
+	host := o.host()
+	if host.details.BootMAC.IsZero() && host.kind == inventory.KindHost {
+		c.tx.Alert(host.bmc, reason.BootMACUnknown, o.pairing.NoBootMAC)
+	} else if host.was != nil {
+		c.tx.Alert(host.bmc, reason.BootMACUnknown, "")
+	}
+	if host.details.BootMACAssumed {
+		c.tx.Alert(host.bmc, reason.BootMACAssumed, host.details.BootMAC.String()+" is the first of several ports that may have link")
+	} else if host.was != nil && host.was.details.BootMACAssumed {
+		c.tx.Alert(host.bmc, reason.BootMACAssumed, "")
+	}
 }
 
 func (c *creation) writePorts(ctx context.Context, added, updated []*machine) error {

@@ -16,7 +16,10 @@ import (
 // chooseBoot fills in the host's DPUs, primary first, and its boot MAC.
 func chooseBoot(p *record.Pairing, h *hostFacts, dpus []*facts) reason.Outcome {
 	if len(dpus) == 0 {
-		p.BootMAC, p.NoBootMAC = bootWithoutDPU(h)
+		p.BootMAC, p.BootBasis = ownBootPort(h)
+		if p.BootMAC.IsZero() {
+			p.NoBootMAC = "the host has no DPU and no declared primary NIC, and 0 of its NICs have link or a boot option"
+		}
 		return reason.Done()
 	}
 	slices.SortFunc(dpus, func(a, b *facts) int {
@@ -29,35 +32,20 @@ func chooseBoot(p *record.Pairing, h *hostFacts, dpus []*facts) reason.Outcome {
 		return slices.IndexFunc(dpus, func(d *facts) bool { return d.DPU.PFMAC == mac })
 	}
 	primary := withPort(h.Primary)
-	if primary < 0 && slices.ContainsFunc(h.NICs, func(n inventory.NIC) bool { return n.MAC == h.Primary && !n.MAC.IsZero() }) {
+	if primary < 0 && hasPort(h.NICs, h.Primary) && !p.OnlyIfCreated {
 		return reason.BootMACMismatch.Blocked("the primary NIC %s is the port of none of its DPUs", h.Primary)
 	}
 	if primary < 0 {
 		ports := slices.DeleteFunc(slices.Clone(h.NICs), func(n inventory.NIC) bool { return withPort(n.MAC) < 0 })
 		primary = withPort(lowestOnBus(ports))
-		p.PrimaryGuessed, primary = primary < 0 && len(dpus) > 1, max(primary, 0)
+		p.PrimaryGuessed = (primary < 0 || p.Partial) && len(dpus) > 1
+		primary = max(primary, 0)
 	}
 	p.BootMAC, p.DPUs = dpus[primary].DPU.PFMAC, []record.PairedDPU{dpus[primary].DPU.PairedDPU}
 	for _, d := range slices.Delete(dpus, primary, primary+1) {
 		p.DPUs = append(p.DPUs, d.DPU.PairedDPU)
 	}
 	return reason.Done()
-}
-
-func bootWithoutDPU(h *hostFacts) (mac inventory.MAC, whyNone string) {
-	if !h.Primary.IsZero() {
-		return h.Primary, ""
-	}
-	var linked []inventory.MAC
-	for _, nic := range h.NICs {
-		if nic.LinkUp && !nic.ToBMC && !nic.MAC.IsZero() && !slices.Contains(linked, nic.MAC) {
-			linked = append(linked, nic.MAC)
-		}
-	}
-	if len(linked) == 1 {
-		return linked[0], ""
-	}
-	return mac, fmt.Sprintf("the host has no DPU and no declared primary NIC, and %d of its NICs have link", len(linked))
 }
 
 func (h *hostFacts) chassisOf(serial inventory.Serial) string {

@@ -51,7 +51,7 @@ func TestPrimaryDPU(t *testing.T) {
 
 func TestBootMACWithoutDPU(t *testing.T) {
 	t.Parallel()
-	up, down := inventory.NIC{MAC: portMAC(1), LinkUp: true}, inventory.NIC{MAC: portMAC(2)}
+	up, down := inventory.NIC{MAC: portMAC(1), LinkUp: true}, inventory.NIC{MAC: portMAC(2), LinkDown: true}
 	second, usb := inventory.NIC{MAC: portMAC(3), LinkUp: true}, inventory.NIC{MAC: portMAC(4), LinkUp: true, ToBMC: true}
 	for name, tt := range map[string]struct {
 		edits edits
@@ -61,7 +61,7 @@ func TestBootMACWithoutDPU(t *testing.T) {
 		"declared, unseen":  {edits{declared(down.MAC)}, down.MAC},
 		"the one with link": {edits{nics(usb, down, up)}, up.MAC},
 		"one, listed twice": {edits{nics(up, up)}, up.MAC},
-		"two with link":     {edits: edits{nics(up, second)}},
+		"two with link":     {edits{nics(up, second)}, up.MAC},
 		"only the USB link": {edits: edits{nics(usb, down)}},
 		"no NICs":           {},
 	} {

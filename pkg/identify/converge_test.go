@@ -64,6 +64,10 @@ func (m *model) host(t *rapid.T, n int) endpoint {
 	if rarely(t, "count") {
 		e.entry.DPUCount = new(evenly(t, 3, "dpus"))
 	}
+	if rarely(t, "off") {
+		e.report.Power = inventory.PowerOff
+	}
+	e.report.UUID = fmt.Sprint(evenly(t, 6, "UUID"))
 	e.report.DevicesIncomplete, e.entry.Paused = rarely(t, "incomplete"), rarely(t, "paused")
 	return e
 }

@@ -40,9 +40,19 @@ type hostFacts struct {
 	Least    int                `json:"least,omitempty"`
 	Fallback []inventory.Serial `json:"fallback,omitempty"`
 	Primary  inventory.MAC      `json:"primary,omitzero"`
+	// Ports are the host's own ports that its entry declares, Primary included.
+	Ports []inventory.MAC `json:"ports,omitempty"`
+	Node  *nodeFacts      `json:"node,omitempty"`
 	// CorrectsMode says that the settings have preingestion put its cards in the right mode.
 	CorrectsMode bool `json:"corrects_mode,omitempty"`
 
+	Idle idleState `json:"idle,omitempty"`
+	// Created and PowersOn are kept only for an idle host: whether it is a machine, and whether init powers it on.
+	Created  bool `json:"created,omitempty"`
+	PowersOn bool `json:"powers_on,omitempty"`
+
+	// Systems has the ids of the BMC's host systems, if there are several.
+	Systems    []string        `json:"systems,omitempty"`
 	NoSystem   bool            `json:"no_system,omitempty"`
 	BadCPLD    string          `json:"bad_cpld,omitempty"`
 	PCIe       []card          `json:"pcie,omitempty"`
@@ -59,7 +69,7 @@ func (h *hostFacts) namesItsCards() bool {
 // card is a device that a host lists.
 type card struct {
 	Serial inventory.Serial `json:"serial,omitempty"`
-	// Part is kept only if it is a BlueField's.
+	// Part is kept only for a BlueField: its part number, or its name if it shows none.
 	Part    string `json:"part,omitempty"`
 	Chassis string `json:"chassis,omitempty"`
 }
@@ -96,6 +106,11 @@ func gatherHost(cfg *config.Config, r *inventory.Report, entry *inventory.Expect
 		CorrectsMode: cfg.Changes.SetDPUMode && cfg.Changes.Covers(entry),
 		NoSystem:     r.SystemID == "", BadCPLD: badCPLD(r), Incomplete: r.DevicesIncomplete,
 		PCIe: cards(r.PCIeDevices), Chassis: cards(r.ChassisDevices), NICs: r.NICs,
+		Idle: idleStateOf(r), Node: gatherNode(r, entry),
+	}
+	h.PowersOn = h.Idle != "" && cfg.Init.Power && cfg.Changes.Covers(entry)
+	if len(r.OtherSystems) > 0 {
+		h.Systems = append([]string{r.SystemID}, r.OtherSystems...)
 	}
 	if model, ok := cfg.Model(r.Vendor, r.Model); ok && model.DPUCount != nil {
 		h.Least = *model.DPUCount
@@ -109,6 +124,9 @@ func gatherHost(cfg *config.Config, r *inventory.Report, entry *inventory.Expect
 		if nic.Primary {
 			h.Primary = nic.MAC
 		}
+		if !nic.BMC && !nic.DPUOS {
+			h.Ports = append(h.Ports, nic.MAC)
+		}
 	}
 	return h
 }
@@ -116,8 +134,8 @@ func gatherHost(cfg *config.Config, r *inventory.Report, entry *inventory.Expect
 func cards(devices []inventory.Device) (list []card) {
 	for _, d := range devices {
 		c := card{Serial: inventory.NormalizeSerial(d.Serial), Chassis: d.Chassis}
-		if bluefield.Is(d.PartNumber) {
-			c.Part = d.PartNumber
+		if bluefield.IsCard(d) {
+			c.Part = cmp.Or(d.PartNumber, d.Name)
 		}
 		if c.Serial != "" || c.Part != "" {
 			list = append(list, c)
@@ -161,6 +179,14 @@ func mismatch(r *inventory.Report, entry *inventory.Expected) string {
 // revision digests what a machine is made from, beyond its pairing.
 func revision(r *inventory.Report, e *inventory.Expected) string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %v %v %v",
-		[]string{r.Vendor, r.Model, r.PartNumber, r.SystemPath, e.Name, e.Description, e.Rack, e.SKU}, e.Labels, r.HostMACs, e.NICs, e.Paused))
+		[]string{r.Vendor, r.Model, r.PartNumber, r.SystemPath, e.Name, e.Description, e.Rack, e.SKU}, e.Labels, macsOf(r.NICs), e.NICs, e.Paused))
 	return hex.EncodeToString(sum[:8])
+}
+
+func macsOf(nics []inventory.NIC) []inventory.MAC {
+	var macs []inventory.MAC
+	for _, nic := range outwardPorts(nics) {
+		macs = append(macs, nic.MAC)
+	}
+	return macs
 }

@@ -13,6 +13,7 @@ type role string
 const (
 	roleClaim role = record.RoleClaim
 	roleDPU        = role(inventory.KindDPU)
+	roleHost       = role(inventory.KindHost)
 )
 
 // hold is an entry of the serial index, less the MAC.

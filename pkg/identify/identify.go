@@ -69,6 +69,9 @@ func loadInputs(ctx context.Context, q *db.Queries, cfg *config.Config, macs []i
 		f := gather(cfg, mac, r, entries[mac], passed)
 		// Once there is a machine, a pause holds only changes to its hardware.
 		f.Paused = f.Paused && in.machines[mac] == nil
+		if f.Host != nil && f.Host.Idle != "" {
+			f.Host.Created = in.machines[mac] != nil
+		}
 		in.facts[mac] = f
 	}
 	return in, nil
@@ -81,7 +84,9 @@ func identify(ctx context.Context, tx *store.Tx, cfg *config.Config, keys []inve
 		return err
 	}
 	f := &fold{tx: tx, cfg: cfg, keys: keys, inputs: in}
-	for _, step := range []func(context.Context) error{f.reindex, f.loadWorld, f.wakeNeighbours, f.pairHosts, f.report} {
+	for _, step := range []func(context.Context) error{
+		f.reindex, f.loadWorld, f.loadNamesakes, f.wakeNeighbours, f.pairHosts, f.report,
+	} {
 		if err := step(ctx); err != nil {
 			return err
 		}

@@ -160,6 +160,26 @@ func (f *fold) loadWorld(ctx context.Context) (err error) {
 	return err
 }
 
+// loadNamesakes reads the hosts that share a serial with a key. On most sites there are none.
+func (f *fold) loadNamesakes(ctx context.Context) error {
+	var others []inventory.MAC
+	for h, holders := range f.world.holders {
+		if h.role == roleHost && len(holders) > 1 {
+			others = append(others, slices.DeleteFunc(slices.Clone(holders), f.inBatch)...)
+		}
+	}
+	namesakes, err := loadFacts(ctx, f.tx.Queries, others)
+	if err != nil {
+		return err
+	}
+	maps.Copy(namesakes, f.facts)
+	f.world.hosts = make(map[inventory.MAC]*hostFacts, len(namesakes))
+	for mac, facts := range namesakes {
+		f.world.hosts[mac] = facts.Host
+	}
+	return nil
+}
+
 func (f *fold) inBatch(mac inventory.MAC) bool {
 	_, found := slices.BinarySearchFunc(f.keys, mac, inventory.MAC.Compare)
 	return found

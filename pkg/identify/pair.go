@@ -14,10 +14,11 @@ import (
 
 // pair returns the row of explored_managed_hosts for a host, switch or shelf.
 func pair(f *facts, w world) record.Pairing {
-	p := record.Pairing{Kind: f.Kind, Serial: f.Serial, Outcome: admit(f, w)}
+	p := record.Pairing{Kind: f.Kind, Serial: f.Serial, SharedSerial: w.sharesEnclosure(f), Outcome: admit(f, w)}
 	if p.Outcome.IsDone() && f.Host != nil {
-		var dpus []*facts
-		if dpus, p.Outcome = matchDPUs(&p, f, w); p.Outcome.IsDone() {
+		dpus, matched := matchDPUs(&p, f, w)
+		p.Outcome = judgeIdle(&p, f.Host, w, matched)
+		if p.Outcome.IsDone() {
 			p.Outcome = chooseBoot(&p, f.Host, dpus)
 		}
 	}
@@ -36,7 +37,7 @@ func admit(f *facts, w world) reason.Outcome {
 	default:
 		return kindMismatch(f)
 	}
-	if conflict, ok := w.conflict(f.MAC, f.own()); ok {
+	if conflict, ok := w.conflict(f.MAC, f.own()); ok && !w.sharesEnclosure(f) {
 		return conflict
 	}
 	switch {
@@ -46,6 +47,8 @@ func admit(f *facts, w world) reason.Outcome {
 		return reason.Paused.Blocked("its entry holds it before creation")
 	case f.Host != nil && f.Host.NoSystem:
 		return reason.SystemMissing.Blocked("the BMC's report has no system")
+	case f.Host != nil && len(f.Host.Systems) > 0:
+		return reason.MultipleSystems.Blocked("the BMC serves the hosts %s", strings.Join(f.Host.Systems, ", "))
 	}
 	return reason.Done()
 }
@@ -54,7 +57,7 @@ func kindMismatch(f *facts) reason.Outcome {
 	return reason.KindMismatch.Blocked("its entry is for a %s, but the BMC belongs to a %s", f.Listed, f.Kind)
 }
 
-// matchDPUs returns the DPUs to manage. It notes in p those that are at fault.
+// matchDPUs returns the DPUs to manage, also when they are too few. It notes in p those that are at fault.
 func matchDPUs(p *record.Pairing, host *facts, w world) (managed []*facts, _ reason.Outcome) {
 	h := host.Host
 	if h.Policy == inventory.PolicyIgnore {
@@ -68,6 +71,12 @@ func matchDPUs(p *record.Pairing, host *facts, w world) (managed []*facts, _ rea
 		want = 0
 	}
 	cards, complete := fitted(h, w, want)
+	var found []*facts
+	for _, c := range cards {
+		if dpu := w.dpu(c.Serial); dpu != nil {
+			found = append(found, dpu)
+		}
+	}
 	var (
 		missing   []string
 		wrong     []record.ModeChange
@@ -82,6 +91,7 @@ func matchDPUs(p *record.Pairing, host *facts, w world) (managed []*facts, _ rea
 		if problem, ok := w.conflict(host.MAC, hold{c.Serial, roleClaim}); ok {
 			return nil, problem
 		}
+		dpu = withDeclaredPort(h, dpu, found)
 		mode, problem := checkDPU(dpu, c, h.Policy)
 		switch {
 		case problem.Reason == reason.DPUModeWrong:
@@ -103,9 +113,9 @@ func matchDPUs(p *record.Pairing, host *facts, w world) (managed []*facts, _ rea
 	case len(missing) > 0 && !settled:
 		return nil, reason.DPUNotFound.Blocked("no explored DPU matches %s", strings.Join(missing, " or "))
 	case !complete && !settled:
-		return nil, reason.DevicesIncomplete.Blocked("a failed read may hide a DPU; %d found so far", len(managed))
+		return managed, reason.DevicesIncomplete.Blocked("a failed read may hide a DPU; %d found so far", len(managed))
 	case len(managed) < want:
-		return nil, reason.DPUCountShort.Blocked("dpu_count is %d, but the host shows %d in DPU mode", want, len(managed))
+		return managed, reason.DPUCountShort.Blocked("dpu_count is %d, but the host shows %d in DPU mode", want, len(managed))
 	case len(managed) == 0 && h.Policy == inventory.PolicyManage && !settled:
 		return nil, reason.NoDPU.Blocked("the policy is to manage DPUs, and the host shows none in DPU mode")
 	case len(managed) > 0 && h.BadCPLD != "":
@@ -123,24 +133,62 @@ func matchDPUs(p *record.Pairing, host *facts, w world) (managed []*facts, _ rea
 // fitted returns the BlueFields that the host is taken to have, and whether that list can be trusted to be whole.
 func fitted(h *hostFacts, w world, want int) (cards []card, complete bool) {
 	explored := func(c card) bool { return w.dpu(c.Serial) != nil }
-	devices := h.PCIe
-	if !slices.ContainsFunc(devices, explored) {
-		devices = slices.Concat(h.PCIe, h.Chassis)
-	}
-	cards = slices.DeleteFunc(merge(devices), func(c card) bool { return c.Part == "" && !explored(c) })
+	cards = h.blueFields(explored)
 	allFound := !slices.ContainsFunc(cards, func(c card) bool { return !explored(c) })
-	if len(h.Fallback) == 0 || allFound && len(cards) >= max(want, 1) && !h.Incomplete {
-		return cards, !h.Incomplete
-	}
 	var fallback []card
 	for _, serial := range h.Fallback {
 		fallback = append(fallback, card{Serial: serial, Part: h.partOf(serial)})
+	}
+	if len(fallback) == 0 {
+		return cards, !h.Incomplete
+	}
+	if allFound && len(cards) >= max(want, 1) && !h.Incomplete {
+		if h.Idle != "" && !h.Created {
+			cards = merge(slices.Concat(cards, fallback)) // it may have listed only some so far
+		}
+		return cards, true
 	}
 	// One hit makes the list authoritative, and then all of it is awaited. Until then nothing is ruled out.
 	if slices.ContainsFunc(fallback, explored) {
 		return fallback, true
 	}
 	return merge(slices.Concat(cards, fallback)), !h.Incomplete
+}
+
+// blueFields returns the cards that the host's report shows to be BlueFields, each once.
+func (h *hostFacts) blueFields(explored func(card) bool) []card {
+	nameless := func(c card) bool { return c.Serial == "" }
+	devices := h.PCIe
+	if !slices.ContainsFunc(devices, explored) || slices.ContainsFunc(devices, nameless) {
+		devices = slices.Concat(h.PCIe, h.Chassis)
+	}
+	var cards []card
+	for _, c := range merge(slices.DeleteFunc(slices.Clone(devices), nameless)) {
+		c.Part = h.partOf(c.Serial)
+		if c.Part != "" || explored(c) {
+			cards = append(cards, c)
+		}
+	}
+	// Both lists may show one card, with its serial or without. So a card without a serial
+	// counts only where its list has more BlueFields than are known so far.
+	for _, list := range [][]card{h.PCIe, h.Chassis} {
+		inList := 0
+		for _, c := range cards {
+			if !nameless(c) && slices.ContainsFunc(list, func(d card) bool { return d.Serial == c.Serial }) {
+				inList++
+			}
+		}
+		for _, c := range list {
+			if !nameless(c) {
+				continue
+			}
+			inList++
+			if inList > len(cards) {
+				cards = append(cards, c)
+			}
+		}
+	}
+	return cards
 }
 
 func (h *hostFacts) partOf(serial inventory.Serial) string {

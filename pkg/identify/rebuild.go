@@ -20,8 +20,9 @@ func rebuild(w world) map[inventory.MAC]*record.Pairing {
 }
 
 func wholeWorld(all map[inventory.MAC]*facts) world {
-	w := world{holders: map[hold][]inventory.MAC{}, facts: all}
+	w := world{holders: map[hold][]inventory.MAC{}, facts: all, hosts: map[inventory.MAC]*hostFacts{}}
 	for _, mac := range slices.SortedFunc(maps.Keys(all), inventory.MAC.Compare) {
+		w.hosts[mac] = all[mac].Host
 		for _, h := range all[mac].holds() {
 			if len(w.holders[h]) < maxHolders {
 				w.holders[h] = append(w.holders[h], mac)

@@ -45,6 +45,8 @@ func (f *fold) report(ctx context.Context) error {
 			}
 		case reason.DPUUnclaimed:
 			unclaimed = append(unclaimed, mac)
+		case reason.HostStarting:
+			recheck = append(recheck, mac)
 		case reason.Paused, reason.AwaitingHost:
 		default:
 			if outcome.State == reason.StateBlocked && f.inBatch(mac) {
@@ -97,7 +99,7 @@ func (f *fold) recheck(ctx context.Context, blocked []inventory.MAC) error {
 	waits := map[inventory.MAC]time.Duration{}
 	for _, mac := range blocked {
 		wait := firstRecheck * settings.RetryInterval.Duration
-		if p := progress[mac]; p != nil && p.State == reason.StateBlocked {
+		if p := progress[mac]; p != nil && (p.State == reason.StateBlocked || p.Reason == reason.HostStarting) {
 			wait = max(wait, f.tx.Now.Sub(p.Since))
 		}
 		p := f.pairings[mac]

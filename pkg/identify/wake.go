@@ -30,7 +30,12 @@ func (f *fold) wakeNeighbours(ctx context.Context) error {
 		}
 	}
 	for _, mac := range f.changed {
-		if now := f.facts[mac]; now != nil && f.world.dpu(now.Serial) == now {
+		now := f.facts[mac]
+		switch {
+		case now == nil:
+		case now.Host != nil:
+			wake = append(wake, f.world.holders[now.own()]...) // what tells the nodes of an enclosure apart may have changed
+		case f.world.dpu(now.Serial) == now:
 			wake = append(wake, f.world.holders[hold{now.Serial, roleClaim}]...)
 		}
 	}

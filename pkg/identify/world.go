@@ -17,6 +17,8 @@ type world struct {
 	// holders lists the first maxHolders by MAC.
 	holders map[hold][]inventory.MAC
 	facts   map[inventory.MAC]*facts
+	// hosts has the first holders of each serial that several hosts report.
+	hosts map[inventory.MAC]*hostFacts
 }
 
 func (w world) dpu(serial inventory.Serial) *facts {

@@ -33,6 +33,9 @@ func ParseMAC(s string) (MAC, error) {
 // IsZero reports whether m is "none".
 func (m MAC) IsZero() bool { return m == MAC{} }
 
+// IsLocal reports whether m is locally administered: made up by software, not assigned by a maker.
+func (m MAC) IsLocal() bool { return m[0]&0x02 != 0 }
+
 // Compare orders addresses as their text sorts.
 func (m MAC) Compare(other MAC) int { return bytes.Compare(m[:], other[:]) }
 

@@ -17,10 +17,15 @@ type Report struct {
 	// SKU is the service tag on a Dell.
 	SKU        string `json:"sku,omitempty"`
 	PartNumber string `json:"part_number,omitempty"`
+	UUID       string `json:"uuid,omitempty"`
+	// OtherSystems are the ids of further hosts behind the same BMC, which the report does not describe.
+	OtherSystems []string `json:"other_systems,omitempty"`
 
 	// ChassisID is the chassis that best stands for the whole machine.
 	ChassisID     string `json:"chassis_id"`
 	ChassisSerial string `json:"chassis_serial"`
+	// EnclosureSerial is set when [Report.Identity] is the serial of a housing, which other hosts may share.
+	EnclosureSerial bool `json:"enclosure_serial,omitempty"`
 	// OtherSerials are those of the remaining chassis; an operator's list may use any of them.
 	OtherSerials []string  `json:"other_serials,omitempty"`
 	Position     *Position `json:"position,omitempty"`
@@ -30,13 +35,14 @@ type Report struct {
 	BMCMAC      MAC    `json:"bmc_mac"`
 	BMCFirmware string `json:"bmc_firmware"`
 
-	// HostMACs are the distinct addresses of NICs, sorted.
+	// HostMACs are the distinct addresses of the system's interfaces, or else of its adapters, sorted.
 	HostMACs []MAC `json:"host_macs"`
-	NICs     []NIC `json:"nics,omitempty"`
+	// NICs has those ports, and any that only a boot option names.
+	NICs []NIC `json:"nics,omitempty"`
 
 	// DPUs are the BlueField cards in the two device lists below, each once.
 	DPUs []Device `json:"dpus"`
-	// PCIeDevices are the enabled PCIe devices that have a serial or a BlueField part number.
+	// PCIeDevices are the enabled PCIe devices that have a serial or are BlueFields.
 	PCIeDevices []Device `json:"pcie_devices,omitempty"`
 	// ChassisDevices are, on the same terms, each chassis that is itself a BlueField
 	// and the network adapters of every other chassis.
@@ -51,6 +57,8 @@ type Report struct {
 	FirmwareIncomplete bool       `json:"firmware_incomplete,omitempty"`
 
 	Power PowerState `json:"power,omitempty"`
+	// InPOST is set while a host runs its power-on self-test, and so may not list all its cards yet.
+	InPOST bool `json:"in_post,omitempty"`
 	// ClockSkewSeconds is the BMC's clock minus the prober's; nil when the BMC shows no time.
 	ClockSkewSeconds *int64 `json:"clock_skew_seconds,omitempty"`
 
@@ -65,12 +73,17 @@ func (r *Report) Identity() Serial {
 
 // NIC is one Ethernet interface of a system.
 type NIC struct {
-	ID     string `json:"id"`
-	MAC    MAC    `json:"mac"`
-	LinkUp bool   `json:"link_up,omitempty"`
+	ID  string `json:"id"`
+	MAC MAC    `json:"mac"`
+	// LinkUp and LinkDown are both false when the BMC does not say.
+	LinkUp   bool `json:"link_up,omitempty"`
+	LinkDown bool `json:"link_down,omitempty"`
 	// ToBMC marks the internal USB link between the host and its BMC.
 	ToBMC    bool   `json:"to_bmc,omitempty"`
 	UEFIPath string `json:"uefi_path,omitempty"`
+	// BootPlace is 1 for the port that the firmware tries first, and so on. It is 0 if the port is
+	// not in the boot order, or the boot port was plain without it.
+	BootPlace int `json:"boot_place,omitempty"`
 }
 
 // Device is a card in a host.
@@ -78,6 +91,8 @@ type Device struct {
 	ID         string `json:"id"`
 	Serial     string `json:"serial"`
 	PartNumber string `json:"part_number"`
+	// Name is set where only the card's name, and not its part number, shows it to be a BlueField.
+	Name string `json:"name,omitempty"`
 	// Chassis is the id of the chassis that is, or holds, the card.
 	Chassis string `json:"chassis,omitempty"`
 }

@@ -17,6 +17,8 @@ type chassis struct {
 	position                                                 inventory.Position
 
 	adapters, pcieDevices, assembly, powerSubsystem link
+	// blueFieldName is set for a card that is a BlueField by its name alone.
+	blueFieldName string
 	// unread is why only the link and the id are known.
 	unread error
 }
@@ -25,7 +27,7 @@ var chassisShape = shape[chassis]{
 	needs: []string{"Manufacturer", "Model", "PartNumber", "SerialNumber"},
 	decode: func(id string, n node) chassis {
 		nvidia := n.get("Oem", "Nvidia")
-		return chassis{
+		ch := chassis{
 			id:           id,
 			chassisType:  n.get("ChassisType").text(),
 			manufacturer: n.get("Manufacturer").label(),
@@ -43,6 +45,12 @@ var chassisShape = shape[chassis]{
 			assembly:       n.get("Assembly").link(),
 			powerSubsystem: n.get("PowerSubsystem").link(),
 		}
+		// A server may be named for the cards that it holds, and an empty slot for those that it takes.
+		fitted := ch.serial+ch.partNumber+ch.model != "" && !equalsFold(n.get("Status", "State").text(), "Absent")
+		if fitted && (ch.chassisType == "" || ch.isPart()) {
+			ch.blueFieldName = decodeDevice(id, n).Name
+		}
+		return ch
 	},
 }
 
@@ -94,7 +102,7 @@ func (p *probe) readChassis(ctx context.Context) error {
 }
 
 func (ch chassis) isBlueField() bool {
-	return bluefield.Is(ch.partNumber)
+	return ch.blueFieldName != "" || bluefield.Is(ch.partNumber)
 }
 
 // modelOf finds a model for a machine whose system and main chassis state none.

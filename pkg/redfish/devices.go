@@ -1,6 +1,7 @@
 package redfish
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -12,32 +13,42 @@ import (
 type card struct {
 	inventory.Device
 	present bool
+	// ports and functions are an adapter's collections.
+	ports, functions link
 }
 
 var (
 	pcieShape = shape[card]{
 		needs: []string{"Manufacturer", "PartNumber", "SerialNumber"},
 		decode: func(id string, n node) card {
-			state := n.get("Status", "State").text()
-			return card{decodeDevice(id, n), n.get("Manufacturer").text() != "" && equalsFold(state, "", "Enabled")}
+			d := decodeDevice(id, n)
+			fitted := n.get("Manufacturer").text() != "" || isBlueField(d)
+			return card{Device: d, present: fitted && equalsFold(n.get("Status", "State").text(), "", "Enabled")}
 		},
 	}
 	// An adapter is on standby while its host is off, and is no less there.
 	adapterShape = shape[card]{
 		needs: []string{"PartNumber", "SerialNumber"},
 		decode: func(id string, n node) card {
-			return card{decodeDevice(id, n), !equalsFold(n.get("Status", "State").text(), "Absent", "Disabled")}
+			return card{
+				Device:    decodeDevice(id, n),
+				present:   !equalsFold(n.get("Status", "State").text(), "Absent", "Disabled"),
+				ports:     cmp.Or(n.get("Ports").link(), n.get("NetworkPorts").link()),
+				functions: n.get("NetworkDeviceFunctions").link(),
+			}
 		},
 	}
 )
 
 func decodeDevice(id string, n node) inventory.Device {
-	return inventory.Device{ID: id, Serial: n.get("SerialNumber").serial(), PartNumber: n.get("PartNumber").label()}
+	d := inventory.Device{ID: id, Serial: n.get("SerialNumber").serial(), PartNumber: n.get("PartNumber").label()}
+	if !bluefield.Is(d.PartNumber) {
+		d.Name = bluefield.Name(d.Serial, n.get("Model").text(), n.get("Name").text(), n.get("Description").text(), id)
+	}
+	return d
 }
 
-func isBlueField(d inventory.Device) bool {
-	return bluefield.Is(d.PartNumber)
-}
+func isBlueField(d inventory.Device) bool { return bluefield.IsCard(d) }
 
 // deviceList is one of a report's two lists of cards.
 type deviceList struct {
@@ -141,10 +152,19 @@ func (p *probe) readChassisDevices(ctx context.Context) (list deviceList, _ erro
 				return list, err
 			}
 			list.add(cards, ch.id)
+			p.adapters = append(p.adapters, cards...)
 		}
-		if ch.isBlueField() && len(list.devices) == before {
-			list.devices = append(list.devices,
-				inventory.Device{ID: ch.id, Serial: ch.serial, PartNumber: ch.partNumber, Chassis: ch.id})
+		if !ch.isBlueField() {
+			continue
+		}
+		itself := inventory.Device{
+			ID: ch.id, Serial: ch.serial, PartNumber: ch.partNumber, Name: ch.blueFieldName, Chassis: ch.id,
+		}
+		inside := list.devices[before:]
+		if len(inside) == 0 {
+			list.devices = append(list.devices, itself)
+		} else if !slices.ContainsFunc(inside, isBlueField) {
+			inside[0].Name = cmp.Or(itself.Name, itself.PartNumber) // the adapter has the serial that its chassis lacks
 		}
 	}
 	return list, nil

@@ -19,6 +19,9 @@ type probe struct {
 	chassis []chassis
 	// main is the chassis that stands for the machine.
 	main chassis
+	// nics and adapters are the system's, as far as they have been read.
+	nics     []nic
+	adapters []card
 }
 
 // Explore reads the BMC's report, and changes nothing. A resource that cannot be read
@@ -37,7 +40,7 @@ func (c *Client) Explore(ctx context.Context) (*inventory.Report, error) {
 		HostMACs: []inventory.MAC{}, DPUs: []inventory.Device{}, Warnings: []string{},
 	}}
 	for _, step := range []func(context.Context) error{
-		p.readMachine, p.readNICs, p.readDevices, p.readDPU, p.readShelfPower, p.readManager,
+		p.readMachine, p.readNICs, p.readDevices, p.readDPU, p.readShelfPower, p.readManager, p.readPorts,
 	} {
 		if err := step(bounded); err != nil {
 			return nil, err
@@ -74,7 +77,8 @@ func (p *probe) readMachine(ctx context.Context) error {
 	r.PartNumber = cmp.Or(p.system.partNumber, p.main.partNumber)
 	r.Vendor = cmp.Or(p.system.manufacturer, p.main.manufacturer, p.root.Vendor, p.root.oem)
 	r.Model = cmp.Or(p.system.model, p.main.model, modelOf(p.chassis), p.root.Product)
-	r.Power = p.system.power
+	r.Power, r.UUID = p.system.power, p.system.uuid
+	r.InPOST = r.Kind == inventory.KindHost && p.system.inPOST
 	r.Position = positionOf(p.chassis)
 	return nil
 }

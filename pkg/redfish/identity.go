@@ -84,6 +84,7 @@ func (p *probe) identify(ctx context.Context) error {
 			return err
 		}
 		r.ChassisSerial = cmp.Or(serial, r.ChassisSerial)
+		r.EnclosureSerial = p.hasEnclosureSerial()
 	}
 	for _, ch := range p.chassis {
 		if ch.serial != "" && ch.serial != r.ChassisSerial {
@@ -93,6 +94,17 @@ func (p *probe) identify(ctx context.Context) error {
 	slices.Sort(r.OtherSerials)
 	r.OtherSerials = slices.Compact(r.OtherSerials)
 	return nil
+}
+
+// hasEnclosureSerial reports whether the host goes by the serial of a housing: that of a chassis
+// for several machines, or, for want of its own, that of a chassis which is no single tray or board.
+func (p *probe) hasEnclosureSerial() bool {
+	if p.system.serial == "" {
+		return p.main.serial != "" && p.main.id != trayChassisID && !p.main.isBMCBoard() && !p.main.isPart()
+	}
+	return slices.ContainsFunc(p.chassis, func(ch chassis) bool {
+		return ch.serial == p.system.serial && equalsFold(ch.chassisType, "Enclosure")
+	})
 }
 
 // lastingSerial returns a better serial where the main chassis carries that of a

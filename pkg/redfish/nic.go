@@ -16,6 +16,8 @@ type nic struct {
 	description string
 	disabled    bool
 	addresses   []netip.Addr
+	// fromBootOption marks a port that the BMC shows only in a boot option.
+	fromBootOption bool
 }
 
 var nicShape = shape[nic]{needs: []string{"MACAddress"}, decode: decodeNIC}
@@ -25,13 +27,14 @@ func decodeNIC(id string, n node) nic {
 		NIC: inventory.NIC{
 			ID:       id,
 			MAC:      cmp.Or(n.get("MACAddress").mac(), n.get("MacAddress").mac()),
-			LinkUp:   equalsFold(n.get("LinkStatus").raw(), "LinkUp", "Up"),
-			ToBMC:    isHostLink(id) || n.get("Links", "HostInterface").link() != "",
 			UEFIPath: clean(n.get("UefiDevicePath").raw(), maxLinkBytes),
 		},
 		description: n.get("Description").text(),
 		disabled:    n.get("InterfaceEnabled").isFalse(),
 	}
+	i.LinkUp, i.LinkDown = n.get("LinkStatus").linkStatus()
+	i.ToBMC = n.get("Links", "HostInterface").link() != "" || isUSBPath(i.UEFIPath) ||
+		isHostLink(id+" "+n.get("Name").text()+" "+i.description)
 	for entry := range n.get("IPv4Addresses").items() {
 		if addr, err := netip.ParseAddr(entry.get("Address").raw()); err == nil && len(i.addresses) < 16 {
 			i.addresses = append(i.addresses, addr)
@@ -39,6 +42,15 @@ func decodeNIC(id string, n node) nic {
 	}
 	return i
 }
+
+// linkStatus reads a LinkStatus. Anything that is neither up nor down is unknown.
+func (n node) linkStatus() (up, down bool) {
+	status := n.text()
+	return equalsFold(status, "LinkUp", "Up"), equalsFold(status, "LinkDown", "NoLink", "Down")
+}
+
+// isUSBPath reports whether a UEFI device path leads through USB, as the link to a BMC does.
+func isUSBPath(path string) bool { return containsFold(path, "/usb(") }
 
 func (p *probe) readNICs(ctx context.Context) error {
 	if p.system.nics == "" {
@@ -56,17 +68,26 @@ func (p *probe) readNICs(ctx context.Context) error {
 	if err := p.tolerate(err); err != nil {
 		return err
 	}
-	nics, err := nicShape.loadAll(ctx, p.client, members, p.warn)
+	p.nics, err = nicShape.loadAll(ctx, p.client, members, p.warn)
+	p.reportNICs()
+	return err
+}
+
+// reportNICs puts the ports that are known so far into the report.
+func (p *probe) reportNICs() {
 	r := p.report
-	for _, n := range nics {
-		if !n.MAC.IsZero() {
-			r.NICs = append(r.NICs, n.NIC)
+	r.NICs, r.HostMACs = nil, []inventory.MAC{}
+	for _, n := range p.nics {
+		if n.MAC.IsZero() {
+			continue
+		}
+		r.NICs = append(r.NICs, n.NIC)
+		if !n.fromBootOption {
 			r.HostMACs = append(r.HostMACs, n.MAC)
 		}
 	}
 	slices.SortFunc(r.HostMACs, inventory.MAC.Compare)
 	r.HostMACs = slices.Compact(r.HostMACs)
-	return err
 }
 
 // outwardMAC picks the interface by which the site reaches a manager.
@@ -78,7 +99,7 @@ func outwardMAC(nics []nic, dialled netip.Addr) inventory.MAC {
 			!n.ToBMC,
 			!n.disabled,
 			slices.ContainsFunc(n.addresses, netip.Addr.IsGlobalUnicast),
-			n.MAC[0]&0x02 == 0, // internal interfaces have made-up addresses
+			!n.MAC.IsLocal(), // internal interfaces have made-up addresses
 			n.LinkUp,
 		)
 	}).MAC

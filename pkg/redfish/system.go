@@ -3,6 +3,7 @@ package redfish
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -11,35 +12,59 @@ import (
 type system struct {
 	link                                             link
 	id, manufacturer, model, serial, sku, partNumber string
+	uuid, systemType                                 string
 	power                                            inventory.PowerState
+	inPOST                                           bool
+	bootOrder                                        []string
 
-	bios, nics, bootOptions, nvidia link
-	pcieDevices, chassis, managers  []link
+	bios, nics, bootOptions, nvidia, lenovoBoot link
+	pcieDevices, chassis, managers              []link
 	// pcieCollection is set where PCIeDevices is one link, against the schema.
 	pcieCollection link
 }
 
 var systemShape = shape[system]{decode: func(id string, n node) system {
-	return system{
+	s := system{
 		id:             id,
 		manufacturer:   n.get("Manufacturer").label(),
 		model:          n.get("Model").label(),
 		serial:         n.get("SerialNumber").serial(),
 		sku:            n.get("SKU").serial(),
 		partNumber:     n.get("PartNumber").label(),
+		uuid:           strings.ToLower(n.get("UUID").serial()),
+		systemType:     n.get("SystemType").text(),
 		power:          n.get("PowerState").power(),
+		inPOST:         isInPOST(n),
 		bios:           n.get("Bios").link(),
 		nics:           n.get("EthernetInterfaces").link(),
 		bootOptions:    n.get("Boot", "BootOptions").link(),
 		nvidia:         n.get("Oem", "Nvidia").link(),
+		lenovoBoot:     n.get("Oem", "Lenovo", "BootSettings").link(),
 		pcieDevices:    n.get("PCIeDevices").links(),
 		pcieCollection: n.get("PCIeDevices").link(),
 		chassis:        n.get("Links", "Chassis").links(),
 		managers:       n.get("Links", "ManagedBy").links(),
 	}
+	for entry := range n.get("Boot", "BootOrder").items() {
+		if len(s.bootOrder) < maxMembers {
+			s.bootOrder = append(s.bootOrder, entry.text())
+		}
+	}
+	return s
 }}
 
-// readSystem finds the host system: the first with a BIOS, else the first.
+// isInPOST reports whether a system says that it has started, and has yet to find all its hardware.
+// A BootProgress of "None" does not count: many BMCs never say anything else.
+func isInPOST(n node) bool {
+	return equalsFold(n.get("PowerState").text(), "PoweringOn") ||
+		equalsFold(n.get("Status", "State").text(), "Starting") ||
+		equalsFold(n.get("Oem", "Hpe", "PostState").text(), "Reset", "InPost", "InPostDiscoveryStart") ||
+		equalsFold(n.get("BootProgress", "LastState").text(),
+			"PrimaryProcessorInitializationStarted", "BusInitializationStarted", "MemoryInitializationStarted",
+			"SecondaryProcessorInitializationStarted", "PCIResourceConfigStarted")
+}
+
+// readSystem finds the host system, and names any other hosts behind the same BMC.
 func (p *probe) readSystem(ctx context.Context) error {
 	if p.root.systems == "" {
 		return nil
@@ -49,22 +74,32 @@ func (p *probe) readSystem(ctx context.Context) error {
 		return err
 	}
 	members = slices.DeleteFunc(members, func(m member[system]) bool { return isGPUBoard(m.link.id()) })
-	for i, m := range members {
+	var systems []system
+	for _, m := range members {
 		s, err := systemShape.load(ctx, p.client, m)
 		if err != nil {
-			return err
+			return err // it may be the host, or a second one
 		}
-		if s.link = m.link; i == 0 || s.bios != "" {
-			p.system = s
-		}
-		if s.bios != "" {
-			break
+		s.link = m.link
+		systems = append(systems, s)
+	}
+	p.system = best(systems, func(s system) int { return rank(s.bios != "", s.mayBeHost()) })
+	for _, s := range systems {
+		// Beside a system with a BIOS, one without is a board of the same machine.
+		if s.link != p.system.link && s.mayBeHost() && (s.bios != "" || p.system.bios == "") {
+			p.report.OtherSystems = append(p.report.OtherSystems, s.id)
 		}
 	}
-	if len(members) > 1 {
-		p.warn(failure(ClassRedfish, "the BMC has %d systems; only %s is described", len(members), p.system.id))
+	if others := len(p.report.OtherSystems); others > 0 {
+		p.warn(failure(ClassRedfish, "the BMC has %d systems; only %s is described", 1+others, p.system.id))
 	}
 	return nil
+}
+
+// mayBeHost is false for a GPU baseboard, a DPU, and a system that is not hardware.
+func (s system) mayBeHost() bool {
+	return !containsFold(s.id, "hgx", "baseboard") && !isDPUSystem(s.id) &&
+		!equalsFold(s.systemType, "DPU", "OS", "Virtual", "VirtuallyPartitioned")
 }
 
 // noSystem explains a machine that should have a system and lists none.

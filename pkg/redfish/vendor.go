@@ -22,6 +22,8 @@ const (
 var (
 	trayModel      = regexp.MustCompile(`(?i)^(GB\d00 NVL\d*|NVIDIA GB\d00)$`)
 	blueFieldModel = regexp.MustCompile(`(?i)bluefield[ _-]?([2-4])|^B(4)240V?$`)
+	hostLinkName   = regexp.MustCompile(
+		`(?i)usb|rndis|to[ _-]?(host|manager|bmc)|virtual ?(nic|ethernetinterface)|host[ _-]?interface|pass-?through`)
 
 	// bf4Functions are where a BlueField-4 may keep its first port, under Chassis.
 	bf4Functions = []string{
@@ -50,8 +52,8 @@ func isTrayModel(model string) bool { return trayModel.MatchString(model) }
 // hasPCIeList is false for a tray whose PCIe collections are all empty.
 func (ch chassis) hasPCIeList() bool { return !strings.HasPrefix(ch.model, "GB200") }
 
-// isHostLink recognises the USB network between a host and its BMC, from either end.
-func isHostLink(id string) bool { return containsFold(id, "usb", "tohost", "tomanager") }
+// isHostLink recognises the USB network between a host and its BMC by its names, from either end.
+func isHostLink(names string) bool { return hostLinkName.MatchString(names) }
 
 // dpuChassisRank orders a DPU's chassis by how well they describe the card.
 func dpuChassisRank(id string) int {

@@ -130,7 +130,7 @@ func same(t *testing.T, what string, want, got any, opts ...cmp.Option) {
 
 // The simulator gives each replay serials and MACs of its own.
 var butIdentity = []cmp.Option{
-	cmpopts.IgnoreFields(inventory.Report{}, "Serial", "SKU", "ChassisSerial", "OtherSerials"),
+	cmpopts.IgnoreFields(inventory.Report{}, "Serial", "SKU", "UUID", "ChassisSerial", "OtherSerials"),
 	cmpopts.IgnoreFields(inventory.Device{}, "Serial"), cmpopts.IgnoreFields(inventory.NIC{}, "UEFIPath"),
 	cmpopts.IgnoreSliceElements(func(f inventory.Firmware) bool { return strings.Count(f.Version, ":") == 3 }), // a GUID
 	cmp.Comparer(func(a, b inventory.MAC) bool { return a.IsZero() == b.IsZero() }),

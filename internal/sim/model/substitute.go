@@ -52,12 +52,7 @@ func (d docs) substitute(m *Model, cards []card) tree.Slot {
 	}
 	d.claimRest(s)
 
-	var linked []tree.Slot
-	for _, uri := range d.ports(system) {
-		if slot := s.macs[macOf(d[uri])]; text(d[uri], "LinkStatus") == "LinkUp" && slot.Field == tree.PortMAC {
-			linked = append(linked, slot)
-		}
-	}
+	ownPort := s.macs[d.ownPort(system)]
 	replacer := s.replacer()
 	for _, body := range d {
 		rewrite(body, replacer)
@@ -71,10 +66,10 @@ func (d docs) substitute(m *Model, cards []card) tree.Slot {
 		replace(d[firmwares+"/DPU_SYS_IMAGE"], "Version", pf.In(tree.GUID).Text())
 		replace(d[system+"/Oem/Nvidia"], "BaseMAC", pf.In(tree.Bare).Text())
 	}
-	if len(linked) != 1 {
+	if m.Kind != inventory.KindHost {
 		return tree.Slot{}
 	}
-	return linked[0]
+	return ownPort
 }
 
 func macOf(port object) inventory.MAC { return parseMAC(text(port, "MACAddress")) }
@@ -152,8 +147,10 @@ func (d docs) claimRest(s substitution) {
 				if match := macInDevicePath.FindStringSubmatch(value); match != nil {
 					claimMAC(match[1])
 				}
-			case strings.Contains(strings.ToLower(key), "macaddress"):
+			case strings.Contains(strings.ToLower(key), "macaddress"), key == "AssociatedNetworkAddresses":
 				claimMAC(value)
+			case key == "BootOrderCurrent":
+				claimMAC(macInText.FindString(value))
 			}
 		})
 	}

@@ -150,13 +150,15 @@ func (q *Queries) VerifyLoginKeys(ctx context.Context) ([]inventory.MAC, error) 
 
 const verifyMachines = `-- name: VerifyMachines :many
 WITH settled AS (
-    SELECT m.id, m.bmc_mac, coalesce(h.pairing -> 'dpus', '[]') AS dpus, (h.pairing ->> 'boot_mac')::macaddr AS boot_mac
+    SELECT m.id, m.bmc_mac, coalesce(h.pairing -> 'dpus', '[]') AS dpus, (h.pairing ->> 'boot_mac')::macaddr AS boot_mac,
+           h.pairing -> 'partial' IS NOT NULL AS partial
     FROM machines m
     JOIN explored_managed_hosts h ON h.mac = m.bmc_mac AND h.reason = ''
     JOIN progress p ON p.mac = m.bmc_mac AND p.phase = 'creation' AND p.state = 'done'
     WHERE m.bmc_mac NOT IN (SELECT w.mac FROM due w WHERE w.phase IN ('identification', 'creation')))
 SELECT s.id::text AS subject, 'its DPU machines are not those of its pairing'::text AS detail FROM settled s
-WHERE ARRAY(SELECT d.bmc_mac FROM machines d WHERE d.host_id = s.id ORDER BY 1)
+WHERE ARRAY(SELECT d.bmc_mac FROM machines d WHERE d.host_id = s.id
+            AND (NOT s.partial OR s.dpus @> jsonb_build_array(jsonb_build_object('bmc_mac', d.bmc_mac))) ORDER BY 1)
    <> ARRAY(SELECT (dpu ->> 'bmc_mac')::macaddr FROM jsonb_array_elements(s.dpus) dpu ORDER BY 1)
 UNION ALL
 SELECT d.id::text, 'has no value from pool ' || wanted
@@ -182,6 +184,7 @@ type VerifyMachinesRow struct {
 }
 
 // VerifyMachines looks at the hosts that the creator is done with.
+// A host that is not running keeps the DPUs that it does not list.
 func (q *Queries) VerifyMachines(ctx context.Context, pools []string, adminAddresses bool) ([]VerifyMachinesRow, error) {
 	rows, err := q.db.Query(ctx, verifyMachines, pools, adminAddresses)
 	if err != nil {

@@ -1,0 +1,78 @@
+package identify
+
+import (
+	"slices"
+
+	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/record"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// A BMC learns of a host's cards when the host runs its power-on self-test (POST). Before that
+// it lists none, some, or those of the last boot. This file decides what such a list is worth.
+
+// idleState is why a host's list of cards may be short. It is empty for a host that has finished POST.
+type idleState string
+
+const (
+	idleOff     idleState = "off"
+	idlePOST    idleState = "post"
+	idleUnknown idleState = "unknown"
+)
+
+func idleStateOf(r *inventory.Report) idleState {
+	switch {
+	case r.Power == inventory.PowerOff:
+		return idleOff
+	case r.InPOST:
+		return idlePOST
+	case r.Power != inventory.PowerOn:
+		return idleUnknown
+	}
+	return ""
+}
+
+// judgeIdle revises the outcome of matching for a host that is not running, and notes in p how far its DPUs are known.
+func judgeIdle(p *record.Pairing, h *hostFacts, w world, matched reason.Outcome) reason.Outcome {
+	wantsNone := h.Policy == inventory.PolicyIgnore || h.Count != nil && *h.Count == 0
+	if h.Idle == "" || wantsNone {
+		return matched
+	}
+	tooFew := slices.Contains([]reason.Reason{reason.NoDPU, reason.DPUCountShort, reason.DevicesIncomplete}, matched.Reason)
+	if !matched.IsDone() && !tooFew {
+		if matched.Reason == reason.DPUNotFound && h.Idle == idleOff {
+			matched.Detail += "; the host is off, so the card may have no power, or may have been taken out"
+		}
+		return matched
+	}
+	if !tooFew && h.listIsEnough(w) {
+		p.Partial = true
+		return matched
+	}
+	// A machine stays what it is while it is off. A new host that remembers its cards can be
+	// created for init to power on, and is ready only once it has listed them afresh.
+	remembers := !tooFew && h.Idle == idleOff && len(h.PCIe)+len(h.Chassis) > 0
+	mayCreate := remembers && h.PowersOn
+	if h.Created || mayCreate {
+		p.Partial, p.Unconfirmed, p.OnlyIfCreated = true, h.PowersOn, !mayCreate
+		return reason.Done()
+	}
+	switch h.Idle {
+	case idleOff:
+		return reason.HostOff.Blocked("it is switched off, so its BMC may not list all of its DPUs")
+	case idlePOST:
+		return reason.HostStarting.Pending("it is in its power-on self-test, so its BMC may not list all of its DPUs")
+	default:
+		return reason.HostPowerUnknown.Blocked("its BMC does not say that it is on, and may not list all of its DPUs")
+	}
+}
+
+// listIsEnough reports whether a host that is not running, and whose listed DPUs are all found, may go on.
+func (h *hostFacts) listIsEnough(w world) bool {
+	if h.Count != nil && h.Policy != inventory.PolicyNIC || len(h.Fallback) > 0 {
+		return true // the entry says what to wait for
+	}
+	// During POST the list is still growing. At rest it is empty, or whole as of the last boot.
+	cards, _ := fitted(h, w, 0)
+	return len(cards) > 0 && h.Idle != idlePOST
+}

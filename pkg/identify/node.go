@@ -1,0 +1,67 @@
+package identify
+
+import (
+	"slices"
+
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// The nodes of a multi-node enclosure may all report the enclosure's serial. That is no conflict,
+// but a host that reports another's serial by mistake is one, and so is a replaced BMC whose
+// old entry is still there. This file tells them apart.
+
+// nodeFacts is what may distinguish a host from others with its serial. A host has them only
+// if its report or its entry accounts for that serial.
+type nodeFacts struct {
+	UUID string `json:"uuid,omitempty"`
+	Name string `json:"name,omitempty"`
+	Slot string `json:"slot,omitempty"`
+}
+
+// gatherNode returns nil unless the BMC calls the serial an enclosure's, or the entry has
+// that serial or the serial of another of the host's chassis.
+func gatherNode(r *inventory.Report, entry *inventory.Expected) *nodeFacts {
+	listed := inventory.NormalizeSerial(entry.Serial)
+	reported := append([]string{r.Serial, r.ChassisSerial}, r.OtherSerials...)
+	isListed := func(serial string) bool { return listed != "" && inventory.NormalizeSerial(serial) == listed }
+	if !r.EnclosureSerial && !slices.ContainsFunc(reported, isListed) {
+		return nil
+	}
+	return &nodeFacts{UUID: r.UUID, Name: entry.Name, Slot: entry.Slot}
+}
+
+// sharesEnclosure reports whether other hosts have the host's serial, and all are nodes that can be told apart.
+func (w world) sharesEnclosure(f *facts) bool {
+	holders := w.holders[f.own()]
+	if len(holders) < 2 || f.Host == nil || f.Host.Node == nil {
+		return false
+	}
+	// A holder past the first few is not woken when they change, so it is judged by itself.
+	if !slices.Contains(holders, f.MAC) {
+		return *f.Host.Node != nodeFacts{} || len(outwardPorts(f.Host.NICs)) > 0
+	}
+	for _, mac := range holders {
+		if mac != f.MAC && !areDifferentNodes(f.Host, w.hosts[mac]) {
+			return false
+		}
+	}
+	return true
+}
+
+func areDifferentNodes(a, b *hostFacts) bool {
+	if b == nil || b.Node == nil {
+		return false
+	}
+	if a.Node.Name != "" && a.Node.Name == b.Node.Name {
+		return false // one machine with a new mainboard, and an entry for each
+	}
+	differ := func(x, y string) bool { return x != "" && y != "" && x != y }
+	return differ(a.Node.UUID, b.Node.UUID) || haveOwnPorts(a.NICs, b.NICs) ||
+		differ(a.Node.Name, b.Node.Name) || differ(a.Node.Slot, b.Node.Slot)
+}
+
+// haveOwnPorts reports whether both hosts list ports, and none in common.
+func haveOwnPorts(a, b []inventory.NIC) bool {
+	a, b = outwardPorts(a), outwardPorts(b)
+	return len(a) > 0 && len(b) > 0 && !slices.ContainsFunc(a, func(n inventory.NIC) bool { return hasPort(b, n.MAC) })
+}

@@ -1,0 +1,102 @@
+package redfish
+
+import (
+	"context"
+	"regexp"
+	"slices"
+
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// lenovoOrderShape reads the order of the ports behind the one "Network" entry of a Lenovo's BootOrder.
+var lenovoOrderShape = shape[[]bootOption]{decode: func(_ string, n node) []bootOption {
+	var options []bootOption
+	for entry := range n.get("BootOrderCurrent").items() {
+		if len(options) < maxMembers {
+			options = append(options, bootOption{name: entry.text()})
+		}
+	}
+	return options
+}}
+
+// readBootPorts ranks the host's ports as its firmware tries them, and adds those that only
+// a boot option names. A GH200 shows its ports nowhere else.
+func (p *probe) readBootPorts(ctx context.Context) error {
+	options, err := p.readOrderedOptions(ctx)
+	if err != nil {
+		return err
+	}
+	place := 0
+	for _, option := range options {
+		mac := option.port(p.nics)
+		if mac.IsZero() {
+			continue
+		}
+		if isUSBPath(option.path) {
+			p.markToBMC(mac)
+			continue
+		}
+		if option.disabled {
+			continue
+		}
+		i := slices.IndexFunc(p.nics, func(n nic) bool { return n.MAC == mac })
+		if i < 0 {
+			i = len(p.nics)
+			p.nics = append(p.nics, nic{NIC: inventory.NIC{ID: option.name, MAC: mac}, fromBootOption: true})
+		}
+		if p.nics[i].BootPlace == 0 {
+			place++
+			p.nics[i].BootPlace = place
+		}
+	}
+	return nil
+}
+
+// readOrderedOptions returns the boot options in the order in which the firmware tries them.
+func (p *probe) readOrderedOptions(ctx context.Context) ([]bootOption, error) {
+	if p.system.lenovoBoot != "" {
+		options, err := lenovoOrderShape.fetch(ctx, p.client, p.system.lenovoBoot.child("BootOrder.NetworkBootOrder"))
+		if len(options) > 0 {
+			return options, nil
+		}
+		if err := p.tolerate(err); err != nil {
+			return nil, err
+		}
+	}
+	if p.system.bootOptions == "" || len(p.system.bootOrder) == 0 {
+		return nil, nil
+	}
+	whole := true
+	options, err := bootOptionShape.all(ctx, p.client, p.system.bootOptions, func(err error) {
+		p.warn(err)
+		whole = false
+	})
+	if err != nil || !whole {
+		return nil, err // what was not read may have come first
+	}
+	var ordered []bootOption
+	for _, entry := range p.system.bootOrder {
+		if i := slices.IndexFunc(options, func(o bootOption) bool { return o.isEntry(entry) }); i >= 0 {
+			ordered = append(ordered, options[i])
+		}
+	}
+	return ordered, nil
+}
+
+// macInName matches an address that is spelt with separators, or follows "MAC:". Twelve bare
+// hex digits alone may as well be a drive's serial.
+var macInName = regexp.MustCompile(`\b((?:[[:xdigit:]]{2}[:-]){5}[[:xdigit:]]{2})\b|MAC:([[:xdigit:]]{12})\b`)
+
+// port returns the address that the option boots from, or none if it is no network option.
+func (o bootOption) port(nics []nic) inventory.MAC {
+	if mac := macInPath(o.path); !mac.IsZero() {
+		return mac
+	}
+	if match := macInName.FindStringSubmatch(o.name); match != nil {
+		return parseMAC(match[1] + match[2])
+	}
+	if i := slices.IndexFunc(nics, o.pointsAt); i >= 0 && o.pointsOnlyAt(nics[i].MAC, nics) {
+		return nics[i].MAC
+	}
+	return inventory.MAC{}
+}

@@ -1,0 +1,235 @@
+package redfish
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// This file finds a host's ports where its system's EthernetInterfaces do not say enough.
+
+// adapterPort is a Port or a NetworkPort of a network adapter.
+type adapterPort struct {
+	id       string
+	macs     []inventory.MAC
+	up, down bool
+}
+
+// adapterFunction is a NetworkDeviceFunction. Its address is zero unless it is an Ethernet function.
+type adapterFunction struct {
+	id, portID string
+	mac        inventory.MAC
+}
+
+var (
+	adapterPortShape     = shape[adapterPort]{needs: []string{"LinkStatus"}, decode: decodeAdapterPort}
+	adapterFunctionShape = shape[adapterFunction]{needs: []string{"Ethernet"}, decode: decodeAdapterFunction}
+	hostInterfaceShape   = shape[link]{
+		needs:  []string{"HostEthernetInterfaces"},
+		decode: func(_ string, n node) link { return n.get("HostEthernetInterfaces").link() },
+	}
+)
+
+func decodeAdapterPort(id string, n node) adapterPort {
+	port := adapterPort{id: id}
+	port.up, port.down = n.get("LinkStatus").linkStatus()
+	technology := cmp.Or(n.get("LinkNetworkTechnology").text(), n.get("ActiveLinkTechnology").text())
+	if !equalsFold(technology, "", "Ethernet") {
+		return port
+	}
+	for _, list := range []node{n.get("Ethernet", "AssociatedMACAddresses"), n.get("AssociatedNetworkAddresses")} {
+		for address := range list.items() {
+			if mac := address.mac(); !mac.IsZero() && len(port.macs) < maxPortMACs {
+				port.macs = append(port.macs, mac)
+			}
+		}
+	}
+	return port
+}
+
+// maxPortMACs is the most partitions that a port is known to have.
+const maxPortMACs = 16
+
+func decodeAdapterFunction(id string, n node) adapterFunction {
+	port := cmp.Or(
+		n.get("Links", "PhysicalNetworkPortAssignment").link(),
+		n.get("Links", "PhysicalPortAssignment").link(),
+		n.get("PhysicalPortAssignment").link(),
+	)
+	function := adapterFunction{id: id, portID: port.id()}
+	if equalsFold(n.get("NetDevFuncType").text(), "", "Ethernet") {
+		ethernet := n.get("Ethernet")
+		function.mac = cmp.Or(ethernet.get("MACAddress").mac(), ethernet.get("PermanentMACAddress").mac())
+	}
+	return function
+}
+
+// readPorts reads no further than it must. A host with a DPU boots through that, and most
+// others list one port with link.
+func (p *probe) readPorts(ctx context.Context) error {
+	if p.report.Kind != inventory.KindHost {
+		return nil
+	}
+	hasDPUs := len(p.report.DPUs) > 0
+	if !slices.ContainsFunc(p.nics, isOutward) {
+		if err := p.addAdapterNICs(ctx, hasDPUs); err != nil {
+			return err
+		}
+	} else if !hasDPUs && !bootPortIsPlain(p.nics) {
+		if err := p.addLinkStates(ctx); err != nil {
+			return err
+		}
+	}
+	p.reportNICs()
+	if hasDPUs || bootPortIsPlain(p.nics) {
+		return nil
+	}
+	if err := p.markHostInterfaces(ctx); err != nil {
+		return err
+	}
+	err := p.readBootPorts(ctx)
+	p.reportNICs()
+	return err
+}
+
+// isOutward is true for a port that surely leads out of the machine. The link to a BMC
+// goes by many names, but most have a made-up address.
+func isOutward(n nic) bool { return !n.ToBMC && !n.MAC.IsZero() && !n.MAC.IsLocal() }
+
+// bootPortIsPlain reports whether just one port may have link, and that one leads outward.
+func bootPortIsPlain(nics []nic) bool {
+	var only inventory.MAC
+	for _, n := range nics {
+		if n.ToBMC || n.LinkDown || n.MAC.IsZero() {
+			continue
+		}
+		if !isOutward(n) || !only.IsZero() && only != n.MAC {
+			return false
+		}
+		only = n.MAC
+	}
+	return !only.IsZero()
+}
+
+// addAdapterNICs lists the ports of a system that does not list them itself.
+func (p *probe) addAdapterNICs(ctx context.Context, hasDPUs bool) error {
+	for _, adapter := range p.adapters {
+		// A compute tray has many adapters with ports alone, none of which shows an address.
+		if hasDPUs && adapter.functions == "" && p.system.nics == "" {
+			continue
+		}
+		ports, err := readOptional(ctx, p, adapterPortShape, adapter.ports)
+		if err != nil {
+			return err
+		}
+		functions, err := readOptional(ctx, p, adapterFunctionShape, adapter.functions)
+		if err != nil {
+			return err
+		}
+		for _, n := range adapterNICs(adapter.ID, ports, functions) {
+			if !slices.ContainsFunc(p.nics, func(known nic) bool { return known.MAC == n.MAC }) {
+				p.nics = append(p.nics, nic{NIC: n})
+			}
+		}
+		if len(p.nics) > maxMembers {
+			return failure(ClassTooLarge, "the BMC lists more than %d ports", maxMembers)
+		}
+	}
+	return nil
+}
+
+// adapterNICs returns an adapter's addresses, each with the link state of its port. One may come twice.
+func adapterNICs(adapterID string, ports []adapterPort, functions []adapterFunction) []inventory.NIC {
+	var nics []inventory.NIC
+	add := func(id string, mac inventory.MAC, port adapterPort) {
+		id = clean(adapterID+"/"+id, maxTextBytes)
+		nics = append(nics, inventory.NIC{ID: id, MAC: mac, LinkUp: port.up, LinkDown: port.down})
+	}
+	for _, port := range ports {
+		for _, mac := range port.macs {
+			add(port.id, mac, port)
+		}
+	}
+	for _, function := range functions {
+		var port adapterPort
+		if i := slices.IndexFunc(ports, func(p adapterPort) bool { return p.id == function.portID }); i >= 0 {
+			port = ports[i]
+		}
+		if !function.mac.IsZero() {
+			add(function.id, function.mac, port)
+		}
+	}
+	return nics
+}
+
+// addLinkStates asks the adapters' ports about interfaces that give no LinkStatus, as on an iDRAC 8.
+func (p *probe) addLinkStates(ctx context.Context) error {
+	isUnknown := func(n nic) bool { return isOutward(n) && !n.LinkUp && !n.LinkDown }
+	for _, adapter := range p.adapters {
+		if !slices.ContainsFunc(p.nics, isUnknown) {
+			break
+		}
+		ports, err := readOptional(ctx, p, adapterPortShape, adapter.ports)
+		if err != nil {
+			return err
+		}
+		for _, port := range ports {
+			for i, n := range p.nics {
+				if isUnknown(n) && slices.Contains(port.macs, n.MAC) {
+					p.nics[i].LinkUp, p.nics[i].LinkDown = port.up, port.down
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// markHostInterfaces asks the manager which of the system's interfaces lead to it.
+func (p *probe) markHostInterfaces(ctx context.Context) error {
+	isCandidate := func(n nic) bool { return !n.ToBMC && !n.LinkDown }
+	if p.report.ManagerPath == "" || !slices.ContainsFunc(p.nics, isCandidate) {
+		return nil
+	}
+	// The standard fixes this path, and old BMCs have nothing there.
+	hostInterfaces := link(p.report.ManagerPath).child("HostInterfaces")
+	collections, err := hostInterfaceShape.all(ctx, p.client, hostInterfaces, func(err error) {
+		if !isMissing(err) {
+			p.warn(err)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	for _, collection := range collections {
+		// An iDRAC points at all of the system's interfaces, which tells nothing.
+		if collection.path() == p.system.nics.path() {
+			continue
+		}
+		inward, err := readOptional(ctx, p, nicShape, collection)
+		if err != nil {
+			return err
+		}
+		for _, n := range inward {
+			p.markToBMC(n.MAC)
+		}
+	}
+	return nil
+}
+
+func (p *probe) markToBMC(mac inventory.MAC) {
+	for i := range p.nics {
+		if p.nics[i].MAC == mac {
+			p.nics[i].ToBMC = true
+		}
+	}
+}
+
+// readOptional reads a collection that a BMC need not have. What cannot be read costs a warning.
+func readOptional[T any](ctx context.Context, p *probe, s shape[T], collection link) ([]T, error) {
+	if collection == "" {
+		return nil, nil
+	}
+	return s.all(ctx, p.client, collection, p.warn)
+}

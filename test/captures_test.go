@@ -1,0 +1,120 @@
+package test
+
+import (
+	"net/netip"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/muster/muster/internal/capture/capturetest"
+	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/sim"
+	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/pkg/redfish"
+)
+
+// captureOutcome is what must become of a capture.
+type captureOutcome struct {
+	dpus int
+	// bootPort is the resource that names the boot port of a host without DPUs, before any other port.
+	// It stands for the address, which the simulator replaces.
+	bootPort     string
+	block, alert reason.Reason
+}
+
+// dpuCapture is ingested as the DPU of each host that has one.
+const dpuCapture = "bluefield3-dpu"
+
+var captureOutcomes = map[string]captureOutcome{
+	"dell-r750-bf2":        {dpus: 1},
+	"hpe-dl385-gen10plus":  {dpus: 1},
+	"supermicro-sys821ge":  {dpus: 1},
+	"nvidia-gb200":         {dpus: 2},
+	"dell-r630-idrac8":     {bootPort: "System.Embedded.1/EthernetInterfaces/NIC.Integrated.1-1-1"},
+	"nvidia-dgx-h100":      {bootPort: "DGX/EthernetInterfaces/EthernetInterface4"},
+	"gigabyte-h262":        {bootPort: "Self/EthernetInterfaces/1"},
+	"nvidia-gh200":         {bootPort: "System_0/BootOptions/Boot0004"},
+	"lenovo-sr670v2":       {bootPort: "1/Oem/Lenovo/BootSettings/BootOrder.NetworkBootOrder"},
+	"supermicro-x10":       {bootPort: "1/EthernetInterfaces/1", alert: reason.BootMACAssumed},
+	"dmtf-rackmount1":      {bootPort: "437XR1138R2/EthernetInterfaces/12446A3B0411", alert: reason.BootMACAssumed},
+	"hpe-cray-ex425":       {block: reason.MultipleSystems},
+	"nvidia-nvlink-switch": {},
+	"liteon-power-shelf":   {},
+	"dmtf-power-shelf":     {},
+}
+
+func TestEveryCaptureIsIngested(t *testing.T) {
+	t.Parallel()
+	files, _ := filepath.Glob(filepath.Join(capturetest.Dir(t), "*.json.gz")) // the pattern is well formed
+	var (
+		names []string
+		fleet sim.Options
+	)
+	dpu := capturetest.Load(t, dpuCapture)
+	for _, file := range files {
+		name := strings.TrimSuffix(filepath.Base(file), ".json.gz")
+		if name == dpuCapture {
+			continue
+		}
+		if _, known := captureOutcomes[name]; !known {
+			t.Fatalf("captureOutcomes does not say what must become of %s", name)
+		}
+		names = append(names, name)
+		fleet.Replay = append(fleet.Replay, sim.Replay{Host: capturetest.Load(t, name), DPU: dpu, Count: 1})
+	}
+	s := newPairingSite(t, fleet)
+	s.Begin()
+	bmcs := s.Fleet.BMCs()
+	for _, name := range names {
+		b := bmcs[0]
+		bmcs = bmcs[1+len(b.DPUs):]
+		t.Run(name, func(t *testing.T) { s.wantOutcome(t, b, captureOutcomes[name]) })
+	}
+	s.AwaitQuiet()
+	s.MustVerify()
+}
+
+func (s pairingSite) wantOutcome(t *testing.T, b *sim.BMC, want captureOutcome) {
+	if want.block != "" {
+		s.AwaitReason(b, want.block)
+		if x := s.Of(b); x.State != site.StateBlocked {
+			t.Errorf("it is %s, want it blocked", x.State)
+		}
+		return
+	}
+	s.awaitDPUs(b, b.DPUs...)
+	m := s.machineOf(b)
+	if m.Kind != b.Kind || len(m.DPUIDs) != want.dpus || m.BootMAC != b.BootMAC {
+		t.Errorf("the machine is %+v, want a %s with %d DPUs that boots from %q", m, b.Kind, want.dpus, b.BootMAC)
+	}
+	var alerts string
+	for _, alert := range m.Alerts {
+		alerts += string(alert.Reason)
+	}
+	if alerts != string(want.alert) {
+		t.Errorf("the alerts are %v, want %q", m.Alerts, want.alert)
+	}
+	if want.bootPort == "" {
+		return
+	}
+	client := redfish.NewClient(redfish.Config{Address: netip.AddrPortFrom(b.Addr(), s.Fleet.Port()).String()})
+	defer client.Close()
+	s.Must(client.Login(t.Context(), inventory.Login{Username: b.Username, Password: inventory.Password(b.Password())}))
+	body, err := client.Read(t.Context(), "/redfish/v1/Systems/"+want.bootPort)
+	s.Must(err)
+	if first, _ := inventory.ParseMAC(firstMAC(string(body))); first.IsZero() || first != m.BootMAC {
+		t.Errorf("it boots from %q, want %q of %s", m.BootMAC, first, want.bootPort)
+	}
+}
+
+var macInBody = regexp.MustCompile(`MAC\(([[:xdigit:]]{12})|((?:[[:xdigit:]]{2}:){5}[[:xdigit:]]{2})`)
+
+func firstMAC(body string) string {
+	match := macInBody.FindStringSubmatch(body)
+	if match == nil {
+		return ""
+	}
+	return match[1] + match[2]
+}
