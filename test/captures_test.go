@@ -4,6 +4,7 @@ import (
 	"net/netip"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,25 +21,32 @@ type captureOutcome struct {
 	dpus int
 	// bootPort is the resource that names the boot port of a host without DPUs, before any other port.
 	// It stands for the address, which the simulator replaces.
-	bootPort     string
-	block, alert reason.Reason
+	bootPort string
+	block    reason.Reason
+	alerts   []reason.Reason
 }
 
 // dpuCapture is ingested as the DPU of each host that has one.
 const dpuCapture = "bluefield3-dpu"
 
 var captureOutcomes = map[string]captureOutcome{
-	"dell-r750-bf2":        {dpus: 1},
-	"hpe-dl385-gen10plus":  {dpus: 1},
-	"supermicro-sys821ge":  {dpus: 1},
-	"nvidia-gb200":         {dpus: 2},
-	"dell-r630-idrac8":     {bootPort: "System.Embedded.1/EthernetInterfaces/NIC.Integrated.1-1-1"},
-	"nvidia-dgx-h100":      {bootPort: "DGX/EthernetInterfaces/EthernetInterface4"},
-	"gigabyte-h262":        {bootPort: "Self/EthernetInterfaces/1"},
-	"nvidia-gh200":         {bootPort: "System_0/BootOptions/Boot0004"},
-	"lenovo-sr670v2":       {bootPort: "1/Oem/Lenovo/BootSettings/BootOrder.NetworkBootOrder"},
-	"supermicro-x10":       {bootPort: "1/EthernetInterfaces/1", alert: reason.BootMACAssumed},
-	"dmtf-rackmount1":      {bootPort: "437XR1138R2/EthernetInterfaces/12446A3B0411", alert: reason.BootMACAssumed},
+	"dell-r750-bf2":       {dpus: 1},
+	"hpe-dl385-gen10plus": {dpus: 1},
+	"supermicro-sys821ge": {dpus: 1},
+	"nvidia-gb200":        {dpus: 2},
+	"dell-r630-idrac8":    {bootPort: "System.Embedded.1/EthernetInterfaces/NIC.Integrated.1-1-1"},
+	"nvidia-dgx-h100":     {bootPort: "DGX/EthernetInterfaces/EthernetInterface4"},
+	"gigabyte-h262":       {bootPort: "Self/EthernetInterfaces/1"},
+	"nvidia-gh200":        {bootPort: "System_0/BootOptions/Boot0004"},
+	"lenovo-sr670v2":      {bootPort: "1/Oem/Lenovo/BootSettings/BootOrder.NetworkBootOrder"},
+	"supermicro-x10": {
+		bootPort: "1/EthernetInterfaces/1",
+		alerts:   []reason.Reason{reason.BootMACAssumed, reason.SerialMismatch}, // it reports no serial
+	},
+	"dmtf-rackmount1": {
+		bootPort: "437XR1138R2/EthernetInterfaces/12446A3B0411",
+		alerts:   []reason.Reason{reason.BootMACAssumed},
+	},
 	"hpe-cray-ex425":       {block: reason.MultipleSystems},
 	"nvidia-nvlink-switch": {},
 	"liteon-power-shelf":   {},
@@ -89,12 +97,13 @@ func (s pairingSite) wantOutcome(t *testing.T, b *sim.BMC, want captureOutcome) 
 	if m.Kind != b.Kind || len(m.DPUIDs) != want.dpus || m.BootMAC != b.BootMAC {
 		t.Errorf("the machine is %+v, want a %s with %d DPUs that boots from %q", m, b.Kind, want.dpus, b.BootMAC)
 	}
-	var alerts string
+	var alerts []reason.Reason
 	for _, alert := range m.Alerts {
-		alerts += string(alert.Reason)
+		alerts = append(alerts, alert.Reason)
 	}
-	if alerts != string(want.alert) {
-		t.Errorf("the alerts are %v, want %q", m.Alerts, want.alert)
+	slices.Sort(alerts)
+	if !slices.Equal(alerts, want.alerts) {
+		t.Errorf("the alerts are %v, want %q", alerts, want.alerts)
 	}
 	if want.bootPort == "" {
 		return
