@@ -20,20 +20,23 @@ import (
 // unkeyedReads lists the indexes, or tables, that a query may read other than by a key.
 var unkeyedReads = map[string][]string{
 	// The front of a queue.
-	"AddressesOverdue":   {"addresses_reclaim"},
-	"AddressesToReclaim": {"addresses_reclaim"},
-	"ClaimExpire":        {"claims_expiry"},
-	"DueSweep":           {"due_events", "due_timers"},
-	"EndpointRoutine":    {"endpoints_routine"},
-	"FreeExists":         {"free_values_pkey"},
-	"FreeValueTake":      {"free_values_pkey"},
-	"GateAnyWaiting":     {"gate_waiters_line"},
-	"GateCall":           {"gate_waiters_line"},
-	"GateCallAll":        {"gate_waiters_line"},
-	"HistoryTrim":        {"history_pkey"},
-	"OutboxAge":          {"outbox_pkey"},
-	"OutboxTake":         {"outbox_pkey"},
-	"ProgressBlocked":    {"progress_reason"},
+	"AddressesOverdue":     {"addresses_reclaim"},
+	"AddressesToReclaim":   {"addresses_reclaim"},
+	"ClaimExpire":          {"claims_expiry"},
+	"DueSweep":             {"due_events", "due_timers"},
+	"EndpointRoutine":      {"endpoints_routine"},
+	"FreeExists":           {"free_values_pkey"},
+	"FreeValueLowest":      {"free_values_pkey"},
+	"FreeValueTake":        {"free_values_pkey"},
+	"GateAnyWaiting":       {"gate_waiters_line"},
+	"GateCall":             {"gate_waiters_line"},
+	"GateCallAll":          {"gate_waiters_line"},
+	"HistoryTrim":          {"history_pkey"},
+	"ProgressFirstBlocked": {"progress_reason"},
+	"WaitingHostPage":      {"waiting_hosts_pkey"},
+	"OutboxAge":            {"outbox_pkey"},
+	"OutboxTake":           {"outbox_pkey"},
+	"ProgressBlocked":      {"progress_reason"},
 }
 
 // smallTables do not grow with the fleet.
@@ -42,7 +45,7 @@ var smallTables = []string{"count_deltas", "counts", "free_spans", "gate_slots",
 // offPath are the queries that only an operator's request or a change of configuration runs.
 var offPath = []string{
 	"AddressRename", "AddressesWithin", "DueAddAll", "DueAddStepping", "EndpointPage", "EndpointPageByReason",
-	"ExpectedOfKinds", "ExpectedPage", "FreeValueClear", "LookupPoolValue",
+	"ExpectedOfKinds", "ExpectedPage", "FreeValueClear", "LookupPoolValue", "OccupiedClear",
 	"PoolValuesUsed", "ProgressTimings", "RackKeepOnly", "RackPage", "RolloutAll",
 }
 

@@ -203,7 +203,7 @@ func TestD6AFullSegmentIsNamedAndCanBeWidened(t *testing.T) {
 	if e := r.endpoint(late); e.Reason != reason.SegmentFull || !strings.Contains(e.Detail, "small") {
 		t.Errorf("the BMC has %s: %s", e.Reason, e.Detail)
 	}
-	if notes := r.Now().Notes; len(notes) != 1 || !strings.Contains(notes[0], "segment small is full") {
+	if notes := r.siteNotes(); len(notes) != 1 || !strings.Contains(notes[0], "segment small is full") {
 		t.Errorf("status notes %q", notes)
 	}
 	if metrics := r.scrape(); !strings.Contains(metrics, `muster_segment_addresses{segment="small",state="free"} 0`+"\n") {
@@ -216,7 +216,7 @@ func TestD6AFullSegmentIsNamedAndCanBeWidened(t *testing.T) {
 	r.Settings.Networks["small"] = small
 	r.Start(service.RoleDHCP)
 	r.wantLease(late, dhcpSmall, "127.70.0.7")
-	if e, notes := r.endpoint(late), r.Now().Notes; e.State != site.StateLeased || len(notes) > 0 {
+	if e, notes := r.endpoint(late), r.siteNotes(); e.State != site.StateLeased || len(notes) > 0 {
 		t.Errorf("after widening, the BMC is %s and the notes are %q", e.State, notes)
 	}
 }

@@ -90,7 +90,7 @@ func TestReservationsAreServedAndKeptFromOthers(t *testing.T) {
 	r.wantLease(dhcpMAC(11), dhcpOOB, "127.64.0.8")
 	r.wantLease(dhcpMAC(12), dhcpSmall, "127.70.0.3")
 	r.wantLease(dhcpMAC(13), dhcpSmall, "127.70.0.5")
-	if notes := r.Now().Notes; len(notes) != 1 || !strings.Contains(notes[0], "small is full") {
+	if notes := r.siteNotes(); len(notes) != 1 || !strings.Contains(notes[0], "small is full") {
 		t.Errorf("status notes %q", notes)
 	}
 	r.age(48 * time.Hour)

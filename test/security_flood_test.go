@@ -138,7 +138,7 @@ func TestSecurityAFleetIsIngestedThroughAFlood(t *testing.T) {
 	for _, b := range r.Fleet.BMCs() {
 		holders[b.Addr()] = b.MAC
 	}
-	if notes := fmt.Sprint(r.Now().Notes); len(holders) != 9 || notes == "[]" {
+	if notes := fmt.Sprint(r.siteNotes()); len(holders) != 9 || notes == "[]" {
 		t.Errorf("the BMCs hold %v and the notes are %s, want 9 addresses in a segment that is still full", holders, notes)
 	}
 }

@@ -117,3 +117,9 @@ UPDATE addresses SET segment = @segment WHERE ip <<= @prefix::cidr AND segment <
 
 -- name: AddressUnreserve :exec
 UPDATE addresses SET state = 'dynamic', reserved_by = NULL, reclaim_at = expires_at WHERE ip = ANY (@ips::inet[]);
+
+-- SurveyDetails counts the details among the first n BMCs with a reason, the most frequent first.
+-- name: SurveyDetails :many
+SELECT f.detail, count(*) AS total
+FROM (SELECT p.detail FROM progress p WHERE p.reason = @reason AND p.reason <> '' ORDER BY p.mac LIMIT @n) f
+GROUP BY f.detail ORDER BY total DESC, f.detail;

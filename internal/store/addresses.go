@@ -31,20 +31,40 @@ func (tx *Tx) Allocate(ctx context.Context, segment string, macs []inventory.MAC
 		if err != nil || len(values) == 0 {
 			return given, err
 		}
-		offer := db.AddressOfferParams{MACs: macs[:len(values)], Segment: segment, Now: tx.Now, ReclaimAt: until}
-		for _, v := range values {
-			offer.IPs = append(offer.IPs, config.ValueAddr(v))
-		}
-		rows, err := tx.AddressOffer(ctx, offer)
+		offered, err := tx.Offer(ctx, segment, macs, valueAddrs(values), until)
 		if err != nil {
 			return nil, err
 		}
-		for _, row := range rows {
-			given[row.MAC] = row.IP
-		}
+		maps.Copy(given, offered)
 		macs = slices.DeleteFunc(macs, func(mac inventory.MAC) bool { return given[mac].IsValid() })
 	}
 	return given, nil
+}
+
+// AllocateFrom is Allocate from among the given addresses, of which there must be no more than MACs.
+// Those that have left the pool since they were listed are passed over.
+func (tx *Tx) AllocateFrom(
+	ctx context.Context, segment string, macs []inventory.MAC, from []FreeAddress, until time.Time,
+) (map[inventory.MAC]netip.Addr, error) {
+	ips, err := tx.takeListed(ctx, segment, from)
+	if err != nil {
+		return nil, err
+	}
+	return tx.Offer(ctx, segment, macs, ips, until)
+}
+
+// Offer holds addresses that are out of the pool for the first MACs, in order, and returns who got which.
+func (tx *Tx) Offer(
+	ctx context.Context, segment string, macs []inventory.MAC, ips []netip.Addr, until time.Time,
+) (map[inventory.MAC]netip.Addr, error) {
+	rows, err := tx.AddressOffer(ctx, db.AddressOfferParams{
+		IPs: ips, MACs: macs[:len(ips)], Segment: segment, Now: tx.Now, ReclaimAt: until,
+	})
+	given := make(map[inventory.MAC]netip.Addr, len(rows))
+	for _, row := range rows {
+		given[row.MAC] = row.IP
+	}
+	return given, err
 }
 
 // FreeAddresses deletes addresses on which no lease runs, and returns them to their segments.
@@ -55,6 +75,10 @@ func (tx *Tx) FreeAddresses(ctx context.Context, cfg *config.Config, ips []netip
 	if err := tx.AddressDrop(ctx, ips); err != nil {
 		return err
 	}
+	return tx.returnToPools(ctx, cfg, ips)
+}
+
+func (tx *Tx) returnToPools(ctx context.Context, cfg *config.Config, ips []netip.Addr) error {
 	bySegment := valuesBySegment(cfg, ips)
 	for _, name := range slices.Sorted(maps.Keys(bySegment)) {
 		if err := tx.Give(ctx, SegmentPool(name), cfg.Networks[name].Spans(), bySegment[name]); err != nil {
@@ -64,7 +88,8 @@ func (tx *Tx) FreeAddresses(ctx context.Context, cfg *config.Config, ips []netip
 	return nil
 }
 
-// ExcludeAddresses takes addresses out of their segments' pools, before they are reserved.
+// ExcludeAddresses takes addresses out of their segments' pools for MACs that name them. Whatever answers
+// there is from then on taken for that MAC. The caller must hold the lock of ChoreConfigure.
 func (tx *Tx) ExcludeAddresses(ctx context.Context, cfg *config.Config, ips []netip.Addr) error {
 	bySegment := valuesBySegment(cfg, ips)
 	for _, name := range slices.Sorted(maps.Keys(bySegment)) {
@@ -72,7 +97,8 @@ func (tx *Tx) ExcludeAddresses(ctx context.Context, cfg *config.Config, ips []ne
 			return err
 		}
 	}
-	return nil
+	_, err := tx.OccupiedDrop(ctx, ips)
+	return err
 }
 
 func valuesBySegment(cfg *config.Config, ips []netip.Addr) map[string][]int64 {

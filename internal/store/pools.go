@@ -97,6 +97,10 @@ func (tx *Tx) exclude(ctx context.Context, pool Pool, values []int64) error {
 // every one of them, so it is for changes of configuration only.
 func (tx *Tx) ResetSegment(ctx context.Context, name string, network config.Network) error {
 	return tx.reset(ctx, SegmentPool(name), network.Spans(), func() (used []int64, err error) {
+		// Addresses that are still occupied are found again before they can be leased.
+		if err := tx.OccupiedClear(ctx, name, network.Prefix); err != nil {
+			return nil, err
+		}
 		ips, err := tx.AddressesWithin(ctx, network.Prefix)
 		for _, ip := range ips {
 			used = append(used, config.AddrValue(ip))

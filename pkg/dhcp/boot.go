@@ -17,14 +17,26 @@ const (
 	maxFileField = 127
 )
 
+// Architectures, as option 93 numbers them.
+const arm64PXE, arm64HTTP = 11, 19
+
+// isBlueField reports whether a vendor class is one that a BlueField's UEFI sends in place of PXEClient.
+// Older cards send BF2Client from their operating system too, which ignores a boot file.
+func isBlueField(class string) bool { return class == "NVIDIA/BF/PXE" || class == "BF2Client" }
+
 // addBoot echoes the vendor class, and points boot firmware at the provisioner.
 func addBoot(out *dhcpv4.DHCPv4, r *request, seg segment) {
 	family, _, _ := strings.Cut(r.vendorClass, ":")
 	if family != pxeClient && family != httpClient {
 		echo(out, r.packet, dhcpv4.OptionClassIdentifier)
-		return
+		if !isBlueField(family) {
+			return
+		}
+		if architecture(r) == arm64HTTP {
+			family = httpClient // UEFI takes a URL only from an offer of this class
+		}
 	}
-	// With no file to give, an echo would make the firmware ignore a provisioner's proxy DHCP.
+	// With no file to give, an echo of PXEClient would make the firmware ignore a provisioner's proxy DHCP.
 	file := bootFile(r, family, seg.BootFiles)
 	if file == "" {
 		return
@@ -42,22 +54,34 @@ func addBoot(out *dhcpv4.DHCPv4, r *request, seg segment) {
 }
 
 func bootFile(r *request, family string, files config.BootFiles) string {
-	if files.IPXE != "" && (slices.Contains(r.packet.UserClass(), "iPXE") || r.vendorClass == pxeClient) {
+	if files.IPXE != "" && (runsIPXE(r) || r.vendorClass == pxeClient) {
 		return files.IPXE
 	}
 	bios, x64, arm64 := files.BIOS, files.X64, files.ARM64
 	if family == httpClient {
 		bios, x64, arm64 = "", files.X64HTTP, files.ARM64HTTP
 	}
+	if isBlueField(r.vendorClass) {
+		return arm64
+	}
 	switch architecture(r) {
 	case 0:
 		return bios
 	case 7, 9, 16:
 		return x64
-	case 11, 19:
+	case arm64PXE, arm64HTTP:
 		return arm64
 	}
 	return ""
+}
+
+// runsIPXE reads option 77, which comes as bare text or as RFC 3004's list, and may end in NULs.
+func runsIPXE(r *request) bool {
+	const name = "iPXE"
+	bare := strings.TrimRight(string(r.packet.Options.Get(dhcpv4.OptionUserClassInformation)), "\x00")
+	return bare == name || slices.ContainsFunc(r.packet.UserClass(), func(class string) bool {
+		return strings.TrimRight(class, "\x00") == name
+	})
 }
 
 // architecture reads option 93 (RFC 4578), else "PXEClient:Arch:00007:…". It is -1 when neither says.

@@ -20,8 +20,11 @@ const (
 	declined outcome = "decline"
 	released outcome = "release"
 
-	// allocate is not final: it becomes offer or segmentFull.
+	// These are not final. allocate becomes offer, segmentFull or wait, and adopt becomes ack, nak or wait.
 	allocate outcome = "allocate"
+	adopt    outcome = "adopt"
+	// wait puts the packet in the shard's waiting room, to be decided again.
+	wait outcome = "wait"
 
 	// The packet gets no reply.
 	malformed     outcome = "malformed"
@@ -31,6 +34,7 @@ const (
 	otherServer   outcome = "other_server"
 	unknownClient outcome = "unknown_client"
 	segmentFull   outcome = "segment_full"
+	unchecked     outcome = "unchecked"
 	noReservation outcome = "no_reservation"
 	wrongSegment  outcome = "wrong_segment"
 	dormantLink   outcome = "dormant"
@@ -40,7 +44,7 @@ const (
 func finalOutcomes() []outcome {
 	return []outcome{
 		offer, ack, nak, inform, declined, released, malformed, overload, duplicate, noSegment,
-		otherServer, unknownClient, segmentFull, noReservation, wrongSegment, dormantLink, failed,
+		otherServer, unknownClient, segmentFull, unchecked, noReservation, wrongSegment, dormantLink, failed,
 	}
 }
 
@@ -107,6 +111,9 @@ func decide(cfg *config.Config, r *request, seg segment, c client) outcome {
 	case dhcpv4.MessageTypeDiscover:
 		return decideDiscover(seg, c, mayKeep(cfg, r, seg, c))
 	case dhcpv4.MessageTypeRequest:
+		if !c.ip.IsValid() && mayKeep(cfg, r, seg, client{ip: r.current}) {
+			return adopt // it is using an address of this segment, and its lease is not on record
+		}
 		return decideRequest(r, c, mayKeep(cfg, r, seg, c))
 	case dhcpv4.MessageTypeDecline:
 		if here && r.requested == c.ip {

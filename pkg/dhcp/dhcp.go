@@ -10,8 +10,10 @@ import (
 	"errors"
 	"fmt"
 	"hash/maphash"
+	"maps"
 	"net"
 	"net/netip"
+	"slices"
 	"sync"
 	"time"
 
@@ -19,12 +21,12 @@ import (
 	"golang.org/x/net/ipv4"
 
 	"github.com/muster/muster/internal/pace"
+	"github.com/muster/muster/internal/vacancy"
 	"github.com/muster/muster/internal/worker"
 )
 
 const (
-	readBuffer = 8 << 20
-	maxPacket  = 4096
+	maxPacket = 4096
 
 	arrivalFlags = ipv4.FlagInterface | ipv4.FlagDst
 )
@@ -32,14 +34,15 @@ const (
 type server struct {
 	*worker.Env
 
-	conn  *net.UDPConn
-	links map[int]localLink
+	conn    *net.UDPConn
+	links   map[int]localLink
+	checker *vacancy.Checker
 }
 
 // Run serves on conn until ctx ends. It is the service's entry point; the Env cannot be
 // built outside this module.
 func Run(ctx context.Context, env *worker.Env, conn *net.UDPConn) error {
-	s := &server{Env: env, conn: conn}
+	s := &server{Env: env, conn: conn, checker: vacancy.New(env, slices.Collect(maps.Keys(env.Config.Networks)))}
 	var err error
 	if s.links, err = findLinks(env.Config); err != nil {
 		return err
@@ -50,9 +53,7 @@ func Run(ctx context.Context, env *worker.Env, conn *net.UDPConn) error {
 	for _, o := range finalOutcomes() {
 		s.Metrics.DHCPPackets.WithLabelValues(string(o)) // so that rate() sees the first one
 	}
-	if err := conn.SetReadBuffer(readBuffer); err != nil {
-		env.Log.Debug("the system limits the DHCP socket's buffer", zap.Error(err))
-	}
+	s.sizeBuffer()
 	ctx, cancel := context.WithCancel(ctx)
 	var wg sync.WaitGroup
 	defer wg.Wait()
@@ -63,6 +64,7 @@ func Run(ctx context.Context, env *worker.Env, conn *net.UDPConn) error {
 		wg.Go(func() { s.serveShard(ctx, shards[i]) })
 	}
 	wg.Go(func() { pace.Every(ctx, reclaimInterval, env.Log, "reclaim addresses", s.reclaim) })
+	wg.Go(func() { s.checker.Run(ctx) })
 	context.AfterFunc(ctx, func() { _ = conn.SetReadDeadline(time.Now()) })
 	return s.read(ctx, shards)
 }

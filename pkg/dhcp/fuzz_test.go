@@ -25,6 +25,10 @@ func FuzzPacket(f *testing.F) {
 			f.Add(p.bytes(), state, state%2 == 1, state > 1)
 		}
 	}
+	_, sloppy := sloppyPackets()
+	for _, data := range sloppy {
+		f.Add(data, uint8(3), false, false)
+	}
 	cfg := siteConfig(f)
 	clients := []client{{}, leased(mine), reserved(other), leased("127.65.0.9"), {dormant: true}}
 	f.Fuzz(func(t *testing.T, data []byte, state uint8, onOwnLink, toAll bool) {

@@ -11,6 +11,7 @@ import (
 	"github.com/muster/muster/internal/record"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/vacancy"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -25,14 +26,16 @@ const (
 
 // leases is one batch's changes to the addresses table.
 type leases struct {
-	tx   *store.Tx
-	cfg  *config.Config
-	held map[inventory.MAC]*db.Address
+	tx      *store.Tx
+	cfg     *config.Config
+	checker *vacancy.Checker
+	held    map[inventory.MAC]*db.Address
 	// progress has a row for each MAC that is expected or is an endpoint.
 	progress map[inventory.MAC]*db.Progress
 	ports    map[inventory.MAC]db.InterfacesAtRow
 
 	wanted                   map[string][]*exchange
+	renewing                 []*exchange
 	moved                    []db.Address
 	offered, aside, released []netip.Addr
 	decliners                []inventory.MAC
@@ -40,19 +43,31 @@ type leases struct {
 }
 
 // apply decides each exchange and stores the results.
-func apply(ctx context.Context, tx *store.Tx, cfg *config.Config, batch []*exchange, macs []inventory.MAC) error {
-	l := &leases{tx: tx, cfg: cfg, wanted: map[string][]*exchange{}, ports: map[inventory.MAC]db.InterfacesAtRow{}}
+func (s *server) apply(ctx context.Context, tx *store.Tx, batch []*exchange, macs []inventory.MAC) error {
+	l := &leases{
+		tx: tx, cfg: s.Config, checker: s.checker,
+		wanted: map[string][]*exchange{}, ports: map[inventory.MAC]db.InterfacesAtRow{},
+	}
 	if err := l.load(ctx, macs); err != nil {
 		return err
 	}
 	for _, x := range batch {
+		if !x.segment.Prefix.IsValid() {
+			x.outcome = noSegment
+			l.noteUnknownRelay(x)
+			continue
+		}
+		x.standing = l.standing(x)
 		var c client
 		if a := l.held[x.mac]; a != nil {
 			c.ip, c.reserved = a.IP, a.State == store.AddressReserved
 		}
 		c.dormant = l.ports[x.mac].Role == record.PortDormant && !c.reserved
-		x.ip, x.outcome = c.ip, decide(cfg, x.request, x.segment, c)
+		x.ip, x.outcome = c.ip, decide(l.cfg, x.request, x.segment, c)
 		l.note(x)
+	}
+	if err := l.adopt(ctx); err != nil {
+		return err
 	}
 	if err := l.allocate(ctx); err != nil {
 		return err
@@ -88,6 +103,8 @@ func (l *leases) note(x *exchange) {
 			l.moved = append(l.moved, *held)
 			l.tx.Note(x.mac, inventory.PhaseDHCP, "moved", fmt.Sprintf("left %s in segment %s for another address in segment %s", held.IP, held.Segment, x.segment.name))
 		}
+	case adopt:
+		l.renewing = append(l.renewing, x)
 	case offer:
 		l.offered = append(l.offered, x.ip)
 	case ack:

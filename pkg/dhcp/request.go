@@ -48,7 +48,7 @@ const (
 
 // parse ignores RFC 3011's option 118, with which a client could pick any segment that it likes.
 func parse(data []byte) (*request, error) {
-	p, err := dhcpv4.FromBytes(data)
+	p, err := decode(data)
 	if err != nil {
 		return nil, err
 	}

@@ -22,7 +22,8 @@ func TestParseRefuses(t *testing.T) {
 	for name, data := range map[string][]byte{
 		"nothing":              nil,
 		"half a header":        good[:100],
-		"no end option":        good[:243],
+		"half an option":       good[:242],
+		"two types":            append(slices.Clone(good[:243]), 53, 1, 3, 255),
 		"an option cut short":  append(slices.Clone(good[:243]), 12, 200, 'x'),
 		"a reply":              edited(0, 2),
 		"a short address":      edited(2, 4),

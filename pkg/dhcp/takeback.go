@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
 )
 
@@ -40,7 +41,7 @@ func (l *leases) takeBack(ctx context.Context, segment string, waiting []*exchan
 		standing standing
 		grace    time.Duration
 	}{{knownHardware, 0}, {askedAgain, offerGrace}} {
-		unserved := slices.DeleteFunc(slices.Clone(waiting), func(x *exchange) bool { return x.ip.IsValid() || l.standing(x) != claim.standing })
+		unserved := slices.DeleteFunc(slices.Clone(waiting), func(x *exchange) bool { return x.ip.IsValid() || x.standing != claim.standing })
 		if len(unserved) == 0 {
 			continue
 		}
@@ -59,7 +60,16 @@ func (l *leases) takeBack(ctx context.Context, segment string, waiting []*exchan
 		if err := l.tx.FreeAddresses(ctx, l.cfg, ips); err != nil {
 			return err
 		}
-		if err := l.draw(ctx, segment, unserved); err != nil {
+		// They were checked for their first offer, and no client has used them since.
+		freed := make([]store.FreeAddress, len(ips))
+		for i, ip := range ips {
+			freed[i] = store.FreeAddress{IP: ip, Since: l.tx.Now}
+		}
+		given, err := l.tx.AllocateFrom(ctx, segment, macsOf(unserved), freed, l.offerEnd())
+		if err != nil {
+			return err
+		}
+		if _, err := l.accept(ctx, unserved, given); err != nil {
 			return err
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/muster/muster/internal/reason"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -626,6 +627,38 @@ func (q *Queries) AddressesWithin(ctx context.Context, prefix netip.Prefix) ([]n
 			return nil, err
 		}
 		items = append(items, ip)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const surveyDetails = `-- name: SurveyDetails :many
+SELECT f.detail, count(*) AS total
+FROM (SELECT p.detail FROM progress p WHERE p.reason = $1 AND p.reason <> '' ORDER BY p.mac LIMIT $2) f
+GROUP BY f.detail ORDER BY total DESC, f.detail
+`
+
+type SurveyDetailsRow struct {
+	Detail string
+	Total  int64
+}
+
+// SurveyDetails counts the details among the first n BMCs with a reason, the most frequent first.
+func (q *Queries) SurveyDetails(ctx context.Context, reason reason.Reason, n int32) ([]SurveyDetailsRow, error) {
+	rows, err := q.db.Query(ctx, surveyDetails, reason, n)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []SurveyDetailsRow
+	for rows.Next() {
+		var i SurveyDetailsRow
+		if err := rows.Scan(&i.Detail, &i.Total); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

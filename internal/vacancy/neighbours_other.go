@@ -1,0 +1,5 @@
+//go:build !linux
+
+package vacancy
+
+func neighbourLimit() int { return stockNeighbourLimit }

@@ -1,0 +1,122 @@
+package vacancy
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/netip"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+const (
+	// probeTime includes TCP's first retransmission, after a second. Many routers drop the
+	// packet that makes them resolve an address.
+	probeTime = 1500 * time.Millisecond
+	// controlLead lets the control address use up a firewall's first refusal, as those are rate-limited.
+	controlLead = 10 * time.Millisecond
+)
+
+// answers is the set of ways in which an address answered.
+type answers uint8
+
+const (
+	echoed answers = 1 << iota
+	accepted
+	refused
+)
+
+func (a answers) String() string {
+	var ways []string
+	for i, way := range []string{"answers pings", "accepts connections", "refuses connections"} {
+		if a&(1<<i) != 0 {
+			ways = append(ways, way)
+		}
+	}
+	return strings.Join(ways, " and ")
+}
+
+// findings is what one round of probes heard.
+type findings struct {
+	heard map[netip.Addr]answers
+	// control is an address that no device can have. Whatever answers for it is a firewall or a
+	// proxy, which would answer in the same way for every other address.
+	control netip.Addr
+}
+
+func (f findings) inUse(ip netip.Addr) bool { return f.heard[ip]&^f.heard[f.control] != 0 }
+
+// probe pings the addresses and connects to their Redfish port, all at once. It sends nothing over
+// a connection. An error means that this machine could not ask, so that silence proves nothing.
+func probe(ctx context.Context, ips []netip.Addr, control netip.Addr, port uint16) (findings, error) {
+	f := findings{heard: map[netip.Addr]answers{}, control: control}
+	var (
+		mu    sync.Mutex
+		group errgroup.Group
+	)
+	hear := func(ip netip.Addr, how answers) {
+		mu.Lock()
+		defer mu.Unlock()
+		f.heard[ip] |= how
+	}
+	ask := func(ips []netip.Addr) {
+		for _, ip := range ips {
+			group.Go(func() error {
+				how, err := connect(ctx, netip.AddrPortFrom(ip, port))
+				hear(ip, how)
+				return err
+			})
+		}
+		for some := range slices.Chunk(ips, pingsPerSocket) {
+			group.Go(func() error { return ping(ctx, some, func(ip netip.Addr) { hear(ip, echoed) }) })
+		}
+	}
+	ask([]netip.Addr{control})
+	time.Sleep(controlLead)
+	ask(ips)
+	return f, errors.Join(group.Wait(), ctx.Err())
+}
+
+// connect needs no privilege, and finds both a device that serves the port and one that does not.
+func connect(ctx context.Context, to netip.AddrPort) (answers, error) {
+	dialer := net.Dialer{Timeout: probeTime, KeepAlive: -1}
+	conn, err := dialer.DialContext(ctx, "tcp4", to.String())
+	if err != nil {
+		return meaningOf(err)
+	}
+	_ = conn.Close()
+	return accepted, nil
+}
+
+// meaningOf tells a failed connection's three causes apart: a device, no device, and trouble on this machine.
+func meaningOf(err error) (answers, error) {
+	isAny := func(causes ...error) bool {
+		return slices.ContainsFunc(causes, func(cause error) bool { return errors.Is(err, cause) })
+	}
+	switch {
+	case isAny(syscall.ECONNREFUSED, syscall.ECONNRESET, syscall.ENOPROTOOPT):
+		return refused, nil
+	case isAny(context.DeadlineExceeded, os.ErrDeadlineExceeded):
+		return 0, nil
+	case isAny(syscall.EHOSTUNREACH, syscall.EHOSTDOWN, syscall.ENETUNREACH):
+		return 0, nil // a router's word for an address that it could not resolve
+	}
+	return 0, err
+}
+
+// hasRoute asks the routing table. Connecting a UDP socket sends no packet.
+func hasRoute(to netip.Addr) bool {
+	const anyPort = 9
+	conn, err := net.DialUDP("udp4", nil, net.UDPAddrFromAddrPort(netip.AddrPortFrom(to, anyPort)))
+	if err != nil {
+		return !errors.Is(err, syscall.ENETUNREACH) && !errors.Is(err, syscall.EHOSTUNREACH)
+	}
+	_ = conn.Close()
+	return true
+}

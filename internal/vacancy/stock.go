@@ -1,0 +1,149 @@
+package vacancy
+
+import (
+	"math"
+	"net/netip"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/muster/muster/internal/store"
+)
+
+const (
+	// goodFor is how long a check counts. It is repeated after recheckAfter, so that it never lapses.
+	goodFor      = 40 * time.Second
+	recheckAfter = 25 * time.Second
+	// listEvery is how soon an idle stock learns what other replicas have taken and returned.
+	listEvery = 5 * time.Second
+
+	// The stock grows by growth for each address asked for, and forgets that demand with a time constant of memory.
+	growth       = 1.5
+	memory       = 5 * time.Second
+	largestStock = 16384
+)
+
+// idleStock is how many addresses each of some segments keeps checked while nobody asks.
+// It is enough for a rack or two, and keeps a site's idle probes to some 40 a second.
+func idleStock(segments int) int { return min(max(1024/max(segments, 1), 32), 256) }
+
+// candidate is a free address and the state of its check.
+type candidate struct {
+	store.FreeAddress
+
+	probing bool
+	// silentAt is when its last probe that got no answer began.
+	silentAt time.Time
+}
+
+func (c *candidate) good(now time.Time) bool { return now.Sub(c.silentAt) < goodFor }
+
+// stock is one replica's view of a segment's lowest free addresses. It does no I/O.
+type stock struct {
+	idle int
+
+	mu         sync.Mutex
+	candidates []*candidate // by address
+	listedAt   time.Time
+	// whole says that the last listing had every free address, and short that a client has gone without since.
+	whole, short bool
+	demand       float64
+	demandAt     time.Time
+}
+
+// take removes up to n of the lowest addresses whose checks are good.
+func (s *stock) take(n int, now time.Time) []store.FreeAddress {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.demand, s.demandAt = s.demandLeft(now)+float64(n), now
+	var taken []store.FreeAddress
+	s.candidates = slices.DeleteFunc(s.candidates, func(c *candidate) bool {
+		if len(taken) == n || !c.good(now) {
+			return false
+		}
+		taken = append(taken, c.FreeAddress)
+		return true
+	})
+	s.short = s.short || len(taken) < n
+	return taken
+}
+
+func (s *stock) demandLeft(now time.Time) float64 {
+	return s.demand * math.Exp(-float64(now.Sub(s.demandAt))/float64(memory))
+}
+
+// ready counts the addresses whose checks are good. If exhausted, the segment had no more to check.
+func (s *stock) ready(now time.Time) (n int, exhausted bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, c := range s.candidates {
+		if c.good(now) {
+			n++
+		}
+	}
+	return n, s.whole && n == len(s.candidates)
+}
+
+// wanted returns how many addresses to list, or 0 if the last listing still serves.
+func (s *stock) wanted(now time.Time) int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	target := min(s.idle+int(growth*s.demandLeft(now)), largestStock)
+	// Waiting until a quarter has gone keeps the rows read for each lease few.
+	low := len(s.candidates) <= target*3/4 && (!s.whole || s.short)
+	if low || now.Sub(s.listedAt) >= listEvery {
+		return target
+	}
+	return 0
+}
+
+// update takes in a listing of the n lowest free addresses, and returns those that are due for a probe.
+func (s *stock) update(listed []store.FreeAddress, n int, now time.Time) (due []*candidate) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	known := make(map[netip.Addr]*candidate, len(s.candidates))
+	for _, c := range s.candidates {
+		known[c.IP] = c
+	}
+	next := make([]*candidate, len(listed))
+	for i, a := range listed {
+		c := known[a.IP]
+		if c == nil || !c.Since.Equal(a.Since) {
+			c = &candidate{FreeAddress: a}
+		}
+		if !c.probing && now.Sub(c.silentAt) >= recheckAfter {
+			c.probing = true
+			due = append(due, c)
+		}
+		next[i] = c
+	}
+	s.listedAt, s.whole, s.short = now, len(listed) < n, false
+	// What a burst left beyond the listing is used while it lasts, and is not probed again.
+	for _, c := range s.candidates {
+		if !s.whole && listed[n-1].IP.Less(c.IP) && (c.probing || c.good(now)) {
+			next = append(next, c)
+		}
+	}
+	s.candidates = next
+	return due
+}
+
+// record notes the result of probes that began at the given time, and drops the addresses that are in use.
+func (s *stock) record(probed []*candidate, inUse func(netip.Addr) bool, began time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, c := range probed {
+		c.probing, c.silentAt = false, began
+	}
+	s.candidates = slices.DeleteFunc(s.candidates, func(c *candidate) bool { return inUse(c.IP) })
+}
+
+// postpone leaves addresses that were not probed after all to the next listing.
+func (s *stock) postpone(unprobed []*candidate) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, c := range unprobed {
+		c.probing = false
+	}
+	s.listedAt = time.Time{}
+}
