@@ -135,7 +135,7 @@ func TestBackupKnowsNoLaterLease(t *testing.T) {
 	r.Start(service.RoleDHCP)
 	r.exchange(dhcpv4.MessageTypeAck, r.request(early, dhcpOOB, kept))
 	r.exchange(dhcpv4.MessageTypeNak, r.request(late, dhcpOOB, lost))
-	r.wantLease(dhcpMAC(3), dhcpOOB, lost) // the hazard that the manual warns of
+	r.wantLease(dhcpMAC(3), dhcpOOB, lost) // loopback is not checked for a holder; TestAddressesInUse covers that
 	if again := r.lease(late, dhcpOOB); again == lost || again == kept {
 		t.Errorf("it was given %s, which another holds", again)
 	}

@@ -89,6 +89,9 @@ func (s Site) Status(ctx context.Context) (*Status, error) {
 		return nil, err
 	}
 	s.addAdvice(st)
+	if err := s.addDHCP(ctx, st, used); err != nil {
+		return nil, err
+	}
 	if err := s.addUsage(ctx, st, used); err != nil {
 		return nil, err
 	}
