@@ -62,8 +62,8 @@ func (c *creation) findAddresses(ctx context.Context) error {
 }
 
 // allocateAddresses gives an admin address to each host with DPUs that has none, and returns
-// the boot ports for which there was none left.
-func (c *creation) allocateAddresses(ctx context.Context) (full map[inventory.MAC]bool, _ error) {
+// the boot ports for which there was none left. If checking is true, more addresses will soon be ready.
+func (c *creation) allocateAddresses(ctx context.Context) (full map[inventory.MAC]bool, checking bool, _ error) {
 	segments := c.cfg.AdminSegments()
 	full = map[inventory.MAC]bool{}
 	for _, segment := range segments {
@@ -73,9 +73,9 @@ func (c *creation) allocateAddresses(ctx context.Context) (full map[inventory.MA
 				ports = append(ports, o.host().details.BootMAC)
 			}
 		}
-		given, err := c.tx.Allocate(ctx, segment, ports, c.tx.Now)
+		given, more, err := c.checker.Allocate(ctx, c.tx, segment, ports, c.tx.Now)
 		if err != nil {
-			return nil, err
+			return nil, false, err
 		}
 		for _, o := range c.orders {
 			if port := o.host().details.BootMAC; len(o.machines) > 1 && o.address == nil {
@@ -84,8 +84,11 @@ func (c *creation) allocateAddresses(ctx context.Context) (full map[inventory.MA
 				}
 			}
 		}
+		if more {
+			return full, true, nil
+		}
 	}
-	return full, nil
+	return full, false, nil
 }
 
 func (c *creation) writeAddresses(ctx context.Context) error {

@@ -6,6 +6,7 @@ package creator
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/pace"
@@ -13,6 +14,7 @@ import (
 	"github.com/muster/muster/internal/record"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/vacancy"
 	"github.com/muster/muster/internal/worker"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -22,10 +24,16 @@ const phase = inventory.PhaseCreation
 // Run creates until ctx ends. It is the service's entry point; the Env cannot be built
 // outside this module.
 func Run(ctx context.Context, env *worker.Env) error {
+	checker := vacancy.New(env, env.Config.AdminSegments())
+	var checks sync.WaitGroup
+	defer checks.Wait()
+	checkCtx, stopChecks := context.WithCancel(ctx)
+	defer stopChecks()
+	checks.Go(func() { checker.Run(checkCtx) })
 	worker.Run(ctx, env, worker.Stage[struct{}]{
 		Phase: phase,
 		Plan: func(ctx context.Context, batch *worker.Batch[struct{}]) error {
-			c := &creation{tx: batch.Tx, cfg: env.Config, keys: batch.Keys}
+			c := &creation{tx: batch.Tx, cfg: env.Config, checker: checker, keys: batch.Keys}
 			for _, step := range []func(context.Context) error{c.load, c.match, c.supply, c.brake, c.write} {
 				if err := step(ctx); err != nil || len(c.orders) == 0 {
 					return err
@@ -54,11 +62,12 @@ func (o *order) host() *machine { return o.machines[0] }
 
 // creation is one batch on its way through the stage. Each step drops the orders that it cannot serve.
 type creation struct {
-	tx     *store.Tx
-	cfg    *config.Config
-	keys   []inventory.MAC
-	orders []*order
-	stock  stock
+	tx      *store.Tx
+	cfg     *config.Config
+	checker *vacancy.Checker
+	keys    []inventory.MAC
+	orders  []*order
+	stock   stock
 }
 
 // sift keeps the orders for which check is done, and stores the outcome of the others.

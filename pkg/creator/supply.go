@@ -6,9 +6,11 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/google/uuid"
 
+	"github.com/muster/muster/internal/pace"
 	"github.com/muster/muster/internal/reason"
 	"github.com/muster/muster/internal/store"
 )
@@ -41,7 +43,7 @@ func (c *creation) supply(ctx context.Context) error {
 		}
 	}
 	c.sift(func(o *order) reason.Outcome { return o.draw(drawn) })
-	full, err := c.allocateAddresses(ctx)
+	full, checking, err := c.allocateAddresses(ctx)
 	if err != nil {
 		return err
 	}
@@ -51,6 +53,10 @@ func (c *creation) supply(ctx context.Context) error {
 		}
 		for _, v := range o.values {
 			drawn[v.pool] = append(drawn[v.pool], v.value)
+		}
+		if checking {
+			c.tx.Schedule(phase, o.host().bmc, pace.Jitter(time.Second))
+			return reason.CheckingAddress.Pending("the next free admin addresses are being checked")
 		}
 		return reason.PoolEmpty.Blocked("no admin address is free in segment %s", strings.Join(c.cfg.AdminSegments(), " or "))
 	})
