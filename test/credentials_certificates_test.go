@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/muster/muster/internal/reason"
 	"github.com/muster/muster/internal/sim"
@@ -48,23 +47,14 @@ func wantCertificateAccepted(t *testing.T, s *sitetest.Site, b *sim.BMC) {
 	}
 }
 
-func TestACertificateChangeIsAnAlertUntilAccepted(t *testing.T) {
+func TestAChangedCertificateIsSentNothingUntilAccepted(t *testing.T) {
 	t.Parallel()
 	s, host, requests := siteWithANewCertificate(t, false)
 	askForProbes(t, s, host)
-	if detail := s.AwaitReason(host, reason.CertificateChanged); !strings.Contains(detail, certificateSum(host)) || requests == 0 {
-		t.Errorf("got %q after %d requests, want the new certificate named and the BMC read", detail, requests)
+	if detail := s.AwaitReason(host, reason.CertificateChanged); !strings.Contains(detail, certificateSum(host)) || requests != 0 {
+		t.Errorf("got %q after %d requests, want the new certificate named and nothing sent", detail, requests)
 	}
-
-	// A probe that began before the acceptance must not undo it.
-	host.SetFaults(sim.Faults{SlowFirmware: time.Hour})
-	before := host.Stats().Requests
-	_, err := s.Refresh(t.Context(), host.MAC.String())
-	s.Must(err)
-	s.Await("a probe is under way", func() bool { return host.Stats().Requests > before })
 	acceptNewCertificate(t, s, host)
-	host.SetFaults(sim.Faults{Unplugged: true})
-	host.SetFaults(sim.Faults{})
 	wantCertificateAccepted(t, s, host)
 }
 
@@ -87,8 +77,9 @@ func TestUnpinningACertificateDoesNotHideItsChange(t *testing.T) {
 	s.Settings.SiteExplorer.PinCertificates = false
 	s.Restart()
 	askForProbes(t, s, host)
-	if alerts := s.Of(host).Alerts; len(alerts) != 1 || alerts[0].Reason != reason.CertificateChanged {
-		t.Errorf("got %v, want the change", alerts)
+	s.AwaitReason(host, reason.CertificateChanged)
+	if s.Of(host).Certificate == certificateSum(host) {
+		t.Error("the new certificate was accepted")
 	}
 }
 

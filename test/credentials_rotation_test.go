@@ -73,7 +73,7 @@ func TestRotationSparesRetainedEntriesAndOtherRacks(t *testing.T) {
 	}
 }
 
-func TestOutsideTheScopeOnlyAFreshDPUIsRotated(t *testing.T) {
+func TestOutsideTheScopeNothingIsRotated(t *testing.T) {
 	t.Parallel()
 	s := sitetest.New(t, sim.Options{Hosts: 1, DPUs: 1, FactoryPasswords: true}, rotateToSite)
 	s.Settings.Changes.Racks = []string{"canary"}
@@ -83,9 +83,9 @@ func TestOutsideTheScopeOnlyAFreshDPUIsRotated(t *testing.T) {
 		t.Errorf("%q does not say why Muster leaves it", detail)
 	}
 	dpu := host.DPUs[0]
-	s.Await("the DPU is explored", func() bool { return s.Of(dpu).ExploredAt != nil })
+	s.AwaitReason(dpu, reason.DPUNotAwaited)
 	wantBMCPassword(t, host, host.FactoryPassword(), 0)
-	wantBMCPassword(t, dpu, string(s.Key.Derive(dpu.MAC)), 1)
+	wantBMCPassword(t, dpu, dpu.FactoryPassword(), 0)
 }
 
 func TestPausedChangesHoldRotation(t *testing.T) {
@@ -169,11 +169,17 @@ func TestARefusedPasswordLeavesTheOldOneInUse(t *testing.T) {
 
 func TestAnUnclaimedDPUNeverReceivesTheSitePasswordWithoutItsSetting(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 2, DPUs: 1, FactoryPasswords: true}, rotateToSite)
+	s := sitetest.New(t, sim.Options{Hosts: 3, DPUs: 1, FactoryPasswords: true}, rotateToSite)
 	fresh, used := s.Fleet.Hosts()[0].DPUs[0], s.Fleet.Hosts()[1].DPUs[0]
 	used.SetPassword(theSitePassword) // so it would be explored if it were ever sent that
-	s.Start()
-	s.PowerOn()
+	// Neither DPU's host has an entry. A third host waits for a DPU that never comes.
+	waiting := s.Fleet.Hosts()[2]
+	waiting.DPUs[0].SetFaults(sim.Faults{Unplugged: true})
+	s.Begin(func(b *sim.BMC, e sitetest.Entry) {
+		if b != waiting {
+			clear(e)
+		}
+	})
 	s.Await("the fresh DPU is explored", func() bool { return s.Of(fresh).ExploredAt != nil })
 	s.Await("the used one is held", func() bool { return strings.Contains(s.Of(used).Detail, "again before") })
 	s.AwaitQuiet()

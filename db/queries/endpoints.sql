@@ -1,5 +1,5 @@
 -- name: EndpointStates :many
-SELECT mac, kind, serial, digest, explored_at, failures, certificate, offered_certificate, disturbed_until
+SELECT mac, kind, serial, digest, explored_at, failures, certificate, offered_certificate, disturbed_until, renewed_under
 FROM endpoints WHERE mac = ANY (@macs::macaddr[]);
 
 -- name: EndpointReports :many
@@ -62,3 +62,14 @@ UPDATE endpoints SET certificate = offered_certificate, offered_certificate = ''
 
 -- name: EndpointDisturb :exec
 UPDATE endpoints SET disturbed_until = @until::timestamptz WHERE mac = @mac;
+
+-- name: EndpointRenewCertificate :exec
+UPDATE endpoints SET certificate = @certificate, offered_certificate = '', renewed_under = disturbed_until WHERE mac = @mac;
+
+-- EndpointsKnown returns those of the MACs that belong to an entry, or to a BMC that has been probed.
+-- name: EndpointsKnown :many
+SELECT x.mac FROM expected x WHERE x.mac = ANY (@macs::macaddr[])
+UNION SELECT d.mac FROM expected_dpus d WHERE d.mac = ANY (@macs::macaddr[])
+UNION SELECT e.mac FROM endpoints e WHERE e.mac = ANY (@macs::macaddr[]) AND (e.certificate <> '' OR e.report IS NOT NULL)
+  AND NOT EXISTS (SELECT FROM progress p WHERE p.mac = e.mac AND p.phase = 'exploration' AND p.state = 'skipped' OFFSET 0)
+ORDER BY mac;

@@ -46,6 +46,8 @@ type Options struct {
 	Rack, DPUPolicy string
 	// LoginToDPUs sends DPUs the Login, in place of their published default.
 	LoginToDPUs bool
+	// Session opens a session without trying Basic authentication first.
+	Session bool
 	// MaxFailures is how many BMCs in a row may reject a login before it is sent to no more.
 	MaxFailures int
 	DryRun      bool

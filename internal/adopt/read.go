@@ -17,6 +17,9 @@ func (r *run) read(ctx context.Context, target Target, v *visit) error {
 	config.LegacyTLS = r.Settings.LegacyTLS
 	client := redfish.NewClient(config)
 	defer client.Close()
+	if r.Session {
+		client.UseSessions()
+	}
 	root, err := client.Root(ctx)
 	if err != nil {
 		v.end(Failed, "%v", err)
@@ -40,7 +43,8 @@ func (r *run) read(ctx context.Context, target Target, v *visit) error {
 	return nil
 }
 
-// logIn sends one login at most, and only with the service's leave.
+// logIn sends one login, and only with the service's leave. It is sent again, as a session, only if
+// the BMC does not offer Basic authentication.
 func (r *run) logIn(ctx context.Context, client *redfish.Client, root *redfish.Root, target Target, v *visit) error {
 	login, isDPU := root.FactoryLogin()
 	if isDPU {
@@ -74,8 +78,26 @@ func (r *run) logIn(ctx context.Context, client *redfish.Client, root *redfish.R
 		return r.service.TakeBackAttempt(v.IP, false)
 	}
 
-	err = client.Login(ctx, login)
-	if err != nil {
+	failedBefore := r.failures[login]
+	if err := r.send(ctx, client, login, v); err != nil || !client.MayNeedSession() {
+		return err
+	}
+	if attempt, err = r.service.CountAttempt(v.IP, isDPU); err != nil || !attempt.Granted {
+		return err
+	}
+	client.UseSessions()
+	rejection := v.Item
+	v.Outcome, v.Detail, r.failures[login] = "", "", failedBefore
+	err = r.send(ctx, client, login, v)
+	if client.LacksSessions() {
+		v.Item, r.failures[login] = rejection, failedBefore+1
+	}
+	return err
+}
+
+// send sends a login that the service has counted, and tells the service if it did not fail.
+func (r *run) send(ctx context.Context, client *redfish.Client, login inventory.Login, v *visit) error {
+	if err := client.Login(ctx, login); err != nil {
 		v.end(Failed, "%v%s", err, advice(err, v))
 	}
 	switch client.LoginState() {

@@ -21,6 +21,8 @@ type Access struct {
 	IP netip.Addr
 	// Endpoint is the zero value before the first probe.
 	Endpoint db.EndpointStatesRow
+	// ListedBy is the host whose entry gives a login or an address for the DPU at this MAC, if one does.
+	ListedBy inventory.MAC
 
 	storedLogins []byte
 }
@@ -90,6 +92,9 @@ func Load(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.
 		if a.LeasedAt != nil || a.State == store.AddressReserved {
 			all[a.MAC].IP = a.IP
 		}
+		if a.ReservedBy != a.MAC {
+			all[a.MAC].ListedBy = a.ReservedBy
+		}
 	}
 	if err := loadListed(ctx, env, q, all); err != nil {
 		return nil, err
@@ -114,6 +119,7 @@ func loadListed(ctx context.Context, env *worker.Env, q *db.Queries, all map[inv
 			return err
 		}
 		all[row.MAC].Listed = inventory.Login{Username: row.Username, Password: password}
+		all[row.MAC].ListedBy = row.Host
 	}
 	return err
 }

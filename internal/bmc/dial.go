@@ -32,6 +32,7 @@ func NewDialer(env *worker.Env) (*Dialer, error) {
 }
 
 // Talk gives fn a client for the BMC's current address, and counts what it does with it.
+// The client sends nothing to a certificate that has changed without an explanation.
 func (d *Dialer) Talk(a *Access, job *worker.Job, fn func(*redfish.Client) error) error {
 	settings := d.env.Config.SiteExplorer
 	cfg := redfish.Config{
@@ -39,12 +40,22 @@ func (d *Dialer) Talk(a *Access, job *worker.Job, fn func(*redfish.Client) error
 		LegacyTLS: settings.AllowLegacyTLS, RootCAs: d.roots, OnReply: job.Heard,
 		RequestTimeout: settings.RequestTimeout.Duration, FirmwareTimeout: settings.FirmwareTimeout.Duration,
 	}
-	if settings.PinCertificates {
-		cfg.Pinned = a.Endpoint.Certificate
+	var renewalErr error
+	cfg.Pinned = pinned(settings, a.Endpoint)
+	cfg.AcceptChange = func(seen string) (renewed bool) {
+		renewed, renewalErr = a.renewCertificate(job, seen)
+		return renewed
 	}
 	client := redfish.NewClient(cfg)
 	defer client.Close()
+	if a.BySession() {
+		client.UseSessions()
+	}
 	err := fn(client)
+	if renewalErr != nil {
+		err = renewalErr // the certificate was refused for want of the database
+	}
+	client.Close() // so that the logout is counted
 	d.env.Metrics.RedfishRequests.Add(float64(client.Requests()))
 	if class := ClassOf(err); class != "" && !errors.Is(err, context.Canceled) {
 		d.env.Metrics.RedfishErrors.WithLabelValues(string(class), vendorLabel(client.Vendor(), a.Endpoint.Kind)).Inc()

@@ -86,6 +86,7 @@ func newAdoptCommand() *cobra.Command {
 	flags.StringVar(&opts.Rack, "rack", "", "put the entries in this `RACK`")
 	flags.StringVar(&opts.DPUPolicy, "dpu-policy", "", "the `POLICY` for the hosts' DPUs: auto, manage, nic or ignore")
 	flags.BoolVar(&opts.LoginToDPUs, "login-to-dpus", false, "send DPUs this login too, in place of their published default")
+	flags.BoolVar(&opts.Session, "session", false, sessionUsage)
 	flags.BoolVar(&opts.DryRun, "dry-run", false, "log in and read, but add no entry")
 	flags.IntVar(&opts.MaxFailures, "max-failures", 3, "stop once the login has failed on this `NUMBER` of BMCs in a row")
 	flags.StringVar(&opts.Client.Proxy, "bmc-proxy", "", "connect to this `HOST:PORT` instead")

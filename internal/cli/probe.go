@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -19,15 +20,17 @@ import (
 
 func newProbeCommand() *cobra.Command {
 	var (
-		cfg    redfish.Config
-		login  inventory.Login
-		record probeRecorder
+		cfg     redfish.Config
+		login   inventory.Login
+		record  probeRecorder
+		session bool
 	)
 	cmd := &cobra.Command{
 		Use:   "probe URL --username NAME",
 		Short: "Read one BMC and print its report",
 		Long: "Read one BMC and print its report. It changes nothing, needs no database, and sends\n" +
-			"one login at most. The password is read from MUSTER_BMC_PASSWORD.\n\n" +
+			"one login. The password is read from MUSTER_BMC_PASSWORD. If the BMC rejects the login and\n" +
+			"does not offer Basic authentication, it is sent once more, as a session.\n\n" +
 			"With --record it also saves the BMC's tree for \"muster sim --replay\", even if it can make no\n" +
 			"report. It may then send a second login, if the first gets no verdict.",
 		Example: "  MUSTER_BMC_PASSWORD=… muster probe https://127.64.0.5:8443 --username root\n" +
@@ -47,13 +50,16 @@ func newProbeCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			client := redfish.NewClient(cfg)
 			defer client.Close()
+			if session {
+				client.UseSessions()
+			}
 			if _, err := client.Root(cmd.Context()); err != nil {
 				return explainProbe(err)
 			}
 			if record.dir != "" {
 				return record.run(cmd, client, cfg.Address, login)
 			}
-			if err := client.Login(cmd.Context(), login); err != nil {
+			if err := logInOnce(cmd.Context(), client, login); err != nil {
 				return explainProbe(err)
 			}
 			report, err := client.Explore(cmd.Context())
@@ -67,8 +73,28 @@ func newProbeCommand() *cobra.Command {
 	cmd.Flags().StringVar(&cfg.Proxy, "bmc-proxy", "", "connect to this `HOST:PORT` instead")
 	cmd.Flags().BoolVar(&cfg.LegacyTLS, "allow-legacy-tls", false, "also accept RSA key exchange and TLS before 1.2")
 	cmd.Flags().DurationVar(&cfg.RequestTimeout, "timeout", time.Minute, "how long to wait for each reply")
+	cmd.Flags().BoolVar(&session, "session", false, sessionUsage)
 	record.bind(cmd)
 	return cmd
+}
+
+const sessionUsage = "log in by a session, for a BMC that offers Basic authentication and does not take it"
+
+// logInOnce turns to a session if the BMC may have rejected Basic authentication rather than the password.
+func logInOnce(ctx context.Context, client *redfish.Client, login inventory.Login) error {
+	basicErr := client.Login(ctx, login)
+	if !client.MayNeedSession() {
+		return basicErr
+	}
+	client.UseSessions()
+	err := client.Login(ctx, login)
+	switch {
+	case client.LacksSessions():
+		return basicErr
+	case client.LoginState() == redfish.LoginRejected:
+		return fmt.Errorf("%w, as it did by Basic authentication; one more failure may lock the account", err)
+	}
+	return err
 }
 
 func bmcAddress(arg string) (string, error) {

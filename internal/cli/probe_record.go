@@ -59,7 +59,7 @@ func (r *probeRecorder) run(cmd *cobra.Command, client *redfish.Client, address 
 	if err := os.MkdirAll(r.dir, 0o700); err != nil {
 		return fmt.Errorf("--record: %w", err)
 	}
-	err := client.Login(ctx, login)
+	err := logInOnce(ctx, client, login)
 	if client.LoginState() == redfish.LoginUnknown && bmc.ClassOf(err) == redfish.ClassRedfish {
 		err = client.Login(ctx, login) // now at the managers: a broken tree is the one most worth recording
 	}

@@ -39,6 +39,12 @@ type State struct {
 	Rejected map[string]time.Time `json:"rejected,omitempty"`
 	// Forgiven is the last failure of an adoption that a working login has followed.
 	Forgiven time.Time `json:"forgiven,omitzero"`
+
+	// Sessions says that the known login worked as a session. Switched has the logins to send the other way.
+	Sessions bool            `json:"sessions,omitempty"`
+	Switched map[string]bool `json:"switched,omitempty"`
+	// Misdirected says that another BMC answered at this one's address, so that nothing may be changed there.
+	Misdirected bool `json:"misdirected,omitempty"`
 }
 
 // Secret is a stored login.
@@ -59,6 +65,8 @@ type Attempt struct {
 	Rejected bool `json:"rejected,omitempty"`
 	// Lost says that no verdict will come.
 	Lost bool `json:"lost,omitempty"`
+	// Inconclusive marks a rejection that may have been of Basic authentication, and not of the password.
+	Inconclusive bool `json:"inconclusive,omitempty"`
 }
 
 // Candidate is a login to try.
@@ -79,12 +87,17 @@ type Ladder struct {
 	Entry, Host *inventory.Expected
 	// Listed is the login that a host's entry gives for the DPU at this MAC.
 	Listed inventory.Login
+	// Lister is the entry of a host that gives this MAC for one of its DPUs. That is no claim,
+	// since only a serial shows whose a DPU is, but the host's restrictions apply.
+	Lister *inventory.Expected
 	State  State
 	// Adoption is what the operator's own command has lost at the BMC's address.
 	Adoption Failures
 
 	// counted says that the last attempt is the one that Next returned, and awaits its verdict.
 	counted bool
+	// switched says that the login which Next returned goes the other way than the known one.
+	switched bool
 }
 
 // Next returns the login to send, counted against the budget: store the state before sending
@@ -103,11 +116,14 @@ func (l *Ladder) Next(now time.Time) (_ *Candidate, retry time.Time, _ error) {
 	if err != nil {
 		return nil, retry, err
 	}
-	maps.DeleteFunc(s.Rejected, func(id string, _ time.Time) bool {
+	gone := func(id string) bool {
 		return !slices.ContainsFunc(candidates, func(c Candidate) bool { return c.ID == id })
-	})
+	}
+	maps.DeleteFunc(s.Rejected, func(id string, _ time.Time) bool { return gone(id) })
+	maps.DeleteFunc(s.Switched, func(id string, _ bool) bool { return gone(id) })
 	candidates = slices.DeleteFunc(candidates, func(c Candidate) bool {
-		return !s.isKnown(c) && slices.ContainsFunc(s.Attempts, func(a Attempt) bool { return a.ID == c.ID && a.Rejected })
+		disproves := func(a Attempt) bool { return a.ID == c.ID && a.Rejected && !a.Inconclusive }
+		return !s.isKnown(c) && slices.ContainsFunc(s.Attempts, disproves)
 	})
 	if len(s.Attempts) >= Budget || len(candidates) == 0 {
 		return nil, retry, nil
@@ -119,6 +135,7 @@ func (l *Ladder) Next(now time.Time) (_ *Candidate, retry time.Time, _ error) {
 		return s.Rejected[a.ID].Compare(s.Rejected[b.ID])
 	})
 	s.Attempts, l.counted = append(s.Attempts, Attempt{ID: best.ID, At: now}), true
+	l.switched = s.Switched[best.ID]
 	return &best, time.Time{}, nil
 }
 
@@ -145,7 +162,8 @@ func (s *State) rank(c Candidate) int {
 	switch {
 	case s.Pending != nil && c.ID == s.Pending.ID && s.Rejected[c.ID].IsZero():
 		return 0
-	case s.isKnown(c) && !s.Doubted:
+	case s.isKnown(c) && !s.Doubted,
+		slices.ContainsFunc(s.Attempts, func(a Attempt) bool { return a.ID == c.ID && a.Inconclusive }):
 		return 1
 	case c.Source == FromEntry && !tried:
 		return 2 // newly imported
@@ -220,7 +238,8 @@ func (l *Ladder) seal(c Candidate) *Secret {
 // Proven returns the login that works, or nil while there is doubt. It counts nothing.
 func (l *Ladder) Proven() (*Candidate, error) {
 	s := &l.State
-	if s.Known == nil || s.Doubted || s.Pending != nil || len(s.Attempts) >= Budget || l.Entry == nil && !s.Known.DPU {
+	inDoubt := s.Doubted || s.Misdirected || s.Pending != nil || len(s.Attempts) >= Budget
+	if s.Known == nil || inDoubt || l.Entry == nil && !s.Known.DPU {
 		return nil, nil
 	}
 	c, err := l.open(s.Known)

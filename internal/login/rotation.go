@@ -34,15 +34,25 @@ func (l *Ladder) Target(current inventory.Login, demanded bool) *Candidate {
 
 // Exempt says why the BMC's password may not be changed, or returns "".
 func (l *Ladder) Exempt() string {
-	switch owner := cmp.Or(l.Entry, l.Host); {
-	case l.Config.Credentials.Rotate == config.RotateOff:
+	if l.Config.Credentials.Rotate == config.RotateOff {
 		return "credentials.rotate is off"
-	case owner == nil:
-	case owner.RetainCredentials:
+	}
+	// A DPU may have an entry of its own, and its host's restrictions hold even so.
+	return cmp.Or(Protection(l.Config, l.Entry), Protection(l.Config, cmp.Or(l.Host, l.Lister)))
+}
+
+// Ownerless reports whether no entry covers the BMC: it is then a DPU that could be any host's.
+func (l *Ladder) Ownerless() bool { return cmp.Or(l.Entry, l.Host, l.Lister) == nil }
+
+// Protection says why an entry keeps its BMC and its DPUs from a password change, or returns "".
+func Protection(cfg *config.Config, entry *inventory.Expected) string {
+	switch {
+	case entry == nil:
+	case entry.RetainCredentials:
 		return "its entry has bmc_retain_credentials"
-	case owner.Paused:
+	case entry.Paused:
 		return "its entry is paused"
-	case !l.Config.Changes.Covers(owner):
+	case !cfg.Changes.Covers(entry):
 		return "it is outside the scope of [changes]"
 	}
 	return ""
@@ -52,6 +62,7 @@ func (l *Ladder) Exempt() string {
 func (l *Ladder) Changing(c Candidate) {
 	l.State.Pending = l.seal(c)
 	delete(l.State.Rejected, c.ID)
+	delete(l.State.Switched, c.ID)
 }
 
 // Unchanged records that the BMC certainly did not take the pending password.

@@ -9,6 +9,7 @@ func (l *Ladder) Accepted(c Candidate) {
 		s.Known = l.seal(c)
 	}
 	s.Doubted, s.Pending, s.Attempts, l.counted = false, nil, nil, false
+	s.Sessions, s.Switched, l.switched = l.BySession(), nil, false
 	s.Forgiven = l.Adoption.Last
 	s.setRejected(c.ID, time.Time{})
 }
@@ -18,6 +19,9 @@ func (l *Ladder) Rejected(c Candidate, now time.Time) {
 	s := &l.State
 	l.Unsent(c)
 	s.Attempts = append(s.Attempts, Attempt{ID: c.ID, At: now, Rejected: true})
+	if !s.isKnown(c) || s.Doubted { // one stray 401 is no reason to change what has worked
+		s.switchMethod(c.ID)
+	}
 	s.Doubted = s.Doubted || s.isKnown(c)
 	s.setRejected(c.ID, now)
 }

@@ -66,6 +66,9 @@ func (b *BMC) authenticate(r *request) bool {
 		return r.session != nil && !b.stray401()
 	}
 	username, password, ok := r.BasicAuth()
+	if b.faults.SessionsOnly {
+		username = "" // no account has this name
+	}
 	return ok && b.checkLogin(username, password)
 }
 

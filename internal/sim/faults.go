@@ -41,6 +41,9 @@ type Faults struct {
 	Stray401 int
 	// SessionLimit replaces the model's cap on open sessions.
 	SessionLimit int
+	// SessionsOnly answers 401 to every Basic login, and counts it as failed. Its 401s offer
+	// Basic authentication only with FalseChallenge.
+	SessionsOnly, FalseChallenge bool
 
 	// RequireIfMatch answers 428 to a PATCH without If-Match. AlwaysStaleETag answers 412
 	// to any If-Match but "*".

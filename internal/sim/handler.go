@@ -143,7 +143,11 @@ func (b *BMC) respond(r *request) answer {
 		return b.logIn(r)
 	}
 	if !b.authenticate(r) {
-		return unauthorized()
+		refusal := unauthorized()
+		if b.faults.SessionsOnly && !b.faults.FalseChallenge {
+			delete(refusal.headers, "WWW-Authenticate")
+		}
+		return refusal
 	}
 	switch {
 	case r.logsOut():

@@ -38,7 +38,7 @@ type Attempt struct {
 func (s Site) CountAttempt(ctx context.Context, ip netip.Addr, dpu bool) (attempt Attempt, _ error) {
 	err := s.editInventory(ctx, false, func(ctx context.Context, tx *store.Tx) (err error) {
 		var byService login.Failures
-		if attempt, byService, err = s.holderOf(ctx, tx, ip, dpu); err != nil || attempt.Known {
+		if attempt, byService, err = s.holderOf(ctx, tx, ip, dpu); err != nil || attempt.Detail != "" {
 			return err
 		}
 		there, err := s.failuresAt(ctx, tx, ip)
@@ -79,6 +79,9 @@ func (s Site) holderOf(ctx context.Context, tx *store.Tx, ip netip.Addr, dpu boo
 			attempt.Known, attempt.Detail = true, fmt.Sprintf("%s has this address, and an entry already", a.MAC)
 		case dpu || holder.Endpoint.Kind == inventory.KindDPU:
 			attempt.Known, attempt.Detail = true, "a DPU with a lease needs no entry: Muster pairs it with its host"
+		case holder.Endpoint.OfferedCertificate != "":
+			attempt.Detail = fmt.Sprintf("its certificate has changed; if you know why, run "+
+				"`muster endpoints accept-certificate %s` first", a.MAC)
 		}
 	}
 	byMAC, err := s.failuresByMAC(ctx, tx, macs)

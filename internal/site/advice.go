@@ -22,7 +22,7 @@ var roleOf = map[inventory.Phase]string{
 // unreadable are the alerts of a BMC that a probe has failed on.
 var unreadable = []reason.Reason{
 	reason.BMCUnreachable, reason.Unauthorized, reason.PasswordChangeRequired, reason.PasswordDoesNotFit,
-	reason.PasswordNotChanged, reason.CertificateRejected,
+	reason.PasswordNotChanged, reason.CertificateRejected, reason.WrongDevice,
 }
 
 // subject is what a next step's commands are filled in from.

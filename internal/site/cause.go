@@ -130,6 +130,7 @@ var hidesADPU = []reason.Reason{
 	reason.Unauthorized, reason.PasswordChangeRequired, reason.PasswordDoesNotFit, reason.PasswordNotChanged, reason.DPUNotReady,
 	reason.ConnectionRefused, reason.ConnectionTimeout, reason.Unreachable, reason.LegacyTLS, reason.CertificateRejected,
 	reason.BMCBusy, reason.ReplyTooLarge, reason.RedfishError, reason.InternalError,
+	reason.DPUNotAwaited, reason.WrongDevice,
 }
 
 // whereIsTheDPU says what the site's other leases tell of a DPU that has not been read.

@@ -25,11 +25,15 @@ type Planned struct {
 	Rack   string           `json:"rack,omitempty"`
 	hardware.Change
 
-	When string `json:"when" enum:"now,on_resume,on_reprocess,once_claimed"`
+	When string `json:"when" enum:"now,on_resume,on_reprocess,once_claimed,once_awaited"`
 }
+
+// notAwaited holds a factory-fresh DPU's password until a host within [changes] waits for a DPU.
+const notAwaited hardware.Permission = "not_awaited"
 
 var whens = map[hardware.Permission]string{
 	hardware.Allowed: "now", hardware.Paused: "on_resume", hardware.Ready: "on_reprocess", hardware.HostUnknown: "once_claimed",
+	notAwaited: "once_awaited",
 }
 
 // Plan lists what the settings would do, by the stored reports. A page covers up to limit
@@ -64,7 +68,8 @@ type planInputs struct {
 	subjects     map[inventory.MAC]*hardware.Subject
 	pairings     map[inventory.MAC]*record.Pairing
 	preingestion map[inventory.MAC]*db.Progress
-	paused       bool
+	// awaited says that a host within [changes] waits for a DPU.
+	paused, awaited bool
 }
 
 func (s Site) loadPlanInputs(ctx context.Context, macs []inventory.MAC) (in planInputs, err error) {
@@ -86,6 +91,12 @@ func (s Site) loadPlanInputs(ctx context.Context, macs []inventory.MAC) (in plan
 	if in.preingestion, err = store.ProgressIn(ctx, q, macs, inventory.PhasePreingestion); err != nil {
 		return in, err
 	}
+	if in.awaited, _, err = bmc.FindWaitingHost(ctx, q, s.Config); err != nil {
+		return in, err
+	}
+	if err := bmc.FindListers(ctx, q, in.access); err != nil {
+		return in, err
+	}
 	in.paused, err = store.ChangesPaused(ctx, q)
 	return in, err
 }
@@ -103,7 +114,7 @@ func (in planInputs) changes(mac inventory.MAC) (list []Planned, _ error) {
 			list = append(list, item)
 		}
 	}
-	change, permission, err := in.password(a, owner)
+	change, permission, err := in.password(a)
 	if change != nil {
 		add(permission, *change)
 	}
@@ -127,19 +138,22 @@ func (in planInputs) changes(mac inventory.MAC) (list []Planned, _ error) {
 }
 
 // password plans a rotation, which needs no report and applies to ready machines too.
-func (in planInputs) password(a *bmc.Access, owner *inventory.Expected) (*hardware.Change, hardware.Permission, error) {
+func (in planInputs) password(a *bmc.Access) (*hardware.Change, hardware.Permission, error) {
 	permission := hardware.Allowed
-	if in.paused || owner != nil && owner.Paused {
+	if in.paused {
 		permission = hardware.Paused
 	}
 	ladder := a.Ladder
-	var current inventory.Login
-	if owner != nil {
-		resumed := *owner
-		resumed.Paused = false
-		if ladder.Host = &resumed; ladder.Entry != nil {
-			ladder.Entry, current = &resumed, owner.Login
+	for _, entry := range []**inventory.Expected{&ladder.Entry, &ladder.Host, &ladder.Lister} {
+		if *entry != nil && (*entry).Paused {
+			resumed := **entry
+			resumed.Paused = false
+			*entry, permission = &resumed, hardware.Paused
 		}
+	}
+	var current inventory.Login
+	if a.Entry != nil {
+		current = a.Entry.Login
 	}
 	proven, err := ladder.Proven()
 	if proven != nil {
@@ -147,8 +161,15 @@ func (in planInputs) password(a *bmc.Access, owner *inventory.Expected) (*hardwa
 	}
 	// A DPU that has taken its factory login and shown no report is demanding a new password.
 	target := ladder.Target(current, proven != nil && a.Endpoint.ExploredAt == nil)
-	if target == nil {
+	if target == nil || a.State.Misdirected {
 		return nil, "", err
 	}
-	return &hardware.Change{What: "password", Detail: fmt.Sprintf("change to the %s password", target.Source)}, permission, err
+	change := &hardware.Change{What: "password", Detail: fmt.Sprintf("change to the %s password", target.Source)}
+	if a.Ownerless() {
+		change.Detail += "; a factory-fresh DPU shows no serial before, so its host may be outside [changes]"
+		if permission == hardware.Allowed && !in.awaited {
+			permission = notAwaited
+		}
+	}
+	return change, permission, err
 }

@@ -35,6 +35,9 @@ func Run(ctx context.Context, env *worker.Env) error {
 		tick := routineTick(env.Config.SiteExplorer.RunInterval.Duration)
 		wg.Go(func() { pace.Every(ctx, tick, env.Log, "start routine probes", e.startRoutine) })
 	}
+	if env.Config.Credentials.Rotate != config.RotateOff {
+		wg.Go(func() { pace.Every(ctx, freshDPUTick, env.Log, "wake factory-fresh DPUs", e.wakeFreshDPUs) })
+	}
 	slots := env.Config.SiteExplorer.ConcurrentExplorations
 	worker.Run(ctx, env, worker.Stage[*probe]{
 		Phase: inventory.PhaseExploration, Plan: e.plan, Record: e.record,
@@ -78,7 +81,11 @@ func (e *explorer) plan(ctx context.Context, batch *worker.Batch[*probe]) error 
 
 // hold is for a BMC that may be sent no login until the given time, or ever if that has passed.
 func (e *explorer) hold(tx *store.Tx, a *bmc.Access, until time.Time) {
-	e.fail(tx, a, held(a.State.Attempts, until), tx.Now)
+	outcome := held(a.State.Attempts, until)
+	if a.SessionIsNext() {
+		outcome.Detail += "; it is then tried as a session, in case the BMC takes no Basic login"
+	}
+	e.fail(tx, a, outcome, tx.Now)
 	if wait := until.Sub(tx.Now); wait > 0 {
 		tx.Schedule(inventory.PhaseExploration, a.MAC, wait)
 	}

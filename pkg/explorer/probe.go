@@ -1,6 +1,7 @@
 package explorer
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"time"
@@ -8,7 +9,6 @@ import (
 	"github.com/muster/muster/internal/bmc"
 	"github.com/muster/muster/internal/login"
 	"github.com/muster/muster/internal/worker"
-	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/pkg/redfish"
 )
 
@@ -26,6 +26,8 @@ type probe struct {
 	certificate string
 	// accepted: the login worked, whatever came after. unjudged: it was sent, and got no verdict.
 	accepted, unjudged bool
+	// otherWay: the BMC does not take a login the way it was sent, and the other way is to be tried at once.
+	otherWay bool
 	// rotated is where the BMC's new password came from, if it got one.
 	rotated login.Source
 }
@@ -35,19 +37,25 @@ var errNoLogin = errors.New("no entry has this MAC, and it is no DPU")
 // now estimates the database's clock.
 func (p *probe) now() time.Time { return p.planned.Add(time.Since(p.plannedLocal)) }
 
+func (p *probe) reportChanged() bool { return !bytes.Equal(p.report.digest, p.Endpoint.Digest) }
+
 func (e *explorer) run(ctx context.Context, job *worker.Job, p *probe) *probe {
 	p.started = p.now()
 	p.err = e.dialer.Talk(p.Access, job, func(client *redfish.Client) error {
 		report, err := p.visit(ctx, job, client)
-		if err == nil {
-			p.report = encode(report)
-		}
+		p.report = report
 		p.certificate = client.Certificate()
 		switch client.LoginState() {
 		case redfish.LoginNotSent:
 			p.Unsent(p.login)
+			if client.LacksSessions() {
+				p.otherWay = p.SessionsNotOffered(p.login)
+			}
 		case redfish.LoginRejected:
 			p.Rejected(p.login, p.now())
+			if client.MayNeedSession() {
+				p.otherWay = p.BasicNotOffered()
+			}
 		case redfish.LoginUnknown:
 			e, _ := errors.AsType[*redfish.Error](err)
 			p.unjudged = true
@@ -60,7 +68,7 @@ func (e *explorer) run(ctx context.Context, job *worker.Job, p *probe) *probe {
 	return p
 }
 
-func (p *probe) visit(ctx context.Context, job *worker.Job, client *redfish.Client) (*inventory.Report, error) {
+func (p *probe) visit(ctx context.Context, job *worker.Job, client *redfish.Client) (*encodedReport, error) {
 	root, err := client.Root(ctx)
 	if err != nil {
 		return nil, err
@@ -86,11 +94,39 @@ func (p *probe) visit(ctx context.Context, job *worker.Job, client *redfish.Clie
 	}
 	p.accepted = true
 	p.Accepted(p.login)
-	if err := p.settlePassword(ctx, job, client, err); err != nil {
+	if demand := err; demand != nil {
+		// Such a BMC shows nothing, not even its MAC, until it has a new password.
+		if err := p.settlePassword(ctx, job, client, demand); err != nil {
+			return nil, err
+		}
+		return p.read(ctx, job, client)
+	}
+	report, err := p.read(ctx, job, client)
+	if err != nil {
 		return nil, err
 	}
+	return report, p.settlePassword(ctx, job, client, nil)
+}
+
+// read returns the report of a BMC that has accepted its login, unless it is another endpoint's BMC.
+func (p *probe) read(ctx context.Context, job *worker.Job, client *redfish.Client) (*encodedReport, error) {
 	if err := p.CommitLogins(ctx, job); err != nil {
 		return nil, err
 	}
-	return client.Explore(ctx)
+	report, err := client.Explore(ctx)
+	if err != nil {
+		return nil, err
+	}
+	err = p.checkIdentity(ctx, job, client.ManagerMACs())
+	if _, wrong := errors.AsType[*wrongDeviceError](err); wrong || err == nil {
+		p.State.Misdirected = wrong
+	}
+	if err != nil {
+		return nil, err
+	}
+	encoded := encode(report)
+	if encoded.size() > maxReportBytes {
+		return nil, errReportTooLarge
+	}
+	return encoded, nil
 }

@@ -1,7 +1,6 @@
 package explorer
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -15,7 +14,6 @@ import (
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/inventory"
-	"github.com/muster/muster/pkg/redfish"
 )
 
 const (
@@ -50,7 +48,7 @@ func (e *explorer) record(ctx context.Context, tx *store.Tx, probes []*probe) er
 		}
 		switch a := addresses[p.MAC]; {
 		case deleted || a == nil || a.IP != p.IP: // deleted or moved meanwhile; a new lease brings a new probe
-		case p.interrupted:
+		case p.interrupted, p.otherWay:
 			tx.Schedule(phase, p.MAC, 0)
 		case p.err != nil:
 			bad = append(bad, p)
@@ -59,6 +57,9 @@ func (e *explorer) record(ctx context.Context, tx *store.Tx, probes []*probe) er
 		}
 	}
 	if err := e.recordReports(ctx, tx, good); err != nil {
+		return err
+	}
+	if err := e.noteWaitingHosts(ctx, tx, good); err != nil {
 		return err
 	}
 	return e.recordFailures(ctx, tx, bad)
@@ -71,7 +72,7 @@ func (e *explorer) recordReports(ctx context.Context, tx *store.Tx, probes []*pr
 	w := db.EndpointReportParams{Now: tx.Now}
 	for _, p := range probes {
 		r := *p.report
-		if bytes.Equal(r.digest, p.Endpoint.Digest) {
+		if !p.reportChanged() {
 			r.report, r.firmware = nil, nil
 		}
 		accepted, offered := e.checkCertificate(tx, p)
@@ -163,19 +164,6 @@ func setProbeAlert(tx *store.Tx, mac inventory.MAC, alert reason.Reason, detail 
 
 func disturbed(a *bmc.Access, now time.Time) bool {
 	return a.Endpoint.DisturbedUntil != nil && now.Before(*a.Endpoint.DisturbedUntil)
-}
-
-func (e *explorer) checkCertificate(tx *store.Tx, p *probe) (accepted, offered string) {
-	verified := bmc.ClassOf(p.err) != redfish.ClassCertificate
-	was := p.Endpoint
-	accepted, offered = certificates(e.Config.SiteExplorer, was.Certificate, was.OfferedCertificate, p.certificate, disturbed(p.Access, tx.Now), verified)
-	switch {
-	case offered != "" && offered == p.certificate && verified:
-		tx.Alert(p.MAC, reason.CertificateChanged, fmt.Sprintf("its certificate's SHA-256 was %s and is now %s", accepted, offered))
-	case offered != was.OfferedCertificate:
-		tx.Alert(p.MAC, reason.CertificateChanged, "")
-	}
-	return accepted, offered
 }
 
 // portOwners names the hardware that has any of these MACs as a port other than its BMC's.

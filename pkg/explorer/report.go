@@ -2,6 +2,7 @@ package explorer
 
 import (
 	"crypto/sha256"
+	"fmt"
 
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/inventory"
@@ -14,6 +15,14 @@ type encodedReport struct {
 	oob                      inventory.MAC
 	report, firmware, digest []byte
 }
+
+// maxReportBytes is several times the largest report of real hardware. Every stage holds reports
+// by the batch, so their size has to be bounded here.
+const maxReportBytes = 64 << 10
+
+var errReportTooLarge = fmt.Errorf("its report would take more than %d KiB", maxReportBytes>>10)
+
+func (r *encodedReport) size() int { return len(r.report) + len(r.firmware) }
 
 // skewStep keeps a report from counting as changed each time two clocks are read.
 const skewStep = 10

@@ -45,12 +45,18 @@ func judge(cfg config.SiteExplorer, f failure) (reason.Outcome, time.Duration) {
 	if rotation, ok := errors.AsType[*rotationError](f.err); ok {
 		return rotation.reason.Blocked("%v", f.err), wait
 	}
+	if _, ok := errors.AsType[*wrongDeviceError](f.err); ok {
+		return reason.WrongDevice.Blocked("%v", f.err), slow // each probe sends that device a login
+	}
 	if f.stranger && f.portOf != "" && bmc.ClassOf(f.err) != redfish.ClassUnauthorized {
 		// Whatever the machine's own OS serves there, unless it passed for a DPU's BMC.
 		return reason.NotABMC.Skipped("it is a port of %s", f.portOf), never
 	}
 	if errors.Is(f.err, errNoLogin) {
 		return reason.MissingCredentials.Blocked("%v", f.err), slow
+	}
+	if errors.Is(f.err, errReportTooLarge) {
+		return reason.ReplyTooLarge.Blocked("%v", f.err), wait
 	}
 	e, ok := errors.AsType[*redfish.Error](f.err)
 	if !ok {
@@ -112,26 +118,15 @@ func unjudged(until time.Time) string {
 // probeAlerts are the alerts that a failed probe can raise on a BMC with a good report.
 var probeAlerts = []reason.Reason{
 	reason.BMCUnreachable, reason.Unauthorized, reason.PasswordChangeRequired, reason.PasswordDoesNotFit,
-	reason.PasswordNotChanged, reason.CertificateRejected,
+	reason.PasswordNotChanged, reason.CertificateRejected, reason.WrongDevice,
 }
 
 func alertFor(why reason.Reason) reason.Reason {
 	if slices.Contains(probeAlerts, why) {
 		return why
 	}
-	return reason.BMCUnreachable
-}
-
-// certificates returns the accepted and the offered certificate after one was seen.
-// The first is trusted; so is a change that is explained, unless certificates are pinned.
-func certificates(cfg config.SiteExplorer, accepted, offered, seen string, ownReset, verified bool) (string, string) {
-	// A reset does not explain a certificate that was there before it.
-	explained := ownReset && seen != offered || cfg.BMCCAFile != ""
-	switch {
-	case seen == "":
-		return accepted, offered
-	case seen == accepted, verified && (accepted == "" || explained && !cfg.PinCertificates):
-		return seen, ""
+	if why == reason.DPUNotAwaited {
+		return reason.PasswordChangeRequired
 	}
-	return accepted, seen
+	return reason.BMCUnreachable
 }

@@ -78,24 +78,21 @@ func TestADroppedConnectionShowsNoRedfishButAHangDoes(t *testing.T) {
 
 func TestCertificates(t *testing.T) {
 	t.Parallel()
-	pin, ca := config.SiteExplorer{PinCertificates: true}, config.SiteExplorer{BMCCAFile: "ca.pem"}
 	for name, c := range map[string]struct {
-		cfg                     config.SiteExplorer
 		accepted, offered, seen string
-		ownReset, refused       bool
+		refused, vouched        bool
 		want                    [2]string
 	}{
-		"first":                    {seen: "a", want: [2]string{"a", ""}},
-		"none seen":                {accepted: "a", offered: "b", want: [2]string{"a", "b"}},
-		"changed":                  {accepted: "a", seen: "b", want: [2]string{"a", "b"}},
-		"changed back":             {accepted: "a", offered: "b", seen: "a", want: [2]string{"a", ""}},
-		"changed by our reset":     {accepted: "a", seen: "b", ownReset: true, want: [2]string{"b", ""}},
-		"changed before our reset": {accepted: "a", offered: "b", seen: "b", ownReset: true, want: [2]string{"a", "b"}},
-		"pinned":                   {cfg: pin, accepted: "a", seen: "b", ownReset: true, refused: true, want: [2]string{"a", "b"}},
-		"renewed by the CA":        {cfg: ca, accepted: "a", seen: "b", want: [2]string{"b", ""}},
-		"not the CA's":             {cfg: ca, seen: "b", refused: true, want: [2]string{"", "b"}},
+		"first":                {seen: "a", want: [2]string{"a", ""}},
+		"none seen":            {accepted: "a", offered: "b", want: [2]string{"a", "b"}},
+		"changed":              {accepted: "a", seen: "b", refused: true, want: [2]string{"a", "b"}},
+		"changed back":         {accepted: "a", offered: "b", seen: "a", want: [2]string{"a", ""}},
+		"accepted in midprobe": {accepted: "b", seen: "b", refused: true, want: [2]string{"b", ""}},
+		"renewed by the CA":    {accepted: "a", seen: "b", vouched: true, want: [2]string{"b", ""}},
+		"not the CA's":         {seen: "b", refused: true, vouched: true, want: [2]string{"", "b"}},
 	} {
-		if accepted, offered := certificates(c.cfg, c.accepted, c.offered, c.seen, c.ownReset, !c.refused); [2]string{accepted, offered} != c.want {
+		accepted, offered := certificates(c.accepted, c.offered, c.seen, !c.refused, c.vouched)
+		if [2]string{accepted, offered} != c.want {
 			t.Errorf("%s: got %q and %q, want %q", name, accepted, offered, c.want)
 		}
 	}

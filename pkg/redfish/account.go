@@ -42,6 +42,12 @@ func (c *Client) accountService(ctx context.Context) (link, node, error) {
 // the new one. If the outcome is unknown (see [Error.Refused]), the client sends neither
 // password until [Client.Login] is called again.
 func (c *Client) ChangePassword(ctx context.Context, password inventory.Password) error {
+	return c.ChangePasswordIf(ctx, password, func() error { return nil })
+}
+
+// ChangePasswordIf is [Client.ChangePassword] with a last word for the caller: confirm runs once the
+// account is found, just before the change is sent. If it fails, nothing is sent and its error is returned.
+func (c *Client) ChangePasswordIf(ctx context.Context, password inventory.Password, confirm func() error) error {
 	ctx, cancel := c.begin(ctx)
 	defer cancel()
 	if c.auth.header == "" {
@@ -64,6 +70,9 @@ func (c *Client) ChangePassword(ctx context.Context, password inventory.Password
 		if owner := current.body().get("UserName").text(); owner != "" && !equalsFold(owner, login.Username) {
 			return failure(ClassRedfish, "%s is the account of %q, not of %q", account, owner, login.Username)
 		}
+	}
+	if err := confirm(); err != nil {
+		return err
 	}
 	if err := c.patch(ctx, account, current, properties{"Password": string(password)}); err != nil {
 		if !asError(err).Refused() {

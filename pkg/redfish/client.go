@@ -24,6 +24,9 @@ type Config struct {
 	RootCAs *x509.CertPool
 	// Pinned, when set, is the hex SHA-256 of the only certificate to accept.
 	Pinned string
+	// AcceptChange, when set, is asked whether another certificate may take the place of Pinned.
+	// It is asked before anything is sent.
+	AcceptChange func(sha256 string) bool
 	// RequestTimeout bounds each handshake and request; the default is a minute.
 	// A whole call may take 30 times as long.
 	RequestTimeout time.Duration
@@ -43,6 +46,9 @@ type Client struct {
 	conn    *conn
 	// seen is the last certificate offered, and trusted the first one accepted.
 	seen, trusted string
+	// closesEarly says that the BMC closes each connection after one reply, without saying so.
+	closesEarly bool
+	memory      footprint
 
 	requests int
 	// spent is what the current call has used of its limits.
@@ -51,6 +57,8 @@ type Client struct {
 	root *Root
 	// expand is the query that inlines a collection's members, or "" where none works.
 	expand string
+	// managerMACs are those of the BMC's own ports, as the last exploration found them.
+	managerMACs []inventory.MAC
 
 	auth auth
 	// kept is the reply to Login's request, until that resource is asked for.
@@ -63,9 +71,10 @@ type Client struct {
 // auth is the client's login and what is known about it.
 type auth struct {
 	login inventory.Login
-	// header is the Authorization value; it is "" unless the login may be sent.
-	header   string
-	state    LoginState
+	// header is the line that carries the login or the session's token; it is "" unless that may be sent.
+	header string
+	state  LoginState
+	// rejected has the logins that the BMC rejected: true if it was asked for a session, false if only by Basic.
 	rejected map[inventory.Login]bool
 	// firstUnreadable says that the usual resource for proving a login has failed to give a verdict.
 	firstUnreadable bool
@@ -73,6 +82,11 @@ type auth struct {
 	account link
 	// secrets are struck from whatever the BMC says.
 	secrets []string
+
+	bySession bool
+	session   session
+	// mayNeedSession and lacksSessions are what the last login showed of the BMC's ways to log in.
+	mayNeedSession, lacksSessions bool
 }
 
 // NewClient returns a client that connects when it is first used.
@@ -83,7 +97,7 @@ func NewClient(config Config) *Client {
 	if config.FirmwareTimeout <= 0 {
 		config.FirmwareTimeout = defaultFirmwareTimeout
 	}
-	c := &Client{config: config}
+	c := &Client{config: config, memory: footprint{share: sharedMemory.newShare()}}
 	c.headers = "Host: " + escapeTarget(config.Address) +
 		"\r\nUser-Agent: muster\r\nAccept: application/json\r\nOData-Version: 4.0\r\n"
 	if config.Proxy != "" {
@@ -96,13 +110,25 @@ func NewClient(config Config) *Client {
 	return c
 }
 
-// Close drops the connection.
+// Close ends the session, if there is one, drops the connection, and gives back the client's
+// part of the memory that all clients share.
 func (c *Client) Close() {
+	c.closeSession()
+	c.hangUp()
+	c.kept.reply = nil
+	c.resetBudget()
+}
+
+func (c *Client) hangUp() {
 	if c.conn != nil {
 		c.conn.close()
-		c.conn = nil
+		c.conn, c.memory.connection = nil, 0
 	}
 }
+
+// ManagerMACs returns the MACs of all of the BMC's own ports, as [Client.Explore] found them.
+// A report has only the likeliest.
+func (c *Client) ManagerMACs() []inventory.MAC { return c.managerMACs }
 
 // Certificate returns the hex SHA-256 of the certificate that the BMC last offered,
 // accepted or not, or "" if it has offered none.
@@ -122,7 +148,10 @@ func (c *Client) begin(ctx context.Context) (context.Context, context.CancelFunc
 	return context.WithTimeout(ctx, timeoutsPerCall*c.config.RequestTimeout)
 }
 
-func (c *Client) resetBudget() { c.spent.requests, c.spent.bytes = 0, 0 }
+func (c *Client) resetBudget() {
+	c.spent.requests, c.spent.bytes = 0, 0
+	c.memory.restart(c.kept.reply)
+}
 
 func (c *Client) notify() {
 	if c.config.OnReply != nil {

@@ -13,6 +13,8 @@ type document struct {
 	data []byte
 	// spans lists values in order of appearance. In an object, a key precedes its value.
 	spans []span
+	// copied counts the bytes of the strings that were taken out of data.
+	copied int
 }
 
 // span locates a value in data. next is the index of the first span that is not inside it.
@@ -27,16 +29,25 @@ var (
 
 func newDocument() *document {
 	d, _ := documents.Get().(*document)
-	d.data, d.spans = d.data[:0], d.spans[:0]
+	d.data, d.spans, d.copied = d.data[:0], d.spans[:0], 0
 	return d
 }
 
 // release recycles the buffers, after which no node of d may be used. It is optional.
 func (d *document) release() {
-	const keep = 1 << 20
-	if cap(d.data) <= keep && cap(d.spans) <= keep/8 {
+	// The next user of a buffer is charged for what it needs, so a large buffer is not passed on.
+	if cap(d.data)+cap(d.spans)*bytesPerValue <= ownMemoryBytes {
 		documents.Put(d)
 	}
+}
+
+// countValues returns at least as many values as index will find. Each but the first follows a separator.
+func (d *document) countValues() int {
+	count := 1
+	for _, separator := range []string{",", ":", "[", "{"} {
+		count += bytes.Count(d.data, []byte(separator))
+	}
+	return min(count, maxValues)
 }
 
 // index scans data. After a failure the root is an absent node.

@@ -25,4 +25,31 @@ const (
 	maxTextBytes = 256
 	maxLinkBytes = 1024
 	maxWarnings  = 32
+
+	// maxHandshakeBytes bounds a TLS handshake, and so the BMC's chain of certificates.
+	maxHandshakeBytes = 32 << 10
+	// maxHeldBytes bounds what one call keeps from one request to the next.
+	maxHeldBytes = 4 << 20
+
+	// sessionGrace is how long opening or ending a session may take once the caller has given up.
+	sessionGrace = 5 * time.Second
+	logoutTries  = 3
+)
+
+// The memory for what BMCs send; see memoryPool.
+const (
+	// ownMemoryBytes is what each client may hold without asking. It suffices for most replies.
+	ownMemoryBytes    = 32 << 10
+	sharedMemoryBytes = 48 << 20
+	smallNeedBytes    = 256 << 10
+	// evictionAge is how long a client may hold shared memory before it can be evicted.
+	evictionAge = 2 * time.Second
+
+	// firstBufferBytes is the room for a body of unknown length, which doubles as it fills.
+	firstBufferBytes = 8 << 10
+
+	// These estimate what a parsed header, an indexed JSON value and a decoded member take.
+	bytesPerHeader = 96
+	bytesPerValue  = 12
+	bytesPerMember = 256
 )

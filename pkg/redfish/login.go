@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
-	"net/http"
+	"errors"
 	"slices"
 	"strings"
 
@@ -20,7 +20,7 @@ const (
 	LoginNotSent LoginState = iota
 	// LoginAccepted means that the password is right, even if the BMC demands a new one.
 	LoginAccepted
-	// LoginRejected follows a 401 at any time, or a plain 403 at Login.
+	// LoginRejected follows a refusal at Login, or a 401 to a Basic login at any time.
 	LoginRejected
 	// LoginUnknown means that it was sent and no verdict came back.
 	LoginUnknown
@@ -29,18 +29,20 @@ const (
 // LoginState returns the state of the login last given to [Client.Login].
 func (c *Client) LoginState() LoginState { return c.auth.state }
 
-// Login proves a login with exactly one authenticated request, which is never repeated.
-// It uses Basic authentication, so there is no session to leak. A login that this client
-// has seen rejected is not sent again.
+// Login proves a login, which the BMC gets to judge once at most. It uses Basic authentication,
+// unless [Client.UseSessions] was called. A login that this client has seen rejected is not
+// sent the same way again.
 //
 // After [ClassPasswordChange] the login is accepted, but good only for [Client.ChangePassword].
 // After [ClassRedfish] with [LoginUnknown], the resource that it asked for may be broken:
 // later calls ask for the managers instead.
 func (c *Client) Login(ctx context.Context, login inventory.Login) error {
-	c.resetBudget()
-	c.auth.login, c.auth.header, c.auth.account, c.auth.state = login, "", "", LoginNotSent
+	c.closeSession()
 	c.kept.reply = nil
-	if c.auth.rejected[login] {
+	c.resetBudget()
+	c.auth.mayNeedSession, c.auth.lacksSessions = false, false
+	c.auth.login, c.auth.header, c.auth.account, c.auth.state = login, "", "", LoginNotSent
+	if bySession, rejected := c.auth.rejected[login]; rejected && (bySession || !c.auth.bySession) {
 		return c.reject("not sent again")
 	}
 	if login.Username == "" || strings.Contains(login.Username, ":") {
@@ -52,17 +54,36 @@ func (c *Client) Login(ctx context.Context, login inventory.Login) error {
 	}
 
 	c.useLogin(login)
+	if c.auth.bySession {
+		return c.logInBySession(ctx, root)
+	}
+	return c.logInByBasic(ctx, root)
+}
+
+func (c *Client) logInBySession(ctx context.Context, root *Root) error {
+	if err := c.openSession(ctx); err != nil {
+		return err
+	}
+	// Some BMCs demand a new password only at the first read. Any other fault shows again later.
+	if err := c.prove(ctx, root); hasClass(err, ClassPasswordChange) {
+		return err
+	}
+	return nil
+}
+
+func (c *Client) logInByBasic(ctx context.Context, root *Root) error {
 	sent := c.requests
-	err = c.prove(ctx, root)
+	err := c.prove(ctx, root)
+	if errors.Is(err, errCutShort) {
+		err = nil // the BMC would not have begun to send the resource to a wrong login
+	}
+	// Without a status, it is this client that was busy, and the verdict went unread.
+	busy := hasClass(err, ClassBusy) && asError(err).Status != 0
 	switch {
 	case err == nil || hasClass(err, ClassPasswordChange):
 		c.auth.state = LoginAccepted
 		return err
-	case hasStatus(err, http.StatusForbidden):
-		e := c.reject("HTTP 403 Forbidden")
-		e.Status = http.StatusForbidden
-		return e
-	case c.auth.state != LoginRejected && c.requests > sent && !hasClass(err, ClassBusy):
+	case c.auth.state != LoginRejected && c.requests > sent && !busy:
 		c.auth.state = LoginUnknown
 		c.auth.firstUnreadable = c.auth.firstUnreadable || hasClass(err, ClassRedfish)
 	}
@@ -74,22 +95,27 @@ func (c *Client) Login(ctx context.Context, login inventory.Login) error {
 // BMC that refuses the query says nothing about the password.
 func (c *Client) prove(ctx context.Context, root *Root) error {
 	if root.locked {
-		return c.readRoot(ctx, request{link: rootPath, once: true})
+		return c.readRoot(ctx, request{link: rootPath, provesLogin: !c.auth.bySession})
 	}
 	first := cmp.Or(root.systems, root.chassis, rootPath+"Systems")
 	if c.auth.firstUnreadable {
 		first = cmp.Or(root.managers, rootPath+"Managers")
 	}
-	r, err := c.getObject(ctx, request{link: first, once: true})
+	r, err := c.getObject(ctx, request{link: first, provesLogin: !c.auth.bySession})
 	c.kept.link, c.kept.reply = first, r
 	return err
 }
 
 func (c *Client) useLogin(login inventory.Login) {
 	token := base64.StdEncoding.EncodeToString([]byte(login.Username + ":" + string(login.Password)))
-	c.auth.login, c.auth.header = login, "Basic "+token
 	c.addSecret(token)
 	c.addSecret(string(login.Password))
+	c.auth.login = login
+	if c.auth.bySession {
+		c.auth.session.outdated = c.auth.session.header != ""
+		return
+	}
+	c.auth.header = "Authorization: Basic " + token
 }
 
 // addSecret keeps the longest first, so that no secret is left half struck by one that it contains.
@@ -105,7 +131,7 @@ func (c *Client) reject(detail string) *Error {
 	if c.auth.rejected == nil {
 		c.auth.rejected = map[inventory.Login]bool{}
 	}
-	c.auth.rejected[c.auth.login] = true
+	c.auth.rejected[c.auth.login] = c.auth.bySession || c.auth.rejected[c.auth.login]
 	c.auth.header, c.auth.state = "", LoginRejected
 	return failure(ClassUnauthorized, "the BMC rejected the login of %q (%s)", c.auth.login.Username, detail)
 }

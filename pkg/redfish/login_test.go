@@ -29,7 +29,7 @@ func TestLoginVerdicts(t *testing.T) {
 		"403":      {answer(403, ""), redfish.ClassUnauthorized, redfish.LoginRejected},
 		"500":      {answer(500, ""), redfish.ClassRedfish, redfish.LoginUnknown},
 		"web page": {answer(200, "<html>"), redfish.ClassRedfish, redfish.LoginUnknown},
-		"redirect": {answer(302, "", "Location", v1+"/Chassis"), redfish.ClassRedfish, redfish.LoginUnknown},
+		"redirect": {answer(302, "", "Location", "/login.html"), redfish.ClassRedfish, redfish.LoginUnknown},
 		"hang-up":  {hangUp, redfish.ClassUnreachable, redfish.LoginUnknown},
 	} {
 		t.Run(name, func(t *testing.T) {

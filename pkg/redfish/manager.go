@@ -58,6 +58,12 @@ func (p *probe) readManager(ctx context.Context) error {
 	nics, err := nicShape.all(ctx, p.client, m.nics, p.warn)
 	dialled, _ := netip.ParseAddr(p.client.host()) // a host name matches no interface
 	r.BMCMAC = outwardMAC(nics, dialled)
+	p.client.managerMACs = nil
+	for _, n := range nics {
+		if !n.MAC.IsZero() {
+			p.client.managerMACs = append(p.client.managerMACs, n.MAC)
+		}
+	}
 	return err
 }
 

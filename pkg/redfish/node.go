@@ -97,6 +97,9 @@ func (n node) isEmpty() bool { return n.doc == nil || n.doc.spans[n.at].next == 
 // raw returns a string's content or a number's digits, not yet cleaned.
 func (n node) raw() string {
 	b := n.bytes()
+	if len(b) > 0 {
+		n.doc.copied += min(len(b), maxLinkBytes) // no longer string is kept
+	}
 	if !n.isString() {
 		if len(b) > 0 && (b[0] == '-' || b[0] >= '0' && b[0] <= '9') {
 			return string(b)

@@ -19,10 +19,26 @@ type reply struct {
 	doc    *document
 	// malformed is why the body is not JSON, if it is not.
 	malformed error
+	// cut is why the reply could not be read to its end, if it could not.
+	cut error
+	// last says that the connection is good for no further request.
+	last bool
+
+	// size is the memory that is counted for it in footprint. Part of that is for decoding its members.
+	size, members int
+	footprint     *footprint
 }
 
 func (r *reply) body() node { return r.doc.root() }
-func (r *reply) release()   { r.doc.release() }
+
+// release ends the use of the reply's body.
+func (r *reply) release() {
+	if r.footprint != nil {
+		r.footprint.release(r)
+	}
+	r.doc.release()
+	r.doc, r.footprint = new(document), nil
+}
 
 // checkObject makes sure that a successful reply holds a resource.
 func (r *reply) checkObject() error {
@@ -30,6 +46,9 @@ func (r *reply) checkObject() error {
 	switch {
 	case errors.Is(r.malformed, errTooComplex):
 		e = failure(ClassTooLarge, "%s: %v", r.doing, r.malformed)
+	case r.malformed != nil && r.startsAsObject():
+		e = failure(ClassRedfish, "%s: the reply is not a JSON object", r.doing)
+		e.cause = errCutShort
 	case !r.body().isObject():
 		e = failure(ClassRedfish, "%s: the reply is not a JSON object", r.doing)
 	case r.body().get("error").isObject():
@@ -70,19 +89,25 @@ func messageName(id node) string {
 // statusError classes a refusal, and notes what it says about the login.
 func (c *Client) statusError(req *request, r *reply) *Error {
 	defer r.release()
-	status := strings.TrimSpace("HTTP " + strconv.Itoa(r.status) + " " + http.StatusText(r.status))
+	status := statusText(r.status)
 	loggedIn := !req.anonymous && c.auth.header != ""
 	var e *Error
 	switch {
 	case r.status == http.StatusServiceUnavailable || r.status == http.StatusTooManyRequests:
 		e = failure(ClassBusy, "%s: the BMC is busy (%s)", r.doing, status)
 		e.RetryAfter = retryAfter(r.header, time.Now())
+	case r.status == http.StatusUnauthorized && loggedIn && c.auth.bySession:
+		c.auth.header = "" // this says nothing of the password
+		e = failure(ClassUnauthorized, "%s: the BMC has ended the session (%s)", r.doing, status)
 	case r.status == http.StatusUnauthorized && loggedIn:
+		c.auth.mayNeedSession = req.provesLogin && c.root.sessions != "" && !offersBasic(r.header)
 		e = c.reject(status)
 	case r.status == http.StatusUnauthorized, r.status == http.StatusForbidden && !loggedIn:
 		e = failure(ClassUnauthorized, "%s: the BMC wants a login (%s)", r.doing, status)
 	case r.status == http.StatusForbidden && c.notePasswordChange(r):
-		e = failure(ClassPasswordChange, "the password of %q is right, but the BMC demands a new one first", c.auth.login.Username)
+		e = c.passwordChangeError()
+	case r.status == http.StatusForbidden && req.provesLogin && (r.cut == nil || r.malformed == nil):
+		e = c.reject(status) // a body that was cut short may have demanded a new password
 	case req.isChange():
 		e = failure(ClassRedfish, "%s: %s", r.doing, strings.TrimSuffix(status+": "+c.explanation(r), ": "))
 	default:
@@ -93,6 +118,15 @@ func (c *Client) statusError(req *request, r *reply) *Error {
 	refused := r.status/100 == 4 || r.status == http.StatusNotImplemented || r.status == http.StatusServiceUnavailable
 	e.unsure = req.isChange() && !refused
 	return e
+}
+
+func statusText(status int) string {
+	return strings.TrimSpace("HTTP " + strconv.Itoa(status) + " " + http.StatusText(status))
+}
+
+func (c *Client) passwordChangeError() *Error {
+	return failure(ClassPasswordChange, "the password of %q is right, but the BMC demands a new one first",
+		c.auth.login.Username)
 }
 
 func (c *Client) notePasswordChange(r *reply) bool {

@@ -13,10 +13,10 @@ import (
 type request struct {
 	method string
 	link   link
-	// anonymous leaves the login out.
+	// anonymous leaves the login's header out.
 	anonymous bool
-	// once forbids a second send, whether after a hang-up or a redirect.
-	once bool
+	// provesLogin marks the request that the BMC may count as a failed login.
+	provesLogin bool
 	// patient waits for as long as the context allows.
 	patient bool
 
@@ -29,6 +29,9 @@ type request struct {
 }
 
 func (r *request) isChange() bool { return r.method != http.MethodGet }
+
+// once reports whether the request must not be repeated if the BMC may have received it.
+func (r *request) once() bool { return r.isChange() || r.provesLogin }
 
 // get reads a resource. The reply's body is a JSON object.
 func (c *Client) get(ctx context.Context, l link) (*reply, error) {
@@ -46,6 +49,7 @@ func (c *Client) getObject(ctx context.Context, req request) (*reply, error) {
 		return nil, err
 	}
 	if err := r.checkObject(); err != nil {
+		r.release()
 		return nil, err
 	}
 	return r, nil
@@ -53,40 +57,52 @@ func (c *Client) getObject(ctx context.Context, req request) (*reply, error) {
 
 // do sends a request, and turns any status but 2xx into an error.
 func (c *Client) do(ctx context.Context, req request) (*reply, error) {
-	req.once = req.once || req.isChange()
-	for redirects := 0; ; redirects++ {
-		r, err := c.send(ctx, &req)
-		if err != nil {
+	if c.auth.session.outdated && !req.anonymous {
+		if err := c.renewSession(ctx); err != nil {
 			return nil, err
 		}
-		if r.status < http.StatusMultipleChoices {
+	}
+	r, err := c.follow(ctx, &req)
+	if err != nil {
+		return nil, err
+	}
+	if r.status >= http.StatusMultipleChoices {
+		return nil, c.statusError(&req, r)
+	}
+	return r, nil
+}
+
+// follow sends a request, follows redirects within the BMC, and returns the last reply.
+func (c *Client) follow(ctx context.Context, req *request) (*reply, error) {
+	for redirects := 0; ; redirects++ {
+		r, err := c.send(ctx, req)
+		if err != nil || r.status < http.StatusMultipleChoices || redirects == maxRedirects {
+			return r, err
+		}
+		next := c.redirection(req, r)
+		if next == "" {
 			return r, nil
 		}
-		location := r.header.Get("Location")
-		if r.status >= http.StatusBadRequest || location == "" || req.once || redirects == maxRedirects {
-			return nil, c.statusError(&req, r)
-		}
-		req.link = link(location)
+		r.release()
+		req.link = next
 	}
 }
 
+// send gets one reply. It repeats a request that a faulty connection lost, where that is safe.
 func (c *Client) send(ctx context.Context, req *request) (*reply, error) {
 	target, err := c.resolve(req.link)
 	if err != nil {
 		return nil, err
 	}
 	doing := req.method + " " + target
-	if !req.anonymous && c.auth.header == "" && c.auth.login.Username != "" {
-		return nil, failure(ClassUnauthorized, "%s: not sent, because the login has not been accepted", doing)
+	if err := c.checkMaySend(req, doing); err != nil {
+		return nil, err
 	}
-	if c.spent.requests >= maxRequestsPerCall || c.spent.bytes >= maxBytesPerCall {
-		return nil, failure(ClassTooLarge, "reading this BMC takes more than %d requests or %d MiB",
-			maxRequestsPerCall, maxBytesPerCall>>20)
+	if req.once() && c.conn != nil && c.conn.requests > 0 && !c.conn.isOpen() {
+		c.closesEarly = c.closesEarly || c.conn.requests == 1
+		c.hangUp()
 	}
-	if req.once && c.conn != nil && c.conn.used && !c.conn.isOpen() {
-		c.Close()
-	}
-	for {
+	for try := 1; ; try++ {
 		if err := ctx.Err(); err != nil {
 			return nil, networkError(ctx, doing, err)
 		}
@@ -95,19 +111,31 @@ func (c *Client) send(ctx context.Context, req *request) (*reply, error) {
 				return nil, err
 			}
 		}
-		wasIdle := c.conn.used
+		earlier := c.conn.requests
 		r, err := c.exchange(ctx, req, target)
 		if err == nil {
 			r.doing = doing
 			return r, nil
 		}
-		// The BMC may have dropped an idle connection just as the request left.
-		if req.once || !wasIdle || !errors.Is(err, errNoReply) || !isHangUp(err) {
-			e := exchangeError(ctx, doing, err)
-			e.unsure = req.isChange()
-			return nil, e
+		if try > 1 || !c.mayRepeat(ctx, req, earlier, err) {
+			return nil, c.explainLoss(ctx, req, doing, err)
 		}
 	}
+}
+
+func (c *Client) checkMaySend(req *request, doing string) error {
+	switch {
+	case !req.anonymous && c.auth.header == "" && c.auth.login.Username != "":
+		return failure(ClassUnauthorized, "%s: not sent, because the login has not been accepted", doing)
+	case c.spent.requests >= maxRequestsPerCall || c.spent.bytes >= maxBytesPerCall:
+		return failure(ClassTooLarge, "reading this BMC takes more than %d requests or %d MiB",
+			maxRequestsPerCall, maxBytesPerCall>>20)
+	case c.memory.decoded+c.memory.replies > maxHeldBytes:
+		return failure(ClassTooLarge, "what was read from this BMC takes more than %d MiB to keep", maxHeldBytes>>20)
+	case c.memory.share.evicted():
+		return crowdedError(doing)
+	}
+	return nil
 }
 
 // exchange makes one round trip on the open connection.
@@ -115,23 +143,46 @@ func (c *Client) exchange(ctx context.Context, req *request, target string) (*re
 	var deadline time.Time
 	if !req.patient {
 		deadline = time.Now().Add(c.config.RequestTimeout)
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, deadline)
+		defer cancel()
 	}
 	conn := c.conn
 	_ = conn.tls.SetDeadline(deadline) // fails only when closed, which the write reports
 	stop := context.AfterFunc(ctx, conn.close)
+	if req.stream == nil { // an upload is never cut off for the sake of memory
+		defer context.AfterFunc(c.memory.share.lease, conn.close)()
+	}
 
 	c.requests++
 	c.spent.requests++
-	r, reusable, err := conn.roundTrip(c.encode(req, target), req.stream, req.size)
-	if !stop() || !reusable {
-		c.Close()
+	r, err := conn.roundTrip(c.encode(req, target), req, func(size int) error { return c.memory.reserve(ctx, size) })
+	interrupted := !stop() || c.memory.share.evicted()
+	if err == nil {
+		c.memory.hold(r)
+		c.spent.bytes += len(r.doc.data)
 	}
-	if err != nil {
-		return nil, err
+	if err != nil || interrupted || r.last || c.closesEarly {
+		c.hangUp()
 	}
-	c.spent.bytes += len(r.doc.data)
-	c.notify()
-	return r, nil
+	c.memory.settle()
+	if err == nil {
+		err = r.checkUsable(req)
+	}
+	switch {
+	case err == nil:
+		c.notify()
+		return r, nil
+	case r != nil:
+		r.release()
+	}
+	switch {
+	case c.memory.share.evicted():
+		return nil, errCrowded
+	case errors.Is(ctx.Err(), context.DeadlineExceeded) && !errors.Is(err, errCrowded):
+		return nil, context.DeadlineExceeded
+	}
+	return nil, err
 }
 
 func (c *Client) encode(req *request, target string) []byte {
@@ -143,29 +194,17 @@ func (c *Client) encode(req *request, target string) []byte {
 	}
 	add(req.method, " ", target, " HTTP/1.1\r\n", c.headers)
 	if !req.anonymous && c.auth.header != "" {
-		add("Authorization: ", c.auth.header, "\r\n")
+		add(c.auth.header, "\r\n")
 	}
 	if req.ifMatch != "" {
 		add("If-Match: ", req.ifMatch, "\r\n")
 	}
+	if req.contentType != "" {
+		add("Content-Type: ", req.contentType, "\r\n")
+	}
 	if req.isChange() {
-		size := int64(len(req.body)) + req.size
-		add("Content-Type: ", req.contentType, "\r\nContent-Length: ", strconv.FormatInt(size, 10), "\r\n")
+		add("Content-Length: ", strconv.FormatInt(int64(len(req.body))+req.size, 10), "\r\n")
 	}
 	add("\r\n")
 	return append(b, req.body...)
-}
-
-func exchangeError(ctx context.Context, doing string, err error) *Error {
-	if e, ok := errors.AsType[*Error](err); ok {
-		return e
-	}
-	switch {
-	case errors.Is(err, errTooLong):
-		return failure(ClassTooLarge, "%s: the reply has more than %d MiB of body or %d KiB of headers",
-			doing, maxBodyBytes>>20, maxHeaderBytes>>10)
-	case errors.Is(err, errNotHTTP) && ctx.Err() == nil:
-		return failure(ClassRedfish, "%s: %v", doing, err)
-	}
-	return networkError(ctx, doing, err)
 }

@@ -3,6 +3,7 @@ package redfish
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
 )
 
@@ -16,7 +17,7 @@ type Root struct {
 	oem    string
 	expand string
 
-	systems, chassis, managers, update, tasks, accounts link
+	systems, chassis, managers, update, tasks, accounts, sessions link
 }
 
 // Root reads the service root, once, without a login. If the BMC wants one even
@@ -27,7 +28,7 @@ func (c *Client) Root(ctx context.Context) (*Root, error) {
 	}
 	err := c.readRoot(ctx, request{link: rootPath, anonymous: c.root == nil})
 	if c.root == nil && hasClass(err, ClassUnauthorized) {
-		c.root, err = &Root{locked: true}, nil
+		c.root, err = &Root{locked: true, sessions: rootPath + "SessionService/Sessions"}, nil
 	}
 	if err != nil {
 		return nil, err
@@ -38,7 +39,8 @@ func (c *Client) Root(ctx context.Context) (*Root, error) {
 func (c *Client) readRoot(ctx context.Context, req request) error {
 	r, err := c.getObject(ctx, req)
 	// A 5xx is what a BMC's web server says while the service behind it starts.
-	if req.anonymous && isLocal(err) && asError(err).Status < http.StatusInternalServerError {
+	starting := err != nil && asError(err).Status >= http.StatusInternalServerError
+	if req.anonymous && isLocal(err) && !starting && !errors.Is(err, errCutShort) {
 		e := failure(ClassNotRedfish, "no Redfish service at %s: %v", c.config.Address, err)
 		e.Status = asError(err).Status
 		return e
@@ -65,6 +67,10 @@ func decodeRoot(n node) *Root {
 		update:   n.get("UpdateService").link(),
 		tasks:    cmp.Or(n.get("Tasks").link(), n.get("TaskService").link()),
 		accounts: n.get("AccountService").link(),
+		sessions: n.get("Links", "Sessions").link(),
+	}
+	if service := n.get("SessionService").link(); root.sessions == "" && service != "" {
+		root.sessions = service.child("Sessions")
 	}
 	for key, value := range n.get("Oem").fields() {
 		if value.isObject() {

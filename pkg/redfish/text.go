@@ -12,14 +12,18 @@ import (
 // clean makes untrusted text safe to store and to print: valid UTF-8, without control
 // or direction characters, trimmed, and at most limit bytes long.
 func clean(s string, limit int) string {
+	whole := len(s)
 	s = strings.TrimSpace(strings.Map(func(r rune) rune {
 		if r == utf8.RuneError || !unicode.IsGraphic(r) {
 			return -1
 		}
 		return r
 	}, s))
-	if len(s) <= limit {
+	if whole <= limit && len(s) <= limit {
 		return s
+	}
+	if len(s) <= limit {
+		return strings.Clone(s) // or it would keep the whole string alive
 	}
 	for !utf8.RuneStart(s[limit]) {
 		limit--

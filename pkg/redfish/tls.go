@@ -35,11 +35,13 @@ var (
 func (c *Client) connect(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, c.config.RequestTimeout)
 	defer cancel()
-	secure, reached, err := c.handshake(ctx, c.config.LegacyTLS, c.verify)
+	conn, reached, err := c.handshake(ctx, c.config.LegacyTLS, c.verify)
 	if err == nil {
-		c.conn = newConn(secure)
-		c.notify()
-		return nil
+		return c.keep(ctx, conn)
+	}
+	if errors.Is(err, errTooLong) {
+		return failure(ClassTooLarge, "the TLS handshake with %s takes more than %d KiB",
+			c.config.Address, maxHandshakeBytes>>10)
 	}
 	if e, ok := errors.AsType[*Error](err); ok {
 		return e
@@ -57,8 +59,20 @@ func (c *Client) connect(ctx context.Context) error {
 	return networkError(ctx, "TLS handshake with "+c.config.Address, err)
 }
 
+// keep makes conn the client's connection, once there is memory for its certificates.
+func (c *Client) keep(ctx context.Context, conn *conn) error {
+	size := 2 * (maxHandshakeBytes - conn.socket.quota) // as they came, and parsed
+	if err := c.memory.reserve(ctx, size); err != nil {
+		conn.close()
+		return crowdedError("connecting to " + c.config.Address)
+	}
+	c.conn, c.memory.connection = conn, size
+	c.notify()
+	return nil
+}
+
 // handshake opens a connection. reached says whether TCP, at least, got through.
-func (c *Client) handshake(ctx context.Context, legacy bool, verify func(tls.ConnectionState) error) (_ *tls.Conn, reached bool, _ error) {
+func (c *Client) handshake(ctx context.Context, legacy bool, verify func(tls.ConnectionState) error) (_ *conn, reached bool, _ error) {
 	dialer := net.Dialer{KeepAlive: -1} // every wait has a deadline
 	tcp, err := dialer.DialContext(ctx, "tcp", cmp.Or(c.config.Proxy, c.config.Address))
 	if err != nil {
@@ -76,32 +90,30 @@ func (c *Client) handshake(ctx context.Context, legacy bool, verify func(tls.Con
 		config.MinVersion = tls.VersionTLS10
 		config.CipherSuites = slices.Concat(modernSuites, legacySuites)
 	}
-	secure := tls.Client(tcp, config)
+	limited := &socket{Conn: tcp, quota: maxHandshakeBytes}
+	secure := tls.Client(limited, config)
 	if err := secure.HandshakeContext(ctx); err != nil {
 		_ = tcp.Close()
 		return nil, true, err
 	}
-	return secure, true, nil
+	return newConn(secure, limited), true, nil
 }
 
 // speaksLegacyTLS tries a handshake that carries no request. Old BMCs turn a modern hello
 // down in too many ways, silence included, for the first failure to tell.
 func (c *Client) speaksLegacyTLS(ctx context.Context) bool {
-	secure, _, err := c.handshake(ctx, true, nil)
+	conn, _, err := c.handshake(ctx, true, nil)
 	if err != nil {
 		return false
 	}
-	defer func() { _ = secure.NetConn().Close() }()
-	return slices.Contains(legacySuites, secure.ConnectionState().CipherSuite)
+	defer conn.close()
+	return slices.Contains(legacySuites, conn.tls.ConnectionState().CipherSuite)
 }
 
 func (c *Client) verify(state tls.ConnectionState) error {
 	leaf := state.PeerCertificates[0] // never empty on the client's side
 	sum := sha256.Sum256(leaf.Raw)
 	c.seen = hex.EncodeToString(sum[:])
-	if want := cmp.Or(c.trusted, c.config.Pinned); want != "" && !strings.EqualFold(want, c.seen) {
-		return failure(ClassCertificate, "the BMC's certificate has changed: its SHA-256 is %s, not %s", c.seen, want)
-	}
 	if c.config.RootCAs != nil {
 		options := x509.VerifyOptions{Roots: c.config.RootCAs, Intermediates: x509.NewCertPool()}
 		for _, cert := range state.PeerCertificates[1:] {
@@ -109,6 +121,13 @@ func (c *Client) verify(state tls.ConnectionState) error {
 		}
 		if _, err := leaf.Verify(options); err != nil {
 			return failure(ClassCertificate, "the BMC's certificate does not verify against the configured CAs: %v", err)
+		}
+	}
+	if want := cmp.Or(c.trusted, c.config.Pinned); want != "" && !strings.EqualFold(want, c.seen) {
+		// One client's login is for one certificate, so only its first connection may bring a change.
+		accepted := c.trusted == "" && c.config.AcceptChange != nil && c.config.AcceptChange(c.seen)
+		if !accepted {
+			return failure(ClassCertificate, "the BMC's certificate has changed: its SHA-256 is %s, not %s", c.seen, want)
 		}
 	}
 	c.trusted = c.seen

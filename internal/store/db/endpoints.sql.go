@@ -175,6 +175,15 @@ func (q *Queries) EndpointPageByReason(ctx context.Context, n int32, reason reas
 	return items, nil
 }
 
+const endpointRenewCertificate = `-- name: EndpointRenewCertificate :exec
+UPDATE endpoints SET certificate = $1, offered_certificate = '', renewed_under = disturbed_until WHERE mac = $2
+`
+
+func (q *Queries) EndpointRenewCertificate(ctx context.Context, certificate string, mAC inventory.MAC) error {
+	_, err := q.db.Exec(ctx, endpointRenewCertificate, certificate, mAC)
+	return err
+}
+
 const endpointReport = `-- name: EndpointReport :exec
 INSERT INTO endpoints AS e (mac, kind, serial, oob_mac, report, firmware, digest, explored_at, certificate, offered_certificate, routine_at)
 SELECT unnest($1::macaddr[]), unnest($2::text[]), unnest($3::text[]), unnest($4::macaddr[]),
@@ -284,7 +293,7 @@ func (q *Queries) EndpointRoutine(ctx context.Context, before time.Time, n int32
 }
 
 const endpointStates = `-- name: EndpointStates :many
-SELECT mac, kind, serial, digest, explored_at, failures, certificate, offered_certificate, disturbed_until
+SELECT mac, kind, serial, digest, explored_at, failures, certificate, offered_certificate, disturbed_until, renewed_under
 FROM endpoints WHERE mac = ANY ($1::macaddr[])
 `
 
@@ -298,6 +307,7 @@ type EndpointStatesRow struct {
 	Certificate        string
 	OfferedCertificate string
 	DisturbedUntil     *time.Time
+	RenewedUnder       *time.Time
 }
 
 func (q *Queries) EndpointStates(ctx context.Context, macs []inventory.MAC) ([]EndpointStatesRow, error) {
@@ -319,6 +329,7 @@ func (q *Queries) EndpointStates(ctx context.Context, macs []inventory.MAC) ([]E
 			&i.Certificate,
 			&i.OfferedCertificate,
 			&i.DisturbedUntil,
+			&i.RenewedUnder,
 		); err != nil {
 			return nil, err
 		}
@@ -352,6 +363,35 @@ func (q *Queries) EndpointsByOOB(ctx context.Context, macs []inventory.MAC) ([]E
 			return nil, err
 		}
 		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const endpointsKnown = `-- name: EndpointsKnown :many
+SELECT x.mac FROM expected x WHERE x.mac = ANY ($1::macaddr[])
+UNION SELECT d.mac FROM expected_dpus d WHERE d.mac = ANY ($1::macaddr[])
+UNION SELECT e.mac FROM endpoints e WHERE e.mac = ANY ($1::macaddr[]) AND (e.certificate <> '' OR e.report IS NOT NULL)
+  AND NOT EXISTS (SELECT FROM progress p WHERE p.mac = e.mac AND p.phase = 'exploration' AND p.state = 'skipped' OFFSET 0)
+ORDER BY mac
+`
+
+// EndpointsKnown returns those of the MACs that belong to an entry, or to a BMC that has been probed.
+func (q *Queries) EndpointsKnown(ctx context.Context, macs []inventory.MAC) ([]inventory.MAC, error) {
+	rows, err := q.db.Query(ctx, endpointsKnown, macs)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []inventory.MAC
+	for rows.Next() {
+		var mac inventory.MAC
+		if err := rows.Scan(&mac); err != nil {
+			return nil, err
+		}
+		items = append(items, mac)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -1,0 +1,141 @@
+package bmc
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/login"
+	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/record"
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// A factory-fresh DPU shows no serial until its password is changed, so nothing tells whose it is.
+// Muster changes that password only while a host that it may change is waiting for a DPU.
+
+// largestWaitingPage ends a search. Pages start at one host, which is usually enough, and grow fourfold.
+const largestWaitingPage = 256
+
+// lacksDPU are the reasons of a host that one more DPU could set free.
+var lacksDPU = []reason.Reason{reason.DPUNotFound, reason.DPUCountShort, reason.NoDPU}
+
+// MayAwaitDPU reports whether an entry's host counts when it waits for a DPU.
+func MayAwaitDPU(cfg *config.Config, entry *inventory.Expected) bool {
+	return entry != nil && entry.Kind == inventory.KindHost && login.Protection(cfg, entry) == "" &&
+		cmp.Or(entry.DPUPolicy, cfg.SiteExplorer.DPUPolicy) != inventory.PolicyIgnore
+}
+
+// waitingHost is what decides whether one host waits for a DPU.
+type waitingHost struct {
+	entry *inventory.Expected
+	// pairing is nil until identification has looked at the host.
+	pairing *record.Pairing
+	// named is how many DPUs its report and its entry name, and found how many of those have been read.
+	named, found int
+}
+
+func (h waitingHost) waits(cfg *config.Config) bool {
+	switch {
+	case !MayAwaitDPU(cfg, h.entry), h.pairing != nil && h.pairing.Outcome.IsDone():
+		return false
+	case h.pairing != nil && slices.Contains(lacksDPU, h.pairing.Outcome.Reason):
+		return true
+	case h.entry.DPUCount != nil && h.found >= *h.entry.DPUCount:
+		return false
+	}
+	return h.found < h.named // it need not pass preingestion first
+}
+
+// FindWaitingHost reports whether a host that Muster may change is waiting for a DPU. It reads a bounded
+// number of rows, and returns those that are out of date: deleting them lets the next search go further.
+func FindWaitingHost(ctx context.Context, q *db.Queries, cfg *config.Config) (found bool, stale []inventory.MAC, _ error) {
+	var after inventory.MAC
+	for size := 1; size <= largestWaitingPage; size *= 4 {
+		macs, err := q.WaitingHostPage(ctx, after, int32(size))
+		if err != nil || len(macs) == 0 {
+			return false, stale, err
+		}
+		hosts, err := loadWaitingHosts(ctx, q, macs)
+		if err != nil {
+			return false, nil, err
+		}
+		for _, mac := range macs {
+			if hosts[mac].waits(cfg) {
+				found = true
+			} else {
+				stale = append(stale, mac)
+			}
+		}
+		if found || len(macs) < size {
+			break
+		}
+		after = macs[len(macs)-1]
+	}
+	return found, stale, nil
+}
+
+// TakeWaitingHost is FindWaitingHost, and deletes the rows that are out of date. It returns how many went.
+func TakeWaitingHost(ctx context.Context, tx *store.Tx, cfg *config.Config) (found bool, dropped int64, _ error) {
+	found, stale, err := FindWaitingHost(ctx, tx.Queries, cfg)
+	if err != nil || len(stale) == 0 {
+		return found, 0, err
+	}
+	dropped, err = tx.WaitingHostDrop(ctx, stale)
+	return found, dropped, err
+}
+
+func loadWaitingHosts(ctx context.Context, q *db.Queries, macs []inventory.MAC) (map[inventory.MAC]waitingHost, error) {
+	entries, err := store.Entries(ctx, q, macs)
+	if err != nil {
+		return nil, err
+	}
+	pairings, err := store.Pairings(ctx, q, macs)
+	if err != nil {
+		return nil, err
+	}
+	reports, err := store.Reports(ctx, q, macs)
+	if err != nil {
+		return nil, err
+	}
+	named := map[inventory.MAC][]inventory.Serial{}
+	var serials []string
+	for mac, report := range reports {
+		named[mac] = namedDPUs(report, entries[mac])
+		serials = append(serials, store.Strings(named[mac])...)
+	}
+	holders, err := q.SerialHolders(ctx, serials, slices.Repeat([]string{string(inventory.KindDPU)}, len(serials)), 1)
+	if err != nil {
+		return nil, err
+	}
+	read := store.Index(holders, func(h *db.SerialIndex) inventory.Serial { return h.Serial })
+
+	hosts := map[inventory.MAC]waitingHost{}
+	for mac, serials := range named {
+		h := waitingHost{entry: entries[mac], pairing: pairings[mac], named: len(serials)}
+		for _, serial := range serials {
+			if read[serial] != nil {
+				h.found++
+			}
+		}
+		hosts[mac] = h
+	}
+	return hosts, nil
+}
+
+// namedDPUs returns the serials of the DPUs that a host's report or entry names, each once.
+func namedDPUs(report *inventory.Report, entry *inventory.Expected) (serials []inventory.Serial) {
+	for _, dpu := range report.DPUs {
+		serials = append(serials, inventory.NormalizeSerial(dpu.Serial))
+	}
+	if entry != nil {
+		for _, serial := range entry.FallbackDPUSerials {
+			serials = append(serials, inventory.NormalizeSerial(serial))
+		}
+	}
+	slices.Sort(serials)
+	return slices.DeleteFunc(slices.Compact(serials), func(s inventory.Serial) bool { return s == "" })
+}

@@ -1,0 +1,48 @@
+package login
+
+// A login is sent by Basic authentication or as a request for a session. A BMC that takes only sessions
+// answers a right Basic login just as a wrong one, and may count it as a failure. So each way is a try of
+// its own within the budget, and a login that keeps failing is sent each way in turn.
+
+// BySession reports whether to open a session for the login that Next returned, or else for the proven one.
+func (l *Ladder) BySession() bool { return l.State.Sessions != l.switched }
+
+// SessionIsNext reports whether a rejected Basic login is still to be tried as a session.
+func (l *Ladder) SessionIsNext() bool { return !l.State.Sessions && len(l.State.Switched) > 0 }
+
+// BasicNotOffered follows Rejected when the BMC did not offer Basic authentication. Unless Basic has
+// worked there, the password has not been disproved, and gets the next try. It reports whether one is left.
+func (l *Ladder) BasicNotOffered() bool {
+	s := &l.State
+	if s.Known != nil {
+		return false
+	}
+	s.Attempts[len(s.Attempts)-1].Inconclusive = true
+	return len(s.Attempts) < Budget
+}
+
+// SessionsNotOffered records that the BMC has no session service, and reports whether the login
+// goes back to Basic authentication. A BMC on which sessions have worked is taken to be starting.
+func (l *Ladder) SessionsNotOffered(c Candidate) bool {
+	s := &l.State
+	if s.Sessions {
+		return false
+	}
+	delete(s.Switched, c.ID)
+	for i := range s.Attempts {
+		s.Attempts[i].Inconclusive = false
+	}
+	return true
+}
+
+// switchMethod has a rejected login sent the other way next time.
+func (s *State) switchMethod(id string) {
+	if s.Switched[id] {
+		delete(s.Switched, id)
+		return
+	}
+	if s.Switched == nil {
+		s.Switched = map[string]bool{}
+	}
+	s.Switched[id] = true
+}

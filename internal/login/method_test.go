@@ -1,0 +1,47 @@
+package login
+
+import (
+	"testing"
+
+	"github.com/muster/muster/internal/config"
+)
+
+func TestALoginThatBasicCannotJudgeGetsTheNextTryAsASession(t *testing.T) {
+	t.Parallel()
+	l := newLadder(config.Credentials{SitePassword: "site"}, entry("right"))
+	l.Rejected(*next(l, start), start)
+	l.BasicNotOffered()
+	l = reload(l)
+	c := next(l, start)
+	if c == nil || c.Source != FromEntry || !l.BySession() {
+		t.Fatalf("got %v, by session: %t; want the entry's login as a session", c, l.BySession())
+	}
+	l.Accepted(*c)
+	if l = reload(l); !l.BySession() {
+		t.Error("the session was forgotten")
+	}
+}
+
+func TestABMCWithoutSessionsLosesNoTryToThem(t *testing.T) {
+	t.Parallel()
+	l := newLadder(config.Credentials{SitePassword: "site"}, entry("wrong"))
+	l.Rejected(*next(l, start), start)
+	l.BasicNotOffered()
+	c := next(l, start)
+	l.Unsent(*c)
+	l.SessionsNotOffered(*c)
+	if c = next(l, start); c == nil || c.Source != FromSite || l.BySession() {
+		t.Errorf("got %v, by session: %t; want the site password by Basic", c, l.BySession())
+	}
+}
+
+func TestAStrayRejectionDoesNotChangeHowALoginIsSent(t *testing.T) {
+	t.Parallel()
+	l := newLadder(config.Credentials{}, entry("right"))
+	l.Accepted(*next(l, start))
+	l.Rejected(*next(l, start), start)
+	l.BasicNotOffered()
+	if c := next(l, start); c == nil || l.BySession() {
+		t.Errorf("got %v, by session: %t; want Basic again", c, l.BySession())
+	}
+}
