@@ -12,13 +12,14 @@ import (
 	"strings"
 )
 
-// The segment has room for maxClients. perfdhcp acts as its relay.
+// The segment has room for maxClients. perfdhcp acts as its relay. As on a real site, the server reaches
+// the segment through that relay, so that its address checks take no entries in the neighbour table.
 const (
-	prefix, prefixLength        = "10.0.0.0/10", "/10"
-	relayAddress, serverAddress = "10.0.0.1", "10.0.0.2"
-	firstLease, lastLease       = "10.0.0.5", "10.63.255.254"
-	link                        = "load"
-	maxClients                  = 4_000_000
+	prefix, relayAddress         = "10.0.0.0/10", "10.0.0.1"
+	routerAddress, serverAddress = "10.64.0.1", "10.64.0.2"
+	firstLease, lastLease        = "10.0.0.5", "10.63.255.254"
+	link                         = "load"
+	maxClients                   = 4_000_000
 )
 
 // findTools also looks in /usr/sbin, which is often not on the PATH.
@@ -88,11 +89,13 @@ func (r *rig) cable(ctx context.Context) (err error) {
 		}
 	}
 	ip(r.server, "link", "add", "name", link, "type", "veth", "peer", "name", link, "netns", r.load.pid())
-	for ns, address := range map[*namespace]string{r.server: serverAddress, r.load: relayAddress} {
-		ip(ns, "address", "add", address+prefixLength, "dev", link)
+	for ns, address := range map[*namespace]string{r.server: serverAddress, r.load: routerAddress} {
+		ip(ns, "address", "add", address+"/30", "dev", link)
 		ip(ns, "link", "set", link, "up")
 		ip(ns, "link", "set", "lo", "up")
 	}
+	ip(r.load, "address", "add", relayAddress+"/32", "dev", link)
+	ip(r.server, "route", "add", prefix, "via", routerAddress)
 	return err
 }
 
