@@ -21,9 +21,9 @@ func Unavailable(err error) bool {
 		return true
 	}
 	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok && len(pgErr.Code) == 5 {
-		// Connection, operator action, system error; then read-only, idle time-out, disk full, too many clients.
+		// Connection, operator action, system error; then read-only, two time-outs, disk full, too many clients.
 		return slices.Contains([]string{"08", "57", "58"}, pgErr.Code[:2]) ||
-			slices.Contains([]string{"25006", "25P03", "53100", "53300"}, pgErr.Code)
+			slices.Contains([]string{"25006", "25P03", "25P04", "53100", "53300"}, pgErr.Code)
 	}
 	if _, own := errors.AsType[ownError](err); own {
 		return false
@@ -33,6 +33,25 @@ func Unavailable(err error) bool {
 		[]error{pgconn.ErrConnClosed, driver.ErrBadConn, sql.ErrConnDone, io.EOF, io.ErrUnexpectedEOF, context.Canceled},
 		func(target error) bool { return errors.Is(err, target) })
 }
+
+var errTimedOut = errors.New("the transaction ran out of time")
+
+// Oversized reports a failure that less work might have escaped: a time-out, or a lack of room for locks.
+func Oversized(err error) bool {
+	if errors.Is(err, errTimedOut) || errors.Is(err, errNoLockRoom) || errors.Is(err, errTooManyLocks) {
+		return true
+	}
+	if _, connecting := errors.AsType[*pgconn.ConnectError](err); connecting {
+		return false
+	}
+	// The time-outs of a statement, an idle transaction, a whole transaction and a lock; then a full lock table.
+	pgErr, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && slices.Contains([]string{"57014", "25P03", "25P04", "55P03", "53200"}, pgErr.Code)
+}
+
+// WorthHalving reports whether a batch that ended with err should be tried again as two:
+// it was too large, or one of its items is at fault.
+func WorthHalving(err error) bool { return err != nil && (Oversized(err) || !Unavailable(err)) }
 
 // Refused reports a failure to connect that points to a mistake in the settings: the login,
 // the database's name, or a certificate that cannot be trusted.

@@ -49,7 +49,21 @@ func (tx *Tx) TryLock(ctx context.Context, chore string) (bool, error) {
 
 func (tx *Tx) lock(ctx context.Context, locks []int64) (time.Time, error) {
 	slices.Sort(locks)
-	return tx.LockAll(ctx, slices.Compact(locks))
+	locks = slices.Compact(locks)
+	if err := tx.makeRoom(ctx, len(locks)); err != nil {
+		return time.Time{}, err
+	}
+	return tx.LockAll(ctx, locks)
+}
+
+// lockFree takes those of the locks that no other transaction has, and notes the rest as busy.
+func (tx *Tx) lockFree(ctx context.Context, locks []int64) (time.Time, error) {
+	if err := tx.makeRoom(ctx, len(locks)); err != nil {
+		return time.Time{}, err
+	}
+	free, err := tx.LockFree(ctx, locks)
+	tx.busy = free.Busy
+	return free.Now, err
 }
 
 func keyLock(mac inventory.MAC) int64 {

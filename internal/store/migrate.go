@@ -31,7 +31,7 @@ func (s *Store) Migrate(ctx context.Context) (err error) {
 	cfg := s.pool.Config().ConnConfig
 	cfg.Tracer = nil
 	conn := stdlib.OpenDB(*cfg, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, migrationSettings)
+		_, err := conn.Exec(ctx, migrationSettings+";"+durableCommits)
 		return err
 	}))
 	defer func() { err = errors.Join(err, conn.Close()) }()

@@ -3,35 +3,37 @@ package store
 import (
 	"context"
 	"errors"
-
-	"github.com/jackc/pgx/v5"
-
-	"github.com/muster/muster/internal/store/db"
+	"time"
 )
 
-// ErrReadOnly says that the server answers but can store nothing, as a standby does.
-var ErrReadOnly = errors.New("PostgreSQL is read-only")
+var (
+	// ErrReadOnly says that the server answers but can store nothing, as a standby does.
+	ErrReadOnly = errors.New("PostgreSQL is read-only")
+	// ErrNoStandby says that the server answers but finishes no commit.
+	ErrNoStandby = errors.New("PostgreSQL's commits wait for a synchronous standby")
+
+	errLate = errors.New("PostgreSQL is late with an answer")
+)
 
 // Ping reports whether the database answers and takes writes. A busy pool is no outage,
-// so when it has no connection to spare, the callers share one from outside it.
+// so when it has no connection to spare, the watch's word counts.
 func (s *Store) Ping(ctx context.Context) error {
-	if stat := s.pool.Stat(); stat.AcquiredConns() < stat.MaxConns() {
-		return writable(ctx, s.pool)
+	// A new connection may well work, while those in use hang on another server.
+	if asked := s.watch.asked.Load(); asked != nil && time.Since(*asked) > lateAfter {
+		return errLate
 	}
-	_, err, _ := s.pings.Do("", func() (any, error) {
-		conn, err := pgx.ConnectConfig(ctx, s.pool.Config().ConnConfig)
-		if err != nil {
-			return nil, err
+	lost, state := s.watch.lost.Load(), s.watch.state.Load()
+	if lost == nil && state != nil && state.commitsStuck {
+		return ErrNoStandby
+	}
+	if stat := s.pool.Stat(); stat.AcquiredConns() >= stat.MaxConns() {
+		if lost != nil {
+			return *lost
 		}
-		defer conn.Close(ctx)
-		return nil, writable(ctx, conn)
-	})
-	return err
-}
-
-func writable(ctx context.Context, conn db.DBTX) error {
+		return nil
+	}
 	var readOnly string
-	err := conn.QueryRow(ctx, "SHOW transaction_read_only").Scan(&readOnly)
+	err := s.pool.QueryRow(ctx, "SHOW transaction_read_only").Scan(&readOnly)
 	if readOnly == "on" {
 		return ErrReadOnly
 	}

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"reflect"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -19,7 +21,13 @@ type pipeline struct {
 	// lost is the error of a statement that had waited. It fails all that follows: the server
 	// may have seen none of that round trip, not even BEGIN, and would commit the rest.
 	lost error
+	// sent is when the last round trip began, and gap is how long after the one before it.
+	sent time.Time
+	gap  time.Duration
 }
+
+// idleLimit is the sessions' idle_in_transaction_session_timeout.
+const idleLimit = 5 * time.Second
 
 // transact runs fn between BEGIN and COMMIT.
 func (s *Store) transact(ctx context.Context, fn func(*pipeline) error) error {
@@ -28,7 +36,7 @@ func (s *Store) transact(ctx context.Context, fn func(*pipeline) error) error {
 		return err
 	}
 	defer conn.Release() // which closes a connection that is still in a transaction
-	p := &pipeline{conn: conn.Conn()}
+	p := &pipeline{conn: conn.Conn(), sent: time.Now()}
 	p.queue("BEGIN ISOLATION LEVEL READ COMMITTED")
 	if err = fn(p); err == nil {
 		var tag pgconn.CommandTag
@@ -42,6 +50,10 @@ func (s *Store) transact(ctx context.Context, fn func(*pipeline) error) error {
 	}
 	if err != nil && p.conn.PgConn().TxStatus() != 'I' {
 		_, _ = p.conn.Exec(ctx, "ROLLBACK") // see Release
+	}
+	// The server says why it ends an idle transaction, but a write to the closed socket can fail first.
+	if err != nil && p.conn.IsClosed() && p.gap >= idleLimit {
+		return fmt.Errorf("%w: %w", errTimedOut, err)
 	}
 	return err
 }
@@ -62,6 +74,7 @@ func (p *pipeline) send(ctx context.Context, sql string, args []any) (pgx.BatchR
 	if p.lost != nil {
 		return nil, p.lost
 	}
+	p.gap, p.sent = time.Since(p.sent), time.Now()
 	earlier := len(p.queued)
 	batch := &pgx.Batch{QueuedQueries: append(p.queued, &pgx.QueuedQuery{SQL: sql, Arguments: args})}
 	p.queued = nil

@@ -14,9 +14,9 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
-	"golang.org/x/sync/singleflight"
 
 	"github.com/muster/muster/internal/metrics"
+	"github.com/muster/muster/internal/pace"
 	"github.com/muster/muster/internal/store/db"
 )
 
@@ -24,10 +24,11 @@ import (
 type Store struct {
 	*db.Queries
 
-	pool    *pgxpool.Pool
-	metrics *metrics.Metrics
-	signals signals
-	pings   singleflight.Group
+	pool      *pgxpool.Pool
+	metrics   *metrics.Metrics
+	signals   signals
+	watch     *watch
+	txTimeout time.Duration
 }
 
 // SessionSettings holds for every connection. Tables start empty, and a plan cached then
@@ -55,21 +56,31 @@ func Open(ctx context.Context, url string, maxConns int, m *metrics.Metrics) (*S
 	}
 	conn := cfg.ConnConfig
 	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, connectTimeout)
-	conn.DialFunc, conn.Tracer = newDialer(conn.ConnectTimeout).DialContext, statementLimit{m.Statements}
+	all := &sockets{dialer: newDialer(conn.ConnectTimeout), open: map[*socket]bool{}}
+	watch := &watch{config: &conn.Config, sockets: all, hungAfter: hungAfter, doubt: pace.NewSignal()}
+	// Muster needs the primary, whatever target_session_attrs says.
+	conn.DialFunc, conn.ValidateConnect = all.dial, all.admit
+	conn.Tracer = poolTracer{statementLimit{m.Statements}, watch.doubt}
 	conn.RuntimeParams["application_name"] = "muster"
 	cfg.MaxConns, cfg.PingTimeout = int32(maxConns), cmp.Or(cfg.PingTimeout, conn.ConnectTimeout)
 	cfg.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
 		ctx, cancel := context.WithTimeout(ctx, deadAfter)
 		defer cancel()
 		registerTypes(conn.TypeMap())
-		_, err := conn.Exec(ctx, SessionSettings+";"+serverKeepalives)
+		_, err := conn.Exec(ctx, SessionSettings+";"+serverKeepalives+";"+durableCommits)
 		return err
 	}
+	// The URL may have the pool open connections at once. They wait here until there is a pool to tell.
+	all.mu.Lock()
+	defer all.mu.Unlock()
 	pool, err := pgxpool.NewWithConfig(ctx, cfg)
 	if err != nil {
 		return nil, err
 	}
-	return &Store{Queries: db.New(pool), pool: pool, metrics: m, signals: newSignals()}, nil
+	all.onClosed, watch.renewSessions = pool.Reset, pool.Reset
+	return &Store{
+		Queries: db.New(pool), pool: pool, metrics: m, signals: newSignals(), watch: watch, txTimeout: txTimeout,
+	}, nil
 }
 
 // parseURL keeps the URL out of its errors: in a malformed one, the driver cannot tell what to mask.
@@ -97,6 +108,7 @@ func (s *Store) Close() {
 	closed := make(chan struct{})
 	go func() {
 		defer close(closed)
+		s.watch.close()
 		s.pool.Close()
 	}()
 	select {

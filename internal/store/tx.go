@@ -2,11 +2,14 @@ package store
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/muster/muster/internal/pace"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -27,6 +30,11 @@ type Tx struct {
 	notes   noteWrites
 	keys    []inventory.MAC
 	busy    []int64
+	// limit ends the transaction when its time is up.
+	limit *time.Timer
+	// lockCount is how many locks it has asked for, and shares is its room for them in the lock table.
+	lockCount, sharesWanted int
+	shares                  []int32
 	// lines has the gates that were found full, and who joins each.
 	lines       map[string]*db.GateWaitParams
 	logins      map[inventory.MAC][]byte
@@ -35,58 +43,91 @@ type Tx struct {
 
 const (
 	raceRetries = 3
-	// txTimeout ends the wait on a connection that died without a word.
+	// txTimeout ends a transaction that is stuck on a server which otherwise answers.
 	txTimeout = 2 * time.Minute
+	// longTxTimeout takes its place for an import.
+	longTxTimeout = 30 * time.Minute
 )
+
+// locking says how a transaction deals with what others hold.
+type locking struct {
+	// skipBusy leaves out the keys that are locked, rather than wait for them.
+	skipBusy bool
+	// failWithoutRoom gives up when the lock table has no room, rather than wait for some.
+	failWithoutRoom bool
+}
 
 // Do runs fn in a transaction that holds the lock of each key. All of Muster shares these
 // locks, so a key has one owner at a time. After a lost race fn runs again, so it must
-// leave effects outside the database to OnCommit.
+// leave effects outside the database to OnCommit. A stock server has room for about 3,000 keys.
 func (s *Store) Do(ctx context.Context, keys []inventory.MAC, fn func(context.Context, *Tx) error) error {
-	return s.do(ctx, keys, true, fn)
+	return s.do(ctx, keys, locking{}, fn)
 }
 
-// DoFree is Do without the wait: fn must leave alone the keys for which Busy is true.
+// DoBatch is Do for a caller that halves its keys when [WorthHalving] says so.
+// Several keys therefore never wait for room in the lock table.
+func (s *Store) DoBatch(ctx context.Context, keys []inventory.MAC, fn func(context.Context, *Tx) error) error {
+	return s.do(ctx, keys, locking{failWithoutRoom: len(keys) > 1}, fn)
+}
+
+// DoFree is DoBatch without the wait for keys: fn must leave alone those for which Busy is true.
 func (s *Store) DoFree(ctx context.Context, keys []inventory.MAC, fn func(context.Context, *Tx) error) error {
-	return s.do(ctx, keys, false, fn)
+	return s.do(ctx, keys, locking{skipBusy: true, failWithoutRoom: len(keys) > 1}, fn)
 }
 
-func (s *Store) do(ctx context.Context, keys []inventory.MAC, wait bool, fn func(context.Context, *Tx) error) (err error) {
-	ctx, cancel := context.WithTimeout(ctx, txTimeout)
-	defer cancel()
-	locks := make([]int64, len(keys))
-	for i, mac := range keys {
-		locks[i] = keyLock(mac)
-	}
-	for range raceRetries {
-		tx := &Tx{store: s, keys: keys}
-		err = s.transact(ctx, func(p *pipeline) error {
-			tx.Queries = db.New(p)
-			err := tx.run(ctx, locks, wait, fn)
-			if err != nil && ctx.Err() == nil && !p.conn.IsClosed() {
-				return ownError{err}
-			}
-			return err
-		})
-		if err == nil {
+func (s *Store) do(ctx context.Context, keys []inventory.MAC, how locking, fn func(context.Context, *Tx) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	limit := time.AfterFunc(s.txTimeout, func() { cancel(errTimedOut) })
+	defer limit.Stop()
+	var races, waits, sharesWanted int
+	for {
+		tx := &Tx{store: s, keys: keys, limit: limit, sharesWanted: sharesWanted}
+		err := tx.attempt(ctx, how, fn)
+		switch {
+		case err == nil:
 			for _, f := range tx.afterCommit {
 				f()
 			}
-		}
-		if !lostRace(err) {
-			break
+			return nil
+		case errors.Is(context.Cause(ctx), errTimedOut):
+			return fmt.Errorf("%w: %w", errTimedOut, err)
+		case errors.Is(err, errNoLockRoom) && !how.failWithoutRoom:
+			// The next try takes all its shares first, so that two cannot keep each other half served.
+			sharesWanted = tx.sharesWanted
+			waits++
+			pace.Sleep(ctx, pace.Backoff(5*time.Millisecond, 250*time.Millisecond, waits))
+		case lostRace(err) && races+1 < raceRetries:
+			races++
+		default:
+			return err
 		}
 	}
-	return err
 }
 
-func (tx *Tx) run(ctx context.Context, locks []int64, wait bool, fn func(context.Context, *Tx) error) (err error) {
-	if wait {
-		tx.Now, err = tx.lock(ctx, locks)
+func (tx *Tx) attempt(ctx context.Context, how locking, fn func(context.Context, *Tx) error) error {
+	return tx.store.transact(ctx, func(p *pipeline) error {
+		tx.Queries = db.New(p)
+		err := tx.run(ctx, how, fn)
+		if err != nil && ctx.Err() == nil && !p.conn.IsClosed() {
+			return ownError{err}
+		}
+		return err
+	})
+}
+
+func (tx *Tx) run(ctx context.Context, how locking, fn func(context.Context, *Tx) error) (err error) {
+	if err := tx.takeShares(ctx, tx.sharesWanted); err != nil {
+		return err
+	}
+	locks := make([]int64, len(tx.keys))
+	for i, mac := range tx.keys {
+		locks[i] = keyLock(mac)
+	}
+	if how.skipBusy {
+		tx.Now, err = tx.lockFree(ctx, locks)
 	} else {
-		var free db.LockFreeRow
-		free, err = tx.LockFree(ctx, locks)
-		tx.Now, tx.busy = free.Now, free.Busy
+		tx.Now, err = tx.lock(ctx, locks)
 	}
 	if err != nil {
 		return err
@@ -106,6 +147,13 @@ func (tx *Tx) run(ctx context.Context, locks []int64, wait bool, fn func(context
 		return err
 	}
 	return tx.flushSignals(ctx)
+}
+
+// AllowPauses is for a transaction that holds no key and does long work, as an import does.
+// It may then take half an hour, and pause for a minute between statements.
+func (tx *Tx) AllowPauses(ctx context.Context) error {
+	tx.limit.Reset(longTxTimeout)
+	return tx.Queries.AllowPauses(ctx)
 }
 
 // Owns reports whether the transaction holds the key's lock.

@@ -72,7 +72,7 @@ func gather[T any](first T, waiting chan T) []T {
 
 func (m committer) commitAll(ctx context.Context, commits []*commit) {
 	err := guard(m.log, func() error { return m.commitOnce(ctx, commits) })
-	if err != nil && len(commits) > 1 && !store.Unavailable(err) {
+	if len(commits) > 1 && store.WorthHalving(err) {
 		m.commitAll(ctx, commits[:len(commits)/2])
 		m.commitAll(ctx, commits[len(commits)/2:])
 		return
@@ -87,7 +87,7 @@ func (m committer) commitOnce(ctx context.Context, commits []*commit) error {
 	for i, c := range commits {
 		keys[i] = c.job.key
 	}
-	return m.store.Do(ctx, keys, func(ctx context.Context, tx *store.Tx) error {
+	return m.store.DoBatch(ctx, keys, func(ctx context.Context, tx *store.Tx) error {
 		began := time.Now()
 		if err := m.check(ctx, tx, commits, keys); err != nil {
 			return err

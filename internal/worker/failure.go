@@ -12,29 +12,83 @@ import (
 	"github.com/muster/muster/internal/store"
 )
 
-const outageRetry = 500 * time.Millisecond
+const (
+	outageRetry = 500 * time.Millisecond
+	// loneTimeouts is how often an item may time out by itself before that counts as its own failure.
+	loneTimeouts = 3
+)
 
-// apply runs a batch until it commits or ctx ends. It waits out the database's trouble.
-// Any other failure halves the batch, until the one bad item is found and handed to reject.
-func apply[T any](ctx context.Context, log *zap.Logger, items []T, run func([]T) error, reject func(T, error) error) {
-	err := patiently(ctx, log, func() error { return run(items) })
-	switch {
-	case err == nil || store.Unavailable(err):
-	case len(items) > 1:
-		apply(ctx, log, items[:len(items)/2], run, reject)
-		apply(ctx, log, items[len(items)/2:], run, reject)
-	default:
-		if err := patiently(ctx, log, func() error { return reject(items[0], err) }); err != nil {
-			log.Error("cannot put off a failing item", zap.Error(err))
+// batches runs items together where it can, and apart where it must.
+type batches[T any] struct {
+	log *zap.Logger
+	run func([]T) error
+	// reject puts off an item that fails by itself.
+	reject func(T, error) error
+	limit  sizeLimit
+}
+
+// apply returns once every item is committed or rejected, or ctx has ended. It waits out the database's
+// trouble. A time-out or any other failure halves the batch, until it fits or the one bad item is found.
+func (b *batches[T]) apply(ctx context.Context, items []T) {
+	for len(items) > 0 {
+		n := b.limit.fit(len(items))
+		b.applyTogether(ctx, items[:n])
+		items = items[n:]
+	}
+}
+
+func (b *batches[T]) applyTogether(ctx context.Context, items []T) {
+	if len(items) == 1 {
+		b.applyAlone(ctx, items)
+		return
+	}
+	err := b.patiently(ctx, func() error { return b.run(items) })
+	if err == nil {
+		b.limit.passed(len(items))
+		return
+	}
+	if store.Oversized(err) {
+		b.limit.failed(len(items))
+		b.log.Info("halving a batch that was too large", zap.Int("size", len(items)), zap.Error(err))
+	}
+	if store.WorthHalving(err) {
+		b.apply(ctx, items[:len(items)/2])
+		b.apply(ctx, items[len(items)/2:])
+	}
+}
+
+func (b *batches[T]) applyAlone(ctx context.Context, one []T) {
+	for tries := 1; ; tries++ {
+		cause := b.patiently(ctx, func() error { return b.run(one) })
+		if cause == nil {
+			b.limit.passed(1)
+		}
+		if !store.WorthHalving(cause) {
+			return
+		}
+		if !store.Oversized(cause) || tries >= loneTimeouts {
+			err := b.patiently(ctx, func() error { return b.reject(one[0], cause) })
+			if err == nil {
+				return
+			}
+			// If even that times out, the database is at fault, and the item gets another try.
+			if !store.Oversized(err) {
+				b.log.Error("cannot put off a failing item", zap.Error(err))
+				return
+			}
+		}
+		if !pace.Sleep(ctx, outageRetry) {
+			return
 		}
 	}
 }
 
-func patiently(ctx context.Context, log *zap.Logger, try func() error) error {
-	trouble := pace.NewTrouble(log, "reach the database")
+// patiently tries again for as long as the database is away, or until ctx ends.
+func (b *batches[T]) patiently(ctx context.Context, try func() error) error {
+	trouble := pace.NewTrouble(b.log, "reach the database")
 	for {
-		err := guard(log, try)
-		if err == nil || !store.Unavailable(err) {
+		err := guard(b.log, try)
+		if err == nil || store.WorthHalving(err) {
 			trouble.OK(ctx, nil)
 			return err
 		}

@@ -7,7 +7,7 @@ import (
 )
 
 // Notes holds what a replica has found wrong with its own machine or servers. Its status shows them.
-// The zero value is ready for use, from any goroutine.
+// Any goroutine may use it. A nil Notes keeps nothing.
 type Notes struct {
 	mu      sync.Mutex
 	byTopic map[string]string
@@ -15,6 +15,9 @@ type Notes struct {
 
 // Set replaces the note on a topic. An empty text removes it.
 func (n *Notes) Set(topic, text string) {
+	if n == nil {
+		return
+	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if text == "" {
@@ -29,6 +32,9 @@ func (n *Notes) Set(topic, text string) {
 
 // All returns the notes, sorted.
 func (n *Notes) All() []string {
+	if n == nil {
+		return nil
+	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	return slices.Sorted(maps.Values(n.byTopic))

@@ -19,6 +19,11 @@ const extraBatches = 2
 
 // plan runs batches until ctx ends. A batch under way finishes on storeCtx.
 func (l *loop[R]) plan(ctx, storeCtx, jobCtx context.Context) {
+	plans := &batches[item]{
+		log:    l.log,
+		run:    func(items []item) error { return l.planOnce(storeCtx, jobCtx, items) },
+		reject: func(it item, cause error) error { return l.putOffPlan(storeCtx, it.key, cause) },
+	}
 	var extra errgroup.Group
 	extra.SetLimit(extraBatches)
 	defer func() { _ = extra.Wait() }() // none fails
@@ -32,9 +37,7 @@ func (l *loop[R]) plan(ctx, storeCtx, jobCtx context.Context) {
 			return
 		}
 		run := func() error {
-			apply(ctx, l.log, items,
-				func(items []item) error { return l.planOnce(storeCtx, jobCtx, items) },
-				func(it item, cause error) error { return l.putOffPlan(storeCtx, it.key, cause) })
+			plans.apply(ctx, items)
 			return nil
 		}
 		// A stage with jobs plans only as fast as its slots empty.

@@ -11,11 +11,14 @@ import (
 
 // record stores results, as many at a time as are waiting, until the pool closes.
 func (l *loop[R]) record(ctx context.Context) {
+	records := &batches[result[R]]{
+		log:    l.log,
+		run:    func(results []result[R]) error { return l.recordOnce(ctx, results) },
+		reject: func(r result[R], cause error) error { return l.putOffJob(ctx, r.job, cause) },
+	}
 	for first := range l.pool.results {
 		results := gather(first, l.pool.results)
-		apply(ctx, l.log, results,
-			func(results []result[R]) error { return l.recordOnce(ctx, results) },
-			func(r result[R], cause error) error { return l.putOffJob(ctx, r.job, cause) })
+		records.apply(ctx, results)
 		l.pool.forget(results)
 	}
 }
@@ -29,7 +32,7 @@ func (l *loop[R]) recordOnce(ctx context.Context, results []result[R]) error {
 		}
 		keys[i], tokens[i] = r.job.key, r.job.token
 	}
-	return l.Store.Do(ctx, keys, func(ctx context.Context, tx *store.Tx) error {
+	return l.Store.DoBatch(ctx, keys, func(ctx context.Context, tx *store.Tx) error {
 		released, err := tx.ClaimRelease(ctx, keys, tokens)
 		if err != nil || len(released) == 0 {
 			return err

@@ -30,7 +30,7 @@ type Env struct {
 	Key     *secrets.Key
 	Metrics *metrics.Metrics
 	Log     *zap.Logger
-	Notes   Notes
+	Notes   *Notes
 	// Driver, if set, is lent the stage in place of the loop, and Run returns when it does.
 	Driver func(Planner)
 }

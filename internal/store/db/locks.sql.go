@@ -49,6 +49,29 @@ func (q *Queries) LockFree(ctx context.Context, keys []int64) (LockFreeRow, erro
 	return i, err
 }
 
+const lockShares = `-- name: LockShares :one
+SELECT ARRAY(
+    SELECT s FROM generate_series(1, t.total) s
+    WHERE CASE WHEN s = ANY ($1::integer[]) THEN false ELSE pg_try_advisory_xact_lock(1, s) END
+    LIMIT $2::integer)::integer[] AS taken, t.total::integer AS total
+FROM (SELECT current_setting('max_locks_per_transaction')::integer * current_setting('max_connections')::integer
+             / 2 / $3::integer AS total) t
+`
+
+type LockSharesRow struct {
+	Taken []int32
+	Total int32
+}
+
+// LockShares takes up to n more of the free shares of the lock table, and says how many shares there are in all.
+// Locks named by two integers never collide with those named by one.
+func (q *Queries) LockShares(ctx context.Context, held []int32, n int32, size int32) (LockSharesRow, error) {
+	row := q.db.QueryRow(ctx, lockShares, held, n, size)
+	var i LockSharesRow
+	err := row.Scan(&i.Taken, &i.Total)
+	return i, err
+}
+
 const lockTry = `-- name: LockTry :one
 SELECT pg_try_advisory_xact_lock($1::bigint)::boolean
 `
