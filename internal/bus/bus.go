@@ -3,8 +3,6 @@
 package bus
 
 import (
-	"context"
-	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,12 +12,7 @@ import (
 	"go.uber.org/zap"
 )
 
-// The stream and what it keeps.
 const (
-	Stream    = "MUSTER"
-	retention = 24 * time.Hour
-	maxBytes  = 1 << 30
-
 	ackTimeout = 5 * time.Second
 	retryDelay = time.Second
 )
@@ -37,21 +30,8 @@ type Bus struct {
 
 	mu     sync.Mutex // held to replace or close the connection
 	closed bool
-}
 
-// ensureStream creates the stream if it is missing. One that exists keeps the operator's settings.
-func (b *Bus) ensureStream(ctx context.Context) error {
-	if err := b.revive(); err != nil {
-		return err
-	}
-	if err := b.Err(); err != nil {
-		return err
-	}
-	_, err := b.js().Stream(ctx, Stream)
-	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		_, err = b.js().CreateStream(ctx, jetstream.StreamConfig{
-			Name: Stream, Subjects: []string{"muster.*.*"}, MaxAge: retention, MaxBytes: maxBytes, Replicas: b.replicas,
-		})
-	}
-	return err
+	healthMu sync.Mutex
+	failing  map[task]error
+	diagnose func() error
 }

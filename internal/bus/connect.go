@@ -39,9 +39,9 @@ func FileOptions(cfg config.NATS) (options []nats.Option) {
 }
 
 // Connect returns after one try, even if no server answers. It fails if a server answers and
-// the login or a certificate is refused, since that is a mistake in the settings.
+// the login or a certificate is refused, or the server is too old, since no wait will mend that.
 func Connect(url string, replicas int, log *zap.Logger, options ...nats.Option) (*Bus, error) {
-	b := &Bus{url: url, replicas: replicas, log: log}
+	b := &Bus{url: url, replicas: replicas, log: log, failing: map[task]error{}, diagnose: func() error { return nil }}
 	first := make(chan error, 1)
 	tried := func(err error) {
 		b.failure.Store(&err)
@@ -69,6 +69,10 @@ func Connect(url string, replicas int, log *zap.Logger, options ...nats.Option) 
 	if err := refusal(<-first); err != nil {
 		b.Close()
 		return nil, err
+	}
+	if err := checkVersion(b.js().Conn().ConnectedServerVersion()); err != nil {
+		b.Close()
+		return nil, fmt.Errorf("nats.url: %w", err)
 	}
 	return b, nil
 }
@@ -131,5 +135,5 @@ func (b *Bus) Err() error {
 	if conn.IsConnected() {
 		return nil
 	}
-	return fmt.Errorf("NATS is not connected: %w", cmp.Or(*b.failure.Load(), conn.LastError(), nats.ErrDisconnected))
+	return fmt.Errorf("%w: %w", ErrNotConnected, cmp.Or(*b.failure.Load(), conn.LastError(), nats.ErrDisconnected))
 }

@@ -12,7 +12,7 @@ import (
 
 // Lag returns how many events each phase's consumer has yet to hand out. A phase that has no consumer is left out.
 func (b *Bus) Lag(ctx context.Context) (map[inventory.Phase]uint64, error) {
-	if err := b.Err(); err != nil {
+	if err := b.Health(); err != nil {
 		return nil, err
 	}
 	lag := map[inventory.Phase]uint64{}

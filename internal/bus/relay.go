@@ -34,7 +34,8 @@ func (b *Bus) Relay(stop context.Context, st *store.Store, published prometheus.
 	poll := time.NewTicker(relayPoll)
 	defer poll.Stop()
 	trouble := pace.NewTrouble(b.log, "publish events")
-	for streamOK := false; ; {
+	streamOK := trouble.OK(stop, b.checkStream(stop))
+	for {
 		var from int64
 		select {
 		case <-stop.Done():
@@ -48,14 +49,32 @@ func (b *Bus) Relay(stop context.Context, st *store.Store, published prometheus.
 		}
 		var err error
 		if !streamOK || b.Err() != nil {
-			err = b.ensureStream(ctx)
+			err = b.checkStream(ctx)
 		}
 		if err == nil {
 			err = b.drain(ctx, st, from, published)
 		}
-		if streamOK = trouble.OK(stop, err); !streamOK {
+		if err == nil && b.isFailing(publishing) {
+			b.forgetFailureIfDrained(ctx, st)
+		}
+		streamOK = trouble.OK(stop, err)
+		if !streamOK {
 			pace.Sleep(stop, retryDelay)
 		}
+	}
+}
+
+func (b *Bus) checkStream(ctx context.Context) error {
+	err := b.ensureStream(ctx)
+	b.record(findingStream, err)
+	return err
+}
+
+// forgetFailureIfDrained is for a relay that has found nothing to publish since it failed. That proves
+// nothing while rows are left, which another replica holds and may be failing on too.
+func (b *Bus) forgetFailureIfDrained(ctx context.Context, st *store.Store) {
+	if age, err := st.OutboxAge(ctx); err == nil && age == 0 {
+		b.record(publishing, nil)
 	}
 }
 
@@ -81,7 +100,12 @@ func (b *Bus) relayOnce(ctx context.Context, st *store.Store, from int64, publis
 		if next = math.MaxInt64; len(rows) == relayRows {
 			next = rows[len(rows)-1].ID
 		}
-		return b.publish(ctx, rows, published)
+		if len(rows) == 0 {
+			return nil
+		}
+		err = b.publish(ctx, rows, published)
+		b.record(publishing, err)
+		return err
 	})
 	return next, err
 }

@@ -1,14 +1,17 @@
 package embedded
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
+	"net"
 	"net/url"
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -16,12 +19,18 @@ import (
 	"go.uber.org/zap"
 )
 
-const natsPatience = time.Minute
+const (
+	natsPatience = time.Minute
+	// natsMaxStore takes the place of the server's own limit, which is three quarters of the space that
+	// is free at its start. A stream's whole limit must fit in that, however little the stream holds.
+	natsMaxStore = 1 << 50
+)
 
-// NATS is a JetStream server inside this process.
+// NATS is a JetStream server inside this process. If it fails it is started again, until Stop.
 type NATS struct {
-	server *server.Server
-	token  string
+	opts   *server.Options
+	log    *zap.Logger
+	server atomic.Pointer[server.Server]
 	url    string
 	socket *natsSocket
 	stop   func()
@@ -54,56 +63,88 @@ func startNATS(opts *server.Options, log *zap.Logger) (_ *NATS, err error) {
 	if err != nil {
 		return nil, err
 	}
-	n := &NATS{}
+	n := &NATS{opts: opts, log: log}
+	running, cancel := context.WithCancel(context.Background())
+	var supervisor sync.WaitGroup
 	n.stop = sync.OnceFunc(func() {
+		cancel()
+		supervisor.Wait()
 		if n.socket != nil {
 			n.socket.close()
 		}
-		if n.server != nil {
-			n.server.Shutdown()
-			n.server.WaitForShutdown()
-		}
+		n.shutDown()
 		release(lock)
 	})
-	if err := n.run(opts, log); err != nil {
+	incurable, err := n.run()
+	if err != nil {
 		n.Stop()
 		return nil, err
 	}
+	supervisor.Go(func() { n.supervise(running, incurable) })
 	return n, nil
 }
 
-func (n *NATS) run(opts *server.Options, log *zap.Logger) (err error) {
+// run is the first launch, which also opens the ways to the server.
+func (n *NATS) run() (incurable []string, err error) {
+	opts := n.opts
 	if !opts.DontListen {
-		if n.token, err = storedToken(filepath.Join(opts.StoreDir, "nats.token")); err != nil {
-			return err
+		if opts.Authorization, err = storedToken(filepath.Join(opts.StoreDir, "nats.token")); err != nil {
+			return nil, err
 		}
 	}
-	opts.Authorization, opts.JetStream, opts.NoSigs = n.token, true, true
-	if n.server, err = server.NewServer(opts); err != nil {
-		return err
-	}
-	logger := &natsLogger{log: log.Sugar()}
-	n.server.SetLogger(logger, false, false)
-	n.server.Start()
-	if err := logger.fatal.Load(); err != nil {
-		return *err
-	}
-	if !n.server.ReadyForConnections(natsPatience) {
-		return fmt.Errorf("not ready after %s", natsPatience)
+	opts.JetStream, opts.JetStreamMaxStore, opts.NoSigs = true, natsMaxStore, true
+	if incurable, err = n.launch(); err != nil {
+		return nil, err
 	}
 	if !opts.DontListen {
-		n.url = (&url.URL{Scheme: "nats", User: url.User(n.token), Host: n.server.Addr().String()}).String()
-	} else if n.socket, err = openNATSSocket(opts.StoreDir, n.server); err != nil {
+		address := n.server.Load().Addr().(*net.TCPAddr)
+		opts.Port = address.Port // for a restart
+		n.url = (&url.URL{Scheme: "nats", User: url.User(opts.Authorization), Host: address.String()}).String()
+	} else if n.socket, err = openNATSSocket(opts.StoreDir, n); err != nil {
 		// Muster itself needs none, and a long path or some file systems allow none.
-		log.Info("other programs cannot read the events: the embedded NATS has no socket", zap.Error(err))
+		n.log.Info("other programs cannot read the events: the embedded NATS has no socket", zap.Error(err))
 	}
-	return nil
+	return incurable, nil
 }
+
+// launch starts a server. It returns the complaints that another start would not cure:
+// those that this server has from the beginning, although its disk has room.
+func (n *NATS) launch() (incurable []string, _ error) {
+	hadRoom := n.DiskError() == nil
+	srv, err := server.NewServer(n.opts.Clone())
+	if err != nil {
+		return nil, err
+	}
+	logger := &natsLogger{log: n.log.Sugar()}
+	srv.SetLogger(logger, false, false)
+	srv.Start()
+	n.server.Store(srv)
+	if err := logger.fatal.Load(); err != nil {
+		return nil, *err
+	}
+	if !srv.ReadyForConnections(natsPatience) {
+		return nil, fmt.Errorf("not ready after %s", natsPatience)
+	}
+	if !hadRoom {
+		return nil, nil
+	}
+	return complaints(srv), nil
+}
+
+func (n *NATS) shutDown() {
+	if srv := n.server.Load(); srv != nil {
+		srv.Shutdown()
+		srv.WaitForShutdown()
+	}
+}
+
+// InProcessConn connects to the server in memory.
+func (n *NATS) InProcessConn() (net.Conn, error) { return n.server.Load().InProcessConn() }
 
 // Option makes nats.Connect, given an empty URL, reach the server in memory.
 func (n *NATS) Option() nats.Option {
 	return func(o *nats.Options) error {
-		o.InProcessServer, o.Token = n.server, n.token
+		o.InProcessServer, o.Token = n, n.opts.Authorization
 		return nil
 	}
 }

@@ -51,8 +51,8 @@ func TestNATSKeepsItsDataAndOpensNoPort(t *testing.T) {
 		if got := publish(t, "", n.Option()); got != want {
 			t.Errorf("got sequence %d, want %d", got, want)
 		}
-		if n.server.Addr() != nil {
-			t.Errorf("it listens on %v", n.server.Addr())
+		if n.server.Load().Addr() != nil {
+			t.Errorf("it listens on %v", n.server.Load().Addr())
 		}
 		if _, err := StartNATS(dir, zaptest.NewLogger(t)); !errors.Is(err, ErrInUse) {
 			t.Errorf("a second server got %v, want ErrInUse", err)

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
 
 	"github.com/muster/muster/internal/pace"
 )
@@ -24,7 +24,7 @@ type natsSocket struct {
 }
 
 // openNATSSocket needs the folder's lock: it replaces the socket that a crash left.
-func openNATSSocket(dir string, srv *server.Server) (*natsSocket, error) {
+func openNATSSocket(dir string, srv nats.InProcessConnProvider) (*natsSocket, error) {
 	// It is made in a closed folder, so that it is never open to others, even if dir is.
 	closed := filepath.Join(dir, ".nats")
 	if err := errors.Join(os.RemoveAll(closed), os.Mkdir(closed, 0o700)); err != nil {
@@ -57,7 +57,7 @@ func openNATSSocket(dir string, srv *server.Server) (*natsSocket, error) {
 	return s, nil
 }
 
-func (s *natsSocket) join(ctx context.Context, client net.Conn, srv *server.Server) {
+func (s *natsSocket) join(ctx context.Context, client net.Conn, srv nats.InProcessConnProvider) {
 	defer client.Close()
 	inner, err := srv.InProcessConn()
 	if err != nil {

@@ -60,24 +60,38 @@ func (s *Service) connect(ctx context.Context, env *worker.Env) (err error) {
 		pace.Sleep(ctx, time.Second)
 	}
 
+	return s.connectNATS(env)
+}
+
+func (s *Service) connectNATS(env *worker.Env) (err error) {
+	cfg := env.Config
 	options := bus.FileOptions(cfg.NATS)
+	var own *embedded.NATS
 	if cfg.NATS.URL == "" {
-		server, err := embedded.StartNATS(cfg.DataDir, env.Log)
-		if err != nil {
+		if own, err = embedded.StartNATS(cfg.DataDir, env.Log); err != nil {
 			return err
 		}
-		s.closers, options = append(s.closers, server.Stop), append(options, server.Option())
+		s.closers = append(s.closers, own.Stop)
+		options = append(options, own.Option())
 	}
-	if env.Bus, err = bus.Connect(cfg.NATS.URL, cfg.NATS.Replicas, env.Log, options...); err == nil {
-		s.closers = append(s.closers, env.Bus.Close)
+	if env.Bus, err = bus.Connect(cfg.NATS.URL, cfg.NATS.Replicas, env.Log, options...); err != nil {
+		return err
 	}
-	return err
+	s.closers = append(s.closers, env.Bus.Close)
+	if own != nil {
+		env.Bus.Diagnose(own.DiskError)
+	}
+	return nil
 }
 
 func prepare(ctx context.Context, env *worker.Env, url string) error {
+	if err := env.Store.CheckSessions(ctx); err != nil {
+		return err
+	}
 	if err := fitPool(ctx, env, url); err != nil {
 		return err
 	}
+	env.Store.FollowPrimary(env.Log)
 	if err := env.Store.Migrate(ctx); err != nil {
 		return err
 	}

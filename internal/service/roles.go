@@ -64,6 +64,16 @@ func (s *Service) run(ctx context.Context, env *worker.Env, roles []Role) {
 		worker.RunChores(ctx, env)
 		return nil
 	})
+	s.group.Go(func() error {
+		env.Bus.ApplyReplicas(ctx, func(refusal error) {
+			note := ""
+			if refusal != nil {
+				note = refusal.Error()
+			}
+			env.Notes.Set("nats.replicas", note)
+		})
+		return nil
+	})
 	for _, role := range roles {
 		if run := stages[role]; run != nil {
 			s.group.Go(func() error { return run(ctx, env) })

@@ -19,7 +19,6 @@ import (
 	"github.com/muster/muster/internal/heap"
 	"github.com/muster/muster/internal/metrics"
 	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/worker"
 )
 
@@ -51,7 +50,7 @@ type Service struct {
 // It runs until ctx ends or a stage cannot run; the caller must then Wait.
 func Start(ctx context.Context, cfg *config.Config, opts Options) (_ *Service, err error) {
 	heap.Widen()
-	env := &worker.Env{Config: cfg, Metrics: metrics.New(), Log: opts.Log}
+	env := &worker.Env{Config: cfg, Metrics: metrics.New(), Log: opts.Log, Notes: new(worker.Notes)}
 	s := &Service{Site: site.Site{Env: env}}
 	env.Metrics.Registry.MustRegister(site.NewCollector(s.Site, s.started.Load))
 	defer func() {
@@ -121,26 +120,5 @@ func (s *Service) listenDHCP(ctx context.Context, cfg *config.Config) error {
 	s.closers = append(s.closers, func() { _ = conn.Close() })
 	s.dhcpConn = conn.(*net.UDPConn)
 	s.DHCP = s.dhcpConn.LocalAddr().(*net.UDPAddr).AddrPort()
-	return nil
-}
-
-func (s *Service) ready(ctx context.Context) error {
-	switch {
-	case !s.started.Load():
-		return errors.New("starting")
-	case s.stopping.Load():
-		return errors.New("stopping")
-	}
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
-	defer cancel()
-	if err := s.Site.Store.Ping(ctx); errors.Is(err, store.ErrReadOnly) {
-		return err
-	} else if err != nil {
-		return errors.New("PostgreSQL does not answer")
-	}
-	// DHCP goes on without NATS, and must not be taken out of service for the lack of it.
-	if s.dhcpConn == nil && s.Site.Bus.Err() != nil {
-		return errors.New("NATS is not connected")
-	}
 	return nil
 }
