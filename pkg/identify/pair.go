@@ -48,7 +48,7 @@ func admit(f *facts, w world) reason.Outcome {
 	case f.Host != nil && f.Host.NoSystem:
 		return reason.SystemMissing.Blocked("the BMC's report has no system")
 	case f.Host != nil && len(f.Host.Systems) > 0:
-		return reason.MultipleSystems.Blocked("the BMC serves the hosts %s", strings.Join(f.Host.Systems, ", "))
+		return reason.MultipleSystems.Blocked("the BMC lists the systems %s", strings.Join(f.Host.Systems, ", "))
 	}
 	return reason.Done()
 }

@@ -21,6 +21,8 @@ type system struct {
 	pcieDevices, chassis, managers              []link
 	// pcieCollection is set where PCIeDevices is one link, against the schema.
 	pcieCollection link
+	// unread marks a further system of which only the id is known, and which may be a host.
+	unread bool
 }
 
 var systemShape = shape[system]{decode: func(id string, n node) system {
@@ -77,8 +79,12 @@ func (p *probe) readSystem(ctx context.Context) error {
 	var systems []system
 	for _, m := range members {
 		s, err := systemShape.load(ctx, p.client, m)
-		if err != nil {
-			return err // it may be the host, or a second one
+		foundHost := slices.ContainsFunc(systems, func(s system) bool { return s.bios != "" })
+		if foundHost && isLocal(err) {
+			p.warn(err)
+			s = system{id: m.link.id(), unread: true}
+		} else if err != nil {
+			return err
 		}
 		s.link = m.link
 		systems = append(systems, s)
@@ -86,7 +92,7 @@ func (p *probe) readSystem(ctx context.Context) error {
 	p.system = best(systems, func(s system) int { return rank(s.bios != "", s.mayBeHost()) })
 	for _, s := range systems {
 		// Beside a system with a BIOS, one without is a board of the same machine.
-		if s.link != p.system.link && s.mayBeHost() && (s.bios != "" || p.system.bios == "") {
+		if s.link != p.system.link && s.mayBeHost() && (s.bios != "" || s.unread || p.system.bios == "") {
 			p.report.OtherSystems = append(p.report.OtherSystems, s.id)
 		}
 	}

@@ -44,6 +44,14 @@ func TestOnlyASecondHostCountsAsAnotherSystem(t *testing.T) {
 	}
 }
 
+func TestASecondSystemThatCannotBeReadMayBeAHost(t *testing.T) {
+	t.Parallel()
+	b := newHost(t)
+	b.add("/Systems/t", object{})
+	b.on("GET /Systems/t", answer(500, ""))
+	equal(t, "the others", b.explore().OtherSystems, []string{"t"})
+}
+
 func TestAnEnclosuresSerialIsMarked(t *testing.T) {
 	t.Parallel()
 	b := newHost(t)
