@@ -73,6 +73,8 @@ func checkBMCs(s site.Site, stats sim.Stats, bmcs []*sim.BMC) error {
 	f.want(stats.Lockouts == 0, "%d BMCs were locked", stats.Lockouts)
 	f.want(stats.RepeatFlashes == 0, "%d images were flashed a second time", stats.RepeatFlashes)
 	f.want(stats.PowerActionsDuringFlash == 0, "%d power actions came during a flash", stats.PowerActionsDuringFlash)
+	f.want(stats.BMCResetsDuringFlash == 0, "%d BMCs were reset during a flash", stats.BMCResetsDuringFlash)
+	f.want(stats.UploadsDuringFlash == 0, "%d images were sent during a flash", stats.UploadsDuringFlash)
 	for _, b := range bmcs {
 		password := map[config.Rotation]inventory.Password{config.RotateSite: cfg.Credentials.SitePassword, config.RotateUnique: s.Key.Derive(b.MAC)}
 		if want, rotated := password[cfg.Credentials.Rotate]; rotated {

@@ -56,6 +56,8 @@ type BMC struct {
 	// flashTask is the id of the task that is flashing, and biosJob that of an iDRAC's
 	// scheduled configuration job.
 	flashTask, biosJob string
+	// finishFlash ends the running flash, and flashAtBoot starts that of a staged image.
+	finishFlash, flashAtBoot func()
 
 	// position is its rack unit, or 0 outside a rack.
 	position uint8
@@ -93,6 +95,8 @@ type state struct {
 	mode        inventory.DPUMode
 	versions    versions
 	tasks       []task
+	flashStyle  FlashStyle
+	flashStatus flashStatus
 
 	// settings are those that differ from the factory's, and pending those for the next boot.
 	settings, pending settings

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"net/http"
+	"regexp"
 	"slices"
 
 	"github.com/muster/muster/internal/sim/model"
@@ -50,11 +51,16 @@ func (b *BMC) Flashing() bool {
 
 func (b *BMC) beginFlash(r *request) (answer, bool) {
 	if b.flashTask != "" {
+		b.stats.UploadsDuringFlash++
 		return refuse(http.StatusConflict, "ResourceInUse", "Another update is running."), false
 	}
 	b.flashTask = b.addTask(flashTaskName, taskRunning, r.path)
 	b.stats.Flashes++
 	b.fleet.flashing.add(1)
+	b.flashStatus = flashStatus{state: taskRunning}
+	if !b.flashStyle.hasTask() {
+		return done(), true
+	}
 	return b.accepted(b.flashTask), true
 }
 
@@ -78,10 +84,25 @@ func (b *BMC) flash(img image) {
 	} else {
 		b.flashed = append(b.flashed, img)
 	}
-	epoch := b.epoch
-	b.fleet.after(b.fleet.opts.FlashTime, func() {
+	b.flashStatus.member = regexp.MustCompile(firmware.ReportedAs)
+	if b.flashStyle == FlashByStagedTask && img.component == ComponentUEFI {
+		b.stageForBoot(img.version)
+		return
+	}
+	b.writeImage(func() {
+		*staged = img.version
+		if firmware.SelfRestart {
+			b.restart()
+		}
+	})
+}
+
+// writeImage ends the running flash after the fleet's flash time, and then calls written unless it failed.
+func (b *BMC) writeImage(written func()) {
+	epoch, flashes := b.epoch, b.stats.Flashes
+	b.finishFlash = func() {
 		switch {
-		case b.epoch != epoch:
+		case b.epoch != epoch, b.stats.Flashes != flashes, b.flashTask == "":
 			return
 		case b.faults.FlashFails:
 			b.endFlash(taskException, "Critical", "The image could not be written.")
@@ -91,11 +112,23 @@ func (b *BMC) flash(img image) {
 		default:
 			b.endFlash(taskCompleted, "OK", "The image runs after the next restart.")
 		}
-		*staged = img.version
-		if firmware.SelfRestart {
-			b.restart()
-		}
-	})
+		written()
+	}
+	b.fleet.after(b.fleet.opts.FlashTime, b.finishFlash)
+}
+
+// stageForBoot rests the running task until the host boots, which is when the UEFI image is written.
+func (b *BMC) stageForBoot(version string) {
+	id := b.flashTask
+	b.setTaskState(id, taskStaged)
+	b.flashTask = ""
+	b.fleet.flashing.add(-1)
+	b.flashAtBoot = func() {
+		b.flashAtBoot, b.flashTask = nil, id
+		b.setTaskState(id, taskRunning)
+		b.fleet.flashing.add(1)
+		b.writeImage(func() { b.versions.uefi = version })
+	}
 }
 
 func (b *BMC) endFlash(state taskState, status, message string) {
@@ -103,6 +136,6 @@ func (b *BMC) endFlash(state taskState, status, message string) {
 	if b.faults.TaskVanishes {
 		b.tasks = slices.DeleteFunc(slices.Clone(b.tasks), func(t task) bool { return t.id == b.flashTask })
 	}
-	b.flashTask = ""
+	b.flashTask, b.flashStatus.state = "", state
 	b.fleet.flashing.add(-1)
 }

@@ -123,6 +123,9 @@ func (b *BMC) setBooting(booting bool) {
 func (b *BMC) boot() {
 	b.on, b.systemReset = true, b.now().Unix()
 	b.setBooting(true)
+	if b.flashAtBoot != nil {
+		b.flashAtBoot()
+	}
 	if b.faults.NeverBoots {
 		return
 	}
@@ -160,6 +163,7 @@ func (b *BMC) restart() {
 	b.epoch++
 	b.away, b.sessions = true, nil
 	if b.flashTask != "" {
+		b.stats.BMCResetsDuringFlash++
 		b.endFlash(taskInterrupted, "Critical", "The BMC restarted during the update.")
 	}
 	if !b.model.IDRAC {

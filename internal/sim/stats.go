@@ -19,8 +19,11 @@ type Stats struct {
 	PowerActions int `json:"power_actions"`
 	// PowerActionsDuringFlash came while the machine, or one of its DPUs, was flashing.
 	PowerActionsDuringFlash int `json:"power_actions_during_flash"`
-	ClockSets               int `json:"clock_sets"`
-	ModeSets                int `json:"mode_sets"`
+	// BMCResetsDuringFlash cut a flash short. UploadsDuringFlash were refused, since a flash was running.
+	BMCResetsDuringFlash int `json:"bmc_resets_during_flash"`
+	UploadsDuringFlash   int `json:"uploads_during_flash"`
+	ClockSets            int `json:"clock_sets"`
+	ModeSets             int `json:"mode_sets"`
 
 	// The peaks are the most at one time in the whole fleet; a BMC's own are 0.
 	// PeakBooting counts hosts, not DPUs.
@@ -41,6 +44,8 @@ func (s *Stats) add(other *Stats) {
 	s.BMCResets += other.BMCResets
 	s.PowerActions += other.PowerActions
 	s.PowerActionsDuringFlash += other.PowerActionsDuringFlash
+	s.BMCResetsDuringFlash += other.BMCResetsDuringFlash
+	s.UploadsDuringFlash += other.UploadsDuringFlash
 	s.ClockSets += other.ClockSets
 	s.ModeSets += other.ModeSets
 }

@@ -22,6 +22,7 @@ type taskState string
 const (
 	taskPending     taskState = "Pending"
 	taskRunning     taskState = "Running"
+	taskStaged      taskState = "UserIntervention"
 	taskCompleted   taskState = "Completed"
 	taskException   taskState = "Exception"
 	taskInterrupted taskState = "Interrupted"
@@ -54,6 +55,13 @@ func (s *state) taskIndex(id string) int {
 	return slices.IndexFunc(s.tasks, func(t task) bool { return t.id == id })
 }
 
+func (b *BMC) setTaskState(id string, state taskState) {
+	if i := b.taskIndex(id); i >= 0 {
+		b.tasks = slices.Clone(b.tasks)
+		b.tasks[i].state = state
+	}
+}
+
 func (b *BMC) endTask(id string, state taskState, status, message string) {
 	if i := b.taskIndex(id); i >= 0 {
 		b.tasks = slices.Clone(b.tasks)
@@ -74,7 +82,7 @@ func (b *BMC) accepted(id string) answer {
 
 func (b *BMC) monitor(id string) answer {
 	i := b.taskIndex(id)
-	if i < 0 {
+	if i < 0 || b.flashStyle.hides(b.tasks[i]) {
 		return notFound(taskMonitors + "/" + id)
 	}
 	a := answer{status: http.StatusOK, body: b.describe(b.tasks[i])}
@@ -121,7 +129,9 @@ func (v *view) taskBody(uri string) object {
 	if uri == model.Tasks || slices.Contains(v.site.Jobs, uri) {
 		var members []string
 		for _, t := range v.tasks {
-			members = append(members, uri+"/"+t.id)
+			if !v.flashStyle.hides(t) {
+				members = append(members, uri+"/"+t.id)
+			}
 		}
 		if uri == model.Tasks {
 			return model.Collection(uri, "Task", members...)
@@ -132,7 +142,7 @@ func (v *view) taskBody(uri string) object {
 		return nil
 	}
 	switch i, parent := v.taskIndex(path.Base(uri)), path.Dir(uri); {
-	case i < 0:
+	case i < 0, v.flashStyle.hides(v.tasks[i]):
 	case parent == model.Tasks:
 		return v.describe(v.tasks[i])
 	case slices.Contains(v.site.Jobs, parent):

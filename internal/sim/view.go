@@ -89,6 +89,9 @@ func (v *view) Resource(path string) *tree.Resource {
 	if body := v.taskBody(path); body != nil {
 		return tree.Compile(body)
 	}
+	if body := v.flashBody(path); body != nil {
+		return tree.Compile(body)
+	}
 	return v.site.Resource(path)
 }
 
