@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"path"
 	"slices"
 	"time"
 )
@@ -18,7 +19,10 @@ const (
 	TaskFailed    TaskState = "failed"
 	// TaskDoubtful ran to its end, but with errors or a critical status. It may have worked.
 	TaskDoubtful TaskState = "doubtful"
-	// TaskGone means that the BMC no longer knows the task, as after a restart.
+	// TaskStaged has its image in place, and waits for the host to be restarted.
+	TaskStaged TaskState = "staged"
+	// TaskGone means that the BMC does not show the task. It may have restarted, or only be busy,
+	// so this says nothing of whether the work has ended.
 	TaskGone TaskState = "gone"
 )
 
@@ -50,6 +54,8 @@ func (c *Client) Task(ctx context.Context, task string) (Task, error) {
 		return Task{State: TaskRunning}, nil
 	case len(r.doc.data) > 0 && r.malformed != nil:
 		return Task{}, r.checkObject()
+	case r.body().link() != "", equalsFold(path.Base(path.Dir(task)), "Tasks", "Jobs"):
+		return Task{State: TaskGone}, nil // this is no monitor, so the lack of a state is no success
 	case c.checkApplied(r, false) != nil:
 		return Task{State: TaskFailed, Message: c.explanation(r)}, nil
 	}
@@ -65,6 +71,8 @@ func taskState(n node) TaskState {
 		return ""
 	case equalsFold(state, "Exception", "Interrupted", "Killed", "Cancelled", "Failed"):
 		return TaskFailed
+	case equalsFold("UserIntervention", state, n.get("Oem", "Dell", "JobState").text()):
+		return TaskStaged
 	case equalsFold(state, "CompletedWithErrors"):
 		return TaskDoubtful
 	case !equalsFold(state, "Completed"):
@@ -87,52 +95,69 @@ func (c *Client) taskMessage(task node, state TaskState) string {
 	return cmp.Or(c.quote(complaint), c.quote(latest), c.scrub(task.get("Message").raw()))
 }
 
-// taskSummary is what it takes to find the newest running task.
+// taskSummary is a member of the task collection.
 type taskSummary struct {
+	Task
+
 	link    link
-	running bool
 	started time.Time
+	update  bool
 }
 
-var taskShape = shape[taskSummary]{
-	needs: []string{"TaskState"},
-	decode: func(_ string, n node) taskSummary {
-		started, _ := parseTime(n.get("StartTime").text(), "")
-		return taskSummary{running: taskState(n) == TaskRunning, started: started}
-	},
-}
-
-// RunningTask returns the path of the newest task that has not ended, or "" if there is
-// none. It settles an upload whose reply was lost.
-func (c *Client) RunningTask(ctx context.Context) (task string, err error) {
+// listTasks returns the BMC's tasks, oldest first. With an error, it still returns those that it saw.
+func (c *Client) listTasks(ctx context.Context) (tasks []taskSummary, _ error) {
 	ctx, cancel := c.begin(ctx)
 	defer cancel()
 	root, err := c.Root(ctx)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	members, err := taskShape.list(ctx, c, cmp.Or(root.tasks, rootPath+"TaskService").child("Tasks"))
-	if root.tasks == "" && isMissing(err) {
-		return "", nil
+	taskShape := shape[taskSummary]{
+		needs: []string{"TaskState"},
+		decode: func(_ string, n node) taskSummary {
+			state := taskState(n)
+			started, _ := parseTime(n.get("StartTime").text(), "")
+			return taskSummary{Task: Task{state, c.taskMessage(n, state)}, started: started, update: isUpdateTask(n)}
+		},
 	}
+	members, gap := taskShape.list(ctx, c, cmp.Or(root.tasks, rootPath+"TaskService").child("Tasks"))
+	if root.tasks == "" && isMissing(gap) {
+		return nil, nil
+	}
+	if gap != nil && !isLocal(gap) {
+		return nil, gap
+	}
+	for _, m := range members {
+		t, err := taskShape.load(ctx, c, m)
+		switch {
+		case err == nil:
+			t.link = m.link
+			tasks = append(tasks, t)
+		case isMissing(err):
+		case isLocal(err):
+			gap = err
+		default:
+			return tasks, err
+		}
+	}
+	slices.SortFunc(tasks, func(a, b taskSummary) int {
+		x, y := a.link.id(), b.link.id() // ids count up
+		return cmp.Or(a.started.Compare(b.started), cmp.Compare(len(x), len(y)), cmp.Compare(x, y))
+	})
+	return tasks, gap
+}
+
+// RunningTask returns the path of the newest task that has not ended, whatever it is about,
+// or "" if there is none.
+func (c *Client) RunningTask(ctx context.Context) (task string, err error) {
+	tasks, err := c.listTasks(ctx)
 	if err != nil {
 		return "", err
 	}
-	var running []taskSummary
-	for _, m := range members {
-		t, err := taskShape.load(ctx, c, m)
-		if err != nil && !isMissing(err) {
-			return "", err
-		}
-		if t.link = m.link; t.running {
-			running = append(running, t)
+	for _, t := range slices.Backward(tasks) {
+		if t.State == TaskRunning || t.State == TaskStaged {
+			return c.pathOf(t.link), nil
 		}
 	}
-	if len(running) == 0 {
-		return "", nil
-	}
-	return c.pathOf(slices.MaxFunc(running, func(a, b taskSummary) int {
-		x, y := a.link.id(), b.link.id() // ids count up
-		return cmp.Or(a.started.Compare(b.started), cmp.Compare(len(x), len(y)), cmp.Compare(x, y))
-	}).link), nil
+	return "", nil
 }
