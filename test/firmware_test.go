@@ -125,7 +125,7 @@ func TestF2ReadyHostIsReportedAndNeverReset(t *testing.T) {
 func TestF3VersionDecides(t *testing.T) {
 	t.Parallel()
 	for name, faults := range map[string]sim.Faults{
-		"critical task": {TaskCritical: true}, "vanished task": {TaskVanishes: true}, "lost replies": {DropReplyAfterWrite: 100},
+		"critical task": {TaskCritical: true}, "lost replies": {DropReplyAfterWrite: 100},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := withAutoupdate(t, sim.Options{Hosts: 1, DPUs: 1, OldFirmware: 1, FlashTime: 300 * time.Millisecond, ResetTime: 300 * time.Millisecond})
@@ -140,6 +140,21 @@ func TestF3VersionDecides(t *testing.T) {
 			wantCount(t, "power actions", stats.PowerActions, 2)
 		})
 	}
+}
+
+// A BMC that restarts into its new image forgets the task. One that loses it otherwise gives
+// no evidence of an end: see TestFlashThatShowsNoEndWaitsForTheOperator.
+func TestNewVersionEndsAFlashWhoseTaskHasVanished(t *testing.T) {
+	s := withAutoupdate(t, sim.Options{Hosts: 1, OldFirmware: 1, FlashTime: 300 * time.Millisecond})
+	host := s.Fleet.Hosts()[0]
+	host.SetFaults(sim.Faults{TaskVanishes: true})
+	model := s.Settings.HostModels[host.Model()]
+	model.Ordering = []string{sim.ComponentBMC}
+	s.Settings.HostModels[host.Model()] = model
+	s.Begin()
+	s.AwaitReady()
+	wantCount(t, "flashes", host.Stats().Flashes, 1)
+	wantCount(t, "resets", host.Stats().BMCResets+host.Stats().PowerActions, 0)
 }
 
 func TestF4SlowResetIsNotFlashedAgain(t *testing.T) {

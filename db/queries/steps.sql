@@ -3,7 +3,7 @@ SELECT * FROM steps WHERE mac = ANY (@macs::macaddr[]) AND phase = @phase;
 
 -- name: StepPut :exec
 INSERT INTO steps (mac, phase, state) SELECT unnest(@macs::macaddr[]), @phase, unnest(@states::jsonb[])
-ON CONFLICT (mac, phase) DO UPDATE SET state = excluded.state, cleared = false;
+ON CONFLICT (mac, phase) DO UPDATE SET state = excluded.state, cleared = false, flash_ended = false;
 
 -- StepUpdate does not bring back the row of an endpoint that was deleted meanwhile.
 -- name: StepUpdate :many
@@ -20,3 +20,6 @@ DELETE FROM steps WHERE mac = ANY (@macs::macaddr[]);
 
 -- name: StepClear :exec
 UPDATE steps SET cleared = true WHERE mac = ANY (@macs::macaddr[]);
+
+-- name: StepEndFlash :exec
+UPDATE steps SET flash_ended = true WHERE mac = @mac AND phase = @phase;

@@ -10,8 +10,8 @@ import (
 // addChanges registers the routes that govern changes to hardware.
 func (s *server) addChanges() {
 	survey(s, operation(http.MethodGet, "/plan", "list-plan", "What the settings would do to which hardware"),
-		func(ctx context.Context, in *Paging) (site.Page[site.Planned], error) {
-			return s.site.Plan(ctx, in.Cursor, in.Limit)
+		func(ctx context.Context, in *Paging) (site.PlanPage, error) {
+			return s.site.PlanWithNotes(ctx, in.Cursor, in.Limit)
 		})
 
 	for verb, paused := range map[string]bool{"pause": true, "resume": false} {
@@ -21,6 +21,11 @@ func (s *server) addChanges() {
 			func(ctx context.Context, in *Key) (*site.Result, error) { return s.site.Pause(ctx, in.Key, paused) })
 		s.mendMany("/machines/"+verb, verb+"-machines", "A selection of machines and their DPUs: "+verb, site.RemedyPause(paused))
 	}
+
+	const flashEnded = "Declare that an overdue flash is over"
+	route(s, operation(http.MethodPost, "/endpoints/{key}/flash-ended", "flash-ended", flashEnded),
+		func(ctx context.Context, in *Key) (*site.Result, error) { return s.site.FlashEnded(ctx, in.Key) })
+	s.mendMany("/endpoints/flash-ended", "flashes-ended", flashEnded+", for a selection", site.RemedyFlashEnded)
 
 	reprocess := operation(http.MethodPost, "/machines/reprocess", "reprocess-machines", "Take ready machines through preingestion and init again")
 	bulk(s, reprocess, selectionLimit, func(ctx context.Context, in *struct {

@@ -18,11 +18,14 @@ func newPlanCommand() *cobra.Command {
 		Example: "  muster pause && muster plan",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			plan, err := getAll[site.Planned](cmd, "/plan", url.Values{})
+			plan, err := getPlan(cmd)
 			if err != nil {
 				return err
 			}
 			return show(cmd, plan, func(p *printer) {
+				for _, note := range plan.Notes {
+					p.prose("Note", note+".")
+				}
 				if len(plan.Items) == 0 {
 					p.line("These settings would change no hardware.")
 					return
@@ -33,6 +36,22 @@ func newPlanCommand() *cobra.Command {
 				}
 			})
 		},
+	}
+}
+
+// getPlan joins the plan's pages.
+func getPlan(cmd *cobra.Command) (site.PlanPage, error) {
+	var all site.PlanPage
+	all.Items, all.Notes = []site.Planned{}, []string{}
+	query := url.Values{"limit": {"2000"}}
+	for {
+		page, err := get[site.PlanPage](cmd, "/plan", query)
+		all.Items = append(all.Items, page.Items...)
+		all.Notes = append(all.Notes, page.Notes...)
+		if err != nil || page.Next == "" {
+			return all, err
+		}
+		query.Set("cursor", page.Next)
 	}
 }
 

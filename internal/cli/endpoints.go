@@ -29,6 +29,12 @@ func newEndpointsCommand() *cobra.Command {
 			example: "  muster endpoints clear-error HOST-A001\n  muster endpoints clear-error --reason firmware_failed --dry-run",
 		}.command(),
 		mender{
+			list: "endpoints", verb: "flash-ended", would: "declare the flash over on",
+			short:   "Declare that a flash which Muster cannot see the end of is over",
+			warning: "They may be reset and switched off at once, which can ruin a board that is still being written.",
+			example: "  muster endpoints flash-ended HOST-A001\n  muster endpoints flash-ended --reason flash_unconfirmed",
+		}.command(),
+		mender{
 			list: "endpoints", verb: "accept-certificate", short: "Trust the new certificate that a BMC shows", would: "trust the new certificate of",
 			warning: "Whatever shows those certificates will be sent logins.",
 			example: "  muster endpoints accept-certificate HOST-A001\n  muster endpoints accept-certificate --reason certificate_changed --rack rack-07",

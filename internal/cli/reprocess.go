@@ -11,6 +11,7 @@ import (
 
 	"github.com/muster/muster/internal/site"
 	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/text"
 )
 
 func newReprocessCommand() *cobra.Command {
@@ -69,10 +70,29 @@ func confirmReprocess(cmd *cobra.Command, preview site.Reprocessed) (site.Reproc
 	for _, m := range preview.Machines {
 		shown.Keys = append(shown.Keys, m.ID.String())
 	}
-	return reprocess(cmd, shown, false)
+	result, err := reprocess(cmd, shown, false)
+	result.NotReady = preview.NotReady
+	return result, err
+}
+
+func describeNotReady(p *printer, endpoints []site.Endpoint) {
+	if len(endpoints) == 0 {
+		return
+	}
+	p.line("Matching, but not ready: %s. They get what the settings ask for without being reprocessed.",
+		text.Count(len(endpoints), "BMC"))
+	p.header("BMC MAC,KIND,SERIAL,RACK,STATE,REASON")
+	for _, e := range endpoints[:min(len(endpoints), previewed)] {
+		p.row(e.MAC, e.Kind, serialOf(e), e.Rack, e.State, e.Reason)
+	}
+	if more := len(endpoints) - previewed; more > 0 {
+		p.line("… and %d more; -o json lists all.", more)
+	}
+	p.line("")
 }
 
 func describeReprocessed(p *printer, r site.Reprocessed) {
+	describeNotReady(p, r.NotReady)
 	if len(r.Machines) == 0 {
 		p.line("No ready machine matches.")
 		return

@@ -73,7 +73,7 @@ type HostModel struct {
 
 // Component is the baseline for one piece of firmware.
 type Component struct {
-	// ReportedAs matches the id of the firmware inventory's entry; the first match wins.
+	// ReportedAs matches the ids of the firmware inventory's entries; the oldest of them decides.
 	ReportedAs *regexp.Regexp `toml:"current_version_reported_as"`
 	// UpgradeWhenBelow is the oldest acceptable version. Without it the component is never too old.
 	UpgradeWhenBelow string  `toml:"preingest_upgrade_when_below"`

@@ -29,6 +29,8 @@ gateway = "127.80.0.1"
 [pools.lo-ip]
 type = "ipv4"
 prefix = "127.96.0.0/12"
+[changes]
+power_on_interval = "0s" # most simulated hosts are in no rack, and none shares a supply
 `
 
 func (d *Demo) configure() (*config.Config, error) {

@@ -22,13 +22,27 @@ func (s *Subject) hostGate() store.Gate {
 	return store.Gate{Name: hostGates + mac.String(), Size: 1}
 }
 
-// powerGate spaces the power-ons in a rack. A machine with no rack shares a feed with no one that Muster knows of.
+// powerGate spaces the power-ons in a rack. Hosts with no rack may all share one feed, so they count as one rack.
 func (s *Subject) powerGate() (_ store.Gate, limited bool) {
 	interval := s.Config.Changes.PowerOnInterval.Duration
-	if owner := s.Owner(); owner != nil && owner.Rack != "" && interval > 0 {
-		return store.Gate{Name: "power/" + owner.Rack, Size: 1, Period: interval}, true
+	return store.Gate{Name: "power/" + s.rack(), Size: 1, Period: interval}, interval > 0
+}
+
+func (s *Subject) rack() string {
+	if owner := s.Owner(); owner != nil {
+		return owner.Rack
 	}
-	return store.Gate{}, false
+	return ""
+}
+
+// awaitPowerTurn says that the host is in line at its powerGate.
+func (v *Visit[S]) awaitPowerTurn() {
+	interval := v.Config.Changes.PowerOnInterval.Duration
+	if v.rack() == "" {
+		v.Stand(reason.PowerQueue.Pending("of the hosts whose entries name no rack, one is powered on every %s", interval))
+		return
+	}
+	v.Stand(reason.PowerQueue.Pending("one machine in its rack is powered on every %s", interval))
 }
 
 // Hold takes a place at a gate, to keep until Release. If there is none, the BMC waits in line with that outcome.

@@ -48,7 +48,11 @@ func (r runner[S]) load(ctx context.Context, tx *store.Tx, keys []inventory.MAC)
 			return nil, fmt.Errorf("stored %s state of %s: %w", r.Phase, row.MAC, err)
 		}
 		v.State, v.failures, v.Cleared = e.State, e.Failures, row.Cleared
+		v.watch, v.FlashEnded = e.Watch, row.FlashEnded
 		v.stored = v.encode()
+		if v.FlashEnded {
+			v.watch = watch{Overruled: slices.Concat(v.watch.Overruled, v.watch.Signs)}
+		}
 	}
 	if !talks {
 		return visits, nil
@@ -71,14 +75,14 @@ func (r runner[S]) subjects(ctx context.Context, q *db.Queries, macs []inventory
 	case talks:
 		subjects, err = Load(ctx, r.env, q, macs)
 	default:
-		subjects, err = load(ctx, r.env, q, macs, bmc.LoadOffline)
+		subjects, err = load(ctx, r.env, q, macs, false)
 	}
 	return subjects, talks, err
 }
 
 // Load returns a Subject for each of the MACs that has a report.
 func Load(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.MAC) (map[inventory.MAC]*Subject, error) {
-	return load(ctx, env, q, macs, bmc.Load)
+	return load(ctx, env, q, macs, true)
 }
 
 // loadMachines returns a Subject that knows only its machine, for each of the MACs that has one.
@@ -91,7 +95,8 @@ func loadMachines(ctx context.Context, env *worker.Env, q *db.Queries, macs []in
 	return subjects, err
 }
 
-func load(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.MAC, access bmc.Loader) (map[inventory.MAC]*Subject, error) {
+// load leaves out logins, pauses and hosts unless the BMCs may be talked to.
+func load(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.MAC, talks bool) (map[inventory.MAC]*Subject, error) {
 	reports, err := store.Reports(ctx, q, macs)
 	if err != nil || len(reports) == 0 {
 		return nil, err
@@ -106,6 +111,10 @@ func load(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.
 	if err := store.AddFirmware(ctx, q, reports, withBaseline); err != nil {
 		return nil, err
 	}
+	access := bmc.Loader(bmc.LoadOffline)
+	if talks {
+		access = bmc.Load
+	}
 	all, err := access(ctx, env, q, explored)
 	if err != nil {
 		return nil, err
@@ -114,7 +123,7 @@ func load(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.
 		paused bool
 		ready  map[inventory.Serial]bool
 	)
-	if env.Config.ChangesHardware() {
+	if talks {
 		if paused, err = store.ChangesPaused(ctx, q); err != nil {
 			return nil, err
 		}

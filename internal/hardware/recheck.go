@@ -72,9 +72,9 @@ func (s *Session[S]) recheck(ctx context.Context, tx *store.Tx, w Write) (refusa
 	switch {
 	case err != nil:
 		return nil, err
-	case now == nil || now.ReadOnly():
+	case now == nil, !w.Restores && now.ReadOnly():
 		return ErrForbidden, nil
-	case now.Permission() != Allowed, now.IP != s.IP:
+	case now.paused(), !w.Restores && now.Permission() != Allowed, now.IP != s.IP:
 		return errStale, nil
 	case !w.Disruptive:
 		return nil, nil

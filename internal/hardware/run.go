@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/muster/muster/internal/bmc"
+	"github.com/muster/muster/internal/reason"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/worker"
 	"github.com/muster/muster/pkg/inventory"
@@ -23,6 +24,8 @@ type Stage[S any] struct {
 	// Idle says that the settings ask nothing of a machine that is not in mid-change. Its
 	// visit then has the machine, and no report or entry.
 	Idle bool
+	// SwitchedOff reports whether a state has a Sequence that has switched its host off.
+	SwitchedOff func(S) bool
 }
 
 type runner[S any] struct {
@@ -60,6 +63,7 @@ func (r runner[S]) plan(ctx context.Context, batch *worker.Batch[*Visit[S]]) err
 	for _, v := range visits {
 		if v.talk == nil {
 			v.failures = 0
+			v.forgetWatch()
 		} else {
 			if err := v.countLogin(); err != nil {
 				return err
@@ -71,14 +75,15 @@ func (r runner[S]) plan(ctx context.Context, batch *worker.Batch[*Visit[S]]) err
 			if v.stored != nil {
 				drop = append(drop, v.MAC)
 			}
-		case v.Cleared || !bytes.Equal(state, v.stored):
+		case v.Cleared || v.FlashEnded || !bytes.Equal(state, v.stored):
 			put, states = append(put, v.MAC), append(states, state)
 		}
 		if v.release && len(v.held) > 0 {
 			release = append(release, v.MAC)
 		}
 		// A block that a conversation found stands until a conversation ends otherwise.
-		if v.talk == nil || !v.blocked && v.failures == 0 || v.Cleared {
+		unhindered := !v.blocked && v.failures == 0 && v.watch.Waiting.IsZero()
+		if v.talk == nil || unhindered || v.Cleared || v.FlashEnded {
 			r.conclude(batch.Tx, v)
 		}
 	}
@@ -128,17 +133,36 @@ func (r runner[S]) record(ctx context.Context, tx *store.Tx, visits []*Visit[S])
 		if v.release {
 			release = append(release, v.MAC)
 		}
+		if v.stepAside {
+			if err := v.StepAside(ctx, tx); err != nil {
+				return err
+			}
+		}
 	}
-	if bmc.SaveLogins(tx, all...); len(release) == 0 {
-		return nil
+	bmc.SaveLogins(tx, all...)
+	if err := savePower(ctx, tx, visits...); err != nil || len(release) == 0 {
+		return err
 	}
 	return tx.GateReleaseIn(ctx, release, r.Phase)
 }
 
 // conclude stores a visit's outcome and its timer.
 func (r runner[S]) conclude(tx *store.Tx, v *Visit[S]) {
-	if v.outcome.State != "" && (!v.Passed || v.Reopened) {
-		tx.Progress(v.MAC, r.Phase, v.outcome)
+	outcome, off := v.outcome, r.SwitchedOff(v.State)
+	if off {
+		outcome = whileOff(outcome)
+	}
+	leftOff := off && outcome.State == reason.StateBlocked
+	if leftOff {
+		tx.Alert(v.MAC, reason.HostLeftOff, outcome.Detail)
+	}
+	// These two block even a BMC that has passed the phase, such as a host in its DPUs' power cycle.
+	reopens := v.Passed && (leftOff || outcome.Reason == reason.FlashUnconfirmed)
+	if reopens {
+		tx.Emit(inventory.HostAffected, v.MAC)
+	}
+	if outcome.State != "" && (!v.Passed || v.Reopened || reopens) {
+		tx.Progress(v.MAC, r.Phase, outcome)
 	}
 	if v.again != nil {
 		tx.Schedule(r.Phase, v.MAC, *v.again)

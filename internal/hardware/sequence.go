@@ -2,6 +2,7 @@ package hardware
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/muster/muster/pkg/inventory"
@@ -31,6 +32,8 @@ type Sequence struct {
 	Since time.Time `json:"since,omitzero"`
 	// Unsure says that a restart or reset may never have reached the BMC.
 	Unsure bool `json:"unsure,omitempty"`
+	// SwitchedOff says that the sequence may have switched its host off, and has not seen it on since.
+	SwitchedOff bool `json:"switched_off,omitempty"`
 }
 
 // Retry lets a power action that has not taken effect be sent again. Nothing that was done is repeated.
@@ -53,18 +56,23 @@ func Reboot(kind inventory.Kind) []Action {
 	}
 }
 
-const maxPowerSends = 3
-
 // Advance carries a sequence as far as it can go now, and reports whether it is finished.
+// If the sequence is no longer allowed, it still switches on a host that it has switched off.
 func (s *Session[S]) Advance(ctx context.Context, seq *Sequence, enabled bool, why string) (bool, error) {
 	for len(seq.Actions) > 0 {
 		if seq.Since.IsZero() {
 			seq.Since = s.Now()
 		}
-		if done, err := s.act(ctx, seq, enabled, why); err != nil || !done {
+		action := seq.Actions[0]
+		done, err := s.act(ctx, seq, enabled, why)
+		if errors.Is(err, ErrForbidden) && seq.SwitchedOff && action == PowerOff {
+			*seq = Sequence{Actions: []Action{PowerOn}, SwitchedOff: true} // an earlier try may still take effect
+			continue
+		}
+		if err != nil || !done {
 			return false, err
 		}
-		*seq = Sequence{Actions: seq.Actions[1:], Unsure: seq.Unsure}
+		*seq = Sequence{Actions: seq.Actions[1:], Unsure: seq.Unsure, SwitchedOff: seq.SwitchedOff && action != PowerOn}
 	}
 	return true, nil
 }
@@ -96,28 +104,4 @@ func (s *Session[S]) act(ctx context.Context, seq *Sequence, enabled bool, why s
 	}
 	seq.Unsure = true
 	return true, nil
-}
-
-func (s *Session[S]) power(ctx context.Context, seq *Sequence, w Write) (done bool, _ error) {
-	want, action := inventory.PowerOff, redfish.PowerOff
-	if w.PowerOn = seq.Actions[0] == PowerOn; w.PowerOn {
-		want, action = inventory.PowerOn, redfish.PowerOn
-	}
-	client, err := s.Client(ctx)
-	if err != nil {
-		return false, err
-	}
-	state, err := client.Power(ctx, s.Report)
-	if err != nil || state == want {
-		return err == nil, err
-	}
-	if seq.Sends > 0 && (seq.Sends >= maxPowerSends || s.Now().Sub(seq.Since) < s.Config.Changes.SettleTime.Duration) {
-		return false, nil
-	}
-	w.Send = func(c *redfish.Client) error { return c.SetPower(ctx, s.Report, action) }
-	if err := s.Write(ctx, w); err != nil {
-		return false, err
-	}
-	state, err = client.Power(ctx, s.Report)
-	return state == want, err
 }

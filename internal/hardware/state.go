@@ -1,6 +1,7 @@
 package hardware
 
 import (
+	"bytes"
 	"context"
 	"slices"
 
@@ -12,11 +13,23 @@ import (
 
 // envelope is a row of steps.
 type envelope[S any] struct {
-	State    S   `json:"state"`
-	Failures int `json:"failures,omitempty"`
+	State    S     `json:"state"`
+	Failures int   `json:"failures,omitempty"`
+	Watch    watch `json:"watch,omitzero"`
 }
 
-func (v *Visit[S]) encode() []byte { return store.JSON(envelope[S]{v.State, v.failures}) }
+func (v *Visit[S]) encode() []byte { return store.JSON(envelope[S]{v.State, v.failures, v.watch}) }
+
+// forgetWatch drops what was seen of the BMC's updates once nothing is under way.
+func (v *Visit[S]) forgetWatch() {
+	if len(v.watch.Signs)+len(v.watch.Overruled) == 0 && v.watch.Waiting.IsZero() {
+		return
+	}
+	var idle S
+	if bytes.Equal(store.JSON(v.State), store.JSON(idle)) {
+		v.watch = watch{}
+	}
+}
 
 // States returns the stored state of each BMC that has one in the phase.
 func States[S any](ctx context.Context, q *db.Queries, phase inventory.Phase, macs []inventory.MAC) (map[inventory.MAC]S, error) {

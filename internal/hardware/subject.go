@@ -66,10 +66,15 @@ func (s *Subject) Permission() Permission {
 		return OutOfScope
 	case isReady(s.Machine), s.inService:
 		return Ready
-	case owner.Paused, s.allPaused:
+	case s.paused():
 		return Paused
 	}
 	return Allowed
+}
+
+func (s *Subject) paused() bool {
+	owner := s.Owner()
+	return s.allPaused || owner != nil && owner.Paused
 }
 
 // ReadOnly reports whether the BMC goes through a phase unchanged, rather than wait to be changed.

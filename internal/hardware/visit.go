@@ -27,12 +27,18 @@ type Visit[S any] struct {
 	Reopened bool
 	// Cleared says that an operator has asked for failures to be forgotten.
 	Cleared bool
+	// FlashEnded says that an operator has given their word that the BMC is writing nothing.
+	FlashEnded bool
 
 	phase    inventory.Phase
 	failures int
 	stored   []byte
 	held     []string
-	release  bool
+	// release gives up all of the held gates when the run ends, and stepAside all but the host's.
+	release, stepAside bool
+	watch              watch
+	// seenPower is the system's power as the conversation last knew it, and nil if it did not look.
+	seenPower *inventory.PowerState
 	// login is the one to send, if any is proven. needsProbe asks the explorer to mend that, or to raise its alert.
 	login      *login.Candidate
 	needsProbe bool
@@ -78,7 +84,11 @@ func (v *Visit[S]) Permitted(what string) bool {
 }
 
 // Suspended reports whether a Sequence must wait for a resume, or for its DPU's host to be known again.
-func (v *Visit[S]) Suspended(ctx context.Context, tx *store.Tx, what string) (bool, error) {
+func (v *Visit[S]) Suspended(ctx context.Context, tx *store.Tx, seq *Sequence, what string) (bool, error) {
+	if seq.SwitchedOff && v.paused() {
+		v.Retry(reason.Paused.Blocked("changes are paused; next is to %s", what), pace.Jitter(heldPoll))
+		return true, v.StepAside(ctx, tx)
+	}
 	if v.ReadOnly() || v.Permitted(what) {
 		return false, nil
 	}
@@ -101,7 +111,10 @@ func (v *Visit[S]) settle(err error) {
 	case err == nil:
 		v.failures = 0
 	case errors.Is(err, errInLine):
-		v.Stand(reason.PowerQueue.Pending("one machine in its rack is powered on every %s", v.Config.Changes.PowerOnInterval.Duration))
+		v.awaitPowerTurn()
+	case errors.Is(err, errFlashing):
+		v.failures = 0
+		v.awaitIdle()
 	case errors.Is(err, errNoLogin):
 		v.failures++
 		v.needsProbe = true

@@ -18,8 +18,13 @@ type Write struct {
 	Enabled bool
 	// What and Detail go in the history.
 	What, Detail string
-	// Disruptive needs the host's claim. PowerOn also needs a turn in the rack.
+	// Disruptive needs the host's claim, and a BMC that shows no update in progress.
+	// PowerOn also needs a turn in the rack.
 	Disruptive, PowerOn bool
+	// Restores switches on a host that Muster switched off. That needs no setting, scope or entry; only a pause holds it.
+	Restores bool
+	// Idle is given what the BMC showed just before a disruptive change.
+	Idle func(Activity)
 	// Away is how long the BMC may be gone because of it.
 	Away time.Duration
 	// Intend marks the state as "about to send", and Refused undoes that if the BMC certainly did nothing.
@@ -45,8 +50,17 @@ func (s *Session[S]) Write(ctx context.Context, w Write) error {
 	if err != nil {
 		return err
 	}
-	if !w.Enabled {
+	if !w.Restores && (!w.Enabled || s.ReadOnly()) {
 		return ErrForbidden
+	}
+	if w.Disruptive {
+		activity, err := s.checkIdle(ctx)
+		if err != nil {
+			return err
+		}
+		if w.Idle != nil {
+			w.Idle(activity)
+		}
 	}
 	undo := func() {
 		if w.Refused != nil {
@@ -68,10 +82,11 @@ func (s *Session[S]) Write(ctx context.Context, w Write) error {
 			refusal = ErrForbidden // it was deleted meanwhile
 			return err
 		}
-		if tx.Note(s.MAC, s.phase, w.What, w.Detail); w.Away > 0 {
+		tx.Note(s.MAC, s.phase, w.What, w.Detail)
+		if w.Away > 0 {
 			return tx.EndpointDisturb(ctx, tx.Now.Add(w.Away), s.MAC)
 		}
-		return nil
+		return savePower(ctx, tx, s.Visit)
 	})
 	if done(); err != nil || refusal != nil {
 		undo()

@@ -1,6 +1,9 @@
 package reason
 
-const nothingToDo = "Nothing to do."
+const (
+	nothingToDo = "Nothing to do."
+	flashEnded  = "endpoints flash-ended <key>"
+)
 
 // Preingestion and init, while all goes well.
 var (
@@ -15,9 +18,11 @@ var (
 		"Wait, or raise firmware_global.concurrency_limit.")
 	FirmwareCanary = routine("firmware_canary", "Its image goes to the fleet once it has worked on one BMC.", nothingToDo)
 	HostBusy       = routine("host_busy", "A host and its DPUs are flashed and restarted one at a time.", nothingToDo)
-	PowerQueue     = routine("power_queue", "It waits for its turn in its rack to be powered on.",
+	PowerQueue     = routine("power_queue", "It waits for its turn to be powered on.",
 		"Wait, or lower changes.power_on_interval.")
 	UpdatingFirmware = routine("updating_firmware", "Its firmware is being updated.",
+		"Nothing to do. Leave the machine's power alone meanwhile.")
+	AwaitingFlashEnd = routine("awaiting_flash_end", "The BMC shows an update in progress, and the next change waits for it.",
 		"Nothing to do. Leave the machine's power alone meanwhile.")
 	ChangingDPUMode = routine("changing_dpu_mode", "A card's mode is being changed, which takes a power cycle of the host.",
 		nothingToDo, run("If changes are paused", "resume"))
@@ -35,8 +40,16 @@ var (
 	FirmwareFailed = define("firmware_failed", "Every allowed attempt to flash it has failed.",
 		"Read the BMC's own log, and check that the image is for this model.", run("To allow more attempts", clearError))
 	FirmwareLate = define("firmware_late", "A flash or the restart after it is overdue. Muster keeps watching, and will not flash again meanwhile.",
-		"Check the BMC; if it is dead or its task hangs, drain the machine's power.",
-		run("To send the power action again or, for a task that never ends, to flash again", clearError))
+		"Check the BMC. Leave the machine's power alone until you are sure that no flash is running.",
+		run("To send a power action again that had no effect", clearError),
+		run("If the task hangs or the BMC is dead, and nothing is being written", flashEnded))
+	FlashUnconfirmed = define("flash_unconfirmed",
+		"A flash may still be running, so nothing is reset, switched or flashed. Muster keeps watching.",
+		"Look at the BMC's own update page or log, and leave the machine's power alone meanwhile.",
+		run("Once you are sure that nothing is being written", flashEnded))
+	HostLeftOff = define("host_left_off", "Muster switched the host off, and cannot switch it on again yet.",
+		"Remove the cause that the detail gives, and Muster switches it on. Or switch it on yourself.",
+		run("To see the cause", "explain <key>"))
 	RolloutStopped = define("rollout_stopped", "Its image has failed on several BMCs in a row, and goes to no more.",
 		"Find out why the image fails, and name another in [host_models] if it is at fault.",
 		run("To see the last error", "rollouts list"), run("To go on with the same image", "rollouts resume <rollout>"))
@@ -58,6 +71,11 @@ var (
 var (
 	ClockSkew = define("clock_skew", "The BMC's clock is wrong.",
 		"Set it yourself, or set changes.repair_clock = true and restart Muster.", run("Then, for a ready machine", "machines reprocess <key>"))
+	FirmwareUnverified = define("firmware_unverified", "Its firmware could not be checked against the configuration.",
+		"Compare current_version_reported_as with the ids and versions that the BMC reports. "+
+			"Correct the pattern, or remove the component's table, and restart Muster. "+
+			"If the inventory could not be read whole, the report's warnings say why.",
+		run("To see the BMC's firmware", "endpoints show <key> -o json"))
 	FirmwareOutdated = define("firmware_outdated", "Its firmware is older than the configuration asks.",
 		"Update it yourself, or set firmware_global.autoupdate = true and restart Muster.", run("Then, for a ready machine", "machines reprocess <key>"))
 )

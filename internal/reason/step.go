@@ -89,7 +89,7 @@ func (r Reason) NextStep(s Subject) NextStep {
 }
 
 // filtered matches the commands that take --reason in place of a key.
-var filtered = regexp.MustCompile(`^(muster (?:endpoints (?:refresh|clear-error|accept-certificate|delete)|machines (?:reprocess|resume|delete))) <key>`)
+var filtered = regexp.MustCompile(`^(muster (?:endpoints (?:refresh|clear-error|flash-ended|accept-certificate|delete)|machines (?:reprocess|resume|delete))) <key>`)
 
 // NextStepForAll returns the next step for all the BMCs that have the reason, without the commands that take them one by one.
 func (r Reason) NextStepForAll() NextStep {

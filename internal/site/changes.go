@@ -114,8 +114,12 @@ func wakeResumed(ctx context.Context, tx *store.Tx, macs []inventory.MAC) error 
 }
 
 // refuseMidChange keeps BMCs from being forgotten while they are flashed or power-cycled: they would come
-// back to be flashed again, or be left off. One that is stuck, or has only joined a line, may go.
+// back to be flashed again, or be left off. One that has only joined a line may go,
+// and so may one that is stuck, unless it may be flashing.
 func refuseMidChange(ctx context.Context, tx *store.Tx, macs []inventory.MAC) error {
+	if err := refuseMidFlash(ctx, tx, macs); err != nil {
+		return err
+	}
 	for _, phase := range []inventory.Phase{inventory.PhasePreingestion, inventory.PhaseInit} {
 		held, err := tx.GateHeld(ctx, macs, phase)
 		if err != nil {

@@ -35,7 +35,7 @@ type Endpoint struct {
 	Certificate    string           `json:"certificate_sha256,omitempty"`
 }
 
-// EndpointDetail adds the last good report.
+// EndpointDetail adds the last good report. Its power is from a later power action, if there was one.
 type EndpointDetail struct {
 	Endpoint
 
@@ -117,6 +117,13 @@ func (s Site) Endpoint(ctx context.Context, key string) (*EndpointDetail, error)
 	reports, err := store.Reports(ctx, s.Store.Queries, macs)
 	if err != nil {
 		return nil, err
+	}
+	powers, err := s.Store.PowerSinceReport(ctx, macs)
+	if err != nil {
+		return nil, err
+	}
+	if len(powers) > 0 && reports[mac] != nil {
+		reports[mac].Power = inventory.PowerState(powers[0].Power)
 	}
 	err = store.AddFirmware(ctx, s.Store.Queries, reports, macs)
 	return &EndpointDetail{items[0], reports[mac]}, err

@@ -29,15 +29,21 @@ type Selection struct {
 
 // Reprocessed lists the machines that were, or would be, taken back.
 type Reprocessed struct {
-	Machines []Machine `json:"machines" nullable:"false"`
-	DryRun   bool      `json:"dry_run"`
+	Machines []Machine  `json:"machines" nullable:"false"`
+	NotReady []Endpoint `json:"not_ready" nullable:"false" doc:"Those that match, but are not ready. They get what the settings ask for without being reprocessed."`
+	DryRun   bool       `json:"dry_run"`
 }
 
 // Reprocess takes ready machines, with their DPUs, through preingestion and init again under the same ids.
 func (s Site) Reprocess(ctx context.Context, sel Selection, dryRun bool) (*Reprocessed, error) {
 	machines, err := s.selectReady(ctx, sel)
+	if err != nil {
+		return nil, err
+	}
+	notReady, err := s.selectNotReady(ctx, sel)
+	result := &Reprocessed{Machines: machines, NotReady: notReady, DryRun: dryRun}
 	if err != nil || dryRun {
-		return &Reprocessed{machines, dryRun}, err
+		return result, err
 	}
 	for _, m := range machines {
 		err := s.withGroup(ctx, db.Machine{ID: m.ID}, false, func(ctx context.Context, tx *store.Tx, host *db.Machine, group []db.Machine) error {
@@ -50,7 +56,7 @@ func (s Site) Reprocess(ctx context.Context, sel Selection, dryRun bool) (*Repro
 			return nil, err
 		}
 	}
-	return &Reprocessed{Machines: machines}, nil
+	return result, nil
 }
 
 // reopen starts both phases afresh. Preingestion first asks for a report, so that no stale one is acted on.

@@ -34,6 +34,7 @@ type (
 func Run(ctx context.Context, env *worker.Env) error {
 	return hardware.Run(ctx, env, hardware.Stage[state]{
 		Phase: phase, Slots: env.Config.StateController.MaxConcurrency, Decide: decide, Idle: idle(env.Config),
+		SwitchedOff: func(s state) bool { return s.Power.SwitchedOff },
 	})
 }
 
@@ -93,10 +94,10 @@ func (b *batch) load(ctx context.Context, visits []*visit) error {
 	if err != nil {
 		return err
 	}
-	if visits[0].Config.Changes.SetDPUMode {
-		if b.cycling, err = b.tx.GateHeld(ctx, macs, inventory.PhasePreingestion); err != nil {
-			return err
-		}
+	// A power cycle outlasts its setting, so this is read whatever the settings are.
+	b.cycling, err = b.tx.GateHeld(ctx, macs, inventory.PhasePreingestion)
+	if err != nil {
+		return err
 	}
 	dpus, err := b.tx.MachinesByHost(ctx, ids)
 	for _, dpu := range dpus {
@@ -120,11 +121,22 @@ func needsPairing(v *visit) bool {
 
 // decide moves one machine on, and reports whether it is ready.
 func (b *batch) decide(ctx context.Context, v *visit) (bool, error) {
+	if v.State.Power.SwitchedOff {
+		// Whatever else has changed, the host is first switched on again.
+		if v.Cleared {
+			v.State.Power.Retry()
+		}
+		return false, (&controller{visit: v}).switchPower(ctx, b.tx)
+	}
 	if v.Cleared && v.State.stuck(v.Now(), v.Config.Init.StepTimeout.Duration) {
 		v.State = state{}
 	}
 	if v.Machine.ReadyAt != nil {
 		return true, nil // a ready machine with a new BMC
+	}
+	if !b.passed[passage{v.MAC, inventory.PhasePreingestion}] {
+		v.Stand(reason.AwaitingPreingestion.Pending("%s is going through preingestion again", v.MAC))
+		return false, nil
 	}
 	if v.State.Step == stepConfigure && !b.mayStart(v) {
 		return false, nil
@@ -143,13 +155,9 @@ func (b *batch) decide(ctx context.Context, v *visit) (bool, error) {
 	return (&controller{v, g, details.BootMAC}).decide(ctx, b.tx)
 }
 
-// mayStart holds a machine until it has passed the earlier phases, which it may be doing
+// mayStart holds a machine until it has passed identification, which it may be doing
 // a second time, and a host until its DPUs are ready.
 func (b *batch) mayStart(v *visit) bool {
-	if !b.passed[passage{v.MAC, inventory.PhasePreingestion}] {
-		v.Stand(reason.AwaitingPreingestion.Pending("%s is going through preingestion again", v.MAC))
-		return false
-	}
 	poll := pace.Jitter(v.Config.Init.PollInterval.Duration)
 	if needsPairing(v) && !b.passed[passage{v.MAC, inventory.PhaseIdentification}] {
 		v.Retry(reason.Outcome{State: reason.StatePending}, poll)

@@ -90,18 +90,24 @@ func (c *controller) decide(ctx context.Context, tx *store.Tx) (bool, error) {
 		}
 		return false, err
 	case c.State.Step == stepPower:
-		if suspended, err := c.Suspended(ctx, tx, "switch its power"); err != nil || suspended {
-			return false, err
-		}
-		held, err := c.HoldHost(ctx, tx)
-		if held {
-			c.talk(reason.Booting.Pending("switching its power"), c.power)
-		}
-		return false, err
+		return false, c.switchPower(ctx, tx)
 	default:
 		c.talk(c.verifying(), c.verify)
 	}
 	return false, nil
+}
+
+// switchPower carries on with the power step, once the machine's claim is free and nothing is paused.
+func (c *controller) switchPower(ctx context.Context, tx *store.Tx) error {
+	suspended, err := c.Suspended(ctx, tx, &c.State.Power, "switch its power")
+	if err != nil || suspended {
+		return err
+	}
+	held, err := c.HoldHost(ctx, tx)
+	if held {
+		c.talk(reason.Booting.Pending("switching its power"), c.power)
+	}
+	return err
 }
 
 // talk starts the init afresh if a change turns out to be no longer allowed.

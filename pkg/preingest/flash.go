@@ -22,7 +22,7 @@ type step string
 const (
 	stepUpload   step = "upload"
 	stepSent     step = "sent" // the image may have arrived
-	stepTask     step = "task"
+	stepTask     step = "task" // its task is known
 	stepActivate step = "activate"
 	stepConfirm  step = "confirm"
 
@@ -42,6 +42,18 @@ type flash struct {
 	Since time.Time `json:"since"`
 	Task  string    `json:"task,omitempty"`
 
+	// Before, SawProgress and Quiet are the evidence so far. Quiet is the first of an unbroken
+	// run of looks that found no progress, and Running says that the last look found some.
+	Before      before    `json:"before,omitzero"`
+	SawProgress bool      `json:"saw_progress,omitempty"`
+	Quiet       time.Time `json:"quiet,omitzero"`
+	Running     bool      `json:"running,omitempty"`
+	// Staged says that the BMC has asked for a restart at which to write the image.
+	Staged bool `json:"staged,omitempty"`
+	// Ended says that the writing is known to be over. Overruled says that the operator has declared so at this step.
+	Ended     bool `json:"ended,omitempty"`
+	Overruled bool `json:"overruled,omitempty"`
+
 	Activation hardware.Sequence `json:"activation,omitzero"`
 	// Retries counts the activations after the first, and Resends those that stood in for one which may have been lost.
 	Retries int `json:"retries,omitempty"`
@@ -59,10 +71,16 @@ type flash struct {
 }
 
 func (f *flash) pending() reason.Outcome {
+	if f.Late && f.mayBeWriting() && !f.Running && !f.gone() {
+		return reason.FlashUnconfirmed.Blocked("%s %s: %s", f.Component, f.Version, f.Error)
+	}
 	if f.Late {
 		return reason.FirmwareLate.Blocked("%s %s: %s", f.Component, f.Version, f.Error)
 	}
-	doing := map[step]string{stepTask: "the BMC is writing it", stepActivate: "restarting", stepConfirm: "waiting for the new version to show"}
+	doing := map[step]string{
+		stepSent: "waiting for a sign that the BMC has written it", stepTask: "the BMC is writing it",
+		stepActivate: "restarting", stepConfirm: "waiting for the new version to show",
+	}
 	return reason.UpdatingFirmware.Pending("%s from %s to %s: %s", f.Component, f.From, f.Version, cmp.Or(doing[f.Step], "uploading"))
 }
 
@@ -76,6 +94,7 @@ type flasher struct {
 
 func (f *flasher) to(next step) {
 	f.Step, f.Since, f.Late, f.Silent = next, f.Now(), false, time.Time{}
+	f.Overruled = false
 }
 
 func (f *flasher) fail(format string, args ...any) {
@@ -88,7 +107,7 @@ func (f *flasher) run(ctx context.Context) error {
 	model, _ := f.Config.Model(f.Report.Vendor, f.Report.Model)
 	component := model.Components[f.Component]
 	steps := map[step]func(context.Context, config.Component) error{
-		stepUpload: f.upload, stepSent: f.findTask, stepTask: f.pollTask, stepActivate: f.activate, stepConfirm: f.confirm,
+		stepUpload: f.upload, stepSent: f.watch, stepTask: f.watch, stepActivate: f.activate, stepConfirm: f.confirm,
 	}
 	for steps[f.Step] != nil {
 		before, late := f.Step, f.Late
@@ -111,7 +130,7 @@ func (f *flasher) run(ctx context.Context) error {
 				return nil
 			}
 			return err
-		case f.Step == before, f.Step == stepConfirm:
+		case f.Step == before, f.Step == stepConfirm, f.Step == stepTask && before == stepSent:
 			f.wait(nil)
 			return nil
 		case late:
@@ -145,8 +164,10 @@ func (f *flasher) wait(silence error) {
 	case silence != nil && now.Sub(f.Silent) > reset:
 		late = fmt.Sprintf("the BMC has given no good answer for more than %s: %v", reset, silence)
 	case silence != nil:
-	case f.Step == stepTask && now.Sub(f.Since) > settings.TaskTimeout.Duration:
-		late = fmt.Sprintf("its task has run for more than %s", settings.TaskTimeout.Duration)
+	case f.mayBeWriting() && f.overdue() && f.Running:
+		late = fmt.Sprintf("the update has run for more than %s", settings.TaskTimeout.Duration)
+	case f.mayBeWriting() && f.overdue():
+		late = fmt.Sprintf("after %s, the BMC has not shown whether the update is over", settings.TaskTimeout.Duration)
 	case f.Step == stepActivate && now.Sub(f.Activation.Since) > reset+f.Config.Changes.SettleTime.Duration:
 		late = fmt.Sprintf("%s has not taken effect", f.Activation.Actions[0])
 	}
@@ -158,22 +179,10 @@ func (f *flasher) wait(silence error) {
 	f.Retry(f.pending(), next)
 }
 
-// retry is what an operator's clear-error does to a late flash. It returns false if only a new upload is left to try.
-func (f *flash) retry() bool {
-	if f.Step == stepTask {
-		if !f.gone() {
-			return false
-		}
-		f.Step = stepSent // it may be this task alone that cannot be read
-	}
-	f.Activation.Retry()
-	return true
-}
-
 // gone reports a BMC that has been silent past its deadline.
 func (f *flash) gone() bool { return f.Late && !f.Silent.IsZero() }
 
-// current reads whether the component runs the wanted version.
+// current reads whether the oldest of the component's parts runs the wanted version.
 func (f *flasher) current(ctx context.Context, c config.Component) (have string, ok bool, _ error) {
 	if c.ReportedAs == nil {
 		return "", false, hardware.ErrForbidden // it has left the configuration
@@ -216,6 +225,7 @@ func (f *flasher) upload(ctx context.Context, c config.Component) error {
 	err = f.Write(ctx, hardware.Write{
 		Enabled: settings.Autoupdate, What: "flash", Detail: fmt.Sprintf("%s from %s to %s", f.Component, have, f.Version),
 		Disruptive: true, Away: settings.TaskTimeout.Duration + settings.ResetTimeout.Duration,
+		Idle:   func(a hardware.Activity) { f.Before = snapshot(a) },
 		Intend: func() { f.to(stepSent) }, Refused: func() { f.to(stepUpload) },
 		Send: func(c *redfish.Client) (err error) {
 			f.Task, err = send(c)
@@ -234,52 +244,12 @@ func (f *flasher) upload(ctx context.Context, c config.Component) error {
 	return err
 }
 
-// findTask settles an upload whose reply was lost. With no task to be seen it may have
-// finished or never begun; the version after a restart tells which.
-func (f *flasher) findTask(ctx context.Context, c config.Component) error {
-	client, err := f.Client(ctx)
-	if err != nil {
-		return err
-	}
-	// A restart in mid-flash can ruin a board, so a task gets time to appear, or to end unseen.
-	patience := f.Config.Changes.SettleTime.Duration
-	if f.Task, err = client.RunningTask(ctx); bmc.ClassOf(err) == redfish.ClassRedfish {
-		patience = f.Config.Firmware.ResetTimeout.Duration
-	} else if err != nil {
-		return err
-	}
-	if f.Task != "" {
-		f.Blame = true
-		f.to(stepTask)
-	} else if f.Now().Sub(f.Since) >= patience {
-		return f.written(ctx, c)
-	}
-	return nil
-}
-
-func (f *flasher) pollTask(ctx context.Context, c config.Component) error {
-	client, err := f.Client(ctx)
-	if err != nil {
-		return err
-	}
-	task, err := client.Task(ctx, f.Task)
-	switch {
-	case err != nil || task.State == redfish.TaskRunning:
-		return err
-	case task.State != redfish.TaskFailed:
-		return f.written(ctx, c)
-	}
-	_, ok, err := f.current(ctx, c)
-	if ok {
-		f.to(stepConfirmed)
-	} else if err == nil {
-		f.fail("its task failed: %s", task.Message)
-	}
-	return err
-}
-
 // written starts what makes the image run, unless it runs already.
 func (f *flasher) written(ctx context.Context, c config.Component) error {
+	if len(f.Activation.Actions) > 0 {
+		f.to(stepActivate) // it was broken off to look for the end of the flash
+		return nil
+	}
 	image, _ := c.Target()
 	_, ok, err := f.current(ctx, c)
 	switch {
@@ -294,9 +264,16 @@ func (f *flasher) written(ctx context.Context, c config.Component) error {
 }
 
 func (f *flasher) activate(ctx context.Context, _ config.Component) error {
+	if !f.Ended && !f.Staged {
+		f.watchAgain() // a stored step may have been reached without evidence
+		return nil
+	}
 	done, err := f.Advance(ctx, &f.Activation, f.Config.Firmware.Autoupdate, "to run "+f.Component+" "+f.Version)
-	if done {
+	switch {
+	case done && f.Ended:
 		f.to(stepConfirm)
+	case done:
+		f.watchAgain() // a staged image is written as the host boots
 	}
 	return err
 }
@@ -309,6 +286,8 @@ func (f *flasher) confirm(ctx context.Context, c config.Component) error {
 	case ok:
 		f.to(stepConfirmed)
 	case err != nil || f.Now().Sub(f.Since) <= settings.ResetTimeout.Duration:
+	case !f.Ended:
+		f.watchAgain()
 	case f.Activation.Unsure && f.Resends < maxLost && !settings.NoResetRetries:
 		f.Resends++
 		return f.written(ctx, c)

@@ -139,7 +139,7 @@ func (b *batch) continueCycle(ctx context.Context, v *visit) (bool, error) {
 	if !c.underWay() || v.State.Failed != nil {
 		return false, nil
 	}
-	if suspended, err := v.Suspended(ctx, b.tx, "finish its power cycle"); err != nil || suspended {
+	if suspended, err := v.Suspended(ctx, b.tx, &c.Power, "finish its power cycle"); err != nil || suspended {
 		return true, err
 	}
 	if held, err := b.holdBoth(ctx, v); err != nil || !held {

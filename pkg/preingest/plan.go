@@ -3,8 +3,10 @@ package preingest
 import (
 	"fmt"
 
+	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/hardware"
 	"github.com/muster/muster/internal/text"
+	"github.com/muster/muster/pkg/inventory"
 )
 
 // Plan lists what preingestion would do to a BMC under its settings, whether or not it may now.
@@ -14,15 +16,26 @@ func Plan(s *hardware.Subject) (changes []hardware.Change) {
 	if fault := clockFault(s.Report, cfg.Changes.MaxClockSkew.Duration); fault != "" && cfg.Changes.RepairClock {
 		changes = append(changes, hardware.Change{What: "clock", Detail: "set it: " + fault})
 	}
-	if model, _ := cfg.Model(s.Report.Vendor, s.Report.Model); cfg.Firmware.Autoupdate && outdated(model, s.Report.Firmware) != "" {
-		for _, u := range updates(model, s.Report.Firmware) {
+	if cfg.Firmware.Autoupdate {
+		changes = append(changes, planFirmware(cfg, s.Report)...)
+	}
+	return changes
+}
+
+func planFirmware(cfg *config.Config, r *inventory.Report) (changes []hardware.Change) {
+	model, _ := cfg.Model(r.Vendor, r.Model)
+	if outdated(model, r.Firmware) != "" {
+		for _, u := range updates(model, r.Firmware) {
 			image, _ := model.Components[u.Component].Target()
 			detail := fmt.Sprintf("flash %s from %s to %s", u.Component, u.From, u.Version)
-			if actions := activation(s.Report, u.Component, image.PowerDrains, false); len(actions) > 0 {
+			if actions := activation(r, u.Component, image.PowerDrains, false); len(actions) > 0 {
 				detail += ", then " + inWords(actions)
 			}
 			changes = append(changes, hardware.Change{What: "firmware", Detail: detail})
 		}
+	}
+	if fault := unverified(model, r); fault != "" {
+		changes = append(changes, hardware.Change{What: "firmware", Detail: "block it as firmware_unverified: " + fault})
 	}
 	return changes
 }

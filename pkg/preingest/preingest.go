@@ -34,8 +34,9 @@ type state struct {
 
 	// Updating says that a threshold was crossed, so that every component goes to its default.
 	Updating bool `json:"updating,omitempty"`
-	// Rereads counts the probes spent on an incomplete firmware inventory.
-	Rereads int `json:"rereads,omitempty"`
+	// Rereads counts the probes spent on a firmware inventory that lacks something, and RereadAt is when the next is due.
+	Rereads  int       `json:"rereads,omitempty"`
+	RereadAt time.Time `json:"reread_at,omitzero"`
 	// Attempts counts the failed uploads of each image.
 	Attempts map[string]int `json:"attempts,omitempty"`
 	// Lost counts the uploads that never arrived, which are no attempts until there are too many.
@@ -47,6 +48,10 @@ type state struct {
 	Cycle   *cycle            `json:"cycle,omitempty"`
 	// CardsFresh is Fresh for the reports of a host's DPUs, before another power cycle.
 	CardsFresh time.Time `json:"cards_fresh,omitzero"`
+}
+
+func (s state) switchedOff() bool {
+	return s.Flash != nil && s.Flash.Activation.SwitchedOff || s.Cycle != nil && s.Cycle.Power.SwitchedOff
 }
 
 type (
@@ -64,6 +69,9 @@ func Run(ctx context.Context, env *worker.Env) error {
 		if err := b.loadPairings(ctx, visits); err != nil {
 			return err
 		}
+		if err := b.recordModels(ctx, visits); err != nil {
+			return err
+		}
 		for _, v := range visits {
 			if err := b.decide(ctx, v); err != nil {
 				return err
@@ -71,7 +79,9 @@ func Run(ctx context.Context, env *worker.Env) error {
 		}
 		return nil
 	}
-	return hardware.Run(ctx, env, hardware.Stage[state]{Phase: phase, Slots: slots, Decide: decide})
+	return hardware.Run(ctx, env, hardware.Stage[state]{
+		Phase: phase, Slots: slots, Decide: decide, SwitchedOff: state.switchedOff,
+	})
 }
 
 // batch is one transaction's visits.
@@ -92,14 +102,23 @@ func (b *batch) decide(ctx context.Context, v *visit) error {
 			v.State.Fresh = b.tx.Now // the operator may have mended things by hand
 		}
 	}
+	if v.FlashEnded {
+		v.State.Flash.overrule()
+	}
+	if v.Passed && !v.ReadOnly() && !v.State.Cycle.underWay() && len(Plan(v.Subject)) > 0 {
+		// It passed under other settings or on another report, and must not become ready as it is.
+		v.Passed, v.State.Fresh = false, b.tx.Now
+		b.tx.Emit(inventory.HostAffected, v.MAC)
+	}
 	model, _ := v.Config.Model(v.Report.Vendor, v.Report.Model)
 	b.tx.Alert(v.MAC, reason.ClockSkew, clockFault(v.Report, v.Config.Changes.MaxClockSkew.Duration))
 	if fault := outdated(model, v.Report.Firmware); fault != "" || !v.Report.FirmwareIncomplete {
 		b.tx.Alert(v.MAC, reason.FirmwareOutdated, fault)
 	}
+	b.tx.Alert(v.MAC, reason.FirmwareUnverified, unverified(model, v.Report))
 	checks := []check{b.continueFlash, b.continueCycle, b.failed, b.awaitReport, b.password, b.clock, b.startFlash}
 	if v.Passed {
-		// Old firmware or a wrong clock that shows later is reported, never acted on.
+		// Old firmware or a wrong clock that shows on a ready machine is reported, never acted on.
 		checks = []check{b.continueCycle, b.failed, b.password, b.mode}
 	}
 	for _, c := range checks {
@@ -126,11 +145,11 @@ func (b *batch) decide(ctx context.Context, v *visit) error {
 	return nil
 }
 
-// clear forgets failures. A change that is going well is left to finish, and so is a power
+// clear forgets failures. A flash is left to finish, however late it is, and so is a power
 // cycle that has begun.
 func (s *state) clear(now time.Time) {
-	if s.Flash != nil && s.Flash.Late && !s.Flash.retry() {
-		s.Flash = nil
+	if s.Flash != nil && s.Flash.Late {
+		s.Flash.Activation.Retry()
 	}
 	if s.Failed != nil {
 		if s.Cycle.underWay() {

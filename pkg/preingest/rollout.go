@@ -11,6 +11,7 @@ import (
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/internal/text"
+	"github.com/muster/muster/pkg/inventory"
 )
 
 // maxRereads is how often a BMC is probed again for a whole firmware inventory.
@@ -30,7 +31,7 @@ func (b *batch) startFlash(ctx context.Context, v *visit) (bool, error) {
 	v.State.Updating = v.State.Updating || outdated(model, v.Report.Firmware) != ""
 	todo := updates(model, v.Report.Firmware)
 	if !v.State.Updating || len(todo) == 0 {
-		return false, nil
+		return b.holdUnverified(v, model), nil
 	}
 	next := todo[0]
 	if !v.Permitted("flash " + next.Component + " " + next.Version) {
@@ -42,6 +43,25 @@ func (b *batch) startFlash(ctx context.Context, v *visit) (bool, error) {
 	v.State.Flash = &flash{update: next, Step: stepUpload, Since: b.tx.Now}
 	b.talk(v, v.State.Flash)
 	return true, nil
+}
+
+// holdUnverified blocks a BMC whose firmware cannot be checked. It comes after the updates that
+// are known to be due, since newer BMC firmware may list what is missing.
+func (b *batch) holdUnverified(v *visit, model config.HostModel) bool {
+	fault := unverified(model, v.Report)
+	if fault == "" {
+		return false
+	}
+	v.Stand(reason.FirmwareUnverified.Blocked("%s", fault))
+	// A BMC that has just restarted, or whose host is booting, may list more at the next probe.
+	settings := v.Config.SiteExplorer
+	if !v.Endpoint.ExploredAt.Before(v.State.RereadAt) {
+		v.State.Rereads++
+		wait := pace.Backoff(settings.RetryInterval.Duration, settings.MaxRetryInterval.Duration, v.State.Rereads)
+		v.State.RereadAt = b.tx.Now.Add(wait)
+	}
+	b.tx.Schedule(inventory.PhaseExploration, v.MAC, max(v.State.RereadAt.Sub(b.tx.Now), 0))
+	return true
 }
 
 // admit passes the gates of a flash, always in the same order so that no two BMCs can hold each other up.
@@ -112,19 +132,20 @@ func (b *batch) continueFlash(ctx context.Context, v *visit) (bool, error) {
 		return true, err
 	}
 	b.talk(v, f)
-	return true, nil
+	return true, b.explainAbsence(ctx, v, f)
 }
 
 // keepGates holds what a flash needs at its step. One that is late keeps no other machine
-// waiting, and one that is also gone not even its own.
+// waiting. It keeps its own host's claim, even if its BMC is silent, until the operator says that it is over.
 func (b *batch) keepGates(ctx context.Context, v *visit, f *flash) (bool, error) {
-	if f.Step == stepActivate {
-		if suspended, err := v.Suspended(ctx, b.tx, "make "+f.Component+" "+f.Version+" run"); err != nil || suspended {
+	if f.Step == stepActivate && (v.Config.Firmware.Autoupdate || f.Activation.SwitchedOff) {
+		suspended, err := v.Suspended(ctx, b.tx, &f.Activation, "make "+f.Component+" "+f.Version+" run")
+		if err != nil || suspended {
 			return false, err
 		}
 	}
 	switch {
-	case f.gone():
+	case f.gone() && f.Overruled:
 		return true, nil
 	case f.Late:
 		return true, v.StepAside(ctx, b.tx)

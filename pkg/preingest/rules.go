@@ -29,28 +29,6 @@ func clockFault(r *inventory.Report, most time.Duration) string {
 	return fmt.Sprintf("the BMC's clock is %s %s", text.Span(seconds), way)
 }
 
-// running returns the version of a component, or "" if the inventory lacks it.
-func running(c config.Component, firmware []inventory.Firmware) string {
-	for _, f := range firmware {
-		if c.ReportedAs != nil && c.ReportedAs.MatchString(f.ID) {
-			return f.Version
-		}
-	}
-	return ""
-}
-
-// outdated describes the components that are below their thresholds. A missing or unreadable version passes.
-func outdated(model config.HostModel, firmware []inventory.Firmware) string {
-	var faults []string
-	for _, name := range model.Ordering {
-		c := model.Components[name]
-		if have := running(c, firmware); older(have, c.UpgradeWhenBelow) {
-			faults = append(faults, fmt.Sprintf("%s is at %s, below %s", name, have, c.UpgradeWhenBelow))
-		}
-	}
-	return strings.Join(faults, "; ")
-}
-
 // update is one image for one component.
 type update struct {
 	// ID stands for the image on this model, and changes with its version, source or checksum.

@@ -102,6 +102,11 @@ type Machine struct {
 	ReadyAt   *time.Time
 }
 
+type ModelsSeen struct {
+	Vendor string
+	Model  string
+}
+
 type Outbox struct {
 	ID         int64
 	Subject    inventory.Subject
@@ -149,8 +154,9 @@ type SerialIndex struct {
 }
 
 type Step struct {
-	MAC     inventory.MAC
-	Phase   inventory.Phase
-	State   []byte
-	Cleared bool
+	MAC        inventory.MAC
+	Phase      inventory.Phase
+	State      []byte
+	Cleared    bool
+	FlashEnded bool
 }

@@ -36,9 +36,18 @@ func (q *Queries) StepDropAll(ctx context.Context, macs []inventory.MAC) error {
 	return err
 }
 
+const stepEndFlash = `-- name: StepEndFlash :exec
+UPDATE steps SET flash_ended = true WHERE mac = $1 AND phase = $2
+`
+
+func (q *Queries) StepEndFlash(ctx context.Context, mAC inventory.MAC, phase inventory.Phase) error {
+	_, err := q.db.Exec(ctx, stepEndFlash, mAC, phase)
+	return err
+}
+
 const stepPut = `-- name: StepPut :exec
 INSERT INTO steps (mac, phase, state) SELECT unnest($1::macaddr[]), $2, unnest($3::jsonb[])
-ON CONFLICT (mac, phase) DO UPDATE SET state = excluded.state, cleared = false
+ON CONFLICT (mac, phase) DO UPDATE SET state = excluded.state, cleared = false, flash_ended = false
 `
 
 func (q *Queries) StepPut(ctx context.Context, mACs []inventory.MAC, phase inventory.Phase, states [][]byte) error {
@@ -75,7 +84,7 @@ func (q *Queries) StepUpdate(ctx context.Context, mACs []inventory.MAC, phase in
 }
 
 const stepsOf = `-- name: StepsOf :many
-SELECT mac, phase, state, cleared FROM steps WHERE mac = ANY ($1::macaddr[]) AND phase = $2
+SELECT mac, phase, state, cleared, flash_ended FROM steps WHERE mac = ANY ($1::macaddr[]) AND phase = $2
 `
 
 func (q *Queries) StepsOf(ctx context.Context, mACs []inventory.MAC, phase inventory.Phase) ([]Step, error) {
@@ -92,6 +101,7 @@ func (q *Queries) StepsOf(ctx context.Context, mACs []inventory.MAC, phase inven
 			&i.Phase,
 			&i.State,
 			&i.Cleared,
+			&i.FlashEnded,
 		); err != nil {
 			return nil, err
 		}

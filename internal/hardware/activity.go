@@ -1,0 +1,131 @@
+package hardware
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/muster/muster/internal/bmc"
+	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/pkg/redfish"
+)
+
+// Activity is what a BMC shows of firmware updates, whoever started them.
+type Activity struct {
+	Status redfish.UpdateStatus
+	// Updating has the members of the firmware inventory that are being written.
+	Updating []string
+	Tasks    []redfish.UpdateTask
+	// StatusRead says that Status and Updating were read whole, and TasksRead that Tasks was.
+	StatusRead, TasksRead bool
+	// Signs describe each thing that shows an update in progress, unless the operator has overruled it.
+	Signs []string
+}
+
+// signs quotes the BMC. So an overruled sign stays overruled while the update hangs, and not once it moves on.
+func (a Activity) signs() (signs []string) {
+	if a.Status.State == redfish.UpdateRunning {
+		signs = append(signs, "the update service says "+a.Status.Word)
+	}
+	for _, id := range a.Updating {
+		signs = append(signs, id+" is updating")
+	}
+	for _, task := range a.Tasks {
+		if task.State == redfish.TaskRunning {
+			signs = append(signs, fmt.Sprintf("task %s has not ended, and says %q", task.Path, task.Message))
+		}
+	}
+	return signs
+}
+
+// taskVendors are those whose BMCs list every update as a task.
+var taskVendors = []string{"Dell", "Lenovo", "Liteon", "NVIDIA", "Supermicro"}
+
+// ListsUpdates reports whether the BMC can be relied on to list every update as a task.
+func (s *Subject) ListsUpdates() bool {
+	return slices.ContainsFunc(taskVendors, func(vendor string) bool { return config.SameVendor(vendor, s.Report.Vendor) })
+}
+
+// watch is what is stored of a BMC's activity between two conversations.
+type watch struct {
+	// Signs are those of the last reading, and Overruled those that the operator has declared stale.
+	Signs     []string `json:"signs,omitempty"`
+	Overruled []string `json:"overruled,omitempty"`
+	// Waiting is when a change was first held back by them.
+	Waiting time.Time `json:"waiting,omitzero"`
+}
+
+// Activity reads the places where the BMC may show an update. The firmware inventory is slow
+// to read, so unless thorough is set, it is left out on a BMC that lists every update as a task.
+func (s *Session[S]) Activity(ctx context.Context, thorough bool) (Activity, error) {
+	client, err := s.Client(ctx)
+	if err != nil {
+		return Activity{}, err
+	}
+	var a Activity
+	a.Status, err = client.UpdateStatus(ctx)
+	if err != nil && !Unreadable(err) {
+		return a, err
+	}
+	a.StatusRead = err == nil
+	if thorough || !s.ListsUpdates() {
+		a.Updating, err = client.UpdatingFirmware(ctx)
+		if err != nil && !Unreadable(err) {
+			return a, err
+		}
+		a.StatusRead = a.StatusRead && err == nil
+	}
+	a.Tasks, err = client.UpdateTasks(ctx)
+	if err != nil && !Unreadable(err) {
+		return a, err
+	}
+	a.TasksRead = err == nil
+
+	shown, overruled := a.signs(), s.watch.Overruled
+	a.Signs = slices.DeleteFunc(slices.Clone(shown), func(sign string) bool { return slices.Contains(overruled, sign) })
+	s.watch.Signs = a.Signs
+	if a.StatusRead && a.TasksRead {
+		// A sign that goes and comes back is about another update.
+		s.watch.Overruled = slices.DeleteFunc(overruled, func(sign string) bool { return !slices.Contains(shown, sign) })
+	}
+	return a, nil
+}
+
+// Unreadable reports an error that concerns one resource of a BMC that otherwise answers.
+func Unreadable(err error) bool {
+	class := bmc.ClassOf(err)
+	return class == redfish.ClassRedfish || class == redfish.ClassTooLarge
+}
+
+var errFlashing = errors.New("the BMC shows an update in progress")
+
+// checkIdle fails with errFlashing if the BMC shows an update in progress.
+func (s *Session[S]) checkIdle(ctx context.Context) (Activity, error) {
+	a, err := s.Activity(ctx, false)
+	switch {
+	case err != nil:
+		return a, err
+	case len(a.Signs) == 0:
+		s.watch.Waiting = time.Time{}
+		return a, nil
+	case s.watch.Waiting.IsZero():
+		s.watch.Waiting = s.Now()
+	}
+	return a, errFlashing
+}
+
+// awaitIdle sets the next look at a BMC whose update holds a change back. Meanwhile the BMC
+// keeps its host's claim, and no place that another machine could use.
+func (v *Visit[S]) awaitIdle() {
+	settings, signs := v.Config.Firmware, strings.Join(v.watch.Signs, "; ")
+	outcome := reason.AwaitingFlashEnd.Pending("%s", signs)
+	if v.Now().Sub(v.watch.Waiting) > settings.TaskTimeout.Duration {
+		outcome = reason.FlashUnconfirmed.Blocked("for more than %s: %s", settings.TaskTimeout.Duration, signs)
+	}
+	v.release, v.stepAside = false, true
+	v.Retry(outcome, Poll(v.watch.Waiting, v.Now(), settings.RunInterval.Duration))
+}

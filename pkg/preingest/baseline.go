@@ -1,0 +1,99 @@
+package preingest
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+var (
+	// spareImage matches the id of a copy that does not run, such as a Dell's rollback image.
+	spareImage = regexp.MustCompile(`(?i)^(previous|available)-|backup|golden|staging|pending`)
+	emptySlot  = regexp.MustCompile(`(?i)^(not present|absent)$`)
+)
+
+// parts returns the members of the inventory that a component stands for. Spare images and
+// empty slots are left out, unless the pattern matches nothing else.
+func parts(c config.Component, firmware []inventory.Firmware) []inventory.Firmware {
+	var matched, inUse []inventory.Firmware
+	for _, f := range firmware {
+		if c.ReportedAs == nil || !c.ReportedAs.MatchString(f.ID) {
+			continue
+		}
+		matched = append(matched, f)
+		if !spareImage.MatchString(f.ID) && !emptySlot.MatchString(f.Version) {
+			inUse = append(inUse, f)
+		}
+	}
+	if len(inUse) == 0 {
+		return matched
+	}
+	return inUse
+}
+
+// oldest returns the part with the lowest version, of those that can be read.
+func oldest(parts []inventory.Firmware) (lowest inventory.Firmware) {
+	for _, part := range parts {
+		if parseVersion(part.Version) != nil && (lowest.Version == "" || older(part.Version, lowest.Version)) {
+			lowest = part
+		}
+	}
+	return lowest
+}
+
+// unknown says why a component's version is not known, and is "" if it is.
+func unknown(c config.Component, firmware []inventory.Firmware) string {
+	all := parts(c, firmware)
+	if len(all) == 0 {
+		return fmt.Sprintf("no id in the firmware inventory matches %q", c.ReportedAs)
+	}
+	i := slices.IndexFunc(all, func(part inventory.Firmware) bool { return parseVersion(part.Version) == nil })
+	if i >= 0 {
+		return fmt.Sprintf("%s shows %q, which is no version", all[i].ID, all[i].Version)
+	}
+	return ""
+}
+
+// running returns the lowest version of a component's parts, or "" if that is not known.
+func running(c config.Component, firmware []inventory.Firmware) string {
+	if unknown(c, firmware) != "" {
+		return ""
+	}
+	return oldest(parts(c, firmware)).Version
+}
+
+// outdated describes the components that have a part below their thresholds.
+func outdated(model config.HostModel, firmware []inventory.Firmware) string {
+	var faults []string
+	for _, name := range model.Ordering {
+		c := model.Components[name]
+		all := parts(c, firmware)
+		lowest := oldest(all)
+		if !older(lowest.Version, c.UpgradeWhenBelow) {
+			continue
+		}
+		if len(all) > 1 {
+			name += " (" + lowest.ID + ")"
+		}
+		faults = append(faults, fmt.Sprintf("%s is at %s, below %s", name, lowest.Version, c.UpgradeWhenBelow))
+	}
+	return strings.Join(faults, "; ")
+}
+
+// unverified describes what keeps a BMC's firmware from being checked against its model's components.
+func unverified(model config.HostModel, r *inventory.Report) string {
+	var faults []string
+	for _, name := range model.Ordering {
+		if why := unknown(model.Components[name], r.Firmware); why != "" {
+			faults = append(faults, name+": "+why)
+		}
+	}
+	if r.FirmwareIncomplete && len(model.Ordering) > 0 {
+		faults = append(faults, "part of the firmware inventory could not be read")
+	}
+	return strings.Join(faults, "; ")
+}

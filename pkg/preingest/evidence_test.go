@@ -1,0 +1,65 @@
+package preingest
+
+import (
+	"testing"
+	"time"
+
+	"github.com/muster/muster/internal/hardware"
+	"github.com/muster/muster/pkg/redfish"
+)
+
+func TestOnlyEvidenceEndsAFlash(t *testing.T) {
+	showing := func(state redfish.UpdateState, signs ...string) hardware.Activity {
+		return hardware.Activity{Status: redfish.UpdateStatus{State: state}, StatusRead: true, TasksRead: true, Signs: signs}
+	}
+	idle, succeeded, failed := showing(redfish.UpdateIdle), showing(redfish.UpdateSucceeded), showing(redfish.UpdateFailed)
+	busy := showing(redfish.UpdateRunning, "writing")
+	listed := before{TasksRead: true}
+	for name, c := range map[string]struct {
+		evidence evidence
+		want     verdict
+	}{
+		"nothing shows":            {evidence{now: idle, settled: true}, flashUnknown},
+		"the task runs":            {evidence{task: redfish.TaskRunning, installed: true}, flashRunning},
+		"the task is done":         {evidence{task: redfish.TaskSucceeded, now: idle}, flashWritten},
+		"writing outlasts a task":  {evidence{task: redfish.TaskSucceeded, now: busy}, flashRunning},
+		"the task failed":          {evidence{task: redfish.TaskFailed, now: idle}, flashFailed},
+		"the image is staged":      {evidence{task: redfish.TaskStaged, now: idle}, flashStaged},
+		"a staged image runs":      {evidence{task: redfish.TaskStaged, now: idle, installed: true}, flashWritten},
+		"the new version shows":    {evidence{now: idle, installed: true}, flashWritten},
+		"it shows in mid-flash":    {evidence{now: busy, installed: true}, flashRunning},
+		"progress has ended":       {evidence{now: idle, sawProgress: true, settled: true}, flashWritten},
+		"progress has just paused": {evidence{now: idle, sawProgress: true}, flashUnknown},
+		"progress cannot be read":  {evidence{sawProgress: true, settled: true}, flashUnknown},
+		"progress ends in error":   {evidence{now: failed, sawProgress: true, settled: true}, flashFailed},
+		"a new success":            {evidence{now: succeeded, settled: true}, flashWritten},
+		"an earlier success": {
+			evidence{before: before{Status: redfish.UpdateSucceeded}, now: succeeded, settled: true}, flashUnknown,
+		},
+		"a success that may be earlier": {
+			evidence{before: before{Status: statusUnknown}, now: succeeded, settled: true}, flashUnknown,
+		},
+		"no reply and no task":      {evidence{before: listed, now: idle, settled: true, untraced: true}, flashLost},
+		"no reply and no task list": {evidence{now: idle, settled: true, untraced: true}, flashUnknown},
+	} {
+		if got := c.evidence.verdict(); got != c.want {
+			t.Errorf("%s: got %s, want %s", name, got, c.want)
+		}
+	}
+}
+
+func TestAnEarlierTaskIsNotTakenForTheUploads(t *testing.T) {
+	sent := time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
+	done := redfish.Task{State: redfish.TaskSucceeded}
+	earlier := redfish.UpdateTask{Task: done, Path: "/0", Started: sent.Add(-time.Hour)}
+	reused := redfish.UpdateTask{Task: done, Path: "/0", Started: sent}
+	listed := snapshot(hardware.Activity{Tasks: []redfish.UpdateTask{earlier}, TasksRead: true})
+	for _, b := range []before{listed, {}} {
+		if _, found := b.newTask([]redfish.UpdateTask{earlier}, sent); found {
+			t.Errorf("after %+v, an earlier task is taken", b)
+		}
+		if _, found := b.newTask([]redfish.UpdateTask{reused}, sent); !found {
+			t.Errorf("after %+v, a new task with an old number is missed", b)
+		}
+	}
+}
