@@ -152,7 +152,11 @@ func (b *batch) decide(ctx context.Context, v *visit) (bool, error) {
 	if err := json.Unmarshal(v.Machine.Details, &details); err != nil {
 		return false, err
 	}
-	return (&controller{v, g, details.BootMAC}).decide(ctx, b.tx)
+	done, err := (&controller{v, g, details.BootMAC}).decide(ctx, b.tx)
+	if err != nil || !done {
+		return false, err
+	}
+	return b.confirmCards(ctx, v)
 }
 
 // mayStart holds a machine until it has passed identification, which it may be doing
