@@ -15,7 +15,7 @@ import (
 // unreadAlerts are the alerts of a BMC that has a stored report, and that Muster cannot read at present.
 var unreadAlerts = []reason.Reason{
 	reason.BMCUnreachable, reason.Unauthorized, reason.PasswordChangeRequired, reason.PasswordDoesNotFit,
-	reason.PasswordNotChanged, reason.CertificateRejected, reason.CertificateChanged,
+	reason.PasswordNotChanged, reason.CertificateRejected, reason.CertificateChanged, reason.WrongDevice,
 }
 
 func isUnread(a Alert) bool { return slices.Contains(unreadAlerts, a.Reason) }
