@@ -36,7 +36,8 @@ func newExportCommand() *cobra.Command {
 		plain(export.Ansible{}, []string{"host"}, "ansible", "Write an Ansible inventory",
 			"  muster export ansible --file inventory.yaml\n  muster export ansible --kind host,dpu --secrets --file inventory.yaml"),
 		plain(export.CSV{}, kindNames(), "csv", "Write a row for each machine", "  muster export csv --include-not-ready --file site.csv"),
-		plain(export.XLSX{}, kindNames(), "xlsx", "Write a workbook in which every cell is text", "  muster export xlsx --secrets --file site.xlsx"),
+		plain(export.XLSX{}, kindNames(), "xlsx", "Write a workbook in which every cell is text",
+			"  muster export xlsx --secrets --file site.xlsx"),
 		plain(export.JSON{}, kindNames(), "json", "Write all that the other formats are made from", "  muster export json --rack A01 | jq -r '.items[].bmc_ip'"),
 	)
 	cmd.Example = "  muster export metal3 --secrets | kubectl apply -f -\n  muster export csv --file site.csv"

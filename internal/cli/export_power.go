@@ -26,7 +26,8 @@ type exportRecheck struct {
 }
 
 func (r *exportRecheck) bind(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&r.which, "recheck-power", "all", "`WHICH` hosts to probe first: all, not-on or none; the others are paused")
+	cmd.Flags().StringVar(&r.which, "recheck-power", "all",
+		"`WHICH` hosts to probe first: all, not-on or none; the others are paused")
 	cmd.Flags().DurationVar(&r.timeout, "timeout", 2*time.Minute, "how long to wait for the next of those probes")
 }
 

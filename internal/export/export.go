@@ -50,7 +50,7 @@ type Asset struct {
 	AdminNetmask netip.Addr    `json:"admin_netmask,omitzero"`
 	AdminGateway netip.Addr    `json:"admin_gateway,omitzero"`
 
-	Power         inventory.PowerState `json:"power,omitempty" doc:"As of explored_at."`
+	Power         inventory.PowerState `json:"power,omitempty" doc:"As of explored_at, or of a later power action of Muster's."`
 	ExploredAt    time.Time            `json:"explored_at,omitzero"`
 	ProbeFailures int                  `json:"probe_failures,omitempty" doc:"Probes that have failed since explored_at."`
 

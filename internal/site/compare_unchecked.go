@@ -63,7 +63,8 @@ func judgeUnchecked(e Endpoint) []Discrepancy {
 
 func rowWithoutMAC(row db.SurveyPendingRow) Discrepancy {
 	return Discrepancy{
-		Difference: DiffNoMAC, Rack: row.Rack, Slot: row.Slot, Name: row.Name, Kind: row.Kind, ExpectedSerial: string(row.Serial),
-		Detail: "import the sheet again with its MAC, or run `muster expected set SERIAL --mac MAC`",
+		Difference: DiffNoMAC, Rack: row.Rack, Slot: row.Slot, Name: row.Name, Kind: row.Kind,
+		ExpectedSerial: string(row.Serial),
+		Detail:         "import the sheet again with its MAC, or run `muster expected set SERIAL --mac MAC`",
 	}
 }

@@ -16,7 +16,7 @@ const surveyAssets = `-- name: SurveyAssets :many
 SELECT m.id, m.kind, m.serial, m.bmc_mac, m.host_id, m.rack, m.details, m.ready_at,
        b.ip AS bmc_ip, a.ip AS admin_ip, e.explored_at, e.failures,
        coalesce(x.entry ->> 'slot', '')::text AS slot,
-       coalesce(e.report ->> 'power', '')::text AS power,
+       (CASE WHEN e.power_at > e.explored_at THEN e.power ELSE coalesce(e.report ->> 'power', '') END)::text AS power,
        coalesce(e.report ->> 'system_path', '')::text AS system_path,
        coalesce(e.report ->> 'bmc_firmware', '')::text AS bmc_firmware,
        (x.mac IS NOT NULL)::boolean AS listed
