@@ -1,5 +1,7 @@
 package login
 
+import "github.com/muster/muster/internal/config"
+
 // A login is sent by Basic authentication or as a request for a session. A BMC that takes only sessions
 // answers a right Basic login just as a wrong one, and may count it as a failure. So each way is a try of
 // its own within the budget, and a login that keeps failing is sent each way in turn.
@@ -13,11 +15,16 @@ func (l *Ladder) SessionIsNext() bool { return !l.State.Sessions && len(l.State.
 // BasicNotOffered follows Rejected when the BMC did not offer Basic authentication. Unless Basic has
 // worked there, the password has not been disproved, and gets the next try. It reports whether one is left.
 func (l *Ladder) BasicNotOffered() bool {
-	s := &l.State
-	if s.Known != nil {
+	s, creds := &l.State, l.Config.Credentials
+	last := &s.Attempts[len(s.Attempts)-1]
+	// A site password that Muster is not to set is configured because the BMCs have it. That is
+	// likelier than a BMC without Basic authentication, since many take it and do not say so.
+	siteIsLikelier := creds.Rotate == config.RotateOff && creds.SitePassword != "" && l.Entry != nil &&
+		last.ID != l.candidate(FromSite, creds.SitePassword).ID
+	if s.Known != nil || siteIsLikelier {
 		return false
 	}
-	s.Attempts[len(s.Attempts)-1].Inconclusive = true
+	last.Inconclusive = true
 	return len(s.Attempts) < Budget
 }
 

@@ -8,7 +8,7 @@ import (
 
 func TestALoginThatBasicCannotJudgeGetsTheNextTryAsASession(t *testing.T) {
 	t.Parallel()
-	l := newLadder(config.Credentials{SitePassword: "site"}, entry("right"))
+	l := newLadder(config.Credentials{Rotate: config.RotateSite, SitePassword: "site"}, entry("right"))
 	l.Rejected(*next(l, start), start)
 	l.BasicNotOffered()
 	l = reload(l)
@@ -24,7 +24,7 @@ func TestALoginThatBasicCannotJudgeGetsTheNextTryAsASession(t *testing.T) {
 
 func TestABMCWithoutSessionsLosesNoTryToThem(t *testing.T) {
 	t.Parallel()
-	l := newLadder(config.Credentials{SitePassword: "site"}, entry("wrong"))
+	l := newLadder(config.Credentials{Rotate: config.RotateSite, SitePassword: "site"}, entry("wrong"))
 	l.Rejected(*next(l, start), start)
 	l.BasicNotOffered()
 	c := next(l, start)
@@ -43,5 +43,15 @@ func TestAStrayRejectionDoesNotChangeHowALoginIsSent(t *testing.T) {
 	l.BasicNotOffered()
 	if c := next(l, start); c == nil || l.BySession() {
 		t.Errorf("got %v, by session: %t; want Basic again", c, l.BySession())
+	}
+}
+
+func TestASitePasswordThatIsThereOnlyToBeTriedKeepsTheSecondTry(t *testing.T) {
+	t.Parallel()
+	l := newLadder(config.Credentials{SitePassword: "site"}, entry("factory"))
+	l.Rejected(*next(l, start), start)
+	l.BasicNotOffered()
+	if c := next(l, start); c == nil || c.Source != FromSite || l.BySession() {
+		t.Errorf("got %v, by session: %t; want the site password by Basic", c, l.BySession())
 	}
 }

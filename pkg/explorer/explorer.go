@@ -9,6 +9,7 @@ import (
 
 	"github.com/muster/muster/internal/bmc"
 	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/heap"
 	"github.com/muster/muster/internal/pace"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/worker"
@@ -31,6 +32,7 @@ func Run(ctx context.Context, env *worker.Env) error {
 	e := &explorer{env, dialer}
 	var wg sync.WaitGroup
 	defer wg.Wait()
+	wg.Go(func() { heap.TightenWhileLarge(ctx) }) // as it is with thousands of silent or hostile BMCs
 	if env.Config.SiteExplorer.ExplorationsPerRun > 0 {
 		tick := routineTick(env.Config.SiteExplorer.RunInterval.Duration)
 		wg.Go(func() { pace.Every(ctx, tick, env.Log, "start routine probes", e.startRoutine) })

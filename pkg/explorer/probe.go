@@ -125,8 +125,8 @@ func (p *probe) read(ctx context.Context, job *worker.Job, client *redfish.Clien
 		return nil, err
 	}
 	encoded := encode(report)
-	if encoded.size() > maxReportBytes {
-		return nil, errReportTooLarge
+	if err := encoded.checkSize(); err != nil {
+		return nil, err
 	}
 	return encoded, nil
 }

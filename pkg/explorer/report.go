@@ -22,7 +22,12 @@ const maxReportBytes = 64 << 10
 
 var errReportTooLarge = fmt.Errorf("its report would take more than %d KiB", maxReportBytes>>10)
 
-func (r *encodedReport) size() int { return len(r.report) + len(r.firmware) }
+func (r *encodedReport) checkSize() error {
+	if len(r.report)+len(r.firmware) > maxReportBytes {
+		return errReportTooLarge
+	}
+	return nil
+}
 
 // skewStep keeps a report from counting as changed each time two clocks are read.
 const skewStep = 10
