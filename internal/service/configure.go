@@ -72,7 +72,10 @@ func stageParts(ctx context.Context, tx *store.Tx, env *worker.Env) []part {
 		wake(inventory.PhaseExploration, creds.Rotate != config.RotateOff, creds, sitePassword, cfg.Changes.Racks, cfg.Changes.Labels,
 			explorer.OverrideTargetPort, explorer.BMCProxy, explorer.AllowLegacyTLS, explorer.BMCCAFile, explorer.PinCertificates),
 		wake(inventory.PhasePreingestion, true, cfg.Changes, cfg.Firmware, cfg.HostModels, explorer.DPUPolicy, creds.Rotate),
-		wake(inventory.PhaseIdentification, true, explorer.DPUPolicy, cfg.HostModels, cfg.Changes, cfg.Init.Power),
+		{
+			string(inventory.PhaseIdentification), []any{explorer.DPUPolicy, cfg.HostModels, cfg.Changes, cfg.Init.Power},
+			func() error { return tx.SurveyFactsMarkDue(ctx) },
+		},
 		wake(inventory.PhaseCreation, true, cfg.Networks, cfg.Pools, cfg.DrawnPools(), explorer.MachinesCreatedPerRun, explorer.RunInterval),
 		wake(inventory.PhaseInit, false, cfg.Init, cfg.Changes, cfg.HostModels),
 	}

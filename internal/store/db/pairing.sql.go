@@ -184,3 +184,14 @@ func (q *Queries) SerialHolders(ctx context.Context, serials []string, roles []s
 	}
 	return items, nil
 }
+
+const surveyFactsMarkDue = `-- name: SurveyFactsMarkDue :exec
+INSERT INTO due (phase, mac, at, cause) SELECT 'identification', f.mac, now(), 'timer' FROM pairing_facts f
+`
+
+// SurveyFactsMarkDue is for a change of configuration, and reads the whole table. It also reaches
+// the BMCs that identification has read while they are still in preingestion.
+func (q *Queries) SurveyFactsMarkDue(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, surveyFactsMarkDue)
+	return err
+}
