@@ -47,7 +47,8 @@ var taskVendors = []string{"Dell", "Lenovo", "Liteon", "NVIDIA", "Supermicro"}
 
 // ListsUpdates reports whether the BMC can be relied on to list every update as a task.
 func (s *Subject) ListsUpdates() bool {
-	return slices.ContainsFunc(taskVendors, func(vendor string) bool { return config.SameVendor(vendor, s.Report.Vendor) })
+	isOwn := func(vendor string) bool { return config.SameVendor(vendor, s.Report.Vendor) }
+	return slices.ContainsFunc(taskVendors, isOwn)
 }
 
 // watch is what is stored of a BMC's activity between two conversations.

@@ -39,7 +39,7 @@ func (s *Subject) rack() string {
 func (v *Visit[S]) awaitPowerTurn() {
 	interval := v.Config.Changes.PowerOnInterval.Duration
 	if v.rack() == "" {
-		v.Stand(reason.PowerQueue.Pending("of the hosts whose entries name no rack, one is powered on every %s", interval))
+		v.Stand(reason.PowerQueue.Pending("of the hosts with no rack, one is powered on every %s", interval))
 		return
 	}
 	v.Stand(reason.PowerQueue.Pending("one machine in its rack is powered on every %s", interval))

@@ -96,7 +96,9 @@ func loadMachines(ctx context.Context, env *worker.Env, q *db.Queries, macs []in
 }
 
 // load leaves out logins, pauses and hosts unless the BMCs may be talked to.
-func load(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.MAC, talks bool) (map[inventory.MAC]*Subject, error) {
+func load(
+	ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.MAC, talks bool,
+) (map[inventory.MAC]*Subject, error) {
 	reports, err := store.Reports(ctx, q, macs)
 	if err != nil || len(reports) == 0 {
 		return nil, err

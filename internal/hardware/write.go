@@ -21,7 +21,8 @@ type Write struct {
 	// Disruptive needs the host's claim, and a BMC that shows no update in progress.
 	// PowerOn also needs a turn in the rack.
 	Disruptive, PowerOn bool
-	// Restores switches on a host that Muster switched off. That needs no setting, scope or entry; only a pause holds it.
+	// Restores switches on a host that Muster switched off.
+	// That needs no setting, scope or entry; only a pause holds it.
 	Restores bool
 	// Idle is given what the BMC showed just before a disruptive change.
 	Idle func(Activity)

@@ -17,8 +17,9 @@ var (
 	FirmwareQueue = routine("firmware_queue", "It waits for its turn to be flashed or reset.",
 		"Wait, or raise firmware_global.concurrency_limit.")
 	FirmwareCanary = routine("firmware_canary", "Its image goes to the fleet once it has worked on one BMC.", nothingToDo)
-	HostBusy       = routine("host_busy", "A host and its DPUs are flashed and restarted one at a time.", nothingToDo)
-	PowerQueue     = routine("power_queue", "It waits for its turn to be powered on.",
+	HostBusy       = routine("host_busy", "A host and its DPUs are flashed and restarted one at a time.",
+		"Nothing to do, unless the other part is blocked on its flash: `muster status` shows that.")
+	PowerQueue = routine("power_queue", "It waits for its turn to be powered on.",
 		"Wait, or lower changes.power_on_interval.")
 	UpdatingFirmware = routine("updating_firmware", "Its firmware is being updated.",
 		"Nothing to do. Leave the machine's power alone meanwhile.")

@@ -62,7 +62,8 @@ func (s Site) unmatchedScope(ctx context.Context) (notes []string, _ error) {
 		return nil, err
 	}
 	if !labelled {
-		return append(notes, "no entry has all of changes.labels ("+inPairs(scope.Labels)+"), so nothing is changed"), nil
+		note := fmt.Sprintf("no entry has all of changes.labels (%s), so nothing is changed", inPairs(scope.Labels))
+		return append(notes, note), nil
 	}
 	if len(scope.Racks) == 0 {
 		return notes, nil

@@ -10,9 +10,11 @@ import (
 
 func TestOnlyEvidenceEndsAFlash(t *testing.T) {
 	showing := func(state redfish.UpdateState, signs ...string) hardware.Activity {
-		return hardware.Activity{Status: redfish.UpdateStatus{State: state}, StatusRead: true, TasksRead: true, Signs: signs}
+		status := redfish.UpdateStatus{State: state}
+		return hardware.Activity{Status: status, StatusRead: true, TasksRead: true, Signs: signs}
 	}
-	idle, succeeded, failed := showing(redfish.UpdateIdle), showing(redfish.UpdateSucceeded), showing(redfish.UpdateFailed)
+	idle := showing(redfish.UpdateIdle)
+	succeeded, failed := showing(redfish.UpdateSucceeded), showing(redfish.UpdateFailed)
 	busy := showing(redfish.UpdateRunning, "writing")
 	listed := before{TasksRead: true}
 	for name, c := range map[string]struct {

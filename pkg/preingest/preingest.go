@@ -34,7 +34,8 @@ type state struct {
 
 	// Updating says that a threshold was crossed, so that every component goes to its default.
 	Updating bool `json:"updating,omitempty"`
-	// Rereads counts the probes spent on a firmware inventory that lacks something, and RereadAt is when the next is due.
+	// Rereads counts the probes spent on a firmware inventory that lacks something.
+	// RereadAt is when the next is due.
 	Rereads  int       `json:"rereads,omitempty"`
 	RereadAt time.Time `json:"reread_at,omitzero"`
 	// Attempts counts the failed uploads of each image.

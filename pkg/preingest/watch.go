@@ -80,7 +80,9 @@ func (f *flasher) look(ctx context.Context, c config.Component) (e evidence, mes
 	return e, cmp.Or(task.Message, activity.Status.Word), nil
 }
 
-func (f *flasher) overdue() bool { return f.Now().Sub(f.Since) > f.Config.Firmware.TaskTimeout.Duration }
+func (f *flasher) overdue() bool {
+	return f.Now().Sub(f.Since) > f.Config.Firmware.TaskTimeout.Duration
+}
 
 // readTask returns the zero Task if the flash has none, or none that can be read now.
 func (f *flasher) readTask(ctx context.Context) (redfish.Task, error) {
