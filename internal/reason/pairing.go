@@ -2,7 +2,8 @@ package reason
 
 // What an operator can say in place of a host's own list of cards.
 var (
-	sayDPUCount   = listed("To go on without that, say how many DPUs it has, which may be 0", "expected set <key> --dpu-count <count>")
+	sayDPUCount = listed("To go on without that, say how many DPUs it has, which may be 0",
+		"expected set <key> --dpu-count <count>")
 	sayDPUSerials = listed("Or name its DPUs", setDPUs)
 	sayIgnoreDPUs = listed("Or leave its cards unmanaged", "expected set <key> --dpu-policy ignore")
 )

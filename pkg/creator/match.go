@@ -88,7 +88,9 @@ func (c *creation) match(ctx context.Context) error {
 		return outcome
 	})
 	// The machine was deleted since it was paired, and the identifier is about to hold its host back.
-	c.orders = slices.DeleteFunc(c.orders, func(o *order) bool { return o.pairing.OnlyIfCreated && o.host().was == nil })
+	c.orders = slices.DeleteFunc(c.orders, func(o *order) bool {
+		return o.pairing.OnlyIfCreated && o.host().was == nil
+	})
 	for _, o := range c.orders {
 		o.machines = c.stock.keepParts(o.machines, o.pairing)
 		c.stock.keepBoot(o.machines, o.pairing)

@@ -64,7 +64,8 @@ func (c *creation) alertOnBootPort(o *order) {
 		c.tx.Alert(host.bmc, reason.BootMACUnknown, "")
 	}
 	if host.details.BootMACAssumed {
-		c.tx.Alert(host.bmc, reason.BootMACAssumed, host.details.BootMAC.String()+" is the first of several ports that may have link")
+		detail := host.details.BootMAC.String() + " is the first of several ports that may have link"
+		c.tx.Alert(host.bmc, reason.BootMACAssumed, detail)
 	} else if host.was != nil && host.was.details.BootMACAssumed {
 		c.tx.Alert(host.bmc, reason.BootMACAssumed, "")
 	}

@@ -18,7 +18,7 @@ func chooseBoot(p *record.Pairing, h *hostFacts, dpus []*facts) reason.Outcome {
 	if len(dpus) == 0 {
 		p.BootMAC, p.BootBasis = ownBootPort(h)
 		if p.BootMAC.IsZero() {
-			p.NoBootMAC = "the host has no DPU and no declared primary NIC, and 0 of its NICs have link or a boot option"
+			p.NoBootMAC = "the host has no DPU and no primary NIC, and 0 of its NICs have link or a boot option"
 		}
 		return reason.Done()
 	}

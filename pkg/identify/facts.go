@@ -179,7 +179,8 @@ func mismatch(r *inventory.Report, entry *inventory.Expected) string {
 // revision digests what a machine is made from, beyond its pairing.
 func revision(r *inventory.Report, e *inventory.Expected) string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %v %v %v",
-		[]string{r.Vendor, r.Model, r.PartNumber, r.SystemPath, e.Name, e.Description, e.Rack, e.SKU}, e.Labels, macsOf(r.NICs), e.NICs, e.Paused))
+		[]string{r.Vendor, r.Model, r.PartNumber, r.SystemPath, e.Name, e.Description, e.Rack, e.SKU},
+		e.Labels, macsOf(r.NICs), e.NICs, e.Paused))
 	return hex.EncodeToString(sum[:8])
 }
 

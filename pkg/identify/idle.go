@@ -38,7 +38,8 @@ func judgeIdle(p *record.Pairing, h *hostFacts, w world, matched reason.Outcome)
 	if h.Idle == "" || wantsNone {
 		return matched
 	}
-	tooFew := slices.Contains([]reason.Reason{reason.NoDPU, reason.DPUCountShort, reason.DevicesIncomplete}, matched.Reason)
+	shortfalls := []reason.Reason{reason.NoDPU, reason.DPUCountShort, reason.DevicesIncomplete}
+	tooFew := slices.Contains(shortfalls, matched.Reason)
 	if !matched.IsDone() && !tooFew {
 		if matched.Reason == reason.DPUNotFound && h.Idle == idleOff {
 			matched.Detail += "; the host is off, so the card may have no power, or may have been taken out"

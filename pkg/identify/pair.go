@@ -115,7 +115,8 @@ func matchDPUs(p *record.Pairing, host *facts, w world) (managed []*facts, _ rea
 	case !complete && !settled:
 		return managed, reason.DevicesIncomplete.Blocked("a failed read may hide a DPU; %d found so far", len(managed))
 	case len(managed) < want:
-		return managed, reason.DPUCountShort.Blocked("dpu_count is %d, but the host shows %d in DPU mode", want, len(managed))
+		return managed, reason.DPUCountShort.Blocked("dpu_count is %d, but the host shows %d in DPU mode",
+			want, len(managed))
 	case len(managed) == 0 && h.Policy == inventory.PolicyManage && !settled:
 		return nil, reason.NoDPU.Blocked("the policy is to manage DPUs, and the host shows none in DPU mode")
 	case len(managed) > 0 && h.BadCPLD != "":

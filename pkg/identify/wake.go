@@ -34,7 +34,8 @@ func (f *fold) wakeNeighbours(ctx context.Context) error {
 		switch {
 		case now == nil:
 		case now.Host != nil:
-			wake = append(wake, f.world.holders[now.own()]...) // what tells the nodes of an enclosure apart may have changed
+			// What tells the nodes of an enclosure apart may have changed.
+			wake = append(wake, f.world.holders[now.own()]...)
 		case f.world.dpu(now.Serial) == now:
 			wake = append(wake, f.world.holders[hold{now.Serial, roleClaim}]...)
 		}

@@ -41,7 +41,8 @@ func (d docs) bootOrderPorts(system string) []inventory.MAC {
 		for _, uri := range options {
 			devicePath := text(d[uri], "UefiDevicePath")
 			match := macInDevicePath.FindStringSubmatch(devicePath)
-			if text(d[uri], "BootOptionReference") == reference && match != nil && !strings.Contains(devicePath, "USB(") {
+			isNetwork := match != nil && !strings.Contains(devicePath, "USB(")
+			if isNetwork && text(d[uri], "BootOptionReference") == reference {
 				macs = append(macs, parseMAC(match[1]))
 			}
 		}
