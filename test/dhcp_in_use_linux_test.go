@@ -167,7 +167,8 @@ gateway = "127.64.0.1"
 `+strings.Replace(rackSegment, "underlay", "admin", 1), "--roles", "dhcp,explorer,preingest,identify,creator")
 	s.server.start(s.t, s.binary, "sim", "--hosts", "1", "--dpus", "1", "--import")
 	interopAwait(s.t, "the host is created", func() bool { return s.status().Machines["host"].Created == 1 })
-	if machines := s.server.run(s.t, s.binary, "machines", "list", "-o", "json"); !strings.Contains(machines, `"10.1.0.3"`) {
+	machines := s.server.run(s.t, s.binary, "machines", "list", "-o", "json")
+	if !strings.Contains(machines, `"10.1.0.3"`) {
 		s.t.Errorf("want the admin address 10.1.0.3 in %s", machines)
 	}
 }

@@ -136,7 +136,8 @@ func (s *segment) check(ctx context.Context, round []*candidate) {
 		return err
 	})
 	if err == nil && len(occupied) > 0 {
-		s.log.Warn("devices without a lease use these addresses, so they are not leased", zap.Stringers("addresses", occupied))
+		s.log.Warn("devices without a lease use these addresses, so they are not leased",
+			zap.Stringers("addresses", occupied))
 	}
 }
 

@@ -105,7 +105,8 @@ func TestOnlyAttachedSegmentsWaitForTheNeighbourTable(t *testing.T) {
 			}
 			return err
 		}
-		if first, second, routed := tryRound(true), tryRound(true), tryRound(false); first != nil || second == nil || routed != nil {
+		first, second, routed := tryRound(true), tryRound(true), tryRound(false)
+		if first != nil || second == nil || routed != nil {
 			t.Errorf("the first round gets %v, the second %v, and one behind a router %v", first, second, routed)
 		}
 		time.Sleep(resolveTime)

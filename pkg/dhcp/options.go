@@ -65,7 +65,7 @@ func isPaddedMAC(header []byte) bool {
 
 func allZero(data []byte) bool { return len(bytes.TrimLeft(data, "\x00")) == 0 }
 
-// readOptions reads up to the end option, which may be missing, and returns what follows it.
+// readOptions reads up to the end option, and returns what follows it, or nil if it is missing.
 func readOptions(into dhcpv4.Options, data []byte) (rest []byte, _ error) {
 	for len(data) > 0 {
 		code := data[0]
@@ -88,7 +88,7 @@ func readOptions(into dhcpv4.Options, data []byte) (rest []byte, _ error) {
 	return nil, nil
 }
 
-// agentAfterEnd returns an option 82 that a relay appended without removing the client's end option.
+// agentAfterEnd returns an option 82 that a relay appended, with its own end option, after the client's.
 // Anything else after the end option is taken for the leftovers of a buffer.
 func agentAfterEnd(rest []byte) []byte {
 	start := slices.IndexFunc(rest, func(b byte) bool { return b != padOption && b != endOption })
@@ -96,7 +96,7 @@ func agentAfterEnd(rest []byte) []byte {
 		return nil
 	}
 	late := dhcpv4.Options{}
-	if _, err := readOptions(late, rest[start:]); err != nil || len(late) != 1 {
+	if after, err := readOptions(late, rest[start:]); err != nil || after == nil || len(late) != 1 {
 		return nil
 	}
 	return late.Get(dhcpv4.OptionRelayAgentInformation)

@@ -63,6 +63,7 @@ func TestSloppyPacketsMeanTheSameAsTidyOnes(t *testing.T) {
 func FuzzPadding(f *testing.F) {
 	tidy, sloppy := sloppyPackets()
 	f.Add(tidy, uint8(0))
+	f.Add(append(packet{kind: msgDiscover, giaddr: oob}.bytes(), 82, 6, 5, 4, 127, 65), uint8(2))
 	for _, data := range sloppy {
 		f.Add(data, uint8(3))
 	}

@@ -41,7 +41,9 @@ func (l *leases) takeBack(ctx context.Context, segment string, waiting []*exchan
 		standing standing
 		grace    time.Duration
 	}{{knownHardware, 0}, {askedAgain, offerGrace}} {
-		unserved := slices.DeleteFunc(slices.Clone(waiting), func(x *exchange) bool { return x.ip.IsValid() || x.standing != claim.standing })
+		unserved := slices.DeleteFunc(slices.Clone(waiting), func(x *exchange) bool {
+			return x.ip.IsValid() || x.standing != claim.standing
+		})
 		if len(unserved) == 0 {
 			continue
 		}
