@@ -22,11 +22,15 @@ import (
 // smallDisk mounts a file system of the given size. It takes memory only for what is written to it.
 func smallDisk(t *testing.T, size string) string {
 	dir := t.TempDir()
+	mountSmallDisk(t, dir, size)
+	return dir
+}
+
+func mountSmallDisk(t *testing.T, dir, size string) {
 	if err := syscall.Mount("tmpfs", dir, "tmpfs", 0, "mode=0700,size="+size); err != nil {
 		testenv.Unavailable(t, fmt.Errorf("mount a tmpfs: %w", err))
 	}
 	t.Cleanup(func() { mustSucceed(t, syscall.Unmount(dir, syscall.MNT_DETACH)) })
-	return dir
 }
 
 // fillDisk takes all the space of a disk of 64 MiB, until free is called.

@@ -66,8 +66,10 @@ func startNATSCluster(t *testing.T, size int) string {
 	return strings.Join(urls, ",")
 }
 
+type streamCheck func(jetstream.JetStream, *jetstream.StreamInfo) bool
+
 // awaitStream waits until the site's stream exists and passes the check.
-func awaitStream(t *testing.T, s *sitetest.Site, what string, check func(jetstream.JetStream, *jetstream.StreamInfo) bool) {
+func awaitStream(t *testing.T, s *sitetest.Site, what string, check streamCheck) {
 	conn, err := nats.Connect(s.Settings.NATS.URL)
 	s.Must(err)
 	defer conn.Close()
@@ -117,9 +119,10 @@ func TestMoreNATSReplicasThanServersAreReportedAndStopNoEvent(t *testing.T) {
 
 func TestTheStreamFitsTheStorageThatNATSAllows(t *testing.T) {
 	t.Parallel()
-	small := startNATSServer(t, &server.Options{JetStream: true, JetStreamMaxStore: 900 << 20, JetStreamMaxMemory: 1 << 20})
+	small := &server.Options{JetStream: true, JetStreamMaxStore: 900 << 20, JetStreamMaxMemory: 1 << 20}
+	address := startNATSServer(t, small)
 	s := sitetest.New(t, sim.Options{Hosts: 1})
-	s.Settings.NATS.URL = small
+	s.Settings.NATS.URL = address
 	s.Start(service.RoleAPI)
 	s.ImportFleet()
 	awaitStream(t, s, "the stream has an event", func(_ jetstream.JetStream, info *jetstream.StreamInfo) bool {

@@ -37,6 +37,7 @@ func TestOwnPostgreSQL(t *testing.T) {
 	}
 	run("a lone server that hangs is waited for", waitsForALoneServer)
 	run("commits that wait for a standby fail readyz", reportsAMissingStandby)
+	run("a full disk fails readyz", reportsAFullDisk)
 	run("only a pooler that keeps sessions is accepted", checksThePooler)
 	run("commits wait for the disk whatever the server's default", keepsCommitsDurable)
 	run("large batches of many replicas fit the lock table", staysWithinTheLockTable)
@@ -191,6 +192,29 @@ func reportsAMissingStandby(t *testing.T, cluster stockCluster) {
 	s.AwaitReady()
 }
 
+func reportsAFullDisk(t *testing.T, cluster stockCluster) {
+	disk := cluster.serverDir(t)
+	mountSmallDisk(t, disk, "64m")
+	if owner := cluster.owner; owner != nil {
+		mustSucceed(t, os.Chown(disk, int(owner.Uid), int(owner.Gid)))
+	}
+	server := cluster.start(t, nil)
+	s := sitetest.New(t, sim.Options{Hosts: 1})
+	s.Settings.Database.URL = databaseAt(server)
+	s.Start()
+	s.ImportFleet()
+	conn := server.connect()
+	execSQL(t, conn, `CREATE TABLESPACE small LOCATION '`+disk+`'`)
+	execSQL(t, conn, `ALTER TABLE addresses SET TABLESPACE small`)
+	free := fillDisk(t, disk)
+	s.PowerOn()
+	awaitReadyz(s, s.Service.API, "503 PostgreSQL's disk is full")
+	s.Await("status names the disk", func() bool { return hasNote(s.Now(), "disk is full") })
+	free()
+	s.AwaitReady()
+	awaitReadyz(s, s.Service.API, "200 ok")
+}
+
 // startFailure starts a replica that should refuse to, and returns why it did.
 func startFailure(t *testing.T, s *sitetest.Site) string {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
@@ -239,7 +263,8 @@ func keepsCommitsDurable(t *testing.T, cluster stockCluster) {
 		leases++
 		mac := inventory.MAC{2, 0, 0, 7, byte(leases >> 8), byte(leases)}
 		r.lease(mac, dhcpOOB)
-		return scanSQL[string](t, conn, `SELECT string_agg(DISTINCT setting, ' ') FROM seen WHERE mac = $1`, mac.String())
+		const query = `SELECT string_agg(DISTINCT setting, ' ') FROM seen WHERE mac = $1`
+		return scanSQL[string](t, conn, query, mac.String())
 	}
 	if got := leaseCommitsWith(); got != "on" {
 		t.Fatalf("a lease was committed with synchronous_commit %s", got)
@@ -286,7 +311,8 @@ func staysWithinTheLockTable(t *testing.T, cluster stockCluster) {
 				}
 				mu.Lock()
 				defer mu.Unlock()
-				return conn.QueryRow(ctx, `SELECT greatest(count(*), $1) FROM pg_locks WHERE NOT fastpath`, peak).Scan(&peak)
+				const query = `SELECT greatest(count(*), $1) FROM pg_locks WHERE NOT fastpath`
+				return conn.QueryRow(ctx, query, peak).Scan(&peak)
 			})
 			if err != nil {
 				t.Error(err)

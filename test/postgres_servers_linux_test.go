@@ -28,7 +28,7 @@ type stockCluster struct {
 
 // serverDir returns a folder that the servers' user may write to.
 func (c stockCluster) serverDir(t *testing.T) string {
-	dir, err := os.MkdirTemp("", "muster-test-")
+	dir, err := os.MkdirTemp("", "muster-test-") //nolint:usetesting // another user cannot enter t.TempDir
 	mustSucceed(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	if c.owner != nil {
@@ -95,7 +95,8 @@ func (c stockCluster) startPooler(t *testing.T, program string, server *testServ
 	s := c.newServer(t)
 	file := filepath.Join(s.dir, "pgbouncer.ini")
 	text := fmt.Sprintf("[databases]\nmuster = host=127.0.0.1 port=%d user=muster\n[pgbouncer]\n"+
-		"listen_addr = 127.0.0.1\nlisten_port = %d\nunix_socket_dir =\nauth_type = any\n%s\n", server.port, s.port, settings)
+		"listen_addr = 127.0.0.1\nlisten_port = %d\nunix_socket_dir =\nauth_type = any\n%s\n",
+		server.port, s.port, settings)
 	mustSucceed(t, os.WriteFile(file, []byte(text), 0o644))
 	s.run(c.owner, program, file)
 	return s

@@ -6,7 +6,7 @@ func PostgresTuning() []string {
 	return []string{
 		"-c", "max_connections=400",
 		"-c", "shared_buffers=512MB",
-		// A batch takes an advisory lock for each key and serial. With this much room, none is halved for the lack of it.
+		// A batch takes an advisory lock for each key and serial. With this much room, none has to be halved.
 		"-c", "max_locks_per_transaction=256",
 		// A site's bring-up should not have to share the disk with checkpoints.
 		"-c", "max_wal_size=4GB",

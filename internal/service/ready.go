@@ -24,6 +24,8 @@ func (s *Service) ready(ctx context.Context) error {
 	switch err := s.Site.Store.Ping(ctx); {
 	case errors.Is(err, store.ErrReadOnly):
 		return store.ErrReadOnly
+	case errors.Is(err, store.ErrDiskFull):
+		return store.ErrDiskFull
 	case errors.Is(err, store.ErrNoStandby):
 		return store.ErrNoStandby
 	case err != nil:

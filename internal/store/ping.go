@@ -22,6 +22,9 @@ func (s *Store) Ping(ctx context.Context) error {
 	if asked := s.watch.asked.Load(); asked != nil && time.Since(*asked) > lateAfter {
 		return errLate
 	}
+	if s.diskFull.lately() {
+		return ErrDiskFull
+	}
 	lost, state := s.watch.lost.Load(), s.watch.state.Load()
 	if lost == nil && state != nil && state.commitsStuck {
 		return ErrNoStandby

@@ -55,10 +55,13 @@ func (s serverState) notes() (notes []string) {
 	return notes
 }
 
-// Notes returns what an operator should know of the server, as FollowPrimary last found it.
-func (s *Store) Notes() []string {
+// Notes returns what an operator should know of the server. It asks the server nothing.
+func (s *Store) Notes() (notes []string) {
 	if state := s.watch.state.Load(); state != nil {
-		return state.notes()
+		notes = state.notes()
 	}
-	return nil
+	if s.diskFull.lately() {
+		notes = append(notes, ErrDiskFull.Error()+": free some space")
+	}
+	return notes
 }

@@ -28,6 +28,7 @@ type Store struct {
 	metrics   *metrics.Metrics
 	signals   signals
 	watch     *watch
+	diskFull  *diskFull
 	txTimeout time.Duration
 }
 
@@ -61,6 +62,8 @@ func Open(ctx context.Context, url string, maxConns int, m *metrics.Metrics) (*S
 	// Muster needs the primary, whatever target_session_attrs says.
 	conn.DialFunc, conn.ValidateConnect = all.dial, all.admit
 	conn.Tracer = poolTracer{statementLimit{m.Statements}, watch.doubt}
+	disk := new(diskFull)
+	conn.OnPgError = disk.observe(conn.OnPgError)
 	conn.RuntimeParams["application_name"] = "muster"
 	cfg.MaxConns, cfg.PingTimeout = int32(maxConns), cmp.Or(cfg.PingTimeout, conn.ConnectTimeout)
 	cfg.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
@@ -79,7 +82,8 @@ func Open(ctx context.Context, url string, maxConns int, m *metrics.Metrics) (*S
 	}
 	all.onClosed, watch.renewSessions = pool.Reset, pool.Reset
 	return &Store{
-		Queries: db.New(pool), pool: pool, metrics: m, signals: newSignals(), watch: watch, txTimeout: txTimeout,
+		Queries: db.New(pool), pool: pool, metrics: m, signals: newSignals(),
+		watch: watch, diskFull: disk, txTimeout: txTimeout,
 	}, nil
 }
 

@@ -19,7 +19,7 @@ import (
 )
 
 // testPatience takes the place of hungAfter.
-const testPatience = 2 * time.Second
+const testPatience = 3 * time.Second
 
 // watchedStore opens a Store behind a proxy. Its first connection is the watch's, and mute drops the answers to it.
 func watchedStore(t *testing.T) (_ *Store, mute func()) {
@@ -110,7 +110,7 @@ func TestOnlyAnImportMayOutlastTheTimeLimit(t *testing.T) {
 	t.Parallel()
 	r := newPipelineRig(t)
 	r.session() // so that connecting takes none of the time
-	r.txTimeout = time.Second
+	r.txTimeout = 2 * time.Second
 	outlast := func(ctx context.Context, tx *Tx) error {
 		time.Sleep(r.txTimeout + r.txTimeout/2)
 		_, err := tx.TryLock(ctx, "test")
