@@ -99,6 +99,21 @@ func TestImportKeepsWhatAFileDoesNotMention(t *testing.T) {
 	s.wantEntries("2 host HOST-2 a1/2", "1 switch SWITCH-1 /7")
 }
 
+func TestImportKeepsWhatAFileDoesNotMentionOfARack(t *testing.T) {
+	t.Parallel()
+	s := newSheetSite(t)
+	s.run(0, s.importing(`{"expected_racks": [{"rack_id": "A01", "rack_profile_id": "nvl72", "name": "Old"}]}`))
+	renaming := s.importing(`{"expected_racks": [{"rack_id": "a01", "name": "New"}]}`)
+	s.run(0, renaming+" --dry-run").mentions("Would add or change the rack A01.")
+	for _, step := range [][2]string{{"", "A01 New nvl72"}, {" --replace", "A01 New"}} {
+		s.run(0, renaming+step[0])
+		const query = `SELECT string_agg(concat_ws(' ', id, entry ->> 'name', entry ->> 'profile'), ', ') FROM racks`
+		if got := scanSQL[string](t, s.SQL(), query); got != step[1] {
+			t.Errorf("the racks are %q, want %q", got, step[1])
+		}
+	}
+}
+
 func TestImportAddsNoTwinAfterAMACWasCorrected(t *testing.T) {
 	t.Parallel()
 	s := newSheetSite(t)

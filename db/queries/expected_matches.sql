@@ -43,3 +43,6 @@ SELECT named.rack FROM (
     UNION ALL SELECT p.rack FROM expected_pending p WHERE p.rack <> ''
     UNION ALL SELECT r.id FROM racks r
 ) named GROUP BY named.rack ORDER BY count(*) DESC, named.rack;
+
+-- name: RackEntriesOf :many
+SELECT id, entry FROM racks WHERE id = ANY (@ids::text[]);

@@ -152,6 +152,11 @@ func describeImport(p *printer, r site.Imported) {
 	if r.DryRun {
 		format, rackFormat = "Would add %d, change %d, remove %d; %d unchanged.", "Would remove the rack %s."
 	}
+	if r.DryRun {
+		for _, id := range r.ChangedRacks {
+			p.line("Would add or change the rack %s.", id)
+		}
+	}
 	for _, id := range r.RemovedRacks {
 		p.line(rackFormat, id)
 	}

@@ -163,7 +163,12 @@ func (b *builder) addRack(r *rackRecord) {
 	}
 	asEntry := inventory.Expected{Rack: rack.ID, SKU: rack.Profile, Name: rack.Name, Labels: rack.Labels}
 	b.count(b.budget.Hold(&asEntry, nil))
+	mentioned := ifGiven(fieldProfile, r.profile) | ifGiven(fieldName, r.name)
+	if r.allLabels {
+		mentioned |= fieldLabels
+	}
 	b.file.Racks = append(b.file.Racks, rack)
+	b.file.rackMentions = append(b.file.rackMentions, mentioned)
 }
 
 func (b *builder) labels(records []labelRecord) map[string]string {

@@ -61,7 +61,8 @@ func Clashes(devices []Device) []string {
 			report(other, d, "both have the name %s", quote(d.Name))
 		}
 		// The builder has named a serial that the file holds twice.
-		if other, taken := claim(serials, d.Serial, d); taken && d.Serial != "" && (other.Where == "") != (d.Where == "") {
+		other, taken := claim(serials, d.Serial, d)
+		if taken && d.Serial != "" && (other.Where == "") != (d.Where == "") {
 			report(other, d, "have one serial")
 		}
 	}

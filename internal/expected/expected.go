@@ -29,6 +29,9 @@ type File struct {
 	PassedOver []inventory.MAC
 	// Warnings start with the file's name. Those of one sort are folded into the first.
 	Warnings []string
+
+	// rackMentions has what the file tells of each of Racks.
+	rackMentions []fields
 }
 
 // Entry is a host, switch or shelf, and its place in the file. Its MAC is zero if that is still to come.

@@ -88,7 +88,7 @@ func TestParse(t *testing.T) {
 			"é", `\u00e9`, `"sku_id"`, `"dpu_mode": null, "owner": [1], "sku_id"`,
 		).Replace(plain),
 	} {
-		if diff := cmp.Diff(want, mustParse(t, text), cmpopts.EquateComparable(netip.Addr{}), cmpopts.IgnoreUnexported(Entry{})); diff != "" {
+		if diff := cmp.Diff(want, mustParse(t, text), cmpopts.EquateComparable(netip.Addr{}), cmpopts.IgnoreUnexported(File{}, Entry{})); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
 	}

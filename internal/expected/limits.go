@@ -24,7 +24,7 @@ const (
 	maxCellBytes = 32 << 10
 	// maxListItems bounds one entry's ports, labels or DPU serials.
 	maxListItems = 1000
-	maxBudget    = 160 << 20
+	maxBudget    = 112 << 20
 )
 
 var (

@@ -30,6 +30,7 @@ const (
 	fieldNVOSPorts
 	fieldPrimary
 	fieldRole
+	fieldProfile
 
 	// essentialFields are those that no entry can be without, so that not even a replace clears them.
 	essentialFields = fieldKind | fieldSerial | fieldUsername | fieldPassword

@@ -70,6 +70,18 @@ func (e *Entry) Inherit(pending *inventory.Expected) {
 	e.Expected = e.Merge(pending, false)
 }
 
+// MergeRack does for the file's rack at an index what Merge does for an entry, in place.
+// It reports whether the stored rack changes.
+func (f *File) MergeRack(index int, stored inventory.ExpectedRack, replace bool) (changed bool) {
+	rack, mentioned := &f.Racks[index], f.rackMentions[index]
+	if !replace {
+		take(!mentioned.has(fieldProfile), &rack.Profile, stored.Profile)
+		take(!mentioned.has(fieldName), &rack.Name, stored.Name)
+		take(!mentioned.has(fieldLabels), &rack.Labels, stored.Labels)
+	}
+	return rack.Profile != stored.Profile || rack.Name != stored.Name || !maps.Equal(rack.Labels, stored.Labels)
+}
+
 func take[T any](mentioned bool, into *T, value T) {
 	if mentioned {
 		*into = value

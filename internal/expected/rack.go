@@ -42,7 +42,8 @@ func (n *RackNames) Respell(name, where string) string {
 	}
 	n.spellings[lower] = []string{name}
 	if other, taken := claim(n.alike, roughName(name), name); taken {
-		n.warn(where, "the rack %s is kept apart from %s, which looks alike: if they are one, write it one way", name, other)
+		const format = "the rack %s is kept apart from %s, which looks alike: if they are one rack, write it one way"
+		n.warn(where, format, name, other)
 	}
 	return name
 }

@@ -148,6 +148,12 @@ func TestRowsWithoutAMACArePending(t *testing.T) {
 	wantSheet(t, Options{}, `[{"bmc_mac_address": "", "serial_number": "HOST-1"}]`, "HOST-1 host /*", "no MAC yet")
 }
 
+func TestAStandInIsNoRackSlotOrName(t *testing.T) {
+	wantSheet(t, Options{}, lines(headings+",Rack,Slot,Name", firstRow+",N/A,NaN,TBD", nextRow+",TBD,-,TBD"),
+		"HOST-1 host /, HOST-2 host /")
+	wantSheet(t, Options{}, lines("```", "Type,"+headings, "host,"+firstRow, "```"), "HOST-1 host /", "row 4")
+}
+
 func TestDevicesInOneSlotOrWithOneNameAreNamed(t *testing.T) {
 	for cells, want := range map[[2]string]string{
 		{"a1,U07,", "A1,7,"}:       "both in slot",

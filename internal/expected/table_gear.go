@@ -73,12 +73,15 @@ func (t *tableReader) passOver(r *row) bool {
 		return false
 	}
 	gear := isOtherGear(text)
-	if !gear && (kindWithin(text) != "" || t.Kind != "" && !absent(mac) || misspeltKind(text)) {
+	if !gear && (kindWithin(text) != "" || t.Kind != "" || misspeltKind(text)) {
 		return false
 	}
 	// In a row that lacks cells, this one may be a password.
 	if len(r.cells) < len(t.header.row.cells) && t.usualWidth > 0 && !gear {
-		return false
+		if absent(mac) {
+			t.skipped = append(t.skipped, t.at)
+		}
+		return absent(mac)
 	}
 	if parsed, err := inventory.ParseMAC(plainMAC(unguarded(mac))); err == nil {
 		t.file.PassedOver = append(t.file.PassedOver, parsed)

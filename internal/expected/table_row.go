@@ -84,7 +84,8 @@ func (t *tableReader) namesDevice(r *row) bool {
 		case c.merged || absent(c.text):
 			return false
 		case col.key == keyKind:
-			return kindWithin(c.text) != inventory.KindDPU
+			kind := kindWithin(c.text)
+			return kind != "" && kind != inventory.KindDPU || isOtherGear(c.text)
 		case col.key == keyName || col.key == keyHostName:
 			return !strings.Contains(input.Tidy(c.text), " ") && !isOtherGear(c.text)
 		}

@@ -17,6 +17,8 @@ var (
 	loginColumns  = []columnKey{keyUsername, keyPassword, keyDPUUsername, keyDPUPassword}
 	// In these, "N/A" and "-" stand for a blank.
 	optionalColumns = []columnKey{keyIP, keyDPUIP, keyNVOSIP, keyBootMAC, keyDPUUsername, keyDPUMode, keyDPUPolicy, keyDPUCount, keyRetain, keyPaused, keyParent}
+	// In these, so does "TBD", which would otherwise be one rack, slot or name for many devices.
+	placeColumns = []columnKey{keyRack, keySlot, keyName, keyHostName}
 
 	// textDate is what a CSV holds of a slot or rack such as 11-12 that a spreadsheet took for a date.
 	textDate = regexp.MustCompile(`(?i)^(\d{1,2}[-. ]+` + months + `\.?|` + months + `[-. ]+\d{2}|\d{1,2}[/.]\d{1,2}[/.]20\d\d|20\d\d-\d\d-\d\d)$`)
@@ -62,6 +64,8 @@ func (t *tableReader) value(col *column, g gridCell) cell {
 		t.warn(t.at, c.field, "is stored as a number, so any zeros in front are lost: check it against the label")
 	case password && (scientific.MatchString(c.text) || spreadsheetError.MatchString(c.text)):
 		t.warn(t.at, c.field, "looks like what a spreadsheet made of a password, and is kept as it is")
+	case slices.Contains(placeColumns, col.key) && awaited(c.text):
+		c.text = ""
 	case slices.Contains(optionalColumns, col.key) && (absent(c.text) || col.key == keyIP && strings.EqualFold(c.text, "dhcp")):
 		c.text = ""
 	}

@@ -33,6 +33,7 @@ type Imported struct {
 	Added          []inventory.MAC `json:"added" nullable:"false"`
 	Changed        []inventory.MAC `json:"changed" nullable:"false"`
 	Removed        []inventory.MAC `json:"removed" nullable:"false"`
+	ChangedRacks   []string        `json:"changed_racks,omitempty" doc:"The racks of expected_racks that are added or changed."`
 	RemovedRacks   []string        `json:"removed_racks,omitempty"`
 	Pending        []string        `json:"pending,omitempty" doc:"The keys of the file's entries that have no MAC yet."`
 	RemovedPending []string        `json:"removed_pending,omitempty" doc:"The keys of the removed entries that had no MAC."`
@@ -98,6 +99,9 @@ func (im *importer) run(ctx context.Context) error {
 	}
 	matches := im.plan.Match(known)
 	if err := im.merge(ctx, matches); err != nil {
+		return err
+	}
+	if err := im.mergeRacks(ctx); err != nil {
 		return err
 	}
 	warnings, err := im.plan.Result()

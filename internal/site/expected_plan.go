@@ -2,6 +2,7 @@ package site
 
 import (
 	"context"
+	"encoding/json"
 	"maps"
 	"slices"
 
@@ -174,6 +175,38 @@ func (im *importer) notePending(e *expected.Entry, formerKey string, differs boo
 	}
 }
 
+// mergeRacks is merge for the file's list of racks.
+func (im *importer) mergeRacks(ctx context.Context) error {
+	racks := im.file.Racks
+	for start := 0; start < len(racks); start += entryBatch {
+		batch := racks[start:min(start+entryBatch, len(racks))]
+		rows, err := im.tx.RackEntriesOf(ctx, rackIDs(batch))
+		if err != nil {
+			return err
+		}
+		stored := map[string]inventory.ExpectedRack{}
+		for _, row := range rows {
+			var rack inventory.ExpectedRack
+			if err := json.Unmarshal(row.Entry, &rack); err != nil {
+				return err
+			}
+			stored[row.ID] = rack
+		}
+		for i := range batch {
+			old, exists := stored[batch[i].ID]
+			changed := im.file.MergeRack(start+i, old, im.opts.Replace)
+			if changed || !exists {
+				im.result.ChangedRacks = append(im.result.ChangedRacks, batch[i].ID)
+			}
+			asEntry := inventory.Expected{Name: old.Name, SKU: old.Profile, Labels: old.Labels}
+			if err := im.plan.Hold(&asEntry, nil); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // findRemovals adds to the result what a replace removes. It goes by the kinds that the entries have
 // after the merge, so that a file of stored switches with no column of kinds removes no host.
 func (im *importer) findRemovals(ctx context.Context) error {
@@ -199,7 +232,8 @@ func (im *importer) findRemovals(ctx context.Context) error {
 	for _, d := range im.pending {
 		if kinds[d.Kind] && !im.keptPending[d.Key] {
 			r.RemovedPending = append(r.RemovedPending, d.Key)
-			r.preview(ActionRemove, &inventory.Expected{Kind: d.Kind, Serial: string(d.Serial), Rack: d.Rack, Slot: d.Slot}, nil)
+			e := inventory.Expected{Kind: d.Kind, Serial: string(d.Serial), Rack: d.Rack, Slot: d.Slot}
+			r.preview(ActionRemove, &e, nil)
 		}
 	}
 	if im.file.Racks != nil {

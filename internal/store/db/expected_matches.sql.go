@@ -139,6 +139,30 @@ func (q *Queries) ExploredAmong(ctx context.Context, macs []inventory.MAC) ([]in
 	return items, nil
 }
 
+const rackEntriesOf = `-- name: RackEntriesOf :many
+SELECT id, entry FROM racks WHERE id = ANY ($1::text[])
+`
+
+func (q *Queries) RackEntriesOf(ctx context.Context, ids []string) ([]Rack, error) {
+	rows, err := q.db.Query(ctx, rackEntriesOf, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Rack
+	for rows.Next() {
+		var i Rack
+		if err := rows.Scan(&i.ID, &i.Entry); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const surveyRackNames = `-- name: SurveyRackNames :many
 SELECT named.rack FROM (
     SELECT x.rack FROM expected x WHERE x.rack <> ''

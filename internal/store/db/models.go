@@ -138,6 +138,11 @@ type Progress struct {
 	Since     time.Time
 }
 
+type Rack struct {
+	ID    string
+	Entry []byte
+}
+
 type Rollout struct {
 	ID          string
 	Description string
