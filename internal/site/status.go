@@ -102,6 +102,11 @@ func (s Site) Status(ctx context.Context) (*Status, error) {
 	if err := s.addExamples(ctx, st); err != nil {
 		return nil, err
 	}
+	unmatched, err := s.unmatchedSettings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	st.Notes = append(st.Notes, unmatched...)
 	if settings, hosts := s.Config.SiteExplorer, st.Expected[inventory.KindHost]; settings.MachinesCreatedPerRun > 0 {
 		st.Notes = append(st.Notes, fmt.Sprintf("machines_created_per_run allows %d hosts per %s, so the %d expected take at least %s",
 			settings.MachinesCreatedPerRun, settings.RunInterval.Duration, hosts, settings.CreationFloor(hosts)))
