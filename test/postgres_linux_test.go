@@ -157,12 +157,15 @@ func waitsForALoneServer(t *testing.T, cluster stockCluster) {
 	server := cluster.start(t, nil)
 	s := sitetest.New(t, sim.Options{Hosts: 1})
 	s.Settings.Database.URL = databaseAt(server)
+	s.Settings.Database.MaxConnections = 2
 	s.Start()
 
 	// A stall that ends soon costs no transaction.
 	waiting, release := startWaiting(t, s, server)
 	server.freeze()
-	awaitReadyz(s, s.Service.API, "503 PostgreSQL does not answer")
+	if got := probeOf(s.Service.API.String(), "/readyz"); got != "503 PostgreSQL does not answer" {
+		t.Errorf("with no connection to spare, /readyz says %s", got)
+	}
 	server.thaw()
 	awaitReadyz(s, s.Service.API, "200 ok")
 	release()

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"time"
 )
 
 var (
@@ -11,23 +10,23 @@ var (
 	ErrReadOnly = errors.New("PostgreSQL is read-only")
 	// ErrNoStandby says that the server answers but finishes no commit.
 	ErrNoStandby = errors.New("PostgreSQL's commits wait for a synchronous standby")
-
-	errLate = errors.New("PostgreSQL is late with an answer")
 )
 
 // Ping reports whether the database answers and takes writes. A busy pool is no outage,
 // so when it has no connection to spare, the watch's word counts.
 func (s *Store) Ping(ctx context.Context) error {
-	// A new connection may well work, while those in use hang on another server.
-	if asked := s.watch.asked.Load(); asked != nil && time.Since(*asked) > lateAfter {
-		return errLate
-	}
 	if s.diskFull.lately() {
 		return ErrDiskFull
 	}
-	lost, state := s.watch.lost.Load(), s.watch.state.Load()
-	if lost == nil && state != nil && state.commitsStuck {
-		return ErrNoStandby
+	lost := s.watch.lost.Load()
+	// The pool alone cannot tell: a new connection may work, while those in use hang on another server.
+	if watching := lost == nil && s.watch.state.Load() != nil; watching {
+		if err := s.watch.confirm(ctx); err != nil {
+			return err
+		}
+		if s.watch.state.Load().commitsStuck {
+			return ErrNoStandby
+		}
 	}
 	if stat := s.pool.Stat(); stat.AcquiredConns() >= stat.MaxConns() {
 		if lost != nil {

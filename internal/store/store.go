@@ -58,7 +58,10 @@ func Open(ctx context.Context, url string, maxConns int, m *metrics.Metrics) (*S
 	conn := cfg.ConnConfig
 	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, connectTimeout)
 	all := &sockets{dialer: newDialer(conn.ConnectTimeout), open: map[*socket]bool{}}
-	watch := &watch{config: &conn.Config, sockets: all, hungAfter: hungAfter, doubt: pace.NewSignal()}
+	watch := &watch{
+		config: &conn.Config, sockets: all, hungAfter: hungAfter,
+		doubt: pace.NewSignal(), requests: make(chan chan error),
+	}
 	// Muster needs the primary, whatever target_session_attrs says.
 	conn.DialFunc, conn.ValidateConnect = all.dial, all.admit
 	conn.Tracer = poolTracer{statementLimit{m.Statements}, watch.doubt}

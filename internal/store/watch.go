@@ -18,8 +18,6 @@ import (
 
 const (
 	watchInterval = time.Second
-	// lateAfter is how long the watch's question may go unanswered before the replica is not ready.
-	lateAfter = 2 * time.Second
 	// hungAfter is how long it may go unanswered before the server is given up.
 	hungAfter = 10 * time.Second
 )
@@ -37,8 +35,8 @@ type watch struct {
 
 	// doubt is rung when the pool cannot reach the primary, although the watch's own connection may be fine.
 	doubt pace.Signal
-	// asked is when the open question was sent, and nil while there is none.
-	asked atomic.Pointer[time.Time]
+	// requests has the watch ask at once. Each must have room for its result.
+	requests chan chan error
 	// lost is why the watch has no primary, and nil while it has one.
 	lost atomic.Pointer[error]
 	// state is the last answer.
@@ -126,29 +124,58 @@ func (w *watch) follow(ctx context.Context, conn *pgconn.PgConn) error {
 	case <-w.doubt: // it dates from before this connection
 	default:
 	}
+	var request chan error
 	for {
-		state, err := w.ask(ctx, conn)
+		err := w.check(ctx, conn)
+		if request != nil {
+			request <- err
+		}
 		if err != nil {
 			return err
 		}
-		if state.readOnly {
-			return ErrReadOnly
-		}
-		w.learn(state)
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-w.doubt:
 			return errPassedOver
+		case request = <-w.requests:
 		case <-time.After(watchInterval):
+			request = nil
 		}
+	}
+}
+
+func (w *watch) check(ctx context.Context, conn *pgconn.PgConn) error {
+	state, err := w.ask(ctx, conn)
+	if err != nil {
+		return err
+	}
+	if state.readOnly {
+		return ErrReadOnly
+	}
+	w.learn(state)
+	return nil
+}
+
+// confirm has the watch ask its server now, and waits for the answer. An older one would not show a hang.
+func (w *watch) confirm(ctx context.Context) error {
+	result := make(chan error, 1)
+	select {
+	case w.requests <- result:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	select {
+	case err := <-result:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }
 
 // ask gives the server up if no answer comes, unless other connections show that it is only slow.
 func (w *watch) ask(ctx context.Context, conn *pgconn.PgConn) (serverState, error) {
 	asked, address := time.Now(), socketOf(conn).address
-	w.asked.Store(&asked)
 	limited, cancel := context.WithTimeout(ctx, w.hungAfter)
 	defer cancel()
 	state, err := readServerState(limited, conn)
@@ -158,7 +185,6 @@ func (w *watch) ask(ctx context.Context, conn *pgconn.PgConn) (serverState, erro
 		w.log.Warn("PostgreSQL has hung; closing all connections to it", zap.String("address", address))
 		w.sockets.abandon(address)
 	}
-	w.asked.Store(nil)
 	return state, err
 }
 
