@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/muster/muster/internal/adopt"
 	"github.com/muster/muster/internal/reason"
 	"github.com/muster/muster/internal/service"
 	"github.com/muster/muster/internal/sim"
@@ -62,4 +63,21 @@ func TestNoStageSendsALoginToAChangedCertificate(t *testing.T) {
 	}
 	acceptNewCertificate(t, s, host)
 	awaitHardware(s)
+}
+
+func TestAdoptSendsNoLoginToAChangedCertificate(t *testing.T) {
+	t.Parallel()
+	s, sh := adoptSite(t, sim.Options{Hosts: 1})
+	host := s.Fleet.Hosts()[0]
+	s.PowerOn()
+	s.AwaitReason(host, reason.MissingCredentials)
+	host.NewCertificate()
+	askForProbes(t, s, host)
+	s.AwaitReason(host, reason.CertificateChanged)
+	items, _ := adoptRun(sh, 1, adoptAt(host))
+	adoptWants(t, items[host.Addr()], adopt.NotTried, "accept-certificate")
+
+	acceptNewCertificate(t, s, host)
+	items, _ = adoptRun(sh, 0, adoptAt(host))
+	adoptWants(t, items[host.Addr()], adopt.Adopted, "")
 }

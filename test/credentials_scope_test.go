@@ -29,7 +29,8 @@ func TestAFreshDPUKeepsItsPasswordUntilAHostInScopeWaitsForOne(t *testing.T) {
 	s := sitetest.New(t, sim.Options{Hosts: 2, DPUs: 1, FactoryPasswords: true}, rotateToSite)
 	s.Settings.Changes.Racks = []string{"canary"}
 	// No retry may stand in for the wake-up.
-	s.Settings.SiteExplorer.RetryInterval.Duration, s.Settings.SiteExplorer.MaxRetryInterval.Duration = time.Hour, time.Hour
+	s.Settings.SiteExplorer.RetryInterval.Duration = time.Hour
+	s.Settings.SiteExplorer.MaxRetryInterval.Duration = time.Hour
 	canary, other := s.Fleet.Hosts()[0], s.Fleet.Hosts()[1]
 	for _, host := range s.Fleet.Hosts() {
 		host.SetPassword(host.FactoryPassword()) // so that it can be read unchanged
@@ -45,7 +46,9 @@ func TestAFreshDPUKeepsItsPasswordUntilAHostInScopeWaitsForOne(t *testing.T) {
 	}
 	wantHeld := func(dpu *sim.BMC) {
 		t.Helper()
-		s.Await("the DPU is probed", func() bool { return s.Of(dpu).Reason == reason.DPUNotAwaited || dpu.Stats().Writes > 0 })
+		s.Await("the DPU is probed", func() bool {
+			return s.Of(dpu).Reason == reason.DPUNotAwaited || dpu.Stats().Writes > 0
+		})
 		askForProbes(t, s, dpu)
 		wantBMCPassword(t, dpu, dpu.FactoryPassword(), 0)
 		if when := plannedPasswordOf(t, s, dpu); when != "once_awaited" {
@@ -110,9 +113,12 @@ func TestABMCAtItsNeighboursAddressIsNeitherStoredNorChanged(t *testing.T) {
 			e["bmc_ip_address"] = address.String()
 		}
 	})
-	s.Await("it is probed", func() bool { return s.Of(owner).Reason == reason.WrongDevice || s.Of(owner).ExploredAt != nil })
+	s.Await("it is probed", func() bool {
+		return s.Of(owner).Reason == reason.WrongDevice || s.Of(owner).ExploredAt != nil
+	})
 	x := s.Of(owner)
-	if x.ExploredAt != nil || !strings.Contains(x.Detail, owner.MAC.String()) || !strings.Contains(x.Detail, squatter.MAC.String()) {
+	namesBoth := strings.Contains(x.Detail, owner.MAC.String()) && strings.Contains(x.Detail, squatter.MAC.String())
+	if x.ExploredAt != nil || !namesBoth {
 		t.Fatalf("explored at %v, with %q; want no report, and both MACs named", x.ExploredAt, x.Detail)
 	}
 	wantCount(t, "writes", squatter.Stats().Writes, 0)
@@ -131,4 +137,30 @@ func TestABMCWhoseMACBelongsToNobodyIsIngested(t *testing.T) {
 		e["bmc_mac_address"], e["bmc_ip_address"] = "02:00:5e:00:53:77", address.String() // as of a shared port
 	})
 	s.Await("it is ready", func() bool { return s.Now().Phases["init"].Done == 1 })
+}
+
+func TestAFreshDPUThatAnEntryListsFollowsThatEntry(t *testing.T) {
+	t.Parallel()
+	s := sitetest.New(t, sim.Options{Hosts: 2, DPUs: 1, FactoryPasswords: true}, rotateToSite)
+	s.Settings.Changes.Racks = []string{"canary"}
+	canary, other := s.Fleet.Hosts()[0], s.Fleet.Hosts()[1]
+	canary.DPUs[0].SetFaults(sim.Faults{Unplugged: true}) // so the canary waits throughout
+	dpu := other.DPUs[0]
+	dpu.SetFaults(sim.Faults{Unplugged: true})
+	s.Begin(func(b *sim.BMC, e sitetest.Entry) {
+		e["rack_id"] = "canary"
+		if b == other {
+			e["rack_id"] = "other"
+			e["host_nics"] = sitetest.Entry{"mac_address": dpu.MAC, "nic_type": "bmc", "bmc_password": dpu.Password()}
+		}
+	})
+	s.AwaitReason(canary, reason.DPUNotFound)
+	dpu.Plug()
+	if detail := s.AwaitReason(dpu, reason.PasswordChangeRequired); !strings.Contains(detail, "scope") {
+		t.Errorf("%q does not say why Muster leaves it", detail)
+	}
+	wantBMCPassword(t, dpu, dpu.FactoryPassword(), 0)
+	if when := plannedPasswordOf(t, s, dpu); when != "" {
+		t.Errorf("the plan changes its password %q", when)
+	}
 }

@@ -83,7 +83,8 @@ func TestProbeAndAdoptTurnToASession(t *testing.T) {
 	s.PowerOn()
 	for b, flag := range map[*sim.BMC]string{honest: "", misleading: " --session"} {
 		s.AwaitReason(b, reason.MissingCredentials)
-		sh.run(0, fmt.Sprintf("probe https://%s:%d --username root%s", b.Addr(), s.Fleet.Port(), flag)).prints(b.MAC.String())
+		url := fmt.Sprintf("https://%s:%d", b.Addr(), s.Fleet.Port())
+		sh.run(0, "probe --username root "+url+flag).prints(b.MAC.String())
 		items, _ := adoptRun(sh, 0, "--dry-run"+flag+adoptAt(b))
 		adoptWants(t, items[b.Addr()], adopt.Adopted, "")
 	}

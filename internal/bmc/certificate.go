@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/reason"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/internal/worker"
@@ -51,6 +52,7 @@ func (a *Access) renewCertificate(job *worker.Job, seen string) (renewed bool, _
 		}
 		detail := fmt.Sprintf("after Muster's own reset or flash, its SHA-256 is %s", seen)
 		tx.Note(a.MAC, inventory.PhaseExploration, "certificate_accepted", detail)
+		tx.Alert(a.MAC, reason.CertificateChanged, "")
 		return tx.EndpointRenewCertificate(ctx, seen, a.MAC)
 	})
 	return renewed && err == nil, err

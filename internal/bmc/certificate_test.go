@@ -25,7 +25,8 @@ func TestWhatExplainsANewCertificate(t *testing.T) {
 		"shown before the reset":   {endpoint: endpoint{DisturbedUntil: future, OfferedCertificate: "new"}},
 		"pinned":                   {endpoint: endpoint{DisturbedUntil: future}, pin: true},
 	} {
-		if got := ExplainsCertificate(config.SiteExplorer{PinCertificates: c.pin}, c.endpoint, "new", now); got != c.want {
+		cfg := config.SiteExplorer{PinCertificates: c.pin}
+		if got := ExplainsCertificate(cfg, c.endpoint, "new", now); got != c.want {
 			t.Errorf("%s: got %t", name, got)
 		}
 	}

@@ -52,7 +52,9 @@ func (h waitingHost) waits(cfg *config.Config) bool {
 
 // FindWaitingHost reports whether a host that Muster may change is waiting for a DPU. It reads a bounded
 // number of rows, and returns those that are out of date: deleting them lets the next search go further.
-func FindWaitingHost(ctx context.Context, q *db.Queries, cfg *config.Config) (found bool, stale []inventory.MAC, _ error) {
+func FindWaitingHost(
+	ctx context.Context, q *db.Queries, cfg *config.Config,
+) (found bool, stale []inventory.MAC, _ error) {
 	var after inventory.MAC
 	for size := 1; size <= largestWaitingPage; size *= 4 {
 		macs, err := q.WaitingHostPage(ctx, after, int32(size))

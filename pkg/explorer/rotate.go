@@ -52,7 +52,9 @@ func (p *probe) settlePassword(ctx context.Context, job *worker.Job, client *red
 
 // rotate gives the BMC the target password. The password is stored as pending first, so a crash
 // at any point leaves both candidates on record.
-func (p *probe) rotate(ctx context.Context, job *worker.Job, client *redfish.Client, target login.Candidate, demanded bool) error {
+func (p *probe) rotate(
+	ctx context.Context, job *worker.Job, client *redfish.Client, target login.Candidate, demanded bool,
+) error {
 	least, most, err := client.PasswordLimits(ctx)
 	if err != nil {
 		return err

@@ -122,7 +122,8 @@ func (c *conn) read(reserve reserver) (*reply, error) {
 	case err != nil && status < http.StatusOK:
 		return nil, c.readError(err)
 	case err != nil:
-		return &reply{status: status, doc: new(document), malformed: errMalformed, cut: c.readError(err), last: true}, nil
+		cut := c.readError(err)
+		return &reply{status: status, doc: new(document), malformed: errMalformed, cut: cut, last: true}, nil
 	}
 
 	c.quota = 2 * maxBodyBytes // leaves room for the framing of chunks

@@ -101,8 +101,8 @@ func TestWhatAProbeKeepsIsBounded(t *testing.T) {
 	}
 	b.on("GET /Chassis", answer(200, `{"Members":[`+strings.Join(members, ",")+`]}`))
 	long := `{"@odata.id":"/` + strings.Repeat("x", 1000) + `"}`
-	chassis := answer(200, `{"NetworkAdapters":`+long+`,"PCIeDevices":`+long+`,"Assembly":`+long+`,"PowerSubsystem":`+long+
-		`,"Model":"`+strings.Repeat("m", 1000)+`"}`)
+	chassis := answer(200, `{"NetworkAdapters":`+long+`,"PCIeDevices":`+long+`,"Assembly":`+long+
+		`,"PowerSubsystem":`+long+`,"Model":"`+strings.Repeat("m", 1000)+`"}`)
 	b.on("*", func(w http.ResponseWriter, r *http.Request) bool {
 		return strings.HasPrefix(r.URL.Path, v1+"/Chassis/k") && chassis(w, r)
 	})

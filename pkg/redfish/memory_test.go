@@ -60,7 +60,9 @@ func TestTheLargestHolderIsEvictedAndASmallOneNever(t *testing.T) {
 }
 
 func FuzzReplyFraming(f *testing.F) {
-	for _, seed := range []string{"HTTP/1.1 200", "HTTP/1.0 9999", `{"a":[1,{"b":2},],}`, `Digest a="b, c", basic`, "../x?y"} {
+	for _, seed := range []string{
+		"HTTP/1.1 200", "HTTP/1.0 9999", `{"a":[1,{"b":2},],}`, `Digest a="b, c", basic`, "../x?y",
+	} {
 		f.Add([]byte(seed))
 	}
 	c := NewClient(Config{Address: "127.0.0.1:443"})

@@ -72,7 +72,9 @@ func (c *Client) keep(ctx context.Context, conn *conn) error {
 }
 
 // handshake opens a connection. reached says whether TCP, at least, got through.
-func (c *Client) handshake(ctx context.Context, legacy bool, verify func(tls.ConnectionState) error) (_ *conn, reached bool, _ error) {
+func (c *Client) handshake(
+	ctx context.Context, legacy bool, verify func(tls.ConnectionState) error,
+) (_ *conn, reached bool, _ error) {
 	dialer := net.Dialer{KeepAlive: -1} // every wait has a deadline
 	tcp, err := dialer.DialContext(ctx, "tcp", cmp.Or(c.config.Proxy, c.config.Address))
 	if err != nil {
@@ -127,7 +129,8 @@ func (c *Client) verify(state tls.ConnectionState) error {
 		// One client's login is for one certificate, so only its first connection may bring a change.
 		accepted := c.trusted == "" && c.config.AcceptChange != nil && c.config.AcceptChange(c.seen)
 		if !accepted {
-			return failure(ClassCertificate, "the BMC's certificate has changed: its SHA-256 is %s, not %s", c.seen, want)
+			return failure(ClassCertificate, "the BMC's certificate has changed: its SHA-256 is %s, not %s",
+				c.seen, want)
 		}
 	}
 	c.trusted = c.seen
