@@ -143,7 +143,14 @@ func dumpInMidWay(t *testing.T, s *sitetest.Site) []byte {
 
 	_, err = s.Import(t.Context(), "racks.json", []byte(`{"expected_racks": [{"rack_id": "a1", "metadata": {"name": "Rack A1"}}]}`), site.ImportOptions{})
 	s.Must(err)
+	const sheet = "Rack,Serial,BMC MAC,Username,Password\na1,TRAY-LATE,TBD,root,Throw-away-1\na1,TRAY-TYPO,02:aa:00:00:00:01,root,Throw-away-2\n"
+	_, err = s.Import(t.Context(), "late.csv", []byte(sheet), site.ImportOptions{})
+	s.Must(err)
+	apiClient{t, s}.do(http.StatusOK, "PATCH /api/v1/expected/entries/TRAY-TYPO", `{"bmc_mac": "02:aa:00:00:00:10"}`)
 	conn := s.SQL()
+	// Loopback addresses are never checked, so none is ever found in use.
+	execSQL(t, conn, `WITH taken AS (DELETE FROM free_values WHERE value = '127.64.0.29'::inet - '0.0.0.0')
+		INSERT INTO occupied_addresses (ip, segment, checked_at) VALUES ('127.64.0.29', 'oob', now())`)
 	tables := scanSQL[[]string](t, conn, `SELECT array_agg(tablename::text) FROM pg_tables WHERE schemaname = 'public'`)
 	// Deltas are folded within seconds. These two cancel out, and only this snapshot need see them.
 	s.Await("the deltas are in a snapshot", func() bool {

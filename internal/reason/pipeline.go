@@ -53,7 +53,7 @@ var (
 		"Check the BMC's power and cable, and the route to its segment.", probeNow)
 	LegacyTLS = define("legacy_tls", "It offers only TLS that Muster refuses by default.",
 		"Update the BMC's firmware, or set site_explorer.allow_legacy_tls = true and restart Muster.", probeNow)
-	CertificateRejected = define("certificate_rejected", "Its certificate is not the pinned one, or not from the site's CA, so no login was sent.",
+	CertificateRejected = define("certificate_rejected", "Its certificate has changed, or is not from the site's CA, so no login was sent.",
 		"Find out why. With site_explorer.bmc_ca_file, give the BMC a certificate from that CA.",
 		run("If you know why it changed", "endpoints accept-certificate <key>"))
 	NotRedfish = define("not_redfish", "Something other than Redfish answers at its address.",
@@ -113,7 +113,7 @@ var (
 		"Set changes.set_dpu_mode = true and restart Muster, or set the mode yourself and power-cycle the host.",
 		listed("If the mode is as you want it", "expected set <key> --dpu-policy <policy>"))
 	PFMACMissing = define("dpu_pf0_mac_missing", "A DPU does not show the MAC of the port that its host boots from.",
-		"Power the host on so that the DPU boots, or update the firmware of the DPU's BMC.")
+		"Power the host on so that the DPU boots, or update the firmware of the DPU's BMC. Or import the host with that port in host_nics.")
 	BootMACMismatch = define("boot_interface_mac_mismatch", "The entry's primary NIC is the port of none of the host's DPUs.",
 		"Import the host with one of its DPUs' ports as the primary NIC, or with no primary.")
 	VikingCPLD = define("viking_cpld_version_issue", "This DGX H100 has a CPLD version with which its DPUs cannot be managed.",
@@ -121,7 +121,8 @@ var (
 	DuplicateSerial = define("duplicate_serial", "Two BMCs report the same serial.",
 		"Correct the serial on one of them, unless one is gone.",
 		run("If a host's BMC is gone", "expected remove <old-mac>"), run("If a DPU's is", "endpoints delete <old-mac>"),
-		run("If that DPU is a machine already", "machines delete <old-mac> --endpoints"))
+		run("If that DPU is a machine already", "machines delete <old-mac> --endpoints"),
+		listed("If they are nodes of one enclosure, give each entry that serial", "expected set <key> --serial <serial>"))
 	DPUClaimedTwice = define("dpu_claimed_twice", "Two hosts list the same DPU.",
 		"If the card was moved, reset the old host's BMC so that it stops listing it.", listed("If this entry names it by mistake", setDPUs))
 	DPUSerialMissing = define("dpu_serial_missing", "The DPU's BMC shows no serial, so it cannot be paired.",
@@ -159,6 +160,6 @@ var (
 		"If the card was moved, its new host takes it over.", run("If it is gone for good", "machines delete <key> --endpoints"))
 	BootMACUnknown = define("boot_mac_unknown", "Muster cannot tell which port the host boots from.",
 		"Import the host with its boot port in host_nics, marked primary.")
-	CertificateChanged = define("certificate_changed", "The BMC shows another certificate than before.",
+	CertificateChanged = define("certificate_changed", "The BMC shows another certificate than before, and is sent nothing until you accept it.",
 		"Find out why, or what else answers at this address.", run("If you know why", "endpoints accept-certificate <key>"))
 )
