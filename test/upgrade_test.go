@@ -3,6 +3,7 @@ package test
 import (
 	"bytes"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -94,7 +95,7 @@ func TestUpgradeGoesOnWithTheDataFolderOfTheFirstRelease(t *testing.T) {
 	}
 	serve.await("the first host is ready", func() bool { return explain(finished).State == site.StateReady })
 	sh.set("MUSTER_BMC_PASSWORD", finished.Password())
-	url := fmt.Sprintf("https://%s:%d", explain(finished).IP, fleet.Port())
+	url := "https://" + net.JoinHostPort(fmt.Sprint(explain(finished).IP), fmt.Sprint(fleet.Port()))
 	recording := printed[struct{ Recording struct{ File string } }](
 		sh.run(0, "probe -o json --record captures --record-pause 0 --username "+finished.Username+" "+url)).Recording
 	before := storedAnswers(sh, finished)
