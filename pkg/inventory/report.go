@@ -55,6 +55,8 @@ type Report struct {
 
 	Firmware           []Firmware `json:"firmware,omitempty"`
 	FirmwareIncomplete bool       `json:"firmware_incomplete,omitempty"`
+	// FirmwareUnread has the ids of the members that could not be read, if nothing else is missing.
+	FirmwareUnread []string `json:"firmware_unread,omitempty"`
 
 	Power PowerState `json:"power,omitempty"`
 	// InPOST is set while a host runs its power-on self-test, and so may not list all its cards yet.
