@@ -30,7 +30,7 @@ func rackIn(title string) (rack string, others []string) {
 	}
 	title = input.Tidy(title)
 	for _, m := range rackPhrase.FindAllStringSubmatchIndex(title, -1) {
-		name, separator := "", ""
+		var name, separator string
 		if m[4] >= 0 {
 			name, separator = title[m[4]:m[5]], title[m[2]:m[3]]
 		} else {

@@ -31,7 +31,7 @@ func (x XLSX) write(j *job) error {
 		return x.JSON.write(j)
 	}
 	book := excelize.NewFile()
-	defer book.Close() //nolint:errcheck // It only removes temporary files.
+	defer book.Close() // It only removes temporary files.
 	style, err := book.NewStyle(&excelize.Style{NumFmt: textFormat})
 	if err != nil {
 		return err

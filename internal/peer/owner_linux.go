@@ -80,7 +80,7 @@ func askKernel(request diagRequest) (diagReply, error) {
 	if err != nil {
 		return diagReply{}, err
 	}
-	defer unix.Close(fd) //nolint:errcheck // Nothing is left to write.
+	defer unix.Close(fd)
 	if err := unix.Sendto(fd, packet, 0, &unix.SockaddrNetlink{Family: unix.AF_NETLINK}); err != nil {
 		return diagReply{}, err
 	}
