@@ -46,3 +46,6 @@ SELECT named.rack FROM (
 
 -- name: RackEntriesOf :many
 SELECT id, entry FROM racks WHERE id = ANY (@ids::text[]);
+
+-- name: ExpectedSerialsOf :many
+SELECT mac, serial FROM expected WHERE mac = ANY (@macs::macaddr[]);

@@ -24,8 +24,8 @@ type ImportRequest struct {
 	Columns  []string `json:"columns,omitempty" doc:"What columns hold, each as HEADING=KEY."`
 	Sheets   []string `json:"sheets,omitempty" doc:"The sheets to read; by default, all that are visible."`
 	Encoding string   `json:"encoding,omitempty" doc:"The code page of text that is not Unicode."`
-	Username string   `json:"username,omitempty" doc:"For the entries to which the file gives none."`
-	Password *string  `json:"password,omitempty" doc:"For the entries to which the file gives none."`
+	Username string   `json:"username,omitempty" doc:"For the entries that have none."`
+	Password *string  `json:"password,omitempty" doc:"For the entries that have none."`
 }
 
 // Options returns what says how to read the file.

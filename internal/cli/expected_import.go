@@ -29,8 +29,8 @@ func (f *importFlags) addTo(cmd *cobra.Command) {
 	flags.StringArrayVar(&r.Sheets, "sheet", nil, "read only the sheet with this `NAME`; may be repeated")
 	flags.StringVar(&r.Kind, "kind", "", "the `KIND` of the entries that do not tell theirs: host, switch or power_shelf")
 	flags.StringVar(&r.Encoding, "encoding", "", "the `NAME` of the file's code page, such as windows-1252, if it is not Unicode")
-	flags.StringVar(&r.Username, "username", "", "the account's `NAME`, for the entries to which the file gives none")
-	f.password.addFlags(cmd, "the password for the entries to which the file gives none")
+	flags.StringVar(&r.Username, "username", "", "the account's `NAME`, for the entries that have none")
+	f.password.addFlags(cmd, "the password for the entries that have none")
 }
 
 // read completes the request.
@@ -66,7 +66,7 @@ func readInput(cmd *cobra.Command, path string) ([]byte, error) {
 	case len(data) == 0:
 		return nil, fmt.Errorf("%s is empty", path)
 	case len(data) > expected.MaxFileBytes:
-		return nil, fmt.Errorf("%s is larger than %d MiB: import it in parts", path, expected.MaxFileBytes>>20)
+		return nil, fmt.Errorf("%s is larger than %d MiB: %s", path, expected.MaxFileBytes>>20, expected.HowToSplit)
 	default:
 		return data, nil
 	}

@@ -140,9 +140,11 @@ func (b *builder) noteSerial(text, field string) {
 // shareLogin fills in what an entry leaves out of its login.
 func (b *builder) shareLogin(r *record) {
 	if b.Username != "" && !r.username.refused && input.Tidy(r.username.text) == "" {
+		r.mentions.shared |= fieldUsername &^ ifGiven(fieldUsername, r.username)
 		r.username = cell{field: "the shared username", text: b.Username}
 	}
 	if b.Password != nil && !r.password.refused && (!r.password.given() || r.blankPassword) {
+		r.mentions.shared |= fieldPassword &^ ifGiven(fieldPassword, r.password)
 		r.password, r.blankPassword = cell{field: "the shared password", text: string(*b.Password)}, false
 	}
 	if r.blankPassword {

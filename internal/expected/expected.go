@@ -55,7 +55,7 @@ func (o Options) Parse(name string, data []byte) (*File, error) {
 	case err != nil:
 		b.fail("", "", "%v", err)
 	case len(data) > MaxFileBytes:
-		b.fail("", "", "is larger than %d MiB: import it in parts", MaxFileBytes>>20)
+		b.fail("", "", "is larger than %d MiB: %s", MaxFileBytes>>20, HowToSplit)
 	case bytes.HasPrefix(data, []byte("PK\x03\x04")):
 		readXLSX(b, data)
 	case bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")):

@@ -72,9 +72,9 @@ var errTooWide = fmt.Errorf("a row has more than %d columns", maxColumns)
 func (a *allowance) spend(rows, cells, bytes int) error {
 	switch a.rows, a.cells, a.bytes = a.rows+rows, a.cells+cells, a.bytes+bytes; {
 	case a.rows > maxRows:
-		return fmt.Errorf("has more than %d rows: import it in parts", maxRows)
+		return fmt.Errorf("has more than %d rows: %s", maxRows, HowToSplit)
 	case a.cells > maxCells:
-		return fmt.Errorf("has more than %d cells: import it in parts", maxCells)
+		return fmt.Errorf("has more than %d cells: %s", maxCells, HowToSplit)
 	case a.bytes > MaxFileBytes:
 		return errFileTooLarge
 	}

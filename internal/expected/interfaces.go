@@ -72,8 +72,13 @@ func (b *builder) takeOwnBMC(r *record, port nicRecord) {
 	if !sameMAC(port.mac, r.mac) {
 		b.fail(b.at, port.field+".mac_address", "must be the entry's bmc_mac_address, since its role is host_bmc")
 	}
-	if input.Tidy(r.ip.text) == "" && port.ip.given() && !leasesItsAddress(r.ipAllocation) {
+	if input.Tidy(r.ip.text) != "" || leasesItsAddress(r.ipAllocation) {
+		return
+	}
+	if port.ip.given() {
 		r.ip = port.ip
+	} else if leasesItsAddress(port.allocation) {
+		r.ip = cell{field: port.allocation.field} // a blank, which clears a stored address
 	}
 }
 

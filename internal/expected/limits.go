@@ -27,11 +27,15 @@ const (
 	maxBudget    = 112 << 20
 )
 
+// HowToSplit is the advice for a file that is over a limit.
+const HowToSplit = "split it between racks into smaller files, of 100,000 rows at most and each with its headings, " +
+	"and import each without --replace, which would remove the other files' entries"
+
 var (
-	errFileTooLarge   = fmt.Errorf("holds more than %d MiB of text: import it in parts", MaxFileBytes>>20)
-	errTooManyLines   = fmt.Errorf("has more than %d lines: import it in parts", maxLines)
-	errTooManyEntries = fmt.Errorf("has more than %d entries: import it in parts", maxEntries)
-	errOverBudget     = errors.New("its entries are too large to hold at once: import it in parts")
+	errFileTooLarge   = fmt.Errorf("holds more than %d MiB of text: %s", MaxFileBytes>>20, HowToSplit)
+	errTooManyLines   = fmt.Errorf("has more than %d lines: %s", maxLines, HowToSplit)
+	errTooManyEntries = fmt.Errorf("has more than %d entries: %s", maxEntries, HowToSplit)
+	errOverBudget     = errors.New("its entries are too large to hold at once: " + HowToSplit)
 )
 
 // Budget counts, in estimated bytes, what one step of an import holds in memory. The file's size does not

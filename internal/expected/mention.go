@@ -56,6 +56,8 @@ func (p positions) has(index int) bool { return p == allPositions || p&(1<<index
 // mentions says what a file tells of an entry. A value that is there but blank is mentioned.
 type mentions struct {
 	fields fields
+	// shared are the parts of the login that the file leaves out, and that the shared login fills in.
+	shared fields
 	// labels are those with a column of their own.
 	labels []string
 	// dpuSerials and dpuPorts are partial where a table has, say, a column for DPU 2 only.
@@ -82,6 +84,7 @@ func (r *record) allMentions() mentions {
 		ifGiven(fieldSKU, r.sku) |
 		ifGiven(fieldDPUPolicy, r.dpuMode, r.dpuPolicy) |
 		ifGiven(fieldDPUCount, r.dpuCount)
+	m.fields &^= m.shared
 	if r.allLabels {
 		m.fields |= fieldLabels
 	}
@@ -165,7 +168,7 @@ func (h *header) dpuPositions(key columnKey) positions {
 // lacks returns what keeps an entry from being a new one, after a merge with what was known of it.
 func (e *Entry) lacks(merged *inventory.Expected) (problems []Problem) {
 	need := func(field fields, key string, known bool) {
-		if known || e.mentions.fields.has(field) {
+		if known || (e.mentions.fields | e.mentions.shared).has(field) {
 			return
 		}
 		problem, ok := e.mentions.missingColumns[field]

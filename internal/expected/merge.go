@@ -12,7 +12,14 @@ import (
 func (e *Entry) Merge(stored *inventory.Expected, replace bool) inventory.Expected {
 	m := e.mentions
 	if replace {
-		m = mentions{fields: m.fields | ^essentialFields, dpuSerials: allPositions, dpuPorts: allPositions}
+		m = mentions{fields: m.fields | m.shared | ^essentialFields, dpuSerials: allPositions, dpuPorts: allPositions}
+	}
+	// The shared login is for an entry that has none.
+	if stored.Login.Username == "" {
+		m.fields |= m.shared & fieldUsername
+	}
+	if stored.Login.Password == "" {
+		m.fields |= m.shared & fieldPassword
 	}
 	merged := *stored
 	merged.BMCMAC = e.BMCMAC

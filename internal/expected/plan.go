@@ -33,10 +33,7 @@ func (p *Plan) Apply(e *Entry, stored *inventory.Expected) []FieldChange {
 	var changes []FieldChange
 	if stored != nil {
 		merged := e.Merge(stored, p.replace)
-		if merged.Kind != e.Kind && len(e.NICs)+len(e.FallbackDPUSerials) > 0 {
-			p.warn(e.Where, "", "its ports and DPUs are ignored: they are for a %s, and it is stored as a %s",
-				e.Kind, merged.Kind)
-		}
+		p.warnOfMerge(e, stored, &merged)
 		e.Expected = merged
 		changes = Diff(stored, &merged)
 	}
@@ -46,6 +43,23 @@ func (p *Plan) Apply(e *Entry, stored *inventory.Expected) []FieldChange {
 	p.refuseRepeats(e)
 	e.mentions = mentions{} // its memory is needed for the writing
 	return changes
+}
+
+// warnOfMerge names what the operator may not expect of a row.
+func (p *Plan) warnOfMerge(e *Entry, stored, merged *inventory.Expected) {
+	if merged.Kind != stored.Kind {
+		p.warn(e.Where, "", "turns a stored %s into a %s, without its ports and DPUs", stored.Kind, merged.Kind)
+	}
+	if merged.Kind != e.Kind && len(e.NICs)+len(e.FallbackDPUSerials) > 0 {
+		p.warn(e.Where, "", "its ports and DPUs are ignored: they are for a %s, and it is stored as a %s",
+			e.Kind, merged.Kind)
+	}
+	shared := e.mentions.shared
+	if shared.has(fieldUsername) && merged.Login.Username != e.Login.Username ||
+		shared.has(fieldPassword) && merged.Login.Password != e.Login.Password {
+		p.warn(e.Where, "", "keeps its stored login, which differs from the shared one: "+
+			"to replace it, give the file blank columns for the username and password, or use --replace")
+	}
 }
 
 func (p *Plan) requireEssentials(e *Entry) {

@@ -192,7 +192,7 @@ func TestAnOpenDocumentFileIsRefusedByName(t *testing.T) {
 func TestWhatWouldNotFitInMemoryIsRefused(t *testing.T) {
 	t.Parallel()
 	for want, text := range map[string]string{
-		"more than 160000 rows":   headings + strings.Repeat("\nx", maxRows),
+		"160000 rows: split it":   headings + strings.Repeat("\nx", maxRows),
 		"more than 4000000 lines": "[" + strings.Repeat("\n", maxLines+1) + "]",
 		"more than 1000 items":    with(`"fallback_dpu_serial_numbers": [` + strings.Repeat(`"",`, maxListItems) + `""]`),
 		"more than 1000 ports":    lines(headings+",DPU serials", firstRow+","+strings.Repeat("a ", maxListItems+1)),

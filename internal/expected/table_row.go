@@ -68,7 +68,8 @@ func (t *tableReader) isRemark(r *row) bool {
 	if lone && !strings.ContainsAny(text, "0123456789") && r.cells[first].form != asUncalculated && !t.namesDevice(r) {
 		return true // a section's title, in whatever column
 	}
-	if t.namesDevice(r) && !(lone && h.holds(first, keyName)) {
+	onlyAName := lone && h.holds(first, keyName)
+	if t.namesDevice(r) && !onlyAName {
 		return false
 	}
 	return !slices.ContainsFunc(h.columns, func(c column) bool {
@@ -332,7 +333,9 @@ func (t *tableReader) kindOf(v *rowValues) (_ inventory.Kind, told bool) {
 	case v.kindCell.refused:
 	case absent(text), kind == "" && t.Kind != "" && !misspeltKind(text):
 		kind = t.impliedKind(v)
-		return cmp.Or(kind, inventory.KindHost), kind != ""
+		// A sheet named "Servers" often holds a rack's switches too, so its name alone turns none into a host.
+		onlyTitled := kind == inventory.KindHost && t.Kind == "" && v.hostOnly == ""
+		return cmp.Or(kind, inventory.KindHost), kind != "" && !onlyTitled
 	case kind == "":
 		t.faultAt(t.at, v.kindCell.field, "%s is not a kind: want host, switch, power shelf or DPU; "+
 			"if the column means something else, give --column 'HEADING=ignore'", quote(text))

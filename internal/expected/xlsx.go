@@ -111,7 +111,7 @@ func (w *workbook) open() (refs []sheetRef, _ error) {
 	case len(refs) == 0:
 		return nil, errNotXLSX
 	case len(refs) > maxSheets:
-		return nil, fmt.Errorf("has more than %d sheets: import it in parts", maxSheets)
+		return nil, fmt.Errorf("has more than %d sheets: %s", maxSheets, HowToSplit)
 	}
 	if part := targetOf(related, "styles"); w.parts[part] != nil {
 		if err := w.readStyles(part); err != nil {

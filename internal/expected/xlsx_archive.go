@@ -23,7 +23,7 @@ const maxToken = 1 << 20
 
 var (
 	errDamaged  = errors.New("is a damaged workbook, or was cut short: save it again")
-	errUnpacked = fmt.Errorf("unpacks to more than %d MiB: import it in parts", maxUnpacked>>20)
+	errUnpacked = fmt.Errorf("unpacks to more than %d MiB: %s", maxUnpacked>>20, HowToSplit)
 )
 
 func openArchive(data []byte) (*archive, error) {

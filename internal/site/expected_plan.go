@@ -44,7 +44,7 @@ type move struct{ from, to inventory.MAC }
 // known reads what the file's rows may stand for.
 func (im *importer) known(ctx context.Context, racks *expected.RackNames) (expected.Known, error) {
 	known := expected.Known{
-		Stored:    map[inventory.MAC]bool{},
+		Stored:    map[inventory.MAC]inventory.Serial{},
 		Corrected: map[inventory.MAC]inventory.MAC{},
 		Explored:  map[inventory.MAC]bool{},
 		Pending:   im.pending,
@@ -55,12 +55,12 @@ func (im *importer) known(ctx context.Context, racks *expected.RackNames) (expec
 			macs = append(macs, e.BMCMAC)
 		}
 	}
-	stored, err := im.tx.ExpectedAmong(ctx, macs)
+	stored, err := im.tx.ExpectedSerialsOf(ctx, macs)
 	if err != nil {
 		return known, err
 	}
-	for _, mac := range stored {
-		known.Stored[mac] = true
+	for _, row := range stored {
+		known.Stored[row.MAC] = row.Serial
 	}
 	corrections, err := im.tx.CorrectionsOf(ctx, macs)
 	if err != nil {
@@ -74,7 +74,7 @@ func (im *importer) known(ctx context.Context, racks *expected.RackNames) (expec
 		switch {
 		case e.Pending():
 			wanted = append(wanted, e.Device())
-		case !known.Stored[e.BMCMAC]:
+		case !known.Settled(&e):
 			wanted = append(wanted, expected.Device{Serial: e.Device().Serial})
 		}
 	}
@@ -128,7 +128,8 @@ func (im *importer) merge(ctx context.Context, matches []expected.Match) error {
 }
 
 func (im *importer) mergeRow(e *expected.Entry, m expected.Match, old *inventory.Expected) error {
-	im.kept[m.MAC], im.keptPending[m.PendingKey] = true, true
+	im.kept[m.MAC] = true
+	im.keptPending[m.PendingKey] = true
 	if m.LeftOut {
 		im.result.Unchanged++
 		e.Expected = inventory.Expected{Kind: old.Kind, BMCMAC: old.BMCMAC, BMCIP: old.BMCIP}

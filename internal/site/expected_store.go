@@ -135,6 +135,8 @@ func (s Site) storeEntries(ctx context.Context, tx *store.Tx, changed []expected
 	return store.WriteAll(
 		store.Write{Rows: len(removed), Do: func() error { return tx.ExpectedDrop(ctx, removed) }},
 		store.Write{Rows: len(removed), Do: func() error { return tx.CorrectionsDropTo(ctx, removed) }},
+		// A corrected MAC that has had an entry since is a real BMC's, and may be listed again.
+		store.Write{Rows: len(removed), Do: func() error { return tx.CorrectionsDropFrom(ctx, removed) }},
 		store.Write{Rows: len(removed), Do: func() error { return tx.DropUnfinished(ctx, removed, inventory.PhaseDHCP) }},
 	)
 }
@@ -154,10 +156,6 @@ func (s Site) putEntries(ctx context.Context, tx *store.Tx, entries []expected.E
 		tx.Emit(inventory.ExpectedChanged, e.BMCMAC)
 	}
 	if err := tx.ExpectedPut(ctx, put); err != nil {
-		return err
-	}
-	// A MAC that has an entry again is no longer one that was corrected.
-	if err := tx.CorrectionsDropFrom(ctx, put.MACs); err != nil {
 		return err
 	}
 	return sendQueued(ctx, tx)

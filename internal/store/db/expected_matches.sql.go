@@ -115,6 +115,35 @@ func (q *Queries) ExpectedSendQueued(ctx context.Context) (bool, error) {
 	return column_1, err
 }
 
+const expectedSerialsOf = `-- name: ExpectedSerialsOf :many
+SELECT mac, serial FROM expected WHERE mac = ANY ($1::macaddr[])
+`
+
+type ExpectedSerialsOfRow struct {
+	MAC    inventory.MAC
+	Serial inventory.Serial
+}
+
+func (q *Queries) ExpectedSerialsOf(ctx context.Context, macs []inventory.MAC) ([]ExpectedSerialsOfRow, error) {
+	rows, err := q.db.Query(ctx, expectedSerialsOf, macs)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ExpectedSerialsOfRow
+	for rows.Next() {
+		var i ExpectedSerialsOfRow
+		if err := rows.Scan(&i.MAC, &i.Serial); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const exploredAmong = `-- name: ExploredAmong :many
 SELECT mac FROM endpoints WHERE mac = ANY ($1::macaddr[]) AND coalesce(report IS NOT NULL, false)
 `
