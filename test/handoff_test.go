@@ -83,6 +83,8 @@ func TestADeadBMCCompletesNoRackAndEntersNoHandOff(t *testing.T) {
 		"/grid/units?rack=r2 items.0.condition": `"blocked"`,
 		"/outstanding reasons":                  `{"bmc_unreachable":2,"unauthorized":1}`,
 		"/outstanding?rack=r0 total":            "0",
+		"/outstanding?rack=r1&rack=r2 reasons":  `{"bmc_unreachable":2}`,
+		"/outstanding?rack=r2 items.0.mac":      `"` + deadDPU.MAC.String() + `"`,
 		"/outstanding?phase=creation total":     "0",
 	} {
 		route, path, _ := strings.Cut(request, " ")

@@ -16,3 +16,10 @@ DELETE FROM expected_pending WHERE key = ANY (@keys::text[]);
 
 -- name: SurveyPending :many
 SELECT key, kind, serial, name, rack, coalesce(entry ->> 'slot', '')::text AS slot FROM expected_pending ORDER BY key;
+
+-- name: SurveyPendingInRacks :many
+SELECT key, kind, serial, name, rack, coalesce(entry ->> 'slot', '')::text AS slot FROM expected_pending
+WHERE rack = ANY (@racks::text[]) AND rack <> '' ORDER BY rack, key;
+
+-- name: SurveyPendingKinds :many
+SELECT kind, count(*) AS n FROM expected_pending GROUP BY kind;

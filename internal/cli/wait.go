@@ -27,6 +27,8 @@ const (
 	lastAnswer = 10 * time.Second
 	// surveyInterval is how often a wait for the whole site has it read, whatever the counts say.
 	surveyInterval = 15 * time.Second
+	// surveyRest is how many times as long as a survey took the wait rests, before it repeats one unprompted.
+	surveyRest = 20
 )
 
 // waiter waits for expected hardware to pass a phase.
@@ -38,6 +40,8 @@ type waiter struct {
 	// surveyed is when it last asked for what is missing, and counts how the phase stood then.
 	surveyed time.Time
 	counts   site.PhaseCounts
+	// surveyTook is how long the answer took, which grows with the site.
+	surveyTook time.Duration
 }
 
 func newWaitCommand() *cobra.Command {
@@ -123,7 +127,9 @@ func (w *waiter) look(cmd *cobra.Command, must bool) (_ *site.Outstanding, lacki
 			return nil, "", nil
 		}
 	}
+	asked := time.Now()
 	left, err := get[site.Outstanding](cmd, "/outstanding", query)
+	w.surveyTook = time.Since(asked)
 	switch {
 	case err != nil:
 		w.surveyed = time.Time{}
@@ -145,7 +151,9 @@ func (w *waiter) worthSurveying(status *site.Status) bool {
 		enough, expected = enough && have.Created >= n && (w.goal == "created" || have.Ready >= n), expected+n
 	}
 	since := time.Since(w.surveyed)
-	worth := enough && (counts != w.counts || since > time.Second) || counts.Done >= expected && since > surveyInterval
+	// The counts can be enough for hours, as when one BMC of a ready site is dead.
+	rested := since > max(time.Second, surveyRest*w.surveyTook)
+	worth := enough && (counts != w.counts || rested) || counts.Done >= expected && since > surveyInterval
 	if worth {
 		w.surveyed, w.counts = time.Now(), counts
 	}

@@ -33,11 +33,11 @@ func (s Site) Outstanding(ctx context.Context, phase inventory.Phase, limit int,
 		return nil, err
 	}
 	if phase == inventory.PhaseInit {
-		troubled, err := s.setbacks(ctx)
+		troubled, err := s.setbacksIn(ctx, racks)
 		if err != nil {
 			return nil, err
 		}
-		rows = addSetbacks(rows, troubled, racks)
+		rows = addSetbacks(rows, troubled)
 	}
 	out := &Outstanding{Expected: max(expected, int64(len(rows))), EmptyRacks: empty, Total: int64(len(rows)), Reasons: map[reason.Reason]int64{}}
 	var macs []inventory.MAC
@@ -52,13 +52,24 @@ func (s Site) Outstanding(ctx context.Context, phase inventory.Phase, limit int,
 	if out.Items, err = s.endpoints(ctx, macs); err != nil {
 		return nil, err
 	}
-	withoutMAC, err := s.Store.SurveyPending(ctx)
+	withoutMAC, err := s.pendingIn(ctx, racks)
 	for _, row := range withoutMAC {
-		if len(racks) == 0 || slices.Contains(racks, row.Rack) {
-			out.addRowWithoutMAC(row, limit)
-		}
+		out.addRowWithoutMAC(row, limit)
 	}
 	return out, err
+}
+
+// pendingIn returns the racks' rows that have no MAC yet. With no racks, it returns all.
+func (s Site) pendingIn(ctx context.Context, racks []string) ([]db.SurveyPendingRow, error) {
+	if len(racks) == 0 {
+		return s.Store.SurveyPending(ctx)
+	}
+	inRacks, err := s.Store.SurveyPendingInRacks(ctx, racks)
+	rows := make([]db.SurveyPendingRow, len(inRacks))
+	for i, row := range inRacks {
+		rows[i] = db.SurveyPendingRow(row)
+	}
+	return rows, err
 }
 
 // addRowWithoutMAC counts hardware that is expected, and that cannot pass any phase until its MAC is known.
@@ -76,9 +87,9 @@ func (out *Outstanding) addRowWithoutMAC(row db.SurveyPendingRow, limit int) {
 }
 
 // addSetbacks adds the entries that have passed init and do not count as ready, each by the BMC that has the trouble.
-func addSetbacks(rows []db.SurveyOutstandingRow, troubled setbacks, racks []string) []db.SurveyOutstandingRow {
+func addSetbacks(rows []db.SurveyOutstandingRow, troubled setbacks) []db.SurveyOutstandingRow {
 	for _, b := range troubled {
-		if b.readyEntry && (len(racks) == 0 || slices.Contains(racks, b.rack)) {
+		if b.readyEntry {
 			rows = append(rows, db.SurveyOutstandingRow{MAC: b.mac, Why: string(b.why)})
 		}
 	}

@@ -36,6 +36,19 @@ type setback struct {
 // setbacks holds the worst setback of each machine that has any, by the MAC of its BMC.
 type setbacks map[inventory.MAC]setback
 
+// setbacksIn reads only the racks, since `muster wait --rack` asks often. With none, it reads the whole site.
+func (s Site) setbacksIn(ctx context.Context, racks []string) (setbacks, error) {
+	if len(racks) == 0 {
+		return s.setbacks(ctx)
+	}
+	inRacks, err := s.Store.SetbacksInRacks(ctx, store.Strings(unreadAlerts), racks)
+	rows := make([]db.SurveySetbacksRow, len(inRacks))
+	for i, row := range inRacks {
+		rows[i] = db.SurveySetbacksRow(row)
+	}
+	return worstSetbacks(rows), err
+}
+
 func (s Site) setbacks(ctx context.Context) (all setbacks, _ error) {
 	err := s.Store.Snapshot(ctx, func(ctx context.Context, q *db.Queries) (err error) {
 		all, err = surveySetbacks(ctx, q)

@@ -121,6 +121,76 @@ func (q *Queries) SurveyPending(ctx context.Context) ([]SurveyPendingRow, error)
 	return items, nil
 }
 
+const surveyPendingInRacks = `-- name: SurveyPendingInRacks :many
+SELECT key, kind, serial, name, rack, coalesce(entry ->> 'slot', '')::text AS slot FROM expected_pending
+WHERE rack = ANY ($1::text[]) AND rack <> '' ORDER BY rack, key
+`
+
+type SurveyPendingInRacksRow struct {
+	Key    string
+	Kind   inventory.Kind
+	Serial inventory.Serial
+	Name   string
+	Rack   string
+	Slot   string
+}
+
+func (q *Queries) SurveyPendingInRacks(ctx context.Context, racks []string) ([]SurveyPendingInRacksRow, error) {
+	rows, err := q.db.Query(ctx, surveyPendingInRacks, racks)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []SurveyPendingInRacksRow
+	for rows.Next() {
+		var i SurveyPendingInRacksRow
+		if err := rows.Scan(
+			&i.Key,
+			&i.Kind,
+			&i.Serial,
+			&i.Name,
+			&i.Rack,
+			&i.Slot,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const surveyPendingKinds = `-- name: SurveyPendingKinds :many
+SELECT kind, count(*) AS n FROM expected_pending GROUP BY kind
+`
+
+type SurveyPendingKindsRow struct {
+	Kind inventory.Kind
+	N    int64
+}
+
+func (q *Queries) SurveyPendingKinds(ctx context.Context) ([]SurveyPendingKindsRow, error) {
+	rows, err := q.db.Query(ctx, surveyPendingKinds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []SurveyPendingKindsRow
+	for rows.Next() {
+		var i SurveyPendingKindsRow
+		if err := rows.Scan(&i.Kind, &i.N); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const surveyPendingPage = `-- name: SurveyPendingPage :many
 SELECT key, entry FROM expected_pending WHERE key > $1::text ORDER BY key LIMIT $2
 `

@@ -9,6 +9,95 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
+const setbacksInRacks = `-- name: SetbacksInRacks :many
+SELECT member.mac::macaddr AS mac, t.state::text AS state, t.reason::text AS why,
+       x.mac AS unit, x.rack::text AS rack, true AS unit_was_ready
+FROM expected x,
+     LATERAL (SELECT m.bmc_mac AS mac, true AS ready FROM machines m WHERE m.bmc_mac = x.mac AND m.ready_at IS NOT NULL
+              UNION ALL SELECT d.bmc_mac, d.ready_at IS NOT NULL FROM machines d
+                        WHERE d.host_id = (SELECT h.id FROM machines h WHERE h.bmc_mac = x.mac AND h.ready_at IS NOT NULL)
+             ) member,
+     LATERAL (SELECT 'blocked' AS state, p.reason FROM progress p WHERE p.mac = member.mac AND p.state = 'blocked'
+              UNION ALL SELECT 'unreachable', a.reason FROM alerts a
+                        WHERE a.mac = member.mac AND coalesce(a.reason = ANY ($1::text[]), false)
+              UNION ALL SELECT 'created', '' WHERE NOT member.ready) t
+WHERE x.rack = ANY ($2::text[]) AND x.rack <> ''
+ORDER BY member.mac, t.reason
+`
+
+type SetbacksInRacksRow struct {
+	MAC          inventory.MAC
+	State        string
+	Why          string
+	Unit         inventory.MAC
+	Rack         string
+	UnitWasReady bool
+}
+
+// SetbacksInRacks is SurveySetbacks for the entries of some racks that have passed init. It reads only those racks.
+func (q *Queries) SetbacksInRacks(ctx context.Context, alerts []string, racks []string) ([]SetbacksInRacksRow, error) {
+	rows, err := q.db.Query(ctx, setbacksInRacks, alerts, racks)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []SetbacksInRacksRow
+	for rows.Next() {
+		var i SetbacksInRacksRow
+		if err := rows.Scan(
+			&i.MAC,
+			&i.State,
+			&i.Why,
+			&i.Unit,
+			&i.Rack,
+			&i.UnitWasReady,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const surveyRemovedMachines = `-- name: SurveyRemovedMachines :many
+SELECT gone.kind::text AS kind, count(*) AS created, count(gone.ready_at) AS ready
+FROM alerts a, LATERAL (
+    SELECT m.kind, m.ready_at FROM machines m WHERE m.bmc_mac = a.mac AND m.kind <> 'dpu'
+    UNION ALL SELECT d.kind, d.ready_at FROM machines d WHERE d.host_id = (SELECT h.id FROM machines h WHERE h.bmc_mac = a.mac)) gone
+WHERE a.reason = $1::text AND a.reason <> ''
+GROUP BY gone.kind
+`
+
+type SurveyRemovedMachinesRow struct {
+	Kind    string
+	Created int64
+	Ready   int64
+}
+
+// SurveyRemovedMachines counts the machines that have the alert for a removed entry, and their DPUs.
+func (q *Queries) SurveyRemovedMachines(ctx context.Context, alert string) ([]SurveyRemovedMachinesRow, error) {
+	rows, err := q.db.Query(ctx, surveyRemovedMachines, alert)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []SurveyRemovedMachinesRow
+	for rows.Next() {
+		var i SurveyRemovedMachinesRow
+		if err := rows.Scan(&i.Kind, &i.Created, &i.Ready); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const surveySetbacks = `-- name: SurveySetbacks :many
 SELECT m.bmc_mac AS mac, t.state::text AS state, t.reason::text AS why,
        coalesce(h.bmc_mac, m.bmc_mac)::macaddr AS unit, coalesce(x.rack, '')::text AS rack,
