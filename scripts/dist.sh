@@ -21,7 +21,7 @@ trap 'rm -rf "$work"' EXIT
 
 # Only what git tracks, since Compose keeps its secrets under deploy/.
 mkdir "$work/files" "$work/out"
-git ls-files -z LICENSE README.md docs deploy ':!deploy/image' ':!*.go' |
+git ls-files -z LICENSE README.md CHANGELOG.md docs deploy ':!deploy/image' ':!*.go' |
 	"$tar" --create --null --files-from - | "$tar" --extract --directory "$work/files"
 
 for platform; do
