@@ -94,12 +94,13 @@ func readiness(s *site.Status) string {
 	}
 	var parts []string
 	for _, kind := range site.Kinds() {
-		switch total := max(s.Expected[kind], s.Machines[kind].Created); {
+		ready := s.Machines[kind].Ready - s.Removed[kind].Ready
+		switch total := max(s.Expected[kind], s.Machines[kind].Created-s.Removed[kind].Created); {
 		case total == 0:
 		case kind == inventory.KindDPU: // they have no entries to count
-			parts = append(parts, fmt.Sprintf("%d %s", s.Machines[kind].Ready, names[kind]))
+			parts = append(parts, fmt.Sprintf("%d %s", ready, names[kind]))
 		default:
-			parts = append(parts, fmt.Sprintf("%d of %d %s", s.Machines[kind].Ready, total, names[kind]))
+			parts = append(parts, fmt.Sprintf("%d of %d %s", ready, total, names[kind]))
 		}
 	}
 	if len(parts) == 0 {

@@ -17,8 +17,9 @@ import (
 type Status struct {
 	Phases        map[inventory.Phase]PhaseCounts  `json:"phases" doc:"BMCs by where they stand in each phase."`
 	Pace          Pace                             `json:"pace"`
-	Expected      map[inventory.Kind]int64         `json:"expected"`
+	Expected      map[inventory.Kind]int64         `json:"expected" doc:"The entries, with those that have no MAC yet."`
 	Machines      map[inventory.Kind]MachineCounts `json:"machines"`
+	Removed       map[inventory.Kind]MachineCounts `json:"removed,omitempty" doc:"Those of machines whose entry, or whose host's, is gone."`
 	Reasons       []ReasonCount                    `json:"reasons" nullable:"false"`
 	Alerts        []ReasonCount                    `json:"alerts" nullable:"false"`
 	Segments      []Usage                          `json:"segments" nullable:"false"`
@@ -100,6 +101,9 @@ func (s Site) Status(ctx context.Context) (*Status, error) {
 	}
 	s.addReplica(st)
 	if err := s.addExamples(ctx, st); err != nil {
+		return nil, err
+	}
+	if err := s.addEntryGaps(ctx, st); err != nil {
 		return nil, err
 	}
 	unmatched, err := s.unmatchedSettings(ctx)

@@ -27,9 +27,10 @@ export function overview(page) {
 
 const blockedCount = status => sum(Object.values(status.phases).map(p => p.blocked));
 
-function summary({expected, machines, pace, alerts, ...status}) {
-  const ready = kind => machines[kind]?.ready ?? 0;
-  const total = kind => Math.max(expected[kind] ?? 0, machines[kind]?.created ?? 0);
+function summary({expected, machines, removed = {}, pace, alerts, ...status}) {
+  const listed = (kind, count) => (machines[kind]?.[count] ?? 0) - (removed[kind]?.[count] ?? 0);
+  const ready = kind => listed(kind, 'ready');
+  const total = kind => Math.max(expected[kind] ?? 0, listed(kind, 'created'));
   const units = ['host', 'switch', 'power_shelf'], all = sum(units.map(total));
   const figure = (label, value, of) => h('div', null, h('dt', null, label), h('dd', null, value, of != null && muted(` / ${number(of)}`)));
   const names = {host: 'Hosts', switch: 'Switches', power_shelf: 'Shelves'};

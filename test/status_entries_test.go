@@ -1,0 +1,27 @@
+package test
+
+import (
+	"testing"
+
+	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/sim"
+	"github.com/muster/muster/internal/sitetest"
+)
+
+func TestStatusIsNotAllReadyWhileATrayIsMissing(t *testing.T) {
+	t.Parallel()
+	s := sitetest.New(t, sim.Options{Hosts: 2, DPUs: 1})
+	s.Begin(oneHostToARack(s))
+	s.AwaitReady()
+	sh := expectedShell(t, s)
+
+	sh.run(0, "expected set node-0 --mac 02aa00000001 --serial NEW-TRAY")
+	s.AwaitReason(s.Fleet.Hosts()[0], reason.EntryRemoved)
+	sh.run(0, "status").mentions("Ready: 1 of 2 hosts, 1 DPUs")
+
+	sh.write("late.csv", "Serial,MAC\nLATE-1,TBD\n")
+	sh.run(0, "expected import late.csv")
+	status := sh.run(0, "status")
+	status.mentions("Ready: 1 of 3 hosts")
+	status.mentions("no MAC yet: 1")
+}
