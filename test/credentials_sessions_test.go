@@ -1,7 +1,7 @@
 package test
 
 import (
-	"fmt"
+	"net/netip"
 	"strings"
 	"testing"
 	"time"
@@ -83,7 +83,7 @@ func TestProbeAndAdoptTurnToASession(t *testing.T) {
 	s.PowerOn()
 	for b, flag := range map[*sim.BMC]string{honest: "", misleading: " --session"} {
 		s.AwaitReason(b, reason.MissingCredentials)
-		url := fmt.Sprintf("https://%s:%d", b.Addr(), s.Fleet.Port())
+		url := "https://" + netip.AddrPortFrom(b.Addr(), s.Fleet.Port()).String()
 		sh.run(0, "probe --username root "+url+flag).prints(b.MAC.String())
 		items, _ := adoptRun(sh, 0, "--dry-run"+flag+adoptAt(b))
 		adoptWants(t, items[b.Addr()], adopt.Adopted, "")

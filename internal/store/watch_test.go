@@ -37,7 +37,8 @@ func watchedStore(t *testing.T) (_ *Store, mute func()) {
 			if err != nil {
 				return
 			}
-			far, err := net.Dial(pgconn.NetworkAddress(direct.Host, direct.Port))
+			network, address := pgconn.NetworkAddress(direct.Host, direct.Port)
+			far, err := net.Dial(network, address)
 			if err != nil {
 				_ = near.Close()
 				continue

@@ -122,8 +122,8 @@ func (c *conn) read(reserve reserver) (*reply, error) {
 	case err != nil && status < http.StatusOK:
 		return nil, c.readError(err)
 	case err != nil:
-		cut := c.readError(err)
-		return &reply{status: status, doc: new(document), malformed: errMalformed, cut: cut, last: true}, nil
+		r := &reply{status: status, doc: new(document), malformed: errMalformed, cut: c.readError(err), last: true}
+		return r, nil //nolint:nilerr // the reply carries the error
 	}
 
 	c.quota = 2 * maxBodyBytes // leaves room for the framing of chunks
@@ -147,7 +147,7 @@ func (c *conn) readHead(reserve reserver) (resp *http.Response, status int, err 
 	defer func() { c.onRead = nil }()
 	for err == nil && status < http.StatusOK {
 		status = c.peekStatus()
-		resp, err = http.ReadResponse(c.reader, nil) //nolint:bodyclose // see read
+		resp, err = http.ReadResponse(c.reader, nil)
 		if err == nil {
 			status = resp.StatusCode
 		}
