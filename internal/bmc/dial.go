@@ -39,6 +39,7 @@ func (d *Dialer) Talk(a *Access, job *worker.Job, fn func(*redfish.Client) error
 		Address: netip.AddrPortFrom(a.IP, settings.OverrideTargetPort).String(), Proxy: settings.BMCProxy,
 		LegacyTLS: settings.AllowLegacyTLS, RootCAs: d.roots, OnReply: job.Heard,
 		RequestTimeout: settings.RequestTimeout.Duration, FirmwareTimeout: settings.FirmwareTimeout.Duration,
+		CountResults: true, // a job holds them while it waits for the database
 	}
 	var renewalErr error
 	cfg.Pinned = pinned(settings, a.Endpoint)

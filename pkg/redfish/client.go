@@ -35,6 +35,9 @@ type Config struct {
 	FirmwareTimeout time.Duration
 	// OnReply, when set, is called after each handshake and each reply.
 	OnReply func()
+	// CountResults keeps what a call has returned counted against the memory that all clients share,
+	// until the next call or [Client.Close]. Without it an idle client takes nothing from others.
+	CountResults bool
 }
 
 // Client talks to one BMC over one connection, which it redials when the BMC closes it.
@@ -142,10 +145,21 @@ func (c *Client) host() string {
 	return host
 }
 
-// begin starts the limits of one exported call.
+// begin starts the limits of one exported call. The function that it returns ends the call.
 func (c *Client) begin(ctx context.Context) (context.Context, context.CancelFunc) {
 	c.resetBudget()
-	return context.WithTimeout(ctx, timeoutsPerCall*c.config.RequestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, timeoutsPerCall*c.config.RequestTimeout)
+	return ctx, func() {
+		cancel()
+		c.endCall()
+	}
+}
+
+// endCall gives back the memory of a call whose results have passed to the caller.
+func (c *Client) endCall() {
+	if !c.config.CountResults {
+		c.memory.restart(c.kept.reply)
+	}
 }
 
 func (c *Client) resetBudget() {
