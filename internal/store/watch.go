@@ -18,8 +18,9 @@ import (
 
 const (
 	watchInterval = time.Second
-	// hungAfter is how long it may go unanswered before the server is given up.
-	hungAfter = 10 * time.Second
+	// hungAfter is how long the watch's question may go unanswered before the server is given up.
+	// It is short enough to serve a DHCP client's third packet, sent at 12 s; the fourth comes only at 28 s.
+	hungAfter = 7 * time.Second
 )
 
 // watch keeps one connection to the primary, outside the pool, and asks it a question every second.
