@@ -44,7 +44,7 @@ func (r *run) read(ctx context.Context, target Target, v *visit) error {
 }
 
 // logIn sends one login, and only with the service's leave. It is sent again, as a session, only if
-// the BMC does not offer Basic authentication.
+// the BMC may take nothing else.
 func (r *run) logIn(ctx context.Context, client *redfish.Client, root *redfish.Root, target Target, v *visit) error {
 	login, isDPU := root.FactoryLogin()
 	if isDPU {

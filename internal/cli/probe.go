@@ -30,7 +30,7 @@ func newProbeCommand() *cobra.Command {
 		Short: "Read one BMC and print its report",
 		Long: "Read one BMC and print its report. It changes nothing, needs no database, and sends\n" +
 			"one login. The password is read from MUSTER_BMC_PASSWORD. If the BMC rejects the login and\n" +
-			"does not offer Basic authentication, it is sent once more, as a session.\n\n" +
+			"may take only sessions, it is sent once more, as a session.\n\n" +
 			"With --record it also saves the BMC's tree for \"muster sim --replay\", even if it can make no\n" +
 			"report. It may then send a second login, if the first gets no verdict.",
 		Example: "  MUSTER_BMC_PASSWORD=… muster probe https://127.64.0.5:8443 --username root\n" +

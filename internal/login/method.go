@@ -12,9 +12,9 @@ func (l *Ladder) BySession() bool { return l.State.Sessions != l.switched }
 // SessionIsNext reports whether a rejected Basic login is still to be tried as a session.
 func (l *Ladder) SessionIsNext() bool { return !l.State.Sessions && len(l.State.Switched) > 0 }
 
-// BasicNotOffered follows Rejected when the BMC did not offer Basic authentication. Unless Basic has
+// BasicInDoubt follows Rejected when the BMC may take no Basic authentication. Unless Basic has
 // worked there, the password has not been disproved, and gets the next try. It reports whether one is left.
-func (l *Ladder) BasicNotOffered() bool {
+func (l *Ladder) BasicInDoubt() bool {
 	s, creds := &l.State, l.Config.Credentials
 	last := &s.Attempts[len(s.Attempts)-1]
 	// A site password that Muster is not to set is configured because the BMCs have it. That is
@@ -29,10 +29,14 @@ func (l *Ladder) BasicNotOffered() bool {
 }
 
 // SessionsNotOffered records that the BMC has no session service, and reports whether the login
-// goes back to Basic authentication. A BMC on which sessions have worked is taken to be starting.
+// goes back to Basic authentication at once. A BMC on which sessions have worked may only be starting,
+// so Basic authentication waits for its next probe, and gets only the first try of a cool-down.
 func (l *Ladder) SessionsNotOffered(c Candidate) bool {
 	s := &l.State
 	if s.Sessions {
+		if len(s.Attempts) == 0 {
+			s.switchMethod(c.ID)
+		}
 		return false
 	}
 	delete(s.Switched, c.ID)
@@ -42,7 +46,7 @@ func (l *Ladder) SessionsNotOffered(c Candidate) bool {
 	return true
 }
 
-// switchMethod has a rejected login sent the other way next time.
+// switchMethod has a login sent the other way next time.
 func (s *State) switchMethod(id string) {
 	if s.Switched[id] {
 		delete(s.Switched, id)

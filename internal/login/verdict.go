@@ -19,7 +19,7 @@ func (l *Ladder) Rejected(c Candidate, now time.Time) {
 	s := &l.State
 	l.Unsent(c)
 	s.Attempts = append(s.Attempts, Attempt{ID: c.ID, At: now, Rejected: true})
-	if !s.isKnown(c) || s.Doubted { // one stray 401 is no reason to change what has worked
+	if !s.isKnown(c) || s.Doubted || l.switched { // one stray 401 is no reason to change what has worked
 		s.switchMethod(c.ID)
 	}
 	s.Doubted = s.Doubted || s.isKnown(c)
@@ -41,6 +41,7 @@ func (l *Ladder) Unjudged(c Candidate, replied bool, now time.Time) {
 	if replied && l.State.isKnown(c) && !l.State.Doubted {
 		l.Unsent(c)
 	}
+	delete(l.State.Switched, c.ID) // or a broken session service would shut out Basic authentication for good
 	l.lose(now)
 }
 

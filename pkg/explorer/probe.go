@@ -54,7 +54,7 @@ func (e *explorer) run(ctx context.Context, job *worker.Job, p *probe) *probe {
 		case redfish.LoginRejected:
 			p.Rejected(p.login, p.now())
 			if client.MayNeedSession() {
-				p.otherWay = p.BasicNotOffered()
+				p.otherWay = p.BasicInDoubt()
 			}
 		case redfish.LoginUnknown:
 			e, _ := errors.AsType[*redfish.Error](err)

@@ -100,7 +100,7 @@ func (c *Client) statusError(req *request, r *reply) *Error {
 		c.auth.header = "" // this says nothing of the password
 		e = failure(ClassUnauthorized, "%s: the BMC has ended the session (%s)", r.doing, status)
 	case r.status == http.StatusUnauthorized && loggedIn:
-		c.auth.mayNeedSession = req.provesLogin && c.root.sessions != "" && !offersBasic(r.header)
+		c.auth.mayNeedSession = req.provesLogin && c.root.mayTakeOnlySessions(r.header)
 		e = c.reject(status)
 	case r.status == http.StatusUnauthorized, r.status == http.StatusForbidden && !loggedIn:
 		e = failure(ClassUnauthorized, "%s: the BMC wants a login (%s)", r.doing, status)

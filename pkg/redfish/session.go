@@ -25,11 +25,21 @@ type session struct {
 func (c *Client) UseSessions() { c.auth.bySession = true }
 
 // MayNeedSession reports whether the last Basic login was rejected by a BMC that offers sessions and
-// does not offer Basic authentication. The password may then be right, but the BMC may have counted a failure.
+// may take nothing else. The password may then be right, but the BMC may have counted a failure.
 func (c *Client) MayNeedSession() bool { return c.auth.state == LoginRejected && c.auth.mayNeedSession }
 
 // LacksSessions reports whether the last login was not sent because the BMC has no session service.
 func (c *Client) LacksSessions() bool { return c.auth.lacksSessions }
+
+// mayTakeOnlySessions judges a BMC by its root and by the header of its 401. An offer of Basic authentication
+// settles it only for the makers named here, since a web server may make that offer whatever is behind it.
+// A root that is locked names no maker, but neither has it shown that there are sessions.
+func (r *Root) mayTakeOnlySessions(refusal http.Header) bool {
+	maker := cmp.Or(r.Vendor, r.oem)
+	known := containsFold(maker, "dell", "hpe", "lenovo", "supermicro", "nvidia") || equalsFold(maker, "AMI", "HP")
+	takesBasic := offersBasic(refusal) && (known || r.locked)
+	return r.sessions != "" && !takesBasic
+}
 
 // offersBasic reads the challenges of a 401 (RFC 9110, section 11.6.1).
 func offersBasic(header http.Header) bool {

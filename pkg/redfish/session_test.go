@@ -99,3 +99,36 @@ func TestASessionThatTheBMCEndsIsNoFailedLogin(t *testing.T) {
 	wantClass(t, err, redfish.ClassUnauthorized)
 	equal(t, "state", c.LoginState(), redfish.LoginAccepted)
 }
+
+func TestOnlyAKnownMakersOfferOfBasicRulesOutASession(t *testing.T) {
+	t.Parallel()
+	const basic = `Basic realm="BMC"`
+	for _, test := range []struct {
+		vendor, challenge string
+		hasSessions, want bool
+	}{
+		{"Dell", basic, true, false},
+		{"AMI", basic, true, false},
+		{"Dell", "Bearer", true, true},
+		{"Acme", basic, true, true},
+		{"", basic, true, true},
+		{"Acme", "Bearer", false, false},
+	} {
+		b := newHost(t)
+		b.set("", "Vendor", test.vendor)
+		if test.hasSessions {
+			b.set("", "Links", object{"Sessions": ref(sessions)})
+		}
+		b.on("*", func(w http.ResponseWriter, _ *http.Request) bool {
+			w.Header().Set("WWW-Authenticate", test.challenge)
+			return false
+		})
+		c := b.client()
+		wrong := goodLogin
+		wrong.Password = "wrong"
+		wantClass(t, c.Login(t.Context(), wrong), redfish.ClassUnauthorized)
+		if got := c.MayNeedSession(); got != test.want {
+			t.Errorf("%+v: got %t", test, got)
+		}
+	}
+}
