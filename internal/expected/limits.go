@@ -28,7 +28,7 @@ const (
 )
 
 // HowToSplit is the advice for a file that is over a limit.
-const HowToSplit = "split it between racks into smaller files, of 100,000 rows at most and each with its headings, " +
+const HowToSplit = "split it between racks into smaller files, such as 50,000 rows each under the same headings, " +
 	"and import each without --replace, which would remove the other files' entries"
 
 var (
