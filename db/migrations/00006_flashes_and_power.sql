@@ -15,6 +15,18 @@ CREATE TABLE models_seen (
     PRIMARY KEY (vendor, model)
 );
 
+-- Status asks whether changes.labels matches an entry, and must not read them all to find out.
+CREATE INDEX expected_labels ON expected USING gin ((entry -> 'labels') jsonb_path_ops) WHERE entry -> 'labels' IS NOT NULL;
+
+-- This is a function for the sake of its setting: a GIN index needs a bitmap scan, which sessions turn off.
+-- +goose StatementBegin
+CREATE FUNCTION scope_has_entry(labels jsonb, racks text[]) RETURNS boolean LANGUAGE sql STABLE SET enable_bitmapscan = on AS $$
+    SELECT EXISTS (
+        SELECT FROM expected x
+        WHERE x.entry -> 'labels' @> labels AND (cardinality(racks) = 0 OR x.rack = ANY (racks)))
+$$;
+-- +goose StatementEnd
+
 -- A power cycle that is under way must remember that it has switched its host off.
 UPDATE steps s SET state = jsonb_set(s.state, sequence.path || '{switched_off}', 'true')
 FROM (VALUES ('{state,flash,activation}'::text[]), ('{state,cycle,power}'), ('{state,power}')) sequence (path)

@@ -13,6 +13,4 @@ WHERE NOT EXISTS (SELECT FROM expected x WHERE x.rack = n.id AND x.rack <> '');
 
 -- SurveyScopeHasEntry reports whether an entry carries all of the labels, in one of the racks if any are given.
 -- name: SurveyScopeHasEntry :one
-SELECT EXISTS (
-    SELECT FROM expected x
-    WHERE x.entry -> 'labels' @> @labels::jsonb AND (cardinality(@racks::text[]) = 0 OR x.rack = ANY (@racks::text[])));
+SELECT scope_has_entry(@labels::jsonb, @racks::text[]) AS found;

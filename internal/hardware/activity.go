@@ -17,11 +17,14 @@ import (
 // Activity is what a BMC shows of firmware updates, whoever started them.
 type Activity struct {
 	Status redfish.UpdateStatus
-	// Updating has the members of the firmware inventory that are being written.
-	Updating []string
-	Tasks    []redfish.UpdateTask
-	// StatusRead says that Status and Updating were read whole, and TasksRead that Tasks was.
+	// Updating has the members of the firmware inventory that are being written, and Unread those that cannot be read.
+	Updating, Unread []string
+	Tasks            []redfish.UpdateTask
+	// StatusRead says that Status and Updating were read whole, apart from Unread. TasksRead says that Tasks was.
 	StatusRead, TasksRead bool
+	// AwaitsBoot says that a task has been scheduled for reset_timeout, and so will not begin until the host boots.
+	// Until then it is a sign, since the BMC may be about to write the image or to restart the host itself.
+	AwaitsBoot bool
 	// Signs describe each thing that shows an update in progress, unless the operator has overruled it.
 	Signs []string
 }
@@ -35,7 +38,7 @@ func (a Activity) signs() (signs []string) {
 		signs = append(signs, id+" is updating")
 	}
 	for _, task := range a.Tasks {
-		if task.State == redfish.TaskRunning {
+		if task.State == redfish.TaskRunning || task.State == redfish.TaskScheduled && !a.AwaitsBoot {
 			signs = append(signs, fmt.Sprintf("task %s has not ended, and says %q", task.Path, task.Message))
 		}
 	}
@@ -58,6 +61,23 @@ type watch struct {
 	Overruled []string `json:"overruled,omitempty"`
 	// Waiting is when a change was first held back by them.
 	Waiting time.Time `json:"waiting,omitzero"`
+	// Scheduled is the first of an unbroken run of readings that listed a scheduled task.
+	Scheduled time.Time `json:"scheduled,omitzero"`
+}
+
+// timeScheduled notes whether a task is scheduled, and returns for how long one has been.
+func (w *watch) timeScheduled(a Activity, now time.Time) time.Duration {
+	isScheduled := func(task redfish.UpdateTask) bool { return task.State == redfish.TaskScheduled }
+	if !slices.ContainsFunc(a.Tasks, isScheduled) {
+		if a.TasksRead {
+			w.Scheduled = time.Time{}
+		}
+		return 0
+	}
+	if w.Scheduled.IsZero() {
+		w.Scheduled = now
+	}
+	return now.Sub(w.Scheduled)
 }
 
 // Activity reads the places where the BMC may show an update. The firmware inventory is slow
@@ -74,7 +94,7 @@ func (s *Session[S]) Activity(ctx context.Context, thorough bool) (Activity, err
 	}
 	a.StatusRead = err == nil
 	if thorough || !s.ListsUpdates() {
-		a.Updating, err = client.UpdatingFirmware(ctx)
+		a.Updating, a.Unread, err = client.UpdatingFirmware(ctx)
 		if err != nil && !Unreadable(err) {
 			return a, err
 		}
@@ -85,16 +105,19 @@ func (s *Session[S]) Activity(ctx context.Context, thorough bool) (Activity, err
 		return a, err
 	}
 	a.TasksRead = err == nil
+	a.AwaitsBoot = s.watch.timeScheduled(a, s.Now()) > s.Config.Firmware.ResetTimeout.Duration
 
 	shown, overruled := a.signs(), s.watch.Overruled
 	a.Signs = slices.DeleteFunc(slices.Clone(shown), func(sign string) bool { return slices.Contains(overruled, sign) })
 	s.watch.Signs = a.Signs
-	if a.StatusRead && a.TasksRead {
+	if a.StatusRead && a.TasksRead && !slices.ContainsFunc(a.Unread, s.isNewlyUnread) {
 		// A sign that goes and comes back is about another update.
 		s.watch.Overruled = slices.DeleteFunc(overruled, func(sign string) bool { return !slices.Contains(shown, sign) })
 	}
 	return a, nil
 }
+
+func (s *Subject) isNewlyUnread(id string) bool { return !slices.Contains(s.Report.FirmwareUnread, id) }
 
 // Unreadable reports an error that concerns one resource of a BMC that otherwise answers.
 func Unreadable(err error) bool {

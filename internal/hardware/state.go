@@ -22,7 +22,7 @@ func (v *Visit[S]) encode() []byte { return store.JSON(envelope[S]{v.State, v.fa
 
 // forgetWatch drops what was seen of the BMC's updates once nothing is under way.
 func (v *Visit[S]) forgetWatch() {
-	if len(v.watch.Signs)+len(v.watch.Overruled) == 0 && v.watch.Waiting.IsZero() {
+	if len(v.watch.Signs)+len(v.watch.Overruled) == 0 && v.watch.Waiting.IsZero() && v.watch.Scheduled.IsZero() {
 		return
 	}
 	var idle S

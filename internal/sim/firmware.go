@@ -85,7 +85,7 @@ func (b *BMC) flash(img image) {
 		b.flashed = append(b.flashed, img)
 	}
 	b.flashStatus.member = regexp.MustCompile(firmware.ReportedAs)
-	if b.flashStyle == FlashByStagedTask && img.component == ComponentUEFI {
+	if b.flashStyle.waitsForBoot() && img.component == ComponentUEFI {
 		b.stageForBoot(img.version)
 		return
 	}

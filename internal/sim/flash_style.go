@@ -20,6 +20,8 @@ const (
 	FlashByHiddenTask FlashStyle = "hidden_task"
 	// FlashByStagedTask rests a UEFI image's task in UserIntervention, and writes the image at the next boot.
 	FlashByStagedTask FlashStyle = "staged_task"
+	// FlashByScheduledTask does the same, with a Dell's job that rests in Scheduled.
+	FlashByScheduledTask FlashStyle = "scheduled_task"
 	// FlashByAMI and FlashByILO use those vendors' properties of the update service.
 	FlashByAMI FlashStyle = "ami"
 	FlashByILO FlashStyle = "ilo"
@@ -63,8 +65,10 @@ func (b *BMC) BeginOtherFlash() {
 const updateService = model.Root + "/UpdateService"
 
 func (s FlashStyle) hasTask() bool {
-	return s == FlashByTask || s == FlashByHiddenTask || s == FlashByStagedTask
+	return s == FlashByTask || s == FlashByHiddenTask || s.waitsForBoot()
 }
+
+func (s FlashStyle) waitsForBoot() bool { return s == FlashByStagedTask || s == FlashByScheduledTask }
 
 // hides reports whether the BMC denies having the task.
 func (s FlashStyle) hides(t task) bool {

@@ -101,6 +101,10 @@ func (s *state) describe(t task) object {
 		"Messages": []any{object{"MessageId": "TaskEvent.1.0.3.TaskProgressChanged", "Message": t.message, "Severity": t.status}},
 		"Payload":  object{"TargetUri": t.target},
 	}
+	if t.state == taskStaged && s.flashStyle == FlashByScheduledTask {
+		body["TaskState"] = "Starting"
+		body["Oem"] = object{"Dell": object{"JobState": "Scheduled"}}
+	}
 	if !t.end.IsZero() {
 		body["EndTime"], body["PercentComplete"] = string(s.appendTime(nil, t.end)), 100
 	}

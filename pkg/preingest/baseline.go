@@ -92,8 +92,25 @@ func unverified(model config.HostModel, r *inventory.Report) string {
 			faults = append(faults, name+": "+why)
 		}
 	}
-	if r.FirmwareIncomplete && len(model.Ordering) > 0 {
+	if mayLackPart(model, r) {
 		faults = append(faults, "part of the firmware inventory could not be read")
 	}
 	return strings.Join(faults, "; ")
+}
+
+// mayLackPart reports whether what could not be read of a firmware inventory may be one of the model's components.
+func mayLackPart(model config.HostModel, r *inventory.Report) bool {
+	for _, c := range model.Components {
+		if mayLackPartOf(c, r) {
+			return true
+		}
+	}
+	return false
+}
+
+func mayLackPartOf(c config.Component, r *inventory.Report) bool {
+	if len(r.FirmwareUnread) == 0 {
+		return r.FirmwareIncomplete // whatever is missing has no name
+	}
+	return c.ReportedAs != nil && slices.ContainsFunc(r.FirmwareUnread, c.ReportedAs.MatchString)
 }

@@ -16,10 +16,12 @@ type before struct {
 	Status    redfish.UpdateState `json:"status,omitempty"`
 	Tasks     []string            `json:"tasks,omitempty"`
 	TasksRead bool                `json:"tasks_read,omitempty"`
+	// Unread has the members of the firmware inventory that could not be read.
+	Unread []string `json:"unread,omitempty"`
 }
 
-func snapshot(a hardware.Activity) before {
-	b := before{Status: a.Status.State, TasksRead: a.TasksRead}
+func snapshot(a hardware.Activity, unread []string) before {
+	b := before{Status: a.Status.State, TasksRead: a.TasksRead, Unread: unread}
 	if !a.StatusRead {
 		b.Status = statusUnknown
 	}
@@ -27,6 +29,12 @@ func snapshot(a hardware.Activity) before {
 		b.Tasks = append(b.Tasks, taskKey(task))
 	}
 	return b
+}
+
+// hidesProgress reports whether a member has become unreadable since the upload.
+// That may be because it is being written.
+func (b before) hidesProgress(a hardware.Activity) bool {
+	return slices.ContainsFunc(a.Unread, func(id string) bool { return !slices.Contains(b.Unread, id) })
 }
 
 const statusUnknown redfish.UpdateState = "unknown"
@@ -59,6 +67,8 @@ type evidence struct {
 	now    hardware.Activity
 	// task is the state of the upload's task, and empty if none can be read.
 	task redfish.TaskState
+	// outsideTasks says that the BMC may write an image with no task for it. A task of its may cover only the download.
+	outsideTasks bool
 	// installed says that the component shows the new version.
 	installed bool
 	// sawProgress says that the update service or the firmware inventory has shown this flash in progress.
@@ -66,8 +76,7 @@ type evidence struct {
 	// settled says that nothing has shown progress for changes.settle_time, which bridges
 	// the pause between a BMC's fetching an image and its writing it.
 	settled bool
-	// untraced says that the upload got no reply, and that a BMC which lists every update
-	// as a task has listed none for reset_timeout.
+	// untraced says that the upload got no reply, and that nothing has shown progress for reset_timeout.
 	untraced bool
 }
 
@@ -87,14 +96,15 @@ const (
 
 func (e evidence) verdict() verdict {
 	status := e.now.Status.State
+	taskDone := e.task == redfish.TaskSucceeded || e.task == redfish.TaskDoubtful
 	switch {
-	case e.task == redfish.TaskRunning, len(e.now.Signs) > 0:
+	case e.task == redfish.TaskRunning, e.task == redfish.TaskScheduled && !e.now.AwaitsBoot, len(e.now.Signs) > 0:
 		return flashRunning
 	case e.task == redfish.TaskFailed:
 		return flashFailed
-	case e.task == redfish.TaskSucceeded, e.task == redfish.TaskDoubtful, e.installed:
+	case taskDone && !e.outsideTasks, e.installed:
 		return flashWritten
-	case e.task == redfish.TaskStaged:
+	case e.task == redfish.TaskStaged, e.task == redfish.TaskScheduled:
 		return flashStaged
 	case !e.now.StatusRead || !e.settled || status == redfish.UpdateRunning:
 		return flashUnknown
@@ -104,10 +114,15 @@ func (e evidence) verdict() verdict {
 	switch {
 	case status == redfish.UpdateFailed && (e.sawProgress || newOutcome):
 		return flashFailed
-	case e.sawProgress, newOutcome:
+	case e.sawProgress, newOutcome, taskDone:
 		return flashWritten
-	case e.untraced && e.before.TasksRead && e.now.TasksRead:
+	case e.untraced && e.wouldShowFlash():
 		return flashLost
 	}
 	return flashUnknown
+}
+
+// wouldShowFlash reports whether the BMC lists every update as a task, or else names the state of its update service.
+func (e evidence) wouldShowFlash() bool {
+	return e.before.TasksRead && e.now.TasksRead && (!e.outsideTasks || e.now.Status.Word != "")
 }

@@ -17,6 +17,9 @@ func TestOnlyEvidenceEndsAFlash(t *testing.T) {
 	succeeded, failed := showing(redfish.UpdateSucceeded), showing(redfish.UpdateFailed)
 	busy := showing(redfish.UpdateRunning, "writing")
 	listed := before{TasksRead: true}
+	saysIdle, awaitsBoot := idle, idle
+	saysIdle.Status.Word = "Idle"
+	awaitsBoot.AwaitsBoot = true
 	for name, c := range map[string]struct {
 		evidence evidence
 		want     verdict
@@ -43,6 +46,23 @@ func TestOnlyEvidenceEndsAFlash(t *testing.T) {
 		},
 		"no reply and no task":      {evidence{before: listed, now: idle, settled: true, untraced: true}, flashLost},
 		"no reply and no task list": {evidence{now: idle, settled: true, untraced: true}, flashUnknown},
+		"no reply, and the update service says that it is idle": {
+			evidence{before: listed, now: saysIdle, outsideTasks: true, settled: true, untraced: true}, flashLost,
+		},
+		"no reply from a BMC that may show nothing": {
+			evidence{before: listed, now: idle, outsideTasks: true, settled: true, untraced: true}, flashUnknown,
+		},
+		"a job has just been scheduled": {evidence{task: redfish.TaskScheduled, now: idle}, flashRunning},
+		"a scheduled job has rested":    {evidence{task: redfish.TaskScheduled, now: awaitsBoot}, flashStaged},
+		"a download's task has just ended": {
+			evidence{task: redfish.TaskSucceeded, now: idle, outsideTasks: true}, flashUnknown,
+		},
+		"nothing follows a download's task": {
+			evidence{task: redfish.TaskSucceeded, now: idle, outsideTasks: true, settled: true}, flashWritten,
+		},
+		"an error follows a download's task": {
+			evidence{task: redfish.TaskSucceeded, now: failed, outsideTasks: true, settled: true}, flashFailed,
+		},
 	} {
 		if got := c.evidence.verdict(); got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
@@ -55,7 +75,7 @@ func TestAnEarlierTaskIsNotTakenForTheUploads(t *testing.T) {
 	done := redfish.Task{State: redfish.TaskSucceeded}
 	earlier := redfish.UpdateTask{Task: done, Path: "/0", Started: sent.Add(-time.Hour)}
 	reused := redfish.UpdateTask{Task: done, Path: "/0", Started: sent}
-	listed := snapshot(hardware.Activity{Tasks: []redfish.UpdateTask{earlier}, TasksRead: true})
+	listed := snapshot(hardware.Activity{Tasks: []redfish.UpdateTask{earlier}, TasksRead: true}, nil)
 	for _, b := range []before{listed, {}} {
 		if _, found := b.newTask([]redfish.UpdateTask{earlier}, sent); found {
 			t.Errorf("after %+v, an earlier task is taken", b)

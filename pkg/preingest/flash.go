@@ -90,6 +90,8 @@ type flasher struct {
 	*flash
 
 	images *images
+	// unread has the members of the firmware inventory that current last found unreadable.
+	unread []string
 }
 
 func (f *flasher) to(next step) {
@@ -191,7 +193,8 @@ func (f *flasher) current(ctx context.Context, c config.Component) (have string,
 	if err != nil {
 		return "", false, err
 	}
-	firmware, err := client.Firmware(ctx)
+	firmware, unread, err := client.FirmwareMatching(ctx, c.ReportedAs.MatchString)
+	f.unread = unread
 	have = running(c, firmware)
 	return have, err == nil && sameVersion(have, f.Version), err
 }
@@ -225,7 +228,7 @@ func (f *flasher) upload(ctx context.Context, c config.Component) error {
 	err = f.Write(ctx, hardware.Write{
 		Enabled: settings.Autoupdate, What: "flash", Detail: fmt.Sprintf("%s from %s to %s", f.Component, have, f.Version),
 		Disruptive: true, Away: settings.TaskTimeout.Duration + settings.ResetTimeout.Duration,
-		Idle:   func(a hardware.Activity) { f.Before = snapshot(a) },
+		Idle:   func(a hardware.Activity) { f.Before = snapshot(a, f.unread) },
 		Intend: func() { f.to(stepSent) }, Refused: func() { f.to(stepUpload) },
 		Send: func(c *redfish.Client) (err error) {
 			f.Task, err = send(c)

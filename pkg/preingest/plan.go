@@ -25,7 +25,7 @@ func Plan(s *hardware.Subject) (changes []hardware.Change) {
 func planFirmware(cfg *config.Config, r *inventory.Report) (changes []hardware.Change) {
 	model, _ := cfg.Model(r.Vendor, r.Model)
 	if outdated(model, r.Firmware) != "" {
-		for _, u := range updates(model, r.Firmware) {
+		for _, u := range confirmableUpdates(model, r) {
 			image, _ := model.Components[u.Component].Target()
 			detail := fmt.Sprintf("flash %s from %s to %s", u.Component, u.From, u.Version)
 			if actions := activation(r, u.Component, image.PowerDrains, false); len(actions) > 0 {

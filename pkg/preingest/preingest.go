@@ -113,7 +113,7 @@ func (b *batch) decide(ctx context.Context, v *visit) error {
 	}
 	model, _ := v.Config.Model(v.Report.Vendor, v.Report.Model)
 	b.tx.Alert(v.MAC, reason.ClockSkew, clockFault(v.Report, v.Config.Changes.MaxClockSkew.Duration))
-	if fault := outdated(model, v.Report.Firmware); fault != "" || !v.Report.FirmwareIncomplete {
+	if fault := outdated(model, v.Report.Firmware); fault != "" || !mayLackPart(model, v.Report) {
 		b.tx.Alert(v.MAC, reason.FirmwareOutdated, fault)
 	}
 	b.tx.Alert(v.MAC, reason.FirmwareUnverified, unverified(model, v.Report))

@@ -23,13 +23,13 @@ func (b *batch) startFlash(ctx context.Context, v *visit) (bool, error) {
 	if !v.Config.Firmware.Autoupdate || v.ReadOnly() || len(model.Components) == 0 {
 		return false, nil
 	}
-	if v.Report.FirmwareIncomplete && v.State.Rereads < maxRereads {
+	if mayLackPart(model, v.Report) && v.State.Rereads < maxRereads {
 		v.State.Rereads++
 		b.askReport(v, v.Config.SiteExplorer.RetryInterval.Duration)
 		return true, nil
 	}
 	v.State.Updating = v.State.Updating || outdated(model, v.Report.Firmware) != ""
-	todo := updates(model, v.Report.Firmware)
+	todo := confirmableUpdates(model, v.Report)
 	if !v.State.Updating || len(todo) == 0 {
 		return b.holdUnverified(v, model), nil
 	}
@@ -154,7 +154,9 @@ func (b *batch) keepGates(ctx context.Context, v *visit, f *flash) (bool, error)
 }
 
 func (b *batch) talk(v *visit, f *flash) {
-	v.Talk(f.pending(), func(ctx context.Context, s *session) error { return (&flasher{s, f, b.images}).run(ctx) })
+	v.Talk(f.pending(), func(ctx context.Context, s *session) error {
+		return (&flasher{session: s, flash: f, images: b.images}).run(ctx)
+	})
 }
 
 func (b *batch) bookFailure(ctx context.Context, v *visit, f *flash) error {

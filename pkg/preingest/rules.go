@@ -53,6 +53,13 @@ func updates(model config.HostModel, firmware []inventory.Firmware) (list []upda
 	return list
 }
 
+// confirmableUpdates leaves out a component of which a part may be unreadable.
+// No version could confirm its flash.
+func confirmableUpdates(model config.HostModel, r *inventory.Report) []update {
+	isUnconfirmable := func(u update) bool { return mayLackPartOf(model.Components[u.Component], r) }
+	return slices.DeleteFunc(updates(model, r.Firmware), isUnconfirmable)
+}
+
 func updateTo(model config.HostModel, component string, image config.Image) update {
 	description := fmt.Sprintf("%s %s %s %s", model.Vendor, model.Model, component, image.Version)
 	sum := sha256.Sum256([]byte(description + "\x00" + strings.ToLower(image.Checksum) + "\x00" + image.URL))

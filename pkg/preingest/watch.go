@@ -35,7 +35,7 @@ func (f *flasher) watch(ctx context.Context, c config.Component) error {
 	case flashFailed:
 		return f.failUnlessInstalled(ctx, c, message)
 	case flashLost:
-		f.fail("the upload got no reply, and the BMC lists no task for it")
+		f.fail("the upload got no reply, and the BMC shows no trace of it")
 	case flashStaged:
 		if !f.Staged {
 			f.Staged = true
@@ -62,14 +62,17 @@ func (f *flasher) look(ctx context.Context, c config.Component) (e evidence, mes
 	if err != nil {
 		return e, "", err
 	}
+	if f.Before.hidesProgress(activity) {
+		activity.StatusRead = false
+	}
 	if task.State == "" {
 		task = f.adoptTask(activity)
 	}
 	quiet := f.trackProgress(activity)
 	e = evidence{
-		before: f.Before, now: activity, task: task.State, sawProgress: f.SawProgress,
+		before: f.Before, now: activity, task: task.State, outsideTasks: !f.ListsUpdates(), sawProgress: f.SawProgress,
 		settled:  quiet >= f.Config.Changes.SettleTime.Duration,
-		untraced: !f.Blame && f.ListsUpdates() && quiet >= f.Config.Firmware.ResetTimeout.Duration,
+		untraced: !f.Blame && quiet >= f.Config.Firmware.ResetTimeout.Duration,
 	}
 	if task.State == "" || task.State == redfish.TaskStaged {
 		_, e.installed, err = f.current(ctx, c)
@@ -91,6 +94,7 @@ func (f *flasher) readTask(ctx context.Context) (redfish.Task, error) {
 		return redfish.Task{}, err
 	}
 	task, err := client.Task(ctx, f.Task)
+	f.Task = cmp.Or(task.Job, f.Task) // the job may outlast its task
 	if hardware.Unreadable(err) || task.State == redfish.TaskGone {
 		return redfish.Task{}, nil
 	}
@@ -105,7 +109,10 @@ func (f *flasher) adoptTask(a hardware.Activity) redfish.Task {
 	}
 	task, found := f.Before.newTask(a.Tasks, sent)
 	if found {
-		f.Task, f.Step, f.Blame = task.Path, stepTask, true
+		f.Task, f.Step, f.Blame = cmp.Or(task.Job, task.Path), stepTask, true
+	}
+	if task.State == redfish.TaskGone {
+		return redfish.Task{}
 	}
 	return task.Task
 }

@@ -13,7 +13,9 @@ var openJobShape = shape[bool]{
 	needs: []string{"JobState"},
 	decode: func(_ string, n node) bool {
 		about := n.get("JobType").text() + " " + n.get("Name").text() + " " + n.get("TargetSettingsURI").text()
-		return taskState(n) == TaskRunning && containsFold(about, "biosconfiguration", "bios.setup", "/bios/settings")
+		state := taskState(n)
+		open := state == TaskRunning || state == TaskScheduled
+		return open && containsFold(about, "biosconfiguration", "bios.setup", "/bios/settings")
 	},
 }
 

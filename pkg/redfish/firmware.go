@@ -3,16 +3,24 @@ package redfish
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/muster/muster/pkg/inventory"
 )
 
+// firmwareMember is a member of the firmware inventory.
+type firmwareMember struct {
+	inventory.Firmware
+
+	updating bool
+}
+
 var (
-	firmwareShape = shape[inventory.Firmware]{
+	firmwareShape = shape[firmwareMember]{
 		needs:   []string{"Version"},
 		patient: true,
-		decode: func(id string, n node) inventory.Firmware {
-			return inventory.Firmware{ID: id, Version: n.get("Version").text()}
+		decode: func(id string, n node) firmwareMember {
+			return firmwareMember{inventory.Firmware{ID: id, Version: n.get("Version").text()}, isUpdating(n)}
 		},
 	}
 	inventoryLinkShape = shape[link]{decode: func(_ string, n node) link { return n.get("FirmwareInventory").link() }}
@@ -20,23 +28,45 @@ var (
 
 // Firmware reads the whole firmware inventory, or fails. It is empty if the BMC has none.
 func (c *Client) Firmware(ctx context.Context) ([]inventory.Firmware, error) {
+	firmware, _, err := c.FirmwareMatching(ctx, func(string) bool { return true })
+	return firmware, err
+}
+
+// FirmwareMatching reads the firmware inventory, and fails if a member whose id is wanted may be missing.
+// It returns all the members that it read, and the ids of those that it could not.
+func (c *Client) FirmwareMatching(
+	ctx context.Context, wanted func(id string) bool,
+) (firmware []inventory.Firmware, unread []string, _ error) {
 	c.resetBudget()
 	root, err := c.Root(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	var gap error
-	firmware, err := c.readFirmware(ctx, root, func(err error) { gap = cmp.Or(gap, err) })
-	if err = cmp.Or(err, gap); err != nil {
-		return nil, err
+	read, err := c.readFirmware(ctx, root)
+	if err != nil {
+		return nil, nil, err
 	}
-	return firmware, nil
+	if len(read.gaps) > 0 && (len(read.unread) == 0 || slices.ContainsFunc(read.unread, wanted)) {
+		return nil, nil, read.gaps[0]
+	}
+	return read.firmware, read.unread, nil
+}
+
+// firmwareReading is as much of the firmware inventory as could be read.
+type firmwareReading struct {
+	firmware []inventory.Firmware
+	// updating has the ids of the members that are being written.
+	updating []string
+	// gaps are the failures that hide a part of the inventory.
+	gaps []error
+	// unread has the ids of the members that could not be read, if those are known to be all that is missing.
+	unread []string
 }
 
 // readFirmware returns what it has read, even with an error.
-func (c *Client) readFirmware(ctx context.Context, root *Root, skipped func(error)) ([]inventory.Firmware, error) {
+func (c *Client) readFirmware(ctx context.Context, root *Root) (read firmwareReading, _ error) {
 	if root.update == "" {
-		return nil, nil
+		return read, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, c.config.FirmwareTimeout)
 	defer cancel()
@@ -47,19 +77,43 @@ func (c *Client) readFirmware(ctx context.Context, root *Root, skipped func(erro
 		actual, serviceErr := inventoryLinkShape.fetch(ctx, c, root.update)
 		switch {
 		case serviceErr != nil && !isMissing(serviceErr):
-			return nil, serviceErr
+			return read, serviceErr
 		case actual == "":
-			return nil, nil
+			return read, nil
 		case actual.path() != usual.path():
 			members, err = firmwareShape.list(ctx, c, actual)
 		}
 	}
 	if isLocal(err) {
-		skipped(err)
+		read.gaps = append(read.gaps, err)
 	} else if err != nil {
-		return nil, err
+		return read, err
 	}
-	return firmwareShape.loadAll(ctx, c, members, skipped)
+
+	// An unread member is known only by its link, which tells its id only if the other links tell theirs.
+	var unread []string
+	namesAll := err == nil
+	read.firmware = make([]inventory.Firmware, 0, len(members))
+	for _, m := range members {
+		part, err := firmwareShape.load(ctx, c, m)
+		if isLocal(err) {
+			read.gaps = append(read.gaps, err)
+			unread = append(unread, m.link.id())
+			continue
+		}
+		if err != nil {
+			return read, err
+		}
+		read.firmware = append(read.firmware, part.Firmware)
+		if part.updating {
+			read.updating = append(read.updating, part.ID)
+		}
+		namesAll = namesAll && part.ID == m.link.id()
+	}
+	if namesAll {
+		read.unread = unread
+	}
+	return read, nil
 }
 
 // readFirmware adds the inventory, and whatever only the inventory tells.
@@ -69,14 +123,18 @@ func (p *probe) readFirmware(ctx context.Context) error {
 		p.warn(failure(ClassRedfish, "the firmware inventory is incomplete: %v", err))
 		r.FirmwareIncomplete = true
 	}
-	firmware, err := p.client.readFirmware(ctx, p.root, skipped)
+	read, err := p.client.readFirmware(ctx, p.root)
+	for _, gap := range read.gaps {
+		skipped(gap)
+	}
 	if err != nil {
 		if ctx.Err() != nil || hasClass(err, ClassUnauthorized, ClassPasswordChange, ClassCertificate) {
 			return err
 		}
 		skipped(err)
 	}
-	r.Firmware = firmware
+	firmware := read.firmware
+	r.Firmware, r.FirmwareUnread = firmware, read.unread
 	r.BMCFirmware = cmp.Or(r.BMCFirmware, versionOf(firmware, r.ManagerID))
 
 	if r.DPU == nil || !r.DPU.PFMAC.IsZero() {
@@ -88,7 +146,7 @@ func (p *probe) readFirmware(ctx context.Context) error {
 		if hasClass(err, ClassBusy) {
 			return err
 		}
-		entry := shape[inventory.Firmware]{decode: firmwareShape.decode}
+		entry := shape[firmwareMember]{decode: firmwareShape.decode}
 		image, err := entry.fetch(ctx, p.client, p.root.update.child("FirmwareInventory/"+sysImageID))
 		if err := p.tolerate(err); err != nil {
 			return err

@@ -75,40 +75,20 @@ func isUpdating(resource node) bool {
 	return equalsFold("Updating", status.get("State").text(), status.get("Health").text())
 }
 
-// updatingShape gives the id of a member of the firmware inventory that is being written, and "" for any other.
-var updatingShape = shape[string]{
-	needs:   []string{"Version"},
-	patient: true,
-	decode: func(id string, n node) string {
-		if isUpdating(n) {
-			return id
-		}
-		return ""
-	},
-}
-
-// UpdatingFirmware returns the ids of the members of the firmware inventory that are being written.
-// With an error, it still returns those that it saw.
-func (c *Client) UpdatingFirmware(ctx context.Context) (ids []string, _ error) {
+// UpdatingFirmware returns the ids of the members of the firmware inventory that are being written,
+// and of those that could not be read. It fails if more than that may be missing, and
+// then still returns those that it saw being written.
+func (c *Client) UpdatingFirmware(ctx context.Context) (updating, unread []string, _ error) {
 	c.resetBudget()
-	ctx, cancel := context.WithTimeout(ctx, c.config.FirmwareTimeout)
-	defer cancel()
-	_, service, err := c.updateService(ctx)
-	if err != nil && !isMissing(err) {
-		return nil, err
+	root, err := c.Root(ctx)
+	if err != nil {
+		return nil, nil, err
 	}
-	collection := service.get("FirmwareInventory").link()
-	if collection == "" {
-		return nil, nil
+	read, err := c.readFirmware(ctx, root)
+	if err == nil && len(read.gaps) > 0 && len(read.unread) == 0 {
+		err = read.gaps[0]
 	}
-	var gap error
-	members, err := updatingShape.all(ctx, c, collection, func(err error) { gap = cmp.Or(gap, err) })
-	for _, id := range members {
-		if id != "" {
-			ids = append(ids, id)
-		}
-	}
-	return ids, cmp.Or(err, gap)
+	return read.updating, read.unread, err
 }
 
 // UpdateTask is a task that is about firmware.

@@ -22,9 +22,9 @@ func TestNoCaptureShowsAnUpdateInProgress(t *testing.T) {
 		if err != nil || status.State == redfish.UpdateRunning {
 			t.Errorf("%s: the status is %+v: %v", name, status, err)
 		}
-		updating, err := c.UpdatingFirmware(t.Context())
-		if err != nil || len(updating) > 0 {
-			t.Errorf("%s: updating are %v: %v", name, updating, err)
+		updating, unread, err := c.UpdatingFirmware(t.Context())
+		if err != nil || len(updating)+len(unread) > 0 {
+			t.Errorf("%s: updating are %v, and unread %v: %v", name, updating, unread, err)
 		}
 		// Some list tasks, but none about firmware.
 		tasks, err := c.UpdateTasks(t.Context())
@@ -71,7 +71,7 @@ func TestAMemberThatIsBeingWrittenIsNamed(t *testing.T) {
 	c := b.loggedIn()
 	for _, status := range []object{{"State": "Updating"}, {"State": "Enabled", "Health": "UPDATING"}} {
 		b.set("/UpdateService/FirmwareInventory/BMC", "Status", status)
-		got, err := c.UpdatingFirmware(t.Context())
+		got, _, err := c.UpdatingFirmware(t.Context())
 		must(t, err)
 		equal(t, "updating", got, []string{"BMC"})
 	}
@@ -116,4 +116,24 @@ func TestAReplyWithoutAnEndIsNoSuccess(t *testing.T) {
 		must(t, err)
 		equal(t, example.body, got.State, example.want)
 	}
+}
+
+func TestAnUnreadableMemberMattersOnlyIfItMayBeWanted(t *testing.T) {
+	t.Parallel()
+	const members = "/UpdateService/FirmwareInventory/"
+	b := serveCapture(t, "hpe-cray-ex425")
+	b.on("GET "+members+"BMC", answer(500, ""))
+	c := b.loggedIn()
+	isBMC := func(id string) bool { return id == "BMC" }
+	isOther := func(id string) bool { return id != "BMC" }
+	firmware, unread, err := c.FirmwareMatching(t.Context(), isOther)
+	must(t, err)
+	equal(t, "unread", unread, []string{"BMC"})
+	_, _, err = c.FirmwareMatching(t.Context(), isBMC)
+	wantClass(t, err, redfish.ClassRedfish)
+
+	// Where a link does not give its member's id, the unread one may have any.
+	b.set(members+firmware[0].ID, "Id", "another")
+	_, _, err = c.FirmwareMatching(t.Context(), isOther)
+	wantClass(t, err, redfish.ClassRedfish)
 }

@@ -21,6 +21,8 @@ const (
 	TaskDoubtful TaskState = "doubtful"
 	// TaskStaged has its image in place, and waits for the host to be restarted.
 	TaskStaged TaskState = "staged"
+	// TaskScheduled is a Dell's job that has yet to begin. It may begin by itself, or wait for the host's next boot.
+	TaskScheduled TaskState = "scheduled"
 	// TaskGone means that the BMC does not show the task. It may have restarted, or only be busy,
 	// so this says nothing of whether the work has ended.
 	TaskGone TaskState = "gone"
@@ -31,12 +33,37 @@ type Task struct {
 	State TaskState
 	// Message is the BMC's latest word on the task, or its complaint if it failed.
 	Message string
+	// Job is the path of the job that the task has handed its work to, as on a Lenovo.
+	// State and Message are then the job's.
+	Job string
 }
 
 // Task reads a task, or a task monitor, by its path.
 func (c *Client) Task(ctx context.Context, task string) (Task, error) {
 	ctx, cancel := c.begin(ctx)
 	defer cancel()
+	t, err := c.readTask(ctx, task)
+	if err != nil {
+		return t, err
+	}
+	return c.followJob(ctx, t)
+}
+
+// followJob returns the state of the job that a task has handed its work to, if it has.
+// Such a task says Completed while the job is still writing the image.
+func (c *Client) followJob(ctx context.Context, t Task) (Task, error) {
+	if t.Job == "" {
+		return t, nil
+	}
+	job, err := c.readTask(ctx, t.Job)
+	if err != nil {
+		job.State = TaskGone
+	}
+	job.Job = t.Job
+	return job, err
+}
+
+func (c *Client) readTask(ctx context.Context, task string) (Task, error) {
 	r, err := c.do(ctx, request{method: http.MethodGet, link: link(task)})
 	if isMissing(err) {
 		return Task{State: TaskGone}, nil
@@ -45,8 +72,8 @@ func (c *Client) Task(ctx context.Context, task string) (Task, error) {
 		return Task{}, err
 	}
 	defer r.release()
-	if state := taskState(r.body()); state != "" {
-		return Task{State: state, Message: c.taskMessage(r.body(), state)}, nil
+	if t := c.decodeTask(r.body()); t.State != "" {
+		return t, nil
 	}
 	// A monitor answers 202 until it has the operation's own reply to give.
 	switch {
@@ -62,17 +89,41 @@ func (c *Client) Task(ctx context.Context, task string) (Task, error) {
 	return Task{State: TaskSucceeded}, nil
 }
 
+func (c *Client) decodeTask(n node) Task {
+	state := taskState(n)
+	t := Task{State: state, Message: c.taskMessage(n, state)}
+	for message := range n.get("Messages").items() {
+		if !containsFold(message.get("MessageId").text(), "operationtransitionedtojob") {
+			continue
+		}
+		args := message.get("MessageArgs").links()
+		if len(args) == 0 {
+			continue
+		}
+		t.Job = c.pathOf(args[0])
+		if t.Job == "" {
+			t.State = TaskGone // the work goes on where it cannot be watched
+		}
+	}
+	return t
+}
+
 // taskState reads a Task or a Job, and is "" for anything else.
 func taskState(n node) TaskState {
 	state := cmp.Or(n.get("TaskState").text(), n.get("JobState").text())
 	status := cmp.Or(n.get("TaskStatus").text(), n.get("JobStatus").text())
+	dellState := n.get("Oem", "Dell", "JobState").text()
 	switch {
 	case state == "":
 		return ""
-	case equalsFold(state, "Exception", "Interrupted", "Killed", "Cancelled", "Failed"):
+	case equalsFold(state, "Exception", "Killed", "Cancelled", "Failed"):
 		return TaskFailed
-	case equalsFold("UserIntervention", state, n.get("Oem", "Dell", "JobState").text()):
+	case equalsFold(state, "Interrupted") && equalsFold(status, "Critical"):
+		return TaskFailed // any other interrupted task is expected to go on
+	case equalsFold("UserIntervention", state, dellState):
 		return TaskStaged
+	case equalsFold("Scheduled", state, dellState):
+		return TaskScheduled
 	case equalsFold(state, "CompletedWithErrors"):
 		return TaskDoubtful
 	case !equalsFold(state, "Completed"):
@@ -115,9 +166,8 @@ func (c *Client) listTasks(ctx context.Context) (tasks []taskSummary, _ error) {
 	taskShape := shape[taskSummary]{
 		needs: []string{"TaskState"},
 		decode: func(_ string, n node) taskSummary {
-			state := taskState(n)
 			started, _ := parseTime(n.get("StartTime").text(), "")
-			return taskSummary{Task: Task{state, c.taskMessage(n, state)}, started: started, update: isUpdateTask(n)}
+			return taskSummary{Task: c.decodeTask(n), started: started, update: isUpdateTask(n)}
 		},
 	}
 	members, gap := taskShape.list(ctx, c, cmp.Or(root.tasks, rootPath+"TaskService").child("Tasks"))
@@ -129,11 +179,13 @@ func (c *Client) listTasks(ctx context.Context) (tasks []taskSummary, _ error) {
 	}
 	for _, m := range members {
 		t, err := taskShape.load(ctx, c, m)
-		switch {
-		case err == nil:
+		if err == nil {
 			t.link = m.link
+			t.Task, err = c.followJob(ctx, t.Task)
 			tasks = append(tasks, t)
-		case isMissing(err):
+		}
+		switch {
+		case err == nil, isMissing(err):
 		case isLocal(err):
 			gap = err
 		default:
@@ -155,7 +207,7 @@ func (c *Client) RunningTask(ctx context.Context) (task string, err error) {
 		return "", err
 	}
 	for _, t := range slices.Backward(tasks) {
-		if t.State == TaskRunning || t.State == TaskStaged {
+		if t.State == TaskRunning || t.State == TaskStaged || t.State == TaskScheduled {
 			return c.pathOf(t.link), nil
 		}
 	}

@@ -69,15 +69,13 @@ func (q *Queries) SurveyRacksWithoutEntries(ctx context.Context, racks []string)
 }
 
 const surveyScopeHasEntry = `-- name: SurveyScopeHasEntry :one
-SELECT EXISTS (
-    SELECT FROM expected x
-    WHERE x.entry -> 'labels' @> $1::jsonb AND (cardinality($2::text[]) = 0 OR x.rack = ANY ($2::text[])))
+SELECT scope_has_entry($1::jsonb, $2::text[]) AS found
 `
 
 // SurveyScopeHasEntry reports whether an entry carries all of the labels, in one of the racks if any are given.
 func (q *Queries) SurveyScopeHasEntry(ctx context.Context, labels []byte, racks []string) (bool, error) {
 	row := q.db.QueryRow(ctx, surveyScopeHasEntry, labels, racks)
-	var exists bool
-	err := row.Scan(&exists)
-	return exists, err
+	var found bool
+	err := row.Scan(&found)
+	return found, err
 }
