@@ -46,6 +46,19 @@ func TestInitGoesOnPastAJobThatAnotherToolLeftScheduled(t *testing.T) {
 	wantNoFlashDisturbed(t, s)
 }
 
+func TestAnotherToolsFlashIsNotOverBecauseItsTaskCannotBeRead(t *testing.T) {
+	s, host := slowFlashes(t, 0)
+	s.Settings.Init.ApplyBIOS, s.Settings.Init.Power = true, true
+	host.BeginOtherFlash()
+	s.Begin()
+	s.AwaitReason(host, reason.AwaitingFlashEnd)
+	host.SetFaults(sim.Faults{Broken: map[string]int{"TaskService": http.StatusInternalServerError}})
+	awaitLooks(t, s, host)
+	host.SetFaults(sim.Faults{})
+	host.FinishFlash()
+	s.AwaitReady()
+}
+
 // withUnreadableMember returns a host with an old UEFI, whose iDRAC's members of the firmware inventory cannot be read.
 func withUnreadableMember(t *testing.T) (*sitetest.Site, *sim.BMC) {
 	t.Helper()

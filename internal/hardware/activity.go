@@ -29,6 +29,12 @@ type Activity struct {
 	Signs []string
 }
 
+// Misses reports whether a member of the firmware inventory cannot be read, other than those that could not be earlier.
+// That may be because it is being written.
+func (a Activity) Misses(earlier []string) bool {
+	return slices.ContainsFunc(a.Unread, func(id string) bool { return !slices.Contains(earlier, id) })
+}
+
 // signs quotes the BMC. So an overruled sign stays overruled while the update hangs, and not once it moves on.
 func (a Activity) signs() (signs []string) {
 	if a.Status.State == redfish.UpdateRunning {
@@ -61,6 +67,8 @@ type watch struct {
 	Overruled []string `json:"overruled,omitempty"`
 	// Waiting is when a change was first held back by them.
 	Waiting time.Time `json:"waiting,omitzero"`
+	// Last is the latest reading that held the change back.
+	Last sighting `json:"last,omitzero"`
 	// Scheduled is the first of an unbroken run of readings that listed a scheduled task.
 	Scheduled time.Time `json:"scheduled,omitzero"`
 }
@@ -110,14 +118,12 @@ func (s *Session[S]) Activity(ctx context.Context, thorough bool) (Activity, err
 	shown, overruled := a.signs(), s.watch.Overruled
 	a.Signs = slices.DeleteFunc(slices.Clone(shown), func(sign string) bool { return slices.Contains(overruled, sign) })
 	s.watch.Signs = a.Signs
-	if a.StatusRead && a.TasksRead && !slices.ContainsFunc(a.Unread, s.isNewlyUnread) {
+	if a.StatusRead && a.TasksRead && !a.Misses(s.Report.FirmwareUnread) {
 		// A sign that goes and comes back is about another update.
 		s.watch.Overruled = slices.DeleteFunc(overruled, func(sign string) bool { return !slices.Contains(shown, sign) })
 	}
 	return a, nil
 }
-
-func (s *Subject) isNewlyUnread(id string) bool { return !slices.Contains(s.Report.FirmwareUnread, id) }
 
 // Unreadable reports an error that concerns one resource of a BMC that otherwise answers.
 func Unreadable(err error) bool {
@@ -127,19 +133,42 @@ func Unreadable(err error) bool {
 
 var errFlashing = errors.New("the BMC shows an update in progress")
 
-// checkIdle fails with errFlashing if the BMC shows an update in progress.
+// checkIdle fails with errFlashing if the BMC shows an update in progress, or showed one that may not have ended.
 func (s *Session[S]) checkIdle(ctx context.Context) (Activity, error) {
+	earlier := s.watch.Signs
 	a, err := s.Activity(ctx, false)
-	switch {
-	case err != nil:
+	if err != nil {
 		return a, err
-	case len(a.Signs) == 0:
-		s.watch.Waiting = time.Time{}
+	}
+	now, waiting := s.Now(), !s.watch.Waiting.IsZero()
+	switch {
+	case len(a.Signs) > 0:
+		s.watch.Last = sighting{At: now, StatusRead: a.StatusRead, TasksRead: a.TasksRead, Unread: a.Unread}
+		if !waiting {
+			s.watch.Waiting = now
+		}
+	case waiting && !s.watch.Last.isOver(a, now, s.Config.Changes.SettleTime.Duration):
+		s.watch.Signs = earlier
+	default:
+		s.watch.Waiting, s.watch.Last = time.Time{}, sighting{}
 		return a, nil
-	case s.watch.Waiting.IsZero():
-		s.watch.Waiting = s.Now()
 	}
 	return a, errFlashing
+}
+
+// sighting is a reading that showed an update in progress, and how much of the BMC it covered.
+type sighting struct {
+	At         time.Time `json:"at"`
+	StatusRead bool      `json:"status_read,omitempty"`
+	TasksRead  bool      `json:"tasks_read,omitempty"`
+	Unread     []string  `json:"unread,omitempty"`
+}
+
+// isOver reports whether a later reading with no sign ends the update. A busy BMC may fail a read
+// or drop a task for a moment, so the reading must cover as much, and come after a quiet time.
+func (last sighting) isOver(a Activity, now time.Time, quiet time.Duration) bool {
+	coversLess := last.StatusRead && !a.StatusRead || last.TasksRead && !a.TasksRead || a.Misses(last.Unread)
+	return !coversLess && now.Sub(last.At) >= quiet
 }
 
 // awaitIdle sets the next look at a BMC whose update holds a change back. Meanwhile the BMC

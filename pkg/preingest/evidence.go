@@ -31,12 +31,6 @@ func snapshot(a hardware.Activity, unread []string) before {
 	return b
 }
 
-// hidesProgress reports whether a member has become unreadable since the upload.
-// That may be because it is being written.
-func (b before) hidesProgress(a hardware.Activity) bool {
-	return slices.ContainsFunc(a.Unread, func(id string) bool { return !slices.Contains(b.Unread, id) })
-}
-
 const statusUnknown redfish.UpdateState = "unknown"
 
 // taskKey includes the time, since OpenBMC numbers its tasks from 0 again after a restart.

@@ -62,7 +62,7 @@ func (f *flasher) look(ctx context.Context, c config.Component) (e evidence, mes
 	if err != nil {
 		return e, "", err
 	}
-	if f.Before.hidesProgress(activity) {
+	if activity.Misses(f.Before.Unread) {
 		activity.StatusRead = false
 	}
 	if task.State == "" {
