@@ -38,6 +38,7 @@ func (c *Client) FirmwareMatching(
 	ctx context.Context, wanted func(id string) bool,
 ) (firmware []inventory.Firmware, unread []string, _ error) {
 	c.resetBudget()
+	defer c.endCall()
 	root, err := c.Root(ctx)
 	if err != nil {
 		return nil, nil, err

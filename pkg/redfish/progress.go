@@ -80,6 +80,7 @@ func isUpdating(resource node) bool {
 // then still returns those that it saw being written.
 func (c *Client) UpdatingFirmware(ctx context.Context) (updating, unread []string, _ error) {
 	c.resetBudget()
+	defer c.endCall()
 	root, err := c.Root(ctx)
 	if err != nil {
 		return nil, nil, err

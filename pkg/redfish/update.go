@@ -20,6 +20,7 @@ import (
 // does not implement it, an image that is an [io.Seeker] is sent again to the second.
 func (c *Client) Upload(ctx context.Context, name string, image io.Reader, size int64) (task string, err error) {
 	c.resetBudget()
+	defer c.endCall()
 	if size <= 0 {
 		return "", failure(ClassRedfish, "the image %s is empty", name)
 	}
