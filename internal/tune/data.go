@@ -13,7 +13,7 @@ import (
 
 const (
 	dataFile = "runs.jsonl"
-	format   = 1
+	format   = 2
 )
 
 // data is a campaign's runs, one to a line. Lines are only ever added, so a plan can be
@@ -58,14 +58,25 @@ func (d *data) load() error {
 			return d.file.Truncate(int64(len(content) - len(line))) // a crash cut it short, so that run is made again
 		case r.Format > format:
 			return fmt.Errorf("%s:%d: a later version of Muster wrote this run", d.file.Name(), number)
-		case err != nil || r.Format != format:
+		case err != nil || r.Format < 1:
 			return fmt.Errorf("%s:%d: this is no run of a campaign: mend or remove the line", d.file.Name(), number)
 		}
-		if d.runs = append(d.runs, r); !ended {
+		upgrade(r)
+		d.runs = append(d.runs, r)
+		if !ended {
 			_, err = d.file.WriteString("\n")
 		}
 	}
 	return err
+}
+
+// upgrade gives a run of format 1 the power-on interval that was in force for it. The version that
+// wrote it did not space hosts that are in no rack, whatever the setting said.
+func upgrade(r *Run) {
+	const interval = "changes.power_on_interval"
+	if r.Format == 1 && r.Fleet.Racks == 0 && r.Settings[interval] != "" {
+		r.Settings[interval] = "0s"
+	}
 }
 
 func (d *data) add(r *Run) error {

@@ -254,7 +254,7 @@ func TestCampaignGivesUpWhenNothingRuns(t *testing.T) {
 }
 
 func TestDataThatCannotBeReadIsLeftAlone(t *testing.T) {
-	for content, want := range map[string]string{"shopping list": "no run", "\n{}\n": "runs.jsonl:2", `{"format":2,"fleet":[]}` + "\n": "later version"} {
+	for content, want := range map[string]string{"shopping list": "no run", "\n{}\n": "runs.jsonl:2", `{"format":3,"fleet":[]}` + "\n": "later version"} {
 		r := &rig{t: t, dir: t.TempDir()}
 		must(t, os.WriteFile(filepath.Join(r.dir, dataFile), []byte(content), 0o600))
 		if _, err := r.run(t.Context()); err == nil || !strings.Contains(err.Error(), want) || r.read(dataFile) != content {
