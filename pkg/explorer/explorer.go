@@ -32,6 +32,9 @@ func Run(ctx context.Context, env *worker.Env) error {
 	e := &explorer{env, dialer}
 	var wg sync.WaitGroup
 	defer wg.Wait()
+	// The cycle engine borrows the stage, and returns it while ctx goes on.
+	ctx, stopChores := context.WithCancel(ctx)
+	defer stopChores()
 	wg.Go(func() { heap.TightenWhileLarge(ctx) }) // as it is with thousands of silent or hostile BMCs
 	if env.Config.SiteExplorer.ExplorationsPerRun > 0 {
 		tick := routineTick(env.Config.SiteExplorer.RunInterval.Duration)
