@@ -66,6 +66,7 @@ max_retry_interval = "10s"
 [changes]
 repair_clock = true
 settle_time = "2s"
+power_on_interval = "50ms"
 [firmware_global]
 autoupdate = true
 concurrency_limit = 100
