@@ -24,6 +24,9 @@ func TestAddressesInUse(t *testing.T) {
 		"are told from a firewall's answers":          toldFromFirewall,
 		"are no host's admin address":                 noAdminAddress,
 		"do not keep two replicas from a large burst": burstOnTwoReplicas,
+		"are not leased without a route":              notLeasedWithoutARoute,
+		"are found among old offers":                  foundAmongOldOffers,
+		"leave known hardware an offer to take back":  leaveKnownHardwareAnOffer,
 	} {
 		t.Run(name, func(t *testing.T) { test(newRoutedSite(t, postgres)) })
 	}

@@ -23,7 +23,8 @@ ON CONFLICT (ip) DO NOTHING RETURNING ip, mac;
 -- name: AddressesUntaken :many
 SELECT a.ip FROM addresses a
 WHERE a.segment = @segment AND a.state = 'dynamic' AND a.leased_at IS NULL AND a.machine_id IS NULL
-  AND a.offered_at <= @before AND coalesce(a.reclaim_at IS NOT NULL AND a.mac <> ALL (@spared::macaddr[]), false)
+  AND a.offered_at >= @since AND a.offered_at <= @before
+  AND coalesce(a.reclaim_at IS NOT NULL AND a.mac <> ALL (@spared::macaddr[]), false)
   AND NOT EXISTS (SELECT FROM progress p WHERE p.mac = a.mac OFFSET 0)
   AND NOT EXISTS (SELECT FROM interfaces i WHERE i.mac = a.mac OFFSET 0)
 ORDER BY a.offered_at LIMIT @n FOR UPDATE OF a SKIP LOCKED;

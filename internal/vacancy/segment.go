@@ -34,20 +34,38 @@ type segment struct {
 	stock   *stock
 
 	hadNoRoute atomic.Bool
-	lastNote   atomic.Pointer[string]
+	hindrance  atomic.Pointer[hindrance]
 }
 
-// unreachable reports whether this machine has no route to the segment, so that no probe can be sent.
-func (s *segment) unreachable() bool { return s.hadNoRoute.Load() && !s.routed() }
+// goesUnchecked reports whether the segment does without checks, because this machine has no route to it.
+// That is usual for the hosts' own networks. An underlay waits instead, since logins are sent to its addresses.
+func (s *segment) goesUnchecked() bool {
+	return s.network.Type != config.Underlay && s.hadNoRoute.Load() && !s.routed()
+}
+
+func (s *segment) describeNoRoute() string {
+	effect := "its addresses are leased unchecked"
+	if s.network.Type == config.Underlay {
+		effect = "its addresses cannot be checked, and new clients wait"
+	}
+	return fmt.Sprintf("there is no route to segment %s (%s), so %s: add a route", s.name, s.network.Prefix, effect)
+}
 
 func (s *segment) routed() bool { return hasRoute(s.network.Prefix.Addr().Next()) }
 
-// note shows in the status, and logs once, what keeps the checks from working. Empty text clears it.
-func (s *segment) note(text string) {
-	s.env.Notes.Set("address checks in "+s.name, text)
-	last := s.lastNote.Swap(&text)
-	if text != "" && (last == nil || *last != text) {
-		s.log.Warn(text)
+// hindrance is what keeps a segment's checks from working. The zero value is none.
+type hindrance struct {
+	text string
+	// total says that no address can be checked at all.
+	total bool
+}
+
+// note shows a hindrance in the status, and logs it once.
+func (s *segment) note(h hindrance) {
+	s.env.Notes.Set("address checks in "+s.name, h.text)
+	last := s.hindrance.Swap(&h)
+	if h.text != "" && (last == nil || *last != h) {
+		s.log.Warn(h.text)
 	}
 }
 
@@ -62,10 +80,11 @@ func (s *segment) keepStocked(ctx context.Context) {
 			continue
 		}
 		routed := s.routed()
-		s.hadNoRoute.Store(!routed)
+		hadNoRoute := s.hadNoRoute.Swap(!routed)
 		if !routed {
-			s.note(fmt.Sprintf("there is no route to segment %s (%s), so its addresses are leased unchecked "+
-				"and its clients cannot renew: add a route", s.name, s.network.Prefix))
+			s.note(hindrance{text: s.describeNoRoute(), total: true})
+		} else if hadNoRoute {
+			s.note(hindrance{})
 		}
 		if !routed || !trouble.OK(ctx, s.refill(ctx, n, &rounds)) {
 			wait = retryAfter
@@ -148,12 +167,14 @@ func (s *segment) probe(ctx context.Context, ips []netip.Addr) (_ findings, ok b
 	switch {
 	case ctx.Err() != nil:
 	case err != nil:
-		s.note(fmt.Sprintf("the addresses of segment %s cannot be checked, so new clients wait: %v", s.name, rootCause(err)))
+		text := fmt.Sprintf("the addresses of segment %s cannot be checked, so new clients wait: %v", s.name, rootCause(err))
+		s.note(hindrance{text: text, total: true})
 	case found.heard[control] != 0:
-		s.note(fmt.Sprintf("something %s for %s, the network address of segment %s, so such answers cannot show "+
-			"that an address is in use: let Muster through the firewall or proxy", found.heard[control], control, s.name))
+		text := fmt.Sprintf("something %s for %s, the network address of segment %s, so such answers cannot show "+
+			"that an address is in use: let Muster through the firewall or proxy", found.heard[control], control, s.name)
+		s.note(hindrance{text: text})
 	default:
-		s.note("")
+		s.note(hindrance{})
 	}
 	return found, err == nil
 }

@@ -10,9 +10,11 @@ import (
 	"github.com/muster/muster/internal/store"
 )
 
+// GoodFor is how long a check counts.
+const GoodFor = 40 * time.Second
+
 const (
-	// goodFor is how long a check counts. It is repeated after recheckAfter, so that it never lapses.
-	goodFor      = 40 * time.Second
+	// recheckAfter is when a check is repeated, so that it never lapses.
 	recheckAfter = 25 * time.Second
 	// listEvery is how soon an idle stock learns what other replicas have taken and returned.
 	listEvery = 5 * time.Second
@@ -36,7 +38,7 @@ type candidate struct {
 	silentAt time.Time
 }
 
-func (c *candidate) good(now time.Time) bool { return now.Sub(c.silentAt) < goodFor }
+func (c *candidate) good(now time.Time) bool { return now.Sub(c.silentAt) < GoodFor }
 
 // stock is one replica's view of a segment's lowest free addresses. It does no I/O.
 type stock struct {
@@ -105,8 +107,8 @@ func (s *stock) update(listed []store.FreeAddress, n int, now time.Time) (due []
 	for _, c := range s.candidates {
 		known[c.IP] = c
 	}
-	next := make([]*candidate, len(listed))
-	for i, a := range listed {
+	next := make([]*candidate, 0, len(listed))
+	for _, a := range listed {
 		c := known[a.IP]
 		if c == nil || !c.Since.Equal(a.Since) {
 			c = &candidate{FreeAddress: a}
@@ -115,7 +117,7 @@ func (s *stock) update(listed []store.FreeAddress, n int, now time.Time) (due []
 			c.probing = true
 			due = append(due, c)
 		}
-		next[i] = c
+		next = append(next, c)
 	}
 	s.listedAt, s.whole, s.short = now, len(listed) < n, false
 	// What a burst left beyond the listing is used while it lasts, and is not probed again.

@@ -63,7 +63,7 @@ func (c *Checker) Allocate(
 	ctx context.Context, tx *store.Tx, name string, macs []inventory.MAC, until time.Time,
 ) (given map[inventory.MAC]netip.Addr, checking bool, err error) {
 	s := c.segments[name]
-	if s == nil || s.unreachable() {
+	if s == nil || s.goesUnchecked() {
 		given, err = tx.Allocate(ctx, name, macs, until)
 		return given, false, err
 	}
@@ -85,10 +85,22 @@ func (c *Checker) Allocate(
 	return given, false, nil
 }
 
+// Obstacle says why none of a segment's addresses can be checked, or is empty if they can.
+func (c *Checker) Obstacle(name string) string {
+	s := c.segments[name]
+	if s == nil {
+		return ""
+	}
+	if h := s.hindrance.Load(); h != nil && h.total {
+		return h.text
+	}
+	return ""
+}
+
 // Ready returns for how many MACs it is worth calling Allocate: they would get an address, or find the segment full.
 func (c *Checker) Ready(name string) int {
 	s := c.segments[name]
-	if s == nil || s.unreachable() {
+	if s == nil || s.goesUnchecked() {
 		return math.MaxInt
 	}
 	n, exhausted := s.stock.ready(time.Now())

@@ -30,10 +30,13 @@ func (l *leases) allocate(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if !checking {
-			if err := l.takeBack(ctx, name, waiting); err != nil {
-				return err
-			}
+		if checking {
+			err = l.takeBackWhileChecking(ctx, name, waiting)
+		} else {
+			checking, err = l.takeBackWhenFull(ctx, name, waiting)
+		}
+		if err != nil {
+			return err
 		}
 		for _, x := range waiting {
 			switch {
@@ -45,6 +48,9 @@ func (l *leases) allocate(ctx context.Context) error {
 				}
 			case checking:
 				x.outcome = wait
+				if obstacle := l.checker.Obstacle(name); obstacle != "" {
+					l.refuse(x, reason.AddressUnchecked.Blocked("%s", obstacle))
+				}
 				l.replaceAdminAddress(x)
 			default:
 				x.outcome = segmentFull

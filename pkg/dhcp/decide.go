@@ -111,8 +111,8 @@ func decide(cfg *config.Config, r *request, seg segment, c client) outcome {
 	case dhcpv4.MessageTypeDiscover:
 		return decideDiscover(seg, c, mayKeep(cfg, r, seg, c))
 	case dhcpv4.MessageTypeRequest:
-		if !c.ip.IsValid() && mayKeep(cfg, r, seg, client{ip: r.current}) {
-			return adopt // it is using an address of this segment, and its lease is not on record
+		if !c.ip.IsValid() && isRenewal(r) && mayKeep(cfg, r, seg, client{ip: r.current}) {
+			return adopt // its lease is not on record
 		}
 		return decideRequest(r, c, mayKeep(cfg, r, seg, c))
 	case dhcpv4.MessageTypeDecline:
@@ -129,6 +129,15 @@ func decide(cfg *config.Config, r *request, seg segment, c client) outcome {
 		}
 	}
 	return unknownClient
+}
+
+// isRenewal reports whether a REQUEST shows that the client is using the address in ciaddr.
+// Firmware may leave an old address there while it asks for an offer, or for another address.
+func isRenewal(r *request) bool {
+	if r.requested.IsValid() && (r.server.IsValid() || r.requested != r.current) {
+		return false
+	}
+	return r.relay.IsValid() || r.from.Addr() == r.current
 }
 
 func decideDiscover(seg segment, c client, keep bool) outcome {

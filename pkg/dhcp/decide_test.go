@@ -59,7 +59,7 @@ func TestDecide(t *testing.T) {
 		discover  = packet{kind: msgDiscover, giaddr: oob}
 		selecting = packet{kind: msgRequest, giaddr: oob, server: us, requested: mine}
 		rebooting = packet{kind: msgRequest, giaddr: oob, requested: mine}
-		renewing  = packet{kind: msgRequest, ciaddr: mine}
+		renewing  = packet{kind: msgRequest, ciaddr: mine, from: mine + ":68"}
 		declining = packet{kind: msgDecline, giaddr: oob, server: us, requested: mine}
 		releasing = packet{kind: msgRelease, server: us, ciaddr: mine}
 	)

@@ -113,8 +113,8 @@ func (s *shard) serveBatch(ctx context.Context, batch []*exchange) {
 	}
 }
 
-// gather takes what is queued, with each MAC once. A retransmission stands in for the packet
-// that it repeats; any other second packet ends the batch, and is returned to start the next.
+// gather takes what is queued, with each MAC once. A retransmission, or a second relay's copy, stands in
+// for the packet that it repeats. Any other second packet ends the batch, and is returned to start the next.
 func (s *server) gather(r *request, queue chan *request) (batch []*exchange, next *request) {
 	byMAC := map[inventory.MAC]*exchange{}
 	for {
@@ -127,11 +127,13 @@ func (s *server) gather(r *request, queue chan *request) (batch []*exchange, nex
 		case earlier == nil:
 			byMAC[r.mac] = &exchange{request: r, segment: seg}
 			batch = append(batch, byMAC[r.mac])
-		case earlier.kind == r.kind && earlier.packet.TransactionID == r.packet.TransactionID && earlier.relay == r.relay:
+		case earlier.kind != r.kind || earlier.packet.TransactionID != r.packet.TransactionID:
+			return batch, r
+		case refusal != "":
+			s.finish(r, refusal) // a copy that cannot be served stands in for none
+		default:
 			s.finish(earlier.request, duplicate)
 			earlier.request, earlier.segment = r, seg
-		default:
-			return batch, r
 		}
 		if len(batch) == s.Config.Pipeline.BatchSize || len(queue) == 0 {
 			return batch, nil
@@ -144,8 +146,10 @@ func (s *server) gather(r *request, queue chan *request) (batch []*exchange, nex
 // clients retransmit. Any other failure halves the batch, so one packet cannot fail the rest.
 func (s *server) serve(ctx context.Context, batch []*exchange) error {
 	macs := macsOf(batch)
-	err := s.Store.Do(ctx, macs, func(ctx context.Context, tx *store.Tx) error { return s.apply(ctx, tx, batch, macs) })
-	if err != nil && len(batch) > 1 && !store.Unavailable(err) {
+	err := s.Store.DoBatch(ctx, macs, func(ctx context.Context, tx *store.Tx) error {
+		return s.apply(ctx, tx, batch, macs)
+	})
+	if len(batch) > 1 && store.WorthHalving(err) {
 		return errors.Join(s.serve(ctx, batch[:len(batch)/2]), s.serve(ctx, batch[len(batch)/2:]))
 	}
 	for i, x := range batch {

@@ -3,11 +3,13 @@ package dhcp
 import (
 	"context"
 	"maps"
+	"net/netip"
 	"slices"
 	"time"
 
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/vacancy"
 )
 
 // offerGrace is time enough to take up an offer, even if the first REQUEST is lost (RFC 2131 4.1).
@@ -35,45 +37,81 @@ func (l *leases) standing(x *exchange) standing {
 	return newcomer
 }
 
-// takeBack serves those who found the segment full from the oldest offers never taken up.
-func (l *leases) takeBack(ctx context.Context, segment string, waiting []*exchange) error {
-	for _, claim := range []struct {
-		standing standing
-		grace    time.Duration
-	}{{knownHardware, 0}, {askedAgain, offerGrace}} {
-		unserved := slices.DeleteFunc(slices.Clone(waiting), func(x *exchange) bool {
-			return x.ip.IsValid() || x.standing != claim.standing
-		})
-		if len(unserved) == 0 {
+// takeBackWhileChecking keeps a flood that uses up every checked address from starving known hardware.
+func (l *leases) takeBackWhileChecking(ctx context.Context, segment string, waiting []*exchange) error {
+	return l.passOn(ctx, segment, waiting, claim{knownHardware, offerGrace})
+}
+
+// takeBackWhenFull serves those who found the segment full from the oldest offers never taken up.
+// Offers whose checks have lapsed go back to the pool instead. It reports whether any did, and so await a check.
+func (l *leases) takeBackWhenFull(ctx context.Context, segment string, waiting []*exchange) (checking bool, _ error) {
+	for _, c := range []claim{{knownHardware, 0}, {askedAgain, offerGrace}} {
+		if err := l.passOn(ctx, segment, waiting, c); err != nil {
+			return false, err
+		}
+		if !vacancy.Checked(l.cfg.Networks[segment]) {
 			continue
 		}
-		// SKIP LOCKED does not skip our own rows, and this batch may be about to acknowledge them.
-		spared := slices.Collect(maps.Keys(l.held))
-		for _, x := range waiting {
-			spared = append(spared, x.mac)
-		}
-		ips, err := l.tx.AddressesUntaken(ctx, db.AddressesUntakenParams{
-			Segment: segment, Before: l.tx.Now.Add(-claim.grace), Spared: spared, N: int32(len(unserved)),
-		})
-		if err != nil || len(ips) == 0 {
-			return err
-		}
-		// Until the commit, no other transaction sees them in the pool.
-		if err := l.tx.FreeAddresses(ctx, l.cfg, ips); err != nil {
-			return err
-		}
-		// They were checked for their first offer, and no client has used them since.
-		freed := make([]store.FreeAddress, len(ips))
-		for i, ip := range ips {
-			freed[i] = store.FreeAddress{IP: ip, Since: l.tx.Now}
-		}
-		given, err := l.tx.AllocateFrom(ctx, segment, macsOf(unserved), freed, l.offerEnd())
+		lapsed, err := l.freeOffers(ctx, segment, waiting, c, time.Time{})
 		if err != nil {
-			return err
+			return false, err
 		}
-		if _, err := l.accept(ctx, unserved, given); err != nil {
-			return err
-		}
+		checking = checking || len(lapsed) > 0
 	}
-	return nil
+	return checking, nil
+}
+
+// claim lets the clients of one standing take back offers that are older than grace.
+type claim struct {
+	standing standing
+	grace    time.Duration
+}
+
+func (c claim) unserved(waiting []*exchange) []*exchange {
+	return slices.DeleteFunc(slices.Clone(waiting), func(x *exchange) bool {
+		return x.ip.IsValid() || x.standing != c.standing
+	})
+}
+
+// passOn gives the claimants offers that are so recent that they need no new check.
+func (l *leases) passOn(ctx context.Context, segment string, waiting []*exchange, c claim) error {
+	var since time.Time
+	if vacancy.Checked(l.cfg.Networks[segment]) {
+		since = l.tx.Now.Add(-vacancy.GoodFor)
+	}
+	ips, err := l.freeOffers(ctx, segment, waiting, c, since)
+	if err != nil || len(ips) == 0 {
+		return err
+	}
+	// Until the commit, no other transaction sees them in the pool.
+	freed := make([]store.FreeAddress, len(ips))
+	for i, ip := range ips {
+		freed[i] = store.FreeAddress{IP: ip, Since: l.tx.Now}
+	}
+	claimants := c.unserved(waiting)
+	given, err := l.tx.AllocateFrom(ctx, segment, macsOf(claimants), freed, l.offerEnd())
+	if err != nil {
+		return err
+	}
+	_, err = l.accept(ctx, claimants, given)
+	return err
+}
+
+// freeOffers returns to the pool one untaken offer for each claimant, the oldest of those made since a time.
+func (l *leases) freeOffers(
+	ctx context.Context, segment string, waiting []*exchange, c claim, since time.Time,
+) ([]netip.Addr, error) {
+	wanted := len(c.unserved(waiting))
+	if wanted == 0 {
+		return nil, nil
+	}
+	// SKIP LOCKED does not skip our own rows, and this batch may be about to acknowledge them.
+	spared := slices.AppendSeq(macsOf(waiting), maps.Keys(l.held))
+	ips, err := l.tx.AddressesUntaken(ctx, db.AddressesUntakenParams{
+		Segment: segment, Since: since, Before: l.tx.Now.Add(-c.grace), Spared: spared, N: int32(wanted),
+	})
+	if err != nil {
+		return nil, err
+	}
+	return ips, l.tx.FreeAddresses(ctx, l.cfg, ips)
 }

@@ -570,14 +570,16 @@ func (q *Queries) AddressesToReclaim(ctx context.Context, mACs []inventory.MAC, 
 const addressesUntaken = `-- name: AddressesUntaken :many
 SELECT a.ip FROM addresses a
 WHERE a.segment = $1 AND a.state = 'dynamic' AND a.leased_at IS NULL AND a.machine_id IS NULL
-  AND a.offered_at <= $2 AND coalesce(a.reclaim_at IS NOT NULL AND a.mac <> ALL ($3::macaddr[]), false)
+  AND a.offered_at >= $2 AND a.offered_at <= $3
+  AND coalesce(a.reclaim_at IS NOT NULL AND a.mac <> ALL ($4::macaddr[]), false)
   AND NOT EXISTS (SELECT FROM progress p WHERE p.mac = a.mac OFFSET 0)
   AND NOT EXISTS (SELECT FROM interfaces i WHERE i.mac = a.mac OFFSET 0)
-ORDER BY a.offered_at LIMIT $4 FOR UPDATE OF a SKIP LOCKED
+ORDER BY a.offered_at LIMIT $5 FOR UPDATE OF a SKIP LOCKED
 `
 
 type AddressesUntakenParams struct {
 	Segment string
+	Since   time.Time
 	Before  time.Time
 	Spared  []inventory.MAC
 	N       int32
@@ -588,6 +590,7 @@ type AddressesUntakenParams struct {
 func (q *Queries) AddressesUntaken(ctx context.Context, arg AddressesUntakenParams) ([]netip.Addr, error) {
 	rows, err := q.db.Query(ctx, addressesUntaken,
 		arg.Segment,
+		arg.Since,
 		arg.Before,
 		arg.Spared,
 		arg.N,
