@@ -35,10 +35,13 @@ var captureOutcomes = map[string]captureOutcome{
 	"supermicro-sys821ge": {dpus: 1},
 	"nvidia-gb200":        {dpus: 2},
 	"dell-r630-idrac8":    {bootPort: "System.Embedded.1/EthernetInterfaces/NIC.Integrated.1-1-1"},
-	"nvidia-dgx-h100":     {bootPort: "DGX/EthernetInterfaces/EthernetInterface4"},
 	"gigabyte-h262":       {bootPort: "Self/EthernetInterfaces/1"},
 	"nvidia-gh200":        {bootPort: "System_0/BootOptions/Boot0004"},
 	"lenovo-sr670v2":      {bootPort: "1/Oem/Lenovo/BootSettings/BootOrder.NetworkBootOrder"},
+	"nvidia-dgx-h100": {
+		bootPort: "DGX/EthernetInterfaces/EthernetInterface4",
+		alerts:   []reason.Reason{reason.DPUUnnamed},
+	},
 	"supermicro-x10": {
 		bootPort: "1/EthernetInterfaces/1",
 		alerts:   []reason.Reason{reason.BootMACAssumed, reason.SerialMismatch}, // it reports no serial

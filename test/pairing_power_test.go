@@ -28,6 +28,7 @@ func TestAHostThatArrivesOffWaitsUntilItListsItsCards(t *testing.T) {
 
 	s.ImportFleet(entryWith(declared, "dpu_count", 0))
 	s.awaitDPUs(declared)
+	s.MustVerify()
 
 	host.SetFaults(sim.Faults{HideDPUs: 1, NeverBoots: true})
 	host.SetPoweredOn(true)

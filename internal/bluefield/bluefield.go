@@ -3,6 +3,7 @@ package bluefield
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/muster/muster/pkg/inventory"
@@ -59,6 +60,15 @@ func Name(serial string, names ...string) string {
 		}
 	}
 	return ""
+}
+
+// networkFunctions has the PCI device ids of the network controllers in BlueField 1 to 4.
+var networkFunctions = []string{"0xa2d2", "0xa2d6", "0xa2dc", "0xa2df"}
+
+// HasPCIID reports whether a PCI function is a BlueField's, by its ids as Redfish spells them.
+func HasPCIID(vendor, device string) bool {
+	const mellanox = "0x15b3"
+	return strings.EqualFold(vendor, mellanox) && slices.Contains(networkFunctions, strings.ToLower(device))
 }
 
 // IsCard reports whether a device in a host's report is a BlueField, by its part number or its name.

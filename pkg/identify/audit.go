@@ -47,6 +47,7 @@ func Audit(ctx context.Context, q *db.Queries, cfg *config.Config) (findings []r
 		if err != nil {
 			return nil, err
 		}
+		in.followStarts(stored, nil, cfg)
 		pairings, err := store.Pairings(ctx, q, macs)
 		if err != nil {
 			return nil, err

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/muster/muster/internal/bluefield"
 	"github.com/muster/muster/internal/config"
@@ -47,6 +48,8 @@ type hostFacts struct {
 	CorrectsMode bool `json:"corrects_mode,omitempty"`
 
 	Idle idleState `json:"idle,omitempty"`
+	// IdleSince is the time of the first probe that found the host starting.
+	IdleSince time.Time `json:"idle_since,omitzero"`
 	// Created and PowersOn are kept only for an idle host: whether it is a machine, and whether init powers it on.
 	Created  bool `json:"created,omitempty"`
 	PowersOn bool `json:"powers_on,omitempty"`
@@ -59,6 +62,15 @@ type hostFacts struct {
 	Chassis    []card          `json:"chassis,omitempty"`
 	Incomplete bool            `json:"incomplete,omitempty"`
 	NICs       []inventory.NIC `json:"nics,omitempty"`
+	// UnnamedDPU is a BlueField that can be paired only through the entry, if the entry says nothing of it.
+	UnnamedDPU string `json:"unnamed_dpu,omitempty"`
+
+	// These are not stored, so that a running host's facts do not change with them.
+	pastPOST, isMachine, initPowersOn bool
+}
+
+func (h *hostFacts) wantsNoDPUs() bool {
+	return h.Policy == inventory.PolicyIgnore || h.Count != nil && *h.Count == 0
 }
 
 // namesItsCards is false for a host that lists a BlueField with no serial, as one in POST may.
@@ -106,9 +118,14 @@ func gatherHost(cfg *config.Config, r *inventory.Report, entry *inventory.Expect
 		CorrectsMode: cfg.Changes.SetDPUMode && cfg.Changes.Covers(entry),
 		NoSystem:     r.SystemID == "", BadCPLD: badCPLD(r), Incomplete: r.DevicesIncomplete,
 		PCIe: cards(r.PCIeDevices), Chassis: cards(r.ChassisDevices), NICs: r.NICs,
-		Idle: idleStateOf(r), Node: gatherNode(r, entry),
+		Node: gatherNode(r, entry), pastPOST: r.PastPOST, initPowersOn: cfg.Init.Power && cfg.Changes.Covers(entry),
 	}
-	h.PowersOn = h.Idle != "" && cfg.Init.Power && cfg.Changes.Covers(entry)
+	if !h.wantsNoDPUs() {
+		h.setIdle(idleStateOf(r))
+	}
+	if h.Policy != inventory.PolicyIgnore && h.Count == nil && len(entry.FallbackDPUSerials) == 0 {
+		h.UnnamedDPU = r.UnnamedDPU
+	}
 	if len(r.OtherSystems) > 0 {
 		h.Systems = append([]string{r.SystemID}, r.OtherSystems...)
 	}

@@ -28,7 +28,7 @@ type endpoint struct {
 // aHost is an expected host that lists DPUs with these serials.
 func aHost(n int, serial string, dpus ...string) endpoint {
 	r := &inventory.Report{Kind: inventory.KindHost, Vendor: "Acme", Model: "A1", SystemID: "1", Serial: serial}
-	r.Power = inventory.PowerOn
+	r.Power, r.PastPOST = inventory.PowerOn, true
 	for _, dpu := range dpus {
 		r.PCIeDevices = append(r.PCIeDevices, inventory.Device{Serial: dpu, PartNumber: partDPU})
 	}

@@ -30,7 +30,7 @@ func Run(ctx context.Context, env *worker.Env) error {
 	return nil
 }
 
-// inputs is what the other stages have stored about some endpoints.
+// inputs is what the other stages have stored about some endpoints. Its facts are whole after followStarts.
 type inputs struct {
 	// facts has those with a report.
 	facts    map[inventory.MAC]*facts
@@ -69,8 +69,8 @@ func loadInputs(ctx context.Context, q *db.Queries, cfg *config.Config, macs []i
 		f := gather(cfg, mac, r, entries[mac], passed)
 		// Once there is a machine, a pause holds only changes to its hardware.
 		f.Paused = f.Paused && in.machines[mac] == nil
-		if f.Host != nil && f.Host.Idle != "" {
-			f.Host.Created = in.machines[mac] != nil
+		if f.Host != nil {
+			f.Host.isMachine = in.machines[mac] != nil
 		}
 		in.facts[mac] = f
 	}
@@ -85,7 +85,7 @@ func identify(ctx context.Context, tx *store.Tx, cfg *config.Config, keys []inve
 	}
 	f := &fold{tx: tx, cfg: cfg, keys: keys, inputs: in}
 	for _, step := range []func(context.Context) error{
-		f.reindex, f.loadWorld, f.loadNamesakes, f.wakeNeighbours, f.pairHosts, f.report,
+		f.recall, f.reindex, f.loadWorld, f.loadNamesakes, f.wakeNeighbours, f.pairHosts, f.report,
 	} {
 		if err := step(ctx); err != nil {
 			return err

@@ -18,7 +18,17 @@ const (
 	idleOff     idleState = "off"
 	idlePOST    idleState = "post"
 	idleUnknown idleState = "unknown"
+	// idleQuiet is a host that was just started and lists no DPU yet, and whose BMC says nothing of POST.
+	idleQuiet idleState = "quiet"
+	// idleStuck is a host that has been in POST for too long. It has hung, or its BMC missed the end.
+	idleStuck idleState = "stuck"
 )
+
+func (h *hostFacts) setIdle(state idleState) {
+	h.Idle = state
+	h.Created = state != "" && h.isMachine
+	h.PowersOn = state != "" && h.initPowersOn
+}
 
 func idleStateOf(r *inventory.Report) idleState {
 	switch {
@@ -34,8 +44,7 @@ func idleStateOf(r *inventory.Report) idleState {
 
 // judgeIdle revises the outcome of matching for a host that is not running, and notes in p how far its DPUs are known.
 func judgeIdle(p *record.Pairing, h *hostFacts, w world, matched reason.Outcome) reason.Outcome {
-	wantsNone := h.Policy == inventory.PolicyIgnore || h.Count != nil && *h.Count == 0
-	if h.Idle == "" || wantsNone {
+	if h.Idle == "" {
 		return matched
 	}
 	shortfalls := []reason.Reason{reason.NoDPU, reason.DPUCountShort, reason.DevicesIncomplete}
@@ -63,6 +72,10 @@ func judgeIdle(p *record.Pairing, h *hostFacts, w world, matched reason.Outcome)
 		return reason.HostOff.Blocked("it is switched off, so its BMC may not list all of its DPUs")
 	case idlePOST:
 		return reason.HostStarting.Pending("it is in its power-on self-test, so its BMC may not list all of its DPUs")
+	case idleQuiet:
+		return reason.HostStarting.Pending("it has just been started, so its BMC may not list its DPUs yet")
+	case idleStuck:
+		return reason.HostStuckInPOST.Blocked("its BMC has long said that it is starting, and may not list all of its DPUs")
 	default:
 		return reason.HostPowerUnknown.Blocked("its BMC does not say that it is on, and may not list all of its DPUs")
 	}

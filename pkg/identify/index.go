@@ -51,9 +51,6 @@ func (f *fold) holdsOf(mac inventory.MAC) []hold {
 // reindex stores the keys' new facts. A host and its DPU are different keys, and may be with
 // different replicas; the serials' locks make whichever comes second see the first.
 func (f *fold) reindex(ctx context.Context) (err error) {
-	if f.before, err = loadFacts(ctx, f.tx.Queries, f.keys); err != nil {
-		return err
-	}
 	var (
 		serials     []inventory.Serial
 		put, drop   []inventory.MAC

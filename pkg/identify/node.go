@@ -56,8 +56,19 @@ func areDifferentNodes(a, b *hostFacts) bool {
 		return false // one machine with a new mainboard, and an entry for each
 	}
 	differ := func(x, y string) bool { return x != "" && y != "" && x != y }
-	return differ(a.Node.UUID, b.Node.UUID) || haveOwnPorts(a.NICs, b.NICs) ||
-		differ(a.Node.Name, b.Node.Name) || differ(a.Node.Slot, b.Node.Slot)
+	if differ(a.Node.Name, b.Node.Name) || differ(a.Node.Slot, b.Node.Slot) {
+		return true
+	}
+	if shareACard(a.NICs, b.NICs) {
+		return false // a new mainboard has a new UUID, and takes over the old one's cards
+	}
+	return differ(a.Node.UUID, b.Node.UUID) || haveOwnPorts(a.NICs, b.NICs)
+}
+
+// shareACard reports whether two hosts list one port. A made-up address may be the same on every host.
+func shareACard(a, b []inventory.NIC) bool {
+	b = outwardPorts(b)
+	return slices.ContainsFunc(outwardPorts(a), func(n inventory.NIC) bool { return !n.MAC.IsLocal() && hasPort(b, n.MAC) })
 }
 
 // haveOwnPorts reports whether both hosts list ports, and none in common.

@@ -14,6 +14,7 @@ func TestNodesOfOneEnclosureAreToldApart(t *testing.T) {
 	type edit = func(n int, e endpoint)
 	ownUUID := func(n int, e endpoint) { e.report.UUID = fmt.Sprint("uuid-", n) }
 	ownPort := func(n int, e endpoint) { e.report.NICs = []inventory.NIC{{MAC: portMAC(n)}} }
+	oneCard := func(_ int, e endpoint) { e.report.NICs = []inventory.NIC{{MAC: inventory.MAC{0, 0, 0x5e, 0, 0x53, 1}}} }
 	ownSlot := func(n int, e endpoint) { e.entry.Slot = fmt.Sprint(n) }
 	ownName := func(n int, e endpoint) { e.entry.Name = fmt.Sprint("node-", n) }
 	oneName := func(_ int, e endpoint) { e.entry.Name = "node" }
@@ -31,6 +32,7 @@ func TestNodesOfOneEnclosureAreToldApart(t *testing.T) {
 		"on the BMC's word":            {[]edit{ownLabel, enclosure, ownUUID}, true},
 		"listed by their boards":       {[]edit{ownLabel, ownBoard, ownUUID}, true},
 		"not if nothing differs":       {[]edit{enclosure}, false},
+		"not with one card":            {[]edit{ownUUID, oneCard}, false},
 		"not under one name":           {[]edit{ownUUID, ownPort, oneName}, false},
 		"not if nothing explains them": {[]edit{ownLabel, ownUUID, ownPort}, false},
 	} {

@@ -18,11 +18,16 @@ type scene struct {
 	others     []endpoint
 }
 
-func play(edits ...func(*scene)) result {
+func newScene(edits ...func(*scene)) *scene {
 	s := &scene{cfg: config.Default(), host: aHost(1, "HOST-1", "DPU-A", "DPU-B"), a: aDPU(2, "DPU-A"), b: aDPU(3, "DPU-B")}
 	for _, edit := range edits {
 		edit(s)
 	}
+	return s
+}
+
+func play(edits ...func(*scene)) result {
+	s := newScene(edits...)
 	return fromScratch(gatherAll(s.cfg, append(s.others, s.host, s.a, s.b)))
 }
 

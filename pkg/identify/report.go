@@ -53,6 +53,9 @@ func (f *fold) report(ctx context.Context) error {
 				recheck = append(recheck, mac)
 			}
 		}
+		if outcome.IsDone() && facts.Host != nil && facts.Host.Idle == idleQuiet {
+			recheck = append(recheck, mac) // only a probe ends that state
+		}
 		f.tx.Progress(mac, phase, outcome)
 	}
 	if len(unclaimed) > 0 {
@@ -73,12 +76,25 @@ func (f *fold) report(ctx context.Context) error {
 
 func (f *fold) alert(facts *facts) {
 	f.tx.Alert(facts.MAC, reason.SerialMismatch, facts.Mismatch)
+	f.alertOnUnnamedDPU(facts)
 	if f.machines[facts.MAC] != nil {
 		detail := ""
 		if facts.Listed == "" {
 			detail = "the machine's entry is no longer in the expected inventory"
 		}
 		f.tx.Alert(facts.MAC, reason.EntryRemoved, detail)
+	}
+}
+
+// alertOnUnnamedDPU writes nothing for a host that has no such card and had none, as nearly all do.
+func (f *fold) alertOnUnnamedDPU(now *facts) {
+	before := f.before[now.MAC].host()
+	switch {
+	case now.Host != nil && now.Host.UnnamedDPU != "" && len(f.pairings[now.MAC].DPUs) == 0:
+		detail := "adapter " + now.Host.UnnamedDPU + " has the PCI id of a BlueField, and shows no serial"
+		f.tx.Alert(now.MAC, reason.DPUUnnamed, detail)
+	case before != nil && before.UnnamedDPU != "":
+		f.tx.Alert(now.MAC, reason.DPUUnnamed, "")
 	}
 }
 

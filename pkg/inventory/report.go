@@ -47,6 +47,8 @@ type Report struct {
 	// ChassisDevices are, on the same terms, each chassis that is itself a BlueField
 	// and the network adapters of every other chassis.
 	ChassisDevices []Device `json:"chassis_devices,omitempty"`
+	// UnnamedDPU is the id of an adapter that only its PCI id shows to be a BlueField. It has no serial to pair by.
+	UnnamedDPU string `json:"unnamed_dpu,omitempty"`
 	// DevicesIncomplete is set when a failed read may hide a DPU from the lists above.
 	DevicesIncomplete bool `json:"devices_incomplete,omitempty"`
 
@@ -61,6 +63,8 @@ type Report struct {
 	Power PowerState `json:"power,omitempty"`
 	// InPOST is set while a host runs its power-on self-test, and so may not list all its cards yet.
 	InPOST bool `json:"in_post,omitempty"`
+	// PastPOST is set when the BMC says that the self-test is over. Many BMCs say neither.
+	PastPOST bool `json:"past_post,omitempty"`
 	// ClockSkewSeconds is the BMC's clock minus the prober's; nil when the BMC shows no time.
 	ClockSkewSeconds *int64 `json:"clock_skew_seconds,omitempty"`
 

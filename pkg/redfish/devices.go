@@ -15,6 +15,8 @@ type card struct {
 	present bool
 	// ports and functions are an adapter's collections.
 	ports, functions link
+	// pcieDevice is where an adapter sits on the bus.
+	pcieDevice link
 }
 
 var (
@@ -31,10 +33,11 @@ var (
 		needs: []string{"PartNumber", "SerialNumber"},
 		decode: func(id string, n node) card {
 			return card{
-				Device:    decodeDevice(id, n),
-				present:   !equalsFold(n.get("Status", "State").text(), "Absent", "Disabled"),
-				ports:     cmp.Or(n.get("Ports").link(), n.get("NetworkPorts").link()),
-				functions: n.get("NetworkDeviceFunctions").link(),
+				Device:     decodeDevice(id, n),
+				present:    !equalsFold(n.get("Status", "State").text(), "Absent", "Disabled"),
+				ports:      cmp.Or(n.get("Ports").link(), n.get("NetworkPorts").link()),
+				functions:  n.get("NetworkDeviceFunctions").link(),
+				pcieDevice: pcieDeviceOf(n),
 			}
 		},
 	}
@@ -87,7 +90,7 @@ func (p *probe) readDevices(ctx context.Context) error {
 	// A host that names BlueFields among its PCIe devices names all of them there.
 	namesDPUs := slices.ContainsFunc(pcie.devices, func(d inventory.Device) bool { return isBlueField(d) && d.Serial != "" })
 	r.DevicesIncomplete = pcie.hasGap || held.hasGap && !namesDPUs
-	return nil
+	return p.findUnnamedDPU(ctx)
 }
 
 // readPCIeDevices reads the chassis's lists, and the system's where those are empty.

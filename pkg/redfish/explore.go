@@ -79,6 +79,7 @@ func (p *probe) readMachine(ctx context.Context) error {
 	r.Model = cmp.Or(p.system.model, p.main.model, modelOf(p.chassis), p.root.Product)
 	r.Power, r.UUID = p.system.power, p.system.uuid
 	r.InPOST = r.Kind == inventory.KindHost && p.system.inPOST
+	r.PastPOST = r.Kind == inventory.KindHost && p.system.pastPOST && !r.InPOST
 	r.Position = positionOf(p.chassis)
 	return nil
 }

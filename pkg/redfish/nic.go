@@ -16,6 +16,8 @@ type nic struct {
 	description string
 	disabled    bool
 	addresses   []netip.Addr
+	// function is the NetworkDeviceFunction behind it.
+	function link
 	// fromBootOption marks a port that the BMC shows only in a boot option.
 	fromBootOption bool
 }
@@ -31,6 +33,7 @@ func decodeNIC(id string, n node) nic {
 		},
 		description: n.get("Description").text(),
 		disabled:    n.get("InterfaceEnabled").isFalse(),
+		function:    n.get("Links", "NetworkDeviceFunction").link(),
 	}
 	i.LinkUp, i.LinkDown = n.get("LinkStatus").linkStatus()
 	i.ToBMC = n.get("Links", "HostInterface").link() != "" || isUSBPath(i.UEFIPath) ||

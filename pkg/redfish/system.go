@@ -14,7 +14,7 @@ type system struct {
 	id, manufacturer, model, serial, sku, partNumber string
 	uuid, systemType                                 string
 	power                                            inventory.PowerState
-	inPOST                                           bool
+	inPOST, pastPOST                                 bool
 	bootOrder                                        []string
 
 	bios, nics, bootOptions, nvidia, lenovoBoot link
@@ -37,6 +37,7 @@ var systemShape = shape[system]{decode: func(id string, n node) system {
 		systemType:     n.get("SystemType").text(),
 		power:          n.get("PowerState").power(),
 		inPOST:         isInPOST(n),
+		pastPOST:       isPastPOST(n),
 		bios:           n.get("Bios").link(),
 		nics:           n.get("EthernetInterfaces").link(),
 		bootOptions:    n.get("Boot", "BootOptions").link(),
@@ -64,6 +65,13 @@ func isInPOST(n node) bool {
 		equalsFold(n.get("BootProgress", "LastState").text(),
 			"PrimaryProcessorInitializationStarted", "BusInitializationStarted", "MemoryInitializationStarted",
 			"SecondaryProcessorInitializationStarted", "PCIResourceConfigStarted")
+}
+
+// isPastPOST reports whether a system says that it has found all its hardware.
+func isPastPOST(n node) bool {
+	return equalsFold(n.get("Oem", "Hpe", "PostState").text(), "InPostDiscoveryComplete", "FinishedPost") ||
+		equalsFold(n.get("BootProgress", "LastState").text(),
+			"SystemHardwareInitializationComplete", "SetupEntered", "OSBootStarted", "OSRunning")
 }
 
 // readSystem finds the host system, and names any other hosts behind the same BMC.

@@ -24,6 +24,15 @@ func TestPowerOnSelfTestIsRecognised(t *testing.T) {
 	}
 }
 
+func TestTheEndOfPOSTIsTakenOnlyFromTheBMC(t *testing.T) {
+	t.Parallel()
+	for name, want := range map[string]bool{
+		"hpe-dl385-gen10plus": true, "supermicro-sys821ge": true, "nvidia-gh200": true, "gigabyte-h262": false,
+	} {
+		equal(t, name, serveCapture(t, name).explore().PastPOST, want)
+	}
+}
+
 func TestOnlyASecondHostCountsAsAnotherSystem(t *testing.T) {
 	t.Parallel()
 	for id, tt := range map[string]struct {
