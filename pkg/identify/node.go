@@ -68,7 +68,8 @@ func areDifferentNodes(a, b *hostFacts) bool {
 // shareACard reports whether two hosts list one port. A made-up address may be the same on every host.
 func shareACard(a, b []inventory.NIC) bool {
 	b = outwardPorts(b)
-	return slices.ContainsFunc(outwardPorts(a), func(n inventory.NIC) bool { return !n.MAC.IsLocal() && hasPort(b, n.MAC) })
+	isShared := func(n inventory.NIC) bool { return !n.MAC.IsLocal() && hasPort(b, n.MAC) }
+	return slices.ContainsFunc(outwardPorts(a), isShared)
 }
 
 // haveOwnPorts reports whether both hosts list ports, and none in common.
