@@ -293,7 +293,7 @@ func TestRestartStoredWithoutEvidenceOfAnEndWaitsForSome(t *testing.T) {
 // migrateStepsAgain repeats what the migration does to the changes that the first release left under way.
 func migrateStepsAgain(t *testing.T, s *sitetest.Site) {
 	t.Helper()
-	migration, err := os.ReadFile("../db/migrations/00006_flashes_and_power.sql")
+	migration, err := os.ReadFile("../db/migrations/00005_flashes_and_power.sql")
 	s.Must(err)
 	_, rewrites, _ := strings.Cut(string(migration), "\nUPDATE steps")
 	execSQL(t, s.SQL(), "UPDATE steps"+rewrites)

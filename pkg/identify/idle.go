@@ -64,7 +64,7 @@ func judgeIdle(p *record.Pairing, h *hostFacts, w world, matched reason.Outcome)
 	remembers := !tooFew && h.Idle == idleOff && len(h.PCIe)+len(h.Chassis) > 0
 	mayCreate := remembers && h.PowersOn
 	if h.Created || mayCreate {
-		p.Partial, p.Unconfirmed, p.OnlyIfCreated = true, h.PowersOn, !mayCreate
+		p.Partial, p.Unconfirmed, p.OnlyIfCreated = true, true, !mayCreate
 		return reason.Done()
 	}
 	switch h.Idle {

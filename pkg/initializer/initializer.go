@@ -44,6 +44,8 @@ type batch struct {
 	passed map[passage]bool
 	dpus   map[uuid.UUID][]db.Machine
 	ready  map[uuid.UUID]bool
+	// pairings has those of the hosts.
+	pairings map[inventory.MAC]*record.Pairing
 	// cycling has the hosts whose power cycle in preingestion has yet to end.
 	cycling []db.GateHeldRow
 }
@@ -79,8 +81,8 @@ func decide(ctx context.Context, tx *store.Tx, visits []*visit) error {
 
 func (b *batch) load(ctx context.Context, visits []*visit) error {
 	var (
-		macs, paired []inventory.MAC
-		ids          []uuid.UUID
+		macs, paired, hosts []inventory.MAC
+		ids                 []uuid.UUID
 	)
 	for _, v := range visits {
 		if macs = append(macs, v.MAC); needsPairing(v) {
@@ -88,6 +90,7 @@ func (b *batch) load(ctx context.Context, visits []*visit) error {
 		}
 		if v.Machine.Kind == inventory.KindHost {
 			ids = append(ids, v.Machine.ID)
+			hosts = append(hosts, v.MAC)
 		}
 	}
 	err := cmp.Or(b.loadPassed(ctx, macs, inventory.PhasePreingestion), b.loadPassed(ctx, paired, inventory.PhaseIdentification))
@@ -96,6 +99,10 @@ func (b *batch) load(ctx context.Context, visits []*visit) error {
 	}
 	// A power cycle outlasts its setting, so this is read whatever the settings are.
 	b.cycling, err = b.tx.GateHeld(ctx, macs, inventory.PhasePreingestion)
+	if err != nil {
+		return err
+	}
+	b.pairings, err = store.Pairings(ctx, b.tx.Queries, hosts)
 	if err != nil {
 		return err
 	}
@@ -143,10 +150,11 @@ func (b *batch) decide(ctx context.Context, v *visit) (bool, error) {
 	}
 	g := goalFor(v.Config, v.Report)
 	if writing := v.State.Step == stepConfigure || v.State.Step == stepPower; writing && (v.ReadOnly() || v.Permission() == hardware.HostUnknown) {
-		if g.writes() {
+		ready := b.confirmCards(v)
+		if ready && g.writes() {
 			b.tx.Note(v.MAC, phase, "steps_skipped", "the machine may not be changed: "+string(v.Permission()))
 		}
-		return true, nil
+		return ready, nil
 	}
 	var details record.Details
 	if err := json.Unmarshal(v.Machine.Details, &details); err != nil {
@@ -156,7 +164,7 @@ func (b *batch) decide(ctx context.Context, v *visit) (bool, error) {
 	if err != nil || !done {
 		return false, err
 	}
-	return b.confirmCards(ctx, v)
+	return b.confirmCards(v), nil
 }
 
 // mayStart holds a machine until it has passed identification, which it may be doing
