@@ -13,7 +13,7 @@ func TestAStartingHostIsFollowedFromProbeToProbe(t *testing.T) {
 	saysOnlyOn := func(s *scene) { s.host.report.PastPOST = false }
 	otherCard := pcie(device("NIC-1", partOther))
 	type probe struct {
-		minute time.Duration
+		minute int
 		edits  edits
 		why    reason.Reason
 	}
@@ -51,7 +51,7 @@ func TestAStartingHostIsFollowedFromProbeToProbe(t *testing.T) {
 		for _, p := range probes {
 			s := newScene(p.edits...)
 			must(t, r.put(s.host, s.a, s.b))
-			_, err := r.sql.Exec(r.ctx, "UPDATE endpoints SET explored_at = $1", began.Add(p.minute*time.Minute))
+			_, err := r.sql.Exec(r.ctx, "UPDATE endpoints SET explored_at = $1", began.Add(time.Duration(p.minute)*time.Minute))
 			must(t, err)
 			r.drain(t, 3)
 			if got := r.stored(t, []inventory.MAC{s.host.mac}).Table[s.host.mac].Outcome; got.Reason != p.why {

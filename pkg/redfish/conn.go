@@ -123,7 +123,7 @@ func (c *conn) read(reserve reserver) (*reply, error) {
 		return nil, c.readError(err)
 	case err != nil:
 		r := &reply{status: status, doc: new(document), malformed: errMalformed, cut: c.readError(err), last: true}
-		return r, nil //nolint:nilerr // the reply carries the error
+		return r, nil
 	}
 
 	c.quota = 2 * maxBodyBytes // leaves room for the framing of chunks
@@ -134,7 +134,7 @@ func (c *conn) read(reserve reserver) (*reply, error) {
 	// What follows a body that is not JSON may be the rest of it, behind a wrong Content-Length.
 	suspect := r.malformed != nil && len(r.doc.data) > 0
 	r.last = resp.Close || r.cut != nil || suspect || c.reader.Buffered() > 0
-	return r, nil
+	return r, nil //nolint:nilerr // the reply carries the error
 }
 
 // readHead reads up to the final reply's body. With an error, status is what the first line said, or 0.
