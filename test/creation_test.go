@@ -61,10 +61,12 @@ func (s pairingSite) awaitCreation(done, blocked int64) {
 func (s pairingSite) hostHeldBy(why reason.Reason) *sim.BMC {
 	s.t.Helper()
 	hosts := s.Fleet.Hosts()
-	i := slices.IndexFunc(hosts, func(b *sim.BMC) bool { return s.Of(b).Reason == why })
-	if i < 0 {
-		s.t.Fatalf("no host is held by %s", why)
-	}
+	var i int
+	// A host that has just been created waits for its DPUs for a moment.
+	s.Await(fmt.Sprintf("a host has the reason %q", why), func() bool {
+		i = slices.IndexFunc(hosts, func(b *sim.BMC) bool { return s.Of(b).Reason == why })
+		return i >= 0
+	})
 	return hosts[i]
 }
 
