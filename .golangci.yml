@@ -115,7 +115,7 @@ linters:
             - {pkg: github.com/muster/muster/pkg/identify, desc: no stage imports another}
             - {pkg: github.com/muster/muster/pkg/creator, desc: no stage imports another}
         simulator:
-          files: ["**/internal/sim/**", "!$test"]
+          files: ["**/internal/lab/sim/**", "!$test"]
           deny:
             - {pkg: github.com/muster/muster/pkg/dhcp, desc: the simulator must not share the service's mistakes}
             - {pkg: github.com/muster/muster/pkg/explorer, desc: the simulator must not share the service's mistakes}

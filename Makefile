@@ -42,7 +42,7 @@ demo: postgres build ## Ingest 1,000 simulated hosts with 2 DPUs each
 	bin/muster demo --hosts 1000 --dpus 2 $(DEMOFLAGS)
 
 test: postgres ## Run the tests; PKGS and TESTFLAGS narrow them
-	@go run $(RACE) ./internal/testenv/backend
+	@go run $(RACE) ./test/harness/testenv/backend
 	go test $(RACE) -count=1 -timeout 30m $(TESTFLAGS) $(PKGS)
 
 test-linear: postgres ## Check that the work per endpoint does not grow with the fleet

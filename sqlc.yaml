@@ -23,9 +23,9 @@ sql:
           - { db_type: timestamptz, go_type: time.Time }
           - { db_type: timestamptz, nullable: true, go_type: { import: time, type: Time, pointer: true } }
           - { column: "*.phase", go_type: github.com/muster/muster/pkg/inventory.Phase }
-          - { column: "*.reason", go_type: github.com/muster/muster/internal/reason.Reason }
+          - { column: "*.reason", go_type: github.com/muster/muster/internal/model/reason.Reason }
           - { column: "*.kind", go_type: github.com/muster/muster/pkg/inventory.Kind }
           - { column: "*.serial", go_type: github.com/muster/muster/pkg/inventory.Serial }
           - { column: outbox.subject, go_type: github.com/muster/muster/pkg/inventory.Subject }
-          - { column: progress.state, go_type: github.com/muster/muster/internal/reason.State }
-          - { column: interfaces.role, go_type: github.com/muster/muster/internal/record.PortRole }
+          - { column: progress.state, go_type: github.com/muster/muster/internal/model/reason.State }
+          - { column: interfaces.role, go_type: github.com/muster/muster/internal/model/record.PortRole }

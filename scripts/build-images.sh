@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds the tests' images from scratch, so no registry is needed: those named, of
-# postgres, nats and prometheus, or else the first two, which internal/testenv uses.
+# postgres, nats and prometheus, or else the first two, which test/harness/testenv uses.
 # Each carries a digest of its inputs, and is skipped while that still matches.
 set -euo pipefail
 cd "$(dirname "$0")/.."

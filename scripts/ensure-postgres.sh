@@ -3,7 +3,7 @@
 # system's package manager if it may, and otherwise says what to run.
 set -euo pipefail
 
-# Looks in the same places as internal/embedded/binaries.go.
+# Looks in the same places as internal/server/embedded/binaries.go.
 installed() {
 	local path dir
 	IFS=: read -ra path <<<"$PATH"

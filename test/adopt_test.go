@@ -7,19 +7,19 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/muster/muster/internal/adopt"
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/adopt"
+	"github.com/muster/muster/internal/operator/site"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness"
 )
 
 const adoptPassword = "one for the lab"
 
 // adoptSite starts a site whose hosts share a password, and returns a shell that has it.
-func adoptSite(t *testing.T, fleet sim.Options) (*sitetest.Site, *shell) {
-	s := sitetest.New(t, fleet)
+func adoptSite(t *testing.T, fleet sim.Options) (*harness.Site, *shell) {
+	s := harness.New(t, fleet)
 	for _, b := range s.Fleet.BMCs() {
 		if b.Kind != inventory.KindDPU {
 			b.SetPassword(adoptPassword)

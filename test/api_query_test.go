@@ -6,15 +6,15 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/test/harness"
 )
 
 func TestAPIRefusesAQueryThatItCannotHonour(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1})
+	s := harness.New(t, sim.Options{Hosts: 1})
 	s.Start()
-	s.ImportFleet(func(_ *sim.BMC, e sitetest.Entry) { e["rack_id"] = "A1" })
+	s.ImportFleet(func(_ *sim.BMC, e harness.Entry) { e["rack_id"] = "A1" })
 	c := apiClient{t, s}
 	for _, test := range []struct {
 		request string

@@ -13,11 +13,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/service"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/site"
+	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/test/harness"
 )
 
 // Replies are decoded without the service's own types, so that a renamed field shows.
@@ -28,7 +28,7 @@ var publicPhases = []string{"dhcp", "exploration", "preingestion", "identificati
 // apiClient talks to a site's replica over HTTP.
 type apiClient struct {
 	t *testing.T
-	s *sitetest.Site
+	s *harness.Site
 }
 
 // do sends "METHOD /path" with headers given as names and values, and wants the status.
@@ -93,10 +93,10 @@ func (c apiClient) wantFields(what string, got, want jsonObject) {
 
 func TestAPIDescribesAnIngestedSite(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 4, DPUs: 2})
+	s := harness.New(t, sim.Options{Hosts: 4, DPUs: 2})
 	const name = "hall 2/rack-7/höst?1"
 	host := s.Fleet.Hosts()[0]
-	s.Begin(func(b *sim.BMC, e sitetest.Entry) {
+	s.Begin(func(b *sim.BMC, e harness.Entry) {
 		if e["rack_id"] = "rack-" + b.Serial; b == host {
 			e["metadata"] = jsonObject{"name": name}
 		}
@@ -224,7 +224,7 @@ func TestAPIDescribesAnIngestedSite(t *testing.T) {
 
 func TestAPIExplainsWhatIsHeldBack(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 3, DPUs: 1})
+	s := harness.New(t, sim.Options{Hosts: 3, DPUs: 1})
 	c, hosts := apiClient{t, s}, s.Fleet.Hosts()
 	hosts[0].DPUs[0].SetFaults(sim.Faults{Unplugged: true})
 	s.Start(service.RoleDHCP, service.RoleExplorer, service.RolePreingest, service.RoleIdentify)
@@ -257,7 +257,7 @@ func TestAPIExplainsWhatIsHeldBack(t *testing.T) {
 
 func TestAPICountsAHostOutstandingUntilItsDPUsAreReady(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1, DPUs: 2})
+	s := harness.New(t, sim.Options{Hosts: 1, DPUs: 2})
 	s.Begin()
 	s.AwaitReady()
 	s.Restart(service.RoleAPI)
@@ -271,7 +271,7 @@ func TestAPICountsAHostOutstandingUntilItsDPUsAreReady(t *testing.T) {
 
 func TestAPIGuards(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1})
+	s := harness.New(t, sim.Options{Hosts: 1})
 	s.Start(service.RoleAPI)
 	c := apiClient{t, s}
 	const (

@@ -11,19 +11,19 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/muster/muster/internal/config"
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/service"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
-	"github.com/muster/muster/internal/testenv"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/site"
+	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/test/harness"
+	"github.com/muster/muster/test/harness/testenv"
 )
 
 // keptDumps has a folder for each dump that every later version must open; see its README.
 const keptDumps = "testdata/dumps"
 
 // useKeptSettings gives the site the folder's settings and key, on the harness's servers and ports.
-func useKeptSettings(s *sitetest.Site, dir string) {
+func useKeptSettings(s *harness.Site, dir string) {
 	text, err := os.ReadFile(filepath.Join(dir, "muster.toml"))
 	s.Must(err)
 	cfg, err := config.Parse(filepath.Join(dir, "muster.toml"), text, nil)
@@ -35,7 +35,7 @@ func useKeptSettings(s *sitetest.Site, dir string) {
 }
 
 // openKeptDump loads the folder's dump into a new database, and starts a replica that runs no stage.
-func openKeptDump(t *testing.T, s *sitetest.Site, dir string) {
+func openKeptDump(t *testing.T, s *harness.Site, dir string) {
 	s.Settings.Database.URL, s.Settings.NATS.URL = testenv.Database(t), testenv.NATS(t)
 	useKeptSettings(s, dir)
 	dump, err := os.ReadFile(filepath.Join(dir, "dump.sql"))
@@ -56,7 +56,7 @@ func TestBackupOfEveryEarlierVersionOpensWhole(t *testing.T) {
 		dir := filepath.Dir(dump)
 		t.Run(filepath.Base(dir), func(t *testing.T) {
 			t.Parallel()
-			s := sitetest.New(t, sim.Options{})
+			s := harness.New(t, sim.Options{})
 			openKeptDump(t, s, dir)
 			var recorded answers
 			text, err := os.ReadFile(filepath.Join(dir, "answers.json"))

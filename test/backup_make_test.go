@@ -12,11 +12,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/secrets"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/config/secrets"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/test/harness"
 )
 
 var makeDump = flag.String("make-dump", "", "write a dump to this `folder` of "+keptDumps)
@@ -67,7 +67,7 @@ var dumpNoise = regexp.MustCompile(`(?m)^(--.*|\\.*|SET \w+_timeout = 0;|)\n`)
 // behind, and shows that the tool still fills every table.
 func TestBackupMakeDump(t *testing.T) {
 	t.Parallel()
-	s, dir := sitetest.New(t, sim.Options{Hosts: 7, DPUs: 1, FactoryPasswords: true, Seed: 1}), t.TempDir()
+	s, dir := harness.New(t, sim.Options{Hosts: 7, DPUs: 1, FactoryPasswords: true, Seed: 1}), t.TempDir()
 	write := func(name string, content []byte) { s.Must(os.WriteFile(filepath.Join(dir, name), content, 0o644)) }
 	models, err := sim.WriteFirmware(filepath.Join(dir, "firmware"))
 	s.Must(err)
@@ -104,7 +104,7 @@ func TestBackupMakeDump(t *testing.T) {
 }
 
 // dumpInMidWay stops each host at another point of its way, and dumps a moment at which no table is empty.
-func dumpInMidWay(t *testing.T, s *sitetest.Site) []byte {
+func dumpInMidWay(t *testing.T, s *harness.Site) []byte {
 	hosts := s.Fleet.Hosts()
 	updated, skewed, booting, resetting, queued, silent, absent := hosts[0], hosts[1], hosts[2], hosts[3], hosts[4], hosts[5], hosts[6]
 	updated.DPUs[0].SetOldFirmware()
@@ -115,9 +115,9 @@ func dumpInMidWay(t *testing.T, s *sitetest.Site) []byte {
 	}
 	nats := linkToNATS(t, s)
 	nats.startThrough(&s.Settings.NATS.URL, func() {
-		s.Begin(func(b *sim.BMC, e sitetest.Entry) {
+		s.Begin(func(b *sim.BMC, e harness.Entry) {
 			if e["rack_id"] = "a1"; b == absent {
-				e["host_nics"] = []sitetest.Entry{{"mac_address": b.DPUs[0].MAC, "nic_type": "bmc", "bmc_password": "Throw-away-0815"}}
+				e["host_nics"] = []harness.Entry{{"mac_address": b.DPUs[0].MAC, "nic_type": "bmc", "bmc_password": "Throw-away-0815"}}
 			}
 		})
 	})

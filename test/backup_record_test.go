@@ -8,14 +8,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/test/harness"
 )
 
 // answers holds the API's replies by request, as in "GET /api/v1/status".
 type answers map[string]jsonObject
 
 // readSite asks for all that the API shows of the stored state, and changes none of it.
-func readSite(t *testing.T, s *sitetest.Site) answers {
+func readSite(t *testing.T, s *harness.Site) answers {
 	all := answers{}
 	get := func(path string) jsonObject {
 		request := "GET /api/v1/" + path

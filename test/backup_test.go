@@ -13,12 +13,12 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/muster/muster/internal/config"
-	"github.com/muster/muster/internal/demo"
-	"github.com/muster/muster/internal/service"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
-	"github.com/muster/muster/internal/testenv"
+	"github.com/muster/muster/internal/lab/demo"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/operator/site"
+	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/test/harness"
+	"github.com/muster/muster/test/harness/testenv"
 )
 
 // postgresProgram prefers the one beside the server, which is of its version and may be off the PATH.
@@ -31,7 +31,7 @@ func postgresProgram(t *testing.T, conn *pgx.Conn, name string) string {
 }
 
 // runPostgresTool runs pg_dump or pg_restore on the site's database, and returns its output.
-func runPostgresTool(t *testing.T, s *sitetest.Site, stdin []byte, name string, args ...string) []byte {
+func runPostgresTool(t *testing.T, s *harness.Site, stdin []byte, name string, args ...string) []byte {
 	t.Helper()
 	conn := s.SQL()
 	defer conn.Close(t.Context())
@@ -46,12 +46,12 @@ func runPostgresTool(t *testing.T, s *sitetest.Site, stdin []byte, name string, 
 }
 
 // backUp and restore use the commands of docs/backup.md.
-func backUp(t *testing.T, s *sitetest.Site) []byte {
+func backUp(t *testing.T, s *harness.Site) []byte {
 	return runPostgresTool(t, s, nil, "pg_dump", "--format=custom")
 }
 
 // restore stops the replica, and moves the site to a new database and a new NATS.
-func restore(t *testing.T, s *sitetest.Site, dump []byte) {
+func restore(t *testing.T, s *harness.Site, dump []byte) {
 	s.Stop()
 	s.Settings.Database.URL, s.Settings.NATS.URL = testenv.Database(t), testenv.NATS(t)
 	runPostgresTool(t, s, dump, "pg_restore", "--single-transaction", "--no-owner", "--no-privileges")
@@ -97,7 +97,7 @@ func TestBackupRestoresTheSiteAndItsWorkFinishes(t *testing.T) {
 
 func TestBackupFromBeforeRotationFindsTheUniquePasswords(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 2, DPUs: 2, LockoutReset: time.Second})
+	s := harness.New(t, sim.Options{Hosts: 2, DPUs: 2, LockoutReset: time.Second})
 	s.Settings.Credentials.Cooldown.Duration = 2 * time.Second
 	s.Begin()
 	s.AwaitReady()

@@ -6,11 +6,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/site"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness"
 )
 
 func wantInJSON(t *testing.T, what string, value any, parts ...string) {
@@ -26,7 +26,7 @@ func wantInJSON(t *testing.T, what string, value any, parts ...string) {
 	}
 }
 
-func setPattern(s *sitetest.Site, b *sim.BMC, component, pattern string) {
+func setPattern(s *harness.Site, b *sim.BMC, component, pattern string) {
 	components := s.Settings.HostModels[b.Model()].Components
 	edited := components[component]
 	edited.ReportedAs = regexp.MustCompile(pattern)
@@ -64,11 +64,11 @@ func TestSettingsThatMatchNothingAreNamed(t *testing.T) {
 	model := s.Settings.HostModels[first.Model()]
 	clear(s.Settings.HostModels)
 	s.Settings.HostModels["good"] = model
-	s.Begin(func(b *sim.BMC, e sitetest.Entry) {
+	s.Begin(func(b *sim.BMC, e harness.Entry) {
 		e["rack_id"] = "rack-07"
 		if b == first {
 			e["rack_id"] = "rack-08"
-			e["metadata"] = sitetest.Entry{"labels": []sitetest.Entry{{"key": "wave", "value": "1"}}}
+			e["metadata"] = harness.Entry{"labels": []harness.Entry{{"key": "wave", "value": "1"}}}
 		}
 	})
 	s.AwaitReady()

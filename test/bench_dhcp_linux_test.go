@@ -4,8 +4,8 @@ import (
 	"os/exec"
 	"testing"
 
-	"github.com/muster/muster/internal/bench/dhcpload"
-	"github.com/muster/muster/internal/testenv"
+	"github.com/muster/muster/internal/lab/bench/dhcpload"
+	"github.com/muster/muster/test/harness/testenv"
 )
 
 func TestBinaryBenchDHCP(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/muster/muster/internal/bench"
-	"github.com/muster/muster/internal/cycle"
+	"github.com/muster/muster/internal/lab/bench"
+	"github.com/muster/muster/internal/lab/cycle"
 )
 
 func TestBinaryBenchCycleEngine(t *testing.T) {

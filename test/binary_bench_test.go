@@ -12,10 +12,10 @@ import (
 	"github.com/jackc/pgx/v5"
 	"go.uber.org/zap"
 
-	"github.com/muster/muster/internal/bench"
-	"github.com/muster/muster/internal/embedded"
-	"github.com/muster/muster/internal/testenv"
+	"github.com/muster/muster/internal/lab/bench"
+	"github.com/muster/muster/internal/server/embedded"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness/testenv"
 )
 
 func TestBinaryBench(t *testing.T) {

@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/site"
 )
 
 func TestBinaryReadOnlyPassThenReprocess(t *testing.T) {

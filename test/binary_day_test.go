@@ -14,9 +14,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/site"
 	"github.com/muster/muster/pkg/inventory"
 )
 

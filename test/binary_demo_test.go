@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/muster/muster/internal/demo"
+	"github.com/muster/muster/internal/lab/demo"
 )
 
 // demoShell is a shell whose folder is also its TMPDIR, and belongs to the user if one is given.

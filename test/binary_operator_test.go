@@ -13,9 +13,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/xuri/excelize/v2"
 
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/site"
 	"github.com/muster/muster/pkg/inventory"
 )
 

@@ -13,8 +13,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/muster/muster/internal/capture"
-	"github.com/muster/muster/internal/capture/capturetest"
+	"github.com/muster/muster/internal/lab/capture"
+	"github.com/muster/muster/test/harness/capturetest"
 )
 
 // serveUnchanged serves a capture as it is, which the simulator does not. It ignores $expand.

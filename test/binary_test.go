@@ -17,7 +17,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/muster/muster/internal/freeport"
+	"github.com/muster/muster/internal/lab/freeport"
 )
 
 // binaryDir holds the binary once a test has asked for it. TestMain removes it.

@@ -5,7 +5,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/muster/muster/internal/tune"
+	"github.com/muster/muster/internal/lab/tune"
 	"github.com/muster/muster/pkg/inventory"
 )
 

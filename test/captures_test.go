@@ -8,12 +8,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/muster/muster/internal/capture/capturetest"
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/site"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/pkg/redfish"
+	"github.com/muster/muster/test/harness/capturetest"
 )
 
 // captureOutcome is what must become of a capture.

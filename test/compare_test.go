@@ -11,15 +11,15 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/muster/muster/internal/cli"
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/site"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness"
 )
 
 // compareRun runs a command against the site, in this process.
-func compareRun(t *testing.T, s *sitetest.Site, code int, args ...string) string {
+func compareRun(t *testing.T, s *harness.Site, code int, args ...string) string {
 	t.Helper()
 	var stdout, stderr bytes.Buffer
 	if got := cli.Run(t.Context(), append(args, "--server", s.Service.API.String()), strings.NewReader(""), &stdout, &stderr); got != code {
@@ -30,7 +30,7 @@ func compareRun(t *testing.T, s *sitetest.Site, code int, args ...string) string
 
 func TestCompareNamesEachDifference(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 10, DPUs: 1, OOB: true})
+	s := harness.New(t, sim.Options{Hosts: 10, DPUs: 1, OOB: true})
 	h := s.Fleet.Hosts()
 	mistyped, off, stranger, misread, swapA, swapB, uncabled, formula, slipped := h[0], h[1], h[2], h[3], h[4], h[5], h[6], h[7], h[8]
 	wrongMAC := mistyped.MAC
@@ -43,7 +43,7 @@ func TestCompareNamesEachDifference(t *testing.T) {
 		misread: misread.ServiceTag[1:], swapA: swapB.ServiceTag, swapB: swapA.ServiceTag, formula: "SUM A1 X",
 		slipped: "ELSEWHERE1", off: slipped.ServiceTag,
 	}
-	s.Begin(func(b *sim.BMC, e sitetest.Entry) {
+	s.Begin(func(b *sim.BMC, e harness.Entry) {
 		i := slices.Index(h, b)
 		e["rack_id"], e["slot"] = fmt.Sprint("r", 10-i%2), fmt.Sprint("U", 14-i)
 		if serial, ok := serials[b]; ok {
@@ -149,7 +149,7 @@ func TestCompareNamesEachDifference(t *testing.T) {
 
 func TestCompareBlamesNoBatchThatIsOff(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1})
+	s := harness.New(t, sim.Options{Hosts: 1})
 	s.Start()
 	stranger := s.Fleet.Hosts()[0]
 	entries := func(n int) {

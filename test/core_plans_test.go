@@ -12,9 +12,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/test/harness"
 )
 
 // unkeyedReads lists the indexes, or tables, that a query may read other than by a key.
@@ -60,7 +60,7 @@ type planNode struct {
 // A connection keeps its plans until the statistics change, which may be after ingestion is over.
 func TestPlansUseKeysWhateverTheStatistics(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 2, DPUs: 2})
+	s := harness.New(t, sim.Options{Hosts: 2, DPUs: 2})
 	s.Start()
 	conn := s.SQL()
 	check := func(state string) {

@@ -11,13 +11,13 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"go.uber.org/zap"
 
-	"github.com/muster/muster/internal/bus"
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/service"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/engine/bus"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/site"
+	service "github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness"
 )
 
 // runsStarted sums a replica's muster_work_started_total by trigger, and by "phase/trigger".
@@ -60,7 +60,7 @@ func wantCountsToMatchRows(t *testing.T, conn *pgx.Conn) {
 
 func TestCountsMatchTheRowsAcrossReplicas(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 30, DPUs: 2})
+	s := harness.New(t, sim.Options{Hosts: 30, DPUs: 2})
 	s.Start()
 	for range 2 {
 		s.Replica(service.RoleExplorer, service.RolePreingest, service.RoleIdentify, service.RoleCreator, service.RoleInitializer)
@@ -74,7 +74,7 @@ func TestCountsMatchTheRowsAcrossReplicas(t *testing.T) {
 	})
 	s.AwaitReady()
 
-	s.ImportFleet(func(b *sim.BMC, e sitetest.Entry) {
+	s.ImportFleet(func(b *sim.BMC, e harness.Entry) {
 		if b == hosts[0] || b == hosts[1] {
 			clear(e)
 		}
@@ -92,7 +92,7 @@ func TestCountsMatchTheRowsAcrossReplicas(t *testing.T) {
 
 // Not parallel: an event that other tests hold up for long enough is rightly taken for lost.
 func TestEventsDoTheWorkAndNotTheSweep(t *testing.T) {
-	s := sitetest.New(t, sim.Options{Hosts: 50, DPUs: 2})
+	s := harness.New(t, sim.Options{Hosts: 50, DPUs: 2})
 	s.Begin()
 	s.AwaitReady()
 	s.AwaitQuiet()
@@ -103,7 +103,7 @@ func TestEventsDoTheWorkAndNotTheSweep(t *testing.T) {
 
 func TestDeletingTheStreamLosesNoMachine(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 30, DPUs: 2})
+	s := harness.New(t, sim.Options{Hosts: 30, DPUs: 2})
 	conn, err := nats.Connect(s.Settings.NATS.URL)
 	s.Must(err)
 	defer conn.Close()
@@ -149,7 +149,7 @@ func TestDeletingTheStreamLosesNoMachine(t *testing.T) {
 
 func TestClearErrorRecoversWhatWasSetAside(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 10, DPUs: 1})
+	s := harness.New(t, sim.Options{Hosts: 10, DPUs: 1})
 	s.Logger = zap.NewNop()
 	s.Start()
 	conn, hosts := s.SQL(), s.Fleet.Hosts()
@@ -177,7 +177,7 @@ func TestClearErrorRecoversWhatWasSetAside(t *testing.T) {
 
 func TestF5ManyArrivalsOnTwoConnections(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 150, DPUs: 2, Outstanding: -1})
+	s := harness.New(t, sim.Options{Hosts: 150, DPUs: 2, Outstanding: -1})
 	s.Settings.Database.MaxConnections = 2
 	s.Begin()
 	s.AwaitReady()
@@ -186,7 +186,7 @@ func TestF5ManyArrivalsOnTwoConnections(t *testing.T) {
 // ingestionCost ingests a fleet, and returns the rows read per BMC from each index and by each table's scans.
 func ingestionCost(t *testing.T, hosts int) map[string]float64 {
 	// Small batches, so that a scan per batch would show.
-	s := sitetest.New(t, sim.Options{Hosts: hosts, DPUs: 2}, "[pipeline]\nbatch_size = 8")
+	s := harness.New(t, sim.Options{Hosts: hosts, DPUs: 2}, "[pipeline]\nbatch_size = 8")
 	s.Start()
 	conn := s.SQL()
 	// The worst case: statistics say that every table is empty, and nothing corrects them.

@@ -15,14 +15,14 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/muster/muster/internal/config"
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/record"
-	"github.com/muster/muster/internal/service"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/model/record"
+	"github.com/muster/muster/internal/operator/site"
+	service "github.com/muster/muster/internal/server"
 	"github.com/muster/muster/internal/store"
-	"github.com/muster/muster/internal/testenv"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness/testenv"
 )
 
 const asnPoolTable = `

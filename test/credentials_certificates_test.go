@@ -9,18 +9,18 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/test/harness"
 )
 
 func certificateSum(b *sim.BMC) string { return fmt.Sprintf("%x", sha256.Sum256(b.Certificate().Raw)) }
 
 // siteWithANewCertificate has one ready host, whose certificate has changed and been seen.
-func siteWithANewCertificate(t *testing.T, pin bool) (_ *sitetest.Site, _ *sim.BMC, requests int) {
+func siteWithANewCertificate(t *testing.T, pin bool) (_ *harness.Site, _ *sim.BMC, requests int) {
 	t.Helper()
-	s := sitetest.New(t, sim.Options{Hosts: 1})
+	s := harness.New(t, sim.Options{Hosts: 1})
 	s.Settings.SiteExplorer.PinCertificates = pin
 	host := s.Fleet.Hosts()[0]
 	s.Begin()
@@ -32,13 +32,13 @@ func siteWithANewCertificate(t *testing.T, pin bool) (_ *sitetest.Site, _ *sim.B
 	return s, host, host.Stats().Requests - before
 }
 
-func acceptNewCertificate(t *testing.T, s *sitetest.Site, b *sim.BMC) {
+func acceptNewCertificate(t *testing.T, s *harness.Site, b *sim.BMC) {
 	t.Helper()
 	_, err := s.AcceptCertificate(t.Context(), b.MAC.String())
 	s.Must(err)
 }
 
-func wantCertificateAccepted(t *testing.T, s *sitetest.Site, b *sim.BMC) {
+func wantCertificateAccepted(t *testing.T, s *harness.Site, b *sim.BMC) {
 	t.Helper()
 	awaitAlertsGone(s, b)
 	awaitProbes(s)
@@ -85,7 +85,7 @@ func TestUnpinningACertificateDoesNotHideItsChange(t *testing.T) {
 
 func TestACertificateAuthorityFileAdmitsOnlyItsOwn(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 2})
+	s := harness.New(t, sim.Options{Hosts: 2})
 	ours, foreign := s.Fleet.Hosts()[0], s.Fleet.Hosts()[1]
 	foreign.NewCertificate()
 	path := filepath.Join(t.TempDir(), "ca.pem")

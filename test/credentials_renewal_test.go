@@ -4,16 +4,16 @@ import (
 	"testing"
 	"time"
 
-	"github.com/muster/muster/internal/adopt"
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/service"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/adopt"
+	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/test/harness"
 )
 
 func TestMustersOwnResetExplainsOneNewCertificate(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1})
+	s := harness.New(t, sim.Options{Hosts: 1})
 	host := s.Fleet.Hosts()[0]
 	beginExploring(s)
 	s.Await("it is explored", func() bool { return s.Of(host).ExploredAt != nil })
@@ -46,7 +46,7 @@ func TestAFlashThatBringsANewCertificateNeedsNoOperator(t *testing.T) {
 
 func TestNoStageSendsALoginToAChangedCertificate(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1, WrongClocks: 1})
+	s := harness.New(t, sim.Options{Hosts: 1, WrongClocks: 1})
 	s.Settings.Changes.RepairClock = true
 	host := s.Fleet.Hosts()[0]
 	beginExploring(s)

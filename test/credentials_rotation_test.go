@@ -6,16 +6,16 @@ import (
 	"testing"
 	"time"
 
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/site"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness"
 )
 
 func TestRotateSiteTakesAFreshRackToTheSitePassword(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1, DPUs: 1, Racks: 1, FactoryPasswords: true}, rotateToSite)
+	s := harness.New(t, sim.Options{Hosts: 1, DPUs: 1, Racks: 1, FactoryPasswords: true}, rotateToSite)
 	s.Begin()
 	s.AwaitReady()
 	askForProbes(t, s, s.Fleet.BMCs()...)
@@ -31,7 +31,7 @@ func TestRotateSiteTakesAFreshRackToTheSitePassword(t *testing.T) {
 
 func TestRotateUniqueAndThenSiteReachReadyMachines(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 2, DPUs: 1})
+	s := harness.New(t, sim.Options{Hosts: 2, DPUs: 1})
 	s.Begin()
 	s.AwaitReady()
 	s.Settings.Credentials.Rotate = "unique"
@@ -51,10 +51,10 @@ func TestRotateUniqueAndThenSiteReachReadyMachines(t *testing.T) {
 
 func TestRotationSparesRetainedEntriesAndOtherRacks(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 3, DPUs: 1}, rotateToSite)
+	s := harness.New(t, sim.Options{Hosts: 3, DPUs: 1}, rotateToSite)
 	s.Settings.Changes.Racks = []string{"canary"}
 	hosts := s.Fleet.Hosts()
-	s.Begin(func(b *sim.BMC, e sitetest.Entry) {
+	s.Begin(func(b *sim.BMC, e harness.Entry) {
 		e["rack_id"], e["bmc_retain_credentials"] = "canary", b == hosts[1]
 		if b == hosts[2] {
 			e["rack_id"] = "other"
@@ -75,7 +75,7 @@ func TestRotationSparesRetainedEntriesAndOtherRacks(t *testing.T) {
 
 func TestOutsideTheScopeNothingIsRotated(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1, DPUs: 1, FactoryPasswords: true}, rotateToSite)
+	s := harness.New(t, sim.Options{Hosts: 1, DPUs: 1, FactoryPasswords: true}, rotateToSite)
 	s.Settings.Changes.Racks = []string{"canary"}
 	host := s.Fleet.Hosts()[0]
 	s.Begin()
@@ -90,7 +90,7 @@ func TestOutsideTheScopeNothingIsRotated(t *testing.T) {
 
 func TestPausedChangesHoldRotation(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1, FactoryPasswords: true}, rotateToSite)
+	s := harness.New(t, sim.Options{Hosts: 1, FactoryPasswords: true}, rotateToSite)
 	host := s.Fleet.Hosts()[0]
 	s.Start()
 	_, err := s.Store.SettingSet(t.Context(), "changes_paused", "true")
@@ -108,7 +108,7 @@ func TestPausedChangesHoldRotation(t *testing.T) {
 
 func TestR6RotationMeetsABMCsPreconditions(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 2, FactoryPasswords: true}, rotateToSite)
+	s := harness.New(t, sim.Options{Hosts: 2, FactoryPasswords: true}, rotateToSite)
 	hosts := s.Fleet.Hosts()
 	hosts[0].SetFaults(sim.Faults{RequireIfMatch: true})
 	hosts[1].SetFaults(sim.Faults{RequireIfMatch: true, AlwaysStaleETag: true})
@@ -125,7 +125,7 @@ func TestR6RotationMeetsABMCsPreconditions(t *testing.T) {
 
 func TestR4ABusyAnswerDuringRotationIsNotBlamedOnThePassword(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1}, rotateToSite)
+	s := harness.New(t, sim.Options{Hosts: 1}, rotateToSite)
 	host := s.Fleet.Hosts()[0]
 	host.SetFaults(sim.Faults{Broken: map[string]int{"/Accounts": http.StatusServiceUnavailable}})
 	s.Begin()
@@ -137,7 +137,7 @@ func TestR4ABusyAnswerDuringRotationIsNotBlamedOnThePassword(t *testing.T) {
 
 func TestAPasswordThatDoesNotFitBlocksWithNoWrite(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 2}, rotateToSite)
+	s := harness.New(t, sim.Options{Hosts: 2}, rotateToSite)
 	hosts := s.Fleet.Hosts()
 	hosts[0].SetPasswordLimits(1, len(theSitePassword)-1)
 	hosts[1].SetPasswordLimits(len(theSitePassword)+1, 40)
@@ -147,7 +147,7 @@ func TestAPasswordThatDoesNotFitBlocksWithNoWrite(t *testing.T) {
 			t.Errorf("got %q, want a block that says %q", detail, want)
 		}
 	}
-	s.ImportFleet(func(_ *sim.BMC, e sitetest.Entry) { e["bmc_retain_credentials"] = true })
+	s.ImportFleet(func(_ *sim.BMC, e harness.Entry) { e["bmc_retain_credentials"] = true })
 	s.AwaitReady()
 	if n := s.Fleet.Stats().Writes; n != 0 {
 		t.Errorf("%d writes, want none", n)
@@ -156,7 +156,7 @@ func TestAPasswordThatDoesNotFitBlocksWithNoWrite(t *testing.T) {
 
 func TestARefusedPasswordLeavesTheOldOneInUse(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1, FactoryPasswords: true}, rotateToSite)
+	s := harness.New(t, sim.Options{Hosts: 1, FactoryPasswords: true}, rotateToSite)
 	host := s.Fleet.Hosts()[0]
 	host.SetPasswordLimits(1, 8) // which it hides until its password is changed
 	s.Begin()
@@ -169,13 +169,13 @@ func TestARefusedPasswordLeavesTheOldOneInUse(t *testing.T) {
 
 func TestAnUnclaimedDPUNeverReceivesTheSitePasswordWithoutItsSetting(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 3, DPUs: 1, FactoryPasswords: true}, rotateToSite)
+	s := harness.New(t, sim.Options{Hosts: 3, DPUs: 1, FactoryPasswords: true}, rotateToSite)
 	fresh, used := s.Fleet.Hosts()[0].DPUs[0], s.Fleet.Hosts()[1].DPUs[0]
 	used.SetPassword(theSitePassword) // so it would be explored if it were ever sent that
 	// Neither DPU's host has an entry. A third host waits for a DPU that never comes.
 	waiting := s.Fleet.Hosts()[2]
 	waiting.DPUs[0].SetFaults(sim.Faults{Unplugged: true})
-	s.Begin(func(b *sim.BMC, e sitetest.Entry) {
+	s.Begin(func(b *sim.BMC, e harness.Entry) {
 		if b != waiting {
 			clear(e)
 		}

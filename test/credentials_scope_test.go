@@ -6,13 +6,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/test/harness"
 )
 
-func plannedPasswordOf(t *testing.T, s *sitetest.Site, b *sim.BMC) (when string) {
+func plannedPasswordOf(t *testing.T, s *harness.Site, b *sim.BMC) (when string) {
 	t.Helper()
 	plan, err := s.Plan(t.Context(), "", 100)
 	s.Must(err)
@@ -26,7 +26,7 @@ func plannedPasswordOf(t *testing.T, s *sitetest.Site, b *sim.BMC) (when string)
 
 func TestAFreshDPUKeepsItsPasswordUntilAHostInScopeWaitsForOne(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 2, DPUs: 1, FactoryPasswords: true}, rotateToSite)
+	s := harness.New(t, sim.Options{Hosts: 2, DPUs: 1, FactoryPasswords: true}, rotateToSite)
 	s.Settings.Changes.Racks = []string{"canary"}
 	// No retry may stand in for the wake-up.
 	s.Settings.SiteExplorer.RetryInterval.Duration = time.Hour
@@ -37,7 +37,7 @@ func TestAFreshDPUKeepsItsPasswordUntilAHostInScopeWaitsForOne(t *testing.T) {
 	}
 	other.DPUs[0].SetFaults(sim.Faults{Unplugged: true})
 	importCanary := func(retain bool) {
-		s.ImportFleet(func(b *sim.BMC, e sitetest.Entry) {
+		s.ImportFleet(func(b *sim.BMC, e harness.Entry) {
 			e["rack_id"] = "other"
 			if b == canary {
 				e["rack_id"], e["bmc_retain_credentials"] = "canary", retain
@@ -70,12 +70,12 @@ func TestAFreshDPUKeepsItsPasswordUntilAHostInScopeWaitsForOne(t *testing.T) {
 
 func TestAPasswordChangeRechecksItsEntryJustBeforeItIsSent(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 4}, rotateToSite)
+	s := harness.New(t, sim.Options{Hosts: 4}, rotateToSite)
 	s.Settings.Changes.Racks = []string{"canary"}
 	hosts := s.Fleet.Hosts()
 	paused, moved, retained, removed := hosts[0], hosts[1], hosts[2], hosts[3]
 	s.Start()
-	s.ImportFleet(func(_ *sim.BMC, e sitetest.Entry) { e["rack_id"] = "canary" })
+	s.ImportFleet(func(_ *sim.BMC, e harness.Entry) { e["rack_id"] = "canary" })
 	for _, host := range hosts {
 		host.SetFaults(sim.Faults{Latency: 2 * time.Second})
 	}
@@ -83,7 +83,7 @@ func TestAPasswordChangeRechecksItsEntryJustBeforeItIsSent(t *testing.T) {
 	s.Await("every probe is under way", func() bool { return s.Fleet.Stats().Connections >= len(hosts) })
 	_, err := s.Pause(t.Context(), paused.MAC.String(), true)
 	s.Must(err)
-	s.ImportFleet(func(b *sim.BMC, e sitetest.Entry) {
+	s.ImportFleet(func(b *sim.BMC, e harness.Entry) {
 		e["rack_id"], e["bmc_retain_credentials"] = "canary", b == retained
 		switch b {
 		case moved:
@@ -101,14 +101,14 @@ func TestAPasswordChangeRechecksItsEntryJustBeforeItIsSent(t *testing.T) {
 
 func TestABMCAtItsNeighboursAddressIsNeitherStoredNorChanged(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 2}, rotateToSite)
+	s := harness.New(t, sim.Options{Hosts: 2}, rotateToSite)
 	owner, squatter := s.Fleet.Hosts()[0], s.Fleet.Hosts()[1]
 	address := netip.MustParseAddr("127.64.9.9")
 	owner.SetFaults(sim.Faults{Unplugged: true})
 	squatter.NewCertificate()
 	squatter.SetPassword(owner.FactoryPassword())
 	squatter.SetAddr(address)
-	s.Begin(func(b *sim.BMC, e sitetest.Entry) {
+	s.Begin(func(b *sim.BMC, e harness.Entry) {
 		if b == owner {
 			e["bmc_ip_address"] = address.String()
 		}
@@ -130,10 +130,10 @@ func TestABMCAtItsNeighboursAddressIsNeitherStoredNorChanged(t *testing.T) {
 
 func TestABMCWhoseMACBelongsToNobodyIsIngested(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1})
+	s := harness.New(t, sim.Options{Hosts: 1})
 	host, address := s.Fleet.Hosts()[0], netip.MustParseAddr("127.64.9.9")
 	host.SetAddr(address)
-	s.Begin(func(_ *sim.BMC, e sitetest.Entry) {
+	s.Begin(func(_ *sim.BMC, e harness.Entry) {
 		e["bmc_mac_address"], e["bmc_ip_address"] = "02:00:5e:00:53:77", address.String() // as of a shared port
 	})
 	s.Await("it is ready", func() bool { return s.Now().Phases["init"].Done == 1 })
@@ -141,17 +141,17 @@ func TestABMCWhoseMACBelongsToNobodyIsIngested(t *testing.T) {
 
 func TestAFreshDPUThatAnEntryListsFollowsThatEntry(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 2, DPUs: 1, FactoryPasswords: true}, rotateToSite)
+	s := harness.New(t, sim.Options{Hosts: 2, DPUs: 1, FactoryPasswords: true}, rotateToSite)
 	s.Settings.Changes.Racks = []string{"canary"}
 	canary, other := s.Fleet.Hosts()[0], s.Fleet.Hosts()[1]
 	canary.DPUs[0].SetFaults(sim.Faults{Unplugged: true}) // so the canary waits throughout
 	dpu := other.DPUs[0]
 	dpu.SetFaults(sim.Faults{Unplugged: true})
-	s.Begin(func(b *sim.BMC, e sitetest.Entry) {
+	s.Begin(func(b *sim.BMC, e harness.Entry) {
 		e["rack_id"] = "canary"
 		if b == other {
 			e["rack_id"] = "other"
-			e["host_nics"] = sitetest.Entry{"mac_address": dpu.MAC, "nic_type": "bmc", "bmc_password": dpu.Password()}
+			e["host_nics"] = harness.Entry{"mac_address": dpu.MAC, "nic_type": "bmc", "bmc_password": dpu.Password()}
 		}
 	})
 	s.AwaitReason(canary, reason.DPUNotFound)

@@ -19,21 +19,21 @@ import (
 	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/muster/muster/internal/cli"
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/secrets"
-	"github.com/muster/muster/internal/service"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/config/secrets"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/site"
+	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/test/harness"
 )
 
-func observeSiteLog(s *sitetest.Site) *observer.ObservedLogs {
+func observeSiteLog(s *harness.Site) *observer.ObservedLogs {
 	core, logs := observer.New(zap.DebugLevel)
 	s.Logger = zap.New(core)
 	return logs
 }
 
-func rawAnswer(t *testing.T, s *sitetest.Site, method, path string) (status int, _ http.Header, body string) {
+func rawAnswer(t *testing.T, s *harness.Site, method, path string) (status int, _ http.Header, body string) {
 	t.Helper()
 	req, err := http.NewRequestWithContext(t.Context(), method, "http://"+s.Service.API.String()+path, nil)
 	s.Must(err)
@@ -45,14 +45,14 @@ func rawAnswer(t *testing.T, s *sitetest.Site, method, path string) (status int,
 	return resp.StatusCode, resp.Header, string(data)
 }
 
-func runReveal(t *testing.T, s *sitetest.Site, args ...string) (code int, output string) {
+func runReveal(t *testing.T, s *harness.Site, args ...string) (code int, output string) {
 	t.Helper()
 	var out bytes.Buffer
 	args = append([]string{"--server", s.Service.API.String(), "credentials", "reveal"}, args...)
 	return cli.Run(t.Context(), args, strings.NewReader(""), &out, &out), out.String()
 }
 
-func everyTableAsText(t *testing.T, s *sitetest.Site) string {
+func everyTableAsText(t *testing.T, s *harness.Site) string {
 	t.Helper()
 	conn := s.SQL()
 	column := func(query string) []string {
@@ -71,11 +71,11 @@ func everyTableAsText(t *testing.T, s *sitetest.Site) string {
 
 func TestNoPasswordIsStoredOrShown(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 3, DPUs: 1, FactoryPasswords: true}, rotateToSite)
+	s := harness.New(t, sim.Options{Hosts: 3, DPUs: 1, FactoryPasswords: true}, rotateToSite)
 	logs, hosts := observeSiteLog(s), s.Fleet.Hosts()
 	const wrong = "Mistyped-Secret-9"
 	hosts[2].SetPasswordLimits(1, 8)
-	s.Begin(func(b *sim.BMC, e sitetest.Entry) {
+	s.Begin(func(b *sim.BMC, e harness.Entry) {
 		if b == hosts[1] {
 			e["bmc_password"] = wrong
 		}
@@ -127,11 +127,11 @@ func TestNoPasswordIsStoredOrShown(t *testing.T) {
 
 func TestRevealShowsALoginAndRecordsThatItDid(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 2}, rotateToUnique)
+	s := harness.New(t, sim.Options{Hosts: 2}, rotateToUnique)
 	logs := observeSiteLog(s)
 	rotated, absent := s.Fleet.Hosts()[0], s.Fleet.Hosts()[1]
 	absent.SetFaults(sim.Faults{Unplugged: true})
-	s.Begin(func(b *sim.BMC, e sitetest.Entry) {
+	s.Begin(func(b *sim.BMC, e harness.Entry) {
 		if b == absent {
 			e["bmc_password"] = "ends in a space "
 		}
@@ -170,7 +170,7 @@ func TestRevealShowsALoginAndRecordsThatItDid(t *testing.T) {
 
 	// The password outlives the entry, the machine and the endpoint.
 	rotated.SetFaults(sim.Faults{Unplugged: true})
-	s.ImportFleet(func(b *sim.BMC, e sitetest.Entry) {
+	s.ImportFleet(func(b *sim.BMC, e harness.Entry) {
 		if b == rotated {
 			clear(e)
 		}
@@ -182,7 +182,7 @@ func TestRevealShowsALoginAndRecordsThatItDid(t *testing.T) {
 
 func TestAWrongOrMissingKeyStopsStartUp(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1})
+	s := harness.New(t, sim.Options{Hosts: 1})
 	s.Start()
 	s.ImportFleet()
 	s.Stop()

@@ -6,20 +6,20 @@ import (
 	"testing"
 	"time"
 
-	"github.com/muster/muster/internal/adopt"
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/adopt"
+	"github.com/muster/muster/test/harness"
 )
 
-func wantNoOpenSessions(t *testing.T, s *sitetest.Site) {
+func wantNoOpenSessions(t *testing.T, s *harness.Site) {
 	t.Helper()
 	wantCount(t, "open sessions", s.Fleet.Stats().OpenSessions, 0)
 }
 
 func TestBMCsThatTakeOnlySessionsAreIngestedAndChanged(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1, DPUs: 1, FactoryPasswords: true, WrongClocks: 1}, rotateToSite)
+	s := harness.New(t, sim.Options{Hosts: 1, DPUs: 1, FactoryPasswords: true, WrongClocks: 1}, rotateToSite)
 	s.Settings.Changes.RepairClock = true
 	for _, b := range s.Fleet.BMCs() {
 		b.SetFaults(sim.Faults{SessionsOnly: true, SessionLimit: 1})
@@ -40,7 +40,7 @@ func TestBMCsThatTakeOnlySessionsAreIngestedAndChanged(t *testing.T) {
 
 func TestAWrongPasswordDoesNotLockABMCThatTakesOnlySessions(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1}, rotateToSite)
+	s := harness.New(t, sim.Options{Hosts: 1}, rotateToSite)
 	host := s.Fleet.Hosts()[0]
 	host.SetFaults(sim.Faults{SessionsOnly: true})
 	s.Begin(importedPassword("wrong"))
@@ -51,7 +51,7 @@ func TestAWrongPasswordDoesNotLockABMCThatTakesOnlySessions(t *testing.T) {
 
 func TestABMCThatFalselyOffersBasicGetsASessionAfterTheCoolDown(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1})
+	s := harness.New(t, sim.Options{Hosts: 1})
 	s.Settings.Credentials.Cooldown.Duration = time.Second
 	host := s.Fleet.Hosts()[0]
 	host.SetFaults(sim.Faults{SessionsOnly: true, FalseChallenge: true})
@@ -62,7 +62,7 @@ func TestABMCThatFalselyOffersBasicGetsASessionAfterTheCoolDown(t *testing.T) {
 
 func TestShutdownInMidProbeEndsTheSession(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1})
+	s := harness.New(t, sim.Options{Hosts: 1})
 	host := s.Fleet.Hosts()[0]
 	host.SetFaults(sim.Faults{SessionsOnly: true, SlowFirmware: time.Hour})
 	s.Begin()

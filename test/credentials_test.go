@@ -5,11 +5,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/service"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/site"
+	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/test/harness"
 )
 
 const (
@@ -25,12 +25,12 @@ func wantBMCPassword(t *testing.T, b *sim.BMC, want string, changes int) {
 	}
 }
 
-func importedPassword(password string) func(*sim.BMC, sitetest.Entry) {
-	return func(_ *sim.BMC, e sitetest.Entry) { e["bmc_password"] = password }
+func importedPassword(password string) func(*sim.BMC, harness.Entry) {
+	return func(_ *sim.BMC, e harness.Entry) { e["bmc_password"] = password }
 }
 
 // dieMidProbe leaves what a replica that is killed does: a claim that runs out, and no result.
-func dieMidProbe(t *testing.T, s *sitetest.Site, b *sim.BMC) {
+func dieMidProbe(t *testing.T, s *harness.Site, b *sim.BMC) {
 	t.Helper()
 	conn := s.SQL()
 	_, err := conn.Exec(t.Context(), "UPDATE claims SET token = gen_random_uuid(), expires_at = 'infinity'")
@@ -43,7 +43,7 @@ func dieMidProbe(t *testing.T, s *sitetest.Site, b *sim.BMC) {
 
 func TestC1ACrashAfterAPasswordChangeLosesNothing(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1}, rotateToSite)
+	s := harness.New(t, sim.Options{Hosts: 1}, rotateToSite)
 	host := s.Fleet.Hosts()[0]
 	host.SetFaults(sim.Faults{MuteWrites: true})
 	s.Begin()
@@ -66,7 +66,7 @@ func TestC1ACrashAfterAPasswordChangeLosesNothing(t *testing.T) {
 
 func TestC1AChangeWhoseReplyIsLostIsSettledByLoggingIn(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1}, rotateToSite)
+	s := harness.New(t, sim.Options{Hosts: 1}, rotateToSite)
 	host := s.Fleet.Hosts()[0]
 	host.SetFaults(sim.Faults{DropReplyAfterWrite: 1})
 	s.Begin()
@@ -83,7 +83,7 @@ func TestC2AnEmptyDatabaseFindsOurOwnPassword(t *testing.T) {
 	for name, settings := range map[string]string{"site": rotateToSite + "\nsite_password_on_unclaimed_dpus = true", "unique": rotateToUnique} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := sitetest.New(t, sim.Options{Hosts: 1, DPUs: 1}, settings)
+			s := harness.New(t, sim.Options{Hosts: 1, DPUs: 1}, settings)
 			s.Start()
 			for _, b := range s.Fleet.BMCs() {
 				b.SetPassword(map[string]string{"site": theSitePassword, "unique": string(s.Key.Derive(b.MAC))}[name])
@@ -103,7 +103,7 @@ func TestC2AnEmptyDatabaseFindsOurOwnPassword(t *testing.T) {
 
 func TestC3AFactoryResetIsFoundAfterACoolDown(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1, DPUs: 1, FactoryPasswords: true}, rotateToUnique)
+	s := harness.New(t, sim.Options{Hosts: 1, DPUs: 1, FactoryPasswords: true}, rotateToUnique)
 	s.Begin()
 	s.AwaitReady()
 	s.AwaitQuiet()
@@ -126,7 +126,7 @@ func TestC3AFactoryResetIsFoundAfterACoolDown(t *testing.T) {
 
 func TestC4ADemandForANewPasswordIsNoFailedLogin(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1, DPUs: 1, FactoryPasswords: true})
+	s := harness.New(t, sim.Options{Hosts: 1, DPUs: 1, FactoryPasswords: true})
 	s.Begin()
 	for _, b := range s.Fleet.BMCs() {
 		s.Await("a fourth probe", func() bool { return b.Stats().Connections >= 4 })
@@ -148,7 +148,7 @@ func TestC4ADemandForANewPasswordIsNoFailedLogin(t *testing.T) {
 
 func TestC5AWrongPasswordIsSentOnceAndItsCorrectionAtOnce(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1})
+	s := harness.New(t, sim.Options{Hosts: 1})
 	host := s.Fleet.Hosts()[0]
 	s.Begin(importedPassword("Wrong-1"))
 	s.AwaitReason(host, reason.Unauthorized)
@@ -162,7 +162,7 @@ func TestC5AWrongPasswordIsSentOnceAndItsCorrectionAtOnce(t *testing.T) {
 
 func TestC5NoLockoutAcrossRestartsAndReplicas(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 8})
+	s := harness.New(t, sim.Options{Hosts: 8})
 	s.Begin(importedPassword("Wrong-0"))
 	s.Replica(service.RoleExplorer)
 	s.AwaitState(site.StateBlocked, s.Fleet.Hosts()...)
@@ -188,7 +188,7 @@ func TestC5NoLockoutAcrossRestartsAndReplicas(t *testing.T) {
 
 func TestC5ALoginIsCountedBeforeItIsSent(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1})
+	s := harness.New(t, sim.Options{Hosts: 1})
 	host := s.Fleet.Hosts()[0]
 	beginExploring(s)
 	s.AwaitState(site.StateExplored, host)
@@ -219,7 +219,7 @@ func TestAStray401HealsUnaided(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := sitetest.New(t, sim.Options{Hosts: 1})
+			s := harness.New(t, sim.Options{Hosts: 1})
 			s.Settings.Credentials.Cooldown.Duration = c.cooldown
 			host := s.Fleet.Hosts()[0]
 			if !c.proven {

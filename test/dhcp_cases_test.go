@@ -14,11 +14,11 @@ import (
 
 	"github.com/insomniacslk/dhcp/dhcpv4"
 
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/service"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/site"
+	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/test/harness"
 )
 
 func TestD1RenewalByUnicastSurvivesANewServer(t *testing.T) {
@@ -66,7 +66,7 @@ func TestD2OnlyKnownHardwareKeepsAnExpiredAddress(t *testing.T) {
 
 func TestD2AnExploredDPUKeepsItsAddressWithoutAnEntry(t *testing.T) {
 	t.Parallel()
-	r := newDHCPRelay(t, sitetest.New(t, sim.Options{Hosts: 1, DPUs: 1}))
+	r := newDHCPRelay(t, harness.New(t, sim.Options{Hosts: 1, DPUs: 1}))
 	r.Start()
 	r.PowerOn()
 	dpu := r.Fleet.Hosts()[0].DPUs[0]
@@ -98,7 +98,7 @@ func TestD2AKeptAddressIsFreedWithItsEntry(t *testing.T) {
 
 func TestD3AMovedTrayIsTheSameMachine(t *testing.T) {
 	t.Parallel()
-	r := newDHCPRelay(t, sitetest.New(t, sim.Options{Hosts: 1}, dhcpSegments))
+	r := newDHCPRelay(t, harness.New(t, sim.Options{Hosts: 1}, dhcpSegments))
 	r.Begin()
 	r.AwaitReady()
 	host := r.Fleet.Hosts()[0]

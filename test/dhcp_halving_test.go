@@ -3,7 +3,7 @@ package test
 import (
 	"testing"
 
-	"github.com/muster/muster/internal/service"
+	service "github.com/muster/muster/internal/server"
 )
 
 func TestADHCPBatchThatAlwaysTimesOutIsHalved(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/test/harness"
 )
 
 // adminAddress returns that of the site's only host, or "" when it has none.
@@ -21,7 +21,7 @@ func (r *dhcpRelay) adminAddress() string {
 
 func TestDHCPServesThePrimaryPortAndNotADormantOne(t *testing.T) {
 	t.Parallel()
-	r := newDHCPRelay(t, sitetest.New(t, sim.Options{Hosts: 1, DPUs: 2}))
+	r := newDHCPRelay(t, harness.New(t, sim.Options{Hosts: 1, DPUs: 2}))
 	host := r.Fleet.Hosts()[0]
 	dormant := host.DPUs[1].PFMAC
 	r.Start()
@@ -44,7 +44,7 @@ func TestDHCPServesThePrimaryPortAndNotADormantOne(t *testing.T) {
 
 func TestDHCPNeverLeavesAHostWithoutAnAdminAddress(t *testing.T) {
 	t.Parallel()
-	r := newDHCPRelay(t, sitetest.New(t, sim.Options{Hosts: 1, DPUs: 1}, dhcpSegments))
+	r := newDHCPRelay(t, harness.New(t, sim.Options{Hosts: 1, DPUs: 1}, dhcpSegments))
 	r.Begin()
 	r.AwaitReady()
 	port := r.Fleet.Hosts()[0].BootMAC

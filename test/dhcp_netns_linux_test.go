@@ -21,11 +21,11 @@ import (
 	"go.uber.org/zap"
 	"golang.org/x/sys/unix"
 
-	"github.com/muster/muster/internal/embedded"
-	"github.com/muster/muster/internal/secrets"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/testenv"
+	"github.com/muster/muster/internal/config/secrets"
+	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/internal/server/embedded"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness/testenv"
 )
 
 // The rack's segment hands out 10.1.0.2 to 10.1.0.14. Nothing lives in the hall's but its relay.

@@ -13,12 +13,12 @@ import (
 	"github.com/insomniacslk/dhcp/dhcpv4"
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/muster/muster/internal/service"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/sim/loopback"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/lab/sim/loopback"
+	"github.com/muster/muster/internal/operator/site"
+	service "github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness"
 )
 
 // The relays' addresses in the harness's segments, and in those of dhcpSegments.
@@ -42,7 +42,7 @@ allocation_strategy = "reserved"
 
 // dhcpRelay plays a relay and its clients, one packet at a time, against a site's replica.
 type dhcpRelay struct {
-	*sitetest.Site
+	*harness.Site
 
 	t    *testing.T
 	conn *net.UDPConn
@@ -53,7 +53,7 @@ type dhcpRelay struct {
 	unanswered map[dhcpv4.TransactionID]bool
 }
 
-func newDHCPRelay(t *testing.T, s *sitetest.Site) *dhcpRelay {
+func newDHCPRelay(t *testing.T, s *harness.Site) *dhcpRelay {
 	t.Helper()
 	conn, err := loopback.ListenUDP(loopback.All, 0)
 	s.Must(err)
@@ -64,7 +64,7 @@ func newDHCPRelay(t *testing.T, s *sitetest.Site) *dhcpRelay {
 // newDHCPSite returns a relay for a site that has no fleet, and is not yet started.
 func newDHCPSite(t *testing.T) *dhcpRelay {
 	t.Helper()
-	r := newDHCPRelay(t, sitetest.New(t, sim.Options{}, dhcpSegments))
+	r := newDHCPRelay(t, harness.New(t, sim.Options{}, dhcpSegments))
 	r.Settings.DHCP.RelayPort = r.port()
 	return r
 }

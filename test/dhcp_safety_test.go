@@ -13,8 +13,8 @@ import (
 	"github.com/insomniacslk/dhcp/dhcpv4"
 	"go.uber.org/zap"
 
-	"github.com/muster/muster/internal/service"
-	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/operator/site"
+	service "github.com/muster/muster/internal/server"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/inventory"
 )

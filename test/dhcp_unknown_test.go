@@ -8,7 +8,7 @@ import (
 
 	"github.com/insomniacslk/dhcp/dhcpv4"
 
-	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/operator/site"
 )
 
 // siteNotes leaves out the note on the socket buffer, which depends on the machine that runs the tests.

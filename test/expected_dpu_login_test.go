@@ -3,20 +3,20 @@ package test
 import (
 	"testing"
 
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/test/harness"
 )
 
 func TestExpectedDPUIsSentItsListedLogin(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 2, DPUs: 1})
+	s := harness.New(t, sim.Options{Hosts: 2, DPUs: 1})
 	early, late := s.Fleet.Hosts()[0], s.Fleet.Hosts()[1]
-	listing := func(host *sim.BMC, username string) func(*sim.BMC, sitetest.Entry) {
-		return func(b *sim.BMC, e sitetest.Entry) {
+	listing := func(host *sim.BMC, username string) func(*sim.BMC, harness.Entry) {
+		return func(b *sim.BMC, e harness.Entry) {
 			if dpu := host.DPUs[0]; b == host {
-				e["host_nics"] = sitetest.Entry{"mac_address": dpu.MAC, "nic_type": "bmc", "bmc_username": username, "bmc_password": dpu.Password()}
+				e["host_nics"] = harness.Entry{"mac_address": dpu.MAC, "nic_type": "bmc", "bmc_username": username, "bmc_password": dpu.Password()}
 			}
 		}
 	}

@@ -5,22 +5,22 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/service"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/site"
+	service "github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness"
 )
 
-func expectedShell(t *testing.T, s *sitetest.Site) *shell {
+func expectedShell(t *testing.T, s *harness.Site) *shell {
 	sh := newShell(t)
 	sh.set("MUSTER_SERVER", s.Service.API)
 	return sh
 }
 
 // expectedLogin reads an entry's login from the database.
-func expectedLogin(t *testing.T, s *sitetest.Site, key string) string {
+func expectedLogin(t *testing.T, s *harness.Site, key string) string {
 	t.Helper()
 	e, err := s.ExpectedEntry(t.Context(), key)
 	s.Must(err)
@@ -33,10 +33,10 @@ func expectedLogin(t *testing.T, s *sitetest.Site, key string) string {
 
 func TestExpectedSetMendsAMACAndAPassword(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 3, DPUs: 1})
+	s := harness.New(t, sim.Options{Hosts: 3, DPUs: 1})
 	mistyped, locked, unlisted := s.Fleet.Hosts()[0], s.Fleet.Hosts()[1], s.Fleet.Hosts()[2]
 	var username, serial string
-	s.Begin(func(b *sim.BMC, e sitetest.Entry) {
+	s.Begin(func(b *sim.BMC, e harness.Entry) {
 		switch b {
 		case mistyped:
 			e["bmc_mac_address"], e["slot"] = "02:ee:00:00:00:01", 17
@@ -74,7 +74,7 @@ func TestExpectedSetMendsAMACAndAPassword(t *testing.T) {
 
 func TestExpectedSingleEntries(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{})
+	s := harness.New(t, sim.Options{})
 	s.Start(service.RoleAPI)
 	sh := expectedShell(t, s)
 	const add = "expected add 02-AA-00-00-00-01 --serial HOST-1 --username root "

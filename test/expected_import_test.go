@@ -8,16 +8,16 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
-	"github.com/muster/muster/internal/service"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/operator/site"
+	service "github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness"
 )
 
 func TestExpectedImportOfTables(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{})
+	s := harness.New(t, sim.Options{})
 	s.Start(service.RoleAPI)
 	sh := expectedShell(t, s)
 	book := excelize.NewFile()
@@ -72,7 +72,7 @@ func TestExpectedImportOfTables(t *testing.T) {
 
 func TestExpectedReplaceRemovesOnlyWhatWasConfirmed(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{})
+	s := harness.New(t, sim.Options{})
 	s.Start(service.RoleAPI)
 	c := apiClient{t, s}
 	hosts := func(numbers ...int) string {
@@ -110,7 +110,7 @@ func TestExpectedReplaceRemovesOnlyWhatWasConfirmed(t *testing.T) {
 
 func TestExpectedDPULoginsFollowTheirEntry(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{})
+	s := harness.New(t, sim.Options{})
 	s.Start(service.RoleAPI)
 	c, dpu := apiClient{t, s}, inventory.MAC{2, 0xdd, 0, 0, 0, 1}
 	file := func(host int, password string) string {

@@ -5,22 +5,22 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/muster/muster/internal/service"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/operator/site"
+	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/test/harness"
 )
 
 // sheetSite is a site with only its API, and an operator who imports sheets.
 type sheetSite struct {
-	*sitetest.Site
+	*harness.Site
 	*shell
 
 	t *testing.T
 }
 
 func newSheetSite(t *testing.T) sheetSite {
-	s := sitetest.New(t, sim.Options{})
+	s := harness.New(t, sim.Options{})
 	s.Start(service.RoleAPI)
 	sh := expectedShell(t, s)
 	sh.set("MUSTER_BMC_PASSWORD", "shared")
@@ -143,7 +143,7 @@ func TestImportAddsNoTwinAfterAMACWasCorrected(t *testing.T) {
 
 func TestImportDoesNotTakeAnEntryFromABMCThatHasAnswered(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1})
+	s := harness.New(t, sim.Options{Hosts: 1})
 	s.Begin()
 	s.AwaitReady()
 	host := s.Fleet.Hosts()[0]

@@ -10,16 +10,16 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/muster/muster/internal/bus"
-	"github.com/muster/muster/internal/service"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/engine/bus"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/operator/site"
+	service "github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness"
 )
 
 // beginExploring is Begin without the later stages, so that every request is the explorer's.
-func beginExploring(s *sitetest.Site, edits ...func(*sim.BMC, sitetest.Entry)) {
+func beginExploring(s *harness.Site, edits ...func(*sim.BMC, harness.Entry)) {
 	s.Start(service.RoleDHCP, service.RoleExplorer)
 	s.ImportFleet(edits...)
 	awaitProbes(s)
@@ -27,12 +27,12 @@ func beginExploring(s *sitetest.Site, edits ...func(*sim.BMC, sitetest.Entry)) {
 }
 
 // awaitProbes waits until no probe is due or under way, and every event is published.
-func awaitProbes(s *sitetest.Site) {
+func awaitProbes(s *harness.Site) {
 	awaitSQLTruth(s, `NOT EXISTS (SELECT FROM due WHERE phase = 'exploration' AND at <= now())
 		AND NOT EXISTS (SELECT FROM claims) AND NOT EXISTS (SELECT FROM outbox)`)
 }
 
-func awaitSQLTruth(s *sitetest.Site, condition string) {
+func awaitSQLTruth(s *harness.Site, condition string) {
 	ctx, conn := context.Background(), s.SQL()
 	defer conn.Close(ctx)
 	s.Await(condition, func() (ok bool) {
@@ -42,7 +42,7 @@ func awaitSQLTruth(s *sitetest.Site, condition string) {
 }
 
 // askForProbes refreshes the BMCs, and waits for whatever comes of it.
-func askForProbes(t *testing.T, s *sitetest.Site, bmcs ...*sim.BMC) {
+func askForProbes(t *testing.T, s *harness.Site, bmcs ...*sim.BMC) {
 	t.Helper()
 	for _, b := range bmcs {
 		_, err := s.Refresh(t.Context(), b.MAC.String())
@@ -51,24 +51,24 @@ func askForProbes(t *testing.T, s *sitetest.Site, bmcs ...*sim.BMC) {
 	awaitProbes(s)
 }
 
-func probedReport(t *testing.T, s *sitetest.Site, b *sim.BMC) *inventory.Report {
+func probedReport(t *testing.T, s *harness.Site, b *sim.BMC) *inventory.Report {
 	t.Helper()
 	e, err := s.Endpoint(t.Context(), b.MAC.String())
 	s.Must(err)
 	return e.Report
 }
 
-func awaitAlertsGone(s *sitetest.Site, b *sim.BMC) {
+func awaitAlertsGone(s *harness.Site, b *sim.BMC) {
 	s.Await(b.MAC.String()+" has no alert", func() bool { return len(s.Of(b).Alerts) == 0 })
 }
 
 // timelineCount counts the lines of one kind in a BMC's history.
-func timelineCount(s *sitetest.Site, b *sim.BMC, what string) int {
+func timelineCount(s *harness.Site, b *sim.BMC, what string) int {
 	return len(slices.DeleteFunc(s.Of(b).Timeline, func(m site.Moment) bool { return m.What != what }))
 }
 
 // streamBodies returns the body of every message in the stream.
-func streamBodies(t *testing.T, s *sitetest.Site) (bodies [][]byte) {
+func streamBodies(t *testing.T, s *harness.Site) (bodies [][]byte) {
 	t.Helper()
 	conn, err := nats.Connect(s.Settings.NATS.URL)
 	s.Must(err)
@@ -86,7 +86,7 @@ func streamBodies(t *testing.T, s *sitetest.Site) (bodies [][]byte) {
 }
 
 // probeTimes returns the times in each BMC's muster.endpoint.explored events, which are the database's.
-func probeTimes(t *testing.T, s *sitetest.Site) map[inventory.MAC][]time.Time {
+func probeTimes(t *testing.T, s *harness.Site) map[inventory.MAC][]time.Time {
 	t.Helper()
 	times := map[inventory.MAC][]time.Time{}
 	for _, body := range streamBodies(t, s) {

@@ -6,11 +6,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/muster/muster/internal/service"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/operator/site"
+	service "github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness"
 )
 
 func TestKnobConcurrentExplorations(t *testing.T) {
@@ -18,7 +18,7 @@ func TestKnobConcurrentExplorations(t *testing.T) {
 	for _, limit := range []int{1, 4} {
 		t.Run(fmt.Sprint(limit), func(t *testing.T) {
 			t.Parallel()
-			s := sitetest.New(t, sim.Options{Hosts: 4 * limit, Latency: 30 * time.Millisecond})
+			s := harness.New(t, sim.Options{Hosts: 4 * limit, Latency: 30 * time.Millisecond})
 			s.Settings.SiteExplorer.ConcurrentExplorations = limit
 			beginExploring(s)
 			peak := 0
@@ -34,7 +34,7 @@ func TestKnobConcurrentExplorations(t *testing.T) {
 	}
 }
 
-func probesInFlight(s *sitetest.Site) int {
+func probesInFlight(s *harness.Site) int {
 	families, err := s.Metrics.Registry.Gather()
 	s.Must(err)
 	for _, family := range families {
@@ -48,7 +48,7 @@ func probesInFlight(s *sitetest.Site) int {
 func TestKnobExplorationsPerRunIsSharedByReplicasAndSpreadEvenly(t *testing.T) {
 	t.Parallel()
 	const hosts, perRun, interval = 30, 2, time.Second
-	s := sitetest.New(t, sim.Options{Hosts: hosts})
+	s := harness.New(t, sim.Options{Hosts: hosts})
 	beginExploring(s)
 	s.AwaitState(site.StateExplored, s.Fleet.BMCs()...)
 	s.Settings.SiteExplorer.ExplorationsPerRun, s.Settings.SiteExplorer.RunInterval.Duration = perRun, interval
@@ -81,7 +81,7 @@ func TestKnobExplorationsPerRunIsSharedByReplicasAndSpreadEvenly(t *testing.T) {
 
 func TestKnobExplorationsPerRunHoldsBackNoOtherProbe(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 4})
+	s := harness.New(t, sim.Options{Hosts: 4})
 	s.Settings.SiteExplorer.ExplorationsPerRun, s.Settings.SiteExplorer.RunInterval.Duration = 1, time.Hour
 	hosts := s.Fleet.Hosts()
 	hosts[0].SetFaults(sim.Faults{Busy: 1})
@@ -96,7 +96,7 @@ func TestKnobExplorationsPerRunHoldsBackNoOtherProbe(t *testing.T) {
 func TestKnobExplorationsPerRunYieldsWhileTheSiteIsIngesting(t *testing.T) {
 	t.Parallel()
 	const hosts, perSecond = 120, 20
-	s := sitetest.New(t, sim.Options{Hosts: hosts})
+	s := harness.New(t, sim.Options{Hosts: hosts})
 	beginExploring(s) // and no more, so every host stays pending
 	s.AwaitState(site.StateExplored, s.Fleet.BMCs()...)
 	s.Settings.SiteExplorer.ExplorationsPerRun, s.Settings.SiteExplorer.RunInterval.Duration = 1_000_000, time.Second
@@ -115,7 +115,7 @@ func TestKnobExplorationsPerRunYieldsWhileTheSiteIsIngesting(t *testing.T) {
 func TestKnobRunIntervalIsTheLeastTimeBetweenRoutineProbes(t *testing.T) {
 	t.Parallel()
 	const interval = 2 * time.Second
-	s := sitetest.New(t, sim.Options{Hosts: 1})
+	s := harness.New(t, sim.Options{Hosts: 1})
 	s.Settings.SiteExplorer.ExplorationsPerRun, s.Settings.SiteExplorer.RunInterval.Duration = 1000, interval
 	host := s.Fleet.Hosts()[0]
 	beginExploring(s)
@@ -132,7 +132,7 @@ func TestKnobRunIntervalIsTheLeastTimeBetweenRoutineProbes(t *testing.T) {
 
 func TestKnobsBeyondWhatPostgreSQLAllowsAreLowered(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 20, DPUs: 1})
+	s := harness.New(t, sim.Options{Hosts: 20, DPUs: 1})
 	conn := s.SQL()
 	execSQL(t, conn, `ALTER DATABASE `+conn.Config().Database+` CONNECTION LIMIT 12`)
 	s.Settings.Database.MaxConnections, s.Settings.DHCP.Shards = 10_000, 1024

@@ -8,15 +8,15 @@ import (
 	"testing"
 	"time"
 
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/test/harness"
 )
 
 func TestR1ASlowFirmwareInventoryCostsOnlyTheFirmwareList(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1, DPUs: 1})
+	s := harness.New(t, sim.Options{Hosts: 1, DPUs: 1})
 	s.Settings.SiteExplorer.FirmwareTimeout.Duration = time.Second
 	host := s.Fleet.Hosts()[0]
 	host.SetFaults(sim.Faults{SlowFirmware: 3 * time.Minute})
@@ -29,7 +29,7 @@ func TestR1ASlowFirmwareInventoryCostsOnlyTheFirmwareList(t *testing.T) {
 
 func TestR2SilentBMCsGiveUpTheirSlots(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 40})
+	s := harness.New(t, sim.Options{Hosts: 40})
 	s.Settings.SiteExplorer.ConcurrentExplorations = 2
 	s.Settings.SiteExplorer.RequestTimeout.Duration = time.Hour
 	silent, healthy := s.Fleet.Hosts()[:2], s.Fleet.Hosts()[2:]
@@ -55,7 +55,7 @@ func TestR2SilentBMCsGiveUpTheirSlots(t *testing.T) {
 func TestR3ExpansionsThatDoNotWorkChangeNoReport(t *testing.T) {
 	t.Parallel()
 	faults := []sim.Faults{{}, {ThinExpand: true}, {IgnoreExpand: true}, {NoExpand: true}, {ThinExpand: true, PageSize: 2}}
-	s := sitetest.New(t, sim.Options{Hosts: len(faults), DPUs: 1})
+	s := harness.New(t, sim.Options{Hosts: len(faults), DPUs: 1})
 	hosts := s.Fleet.Hosts()
 	for i, host := range hosts {
 		host.SetFaults(faults[i])
@@ -77,7 +77,7 @@ func TestR3ExpansionsThatDoNotWorkChangeNoReport(t *testing.T) {
 
 func TestR4ABusyBMCIsLeftAloneAsLongAsItAsks(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1})
+	s := harness.New(t, sim.Options{Hosts: 1})
 	host := s.Fleet.Hosts()[0]
 	host.SetFaults(sim.Faults{Busy: 2})
 	beginExploring(s)
@@ -91,7 +91,7 @@ func TestR4ABusyBMCIsLeftAloneAsLongAsItAsks(t *testing.T) {
 
 func TestR4ABusyAnswerToALoginSpendsNoBudget(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 2})
+	s := harness.New(t, sim.Options{Hosts: 2})
 	for i, status := range []int{http.StatusServiceUnavailable, http.StatusTooManyRequests} {
 		s.Fleet.Hosts()[i].SetFaults(sim.Faults{Broken: map[string]int{"/Systems": status}})
 	}
@@ -106,7 +106,7 @@ func TestR4ABusyAnswerToALoginSpendsNoBudget(t *testing.T) {
 
 func TestR4ProbesThatAreCutShortLeakNoSession(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1})
+	s := harness.New(t, sim.Options{Hosts: 1})
 	host := s.Fleet.Hosts()[0]
 	host.SetFaults(sim.Faults{SessionLimit: 2, SlowFirmware: time.Hour})
 	s.Begin()
@@ -122,7 +122,7 @@ func TestR4ProbesThatAreCutShortLeakNoSession(t *testing.T) {
 
 func TestR5LegacyTLSNamesItsSettingAndWorksWithIt(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1})
+	s := harness.New(t, sim.Options{Hosts: 1})
 	host := s.Fleet.Hosts()[0]
 	host.SetFaults(sim.Faults{RSAKeyExchange: true})
 	s.Begin()
@@ -136,7 +136,7 @@ func TestR5LegacyTLSNamesItsSettingAndWorksWithIt(t *testing.T) {
 
 func TestR7ADPUThatIsBootingIsRetried(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1, DPUs: 1})
+	s := harness.New(t, sim.Options{Hosts: 1, DPUs: 1})
 	dpu := s.Fleet.Hosts()[0].DPUs[0]
 	dpu.SetFaults(sim.Faults{BIOSMissing: true})
 	s.Begin()
@@ -151,7 +151,7 @@ func TestR8ABrokenResourceIsAWarningButNeverFewerDPUs(t *testing.T) {
 	for _, status := range []int{http.StatusNotFound, http.StatusInternalServerError} {
 		t.Run(fmt.Sprint(status), func(t *testing.T) {
 			t.Parallel()
-			s := sitetest.New(t, sim.Options{Hosts: 2, DPUs: 2})
+			s := harness.New(t, sim.Options{Hosts: 2, DPUs: 2})
 			warned, held := s.Fleet.Hosts()[0], s.Fleet.Hosts()[1]
 			warned.SetFaults(sim.Faults{Broken: map[string]int{"FirmwareInventory/Installed": status}})
 			held.SetFaults(sim.Faults{Broken: map[string]int{"PCIeDevices/": status, "NetworkAdapters/": status}})
@@ -169,7 +169,7 @@ func TestR8ABrokenResourceIsAWarningButNeverFewerDPUs(t *testing.T) {
 
 func TestR8AnErrorInReplyToALoginIsNotBlamedOnThePassword(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 2})
+	s := harness.New(t, sim.Options{Hosts: 2})
 	proven, fresh := s.Fleet.Hosts()[0], s.Fleet.Hosts()[1]
 	broken := sim.Faults{Broken: map[string]int{"/Systems": http.StatusInternalServerError}}
 	fresh.SetFaults(broken)
@@ -190,7 +190,7 @@ func TestR8AnErrorInReplyToALoginIsNotBlamedOnThePassword(t *testing.T) {
 
 func TestAFloodingBMCCostsOnlyItself(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 5})
+	s := harness.New(t, sim.Options{Hosts: 5})
 	hosts := s.Fleet.Hosts()
 	hosts[0].SetFaults(sim.Faults{Flood: true})
 	s.Begin()
@@ -202,7 +202,7 @@ func TestAFloodingBMCCostsOnlyItself(t *testing.T) {
 
 func TestAHangingBMCTimesOutAndIsStillTakenForOne(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1, DPUs: 1})
+	s := harness.New(t, sim.Options{Hosts: 1, DPUs: 1})
 	s.Settings.SiteExplorer.RequestTimeout.Duration = 200 * time.Millisecond
 	for _, b := range s.Fleet.BMCs() {
 		b.SetFaults(sim.Faults{Hang: true})
@@ -218,7 +218,7 @@ func TestAHangingBMCTimesOutAndIsStillTakenForOne(t *testing.T) {
 
 func TestEachProbeTakesOneConnectionAndPublishesOneEvent(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 3, DPUs: 2})
+	s := harness.New(t, sim.Options{Hosts: 3, DPUs: 2})
 	hosts := s.Fleet.Hosts()
 	hosts[0].SetFaults(sim.Faults{Busy: 1})
 	beginExploring(s)
@@ -238,7 +238,7 @@ func TestEachProbeTakesOneConnectionAndPublishesOneEvent(t *testing.T) {
 
 func TestAnOOBPortIsLabelledAndStaysSo(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1, DPUs: 1, OOB: true})
+	s := harness.New(t, sim.Options{Hosts: 1, DPUs: 1, OOB: true})
 	port := &sim.BMC{MAC: s.Fleet.Hosts()[0].DPUs[0].OOBMAC}
 	s.Begin()
 	s.AwaitReady()
@@ -258,9 +258,9 @@ func TestAnOOBPortIsLabelledAndStaysSo(t *testing.T) {
 
 func TestAnUnexpectedHostIsSentNoLogin(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 2}, rotateToSite, "site_password_on_unclaimed_dpus = true")
+	s := harness.New(t, sim.Options{Hosts: 2}, rotateToSite, "site_password_on_unclaimed_dpus = true")
 	stranger := s.Fleet.Hosts()[0]
-	leaveOut := func(b *sim.BMC, e sitetest.Entry) {
+	leaveOut := func(b *sim.BMC, e harness.Entry) {
 		if b == stranger {
 			clear(e)
 		}
@@ -284,7 +284,7 @@ func TestAnUnexpectedHostIsSentNoLogin(t *testing.T) {
 
 func TestAnUnreachableBMCAfterCreationIsAnAlertThatClears(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1})
+	s := harness.New(t, sim.Options{Hosts: 1})
 	host := s.Fleet.Hosts()[0]
 	s.Begin()
 	s.AwaitReady()
@@ -301,11 +301,11 @@ func TestAnUnreachableBMCAfterCreationIsAnAlertThatClears(t *testing.T) {
 
 func TestAnEndpointDeletedDuringAProbeGetsAWholeReportAgain(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1})
+	s := harness.New(t, sim.Options{Hosts: 1})
 	s.Settings.SiteExplorer.FirmwareTimeout.Duration = time.Second
 	host := s.Fleet.Hosts()[0]
 	host.SetFaults(sim.Faults{SlowFirmware: time.Hour})
-	beginExploring(s, func(_ *sim.BMC, e sitetest.Entry) { e["bmc_ip_address"] = "127.64.0.100" })
+	beginExploring(s, func(_ *sim.BMC, e harness.Entry) { e["bmc_ip_address"] = "127.64.0.100" })
 	s.AwaitState(site.StateExplored, host)
 	awaitProbes(s)
 	before := host.Stats().Connections

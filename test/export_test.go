@@ -16,12 +16,12 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
 
-	"github.com/muster/muster/internal/export"
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
-	"github.com/muster/muster/internal/testenv"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/export"
+	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/test/harness"
+	"github.com/muster/muster/test/harness/testenv"
 )
 
 const (
@@ -33,8 +33,8 @@ const (
 
 // exportSite has two racks of two hosts, node-0 to node-3, each with a DPU. The first host's
 // serial and password would be code to a careless reader.
-func exportSite(t *testing.T) (*sitetest.Site, *shell, *observer.ObservedLogs) {
-	s, sh := sitetest.New(t, sim.Options{Hosts: 4, DPUs: 1}), newShell(t)
+func exportSite(t *testing.T) (*harness.Site, *shell, *observer.ObservedLogs) {
+	s, sh := harness.New(t, sim.Options{Hosts: 4, DPUs: 1}), newShell(t)
 	core, logs := observer.New(zap.WarnLevel)
 	s.Logger = zap.New(core)
 	sh.write("admin", exportAdminToken)
@@ -50,8 +50,8 @@ func exportSite(t *testing.T) (*sitetest.Site, *shell, *observer.ObservedLogs) {
 	return s, sh, logs
 }
 
-func exportEntries(s *sitetest.Site) func(*sim.BMC, sitetest.Entry) {
-	return func(b *sim.BMC, e sitetest.Entry) {
+func exportEntries(s *harness.Site) func(*sim.BMC, harness.Entry) {
+	return func(b *sim.BMC, e harness.Entry) {
 		i := slices.Index(s.Fleet.Hosts(), b)
 		e["bmc_password"], e["rack_id"] = b.Password(), fmt.Sprint("A,", i/2)
 		e["metadata"] = jsonObject{"name": fmt.Sprint("Node_", i), "labels": []jsonObject{{"key": "pod.name", "value": "{% if 1 %}no{% endif %}"}}}

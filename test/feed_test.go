@@ -12,10 +12,10 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/operator/site"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness"
 )
 
 func TestTheExampleConsumerFollowsAndCatchesUp(t *testing.T) {
@@ -26,7 +26,7 @@ func TestTheExampleConsumerFollowsAndCatchesUp(t *testing.T) {
 	}
 	for _, server := range []string{"embedded", "outside"} {
 		t.Run(server, func(t *testing.T) {
-			s := sitetest.New(t, sim.Options{Hosts: 3})
+			s := harness.New(t, sim.Options{Hosts: 3})
 			var args []string
 			if server == "embedded" {
 				dir, err := os.MkdirTemp("", "feed") //nolint:usetesting // a socket's path must be short
@@ -86,7 +86,7 @@ func TestTheExampleConsumerFollowsAndCatchesUp(t *testing.T) {
 }
 
 // wantFeedPlace checks that NATS keeps the consumer's place, and that its acknowledgements take nothing from others.
-func wantFeedPlace(t *testing.T, s *sitetest.Site) {
+func wantFeedPlace(t *testing.T, s *harness.Site) {
 	conn, err := nats.Connect(s.Settings.NATS.URL)
 	s.Must(err)
 	defer conn.Close()

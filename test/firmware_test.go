@@ -10,26 +10,26 @@ import (
 	"time"
 
 	"github.com/muster/muster/internal/config"
-	"github.com/muster/muster/internal/demo"
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/service"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/demo"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/site"
+	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/test/harness"
 )
 
 // withBaselines returns a site that knows the simulator's models. It enables no change, and makes the test parallel.
-func withBaselines(t *testing.T, fleet sim.Options) *sitetest.Site {
+func withBaselines(t *testing.T, fleet sim.Options) *harness.Site {
 	t.Helper()
 	t.Parallel()
 	models, err := sim.WriteFirmware(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
-	return sitetest.New(t, fleet, models)
+	return harness.New(t, fleet, models)
 }
 
-func withAutoupdate(t *testing.T, fleet sim.Options) *sitetest.Site {
+func withAutoupdate(t *testing.T, fleet sim.Options) *harness.Site {
 	t.Helper()
 	s := withBaselines(t, fleet)
 	s.Settings.Firmware.Autoupdate = true
@@ -37,7 +37,7 @@ func withAutoupdate(t *testing.T, fleet sim.Options) *sitetest.Site {
 }
 
 // awaitHardware waits until all is ready, and checks the simulator's own state against the settings.
-func awaitHardware(s *sitetest.Site) {
+func awaitHardware(s *harness.Site) {
 	s.AwaitReady()
 	s.Must(demo.CheckHardware(s.Site, s.Fleet))
 }
@@ -49,7 +49,7 @@ func wantCount(t *testing.T, what string, got, want int) {
 	}
 }
 
-func editImages(s *sitetest.Site, edit func(*config.Image)) {
+func editImages(s *harness.Site, edit func(*config.Image)) {
 	for _, model := range s.Settings.HostModels {
 		for _, component := range model.Components {
 			edit(&component.Known[0])
@@ -295,7 +295,7 @@ func TestKnobFirmwareConcurrencyLimit(t *testing.T) {
 	wantCount(t, "flashing at once", s.Fleet.Stats().PeakFlashing, 3)
 }
 
-func countReason(s *sitetest.Site, why reason.Reason) (n int) {
+func countReason(s *harness.Site, why reason.Reason) (n int) {
 	for _, r := range s.Now().Reasons {
 		if r.Reason == why {
 			n += int(r.Count)

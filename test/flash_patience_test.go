@@ -5,12 +5,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/site"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness"
 )
 
 func TestScheduledJobGetsOneRestartOnceItHasRested(t *testing.T) {
@@ -60,7 +60,7 @@ func TestAnotherToolsFlashIsNotOverBecauseItsTaskCannotBeRead(t *testing.T) {
 }
 
 // withUnreadableMember returns a host with an old UEFI, whose iDRAC's members of the firmware inventory cannot be read.
-func withUnreadableMember(t *testing.T) (*sitetest.Site, *sim.BMC) {
+func withUnreadableMember(t *testing.T) (*harness.Site, *sim.BMC) {
 	t.Helper()
 	s, host := slowFlashes(t, 0)
 	host.SetOldFirmware()
@@ -126,7 +126,7 @@ func TestExportShowsThePowerThatMusterLastSaw(t *testing.T) {
 // Status runs this query whenever changes.labels is set.
 func TestLabelsThatMatchNothingAreFoundWithoutAScan(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1})
+	s := harness.New(t, sim.Options{Hosts: 1})
 	s.Start()
 	conn := s.SQL()
 	execSQL(t, conn, store.SessionSettings)

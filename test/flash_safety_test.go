@@ -7,15 +7,15 @@ import (
 	"testing"
 	"time"
 
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/service"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/site"
+	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/test/harness"
 )
 
 // slowFlashes returns a host whose flashes last until the test ends them. Only its UEFI has a baseline.
-func slowFlashes(t *testing.T, dpus int) (*sitetest.Site, *sim.BMC) {
+func slowFlashes(t *testing.T, dpus int) (*harness.Site, *sim.BMC) {
 	t.Helper()
 	s := withAutoupdate(t, sim.Options{Hosts: 1, DPUs: dpus, FlashTime: time.Hour})
 	host := s.Fleet.Hosts()[0]
@@ -28,7 +28,7 @@ func slowFlashes(t *testing.T, dpus int) (*sitetest.Site, *sim.BMC) {
 
 // awaitLooks waits until Muster has come back to the BMC often enough to have outlasted changes.settle_time.
 // It fails the test as soon as a flash is disturbed.
-func awaitLooks(t *testing.T, s *sitetest.Site, b *sim.BMC) {
+func awaitLooks(t *testing.T, s *harness.Site, b *sim.BMC) {
 	t.Helper()
 	before := b.Stats().Connections
 	s.Await("six more looks", func() bool {
@@ -37,7 +37,7 @@ func awaitLooks(t *testing.T, s *sitetest.Site, b *sim.BMC) {
 	})
 }
 
-func wantNoFlashDisturbed(t *testing.T, s *sitetest.Site) {
+func wantNoFlashDisturbed(t *testing.T, s *harness.Site) {
 	t.Helper()
 	stats := s.Fleet.Stats()
 	if stats.PowerActionsDuringFlash+stats.BMCResetsDuringFlash+stats.UploadsDuringFlash > 0 {
@@ -46,13 +46,13 @@ func wantNoFlashDisturbed(t *testing.T, s *sitetest.Site) {
 	}
 }
 
-func flashEnded(t *testing.T, s *sitetest.Site, b *sim.BMC) {
+func flashEnded(t *testing.T, s *harness.Site, b *sim.BMC) {
 	t.Helper()
 	_, err := s.FlashEnded(t.Context(), b.MAC.String())
 	s.Must(err)
 }
 
-func wantNewUEFI(t *testing.T, s *sitetest.Site, host *sim.BMC) {
+func wantNewUEFI(t *testing.T, s *harness.Site, host *sim.BMC) {
 	t.Helper()
 	s.AwaitReady()
 	wantNoFlashDisturbed(t, s)
@@ -160,12 +160,12 @@ func TestStagedImageGetsOneRestartAndIsThenLeftToBeWritten(t *testing.T) {
 
 func TestChangesWaitForAFlashThatMusterDidNotStart(t *testing.T) {
 	t.Parallel()
-	for name, prepare := range map[string]func(*sitetest.Site, *sim.BMC){
-		"upload": func(_ *sitetest.Site, host *sim.BMC) { host.SetOldFirmware() },
-		"init": func(s *sitetest.Site, _ *sim.BMC) {
+	for name, prepare := range map[string]func(*harness.Site, *sim.BMC){
+		"upload": func(_ *harness.Site, host *sim.BMC) { host.SetOldFirmware() },
+		"init": func(s *harness.Site, _ *sim.BMC) {
 			s.Settings.Init.ApplyBIOS, s.Settings.Init.Power = true, true
 		},
-		"mode": func(s *sitetest.Site, host *sim.BMC) {
+		"mode": func(s *harness.Site, host *sim.BMC) {
 			s.Settings.Changes.SetDPUMode = true
 			host.DPUs[0].SetMode("nic")
 		},
@@ -211,7 +211,7 @@ func TestFlashIsWatchedToItsEndAfterItsBaselineIsRemoved(t *testing.T) {
 }
 
 // silentDPU returns a host with old firmware that arrives after its DPU has fallen silent in mid-flash.
-func silentDPU(t *testing.T) (*sitetest.Site, *sim.BMC) {
+func silentDPU(t *testing.T) (*harness.Site, *sim.BMC) {
 	t.Helper()
 	s, host := slowFlashes(t, 1)
 	s.Settings.Firmware.ResetTimeout.Duration = 500 * time.Millisecond
@@ -226,7 +226,7 @@ func silentDPU(t *testing.T) (*sitetest.Site, *sim.BMC) {
 }
 
 // wantHostHeld gives the host old firmware, and wants its flash to wait for its DPU's.
-func wantHostHeld(t *testing.T, s *sitetest.Site, host *sim.BMC) {
+func wantHostHeld(t *testing.T, s *harness.Site, host *sim.BMC) {
 	t.Helper()
 	host.SetOldFirmware()
 	clearError(t, s, host)
@@ -291,7 +291,7 @@ func TestRestartStoredWithoutEvidenceOfAnEndWaitsForSome(t *testing.T) {
 }
 
 // migrateStepsAgain repeats what the migration does to the changes that the first release left under way.
-func migrateStepsAgain(t *testing.T, s *sitetest.Site) {
+func migrateStepsAgain(t *testing.T, s *harness.Site) {
 	t.Helper()
 	migration, err := os.ReadFile("../db/migrations/00005_flashes_and_power.sql")
 	s.Must(err)

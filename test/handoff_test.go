@@ -11,14 +11,14 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/muster/muster/internal/cli"
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/test/harness"
 )
 
 // answerOf runs a command against the site, in this process, and wants it to succeed.
-func answerOf(t *testing.T, s *sitetest.Site, line string) (stdout, stderr string) {
+func answerOf(t *testing.T, s *harness.Site, line string) (stdout, stderr string) {
 	t.Helper()
 	var out, remarks bytes.Buffer
 	args := append(strings.Fields(line), "--server", s.Service.API.String())
@@ -29,7 +29,7 @@ func answerOf(t *testing.T, s *sitetest.Site, line string) (stdout, stderr strin
 }
 
 // wantPicked wants what a gjson path picks from a command's JSON.
-func wantPicked(t *testing.T, s *sitetest.Site, line, path, want string) {
+func wantPicked(t *testing.T, s *harness.Site, line, path, want string) {
 	t.Helper()
 	stdout, _ := answerOf(t, s, line+" -o json")
 	if got := gjson.Get(stdout, path+"|@ugly").Raw; got != want {
@@ -38,8 +38,8 @@ func wantPicked(t *testing.T, s *sitetest.Site, line, path, want string) {
 }
 
 // oneHostToARack names the hosts node-0, node-1 and so on, and their racks r0, r1 and so on.
-func oneHostToARack(s *sitetest.Site) func(*sim.BMC, sitetest.Entry) {
-	return func(b *sim.BMC, e sitetest.Entry) {
+func oneHostToARack(s *harness.Site) func(*sim.BMC, harness.Entry) {
+	return func(b *sim.BMC, e harness.Entry) {
 		i := slices.Index(s.Fleet.Hosts(), b)
 		e["bmc_password"], e["rack_id"] = b.Password(), fmt.Sprint("r", i)
 		e["metadata"] = jsonObject{"name": fmt.Sprint("node-", i)}
@@ -48,7 +48,7 @@ func oneHostToARack(s *sitetest.Site) func(*sim.BMC, sitetest.Entry) {
 
 func TestADeadBMCCompletesNoRackAndEntersNoHandOff(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 4, DPUs: 1})
+	s := harness.New(t, sim.Options{Hosts: 4, DPUs: 1})
 	s.Begin(oneHostToARack(s))
 	s.AwaitReady()
 	hosts, c := s.Fleet.Hosts(), apiClient{t, s}
@@ -104,9 +104,9 @@ func TestADeadBMCCompletesNoRackAndEntersNoHandOff(t *testing.T) {
 
 func TestCompareListsWhatItCouldNotCheck(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 3})
+	s := harness.New(t, sim.Options{Hosts: 3})
 	hosts := s.Fleet.Hosts()
-	s.Begin(oneHostToARack(s), func(b *sim.BMC, e sitetest.Entry) {
+	s.Begin(oneHostToARack(s), func(b *sim.BMC, e harness.Entry) {
 		switch b {
 		case hosts[1]:
 			e["bmc_password"] = "not-its-password"
@@ -124,7 +124,7 @@ func TestCompareListsWhatItCouldNotCheck(t *testing.T) {
 
 func TestARowWithoutAMACKeepsItsRackIncomplete(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1})
+	s := harness.New(t, sim.Options{Hosts: 1})
 	s.Begin(oneHostToARack(s))
 	s.AwaitReady()
 	c := apiClient{t, s}
@@ -154,10 +154,10 @@ func TestARowWithoutAMACKeepsItsRackIncomplete(t *testing.T) {
 
 func TestAReplacedTrayLeavesItsNameAndTheHandOff(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 2, DPUs: 1})
+	s := harness.New(t, sim.Options{Hosts: 2, DPUs: 1})
 	old, spare := s.Fleet.Hosts()[0], s.Fleet.Hosts()[1]
 	spare.SetPassword(old.Password())
-	s.Begin(oneHostToARack(s), func(b *sim.BMC, e sitetest.Entry) {
+	s.Begin(oneHostToARack(s), func(b *sim.BMC, e harness.Entry) {
 		if b == spare {
 			clear(e)
 		}
@@ -178,7 +178,7 @@ func TestAReplacedTrayLeavesItsNameAndTheHandOff(t *testing.T) {
 
 func TestMetal3GetsThePowerStateOfNow(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 3})
+	s := harness.New(t, sim.Options{Hosts: 3})
 	s.Begin(oneHostToARack(s))
 	s.AwaitReady()
 	// All three stored reports say on.
@@ -194,7 +194,7 @@ func TestMetal3GetsThePowerStateOfNow(t *testing.T) {
 func TestCSVHoldsEveryPasswordExactly(t *testing.T) {
 	t.Parallel()
 	passwords := []string{"-leading-hyphen", `=1+1;@x,"+y`, "plain-password"}
-	s := sitetest.New(t, sim.Options{Hosts: len(passwords)})
+	s := harness.New(t, sim.Options{Hosts: len(passwords)})
 	for i, b := range s.Fleet.Hosts() {
 		b.SetPassword(passwords[i])
 	}

@@ -3,8 +3,8 @@ package test
 import (
 	"testing"
 
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/test/harness"
 )
 
 func TestIngestsASiteWithoutWritingToIt(t *testing.T) {
@@ -18,7 +18,7 @@ func TestIngestsASiteWithoutWritingToIt(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := sitetest.New(t, fleet)
+			s := harness.New(t, fleet)
 			s.Begin()
 			s.AwaitReady()
 			if stats := s.Fleet.Stats(); stats.Writes != 0 || stats.FailedLogins != 0 {

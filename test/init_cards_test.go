@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/sim"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
 )
 
 func TestAHostThatInitPowersOnIsNotReadyBeforeItListsItsCards(t *testing.T) {

@@ -11,17 +11,17 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/service"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/site"
+	service "github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness"
 )
 
 var adminGateway = netip.MustParseAddr("127.65.0.1")
 
-func withInit(t *testing.T, fleet sim.Options) *sitetest.Site {
+func withInit(t *testing.T, fleet sim.Options) *harness.Site {
 	t.Helper()
 	fleet.HostGateway = adminGateway
 	s := withBaselines(t, fleet)
@@ -29,7 +29,7 @@ func withInit(t *testing.T, fleet sim.Options) *sitetest.Site {
 	return s
 }
 
-func momentOf(s *sitetest.Site, b *sim.BMC, phase inventory.Phase, what string) time.Time {
+func momentOf(s *harness.Site, b *sim.BMC, phase inventory.Phase, what string) time.Time {
 	for _, m := range s.Of(b).Timeline {
 		if m.Phase == phase && m.What == what {
 			return m.At
@@ -160,7 +160,7 @@ func TestPowerOnsAreSpacedPerRack(t *testing.T) {
 	s := withBaselines(t, sim.Options{Hosts: 8, PoweredOff: 1})
 	const interval = 400 * time.Millisecond
 	s.Settings.Init.Power, s.Settings.Changes.PowerOnInterval.Duration = true, interval
-	s.Begin(func(b *sim.BMC, e sitetest.Entry) {
+	s.Begin(func(b *sim.BMC, e harness.Entry) {
 		e["rack_id"] = []string{"a", "b"}[slices.Index(s.Fleet.Hosts(), b)%2]
 	})
 	awaitHardware(s)

@@ -5,9 +5,9 @@ import (
 	"testing"
 
 	"github.com/muster/muster/internal/config"
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/site"
 )
 
 func TestAHostCreatedWhileOffIsNotReadyIfInitMayNoLongerPowerItOn(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/testenv"
+	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/test/harness/testenv"
 )
 
 // The server's own address on the link "own" is the first that its segment would hand out.

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/muster/muster/internal/testenv"
+	"github.com/muster/muster/test/harness/testenv"
 )
 
 // netns is a network namespace with no way out. It has no name: a process holds it, and

@@ -12,14 +12,14 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/muster/muster/internal/adopt"
-	"github.com/muster/muster/internal/capture"
-	"github.com/muster/muster/internal/capture/capturetest"
-	"github.com/muster/muster/internal/discover"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/testenv"
+	"github.com/muster/muster/internal/lab/capture"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/operator/adopt"
+	"github.com/muster/muster/internal/operator/discover"
+	"github.com/muster/muster/internal/operator/site"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness/capturetest"
+	"github.com/muster/muster/test/harness/testenv"
 )
 
 // labServer is the tree of a plain server by a made-up vendor, with the standard's resources and no more.

@@ -5,30 +5,30 @@ import (
 	"testing"
 	"time"
 
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/site"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness"
 )
 
 // powerCycles are the reasons for which Muster switches a host off, each with what sets it up.
-var powerCycles = map[string]func(*sitetest.Site, *sim.BMC){
-	"firmware": func(s *sitetest.Site, host *sim.BMC) {
+var powerCycles = map[string]func(*harness.Site, *sim.BMC){
+	"firmware": func(s *harness.Site, host *sim.BMC) {
 		s.Settings.Firmware.Autoupdate = true
 		host.SetOldFirmware()
 	},
-	"mode": func(s *sitetest.Site, host *sim.BMC) {
+	"mode": func(s *harness.Site, host *sim.BMC) {
 		s.Settings.Changes.SetDPUMode = true
 		host.DPUs[0].SetMode(inventory.ModeNIC)
 	},
-	"init": func(s *sitetest.Site, _ *sim.BMC) {
+	"init": func(s *harness.Site, _ *sim.BMC) {
 		s.Settings.Init.ApplyBIOS, s.Settings.Init.Power = true, true
 	},
 }
 
 // switchedOff returns a host that Muster has switched off, and that waits in line until letPowerOn is called.
-func switchedOff(t *testing.T, cycle string) (s *sitetest.Site, host *sim.BMC) {
+func switchedOff(t *testing.T, cycle string) (s *harness.Site, host *sim.BMC) {
 	t.Helper()
 	s = withBaselines(t, sim.Options{Hosts: 1, DPUs: 1})
 	host = s.Fleet.Hosts()[0]
@@ -36,7 +36,7 @@ func switchedOff(t *testing.T, cycle string) (s *sitetest.Site, host *sim.BMC) {
 	s.Settings.Changes.PowerOnInterval.Duration = time.Millisecond
 	s.Start()
 	execSQL(t, s.SQL(), `INSERT INTO gate_slots (gate, slot, free_at) VALUES ('power/r1', 0, now() + interval '1 hour')`)
-	s.ImportFleet(func(_ *sim.BMC, e sitetest.Entry) { e["rack_id"] = "r1" })
+	s.ImportFleet(func(_ *sim.BMC, e harness.Entry) { e["rack_id"] = "r1" })
 	s.PowerOn()
 	awaitSQLTruth(s, `EXISTS (SELECT FROM gate_waiters WHERE gate = 'power/r1')`)
 	s.Await("the host is off", func() bool { return !host.PoweredOn() })
@@ -44,19 +44,19 @@ func switchedOff(t *testing.T, cycle string) (s *sitetest.Site, host *sim.BMC) {
 	return s, host
 }
 
-func letPowerOn(t *testing.T, s *sitetest.Site) {
+func letPowerOn(t *testing.T, s *harness.Site) {
 	t.Helper()
 	execSQL(t, s.SQL(), `UPDATE gate_slots SET free_at = now() WHERE gate = 'power/r1'`)
 }
 
-func shownPower(t *testing.T, s *sitetest.Site, host *sim.BMC) inventory.PowerState {
+func shownPower(t *testing.T, s *harness.Site, host *sim.BMC) inventory.PowerState {
 	t.Helper()
 	detail, err := s.Endpoint(t.Context(), host.MAC.String())
 	s.Must(err)
 	return detail.Report.Power
 }
 
-func turnChangesOff(s *sitetest.Site) {
+func turnChangesOff(s *harness.Site) {
 	s.Settings.Firmware.Autoupdate, s.Settings.Changes.SetDPUMode = false, false
 	s.Settings.Init.ApplyBIOS, s.Settings.Init.Power = false, false
 }
@@ -64,10 +64,10 @@ func turnChangesOff(s *sitetest.Site) {
 func TestHostThatMusterSwitchedOffIsSwitchedOnAgain(t *testing.T) {
 	t.Parallel()
 	for cycle := range powerCycles {
-		for name, takeAway := range map[string]func(*testing.T, *sitetest.Site){
-			"setting": func(_ *testing.T, s *sitetest.Site) { turnChangesOff(s) },
-			"scope":   func(_ *testing.T, s *sitetest.Site) { s.Settings.Changes.Racks = []string{"r2"} },
-			"setting after an upgrade": func(t *testing.T, s *sitetest.Site) {
+		for name, takeAway := range map[string]func(*testing.T, *harness.Site){
+			"setting": func(_ *testing.T, s *harness.Site) { turnChangesOff(s) },
+			"scope":   func(_ *testing.T, s *harness.Site) { s.Settings.Changes.Racks = []string{"r2"} },
+			"setting after an upgrade": func(t *testing.T, s *harness.Site) {
 				t.Helper()
 				turnChangesOff(s)
 				execSQL(t, s.SQL(), `UPDATE steps SET state = replace(state::text, 'switched_off', 'unknown')::jsonb`)
@@ -94,13 +94,13 @@ func TestHostThatMusterSwitchedOffIsSwitchedOnAgain(t *testing.T) {
 func TestHostThatCannotBeSwitchedOnAgainSaysThatItIsOff(t *testing.T) {
 	t.Parallel()
 	for cycle := range powerCycles {
-		for name, hold := range map[string]func(s *sitetest.Site, host *sim.BMC, held bool){
-			"pause": func(s *sitetest.Site, _ *sim.BMC, held bool) {
+		for name, hold := range map[string]func(s *harness.Site, host *sim.BMC, held bool){
+			"pause": func(s *harness.Site, _ *sim.BMC, held bool) {
 				_, err := s.PauseAll(t.Context(), held)
 				s.Must(err)
 			},
-			"no entry": func(s *sitetest.Site, host *sim.BMC, held bool) {
-				s.ImportFleet(func(_ *sim.BMC, e sitetest.Entry) {
+			"no entry": func(s *harness.Site, host *sim.BMC, held bool) {
+				s.ImportFleet(func(_ *sim.BMC, e harness.Entry) {
 					if held {
 						e["bmc_mac_address"] = "02:00:00:00:00:99"
 					}

@@ -7,9 +7,9 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/sitetest"
-	"github.com/muster/muster/internal/testenv"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/test/harness"
+	"github.com/muster/muster/test/harness/testenv"
 )
 
 func TestWithoutATokenAnotherLocalUserMayOnlyRead(t *testing.T) {
@@ -18,7 +18,7 @@ func TestWithoutATokenAnotherLocalUserMayOnlyRead(t *testing.T) {
 		t.Skip("only root can act as another user")
 	}
 	program := testenv.Program(t, "curl")
-	s := sitetest.New(t, sim.Options{Hosts: 1})
+	s := harness.New(t, sim.Options{Hosts: 1})
 	s.Begin()
 	s.AwaitReady()
 	host := s.Fleet.Hosts()[0]

@@ -5,7 +5,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/muster/muster/internal/testenv"
+	"github.com/muster/muster/test/harness/testenv"
 )
 
 func TestMain(m *testing.M) {

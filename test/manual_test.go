@@ -10,13 +10,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/test/harness"
 )
 
 func TestTheManualNamesEveryRouteEventAndMetric(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1, DPUs: 1})
+	s := harness.New(t, sim.Options{Hosts: 1, DPUs: 1})
 	s.Begin()
 	s.AwaitReady()
 	fetch := func(path string) []byte {

@@ -6,20 +6,20 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/service"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/site"
+	service "github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness"
 )
 
 // mendSite has hosts 0 and 1 in rack a, and 2 and 3 in rack b. Host 0 lacks a DPU, and the others are ready.
-func mendSite(t *testing.T) (*sitetest.Site, *shell, []*sim.BMC) {
-	s, sh := sitetest.New(t, sim.Options{Hosts: 4, DPUs: 2}), newShell(t)
+func mendSite(t *testing.T) (*harness.Site, *shell, []*sim.BMC) {
+	s, sh := harness.New(t, sim.Options{Hosts: 4, DPUs: 2}), newShell(t)
 	hosts := s.Fleet.Hosts()
 	hosts[0].DPUs[1].SetFaults(sim.Faults{Unplugged: true})
-	s.Begin(func(b *sim.BMC, e sitetest.Entry) {
+	s.Begin(func(b *sim.BMC, e harness.Entry) {
 		e["rack_id"], e["labels"] = []string{"a", "b"}[slices.Index(hosts, b)/2], map[string]string{"hall": "2"}
 	})
 	s.AwaitState(site.StateReady, hosts[1:]...)
@@ -155,7 +155,7 @@ func TestWaitAndCompletionKnowTheSite(t *testing.T) {
 
 func TestExplainFollowsTheChainToAnUnreadableDPU(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1, DPUs: 2})
+	s := harness.New(t, sim.Options{Hosts: 1, DPUs: 2})
 	host := s.Fleet.Hosts()[0]
 	sound, broken := host.DPUs[0], host.DPUs[1]
 	broken.SetFaults(sim.Faults{Broken: map[string]int{"/redfish/v1/Systems": 500, "/redfish/v1/Managers": 500}})
@@ -180,12 +180,12 @@ func TestExplainFollowsTheChainToAnUnreadableDPU(t *testing.T) {
 
 func TestExplainLeadsToAnEntryForAStrangerAndForADPU(t *testing.T) {
 	t.Parallel()
-	s, sh := sitetest.New(t, sim.Options{Hosts: 3, DPUs: 1}), newShell(t)
+	s, sh := harness.New(t, sim.Options{Hosts: 3, DPUs: 1}), newShell(t)
 	host, stranger, short := s.Fleet.Hosts()[0], s.Fleet.Hosts()[1], s.Fleet.Hosts()[2]
 	dpu := host.DPUs[0]
 	dpu.SetPassword("Changed-by-hand-1")
 	short.DPUs[0].SetFaults(sim.Faults{Unplugged: true})
-	s.Begin(func(b *sim.BMC, e sitetest.Entry) {
+	s.Begin(func(b *sim.BMC, e harness.Entry) {
 		if e["host_nics"] = []jsonObject{{"mac_address": b.DPUs[0].MAC, "nic_type": "bmc"}}; b == stranger {
 			clear(e)
 		}

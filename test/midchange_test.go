@@ -6,22 +6,22 @@ import (
 	"testing"
 	"time"
 
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/service"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/site"
+	service "github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness"
 )
 
-func clearError(t *testing.T, s *sitetest.Site, b *sim.BMC) {
+func clearError(t *testing.T, s *harness.Site, b *sim.BMC) {
 	t.Helper()
 	_, err := s.ClearError(t.Context(), b.MAC.String())
 	s.Must(err)
 }
 
 // oneAtATime returns two hosts with old firmware. The first starts; the second waits to be plugged in.
-func oneAtATime(t *testing.T, flashTime time.Duration) (s *sitetest.Site, first, second *sim.BMC) {
+func oneAtATime(t *testing.T, flashTime time.Duration) (s *harness.Site, first, second *sim.BMC) {
 	t.Helper()
 	s = withAutoupdate(t, sim.Options{Hosts: 2, OldFirmware: 1, FlashTime: flashTime})
 	s.Settings.Firmware.ConcurrencyLimit = 1

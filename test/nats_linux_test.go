@@ -12,11 +12,11 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/muster/muster/internal/bus"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
-	"github.com/muster/muster/internal/testenv"
+	"github.com/muster/muster/internal/engine/bus"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/test/harness"
+	"github.com/muster/muster/test/harness/testenv"
 )
 
 // smallDisk mounts a file system of the given size. It takes memory only for what is written to it.
@@ -43,7 +43,7 @@ func fillDisk(t *testing.T, dir string) (free func()) {
 }
 
 // awaitEventsFlow waits until the outbox is empty, and every consumer has taken its events.
-func awaitEventsFlow(t *testing.T, s *sitetest.Site) {
+func awaitEventsFlow(t *testing.T, s *harness.Site) {
 	awaitSQLTruth(s, `NOT EXISTS (SELECT FROM outbox)`)
 	s.Await("the five consumers have caught up", func() bool {
 		lag, err := s.Bus.Lag(t.Context())
@@ -59,7 +59,7 @@ func awaitEventsFlow(t *testing.T, s *sitetest.Site) {
 func TestEmbeddedNATSStartsItsStreamWithLittleFreeSpace(t *testing.T) {
 	t.Parallel()
 	dir := smallDisk(t, "1200m")
-	s := sitetest.New(t, sim.Options{Hosts: 1})
+	s := harness.New(t, sim.Options{Hosts: 1})
 	s.Settings.NATS.URL, s.Settings.DataDir = "", dir
 	s.Begin()
 	s.AwaitReady()
@@ -70,7 +70,7 @@ func TestEmbeddedNATSStartsItsStreamWithLittleFreeSpace(t *testing.T) {
 func TestEmbeddedNATSKeepsItsEventsWhenTheDiskHasShrunk(t *testing.T) {
 	t.Parallel()
 	dir := smallDisk(t, "8g")
-	s := sitetest.New(t, sim.Options{Hosts: 1})
+	s := harness.New(t, sim.Options{Hosts: 1})
 	s.Settings.NATS.URL, s.Settings.DataDir = "", dir
 	s.Begin()
 	s.AwaitReady()
@@ -91,7 +91,7 @@ func TestEmbeddedNATSReportsAFullDiskAndRecovers(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			dir := smallDisk(t, "8g")
-			s := sitetest.New(t, sim.Options{Hosts: 20})
+			s := harness.New(t, sim.Options{Hosts: 20})
 			s.Settings.NATS.URL, s.Settings.DataDir = "", dir
 			if !fromTheStart {
 				s.Start()

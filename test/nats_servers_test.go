@@ -12,12 +12,12 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/muster/muster/internal/bus"
-	"github.com/muster/muster/internal/freeport"
-	"github.com/muster/muster/internal/service"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/engine/bus"
+	"github.com/muster/muster/internal/lab/freeport"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/operator/site"
+	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/test/harness"
 )
 
 func mustSucceed(t *testing.T, err error) {
@@ -69,7 +69,7 @@ func startNATSCluster(t *testing.T, size int) string {
 type streamCheck func(jetstream.JetStream, *jetstream.StreamInfo) bool
 
 // awaitStream waits until the site's stream exists and passes the check.
-func awaitStream(t *testing.T, s *sitetest.Site, what string, check streamCheck) {
+func awaitStream(t *testing.T, s *harness.Site, what string, check streamCheck) {
 	conn, err := nats.Connect(s.Settings.NATS.URL)
 	s.Must(err)
 	defer conn.Close()
@@ -85,7 +85,7 @@ func TestChangedNATSReplicasAreAppliedToTheStream(t *testing.T) {
 	t.Parallel()
 	const ownLimit = 72 * time.Hour
 	cluster := startNATSCluster(t, 3)
-	s := sitetest.New(t, sim.Options{Hosts: 1})
+	s := harness.New(t, sim.Options{Hosts: 1})
 	s.Settings.NATS.URL = cluster
 	s.Start(service.RoleAPI)
 	s.ImportFleet()
@@ -106,7 +106,7 @@ func TestChangedNATSReplicasAreAppliedToTheStream(t *testing.T) {
 
 func TestMoreNATSReplicasThanServersAreReportedAndStopNoEvent(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1})
+	s := harness.New(t, sim.Options{Hosts: 1})
 	s.Start(service.RoleAPI)
 	awaitStream(t, s, "the stream exists", func(jetstream.JetStream, *jetstream.StreamInfo) bool { return true })
 	s.Settings.NATS.Replicas = 3
@@ -121,7 +121,7 @@ func TestTheStreamFitsTheStorageThatNATSAllows(t *testing.T) {
 	t.Parallel()
 	small := &server.Options{JetStream: true, JetStreamMaxStore: 900 << 20, JetStreamMaxMemory: 1 << 20}
 	address := startNATSServer(t, small)
-	s := sitetest.New(t, sim.Options{Hosts: 1})
+	s := harness.New(t, sim.Options{Hosts: 1})
 	s.Settings.NATS.URL = address
 	s.Start(service.RoleAPI)
 	s.ImportFleet()
@@ -133,7 +133,7 @@ func TestTheStreamFitsTheStorageThatNATSAllows(t *testing.T) {
 func TestNATSWithoutJetStreamIsReported(t *testing.T) {
 	t.Parallel()
 	plain := startNATSServer(t, &server.Options{})
-	s := sitetest.New(t, sim.Options{})
+	s := harness.New(t, sim.Options{})
 	s.Settings.NATS.URL = plain
 	s.Start(service.RoleAPI)
 	awaitReadyz(s, s.Service.API, "503 NATS cannot carry events")

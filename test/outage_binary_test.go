@@ -10,10 +10,10 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness"
 )
 
 // replicaShell runs the real binary on a site's servers and fleet.
@@ -24,7 +24,7 @@ type replicaShell struct {
 }
 
 // newReplicaShell also points the site's fleet at this replica's DHCP port.
-func newReplicaShell(t *testing.T, s *sitetest.Site) replicaShell {
+func newReplicaShell(t *testing.T, s *harness.Site) replicaShell {
 	sh := newShell(t)
 	s.Settings.DHCP.Listen = sh.configure(int(s.Fleet.Port()), int(s.Fleet.RelayPort())).String()
 	api := net.JoinHostPort("127.0.0.1", strconv.Itoa(sh.freePort()))
@@ -61,7 +61,7 @@ func (sh replicaShell) metric(series string) float64 {
 
 func TestOutageAtStartIsWaitedOut(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 2, DPUs: 1})
+	s := harness.New(t, sim.Options{Hosts: 2, DPUs: 1})
 	sh, postgres, bus := newReplicaShell(t, s), linkToPostgres(t, s), linkToNATS(t, s)
 	sh.set("MUSTER_DATABASE_URL", postgres.url)
 	sh.set("MUSTER_NATS_URL", bus.url)
@@ -100,7 +100,7 @@ func TestOutageAtStartIsWaitedOut(t *testing.T) {
 
 func TestOutageByAServerThatNeverAnswersEndsOnASignal(t *testing.T) {
 	t.Parallel()
-	sh := newReplicaShell(t, sitetest.New(t, sim.Options{}))
+	sh := newReplicaShell(t, harness.New(t, sim.Options{}))
 	silent, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	sh.must(err)
 	defer silent.Close()
@@ -116,7 +116,7 @@ func TestOutageByAServerThatNeverAnswersEndsOnASignal(t *testing.T) {
 // The process is its own, so that its goroutines and memory can be counted.
 func TestOutageOfPostgreSQLKeepsTheProcessBounded(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{})
+	s := harness.New(t, sim.Options{})
 	sh, postgres := newReplicaShell(t, s), linkToPostgres(t, s)
 	r := newDHCPRelay(t, s)
 	sh.set("MUSTER_DATABASE_URL", postgres.url)

@@ -12,7 +12,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/test/harness"
 )
 
 // link forwards TCP connections to one of the harness's servers, until a test breaks it.
@@ -50,7 +50,7 @@ func newLink(t *testing.T, via *url.URL, network, target string) *link {
 	return l
 }
 
-func linkToPostgres(t *testing.T, s *sitetest.Site) *link {
+func linkToPostgres(t *testing.T, s *harness.Site) *link {
 	cfg, err := pgconn.ParseConfig(s.Settings.Database.URL)
 	s.Must(err)
 	network, target := pgconn.NetworkAddress(cfg.Host, cfg.Port)
@@ -58,7 +58,7 @@ func linkToPostgres(t *testing.T, s *sitetest.Site) *link {
 	return newLink(t, via, network, target)
 }
 
-func linkToNATS(t *testing.T, s *sitetest.Site) *link {
+func linkToNATS(t *testing.T, s *harness.Site) *link {
 	via, err := url.Parse(s.Settings.NATS.URL)
 	s.Must(err)
 	return newLink(t, via, "tcp", via.Host)
@@ -131,6 +131,6 @@ func probeOf(api, path string) string {
 	return fmt.Sprint(resp.StatusCode, " ", strings.TrimSpace(string(text)))
 }
 
-func awaitReadyz(s *sitetest.Site, api fmt.Stringer, want string) {
+func awaitReadyz(s *harness.Site, api fmt.Stringer, want string) {
 	s.Await("/readyz says "+want, func() bool { return probeOf(api.String(), "/readyz") == want })
 }

@@ -7,9 +7,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/muster/muster/internal/service"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/test/harness"
 )
 
 // silence loses the link's connections as a firewall that forgets them does: nothing more
@@ -48,7 +48,7 @@ func TestOutageBySilenceOfPostgreSQL(t *testing.T) {
 
 func TestOutageBySilenceOfNATS(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1})
+	s := harness.New(t, sim.Options{Hosts: 1})
 	nats := linkToNATS(t, s)
 	nats.startThrough(&s.Settings.NATS.URL, func() { s.Start(service.RoleAPI) })
 	nats.setDown(true)

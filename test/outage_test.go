@@ -11,16 +11,16 @@ import (
 
 	"github.com/insomniacslk/dhcp/dhcpv4"
 
-	"github.com/muster/muster/internal/service"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	service "github.com/muster/muster/internal/server"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness"
 )
 
 func TestOutageOfNATSStopsNoLeaseAndTheOutboxCatchesUp(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 5, DPUs: 2})
+	s := harness.New(t, sim.Options{Hosts: 5, DPUs: 2})
 	nats := linkToNATS(t, s)
 	var others *service.Service
 	nats.startThrough(&s.Settings.NATS.URL, func() {
@@ -59,7 +59,7 @@ func TestOutageOfNATSStopsNoLeaseAndTheOutboxCatchesUp(t *testing.T) {
 
 func TestOutageAfterAnErrorThatEndsTheNATSClient(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1})
+	s := harness.New(t, sim.Options{Hosts: 1})
 	nats := linkToNATS(t, s)
 	nats.startThrough(&s.Settings.NATS.URL, func() { s.Start(service.RoleAPI) })
 	s.Await("the link ends", func() (ended bool) {
@@ -80,7 +80,7 @@ func TestOutageAfterAnErrorThatEndsTheNATSClient(t *testing.T) {
 
 func TestOutageOfPostgreSQLAcknowledgesNothingAndLosesNothing(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 10, DPUs: 1})
+	s := harness.New(t, sim.Options{Hosts: 10, DPUs: 1})
 	r, postgres := newDHCPRelay(t, s), linkToPostgres(t, s)
 	late := s.Fleet.Hosts()[0]
 	late.SetFaults(sim.Faults{Unplugged: true})
@@ -113,8 +113,8 @@ func TestOutageOfPostgreSQLAcknowledgesNothingAndLosesNothing(t *testing.T) {
 // A database that takes no connections answers with an error, which must pass for an outage.
 func TestOutageByRefusedConnections(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1})
-	other := sitetest.New(t, sim.Options{}).SQL()
+	s := harness.New(t, sim.Options{Hosts: 1})
+	other := harness.New(t, sim.Options{}).SQL()
 	name := s.SQL().Config().Database
 	s.Begin()
 	s.AwaitReady()
@@ -130,7 +130,7 @@ func TestOutageByRefusedConnections(t *testing.T) {
 
 func TestOutageReadyzTellsBusyFromReadOnly(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{})
+	s := harness.New(t, sim.Options{})
 	s.Settings.Database.MaxConnections = 2
 	s.Start()
 	busy, release := context.WithCancel(t.Context())

@@ -10,8 +10,8 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nkeys"
 
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/test/harness"
 )
 
 // startNATS runs a server with more lines of configuration, and returns its address.
@@ -35,7 +35,7 @@ func (sh *shell) startNATS(settings string) string {
 
 func TestTLSAndAPasswordForNATS(t *testing.T) {
 	t.Parallel()
-	sh := newReplicaShell(t, sitetest.New(t, sim.Options{}))
+	sh := newReplicaShell(t, harness.New(t, sim.Options{}))
 	sh.writeCertificates(sh.dir)
 	sh.with("MUSTER_NATS_CA_FILE", "ca.pem").wantRefusal("NATS does not offer")
 
@@ -59,7 +59,7 @@ func TestTLSAndAPasswordForNATS(t *testing.T) {
 
 func TestACredentialsFileForNATS(t *testing.T) {
 	t.Parallel()
-	sh := newReplicaShell(t, sitetest.New(t, sim.Options{}))
+	sh := newReplicaShell(t, harness.New(t, sim.Options{}))
 	create := func(kind nkeys.PrefixByte) (nkeys.KeyPair, string) {
 		pair, err := nkeys.CreatePair(kind)
 		sh.must(err)

@@ -12,9 +12,9 @@ import (
 	"github.com/jackc/pgx/v5"
 	"go.uber.org/zap"
 
-	"github.com/muster/muster/internal/embedded"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/server/embedded"
+	"github.com/muster/muster/test/harness"
 )
 
 // startTLSPostgres runs a server that admits only the role "site", over TLS, with a client certificate and
@@ -67,7 +67,7 @@ func (sh *shell) startTLSPostgres() (address, dir string) {
 
 func TestTLSAndAPasswordForPostgreSQL(t *testing.T) {
 	t.Parallel()
-	sh := newReplicaShell(t, sitetest.New(t, sim.Options{}))
+	sh := newReplicaShell(t, harness.New(t, sim.Options{}))
 	address, dir := sh.startTLSPostgres()
 	right := fmt.Sprintf("postgres://site:%s%%401@%s/site?sslmode=verify-full&sslrootcert=%[3]s/ca.pem&sslcert=%[3]s/client.pem&sslkey=%[3]s/client.key",
 		serverSecret, address, dir)

@@ -16,7 +16,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/muster/muster/internal/testenv"
+	"github.com/muster/muster/test/harness/testenv"
 )
 
 // pageBrowser is a tab of headless Chromium. At the test's end it fails on any request to

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/muster/muster/internal/demo"
+	"github.com/muster/muster/internal/lab/demo"
 )
 
 func TestPageDemoNamesItsFaults(t *testing.T) {

@@ -10,10 +10,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/muster/muster/internal/service"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/operator/site"
+	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/test/harness"
 )
 
 var pageRacks = flag.Int("page.racks", 0, "measure the status page on this many racks of 71 BMCs")
@@ -74,7 +74,7 @@ func TestPageAtScale(t *testing.T) {
 	if *pageRacks == 0 {
 		t.Skip("give -page.racks")
 	}
-	s := sitetest.New(t, sim.Options{})
+	s := harness.New(t, sim.Options{})
 	s.Start(service.RoleAPI)
 	c, conn := apiClient{t, s}, s.SQL()
 	execSQL(t, conn, fmt.Sprintf(pageFill, *pageRacks))

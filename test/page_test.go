@@ -19,12 +19,12 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/service"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/site"
+	service "github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness"
 )
 
 const (
@@ -34,8 +34,8 @@ const (
 
 // pageSite has, by host: 0-2 ready in rack-2; 3 ready and 4 without a DPU in rack-10; 5 with an alert in
 // pageRack; 6 never seen in rack-3; 7 ready in no rack; 8 a stranger. Every BMC's model and firmware hold markup.
-func pageSite(t *testing.T) (*sitetest.Site, []*sim.BMC) {
-	s := sitetest.New(t, sim.Options{Hosts: 9, DPUs: 2, Proxy: true})
+func pageSite(t *testing.T) (*harness.Site, []*sim.BMC) {
+	s := harness.New(t, sim.Options{Hosts: 9, DPUs: 2, Proxy: true})
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "https", Host: s.Settings.SiteExplorer.BMCProxy})
 	proxy.Transport = &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
 	proxy.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
@@ -56,7 +56,7 @@ func pageSite(t *testing.T) (*sitetest.Site, []*sim.BMC) {
 		b.SetFaults(sim.Faults{Unplugged: true})
 	}
 	hosts[5].SetSerial(`<B ID=EVIL>`)
-	s.Begin(func(b *sim.BMC, e sitetest.Entry) {
+	s.Begin(func(b *sim.BMC, e harness.Entry) {
 		i := slices.Index(hosts, b)
 		e["name"], e["rack_id"] = fmt.Sprint("Node-", i), []string{"rack-2", "rack-2", "rack-2", "rack-10", "rack-10", pageRack, "rack-3", "", ""}[i]
 		switch i {
@@ -249,7 +249,7 @@ func TestPageInABrowser(t *testing.T) {
 func TestPageWithATokenAndAnOutage(t *testing.T) {
 	t.Parallel()
 	const token = "a-reader's-tökén-€-with-more-than-ascii"
-	s := sitetest.New(t, sim.Options{Hosts: 1})
+	s := harness.New(t, sim.Options{Hosts: 1})
 	s.Settings.API.TokenFile, s.Settings.API.ReadTokenFile = secretFile(t, adminToken), secretFile(t, token)
 	s.Start(service.RoleAPI)
 	// A proxy gives the page a prefix, and an address that outlasts a restart.

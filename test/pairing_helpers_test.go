@@ -6,22 +6,22 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/test/harness"
 )
 
 // pairingSite adds what the tests of pairing, creation and later life ask of a site.
 type pairingSite struct {
-	*sitetest.Site
+	*harness.Site
 
 	t *testing.T
 }
 
 func newPairingSite(t *testing.T, fleet sim.Options, tables ...string) pairingSite {
 	t.Helper()
-	return pairingSite{sitetest.New(t, fleet, tables...), t}
+	return pairingSite{harness.New(t, fleet, tables...), t}
 }
 
 // readyPairingSite ingests the fleet, and returns once nothing more is under way.
@@ -35,8 +35,8 @@ func readyPairingSite(t *testing.T, fleet sim.Options, tables ...string) pairing
 }
 
 // entryWith is an edit that sets a key in one BMC's entry.
-func entryWith(b *sim.BMC, key string, value any) func(*sim.BMC, sitetest.Entry) {
-	return func(other *sim.BMC, e sitetest.Entry) {
+func entryWith(b *sim.BMC, key string, value any) func(*sim.BMC, harness.Entry) {
+	return func(other *sim.BMC, e harness.Entry) {
 		if other == b {
 			e[key] = value
 		}
@@ -44,8 +44,8 @@ func entryWith(b *sim.BMC, key string, value any) func(*sim.BMC, sitetest.Entry)
 }
 
 // entryLeftOut is an edit that removes one BMC's entry.
-func entryLeftOut(b *sim.BMC) func(*sim.BMC, sitetest.Entry) {
-	return func(other *sim.BMC, e sitetest.Entry) {
+func entryLeftOut(b *sim.BMC) func(*sim.BMC, harness.Entry) {
+	return func(other *sim.BMC, e harness.Entry) {
 		if other == b {
 			clear(e)
 		}

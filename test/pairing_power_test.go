@@ -7,11 +7,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/site"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness"
 )
 
 func TestAHostThatArrivesOffWaitsUntilItListsItsCards(t *testing.T) {
@@ -86,7 +86,7 @@ func TestNodesThatReportTheirEnclosuresSerialAreSeparateMachines(t *testing.T) {
 		node.SetSerial(enclosure)
 		node.SetFaults(sim.Faults{Unplugged: i > 0})
 	}
-	s.Begin(func(_ *sim.BMC, e sitetest.Entry) { e["chassis_serial_number"] = enclosure })
+	s.Begin(func(_ *sim.BMC, e harness.Entry) { e["chassis_serial_number"] = enclosure })
 	s.awaitDPUs(nodes[0], nodes[0].DPUs...)
 	first := s.machineOf(nodes[0])
 	for _, node := range nodes[1:] {

@@ -12,13 +12,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/muster/muster/internal/service"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/operator/site"
+	service "github.com/muster/muster/internal/server"
 	"github.com/muster/muster/internal/store"
-	"github.com/muster/muster/internal/testenv"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness"
+	"github.com/muster/muster/test/harness/testenv"
 )
 
 // These tests need servers of their own. They share one run of initdb.
@@ -54,7 +54,7 @@ const (
 
 // failover is a site on a primary with a synchronous standby. One host is ready, and one is not plugged in yet.
 type failover struct {
-	*sitetest.Site
+	*harness.Site
 
 	t                *testing.T
 	primary, standby *testServer
@@ -65,7 +65,7 @@ type failover struct {
 func (way wayToPrimary) begin(t *testing.T, cluster stockCluster) *failover {
 	f := &failover{t: t, primary: cluster.start(t, nil, "--synchronous_standby_names=*")}
 	f.standby = cluster.start(t, f.primary)
-	f.Site = sitetest.New(t, sim.Options{Hosts: 2})
+	f.Site = harness.New(t, sim.Options{Hosts: 2})
 	f.name = filepath.Join(cluster.serverDir(t), "primary")
 	f.Must(os.Symlink(f.primary.socket(), f.name))
 	switch way {
@@ -113,7 +113,7 @@ func (way wayToPrimary) leavesAReadOnlyPrimary(t *testing.T, cluster stockCluste
 }
 
 // startWaiting leaves a transaction of the replica waiting for a lock, until release. It returns where its result goes.
-func startWaiting(t *testing.T, s *sitetest.Site, server *testServer) (result chan error, release func()) {
+func startWaiting(t *testing.T, s *harness.Site, server *testServer) (result chan error, release func()) {
 	conn := server.connect()
 	execSQL(t, conn, `SELECT pg_advisory_lock(1)`)
 	result = make(chan error, 1)
@@ -155,7 +155,7 @@ func (way wayToPrimary) leavesAHungPrimary(t *testing.T, cluster stockCluster) {
 
 func waitsForALoneServer(t *testing.T, cluster stockCluster) {
 	server := cluster.start(t, nil)
-	s := sitetest.New(t, sim.Options{Hosts: 1})
+	s := harness.New(t, sim.Options{Hosts: 1})
 	s.Settings.Database.URL = databaseAt(server)
 	s.Settings.Database.MaxConnections = 2
 	s.Start()
@@ -183,7 +183,7 @@ func waitsForALoneServer(t *testing.T, cluster stockCluster) {
 
 func reportsAMissingStandby(t *testing.T, cluster stockCluster) {
 	server := cluster.start(t, nil)
-	s := sitetest.New(t, sim.Options{Hosts: 1})
+	s := harness.New(t, sim.Options{Hosts: 1})
 	s.Settings.Database.URL = databaseAt(server)
 	s.Start()
 	s.ImportFleet()
@@ -202,7 +202,7 @@ func reportsAFullDisk(t *testing.T, cluster stockCluster) {
 		mustSucceed(t, os.Chown(disk, int(owner.Uid), int(owner.Gid)))
 	}
 	server := cluster.start(t, nil)
-	s := sitetest.New(t, sim.Options{Hosts: 1})
+	s := harness.New(t, sim.Options{Hosts: 1})
 	s.Settings.Database.URL = databaseAt(server)
 	s.Start()
 	s.ImportFleet()
@@ -219,7 +219,7 @@ func reportsAFullDisk(t *testing.T, cluster stockCluster) {
 }
 
 // startFailure starts a replica that should refuse to, and returns why it did.
-func startFailure(t *testing.T, s *sitetest.Site) string {
+func startFailure(t *testing.T, s *harness.Site) string {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	replica, err := service.Start(ctx, new(*s.Settings), service.Options{Log: s.Logger})
@@ -233,7 +233,7 @@ func startFailure(t *testing.T, s *sitetest.Site) string {
 func checksThePooler(t *testing.T, cluster stockCluster) {
 	program := testenv.Program(t, "pgbouncer")
 	server := cluster.start(t, nil)
-	s := sitetest.New(t, sim.Options{Hosts: 1})
+	s := harness.New(t, sim.Options{Hosts: 1})
 	for _, settings := range []string{
 		"pool_mode = transaction",
 		"pool_mode = transaction\nserver_round_robin = 1\nmin_pool_size = 2",
@@ -288,7 +288,7 @@ func keepsCommitsDurable(t *testing.T, cluster stockCluster) {
 func staysWithinTheLockTable(t *testing.T, cluster stockCluster) {
 	const replicas, transactions, keys, stockTable = 4, 4, 1024, 64 * 100
 	server := cluster.start(t, nil)
-	s := sitetest.New(t, sim.Options{})
+	s := harness.New(t, sim.Options{})
 	s.Settings.Database.URL = databaseAt(server)
 	var stores []*store.Store
 	for range replicas {

@@ -15,8 +15,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"go.uber.org/zap"
 
-	"github.com/muster/muster/internal/embedded"
-	"github.com/muster/muster/internal/freeport"
+	"github.com/muster/muster/internal/lab/freeport"
+	"github.com/muster/muster/internal/server/embedded"
 )
 
 // stockCluster is a PostgreSQL cluster as initdb leaves it. Tests run copies of it.

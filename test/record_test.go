@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/muster/muster/internal/capture"
+	"github.com/muster/muster/internal/lab/capture"
 )
 
 func TestProbeRecordsWhatItDoesNotUnderstand(t *testing.T) {

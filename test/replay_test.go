@@ -3,9 +3,9 @@ package test
 import (
 	"testing"
 
-	"github.com/muster/muster/internal/capture/capturetest"
-	"github.com/muster/muster/internal/sim"
+	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness/capturetest"
 )
 
 func TestReplayedSiteIngestsWithTheRightPairs(t *testing.T) {

@@ -6,15 +6,15 @@ import (
 	"testing"
 
 	schema "github.com/muster/muster/db"
-	"github.com/muster/muster/internal/service"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	service "github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness"
 )
 
 func TestReplicasOfOneRoleEachShareTheWork(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 5, DPUs: 2})
+	s := harness.New(t, sim.Options{Hosts: 5, DPUs: 2})
 	s.Start(service.RoleDHCP)
 	stages := map[service.Role]inventory.Phase{
 		service.RoleExplorer: inventory.PhaseExploration, service.RolePreingest: inventory.PhasePreingestion,
@@ -44,7 +44,7 @@ func TestReplicasOfOneRoleEachShareTheWork(t *testing.T) {
 
 func TestReplicasThatStartTogetherMigrateOnce(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{})
+	s := harness.New(t, sim.Options{})
 	shells := []replicaShell{newReplicaShell(t, s), newReplicaShell(t, s), newReplicaShell(t, s), newReplicaShell(t, s)}
 	// The first migration waits behind this table until all have come.
 	conn := s.SQL()
@@ -65,7 +65,7 @@ func TestReplicasThatStartTogetherMigrateOnce(t *testing.T) {
 
 func TestReplicaOlderThanTheSchemaRefusesToStart(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{})
+	s := harness.New(t, sim.Options{})
 	s.Start(service.RoleAPI)
 	s.Stop()
 	execSQL(t, s.SQL(), `INSERT INTO goose_db_version (version_id, is_applied) VALUES (9000, true)`)
@@ -75,8 +75,8 @@ func TestReplicaOlderThanTheSchemaRefusesToStart(t *testing.T) {
 }
 
 // holdAProbe returns a replica whose one probe has ended and cannot be stored until release.
-func holdAProbe(t *testing.T) (s *sitetest.Site, sh replicaShell, serve *command, release func()) {
-	s = sitetest.New(t, sim.Options{Hosts: 1})
+func holdAProbe(t *testing.T) (s *harness.Site, sh replicaShell, serve *command, release func()) {
+	s = harness.New(t, sim.Options{Hosts: 1})
 	sh = newReplicaShell(t, s)
 	serve = sh.start(serveLine + " --roles dhcp,explorer")
 	sh.awaitReadyz(serve, "200 ok")
@@ -107,7 +107,7 @@ func TestReplicaDrainsOnSIGTERM(t *testing.T) {
 
 func TestReplicaFinishesPublishingBeforeItStops(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1})
+	s := harness.New(t, sim.Options{Hosts: 1})
 	s.Start(service.RoleAPI)
 	conn := s.SQL()
 	// The relay's first transaction is slow, and keeps its row a while even if it is cancelled.

@@ -11,17 +11,17 @@ import (
 
 	"github.com/insomniacslk/dhcp/dhcpv4"
 
-	"github.com/muster/muster/internal/expected"
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/expected"
+	"github.com/muster/muster/internal/operator/site"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness"
 )
 
 // reservationEntry returns a host's entry, which reserves ip unless that is empty.
-func reservationEntry(mac inventory.MAC, ip string, nics ...sitetest.Entry) sitetest.Entry {
-	e := sitetest.Entry{"bmc_mac_address": mac, "bmc_username": "root", "bmc_password": "secret", "chassis_serial_number": fmt.Sprintf("SN%X", mac[:])}
+func reservationEntry(mac inventory.MAC, ip string, nics ...harness.Entry) harness.Entry {
+	e := harness.Entry{"bmc_mac_address": mac, "bmc_username": "root", "bmc_password": "secret", "chassis_serial_number": fmt.Sprintf("SN%X", mac[:])}
 	if ip != "" {
 		e["bmc_ip_address"] = ip
 	}
@@ -31,7 +31,7 @@ func reservationEntry(mac inventory.MAC, ip string, nics ...sitetest.Entry) site
 	return e
 }
 
-func (r *dhcpRelay) tryImport(opts site.ImportOptions, entries ...sitetest.Entry) error {
+func (r *dhcpRelay) tryImport(opts site.ImportOptions, entries ...harness.Entry) error {
 	data, err := json.Marshal(map[string]any{"expected_machines": entries})
 	if err == nil {
 		_, err = r.Import(r.t.Context(), "site.json", data, opts)
@@ -40,7 +40,7 @@ func (r *dhcpRelay) tryImport(opts site.ImportOptions, entries ...sitetest.Entry
 }
 
 // mustImport replaces the inventory.
-func (r *dhcpRelay) mustImport(entries ...sitetest.Entry) {
+func (r *dhcpRelay) mustImport(entries ...harness.Entry) {
 	r.t.Helper()
 	r.Must(r.tryImport(site.ImportOptions{Replace: true}, entries...))
 }
@@ -59,7 +59,7 @@ func (r *dhcpRelay) stored() (all string) {
 }
 
 // wantRefusal imports, as a dry run and then in earnest, entries that must be refused and change nothing.
-func (r *dhcpRelay) wantRefusal(cause string, replace bool, entries ...sitetest.Entry) {
+func (r *dhcpRelay) wantRefusal(cause string, replace bool, entries ...harness.Entry) {
 	r.t.Helper()
 	before := r.stored()
 	for _, dry := range []bool{true, false} {
@@ -80,7 +80,7 @@ func TestReservationsAreServedAndKeptFromOthers(t *testing.T) {
 	r.wantLease(dhcpMAC(10), dhcpOOB, "127.64.0.5")
 	r.offer(dhcpMAC(11), dhcpOOB)
 	r.mustImport(
-		reservationEntry(dhcpMAC(1), "127.70.0.2", sitetest.Entry{"mac_address": dhcpMAC(2), "fixed_ip": "127.70.0.4"}),
+		reservationEntry(dhcpMAC(1), "127.70.0.2", harness.Entry{"mac_address": dhcpMAC(2), "fixed_ip": "127.70.0.4"}),
 		reservationEntry(dhcpMAC(3), "127.70.0.6"),
 		reservationEntry(dhcpMAC(4), "127.64.0.6"), // only offered so far
 		reservationEntry(dhcpMAC(5), "127.64.0.7"),
@@ -103,7 +103,7 @@ func TestReservationsAreServedAndKeptFromOthers(t *testing.T) {
 func TestReservationConflictsChangeNothing(t *testing.T) {
 	t.Parallel()
 	r, mac := startDHCPSite(t), dhcpMAC(9)
-	r.mustImport(reservationEntry(dhcpMAC(1), "127.70.0.6", sitetest.Entry{"mac_address": dhcpMAC(2), "fixed_ip": "127.65.0.9"}), reservationEntry(dhcpMAC(3), ""))
+	r.mustImport(reservationEntry(dhcpMAC(1), "127.70.0.6", harness.Entry{"mac_address": dhcpMAC(2), "fixed_ip": "127.65.0.9"}), reservationEntry(dhcpMAC(3), ""))
 	r.wantLease(dhcpMAC(3), dhcpSmall, "127.70.0.2")
 	r.age(2 * time.Hour)
 	r.wantLease(dhcpMAC(4), dhcpSmall, "127.70.0.3")
@@ -121,7 +121,7 @@ func TestReservationConflictsChangeNothing(t *testing.T) {
 	} {
 		r.wantRefusal(cause, false, innocent, reservationEntry(mac, ip))
 	}
-	r.wantRefusal("already has 127.65.0.9", false, innocent, reservationEntry(mac, "", sitetest.Entry{"mac_address": dhcpMAC(2), "fixed_ip": "127.65.0.10"}))
+	r.wantRefusal("already has 127.65.0.9", false, innocent, reservationEntry(mac, "", harness.Entry{"mac_address": dhcpMAC(2), "fixed_ip": "127.65.0.10"}))
 
 	before := r.stored()
 	r.Must(r.tryImport(site.ImportOptions{Replace: true, DryRun: true}, innocent))
@@ -221,7 +221,7 @@ func TestReservationTroubleIsStoredUntilTheNextACK(t *testing.T) {
 	t.Parallel()
 	r := startDHCPSite(t)
 	host, dpu := dhcpMAC(1), dhcpMAC(2)
-	r.mustImport(reservationEntry(host, "127.70.0.2", sitetest.Entry{"mac_address": dpu, "nic_type": "bmc", "fixed_ip": "127.70.0.3"}))
+	r.mustImport(reservationEntry(host, "127.70.0.2", harness.Entry{"mac_address": dpu, "nic_type": "bmc", "fixed_ip": "127.70.0.3"}))
 	for mac, ip := range map[inventory.MAC]string{host: "127.70.0.2", dpu: "127.70.0.3"} {
 		wantReason := func(want reason.Reason) {
 			t.Helper()
@@ -243,11 +243,11 @@ func TestReservationTroubleIsStoredUntilTheNextACK(t *testing.T) {
 
 func TestReservationIsExploredWithoutDHCP(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 3})
+	s := harness.New(t, sim.Options{Hosts: 3})
 	hosts := s.Fleet.Hosts()
 	hosts[0].SetAddr(netip.MustParseAddr("127.64.0.5")) // the first that the third would get
 	hosts[1].SetAddr(netip.MustParseAddr("127.99.0.5")) // in no segment
-	s.Begin(func(b *sim.BMC, e sitetest.Entry) {
+	s.Begin(func(b *sim.BMC, e harness.Entry) {
 		if b != hosts[2] {
 			e["bmc_ip_address"] = b.Addr().String()
 		}
@@ -260,17 +260,17 @@ func TestReservationIsExploredWithoutDHCP(t *testing.T) {
 
 func TestReservationsAloneIngestASiteWithDHCPOff(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 3, DPUs: 2})
+	s := harness.New(t, sim.Options{Hosts: 3, DPUs: 2})
 	s.Settings.DHCP.Enabled = false
 	delete(s.Settings.Networks, "oob")
 	for i, b := range s.Fleet.BMCs() {
 		b.SetAddr(netip.AddrFrom4([4]byte{127, 99, 0, byte(10 + i)}))
 	}
 	s.Start()
-	s.ImportFleet(func(b *sim.BMC, e sitetest.Entry) {
-		var nics []sitetest.Entry
+	s.ImportFleet(func(b *sim.BMC, e harness.Entry) {
+		var nics []harness.Entry
 		for _, dpu := range b.DPUs {
-			nics = append(nics, sitetest.Entry{"mac_address": dpu.MAC, "nic_type": "bmc", "fixed_ip": dpu.Addr()})
+			nics = append(nics, harness.Entry{"mac_address": dpu.MAC, "nic_type": "bmc", "fixed_ip": dpu.Addr()})
 		}
 		e["bmc_ip_address"], e["host_nics"] = b.Addr(), nics
 	})

@@ -8,11 +8,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/muster/muster/internal/demo"
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/demo"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/test/harness"
 )
 
 func writesTo(host *sim.BMC) int {
@@ -24,7 +24,7 @@ func writesTo(host *sim.BMC) int {
 }
 
 // planned returns, for each BMC in the plan, its changes as "what/when".
-func planned(t *testing.T, s *sitetest.Site) map[string][]string {
+func planned(t *testing.T, s *harness.Site) map[string][]string {
 	t.Helper()
 	plan := map[string][]string{}
 	for cursor, more := "", true; more; more = cursor != "" {
@@ -38,7 +38,7 @@ func planned(t *testing.T, s *sitetest.Site) map[string][]string {
 	return plan
 }
 
-func machineIDs(t *testing.T, s *sitetest.Site) map[string]string {
+func machineIDs(t *testing.T, s *harness.Site) map[string]string {
 	t.Helper()
 	ids := map[string]string{}
 	s.Must(s.EachMachine(t.Context(), func(m site.Machine) { ids[m.BMCMAC.String()] = m.ID.String() }))
@@ -49,7 +49,7 @@ func TestReadOnlyPassThenCanaryThenTheRest(t *testing.T) {
 	s := withBaselines(t, sim.Options{Hosts: 3, DPUs: 1, OldFirmware: 1, WrongClocks: 1, HostGateway: adminGateway})
 	hosts := s.Fleet.Hosts()
 	canary := hosts[0]
-	s.Begin(func(b *sim.BMC, e sitetest.Entry) {
+	s.Begin(func(b *sim.BMC, e harness.Entry) {
 		if e["rack_id"] = "rest"; b == canary {
 			e["rack_id"] = "canary"
 		}
@@ -109,9 +109,9 @@ func TestChangesCanBeScopedByLabel(t *testing.T) {
 	s := withAutoupdate(t, sim.Options{Hosts: 2, DPUs: 1, OldFirmware: 1})
 	s.Settings.Changes.Labels = map[string]string{"wave": "1"}
 	hosts := s.Fleet.Hosts()
-	s.Begin(func(b *sim.BMC, e sitetest.Entry) {
+	s.Begin(func(b *sim.BMC, e harness.Entry) {
 		wave := []string{"1", "2"}[slices.Index(hosts, b)]
-		e["metadata"] = sitetest.Entry{"labels": []sitetest.Entry{{"key": "wave", "value": wave}}}
+		e["metadata"] = harness.Entry{"labels": []harness.Entry{{"key": "wave", "value": wave}}}
 	})
 	s.AwaitReady()
 	if !hosts[0].FirmwareCurrent() || !hosts[0].DPUs[0].FirmwareCurrent() {

@@ -6,10 +6,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/operator/site"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness"
 )
 
 // It fills the machine, so it runs alone, and on the binary, which has no race detector.
@@ -18,7 +18,7 @@ func TestF5FullSizeOnEightConnections(t *testing.T) {
 		t.Skip("it takes a minute or more of CPU")
 	}
 	const hosts, bmcs, connections = 4500, 13_500, 8
-	s := sitetest.New(t, sim.Options{})
+	s := harness.New(t, sim.Options{})
 	s.Settings.Database.MaxConnections = connections
 	sh := newReplicaShell(t, s)
 	bmcPort, relayPort := sh.freePort(), sh.freePort()

@@ -25,9 +25,9 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
 
-	"github.com/muster/muster/internal/service"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/test/harness"
 )
 
 const adminToken, readToken = "the-token-of-the-admin", "the-token-of-a-reader"
@@ -57,7 +57,7 @@ func (c apiClient) ask(request, body, token string) (status int, retryAfter stri
 
 func TestSecurityTokensOnEveryRoute(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1})
+	s := harness.New(t, sim.Options{Hosts: 1})
 	s.Settings.API.TokenFile, s.Settings.API.ReadTokenFile = secretFile(t, adminToken), secretFile(t, readToken+"\n")
 	s.Begin()
 	s.AwaitReady()
@@ -103,7 +103,7 @@ func TestSecurityTokensOnEveryRoute(t *testing.T) {
 
 func TestSecurityUnsoundSettingsStopTheStart(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{})
+	s := harness.New(t, sim.Options{})
 	token := secretFile(t, adminToken)
 	for want, files := range map[string][3]string{
 		"admin's token":     {token, token},
@@ -119,7 +119,7 @@ func TestSecurityUnsoundSettingsStopTheStart(t *testing.T) {
 	}
 }
 
-func selfSigned(s *sitetest.Site) (certPEM, keyPEM string) {
+func selfSigned(s *harness.Site) (certPEM, keyPEM string) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	s.Must(err)
 	template := &x509.Certificate{IPAddresses: []net.IP{{127, 0, 0, 1}}, NotAfter: time.Now().Add(time.Hour)}
@@ -132,7 +132,7 @@ func selfSigned(s *sitetest.Site) (certPEM, keyPEM string) {
 
 func TestSecurityTLSIsTrustedAndRenewed(t *testing.T) {
 	t.Parallel()
-	s, sh := sitetest.New(t, sim.Options{}), newShell(t)
+	s, sh := harness.New(t, sim.Options{}), newShell(t)
 	core, logs := observer.New(zap.InfoLevel)
 	s.Logger = zap.New(core)
 	cert, key := selfSigned(s)
@@ -209,7 +209,7 @@ func TestSecurityRequestsLeaveThePipelineItsConnections(t *testing.T) {
 
 func TestSecurityLimitsLetTheCLIThrough(t *testing.T) {
 	t.Parallel()
-	s, sh := sitetest.New(t, sim.Options{Hosts: 1}), newShell(t)
+	s, sh := harness.New(t, sim.Options{Hosts: 1}), newShell(t)
 	s.Begin()
 	s.AwaitReady()
 	c, serial := apiClient{t, s}, s.Fleet.Hosts()[0].Serial

@@ -9,10 +9,10 @@ import (
 
 	"github.com/insomniacslk/dhcp/dhcpv4"
 
-	"github.com/muster/muster/internal/service"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	service "github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness"
 )
 
 // retransmitPause is how long a client must have been asking to count as asking again.
@@ -106,7 +106,7 @@ func TestSecurityOverloadShedsNewMACsFirst(t *testing.T) {
 
 func TestSecurityAFleetIsIngestedThroughAFlood(t *testing.T) {
 	t.Parallel()
-	r := newDHCPRelay(t, sitetest.New(t, sim.Options{Hosts: 3, DPUs: 2}))
+	r := newDHCPRelay(t, harness.New(t, sim.Options{Hosts: 3, DPUs: 2}))
 	oob := r.Settings.Networks["oob"]
 	oob.Prefix = netip.MustParsePrefix("127.64.0.0/27")
 	r.Settings.Networks["oob"] = oob

@@ -17,11 +17,11 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/muster/muster/internal/config"
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/service"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/site"
+	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/test/harness"
 )
 
 // A NUL, an escape sequence, a bell, DEL, C1, two direction controls and invalid UTF-8: raw, and in a JSON string.
@@ -40,7 +40,7 @@ func wantHarmless(t *testing.T, what, output string) {
 
 // poisonReplies stands between the service and its fleet. It adds hostile text to what the
 // BMCs say, and answers with nothing but that text while broken is set.
-func poisonReplies(t *testing.T, s *sitetest.Site, broken *atomic.Bool) {
+func poisonReplies(t *testing.T, s *harness.Site, broken *atomic.Bool) {
 	var pairs []string
 	for _, key := range []string{"Model", "Name", "FirmwareVersion", "Version", "BiosVersion", "PartNumber", "DisplayName", "Description"} {
 		for _, colon := range []string{`":"`, `": "`} {
@@ -71,7 +71,7 @@ func poisonReplies(t *testing.T, s *sitetest.Site, broken *atomic.Bool) {
 
 func TestSecurityControlCharactersReachNoTerminal(t *testing.T) {
 	t.Parallel()
-	r, sh := newDHCPRelay(t, sitetest.New(t, sim.Options{Hosts: 2, Proxy: true})), newShell(t)
+	r, sh := newDHCPRelay(t, harness.New(t, sim.Options{Hosts: 2, Proxy: true})), newShell(t)
 	var (
 		log    transcript
 		broken atomic.Bool

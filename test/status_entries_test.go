@@ -3,14 +3,14 @@ package test
 import (
 	"testing"
 
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/test/harness"
 )
 
 func TestStatusIsNotAllReadyWhileATrayIsMissing(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 2, DPUs: 1})
+	s := harness.New(t, sim.Options{Hosts: 2, DPUs: 1})
 	s.Begin(oneHostToARack(s))
 	s.AwaitReady()
 	sh := expectedShell(t, s)

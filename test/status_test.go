@@ -5,17 +5,17 @@ import (
 	"testing"
 	"time"
 
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/service"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/site"
+	service "github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness"
 )
 
 func TestStatusGivesPaceAndKnobOnEveryReplica(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 400, Latency: 30 * time.Millisecond})
+	s := harness.New(t, sim.Options{Hosts: 400, Latency: 30 * time.Millisecond})
 	s.Settings.SiteExplorer.ConcurrentExplorations, s.Settings.Pipeline.BatchSize = 2, 4
 	s.Begin()
 	s.Replica(service.RoleExplorer)
@@ -36,7 +36,7 @@ func TestStatusGivesPaceAndKnobOnEveryReplica(t *testing.T) {
 
 func TestStatusNamesTheBrakeAndExamples(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 7})
+	s := harness.New(t, sim.Options{Hosts: 7})
 	s.Settings.SiteExplorer.MachinesCreatedPerRun, s.Settings.SiteExplorer.RunInterval.Duration = 1, time.Hour
 	absent := s.Fleet.Hosts()[0]
 	absent.SetFaults(sim.Faults{Unplugged: true})
@@ -61,7 +61,7 @@ func TestStatusNamesTheBrakeAndExamples(t *testing.T) {
 
 func TestAdviceAsksForNoSettingThatIsOn(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 1, WrongClocks: 1})
+	s := harness.New(t, sim.Options{Hosts: 1, WrongClocks: 1})
 	s.Begin()
 	s.AwaitReady()
 	host := s.Fleet.Hosts()[0]

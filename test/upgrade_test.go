@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/testenv"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/test/harness/testenv"
 )
 
 // firstRelease is the commit that released format 1 of the data folder, the key and recorded captures.

@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/muster/muster/internal/record"
-	"github.com/muster/muster/internal/service"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/record"
+	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/test/harness"
 )
 
 func TestVerifyIsCleanWhileTheSiteIsIngested(t *testing.T) {
@@ -22,7 +22,7 @@ func TestVerifyIsCleanWhileTheSiteIsIngested(t *testing.T) {
 
 func TestVerifyFindsEachKindOfDamage(t *testing.T) {
 	t.Parallel()
-	s := sitetest.New(t, sim.Options{Hosts: 3, DPUs: 2})
+	s := harness.New(t, sim.Options{Hosts: 3, DPUs: 2})
 	s.Begin()
 	s.AwaitReady()
 	s.AwaitQuiet()

@@ -15,10 +15,10 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	"go.uber.org/zap"
 
-	"github.com/muster/muster/internal/expected"
-	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/operator/expected"
+	"github.com/muster/muster/internal/operator/site"
 	"github.com/muster/muster/internal/store"
-	"github.com/muster/muster/internal/text"
+	"github.com/muster/muster/internal/util/text"
 )
 
 // Options is what the handler needs beyond the site.

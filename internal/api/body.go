@@ -13,7 +13,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
-	"github.com/muster/muster/internal/config/input"
+	"github.com/muster/muster/internal/util/input"
 )
 
 // largeBody is about 10,000 entries.

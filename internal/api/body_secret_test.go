@@ -9,9 +9,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/muster/muster/internal/config"
-	"github.com/muster/muster/internal/metrics"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/worker"
+	"github.com/muster/muster/internal/engine/worker"
+	"github.com/muster/muster/internal/model/metrics"
+	"github.com/muster/muster/internal/operator/site"
 )
 
 // askWithoutDatabase serves a request that is answered before any query.

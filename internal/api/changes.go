@@ -4,7 +4,7 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/operator/site"
 )
 
 // addChanges registers the routes that govern changes to hardware.

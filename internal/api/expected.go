@@ -6,10 +6,10 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/muster/muster/internal/expected"
-	"github.com/muster/muster/internal/heap"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/text"
+	"github.com/muster/muster/internal/operator/expected"
+	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/internal/util/heap"
+	"github.com/muster/muster/internal/util/text"
 	"github.com/muster/muster/pkg/inventory"
 )
 

@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"os"
 
-	"github.com/muster/muster/internal/peer"
+	"github.com/muster/muster/internal/api/peer"
 )
 
 // ownerKey is the context's key for an ownerFunc.

@@ -8,7 +8,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/muster/muster/internal/peer"
+	"github.com/muster/muster/internal/api/peer"
 )
 
 // asOwnUser is the context of a request that the service's own user sent.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/web"
+	"github.com/muster/muster/internal/api/web"
+	"github.com/muster/muster/internal/operator/site"
 )
 
 // Freshness dates an answer that comes from a shared survey.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/muster/muster/internal/doctest"
+	"github.com/muster/muster/test/harness/doctest"
 )
 
 var schemaName = regexp.MustCompile(`^[a-zA-Z0-9._-]+$`)

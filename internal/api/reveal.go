@@ -6,7 +6,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/operator/site"
 )
 
 type revealRequest struct {

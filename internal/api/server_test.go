@@ -15,9 +15,9 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/muster/muster/internal/config"
-	"github.com/muster/muster/internal/metrics"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/worker"
+	"github.com/muster/muster/internal/engine/worker"
+	"github.com/muster/muster/internal/model/metrics"
+	"github.com/muster/muster/internal/operator/site"
 )
 
 // giveUp ends a test that is stuck. It is no measure of speed.

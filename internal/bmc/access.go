@@ -6,10 +6,10 @@ import (
 	"context"
 	"net/netip"
 
-	"github.com/muster/muster/internal/login"
+	login "github.com/muster/muster/internal/bmc/credentials"
+	"github.com/muster/muster/internal/engine/worker"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
-	"github.com/muster/muster/internal/worker"
 	"github.com/muster/muster/pkg/inventory"
 )
 

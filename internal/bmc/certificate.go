@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"github.com/muster/muster/internal/config"
-	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/engine/worker"
+	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
-	"github.com/muster/muster/internal/worker"
 	"github.com/muster/muster/pkg/inventory"
 )
 

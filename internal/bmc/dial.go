@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"net/netip"
 
-	"github.com/muster/muster/internal/secrets"
-	"github.com/muster/muster/internal/worker"
+	"github.com/muster/muster/internal/config/secrets"
+	"github.com/muster/muster/internal/engine/worker"
 	"github.com/muster/muster/pkg/redfish"
 )
 

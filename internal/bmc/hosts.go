@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/muster/muster/internal/record"
+	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/inventory"

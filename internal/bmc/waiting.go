@@ -5,10 +5,10 @@ import (
 	"context"
 	"slices"
 
+	login "github.com/muster/muster/internal/bmc/credentials"
 	"github.com/muster/muster/internal/config"
-	"github.com/muster/muster/internal/login"
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/record"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/inventory"

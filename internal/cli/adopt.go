@@ -17,9 +17,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/muster/muster/internal/adopt"
-	"github.com/muster/muster/internal/secrets"
-	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/config/secrets"
+	"github.com/muster/muster/internal/operator/adopt"
+	"github.com/muster/muster/internal/operator/site"
 	"github.com/muster/muster/pkg/inventory"
 )
 

@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/muster/muster/internal/bench"
 	"github.com/muster/muster/internal/config"
-	"github.com/muster/muster/internal/cycle"
-	"github.com/muster/muster/internal/sim"
+	"github.com/muster/muster/internal/lab/bench"
+	"github.com/muster/muster/internal/lab/cycle"
+	"github.com/muster/muster/internal/lab/sim"
 )
 
 func newBenchCommand() *cobra.Command {

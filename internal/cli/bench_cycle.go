@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/muster/muster/internal/bench"
-	"github.com/muster/muster/internal/cycle"
+	"github.com/muster/muster/internal/lab/bench"
+	"github.com/muster/muster/internal/lab/cycle"
 )
 
 func chooseBenchEngine(opts *bench.Options, engine bench.Engine, preset cycle.Preset, presetGiven bool) error {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/muster/muster/internal/bench/dhcpload"
+	"github.com/muster/muster/internal/lab/bench/dhcpload"
 )
 
 func newBenchDHCPCommand() *cobra.Command {

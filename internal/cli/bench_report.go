@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/muster/muster/internal/bench"
+	"github.com/muster/muster/internal/lab/bench"
 	"github.com/muster/muster/pkg/inventory"
 )
 

@@ -15,8 +15,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/spf13/cobra"
 
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/text"
+	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/internal/util/text"
 )
 
 const (

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/text"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/internal/util/text"
 )
 
 func newCompareCommand() *cobra.Command {

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/muster/muster/internal/demo"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/lab/demo"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/operator/site"
 )
 
 func newDemoCommand() *cobra.Command {

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/operator/site"
 	"github.com/muster/muster/pkg/inventory"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/muster/muster/internal/discover"
+	"github.com/muster/muster/internal/operator/discover"
 )
 
 // maxDiscoverRate keeps a slip of the hand from flooding a management network with ARP.

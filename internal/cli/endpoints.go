@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/operator/site"
 )
 
 func newEndpointsCommand() *cobra.Command {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/muster/muster/internal/expected"
-	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/operator/expected"
+	"github.com/muster/muster/internal/operator/site"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/inventory"
 )

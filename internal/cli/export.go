@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/muster/muster/internal/export"
+	"github.com/muster/muster/internal/operator/export"
 )
 
 // exportRun is one export: its format, and the flags that all formats share.

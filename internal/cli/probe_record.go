@@ -14,8 +14,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/muster/muster/internal/bmc"
-	"github.com/muster/muster/internal/capture"
-	"github.com/muster/muster/internal/capture/recorder"
+	"github.com/muster/muster/internal/lab/capture"
+	"github.com/muster/muster/internal/lab/capture/recorder"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/pkg/redfish"
 )

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/muster/muster/internal/doctest"
+	"github.com/muster/muster/test/harness/doctest"
 )
 
 func TestTheManualListsEveryCommand(t *testing.T) {

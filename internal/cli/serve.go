@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/muster/muster/internal/config"
-	"github.com/muster/muster/internal/service"
+	service "github.com/muster/muster/internal/server"
 )
 
 func newServeCommand() *cobra.Command {

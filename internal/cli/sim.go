@@ -13,10 +13,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/muster/muster/internal/capture"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/text"
+	"github.com/muster/muster/internal/lab/capture"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/internal/util/text"
 )
 
 type simFlags struct {

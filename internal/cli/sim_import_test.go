@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/muster/muster/internal/sim/dhcptest"
+	"github.com/muster/muster/internal/lab/sim/dhcptest"
 )
 
 func TestSimStartsNothingIfItsImportIsRefused(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/muster/muster/internal/pace"
-	"github.com/muster/muster/internal/secrets"
+	"github.com/muster/muster/internal/config/secrets"
+	"github.com/muster/muster/internal/util/pace"
 )
 
 const (

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/muster/muster/internal/bench"
-	"github.com/muster/muster/internal/text"
-	"github.com/muster/muster/internal/tune"
+	"github.com/muster/muster/internal/lab/bench"
+	"github.com/muster/muster/internal/lab/tune"
+	"github.com/muster/muster/internal/util/text"
 )
 
 func newTuneCommand() *cobra.Command {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/muster/muster/internal/config/input"
+	"github.com/muster/muster/internal/util/input"
 )
 
 var (

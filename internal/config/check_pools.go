@@ -6,7 +6,7 @@ import (
 	"net/netip"
 	"slices"
 
-	"github.com/muster/muster/internal/config/input"
+	"github.com/muster/muster/internal/util/input"
 )
 
 var poolTypes = map[string]PoolType{PoolLoopback: PoolIPv4, PoolSecondaryVTEP: PoolIPv4, PoolASN: PoolInteger}

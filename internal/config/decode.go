@@ -12,7 +12,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/muster/muster/internal/config/input"
+	"github.com/muster/muster/internal/util/input"
 	"github.com/muster/muster/pkg/inventory"
 )
 

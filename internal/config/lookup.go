@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/muster/muster/internal/config/input"
+	"github.com/muster/muster/internal/util/input"
 	"github.com/muster/muster/pkg/inventory"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 
-	"github.com/muster/muster/internal/config/input"
+	"github.com/muster/muster/internal/util/input"
 )
 
 // table is a TOML table before it is given types.

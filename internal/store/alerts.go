@@ -3,9 +3,9 @@ package store
 import (
 	"context"
 
-	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/store/db"
-	"github.com/muster/muster/internal/text"
+	"github.com/muster/muster/internal/util/text"
 	"github.com/muster/muster/pkg/inventory"
 )
 

@@ -3,7 +3,7 @@ package store
 import (
 	"context"
 
-	"github.com/muster/muster/internal/record"
+	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/inventory"
 )

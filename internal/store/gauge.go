@@ -1,6 +1,6 @@
 package store
 
-import "github.com/muster/muster/internal/metrics"
+import "github.com/muster/muster/internal/model/metrics"
 
 // ScrapePool sends the figures of this replica's connections. It needs none itself.
 func (s *Store) ScrapePool(out metrics.Scrape) {

@@ -12,10 +12,10 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/muster/muster/internal/metrics"
+	"github.com/muster/muster/internal/model/metrics"
 	"github.com/muster/muster/internal/store/db"
-	"github.com/muster/muster/internal/testenv"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness/testenv"
 )
 
 func TestMain(m *testing.M) { os.Exit(testenv.Main(m)) }

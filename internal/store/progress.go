@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/store/db"
-	"github.com/muster/muster/internal/text"
+	"github.com/muster/muster/internal/util/text"
 	"github.com/muster/muster/pkg/inventory"
 )
 

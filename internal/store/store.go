@@ -15,9 +15,9 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/muster/muster/internal/metrics"
-	"github.com/muster/muster/internal/pace"
+	"github.com/muster/muster/internal/model/metrics"
 	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/util/pace"
 )
 
 // Store is a pool of connections. Its own queries run outside any transaction.

@@ -13,7 +13,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"go.uber.org/zap"
 
-	"github.com/muster/muster/internal/pace"
+	"github.com/muster/muster/internal/util/pace"
 )
 
 const (

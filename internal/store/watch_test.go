@@ -14,8 +14,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"go.uber.org/zap"
 
-	"github.com/muster/muster/internal/metrics"
-	"github.com/muster/muster/internal/testenv"
+	"github.com/muster/muster/internal/model/metrics"
+	"github.com/muster/muster/test/harness/testenv"
 )
 
 // testPatience takes the place of hungAfter.

@@ -10,9 +10,9 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/muster/muster/internal/pace"
-	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/util/pace"
 )
 
 // poolValue is a value that a DPU needs and, once it is drawn, has.

@@ -20,9 +20,9 @@ import (
 	"go.uber.org/zap"
 	"golang.org/x/net/ipv4"
 
-	"github.com/muster/muster/internal/pace"
-	"github.com/muster/muster/internal/vacancy"
-	"github.com/muster/muster/internal/worker"
+	"github.com/muster/muster/internal/engine/vacancy"
+	"github.com/muster/muster/internal/engine/worker"
+	"github.com/muster/muster/internal/util/pace"
 )
 
 const (

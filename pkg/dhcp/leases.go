@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"github.com/muster/muster/internal/config"
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/record"
+	"github.com/muster/muster/internal/engine/vacancy"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
-	"github.com/muster/muster/internal/vacancy"
 	"github.com/muster/muster/pkg/inventory"
 )
 

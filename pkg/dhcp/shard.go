@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/muster/muster/internal/pace"
 	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/util/pace"
 	"github.com/muster/muster/pkg/inventory"
 )
 

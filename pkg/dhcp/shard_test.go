@@ -6,8 +6,8 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/muster/muster/internal/metrics"
-	"github.com/muster/muster/internal/worker"
+	"github.com/muster/muster/internal/engine/worker"
+	"github.com/muster/muster/internal/model/metrics"
 )
 
 func TestCopiesThroughTwoRelaysDoNotEndABatch(t *testing.T) {

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/muster/muster/internal/engine/vacancy"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
-	"github.com/muster/muster/internal/vacancy"
 )
 
 // offerGrace is time enough to take up an offer, even if the first REQUEST is lost (RFC 2131 4.1).

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/muster/muster/internal/bmc"
-	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/redfish"
 )

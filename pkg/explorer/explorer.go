@@ -9,10 +9,10 @@ import (
 
 	"github.com/muster/muster/internal/bmc"
 	"github.com/muster/muster/internal/config"
-	"github.com/muster/muster/internal/heap"
-	"github.com/muster/muster/internal/pace"
+	"github.com/muster/muster/internal/engine/worker"
 	"github.com/muster/muster/internal/store"
-	"github.com/muster/muster/internal/worker"
+	"github.com/muster/muster/internal/util/heap"
+	"github.com/muster/muster/internal/util/pace"
 	"github.com/muster/muster/pkg/inventory"
 )
 

@@ -6,8 +6,8 @@ import (
 	"net/netip"
 	"slices"
 
+	"github.com/muster/muster/internal/engine/worker"
 	"github.com/muster/muster/internal/store"
-	"github.com/muster/muster/internal/worker"
 	"github.com/muster/muster/pkg/inventory"
 )
 

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/muster/muster/internal/bmc"
-	"github.com/muster/muster/internal/login"
-	"github.com/muster/muster/internal/worker"
+	login "github.com/muster/muster/internal/bmc/credentials"
+	"github.com/muster/muster/internal/engine/worker"
 	"github.com/muster/muster/pkg/redfish"
 )
 

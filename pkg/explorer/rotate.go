@@ -7,10 +7,10 @@ import (
 	"fmt"
 
 	"github.com/muster/muster/internal/bmc"
-	"github.com/muster/muster/internal/login"
-	"github.com/muster/muster/internal/reason"
+	login "github.com/muster/muster/internal/bmc/credentials"
+	"github.com/muster/muster/internal/engine/worker"
+	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/store"
-	"github.com/muster/muster/internal/worker"
 	"github.com/muster/muster/pkg/redfish"
 )
 

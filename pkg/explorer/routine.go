@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/inventory"

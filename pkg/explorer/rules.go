@@ -9,10 +9,10 @@ import (
 	"unicode/utf8"
 
 	"github.com/muster/muster/internal/bmc"
+	login "github.com/muster/muster/internal/bmc/credentials"
 	"github.com/muster/muster/internal/config"
-	"github.com/muster/muster/internal/login"
-	"github.com/muster/muster/internal/pace"
-	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/util/pace"
 	"github.com/muster/muster/pkg/redfish"
 )
 

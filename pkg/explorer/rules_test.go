@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
+	login "github.com/muster/muster/internal/bmc/credentials"
 	"github.com/muster/muster/internal/config"
-	"github.com/muster/muster/internal/login"
-	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/pkg/redfish"
 )

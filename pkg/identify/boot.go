@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/record"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/pkg/inventory"
 )
 

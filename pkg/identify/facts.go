@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/muster/muster/internal/bluefield"
 	"github.com/muster/muster/internal/config"
-	"github.com/muster/muster/internal/record"
+	"github.com/muster/muster/internal/model/bluefield"
+	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/pkg/inventory"
 )
 

@@ -3,7 +3,7 @@ package identify
 import (
 	"slices"
 
-	"github.com/muster/muster/internal/record"
+	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/pkg/inventory"
 )
 

@@ -9,10 +9,10 @@ import (
 	"context"
 
 	"github.com/muster/muster/internal/config"
-	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/engine/worker"
+	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
-	"github.com/muster/muster/internal/worker"
 	"github.com/muster/muster/pkg/inventory"
 )
 

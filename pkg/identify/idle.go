@@ -3,8 +3,8 @@ package identify
 import (
 	"slices"
 
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/record"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/pkg/inventory"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/muster/muster/internal/config"
-	"github.com/muster/muster/internal/record"
+	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/inventory"

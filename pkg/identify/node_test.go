@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/muster/muster/internal/config"
-	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/pkg/inventory"
 )
 

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/muster/muster/internal/bluefield"
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/record"
+	"github.com/muster/muster/internal/model/bluefield"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/pkg/inventory"
 )
 

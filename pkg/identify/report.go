@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/muster/muster/internal/pace"
-	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/util/pace"
 	"github.com/muster/muster/pkg/inventory"
 )
 

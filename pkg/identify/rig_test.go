@@ -12,12 +12,12 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/muster/muster/internal/config"
-	"github.com/muster/muster/internal/metrics"
-	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/model/metrics"
+	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
-	"github.com/muster/muster/internal/testenv"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness/testenv"
 )
 
 func TestMain(m *testing.M) {

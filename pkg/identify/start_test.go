@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/pkg/inventory"
 )
 

@@ -5,8 +5,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/record"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/inventory"
 )

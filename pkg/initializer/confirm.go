@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/muster/muster/internal/hardware"
-	"github.com/muster/muster/internal/reason"
+	hardware "github.com/muster/muster/internal/bmc/change"
+	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/inventory"
 )

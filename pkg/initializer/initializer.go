@@ -12,13 +12,13 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/muster/muster/internal/hardware"
-	"github.com/muster/muster/internal/pace"
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/record"
+	hardware "github.com/muster/muster/internal/bmc/change"
+	"github.com/muster/muster/internal/engine/worker"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
-	"github.com/muster/muster/internal/worker"
+	"github.com/muster/muster/internal/util/pace"
 	"github.com/muster/muster/pkg/inventory"
 )
 

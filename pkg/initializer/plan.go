@@ -1,7 +1,7 @@
 package initializer
 
 import (
-	"github.com/muster/muster/internal/hardware"
+	hardware "github.com/muster/muster/internal/bmc/change"
 	"github.com/muster/muster/pkg/inventory"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	hardware "github.com/muster/muster/internal/bmc/change"
 	"github.com/muster/muster/internal/config"
-	"github.com/muster/muster/internal/hardware"
 	"github.com/muster/muster/pkg/inventory"
 )
 

@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/muster/muster/internal/bmc"
-	"github.com/muster/muster/internal/hardware"
-	"github.com/muster/muster/internal/pace"
-	"github.com/muster/muster/internal/reason"
+	hardware "github.com/muster/muster/internal/bmc/change"
+	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/util/pace"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/pkg/redfish"
 )

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"time"
 
-	"github.com/muster/muster/internal/hardware"
-	"github.com/muster/muster/internal/reason"
+	hardware "github.com/muster/muster/internal/bmc/change"
+	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/pkg/redfish"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/muster/muster/internal/hardware"
+	hardware "github.com/muster/muster/internal/bmc/change"
 	"github.com/muster/muster/pkg/redfish"
 )
 

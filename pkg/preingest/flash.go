@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/muster/muster/internal/bmc"
+	hardware "github.com/muster/muster/internal/bmc/change"
 	"github.com/muster/muster/internal/config"
-	"github.com/muster/muster/internal/hardware"
-	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/pkg/redfish"
 )
 

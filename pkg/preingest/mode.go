@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/muster/muster/internal/hardware"
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/record"
+	hardware "github.com/muster/muster/internal/bmc/change"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/pkg/redfish"

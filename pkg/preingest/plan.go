@@ -3,9 +3,9 @@ package preingest
 import (
 	"fmt"
 
+	hardware "github.com/muster/muster/internal/bmc/change"
 	"github.com/muster/muster/internal/config"
-	"github.com/muster/muster/internal/hardware"
-	"github.com/muster/muster/internal/text"
+	"github.com/muster/muster/internal/util/text"
 	"github.com/muster/muster/pkg/inventory"
 )
 

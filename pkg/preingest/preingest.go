@@ -7,12 +7,12 @@ import (
 	"context"
 	"time"
 
+	hardware "github.com/muster/muster/internal/bmc/change"
 	"github.com/muster/muster/internal/config"
-	"github.com/muster/muster/internal/hardware"
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/record"
+	"github.com/muster/muster/internal/engine/worker"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/store"
-	"github.com/muster/muster/internal/worker"
 	"github.com/muster/muster/pkg/inventory"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/muster/muster/internal/capture"
-	"github.com/muster/muster/internal/capture/capturetest"
+	"github.com/muster/muster/internal/lab/capture"
+	"github.com/muster/muster/test/harness/capturetest"
 )
 
 var ascending = [][]string{

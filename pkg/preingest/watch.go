@@ -6,8 +6,8 @@ import (
 	"errors"
 	"time"
 
+	hardware "github.com/muster/muster/internal/bmc/change"
 	"github.com/muster/muster/internal/config"
-	"github.com/muster/muster/internal/hardware"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/pkg/redfish"

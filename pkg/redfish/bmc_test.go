@@ -16,10 +16,10 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/muster/muster/internal/capture"
-	"github.com/muster/muster/internal/capture/capturetest"
+	"github.com/muster/muster/internal/lab/capture"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/pkg/redfish"
+	"github.com/muster/muster/test/harness/capturetest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

@@ -10,8 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/muster/muster/internal/capture/capturetest"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness/capturetest"
 )
 
 func equal[T any](t testing.TB, what string, got, want T) {

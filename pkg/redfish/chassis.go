@@ -5,7 +5,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/muster/muster/internal/bluefield"
+	"github.com/muster/muster/internal/model/bluefield"
 	"github.com/muster/muster/pkg/inventory"
 )
 

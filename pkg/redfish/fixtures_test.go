@@ -6,7 +6,7 @@ import (
 	"path"
 	"testing"
 
-	"github.com/muster/muster/internal/capture"
+	"github.com/muster/muster/internal/lab/capture"
 	"github.com/muster/muster/pkg/inventory"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/muster/muster/internal/bluefield"
+	"github.com/muster/muster/internal/model/bluefield"
 )
 
 // Some BMCs, such as a DGX H100's, give their adapters no name, part number or serial.

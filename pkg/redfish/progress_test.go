@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/muster/muster/internal/capture/capturetest"
 	"github.com/muster/muster/pkg/redfish"
+	"github.com/muster/muster/test/harness/capturetest"
 )
 
 func TestNoCaptureShowsAnUpdateInProgress(t *testing.T) {

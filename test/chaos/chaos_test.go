@@ -14,8 +14,8 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
-	"github.com/muster/muster/internal/demo"
-	"github.com/muster/muster/internal/sim"
+	"github.com/muster/muster/internal/lab/demo"
+	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/pkg/inventory"
 )
 

@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/muster/muster/internal/freeport"
+	"github.com/muster/muster/internal/lab/freeport"
 )
 
 func must(t *testing.T, err error) {

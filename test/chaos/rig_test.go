@@ -17,13 +17,13 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/muster/muster/internal/config"
-	"github.com/muster/muster/internal/embedded"
-	"github.com/muster/muster/internal/metrics"
-	"github.com/muster/muster/internal/secrets"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/config/secrets"
+	"github.com/muster/muster/internal/engine/worker"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/metrics"
+	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/internal/server/embedded"
 	"github.com/muster/muster/internal/store"
-	"github.com/muster/muster/internal/worker"
 )
 
 const replicas = 3

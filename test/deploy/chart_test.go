@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/muster/muster/internal/config"
-	"github.com/muster/muster/internal/service"
+	service "github.com/muster/muster/internal/server"
 )
 
 const (

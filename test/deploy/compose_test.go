@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/muster/muster/internal/site"
+	"github.com/muster/muster/internal/operator/site"
 	"github.com/muster/muster/pkg/inventory"
 )
 

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/muster/muster/internal/demo"
+	"github.com/muster/muster/internal/lab/demo"
 )
 
 // openDir is a folder that other users may enter, which t.TempDir is not.

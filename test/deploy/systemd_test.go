@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/muster/muster/internal/testenv"
+	"github.com/muster/muster/test/harness/testenv"
 )
 
 func TestSystemdUnit(t *testing.T) {

@@ -14,9 +14,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
 
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/sitetest"
+	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness"
 )
 
 // allowed is how many times a count per endpoint may grow from the small fleet to the large.
@@ -40,7 +40,7 @@ type counts struct {
 	rowsBy map[string]float64
 }
 
-func count(t *testing.T, s *sitetest.Site, conn *pgx.Conn) counts {
+func count(t *testing.T, s *harness.Site, conn *pgx.Conn) counts {
 	endpoints := float64(len(s.Fleet.BMCs()))
 	c := counts{rowsBy: map[string]float64{}, total: map[measure]float64{
 		statements: value(s, s.Metrics.Statements) / endpoints,
@@ -91,14 +91,14 @@ func compare(few, many counts) string {
 }
 
 // done is how often a BMC has finished one of the phases.
-func done(s *sitetest.Site, phases ...inventory.Phase) (n float64) {
+func done(s *harness.Site, phases ...inventory.Phase) (n float64) {
 	for _, phase := range phases {
 		n += value(s, s.Metrics.PhaseCompleted.WithLabelValues(string(phase), string(reason.StateDone)))
 	}
 	return n
 }
 
-func value(s *sitetest.Site, counter prometheus.Counter) float64 {
+func value(s *harness.Site, counter prometheus.Counter) float64 {
 	var m dto.Metric
 	s.Must(counter.Write(&m))
 	return m.GetCounter().GetValue()

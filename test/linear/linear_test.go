@@ -13,13 +13,13 @@ import (
 	"time"
 
 	"github.com/muster/muster/internal/config"
-	"github.com/muster/muster/internal/cycle"
-	"github.com/muster/muster/internal/demo"
-	"github.com/muster/muster/internal/service"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/sitetest"
-	"github.com/muster/muster/internal/testenv"
+	"github.com/muster/muster/internal/lab/cycle"
+	"github.com/muster/muster/internal/lab/demo"
+	"github.com/muster/muster/internal/lab/sim"
+	service "github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness"
+	"github.com/muster/muster/test/harness/testenv"
 )
 
 const small, large = 300, 3000
@@ -27,7 +27,7 @@ const small, large = 300, 3000
 func TestMain(m *testing.M) { os.Exit(testenv.Main(m)) }
 
 // newSite takes away what would make a count depend on the machine's speed.
-func newSite(t *testing.T, endpoints int) *sitetest.Site {
+func newSite(t *testing.T, endpoints int) *harness.Site {
 	t.Helper()
 	if testing.Short() {
 		t.Skip("it takes a minute of CPU")
@@ -35,7 +35,7 @@ func newSite(t *testing.T, endpoints int) *sitetest.Site {
 	// Both sizes fill every limit on work in flight, and so renew as many claims a second.
 	const inFlight = 16
 	never := config.Duration{Duration: time.Hour}
-	s := sitetest.New(t, sim.Options{Hosts: endpoints / 3, DPUs: 2, Seed: 1, Outstanding: inFlight, Retransmit: 30 * time.Second})
+	s := harness.New(t, sim.Options{Hosts: endpoints / 3, DPUs: 2, Seed: 1, Outstanding: inFlight, Retransmit: 30 * time.Second})
 	explorer := &s.Settings.SiteExplorer
 	explorer.ExplorationsPerRun, explorer.ConcurrentExplorations = 0, inFlight
 	// Or a host that waits for its DPUs is probed again, the more often the slower the machine.
@@ -67,7 +67,7 @@ func ingestByEvents(t *testing.T, endpoints int) counts {
 }
 
 // finish returns the counts of a site that is ready, and then checks that it is also right.
-func finish(t *testing.T, s *sitetest.Site) counts {
+func finish(t *testing.T, s *harness.Site) counts {
 	t.Helper()
 	conn := s.SQL()
 	s.Stop()
@@ -99,7 +99,7 @@ func TestCycleEngineFailsTheGate(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	begin := func(endpoints int) *sitetest.Site {
+	begin := func(endpoints int) *harness.Site {
 		s := newSite(t, endpoints)
 		s.Start(service.RoleDHCP)
 		s.ImportFleet()

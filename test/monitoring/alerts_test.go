@@ -7,10 +7,10 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/muster/muster/internal/service"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/sitetest"
-	"github.com/muster/muster/internal/testenv"
+	"github.com/muster/muster/internal/lab/sim"
+	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/test/harness"
+	"github.com/muster/muster/test/harness/testenv"
 )
 
 // The rules' unit tests make up their series. This shows that a real fault gives the series that a rule looks for.
@@ -23,7 +23,7 @@ func TestRealFaultsMeetTheAlertsConditions(t *testing.T) {
 	}
 	must(t, yaml.Unmarshal(read(t, chart+"rules/muster.yaml"), &rules))
 
-	s := sitetest.New(t, sim.Options{Hosts: 2})
+	s := harness.New(t, sim.Options{Hosts: 2})
 	s.Start()
 	s.Settings.API.Listen = s.Service.API.String()
 	p := startPrometheus(t, s, fmt.Sprintf("[{targets: [%q]}]", s.Service.API))

@@ -16,14 +16,14 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/prometheus/common/model"
 
-	"github.com/muster/muster/internal/metrics"
-	"github.com/muster/muster/internal/reason"
-	"github.com/muster/muster/internal/service"
-	"github.com/muster/muster/internal/sim"
-	"github.com/muster/muster/internal/site"
-	"github.com/muster/muster/internal/sitetest"
-	"github.com/muster/muster/internal/testenv"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/metrics"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/site"
+	service "github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness"
+	"github.com/muster/muster/test/harness/testenv"
 )
 
 type target struct{ Expr, LegendFormat string }
@@ -146,7 +146,7 @@ func TestEveryPanelShowsAnIngestionWithFaults(t *testing.T) {
 	panels := committedPanels(t)
 	models, err := sim.WriteFirmware(t.TempDir())
 	must(t, err)
-	s := sitetest.New(t, sim.Options{Hosts: 24, DPUs: 1, Latency: 20 * time.Millisecond}, models)
+	s := harness.New(t, sim.Options{Hosts: 24, DPUs: 1, Latency: 20 * time.Millisecond}, models)
 	s.Settings.SiteExplorer.ConcurrentExplorations = 2
 	s.Settings.Firmware.Autoupdate, s.Settings.Firmware.FailureLimit = true, 1
 
@@ -162,7 +162,7 @@ func TestEveryPanelShowsAnIngestionWithFaults(t *testing.T) {
 		b.SetFaults(sim.Faults{Unplugged: true})
 	}
 	// The faults that hold a host back are all in the first of six racks.
-	entries := func(b *sim.BMC, e sitetest.Entry) {
+	entries := func(b *sim.BMC, e harness.Entry) {
 		e["rack_id"] = fmt.Sprint("rack-", slices.Index(hosts, b)/4)
 		switch b {
 		case locked:
@@ -173,7 +173,7 @@ func TestEveryPanelShowsAnIngestionWithFaults(t *testing.T) {
 	}
 
 	// Another site has the same job, and more entries. None of it may show.
-	other := sitetest.New(t, sim.Options{Hosts: 40})
+	other := harness.New(t, sim.Options{Hosts: 40})
 	other.Start(service.RoleAPI)
 	other.ImportFleet()
 
@@ -234,7 +234,7 @@ func TestEveryPanelShowsAnIngestionWithFaults(t *testing.T) {
 	checkNames(t, p)
 
 	// No count changes when the faulty hosts move to two sound racks.
-	s.ImportFleet(entries, func(b *sim.BMC, e sitetest.Entry) {
+	s.ImportFleet(entries, func(b *sim.BMC, e harness.Entry) {
 		if i := slices.Index(hosts, b); i < 4 {
 			e["rack_id"] = fmt.Sprint("rack-", 1+i%2)
 		}
@@ -290,7 +290,7 @@ func checkNames(t *testing.T, p *prometheus) {
 }
 
 func TestConsumerLagCountsTheEventsThatNoReplicaFetches(t *testing.T) {
-	s := sitetest.New(t, sim.Options{Hosts: 3})
+	s := harness.New(t, sim.Options{Hosts: 3})
 	lagIs := func(want uint64) func() bool {
 		return func() bool {
 			lag, err := s.Bus.Lag(t.Context())

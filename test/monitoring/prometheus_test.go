@@ -16,8 +16,8 @@ import (
 
 	"github.com/prometheus/common/model"
 
-	"github.com/muster/muster/internal/sitetest"
-	"github.com/muster/muster/internal/testenv"
+	"github.com/muster/muster/test/harness"
+	"github.com/muster/muster/test/harness/testenv"
 )
 
 func TestMain(m *testing.M) { os.Exit(testenv.Main(m)) }
@@ -45,7 +45,7 @@ type prometheus struct {
 }
 
 // startPrometheus scrapes the static configs, given as YAML, under the job muster.
-func startPrometheus(t *testing.T, s *sitetest.Site, targets string) *prometheus {
+func startPrometheus(t *testing.T, s *harness.Site, targets string) *prometheus {
 	t.Helper()
 	dir := t.TempDir()
 	config := "global: {scrape_interval: 1s}\nscrape_configs: [{job_name: muster, static_configs: " + targets + "}]\n"

@@ -6,7 +6,7 @@ package db
 import (
 	"context"
 
-	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/model/reason"
 )
 
 const countAll = `-- name: CountAll :many

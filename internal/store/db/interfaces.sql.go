@@ -7,7 +7,7 @@ import (
 	"context"
 
 	"github.com/google/uuid"
-	"github.com/muster/muster/internal/record"
+	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/pkg/inventory"
 )
 

@@ -7,7 +7,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/muster/muster/internal/reason"
+	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/pkg/inventory"
 )
 

@@ -1,0 +1,247 @@
+// Package credentials decides which login a BMC is sent, and which password it should have.
+// It is pure: time is passed in, and the caller stores the State.
+package credentials
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/config/secrets"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// Budget is how many logins may fail in one cool-down. BMCs commonly lock at three.
+const Budget = 2
+
+// Source is where a password came from.
+type Source string
+
+// The sources.
+const (
+	FromEntry   Source = "entry"
+	FromFactory Source = "factory"
+	FromSite    Source = "site"
+	FromUnique  Source = "unique"
+)
+
+// State is what is stored about one BMC's logins.
+type State struct {
+	// Known is the login that last worked, and Doubted says that it has been rejected since.
+	Known   *Secret `json:"known,omitempty"`
+	Doubted bool    `json:"doubted,omitempty"`
+	// Pending is a password that was about to be set, and may have been.
+	Pending *Secret `json:"pending,omitempty"`
+	// Attempts count against the budget. They lapse together, a cool-down after the last.
+	Attempts []Attempt `json:"attempts,omitempty"`
+	// Rejected holds when each login was last rejected; the zero time if it has worked since.
+	Rejected map[string]time.Time `json:"rejected,omitempty"`
+	// Forgiven is the last failure of an adoption that a working login has followed.
+	Forgiven time.Time `json:"forgiven,omitzero"`
+
+	// Sessions says that the known login worked as a session. Switched has the logins to send the other way.
+	Sessions bool            `json:"sessions,omitempty"`
+	Switched map[string]bool `json:"switched,omitempty"`
+	// Misdirected says that another BMC answered at this one's address, so that nothing may be changed there.
+	Misdirected bool `json:"misdirected,omitempty"`
+}
+
+// Secret is a stored login.
+type Secret struct {
+	ID       string `json:"id"`
+	Source   Source `json:"source"`
+	Username string `json:"username"`
+	Sealed   []byte `json:"sealed"`
+	// DPU marks a login that was found without an entry.
+	DPU bool `json:"dpu,omitempty"`
+}
+
+// Attempt is a login that was, or may have been, sent and did not succeed.
+type Attempt struct {
+	ID string    `json:"id"`
+	At time.Time `json:"at"`
+	// Rejected is false while the verdict is not in, and stays so if a crash loses it.
+	Rejected bool `json:"rejected,omitempty"`
+	// Lost says that no verdict will come.
+	Lost bool `json:"lost,omitempty"`
+	// Inconclusive marks a rejection that may have been of Basic authentication, and not of the password.
+	Inconclusive bool `json:"inconclusive,omitempty"`
+}
+
+// Candidate is a login to try.
+type Candidate struct {
+	ID     string
+	Source Source
+	// Login lacks its username, and a factory one its password too, when only the BMC's
+	// service root can tell. Such a candidate is sent to none but a DPU.
+	inventory.Login
+}
+
+// Ladder holds the facts from which one BMC's candidates follow.
+type Ladder struct {
+	Config *config.Config
+	Key    *secrets.Key
+	MAC    inventory.MAC
+	// Entry is the BMC's own entry, with its login. Host is the entry that claims a DPU.
+	Entry, Host *inventory.Expected
+	// Listed is the login that a host's entry gives for the DPU at this MAC.
+	Listed inventory.Login
+	// Lister is the entry of a host that gives this MAC for one of its DPUs. That is no claim,
+	// since only a serial shows whose a DPU is, but the host's restrictions apply.
+	Lister *inventory.Expected
+	State  State
+	// Adoption is what the operator's own command has lost at the BMC's address.
+	Adoption Failures
+
+	// counted says that the last attempt is the one that Next returned, and awaits its verdict.
+	counted bool
+	// switched says that the login which Next returned goes the other way than the known one.
+	switched bool
+}
+
+// Next returns the login to send, counted against the budget: store the state before sending
+// it. Even one that worked last time is counted, since a crash may lose its rejection.
+// With none to send, it returns when there will be one. The caller must own the BMC.
+func (l *Ladder) Next(now time.Time) (_ *Candidate, retry time.Time, _ error) {
+	s := &l.State
+	l.lose(now) // what a crash left open may have been sent at any time until now
+	if retry = l.lapse(); !now.Before(retry) {
+		s.Attempts = nil
+	}
+	if l.countAdoption(now); len(s.Attempts) > 0 {
+		retry = l.lapse()
+	}
+	candidates, err := l.candidates()
+	if err != nil {
+		return nil, retry, err
+	}
+	gone := func(id string) bool {
+		return !slices.ContainsFunc(candidates, func(c Candidate) bool { return c.ID == id })
+	}
+	maps.DeleteFunc(s.Rejected, func(id string, _ time.Time) bool { return gone(id) })
+	maps.DeleteFunc(s.Switched, func(id string, _ bool) bool { return gone(id) })
+	candidates = slices.DeleteFunc(candidates, func(c Candidate) bool {
+		disproves := func(a Attempt) bool { return a.ID == c.ID && a.Rejected && !a.Inconclusive }
+		return !s.isKnown(c) && slices.ContainsFunc(s.Attempts, disproves)
+	})
+	if len(s.Attempts) >= Budget || len(candidates) == 0 {
+		return nil, retry, nil
+	}
+	best := slices.MinFunc(candidates, func(a, b Candidate) int {
+		if ra, rb := s.rank(a), s.rank(b); ra != rb {
+			return ra - rb
+		}
+		return s.Rejected[a.ID].Compare(s.Rejected[b.ID])
+	})
+	s.Attempts, l.counted = append(s.Attempts, Attempt{ID: best.ID, At: now}), true
+	l.switched = s.Switched[best.ID]
+	return &best, time.Time{}, nil
+}
+
+// lapse returns when the attempts stop counting, or the zero time if there are none.
+func (l *Ladder) lapse() time.Time {
+	if n := len(l.State.Attempts); n > 0 {
+		return l.State.Attempts[n-1].At.Add(l.Config.Credentials.Cooldown.Duration)
+	}
+	return time.Time{}
+}
+
+// SpentUntil returns when a spent budget refills, or the zero time if some is left.
+func (l *Ladder) SpentUntil() time.Time {
+	if len(l.State.Attempts) < Budget {
+		return time.Time{}
+	}
+	return l.lapse()
+}
+
+// rank orders candidates, lowest first. A doubted login gets the second try of each cool-down,
+// which heals a stray 401; the first goes to the others in turn, which finds a factory reset.
+func (s *State) rank(c Candidate) int {
+	_, tried := s.Rejected[c.ID]
+	switch {
+	case s.Pending != nil && c.ID == s.Pending.ID && s.Rejected[c.ID].IsZero():
+		return 0
+	case s.isKnown(c) && !s.Doubted,
+		slices.ContainsFunc(s.Attempts, func(a Attempt) bool { return a.ID == c.ID && a.Inconclusive }):
+		return 1
+	case c.Source == FromEntry && !tried:
+		return 2 // newly imported
+	case s.isKnown(c) && len(s.Attempts) > 0:
+		return 3
+	case s.isKnown(c):
+		return 5
+	}
+	return 4
+}
+
+func (s *State) isKnown(c Candidate) bool { return s.Known != nil && s.Known.ID == c.ID }
+
+// candidates lists every login that this BMC may be sent, each once.
+func (l *Ladder) candidates() ([]Candidate, error) {
+	var list []Candidate
+	add := func(c Candidate) {
+		if !slices.ContainsFunc(list, func(other Candidate) bool { return other.ID == c.ID }) {
+			list = append(list, c)
+		}
+	}
+	for _, secret := range []*Secret{l.State.Known, l.State.Pending} {
+		if secret != nil && (l.Entry != nil || secret.DPU) {
+			c, err := l.open(secret)
+			if err != nil {
+				return nil, err
+			}
+			add(c)
+		}
+	}
+	creds := l.Config.Credentials
+	switch {
+	case l.Entry == nil:
+		if l.Listed.Password != "" {
+			add(l.candidate(FromEntry, l.Listed.Password))
+		}
+		add(Candidate{ID: string(FromFactory), Source: FromFactory})
+	case l.Entry.Login.Password != "":
+		add(l.candidate(FromEntry, l.Entry.Login.Password))
+	}
+	// A BMC may already have a password of ours: after a restore, or from an earlier site.
+	if creds.Rotate == config.RotateUnique {
+		add(l.candidate(FromUnique, l.Key.Derive(l.MAC)))
+	}
+	if creds.SitePassword != "" && (l.Entry != nil || l.Host != nil || creds.SitePasswordOnUnclaimedDPUs) {
+		add(l.candidate(FromSite, creds.SitePassword))
+	}
+	if creds.Rotate == config.RotateSite && l.Entry == nil {
+		add(l.candidate(FromUnique, l.Key.Derive(l.MAC)))
+	}
+	return list, nil
+}
+
+func (l *Ladder) candidate(source Source, password inventory.Password) Candidate {
+	c := Candidate{Source: source, Login: inventory.Login{Username: l.Listed.Username, Password: password}}
+	if l.Entry != nil {
+		c.Username = l.Entry.Login.Username
+	}
+	c.ID = l.Key.Fingerprint(l.MAC, c.Login)
+	return c
+}
+
+func (l *Ladder) open(s *Secret) (Candidate, error) {
+	password, err := l.Key.Open(l.MAC, s.Sealed)
+	return Candidate{s.ID, s.Source, inventory.Login{Username: s.Username, Password: password}}, err
+}
+
+func (l *Ladder) seal(c Candidate) *Secret {
+	return &Secret{ID: c.ID, Source: c.Source, Username: c.Username, Sealed: l.Key.Seal(l.MAC, c.Password), DPU: l.Entry == nil}
+}
+
+// Proven returns the login that works, or nil while there is doubt. It counts nothing.
+func (l *Ladder) Proven() (*Candidate, error) {
+	s := &l.State
+	inDoubt := s.Doubted || s.Misdirected || s.Pending != nil || len(s.Attempts) >= Budget
+	if s.Known == nil || inDoubt || l.Entry == nil && !s.Known.DPU {
+		return nil, nil
+	}
+	c, err := l.open(s.Known)
+	return &c, err
+}

@@ -1,0 +1,69 @@
+package credentials
+
+import (
+	"cmp"
+
+	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// Target returns the login that the BMC should have in place of current, or nil to leave it.
+// demanded says that the BMC shows nothing until its password is changed.
+func (l *Ladder) Target(current inventory.Login, demanded bool) *Candidate {
+	creds := l.Config.Credentials
+	owner := cmp.Or(l.Entry, l.Host)
+	var target Candidate
+	switch {
+	case l.Exempt() != "", owner == nil && !demanded:
+		return nil
+	case owner != nil && creds.Rotate == config.RotateSite:
+		target = l.candidate(FromSite, creds.SitePassword)
+	default:
+		// Also for a DPU that no one has claimed yet: it must not learn the site's password.
+		target = l.candidate(FromUnique, l.Key.Derive(l.MAC))
+	}
+	if target.Password == current.Password {
+		return nil
+	}
+	target.Username = current.Username
+	if l.Entry != nil { // which may name another account by now
+		target.ID = l.Key.Fingerprint(l.MAC, target.Login)
+	}
+	return &target
+}
+
+// Exempt says why the BMC's password may not be changed, or returns "".
+func (l *Ladder) Exempt() string {
+	if l.Config.Credentials.Rotate == config.RotateOff {
+		return "credentials.rotate is off"
+	}
+	// A DPU may have an entry of its own, and its host's restrictions hold even so.
+	return cmp.Or(Protection(l.Config, l.Entry), Protection(l.Config, cmp.Or(l.Host, l.Lister)))
+}
+
+// Ownerless reports whether no entry covers the BMC: it is then a DPU that could be any host's.
+func (l *Ladder) Ownerless() bool { return cmp.Or(l.Entry, l.Host, l.Lister) == nil }
+
+// Protection says why an entry keeps its BMC and its DPUs from a password change, or returns "".
+func Protection(cfg *config.Config, entry *inventory.Expected) string {
+	switch {
+	case entry == nil:
+	case entry.RetainCredentials:
+		return "its entry has bmc_retain_credentials"
+	case entry.Paused:
+		return "its entry is paused"
+	case !cfg.Changes.Covers(entry):
+		return "it is outside the scope of [changes]"
+	}
+	return ""
+}
+
+// Changing records a password that is about to be set. Store the state before sending it.
+func (l *Ladder) Changing(c Candidate) {
+	l.State.Pending = l.seal(c)
+	delete(l.State.Rejected, c.ID)
+	delete(l.State.Switched, c.ID)
+}
+
+// Unchanged records that the BMC certainly did not take the pending password.
+func (l *Ladder) Unchanged() { l.State.Pending = nil }

@@ -1,0 +1,63 @@
+package credentials
+
+import "time"
+
+// Accepted records that a login worked. That also resets the BMC's own count of failures.
+func (l *Ladder) Accepted(c Candidate) {
+	s := &l.State
+	if !s.isKnown(c) {
+		s.Known = l.seal(c)
+	}
+	s.Doubted, s.Pending, s.Attempts, l.counted = false, nil, nil, false
+	s.Sessions, s.Switched, l.switched = l.BySession(), nil, false
+	s.Forgiven = l.Adoption.Last
+	s.setRejected(c.ID, time.Time{})
+}
+
+// Rejected records that the BMC refused a login.
+func (l *Ladder) Rejected(c Candidate, now time.Time) {
+	s := &l.State
+	l.Unsent(c)
+	s.Attempts = append(s.Attempts, Attempt{ID: c.ID, At: now, Rejected: true})
+	if !s.isKnown(c) || s.Doubted || l.switched { // one stray 401 is no reason to change what has worked
+		s.switchMethod(c.ID)
+	}
+	s.Doubted = s.Doubted || s.isKnown(c)
+	s.setRejected(c.ID, now)
+}
+
+// Unsent takes back what Next counted.
+func (l *Ladder) Unsent(c Candidate) {
+	s := &l.State
+	if n := len(s.Attempts); l.counted && s.Attempts[n-1].ID == c.ID {
+		s.Attempts, l.counted = s.Attempts[:n-1], false
+	}
+}
+
+// Unjudged records that a login was sent, and was neither accepted nor rejected. It stays
+// counted, unless it is the one that works and the BMC replied with some other error, as
+// one does that is still starting.
+func (l *Ladder) Unjudged(c Candidate, replied bool, now time.Time) {
+	if replied && l.State.isKnown(c) && !l.State.Doubted {
+		l.Unsent(c)
+	}
+	delete(l.State.Switched, c.ID) // or a broken session service would shut out Basic authentication for good
+	l.lose(now)
+}
+
+// lose gives up on the verdicts that are outstanding. Their cool-down starts now.
+func (l *Ladder) lose(now time.Time) {
+	for i := range l.State.Attempts {
+		if a := &l.State.Attempts[i]; !a.Rejected && !a.Lost {
+			a.At, a.Lost = now, true
+		}
+	}
+	l.counted = false
+}
+
+func (s *State) setRejected(id string, at time.Time) {
+	if s.Rejected == nil {
+		s.Rejected = map[string]time.Time{}
+	}
+	s.Rejected[id] = at
+}

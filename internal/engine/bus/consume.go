@@ -1,0 +1,70 @@
+package bus
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+	"go.uber.org/zap"
+
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/util/pace"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+const (
+	prefetch  = 256
+	heartbeat = 2 * time.Second
+)
+
+// Consume hands the phase's events to deliver until ctx ends. Replicas share one durable
+// consumer, so each event reaches one of them; deliver may block to leave more to the others.
+//
+// Messages are not acknowledged. The due mark in PostgreSQL already says that the work is
+// owed, and a redelivery would say it a second time.
+func (b *Bus) Consume(ctx context.Context, phase inventory.Phase, deliver func(inventory.Event)) {
+	trouble := pace.NewTrouble(b.log.With(zap.String("phase", string(phase))), "receive events")
+	for ctx.Err() == nil {
+		messages, err := b.subscribe(ctx, phase)
+		b.record(task(consumerName(phase)), err)
+		if trouble.OK(ctx, err) {
+			trouble.OK(ctx, b.receive(ctx, messages, deliver))
+		}
+		pace.Sleep(ctx, retryDelay/4)
+	}
+}
+
+func consumerName(phase inventory.Phase) string { return "muster-" + string(phase) }
+
+// subscribe also recreates the stream and the consumer, should NATS have lost them.
+func (b *Bus) subscribe(ctx context.Context, phase inventory.Phase) (jetstream.MessagesContext, error) {
+	ctx, cancel := context.WithTimeout(ctx, ackTimeout)
+	defer cancel()
+	if err := b.ensureStream(ctx); err != nil {
+		return nil, err
+	}
+	consumer, err := b.js().CreateOrUpdateConsumer(ctx, Stream, jetstream.ConsumerConfig{
+		Durable: consumerName(phase), FilterSubjects: store.Strings(store.Subscriptions(phase)), AckPolicy: jetstream.AckNonePolicy,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return consumer.Messages(jetstream.PullMaxMessages(prefetch), jetstream.PullHeartbeat(heartbeat))
+}
+
+func (b *Bus) receive(ctx context.Context, messages jetstream.MessagesContext, deliver func(inventory.Event)) error {
+	defer messages.Stop()
+	for {
+		msg, err := messages.Next(jetstream.NextContext(ctx))
+		if err != nil {
+			return err
+		}
+		var event inventory.Event
+		if err := json.Unmarshal(msg.Data(), &event); err != nil || event.MAC.IsZero() {
+			b.log.Warn("dropped a message that is no event", zap.String("subject", msg.Subject()), zap.Error(err))
+			continue
+		}
+		deliver(event)
+	}
+}

@@ -1,0 +1,140 @@
+package bus
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/util/pace"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+const (
+	// relayRows is the most outbox rows in one transaction.
+	relayRows = 32
+	// relayPoll is the gap between looks for rows that another replica left behind.
+	relayPoll = time.Second
+	// flushTimeout bounds the work that is done at shutdown.
+	flushTimeout = 2 * time.Second
+)
+
+// Relay moves events from the outbox to the stream until stop ends. A row is deleted only
+// once all of its messages are acknowledged, so an event may be published twice, but not lost.
+func (b *Bus) Relay(stop context.Context, st *store.Store, published prometheus.Counter) {
+	// A transaction that was cancelled would hold its rows a moment longer, and the last look would skip them.
+	ctx, cancel := pace.Outlive(stop, flushTimeout)
+	defer cancel()
+	poll := time.NewTicker(relayPoll)
+	defer poll.Stop()
+	trouble := pace.NewTrouble(b.log, "publish events")
+	streamOK := trouble.OK(stop, b.checkStream(stop))
+	for {
+		var from int64
+		select {
+		case <-stop.Done():
+			if b.ensureStream(ctx) == nil {
+				_ = b.drain(ctx, st, 0, published) // what is left waits for the next relay
+			}
+			return
+		case <-poll.C:
+		case <-st.OutboxWritten():
+			from = st.LowestNewOutboxID()
+		}
+		var err error
+		if !streamOK || b.Err() != nil {
+			err = b.checkStream(ctx)
+		}
+		if err == nil {
+			err = b.drain(ctx, st, from, published)
+		}
+		if err == nil && b.isFailing(publishing) {
+			b.forgetFailureIfDrained(ctx, st)
+		}
+		streamOK = trouble.OK(stop, err)
+		if !streamOK {
+			pace.Sleep(stop, retryDelay)
+		}
+	}
+}
+
+func (b *Bus) checkStream(ctx context.Context) error {
+	err := b.ensureStream(ctx)
+	b.record(findingStream, err)
+	return err
+}
+
+// forgetFailureIfDrained is for a relay that has found nothing to publish since it failed. That proves
+// nothing while rows are left, which another replica holds and may be failing on too.
+func (b *Bus) forgetFailureIfDrained(ctx context.Context, st *store.Store) {
+	if age, err := st.OutboxAge(ctx); err == nil && age == 0 {
+		b.record(publishing, nil)
+	}
+}
+
+// drain publishes every row from an id on.
+func (b *Bus) drain(ctx context.Context, st *store.Store, from int64, published prometheus.Counter) (err error) {
+	for err == nil && from != math.MaxInt64 {
+		from, err = b.relayOnce(ctx, st, from, published)
+	}
+	return err
+}
+
+// relayOnce returns the id to go on from, or MaxInt64 when the outbox is drained.
+func (b *Bus) relayOnce(ctx context.Context, st *store.Store, from int64, published prometheus.Counter) (next int64, err error) {
+	err = st.DoUnsynced(ctx, func(ctx context.Context, q *db.Queries) error {
+		rows, err := q.OutboxTake(ctx, from, relayRows)
+		if err != nil {
+			return err
+		}
+		slices.SortFunc(rows, func(a, b db.Outbox) int { return cmp.Compare(a.ID, b.ID) })
+		if len(rows) > 0 {
+			st.Relayed(rows[len(rows)-1].ID)
+		}
+		if next = math.MaxInt64; len(rows) == relayRows {
+			next = rows[len(rows)-1].ID
+		}
+		if len(rows) == 0 {
+			return nil
+		}
+		err = b.publish(ctx, rows, published)
+		b.record(publishing, err)
+		return err
+	})
+	return next, err
+}
+
+func (b *Bus) publish(ctx context.Context, rows []db.Outbox, published prometheus.Counter) error {
+	var acks []jetstream.PubAckFuture
+	for _, row := range rows {
+		// Waiting on a connection that is down would hold a database connection too.
+		if err := b.Err(); err != nil {
+			return err
+		}
+		for i, mac := range row.MACs {
+			event := inventory.Event{Subject: row.Subject, MAC: mac, MachineID: row.MachineIDs[i], At: row.At.UTC()}
+			ack, err := b.js().PublishAsync(string(row.Subject), store.JSON(event))
+			if err != nil {
+				return err
+			}
+			acks = append(acks, ack)
+		}
+	}
+	for _, ack := range acks {
+		select {
+		case <-ack.Ok():
+			published.Inc()
+		case err := <-ack.Err():
+			return err
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}

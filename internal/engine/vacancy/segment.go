@@ -1,0 +1,188 @@
+package vacancy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/engine/worker"
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/util/pace"
+)
+
+const (
+	// tick is how soon a stock that has run low is refilled. Looking at it takes no I/O.
+	tick       = 50 * time.Millisecond
+	retryAfter = time.Second
+)
+
+// segment checks the addresses of one network.
+type segment struct {
+	env     *worker.Env
+	log     *zap.Logger
+	budget  *budget
+	name    string
+	network config.Network
+	stock   *stock
+
+	hadNoRoute atomic.Bool
+	hindrance  atomic.Pointer[hindrance]
+}
+
+// goesUnchecked reports whether the segment does without checks, because this machine has no route to it.
+// That is usual for the hosts' own networks. An underlay waits instead, since logins are sent to its addresses.
+func (s *segment) goesUnchecked() bool {
+	return s.network.Type != config.Underlay && s.hadNoRoute.Load() && !s.routed()
+}
+
+func (s *segment) describeNoRoute() string {
+	effect := "its addresses are leased unchecked"
+	if s.network.Type == config.Underlay {
+		effect = "its addresses cannot be checked, and new clients wait"
+	}
+	return fmt.Sprintf("there is no route to segment %s (%s), so %s: add a route", s.name, s.network.Prefix, effect)
+}
+
+func (s *segment) routed() bool { return hasRoute(s.network.Prefix.Addr().Next()) }
+
+// hindrance is what keeps a segment's checks from working. The zero value is none.
+type hindrance struct {
+	text string
+	// total says that no address can be checked at all.
+	total bool
+}
+
+// note shows a hindrance in the status, and logs it once.
+func (s *segment) note(h hindrance) {
+	s.env.Notes.Set("address checks in "+s.name, h.text)
+	last := s.hindrance.Swap(&h)
+	if h.text != "" && (last == nil || *last != h) {
+		s.log.Warn(h.text)
+	}
+}
+
+func (s *segment) keepStocked(ctx context.Context) {
+	var rounds sync.WaitGroup
+	defer rounds.Wait()
+	trouble := pace.NewTrouble(s.log, "list the addresses to check")
+	for wait := time.Duration(0); pace.Sleep(ctx, wait); {
+		wait = tick
+		n := s.stock.wanted(time.Now())
+		if n == 0 {
+			continue
+		}
+		routed := s.routed()
+		hadNoRoute := s.hadNoRoute.Swap(!routed)
+		if !routed {
+			s.note(hindrance{text: s.describeNoRoute(), total: true})
+		} else if hadNoRoute {
+			s.note(hindrance{})
+		}
+		if !routed || !trouble.OK(ctx, s.refill(ctx, n, &rounds)) {
+			wait = retryAfter
+		}
+	}
+}
+
+// refill lists the n lowest free addresses, and starts rounds of probes for those that need one.
+func (s *segment) refill(ctx context.Context, n int, rounds *sync.WaitGroup) error {
+	var listed []store.FreeAddress
+	err := s.env.Store.Do(ctx, nil, func(ctx context.Context, tx *store.Tx) (err error) {
+		listed, err = tx.LowestFree(ctx, s.name, n)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	listedAt := time.Now()
+	due := s.stock.update(listed, n, listedAt)
+	attached := len(due) > 0 && isAttached(s.network.Prefix)
+	for len(due) > 0 {
+		// After a long wait for the budget, the rest may no longer be needed.
+		if time.Since(listedAt) > listEvery {
+			s.stock.postpone(due)
+			return nil
+		}
+		round := due[:min(len(due), s.budget.round)]
+		due = due[len(round):]
+		release, err := s.budget.acquire(ctx, len(round), attached)
+		if err != nil {
+			return err
+		}
+		rounds.Go(func() {
+			defer release()
+			s.check(ctx, round)
+		})
+	}
+	return nil
+}
+
+// check probes one round, and takes the addresses that answer out of the pool.
+func (s *segment) check(ctx context.Context, round []*candidate) {
+	ips := make([]netip.Addr, len(round))
+	for i, c := range round {
+		ips[i] = c.IP
+	}
+	began := time.Now()
+	found, ok := s.probe(ctx, ips)
+	if !ok {
+		pace.Sleep(ctx, retryAfter)
+		s.stock.postpone(round)
+		return
+	}
+	s.stock.record(round, found.inUse, began)
+	var answered []store.FreeAddress
+	for _, c := range round {
+		if found.inUse(c.IP) {
+			answered = append(answered, c.FreeAddress)
+		}
+	}
+	if len(answered) == 0 {
+		return
+	}
+	// Should this fail, they are listed and probed again. They are not leased meanwhile.
+	var occupied []netip.Addr
+	err := s.env.Store.Do(ctx, nil, func(ctx context.Context, tx *store.Tx) (err error) {
+		occupied, err = tx.MarkOccupied(ctx, s.name, answered)
+		return err
+	})
+	if err == nil && len(occupied) > 0 {
+		s.log.Warn("devices without a lease use these addresses, so they are not leased",
+			zap.Stringers("addresses", occupied))
+	}
+}
+
+// probe reports whether the probes were sent. What stands in their way becomes a note.
+func (s *segment) probe(ctx context.Context, ips []netip.Addr) (_ findings, ok bool) {
+	control := s.network.Prefix.Addr()
+	found, err := probe(ctx, ips, control, s.env.Config.SiteExplorer.OverrideTargetPort)
+	switch {
+	case ctx.Err() != nil:
+	case err != nil:
+		text := fmt.Sprintf("the addresses of segment %s cannot be checked, so new clients wait: %v", s.name, rootCause(err))
+		s.note(hindrance{text: text, total: true})
+	case found.heard[control] != 0:
+		text := fmt.Sprintf("something %s for %s, the network address of segment %s, so such answers cannot show "+
+			"that an address is in use: let Muster through the firewall or proxy", found.heard[control], control, s.name)
+		s.note(hindrance{text: text})
+	default:
+		s.note(hindrance{})
+	}
+	return found, err == nil
+}
+
+// rootCause leaves out the address, which would make each round's failure look new.
+func rootCause(err error) error {
+	if op, ok := errors.AsType[*net.OpError](err); ok {
+		return op.Err
+	}
+	return err
+}

@@ -1,0 +1,111 @@
+// Package vacancy gives out only addresses that no device is using.
+//
+// A Checker probes each segment's lowest free addresses ahead of need. Those that stay silent form a
+// stock, from which addresses are allocated without a wait. Those that answer leave the pool until they
+// fall silent. The stock is in memory only, so no check outlives a restart or travels in a backup.
+package vacancy
+
+import (
+	"context"
+	"maps"
+	"math"
+	"net/netip"
+	"slices"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/engine/worker"
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// Checked reports whether a segment's addresses are checked. Those are the ones that Muster chooses,
+// except on loopback, where every address answers.
+func Checked(n config.Network) bool {
+	return n.Allocation == config.Dynamic && !n.ExternalDHCP && !n.Prefix.Addr().IsLoopback()
+}
+
+// Checker allocates the addresses of some segments.
+type Checker struct {
+	segments map[string]*segment
+}
+
+// New returns a Checker for the named segments. It has no checked address until it runs.
+func New(env *worker.Env, names []string) *Checker {
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !Checked(env.Config.Networks[name]) })
+	c := &Checker{segments: map[string]*segment{}}
+	for _, name := range names {
+		c.segments[name] = &segment{
+			env: env, log: env.Log.With(zap.String("segment", name)), budget: processBudget(),
+			name: name, network: env.Config.Networks[name], stock: &stock{idle: idleStock(len(names))},
+		}
+	}
+	return c
+}
+
+// Run checks addresses until ctx ends.
+func (c *Checker) Run(ctx context.Context) {
+	var wg sync.WaitGroup
+	for _, s := range c.segments {
+		wg.Go(func() { s.keepStocked(ctx) })
+		wg.Go(func() { s.watchOccupied(ctx) })
+	}
+	wg.Wait()
+}
+
+// Allocate gives each MAC, none of which may have an address, one from the segment, and holds it until
+// the given time. It never waits for a probe. MACs left out of the result found the segment full,
+// unless checking is true: then it has free addresses whose checks are still to come.
+func (c *Checker) Allocate(
+	ctx context.Context, tx *store.Tx, name string, macs []inventory.MAC, until time.Time,
+) (given map[inventory.MAC]netip.Addr, checking bool, err error) {
+	s := c.segments[name]
+	if s == nil || s.goesUnchecked() {
+		given, err = tx.Allocate(ctx, name, macs, until)
+		return given, false, err
+	}
+	given = map[inventory.MAC]netip.Addr{}
+	for macs = slices.Clone(macs); len(macs) > 0; {
+		vacant := s.stock.take(len(macs), time.Now())
+		if len(vacant) == 0 {
+			checking, err = tx.FreeExists(ctx, string(store.SegmentPool(name)))
+			return given, checking, err
+		}
+		// Another replica may have given out some of them.
+		offered, err := tx.AllocateFrom(ctx, name, macs, vacant, until)
+		if err != nil {
+			return nil, false, err
+		}
+		maps.Copy(given, offered)
+		macs = slices.DeleteFunc(macs, func(mac inventory.MAC) bool { return given[mac].IsValid() })
+	}
+	return given, false, nil
+}
+
+// Obstacle says why none of a segment's addresses can be checked, or is empty if they can.
+func (c *Checker) Obstacle(name string) string {
+	s := c.segments[name]
+	if s == nil {
+		return ""
+	}
+	if h := s.hindrance.Load(); h != nil && h.total {
+		return h.text
+	}
+	return ""
+}
+
+// Ready returns for how many MACs it is worth calling Allocate: they would get an address, or find the segment full.
+func (c *Checker) Ready(name string) int {
+	s := c.segments[name]
+	if s == nil || s.goesUnchecked() {
+		return math.MaxInt
+	}
+	n, exhausted := s.stock.ready(time.Now())
+	if exhausted {
+		return math.MaxInt
+	}
+	return n
+}

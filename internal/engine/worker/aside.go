@@ -1,0 +1,96 @@
+package worker
+
+import (
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+	"go.uber.org/zap"
+
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/util/pace"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// A key whose Plan fails setAsideAfter times in a row is shown to the operator, and tried rarely.
+const (
+	setAsideAfter = 3
+	setAsideRetry = 10 * time.Minute
+)
+
+// putOffPlan schedules a key on which Plan failed.
+func (l *loop[R]) putOffPlan(ctx context.Context, key inventory.MAC, cause error) error {
+	return l.putOff(ctx, key, cause, func(ctx context.Context, tx *store.Tx) error {
+		failures, err := tx.DueFailures(ctx, l.Phase, key)
+		if err != nil {
+			return err
+		}
+		if err := tx.DueDrop(ctx, l.Phase, key); err != nil {
+			return err
+		}
+		if failures++; failures >= setAsideAfter {
+			return l.setAside(ctx, tx, key, cause)
+		}
+		tx.ScheduleRetry(l.Phase, key, pace.Backoff(time.Second/2, setAsideRetry, int(failures)), failures)
+		return nil
+	})
+}
+
+// putOffJob sets a key aside at once, since each try costs its BMC a conversation.
+// A mark that came while the job ran stays, and causes one more run.
+func (l *loop[R]) putOffJob(ctx context.Context, job *Job, cause error) error {
+	return l.putOff(ctx, job.key, cause, func(ctx context.Context, tx *store.Tx) error {
+		held, err := tx.ClaimRelease(ctx, []inventory.MAC{job.key}, []uuid.UUID{job.token})
+		if err != nil || len(held) == 0 {
+			return err
+		}
+		return l.setAside(ctx, tx, job.key, cause)
+	})
+}
+
+func (l *loop[R]) putOff(ctx context.Context, key inventory.MAC, cause error, fn func(context.Context, *store.Tx) error) error {
+	return l.Store.Do(ctx, []inventory.MAC{key}, func(ctx context.Context, tx *store.Tx) error {
+		tx.OnCommit(func() {
+			l.log.Error("failed on one item", zap.Stringer("mac", key), zap.Error(cause))
+			l.Metrics.WorkFailed.WithLabelValues(string(l.Phase)).Inc()
+		})
+		return fn(ctx, tx)
+	})
+}
+
+// asidePrefix starts the detail, so that the loop takes back only what it wrote itself.
+func (l *loop[R]) asidePrefix() string { return "set aside in " + string(l.Phase) + ": " }
+
+// setAside blocks a key that is waiting in this phase. One that is past the phase, or has
+// not reached it, keeps its place and gets an alert.
+func (l *loop[R]) setAside(ctx context.Context, tx *store.Tx, key inventory.MAC, cause error) error {
+	rows, err := tx.ProgressIn(ctx, []inventory.MAC{key}, l.Phase)
+	if err != nil {
+		return err
+	}
+	if detail := l.asidePrefix() + cause.Error(); len(rows) > 0 && rows[0].LeftAt == nil {
+		tx.Progress(key, l.Phase, reason.InternalError.Blocked("%s", detail))
+	} else {
+		tx.Alert(key, reason.InternalError, detail)
+	}
+	tx.ScheduleRetry(l.Phase, key, setAsideRetry, setAsideAfter)
+	return nil
+}
+
+// reinstate undoes setAside before Plan runs, so that no stage need know of it.
+// If Plan fails again, this is rolled back with it.
+func (l *loop[R]) reinstate(ctx context.Context, tx *store.Tx, keys []inventory.MAC) error {
+	if len(keys) == 0 {
+		return nil
+	}
+	aside, err := tx.ProgressMarked(ctx, db.ProgressMarkedParams{MACs: keys, Phase: l.Phase, Reason: reason.InternalError, Prefix: l.asidePrefix()})
+	if err != nil || len(aside) == 0 {
+		return err
+	}
+	for _, key := range aside {
+		tx.Alert(key, reason.InternalError, "")
+	}
+	return tx.ProgressUnblock(ctx, aside, l.Phase, reason.InternalError)
+}

@@ -1,0 +1,76 @@
+package worker
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/util/pace"
+)
+
+const historyRetention = 90 * 24 * time.Hour
+
+// RunChores does the upkeep that belongs to no one stage, until ctx ends.
+// Every replica runs it; they skip each other's rows.
+func RunChores(ctx context.Context, env *Env) {
+	var wg sync.WaitGroup
+	every := func(interval time.Duration, what string, chore func(context.Context, *store.Store) error) {
+		wg.Go(func() {
+			pace.Every(ctx, interval, env.Log, what, func(ctx context.Context) error { return chore(ctx, env.Store) })
+		})
+	}
+	gatePoll := 250 * time.Millisecond
+	if !env.Config.ChangesHardware() && env.Config.SiteExplorer.MachinesCreatedPerRun == 0 {
+		gatePoll = 5 * time.Second // only waiters from earlier settings are left
+	}
+	every(gatePoll, "call the waiters at gates", callWaiters)
+	every(2*time.Second, "take over expired claims", expireClaims)
+	every(2*time.Second, "fold counts", foldCounts)
+	every(10*time.Minute, "trim history", trimHistory)
+	wg.Wait()
+}
+
+func callWaiters(ctx context.Context, st *store.Store) error {
+	if waiting, err := st.GateAnyWaiting(ctx); err != nil || !waiting {
+		return err
+	}
+	return st.Do(ctx, nil, func(ctx context.Context, tx *store.Tx) error {
+		if mine, err := tx.TryLock(ctx, "gates"); err != nil || !mine {
+			return err
+		}
+		called, err := tx.GateCall(ctx)
+		for _, w := range called {
+			tx.Schedule(w.Phase, w.MAC, 0)
+		}
+		return err
+	})
+}
+
+func expireClaims(ctx context.Context, st *store.Store) error {
+	return st.Do(ctx, nil, func(ctx context.Context, tx *store.Tx) error {
+		expired, err := tx.ClaimExpire(ctx)
+		for _, c := range expired {
+			tx.Schedule(c.Phase, c.MAC, 0)
+		}
+		return err
+	})
+}
+
+func foldCounts(ctx context.Context, st *store.Store) error {
+	return st.Do(ctx, nil, func(ctx context.Context, tx *store.Tx) error {
+		if mine, err := tx.TryLock(ctx, "counts"); err != nil || !mine {
+			return err
+		}
+		return tx.CountFold(ctx)
+	})
+}
+
+func trimHistory(ctx context.Context, st *store.Store) error {
+	const rows = 1000
+	for {
+		if n, err := st.HistoryTrim(ctx, time.Now().Add(-historyRetention), rows); err != nil || n < rows {
+			return err
+		}
+	}
+}

@@ -1,0 +1,144 @@
+package worker
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/muster/muster/internal/util/pace"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// trigger is what put a key in the queue.
+type trigger string
+
+const (
+	byEvent trigger = "event"
+	byTimer trigger = "timer"
+	bySweep trigger = "sweep"
+)
+
+type item struct {
+	key     inventory.MAC
+	trigger trigger
+	// busy counts the times that its key was found locked.
+	busy int
+}
+
+// queue holds each key once, in order of arrival. Events and the sweep each have their own
+// share of it, so that neither can crowd the other out.
+type queue struct {
+	share int
+
+	mu         sync.Mutex
+	items      []item
+	queued     map[inventory.MAC]trigger
+	events     int
+	lastEvent  time.Time // its own time, by the database's clock
+	heardEvent time.Time
+
+	added, eventRoom, sweepRoom pace.Signal
+}
+
+func newQueue(share int) *queue {
+	return &queue{share: share, queued: map[inventory.MAC]trigger{}, added: pace.NewSignal(), eventRoom: pace.NewSignal(), sweepRoom: pace.NewSignal()}
+}
+
+// addEvent blocks while the events' share is full.
+func (q *queue) addEvent(ctx context.Context, e inventory.Event) {
+	for {
+		q.mu.Lock()
+		room := q.events < q.share
+		if room {
+			q.lastEvent, q.heardEvent = e.At, time.Now()
+			q.addLocked(item{key: e.MAC, trigger: byEvent})
+		}
+		q.mu.Unlock()
+		if room || !q.eventRoom.Wait(ctx) {
+			return
+		}
+	}
+}
+
+// addSwept adds what fits. The rest keeps its due marks, and is found again.
+func (q *queue) addSwept(items []item) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for _, it := range items {
+		if len(q.items)-q.events < q.share {
+			q.addLocked(it)
+		}
+	}
+}
+
+// addLater puts back items whose keys were locked, after a wait that starts at the length of a short transaction.
+func (q *queue) addLater(items []item) {
+	least := slices.MinFunc(items, func(a, b item) int { return a.busy - b.busy }).busy
+	time.AfterFunc(pace.Backoff(5*time.Millisecond, 500*time.Millisecond, least+1), func() {
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		for _, it := range items {
+			it.busy++
+			q.addLocked(it)
+		}
+	})
+}
+
+func (q *queue) addLocked(it item) {
+	if was, queued := q.queued[it.key]; queued {
+		if was == bySweep && it.trigger == byEvent {
+			q.queued[it.key] = byEvent // its event was late, not lost
+		}
+		return
+	}
+	q.queued[it.key] = it.trigger
+	q.items = append(q.items, it)
+	if it.trigger == byEvent {
+		q.events++
+	}
+	q.added.Ring()
+}
+
+// take waits for a key, and returns up to n. It returns nil once ctx ends.
+func (q *queue) take(ctx context.Context, n int) []item {
+	for ctx.Err() == nil {
+		if items := q.takeNow(n); len(items) > 0 {
+			return items
+		}
+		q.added.Wait(ctx)
+	}
+	return nil
+}
+
+func (q *queue) takeNow(n int) []item {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	n = min(n, len(q.items))
+	items := q.items[:n:n]
+	q.items = q.items[n:]
+	for i, it := range items {
+		items[i].trigger = q.queued[it.key]
+		delete(q.queued, it.key)
+		if it.trigger == byEvent {
+			q.events--
+		}
+	}
+	q.eventRoom.Ring()
+	if len(q.items) == q.events {
+		q.sweepRoom.Ring()
+	}
+	return items
+}
+
+// horizon returns how far the stream of events has got, or nil when it is drained.
+// Events come in order, so a due mark well before the horizon has lost its message,
+// while a later one may be only waiting its turn.
+func (q *queue) horizon() *time.Time {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.events == 0 && time.Since(q.heardEvent) > lostAfter {
+		return nil
+	}
+	return new(q.lastEvent)
+}

@@ -1,0 +1,116 @@
+// Package worker is the one loop that every stage after DHCP runs on.
+//
+// Keys arrive from events and from the sweep of due marks. The loop takes whatever is
+// queued as one batch, and gives it to the stage's Plan in a transaction that owns those
+// keys. A stage that must talk to a BMC starts a job, which runs outside any transaction
+// under a claim on that BMC; the results go to the stage's Record, again in batches.
+package worker
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/config/secrets"
+	"github.com/muster/muster/internal/engine/bus"
+	"github.com/muster/muster/internal/model/metrics"
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/util/pace"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// Env is what a stage is given to run on.
+type Env struct {
+	Config  *config.Config
+	Store   *store.Store
+	Bus     *bus.Bus
+	Key     *secrets.Key
+	Metrics *metrics.Metrics
+	Log     *zap.Logger
+	Notes   *Notes
+	// Driver, if set, is lent the stage in place of the loop, and Run returns when it does.
+	Driver func(Planner)
+}
+
+// Stage is one phase's work. R is the result of its jobs.
+type Stage[R any] struct {
+	Phase inventory.Phase
+	// Plan reads the current state of the batch's keys and moves each on. It may be
+	// called again with some of the same keys after a failure, and must converge.
+	Plan func(context.Context, *Batch[R]) error
+
+	// Slots is how many jobs run at once; zero for a stage that has none.
+	Slots int
+	// Record stores the results of jobs whose claims still hold.
+	Record func(context.Context, *store.Tx, []R) error
+	// Silent is how many jobs whose BMC has gone quiet may give up their slots and wait aside.
+	Silent int
+}
+
+// Batch is a transaction and the due keys that it owns, sorted.
+type Batch[R any] struct {
+	*store.Tx
+
+	Keys []inventory.MAC
+	jobs []plannedJob[R]
+}
+
+// Start claims the key's BMC and, once the batch has committed, runs fn. When the claim is
+// in doubt or the process is stopping, fn's context ends; its result is recorded all the same.
+func (b *Batch[R]) Start(key inventory.MAC, fn func(context.Context, *Job) R) {
+	b.jobs = append(b.jobs, plannedJob[R]{key, fn})
+}
+
+// On shutdown, jobs get drainJobs to finish, and their results drainRecords more to be stored.
+const (
+	drainJobs    = 5 * time.Second
+	drainRecords = 5 * time.Second
+)
+
+type loop[R any] struct {
+	*Env
+	Stage[R]
+
+	log   *zap.Logger
+	queue *queue
+	pool  *pool[R]
+}
+
+// Run works until ctx ends, and then drains.
+func Run[R any](ctx context.Context, env *Env, stage Stage[R]) {
+	if env.Driver != nil {
+		drive(ctx, env, stage)
+		return
+	}
+	l := &loop[R]{
+		Env: env, Stage: stage, queue: newQueue(2 * max(env.Config.Pipeline.BatchSize, 64)),
+		log: env.Log.With(zap.String("phase", string(stage.Phase))),
+	}
+	l.pool = newPool(l)
+	// A series that starts at zero gives rate() its first increase.
+	env.Metrics.WorkFailed.WithLabelValues(string(stage.Phase))
+	for _, by := range []trigger{byEvent, byTimer, bySweep} {
+		env.Metrics.WorkStarted.WithLabelValues(string(stage.Phase), string(by))
+	}
+	jobCtx, stopJobs := pace.Outlive(ctx, drainJobs)
+	defer stopJobs()
+	storeCtx, stopStoring := pace.Outlive(ctx, drainJobs+drainRecords)
+	defer stopStoring()
+
+	var feeders, keepers sync.WaitGroup
+	feeders.Go(func() { env.Bus.Consume(ctx, stage.Phase, func(e inventory.Event) { l.queue.addEvent(ctx, e) }) })
+	feeders.Go(func() { l.sweep(ctx) })
+	keepers.Go(func() { committer{env.Store, l.log, checkClaims}.serve(storeCtx, l.pool.commits) })
+	keepers.Go(func() { l.pool.renew(storeCtx) })
+	keepers.Go(func() {
+		l.record(storeCtx)
+		stopStoring()
+	})
+	l.plan(ctx, storeCtx, jobCtx)
+	feeders.Wait()
+	l.pool.close()
+	keepers.Wait()
+}

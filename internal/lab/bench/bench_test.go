@@ -1,0 +1,93 @@
+package bench
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	dto "github.com/prometheus/client_model/go"
+
+	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/lab/demo"
+	"github.com/muster/muster/internal/model/metrics"
+	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+func TestExponent(t *testing.T) {
+	for _, want := range []float64{1, 2} {
+		var runs []*Result
+		for _, n := range []int{300, 3000, 13500} {
+			runs = append(runs, &Result{Endpoints: n, CreatedSeconds: 0.002 * math.Pow(float64(n), want)})
+		}
+		if got := exponent(runs); got == nil || math.Abs(*got-want) > 1e-9 {
+			t.Errorf("got %v, want %v", got, want)
+		}
+		if got := exponent([]*Result{runs[0], runs[0]}); got != nil {
+			t.Errorf("one size gave the exponent %v", *got)
+		}
+	}
+}
+
+func TestTheFloorMakesOneProbesRequests(t *testing.T) {
+	want := []string{"/redfish/v1", "/a", "/b"}
+	for _, recorded := range [][]string{want, slices.Concat(want, want[:2])} {
+		if got := firstProbe(recorded); !slices.Equal(got, want) {
+			t.Errorf("got %v of %v", got, recorded)
+		}
+	}
+}
+
+func TestPhasesMustAgreeWithMetrics(t *testing.T) {
+	const phase = inventory.PhaseExploration
+	var scraped scrapes
+	for _, seconds := range [][]float64{{0.1, 0.2}, {3}} {
+		m := metrics.New()
+		for _, s := range seconds {
+			m.PhaseWait.WithLabelValues(string(phase)).Observe(0)
+			m.PhaseDuration.WithLabelValues(string(phase)).Observe(s)
+		}
+		families, err := m.Registry.Gather()
+		if err != nil {
+			t.Fatal(err)
+		}
+		byName := map[string]*dto.MetricFamily{}
+		for _, f := range families {
+			byName[f.GetName()] = f
+		}
+		scraped = append(scraped, byName)
+	}
+	for name, spoil := range map[string]func(*site.Timing, *phaseSum){
+		"nothing":  func(*site.Timing, *phaseSum) {},
+		"count":    func(t *site.Timing, _ *phaseSum) { t.Done++ },
+		"work":     func(_ *site.Timing, s *phaseSum) { s.work *= 1.05 },
+		"wait":     func(_ *site.Timing, s *phaseSum) { s.wait = 0.1 },
+		"low p50":  func(t *site.Timing, _ *phaseSum) { t.WorkP50 = 0.1 },
+		"high p99": func(t *site.Timing, _ *phaseSum) { t.WorkP99 = 5 },
+	} {
+		timing, sum := site.Timing{Phase: phase, Done: 3, WorkP50: 0.2, WorkP99: 2.944}, phaseSum{work: 3.3}
+		spoil(&timing, &sum)
+		if err := scraped.agree([]site.Timing{timing}, map[inventory.Phase]phaseSum{phase: sum}); (err == nil) != (name == "nothing") {
+			t.Errorf("with %s wrong: %v", name, err)
+		}
+	}
+}
+
+func TestChangesAreTheDemos(t *testing.T) {
+	got, err := config.Parse("test", []byte(demo.Settings), changeVariables())
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := config.Default()
+	demo.EnableChanges(want)
+	if got.Init != want.Init || !got.Firmware.Autoupdate || got.Credentials.Rotate != want.Credentials.Rotate ||
+		len(got.Credentials.SitePassword) != len(want.Credentials.SitePassword) {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestARunThatTimedOutIsTheSlowest(t *testing.T) {
+	if got := median([]*Result{{TimedOut: true}, {CreatedSeconds: 9}, {CreatedSeconds: 5}}); got.CreatedSeconds != 9 {
+		t.Errorf("the median is %+v", got)
+	}
+}

@@ -1,0 +1,175 @@
+package dhcpload
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/config/secrets"
+)
+
+// setup is how to start a server on an empty store, and how to count the trial's clients in that.
+type setup struct {
+	args, environ []string
+	stored        func(context.Context) (int, error)
+}
+
+const trialDatabase, keaTemplate = "trial", "kea"
+
+func (r *rig) prepare(ctx context.Context, server Server, dir string) (setup, error) {
+	switch server {
+	case KeaPostgres:
+		return r.keaOnPostgres(ctx, dir)
+	case KeaMemfile:
+		return r.keaOnMemfile(dir)
+	default:
+		return r.muster(ctx, dir)
+	}
+}
+
+const musterSettings = `
+[log]
+level = "warn"
+[dhcp]
+server_address = "` + serverAddress + `"
+[networks.load]
+type = "underlay"
+prefix = "` + prefix + `"
+gateway = "` + relayAddress + `"
+reserve_first = 5
+`
+
+func checkMusterSettings(environ []string) error {
+	_, err := config.Parse("--set", []byte(musterSettings), environ)
+	return err
+}
+
+// muster runs with NATS inside it, and publishes each lease's event as usual.
+func (r *rig) muster(ctx context.Context, dir string) (setup, error) {
+	file, key := filepath.Join(dir, "muster.toml"), filepath.Join(dir, "key")
+	own := []string{"MUSTER_DATA_DIR=" + dir, "MUSTER_DATABASE_URL=" + r.databaseURL(trialDatabase).String(), "MUSTER_CREDENTIALS_KEY_FILE=" + key}
+	return setup{
+		args: []string{r.Binary, "serve", "--config", file, "--roles", "dhcp"}, environ: slices.Concat(r.Environ, own),
+		stored: r.counter(`SELECT count(DISTINCT mac) FROM addresses WHERE expires_at > now() AND trunc(mac) = '` + trialMAC + `'`),
+	}, errors.Join(os.WriteFile(file, []byte(musterSettings), 0o600), secrets.Generate(key), r.freshDatabase(ctx, "template1"))
+}
+
+// object is part of Kea's configuration.
+type object = map[string]any
+
+func (r *rig) keaOnPostgres(ctx context.Context, dir string) (setup, error) {
+	at := r.databaseURL(keaTemplate).Query()
+	port, err := strconv.Atoi(at.Get("port"))
+	if err != nil {
+		return setup{}, err
+	}
+	// The socket asks for no password, but kea-admin would prompt for one.
+	const password = "unused"
+	if !r.keaSchema {
+		if err := r.execute(ctx, "CREATE DATABASE "+keaTemplate); err != nil {
+			return setup{}, err
+		}
+		cmd := exec.CommandContext(ctx, r.tools["kea-admin"], "db-init", "pgsql",
+			"-h", at.Get("host"), "-P", at.Get("port"), "-u", at.Get("user"), "-p", password, "-n", keaTemplate)
+		cmd.Env = []string{"PATH=" + os.Getenv("PATH")} // no PG* variable may redirect it
+		if out, err := cmd.CombinedOutput(); err != nil {
+			return setup{}, fmt.Errorf("kea-admin db-init: %w: %s", err, out)
+		}
+		r.keaSchema = true
+	}
+	// Each thread waits for its own commits, so there are more of them than with memfile.
+	s, err := r.kea(dir, 8, 512, object{
+		"type": "postgresql", "name": trialDatabase, "host": at.Get("host"), "port": port, "user": at.Get("user"), "password": password,
+	})
+	s.stored = r.counter(`SELECT count(DISTINCT hwaddr) FROM lease4 WHERE expire > now() AND encode(hwaddr, 'hex') LIKE '` + trialMAC[:2] + `%'`)
+	return s, errors.Join(err, r.freshDatabase(ctx, keaTemplate))
+}
+
+// keaOnMemfile appends each lease to a file, and does not wait for the disk.
+func (r *rig) keaOnMemfile(dir string) (setup, error) {
+	file := filepath.Join(dir, "leases.csv")
+	s, err := r.kea(dir, 4, 2048, object{"type": "memfile", "persist": true, "name": file, "lfc-interval": 0})
+	s.stored = func(context.Context) (int, error) {
+		leases, err := os.ReadFile(file)
+		macs := map[string]bool{}
+		for line := range strings.Lines(string(leases)) {
+			if fields := strings.SplitN(line, ",", 3); len(fields) == 3 && strings.HasPrefix(fields[1], trialMAC[:3]) {
+				macs[fields[1]] = true
+			}
+		}
+		return len(macs), err
+	}
+	return s, err
+}
+
+// kea is set up for speed: it looks up neither reservations nor client ids, logs only errors,
+// and has a queue that rides out the moments when perfdhcp or PostgreSQL has the CPU.
+func (r *rig) kea(dir string, threads, queue int, leases object) (setup, error) {
+	settings, err := json.Marshal(object{"Dhcp4": object{
+		"interfaces-config":      object{"interfaces": []string{link}, "dhcp-socket-type": "udp"},
+		"lease-database":         leases,
+		"multi-threading":        object{"enable-multi-threading": true, "thread-pool-size": threads, "packet-queue-size": queue},
+		"valid-lifetime":         3600,
+		"match-client-id":        false,
+		"reservations-global":    false,
+		"reservations-in-subnet": false,
+		"subnet4": []object{{
+			"id": 1, "subnet": prefix, "pools": []object{{"pool": firstLease + " - " + lastLease}},
+			"option-data": []object{{"name": "routers", "data": relayAddress}},
+		}},
+		"loggers": []object{{"name": "kea-dhcp4", "severity": "ERROR", "output_options": []object{{"output": "stderr"}}}},
+	}})
+	file := filepath.Join(dir, "kea.json")
+	return setup{
+		args:    []string{r.tools["kea-dhcp4"], "-c", file},
+		environ: []string{"KEA_PIDFILE_DIR=" + dir, "KEA_LOCKFILE_DIR=" + dir, "KEA_DHCP_DATA_DIR=" + dir},
+	}, errors.Join(err, os.WriteFile(file, settings, 0o600))
+}
+
+func (r *rig) databaseURL(name string) *url.URL {
+	u, _ := url.Parse(r.postgres.URL()) // it was made from one
+	u.Path = "/" + name
+	return u
+}
+
+// freshDatabase ends with a checkpoint, so that no trial pays for an earlier one's writes.
+func (r *rig) freshDatabase(ctx context.Context, template string) error {
+	return r.execute(ctx, "DROP DATABASE IF EXISTS "+trialDatabase+" WITH (FORCE)", "CREATE DATABASE "+trialDatabase+" TEMPLATE "+template, "CHECKPOINT")
+}
+
+func (r *rig) execute(ctx context.Context, statements ...string) error {
+	conn, err := pgx.Connect(ctx, r.postgres.URL())
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	for _, statement := range statements {
+		if _, err := conn.Exec(ctx, statement); err != nil {
+			return fmt.Errorf("%s: %w", statement, err)
+		}
+	}
+	return nil
+}
+
+func (r *rig) counter(query string) func(context.Context) (int, error) {
+	return func(ctx context.Context) (n int, _ error) {
+		conn, err := pgx.Connect(ctx, r.databaseURL(trialDatabase).String())
+		if err != nil {
+			return 0, err
+		}
+		defer conn.Close(ctx)
+		err = conn.QueryRow(ctx, query).Scan(&n)
+		return n, err
+	}
+}

@@ -1,0 +1,140 @@
+package bench
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/tls"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/netip"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/util/heap"
+)
+
+// floorPlan is the work of the bare client, which runs as a process of its own as the service does.
+type floorPlan struct {
+	Concurrency int                 `json:"concurrency"`
+	Proxy       string              `json:"proxy"`
+	Requests    map[string][]string `json:"requests"`
+	Targets     []floorTarget       `json:"targets"`
+}
+
+type floorTarget struct {
+	Address netip.AddrPort `json:"address"`
+	Model   string         `json:"model"`
+	Login   string         `json:"login"`
+}
+
+// FloorCommand is the hidden subcommand of `bench` that calls Floor.
+const FloorCommand = "floor"
+
+// floor has the bare client make the explorer's requests to every healthy BMC that took part in the ingestion.
+func (r *run) floor(ctx context.Context, result *Result, requests map[string][]string) error {
+	plan := floorPlan{Concurrency: r.cfg.SiteExplorer.ConcurrentExplorations * r.Replicas, Proxy: r.cfg.SiteExplorer.BMCProxy, Requests: requests}
+	if r.Cycle != nil {
+		plan.Concurrency = r.Cycle.ConcurrentExplorations
+	}
+	for _, b := range r.cast.healthy {
+		login := base64.StdEncoding.EncodeToString([]byte(b.Username + ":" + b.Password()))
+		plan.Targets = append(plan.Targets, floorTarget{netip.AddrPortFrom(b.Addr(), r.fleet.Port()), b.Model(), login})
+	}
+	before := r.fleet.Stats().Requests
+	var complaint bytes.Buffer
+	cmd := exec.CommandContext(ctx, r.Binary, "bench", FloorCommand)
+	cmd.Stdin, cmd.Stderr = bytes.NewReader(store.JSON(plan)), &complaint
+	cmd.Env = []string{} // as bare as a replica's
+	out, err := cmd.Output()
+	if err != nil {
+		return fmt.Errorf("the wire floor: %w: %s", err, &complaint)
+	}
+	result.FloorRequests = r.fleet.Stats().Requests - before
+	result.Processes = append(result.Processes, Usage{Name: "floor client", CPUSeconds: (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()})
+	result.FloorSeconds, err = strconv.ParseFloat(strings.TrimSpace(string(out)), 64)
+	return err
+}
+
+// Floor reads a plan, opens one TLS connection to each BMC in it, makes its requests,
+// discards the replies, and writes how many seconds that took.
+func Floor(ctx context.Context, in io.Reader, out io.Writer) error {
+	var plan floorPlan
+	if err := json.NewDecoder(in).Decode(&plan); err != nil {
+		return err
+	}
+	heap.Widen() // as the service does
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(max(plan.Concurrency, 1))
+	began := time.Now()
+	for _, target := range plan.Targets {
+		group.Go(func() error { return plan.visit(ctx, target) })
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	_, err := fmt.Fprintln(out, time.Since(began).Seconds())
+	return err
+}
+
+func (p *floorPlan) visit(ctx context.Context, target floorTarget) error {
+	address := cmp.Or(p.Proxy, target.Address.String())
+	if at, err := netip.ParseAddrPort(address); err != nil || !at.Addr().IsLoopback() {
+		return fmt.Errorf("%s is not the simulator", address)
+	}
+	tcp, err := (&net.Dialer{KeepAlive: -1}).DialContext(ctx, "tcp", address)
+	if err != nil {
+		return err
+	}
+	defer tcp.Close()
+	defer context.AfterFunc(ctx, func() { _ = tcp.Close() })()
+	// The same cheap key exchange as the explorer's, and the simulator's certificate is self-signed.
+	conn := tls.Client(tcp, &tls.Config{InsecureSkipVerify: true, CurvePreferences: []tls.CurveID{tls.X25519}})
+	reader := bufio.NewReader(conn)
+	served := 0
+	for _, uri := range p.Requests[target.Model] {
+		if _, err := fmt.Fprintf(conn, "GET %s HTTP/1.1\r\nHost: %s\r\nAuthorization: Basic %s\r\n\r\n", uri, target.Address, target.Login); err != nil {
+			return err
+		}
+		resp, err := http.ReadResponse(reader, nil)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(io.Discard, resp.Body)
+		if err = errors.Join(err, resp.Body.Close()); err != nil {
+			return err
+		}
+		switch {
+		case resp.StatusCode == http.StatusUnauthorized, resp.StatusCode >= http.StatusInternalServerError:
+			return fmt.Errorf("%s answered GET %s with %s", target.Address, uri, resp.Status)
+		case resp.StatusCode == http.StatusOK:
+			served++
+		}
+	}
+	if 2*served <= len(p.Requests[target.Model]) {
+		return fmt.Errorf("%s served only %d of the probe's requests", target.Address, served)
+	}
+	return nil
+}
+
+// firstProbe cuts a recording before its second visit to the service root.
+func firstProbe(uris []string) []string {
+	if len(uris) > 1 {
+		if i := slices.Index(uris[1:], uris[0]); i >= 0 {
+			return uris[:i+1]
+		}
+	}
+	return uris
+}

@@ -1,0 +1,99 @@
+package bench
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/internal/util/pace"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+type phaseCounts = map[inventory.Phase]site.PhaseCounts
+
+// counts reads the progress counters alone, so its cost does not grow with the fleet.
+func (r *run) counts(ctx context.Context) (phaseCounts, error) {
+	rows, _ := r.sql.Query(ctx, `SELECT name,
+		coalesce(sum(n) FILTER (WHERE state = 'done'), 0)::bigint, coalesce(sum(n) FILTER (WHERE state = 'pending'), 0)::bigint,
+		coalesce(sum(n) FILTER (WHERE state = 'blocked'), 0)::bigint, coalesce(sum(n) FILTER (WHERE state = 'skipped'), 0)::bigint
+		FROM (SELECT * FROM counts UNION ALL SELECT * FROM count_deltas) c WHERE scope = 'progress' GROUP BY name`)
+	var (
+		phases = phaseCounts{}
+		phase  inventory.Phase
+		c      site.PhaseCounts
+	)
+	_, err := pgx.ForEachRow(rows, []any{&phase, &c.Done, &c.Pending, &c.Blocked, &c.Skipped}, func() error {
+		phases[phase] = c
+		return nil
+	})
+	return phases, err
+}
+
+// lastLeft returns the seconds from the first DHCP packet until all the BMCs were done with a phase, or 0 if some are not.
+func (r *run) lastLeft(ctx context.Context, phase inventory.Phase, bmcs []*sim.BMC) (float64, error) {
+	macs := make([]string, len(bmcs))
+	for i, b := range bmcs {
+		macs[i] = b.MAC.String()
+	}
+	var (
+		done      int
+		last, now time.Time
+	)
+	err := r.sql.QueryRow(ctx, `SELECT count(*), coalesce(max(left_at), now()) FROM unnest($2::text[]::macaddr[]) AS b (mac) JOIN progress USING (mac)
+		WHERE phase = $1 AND state = 'done'`, string(phase), macs).Scan(&done, &last)
+	if err != nil || done < len(bmcs) {
+		return 0, err
+	}
+	// A server on another machine has another clock. A difference that the round trip explains is none.
+	asked := time.Now()
+	err = r.sql.QueryRow(ctx, `SELECT clock_timestamp()`).Scan(&now)
+	if trip := time.Since(asked); now.Before(asked.Add(-time.Microsecond)) || now.After(asked.Add(trip)) {
+		last = last.Add(asked.Add(trip / 2).Sub(now))
+	}
+	return last.Sub(r.fleet.FirstPacket()).Seconds(), err
+}
+
+// phaseSum is the seconds that the BMCs that are done with a phase spent in it.
+type phaseSum struct{ wait, work float64 }
+
+func (r *run) phaseSums(ctx context.Context) (map[inventory.Phase]phaseSum, error) {
+	rows, _ := r.sql.Query(ctx, `SELECT phase,
+		sum(greatest(0, extract(epoch FROM started_at - entered_at)))::float8, sum(greatest(0, extract(epoch FROM left_at - started_at)))::float8
+		FROM progress WHERE state = 'done' GROUP BY phase`)
+	var (
+		sums  = map[inventory.Phase]phaseSum{}
+		phase inventory.Phase
+		sum   phaseSum
+	)
+	_, err := pgx.ForEachRow(rows, []any{&phase, &sum.wait, &sum.work}, func() error {
+		sums[phase] = sum
+		return nil
+	})
+	return sums, err
+}
+
+// statisticsDelay is how long an idle session may keep its statistics to itself, and a second more.
+const statisticsDelay = 11 * time.Second
+
+// awaitSessionsEnd is for a service that has stopped: a session reports its last statistics as it ends.
+func (r *run) awaitSessionsEnd(ctx context.Context) error {
+	for open := true; open; {
+		const query = `SELECT EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'muster')`
+		if err := r.sql.QueryRow(ctx, query).Scan(&open); err != nil {
+			return err
+		}
+		pace.Sleep(ctx, pollInterval)
+	}
+	return nil
+}
+
+// rows reads PostgreSQL's count of rows read and written.
+func (r *run) rows(ctx context.Context) (rows int64, _ error) {
+	err := r.sql.QueryRow(ctx, `SELECT
+		(SELECT sum(seq_tup_read + n_tup_ins + n_tup_upd + n_tup_del) FROM pg_stat_user_tables)::bigint +
+		(SELECT sum(idx_tup_read) FROM pg_stat_user_indexes)::bigint`).Scan(&rows)
+	return rows, err
+}

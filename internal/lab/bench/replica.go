@@ -1,0 +1,110 @@
+package bench
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net/http"
+	"os/exec"
+	"syscall"
+	"time"
+
+	"github.com/muster/muster/internal/lab/freeport"
+	"github.com/muster/muster/internal/util/pace"
+)
+
+// replica is one `muster serve`.
+type replica struct {
+	name, api string
+	cmd       *exec.Cmd
+	log       bytes.Buffer
+	ended     chan struct{}
+	result    error
+}
+
+func (r *run) startReplicas(ctx context.Context, file string) error {
+	serve := []string{"serve", "--config", file}
+	if r.Cycle != nil {
+		return r.startReplica(ctx, "dhcp", append(serve, "--roles", "dhcp"))
+	}
+	for i := range r.Replicas {
+		args := serve
+		if i > 0 {
+			args = append(args, "--roles", "explorer,preingest,identify,creator,initializer")
+		}
+		if err := r.startReplica(ctx, fmt.Sprint("replica ", i+1), args); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) startReplica(ctx context.Context, name string, args []string) error {
+	address, err := replicaPorts.Pick(ctx)
+	if err != nil {
+		return err
+	}
+	api := address.String()
+	p := &replica{name: name, api: api, cmd: exec.CommandContext(context.WithoutCancel(ctx), r.Binary, args...), ended: make(chan struct{})}
+	// Nothing is inherited: a MUSTER_* variable of the caller's could name a real site's database.
+	p.cmd.Env, p.cmd.Stderr = append([]string{"MUSTER_API_LISTEN=" + api}, r.Environ...), &p.log
+	if err := p.cmd.Start(); err != nil {
+		return err
+	}
+	go func() {
+		defer close(p.ended)
+		if err := p.cmd.Wait(); err != nil {
+			p.result = fmt.Errorf("%s: %w\n%s", name, err, &p.log)
+		}
+	}()
+	r.replicas = append(r.replicas, p)
+	r.undo(p.stop)
+	for !isReady(ctx, api) {
+		if err := r.pause(ctx, pollInterval); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// pause sleeps, and fails if the run was called off or a replica has ended.
+func (r *run) pause(ctx context.Context, d time.Duration) error {
+	if !pace.Sleep(ctx, d) {
+		return ctx.Err()
+	}
+	for _, p := range r.replicas {
+		select {
+		case <-p.ended:
+			return fmt.Errorf("%s ended early", p.name)
+		default:
+		}
+	}
+	return nil
+}
+
+// stopReplicas may be called again. The clean-up adds the log of one that failed.
+func (r *run) stopReplicas() error {
+	for _, p := range r.replicas {
+		if p.stop() != nil {
+			return fmt.Errorf("%s failed", p.name)
+		}
+	}
+	return nil
+}
+
+func (p *replica) stop() error {
+	_ = p.cmd.Process.Signal(syscall.SIGTERM) // it may have ended
+	<-p.ended
+	return p.result
+}
+
+func isReady(ctx context.Context, api string) bool {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+api+"/readyz", nil)
+	if err != nil {
+		return false
+	}
+	resp, err := http.DefaultClient.Do(req)
+	return err == nil && resp.Body.Close() == nil && resp.StatusCode == http.StatusOK
+}
+
+var replicaPorts = freeport.Range{First: 30000, Last: 32767}

@@ -1,0 +1,128 @@
+package bench
+
+import (
+	"github.com/muster/muster/internal/lab/cycle"
+	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/pkg/redfish"
+)
+
+// Report is a whole benchmark.
+type Report struct {
+	Engine Engine    `json:"engine"`
+	Runs   []*Result `json:"runs"`
+	// Repeats holds every run, in order, where each size had more than one.
+	Repeats []*Result `json:"repeats,omitempty"`
+	// Exponent is k in created time ∝ endpoints^k, fitted across the sizes. 1 is linear.
+	Exponent *float64 `json:"exponent,omitempty"`
+}
+
+// Result is one run. Unless it timed out, it matched the simulator's truth and /metrics.
+// All but Rest, Late and the slow hosts describe the ingestion, which ends once every healthy machine is ready.
+type Result struct {
+	Hosts     int   `json:"hosts"`
+	Endpoints int   `json:"endpoints"`
+	Machines  int64 `json:"machines"`
+
+	// TimedOut says that the limit came first. A time that was not reached is 0.
+	TimedOut       bool                                 `json:"timed_out"`
+	ElapsedSeconds float64                              `json:"elapsed_seconds"`
+	Reached        map[inventory.Phase]site.PhaseCounts `json:"reached"`
+
+	CreatedSeconds float64 `json:"created_seconds"`
+	ReadySeconds   float64 `json:"ready_seconds"`
+	// FloorSeconds is what a bare client needs for one probe's requests to every healthy BMC.
+	FloorSeconds  float64 `json:"floor_seconds"`
+	FloorRequests int     `json:"floor_requests"`
+	// AllCreatedSeconds holds the created time of every repeat, sorted.
+	AllCreatedSeconds []float64 `json:"all_created_seconds,omitempty"`
+
+	RedfishRequests int `json:"redfish_requests"`
+	// DBRows is the rows read and written, by PostgreSQL's own statistics, the import included.
+	DBRows       int64       `json:"db_rows"`
+	DBStatements int64       `json:"db_statements"`
+	Events       int64       `json:"events"`
+	PerEndpoint  PerEndpoint `json:"per_endpoint"`
+
+	// Lowered names the settings that the service found too high, and what it used instead.
+	Lowered []string `json:"lowered,omitempty"`
+
+	Errors        map[inventory.Phase]PhaseErrors `json:"errors"`
+	RedfishErrors map[redfish.Class]int64         `json:"redfish_errors"`
+
+	// PeakRSSBytes is that of the largest replica. It is known only on Linux, and is 0 for the cycle engine.
+	PeakRSSBytes int64         `json:"peak_rss_bytes"`
+	Processes    []Usage       `json:"processes"`
+	Phases       []site.Timing `json:"phases"`
+	Curve        []Sample      `json:"-"`
+
+	// Cycle is set for the cycle engine. The created and ready times, the phases and the curve are then on its clock.
+	Cycle  *cycle.Result `json:"cycle,omitempty"`
+	Faults *Faults       `json:"faults,omitempty"`
+	Rest   *Rest         `json:"rest,omitempty"`
+	Late   *Late         `json:"late,omitempty"`
+}
+
+// PerEndpoint is a result's totals, each divided by its endpoints.
+type PerEndpoint struct {
+	CreatedSeconds  float64 `json:"created_seconds"`
+	ReadySeconds    float64 `json:"ready_seconds"`
+	RedfishRequests float64 `json:"redfish_requests"`
+	DBRows          float64 `json:"db_rows"`
+	DBStatements    float64 `json:"db_statements"`
+	Events          float64 `json:"events"`
+}
+
+func (r *Result) perEndpoint() PerEndpoint {
+	n := float64(r.Endpoints)
+	return PerEndpoint{
+		r.CreatedSeconds / n, r.ReadySeconds / n, float64(r.RedfishRequests) / n,
+		float64(r.DBRows) / n, float64(r.DBStatements) / n, float64(r.Events) / n,
+	}
+}
+
+// PhaseErrors counts the times that a BMC became blocked, and the runs that failed inside Muster.
+type PhaseErrors struct {
+	Blocked int64 `json:"blocked"`
+	Failed  int64 `json:"failed"`
+}
+
+// Usage is what one process took. A replica's includes NATS if that is embedded, and
+// PostgreSQL's is that of all its processes.
+type Usage struct {
+	Name         string  `json:"name"`
+	CPUSeconds   float64 `json:"cpu_seconds"`
+	PeakRSSBytes int64   `json:"peak_rss_bytes,omitempty"`
+}
+
+// Faults describes a run with hanging or slow BMCs. A healthy host has none, nor have its DPUs.
+type Faults struct {
+	HangingBMCs  int        `json:"hanging_bmcs"`
+	HealthyHosts int        `json:"healthy_hosts"`
+	SlowHosts    []SlowHost `json:"slow_hosts"`
+}
+
+// SlowHost says whether a host with a slow BMC got in, and how long after the first DHCP packet.
+type SlowHost struct {
+	MAC            inventory.MAC `json:"bmc_mac"`
+	Created        bool          `json:"created"`
+	CreatedSeconds float64       `json:"created_seconds"`
+}
+
+// Rest is what a finished site costs.
+type Rest struct {
+	Seconds float64 `json:"seconds"`
+	Scrapes int     `json:"scrapes"`
+	Probes  int     `json:"probes"`
+	// CoreShare is the CPU time of all the processes, as a share of one core.
+	CoreShare float64 `json:"core_share"`
+	Processes []Usage `json:"processes"`
+}
+
+// Late is the time from a late host's last Redfish reply until its machine could be read from the database.
+type Late struct {
+	Hosts int     `json:"hosts"`
+	P50   float64 `json:"p50_seconds"`
+	P99   float64 `json:"p99_seconds"`
+	Max   float64 `json:"max_seconds"`
+}

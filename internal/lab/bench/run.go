@@ -1,0 +1,142 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"net/netip"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"go.uber.org/zap"
+
+	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/config/secrets"
+	"github.com/muster/muster/internal/engine/worker"
+	"github.com/muster/muster/internal/lab/demo"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/metrics"
+	"github.com/muster/muster/internal/operator/site"
+	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server/embedded"
+	"github.com/muster/muster/internal/store"
+)
+
+// pollInterval affects no reported time: those are the ones that the service stored.
+const pollInterval = 250 * time.Millisecond
+
+// run is one ingestion, and all that it has started.
+type run struct {
+	Options
+
+	dir      string
+	cfg      *config.Config
+	fleet    *sim.Fleet
+	cast     cast
+	postgres *embedded.Postgres
+	sql      *pgx.Conn
+	replicas []*replica
+	undos    []func() error
+	// The ids are 0 for a server that has no process of its own on this machine.
+	postgresPID, natsPID int
+}
+
+func (r *run) undo(f func() error) { r.undos = append(r.undos, sync.OnceValue(f)) }
+
+func measure(ctx context.Context, opts Options) (_ *Result, err error) {
+	r := &run{Options: opts}
+	defer func() {
+		for _, undo := range slices.Backward(r.undos) {
+			err = errors.Join(err, undo())
+		}
+	}()
+	if err := r.start(ctx); err != nil {
+		return nil, err
+	}
+	recordings := map[string]func() []string{}
+	for _, b := range r.cast.healthy {
+		if recordings[b.Model()] == nil {
+			recordings[b.Model()] = b.Record()
+		}
+	}
+	result, err := r.ingest(ctx)
+	if err != nil {
+		return nil, err
+	}
+	requests := map[string][]string{}
+	for model, stop := range recordings {
+		requests[model] = firstProbe(stop())
+	}
+	for _, step := range []func(context.Context, *Result) error{r.awaitSlow, r.rest, r.addLate, r.check} {
+		if result.TimedOut {
+			break
+		}
+		if err := step(ctx, result); err != nil {
+			return nil, err
+		}
+	}
+	if err := r.finish(result); err != nil || result.TimedOut || r.NoFloor {
+		return result, err
+	}
+	return result, r.floor(ctx, result, requests)
+}
+
+func (r *run) start(ctx context.Context) (err error) {
+	if r.dir, err = os.MkdirTemp("", "muster-bench-"); err != nil {
+		return err
+	}
+	r.undo(func() error { return os.RemoveAll(r.dir) })
+	fleet := r.Fleet
+	if fleet.Hosts += r.Late; r.Changes {
+		fleet.HostGateway = netip.MustParseAddr("127.80.0.1") // the admin segment of demo.Settings
+	}
+	if r.fleet, err = sim.New(fleet); err != nil {
+		return err
+	}
+	r.undo(r.fleet.Close)
+	if r.cast, err = newCast(r.fleet, r.Options); err != nil {
+		return err
+	}
+	file, err := r.configure(ctx)
+	if err != nil {
+		return err
+	}
+	if r.postgresPID = r.findPostgres(ctx); r.postgresPID == 0 && r.Rest > 0 {
+		return errors.New("--rest needs a PostgreSQL whose processes show in this machine's /proc")
+	}
+	return r.startReplicas(ctx, file)
+}
+
+// withSite looks at the service's database from this process.
+func (r *run) withSite(ctx context.Context, fn func(site.Site) error) (err error) {
+	env := &worker.Env{Config: r.cfg, Metrics: metrics.New(), Log: zap.NewNop()}
+	if env.Key, err = secrets.Load(r.cfg.Credentials.KeyFile); err != nil {
+		return err
+	}
+	if env.Store, err = store.Open(ctx, r.cfg.Database.URL, r.cfg.Database.MaxConnections, env.Metrics); err != nil {
+		return err
+	}
+	defer env.Store.Close()
+	return fn(site.Site{Env: env})
+}
+
+// check also fails if hardware that is still set aside has a machine.
+func (r *run) check(ctx context.Context, _ *Result) error {
+	return r.withSite(ctx, func(s site.Site) error {
+		return errors.Join(demo.CheckInventory(ctx, s, r.fleet), demo.CheckHardware(s, r.fleet))
+	})
+}
+
+// finish leaves the machine to the floor.
+func (r *run) finish(result *Result) error {
+	if err := r.stopReplicas(); err != nil {
+		return err
+	}
+	result.Lowered = service.Lowered(r.replicas[0].log.String())
+	if result.PerEndpoint = result.perEndpoint(); r.postgres == nil {
+		return nil
+	}
+	return r.postgres.Stop()
+}

@@ -1,0 +1,170 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"net/http"
+	"slices"
+	"time"
+
+	dto "github.com/prometheus/client_model/go"
+	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
+
+	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/pkg/redfish"
+)
+
+const waitMetric, workMetric = "muster_phase_wait_seconds", "muster_phase_duration_seconds"
+
+// scrapes holds each replica's /metrics.
+type scrapes []map[string]*dto.MetricFamily
+
+func (r *run) scrape(ctx context.Context) (all scrapes, _ error) {
+	for _, p := range r.replicas {
+		families, err := p.scrape(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("/metrics of %s: %w", p.name, err)
+		}
+		all = append(all, families)
+	}
+	return all, nil
+}
+
+func (p *replica) scrape(ctx context.Context) (map[string]*dto.MetricFamily, error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+p.api+"/metrics", nil)
+	if err != nil {
+		return nil, err
+	}
+	resp, err := http.DefaultClient.Do(req)
+	if err != nil {
+		return nil, err
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusOK {
+		return nil, errors.New(resp.Status)
+	}
+	parser := expfmt.NewTextParser(model.UTF8Validation)
+	return parser.TextToMetricFamilies(resp.Body)
+}
+
+// readSettled allows for what follows a commit: the metrics count it, and the relay publishes its events.
+func (r *run) readSettled(ctx context.Context, phases phaseCounts) (reading, error) {
+	const tries = 10
+	for try := 1; ; try++ {
+		var unpublished bool
+		if err := r.sql.QueryRow(ctx, `SELECT EXISTS (SELECT FROM outbox)`).Scan(&unpublished); err != nil {
+			return reading{}, err
+		}
+		now, err := r.read(ctx)
+		behind := slices.ContainsFunc(inventory.Phases(), func(phase inventory.Phase) bool {
+			return min(now.metrics.histogram(waitMetric, phase).count, now.metrics.histogram(workMetric, phase).count) < phases[phase].Done
+		})
+		if err != nil || !behind && !unpublished || try == tries {
+			return now, err
+		}
+		if err := r.pause(ctx, pollInterval); err != nil {
+			return now, err
+		}
+	}
+}
+
+// series returns every replica's series of a metric that have all the given label values.
+func (s scrapes) series(name string, values ...string) (found []*dto.Metric) {
+	for _, families := range s {
+		for _, m := range families[name].GetMetric() {
+			lacks := func(value string) bool {
+				return !slices.ContainsFunc(m.GetLabel(), func(l *dto.LabelPair) bool { return l.GetValue() == value })
+			}
+			if !slices.ContainsFunc(values, lacks) {
+				found = append(found, m)
+			}
+		}
+	}
+	return found
+}
+
+func (s scrapes) sum(counter string, values ...string) (total float64) {
+	for _, m := range s.series(counter, values...) {
+		total += m.GetCounter().GetValue()
+	}
+	return total
+}
+
+func (s scrapes) errors() (map[inventory.Phase]PhaseErrors, map[redfish.Class]int64) {
+	phases, classes := map[inventory.Phase]PhaseErrors{}, map[redfish.Class]int64{}
+	for _, phase := range inventory.Phases() {
+		phases[phase] = PhaseErrors{
+			Blocked: int64(s.sum("muster_phase_completed_total", string(phase), "blocked")),
+			Failed:  int64(s.sum("muster_work_failed_total", string(phase))),
+		}
+	}
+	for _, m := range s.series("muster_redfish_errors_total") {
+		if n := int64(m.GetCounter().GetValue()); n > 0 {
+			classes[redfish.Class(m.GetLabel()[0].GetValue())] += n
+		}
+	}
+	return phases, classes
+}
+
+// histogram is the sum over all replicas. atMost maps a bucket's bound to its cumulative count.
+type histogram struct {
+	count  int64
+	sum    float64
+	atMost map[float64]int64
+}
+
+func (s scrapes) histogram(name string, phase inventory.Phase) histogram {
+	h := histogram{atMost: map[float64]int64{}}
+	for _, m := range s.series(name, string(phase)) {
+		h.count += int64(m.GetHistogram().GetSampleCount())
+		h.sum += m.GetHistogram().GetSampleSum()
+		for _, b := range m.GetHistogram().GetBucket() {
+			if !math.IsInf(b.GetUpperBound(), 1) { // only the text format spells that one out
+				h.atMost[b.GetUpperBound()] += int64(b.GetCumulativeCount())
+			}
+		}
+	}
+	return h
+}
+
+// allows reports whether the buckets leave room for a quantile that is interpolated between two ranks.
+func (h histogram) allows(quantile, value float64) bool {
+	const rounding = 1e-6 // the database keeps microseconds
+	rank := quantile*float64(h.count-1) + 1
+	for bound, n := range h.atMost {
+		if value < bound-rounding && float64(n) < math.Floor(rank) || value > bound+rounding && float64(n) >= math.Ceil(rank) {
+			return false
+		}
+	}
+	return true
+}
+
+// agree compares the phases' histograms with what the database says of the same BMCs.
+func (s scrapes) agree(phases []site.Timing, sums map[inventory.Phase]phaseSum) error {
+	var errs []error
+	for _, t := range phases {
+		compare := func(name string, sum, p50, p99 float64) {
+			const share, floor = 0.01, 0.001
+			switch h := s.histogram(name, t.Phase); {
+			case h.count != t.Done:
+				errs = append(errs, fmt.Errorf("%s counts %d BMCs in %s, and the database %d", name, h.count, t.Phase, t.Done))
+			case math.Abs(h.sum-sum) > share*sum+floor:
+				errs = append(errs, fmt.Errorf("%s adds up to %.3f s in %s, and the database to %.3f s", name, h.sum, t.Phase, sum))
+			case !h.allows(0.5, p50) || !h.allows(0.99, p99):
+				errs = append(errs, fmt.Errorf("the buckets of %s in %s rule out a p50 of %.3f s with a p99 of %.3f s", name, t.Phase, p50, p99))
+			}
+		}
+		compare(waitMetric, sums[t.Phase].wait, t.WaitP50, t.WaitP99)
+		compare(workMetric, sums[t.Phase].work, t.WorkP50, t.WorkP99)
+	}
+	if len(errs) == 0 {
+		return nil
+	}
+	return fmt.Errorf("the phases disagree with /metrics:\n%w", errors.Join(errs...))
+}

@@ -1,0 +1,173 @@
+// Package recorder reads a BMC's tree into a capture. It follows links, so it needs no
+// knowledge of the machine. It sends GETs alone, one at a time.
+package recorder
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/muster/muster/internal/lab/capture"
+	"github.com/muster/muster/internal/util/pace"
+	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/pkg/redfish"
+)
+
+const (
+	maxBytes = 128 << 20
+	maxPages = 64
+	// maxTries is for a BMC that says it is busy, and maxSilent for resources in a row that get no answer.
+	maxTries  = 4
+	maxSilent = 3
+	maxWait   = time.Minute
+)
+
+// Options says how to record.
+type Options struct {
+	// Host is the BMC's name or address, as its own absolute links would give it.
+	Host string
+	// Login is the client's, which is struck wherever the BMC repeats it.
+	Login inventory.Login
+	// Pause is the rest after each reply, and Limit the most requests.
+	Pause time.Duration
+	Limit int
+	// OnResource, if set, is called with the number recorded so far.
+	OnResource func(int)
+}
+
+// Recording is a tree without its secrets.
+type Recording struct {
+	Tree capture.Tree
+	// Unreadable counts the resources that are in the tree as refusals, and Redacted the values struck.
+	Unreadable, Redacted int
+	// Stopped says why the tree is not whole, if it is not.
+	Stopped error
+}
+
+type object = map[string]any
+
+type recorder struct {
+	Options
+	Recording
+
+	client   *redfish.Client
+	frontier frontier
+	scrubber *scrubber
+
+	requests, bytes, silent int
+}
+
+// Record keeps what it has read, whatever stops it. The client must be logged in.
+func Record(ctx context.Context, client *redfish.Client, opts Options) *Recording {
+	r := &recorder{Options: opts, client: client, frontier: newFrontier(opts.Host), scrubber: newScrubber(opts.Login)}
+	r.Tree = capture.Tree{}
+	for r.Stopped == nil {
+		next, ok := r.frontier.take()
+		if !ok {
+			break
+		}
+		r.Stopped = r.visit(ctx, next)
+	}
+	r.Redacted = r.scrubber.struck
+	return &r.Recording
+}
+
+// visit fails only if the recording must end.
+func (r *recorder) visit(ctx context.Context, p place) error {
+	body, err := r.readPages(ctx, p.uri)
+	if err != nil {
+		refusal, ok := errors.AsType[*redfish.Error](err)
+		switch {
+		case ctx.Err() != nil:
+			return errors.New("interrupted")
+		// After a rejection, one more request could lock the account.
+		case !ok, refusal.Class == redfish.ClassUnauthorized, refusal.Class == redfish.ClassPasswordChange,
+			refusal.Class == redfish.ClassCertificate, r.silent >= maxSilent:
+			return err
+		case p.guessed && refusal.Status == http.StatusNotFound:
+			return nil
+		}
+		r.Unreadable++
+		body = object{"error": object{"code": refusalCode(refusal.Status), "message": refusal.Error()}}
+	}
+	r.frontier.follow(p.path, body)
+	r.scrubber.object(body, false)
+	if r.Tree[r.scrubber.own.Replace(p.path)], err = json.Marshal(body); r.OnResource != nil {
+		r.OnResource(len(r.Tree))
+	}
+	return err
+}
+
+// refusalCode picks the code from which a replay takes its status.
+func refusalCode(status int) string {
+	if status/100 == 4 {
+		return "Base.1.0.ResourceMissingAtURI"
+	}
+	return "Base.1.0.InternalError"
+}
+
+// readPages joins a collection's pages, since a capture has one body for a path.
+func (r *recorder) readPages(ctx context.Context, uri string) (object, error) {
+	body, err := r.read(ctx, uri)
+	if err != nil {
+		return nil, err
+	}
+	seen := map[string]bool{uri: true}
+	for next := capture.TakeNextLink(body); next != "" && !seen[next] && len(seen) < maxPages; {
+		seen[next] = true
+		page, err := r.read(ctx, next)
+		if refusal, ok := errors.AsType[*redfish.Error](err); ok && refusal.Class == redfish.ClassRedfish {
+			break // the count still shows that some are missing
+		}
+		if err != nil {
+			return nil, err
+		}
+		capture.JoinMembers(body, page)
+		next = capture.TakeNextLink(page)
+	}
+	return body, nil
+}
+
+func (r *recorder) read(ctx context.Context, uri string) (body object, _ error) {
+	data, err := r.fetch(ctx, uri)
+	if err != nil {
+		return nil, err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(mend(data)))
+	decoder.UseNumber()
+	if decoder.Decode(&body) != nil || body == nil {
+		// It cannot be searched for secrets, so it cannot be kept.
+		return nil, &redfish.Error{Class: redfish.ClassRedfish}
+	}
+	return body, nil
+}
+
+func (r *recorder) fetch(ctx context.Context, uri string) ([]byte, error) {
+	for try, wait := 1, r.Pause; ; try++ {
+		switch {
+		case r.requests >= r.Limit:
+			return nil, fmt.Errorf("the limit of %d requests is reached", r.Limit)
+		case r.bytes >= maxBytes:
+			return nil, fmt.Errorf("the limit of %d MiB is reached", maxBytes>>20)
+		case wait > 0 && !pace.Sleep(ctx, wait):
+			return nil, ctx.Err()
+		}
+		data, err := r.client.Read(ctx, uri)
+		r.requests, r.bytes = r.requests+1, r.bytes+len(data)
+		refusal, ok := errors.AsType[*redfish.Error](err)
+		switch {
+		case !ok || refusal.Class == redfish.ClassRedfish || refusal.Class == redfish.ClassTooLarge:
+			r.silent = 0
+		case refusal.Class == redfish.ClassBusy && try < maxTries:
+			wait = min(max(refusal.RetryAfter, time.Duration(try)*time.Second), maxWait)
+			continue
+		default:
+			r.silent++
+		}
+		return data, err
+	}
+}

@@ -1,0 +1,165 @@
+package cycle
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// Outcome is how a run ended.
+type Outcome string
+
+// A run that meets its limit on real time is stalled if no BMC finished any phase in the
+// second half of it, and otherwise capped.
+const (
+	Finished Outcome = "finished"
+	Capped   Outcome = "capped"
+	Stalled  Outcome = "stalled"
+)
+
+// Result is a run. Times count from the first DHCP packet and, RealSeconds apart, are on the model's clock.
+type Result struct {
+	Outcome Outcome           `json:"outcome"`
+	Knobs   map[string]string `json:"knobs"`
+	// RealSeconds and SkippedSeconds add up to the model's clock at the end.
+	RealSeconds    float64 `json:"real_seconds"`
+	SkippedSeconds float64 `json:"skipped_seconds"`
+	HostsCreated   int64   `json:"hosts_created"`
+	// HostsPerHour is over the time until the last was created or, if some were not, over the whole run.
+	HostsPerHour float64 `json:"hosts_per_hour"`
+	Cycles       []Cycle `json:"cycles"`
+
+	Phases []site.Timing `json:"-"`
+	Curve  []Sample      `json:"-"`
+}
+
+// Sample is the BMCs that were pending in each phase, and done with it, at some time.
+type Sample struct {
+	Seconds float64
+	Phases  map[inventory.Phase]site.PhaseCounts
+}
+
+// passage is one BMC's way through one phase. left is zero unless it is done.
+type passage struct {
+	phase                  inventory.Phase
+	entered, started, left time.Time
+}
+
+func (e *engine) result(ctx context.Context, stalled bool) (*Result, error) {
+	start := e.fleet.FirstPacket()
+	elapsed := time.Since(start)
+	r := &Result{Outcome: Stalled, Knobs: e.Knobs.Settings(), RealSeconds: elapsed.Seconds(), SkippedSeconds: e.clock.skipped().Seconds(), Cycles: append([]Cycle{}, e.cycles...)}
+	rows, err := survey(ctx, e.Store, (*db.Queries).SurveyCycleProgress)
+	if err != nil {
+		return nil, err
+	}
+	var passages []passage
+	for _, row := range rows {
+		p := passage{phase: row.Phase, entered: e.clock.of(row.EnteredAt)}
+		if row.State == reason.StateDone {
+			if p.started, p.left = e.clock.of(*row.StartedAt), e.clock.of(*row.LeftAt); !stalled && row.LeftAt.Sub(start) > elapsed/2 {
+				r.Outcome = Capped
+			}
+		}
+		passages = append(passages, p)
+	}
+	r.Phases, r.Curve = timings(passages), curve(passages, start, r.RealSeconds+r.SkippedSeconds)
+
+	status, err := e.Status(ctx)
+	if err != nil {
+		return nil, err
+	}
+	bmcs, seconds := int64(len(e.fleet.BMCs())), r.RealSeconds+r.SkippedSeconds
+	for _, t := range r.Phases {
+		switch {
+		case t.Done == bmcs && t.Phase == inventory.PhaseCreation:
+			seconds = t.LastLeft.Sub(start).Seconds()
+		case t.Done == bmcs && t.Phase == inventory.PhaseInit:
+			r.Outcome = Finished
+		}
+	}
+	r.HostsCreated = status.Machines[inventory.KindHost].Created
+	r.HostsPerHour = float64(r.HostsCreated) * time.Hour.Seconds() / seconds
+	return r, nil
+}
+
+// timings is site.Timings, on the model's clock.
+func timings(passages []passage) []site.Timing {
+	all := []site.Timing{}
+	for _, phase := range inventory.Phases() {
+		t := site.Timing{Phase: phase}
+		var wait, work []float64
+		for _, p := range passages {
+			if p.phase != phase || p.left.IsZero() {
+				continue
+			}
+			if t.Done++; t.Done == 1 || p.entered.Before(t.FirstEntered) {
+				t.FirstEntered = p.entered
+			}
+			if p.left.After(t.LastLeft) {
+				t.LastLeft = p.left
+			}
+			wait, work = append(wait, max(0, p.started.Sub(p.entered).Seconds())), append(work, max(0, p.left.Sub(p.started).Seconds()))
+		}
+		if t.Done == 0 {
+			continue
+		}
+		if t.WindowSeconds = t.LastLeft.Sub(t.FirstEntered).Seconds(); t.WindowSeconds > 0 {
+			t.PerSecond = float64(t.Done) / t.WindowSeconds
+		}
+		t.WaitP50, t.WaitP99 = percentiles(wait)
+		t.WorkP50, t.WorkP99 = percentiles(work)
+		all = append(all, t)
+	}
+	return all
+}
+
+func percentiles(values []float64) (p50, p99 float64) {
+	slices.Sort(values)
+	return values[len(values)/2], values[len(values)*99/100]
+}
+
+// curveSlots is how finely the curves divide a run.
+const curveSlots = 2000
+
+// curve samples both ends of every slot in which something happened, so that a wait shows as flat.
+func curve(passages []passage, start time.Time, seconds float64) []Sample {
+	width := seconds / curveSlots
+	slotOf := func(t time.Time) int { return min(max(int(t.Sub(start).Seconds()/width), 0), curveSlots-1) }
+	var entered, left [curveSlots][]inventory.Phase
+	for _, p := range passages {
+		entered[slotOf(p.entered)] = append(entered[slotOf(p.entered)], p.phase)
+		if !p.left.IsZero() {
+			left[slotOf(p.left)] = append(left[slotOf(p.left)], p.phase)
+		}
+	}
+	var samples []Sample
+	counts, sampled := map[inventory.Phase]site.PhaseCounts{}, -1
+	sample := func(slot int) {
+		if slot > sampled {
+			samples, sampled = append(samples, Sample{float64(slot) * width, maps.Clone(counts)}), slot
+		}
+	}
+	add := func(phases []inventory.Phase, pending, done int64) {
+		for _, phase := range phases {
+			counts[phase] = site.PhaseCounts{Pending: counts[phase].Pending + pending, Done: counts[phase].Done + done}
+		}
+	}
+	sample(0)
+	for slot := range curveSlots {
+		if len(entered[slot])+len(left[slot]) > 0 {
+			sample(slot)
+			add(entered[slot], 1, 0)
+			add(left[slot], -1, 1)
+			sample(slot + 1)
+		}
+	}
+	sample(curveSlots)
+	return samples
+}

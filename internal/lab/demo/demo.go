@@ -1,0 +1,193 @@
+// Package demo runs the service against a simulated site, in one process.
+package demo
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/netip"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/operator/site"
+	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/util/pace"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// Options describes a demo.
+type Options struct {
+	Fleet sim.Options
+	// Changes turns on every change to hardware.
+	Changes bool
+	// Faults plants a few typical ones, in a fleet that has passed CheckFaults.
+	Faults  bool
+	Version string
+	Log     io.Writer
+}
+
+// Demo is a running service, and a fleet that is not yet switched on.
+type Demo struct {
+	opts    Options
+	dir     string
+	fleet   *sim.Fleet
+	planted planted
+	service *service.Service
+	stop    context.CancelFunc
+}
+
+// Start brings up the service and imports the fleet's inventory.
+func Start(ctx context.Context, opts Options) (_ *Demo, err error) {
+	d := &Demo{opts: opts}
+	ctx, d.stop = context.WithCancel(ctx)
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, d.Close())
+		}
+	}()
+	if d.dir, err = os.MkdirTemp("", "muster-demo-"); err != nil {
+		return nil, err
+	}
+	opts.Fleet.HostGateway = netip.MustParseAddr("127.80.0.1")
+	if d.fleet, err = sim.New(opts.Fleet); err != nil {
+		return nil, err
+	}
+	cfg, err := d.configure()
+	if err != nil {
+		return nil, err
+	}
+	log, err := service.NewLog(cfg.Log, opts.Log)
+	if err != nil {
+		return nil, err
+	}
+	// The usual port lets other commands find the demo unaided, but any will do.
+	for _, cfg.API.Listen = range []string{cfg.API.Listen, "127.0.0.1:0"} {
+		if d.service, err = service.Start(ctx, cfg, service.Options{Version: opts.Version, Log: log}); !errors.Is(err, syscall.EADDRINUSE) {
+			break
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	var file bytes.Buffer
+	if err := d.fleet.WriteExpected(&file); err != nil {
+		return nil, err
+	}
+	if opts.Faults {
+		d.planted = plant(d.fleet)
+	}
+	entries, err := d.planted.spoil(file.Bytes())
+	if err != nil {
+		return nil, err
+	}
+	_, err = d.service.Site.Import(ctx, "the simulator's inventory", entries, site.ImportOptions{})
+	return d, err
+}
+
+// URL returns the address of the demo's API and status page.
+func (d *Demo) URL() string { return "http://" + d.service.API.String() }
+
+// BMCs returns the size of the fleet.
+func (d *Demo) BMCs() int { return len(d.fleet.BMCs()) }
+
+// Close stops everything and removes the data.
+func (d *Demo) Close() (err error) {
+	if d.stop(); d.service != nil {
+		err = d.service.Wait()
+	}
+	if d.fleet != nil {
+		err = errors.Join(err, d.fleet.Close())
+	}
+	return errors.Join(err, os.RemoveAll(d.dir))
+}
+
+// Result is a finished ingestion that matches the simulator. Its times count from the first DHCP packet.
+type Result struct {
+	Machines       int64         `json:"machines"`
+	Hosts          int64         `json:"hosts"`
+	DPUs           int64         `json:"dpus"`
+	Switches       int64         `json:"switches"`
+	PowerShelves   int64         `json:"power_shelves"`
+	CreatedSeconds float64       `json:"created_seconds"`
+	ReadySeconds   float64       `json:"ready_seconds"`
+	Phases         []site.Timing `json:"phases"`
+	Simulator      sim.Stats     `json:"simulator"`
+	Faults         []Fault       `json:"faults,omitempty"`
+}
+
+const pollInterval = 200 * time.Millisecond
+
+// Ingest switches the fleet on, reports progress until all that can be is ready, and checks the result.
+func (d *Demo) Ingest(ctx context.Context, progress func(*site.Status)) (*Result, error) {
+	if err := d.fleet.Start(d.service.DHCP); err != nil {
+		return nil, err
+	}
+	sound := d.planted.sound(d.fleet)
+	status, err := d.await(ctx, int64(len(sound)), progress)
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(checkMachines(ctx, d.service.Site, sound), checkBMCs(d.service.Site, d.fleet.Stats(), sound)); err != nil {
+		return nil, err
+	}
+	count := func(kind inventory.Kind) int64 { return status.Machines[kind].Ready }
+	r := &Result{
+		Hosts: count(inventory.KindHost), DPUs: count(inventory.KindDPU), Switches: count(inventory.KindSwitch),
+		PowerShelves: count(inventory.KindPowerShelf), Simulator: d.fleet.Stats(), Faults: d.planted.faults,
+	}
+	r.Machines = r.Hosts + r.DPUs
+	r.Phases, err = d.service.Site.Timings(ctx)
+	r.CreatedSeconds, r.ReadySeconds = Milestones(r.Phases, d.fleet.FirstPacket())
+	return r, err
+}
+
+// Milestones returns the seconds from a start until the last machine was created, and until it was ready.
+func Milestones(phases []site.Timing, start time.Time) (created, ready float64) {
+	since := map[inventory.Phase]float64{}
+	for _, t := range phases {
+		since[t.Phase] = t.LastLeft.Sub(start).Seconds()
+	}
+	return since[inventory.PhaseCreation], since[inventory.PhaseInit]
+}
+
+// await wants so many BMCs to be ready, and every fault to be named. It gives up when
+// nothing has moved for longer than the hardware explains.
+func (d *Demo) await(ctx context.Context, total int64, progress func(*site.Status)) (*site.Status, error) {
+	s, fleet := d.service.Site, d.opts.Fleet
+	patience := time.Minute + s.Config.SiteExplorer.RunInterval.Duration + 50*fleet.Latency + 2*(fleet.FlashTime+fleet.ResetTime+fleet.BootTime)
+	var (
+		last  map[inventory.Phase]site.PhaseCounts
+		moved time.Time
+	)
+	for pace.Sleep(ctx, pollInterval) {
+		status, err := s.Status(ctx)
+		if err != nil {
+			return nil, err
+		}
+		var unnamed []error
+		ready := status.Phases[inventory.PhaseInit].Done == total
+		if ready {
+			if unnamed, err = d.planted.unnamed(ctx, s); err != nil {
+				return nil, err
+			}
+		}
+		switch progress(status); {
+		case ready && len(unnamed) == 0:
+			return status, nil
+		case !maps.Equal(last, status.Phases):
+			last, moved = status.Phases, time.Now()
+		case time.Since(moved) > patience:
+			stuck := append([]error{fmt.Errorf("nothing has moved for %s", patience)}, unnamed...)
+			for _, r := range status.Reasons {
+				stuck = append(stuck, fmt.Errorf("%d %s with %s: %s", r.Count, r.State, r.Reason, r.Action))
+			}
+			return nil, errors.Join(stuck...)
+		}
+	}
+	return nil, ctx.Err()
+}

@@ -1,0 +1,168 @@
+package sim
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/muster/muster/internal/lab/sim/model"
+	"github.com/muster/muster/internal/lab/sim/tree"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// A GB200 NVL72 rack.
+const (
+	rackTrays    = 18
+	rackSwitches = 9
+	rackShelves  = 8
+	trayDPUs     = 2
+	rackBMCs     = rackTrays*(1+trayDPUs) + rackSwitches + rackShelves
+)
+
+// Rack units, from the bottom: shelves, trays, the switches, trays and shelves.
+var (
+	trayPositions   = [rackTrays]uint8{11, 12, 13, 14, 15, 16, 17, 18, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37}
+	switchPositions = [rackSwitches]uint8{19, 20, 21, 22, 23, 24, 25, 26, 27}
+	shelfPositions  = [rackShelves]uint8{6, 7, 8, 9, 39, 40, 41, 42}
+)
+
+func (f *Fleet) build() error {
+	dell, dpu := model.DellR750(), model.BlueField3()
+	for range f.opts.Hosts {
+		f.addMachine(dell, dpu, f.opts.DPUs, "")
+	}
+
+	tray, nvSwitch, shelf := model.GB200Tray(), model.NVLinkSwitch(), model.PowerShelf()
+	for n := range f.opts.Racks {
+		rack := fmt.Sprintf("rack-%03d", n+1)
+		for i := range rackTrays {
+			b := f.addMachine(tray, dpu, trayDPUs, rack)
+			b.tray, b.position = uint8(i), trayPositions[i]
+		}
+		for _, position := range switchPositions {
+			f.addMachine(nvSwitch, nil, 0, rack).position = position
+		}
+		for _, position := range shelfPositions {
+			f.addMachine(shelf, nil, 0, rack).position = position
+		}
+	}
+
+	for i, r := range f.opts.Replay {
+		if err := f.addReplay(r); err != nil {
+			return fmt.Errorf("replay %d: %w", i+1, err)
+		}
+	}
+	f.wear()
+	return nil
+}
+
+func (f *Fleet) addReplay(r Replay) error {
+	host, err := model.Replay(r.Host)
+	if err != nil {
+		return err
+	}
+	if r.Count > (maxBMCs-int(f.built))/(1+host.MaxCards) {
+		return errTooMany
+	}
+	var dpu *model.Model
+	if r.DPU != nil {
+		if dpu, err = model.Replay(r.DPU); err != nil {
+			return fmt.Errorf("DPU tree: %w", err)
+		}
+		if dpu.Kind != inventory.KindDPU {
+			return fmt.Errorf("the DPU tree is that of a %s", dpu.Kind)
+		}
+	}
+	for range r.Count {
+		f.addMachine(host, dpu, host.MaxCards, "")
+	}
+	return nil
+}
+
+// addMachine fits cards of the DPU model. If that is nil, the cards are not cabled.
+func (f *Fleet) addMachine(m, dpu *model.Model, cards int, rack string) *BMC {
+	b := f.add(f.newBMC(m, rack))
+	for range cards {
+		if dpu == nil {
+			b.cards = append(b.cards, f.newBMC(model.BlueField3(), rack))
+		} else {
+			b.cards = append(b.cards, f.add(f.newBMC(dpu, rack)))
+		}
+	}
+	b.refit()
+	return b
+}
+
+func (f *Fleet) add(b *BMC) *BMC {
+	f.bmcs, f.byMAC[b.MAC] = append(f.bmcs, b), b
+	return b
+}
+
+func (f *Fleet) newBMC(m *model.Model, rack string) *BMC {
+	id := f.newIdentity()
+	b := &BMC{Kind: m.Kind, Username: m.Username, Rack: rack, fleet: f, gateway: f.opts.Gateway}
+	b.state = state{model: m, id: id, on: !m.StartsOff, faults: &noFaults}
+	b.versions = versions{m.BMC.Current, m.UEFI.Current}
+	if m.SerialPrefix != "" {
+		b.Serial = string(id.appendCode([]byte(m.SerialPrefix)))
+	}
+	b.serial = b.Serial
+	if m.IDRAC {
+		b.ServiceTag = string(id.appendCode(nil))
+	}
+	if m.Kind == inventory.KindDPU || m.Kind == inventory.KindSwitch {
+		b.OOBMAC = id.mac(tree.PortMAC.At(model.OOBPort))
+	}
+	if m.Kind == inventory.KindDPU {
+		b.PFMAC, b.mode = id.mac(tree.PortMAC.At(model.PFPort)), inventory.ModeDPU
+	}
+	b.minPassword, b.maxPassword = m.MinPassword, m.MaxPassword
+	b.fitBoard(id)
+	return b
+}
+
+// fitBoard gives the machine a BMC board as it leaves the factory.
+func (b *BMC) fitBoard(id identity) {
+	b.MAC = id.mac(tree.PortMAC.At(0))
+	b.mac = b.MAC
+	b.factoryPassword = cmp.Or(b.model.Password, fmt.Sprintf("Label-%010x", b.fleet.rand.Uint64()>>24))
+	b.resetAccount()
+}
+
+// refit derives what follows from the cards that a host holds.
+func (b *BMC) refit() {
+	b.DPUs, b.BootMAC = nil, inventory.MAC{}
+	for _, c := range b.cards {
+		c.host, c.Rack = b, b.Rack
+		if b.fleet.byMAC[c.mac] == c {
+			b.DPUs = append(b.DPUs, c)
+		}
+	}
+	if len(b.cards) > 0 {
+		b.BootMAC = b.cards[0].PFMAC
+	} else if b.model.OwnPort.Field != 0 {
+		b.BootMAC = b.id.mac(b.model.OwnPort)
+	}
+}
+
+// wear puts the asked shares of the fleet out of order.
+func (f *Fleet) wear() {
+	pick := func(share float64, from []*BMC) []*BMC {
+		return f.shuffled(from)[:int(math.Round(share*float64(len(from))))]
+	}
+	flashable := slices.DeleteFunc(slices.Clone(f.bmcs), func(b *BMC) bool { return b.model.BMC.Old == "" })
+	for _, b := range pick(f.opts.OldFirmware, flashable) {
+		b.SetOldFirmware()
+	}
+	for _, b := range pick(f.opts.WrongClocks, f.bmcs) {
+		b.skew = time.Duration(1+f.rand.IntN(1000)) * time.Hour * time.Duration(1-2*f.rand.IntN(2))
+	}
+	for _, b := range pick(f.opts.WrongMode, ofKind(f.bmcs, inventory.KindDPU)) {
+		b.mode = inventory.ModeNIC
+	}
+	for _, b := range pick(f.opts.PoweredOff, ofKind(f.bmcs, inventory.KindHost)) {
+		b.on = false
+	}
+}

@@ -1,0 +1,141 @@
+package sim
+
+import (
+	"net/http"
+	"regexp"
+	"slices"
+
+	"github.com/muster/muster/internal/lab/sim/model"
+)
+
+// The components that can be flashed, named as in the configuration.
+const (
+	ComponentBMC  = "bmc"
+	ComponentUEFI = "uefi"
+)
+
+const flashTaskName = "Firmware update"
+
+// versions are empty for a component that the model lacks.
+type versions struct{ bmc, uefi string }
+
+// Firmware returns the running version of each component. A replayed BMC has none.
+func (b *BMC) Firmware() map[string]string {
+	defer b.lock()()
+	running := map[string]string{}
+	for component, version := range map[string]string{ComponentBMC: b.versions.bmc, ComponentUEFI: b.versions.uefi} {
+		if version != "" {
+			running[component] = version
+		}
+	}
+	return running
+}
+
+// FirmwareCurrent reports whether every component runs its baseline's version.
+func (b *BMC) FirmwareCurrent() bool {
+	defer b.lock()()
+	return b.versions == versions{b.model.BMC.Current, b.model.UEFI.Current}
+}
+
+// SetOldFirmware puts every component below its baseline's threshold, and forgets earlier flashes.
+func (b *BMC) SetOldFirmware() {
+	defer b.lock()()
+	b.versions, b.staged, b.flashed = versions{b.model.BMC.Old, b.model.UEFI.Old}, versions{}, nil
+}
+
+// Flashing reports whether a firmware task is running.
+func (b *BMC) Flashing() bool {
+	defer b.lock()()
+	return b.flashTask != ""
+}
+
+func (b *BMC) beginFlash(r *request) (answer, bool) {
+	if b.flashTask != "" {
+		b.stats.UploadsDuringFlash++
+		return refuse(http.StatusConflict, "ResourceInUse", "Another update is running."), false
+	}
+	b.flashTask = b.addTask(flashTaskName, taskRunning, r.path)
+	b.stats.Flashes++
+	b.fleet.flashing.add(1)
+	b.flashStatus = flashStatus{state: taskRunning}
+	if !b.flashStyle.hasTask() {
+		return done(), true
+	}
+	return b.accepted(b.flashTask), true
+}
+
+// flash finds out that an image is bad only in the task, as real BMCs do.
+func (b *BMC) flash(img image) {
+	var firmware model.Firmware
+	var staged *string
+	switch {
+	case img.model != b.model.Name:
+	case img.component == ComponentBMC:
+		firmware, staged = b.model.BMC, &b.staged.bmc
+	case img.component == ComponentUEFI:
+		firmware, staged = b.model.UEFI, &b.staged.uefi
+	}
+	if firmware.Current == "" {
+		b.endFlash(taskException, "Critical", "The image is damaged, or is not for this device.")
+		return
+	}
+	if slices.Contains(b.flashed, img) {
+		b.stats.RepeatFlashes++
+	} else {
+		b.flashed = append(b.flashed, img)
+	}
+	b.flashStatus.member = regexp.MustCompile(firmware.ReportedAs)
+	if b.flashStyle.waitsForBoot() && img.component == ComponentUEFI {
+		b.stageForBoot(img.version)
+		return
+	}
+	b.writeImage(func() {
+		*staged = img.version
+		if firmware.SelfRestart {
+			b.restart()
+		}
+	})
+}
+
+// writeImage ends the running flash after the fleet's flash time, and then calls written unless it failed.
+func (b *BMC) writeImage(written func()) {
+	epoch, flashes := b.epoch, b.stats.Flashes
+	b.finishFlash = func() {
+		switch {
+		case b.epoch != epoch, b.stats.Flashes != flashes, b.flashTask == "":
+			return
+		case b.faults.FlashFails:
+			b.endFlash(taskException, "Critical", "The image could not be written.")
+			return
+		case b.faults.TaskCritical:
+			b.endFlash(taskCompleted, "Critical", "The update ended with errors.")
+		default:
+			b.endFlash(taskCompleted, "OK", "The image runs after the next restart.")
+		}
+		written()
+	}
+	b.fleet.after(b.fleet.opts.FlashTime, b.finishFlash)
+}
+
+// stageForBoot rests the running task until the host boots, which is when the UEFI image is written.
+func (b *BMC) stageForBoot(version string) {
+	id := b.flashTask
+	b.setTaskState(id, taskStaged)
+	b.flashTask = ""
+	b.fleet.flashing.add(-1)
+	b.flashAtBoot = func() {
+		b.flashAtBoot, b.flashTask = nil, id
+		b.setTaskState(id, taskRunning)
+		b.fleet.flashing.add(1)
+		b.writeImage(func() { b.versions.uefi = version })
+	}
+}
+
+func (b *BMC) endFlash(state taskState, status, message string) {
+	b.endTask(b.flashTask, state, status, message)
+	if b.faults.TaskVanishes {
+		b.tasks = slices.DeleteFunc(slices.Clone(b.tasks), func(t task) bool { return t.id == b.flashTask })
+	}
+	b.flashTask, b.flashStatus.state = "", state
+	b.fleet.flashing.add(-1)
+}

@@ -1,0 +1,176 @@
+package sim_test
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"mime/multipart"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"regexp"
+	"testing"
+	"time"
+
+	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/lab/sim"
+)
+
+// push uploads an image in the best way that the BMC offers, and returns the task's location.
+func (c *client) push(status int, image []byte) string {
+	c.t.Helper()
+	service := c.get(root + "/UpdateService")
+	uri := text(service, "MultipartHttpPushUri")
+	if uri == "" {
+		return c.want(status, "POST", text(service, "HttpPushUri"), image, "Content-Type", "application/octet-stream").header.Get("Location")
+	}
+	var body bytes.Buffer
+	form := multipart.NewWriter(&body)
+	ok(c.t, form.WriteField("UpdateParameters", "{}"))
+	ok(c.t, form.WriteField("UpdateFile", string(image)))
+	ok(c.t, form.Close())
+	return c.want(status, "POST", uri, body.Bytes(), "Content-Type", form.FormDataContentType()).header.Get("Location")
+}
+
+func (c *client) reportedVersion(id *regexp.Regexp) string {
+	for _, member := range members(c.get(firmwares)) {
+		if id.MatchString(member[len(firmwares)+1:]) {
+			return text(c.get(member), "Version")
+		}
+	}
+	return ""
+}
+
+func TestWrittenBaselinesBringEveryModelUpToDate(t *testing.T) {
+	t.Parallel()
+	tables, err := sim.WriteFirmware(t.TempDir())
+	ok(t, err)
+	cfg, err := config.Parse("site.toml", []byte(config.Starter()+"\n"+tables), nil)
+	ok(t, err)
+	s := newSite(t, sim.Options{Hosts: 1, DPUs: 1, Racks: 1, OldFirmware: 1})
+
+	for _, baseline := range sim.Baselines() {
+		b, wanted := s.oneOfEach()[baseline.Name], cfg.HostModels[baseline.Name]
+		c := s.client(b)
+		for name, value := range baseline.BIOS {
+			if factory := b.BIOS()[name]; wanted.BIOS[name] != value || factory == nil || factory == value {
+				t.Errorf("%s: %s is %v in the baseline, %v in the tables and %v at first", baseline.Name, name, value, wanted.BIOS[name], factory)
+			}
+		}
+		for _, component := range baseline.Components {
+			name, rule := baseline.Name+" "+component.Name, wanted.Components[component.Name]
+			image, err := os.ReadFile(rule.Known[0].Filename)
+			ok(t, err)
+			equal(t, name+" checksum", fmt.Sprintf("%x", sha256.Sum256(image)), rule.Known[0].Checksum)
+			equal(t, name+" is current", b.FirmwareCurrent(), false)
+			c.push(202, image)
+
+			if name != "r750 bmc" && name != "power-shelf bmc" {
+				manager, system := c.first("Managers"), c.first("Systems")
+				resets := []func(){
+					func() { c.reset(system, "ComputerSystem", "ForceRestart") },
+					func() { c.reset(manager, "Manager", "GracefulRestart") },
+				}
+				if component.Name == sim.ComponentUEFI {
+					resets[0], resets[1] = resets[1], resets[0]
+				}
+				resets[0]()
+				equal(t, name+" after the wrong reset", c.reportedVersion(rule.ReportedAs), component.Old)
+				resets[1]()
+			}
+			equal(t, name, c.reportedVersion(rule.ReportedAs), component.Current)
+		}
+		equal(t, baseline.Name+" is current", b.FirmwareCurrent(), true)
+	}
+	equal(t, "flashes", s.Stats().Flashes, 7)
+	equal(t, "repeats", s.Stats().RepeatFlashes, 0)
+}
+
+func TestTaskOutcomes(t *testing.T) {
+	t.Parallel()
+	good := sim.Image("r750", "bmc", "9.9")
+	s := newSite(t, sim.Options{Hosts: 1})
+	b := s.Hosts()[0]
+	c := s.client(b)
+	for name, tt := range map[string]struct {
+		faults  sim.Faults
+		image   []byte
+		outcome string
+		flashed bool
+	}{
+		"good":        {sim.Faults{}, good, "Completed OK", true},
+		"critical":    {sim.Faults{TaskCritical: true}, good, "Completed Critical", true},
+		"vanishes":    {sim.Faults{TaskVanishes: true}, good, "gone ", true},
+		"fails":       {sim.Faults{FlashFails: true}, good, "Exception Critical", false},
+		"cut short":   {sim.Faults{}, good[:len(good)-1], "Exception Critical", false},
+		"wrong model": {sim.Faults{}, sim.Image("gb200", "bmc", "9.9"), "Exception Critical", false},
+	} {
+		b.SetOldFirmware()
+		b.SetFaults(tt.faults)
+		task, err := c.try("GET", c.push(202, tt.image), nil)
+		ok(t, err)
+		equal(t, name, cmp.Or(text(task.body, "TaskState"), "gone")+" "+text(task.body, "TaskStatus"), tt.outcome)
+		equal(t, name+" flashed", b.Firmware()["bmc"] == "9.9", tt.flashed)
+	}
+	c.want(400, "POST", root+"/UpdateService/MultipartUpload", good)
+}
+
+func TestWhileFlashing(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, sim.Options{Hosts: 1, DPUs: 2, FlashTime: time.Hour})
+	host, image := s.Hosts()[0], sim.Image("bluefield3", "bmc", "9.9")
+	s.client(host.DPUs[1]).push(202, image)
+	c := s.client(host.DPUs[0])
+	monitor := c.push(202, image)
+	c.want(202, "GET", monitor, nil)
+	equal(t, "state", text(c.get(tasks+"?$expand=."), "Members", "0", "TaskState"), "Running")
+	c.push(409, image)
+	s.client(host).reset(dellSystem, "ComputerSystem", "PowerCycle")
+	equal(t, "power actions during a flash", host.Stats().PowerActionsDuringFlash, 1)
+
+	c.reset(c.first("Managers"), "Manager", "ForceRestart")
+	c.want(404, "GET", monitor, nil)
+	equal(t, "an interrupted flash leaves the old version", host.DPUs[0].FirmwareCurrent(), true)
+	c.push(202, image)
+	equal(t, "repeats", s.Stats().RepeatFlashes, 1)
+	equal(t, "peak", s.Stats().PeakFlashing, 2)
+}
+
+func TestSimpleUpdate(t *testing.T) {
+	t.Parallel()
+	files := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/image" {
+			http.Redirect(w, r, "/image", http.StatusFound)
+			return
+		}
+		_, _ = w.Write(sim.Image("r750", "bmc", "9.9"))
+	}))
+	defer files.Close()
+	s := newSite(t, sim.Options{Hosts: 1, FlashTime: time.Millisecond, ResetTime: time.Millisecond})
+	b := s.Hosts()[0]
+	pull := func(status int, uri string) string {
+		return s.client(b).want(status, "POST", root+"/UpdateService/Actions/UpdateService.SimpleUpdate", object{"ImageURI": uri}).header.Get("Location")
+	}
+	pull(400, "http://:"+fmt.Sprint(s.Port())+"/image")
+	pull(400, "file:///image")
+
+	task := pull(202, files.URL+"/moved")
+	eventually(t, "the transfer ends", func() bool { return !b.Flashing() })
+	equal(t, "a redirected transfer", text(s.client(b).get(task), "TaskState"), "Exception")
+	pull(202, files.URL+"/image")
+	eventually(t, "the new version runs", func() bool { return b.Firmware()["bmc"] == "9.9" })
+}
+
+func TestBMCIsAwayDuringItsReset(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, sim.Options{Hosts: 1, Latency: time.Millisecond})
+	b := s.Hosts()[0]
+	b.SetFaults(sim.Faults{ResetTime: time.Hour})
+	c, bystander := s.client(b), s.client(b)
+	bystander.logIn(201)
+	c.reset(c.first("Managers"), "Manager", "GracefulRestart")
+	equal(t, "answers", c.answers() || bystander.answers(), false)
+	equal(t, "host power", b.PoweredOn(), true)
+	equal(t, "counts", b.Stats(), sim.Stats{Requests: 3, Connections: 2, Writes: 1, BMCResets: 1})
+}

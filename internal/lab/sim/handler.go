@@ -1,0 +1,190 @@
+package sim
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/muster/muster/internal/lab/sim/model"
+)
+
+// request is an HTTP request with its body read.
+type request struct {
+	*http.Request
+	// path has no trailing slash.
+	path string
+	site *model.Site
+	body []byte
+	// upload is set for a firmware push.
+	upload *upload
+	// session is nil for a Basic login.
+	session *session
+}
+
+func (r *request) reads() bool { return r.Method == http.MethodGet || r.Method == http.MethodHead }
+
+func (r *request) logsIn() bool {
+	return r.Method == http.MethodPost && strings.TrimSuffix(r.path, "/Members") == r.site.Sessions
+}
+
+func (r *request) logsOut() bool {
+	return r.Method == http.MethodDelete && strings.HasPrefix(r.path, r.site.Sessions+"/")
+}
+
+func (r *request) writes() bool { return !r.reads() && !r.logsIn() && !r.logsOut() }
+
+// maxBody bounds every request but a firmware push.
+const maxBody = 1 << 20
+
+func (f *Fleet) handle(w http.ResponseWriter, hr *http.Request) {
+	c := hr.Context().Value(connKey{}).(*conn)
+	r := &request{Request: hr, path: strings.TrimSuffix(hr.URL.Path, "/")}
+	b, faults := f.arrive(c, r)
+	switch {
+	case b == nil:
+		reset(c.TCPConn)
+		return
+	case faults.Hang:
+		_, _ = io.Copy(io.Discard, r.Body) // the server notices a closed connection only after the body
+		<-r.Context().Done()
+		reset(c.TCPConn)
+		return
+	case faults.Flood:
+		flood(w)
+		return
+	}
+
+	// A write that has arrived takes effect even if its sender has gone.
+	ctx := r.Context()
+	if !r.reads() {
+		ctx = f.ctx
+	}
+	if r.readBody() != nil || !sleep(ctx, f.opts.Latency+faults.Latency) {
+		reset(c.TCPConn)
+		return
+	}
+	a := b.decide(c, r)
+	if faults.MuteWrites && r.writes() || faults.MuteRejections && a.status == http.StatusUnauthorized {
+		<-r.Context().Done()
+		a.drop = true
+	}
+	if a.drop || !a.send(w, r) {
+		reset(c.TCPConn)
+		return
+	}
+	b.replied.Store(time.Now().UnixNano())
+}
+
+// arrive finds the request's BMC, and counts the request.
+func (f *Fleet) arrive(c *conn, r *request) (*BMC, *Faults) {
+	addr := f.addressed(c, r.Request)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	b := f.at(addr)
+	if b == nil || !f.opts.Proxy && b != c.bmc {
+		return nil, nil
+	}
+	c.attach(b)
+	r.site = b.site()
+	b.stats.Requests++
+	if b.recording != nil && r.reads() {
+		*b.recording = append(*b.recording, r.RequestURI)
+	}
+	if r.writes() {
+		b.stats.Writes++
+	}
+	return b, b.faults
+}
+
+func (r *request) readBody() (err error) {
+	switch write := r.site.Routes[r.path].Write; {
+	case r.reads():
+	case write == model.PushImage || write == model.PushMultipart:
+		r.upload, err = readUpload(r.Request, write == model.PushMultipart)
+	default:
+		r.body, err = io.ReadAll(io.LimitReader(r.Body, maxBody))
+	}
+	return err
+}
+
+// decide applies the request to the BMC.
+func (b *BMC) decide(c *conn, r *request) answer {
+	defer b.lock()()
+	if !b.live() {
+		return answer{drop: true}
+	}
+	epoch := b.epoch
+	r.site, c.busy = b.site(), true
+	a := b.respond(r)
+	c.busy, a.last = false, b.epoch != epoch
+	return a
+}
+
+func (b *BMC) respond(r *request) answer {
+	if b.faults.Busy > 0 {
+		b.editFaults().Busy--
+		return unavailable("ServiceTemporarilyUnavailable", "The BMC is busy.")
+	}
+	if status := b.faults.brokenStatus(r.path); status != 0 {
+		return broken(status)
+	}
+	switch {
+	case r.reads() && r.path == "/redfish":
+		return answer{status: http.StatusOK, body: object{"v1": model.Root + "/"}}
+	case r.reads() && r.path == model.Root:
+		// An expansion would show what lies behind the login.
+		if r.URL.RawQuery == "" {
+			return b.read(r)
+		}
+	case r.logsIn():
+		return b.logIn(r)
+	}
+	if !b.authenticate(r) {
+		refusal := unauthorized()
+		if b.faults.SessionsOnly && !b.faults.FalseChallenge {
+			delete(refusal.headers, "WWW-Authenticate")
+		}
+		return refusal
+	}
+	switch {
+	case r.logsOut():
+		return b.logOut(r)
+	case b.mustChange && r.path != r.site.Account:
+		return passwordChangeRequired(r.site.Account)
+	case r.reads():
+		return b.read(r)
+	}
+	a := b.write(r)
+	if a.status < http.StatusBadRequest && b.faults.DropReplyAfterWrite > 0 {
+		b.editFaults().DropReplyAfterWrite--
+		a.drop = true
+	}
+	return a
+}
+
+// sleep reports whether the time passed before ctx ended.
+func sleep(ctx context.Context, d time.Duration) bool {
+	if d <= 0 {
+		return true
+	}
+	t := time.NewTimer(d)
+	defer t.Stop()
+	select {
+	case <-t.C:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func flood(w http.ResponseWriter) {
+	w.Header().Set("Content-Type", contentType)
+	chunk := bytes.Repeat([]byte("more "), 8<<10)
+	_, err := io.WriteString(w, `{"Description":"`)
+	for err == nil {
+		_, err = w.Write(chunk)
+	}
+}

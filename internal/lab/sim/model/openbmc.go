@@ -1,0 +1,119 @@
+package model
+
+import (
+	"maps"
+
+	"github.com/muster/muster/internal/lab/sim/tree"
+)
+
+// openBMC builds what the models that run OpenBMC have in common.
+type openBMC struct {
+	docs
+	system, manager string
+}
+
+func newOpenBMC(systemID, managerID string, rootSize, expandLevels int, root object) openBMC {
+	o := openBMC{newDocs(rootSize, expandLevels, root), systems + "/" + systemID, managers + "/" + managerID}
+	child(o.docs[Root], "Links")["ManagerProvidingService"] = link(o.manager)
+	o.account("root", "root")
+	o.updateService(updates+"/update", updates+"/update-multipart")
+	return o
+}
+
+// reset returns a Reset action whose values are listed in a resource of their own.
+func (o openBMC) reset(uri, kind string, types ...string) object {
+	o.add(uri+"/ResetActionInfo", "ActionInfo.v1_1_2", 0, object{"Parameters": []any{
+		object{"Name": "ResetType", "Required": true, "DataType": "String", "AllowableValues": types},
+	}})
+	return object{"#" + kind + ".Reset": object{
+		"target": uri + "/Actions/" + kind + ".Reset", "@Redfish.ActionInfo": uri + "/ResetActionInfo",
+	}}
+}
+
+// addSystem links the system to the BMC's own board, as OpenBMC does, and not to the
+// chassis that stands for the machine.
+func (o openBMC) addSystem(board string, size int, extra object) {
+	body := object{
+		"SystemType": "Physical", "PowerState": "On", "Status": healthy(), "UUID": tree.UUID.At(1).Text(),
+		"BootProgress": object{"LastState": "OSRunning"}, "LastResetTime": "",
+		"Links": object{"Chassis": links(chassis + "/" + board), "ManagedBy": links(o.manager)},
+		"Actions": o.reset(o.system, "ComputerSystem",
+			"On", "ForceOn", "ForceOff", "GracefulShutdown", "ForceRestart", "GracefulRestart", "PowerCycle", "Nmi"),
+	}
+	maps.Copy(body, extra)
+	if body["Boot"] != nil {
+		o.add(o.system+"/Settings", "ComputerSystem.v1_17_0", 0, object{"Boot": object{}})
+		body["@Redfish.Settings"] = settings(o.system + "/Settings")
+	}
+	o.add(o.system, "ComputerSystem.v1_17_0", size, body)
+}
+
+// addManager takes the interfaces in the order that they are listed. eth0 is the outward one.
+func (o openBMC) addManager(board, version string, size int, ports ...string) {
+	o.add(o.manager, "Manager.v1_14_0", size, object{
+		"ManagerType": "BMC", "Model": "OpenBmc", "FirmwareVersion": version, "PowerState": "On", "Status": healthy(),
+		"DateTime": "", "DateTimeLocalOffset": "+00:00", "LastResetTime": "", "UUID": tree.UUID.At(3).Text(),
+		"EthernetInterfaces": o.collection(o.manager+"/EthernetInterfaces", "EthernetInterface"),
+		"NetworkProtocol":    o.networkProtocol(o.manager),
+		"Actions":            o.reset(o.manager, "Manager", "GracefulRestart", "ForceRestart"),
+		"Links": object{
+			"ManagerForServers": links(o.system), "ManagerForChassis": links(chassis + "/" + board),
+			"ManagerInChassis": link(chassis + "/" + board),
+		},
+	})
+	for i, id := range ports {
+		switch id {
+		case "eth0":
+			o.managerPort(o.manager, id, tree.BMCMAC.Text(), tree.Address.Text(), 1150)
+		case "can0":
+			o.managerPort(o.manager, id, "00:00:00:00:00:00", "", 900)
+		default:
+			o.managerPort(o.manager, id, tree.LocalMAC.At(i).Text(), "", 1100)
+		}
+	}
+}
+
+// board is a chassis. Its empty fields are left out.
+type board struct{ id, kind, maker, model, part, serial string }
+
+func (b board) identity() object {
+	body := object{}
+	for key, value := range map[string]string{"Manufacturer": b.maker, "Model": b.model, "PartNumber": b.part, "SerialNumber": b.serial} {
+		if value != "" {
+			body[key] = value
+		}
+	}
+	return body
+}
+
+// addBoard adds a chassis with its list of PCIe devices, which OpenBMC leaves empty.
+func (o openBMC) addBoard(b board, size int, extra object) {
+	uri := chassis + "/" + b.id
+	body := b.identity()
+	maps.Copy(body, object{
+		"ChassisType": b.kind, "PowerState": "On", "Status": healthy(),
+		"PCIeDevices": o.collection(uri+"/PCIeDevices", "PCIeDevice"),
+		"Actions":     o.reset(uri, "Chassis", "PowerCycle"),
+		"Links":       object{"ComputerSystems": links(o.system), "ManagedBy": links(o.manager)},
+	})
+	maps.Copy(body, extra)
+	o.add(uri, "Chassis.v1_22_0", size, body)
+}
+
+func (o openBMC) addRootOfTrust(id, serial string, size int) {
+	uri := chassis + "/" + id
+	o.add(uri, "Chassis.v1_22_0", size, object{
+		"ChassisType": "Component", "Manufacturer": "NVIDIA", "SerialNumber": serial, "Status": healthy(),
+		"Actions": o.reset(uri, "Chassis", "GracefulRestart"),
+	})
+}
+
+// adapters gives a chassis network adapters that repeat b's identity, and returns the property.
+func (o openBMC) adapters(b board, size int, ids ...string) object {
+	uri := chassis + "/" + b.id + "/NetworkAdapters"
+	property := object{"NetworkAdapters": o.collection(uri, "NetworkAdapter")}
+	for _, id := range ids {
+		o.add(uri+"/"+id, "NetworkAdapter.v1_9_0", size, b.identity())
+	}
+	return property
+}

@@ -1,0 +1,225 @@
+package model
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"path"
+	"strings"
+
+	"github.com/muster/muster/internal/lab/sim/tree"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// Tasks is the path of the task collection.
+const Tasks = Root + "/TaskService/Tasks"
+
+// Site is a BMC's compiled resources, and where it takes writes. It never changes.
+type Site struct {
+	Expand tree.Support
+	// Sessions and Account are the paths of the session collection and of the user's own account.
+	Sessions, Account string
+	// Jobs are the paths of an iDRAC's job collection, which has two.
+	Jobs []string
+	// Routes maps the paths that take a write to what it means.
+	Routes map[string]Route
+
+	// BIOS and BootOrder are the factory's settings.
+	BIOS      map[string]any
+	BootOrder []string
+	// BootPorts maps each IPv4 network boot option to its port's MAC.
+	BootPorts map[string]tree.Slot
+	// BootSettings is set where the boot order is written to a settings resource, not to the system.
+	BootSettings bool
+
+	resources map[string]*tree.Resource
+	// anyCase is set for an iLO, whose links differ in case from its paths.
+	anyCase bool
+}
+
+// Resource returns nil for a path that does not exist.
+func (s *Site) Resource(path string) *tree.Resource {
+	r := s.resources[path]
+	if r == nil && s.anyCase {
+		r = s.resources[strings.ToLower(path)]
+	}
+	return r
+}
+
+// newSite puts slots where the bodies show state. It finds those places by following
+// links, so written models and captures come alive in the same way.
+func newSite(m *Model, d docs, shape Shape) *Site {
+	s := &Site{
+		Sessions:  cmp.Or(target(d[Root], "Links", "Sessions"), Root+"/SessionService/Sessions"),
+		Routes:    map[string]Route{},
+		resources: make(map[string]*tree.Resource, len(d)),
+		anyCase:   text(d[Root], "Vendor") == "HPE",
+	}
+	s.bindExpand(d, shape.NoExpand)
+	s.bindAccount(d, m.Username)
+	s.bindManager(d, m.IDRAC)
+	if system := d.system(); system != "" && m.Kind != inventory.KindPowerShelf {
+		s.bindSystem(d, system)
+		s.bindBIOS(d, system)
+		s.bindBoot(d, system)
+	}
+	s.bindActions(d)
+
+	for uri, body := range d {
+		r := tree.Compile(body)
+		if refusal := body["error"]; refusal != nil {
+			r.Status = refusalStatus(fmt.Sprint(refusal))
+		}
+		s.resources[uri] = r
+		if lower := strings.ToLower(uri); s.anyCase && d[lower] == nil {
+			s.resources[lower] = r
+		}
+	}
+	return s
+}
+
+// refusalStatus guesses the status of a recorded refusal, which captures do not keep.
+func refusalStatus(refusal string) int {
+	if strings.Contains(refusal, "InternalError") {
+		return http.StatusInternalServerError
+	}
+	return http.StatusNotFound
+}
+
+// replace sets a property only where the BMC has it.
+func replace(o object, key string, value any) {
+	if _, ok := o[key]; ok {
+		o[key] = value
+	}
+}
+
+func (s *Site) bindExpand(d docs, off bool) {
+	query := child(d[Root], "ProtocolFeaturesSupported", "ExpandQuery")
+	if off {
+		for _, key := range []string{"ExpandAll", "NoLinks", "Links", "Levels"} {
+			replace(query, key, false)
+		}
+		delete(query, "MaxLevels")
+	}
+	s.Expand = tree.Support{All: query["ExpandAll"] == true, Subordinate: query["NoLinks"] == true, Related: query["Links"] == true}
+	if query["Levels"] == true {
+		levels, _ := json.Number(fmt.Sprint(query["MaxLevels"])).Int64()
+		s.Expand.MaxLevels = max(1, int(levels))
+	}
+}
+
+func (s *Site) bindAccount(d docs, username string) {
+	if service := d[d.accountService()]; service != nil {
+		service["MinPasswordLength"], service["MaxPasswordLength"] = tree.MinPassword.Slot(), tree.MaxPassword.Slot()
+	}
+	for _, uri := range d.members(d.accounts()) {
+		if text(d[uri], "UserName") == username {
+			s.Account = uri
+		}
+	}
+	if s.Account == "" {
+		s.Account = accounts + "/" + username
+		d.account(username, username)
+	}
+	d[s.Account]["PasswordChangeRequired"] = tree.MustChangePassword.Slot()
+	d[s.Account]["@odata.etag"] = tree.AccountETag.Text()
+	s.Routes[s.Account] = Route{Write: PatchAccount}
+}
+
+func (s *Site) bindManager(d docs, idrac bool) {
+	manager := d.manager()
+	if manager == "" {
+		return
+	}
+	for _, uri := range d.members(managers) {
+		replace(d[uri], "DateTime", tree.Now.Text())
+	}
+	replace(d[manager], "LastResetTime", tree.ManagerResetTime.Text())
+	s.Routes[manager] = Route{Write: PatchManager}
+	if uri := target(d[manager], "NetworkProtocol"); d[uri] != nil {
+		d[uri]["NTP"] = tree.NTP.Slot()
+		s.Routes[uri] = Route{Write: PatchNetworkProtocol}
+	}
+	if idrac {
+		s.Jobs = []string{manager + "/Jobs", manager + "/Oem/Dell/Jobs"}
+		for _, uri := range s.Jobs {
+			s.Routes[uri] = Route{Write: CreateJob}
+		}
+	}
+}
+
+func (s *Site) bindSystem(d docs, system string) {
+	replace(d[system], "PowerState", tree.Power.Text())
+	replace(d[chassis+"/"+path.Base(system)], "PowerState", tree.Power.Text())
+	replace(d[system], "LastResetTime", tree.SystemResetTime.Text())
+	replace(child(d[system], "BootProgress"), "LastState", tree.BootProgress.Text())
+	if oem := d[system+"/Oem/Nvidia"]; text(oem, "Mode") != "" {
+		oem["Mode"] = tree.Mode.Text()
+	}
+}
+
+func (s *Site) bindBIOS(d docs, system string) {
+	bios := d[target(d[system], "Bios")]
+	if s.BIOS = child(bios, "Attributes"); s.BIOS == nil {
+		return
+	}
+	for name, value := range s.BIOS {
+		s.BIOS[name] = Attribute(value)
+	}
+	bios["Attributes"] = tree.BIOS.Slot()
+	if uri := target(bios, "@Redfish.Settings", "SettingsObject"); d[uri] != nil {
+		d[uri]["Attributes"] = tree.PendingBIOS.Slot()
+		s.Routes[uri] = Route{Write: PatchBIOS}
+	}
+}
+
+// Attribute turns a decoded whole number into an int64, and leaves any other value alone.
+func Attribute(value any) any {
+	if number, ok := value.(json.Number); ok {
+		if n, err := number.Int64(); err == nil {
+			return n
+		}
+	}
+	return value
+}
+
+func (s *Site) bindBoot(d docs, system string) {
+	boot := child(d[system], "Boot")
+	if boot == nil {
+		return
+	}
+	s.BootOrder, s.BootPorts = texts(boot, "BootOrder"), map[string]tree.Slot{}
+	for _, uri := range d.members(target(boot, "BootOptions")) {
+		if port, ok := bootPort(d, system, d[uri]); ok {
+			s.BootPorts[text(d[uri], "BootOptionReference")] = port
+		}
+	}
+	replace(boot, "BootOrder", tree.BootOrder.Slot())
+	replace(boot, "BootSourceOverrideTarget", tree.OverrideTarget.Text())
+	replace(boot, "BootSourceOverrideEnabled", tree.OverrideEnabled.Text())
+	s.Routes[system] = Route{Write: PatchSystem}
+	if uri := target(d[system], "@Redfish.Settings", "SettingsObject"); d[uri] != nil {
+		d[uri]["Boot"] = object{
+			"BootOrder":                tree.PendingBootOrder.Slot(),
+			"BootSourceOverrideTarget": tree.OverrideTarget.Text(), "BootSourceOverrideEnabled": tree.OverrideEnabled.Text(),
+		}
+		s.Routes[uri], s.BootSettings = Route{Write: PatchSystemSettings}, true
+	}
+}
+
+// bootPort finds an option's port by the MAC in its device path, or else by its name.
+func bootPort(d docs, system string, option object) (tree.Slot, bool) {
+	devicePath := text(option, "UefiDevicePath")
+	if _, rest, ok := strings.Cut(devicePath, "MAC("); ok {
+		_, port, _, found := tree.Cut(rest)
+		return port, found && !strings.Contains(rest, "IPv6")
+	}
+	for _, uri := range d.ports(system) {
+		if name := text(d[uri], "Description"); name != "" && strings.HasSuffix(text(option, "DisplayName"), ": "+name) {
+			_, port, _, found := tree.Cut(text(d[uri], "MACAddress"))
+			return port, found
+		}
+	}
+	return tree.Slot{}, false
+}

@@ -1,0 +1,215 @@
+package model
+
+import (
+	"cmp"
+	"encoding/hex"
+	"maps"
+	"net"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/muster/muster/internal/lab/sim/tree"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// substitution maps a capture's identifiers to slots. The first slot given to one stands.
+type substitution struct {
+	texts map[string]tree.Slot
+	macs  map[inventory.MAC]tree.Slot
+}
+
+func (s substitution) text(original string, slot tree.Slot) {
+	if _, ok := s.texts[original]; !ok && original != "" {
+		s.texts[original] = slot
+	}
+}
+
+func (s substitution) mac(original inventory.MAC, slot tree.Slot) {
+	if _, ok := s.macs[original]; !ok && !original.IsZero() {
+		s.macs[original] = slot
+	}
+}
+
+// substitute replaces every serial, MAC and UUID, and returns the port that a host
+// without DPUs boots from.
+func (d docs) substitute(m *Model, cards []card) tree.Slot {
+	s := substitution{map[string]tree.Slot{}, map[inventory.MAC]tree.Slot{}}
+	system := d.system()
+	s.text(d.serial(), tree.Serial.Slot())
+	if tag := text(d[system], "SKU"); m.IDRAC && len(tag) > 5 {
+		s.text(tag, tree.ServiceTag.Slot())
+	}
+	outward := d.outwardPort()
+	s.mac(macOf(outward), tree.BMCMAC.Slot())
+	for i, c := range cards {
+		s.text(c.serial, tree.CardSerial.At(i))
+		s.mac(d.hostPort(c), tree.CardMAC.At(i))
+	}
+	if m.Kind == inventory.KindDPU {
+		d.claimDPUPorts(s)
+	}
+	d.claimRest(s)
+
+	ownPort := s.macs[d.ownPort(system)]
+	replacer := s.replacer()
+	for _, body := range d {
+		rewrite(body, replacer)
+	}
+	for _, item := range list(outward, "IPv4Addresses") {
+		address, _ := item.(object)
+		replace(address, "Address", tree.Address.Text())
+	}
+	if m.Kind == inventory.KindDPU {
+		pf := tree.PortMAC.At(PFPort)
+		replace(d[firmwares+"/DPU_SYS_IMAGE"], "Version", pf.In(tree.GUID).Text())
+		replace(d[system+"/Oem/Nvidia"], "BaseMAC", pf.In(tree.Bare).Text())
+	}
+	if m.Kind != inventory.KindHost {
+		return tree.Slot{}
+	}
+	return ownPort
+}
+
+func macOf(port object) inventory.MAC { return parseMAC(text(port, "MACAddress")) }
+
+// parseMAC returns the zero MAC for text that is none.
+func parseMAC(s string) (mac inventory.MAC) {
+	if b, err := hex.DecodeString(strings.ReplaceAll(s, ":", "")); err == nil && len(b) == len(mac) {
+		copy(mac[:], b)
+	}
+	return mac
+}
+
+// outwardPort returns the BMC's first enabled interface that is no link to its host.
+func (d docs) outwardPort() object {
+	for _, uri := range d.ports(d.manager()) {
+		id := strings.ToLower(path.Base(uri))
+		if !macOf(d[uri]).IsZero() && d[uri]["InterfaceEnabled"] != false && !strings.Contains(id, "usb") && !strings.Contains(id, "host") {
+			return d[uri]
+		}
+	}
+	return nil
+}
+
+// hostPort returns the lowest MAC that both the card's resources and the system's interfaces show.
+func (d docs) hostPort(c card) inventory.MAC {
+	onCard := map[inventory.MAC]bool{}
+	for uri, body := range d {
+		if c.holds(uri) {
+			visit(body, "", func(_ object, _, value string) { onCard[parseMAC(value)] = true })
+		}
+	}
+	var lowest inventory.MAC
+	for _, uri := range d.ports(d.system()) {
+		if mac := macOf(d[uri]); !mac.IsZero() && onCard[mac] && (lowest.IsZero() || mac.Compare(lowest) < 0) {
+			lowest = mac
+		}
+	}
+	return lowest
+}
+
+var macInDevicePath = regexp.MustCompile(`MAC\(([[:xdigit:]]{12})`)
+
+func (d docs) claimDPUPorts(s substitution) {
+	system := d.system()
+	for _, uri := range d.ports(system) {
+		if strings.Contains(path.Base(uri), "oob") {
+			s.mac(macOf(d[uri]), tree.PortMAC.At(OOBPort))
+		}
+	}
+	for _, uri := range d.members(target(d[system], "Boot", "BootOptions")) {
+		match := macInDevicePath.FindStringSubmatch(text(d[uri], "UefiDevicePath"))
+		if match != nil && strings.Contains(text(d[uri], "DisplayName"), "OOB") {
+			s.mac(parseMAC(match[1]), tree.PortMAC.At(OOBPort))
+		}
+	}
+}
+
+// claimRest gives a slot to each identifier that plays no part in pairing.
+func (d docs) claimRest(s substitution) {
+	claimMAC := func(text string) {
+		mac, field := parseMAC(text), tree.PortMAC
+		if mac[0]&2 != 0 {
+			field = tree.LocalMAC
+		}
+		s.mac(mac, field.At(PFPort+1+len(s.macs)))
+	}
+	for _, uri := range d.paths() {
+		visit(d[uri], "", func(owner object, key, value string) {
+			switch {
+			case key == "SerialNumber":
+				s.text(serialOf(owner), tree.PartSerial.At(len(s.texts)))
+			case key == "UUID" && len(value) == 36 && strings.Trim(value, "0-") != "":
+				s.text(value, tree.UUID.At(len(s.texts)))
+			case key == "UefiDevicePath":
+				if match := macInDevicePath.FindStringSubmatch(value); match != nil {
+					claimMAC(match[1])
+				}
+			case strings.Contains(strings.ToLower(key), "macaddress"), key == "AssociatedNetworkAddresses":
+				claimMAC(value)
+			case key == "BootOrderCurrent":
+				claimMAC(macInText.FindString(value))
+			}
+		})
+	}
+}
+
+func (s substitution) replacer() *strings.Replacer {
+	all := map[string]tree.Slot{}
+	maps.Copy(all, s.texts)
+	for mac, slot := range s.macs {
+		colons := net.HardwareAddr(mac[:]).String()
+		all[strings.ToUpper(colons)] = slot.In(tree.Upper)
+		all[colons] = slot
+		all[strings.ToUpper(hex.EncodeToString(mac[:]))] = slot.In(tree.Bare)
+	}
+	// Longest first, since one serial may begin with another.
+	pairs := []string{tree.Mark, ""}
+	for _, original := range slices.SortedFunc(maps.Keys(all), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
+		pairs = append(pairs, original, all[original].Text())
+	}
+	return strings.NewReplacer(pairs...)
+}
+
+// visit calls fn for each string, in a fixed order, with the object and the key that hold it.
+func visit(v any, key string, fn func(owner object, key, value string)) {
+	switch v := v.(type) {
+	case object:
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			if s, ok := v[key].(string); ok {
+				fn(v, key, s)
+			} else {
+				visit(v[key], key, fn)
+			}
+		}
+	case []any:
+		for _, item := range v {
+			visit(item, key, fn)
+		}
+	case string:
+		fn(nil, key, v)
+	}
+}
+
+// rewrite spares ids and paths, which may hold a serial too, so that links still lead somewhere.
+func rewrite(v any, r *strings.Replacer) any {
+	switch v := v.(type) {
+	case object:
+		for key, value := range v {
+			if key != "Id" {
+				v[key] = rewrite(value, r)
+			}
+		}
+	case []any:
+		for i, item := range v {
+			v[i] = rewrite(item, r)
+		}
+	case string:
+		if !strings.HasPrefix(v, "/redfish/") {
+			return r.Replace(v)
+		}
+	}
+	return v
+}

@@ -1,0 +1,178 @@
+// Package relay plays any number of DHCP clients, and the relay agent in front of them,
+// on one UDP socket and two goroutines.
+package relay
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"net"
+	"net/netip"
+	"sync"
+	"time"
+
+	"github.com/muster/muster/internal/lab/sim/loopback"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// Config describes a relay.
+type Config struct {
+	// Scope One makes 127.0.0.1 the giaddr, and names the segment by link selection.
+	Scope loopback.Scope
+	Port  uint16
+	// Outstanding bounds the exchanges in flight: 0 is 256, and negative is no bound.
+	Outstanding int
+	// Retransmit is the first retransmission's delay; 0 is four seconds.
+	Retransmit time.Duration
+	Seed       uint64
+}
+
+// Port is a network port that wants an address.
+type Port struct {
+	MAC         inventory.MAC
+	VendorClass string
+	// Gateway is the relay's address on the port's segment.
+	Gateway netip.Addr
+	// Once ends the client at its first lease, as boot firmware does.
+	Once bool
+}
+
+// Relay is safe for concurrent use.
+type Relay struct {
+	cfg  Config
+	conn *net.UDPConn
+	wake chan struct{}
+	done chan struct{}
+	wg   sync.WaitGroup
+
+	mu       sync.Mutex
+	server   netip.AddrPort
+	first    time.Time
+	rand     *rand.Rand
+	clients  map[inventory.MAC]*client
+	holders  map[netip.Addr]*client
+	timers   timers
+	waiting  []*client // for a place among the outstanding exchanges
+	replying []*client // hold a place, and owe the server their next packet
+	inFlight int
+}
+
+// New binds the relay's socket. Nothing is sent before [Relay.SetServer].
+func New(cfg Config) (*Relay, error) {
+	conn, err := loopback.ListenUDP(cfg.Scope, cfg.Port)
+	if err != nil {
+		return nil, err
+	}
+	// A smaller buffer only drops replies, which retransmission covers.
+	_ = conn.SetReadBuffer(4 << 20)
+	cfg.Outstanding = cmp.Or(cfg.Outstanding, 256)
+	cfg.Retransmit = cmp.Or(cfg.Retransmit, 4*time.Second)
+	r := &Relay{
+		cfg:     cfg,
+		conn:    conn,
+		wake:    make(chan struct{}, 1),
+		done:    make(chan struct{}),
+		rand:    rand.New(rand.NewPCG(cfg.Seed, 67)),
+		clients: map[inventory.MAC]*client{},
+		holders: map[netip.Addr]*client{},
+	}
+	r.wg.Go(r.sendLoop)
+	r.wg.Go(r.receiveLoop)
+	return r, nil
+}
+
+// Close stops every client. Call it once.
+func (r *Relay) Close() error {
+	close(r.done)
+	err := r.conn.Close()
+	r.wg.Wait()
+	return err
+}
+
+// Port returns the UDP port on which the relay hears replies.
+func (r *Relay) Port() uint16 { return r.conn.LocalAddr().(*net.UDPAddr).AddrPort().Port() }
+
+// SetServer names the server that all packets go to.
+func (r *Relay) SetServer(server netip.AddrPort) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.server = server
+	r.signal()
+}
+
+// FirstPacket returns when the first packet was sent, or the zero time.
+func (r *Relay) FirstPacket() time.Time {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.first
+}
+
+// Plug starts the port's DHCP afresh. On the same segment it keeps its address meanwhile.
+func (r *Relay) Plug(p Port) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	c := r.client(p.MAC)
+	if c.Gateway != p.Gateway {
+		r.assign(c, netip.Addr{})
+	}
+	c.Port = p
+	r.discover(c)
+	r.enqueue(c)
+	r.signal()
+}
+
+// Unplug silences the port. It remembers its address.
+func (r *Relay) Unplug(mac inventory.MAC) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if c := r.clients[mac]; c != nil {
+		r.stop(c)
+		r.signal()
+	}
+}
+
+// SetStatic ends the port's DHCP and gives it an address, or none for the zero one.
+func (r *Relay) SetStatic(mac inventory.MAC, addr netip.Addr) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	c := r.client(mac)
+	r.stop(c)
+	r.assign(c, addr)
+	c.expiry = time.Time{}
+	r.signal()
+}
+
+// Addr returns the port's address, or the zero one.
+func (r *Relay) Addr(mac inventory.MAC) netip.Addr {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if c := r.clients[mac]; c != nil {
+		return c.addr
+	}
+	return netip.Addr{}
+}
+
+// Holder returns the port that answers on an address, or the zero MAC.
+func (r *Relay) Holder(addr netip.Addr) inventory.MAC {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if c := r.holders[addr]; c != nil {
+		return c.MAC
+	}
+	return inventory.MAC{}
+}
+
+func (r *Relay) client(mac inventory.MAC) *client {
+	c := r.clients[mac]
+	if c == nil {
+		c = &client{Port: Port{MAC: mac}, circuit: len(r.clients), timer: -1}
+		r.clients[mac] = c
+	}
+	return c
+}
+
+func (r *Relay) signal() {
+	select {
+	case r.wake <- struct{}{}:
+	default:
+	}
+}

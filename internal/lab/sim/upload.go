@@ -1,0 +1,144 @@
+package sim
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/muster/muster/internal/lab/sim/loopback"
+)
+
+// upload is a firmware push that has been read.
+type upload struct {
+	image image
+	// missing names a part that the request needs and lacks.
+	missing string
+}
+
+// readUpload streams the body. The plain push URI takes the bare file, or a form that holds it.
+func readUpload(r *http.Request, standard bool) (*upload, error) {
+	parts, notMultipart := r.MultipartReader()
+	if notMultipart != nil {
+		img, err := readImage(r.Body)
+		if standard {
+			return &upload{missing: "UpdateFile"}, err
+		}
+		return &upload{image: img}, err
+	}
+	u, hasParameters := &upload{missing: "UpdateFile"}, false
+	for {
+		part, err := parts.NextPart()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			return nil, err
+		}
+		switch name := part.FormName(); {
+		case name == "UpdateParameters":
+			hasParameters = json.NewDecoder(io.LimitReader(part, maxBody)).Decode(&object{}) == nil
+		case name == "UpdateFile" || !standard:
+			if u.image, err = readImage(part); err != nil {
+				return nil, err
+			}
+			u.missing = ""
+		}
+	}
+	if standard && !hasParameters {
+		u.missing = "UpdateParameters"
+	}
+	return u, nil
+}
+
+func (b *BMC) pushImage(r *request) answer {
+	if part := r.upload.missing; part != "" {
+		return badRequest("PropertyMissing", "The form needs a part "+part+".", part)
+	}
+	a, ok := b.beginFlash(r)
+	if ok {
+		b.flash(r.upload.image)
+	}
+	return a
+}
+
+func (b *BMC) pullImage(r *request) answer {
+	var action struct {
+		ImageURI, TransferProtocol string
+		Targets                    []string
+		When                       string `json:"@Redfish.OperationApplyTime"`
+	}
+	if refusal, ok := r.decode(&action); !ok {
+		return refusal
+	}
+	if !strings.Contains(action.ImageURI, "://") {
+		action.ImageURI = strings.ToLower(action.TransferProtocol) + "://" + action.ImageURI
+	}
+	source, ok := loopbackSource(action.ImageURI)
+	if !ok {
+		return badRequest("ActionParameterValueFormatError", "ImageURI must be an http URL on 127.0.0.0/8.", action.ImageURI, "ImageURI")
+	}
+	a, ok := b.beginFlash(r)
+	if !ok {
+		return a
+	}
+	epoch := b.epoch
+	b.fleet.wg.Go(func() {
+		img, err := download(b.fleet.ctx, source, action.ImageURI)
+		defer b.lock()()
+		switch {
+		case b.epoch != epoch:
+		case err != nil:
+			b.endFlash(taskException, "Critical", "The transfer failed: "+err.Error())
+		default:
+			b.flash(img)
+		}
+	})
+	return a
+}
+
+// loopbackSource returns the address that serves a URL. It resolves no name but localhost.
+func loopbackSource(uri string) (string, bool) {
+	u, err := url.Parse(uri)
+	if err != nil || u.Scheme != "http" {
+		return "", false
+	}
+	addr, _ := netip.ParseAddr(u.Hostname()) // the zero address is not loopback
+	if u.Hostname() == "localhost" {
+		addr = loopback.Localhost()
+	}
+	return net.JoinHostPort(addr.String(), cmp.Or(u.Port(), "80")), isLoopback(addr)
+}
+
+// download connects to source and nowhere else: it uses no proxy and follows no redirect.
+func download(ctx context.Context, source, uri string) (image, error) {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	defer cancel()
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, uri, nil)
+	if err != nil {
+		return image{}, err
+	}
+	transport := &http.Transport{
+		DisableKeepAlives: true,
+		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+			return new(net.Dialer).DialContext(ctx, "tcp4", source)
+		},
+	}
+	resp, err := transport.RoundTrip(req)
+	if err != nil {
+		return image{}, err
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusOK {
+		return image{}, fmt.Errorf("the server answered %d", resp.StatusCode)
+	}
+	return readImage(resp.Body)
+}

@@ -1,0 +1,192 @@
+package sim
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/netip"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/muster/muster/internal/lab/sim/model"
+	"github.com/muster/muster/internal/lab/sim/tree"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// view is a BMC at one moment. It fills the slots of the shared bodies.
+type view struct {
+	state
+	site  *model.Site
+	addr  func(inventory.MAC) netip.Addr
+	cards []card
+
+	// delay and broken gather the faults of the resources that the answer includes.
+	delay  time.Duration
+	broken int
+}
+
+type card struct {
+	serial string
+	pf     inventory.MAC
+}
+
+func (b *BMC) view(site *model.Site) *view {
+	v := &view{state: b.state, site: site, addr: b.fleet.relay.Addr, cards: make([]card, len(b.cards))}
+	for i, c := range b.cards {
+		v.cards[i] = card{c.serial, c.PFMAC}
+	}
+	return v
+}
+
+func (b *BMC) read(r *request) answer {
+	if id, ok := strings.CutPrefix(r.path, taskMonitors+"/"); ok {
+		return b.monitor(id)
+	}
+	a := answer{status: http.StatusOK, view: b.view(r.site)}
+	if r.site.Routes[r.path].Write.Method() == http.MethodPatch {
+		a = a.with("ETag", b.etag(r.path))
+	}
+	return a
+}
+
+// render appends the answer to a GET, or returns a refusal.
+func (v *view) render(buf []byte, r *request) ([]byte, answer) {
+	resource := v.Resource(r.path)
+	if resource == nil {
+		return buf, notFound(r.path)
+	}
+	query, err := tree.ParseQuery(r.URL.RawQuery, v.site.Expand)
+	switch {
+	case errors.Is(err, tree.ErrUnsupported):
+		return buf, refuse(http.StatusNotImplemented, "QueryNotSupported", "This BMC does not offer that query.")
+	case err != nil:
+		return buf, badRequest("QueryParameterValueFormatError", "The query is malformed or out of range.")
+	case v.faults.IgnoreExpand:
+		query.Levels = 0
+	}
+	buf, err = resource.Append(buf, v, tree.Options{Query: query, PageSize: v.faults.PageSize, Thin: v.faults.ThinExpand})
+	switch {
+	case err != nil:
+		return buf, refuse(http.StatusInsufficientStorage, "InsufficientStorage", "The expanded answer is too large.")
+	case v.broken != 0:
+		return buf, broken(v.broken)
+	}
+	return buf, answer{status: resource.Status}
+}
+
+// Resource implements [tree.Source].
+func (v *view) Resource(path string) *tree.Resource {
+	v.broken = max(v.broken, v.faults.brokenStatus(path))
+	if strings.HasSuffix(path, "/FirmwareInventory") {
+		v.delay = v.faults.SlowFirmware
+	}
+	if body := v.sessionBody(path); body != nil {
+		return tree.Compile(body)
+	}
+	if body := v.taskBody(path); body != nil {
+		return tree.Compile(body)
+	}
+	if body := v.flashBody(path); body != nil {
+		return tree.Compile(body)
+	}
+	return v.site.Resource(path)
+}
+
+// AppendSlot implements [tree.Source].
+func (v *view) AppendSlot(buf []byte, s tree.Slot) []byte {
+	switch s.Field {
+	case tree.Serial:
+		return tree.AppendEscaped(buf, v.serial)
+	case tree.ServiceTag:
+		return v.id.appendCode(buf)
+	case tree.PartSerial:
+		return v.id.appendCode(strconv.AppendInt(append(buf, 'P'), 1000+int64(s.Index), 10))
+	case tree.UUID:
+		return v.id.appendUUID(buf, s.Index)
+	case tree.BMCMAC:
+		return appendMAC(buf, v.mac, s.Style)
+	case tree.PortMAC, tree.LocalMAC:
+		return appendMAC(buf, v.id.mac(s), s.Style)
+	case tree.CardSerial:
+		return tree.AppendEscaped(buf, v.card(s).serial)
+	case tree.CardMAC:
+		return appendMAC(buf, v.card(s).pf, s.Style)
+	case tree.Address:
+		return v.addr(v.mac).AppendTo(buf)
+	case tree.Now:
+		return v.appendTime(buf, v.now())
+	case tree.SystemResetTime:
+		return v.appendTime(buf, time.Unix(v.systemReset, 0))
+	case tree.ManagerResetTime:
+		return v.appendTime(buf, time.Unix(v.managerReset, 0))
+	case tree.Power:
+		return append(buf, v.powerState()...)
+	case tree.BootProgress:
+		return append(buf, v.bootProgress()...)
+	case tree.OverrideTarget:
+		return append(buf, v.override.shown().target...)
+	case tree.OverrideEnabled:
+		return append(buf, v.override.shown().enabled...)
+	case tree.Mode:
+		return append(buf, v.modeName()...)
+	case tree.AccountETag:
+		return tree.AppendEscaped(buf, v.etag(v.site.Account))
+	default:
+		encoded, _ := json.Marshal(v.value(s.Field)) // they are all plain values
+		return append(buf, encoded...)
+	}
+}
+
+// card is empty for a DPU that was taken out of a replayed host, whose tree may still name it.
+func (v *view) card(s tree.Slot) card {
+	if int(s.Index) < len(v.cards) {
+		return v.cards[s.Index]
+	}
+	return card{}
+}
+
+// value returns the content of a slot that is a whole JSON value.
+func (v *view) value(field tree.Field) any {
+	switch field {
+	case tree.BootOrder:
+		return v.settings.orderOr(v.site.BootOrder)
+	case tree.PendingBootOrder:
+		return v.pending.orderOr(v.settings.orderOr(v.site.BootOrder))
+	case tree.BIOS:
+		if v.faults.BIOSMissing {
+			return object{}
+		}
+		return v.attributes(v.site)
+	case tree.PendingBIOS:
+		return merged(v.pending.bios, nil)
+	case tree.NTP:
+		return v.currentNTP()
+	case tree.MustChangePassword:
+		return v.mustChange
+	case tree.MinPassword:
+		return v.minPassword
+	case tree.MaxPassword:
+		return v.maxPassword
+	case tree.TrayIndex:
+		return v.tray
+	case tree.RackSlot:
+		return trayPositions[v.tray]
+	default:
+		return nil
+	}
+}
+
+func (s *state) etag(path string) string {
+	return fmt.Sprintf(`W/"%06x%02x"`, s.id.number, s.revisions[path])
+}
+
+// merged returns a new map with the entries of both; those of over win.
+func merged[V any](under, over map[string]V) map[string]V {
+	out := make(map[string]V, len(under)+len(over))
+	maps.Copy(out, under)
+	maps.Copy(out, over)
+	return out
+}

@@ -1,0 +1,131 @@
+package tune
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/muster/muster/internal/lab/bench"
+)
+
+// Options is what a campaign needs besides its plan.
+type Options struct {
+	// Dir takes the data, the report and the profile.
+	Dir string
+	// Version is that of Muster, for the record.
+	Version string
+	// Measure makes one run. If it is nil, the report covers only what has been run.
+	Measure func(context.Context, bench.Options) (*bench.Result, error)
+	// Progress is told of each run.
+	Progress func(format string, args ...any)
+}
+
+// Run makes whatever runs the folder lacks, and writes the report. It does so too if it is
+// interrupted or some runs fail, and then returns both the report and an error.
+func (c *Campaign) Run(ctx context.Context, opts Options) (_ *Report, err error) {
+	d, err := openData(opts.Dir)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, d.file.Close()) }()
+	r := &runner{Campaign: c, Options: opts, data: d}
+	if opts.Measure != nil {
+		// The winners are known only once every value has its runs.
+		if err = r.measure(ctx, c.sweepSetups()); err == nil {
+			err = r.measure(ctx, r.report().confirming)
+		}
+	}
+	report := r.report()
+	return report, errors.Join(err, report.write(opts.Dir))
+}
+
+type runner struct {
+	*Campaign
+	Options
+
+	data *data
+}
+
+func (c *Campaign) sweepSetups() []*setup {
+	all := []*setup{c.baseline}
+	for _, s := range c.sweeps {
+		all = append(all, slices.DeleteFunc(slices.Clone(s.setups), func(s *setup) bool { return s == c.baseline })...)
+	}
+	return all
+}
+
+// owed is how many more runs a setup needs. One that met the limit is not repeated, unless it gives the spread.
+func (r *runner) owed(s *setup) int {
+	runs, _ := r.data.of(s)
+	if s != r.baseline && slices.ContainsFunc(runs, func(r *Run) bool { return r.Outcome != Finished }) {
+		return 0
+	}
+	return max(s.repeats-len(runs), 0)
+}
+
+// mixed returns the runs in rounds, each in an order of its own, so that a machine which
+// drifts favours no value. A setup with more repeats than the others spreads them evenly.
+func mixed(setups []*setup, seed uint64) (order []*setup) {
+	if len(setups) == 0 {
+		return nil
+	}
+	rounds := make([][]*setup, setups[len(setups)-1].repeats)
+	for _, s := range setups {
+		for i := range s.repeats {
+			rounds[i%len(rounds)] = append(rounds[i%len(rounds)], s)
+		}
+	}
+	random := rand.New(rand.NewPCG(seed, 0))
+	for _, round := range rounds {
+		random.Shuffle(len(round), func(i, j int) { round[i], round[j] = round[j], round[i] })
+	}
+	return slices.Concat(rounds...)
+}
+
+// failuresInARow is where it is plain that the fault lies with the machine, and not with a value.
+const failuresInARow = 3
+
+func (r *runner) measure(ctx context.Context, setups []*setup) error {
+	var (
+		failures []error
+		streak   int
+		turns    = map[*setup]int{}
+	)
+	for _, s := range mixed(setups, r.plan.Fleet.Seed) {
+		made, _ := r.data.of(s)
+		if turns[s]++; r.owed(s) == 0 || turns[s] <= len(made) {
+			continue
+		}
+		run, left := newRun(s, r.Version), r.owedAll(setups)
+		result, err := r.Measure(ctx, s.options)
+		if ctx.Err() != nil {
+			return ctx.Err() // Ctrl-C reaches the servers too, so the result means nothing
+		}
+		if err != nil {
+			run.Outcome, run.Error = Failed, err.Error()
+			failures, streak = append(failures, fmt.Errorf("%s: %w", s.name, err)), streak+1
+		} else {
+			run.take(result)
+			streak = 0
+		}
+		if err := r.data.add(run); err != nil {
+			return err
+		}
+		if r.Progress("%s: %s. Runs left in this stage: up to %d.", s.name, run.describe(r.plan.Goal), left-1); streak == failuresInARow {
+			break
+		}
+	}
+	if len(failures) > 0 {
+		return fmt.Errorf("%d runs failed, and the same command tries them again; the last was %w", len(failures), failures[len(failures)-1])
+	}
+	return nil
+}
+
+func (r *runner) owedAll(setups []*setup) (n int) {
+	for _, s := range setups {
+		n += r.owed(s)
+	}
+	return n
+}

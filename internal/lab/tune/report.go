@@ -1,0 +1,179 @@
+package tune
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/muster/muster/internal/lab/bench"
+)
+
+// Report is what a campaign has found.
+type Report struct {
+	Engine bench.Engine `json:"engine"`
+	Goal   Goal         `json:"goal"`
+	Fleet  Fleet        `json:"fleet"`
+	// RunsOwed is 0 once the campaign is complete. Until then, the rest is provisional.
+	RunsOwed int `json:"runs_owed"`
+
+	Baseline Summary      `json:"baseline"`
+	Knobs    []KnobReport `json:"knobs"`
+	// Profile holds the recommended values that are not the defaults.
+	Profile       bench.Settings `json:"profile"`
+	Confirmations []Confirmation `json:"confirmations"`
+
+	campaign   *Campaign
+	confirming []*setup
+}
+
+// KnobReport is one knob's values, in ascending order.
+type KnobReport struct {
+	Key         string  `json:"key"`
+	Default     string  `json:"default"`
+	Fastest     string  `json:"fastest"`
+	Recommended string  `json:"recommended"`
+	Values      []Value `json:"values"`
+}
+
+// Value is the runs with one value of a knob.
+type Value struct {
+	Value  string `json:"value"`
+	Effect Effect `json:"effect"`
+	Summary
+}
+
+// Candidate names a whole configuration.
+type Candidate string
+
+// Every candidate has the profile's firmware limit, which is a safety choice.
+const (
+	CandidateDefaults Candidate = "defaults"
+	CandidateProfile  Candidate = "profile"
+	// CandidateFastest has each knob's fastest value, even if its lead was within the spread.
+	CandidateFastest Candidate = "fastest values"
+)
+
+const (
+	firmwareLimit = "firmware_global.concurrency_limit"
+	creationBrake = "site_explorer.machines_created_per_run"
+)
+
+// Confirmation is the runs of one configuration at one size.
+type Confirmation struct {
+	Hosts int `json:"hosts"`
+	// Candidates is more than one where they have the same settings.
+	Candidates []Candidate    `json:"candidates"`
+	Settings   bench.Settings `json:"settings"`
+	// Behind is how much longer it takes than the best at its size, as a share.
+	Behind float64 `json:"behind"`
+	Summary
+}
+
+func (r *runner) report() *Report {
+	plan := r.plan
+	report := &Report{
+		Engine: plan.Engine, Goal: plan.Goal, Fleet: plan.Fleet, RunsOwed: r.owedAll(r.sweepSetups()),
+		Baseline: r.summarise(r.baseline), Profile: bench.Settings{}, Confirmations: []Confirmation{}, campaign: r.Campaign,
+	}
+	// The winners were measured beside the baseline's other settings, so the profile keeps those.
+	waits := bench.Settings{}
+	for key := range r.given {
+		switch value := r.baseline.Settings[key]; {
+		case slices.ContainsFunc(r.sweeps, func(s sweep) bool { return s.key == key }), value == r.defaults[key]:
+		case r.tunable(key):
+			report.Profile[key] = value
+		default:
+			waits[key] = value
+		}
+	}
+	fastest := maps.Clone(report.Profile)
+	for _, s := range r.sweeps {
+		knob := r.judge(s, report.Baseline)
+		if report.Knobs = append(report.Knobs, knob); knob.Recommended != knob.Default {
+			report.Profile[knob.Key] = knob.Recommended
+		}
+		if knob.Fastest != knob.Default {
+			fastest[knob.Key] = knob.Fastest
+		}
+	}
+	if report.RunsOwed > 0 {
+		return report
+	}
+	untouched := bench.Settings{}
+	if plan.Engine == bench.EngineEvent {
+		if delete(fastest, firmwareLimit); report.Profile[firmwareLimit] != "" {
+			untouched[firmwareLimit], fastest[firmwareLimit] = report.Profile[firmwareLimit], report.Profile[firmwareLimit]
+		}
+	}
+	for _, hosts := range slices.Compact(slices.Sorted(slices.Values(plan.Confirm.Hosts))) {
+		r.confirm(report, hosts, waits, map[Candidate]bench.Settings{CandidateDefaults: untouched, CandidateProfile: report.Profile, CandidateFastest: fastest})
+	}
+	report.RunsOwed = r.owedAll(report.confirming)
+	return report
+}
+
+func (r *runner) judge(s sweep, baseline Summary) KnobReport {
+	knob := KnobReport{Key: s.key, Default: r.defaults[s.key]}
+	var summaries []Summary
+	for _, at := range s.setups {
+		v := Value{Value: at.Settings[s.key], Effect: Baseline, Summary: r.summarise(at)}
+		if at != r.baseline {
+			v.Effect = compare(v.Summary, baseline, 0)
+		}
+		knob.Values, summaries = append(knob.Values, v), append(summaries, v.Summary)
+	}
+	fastest, recommended := choose(summaries, s.at(knob.Default), baseline.spread())
+	if s.key == creationBrake && r.plan.Engine == bench.EngineEvent {
+		fastest = s.at(knob.Default) // a brake can lead only by chance, and would bind at a larger size
+		recommended = fastest
+	}
+	knob.Fastest, knob.Recommended = knob.Values[fastest].Value, knob.Values[recommended].Value
+	return knob
+}
+
+// confirm adds the candidates at one size. The baseline's waits for hardware hold for all of them.
+func (r *runner) confirm(report *Report, hosts int, waits bench.Settings, candidates map[Candidate]bench.Settings) {
+	var all []Confirmation
+	var best float64
+	for _, name := range []Candidate{CandidateDefaults, CandidateProfile, CandidateFastest} {
+		settings := candidates[name]
+		if i := slices.IndexFunc(all, func(c Confirmation) bool { return maps.Equal(c.Settings, settings) }); i >= 0 {
+			all[i].Candidates = append(all[i].Candidates, name)
+			continue
+		}
+		s, err := r.newSetup(fmt.Sprintf("the %s at %d hosts", name, hosts), StageConfirm, hosts, overlay(waits, settings))
+		if err != nil {
+			panic(err) // New has checked the size and each value, and no knob's range depends on another
+		}
+		summary := r.summarise(s)
+		all, best = append(all, Confirmation{Hosts: hosts, Candidates: []Candidate{name}, Settings: settings, Summary: summary}), max(best, summary.Rate)
+		report.confirming = append(report.confirming, s)
+	}
+	for _, c := range all {
+		if c.Rate > 0 {
+			c.Behind = best/c.Rate - 1
+		}
+		report.Confirmations = append(report.Confirmations, c)
+	}
+}
+
+// The files that a report is written to, beside a chart for each knob.
+const (
+	ReportFile  = "report.md"
+	ProfileFile = "profile.toml"
+)
+
+func (r *Report) write(dir string) error {
+	files := map[string][]byte{ReportFile: r.markdown(), ProfileFile: r.profile()}
+	for _, knob := range r.Knobs {
+		files[knob.chartFile()] = r.chart(knob)
+	}
+	var errs []error
+	for name, content := range files {
+		errs = append(errs, os.WriteFile(filepath.Join(dir, name), content, 0o644))
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,176 @@
+package tune
+
+import (
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/muster/muster/internal/lab/bench"
+	"github.com/muster/muster/internal/lab/cycle"
+	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/pkg/redfish"
+)
+
+// Outcome is how a run ended.
+type Outcome string
+
+// A run that meets its limit is stalled if no BMC finished any phase in the second half of it,
+// and otherwise capped. One that failed has no figures, and is tried again when the campaign resumes.
+const (
+	Finished = Outcome(cycle.Finished)
+	Capped   = Outcome(cycle.Capped)
+	Stalled  = Outcome(cycle.Stalled)
+	Failed   = Outcome("failed")
+)
+
+// Run is one line of the data.
+type Run struct {
+	Format int `json:"format"`
+	Conditions
+
+	Began   time.Time `json:"began"`
+	Version string    `json:"version"`
+	Machine string    `json:"machine"`
+
+	// Lowered names the settings that the service found too high.
+	Lowered []string `json:"lowered,omitempty"`
+
+	Outcome Outcome `json:"outcome"`
+	Error   string  `json:"error,omitempty"`
+	// Seconds is the whole run. For the cycle engine, all times are on the model's clock.
+	Seconds float64 `json:"seconds"`
+	// A time that was not reached is 0.
+	CreatedSeconds float64 `json:"created_seconds"`
+	ReadySeconds   float64 `json:"ready_seconds"`
+
+	Phases          map[inventory.Phase]Phase `json:"phases,omitempty"`
+	RedfishErrors   map[redfish.Class]int64   `json:"redfish_errors,omitempty"`
+	RedfishRequests int                       `json:"redfish_requests"`
+	DBRows          int64                     `json:"db_rows"`
+	Processes       []bench.Usage             `json:"processes,omitempty"`
+	Cycles          *Cycles                   `json:"cycles,omitempty"`
+}
+
+// Phase is how far one phase got. Its rate is over the time from its first BMC's entry to its last one's exit.
+type Phase struct {
+	Done      int64   `json:"done"`
+	PerSecond float64 `json:"per_second"`
+	bench.PhaseErrors
+}
+
+// Cycles sums up the cycle engine's turns. The lists have an item for each.
+type Cycles struct {
+	RealSeconds    float64                `json:"real_seconds"`
+	LongestSeconds float64                `json:"longest_seconds"`
+	StepSeconds    map[cycle.Step]float64 `json:"step_seconds"`
+	FirstProbes    []int                  `json:"first_probes"`
+	HostsCreated   []int                  `json:"hosts_created"`
+}
+
+func newRun(s *setup, version string) *Run {
+	return &Run{
+		Format: format, Conditions: s.Conditions, Began: time.Now().UTC().Truncate(time.Second), Version: version,
+		Machine: fmt.Sprintf("%s/%s, %d cores", runtime.GOOS, runtime.GOARCH, runtime.NumCPU()),
+	}
+}
+
+func (r *Run) take(result *bench.Result) {
+	r.Outcome, r.Seconds, r.Lowered = outcomeOf(result), result.ElapsedSeconds, result.Lowered
+	r.CreatedSeconds, r.ReadySeconds = result.CreatedSeconds, result.ReadySeconds
+	r.RedfishErrors, r.RedfishRequests, r.DBRows, r.Processes = result.RedfishErrors, result.RedfishRequests, result.DBRows, result.Processes
+	r.Phases = map[inventory.Phase]Phase{}
+	for phase, errs := range result.Errors {
+		r.Phases[phase] = Phase{PhaseErrors: errs}
+	}
+	for _, t := range result.Phases {
+		r.Phases[t.Phase] = Phase{t.Done, t.PerSecond, result.Errors[t.Phase]}
+	}
+	model := result.Cycle
+	if model == nil {
+		return
+	}
+	r.Seconds = model.RealSeconds + model.SkippedSeconds
+	r.Cycles = &Cycles{RealSeconds: model.RealSeconds, StepSeconds: map[cycle.Step]float64{}}
+	for _, c := range model.Cycles {
+		r.Cycles.LongestSeconds = max(r.Cycles.LongestSeconds, c.Seconds)
+		r.Cycles.FirstProbes, r.Cycles.HostsCreated = append(r.Cycles.FirstProbes, c.FirstProbes), append(r.Cycles.HostsCreated, c.HostsCreated)
+		for step, seconds := range c.StepSeconds {
+			r.Cycles.StepSeconds[step] += seconds
+		}
+	}
+}
+
+func outcomeOf(result *bench.Result) Outcome {
+	switch {
+	case result.Cycle != nil:
+		return Outcome(result.Cycle.Outcome)
+	case !result.TimedOut:
+		return Finished
+	}
+	var atHalf bench.Sample
+	for _, s := range result.Curve {
+		if s.Seconds <= result.ElapsedSeconds/2 {
+			atHalf = s
+		}
+	}
+	if slices.ContainsFunc(inventory.Phases(), func(p inventory.Phase) bool { return result.Reached[p].Done > atHalf.Phases[p].Done }) {
+		return Capped
+	}
+	return Stalled
+}
+
+// seconds returns the time to the goal, or 0.
+func (r *Run) seconds(goal Goal) float64 {
+	if goal == GoalCreated {
+		return r.CreatedSeconds
+	}
+	return r.ReadySeconds
+}
+
+// rate is the BMCs a second that reached the goal. Unlike a time, a run that met its limit has one too.
+func (r *Run) rate(goal Goal) float64 {
+	phase, seconds := inventory.PhaseInit, r.seconds(goal)
+	if goal == GoalCreated {
+		phase = inventory.PhaseCreation
+	}
+	if seconds == 0 {
+		seconds = r.Seconds
+	}
+	if seconds <= 0 {
+		return 0
+	}
+	return float64(r.Phases[phase].Done) / seconds
+}
+
+func (r *Run) postgresCPU() float64 {
+	for _, u := range r.Processes {
+		if u.Name == bench.PostgresProcess {
+			return u.CPUSeconds
+		}
+	}
+	return 0
+}
+
+// of reports whether the run was one of the setup. A setting that it does not know is newer than it is.
+func (r *Run) of(s *setup) bool {
+	for key, value := range r.Settings {
+		if s.Settings[key] != value {
+			return false
+		}
+	}
+	return r.Stage == s.Stage && r.Engine == s.Engine && r.Fleet == s.Fleet
+}
+
+func (r *Run) describe(goal Goal) string {
+	switch {
+	case r.Outcome == Failed:
+		first, _, _ := strings.Cut(r.Error, "\n")
+		return "failed: " + first
+	case r.seconds(goal) > 0:
+		return fmt.Sprintf("%s after %s", goal, duration(r.seconds(goal)))
+	default:
+		return fmt.Sprintf("%s, at %s BMCs %s a second", r.Outcome, figure(r.rate(goal)), goal)
+	}
+}

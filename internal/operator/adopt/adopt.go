@@ -1,0 +1,223 @@
+// Package adopt turns BMCs into entries. It runs in the operator's command, which does the talking
+// to BMCs: the service must not log in wherever an API client points it.
+package adopt
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/pkg/redfish"
+)
+
+// readers is how many BMCs are read at once.
+const readers = 16
+
+// Service keeps the count of logins, and the entries.
+type Service interface {
+	CountAttempt(ip netip.Addr, dpu bool) (site.Attempt, error)
+	TakeBackAttempt(ip netip.Addr, worked bool) error
+	// Adopt returns a *site.Error if the service refuses this one BMC.
+	Adopt(a site.Adoption, dryRun bool) (site.Adopted, error)
+}
+
+// Target is a BMC to adopt.
+type Target struct {
+	IP netip.Addr
+	// MAC, if it is set, must still hold the lease on IP. Certificate, if it is set, must still be shown there.
+	MAC         inventory.MAC
+	Certificate string
+}
+
+// Options is what the operator and the service have said.
+type Options struct {
+	Settings site.AdoptionSettings
+	// Client is for every BMC; its Address is ignored.
+	Client          redfish.Config
+	Login           inventory.Login
+	Rack, DPUPolicy string
+	// LoginToDPUs sends DPUs the Login, in place of their published default.
+	LoginToDPUs bool
+	// Session opens a session without trying Basic authentication first.
+	Session bool
+	// MaxFailures is how many BMCs in a row may reject a login before it is sent to no more.
+	MaxFailures int
+	DryRun      bool
+}
+
+// Outcome is what became of one BMC.
+type Outcome string
+
+// The outcomes. A skipped BMC needs no adopting; one that is not tried was sent no login.
+const (
+	Adopted  Outcome = "adopted"
+	Skipped  Outcome = "skipped"
+	Failed   Outcome = "failed"
+	NotTried Outcome = "not_tried"
+)
+
+// Item is one BMC's line in the result.
+type Item struct {
+	IP      netip.Addr       `json:"ip"`
+	Outcome Outcome          `json:"outcome"`
+	MAC     inventory.MAC    `json:"mac"`
+	Kind    inventory.Kind   `json:"kind"`
+	Serial  inventory.Serial `json:"serial"`
+	Vendor  string           `json:"vendor"`
+	Model   string           `json:"model"`
+	// Static says that the address is reserved for it, and is no lease.
+	Static bool   `json:"static"`
+	Detail string `json:"detail"`
+}
+
+// visit is the work on one target.
+type visit struct {
+	Item
+
+	// report is set once the BMC has been read. login is the zero one for a DPU's published default.
+	report *inventory.Report
+	login  inventory.Login
+}
+
+func (v *visit) end(outcome Outcome, format string, args ...any) {
+	v.Outcome, v.Detail = outcome, fmt.Sprintf(format, args...)
+}
+
+type run struct {
+	Options
+
+	service Service
+	// logins is held for each login, so that none is sent once the last has failed too often.
+	logins sync.Mutex
+	// failures counts those in a row, for each login.
+	failures map[inventory.Login]int
+}
+
+// Run adopts each target, and returns an item for each. An error means that the service failed, or
+// that ctx ended; the items still say what was done.
+func Run(ctx context.Context, service Service, targets []Target, opts Options) ([]Item, error) {
+	r := &run{Options: opts, service: service, failures: map[inventory.Login]int{}}
+	visits := make([]*visit, len(targets))
+	group, reading := errgroup.WithContext(ctx)
+	group.SetLimit(readers)
+	for i, target := range targets {
+		visits[i] = &visit{Item: Item{IP: target.IP, MAC: target.MAC}}
+		group.Go(func() error { return r.read(reading, target, visits[i]) })
+	}
+	err := group.Wait()
+	if err == nil {
+		err = r.store(visits)
+	}
+	items := make([]Item, len(visits))
+	for i, v := range visits {
+		if v.Outcome == "" {
+			v.end(Failed, "the run ended early")
+		}
+		items[i] = v.Item
+	}
+	return items, err
+}
+
+// store adds the hosts first, since a DPU goes into its host's entry.
+func (r *run) store(visits []*visit) error {
+	read := slices.DeleteFunc(slices.Clone(visits), func(v *visit) bool { return v.Outcome != "" })
+	dropRepeats(read)
+	hostOf := map[inventory.Serial]inventory.MAC{}
+	fitted := map[inventory.Serial]bool{}
+	for _, dpus := range []bool{false, true} {
+		for _, v := range read {
+			if v.Outcome != "" || dpus != (v.Kind == inventory.KindDPU) {
+				continue
+			}
+			if err := r.add(v, hostOf[v.Serial]); err != nil {
+				return err
+			}
+			if v.Outcome == Adopted && dpus {
+				fitted[v.Serial] = true
+			}
+			for _, serial := range v.adoptedDPUs() {
+				hostOf[serial] = v.MAC
+			}
+		}
+	}
+	for _, v := range read {
+		missing := slices.DeleteFunc(v.adoptedDPUs(), func(serial inventory.Serial) bool { return fitted[serial] })
+		// A static host's DPUs are likely static too, and then nothing else will find them.
+		if len(missing) > 0 && v.Static && r.DPUPolicy == "" {
+			v.Detail = fmt.Sprintf("it waits for its DPUs %v: adopt their BMCs too, unless they take leases, or run `muster expected set %s --dpu-policy ignore`", missing, v.MAC)
+		}
+	}
+	return nil
+}
+
+// adoptedDPUs returns the serials of the DPUs that an adopted host lists.
+func (v *visit) adoptedDPUs() (serials []inventory.Serial) {
+	for _, dpu := range v.report.DPUs {
+		if serial := inventory.NormalizeSerial(dpu.Serial); serial != "" && v.Outcome == Adopted && v.Kind == inventory.KindHost {
+			serials = append(serials, serial)
+		}
+	}
+	return serials
+}
+
+// dropRepeats keeps the first address of a BMC that has several.
+func dropRepeats(visits []*visit) {
+	byMAC, bySerial := map[inventory.MAC]*visit{}, map[inventory.Serial]*visit{}
+	for _, v := range visits {
+		switch twin, namesake := byMAC[v.MAC], bySerial[v.Serial]; {
+		case twin != nil && twin.Serial == v.Serial:
+			v.end(Skipped, "the same BMC as at %s", twin.IP)
+		case twin != nil:
+			v.end(Failed, "another machine, at %s, reports the same MAC", twin.IP)
+		case namesake != nil && v.Serial != "" && namesake.Kind == v.Kind:
+			v.end(Failed, "the BMC at %s reports the same serial: they are two ports of one BMC, or one serial is wrong", namesake.IP)
+		default:
+			byMAC[v.MAC], bySerial[v.Serial] = v, v
+		}
+	}
+}
+
+func (r *run) add(v *visit, host inventory.MAC) error {
+	a := site.Adoption{
+		Kind: v.Kind, MAC: v.MAC, Serial: string(v.Serial), Username: v.login.Username, Password: string(v.login.Password),
+		Rack: r.Rack, DPUPolicy: r.DPUPolicy,
+	}
+	if v.Static {
+		a.IP = v.IP
+	}
+	isDPU := v.Kind == inventory.KindDPU
+	if isDPU && !v.Static { // one whose root did not give it away
+		v.end(Skipped, "a DPU with a lease needs no entry")
+		return nil
+	}
+	if isDPU {
+		a.Host = host
+	}
+	result, err := site.Adopted{Entry: host}, error(nil)
+	if !r.DryRun || a.Host.IsZero() { // a dry run has not stored the host
+		result, err = r.service.Adopt(a, r.DryRun)
+	}
+	switch refusal, refused := errors.AsType[*site.Error](err); {
+	case refused:
+		v.end(Failed, "%s", strings.TrimPrefix(refusal.Message, "nothing was changed; "))
+	case err != nil:
+		return err
+	case result.Existing && v.Static:
+		v.end(Skipped, "it has an entry already; to reserve this address, run `muster expected set %s --ip %s`", v.MAC, v.IP)
+	case result.Existing:
+		v.end(Skipped, "it has an entry already")
+	case isDPU:
+		v.end(Adopted, "as a DPU in the entry of %s", result.Entry)
+	default:
+		v.Outcome = Adopted
+	}
+	return nil
+}

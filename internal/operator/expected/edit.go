@@ -1,0 +1,109 @@
+package expected
+
+import (
+	"slices"
+
+	"github.com/muster/muster/internal/util/input"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// Edit holds values for one entry, as typed. A nil one stays as it is, and an empty one is cleared.
+type Edit struct {
+	MAC               *string   `json:"bmc_mac,omitempty"`
+	Kind              *string   `json:"kind,omitempty" doc:"host, switch or power_shelf."`
+	Serial            *string   `json:"serial,omitempty"`
+	Username          *string   `json:"username,omitempty"`
+	Password          *string   `json:"password,omitempty"`
+	IP                *string   `json:"bmc_ip,omitempty" doc:"The address to reserve."`
+	Name              *string   `json:"name,omitempty"`
+	Rack              *string   `json:"rack,omitempty"`
+	Slot              *string   `json:"slot,omitempty"`
+	DPUPolicy         *string   `json:"dpu_policy,omitempty"`
+	DPUCount          *string   `json:"dpu_count,omitempty"`
+	DPUSerials        *[]string `json:"fallback_dpu_serials,omitempty"`
+	RetainCredentials *bool     `json:"retain_credentials,omitempty"`
+}
+
+// New makes a file of one new entry. The error is [Problems].
+func (ed Edit) New() (*File, error) {
+	return ed.apply(inventory.Expected{Kind: inventory.KindHost}, "the new entry", true)
+}
+
+// Apply makes a file of the one entry, edited, under the checks that a file's entries get.
+// The error is [Problems].
+func (ed Edit) Apply(e inventory.Expected) (*File, error) {
+	if !e.BMCMAC.IsZero() {
+		return ed.apply(e, "the entry of "+e.BMCMAC.String(), false)
+	}
+	// With its MAC, a pending entry needs all that a new one does.
+	if ed.MAC != nil {
+		ed.Serial = orKnown(ed.Serial, e.Serial)
+		ed.Username = orKnown(ed.Username, e.Login.Username)
+		ed.Password = orKnown(ed.Password, string(e.Login.Password))
+	}
+	return ed.apply(e, "the entry", ed.MAC != nil)
+}
+
+func orKnown(typed *string, known string) *string {
+	if typed == nil && known != "" {
+		return &known
+	}
+	return typed
+}
+
+func (ed Edit) apply(e inventory.Expected, where string, isNew bool) (*File, error) {
+	b := newBuilder("", Options{})
+	b.at = where
+	for _, nic := range e.NICs {
+		b.macs[nic.MAC], b.addresses[nic.FixedIP] = use{b.at, "MAC of a port"}, use{b.at, "address of a port"}
+	}
+	edit := func(field string, value *string, required bool, set func(cell)) {
+		switch {
+		case value != nil && required:
+			set(b.required(cell{field: field, text: *value}, field))
+		case value != nil:
+			set(cell{field: field, text: *value})
+		case required && isNew:
+			b.required(cell{}, field)
+		}
+	}
+	edit("kind", ed.Kind, false, func(c cell) { b.changeKind(&e, c) })
+	edit("bmc_mac", ed.MAC, true, func(c cell) { e.BMCMAC = b.mac(c) })
+	edit("serial", ed.Serial, true, func(c cell) { e.Serial = b.serial(c); b.noteSerial(e.Serial, c.field) })
+	edit("username", ed.Username, true, func(c cell) { e.Login.Username = b.username(c) })
+	edit("password", ed.Password, false, func(c cell) { e.Login.Password = b.password(c) })
+	if isNew && ed.Password == nil {
+		b.required(cell{}, "password")
+	}
+	edit("bmc_ip", ed.IP, false, func(c cell) { e.BMCIP = b.address(c) })
+	edit("name", ed.Name, false, func(c cell) { e.Name = b.text(c) })
+	edit("rack", ed.Rack, false, func(c cell) { e.Rack = b.text(c) })
+	edit("slot", ed.Slot, false, func(c cell) { e.Slot = b.slot(c) })
+	edit("dpu_policy", ed.DPUPolicy, false, func(c cell) { e.DPUPolicy = b.policy(c) })
+	edit("dpu_count", ed.DPUCount, false, func(c cell) { e.DPUCount = b.dpuCount(c) })
+	if ed.DPUSerials != nil {
+		var cells []cell
+		for _, serial := range *ed.DPUSerials {
+			cells = append(cells, cell{field: "fallback_dpu_serials", text: serial})
+		}
+		e.FallbackDPUSerials = b.fallbackSerials(cells)
+	}
+	if ed.RetainCredentials != nil {
+		e.RetainCredentials = *ed.RetainCredentials
+	}
+	hasDPUs := e.DPUPolicy != "" || e.DPUCount != nil || len(e.FallbackDPUSerials) > 0 ||
+		slices.ContainsFunc(e.NICs, func(nic inventory.ExpectedNIC) bool { return nic.BMC })
+	if hasDPUs && e.Kind != inventory.KindHost {
+		b.fail(b.at, "", "it is a %s, and only a host has DPUs: clear their policy, count and serials", e.Kind)
+	}
+	b.file.Entries = []Entry{{Expected: e, Where: b.at}}
+	return b.finish()
+}
+
+func (b *builder) changeKind(e *inventory.Expected, c cell) {
+	if kind, err := ParseKind(input.Tidy(c.text)); err != nil {
+		b.fail(b.at, c.field, "%v", err)
+	} else {
+		e.Kind = kind
+	}
+}

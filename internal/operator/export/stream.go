@@ -1,0 +1,45 @@
+package export
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"io"
+	"iter"
+	"slices"
+
+	"github.com/muster/muster/internal/util/text"
+)
+
+// WriteHandoff encodes h with a line for each machine, and never holds all of the text.
+func WriteHandoff(w io.Writer, h *Handoff) error {
+	rest := *h
+	rest.Items, rest.LeftOut = []Asset{}, append([]Omission{}, h.LeftOut...)
+	frame, err := json.Marshal(rest)
+	if err != nil {
+		return err
+	}
+	before, after, _ := bytes.Cut(frame, []byte("[]")) // items comes first
+	return writeList(w, before, slices.Values(h.Items), after)
+}
+
+func writeList[T any](w io.Writer, before []byte, items iter.Seq[T], after []byte) error {
+	out := bufio.NewWriterSize(w, 64<<10)
+	escaped := text.Escaping(out)
+	put(out, string(before), "[")
+	separator := "\n"
+	for item := range items {
+		line, err := json.Marshal(item)
+		if err != nil {
+			return err
+		}
+		put(out, separator)
+		if _, err := escaped.Write(line); err != nil {
+			return err
+		}
+		separator = ",\n"
+	}
+	put(out, "\n]")
+	_, _ = escaped.Write(append(after, '\n')) // Flush has the error
+	return out.Flush()
+}

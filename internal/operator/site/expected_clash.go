@@ -1,0 +1,72 @@
+package site
+
+import (
+	"context"
+	"slices"
+
+	"github.com/muster/muster/internal/operator/expected"
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+func rackNames(ctx context.Context, tx *store.Tx) (*expected.RackNames, error) {
+	stored, err := tx.SurveyRackNames(ctx)
+	return expected.NewRackNames(stored), err
+}
+
+// devicesSharing returns the stored entries that have the serial or the name of one of the devices,
+// or that are in the rack of one that has a slot.
+func devicesSharing(
+	ctx context.Context, tx *store.Tx, racks *expected.RackNames, devices []expected.Device,
+) ([]expected.Device, error) {
+	var serials, names, spellings []string
+	seen := map[string]bool{}
+	for _, d := range devices {
+		if d.Serial != "" {
+			serials = append(serials, string(d.Serial))
+		}
+		if d.Name != "" {
+			names = append(names, d.Name)
+		}
+		if d.Slot != "" && !seen[d.Rack] {
+			seen[d.Rack] = true
+			spellings = append(spellings, racks.Spellings(d.Rack)...)
+		}
+	}
+	if len(serials)+len(names)+len(spellings) == 0 {
+		return nil, nil
+	}
+	rows, err := tx.SurveySharing(ctx, serials, names, spellings)
+	found := make([]expected.Device, len(rows))
+	for i, row := range rows {
+		found[i] = expected.Device{
+			MAC: row.MAC, Kind: row.Kind, Serial: row.Serial, Name: row.Name, Rack: row.Rack, Slot: row.Slot,
+		}
+	}
+	return found, err
+}
+
+// clashes names what devices that were just written share with each other, or with other stored entries.
+func clashes(ctx context.Context, tx *store.Tx, racks *expected.RackNames, written []expected.Device) ([]string, error) {
+	entries, err := devicesSharing(ctx, tx, racks, written)
+	if err != nil {
+		return nil, err
+	}
+	pending, err := pendingDevices(ctx, tx.Queries)
+	if err != nil {
+		return nil, err
+	}
+	type identity struct {
+		mac inventory.MAC
+		key string
+	}
+	isWritten := make(map[identity]bool, len(written))
+	for _, d := range written {
+		isWritten[identity{d.MAC, d.Key}] = true
+	}
+	others := slices.DeleteFunc(append(entries, pending...), func(d expected.Device) bool {
+		return isWritten[identity{d.MAC, d.Key}]
+	})
+	// The file's devices come first, so that each clash with a stored one has one of them in it.
+	return expected.Clashes(slices.Concat(written, others)), nil
+}

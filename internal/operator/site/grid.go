@@ -1,0 +1,185 @@
+package site
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"unicode"
+
+	"github.com/google/uuid"
+
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// Condition sums up a unit: a host with its DPUs, a switch, a shelf, or a DPU that has lost its host.
+type Condition string
+
+// The conditions.
+const (
+	ConditionBlocked Condition = "blocked"
+	ConditionUnseen  Condition = "unseen"
+	ConditionWorking Condition = "working"
+	ConditionAlert   Condition = "alert"
+	ConditionReady   Condition = "ready"
+)
+
+var worstFirst = []Condition{ConditionBlocked, ConditionUnseen, ConditionWorking, ConditionAlert, ConditionReady}
+
+// blockingAlerts keep a unit from showing as ready.
+var blockingAlerts = append([]reason.Reason{reason.EntryRemoved, reason.DPUDetached}, unreadAlerts...)
+
+func isBlocking(a Alert) bool { return slices.Contains(blockingAlerts, a.Reason) }
+
+func unitCondition(u db.SurveyUnitsRow) Condition {
+	return worstFirst[slices.Index([]bool{u.Blocked, u.Unseen, u.Unready, u.Alerted, true}, true)]
+}
+
+// Grid counts the units of every rack.
+type Grid struct {
+	Racks []GridRack `json:"racks" nullable:"false" doc:"By id, with numbers in order. The empty id, first, stands for all that has no rack."`
+
+	// units are each rack's, the worst first.
+	units map[string][]inventory.MAC
+}
+
+// GridRack counts one rack's units.
+type GridRack struct {
+	ID    string              `json:"id"`
+	Units map[Condition]int64 `json:"units" doc:"By condition: blocked, unseen, working, alert or ready."`
+}
+
+// SurveyGrid reads all entries and machines.
+func (s Site) SurveyGrid(ctx context.Context) (*Grid, error) {
+	var (
+		rows       []db.SurveyUnitsRow
+		withoutMAC []db.SurveyPendingRow
+	)
+	err := s.Store.Snapshot(ctx, func(ctx context.Context, q *db.Queries) (err error) {
+		if rows, err = q.SurveyUnits(ctx, store.Strings(blockingAlerts)); err != nil {
+			return err
+		}
+		withoutMAC, err = q.SurveyPending(ctx)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	racks := map[string]map[Condition][]inventory.MAC{}
+	for _, row := range rows {
+		if racks[row.Rack] == nil {
+			racks[row.Rack] = map[Condition][]inventory.MAC{}
+		}
+		c := unitCondition(row)
+		racks[row.Rack][c] = append(racks[row.Rack][c], row.MAC)
+	}
+	// A row with no MAC is no endpoint, so it is counted and not listed.
+	unseen := map[string]int64{}
+	for _, row := range withoutMAC {
+		unseen[row.Rack]++
+		if racks[row.Rack] == nil {
+			racks[row.Rack] = map[Condition][]inventory.MAC{}
+		}
+	}
+	g := &Grid{Racks: []GridRack{}, units: map[string][]inventory.MAC{}}
+	ids := slices.Sorted(maps.Keys(racks))
+	sortByLabel(ids, func(id string) string { return id })
+	for _, id := range ids {
+		rack := GridRack{ID: id, Units: map[Condition]int64{}}
+		for _, c := range worstFirst {
+			if macs := racks[id][c]; len(macs) > 0 {
+				slices.SortFunc(macs, inventory.MAC.Compare)
+				rack.Units[c], g.units[id] = int64(len(macs)), append(g.units[id], macs...)
+			}
+		}
+		if unseen[id] > 0 {
+			rack.Units[ConditionUnseen] += unseen[id]
+		}
+		g.Racks = append(g.Racks, rack)
+	}
+	return g, nil
+}
+
+// GridUnit is a unit as it is now.
+type GridUnit struct {
+	Endpoint  Endpoint   `json:"endpoint"`
+	Condition Condition  `json:"condition" enum:"blocked,unseen,working,alert,ready"`
+	DPUs      []Endpoint `json:"dpus" nullable:"false" doc:"Those that are machines."`
+}
+
+// GridUnits lists the units that a survey found in a rack. Pages go from the worst to the best,
+// and a rack that fits on one page is in order of slot.
+func (s Site) GridUnits(ctx context.Context, g *Grid, rack, cursor string, limit int) (Page[GridUnit], error) {
+	all := g.units[rack]
+	if len(all) == 0 && rack != "" {
+		if err := s.CheckRacks(ctx, []string{rack}); err != nil {
+			return Page[GridUnit]{}, err
+		}
+	}
+	macs, err := PageOf(all, cursor, limit)
+	if err != nil {
+		return Page[GridUnit]{}, err
+	}
+	units, err := s.gridUnits(ctx, macs.Items)
+	p := Page[GridUnit]{Items: units, Next: macs.Next}
+	if len(units) == len(all) && rack != "" {
+		slices.SortFunc(units, func(a, b GridUnit) int { return a.Endpoint.MAC.Compare(b.Endpoint.MAC) })
+		// Those with no slot come last, by kind and name.
+		sortByLabel(units, func(u GridUnit) string {
+			e := u.Endpoint
+			return cmp.Or(e.Slot, string(unicode.MaxRune)+string(e.Kind)+cmp.Or(e.Name, string(e.Serial), e.ExpectedSerial))
+		})
+	}
+	return p, err
+}
+
+func (s Site) gridUnits(ctx context.Context, macs []inventory.MAC) ([]GridUnit, error) {
+	machines, err := store.Machines(ctx, s.Store.Queries, macs)
+	if err != nil {
+		return nil, err
+	}
+	var ids []uuid.UUID
+	for _, m := range machines {
+		ids = append(ids, m.ID)
+	}
+	dpus, err := s.Store.MachinesByHost(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	all, byHost := slices.Clone(macs), map[uuid.UUID][]inventory.MAC{}
+	for i, dpu := range dpus {
+		all, machines[dpu.BMCMAC] = append(all, dpu.BMCMAC), &dpus[i]
+		byHost[dpu.HostID.UUID] = append(byHost[dpu.HostID.UUID], dpu.BMCMAC)
+	}
+	list, err := s.endpoints(ctx, all)
+	if err != nil {
+		return nil, err
+	}
+	// A standing names only the first phase that is not passed, and a later one may be blocked.
+	progress, err := s.Store.ProgressOf(ctx, all)
+	blocked := map[inventory.MAC]bool{}
+	for _, p := range progress {
+		blocked[p.MAC] = blocked[p.MAC] || p.State == reason.StateBlocked
+	}
+	endpoints := store.Index(list, func(e *Endpoint) inventory.MAC { return e.MAC })
+	units := make([]GridUnit, len(macs))
+	for i, mac := range macs {
+		u := GridUnit{Endpoint: *endpoints[mac], DPUs: []Endpoint{}}
+		for _, dpu := range byHost[u.Endpoint.MachineID] {
+			u.DPUs = append(u.DPUs, *endpoints[dpu])
+		}
+		var marks db.SurveyUnitsRow
+		for _, e := range append([]Endpoint{u.Endpoint}, u.DPUs...) {
+			marks.Blocked = marks.Blocked || blocked[e.MAC] || slices.ContainsFunc(e.Alerts, isBlocking)
+			marks.Unseen = marks.Unseen || e.Reason == reason.AwaitingDHCP
+			marks.Unready = marks.Unready || machines[e.MAC] == nil || machines[e.MAC].ReadyAt == nil
+			marks.Alerted = marks.Alerted || len(e.Alerts) > 0
+		}
+		u.Condition = unitCondition(marks)
+		units[i] = u
+	}
+	return units, err
+}

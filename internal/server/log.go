@@ -1,0 +1,26 @@
+package server
+
+import (
+	"io"
+
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/util/text"
+)
+
+// NewLog returns a logger as the configuration asks. No line of it can bring a control character to a terminal.
+func NewLog(cfg config.Log, to io.Writer) (*zap.Logger, error) {
+	level, err := zapcore.ParseLevel(cfg.Level)
+	if err != nil {
+		return nil, err
+	}
+	fields := zap.NewProductionEncoderConfig()
+	fields.EncodeTime, fields.EncodeDuration = zapcore.ISO8601TimeEncoder, zapcore.StringDurationEncoder
+	encoder := zapcore.NewConsoleEncoder(fields)
+	if cfg.Format == "json" {
+		encoder = zapcore.NewJSONEncoder(fields)
+	}
+	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(zapcore.AddSync(text.Escaping(to))), level)), nil
+}

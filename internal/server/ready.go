@@ -1,0 +1,45 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/muster/muster/internal/engine/bus"
+	"github.com/muster/muster/internal/store"
+)
+
+const pingTimeout = 2 * time.Second
+
+// ready is what /readyz says. Anyone may ask that, so its errors name no server and no path.
+func (s *Service) ready(ctx context.Context) error {
+	switch {
+	case !s.started.Load():
+		return errors.New("starting")
+	case s.stopping.Load():
+		return errors.New("stopping")
+	}
+	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
+	defer cancel()
+	switch err := s.Site.Store.Ping(ctx); {
+	case errors.Is(err, store.ErrReadOnly):
+		return store.ErrReadOnly
+	case errors.Is(err, store.ErrDiskFull):
+		return store.ErrDiskFull
+	case errors.Is(err, store.ErrNoStandby):
+		return store.ErrNoStandby
+	case err != nil:
+		return errors.New("PostgreSQL does not answer")
+	}
+	// DHCP goes on without NATS. If a shared NATS failed every replica's probe, none would be sent a packet.
+	if s.dhcpConn != nil && s.Site.Config.NATS.URL != "" {
+		return nil
+	}
+	switch err := s.Site.Bus.Health(); {
+	case errors.Is(err, bus.ErrNotConnected):
+		return bus.ErrNotConnected
+	case err != nil:
+		return bus.ErrNoEvents
+	}
+	return nil
+}

@@ -1,0 +1,87 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/muster/muster/internal/engine/worker"
+	"github.com/muster/muster/pkg/creator"
+	"github.com/muster/muster/pkg/dhcp"
+	"github.com/muster/muster/pkg/explorer"
+	"github.com/muster/muster/pkg/identify"
+	"github.com/muster/muster/pkg/initializer"
+	"github.com/muster/muster/pkg/preingest"
+)
+
+// Role is a stage that a replica can run.
+type Role string
+
+// The roles. Every replica serves the API; RoleAPI alone runs no stage.
+const (
+	RoleDHCP        Role = "dhcp"
+	RoleExplorer    Role = "explorer"
+	RolePreingest   Role = "preingest"
+	RoleIdentify    Role = "identify"
+	RoleCreator     Role = "creator"
+	RoleInitializer Role = "initializer"
+	RoleAPI         Role = "api"
+)
+
+// Roles returns every role.
+func Roles() []Role {
+	return []Role{RoleDHCP, RoleExplorer, RolePreingest, RoleIdentify, RoleCreator, RoleInitializer, RoleAPI}
+}
+
+// ParseRoles checks the names of roles.
+func ParseRoles(names []string) (roles []Role, _ error) {
+	for _, name := range names {
+		if !slices.Contains(Roles(), Role(name)) {
+			return nil, fmt.Errorf("%q is not a role: want any of %v", name, Roles())
+		}
+		roles = append(roles, Role(name))
+	}
+	return roles, nil
+}
+
+func (s *Service) run(ctx context.Context, env *worker.Env, roles []Role) {
+	stages := map[Role]func(context.Context, *worker.Env) error{
+		RoleDHCP:     func(ctx context.Context, env *worker.Env) error { return dhcp.Run(ctx, env, s.dhcpConn) },
+		RoleExplorer: explorer.Run, RolePreingest: preingest.Run, RoleIdentify: identify.Run,
+		RoleCreator: creator.Run, RoleInitializer: initializer.Run,
+	}
+	s.group, ctx = errgroup.WithContext(ctx)
+	s.group.Go(func() error {
+		<-ctx.Done()
+		s.stopping.Store(true)
+		env.Log.Info("stopping once the work in hand is stored")
+		return nil
+	})
+	s.group.Go(func() error {
+		worker.RunChores(ctx, env)
+		return nil
+	})
+	s.group.Go(func() error {
+		env.Bus.ApplyReplicas(ctx, func(refusal error) {
+			note := ""
+			if refusal != nil {
+				note = refusal.Error()
+			}
+			env.Notes.Set("nats.replicas", note)
+		})
+		return nil
+	})
+	for _, role := range roles {
+		if run := stages[role]; run != nil {
+			s.group.Go(func() error { return run(ctx, env) })
+		}
+	}
+	// The relay outlasts the stages, to publish what they commit as they drain.
+	relayCtx, stopRelay := context.WithCancel(context.WithoutCancel(ctx))
+	var relay sync.WaitGroup
+	relay.Go(func() { env.Bus.Relay(relayCtx, env.Store, env.Metrics.EventsPublished) })
+	s.closers = append(s.closers, relay.Wait, stopRelay)
+}

@@ -1,0 +1,110 @@
+package harness
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/muster/muster/internal/lab/demo"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// giveUp ends a test that is stuck. It is far beyond what a busy machine needs, and no measure of speed.
+const giveUp = 2 * time.Minute
+
+// Await returns once check does, or fails the test with the site's stragglers.
+func (s *Site) Await(what string, check func() bool) {
+	s.t.Helper()
+	for deadline := time.Now().Add(giveUp); !check(); time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			s.t.Fatalf("never happened: %s\n%s", what, s.stragglers())
+		}
+	}
+}
+
+func (s *Site) stragglers() (text string) {
+	page, err := s.Endpoints(s.t.Context(), site.Filter{}, "", 5000)
+	if err != nil {
+		return err.Error()
+	}
+	stuck := slices.DeleteFunc(page.Items, func(e site.Endpoint) bool { return e.State == site.StateReady && len(e.Alerts) == 0 })
+	for _, e := range stuck[:min(len(stuck), 20)] {
+		text += fmt.Sprintf("%s %s: %s in %s: %s: %s %v\n", e.Kind, e.MAC, e.State, e.Phase, e.Reason, e.Detail, e.Alerts)
+	}
+	return text
+}
+
+// Now returns the site's status.
+func (s *Site) Now() *site.Status {
+	s.t.Helper()
+	status, err := s.Status(s.t.Context())
+	s.Must(err)
+	return status
+}
+
+// Of explains a BMC; one that the service has never heard of has the zero Explanation.
+func (s *Site) Of(b *sim.BMC) *site.Explanation {
+	s.t.Helper()
+	x, err := s.Explain(s.t.Context(), b.MAC.String())
+	if refusal, ok := errors.AsType[*site.Error](err); ok && refusal.Fault == site.NotFound {
+		return &site.Explanation{}
+	}
+	s.Must(err)
+	return x
+}
+
+// AwaitState waits until each BMC is in the state.
+func (s *Site) AwaitState(state site.State, bmcs ...*sim.BMC) {
+	s.t.Helper()
+	for _, b := range bmcs {
+		s.Await(fmt.Sprintf("%s is %s", b.MAC, state), func() bool { return s.Of(b).State == state })
+	}
+}
+
+// AwaitReason waits until the BMC has the reason, or an alert of that name, and returns the detail.
+func (s *Site) AwaitReason(b *sim.BMC, why reason.Reason) (detail string) {
+	s.t.Helper()
+	s.Await(fmt.Sprintf("%s has the reason %s", b.MAC, why), func() bool {
+		x := s.Of(b)
+		if i := slices.IndexFunc(x.Alerts, func(a site.Alert) bool { return a.Reason == why }); i >= 0 {
+			detail = x.Alerts[i].Detail
+			return true
+		}
+		detail = x.Detail
+		return x.Reason == why
+	})
+	return detail
+}
+
+// AwaitReady waits until the whole fleet is ready, and checks the inventory against it.
+func (s *Site) AwaitReady() {
+	s.t.Helper()
+	s.Await("the whole fleet is ready", func() bool { return s.Now().Phases[inventory.PhaseInit].Done == int64(len(s.Fleet.BMCs())) })
+	s.Must(demo.CheckInventory(s.t.Context(), s.Site, s.Fleet))
+	s.MustVerify()
+}
+
+// AwaitQuiet waits until no work is due or under way. Timers that lie ahead do not count.
+func (s *Site) AwaitQuiet() {
+	s.t.Helper()
+	conn := s.SQL()
+	defer conn.Close(s.t.Context())
+	s.Await("no work is due", func() (quiet bool) {
+		const query = `SELECT NOT EXISTS (SELECT FROM due WHERE at <= now()) AND NOT EXISTS (SELECT FROM claims)`
+		s.Must(conn.QueryRow(s.t.Context(), query).Scan(&quiet))
+		return quiet
+	})
+}
+
+// MustVerify fails the test unless the stored state is consistent.
+func (s *Site) MustVerify() {
+	s.t.Helper()
+	v, err := s.Verify(s.t.Context())
+	if s.Must(err); !v.Clean {
+		s.t.Fatalf("verify found %d faults: %+v", v.Total, v.Findings[:min(len(v.Findings), 5)])
+	}
+}

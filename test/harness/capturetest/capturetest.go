@@ -1,0 +1,39 @@
+// Package capturetest finds the captures of real BMCs, which live outside the repository.
+package capturetest
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"testing"
+
+	"github.com/muster/muster/internal/lab/capture"
+)
+
+// Dir returns the captures' folder: $MUSTER_TEST_CAPTURES, which must then exist, or
+// else shared/redfish beside the repository, without which the test is skipped.
+func Dir(t testing.TB) string {
+	t.Helper()
+	dir, required := os.LookupEnv("MUSTER_TEST_CAPTURES")
+	if !required {
+		_, file, _, _ := runtime.Caller(0)
+		dir = filepath.Join(filepath.Dir(file), "..", "..", "..", "..", "shared", "redfish")
+	}
+	if _, err := os.Stat(filepath.Join(dir, "expected.json")); err != nil {
+		if required {
+			t.Fatalf("MUSTER_TEST_CAPTURES: %v", err)
+		}
+		t.Skip("no captures of real BMCs: set MUSTER_TEST_CAPTURES to their folder")
+	}
+	return dir
+}
+
+// Load returns the capture with the given name, such as "dell-r750-bf2".
+func Load(t testing.TB, name string) capture.Tree {
+	t.Helper()
+	tree, err := capture.Load(filepath.Join(Dir(t), name+".json.gz"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return tree
+}
