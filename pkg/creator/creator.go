@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"github.com/muster/muster/internal/config"
-	"github.com/muster/muster/internal/engine/vacancy"
+	"github.com/muster/muster/internal/engine/addresscheck"
 	"github.com/muster/muster/internal/engine/worker"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/model/record"
@@ -24,7 +24,7 @@ const phase = inventory.PhaseCreation
 // Run creates until ctx ends. It is the service's entry point; the Env cannot be built
 // outside this module.
 func Run(ctx context.Context, env *worker.Env) error {
-	checker := vacancy.New(env, env.Config.AdminSegments())
+	checker := addresscheck.New(env, env.Config.AdminSegments())
 	var checks sync.WaitGroup
 	defer checks.Wait()
 	checkCtx, stopChecks := context.WithCancel(ctx)
@@ -64,7 +64,7 @@ func (o *order) host() *machine { return o.machines[0] }
 type creation struct {
 	tx      *store.Tx
 	cfg     *config.Config
-	checker *vacancy.Checker
+	checker *addresscheck.Checker
 	keys    []inventory.MAC
 	orders  []*order
 	stock   stock

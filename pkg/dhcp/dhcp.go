@@ -20,7 +20,7 @@ import (
 	"go.uber.org/zap"
 	"golang.org/x/net/ipv4"
 
-	"github.com/muster/muster/internal/engine/vacancy"
+	"github.com/muster/muster/internal/engine/addresscheck"
 	"github.com/muster/muster/internal/engine/worker"
 	"github.com/muster/muster/internal/util/pace"
 )
@@ -36,13 +36,13 @@ type server struct {
 
 	conn    *net.UDPConn
 	links   map[int]localLink
-	checker *vacancy.Checker
+	checker *addresscheck.Checker
 }
 
 // Run serves on conn until ctx ends. It is the service's entry point; the Env cannot be
 // built outside this module.
 func Run(ctx context.Context, env *worker.Env, conn *net.UDPConn) error {
-	s := &server{Env: env, conn: conn, checker: vacancy.New(env, slices.Collect(maps.Keys(env.Config.Networks)))}
+	s := &server{Env: env, conn: conn, checker: addresscheck.New(env, slices.Collect(maps.Keys(env.Config.Networks)))}
 	var err error
 	if s.links, err = findLinks(env.Config); err != nil {
 		return err

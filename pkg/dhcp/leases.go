@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/internal/config"
-	"github.com/muster/muster/internal/engine/vacancy"
+	"github.com/muster/muster/internal/engine/addresscheck"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/store"
@@ -28,7 +28,7 @@ const (
 type leases struct {
 	tx      *store.Tx
 	cfg     *config.Config
-	checker *vacancy.Checker
+	checker *addresscheck.Checker
 	held    map[inventory.MAC]*db.Address
 	// progress has a row for each MAC that is expected or is an endpoint.
 	progress map[inventory.MAC]*db.Progress

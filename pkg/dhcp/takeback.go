@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/muster/muster/internal/engine/vacancy"
+	"github.com/muster/muster/internal/engine/addresscheck"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
 )
@@ -49,7 +49,7 @@ func (l *leases) takeBackWhenFull(ctx context.Context, segment string, waiting [
 		if err := l.passOn(ctx, segment, waiting, c); err != nil {
 			return false, err
 		}
-		if !vacancy.Checked(l.cfg.Networks[segment]) {
+		if !addresscheck.Checked(l.cfg.Networks[segment]) {
 			continue
 		}
 		lapsed, err := l.freeOffers(ctx, segment, waiting, c, time.Time{})
@@ -76,8 +76,8 @@ func (c claim) unserved(waiting []*exchange) []*exchange {
 // passOn gives the claimants offers that are so recent that they need no new check.
 func (l *leases) passOn(ctx context.Context, segment string, waiting []*exchange, c claim) error {
 	var since time.Time
-	if vacancy.Checked(l.cfg.Networks[segment]) {
-		since = l.tx.Now.Add(-vacancy.GoodFor)
+	if addresscheck.Checked(l.cfg.Networks[segment]) {
+		since = l.tx.Now.Add(-addresscheck.GoodFor)
 	}
 	ips, err := l.freeOffers(ctx, segment, waiting, c, since)
 	if err != nil || len(ips) == 0 {

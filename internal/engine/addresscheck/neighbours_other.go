@@ -1,5 +1,5 @@
 //go:build !linux
 
-package vacancy
+package addresscheck
 
 func neighbourLimit() int { return stockNeighbourLimit }

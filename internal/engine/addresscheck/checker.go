@@ -1,9 +1,9 @@
-// Package vacancy gives out only addresses that no device is using.
+// Package addresscheck gives out only addresses that no device is using.
 //
 // A Checker probes each segment's lowest free addresses ahead of need. Those that stay silent form a
 // stock, from which addresses are allocated without a wait. Those that answer leave the pool until they
 // fall silent. The stock is in memory only, so no check outlives a restart or travels in a backup.
-package vacancy
+package addresscheck
 
 import (
 	"context"

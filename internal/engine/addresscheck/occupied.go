@@ -1,4 +1,4 @@
-package vacancy
+package addresscheck
 
 import (
 	"context"
