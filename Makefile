@@ -4,6 +4,8 @@ HELM_VERSION          := v4.3.2
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PKGS    ?= ./...
+RULES   := $(addprefix ./pkg/,dhcp explorer preingest identify creator initializer inventory) \
+	$(addprefix ./internal/,bmc/... model/... util/...)
 FUZZTIME ?= 3m
 SEED    ?= 1
 SEEDS   ?= 10
@@ -23,7 +25,7 @@ GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 HELM          ?= $(TOOLS)/helm-$(HELM_VERSION)/helm
 
 .DEFAULT_GOAL := build
-.PHONY: build install image dist demo test test-linear test-chart test-compose test-dist chaos fuzz test-images generate lint postgres help
+.PHONY: build install image dist demo test test-rules test-linear test-chart test-compose test-dist chaos fuzz test-images generate lint postgres help
 
 build: ## Build bin/muster
 	scripts/build.sh '$(VERSION)' bin/muster
@@ -44,6 +46,9 @@ demo: postgres build ## Ingest 1,000 simulated hosts with 2 DPUs each
 test: postgres ## Run the tests; PKGS and TESTFLAGS narrow them
 	@go run $(RACE) ./test/harness/testenv/backend
 	go test $(RACE) -count=1 -timeout 30m $(TESTFLAGS) $(PKGS)
+
+test-rules: ## Run the tests of the pure rules, in seconds and with no server
+	go test -short $(TESTFLAGS) $(RULES)
 
 test-linear: postgres ## Check that the work per endpoint does not grow with the fleet
 	go test -count=1 -timeout 20m -v ./test/linear

@@ -175,7 +175,7 @@ func TestClearErrorRecoversWhatWasSetAside(t *testing.T) {
 	s.Await("the alert is gone", func() bool { return len(s.Of(hosts[1]).Alerts) == 0 })
 }
 
-func TestF5ManyArrivalsOnTwoConnections(t *testing.T) {
+func TestManyArrivalsOnTwoConnections(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{Hosts: 150, DPUs: 2, Outstanding: -1})
 	s.Settings.Database.MaxConnections = 2

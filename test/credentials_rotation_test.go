@@ -106,7 +106,7 @@ func TestPausedChangesHoldRotation(t *testing.T) {
 	wantBMCPassword(t, host, theSitePassword, 1)
 }
 
-func TestR6RotationMeetsABMCsPreconditions(t *testing.T) {
+func TestRotationMeetsABMCsPreconditions(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{Hosts: 2, FactoryPasswords: true}, rotateToSite)
 	hosts := s.Fleet.Hosts()
@@ -123,7 +123,7 @@ func TestR6RotationMeetsABMCsPreconditions(t *testing.T) {
 	}
 }
 
-func TestR4ABusyAnswerDuringRotationIsNotBlamedOnThePassword(t *testing.T) {
+func TestABusyAnswerDuringRotationIsNotBlamedOnThePassword(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{Hosts: 1}, rotateToSite)
 	host := s.Fleet.Hosts()[0]

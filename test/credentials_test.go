@@ -41,7 +41,7 @@ func dieMidProbe(t *testing.T, s *harness.Site, b *sim.BMC) {
 	s.Must(err)
 }
 
-func TestC1ACrashAfterAPasswordChangeLosesNothing(t *testing.T) {
+func TestACrashAfterAPasswordChangeLosesNothing(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{Hosts: 1}, rotateToSite)
 	host := s.Fleet.Hosts()[0]
@@ -64,7 +64,7 @@ func TestC1ACrashAfterAPasswordChangeLosesNothing(t *testing.T) {
 	wantFailedLogins(t, host, 0)
 }
 
-func TestC1AChangeWhoseReplyIsLostIsSettledByLoggingIn(t *testing.T) {
+func TestAChangeWhoseReplyIsLostIsSettledByLoggingIn(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{Hosts: 1}, rotateToSite)
 	host := s.Fleet.Hosts()[0]
@@ -78,7 +78,7 @@ func TestC1AChangeWhoseReplyIsLostIsSettledByLoggingIn(t *testing.T) {
 	}
 }
 
-func TestC2AnEmptyDatabaseFindsOurOwnPassword(t *testing.T) {
+func TestAnEmptyDatabaseFindsOurOwnPassword(t *testing.T) {
 	t.Parallel()
 	for name, settings := range map[string]string{"site": rotateToSite + "\nsite_password_on_unclaimed_dpus = true", "unique": rotateToUnique} {
 		t.Run(name, func(t *testing.T) {
@@ -101,7 +101,7 @@ func TestC2AnEmptyDatabaseFindsOurOwnPassword(t *testing.T) {
 	}
 }
 
-func TestC3AFactoryResetIsFoundAfterACoolDown(t *testing.T) {
+func TestAFactoryResetIsFoundAfterACoolDown(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{Hosts: 1, DPUs: 1, FactoryPasswords: true}, rotateToUnique)
 	s.Begin()
@@ -124,7 +124,7 @@ func TestC3AFactoryResetIsFoundAfterACoolDown(t *testing.T) {
 	}
 }
 
-func TestC4ADemandForANewPasswordIsNoFailedLogin(t *testing.T) {
+func TestADemandForANewPasswordIsNoFailedLogin(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{Hosts: 1, DPUs: 1, FactoryPasswords: true})
 	s.Begin()
@@ -146,7 +146,7 @@ func TestC4ADemandForANewPasswordIsNoFailedLogin(t *testing.T) {
 	}
 }
 
-func TestC5AWrongPasswordIsSentOnceAndItsCorrectionAtOnce(t *testing.T) {
+func TestAWrongPasswordIsSentOnceAndItsCorrectionAtOnce(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{Hosts: 1})
 	host := s.Fleet.Hosts()[0]
@@ -160,7 +160,7 @@ func TestC5AWrongPasswordIsSentOnceAndItsCorrectionAtOnce(t *testing.T) {
 	wantFailedLogins(t, host, 1)
 }
 
-func TestC5NoLockoutAcrossRestartsAndReplicas(t *testing.T) {
+func TestNoLockoutAcrossRestartsAndReplicas(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{Hosts: 8})
 	s.Begin(importedPassword("Wrong-0"))
@@ -186,7 +186,7 @@ func TestC5NoLockoutAcrossRestartsAndReplicas(t *testing.T) {
 	}
 }
 
-func TestC5ALoginIsCountedBeforeItIsSent(t *testing.T) {
+func TestALoginIsCountedBeforeItIsSent(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{Hosts: 1})
 	host := s.Fleet.Hosts()[0]

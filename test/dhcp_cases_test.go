@@ -21,7 +21,7 @@ import (
 	"github.com/muster/muster/test/harness"
 )
 
-func TestD1RenewalByUnicastSurvivesANewServer(t *testing.T) {
+func TestRenewalByUnicastSurvivesANewServer(t *testing.T) {
 	t.Parallel()
 	r, mac := startDHCPSite(t), dhcpMAC(1)
 	ip := r.lease(mac, dhcpOOB)
@@ -37,7 +37,7 @@ func TestD1RenewalByUnicastSurvivesANewServer(t *testing.T) {
 	}
 }
 
-func TestD2OnlyKnownHardwareKeepsAnExpiredAddress(t *testing.T) {
+func TestOnlyKnownHardwareKeepsAnExpiredAddress(t *testing.T) {
 	t.Parallel()
 	r := startDHCPSite(t)
 	known, stranger, undecided := dhcpMAC(1), dhcpMAC(2), dhcpMAC(3)
@@ -64,7 +64,7 @@ func TestD2OnlyKnownHardwareKeepsAnExpiredAddress(t *testing.T) {
 	r.wantLease(dhcpMAC(6), dhcpSmall, "127.70.0.2")
 }
 
-func TestD2AnExploredDPUKeepsItsAddressWithoutAnEntry(t *testing.T) {
+func TestAnExploredDPUKeepsItsAddressWithoutAnEntry(t *testing.T) {
 	t.Parallel()
 	r := newDHCPRelay(t, harness.New(t, sim.Options{Hosts: 1, DPUs: 1}))
 	r.Start()
@@ -77,7 +77,7 @@ func TestD2AnExploredDPUKeepsItsAddressWithoutAnEntry(t *testing.T) {
 	}
 }
 
-func TestD2AKeptAddressIsFreedWithItsEntry(t *testing.T) {
+func TestAKeptAddressIsFreedWithItsEntry(t *testing.T) {
 	t.Parallel()
 	r := startDHCPSite(t)
 	away, back := dhcpMAC(1), dhcpMAC(2)
@@ -96,7 +96,7 @@ func TestD2AKeptAddressIsFreedWithItsEntry(t *testing.T) {
 	r.wantLease(dhcpMAC(5), dhcpSmall, "127.70.0.3")
 }
 
-func TestD3AMovedTrayIsTheSameMachine(t *testing.T) {
+func TestAMovedTrayIsTheSameMachine(t *testing.T) {
 	t.Parallel()
 	r := newDHCPRelay(t, harness.New(t, sim.Options{Hosts: 1}, dhcpSegments))
 	r.Begin()
@@ -124,7 +124,7 @@ func TestD3AMovedTrayIsTheSameMachine(t *testing.T) {
 	}
 }
 
-func TestD4ADeclinedAddressIsSetAside(t *testing.T) {
+func TestADeclinedAddressIsNotOfferedAgain(t *testing.T) {
 	t.Parallel()
 	r := startDHCPSite(t)
 	mac, quitter := dhcpMAC(1), dhcpMAC(2)
@@ -145,7 +145,7 @@ func TestD4ADeclinedAddressIsSetAside(t *testing.T) {
 	}
 }
 
-func TestD4RelaysAndServersKeepTheirAddresses(t *testing.T) {
+func TestRelaysAndServersKeepTheirAddresses(t *testing.T) {
 	t.Parallel()
 	r := newDHCPSite(t)
 	r.Settings.DHCP.DNSServers = []netip.Addr{netip.MustParseAddr("127.70.0.3")}
@@ -156,7 +156,7 @@ func TestD4RelaysAndServersKeepTheirAddresses(t *testing.T) {
 	r.wantLease(dhcpMAC(2), dhcpSmall, "127.70.0.6")
 }
 
-func TestD4OneClientCannotDeclineASegmentAway(t *testing.T) {
+func TestOneClientCannotDeclineASegmentAway(t *testing.T) {
 	t.Parallel()
 	r, mac := startDHCPSite(t), dhcpMAC(1)
 	for range 36 {
@@ -169,7 +169,7 @@ func TestD4OneClientCannotDeclineASegmentAway(t *testing.T) {
 	}
 }
 
-func TestD5Option82IsEchoedAndPicksTheSegment(t *testing.T) {
+func TestOption82IsEchoedAndPicksTheSegment(t *testing.T) {
 	t.Parallel()
 	r, mac := startDHCPSite(t), dhcpMAC(1)
 	info := slices.Concat([]byte{2, 3, 0, 0xff, 0, 5, 4}, net.ParseIP("127.70.0.0").To4(), []byte{1, 4}, []byte("swp7"), []byte{151, 1, 9})
@@ -189,7 +189,7 @@ func TestD5Option82IsEchoedAndPicksTheSegment(t *testing.T) {
 	}
 }
 
-func TestD6AFullSegmentIsNamedAndCanBeWidened(t *testing.T) {
+func TestAFullSegmentIsNamedAndCanBeWidened(t *testing.T) {
 	t.Parallel()
 	r, late := startDHCPSite(t), dhcpMAC(9)
 	r.mustImport(reservationEntry(late, ""))

@@ -14,7 +14,7 @@ import (
 	"github.com/muster/muster/test/harness"
 )
 
-func TestR1ASlowFirmwareInventoryCostsOnlyTheFirmwareList(t *testing.T) {
+func TestASlowFirmwareInventoryCostsOnlyTheFirmwareList(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{Hosts: 1, DPUs: 1})
 	s.Settings.SiteExplorer.FirmwareTimeout.Duration = time.Second
@@ -27,7 +27,7 @@ func TestR1ASlowFirmwareInventoryCostsOnlyTheFirmwareList(t *testing.T) {
 	}
 }
 
-func TestR2SilentBMCsGiveUpTheirSlots(t *testing.T) {
+func TestSilentBMCsGiveUpTheirSlots(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{Hosts: 40})
 	s.Settings.SiteExplorer.ConcurrentExplorations = 2
@@ -52,7 +52,7 @@ func TestR2SilentBMCsGiveUpTheirSlots(t *testing.T) {
 	setAll(silent, sim.Faults{Unplugged: true}) // or the service would wait for them to stop
 }
 
-func TestR3ExpansionsThatDoNotWorkChangeNoReport(t *testing.T) {
+func TestExpansionsThatDoNotWorkChangeNoReport(t *testing.T) {
 	t.Parallel()
 	faults := []sim.Faults{{}, {ThinExpand: true}, {IgnoreExpand: true}, {NoExpand: true}, {ThinExpand: true, PageSize: 2}}
 	s := harness.New(t, sim.Options{Hosts: len(faults), DPUs: 1})
@@ -75,7 +75,7 @@ func TestR3ExpansionsThatDoNotWorkChangeNoReport(t *testing.T) {
 	}
 }
 
-func TestR4ABusyBMCIsLeftAloneAsLongAsItAsks(t *testing.T) {
+func TestABusyBMCIsLeftAloneAsLongAsItAsks(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{Hosts: 1})
 	host := s.Fleet.Hosts()[0]
@@ -89,7 +89,7 @@ func TestR4ABusyBMCIsLeftAloneAsLongAsItAsks(t *testing.T) {
 	}
 }
 
-func TestR4ABusyAnswerToALoginSpendsNoBudget(t *testing.T) {
+func TestABusyAnswerToALoginSpendsNoBudget(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{Hosts: 2})
 	for i, status := range []int{http.StatusServiceUnavailable, http.StatusTooManyRequests} {
@@ -104,7 +104,7 @@ func TestR4ABusyAnswerToALoginSpendsNoBudget(t *testing.T) {
 	s.AwaitReady()
 }
 
-func TestR4ProbesThatAreCutShortLeakNoSession(t *testing.T) {
+func TestProbesThatAreCutShortLeakNoSession(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{Hosts: 1})
 	host := s.Fleet.Hosts()[0]
@@ -120,7 +120,7 @@ func TestR4ProbesThatAreCutShortLeakNoSession(t *testing.T) {
 	}
 }
 
-func TestR5LegacyTLSNamesItsSettingAndWorksWithIt(t *testing.T) {
+func TestLegacyTLSNamesItsSettingAndWorksWithIt(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{Hosts: 1})
 	host := s.Fleet.Hosts()[0]
@@ -134,7 +134,7 @@ func TestR5LegacyTLSNamesItsSettingAndWorksWithIt(t *testing.T) {
 	s.AwaitReady()
 }
 
-func TestR7ADPUThatIsBootingIsRetried(t *testing.T) {
+func TestADPUThatIsBootingIsRetried(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{Hosts: 1, DPUs: 1})
 	dpu := s.Fleet.Hosts()[0].DPUs[0]
@@ -146,7 +146,7 @@ func TestR7ADPUThatIsBootingIsRetried(t *testing.T) {
 	wantFailedLogins(t, dpu, 0)
 }
 
-func TestR8ABrokenResourceIsAWarningButNeverFewerDPUs(t *testing.T) {
+func TestABrokenResourceIsAWarningButNeverFewerDPUs(t *testing.T) {
 	t.Parallel()
 	for _, status := range []int{http.StatusNotFound, http.StatusInternalServerError} {
 		t.Run(fmt.Sprint(status), func(t *testing.T) {
@@ -167,7 +167,7 @@ func TestR8ABrokenResourceIsAWarningButNeverFewerDPUs(t *testing.T) {
 	}
 }
 
-func TestR8AnErrorInReplyToALoginIsNotBlamedOnThePassword(t *testing.T) {
+func TestAnErrorInReplyToALoginIsNotBlamedOnThePassword(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{Hosts: 2})
 	proven, fresh := s.Fleet.Hosts()[0], s.Fleet.Hosts()[1]

@@ -83,7 +83,7 @@ func TestDefaultsReportFaultsAndWriteNothing(t *testing.T) {
 	wantCount(t, "writes", s.Fleet.Stats().Writes, 0)
 }
 
-func TestF1ClockThatStaysWrong(t *testing.T) {
+func TestAClockThatStaysWrong(t *testing.T) {
 	s := withBaselines(t, sim.Options{Hosts: 1, WrongClocks: 1})
 	s.Settings.Changes.RepairClock = true
 	host := s.Fleet.Hosts()[0]
@@ -104,7 +104,7 @@ func TestF1ClockThatStaysWrong(t *testing.T) {
 	}
 }
 
-func TestF2ReadyHostIsReportedAndNeverReset(t *testing.T) {
+func TestAReadyHostWithOldFirmwareIsReportedAndNeverReset(t *testing.T) {
 	s := withBaselines(t, sim.Options{Hosts: 1, DPUs: 1})
 	s.Settings.Firmware.Autoupdate, s.Settings.Changes.RepairClock = true, true
 	s.Begin()
@@ -122,7 +122,7 @@ func TestF2ReadyHostIsReportedAndNeverReset(t *testing.T) {
 	wantCount(t, "writes", s.Fleet.Stats().Writes, 0)
 }
 
-func TestF3VersionDecides(t *testing.T) {
+func TestTheReportedVersionDecidesWhetherAFlashWorked(t *testing.T) {
 	t.Parallel()
 	for name, faults := range map[string]sim.Faults{
 		"critical task": {TaskCritical: true}, "lost replies": {DropReplyAfterWrite: 100},
@@ -157,7 +157,7 @@ func TestNewVersionEndsAFlashWhoseTaskHasVanished(t *testing.T) {
 	wantCount(t, "resets", host.Stats().BMCResets+host.Stats().PowerActions, 0)
 }
 
-func TestF4SlowResetIsNotFlashedAgain(t *testing.T) {
+func TestABMCThatResetsSlowlyIsNotFlashedAgain(t *testing.T) {
 	s := withAutoupdate(t, sim.Options{Hosts: 1, DPUs: 1})
 	s.Settings.Firmware.ResetTimeout.Duration = time.Second
 	dpu := s.Fleet.Hosts()[0].DPUs[0]

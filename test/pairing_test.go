@@ -20,7 +20,7 @@ import (
 
 const fallbackSerialsKey = "fallback_dpu_serial_numbers"
 
-func TestP1PlaceholderIsNoHostIdentity(t *testing.T) {
+func TestAPlaceholderSerialIsNoHostIdentity(t *testing.T) {
 	t.Parallel()
 	s := newPairingSite(t, sim.Options{Hosts: 3, DPUs: 1})
 	hosts := s.Fleet.Hosts()
@@ -44,7 +44,7 @@ func TestP1PlaceholderIsNoHostIdentity(t *testing.T) {
 	s.wantHistory(late, "serial_changed", late.Serial)
 }
 
-func TestP1PlaceholderPairsNoDPU(t *testing.T) {
+func TestAPlaceholderSerialPairsNoDPU(t *testing.T) {
 	t.Parallel()
 	s := newPairingSite(t, sim.Options{Hosts: 2, DPUs: 1})
 	for _, host := range s.Fleet.Hosts() {
@@ -62,7 +62,7 @@ func TestP1PlaceholderPairsNoDPU(t *testing.T) {
 	s.AwaitReady()
 }
 
-func TestP2WaitsForTheDeclaredCount(t *testing.T) {
+func TestAHostWaitsForItsDeclaredDPUCount(t *testing.T) {
 	t.Parallel()
 	s := newPairingSite(t, sim.Options{Hosts: 1, DPUs: 2})
 	host := s.Fleet.Hosts()[0]
@@ -76,7 +76,7 @@ func TestP2WaitsForTheDeclaredCount(t *testing.T) {
 	s.AwaitReady()
 }
 
-func TestP3UncabledDPU(t *testing.T) {
+func TestAnUncabledDPUHoldsItsHost(t *testing.T) {
 	t.Parallel()
 	s := newPairingSite(t, sim.Options{Hosts: 2, DPUs: 2})
 	byCount, byList := s.Fleet.Hosts()[0], s.Fleet.Hosts()[1]
@@ -98,7 +98,7 @@ func TestP3UncabledDPU(t *testing.T) {
 	}
 }
 
-func TestP4FallbackDPUInTheWrongMode(t *testing.T) {
+func TestAFallbackDPUInTheWrongMode(t *testing.T) {
 	t.Parallel()
 	s := newPairingSite(t, sim.Options{Hosts: 1, DPUs: 1})
 	host := s.Fleet.Hosts()[0]
@@ -116,7 +116,7 @@ func TestP4FallbackDPUInTheWrongMode(t *testing.T) {
 	s.AwaitReady()
 }
 
-func TestP5CorrectedSerials(t *testing.T) {
+func TestACorrectedSerialReleasesItsHost(t *testing.T) {
 	t.Parallel()
 	// With no recheck in sight, only the edit can release the host.
 	s := newPairingSite(t, sim.Options{Hosts: 2, DPUs: 1})
@@ -134,7 +134,7 @@ func TestP5CorrectedSerials(t *testing.T) {
 	awaitAlertsGone(s.Site, mislabelled)
 }
 
-func TestP6TwoBMCsReportOneSerial(t *testing.T) {
+func TestTwoBMCsReportOneSerial(t *testing.T) {
 	t.Parallel()
 	for _, kind := range []inventory.Kind{inventory.KindHost, inventory.KindDPU} {
 		t.Run(string(kind), func(t *testing.T) {
@@ -169,7 +169,7 @@ func TestP6TwoBMCsReportOneSerial(t *testing.T) {
 	}
 }
 
-func TestP6TwoHostsClaimOneDPU(t *testing.T) {
+func TestTwoHostsClaimOneDPU(t *testing.T) {
 	t.Parallel()
 	s := newPairingSite(t, sim.Options{Hosts: 2, DPUs: 1})
 	a, b := s.Fleet.Hosts()[0], s.Fleet.Hosts()[1]
@@ -189,7 +189,7 @@ func TestP6TwoHostsClaimOneDPU(t *testing.T) {
 	s.AwaitReady()
 }
 
-func TestP7ReplacedDPU(t *testing.T) {
+func TestAReplacedDPUJoinsItsHost(t *testing.T) {
 	t.Parallel()
 	s := readyPairingSite(t, sim.Options{Hosts: 2, DPUs: 2})
 	for slot, host := range s.Fleet.Hosts() {
@@ -212,7 +212,7 @@ func TestP7ReplacedDPU(t *testing.T) {
 	s.AwaitReady()
 }
 
-func TestP7MovedDPU(t *testing.T) {
+func TestAMovedDPUChangesHosts(t *testing.T) {
 	t.Parallel()
 	for _, first := range []string{"old host", "new host"} {
 		t.Run(first+" is probed first", func(t *testing.T) {
@@ -245,7 +245,7 @@ func TestP7MovedDPU(t *testing.T) {
 	}
 }
 
-func TestP7MovedDPULeavesABlockedHost(t *testing.T) {
+func TestAMovedDPULeavesABlockedHost(t *testing.T) {
 	t.Parallel()
 	s := readyPairingSite(t, sim.Options{Hosts: 2, DPUs: 1})
 	from, to := s.Fleet.Hosts()[0], s.Fleet.Hosts()[1]
@@ -261,7 +261,7 @@ func TestP7MovedDPULeavesABlockedHost(t *testing.T) {
 	s.wantRows(map[string]int{fmt.Sprintf("interfaces WHERE mac = '%s'", dpu.PFMAC): 1})
 }
 
-func TestP8OneMACTwiceInAReplaceAll(t *testing.T) {
+func TestOneMACTwiceInAReplaceAll(t *testing.T) {
 	t.Parallel()
 	s := newPairingSite(t, sim.Options{Hosts: 3})
 	s.Start()

@@ -13,7 +13,7 @@ import (
 )
 
 // It fills the machine, so it runs alone, and on the binary, which has no race detector.
-func TestF5FullSizeOnEightConnections(t *testing.T) {
+func TestScaleAFullSiteOnEightConnections(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it takes a minute or more of CPU")
 	}

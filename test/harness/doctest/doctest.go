@@ -13,14 +13,11 @@ import (
 var update = flag.Bool("update", false, "rewrite the generated part of the manual")
 
 // Current checks that a page of docs/ ends in the generated text, or with -update makes it so.
-// The test's package must lie directly under internal/.
 func Current(t *testing.T, name, generated string) {
 	t.Helper()
-	dir, err := os.Getwd()
-	if err != nil {
-		t.Fatal(err)
-	}
-	path, command := filepath.Join("..", "..", "docs", name), "go test ./internal/"+filepath.Base(dir)+" -update"
+	root, pkg := locate(t)
+	path := filepath.Join(root, "docs", name)
+	command := "go test ./" + pkg + " -update"
 	page, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
@@ -36,6 +33,23 @@ func Current(t *testing.T, name, generated string) {
 			t.Fatal(err)
 		}
 	}
+}
+
+// locate returns the repository's root, and the path from there to the package under test.
+func locate(t *testing.T) (root, pkg string) {
+	t.Helper()
+	dir, err := os.Getwd()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			return dir, pkg
+		}
+		pkg = filepath.Join(filepath.Base(dir), pkg)
+	}
+	t.Fatal("no folder above the test holds a go.mod")
+	return "", ""
 }
 
 var markup = strings.NewReplacer("<", `\<`, "*", `\*`, "[", `\[`)

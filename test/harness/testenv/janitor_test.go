@@ -23,6 +23,7 @@ func TestServersServeOtherProcessesAndEndWithTheirOwn(t *testing.T) {
 		holdServers(t, ending)
 		return
 	}
+	Slow(t)
 	t.Parallel()
 	for _, ending := range []string{"return", "crash"} {
 		t.Run(ending, func(t *testing.T) {

@@ -6,6 +6,14 @@ import (
 	"testing"
 )
 
+// Slow skips the test under `go test -short`, which is for tests that need no server and no other program.
+func Slow(tb testing.TB) {
+	tb.Helper()
+	if testing.Short() {
+		tb.Skip("-short runs only the tests that need no server")
+	}
+}
+
 // Unavailable skips a test that needs something which the machine lacks, or fails it if MUSTER_TEST_INTEROP requires that.
 func Unavailable(tb testing.TB, why error) {
 	tb.Helper()
@@ -18,6 +26,7 @@ func Unavailable(tb testing.TB, why error) {
 // Program returns the path of another project's program. Without it, the test is [Unavailable].
 func Program(tb testing.TB, name string) string {
 	tb.Helper()
+	Slow(tb)
 	path, err := exec.LookPath(name)
 	if err != nil {
 		Unavailable(tb, err)

@@ -1,6 +1,7 @@
 // Package testenv gives each test a private database and a private JetStream,
 // on real servers: containers when a Docker engine has the images of
-// `make test-images`, and otherwise the embedded ones.
+// `make test-images`, and otherwise the embedded ones. Under `go test -short`,
+// a test that asks for a server is skipped.
 package testenv
 
 import (
@@ -84,6 +85,7 @@ func NATS(t testing.TB) string {
 
 func running(t testing.TB) *harness {
 	t.Helper()
+	Slow(t)
 	h := current.Load()
 	if h == nil {
 		t.Fatal("testenv: this package's TestMain must call testenv.Main")

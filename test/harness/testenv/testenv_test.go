@@ -55,6 +55,7 @@ func TestDatabaseSettings(t *testing.T) {
 }
 
 func TestDatabaseIsDroppedThoughInUse(t *testing.T) {
+	Slow(t)
 	t.Parallel()
 	var url string
 	t.Run("owner", func(owner *testing.T) {
