@@ -22,11 +22,11 @@ type clients struct {
 	now func() time.Time
 
 	mu     sync.Mutex
-	recent *simplelru.LRU[netip.Addr, *client]
+	recent *simplelru.LRU[netip.Addr, *clientBudgets]
 }
 
-// client has a budget for each role, so that behind one proxy no one can spend the admin's.
-type client struct {
+// clientBudgets has a budget for each role, so that behind one proxy no one can spend the admin's.
+type clientBudgets struct {
 	guesses *rate.Limiter
 	budgets [roles]budget
 }
@@ -38,7 +38,7 @@ type budget struct {
 }
 
 func newClients(now func() time.Time) *clients {
-	recent, _ := simplelru.NewLRU[netip.Addr, *client](maxClients, nil) // it fails only on a size below 1
+	recent, _ := simplelru.NewLRU[netip.Addr, *clientBudgets](maxClients, nil) // it fails only on a size below 1
 	return &clients{now: now, recent: recent}
 }
 
@@ -48,7 +48,7 @@ func (cs *clients) admit(from netip.Addr, who role, guessed bool) (leave func(),
 	defer cs.mu.Unlock()
 	c, ok := cs.recent.Get(from)
 	if !ok {
-		c = &client{guesses: rate.NewLimiter(guessesPerSecond, guessBurst)}
+		c = &clientBudgets{guesses: rate.NewLimiter(guessesPerSecond, guessBurst)}
 		cs.recent.Add(from, c)
 	}
 	now, b := cs.now(), &c.budgets[who]

@@ -13,29 +13,6 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// ImportRequest is a file and how to import it. Only this form takes a shared login, which a URL must not hold.
-type ImportRequest struct {
-	Name     string   `json:"name,omitempty" doc:"The file's name, for messages."`
-	Content  []byte   `json:"content" doc:"The file: JSON, CSV, TSV or XLSX."`
-	Replace  bool     `json:"replace,omitempty" doc:"Remove the entries that the file leaves out, of the kinds that it lists, and clear what it does not mention."`
-	Confirm  string   `json:"confirm,omitempty" doc:"For a replace that removes anything: the confirmation from a dry run, or any."`
-	DryRun   bool     `json:"dry_run,omitempty"`
-	Kind     string   `json:"kind,omitempty" doc:"The kind of the entries that do not tell theirs."`
-	Columns  []string `json:"columns,omitempty" doc:"What columns hold, each as HEADING=KEY."`
-	Sheets   []string `json:"sheets,omitempty" doc:"The sheets to read; by default, all that are visible."`
-	Encoding string   `json:"encoding,omitempty" doc:"The code page of text that is not Unicode."`
-	Username string   `json:"username,omitempty" doc:"For the entries that have none."`
-	Password *string  `json:"password,omitempty" doc:"For the entries that have none."`
-}
-
-// Options returns what says how to read the file.
-func (r *ImportRequest) Options() expected.Options {
-	return expected.Options{
-		Kind: inventory.Kind(r.Kind), Columns: r.Columns, Sheets: r.Sheets, Encoding: r.Encoding,
-		Username: r.Username, Password: (*inventory.Password)(r.Password),
-	}
-}
-
 func (s *server) importFile(ctx context.Context, r *ImportRequest) (*site.Imported, error) {
 	const maxName = 4096
 	if r.Name == "" {

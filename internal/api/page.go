@@ -9,25 +9,12 @@ import (
 
 	"github.com/muster/muster/internal/api/web"
 	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/pkg/client"
 )
 
-// Freshness dates an answer that comes from a shared survey.
-type Freshness struct {
-	SurveyedAt time.Time `json:"surveyed_at"`
-	AgeSeconds float64   `json:"age_seconds"`
+func (v *surveyed[T]) freshness() client.Freshness {
+	return client.Freshness{SurveyedAt: v.began, AgeSeconds: time.Since(v.began).Seconds()}
 }
-
-type datedCurves struct {
-	site.Curves
-	Freshness
-}
-
-type datedGrid struct {
-	site.Grid
-	Freshness
-}
-
-func (v *surveyed[T]) freshness() Freshness { return Freshness{v.began, time.Since(v.began).Seconds()} }
 
 func share[T any](s *server, survey func(context.Context) (T, error)) *shared[T] {
 	return &shared[T]{lane: s.surveys, survey: survey, counts: func(ctx context.Context) (string, error) {
@@ -53,24 +40,24 @@ func (s *server) addCurves() {
 	register(s, operation(http.MethodGet, "/curves", "get-curves", "BMCs past each phase, over time"),
 		func(ctx context.Context, in *struct {
 			Window string `query:"window" enum:"all,day,hour" default:"all" doc:"How far to look back from the latest change."`
-		}) (*datedCurves, error) {
+		}) (*client.DatedCurves, error) {
 			v, err := windows[in.Window].get(ctx)
 			if err != nil {
 				return nil, err
 			}
-			return &datedCurves{*v.value, v.freshness()}, nil
+			return &client.DatedCurves{Curves: *v.value, Freshness: v.freshness()}, nil
 		})
 }
 
 func (s *server) addGrid() {
-	grid := share(s, func(ctx context.Context) (*site.Grid, error) { return s.site.SurveyGrid(ctx) })
+	grid := share(s, func(ctx context.Context) (*site.GridSurvey, error) { return s.site.SurveyGrid(ctx) })
 	register(s, operation(http.MethodGet, "/grid", "get-grid", "Every rack's units, by condition"),
-		func(ctx context.Context, _ *struct{}) (*datedGrid, error) {
+		func(ctx context.Context, _ *struct{}) (*client.DatedGrid, error) {
 			v, err := grid.get(ctx)
 			if err != nil {
 				return nil, err
 			}
-			return &datedGrid{*v.value, v.freshness()}, nil
+			return &client.DatedGrid{Grid: v.value.Grid, Freshness: v.freshness()}, nil
 		})
 	register(s, operation(http.MethodGet, "/grid/units", "list-grid-units", "One rack's units, with their DPUs"),
 		func(ctx context.Context, in *struct {
@@ -81,7 +68,7 @@ func (s *server) addGrid() {
 			if err != nil {
 				return site.Page[site.GridUnit]{}, err
 			}
-			return inLane(s.ordinary, func(ctx context.Context, g *site.Grid) (site.Page[site.GridUnit], error) {
+			return inLane(s.ordinary, func(ctx context.Context, g *site.GridSurvey) (site.Page[site.GridUnit], error) {
 				return s.site.GridUnits(ctx, g, in.Rack, in.Cursor, in.Limit)
 			})(ctx, v.value)
 		})

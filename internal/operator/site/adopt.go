@@ -2,7 +2,6 @@ package site
 
 import (
 	"context"
-	"net/netip"
 
 	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/operator/expected"
@@ -10,28 +9,9 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// Adoption is a BMC that a client has read, and the login that worked.
-type Adoption struct {
-	Kind      inventory.Kind `json:"kind" enum:"host,dpu,switch,power_shelf"`
-	MAC       inventory.MAC  `json:"mac"`
-	IP        netip.Addr     `json:"ip,omitzero" required:"false" doc:"The static address to reserve; none for a lease."`
-	Serial    string         `json:"serial"`
-	Username  string         `json:"username" doc:"Empty for a DPU that has its published default."`
-	Password  string         `json:"password"`
-	Rack      string         `json:"rack,omitempty"`
-	DPUPolicy string         `json:"dpu_policy,omitempty"`
-	Host      inventory.MAC  `json:"host,omitzero" required:"false" doc:"A DPU's host. By default, the one that lists its serial."`
-}
-
-// Adopted says what became of an Adoption.
-type Adopted struct {
-	Entry    inventory.MAC `json:"entry" doc:"The entry that has it: for a DPU, its host's."`
-	Existing bool          `json:"existing" doc:"It had that entry already, which was left alone."`
-}
-
 // Adopt adds an entry, and never replaces one. A DPU becomes a port in its host's entry.
 func (s Site) Adopt(ctx context.Context, a Adoption, dryRun bool) (result Adopted, _ error) {
-	entry, err := a.entry()
+	entry, err := adoptedEntry(a)
 	if err != nil {
 		return result, refusedEdit(err)
 	}
@@ -62,7 +42,7 @@ func (s Site) Adopt(ctx context.Context, a Adoption, dryRun bool) (result Adopte
 }
 
 // entry applies the checks that a typed entry gets. A serial that fails them is left out, and so is never a mismatch.
-func (a Adoption) entry() (expected.Entry, error) {
+func adoptedEntry(a Adoption) (expected.Entry, error) {
 	edit := expected.Edit{MAC: new(a.MAC.String()), Serial: &a.Serial, Username: &a.Username, Password: &a.Password, Rack: &a.Rack}
 	switch a.Kind {
 	case inventory.KindHost:

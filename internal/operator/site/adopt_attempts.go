@@ -12,25 +12,10 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// AdoptionSettings is how the service will reach a BMC, so that an adoption can do the same.
-type AdoptionSettings struct {
-	Port       uint16 `json:"port"`
-	LegacyTLS  bool   `json:"allow_legacy_tls"`
-	RequiresCA bool   `json:"requires_ca"`
-}
-
 // AdoptionSettings reads the configuration.
 func (s Site) AdoptionSettings() AdoptionSettings {
 	e := s.Config.SiteExplorer
 	return AdoptionSettings{e.OverrideTargetPort, e.AllowLegacyTLS, e.BMCCAFile != ""}
-}
-
-// Attempt says whether a client may send one login to an address.
-type Attempt struct {
-	Granted bool          `json:"granted" doc:"The login is counted as failed until it is taken back."`
-	Known   bool          `json:"known" doc:"The service logs in there itself, so there is nothing to adopt."`
-	Lease   inventory.MAC `json:"lease" doc:"The MAC to which the address is leased."`
-	Detail  string        `json:"detail" doc:"Why it is not granted."`
 }
 
 // CountAttempt counts a login before the client sends it, so that runs and operators share one budget.

@@ -69,7 +69,7 @@ func (s Site) advise(ctx context.Context, x *Explanation, root Endpoint) (err er
 			return err
 		}
 		if x.Hint != nil && (x.Hint.Kind == HintMACTypo || why == reason.SerialMismatch) {
-			x.NextStep = x.Hint.nextStep()
+			x.NextStep = hintStep(x.Hint)
 			return nil
 		}
 	}
@@ -98,7 +98,7 @@ func (s Site) advise(ctx context.Context, x *Explanation, root Endpoint) (err er
 	return err
 }
 
-func (h *Hint) nextStep() reason.NextStep {
+func hintStep(h *Hint) reason.NextStep {
 	step := reason.NextStep{Text: h.Message}
 	for _, line := range h.Commands {
 		step.Commands = append(step.Commands, reason.Command{When: "If the label on the hardware agrees", Line: line})

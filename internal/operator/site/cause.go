@@ -82,12 +82,6 @@ func (s Site) declaredDPUs(ctx context.Context, host inventory.MAC) (unread, uns
 	return unread, unseen, err
 }
 
-// MissingDPU is a card that a host lists, and whose BMC has not been read. Until it is, its MAC is not known.
-type MissingDPU struct {
-	Serial inventory.Serial `json:"serial"`
-	Device string           `json:"device,omitempty" doc:"The host's name for the card."`
-}
-
 // missingDPUs returns the cards that hold a host back, and the dpu_count that would let it go on without them.
 func (s Site) missingDPUs(ctx context.Context, host Endpoint) (missing []MissingDPU, count int, _ error) {
 	q, macs := s.Store.Queries, []inventory.MAC{host.MAC}

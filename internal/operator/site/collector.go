@@ -124,7 +124,7 @@ func scrapePhases(out metrics.Scrape, st *Status) {
 	}
 	for phase, counts := range st.Phases {
 		for _, state := range []reason.State{reason.StateDone, reason.StatePending, reason.StateBlocked, reason.StateSkipped} {
-			out.Count(metrics.PhaseItems, *counts.of(state), string(phase), string(state))
+			out.Count(metrics.PhaseItems, *countIn(&counts, state), string(phase), string(state))
 		}
 		runnable := counts.Pending
 		for _, r := range st.Reasons {

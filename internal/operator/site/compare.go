@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"net/netip"
 	"slices"
 
 	"github.com/muster/muster/internal/model/reason"
@@ -14,57 +13,9 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// Difference is a way in which what was found is not what was expected.
-type Difference string
-
-// The differences.
-const (
-	DiffNeverSeen      Difference = "never_seen"
-	DiffNotExpected    Difference = "not_expected"
-	DiffSerialMismatch Difference = "serial_mismatch"
-	DiffKindMismatch   Difference = "kind_mismatch"
-	DiffDPUNotFound    Difference = "dpu_not_found"
-	DiffDPUWithoutHost Difference = "dpu_without_host"
-	DiffNoMAC          Difference = "no_mac"
-	DiffNotRead        Difference = "not_read"
-	DiffNotIdentified  Difference = "not_identified"
-)
-
-// Differences lists them all.
-func Differences() []Difference {
-	return []Difference{
-		DiffNeverSeen, DiffNotExpected, DiffSerialMismatch, DiffKindMismatch, DiffDPUNotFound, DiffDPUWithoutHost,
-		DiffNoMAC, DiffNotRead, DiffNotIdentified,
-	}
-}
-
 var differenceByReason = map[reason.Reason]Difference{
 	reason.SerialMismatch: DiffSerialMismatch, reason.KindMismatch: DiffKindMismatch, reason.DPUNotFound: DiffDPUNotFound,
 	reason.DPUUnclaimed: DiffDPUWithoutHost, reason.DPUSerialMissing: DiffDPUWithoutHost, reason.DPUDetached: DiffDPUWithoutHost,
-}
-
-// Comparison is the expected inventory against what was found.
-type Comparison struct {
-	Counts map[Difference]int `json:"counts" doc:"Of the items, by difference."`
-	Items  []Discrepancy      `json:"items" nullable:"false" doc:"By rack and slot. Those in no rack come last."`
-}
-
-// Discrepancy is one difference at one MAC.
-type Discrepancy struct {
-	Difference     Difference       `json:"difference" enum:"never_seen,not_expected,serial_mismatch,kind_mismatch,dpu_not_found,dpu_without_host,no_mac,not_read,not_identified"`
-	Rack           string           `json:"rack" doc:"A stranger has the rack and slot of the entry in its hint."`
-	Slot           string           `json:"slot"`
-	Name           string           `json:"name"`
-	Kind           inventory.Kind   `json:"kind"`
-	MAC            inventory.MAC    `json:"mac"`
-	IP             netip.Addr       `json:"ip"`
-	CircuitID      string           `json:"circuit_id" doc:"The relay's name for the switch port."`
-	VendorClass    string           `json:"vendor_class"`
-	ExpectedSerial string           `json:"expected_serial"`
-	Serial         inventory.Serial `json:"serial"`
-	Reason         reason.Reason    `json:"reason"`
-	Detail         string           `json:"detail"`
-	Hint           *Hint            `json:"hint,omitempty"`
 }
 
 // compareChunk is how many keys one query of a comparison takes.

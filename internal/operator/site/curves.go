@@ -12,14 +12,6 @@ import (
 // curveSteps is the most steps in a curve.
 const curveSteps = 400
 
-// Curves is how many BMCs had passed each phase, over time. It is rebuilt from when each passed,
-// so a BMC that is deleted or reprocessed leaves the past too.
-type Curves struct {
-	Start       time.Time                   `json:"start,omitzero" doc:"Absent until some BMC has passed a phase."`
-	StepSeconds float64                     `json:"step_seconds"`
-	Done        map[inventory.Phase][]int64 `json:"done" doc:"Item i is the count at start plus i steps. The last is the latest change."`
-}
-
 // SurveyCurves reads all progress. The curves cover the window that ends at the latest change, or with 0 all time.
 func (s Site) SurveyCurves(ctx context.Context, window time.Duration) (*Curves, error) {
 	c := &Curves{Done: map[inventory.Phase][]int64{}}

@@ -3,44 +3,11 @@ package site
 import (
 	"cmp"
 	"context"
-	"net/netip"
-	"time"
-
-	"github.com/google/uuid"
 
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/inventory"
 )
-
-// Endpoint is a MAC that is expected, or that took a lease on an underlay segment.
-type Endpoint struct {
-	MAC  inventory.MAC  `json:"mac"`
-	IP   netip.Addr     `json:"ip"`
-	Kind inventory.Kind `json:"kind"`
-	Standing
-
-	Serial         inventory.Serial `json:"serial"`
-	Expected       bool             `json:"expected"`
-	ExpectedSerial string           `json:"expected_serial,omitempty"`
-	Name           string           `json:"name,omitempty"`
-	Rack           string           `json:"rack,omitempty"`
-	Slot           string           `json:"slot,omitempty"`
-	MachineID      uuid.UUID        `json:"machine_id,omitzero"`
-	Segment        string           `json:"segment,omitempty"`
-	CircuitID      string           `json:"circuit_id,omitempty" doc:"The relay's name for the switch port."`
-	VendorClass    string           `json:"vendor_class,omitempty"`
-	LeaseEnds      *time.Time       `json:"lease_ends,omitempty"`
-	ExploredAt     *time.Time       `json:"explored_at,omitempty"`
-	Certificate    string           `json:"certificate_sha256,omitempty"`
-}
-
-// EndpointDetail adds the last good report. Its power is from a later power action, if there was one.
-type EndpointDetail struct {
-	Endpoint
-
-	Report *inventory.Report `json:"report,omitempty"`
-}
 
 // Endpoints lists by MAC the endpoints that match a filter.
 func (s Site) Endpoints(ctx context.Context, filter Filter, cursor string, limit int) (Page[Endpoint], error) {

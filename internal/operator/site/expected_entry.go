@@ -12,16 +12,6 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// EntryAction is what happens to an entry.
-type EntryAction string
-
-// The actions.
-const (
-	ActionAdd    EntryAction = "add"
-	ActionChange EntryAction = "change"
-	ActionRemove EntryAction = "remove"
-)
-
 // EntryChange says what happens to one entry. It never holds a login.
 type EntryChange struct {
 	Action EntryAction            `json:"action" enum:"add,change,remove"`

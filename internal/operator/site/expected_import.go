@@ -25,9 +25,6 @@ type ImportOptions struct {
 	Confirm *string
 }
 
-// ConfirmAny confirms whatever a replace removes.
-const ConfirmAny = "any"
-
 // Imported says what an import did, or would do.
 type Imported struct {
 	Added          []inventory.MAC `json:"added" nullable:"false"`

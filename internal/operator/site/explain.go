@@ -3,7 +3,6 @@ package site
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/store/db"
@@ -12,29 +11,6 @@ import (
 
 // timelineLength is the most lines of history in an explanation.
 const timelineLength = 200
-
-// Explanation says where one BMC stands, why, and what to do.
-type Explanation struct {
-	Endpoint
-
-	WaitsFor    []Endpoint      `json:"waits_for" nullable:"false" doc:"The BMC that it waits for, the one that that waits for, and so on."`
-	MissingDPUs []MissingDPU    `json:"missing_dpus,omitempty" doc:"The cards that the last of those, or else it, waits for."`
-	RootCause   reason.Reason   `json:"root_cause,omitempty" doc:"The reason or alert at the end of that chain."`
-	Hint        *Hint           `json:"hint,omitempty" doc:"The likely mistake in the list that is behind it."`
-	NextStep    reason.NextStep `json:"next_step" doc:"What to do about the root cause."`
-	Action      string          `json:"action" doc:"The next step as prose."`
-	NextTry     *time.Time      `json:"next_try,omitempty" doc:"When Muster next looks, unasked, at the end of the chain."`
-	Timeline    []Moment        `json:"timeline" nullable:"false"`
-	Others      []inventory.MAC `json:"others,omitempty" doc:"Other BMCs that the key stands for."`
-}
-
-// Moment is one line of a timeline.
-type Moment struct {
-	At     time.Time       `json:"at"`
-	Phase  inventory.Phase `json:"phase,omitempty"`
-	What   string          `json:"what"`
-	Detail string          `json:"detail,omitempty"`
-}
 
 // Explain explains whatever a key names.
 func (s Site) Explain(ctx context.Context, key string) (*Explanation, error) {

@@ -69,7 +69,7 @@ func (s Site) Export(ctx context.Context, filter ExportFilter) (*export.Handoff,
 	if err := s.CheckRacks(ctx, filter.Racks); err != nil {
 		return nil, err
 	}
-	snap, err := s.readForExport(ctx, store.Strings(filter.Kinds), Filter{Racks: filter.Racks}.racks())
+	snap, err := s.readForExport(ctx, store.Strings(filter.Kinds), cleanRacks(filter.Racks))
 	if err != nil {
 		return nil, err
 	}

@@ -3,21 +3,10 @@ package site
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/inventory"
 )
-
-// ExportRefresh is a request for probes.
-type ExportRefresh struct {
-	MACs []inventory.MAC `json:"macs" nullable:"false"`
-}
-
-// ExportRefreshed says when probes were asked for.
-type ExportRefreshed struct {
-	At time.Time `json:"at" doc:"A machine's explored_at is at least this once its probe has succeeded."`
-}
 
 // RefreshForExport has machines' BMCs probed now. It passes over a MAC that is no machine's.
 func (s Site) RefreshForExport(ctx context.Context, macs []inventory.MAC) (*ExportRefreshed, error) {

@@ -13,30 +13,21 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// Filter picks the BMCs that match all of its parts. The zero value picks every one.
-type Filter struct {
-	Reason reason.Reason `json:"reason,omitempty" doc:"Only those with this reason or alert."`
-	Racks  []string      `json:"racks,omitempty" maxItems:"1000" doc:"Only those in one of these racks. A DPU is in its host's."`
-}
-
-// IsZero reports whether the filter picks everything.
-func (f Filter) IsZero() bool { return f.Reason == "" && len(f.Racks) == 0 }
-
-// Check refuses a reason that does not exist.
-func (f Filter) Check() error {
-	if f.Reason != "" && f.Reason.Meaning() == "" {
+// CheckReason refuses a reason that does not exist.
+func CheckReason(why reason.Reason) error {
+	if why != "" && why.Meaning() == "" {
 		all := strings.Join(store.Strings(reason.All()), ", ")
-		return Invalid.errorf("%.64q is not a reason; `muster status` shows those in use, of: %s", f.Reason, all)
+		return Invalid.errorf("%.64q is not a reason; `muster status` shows those in use, of: %s", why, all)
 	}
 	return nil
 }
 
-func (f Filter) racks() []string {
-	racks := make([]string, len(f.Racks))
-	for i, rack := range f.Racks {
-		racks[i] = text.Clean(rack, maxKey)
+func cleanRacks(racks []string) []string {
+	cleaned := make([]string, len(racks))
+	for i, rack := range racks {
+		cleaned[i] = text.Clean(rack, maxKey)
 	}
-	return racks
+	return cleaned
 }
 
 // checkRacks refuses a rack that holds nothing, so that an action on a misspelt one does not pass for done.
@@ -44,7 +35,7 @@ func (s Site) checkRacks(ctx context.Context, racks []string) error {
 	if len(racks) == 0 {
 		return nil
 	}
-	_, empty, err := s.countEntries(ctx, Filter{Racks: racks}.racks())
+	_, empty, err := s.countEntries(ctx, cleanRacks(racks))
 	if err != nil {
 		return err
 	}
@@ -67,11 +58,11 @@ func (s Site) filterPage(ctx context.Context, f Filter, cursor string, limit int
 	if err != nil {
 		return nil, err
 	}
-	switch err := f.Check(); {
+	switch err := CheckReason(f.Reason); {
 	case err != nil:
 		return nil, err
 	case len(f.Racks) > 0:
-		return s.Store.SurveyRackEndpoints(ctx, db.SurveyRackEndpointsParams{Racks: f.racks(), After: after, Why: string(f.Reason), N: int32(limit)})
+		return s.Store.SurveyRackEndpoints(ctx, db.SurveyRackEndpointsParams{Racks: cleanRacks(f.Racks), After: after, Why: string(f.Reason), N: int32(limit)})
 	case f.Reason != "":
 		return s.Store.EndpointPageByReason(ctx, int32(limit), f.Reason, after)
 	}

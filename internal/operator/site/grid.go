@@ -15,18 +15,6 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// Condition sums up a unit: a host with its DPUs, a switch, a shelf, or a DPU that has lost its host.
-type Condition string
-
-// The conditions.
-const (
-	ConditionBlocked Condition = "blocked"
-	ConditionUnseen  Condition = "unseen"
-	ConditionWorking Condition = "working"
-	ConditionAlert   Condition = "alert"
-	ConditionReady   Condition = "ready"
-)
-
 var worstFirst = []Condition{ConditionBlocked, ConditionUnseen, ConditionWorking, ConditionAlert, ConditionReady}
 
 // blockingAlerts keep a unit from showing as ready.
@@ -38,22 +26,16 @@ func unitCondition(u db.SurveyUnitsRow) Condition {
 	return worstFirst[slices.Index([]bool{u.Blocked, u.Unseen, u.Unready, u.Alerted, true}, true)]
 }
 
-// Grid counts the units of every rack.
-type Grid struct {
-	Racks []GridRack `json:"racks" nullable:"false" doc:"By id, with numbers in order. The empty id, first, stands for all that has no rack."`
+// GridSurvey is the grid, with the units behind its counts.
+type GridSurvey struct {
+	Grid
 
 	// units are each rack's, the worst first.
 	units map[string][]inventory.MAC
 }
 
-// GridRack counts one rack's units.
-type GridRack struct {
-	ID    string              `json:"id"`
-	Units map[Condition]int64 `json:"units" doc:"By condition: blocked, unseen, working, alert or ready."`
-}
-
 // SurveyGrid reads all entries and machines.
-func (s Site) SurveyGrid(ctx context.Context) (*Grid, error) {
+func (s Site) SurveyGrid(ctx context.Context) (*GridSurvey, error) {
 	var (
 		rows       []db.SurveyUnitsRow
 		withoutMAC []db.SurveyPendingRow
@@ -84,7 +66,7 @@ func (s Site) SurveyGrid(ctx context.Context) (*Grid, error) {
 			racks[row.Rack] = map[Condition][]inventory.MAC{}
 		}
 	}
-	g := &Grid{Racks: []GridRack{}, units: map[string][]inventory.MAC{}}
+	g := &GridSurvey{Grid: Grid{Racks: []GridRack{}}, units: map[string][]inventory.MAC{}}
 	ids := slices.Sorted(maps.Keys(racks))
 	sortByLabel(ids, func(id string) string { return id })
 	for _, id := range ids {
@@ -103,16 +85,9 @@ func (s Site) SurveyGrid(ctx context.Context) (*Grid, error) {
 	return g, nil
 }
 
-// GridUnit is a unit as it is now.
-type GridUnit struct {
-	Endpoint  Endpoint   `json:"endpoint"`
-	Condition Condition  `json:"condition" enum:"blocked,unseen,working,alert,ready"`
-	DPUs      []Endpoint `json:"dpus" nullable:"false" doc:"Those that are machines."`
-}
-
 // GridUnits lists the units that a survey found in a rack. Pages go from the worst to the best,
 // and a rack that fits on one page is in order of slot.
-func (s Site) GridUnits(ctx context.Context, g *Grid, rack, cursor string, limit int) (Page[GridUnit], error) {
+func (s Site) GridUnits(ctx context.Context, g *GridSurvey, rack, cursor string, limit int) (Page[GridUnit], error) {
 	all := g.units[rack]
 	if len(all) == 0 && rack != "" {
 		if err := s.CheckRacks(ctx, []string{rack}); err != nil {

@@ -14,27 +14,6 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// HintKind is a sort of mistake in the operator's list.
-type HintKind string
-
-// The kinds of hint.
-const (
-	HintMACTypo    HintKind = "mac_typo"
-	HintSerialTypo HintKind = "serial_typo"
-	HintSwapped    HintKind = "swapped"
-	HintWrongRow   HintKind = "wrong_row"
-)
-
-// Hint is a likely mistake in the operator's list. Both BMCs of a pair have the same one.
-type Hint struct {
-	Kind     HintKind      `json:"kind" enum:"mac_typo,serial_typo,swapped,wrong_row"`
-	Entry    inventory.MAC `json:"entry" doc:"The entry to correct."`
-	Other    inventory.MAC `json:"other,omitzero" doc:"The stranger, or the other entry."`
-	Message  string        `json:"message"`
-	Commands []string      `json:"commands" nullable:"false" doc:"What mends it, for sh, bash, zsh or fish."`
-	IfMACs   []string      `json:"commands_if_macs_swapped,omitempty" doc:"What mends a swap instead, if each rack and slot belongs with its row's serial."`
-}
-
 // LikelyTypo returns the hint for one entry or stranger, or nil. Its cost does not depend on the site's size.
 func (s Site) LikelyTypo(ctx context.Context, mac inventory.MAC) (*Hint, error) {
 	macs, around := []inventory.MAC{mac}, &surroundings{ctx: ctx, q: s.Store.Queries}

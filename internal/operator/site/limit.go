@@ -17,28 +17,6 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// Limit is what holds the site to its pace.
-type Limit struct {
-	Phase  inventory.Phase `json:"phase"`
-	Cause  LimitCause      `json:"cause" enum:"setting,hardware,arrivals,capacity,stalled"`
-	Knob   string          `json:"knob,omitempty" doc:"The key of the configuration that widens it, if one does."`
-	Detail string          `json:"detail" doc:"The evidence and the advice, in sentences."`
-}
-
-// LimitCause is a kind of limit.
-type LimitCause string
-
-// The causes.
-const (
-	// LimitSetting is a knob, LimitHardware the BMCs' own time, and LimitArrivals their asking for addresses.
-	LimitSetting  LimitCause = "setting"
-	LimitHardware LimitCause = "hardware"
-	LimitArrivals LimitCause = "arrivals"
-	// LimitCapacity is Muster's CPU or its database, and LimitStalled work that no replica takes up.
-	LimitCapacity LimitCause = "capacity"
-	LimitStalled  LimitCause = "stalled"
-)
-
 // queuedAfter is how long work must have been due to count as queueing. A batch takes less.
 const queuedAfter = 2 * time.Second
 

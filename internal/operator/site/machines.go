@@ -5,9 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
-	"net/netip"
 	"slices"
-	"time"
 
 	"github.com/google/uuid"
 
@@ -17,35 +15,6 @@ import (
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/inventory"
 )
-
-// Machine is a host, DPU, switch or power shelf in the inventory.
-type Machine struct {
-	ID     uuid.UUID        `json:"id"`
-	Kind   inventory.Kind   `json:"kind"`
-	Serial inventory.Serial `json:"serial"`
-	BMCMAC inventory.MAC    `json:"bmc_mac"`
-	BMCIP  netip.Addr       `json:"bmc_ip"`
-	Standing
-
-	Name   string      `json:"name" doc:"The entry's name, else the id."`
-	Rack   string      `json:"rack,omitempty"`
-	HostID uuid.UUID   `json:"host_id,omitzero"`
-	DPUIDs []uuid.UUID `json:"dpu_ids,omitempty"`
-	record.Details
-
-	AdminIP         netip.Addr    `json:"admin_ip,omitzero"`
-	LoopbackIP      netip.Addr    `json:"loopback_ip,omitzero"`
-	SecondaryVTEPIP netip.Addr    `json:"secondary_vtep_ip,omitzero"`
-	ASN             int64         `json:"asn,omitempty"`
-	Interfaces      []record.Port `json:"interfaces" nullable:"false"`
-	CreatedAt       time.Time     `json:"created_at"`
-	ReadyAt         *time.Time    `json:"ready_at,omitempty"`
-}
-
-// Kinds lists the kinds of machine.
-func Kinds() []inventory.Kind {
-	return []inventory.Kind{inventory.KindHost, inventory.KindDPU, inventory.KindSwitch, inventory.KindPowerShelf}
-}
 
 // MachineFilter narrows a list of machines. Without kinds it holds hosts and DPUs.
 type MachineFilter struct {
@@ -62,11 +31,11 @@ func (s Site) Machines(ctx context.Context, filter MachineFilter, cursor string,
 	if len(filter.Kinds) == 0 {
 		filter.Kinds = []inventory.Kind{inventory.KindHost, inventory.KindDPU}
 	}
-	if err := filter.Filter.Check(); err != nil {
+	if err := CheckReason(filter.Filter.Reason); err != nil {
 		return Page[Machine]{}, err
 	}
 	rows, err := s.Store.SurveyMachinePage(ctx, db.SurveyMachinePageParams{
-		After: after, Kinds: store.Strings(filter.Kinds), Racks: filter.Filter.racks(), Why: string(filter.Filter.Reason), N: int32(limit),
+		After: after, Kinds: store.Strings(filter.Kinds), Racks: cleanRacks(filter.Filter.Racks), Why: string(filter.Filter.Reason), N: int32(limit),
 	})
 	if err != nil {
 		return Page[Machine]{}, err

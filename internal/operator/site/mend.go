@@ -8,12 +8,6 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// Result says what a request did.
-type Result struct {
-	MACs    []inventory.MAC `json:"macs" nullable:"false" doc:"The BMCs concerned."`
-	Message string          `json:"message"`
-}
-
 // Remedy is something that an operator can have done to BMCs.
 type Remedy struct {
 	message string

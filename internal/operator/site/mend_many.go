@@ -11,13 +11,6 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// MendSelection picks BMCs to mend. They must match the filter and, if there are keys, be named by one.
-type MendSelection struct {
-	Filter
-
-	Keys []string `json:"keys,omitempty" maxItems:"250" doc:"MACs, addresses, serials, names or ids. With keys there is only one page."`
-}
-
 // MendRequest is one page of a mend.
 type MendRequest struct {
 	MendSelection
@@ -25,22 +18,6 @@ type MendRequest struct {
 	DryRun bool
 	Cursor string
 	Limit  int
-}
-
-// Mended is what one page of a mend did, or would do.
-type Mended struct {
-	Result
-
-	Items  []MendedItem `json:"items" nullable:"false" doc:"All that were selected, as they stood before."`
-	DryRun bool         `json:"dry_run"`
-	Next   string       `json:"next" doc:"Pass it back as ?cursor= for the rest. Empty on the last page."`
-}
-
-// MendedItem is one selected BMC.
-type MendedItem struct {
-	Endpoint
-
-	Refusal string `json:"refusal,omitempty" doc:"Why it was passed over."`
 }
 
 // MendEndpoints applies a remedy to one page of a selection. A BMC that it cannot be applied to is passed over.
@@ -71,7 +48,7 @@ func (s Site) MendEndpoints(ctx context.Context, remedy Remedy, req MendRequest)
 		if together != nil {
 			alone = apply(e.MAC)
 		}
-		if err := out.add(e, alone, e.MAC); err != nil {
+		if err := addOutcome(out, e, alone, e.MAC); err != nil {
 			return nil, err
 		}
 	}
@@ -93,7 +70,7 @@ func (s Site) DeleteMachines(ctx context.Context, req MendRequest, endpoints boo
 	}
 	for _, e := range selected {
 		gone, err := s.deleteMachine(ctx, e.MAC.String(), endpoints, req.DryRun)
-		if err := out.add(e, err, gone...); err != nil {
+		if err := addOutcome(out, e, err, gone...); err != nil {
 			return nil, err
 		}
 	}
@@ -101,7 +78,7 @@ func (s Site) DeleteMachines(ctx context.Context, req MendRequest, endpoints boo
 }
 
 // add notes how one BMC fared, and returns an error that is no refusal.
-func (m *Mended) add(e Endpoint, err error, concerned ...inventory.MAC) error {
+func addOutcome(m *Mended, e Endpoint, err error, concerned ...inventory.MAC) error {
 	item := MendedItem{Endpoint: e}
 	switch refusal, refused := errors.AsType[*Error](err); {
 	case refused:
@@ -118,7 +95,7 @@ func (m *Mended) add(e Endpoint, err error, concerned ...inventory.MAC) error {
 // selectPage returns a page's BMCs, and its result so far. A key or rack that names nothing fails it, before anything is done.
 func (s Site) selectPage(ctx context.Context, req MendRequest, message string) (macs []inventory.MAC, _ *Mended, err error) {
 	out := &Mended{Result: Result{[]inventory.MAC{}, message}, Items: []MendedItem{}, DryRun: req.DryRun}
-	if err := req.Check(); err != nil {
+	if err := CheckReason(req.Reason); err != nil {
 		return nil, nil, err
 	}
 	if len(req.Keys) == 0 {

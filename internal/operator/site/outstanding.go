@@ -10,19 +10,9 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// Outstanding is the expected hardware that has not passed a phase.
-type Outstanding struct {
-	Expected   int64                   `json:"expected" doc:"The entries that were looked at."`
-	EmptyRacks []string                `json:"empty_racks,omitempty" doc:"The racks asked for that have no entry."`
-	Total      int64                   `json:"total"`
-	WithoutMAC int64                   `json:"without_mac,omitempty" doc:"Those of the total whose row has no MAC yet."`
-	Reasons    map[reason.Reason]int64 `json:"reasons" doc:"The total by reason. Those that are simply on their way have none."`
-	Items      []Endpoint              `json:"items" nullable:"false" doc:"The first of them."`
-}
-
 // Outstanding reads the entries of the given racks, or else the whole expected inventory.
 func (s Site) Outstanding(ctx context.Context, phase inventory.Phase, limit int, racks ...string) (*Outstanding, error) {
-	racks = Filter{Racks: racks}.racks()
+	racks = cleanRacks(racks)
 	// Counted first, so that an import in between cannot make an empty list pass for a finished one.
 	expected, empty, err := s.countEntries(ctx, racks)
 	if err != nil {
@@ -54,7 +44,7 @@ func (s Site) Outstanding(ctx context.Context, phase inventory.Phase, limit int,
 	}
 	withoutMAC, err := s.pendingIn(ctx, racks)
 	for _, row := range withoutMAC {
-		out.addRowWithoutMAC(row, limit)
+		addRowWithoutMAC(out, row, limit)
 	}
 	return out, err
 }
@@ -73,7 +63,7 @@ func (s Site) pendingIn(ctx context.Context, racks []string) ([]db.SurveyPending
 }
 
 // addRowWithoutMAC counts hardware that is expected, and that cannot pass any phase until its MAC is known.
-func (out *Outstanding) addRowWithoutMAC(row db.SurveyPendingRow, limit int) {
+func addRowWithoutMAC(out *Outstanding, row db.SurveyPendingRow, limit int) {
 	out.Expected++
 	out.Total++
 	out.WithoutMAC++

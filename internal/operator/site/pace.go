@@ -10,21 +10,6 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// Pace is how fast the site moves, and what holds it to that.
-type Pace struct {
-	Phases      map[inventory.Phase]PhasePace `json:"phases"`
-	SecondsLeft *float64                      `json:"seconds_left,omitempty" doc:"Until all that can move is ready. Absent when nothing moves, or there is no telling."`
-	Limit       *Limit                        `json:"limit,omitempty" doc:"Absent when nothing is pending."`
-}
-
-// PhasePace is how fast one phase moves. It counts the BMCs known so far: a DPU is known once it asks for an address.
-type PhasePace struct {
-	Total       int64    `json:"total" doc:"BMCs that are done with the phase, or have it ahead of them."`
-	Remaining   int64    `json:"remaining" doc:"Those of them that are neither done nor blocked on the way."`
-	PerSecond   float64  `json:"per_second" doc:"BMCs that passed it lately; 0 once they have stopped, or nothing is pending anywhere."`
-	SecondsLeft *float64 `json:"seconds_left,omitempty" doc:"At that rate, and no sooner than the phases before it."`
-}
-
 // flow is what the database knows of one phase's movement.
 type flow struct {
 	// samples are oldest first.

@@ -17,17 +17,6 @@ import (
 	"github.com/muster/muster/pkg/preingest"
 )
 
-// Planned is one change that the settings would make to one BMC's hardware.
-type Planned struct {
-	MAC    inventory.MAC    `json:"mac"`
-	Kind   inventory.Kind   `json:"kind"`
-	Serial inventory.Serial `json:"serial"`
-	Rack   string           `json:"rack,omitempty"`
-	hardware.Change
-
-	When string `json:"when" enum:"now,on_resume,on_reprocess,once_claimed,once_awaited"`
-}
-
 // notAwaited holds a factory-fresh DPU's password until a host within [changes] waits for a DPU.
 const notAwaited hardware.Permission = "not_awaited"
 
@@ -110,7 +99,7 @@ func (in planInputs) changes(mac inventory.MAC) (list []Planned, _ error) {
 	}
 	add := func(p hardware.Permission, changes ...hardware.Change) {
 		for _, change := range changes {
-			item.Change, item.When = change, whens[p]
+			item.What, item.Detail, item.When = change.What, change.Detail, whens[p]
 			list = append(list, item)
 		}
 	}

@@ -8,16 +8,6 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// Rack counts the entries that name a rack.
-type Rack struct {
-	inventory.ExpectedRack
-
-	Expected int64 `json:"expected" doc:"Its entries, and its rows that have no MAC yet."`
-	Created  int64 `json:"created"`
-	Ready    int64 `json:"ready" doc:"Those that have passed init, are not blocked, and can be read. So must their DPUs."`
-	Complete bool  `json:"complete" doc:"It has expected members, and all are ready."`
-}
-
 // Racks lists racks by id.
 func (s Site) Racks(ctx context.Context, cursor string, limit int) (Page[Rack], error) {
 	rows, err := s.Store.RackPage(ctx, int32(limit), text.Clean(cursor, len(cursor)))

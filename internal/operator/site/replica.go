@@ -9,12 +9,12 @@ func (s Site) addReplica(st *Status) {
 		return
 	}
 	if err := s.Bus.Health(); err != nil {
-		st.addBusFailure(err)
+		addBusFailure(st, err)
 	}
 }
 
 // addBusFailure names NATS as what holds the site back. Rates from before its failure foretell nothing.
-func (st *Status) addBusFailure(err error) {
+func addBusFailure(st *Status, err error) {
 	const effect = "Events wait in the outbox, and each stage finds its work 5 s late."
 	detail := err.Error() + ". " + effect
 	st.Notes = append(st.Notes, detail)

@@ -17,23 +17,6 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// Selection picks ready hosts, switches and shelves. A machine must match every filter that
-// is given; a DPU that matches stands for its host.
-type Selection struct {
-	Keys   []string          `json:"keys,omitempty" doc:"MACs, addresses, serials, names or ids."`
-	Racks  []string          `json:"racks,omitempty"`
-	Labels map[string]string `json:"labels,omitempty"`
-	Reason reason.Reason     `json:"reason,omitempty" doc:"A reason or alert, such as firmware_outdated."`
-	All    bool              `json:"all,omitempty" doc:"Required when there is no filter."`
-}
-
-// Reprocessed lists the machines that were, or would be, taken back.
-type Reprocessed struct {
-	Machines []Machine  `json:"machines" nullable:"false"`
-	NotReady []Endpoint `json:"not_ready" nullable:"false" doc:"Those that match, but are not ready. They get what the settings ask for without being reprocessed."`
-	DryRun   bool       `json:"dry_run"`
-}
-
 // Reprocess takes ready machines, with their DPUs, through preingestion and init again under the same ids.
 func (s Site) Reprocess(ctx context.Context, sel Selection, dryRun bool) (*Reprocessed, error) {
 	machines, err := s.selectReady(ctx, sel)
@@ -84,7 +67,7 @@ func (s Site) selectReady(ctx context.Context, sel Selection) ([]Machine, error)
 	if filtered := len(sel.Keys)+len(sel.Racks)+len(sel.Labels) > 0 || sel.Reason != ""; !filtered && !sel.All {
 		return nil, Invalid.errorf("name some machines, give a filter, or ask for all")
 	}
-	if err := (Filter{Reason: sel.Reason}).Check(); err != nil {
+	if err := CheckReason(sel.Reason); err != nil {
 		return nil, err
 	}
 	if err := s.checkRacks(ctx, sel.Racks); err != nil {

@@ -12,17 +12,6 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// RevealedLogin is the only answer that holds a password.
-type RevealedLogin struct {
-	MAC      inventory.MAC `json:"mac"`
-	Username string        `json:"username"`
-	Password string        `json:"password"`
-	Source   login.Source  `json:"source" enum:"entry,factory,site,unique"`
-	Working  bool          `json:"working" doc:"The BMC has accepted it, and has not rejected it since."`
-	// PendingPassword belongs to the same account.
-	PendingPassword string `json:"pending_password,omitempty" doc:"A password that Muster was setting, and that the BMC may have instead."`
-}
-
 // RevealLogin returns the login that last worked on a BMC, or else its entry's, once the
 // request is on record. client is the address that asked.
 func (s Site) RevealLogin(ctx context.Context, key, client string) (revealed *RevealedLogin, _ error) {
@@ -62,9 +51,9 @@ func reveal(l *login.Ladder) (*RevealedLogin, error) {
 		if err != nil {
 			return nil, err
 		}
-		r.Username, r.Password, r.Source, r.Working = known.Username, string(password), known.Source, !l.State.Doubted
+		r.Username, r.Password, r.Source, r.Working = known.Username, string(password), string(known.Source), !l.State.Doubted
 	case l.Entry != nil && l.Entry.Login.Password != "":
-		r.Username, r.Password, r.Source = l.Entry.Login.Username, string(l.Entry.Login.Password), login.FromEntry
+		r.Username, r.Password, r.Source = l.Entry.Login.Username, string(l.Entry.Login.Password), string(login.FromEntry)
 	default:
 		return nil, NotFound.errorf("no login has worked on %s, and no entry gives it a password", l.MAC)
 	}

@@ -9,16 +9,6 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// Rollout is how one firmware image has fared.
-type Rollout struct {
-	ID          string `json:"id"`
-	Description string `json:"description"`
-	Successes   int32  `json:"successes"`
-	Failures    int32  `json:"failures" doc:"BMCs that failed it since the last success."`
-	LastError   string `json:"last_error,omitempty"`
-	Stopped     bool   `json:"stopped"`
-}
-
 // Rollouts lists the images on which some BMC has given a verdict.
 func (s Site) Rollouts(ctx context.Context) (Page[Rollout], error) {
 	rows, err := s.Store.RolloutAll(ctx)

@@ -20,13 +20,6 @@ const (
 	searchIDDigits = 6
 )
 
-// Matches is what a search found.
-type Matches struct {
-	Exact bool       `json:"exact" doc:"The text is a whole key of these endpoints, so no partial matches were sought."`
-	Total int        `json:"total"`
-	Items []Endpoint `json:"items" nullable:"false" doc:"The first 50."`
-}
-
 // SearchExact finds the endpoints that a whole key names. It reads only indexes.
 func (s Site) SearchExact(ctx context.Context, key string) (*Matches, error) {
 	macs, err := s.resolve(ctx, key, false)

@@ -33,12 +33,6 @@ func (f Fault) errorf(format string, args ...any) error {
 	return &Error{f, fmt.Sprintf(format, args...)}
 }
 
-// Page is part of a list.
-type Page[T any] struct {
-	Items []T    `json:"items" nullable:"false"`
-	Next  string `json:"next" doc:"Pass it back as ?cursor= for the rest. Empty on the last page."`
-}
-
 var errCursor = Invalid.errorf("the cursor is not one that this list gave")
 
 // page makes a Page of items that were read with the given limit.

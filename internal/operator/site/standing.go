@@ -3,51 +3,14 @@ package site
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// State is the last milestone that a BMC reached, unless it is blocked or has no further to go.
-type State string
-
-// The states.
-const (
-	StateExpected    State = "expected"
-	StateLeased      State = "leased"
-	StateExplored    State = "explored"
-	StatePreingested State = "preingested"
-	StateIdentified  State = "identified"
-	StateCreated     State = "created"
-	StateReady       State = "ready"
-
-	StateBlocked   State = "blocked"
-	StateNotBMC    State = "not_bmc"
-	StateUnmanaged State = "unmanaged"
-)
-
 // milestones[i] is the state of a BMC that has passed i phases.
 var milestones = []State{StateExpected, StateLeased, StateExplored, StatePreingested, StateIdentified, StateCreated, StateReady}
-
-// Standing is where a BMC is, and why.
-type Standing struct {
-	State  State           `json:"state"`
-	Phase  inventory.Phase `json:"phase" doc:"The first phase that it has not passed."`
-	Reason reason.Reason   `json:"reason"`
-	Detail string          `json:"detail"`
-	Since  time.Time       `json:"since,omitzero"`
-	Alerts []Alert         `json:"alerts,omitempty"`
-}
-
-// Alert is trouble that holds nothing back.
-type Alert struct {
-	Reason reason.Reason `json:"reason"`
-	Detail string        `json:"detail"`
-	Action string        `json:"action"`
-	Since  time.Time     `json:"since"`
-}
 
 func standing(rows []db.Progress) (s Standing) {
 	for passed, phase := range inventory.Phases() {

@@ -13,56 +13,6 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// Status is the whole site's progress. It is read from counters, so its cost does not grow with the fleet.
-type Status struct {
-	Phases        map[inventory.Phase]PhaseCounts  `json:"phases" doc:"BMCs by where they stand in each phase."`
-	Pace          Pace                             `json:"pace"`
-	Expected      map[inventory.Kind]int64         `json:"expected" doc:"The entries, with those that have no MAC yet."`
-	Machines      map[inventory.Kind]MachineCounts `json:"machines"`
-	Removed       map[inventory.Kind]MachineCounts `json:"removed,omitempty" doc:"Those of machines whose entry, or whose host's, is gone."`
-	Reasons       []ReasonCount                    `json:"reasons" nullable:"false"`
-	Alerts        []ReasonCount                    `json:"alerts" nullable:"false"`
-	Segments      []Usage                          `json:"segments" nullable:"false"`
-	Pools         []Usage                          `json:"pools" nullable:"false"`
-	ChangesPaused bool                             `json:"changes_paused"`
-	Notes         []string                         `json:"notes" nullable:"false" doc:"Site-wide conditions that slow or stop ingestion."`
-}
-
-// PhaseCounts counts the BMCs that have entered a phase.
-type PhaseCounts struct {
-	Done    int64 `json:"done"`
-	Pending int64 `json:"pending"`
-	Blocked int64 `json:"blocked"`
-	Skipped int64 `json:"skipped"`
-}
-
-// MachineCounts counts machines of one kind. Created includes Ready.
-type MachineCounts struct {
-	Created int64 `json:"created"`
-	Ready   int64 `json:"ready"`
-}
-
-// ReasonCount counts the BMCs that share a reason.
-type ReasonCount struct {
-	Reason   reason.Reason   `json:"reason"`
-	Phase    inventory.Phase `json:"phase,omitempty"`
-	State    reason.State    `json:"state,omitempty"`
-	Count    int64           `json:"count"`
-	Action   string          `json:"action"`
-	Meaning  string          `json:"meaning"`
-	Routine  bool            `json:"routine" doc:"It is part of ingestion, or the echo of another BMC's reason."`
-	NextStep reason.NextStep `json:"next_step" doc:"For all of them at once. Explain gives each one's own."`
-	Examples []inventory.MAC `json:"examples,omitempty" doc:"Up to three of them."`
-}
-
-// Usage is how full a segment or pool is.
-type Usage struct {
-	Name string `json:"name"`
-	Size int64  `json:"size"`
-	Used int64  `json:"used"`
-	Full bool   `json:"full"`
-}
-
 // counts reads the part of the status that is plain counts, and how much of each pool is used.
 func (s Site) counts(ctx context.Context) (*Status, map[store.Pool]int64, error) {
 	rows, err := s.Store.CountAll(ctx)
@@ -78,7 +28,7 @@ func (s Site) counts(ctx context.Context) (*Status, map[store.Pool]int64, error)
 	}
 	used := map[store.Pool]int64{}
 	for _, row := range rows {
-		st.add(row, used)
+		addCount(st, row, used)
 	}
 	return st, used, nil
 }
@@ -121,13 +71,13 @@ func (s Site) Status(ctx context.Context) (*Status, error) {
 	return st, err
 }
 
-func (st *Status) add(row db.CountAllRow, used map[store.Pool]int64) {
+func addCount(st *Status, row db.CountAllRow, used map[store.Pool]int64) {
 	count := ReasonCount{Reason: row.Reason, Count: row.N}
 	switch row.Scope {
 	case "progress":
 		count.Phase, count.State = inventory.Phase(row.Name), reason.State(row.State)
 		c := st.Phases[count.Phase]
-		*c.of(count.State) += row.N
+		*countIn(&c, count.State) += row.N
 		if st.Phases[count.Phase] = c; row.Reason != "" {
 			st.Reasons = append(st.Reasons, count)
 		}
@@ -148,7 +98,7 @@ func (st *Status) add(row db.CountAllRow, used map[store.Pool]int64) {
 	}
 }
 
-func (c *PhaseCounts) of(state reason.State) *int64 {
+func countIn(c *PhaseCounts, state reason.State) *int64 {
 	return map[reason.State]*int64{
 		reason.StateDone: &c.Done, reason.StatePending: &c.Pending, reason.StateBlocked: &c.Blocked, reason.StateSkipped: &c.Skipped,
 	}[state]

@@ -12,13 +12,6 @@ import (
 	"github.com/muster/muster/internal/store/db"
 )
 
-// PlanPage is one page of the plan.
-type PlanPage struct {
-	Page[Planned]
-
-	Notes []string `json:"notes" nullable:"false" doc:"Settings that match nothing. Only the first page has them."`
-}
-
 // PlanWithNotes is Plan, with the settings that match nothing and so add nothing to it.
 func (s Site) PlanWithNotes(ctx context.Context, cursor string, limit int) (PlanPage, error) {
 	changes, err := s.Plan(ctx, cursor, limit)

@@ -21,13 +21,6 @@ const (
 	findingDetail = 2000
 )
 
-// Verdict is what Verify found.
-type Verdict struct {
-	Clean    bool             `json:"clean"`
-	Total    int              `json:"total"`
-	Findings []record.Finding `json:"findings" nullable:"false" doc:"The first 1,000."`
-}
-
 // Verify checks one snapshot of the stored state. The site may be at work meanwhile.
 func (s Site) Verify(ctx context.Context) (*Verdict, error) {
 	findings := []record.Finding{}

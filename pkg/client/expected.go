@@ -1,0 +1,111 @@
+package client
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// ImportRequest is a file and how to import it. Only this form takes a shared login, which a URL must not hold.
+type ImportRequest struct {
+	Name     string   `json:"name,omitempty" doc:"The file's name, for messages."`
+	Content  []byte   `json:"content" doc:"The file: JSON, CSV, TSV or XLSX."`
+	Replace  bool     `json:"replace,omitempty" doc:"Remove the entries that the file leaves out, of the kinds that it lists, and clear what it does not mention."`
+	Confirm  string   `json:"confirm,omitempty" doc:"For a replace that removes anything: the confirmation from a dry run, or any."`
+	DryRun   bool     `json:"dry_run,omitempty"`
+	Kind     string   `json:"kind,omitempty" doc:"The kind of the entries that do not tell theirs."`
+	Columns  []string `json:"columns,omitempty" doc:"What columns hold, each as HEADING=KEY."`
+	Sheets   []string `json:"sheets,omitempty" doc:"The sheets to read; by default, all that are visible."`
+	Encoding string   `json:"encoding,omitempty" doc:"The code page of text that is not Unicode."`
+	Username string   `json:"username,omitempty" doc:"For the entries that have none."`
+	Password *string  `json:"password,omitempty" doc:"For the entries that have none."`
+}
+
+// ConfirmAny confirms whatever a replace removes.
+const ConfirmAny = "any"
+
+// Imported says what an import did, or would do.
+type Imported struct {
+	Added          []inventory.MAC `json:"added" nullable:"false"`
+	Changed        []inventory.MAC `json:"changed" nullable:"false"`
+	Removed        []inventory.MAC `json:"removed" nullable:"false"`
+	ChangedRacks   []string        `json:"changed_racks,omitempty" doc:"The racks of expected_racks that are added or changed."`
+	RemovedRacks   []string        `json:"removed_racks,omitempty"`
+	Pending        []string        `json:"pending,omitempty" doc:"The keys of the file's entries that have no MAC yet."`
+	RemovedPending []string        `json:"removed_pending,omitempty" doc:"The keys of the removed entries that had no MAC."`
+	Unchanged      int             `json:"unchanged"`
+	DryRun         bool            `json:"dry_run"`
+	Warnings       []string        `json:"warnings" nullable:"false"`
+	Entries        []EntryChange   `json:"entries,omitempty" doc:"In a dry run, each entry that would be added, changed or removed."`
+	Confirmation   string          `json:"confirmation,omitempty" doc:"Pass it back as confirm, to remove exactly these entries and racks."`
+}
+
+// Removals counts what is removed, in words.
+func (r *Imported) Removals() string {
+	var parts []string
+	count := func(n int, one, many string) {
+		if n == 1 {
+			parts = append(parts, "1 "+one)
+		} else if n > 1 {
+			parts = append(parts, strconv.Itoa(n)+" "+many)
+		}
+	}
+	count(len(r.Removed)+len(r.RemovedPending), "entry", "entries")
+	count(len(r.RemovedRacks), "rack", "racks")
+	return strings.Join(parts, " and ")
+}
+
+// Edit holds values for one entry, as typed. A nil one stays as it is, and an empty one is cleared.
+type Edit struct {
+	MAC               *string   `json:"bmc_mac,omitempty"`
+	Kind              *string   `json:"kind,omitempty" doc:"host, switch or power_shelf."`
+	Serial            *string   `json:"serial,omitempty"`
+	Username          *string   `json:"username,omitempty"`
+	Password          *string   `json:"password,omitempty"`
+	IP                *string   `json:"bmc_ip,omitempty" doc:"The address to reserve."`
+	Name              *string   `json:"name,omitempty"`
+	Rack              *string   `json:"rack,omitempty"`
+	Slot              *string   `json:"slot,omitempty"`
+	DPUPolicy         *string   `json:"dpu_policy,omitempty"`
+	DPUCount          *string   `json:"dpu_count,omitempty"`
+	DPUSerials        *[]string `json:"fallback_dpu_serials,omitempty"`
+	RetainCredentials *bool     `json:"retain_credentials,omitempty"`
+}
+
+// EditedEntry says what a request did to one entry.
+type EditedEntry struct {
+	EntryChange
+
+	Warnings []string `json:"warnings" nullable:"false"`
+}
+
+// EntryChange says what happens to one entry. It never holds a login.
+type EntryChange struct {
+	Action EntryAction    `json:"action" enum:"add,change,remove"`
+	MAC    inventory.MAC  `json:"bmc_mac"`
+	Kind   inventory.Kind `json:"kind"`
+	Serial string         `json:"serial"`
+	Rack   string         `json:"rack,omitempty"`
+	Slot   string         `json:"slot,omitempty"`
+	Fields []FieldChange  `json:"fields,omitempty" doc:"For a change, what differs."`
+}
+
+// EntryAction is what happens to an entry.
+type EntryAction string
+
+// The actions.
+const (
+	ActionAdd    EntryAction = "add"
+	ActionChange EntryAction = "change"
+	ActionRemove EntryAction = "remove"
+)
+
+// FieldChange is one difference between two versions of an entry.
+type FieldChange struct {
+	Field string `json:"field"`
+	From  string `json:"from,omitempty"`
+	To    string `json:"to,omitempty"`
+	// Secret covers usernames too, as a sheet may have the two columns the wrong way round.
+	Secret bool `json:"secret,omitempty" doc:"It is part of a login, so from and to are left out."`
+}

@@ -1,0 +1,104 @@
+package client
+
+import (
+	"net/netip"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// Handoff is all that an export is made from.
+type Handoff struct {
+	Items      []Asset      `json:"items" nullable:"false" doc:"By name."`
+	LeftOut    []Omission   `json:"left_out" nullable:"false" doc:"What the filter matches, but is not ready or is no machine yet."`
+	DNSServers []netip.Addr `json:"dns_servers,omitempty"`
+	NTPServers []netip.Addr `json:"ntp_servers,omitempty"`
+}
+
+// Asset is a machine as other tools need it.
+type Asset struct {
+	Name string `json:"name" doc:"A host name that is unique in the site, whatever the filter."`
+	// NameTaken is set when Name had to be given a suffix.
+	NameTaken   string            `json:"name_taken,omitempty" doc:"The name that it would have, if another machine did not."`
+	ID          uuid.UUID         `json:"id"`
+	Kind        inventory.Kind    `json:"kind"`
+	State       AssetState        `json:"state" enum:"created,ready,blocked,unreachable"`
+	Serial      inventory.Serial  `json:"serial"`
+	Vendor      string            `json:"vendor,omitempty"`
+	Model       string            `json:"model,omitempty"`
+	PartNumber  string            `json:"part_number,omitempty"`
+	SKU         string            `json:"sku,omitempty"`
+	Description string            `json:"description,omitempty"`
+	Labels      map[string]string `json:"labels,omitempty"`
+	Rack        string            `json:"rack,omitempty"`
+	Slot        string            `json:"slot,omitempty"`
+	Host        string            `json:"host,omitempty" doc:"The name of a DPU's host."`
+	HostID      uuid.UUID         `json:"host_id,omitzero"`
+
+	BMCMAC      inventory.MAC `json:"bmc_mac"`
+	BMCIP       netip.Addr    `json:"bmc_ip,omitzero"`
+	BMCPort     uint16        `json:"bmc_port"`
+	BMCFirmware string        `json:"bmc_firmware,omitempty"`
+	SystemPath  string        `json:"system_path,omitempty"`
+
+	BootMAC      inventory.MAC `json:"boot_mac,omitzero"`
+	AdminIP      netip.Addr    `json:"admin_ip,omitzero"`
+	AdminNetmask netip.Addr    `json:"admin_netmask,omitzero"`
+	AdminGateway netip.Addr    `json:"admin_gateway,omitzero"`
+
+	Power         inventory.PowerState `json:"power,omitempty" doc:"As of explored_at, or of a later power action of Muster's."`
+	ExploredAt    time.Time            `json:"explored_at,omitzero"`
+	ProbeFailures int                  `json:"probe_failures,omitempty" doc:"Probes that have failed since explored_at."`
+
+	BMCUsername string `json:"bmc_username,omitempty"`
+	BMCPassword string `json:"bmc_password,omitempty"`
+	NoLogin     string `json:"no_login,omitempty" doc:"Why the login was asked for and is missing."`
+}
+
+// AssetState is how far a machine has come.
+type AssetState string
+
+// The states. Only an Omission can be AssetExpected, AssetRemoved or AssetDetached.
+const (
+	AssetExpected    AssetState = "expected"
+	AssetCreated     AssetState = "created"
+	AssetReady       AssetState = "ready"
+	AssetBlocked     AssetState = "blocked"
+	AssetUnreachable AssetState = "unreachable"
+	AssetRemoved     AssetState = "removed"
+	AssetDetached    AssetState = "detached"
+)
+
+// InService reports whether the state is that of a machine that belongs to the site, ready or not.
+func (s AssetState) InService() bool {
+	return s != AssetExpected && s != AssetRemoved && s != AssetDetached
+}
+
+// Omission is hardware that an export leaves out, whatever its format.
+type Omission struct {
+	Name   string        `json:"name,omitempty"`
+	BMCMAC inventory.MAC `json:"bmc_mac"`
+	State  AssetState    `json:"state" enum:"expected,created,blocked,unreachable,removed,detached"`
+	Why    string        `json:"why"`
+}
+
+// BMCAddress returns the address and port of the machine's BMC.
+func (a *Asset) BMCAddress() string { return netip.AddrPortFrom(a.BMCIP, a.BMCPort).String() }
+
+// TargetGroup is one BMC in Prometheus's HTTP service discovery.
+type TargetGroup struct {
+	Targets []string          `json:"targets" nullable:"false"`
+	Labels  map[string]string `json:"labels"`
+}
+
+// ExportRefresh is a request for probes.
+type ExportRefresh struct {
+	MACs []inventory.MAC `json:"macs" nullable:"false"`
+}
+
+// ExportRefreshed says when probes were asked for.
+type ExportRefreshed struct {
+	At time.Time `json:"at" doc:"A machine's explored_at is at least this once its probe has succeeded."`
+}

@@ -1,0 +1,66 @@
+package client
+
+import (
+	"net/netip"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// Machine is a host, DPU, switch or power shelf in the inventory.
+type Machine struct {
+	ID     uuid.UUID        `json:"id"`
+	Kind   inventory.Kind   `json:"kind"`
+	Serial inventory.Serial `json:"serial"`
+	BMCMAC inventory.MAC    `json:"bmc_mac"`
+	BMCIP  netip.Addr       `json:"bmc_ip"`
+	Standing
+
+	Name   string      `json:"name" doc:"The entry's name, else the id."`
+	Rack   string      `json:"rack,omitempty"`
+	HostID uuid.UUID   `json:"host_id,omitzero"`
+	DPUIDs []uuid.UUID `json:"dpu_ids,omitempty"`
+	Details
+
+	AdminIP         netip.Addr `json:"admin_ip,omitzero"`
+	LoopbackIP      netip.Addr `json:"loopback_ip,omitzero"`
+	SecondaryVTEPIP netip.Addr `json:"secondary_vtep_ip,omitzero"`
+	ASN             int64      `json:"asn,omitempty"`
+	Interfaces      []Port     `json:"interfaces" nullable:"false"`
+	CreatedAt       time.Time  `json:"created_at"`
+	ReadyAt         *time.Time `json:"ready_at,omitempty"`
+}
+
+// Kinds lists the kinds of machine.
+func Kinds() []inventory.Kind {
+	return []inventory.Kind{inventory.KindHost, inventory.KindDPU, inventory.KindSwitch, inventory.KindPowerShelf}
+}
+
+// Details describes a machine's hardware and how it boots.
+type Details struct {
+	Vendor      string            `json:"vendor,omitempty"`
+	Model       string            `json:"model,omitempty"`
+	PartNumber  string            `json:"part_number,omitempty"`
+	SystemPath  string            `json:"system_path,omitempty"`
+	SKU         string            `json:"sku,omitempty"`
+	Description string            `json:"description,omitempty"`
+	Labels      map[string]string `json:"labels,omitempty"`
+	BootMAC     inventory.MAC     `json:"boot_mac,omitzero"`
+	PFMAC       inventory.MAC     `json:"pf_mac,omitzero"`
+	// BootMACAssumed marks a boot port that was taken for want of evidence, and gives way to any.
+	BootMACAssumed bool `json:"boot_mac_assumed,omitempty"`
+	// Primary marks the DPU that its host boots through.
+	Primary bool `json:"primary,omitempty"`
+}
+
+// Rack counts the entries that name a rack.
+type Rack struct {
+	inventory.ExpectedRack
+
+	Expected int64 `json:"expected" doc:"Its entries, and its rows that have no MAC yet."`
+	Created  int64 `json:"created"`
+	Ready    int64 `json:"ready" doc:"Those that have passed init, are not blocked, and can be read. So must their DPUs."`
+	Complete bool  `json:"complete" doc:"It has expected members, and all are ready."`
+}
