@@ -48,7 +48,8 @@ func (c *Client) readBIOS(ctx context.Context, r *inventory.Report) (biosState, 
 		return bios, nil
 	}
 	// Some BMCs have no such resource until something is staged.
-	if bios.staged, err = c.getIfReadable(ctx, bios.settings); err != nil {
+	bios.staged, err = c.getIfReadable(ctx, bios.settings)
+	if err != nil {
 		return biosState{}, err
 	}
 	if bios.staged != nil {
@@ -59,6 +60,17 @@ func (c *Client) readBIOS(ctx context.Context, r *inventory.Report) (biosState, 
 		}
 	}
 	return bios, nil
+}
+
+// unlinkedSettings returns where settings are staged when the BIOS links to no such place.
+func (r *Root) unlinkedSettings(bios link) link {
+	var settings link
+	for _, v := range vendors {
+		if v.stagedBIOS != nil {
+			settings = cmp.Or(settings, v.stagedBIOS(r, bios))
+		}
+	}
+	return cmp.Or(settings, bios)
 }
 
 func settingsOf(resource node) link {
@@ -114,10 +126,12 @@ func (c *Client) SetBIOS(ctx context.Context, r *inventory.Report, attributes ma
 			return err
 		}
 	}
-	if !awaitsBoot || !needsJob(r) {
+	jobs := vendorOf(r.Vendor).jobs
+	if !awaitsBoot || jobs == nil {
 		return nil
 	}
-	if err = c.ensureJob(ctx, r, bios.settings); !staged {
+	err = jobs.ensure(ctx, c, r, bios.settings)
+	if !staged {
 		return afterChange(err)
 	}
 	return err

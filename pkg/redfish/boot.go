@@ -51,11 +51,11 @@ func (c *Client) NetworkBoot(ctx context.Context, r *inventory.Report, mac inven
 	}
 	state := plan.state()
 	if state == BootOther && plan.hidesStaged {
-		_, open, err := c.findJob(ctx, r)
+		waiting, err := vendorOf(r.Vendor).jobs.hasWaiting(ctx, c, r)
 		if err != nil {
 			return "", err
 		}
-		if open {
+		if waiting {
 			state = BootPending
 		}
 	}
@@ -92,7 +92,8 @@ func (c *Client) SetNetworkBoot(ctx context.Context, r *inventory.Report, mac in
 
 // commitBootOrder queues the job that a staged order needs on some systems.
 func (c *Client) commitBootOrder(ctx context.Context, r *inventory.Report, mac inventory.MAC) error {
-	if !needsJob(r) {
+	jobs := vendorOf(r.Vendor).jobs
+	if jobs == nil {
 		return nil
 	}
 	plan, err := c.readBootPlan(ctx, r, mac)
@@ -103,11 +104,22 @@ func (c *Client) commitBootOrder(ctx context.Context, r *inventory.Report, mac i
 	if err != nil {
 		return err
 	}
-	// An iDRAC that applies an order by itself refuses a job, as having nothing to do.
-	if err := c.ensureJob(ctx, r, bios.settings); !hasStatus(err, http.StatusBadRequest) {
-		return err
+	// A BMC that applies an order by itself refuses a job, as having nothing to do.
+	err = jobs.ensure(ctx, c, r, bios.settings)
+	if hasStatus(err, http.StatusBadRequest) {
+		return nil
 	}
-	return nil
+	return err
+}
+
+// unlessJobWaits forgives a refusal that a waiting job explains. The report's vendor must have jobs.
+func (c *Client) unlessJobWaits(ctx context.Context, r *inventory.Report, refusal error) error {
+	if wasTurnedDown(refusal) {
+		if waiting, _ := vendorOf(r.Vendor).jobs.hasWaiting(ctx, c, r); waiting {
+			return nil
+		}
+	}
+	return refusal
 }
 
 func (c *Client) readBootPlan(ctx context.Context, r *inventory.Report, mac inventory.MAC) (bootPlan, error) {
@@ -115,11 +127,12 @@ func (c *Client) readBootPlan(ctx context.Context, r *inventory.Report, mac inve
 	if err != nil {
 		return bootPlan{}, err
 	}
-	plan := bootPlan{order: bootOrderOf(s), target: link(r.SystemPath), reading: s, hidesStaged: needsJob(r)}
-	plan.next = plan.order
+	plan := bootPlan{order: bootOrderOf(s), target: link(r.SystemPath), reading: s}
+	plan.next, plan.hidesStaged = plan.order, vendorOf(r.Vendor).jobs != nil
 	if settings := settingsOf(s.body()); settings != "" {
 		plan.target, plan.hidesStaged = settings, false
-		if plan.reading, err = c.getIfReadable(ctx, settings); err != nil {
+		plan.reading, err = c.getIfReadable(ctx, settings)
+		if err != nil {
 			return bootPlan{}, err
 		}
 		if staged := bootOrderOf(plan.reading); len(staged) > 0 {

@@ -8,16 +8,21 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// lenovoOrderShape reads the order of the ports behind the one "Network" entry of a Lenovo's BootOrder.
-var lenovoOrderShape = shape[[]bootOption]{decode: func(_ string, n node) []bootOption {
-	var options []bootOption
-	for entry := range n.get("BootOrderCurrent").items() {
-		if len(options) < maxMembers {
-			options = append(options, bootOption{name: entry.text()})
+// bootOptionReader returns boot options in the order in which the firmware tries them.
+type bootOptionReader func(context.Context, *Client) ([]bootOption, error)
+
+// vendorPortOrder returns nil for a system that orders its ports in BootOrder.
+func vendorPortOrder(system node) bootOptionReader {
+	for _, v := range vendors {
+		if v.portOrder == nil {
+			continue
+		}
+		if read := v.portOrder(system); read != nil {
+			return read
 		}
 	}
-	return options
-}}
+	return nil
+}
 
 // readBootPorts ranks the host's ports as its firmware tries them, and adds those that only
 // a boot option names. A GH200 shows its ports nowhere else.
@@ -54,8 +59,8 @@ func (p *probe) readBootPorts(ctx context.Context) error {
 
 // readOrderedOptions returns the boot options in the order in which the firmware tries them.
 func (p *probe) readOrderedOptions(ctx context.Context) ([]bootOption, error) {
-	if p.system.lenovoBoot != "" {
-		options, err := lenovoOrderShape.fetch(ctx, p.client, p.system.lenovoBoot.child("BootOrder.NetworkBootOrder"))
+	if p.system.portOrder != nil {
+		options, err := p.system.portOrder(ctx, p.client)
 		if len(options) > 0 {
 			return options, nil
 		}

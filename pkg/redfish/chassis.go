@@ -26,20 +26,15 @@ type chassis struct {
 var chassisShape = shape[chassis]{
 	needs: []string{"Manufacturer", "Model", "PartNumber", "SerialNumber"},
 	decode: func(id string, n node) chassis {
-		nvidia := n.get("Oem", "Nvidia")
 		ch := chassis{
-			id:           id,
-			chassisType:  n.get("ChassisType").text(),
-			manufacturer: n.get("Manufacturer").label(),
-			model:        n.get("Model").label(),
-			partNumber:   n.get("PartNumber").label(),
-			serial:       n.get("SerialNumber").serial(),
-			power:        n.get("PowerState").power(),
-			position: inventory.Position{
-				Slot:       optionalInt(nvidia.get("ChassisPhysicalSlotNumber")),
-				TrayIndex:  optionalInt(nvidia.get("ComputeTrayIndex")),
-				TopologyID: optionalInt(nvidia.get("TopologyId")),
-			},
+			id:             id,
+			chassisType:    n.get("ChassisType").text(),
+			manufacturer:   n.get("Manufacturer").label(),
+			model:          n.get("Model").label(),
+			partNumber:     n.get("PartNumber").label(),
+			serial:         n.get("SerialNumber").serial(),
+			power:          n.get("PowerState").power(),
+			position:       trayPosition(n),
 			adapters:       n.get("NetworkAdapters").link(),
 			pcieDevices:    n.get("PCIeDevices").link(),
 			assembly:       n.get("Assembly").link(),
@@ -52,13 +47,6 @@ var chassisShape = shape[chassis]{
 		}
 		return ch
 	},
-}
-
-func optionalInt(n node) *int {
-	if i, ok := n.integer(); ok {
-		return new(i)
-	}
-	return nil
 }
 
 // readChassis reads every chassis but the roots of trust.

@@ -37,20 +37,34 @@ func (c *Client) Firmware(ctx context.Context) ([]inventory.Firmware, error) {
 func (c *Client) FirmwareMatching(
 	ctx context.Context, wanted func(id string) bool,
 ) (firmware []inventory.Firmware, unread []string, _ error) {
+	read, err := c.firmwareCall(ctx, wanted)
+	if err != nil {
+		return nil, nil, err
+	}
+	return read.firmware, read.unread, nil
+}
+
+// UpdatingFirmware returns the ids of the members of the firmware inventory that are being written,
+// and of those that could not be read. It fails if more than that may be missing, and
+// then still returns those that it saw being written.
+func (c *Client) UpdatingFirmware(ctx context.Context) (updating, unread []string, _ error) {
+	read, err := c.firmwareCall(ctx, func(string) bool { return false })
+	return read.updating, read.unread, err
+}
+
+// firmwareCall reads the inventory as one exported call, and fails if a wanted member may be missing.
+func (c *Client) firmwareCall(ctx context.Context, wanted func(id string) bool) (firmwareReading, error) {
 	c.resetBudget()
 	defer c.endCall()
 	root, err := c.Root(ctx)
 	if err != nil {
-		return nil, nil, err
+		return firmwareReading{}, err
 	}
 	read, err := c.readFirmware(ctx, root)
-	if err != nil {
-		return nil, nil, err
+	if err == nil && len(read.gaps) > 0 && (len(read.unread) == 0 || slices.ContainsFunc(read.unread, wanted)) {
+		err = read.gaps[0]
 	}
-	if len(read.gaps) > 0 && (len(read.unread) == 0 || slices.ContainsFunc(read.unread, wanted)) {
-		return nil, nil, read.gaps[0]
-	}
-	return read.firmware, read.unread, nil
+	return read, err
 }
 
 // firmwareReading is as much of the firmware inventory as could be read.
@@ -134,28 +148,9 @@ func (p *probe) readFirmware(ctx context.Context) error {
 		}
 		skipped(err)
 	}
-	firmware := read.firmware
-	r.Firmware, r.FirmwareUnread = firmware, read.unread
-	r.BMCFirmware = cmp.Or(r.BMCFirmware, versionOf(firmware, r.ManagerID))
-
-	if r.DPU == nil || !r.DPU.PFMAC.IsZero() {
-		return nil
-	}
-	guid := versionOf(firmware, sysImageID)
-	if guid == "" && r.FirmwareIncomplete {
-		// Pairing needs this one entry, however the rest fared.
-		if hasClass(err, ClassBusy) {
-			return err
-		}
-		entry := shape[firmwareMember]{decode: firmwareShape.decode}
-		image, err := entry.fetch(ctx, p.client, p.root.update.child("FirmwareInventory/"+sysImageID))
-		if err := p.tolerate(err); err != nil {
-			return err
-		}
-		guid = image.Version
-	}
-	r.DPU.PFMAC = macOfSysImage(guid)
-	return nil
+	r.Firmware, r.FirmwareUnread = read.firmware, read.unread
+	r.BMCFirmware = cmp.Or(r.BMCFirmware, versionOf(r.Firmware, r.ManagerID))
+	return p.readSysImageMAC(ctx, err)
 }
 
 func versionOf(firmware []inventory.Firmware, id string) string {

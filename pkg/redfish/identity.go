@@ -122,13 +122,3 @@ func (p *probe) lastingSerial(ctx context.Context) (string, error) {
 	}
 	return "", nil
 }
-
-// traySerialShape finds the tray itself among the parts of an Assembly.
-var traySerialShape = shape[string]{decode: func(_ string, n node) string {
-	for part := range n.get("Assemblies").items() {
-		if serial := part.get("SerialNumber").serial(); serial != "" && isTrayModel(part.get("Model").text()) {
-			return serial
-		}
-	}
-	return ""
-}}

@@ -120,7 +120,8 @@ func (c *Client) useLogin(login inventory.Login) {
 
 // addSecret keeps the longest first, so that no secret is left half struck by one that it contains.
 func (c *Client) addSecret(secret string) {
-	if secret = clean(secret, maxBodyBytes); secret != "" {
+	secret = clean(secret, maxBodyBytes)
+	if secret != "" {
 		c.auth.secrets = append(c.auth.secrets, secret)
 		slices.SortFunc(c.auth.secrets, func(a, b string) int { return len(b) - len(a) })
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/netip"
+	"regexp"
 	"slices"
 	"time"
 
@@ -22,6 +23,10 @@ type nic struct {
 	fromBootOption bool
 }
 
+// hostLinkName matches the names of the USB network between a host and its BMC, from either end.
+var hostLinkName = regexp.MustCompile(
+	`(?i)usb|rndis|to[ _-]?(host|manager|bmc)|virtual ?(nic|ethernetinterface)|host[ _-]?interface|pass-?through`)
+
 var nicShape = shape[nic]{needs: []string{"MACAddress"}, decode: decodeNIC}
 
 func decodeNIC(id string, n node) nic {
@@ -37,7 +42,7 @@ func decodeNIC(id string, n node) nic {
 	}
 	i.LinkUp, i.LinkDown = n.get("LinkStatus").linkStatus()
 	i.ToBMC = n.get("Links", "HostInterface").link() != "" || isUSBPath(i.UEFIPath) ||
-		isHostLink(id+" "+n.get("Name").text()+" "+i.description)
+		hostLinkName.MatchString(id+" "+n.get("Name").text()+" "+i.description)
 	for entry := range n.get("IPv4Addresses").items() {
 		if addr, err := netip.ParseAddr(entry.get("Address").raw()); err == nil && len(i.addresses) < 16 {
 			i.addresses = append(i.addresses, addr)

@@ -25,16 +25,6 @@ type UpdateStatus struct {
 	Word string
 }
 
-// statusProperties are where an update service shows progress.
-var statusProperties = [][]string{
-	{"Oem", "Hpe", "State"}, // iLO 5 and later
-	{"Oem", "Hp", "State"},  // iLO 4
-	{"Oem", "AMIUpdateService", "UpdateInformation", "UpdateStatus"}, // Gigabyte
-	{"Oem", "AMIUpdateService", "UpdateStatus"},                      // Cray XD
-	{"Oem", "Ami", "UpdateStatus"},                                   // DGX H100
-	{"AMIUpdateService", "UpdateInformation", "UpdateStatus"},
-}
-
 // UpdateStatus reads the progress that iLO and AMI firmware show in the update service rather than in a task.
 func (c *Client) UpdateStatus(ctx context.Context) (UpdateStatus, error) {
 	ctx, cancel := c.begin(ctx)
@@ -50,8 +40,10 @@ func (c *Client) UpdateStatus(ctx context.Context) (UpdateStatus, error) {
 		return UpdateStatus{State: UpdateRunning, Word: "Updating"}, nil
 	}
 	var word string
-	for _, keys := range statusProperties {
-		word = cmp.Or(word, service.get(keys...).text())
+	for _, v := range vendors {
+		for _, keys := range v.updateStatusAt {
+			word = cmp.Or(word, service.get(keys...).text())
+		}
 	}
 	return UpdateStatus{State: updateState(word), Word: word}, nil
 }
@@ -73,23 +65,6 @@ func updateState(word string) UpdateState {
 func isUpdating(resource node) bool {
 	status := resource.get("Status")
 	return equalsFold("Updating", status.get("State").text(), status.get("Health").text())
-}
-
-// UpdatingFirmware returns the ids of the members of the firmware inventory that are being written,
-// and of those that could not be read. It fails if more than that may be missing, and
-// then still returns those that it saw being written.
-func (c *Client) UpdatingFirmware(ctx context.Context) (updating, unread []string, _ error) {
-	c.resetBudget()
-	defer c.endCall()
-	root, err := c.Root(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	read, err := c.readFirmware(ctx, root)
-	if err == nil && len(read.gaps) > 0 && len(read.unread) == 0 {
-		err = read.gaps[0]
-	}
-	return read.updating, read.unread, err
 }
 
 // UpdateTask is a task that is about firmware.
@@ -116,9 +91,8 @@ func (c *Client) UpdateTasks(ctx context.Context) (tasks []UpdateTask, _ error) 
 // isUpdateTask tells a flash from a BMC's other tasks, such as resets and the sending of events.
 // Some BMCs name a task for its purpose. OpenBMC gives only the request's target, and Lenovo its messages.
 func isUpdateTask(task node) bool {
-	clues := []string{
-		task.get("Name").text(), task.get("Payload", "TargetUri").text(), task.get("Oem", "Dell", "JobType").text(),
-	}
+	_, purpose := vendorTaskDetails(task)
+	clues := []string{task.get("Name").text(), task.get("Payload", "TargetUri").text(), purpose}
 	for message := range task.get("Messages").items() {
 		clues = append(clues, message.get("MessageId").text())
 	}

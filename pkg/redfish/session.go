@@ -32,11 +32,11 @@ func (c *Client) MayNeedSession() bool { return c.auth.state == LoginRejected &&
 func (c *Client) LacksSessions() bool { return c.auth.lacksSessions }
 
 // mayTakeOnlySessions judges a BMC by its root and by the header of its 401. An offer of Basic authentication
-// settles it only for the makers named here, since a web server may make that offer whatever is behind it.
+// settles it only for a vendor that is known to take it, since a web server may make that offer whatever is behind it.
 // A root that is locked names no maker, but neither has it shown that there are sessions.
 func (r *Root) mayTakeOnlySessions(refusal http.Header) bool {
 	maker := cmp.Or(r.Vendor, r.oem)
-	known := containsFold(maker, "dell", "hpe", "lenovo", "supermicro", "nvidia") || equalsFold(maker, "AMI", "HP")
+	known := slices.ContainsFunc(vendors, func(v *Vendor) bool { return v.takesBasic && v.isNamedBy(maker) })
 	takesBasic := offersBasic(refusal) && (known || r.locked)
 	return r.sessions != "" && !takesBasic
 }

@@ -7,6 +7,16 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
+// plainChassisID is the id of a chassis that only its manufacturer shows to be a power shelf.
+const plainChassisID = "chassis"
+
+func (ch chassis) isPowerShelf() bool {
+	madeIt := func(v *Vendor) bool {
+		return v.shelfManufacturer != "" && containsFold(ch.manufacturer, v.shelfManufacturer)
+	}
+	return containsFold(ch.id, "powershelf") || ch.id == plainChassisID && slices.ContainsFunc(vendors, madeIt)
+}
+
 var (
 	suppliesLinkShape = shape[link]{decode: func(_ string, n node) link { return n.get("PowerSupplies").link() }}
 	supplyShape       = shape[inventory.PowerState]{
@@ -16,7 +26,7 @@ var (
 )
 
 // readShelfPower calls a shelf on or off only when all its supplies agree. Where none
-// states its power, the chassis's word stands.
+// states its power, the chassis's own state is used.
 func (p *probe) readShelfPower(ctx context.Context) error {
 	if p.report.Kind != inventory.KindPowerShelf {
 		return nil
@@ -36,7 +46,8 @@ func (p *probe) readShelfPower(ctx context.Context) error {
 			return p.tolerate(err)
 		}
 	}
-	switch states = slices.Compact(states); {
+	states = slices.Compact(states)
+	switch {
 	case !whole || len(states) > 1:
 	case len(states) == 0 || states[0] == "":
 		p.report.Power = p.main.power

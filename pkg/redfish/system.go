@@ -17,10 +17,12 @@ type system struct {
 	inPOST, pastPOST                                 bool
 	bootOrder                                        []string
 
-	bios, nics, bootOptions, nvidia, lenovoBoot link
-	pcieDevices, chassis, managers              []link
+	bios, nics, bootOptions, nvidia link
+	pcieDevices, chassis, managers  []link
 	// pcieCollection is set where PCIeDevices is one link, against the schema.
 	pcieCollection link
+	// portOrder is nil unless the vendor orders the network ports outside bootOrder.
+	portOrder bootOptionReader
 	// unread marks a further system of which only the id is known, and which may be a host.
 	unread bool
 }
@@ -36,18 +38,17 @@ var systemShape = shape[system]{decode: func(id string, n node) system {
 		uuid:           strings.ToLower(n.get("UUID").serial()),
 		systemType:     n.get("SystemType").text(),
 		power:          n.get("PowerState").power(),
-		inPOST:         isInPOST(n),
-		pastPOST:       isPastPOST(n),
 		bios:           n.get("Bios").link(),
 		nics:           n.get("EthernetInterfaces").link(),
 		bootOptions:    n.get("Boot", "BootOptions").link(),
-		nvidia:         n.get("Oem", "Nvidia").link(),
-		lenovoBoot:     n.get("Oem", "Lenovo", "BootSettings").link(),
+		nvidia:         nvidiaOEM(n).link(),
+		portOrder:      vendorPortOrder(n),
 		pcieDevices:    n.get("PCIeDevices").links(),
 		pcieCollection: n.get("PCIeDevices").link(),
 		chassis:        n.get("Links", "Chassis").links(),
 		managers:       n.get("Links", "ManagedBy").links(),
 	}
+	s.inPOST, s.pastPOST = postState(n)
 	for entry := range n.get("Boot", "BootOrder").items() {
 		if len(s.bootOrder) < maxMembers {
 			s.bootOrder = append(s.bootOrder, entry.text())
@@ -56,22 +57,22 @@ var systemShape = shape[system]{decode: func(id string, n node) system {
 	return s
 }}
 
-// isInPOST reports whether a system says that it has started, and has yet to find all its hardware.
-// A BootProgress of "None" does not count: many BMCs never say anything else.
-func isInPOST(n node) bool {
-	return equalsFold(n.get("PowerState").text(), "PoweringOn") ||
-		equalsFold(n.get("Status", "State").text(), "Starting") ||
-		equalsFold(n.get("Oem", "Hpe", "PostState").text(), "Reset", "InPost", "InPostDiscoveryStart") ||
-		equalsFold(n.get("BootProgress", "LastState").text(),
-			"PrimaryProcessorInitializationStarted", "BusInitializationStarted", "MemoryInitializationStarted",
-			"SecondaryProcessorInitializationStarted", "PCIResourceConfigStarted")
-}
-
-// isPastPOST reports whether a system says that it has found all its hardware.
-func isPastPOST(n node) bool {
-	return equalsFold(n.get("Oem", "Hpe", "PostState").text(), "InPostDiscoveryComplete", "FinishedPost") ||
-		equalsFold(n.get("BootProgress", "LastState").text(),
-			"SystemHardwareInitializationComplete", "SetupEntered", "OSBootStarted", "OSRunning")
+// postState reports whether a system says that it is still finding its hardware, or has found it all.
+// A BootProgress of "None" means neither: many BMCs never say anything else.
+func postState(system node) (inPOST, pastPOST bool) {
+	progress := system.get("BootProgress", "LastState").text()
+	inPOST = equalsFold(system.get("PowerState").text(), "PoweringOn") ||
+		equalsFold(system.get("Status", "State").text(), "Starting") ||
+		equalsFold(progress, "PrimaryProcessorInitializationStarted", "BusInitializationStarted",
+			"MemoryInitializationStarted", "SecondaryProcessorInitializationStarted", "PCIResourceConfigStarted")
+	pastPOST = equalsFold(progress, "SystemHardwareInitializationComplete", "SetupEntered", "OSBootStarted", "OSRunning")
+	for _, v := range vendors {
+		if v.postState != nil {
+			in, past := v.postState(system)
+			inPOST, pastPOST = inPOST || in, pastPOST || past
+		}
+	}
+	return inPOST, pastPOST
 }
 
 // readSystem finds the host system, and names any other hosts behind the same BMC.

@@ -112,7 +112,7 @@ func (c *Client) decodeTask(n node) Task {
 func taskState(n node) TaskState {
 	state := cmp.Or(n.get("TaskState").text(), n.get("JobState").text())
 	status := cmp.Or(n.get("TaskStatus").text(), n.get("JobStatus").text())
-	dellState := n.get("Oem", "Dell", "JobState").text()
+	vendorState, _ := vendorTaskDetails(n)
 	switch {
 	case state == "":
 		return ""
@@ -120,9 +120,9 @@ func taskState(n node) TaskState {
 		return TaskFailed
 	case equalsFold(state, "Interrupted") && equalsFold(status, "Critical"):
 		return TaskFailed // any other interrupted task is expected to go on
-	case equalsFold("UserIntervention", state, dellState):
+	case equalsFold("UserIntervention", state, vendorState):
 		return TaskStaged
-	case equalsFold("Scheduled", state, dellState):
+	case equalsFold("Scheduled", state, vendorState):
 		return TaskScheduled
 	case equalsFold(state, "CompletedWithErrors"):
 		return TaskDoubtful
@@ -132,6 +132,15 @@ func taskState(n node) TaskState {
 		return TaskDoubtful
 	}
 	return TaskSucceeded
+}
+
+func vendorTaskDetails(task node) (state, purpose string) {
+	for _, v := range vendors {
+		if v.taskDetails != nil && state == "" && purpose == "" {
+			state, purpose = v.taskDetails(task)
+		}
+	}
+	return state, purpose
 }
 
 func (c *Client) taskMessage(task node, state TaskState) string {

@@ -96,7 +96,8 @@ func (r *exactReader) Read(p []byte) (int, error) {
 		return 0, io.EOF
 	}
 	n, err := r.reader.Read(p[:min(int64(len(p)), r.left)])
-	if r.left -= int64(n); err == io.EOF && r.left > 0 {
+	r.left -= int64(n)
+	if err == io.EOF && r.left > 0 {
 		err = io.ErrUnexpectedEOF
 	}
 	return n, err
@@ -120,8 +121,8 @@ func (c *Client) SimpleUpdate(ctx context.Context, imageURL string) (task string
 	}
 	// The advertised protocols go unchecked: a BlueField lists only SCP, and takes HTTP.
 	body := properties{"ImageURI": imageURL, "TransferProtocol": strings.ToUpper(u.Scheme)}
-	if equalsFold(path.Ext(u.Path), ".bfb") {
-		body["Targets"] = []link{l.child("FirmwareInventory/DPU_OS")}
+	if targets := blueFieldTargets(l, u.Path); targets != nil {
+		body["Targets"] = targets
 	}
 	r, err := c.change(ctx, http.MethodPost, actionTarget(l, service, "UpdateService.SimpleUpdate"), "", body)
 	if err != nil {

@@ -1,106 +1,144 @@
 package redfish
 
 import (
-	"regexp"
+	"context"
+	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// This file holds the names by which platforms are recognised. A platform that is not
-// named here is read as a host, by the standard's own links.
+// Vendor is what Muster knows of one maker's BMCs. Each vendor_*.go file registers one.
+// Only ID is required: a field that is left out means standard Redfish.
+type Vendor struct {
+	// ID is the vendor's name in lower-case letters. It is the vendor label in metrics.
+	ID string
+	// Spellings are suggested to an operator who mistypes the vendor in [host_models].
+	Spellings []string
+	// ListsUpdates says that the BMC can be relied on to list every firmware update as a task.
+	ListsUpdates bool
+	// NeedsResetAfterFlash says that the BMC keeps running its old image until it is reset.
+	NeedsResetAfterFlash bool
+	// Metal3Driver is the prefix of the vendor's own drivers in Metal3, if it has any.
+	Metal3Driver string
 
-const (
-	// trayChassisID is the chassis of a whole NVIDIA compute tray.
-	trayChassisID = "Chassis_0"
-	// plainChassisID is a chassis that is a power shelf or not, by its manufacturer.
-	plainChassisID = "chassis"
-	// sysImageID is the firmware entry whose version spells a BlueField's base MAC.
-	sysImageID = "DPU_SYS_IMAGE"
-)
+	// aliases are other whole names that [VendorNamed] takes for ID, in lower case and without spaces.
+	aliases []string
+	// firstWords are other first words of a name that [VendorLabel] takes for ID.
+	firstWords []string
+	// recognises replaces the test that a BMC's name for its maker contains ID.
+	recognises func(name string) bool
+
+	// Reading. Every vendor is asked about every BMC, because one maker's firmware is often sold
+	// under another's name. So a hook must go by its own OEM properties, and otherwise return nothing.
+
+	// shelfManufacturer is part of the manufacturer's name on a power shelf whose id is only "chassis".
+	shelfManufacturer string
+	// postState reads how far a system's power-on self-test has come.
+	postState func(system node) (inPOST, pastPOST bool)
+	// portOrder returns a reader for the order of a system's network ports, if that is not in BootOrder.
+	portOrder func(system node) bootOptionReader
+	// stagedBIOS returns the place for BIOS settings when the BIOS resource links to none.
+	stagedBIOS func(root *Root, bios link) link
+	// updateStatusAt has the paths of the properties in which the update service shows progress.
+	updateStatusAt [][]string
+	// taskDetails reads what a task says beyond the standard's properties.
+	taskDetails func(task node) (state, purpose string)
+
+	// Logging in and writing. These apply only to a BMC that names the vendor: see vendorOf.
+
+	// takesBasic says that the BMC does accept Basic authentication when it offers it.
+	takesBasic bool
+	// jobs is set where staged BIOS and boot settings are applied only by a job.
+	jobs jobQueue
+}
+
+// jobQueue is a BMC's queue of configuration jobs.
+type jobQueue interface {
+	// hasWaiting reports whether a job will apply the staged settings at the next boot.
+	hasWaiting(ctx context.Context, c *Client, r *inventory.Report) (bool, error)
+	// ensure queues a job for the settings, unless a job is waiting.
+	ensure(ctx context.Context, c *Client, r *inventory.Report, settings link) error
+}
 
 var (
-	trayModel      = regexp.MustCompile(`(?i)^(GB\d00 NVL\d*|NVIDIA GB\d00)$`)
-	blueFieldModel = regexp.MustCompile(`(?i)bluefield[ _-]?([2-4])|^B(4)240V?$`)
-	hostLinkName   = regexp.MustCompile(
-		`(?i)usb|rndis|to[ _-]?(host|manager|bmc)|virtual ?(nic|ethernetinterface)|host[ _-]?interface|pass-?through`)
-
-	// bf4Functions are where a BlueField-4 may keep its first port, under Chassis.
-	bf4Functions = []string{
-		"BlueField_0/NetworkAdapters/BlueField_NIC_0/NetworkDeviceFunctions/0",
-		"Card1/NetworkAdapters/Bluefield_NIC/NetworkDeviceFunctions/0",
-	}
+	vendors []*Vendor
+	// standard stands for every vendor that has no file.
+	standard = &Vendor{}
 )
 
-func (ch chassis) isPowerShelf() bool {
-	return containsFold(ch.id, "powershelf") ||
-		ch.id == plainChassisID && containsFold(ch.manufacturer, "lite-on", "delta")
+func register(v Vendor) { vendors = append(vendors, &v) }
+
+// Vendors returns the vendors that Muster knows.
+func Vendors() []Vendor {
+	all := make([]Vendor, len(vendors))
+	for i, v := range vendors {
+		all[i] = *v
+	}
+	return all
 }
 
-func (ch chassis) isSwitch() bool { return containsFold(ch.id, "mgx_nvswitch_0") }
-
-func isDPUSystem(id string) bool { return equalsFold(id, "Bluefield", "BlueField_0") }
-
-// isGPUBoard recognises the systems, chassis and managers of an HGX baseboard.
-func isGPUBoard(id string) bool { return strings.HasPrefix(id, "HGX_") }
-
-// isRootOfTrust recognises security chips, which add nothing to a report and can hang a read.
-func isRootOfTrust(id string) bool { return containsFold(id, "erot", "irot") }
-
-func isTrayModel(model string) bool { return trayModel.MatchString(model) }
-
-// hasPCIeList is false for a tray whose PCIe collections are all empty.
-func (ch chassis) hasPCIeList() bool { return !strings.HasPrefix(ch.model, "GB200") }
-
-// isHostLink recognises the USB network between a host and its BMC by its names, from either end.
-func isHostLink(names string) bool { return hostLinkName.MatchString(names) }
-
-// dpuChassisRank orders a DPU's chassis by how well they describe the card.
-func dpuChassisRank(id string) int {
-	return rank(equalsFold(id, "Card1"), equalsFold(id, "Bluefield_BMC", "BlueField_BMC_0"))
+// companyWords are dropped from the end of a vendor's name.
+var companyWords = []string{
+	"co", "company", "computer", "corp", "corporation", "electronics", "emc", "global", "gmbh", "group",
+	"inc", "international", "limited", "llc", "ltd", "systems", "technologies", "technology",
 }
 
-// blueFieldGeneration returns the generation in the first name that has one, or 0.
-func blueFieldGeneration(names ...string) int {
-	for _, name := range names {
-		if m := blueFieldModel.FindStringSubmatch(name); m != nil {
-			return int((m[1] + m[2])[0] - '0')
+// VendorNamed returns the vendor of a report or of a [host_models] table. All names of one vendor,
+// such as "Dell" and "Dell Inc.", give the same ID. A vendor that Muster does not know has only an ID.
+func VendorNamed(name string) Vendor {
+	words := strings.FieldsFunc(name, func(r rune) bool { return r == ' ' || r == ',' || r == '.' })
+	for len(words) > 1 && slices.Contains(companyWords, foldName(words[len(words)-1])) {
+		words = words[:len(words)-1]
+	}
+	id := foldName(strings.Join(words, ""))
+	for _, v := range vendors {
+		if v.ID == id || slices.Contains(v.aliases, id) {
+			return *v
 		}
 	}
-	return 0
+	return Vendor{ID: id}
 }
 
-func (r *Root) isBlueField() bool {
-	if r.Vendor == "Nvidia" && r.Product == "" {
-		return true // a BlueField-2; hosts and switches write NVIDIA, and name a product
-	}
-	return equalsFold(r.Vendor, "nvidia") && containsFold(r.Product, "bluefield", "bmcmezz", "b4240")
+// foldName keeps only a name's letters and digits, in lower case.
+func foldName(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, name)
 }
 
-// FactoryLogin returns the published default login if the root looks like a BlueField's BMC.
-func (r *Root) FactoryLogin() (inventory.Login, bool) {
-	if !r.isBlueField() {
-		return inventory.Login{}, false
+// VendorLabel returns the ID of the known vendor whose name starts with the same word, or "".
+// It never returns a device's own text, which as a label could make any number of series.
+func VendorLabel(name string) string {
+	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) })
+	if len(words) == 0 {
+		return ""
 	}
-	login := inventory.Login{Username: "root", Password: "0penBmc"}
-	if blueFieldGeneration(r.Product) == 4 {
-		login.Username = "admin"
+	for _, v := range vendors {
+		if v.ID == words[0] || slices.Contains(v.firstWords, words[0]) {
+			return v.ID
+		}
 	}
-	return login, true
+	return ""
 }
 
-// guardsBMC recognises the root of trust of the main BMC, among those of GPUs and CPUs.
-func guardsBMC(chassisID string) bool {
-	return containsFold(chassisID, "erot") && containsFold(chassisID, "bmc", "bluefield") && !isGPUBoard(chassisID)
+// vendorOf returns the vendor whose procedures a BMC needs, by the maker in its report or its root.
+func vendorOf(name string) *Vendor {
+	for _, v := range vendors {
+		if v.isNamedBy(name) {
+			return v
+		}
+	}
+	return standard
 }
 
-// needsJob is true where staged settings are applied only by a configuration job.
-func needsJob(r *inventory.Report) bool { return containsFold(r.Vendor, "dell") }
-
-// unlinkedSettings is where BIOS settings are staged when the BIOS links to no such place.
-func (r *Root) unlinkedSettings(bios link) link {
-	if r.Vendor == "AMI" || r.oem == "Ami" {
-		return bios.child("SD")
+func (v *Vendor) isNamedBy(name string) bool {
+	if v.recognises != nil {
+		return v.recognises(name)
 	}
-	return bios
+	return containsFold(name, v.ID)
 }

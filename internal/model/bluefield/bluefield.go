@@ -1,4 +1,5 @@
-// Package bluefield tells whether a card is a BlueField, and which mode it should run in.
+// Package bluefield knows a BlueField from the outside: by what its host lists and what it sends to DHCP.
+// What the card's own BMC says is read by pkg/redfish.
 package bluefield
 
 import (
@@ -85,4 +86,27 @@ func Mode(partNumber string, policy inventory.DPUPolicy) inventory.DPUMode {
 		builtFor, _ := lookUp(partNumber)
 		return builtFor
 	}
+}
+
+// IsVendorClass reports whether a DHCP vendor class is one that a BlueField's UEFI sends in place of PXEClient.
+// Older cards send BF2Client from their operating system too, which ignores a boot file.
+func IsVendorClass(class string) bool { return class == "NVIDIA/BF/PXE" || class == "BF2Client" }
+
+// DependsOnCPLD reports whether the host is a DGX H100, whose DPUs work with only one version of its CPLD.
+func DependsOnCPLD(host *inventory.Report) bool { return host.SystemID == "DGX" }
+
+// BadCPLD describes a mainboard CPLD with which the host's DPUs cannot be managed, or returns "".
+// It reads the report's firmware list only if DependsOnCPLD is true.
+func BadCPLD(host *inventory.Report) string {
+	if !DependsOnCPLD(host) {
+		return ""
+	}
+	i := slices.IndexFunc(host.Firmware, func(f inventory.Firmware) bool { return f.ID == "CPLDMB_0" })
+	switch {
+	case i < 0:
+		return "missing from the firmware inventory"
+	case host.Firmware[i].Version != "0.2.1.9":
+		return "at version " + host.Firmware[i].Version
+	}
+	return ""
 }

@@ -5,10 +5,52 @@ import (
 	"context"
 	"encoding/binary"
 	"net/http"
+	"path"
+	"regexp"
 	"strings"
 
 	"github.com/muster/muster/pkg/inventory"
 )
+
+// This file recognises, reads and changes a BlueField through its own BMC.
+
+var blueFieldModel = regexp.MustCompile(`(?i)bluefield[ _-]?([2-4])|^B(4)240V?$`)
+
+// blueFieldGeneration returns the generation in the first name that has one, or 0.
+func blueFieldGeneration(names ...string) int {
+	for _, name := range names {
+		if m := blueFieldModel.FindStringSubmatch(name); m != nil {
+			return int((m[1] + m[2])[0] - '0')
+		}
+	}
+	return 0
+}
+
+func (r *Root) isBlueField() bool {
+	if r.Vendor == "Nvidia" && r.Product == "" {
+		return true // a BlueField-2; hosts and switches write NVIDIA, and name a product
+	}
+	return equalsFold(r.Vendor, "nvidia") && containsFold(r.Product, "bluefield", "bmcmezz", "b4240")
+}
+
+// FactoryLogin returns the published default login if the root looks like a BlueField's BMC.
+func (r *Root) FactoryLogin() (inventory.Login, bool) {
+	if !r.isBlueField() {
+		return inventory.Login{}, false
+	}
+	login := inventory.Login{Username: "root", Password: "0penBmc"}
+	if blueFieldGeneration(r.Product) == 4 {
+		login.Username = "admin"
+	}
+	return login, true
+}
+
+func isDPUSystem(id string) bool { return equalsFold(id, "Bluefield", "BlueField_0") }
+
+// dpuChassisRank orders a DPU's chassis by how well they describe the card.
+func dpuChassisRank(id string) int {
+	return rank(equalsFold(id, "Card1"), equalsFold(id, "Bluefield_BMC", "BlueField_BMC_0"))
+}
 
 // dpuSettings is what a BlueField's OEM resource, or its BIOS, says about it.
 type dpuSettings struct {
@@ -91,6 +133,12 @@ func (p *probe) readDPUMode(ctx context.Context) error {
 	return p.tolerate(err)
 }
 
+// bf4Functions are where a BlueField-4 may keep its first port, under Chassis.
+var bf4Functions = []string{
+	"BlueField_0/NetworkAdapters/BlueField_NIC_0/NetworkDeviceFunctions/0",
+	"Card1/NetworkAdapters/Bluefield_NIC/NetworkDeviceFunctions/0",
+}
+
 // readBF4MAC derives the host's port from the card's own first port, which is 16 higher.
 func (p *probe) readBF4MAC(ctx context.Context) error {
 	for _, function := range bf4Functions {
@@ -127,11 +175,39 @@ func (p *probe) readOOBMAC(ctx context.Context) error {
 			return err
 		}
 		if containsFold(option.name, "oob") {
-			if dpu.OOBMAC = macInPath(option.path); !dpu.OOBMAC.IsZero() {
-				break
-			}
+			dpu.OOBMAC = macInPath(option.path)
+		}
+		if !dpu.OOBMAC.IsZero() {
+			break
 		}
 	}
+	return nil
+}
+
+// sysImageID is the firmware entry whose version spells a BlueField's base MAC.
+const sysImageID = "DPU_SYS_IMAGE"
+
+// readSysImageMAC finds the host's port of a DPU that shows it only in its firmware inventory.
+// inventoryErr is the failure that ended the reading of that inventory, if any.
+func (p *probe) readSysImageMAC(ctx context.Context, inventoryErr error) error {
+	r := p.report
+	if r.DPU == nil || !r.DPU.PFMAC.IsZero() {
+		return nil
+	}
+	guid := versionOf(r.Firmware, sysImageID)
+	if guid == "" && r.FirmwareIncomplete {
+		if hasClass(inventoryErr, ClassBusy) {
+			return inventoryErr
+		}
+		// Pairing needs this one entry, however the rest fared.
+		entry := shape[firmwareMember]{decode: firmwareShape.decode}
+		image, err := entry.fetch(ctx, p.client, p.root.update.child("FirmwareInventory/"+sysImageID))
+		if err := p.tolerate(err); err != nil {
+			return err
+		}
+		guid = image.Version
+	}
+	r.DPU.PFMAC = macOfSysImage(guid)
 	return nil
 }
 
@@ -142,6 +218,14 @@ func macOfSysImage(version string) inventory.MAC {
 		return inventory.MAC{}
 	}
 	return parseMAC(digits[:6] + digits[10:])
+}
+
+// blueFieldTargets returns the targets that an update needs if its image is a BlueField's operating system.
+func blueFieldTargets(updateService link, image string) []link {
+	if !equalsFold(path.Ext(image), ".bfb") {
+		return nil
+	}
+	return []link{updateService.child("FirmwareInventory/DPU_OS")}
 }
 
 // SetDPUMode asks a BlueField for a mode, which takes effect when its host is power-cycled.
@@ -156,7 +240,7 @@ func (c *Client) SetDPUMode(ctx context.Context, r *inventory.Report, mode inven
 	if err != nil {
 		return err
 	}
-	l := cmp.Or(s.body().get("Oem", "Nvidia").link(), link(r.SystemPath).child("Oem/Nvidia"))
+	l := cmp.Or(nvidiaOEM(s.body()).link(), link(r.SystemPath).child("Oem/Nvidia"))
 	oem, err := c.getIfReadable(ctx, l)
 	if err != nil {
 		return err

@@ -1,0 +1,24 @@
+package redfish
+
+// HPE's BMC is the iLO.
+func init() {
+	register(Vendor{
+		ID:         "hpe",
+		Spellings:  []string{"Hpe"},
+		aliases:    []string{"hewlettpackardenterprise"},
+		firstWords: []string{"hp", "hewlett"},
+		recognises: func(name string) bool { return containsFold(name, "hpe") || equalsFold(name, "HP") },
+		postState:  hpePOSTState,
+		updateStatusAt: [][]string{
+			{"Oem", "Hpe", "State"}, // iLO 5 and later
+			{"Oem", "Hp", "State"},  // iLO 4
+		},
+		takesBasic: true,
+	})
+}
+
+func hpePOSTState(system node) (inPOST, pastPOST bool) {
+	state := system.get("Oem", "Hpe", "PostState").text()
+	return equalsFold(state, "Reset", "InPost", "InPostDiscoveryStart"),
+		equalsFold(state, "InPostDiscoveryComplete", "FinishedPost")
+}

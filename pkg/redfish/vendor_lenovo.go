@@ -1,0 +1,37 @@
+package redfish
+
+import "context"
+
+// Lenovo's BMC is the XClarity Controller, or on some servers AMI's firmware.
+func init() {
+	register(Vendor{
+		ID:                   "lenovo",
+		Spellings:            []string{"Lenovo", "LenovoAMI"},
+		ListsUpdates:         true,
+		NeedsResetAfterFlash: true,
+		aliases:              []string{"lenovoami"},
+		portOrder:            lenovoPortOrder,
+		takesBasic:           true,
+	})
+}
+
+// lenovoPortOrder finds the order of the ports behind the one "Network" entry of the BootOrder.
+func lenovoPortOrder(system node) bootOptionReader {
+	settings := system.get("Oem", "Lenovo", "BootSettings").link()
+	if settings == "" {
+		return nil
+	}
+	return func(ctx context.Context, c *Client) ([]bootOption, error) {
+		return lenovoOrderShape.fetch(ctx, c, settings.child("BootOrder.NetworkBootOrder"))
+	}
+}
+
+var lenovoOrderShape = shape[[]bootOption]{decode: func(_ string, n node) []bootOption {
+	var options []bootOption
+	for entry := range n.get("BootOrderCurrent").items() {
+		if len(options) < maxMembers {
+			options = append(options, bootOption{name: entry.text()})
+		}
+	}
+	return options
+}}

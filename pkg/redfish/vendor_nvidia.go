@@ -1,0 +1,73 @@
+package redfish
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// NVIDIA's boards and cards sit inside other vendors' servers, so the probe calls the functions of
+// this file and of vendor_nvidia_bluefield.go directly, whoever made the BMC.
+func init() {
+	register(Vendor{
+		ID:                   "nvidia",
+		Spellings:            []string{"Nvidia"},
+		ListsUpdates:         true,
+		NeedsResetAfterFlash: true,
+		aliases:              []string{"wiwynn"}, // builds GB200 trays
+		takesBasic:           true,
+	})
+}
+
+// trayChassisID is the chassis of a whole compute tray.
+const trayChassisID = "Chassis_0"
+
+var trayModel = regexp.MustCompile(`(?i)^(GB\d00 NVL\d*|NVIDIA GB\d00)$`)
+
+func isTrayModel(model string) bool { return trayModel.MatchString(model) }
+
+// traySerialShape finds the tray itself among the parts of an Assembly.
+var traySerialShape = shape[string]{decode: func(_ string, n node) string {
+	for part := range n.get("Assemblies").items() {
+		if serial := part.get("SerialNumber").serial(); serial != "" && isTrayModel(part.get("Model").text()) {
+			return serial
+		}
+	}
+	return ""
+}}
+
+func nvidiaOEM(resource node) node { return resource.get("Oem", "Nvidia") }
+
+// trayPosition reads where in its rack a chassis sits.
+func trayPosition(chassis node) inventory.Position {
+	oem := nvidiaOEM(chassis)
+	return inventory.Position{
+		Slot:       optionalInt(oem.get("ChassisPhysicalSlotNumber")),
+		TrayIndex:  optionalInt(oem.get("ComputeTrayIndex")),
+		TopologyID: optionalInt(oem.get("TopologyId")),
+	}
+}
+
+func optionalInt(n node) *int {
+	if i, ok := n.integer(); ok {
+		return new(i)
+	}
+	return nil
+}
+
+// hasPCIeList is false for a tray whose PCIe collections are all empty.
+func (ch chassis) hasPCIeList() bool { return !strings.HasPrefix(ch.model, "GB200") }
+
+func (ch chassis) isSwitch() bool { return containsFold(ch.id, "mgx_nvswitch_0") }
+
+// isGPUBoard recognises the systems, chassis and managers of an HGX baseboard.
+func isGPUBoard(id string) bool { return strings.HasPrefix(id, "HGX_") }
+
+// isRootOfTrust recognises security chips, which add nothing to a report and can hang a read.
+func isRootOfTrust(id string) bool { return containsFold(id, "erot", "irot") }
+
+// guardsBMC recognises the root of trust of the main BMC, among those of GPUs and CPUs.
+func guardsBMC(chassisID string) bool {
+	return containsFold(chassisID, "erot") && containsFold(chassisID, "bmc", "bluefield") && !isGPUBoard(chassisID)
+}

@@ -1,0 +1,11 @@
+package redfish
+
+func init() {
+	register(Vendor{
+		ID:           "supermicro",
+		Spellings:    []string{"Supermicro"},
+		ListsUpdates: true,
+		firstWords:   []string{"super"},
+		takesBasic:   true,
+	})
+}
