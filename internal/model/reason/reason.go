@@ -40,4 +40,4 @@ func (r Reason) Meaning() string { return definitions[r].meaning }
 func (r Reason) Routine() bool { return definitions[r].routine }
 
 // Action returns the operator's next step as prose, for no BMC in particular.
-func (r Reason) Action() string { return r.NextStep(Subject{}).String() }
+func (r Reason) Action() string { return r.NextStep(Target{}).String() }

@@ -24,12 +24,12 @@ func TestTheManualListsEveryReason(t *testing.T) {
 }
 
 func TestAStepHasTheCommandsThatFitTheBMC(t *testing.T) {
-	values := map[Blank]string{BlankKey: "02:00:00:00:00:01"}
+	values := map[Placeholder]string{PlaceholderKey: "02:00:00:00:00:01"}
 	for listing, want := range map[Listing]string{
 		Listed:   "muster expected set 02:00:00:00:00:01 --password-stdin",
 		Unlisted: "muster expected add 02:00:00:00:00:01 --serial unknown --username <username> --password-stdin",
 	} {
-		if got := Unauthorized.NextStep(Subject{listing, values}).Commands[0].Line; got != want {
+		if got := Unauthorized.NextStep(Target{listing, values}).Commands[0].Line; got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -48,7 +48,7 @@ func TestADevicesTextStaysOneWord(t *testing.T) {
 			continue
 		}
 		for _, serial := range serials {
-			line := SerialMismatch.NextStep(Subject{Listed, map[Blank]string{BlankKey: "k", BlankSerial: serial}}).Commands[0].Line
+			line := SerialMismatch.NextStep(Target{Listed, map[Placeholder]string{PlaceholderKey: "k", PlaceholderSerial: serial}}).Commands[0].Line
 			cmd := exec.CommandContext(t.Context(), shell, "-c", regexp.MustCompile("^muster").ReplaceAllString(line, "printf '[%s]'"))
 			cmd.Dir = t.TempDir()
 			if out, err := cmd.Output(); err != nil || string(out) != "[expected][set][k][--serial]["+serial+"]" {

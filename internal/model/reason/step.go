@@ -29,16 +29,16 @@ func (s NextStep) String() string {
 	return strings.TrimSpace(text)
 }
 
-// Blank is a word of a command that depends on the BMC.
-type Blank string
+// Placeholder is a word of a command that depends on the BMC.
+type Placeholder string
 
-// The blanks that Muster can fill in.
+// The placeholders that Muster can fill in.
 const (
-	BlankKey     Blank = "<key>"
-	BlankSerial  Blank = "<serial>"
-	BlankURL     Blank = "<url>"
-	BlankCount   Blank = "<count>"
-	BlankRollout Blank = "<rollout>"
+	PlaceholderKey     Placeholder = "<key>"
+	PlaceholderSerial  Placeholder = "<serial>"
+	PlaceholderURL     Placeholder = "<url>"
+	PlaceholderCount   Placeholder = "<count>"
+	PlaceholderRollout Placeholder = "<rollout>"
 )
 
 // Listing says whether a BMC has an entry, which decides the commands that can work on it.
@@ -51,11 +51,11 @@ const (
 	Unlisted
 )
 
-// Subject is what is known of the BMC that a next step is for.
-type Subject struct {
+// Target is what is known of the BMC that a next step is for.
+type Target struct {
 	Listing Listing
 	// Values may be a device's text.
-	Values map[Blank]string
+	Values map[Placeholder]string
 }
 
 type template struct {
@@ -68,18 +68,18 @@ func run(when, line string) template      { return template{Command{when, "muste
 func listed(when, line string) template   { return template{Command{when, "muster " + line}, Listed} }
 func unlisted(when, line string) template { return template{Command{when, "muster " + line}, Unlisted} }
 
-var blank = regexp.MustCompile(`<[a-z-]+>`)
+var placeholder = regexp.MustCompile(`<[a-z-]+>`)
 
 // NextStep returns the next step for one BMC.
-func (r Reason) NextStep(s Subject) NextStep {
+func (r Reason) NextStep(s Target) NextStep {
 	d := definitions[r]
 	step := NextStep{d.advice, []Command{}}
 	for _, t := range d.commands {
 		if t.only != Either && s.Listing != Either && t.only != s.Listing {
 			continue
 		}
-		step.Commands = append(step.Commands, Command{t.When, blank.ReplaceAllStringFunc(t.Line, func(b string) string {
-			if value := s.Values[Blank(b)]; value != "" {
+		step.Commands = append(step.Commands, Command{t.When, placeholder.ReplaceAllStringFunc(t.Line, func(b string) string {
+			if value := s.Values[Placeholder(b)]; value != "" {
 				return Quote(value)
 			}
 			return b
@@ -96,7 +96,7 @@ func (r Reason) NextStepForAll() NextStep {
 	d := definitions[r]
 	step := NextStep{d.advice, []Command{}}
 	for _, t := range d.commands {
-		if line := filtered.ReplaceAllString(t.Line, "$1 --reason "+string(r)); t.only == Either && !blank.MatchString(line) {
+		if line := filtered.ReplaceAllString(t.Line, "$1 --reason "+string(r)); t.only == Either && !placeholder.MatchString(line) {
 			step.Commands = append(step.Commands, Command{t.When, line})
 		}
 	}
