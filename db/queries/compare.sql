@@ -6,8 +6,8 @@ SELECT x.mac FROM expected x WHERE x.mac = ANY (@macs::macaddr[])
   AND NOT EXISTS (SELECT FROM progress p WHERE p.mac = x.mac
       AND coalesce(p.phase = 'dhcp' AND p.state = 'blocked' OR p.reason IN ('legacy_tls', 'not_redfish'), false) OFFSET 0);
 
--- CompareStrangers returns those that answer as a BMC, are no DPU's, and have no entry.
--- name: CompareStrangers :many
+-- CompareUnlisted returns those that answer as a BMC, are no DPU's, and have no entry.
+-- name: CompareUnlisted :many
 SELECT DISTINCT p.mac FROM progress p WHERE p.mac = ANY (@macs::macaddr[])
   AND coalesce(p.reason IN ('missing_credentials', 'not_expected'), false)
   AND NOT EXISTS (SELECT FROM expected x WHERE x.mac = p.mac OFFSET 0);

@@ -34,7 +34,7 @@ UNION ALL SELECT d.bmc_mac, d.ready_at FROM machines d WHERE d.host_id = @id;
 -- name: SurveyCycleTakeInit :many
 DELETE FROM due WHERE mac = ANY (@macs::macaddr[]) AND coalesce(phase = 'init', false) RETURNING (at <= clock_timestamp())::boolean AS now;
 
--- name: SurveyCycleDropMarks :exec
+-- name: SurveyCycleDropDue :exec
 DELETE FROM due WHERE phase <> 'init';
 
 -- name: SurveyCycleProgress :many

@@ -36,17 +36,8 @@ DELETE FROM due WHERE phase = @phase AND mac = @mac;
 DELETE FROM due WHERE ctid = ANY (ARRAY(
     SELECT d.ctid FROM due d WHERE d.mac = ANY (@macs::macaddr[]) AND coalesce(d.cause = 'recheck', false) FOR UPDATE SKIP LOCKED));
 
--- DueAddAll is for a change of configuration, and reads the whole table.
--- name: DueAddAll :exec
-INSERT INTO due (phase, mac, at, cause)
-SELECT @phase::text, p.mac, now(), 'timer' FROM progress p
-WHERE p.phase = @phase::text AND (p.state IN ('pending', 'blocked') OR @finished_too::boolean);
-
 -- name: DueOf :many
 SELECT phase, min(at)::timestamptz AS at FROM due WHERE mac = @mac GROUP BY phase;
 
 -- name: DueRechecks :many
 SELECT mac, at FROM due WHERE mac = ANY (@macs::macaddr[]) AND coalesce(cause = 'recheck', false);
-
--- name: DueAddStepping :exec
-INSERT INTO due (phase, mac, at, cause) SELECT s.phase, s.mac, now(), 'timer' FROM steps s;

@@ -42,7 +42,5 @@ SELECT e.mac, e.kind, e.serial,
         OR EXISTS (SELECT FROM machines m WHERE m.bmc_mac = e.mac OFFSET 0))::boolean AS passed
 FROM endpoints e WHERE e.mac = ANY (@macs::macaddr[]);
 
--- SurveyFactsMarkDue is for a change of configuration, and reads the whole table. It also reaches
--- the BMCs that identification has read while they are still in preingestion.
--- name: SurveyFactsMarkDue :exec
-INSERT INTO due (phase, mac, at, cause) SELECT 'identification', f.mac, now(), 'timer' FROM pairing_facts f;
+-- name: SurveyFactKeys :many
+SELECT mac FROM pairing_facts;

@@ -41,8 +41,8 @@ WHERE mac = ANY (@macs::macaddr[]) AND phase = ANY (@phases::text[]) AND (state 
 -- name: ProgressBlocked :many
 SELECT mac FROM progress WHERE reason = @reason AND reason <> '' AND phase = @phase;
 
--- ProgressMarked finds the keys that are blocked, or alerted, with a detail that starts so.
--- name: ProgressMarked :many
+-- ProgressWithPrefix finds the keys that are blocked, or alerted, with a detail that starts so.
+-- name: ProgressWithPrefix :many
 SELECT p.mac FROM progress p
 WHERE p.mac = ANY (@macs::macaddr[]) AND p.phase = @phase AND p.reason = @reason AND starts_with(p.detail, @prefix::text)
 UNION ALL
@@ -58,3 +58,6 @@ SELECT phase, count(*) AS done, min(entered_at)::timestamptz AS first_entered, m
        (percentile_cont(ARRAY[0.5, 0.99]) WITHIN GROUP (ORDER BY greatest(0, extract(epoch FROM started_at - entered_at))))::float8[] AS wait,
        (percentile_cont(ARRAY[0.5, 0.99]) WITHIN GROUP (ORDER BY greatest(0, extract(epoch FROM left_at - started_at))))::float8[] AS work
 FROM progress WHERE state = 'done' GROUP BY phase;
+
+-- name: SurveyProgressKeys :many
+SELECT mac FROM progress WHERE phase = @phase AND (state IN ('pending', 'blocked') OR @finished_too::boolean);

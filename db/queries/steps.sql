@@ -23,3 +23,6 @@ UPDATE steps SET cleared = true WHERE mac = ANY (@macs::macaddr[]);
 
 -- name: StepEndFlash :exec
 UPDATE steps SET flash_ended = true WHERE mac = @mac AND phase = @phase;
+
+-- name: SurveyStepKeys :many
+SELECT phase, mac FROM steps;

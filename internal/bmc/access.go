@@ -29,7 +29,7 @@ type Access struct {
 
 // Unknown returns an Access that knows nothing of its BMC.
 func Unknown(env *worker.Env, mac inventory.MAC) *Access {
-	return &Access{Ladder: login.Ladder{Config: env.Config, Key: env.Key, MAC: mac}, storedLogins: noLogins}
+	return &Access{Ladder: login.Logins{Config: env.Config, Key: env.Key, MAC: mac}, storedLogins: noLogins}
 }
 
 // A Loader returns an Access for every MAC.

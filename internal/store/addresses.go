@@ -89,7 +89,7 @@ func (tx *Tx) returnToPools(ctx context.Context, cfg *config.Config, ips []netip
 }
 
 // ExcludeAddresses takes addresses out of their segments' pools for MACs that name them. Whatever answers
-// there is from then on taken for that MAC. The caller must hold the lock of ChoreConfigure.
+// there is from then on taken for that MAC. The caller must hold the lock of ConfigureLock.
 func (tx *Tx) ExcludeAddresses(ctx context.Context, cfg *config.Config, ips []netip.Addr) error {
 	bySegment := valuesBySegment(cfg, ips)
 	for _, name := range slices.Sorted(maps.Keys(bySegment)) {

@@ -23,7 +23,7 @@ func (tx *Tx) Forget(ctx context.Context, macs []inventory.MAC) error {
 	if err := tx.StepDropAll(ctx, macs); err != nil {
 		return err
 	}
-	if err := tx.GateRelease(ctx, macs); err != nil {
+	if err := tx.SlotRelease(ctx, macs); err != nil {
 		return err
 	}
 	if err := tx.DropProgress(ctx, macs, inventory.Phases()...); err != nil {

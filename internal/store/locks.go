@@ -33,8 +33,8 @@ func (tx *Tx) LockSerials(ctx context.Context, serials []inventory.Serial) error
 	return err
 }
 
-// ChoreConfigure is held by whatever resets a pool: an import, or a change of configuration.
-const ChoreConfigure = "configure"
+// ConfigureLock is held by whatever resets a pool: an import, or a change of configuration.
+const ConfigureLock = "configure"
 
 // Lock takes the lock of a chore that must not run twice at once.
 func (tx *Tx) Lock(ctx context.Context, chore string) error {

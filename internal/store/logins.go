@@ -7,9 +7,9 @@ import (
 )
 
 // SetLogins stores a BMC's login state when the transaction ends, or drops it if that is nil.
-func (tx *Tx) SetLogins(mac inventory.MAC, state []byte) { put(&tx.logins, mac, state) }
+func (tx *Tx) SetLogins(mac inventory.MAC, state []byte) { tx.logins[mac] = state }
 
-func (tx *Tx) flushLogins(ctx context.Context) error {
+func (tx *Tx) writeLogins(ctx context.Context) error {
 	var (
 		set, drop []inventory.MAC
 		states    [][]byte

@@ -59,9 +59,9 @@ func valueAddrs(values []int64) []netip.Addr {
 	return ips
 }
 
-// MarkOccupied takes addresses that answered out of the pool, and returns them. It passes over
+// RecordOccupied takes addresses that answered out of the pool, and returns them. It passes over
 // those that were given out meanwhile, since the answer may have come from their holders.
-func (tx *Tx) MarkOccupied(ctx context.Context, segment string, answered []FreeAddress) ([]netip.Addr, error) {
+func (tx *Tx) RecordOccupied(ctx context.Context, segment string, answered []FreeAddress) ([]netip.Addr, error) {
 	ips, err := tx.takeListed(ctx, segment, answered)
 	if err != nil {
 		return nil, err
@@ -72,7 +72,7 @@ func (tx *Tx) MarkOccupied(ctx context.Context, segment string, answered []FreeA
 // Vacate returns occupied addresses to their pools, and says which it returned.
 // During an import or a change of configuration it returns none.
 func (tx *Tx) Vacate(ctx context.Context, cfg *config.Config, ips []netip.Addr) ([]netip.Addr, error) {
-	locked, err := tx.TryLock(ctx, ChoreConfigure)
+	locked, err := tx.TryLock(ctx, ConfigureLock)
 	if err != nil || !locked {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/muster/muster/internal/model/effect"
 	"github.com/muster/muster/internal/model/metrics"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/inventory"
@@ -217,7 +218,7 @@ func TestDeferredUniqueViolationIsRetried(t *testing.T) {
 				macs = append(macs, mac)
 			}
 			tx.OnCommit(func() { commits++ })
-			tx.Announce(inventory.EndpointExplored, mac, uuid.Nil)
+			tx.Add(effect.Event{Subject: inventory.EndpointExplored, MAC: mac, NoWake: true})
 			return tx.ClaimAdd(ctx, db.ClaimAddParams{MACs: macs, Phase: inventory.PhaseExploration, Token: uuid.New(), ExpiresAt: tx.Now})
 		})
 		return tries, commits, err

@@ -5,8 +5,8 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"time"
 
+	"github.com/muster/muster/internal/model/effect"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/internal/util/text"
@@ -16,138 +16,143 @@ import (
 // detailLimit bounds stored explanations, which may quote a device.
 const detailLimit = 1000
 
-// rowKey names a row of progress or of alerts.
-type rowKey[T ~string] struct {
+// rowKey names a row of progress by its phase, or a row of alerts by its reason.
+type rowKey struct {
 	mac  inventory.MAC
-	name T
+	name string
 }
 
-// sortedKeys gives every transaction the same order of writes, so that two cannot deadlock on them.
-func sortedKeys[T ~string, V any](m map[rowKey[T]]V) []rowKey[T] {
-	return slices.SortedFunc(maps.Keys(m), func(a, b rowKey[T]) int {
-		return cmp.Or(a.mac.Compare(b.mac), cmp.Compare(a.name, b.name))
-	})
-}
-
-func put[K comparable, V any](m *map[K]V, key K, value V) {
-	if *m == nil {
-		*m = map[K]V{}
+// lastOfEach returns the last effect of type T for each row. They are sorted by row,
+// so that two transactions cannot deadlock on their writes.
+func lastOfEach[T effect.Effect](list effect.List, row func(T) rowKey) (sorted []T) {
+	last := map[rowKey]T{}
+	for _, e := range effect.Only[T](list) {
+		last[row(e)] = e
 	}
-	(*m)[key] = value
-}
-
-type progressWrite struct {
-	reason.Outcome
-	started time.Time
-}
-
-type noteWrites struct {
-	entered  map[rowKey[inventory.Phase]]reason.Reason
-	progress map[rowKey[inventory.Phase]]progressWrite
-	alerts   map[rowKey[reason.Reason]]string
-	history  db.HistoryAddParams
-}
-
-// Enter records that a BMC has reached a phase, unless it had already.
-func (tx *Tx) Enter(mac inventory.MAC, phase inventory.Phase) {
-	var why reason.Reason
-	if phase == inventory.PhaseDHCP {
-		why = reason.AwaitingDHCP
+	order := func(a, b rowKey) int { return cmp.Or(a.mac.Compare(b.mac), cmp.Compare(a.name, b.name)) }
+	for _, key := range slices.SortedFunc(maps.Keys(last), order) {
+		sorted = append(sorted, last[key])
 	}
-	put(&tx.notes.entered, rowKey[inventory.Phase]{mac, phase}, why)
+	return sorted
 }
 
-// Progress records where a BMC stands in a phase. Saying the same again writes nothing.
-func (tx *Tx) Progress(mac inventory.MAC, phase inventory.Phase, o reason.Outcome) {
-	tx.ProgressSince(mac, phase, o, tx.Now)
-}
-
-// ProgressSince is Progress for work that began before this transaction.
-func (tx *Tx) ProgressSince(mac inventory.MAC, phase inventory.Phase, o reason.Outcome, started time.Time) {
-	put(&tx.notes.progress, rowKey[inventory.Phase]{mac, phase}, progressWrite{o, started})
-}
-
-// Note adds a line to a BMC's history.
-func (tx *Tx) Note(mac inventory.MAC, phase inventory.Phase, what, detail string) {
-	h := &tx.notes.history
-	h.MACs, h.Phases = append(h.MACs, mac), append(h.Phases, string(phase))
-	h.Whats, h.Details = append(h.Whats, what), append(h.Details, text.Clean(detail, detailLimit))
-}
-
-func (tx *Tx) flushNotes(ctx context.Context) error {
-	for _, flush := range []func(context.Context) error{tx.flushEntered, tx.flushProgress, tx.flushAlerts} {
-		if err := flush(ctx); err != nil {
-			return err
-		}
-	}
-	if len(tx.notes.history.MACs) == 0 {
-		return nil
-	}
-	tx.notes.history.Now = tx.ended
-	return tx.HistoryAdd(ctx, tx.notes.history)
-}
-
-func (tx *Tx) flushEntered(ctx context.Context) error {
-	if len(tx.notes.entered) == 0 {
-		return nil
-	}
+func (tx *Tx) writeEntered(ctx context.Context) error {
 	p := db.ProgressEnterParams{Now: tx.ended}
-	for _, key := range sortedKeys(tx.notes.entered) {
-		p.MACs, p.Phases = append(p.MACs, key.mac), append(p.Phases, string(key.name))
-		p.Reasons = append(p.Reasons, string(tx.notes.entered[key]))
+	for _, e := range lastOfEach(tx.List, func(e effect.Enter) rowKey { return rowKey{e.MAC, string(e.Phase)} }) {
+		var why reason.Reason
+		if e.Phase == inventory.PhaseDHCP {
+			why = reason.AwaitingDHCP
+		}
+		p.MACs = append(p.MACs, e.MAC)
+		p.Phases = append(p.Phases, string(e.Phase))
+		p.Reasons = append(p.Reasons, string(why))
+	}
+	if len(p.MACs) == 0 {
+		return nil
 	}
 	return tx.ProgressEnter(ctx, p)
 }
 
-func (tx *Tx) flushProgress(ctx context.Context) error {
-	if len(tx.notes.progress) == 0 {
+func (tx *Tx) writeProgress(ctx context.Context) error {
+	p := db.ProgressSetParams{Now: tx.ended}
+	for _, e := range lastOfEach(tx.List, func(e effect.Progress) rowKey { return rowKey{e.MAC, string(e.Phase)} }) {
+		p.MACs = append(p.MACs, e.MAC)
+		p.Phases = append(p.Phases, string(e.Phase))
+		p.States = append(p.States, string(e.Outcome.State))
+		p.Reasons = append(p.Reasons, string(e.Outcome.Reason))
+		p.Details = append(p.Details, text.Clean(e.Outcome.Detail, detailLimit))
+		p.Starteds = append(p.Starteds, cmp.Or(e.Started, tx.Now))
+	}
+	if len(p.MACs) == 0 {
 		return nil
 	}
-	p := db.ProgressSetParams{Now: tx.ended}
-	for _, key := range sortedKeys(tx.notes.progress) {
-		w := tx.notes.progress[key]
-		p.MACs, p.Phases = append(p.MACs, key.mac), append(p.Phases, string(key.name))
-		p.States, p.Reasons = append(p.States, string(w.State)), append(p.Reasons, string(w.Reason))
-		p.Details, p.Starteds = append(p.Details, text.Clean(w.Detail, detailLimit)), append(p.Starteds, w.started)
-	}
 	rows, err := tx.ProgressSet(ctx, p)
-	if err != nil {
-		return err
-	}
-	rows = slices.DeleteFunc(rows, func(row db.Progress) bool { return !row.Since.Equal(tx.ended) || row.State == reason.StatePending })
 	for _, row := range rows {
+		if !row.Since.Equal(tx.ended) || row.State == reason.StatePending {
+			continue
+		}
 		if row.State == reason.StateBlocked {
 			tx.Note(row.MAC, row.Phase, "blocked", string(row.Reason)+": "+row.Detail)
 		}
+		tx.OnCommit(func() { tx.store.observe(row) })
 	}
-	tx.OnCommit(func() { tx.store.observe(rows) })
-	return nil
+	return err
 }
 
-func (s *Store) observe(rows []db.Progress) {
-	for _, row := range rows {
-		phase := string(row.Phase)
-		s.metrics.PhaseCompleted.WithLabelValues(phase, string(row.State)).Inc()
-		if row.State == reason.StateDone {
-			s.metrics.PhaseWait.WithLabelValues(phase).Observe(max(0, row.StartedAt.Sub(row.EnteredAt).Seconds()))
-			s.metrics.PhaseDuration.WithLabelValues(phase).Observe(max(0, row.LeftAt.Sub(*row.StartedAt).Seconds()))
+// observe counts a BMC that has just finished a phase or become blocked in it.
+func (s *Store) observe(row db.Progress) {
+	phase := string(row.Phase)
+	s.metrics.PhaseCompleted.WithLabelValues(phase, string(row.State)).Inc()
+	if row.State == reason.StateDone {
+		s.metrics.PhaseWait.WithLabelValues(phase).Observe(max(0, row.StartedAt.Sub(row.EnteredAt).Seconds()))
+		s.metrics.PhaseDuration.WithLabelValues(phase).Observe(max(0, row.LeftAt.Sub(*row.StartedAt).Seconds()))
+	}
+}
+
+func (tx *Tx) writeAlerts(ctx context.Context) error {
+	var (
+		raise          = db.AlertRaiseParams{Now: tx.Now}
+		clearedMACs    []inventory.MAC
+		clearedReasons []string
+	)
+	for _, e := range lastOfEach(tx.List, func(e effect.Alert) rowKey { return rowKey{e.MAC, string(e.Reason)} }) {
+		if detail := text.Clean(e.Detail, detailLimit); detail != "" {
+			raise.MACs = append(raise.MACs, e.MAC)
+			raise.Reasons = append(raise.Reasons, string(e.Reason))
+			raise.Details = append(raise.Details, detail)
+		} else {
+			clearedMACs = append(clearedMACs, e.MAC)
+			clearedReasons = append(clearedReasons, string(e.Reason))
 		}
 	}
+	if len(raise.MACs) > 0 {
+		rows, err := tx.AlertRaise(ctx, raise)
+		if err != nil {
+			return err
+		}
+		for _, row := range rows {
+			if row.Since.Equal(tx.Now) {
+				tx.Note(row.MAC, "", "alert", string(row.Reason)+": "+row.Detail)
+			}
+		}
+	}
+	if len(clearedMACs) == 0 {
+		return nil
+	}
+	rows, err := tx.AlertClear(ctx, clearedMACs, clearedReasons)
+	for _, row := range rows {
+		tx.Note(row.MAC, "", "alert_cleared", string(row.Reason))
+	}
+	return err
+}
+
+// writeHistory must follow writeProgress and writeAlerts, which add notes of their own.
+func (tx *Tx) writeHistory(ctx context.Context) error {
+	p := db.HistoryAddParams{Now: tx.ended}
+	for _, note := range effect.Only[effect.Note](tx.List) {
+		p.MACs = append(p.MACs, note.MAC)
+		p.Phases = append(p.Phases, string(note.Phase))
+		p.Whats = append(p.Whats, note.What)
+		p.Details = append(p.Details, text.Clean(note.Detail, detailLimit))
+	}
+	if len(p.MACs) == 0 {
+		return nil
+	}
+	return tx.HistoryAdd(ctx, p)
 }
 
 // DropProgress takes BMCs out of phases, as if they had never entered them.
 func (tx *Tx) DropProgress(ctx context.Context, macs []inventory.MAC, phases ...inventory.Phase) error {
-	return tx.dropProgress(ctx, macs, phases, true)
+	if len(macs) == 0 {
+		return nil
+	}
+	return tx.ProgressDrop(ctx, macs, Strings(phases), true)
 }
 
 // DropUnfinished is DropProgress for the BMCs that are not done in the phase.
 func (tx *Tx) DropUnfinished(ctx context.Context, macs []inventory.MAC, phase inventory.Phase) error {
-	return tx.dropProgress(ctx, macs, []inventory.Phase{phase}, false)
-}
-
-func (tx *Tx) dropProgress(ctx context.Context, macs []inventory.MAC, phases []inventory.Phase, finishedToo bool) error {
 	if len(macs) == 0 {
 		return nil
 	}
-	return tx.ProgressDrop(ctx, macs, Strings(phases), finishedToo)
+	return tx.ProgressDrop(ctx, macs, []string{string(phase)}, false)
 }

@@ -9,15 +9,17 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/muster/muster/internal/model/effect"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/internal/util/pace"
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// Tx is a transaction that owns some keys. Events, due marks, progress, alerts and history
-// are gathered in memory and written at the end, one statement for each kind.
+// Tx is a transaction that owns some keys. Its effects are gathered in memory and
+// written at the end, with one statement for each kind.
 type Tx struct {
 	*db.Queries
+	effect.List
 
 	// Now is the database's clock once the keys were locked. Replicas' own clocks are never stored.
 	Now time.Time
@@ -25,18 +27,16 @@ type Tx struct {
 	// ended is the same clock when the work was over, and dates progress, history and events.
 	ended time.Time
 
-	store   *Store
-	signals signalWrites
-	notes   noteWrites
-	keys    []inventory.MAC
-	busy    []int64
+	store *Store
+	keys  []inventory.MAC
+	busy  []int64
 	// limit ends the transaction when its time is up.
 	limit *time.Timer
 	// lockCount is how many locks it has asked for, and shares is its room for them in the lock table.
 	lockCount, sharesWanted int
 	shares                  []int32
-	// lines has the gates that were found full, and who joins each.
-	lines       map[string]*db.GateWaitParams
+	// waiters has the limits that were found full, and who joins the queue of each.
+	waiters     map[string]*db.WaiterAddParams
 	logins      map[inventory.MAC][]byte
 	afterCommit []func()
 }
@@ -82,7 +82,10 @@ func (s *Store) do(ctx context.Context, keys []inventory.MAC, how locking, fn fu
 	defer limit.Stop()
 	var races, waits, sharesWanted int
 	for {
-		tx := &Tx{store: s, keys: keys, limit: limit, sharesWanted: sharesWanted}
+		tx := &Tx{
+			store: s, keys: keys, limit: limit, sharesWanted: sharesWanted,
+			waiters: map[string]*db.WaiterAddParams{}, logins: map[inventory.MAC][]byte{},
+		}
 		err := tx.attempt(ctx, how, fn)
 		switch {
 		case err == nil:
@@ -137,16 +140,15 @@ func (tx *Tx) run(ctx context.Context, how locking, fn func(context.Context, *Tx
 		return err
 	}
 	tx.ended = tx.Now.Add(time.Since(began).Truncate(time.Microsecond))
-	if err := tx.flushLines(ctx); err != nil {
-		return err
+	for _, write := range []func(context.Context) error{
+		tx.writeWaiters, tx.writeLogins, tx.writeEntered, tx.writeProgress, tx.writeAlerts, tx.writeHistory,
+		tx.writeDue, tx.writeOutbox,
+	} {
+		if err := write(ctx); err != nil {
+			return err
+		}
 	}
-	if err := tx.flushLogins(ctx); err != nil {
-		return err
-	}
-	if err := tx.flushNotes(ctx); err != nil {
-		return err
-	}
-	return tx.flushSignals(ctx)
+	return nil
 }
 
 // AllowPauses is for a transaction that holds no key and does long work, as an import does.

@@ -92,6 +92,6 @@ func (e *explorer) hold(tx *store.Tx, a *bmc.Access, until time.Time) {
 	}
 	e.fail(tx, a, outcome, tx.Now)
 	if wait := until.Sub(tx.Now); wait > 0 {
-		tx.Schedule(inventory.PhaseExploration, a.MAC, wait)
+		tx.Wake(inventory.PhaseExploration, a.MAC, wait)
 	}
 }

@@ -71,7 +71,7 @@ func (e *explorer) wakeHeld(ctx context.Context) error {
 		}
 		err = e.Store.Do(ctx, held, func(ctx context.Context, tx *store.Tx) error {
 			for _, mac := range held {
-				tx.Schedule(phase, mac, 0)
+				tx.Wake(phase, mac, 0)
 			}
 			return tx.ProgressUnblock(ctx, held, phase, reason.DPUNotAwaited)
 		})

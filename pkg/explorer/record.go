@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/google/uuid"
-
 	"github.com/muster/muster/internal/bmc"
+	"github.com/muster/muster/internal/model/effect"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/store"
@@ -49,7 +48,7 @@ func (e *explorer) record(ctx context.Context, tx *store.Tx, probes []*probe) er
 		switch a := addresses[p.MAC]; {
 		case deleted || a == nil || a.IP != p.IP: // deleted or moved meanwhile; a new lease brings a new probe
 		case p.interrupted, p.otherWay:
-			tx.Schedule(phase, p.MAC, 0)
+			tx.Wake(phase, p.MAC, 0)
 		case p.err != nil:
 			bad = append(bad, p)
 		default:
@@ -83,7 +82,7 @@ func (e *explorer) recordReports(ctx context.Context, tx *store.Tx, probes []*pr
 		if p.Endpoint.ExploredAt != nil {
 			setProbeAlert(tx, p.MAC, "", "")
 		}
-		tx.ProgressSince(p.MAC, phase, reason.Done(), p.started)
+		tx.Add(effect.Progress{MAC: p.MAC, Phase: phase, Outcome: reason.Done(), Started: p.started})
 		tx.Enter(p.MAC, inventory.PhasePreingestion)
 		tx.Emit(inventory.EndpointExplored, p.MAC)
 		e.wakePairing(tx, p, r.report != nil)
@@ -96,11 +95,11 @@ func (e *explorer) recordReports(ctx context.Context, tx *store.Tx, probes []*pr
 func (e *explorer) wakePairing(tx *store.Tx, p *probe, changed bool) {
 	switch {
 	case p.Endpoint.ExploredAt == nil && !e.Config.ChangesHardware():
-		tx.Schedule(inventory.PhaseIdentification, p.MAC, preingestionGrace)
+		tx.Wake(inventory.PhaseIdentification, p.MAC, preingestionGrace)
 	case changed:
 		tx.Emit(inventory.HostAffected, p.MAC)
 	default:
-		tx.Schedule(inventory.PhaseIdentification, p.MAC, 0) // a blocked host needs its next recheck
+		tx.Wake(inventory.PhaseIdentification, p.MAC, 0) // a blocked host needs its next recheck
 	}
 }
 
@@ -119,7 +118,7 @@ func (e *explorer) recordFailures(ctx context.Context, tx *store.Tx, probes []*p
 		return err
 	}
 	for _, p := range probes {
-		tx.Announce(inventory.EndpointExplored, p.MAC, uuid.Nil)
+		tx.Add(effect.Event{Subject: inventory.EndpointExplored, MAC: p.MAC, NoWake: true})
 		if errors.Is(p.err, errNoLogin) && p.Endpoint.ExploredAt != nil {
 			setProbeAlert(tx, p.MAC, "", "") // its entry was removed, which has an alert of its own
 			continue
@@ -136,7 +135,7 @@ func (e *explorer) recordFailures(ctx context.Context, tx *store.Tx, probes []*p
 		}
 		e.fail(tx, p.Access, outcome, p.started)
 		if wait != never {
-			tx.Schedule(phase, p.MAC, wait)
+			tx.Wake(phase, p.MAC, wait)
 		}
 	}
 	return tx.EndpointFail(ctx, w)
@@ -146,7 +145,7 @@ func (e *explorer) recordFailures(ctx context.Context, tx *store.Tx, probes []*p
 func (e *explorer) fail(tx *store.Tx, a *bmc.Access, outcome reason.Outcome, started time.Time) {
 	switch alert := alertFor(outcome.Reason); {
 	case a.Endpoint.ExploredAt == nil:
-		tx.ProgressSince(a.MAC, phase, outcome, started)
+		tx.Add(effect.Progress{MAC: a.MAC, Phase: phase, Outcome: outcome, Started: started})
 	case alert == reason.BMCUnreachable && (outcome.State == reason.StatePending || disturbed(a, tx.Now)):
 	default:
 		setProbeAlert(tx, a.MAC, alert, outcome.Detail)

@@ -73,7 +73,7 @@ func (e *explorer) startRoutine(ctx context.Context) error {
 			return err
 		}
 		for _, mac := range macs {
-			tx.Schedule(phase, mac, 0)
+			tx.Wake(phase, mac, 0)
 		}
 		_, err = tx.SettingSet(ctx, routineSetting, spent.Format(time.RFC3339Nano))
 		return err

@@ -18,7 +18,7 @@ const adoptionID = "adoption"
 func (a Attempt) ByAdoption() bool { return a.ID == adoptionID }
 
 // countAdoption brings the attempts up to date with the adoption's, as a BMC counts both together.
-func (l *Ladder) countAdoption(now time.Time) {
+func (l *Logins) countAdoption(now time.Time) {
 	s, last := &l.State, l.Adoption.Last
 	counted := slices.ContainsFunc(s.Attempts, Attempt.ByAdoption)
 	s.Attempts = slices.DeleteFunc(s.Attempts, Attempt.ByAdoption)

@@ -10,14 +10,14 @@ import (
 func TestAnAdoptionsFailuresCountUntilTheyLapseOrALoginWorks(t *testing.T) {
 	cfg, failed := config.Default(), time.Unix(1e9, 0)
 	cooldown := cfg.Credentials.Cooldown.Duration
-	next := func(l *Ladder, after time.Duration) (*Candidate, time.Time) {
+	next := func(l *Logins, after time.Duration) (*Candidate, time.Time) {
 		c, retry, err := l.Next(failed.Add(after))
 		if err != nil {
 			t.Fatal(err)
 		}
 		return c, retry
 	}
-	l := &Ladder{Config: cfg, Adoption: Failures{Budget, failed}}
+	l := &Logins{Config: cfg, Adoption: Failures{Budget, failed}}
 	if c, retry := next(l, time.Second); c != nil || !retry.Equal(failed.Add(cooldown)) {
 		t.Errorf("with the budget spent: %v, and a retry at %v", c, retry)
 	}
@@ -25,14 +25,14 @@ func TestAnAdoptionsFailuresCountUntilTheyLapseOrALoginWorks(t *testing.T) {
 		t.Errorf("after the cool-down: %v, with %v", c, l.State.Attempts)
 	}
 
-	l = &Ladder{Config: cfg, Adoption: Failures{1, failed}}
+	l = &Logins{Config: cfg, Adoption: Failures{1, failed}}
 	c, _ := next(l, cooldown/2)
 	l.Unjudged(*c, false, failed.Add(cooldown/2))
 	if c, _ := next(l, cooldown+time.Second); c != nil {
 		t.Error("the adoption's failure lapsed apart from the one that followed it")
 	}
 
-	l = &Ladder{Config: cfg, Adoption: Failures{1, failed}, State: State{Known: &Secret{ID: c.ID}}}
+	l = &Logins{Config: cfg, Adoption: Failures{1, failed}, State: State{Known: &Secret{ID: c.ID}}}
 	l.Accepted(*c)
 	if l.countAdoption(failed.Add(time.Second)); len(l.State.Attempts) > 0 {
 		t.Errorf("after a login that worked: %v", l.State.Attempts)

@@ -78,8 +78,8 @@ type Candidate struct {
 	inventory.Login
 }
 
-// Ladder holds the facts from which one BMC's candidates follow.
-type Ladder struct {
+// Logins holds the facts from which one BMC's candidates follow.
+type Logins struct {
 	Config *config.Config
 	Key    *secrets.Key
 	MAC    inventory.MAC
@@ -103,7 +103,7 @@ type Ladder struct {
 // Next returns the login to send, counted against the budget: store the state before sending
 // it. Even one that worked last time is counted, since a crash may lose its rejection.
 // With none to send, it returns when there will be one. The caller must own the BMC.
-func (l *Ladder) Next(now time.Time) (_ *Candidate, retry time.Time, _ error) {
+func (l *Logins) Next(now time.Time) (_ *Candidate, retry time.Time, _ error) {
 	s := &l.State
 	l.lose(now) // what a crash left open may have been sent at any time until now
 	if retry = l.lapse(); !now.Before(retry) {
@@ -140,7 +140,7 @@ func (l *Ladder) Next(now time.Time) (_ *Candidate, retry time.Time, _ error) {
 }
 
 // lapse returns when the attempts stop counting, or the zero time if there are none.
-func (l *Ladder) lapse() time.Time {
+func (l *Logins) lapse() time.Time {
 	if n := len(l.State.Attempts); n > 0 {
 		return l.State.Attempts[n-1].At.Add(l.Config.Credentials.Cooldown.Duration)
 	}
@@ -148,7 +148,7 @@ func (l *Ladder) lapse() time.Time {
 }
 
 // SpentUntil returns when a spent budget refills, or the zero time if some is left.
-func (l *Ladder) SpentUntil() time.Time {
+func (l *Logins) SpentUntil() time.Time {
 	if len(l.State.Attempts) < Budget {
 		return time.Time{}
 	}
@@ -178,7 +178,7 @@ func (s *State) rank(c Candidate) int {
 func (s *State) isKnown(c Candidate) bool { return s.Known != nil && s.Known.ID == c.ID }
 
 // candidates lists every login that this BMC may be sent, each once.
-func (l *Ladder) candidates() ([]Candidate, error) {
+func (l *Logins) candidates() ([]Candidate, error) {
 	var list []Candidate
 	add := func(c Candidate) {
 		if !slices.ContainsFunc(list, func(other Candidate) bool { return other.ID == c.ID }) {
@@ -217,7 +217,7 @@ func (l *Ladder) candidates() ([]Candidate, error) {
 	return list, nil
 }
 
-func (l *Ladder) candidate(source Source, password inventory.Password) Candidate {
+func (l *Logins) candidate(source Source, password inventory.Password) Candidate {
 	c := Candidate{Source: source, Login: inventory.Login{Username: l.Listed.Username, Password: password}}
 	if l.Entry != nil {
 		c.Username = l.Entry.Login.Username
@@ -226,17 +226,17 @@ func (l *Ladder) candidate(source Source, password inventory.Password) Candidate
 	return c
 }
 
-func (l *Ladder) open(s *Secret) (Candidate, error) {
+func (l *Logins) open(s *Secret) (Candidate, error) {
 	password, err := l.Key.Open(l.MAC, s.Sealed)
 	return Candidate{s.ID, s.Source, inventory.Login{Username: s.Username, Password: password}}, err
 }
 
-func (l *Ladder) seal(c Candidate) *Secret {
+func (l *Logins) seal(c Candidate) *Secret {
 	return &Secret{ID: c.ID, Source: c.Source, Username: c.Username, Sealed: l.Key.Seal(l.MAC, c.Password), DPU: l.Entry == nil}
 }
 
 // Proven returns the login that works, or nil while there is doubt. It counts nothing.
-func (l *Ladder) Proven() (*Candidate, error) {
+func (l *Logins) Proven() (*Candidate, error) {
 	s := &l.State
 	inDoubt := s.Doubted || s.Misdirected || s.Pending != nil || len(s.Attempts) >= Budget
 	if s.Known == nil || inDoubt || l.Entry == nil && !s.Known.DPU {

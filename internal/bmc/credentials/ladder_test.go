@@ -26,31 +26,31 @@ func entry(password inventory.Password) *inventory.Expected {
 	return &inventory.Expected{Login: inventory.Login{Username: "root", Password: password}}
 }
 
-func newLadder(creds config.Credentials, e *inventory.Expected) *Ladder {
+func newLadder(creds config.Credentials, e *inventory.Expected) *Logins {
 	creds.Cooldown.Duration = cooldown
 	if creds.Rotate == "" {
 		creds.Rotate = config.RotateOff
 	}
 	key := must(secrets.New([]byte("0123456789abcdefghijklmnopqrstuv")))
-	return &Ladder{Config: &config.Config{Credentials: creds}, Key: key, MAC: inventory.MAC{2, 0, 0, 0, 0, 1}, Entry: e}
+	return &Logins{Config: &config.Config{Credentials: creds}, Key: key, MAC: inventory.MAC{2, 0, 0, 0, 0, 1}, Entry: e}
 }
 
 // reload returns the ladder that another process would read from the database.
-func reload(l *Ladder) *Ladder {
-	fresh := &Ladder{Config: l.Config, Key: l.Key, MAC: l.MAC, Entry: l.Entry, Host: l.Host}
+func reload(l *Logins) *Logins {
+	fresh := &Logins{Config: l.Config, Key: l.Key, MAC: l.MAC, Entry: l.Entry, Host: l.Host}
 	if err := json.Unmarshal(must(json.Marshal(l.State)), &fresh.State); err != nil {
 		panic(err)
 	}
 	return fresh
 }
 
-func next(l *Ladder, now time.Time) *Candidate {
+func next(l *Logins, now time.Time) *Candidate {
 	c, _, err := l.Next(now)
 	return must(c, err)
 }
 
 // rejectAll rejects whatever may be sent at one moment, and returns the sources.
-func rejectAll(l *Ladder, now time.Time) (sent []Source) {
+func rejectAll(l *Logins, now time.Time) (sent []Source) {
 	for c := next(l, now); c != nil && len(sent) < 10; c = next(l, now) {
 		l.Rejected(*c, now)
 		sent = append(sent, c.Source)

@@ -7,14 +7,14 @@ import "github.com/muster/muster/internal/config"
 // its own within the budget, and a login that keeps failing is sent each way in turn.
 
 // BySession reports whether to open a session for the login that Next returned, or else for the proven one.
-func (l *Ladder) BySession() bool { return l.State.Sessions != l.switched }
+func (l *Logins) BySession() bool { return l.State.Sessions != l.switched }
 
 // SessionIsNext reports whether a rejected Basic login is still to be tried as a session.
-func (l *Ladder) SessionIsNext() bool { return !l.State.Sessions && len(l.State.Switched) > 0 }
+func (l *Logins) SessionIsNext() bool { return !l.State.Sessions && len(l.State.Switched) > 0 }
 
 // BasicInDoubt follows Rejected when the BMC may take no Basic authentication. Unless Basic has
 // worked there, the password has not been disproved, and gets the next try. It reports whether one is left.
-func (l *Ladder) BasicInDoubt() bool {
+func (l *Logins) BasicInDoubt() bool {
 	s, creds := &l.State, l.Config.Credentials
 	last := &s.Attempts[len(s.Attempts)-1]
 	// A site password that Muster is not to set is configured because the BMCs have it. That is
@@ -31,7 +31,7 @@ func (l *Ladder) BasicInDoubt() bool {
 // SessionsNotOffered records that the BMC has no session service, and reports whether the login
 // goes back to Basic authentication at once. A BMC on which sessions have worked may only be starting,
 // so Basic authentication waits for its next probe, and gets only the first try of a cool-down.
-func (l *Ladder) SessionsNotOffered(c Candidate) bool {
+func (l *Logins) SessionsNotOffered(c Candidate) bool {
 	s := &l.State
 	if s.Sessions {
 		if len(s.Attempts) == 0 {

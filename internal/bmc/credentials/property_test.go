@@ -51,7 +51,7 @@ var mishaps = []mishap{
 type world struct {
 	t      *rapid.T
 	now    time.Time
-	stored *Ladder
+	stored *Logins
 
 	password inventory.Password
 	// ours says that Muster set the password.
@@ -111,7 +111,7 @@ func (w *world) probe(m mishap, delay time.Duration) (in bool, retry time.Time) 
 	return in, retry
 }
 
-func (w *world) rotate(l *Ladder, c *Candidate, m mishap) (survived bool) {
+func (w *world) rotate(l *Logins, c *Candidate, m mishap) (survived bool) {
 	target := l.Target(c.Login, w.password == factory)
 	if target == nil {
 		return true

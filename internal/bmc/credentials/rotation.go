@@ -9,7 +9,7 @@ import (
 
 // Target returns the login that the BMC should have in place of current, or nil to leave it.
 // demanded says that the BMC shows nothing until its password is changed.
-func (l *Ladder) Target(current inventory.Login, demanded bool) *Candidate {
+func (l *Logins) Target(current inventory.Login, demanded bool) *Candidate {
 	creds := l.Config.Credentials
 	owner := cmp.Or(l.Entry, l.Host)
 	var target Candidate
@@ -33,7 +33,7 @@ func (l *Ladder) Target(current inventory.Login, demanded bool) *Candidate {
 }
 
 // Exempt says why the BMC's password may not be changed, or returns "".
-func (l *Ladder) Exempt() string {
+func (l *Logins) Exempt() string {
 	if l.Config.Credentials.Rotate == config.RotateOff {
 		return "credentials.rotate is off"
 	}
@@ -42,7 +42,7 @@ func (l *Ladder) Exempt() string {
 }
 
 // Ownerless reports whether no entry covers the BMC: it is then a DPU that could be any host's.
-func (l *Ladder) Ownerless() bool { return cmp.Or(l.Entry, l.Host, l.Lister) == nil }
+func (l *Logins) Ownerless() bool { return cmp.Or(l.Entry, l.Host, l.Lister) == nil }
 
 // Protection says why an entry keeps its BMC and its DPUs from a password change, or returns "".
 func Protection(cfg *config.Config, entry *inventory.Expected) string {
@@ -59,11 +59,11 @@ func Protection(cfg *config.Config, entry *inventory.Expected) string {
 }
 
 // Changing records a password that is about to be set. Store the state before sending it.
-func (l *Ladder) Changing(c Candidate) {
+func (l *Logins) Changing(c Candidate) {
 	l.State.Pending = l.seal(c)
 	delete(l.State.Rejected, c.ID)
 	delete(l.State.Switched, c.ID)
 }
 
 // Unchanged records that the BMC certainly did not take the pending password.
-func (l *Ladder) Unchanged() { l.State.Pending = nil }
+func (l *Logins) Unchanged() { l.State.Pending = nil }

@@ -3,7 +3,7 @@ package credentials
 import "time"
 
 // Accepted records that a login worked. That also resets the BMC's own count of failures.
-func (l *Ladder) Accepted(c Candidate) {
+func (l *Logins) Accepted(c Candidate) {
 	s := &l.State
 	if !s.isKnown(c) {
 		s.Known = l.seal(c)
@@ -15,7 +15,7 @@ func (l *Ladder) Accepted(c Candidate) {
 }
 
 // Rejected records that the BMC refused a login.
-func (l *Ladder) Rejected(c Candidate, now time.Time) {
+func (l *Logins) Rejected(c Candidate, now time.Time) {
 	s := &l.State
 	l.Unsent(c)
 	s.Attempts = append(s.Attempts, Attempt{ID: c.ID, At: now, Rejected: true})
@@ -27,7 +27,7 @@ func (l *Ladder) Rejected(c Candidate, now time.Time) {
 }
 
 // Unsent takes back what Next counted.
-func (l *Ladder) Unsent(c Candidate) {
+func (l *Logins) Unsent(c Candidate) {
 	s := &l.State
 	if n := len(s.Attempts); l.counted && s.Attempts[n-1].ID == c.ID {
 		s.Attempts, l.counted = s.Attempts[:n-1], false
@@ -37,7 +37,7 @@ func (l *Ladder) Unsent(c Candidate) {
 // Unjudged records that a login was sent, and was neither accepted nor rejected. It stays
 // counted, unless it is the one that works and the BMC replied with some other error, as
 // one does that is still starting.
-func (l *Ladder) Unjudged(c Candidate, replied bool, now time.Time) {
+func (l *Logins) Unjudged(c Candidate, replied bool, now time.Time) {
 	if replied && l.State.isKnown(c) && !l.State.Doubted {
 		l.Unsent(c)
 	}
@@ -46,7 +46,7 @@ func (l *Ladder) Unjudged(c Candidate, replied bool, now time.Time) {
 }
 
 // lose gives up on the verdicts that are outstanding. Their cool-down starts now.
-func (l *Ladder) lose(now time.Time) {
+func (l *Logins) lose(now time.Time) {
 	for i := range l.State.Attempts {
 		if a := &l.State.Attempts[i]; !a.Rejected && !a.Lost {
 			a.At, a.Lost = now, true

@@ -7,6 +7,7 @@ import (
 	"github.com/google/uuid"
 	"go.uber.org/zap"
 
+	"github.com/muster/muster/internal/model/effect"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
@@ -33,7 +34,8 @@ func (l *loop[R]) putOffPlan(ctx context.Context, key inventory.MAC, cause error
 		if failures++; failures >= setAsideAfter {
 			return l.setAside(ctx, tx, key, cause)
 		}
-		tx.ScheduleRetry(l.Phase, key, pace.Backoff(time.Second/2, setAsideRetry, int(failures)), failures)
+		wait := pace.Backoff(time.Second/2, setAsideRetry, int(failures))
+		tx.Add(effect.Wake{Phase: l.Phase, MAC: key, After: wait, Failures: failures})
 		return nil
 	})
 }
@@ -75,7 +77,7 @@ func (l *loop[R]) setAside(ctx context.Context, tx *store.Tx, key inventory.MAC,
 	} else {
 		tx.Alert(key, reason.InternalError, detail)
 	}
-	tx.ScheduleRetry(l.Phase, key, setAsideRetry, setAsideAfter)
+	tx.Add(effect.Wake{Phase: l.Phase, MAC: key, After: setAsideRetry, Failures: setAsideAfter})
 	return nil
 }
 
@@ -85,7 +87,7 @@ func (l *loop[R]) reinstate(ctx context.Context, tx *store.Tx, keys []inventory.
 	if len(keys) == 0 {
 		return nil
 	}
-	aside, err := tx.ProgressMarked(ctx, db.ProgressMarkedParams{MACs: keys, Phase: l.Phase, Reason: reason.InternalError, Prefix: l.asidePrefix()})
+	aside, err := tx.ProgressWithPrefix(ctx, db.ProgressWithPrefixParams{MACs: keys, Phase: l.Phase, Reason: reason.InternalError, Prefix: l.asidePrefix()})
 	if err != nil || len(aside) == 0 {
 		return err
 	}

@@ -11,9 +11,9 @@ import (
 
 const historyRetention = 90 * 24 * time.Hour
 
-// RunChores does the upkeep that belongs to no one stage, until ctx ends.
+// RunBackgroundTasks does the upkeep that belongs to no one stage, until ctx ends.
 // Every replica runs it; they skip each other's rows.
-func RunChores(ctx context.Context, env *Env) {
+func RunBackgroundTasks(ctx context.Context, env *Env) {
 	var wg sync.WaitGroup
 	every := func(interval time.Duration, what string, chore func(context.Context, *store.Store) error) {
 		wg.Go(func() {
@@ -32,16 +32,16 @@ func RunChores(ctx context.Context, env *Env) {
 }
 
 func callWaiters(ctx context.Context, st *store.Store) error {
-	if waiting, err := st.GateAnyWaiting(ctx); err != nil || !waiting {
+	if waiting, err := st.WaiterExists(ctx); err != nil || !waiting {
 		return err
 	}
 	return st.Do(ctx, nil, func(ctx context.Context, tx *store.Tx) error {
 		if mine, err := tx.TryLock(ctx, "gates"); err != nil || !mine {
 			return err
 		}
-		called, err := tx.GateCall(ctx)
+		called, err := tx.WaiterCall(ctx)
 		for _, w := range called {
-			tx.Schedule(w.Phase, w.MAC, 0)
+			tx.Wake(w.Phase, w.MAC, 0)
 		}
 		return err
 	})
@@ -51,7 +51,7 @@ func expireClaims(ctx context.Context, st *store.Store) error {
 	return st.Do(ctx, nil, func(ctx context.Context, tx *store.Tx) error {
 		expired, err := tx.ClaimExpire(ctx)
 		for _, c := range expired {
-			tx.Schedule(c.Phase, c.MAC, 0)
+			tx.Wake(c.Phase, c.MAC, 0)
 		}
 		return err
 	})

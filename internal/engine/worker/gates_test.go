@@ -7,14 +7,15 @@ import (
 	"testing"
 	"time"
 
+	"github.com/muster/muster/internal/model/effect"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/inventory"
 )
 
 // through returns a stage that finishes the keys which pass the gate, and leaves them in their places.
-func through(gate store.Gate) keyStage {
+func through(gate effect.Limit) keyStage {
 	return keyStage{Plan: func(ctx context.Context, b *keyBatch) error {
-		passed, err := b.Pass(ctx, gate, phase, b.Keys)
+		passed, err := b.TakeSlots(ctx, gate, phase, b.Keys)
 		finish(b.Tx, b.Keys[:passed]...)
 		return err
 	}}
@@ -22,13 +23,13 @@ func through(gate store.Gate) keyStage {
 
 func TestAGateHoldsAcrossReplicasAndCallsItsLine(t *testing.T) {
 	r := newRig(t)
-	gate, macs := store.Gate{Name: "test", Size: 4}, keys(20)
+	gate, macs := effect.Limit{Name: "test", Size: 4}, keys(20)
 	var inside atomic.Int32
 	full := newLatch(t)
 	stage := keyStage{
 		Slots: 16,
 		Plan: func(ctx context.Context, b *keyBatch) error {
-			passed, err := b.Pass(ctx, gate, phase, b.Keys)
+			passed, err := b.TakeSlots(ctx, gate, phase, b.Keys)
 			for _, key := range b.Keys[:passed] {
 				b.Start(key, func(ctx context.Context, _ *Job) inventory.MAC {
 					defer inside.Add(-1)
@@ -43,7 +44,7 @@ func TestAGateHoldsAcrossReplicasAndCallsItsLine(t *testing.T) {
 		},
 		Record: func(ctx context.Context, tx *store.Tx, keys []inventory.MAC) error {
 			finish(tx, keys...)
-			return tx.GateRelease(ctx, keys)
+			return tx.SlotRelease(ctx, keys)
 		},
 	}
 	for range 3 {
@@ -62,11 +63,11 @@ func TestAGateHoldsAcrossReplicasAndCallsItsLine(t *testing.T) {
 
 func TestLosingTheRaceToMakeASlotCostsNoPlace(t *testing.T) {
 	r := newRig(t)
-	gate, macs, l := store.Gate{Name: "test", Size: 4}, keys(2), newLatch(t)
+	gate, macs, l := effect.Limit{Name: "test", Size: 4}, keys(2), newLatch(t)
 	var first sync.WaitGroup
 	first.Go(func() {
 		if err := r.Store.Do(t.Context(), macs[:1], func(ctx context.Context, tx *store.Tx) error {
-			_, err := tx.Pass(ctx, gate, phase, macs[:1])
+			_, err := tx.TakeSlots(ctx, gate, phase, macs[:1])
 			l.hold(ctx)
 			return err
 		}); err != nil {
@@ -85,7 +86,7 @@ func TestLosingTheRaceToMakeASlotCostsNoPlace(t *testing.T) {
 func TestAGateCanShrinkAndGrow(t *testing.T) {
 	r := newRig(t)
 	macs := keys(12)
-	resize := func(size int) (stop func()) { return r.replica(through(store.Gate{Name: "test", Size: size})) }
+	resize := func(size int) (stop func()) { return r.replica(through(effect.Limit{Name: "test", Size: size})) }
 	stop := resize(4)
 	r.change(macs[:4]...)
 	r.awaitRows(4, done)
@@ -106,13 +107,13 @@ func TestAGateCanShrinkAndGrow(t *testing.T) {
 
 func TestAGateWithAPeriodFreesItself(t *testing.T) {
 	r := newRig(t)
-	gate := store.Gate{Name: "test", Size: 3, Period: 300 * time.Millisecond}
+	gate := effect.Limit{Name: "test", Size: 3, Period: 300 * time.Millisecond}
 	var (
 		mu     sync.Mutex
 		passes = map[time.Time]int{} // by the database's clock
 	)
 	stage := keyStage{Plan: func(ctx context.Context, b *keyBatch) error {
-		passed, err := b.Pass(ctx, gate, phase, b.Keys)
+		passed, err := b.TakeSlots(ctx, gate, phase, b.Keys)
 		finish(b.Tx, b.Keys[:passed]...)
 		mu.Lock()
 		defer mu.Unlock()

@@ -63,7 +63,7 @@ func (l *loop[R]) planOnce(ctx, jobCtx context.Context, items []item) error {
 			return err
 		}
 		batch := &Batch[R]{Tx: tx, Keys: slices.SortedFunc(maps.Keys(due), inventory.MAC.Compare)}
-		if err := tx.GateAnswered(ctx, batch.Keys, l.Phase); err != nil {
+		if err := tx.WaiterDropCalled(ctx, batch.Keys, l.Phase); err != nil {
 			return err
 		}
 		if err := l.Plan(ctx, batch); err != nil {

@@ -100,7 +100,7 @@ func (r *rig) background(run func(context.Context)) (stop func()) {
 func (r *rig) replica(stage keyStage) (stop func()) {
 	env := r.newEnv()
 	stage.Phase = phase
-	r.background(func(ctx context.Context) { RunChores(ctx, env) })
+	r.background(func(ctx context.Context) { RunBackgroundTasks(ctx, env) })
 	return r.background(func(ctx context.Context) { Run(ctx, env, stage) })
 }
 

@@ -7,8 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/uuid"
-
+	"github.com/muster/muster/internal/model/effect"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -79,7 +78,7 @@ func TestDuplicatesCollapse(t *testing.T) {
 		r.replica(stage(func(context.Context, inventory.MAC) {}))
 		r.awaitRows(1, runs)
 		// A message that comes again has no mark behind it. The other key follows it through the stream.
-		r.do(func(tx *store.Tx) { tx.Announce(subject, macs[0], uuid.Nil) })
+		r.do(func(tx *store.Tx) { tx.Add(effect.Event{Subject: subject, MAC: macs[0], NoWake: true}) })
 		r.change(macs[1])
 		r.awaitRows(2, done)
 		r.awaitQuiet()
@@ -111,7 +110,7 @@ func TestTheSweepFindsWhatHasNoMessage(t *testing.T) {
 	r.exec(`INSERT INTO due (phase, mac, at, cause)
 		SELECT $1, ('0200' || lpad(to_hex(i), 8, '0'))::macaddr, now() - interval '1 minute', (ARRAY['event', 'timer'])[i % 2 + 1]
 		FROM generate_series(1, $2::int) i`, phase, n)
-	r.do(func(tx *store.Tx) { tx.Schedule(phase, inventory.MAC{4}, time.Hour) })
+	r.do(func(tx *store.Tx) { tx.Wake(phase, inventory.MAC{4}, time.Hour) })
 	r.replica(jobs(64, func(context.Context, *Job) {}))
 	r.awaitQuiet()
 	r.want(n, runs)

@@ -88,15 +88,15 @@ func (q *Queries) CompareSerials(ctx context.Context, macs []inventory.MAC) ([]C
 	return items, nil
 }
 
-const compareStrangers = `-- name: CompareStrangers :many
+const compareUnlisted = `-- name: CompareUnlisted :many
 SELECT DISTINCT p.mac FROM progress p WHERE p.mac = ANY ($1::macaddr[])
   AND coalesce(p.reason IN ('missing_credentials', 'not_expected'), false)
   AND NOT EXISTS (SELECT FROM expected x WHERE x.mac = p.mac OFFSET 0)
 `
 
-// CompareStrangers returns those that answer as a BMC, are no DPU's, and have no entry.
-func (q *Queries) CompareStrangers(ctx context.Context, macs []inventory.MAC) ([]inventory.MAC, error) {
-	rows, err := q.db.Query(ctx, compareStrangers, macs)
+// CompareUnlisted returns those that answer as a BMC, are no DPU's, and have no entry.
+func (q *Queries) CompareUnlisted(ctx context.Context, macs []inventory.MAC) ([]inventory.MAC, error) {
+	rows, err := q.db.Query(ctx, compareUnlisted, macs)
 	if err != nil {
 		return nil, err
 	}

@@ -49,12 +49,12 @@ func (q *Queries) SurveyCycleAddresses(ctx context.Context) ([]Address, error) {
 	return items, nil
 }
 
-const surveyCycleDropMarks = `-- name: SurveyCycleDropMarks :exec
+const surveyCycleDropDue = `-- name: SurveyCycleDropDue :exec
 DELETE FROM due WHERE phase <> 'init'
 `
 
-func (q *Queries) SurveyCycleDropMarks(ctx context.Context) error {
-	_, err := q.db.Exec(ctx, surveyCycleDropMarks)
+func (q *Queries) SurveyCycleDropDue(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, surveyCycleDropDue)
 	return err
 }
 

@@ -35,27 +35,6 @@ func (q *Queries) DueAdd(ctx context.Context, arg DueAddParams) error {
 	return err
 }
 
-const dueAddAll = `-- name: DueAddAll :exec
-INSERT INTO due (phase, mac, at, cause)
-SELECT $1::text, p.mac, now(), 'timer' FROM progress p
-WHERE p.phase = $1::text AND (p.state IN ('pending', 'blocked') OR $2::boolean)
-`
-
-// DueAddAll is for a change of configuration, and reads the whole table.
-func (q *Queries) DueAddAll(ctx context.Context, phase string, finishedToo bool) error {
-	_, err := q.db.Exec(ctx, dueAddAll, phase, finishedToo)
-	return err
-}
-
-const dueAddStepping = `-- name: DueAddStepping :exec
-INSERT INTO due (phase, mac, at, cause) SELECT s.phase, s.mac, now(), 'timer' FROM steps s
-`
-
-func (q *Queries) DueAddStepping(ctx context.Context) error {
-	_, err := q.db.Exec(ctx, dueAddStepping)
-	return err
-}
-
 const dueDefer = `-- name: DueDefer :exec
 UPDATE due SET cause = 'timer' WHERE phase = $1 AND mac = ANY ($2::macaddr[]) AND coalesce(cause = 'event', false)
 `

@@ -185,13 +185,26 @@ func (q *Queries) SerialHolders(ctx context.Context, serials []string, roles []s
 	return items, nil
 }
 
-const surveyFactsMarkDue = `-- name: SurveyFactsMarkDue :exec
-INSERT INTO due (phase, mac, at, cause) SELECT 'identification', f.mac, now(), 'timer' FROM pairing_facts f
+const surveyFactKeys = `-- name: SurveyFactKeys :many
+SELECT mac FROM pairing_facts
 `
 
-// SurveyFactsMarkDue is for a change of configuration, and reads the whole table. It also reaches
-// the BMCs that identification has read while they are still in preingestion.
-func (q *Queries) SurveyFactsMarkDue(ctx context.Context) error {
-	_, err := q.db.Exec(ctx, surveyFactsMarkDue)
-	return err
+func (q *Queries) SurveyFactKeys(ctx context.Context) ([]inventory.MAC, error) {
+	rows, err := q.db.Query(ctx, surveyFactKeys)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []inventory.MAC
+	for rows.Next() {
+		var mac inventory.MAC
+		if err := rows.Scan(&mac); err != nil {
+			return nil, err
+		}
+		items = append(items, mac)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

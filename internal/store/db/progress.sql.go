@@ -105,46 +105,6 @@ func (q *Queries) ProgressIn(ctx context.Context, mACs []inventory.MAC, phase in
 	return items, nil
 }
 
-const progressMarked = `-- name: ProgressMarked :many
-SELECT p.mac FROM progress p
-WHERE p.mac = ANY ($1::macaddr[]) AND p.phase = $2 AND p.reason = $3 AND starts_with(p.detail, $4::text)
-UNION ALL
-SELECT a.mac FROM alerts a WHERE a.mac = ANY ($1::macaddr[]) AND a.reason = $3 AND starts_with(a.detail, $4::text)
-`
-
-type ProgressMarkedParams struct {
-	MACs   []inventory.MAC
-	Phase  inventory.Phase
-	Reason reason.Reason
-	Prefix string
-}
-
-// ProgressMarked finds the keys that are blocked, or alerted, with a detail that starts so.
-func (q *Queries) ProgressMarked(ctx context.Context, arg ProgressMarkedParams) ([]inventory.MAC, error) {
-	rows, err := q.db.Query(ctx, progressMarked,
-		arg.MACs,
-		arg.Phase,
-		arg.Reason,
-		arg.Prefix,
-	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []inventory.MAC
-	for rows.Next() {
-		var mac inventory.MAC
-		if err := rows.Scan(&mac); err != nil {
-			return nil, err
-		}
-		items = append(items, mac)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const progressOf = `-- name: ProgressOf :many
 SELECT mac, phase, state, reason, detail, entered_at, started_at, left_at, since FROM progress WHERE mac = ANY ($1::macaddr[])
 `
@@ -323,4 +283,68 @@ WHERE mac = ANY ($1::macaddr[]) AND phase = $2 AND reason = $3
 func (q *Queries) ProgressUnblock(ctx context.Context, mACs []inventory.MAC, phase inventory.Phase, reason reason.Reason) error {
 	_, err := q.db.Exec(ctx, progressUnblock, mACs, phase, reason)
 	return err
+}
+
+const progressWithPrefix = `-- name: ProgressWithPrefix :many
+SELECT p.mac FROM progress p
+WHERE p.mac = ANY ($1::macaddr[]) AND p.phase = $2 AND p.reason = $3 AND starts_with(p.detail, $4::text)
+UNION ALL
+SELECT a.mac FROM alerts a WHERE a.mac = ANY ($1::macaddr[]) AND a.reason = $3 AND starts_with(a.detail, $4::text)
+`
+
+type ProgressWithPrefixParams struct {
+	MACs   []inventory.MAC
+	Phase  inventory.Phase
+	Reason reason.Reason
+	Prefix string
+}
+
+// ProgressWithPrefix finds the keys that are blocked, or alerted, with a detail that starts so.
+func (q *Queries) ProgressWithPrefix(ctx context.Context, arg ProgressWithPrefixParams) ([]inventory.MAC, error) {
+	rows, err := q.db.Query(ctx, progressWithPrefix,
+		arg.MACs,
+		arg.Phase,
+		arg.Reason,
+		arg.Prefix,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []inventory.MAC
+	for rows.Next() {
+		var mac inventory.MAC
+		if err := rows.Scan(&mac); err != nil {
+			return nil, err
+		}
+		items = append(items, mac)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const surveyProgressKeys = `-- name: SurveyProgressKeys :many
+SELECT mac FROM progress WHERE phase = $1 AND (state IN ('pending', 'blocked') OR $2::boolean)
+`
+
+func (q *Queries) SurveyProgressKeys(ctx context.Context, phase inventory.Phase, finishedToo bool) ([]inventory.MAC, error) {
+	rows, err := q.db.Query(ctx, surveyProgressKeys, phase, finishedToo)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []inventory.MAC
+	for rows.Next() {
+		var mac inventory.MAC
+		if err := rows.Scan(&mac); err != nil {
+			return nil, err
+		}
+		items = append(items, mac)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

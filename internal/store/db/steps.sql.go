@@ -112,3 +112,32 @@ func (q *Queries) StepsOf(ctx context.Context, mACs []inventory.MAC, phase inven
 	}
 	return items, nil
 }
+
+const surveyStepKeys = `-- name: SurveyStepKeys :many
+SELECT phase, mac FROM steps
+`
+
+type SurveyStepKeysRow struct {
+	Phase inventory.Phase
+	MAC   inventory.MAC
+}
+
+func (q *Queries) SurveyStepKeys(ctx context.Context) ([]SurveyStepKeysRow, error) {
+	rows, err := q.db.Query(ctx, surveyStepKeys)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []SurveyStepKeysRow
+	for rows.Next() {
+		var i SurveyStepKeysRow
+		if err := rows.Scan(&i.Phase, &i.MAC); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}

@@ -1,34 +1,34 @@
--- name: GateFree :many
+-- name: SlotsFree :many
 SELECT slot FROM gate_slots WHERE gate = @gate AND free_at <= @now AND slot < @size
 ORDER BY free_at LIMIT @n FOR UPDATE SKIP LOCKED;
 
--- GateGrow makes slots only as they are needed, so a very high limit costs nothing.
--- name: GateGrow :many
+-- SlotAdd makes slots only as they are needed, so a very high limit costs nothing.
+-- name: SlotAdd :many
 INSERT INTO gate_slots (gate, slot, free_at)
 SELECT @gate::text, s, @now::timestamptz
 FROM (SELECT coalesce(max(g.slot) + 1, 0) AS next FROM gate_slots g WHERE g.gate = @gate::text) top,
      generate_series(top.next, least(top.next::bigint + @n::integer, @size::integer)::integer - 1) s
 ON CONFLICT DO NOTHING RETURNING slot;
 
--- name: GateOccupy :exec
+-- name: SlotTake :exec
 UPDATE gate_slots g SET holder = t.holder, phase = @phase, free_at = @free_at
 FROM (SELECT unnest(@slots::integer[]) AS slot, unnest(@holders::macaddr[]) AS holder) t
 WHERE g.gate = @gate AND g.slot = ANY (@slots::integer[]) AND g.slot = t.slot;
 
--- name: GateHeld :many
+-- name: SlotsHeld :many
 SELECT gate, holder FROM gate_slots WHERE holder = ANY (@macs::macaddr[]) AND phase = @phase;
 
--- name: GateRelease :exec
+-- name: SlotRelease :exec
 UPDATE gate_slots SET holder = NULL, free_at = now() WHERE holder = ANY (@macs::macaddr[]);
 
--- name: GateWait :exec
+-- name: WaiterAdd :exec
 INSERT INTO gate_waiters (mac, phase, gate, size, since)
 SELECT unnest(@macs::macaddr[]), @phase, @gate, @size, @since
 ON CONFLICT (mac, phase) DO UPDATE SET gate = excluded.gate, size = excluded.size, called_at = NULL;
 
--- GateCall calls as many waiters of each line as its gate has room for: the slots that are free
+-- WaiterCall calls as many waiters of each line as its gate has room for: the slots that are free
 -- or not yet made, less one for each waiter who was called lately and has yet to come.
--- name: GateCall :many
+-- name: WaiterCall :many
 WITH RECURSIVE lines AS (
     (SELECT w.gate, w.size FROM gate_waiters w ORDER BY w.gate, w.since LIMIT 1)
     UNION ALL
@@ -43,18 +43,18 @@ UPDATE gate_waiters SET called_at = now() WHERE ctid = ANY (ARRAY(
         FOR UPDATE SKIP LOCKED) called))
 RETURNING gate_waiters.mac, gate_waiters.phase;
 
--- name: GateAnyWaiting :one
+-- name: WaiterExists :one
 SELECT ((SELECT gate FROM gate_waiters ORDER BY gate LIMIT 1) IS NOT NULL)::boolean;
 
--- name: GateReleaseIn :exec
+-- name: SlotReleaseIn :exec
 UPDATE gate_slots SET holder = NULL, free_at = now() WHERE holder = ANY (@macs::macaddr[]) AND phase = @phase;
 
--- name: GateCallAll :many
+-- name: WaiterTakeAll :many
 DELETE FROM gate_waiters WHERE ctid = ANY (ARRAY(SELECT w.ctid FROM gate_waiters w WHERE w.gate = @gate FOR UPDATE SKIP LOCKED))
 RETURNING mac, phase;
 
--- name: GateAnswered :exec
+-- name: WaiterDropCalled :exec
 DELETE FROM gate_waiters WHERE mac = ANY (@macs::macaddr[]) AND phase = @phase AND called_at IS NOT NULL;
 
--- name: GateLeave :exec
+-- name: SlotReleaseOf :exec
 UPDATE gate_slots SET holder = NULL, free_at = now() WHERE holder = ANY (@macs::macaddr[]) AND coalesce(gate = ANY (@gates::text[]), false);

@@ -1,7 +1,7 @@
--- SurveySetbacks lists what keeps machines from counting as ready: a blocked phase, one of the given alerts, or a DPU
+-- SurveyFailures lists what keeps machines from counting as ready: a blocked phase, one of the given alerts, or a DPU
 -- that is not ready in a host that is.
 -- A unit is the machine itself, or a DPU's host. Its rack is empty if it has no entry.
--- name: SurveySetbacks :many
+-- name: SurveyFailures :many
 SELECT m.bmc_mac AS mac, t.state::text AS state, t.reason::text AS why,
        coalesce(h.bmc_mac, m.bmc_mac)::macaddr AS unit, coalesce(x.rack, '')::text AS rack,
        (x.mac IS NOT NULL AND CASE WHEN h.id IS NULL THEN m.ready_at ELSE h.ready_at END IS NOT NULL)::boolean AS unit_was_ready
@@ -14,8 +14,8 @@ LEFT JOIN machines h ON h.id = m.host_id
 LEFT JOIN expected x ON x.mac = coalesce(h.bmc_mac, m.bmc_mac)
 ORDER BY m.bmc_mac, t.reason;
 
--- SetbacksInRacks is SurveySetbacks for the entries of some racks that have passed init. It reads only those racks.
--- name: SetbacksInRacks :many
+-- FailuresInRacks is SurveyFailures for the entries of some racks that have passed init. It reads only those racks.
+-- name: FailuresInRacks :many
 SELECT member.mac::macaddr AS mac, t.state::text AS state, t.reason::text AS why,
        x.mac AS unit, x.rack::text AS rack, true AS unit_was_ready
 FROM expected x,

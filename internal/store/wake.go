@@ -1,0 +1,121 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/muster/muster/internal/model/effect"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// subscriptions is the pipeline: the events that wake each phase's stage.
+var subscriptions = map[inventory.Phase][]inventory.Subject{
+	inventory.PhaseExploration:  {inventory.ExpectedChanged, inventory.EndpointLeased, inventory.EndpointRequested},
+	inventory.PhasePreingestion: {inventory.ExpectedChanged, inventory.EndpointExplored, inventory.DPUClaimed},
+	inventory.PhaseIdentification: {
+		inventory.ExpectedChanged, inventory.EndpointPreingested, inventory.EndpointDeleted, inventory.HostAffected,
+	},
+	inventory.PhaseCreation: {inventory.HostIdentified},
+	inventory.PhaseInit:     {inventory.MachineCreated, inventory.MachineUpdated},
+}
+
+// Subscriptions returns the subjects that a phase's stage consumes.
+func Subscriptions(phase inventory.Phase) []inventory.Subject { return subscriptions[phase] }
+
+// WakeAll wakes the BMCs that are pending or blocked in a phase, and the finished ones too if asked.
+// Like WakeChanging and WakePaired it reads a whole table, so it is for an operator's command or a new configuration.
+func (tx *Tx) WakeAll(ctx context.Context, phase inventory.Phase, finishedToo bool) error {
+	macs, err := tx.SurveyProgressKeys(ctx, phase, finishedToo)
+	for _, mac := range macs {
+		tx.Wake(phase, mac, 0)
+	}
+	return err
+}
+
+// WakeChanging wakes every BMC that has a change to hardware under way.
+func (tx *Tx) WakeChanging(ctx context.Context) error {
+	steps, err := tx.SurveyStepKeys(ctx)
+	for _, step := range steps {
+		tx.Wake(step.Phase, step.MAC, 0)
+	}
+	return err
+}
+
+// WakePaired wakes identification for every BMC that it has read, even those that are still in preingestion.
+func (tx *Tx) WakePaired(ctx context.Context) error {
+	macs, err := tx.SurveyFactKeys(ctx)
+	for _, mac := range macs {
+		tx.Wake(inventory.PhaseIdentification, mac, 0)
+	}
+	return err
+}
+
+// writeDue stores the transaction's wakes, and one more for each subscriber of each of its events.
+// The work therefore survives the loss of the message.
+func (tx *Tx) writeDue(ctx context.Context) error {
+	var due db.DueAddParams
+	add := func(w effect.Wake, at time.Time, cause string) {
+		due.Phases = append(due.Phases, string(w.Phase))
+		due.MACs = append(due.MACs, w.MAC)
+		due.Ats = append(due.Ats, at)
+		due.Causes = append(due.Causes, cause)
+		due.Failures = append(due.Failures, w.Failures)
+	}
+	soonest := map[inventory.Phase]time.Duration{}
+	for _, w := range effect.Only[effect.Wake](tx.List) {
+		cause := "timer"
+		if w.Recheck {
+			cause = "recheck"
+		}
+		add(w, tx.Now.Add(w.After), cause)
+		if first, ok := soonest[w.Phase]; !ok || w.After < first {
+			soonest[w.Phase] = w.After
+		}
+	}
+	for _, event := range effect.Only[effect.Event](tx.List) {
+		for phase, subjects := range subscriptions {
+			if !event.NoWake && slices.Contains(subjects, event.Subject) {
+				// Dated from its start, a long transaction's events would look lost as soon as it committed.
+				add(effect.Wake{Phase: phase, MAC: event.MAC}, tx.ended, "event")
+			}
+		}
+	}
+	if len(due.MACs) == 0 {
+		return nil
+	}
+	for phase, after := range soonest {
+		tx.OnCommit(func() { tx.store.signals.setTimer(phase, after) })
+	}
+	return tx.DueAdd(ctx, due)
+}
+
+// eventsPerRow keeps what the relay holds in memory small, even after a large import.
+const eventsPerRow = 256
+
+// writeOutbox stores the transaction's events for the relay, grouped by subject.
+func (tx *Tx) writeOutbox(ctx context.Context) error {
+	var rows []*db.OutboxAddParams
+	filling := map[inventory.Subject]*db.OutboxAddParams{}
+	for _, event := range effect.Only[effect.Event](tx.List) {
+		row := filling[event.Subject]
+		if row == nil || len(row.MACs) == eventsPerRow {
+			row = &db.OutboxAddParams{Subject: event.Subject, At: tx.ended}
+			filling[event.Subject] = row
+			rows = append(rows, row)
+		}
+		row.MACs = append(row.MACs, event.MAC)
+		row.MachineIDs = append(row.MachineIDs, event.Machine)
+	}
+	if len(rows) > 0 {
+		floor := tx.store.signals.relayed.Load() // ids that are yet to be drawn lie above it
+		tx.OnCommit(func() { tx.store.signals.wroteOutbox(floor + 1) })
+	}
+	for _, row := range rows {
+		if err := tx.OutboxAdd(ctx, *row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
