@@ -12,6 +12,7 @@ import (
 
 	"github.com/muster/muster/internal/api"
 	"github.com/muster/muster/internal/operator/expected"
+	"github.com/muster/muster/internal/operator/expected/reconcile"
 	"github.com/muster/muster/internal/operator/site"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/inventory"
@@ -178,7 +179,7 @@ func checkFile(r api.ImportRequest) (*expected.File, error) {
 	opts := r.Options()
 	file, err := opts.Parse(r.Name, r.Content)
 	if err == nil {
-		file.CheckAlone(r.Name)
+		reconcile.CheckAlone(file, r.Name)
 		return file, nil
 	}
 	opts.Partial = true

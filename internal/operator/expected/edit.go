@@ -52,39 +52,42 @@ func orKnown(typed *string, known string) *string {
 }
 
 func (ed Edit) apply(e inventory.Expected, where string, isNew bool) (*File, error) {
-	b := newBuilder("", Options{})
-	b.at = where
+	b := NewChecker("", Defaults{})
+	b.At = where
 	for _, nic := range e.NICs {
-		b.macs[nic.MAC], b.addresses[nic.FixedIP] = use{b.at, "MAC of a port"}, use{b.at, "address of a port"}
+		b.macs[nic.MAC], b.addresses[nic.FixedIP] = use{b.At, "MAC of a port"}, use{b.At, "address of a port"}
 	}
-	edit := func(field string, value *string, required bool, set func(cell)) {
+	edit := func(field string, value *string, required bool, set func(Cell)) {
 		switch {
 		case value != nil && required:
-			set(b.required(cell{field: field, text: *value}, field))
+			set(b.required(Cell{Field: field, Text: *value}, field))
 		case value != nil:
-			set(cell{field: field, text: *value})
+			set(Cell{Field: field, Text: *value})
 		case required && isNew:
-			b.required(cell{}, field)
+			b.required(Cell{}, field)
 		}
 	}
-	edit("kind", ed.Kind, false, func(c cell) { b.changeKind(&e, c) })
-	edit("bmc_mac", ed.MAC, true, func(c cell) { e.BMCMAC = b.mac(c) })
-	edit("serial", ed.Serial, true, func(c cell) { e.Serial = b.serial(c); b.noteSerial(e.Serial, c.field) })
-	edit("username", ed.Username, true, func(c cell) { e.Login.Username = b.username(c) })
-	edit("password", ed.Password, false, func(c cell) { e.Login.Password = b.password(c) })
+	edit("kind", ed.Kind, false, func(c Cell) { b.changeKind(&e, c) })
+	edit("bmc_mac", ed.MAC, true, func(c Cell) { e.BMCMAC = b.mac(c) })
+	edit("serial", ed.Serial, true, func(c Cell) {
+		e.Serial = b.serial(c)
+		b.noteSerial(e.Serial, c.Field)
+	})
+	edit("username", ed.Username, true, func(c Cell) { e.Login.Username = b.username(c) })
+	edit("password", ed.Password, false, func(c Cell) { e.Login.Password = b.password(c) })
 	if isNew && ed.Password == nil {
-		b.required(cell{}, "password")
+		b.required(Cell{}, "password")
 	}
-	edit("bmc_ip", ed.IP, false, func(c cell) { e.BMCIP = b.address(c) })
-	edit("name", ed.Name, false, func(c cell) { e.Name = b.text(c) })
-	edit("rack", ed.Rack, false, func(c cell) { e.Rack = b.text(c) })
-	edit("slot", ed.Slot, false, func(c cell) { e.Slot = b.slot(c) })
-	edit("dpu_policy", ed.DPUPolicy, false, func(c cell) { e.DPUPolicy = b.policy(c) })
-	edit("dpu_count", ed.DPUCount, false, func(c cell) { e.DPUCount = b.dpuCount(c) })
+	edit("bmc_ip", ed.IP, false, func(c Cell) { e.BMCIP = b.address(c) })
+	edit("name", ed.Name, false, func(c Cell) { e.Name = b.text(c) })
+	edit("rack", ed.Rack, false, func(c Cell) { e.Rack = b.text(c) })
+	edit("slot", ed.Slot, false, func(c Cell) { e.Slot = b.slot(c) })
+	edit("dpu_policy", ed.DPUPolicy, false, func(c Cell) { e.DPUPolicy = b.policy(c) })
+	edit("dpu_count", ed.DPUCount, false, func(c Cell) { e.DPUCount = b.dpuCount(c) })
 	if ed.DPUSerials != nil {
-		var cells []cell
+		var cells []Cell
 		for _, serial := range *ed.DPUSerials {
-			cells = append(cells, cell{field: "fallback_dpu_serials", text: serial})
+			cells = append(cells, Cell{Field: "fallback_dpu_serials", Text: serial})
 		}
 		e.FallbackDPUSerials = b.fallbackSerials(cells)
 	}
@@ -94,15 +97,15 @@ func (ed Edit) apply(e inventory.Expected, where string, isNew bool) (*File, err
 	hasDPUs := e.DPUPolicy != "" || e.DPUCount != nil || len(e.FallbackDPUSerials) > 0 ||
 		slices.ContainsFunc(e.NICs, func(nic inventory.ExpectedNIC) bool { return nic.BMC })
 	if hasDPUs && e.Kind != inventory.KindHost {
-		b.fail(b.at, "", "it is a %s, and only a host has DPUs: clear their policy, count and serials", e.Kind)
+		b.Fail(b.At, "", "it is a %s, and only a host has DPUs: clear their policy, count and serials", e.Kind)
 	}
-	b.file.Entries = []Entry{{Expected: e, Where: b.at}}
-	return b.finish()
+	b.File.Entries = []Entry{{Expected: e, Where: b.At}}
+	return b.Finish()
 }
 
-func (b *builder) changeKind(e *inventory.Expected, c cell) {
-	if kind, err := ParseKind(input.Tidy(c.text)); err != nil {
-		b.fail(b.at, c.field, "%v", err)
+func (b *Checker) changeKind(e *inventory.Expected, c Cell) {
+	if kind, err := ParseKind(input.Tidy(c.Text)); err != nil {
+		b.Fail(b.At, c.Field, "%v", err)
 	} else {
 		e.Kind = kind
 	}

@@ -7,23 +7,14 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// An import is held in memory whole, and these limits keep the service under 1 GiB. They leave room
-// for 45,000 hosts with a row for each of their two DPUs. A workbook is compressed, and can name one
-// string or one range many times, so its own size bounds nothing.
+// An import is held in memory whole, and these limits keep the service under 1 GiB.
 const (
 	// MaxFileBytes also bounds a file's text once it is decoded or unpacked.
 	MaxFileBytes = 64 << 20
 
-	maxEntries  = 150_000
-	maxRows     = 160_000
-	maxColumns  = 1024
-	maxCells    = 4_000_000
-	maxLines    = 4_000_000
-	maxUnpacked = 256 << 20
-	// maxCellBytes is about what a spreadsheet allows.
-	maxCellBytes = 32 << 10
-	// maxListItems bounds one entry's ports, labels or DPU serials.
-	maxListItems = 1000
+	maxEntries = 150_000
+	// MaxListItems bounds one entry's ports, labels or DPU serials.
+	MaxListItems = 1000
 	maxBudget    = 112 << 20
 )
 
@@ -31,10 +22,10 @@ const (
 const HowToSplit = "split it between racks into smaller files, such as 50,000 rows each under the same headings, " +
 	"and import each without --replace, which would remove the other files' entries"
 
+// The errors of a file that is over a limit.
 var (
-	errFileTooLarge   = fmt.Errorf("holds more than %d MiB of text: %s", MaxFileBytes>>20, HowToSplit)
-	errTooManyLines   = fmt.Errorf("has more than %d lines: %s", maxLines, HowToSplit)
-	errTooManyEntries = fmt.Errorf("has more than %d entries: %s", maxEntries, HowToSplit)
+	ErrFileTooLarge   = fmt.Errorf("holds more than %d MiB of text: %s", MaxFileBytes>>20, HowToSplit)
+	ErrTooManyEntries = fmt.Errorf("has more than %d entries: %s", maxEntries, HowToSplit)
 	errOverBudget     = errors.New("its entries are too large to hold at once: " + HowToSplit)
 )
 
@@ -42,7 +33,8 @@ var (
 // tell that: a port takes many times the room of its text, and an entry keeps stored values too.
 type Budget struct{ spent int }
 
-func (b *Budget) spend(bytes int) error {
+// Spend counts bytes, and fails once the budget is used up.
+func (b *Budget) Spend(bytes int) error {
 	b.spent += bytes
 	if b.spent > maxBudget {
 		return errOverBudget
@@ -65,7 +57,7 @@ func (b *Budget) Hold(e *inventory.Expected, changes []FieldChange) error {
 		// A change is held again as JSON, in the answer.
 		bytes += perChange + 3*(len(change.From)+len(change.To))
 	}
-	return b.spend(bytes)
+	return b.Spend(bytes)
 }
 
 func loginBytes(login inventory.Login) int { return len(login.Username) + len(login.Password) }
@@ -82,17 +74,8 @@ func labelBytes(labels map[string]string) int {
 	return bytes
 }
 
-// bytes estimates what a row holds beyond its fixed part, until the builder gets it.
-func (it *item) bytes() int {
-	const perFault = 400
-	bytes := perFault * len(it.faults)
-	if it.record != nil {
-		bytes += it.record.listBytes()
-	}
-	return bytes
-}
-
-func (r *record) listBytes() int {
+// ListBytes estimates the memory of the record's lists.
+func (r *Record) ListBytes() int {
 	const perCell, perPort = 40, 450
-	return perPort*cap(r.nics) + perCell*(cap(r.fallbackSerials)+cap(r.nvosMACs)+2*cap(r.labels))
+	return perPort*cap(r.Ports) + perCell*(cap(r.FallbackSerials)+cap(r.NVOSMACs)+2*cap(r.Labels))
 }

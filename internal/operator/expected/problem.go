@@ -9,8 +9,8 @@ import (
 
 // One wrong column spoils every entry of a large file, so what is kept and shown is bounded.
 const (
-	maxProblems = 1000
-	maxPrinted  = 50
+	MaxProblems = 1000
+	MaxPrinted  = 50
 	maxWarnings = 50
 )
 
@@ -22,7 +22,7 @@ type Problem struct {
 	Cause string `json:"cause"`
 }
 
-func (p Problem) String() string { return join(p.Where, p.Field, p.Cause) }
+func (p Problem) String() string { return JoinMessage(p.Where, p.Field, p.Cause) }
 
 // Problems are the faults of a file. Past the first thousand, a last one counts the rest.
 type Problems []Problem
@@ -32,19 +32,19 @@ func (ps Problems) Error() string {
 	var lines []string
 	for i, p := range ps {
 		switch {
-		case i < maxPrinted || i == len(ps)-1:
+		case i < MaxPrinted || i == len(ps)-1:
 			lines = append(lines, p.String())
-		case i == maxPrinted:
-			lines = append(lines, fmt.Sprintf("... %d more ...", len(ps)-maxPrinted-1))
+		case i == MaxPrinted:
+			lines = append(lines, fmt.Sprintf("... %d more ...", len(ps)-MaxPrinted-1))
 		}
 	}
 	return strings.Join(lines, "\n")
 }
 
-// report collects a file's problems and warnings.
-type report struct {
-	name     string
-	problems Problems
+// Report collects a file's problems and warnings.
+type Report struct {
+	FileName string
+	Problems Problems
 	dropped  int
 	warnings []warning
 }
@@ -55,51 +55,68 @@ type warning struct {
 	repeats       int
 }
 
-func (r *report) fail(where, field, format string, args ...any) {
-	if len(r.problems) == maxProblems {
+// Fail notes a problem. Its place and its field may be empty.
+func (r *Report) Fail(where, field, format string, args ...any) {
+	if len(r.Problems) == MaxProblems {
 		r.dropped++
 		return
 	}
-	r.problems = append(r.problems, Problem{Where: join(r.name, where), Field: field, Cause: fmt.Sprintf(format, args...)})
+	r.Problems = append(r.Problems, Problem{Where: JoinMessage(r.FileName, where), Field: field, Cause: fmt.Sprintf(format, args...)})
 }
 
-// warn keeps the first warning of each field and format, and counts the rest.
-func (r *report) warn(where, field, format string, args ...any) {
+// Warn keeps the first warning of each field and format, and counts the rest.
+func (r *Report) Warn(where, field, format string, args ...any) {
 	if i := slices.IndexFunc(r.warnings, func(w warning) bool { return w.field == field && w.format == format }); i >= 0 {
 		r.warnings[i].repeats++
 	} else if len(r.warnings) < maxWarnings {
-		first := join(r.name, where, field, fmt.Sprintf(format, args...))
+		first := JoinMessage(r.FileName, where, field, fmt.Sprintf(format, args...))
 		r.warnings = append(r.warnings, warning{field: field, format: format, first: first})
 	}
 }
 
-func (r *report) result() (warnings []string, err error) {
+// Result returns the warnings. The error is [Problems].
+func (r *Report) Result() (warnings []string, err error) {
 	if r.dropped > 0 {
-		r.problems = append(r.problems, Problem{Where: r.name, Cause: fmt.Sprintf("%d further problems are not listed", r.dropped)})
+		r.Problems = append(r.Problems, Problem{Where: r.FileName, Cause: fmt.Sprintf("%d further problems are not listed", r.dropped)})
 	}
-	if len(r.problems) > 0 {
-		return nil, r.problems
+	if len(r.Problems) > 0 {
+		return nil, r.Problems
 	}
+	return r.WarningTexts(), nil
+}
+
+// WarningTexts returns the warnings so far, each with the count of its repeats.
+func (r *Report) WarningTexts() (warnings []string) {
 	for _, w := range r.warnings {
 		if w.repeats > 0 {
 			w.first += fmt.Sprintf(" (and %d more like it)", w.repeats)
 		}
 		warnings = append(warnings, w.first)
 	}
-	return warnings, nil
+	return warnings
 }
 
-func join(parts ...string) string {
+// JoinMessage puts colons between the parts of a message that are not empty.
+func JoinMessage(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), ": ")
 }
 
-func lineName(line int) string { return "line " + strconv.Itoa(line) }
-
-// quote makes a value from the file safe to print, and short.
-func quote(s string) string {
+// Quote makes a value from the file safe to print, and short.
+func Quote(s string) string {
 	const limit = 72
 	if len(s) > limit {
 		s = strings.ToValidUTF8(s[:limit], "") + "..."
 	}
 	return strconv.Quote(s)
+}
+
+// MaxNamed is how many findings of one sort are named.
+const MaxNamed = 20
+
+// ListSome joins the first few names, and counts the rest.
+func ListSome(names []string) string {
+	if len(names) > MaxNamed {
+		return fmt.Sprintf("%s; and %d more", strings.Join(names[:MaxNamed], "; "), len(names)-MaxNamed)
+	}
+	return strings.Join(names, "; ")
 }

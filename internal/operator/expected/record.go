@@ -2,66 +2,86 @@ package expected
 
 import "github.com/muster/muster/pkg/inventory"
 
-// cell is one value as the file has it. The zero value is one that the file leaves out.
-type cell struct {
-	// field is the file's own name for the value: a key, or a column's heading.
-	field string
-	text  string
-	// refused marks a value that the reader has already reported.
-	refused bool
+// Cell is one value as the file has it. The zero value is one that the file leaves out.
+type Cell struct {
+	// Field is the file's own name for the value: a key, or a column's heading.
+	Field string
+	Text  string
+	// Refused marks a value that the reader has already reported.
+	Refused bool
 }
 
-func (c cell) given() bool { return c.field != "" }
+// Given reports whether the file has the value, even if blank.
+func (c Cell) Given() bool { return c.Field != "" }
 
-// record is an entry before any check, whatever format it came from.
-type record struct {
-	kind  inventory.Kind
-	where string
+// Record is an entry before any check, whatever format it came from.
+type Record struct {
+	Kind  inventory.Kind
+	Where string
 
-	mac, username, password, serial cell
-	ip, retain, paused, rack, sku   cell
-	hostName, slot, ipAllocation    cell
-	// blankPassword marks a table's empty cell, which cannot tell "none" from "not known".
-	blankPassword bool
-	// mentions holds what the cells cannot show: whether the file tells the kind, and which lists it has.
-	mentions mentions
-	metadata
+	MAC, Username, Password, Serial Cell
+	IP, Retain, Paused, Rack, SKU   Cell
+	HostName, Slot, IPAllocation    Cell
+	// BlankPassword marks a table's empty cell, which cannot tell "none" from "not known".
+	BlankPassword bool
+	// Mentions holds what the cells cannot show: whether the file tells the kind, and which lists it has.
+	Mentions Mentions
+	Metadata
 
-	dpuMode, dpuPolicy, dpuCount cell
-	fallbackSerials              []cell
-	nics                         []nicRecord
-	nvosMACs                     []cell
-	nvosIP                       cell
+	DPUMode, DPUPolicy, DPUCount Cell
+	FallbackSerials              []Cell
+	Ports                        []PortRecord
+	NVOSMACs                     []Cell
+	NVOSIP                       Cell
 }
 
-type metadata struct {
-	name, description cell
-	labels            []labelRecord
-	// allLabels says that these are all the labels, even if there are none.
-	allLabels bool
+// Metadata is what entries and racks have in common.
+type Metadata struct {
+	Name, Description Cell
+	Labels            []LabelRecord
+	// AllLabels says that these are all the labels, even if there are none.
+	AllLabels bool
 }
 
-type labelRecord struct{ key, value cell }
+// LabelRecord is a label before any check.
+type LabelRecord struct{ Key, Value Cell }
 
-type nicRecord struct {
-	field                  string
-	mac, ip, primary, kind cell
-	username, password     cell
+// PortRecord is a port before any check.
+type PortRecord struct {
+	Field                  string
+	MAC, IP, Primary, Kind Cell
+	Username, Password     Cell
 
-	role, allocation, segmentType cell
-	// owner is what role and kind come to.
+	Role, Allocation, SegmentType Cell
+	// owner is what Role and Kind come to.
 	owner portRole
 }
 
-type rackRecord struct {
-	where       string
-	id, profile cell
-	metadata
+// RackRecord is a rack before any check.
+type RackRecord struct {
+	Where       string
+	ID, Profile Cell
+	Metadata
 }
 
-// serialKeys name the serial in a message about an entry that has none.
-var serialKeys = map[inventory.Kind]string{
+// SerialKeys name the serial in a message about an entry that has none.
+var SerialKeys = map[inventory.Kind]string{
 	inventory.KindHost:       "chassis_serial_number",
 	inventory.KindSwitch:     "switch_serial_number",
 	inventory.KindPowerShelf: "shelf_serial_number",
+}
+
+// Pending reports a record whose MAC is still to come.
+func (r *Record) Pending() bool { return r.MAC.Given() && !r.MAC.Refused && Awaited(r.MAC.Text) }
+
+// dropAwaited leaves out the essential values that a pending record does not have yet either.
+func (r *Record) dropAwaited() {
+	for _, c := range []*Cell{&r.Serial, &r.Username} {
+		if !c.Refused && Awaited(c.Text) {
+			*c = Cell{}
+		}
+	}
+	if r.BlankPassword || r.Password.Text != "" && NotKnownYet.MatchString(r.Password.Text) {
+		r.Password, r.BlankPassword = Cell{}, false
+	}
 }

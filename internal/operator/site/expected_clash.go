@@ -4,21 +4,21 @@ import (
 	"context"
 	"slices"
 
-	"github.com/muster/muster/internal/operator/expected"
+	"github.com/muster/muster/internal/operator/expected/reconcile"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/inventory"
 )
 
-func rackNames(ctx context.Context, tx *store.Tx) (*expected.RackNames, error) {
+func rackNames(ctx context.Context, tx *store.Tx) (*reconcile.RackNames, error) {
 	stored, err := tx.SurveyRackNames(ctx)
-	return expected.NewRackNames(stored), err
+	return reconcile.NewRackNames(stored), err
 }
 
 // devicesSharing returns the stored entries that have the serial or the name of one of the devices,
 // or that are in the rack of one that has a slot.
 func devicesSharing(
-	ctx context.Context, tx *store.Tx, racks *expected.RackNames, devices []expected.Device,
-) ([]expected.Device, error) {
+	ctx context.Context, tx *store.Tx, racks *reconcile.RackNames, devices []reconcile.Device,
+) ([]reconcile.Device, error) {
 	var serials, names, spellings []string
 	seen := map[string]bool{}
 	for _, d := range devices {
@@ -37,9 +37,9 @@ func devicesSharing(
 		return nil, nil
 	}
 	rows, err := tx.SurveySharing(ctx, serials, names, spellings)
-	found := make([]expected.Device, len(rows))
+	found := make([]reconcile.Device, len(rows))
 	for i, row := range rows {
-		found[i] = expected.Device{
+		found[i] = reconcile.Device{
 			MAC: row.MAC, Kind: row.Kind, Serial: row.Serial, Name: row.Name, Rack: row.Rack, Slot: row.Slot,
 		}
 	}
@@ -47,7 +47,7 @@ func devicesSharing(
 }
 
 // clashes names what devices that were just written share with each other, or with other stored entries.
-func clashes(ctx context.Context, tx *store.Tx, racks *expected.RackNames, written []expected.Device) ([]string, error) {
+func clashes(ctx context.Context, tx *store.Tx, racks *reconcile.RackNames, written []reconcile.Device) ([]string, error) {
 	entries, err := devicesSharing(ctx, tx, racks, written)
 	if err != nil {
 		return nil, err
@@ -64,9 +64,9 @@ func clashes(ctx context.Context, tx *store.Tx, racks *expected.RackNames, writt
 	for _, d := range written {
 		isWritten[identity{d.MAC, d.Key}] = true
 	}
-	others := slices.DeleteFunc(append(entries, pending...), func(d expected.Device) bool {
+	others := slices.DeleteFunc(append(entries, pending...), func(d reconcile.Device) bool {
 		return isWritten[identity{d.MAC, d.Key}]
 	})
 	// The file's devices come first, so that each clash with a stored one has one of them in it.
-	return expected.Clashes(slices.Concat(written, others)), nil
+	return reconcile.Clashes(slices.Concat(written, others)), nil
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/muster/muster/internal/operator/expected"
+	"github.com/muster/muster/internal/operator/expected/reconcile"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -92,13 +93,13 @@ func (s Site) AddExpected(ctx context.Context, edit expected.Edit) (result *Edit
 			return err
 		}
 		result = s.edited(file, entryChange(ActionAdd, &e.Expected, nil))
-		return result.warnOfClashes(ctx, tx, racks, e.Device())
+		return result.warnOfClashes(ctx, tx, racks, reconcile.DeviceOf(&e))
 	})
 	return result, refusedEdit(err)
 }
 
 // admit fits a new entry to the stored ones: it takes the place of its pending entry, and its rack's spelling.
-func (s Site) admit(ctx context.Context, tx *store.Tx, e *expected.Entry) (*expected.RackNames, error) {
+func (s Site) admit(ctx context.Context, tx *store.Tx, e *expected.Entry) (*reconcile.RackNames, error) {
 	racks, err := rackNames(ctx, tx)
 	if err != nil {
 		return nil, err
@@ -107,8 +108,8 @@ func (s Site) admit(ctx context.Context, tx *store.Tx, e *expected.Entry) (*expe
 	return racks, s.inheritPending(ctx, tx, e)
 }
 
-func (e *EditedEntry) warnOfClashes(ctx context.Context, tx *store.Tx, racks *expected.RackNames, d expected.Device) error {
-	shared, err := clashes(ctx, tx, racks, []expected.Device{d})
+func (e *EditedEntry) warnOfClashes(ctx context.Context, tx *store.Tx, racks *reconcile.RackNames, d reconcile.Device) error {
+	shared, err := clashes(ctx, tx, racks, []reconcile.Device{d})
 	e.Warnings = append(e.Warnings, slices.Concat(racks.Warnings(), shared)...)
 	return err
 }
@@ -129,7 +130,7 @@ func (s Site) SetExpected(ctx context.Context, key string, edit expected.Edit) (
 			e.Rack = racks.Respell(e.Rack, "")
 		}
 		result = s.edited(file, entryChange(ActionChange, &e.Expected, expected.Diff(old, &e.Expected)))
-		device := e.Device()
+		device := reconcile.DeviceOf(e)
 		switch {
 		case len(result.Fields) == 0:
 			device.Key = pendingKey

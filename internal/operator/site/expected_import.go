@@ -9,13 +9,15 @@ import (
 	"strings"
 
 	"github.com/muster/muster/internal/operator/expected"
+	"github.com/muster/muster/internal/operator/expected/parse"
+	"github.com/muster/muster/internal/operator/expected/reconcile"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/inventory"
 )
 
 // ImportOptions says how a file is imported.
 type ImportOptions struct {
-	expected.Options
+	parse.Options
 
 	// Replace removes the entries that the file leaves out, of the kinds for which it has a list,
 	// and clears the values that it does not mention.
@@ -70,7 +72,7 @@ func (s Site) Import(ctx context.Context, name string, data []byte, opts ImportO
 func (s Site) newImporter(tx *store.Tx, name string, file *expected.File, opts ImportOptions) *importer {
 	return &importer{
 		Site: s, tx: tx, name: name, file: file, opts: opts,
-		plan: expected.NewPlan(name, file, opts.Replace),
+		plan: reconcile.NewPlan(name, file, opts.Replace),
 		kept: map[inventory.MAC]bool{}, keptPending: map[string]bool{},
 		result: &Imported{
 			Added: []inventory.MAC{}, Changed: []inventory.MAC{}, Removed: []inventory.MAC{},
@@ -84,12 +86,12 @@ func (im *importer) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	im.file.RespellRacks(racks)
+	racks.RespellFile(im.file)
 	im.pending, err = pendingDevices(ctx, im.tx.Queries)
 	if err != nil {
 		return err
 	}
-	im.pendingKeys = expected.NewPendingKeys(im.pending)
+	im.pendingKeys = reconcile.NewPendingKeys(im.pending)
 	known, err := im.known(ctx, racks)
 	if err != nil {
 		return err

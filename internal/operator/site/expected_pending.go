@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/muster/muster/internal/operator/expected"
+	"github.com/muster/muster/internal/operator/expected/reconcile"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/inventory"
@@ -29,11 +30,11 @@ func (l pendingLogins) get(mac inventory.MAC) inventory.Login {
 	return inventory.Login{Username: l[mac].Username, Password: inventory.Password(l[mac].Password)}
 }
 
-func pendingDevices(ctx context.Context, q *db.Queries) ([]expected.Device, error) {
+func pendingDevices(ctx context.Context, q *db.Queries) ([]reconcile.Device, error) {
 	rows, err := q.SurveyPending(ctx)
-	devices := make([]expected.Device, len(rows))
+	devices := make([]reconcile.Device, len(rows))
 	for i, row := range rows {
-		devices[i] = expected.Device{
+		devices[i] = reconcile.Device{
 			Key: row.Key, Kind: row.Kind, Serial: row.Serial, Name: row.Name, Rack: row.Rack, Slot: row.Slot,
 		}
 	}
@@ -136,7 +137,7 @@ func (s Site) inheritPending(ctx context.Context, tx *store.Tx, e *expected.Entr
 	if err != nil {
 		return err
 	}
-	i := expected.Pair([]expected.Device{e.Device()}, devices)[0]
+	i := reconcile.Pair([]reconcile.Device{reconcile.DeviceOf(e)}, devices)[0]
 	if i < 0 {
 		return nil
 	}
@@ -145,7 +146,7 @@ func (s Site) inheritPending(ctx context.Context, tx *store.Tx, e *expected.Entr
 	if err != nil {
 		return err
 	}
-	e.Inherit(entries[keys[0]])
+	reconcile.Inherit(e, entries[keys[0]])
 	return tx.PendingDrop(ctx, keys)
 }
 
@@ -158,7 +159,7 @@ func (s Site) changePending(ctx context.Context, tx *store.Tx, formerKey string,
 	if err := tx.PendingDrop(ctx, []string{formerKey}); err != nil {
 		return "", err
 	}
-	key := expected.NewPendingKeys(devices).Assign(e.Device(), formerKey)
+	key := reconcile.NewPendingKeys(devices).Assign(reconcile.DeviceOf(e), formerKey)
 	return key, s.storePending(ctx, tx, []pendingEntry{{key, &e.Expected}})
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/muster/muster/internal/operator/expected"
+	"github.com/muster/muster/internal/operator/expected/reconcile"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -22,11 +23,11 @@ type importer struct {
 	name   string
 	file   *expected.File
 	opts   ImportOptions
-	plan   *expected.Plan
+	plan   *reconcile.Plan
 	result *Imported
 
-	pending     []expected.Device
-	pendingKeys *expected.PendingKeys
+	pending     []reconcile.Device
+	pendingKeys *reconcile.PendingKeys
 	// kept and keptPending are the stored entries that some row stands for.
 	kept        map[inventory.MAC]bool
 	keptPending map[string]bool
@@ -42,8 +43,8 @@ type importer struct {
 type move struct{ from, to inventory.MAC }
 
 // known reads what the file's rows may stand for.
-func (im *importer) known(ctx context.Context, racks *expected.RackNames) (expected.Known, error) {
-	known := expected.Known{
+func (im *importer) known(ctx context.Context, racks *reconcile.RackNames) (reconcile.Known, error) {
+	known := reconcile.Known{
 		Stored:    map[inventory.MAC]inventory.Serial{},
 		Corrected: map[inventory.MAC]inventory.MAC{},
 		Explored:  map[inventory.MAC]bool{},
@@ -69,13 +70,13 @@ func (im *importer) known(ctx context.Context, racks *expected.RackNames) (expec
 	for _, c := range corrections {
 		known.Corrected[c.Former] = c.MAC
 	}
-	var wanted []expected.Device
+	var wanted []reconcile.Device
 	for _, e := range im.file.Entries {
 		switch {
 		case e.Pending():
-			wanted = append(wanted, e.Device())
+			wanted = append(wanted, reconcile.DeviceOf(&e))
 		case !known.Settled(&e):
-			wanted = append(wanted, expected.Device{Serial: e.Device().Serial})
+			wanted = append(wanted, reconcile.Device{Serial: reconcile.DeviceOf(&e).Serial})
 		}
 	}
 	known.Similar, err = devicesSharing(ctx, im.tx, racks, wanted)
@@ -94,7 +95,7 @@ func (im *importer) known(ctx context.Context, racks *expected.RackNames) (expec
 }
 
 // merge fits each row to its stored entry, and notes what must be written.
-func (im *importer) merge(ctx context.Context, matches []expected.Match) error {
+func (im *importer) merge(ctx context.Context, matches []reconcile.Match) error {
 	for start := 0; start < len(matches); start += entryBatch {
 		batch := matches[start:min(start+entryBatch, len(matches))]
 		var macs []inventory.MAC
@@ -127,7 +128,7 @@ func (im *importer) merge(ctx context.Context, matches []expected.Match) error {
 	return nil
 }
 
-func (im *importer) mergeRow(e *expected.Entry, m expected.Match, old *inventory.Expected) error {
+func (im *importer) mergeRow(e *expected.Entry, m reconcile.Match, old *inventory.Expected) error {
 	im.kept[m.MAC] = true
 	im.keptPending[m.PendingKey] = true
 	if m.LeftOut {
@@ -166,7 +167,7 @@ func (im *importer) mergeRow(e *expected.Entry, m expected.Match, old *inventory
 }
 
 func (im *importer) notePending(e *expected.Entry, formerKey string, differs bool) {
-	key := im.pendingKeys.Assign(e.Device(), formerKey)
+	key := im.pendingKeys.Assign(reconcile.DeviceOf(e), formerKey)
 	im.result.Pending = append(im.result.Pending, key)
 	if formerKey != "" && formerKey != key {
 		im.dropPending = append(im.dropPending, formerKey)
@@ -195,7 +196,7 @@ func (im *importer) mergeRacks(ctx context.Context) error {
 		}
 		for i := range batch {
 			old, exists := stored[batch[i].ID]
-			changed := im.file.MergeRack(start+i, old, im.opts.Replace)
+			changed := reconcile.MergeRack(im.file, start+i, old, im.opts.Replace)
 			if changed || !exists {
 				im.result.ChangedRacks = append(im.result.ChangedRacks, batch[i].ID)
 			}
@@ -274,14 +275,14 @@ func (im *importer) write(ctx context.Context) error {
 }
 
 // rows returns the file's devices as they are now stored, without the rows that were left out.
-func (im *importer) rows(matches []expected.Match) []expected.Device {
-	devices := make([]expected.Device, 0, len(matches))
+func (im *importer) rows(matches []reconcile.Match) []reconcile.Device {
+	devices := make([]reconcile.Device, 0, len(matches))
 	keys := im.result.Pending
 	for i, m := range matches {
 		if m.LeftOut {
 			continue
 		}
-		d := im.file.Entries[i].Device()
+		d := reconcile.DeviceOf(&im.file.Entries[i])
 		if d.MAC.IsZero() {
 			d.Key, keys = keys[0], keys[1:]
 		}

@@ -13,12 +13,8 @@ func TestText(t *testing.T) {
 	for name, enc := range map[string]encoding.Encoding{
 		"UTF-8":              unicode.UTF8,
 		"UTF-8 with mark":    unicode.UTF8BOM,
-		"UTF-16LE":           unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
-		"UTF-16BE":           unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
 		"UTF-16LE with mark": unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
 		"UTF-16BE with mark": unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
-		"UTF-32LE with mark": utf32.UTF32(utf32.LittleEndian, utf32.UseBOM),
-		"UTF-32BE with mark": utf32.UTF32(utf32.BigEndian, utf32.UseBOM),
 	} {
 		for _, text := range []string{want, "a = \"é😀\"\r\nb = 2\r\n\x1a", "a = \"é😀\"\rb = 2\r"} {
 			data, err := enc.NewEncoder().Bytes([]byte(text))
@@ -28,6 +24,20 @@ func TestText(t *testing.T) {
 			if got, err := Text(data); err != nil || string(got) != want {
 				t.Errorf("%s: Text(%q) = %q, %v", name, text, got, err)
 			}
+		}
+	}
+}
+
+func TestTextNamesTheWideEncodingsThatItDoesNotRead(t *testing.T) {
+	for name, enc := range map[string]encoding.Encoding{
+		"UTF-16LE":           unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
+		"UTF-16BE":           unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
+		"UTF-32LE with mark": utf32.UTF32(utf32.LittleEndian, utf32.UseBOM),
+		"UTF-32BE with mark": utf32.UTF32(utf32.BigEndian, utf32.UseBOM),
+	} {
+		data, _ := enc.NewEncoder().Bytes([]byte("a = 1"))
+		if _, err := Text(data); err == nil || !err.Wide {
+			t.Errorf("%s gives %v", name, err)
 		}
 	}
 }

@@ -9,33 +9,43 @@ import (
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
+	"golang.org/x/text/transform"
 )
 
 // EncodingError says where a file stops being text.
-type EncodingError struct{ Line int }
+type EncodingError struct {
+	Line int
+	// Wide says that no part of the file is readable, because its first character holds a zero byte.
+	Wide bool
+}
 
-func (*EncodingError) Error() string { return "this is not UTF-8 text: save the file as UTF-8" }
+func (e *EncodingError) Error() string {
+	if e.Wide {
+		return "this looks like UTF-32, or like UTF-16 without a byte-order mark: save the file as UTF-8"
+	}
+	return "this is not UTF-8 text: save the file as UTF-8"
+}
 
-// Text returns a UTF-8, UTF-16 or UTF-32 file as UTF-8, with LF line ends and no byte-order
-// mark. A legacy code page is refused, because a wrong guess would change a password.
-func Text(data []byte) ([]byte, *EncodingError) {
-	if enc := wideEncoding(data); enc != nil {
-		var err error
-		if data, err = enc.NewDecoder().Bytes(data); err != nil {
-			return nil, &EncodingError{Line: 1}
-		}
+// Text is [Decode] for a file in UTF-8. No code page is guessed, because a wrong guess would change a password.
+func Text(data []byte) ([]byte, *EncodingError) { return Decode(data, encoding.Nop) }
+
+// Decode returns a file as UTF-8 with LF line ends. A byte-order mark of UTF-8 or UTF-16 overrides the
+// given encoding. The text comes back even with an error, for a caller that needs only part of it.
+func Decode(data []byte, enc encoding.Encoding) ([]byte, *EncodingError) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(enc.NewDecoder()), data)
+	text = bytes.TrimLeft(text, "\ufeff")         // some tools add a second mark
+	text = bytes.TrimSuffix(text, []byte("\x1a")) // DOS tools end a file with Ctrl-Z
+	if bytes.IndexByte(text, '\r') >= 0 {
+		text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 	}
-	data = bytes.TrimLeft(data, "\ufeff")
-	data = bytes.TrimSuffix(data, []byte("\x1a")) // DOS tools end a file with Ctrl-Z
-	if bytes.IndexByte(data, '\r') >= 0 {
-		data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
-		data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
+	switch {
+	case bytes.IndexByte(text[:min(len(text), utf8.UTFMax)], 0) >= 0:
+		return text, &EncodingError{Line: 1, Wide: true}
+	case err != nil || !utf8.Valid(text):
+		return text, &EncodingError{Line: firstInvalidLine(text)}
 	}
-	if !utf8.Valid(data) {
-		return nil, &EncodingError{Line: firstInvalidLine(data)}
-	}
-	return data, nil
+	return text, nil
 }
 
 func firstInvalidLine(data []byte) int {
@@ -47,24 +57,6 @@ func firstInvalidLine(data []byte) int {
 		number++
 	}
 	return number
-}
-
-// wideEncoding goes by the byte-order mark, or else by the zeros in a first ASCII character.
-func wideEncoding(data []byte) encoding.Encoding {
-	starts := func(mark string) bool { return bytes.HasPrefix(data, []byte(mark)) }
-	switch {
-	case len(data) < 2:
-		return nil
-	case starts("\xff\xfe\x00\x00"):
-		return utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM)
-	case starts("\x00\x00\xfe\xff"):
-		return utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM)
-	case starts("\xff\xfe"), data[0] != 0 && data[1] == 0:
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case starts("\xfe\xff"), data[0] == 0 && data[1] != 0:
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	}
-	return nil
 }
 
 // Lines finds the line of a byte offset.

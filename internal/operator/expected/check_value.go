@@ -1,0 +1,177 @@
+package expected
+
+import (
+	"net/netip"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/width"
+
+	"github.com/muster/muster/internal/util/input"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// Each method here checks one cell. It reports a fault and returns the zero value, as it does for an empty cell.
+
+// The limits of a value, in bytes.
+const (
+	MaxText        = 256
+	MaxDescription = 4096
+)
+
+const damaged = "holds the replacement character U+FFFD: an earlier conversion damaged the text"
+
+func (b *Checker) required(c Cell, name string) Cell {
+	switch {
+	case c.Refused:
+	case !c.Given():
+		b.Fail(b.At, name, "is required")
+	case input.Tidy(c.Text) == "":
+		b.Fail(b.At, c.Field, "cannot be empty")
+	}
+	return c
+}
+
+func (b *Checker) text(c Cell) string { return b.longText(c, MaxText) }
+
+func (b *Checker) longText(c Cell, limit int) string {
+	s := input.Tidy(c.Text)
+	switch i := strings.IndexFunc(s, unicode.IsControl); {
+	case i >= 0:
+		r, _ := utf8.DecodeRuneInString(s[i:])
+		b.Fail(b.At, c.Field, "holds the control character %U", r)
+	case strings.ContainsRune(s, utf8.RuneError):
+		b.Fail(b.At, c.Field, damaged)
+	case len(s) > limit:
+		b.Fail(b.At, c.Field, "is longer than %d bytes", limit)
+	default:
+		return s
+	}
+	return ""
+}
+
+var lineBreaks = strings.NewReplacer("\r\n", " ", "\n", " ", "\r", " ", "\t", " ")
+
+// description puts on one line what was typed on several.
+func (b *Checker) description(c Cell) string {
+	c.Text = lineBreaks.Replace(c.Text)
+	return b.longText(c, MaxDescription)
+}
+
+// slot undoes what a program does to a whole number: "12.0" or "1.2E+01".
+func (b *Checker) slot(c Cell) string {
+	s := width.Fold.String(b.text(c))
+	if strings.HasSuffix(s, ".0") || Scientific.MatchString(s) {
+		if n, ok := WholeNumber(s); ok {
+			return strconv.Itoa(n)
+		}
+	}
+	return s
+}
+
+func (b *Checker) username(c Cell) string {
+	s := b.text(c)
+	if strings.Contains(s, ":") { // RFC 7617 section 2; not quoted, as it may be user:password
+		b.Fail(b.At, c.Field, "cannot hold a colon")
+		return ""
+	}
+	return s
+}
+
+// password changes nothing, but points out what may waste one of a BMC's few login attempts.
+func (b *Checker) password(c Cell) inventory.Password {
+	switch {
+	case c.Refused:
+	case !c.Given():
+		b.Fail(b.At, "bmc_password", `is required; write "" for none`)
+	case strings.ContainsRune(c.Text, 0):
+		b.Fail(b.At, c.Field, "holds the control character U+0000")
+	case strings.ContainsRune(c.Text, utf8.RuneError):
+		b.Fail(b.At, c.Field, damaged)
+	case len(c.Text) > MaxText:
+		b.Fail(b.At, c.Field, "is longer than %d bytes", MaxText)
+	case input.Tidy(c.Text) != c.Text:
+		b.Warn(b.At, c.Field, "has space at one end, or an invisible character, which is kept")
+	case strings.ContainsFunc(c.Text, unicode.IsControl):
+		b.Warn(b.At, c.Field, "holds a control character, which is kept")
+	}
+	return inventory.Password(c.Text)
+}
+
+// unmangled refuses what a spreadsheet took for a number, as its digits are lost.
+func (b *Checker) unmangled(c Cell) string {
+	s := b.text(c)
+	if strings.ContainsAny(s, ".,+") && Scientific.MatchString(s) {
+		b.Fail(b.At, c.Field, "%s was turned into a number by a spreadsheet: format the column as text and enter it again", Quote(s))
+		return ""
+	}
+	return s
+}
+
+func (b *Checker) serial(c Cell) string {
+	s := b.unmangled(c)
+	foreign := func(r rune) bool {
+		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./ ", r)
+	}
+	if s != "" && (len(s) < 4 || len(s) > 64 || strings.ContainsFunc(s, foreign)) {
+		b.Fail(b.At, c.Field, "%s is not a serial: want 4 to 64 letters, digits, spaces or any of - _ . /", Quote(s))
+		return ""
+	}
+	return s
+}
+
+func (b *Checker) mac(c Cell) inventory.MAC {
+	s := b.unmangled(c)
+	if s == "" {
+		return inventory.MAC{}
+	}
+	mac, err := ReadMAC(s)
+	switch {
+	case err != nil:
+		b.Fail(b.At, c.Field, "%s is not a MAC address: want 12 hex digits, as in 02:00:00:0a:1b:2c", Quote(s))
+		return inventory.MAC{}
+	case mac.IsZero() || mac == inventory.MAC{0xff, 0xff, 0xff, 0xff, 0xff, 0xff}:
+		b.Fail(b.At, c.Field, "%s is not the address of one port", Quote(s))
+		return inventory.MAC{}
+	case mac[0]&1 != 0:
+		b.Warn(b.At, c.Field, "%s has the multicast bit set, which no real port has: check its first two digits", mac)
+	}
+	if first, twice := Claim(b.macs, mac, use{b.At, c.Field}); twice {
+		b.Fail(b.At, c.Field, "%s is also the %s of %s", mac, first.field, first.where)
+	}
+	return mac
+}
+
+func (b *Checker) address(c Cell) netip.Addr {
+	s := b.text(c)
+	if s == "" {
+		return netip.Addr{}
+	}
+	a, err := netip.ParseAddr(s)
+	if err != nil || !a.Is4() {
+		b.Fail(b.At, c.Field, "%s is not a plain IPv4 address, such as 10.20.0.50: no prefix length, port or leading zero", Quote(s))
+		return netip.Addr{}
+	}
+	// Loopback is where simulated BMCs live.
+	if a.As4()[0] == 0 || !a.IsGlobalUnicast() && !a.IsLoopback() {
+		b.Fail(b.At, c.Field, "%s cannot be reserved: it is a multicast, broadcast, link-local or unspecified address", a)
+		return netip.Addr{}
+	}
+	if first, twice := Claim(b.addresses, a, use{b.At, c.Field}); twice {
+		b.Fail(b.At, c.Field, "%s is also the %s of %s", a, first.field, first.where)
+	}
+	return a
+}
+
+func (b *Checker) flag(c Cell) bool {
+	switch s := b.text(c); strings.ToLower(s) {
+	case "true", "yes", "1":
+		return true
+	case "false", "no", "0", "":
+	default:
+		b.Fail(b.At, c.Field, "want true or false, not %s", Quote(s))
+	}
+	return false
+}

@@ -1,0 +1,188 @@
+package parse
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/muster/muster/internal/operator/expected"
+	"github.com/muster/muster/internal/util/input"
+)
+
+// columnKey is what a column holds. Where JSON has a key for that, it is the key.
+type columnKey string
+
+const (
+	keyMAC          columnKey = "bmc_mac_address"
+	keyUsername     columnKey = "bmc_username"
+	keyPassword     columnKey = "bmc_password"
+	keyIP           columnKey = "bmc_ip_address"
+	keySerial       columnKey = "serial_number"
+	keySwitchSerial columnKey = "switch_serial_number"
+	keyShelfSerial  columnKey = "shelf_serial_number"
+	keyKind         columnKey = "kind"
+	keyRack         columnKey = "rack_id"
+	keySlot         columnKey = "slot"
+	keySKU          columnKey = "sku_id"
+	keyName         columnKey = "name"
+	keyHostName     columnKey = "host_name"
+	keyDescription  columnKey = "description"
+	keyLabels       columnKey = "labels"
+	keyLabel        columnKey = "label:NAME"
+	keyMetadata     columnKey = "metadata"
+	keyRetain       columnKey = "bmc_retain_credentials"
+	keyPaused       columnKey = "default_pause_ingestion_and_poweron"
+	keyDPUMode      columnKey = "dpu_mode"
+	keyDPUPolicy    columnKey = "dpu_policy"
+	keyDPUCount     columnKey = "dpu_count"
+	keyDPUSerial    columnKey = "fallback_dpu_serial_numbers"
+	keyDPUMAC       columnKey = "dpu_bmc_mac_address"
+	keyDPUIP        columnKey = "dpu_bmc_ip_address"
+	keyDPUUsername  columnKey = "dpu_bmc_username"
+	keyDPUPassword  columnKey = "dpu_bmc_password"
+	keyParent       columnKey = "parent"
+	keyBootMAC      columnKey = "boot_mac_address"
+	keyHostNICs     columnKey = "host_nics"
+	keyNVOSMACs     columnKey = "nvos_mac_addresses"
+	keyNVOSIP       columnKey = "nvos_ip_address"
+	keyIgnore       columnKey = "ignore"
+)
+
+// meaning is what a heading says.
+type meaning struct {
+	key columnKey
+	// dpu is the number in "DPU 2 MAC", counted from 1; 0 if there is none.
+	dpu   int
+	label string
+}
+
+// certainty ranks headings of one meaning: beside "BMC MAC", a plain "MAC" is some other port's.
+type certainty int
+
+const (
+	vague certainty = iota
+	likely
+	certain
+	mapped
+)
+
+// Headings are compared folded. Each key is also a heading.
+var (
+	headingWords = map[columnKey]string{
+		keySerial: "serial serialno serialnr serialnum sn servicetag svctag stag chassisserial chassisserialnumber chassisserialno chassissn " +
+			"systemserial systemserialnumber systemsn productserial productserialnumber trayserial trayserialnumber traysn",
+		keySwitchSerial: "switchserial switchsn",
+		keyShelfSerial:  "shelfserial shelfsn powershelfserial powershelfserialnumber",
+		keyKind:         "type devicetype devicekind equipmenttype hardwaretype assettype componenttype",
+		keyRack:         "rack rackname racknumber rackno racklabel cabinet cabinetid",
+		keySlot:         "slotnumber slotno slotid rackslot u ru unit rackunit racku uposition upos position rackposition elevation",
+		keySKU:          "sku",
+		keyName:         "metadataname devicename machinename servername nodename",
+		keyHostName:     "",
+		keyDescription:  "metadatadescription",
+		keyLabels:       "metadatalabels",
+		keyMetadata:     "",
+		keyRetain:       "retaincredentials",
+		keyPaused:       "paused",
+		keyDPUMode:      "",
+		keyDPUPolicy:    "",
+		keyDPUCount:     "numberofdpus numdpus dpuqty dpuquantity",
+		keyDPUSerial:    "fallbackdpuserials fallbackdpuserialnumber",
+		keyParent:       "parenthost parentserial parentserialnumber installedin",
+		keyBootMAC:      "bootmac pxemac pxemacaddress",
+		keyHostNICs:     "",
+		keyNVOSMACs:     "nvosmac nvosmacs nvosmacaddress nvosmac1 nvosmac2",
+		keyNVOSIP:       "nvosip",
+	}
+	plainHeadings = withKeys(headingWords)
+	// accessWords need a word such as BMC beside them to be certain.
+	accessWords = expected.ByWord(map[columnKey]string{
+		keyMAC:      "mac macs macaddress macaddresses macaddr macid ethernetaddress hardwareaddress hwaddress",
+		keyUsername: "username user userid login loginname account",
+		keyPassword: "password pass passwd pwd pw",
+		keyIP:       "ip ips ipaddress ipaddresses ipaddr ipv4 ipv4address staticip reservedip fixedip",
+	})
+	dpuKeys = map[columnKey]columnKey{keyMAC: keyDPUMAC, keyIP: keyDPUIP, keyUsername: keyDPUUsername, keyPassword: keyDPUPassword}
+
+	bmcWord        = regexp.MustCompile(`bmc|ipmi|idrac\d*|ilo\d*|xcc|cimc|redfish`)
+	managementWord = regexp.MustCompile(`management|mgmt|oob`)
+	fillerWord     = regexp.MustCompile(`default|factory|initial|(required|optional|mandatory)$`)
+	dpuHeading     = regexp.MustCompile(`^(\D*)(?:dpu|bf[23]|bluefield[23]?)(?:dpu)?(\d{0,2})(\D*)(\d{0,2})$`)
+	dpuSerialWord  = regexp.MustCompile(`^(serial(number|no)?|sn)s?$`)
+	hostSerial     = regexp.MustCompile(`^(host|server|node|machine)(serial(number|no)?|sn)$`)
+	labelHeading   = regexp.MustCompile(`(?i)^(?:metadata\.)?labels?\s*[:.]\s*(\S.*)$`)
+)
+
+func withKeys(table map[columnKey]string) map[string]columnKey {
+	index := expected.ByWord(table)
+	for key := range table {
+		index[input.Fold(string(key))] = key
+	}
+	return index
+}
+
+// readHeading returns the zero meaning for a heading that it does not know.
+func readHeading(heading string) (meaning, certainty) {
+	if len(heading) > expected.MaxText {
+		return meaning{}, vague
+	}
+	if m := labelHeading.FindStringSubmatch(input.Tidy(heading)); m != nil {
+		return meaning{key: keyLabel, label: m[1]}, certain
+	}
+	word := input.Fold(heading)
+	if key := plainHeadings[word]; key != "" {
+		return meaning{key: key}, certain
+	}
+	word = fillerWord.ReplaceAllString(word, "")
+	if key := plainHeadings[word]; key != "" {
+		return meaning{key: key}, certain
+	}
+	if m := dpuHeading.FindStringSubmatch(word); m != nil {
+		return readDPUHeading(m[1]+m[3], m[2]+m[4])
+	}
+	if hostSerial.MatchString(word) {
+		return meaning{key: keySerial}, likely
+	}
+	if bmcWord.MatchString(word) {
+		rest := strings.TrimPrefix(managementWord.ReplaceAllString(bmcWord.ReplaceAllString(word, ""), ""), "host")
+		return meaning{key: accessWords[rest]}, certain
+	}
+	if managementWord.MatchString(word) {
+		return meaning{key: accessWords[managementWord.ReplaceAllString(word, "")]}, likely
+	}
+	return meaning{key: accessWords[word]}, vague
+}
+
+// readDPUHeading leaves "DPU OOB MAC" unknown: that port is not the card's BMC.
+func readDPUHeading(rest, number string) (m meaning, _ certainty) {
+	if n, err := strconv.Atoi(number); err == nil {
+		m.dpu = n + 1 // some sheets count from 0
+	}
+	if dpuSerialWord.MatchString(rest) {
+		m.key = keyDPUSerial
+		return m, certain
+	}
+	m.key = dpuKeys[accessWords[bmcWord.ReplaceAllString(rest, "")]]
+	if bmcWord.MatchString(rest) {
+		return m, certain
+	}
+	return m, vague
+}
+
+// likeliest are the headings to suggest for a misspelt one.
+var likeliest = []string{"BMC MAC", "BMC MAC address", "BMC username", "BMC password", "BMC IP address", "Serial number", "Serial",
+	"Service tag", "Password", "Username", "DPU serial", "Description"}
+
+func suggestHeading(heading string) (string, bool) {
+	if meant, ok := input.Closest(heading, likeliest); ok {
+		return meant, true
+	}
+	long := slices.DeleteFunc(slices.Sorted(maps.Keys(headingWords)), func(key columnKey) bool { return len(key) < len("rack_id") })
+	names := make([]string, len(long))
+	for i, key := range long {
+		names[i] = string(key)
+	}
+	return input.Closest(heading, names)
+}

@@ -1,0 +1,197 @@
+package parse
+
+import (
+	"github.com/tidwall/gjson"
+
+	"github.com/muster/muster/internal/operator/expected"
+	"github.com/muster/muster/internal/util/input"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// keyKinds holds the keys that mean something for one kind only.
+var keyKinds = map[string]inventory.Kind{
+	"dpu_mode":                    inventory.KindHost,
+	"dpu_policy":                  inventory.KindHost,
+	"dpu_count":                   inventory.KindHost,
+	"fallback_dpu_serial_numbers": inventory.KindHost,
+	"interfaces":                  inventory.KindHost,
+	"host_nics":                   inventory.KindHost,
+	"switch_serial_number":        inventory.KindSwitch,
+	"nvos_mac_addresses":          inventory.KindSwitch,
+	"nvos_ip_address":             inventory.KindSwitch,
+	"shelf_serial_number":         inventory.KindPowerShelf,
+}
+
+// entry reads one entry. told is fieldKind unless the kind is merely the default.
+func (j *jsonReader) entry(kind inventory.Kind, told expected.Fields, v gjson.Result) {
+	r := expected.Record{Kind: kind, Where: j.At, Mentions: expected.Mentions{Fields: told}}
+	j.object(v, "", entryKeys, func(name, field string, v gjson.Result) {
+		if only, ok := keyKinds[name]; ok && only != kind {
+			j.Warn(j.At, field, "is ignored: it is for a %s, and this is a %s", only, kind)
+			return
+		}
+		switch name {
+		case "bmc_mac_address":
+			r.MAC = j.exactCell(field, v)
+		case "bmc_username":
+			r.Username = j.exactCell(field, v)
+		case "bmc_password":
+			r.Password = j.exactCell(field, v)
+		case "chassis_serial_number", "switch_serial_number", "shelf_serial_number", "serial_number":
+			j.setOnce(&r.Serial, j.exactCell(field, v))
+		case "bmc_ip_address":
+			r.IP = j.cell(field, v)
+		case "bmc_retain_credentials":
+			r.Retain = j.cell(field, v)
+		case "default_pause_ingestion_and_poweron":
+			r.Paused = j.cell(field, v)
+		case "rack_id":
+			r.Rack = j.cell(field, v)
+		case "slot":
+			r.Slot = j.cell(field, v)
+		case "sku_id":
+			r.SKU = j.cell(field, v)
+		case "host_name":
+			r.HostName = j.cell(field, v)
+		case "dpu_mode":
+			r.DPUMode = j.nicoPolicy(j.cell(field, v))
+		case "dpu_policy":
+			r.DPUPolicy = j.nicoPolicy(j.cell(field, v))
+		case "dpu_count":
+			r.DPUCount = j.cell(field, v)
+		case "fallback_dpu_serial_numbers":
+			r.FallbackSerials = j.cells(field, v)
+			r.Mentions.DPUSerials = expected.AllPositions
+		case "interfaces", "host_nics":
+			ports := j.hostNICs(field, v)
+			if len(ports) > 0 && len(r.Ports) > 0 {
+				j.Fail(j.At, field, "host_nics is another name for interfaces: keep one of the two")
+			}
+			r.Ports = append(r.Ports, ports...)
+			r.Mentions.Fields |= expected.FieldHostPorts
+			r.Mentions.DPUPorts = expected.AllPositions
+		case "bmc_ip_allocation":
+			r.IPAllocation = j.cell(field, v)
+		case "nvos_mac_addresses":
+			r.NVOSMACs = j.cells(field, v)
+			r.Mentions.Fields |= expected.FieldNVOSPorts
+		case "nvos_ip_address":
+			r.NVOSIP = j.cell(field, v)
+		default:
+			j.metadata(&r.Metadata, name, field, v)
+		}
+	})
+	j.Add(&r)
+}
+
+func (j *jsonReader) rack(v gjson.Result) {
+	r := expected.RackRecord{Where: j.At}
+	j.object(v, "", rackKeys, func(name, field string, v gjson.Result) {
+		switch name {
+		case "rack_id":
+			r.ID = j.cell(field, v)
+		case "rack_profile_id":
+			r.Profile = j.cell(field, v)
+		default:
+			j.metadata(&r.Metadata, name, field, v)
+		}
+	})
+	j.AddRack(&r)
+}
+
+// metadata reads the metadata object, or one of its members written beside the other keys.
+func (j *jsonReader) metadata(m *expected.Metadata, name, field string, v gjson.Result) {
+	switch name {
+	case "metadata":
+		j.object(v, field, metadataKeys, func(name, field string, v gjson.Result) { j.metadata(m, name, field, v) })
+	case "name":
+		j.setOnce(&m.Name, j.cell(field, v))
+	case "description":
+		j.setOnce(&m.Description, j.cell(field, v))
+	case "labels":
+		m.Labels = append(m.Labels, j.labelRecords(field, v)...)
+		m.AllLabels = true
+	}
+}
+
+// labelRecords reads {"row": "7"} or [{"key": "row", "value": "7"}].
+func (j *jsonReader) labelRecords(path string, v gjson.Result) (labels []expected.LabelRecord) {
+	if v.IsObject() {
+		v.ForEach(func(key, value gjson.Result) bool {
+			labels = append(labels, expected.LabelRecord{expected.Cell{Field: path, Text: key.Str}, j.cell(path+"["+expected.Quote(key.Str)+"]", value)})
+			return j.fitsList(path, len(labels))
+		})
+		return labels
+	}
+	j.array(v, path, func(field string, v gjson.Result) {
+		label := expected.LabelRecord{Key: expected.Cell{Field: field + ".key", Refused: !v.IsObject()}}
+		j.object(v, field, labelKeys, func(name, field string, v gjson.Result) {
+			if name == "key" {
+				label.Key = j.cell(field, v)
+			} else {
+				label.Value = j.cell(field, v)
+			}
+		})
+		labels = append(labels, label)
+	})
+	return labels
+}
+
+func (j *jsonReader) hostNICs(path string, v gjson.Result) (nics []expected.PortRecord) {
+	j.array(v, path, func(field string, v gjson.Result) {
+		nic := expected.PortRecord{Field: field, MAC: expected.Cell{Refused: !v.IsObject()}}
+		j.object(v, field, nicKeys, func(name, field string, v gjson.Result) {
+			switch name {
+			case "mac_address":
+				nic.MAC = j.exactCell(field, v)
+			case "nic_type":
+				nic.Kind = j.cell(field, v)
+			case "role":
+				nic.Role = j.cell(field, v)
+			case "ip_allocation":
+				nic.Allocation = j.cell(field, v)
+			case "network_segment_type":
+				nic.SegmentType = j.cell(field, v)
+			case "fixed_ip":
+				nic.IP = j.cell(field, v)
+			case "bmc_username":
+				nic.Username = j.exactCell(field, v)
+			case "bmc_password":
+				nic.Password = j.exactCell(field, v)
+			case "primary":
+				nic.Primary = j.cell(field, v)
+			}
+		})
+		nics = append(nics, nic)
+	})
+	return nics
+}
+
+// setOnce fills a value that goes by several keys, which must then agree.
+func (j *jsonReader) setOnce(dst *expected.Cell, c expected.Cell) {
+	switch have, got := input.Tidy(dst.Text), input.Tidy(c.Text); {
+	case have == "":
+		*dst = c
+	case got != "" && got != have:
+		j.Fail(j.At, c.Field, "differs from %s: keep one of the two", dst.Field)
+	}
+}
+
+// nicoPolicyNumbers are the values of NICo's DpuMode in protobuf.
+var nicoPolicyNumbers = map[string]string{"0": "", "1": "dpu_mode", "2": "nic_mode", "3": "no_dpu"}
+
+// nicoPolicy rewrites a policy of a JSON file, which has NICo's meanings, in Muster's words.
+func (j *jsonReader) nicoPolicy(c expected.Cell) expected.Cell {
+	written := input.Tidy(c.Text)
+	if name, isNumber := nicoPolicyNumbers[written]; isNumber {
+		c.Text = name
+	}
+	switch input.Fold(written) {
+	case "unspecified":
+		c.Text = ""
+	case "manage":
+		j.Warn(j.At, c.Field, `"manage" follows the site's policy, as in NICo; "require" blocks a host that has no DPU`)
+		c.Text = ""
+	}
+	return c
+}

@@ -1,0 +1,101 @@
+// Package parse reads an inventory in JSON, CSV or XLSX, and hands each device to an [expected.Checker].
+//
+// Begin at [Options.Parse]. The json files read JSON. For a table, heading.go knows what a heading means,
+// the table files find the tables, titles and headings in a sheet, and the row files read a row under them.
+package parse
+
+import (
+	"bytes"
+	"encoding/json"
+	"path"
+	"strings"
+
+	"github.com/muster/muster/internal/operator/expected"
+	"github.com/muster/muster/internal/operator/expected/sheet"
+	"github.com/muster/muster/internal/util/input"
+)
+
+// maxLines bounds the index of a JSON file's lines.
+const maxLines = 4_000_000
+
+// reader is what the readers of JSON and of tables share. They pass their records to the checker.
+type reader struct {
+	*expected.Checker
+	Options
+}
+
+// Parse reads an inventory, whose content tells its format. The error is [Problems].
+func (o Options) Parse(name string, data []byte) (*expected.File, error) {
+	r := reader{expected.NewChecker(name, expected.Defaults{Username: o.Username, Password: o.Password, Partial: o.Partial}), o}
+	switch err := o.Check(); {
+	case err != nil:
+		r.Fail("", "", "%v", err)
+	case len(data) > expected.MaxFileBytes:
+		r.Fail("", "", "is larger than %d MiB: %s", expected.MaxFileBytes>>20, expected.HowToSplit)
+	case bytes.HasPrefix(data, []byte("PK\x03\x04")):
+		r.readXLSX(data)
+	case bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")):
+		r.Fail("", "", "is an old .xls workbook, or one with a password: save it as .xlsx without one, or as .csv")
+	case len(o.Sheets) > 0:
+		r.Fail("", "", "is no workbook, so it has no sheets to choose from")
+	default:
+		r.readText(data)
+	}
+	return r.Finish()
+}
+
+func (r reader) readXLSX(data []byte) {
+	t := newTableReader(r)
+	sheets, hidden, err := sheet.ReadWorkbook(data, r.Sheets, t.formats)
+	if err != nil {
+		r.Fail("", "", "%v", err)
+		return
+	}
+	t.warnOfList("these sheets are hidden, and ignored unless --sheet names them: %s", hidden)
+	t.read(sheets)
+}
+
+func (r reader) readText(data []byte) {
+	page, _ := r.codePage() // Check has passed it
+	text, notText := input.Decode(data, page)
+	switch {
+	case notText != nil && notText.Wide:
+		r.Fail("", "", "%v", notText)
+	case len(text) > expected.MaxFileBytes: // decoded text may be three times the size of its file
+		r.Fail("", "", "%v", expected.ErrFileTooLarge)
+	case bytes.Count(text, []byte("\n")) > maxLines:
+		r.Fail("", "", "has more than %d lines: %s", maxLines, expected.HowToSplit)
+	case startsJSON(text) && json.Valid(text):
+		r.readJSON(text, notText)
+	default:
+		r.readCSV(text, notText)
+	}
+}
+
+// readCSV refuses bytes that are not UTF-8 only in the cells that it reads, as the other cells do no harm.
+func (r reader) readCSV(text []byte, notText *input.EncodingError) {
+	t, table := newTableReader(r), string(text)
+	d, found := t.detectDialect(table)
+	if !found && meantAsJSON(r.FileName, text) {
+		r.readJSON(text, notText)
+		return
+	}
+	s, err := d.Read(table, sheet.MaxRows)
+	if err != nil {
+		r.Fail("", "", "%v", err)
+		return
+	}
+	t.notUnicode = notText != nil
+	t.read([]sheet.Sheet{s})
+}
+
+func startsJSON(text []byte) bool {
+	text = bytes.TrimSpace(text)
+	return len(text) > 0 && (text[0] == '{' || text[0] == '[')
+}
+
+// meantAsJSON picks which reader says what is wrong with a file that neither can read.
+func meantAsJSON(name string, text []byte) bool {
+	return startsJSON(text) || len(bytes.TrimSpace(text)) == 0 ||
+		strings.EqualFold(path.Ext(name), ".json") || bytes.Contains(text, []byte(`_address":`))
+}
