@@ -7,8 +7,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// allowLowPorts takes up the capability that the image's binary is permitted. Were the file to
-// make it effective too, the kernel would refuse to start it where capabilities are dropped.
+// allowLowPorts turns on CAP_NET_BIND_SERVICE if the binary is permitted it, as it is in the image. The file
+// does not mark it effective, because the kernel would then refuse to start it where capabilities are dropped.
 func allowLowPorts() {
 	const bind = 1 << unix.CAP_NET_BIND_SERVICE
 	header := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
@@ -17,6 +17,7 @@ func allowLowPorts() {
 		return
 	}
 	sets[0].Effective |= bind
-	// Should this fail, as it does with cgo, so will the bind, and that names the capability.
-	_, _, _ = syscall.AllThreadsSyscall(unix.SYS_CAPSET, uintptr(unsafe.Pointer(&header)), uintptr(unsafe.Pointer(&sets[0])), 0)
+	// If this fails, as it does with cgo, the bind fails later with an error that names the capability.
+	_, _, _ = syscall.AllThreadsSyscall(unix.SYS_CAPSET,
+		uintptr(unsafe.Pointer(&header)), uintptr(unsafe.Pointer(&sets[0])), 0)
 }

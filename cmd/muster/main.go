@@ -12,9 +12,9 @@ import (
 	"github.com/muster/muster/internal/cli"
 )
 
-// echo is how soon a signal may be the first one again: timeout(1), for one, sends it
-// to the process and then to its group.
-const echo = 200 * time.Millisecond
+// repeatWindow is how long a repeat of the first signal is ignored. For example, timeout(1)
+// sends its signal to the process and then again to its group.
+const repeatWindow = 200 * time.Millisecond
 
 func main() {
 	allowLowPorts()
@@ -26,7 +26,7 @@ func main() {
 }
 
 func exitOnSecondSignal() {
-	time.Sleep(echo)
+	time.Sleep(repeatWindow)
 	again := make(chan os.Signal, 1)
 	signal.Notify(again, os.Interrupt, syscall.SIGTERM)
 	<-again

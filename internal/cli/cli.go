@@ -1,4 +1,7 @@
-// Package cli is the muster command.
+// Package cli is the muster command. This package assembles the command tree and turns errors into exit codes.
+//
+// Each sub-package whose name ends in cmd holds one group of commands, and kit holds what they share.
+// A command reaches the service only through pkg/client.
 package cli
 
 import (
@@ -10,6 +13,17 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/muster/muster/internal/cli/bmccmd"
+	"github.com/muster/muster/internal/cli/changescmd"
+	"github.com/muster/muster/internal/cli/completioncmd"
+	"github.com/muster/muster/internal/cli/expectedcmd"
+	"github.com/muster/muster/internal/cli/exportcmd"
+	"github.com/muster/muster/internal/cli/fleetcmd"
+	"github.com/muster/muster/internal/cli/kit"
+	"github.com/muster/muster/internal/cli/labcmd"
+	"github.com/muster/muster/internal/cli/servecmd"
+	"github.com/muster/muster/internal/cli/statuscmd"
 )
 
 // Run runs one command line. It returns 0 on success, 1 on failure and 2 on wrong usage.
@@ -21,7 +35,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root.SetErr(stderr)
 	// Whatever fails before a command's own work begins is wrong usage.
 	began := false
-	walk(root, func(cmd *cobra.Command) {
+	kit.Walk(root, func(cmd *cobra.Command) {
 		if run := cmd.RunE; run != nil {
 			cmd.RunE = func(cmd *cobra.Command, args []string) error {
 				began = true
@@ -30,12 +44,12 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		}
 	})
 	cmd, err := root.ExecuteContextC(ctx)
-	_, misused := errors.AsType[usageError](err)
+	_, misused := errors.AsType[kit.UsageError](err)
 	switch {
 	case err == nil:
 		return 0
 	case !began || misused:
-		complain(stderr, err)
+		printError(stderr, err)
 		if cmd.HasSubCommands() {
 			_, _ = fmt.Fprintf(stderr, "Run '%s --help' for its commands.\n", cmd.CommandPath())
 		} else {
@@ -45,49 +59,40 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	case ctx.Err() != nil && (errors.Is(err, context.Canceled) || errors.Is(err, context.Cause(ctx))):
 		err = errors.New("interrupted")
 	}
-	complain(stderr, err)
+	printError(stderr, err)
 	return 1
 }
 
-// usageError is wrong usage that shows only once a command is at work.
-type usageError struct{ error }
-
-// complain prints an error, which may quote a device or a file.
-func complain(stderr io.Writer, err error) {
-	_ = printTo(stderr, func(p *printer) {
+// printError removes control characters, since an error may quote a device or a file.
+func printError(stderr io.Writer, err error) {
+	_ = kit.PrintTo(stderr, func(p *kit.Printer) {
 		for line := range strings.Lines("muster: " + strings.TrimSpace(err.Error())) {
-			p.line("%s", line)
+			p.Line("%s", line)
 		}
 	})
 }
 
-func walk(cmd *cobra.Command, visit func(*cobra.Command)) {
-	visit(cmd)
-	for _, sub := range cmd.Commands() {
-		walk(sub, visit)
-	}
-}
-
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:           "muster",
-		Short:         "Bring a bare-metal site into inventory",
-		Version:       version(),
-		Example:       "  muster demo --hosts 100\n  muster expected import racks.xlsx\n  muster status --watch\n  muster explain HOST-A001",
+		Use:     "muster",
+		Short:   "Bring a bare-metal site into inventory",
+		Version: version(),
+		Example: "  muster demo --hosts 100\n  muster expected import racks.xlsx\n" +
+			"  muster status --watch\n  muster explain HOST-A001",
 		SilenceUsage:  true,
 		SilenceErrors: true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
-			return oneOf(cmd, "output", "text", "json")
+			return kit.OneOf(cmd, "output", "text", "json")
 		},
 	}
 	root.PersistentFlags().StringP("output", "o", "text", "how to print results: text or json")
-	root.PersistentFlags().String("server", "", "the service's `URL` (default $MUSTER_SERVER, else "+defaultServer+"); its token goes in $MUSTER_TOKEN, and its CA in $MUSTER_CA_FILE")
-	root.AddCommand(
-		newDemoCommand(), newServeCommand(), newConfigCommand(), newExpectedCommand(), newStatusCommand(), newWaitCommand(),
-		newEndpointsCommand(), newMachinesCommand(), newRacksCommand(), newExplainCommand(), newProbeCommand(), newSimCommand(),
-		newCredentialsCommand(), newDiscoverCommand(), newExportCommand(),
-		newBenchCommand(), newTuneCommand(), newVerifyCommand(), newVersionCommand(), newCompletionCommand(),
-	)
+	root.PersistentFlags().String("server", "", "the service's `URL` (default $MUSTER_SERVER, else "+kit.DefaultServer+
+		"); its token goes in $MUSTER_TOKEN, and its CA in $MUSTER_CA_FILE")
+	root.AddCommand(slices.Concat(
+		statuscmd.Commands(), fleetcmd.Commands(), changescmd.Commands(), bmccmd.Commands(),
+		servecmd.Commands(), labcmd.Commands(),
+	)...)
+	root.AddCommand(expectedcmd.Command(), exportcmd.Command(), completioncmd.Command(), newVersionCommand())
 	// Cobra's own help command passes a misspelt topic as a success.
 	root.InitDefaultHelpCmd()
 	if help, _, err := root.Find([]string{"help"}); err == nil {
@@ -96,21 +101,6 @@ func newRootCommand() *cobra.Command {
 			return err
 		}
 	}
-	root.AddCommand(newChangeCommands()...)
-	addCompletions(root)
+	completioncmd.Register(root, servecmd.RoleNames())
 	return root
-}
-
-// group returns a command that only holds others. It runs, so that cobra refuses a misspelt one.
-func group(use, short string, commands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
-	cmd.AddCommand(commands...)
-	return cmd
-}
-
-func oneOf(cmd *cobra.Command, flag string, choices ...string) error {
-	if value := cmd.Flag(flag).Value.String(); !slices.Contains(choices, value) {
-		return fmt.Errorf("--%s is %q: want %s", flag, value, strings.Join(choices, " or "))
-	}
-	return nil
 }

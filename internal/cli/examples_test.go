@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/muster/muster/internal/cli/kit"
 	"github.com/muster/muster/internal/model/reason"
 )
 
@@ -55,7 +56,7 @@ func TestEveryCommandHasAnExampleThatParses(t *testing.T) {
 			t.Fatalf("%q passes", wrong)
 		}
 	}
-	walk(newRootCommand(), func(cmd *cobra.Command) {
+	kit.Walk(newRootCommand(), func(cmd *cobra.Command) {
 		shown := cmd.HasSubCommands() || cmd.Hidden || cmd.Name() == "help"
 		for line := range strings.Lines(strings.ReplaceAll(cmd.Example, "\\\n", " ")) {
 			for _, args := range musterCalls(line) {
@@ -74,7 +75,7 @@ func TestEveryCommandHasAnExampleThatParses(t *testing.T) {
 func TestEveryNextStepParses(t *testing.T) {
 	blank := regexp.MustCompile(`<[a-z-]+>`)
 	for _, why := range reason.All() {
-		for _, c := range append(why.NextStep(reason.Subject{}).Commands, why.NextStepForAll().Commands...) {
+		for _, c := range append(why.NextStep(reason.Target{}).Commands, why.NextStepForAll().Commands...) {
 			if _, err := parseCall(musterCalls(blank.ReplaceAllString(c.Line, "1"))[0]); err != nil {
 				t.Errorf("%s: %s: %v", why, c.Line, err)
 			}

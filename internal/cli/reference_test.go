@@ -10,13 +10,14 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/muster/muster/internal/cli/kit"
 	"github.com/muster/muster/test/harness/doctest"
 )
 
 func TestTheManualListsEveryCommand(t *testing.T) {
 	root := newRootCommand()
 	var index, sections strings.Builder
-	walk(root, func(cmd *cobra.Command) {
+	kit.Walk(root, func(cmd *cobra.Command) {
 		if cmd == root || cmd.Hidden || cmd.Name() == "help" {
 			return
 		}

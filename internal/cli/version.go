@@ -4,6 +4,8 @@ import (
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
+
+	"github.com/muster/muster/internal/cli/kit"
 )
 
 // linkedVersion is set by the linker.
@@ -24,7 +26,7 @@ func newVersionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "version", Short: "Print the version", Example: "  muster version", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return show(cmd, map[string]string{"version": version()}, func(p *printer) { p.line("muster %s", version()) })
+			return kit.ShowVerbatim(cmd, map[string]string{"version": version()}, "muster "+version()+"\n")
 		},
 	}
 }

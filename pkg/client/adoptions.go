@@ -1,6 +1,8 @@
 package client
 
 import (
+	"context"
+	"net/http"
 	"net/netip"
 
 	"github.com/muster/muster/pkg/inventory"
@@ -38,4 +40,25 @@ type Attempt struct {
 	Known   bool          `json:"known" doc:"The service logs in there itself, so there is nothing to adopt."`
 	Lease   inventory.MAC `json:"lease" doc:"The MAC to which the address is leased."`
 	Detail  string        `json:"detail" doc:"Why it is not granted."`
+}
+
+// AdoptionSettings returns how the service reaches a BMC.
+func (c *Client) AdoptionSettings(ctx context.Context) (*AdoptionSettings, error) {
+	return get[AdoptionSettings](ctx, c, "/adoptions/settings", nil)
+}
+
+// CountAttempt asks leave to send one login to an address. Set dpu if a DPU's BMC answers there.
+func (c *Client) CountAttempt(ctx context.Context, ip netip.Addr, dpu bool) (*Attempt, error) {
+	return post[Attempt](ctx, c, "/adoptions/attempts/"+ip.String(), flag("dpu", dpu), nil)
+}
+
+// TakeBackAttempt reports that a counted login did not fail. If it worked, earlier failures are cleared too.
+func (c *Client) TakeBackAttempt(ctx context.Context, ip netip.Addr, worked bool) error {
+	_, err := call[Result](ctx, c, http.MethodDelete, "/adoptions/attempts/"+ip.String(), flag("worked", worked), nil)
+	return err
+}
+
+// Adopt adds the entry of a BMC that the caller has read.
+func (c *Client) Adopt(ctx context.Context, adoption Adoption, dryRun bool) (*Adopted, error) {
+	return post[Adopted](ctx, c, "/adoptions", flag("dry_run", dryRun), adoption)
 }

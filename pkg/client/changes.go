@@ -1,6 +1,12 @@
 package client
 
-import "github.com/muster/muster/pkg/inventory"
+import (
+	"context"
+	"iter"
+	"net/url"
+
+	"github.com/muster/muster/pkg/inventory"
+)
 
 // PlanPage is one page of the plan.
 type PlanPage struct {
@@ -28,4 +34,42 @@ type Rollout struct {
 	Failures    int32  `json:"failures" doc:"BMCs that failed it since the last success."`
 	LastError   string `json:"last_error,omitempty"`
 	Stopped     bool   `json:"stopped"`
+}
+
+// Plan returns every change that the service's settings would make to hardware, joined into one page.
+func (c *Client) Plan(ctx context.Context) (*PlanPage, error) {
+	all := &PlanPage{Page: Page[Planned]{Items: []Planned{}}, Notes: []string{}}
+	query := url.Values{"limit": {pageSize}}
+	for {
+		page, err := get[PlanPage](ctx, c, "/plan", query)
+		if err != nil {
+			return nil, err
+		}
+		all.Items = append(all.Items, page.Items...)
+		all.Notes = append(all.Notes, page.Notes...)
+		if page.Next == "" {
+			return all, nil
+		}
+		query.Set("cursor", page.Next)
+	}
+}
+
+// PauseChanges holds every change to hardware.
+func (c *Client) PauseChanges(ctx context.Context) (*Result, error) {
+	return post[Result](ctx, c, "/changes/pause", nil, nil)
+}
+
+// ResumeChanges lets changes to hardware go on.
+func (c *Client) ResumeChanges(ctx context.Context) (*Result, error) {
+	return post[Result](ctx, c, "/changes/resume", nil, nil)
+}
+
+// Rollouts lists how each firmware image has fared.
+func (c *Client) Rollouts(ctx context.Context) iter.Seq2[Rollout, error] {
+	return list[Rollout](ctx, c, "/rollouts", nil)
+}
+
+// ResumeRollout lets a stopped image go to more BMCs.
+func (c *Client) ResumeRollout(ctx context.Context, id string) (*Result, error) {
+	return post[Result](ctx, c, "/rollouts/"+escape(id)+"/resume", nil, nil)
 }

@@ -1,7 +1,9 @@
 package client
 
 import (
+	"context"
 	"net/netip"
+	"net/url"
 	"time"
 
 	"github.com/muster/muster/pkg/inventory"
@@ -110,4 +112,19 @@ type Verdict struct {
 	Clean    bool      `json:"clean"`
 	Total    int       `json:"total"`
 	Findings []Finding `json:"findings" nullable:"false" doc:"The first 1,000."`
+}
+
+// Explain says what state a BMC is in, why, and what to do.
+func (c *Client) Explain(ctx context.Context, key string) (*Explanation, error) {
+	return get[Explanation](ctx, c, "/explain/"+escape(key), nil)
+}
+
+// Compare sets the expected inventory against what was found, in one rack or, if rack is empty, in all.
+func (c *Client) Compare(ctx context.Context, rack string) (*Comparison, error) {
+	return get[Comparison](ctx, c, "/comparison", url.Values{"rack": {rack}})
+}
+
+// Verify checks the stored state against a rebuild from the reports.
+func (c *Client) Verify(ctx context.Context) (*Verdict, error) {
+	return get[Verdict](ctx, c, "/verify", nil)
 }

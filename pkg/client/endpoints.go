@@ -1,7 +1,11 @@
 package client
 
 import (
+	"context"
+	"iter"
 	"net/netip"
+	"net/url"
+	"strconv"
 	"time"
 
 	"github.com/google/uuid"
@@ -87,3 +91,23 @@ type RevealedLogin struct {
 
 // Standing is the former name of Progress.
 type Standing = Progress
+
+// Endpoints lists the endpoints that match a filter, by MAC.
+func (c *Client) Endpoints(ctx context.Context, filter Filter) iter.Seq2[Endpoint, error] {
+	return list[Endpoint](ctx, c, "/endpoints", filter.query())
+}
+
+// Endpoint returns one endpoint with its last report. A key is a MAC, address, serial, name or machine id.
+func (c *Client) Endpoint(ctx context.Context, key string) (*EndpointDetail, error) {
+	return get[EndpointDetail](ctx, c, "/endpoints/"+escape(key), nil)
+}
+
+// Keys returns up to limit MACs, serials and names that start with a prefix.
+func (c *Client) Keys(ctx context.Context, prefix string, limit int) (*Page[string], error) {
+	return get[Page[string]](ctx, c, "/keys", url.Values{"prefix": {prefix}, "limit": {strconv.Itoa(limit)}})
+}
+
+// RevealLogin returns a BMC's login. The service records that it was shown.
+func (c *Client) RevealLogin(ctx context.Context, key string) (*RevealedLogin, error) {
+	return post[RevealedLogin](ctx, c, "/endpoints/"+escape(key)+"/reveal-login", nil, nil)
+}

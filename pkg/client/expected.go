@@ -1,6 +1,10 @@
 package client
 
 import (
+	"context"
+	"iter"
+	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 
@@ -108,4 +112,39 @@ type FieldChange struct {
 	To    string `json:"to,omitempty"`
 	// Secret covers usernames too, as a sheet may have the two columns the wrong way round.
 	Secret bool `json:"secret,omitempty" doc:"It is part of a login, so from and to are left out."`
+}
+
+// Import adds and changes entries from a file, all or none.
+func (c *Client) Import(ctx context.Context, request ImportRequest) (*Imported, error) {
+	return post[Imported](ctx, c, "/expected/import", nil, request)
+}
+
+// ImportFile is Import with no options. The name is used in messages.
+func (c *Client) ImportFile(ctx context.Context, name string, content []byte) (*Imported, error) {
+	return post[Imported](ctx, c, "/expected", url.Values{"name": {name}}, content)
+}
+
+// Entries lists the expected inventory, without logins.
+func (c *Client) Entries(ctx context.Context) iter.Seq2[inventory.Expected, error] {
+	return list[inventory.Expected](ctx, c, "/expected", nil)
+}
+
+// Entry returns one entry, without its login.
+func (c *Client) Entry(ctx context.Context, key string) (*inventory.Expected, error) {
+	return get[inventory.Expected](ctx, c, "/expected/entries/"+escape(key), nil)
+}
+
+// AddEntry adds one entry.
+func (c *Client) AddEntry(ctx context.Context, values Edit) (*EditedEntry, error) {
+	return post[EditedEntry](ctx, c, "/expected/entries", nil, values)
+}
+
+// SetEntry changes some values of one entry.
+func (c *Client) SetEntry(ctx context.Context, key string, values Edit) (*EditedEntry, error) {
+	return call[EditedEntry](ctx, c, http.MethodPatch, "/expected/entries/"+escape(key), nil, values)
+}
+
+// RemoveEntry removes one entry. Its machine stays.
+func (c *Client) RemoveEntry(ctx context.Context, key string) (*EditedEntry, error) {
+	return call[EditedEntry](ctx, c, http.MethodDelete, "/expected/entries/"+escape(key), nil, nil)
 }

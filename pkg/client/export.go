@@ -1,7 +1,10 @@
 package client
 
 import (
+	"context"
 	"net/netip"
+	"net/url"
+	"strconv"
 	"time"
 
 	"github.com/google/uuid"
@@ -101,4 +104,40 @@ type ExportRefresh struct {
 // ExportRefreshed says when probes were asked for.
 type ExportRefreshed struct {
 	At time.Time `json:"at" doc:"A machine's explored_at is at least this once its probe has succeeded."`
+}
+
+// ExportFilter picks the machines of an export. The zero value picks all that are ready.
+type ExportFilter struct {
+	Kinds []inventory.Kind
+	Racks []string
+	// NotReady adds the machines that are only created, blocked or unreachable.
+	NotReady bool
+}
+
+func (f ExportFilter) query() url.Values {
+	return url.Values{"kind": {joinKinds(f.Kinds)}, "rack": f.Racks, "include_not_ready": {strconv.FormatBool(f.NotReady)}}
+}
+
+// Export returns machines as other tools need them, without logins.
+func (c *Client) Export(ctx context.Context, filter ExportFilter) (*Handoff, error) {
+	return get[Handoff](ctx, c, "/export", filter.query())
+}
+
+// ExportWithLogins is Export with the BMCs' logins. The service records that they were shown.
+func (c *Client) ExportWithLogins(ctx context.Context, filter ExportFilter) (*Handoff, error) {
+	return post[Handoff](ctx, c, "/export/reveal-logins", filter.query(), nil)
+}
+
+// PrometheusTargets returns BMCs for Prometheus's HTTP service discovery.
+func (c *Client) PrometheusTargets(ctx context.Context, filter ExportFilter) ([]TargetGroup, error) {
+	groups, err := get[[]TargetGroup](ctx, c, "/export/prometheus", filter.query())
+	if err != nil {
+		return nil, err
+	}
+	return *groups, nil
+}
+
+// RefreshForExport has machines probed now, for their power states.
+func (c *Client) RefreshForExport(ctx context.Context, macs []inventory.MAC) (*ExportRefreshed, error) {
+	return post[ExportRefreshed](ctx, c, "/export/refresh", nil, ExportRefresh{MACs: macs})
 }

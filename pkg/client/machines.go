@@ -1,7 +1,10 @@
 package client
 
 import (
+	"context"
+	"iter"
 	"net/netip"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -63,4 +66,29 @@ type Rack struct {
 	Created  int64 `json:"created"`
 	Ready    int64 `json:"ready" doc:"Those that have passed init, are not blocked, and can be read. So must their DPUs."`
 	Complete bool  `json:"complete" doc:"It has expected members, and all are ready."`
+}
+
+// Machines lists the machines that match a filter, by id. Without kinds, it lists hosts and DPUs.
+func (c *Client) Machines(ctx context.Context, filter Filter, kinds ...inventory.Kind) iter.Seq2[Machine, error] {
+	query := filter.query()
+	query.Set("kind", joinKinds(kinds))
+	return list[Machine](ctx, c, "/machines", query)
+}
+
+func joinKinds(kinds []inventory.Kind) string {
+	var names []string
+	for _, kind := range kinds {
+		names = append(names, string(kind))
+	}
+	return strings.Join(names, ",")
+}
+
+// Machine returns one machine. A key is a MAC, address, serial, name or machine id.
+func (c *Client) Machine(ctx context.Context, key string) (*Machine, error) {
+	return get[Machine](ctx, c, "/machines/"+escape(key), nil)
+}
+
+// Racks lists the racks, and how complete each is.
+func (c *Client) Racks(ctx context.Context) iter.Seq2[Rack, error] {
+	return list[Rack](ctx, c, "/racks", nil)
 }

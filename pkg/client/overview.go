@@ -1,6 +1,10 @@
 package client
 
 import (
+	"context"
+	"iter"
+	"net/url"
+	"strconv"
 	"time"
 
 	"github.com/muster/muster/pkg/inventory"
@@ -67,4 +71,24 @@ type DatedCurves struct {
 type DatedGrid struct {
 	Grid
 	Freshness
+}
+
+// Curves returns how many BMCs had passed each phase over a window, which is "all", "day" or "hour".
+func (c *Client) Curves(ctx context.Context, window string) (*DatedCurves, error) {
+	return get[DatedCurves](ctx, c, "/curves", url.Values{"window": {window}})
+}
+
+// Grid counts every rack's units by condition.
+func (c *Client) Grid(ctx context.Context) (*DatedGrid, error) {
+	return get[DatedGrid](ctx, c, "/grid", nil)
+}
+
+// GridUnits lists one rack's units or, if rack is empty, the units that have no rack.
+func (c *Client) GridUnits(ctx context.Context, rack string) iter.Seq2[GridUnit, error] {
+	return list[GridUnit](ctx, c, "/grid/units", url.Values{"rack": {rack}})
+}
+
+// Search finds endpoints by a key or, unless exact is set, by part of a key.
+func (c *Client) Search(ctx context.Context, key string, exact bool) (*Matches, error) {
+	return get[Matches](ctx, c, "/search", url.Values{"q": {key}, "exact": {strconv.FormatBool(exact)}})
 }

@@ -1,5 +1,12 @@
 package client
 
+import (
+	"context"
+	"iter"
+	"maps"
+	"net/url"
+)
+
 // Page is part of a list.
 type Page[T any] struct {
 	Items []T    `json:"items" nullable:"false"`
@@ -14,3 +21,44 @@ type Filter struct {
 
 // IsZero reports whether the filter picks everything.
 func (f Filter) IsZero() bool { return f.Reason == "" && len(f.Racks) == 0 }
+
+func (f Filter) query() url.Values { return url.Values{"reason": {string(f.Reason)}, "rack": f.Racks} }
+
+// pageSize is how many items a client asks for at once.
+const pageSize = "2000"
+
+// list yields the items of every page of a list. An error is the last thing that it yields.
+func list[T any](ctx context.Context, c *Client, path string, filter url.Values) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		query := url.Values{"limit": {pageSize}}
+		maps.Copy(query, filter)
+		for {
+			page, err := get[Page[T]](ctx, c, path, query)
+			if err != nil {
+				yield(*new(T), err)
+				return
+			}
+			for _, item := range page.Items {
+				if !yield(item, nil) {
+					return
+				}
+			}
+			if page.Next == "" {
+				return
+			}
+			query.Set("cursor", page.Next)
+		}
+	}
+}
+
+// Collect reads a whole list. With an error, it returns the items that came before.
+func Collect[T any](items iter.Seq2[T, error]) ([]T, error) {
+	all := []T{}
+	for item, err := range items {
+		if err != nil {
+			return all, err
+		}
+		all = append(all, item)
+	}
+	return all, nil
+}

@@ -1,6 +1,9 @@
 package client
 
 import (
+	"context"
+	"iter"
+	"net/url"
 	"time"
 
 	"github.com/muster/muster/pkg/inventory"
@@ -115,4 +118,19 @@ type Outstanding struct {
 	WithoutMAC int64            `json:"without_mac,omitempty" doc:"Those of the total whose row has no MAC yet."`
 	Reasons    map[Reason]int64 `json:"reasons" doc:"The total by reason. Those that are simply on their way have none."`
 	Items      []Endpoint       `json:"items" nullable:"false" doc:"The first of them."`
+}
+
+// Status returns the whole site's progress.
+func (c *Client) Status(ctx context.Context) (*Status, error) {
+	return get[Status](ctx, c, "/status", nil)
+}
+
+// Timings lists the times and rates of each phase.
+func (c *Client) Timings(ctx context.Context) iter.Seq2[Timing, error] {
+	return list[Timing](ctx, c, "/timings", nil)
+}
+
+// Outstanding counts the expected hardware that has not passed a phase, in the given racks or else in all.
+func (c *Client) Outstanding(ctx context.Context, phase inventory.Phase, racks ...string) (*Outstanding, error) {
+	return get[Outstanding](ctx, c, "/outstanding", url.Values{"phase": {string(phase)}, "rack": racks})
 }

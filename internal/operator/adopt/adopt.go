@@ -1,11 +1,11 @@
-// Package adopt turns BMCs into entries. It runs in the operator's command, which does the talking
-// to BMCs: the service must not log in wherever an API client points it.
+// Package adopt turns BMCs into entries. It runs in the operator's command, which talks to the BMCs
+// itself, because the service must not log in wherever an API client points it. Begin with Run.
 package adopt
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"net/http"
 	"net/netip"
 	"slices"
 	"strings"
@@ -13,21 +13,13 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/pkg/redfish"
 )
 
 // readers is how many BMCs are read at once.
 const readers = 16
-
-// Service keeps the count of logins, and the entries.
-type Service interface {
-	CountAttempt(ip netip.Addr, dpu bool) (site.Attempt, error)
-	TakeBackAttempt(ip netip.Addr, worked bool) error
-	// Adopt returns a *site.Error if the service refuses this one BMC.
-	Adopt(a site.Adoption, dryRun bool) (site.Adopted, error)
-}
 
 // Target is a BMC to adopt.
 type Target struct {
@@ -39,8 +31,8 @@ type Target struct {
 
 // Options is what the operator and the service have said.
 type Options struct {
-	Settings site.AdoptionSettings
-	// Client is for every BMC; its Address is ignored.
+	Settings client.AdoptionSettings
+	// Client configures the connection to every BMC. Its Address is ignored.
 	Client          redfish.Config
 	Login           inventory.Login
 	Rack, DPUPolicy string
@@ -56,7 +48,7 @@ type Options struct {
 // Outcome is what became of one BMC.
 type Outcome string
 
-// The outcomes. A skipped BMC needs no adopting; one that is not tried was sent no login.
+// The outcomes. A skipped BMC needs no adopting. A BMC that is not tried was sent no login.
 const (
 	Adopted  Outcome = "adopted"
 	Skipped  Outcome = "skipped"
@@ -82,7 +74,7 @@ type Item struct {
 type visit struct {
 	Item
 
-	// report is set once the BMC has been read. login is the zero one for a DPU's published default.
+	// report is set once the BMC has been read. login stays zero for a DPU that got its published default.
 	report *inventory.Report
 	login  inventory.Login
 }
@@ -94,16 +86,16 @@ func (v *visit) end(outcome Outcome, format string, args ...any) {
 type run struct {
 	Options
 
-	service Service
-	// logins is held for each login, so that none is sent once the last has failed too often.
+	service *client.Client
+	// logins makes logins go one at a time, so that none is sent after MaxFailures is reached.
 	logins sync.Mutex
-	// failures counts those in a row, for each login.
+	// failures counts, for each login, the BMCs in a row that have rejected it.
 	failures map[inventory.Login]int
 }
 
 // Run adopts each target, and returns an item for each. An error means that the service failed, or
 // that ctx ended; the items still say what was done.
-func Run(ctx context.Context, service Service, targets []Target, opts Options) ([]Item, error) {
+func Run(ctx context.Context, service *client.Client, targets []Target, opts Options) ([]Item, error) {
 	r := &run{Options: opts, service: service, failures: map[inventory.Login]int{}}
 	visits := make([]*visit, len(targets))
 	group, reading := errgroup.WithContext(ctx)
@@ -114,7 +106,7 @@ func Run(ctx context.Context, service Service, targets []Target, opts Options) (
 	}
 	err := group.Wait()
 	if err == nil {
-		err = r.store(visits)
+		err = r.store(ctx, visits)
 	}
 	items := make([]Item, len(visits))
 	for i, v := range visits {
@@ -127,7 +119,7 @@ func Run(ctx context.Context, service Service, targets []Target, opts Options) (
 }
 
 // store adds the hosts first, since a DPU goes into its host's entry.
-func (r *run) store(visits []*visit) error {
+func (r *run) store(ctx context.Context, visits []*visit) error {
 	read := slices.DeleteFunc(slices.Clone(visits), func(v *visit) bool { return v.Outcome != "" })
 	dropRepeats(read)
 	hostOf := map[inventory.Serial]inventory.MAC{}
@@ -137,7 +129,7 @@ func (r *run) store(visits []*visit) error {
 			if v.Outcome != "" || dpus != (v.Kind == inventory.KindDPU) {
 				continue
 			}
-			if err := r.add(v, hostOf[v.Serial]); err != nil {
+			if err := r.add(ctx, v, hostOf[v.Serial]); err != nil {
 				return err
 			}
 			if v.Outcome == Adopted && dpus {
@@ -152,7 +144,8 @@ func (r *run) store(visits []*visit) error {
 		missing := slices.DeleteFunc(v.adoptedDPUs(), func(serial inventory.Serial) bool { return fitted[serial] })
 		// A static host's DPUs are likely static too, and then nothing else will find them.
 		if len(missing) > 0 && v.Static && r.DPUPolicy == "" {
-			v.Detail = fmt.Sprintf("it waits for its DPUs %v: adopt their BMCs too, unless they take leases, or run `muster expected set %s --dpu-policy ignore`", missing, v.MAC)
+			v.Detail = fmt.Sprintf("it waits for its DPUs %v: adopt their BMCs too, unless they take leases, "+
+				"or run `muster expected set %s --dpu-policy ignore`", missing, v.MAC)
 		}
 	}
 	return nil
@@ -160,8 +153,11 @@ func (r *run) store(visits []*visit) error {
 
 // adoptedDPUs returns the serials of the DPUs that an adopted host lists.
 func (v *visit) adoptedDPUs() (serials []inventory.Serial) {
+	if v.Outcome != Adopted || v.Kind != inventory.KindHost {
+		return nil
+	}
 	for _, dpu := range v.report.DPUs {
-		if serial := inventory.NormalizeSerial(dpu.Serial); serial != "" && v.Outcome == Adopted && v.Kind == inventory.KindHost {
+		if serial := inventory.NormalizeSerial(dpu.Serial); serial != "" {
 			serials = append(serials, serial)
 		}
 	}
@@ -185,29 +181,29 @@ func dropRepeats(visits []*visit) {
 	}
 }
 
-func (r *run) add(v *visit, host inventory.MAC) error {
-	a := site.Adoption{
-		Kind: v.Kind, MAC: v.MAC, Serial: string(v.Serial), Username: v.login.Username, Password: string(v.login.Password),
-		Rack: r.Rack, DPUPolicy: r.DPUPolicy,
+func (r *run) add(ctx context.Context, v *visit, host inventory.MAC) error {
+	a := client.Adoption{
+		Kind: v.Kind, MAC: v.MAC, Serial: string(v.Serial), Rack: r.Rack, DPUPolicy: r.DPUPolicy,
+		Username: v.login.Username, Password: string(v.login.Password),
 	}
 	if v.Static {
 		a.IP = v.IP
 	}
 	isDPU := v.Kind == inventory.KindDPU
-	if isDPU && !v.Static { // one whose root did not give it away
+	if isDPU && !v.Static { // Its service root did not show that it is a DPU.
 		v.end(Skipped, "a DPU with a lease needs no entry")
 		return nil
 	}
 	if isDPU {
 		a.Host = host
 	}
-	result, err := site.Adopted{Entry: host}, error(nil)
-	if !r.DryRun || a.Host.IsZero() { // a dry run has not stored the host
-		result, err = r.service.Adopt(a, r.DryRun)
+	result, err := &client.Adopted{Entry: host}, error(nil)
+	if !r.DryRun || a.Host.IsZero() { // In a dry run the host has no entry, so the service would refuse its DPU.
+		result, err = r.service.Adopt(ctx, a, r.DryRun)
 	}
-	switch refusal, refused := errors.AsType[*site.Error](err); {
-	case refused:
-		v.end(Failed, "%s", strings.TrimPrefix(refusal.Message, "nothing was changed; "))
+	switch status := client.StatusCode(err); {
+	case status == http.StatusBadRequest || status == http.StatusConflict: // The service refuses only this BMC.
+		v.end(Failed, "%s", strings.TrimPrefix(err.Error(), "nothing was changed; "))
 	case err != nil:
 		return err
 	case result.Existing && v.Static:

@@ -3,9 +3,9 @@ package adopt
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/netip"
 
-	"github.com/muster/muster/internal/bmc"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/pkg/redfish"
 )
@@ -15,21 +15,21 @@ func (r *run) read(ctx context.Context, target Target, v *visit) error {
 	config := r.Client
 	config.Address, config.Pinned = netip.AddrPortFrom(target.IP, r.Settings.Port).String(), target.Certificate
 	config.LegacyTLS = r.Settings.LegacyTLS
-	client := redfish.NewClient(config)
-	defer client.Close()
+	conn := redfish.NewClient(config)
+	defer conn.Close()
 	if r.Session {
-		client.UseSessions()
+		conn.UseSessions()
 	}
-	root, err := client.Root(ctx)
+	root, err := conn.Root(ctx)
 	if err != nil {
 		v.end(Failed, "%v", err)
 		return ctx.Err()
 	}
 	v.Vendor = root.Vendor
-	if err := r.logIn(ctx, client, root, target, v); err != nil || v.Outcome != "" {
+	if err := r.logIn(ctx, conn, root, target, v); err != nil || v.Outcome != "" {
 		return err
 	}
-	report, err := client.Explore(ctx)
+	report, err := conn.Explore(ctx)
 	if err != nil {
 		v.end(Failed, "%v", err)
 		return ctx.Err()
@@ -38,14 +38,15 @@ func (r *run) read(ctx context.Context, target Target, v *visit) error {
 	v.report, v.MAC = report, cmp.Or(v.MAC, report.BMCMAC)
 	v.Kind, v.Serial, v.Vendor, v.Model = report.Kind, report.Identity(), report.Vendor, report.Model
 	if v.MAC.IsZero() {
-		v.end(Failed, "the BMC does not show its MAC: take it from the label or from `ip neigh`, and run `muster expected add MAC --ip %s`", v.IP)
+		v.end(Failed, "the BMC does not show its MAC: "+
+			"take it from the label or from `ip neigh`, and run `muster expected add MAC --ip %s`", v.IP)
 	}
 	return nil
 }
 
-// logIn sends one login, and only with the service's leave. It is sent again, as a session, only if
+// logIn sends one login, and only if the service allows it. It is sent again, as a session, only if
 // the BMC may take nothing else.
-func (r *run) logIn(ctx context.Context, client *redfish.Client, root *redfish.Root, target Target, v *visit) error {
+func (r *run) logIn(ctx context.Context, conn *redfish.Client, root *redfish.Root, target Target, v *visit) error {
 	login, isDPU := root.FactoryLogin()
 	if isDPU {
 		v.Kind = inventory.KindDPU
@@ -58,11 +59,12 @@ func (r *run) logIn(ctx context.Context, client *redfish.Client, root *redfish.R
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	attempt, err := r.service.CountAttempt(v.IP, isDPU)
+	attempt, err := r.service.CountAttempt(ctx, v.IP, isDPU)
 	if err != nil {
 		return err
 	}
-	v.MAC, v.Static = cmp.Or(target.MAC, attempt.Lease), attempt.Lease.IsZero() && target.MAC.IsZero() && !attempt.Known
+	v.MAC = cmp.Or(target.MAC, attempt.Lease)
+	v.Static = attempt.Lease.IsZero() && target.MAC.IsZero() && !attempt.Known
 	switch {
 	case attempt.Known:
 		v.end(Skipped, "%s", attempt.Detail)
@@ -72,53 +74,58 @@ func (r *run) logIn(ctx context.Context, client *redfish.Client, root *redfish.R
 		return nil
 	case r.failures[login] >= r.MaxFailures:
 		v.end(NotTried, "the login has failed on %d BMCs in a row", r.failures[login])
-		return r.service.TakeBackAttempt(v.IP, false)
+		return r.service.TakeBackAttempt(ctx, v.IP, false)
 	case v.MAC != attempt.Lease:
 		v.end(NotTried, "%s no longer has a lease on this address", target.MAC)
-		return r.service.TakeBackAttempt(v.IP, false)
+		return r.service.TakeBackAttempt(ctx, v.IP, false)
 	}
 
 	failedBefore := r.failures[login]
-	if err := r.send(ctx, client, login, v); err != nil || !client.MayNeedSession() {
+	if err := r.send(ctx, conn, login, v); err != nil || !conn.MayNeedSession() {
 		return err
 	}
-	if attempt, err = r.service.CountAttempt(v.IP, isDPU); err != nil || !attempt.Granted {
+	attempt, err = r.service.CountAttempt(ctx, v.IP, isDPU)
+	if err != nil || !attempt.Granted {
 		return err
 	}
-	client.UseSessions()
+	conn.UseSessions()
 	rejection := v.Item
-	v.Outcome, v.Detail, r.failures[login] = "", "", failedBefore
-	err = r.send(ctx, client, login, v)
-	if client.LacksSessions() {
-		v.Item, r.failures[login] = rejection, failedBefore+1
+	v.Outcome, v.Detail = "", ""
+	r.failures[login] = failedBefore // The two tries count as one failure at most.
+	err = r.send(ctx, conn, login, v)
+	if conn.LacksSessions() {
+		v.Item = rejection
+		r.failures[login] = failedBefore + 1
 	}
 	return err
 }
 
 // send sends a login that the service has counted, and tells the service if it did not fail.
-func (r *run) send(ctx context.Context, client *redfish.Client, login inventory.Login, v *visit) error {
-	if err := client.Login(ctx, login); err != nil {
+func (r *run) send(ctx context.Context, conn *redfish.Client, login inventory.Login, v *visit) error {
+	if err := conn.Login(ctx, login); err != nil {
 		v.end(Failed, "%v%s", err, advice(err, v))
 	}
-	switch client.LoginState() {
+	switch conn.LoginState() {
 	case redfish.LoginAccepted:
 		r.failures[login] = 0
-		return r.service.TakeBackAttempt(v.IP, true)
+		return r.service.TakeBackAttempt(ctx, v.IP, true)
 	case redfish.LoginNotSent:
-		return r.service.TakeBackAttempt(v.IP, false)
-	default: // one with no verdict may have failed
+		return r.service.TakeBackAttempt(ctx, v.IP, false)
+	default: // A login with no verdict may have failed.
 		r.failures[login]++
 		return nil
 	}
 }
 
 func advice(err error, v *visit) string {
-	switch class := bmc.ClassOf(err); {
-	case class == redfish.ClassPasswordChange && v.Kind == inventory.KindDPU:
+	e, ok := errors.AsType[*redfish.Error](err)
+	switch {
+	case !ok:
+	case e.Class == redfish.ClassPasswordChange && v.Kind == inventory.KindDPU:
 		return "; it shows nothing until then, so set a password on it, and adopt it with --login-to-dpus"
-	case class == redfish.ClassPasswordChange:
+	case e.Class == redfish.ClassPasswordChange:
 		return "; it shows nothing until then, so set a password on it, or set credentials.rotate and use `muster expected add`"
-	case class == redfish.ClassUnauthorized && v.login.Username == "":
+	case e.Class == redfish.ClassUnauthorized && v.login.Username == "":
 		return "; it is a DPU, and was sent its published default: --login-to-dpus sends yours instead"
 	}
 	return ""

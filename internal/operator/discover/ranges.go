@@ -1,4 +1,4 @@
-// Package discover finds Redfish service roots in ranges of addresses. It never logs in.
+// Package discover finds Redfish service roots in ranges of addresses. It never logs in. Begin with Scan.
 package discover
 
 import (
@@ -9,10 +9,10 @@ import (
 )
 
 const (
-	// Usual is the most addresses that are scanned without the operator's word that so many are meant.
-	Usual = 1 << 12
-	// Most is the most that are ever scanned at once.
-	Most = 1 << 20
+	// DefaultLimit is the most addresses that are scanned unless the operator confirms a larger range.
+	DefaultLimit = 1 << 12
+	// HardLimit is the most addresses that one scan ever takes.
+	HardLimit = 1 << 20
 )
 
 // noBMCs are the blocks in which an entry can reserve no address.

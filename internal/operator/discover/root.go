@@ -51,7 +51,8 @@ type Find struct {
 
 var errNobody = errors.New("nothing listens")
 
-// anyTLS takes what the oldest BMC offers, since nothing secret is sent. A post-quantum hello hangs some.
+// anyTLS accepts whatever the oldest BMC offers, since nothing secret is sent.
+// It lists the curves because some BMCs hang on a post-quantum key share.
 func anyTLS() *tls.Config {
 	config := &tls.Config{
 		InsecureSkipVerify: true, MinVersion: tls.VersionTLS10,
@@ -63,8 +64,8 @@ func anyTLS() *tls.Config {
 	return config
 }
 
-// look uses a bare transport, which knows neither redirects nor the environment's proxy.
-func look(ctx context.Context, at netip.AddrPort, timeout time.Duration) (Find, error) {
+// fetchRoot uses a bare transport, which knows neither redirects nor the environment's proxy.
+func fetchRoot(ctx context.Context, at netip.AddrPort, timeout time.Duration) (Find, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	transport := &http.Transport{
@@ -85,7 +86,7 @@ func look(ctx context.Context, at netip.AddrPort, timeout time.Duration) (Find, 
 	switch {
 	case err == nil || errors.Is(err, errNobody):
 	case status == 0 && (errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)):
-		err = errNobody // a refusal, by way of whatever forwards the port
+		err = errNobody // A port forwarder passes on a refusal as a reset.
 	case ctx.Err() != nil:
 		err = fmt.Errorf("it takes the connection, but gave no whole answer within %s", timeout)
 	}
@@ -104,7 +105,8 @@ func readRoot(ctx context.Context, transport http.RoundTripper, at netip.AddrPor
 	defer resp.Body.Close()
 	sum := sha256.Sum256(resp.TLS.PeerCertificates[0].Raw) // never empty on the client's side
 	find := Find{IP: at.Addr(), Port: at.Port(), Certificate: hex.EncodeToString(sum[:])}
-	switch status = resp.StatusCode; {
+	status = resp.StatusCode
+	switch {
 	case status == http.StatusUnauthorized:
 		find.LoginRequired = true
 		return find, status, nil
@@ -138,12 +140,15 @@ func (f *Find) decode(body []byte) bool {
 	if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !mistyped {
 		return false
 	}
-	f.Vendor, f.Product, f.RedfishVersion, f.UUID = clean(root.Vendor), clean(root.Product), clean(root.RedfishVersion), clean(root.UUID)
+	f.Vendor, f.Product = clean(root.Vendor), clean(root.Product)
+	f.RedfishVersion, f.UUID = clean(root.RedfishVersion), clean(root.UUID)
 	_, f.DPU = (&redfish.Root{Vendor: f.Vendor, Product: f.Product}).FactoryLogin()
 	for _, name := range slices.Sorted(maps.Keys(root.Oem)) {
 		if oem := root.Oem[name]; oem != nil && !strings.HasPrefix(name, "@") {
-			mac, _ := inventory.ParseMAC(oem.ManagerMACAddress) // or none
-			f.Vendor, f.Serial, f.MAC = cmp.Or(f.Vendor, clean(name)), cmp.Or(f.Serial, clean(oem.ServiceTag)), cmp.Or(f.MAC, mac)
+			mac, _ := inventory.ParseMAC(oem.ManagerMACAddress) // A malformed MAC counts as none.
+			f.Vendor = cmp.Or(f.Vendor, clean(name))
+			f.Serial = cmp.Or(f.Serial, clean(oem.ServiceTag))
+			f.MAC = cmp.Or(f.MAC, mac)
 		}
 	}
 	return root.RedfishVersion+root.Systems.ID+root.Chassis.ID+root.Managers.ID != ""

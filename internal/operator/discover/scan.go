@@ -56,7 +56,7 @@ func Scan(ctx context.Context, ranges Ranges, opts Options) (Result, error) {
 			if err := limiter.Wait(scanning); err != nil {
 				return err
 			}
-			find, err := look(scanning, netip.AddrPortFrom(ip, opts.Port), opts.Timeout)
+			find, err := fetchRoot(scanning, netip.AddrPortFrom(ip, opts.Port), opts.Timeout)
 			mu.Lock()
 			defer mu.Unlock()
 			switch {

@@ -1,87 +1,23 @@
-// Package export writes the inventory in the forms that other tools take. It does no I/O of
-// its own. The types in this file are the API's JSON.
+// Package export writes the inventory in the forms that other tools take. It does no I/O of its own.
 package export
 
-import (
-	"net/netip"
-	"time"
+import "github.com/muster/muster/pkg/client"
 
-	"github.com/google/uuid"
-
-	"github.com/muster/muster/pkg/inventory"
+// These are now in pkg/client.
+type (
+	Handoff    = client.Handoff
+	Asset      = client.Asset
+	AssetState = client.AssetState
+	Omission   = client.Omission
 )
 
-// Handoff is all that an export is made from.
-type Handoff struct {
-	Items      []Asset      `json:"items" nullable:"false" doc:"By name."`
-	LeftOut    []Omission   `json:"left_out" nullable:"false" doc:"What the filter matches, but is not ready or is no machine yet."`
-	DNSServers []netip.Addr `json:"dns_servers,omitempty"`
-	NTPServers []netip.Addr `json:"ntp_servers,omitempty"`
-}
-
-// Asset is a machine as other tools need it.
-type Asset struct {
-	Name string `json:"name" doc:"A host name that is unique in the site, whatever the filter."`
-	// NameTaken is set when Name had to be given a suffix.
-	NameTaken   string            `json:"name_taken,omitempty" doc:"The name that it would have, if another machine did not."`
-	ID          uuid.UUID         `json:"id"`
-	Kind        inventory.Kind    `json:"kind"`
-	State       AssetState        `json:"state" enum:"created,ready,blocked,unreachable"`
-	Serial      inventory.Serial  `json:"serial"`
-	Vendor      string            `json:"vendor,omitempty"`
-	Model       string            `json:"model,omitempty"`
-	PartNumber  string            `json:"part_number,omitempty"`
-	SKU         string            `json:"sku,omitempty"`
-	Description string            `json:"description,omitempty"`
-	Labels      map[string]string `json:"labels,omitempty"`
-	Rack        string            `json:"rack,omitempty"`
-	Slot        string            `json:"slot,omitempty"`
-	Host        string            `json:"host,omitempty" doc:"The name of a DPU's host."`
-	HostID      uuid.UUID         `json:"host_id,omitzero"`
-
-	BMCMAC      inventory.MAC `json:"bmc_mac"`
-	BMCIP       netip.Addr    `json:"bmc_ip,omitzero"`
-	BMCPort     uint16        `json:"bmc_port"`
-	BMCFirmware string        `json:"bmc_firmware,omitempty"`
-	SystemPath  string        `json:"system_path,omitempty"`
-
-	BootMAC      inventory.MAC `json:"boot_mac,omitzero"`
-	AdminIP      netip.Addr    `json:"admin_ip,omitzero"`
-	AdminNetmask netip.Addr    `json:"admin_netmask,omitzero"`
-	AdminGateway netip.Addr    `json:"admin_gateway,omitzero"`
-
-	Power         inventory.PowerState `json:"power,omitempty" doc:"As of explored_at, or of a later power action of Muster's."`
-	ExploredAt    time.Time            `json:"explored_at,omitzero"`
-	ProbeFailures int                  `json:"probe_failures,omitempty" doc:"Probes that have failed since explored_at."`
-
-	BMCUsername string `json:"bmc_username,omitempty"`
-	BMCPassword string `json:"bmc_password,omitempty"`
-	NoLogin     string `json:"no_login,omitempty" doc:"Why the login was asked for and is missing."`
-}
-
-// AssetState is how far a machine has come.
-type AssetState string
-
-// The states. Only an Omission can be Expected, Removed or Detached.
+// These are now in pkg/client.
 const (
-	Expected    AssetState = "expected"
-	Created     AssetState = "created"
-	Ready       AssetState = "ready"
-	Blocked     AssetState = "blocked"
-	Unreachable AssetState = "unreachable"
-	Removed     AssetState = "removed"
-	Detached    AssetState = "detached"
+	Expected    = client.AssetExpected
+	Created     = client.AssetCreated
+	Ready       = client.AssetReady
+	Blocked     = client.AssetBlocked
+	Unreachable = client.AssetUnreachable
+	Removed     = client.AssetRemoved
+	Detached    = client.AssetDetached
 )
-
-// InService reports whether the state is that of a machine that belongs to the site, ready or not.
-func (s AssetState) InService() bool { return s != Expected && s != Removed && s != Detached }
-
-// Omission is hardware that an export leaves out, whatever its format.
-type Omission struct {
-	Name   string        `json:"name,omitempty"`
-	BMCMAC inventory.MAC `json:"bmc_mac"`
-	State  AssetState    `json:"state" enum:"expected,created,blocked,unreachable,removed,detached"`
-	Why    string        `json:"why"`
-}
-
-func (a *Asset) bmcAddress() string { return netip.AddrPortFrom(a.BMCIP, a.BMCPort).String() }

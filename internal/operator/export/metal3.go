@@ -49,7 +49,7 @@ func (m *Metal3) write(j *job) error {
 	return m.writeResources(j, func(a *Asset) []object {
 		annotations := object{}
 		spec := object{"bmc": object{
-			"address":         m.driver(a) + "://" + a.bmcAddress() + a.SystemPath,
+			"address":         m.driver(a) + "://" + a.BMCAddress() + a.SystemPath,
 			"credentialsName": secretName(a), "disableCertificateVerification": !m.VerifyTLS,
 		}}
 		spec.set("bootMACAddress", a.BootMAC.String())

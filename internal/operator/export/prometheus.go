@@ -39,5 +39,5 @@ func targetGroup(a *Asset) TargetGroup {
 	for _, key := range slices.Sorted(maps.Keys(a.Labels)) {
 		labels[metaPrefix+"label_"+notInIdentifier.ReplaceAllString(key, "_")] = a.Labels[key]
 	}
-	return TargetGroup{[]string{a.bmcAddress()}, labels}
+	return TargetGroup{[]string{a.BMCAddress()}, labels}
 }

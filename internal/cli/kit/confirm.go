@@ -1,0 +1,29 @@
+package kit
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+// Confirm returns an error unless the operator types yes.
+func Confirm(cmd *cobra.Command, warning string) error {
+	_, _ = fmt.Fprintf(cmd.ErrOrStderr(), "%s Type yes to go on: ", warning)
+	answer := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n') // A failed read counts as no.
+		answer <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case <-cmd.Context().Done():
+		return cmd.Context().Err()
+	case line := <-answer:
+		if line != "yes" && line != "y" {
+			return errors.New("not confirmed, so nothing was done; in a script, give --yes")
+		}
+		return nil
+	}
+}

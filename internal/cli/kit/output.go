@@ -1,0 +1,159 @@
+package kit
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+	"net/netip"
+	"os"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/muster/muster/internal/util/text"
+)
+
+// WantsJSON reports whether -o json was given.
+func WantsJSON(cmd *cobra.Command) bool { return cmd.Flag("output").Value.String() == "json" }
+
+// Show prints a result as JSON, or as the text that describe writes.
+func Show(cmd *cobra.Command, result any, describe func(*Printer)) error {
+	if WantsJSON(cmd) {
+		encoder := json.NewEncoder(text.Escaping(cmd.OutOrStdout()))
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(result)
+	}
+	return PrintTo(cmd.OutOrStdout(), describe)
+}
+
+// ShowVerbatim is Show for a text that must not be aligned or cleaned, such as a file.
+func ShowVerbatim(cmd *cobra.Command, result any, verbatim string) error {
+	if WantsJSON(cmd) {
+		return Show(cmd, result, nil)
+	}
+	_, err := io.WriteString(cmd.OutOrStdout(), verbatim)
+	return err
+}
+
+// PrintTo writes the text that describe makes, with its columns aligned.
+func PrintTo(w io.Writer, describe func(*Printer)) error {
+	var padded strings.Builder
+	p := &Printer{tabwriter.NewWriter(&padded, 0, 0, 2, ' ', 0)}
+	describe(p)
+	_ = p.table.Flush() // into memory, which cannot fail
+	// Empty last cells keep their columns aligned, but leave trailing spaces.
+	out := bufio.NewWriter(w)
+	for line := range strings.Lines(padded.String()) {
+		_, _ = fmt.Fprintln(out, strings.TrimRight(line, " \n"))
+	}
+	return out.Flush()
+}
+
+// Printer writes aligned text. No value can bring a control character to the terminal.
+type Printer struct{ table *tabwriter.Writer }
+
+// Line writes one line.
+func (p *Printer) Line(format string, args ...any) {
+	_, _ = fmt.Fprintln(p.table, text.Clean(fmt.Sprintf(format, args...), math.MaxInt))
+}
+
+// Row writes one row of a table. An empty cell, unless it is the last, shows as a dash.
+func (p *Printer) Row(cells ...any) {
+	texts := make([]string, len(cells))
+	for i, c := range cells {
+		texts[i] = Cell(c)
+		if texts[i] == "" && i < len(cells)-1 {
+			texts[i] = "-"
+		}
+	}
+	_, _ = fmt.Fprintln(p.table, strings.Join(texts, "\t"))
+}
+
+// Field writes a name and a value, or nothing if there is no value.
+func (p *Printer) Field(name string, value any) {
+	if Cell(value) != "" {
+		p.Row(name+":", value)
+	}
+}
+
+// proseWidth leaves room for a label in a terminal of 80 columns.
+const proseWidth = 62
+
+// Prose is Field for sentences, which it wraps. The name " " continues the field above.
+func (p *Printer) Prose(name, sentences string) {
+	label := " "
+	if name != " " {
+		label = name + ":"
+	}
+	for _, line := range breakLines(sentences, proseWidth) {
+		p.Row(label, line)
+		label = " "
+	}
+}
+
+// Paragraph writes indented, wrapped sentences.
+func (p *Printer) Paragraph(sentences string) {
+	const width = 76
+	for _, line := range breakLines(sentences, width) {
+		p.Line("  %s", line)
+	}
+}
+
+func breakLines(sentences string, width int) (lines []string) {
+	for word := range strings.FieldsSeq(sentences) {
+		if last := len(lines) - 1; last >= 0 && len(lines[last])+len(word) < width {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return lines
+}
+
+// Cell formats a value without control characters. An unset address, id or time is empty.
+func Cell(value any) string {
+	switch v := value.(type) {
+	case netip.Addr:
+		if !v.IsValid() {
+			return ""
+		}
+	case uuid.UUID:
+		if v == uuid.Nil {
+			return ""
+		}
+	case *time.Time:
+		if v == nil {
+			return ""
+		}
+		return Cell(*v)
+	case time.Time:
+		if v.IsZero() {
+			return ""
+		}
+		return v.Local().Format(time.DateTime)
+	}
+	return text.Clean(fmt.Sprint(value), math.MaxInt)
+}
+
+// Warn writes to stderr.
+func Warn(cmd *cobra.Command, format string, args ...any) {
+	_ = PrintTo(cmd.ErrOrStderr(), func(p *Printer) { p.Line(format, args...) })
+}
+
+// IsTerminal reports whether a reader or writer is a terminal.
+func IsTerminal(stream any) bool {
+	f, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(f.Fd()))
+}
+
+// Header writes a table's column names, which are separated by commas.
+func (p *Printer) Header(names string) {
+	_, _ = fmt.Fprintln(p.table, strings.ReplaceAll(names, ",", "\t"))
+}

@@ -1,0 +1,121 @@
+// Package labcmd holds the commands that work on a simulated site: demo, sim, bench and tune.
+package labcmd
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/muster/muster/internal/cli/kit"
+	"github.com/muster/muster/internal/lab/demo"
+	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/pkg/client"
+)
+
+// Commands returns the group's commands.
+func Commands() []*cobra.Command {
+	return []*cobra.Command{newDemoCommand(), newSimCommand(), newBenchCommand(), newTuneCommand()}
+}
+
+const changesUsage = "turn on every change to hardware: passwords, clocks, firmware, DPU modes, BIOS, boot order and power"
+
+func newDemoCommand() *cobra.Command {
+	opts := demo.Options{Fleet: sim.Options{Hosts: 1000, DPUs: 2, Seed: 1}}
+	var exit bool
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Ingest a simulated site, and check the result",
+		Long: "Run the service, its embedded servers and a simulated site in one process, on loopback.\n" +
+			"Once all is ready, it checks the inventory against the simulator and prints the times.\n" +
+			"Unless told to --exit, it then goes on serving the status page and the API.\n" +
+			"Its data lives in a temporary folder, and goes when it ends.",
+		Example: "  muster demo --hosts 100 --exit\n" +
+			"  muster demo --racks 12 --faults\n" +
+			"  muster demo --racks 10 --factory-passwords --old-firmware 0.2 --wrong-clocks 0.05 --changes",
+		Args: cobra.NoArgs,
+		PreRunE: func(cmd *cobra.Command, _ []string) error {
+			if !cmd.Flags().Changed("hosts") && opts.Fleet.Racks > 0 {
+				opts.Fleet.Hosts = 0
+			}
+			if opts.Fleet.Hosts == 0 && opts.Fleet.Racks == 0 {
+				return errors.New("there is nothing to ingest: give --hosts or --racks")
+			}
+			if !opts.Changes && (opts.Fleet.FactoryPasswords || opts.Fleet.WrongMode > 0) {
+				return errors.New("--factory-passwords and --wrong-mode need --changes: such hardware cannot be ingested unchanged")
+			}
+			if opts.Faults && opts.Changes {
+				return errors.New("--faults and --changes do not go together: " +
+					"hardware that waits to be changed would hide the faults' own reasons")
+			}
+			if err := opts.Fleet.Validate(); err != nil || !opts.Faults {
+				return err
+			}
+			return demo.CheckFaults(opts.Fleet)
+		},
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			opts.Log, opts.Version = cmd.ErrOrStderr(), cmd.Root().Version
+			kit.Warn(cmd, "Starting a private PostgreSQL and NATS.")
+			d, err := demo.Start(cmd.Context(), opts)
+			if err != nil {
+				return err
+			}
+			defer func() { err = errors.Join(err, d.Close()) }()
+			kit.Warn(cmd, "Ingesting %d simulated BMCs. The status page is at %s/", d.BMCs(), d.URL())
+			progress := newProgress(cmd.Context(), cmd.ErrOrStderr(), int64(d.BMCs()))
+			result, err := d.Ingest(cmd.Context(), progress.update)
+			progress.finish()
+			if err != nil {
+				return err
+			}
+			if err := kit.Show(cmd, result, func(p *kit.Printer) { describeDemo(p, result) }); err != nil || exit {
+				return err
+			}
+			kit.Warn(cmd, "Still serving: open %s/ or try `muster --server %s status`. Ctrl-C ends it.", d.URL(), d.URL())
+			<-cmd.Context().Done()
+			return nil
+		},
+	}
+	opts.Fleet.BindFlags(cmd.Flags())
+	cmd.Flags().BoolVar(&opts.Changes, "changes", false, changesUsage)
+	cmd.Flags().BoolVar(&opts.Faults, "faults", false,
+		"plant a wrong password, an uncabled DPU, a mistyped MAC, a serial mismatch, an unlisted device and a silent BMC")
+	cmd.Flags().BoolVar(&exit, "exit", false,
+		"end once the site is ready; with --faults, once only they are left, each with the right reason")
+	return cmd
+}
+
+func describeTimings(p *kit.Printer, phases []client.Timing) {
+	seconds := func(s float64) string { return fmt.Sprintf("%.3f s", s) }
+	p.Header("PHASE,BMCS,WINDOW,RATE,WAIT P50,WAIT P99,WORK P50,WORK P99")
+	for _, t := range phases {
+		p.Row(t.Phase, t.Done, seconds(t.WindowSeconds), kit.PerTime(t.PerSecond),
+			seconds(t.WaitP50), seconds(t.WaitP99), seconds(t.WorkP50), seconds(t.WorkP99))
+	}
+}
+
+func describeDemo(p *kit.Printer, r *demo.Result) {
+	describeTimings(p, r.Phases)
+	p.Line("")
+	p.Field("Ingested", fmt.Sprintf("%d machines (%d hosts, %d DPUs)", r.Machines, r.Hosts, r.DPUs))
+	if r.Switches+r.PowerShelves > 0 {
+		p.Field("Rack equipment", fmt.Sprintf("%d switches, %d power shelves", r.Switches, r.PowerShelves))
+	}
+	p.Field("Created", fmt.Sprintf("%.1f s after the first DHCP packet", r.CreatedSeconds))
+	p.Field("Ready", fmt.Sprintf("%.1f s", r.ReadySeconds))
+	s := r.Simulator
+	p.Field("Redfish", fmt.Sprintf("%d requests, %d of them writes", s.Requests, s.Writes))
+	if s.Writes > 0 {
+		p.Field("Changed", fmt.Sprintf("%d passwords, %d clocks, %d images; %d BMC resets, %d power actions",
+			s.PasswordChanges, s.ClockSets, s.Flashes, s.BMCResets, s.PowerActions))
+		p.Field("Harm", fmt.Sprintf("%d lockouts, %d second flashes", s.Lockouts, s.RepeatFlashes))
+	}
+	p.Field("Checked", "every pairing, and every BMC's state, against the simulator")
+	if len(r.Faults) > 0 {
+		p.Line("")
+		p.Header("PLANTED,BMC,NAMED AS,OTHER BMCS HELD")
+		for _, f := range r.Faults {
+			p.Row(f.What, f.MAC, f.Reason, len(f.Also))
+		}
+	}
+}
