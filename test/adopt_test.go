@@ -18,17 +18,17 @@ import (
 const adoptPassword = "one for the lab"
 
 // adoptSite starts a site whose hosts share a password, and returns a shell that has it.
-func adoptSite(t *testing.T, fleet sim.Options) (*harness.Site, *shell) {
+func adoptSite(t *testing.T, fleet sim.Options) (*harness.Site, *harness.Shell) {
 	s := harness.New(t, fleet)
 	for _, b := range s.Fleet.BMCs() {
 		if b.Kind != inventory.KindDPU {
 			b.SetPassword(adoptPassword)
 		}
 	}
-	sh := newShell(t)
+	sh := harness.NewShell(t)
 	s.Start()
-	sh.set("MUSTER_SERVER", s.Service.API)
-	sh.set("MUSTER_BMC_PASSWORD", adoptPassword)
+	sh.Set("MUSTER_SERVER", s.Service.API)
+	sh.Set("MUSTER_BMC_PASSWORD", adoptPassword)
 	return s, sh
 }
 
@@ -40,13 +40,13 @@ func adoptAt(bmcs ...*sim.BMC) (words string) {
 }
 
 // adoptRun adopts as root, and returns the items by address.
-func adoptRun(sh *shell, code int, words string) (map[netip.Addr]adopt.Item, map[adopt.Outcome]int) {
-	sh.t.Helper()
-	c := sh.run(code, "expected adopt -o json --username root "+words)
-	if strings.Contains(c.stdout.String()+c.stderr.String(), adoptPassword) {
-		sh.t.Errorf("it shows the password: %s", c)
+func adoptRun(sh *harness.Shell, code int, words string) (map[netip.Addr]adopt.Item, map[adopt.Outcome]int) {
+	sh.T.Helper()
+	c := sh.Run(code, "expected adopt -o json --username root "+words)
+	if strings.Contains(c.Stdout.String()+c.Stderr.String(), adoptPassword) {
+		sh.T.Errorf("it shows the password: %s", c)
 	}
-	result, items := printed[labResult](c), map[netip.Addr]adopt.Item{}
+	result, items := harness.Printed[labResult](c), map[netip.Addr]adopt.Item{}
 	for _, item := range result.Items {
 		items[item.IP] = item
 	}
@@ -65,7 +65,7 @@ func TestAdoptLocksNoAccount(t *testing.T) {
 	s, sh := adoptSite(t, sim.Options{Hosts: 8})
 	hosts := s.Fleet.Hosts()
 	labAddresses(hosts...)
-	sh.set("MUSTER_BMC_PASSWORD", "wrong")
+	sh.Set("MUSTER_BMC_PASSWORD", "wrong")
 	items, counts := adoptRun(sh, 1, adoptAt(hosts...)+adoptAt(hosts...))
 	if counts[adopt.Failed] != 3 || counts[adopt.NotTried] != 5 || s.Fleet.Stats().FailedLogins != 3 {
 		t.Fatalf("want it to stop after three: %+v", items)
@@ -83,11 +83,11 @@ func TestAdoptLocksNoAccount(t *testing.T) {
 	items, _ = adoptRun(sh, 1, adoptAt(spent))
 	adoptWants(t, items[spent.Addr()], adopt.NotTried, "none is sent before")
 
-	sh.set("MUSTER_BMC_PASSWORD", adoptPassword)
+	sh.Set("MUSTER_BMC_PASSWORD", adoptPassword)
 	if items, counts = adoptRun(sh, 1, adoptAt(hosts...)); counts[adopt.Adopted] != 7 || items[spent.Addr()].Outcome != adopt.NotTried {
 		t.Errorf("want all but the one whose budget is spent: %+v", items)
 	}
-	execSQL(t, s.SQL(), "UPDATE adoption_attempts SET last_at = last_at - interval '1 day'")
+	harness.Exec(t, s.SQL(), "UPDATE adoption_attempts SET last_at = last_at - interval '1 day'")
 	if items, counts = adoptRun(sh, 0, adoptAt(hosts...)); counts[adopt.Skipped] != 7 || items[spent.Addr()].Outcome != adopt.Adopted {
 		t.Errorf("after the cool-down: %+v", items)
 	}
@@ -103,19 +103,19 @@ func TestAdoptAndTheExplorerShareABudget(t *testing.T) {
 	labAddresses(hosts...)
 	twice, once, mended := hosts[0], hosts[1], hosts[2]
 	add := func(b *sim.BMC) {
-		sh.run(0, fmt.Sprintf("expected add %s --ip %s --serial %s --username root --password", b.MAC, b.Addr(), b.ServiceTag))
+		sh.Run(0, fmt.Sprintf("expected add %s --ip %s --serial %s --username root --password", b.MAC, b.Addr(), b.ServiceTag))
 	}
-	sh.set("MUSTER_BMC_PASSWORD", "wrong")
+	sh.Set("MUSTER_BMC_PASSWORD", "wrong")
 	adoptRun(sh, 1, adoptAt(hosts...))
 	adoptRun(sh, 1, adoptAt(twice))
 	for _, b := range []*sim.BMC{twice, once} {
-		sh.set("MUSTER_BMC_PASSWORD", "wrong too")
+		sh.Set("MUSTER_BMC_PASSWORD", "wrong too")
 		add(b)
 		s.AwaitReason(b, reason.Unauthorized)
-		sh.set("MUSTER_BMC_PASSWORD", "wrong again")
-		sh.run(0, fmt.Sprintf("expected set %s --password", b.MAC))
+		sh.Set("MUSTER_BMC_PASSWORD", "wrong again")
+		sh.Run(0, fmt.Sprintf("expected set %s --password", b.MAC))
 	}
-	sh.set("MUSTER_BMC_PASSWORD", adoptPassword)
+	sh.Set("MUSTER_BMC_PASSWORD", adoptPassword)
 	add(mended)
 	s.AwaitState(site.StateReady, mended)
 	s.AwaitQuiet()
@@ -137,9 +137,9 @@ func TestFailedLoginsOutliveTheirEntry(t *testing.T) {
 		if b != leased {
 			line += " --ip " + b.Addr().String()
 		}
-		sh.run(0, line)
+		sh.Run(0, line)
 	}
-	sh.set("MUSTER_BMC_PASSWORD", "wrong")
+	sh.Set("MUSTER_BMC_PASSWORD", "wrong")
 	for _, b := range hosts {
 		add(b)
 	}
@@ -148,22 +148,22 @@ func TestFailedLoginsOutliveTheirEntry(t *testing.T) {
 		s.AwaitReason(b, reason.Unauthorized)
 	}
 	for _, b := range []*sim.BMC{removed, returned, leased} {
-		sh.run(0, fmt.Sprint("expected remove ", b.MAC))
+		sh.Run(0, fmt.Sprint("expected remove ", b.MAC))
 	}
-	sh.run(0, fmt.Sprint("endpoints delete ", leased.MAC))
-	sh.run(0, fmt.Sprint("expected set ", moved.MAC, " --ip 127.64.9.200"))
-	sh.run(0, fmt.Sprint("expected set ", renamed.MAC, " --mac 02:00:00:00:00:01"))
+	sh.Run(0, fmt.Sprint("endpoints delete ", leased.MAC))
+	sh.Run(0, fmt.Sprint("expected set ", moved.MAC, " --ip 127.64.9.200"))
+	sh.Run(0, fmt.Sprint("expected set ", renamed.MAC, " --mac 02:00:00:00:00:01"))
 	for _, want := range []adopt.Outcome{adopt.Failed, adopt.NotTried} {
 		if items, counts := adoptRun(sh, 1, adoptAt(removed, moved, leased)); counts[want] != 3 {
 			t.Errorf("want each %s: %+v", want, items)
 		}
 	}
-	sh.set("MUSTER_BMC_PASSWORD", "wrong too")
+	sh.Set("MUSTER_BMC_PASSWORD", "wrong too")
 	s.AwaitQuiet()
-	sh.run(0, "expected set 02:00:00:00:00:01 --password")
+	sh.Run(0, "expected set 02:00:00:00:00:01 --password")
 
 	// Its one failure does not count twice, so the right password still gets a try.
-	sh.set("MUSTER_BMC_PASSWORD", adoptPassword)
+	sh.Set("MUSTER_BMC_PASSWORD", adoptPassword)
 	add(returned)
 	s.AwaitState(site.StateReady, returned)
 	s.AwaitQuiet()
@@ -180,7 +180,7 @@ func TestAdoptLeases(t *testing.T) {
 	hosts := s.Fleet.Hosts()
 	mistyped := hosts[3].MAC
 	mistyped[3] ^= 0x40
-	sh.run(0, fmt.Sprint("expected add ", mistyped, " --username root --serial ", hosts[3].ServiceTag))
+	sh.Run(0, fmt.Sprint("expected add ", mistyped, " --username root --serial ", hosts[3].ServiceTag))
 	s.PowerOn()
 	for _, b := range hosts {
 		s.AwaitReason(b, reason.MissingCredentials)
@@ -195,9 +195,9 @@ func TestAdoptLeases(t *testing.T) {
 	}
 	mend := fmt.Sprint("expected set ", mistyped, " --mac ", hosts[3].MAC)
 	adoptWants(t, items[hosts[3].Addr()], adopt.NotTried, mend)
-	sh.run(0, mend)
+	sh.Run(0, mend)
 	s.AwaitReady()
-	for _, e := range printed[site.Page[inventory.Expected]](sh.run(0, "expected list -o json")).Items {
+	for _, e := range harness.Printed[site.Page[inventory.Expected]](sh.Run(0, "expected list -o json")).Items {
 		if e.BMCIP.IsValid() || e.Kind != inventory.KindHost {
 			t.Errorf("want a host with no reservation: %+v", e)
 		}
@@ -255,12 +255,12 @@ func TestAdoptNamesWhatItCannotTake(t *testing.T) {
 	off, listed, renamed, odd, replaced, shy := h[0], h[1], h[2], h[3], h[4], h[5]
 	off.SetFaults(sim.Faults{Unplugged: true})
 	odd.SetSerial("A#1(x)9")
-	sh.run(0, fmt.Sprint("expected add ", listed.MAC, " --username other --serial KEPT1"))
-	sh.run(0, "expected add 02:00:00:00:00:01 --username root --serial "+renamed.Serial)
+	sh.Run(0, fmt.Sprint("expected add ", listed.MAC, " --username other --serial KEPT1"))
+	sh.Run(0, "expected add 02:00:00:00:00:01 --username root --serial "+renamed.Serial)
 
-	sh.typed = fmt.Sprintf(`{"ip": %q, "port": %d}`, odd.Addr(), s.Fleet.Port()-1)
-	sh.run(1, "expected adopt - --username root").complains("override_target_port")
-	sh.typed = fmt.Sprintf(`{"ip": %q, "certificate_sha256": %q}`, replaced.Addr(), strings.Repeat("0", 64))
+	sh.Typed = fmt.Sprintf(`{"ip": %q, "port": %d}`, odd.Addr(), s.Fleet.Port()-1)
+	sh.Run(1, "expected adopt - --username root").Complains("override_target_port")
+	sh.Typed = fmt.Sprintf(`{"ip": %q, "certificate_sha256": %q}`, replaced.Addr(), strings.Repeat("0", 64))
 	items, _ := adoptRun(sh, 1, "-"+adoptAt(h...))
 	adoptWants(t, items[off.Addr()], adopt.Failed, "")
 	adoptWants(t, items[listed.Addr()], adopt.Skipped, fmt.Sprint("expected set ", listed.MAC, " --ip ", listed.Addr()))
@@ -278,6 +278,6 @@ func TestAdoptNamesWhatItCannotTake(t *testing.T) {
 		"127.64.9.3 --vendor x": "--vendor",
 		"- --dpu-policy some":   "not a DPU policy",
 	} {
-		sh.run(2, "expected adopt --username root "+words).complains(want)
+		sh.Run(2, "expected adopt --username root "+words).Complains(want)
 	}
 }

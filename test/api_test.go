@@ -248,7 +248,7 @@ func TestAPIExplainsWhatIsHeldBack(t *testing.T) {
 
 	// A BMC with one reason in two phases must not end a page early.
 	s.Stop()
-	execSQL(t, s.SQL(), "UPDATE progress SET state = 'blocked', reason = 'paused' WHERE phase IN ('preingestion', 'identification')")
+	harness.Exec(t, s.SQL(), "UPDATE progress SET state = 'blocked', reason = 'paused' WHERE phase IN ('preingestion', 'identification')")
 	s.Start(service.RoleAPI)
 	if paused := c.list("/api/v1/endpoints?reason=paused&limit=2", "mac"); len(paused) != 5 {
 		t.Errorf("%d are listed as paused, want 5", len(paused))
@@ -262,7 +262,7 @@ func TestAPICountsAHostOutstandingUntilItsDPUsAreReady(t *testing.T) {
 	s.AwaitReady()
 	s.Restart(service.RoleAPI)
 	dpu := s.Fleet.Hosts()[0].DPUs[1]
-	execSQL(t, s.SQL(), "UPDATE progress SET state = 'pending', left_at = NULL WHERE phase = 'init' AND mac = $1", dpu.MAC.String())
+	harness.Exec(t, s.SQL(), "UPDATE progress SET state = 'pending', left_at = NULL WHERE phase = 'init' AND mac = $1", dpu.MAC.String())
 	left, err := s.Outstanding(t.Context(), "init", 10)
 	if err != nil || left.Total != 1 || left.Items[0].MAC != dpu.MAC {
 		t.Errorf("outstanding: %+v (%v), want %s", left, err, dpu.MAC)
@@ -307,8 +307,8 @@ func TestAPIGuards(t *testing.T) {
 	c.do(200, status, "", "Authorization", "bearer the-right-token", "Host", "muster.example")
 	c.do(200, write, file, "Authorization", "Bearer the-right-token", "Origin", "http://"+s.Service.API.String())
 
-	sh := newShell(t)
-	sh.run(1, "status --server "+s.Service.API.String()).complains("MUSTER_TOKEN")
-	sh.set("MUSTER_TOKEN", "the-right-token")
-	sh.run(0, "expected list --server "+s.Service.API.String()).prints("02:00:00:00:00:01")
+	sh := harness.NewShell(t)
+	sh.Run(1, "status --server "+s.Service.API.String()).Complains("MUSTER_TOKEN")
+	sh.Set("MUSTER_TOKEN", "the-right-token")
+	sh.Run(0, "expected list --server "+s.Service.API.String()).Prints("02:00:00:00:00:01")
 }

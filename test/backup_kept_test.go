@@ -76,7 +76,7 @@ func TestBackupOfEveryEarlierVersionOpensWhole(t *testing.T) {
 			// The hardware is gone, but each stage must be able to read the work that it left.
 			logs := observeSiteLog(s)
 			s.Restart()
-			awaitSQLTruth(s, `NOT EXISTS (SELECT FROM outbox)`)
+			s.AwaitSQL(`NOT EXISTS (SELECT FROM outbox)`)
 			s.AwaitQuiet()
 			s.MustVerify()
 			failed, err := s.Endpoints(t.Context(), site.Filter{Reason: reason.InternalError}, "", 10)

@@ -113,8 +113,8 @@ func dumpInMidWay(t *testing.T, s *harness.Site) []byte {
 	for _, b := range []*sim.BMC{resetting, queued, silent, absent} {
 		b.SetFaults(sim.Faults{Unplugged: true})
 	}
-	nats := linkToNATS(t, s)
-	nats.startThrough(&s.Settings.NATS.URL, func() {
+	nats := harness.LinkToNATS(t, s.Settings.NATS.URL)
+	nats.StartThrough(&s.Settings.NATS.URL, func() {
 		s.Begin(func(b *sim.BMC, e harness.Entry) {
 			if e["rack_id"] = "a1"; b == absent {
 				e["host_nics"] = []harness.Entry{{"mac_address": b.DPUs[0].MAC, "nic_type": "bmc", "bmc_password": "Throw-away-0815"}}
@@ -132,14 +132,14 @@ func dumpInMidWay(t *testing.T, s *harness.Site) []byte {
 	s.Await("a flash is under way", func() bool { return resetting.Stats().Flashes > 0 })
 	queued.SetOldFirmware()
 	queued.SetFaults(sim.Faults{})
-	awaitSQLTruth(s, `EXISTS (SELECT FROM gate_waiters)`)
+	s.AwaitSQL(`EXISTS (SELECT FROM gate_waiters)`)
 	s.Await("the claimed DPUs have the site password", func() bool {
 		return resetting.DPUs[0].Stats().PasswordChanges == 2 && queued.DPUs[0].Stats().PasswordChanges == 2
 	})
 	s.AwaitQuiet()
-	nats.cut()
+	nats.Cut()
 	silent.SetFaults(sim.Faults{Hang: true})
-	awaitSQLTruth(s, `EXISTS (SELECT FROM claims WHERE mac = '`+silent.MAC.String()+`')`)
+	s.AwaitSQL(`EXISTS (SELECT FROM claims WHERE mac = '` + silent.MAC.String() + `')`)
 
 	_, err = s.Import(t.Context(), "racks.json", []byte(`{"expected_racks": [{"rack_id": "a1", "metadata": {"name": "Rack A1"}}]}`), site.ImportOptions{})
 	s.Must(err)
@@ -149,21 +149,21 @@ func dumpInMidWay(t *testing.T, s *harness.Site) []byte {
 	apiClient{t, s}.do(http.StatusOK, "PATCH /api/v1/expected/entries/TRAY-TYPO", `{"bmc_mac": "02:aa:00:00:00:10"}`)
 	conn := s.SQL()
 	// Loopback addresses are never checked, so none is ever found in use.
-	execSQL(t, conn, `WITH taken AS (DELETE FROM free_values WHERE value = '127.64.0.29'::inet - '0.0.0.0')
+	harness.Exec(t, conn, `WITH taken AS (DELETE FROM free_values WHERE value = '127.64.0.29'::inet - '0.0.0.0')
 		INSERT INTO occupied_addresses (ip, segment, checked_at) VALUES ('127.64.0.29', 'oob', now())`)
-	tables := scanSQL[[]string](t, conn, `SELECT array_agg(tablename::text) FROM pg_tables WHERE schemaname = 'public'`)
+	tables := harness.Scan[[]string](t, conn, `SELECT array_agg(tablename::text) FROM pg_tables WHERE schemaname = 'public'`)
 	// Deltas are folded within seconds. These two cancel out, and only this snapshot need see them.
 	s.Await("the deltas are in a snapshot", func() bool {
-		execSQL(t, conn, `ROLLBACK`)
-		execSQL(t, conn, `INSERT INTO count_deltas SELECT 'expected', 'host', '', '', unnest('{1, -1}'::int[])`)
-		execSQL(t, conn, `BEGIN ISOLATION LEVEL REPEATABLE READ`)
-		return scanSQL[bool](t, conn, `SELECT EXISTS (TABLE count_deltas)`)
+		harness.Exec(t, conn, `ROLLBACK`)
+		harness.Exec(t, conn, `INSERT INTO count_deltas SELECT 'expected', 'host', '', '', unnest('{1, -1}'::int[])`)
+		harness.Exec(t, conn, `BEGIN ISOLATION LEVEL REPEATABLE READ`)
+		return harness.Scan[bool](t, conn, `SELECT EXISTS (TABLE count_deltas)`)
 	})
 	for _, table := range tables {
-		if !scanSQL[bool](t, conn, `SELECT EXISTS (TABLE `+table+`)`) {
+		if !harness.Scan[bool](t, conn, `SELECT EXISTS (TABLE `+table+`)`) {
 			t.Errorf("the table %s is empty: have this test fill it", table)
 		}
 	}
 	return runPostgresTool(t, s, nil, "pg_dump", "--inserts", "--rows-per-insert=1000", "--no-owner", "--no-privileges", "--no-comments",
-		"--snapshot", scanSQL[string](t, conn, `SELECT pg_export_snapshot()`))
+		"--snapshot", harness.Scan[string](t, conn, `SELECT pg_export_snapshot()`))
 }

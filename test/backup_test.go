@@ -3,13 +3,11 @@ package test
 import (
 	"bytes"
 	"os/exec"
-	"path/filepath"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/insomniacslk/dhcp/dhcpv4"
-	"github.com/jackc/pgx/v5"
 	"go.uber.org/zap"
 
 	"github.com/muster/muster/internal/config"
@@ -21,21 +19,12 @@ import (
 	"github.com/muster/muster/test/harness/testenv"
 )
 
-// postgresProgram prefers the one beside the server, which is of its version and may be off the PATH.
-func postgresProgram(t *testing.T, conn *pgx.Conn, name string) string {
-	dir := scanSQL[string](t, conn, `SELECT setting FROM pg_config WHERE name = 'BINDIR'`)
-	if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
-		return path
-	}
-	return name
-}
-
 // runPostgresTool runs pg_dump or pg_restore on the site's database, and returns its output.
 func runPostgresTool(t *testing.T, s *harness.Site, stdin []byte, name string, args ...string) []byte {
 	t.Helper()
 	conn := s.SQL()
 	defer conn.Close(t.Context())
-	cmd := exec.CommandContext(t.Context(), postgresProgram(t, conn, name), append(args, "--dbname", s.Settings.Database.URL)...)
+	cmd := exec.CommandContext(t.Context(), harness.PostgresProgram(t, conn, name), append(args, "--dbname", s.Settings.Database.URL)...)
 	var stderr bytes.Buffer
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(stdin), &stderr
 	out, err := cmd.Output()
@@ -69,7 +58,7 @@ func TestBackupRestoresTheSiteAndItsWorkFinishes(t *testing.T) {
 	s.AwaitState(site.StateReady, hosts[2:]...)
 	s.Await("a flash is under way", func() bool { return flashed.Stats().Flashes > 0 })
 	s.Restart(service.RoleAPI)
-	if scanSQL[int](t, s.SQL(), `SELECT count(*) FROM steps WHERE mac = $1`, flashed.MAC.String()) == 0 {
+	if harness.Scan[int](t, s.SQL(), `SELECT count(*) FROM steps WHERE mac = $1`, flashed.MAC.String()) == 0 {
 		t.Fatal("no change is in mid-way")
 	}
 	before := readSite(t, s)

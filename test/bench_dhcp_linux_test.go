@@ -1,24 +1,22 @@
 package test
 
 import (
-	"os/exec"
 	"testing"
 
 	"github.com/muster/muster/internal/lab/bench/dhcpload"
+	"github.com/muster/muster/test/harness"
 	"github.com/muster/muster/test/harness/testenv"
 )
 
 func TestBinaryBenchDHCP(t *testing.T) {
 	t.Parallel()
-	sh := newShell(t)
-	sh.run(2, "bench dhcp --servers dnsmasq").complains("kea-memfile")
-	for _, tool := range []string{"ip", "nsenter", "perfdhcp", "kea-dhcp4", "kea-admin"} {
-		if _, err := exec.LookPath(tool); err != nil {
-			testenv.Unavailable(t, err)
-		}
+	sh := harness.NewShell(t)
+	sh.Run(2, "bench dhcp --servers dnsmasq").Complains("kea-memfile")
+	for _, tool := range []string{"perfdhcp", "kea-dhcp4", "kea-admin"} {
+		testenv.Program(t, tool)
 	}
-	newNetns(t) // or skip
-	report := printed[dhcpload.Report](sh.run(0, "bench dhcp --duration 1s --max-rate 50 -o json"))
+	harness.NewNetns(t) // or skip
+	report := harness.Printed[dhcpload.Report](sh.Run(0, "bench dhcp --duration 1s --max-rate 50 -o json"))
 	if len(report.Servers) != 3 {
 		t.Fatalf("want three servers in %+v", report)
 	}

@@ -9,24 +9,21 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/jackc/pgx/v5"
-	"go.uber.org/zap"
-
 	"github.com/muster/muster/internal/lab/bench"
-	"github.com/muster/muster/internal/server/embedded"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness"
 	"github.com/muster/muster/test/harness/testenv"
 )
 
 func TestBinaryBench(t *testing.T) {
 	t.Parallel()
-	sh := newShell(t)
-	sh.run(2, "bench --set database.url=postgres://127.0.0.1/real")
-	sh.run(2, "bench --set dhcp.shards=many").complains("MUSTER_DHCP_SHARDS")
-	sh.run(2, "bench --factory-passwords").complains("--changes")
-	out := sh.run(0, "bench --hosts 4,12 --replicas 2 --csv c.csv --svg c.svg -o json").stdout.String()
+	sh := harness.NewShell(t)
+	sh.Run(2, "bench --set database.url=postgres://127.0.0.1/real")
+	sh.Run(2, "bench --set dhcp.shards=many").Complains("MUSTER_DHCP_SHARDS")
+	sh.Run(2, "bench --factory-passwords").Complains("--changes")
+	out := sh.Run(0, "bench --hosts 4,12 --replicas 2 --csv c.csv --svg c.svg -o json").Stdout.String()
 	var report bench.Report
-	sh.must(json.Unmarshal([]byte(out), &report))
+	sh.Must(json.Unmarshal([]byte(out), &report))
 	if len(report.Runs) != 2 || report.Exponent == nil {
 		t.Fatalf("want two runs and an exponent in %s", out)
 	}
@@ -44,16 +41,15 @@ func TestBinaryBench(t *testing.T) {
 			t.Errorf("the floor made %d requests, and the service %d", r.FloorRequests, r.RedfishRequests)
 		}
 	}
-	csv, err := os.ReadFile(filepath.Join(sh.dir, "c.csv"))
-	if sh.must(err); !strings.HasSuffix(string(csv), ",36,36,36,36,36,36\n") {
+	if csv := sh.Read("c.csv"); !strings.HasSuffix(csv, ",36,36,36,36,36,36\n") {
 		t.Errorf("the curves do not end with every BMC done:\n%s", csv)
 	}
-	svg, err := os.ReadFile(filepath.Join(sh.dir, "c.svg"))
-	sh.must(err)
+	svg, err := os.ReadFile(filepath.Join(sh.Dir, "c.svg"))
+	sh.Must(err)
 	var chart struct {
 		Panels []struct{} `xml:"g"`
 	}
-	if sh.must(xml.Unmarshal(svg, &chart)); len(chart.Panels) != 2 {
+	if sh.Must(xml.Unmarshal(svg, &chart)); len(chart.Panels) != 2 {
 		t.Errorf("the chart has %d panels", len(chart.Panels))
 	}
 }
@@ -63,7 +59,7 @@ func TestBinaryBenchScenarios(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("--rest needs /proc")
 	}
-	r := printed[bench.Report](newShell(t).run(0, "bench --hosts 6 --hanging 0.06 --slow 1 --slow-latency 200ms --late-hosts 3 --rest 1s --separate-nats "+
+	r := harness.Printed[bench.Report](harness.NewShell(t).Run(0, "bench --hosts 6 --hanging 0.06 --slow 1 --slow-latency 200ms --late-hosts 3 --rest 1s --separate-nats "+
 		"--factory-passwords --changes --set init.poll_interval=1s --set site_explorer.run_interval=5s -o json")).Runs[0]
 	if f := r.Faults; r.Hosts != 6 || f.HangingBMCs != 1 || f.HealthyHosts != 4 || len(f.SlowHosts) != 1 || !f.SlowHosts[0].Created {
 		t.Errorf("of %d hosts: %+v", r.Hosts, f)
@@ -83,22 +79,17 @@ func TestBinaryBenchScenarios(t *testing.T) {
 // The brake lets one host in each hour, so the limit always comes first.
 func TestBinaryBenchLimitOnGivenServers(t *testing.T) {
 	t.Parallel()
-	sh := newShell(t)
-	postgres, err := embedded.StartPostgres(t.Context(), t.TempDir(), zap.NewNop())
-	sh.must(err)
-	t.Cleanup(func() { sh.must(postgres.Stop()) })
+	sh := harness.NewShell(t)
+	postgres := harness.StartPostgres(t, t.TempDir())
 	line := "bench --hosts 3 --limit 1s --set site_explorer.machines_created_per_run=1 --set site_explorer.run_interval=1h -o json" +
 		" --database " + postgres.URL() + " --nats " + testenv.NATS(t)
 	// The second run would refuse a stream that the first left.
-	report := printed[bench.Report](sh.run(0, line+" --repeats 2"))
+	report := harness.Printed[bench.Report](sh.Run(0, line+" --repeats 2"))
 	if r := report.Runs[0]; len(report.Repeats) != 2 || !r.TimedOut || r.CreatedSeconds != 0 || r.Reached[inventory.PhaseCreation].Done > 3 {
 		t.Errorf("%d repeats, and the median %+v", len(report.Repeats), r)
 	}
-	conn, err := pgx.Connect(t.Context(), postgres.URL())
-	sh.must(err)
-	defer conn.Close(t.Context())
-	var left int
-	sh.must(conn.QueryRow(t.Context(), `SELECT (SELECT count(*) FROM pg_database WHERE datname LIKE 'muster_bench%') + (SELECT count(*) FROM pg_stat_user_tables)`).Scan(&left))
+	left := harness.Scan[int](t, harness.Connect(t, postgres.URL()), `SELECT
+		(SELECT count(*) FROM pg_database WHERE datname LIKE 'muster_bench%') + (SELECT count(*) FROM pg_stat_user_tables)`)
 	if left != 0 {
 		t.Errorf("%d databases and tables are left", left)
 	}

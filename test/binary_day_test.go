@@ -1,7 +1,6 @@
 package test
 
 import (
-	"bytes"
 	"fmt"
 	"net"
 	"net/netip"
@@ -18,53 +17,35 @@ import (
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/operator/site"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness"
 )
-
-// configure writes the starting file, moves it to free ports, and returns the DHCP server's.
-func (sh *shell) configure(bmcPort, relayPort int) netip.AddrPort {
-	sh.run(0, "config init muster.toml").prints("Wrote muster.toml")
-	api, dhcp := fmt.Sprint("127.0.0.1:", sh.freePort()), fmt.Sprint("127.0.0.1:", sh.freePort())
-	sh.set("MUSTER_SERVER", api)
-	sh.set("MUSTER_API_LISTEN", api)
-	sh.set("MUSTER_DHCP_LISTEN", dhcp)
-	sh.set("MUSTER_DHCP_RELAY_PORT", relayPort)
-	sh.set("MUSTER_SITE_EXPLORER_OVERRIDE_TARGET_PORT", bmcPort)
-	return netip.MustParseAddrPort(dhcp)
-}
-
-func (sh *shell) serve() *command {
-	sh.t.Helper()
-	serve := sh.start("serve --config muster.toml")
-	serve.awaitLog("\tstarted\t")
-	return serve
-}
 
 func TestBinaryFirstDay(t *testing.T) {
 	t.Parallel()
-	sh := newShell(t)
-	bmcPort, relayPort := sh.freePort(), sh.freePort()
-	dhcp := sh.configure(bmcPort, relayPort)
-	sh.run(1, "config init muster.toml").complains("exists already")
-	sh.run(0, "config check muster.toml").prints("is valid")
+	sh := harness.NewShell(t)
+	bmcPort, relayPort := harness.FreePort(t), harness.FreePort(t)
+	dhcp := sh.Configure(bmcPort, relayPort)
+	sh.Run(1, "config init muster.toml").Complains("exists already")
+	sh.Run(0, "config check muster.toml").Prints("is valid")
 
 	// It may be started before there is anything to wait for.
-	wait := sh.start("wait --for ready")
-	wait.awaitLog("Waiting for the service")
-	serve := sh.serve()
-	wait.awaitLog("expected import")
-	sh.run(1, "serve --config muster.toml").complains("address already in use")
+	wait := sh.Start("wait --for ready")
+	wait.AwaitLog("Waiting for the service")
+	serve := sh.Serve()
+	wait.AwaitLog("expected import")
+	sh.Run(1, "serve --config muster.toml").Complains("address already in use")
 
-	simulator := sh.start(fmt.Sprintf("sim --hosts 4 --expected site.json --port %d --relay-port %d --dhcp-server %s", bmcPort, relayPort, dhcp))
-	simulator.await("it has started", func() bool { return simulator.stdout.String() != "" })
-	sh.run(0, "expected import site.json --dry-run").prints("Would add 4")
-	sh.run(1, "wait --timeout 1ms").complains("inventory is empty")
-	sh.run(0, "expected import site.json").prints("Added 4")
-	if wait.exit(0); wait.stdout.String() != "All 4 expected are ready.\n" {
+	simulator := sh.Start(fmt.Sprintf("sim --hosts 4 --expected site.json --port %d --relay-port %d --dhcp-server %s", bmcPort, relayPort, dhcp))
+	simulator.Await("it has started", func() bool { return simulator.Stdout.String() != "" })
+	sh.Run(0, "expected import site.json --dry-run").Prints("Would add 4")
+	sh.Run(1, "wait --timeout 1ms").Complains("inventory is empty")
+	sh.Run(0, "expected import site.json").Prints("Added 4")
+	if wait.Exit(0); wait.Stdout.String() != "All 4 expected are ready.\n" {
 		t.Errorf("unexpected output: %s", wait)
 	}
 
-	machines := printed[site.Page[site.Machine]](sh.run(0, "machines list -o json")).Items
-	host := printed[site.Page[site.Machine]](sh.run(0, "machines list --kind host -o json")).Items[0]
+	machines := harness.Printed[site.Page[site.Machine]](sh.Run(0, "machines list -o json")).Items
+	host := harness.Printed[site.Page[site.Machine]](sh.Run(0, "machines list --kind host -o json")).Items[0]
 	if len(machines) != 12 || len(host.DPUIDs) != 2 {
 		t.Fatalf("%d machines, and %d DPUs in a host; want 12 and 2", len(machines), len(host.DPUIDs))
 	}
@@ -85,56 +66,56 @@ func TestBinaryFirstDay(t *testing.T) {
 		{"endpoints refresh " + host.BMCMAC.String(), "a probe is on its way", "macs"},
 		{"endpoints clear-error " + host.BMCMAC.String(), "try again", "macs"},
 	} {
-		sh.run(0, c.line).prints(c.text)
-		if asJSON := sh.run(0, c.line+" -o json"); printed[jsonObject](asJSON)[c.field] == nil {
+		sh.Run(0, c.line).Prints(c.text)
+		if asJSON := sh.Run(0, c.line+" -o json"); harness.Printed[jsonObject](asJSON)[c.field] == nil {
 			t.Errorf("want the field %s: %s", c.field, asJSON)
 		}
 	}
-	watch := sh.start("status --watch")
-	watch.await("the status", func() bool { return strings.Contains(watch.stdout.String(), "4 of 4 hosts") })
-	feed := sh.start("status --watch --interval 100ms -o json")
-	feed.await("a status on each of two lines", func() bool { return strings.Count(feed.stdout.String(), "}\n{") > 0 })
-	feed.signal(syscall.SIGINT).exit(0)
+	watch := sh.Start("status --watch")
+	watch.Await("the status", func() bool { return strings.Contains(watch.Stdout.String(), "4 of 4 hosts") })
+	feed := sh.Start("status --watch --interval 100ms -o json")
+	feed.Await("a status on each of two lines", func() bool { return strings.Count(feed.Stdout.String(), "}\n{") > 0 })
+	feed.Signal(syscall.SIGINT).Exit(0)
 
-	sh.run(1, "explain ..").complains("nothing has")
-	sh.run(1, "credentials reveal ..").complains("nothing has")
-	sh.run(1, "endpoints delete "+host.BMCMAC.String()).complains("machines delete")
-	sh.run(2, "endpoints list --reason bored").complains("not a reason")
+	sh.Run(1, "explain ..").Complains("nothing has")
+	sh.Run(1, "credentials reveal ..").Complains("nothing has")
+	sh.Run(1, "endpoints delete "+host.BMCMAC.String()).Complains("machines delete")
+	sh.Run(2, "endpoints list --reason bored").Complains("not a reason")
 
 	// The file's good entry must not be stored, nor the others removed.
 	const entry = `{"bmc_mac_address": %q, "bmc_username": "root", "bmc_password": "secret", "chassis_serial_number": "SER%d"}`
-	before := sh.run(0, "expected list").stdout.String()
+	before := sh.Run(0, "expected list").Stdout.String()
 	good := fmt.Sprintf(entry, "02:00:00:00:00:01", 1)
-	sh.write("bad.json", `{"expected_machines": [`+good+",\n"+fmt.Sprintf(entry, "no MAC", 2)+"]}")
-	sh.run(1, "expected import bad.json --replace").complains("bad.json")
-	sh.run(1, "expected import missing.json").complains("missing.json")
-	if diff := cmp.Diff(before, sh.run(0, "expected list").stdout.String()); diff != "" {
+	sh.Write("bad.json", `{"expected_machines": [`+good+",\n"+fmt.Sprintf(entry, "no MAC", 2)+"]}")
+	sh.Run(1, "expected import bad.json --replace").Complains("bad.json")
+	sh.Run(1, "expected import missing.json").Complains("missing.json")
+	if diff := cmp.Diff(before, sh.Run(0, "expected list").Stdout.String()); diff != "" {
 		t.Errorf("a bad file changed the inventory:\n%s", diff)
 	}
 
-	sh.write("more.json", `{"expected_machines": [`+good+"]}")
-	sh.run(0, "expected import more.json").prints("Added 1")
-	if left := printed[site.Outstanding](sh.run(1, "wait --timeout 1ms -o json")); left.Total != 1 || left.Items[0].Reason != "awaiting_dhcp" {
+	sh.Write("more.json", `{"expected_machines": [`+good+"]}")
+	sh.Run(0, "expected import more.json").Prints("Added 1")
+	if left := harness.Printed[site.Outstanding](sh.Run(1, "wait --timeout 1ms -o json")); left.Total != 1 || left.Items[0].Reason != "awaiting_dhcp" {
 		t.Errorf("outstanding: %+v, want the one that never came", left)
 	}
-	sh.run(0, "status").prints("awaiting_dhcp: 1 BMC " + reason.AwaitingDHCP.Meaning())
-	watch.await("the new straggler", func() bool { return strings.Contains(watch.stdout.String(), "muster explain 02:00:00:00:00:01") })
-	if out := watch.signal(syscall.SIGINT).exit(0).stdout.String(); strings.Count(out, "PROGRESS") != 1 || !strings.Contains(out, "dhcp 12/13") || strings.Contains(out, "\x1b") {
+	sh.Run(0, "status").Prints("awaiting_dhcp: 1 BMC " + reason.AwaitingDHCP.Meaning())
+	watch.Await("the new straggler", func() bool { return strings.Contains(watch.Stdout.String(), "muster explain 02:00:00:00:00:01") })
+	if out := watch.Signal(syscall.SIGINT).Exit(0).Stdout.String(); strings.Count(out, "PROGRESS") != 1 || !strings.Contains(out, "dhcp 12/13") || strings.Contains(out, "\x1b") {
 		t.Errorf("a pipe wants one table, and then plain lines: %s", watch)
 	}
-	sh.run(0, "explain SER1").prints("Next step: Check that the BMC has power")
-	sh.run(0, "machines delete "+host.ID.String()).prints("deleted")
+	sh.Run(0, "explain SER1").Prints("Next step: Check that the BMC has power")
+	sh.Run(0, "machines delete "+host.ID.String()).Prints("deleted")
 
-	simulator.signal(syscall.SIGINT).exit(0).prints("Writes: 0. Failed logins: 0.")
-	pid, socketDir := sh.embeddedPostgres("muster-data")
-	serve.signal(syscall.SIGTERM).exit(0).complains("started")
-	sh.wantGone(pid, socketDir)
-	sh.run(1, "status").complains("no Muster answers")
+	simulator.Signal(syscall.SIGINT).Exit(0).Prints("Writes: 0. Failed logins: 0.")
+	pid, socketDir := embeddedPostgres(sh, "muster-data")
+	serve.Signal(syscall.SIGTERM).Exit(0).Complains("started")
+	wantGone(sh, pid, socketDir)
+	sh.Run(1, "status").Complains("no Muster answers")
 }
 
 func TestBinaryRefusesWrongUsage(t *testing.T) {
 	t.Parallel()
-	sh := newShell(t)
+	sh := harness.NewShell(t)
 	for _, line := range []string{
 		"nonsense", "help nonsense", "endpoints nonsense", "config nonsense", "status --nonsense", "status extra", "status -o yaml",
 		"status --server ftp://127.0.0.1", "wait --server %", "wait --for lunch", "wait --timeout -1s", "wait --timeout soon",
@@ -143,67 +124,65 @@ func TestBinaryRefusesWrongUsage(t *testing.T) {
 		"status --interval 0s", "wait --rack=", "endpoints delete --reason=", "machines delete --reason paused --rack= --yes",
 		"endpoints refresh --reason bored", "machines reprocess --all --rack=", "completion tcsh",
 	} {
-		sh.run(2, line).complains("--help")
+		sh.Run(2, line).Complains("--help")
 	}
-	sh.run(0, "help endpoints list").prints("--reason")
+	sh.Run(0, "help endpoints list").Prints("--reason")
 }
 
 func TestBinaryStartsNothingOnABadConfiguration(t *testing.T) {
 	t.Parallel()
-	sh := newShell(t)
-	sh.write("muster.toml", "data_dir = \"data\"\n[dhcp]\nshard = 4\n")
-	sh.run(1, "config check muster.toml").complains("muster.toml:3")
-	sh.run(1, "serve --config muster.toml").complains("muster.toml:3")
-	if result := printed[jsonObject](sh.run(1, "config check muster.toml -o json")); result["valid"] != false {
+	sh := harness.NewShell(t)
+	sh.Write("muster.toml", "data_dir = \"data\"\n[dhcp]\nshard = 4\n")
+	sh.Run(1, "config check muster.toml").Complains("muster.toml:3")
+	sh.Run(1, "serve --config muster.toml").Complains("muster.toml:3")
+	if result := harness.Printed[jsonObject](sh.Run(1, "config check muster.toml -o json")); result["valid"] != false {
 		t.Errorf("got %v, want it invalid", result)
 	}
-	sh.must(os.Remove(filepath.Join(sh.dir, "muster.toml")))
-	sh.wantEmpty()
+	sh.Must(os.Remove(filepath.Join(sh.Dir, "muster.toml")))
+	wantEmpty(sh)
 }
 
 func TestBinaryWaitGivesUpOnASilentService(t *testing.T) {
 	t.Parallel()
-	sh := newShell(t)
+	sh := harness.NewShell(t)
 	silent, err := net.Listen("tcp", "127.0.0.1:0")
-	sh.must(err)
+	sh.Must(err)
 	defer silent.Close()
-	sh.run(1, "wait --timeout 1ms --server "+silent.Addr().String()).complains("timed out")
+	sh.Run(1, "wait --timeout 1ms --server "+silent.Addr().String()).Complains("timed out")
 }
 
 func TestBinaryFinishesAfterBeingKilled(t *testing.T) {
 	t.Parallel()
-	sh := newShell(t)
+	sh := harness.NewShell(t)
 	fleet, err := sim.New(sim.Options{Hosts: 60, DPUs: 2, Latency: 10 * time.Millisecond, Retransmit: 500 * time.Millisecond})
-	sh.must(err)
+	sh.Must(err)
 	defer fleet.Close()
-	var file bytes.Buffer
-	sh.must(fleet.WriteExpected(&file))
-	sh.write("site.json", file.String())
+	sh.WriteInventory(fleet)
 	// These keep the ingestion from ending before the kill, and die with their claims held.
 	slow := fleet.Hosts()[:5]
 	for _, host := range slow {
 		host.SetFaults(sim.Faults{Hang: true})
 	}
-	dhcp := sh.configure(int(fleet.Port()), int(fleet.RelayPort()))
-	serve := sh.serve()
-	sh.run(0, "expected import site.json")
-	sh.must(fleet.Start(dhcp))
-	serve.await("some are explored", func() bool {
-		return printed[site.Status](sh.run(0, "status -o json")).Phases[inventory.PhaseExploration].Done > 0
+	dhcp := sh.Configure(int(fleet.Port()), int(fleet.RelayPort()))
+	serve := sh.Serve()
+	sh.Run(0, "expected import site.json")
+	sh.Must(fleet.Start(dhcp))
+	serve.Await("some are explored", func() bool {
+		return harness.Printed[site.Status](sh.Run(0, "status -o json")).Phases[inventory.PhaseExploration].Done > 0
 	})
 	leases := map[inventory.MAC]netip.Addr{}
 	for _, b := range fleet.BMCs() {
 		leases[b.MAC] = b.Addr()
 	}
-	serve.signal(syscall.SIGKILL).exit(-1)
+	serve.Signal(syscall.SIGKILL).Exit(-1)
 
 	for _, host := range slow {
 		host.SetFaults(sim.Faults{})
 	}
-	sh.serve()
-	sh.run(0, "wait --timeout 2m").prints("All 60 expected are ready")
+	sh.Serve()
+	sh.Run(0, "wait --timeout 2m").Prints("All 60 expected are ready")
 	machines := map[inventory.MAC]site.Machine{}
-	for _, m := range printed[site.Page[site.Machine]](sh.run(0, "machines list -o json")).Items {
+	for _, m := range harness.Printed[site.Page[site.Machine]](sh.Run(0, "machines list -o json")).Items {
 		machines[m.BMCMAC] = m
 	}
 	for _, b := range fleet.BMCs() {

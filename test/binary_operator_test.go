@@ -2,10 +2,8 @@ package test
 
 import (
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -17,6 +15,7 @@ import (
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/operator/site"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness"
 )
 
 // operatorRow is a row of the integrator's sheet.
@@ -28,13 +27,13 @@ type operatorRow struct {
 }
 
 // writeOperatorSheet has a title, blank rows between racks, a column of remarks, padding, and MACs in five notations.
-func writeOperatorSheet(sh *shell, name string, rows []operatorRow) {
+func writeOperatorSheet(sh *harness.Shell, name string, rows []operatorRow) {
 	book := excelize.NewFile()
 	defer book.Close()
 	n := 0
 	put := func(cells ...any) {
 		n++
-		sh.must(book.SetSheetRow("Sheet1", fmt.Sprint("A", n), &cells))
+		sh.Must(book.SetSheetRow("Sheet1", fmt.Sprint("A", n), &cells))
 	}
 	put("Hall 2 delivery, as built")
 	put()
@@ -49,37 +48,25 @@ func writeOperatorSheet(sh *shell, name string, rows []operatorRow) {
 		put(r.rack, r.slot, []string{r.bmc.ServiceTag, strings.ToLower(r.bmc.ServiceTag) + " "}[i%2], notations[i%len(notations)],
 			r.bmc.Username, r.password, []string{"", "rails bent, replaced"}[i%2])
 	}
-	sh.must(book.SaveAs(filepath.Join(sh.dir, name)))
+	sh.Must(book.SaveAs(filepath.Join(sh.Dir, name)))
 }
 
 // printedCommand returns the one line of a command's output that is a command and matches the pattern.
-func printedCommand(c *command, pattern string) string {
-	c.t.Helper()
-	lines := regexp.MustCompile(`(?m)^ +(muster `+pattern+`)$`).FindAllStringSubmatch(c.stdout.String(), -1)
+func printedCommand(c *harness.Command, pattern string) string {
+	c.T.Helper()
+	lines := regexp.MustCompile(`(?m)^ +(muster `+pattern+`)$`).FindAllStringSubmatch(c.Stdout.String(), -1)
 	if len(lines) != 1 {
-		c.t.Fatalf("want one command like %q: %s", pattern, c)
+		c.T.Fatalf("want one command like %q: %s", pattern, c)
 	}
 	return lines[0][1]
-}
-
-// paste gives a line to a real shell, and then types.
-func (sh *shell) paste(line, typed string) {
-	sh.t.Helper()
-	binary, err := buildBinary()
-	sh.must(err)
-	cmd := exec.CommandContext(sh.t.Context(), "sh", "-c", line)
-	cmd.Dir, cmd.Env, cmd.Stdin = sh.dir, append(slices.Clone(sh.env), "PATH="+filepath.Dir(binary)), strings.NewReader(typed)
-	if out, err := cmd.CombinedOutput(); err != nil {
-		sh.t.Fatalf("%s: %v\n%s", line, err, out)
-	}
 }
 
 func TestBinaryOperatorsDay(t *testing.T) {
 	t.Parallel()
 	const racks, perRack = 10, 4
-	sh := newShell(t)
+	sh := harness.NewShell(t)
 	fleet, err := sim.New(sim.Options{Hosts: racks*perRack + 1, DPUs: 2, Retransmit: 500 * time.Millisecond})
-	sh.must(err)
+	sh.Must(err)
 	defer fleet.Close()
 	hosts := fleet.Hosts()
 	rows := make([]operatorRow, racks*perRack)
@@ -95,43 +82,43 @@ func TestBinaryOperatorsDay(t *testing.T) {
 	}
 	writeOperatorSheet(sh, "hall2.xlsx", rows)
 
-	dhcp := sh.configure(int(fleet.Port()), int(fleet.RelayPort()))
-	serve := sh.serve()
-	if imported := sh.run(0, "expected import hall2.xlsx"); !strings.Contains(imported.stdout.String(), "Added 40,") {
+	dhcp := sh.Configure(int(fleet.Port()), int(fleet.RelayPort()))
+	serve := sh.Serve()
+	if imported := sh.Run(0, "expected import hall2.xlsx"); !strings.Contains(imported.Stdout.String(), "Added 40,") {
 		t.Fatalf("want 40 entries: %s", imported)
 	}
-	sh.must(fleet.Start(dhcp))
+	sh.Must(fleet.Start(dhcp))
 
 	// A sound rack can be handed off while the others are held back.
-	sh.run(0, "wait --rack R01,R10 --timeout 2m").prints("All 8 expected are ready")
+	sh.Run(0, "wait --rack R01,R10 --timeout 2m").Prints("All 8 expected are ready")
 	want := map[reason.Reason]int64{
 		reason.AwaitingDHCP: 1, reason.Unauthorized: 1, reason.DPUNotFound: 1,
 		// The stranger and the BMC with the mistyped MAC; the DPUs of two unread hosts; the cabled DPU.
 		reason.MissingCredentials: 2, reason.DPUUnclaimed: 4, reason.AwaitingHost: 1,
 	}
-	serve.await("only the stragglers are left", func() bool {
-		status, got := printed[site.Status](sh.run(0, "status -o json")), map[reason.Reason]int64{}
+	serve.Await("only the stragglers are left", func() bool {
+		status, got := harness.Printed[site.Status](sh.Run(0, "status -o json")), map[reason.Reason]int64{}
 		for _, r := range status.Reasons {
 			got[r.Reason] += r.Count
 		}
 		return cmp.Equal(got, want) && status.Phases[inventory.PhaseInit].Done == 37*3 && status.Phases[inventory.PhaseExploration].Pending == 0
 	})
-	missing := sh.run(1, "wait --timeout 1ms")
+	missing := sh.Run(1, "wait --timeout 1ms")
 	for _, r := range []*operatorRow{mistyped, locked, short} {
-		if !regexp.MustCompile(r.mac.String()+` .* `+r.rack+` `).MatchString(missing.stdout.String()) || !strings.Contains(missing.stderr.String(), "3 of 40") {
+		if !regexp.MustCompile(r.mac.String()+` .* `+r.rack+` `).MatchString(missing.Stdout.String()) || !strings.Contains(missing.Stderr.String(), "3 of 40") {
 			t.Errorf("want %s in rack %s, of three: %s", r.mac, r.rack, missing)
 		}
 	}
 
 	// From here on, the operator knows only what Muster prints.
-	status := sh.run(0, "status")
+	status := sh.Run(0, "status")
 	t.Log(status)
-	explain := func(mac inventory.MAC, says ...string) *command {
+	explain := func(mac inventory.MAC, says ...string) *harness.Command {
 		t.Helper()
-		c := sh.run(0, strings.TrimPrefix(printedCommand(status, "explain "+mac.String()), "muster "))
+		c := sh.Run(0, strings.TrimPrefix(printedCommand(status, "explain "+mac.String()), "muster "))
 		t.Log(c)
 		for _, text := range says {
-			c.prints(text)
+			c.Prints(text)
 		}
 		return c
 	}
@@ -143,28 +130,28 @@ func TestBinaryOperatorsDay(t *testing.T) {
 	fixPassword := printedCommand(explain(locked.mac, "Reason: unauthorized", "Next try:"), "expected set [^<]*?")
 	cable := []string{"Waits for: dpu " + uncabled.Serial, "never asked for an address", "Check the management cable"}
 	explain(short.mac, cable...)
-	sibling := sh.run(0, "explain "+short.bmc.DPUs[0].Serial)
+	sibling := sh.Run(0, "explain "+short.bmc.DPUs[0].Serial)
 	t.Log(sibling)
 	for _, text := range append(cable, "Waits for: host "+short.mac.String(), "rack R07, slot 16") {
-		sibling.prints(text)
+		sibling.Prints(text)
 	}
 	unknown := explain(stranger.MAC, "Reason: missing_credentials", "unplug it")
-	if strings.Contains(unknown.stdout.String(), typo) {
+	if strings.Contains(unknown.Stdout.String(), typo) {
 		t.Errorf("the stranger is taken for a typo: %s", unknown)
 	}
 
-	sh.paste(fixMAC, "")
-	sh.paste(fixPassword, locked.bmc.Password()+"\n")
+	sh.Paste(fixMAC, "")
+	sh.Paste(fixPassword, locked.bmc.Password()+"\n")
 	uncabled.SetFaults(sim.Faults{})
 	stranger.SetFaults(sim.Faults{Unplugged: true})
-	sh.paste(printedCommand(unknown, "endpoints delete .*"), "")
+	sh.Paste(printedCommand(unknown, "endpoints delete .*"), "")
 
-	sh.run(0, "wait --timeout 2m").prints("All 40 expected are ready")
-	if end := printed[site.Status](sh.run(0, "status -o json")); len(end.Reasons)+len(end.Alerts) > 0 || end.Pace.Limit != nil {
+	sh.Run(0, "wait --timeout 2m").Prints("All 40 expected are ready")
+	if end := harness.Printed[site.Status](sh.Run(0, "status -o json")); len(end.Reasons)+len(end.Alerts) > 0 || end.Pace.Limit != nil {
 		t.Errorf("something is left: %+v", end)
 	}
 	machines := map[inventory.MAC]site.Machine{}
-	for _, m := range printed[site.Page[site.Machine]](sh.run(0, "machines list -o json")).Items {
+	for _, m := range harness.Printed[site.Page[site.Machine]](sh.Run(0, "machines list -o json")).Items {
 		machines[m.BMCMAC] = m
 	}
 	wantCount(t, "machines", len(machines), 3*len(rows))
@@ -176,8 +163,8 @@ func TestBinaryOperatorsDay(t *testing.T) {
 			}
 		}
 	}
-	sh.run(0, "verify").prints("consistent")
+	sh.Run(0, "verify").Prints("consistent")
 	wantCount(t, "failed logins", fleet.Stats().FailedLogins, 1)
 	wantCount(t, "writes to hardware", fleet.Stats().Writes, 0)
-	wantCount(t, "starts of the service", strings.Count(serve.stderr.String(), "\tstarted\t"), 1)
+	wantCount(t, "starts of the service", strings.Count(serve.Stderr.String(), "\tstarted\t"), 1)
 }

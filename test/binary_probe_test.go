@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/muster/muster/internal/lab/capture"
+	"github.com/muster/muster/test/harness"
 	"github.com/muster/muster/test/harness/capturetest"
 )
 
@@ -52,9 +53,9 @@ func TestBinaryProbeGivesTheLabelledAnswers(t *testing.T) {
 	}
 	for name, want := range labels {
 		t.Run(name, func(t *testing.T) {
-			sh := newShell(t)
-			sh.set("MUSTER_BMC_PASSWORD", "right-password")
-			got := printed[jsonObject](sh.run(0, "probe -o json --username root "+serveUnchanged(t, capturetest.Load(t, name))))
+			sh := harness.NewShell(t)
+			sh.Set("MUSTER_BMC_PASSWORD", "right-password")
+			got := harness.Printed[jsonObject](sh.Run(0, "probe -o json --username root "+serveUnchanged(t, capturetest.Load(t, name))))
 			for _, key := range []string{"kind", "vendor", "model", "system_id", "serial", "chassis_serial", "bmc_mac", "bmc_firmware"} {
 				accepted, _ := want["also_acceptable"].(jsonObject)[key].([]any)
 				value, present := got[key]
@@ -77,14 +78,14 @@ func TestBinaryProbeGivesTheLabelledAnswers(t *testing.T) {
 
 func TestBinaryProbeSaysWhyItFails(t *testing.T) {
 	t.Parallel()
-	sh := newShell(t)
+	sh := harness.NewShell(t)
 	url := serveUnchanged(t, capture.Tree{"/redfish/v1": []byte(`{"RedfishVersion": "1.0.0", "Systems": {"@odata.id": "/redfish/v1/Systems"}}`)})
-	sh.run(2, "probe --username root "+url).complains("MUSTER_BMC_PASSWORD")
-	sh.set("MUSTER_BMC_PASSWORD", "wrong-password")
-	sh.run(2, "probe "+url).complains("--username")
-	sh.run(2, "probe --username root "+strings.Replace(url, "https", "http", 1)).complains("want https")
-	rejected := sh.run(1, "probe --username root "+url)
-	if rejected.complains("rejected the login"); strings.Contains(rejected.stderr.String(), "wrong-password") {
+	sh.Run(2, "probe --username root "+url).Complains("MUSTER_BMC_PASSWORD")
+	sh.Set("MUSTER_BMC_PASSWORD", "wrong-password")
+	sh.Run(2, "probe "+url).Complains("--username")
+	sh.Run(2, "probe --username root "+strings.Replace(url, "https", "http", 1)).Complains("want https")
+	rejected := sh.Run(1, "probe --username root "+url)
+	if rejected.Complains("rejected the login"); strings.Contains(rejected.Stderr.String(), "wrong-password") {
 		t.Errorf("the password is shown: %s", rejected)
 	}
 }

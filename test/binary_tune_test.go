@@ -7,25 +7,26 @@ import (
 
 	"github.com/muster/muster/internal/lab/tune"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness"
 )
 
 func TestBinaryTuneResumesAfterAnInterruption(t *testing.T) {
 	t.Parallel()
-	sh := newShell(t)
-	sh.write("plan.toml", "repeats = 1\n[[knob]]\nkey = 'dhcp.shards'\nvalues = [1]\n")
-	sh.run(2, "tune plan.toml --hosts 0").complains("--hosts")
+	sh := harness.NewShell(t)
+	sh.Write("plan.toml", "repeats = 1\n[[knob]]\nkey = 'dhcp.shards'\nvalues = [1]\n")
+	sh.Run(2, "tune plan.toml --hosts 0").Complains("--hosts")
 
 	const line = "tune plan.toml --hosts 2 --latency 1ms -o json"
-	first := sh.start(line)
-	first.awaitLog("Runs left in this stage: up to 2")
-	if cut := printed[tune.Report](first.signal(syscall.SIGINT).exit(1)); cut.RunsOwed == 0 {
+	first := sh.Start(line)
+	first.AwaitLog("Runs left in this stage: up to 2")
+	if cut := harness.Printed[tune.Report](first.Signal(syscall.SIGINT).Exit(1)); cut.RunsOwed == 0 {
 		t.Fatalf("nothing was left to resume: %s", first)
 	}
-	second := sh.run(0, line)
-	if strings.Contains(second.stderr.String(), "up to 2") {
+	second := sh.Run(0, line)
+	if strings.Contains(second.Stderr.String(), "up to 2") {
 		t.Errorf("it began again: %s", second)
 	}
-	report := printed[tune.Report](second)
+	report := harness.Printed[tune.Report](second)
 	if b := report.Baseline; report.RunsOwed != 0 || b.Runs != 2 || b.Outcome != tune.Finished || b.PhaseRates[inventory.PhaseInit] <= 0 || report.Knobs[0].Values[0].Runs != 1 {
 		t.Errorf("%+v", report)
 	}

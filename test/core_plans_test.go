@@ -75,30 +75,15 @@ func TestPlansUseKeysWhateverTheStatistics(t *testing.T) {
 			}
 		}
 	}
-	execSQL(t, conn, store.SessionSettings)
+	harness.Exec(t, conn, store.SessionSettings)
 	check("new tables")
-	execSQL(t, conn, "VACUUM ANALYZE")
+	harness.Exec(t, conn, "VACUUM ANALYZE")
 	check("vacuumed empty tables")
 	s.ImportFleet()
 	s.PowerOn()
 	s.AwaitReady()
-	execSQL(t, conn, "VACUUM ANALYZE")
+	harness.Exec(t, conn, "VACUUM ANALYZE")
 	check("the tables of a tiny site")
-}
-
-func execSQL(t *testing.T, conn *pgx.Conn, sql string, args ...any) {
-	t.Helper()
-	if _, err := conn.Exec(t.Context(), sql, args...); err != nil {
-		t.Fatalf("%v in: %s", err, sql)
-	}
-}
-
-func scanSQL[T any](t *testing.T, conn *pgx.Conn, sql string, args ...any) (value T) {
-	t.Helper()
-	if err := conn.QueryRow(t.Context(), sql, args...).Scan(&value); err != nil {
-		t.Fatalf("%v in: %s", err, sql)
-	}
-	return value
 }
 
 // compiledQueries returns the SQL that sqlc wrote, by name.
@@ -121,14 +106,14 @@ func compiledQueries(t *testing.T) map[string]string {
 }
 
 func genericPlan(t *testing.T, conn *pgx.Conn, sql string) planNode {
-	execSQL(t, conn, "PREPARE planned AS "+sql)
-	defer execSQL(t, conn, "DEALLOCATE planned")
+	harness.Exec(t, conn, "PREPARE planned AS "+sql)
+	defer harness.Exec(t, conn, "DEALLOCATE planned")
 	explain := "EXPLAIN (FORMAT JSON) EXECUTE planned"
-	if n := scanSQL[int](t, conn, "SELECT cardinality(parameter_types) FROM pg_prepared_statements WHERE name = 'planned'"); n > 0 {
+	if n := harness.Scan[int](t, conn, "SELECT cardinality(parameter_types) FROM pg_prepared_statements WHERE name = 'planned'"); n > 0 {
 		explain += fmt.Sprintf("(NULL%s)", strings.Repeat(", NULL", n-1))
 	}
 	var plans []struct{ Plan planNode }
-	if err := json.Unmarshal(scanSQL[[]byte](t, conn, explain, pgx.QueryExecModeSimpleProtocol), &plans); err != nil {
+	if err := json.Unmarshal(harness.Scan[[]byte](t, conn, explain, pgx.QueryExecModeSimpleProtocol), &plans); err != nil {
 		t.Fatal(err)
 	}
 	return plans[0].Plan
@@ -148,7 +133,7 @@ func unkeyedIn(t *testing.T, conn *pgx.Conn, node planNode) (reads []string) {
 		for _, match := range regexp.MustCompile(`\((\w+) = `).FindAllStringSubmatch(node.Condition, -1) {
 			equal = append(equal, match[1])
 		}
-		first := scanSQL[string](t, conn, "SELECT pg_get_indexdef($1::text::regclass, 1, true)", node.Index)
+		first := harness.Scan[string](t, conn, "SELECT pg_get_indexdef($1::text::regclass, 1, true)", node.Index)
 		narrow := func(column string) bool {
 			return !slices.Contains([]string{"gate", "kind", "phase", "pool", "reason", "role", "state"}, column)
 		}

@@ -7,8 +7,6 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 	"go.uber.org/zap"
 
 	"github.com/muster/muster/internal/engine/bus"
@@ -43,7 +41,7 @@ func runsStarted(t *testing.T, s site.Site) map[string]float64 {
 // wantCountsToMatchRows compares both in one snapshot, so it holds at any moment.
 func wantCountsToMatchRows(t *testing.T, conn *pgx.Conn) {
 	t.Helper()
-	wrong := scanSQL[[]string](t, conn, `SELECT ARRAY(
+	wrong := harness.Scan[[]string](t, conn, `SELECT ARRAY(
 		SELECT concat_ws(' ', scope, name, state, reason, sum(n)) FROM (
 			TABLE counts UNION ALL TABLE count_deltas
 			UNION ALL SELECT 'progress', phase, state, reason, -1 FROM progress
@@ -83,7 +81,7 @@ func TestCountsMatchTheRowsAcrossReplicas(t *testing.T) {
 	_, err := s.DeleteMachine(t.Context(), hosts[1].Serial, true)
 	s.Must(err)
 	s.AwaitQuiet()
-	s.Await("the deltas are folded", func() bool { return scanSQL[int](t, conn, "SELECT count(*) FROM count_deltas") == 0 })
+	s.Await("the deltas are folded", func() bool { return harness.Scan[int](t, conn, "SELECT count(*) FROM count_deltas") == 0 })
 	wantCountsToMatchRows(t, conn)
 	if now := s.Now(); now.Expected[inventory.KindHost] != 28 || now.Machines[inventory.KindHost].Ready != 29 {
 		t.Errorf("%v expected and %v machines, want 28 and 29 hosts", now.Expected, now.Machines)
@@ -104,11 +102,7 @@ func TestEventsDoTheWorkAndNotTheSweep(t *testing.T) {
 func TestDeletingTheStreamLosesNoMachine(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{Hosts: 30, DPUs: 2})
-	conn, err := nats.Connect(s.Settings.NATS.URL)
-	s.Must(err)
-	defer conn.Close()
-	js, err := jetstream.New(conn)
-	s.Must(err)
+	js := s.JetStream()
 	hosts := s.Fleet.Hosts()
 	late := append([]*sim.BMC{hosts[0]}, hosts[0].DPUs...)
 	for _, b := range late {
@@ -123,7 +117,7 @@ func TestDeletingTheStreamLosesNoMachine(t *testing.T) {
 	s.Must(js.DeleteStream(t.Context(), bus.Stream))
 	s.AwaitState(site.StateIdentified, hosts[1:]...)
 	sql := s.SQL()
-	s.Await("all is published", func() bool { return scanSQL[int](t, sql, "SELECT count(*) FROM outbox") == 0 })
+	s.Await("all is published", func() bool { return harness.Scan[int](t, sql, "SELECT count(*) FROM outbox") == 0 })
 	s.Await("the stream is deleted again", func() bool { return js.DeleteStream(t.Context(), bus.Stream) == nil })
 	creator, _ := s.Replica(service.RoleCreator)
 	s.AwaitState(site.StateReady, hosts[1:]...)
@@ -153,7 +147,7 @@ func TestClearErrorRecoversWhatWasSetAside(t *testing.T) {
 	s.Logger = zap.NewNop()
 	s.Start()
 	conn, hosts := s.SQL(), s.Fleet.Hosts()
-	execSQL(t, conn, fmt.Sprintf("ALTER TABLE machines ADD CONSTRAINT broken CHECK (bmc_mac <> '%s')", hosts[0].MAC))
+	harness.Exec(t, conn, fmt.Sprintf("ALTER TABLE machines ADD CONSTRAINT broken CHECK (bmc_mac <> '%s')", hosts[0].MAC))
 	s.ImportFleet()
 	s.PowerOn()
 	if detail := s.AwaitReason(hosts[0], reason.InternalError); !strings.Contains(detail, "broken") {
@@ -161,16 +155,16 @@ func TestClearErrorRecoversWhatWasSetAside(t *testing.T) {
 	}
 	s.AwaitState(site.StateReady, hosts[1:]...)
 
-	execSQL(t, conn, "ALTER TABLE machines DROP CONSTRAINT broken")
+	harness.Exec(t, conn, "ALTER TABLE machines DROP CONSTRAINT broken")
 	apiClient{t, s}.do(200, "POST /api/v1/endpoints/"+hosts[0].Serial+"/clear-error", "")
 	s.AwaitReady()
 
 	// A host that is past the phase gets an alert instead, which must go too.
 	its := fmt.Sprintf(" WHERE mac = '%s'", hosts[1].MAC)
-	execSQL(t, conn, "UPDATE pairing_facts SET facts = '[]'"+its)
+	harness.Exec(t, conn, "UPDATE pairing_facts SET facts = '[]'"+its)
 	apiClient{t, s}.do(200, "POST /api/v1/endpoints/"+hosts[1].Serial+"/clear-error", "")
 	s.AwaitReason(hosts[1], reason.InternalError)
-	execSQL(t, conn, "DELETE FROM pairing_facts"+its)
+	harness.Exec(t, conn, "DELETE FROM pairing_facts"+its)
 	apiClient{t, s}.do(200, "POST /api/v1/endpoints/"+hosts[1].Serial+"/clear-error", "")
 	s.Await("the alert is gone", func() bool { return len(s.Of(hosts[1]).Alerts) == 0 })
 }
@@ -190,10 +184,10 @@ func ingestionCost(t *testing.T, hosts int) map[string]float64 {
 	s.Start()
 	conn := s.SQL()
 	// The worst case: statistics say that every table is empty, and nothing corrects them.
-	for _, table := range scanSQL[[]string](t, conn, "SELECT array_agg(relname) FROM pg_stat_user_tables") {
-		execSQL(t, conn, "ALTER TABLE "+table+" SET (autovacuum_enabled = false)")
+	for _, table := range harness.Scan[[]string](t, conn, "SELECT array_agg(relname) FROM pg_stat_user_tables") {
+		harness.Exec(t, conn, "ALTER TABLE "+table+" SET (autovacuum_enabled = false)")
 	}
-	execSQL(t, conn, "VACUUM ANALYZE")
+	harness.Exec(t, conn, "VACUUM ANALYZE")
 	s.ImportFleet()
 	s.PowerOn()
 	// Not AwaitReady, whose checks read whole tables and would be counted.
@@ -202,9 +196,9 @@ func ingestionCost(t *testing.T, hosts int) map[string]float64 {
 	// A connection hands in its statistics when it closes.
 	s.Stop()
 	s.Await("the connections are closed", func() bool {
-		return scanSQL[int](t, conn, "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'muster'") == 0
+		return harness.Scan[int](t, conn, "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'muster'") == 0
 	})
-	return scanSQL[map[string]float64](t, conn, `SELECT jsonb_object_agg(name, n::float8 / $1::int) FROM (
+	return harness.Scan[map[string]float64](t, conn, `SELECT jsonb_object_agg(name, n::float8 / $1::int) FROM (
 		SELECT indexrelname, idx_tup_read FROM pg_stat_user_indexes
 		UNION ALL SELECT relname, seq_tup_read FROM pg_stat_user_tables) reads (name, n)`, 3*hosts)
 }

@@ -84,7 +84,7 @@ func TestProbeAndAdoptTurnToASession(t *testing.T) {
 	for b, flag := range map[*sim.BMC]string{honest: "", misleading: " --session"} {
 		s.AwaitReason(b, reason.MissingCredentials)
 		url := "https://" + netip.AddrPortFrom(b.Addr(), s.Fleet.Port()).String()
-		sh.run(0, "probe --username root "+url+flag).prints(b.MAC.String())
+		sh.Run(0, "probe --username root "+url+flag).Prints(b.MAC.String())
 		items, _ := adoptRun(sh, 0, "--dry-run"+flag+adoptAt(b))
 		adoptWants(t, items[b.Addr()], adopt.Adopted, "")
 	}

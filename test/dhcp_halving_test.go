@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/test/harness"
 )
 
 func TestADHCPBatchThatAlwaysTimesOutIsHalved(t *testing.T) {
@@ -14,7 +15,7 @@ func TestADHCPBatchThatAlwaysTimesOutIsHalved(t *testing.T) {
 	r.Start(service.RoleDHCP)
 	// The server cancels each large write, as statement_timeout does.
 	conn := r.SQL()
-	execSQL(t, conn, `CREATE SEQUENCE timeouts;
+	harness.Exec(t, conn, `CREATE SEQUENCE timeouts;
 		CREATE FUNCTION slow() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN
 			IF (SELECT count(*) > 2 FROM added) THEN
 				PERFORM nextval('timeouts'), pg_cancel_backend(pg_backend_pid()), pg_sleep(60);
@@ -30,11 +31,11 @@ func TestADHCPBatchThatAlwaysTimesOutIsHalved(t *testing.T) {
 	r.awaitRead()
 	resume()
 	r.Await("every client has an offer, or one has failed", func() bool {
-		offers := scanSQL[int](t, conn, `SELECT count(*) FROM addresses WHERE offered_at IS NOT NULL`)
+		offers := harness.Scan[int](t, conn, `SELECT count(*) FROM addresses WHERE offered_at IS NOT NULL`)
 		return offers > clients || r.counted("error") > 0
 	})
 	wantCount(t, "failed packets", r.counted("error"), 0)
-	if !scanSQL[bool](t, conn, `SELECT is_called FROM timeouts`) {
+	if !harness.Scan[bool](t, conn, `SELECT is_called FROM timeouts`) {
 		t.Error("no batch timed out")
 	}
 }

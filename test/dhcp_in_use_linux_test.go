@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/insomniacslk/dhcp/dhcpv4"
+
+	"github.com/muster/muster/test/harness/poll"
 )
 
 func TestAddressesInUse(t *testing.T) {
@@ -42,7 +44,7 @@ func plugInThree(s *routedSite) {
 		redfish net.Listener
 		err     error
 	)
-	s.within(s.devices, func() { redfish, err = net.Listen("tcp4", "10.1.0.3:443") })
+	s.devices.Within(s.t, func() { redfish, err = net.Listen("tcp4", "10.1.0.3:443") })
 	s.must(err)
 	s.t.Cleanup(func() { _ = redfish.Close() })
 }
@@ -52,7 +54,7 @@ func notLeasedByRoot(s *routedSite) {
 	s.serve(routedConfig + rackSegment)
 	s.wantLease(1, "10.1.0.4")
 	// The router has been asked for the next address before any client has.
-	if neighbours := s.router.run(s.t, "ip", "neighbour"); !strings.Contains(neighbours, "10.1.0.6 ") {
+	if neighbours := s.router.Run(s.t, "ip", "neighbour"); !strings.Contains(neighbours, "10.1.0.6 ") {
 		s.t.Errorf("10.1.0.6 was not probed ahead of need:\n%s", neighbours)
 	}
 	s.wantLease(2, "10.1.0.6")
@@ -65,10 +67,10 @@ func notLeasedByRoot(s *routedSite) {
 	}
 
 	// The operator lists one of the devices at its address.
-	s.server.run(s.t, "env", "MUSTER_BMC_PASSWORD=secret", s.binary, "expected", "add", dhcpMAC(9).String(),
+	s.server.Run(s.t, "env", "MUSTER_BMC_PASSWORD=secret", s.binary, "expected", "add", dhcpMAC(9).String(),
 		"--ip", "10.1.0.3", "--serial", "STATIC1", "--username", "root", "--password")
 	s.awaitNote("10.1.0.2, 10.1.0.5")
-	s.server.run(s.t, s.binary, "verify")
+	s.server.Run(s.t, s.binary, "verify")
 }
 
 func notLeasedWithoutPrivileges(s *routedSite) {
@@ -87,7 +89,7 @@ func notLeasedWithoutPrivileges(s *routedSite) {
 	}
 
 	stop()
-	s.server.run(s.t, "sh", "-c", "echo 0 0 >/proc/sys/net/ipv4/ping_group_range")
+	s.server.Run(s.t, "sh", "-c", "echo 0 0 >/proc/sys/net/ipv4/ping_group_range")
 	s.serve(routedConfig + rackSegment)
 	s.wantLease(2, "10.1.0.6")
 }
@@ -114,7 +116,7 @@ func keptAfterRestore(s *routedSite) {
 	if s.hasNote("10.1.0.3") {
 		s.t.Error("its address still counts as used without a lease")
 	}
-	s.server.run(s.t, s.binary, "verify")
+	s.server.Run(s.t, s.binary, "verify")
 }
 
 func returnOnceFree(s *routedSite) {
@@ -122,9 +124,9 @@ func returnOnceFree(s *routedSite) {
 	s.plugIn("10.1.0.3")
 	s.serve(routedConfig + `lease_time = "5s"` + strings.Replace(rackSegment, "/28", "/29", 1))
 	s.awaitNote("10.1.0.2, 10.1.0.3")
-	s.devices.run(s.t, "ip", "address", "delete", "10.1.0.2/32", "dev", "rack")
+	s.devices.Run(s.t, "ip", "address", "delete", "10.1.0.2/32", "dev", "rack")
 	// Skip most of the checks that it takes. The device that stays must start again from none each time.
-	interopAwait(s.t, "10.1.0.2 is free", func() bool {
+	poll.Until(s.t, "10.1.0.2 is free", func() bool {
 		s.exec(s.databaseURL(s.database), "UPDATE occupied_addresses SET silences = 8 WHERE silences = 0")
 		return !s.hasNote("10.1.0.2")
 	})
@@ -141,7 +143,7 @@ func foundAmongReturned(s *routedSite) {
 	// The client keeps its address as a static one, and its lease runs out.
 	s.plugIn("10.1.0.2")
 	s.exec(s.databaseURL(s.database), "UPDATE addresses SET expires_at = now(), reclaim_at = now()")
-	interopAwait(s.t, "the lease is reclaimed", func() bool { return s.status().Phases["dhcp"].Done == 0 })
+	poll.Until(s.t, "the lease is reclaimed", func() bool { return s.status().Phases["dhcp"].Done == 0 })
 	s.wantLease(2, "10.1.0.3")
 	s.awaitNote("10.1.0.2")
 }
@@ -168,9 +170,9 @@ type = "underlay"
 prefix = "127.64.0.0/24"
 gateway = "127.64.0.1"
 `+strings.Replace(rackSegment, "underlay", "admin", 1), "--roles", "dhcp,explorer,preingest,identify,creator")
-	s.server.start(s.t, s.binary, "sim", "--hosts", "1", "--dpus", "1", "--import")
-	interopAwait(s.t, "the host is created", func() bool { return s.status().Machines["host"].Created == 1 })
-	machines := s.server.run(s.t, s.binary, "machines", "list", "-o", "json")
+	s.server.Start(s.t, s.binary, "sim", "--hosts", "1", "--dpus", "1", "--import")
+	poll.Until(s.t, "the host is created", func() bool { return s.status().Machines["host"].Created == 1 })
+	machines := s.server.Run(s.t, s.binary, "machines", "list", "-o", "json")
 	if !strings.Contains(machines, `"10.1.0.3"`) {
 		s.t.Errorf("want the admin address 10.1.0.3 in %s", machines)
 	}
@@ -179,7 +181,7 @@ gateway = "127.64.0.1"
 func burstOnTwoReplicas(s *routedSite) {
 	const clients = 1500
 	// The router itself uses an address beyond those that are checked before the burst.
-	s.router.run(s.t, "ip", "address", "add", "10.4.3.7/32", "dev", "lo")
+	s.router.Run(s.t, "ip", "address", "add", "10.4.3.7/32", "dev", "lo")
 	s.serve(routedConfig + hallSegment)
 	s.serve(routedConfig + "listen = \":6767\"\n[api]\nlisten = \"127.0.0.1:8081\"\n" + hallSegment)
 	ips := slices.Concat(s.leaseAt(67, hallRelay, 0), s.leaseAt(6767, hallRelay, 1))
@@ -197,5 +199,5 @@ func burstOnTwoReplicas(s *routedSite) {
 		s.t.Errorf("%d addresses for %d clients; the one in use is among them: %t",
 			distinct, clients+1, slices.Contains(ips, "10.4.3.7"))
 	}
-	s.server.run(s.t, s.binary, "verify")
+	s.server.Run(s.t, s.binary, "verify")
 }

@@ -7,24 +7,20 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
-	"os"
-	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/insomniacslk/dhcp/dhcpv4"
-	"github.com/jackc/pgx/v5"
-	"go.uber.org/zap"
-	"golang.org/x/sys/unix"
 
 	"github.com/muster/muster/internal/config/secrets"
 	"github.com/muster/muster/internal/operator/site"
 	"github.com/muster/muster/internal/server/embedded"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness"
+	"github.com/muster/muster/test/harness/poll"
 	"github.com/muster/muster/test/harness/testenv"
 )
 
@@ -56,7 +52,7 @@ gateway = "10.4.0.1"
 //	muster ─uplink─ router ─rack─ devices
 type routedSite struct {
 	t                       *testing.T
-	server, router, devices netns
+	server, router, devices harness.Netns
 	binary, dir             string
 	postgres                *embedded.Postgres
 	database                string
@@ -69,39 +65,31 @@ type routedSite struct {
 // startSocketPostgres starts a server whose socket is a file, which any network namespace can reach.
 func startSocketPostgres(t *testing.T) *embedded.Postgres {
 	t.Helper()
-	for _, tool := range []string{"ip", "nft", "nsenter", "setpriv"} {
-		if _, err := exec.LookPath(tool); err != nil {
-			testenv.Unavailable(t, err)
-		}
+	for _, tool := range []string{"nft", "setpriv"} {
+		testenv.Program(t, tool)
 	}
-	newNetns(t) // or skip
-	postgres, err := embedded.StartPostgres(t.Context(), t.TempDir(), zap.NewNop())
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = postgres.Stop() })
-	return postgres
+	harness.NewNetns(t) // or skip
+	return harness.StartPostgres(t, t.TempDir())
 }
 
 func newRoutedSite(t *testing.T, postgres *embedded.Postgres) *routedSite {
 	t.Helper()
 	t.Parallel()
 	s := &routedSite{
-		t: t, postgres: postgres, dir: t.TempDir(), server: newNetns(t), router: newNetns(t), devices: newNetns(t),
+		t: t, postgres: postgres, dir: t.TempDir(), server: harness.NewNetns(t), router: harness.NewNetns(t), devices: harness.NewNetns(t),
 	}
 	var err error
-	s.binary, err = buildBinary()
-	s.must(err)
+	s.binary = harness.Binary(t)
 	s.must(secrets.Generate(filepath.Join(s.dir, "key")))
 	s.database = s.copyDatabase("template0")
 
-	s.server.cable(t, "uplink", "10.0.0.2/24", s.router, "10.0.0.1/24")
-	s.router.cable(t, "rack", rackRelay+"/28", s.devices, "")
-	s.server.run(t, "ip", "route", "add", "10.0.0.0/8", "via", "10.0.0.1")
-	s.devices.run(t, "ip", "route", "add", "10.0.0.0/8", "dev", "rack") // the router answers ARP for all of its addresses
-	s.router.run(t, "sh", "-ec", `echo 1 >/proc/sys/net/ipv4/ip_forward; echo 1 >/proc/sys/net/ipv4/conf/rack/proxy_arp
+	s.server.Cable(t, "uplink", "10.0.0.2/24", s.router, "10.0.0.1/24")
+	s.router.Cable(t, "rack", rackRelay+"/28", s.devices, "")
+	s.server.Run(t, "ip", "route", "add", "10.0.0.0/8", "via", "10.0.0.1")
+	s.devices.Run(t, "ip", "route", "add", "10.0.0.0/8", "dev", "rack") // the router answers ARP for all of its addresses
+	s.router.Run(t, "sh", "-ec", `echo 1 >/proc/sys/net/ipv4/ip_forward; echo 1 >/proc/sys/net/ipv4/conf/rack/proxy_arp
 		ip address add `+hallRelay+`/32 dev lo; ip route add blackhole 10.4.0.0/20`)
-	s.within(s.router, func() { s.relay, err = net.ListenUDP("udp4", &net.UDPAddr{Port: 67}) })
+	s.router.Within(s.t, func() { s.relay, err = net.ListenUDP("udp4", &net.UDPAddr{Port: 67}) })
 	s.must(err)
 	t.Cleanup(func() { _ = s.relay.Close() })
 	s.must(s.relay.SetReadBuffer(4 << 20))
@@ -110,27 +98,7 @@ func newRoutedSite(t *testing.T, postgres *embedded.Postgres) *routedSite {
 
 func (s *routedSite) must(err error) {
 	s.t.Helper()
-	if err != nil {
-		s.t.Fatal(err)
-	}
-}
-
-// within calls open in a namespace. The sockets that it opens stay there.
-func (s *routedSite) within(ns netns, open func()) {
-	s.t.Helper()
-	enter := func(file *os.File) { s.must(unix.Setns(int(file.Fd()), unix.CLONE_NEWNET)) }
-	there, err := os.Open("/proc/" + ns.pid + "/ns/net")
-	s.must(err)
-	defer there.Close()
-	// The thread must come back and live on: its end would signal the servers that it has started.
-	runtime.LockOSThread()
-	home, err := os.Open("/proc/thread-self/ns/net")
-	s.must(err)
-	defer home.Close()
-	enter(there)
-	open()
-	enter(home)
-	runtime.UnlockOSThread()
+	harness.Must(s.t, err)
 }
 
 func (s *routedSite) databaseURL(name string) string {
@@ -142,15 +110,14 @@ func (s *routedSite) databaseURL(name string) string {
 
 func (s *routedSite) exec(url, sql string) {
 	s.t.Helper()
-	conn, err := pgx.Connect(s.t.Context(), url)
-	s.must(err)
+	conn := harness.Connect(s.t, url)
 	defer conn.Close(s.t.Context())
-	execSQL(s.t, conn, sql)
+	harness.Exec(s.t, conn, sql)
 }
 
 func (s *routedSite) copyDatabase(from string) (name string) {
 	s.t.Helper()
-	name = fmt.Sprintf("site_%s_%d", s.server.pid, s.xid)
+	name = fmt.Sprintf("site_%s_%d", s.server.PID, s.xid)
 	s.exec(s.postgres.URL(), "CREATE DATABASE "+name+" TEMPLATE "+from)
 	return name
 }
@@ -169,16 +136,16 @@ func (s *routedSite) serve(config string, more ...string) (stop func()) {
 	if s.unprivileged {
 		args = append([]string{"setpriv", "--bounding-set", "-net_raw,-net_admin", "--inh-caps", "-all"}, args...)
 	}
-	stop = s.server.start(s.t, append(args, more...)...)
-	interopAwait(s.t, "the service answers", func() bool {
-		return s.server.command(s.t.Context(), s.binary, "status").Run() == nil
+	stop = s.server.Start(s.t, append(args, more...)...)
+	poll.Until(s.t, "the service answers", func() bool {
+		return s.server.Command(s.t.Context(), s.binary, "status").Run() == nil
 	})
 	return stop
 }
 
 func (s *routedSite) status() (status site.Status) {
 	s.t.Helper()
-	s.must(json.Unmarshal([]byte(s.server.run(s.t, s.binary, "status", "-o", "json")), &status))
+	s.must(json.Unmarshal([]byte(s.server.Run(s.t, s.binary, "status", "-o", "json")), &status))
 	return status
 }
 
@@ -189,18 +156,18 @@ func (s *routedSite) hasNote(part string) bool {
 
 func (s *routedSite) awaitNote(part string) {
 	s.t.Helper()
-	interopAwait(s.t, "the status notes "+part, func() bool { return s.hasNote(part) })
+	poll.Until(s.t, "the status notes "+part, func() bool { return s.hasNote(part) })
 }
 
 // plugIn puts a device with a static address in the rack.
 func (s *routedSite) plugIn(ip string) {
 	s.t.Helper()
-	s.devices.run(s.t, "ip", "address", "add", ip+"/32", "dev", "rack")
+	s.devices.Run(s.t, "ip", "address", "add", ip+"/32", "dev", "rack")
 }
 
-func (s *routedSite) filter(ns netns, hook string, rules ...string) {
+func (s *routedSite) filter(ns harness.Netns, hook string, rules ...string) {
 	s.t.Helper()
-	ns.run(s.t, "nft", fmt.Sprintf("table ip test { chain %[1]s { type filter hook %[1]s priority 0; %s; }; }",
+	ns.Run(s.t, "nft", fmt.Sprintf("table ip test { chain %[1]s { type filter hook %[1]s priority 0; %s; }; }",
 		hook, strings.Join(rules, "; ")))
 }
 
@@ -220,7 +187,7 @@ func (s *routedSite) exchange(port uint16, packets ...*dhcpv4.DHCPv4) map[dhcpv4
 	server := netip.AddrPortFrom(netip.MustParseAddr("10.0.0.2"), port)
 	replies, buf := map[dhcpv4.TransactionID]*dhcpv4.DHCPv4{}, make([]byte, 1500)
 	asked := map[dhcpv4.TransactionID]bool{}
-	interopAwait(s.t, "every packet is answered", func() bool {
+	poll.Until(s.t, "every packet is answered", func() bool {
 		for _, p := range packets {
 			asked[p.TransactionID] = true
 			if replies[p.TransactionID] == nil {

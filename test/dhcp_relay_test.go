@@ -244,13 +244,13 @@ func (r *dhcpRelay) age(by time.Duration) {
 
 func (r *dhcpRelay) awaitReclaimed() {
 	r.t.Helper()
-	awaitSQLTruth(r.Site, `NOT EXISTS (SELECT FROM addresses WHERE reclaim_at <= now())`)
+	r.AwaitSQL(`NOT EXISTS (SELECT FROM addresses WHERE reclaim_at <= now())`)
 }
 
 // awaitLockWait returns once one of the service's transactions waits for a lock.
 func (r *dhcpRelay) awaitLockWait() {
 	r.t.Helper()
-	awaitSQLTruth(r.Site, `EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock')`)
+	r.AwaitSQL(`EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock')`)
 }
 
 // endpoint returns the zero Endpoint for a MAC that the service does not list.

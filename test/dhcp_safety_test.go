@@ -177,7 +177,7 @@ func TestDHCPRowsReadDependOnNeitherSizeNorFill(t *testing.T) {
 	// rowsRead stops the service, whose connections hand in their statistics as they close.
 	rowsRead := func(r *dhcpRelay) (n int) {
 		r.Stop()
-		awaitSQLTruth(r.Site, `NOT EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'muster')`)
+		r.AwaitSQL(`NOT EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'muster')`)
 		r.Must(r.SQL().QueryRow(r.t.Context(), `SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_user_tables
 			WHERE relname IN ('addresses', 'free_values', 'free_spans')`).Scan(&n))
 		return n

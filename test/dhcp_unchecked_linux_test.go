@@ -5,13 +5,15 @@ import (
 	"strings"
 
 	"github.com/insomniacslk/dhcp/dhcpv4"
+
+	"github.com/muster/muster/test/harness/poll"
 )
 
 // These are further cases of TestAddressesInUse, in which no recent check is at hand.
 
 func (s *routedSite) expect(client int) {
 	s.t.Helper()
-	s.server.run(s.t, "env", "MUSTER_BMC_PASSWORD=secret", s.binary, "expected", "add", dhcpMAC(client).String(),
+	s.server.Run(s.t, "env", "MUSTER_BMC_PASSWORD=secret", s.binary, "expected", "add", dhcpMAC(client).String(),
 		"--serial", "SN0001", "--username", "root", "--password")
 }
 
@@ -32,21 +34,21 @@ func (s *routedSite) ageOffers(age string) {
 
 func notLeasedWithoutARoute(s *routedSite) {
 	s.plugIn("10.1.0.2")
-	s.server.run(s.t, "ip", "route", "delete", "10.0.0.0/8")
+	s.server.Run(s.t, "ip", "route", "delete", "10.0.0.0/8")
 	s.serve(routedConfig + rackSegment)
 	s.expect(1)
 	s.awaitNote("no route to segment rack")
-	interopAwait(s.t, "the BMC's wait is explained", func() bool {
+	poll.Until(s.t, "the BMC's wait is explained", func() bool {
 		discover := s.packet(dhcpv4.MessageTypeDiscover, dhcpMAC(1), rackRelay)
 		_, err := s.relay.WriteToUDPAddrPort(discover.ToBytes(), netip.MustParseAddrPort("10.0.0.2:67"))
 		s.must(err)
-		explained := s.server.run(s.t, s.binary, "explain", dhcpMAC(1).String(), "-o", "json")
+		explained := s.server.Run(s.t, s.binary, "explain", dhcpMAC(1).String(), "-o", "json")
 		if strings.Contains(explained, "10.1.0.2") {
 			s.t.Fatalf("it was given the address that is in use: %s", explained)
 		}
 		return strings.Contains(explained, "address_unchecked")
 	})
-	s.server.run(s.t, "ip", "route", "add", "10.0.0.0/8", "via", "10.0.0.1")
+	s.server.Run(s.t, "ip", "route", "add", "10.0.0.0/8", "via", "10.0.0.1")
 	s.wantLease(1, "10.1.0.3")
 }
 
@@ -56,7 +58,7 @@ func foundAmongOldOffers(s *routedSite) {
 	s.leaveOffers(5, "10 minutes")
 	s.plugIn("10.1.0.2")
 	s.wantLease(1, "10.1.0.3")
-	s.server.run(s.t, s.binary, "verify")
+	s.server.Run(s.t, s.binary, "verify")
 }
 
 // A flood uses up checked addresses as fast as they come. Here a route that forbids the checks has that effect.
@@ -65,7 +67,7 @@ func leaveKnownHardwareAnOffer(s *routedSite) {
 	s.expect(1)
 	s.leaveOffers(1, "0 seconds")
 	stop()
-	s.server.run(s.t, "ip", "route", "add", "prohibit", "10.1.0.0/32")
+	s.server.Run(s.t, "ip", "route", "add", "prohibit", "10.1.0.0/32")
 	s.serve(routedConfig + rackSegment)
 	s.awaitNote("cannot be checked")
 	s.ageOffers("6 seconds")

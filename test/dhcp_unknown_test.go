@@ -9,6 +9,7 @@ import (
 	"github.com/insomniacslk/dhcp/dhcpv4"
 
 	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/test/harness"
 )
 
 // siteNotes leaves out the note on the socket buffer, which depends on the machine that runs the tests.
@@ -30,13 +31,13 @@ func TestARelayInNoSegmentIsNamed(t *testing.T) {
 
 	const strangers = 100
 	rows := `SELECT (SELECT count(*) FROM progress) + (SELECT count(*) FROM history) + (SELECT count(*) FROM addresses)`
-	before := scanSQL[int](t, r.SQL(), rows)
+	before := harness.Scan[int](t, r.SQL(), rows)
 	for n := range strangers {
 		r.send(r.discover(dhcpMAC(100+n), net.IPv4(127, 10, byte(n), 1).String()))
 	}
 	r.awaitCount("no_segment", 1+strangers)
 	r.silent("no_segment", r.discover(bmc, "127.9.0.1"))
-	if after := scanSQL[int](t, r.SQL(), rows); after != before {
+	if after := harness.Scan[int](t, r.SQL(), rows); after != before {
 		t.Errorf("strangers and a repeat left %d rows", after-before)
 	}
 	if notes := r.siteNotes(); len(notes) != 1 || !strings.Contains(notes[0], "relay 127.9.0.1") {

@@ -13,12 +13,6 @@ import (
 	"github.com/muster/muster/test/harness"
 )
 
-func expectedShell(t *testing.T, s *harness.Site) *shell {
-	sh := newShell(t)
-	sh.set("MUSTER_SERVER", s.Service.API)
-	return sh
-}
-
 // expectedLogin reads an entry's login from the database.
 func expectedLogin(t *testing.T, s *harness.Site, key string) string {
 	t.Helper()
@@ -52,19 +46,19 @@ func TestExpectedSetMendsAMACAndAPassword(t *testing.T) {
 	s.AwaitReason(locked, reason.Unauthorized)
 	s.AwaitReason(unlisted, reason.MissingCredentials)
 
-	sh := expectedShell(t, s)
-	sh.run(1, fmt.Sprint("expected set ", unlisted.MAC, " --rack a1")).complains("has no entry")
-	sh.run(1, fmt.Sprint("expected set ", serial, " --mac ", locked.MAC)).complains("has an entry already")
-	sh.run(0, fmt.Sprint("expected set ", serial, " --mac ", mistyped.MAC)).prints("bmc_mac 02:ee:00:00:00:01 -> " + mistyped.MAC.String())
-	sh.run(1, "expected show 02:ee:00:00:00:01").complains("nothing has")
-	sh.run(0, "expected show "+mistyped.MAC.String()).prints("Slot: 17")
-	sh.typed = locked.Password() + "\r\n"
-	sh.run(0, fmt.Sprint("expected set ", locked.MAC, " --password-stdin")).prints("): password.")
-	sh.set("MUSTER_BMC_PASSWORD", unlisted.Password())
-	sh.run(0, fmt.Sprint("expected add ", unlisted.MAC, " --password --serial ", unlisted.Serial, " --username ", username)).prints("Added host")
+	sh := s.Shell()
+	sh.Run(1, fmt.Sprint("expected set ", unlisted.MAC, " --rack a1")).Complains("has no entry")
+	sh.Run(1, fmt.Sprint("expected set ", serial, " --mac ", locked.MAC)).Complains("has an entry already")
+	sh.Run(0, fmt.Sprint("expected set ", serial, " --mac ", mistyped.MAC)).Prints("bmc_mac 02:ee:00:00:00:01 -> " + mistyped.MAC.String())
+	sh.Run(1, "expected show 02:ee:00:00:00:01").Complains("nothing has")
+	sh.Run(0, "expected show "+mistyped.MAC.String()).Prints("Slot: 17")
+	sh.Typed = locked.Password() + "\r\n"
+	sh.Run(0, fmt.Sprint("expected set ", locked.MAC, " --password-stdin")).Prints("): password.")
+	sh.Set("MUSTER_BMC_PASSWORD", unlisted.Password())
+	sh.Run(0, fmt.Sprint("expected add ", unlisted.MAC, " --password --serial ", unlisted.Serial, " --username ", username)).Prints("Added host")
 	s.AwaitState(site.StateReady, mistyped, locked, unlisted)
 
-	if removal := sh.run(0, "expected remove "+locked.Serial); !strings.Contains(removal.stderr.String(), "muster machines delete") {
+	if removal := sh.Run(0, "expected remove "+locked.Serial); !strings.Contains(removal.Stderr.String(), "muster machines delete") {
 		t.Errorf("want a word on its machine: %s", removal)
 	}
 	s.AwaitReason(locked, reason.EntryRemoved)
@@ -76,34 +70,34 @@ func TestExpectedSingleEntries(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{})
 	s.Start(service.RoleAPI)
-	sh := expectedShell(t, s)
+	sh := s.Shell()
 	const add = "expected add 02-AA-00-00-00-01 --serial HOST-1 --username root "
-	sh.run(2, add).complains("password")
+	sh.Run(2, add).Complains("password")
 	for _, typed := range []string{"--password hunter2", "--password=hunter2"} {
-		if c := sh.run(2, add+typed); strings.Contains(c.stderr.String(), "hunter2") || !strings.Contains(c.stderr.String(), "takes no value") {
+		if c := sh.Run(2, add+typed); strings.Contains(c.Stderr.String(), "hunter2") || !strings.Contains(c.Stderr.String(), "takes no value") {
 			t.Errorf("want a refusal that does not repeat it: %s", c)
 		}
 	}
-	sh.run(1, add+"--password-stdin").complains("holds no password")
-	sh.typed = " p w \n"
-	sh.run(0, add+"--password-stdin --ip 127.64.0.40 --rack a1 --slot U12 --dpu-policy nic_mode")
-	sh.run(1, add+"--password-stdin").complains("has an entry already")
-	sh.run(2, "expected set HOST-1").complains("say what to change")
-	sh.run(1, "expected set HOST-1 --rack a2 --serial 1.2E+11 --ip 127.64.0").complains("format the column as text and enter it again; bmc_ip:")
-	sh.run(1, "expected set HOST-1 --rack a2 --ip 127.64.0.1").complains("gateway")
-	sh.run(1, "expected set HOST-1 --kind switch").complains("only a host has DPUs")
+	sh.Run(1, add+"--password-stdin").Complains("holds no password")
+	sh.Typed = " p w \n"
+	sh.Run(0, add+"--password-stdin --ip 127.64.0.40 --rack a1 --slot U12 --dpu-policy nic_mode")
+	sh.Run(1, add+"--password-stdin").Complains("has an entry already")
+	sh.Run(2, "expected set HOST-1").Complains("say what to change")
+	sh.Run(1, "expected set HOST-1 --rack a2 --serial 1.2E+11 --ip 127.64.0").Complains("format the column as text and enter it again; bmc_ip:")
+	sh.Run(1, "expected set HOST-1 --rack a2 --ip 127.64.0.1").Complains("gateway")
+	sh.Run(1, "expected set HOST-1 --kind switch").Complains("only a host has DPUs")
 
 	// The address, the login and an operator's pause all follow a corrected MAC.
-	sh.run(0, "machines pause HOST-1")
-	sh.run(0, "expected set 127.64.0.40 --mac 02aa.0000.0002")
-	sh.run(0, "expected show 127.64.0.40").prints("BMC MAC: 02:aa:00:00:00:02 Kind: host Serial: HOST-1 Reserved IP: 127.64.0.40 Rack: a1 Slot: U12 DPU policy: nic Paused: true")
+	sh.Run(0, "machines pause HOST-1")
+	sh.Run(0, "expected set 127.64.0.40 --mac 02aa.0000.0002")
+	sh.Run(0, "expected show 127.64.0.40").Prints("BMC MAC: 02:aa:00:00:00:02 Kind: host Serial: HOST-1 Reserved IP: 127.64.0.40 Rack: a1 Slot: U12 DPU policy: nic Paused: true")
 	if got := expectedLogin(t, s, "HOST-1"); got != "root/ p w " {
 		t.Errorf("the login is %q", got)
 	}
-	sh.run(0, "expected set HOST-1 --rack a1").prints("Unchanged")
-	sh.run(0, "expected set HOST-1 --ip= --dpu-policy= --username admin").prints("username; bmc_ip 127.64.0.40 -> (none); dpu_policy nic -> (none).")
-	sh.run(0, "expected remove HOST-1").prints("Removed host 02:aa:00:00:00:02")
-	if n := scanSQL[int](t, s.SQL(), `SELECT (SELECT count(*) FROM expected) + (SELECT count(*) FROM addresses) + (SELECT count(*) FROM progress)`); n != 0 {
+	sh.Run(0, "expected set HOST-1 --rack a1").Prints("Unchanged")
+	sh.Run(0, "expected set HOST-1 --ip= --dpu-policy= --username admin").Prints("username; bmc_ip 127.64.0.40 -> (none); dpu_policy nic -> (none).")
+	sh.Run(0, "expected remove HOST-1").Prints("Removed host 02:aa:00:00:00:02")
+	if n := harness.Scan[int](t, s.SQL(), `SELECT (SELECT count(*) FROM expected) + (SELECT count(*) FROM addresses) + (SELECT count(*) FROM progress)`); n != 0 {
 		t.Errorf("%d rows are left", n)
 	}
 

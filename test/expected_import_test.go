@@ -19,7 +19,7 @@ func TestExpectedImportOfTables(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{})
 	s.Start(service.RoleAPI)
-	sh := expectedShell(t, s)
+	sh := s.Shell()
 	book := excelize.NewFile()
 	for i, row := range [][]any{
 		{"Delivery 4711"},
@@ -32,42 +32,42 @@ func TestExpectedImportOfTables(t *testing.T) {
 	}
 	buf, err := book.WriteToBuffer()
 	s.Must(err)
-	sh.write("site.xlsx", buf.String())
-	sh.write("secret", "sh&red=1\n")
+	sh.Write("site.xlsx", buf.String())
+	sh.Write("secret", "sh&red=1\n")
 	const flags = " site.xlsx --column Asset=serial --username root --password-file secret"
-	sh.run(1, "expected import site.xlsx").complains(`site.xlsx: sheet "Sheet1", row 2: no column holds the serial`)
-	sh.run(2, "expected import site.xlsx --column Asset").complains("HEADING=KEY")
-	sh.run(0, "expected check --server 127.0.0.1:0"+flags).prints("02:bb:00:00:00:01 switch SWITCH-1 - a1 19")
-	sh.run(0, "expected import --dry-run"+flags).prints("add 02:aa:00:00:00:02 host HOST-2 a1 12")
-	sh.run(0, "expected import"+flags).prints("Added 3,")
-	sh.run(0, "expected import --replace"+flags).prints("3 unchanged")
+	sh.Run(1, "expected import site.xlsx").Complains(`site.xlsx: sheet "Sheet1", row 2: no column holds the serial`)
+	sh.Run(2, "expected import site.xlsx --column Asset").Complains("HEADING=KEY")
+	sh.Run(0, "expected check --server 127.0.0.1:0"+flags).Prints("02:bb:00:00:00:01 switch SWITCH-1 - a1 19")
+	sh.Run(0, "expected import --dry-run"+flags).Prints("add 02:aa:00:00:00:02 host HOST-2 a1 12")
+	sh.Run(0, "expected import"+flags).Prints("Added 3,")
+	sh.Run(0, "expected import --replace"+flags).Prints("3 unchanged")
 	if got := expectedLogin(t, s, "HOST-1") + "," + expectedLogin(t, s, "SWITCH-1"); got != "root/my own,root/sh&red=1" {
 		t.Errorf("the logins are %q", got)
 	}
 
 	// A blank cell loses no password, and a dry run shows none.
-	sh.write("next.csv", "MAC;Serial;User;Password;Rack;Slot\n02aa00000001;HOST-1;root;;a2;11\n02aa00000002;HOST-2;root;hunter2;a1;12\n")
+	sh.Write("next.csv", "MAC;Serial;User;Password;Rack;Slot\n02aa00000001;HOST-1;root;;a2;11\n02aa00000002;HOST-2;root;hunter2;a1;12\n")
 	for format, want := range map[string]string{"text": "rack a1 -> a2", "json": `"field": "password"`} {
-		if dry := sh.run(0, "expected import next.csv --dry-run -o "+format); !strings.Contains(dry.stdout.String(), want) || strings.Contains(dry.String(), "hunter2") {
+		if dry := sh.Run(0, "expected import next.csv --dry-run -o "+format); !strings.Contains(dry.Stdout.String(), want) || strings.Contains(dry.String(), "hunter2") {
 			t.Errorf("want %s, and no password: %s", want, dry)
 		}
 	}
-	sh.run(0, "expected import next.csv")
+	sh.Run(0, "expected import next.csv")
 	if got := expectedLogin(t, s, "HOST-1") + "," + expectedLogin(t, s, "HOST-2"); got != "root/my own,root/hunter2" {
 		t.Errorf("the logins are %q", got)
 	}
 
-	sh.write("less.tsv", "MAC\tSerial\tUser\tPassword\n02aa00000001\tHOST-1\troot\tpw\n")
-	sh.typed = "no\n"
-	sh.run(1, "expected import less.tsv --replace").complains("This removes 1 entry.")
-	sh.run(0, "expected show HOST-1").prints("Rack: a2")
-	sh.typed = "yes\n"
-	if done := printed[site.Imported](sh.run(0, "expected import less.tsv --replace -o json")); fmt.Sprint(done.Removed) != "[02:aa:00:00:00:02]" {
+	sh.Write("less.tsv", "MAC\tSerial\tUser\tPassword\n02aa00000001\tHOST-1\troot\tpw\n")
+	sh.Typed = "no\n"
+	sh.Run(1, "expected import less.tsv --replace").Complains("This removes 1 entry.")
+	sh.Run(0, "expected show HOST-1").Prints("Rack: a2")
+	sh.Typed = "yes\n"
+	if done := harness.Printed[site.Imported](sh.Run(0, "expected import less.tsv --replace -o json")); fmt.Sprint(done.Removed) != "[02:aa:00:00:00:02]" {
 		t.Errorf("got %+v, want the one host removed, and not the switch", done)
 	}
-	sh.typed = `{"expected_switches": []}`
-	sh.run(1, "expected import - --replace").complains("give --yes")
-	sh.run(0, "expected import - --replace --yes").prints("removed 1")
+	sh.Typed = `{"expected_switches": []}`
+	sh.Run(1, "expected import - --replace").Complains("give --yes")
+	sh.Run(0, "expected import - --replace --yes").Prints("removed 1")
 }
 
 func TestExpectedReplaceRemovesOnlyWhatWasConfirmed(t *testing.T) {
@@ -140,7 +140,7 @@ func TestExpectedDPULoginsFollowTheirEntry(t *testing.T) {
 	}
 	c.do(200, "PATCH /api/v1/expected/entries/HOST-1", `{"bmc_mac": "02aa00000009"}`)
 	wantStored("02:aa:00:00:00:09 hunter2")
-	if scanSQL[bool](t, s.SQL(), `SELECT EXISTS (SELECT FROM expected WHERE entry::text LIKE '%hunter2%')`) {
+	if harness.Scan[bool](t, s.SQL(), `SELECT EXISTS (SELECT FROM expected WHERE entry::text LIKE '%hunter2%')`) {
 		t.Error("the entry holds the DPU's password in the clear")
 	}
 	c.do(200, "DELETE /api/v1/expected/entries/HOST-1", "")

@@ -1,14 +1,10 @@
 package test
 
 import (
-	"context"
 	"encoding/json"
 	"slices"
 	"testing"
 	"time"
-
-	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/muster/muster/internal/engine/bus"
 	"github.com/muster/muster/internal/lab/sim"
@@ -28,17 +24,8 @@ func beginExploring(s *harness.Site, edits ...func(*sim.BMC, harness.Entry)) {
 
 // awaitProbes waits until no probe is due or under way, and every event is published.
 func awaitProbes(s *harness.Site) {
-	awaitSQLTruth(s, `NOT EXISTS (SELECT FROM due WHERE phase = 'exploration' AND at <= now())
+	s.AwaitSQL(`NOT EXISTS (SELECT FROM due WHERE phase = 'exploration' AND at <= now())
 		AND NOT EXISTS (SELECT FROM claims) AND NOT EXISTS (SELECT FROM outbox)`)
-}
-
-func awaitSQLTruth(s *harness.Site, condition string) {
-	ctx, conn := context.Background(), s.SQL()
-	defer conn.Close(ctx)
-	s.Await(condition, func() (ok bool) {
-		s.Must(conn.QueryRow(ctx, "SELECT "+condition).Scan(&ok))
-		return ok
-	})
 }
 
 // askForProbes refreshes the BMCs, and waits for whatever comes of it.
@@ -70,11 +57,7 @@ func timelineCount(s *harness.Site, b *sim.BMC, what string) int {
 // streamBodies returns the body of every message in the stream.
 func streamBodies(t *testing.T, s *harness.Site) (bodies [][]byte) {
 	t.Helper()
-	conn, err := nats.Connect(s.Settings.NATS.URL)
-	s.Must(err)
-	defer conn.Close()
-	js, err := jetstream.New(conn)
-	s.Must(err)
+	js := s.JetStream()
 	stream, err := js.Stream(t.Context(), bus.Stream)
 	s.Must(err)
 	for seq := range stream.CachedInfo().State.LastSeq {

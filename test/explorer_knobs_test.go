@@ -101,12 +101,12 @@ func TestKnobExplorationsPerRunYieldsWhileTheSiteIsIngesting(t *testing.T) {
 	s.AwaitState(site.StateExplored, s.Fleet.BMCs()...)
 	s.Settings.SiteExplorer.ExplorationsPerRun, s.Settings.SiteExplorer.RunInterval.Duration = 1_000_000, time.Second
 	conn := s.SQL()
-	began := scanSQL[time.Time](t, conn, "SELECT now()")
-	execSQL(t, conn, "UPDATE endpoints SET routine_at = now() - interval '1 hour'")
+	began := harness.Scan[time.Time](t, conn, "SELECT now()")
+	harness.Exec(t, conn, "UPDATE endpoints SET routine_at = now() - interval '1 hour'")
 	s.Replica(service.RoleExplorer)
 	s.Await("routine probes", func() bool { return s.Fleet.Stats().Connections > hosts })
 	// Each share of the budget has one routine_at, and what is unused lapses after two seconds.
-	most := scanSQL[int](t, conn, "SELECT max(n) FROM (SELECT count(*) AS n FROM endpoints WHERE routine_at > $1 GROUP BY routine_at) shares", began)
+	most := harness.Scan[int](t, conn, "SELECT max(n) FROM (SELECT count(*) AS n FROM endpoints WHERE routine_at > $1 GROUP BY routine_at) shares", began)
 	if most > 1+2*perSecond {
 		t.Errorf("%d routine probes began at once", most)
 	}
@@ -134,12 +134,12 @@ func TestKnobsBeyondWhatPostgreSQLAllowsAreLowered(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{Hosts: 20, DPUs: 1})
 	conn := s.SQL()
-	execSQL(t, conn, `ALTER DATABASE `+conn.Config().Database+` CONNECTION LIMIT 12`)
+	harness.Exec(t, conn, `ALTER DATABASE `+conn.Config().Database+` CONNECTION LIMIT 12`)
 	s.Settings.Database.MaxConnections, s.Settings.DHCP.Shards = 10_000, 1024
 	s.Begin()
 	s.AwaitReady()
 	wantCount(t, "shards", s.Config.DHCP.Shards, 3)
-	if n := scanSQL[int](t, conn, `SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'muster'`); n > 6 {
+	if n := harness.Scan[int](t, conn, `SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'muster'`); n > 6 {
 		t.Errorf("it holds %d connections", n)
 	}
 }

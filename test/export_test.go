@@ -33,20 +33,20 @@ const (
 
 // exportSite has two racks of two hosts, node-0 to node-3, each with a DPU. The first host's
 // serial and password would be code to a careless reader.
-func exportSite(t *testing.T) (*harness.Site, *shell, *observer.ObservedLogs) {
-	s, sh := harness.New(t, sim.Options{Hosts: 4, DPUs: 1}), newShell(t)
+func exportSite(t *testing.T) (*harness.Site, *harness.Shell, *observer.ObservedLogs) {
+	s, sh := harness.New(t, sim.Options{Hosts: 4, DPUs: 1}), harness.NewShell(t)
 	core, logs := observer.New(zap.WarnLevel)
 	s.Logger = zap.New(core)
-	sh.write("admin", exportAdminToken)
-	sh.write("read", exportReadToken)
-	s.Settings.API.TokenFile, s.Settings.API.ReadTokenFile = filepath.Join(sh.dir, "admin"), filepath.Join(sh.dir, "read")
+	sh.Write("admin", exportAdminToken)
+	sh.Write("read", exportReadToken)
+	s.Settings.API.TokenFile, s.Settings.API.ReadTokenFile = filepath.Join(sh.Dir, "admin"), filepath.Join(sh.Dir, "read")
 	hosts := s.Fleet.Hosts()
 	hosts[0].SetSerial(exportSerial)
 	hosts[0].SetPassword(exportPassword)
 	s.Begin(exportEntries(s))
 	s.Await("all are ready", func() bool { return s.Now().Phases["init"].Done == 8 })
-	sh.set("MUSTER_SERVER", s.Service.API)
-	sh.set("MUSTER_TOKEN", exportAdminToken)
+	sh.Set("MUSTER_SERVER", s.Service.API)
+	sh.Set("MUSTER_TOKEN", exportAdminToken)
 	return s, sh, logs
 }
 
@@ -58,11 +58,11 @@ func exportEntries(s *harness.Site) func(*sim.BMC, harness.Entry) {
 	}
 }
 
-func exportRows(c *command) (rows []map[string]string) {
-	c.t.Helper()
-	records, err := csv.NewReader(strings.NewReader(c.stdout.String())).ReadAll()
+func exportRows(c *harness.Command) (rows []map[string]string) {
+	c.T.Helper()
+	records, err := csv.NewReader(strings.NewReader(c.Stdout.String())).ReadAll()
 	if err != nil || len(records) == 0 {
-		c.t.Fatalf("%v: %s", err, c)
+		c.T.Fatalf("%v: %s", err, c)
 	}
 	for _, record := range records[1:] {
 		row := map[string]string{}
@@ -74,11 +74,11 @@ func exportRows(c *command) (rows []map[string]string) {
 	return rows
 }
 
-func exportWarns(c *command, texts ...string) *command {
-	c.t.Helper()
+func exportWarns(c *harness.Command, texts ...string) *harness.Command {
+	c.T.Helper()
 	for _, text := range texts {
-		if !strings.Contains(c.stderr.String(), text) {
-			c.t.Errorf("want %q on stderr: %s", text, c)
+		if !strings.Contains(c.Stderr.String(), text) {
+			c.T.Errorf("want %q on stderr: %s", text, c)
 		}
 	}
 	return c
@@ -88,9 +88,9 @@ func TestExportFiltersAndNamesWhatItLeavesOut(t *testing.T) {
 	t.Parallel()
 	s, sh, _ := exportSite(t)
 	hosts := s.Fleet.Hosts()
-	sh.set("MUSTER_TOKEN", exportReadToken)
+	sh.Set("MUSTER_TOKEN", exportReadToken)
 
-	rows := exportRows(sh.run(0, "export csv --strict"))
+	rows := exportRows(sh.Run(0, "export csv --strict"))
 	if len(rows) != 8 {
 		t.Fatalf("%d rows, want 8", len(rows))
 	}
@@ -105,36 +105,36 @@ func TestExportFiltersAndNamesWhatItLeavesOut(t *testing.T) {
 	if got := rows[4]["serial"]; got != "'"+exportSerial {
 		t.Errorf("the serial is %q", got)
 	}
-	devices := exportWarns(sh.run(0, `export netbox --site Hall --role GPU --rack "A,1"`), `device type "PowerEdge R750"`)
+	devices := exportWarns(sh.Run(0, `export netbox --site Hall --role GPU --rack "A,1"`), `device type "PowerEdge R750"`)
 	if rows := exportRows(devices); len(rows) != 2 || rows[0]["name"] != "node-2" || rows[0]["role"] != "GPU" || rows[0]["site"] != "Hall" {
 		t.Errorf("got %s", devices)
 	}
-	if got := sh.run(0, `export tinkerbell --rack "A,0","A,1"`).stdout.String(); strings.Count(got, `netmask: "255.255.0.0"`) != 4 {
+	if got := sh.Run(0, `export tinkerbell --rack "A,0","A,1"`).Stdout.String(); strings.Count(got, `netmask: "255.255.0.0"`) != 4 {
 		t.Errorf("want four hosts with their netmask: %s", got)
 	}
-	sh.run(1, "export csv --rack A9").complains(`no rack "A9"`)
+	sh.Run(1, "export csv --rack A9").Complains(`no rack "A9"`)
 	for _, line := range []string{"export", "export xml", "export netbox", "export netbox --site x --secrets", "export metal3 -n Bad", "export csv --kind cow"} {
-		sh.run(2, line)
+		sh.Run(2, line)
 	}
 
 	// One host goes back, one is deleted, and one takes another's name.
-	execSQL(t, s.SQL(), `UPDATE machines SET ready_at = NULL WHERE bmc_mac = $1::text::macaddr`, hosts[1].MAC.String())
-	execSQL(t, s.SQL(), `UPDATE machines SET name = 'NODE 0', created_at = now() WHERE bmc_mac = $1::text::macaddr`, hosts[3].MAC.String())
+	harness.Exec(t, s.SQL(), `UPDATE machines SET ready_at = NULL WHERE bmc_mac = $1::text::macaddr`, hosts[1].MAC.String())
+	harness.Exec(t, s.SQL(), `UPDATE machines SET name = 'NODE 0', created_at = now() WHERE bmc_mac = $1::text::macaddr`, hosts[3].MAC.String())
 	hosts[2].SetFaults(sim.Faults{Unplugged: true})
 	_, err := s.DeleteMachine(t.Context(), hosts[2].MAC.String(), true)
 	s.Must(err)
-	partial := exportWarns(sh.run(0, "export json --kind host"), "left out node-1", "left out Node_2 ("+hosts[2].MAC.String(), "has a suffix")
-	all, narrow := printed[export.Handoff](partial).Items, printed[export.Handoff](sh.run(0, `export json --kind host --rack "A,1"`)).Items
+	partial := exportWarns(sh.Run(0, "export json --kind host"), "left out node-1", "left out Node_2 ("+hosts[2].MAC.String(), "has a suffix")
+	all, narrow := harness.Printed[export.Handoff](partial).Items, harness.Printed[export.Handoff](sh.Run(0, `export json --kind host --rack "A,1"`)).Items
 	if len(all) != 2 || all[0].BMCMAC != hosts[0].MAC || !strings.HasPrefix(all[1].Name, "node-0-") || narrow[0].Name != all[1].Name {
 		t.Errorf("got %+v, and for one rack %+v", all, narrow)
 	}
-	if rows := exportRows(sh.run(0, "export csv --kind host --include-not-ready")); len(rows) != 3 || rows[2]["state"] != "created" {
+	if rows := exportRows(sh.Run(0, "export csv --kind host --include-not-ready")); len(rows) != 3 || rows[2]["state"] != "created" {
 		t.Errorf("got %v", rows)
 	}
-	sh.write("kept.csv", "old")
-	sh.run(1, "export csv --strict --file kept.csv").complains("nothing was written")
-	left, _ := filepath.Glob(filepath.Join(sh.dir, ".muster-*")) // the pattern is well formed
-	if content, _ := os.ReadFile(filepath.Join(sh.dir, "kept.csv")); string(content) != "old" || left != nil {
+	sh.Write("kept.csv", "old")
+	sh.Run(1, "export csv --strict --file kept.csv").Complains("nothing was written")
+	left, _ := filepath.Glob(filepath.Join(sh.Dir, ".muster-*")) // the pattern is well formed
+	if content, _ := os.ReadFile(filepath.Join(sh.Dir, "kept.csv")); string(content) != "old" || left != nil {
 		t.Errorf("the old file holds %q, beside %q", content, left)
 	}
 }
@@ -147,25 +147,25 @@ func TestExportGivesSecretsOnlyToTheAdminWhoAsks(t *testing.T) {
 		return slices.ContainsFunc(s.Of(b).Timeline, func(m site.Moment) bool { return m.What == "login_revealed" })
 	}
 	for _, format := range []string{"metal3", "tinkerbell", "ansible", "netbox --site x", "csv", "json"} {
-		if got := sh.run(0, "export "+format).stdout.String(); strings.Contains(got, "password") || strings.Contains(got, hosts[1].Password()) {
+		if got := sh.Run(0, "export "+format).Stdout.String(); strings.Contains(got, "password") || strings.Contains(got, hosts[1].Password()) {
 			t.Errorf("%s holds a password: %s", format, got)
 		}
 	}
-	sh.set("MUSTER_TOKEN", exportReadToken)
-	sh.run(1, "export json --secrets").complains("may only read")
-	sh.set("MUSTER_TOKEN", exportAdminToken)
-	sh.run(1, "export json --secrets --file no/such/folder").complains("cannot write")
+	sh.Set("MUSTER_TOKEN", exportReadToken)
+	sh.Run(1, "export json --secrets").Complains("may only read")
+	sh.Set("MUSTER_TOKEN", exportAdminToken)
+	sh.Run(1, "export json --secrets --file no/such/folder").Complains("cannot write")
 	if revealed(hosts[0]) {
 		t.Error("a login was revealed")
 	}
 
-	path := filepath.Join(sh.dir, "out.json")
-	sh.must(os.WriteFile(path, nil, 0o644))
-	sh.run(0, `export json --secrets --rack "A,0" --file out.json`)
+	path := filepath.Join(sh.Dir, "out.json")
+	sh.Must(os.WriteFile(path, nil, 0o644))
+	sh.Run(0, `export json --secrets --rack "A,0" --file out.json`)
 	content, err := os.ReadFile(path)
-	sh.must(err)
+	sh.Must(err)
 	var h export.Handoff
-	sh.must(json.Unmarshal(content, &h))
+	sh.Must(json.Unmarshal(content, &h))
 	for _, b := range []*sim.BMC{hosts[0], hosts[0].DPUs[0], hosts[1]} {
 		i := slices.IndexFunc(h.Items, func(a export.Asset) bool { return a.BMCMAC == b.MAC })
 		if a := h.Items[i]; a.BMCUsername != b.Username || a.BMCPassword != b.Password() || !revealed(b) {
@@ -181,10 +181,10 @@ func TestExportGivesSecretsOnlyToTheAdminWhoAsks(t *testing.T) {
 
 	// A provisioner would lock the BMC with a password that has stopped working.
 	hosts[3].SetPassword("changed-behind-our-back")
-	sh.run(0, "endpoints refresh Node_3")
+	sh.Run(0, "endpoints refresh Node_3")
 	s.AwaitReason(hosts[3], reason.Unauthorized)
-	out := exportWarns(sh.run(0, "export metal3 --secrets --include-not-ready"), "left out node-3", "no password is known to work")
-	if strings.Count(out.stdout.String(), "kind: Secret") != 3 {
+	out := exportWarns(sh.Run(0, "export metal3 --secrets --include-not-ready"), "left out node-3", "no password is known to work")
+	if strings.Count(out.Stdout.String(), "kind: Secret") != 3 {
 		t.Errorf("want three Secrets: %s", out)
 	}
 }
@@ -196,8 +196,8 @@ func TestExportToMetal3SwitchesNothing(t *testing.T) {
 	want := func(line, want string) {
 		t.Helper()
 		var got []string
-		c := sh.run(0, line+" -o json")
-		for _, host := range printed[struct {
+		c := sh.Run(0, line+" -o json")
+		for _, host := range harness.Printed[struct {
 			Items []struct {
 				Metadata struct{ Annotations map[string]string }
 				Spec     struct{ Online bool }
@@ -220,9 +220,9 @@ func TestExportToMetal3SwitchesNothing(t *testing.T) {
 	hosts[1].SetPoweredOn(true)
 	hosts[2].SetPoweredOn(true)
 	hosts[2].SetFaults(sim.Faults{Unplugged: true})
-	sh.set("MUSTER_TOKEN", exportReadToken)
+	sh.Set("MUSTER_TOKEN", exportReadToken)
 	want("export metal3", "true-paused true-paused true-paused true-paused")
-	sh.set("MUSTER_TOKEN", exportAdminToken)
+	sh.Set("MUSTER_TOKEN", exportAdminToken)
 	want("export metal3 --include-not-ready", "true true true-paused false")
 	if writes := s.Fleet.Stats().Writes; writes != 0 {
 		t.Errorf("the BMCs got %d writes", writes)
@@ -236,22 +236,22 @@ func TestExportIsReadByAnsible(t *testing.T) {
 	ansible := func(program string, args ...string) []byte {
 		cmd := exec.CommandContext(t.Context(), program, args...)
 		var stderr strings.Builder
-		cmd.Dir, cmd.Stderr = sh.dir, &stderr
-		cmd.Env = append(slices.Clone(sh.env), "HOME="+sh.dir, "LC_ALL=C.UTF-8", "ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=1")
+		cmd.Dir, cmd.Stderr = sh.Dir, &stderr
+		cmd.Env = append(slices.Clone(sh.Env), "HOME="+sh.Dir, "LC_ALL=C.UTF-8", "ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=1")
 		out, err := cmd.Output()
 		if err != nil || strings.Contains(stderr.String(), "WARNING") {
 			t.Fatalf("%v: %s\n%s", err, out, &stderr)
 		}
 		return out
 	}
-	sh.run(0, "export ansible --secrets --kind host,dpu --file site.yaml")
-	sh.run(0, "export ansible --secrets -o json --file site.json")
+	sh.Run(0, "export ansible --secrets --kind host,dpu --file site.yaml")
+	sh.Run(0, "export ansible --secrets -o json --file site.json")
 
 	var listed map[string]struct {
 		Hosts    []string
 		Hostvars map[string]jsonObject
 	}
-	sh.must(json.Unmarshal(ansible(lister, "-i", "site.yaml", "--list"), &listed))
+	sh.Must(json.Unmarshal(ansible(lister, "-i", "site.yaml", "--list"), &listed))
 	vars, b := listed["_meta"].Hostvars["node-1"], s.Fleet.Hosts()[1]
 	if !slices.Equal(listed["kind_host"].Hosts, []string{"node-0", "node-1", "node-2", "node-3"}) || len(listed["rack_A_1"].Hosts) != 4 ||
 		vars["bmc_mac"] != b.MAC.String() || vars["bmc_ip"] != b.Addr().String() || vars["bmc_password"] != b.Password() || vars["ansible_host"] != vars["muster_admin_ip"] {
@@ -272,22 +272,16 @@ func TestExportIsReadByPrometheus(t *testing.T) {
 	program := testenv.Program(t, "prometheus")
 	s, sh, _ := exportSite(t)
 	// Every target is dropped, so nothing is scraped.
-	sh.write("prometheus.yml", fmt.Sprintf(`
+	sh.Write("prometheus.yml", fmt.Sprintf(`
 scrape_configs:
 - job_name: bmc
   http_sd_configs: [{url: "http://%s/api/v1/export/prometheus", authorization: {type: Bearer, credentials_file: read}, refresh_interval: 1s}]
   relabel_configs: [{action: drop}]
 `, s.Service.API))
-	address := fmt.Sprint("127.0.0.1:", sh.freePort())
-	cmd := exec.CommandContext(t.Context(), program, "--config.file=prometheus.yml", "--storage.tsdb.path=data", "--web.listen-address="+address)
-	var log transcript
-	cmd.Dir, cmd.Stderr = sh.dir, &log
-	sh.must(cmd.Start())
-	t.Cleanup(func() {
-		if _ = cmd.Wait(); t.Failed() { // it is killed
-			t.Log(&log)
-		}
-	})
+	address := fmt.Sprint("127.0.0.1:", harness.FreePort(t))
+	cmd := exec.Command(program, "--config.file=prometheus.yml", "--storage.tsdb.path=data", "--web.listen-address="+address)
+	cmd.Dir = sh.Dir
+	harness.Start(t, cmd)
 	var answer struct {
 		Data struct {
 			DroppedTargets []struct{ DiscoveredLabels map[string]string }

@@ -9,7 +9,6 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/muster/muster/internal/lab/sim"
@@ -20,10 +19,7 @@ import (
 
 func TestTheExampleConsumerFollowsAndCatchesUp(t *testing.T) {
 	t.Parallel()
-	example := filepath.Join(t.TempDir(), "events")
-	if out, err := exec.Command("go", "build", "-buildvcs=false", "-o", example, "../examples/events").CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
+	example := harness.Build(t, "examples/events")
 	for _, server := range []string{"embedded", "outside"} {
 		t.Run(server, func(t *testing.T) {
 			s := harness.New(t, sim.Options{Hosts: 3})
@@ -35,16 +31,14 @@ func TestTheExampleConsumerFollowsAndCatchesUp(t *testing.T) {
 				s.Settings.NATS.URL, s.Settings.DataDir, args = "", dir, []string{"-socket", filepath.Join(dir, "nats.sock")}
 			}
 			consume := func() (heard func(*sim.BMC), stop func()) {
-				var out transcript
-				cmd := exec.CommandContext(t.Context(), example, args...)
-				cmd.Env, cmd.Stdout, cmd.Stderr = []string{"NATS_URL=" + s.Settings.NATS.URL}, &out, t.Output()
-				s.Must(cmd.Start())
-				t.Cleanup(func() { _ = cmd.Wait() }) // it has ended, or is killed
+				cmd := exec.Command(example, args...)
+				cmd.Env = []string{"NATS_URL=" + s.Settings.NATS.URL}
+				consumer := harness.Start(t, cmd)
 				return func(b *sim.BMC) {
 						s.AwaitState(site.StateReady, b)
 						want := s.Of(b).MachineID
 						s.Await("the consumer hears of "+b.MAC.String(), func() bool {
-							for line := range strings.Lines(out.String()) {
+							for line := range strings.Lines(consumer.Stdout.String()) {
 								var e inventory.Event
 								if json.Unmarshal([]byte(line), &e) == nil && e.Subject == inventory.MachineReady && e.MAC == b.MAC && e.MachineID == want {
 									return true
@@ -53,8 +47,7 @@ func TestTheExampleConsumerFollowsAndCatchesUp(t *testing.T) {
 							return false
 						})
 					}, func() {
-						s.Must(cmd.Process.Signal(syscall.SIGTERM))
-						s.Must(cmd.Wait())
+						consumer.Signal(syscall.SIGTERM).Exit(0)
 					}
 			}
 			hosts := s.Fleet.Hosts()
@@ -87,11 +80,7 @@ func TestTheExampleConsumerFollowsAndCatchesUp(t *testing.T) {
 
 // wantFeedPlace checks that NATS keeps the consumer's place, and that its acknowledgements take nothing from others.
 func wantFeedPlace(t *testing.T, s *harness.Site) {
-	conn, err := nats.Connect(s.Settings.NATS.URL)
-	s.Must(err)
-	defer conn.Close()
-	js, err := jetstream.New(conn)
-	s.Must(err)
+	js := s.JetStream()
 	first, err := js.Consumer(t.Context(), "MUSTER", "example")
 	s.Must(err)
 	second, err := js.CreateConsumer(t.Context(), "MUSTER", jetstream.ConsumerConfig{Durable: "second", FilterSubject: string(inventory.MachineReady)})

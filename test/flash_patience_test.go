@@ -109,7 +109,7 @@ func TestExportShowsThePowerThatMusterLastSaw(t *testing.T) {
 		t.Fatal("the export lacks the host")
 		return ""
 	}
-	if !scanSQL[bool](t, s.SQL(), `SELECT report ->> 'power' = 'on' FROM endpoints WHERE kind = 'host'`) {
+	if !harness.Scan[bool](t, s.SQL(), `SELECT report ->> 'power' = 'on' FROM endpoints WHERE kind = 'host'`) {
 		t.Fatal("the stored report is not from before the power action")
 	}
 	if power := exported(); power != inventory.PowerOff {
@@ -129,14 +129,14 @@ func TestLabelsThatMatchNothingAreFoundWithoutAScan(t *testing.T) {
 	s := harness.New(t, sim.Options{Hosts: 1})
 	s.Start()
 	conn := s.SQL()
-	execSQL(t, conn, store.SessionSettings)
-	execSQL(t, conn, "VACUUM ANALYZE expected")
-	execSQL(t, conn, "BEGIN")
+	harness.Exec(t, conn, store.SessionSettings)
+	harness.Exec(t, conn, "VACUUM ANALYZE expected")
+	harness.Exec(t, conn, "BEGIN")
 	const scans = `SELECT pg_stat_get_xact_numscans('expected'::regclass)`
-	before := scanSQL[int](t, conn, scans)
-	if scanSQL[bool](t, conn, compiledQueries(t)["SurveyScopeHasEntry"], `{"wave":"1"}`, []string{}) {
+	before := harness.Scan[int](t, conn, scans)
+	if harness.Scan[bool](t, conn, compiledQueries(t)["SurveyScopeHasEntry"], `{"wave":"1"}`, []string{}) {
 		t.Error("an entry has the label")
 	}
-	wantCount(t, "scans of the entries", scanSQL[int](t, conn, scans)-before, 0)
-	execSQL(t, conn, "ROLLBACK")
+	wantCount(t, "scans of the entries", harness.Scan[int](t, conn, scans)-before, 0)
+	harness.Exec(t, conn, "ROLLBACK")
 }

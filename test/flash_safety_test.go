@@ -250,9 +250,9 @@ func TestFlashKeepsExplainingItsBMCsAbsenceWhileItLasts(t *testing.T) {
 	host.SetOldFirmware()
 	s.Begin()
 	s.Await("the flash starts", host.Flashing)
-	execSQL(t, s.SQL(), `UPDATE endpoints SET disturbed_until = now()`)
+	harness.Exec(t, s.SQL(), `UPDATE endpoints SET disturbed_until = now()`)
 	awaitLooks(t, s, host)
-	if !scanSQL[bool](t, s.SQL(), `SELECT disturbed_until > now() FROM endpoints`) {
+	if !harness.Scan[bool](t, s.SQL(), `SELECT disturbed_until > now() FROM endpoints`) {
 		t.Error("the flash has outlasted the time for which it explains a restart of the BMC")
 	}
 }
@@ -267,7 +267,7 @@ func TestUploadThatNeverArrivedIsSentAgainWithoutARestart(t *testing.T) {
 	s.AwaitState(site.StateExplored, host)
 	// This is what a replica leaves that dies between recording an upload and sending it.
 	const sent = `{"state":{"flash":{"component":"uefi","version":"1.14.1","step":"sent","before":{"tasks_read":true}}}}`
-	execSQL(t, s.SQL(), `INSERT INTO steps (mac, phase, state) SELECT mac, 'preingestion', $1 FROM endpoints`, sent)
+	harness.Exec(t, s.SQL(), `INSERT INTO steps (mac, phase, state) SELECT mac, 'preingestion', $1 FROM endpoints`, sent)
 	s.Restart()
 	s.Await("the flash starts", host.Flashing)
 	wantCount(t, "power actions", host.Stats().PowerActions, 0)
@@ -280,9 +280,9 @@ func TestRestartStoredWithoutEvidenceOfAnEndWaitsForSome(t *testing.T) {
 	host.SetFlashStyle(sim.FlashByHiddenTask)
 	s.Begin()
 	s.Await("the flash starts", host.Flashing)
-	awaitSQLTruth(s, `EXISTS (SELECT FROM steps WHERE state #>> '{state,flash,step}' = 'task')`)
+	s.AwaitSQL(`EXISTS (SELECT FROM steps WHERE state #>> '{state,flash,step}' = 'task')`)
 	s.Stop()
-	execSQL(t, s.SQL(), `UPDATE steps SET state = jsonb_set(state, '{state,flash}', (state #> '{state,flash}') - 'before' ||
+	harness.Exec(t, s.SQL(), `UPDATE steps SET state = jsonb_set(state, '{state,flash}', (state #> '{state,flash}') - 'before' ||
 		'{"step":"activate","activation":{"actions":["power_off","power_on"]}}')`)
 	s.Start()
 	awaitLooks(t, s, host)
@@ -296,15 +296,15 @@ func migrateStepsAgain(t *testing.T, s *harness.Site) {
 	migration, err := os.ReadFile("../db/migrations/00005_flashes_and_power.sql")
 	s.Must(err)
 	_, rewrites, _ := strings.Cut(string(migration), "\nUPDATE steps")
-	execSQL(t, s.SQL(), "UPDATE steps"+rewrites)
+	harness.Exec(t, s.SQL(), "UPDATE steps"+rewrites)
 }
 
 func TestUpgradeGivesASilentDPUItsHostsClaimBack(t *testing.T) {
 	s, host := silentDPU(t)
 	s.Stop()
-	execSQL(t, s.SQL(), `UPDATE gate_slots SET holder = NULL, free_at = now()`)
+	harness.Exec(t, s.SQL(), `UPDATE gate_slots SET holder = NULL, free_at = now()`)
 	migrateStepsAgain(t, s)
-	if !scanSQL[bool](t, s.SQL(), `SELECT count(*) = 1 FROM gate_slots WHERE holder IS NOT NULL`) {
+	if !harness.Scan[bool](t, s.SQL(), `SELECT count(*) = 1 FROM gate_slots WHERE holder IS NOT NULL`) {
 		t.Fatal("the DPU holds no claim")
 	}
 	s.Start()

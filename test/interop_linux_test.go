@@ -2,14 +2,16 @@ package test
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/test/harness"
+	"github.com/muster/muster/test/harness/poll"
 	"github.com/muster/muster/test/harness/testenv"
 )
 
@@ -54,43 +56,38 @@ echo "$reason $new_ip_address $new_subnet_mask $new_routers $new_interface_mtu $
 //	                                    └─load─ perfdhcp
 func TestInterop(t *testing.T) {
 	t.Parallel()
-	for _, tool := range []string{"ip", "nsenter", "dhclient", "dhcrelay", "perfdhcp"} {
-		if _, err := exec.LookPath(tool); err != nil {
-			testenv.Unavailable(t, err)
-		}
+	for _, tool := range []string{"dhclient", "dhcrelay", "perfdhcp"} {
+		testenv.Program(t, tool)
 	}
-	server, router, remote, neighbour, load := newNetns(t), newNetns(t), newNetns(t), newNetns(t), newNetns(t)
-	server.cable(t, "uplink", "10.0.0.2/24", router, "10.0.0.1/24")
-	router.cable(t, "rack", "10.1.0.1/24", remote, "")
-	server.cable(t, "own", "10.2.0.2/24", neighbour, "")
-	server.cable(t, "load", "10.3.0.2/24", load, "10.3.0.1/24")
-	server.run(t, "ip", "route", "add", "10.1.0.0/24", "via", "10.0.0.1")
-	router.run(t, "sh", "-c", "echo 1 >/proc/sys/net/ipv4/ip_forward")
+	server, router, remote, neighbour, load := harness.NewNetns(t), harness.NewNetns(t), harness.NewNetns(t), harness.NewNetns(t), harness.NewNetns(t)
+	server.Cable(t, "uplink", "10.0.0.2/24", router, "10.0.0.1/24")
+	router.Cable(t, "rack", "10.1.0.1/24", remote, "")
+	server.Cable(t, "own", "10.2.0.2/24", neighbour, "")
+	server.Cable(t, "load", "10.3.0.2/24", load, "10.3.0.1/24")
+	server.Run(t, "ip", "route", "add", "10.1.0.0/24", "via", "10.0.0.1")
+	router.Run(t, "sh", "-c", "echo 1 >/proc/sys/net/ipv4/ip_forward")
 
 	dir := t.TempDir()
-	muster := filepath.Join(dir, "muster")
-	if out, err := exec.CommandContext(t.Context(), "go", "build", "-o", muster, "../cmd/muster").CombinedOutput(); err != nil {
-		t.Fatalf("go build: %v\n%s", err, out)
-	}
-	server.start(t, muster, "serve", "--config", interopFile(t, dir, "muster.toml", interopConfig, filepath.Join(dir, "data")))
-	interopAwait(t, "the service answers", func() bool { return server.command(t.Context(), muster, "status").Run() == nil })
+	muster := harness.Binary(t)
+	server.Start(t, muster, "serve", "--config", interopFile(t, dir, "muster.toml", interopConfig, filepath.Join(dir, "data")))
+	poll.Until(t, "the service answers", func() bool { return server.Command(t.Context(), muster, "status").Run() == nil })
 	explain := func(t *testing.T, key string) (x site.Explanation) {
 		t.Helper()
-		if err := json.Unmarshal([]byte(server.run(t, muster, "explain", key, "-o", "json")), &x); err != nil {
+		if err := json.Unmarshal([]byte(server.Run(t, muster, "explain", key, "-o", "json")), &x); err != nil {
 			t.Fatal(err)
 		}
 		return x
 	}
 
 	t.Run("dhclient behind dhcrelay", func(t *testing.T) {
-		stopRelay := router.start(t, "dhcrelay", "-4", "-d", "--no-pid", "-a", "-id", "rack", "-iu", "uplink", "10.0.0.2")
+		stopRelay := router.Start(t, "dhcrelay", "-4", "-d", "--no-pid", "-a", "-id", "rack", "-iu", "uplink", "10.0.0.2")
 		events := startDhclient(t, remote, "rack", "10.1.0.1")
 		const lease = " 10.1.0.5 255.255.255.0 10.1.0.1 1400 10.0.0.53 10.0.0.2\n"
-		interopAwait(t, "dhclient is bound", func() bool { return strings.Contains(events(), "BOUND"+lease) })
+		poll.Until(t, "dhclient is bound", func() bool { return strings.Contains(events(), "BOUND"+lease) })
 		// With the relay gone, only unicast can renew. One renewal may have been under way.
 		stopRelay()
 		before, renewals := explain(t, "10.1.0.5"), strings.Count(events(), "RENEW"+lease)
-		interopAwait(t, "dhclient renews", func() bool { return strings.Count(events(), "RENEW"+lease) >= renewals+2 })
+		poll.Until(t, "dhclient renews", func() bool { return strings.Count(events(), "RENEW"+lease) >= renewals+2 })
 		if after := explain(t, "10.1.0.5"); after.CircuitID != "rack" || !after.LeaseEnds.After(*before.LeaseEnds) {
 			t.Errorf("circuit %q, and a lease until %s; want rack, and later than %s", after.CircuitID, after.LeaseEnds, before.LeaseEnds)
 		}
@@ -99,10 +96,10 @@ func TestInterop(t *testing.T) {
 	t.Run("dhclient on the server's link", func(t *testing.T) {
 		events := startDhclient(t, neighbour, "own", "10.2.0.2")
 		const lease = " 10.2.0.3 255.255.255.0 10.2.0.1 1500 10.0.0.53 10.0.0.2\n"
-		interopAwait(t, "dhclient is bound and renews", func() bool { return strings.Contains(events(), "RENEW"+lease) })
+		poll.Until(t, "dhclient is bound and renews", func() bool { return strings.Contains(events(), "RENEW"+lease) })
 		// A deleted endpoint's renewal gets a NAK, by broadcast, and it starts again.
-		server.run(t, muster, "endpoints", "delete", "10.2.0.3")
-		interopAwait(t, "dhclient takes a new address", func() bool { return strings.Contains(events(), "BOUND 10.2.0.4 ") })
+		server.Run(t, muster, "endpoints", "delete", "10.2.0.3")
+		poll.Until(t, "dhclient takes a new address", func() bool { return strings.Contains(events(), "BOUND 10.2.0.4 ") })
 		if segment := explain(t, "10.2.0.4").Segment; segment != "own" {
 			t.Errorf("the endpoint is in segment %q", segment)
 		}
@@ -110,7 +107,7 @@ func TestInterop(t *testing.T) {
 
 	t.Run("perfdhcp", func(t *testing.T) {
 		// Unlike a run at a set rate, which overshoots its count on a busy machine, this ends when each client has its ACK.
-		out := load.run(t, "perfdhcp", "-4", "-l", "10.3.0.1", "--scenario", "avalanche", "-R", "100", "-u", "10.3.0.2")
+		out := load.Run(t, "perfdhcp", "-4", "-l", "10.3.0.1", "--scenario", "avalanche", "-R", "100", "-u", "10.3.0.2")
 		done := regexp.MustCompile(`(?s)REQUEST-ACK\*+\s+sent packets: 100\s+received packets: 100\s.*non unique addresses: 0\s`)
 		if !done.MatchString(out) {
 			t.Errorf("want 100 exchanges with unique addresses:\n%s", out)
@@ -119,11 +116,11 @@ func TestInterop(t *testing.T) {
 }
 
 // startDhclient returns a function that reads what the client has done so far, one line for each event.
-func startDhclient(t *testing.T, ns netns, link, router string) (events func() string) {
+func startDhclient(t *testing.T, ns harness.Netns, link, router string) (events func() string) {
 	t.Helper()
 	dir := t.TempDir()
 	log := interopFile(t, dir, "events", "")
-	ns.start(t, "dhclient", "-4", "-d", "-sf", interopFile(t, dir, "script", interopScript, router, log),
+	ns.Start(t, "dhclient", "-4", "-d", "-sf", interopFile(t, dir, "script", interopScript, router, log),
 		"-cf", interopFile(t, dir, "conf", "initial-interval 1; backoff-cutoff 2; supersede dhcp-renewal-time 2; also request interface-mtu;\n"),
 		"-lf", filepath.Join(dir, "leases"), "-pf", filepath.Join(dir, "pid"), link)
 	events = func() string {
@@ -136,4 +133,13 @@ func startDhclient(t *testing.T, ns netns, link, router string) (events func() s
 		}
 	})
 	return events
+}
+
+func interopFile(t *testing.T, dir, name, format string, args ...any) string {
+	t.Helper()
+	path := filepath.Join(dir, name)
+	if err := os.WriteFile(path, fmt.Appendf(nil, format, args...), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	return path
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/muster/muster/internal/operator/discover"
 	"github.com/muster/muster/internal/operator/site"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness"
 	"github.com/muster/muster/test/harness/capturetest"
 	"github.com/muster/muster/test/harness/testenv"
 )
@@ -85,7 +86,7 @@ func labFleet(t *testing.T, servers int) *sim.Fleet {
 func TestBinaryLabFromDiscoverToExport(t *testing.T) {
 	t.Parallel()
 	const servers = 40
-	fleet, sh := labFleet(t, servers), newShell(t)
+	fleet, sh := labFleet(t, servers), harness.NewShell(t)
 	byIP := map[netip.Addr]*sim.BMC{}
 	for _, b := range fleet.BMCs() {
 		byIP[b.Addr()] = b
@@ -93,33 +94,33 @@ func TestBinaryLabFromDiscoverToExport(t *testing.T) {
 
 	// No service runs yet.
 	scan := fmt.Sprint("discover 127.64.9.0/25 --rate 500 --port ", fleet.Port())
-	sh.run(2, "discover").complains("at least 1 arg")
-	sh.run(2, fmt.Sprint("discover 127.64.0.0/16 --port ", fleet.Port())).complains("--large")
-	sh.run(0, scan).prints(fmt.Sprint(fleet.Hosts()[0].Addr(), " Dell"))
-	found := sh.run(0, scan+" -o json")
-	finds := printed[discover.Result](found)
+	sh.Run(2, "discover").Complains("at least 1 arg")
+	sh.Run(2, fmt.Sprint("discover 127.64.0.0/16 --port ", fleet.Port())).Complains("--large")
+	sh.Run(0, scan).Prints(fmt.Sprint(fleet.Hosts()[0].Addr(), " Dell"))
+	found := sh.Run(0, scan+" -o json")
+	finds := harness.Printed[discover.Result](found)
 	if stats := fleet.Stats(); len(finds.Items) != servers || len(finds.Others) > 0 || finds.Scanned != 128 || stats.Requests != 2*servers || stats.FailedLogins > 0 {
 		t.Fatalf("want %d finds, at one request each in each scan; the fleet counts %+v: %s", servers, stats, found)
 	}
 
-	api := fmt.Sprint("127.0.0.1:", sh.freePort())
-	sh.set("MUSTER_SERVER", api)
-	sh.set("MUSTER_API_LISTEN", api)
-	sh.set("MUSTER_DATABASE_URL", testenv.Database(t))
-	sh.write("key", strings.Repeat("0123456789abcdef", 4))
-	sh.set("MUSTER_CREDENTIALS_KEY_FILE", "key")
-	sh.write("muster.toml", fmt.Sprintf("[dhcp]\nenabled = false\n\n[site_explorer]\noverride_target_port = %d\n", fleet.Port()))
-	sh.serve()
+	api := fmt.Sprint("127.0.0.1:", harness.FreePort(t))
+	sh.Set("MUSTER_SERVER", api)
+	sh.Set("MUSTER_API_LISTEN", api)
+	sh.Set("MUSTER_DATABASE_URL", testenv.Database(t))
+	sh.Write("key", strings.Repeat("0123456789abcdef", 4))
+	sh.Set("MUSTER_CREDENTIALS_KEY_FILE", "key")
+	sh.Write("muster.toml", fmt.Sprintf("[dhcp]\nenabled = false\n\n[site_explorer]\noverride_target_port = %d\n", fleet.Port()))
+	sh.Serve()
 
-	sh.typed = found.stdout.String()
-	sh.set("MUSTER_BMC_PASSWORD", "lab-root")
+	sh.Typed = found.Stdout.String()
+	sh.Set("MUSTER_BMC_PASSWORD", "lab-root")
 	const dells = "expected adopt - --vendor dell --username root --rack bench"
-	sh.run(0, dells+" --dry-run").prints("Would adopt")
-	if entries := printed[site.Page[inventory.Expected]](sh.run(0, "expected list -o json")).Items; len(entries) > 0 {
+	sh.Run(0, dells+" --dry-run").Prints("Would adopt")
+	if entries := harness.Printed[site.Page[inventory.Expected]](sh.Run(0, "expected list -o json")).Items; len(entries) > 0 {
 		t.Fatalf("a dry run added %v", entries)
 	}
-	first := sh.run(0, dells+" -o json")
-	adopted := printed[labResult](first).Counts[adopt.Adopted]
+	first := sh.Run(0, dells+" -o json")
+	adopted := harness.Printed[labResult](first).Counts[adopt.Adopted]
 	// Each login goes to the finds that the operator picks for it, and those that are done are skipped.
 	byAccount := map[string][]discover.Find{}
 	for _, f := range finds.Items {
@@ -127,21 +128,21 @@ func TestBinaryLabFromDiscoverToExport(t *testing.T) {
 	}
 	for account, chosen := range byAccount {
 		list, err := json.Marshal(chosen)
-		sh.must(err)
-		sh.typed = string(list)
-		sh.set("MUSTER_BMC_PASSWORD", "lab-"+account)
-		adopted += printed[labResult](sh.run(0, "expected adopt - -o json --rack bench --username "+account)).Counts[adopt.Adopted]
+		sh.Must(err)
+		sh.Typed = string(list)
+		sh.Set("MUSTER_BMC_PASSWORD", "lab-"+account)
+		adopted += harness.Printed[labResult](sh.Run(0, "expected adopt - -o json --rack bench --username "+account)).Counts[adopt.Adopted]
 	}
-	if sh.typed = ""; adopted != servers {
+	if sh.Typed = ""; adopted != servers {
 		t.Fatalf("%d were adopted, want %d", adopted, servers)
 	}
 
-	if wait := sh.run(0, "wait --for ready --timeout 2m"); !strings.Contains(wait.stdout.String(), "All 40 expected are ready") {
+	if wait := sh.Run(0, "wait --for ready --timeout 2m"); !strings.Contains(wait.Stdout.String(), "All 40 expected are ready") {
 		t.Fatalf("unexpected output: %s", wait)
 	}
-	sh.run(0, "expected compare").prints("What was found is what was expected.")
-	sh.run(0, "verify")
-	machines := printed[site.Page[site.Machine]](sh.run(0, "machines list -o json")).Items
+	sh.Run(0, "expected compare").Prints("What was found is what was expected.")
+	sh.Run(0, "verify")
+	machines := harness.Printed[site.Page[site.Machine]](sh.Run(0, "machines list -o json")).Items
 	var vendors []string
 	for _, m := range machines {
 		// Every serial in a simulated machine ends in its own seven characters, whichever board stands for it.
@@ -162,8 +163,8 @@ func TestBinaryLabFromDiscoverToExport(t *testing.T) {
 	}
 }
 
-func labCheckExports(sh *shell, byIP map[netip.Addr]*sim.BMC) {
-	t := sh.t
+func labCheckExports(sh *harness.Shell, byIP map[netip.Addr]*sim.BMC) {
+	t := sh.T
 	want := map[string]string{}
 	for ip, b := range byIP {
 		want[ip.String()] = fmt.Sprint(b.MAC, " ", b.Username, " ", b.Password())
@@ -177,13 +178,13 @@ func labCheckExports(sh *shell, byIP map[netip.Addr]*sim.BMC) {
 			t.Errorf("%s has %d rows; -want +got:\n%s", format, len(rows), diff)
 		}
 	}
-	check("json", printed[struct{ Items []map[string]any }](sh.run(0, "export json --secrets --strict")).Items)
+	check("json", harness.Printed[struct{ Items []map[string]any }](sh.Run(0, "export json --secrets --strict")).Items)
 
 	type group struct{ Hosts map[string]map[string]any }
-	check("ansible", slices.Collect(maps.Values(printed[struct{ All group }](sh.run(0, "export ansible --secrets --strict -o json")).All.Hosts)))
+	check("ansible", slices.Collect(maps.Values(harness.Printed[struct{ All group }](sh.Run(0, "export ansible --secrets --strict -o json")).All.Hosts)))
 
-	sheet, err := csv.NewReader(strings.NewReader(sh.run(0, "export csv --secrets --strict").stdout.String())).ReadAll()
-	sh.must(err)
+	sheet, err := csv.NewReader(strings.NewReader(sh.Run(0, "export csv --secrets --strict").Stdout.String())).ReadAll()
+	sh.Must(err)
 	var rows []map[string]any
 	for _, record := range sheet[1:] {
 		row := map[string]any{}
@@ -195,18 +196,18 @@ func labCheckExports(sh *shell, byIP map[netip.Addr]*sim.BMC) {
 	check("csv", rows)
 
 	// Metal3 needs a boot MAC, which not every BMC shows. Each host is in the file, or else named.
-	metal3 := sh.run(0, "export metal3 --secrets")
+	metal3 := sh.Run(0, "export metal3 --secrets")
 	written := 0
 	for ip, b := range byIP {
-		in := strings.Contains(metal3.stdout.String(), "://"+ip.String()+":")
-		if named := strings.Contains(metal3.stderr.String(), "("+b.MAC.String()+"): "); in == named {
-			t.Errorf("%s: written is %v, and left out is %v: %s", b.MAC, in, named, &metal3.stderr)
+		in := strings.Contains(metal3.Stdout.String(), "://"+ip.String()+":")
+		if named := strings.Contains(metal3.Stderr.String(), "("+b.MAC.String()+"): "); in == named {
+			t.Errorf("%s: written is %v, and left out is %v: %s", b.MAC, in, named, &metal3.Stderr)
 		}
 		if in {
 			written++
 		}
 	}
-	if t.Logf("Metal3 has %d hosts:\n%s", written, &metal3.stderr); written < 8 {
+	if t.Logf("Metal3 has %d hosts:\n%s", written, &metal3.Stderr); written < 8 {
 		t.Errorf("want at least the servers that have one port with link: %s", metal3)
 	}
 }

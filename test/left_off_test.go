@@ -35,10 +35,10 @@ func switchedOff(t *testing.T, cycle string) (s *harness.Site, host *sim.BMC) {
 	powerCycles[cycle](s, host)
 	s.Settings.Changes.PowerOnInterval.Duration = time.Millisecond
 	s.Start()
-	execSQL(t, s.SQL(), `INSERT INTO gate_slots (gate, slot, free_at) VALUES ('power/r1', 0, now() + interval '1 hour')`)
+	harness.Exec(t, s.SQL(), `INSERT INTO gate_slots (gate, slot, free_at) VALUES ('power/r1', 0, now() + interval '1 hour')`)
 	s.ImportFleet(func(_ *sim.BMC, e harness.Entry) { e["rack_id"] = "r1" })
 	s.PowerOn()
-	awaitSQLTruth(s, `EXISTS (SELECT FROM gate_waiters WHERE gate = 'power/r1')`)
+	s.AwaitSQL(`EXISTS (SELECT FROM gate_waiters WHERE gate = 'power/r1')`)
 	s.Await("the host is off", func() bool { return !host.PoweredOn() })
 	s.AwaitQuiet()
 	return s, host
@@ -46,7 +46,7 @@ func switchedOff(t *testing.T, cycle string) (s *harness.Site, host *sim.BMC) {
 
 func letPowerOn(t *testing.T, s *harness.Site) {
 	t.Helper()
-	execSQL(t, s.SQL(), `UPDATE gate_slots SET free_at = now() WHERE gate = 'power/r1'`)
+	harness.Exec(t, s.SQL(), `UPDATE gate_slots SET free_at = now() WHERE gate = 'power/r1'`)
 }
 
 func shownPower(t *testing.T, s *harness.Site, host *sim.BMC) inventory.PowerState {
@@ -70,7 +70,7 @@ func TestHostThatMusterSwitchedOffIsSwitchedOnAgain(t *testing.T) {
 			"setting after an upgrade": func(t *testing.T, s *harness.Site) {
 				t.Helper()
 				turnChangesOff(s)
-				execSQL(t, s.SQL(), `UPDATE steps SET state = replace(state::text, 'switched_off', 'unknown')::jsonb`)
+				harness.Exec(t, s.SQL(), `UPDATE steps SET state = replace(state::text, 'switched_off', 'unknown')::jsonb`)
 				migrateStepsAgain(t, s)
 			},
 		} {

@@ -5,11 +5,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/muster/muster/test/harness/testenv"
+	"github.com/muster/muster/test/harness"
 )
 
-func TestMain(m *testing.M) {
-	code := testenv.Main(m)
-	_ = os.RemoveAll(binaryDir) // none if no test built it
-	os.Exit(code)
-}
+func TestMain(m *testing.M) { os.Exit(harness.Main(m)) }

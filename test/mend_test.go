@@ -15,8 +15,8 @@ import (
 )
 
 // mendSite has hosts 0 and 1 in rack a, and 2 and 3 in rack b. Host 0 lacks a DPU, and the others are ready.
-func mendSite(t *testing.T) (*harness.Site, *shell, []*sim.BMC) {
-	s, sh := harness.New(t, sim.Options{Hosts: 4, DPUs: 2}), newShell(t)
+func mendSite(t *testing.T) (*harness.Site, *harness.Shell, []*sim.BMC) {
+	s, sh := harness.New(t, sim.Options{Hosts: 4, DPUs: 2}), harness.NewShell(t)
 	hosts := s.Fleet.Hosts()
 	hosts[0].DPUs[1].SetFaults(sim.Faults{Unplugged: true})
 	s.Begin(func(b *sim.BMC, e harness.Entry) {
@@ -27,7 +27,7 @@ func mendSite(t *testing.T) (*harness.Site, *shell, []*sim.BMC) {
 	s.AwaitReason(hosts[0], reason.DPUNotFound)
 	// With no stage at work, what a command did stays to be seen.
 	s.Restart(service.RoleAPI)
-	sh.set("MUSTER_SERVER", s.Service.API)
+	sh.Set("MUSTER_SERVER", s.Service.API)
 	return s, sh, hosts
 }
 
@@ -46,9 +46,9 @@ func TestMendingAndListsTakeFilters(t *testing.T) {
 	rackA := append(whole(hosts[1]), hosts[0], hosts[0].DPUs[0])
 	mend := func(line string, want ...*sim.BMC) {
 		t.Helper()
-		wantMended(t, line, printed[site.Mended](sh.run(0, line+" -o json")).MACs, want...)
+		wantMended(t, line, harness.Printed[site.Mended](sh.Run(0, line+" -o json")).MACs, want...)
 	}
-	count := func(sql string) int { return scanSQL[int](t, conn, "SELECT count(*) FROM "+sql) }
+	count := func(sql string) int { return harness.Scan[int](t, conn, "SELECT count(*) FROM "+sql) }
 
 	c := apiClient{t, s}
 	for query, want := range map[string]int{
@@ -59,7 +59,7 @@ func TestMendingAndListsTakeFilters(t *testing.T) {
 		wantCount(t, query, len(c.list("/api/v1/"+query+"&limit=2", key)), want)
 	}
 	c.do(404, "GET /api/v1/endpoints?rack=c", "")
-	sh.run(0, "endpoints list --rack a --reason dpu_not_found").prints(hosts[0].MAC.String())
+	sh.Run(0, "endpoints list --rack a --reason dpu_not_found").Prints(hosts[0].MAC.String())
 
 	mend("endpoints clear-error --rack a --dry-run", rackA...)
 	wantCount(t, "cleared by a dry run", count("history WHERE what = 'cleared'"), 0)
@@ -78,17 +78,17 @@ func TestMendingAndListsTakeFilters(t *testing.T) {
 		"endpoints refresh", "endpoints clear-error", "endpoints accept-certificate", "endpoints delete --yes",
 		"machines pause", "machines resume", "machines delete --yes", "machines reprocess --yes",
 	} {
-		sh.run(1, command+" --rack b,c").complains(`nothing is in rack "c"`)
-		sh.run(1, command+" 02:00:00:00:00:01").complains("nothing has")
+		sh.Run(1, command+" --rack b,c").Complains(`nothing is in rack "c"`)
+		sh.Run(1, command+" 02:00:00:00:00:01").Complains("nothing has")
 	}
-	sh.run(1, "machines pause --rack c "+hosts[1].Serial).complains(`nothing is in rack "c"`)
+	sh.Run(1, "machines pause --rack c "+hosts[1].Serial).Complains(`nothing is in rack "c"`)
 	wantCount(t, "paused beside a misspelt rack", count("expected WHERE paused"), 0)
-	sh.run(1, "machines reprocess --label hall=3").complains(`no machine has the label "hall=3"`)
-	sh.run(0, "machines reprocess --label hall=2 --dry-run").prints("Would reprocess 3")
-	sh.run(0, "machines reprocess --rack b --reason clock_skew").prints("No ready machine matches")
-	sh.run(0, "endpoints refresh --rack b --reason unreachable").prints("Nothing matches")
-	sh.run(1, "machines list --rack c").complains(`no rack "c"`)
-	sh.run(1, "endpoints refresh --dry-run nobody").complains("nothing has")
+	sh.Run(1, "machines reprocess --label hall=3").Complains(`no machine has the label "hall=3"`)
+	sh.Run(0, "machines reprocess --label hall=2 --dry-run").Prints("Would reprocess 3")
+	sh.Run(0, "machines reprocess --rack b --reason clock_skew").Prints("No ready machine matches")
+	sh.Run(0, "endpoints refresh --rack b --reason unreachable").Prints("Nothing matches")
+	sh.Run(1, "machines list --rack c").Complains(`no rack "c"`)
+	sh.Run(1, "endpoints refresh --dry-run nobody").Complains("nothing has")
 	c.do(400, "POST /api/v1/endpoints/delete", "{}", "Content-Type", "application/json")
 
 	mend("machines pause --rack b", hosts[2], hosts[3])
@@ -96,24 +96,24 @@ func TestMendingAndListsTakeFilters(t *testing.T) {
 	mend("machines resume --rack b", hosts[2], hosts[3])
 	wantCount(t, "paused", count("expected WHERE paused"), 1)
 
-	execSQL(t, conn, "UPDATE endpoints SET offered_certificate = 'new' WHERE mac = $1", hosts[2].MAC.String())
-	sh.run(1, "endpoints accept-certificate --rack b").complains("Would trust the new certificate of 1 BMC")
+	harness.Exec(t, conn, "UPDATE endpoints SET offered_certificate = 'new' WHERE mac = $1", hosts[2].MAC.String())
+	sh.Run(1, "endpoints accept-certificate --rack b").Complains("Would trust the new certificate of 1 BMC")
 	mend("endpoints accept-certificate --rack b --yes", hosts[2])
 	wantCount(t, "accepted", count("endpoints WHERE certificate = 'new'"), 1)
-	sh.run(1, "endpoints accept-certificate --rack b --yes")
+	sh.Run(1, "endpoints accept-certificate --rack b --yes")
 
-	for _, sh.typed = range []string{"", "no\n"} {
-		sh.run(1, "machines delete --rack b").complains("Would delete 2 machines with 4 DPUs")
-		sh.run(1, "endpoints delete --rack a").complains("Would forget 2 BMCs.\nPassed over: 3.")
+	for _, sh.Typed = range []string{"", "no\n"} {
+		sh.Run(1, "machines delete --rack b").Complains("Would delete 2 machines with 4 DPUs")
+		sh.Run(1, "endpoints delete --rack a").Complains("Would forget 2 BMCs.\nPassed over: 3.")
 	}
 	wantCount(t, "machines after no", count("machines"), 9)
 	wantCount(t, "endpoints after no", count("endpoints"), 11)
 
 	// A DPU that matches must not take its host along.
-	sh.typed = "yes\n"
+	sh.Typed = "yes\n"
 	detached := hosts[1].DPUs[1]
-	execSQL(t, conn, "INSERT INTO alerts VALUES ($1, 'dpu_detached', 'gone', now())", detached.MAC.String())
-	sh.run(0, "machines list --reason dpu_detached").prints(detached.MAC.String())
+	harness.Exec(t, conn, "INSERT INTO alerts VALUES ($1, 'dpu_detached', 'gone', now())", detached.MAC.String())
+	sh.Run(0, "machines list --reason dpu_detached").Prints(detached.MAC.String())
 	mend("machines delete --reason dpu_detached", detached)
 	mend("machines delete --rack b --endpoints", append(whole(hosts[2]), whole(hosts[3])...)...)
 	mend("endpoints delete --reason awaiting_host", hosts[0].DPUs[0])
@@ -124,9 +124,9 @@ func TestMendingAndListsTakeFilters(t *testing.T) {
 func TestWaitAndCompletionKnowTheSite(t *testing.T) {
 	t.Parallel()
 	_, sh, hosts := mendSite(t)
-	sh.run(0, "wait --rack b").prints("All 2 expected are ready")
-	sh.run(1, "wait --rack b,c --timeout 1ms").complains(`no entry is in rack "c"`)
-	left := printed[site.Outstanding](sh.run(1, "wait --rack a --timeout 1ms -o json"))
+	sh.Run(0, "wait --rack b").Prints("All 2 expected are ready")
+	sh.Run(1, "wait --rack b,c --timeout 1ms").Complains(`no entry is in rack "c"`)
+	left := harness.Printed[site.Outstanding](sh.Run(1, "wait --rack a --timeout 1ms -o json"))
 	if left.Expected != 2 || left.Total != 1 || left.Reasons[reason.DPUNotFound] != 1 || left.Items[0].MAC != hosts[0].MAC {
 		t.Errorf("outstanding in rack a: %+v, want the host that lacks a DPU", left)
 	}
@@ -141,15 +141,15 @@ func TestWaitAndCompletionKnowTheSite(t *testing.T) {
 		"wait --rack=a,b":                             "a,b",
 		"wait --for=c":                                "created",
 		"machines list --kind=host,s":                 "host,switch",
-		fmt.Sprintf("endpoints list --server 127.0.0.1:%d --reason=clock_sk", sh.freePort()): "clock_skew",
+		fmt.Sprintf("endpoints list --server 127.0.0.1:%d --reason=clock_sk", harness.FreePort(t)): "clock_skew",
 	} {
-		c := sh.run(0, "__completeNoDesc "+line)
-		if got := c.stdout.String(); got != want+"\n:4\n" {
+		c := sh.Run(0, "__completeNoDesc "+line)
+		if got := c.Stdout.String(); got != want+"\n:4\n" {
 			t.Errorf("want %s alone, and no files: %s", want, c)
 		}
 	}
 	for _, shell := range []string{"bash", "zsh", "fish"} {
-		sh.run(0, "completion "+shell).prints("__muster_")
+		sh.Run(0, "completion "+shell).Prints("__muster_")
 	}
 }
 
@@ -172,15 +172,14 @@ func TestExplainFollowsTheChainToAnUnreadableDPU(t *testing.T) {
 		got[1].Line != "muster expected set "+host.MAC.String()+" --dpu-count 1" {
 		t.Fatalf("the next step is %q", x.Action)
 	}
-	sh := newShell(t)
-	sh.set("MUSTER_SERVER", s.Service.API)
-	sh.paste(x.NextStep.Commands[1].Line, "")
+	sh := s.Shell()
+	sh.Paste(x.NextStep.Commands[1].Line, "")
 	s.AwaitState(site.StateReady, host, sound)
 }
 
 func TestExplainLeadsToAnEntryForAStrangerAndForADPU(t *testing.T) {
 	t.Parallel()
-	s, sh := harness.New(t, sim.Options{Hosts: 3, DPUs: 1}), newShell(t)
+	s, sh := harness.New(t, sim.Options{Hosts: 3, DPUs: 1}), harness.NewShell(t)
 	host, stranger, short := s.Fleet.Hosts()[0], s.Fleet.Hosts()[1], s.Fleet.Hosts()[2]
 	dpu := host.DPUs[0]
 	dpu.SetPassword("Changed-by-hand-1")
@@ -190,20 +189,20 @@ func TestExplainLeadsToAnEntryForAStrangerAndForADPU(t *testing.T) {
 			clear(e)
 		}
 	})
-	sh.set("MUSTER_SERVER", s.Service.API)
+	sh.Set("MUSTER_SERVER", s.Service.API)
 	s.AwaitReason(dpu, reason.Unauthorized)
 	s.AwaitReason(host, reason.DPUNotFound)
 	s.AwaitReason(short, reason.DPUNotFound)
 	s.AwaitReason(stranger, reason.MissingCredentials)
-	sh.run(0, "explain "+short.Serial).prints(short.DPUs[0].MAC.String() + ", which the host's entry names, never asked")
+	sh.Run(0, "explain "+short.Serial).Prints(short.DPUs[0].MAC.String() + ", which the host's entry names, never asked")
 	short.DPUs[0].SetFaults(sim.Faults{})
 
 	for explained, culprit := range map[*sim.BMC]*sim.BMC{host: dpu, stranger: stranger} {
-		line := printedCommand(sh.run(0, "explain "+explained.MAC.String()), "expected \\w+ "+culprit.MAC.String()+" .*")
-		sh.set("MUSTER_BMC_PASSWORD", culprit.Password())
-		sh.paste(strings.Replace(line, "<username>", culprit.Username, 1), culprit.Password())
+		line := printedCommand(sh.Run(0, "explain "+explained.MAC.String()), "expected \\w+ "+culprit.MAC.String()+" .*")
+		sh.Set("MUSTER_BMC_PASSWORD", culprit.Password())
+		sh.Paste(strings.Replace(line, "<username>", culprit.Username, 1), culprit.Password())
 	}
 	// The DPU's entry never becomes a host, which must not keep a script waiting.
 	s.AwaitState(site.StateReady, host, stranger, short)
-	sh.run(0, "wait").prints("All 4 expected are ready")
+	sh.Run(0, "wait").Prints("All 4 expected are ready")
 }

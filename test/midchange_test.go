@@ -179,7 +179,7 @@ func TestModeMendedByHandGetsNoSecondCycle(t *testing.T) {
 	host.DPUs[0].SetFaults(sim.Faults{ModeStuck: true})
 	s.Begin()
 	s.AwaitReason(host, reason.DPUModeUnchanged)
-	awaitSQLTruth(s, `NOT EXISTS (SELECT FROM due) AND NOT EXISTS (SELECT FROM claims)`)
+	s.AwaitSQL(`NOT EXISTS (SELECT FROM due) AND NOT EXISTS (SELECT FROM claims)`)
 	host.DPUs[0].SetMode(inventory.ModeDPU)
 	clearError(t, s, host)
 	awaitHardware(s)

@@ -30,7 +30,7 @@ func mountSmallDisk(t *testing.T, dir, size string) {
 	if err := syscall.Mount("tmpfs", dir, "tmpfs", 0, "mode=0700,size="+size); err != nil {
 		testenv.Unavailable(t, fmt.Errorf("mount a tmpfs: %w", err))
 	}
-	t.Cleanup(func() { mustSucceed(t, syscall.Unmount(dir, syscall.MNT_DETACH)) })
+	t.Cleanup(func() { harness.Must(t, syscall.Unmount(dir, syscall.MNT_DETACH)) })
 }
 
 // fillDisk takes all the space of a disk of 64 MiB, until free is called.
@@ -39,12 +39,12 @@ func fillDisk(t *testing.T, dir string) (free func()) {
 	if err := os.WriteFile(path, make([]byte, 64<<20+1), 0o600); !errors.Is(err, syscall.ENOSPC) {
 		t.Fatalf("the disk is not full: %v", err)
 	}
-	return func() { mustSucceed(t, os.Remove(path)) }
+	return func() { harness.Must(t, os.Remove(path)) }
 }
 
 // awaitEventsFlow waits until the outbox is empty, and every consumer has taken its events.
 func awaitEventsFlow(t *testing.T, s *harness.Site) {
-	awaitSQLTruth(s, `NOT EXISTS (SELECT FROM outbox)`)
+	s.AwaitSQL(`NOT EXISTS (SELECT FROM outbox)`)
 	s.Await("the five consumers have caught up", func() bool {
 		lag, err := s.Bus.Lag(t.Context())
 		var behind uint64
@@ -53,7 +53,7 @@ func awaitEventsFlow(t *testing.T, s *harness.Site) {
 		}
 		return err == nil && len(lag) == 5 && behind == 0
 	})
-	awaitReadyz(s, s.Service.API, "200 ok")
+	s.AwaitReadyz(s.Service, "200 ok")
 }
 
 func TestEmbeddedNATSStartsItsStreamWithLittleFreeSpace(t *testing.T) {
@@ -105,7 +105,7 @@ func TestEmbeddedNATSReportsAFullDiskAndRecovers(t *testing.T) {
 			s.Fleet.Hosts()[0].SetFaults(sim.Faults{Unplugged: true}) // so that some work stays pending
 			s.ImportFleet()
 			s.PowerOn()
-			awaitReadyz(s, s.Service.API, "503 NATS cannot carry events")
+			s.AwaitReadyz(s.Service, "503 NATS cannot carry events")
 			s.Await("status names the disk, and gives no estimate", func() bool {
 				now := s.Now()
 				stalled := now.Pace.Limit != nil && now.Pace.Limit.Cause == site.LimitStalled

@@ -21,28 +21,28 @@ import (
 func TestOutageOfNATSStopsNoLeaseAndTheOutboxCatchesUp(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{Hosts: 5, DPUs: 2})
-	nats := linkToNATS(t, s)
+	nats := harness.LinkToNATS(t, s.Settings.NATS.URL)
 	var others *service.Service
-	nats.startThrough(&s.Settings.NATS.URL, func() {
+	nats.StartThrough(&s.Settings.NATS.URL, func() {
 		s.Start(service.RoleDHCP)
 		others, _ = s.Replica(allRolesBut(service.RoleDHCP)...)
 	})
-	awaitReadyz(s, others.API, "200 ok")
-	nats.cut()
-	awaitReadyz(s, others.API, "503 NATS is not connected")
+	s.AwaitReadyz(others, "200 ok")
+	nats.Cut()
+	s.AwaitReadyz(others, "503 NATS is not connected")
 
 	s.ImportFleet()
 	s.PowerOn()
 	s.Await("every BMC has a lease", func() bool { return s.Now().Phases[inventory.PhaseDHCP].Done == 15 })
-	awaitReadyz(s, s.Service.API, "200 ok")
+	s.AwaitReadyz(s.Service, "200 ok")
 	const leased = `SELECT coalesce(sum(cardinality(macs)), 0) FROM outbox WHERE subject = $1`
-	if n := scanSQL[int](t, s.SQL(), leased, inventory.EndpointLeased); n < 15 {
+	if n := harness.Scan[int](t, s.SQL(), leased, inventory.EndpointLeased); n < 15 {
 		t.Errorf("the outbox holds %d events for 15 leases", n)
 	}
 
-	nats.mend()
-	awaitReadyz(s, others.API, "200 ok")
-	awaitSQLTruth(s, `NOT EXISTS (SELECT FROM outbox)`)
+	nats.Restore()
+	s.AwaitReadyz(others, "200 ok")
+	s.AwaitSQL(`NOT EXISTS (SELECT FROM outbox)`)
 	s.AwaitReady()
 	var events strings.Builder
 	for _, body := range streamBodies(t, s) {
@@ -60,38 +60,38 @@ func TestOutageOfNATSStopsNoLeaseAndTheOutboxCatchesUp(t *testing.T) {
 func TestOutageAfterAnErrorThatEndsTheNATSClient(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{Hosts: 1})
-	nats := linkToNATS(t, s)
-	nats.startThrough(&s.Settings.NATS.URL, func() { s.Start(service.RoleAPI) })
+	nats := harness.LinkToNATS(t, s.Settings.NATS.URL)
+	nats.StartThrough(&s.Settings.NATS.URL, func() { s.Start(service.RoleAPI) })
 	s.Await("the link ends", func() (ended bool) {
 		ended = true
-		nats.setDown(true)
-		nats.each(func(near *net.TCPConn, _ net.Conn) {
+		nats.SetDown(true)
+		nats.Each(func(near *net.TCPConn, _ net.Conn) {
 			ended = false
 			_, _ = near.Write([]byte("-ERR 'Maximum Payload Violation'\r\n")) // the client may have gone
 		})
 		return ended
 	})
-	awaitReadyz(s, s.Service.API, "503 NATS is not connected")
-	nats.mend()
-	awaitReadyz(s, s.Service.API, "200 ok")
+	s.AwaitReadyz(s.Service, "503 NATS is not connected")
+	nats.Restore()
+	s.AwaitReadyz(s.Service, "200 ok")
 	s.ImportFleet()
-	awaitSQLTruth(s, `NOT EXISTS (SELECT FROM outbox)`)
+	s.AwaitSQL(`NOT EXISTS (SELECT FROM outbox)`)
 }
 
 func TestOutageOfPostgreSQLAcknowledgesNothingAndLosesNothing(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{Hosts: 10, DPUs: 1})
-	r, postgres := newDHCPRelay(t, s), linkToPostgres(t, s)
+	r, postgres := newDHCPRelay(t, s), harness.LinkToPostgres(t, s.Settings.Database.URL)
 	late := s.Fleet.Hosts()[0]
 	late.SetFaults(sim.Faults{Unplugged: true})
 	s.Settings.Credentials.Cooldown.Duration = 2 * time.Second // a login in flight at the cut counts as failed
-	postgres.startThrough(&s.Settings.Database.URL, func() { s.Begin() })
+	postgres.StartThrough(&s.Settings.Database.URL, func() { s.Begin() })
 	offered := r.offer(dhcpMAC(1), dhcpAdmin)
 	s.Await("ingestion is under way", func() bool { return s.Now().Phases[inventory.PhaseDHCP].Done > 0 })
 
-	postgres.cut()
-	awaitReadyz(s, s.Service.API, "503 PostgreSQL does not answer")
-	if got := probeOf(s.Service.API.String(), "/healthz"); got != "200 ok" {
+	postgres.Cut()
+	s.AwaitReadyz(s.Service, "503 PostgreSQL does not answer")
+	if got := harness.Get(s.Service.API.String(), "/healthz"); got != "200 ok" {
 		t.Errorf("/healthz says %s", got)
 	}
 	apiClient{t, s}.do(http.StatusServiceUnavailable, "GET /api/v1/status", "")
@@ -104,8 +104,8 @@ func TestOutageOfPostgreSQLAcknowledgesNothingAndLosesNothing(t *testing.T) {
 	}
 	clear(r.unanswered) // one may still be queued behind the fleet's packets
 
-	postgres.mend()
-	awaitReadyz(s, s.Service.API, "200 ok")
+	postgres.Restore()
+	s.AwaitReadyz(s.Service, "200 ok")
 	r.exchange(dhcpv4.MessageTypeAck, r.request(dhcpMAC(1), dhcpAdmin, offered))
 	s.AwaitReady()
 }
@@ -118,14 +118,14 @@ func TestOutageByRefusedConnections(t *testing.T) {
 	name := s.SQL().Config().Database
 	s.Begin()
 	s.AwaitReady()
-	execSQL(t, other, `ALTER DATABASE `+name+` ALLOW_CONNECTIONS false`)
-	execSQL(t, other, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = $1`, name)
-	awaitReadyz(s, s.Service.API, "503 PostgreSQL does not answer")
+	harness.Exec(t, other, `ALTER DATABASE `+name+` ALLOW_CONNECTIONS false`)
+	harness.Exec(t, other, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = $1`, name)
+	s.AwaitReadyz(s.Service, "503 PostgreSQL does not answer")
 	for range s.Settings.Database.MaxConnections + 1 { // past any dead connection in the pool
 		apiClient{t, s}.do(http.StatusServiceUnavailable, "GET /api/v1/status", "")
 	}
-	execSQL(t, other, `ALTER DATABASE `+name+` ALLOW_CONNECTIONS true`)
-	awaitReadyz(s, s.Service.API, "200 ok")
+	harness.Exec(t, other, `ALTER DATABASE `+name+` ALLOW_CONNECTIONS true`)
+	s.AwaitReadyz(s.Service, "200 ok")
 }
 
 func TestOutageReadyzTellsBusyFromReadOnly(t *testing.T) {
@@ -144,11 +144,11 @@ func TestOutageReadyzTellsBusyFromReadOnly(t *testing.T) {
 		})
 	}
 	s.Await("every connection is held", func() bool { return held.Load() == 2 })
-	awaitReadyz(s, s.Service.API, "200 ok")
+	s.AwaitReadyz(s.Service, "200 ok")
 	release()
 
 	conn := s.SQL()
-	execSQL(t, conn, `ALTER DATABASE `+conn.Config().Database+` SET default_transaction_read_only = on`)
-	execSQL(t, conn, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'muster'`)
-	awaitReadyz(s, s.Service.API, "503 PostgreSQL is read-only")
+	harness.Exec(t, conn, `ALTER DATABASE `+conn.Config().Database+` SET default_transaction_read_only = on`)
+	harness.Exec(t, conn, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'muster'`)
+	s.AwaitReadyz(s.Service, "503 PostgreSQL is read-only")
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"github.com/muster/muster/test/harness/poll"
 	"github.com/muster/muster/test/harness/testenv"
 )
 
@@ -108,12 +109,11 @@ func (b *pageBrowser) open(fragment string) {
 func (b *pageBrowser) await(condition string, args ...any) {
 	b.t.Helper()
 	condition = fmt.Sprintf(condition, args...)
-	for deadline := time.Now().Add(2 * time.Minute); !pageValue[bool](b, "Boolean("+condition+")"); time.Sleep(50 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			b.mu.Lock()
-			defer b.mu.Unlock()
-			b.t.Fatalf("never true: %s\nconsole: %q\n%s", condition, b.complaints, pageValue[string](b, "location.href + '\\n' + document.body.innerText"))
-		}
+	if !poll.Succeeds(func() bool { return pageValue[bool](b, "Boolean("+condition+")") }) {
+		page := pageValue[string](b, "location.href + '\\n' + document.body.innerText")
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.t.Fatalf("never true: %s\nconsole: %q\n%s", condition, b.complaints, page)
 	}
 }
 

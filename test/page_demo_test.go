@@ -10,32 +10,33 @@ import (
 	"testing"
 
 	"github.com/muster/muster/internal/lab/demo"
+	"github.com/muster/muster/test/harness"
 )
 
 func TestPageDemoNamesItsFaults(t *testing.T) {
 	t.Parallel()
 	sh := demoShell(t, nil)
-	sh.run(2, "demo --faults --hosts 5").complains("at least 6 hosts")
-	sh.run(2, "demo --faults --dpus 0").complains("needs DPUs")
-	sh.run(2, "demo --faults --changes").complains("do not go together")
+	sh.Run(2, "demo --faults --hosts 5").Complains("at least 6 hosts")
+	sh.Run(2, "demo --faults --dpus 0").Complains("needs DPUs")
+	sh.Run(2, "demo --faults --changes").Complains("do not go together")
 
-	c := sh.start("demo --faults --hosts 7 -o json")
-	c.awaitLog("Still serving")
-	address := regexp.MustCompile(`status page is at (\S+)`).FindStringSubmatch(c.stderr.String())
+	c := sh.Start("demo --faults --hosts 7 -o json")
+	c.AwaitLog("Still serving")
+	address := regexp.MustCompile(`status page is at (\S+)`).FindStringSubmatch(c.Stderr.String())
 	if address == nil {
 		t.Fatalf("no address: %s", c)
 	}
 	resp, err := http.Get(address[1])
-	sh.must(err)
+	sh.Must(err)
 	defer resp.Body.Close()
 	page, err := io.ReadAll(resp.Body)
-	sh.must(err)
+	sh.Must(err)
 	if policy := resp.Header.Get("Content-Security-Policy"); !strings.Contains(string(page), "<title>Muster") ||
 		!strings.HasPrefix(policy, "default-src 'none'") || strings.Contains(policy, "unsafe") {
 		t.Errorf("the policy is %q, and the page %.200q", policy, page)
 	}
 
-	r := printed[demo.Result](c.signal(syscall.SIGINT).exit(0))
+	r := harness.Printed[demo.Result](c.Signal(syscall.SIGINT).Exit(0))
 	var named []string
 	for _, f := range r.Faults {
 		named = append(named, fmt.Sprint(f.What, ": ", f.Reason))

@@ -77,14 +77,14 @@ func TestPageAtScale(t *testing.T) {
 	s := harness.New(t, sim.Options{})
 	s.Start(service.RoleAPI)
 	c, conn := apiClient{t, s}, s.SQL()
-	execSQL(t, conn, fmt.Sprintf(pageFill, *pageRacks))
+	harness.Exec(t, conn, fmt.Sprintf(pageFill, *pageRacks))
 	// The fill's statistics must be in first, or autovacuum does the work again during the measurement.
-	execSQL(t, conn, "DROP TABLE b; SELECT pg_stat_force_next_flush()")
-	execSQL(t, conn, "VACUUM ANALYZE")
+	harness.Exec(t, conn, "DROP TABLE b; SELECT pg_stat_force_next_flush()")
+	harness.Exec(t, conn, "VACUUM ANALYZE")
 	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", conn.PgConn().PID()))
 	s.Must(err)
 	cpu := func() (own, database time.Duration) {
-		return pageCPU(t, strings.Fields(string(stat))[3], scanSQL[[]int32](t, conn, "SELECT array_agg(pid) FROM pg_stat_activity WHERE application_name = 'muster'"))
+		return pageCPU(t, strings.Fields(string(stat))[3], harness.Scan[[]int32](t, conn, "SELECT array_agg(pid) FROM pg_stat_activity WHERE application_name = 'muster'"))
 	}
 	measure := func(path string, times time.Duration) {
 		own, database := cpu()
@@ -114,5 +114,5 @@ func TestPageAtScale(t *testing.T) {
 	b.await("document.querySelectorAll('#tiles a').length == %d && document.querySelector('#curves > svg')", *pageRacks)
 	b.look("scale")
 	watch("the overview open")
-	t.Logf("%d endpoints; %s", scanSQL[int](t, conn, "SELECT count(*) FROM progress WHERE phase = 'dhcp'"), pageValue[string](b, "document.querySelector('#racks .line').innerText"))
+	t.Logf("%d endpoints; %s", harness.Scan[int](t, conn, "SELECT count(*) FROM progress WHERE phase = 'dhcp'"), pageValue[string](b, "document.querySelector('#racks .line').innerText"))
 }

@@ -66,7 +66,7 @@ func pageSite(t *testing.T) (*harness.Site, []*sim.BMC) {
 			clear(e)
 		}
 	})
-	execSQL(t, s.SQL(), `UPDATE expected SET entry = entry || jsonb_build_object('slot', CASE name WHEN 'Node-0' THEN 'U10' ELSE 'U9' END)
+	harness.Exec(t, s.SQL(), `UPDATE expected SET entry = entry || jsonb_build_object('slot', CASE name WHEN 'Node-0' THEN 'U10' ELSE 'U9' END)
 		WHERE name IN ('Node-0', 'Node-2')`)
 	s.Await("six hosts are ready", func() bool { return s.Now().Phases[inventory.PhaseInit].Done == 18 })
 	s.AwaitReason(hosts[4], reason.DPUNotFound)
@@ -89,9 +89,9 @@ func TestPageRoutes(t *testing.T) {
 	c, conn := apiClient{t, s}, s.SQL()
 
 	// A DPU's trouble counts for its host, and an entry that only holds a DPU's login is no unit.
-	execSQL(t, conn, "INSERT INTO alerts VALUES ($1, 'clock_skew', '', now())", hosts[1].DPUs[0].MAC.String())
-	execSQL(t, conn, "UPDATE machines SET ready_at = NULL WHERE bmc_mac = $1", hosts[2].DPUs[1].MAC.String())
-	execSQL(t, conn, "INSERT INTO expected VALUES ($1, 'host', '', '', '', '{}', '', '')", hosts[0].DPUs[0].MAC.String())
+	harness.Exec(t, conn, "INSERT INTO alerts VALUES ($1, 'clock_skew', '', now())", hosts[1].DPUs[0].MAC.String())
+	harness.Exec(t, conn, "UPDATE machines SET ready_at = NULL WHERE bmc_mac = $1", hosts[2].DPUs[1].MAC.String())
+	harness.Exec(t, conn, "INSERT INTO expected VALUES ($1, 'host', '', '', '', '{}', '', '')", hosts[0].DPUs[0].MAC.String())
 	grid := pageGet[site.Grid](c, "/grid")
 	if got, want := fmt.Sprint(grid.Racks), "[{ map[ready:1]} {rack-2 map[alert:1 ready:1 working:1]} {rack-3 map[unseen:1]} "+
 		"{rack-10 map[blocked:1 ready:1]} {"+pageRack+" map[alert:1]}]"; got != want {
@@ -115,7 +115,7 @@ func TestPageRoutes(t *testing.T) {
 	c.do(404, "GET /api/v1/grid/units?rack=%00", "")
 
 	// The first lease is moved two days back.
-	execSQL(t, conn, `UPDATE progress SET entered_at = entered_at - interval '48h', left_at = left_at - interval '47h'
+	harness.Exec(t, conn, `UPDATE progress SET entered_at = entered_at - interval '48h', left_at = left_at - interval '47h'
 		WHERE mac = $1 AND phase = 'dhcp'`, hosts[0].MAC.String())
 	for window, want := range map[string]struct{ hours, first int64 }{"all": {48, 0}, "day": {24, 1}, "hour": {1, 1}} {
 		curves := pageGet[site.Curves](c, "/curves?window="+window)

@@ -24,8 +24,8 @@ import (
 // These tests need servers of their own. They share one run of initdb.
 func TestOwnPostgreSQL(t *testing.T) {
 	t.Parallel()
-	cluster := newStockCluster(t)
-	run := func(name string, test func(*testing.T, stockCluster)) {
+	cluster := harness.NewCluster(t)
+	run := func(name string, test func(*testing.T, harness.Cluster)) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			test(t, cluster)
@@ -57,54 +57,54 @@ type failover struct {
 	*harness.Site
 
 	t                *testing.T
-	primary, standby *testServer
+	primary, standby *harness.Server
 	// name is the symbolic link through which a proxy finds its target.
 	name string
 }
 
-func (way wayToPrimary) begin(t *testing.T, cluster stockCluster) *failover {
-	f := &failover{t: t, primary: cluster.start(t, nil, "--synchronous_standby_names=*")}
-	f.standby = cluster.start(t, f.primary)
+func (way wayToPrimary) begin(t *testing.T, cluster harness.Cluster) *failover {
+	f := &failover{t: t, primary: cluster.Start(t, nil, "--synchronous_standby_names=*")}
+	f.standby = cluster.Start(t, f.primary)
 	f.Site = harness.New(t, sim.Options{Hosts: 2})
-	f.name = filepath.Join(cluster.serverDir(t), "primary")
-	f.Must(os.Symlink(f.primary.socket(), f.name))
+	f.name = filepath.Join(cluster.ServerDir(t), "primary")
+	f.Must(os.Symlink(f.primary.Socket(), f.name))
 	switch way {
 	case hostList:
-		f.Settings.Database.URL = databaseAt(f.primary, f.standby)
+		f.Settings.Database.URL = harness.DatabaseAt(f.primary, f.standby)
 	case hostListWithAttrs:
-		f.Settings.Database.URL = databaseAt(f.primary, f.standby) + "&target_session_attrs=read-write"
+		f.Settings.Database.URL = harness.DatabaseAt(f.primary, f.standby) + "&target_session_attrs=read-write"
 	case oneName:
-		via, err := url.Parse(databaseAt(f.primary))
+		via, err := url.Parse(harness.DatabaseAt(f.primary))
 		f.Must(err)
-		f.Settings.Database.URL = newLink(t, via, "unix", f.name).url
+		f.Settings.Database.URL = harness.NewLink(t, via, "unix", f.name).URL
 	}
 	f.Fleet.Hosts()[1].SetFaults(sim.Faults{Unplugged: true})
 	f.Begin()
 	f.AwaitState(site.StateReady, f.Fleet.Hosts()[0])
-	f.Settings.Database.URL = databaseAt(f.standby) // for the test's own queries
+	f.Settings.Database.URL = harness.DatabaseAt(f.standby) // for the test's own queries
 	return f
 }
 
 // promoteAndResume makes the standby the primary, and waits until the second host has been ingested there.
 func (f *failover) promoteAndResume(fault time.Time) {
 	f.Fleet.Hosts()[1].SetFaults(sim.Faults{})
-	f.standby.promote()
+	f.standby.Promote()
 	f.Must(os.Remove(f.name))
-	f.Must(os.Symlink(f.standby.socket(), f.name))
+	f.Must(os.Symlink(f.standby.Socket(), f.name))
 	promoted := time.Since(fault)
-	awaitReadyz(f.Site, f.Service.API, "200 ok")
+	f.AwaitReadyz(f.Service, "200 ok")
 	ready := time.Since(fault)
-	awaitSQLTruth(f.Site, `(SELECT count(*) = 2 FROM progress WHERE phase = 'init' AND state = 'done')`)
+	f.AwaitSQL(`(SELECT count(*) = 2 FROM progress WHERE phase = 'init' AND state = 'done')`)
 	f.t.Logf("after the fault: promoted at %.1f s, /readyz passed at %.1f s, a new host was ready at %.1f s",
 		promoted.Seconds(), ready.Seconds(), time.Since(fault).Seconds())
 	f.AwaitReady()
 }
 
-func (way wayToPrimary) leavesAReadOnlyPrimary(t *testing.T, cluster stockCluster) {
+func (way wayToPrimary) leavesAReadOnlyPrimary(t *testing.T, cluster harness.Cluster) {
 	f := way.begin(t, cluster)
 	fault := time.Now()
-	f.primary.set("default_transaction_read_only", "on")
-	awaitReadyz(f.Site, f.Service.API, "503 PostgreSQL is read-only")
+	f.primary.Set("default_transaction_read_only", "on")
+	f.AwaitReadyz(f.Service, "503 PostgreSQL is read-only")
 	f.Await("status can be read meanwhile", func() bool {
 		_, err := f.Status(t.Context())
 		return err == nil
@@ -113,17 +113,17 @@ func (way wayToPrimary) leavesAReadOnlyPrimary(t *testing.T, cluster stockCluste
 }
 
 // startWaiting leaves a transaction of the replica waiting for a lock, until release. It returns where its result goes.
-func startWaiting(t *testing.T, s *harness.Site, server *testServer) (result chan error, release func()) {
-	conn := server.connect()
-	execSQL(t, conn, `SELECT pg_advisory_lock(1)`)
+func startWaiting(t *testing.T, s *harness.Site, server *harness.Server) (result chan error, release func()) {
+	conn := server.Connect()
+	harness.Exec(t, conn, `SELECT pg_advisory_lock(1)`)
 	result = make(chan error, 1)
 	go func() {
 		result <- s.Store.Do(t.Context(), []inventory.MAC{{5: 1}}, func(context.Context, *store.Tx) error { return nil })
 	}()
 	s.Await("a transaction waits", func() bool {
-		return scanSQL[bool](t, conn, `SELECT EXISTS (SELECT FROM pg_locks WHERE objid = 1 AND NOT granted)`)
+		return harness.Scan[bool](t, conn, `SELECT EXISTS (SELECT FROM pg_locks WHERE objid = 1 AND NOT granted)`)
 	})
-	return result, func() { execSQL(t, conn, `SELECT pg_advisory_unlock(1)`) }
+	return result, func() { harness.Exec(t, conn, `SELECT pg_advisory_unlock(1)`) }
 }
 
 // wantCutShort checks that a transaction was ended because its server hung, and not by its own time limit.
@@ -134,88 +134,86 @@ func wantCutShort(t *testing.T, err error) {
 	}
 }
 
-func (way wayToPrimary) leavesAHungPrimary(t *testing.T, cluster stockCluster) {
+func (way wayToPrimary) leavesAHungPrimary(t *testing.T, cluster harness.Cluster) {
 	f := way.begin(t, cluster)
 	waiting, _ := startWaiting(t, f.Site, f.primary)
 	fault := time.Now()
-	f.primary.freeze()
-	if got := probeOf(f.Service.API.String(), "/readyz"); got != "503 PostgreSQL does not answer" {
+	f.primary.Freeze()
+	if got := harness.Get(f.Service.API.String(), "/readyz"); got != "503 PostgreSQL does not answer" {
 		t.Errorf("/readyz says %s", got)
 	}
 	f.promoteAndResume(fault)
 	wantCutShort(t, <-waiting)
 
 	// The old primary comes back, and still takes writes. New connections must stay with the new one.
-	f.primary.thaw()
+	f.primary.Thaw()
 	const others = `FROM pg_stat_activity WHERE application_name LIKE 'muster%'`
-	execSQL(t, f.standby.connect(), `SELECT pg_terminate_backend(pid, 60000) `+others)
-	awaitReadyz(f.Site, f.Service.API, "200 ok")
-	awaitSQLTruth(f.Site, `(SELECT count(DISTINCT application_name) = 2 `+others+`)`)
+	harness.Exec(t, f.standby.Connect(), `SELECT pg_terminate_backend(pid, 60000) `+others)
+	f.AwaitReadyz(f.Service, "200 ok")
+	f.AwaitSQL(`(SELECT count(DISTINCT application_name) = 2 ` + others + `)`)
 }
 
-func waitsForALoneServer(t *testing.T, cluster stockCluster) {
-	server := cluster.start(t, nil)
+func waitsForALoneServer(t *testing.T, cluster harness.Cluster) {
+	server := cluster.Start(t, nil)
 	s := harness.New(t, sim.Options{Hosts: 1})
-	s.Settings.Database.URL = databaseAt(server)
+	s.Settings.Database.URL = harness.DatabaseAt(server)
 	s.Settings.Database.MaxConnections = 2
 	s.Start()
 
 	// A stall that ends soon costs no transaction.
 	waiting, release := startWaiting(t, s, server)
-	server.freeze()
-	if got := probeOf(s.Service.API.String(), "/readyz"); got != "503 PostgreSQL does not answer" {
+	server.Freeze()
+	if got := harness.Get(s.Service.API.String(), "/readyz"); got != "503 PostgreSQL does not answer" {
 		t.Errorf("with no connection to spare, /readyz says %s", got)
 	}
-	server.thaw()
-	awaitReadyz(s, s.Service.API, "200 ok")
+	server.Thaw()
+	s.AwaitReadyz(s.Service, "200 ok")
 	release()
 	s.Must(<-waiting)
 
 	waiting, _ = startWaiting(t, s, server)
-	server.freeze()
+	server.Freeze()
 	wantCutShort(t, <-waiting)
-	server.thaw()
-	awaitReadyz(s, s.Service.API, "200 ok")
+	server.Thaw()
+	s.AwaitReadyz(s.Service, "200 ok")
 	s.ImportFleet()
 	s.PowerOn()
 	s.AwaitReady()
 }
 
-func reportsAMissingStandby(t *testing.T, cluster stockCluster) {
-	server := cluster.start(t, nil)
+func reportsAMissingStandby(t *testing.T, cluster harness.Cluster) {
+	server := cluster.Start(t, nil)
 	s := harness.New(t, sim.Options{Hosts: 1})
-	s.Settings.Database.URL = databaseAt(server)
+	s.Settings.Database.URL = harness.DatabaseAt(server)
 	s.Start()
 	s.ImportFleet()
-	server.set("synchronous_standby_names", "absent")
+	server.Set("synchronous_standby_names", "absent")
 	s.PowerOn()
-	awaitReadyz(s, s.Service.API, "503 PostgreSQL's commits wait for a synchronous standby")
-	server.set("synchronous_standby_names", "")
-	awaitReadyz(s, s.Service.API, "200 ok")
+	s.AwaitReadyz(s.Service, "503 PostgreSQL's commits wait for a synchronous standby")
+	server.Set("synchronous_standby_names", "")
+	s.AwaitReadyz(s.Service, "200 ok")
 	s.AwaitReady()
 }
 
-func reportsAFullDisk(t *testing.T, cluster stockCluster) {
-	disk := cluster.serverDir(t)
+func reportsAFullDisk(t *testing.T, cluster harness.Cluster) {
+	disk := cluster.ServerDir(t)
 	mountSmallDisk(t, disk, "64m")
-	if owner := cluster.owner; owner != nil {
-		mustSucceed(t, os.Chown(disk, int(owner.Uid), int(owner.Gid)))
-	}
-	server := cluster.start(t, nil)
+	cluster.Own(t, disk)
+	server := cluster.Start(t, nil)
 	s := harness.New(t, sim.Options{Hosts: 1})
-	s.Settings.Database.URL = databaseAt(server)
+	s.Settings.Database.URL = harness.DatabaseAt(server)
 	s.Start()
 	s.ImportFleet()
-	conn := server.connect()
-	execSQL(t, conn, `CREATE TABLESPACE small LOCATION '`+disk+`'`)
-	execSQL(t, conn, `ALTER TABLE addresses SET TABLESPACE small`)
+	conn := server.Connect()
+	harness.Exec(t, conn, `CREATE TABLESPACE small LOCATION '`+disk+`'`)
+	harness.Exec(t, conn, `ALTER TABLE addresses SET TABLESPACE small`)
 	free := fillDisk(t, disk)
 	s.PowerOn()
-	awaitReadyz(s, s.Service.API, "503 PostgreSQL's disk is full")
+	s.AwaitReadyz(s.Service, "503 PostgreSQL's disk is full")
 	s.Await("status names the disk", func() bool { return hasNote(s.Now(), "disk is full") })
 	free()
 	s.AwaitReady()
-	awaitReadyz(s, s.Service.API, "200 ok")
+	s.AwaitReadyz(s.Service, "200 ok")
 }
 
 // startFailure starts a replica that should refuse to, and returns why it did.
@@ -230,9 +228,9 @@ func startFailure(t *testing.T, s *harness.Site) string {
 	return fmt.Sprint(err)
 }
 
-func checksThePooler(t *testing.T, cluster stockCluster) {
-	program := testenv.Program(t, "pgbouncer")
-	server := cluster.start(t, nil)
+func checksThePooler(t *testing.T, cluster harness.Cluster) {
+	testenv.Program(t, "pgbouncer") // or skip
+	server := cluster.Start(t, nil)
 	s := harness.New(t, sim.Options{Hosts: 1})
 	for _, settings := range []string{
 		"pool_mode = transaction",
@@ -240,24 +238,24 @@ func checksThePooler(t *testing.T, cluster stockCluster) {
 		"pool_mode = transaction\nserver_reset_query_always = 1",
 		"pool_mode = statement",
 	} {
-		s.Settings.Database.URL = databaseAt(cluster.startPooler(t, program, server, settings))
+		s.Settings.Database.URL = harness.DatabaseAt(cluster.StartPooler(t, server, settings))
 		if got := startFailure(t, s); !strings.Contains(got, "pooler in transaction mode") {
 			t.Errorf("with %q, the start ended with: %s", settings, got)
 		}
 	}
-	s.Settings.Database.URL = databaseAt(cluster.startPooler(t, program, server, "pool_mode = session"))
+	s.Settings.Database.URL = harness.DatabaseAt(cluster.StartPooler(t, server, "pool_mode = session"))
 	s.Begin()
 	s.AwaitReady()
 }
 
-func keepsCommitsDurable(t *testing.T, cluster stockCluster) {
-	server := cluster.start(t, nil)
-	server.set("synchronous_commit", "off")
+func keepsCommitsDurable(t *testing.T, cluster harness.Cluster) {
+	server := cluster.Start(t, nil)
+	server.Set("synchronous_commit", "off")
 	r := newDHCPSite(t)
-	r.Settings.Database.URL = databaseAt(server)
+	r.Settings.Database.URL = harness.DatabaseAt(server)
 	r.Start(service.RoleDHCP)
-	conn := server.connect()
-	execSQL(t, conn, `CREATE TABLE seen (mac macaddr, setting text);
+	conn := server.Connect()
+	harness.Exec(t, conn, `CREATE TABLE seen (mac macaddr, setting text);
 		CREATE FUNCTION see() RETURNS trigger LANGUAGE plpgsql AS
 			$$BEGIN INSERT INTO seen VALUES (NEW.mac, current_setting('synchronous_commit')); RETURN NEW; END$$;
 		CREATE TRIGGER see BEFORE INSERT OR UPDATE ON addresses FOR EACH ROW EXECUTE FUNCTION see()`)
@@ -267,29 +265,29 @@ func keepsCommitsDurable(t *testing.T, cluster stockCluster) {
 		mac := inventory.MAC{2, 0, 0, 7, byte(leases >> 8), byte(leases)}
 		r.lease(mac, dhcpOOB)
 		const query = `SELECT string_agg(DISTINCT setting, ' ') FROM seen WHERE mac = $1`
-		return scanSQL[string](t, conn, query, mac.String())
+		return harness.Scan[string](t, conn, query, mac.String())
 	}
 	if got := leaseCommitsWith(); got != "on" {
 		t.Fatalf("a lease was committed with synchronous_commit %s", got)
 	}
 	r.Await("status names the setting", func() bool { return hasNote(r.Now(), "synchronous_commit") })
 
-	server.set("synchronous_commit", "remote_apply")
+	server.Set("synchronous_commit", "remote_apply")
 	r.Await("the stricter setting holds", func() bool { return leaseCommitsWith() == "remote_apply" })
 	r.Await("the note goes", func() bool { return !hasNote(r.Now(), "synchronous_commit") })
-	server.set("synchronous_commit", "off")
+	server.Set("synchronous_commit", "off")
 	r.Await("the setting is raised again", func() bool { return leaseCommitsWith() == "on" })
-	if scanSQL[bool](t, conn, `SELECT EXISTS (SELECT FROM seen WHERE setting = 'off')`) {
+	if harness.Scan[bool](t, conn, `SELECT EXISTS (SELECT FROM seen WHERE setting = 'off')`) {
 		t.Error("a lease was committed without waiting for the disk")
 	}
 }
 
 // Together these transactions want five times the locks that the table has.
-func staysWithinTheLockTable(t *testing.T, cluster stockCluster) {
+func staysWithinTheLockTable(t *testing.T, cluster harness.Cluster) {
 	const replicas, transactions, keys, stockTable = 4, 4, 1024, 64 * 100
-	server := cluster.start(t, nil)
+	server := cluster.Start(t, nil)
 	s := harness.New(t, sim.Options{})
-	s.Settings.Database.URL = databaseAt(server)
+	s.Settings.Database.URL = harness.DatabaseAt(server)
 	var stores []*store.Store
 	for range replicas {
 		replica, _ := s.Replica(service.RoleAPI)
@@ -298,7 +296,7 @@ func staysWithinTheLockTable(t *testing.T, cluster stockCluster) {
 	var (
 		running sync.WaitGroup
 		mu      sync.Mutex
-		conn    = server.connect()
+		conn    = server.Connect()
 		peak    int
 	)
 	for i := range replicas * transactions {

@@ -20,38 +20,38 @@ func TestScaleAFullSiteOnEightConnections(t *testing.T) {
 	const hosts, bmcs, connections = 4500, 13_500, 8
 	s := harness.New(t, sim.Options{})
 	s.Settings.Database.MaxConnections = connections
-	sh := newReplicaShell(t, s)
-	bmcPort, relayPort := sh.freePort(), sh.freePort()
-	sh.set("MUSTER_SITE_EXPLORER_OVERRIDE_TARGET_PORT", bmcPort)
-	sh.set("MUSTER_DHCP_RELAY_PORT", relayPort)
-	serve := sh.serve()
+	sh := s.ReplicaShell()
+	bmcPort, relayPort := harness.FreePort(t), harness.FreePort(t)
+	sh.Set("MUSTER_SITE_EXPLORER_OVERRIDE_TARGET_PORT", bmcPort)
+	sh.Set("MUSTER_DHCP_RELAY_PORT", relayPort)
+	serve := sh.Serve()
 	// The same seed gives the same fleet, so the inventory can be in before the first packet.
 	fleet, err := sim.New(sim.Options{Hosts: hosts, DPUs: 2, Seed: 1})
-	sh.must(err)
-	sh.importFleet(fleet)
-	sh.must(fleet.Close())
+	sh.Must(err)
+	sh.ImportFleet(fleet)
+	sh.Must(fleet.Close())
 
-	simulator := sh.start(fmt.Sprintf("sim --hosts %d --dpus 2 --seed 1 --outstanding -1 --port %d --relay-port %d --dhcp-server %s",
+	simulator := sh.Start(fmt.Sprintf("sim --hosts %d --dpus 2 --seed 1 --outstanding -1 --port %d --relay-port %d --dhcp-server %s",
 		hosts, bmcPort, relayPort, s.Settings.DHCP.Listen))
 	// Each step has the harness's patience, so a slow machine passes and a stall does not.
 	conn, peak := s.SQL(), 0
 	const ready = `SELECT coalesce(sum(n), 0) FROM (TABLE counts UNION ALL TABLE count_deltas) c WHERE scope = 'machines' AND state = 'ready'`
 	for done := 0; done < bmcs; {
 		before := done
-		serve.await("more machines are ready", func() bool {
+		serve.Await("more machines are ready", func() bool {
 			time.Sleep(time.Second / 2) // the cores are needed elsewhere
-			peak = max(peak, scanSQL[int](t, conn, `SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'muster'`))
-			done = scanSQL[int](t, conn, ready)
+			peak = max(peak, harness.Scan[int](t, conn, `SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'muster'`))
+			done = harness.Scan[int](t, conn, ready)
 			return done > before
 		})
 	}
 	if peak > connections {
 		t.Errorf("it held %d connections", peak)
 	}
-	sh.run(0, "wait --timeout 1m").prints("All 4500 expected are ready")
-	status := printed[site.Status](sh.run(0, "status -o json"))
+	sh.Run(0, "wait --timeout 1m").Prints("All 4500 expected are ready")
+	status := harness.Printed[site.Status](sh.Run(0, "status -o json"))
 	wantCount(t, "ready hosts", int(status.Machines[inventory.KindHost].Ready), hosts)
 	wantCount(t, "ready DPUs", int(status.Machines[inventory.KindDPU].Ready), bmcs-hosts)
-	sh.run(0, "verify").prints("consistent")
-	simulator.signal(syscall.SIGINT).exit(0).prints("BMCs with an address: 13500 of 13500")
+	sh.Run(0, "verify").Prints("consistent")
+	simulator.Signal(syscall.SIGINT).Exit(0).Prints("BMCs with an address: 13500 of 13500")
 }

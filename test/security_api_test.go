@@ -132,38 +132,38 @@ func selfSigned(s *harness.Site) (certPEM, keyPEM string) {
 
 func TestSecurityTLSIsTrustedAndRenewed(t *testing.T) {
 	t.Parallel()
-	s, sh := harness.New(t, sim.Options{}), newShell(t)
+	s, sh := harness.New(t, sim.Options{}), harness.NewShell(t)
 	core, logs := observer.New(zap.InfoLevel)
 	s.Logger = zap.New(core)
 	cert, key := selfSigned(s)
 	api := &s.Settings.API
 	api.TokenFile, api.TLSCertFile, api.TLSKeyFile = secretFile(t, adminToken), secretFile(t, cert), secretFile(t, key)
 	s.Start(service.RoleAPI)
-	sh.set("MUSTER_TOKEN", adminToken)
-	sh.set("MUSTER_SERVER", s.Service.API)
-	sh.run(1, "status").complains("https://")
-	sh.run(1, "status --server https://"+s.Service.API.String()).complains("MUSTER_CA_FILE")
-	sh.set("MUSTER_CA_FILE", "ca.pem")
-	sh.run(2, "wait").complains("MUSTER_CA_FILE")
-	sh.write("ca.pem", cert)
-	sh.run(0, "status").prints("PHASE")
+	sh.Set("MUSTER_TOKEN", adminToken)
+	sh.Set("MUSTER_SERVER", s.Service.API)
+	sh.Run(1, "status").Complains("https://")
+	sh.Run(1, "status --server https://"+s.Service.API.String()).Complains("MUSTER_CA_FILE")
+	sh.Set("MUSTER_CA_FILE", "ca.pem")
+	sh.Run(2, "wait").Complains("MUSTER_CA_FILE")
+	sh.Write("ca.pem", cert)
+	sh.Run(0, "status").Prints("PHASE")
 
 	// Only a handshake makes the service look at its files.
 	replace := func(path, content, message string) {
 		s.Must(os.WriteFile(path, []byte(content), 0o600))
 		s.Await(message, func() bool {
 			time.Sleep(500 * time.Millisecond)
-			<-sh.start("status").ended
+			<-sh.Start("status").Ended
 			return logs.FilterMessageSnippet(message).Len() > 0
 		})
 	}
 	cert, key = selfSigned(s)
 	replace(api.TLSCertFile, cert, "old certificate")
-	sh.run(0, "status")
+	sh.Run(0, "status")
 	replace(api.TLSKeyFile, key, "renewed certificate")
-	sh.run(1, "status").complains("not trusted")
-	sh.write("ca.pem", cert)
-	sh.run(0, "status")
+	sh.Run(1, "status").Complains("not trusted")
+	sh.Write("ca.pem", cert)
+	sh.Run(0, "status")
 	if n := logs.FilterMessage("API server").Len(); n > 0 {
 		t.Errorf("%d failed handshakes are in the log", n)
 	}
@@ -176,7 +176,7 @@ func TestSecurityRequestsLeaveThePipelineItsConnections(t *testing.T) {
 	r.Start(service.RoleDHCP)
 	c, conn := apiClient{t, r.Site}, r.SQL()
 	// Each of these requests waits for a table that DHCP does not use.
-	execSQL(t, conn, "BEGIN; LOCK TABLE racks, pairing_facts")
+	harness.Exec(t, conn, "BEGIN; LOCK TABLE racks, pairing_facts")
 	const each = 10
 	requests := []string{"GET /api/v1/verify", "GET /api/v1/racks", "POST /api/v1/expected?replace=true"}
 	var (
@@ -201,7 +201,7 @@ func TestSecurityRequestsLeaveThePipelineItsConnections(t *testing.T) {
 	r.Await("the rest are refused", func() bool { return refused.Load() >= 3*each-lanes })
 	r.wantLease(dhcpMAC(1), dhcpOOB, "127.64.0.5")
 	c.do(200, "GET /readyz", "")
-	execSQL(t, conn, "ROLLBACK")
+	harness.Exec(t, conn, "ROLLBACK")
 	if wg.Wait(); served.Load() != lanes {
 		t.Errorf("%d were served, want %d", served.Load(), lanes)
 	}
@@ -209,7 +209,7 @@ func TestSecurityRequestsLeaveThePipelineItsConnections(t *testing.T) {
 
 func TestSecurityLimitsLetTheCLIThrough(t *testing.T) {
 	t.Parallel()
-	s, sh := harness.New(t, sim.Options{Hosts: 1}), newShell(t)
+	s, sh := harness.New(t, sim.Options{Hosts: 1}), harness.NewShell(t)
 	s.Begin()
 	s.AwaitReady()
 	c, serial := apiClient{t, s}, s.Fleet.Hosts()[0].Serial
@@ -233,13 +233,13 @@ func TestSecurityLimitsLetTheCLIThrough(t *testing.T) {
 		w.WriteHeader(http.StatusTooManyRequests)
 	}))
 	defer busy.Close()
-	wait := sh.start("wait --server " + busy.URL)
-	sh.run(0, "machines reprocess --all --dry-run --server "+busy.URL).prints("Would reprocess 1")
-	wait.exit(0).prints("All 1 expected are ready")
+	wait := sh.Start("wait --server " + busy.URL)
+	sh.Run(0, "machines reprocess --all --dry-run --server "+busy.URL).Prints("Would reprocess 1")
+	wait.Exit(0).Prints("All 1 expected are ready")
 
 	var result struct{ MACs []string }
-	mend := sh.run(0, fmt.Sprint("machines resume -o json --server ", s.Service.API, strings.Repeat(" "+serial, 200)))
-	if err := json.Unmarshal([]byte(mend.stdout.String()), &result); err != nil || len(result.MACs) != 200 {
+	mend := sh.Run(0, fmt.Sprint("machines resume -o json --server ", s.Service.API, strings.Repeat(" "+serial, 200)))
+	if err := json.Unmarshal([]byte(mend.Stdout.String()), &result); err != nil || len(result.MACs) != 200 {
 		t.Errorf("%d of 200 keys were mended (%v)", len(result.MACs), err)
 	}
 }

@@ -6,15 +6,17 @@ import (
 	"slices"
 	"syscall"
 	"testing"
+
+	"github.com/muster/muster/test/harness"
 )
 
 func TestSecurityDataIsClosedToOtherUsers(t *testing.T) {
 	t.Parallel()
-	sh := newShell(t)
-	sh.configure(sh.freePort(), sh.freePort())
-	serve := sh.serve()
-	dir := filepath.Join(sh.dir, "muster-data")
-	_, socketDir := sh.embeddedPostgres("muster-data")
+	sh := harness.NewShell(t)
+	sh.Configure(harness.FreePort(t), harness.FreePort(t))
+	serve := sh.Serve()
+	dir := filepath.Join(sh.Dir, "muster-data")
+	_, socketDir := embeddedPostgres(sh, "muster-data")
 
 	// What it holds is closed too, since an operator may name a folder that is open.
 	paths, _ := filepath.Glob(filepath.Join(dir, "*")) // the pattern is well formed
@@ -25,9 +27,9 @@ func TestSecurityDataIsClosedToOtherUsers(t *testing.T) {
 	}
 	for _, path := range append(paths, dir, socketDir) {
 		info, err := os.Stat(path)
-		if sh.must(err); info.Mode()&0o077 != 0 {
+		if sh.Must(err); info.Mode()&0o077 != 0 {
 			t.Errorf("%s is open to others: %s", path, info.Mode())
 		}
 	}
-	serve.signal(syscall.SIGTERM).exit(0)
+	serve.Signal(syscall.SIGTERM).Exit(0)
 }

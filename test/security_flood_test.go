@@ -36,7 +36,7 @@ func TestSecurityUntakenOffersGoFirst(t *testing.T) {
 	}
 	conn := r.SQL()
 	offeredAgo := func(ago time.Duration) {
-		execSQL(t, conn, `UPDATE addresses SET offered_at = now() - $1::interval + (ip - '127.70.0.0') * interval '1 ms'`, ago)
+		harness.Exec(t, conn, `UPDATE addresses SET offered_at = now() - $1::interval + (ip - '127.70.0.0') * interval '1 ms'`, ago)
 	}
 
 	// An expected BMC takes the oldest at once, but neither a lease nor the offer of its like.

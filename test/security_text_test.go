@@ -71,9 +71,9 @@ func poisonReplies(t *testing.T, s *harness.Site, broken *atomic.Bool) {
 
 func TestSecurityControlCharactersReachNoTerminal(t *testing.T) {
 	t.Parallel()
-	r, sh := newDHCPRelay(t, harness.New(t, sim.Options{Hosts: 2, Proxy: true})), newShell(t)
+	r, sh := newDHCPRelay(t, harness.New(t, sim.Options{Hosts: 2, Proxy: true})), harness.NewShell(t)
 	var (
-		log    transcript
+		log    harness.Output
 		broken atomic.Bool
 		err    error
 	)
@@ -82,14 +82,14 @@ func TestSecurityControlCharactersReachNoTerminal(t *testing.T) {
 	broken.Store(true)
 	poisonReplies(t, r.Site, &broken)
 	r.Begin()
-	sh.set("MUSTER_SERVER", r.Service.API)
+	sh.Set("MUSTER_SERVER", r.Service.API)
 	host, client := r.Fleet.Hosts()[0], dhcpMAC(1)
 	// Each output must show what is wanted, lest it be harmless for being empty.
 	check := func(line, want string) {
 		t.Helper()
 		for _, format := range []string{" -o text", " -o json"} {
-			c := sh.run(0, line+format)
-			if wantHarmless(t, line+format, c.stdout.String()+c.stderr.String()); !strings.Contains(c.stdout.String(), want) {
+			c := sh.Run(0, line+format)
+			if wantHarmless(t, line+format, c.Stdout.String()+c.Stderr.String()); !strings.Contains(c.Stdout.String(), want) {
 				t.Errorf("%q is not shown: %s", want, c)
 			}
 		}
@@ -110,7 +110,7 @@ func TestSecurityControlCharactersReachNoTerminal(t *testing.T) {
 	check("endpoints show "+client.String(), "0x4556494c00") // a circuit id that is not text is shown in hex
 
 	// Even text that had got into the database would go no further.
-	execSQL(t, r.SQL(), "UPDATE addresses SET circuit_id = $1", "EVIL\x1b[2J\x7f\u009b\u202e")
+	harness.Exec(t, r.SQL(), "UPDATE addresses SET circuit_id = $1", "EVIL\x1b[2J\x7f\u009b\u202e")
 	check("endpoints show "+client.String(), "EVIL")
 	wantHarmless(t, "the API's answer", apiClient{t, r.Site}.do(200, "GET /api/v1/endpoints/"+client.String(), ""))
 

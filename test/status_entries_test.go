@@ -13,15 +13,15 @@ func TestStatusIsNotAllReadyWhileATrayIsMissing(t *testing.T) {
 	s := harness.New(t, sim.Options{Hosts: 2, DPUs: 1})
 	s.Begin(oneHostToARack(s))
 	s.AwaitReady()
-	sh := expectedShell(t, s)
+	sh := s.Shell()
 
-	sh.run(0, "expected set node-0 --mac 02aa00000001 --serial NEW-TRAY")
+	sh.Run(0, "expected set node-0 --mac 02aa00000001 --serial NEW-TRAY")
 	s.AwaitReason(s.Fleet.Hosts()[0], reason.EntryRemoved)
-	sh.run(0, "status").mentions("Ready: 1 of 2 hosts, 1 DPUs")
+	sh.Run(0, "status").Mentions("Ready: 1 of 2 hosts, 1 DPUs")
 
-	sh.write("late.csv", "Serial,MAC\nLATE-1,TBD\n")
-	sh.run(0, "expected import late.csv")
-	status := sh.run(0, "status")
-	status.mentions("Ready: 1 of 3 hosts")
-	status.mentions("no MAC yet: 1")
+	sh.Write("late.csv", "Serial,MAC\nLATE-1,TBD\n")
+	sh.Run(0, "expected import late.csv")
+	status := sh.Run(0, "status")
+	status.Mentions("Ready: 1 of 3 hosts")
+	status.Mentions("no MAC yet: 1")
 }

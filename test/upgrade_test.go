@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"net"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/test/harness"
 	"github.com/muster/muster/test/harness/testenv"
 )
 
@@ -44,14 +44,14 @@ func buildRelease(t *testing.T, commit string) string {
 }
 
 // storedAnswers asks for what an upgrade must not change: the inventory, and all about one finished host.
-func storedAnswers(sh *shell, host *sim.BMC) answers {
+func storedAnswers(sh *harness.Shell, host *sim.BMC) answers {
 	questions := []string{"expected list"}
 	for _, b := range append([]*sim.BMC{host}, host.DPUs...) {
 		questions = append(questions, "machines show "+b.MAC.String(), "endpoints show "+b.MAC.String())
 	}
 	all := answers{}
 	for _, question := range questions {
-		all[question] = printed[jsonObject](sh.run(0, question+" -o json"))
+		all[question] = harness.Printed[jsonObject](sh.Run(0, question+" -o json"))
 		dropAdvice(all[question])
 	}
 	return all
@@ -59,58 +59,54 @@ func storedAnswers(sh *shell, host *sim.BMC) answers {
 
 func TestUpgradeGoesOnWithTheDataFolderOfTheFirstRelease(t *testing.T) {
 	t.Parallel()
-	sh := newShell(t)
-	sh.binary = buildRelease(t, firstRelease)
+	sh := harness.NewShell(t)
+	sh.Binary = buildRelease(t, firstRelease)
 	fleet, err := sim.New(sim.Options{
 		Hosts: 3, DPUs: 1, FactoryPasswords: true, FlashTime: 3 * time.Second, Retransmit: 500 * time.Millisecond,
 	})
-	sh.must(err)
+	sh.Must(err)
 	defer fleet.Close()
 	finished, flashing, late := fleet.Hosts()[0], fleet.Hosts()[1], fleet.Hosts()[2]
 	flashing.SetOldFirmware()
 	flashing.SetFaults(sim.Faults{Unplugged: true})
 	late.SetFaults(sim.Faults{Unplugged: true})
 
-	dhcp := sh.configure(int(fleet.Port()), int(fleet.RelayPort()))
-	models, err := sim.WriteFirmware(sh.dir)
-	sh.must(err)
-	starter, err := os.ReadFile(filepath.Join(sh.dir, "muster.toml"))
-	sh.must(err)
-	sh.write("muster.toml", string(starter)+models)
-	sh.set("MUSTER_CREDENTIALS_ROTATE", "unique")
-	sh.set("MUSTER_FIRMWARE_GLOBAL_AUTOUPDATE", true)
-	sh.set("MUSTER_FIRMWARE_GLOBAL_RUN_INTERVAL", "200ms")
-	sh.set("MUSTER_CHANGES_SETTLE_TIME", "200ms")
-	sh.set("MUSTER_SITE_EXPLORER_RETRY_INTERVAL", "100ms")
-	sh.set("MUSTER_SITE_EXPLORER_EXPLORATIONS_PER_RUN", 0)
-	var inventory bytes.Buffer
-	sh.must(fleet.WriteExpected(&inventory))
-	sh.write("site.json", inventory.String())
+	dhcp := sh.Configure(int(fleet.Port()), int(fleet.RelayPort()))
+	models, err := sim.WriteFirmware(sh.Dir)
+	sh.Must(err)
+	sh.Write("muster.toml", sh.Read("muster.toml")+models)
+	sh.Set("MUSTER_CREDENTIALS_ROTATE", "unique")
+	sh.Set("MUSTER_FIRMWARE_GLOBAL_AUTOUPDATE", true)
+	sh.Set("MUSTER_FIRMWARE_GLOBAL_RUN_INTERVAL", "200ms")
+	sh.Set("MUSTER_CHANGES_SETTLE_TIME", "200ms")
+	sh.Set("MUSTER_SITE_EXPLORER_RETRY_INTERVAL", "100ms")
+	sh.Set("MUSTER_SITE_EXPLORER_EXPLORATIONS_PER_RUN", 0)
+	sh.WriteInventory(fleet)
 
-	serve := sh.serve()
-	sh.run(0, "expected import site.json")
-	sh.must(fleet.Start(dhcp))
+	serve := sh.Serve()
+	sh.Run(0, "expected import site.json")
+	sh.Must(fleet.Start(dhcp))
 	explain := func(b *sim.BMC) site.Explanation {
-		return printed[site.Explanation](sh.run(0, "explain -o json "+b.MAC.String()))
+		return harness.Printed[site.Explanation](sh.Run(0, "explain -o json "+b.MAC.String()))
 	}
-	serve.await("the first host is ready", func() bool { return explain(finished).State == site.StateReady })
-	sh.set("MUSTER_BMC_PASSWORD", finished.Password())
+	serve.Await("the first host is ready", func() bool { return explain(finished).State == site.StateReady })
+	sh.Set("MUSTER_BMC_PASSWORD", finished.Password())
 	url := "https://" + net.JoinHostPort(fmt.Sprint(explain(finished).IP), fmt.Sprint(fleet.Port()))
-	recording := printed[struct{ Recording struct{ File string } }](
-		sh.run(0, "probe -o json --record captures --record-pause 0 --username "+finished.Username+" "+url)).Recording
+	recording := harness.Printed[struct{ Recording struct{ File string } }](
+		sh.Run(0, "probe -o json --record captures --record-pause 0 --username "+finished.Username+" "+url)).Recording
 	before := storedAnswers(sh, finished)
 	flashing.SetFaults(sim.Faults{})
-	serve.await("a flash has begun", func() bool { return flashing.Stats().Flashes > 0 })
-	serve.signal(syscall.SIGTERM).exit(0)
+	serve.Await("a flash has begun", func() bool { return flashing.Stats().Flashes > 0 })
+	serve.Signal(syscall.SIGTERM).Exit(0)
 
-	sh.binary = ""
-	sh.serve()
+	sh.Binary = ""
+	sh.Serve()
 	wantAsRecorded(t, before, storedAnswers(sh, finished))
 	late.SetFaults(sim.Faults{})
-	sh.run(0, "wait --timeout 2m").prints("All 3 expected are ready")
-	sh.run(0, "verify")
+	sh.Run(0, "wait --timeout 2m").Prints("All 3 expected are ready")
+	sh.Run(0, "verify")
 	for _, b := range fleet.BMCs() {
-		login := printed[jsonObject](sh.run(0, "credentials reveal -o json "+b.MAC.String()))
+		login := harness.Printed[jsonObject](sh.Run(0, "credentials reveal -o json "+b.MAC.String()))
 		if login["password"] != b.Password() {
 			t.Errorf("the password of %s is lost", b.MAC)
 		}
@@ -122,7 +118,7 @@ func TestUpgradeGoesOnWithTheDataFolderOfTheFirstRelease(t *testing.T) {
 	wantCount(t, "flashes, one each for the BMC and the UEFI", flashing.Stats().Flashes, 2)
 	wantCount(t, "failed logins", fleet.Stats().FailedLogins, 0)
 
-	replay := sh.start(fmt.Sprintf("sim --replay %s --port 0 --relay-port 0 --dhcp-server 127.0.0.1:%d",
-		recording.File, sh.freePort()))
-	replay.await("it serves the recording", func() bool { return strings.HasPrefix(replay.stdout.String(), "1 BMC ") })
+	replay := sh.Start(fmt.Sprintf("sim --replay %s --port 0 --relay-port 0 --dhcp-server 127.0.0.1:%d",
+		recording.File, harness.FreePort(t)))
+	replay.Await("it serves the recording", func() bool { return strings.HasPrefix(replay.Stdout.String(), "1 BMC ") })
 }

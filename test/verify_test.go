@@ -32,18 +32,18 @@ func TestVerifyFindsEachKindOfDamage(t *testing.T) {
 		host = `(SELECT min(mac::text)::macaddr FROM expected)`
 		dpu  = `(SELECT min(id::text)::uuid FROM machines WHERE kind = 'dpu')`
 	)
-	execSQL(t, conn, `DELETE FROM due;
+	harness.Exec(t, conn, `DELETE FROM due;
 		ALTER TABLE addresses DROP CONSTRAINT addresses_pkey; DROP INDEX addresses_mac; DROP INDEX machines_serial;
 		ALTER TABLE pool_values DROP CONSTRAINT pool_values_pkey`)
-	tables := scanSQL[[]string](t, conn, `SELECT array_agg(tablename::text) FROM pg_tables WHERE schemaname = 'public' AND tablename NOT LIKE 'goose%'`)
+	tables := harness.Scan[[]string](t, conn, `SELECT array_agg(tablename::text) FROM pg_tables WHERE schemaname = 'public' AND tablename NOT LIKE 'goose%'`)
 	// As a replica, the session skips triggers and foreign keys, and so can put every row back as it was.
 	restore := "BEGIN; LOCK TABLE count_deltas, counts; SET LOCAL session_replication_role = replica;"
-	execSQL(t, conn, "BEGIN ISOLATION LEVEL REPEATABLE READ")
+	harness.Exec(t, conn, "BEGIN ISOLATION LEVEL REPEATABLE READ")
 	for _, table := range tables {
-		execSQL(t, conn, "CREATE TEMP TABLE saved_"+table+" AS TABLE "+table)
+		harness.Exec(t, conn, "CREATE TEMP TABLE saved_"+table+" AS TABLE "+table)
 		restore += "DELETE FROM " + table + "; INSERT INTO " + table + " OVERRIDING SYSTEM VALUE TABLE saved_" + table + ";"
 	}
-	execSQL(t, conn, "COMMIT")
+	harness.Exec(t, conn, "COMMIT")
 
 	for _, c := range []struct{ check, detail, damage string }{
 		{"pairing", "explored_managed_hosts", `UPDATE explored_managed_hosts SET pairing = pairing #- '{dpus,1}' WHERE mac = ` + host},
@@ -75,12 +75,12 @@ func TestVerifyFindsEachKindOfDamage(t *testing.T) {
 		{"login", "does not open", `UPDATE logins SET state = (SELECT state FROM logins LIMIT 1)`},
 	} {
 		s.MustVerify()
-		execSQL(t, conn, c.damage)
+		harness.Exec(t, conn, c.damage)
 		v, err := s.Verify(t.Context())
 		s.Must(err)
 		if v.Clean || !slices.ContainsFunc(v.Findings, func(f record.Finding) bool { return f.Check == c.check && strings.Contains(f.Detail, c.detail) }) {
 			t.Errorf("after %s\nwant a %s finding with %q; got %+v", c.damage, c.check, c.detail, v.Findings)
 		}
-		execSQL(t, conn, restore+"COMMIT")
+		harness.Exec(t, conn, restore+"COMMIT")
 	}
 }

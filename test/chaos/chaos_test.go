@@ -17,10 +17,11 @@ import (
 	"github.com/muster/muster/internal/lab/demo"
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness"
 )
 
 func TestChaos(t *testing.T) {
-	binary := buildBinary(t)
+	binary := harness.Binary(t)
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			r := newRig(t, binary, seed)
@@ -76,19 +77,19 @@ CREATE TRIGGER audit AFTER INSERT OR DELETE OR UPDATE OF ready_at ON machines FO
 
 func (r *rig) begin() {
 	var file bytes.Buffer
-	must(r.t, r.fleet.WriteExpected(&file))
+	harness.Must(r.t, r.fleet.WriteExpected(&file))
 	r.await("the import is taken", func() bool {
 		_, err := r.muster(file.Bytes(), "expected", "import", "-")
 		return err == nil
 	})
 	_, err := r.db.Exec(r.t.Context(), auditMachines)
-	must(r.t, err)
+	harness.Must(r.t, err)
 	for _, host := range r.fleet.Hosts() {
 		for _, b := range append([]*sim.BMC{host}, host.DPUs...) {
 			b.SetFaults(sim.Faults{Unplugged: true})
 		}
 	}
-	must(r.t, r.fleet.Start(r.board.front.LocalAddr().(*net.UDPAddr).AddrPort()))
+	harness.Must(r.t, r.fleet.Start(r.board.front.LocalAddr().(*net.UDPAddr).AddrPort()))
 }
 
 // inflict runs the faults. Before each, a share of the fleet is plugged in, so that every
@@ -156,7 +157,7 @@ func (r *rig) check() {
 		}
 	}
 	var once, all int
-	must(t, r.db.QueryRow(ctx, `SELECT count(*) FILTER (WHERE whats = '{INSERT,UPDATE}'), count(*)
+	harness.Must(t, r.db.QueryRow(ctx, `SELECT count(*) FILTER (WHERE whats = '{INSERT,UPDATE}'), count(*)
 		FROM (SELECT array_agg(what ORDER BY what) AS whats FROM audit GROUP BY id) m`).Scan(&once, &all))
 	if want := len(r.fleet.BMCs()); once != want || all != want {
 		t.Errorf("of %d machines, %d were created and made ready exactly once; want %d", all, once, want)
@@ -179,7 +180,7 @@ func (r *rig) check() {
 
 func (r *rig) checkLeases() {
 	rows, err := r.db.Query(r.t.Context(), `SELECT mac::text, ip FROM addresses WHERE state <> 'set_aside' AND expires_at > now()`)
-	must(r.t, err)
+	harness.Must(r.t, err)
 	var (
 		mac    string
 		ip     netip.Addr
@@ -189,7 +190,7 @@ func (r *rig) checkLeases() {
 		stored[mac] = ip
 		return nil
 	})
-	must(r.t, err)
+	harness.Must(r.t, err)
 	r.board.mu.Lock()
 	defer r.board.mu.Unlock()
 	if len(r.board.leases) < len(r.fleet.BMCs()) {

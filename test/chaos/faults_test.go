@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"github.com/muster/muster/test/harness"
 )
 
 // fault is one thing that goes wrong. Its function returns when it is over.
@@ -52,8 +54,9 @@ func (r *rig) schedule(seed uint64) []fault {
 	add("wipe JetStream", 1, func(int, time.Duration) func() { return r.wipeJetStream })
 	add("cut connections", often, func(int, time.Duration) func() {
 		return func() {
-			for _, c := range append(r.natsCables[:], r.postgresCable) {
-				c.cut(false)
+			for _, link := range append(r.natsLinks[:], r.postgresLink) {
+				link.Cut()
+				link.Restore()
 			}
 		}
 	})
@@ -80,17 +83,17 @@ func restart(down time.Duration, p *process) {
 // crashPostgres ends once the server has recovered and can be reached.
 func (r *rig) crashPostgres(down time.Duration) {
 	pid := r.postgres.PID()
-	must(r.t, syscall.Kill(pid, syscall.SIGKILL))
-	r.postgresCable.cut(true)
+	harness.Must(r.t, syscall.Kill(pid, syscall.SIGKILL))
+	r.postgresLink.Cut()
 	time.Sleep(down)
 	r.await("PostgreSQL is back", func() bool { return r.postgres.PID() != pid && r.db.Ping(r.t.Context()) == nil })
-	r.postgresCable.cut(false)
+	r.postgresLink.Restore()
 }
 
 func (r *rig) wipeJetStream() {
 	for i, node := range r.nats {
 		node.kill()
-		must(r.t, os.RemoveAll(r.natsData[i]))
+		harness.Must(r.t, os.RemoveAll(r.natsData[i]))
 	}
 	for _, node := range r.nats {
 		node.start()

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/nats-io/nats-server/v2/server"
+
+	"github.com/muster/muster/test/harness"
 )
 
 // The defaults are the short run. `make chaos` sets the full one.
@@ -29,7 +31,7 @@ func TestMain(m *testing.M) {
 		fmt.Fprintln(os.Stderr, runNATSNode(spec))
 		os.Exit(1)
 	}
-	os.Exit(m.Run())
+	os.Exit(harness.Main(m))
 }
 
 func runNATSNode(configFile string) error {

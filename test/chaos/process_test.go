@@ -8,18 +8,13 @@ import (
 	"testing"
 
 	"github.com/muster/muster/internal/lab/freeport"
+	"github.com/muster/muster/test/harness"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
+// freePort stays clear of harness.FreePort's range, or another package could take the port of a killed process.
 func freePort(t *testing.T) int {
 	address, err := freeport.Range{First: 10000, Last: 19999}.Pick(t.Context())
-	must(t, err)
+	harness.Must(t, err)
 	return int(address.Port())
 }
 

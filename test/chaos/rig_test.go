@@ -24,6 +24,7 @@ import (
 	"github.com/muster/muster/internal/operator/site"
 	"github.com/muster/muster/internal/server/embedded"
 	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/test/harness"
 )
 
 const replicas = 3
@@ -80,26 +81,18 @@ type rig struct {
 	dir, binary string
 	fleet       *sim.Fleet
 
-	postgres      *embedded.Postgres
-	postgresCable *cable
-	nats          [replicas]*process
-	natsCables    [replicas]*cable
-	natsData      [replicas]string
-	musters       [replicas]*process
-	apis          [replicas]string
-	board         *switchboard
+	postgres     *embedded.Postgres
+	postgresLink *harness.Link
+	nats         [replicas]*process
+	natsLinks    [replicas]*harness.Link
+	natsData     [replicas]string
+	musters      [replicas]*process
+	apis         [replicas]string
+	board        *switchboard
 
 	// db and site look at the database directly, past every fault but its own.
 	db   *pgxpool.Pool
 	site site.Site
-}
-
-func buildBinary(t *testing.T) string {
-	path := filepath.Join(t.TempDir(), "muster")
-	if out, err := exec.Command("go", "build", "-buildvcs=false", "-o", path, "../../cmd/muster").CombinedOutput(); err != nil {
-		t.Fatalf("go build: %v\n%s", err, out)
-	}
-	return path
 }
 
 func newRig(t *testing.T, binary string, seed uint64) *rig {
@@ -110,17 +103,13 @@ func newRig(t *testing.T, binary string, seed uint64) *rig {
 		FlashTime: 2 * time.Second, ResetTime: time.Second, BootTime: time.Second, LockoutReset: 9 * time.Second,
 		Retransmit: time.Second, Gateway: oobGateway, HostGateway: adminGateway,
 	})
-	must(t, err)
-	t.Cleanup(func() { must(t, r.fleet.Close()) })
-	r.postgres, err = embedded.StartPostgres(t.Context(), r.dir, zap.NewNop())
-	must(t, err)
-	t.Cleanup(func() { must(t, r.postgres.Stop()) })
+	harness.Must(t, err)
+	t.Cleanup(func() { harness.Must(t, r.fleet.Close()) })
+	r.postgres = harness.StartPostgres(t, r.dir)
 	r.db, err = pgxpool.New(t.Context(), r.postgres.URL())
-	must(t, err)
+	harness.Must(t, err)
 	t.Cleanup(r.db.Close)
-	direct := r.db.Config().ConnConfig
-	r.postgresCable = newCable(t, "unix", fmt.Sprintf("%s/.s.PGSQL.%d", direct.Host, direct.Port))
-	database := fmt.Sprintf("postgres://%s@%s/%s?sslmode=disable", direct.User, r.postgresCable.listener.Addr(), direct.Database)
+	r.postgresLink = harness.LinkToPostgres(t, r.postgres.URL())
 
 	var dhcp [replicas]netip.AddrPort
 	for i := range replicas {
@@ -136,7 +125,7 @@ func newRig(t *testing.T, binary string, seed uint64) *rig {
 		}
 		return running
 	}, oobGateway, adminGateway)
-	r.configure(database, r.startNATS(seed))
+	r.configure(r.postgresLink.URL, r.startNATS(seed))
 	// They start together, on an empty database, and before NATS has a leader.
 	for _, p := range r.musters {
 		p.start()
@@ -154,18 +143,18 @@ func (r *rig) startNATS(seed uint64) (urls string) {
 		routes = append(routes, fmt.Sprint("127.0.0.1:", freePort(r.t)))
 	}
 	self, err := os.Executable()
-	must(r.t, err)
+	harness.Must(r.t, err)
 	for i := range replicas {
 		listen, file := fmt.Sprint("127.0.0.1:", freePort(r.t)), filepath.Join(r.dir, fmt.Sprintf("nats%d.conf", i))
 		r.natsData[i] = filepath.Join(r.dir, fmt.Sprint("nats", i))
-		// Without advertising, clients know no way round the cables.
-		must(r.t, os.WriteFile(file, fmt.Appendf(nil,
+		// Without advertising, clients know no way round the links.
+		harness.Must(r.t, os.WriteFile(file, fmt.Appendf(nil,
 			"server_name: n%d\nlisten: %q\njetstream { store_dir: %q }\ncluster { name: chaos, listen: %q, no_advertise: true, routes: [\"nats://%s\"] }\n",
 			i, listen, r.natsData[i], routes[i], strings.Join(routes, `", "nats://`)), 0o600))
 		r.nats[i] = newProcess(r.t, r.logFile(seed, "nats", i), []string{natsNodeVariable + "=" + file}, self)
 		r.nats[i].start()
-		r.natsCables[i] = newCable(r.t, "tcp", listen)
-		clients = append(clients, "nats://"+r.natsCables[i].listener.Addr().String())
+		r.natsLinks[i] = harness.LinkToNATS(r.t, "nats://"+listen)
+		clients = append(clients, r.natsLinks[i].URL)
 	}
 	return strings.Join(clients, ",")
 }
@@ -173,17 +162,17 @@ func (r *rig) startNATS(seed uint64) (urls string) {
 func (r *rig) configure(database, nats string) {
 	t := r.t
 	models, err := sim.WriteFirmware(filepath.Join(r.dir, "firmware"))
-	must(t, err)
+	harness.Must(t, err)
 	file := filepath.Join(r.dir, "muster.toml")
-	must(t, os.WriteFile(file, append(fmt.Appendf(nil, settings, database, nats, r.board.tapPort, r.fleet.Port()), models...), 0o600))
-	must(t, secrets.Generate(filepath.Join(r.dir, "key")))
+	harness.Must(t, os.WriteFile(file, append(fmt.Appendf(nil, settings, database, nats, r.board.tapPort, r.fleet.Port()), models...), 0o600))
+	harness.Must(t, secrets.Generate(filepath.Join(r.dir, "key")))
 	env := &worker.Env{Metrics: metrics.New(), Log: zap.NewNop()}
 	env.Config, err = config.Load(file)
-	must(t, err)
+	harness.Must(t, err)
 	env.Key, err = secrets.Load(env.Config.Credentials.KeyFile)
-	must(t, err)
+	harness.Must(t, err)
 	env.Store, err = store.Open(context.WithoutCancel(t.Context()), r.postgres.URL(), 2, env.Metrics)
-	must(t, err)
+	harness.Must(t, err)
 	t.Cleanup(env.Store.Close)
 	r.site = site.Site{Env: env}
 }

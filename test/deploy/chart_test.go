@@ -14,6 +14,7 @@ import (
 
 	"github.com/muster/muster/internal/config"
 	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/test/harness"
 )
 
 const (
@@ -25,10 +26,10 @@ var siteSecrets = secretValues{"muster-db-app/uri": databaseURL, "muster-nats/ur
 
 // manualValues returns flags for each values file of the deployment page, in order.
 func manualValues(t *testing.T) (flags []string) {
-	page := readFile(t, top+"/docs/deployment.md")
+	page := harness.ReadFile(t, top+"/docs/deployment.md")
 	for _, block := range regexp.MustCompile("(?s)```yaml\n# (muster-[a-z]+\\.yaml)\n(.*?)```").FindAllStringSubmatch(page, -1) {
 		path := filepath.Join(t.TempDir(), block[1])
-		must(t, os.WriteFile(path, []byte(block[2]), 0o600))
+		harness.Must(t, os.WriteFile(path, []byte(block[2]), 0o600))
 		flags = append(flags, "--values="+path)
 	}
 	if len(flags) < 2 {
@@ -97,7 +98,7 @@ func checkDeployment(t *testing.T, r release, d object) (roles []service.Role, _
 	if names, ok := strings.CutPrefix(c.Args[len(c.Args)-1], "--roles="); ok {
 		var err error
 		roles, err = service.ParseRoles(strings.Split(names, ","))
-		must(t, err)
+		harness.Must(t, err)
 	}
 	listeners := map[string]string{"api": cfg.API.Listen + "/TCP"}
 	var sysctls []struct{ Name, Value string }
@@ -256,7 +257,7 @@ func TestChartShipsRulesAndDashboardsUnchanged(t *testing.T) {
 	r := render(t, example("full"))
 
 	var rules struct{ Groups []any }
-	must(t, yaml.Unmarshal([]byte(readFile(t, chartDir+"/rules/muster.yaml")), &rules))
+	harness.Must(t, yaml.Unmarshal([]byte(harness.ReadFile(t, chartDir+"/rules/muster.yaml")), &rules))
 	want(t, "rules", r["PrometheusRule"]["muster"].Spec.Groups, rules.Groups)
 
 	shipped, files := map[string]string{}, map[string]string{}
@@ -267,7 +268,7 @@ func TestChartShipsRulesAndDashboardsUnchanged(t *testing.T) {
 	}
 	paths, _ := filepath.Glob(chartDir + "/dashboards/*.json")
 	for _, path := range paths {
-		files["muster-"+filepath.Base(path)] = strings.TrimSpace(readFile(t, path))
+		files["muster-"+filepath.Base(path)] = strings.TrimSpace(harness.ReadFile(t, path))
 	}
 	for name, content := range shipped {
 		shipped[name] = strings.TrimSpace(content)
@@ -294,9 +295,9 @@ func TestChartNotes(t *testing.T) {
 func TestChartUsesTheScaleProfile(t *testing.T) {
 	// A chart cannot read beyond its own folder, so it has a copy.
 	const path = top + "/deploy/profiles/scale.toml"
-	want(t, "the chart's copy", readFile(t, chartDir+"/profiles/scale.toml"), readFile(t, path))
+	want(t, "the chart's copy", harness.ReadFile(t, chartDir+"/profiles/scale.toml"), harness.ReadFile(t, path))
 	profile, err := config.Parse("muster.toml", []byte("dhcp.enabled = false"), []string{"MUSTER_PROFILE=" + path})
-	must(t, err)
+	harness.Must(t, err)
 	needHelm(t)
 	tuning := func(args ...string) map[string]string {
 		r := render(t, append(args, example("minimal"), "--set=profile=scale")...)

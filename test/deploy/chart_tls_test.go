@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/muster/muster/test/harness"
 )
 
 const certificateSecret = "muster-api-cert"
@@ -54,7 +56,7 @@ func TestChartServesTheAPIOverTLSByDefault(t *testing.T) {
 	p := r["Deployment"]["muster"].Spec.Template.Spec
 	cfg, _ := r.configOf(t, p, siteSecrets)
 	pair, err := tls.X509KeyPair(r.secretFile(t, p, cfg.API.TLSCertFile), r.secretFile(t, p, cfg.API.TLSKeyFile))
-	must(t, err)
+	harness.Must(t, err)
 
 	want(t, "the server for kubectl exec", os.Getenv("MUSTER_SERVER"), "https://127.0.0.1:8080")
 	issuer := r.secretFile(t, p, os.Getenv("MUSTER_CA_FILE"))
@@ -126,6 +128,6 @@ func clusterWith(t *testing.T, secret object) string {
 	path := filepath.Join(t.TempDir(), "kubeconfig")
 	const config = `{"current-context": "test", "contexts": [{"name": "test", "context": {"cluster": "test"}}],
 		"clusters": [{"name": "test", "cluster": {"server": %q}}]}`
-	must(t, os.WriteFile(path, fmt.Appendf(nil, config, server.URL), 0o600))
+	harness.Must(t, os.WriteFile(path, fmt.Appendf(nil, config, server.URL), 0o600))
 	return path
 }

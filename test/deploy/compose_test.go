@@ -15,6 +15,8 @@ import (
 
 	"github.com/muster/muster/internal/operator/site"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness"
+	"github.com/muster/muster/test/harness/poll"
 )
 
 // copyStack copies the tracked files, so that a developer's own secrets play no part.
@@ -23,8 +25,8 @@ func copyStack(t *testing.T) string {
 	for name := range strings.Lines(succeed(t, command(top+"/deploy", "git", "ls-files", "compose", "helm"))) {
 		name = strings.TrimSpace(name)
 		path := filepath.Join(dir, name)
-		must(t, os.MkdirAll(filepath.Dir(path), 0o755))
-		must(t, os.WriteFile(path, []byte(readFile(t, top+"/deploy/"+name)), 0o644))
+		harness.Must(t, os.MkdirAll(filepath.Dir(path), 0o755))
+		harness.Must(t, os.WriteFile(path, []byte(harness.ReadFile(t, top+"/deploy/"+name)), 0o644))
 	}
 	succeed(t, command(dir, "chmod", "-R", "a+rX", "."))
 	return filepath.Join(dir, "compose")
@@ -35,9 +37,9 @@ func TestInitMakesSecretsOnce(t *testing.T) {
 	secrets := func(dir string) (all []string) {
 		succeed(t, command(dir, "sh", "init.sh"))
 		for _, name := range []string{"muster.key", "admin.token", "read.token"} {
-			all = append(all, strings.TrimSpace(readFile(t, dir+"/secrets/"+name)))
+			all = append(all, strings.TrimSpace(harness.ReadFile(t, dir+"/secrets/"+name)))
 		}
-		env := readFile(t, dir+"/.env")
+		env := harness.ReadFile(t, dir+"/.env")
 		wantText(t, env, "\nADMIN_TOKEN="+all[1]+"\n")
 		for line := range strings.Lines(env) {
 			if name, value, _ := strings.Cut(strings.TrimSpace(line), "="); strings.HasSuffix(name, "_PASSWORD") || name == "NATS_TOKEN" {
@@ -48,17 +50,17 @@ func TestInitMakesSecretsOnce(t *testing.T) {
 	}
 	one, other := t.TempDir(), t.TempDir()
 	for _, dir := range []string{one, other} {
-		must(t, os.WriteFile(dir+"/init.sh", []byte(readFile(t, top+"/deploy/compose/init.sh")), 0o600))
+		harness.Must(t, os.WriteFile(dir+"/init.sh", []byte(harness.ReadFile(t, top+"/deploy/compose/init.sh")), 0o600))
 	}
-	must(t, os.WriteFile(one+"/.env", []byte("SIM_FLAGS=--racks 1"), 0o644))
+	harness.Must(t, os.WriteFile(one+"/.env", []byte("SIM_FLAGS=--racks 1"), 0o644))
 	first := secrets(one)
 	want(t, "a second run", secrets(one), first)
-	wantText(t, readFile(t, one+"/.env"), "SIM_FLAGS=--racks 1\n")
+	wantText(t, harness.ReadFile(t, one+"/.env"), "SIM_FLAGS=--racks 1\n")
 
-	must(t, os.Remove(one+"/secrets/admin.token"))
+	harness.Must(t, os.Remove(one+"/secrets/admin.token"))
 	again := secrets(one)
 	want(t, "the admin token is new", again[1] != first[1], true)
-	want(t, "its copies", strings.Count(readFile(t, one+"/.env"), "ADMIN_TOKEN="), 1)
+	want(t, "its copies", strings.Count(harness.ReadFile(t, one+"/.env"), "ADMIN_TOKEN="), 1)
 	again[1] = first[1]
 	want(t, "the other secrets", again, first)
 
@@ -71,7 +73,7 @@ func TestInitMakesSecretsOnce(t *testing.T) {
 	want(t, "long and distinct secrets in two stacks", len(distinct), 12)
 	for name, mode := range map[string]os.FileMode{".env": 0o600, "secrets": 0o700} {
 		info, err := os.Stat(filepath.Join(one, name))
-		must(t, err)
+		harness.Must(t, err)
 		want(t, "the mode of "+name, info.Mode().Perm(), mode)
 	}
 }
@@ -119,7 +121,7 @@ func (s *stack) get(service string, port int, path string, into any) error {
 // awaitQuery waits until Prometheus gives the one value.
 func (s *stack) awaitQuery(query string, value int) {
 	s.t.Helper()
-	eventually(s.t, func() error {
+	poll.NoError(s.t, func() error {
 		var answer struct {
 			Data struct{ Result []struct{ Value [2]any } }
 		}
@@ -178,7 +180,7 @@ func TestComposeIngests(t *testing.T) {
 	s.awaitQuery(`count(sum by (instance) (muster_work_started_total{trigger="event"}) > 0)`, 2)
 	s.awaitQuery(`max(muster_phase_items{phase="exploration",state="done"})`, bmcs)
 	var rules struct{ Data struct{ Groups []any } }
-	must(t, s.get("prometheus", 9090, "/api/v1/rules", &rules))
+	harness.Must(t, s.get("prometheus", 9090, "/api/v1/rules", &rules))
 	want(t, "Prometheus has rules", len(rules.Data.Groups) > 0, true)
 	if err := s.get("network", 8080, "/api/v1/status", new(site.Status)); err == nil || !strings.Contains(err.Error(), "401") {
 		t.Errorf("without a token, the published API gives %v, want 401", err)

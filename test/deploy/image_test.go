@@ -6,6 +6,9 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/muster/muster/test/harness"
+	"github.com/muster/muster/test/harness/poll"
 )
 
 func needImage(t *testing.T) {
@@ -30,7 +33,7 @@ func TestImageHoldsNotices(t *testing.T) {
 	for _, file := range []string{"/bin/muster", "/THIRD_PARTY_NOTICES"} {
 		succeed(t, command(".", "docker", "cp", id+":"+file, dir))
 	}
-	wantNotices(t, filepath.Join(dir, "muster"), readFile(t, filepath.Join(dir, "THIRD_PARTY_NOTICES")))
+	wantNotices(t, filepath.Join(dir, "muster"), harness.ReadFile(t, filepath.Join(dir, "THIRD_PARTY_NOTICES")))
 }
 
 func TestImageBindsPort67(t *testing.T) {
@@ -43,10 +46,10 @@ func TestImageBindsPort67(t *testing.T) {
 		bound      = "reach PostgreSQL"
 	)
 	dir := t.TempDir()
-	must(t, os.Chmod(dir, 0o755))
+	harness.Must(t, os.Chmod(dir, 0o755))
 	for name, content := range map[string]string{"muster.toml": imageConfig, "muster.key": strings.Repeat("k", 64)} {
 		path := filepath.Join(dir, name)
-		must(t, errors.Join(os.WriteFile(path, []byte(content), 0o644), os.Chmod(path, 0o644)))
+		harness.Must(t, errors.Join(os.WriteFile(path, []byte(content), 0o644), os.Chmod(path, 0o644)))
 	}
 	want(t, "the user", succeed(t, command(".", "docker", "image", "inspect", "--format={{.Config.User}}", *imageFlag)), "65532:65532\n")
 
@@ -62,7 +65,7 @@ func TestImageBindsPort67(t *testing.T) {
 			id := strings.TrimSpace(succeed(t, command(".", "docker", append(args, *imageFlag)...)))
 			t.Cleanup(func() { succeed(t, command(".", "docker", "rm", "--force", id)) })
 			var log []byte
-			eventually(t, func() (err error) {
+			poll.NoError(t, func() (err error) {
 				if log, err = command(".", "docker", "logs", id).CombinedOutput(); !strings.Contains(string(log), bound) && !strings.Contains(string(log), "muster: ") {
 					return errors.Join(err, errors.New("it has neither started nor failed: "+string(log)))
 				}

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 )
@@ -22,13 +21,6 @@ var (
 	imageFlag   = flag.String("deploy.image", "", "Muster's `image`, to test alone and in Compose")
 	releaseFlag = flag.Bool("deploy.release", false, "test make dist and make install")
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func want[T any](t *testing.T, what string, got, want T) {
 	t.Helper()
@@ -44,13 +36,6 @@ func wantText(t *testing.T, text string, parts ...string) {
 			t.Errorf("want %q in:\n%s", part, text)
 		}
 	}
-}
-
-func readFile(t *testing.T, path string) string {
-	t.Helper()
-	content, err := os.ReadFile(path)
-	must(t, err)
-	return string(content)
 }
 
 func decode[T any](t *testing.T, text string) (v T) {
@@ -92,14 +77,4 @@ func refuse(t *testing.T, cmd *exec.Cmd) string {
 		t.Fatalf("%s did not fail:\n%s", cmd, out)
 	}
 	return string(out)
-}
-
-func eventually(t *testing.T, check func() error) {
-	t.Helper()
-	for start := time.Now(); ; time.Sleep(500 * time.Millisecond) {
-		if err := check(); err == nil || time.Since(start) > 3*time.Minute {
-			must(t, err)
-			return
-		}
-	}
 }

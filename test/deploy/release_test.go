@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/muster/muster/internal/lab/demo"
+	"github.com/muster/muster/test/harness"
 )
 
 // openDir is a folder that other users may enter, which t.TempDir is not.
@@ -18,9 +19,9 @@ func openDir(t *testing.T) string {
 		t.Skip("run make test-dist")
 	}
 	dir, err := os.MkdirTemp("/tmp", "muster-test-") //nolint:usetesting // as above
-	must(t, err)
-	t.Cleanup(func() { must(t, os.RemoveAll(dir)) })
-	must(t, os.Chmod(dir, 0o755))
+	harness.Must(t, err)
+	t.Cleanup(func() { harness.Must(t, os.RemoveAll(dir)) })
+	harness.Must(t, os.Chmod(dir, 0o755))
 	return dir
 }
 
@@ -32,20 +33,20 @@ func runDemo(t *testing.T, binary, version string) {
 	cmd.Env = []string{"HOME=" + dir, "PATH=" + os.Getenv("PATH")}
 	if os.Geteuid() == 0 {
 		const nobody = 65534
-		must(t, os.Chown(dir, nobody, nobody))
+		harness.Must(t, os.Chown(dir, nobody, nobody))
 		cmd.Env[1] = "PATH=/usr/bin:/bin"
 		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	}
 	want(t, "machines", int(decode[demo.Result](t, succeed(t, cmd)).Machines), 3000)
 	left, err := os.ReadDir(dir)
-	must(t, err)
+	harness.Must(t, err)
 	want(t, "files left behind", len(left), 0)
 }
 
 // clone has what is committed, and nothing else.
 func clone(t *testing.T) string {
 	source, err := filepath.Abs(top)
-	must(t, err)
+	harness.Must(t, err)
 	dir := filepath.Join(openDir(t), "muster")
 	succeed(t, command(".", "git", "clone", "--quiet", "file://"+source, dir))
 	return dir
@@ -55,7 +56,7 @@ func clone(t *testing.T) string {
 func wantNotices(t *testing.T, binary, notices string) {
 	t.Helper()
 	info, err := buildinfo.ReadFile(binary)
-	must(t, err)
+	harness.Must(t, err)
 	parts := []string{"\n==== Go: LICENSE\n", "Apache License", "Permission is hereby granted"}
 	for _, module := range info.Deps {
 		parts = append(parts, "\n==== "+module.Path+"@"+module.Version+": ")
@@ -80,7 +81,7 @@ func TestReleaseArchive(t *testing.T) {
 	if strings.Contains(files, "/secrets/") || strings.Contains(files, "/.env") {
 		t.Errorf("the archive holds Compose's secrets:\n%s", files)
 	}
-	wantNotices(t, filepath.Join(dir, name, "muster"), readFile(t, filepath.Join(dir, name, "THIRD_PARTY_NOTICES")))
+	wantNotices(t, filepath.Join(dir, name, "muster"), harness.ReadFile(t, filepath.Join(dir, name, "THIRD_PARTY_NOTICES")))
 	runDemo(t, filepath.Join(dir, name, "muster"), version)
 }
 
@@ -88,6 +89,6 @@ func TestReleaseInstall(t *testing.T) {
 	source, prefix := clone(t), openDir(t)
 	succeed(t, command(source, "git", "tag", "v0.99.0"))
 	succeed(t, command(source, "make", "install", "PREFIX="+prefix))
-	must(t, os.RemoveAll(source)) // the binary needs nothing from it
+	harness.Must(t, os.RemoveAll(source)) // the binary needs nothing from it
 	runDemo(t, prefix+"/bin/muster", "v0.99.0")
 }

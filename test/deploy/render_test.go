@@ -12,6 +12,7 @@ import (
 
 	"github.com/muster/muster/internal/cli"
 	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/test/harness"
 )
 
 const chartDir = top + "/deploy/helm/muster"
@@ -143,7 +144,7 @@ func render(t *testing.T, args ...string) release {
 	text := succeed(t, helm(t, append([]string{"template", "muster", chartDir, "--namespace=site"}, args...)...))
 	for _, document := range regexp.MustCompile(`(?m)^---$`).Split(text, -1) {
 		data, err := yaml.YAMLToJSONStrict([]byte(document))
-		must(t, err)
+		harness.Must(t, err)
 		o := decode[object](t, string(data))
 		if o.Kind == "" {
 			continue
@@ -167,7 +168,9 @@ type secretValues map[string]string
 func (r release) configOf(t *testing.T, p pod, secrets secretValues) (*config.Config, string) {
 	t.Helper()
 	dir, c := t.TempDir(), p.Containers[0]
-	write := func(name, content string) { must(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600)) }
+	write := func(name, content string) {
+		harness.Must(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
+	}
 	for _, source := range p.Volumes[0].Projected.Sources {
 		for name, content := range r["ConfigMap"][source.ConfigMap.Name].Data {
 			write(name, content)
@@ -185,9 +188,9 @@ func (r release) configOf(t *testing.T, p pod, secrets secretValues) (*config.Co
 
 	var out, warnings strings.Builder
 	if code := cli.Run(t.Context(), []string{"config", "check", path}, nil, &out, &warnings); code != 0 {
-		t.Fatalf("config check exits %d:\n%s\n%s", code, &warnings, readFile(t, path))
+		t.Fatalf("config check exits %d:\n%s\n%s", code, &warnings, harness.ReadFile(t, path))
 	}
 	cfg, err := config.Load(path)
-	must(t, err)
+	harness.Must(t, err)
 	return cfg, warnings.String()
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/muster/muster/test/harness"
 	"github.com/muster/muster/test/harness/testenv"
 )
 
@@ -14,10 +15,10 @@ func TestSystemdUnit(t *testing.T) {
 	testenv.Program(t, "systemd-analyze")
 	// The check wants the unit's program to exist.
 	self, err := os.Executable()
-	must(t, err)
-	unit := strings.Replace(readFile(t, top+"/deploy/systemd/muster.service"), "/usr/local/bin/muster", self, 1)
+	harness.Must(t, err)
+	unit := strings.Replace(harness.ReadFile(t, top+"/deploy/systemd/muster.service"), "/usr/local/bin/muster", self, 1)
 	path := filepath.Join(t.TempDir(), "muster.service")
-	must(t, os.WriteFile(path, []byte(unit), 0o644))
+	harness.Must(t, os.WriteFile(path, []byte(unit), 0o644))
 
 	// A misspelt key is only a warning, and other units of this machine may have their own.
 	out, err := command(".", "systemd-analyze", "verify", path).CombinedOutput()

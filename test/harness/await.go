@@ -4,25 +4,21 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/muster/muster/internal/lab/demo"
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness/poll"
 )
-
-// giveUp ends a test that is stuck. It is far beyond what a busy machine needs, and no measure of speed.
-const giveUp = 2 * time.Minute
 
 // Await returns once check does, or fails the test with the site's stragglers.
 func (s *Site) Await(what string, check func() bool) {
 	s.t.Helper()
-	for deadline := time.Now().Add(giveUp); !check(); time.Sleep(50 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			s.t.Fatalf("never happened: %s\n%s", what, s.stragglers())
-		}
+	if !poll.Succeeds(check) {
+		s.t.Fatalf("never happened: %s\n%s", what, s.stragglers())
 	}
 }
 
@@ -91,13 +87,7 @@ func (s *Site) AwaitReady() {
 // AwaitQuiet waits until no work is due or under way. Timers that lie ahead do not count.
 func (s *Site) AwaitQuiet() {
 	s.t.Helper()
-	conn := s.SQL()
-	defer conn.Close(s.t.Context())
-	s.Await("no work is due", func() (quiet bool) {
-		const query = `SELECT NOT EXISTS (SELECT FROM due WHERE at <= now()) AND NOT EXISTS (SELECT FROM claims)`
-		s.Must(conn.QueryRow(s.t.Context(), query).Scan(&quiet))
-		return quiet
-	})
+	s.AwaitSQL(`NOT EXISTS (SELECT FROM due WHERE at <= now()) AND NOT EXISTS (SELECT FROM claims)`)
 }
 
 // MustVerify fails the test unless the stored state is consistent.
@@ -107,4 +97,10 @@ func (s *Site) MustVerify() {
 	if s.Must(err); !v.Clean {
 		s.t.Fatalf("verify found %d faults: %+v", v.Total, v.Findings[:min(len(v.Findings), 5)])
 	}
+}
+
+// AwaitReadyz waits until a replica's /readyz gives the answer, in the form of [Get].
+func (s *Site) AwaitReadyz(replica *server.Service, want string) {
+	s.t.Helper()
+	s.Await("/readyz says "+want, func() bool { return Get(replica.API.String(), "/readyz") == want })
 }

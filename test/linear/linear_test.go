@@ -19,12 +19,11 @@ import (
 	service "github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
-	"github.com/muster/muster/test/harness/testenv"
 )
 
 const small, large = 300, 3000
 
-func TestMain(m *testing.M) { os.Exit(testenv.Main(m)) }
+func TestMain(m *testing.M) { os.Exit(harness.Main(m)) }
 
 // newSite takes away what would make a count depend on the machine's speed.
 func newSite(t *testing.T, endpoints int) *harness.Site {

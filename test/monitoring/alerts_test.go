@@ -21,12 +21,12 @@ func TestRealFaultsMeetTheAlertsConditions(t *testing.T) {
 			Rules []struct{ Alert, Expr string }
 		}
 	}
-	must(t, yaml.Unmarshal(read(t, chart+"rules/muster.yaml"), &rules))
+	harness.Must(t, yaml.Unmarshal([]byte(harness.ReadFile(t, chart+"rules/muster.yaml")), &rules))
 
 	s := harness.New(t, sim.Options{Hosts: 2})
 	s.Start()
 	s.Settings.API.Listen = s.Service.API.String()
-	p := startPrometheus(t, s, fmt.Sprintf("[{targets: [%q]}]", s.Service.API))
+	p := startPrometheus(t, fmt.Sprintf("[{targets: [%q]}]", s.Service.API))
 	awaitOnly := func(want ...string) {
 		t.Helper()
 		s.Await(fmt.Sprint("the conditions that hold are those of ", want), func() bool {
@@ -50,7 +50,7 @@ func TestRealFaultsMeetTheAlertsConditions(t *testing.T) {
 	host := s.Fleet.Hosts()[0]
 	host.SetPassword("changed-elsewhere")
 	_, err := s.Refresh(t.Context(), host.MAC.String())
-	must(t, err)
+	harness.Must(t, err)
 	awaitOnly("MusterLoginsLost")
 
 	s.Restart(slices.DeleteFunc(service.Roles(), func(r service.Role) bool { return r == service.RoleDHCP })...)
@@ -62,7 +62,7 @@ func TestRealFaultsMeetTheAlertsConditions(t *testing.T) {
 		`SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'muster'`,
 	} {
 		_, err := conn.Exec(t.Context(), statement)
-		must(t, err)
+		harness.Must(t, err)
 	}
 	// The figures can still be read, so the other alert stands.
 	awaitOnly("MusterDatabaseDown", "MusterLoginsLost")

@@ -23,6 +23,7 @@ import (
 	service "github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
+	"github.com/muster/muster/test/harness/poll"
 	"github.com/muster/muster/test/harness/testenv"
 )
 
@@ -33,7 +34,7 @@ func committedPanels(t *testing.T) map[string][]target {
 	t.Helper()
 	variables := strings.NewReplacer("$job", "muster", "$namespace", "", "$__rate_interval", "1m")
 	paths, err := filepath.Glob(chart + "dashboards/*.json")
-	if must(t, err); len(paths) != 3 {
+	if harness.Must(t, err); len(paths) != 3 {
 		t.Fatalf("the dashboards are %v", paths)
 	}
 	panels := map[string][]target{}
@@ -44,7 +45,7 @@ func committedPanels(t *testing.T) map[string][]target {
 				Targets []target
 			}
 		}
-		must(t, json.Unmarshal([]byte(variables.Replace(string(read(t, path)))), &dashboard))
+		harness.Must(t, json.Unmarshal([]byte(variables.Replace(harness.ReadFile(t, path))), &dashboard))
 		for _, p := range dashboard.Panels {
 			panels[p.Title] = append(panels[p.Title], p.Targets...)
 		}
@@ -74,9 +75,9 @@ func (f figures) add(title, legend string, n int64) {
 func fromAPI(t *testing.T, replica *service.Service) figures {
 	get := func(route string, into any) {
 		resp, err := http.Get("http://" + replica.API.String() + "/api/v1/" + route)
-		must(t, err)
+		harness.Must(t, err)
 		defer resp.Body.Close()
-		must(t, json.NewDecoder(resp.Body).Decode(into))
+		harness.Must(t, json.NewDecoder(resp.Body).Decode(into))
 	}
 	var (
 		st    site.Status
@@ -121,7 +122,7 @@ func fromAPI(t *testing.T, replica *service.Service) figures {
 // awaitFigures waits until the panels show what is wanted.
 func awaitFigures(t *testing.T, p *prometheus, panels map[string][]target, wanted func() figures) {
 	t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(300 * time.Millisecond) {
+	poll.NoError(t, func() error {
 		want, got := wanted(), figures{}
 		for title := range want {
 			got[title] = map[string]float64{}
@@ -131,21 +132,18 @@ func awaitFigures(t *testing.T, p *prometheus, panels map[string][]target, wante
 				}
 			}
 		}
-		diff := cmp.Diff(want, got)
-		if diff == "" {
-			return
+		if diff := cmp.Diff(want, got); diff != "" {
+			return fmt.Errorf("the panels (-want +got):\n%s", diff)
 		}
-		if time.Now().After(deadline) {
-			t.Fatalf("the panels (-want +got):\n%s", diff)
-		}
-	}
+		return nil
+	})
 }
 
 func TestEveryPanelShowsAnIngestionWithFaults(t *testing.T) {
 	testenv.Program(t, "prometheus")
 	panels := committedPanels(t)
 	models, err := sim.WriteFirmware(t.TempDir())
-	must(t, err)
+	harness.Must(t, err)
 	s := harness.New(t, sim.Options{Hosts: 24, DPUs: 1, Latency: 20 * time.Millisecond}, models)
 	s.Settings.SiteExplorer.ConcurrentExplorations = 2
 	s.Settings.Firmware.Autoupdate, s.Settings.Firmware.FailureLimit = true, 1
@@ -180,16 +178,16 @@ func TestEveryPanelShowsAnIngestionWithFaults(t *testing.T) {
 	s.Start()
 	stages := slices.DeleteFunc(service.Roles(), func(r service.Role) bool { return r == service.RoleDHCP })
 	second, stopSecond := s.Replica(stages...)
-	p := startPrometheus(t, s, fmt.Sprintf("[{targets: [%q, %q]}, {targets: [%q], labels: {namespace: other}}]", s.Service.API, second.API, other.Service.API))
+	p := startPrometheus(t, fmt.Sprintf("[{targets: [%q, %q]}, {targets: [%q], labels: {namespace: other}}]", s.Service.API, second.API, other.Service.API))
 	s.Await("all three are scraped", func() bool { return p.has(`count(muster_database_up == 1) == 3`) })
 
 	s.ImportFleet(entries)
 	s.PowerOn()
 	junk, err := net.Dial("udp", s.Service.DHCP.String())
-	must(t, err)
+	harness.Must(t, err)
 	defer junk.Close()
 	_, err = junk.Write([]byte("no DHCP packet"))
-	must(t, err)
+	harness.Must(t, err)
 
 	requests := fmt.Sprintf(`muster_redfish_requests_total{instance=%q}`, second.API)
 	s.Await("the second replica is seen at work", func() bool { return p.has(`%s > 0`, requests) })
@@ -282,7 +280,7 @@ func checkNames(t *testing.T, p *prometheus) {
 	if diff := cmp.Diff(listed, slices.Compact(scraped)); diff != "" {
 		t.Errorf("metrics (-listed +scraped):\n%s", diff)
 	}
-	for _, selector := range regexp.MustCompile(`muster_\w+(\{[^}]*\})?`).FindAll(read(t, chart+"rules/muster.yaml"), -1) {
+	for _, selector := range regexp.MustCompile(`muster_\w+(\{[^}]*\})?`).FindAll([]byte(harness.ReadFile(t, chart+"rules/muster.yaml")), -1) {
 		if len(p.history(string(selector))) == 0 {
 			t.Errorf("a rule reads %s, which matches nothing", selector)
 		}

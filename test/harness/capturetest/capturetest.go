@@ -4,10 +4,10 @@ package capturetest
 import (
 	"os"
 	"path/filepath"
-	"runtime"
 	"testing"
 
 	"github.com/muster/muster/internal/lab/capture"
+	"github.com/muster/muster/test/harness/repo"
 )
 
 // Dir returns the captures' folder: $MUSTER_TEST_CAPTURES, which must then exist, or
@@ -16,8 +16,7 @@ func Dir(t testing.TB) string {
 	t.Helper()
 	dir, required := os.LookupEnv("MUSTER_TEST_CAPTURES")
 	if !required {
-		_, file, _, _ := runtime.Caller(0)
-		dir = filepath.Join(filepath.Dir(file), "..", "..", "..", "..", "shared", "redfish")
+		dir = filepath.Join(repo.Root(t), "..", "shared", "redfish")
 	}
 	if _, err := os.Stat(filepath.Join(dir, "expected.json")); err != nil {
 		if required {

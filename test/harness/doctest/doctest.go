@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/muster/muster/test/harness/repo"
 )
 
 var update = flag.Bool("update", false, "rewrite the generated part of the manual")
@@ -15,9 +17,8 @@ var update = flag.Bool("update", false, "rewrite the generated part of the manua
 // Current checks that a page of docs/ ends in the generated text, or with -update makes it so.
 func Current(t *testing.T, name, generated string) {
 	t.Helper()
-	root, pkg := locate(t)
-	path := filepath.Join(root, "docs", name)
-	command := "go test ./" + pkg + " -update"
+	path := filepath.Join(repo.Root(t), "docs", name)
+	command := "go test ./" + repo.Package(t) + " -update"
 	page, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
@@ -33,23 +34,6 @@ func Current(t *testing.T, name, generated string) {
 			t.Fatal(err)
 		}
 	}
-}
-
-// locate returns the repository's root, and the path from there to the package under test.
-func locate(t *testing.T) (root, pkg string) {
-	t.Helper()
-	dir, err := os.Getwd()
-	if err != nil {
-		t.Fatal(err)
-	}
-	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
-			return dir, pkg
-		}
-		pkg = filepath.Join(filepath.Base(dir), pkg)
-	}
-	t.Fatal("no folder above the test holds a go.mod")
-	return "", ""
 }
 
 var markup = strings.NewReplacer("<", `\<`, "*", `\*`, "[", `\[`)

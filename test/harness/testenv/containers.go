@@ -60,7 +60,7 @@ func (c *containers) privateNATS(t testing.TB) (string, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if len(c.accounts) == 0 {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), patience)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), stepLimit)
 		defer cancel()
 		var err error
 		if c.accounts, err = c.startNATS(ctx); err != nil {
@@ -114,9 +114,9 @@ func (c *containers) options(port, readyLine string) []testcontainers.ContainerC
 			host.PortBindings = network.PortMap{network.MustParsePort(port): {{HostIP: netip.MustParseAddr("127.0.0.1")}}}
 			host.ShmSize = 1 << 30 // PostgreSQL's parallel queries outgrow the default.
 		}),
-		testcontainers.WithWaitStrategyAndDeadline(patience,
-			wait.ForLog(readyLine).WithStartupTimeout(patience),
-			wait.ForMappedPort(port).WithStartupTimeout(patience),
+		testcontainers.WithWaitStrategyAndDeadline(stepLimit,
+			wait.ForLog(readyLine).WithStartupTimeout(stepLimit),
+			wait.ForMappedPort(port).WithStartupTimeout(stepLimit),
 		),
 		testcontainers.WithAdditionalLifecycleHooks(testcontainers.ContainerLifecycleHooks{
 			PostCreates: []testcontainers.ContainerHook{func(_ context.Context, created testcontainers.Container) error {

@@ -11,14 +11,14 @@ import (
 
 // janitor removes what a test process leaves, last first.
 type janitor struct {
-	mu     sync.Mutex
-	chores []func() error
+	mu       sync.Mutex
+	cleanups []func() error
 }
 
-func (j *janitor) add(chore func() error) {
+func (j *janitor) add(cleanup func() error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.chores = append(j.chores, chore)
+	j.cleanups = append(j.cleanups, cleanup)
 }
 
 // runAtExit runs a command at the sweep, or when this process dies without
@@ -48,9 +48,9 @@ func (j *janitor) sweep() error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	var errs []error
-	for _, chore := range slices.Backward(j.chores) {
-		errs = append(errs, chore())
+	for _, cleanup := range slices.Backward(j.cleanups) {
+		errs = append(errs, cleanup())
 	}
-	j.chores = nil
+	j.cleanups = nil
 	return errors.Join(errs...)
 }

@@ -6,23 +6,26 @@ package testenv
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
+	"runtime"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 )
 
-// patience bounds each step, so that a dead server fails a test by name
+// stepLimit bounds each step, so that a dead server fails a test by name
 // instead of hanging the run.
-const patience = 3 * time.Minute
+const stepLimit = 3 * time.Minute
 
 // current is set while Main runs. Tests have no other way to share servers.
-var current atomic.Pointer[harness]
+var current atomic.Pointer[servers]
 
-// harness holds the servers of one test process.
-type harness struct {
+// servers holds the servers of one test process.
+type servers struct {
 	janitor  janitor
 	backend  func() (backend, error)
 	postgres func() (string, error)
@@ -37,7 +40,13 @@ func Main(m *testing.M) int {
 		fmt.Fprintln(os.Stderr, "testenv:", err)
 		return 1
 	}
-	h := newHarness()
+	// These tests wait on servers much of the time, so several run on each core unless -parallel says otherwise.
+	// The limit keeps their connections within what PostgreSQL allows.
+	if err := flag.Set("test.parallel", strconv.Itoa(min(3*runtime.GOMAXPROCS(0), 24))); err != nil {
+		fmt.Fprintln(os.Stderr, "testenv:", err)
+		return 1
+	}
+	h := newServers()
 	current.Store(h)
 	code := m.Run()
 	current.Store(nil)
@@ -46,26 +55,6 @@ func Main(m *testing.M) int {
 		return max(code, 1)
 	}
 	return code
-}
-
-// Database returns the URL of a new, empty database, which is dropped when the
-// test ends. Child processes can use it too.
-func Database(t testing.TB) string {
-	t.Helper()
-	server, err := running(t).postgres()
-	if err != nil {
-		t.Fatalf("testenv: %v", err)
-	}
-	url, drop, err := createDatabase(server)
-	if err != nil {
-		t.Fatalf("testenv: create a database: %v", err)
-	}
-	t.Cleanup(func() {
-		if err := drop(); err != nil {
-			t.Errorf("testenv: drop the database: %v", err)
-		}
-	})
-	return url
 }
 
 // NATS returns the URL of an empty JetStream whose streams and subjects no
@@ -83,7 +72,7 @@ func NATS(t testing.TB) string {
 	return url
 }
 
-func running(t testing.TB) *harness {
+func running(t testing.TB) *servers {
 	t.Helper()
 	Slow(t)
 	h := current.Load()
@@ -93,8 +82,8 @@ func running(t testing.TB) *harness {
 	return h
 }
 
-func newHarness() *harness {
-	h := &harness{}
+func newServers() *servers {
+	h := &servers{}
 	h.backend = sync.OnceValues(func() (backend, error) {
 		b, description, err := chooseBackend(os.Getenv(backendVariable), &h.janitor, findImages)
 		if err == nil {
@@ -107,7 +96,7 @@ func newHarness() *harness {
 		if err != nil {
 			return "", err
 		}
-		ctx, cancel := context.WithTimeout(context.Background(), patience)
+		ctx, cancel := context.WithTimeout(context.Background(), stepLimit)
 		defer cancel()
 		return b.startPostgres(ctx)
 	})

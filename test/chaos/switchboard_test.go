@@ -1,7 +1,6 @@
 package chaos
 
 import (
-	"io"
 	"math/rand/v2"
 	"net"
 	"net/netip"
@@ -11,75 +10,8 @@ import (
 	"github.com/insomniacslk/dhcp/dhcpv4"
 
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness"
 )
-
-// cable forwards TCP connections, and can cut them.
-type cable struct {
-	listener net.Listener
-
-	mu    sync.Mutex
-	conns map[net.Conn]bool
-	down  bool
-}
-
-func newCable(t *testing.T, network, target string) *cable {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	c := &cable{listener: listener, conns: map[net.Conn]bool{}}
-	t.Cleanup(func() {
-		_ = listener.Close()
-		c.cut(true)
-	})
-	go func() {
-		for {
-			near, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			go c.forward(near, network, target)
-		}
-	}()
-	return c
-}
-
-func (c *cable) forward(near net.Conn, network, target string) {
-	defer near.Close()
-	c.mu.Lock()
-	down := c.down
-	c.conns[near] = true
-	c.mu.Unlock()
-	defer func() {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		delete(c.conns, near)
-	}()
-	if down {
-		return
-	}
-	far, err := net.Dial(network, target)
-	if err != nil {
-		return
-	}
-	defer far.Close()
-	ended := make(chan struct{}, 2)
-	for _, way := range [][2]net.Conn{{near, far}, {far, near}} {
-		go func() {
-			_, _ = io.Copy(way[0], way[1]) // it ends with either side
-			ended <- struct{}{}
-		}()
-	}
-	<-ended
-}
-
-// cut ends every connection. With down, no new one gets through until the next cut.
-func (c *cable) cut(down bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.down = down
-	for conn := range c.conns {
-		_ = conn.Close()
-	}
-}
 
 const lossRate = 0.1
 
@@ -119,8 +51,8 @@ func newSwitchboard(t *testing.T, seed uint64, relayPort uint16, targets func() 
 
 func (b *switchboard) listen(at netip.AddrPort, route func(packet []byte, pick uint64) netip.AddrPort) *net.UDPConn {
 	conn, err := net.ListenUDP("udp4", net.UDPAddrFromAddrPort(at))
-	must(b.t, err)
-	must(b.t, conn.SetReadBuffer(4<<20))
+	harness.Must(b.t, err)
+	harness.Must(b.t, conn.SetReadBuffer(4<<20))
 	var wg sync.WaitGroup
 	b.t.Cleanup(func() {
 		_ = conn.Close()

@@ -1,4 +1,3 @@
-// Package harness runs the service against a simulated fleet, on real PostgreSQL, NATS and sockets.
 package harness
 
 import (
@@ -14,7 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest"
 
@@ -22,7 +20,7 @@ import (
 	"github.com/muster/muster/internal/config/secrets"
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/operator/site"
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/test/harness/testenv"
 )
 
@@ -68,7 +66,7 @@ type Site struct {
 	Fleet *sim.Fleet
 	// Settings may be changed before Start or Restart.
 	Settings *config.Config
-	Service  *service.Service
+	Service  *server.Service
 	// Logger is what replicas log to.
 	Logger *zap.Logger
 
@@ -79,6 +77,7 @@ type Site struct {
 // New builds the fleet and the configuration, with more TOML tables if any are given. It starts nothing.
 func New(t testing.TB, fleet sim.Options, tables ...string) *Site {
 	t.Helper()
+	testenv.Slow(t)
 	s := &Site{t: t, stop: func() {}, Logger: zaptest.NewLogger(t, zaptest.Level(zap.WarnLevel))}
 	if fleet.Retransmit == 0 {
 		fleet.Retransmit = 500 * time.Millisecond
@@ -90,7 +89,7 @@ func New(t testing.TB, fleet sim.Options, tables ...string) *Site {
 
 	cfg, err := config.Parse("test.toml", []byte(settings+strings.Join(tables, "\n")), nil)
 	s.Must(err)
-	cfg.Database.URL, cfg.NATS.URL = testenv.Database(t), testenv.NATS(t)
+	cfg.Database.URL, cfg.NATS.URL = migrated.Copy(t), testenv.NATS(t)
 	cfg.Credentials.KeyFile = filepath.Join(t.TempDir(), "key")
 	s.Must(secrets.Generate(cfg.Credentials.KeyFile))
 	cfg.DHCP.RelayPort, cfg.DHCP.ClientPort, cfg.SiteExplorer.OverrideTargetPort = s.Fleet.RelayPort(), s.Fleet.RelayPort(), s.Fleet.Port()
@@ -104,13 +103,11 @@ func New(t testing.TB, fleet sim.Options, tables ...string) *Site {
 // Must fails the test on an error.
 func (s *Site) Must(err error) {
 	s.t.Helper()
-	if err != nil {
-		s.t.Fatal(err)
-	}
+	Must(s.t, err)
 }
 
 // Start starts the site's replica, with the given roles or all.
-func (s *Site) Start(roles ...service.Role) {
+func (s *Site) Start(roles ...server.Role) {
 	s.t.Helper()
 	s.Service, s.stop = s.Replica(roles...)
 	s.Site = s.Service.Site
@@ -121,10 +118,10 @@ func (s *Site) Start(roles ...service.Role) {
 
 // Replica starts one more replica, which ends with the test unless it is stopped sooner.
 // Only one at a time can have the dhcp role, unless Settings.DHCP.Listen is changed.
-func (s *Site) Replica(roles ...service.Role) (_ *service.Service, stop func()) {
+func (s *Site) Replica(roles ...server.Role) (_ *server.Service, stop func()) {
 	s.t.Helper()
 	ctx, cancel := context.WithCancel(context.WithoutCancel(s.t.Context()))
-	replica, err := service.Start(ctx, new(*s.Settings), service.Options{Roles: roles, Version: "test", Log: s.Logger})
+	replica, err := server.Start(ctx, new(*s.Settings), server.Options{Roles: roles, Version: "test", Log: s.Logger})
 	if err != nil {
 		cancel()
 		s.t.Fatal(err)
@@ -143,7 +140,7 @@ func (s *Site) Replica(roles ...service.Role) (_ *service.Service, stop func()) 
 func (s *Site) Stop() { s.stop() }
 
 // Restart stops the replica, and starts one on the current Settings.
-func (s *Site) Restart(roles ...service.Role) {
+func (s *Site) Restart(roles ...server.Role) {
 	s.t.Helper()
 	s.Stop()
 	s.Start(roles...)
@@ -193,13 +190,4 @@ func (s *Site) Begin(edits ...func(*sim.BMC, Entry)) {
 	s.Start()
 	s.ImportFleet(edits...)
 	s.PowerOn()
-}
-
-// SQL opens a connection of the test's own to the database.
-func (s *Site) SQL() *pgx.Conn {
-	s.t.Helper()
-	conn, err := pgx.Connect(s.t.Context(), s.Settings.Database.URL)
-	s.Must(err)
-	s.t.Cleanup(func() { _ = conn.Close(context.WithoutCancel(s.t.Context())) })
-	return conn
 }
