@@ -66,7 +66,7 @@ func TestMendingAndListsTakeFilters(t *testing.T) {
 	var paged []inventory.MAC
 	for req, more := (site.MendRequest{Limit: 2}), true; more; more = req.Cursor != "" {
 		req.Racks = []string{"a"}
-		page, err := s.MendEndpoints(t.Context(), site.RemedyClear, req)
+		page, err := s.ApplyToSelection(t.Context(), site.RemedyClear, req)
 		s.Must(err)
 		paged, req.Cursor = append(paged, page.MACs...), page.Next
 	}

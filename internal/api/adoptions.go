@@ -6,7 +6,8 @@ import (
 	"net/netip"
 	"strconv"
 
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/internal/operator/refusal"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -14,15 +15,17 @@ func (s *server) addAdoptions() {
 	// The client talks to the BMC. These routes only keep its books, so none makes the service connect anywhere
 	// that an import could not.
 	route(s, operation(http.MethodGet, "/adoptions/settings", "get-adoption-settings", "How the service reaches a BMC"),
-		func(context.Context, *struct{}) (site.AdoptionSettings, error) { return s.site.AdoptionSettings(), nil })
+		func(context.Context, *struct{}) (client.AdoptionSettings, error) {
+			return s.site.AdoptionSettings(), nil
+		})
 	route(s, operation(http.MethodPost, "/adoptions/attempts/{ip}", "count-adoption-attempt", "Count a login that the client is about to send"),
 		func(ctx context.Context, in *struct {
 			AttemptAt
 			DPU bool `query:"dpu" doc:"A DPU's BMC answers there."`
-		}) (site.Attempt, error) {
+		}) (client.Attempt, error) {
 			ip, err := in.address()
 			if err != nil {
-				return site.Attempt{}, err
+				return client.Attempt{}, err
 			}
 			return s.site.CountAttempt(ctx, ip, in.DPU)
 		})
@@ -30,15 +33,15 @@ func (s *server) addAdoptions() {
 		func(ctx context.Context, in *struct {
 			AttemptAt
 			Worked bool `query:"worked" doc:"The BMC accepted it, which clears the earlier failures too."`
-		}) (site.Result, error) {
+		}) (client.Result, error) {
 			ip, err := in.address()
 			if err != nil {
-				return site.Result{}, err
+				return client.Result{}, err
 			}
-			return site.Result{MACs: []inventory.MAC{}, Message: "the login no longer counts"}, s.site.TakeBackAttempt(ctx, ip, in.Worked)
+			return client.Result{MACs: []inventory.MAC{}, Message: "the login no longer counts"}, s.site.TakeBackAttempt(ctx, ip, in.Worked)
 		})
 	confidential(s, operation(http.MethodPost, "/adoptions", "adopt", "Add the entry of a BMC that the client has read"), entryLimit,
-		func(ctx context.Context, in *adoptionRequest, a *site.Adoption) (site.Adopted, error) {
+		func(ctx context.Context, in *adoptionRequest, a *client.Adoption) (client.Adopted, error) {
 			return s.site.Adopt(ctx, *a, in.DryRun)
 		})
 }
@@ -59,5 +62,5 @@ func (a AttemptAt) address() (netip.Addr, error) {
 	if ip, err := netip.ParseAddr(a.IP); err == nil && ip.Is4() {
 		return ip, nil
 	}
-	return netip.Addr{}, &site.Error{Fault: site.Invalid, Message: strconv.Quote(a.IP) + " is no IPv4 address"}
+	return netip.Addr{}, &refusal.Error{Fault: refusal.Invalid, Message: strconv.Quote(a.IP) + " is no IPv4 address"}
 }

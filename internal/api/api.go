@@ -15,8 +15,9 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	"go.uber.org/zap"
 
+	"github.com/muster/muster/internal/operator"
 	"github.com/muster/muster/internal/operator/expected"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/internal/operator/refusal"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/util/text"
 )
@@ -38,12 +39,12 @@ type Options struct {
 type server struct {
 	lanes
 
-	site site.Site
+	site operator.Site
 	api  huma.API
 }
 
 // New returns the handler of every route.
-func New(s site.Site, opts Options) http.Handler {
+func New(s operator.Site, opts Options) http.Handler {
 	mux := http.NewServeMux()
 	cfg := huma.DefaultConfig("Muster", opts.Version)
 	// No documentation page, which would load outside scripts, and no $schema links in bodies.
@@ -120,9 +121,9 @@ func (s *server) status(op huma.Operation, err error) error {
 	if busy, ok := errors.AsType[busyError](err); ok {
 		return huma.ErrorWithHeaders(huma.Error429TooManyRequests(busy.Error()), http.Header{"Retry-After": {retryAfter}})
 	}
-	if refusal, ok := errors.AsType[*site.Error](err); ok {
-		codes := map[site.Fault]int{site.NotFound: http.StatusNotFound, site.Conflict: http.StatusConflict, site.Invalid: http.StatusBadRequest}
-		return huma.NewError(codes[refusal.Fault], refusal.Message)
+	if refused, ok := errors.AsType[*refusal.Error](err); ok {
+		codes := map[refusal.Fault]int{refusal.NotFound: http.StatusNotFound, refusal.Conflict: http.StatusConflict, refusal.Invalid: http.StatusBadRequest}
+		return huma.NewError(codes[refused.Fault], refused.Message)
 	}
 	if problems, ok := errors.AsType[expected.Problems](err); ok {
 		var details []error

@@ -11,7 +11,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/internal/operator/refusal"
 )
 
 type secretBody struct {
@@ -29,7 +29,7 @@ func confidential[In any, P interface {
 	bulk(s, op, limit, func(ctx context.Context, in *In) (out Out, _ error) {
 		var body Body
 		if err := decodeQuietly(P(in).raw(), &body); err != nil {
-			return out, &site.Error{Fault: site.Invalid, Message: err.Error()}
+			return out, &refusal.Error{Fault: refusal.Invalid, Message: err.Error()}
 		}
 		return handle(ctx, in, &body)
 	})

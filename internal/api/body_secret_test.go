@@ -11,12 +11,12 @@ import (
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/engine/worker"
 	"github.com/muster/muster/internal/model/metrics"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/internal/operator"
 )
 
 // askWithoutDatabase serves a request that is answered before any query.
 func askWithoutDatabase(t *testing.T, method, path, body string) *httptest.ResponseRecorder {
-	s := site.Site{Env: &worker.Env{Config: config.Default(), Metrics: metrics.New()}}
+	s := operator.NewSite(&worker.Env{Config: config.Default(), Metrics: metrics.New()})
 	request, answer := httptest.NewRequestWithContext(asOwnUser(t.Context()), method, "http://localhost"+path, strings.NewReader(body)), httptest.NewRecorder()
 	request.Header.Set("Content-Type", "application/json")
 	New(s, Options{Version: "dev", Started: func() bool { return true }}).ServeHTTP(answer, request)

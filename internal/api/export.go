@@ -10,7 +10,8 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/muster/muster/internal/operator/export"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/internal/operator/query"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -31,8 +32,8 @@ func (r *exportRequest) Resolve(ctx huma.Context) []error {
 	return nil
 }
 
-func (r *exportRequest) filter() site.ExportFilter {
-	filter := site.ExportFilter{Racks: r.Racks, NotReady: r.NotReady}
+func (r *exportRequest) filter() query.ExportFilter {
+	filter := query.ExportFilter{Racks: r.Racks, NotReady: r.NotReady}
 	for _, kind := range r.Kinds {
 		filter.Kinds = append(filter.Kinds, inventory.Kind(kind))
 	}
@@ -53,7 +54,7 @@ func (s *server) addExport() {
 		}, export.WriteHandoff)
 
 	bulk(s, operation(http.MethodPost, "/export/refresh", "export-refresh", "Probe machines now, for their power states"), selectionLimit,
-		func(ctx context.Context, in *struct{ Body site.ExportRefresh }) (*site.ExportRefreshed, error) {
+		func(ctx context.Context, in *struct{ Body client.ExportRefresh }) (*client.ExportRefreshed, error) {
 			return s.site.RefreshForExport(ctx, in.Body.MACs)
 		})
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/internal/api/web"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/internal/operator/query"
 	"github.com/muster/muster/pkg/client"
 )
 
@@ -33,9 +33,9 @@ func (s *server) addPage(mux *http.ServeMux) {
 }
 
 func (s *server) addCurves() {
-	windows := map[string]*shared[*site.Curves]{}
+	windows := map[string]*shared[*client.Curves]{}
 	for name, window := range map[string]time.Duration{"all": 0, "day": 24 * time.Hour, "hour": time.Hour} {
-		windows[name] = share(s, func(ctx context.Context) (*site.Curves, error) { return s.site.SurveyCurves(ctx, window) })
+		windows[name] = share(s, func(ctx context.Context) (*client.Curves, error) { return s.site.SurveyCurves(ctx, window) })
 	}
 	register(s, operation(http.MethodGet, "/curves", "get-curves", "BMCs past each phase, over time"),
 		func(ctx context.Context, in *struct {
@@ -50,7 +50,7 @@ func (s *server) addCurves() {
 }
 
 func (s *server) addGrid() {
-	grid := share(s, func(ctx context.Context) (*site.GridSurvey, error) { return s.site.SurveyGrid(ctx) })
+	grid := share(s, func(ctx context.Context) (*query.GridSurvey, error) { return s.site.SurveyGrid(ctx) })
 	register(s, operation(http.MethodGet, "/grid", "get-grid", "Every rack's units, by condition"),
 		func(ctx context.Context, _ *struct{}) (*client.DatedGrid, error) {
 			v, err := grid.get(ctx)
@@ -63,25 +63,25 @@ func (s *server) addGrid() {
 		func(ctx context.Context, in *struct {
 			Paging
 			Rack string `query:"rack" maxLength:"1024" doc:"Without it, the units that have no rack."`
-		}) (site.Page[site.GridUnit], error) {
+		}) (client.Page[client.GridUnit], error) {
 			v, err := grid.get(ctx)
 			if err != nil {
-				return site.Page[site.GridUnit]{}, err
+				return client.Page[client.GridUnit]{}, err
 			}
-			return inLane(s.ordinary, func(ctx context.Context, g *site.GridSurvey) (site.Page[site.GridUnit], error) {
+			return inLane(s.ordinary, func(ctx context.Context, g *query.GridSurvey) (client.Page[client.GridUnit], error) {
 				return s.site.GridUnits(ctx, g, in.Rack, in.Cursor, in.Limit)
 			})(ctx, v.value)
 		})
 }
 
 func (s *server) addSearch() {
-	keys := share(s, func(ctx context.Context) (*site.SearchIndex, error) { return s.site.SurveyKeys(ctx) })
-	exact := inLane(s.ordinary, func(ctx context.Context, key *string) (*site.Matches, error) { return s.site.SearchExact(ctx, *key) })
+	keys := share(s, func(ctx context.Context) (*query.SearchIndex, error) { return s.site.SurveyKeys(ctx) })
+	exact := inLane(s.ordinary, func(ctx context.Context, key *string) (*client.Matches, error) { return s.site.SearchExact(ctx, *key) })
 	register(s, operation(http.MethodGet, "/search", "search", "Endpoints by a key, or by part of one"),
 		func(ctx context.Context, in *struct {
 			Text  string `query:"q" maxLength:"256" doc:"All or part of a MAC, address, serial, name or circuit id, or the start of a machine id."`
 			Exact bool   `query:"exact" doc:"Seek no partial matches."`
-		}) (*site.Matches, error) {
+		}) (*client.Matches, error) {
 			found, err := exact(ctx, &in.Text)
 			if err != nil || found.Exact || in.Exact || strings.TrimSpace(in.Text) == "" {
 				return found, err
@@ -90,7 +90,7 @@ func (s *server) addSearch() {
 			if err != nil {
 				return nil, err
 			}
-			return inLane(s.ordinary, func(ctx context.Context, x *site.SearchIndex) (*site.Matches, error) {
+			return inLane(s.ordinary, func(ctx context.Context, x *query.SearchIndex) (*client.Matches, error) {
 				return s.site.SearchPartial(ctx, x, in.Text)
 			})(ctx, v.value)
 		})

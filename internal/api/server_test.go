@@ -17,7 +17,7 @@ import (
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/engine/worker"
 	"github.com/muster/muster/internal/model/metrics"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/internal/operator"
 )
 
 // giveUp ends a test that is stuck. It is no measure of speed.
@@ -93,7 +93,7 @@ func wantClosed(t *testing.T, conn net.Conn) {
 // routes has no database, so it is for requests that are refused.
 func routes() http.Handler {
 	env := &worker.Env{Config: config.Default(), Metrics: metrics.New(), Log: zap.NewNop()}
-	return New(site.Site{Env: env}, Options{Started: func() bool { return true }})
+	return New(operator.NewSite(env), Options{Started: func() bool { return true }})
 }
 
 const (

@@ -18,7 +18,8 @@ import (
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/engine/worker"
 	"github.com/muster/muster/internal/model/metrics"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/internal/operator"
+	"github.com/muster/muster/internal/operator/query"
 	"github.com/muster/muster/internal/util/heap"
 )
 
@@ -36,7 +37,7 @@ type Options struct {
 // Service is a running replica.
 type Service struct {
 	// Site answers in-process what the API answers over HTTP.
-	Site site.Site
+	Site operator.Site
 	// API and DHCP are where it listens. DHCP is invalid unless it has that role.
 	API, DHCP netip.AddrPort
 
@@ -51,8 +52,8 @@ type Service struct {
 func Start(ctx context.Context, cfg *config.Config, opts Options) (_ *Service, err error) {
 	heap.Widen()
 	env := &worker.Env{Config: cfg, Metrics: metrics.New(), Log: opts.Log, Notes: new(worker.Notes)}
-	s := &Service{Site: site.Site{Env: env}}
-	env.Metrics.Registry.MustRegister(site.NewCollector(s.Site, s.started.Load))
+	s := &Service{Site: operator.NewSite(env)}
+	env.Metrics.Registry.MustRegister(query.NewCollector(s.Site.Reader, s.started.Load))
 	defer func() {
 		if err != nil {
 			s.close()

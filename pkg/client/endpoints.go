@@ -18,7 +18,7 @@ type Endpoint struct {
 	MAC  inventory.MAC  `json:"mac"`
 	IP   netip.Addr     `json:"ip"`
 	Kind inventory.Kind `json:"kind"`
-	Standing
+	Progress
 
 	Serial         inventory.Serial `json:"serial"`
 	Expected       bool             `json:"expected"`

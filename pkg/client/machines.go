@@ -19,7 +19,7 @@ type Machine struct {
 	Serial inventory.Serial `json:"serial"`
 	BMCMAC inventory.MAC    `json:"bmc_mac"`
 	BMCIP  netip.Addr       `json:"bmc_ip"`
-	Standing
+	Progress
 
 	Name   string      `json:"name" doc:"The entry's name, else the id."`
 	Rack   string      `json:"rack,omitempty"`

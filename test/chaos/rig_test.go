@@ -174,7 +174,7 @@ func (r *rig) configure(database, nats string) {
 	env.Store, err = store.Open(context.WithoutCancel(t.Context()), r.postgres.URL(), 2, env.Metrics)
 	harness.Must(t, err)
 	t.Cleanup(env.Store.Close)
-	r.site = site.Site{Env: env}
+	r.site = site.NewSite(env)
 }
 
 // muster runs a client command against the first replica.

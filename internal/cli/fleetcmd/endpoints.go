@@ -64,7 +64,7 @@ func newEndpointsListCommand() *cobra.Command {
 		"  muster endpoints list --reason dpu_not_found\n  muster endpoints list --rack rack-07",
 		list, "MAC,IP,KIND,SERIAL,RACK,SLOT,STATE,REASON", func(e client.Endpoint) []any {
 			serial := cmp.Or(string(e.Serial), e.ExpectedSerial)
-			return []any{e.MAC, e.IP, e.Kind, serial, e.Rack, e.Slot, e.State, kit.ReasonsOf(e.Standing)}
+			return []any{e.MAC, e.IP, e.Kind, serial, e.Rack, e.Slot, e.State, kit.ReasonsOf(e.Progress)}
 		})
 	addFilterFlags(cmd, &filter)
 	return cmd
@@ -72,7 +72,7 @@ func newEndpointsListCommand() *cobra.Command {
 
 func describeEndpoint(p *kit.Printer, e *client.EndpointDetail) {
 	kit.DescribeIdentity(p, &e.Endpoint)
-	describeProgress(p, e.Standing)
+	describeProgress(p, e.Progress)
 	if e.Report != nil {
 		p.Line("")
 		kit.DescribeReport(p, e.Report)

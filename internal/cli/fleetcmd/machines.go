@@ -58,7 +58,7 @@ func newMachinesListCommand() *cobra.Command {
 	cmd := kit.ListCommand("List machines",
 		"  muster machines list --rack rack-07 --kind switch,power_shelf\n  muster machines list --reason firmware_outdated",
 		list, "ID,KIND,SERIAL,BMC MAC,BMC IP,RACK,STATE,REASON", func(m client.Machine) []any {
-			return []any{m.ID, m.Kind, m.Serial, m.BMCMAC, m.BMCIP, m.Rack, m.State, kit.ReasonsOf(m.Standing)}
+			return []any{m.ID, m.Kind, m.Serial, m.BMCMAC, m.BMCIP, m.Rack, m.State, kit.ReasonsOf(m.Progress)}
 		})
 	names := cmd.Flags().StringSlice("kind", []string{"host", "dpu"}, "any of host, dpu, switch and power_shelf")
 	addFilterFlags(cmd, &filter)
@@ -95,5 +95,5 @@ func describeMachine(p *kit.Printer, m *client.Machine) {
 	}
 	p.Field("Created", m.CreatedAt)
 	p.Field("Ready", m.ReadyAt)
-	describeProgress(p, m.Standing)
+	describeProgress(p, m.Progress)
 }

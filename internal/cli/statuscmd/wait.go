@@ -161,7 +161,7 @@ func (w *waiter) surveyDue(status *client.Status) bool {
 func describeOutstanding(p *kit.Printer, left *client.Outstanding) {
 	p.Header("BMC MAC,SERIAL,RACK,STATE,REASON,DETAIL")
 	for _, e := range left.Items {
-		p.Row(e.MAC, kit.SerialOf(e), e.Rack, e.State, kit.ReasonsOf(e.Standing), e.Detail)
+		p.Row(e.MAC, kit.SerialOf(e), e.Rack, e.State, kit.ReasonsOf(e.Progress), e.Detail)
 	}
 	if more := left.Total - int64(len(left.Items)); more > 0 {
 		var parts []string

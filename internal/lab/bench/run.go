@@ -119,7 +119,7 @@ func (r *run) withSite(ctx context.Context, fn func(site.Site) error) (err error
 		return err
 	}
 	defer env.Store.Close()
-	return fn(site.Site{Env: env})
+	return fn(site.NewSite(env))
 }
 
 // check also fails if hardware that is still set aside has a machine.

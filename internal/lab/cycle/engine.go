@@ -51,7 +51,7 @@ var errLimit = errors.New("the limit on real time has passed")
 func Run(ctx context.Context, s site.Site, fleet *sim.Fleet, opts Options) (_ *Result, err error) {
 	env := *s.Env
 	env.Config = withoutWaits(*env.Config)
-	e := &engine{Site: site.Site{Env: &env}, Options: opts, fleet: fleet, probed: map[inventory.MAC]int{}, rand: rand.New(rand.NewPCG(1, 1))}
+	e := &engine{Site: site.NewSite(&env), Options: opts, fleet: fleet, probed: map[inventory.MAC]int{}, rand: rand.New(rand.NewPCG(1, 1))}
 	if e.dialer, err = bmc.NewDialer(&env); err != nil {
 		return nil, err
 	}

@@ -143,7 +143,7 @@ func (p planted) unnamed(ctx context.Context, s site.Site) (unnamed []error, _ e
 			}
 			var have site.Standing
 			if len(found.Items) > 0 {
-				have = found.Items[0].Standing
+				have = found.Items[0].Progress
 			}
 			if have.Reason != want && !slices.ContainsFunc(have.Alerts, func(a site.Alert) bool { return a.Reason == want }) {
 				unnamed = append(unnamed, fmt.Errorf("%s: %s has the reason %q, not %s", f.What, mac, have.Reason, want))

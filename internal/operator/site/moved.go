@@ -1,6 +1,12 @@
 package site
 
-import "github.com/muster/muster/pkg/client"
+import (
+	"github.com/muster/muster/internal/operator"
+	"github.com/muster/muster/internal/operator/command"
+	"github.com/muster/muster/internal/operator/query"
+	"github.com/muster/muster/internal/operator/refusal"
+	"github.com/muster/muster/pkg/client"
+)
 
 type Page[T any] = client.Page[T]
 
@@ -101,4 +107,29 @@ const (
 var (
 	Kinds       = client.Kinds
 	Differences = client.Differences
+)
+
+type (
+	Site          = operator.Site
+	Error         = refusal.Error
+	Fault         = refusal.Fault
+	ImportOptions = command.ImportOptions
+	MendRequest   = command.BulkRequest
+	MachineFilter = query.MachineFilter
+	ExportFilter  = query.ExportFilter
+	Imported      = client.Imported
+	EditedEntry   = client.EditedEntry
+	EntryChange   = client.EntryChange
+	FieldChange   = client.FieldChange
+)
+
+const (
+	NotFound = refusal.NotFound
+	Conflict = refusal.Conflict
+	Invalid  = refusal.Invalid
+)
+
+var (
+	NewSite     = operator.NewSite
+	RemedyClear = command.ActionClear
 )

@@ -1,0 +1,120 @@
+package command
+
+import (
+	"context"
+
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/refusal"
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/pkg/client"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// Action is something that an operator can have done to BMCs.
+type Action struct {
+	message string
+	// apply runs in a transaction that owns the BMCs, and does all or none.
+	apply func(Runner, context.Context, *store.Tx, []inventory.MAC) error
+	// hosts says that in a selection a DPU stands for its host.
+	hosts bool
+}
+
+// The actions.
+var (
+	ActionRefresh = Action{message: "a probe is on its way", apply: Runner.refresh}
+	ActionClear   = Action{message: "every stage will try again", apply: Runner.clearErrors}
+	ActionAccept  = Action{message: "the new certificate is accepted", apply: Runner.acceptCertificates}
+	ActionDelete  = Action{message: "forgotten; its address is free once its lease ends, and it comes back if it asks for another", apply: Runner.deleteEndpoints}
+)
+
+// Apply applies an action to the endpoint that the key names.
+func (s Runner) Apply(ctx context.Context, key string, action Action) (*client.Result, error) {
+	mac, err := s.ResolveOne(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	macs := []inventory.MAC{mac}
+	return &client.Result{macs, action.message}, s.Store.Do(ctx, macs, func(ctx context.Context, tx *store.Tx) error { return action.apply(s, ctx, tx, macs) })
+}
+
+// Refresh has an endpoint probed now.
+func (s Runner) Refresh(ctx context.Context, key string) (*client.Result, error) {
+	return s.Apply(ctx, key, ActionRefresh)
+}
+
+func (Runner) refresh(ctx context.Context, tx *store.Tx, macs []inventory.MAC) error {
+	addresses, err := store.Addresses(ctx, tx.Queries, macs)
+	if err != nil {
+		return err
+	}
+	for _, mac := range macs {
+		if addresses[mac] == nil {
+			return refusal.Conflict.Errorf("%s has no address to probe: `muster explain %s` says why", mac, mac)
+		}
+		tx.Emit(inventory.EndpointRequested, mac)
+	}
+	return nil
+}
+
+// ClearError has every stage try an endpoint afresh. It leaves the login budget alone,
+// which is what keeps the BMC from locking.
+func (s Runner) ClearError(ctx context.Context, key string) (*client.Result, error) {
+	return s.Apply(ctx, key, ActionClear)
+}
+
+func (Runner) clearErrors(ctx context.Context, tx *store.Tx, macs []inventory.MAC) error {
+	for _, mac := range macs {
+		tx.Note(mac, "", "cleared", "an operator cleared its errors")
+		tx.Emit(inventory.EndpointRequested, mac)
+		for _, phase := range inventory.Phases()[2:] {
+			tx.Schedule(phase, mac, 0)
+		}
+	}
+	if err := tx.StepClear(ctx, macs); err != nil {
+		return err
+	}
+	return tx.EndpointResetFailures(ctx, macs)
+}
+
+// AcceptCertificate trusts the new certificate that a BMC has shown.
+func (s Runner) AcceptCertificate(ctx context.Context, key string) (*client.Result, error) {
+	return s.Apply(ctx, key, ActionAccept)
+}
+
+func (Runner) acceptCertificates(ctx context.Context, tx *store.Tx, macs []inventory.MAC) error {
+	for _, mac := range macs {
+		n, err := tx.EndpointAcceptCertificate(ctx, mac)
+		if err != nil {
+			return err
+		}
+		if n == 0 {
+			return refusal.Conflict.Errorf("%s has shown no new certificate", mac)
+		}
+		tx.Note(mac, inventory.PhaseExploration, "certificate_accepted", "by an operator")
+		tx.Alert(mac, reason.CertificateChanged, "")
+		tx.Emit(inventory.EndpointRequested, mac)
+	}
+	return nil
+}
+
+// DeleteEndpoint forgets an endpoint that has no machine.
+func (s Runner) DeleteEndpoint(ctx context.Context, key string) (*client.Result, error) {
+	return s.Apply(ctx, key, ActionDelete)
+}
+
+func (s Runner) deleteEndpoints(ctx context.Context, tx *store.Tx, macs []inventory.MAC) error {
+	machines, err := tx.MachinesByBMC(ctx, macs)
+	if err != nil {
+		return err
+	}
+	if len(machines) > 0 {
+		return refusal.Conflict.Errorf("%s is the BMC of machine %s: use `muster machines delete --endpoints`", machines[0].BMCMAC, machines[0].ID)
+	}
+	if err := refuseMidChange(ctx, tx, macs); err != nil {
+		return err
+	}
+	for _, mac := range macs {
+		tx.Note(mac, "", "deleted", "an operator deleted the endpoint")
+	}
+	return tx.DeleteEndpoints(ctx, s.Config, macs)
+}

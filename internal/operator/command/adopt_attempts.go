@@ -1,0 +1,83 @@
+package command
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"time"
+
+	"github.com/muster/muster/internal/bmc"
+	login "github.com/muster/muster/internal/bmc/credentials"
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/pkg/client"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// AdoptionSettings reads the configuration.
+func (s Runner) AdoptionSettings() client.AdoptionSettings {
+	e := s.Config.SiteExplorer
+	return client.AdoptionSettings{e.OverrideTargetPort, e.AllowLegacyTLS, e.BMCCAFile != ""}
+}
+
+// CountAttempt counts a login before the client sends it, so that runs and operators share one budget.
+// The service itself connects to nothing. dpu says that a DPU's BMC answers at the address.
+func (s Runner) CountAttempt(ctx context.Context, ip netip.Addr, dpu bool) (attempt client.Attempt, _ error) {
+	err := s.editInventory(ctx, false, func(ctx context.Context, tx *store.Tx) (err error) {
+		var byService login.Failures
+		if attempt, byService, err = s.holderOf(ctx, tx, ip, dpu); err != nil || attempt.Detail != "" {
+			return err
+		}
+		there, err := s.failuresAt(ctx, tx, ip)
+		if err != nil {
+			return err
+		}
+		failed := sumFailures(there, byService)
+		if attempt.Granted = failed.Count < login.Budget; !attempt.Granted {
+			attempt.Detail = fmt.Sprintf("%d logins have failed here, and one more could lock the account: none is sent before %s", failed.Count, s.lapse(failed).UTC().Format(time.RFC3339))
+			return nil
+		}
+		return tx.AdoptionAttemptPut(ctx, ip, int32(there.Count+1), tx.Now)
+	})
+	return attempt, err
+}
+
+// holderOf also returns the service's own failed logins to the holder. One from which the address
+// has been withdrawn counts too, since it may still answer there.
+func (s Runner) holderOf(ctx context.Context, tx *store.Tx, ip netip.Addr, dpu bool) (attempt client.Attempt, failed login.Failures, _ error) {
+	addresses, err := tx.AddressesAt(ctx, []netip.Addr{ip})
+	if err != nil || len(addresses) == 0 {
+		return attempt, failed, err
+	}
+	a, macs := addresses[0], []inventory.MAC{addresses[0].MAC}
+	if a.State == store.AddressReserved {
+		return client.Attempt{Known: true, Detail: fmt.Sprintf("the entry of %s has this address already", a.ReservedBy)}, failed, nil
+	}
+	if a.State == store.AddressDynamic && a.LeasedAt != nil {
+		all, err := bmc.LoadOffline(ctx, s.Env, tx.Queries, macs)
+		if err != nil {
+			return attempt, failed, err
+		}
+		if a.ExpiresAt != nil && a.ExpiresAt.After(tx.Now) {
+			attempt.Lease = a.MAC
+		}
+		switch holder := all[a.MAC]; {
+		case holder.Entry != nil:
+			attempt.Known, attempt.Detail = true, fmt.Sprintf("%s has this address, and an entry already", a.MAC)
+		case dpu || holder.Endpoint.Kind == inventory.KindDPU:
+			attempt.Known, attempt.Detail = true, "a DPU with a lease needs no entry: Muster pairs it with its host"
+		case holder.Endpoint.OfferedCertificate != "":
+			attempt.Detail = fmt.Sprintf("its certificate has changed; if you know why, run "+
+				"`muster endpoints accept-certificate %s` first", a.MAC)
+		}
+	}
+	byMAC, err := s.failuresByMAC(ctx, tx, macs)
+	return attempt, byMAC[a.MAC], err
+}
+
+// TakeBackAttempt uncounts a login that was never judged. One that worked clears the count, as it does the BMC's own.
+func (s Runner) TakeBackAttempt(ctx context.Context, ip netip.Addr, worked bool) error {
+	if worked {
+		return s.Store.AdoptionAttemptDrop(ctx, ip)
+	}
+	return s.Store.AdoptionAttemptTakeBack(ctx, ip)
+}

@@ -1,0 +1,204 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/expected"
+	"github.com/muster/muster/internal/operator/refusal"
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// reservation is an address that an entry asks for.
+type reservation struct {
+	ip         netip.Addr
+	mac, owner inventory.MAC
+	// bmc says that a BMC answers there.
+	bmc          bool
+	where, field string
+}
+
+func reservationsOf(entries []expected.Entry) (list []reservation) {
+	for _, e := range entries {
+		if e.BMCIP.IsValid() {
+			list = append(list, reservation{e.BMCIP, e.BMCMAC, e.BMCMAC, true, e.Where, "bmc_ip_address"})
+		}
+		for _, nic := range e.NICs {
+			if nic.FixedIP.IsValid() {
+				list = append(list, reservation{nic.FixedIP, nic.MAC, e.BMCMAC, nic.BMC, e.Where, "address of port " + nic.MAC.String()})
+			}
+		}
+	}
+	return list
+}
+
+// reserve makes the reserved addresses of some entries what those entries now say.
+func (s Runner) reserve(ctx context.Context, tx *store.Tx, file string, changed []expected.Entry, removed []inventory.MAC) error {
+	owners := slices.Clone(removed)
+	for _, e := range changed {
+		owners = append(owners, e.BMCMAC)
+	}
+	if err := tx.AddressReconsider(ctx, removed); err != nil {
+		return err
+	}
+	wanted := reservationsOf(changed)
+	old, err := tx.AddressesReserved(ctx, owners)
+	if err != nil || len(old)+len(wanted) == 0 {
+		return err
+	}
+	if err := s.carryFailures(ctx, tx, old, wanted); err != nil {
+		return err
+	}
+	homeless, err := s.unreserve(ctx, tx, old, wanted)
+	if err != nil {
+		return err
+	}
+	problems, err := s.clearWay(ctx, tx, old, wanted)
+	if err != nil {
+		return err
+	}
+	if len(problems) > 0 {
+		for i := range problems {
+			problems[i].Where = placeIn(file, problems[i].Where)
+		}
+		return problems
+	}
+	if err := s.writeReservations(ctx, tx, wanted); err != nil {
+		return err
+	}
+	return awaitDHCP(ctx, tx, homeless)
+}
+
+// unreserve ends the old reservations, and returns the MACs that are left with no address.
+// One that was leased goes on as an ordinary lease, unless another MAC is to have it.
+func (s Runner) unreserve(ctx context.Context, tx *store.Tx, old []db.Address, wanted []reservation) (homeless []inventory.MAC, _ error) {
+	byMAC := store.Index(wanted, func(r *reservation) inventory.MAC { return r.mac })
+	byIP := store.Index(wanted, func(r *reservation) netip.Addr { return r.ip })
+	var (
+		ips  []netip.Addr
+		gone []db.Address
+	)
+	for _, a := range old {
+		unused := a.LeasedAt == nil && !a.MachineID.Valid
+		if ips = append(ips, a.IP); byMAC[a.MAC] == nil && (unused || byIP[a.IP] != nil) {
+			gone, homeless = append(gone, a), append(homeless, a.MAC)
+			if a.MachineID.Valid {
+				tx.Emit(inventory.HostIdentified, a.ReservedBy) // to get another admin address
+			}
+		}
+	}
+	if err := tx.AddressUnreserve(ctx, ips); err != nil {
+		return nil, err
+	}
+	return homeless, tx.Withdraw(ctx, s.Config, gone)
+}
+
+// clearWay withdraws the addresses that the reserving MACs have elsewhere, and mere offers
+// of the addresses that they want. It returns whatever else is in the way.
+func (s Runner) clearWay(ctx context.Context, tx *store.Tx, old []db.Address, wanted []reservation) (problems expected.Problems, _ error) {
+	byMAC := store.Index(wanted, func(r *reservation) inventory.MAC { return r.mac })
+	byIP := store.Index(wanted, func(r *reservation) netip.Addr { return r.ip })
+	refuse := func(r *reservation, format string, args ...any) {
+		problems = append(problems, expected.Problem{Where: r.where, Field: r.field, Cause: fmt.Sprintf(format, args...)})
+	}
+	held, err := tx.AddressLock(ctx, slices.Collect(maps.Keys(byMAC)))
+	if err != nil {
+		return nil, err
+	}
+	held = slices.DeleteFunc(held, func(a db.Address) bool {
+		if a.State == store.AddressReserved {
+			refuse(byMAC[a.MAC], "%s already has %s, reserved by the entry of %s", a.MAC, a.IP, a.ReservedBy)
+		}
+		return a.IP == byMAC[a.MAC].ip
+	})
+	if err := tx.Withdraw(ctx, s.Config, held); err != nil {
+		return nil, err
+	}
+	for _, a := range held {
+		if a.MachineID.Valid {
+			tx.Emit(inventory.HostIdentified, byMAC[a.MAC].owner) // to adopt the new address
+		}
+	}
+	taken, err := tx.AddressesLockAt(ctx, slices.Collect(maps.Keys(byIP)))
+	if err != nil {
+		return nil, err
+	}
+	givenUp := map[netip.Addr]bool{} // by this import
+	for _, a := range slices.Concat(old, held) {
+		givenUp[a.IP] = true
+	}
+	var offers []netip.Addr
+	for _, a := range taken {
+		switch r := byIP[a.IP]; {
+		case a.MAC == r.mac:
+		case a.State == store.AddressDynamic && a.LeasedAt == nil && !a.MachineID.Valid:
+			offers = append(offers, a.IP)
+		case a.State == store.AddressReserved:
+			refuse(r, "%s is reserved for %s by the entry of %s: change that entry too", a.IP, a.MAC, a.ReservedBy)
+		case a.State == store.AddressSetAside && !givenUp[a.IP]:
+			refuse(r, "%s may be in use by %s until %s", a.IP, a.MAC, a.ReclaimAt.UTC().Format(time.RFC3339))
+		case a.ExpiresAt != nil && a.ExpiresAt.After(tx.Now):
+			// A refused import is undone, so the holder would go on renewing.
+			refuse(r, "%s is leased to %s until %s: reserve another address for that MAC or unplug it, and import this once the lease has ended",
+				a.IP, a.MAC, a.ExpiresAt.UTC().Format(time.RFC3339))
+		default:
+			refuse(r, "%s is kept for %s: reserve another address for that MAC, or delete its endpoint or machine", a.IP, a.MAC)
+		}
+	}
+	for i, r := range wanted {
+		if name, network, ok := s.Config.NetworkOf(r.ip); ok && !usable(network, r.ip) {
+			refuse(&wanted[i], "%s is the gateway, network or broadcast address of segment %s", r.ip, name)
+		}
+	}
+	return problems, tx.FreeAddresses(ctx, s.Config, offers)
+}
+
+func usable(network config.Network, ip netip.Addr) bool {
+	return ip != network.Gateway && ip != network.Prefix.Addr() && network.Prefix.Contains(ip.Next())
+}
+
+func (s Runner) writeReservations(ctx context.Context, tx *store.Tx, wanted []reservation) error {
+	put := db.AddressReserveParams{Now: tx.Now}
+	for _, r := range wanted {
+		name, _, _ := s.Config.NetworkOf(r.ip)
+		put.IPs, put.MACs = append(put.IPs, r.ip), append(put.MACs, r.mac)
+		put.Segments, put.Owners = append(put.Segments, cmp.Or(name, store.StaticSegment)), append(put.Owners, r.owner)
+		if r.bmc {
+			tx.Progress(r.mac, inventory.PhaseDHCP, reason.Done())
+			tx.Enter(r.mac, inventory.PhaseExploration)
+			if r.mac != r.owner {
+				tx.Emit(inventory.EndpointRequested, r.mac)
+			}
+		}
+	}
+	// Pools before addresses, in the order in which an allocation locks them.
+	if err := tx.ExcludeAddresses(ctx, s.Config, put.IPs); err != nil {
+		return err
+	}
+	n, err := tx.AddressReserve(ctx, put)
+	if err == nil && int(n) != len(wanted) {
+		return refusal.Conflict.Errorf("one of the reserved addresses was offered to a client just now: import again")
+	}
+	return err
+}
+
+// awaitDHCP sends BMCs that lost their address back to the first phase.
+func awaitDHCP(ctx context.Context, tx *store.Tx, macs []inventory.MAC) error {
+	reports, err := store.Reports(ctx, tx.Queries, macs)
+	if err != nil {
+		return err
+	}
+	for mac := range reports {
+		tx.Alert(mac, reason.BMCUnreachable, "its reserved address was removed, and it has taken no lease since")
+	}
+	return tx.Forget(ctx, slices.DeleteFunc(macs, func(mac inventory.MAC) bool { return reports[mac] != nil }))
+}

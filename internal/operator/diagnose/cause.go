@@ -1,0 +1,167 @@
+package diagnose
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/muster/muster/internal/model/bluefield"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/query"
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/util/text"
+	"github.com/muster/muster/pkg/client"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// follow returns the BMC that e waits for, the one that that waits for, and so on to the root cause.
+func (s Diagnoser) follow(ctx context.Context, e client.Endpoint) ([]client.Endpoint, error) {
+	chain, seen := []client.Endpoint{}, map[inventory.MAC]bool{e.MAC: true}
+	for {
+		macs, err := s.awaited(ctx, e)
+		if macs = slices.DeleteFunc(macs, func(mac inventory.MAC) bool { return seen[mac] || mac.IsZero() }); err != nil || len(macs) == 0 {
+			return chain, err
+		}
+		next, err := s.EndpointsOf(ctx, macs)
+		if err != nil {
+			return nil, err
+		}
+		// One that needs the operator comes before one that is on its way.
+		e = next[max(0, slices.IndexFunc(next, func(n client.Endpoint) bool { return n.State == client.StateBlocked }))]
+		chain, seen[e.MAC] = append(chain, e), true
+	}
+}
+
+// awaited returns the BMCs that e waits for.
+func (s Diagnoser) awaited(ctx context.Context, e client.Endpoint) ([]inventory.MAC, error) {
+	q, macs := s.Store.Queries, []inventory.MAC{e.MAC}
+	switch e.Reason {
+	case reason.AwaitingHost:
+		return s.HostsListing(ctx, string(e.Serial))
+	case reason.AwaitingPreingestion:
+		pairings, err := store.Pairings(ctx, q, macs)
+		if p := pairings[e.MAC]; p != nil {
+			return []inventory.MAC{p.Culprit}, nil
+		}
+		return nil, err
+	case reason.AwaitingDPUs:
+		dpus, err := q.MachinesByHost(ctx, []uuid.UUID{e.MachineID})
+		return query.BMCsOf(slices.DeleteFunc(dpus, func(m db.Machine) bool { return m.ReadyAt != nil })), err
+	case reason.DPUNotFound:
+		unread, _, err := s.declaredDPUs(ctx, e.MAC)
+		return unread, err
+	default:
+		return nil, nil
+	}
+}
+
+// declaredDPUs sorts out the DPUs' BMCs that a host's entry names: those that have been heard of but not read, and those never heard of.
+func (s Diagnoser) declaredDPUs(ctx context.Context, host inventory.MAC) (unread, unseen []inventory.MAC, _ error) {
+	entries, err := store.Entries(ctx, s.Store.Queries, []inventory.MAC{host})
+	if err != nil || entries[host] == nil {
+		return nil, nil, err
+	}
+	var macs []inventory.MAC
+	for _, nic := range entries[host].NICs {
+		if nic.BMC {
+			macs = append(macs, nic.MAC)
+		}
+	}
+	standings, err := s.ProgressOf(ctx, macs)
+	for _, mac := range macs {
+		switch st := standings[mac]; {
+		case st.Since.IsZero() || st.Reason == reason.AwaitingDHCP:
+			unseen = append(unseen, mac)
+		case st.Phase == inventory.PhaseDHCP || st.Phase == inventory.PhaseExploration:
+			unread = append(unread, mac)
+		}
+	}
+	return unread, unseen, err
+}
+
+// missingDPUs returns the cards that hold a host back, and the dpu_count that would let it go on without them.
+func (s Diagnoser) missingDPUs(ctx context.Context, host client.Endpoint) (missing []client.MissingDPU, count int, _ error) {
+	q, macs := s.Store.Queries, []inventory.MAC{host.MAC}
+	reports, err := store.Reports(ctx, q, macs)
+	if err != nil {
+		return nil, 0, err
+	}
+	entries, err := store.Entries(ctx, q, macs)
+	if err != nil || reports[host.MAC] == nil || entries[host.MAC] == nil {
+		return nil, 0, err
+	}
+	cards, seen := reports[host.MAC].DPUs, map[inventory.Serial]bool{"": true}
+	for _, serial := range entries[host.MAC].FallbackDPUSerials {
+		cards = append(cards, inventory.Device{Serial: serial})
+	}
+	policy := cmp.Or(entries[host.MAC].DPUPolicy, s.Config.SiteExplorer.DPUPolicy)
+	for _, card := range cards {
+		serial := inventory.NormalizeSerial(card.Serial)
+		if seen[serial] {
+			continue
+		}
+		seen[serial] = true
+		holders, err := q.SerialHolders(ctx, []string{string(serial)}, []string{string(inventory.KindDPU)}, 1)
+		switch {
+		case err != nil:
+			return nil, 0, err
+		case len(holders) > 0:
+			if policy == inventory.PolicyNIC || bluefield.Mode(card.PartNumber, policy) != inventory.ModeNIC {
+				count++
+			}
+		case strings.Contains(host.Detail, string(serial)): // pairing has the last word on which are awaited
+			missing = append(missing, client.MissingDPU{serial, card.ID})
+		}
+	}
+	return missing, count, nil
+}
+
+// hidesADPU are the reasons of a lease that may be a DPU's BMC. A DPU has a factory login, so it never lacks credentials.
+var hidesADPU = []reason.Reason{
+	reason.Unauthorized, reason.PasswordChangeRequired, reason.PasswordDoesNotFit, reason.PasswordNotChanged, reason.DPUNotReady,
+	reason.ConnectionRefused, reason.ConnectionTimeout, reason.Unreachable, reason.LegacyTLS, reason.CertificateRejected,
+	reason.BMCBusy, reason.ReplyTooLarge, reason.RedfishError, reason.InternalError,
+	reason.DPUNotAwaited, reason.WrongDevice,
+}
+
+// whereIsTheDPU says what the site's other leases tell of a DPU that has not been read.
+func (s Diagnoser) whereIsTheDPU(ctx context.Context, host inventory.MAC) (reason.NextStep, error) {
+	const looked, shown = 500, 3
+	_, unseen, err := s.declaredDPUs(ctx, host)
+	if err != nil {
+		return reason.NextStep{}, err
+	}
+	if len(unseen) > 0 {
+		return reason.NextStep{Text: fmt.Sprintf("The DPU's BMC %s, which the host's entry names, never asked for an address.", unseen[0])}, nil
+	}
+	unread, err := s.Store.SurveyUnreadLeases(ctx, store.Strings(hidesADPU), looked)
+	if err != nil {
+		return reason.NextStep{}, err
+	}
+	if len(unread) > 0 {
+		step := reason.NextStep{Text: "Muster cannot read a BMC that took an address and has no entry, and the DPU's may be that. If not, it never asked for one."}
+		if len(unread) > 1 {
+			step.Text = fmt.Sprintf("Muster cannot read %s that took an address and have no entry, and the DPU's may be one. If not, it never asked for one.", text.Count(int64(len(unread)), "BMC"))
+		}
+		for _, mac := range unread[:min(len(unread), shown)] {
+			step.Commands = append(step.Commands, reason.Command{When: "To see why", Line: "muster explain " + mac.String()})
+		}
+		return step, nil
+	}
+	st, _, err := s.Counts(ctx)
+	if err != nil {
+		return reason.NextStep{}, err
+	}
+	if n := st.Phases[inventory.PhaseExploration].Pending; n > 0 {
+		return reason.NextStep{Text: fmt.Sprintf("Muster has %s still to read, so the DPU may be on its way.", text.Count(n, "BMC"))}, nil
+	}
+	if n := st.Phases[inventory.PhaseDHCP].Blocked; n > 0 {
+		return reason.NextStep{Text: fmt.Sprintf("The DPU's BMC has no address: it never asked for one, or is among the %s that `muster status` shows as refused.", text.Count(n, "BMC"))}, nil
+	}
+	return reason.NextStep{Text: "The DPU's BMC never asked for an address: no lease that Muster has yet to read could be it."}, nil
+}

@@ -1,0 +1,71 @@
+package diagnose
+
+import (
+	"context"
+	"slices"
+
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/pkg/client"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// timelineLength is the most lines of history in an explanation.
+const timelineLength = 200
+
+// Explain explains whatever a key names.
+func (s Diagnoser) Explain(ctx context.Context, key string) (*client.Explanation, error) {
+	macs, err := s.Resolve(ctx, key, true)
+	if err != nil {
+		return nil, err
+	}
+	endpoints, err := s.EndpointsOf(ctx, macs[:1])
+	if err != nil {
+		return nil, err
+	}
+	x := &client.Explanation{Endpoint: endpoints[0], Others: macs[1:]}
+	if x.WaitsFor, err = s.follow(ctx, x.Endpoint); err != nil {
+		return nil, err
+	}
+	root := x.Endpoint
+	if n := len(x.WaitsFor); n > 0 {
+		root = x.WaitsFor[n-1]
+	}
+	if err := s.advise(ctx, x, root); err != nil {
+		return nil, err
+	}
+	x.Action = x.NextStep.String()
+	due, err := s.Store.DueOf(ctx, root.MAC)
+	if err != nil {
+		return nil, err
+	}
+	if len(due) > 0 {
+		x.NextTry = new(slices.MinFunc(due, func(a, b db.DueOfRow) int { return a.At.Compare(b.At) }).At)
+	}
+	progress, err := s.Store.ProgressOf(ctx, macs[:1])
+	if err != nil {
+		return nil, err
+	}
+	history, err := s.Store.HistoryOf(ctx, x.MAC, timelineLength)
+	x.Timeline = timeline(progress, history)
+	return x, err
+}
+
+func timeline(progress []db.Progress, newestFirst []db.History) []client.Moment {
+	moments := []client.Moment{}
+	for _, phase := range inventory.Phases() {
+		for _, p := range progress {
+			if p.Phase == phase {
+				moments = append(moments, client.Moment{At: p.EnteredAt, Phase: phase, What: "entered"})
+				if p.State == reason.StateDone || p.State == reason.StateSkipped {
+					moments = append(moments, client.Moment{*p.LeftAt, phase, string(p.State), p.Detail})
+				}
+			}
+		}
+	}
+	for _, h := range slices.Backward(newestFirst) {
+		moments = append(moments, client.Moment{h.At, h.Phase, h.What, h.Detail})
+	}
+	slices.SortStableFunc(moments, func(a, b client.Moment) int { return a.At.Compare(b.At) })
+	return moments
+}

@@ -1,0 +1,98 @@
+package diagnose
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/muster/muster/internal/bmc"
+	login "github.com/muster/muster/internal/bmc/credentials"
+	"github.com/muster/muster/internal/model/record"
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/util/text"
+	"github.com/muster/muster/pkg/client"
+	"github.com/muster/muster/pkg/identify"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+const (
+	maxFindings   = 1000
+	findingDetail = 2000
+)
+
+// Verify checks one snapshot of the stored state. The site may be at work meanwhile.
+func (s Diagnoser) Verify(ctx context.Context) (*client.Verdict, error) {
+	findings := []record.Finding{}
+	err := s.Store.Snapshot(ctx, func(ctx context.Context, q *db.Queries) error {
+		for _, check := range []func() ([]record.Finding, error){
+			func() ([]record.Finding, error) { return identify.Audit(ctx, q, s.Config) },
+			func() ([]record.Finding, error) { return s.verifyLogins(ctx, q) },
+			sqlCheck(ctx, "address", q.VerifyAddresses),
+			sqlCheck(ctx, "pool_value", q.VerifyPoolValues),
+			sqlCheck(ctx, "dpu", q.VerifyDPUs),
+			sqlCheck(ctx, "machine", func(ctx context.Context) ([]db.VerifyMachinesRow, error) {
+				return q.VerifyMachines(ctx, s.Config.DrawnPools(), len(s.Config.AdminSegments()) > 0)
+			}),
+			sqlCheck(ctx, "unfinished", q.VerifyUnfinished),
+			sqlCheck(ctx, "count", q.VerifyCounts),
+		} {
+			found, err := check()
+			if err != nil {
+				return err
+			}
+			findings = append(findings, found...)
+		}
+		return nil
+	})
+	slices.SortFunc(findings, func(a, b record.Finding) int {
+		return cmp.Or(cmp.Compare(a.Check, b.Check), cmp.Compare(a.Subject, b.Subject))
+	})
+	v := &client.Verdict{Clean: len(findings) == 0, Total: len(findings), Findings: findings[:min(len(findings), maxFindings)]}
+	for i := range v.Findings {
+		v.Findings[i].Detail = text.Clean(v.Findings[i].Detail, findingDetail)
+	}
+	return v, err
+}
+
+type fault = struct{ Subject, Detail string }
+
+// sqlCheck makes a check of a query that lists faults.
+func sqlCheck[Row ~fault](ctx context.Context, check string, run func(context.Context) ([]Row, error)) func() ([]record.Finding, error) {
+	return func() (findings []record.Finding, _ error) {
+		rows, err := run(ctx)
+		for _, row := range rows {
+			findings = append(findings, record.Finding{Check: check, Subject: fault(row).Subject, Detail: fault(row).Detail})
+		}
+		return findings, err
+	}
+}
+
+// verifyLogins opens every stored password. A chunk that fails is halved, to name the culprits.
+func (s Diagnoser) verifyLogins(ctx context.Context, q *db.Queries) (findings []record.Finding, _ error) {
+	var check func([]inventory.MAC) error
+	check = func(macs []inventory.MAC) error {
+		all, err := bmc.Load(ctx, s.Env, q, macs)
+		for _, a := range all {
+			for _, secret := range []*login.Secret{a.State.Known, a.State.Pending} {
+				if secret != nil && err == nil {
+					_, err = s.Key.Open(a.MAC, secret.Sealed)
+				}
+			}
+		}
+		switch {
+		case err == nil || store.Unavailable(err):
+			return err
+		case len(macs) > 1:
+			return errors.Join(check(macs[:len(macs)/2]), check(macs[len(macs)/2:]))
+		}
+		findings = append(findings, record.Finding{Check: "login", Subject: macs[0].String(), Detail: err.Error()})
+		return nil
+	}
+	macs, err := q.VerifyLoginKeys(ctx)
+	for chunk := range slices.Chunk(macs, 2000) {
+		err = cmp.Or(err, check(chunk))
+	}
+	return findings, err
+}

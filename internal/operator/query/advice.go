@@ -1,0 +1,54 @@
+package query
+
+import (
+	"net/netip"
+
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/pkg/client"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// RoleOf names the value of --roles that works on a phase.
+var RoleOf = map[inventory.Phase]string{
+	inventory.PhaseDHCP: "dhcp", inventory.PhaseExploration: "explorer", inventory.PhasePreingestion: "preingest",
+	inventory.PhaseIdentification: "identify", inventory.PhaseCreation: "creator", inventory.PhaseInit: "initializer",
+}
+
+// AdviceTarget is what a next step's commands are filled in from.
+func (s Reader) AdviceTarget(e client.Endpoint) reason.Subject {
+	subject := reason.Subject{Listing: reason.Unlisted, Values: map[reason.Blank]string{reason.BlankKey: e.MAC.String(), reason.BlankSerial: string(e.Serial)}}
+	if e.Expected {
+		subject.Listing = reason.Listed
+	}
+	if e.IP.IsValid() {
+		subject.Values[reason.BlankURL] = "https://" + netip.AddrPortFrom(e.IP, s.Config.SiteExplorer.OverrideTargetPort).String()
+	}
+	return subject
+}
+
+// FitAdvice keeps a next step from asking for a setting that is on already.
+func (s Reader) FitAdvice(why reason.Reason, step reason.NextStep) reason.NextStep {
+	if why == reason.FirmwareOutdated && s.Config.Firmware.Autoupdate || why == reason.ClockSkew && s.Config.Changes.RepairClock {
+		step.Text = "The settings have Muster mend this before a machine is ready, where [changes] covers it; `muster plan` lists those."
+		for i := range step.Commands {
+			step.Commands[i].When = "For a machine that is ready already"
+		}
+	}
+	return step
+}
+
+func (s Reader) addAdvice(st *client.Status) {
+	unread := st.Phases[inventory.PhaseExploration].Pending
+	for _, list := range [][]client.ReasonCount{st.Reasons, st.Alerts} {
+		for i := range list {
+			r := &list[i]
+			r.Meaning, r.Routine = r.Reason.Meaning(), r.Reason.Routine()
+			r.NextStep = s.FitAdvice(r.Reason, r.Reason.NextStepForAll())
+			r.Action = s.FitAdvice(r.Reason, r.Reason.NextStep(reason.Subject{})).String()
+			// A host and its DPUs are seldom read at the same moment.
+			if unread > 0 && (r.Reason == reason.DPUNotFound || r.Reason == reason.DPUUnclaimed) {
+				r.NextStep.Text = "While BMCs are still being read, this mostly clears by itself. " + r.NextStep.Text
+			}
+		}
+	}
+}

@@ -1,0 +1,47 @@
+package query
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/pkg/client"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// curveSteps is the most steps in a curve.
+const curveSteps = 400
+
+// SurveyCurves reads all progress. The curves cover the window that ends at the latest change, or with 0 all time.
+func (s Reader) SurveyCurves(ctx context.Context, window time.Duration) (*client.Curves, error) {
+	c := &client.Curves{Done: map[inventory.Phase][]int64{}}
+	err := s.Store.Snapshot(ctx, func(ctx context.Context, q *db.Queries) error {
+		spans, err := q.SurveyCurveSpan(ctx)
+		if err != nil || len(spans) == 0 {
+			return err
+		}
+		span := max(spans[0].Last.Sub(spans[0].First), time.Millisecond)
+		if window > 0 {
+			span = min(span, window)
+		}
+		// Whole milliseconds, counted back from the end, so that the last step is no later than the survey.
+		step := (span/curveSteps + time.Millisecond - 1).Truncate(time.Millisecond)
+		steps := int(math.Ceil(float64(span) / float64(step)))
+		c.Start, c.StepSeconds = spans[0].Last.Add(-time.Duration(steps)*step), step.Seconds()
+		rows, err := q.SurveyCurveSteps(ctx, c.Start, c.StepSeconds)
+		for _, phase := range inventory.Phases() {
+			c.Done[phase] = make([]int64, steps+1)
+		}
+		for _, row := range rows {
+			c.Done[row.Phase][min(int(row.Step), steps)] += row.N
+		}
+		for _, counts := range c.Done {
+			for i := range steps {
+				counts[i+1] += counts[i]
+			}
+		}
+		return err
+	})
+	return c, err
+}

@@ -1,0 +1,99 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/muster/muster/internal/operator/refusal"
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/pkg/client"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// Expected lists the operator's entries by MAC, without their logins. Those that have no MAC yet come last.
+func (s Reader) Expected(ctx context.Context, cursor string, limit int) (client.Page[inventory.Expected], error) {
+	p := client.Page[inventory.Expected]{Items: []inventory.Expected{}}
+	after, amongPending := strings.CutPrefix(cursor, pendingCursor)
+	if amongPending && (!utf8.ValidString(after) || strings.ContainsRune(after, 0)) {
+		return p, errCursor
+	}
+	if !amongPending {
+		var err error
+		p, err = s.expectedByMAC(ctx, cursor, limit)
+		if err != nil || p.Next != "" {
+			return p, err
+		}
+		after = ""
+	}
+	err := s.appendPending(ctx, &p, after, limit)
+	return p, err
+}
+
+func (s Reader) expectedByMAC(ctx context.Context, cursor string, limit int) (client.Page[inventory.Expected], error) {
+	after, err := macCursor(cursor)
+	if err != nil {
+		return client.Page[inventory.Expected]{}, err
+	}
+	rows, err := s.Store.ExpectedPage(ctx, after, int32(limit))
+	if err != nil {
+		return client.Page[inventory.Expected]{}, err
+	}
+	entries, err := store.DecodeEntries(rows)
+	if err != nil {
+		return client.Page[inventory.Expected]{}, err
+	}
+	items := make([]inventory.Expected, len(rows))
+	for i, row := range rows {
+		items[i] = *entries[row.MAC]
+	}
+	return page(items, limit, func(e inventory.Expected) string { return e.BMCMAC.String() }), nil
+}
+
+// ExpectedEntry returns the one entry that a key stands for, without its login.
+func (s Reader) ExpectedEntry(ctx context.Context, key string) (*inventory.Expected, error) {
+	entry, notFound := s.entryWithMAC(ctx, key)
+	if !refusal.Is(notFound, refusal.NotFound) {
+		return entry, notFound
+	}
+	pendingKey, err := FindPending(ctx, s.Store.Queries, key)
+	if pendingKey == "" {
+		return nil, cmp.Or(err, notFound)
+	}
+	rows, err := s.Store.PendingOf(ctx, []string{pendingKey})
+	if len(rows) == 0 {
+		return nil, cmp.Or(err, notFound)
+	}
+	entry = new(inventory.Expected)
+	return entry, json.Unmarshal(rows[0].Entry, entry)
+}
+
+func (s Reader) entryWithMAC(ctx context.Context, key string) (*inventory.Expected, error) {
+	if mac, err := inventory.ParseMAC(key); err == nil {
+		entries, err := store.Entries(ctx, s.Store.Queries, []inventory.MAC{mac})
+		if err != nil || entries[mac] != nil {
+			return entries[mac], err
+		}
+	}
+	macs, err := s.Resolve(ctx, key, false)
+	if err != nil {
+		return nil, err
+	}
+	// A serial may also be that of a stranger: the very BMC whose MAC the entry has wrong.
+	entries, err := store.Entries(ctx, s.Store.Queries, macs)
+	if err != nil {
+		return nil, err
+	}
+	switch found := slices.SortedFunc(maps.Keys(entries), inventory.MAC.Compare); len(found) {
+	case 0:
+		return nil, refusal.NotFound.Errorf("%s has no entry: `muster expected add` makes one for a host, switch or shelf", macs[0])
+	case 1:
+		return entries[found[0]], nil
+	default:
+		return nil, refusal.Conflict.Errorf("%q stands for several entries, %v: name one by its MAC", key, found)
+	}
+}

@@ -1,0 +1,75 @@
+package query
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/muster/muster/internal/operator/expected/reconcile"
+	"github.com/muster/muster/internal/operator/refusal"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/pkg/client"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+func PendingDevices(ctx context.Context, q *db.Queries) ([]reconcile.Device, error) {
+	rows, err := q.SurveyPending(ctx)
+	devices := make([]reconcile.Device, len(rows))
+	for i, row := range rows {
+		devices[i] = reconcile.Device{
+			Key: row.Key, Kind: row.Kind, Serial: row.Serial, Name: row.Name, Rack: row.Rack, Slot: row.Slot,
+		}
+	}
+	return devices, err
+}
+
+// FindPending returns the key of the pending entry that has the given key, serial, name or "RACK:SLOT".
+// It returns "" if there is no such entry.
+func FindPending(ctx context.Context, q *db.Queries, key string) (string, error) {
+	devices, err := PendingDevices(ctx, q)
+	if err != nil {
+		return "", err
+	}
+	named := func(name string) bool { return key != "" && strings.EqualFold(name, key) }
+	var found []string
+	for _, d := range devices {
+		if d.Key == key {
+			return key, nil
+		}
+		if slices.ContainsFunc([]string{d.Key, string(d.Serial), d.Name, d.Rack + ":" + d.Slot}, named) {
+			found = append(found, d.Key)
+		}
+	}
+	switch len(found) {
+	case 0:
+		return "", nil
+	case 1:
+		return found[0], nil
+	}
+	const shown = 10
+	return "", refusal.Conflict.Errorf("%q stands for several entries that have no MAC: name one of %q",
+		key, found[:min(len(found), shown)])
+}
+
+// pendingCursor starts the cursor of a page that ends among the pending entries.
+const pendingCursor = "pending:"
+
+// appendPending fills up a page with pending entries.
+func (s Reader) appendPending(ctx context.Context, p *client.Page[inventory.Expected], after string, limit int) error {
+	rows, err := s.Store.SurveyPendingPage(ctx, after, int32(limit-len(p.Items)))
+	if err != nil {
+		return err
+	}
+	for _, row := range rows {
+		var e inventory.Expected
+		if err := json.Unmarshal(row.Entry, &e); err != nil {
+			return err
+		}
+		p.Items = append(p.Items, e)
+		if len(p.Items) == limit {
+			p.Next = pendingCursor + row.Key
+		}
+	}
+	return nil
+}

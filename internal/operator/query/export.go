@@ -1,0 +1,168 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"net"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/muster/muster/internal/model/record"
+	"github.com/muster/muster/internal/operator/export"
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/pkg/client"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// ExportFilter narrows an export. An empty list lets all through.
+type ExportFilter struct {
+	Kinds []inventory.Kind
+	Racks []string
+	// NotReady lets in machines that are only created, blocked or unreachable.
+	NotReady bool
+}
+
+// exportSnapshot is the site at one moment.
+type exportSnapshot struct {
+	names      []db.SurveyNamesRow
+	assets     []db.SurveyAssetsRow
+	uncreated  []db.SurveyUncreatedRow
+	withoutMAC []db.SurveyPendingRow
+	setbacks   setbacks
+}
+
+func (s Reader) readForExport(ctx context.Context, kinds, racks []string) (snap exportSnapshot, _ error) {
+	err := s.Store.Snapshot(ctx, func(ctx context.Context, q *db.Queries) (err error) {
+		if snap.names, err = q.SurveyNames(ctx); err != nil {
+			return err
+		}
+		if snap.assets, err = q.SurveyAssets(ctx, kinds, racks); err != nil {
+			return err
+		}
+		if snap.uncreated, err = q.SurveyUncreated(ctx, kinds, racks); err != nil {
+			return err
+		}
+		if snap.withoutMAC, err = q.SurveyPending(ctx); err != nil {
+			return err
+		}
+		snap.setbacks, err = surveySetbacks(ctx, q)
+		return err
+	})
+	snap.withoutMAC = slices.DeleteFunc(snap.withoutMAC, func(row db.SurveyPendingRow) bool {
+		return !slices.Contains(kinds, string(row.Kind)) || len(racks) > 0 && !slices.Contains(racks, row.Rack)
+	})
+	return snap, err
+}
+
+// Export reads one snapshot of the site's machines.
+func (s Reader) Export(ctx context.Context, filter ExportFilter) (*export.Handoff, error) {
+	if len(filter.Kinds) == 0 {
+		filter.Kinds = client.Kinds()
+	}
+	if err := s.CheckRacks(ctx, filter.Racks); err != nil {
+		return nil, err
+	}
+	snap, err := s.readForExport(ctx, store.Strings(filter.Kinds), cleanRacks(filter.Racks))
+	if err != nil {
+		return nil, err
+	}
+
+	names := exportNames(snap.names)
+	h := &export.Handoff{
+		Items:      make([]export.Asset, 0, len(snap.assets)),
+		DNSServers: s.Config.DHCP.DNSServers, NTPServers: s.Config.DHCP.NTPServers,
+	}
+	for i := range snap.assets {
+		row := &snap.assets[i]
+		a, err := s.exportAsset(row)
+		if err != nil {
+			return nil, err
+		}
+		a.Name, a.NameTaken, a.Host = names[a.ID].name, names[a.ID].taken, names[a.HostID].name
+		var why string
+		a.State, why = exportState(row, snap.setbacks)
+		if a.State == export.Ready || filter.NotReady && a.State.InService() {
+			h.Items = append(h.Items, a)
+		} else {
+			h.LeftOut = append(h.LeftOut, export.Omission{Name: a.Name, BMCMAC: a.BMCMAC, State: a.State, Why: why})
+		}
+	}
+	for _, x := range snap.uncreated {
+		h.LeftOut = append(h.LeftOut, export.Omission{
+			Name: x.Name, BMCMAC: x.MAC, State: export.Expected, Why: "it is no machine yet",
+		})
+	}
+	for _, row := range snap.withoutMAC {
+		h.LeftOut = append(h.LeftOut, export.Omission{
+			Name: cmp.Or(row.Name, row.Key), State: export.Expected, Why: "its row in the inventory has no MAC yet",
+		})
+	}
+	slices.SortFunc(h.Items, func(a, b export.Asset) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortStableFunc(h.LeftOut, func(a, b export.Omission) int { return a.BMCMAC.Compare(b.BMCMAC) })
+	return h, nil
+}
+
+// exportName is a machine's name, and the name that it wanted if another machine has that.
+type exportName struct{ name, taken string }
+
+// exportNames names the machines that are listed first. A machine that has lost its entry has lost
+// the entry's name too, which belongs to its replacement.
+func exportNames(oldestFirst []db.SurveyNamesRow) map[uuid.UUID]exportName {
+	names, given := make(map[uuid.UUID]exportName, len(oldestFirst)), make(export.Names, len(oldestFirst))
+	for _, m := range oldestFirst {
+		if m.Listed {
+			name, taken := given.Give(m.ID, m.Kind, m.Serial, m.Name)
+			names[m.ID] = exportName{name, taken}
+		}
+	}
+	for _, m := range oldestFirst {
+		if !m.Listed {
+			name, taken := given.Give(m.ID, m.Kind, m.Serial, "")
+			names[m.ID] = exportName{name, taken}
+		}
+	}
+	return names
+}
+
+// exportState says where a machine stands and, unless it is ready, why.
+func exportState(m *db.SurveyAssetsRow, troubled setbacks) (_ export.AssetState, why string) {
+	trouble, hasTrouble := troubled[m.BMCMAC]
+	switch isDPU := m.Kind == inventory.KindDPU; {
+	case isDPU && !m.HostID.Valid:
+		return export.Detached, "no host has this DPU any more"
+	case isDPU && !m.Listed:
+		return export.Removed, "its host's entry was removed, or names another BMC"
+	case !m.Listed:
+		return export.Removed, "its entry was removed, or names another BMC"
+	case hasTrouble:
+		return trouble.state, trouble.describe(m.BMCMAC)
+	case m.ReadyAt == nil:
+		return export.Created, "it is not ready yet"
+	}
+	return export.Ready, ""
+}
+
+func (s Reader) exportAsset(row *db.SurveyAssetsRow) (export.Asset, error) {
+	var d record.Details
+	err := json.Unmarshal(row.Details, &d)
+	a := export.Asset{
+		ID: row.ID, Kind: row.Kind, Serial: row.Serial, Rack: row.Rack, Slot: row.Slot, HostID: row.HostID.UUID,
+		Vendor: d.Vendor, Model: d.Model, PartNumber: d.PartNumber, SKU: d.SKU, Description: d.Description, Labels: d.Labels,
+		BMCMAC: row.BMCMAC, BMCIP: row.BMCIP, BMCPort: s.Config.SiteExplorer.OverrideTargetPort, BMCFirmware: row.BMCFirmware,
+		SystemPath: row.SystemPath, BootMAC: d.BootMAC, AdminIP: row.AdminIP,
+		Power: inventory.PowerState(row.Power), ProbeFailures: int(row.Failures),
+	}
+	if row.ExploredAt != nil {
+		a.ExploredAt = row.ExploredAt.UTC()
+	}
+	if _, segment, ok := s.Config.NetworkOf(a.AdminIP); ok {
+		a.AdminNetmask, _ = netip.AddrFromSlice(net.CIDRMask(segment.Prefix.Bits(), 32))
+		a.AdminGateway = segment.Gateway
+	}
+	return a, err
+}

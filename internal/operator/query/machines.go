@@ -1,0 +1,169 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/model/record"
+	"github.com/muster/muster/internal/operator/refusal"
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/pkg/client"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// MachineFilter narrows a list of machines. Without kinds it holds hosts and DPUs.
+type MachineFilter struct {
+	Kinds  []inventory.Kind
+	Filter client.Filter
+}
+
+// Machines lists machines by id.
+func (s Reader) Machines(ctx context.Context, filter MachineFilter, cursor string, limit int) (client.Page[client.Machine], error) {
+	after, err := uuid.Parse(cmp.Or(cursor, uuid.Nil.String()))
+	if err != nil {
+		return client.Page[client.Machine]{}, errCursor
+	}
+	if len(filter.Kinds) == 0 {
+		filter.Kinds = []inventory.Kind{inventory.KindHost, inventory.KindDPU}
+	}
+	if err := CheckReason(filter.Filter.Reason); err != nil {
+		return client.Page[client.Machine]{}, err
+	}
+	rows, err := s.Store.SurveyMachinePage(ctx, db.SurveyMachinePageParams{
+		After: after, Kinds: store.Strings(filter.Kinds), Racks: cleanRacks(filter.Filter.Racks), Why: string(filter.Filter.Reason), N: int32(limit),
+	})
+	if err != nil {
+		return client.Page[client.Machine]{}, err
+	}
+	items, err := s.machines(ctx, rows)
+	return page(items, limit, func(m client.Machine) string { return m.ID.String() }), err
+}
+
+// Machine returns the one machine that a key names.
+func (s Reader) Machine(ctx context.Context, key string) (*client.Machine, error) {
+	row, err := s.MachineRow(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	items, err := s.machines(ctx, []db.Machine{row})
+	if err != nil {
+		return nil, err
+	}
+	return &items[0], nil
+}
+
+func (s Reader) MachineRow(ctx context.Context, key string) (db.Machine, error) {
+	mac, err := s.ResolveOne(ctx, key)
+	if err != nil {
+		return db.Machine{}, err
+	}
+	rows, err := s.Store.MachinesByBMC(ctx, []inventory.MAC{mac})
+	if err != nil {
+		return db.Machine{}, err
+	}
+	if len(rows) == 0 {
+		return db.Machine{}, refusal.NotFound.Errorf("BMC %s has no machine: `muster explain %s` says why", mac, mac)
+	}
+	return rows[0], nil
+}
+
+func (s Reader) machines(ctx context.Context, rows []db.Machine) ([]client.Machine, error) {
+	items, byID := make([]client.Machine, len(rows)), make(map[uuid.UUID]*client.Machine, len(rows))
+	macs := make([]inventory.MAC, len(rows))
+	for i, row := range rows {
+		items[i] = client.Machine{
+			ID: row.ID, Kind: row.Kind, Serial: row.Serial, BMCMAC: row.BMCMAC, Name: cmp.Or(row.Name, row.ID.String()), Rack: row.Rack,
+			HostID: row.HostID.UUID, Interfaces: []record.Port{}, CreatedAt: row.CreatedAt, ReadyAt: row.ReadyAt,
+		}
+		if err := json.Unmarshal(row.Details, &items[i].Details); err != nil {
+			return nil, err
+		}
+		byID[row.ID], macs[i] = &items[i], row.BMCMAC
+	}
+	standings, err := s.ProgressOf(ctx, macs)
+	if err != nil {
+		return nil, err
+	}
+	addresses, err := store.Addresses(ctx, s.Store.Queries, macs)
+	if err != nil {
+		return nil, err
+	}
+	for _, m := range byID {
+		// A machine stays one while its BMC goes through the earlier phases again.
+		if m.Progress = standings[m.BMCMAC]; m.State != client.StateBlocked {
+			if m.State = client.StateCreated; m.ReadyAt != nil {
+				m.State = client.StateReady
+			}
+		}
+		if a := addresses[m.BMCMAC]; a != nil {
+			m.BMCIP = a.IP
+		}
+	}
+	return items, s.addParts(ctx, byID)
+}
+
+func (s Reader) addParts(ctx context.Context, byID map[uuid.UUID]*client.Machine) error {
+	ids := slices.Collect(maps.Keys(byID))
+	dpus, err := s.Store.MachinesByHost(ctx, ids)
+	if err != nil {
+		return err
+	}
+	for _, dpu := range dpus {
+		byID[dpu.HostID.UUID].DPUIDs = append(byID[dpu.HostID.UUID].DPUIDs, dpu.ID)
+	}
+	ports, err := s.Store.InterfacesOf(ctx, ids)
+	if err != nil {
+		return err
+	}
+	for _, p := range ports {
+		byID[p.MachineID].Interfaces = append(byID[p.MachineID].Interfaces, record.Port{MAC: p.MAC, Role: p.Role})
+	}
+	addresses, err := s.Store.AddressesAssigned(ctx, ids)
+	if err != nil {
+		return err
+	}
+	for _, a := range addresses {
+		byID[a.MachineID.UUID].AdminIP = a.IP
+	}
+	values, err := s.Store.PoolValuesOf(ctx, ids)
+	for _, v := range values {
+		switch m := byID[v.MachineID]; v.Pool {
+		case config.PoolLoopback:
+			m.LoopbackIP = config.ValueAddr(v.Value)
+		case config.PoolSecondaryVTEP:
+			m.SecondaryVTEPIP = config.ValueAddr(v.Value)
+		case config.PoolASN:
+			m.ASN = v.Value
+		}
+	}
+	return err
+}
+
+// EachMachine visits every machine, switch and shelf.
+func (s Reader) EachMachine(ctx context.Context, visit func(client.Machine)) error {
+	filter := MachineFilter{Kinds: client.Kinds()}
+	for cursor := ""; ; {
+		page, err := s.Machines(ctx, filter, cursor, 2000)
+		for _, m := range page.Items {
+			visit(m)
+		}
+		if cursor = page.Next; err != nil || cursor == "" {
+			return err
+		}
+	}
+}
+
+func BMCsOf(machines []db.Machine) []inventory.MAC {
+	macs := make([]inventory.MAC, len(machines))
+	for i, m := range machines {
+		macs[i] = m.BMCMAC
+	}
+	return macs
+}

@@ -1,0 +1,108 @@
+package query
+
+import (
+	"context"
+	"slices"
+
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/pkg/client"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// Outstanding reads the entries of the given racks, or else the whole expected inventory.
+func (s Reader) Outstanding(ctx context.Context, phase inventory.Phase, limit int, racks ...string) (*client.Outstanding, error) {
+	racks = cleanRacks(racks)
+	// Counted first, so that an import in between cannot make an empty list pass for a finished one.
+	expected, empty, err := s.countEntries(ctx, racks)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := s.Store.SurveyOutstanding(ctx, store.Strings(inventory.Phases()), string(phase), racks)
+	if err != nil {
+		return nil, err
+	}
+	if phase == inventory.PhaseInit {
+		troubled, err := s.setbacksIn(ctx, racks)
+		if err != nil {
+			return nil, err
+		}
+		rows = addSetbacks(rows, troubled)
+	}
+	out := &client.Outstanding{Expected: max(expected, int64(len(rows))), EmptyRacks: empty, Total: int64(len(rows)), Reasons: map[reason.Reason]int64{}}
+	var macs []inventory.MAC
+	for _, row := range rows {
+		if row.Why != "" {
+			out.Reasons[reason.Reason(row.Why)]++
+		}
+		if len(macs) < limit {
+			macs = append(macs, row.MAC)
+		}
+	}
+	if out.Items, err = s.EndpointsOf(ctx, macs); err != nil {
+		return nil, err
+	}
+	withoutMAC, err := s.pendingIn(ctx, racks)
+	for _, row := range withoutMAC {
+		addRowWithoutMAC(out, row, limit)
+	}
+	return out, err
+}
+
+// pendingIn returns the racks' rows that have no MAC yet. With no racks, it returns all.
+func (s Reader) pendingIn(ctx context.Context, racks []string) ([]db.SurveyPendingRow, error) {
+	if len(racks) == 0 {
+		return s.Store.SurveyPending(ctx)
+	}
+	inRacks, err := s.Store.SurveyPendingInRacks(ctx, racks)
+	rows := make([]db.SurveyPendingRow, len(inRacks))
+	for i, row := range inRacks {
+		rows[i] = db.SurveyPendingRow(row)
+	}
+	return rows, err
+}
+
+// addRowWithoutMAC counts hardware that is expected, and that cannot pass any phase until its MAC is known.
+func addRowWithoutMAC(out *client.Outstanding, row db.SurveyPendingRow, limit int) {
+	out.Expected++
+	out.Total++
+	out.WithoutMAC++
+	out.EmptyRacks = slices.DeleteFunc(out.EmptyRacks, func(rack string) bool { return rack == row.Rack })
+	if len(out.Items) < limit {
+		out.Items = append(out.Items, client.Endpoint{
+			Kind: row.Kind, Expected: true, ExpectedSerial: string(row.Serial), Name: row.Name, Rack: row.Rack, Slot: row.Slot,
+			Progress: client.Progress{State: client.StateExpected, Phase: inventory.PhaseDHCP, Detail: "its row has no MAC yet"},
+		})
+	}
+}
+
+// addSetbacks adds the entries that have passed init and do not count as ready, each by the BMC that has the trouble.
+func addSetbacks(rows []db.SurveyOutstandingRow, troubled setbacks) []db.SurveyOutstandingRow {
+	for _, b := range troubled {
+		if b.readyEntry {
+			rows = append(rows, db.SurveyOutstandingRow{MAC: b.mac, Why: string(b.why)})
+		}
+	}
+	slices.SortStableFunc(rows, func(a, b db.SurveyOutstandingRow) int { return a.MAC.Compare(b.MAC) })
+	return slices.CompactFunc(rows, func(a, b db.SurveyOutstandingRow) bool { return a.MAC == b.MAC })
+}
+
+func (s Reader) countEntries(ctx context.Context, racks []string) (n int64, empty []string, _ error) {
+	if len(racks) > 0 {
+		rows, err := s.Store.SurveyRackEntries(ctx, racks)
+		empty = slices.Clone(racks)
+		for _, row := range rows {
+			n, empty = n+row.Entries, slices.DeleteFunc(empty, func(rack string) bool { return rack == row.Rack })
+		}
+		return n, empty, err
+	}
+	counts, _, err := s.Counts(ctx)
+	if err != nil {
+		return 0, nil, err
+	}
+	for _, entries := range counts.Expected {
+		n += entries
+	}
+	return n, nil, nil
+}

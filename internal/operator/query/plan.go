@@ -1,0 +1,165 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/muster/muster/internal/bmc"
+	hardware "github.com/muster/muster/internal/bmc/change"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/model/record"
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/pkg/client"
+	"github.com/muster/muster/pkg/initializer"
+	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/pkg/preingest"
+)
+
+// notAwaited holds a factory-fresh DPU's password until a host within [changes] waits for a DPU.
+const notAwaited hardware.Permission = "not_awaited"
+
+var whens = map[hardware.Permission]string{
+	hardware.Allowed: "now", hardware.Paused: "on_resume", hardware.Ready: "on_reprocess", hardware.HostUnknown: "once_claimed",
+	notAwaited: "once_awaited",
+}
+
+// Plan lists what the settings would do, by the stored reports. A page covers up to limit
+// endpoints, so it may be empty and still have a next.
+func (s Reader) Plan(ctx context.Context, cursor string, limit int) (client.Page[client.Planned], error) {
+	plan := client.Page[client.Planned]{Items: []client.Planned{}}
+	after, err := macCursor(cursor)
+	if err != nil || !s.Config.ChangesHardware() {
+		return plan, err
+	}
+	macs, err := s.Store.EndpointPage(ctx, after, int32(limit))
+	if err != nil {
+		return plan, err
+	}
+	plan.Next = NextCursor(macs, limit)
+	in, err := s.loadPlanInputs(ctx, macs)
+	if err != nil {
+		return plan, err
+	}
+	for _, mac := range macs {
+		changes, err := in.changes(mac)
+		if err != nil {
+			return plan, err
+		}
+		plan.Items = append(plan.Items, changes...)
+	}
+	return plan, nil
+}
+
+type planInputs struct {
+	access       map[inventory.MAC]*bmc.Access
+	subjects     map[inventory.MAC]*hardware.Subject
+	pairings     map[inventory.MAC]*record.Pairing
+	preingestion map[inventory.MAC]*db.Progress
+	// awaited says that a host within [changes] waits for a DPU.
+	paused, awaited bool
+}
+
+func (s Reader) loadPlanInputs(ctx context.Context, macs []inventory.MAC) (in planInputs, err error) {
+	q := s.Store.Queries
+	if in.subjects, err = hardware.Load(ctx, s.Env, q, macs); err != nil {
+		return in, err
+	}
+	// One with no report is no subject, and may still be due a new password.
+	unread := slices.DeleteFunc(slices.Clone(macs), func(mac inventory.MAC) bool { return in.subjects[mac] != nil })
+	if in.access, err = bmc.Load(ctx, s.Env, q, unread); err != nil {
+		return in, err
+	}
+	for mac, subject := range in.subjects {
+		in.access[mac] = subject.Access
+	}
+	if in.pairings, err = store.Pairings(ctx, q, macs); err != nil {
+		return in, err
+	}
+	if in.preingestion, err = store.ProgressIn(ctx, q, macs, inventory.PhasePreingestion); err != nil {
+		return in, err
+	}
+	if in.awaited, _, err = bmc.FindWaitingHost(ctx, q, s.Config); err != nil {
+		return in, err
+	}
+	if err := bmc.FindListers(ctx, q, in.access); err != nil {
+		return in, err
+	}
+	in.paused, err = store.ChangesPaused(ctx, q)
+	return in, err
+}
+
+func (in planInputs) changes(mac inventory.MAC) (list []client.Planned, _ error) {
+	a := in.access[mac]
+	item := client.Planned{MAC: mac, Kind: a.Endpoint.Kind, Serial: a.Endpoint.Serial}
+	owner := cmp.Or(a.Entry, a.Host)
+	if owner != nil {
+		item.Kind, item.Rack = cmp.Or(item.Kind, owner.Kind), owner.Rack
+	}
+	add := func(p hardware.Permission, changes ...hardware.Change) {
+		for _, change := range changes {
+			item.What, item.Detail, item.When = change.What, change.Detail, whens[p]
+			list = append(list, item)
+		}
+	}
+	change, permission, err := in.password(a)
+	if change != nil {
+		add(permission, *change)
+	}
+	s := in.subjects[mac]
+	if s == nil || s.Permission() == hardware.OutOfScope {
+		return list, err
+	}
+	if p := in.preingestion[mac]; p != nil && p.State == reason.StateDone {
+		add(hardware.Ready, preingest.Plan(s)...)
+	} else {
+		add(s.Permission(), preingest.Plan(s)...)
+	}
+	if p := in.pairings[mac]; p != nil && s.Config.Changes.SetDPUMode && len(p.WrongMode) > 0 {
+		for _, c := range p.WrongMode {
+			add(s.Permission(), hardware.Change{What: "dpu_mode", Detail: fmt.Sprintf("put DPU %s in %s mode", c.BMCMAC, c.Want)})
+		}
+		add(s.Permission(), hardware.Change{What: "power", Detail: "power-cycle once, for its DPUs' modes"})
+	}
+	add(s.Permission(), initializer.Plan(s)...)
+	return list, err
+}
+
+// password plans a rotation, which needs no report and applies to ready machines too.
+func (in planInputs) password(a *bmc.Access) (*hardware.Change, hardware.Permission, error) {
+	permission := hardware.Allowed
+	if in.paused {
+		permission = hardware.Paused
+	}
+	ladder := a.Ladder
+	for _, entry := range []**inventory.Expected{&ladder.Entry, &ladder.Host, &ladder.Lister} {
+		if *entry != nil && (*entry).Paused {
+			resumed := **entry
+			resumed.Paused = false
+			*entry, permission = &resumed, hardware.Paused
+		}
+	}
+	var current inventory.Login
+	if a.Entry != nil {
+		current = a.Entry.Login
+	}
+	proven, err := ladder.Proven()
+	if proven != nil {
+		current = proven.Login
+	}
+	// A DPU that has taken its factory login and shown no report is demanding a new password.
+	target := ladder.Target(current, proven != nil && a.Endpoint.ExploredAt == nil)
+	if target == nil || a.State.Misdirected {
+		return nil, "", err
+	}
+	change := &hardware.Change{What: "password", Detail: fmt.Sprintf("change to the %s password", target.Source)}
+	if a.Ownerless() {
+		change.Detail += "; a factory-fresh DPU shows no serial before, so its host may be outside [changes]"
+		if permission == hardware.Allowed && !in.awaited {
+			permission = notAwaited
+		}
+	}
+	return change, permission, err
+}

@@ -1,0 +1,61 @@
+package query
+
+import (
+	"context"
+	"slices"
+
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/pkg/client"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// milestones[i] is the state of a BMC that has passed i phases.
+var milestones = []client.State{client.StateExpected, client.StateLeased, client.StateExplored, client.StatePreingested, client.StateIdentified, client.StateCreated, client.StateReady}
+
+func standing(rows []db.Progress) (s client.Progress) {
+	for passed, phase := range inventory.Phases() {
+		s.State, s.Phase = milestones[passed], phase
+		i := slices.IndexFunc(rows, func(p db.Progress) bool { return p.Phase == phase })
+		if i < 0 {
+			return s
+		}
+		row := rows[i]
+		s.Reason, s.Detail, s.Since = row.Reason, row.Detail, row.Since
+		switch {
+		case row.State == reason.StateDone:
+			continue
+		case row.State == reason.StateBlocked:
+			s.State = client.StateBlocked
+		case row.Reason == reason.NotABMC:
+			s.State = client.StateNotBMC
+		case row.State == reason.StateSkipped:
+			s.State = client.StateUnmanaged
+		}
+		return s
+	}
+	s.State, s.Phase = client.StateReady, ""
+	return s
+}
+
+func (s Reader) ProgressOf(ctx context.Context, macs []inventory.MAC) (map[inventory.MAC]client.Progress, error) {
+	rows, err := s.Store.ProgressOf(ctx, macs)
+	if err != nil {
+		return nil, err
+	}
+	byMAC := map[inventory.MAC][]db.Progress{}
+	for _, row := range rows {
+		byMAC[row.MAC] = append(byMAC[row.MAC], row)
+	}
+	all := make(map[inventory.MAC]client.Progress, len(macs))
+	for _, mac := range macs {
+		all[mac] = standing(byMAC[mac])
+	}
+	alerts, err := s.Store.AlertsOf(ctx, macs)
+	for _, a := range alerts {
+		st := all[a.MAC]
+		st.Alerts = append(st.Alerts, client.Alert{a.Reason, a.Detail, a.Reason.Action(), a.Since})
+		all[a.MAC] = st
+	}
+	return all, err
+}

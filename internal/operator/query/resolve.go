@@ -1,0 +1,105 @@
+package query
+
+import (
+	"context"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/model/record"
+	"github.com/muster/muster/internal/operator/refusal"
+	"github.com/muster/muster/internal/util/text"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+const MaxKey = 256
+
+// Resolve returns the endpoints that a MAC, address, machine id, serial or name stands for.
+// A port's MAC or address stands for its machine. With loosely, so does a serial that only a host lists.
+func (s Reader) Resolve(ctx context.Context, key string, loosely bool) ([]inventory.MAC, error) {
+	key = text.Clean(strings.TrimSpace(key), MaxKey)
+	lookups := []func(context.Context, string) ([]inventory.MAC, error){s.byPort, s.byPoolAddress, s.byID, s.bySerialOrName}
+	if loosely {
+		lookups = append(lookups, s.HostsListing)
+	}
+	for _, lookup := range lookups {
+		if macs, err := lookup(ctx, key); err != nil || len(macs) > 0 {
+			return macs, err
+		}
+	}
+	return nil, refusal.NotFound.Errorf("nothing has %q as its MAC, address, serial, name or id", key)
+}
+
+func (s Reader) ResolveOne(ctx context.Context, key string) (inventory.MAC, error) {
+	macs, err := s.Resolve(ctx, key, false)
+	if err != nil {
+		return inventory.MAC{}, err
+	}
+	if len(macs) > 1 {
+		return inventory.MAC{}, refusal.Conflict.Errorf("%q stands for several BMCs, %v: name one by its MAC", key, macs)
+	}
+	return macs[0], nil
+}
+
+func (s Reader) byPort(ctx context.Context, key string) (found []inventory.MAC, _ error) {
+	var macs []inventory.MAC
+	if mac, err := inventory.ParseMAC(key); err == nil {
+		macs = append(macs, mac)
+	} else if ip, err := netip.ParseAddr(key); err == nil && ip.Is4() {
+		addresses, err := s.Store.AddressesAt(ctx, []netip.Addr{ip})
+		if err != nil {
+			return nil, err
+		}
+		for _, a := range addresses {
+			macs = append(macs, a.MAC)
+		}
+	}
+	if len(macs) == 0 {
+		return nil, nil
+	}
+	if progress, err := s.Store.ProgressOf(ctx, macs); err != nil || len(progress) > 0 {
+		return macs, err
+	}
+	ports, err := s.Store.InterfacesAt(ctx, macs)
+	for _, port := range ports {
+		found = append(found, port.BMCMAC)
+	}
+	slices.SortFunc(found, inventory.MAC.Compare)
+	return slices.Compact(found), err
+}
+
+// byPoolAddress finds the DPU that has a loopback or VTEP address.
+func (s Reader) byPoolAddress(ctx context.Context, key string) ([]inventory.MAC, error) {
+	ip, _ := netip.ParseAddr(key) // any other key gives the zero address
+	if !ip.Is4() {
+		return nil, nil
+	}
+	return s.Store.LookupPoolValue(ctx, []string{config.PoolLoopback, config.PoolSecondaryVTEP}, config.AddrValue(ip))
+}
+
+func (s Reader) byID(ctx context.Context, key string) (found []inventory.MAC, _ error) {
+	if isID := uuid.Validate(key) == nil; !isID {
+		return nil, nil
+	}
+	machines, err := s.Store.MachinesByID(ctx, []uuid.UUID{uuid.MustParse(key)})
+	for _, m := range machines {
+		found = append(found, m.BMCMAC)
+	}
+	return found, err
+}
+
+func (s Reader) bySerialOrName(ctx context.Context, key string) ([]inventory.MAC, error) {
+	return s.Store.EndpointFind(ctx, inventory.NormalizeSerial(key), key)
+}
+
+func (s Reader) HostsListing(ctx context.Context, key string) (found []inventory.MAC, _ error) {
+	const most = 20
+	rows, err := s.Store.SerialHolders(ctx, []string{string(inventory.NormalizeSerial(key))}, []string{record.RoleClaim}, most)
+	for _, row := range rows {
+		found = append(found, row.MAC)
+	}
+	return found, err
+}

@@ -1,0 +1,111 @@
+package query
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/pkg/client"
+)
+
+// PlanWithNotes is Plan, with the settings that match nothing and so add nothing to it.
+func (s Reader) PlanWithNotes(ctx context.Context, cursor string, limit int) (client.PlanPage, error) {
+	changes, err := s.Plan(ctx, cursor, limit)
+	plan := client.PlanPage{Page: changes, Notes: []string{}}
+	if err != nil || cursor != "" {
+		return plan, err
+	}
+	notes, err := s.unmatchedSettings(ctx)
+	plan.Notes = append(plan.Notes, notes...)
+	return plan, err
+}
+
+// unmatchedSettings names the settings that select hardware and match none, as a misspelt one does.
+func (s Reader) unmatchedSettings(ctx context.Context) ([]string, error) {
+	notes, err := s.unmatchedScope(ctx)
+	if err != nil || len(s.Config.HostModels) == 0 {
+		return notes, err
+	}
+	seen, err := s.Store.SurveyModelsSeen(ctx)
+	return append(notes, unmatchedModels(s.Config.HostModels, seen)...), err
+}
+
+func (s Reader) unmatchedScope(ctx context.Context) (notes []string, _ error) {
+	scope := s.Config.Changes
+	if len(scope.Racks) > 0 {
+		empty, err := s.Store.SurveyRacksWithoutEntries(ctx, scope.Racks)
+		if err != nil {
+			return nil, err
+		}
+		for _, rack := range empty {
+			notes = append(notes, fmt.Sprintf(
+				"changes.racks names %q, and no entry is in that rack: `muster racks list` shows the racks", rack))
+		}
+	}
+	if len(scope.Labels) == 0 {
+		return notes, nil
+	}
+	labels := store.JSON(scope.Labels)
+	labelled, err := s.Store.SurveyScopeHasEntry(ctx, labels, []string{})
+	if err != nil {
+		return nil, err
+	}
+	if !labelled {
+		note := fmt.Sprintf("no entry has all of changes.labels (%s), so nothing is changed", inPairs(scope.Labels))
+		return append(notes, note), nil
+	}
+	if len(scope.Racks) == 0 {
+		return notes, nil
+	}
+	covered, err := s.Store.SurveyScopeHasEntry(ctx, labels, scope.Racks)
+	if !covered {
+		notes = append(notes, "no entry is in one of changes.racks and also has changes.labels, so nothing is changed")
+	}
+	return notes, err
+}
+
+func inPairs(labels map[string]string) string {
+	var pairs []string
+	for _, name := range slices.Sorted(maps.Keys(labels)) {
+		pairs = append(pairs, name+"="+labels[name])
+	}
+	return strings.Join(pairs, ", ")
+}
+
+// unmatchedModels names the tables that match no reported model. It says nothing before a BMC has been read.
+func unmatchedModels(tables map[string]config.HostModel, seen []db.ModelsSeen) (notes []string) {
+	const shown = 5
+	if len(seen) == 0 {
+		return nil
+	}
+	var withoutTable []string
+	matched := map[string]bool{}
+	for _, m := range seen {
+		hasTable := false
+		for name, table := range tables {
+			if config.SameVendor(table.Vendor, m.Vendor) && strings.EqualFold(table.Model, strings.TrimSpace(m.Model)) {
+				matched[name], hasTable = true, true
+			}
+		}
+		if !hasTable && len(withoutTable) < shown {
+			withoutTable = append(withoutTable, fmt.Sprintf("%q %q", m.Vendor, m.Model))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(tables)) {
+		if matched[name] {
+			continue
+		}
+		note := fmt.Sprintf("host_models.%s (%q %q) matches no BMC read so far, so it checks nothing",
+			name, tables[name].Vendor, tables[name].Model)
+		if len(withoutTable) > 0 {
+			note += "; models with no table include " + strings.Join(withoutTable, ", ")
+		}
+		notes = append(notes, note)
+	}
+	return notes
+}
