@@ -22,9 +22,9 @@ type machine struct {
 	details record.Details
 	ports   []record.Port // sorted by MAC
 
-	// sharesSerial marks a node that has no serial but its enclosure's, and so goes by its BMC.
+	// sharesSerial marks a node that has no serial but its enclosure's, so its id comes from its BMC's MAC.
 	sharesSerial bool
-	// was is the stored machine that this one brings up to date; nil for a new one.
+	// was is the stored machine that this value brings up to date. It is nil for a new machine.
 	was *machine
 }
 
@@ -65,7 +65,8 @@ func blueprint(bmc inventory.MAC, p *record.Pairing, r *inventory.Report, e *inv
 
 // addPort keeps the first role that a MAC is given.
 func (m *machine) addPort(mac inventory.MAC, role record.PortRole) {
-	i, found := slices.BinarySearchFunc(m.ports, mac, func(p record.Port, mac inventory.MAC) int { return p.MAC.Compare(mac) })
+	byMAC := func(p record.Port, mac inventory.MAC) int { return p.MAC.Compare(mac) }
+	i, found := slices.BinarySearchFunc(m.ports, mac, byMAC)
 	if !found && !mac.IsZero() {
 		m.ports = slices.Insert(m.ports, i, record.Port{MAC: mac, Role: role})
 	}

@@ -16,8 +16,8 @@ const host = inventory.KindHost
 
 func mac(n byte) inventory.MAC { return inventory.MAC{2, 0, 0, 0, 0, n} }
 
-func stockOf(machines ...*machine) stock {
-	s := stock{map[uuid.UUID]*machine{}, map[inventory.MAC]*machine{}, map[identity]*machine{}}
+func storedOf(machines ...*machine) storedMachines {
+	s := newBatch(nil, nil).stored
 	for _, m := range machines {
 		s.add(m)
 	}
@@ -27,7 +27,7 @@ func stockOf(machines ...*machine) stock {
 func TestMachineID(t *testing.T) {
 	t.Parallel()
 	named, nameless, renamed := inventory.MachineID(host, "HOST-1", mac(1)), inventory.MachineID(host, "", mac(2)), inventory.MachineID(host, "HOST-OLD", mac(3))
-	stored := stockOf(
+	stored := storedOf(
 		&machine{id: named, kind: host, serial: "HOST-1", bmc: mac(1)},
 		&machine{id: nameless, kind: host, bmc: mac(2)},
 		&machine{id: renamed, kind: host, serial: "HOST-3", bmc: mac(3)},
@@ -103,8 +103,8 @@ func TestBootPortOfAStoredHost(t *testing.T) {
 		"guess, a DPU added": {pairingOf(2, false, 2), pairingOf(3, true, 3, 2), nil, mac(3)},
 	} {
 		before := blueprint(mac(1), tt.was, &inventory.Report{}, &inventory.Expected{})
-		stockOf().recognise(before)
-		stored, now := stockOf(before...), blueprint(mac(1), tt.now, &inventory.Report{NICs: tt.nics}, &inventory.Expected{})
+		storedOf().recognise(before)
+		stored, now := storedOf(before...), blueprint(mac(1), tt.now, &inventory.Report{NICs: tt.nics}, &inventory.Expected{})
 		stored.recognise(now)
 		stored.keepBoot(now, tt.now)
 

@@ -1,28 +1,30 @@
 // Package creator is the stage that turns identified hosts into machines, and keeps the
 // machines in step when a pairing changes later. A host and its DPUs, with their interfaces,
 // addresses and pool values, commit whole or not at all.
+//
+// creator.go loads and saves. The other files are rules, in the order of use: blueprint.go says what a machine
+// is made of, match.go which stored machine it is, keep.go what a stored host keeps while it is off,
+// supply.go which addresses and pool values it gets, and changes.go what is then written and announced.
 package creator
 
 import (
 	"context"
+	"encoding/json"
+	"maps"
 	"slices"
 	"sync"
 
-	"github.com/muster/muster/internal/config"
+	"github.com/google/uuid"
+
 	"github.com/muster/muster/internal/engine/addresscheck"
 	"github.com/muster/muster/internal/engine/worker"
-	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
-	"github.com/muster/muster/internal/util/pace"
 	"github.com/muster/muster/pkg/inventory"
 )
 
-const phase = inventory.PhaseCreation
-
-// Run creates until ctx ends. It is the service's entry point; the Env cannot be built
-// outside this module.
+// Run creates until ctx ends. Only Muster itself can call it, because Env is an internal type.
 func Run(ctx context.Context, env *worker.Env) error {
 	checker := addresscheck.New(env, env.Config.AdminSegments())
 	var checks sync.WaitGroup
@@ -32,10 +34,12 @@ func Run(ctx context.Context, env *worker.Env) error {
 	checks.Go(func() { checker.Run(checkCtx) })
 	worker.Run(ctx, env, worker.Stage[struct{}]{
 		Phase: phase,
-		Plan: func(ctx context.Context, batch *worker.Batch[struct{}]) error {
-			c := &creation{tx: batch.Tx, cfg: env.Config, checker: checker, keys: batch.Keys}
-			for _, step := range []func(context.Context) error{c.load, c.match, c.supply, c.brake, c.write} {
-				if err := step(ctx); err != nil || len(c.orders) == 0 {
+		Plan: func(ctx context.Context, b *worker.Batch[struct{}]) error {
+			t := &transaction{batch: newBatch(env.Config, &b.Tx.List), tx: b.Tx, checker: checker, keys: b.Keys}
+			for _, step := range []func(context.Context) error{
+				t.loadOrders, t.loadMachines, t.loadAddresses, t.supply, t.brake, t.save,
+			} {
+				if err := step(ctx); err != nil || len(t.orders) == 0 {
 					return err
 				}
 			}
@@ -45,75 +49,235 @@ func Run(ctx context.Context, env *worker.Env) error {
 	return nil
 }
 
-// order is one managed host to create or bring up to date.
-type order struct {
-	// machines has the host first.
-	machines []*machine
-	pairing  *record.Pairing
-	paused   bool
-	values   []poolValue
-	// address is the boot port's, and oldAddress that of the host's former boot port.
-	address, oldAddress *db.Address
-	// allocated says that this batch drew the address.
-	allocated bool
-}
+// transaction loads and saves for one batch.
+type transaction struct {
+	batch
 
-func (o *order) host() *machine { return o.machines[0] }
-
-// creation is one batch on its way through the stage. Each step drops the orders that it cannot serve.
-type creation struct {
 	tx      *store.Tx
-	cfg     *config.Config
 	checker *addresscheck.Checker
 	keys    []inventory.MAC
-	orders  []*order
-	stock   stock
+	// assigned has the admin addresses of the stored hosts.
+	assigned []db.Address
 }
 
-// sift keeps the orders for which check is done, and stores the outcome of the others.
-func (c *creation) sift(check func(*order) reason.Outcome) {
-	c.orders = slices.DeleteFunc(c.orders, func(o *order) bool {
-		outcome := check(o)
-		if outcome.IsDone() {
-			return false
-		}
-		for _, m := range o.machines {
-			if m.was == nil || m == o.host() {
-				c.tx.Progress(m.bmc, phase, outcome)
-			}
-		}
-		if outcome.State == reason.StateBlocked {
-			c.tx.Schedule(phase, o.host().bmc, pace.Jitter(c.cfg.SiteExplorer.MaxRetryInterval.Duration))
-		}
-		return true
-	})
-}
-
-// brake applies site_explorer.machines_created_per_run to new hosts. It comes after supply,
-// so that a host which cannot be created uses up no other's turn.
-func (c *creation) brake(ctx context.Context) error {
-	settings := c.cfg.SiteExplorer
-	if settings.MachinesCreatedPerRun == 0 {
-		return nil
+func (t *transaction) loadOrders(ctx context.Context) error {
+	pairings, err := store.Pairings(ctx, t.tx.Queries, t.keys)
+	hosts, members := identified(t.keys, pairings)
+	if err != nil || len(hosts) == 0 {
+		return err
 	}
-	var hosts []inventory.MAC
-	for _, o := range c.orders {
-		if o.host().was == nil && o.host().kind == inventory.KindHost {
-			hosts = append(hosts, o.host().bmc)
-		}
-	}
-	gate := store.Gate{Name: "creation", Size: settings.MachinesCreatedPerRun, Period: settings.RunInterval.Duration}
-	passed, err := c.tx.Pass(ctx, gate, phase, hosts)
+	reports, err := store.Reports(ctx, t.tx.Queries, hosts)
 	if err != nil {
 		return err
 	}
-	var held []*order
-	c.sift(func(o *order) reason.Outcome {
-		if slices.Contains(hosts[passed:], o.host().bmc) {
-			held = append(held, o)
-			return reason.CreationBrake.Pending("at most %d hosts are created per %s", gate.Size, gate.Period)
+	entries, err := store.Entries(ctx, t.tx.Queries, hosts)
+	if err != nil {
+		return err
+	}
+	rows, err := t.tx.PairingMembers(ctx, members)
+	current := map[inventory.MAC]identity{}
+	for _, row := range rows {
+		if row.Passed {
+			current[row.MAC] = identity{row.Kind, row.Serial}
 		}
-		return reason.Done()
+	}
+	for _, mac := range hosts {
+		t.addOrder(mac, pairings[mac], reports[mac], entries[mac], current)
+	}
+	return err
+}
+
+func (t *transaction) loadMachines(ctx context.Context) error {
+	ids, macs, serials := t.candidates()
+	rows, err := t.tx.MachinesMatching(ctx, ids, macs, serials)
+	if err == nil && len(rows) > 0 {
+		err = t.loadStored(ctx, rows)
+	}
+	t.match()
+	return err
+}
+
+// loadStored takes in stored machines, with their DPUs and interfaces.
+func (t *transaction) loadStored(ctx context.Context, rows []db.Machine) error {
+	dpus, err := t.tx.MachinesLockByHost(ctx, column(rows, func(m db.Machine) uuid.UUID { return m.ID }))
+	if err != nil {
+		return err
+	}
+	for _, row := range slices.Concat(rows, dpus) {
+		m := &machine{
+			id: row.ID, kind: row.Kind, serial: row.Serial, bmc: row.BMCMAC,
+			hostID: row.HostID.UUID, name: row.Name, rack: row.Rack,
+		}
+		if err := json.Unmarshal(row.Details, &m.details); err != nil {
+			return err
+		}
+		t.stored.add(m)
+	}
+	ports, err := t.tx.InterfacesOf(ctx, slices.Collect(maps.Keys(t.stored.byID)))
+	for _, port := range ports {
+		m := t.stored.byID[port.MachineID]
+		m.ports = append(m.ports, record.Port{MAC: port.MAC, Role: port.Role})
+	}
+	return err
+}
+
+func (t *transaction) loadAddresses(ctx context.Context) error {
+	ofPorts, err := t.tx.AddressLock(ctx, column(t.orders, (*order).bootPort))
+	if err != nil {
+		return err
+	}
+	if hosts := t.storedHosts(); len(hosts) > 0 {
+		t.assigned, err = t.tx.AddressesLockAssigned(ctx, hosts)
+	}
+	plain := func(a db.Address) address { return address{a.IP, a.MAC, a.MachineID.UUID} }
+	t.adoptAddresses(column(ofPorts, plain), column(t.assigned, plain))
+	return err
+}
+
+// supply draws each order's pool values and admin address. An order that cannot have them all gets none.
+func (t *transaction) supply(ctx context.Context) (err error) {
+	var held []db.PoolValue
+	if len(t.stored.byID) > 0 {
+		held, err = t.tx.PoolValuesOf(ctx, slices.Collect(maps.Keys(t.stored.byID)))
+		if err != nil {
+			return err
+		}
+	}
+	needs := t.listNeeds(column(held, func(v db.PoolValue) poolValue { return poolValue{v.Pool, v.MachineID, 0} }))
+	drawn := poolValues{}
+	for _, pool := range t.cfg.DrawnPools() {
+		drawn[pool], err = t.tx.Take(ctx, store.ValuePool(pool), needs[pool])
+		if err != nil {
+			return err
+		}
+	}
+	t.sift(drawn.dealTo)
+	checking := false
+	for _, segment := range t.cfg.AdminSegments() {
+		given, more, err := t.checker.Allocate(ctx, t.tx, segment, t.portsWithoutAddress(), t.tx.Now)
+		if err != nil {
+			return err
+		}
+		t.giveAddresses(given)
+		if more {
+			checking = true
+			break
+		}
+	}
+	return t.giveBack(ctx, drawn, t.requireAddresses(checking))
+}
+
+// giveBack returns spare values to their pools, with all that was drawn for orders that must wait.
+func (t *transaction) giveBack(ctx context.Context, spare poolValues, waiting []*order) error {
+	ips := spare.takeFrom(waiting)
+	for _, pool := range t.cfg.DrawnPools() {
+		if err := t.tx.Give(ctx, store.ValuePool(pool), t.cfg.Pools[pool].Spans(), spare[pool]); err != nil {
+			return err
+		}
+	}
+	return t.tx.FreeAddresses(ctx, t.cfg, ips)
+}
+
+// brake comes after supply, so that a host which cannot be created uses up no other host's turn.
+func (t *transaction) brake(ctx context.Context) error {
+	limit, hosts := t.brakeLimit()
+	passed, err := t.tx.TakeSlots(ctx, limit, phase, hosts)
+	if err != nil {
+		return err
+	}
+	return t.giveBack(ctx, poolValues{}, t.holdBack(limit, hosts[passed:]))
+}
+
+func (t *transaction) save(ctx context.Context) error {
+	tx := t.tx
+	added, updated := t.changes()
+	if len(added) > 0 {
+		err := tx.MachineAdd(ctx, db.MachineAddParams{
+			Now:     tx.Now,
+			IDs:     column(added, func(m *machine) uuid.UUID { return m.id }),
+			Kinds:   column(added, func(m *machine) string { return string(m.kind) }),
+			Serials: column(added, func(m *machine) string { return string(m.serial) }),
+			MACs:    column(added, func(m *machine) inventory.MAC { return m.bmc }),
+			HostIDs: column(added, func(m *machine) uuid.UUID { return m.hostID }),
+			Names:   column(added, func(m *machine) string { return m.name }),
+			Racks:   column(added, func(m *machine) string { return m.rack }),
+			Details: column(added, func(m *machine) []byte { return store.JSON(m.details) }),
+		})
+		if err != nil {
+			return err
+		}
+	}
+	for _, m := range updated {
+		if err := t.update(ctx, m); err != nil {
+			return err
+		}
+	}
+	stale := column(updated, func(m *machine) uuid.UUID { return m.id })
+	owners, macs, roles := interfaceRows(slices.Concat(added, updated))
+	writes := []store.Write{
+		{Rows: len(stale), Do: func() error { return tx.InterfaceDrop(ctx, stale) }},
+		{Rows: len(macs), Do: func() error { return tx.InterfaceAdd(ctx, owners, macs, roles) }},
+	}
+	for _, pool := range t.cfg.DrawnPools() {
+		values, ids := t.valueRows(pool)
+		add := func() error { return tx.PoolValueAdd(ctx, pool, values, ids) }
+		writes = append(writes, store.Write{Rows: len(ids), Do: add})
+	}
+	a := t.addressChanges()
+	givenUp := slices.DeleteFunc(t.assigned, func(row db.Address) bool { return !slices.Contains(a.givenUp, row.IP) })
+	return store.WriteAll(append(writes,
+		store.Write{Rows: len(a.passedOn), Do: func() error { return tx.AddressUnassign(ctx, a.passedOn) }},
+		store.Write{Rows: len(givenUp), Do: func() error { return tx.Unassign(ctx, t.cfg, givenUp) }},
+		store.Write{Rows: len(a.assigned), Do: func() error { return tx.AddressAssign(ctx, a.assigned, a.assignees) }},
+	)...)
+}
+
+func (t *transaction) update(ctx context.Context, m *machine) error {
+	t.announceUpdate(m)
+	err := t.tx.MachineUpdate(ctx, db.MachineUpdateParams{
+		ID: m.id, Serial: m.serial, BMCMAC: m.bmc, HostID: uuid.NullUUID{UUID: m.hostID, Valid: m.hostID != uuid.Nil},
+		Name: m.name, Rack: m.rack, Details: store.JSON(m.details),
 	})
-	return c.giveBack(ctx, held)
+	if err == nil && m.hostID != m.was.hostID {
+		err = t.leaveFormerHost(ctx, m)
+	}
+	if err == nil && m.bmc != m.was.bmc {
+		err = t.retireBMC(ctx, m)
+	}
+	return err
+}
+
+// leaveFormerHost takes a DPU's port from the host that the DPU has left, since that host may stay blocked for long.
+func (t *transaction) leaveFormerHost(ctx context.Context, dpu *machine) error {
+	former, err := t.tx.MachinesByID(ctx, []uuid.UUID{dpu.was.hostID})
+	if err != nil || len(former) == 0 {
+		return err
+	}
+	dropped, err := t.tx.MachineDropBootMAC(ctx, dpu.was.hostID, dpu.was.details.PFMAC)
+	if err != nil {
+		return err
+	}
+	t.announceRemoval(dpu, former[0].BMCMAC, dropped > 0)
+	return t.tx.InterfaceDropOne(ctx, dpu.was.hostID, dpu.was.details.PFMAC)
+}
+
+// retireBMC moves a machine's history to its new BMC, and lets go of the old BMC.
+func (t *transaction) retireBMC(ctx context.Context, m *machine) error {
+	old := []inventory.MAC{m.was.bmc}
+	// Without this lock, a stage that is busy with the old BMC could leave an alert or progress behind.
+	if err := t.tx.Own(ctx, m.was.bmc); err != nil {
+		return err
+	}
+	if err := t.tx.HistoryMove(ctx, m.bmc, m.was.bmc); err != nil {
+		return err
+	}
+	listed, err := t.tx.ExpectedAmong(ctx, old)
+	if err != nil {
+		return err
+	}
+	if len(listed) == 0 && m.kind != inventory.KindDPU {
+		return t.tx.DeleteEndpoints(ctx, t.cfg, old)
+	}
+	t.startOver(m.was.bmc)
+	return t.tx.DropProgress(ctx, old, phase, inventory.PhaseInit)
 }

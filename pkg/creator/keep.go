@@ -10,10 +10,10 @@ import (
 )
 
 // A host that is off or restarting shows no link, no device paths and perhaps no cards. This
-// file keeps a stored host from losing its DPUs, ports and address for that.
+// file keeps a stored host from losing its DPUs, ports and address meanwhile.
 
 // keepParts returns a host's machines, with the stored DPUs and ports that a partial pairing lacks.
-func (s stock) keepParts(machines []*machine, p *record.Pairing) []*machine {
+func (s storedMachines) keepParts(machines []*machine, p *record.Pairing) []*machine {
 	host := machines[0]
 	if host.was == nil || !p.Partial {
 		return machines
@@ -38,8 +38,8 @@ func (s stock) keepParts(machines []*machine, p *record.Pairing) []*machine {
 	return machines
 }
 
-// keepBoot leaves a stored host its boot port where the pairing knows no better.
-func (s stock) keepBoot(machines []*machine, p *record.Pairing) {
+// keepBoot leaves a stored host its boot port, unless the pairing has better evidence for another.
+func (s storedMachines) keepBoot(machines []*machine, p *record.Pairing) {
 	host, dpus := machines[0], machines[1:]
 	if host.was == nil || host.was.details.BootMAC.IsZero() {
 		return
@@ -62,11 +62,11 @@ func (s stock) keepBoot(machines []*machine, p *record.Pairing) {
 	}
 }
 
-// keepsOwnPort reports whether the stored boot port of a host without DPUs stands against the pairing's.
-func (s stock) keepsOwnPort(host *machine, p *record.Pairing) bool {
+// keepsOwnPort reports whether the stored boot port of a host without DPUs is kept rather than the pairing's.
+func (s storedMachines) keepsOwnPort(host *machine, p *record.Pairing) bool {
 	port := host.was.details.BootMAC
 	listed := slices.ContainsFunc(host.ports, func(p record.Port) bool { return p.MAC == port })
-	listsNone := len(host.ports) == 1 // its BMC's
+	listsNone := len(host.ports) == 1 // the only port is the BMC's
 	switch {
 	case p.BootBasis == record.BootDeclared:
 		return false
@@ -95,7 +95,7 @@ func bootThrough(machines []*machine, index int) {
 	machines[1], machines[index] = primary, machines[1]
 }
 
-// moveBoot makes a port the boot port, and gives the former one another role.
+// moveBoot makes a port the boot port, and gives the former boot port another role.
 func (m *machine) moveBoot(port inventory.MAC, former record.PortRole) {
 	m.setRole(m.details.BootMAC, former)
 	m.setRole(port, record.PortBoot)
@@ -103,7 +103,7 @@ func (m *machine) moveBoot(port inventory.MAC, former record.PortRole) {
 }
 
 // dpusOf returns the stored DPUs of a host, in the order of their BMCs.
-func (s stock) dpusOf(host uuid.UUID) []*machine {
+func (s storedMachines) dpusOf(host uuid.UUID) []*machine {
 	var dpus []*machine
 	for _, m := range s.byID {
 		if m.hostID == host {

@@ -11,8 +11,8 @@ import (
 // repaired returns the machines of a host that was created from one pairing, and now has another.
 func repaired(was, now *record.Pairing, nicsBefore, nicsNow []inventory.NIC) []*machine {
 	before := blueprint(mac(1), was, &inventory.Report{NICs: nicsBefore}, &inventory.Expected{})
-	stockOf().recognise(before)
-	stored := stockOf(before...)
+	storedOf().recognise(before)
+	stored := storedOf(before...)
 	machines := blueprint(mac(1), now, &inventory.Report{NICs: nicsNow}, &inventory.Expected{})
 	stored.recognise(machines)
 	machines = stored.keepParts(machines, now)

@@ -1,111 +1,135 @@
 package creator
 
 import (
-	"context"
-	"encoding/json"
-	"maps"
+	"cmp"
 	"slices"
 	"time"
 
 	"github.com/google/uuid"
 
+	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/model/effect"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/model/record"
-	"github.com/muster/muster/internal/store"
-	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/util/pace"
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// staleRetry is the wait for the identifier to catch up with a change.
-const staleRetry = time.Second
+const phase = inventory.PhaseCreation
 
-// load makes an order of each identified host whose pairing still fits what is known of its members.
-func (c *creation) load(ctx context.Context) error {
-	pairings, err := store.Pairings(ctx, c.tx.Queries, c.keys)
-	if err != nil {
-		return err
-	}
-	var hosts, macs []inventory.MAC
-	for _, mac := range c.keys {
-		if members := pairings[mac].Members(mac); members != nil {
-			hosts, macs = append(hosts, mac), append(macs, members...)
-		}
-	}
-	if len(hosts) == 0 {
-		return nil
-	}
-	reports, err := store.Reports(ctx, c.tx.Queries, hosts)
-	if err != nil {
-		return err
-	}
-	entries, err := store.Entries(ctx, c.tx.Queries, hosts)
-	if err != nil {
-		return err
-	}
-	rows, err := c.tx.PairingMembers(ctx, macs)
-	members := store.Index(rows, func(r *db.PairingMembersRow) inventory.MAC { return r.MAC })
-	outdated := func(m *machine) bool {
-		now := members[m.bmc]
-		return now == nil || !now.Passed || now.Kind != m.kind || now.Serial != m.serial && !m.sharesSerial
-	}
-	for _, mac := range hosts {
-		if p, r, e := pairings[mac], reports[mac], entries[mac]; r != nil && e != nil {
-			if machines := blueprint(mac, p, r, e); !slices.ContainsFunc(machines, outdated) {
-				c.orders = append(c.orders, &order{machines: machines, pairing: p, paused: e.Paused})
-				continue
-			}
-		}
-		// If the change is undone before the identifier sees it, no event follows.
-		c.tx.Schedule(phase, mac, staleRetry)
-	}
-	return err
+// order is one managed host to create or bring up to date.
+type order struct {
+	// machines has the host first.
+	machines []*machine
+	pairing  *record.Pairing
+	paused   bool
+	values   []poolValue
+	// address is the boot port's, and oldAddress that of the host's former boot port. Either may be the zero value.
+	address, oldAddress address
+	// allocated says that this batch drew the address.
+	allocated bool
 }
 
-// match gives the orders' machines their ids.
-func (c *creation) match(ctx context.Context) error {
-	var (
-		ids     []uuid.UUID
-		macs    []inventory.MAC
-		serials []string
-	)
-	for _, o := range c.orders {
+func (o *order) host() *machine          { return o.machines[0] }
+func (o *order) dpus() []*machine        { return o.machines[1:] }
+func (o *order) isNew() bool             { return o.host().was == nil }
+func (o *order) bootPort() inventory.MAC { return o.host().details.BootMAC }
+
+// batch is the orders of one transaction. Each rule drops the orders that it cannot serve, and adds to the effects.
+type batch struct {
+	cfg     *config.Config
+	effects *effect.List
+	orders  []*order
+	stored  storedMachines
+}
+
+func newBatch(cfg *config.Config, effects *effect.List) batch {
+	stored := storedMachines{map[uuid.UUID]*machine{}, map[inventory.MAC]*machine{}, map[identity]*machine{}}
+	return batch{cfg: cfg, effects: effects, stored: stored}
+}
+
+// sift keeps the orders for which check is done. It records the outcomes of the others, and returns those orders.
+func (b *batch) sift(check func(*order) reason.Outcome) (dropped []*order) {
+	b.orders = slices.DeleteFunc(b.orders, func(o *order) bool {
+		outcome := check(o)
+		if outcome.IsDone() {
+			return false
+		}
 		for _, m := range o.machines {
-			ids, macs, serials = append(ids, inventory.MachineID(m.kind, m.serial, m.bmc)), append(macs, m.bmc), append(serials, string(m.serial))
+			if m.was == nil || m == o.host() {
+				b.effects.Progress(m.bmc, phase, outcome)
+			}
+		}
+		if outcome.State == reason.StateBlocked {
+			b.effects.Wake(phase, o.host().bmc, pace.Jitter(b.cfg.SiteExplorer.MaxRetryInterval.Duration))
+		}
+		dropped = append(dropped, o)
+		return true
+	})
+	return dropped
+}
+
+// identified returns the keys that are identified hosts, and the BMCs of those hosts and of their DPUs.
+func identified(keys []inventory.MAC, pairings map[inventory.MAC]*record.Pairing) (hosts, members []inventory.MAC) {
+	for _, mac := range keys {
+		if macs := pairings[mac].Members(mac); macs != nil {
+			hosts = append(hosts, mac)
+			members = append(members, macs...)
 		}
 	}
-	rows, err := c.tx.MachinesMatching(ctx, ids, macs, serials)
-	if err == nil && len(rows) > 0 {
-		err = c.loadStock(ctx, rows)
+	return hosts, members
+}
+
+// addOrder takes on an identified host, unless its pairing is out of date.
+// current says what each member that has passed preingestion now reports itself to be.
+func (b *batch) addOrder(
+	bmc inventory.MAC, p *record.Pairing, r *inventory.Report, e *inventory.Expected, current map[inventory.MAC]identity,
+) {
+	outdated := func(m *machine) bool {
+		now := current[m.bmc]
+		return now.kind != m.kind || now.serial != m.serial && !m.sharesSerial
 	}
-	if err != nil {
-		return err
+	if r != nil && e != nil {
+		if machines := blueprint(bmc, p, r, e); !slices.ContainsFunc(machines, outdated) {
+			b.orders = append(b.orders, &order{machines: machines, pairing: p, paused: e.Paused})
+			return
+		}
 	}
-	c.sift(func(o *order) reason.Outcome {
-		outcome := c.stock.recognise(o.machines)
-		if outcome.IsDone() && o.paused && o.host().was == nil {
+	// Identification is about to catch up. But if the change is undone before then, no event follows.
+	b.effects.Wake(phase, bmc, time.Second)
+}
+
+// candidates returns the ids, BMCs and serials under which the orders' machines may be stored.
+func (b *batch) candidates() (ids []uuid.UUID, macs []inventory.MAC, serials []string) {
+	for _, o := range b.orders {
+		for _, m := range o.machines {
+			ids = append(ids, inventory.MachineID(m.kind, m.serial, m.bmc))
+			macs = append(macs, m.bmc)
+			serials = append(serials, string(m.serial))
+		}
+	}
+	return ids, macs, serials
+}
+
+// match gives the orders' machines their ids, and what they keep of the stored machines.
+func (b *batch) match() {
+	b.sift(func(o *order) reason.Outcome {
+		outcome := b.stored.recognise(o.machines)
+		if outcome.IsDone() && o.paused && o.isNew() {
 			return reason.Paused.Blocked("its entry holds it before creation")
 		}
 		return outcome
 	})
-	// The machine was deleted since it was paired, and the identifier is about to hold its host back.
-	c.orders = slices.DeleteFunc(c.orders, func(o *order) bool {
-		return o.pairing.OnlyIfCreated && o.host().was == nil
-	})
-	for _, o := range c.orders {
-		o.machines = c.stock.keepParts(o.machines, o.pairing)
-		c.stock.keepBoot(o.machines, o.pairing)
-	}
-	c.postponeOverlaps()
-	return nil
-}
-
-// postponeOverlaps leaves a machine to the first order that matched it, say by its BMC
-// where another matched its serial. The others run again, and see what the first wrote.
-func (c *creation) postponeOverlaps() {
 	taken := map[uuid.UUID]bool{}
-	c.orders = slices.DeleteFunc(c.orders, func(o *order) bool {
+	b.orders = slices.DeleteFunc(b.orders, func(o *order) bool {
+		if o.pairing.OnlyIfCreated && o.isNew() {
+			return true // the machine was deleted since it was paired, and identification is about to block its host
+		}
+		o.machines = b.stored.keepParts(o.machines, o.pairing)
+		b.stored.keepBoot(o.machines, o.pairing)
+		// Two orders can match one machine, by its BMC and by its serial. The second runs again after the first.
 		if slices.ContainsFunc(o.machines, func(m *machine) bool { return taken[m.id] }) {
-			c.tx.Schedule(phase, o.host().bmc, 0)
+			b.effects.Wake(phase, o.host().bmc, 0)
 			return true
 		}
 		for _, m := range o.machines {
@@ -115,28 +139,47 @@ func (c *creation) postponeOverlaps() {
 	})
 }
 
-// loadStock takes in stored machines, with their DPUs and interfaces.
-func (c *creation) loadStock(ctx context.Context, rows []db.Machine) error {
-	c.stock = stock{map[uuid.UUID]*machine{}, map[inventory.MAC]*machine{}, map[identity]*machine{}}
-	var ids []uuid.UUID
-	for _, row := range rows {
-		ids = append(ids, row.ID)
+type identity struct {
+	kind   inventory.Kind
+	serial inventory.Serial
+}
+
+// storedMachines indexes the stored machines that a batch may concern.
+type storedMachines struct {
+	byID     map[uuid.UUID]*machine
+	byBMC    map[inventory.MAC]*machine
+	bySerial map[identity]*machine
+}
+
+func (s storedMachines) add(m *machine) {
+	s.byID[m.id], s.byBMC[m.bmc] = m, m
+	if m.serial != "" {
+		s.bySerial[identity{m.kind, m.serial}] = m
 	}
-	dpus, err := c.tx.MachinesLockByHost(ctx, ids)
-	if err != nil {
-		return err
-	}
-	for _, row := range slices.Concat(rows, dpus) {
-		m := &machine{id: row.ID, kind: row.Kind, serial: row.Serial, bmc: row.BMCMAC, hostID: row.HostID.UUID, name: row.Name, rack: row.Rack}
-		if err := json.Unmarshal(row.Details, &m.details); err != nil {
-			return err
+}
+
+// recognise gives each of a host's machines its id: that of the stored machine with its serial, else that of
+// the stored machine with its BMC, else a new id. So an id survives a new BMC board, and a serial that appears late.
+func (s storedMachines) recognise(machines []*machine) reason.Outcome {
+	for _, m := range machines {
+		sameSerial, sameBMC := s.bySerial[identity{m.kind, m.serial}], s.byBMC[m.bmc]
+		m.id, m.was = inventory.MachineID(m.kind, m.serial, m.bmc), cmp.Or(sameSerial, sameBMC)
+		switch {
+		case sameBMC != nil && (sameBMC != m.was || sameBMC.kind != m.kind):
+			return reason.IdentityConflict.Blocked("BMC %s now shows %s %s, but belongs to machine %s (%s %s)",
+				m.bmc, m.kind, m.serial, sameBMC.id, sameBMC.kind, sameBMC.serial)
+		case m.was != nil:
+			m.id = m.was.id
+			if !m.sharesSerial {
+				m.serial = cmp.Or(m.serial, m.was.serial)
+			}
+		case s.byID[m.id] != nil:
+			return reason.IdentityConflict.Blocked(
+				"serial %s gives the id of machine %s, which had that serial when it was created", m.serial, m.id)
 		}
-		c.stock.add(m)
+		if m != machines[0] {
+			m.hostID = machines[0].id
+		}
 	}
-	ports, err := c.tx.InterfacesOf(ctx, slices.Collect(maps.Keys(c.stock.byID)))
-	for _, port := range ports {
-		m := c.stock.byID[port.MachineID]
-		m.ports = append(m.ports, record.Port{MAC: port.MAC, Role: port.Role})
-	}
-	return err
+	return reason.Done()
 }

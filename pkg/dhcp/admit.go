@@ -16,7 +16,7 @@ type familiarity uint8
 
 const (
 	unheard familiarity = iota
-	// justHeard may be one broadcast that came through two relays.
+	// justHeard proves nothing yet: one broadcast may have come through two relays.
 	justHeard
 	// persistent was first heard at least persistTicks ago.
 	persistent
@@ -29,7 +29,7 @@ const (
 	heardSets = 1 << 18
 )
 
-// heard remembers the latest MACs in a fixed space. It is for one goroutine.
+// heard is a set-associative cache of the latest MACs. It is for one goroutine.
 type heard struct {
 	seed  maphash.Seed
 	start time.Time
@@ -38,7 +38,7 @@ type heard struct {
 
 type hearing struct {
 	mac inventory.MAC
-	// first is in ticks, and wraps. That costs a client one retransmission at worst.
+	// first is when the MAC was first heard, in ticks. It wraps around. That costs a client one retransmission at worst.
 	first uint16
 }
 
@@ -46,6 +46,7 @@ func newHeard(sets int, now time.Time) *heard {
 	return &heard{seed: maphash.MakeSeed(), start: now, sets: make([][4]hearing, sets)}
 }
 
+// note records a packet, and returns how familiar its MAC was.
 func (h *heard) note(mac inventory.MAC, now time.Time) familiarity {
 	set := h.sets[maphash.Comparable(h.seed, mac)%uint64(len(h.sets))][:]
 	ticks := uint16(now.Sub(h.start) / tick)
@@ -70,7 +71,8 @@ const queueLength = 2048
 // room is how full a queue may be and still take the packet. Exchanges under way come
 // first, then clients that ask again, so that random MACs crowd out only each other.
 func room(kind dhcpv4.MessageType, f familiarity) int {
-	switch discover := kind == dhcpv4.MessageTypeDiscover; {
+	discover := kind == dhcpv4.MessageTypeDiscover
+	switch {
 	case !discover && f != unheard:
 		return queueLength
 	case f == persistent:

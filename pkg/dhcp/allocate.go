@@ -2,8 +2,6 @@ package dhcp
 
 import (
 	"cmp"
-	"context"
-	"maps"
 	"net/netip"
 	"slices"
 	"time"
@@ -14,92 +12,112 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// allocate turns each wish for an address into an offer, a wait for a checked address, or segmentFull.
-func (l *leases) allocate(ctx context.Context) error {
-	if err := l.tx.Withdraw(ctx, l.cfg, l.moved); err != nil {
-		return err
+// priority is a client's claim on a segment that is short of addresses, strongest first.
+type priority uint8
+
+const (
+	// knownHardware is an expected or explored BMC, or a port of a machine.
+	knownHardware priority = iota
+	// askedAgain is an unlisted device that has retransmitted, such as a DPU's BMC.
+	askedAgain
+	// newcomer takes back no offer, so that a flood of random MACs displaces nobody.
+	newcomer
+)
+
+func (x *exchange) priority() priority {
+	switch {
+	case x.client.tracked || x.client.port.role != "":
+		return knownHardware
+	case x.familiarity == persistent:
+		return askedAgain
 	}
-	var (
-		ips      []netip.Addr
-		machines []uuid.UUID
-	)
-	for _, name := range slices.Sorted(maps.Keys(l.wanted)) {
-		waiting := l.wanted[name]
-		slices.SortStableFunc(waiting, func(a, b *exchange) int { return cmp.Compare(a.standing, b.standing) })
-		checking, err := l.draw(ctx, name, waiting)
-		if err != nil {
-			return err
-		}
-		if checking {
-			err = l.takeBackWhileChecking(ctx, name, waiting)
-		} else {
-			checking, err = l.takeBackWhenFull(ctx, name, waiting)
-		}
-		if err != nil {
-			return err
-		}
-		for _, x := range waiting {
-			switch {
-			case x.ip.IsValid():
-				x.outcome = offer
-				// A host's admin address follows its boot port.
-				if old := l.held[x.mac]; old != nil && old.MachineID.Valid {
-					ips, machines = append(ips, x.ip), append(machines, old.MachineID.UUID)
-				}
-			case checking:
-				x.outcome = wait
-				if obstacle := l.checker.Obstacle(name); obstacle != "" {
-					l.refuse(x, reason.AddressUnchecked.Blocked("%s", obstacle))
-				}
-				l.replaceAdminAddress(x)
-			default:
-				x.outcome = segmentFull
-				l.refuse(x, reason.SegmentFull.Blocked("segment %s (%s) has no free address", name, x.segment.Prefix))
-				l.replaceAdminAddress(x)
-			}
-		}
-	}
-	if len(ips) == 0 {
-		return nil
-	}
-	return l.tx.AddressAssign(ctx, ips, machines)
+	return newcomer
 }
 
-// draw gives each exchange a checked address from the segment while any is left.
-// It reports whether more addresses are being checked.
-func (l *leases) draw(ctx context.Context, segment string, waiting []*exchange) (checking bool, _ error) {
-	for len(waiting) > 0 {
-		given, more, err := l.checker.Allocate(ctx, l.tx, segment, macsOf(waiting), l.offerEnd())
-		if err != nil {
-			return false, err
-		}
-		checking = checking || more
-		waiting, err = l.accept(ctx, waiting, given)
-		if err != nil {
-			return false, err
-		}
-	}
-	return checking, nil
+func comparePriority(a, b *exchange) int { return cmp.Compare(a.priority(), b.priority()) }
+
+// offerGrace is time enough to take up an offer, even if the first REQUEST is lost (RFC 2131 4.1).
+const offerGrace = 5 * time.Second
+
+// takeBack lets the clients of one priority free the offers that unlisted devices have not taken up.
+// RFC 2131 4.3.1 allows that: a server need not reserve an address that it has only offered.
+type takeBack struct {
+	priority priority
+	// since and before bound when the offers were made.
+	since, before time.Time
+	// passOn gives the addresses to the claimants at once. Otherwise the addresses must be checked again first.
+	passOn bool
 }
 
-func (l *leases) offerEnd() time.Time { return l.tx.Now.Add(l.cfg.DHCP.OfferTime.Duration) }
+// takeBacks returns what to try, in order, for the clients that got no address from the pool. An offer can be
+// passed on for as long as its address check counts, which is checkLifetime, or zero where nothing is checked.
+func takeBacks(checking bool, checkLifetime time.Duration, now time.Time) []takeBack {
+	var checkedSince time.Time
+	if checkLifetime > 0 {
+		checkedSince = now.Add(-checkLifetime)
+	}
+	pastGrace := now.Add(-offerGrace)
+	if checking {
+		// A flood that uses up every checked address must not starve known hardware.
+		return []takeBack{{knownHardware, checkedSince, pastGrace, true}}
+	}
+	var rules []takeBack
+	for _, rule := range []takeBack{{knownHardware, checkedSince, now, true}, {askedAgain, checkedSince, pastGrace, true}} {
+		rules = append(rules, rule)
+		if checkLifetime > 0 {
+			rules = append(rules, takeBack{priority: rule.priority, before: rule.before})
+		}
+	}
+	return rules
+}
 
-// accept gives the exchanges their addresses. It sets aside those that a relay or a server has,
-// as if the client had declined them, and returns the exchanges that therefore need another.
-func (l *leases) accept(
-	ctx context.Context, waiting []*exchange, given map[inventory.MAC]netip.Addr,
-) (again []*exchange, _ error) {
-	var unusable []netip.Addr
-	for _, x := range waiting {
+// claimants returns the applicants of the rule's priority that still have no address.
+func (t takeBack) claimants(applicants []*exchange) []*exchange {
+	return slices.DeleteFunc(slices.Clone(applicants), func(x *exchange) bool {
+		return x.ip.IsValid() || x.priority() != t.priority
+	})
+}
+
+func (p *plan) offerEnd() time.Time { return p.now.Add(p.cfg.DHCP.OfferTime.Duration) }
+
+// accept gives the applicants their addresses. An address that belongs to a relay or a server is unusable,
+// and counts as declined. Its applicant must try again.
+func (p *plan) accept(
+	applicants []*exchange, given map[inventory.MAC]netip.Addr,
+) (again []*exchange, unusable []netip.Addr) {
+	for _, x := range applicants {
 		x.ip = given[x.mac]
-		if x.ip.IsValid() && infrastructure(l.cfg, x.request, x.segment, x.ip) {
-			again, unusable = append(again, x), append(unusable, x.ip)
-			l.decliners = append(l.decliners, x.mac)
+		if x.ip.IsValid() && isInfrastructure(p.cfg, x.request, x.segment, x.ip) {
+			again = append(again, x)
+			unusable = append(unusable, x.ip)
+			p.decliners = append(p.decliners, x.mac)
 			x.ip = netip.Addr{}
 		}
 	}
-	if len(again) == 0 {
-		return nil, nil
+	return again, unusable
+}
+
+// concludeAllocation gives a segment's applicants their outcomes. Those without an address wait
+// if more addresses are being checked. The obstacle, if any, says why those checks cannot run.
+func (p *plan) concludeAllocation(applicants []*exchange, checking bool, obstacle string) {
+	for _, x := range applicants {
+		switch {
+		case x.ip.IsValid():
+			x.outcome = offer
+			if x.client.machine != uuid.Nil { // a host's admin address follows its boot port
+				p.assigned = append(p.assigned, x.ip)
+				p.assignees = append(p.assignees, x.client.machine)
+			}
+		case checking:
+			x.outcome = wait
+			if obstacle != "" {
+				p.block(x, reason.AddressUnchecked.Blocked("%s", obstacle))
+			}
+			p.replaceAdminAddress(x.client)
+		default:
+			x.outcome = segmentFull
+			p.block(x, reason.SegmentFull.Blocked("segment %s (%s) has no free address", x.segment.name, x.segment.Prefix))
+			p.replaceAdminAddress(x.client)
+		}
 	}
-	return again, l.tx.AddressSetAside(ctx, l.tx.Now.Add(quarantine), unusable)
 }

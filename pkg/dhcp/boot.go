@@ -8,6 +8,7 @@ import (
 	"github.com/insomniacslk/dhcp/dhcpv4"
 
 	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/model/bluefield"
 )
 
 const (
@@ -17,19 +18,19 @@ const (
 	maxFileField = 127
 )
 
-// Architectures, as option 93 numbers them.
-const arm64PXE, arm64HTTP = 11, 19
-
-// isBlueField reports whether a vendor class is one that a BlueField's UEFI sends in place of PXEClient.
-// Older cards send BF2Client from their operating system too, which ignores a boot file.
-func isBlueField(class string) bool { return class == "NVIDIA/BF/PXE" || class == "BF2Client" }
+// Architectures, as option 93 numbers them (RFC 4578 2.1, and IANA's registry). Firmware uses both 7 and 9 for x86-64.
+const (
+	x86BIOS                    = 0
+	x64PXE, x64PXEAlt, x64HTTP = 7, 9, 16
+	arm64PXE, arm64HTTP        = 11, 19
+)
 
 // addBoot echoes the vendor class, and points boot firmware at the provisioner.
 func addBoot(out *dhcpv4.DHCPv4, r *request, seg segment) {
 	family, _, _ := strings.Cut(r.vendorClass, ":")
 	if family != pxeClient && family != httpClient {
 		echo(out, r.packet, dhcpv4.OptionClassIdentifier)
-		if !isBlueField(family) {
+		if !bluefield.IsVendorClass(family) {
 			return
 		}
 		if architecture(r) == arm64HTTP {
@@ -61,13 +62,13 @@ func bootFile(r *request, family string, files config.BootFiles) string {
 	if family == httpClient {
 		bios, x64, arm64 = "", files.X64HTTP, files.ARM64HTTP
 	}
-	if isBlueField(r.vendorClass) {
+	if bluefield.IsVendorClass(r.vendorClass) {
 		return arm64
 	}
 	switch architecture(r) {
-	case 0:
+	case x86BIOS:
 		return bios
-	case 7, 9, 16:
+	case x64PXE, x64PXEAlt, x64HTTP:
 		return x64
 	case arm64PXE, arm64HTTP:
 		return arm64

@@ -1,12 +1,17 @@
 package dhcp
 
 import (
+	"cmp"
 	"net/netip"
 	"slices"
+	"time"
 
+	"github.com/google/uuid"
 	"github.com/insomniacslk/dhcp/dhcpv4"
 
 	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/model/record"
+	"github.com/muster/muster/pkg/inventory"
 )
 
 // outcome is what becomes of a packet. It is also the label under which it is counted.
@@ -25,6 +30,8 @@ const (
 	adopt    outcome = "adopt"
 	// wait puts the packet in the shard's waiting room, to be decided again.
 	wait outcome = "wait"
+	// nextBatch leaves the packet for the next transaction.
+	nextBatch outcome = "next_batch"
 
 	// The packet gets no reply.
 	malformed     outcome = "malformed"
@@ -54,42 +61,61 @@ type segment struct {
 	config.Network
 }
 
-// client is what is stored about a MAC. The zero value is a stranger.
+// client is what is stored about a MAC. The zero value is an unlisted device with no address.
 type client struct {
 	ip       netip.Addr
+	segment  string
 	reserved bool
-	// dormant marks the host port of a DPU other than the primary.
-	dormant bool
+	// machine is the host, if any, whose admin address ip is.
+	machine             uuid.UUID
+	offeredAt, leasedAt time.Time
+	// tracked marks an expected or explored BMC. It is awaited until it has passed this phase.
+	tracked, awaited bool
+	port             port
 }
 
-// route finds the request's segment, or says why it is none of this server's business.
+// port is a MAC's place in a machine. The zero value is a MAC that no machine has.
+type port struct {
+	role record.PortRole
+	bmc  inventory.MAC
+}
+
+// or chooses between two machines that list one MAC: the host that a DPU has left may still list the DPU's port.
+func (p port) or(other port) port {
+	if p.role == record.PortBoot {
+		return p
+	}
+	return other
+}
+
+// route finds the request's segment, or says why this server does not answer.
 func route(cfg *config.Config, r *request) (segment, outcome) {
 	name, network, ok := cfg.NetworkOf(r.origin())
 	switch {
 	case !ok || network.ExternalDHCP:
 		return segment{}, noSegment
 	case r.server.IsValid() && r.server != cfg.DHCP.ServerAddress && r.server != r.override:
-		return segment{}, otherServer // RFC 2131 4.3.2: the client chose another's offer
+		return segment{}, otherServer // RFC 2131 4.3.2: the client chose another server's offer
 	}
 	return segment{name, network}, ""
 }
 
-func serverID(cfg *config.Config, r *request) netip.Addr {
-	if r.override.IsValid() {
-		return r.override
-	}
-	return cfg.DHCP.ServerAddress
+// viaUnknownRelay reports whether a client is looking for a server through a relay that lies in no segment.
+// Only a DISCOVER counts, because a REQUEST may be a second relay's copy of a packet that was acknowledged.
+func viaUnknownRelay(cfg *config.Config, r *request) bool {
+	_, _, known := cfg.NetworkOf(r.origin())
+	return r.kind == dhcpv4.MessageTypeDiscover && r.relay.IsValid() && !known
 }
 
-// infrastructure reports whether ip is known to be a relay's or a server's. A segment's
+// isInfrastructure reports whether ip is known to be a relay's or a server's. A segment's
 // pool holds such addresses when reserve_first is too low.
-func infrastructure(cfg *config.Config, r *request, seg segment, ip netip.Addr) bool {
-	return slices.Contains([]netip.Addr{r.relay, r.link, r.local.addr, cfg.DHCP.ServerAddress, seg.NextServer}, ip) ||
-		slices.Contains(cfg.DHCP.DNSServers, ip) || slices.Contains(cfg.DHCP.NTPServers, ip)
+func isInfrastructure(cfg *config.Config, r *request, seg segment, ip netip.Addr) bool {
+	own := []netip.Addr{r.relay, r.link, r.local.addr, cfg.DHCP.ServerAddress, seg.NextServer}
+	return slices.Contains(own, ip) || slices.Contains(cfg.DHCP.DNSServers, ip) || slices.Contains(cfg.DHCP.NTPServers, ip)
 }
 
-// mayKeep reports whether the client's address is one to use in this segment. The
-// configuration may have changed since a dynamic one was given.
+// mayKeep reports whether the client's address may be used in this segment.
+// The configuration may have changed since a dynamic address was given.
 func mayKeep(cfg *config.Config, r *request, seg segment, c client) bool {
 	switch {
 	case !seg.Prefix.Contains(c.ip):
@@ -97,38 +123,57 @@ func mayKeep(cfg *config.Config, r *request, seg segment, c client) bool {
 	case c.reserved:
 		return true
 	}
-	return seg.Allocation != config.Reserved && !infrastructure(cfg, r, seg, c.ip) &&
+	return seg.Allocation != config.Reserved && !isInfrastructure(cfg, r, seg, c.ip) &&
 		config.Covers(seg.Spans(), config.AddrValue(c.ip))
 }
 
-// decide applies RFC 2131 4.3 to a routed request.
+// decide answers a routed request. The numbers are sections of RFC 2131.
 func decide(cfg *config.Config, r *request, seg segment, c client) outcome {
-	if c.dormant && r.kind != dhcpv4.MessageTypeRelease {
-		return dormantLink
+	if c.port.role == record.PortDormant && !c.reserved && r.kind != dhcpv4.MessageTypeRelease {
+		return dormantLink // a host must boot through its primary DPU, so the others' ports get no address
 	}
 	here := seg.Prefix.Contains(c.ip)
-	switch r.kind {
-	case dhcpv4.MessageTypeDiscover:
-		return decideDiscover(seg, c, mayKeep(cfg, r, seg, c))
-	case dhcpv4.MessageTypeRequest:
-		if !c.ip.IsValid() && isRenewal(r) && mayKeep(cfg, r, seg, client{ip: r.current}) {
-			return adopt // its lease is not on record
-		}
-		return decideRequest(r, c, mayKeep(cfg, r, seg, c))
-	case dhcpv4.MessageTypeDecline:
-		if here && r.requested == c.ip {
-			return declined
-		}
-	case dhcpv4.MessageTypeRelease:
-		if here && r.current == c.ip {
-			return released
-		}
-	default:
-		if seg.Prefix.Contains(r.current) {
-			return inform
-		}
+	switch {
+	case r.kind == dhcpv4.MessageTypeDiscover:
+		return decideDiscover(cfg, r, seg, c) // 4.3.1
+	case r.kind == dhcpv4.MessageTypeRequest:
+		return decideRequest(cfg, r, seg, c) // 4.3.2
+	case r.kind == dhcpv4.MessageTypeDecline && here && r.requested == c.ip:
+		return declined // 4.3.3
+	case r.kind == dhcpv4.MessageTypeRelease && here && r.current == c.ip:
+		return released // 4.3.4
+	case r.kind == dhcpv4.MessageTypeInform && seg.Prefix.Contains(r.current):
+		return inform // 4.3.5
 	}
 	return unknownClient
+}
+
+func decideDiscover(cfg *config.Config, r *request, seg segment, c client) outcome {
+	switch {
+	case mayKeep(cfg, r, seg, c):
+		return offer // 4.3.1: the client's current or previous address comes first
+	case c.reserved:
+		return wrongSegment
+	case seg.Allocation == config.Reserved:
+		return noReservation
+	}
+	return allocate // 4.3.1: the client is new, has come from another segment, or must leave its address
+}
+
+func decideRequest(cfg *config.Config, r *request, seg segment, c client) outcome {
+	wanted := cmp.Or(r.current, r.requested)
+	initReboot := !r.server.IsValid() && !r.current.IsValid()
+	switch {
+	case !c.ip.IsValid() && isRenewal(r) && mayKeep(cfg, r, seg, client{ip: r.current}):
+		return adopt // the client uses an address whose lease is not on record
+	case !wanted.IsValid():
+		return malformed // table 4: a REQUEST names an address in ciaddr or in option 50
+	case wanted == c.ip && mayKeep(cfg, r, seg, c):
+		return ack // 4.3.2: the client is right about its address
+	case initReboot && !c.ip.IsValid():
+		return unknownClient // 4.3.2: stay silent, because another server may know the client
+	}
+	return nak // 4.3.2: the address is wrong, or on the wrong network
 }
 
 // isRenewal reports whether a REQUEST shows that the client is using the address in ciaddr.
@@ -138,33 +183,4 @@ func isRenewal(r *request) bool {
 		return false
 	}
 	return r.relay.IsValid() || r.from.Addr() == r.current
-}
-
-func decideDiscover(seg segment, c client, keep bool) outcome {
-	switch {
-	case keep:
-		return offer
-	case c.reserved:
-		return wrongSegment
-	case seg.Allocation == config.Reserved:
-		return noReservation
-	}
-	return allocate // new, moved here from another segment, or on an address that it must leave
-}
-
-func decideRequest(r *request, c client, keep bool) outcome {
-	wanted := r.current
-	if !wanted.IsValid() {
-		wanted = r.requested
-	}
-	initReboot := !r.server.IsValid() && !r.current.IsValid()
-	switch {
-	case !wanted.IsValid():
-		return malformed
-	case keep && wanted == c.ip:
-		return ack
-	case initReboot && !c.ip.IsValid():
-		return unknownClient // 4.3.2: another server may know it
-	}
-	return nak
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/insomniacslk/dhcp/dhcpv4"
 )
 
-func TestRoute(t *testing.T) {
+func TestAPacketIsRoutedToItsSegment(t *testing.T) {
 	t.Parallel()
 	cfg := siteConfig(t)
 	for name, c := range map[string]struct {
@@ -50,12 +50,12 @@ func TestRoute(t *testing.T) {
 	}
 }
 
-func TestDecide(t *testing.T) {
+func TestEachPacketGetsTheAnswerOfRFC2131(t *testing.T) {
 	t.Parallel()
 	cfg := siteConfig(t)
 	var (
-		stranger  = client{}
-		dormant   = client{ip: leased(mine).ip, dormant: true}
+		unlisted  = client{}
+		dormant   = client{ip: leased(mine).ip, port: dormantPort}
 		discover  = packet{kind: msgDiscover, giaddr: oob}
 		selecting = packet{kind: msgRequest, giaddr: oob, server: us, requested: mine}
 		rebooting = packet{kind: msgRequest, giaddr: oob, requested: mine}
@@ -68,14 +68,14 @@ func TestDecide(t *testing.T) {
 		client client
 		want   outcome
 	}{
-		"a stranger":                     {discover, stranger, allocate},
+		"an unlisted device":             {discover, unlisted, allocate},
 		"a known client":                 {discover, leased(mine), offer},
 		"one that asks for another":      {packet{kind: msgDiscover, giaddr: oob, requested: other}, leased(mine), offer},
 		"one that was moved":             {discover, leased("127.65.0.9"), allocate},
 		"reserved below reserve_first":   {discover, reserved("127.64.0.2"), offer},
 		"reserved elsewhere":             {discover, reserved("127.65.0.9"), wrongSegment},
 		"reservations only, with one":    {packet{kind: msgDiscover, giaddr: fixed}, reserved("127.66.0.9"), offer},
-		"reservations only, with none":   {packet{kind: msgDiscover, giaddr: fixed}, stranger, noReservation},
+		"reservations only, with none":   {packet{kind: msgDiscover, giaddr: fixed}, unlisted, noReservation},
 		"reservations only, removed":     {packet{kind: msgDiscover, giaddr: fixed}, leased("127.66.0.9"), noReservation},
 		"reserve_first was raised":       {discover, leased("127.64.0.4"), allocate},
 		"it has the broadcast address":   {discover, leased("127.64.15.255"), allocate},
@@ -85,15 +85,15 @@ func TestDecide(t *testing.T) {
 		"it has a time server's":         {discover, leased("127.64.0.123"), allocate},
 		"selecting":                      {selecting, leased(mine), ack},
 		"selecting another address":      {selecting, leased(other), nak},
-		"selecting an offer that lapsed": {selecting, stranger, nak},
+		"selecting an offer that lapsed": {selecting, unlisted, nak},
 		"rebooting":                      {rebooting, leased(mine), ack},
 		"rebooting with another address": {rebooting, leased(other), nak},
 		"rebooting after a move":         {packet{kind: msgRequest, giaddr: admin, requested: mine}, leased(mine), nak},
-		"rebooting, unknown":             {rebooting, stranger, unknownClient},
+		"rebooting, unknown":             {rebooting, unlisted, unknownClient},
 		"renewing":                       {renewing, leased(mine), ack},
 		"renewing another address":       {renewing, reserved(other), nak},
-		"renewing, unknown":              {renewing, stranger, adopt},
-		"renewing the gateway, unknown":  {packet{kind: msgRequest, ciaddr: oob}, stranger, nak},
+		"renewing, unknown":              {renewing, unlisted, adopt},
+		"renewing the gateway, unknown":  {packet{kind: msgRequest, ciaddr: oob}, unlisted, nak},
 		"renewing a removed reservation": {packet{kind: msgRequest, ciaddr: "127.66.0.9"}, leased("127.66.0.9"), nak},
 		"renewing the gateway's address": {packet{kind: msgRequest, ciaddr: oob}, leased(oob), nak},
 		"ciaddr outranks option 50":      {packet{kind: msgRequest, ciaddr: other, requested: mine}, leased(mine), nak},
@@ -102,19 +102,46 @@ func TestDecide(t *testing.T) {
 		"requesting nothing":             {packet{kind: msgRequest, giaddr: oob}, leased(mine), malformed},
 		"declining":                      {declining, leased(mine), declined},
 		"declining another's":            {declining, leased(other), unknownClient},
-		"declining nothing":              {packet{kind: msgDecline, giaddr: oob}, stranger, unknownClient},
+		"declining nothing":              {packet{kind: msgDecline, giaddr: oob}, unlisted, unknownClient},
 		"releasing":                      {releasing, leased(mine), released},
 		"releasing another's":            {releasing, leased(other), unknownClient},
-		"informing":                      {packet{kind: msgInform, ciaddr: mine}, stranger, inform},
-		"informing with no address":      {packet{kind: msgInform, giaddr: oob}, stranger, unknownClient},
+		"informing":                      {packet{kind: msgInform, ciaddr: mine}, unlisted, inform},
+		"informing with no address":      {packet{kind: msgInform, giaddr: oob}, unlisted, unknownClient},
 		"dormant, discovering":           {discover, dormant, dormantLink},
 		"dormant, renewing":              {renewing, dormant, dormantLink},
+		"dormant, with a reservation":    {discover, client{ip: dormant.ip, reserved: true, port: dormantPort}, offer},
 		"dormant, releasing":             {releasing, dormant, released},
 	} {
 		r := c.in.request(t)
 		seg, refusal := route(cfg, r)
 		if got := decide(cfg, r, seg, c.client); got != c.want || refusal != "" {
 			t.Errorf("%s: %q, routed as %q; want %q", name, got, refusal, c.want)
+		}
+	}
+}
+
+func TestOnlyAClientThatUsesAnAddressKeepsItWithoutARecord(t *testing.T) {
+	t.Parallel()
+	cfg := siteConfig(t)
+	for name, c := range map[string]struct {
+		in   packet
+		want outcome
+	}{
+		"renewing from it":         {packet{ciaddr: mine, from: mine + ":68"}, adopt},
+		"naming the server too":    {packet{ciaddr: mine, from: mine + ":68", server: us}, adopt},
+		"rebinding":                {packet{ciaddr: mine, giaddr: oob, from: oob + ":67"}, adopt},
+		"renewing from elsewhere":  {packet{ciaddr: mine, from: other + ":68"}, nak},
+		"selecting a lapsed offer": {packet{ciaddr: mine, giaddr: oob, server: us, requested: mine}, nak},
+		"asking for another":       {packet{ciaddr: mine, giaddr: oob, requested: other}, nak},
+		"the gateway's":            {packet{ciaddr: oob, from: oob + ":68"}, nak},
+		"a name server's":          {packet{ciaddr: "127.64.0.53", from: "127.64.0.53:68"}, nak},
+		"the broadcast address":    {packet{ciaddr: "127.64.15.255", giaddr: oob}, nak},
+	} {
+		c.in.kind = msgRequest
+		r := c.in.request(t)
+		seg, _ := route(cfg, r)
+		if got := decide(cfg, r, seg, client{}); got != c.want {
+			t.Errorf("%s: %q, want %q", name, got, c.want)
 		}
 	}
 }

@@ -1,129 +1,261 @@
 // Package dhcp is the first stage: a DHCPv4 server whose leases live in PostgreSQL.
 //
-// One goroutine reads the socket and deals packets to shards by MAC. Each shard commits
-// whatever it has queued in one transaction, and replies only after the commit.
+// Two files do I/O. server.go reads the socket and deals packets to shards by MAC, and dhcp.go commits each
+// shard's batch in one transaction. A reply is sent only after its commit.
+//
+// The other files are rules, and a packet meets them in this order: decode.go and request.go read it, admit.go
+// and batch.go queue it, decide.go chooses the answer, leases.go lists what to store, allocate.go shares out
+// scarce addresses, waiting.go holds what cannot be answered yet, and reply.go and boot.go build the reply.
 package dhcp
 
 import (
-	"bytes"
 	"context"
-	"errors"
-	"fmt"
-	"hash/maphash"
 	"maps"
-	"net"
 	"net/netip"
 	"slices"
-	"sync"
-	"time"
-
-	"go.uber.org/zap"
-	"golang.org/x/net/ipv4"
 
 	"github.com/muster/muster/internal/engine/addresscheck"
-	"github.com/muster/muster/internal/engine/worker"
-	"github.com/muster/muster/internal/util/pace"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/pkg/inventory"
 )
 
-const (
-	maxPacket = 4096
+// transaction carries out the plan for one batch.
+type transaction struct {
+	*plan
 
-	arrivalFlags = ipv4.FlagInterface | ipv4.FlagDst
-)
-
-type server struct {
-	*worker.Env
-
-	conn    *net.UDPConn
-	links   map[int]localLink
+	tx      *store.Tx
 	checker *addresscheck.Checker
+	// held has the address of each of the batch's MACs that had one at the start.
+	held map[inventory.MAC]*db.Address
 }
 
-// Run serves on conn until ctx ends. It is the service's entry point; the Env cannot be
-// built outside this module.
-func Run(ctx context.Context, env *worker.Env, conn *net.UDPConn) error {
-	s := &server{Env: env, conn: conn, checker: addresscheck.New(env, slices.Collect(maps.Keys(env.Config.Networks)))}
-	var err error
-	if s.links, err = findLinks(env.Config); err != nil {
+// commit decides each exchange of a batch, and stores the results.
+func (s *server) commit(ctx context.Context, batch []*exchange) error {
+	macs := macsOf(batch)
+	return s.Store.DoBatch(ctx, macs, func(ctx context.Context, tx *store.Tx) error {
+		t := &transaction{tx: tx, checker: s.checker}
+		if err := t.loadClients(ctx, batch, macs); err != nil {
+			return err
+		}
+		t.plan = newPlan(s.Config, batch, tx.Now)
+		if err := t.adopt(ctx); err != nil {
+			return err
+		}
+		if err := t.allocate(ctx); err != nil {
+			return err
+		}
+		return t.save(ctx)
+	})
+}
+
+func (t *transaction) loadClients(ctx context.Context, batch []*exchange, macs []inventory.MAC) error {
+	held, err := t.tx.AddressLock(ctx, macs)
+	if err != nil {
 		return err
 	}
-	if err := ipv4.NewPacketConn(conn).SetControlMessage(arrivalFlags, true); err != nil {
-		return fmt.Errorf("dhcp.listen: %w", err)
+	t.held = store.Index(held, func(a *db.Address) inventory.MAC { return a.MAC })
+	progress, err := store.ProgressIn(ctx, t.tx.Queries, macs, phase)
+	if err != nil {
+		return err
 	}
-	for _, o := range finalOutcomes() {
-		s.Metrics.DHCPPackets.WithLabelValues(string(o)) // so that rate() sees the first one
+	rows, err := t.tx.InterfacesAt(ctx, macs)
+	ports := map[inventory.MAC]port{}
+	for _, row := range rows {
+		ports[row.MAC] = ports[row.MAC].or(port{row.Role, row.BMCMAC})
 	}
-	s.sizeBuffer()
-	ctx, cancel := context.WithCancel(ctx)
-	var wg sync.WaitGroup
-	defer wg.Wait()
-	defer cancel()
-	shards := make([]chan *request, env.Config.DHCP.Shards)
-	for i := range shards {
-		shards[i] = make(chan *request, queueLength)
-		wg.Go(func() { s.serveShard(ctx, shards[i]) })
+	for _, x := range batch {
+		c := client{port: ports[x.mac]}
+		if a := t.held[x.mac]; a != nil {
+			c.ip, c.segment, c.reserved = a.IP, a.Segment, a.State == store.AddressReserved
+			c.machine, c.offeredAt = a.MachineID.UUID, a.OfferedAt
+			if a.LeasedAt != nil {
+				c.leasedAt = *a.LeasedAt
+			}
+		}
+		if p := progress[x.mac]; p != nil {
+			c.tracked, c.awaited = true, p.State != reason.StateDone
+		}
+		x.client = c
 	}
-	wg.Go(func() { pace.Every(ctx, reclaimInterval, env.Log, "reclaim addresses", s.reclaim) })
-	wg.Go(func() { s.checker.Run(ctx) })
-	context.AfterFunc(ctx, func() { _ = conn.SetReadDeadline(time.Now()) })
-	return s.read(ctx, shards)
+	return err
 }
 
-func (s *server) read(ctx context.Context, shards []chan *request) error {
-	seed, heard := maphash.MakeSeed(), newHeard(heardSets, time.Now())
-	buf, oob := make([]byte, maxPacket), ipv4.NewControlMessage(arrivalFlags)
-	for {
-		n, oobn, _, from, err := s.conn.ReadMsgUDPAddrPort(buf, oob)
-		switch {
-		case ctx.Err() != nil:
-			return nil //nolint:nilerr // the read was cut short in order to stop
-		case errors.Is(err, net.ErrClosed):
-			return fmt.Errorf("read DHCP: %w", err)
-		case err != nil:
-			s.count(failed)
-			continue
-		}
-		r, err := parse(bytes.Clone(buf[:n]))
+// adopt records the leases that clients renew although the database lacks them, as after a restore from an
+// older backup. No address check applies, because the client itself would answer the check.
+func (t *transaction) adopt(ctx context.Context) error {
+	if len(t.unrecorded) == 0 {
+		return nil
+	}
+	rows, err := t.tx.AddressesAt(ctx, currentAddresses(t.unrecorded))
+	if err != nil {
+		return err
+	}
+	for _, taken := range rows {
+		t.refuseAdoption(taken.IP)
+	}
+	if len(t.unrecorded) == 0 {
+		return nil
+	}
+	// An import can hold the lock for seconds, and the rest of the batch must not wait for it.
+	locked, err := t.tx.TryLock(ctx, store.ConfigureLock)
+	if err != nil || !locked {
+		return err
+	}
+	if err := t.tx.ExcludeAddresses(ctx, t.cfg, currentAddresses(t.unrecorded)); err != nil {
+		return err
+	}
+	for _, x := range t.unrecorded {
+		given, err := t.tx.Offer(ctx, x.segment.name, []inventory.MAC{x.mac}, []netip.Addr{x.current}, t.now)
 		if err != nil {
-			s.count(malformed)
-			s.Log.Debug("malformed DHCP packet", zap.Stringer("from", from), zap.Error(err))
-			continue
+			return err
 		}
-		r.from, r.arrived = netip.AddrPortFrom(from.Addr().Unmap(), from.Port()), time.Now()
-		if control := new(ipv4.ControlMessage); control.Parse(oob[:oobn]) == nil {
-			r.local, r.broadcast = s.links[control.IfIndex], addr(control.Dst) == broadcast
+		t.concludeAdoption(x, len(given) > 0)
+	}
+	return nil
+}
+
+// allocate finds addresses for the clients that need one: from the pool, and failing that from untaken offers.
+func (t *transaction) allocate(ctx context.Context) error {
+	var left []db.Address
+	for _, mac := range t.moved {
+		left = append(left, *t.held[mac])
+	}
+	if err := t.tx.Withdraw(ctx, t.cfg, left); err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(t.applicants)) {
+		applicants := t.applicants[name]
+		slices.SortStableFunc(applicants, comparePriority)
+		checking, err := t.draw(ctx, name, applicants)
+		if err != nil {
+			return err
 		}
-		r.familiarity = heard.note(r.mac, r.arrived)
-		// This goroutine is the only sender, so a queue with room cannot block it.
-		if shard := shards[maphash.Comparable(seed, r.mac)%uint64(len(shards))]; len(shard) < room(r.kind, r.familiarity) {
-			shard <- r
-		} else {
-			s.finish(r, overload)
+		for _, rule := range takeBacks(checking, t.checker.Lifetime(name), t.now) {
+			freed, err := t.takeBack(ctx, name, applicants, rule)
+			if err != nil {
+				return err
+			}
+			checking = checking || freed && !rule.passOn
+		}
+		t.concludeAllocation(applicants, checking, t.checker.Obstacle(name))
+	}
+	return nil
+}
+
+// draw gives out checked addresses while any is left. It reports whether more addresses are being checked.
+func (t *transaction) draw(ctx context.Context, segment string, applicants []*exchange) (checking bool, _ error) {
+	for len(applicants) > 0 {
+		given, more, err := t.checker.Allocate(ctx, t.tx, segment, macsOf(applicants), t.offerEnd())
+		if err != nil {
+			return false, err
+		}
+		checking = checking || more
+		applicants, err = t.give(ctx, applicants, given)
+		if err != nil {
+			return false, err
+		}
+	}
+	return checking, nil
+}
+
+// give hands out addresses, and returns the applicants whose address had to be set aside.
+func (t *transaction) give(
+	ctx context.Context, applicants []*exchange, given map[inventory.MAC]netip.Addr,
+) ([]*exchange, error) {
+	again, unusable := t.accept(applicants, given)
+	if len(unusable) == 0 {
+		return nil, nil
+	}
+	return again, t.tx.AddressSetAside(ctx, t.now.Add(quarantine), unusable)
+}
+
+// takeBack frees one untaken offer for each claimant, oldest first, and reports whether it found any.
+func (t *transaction) takeBack(ctx context.Context, segment string, all []*exchange, rule takeBack) (bool, error) {
+	claimants := rule.claimants(all)
+	if len(claimants) == 0 {
+		return false, nil
+	}
+	// SKIP LOCKED does not skip this transaction's own rows, which the batch may be about to acknowledge.
+	spared := slices.AppendSeq(macsOf(all), maps.Keys(t.held))
+	ips, err := t.tx.AddressesUntaken(ctx, db.AddressesUntakenParams{
+		Segment: segment, Since: rule.since, Before: rule.before, Spared: spared, N: int32(len(claimants)),
+	})
+	if err != nil || len(ips) == 0 {
+		return false, err
+	}
+	if err := t.tx.FreeAddresses(ctx, t.cfg, ips); err != nil || !rule.passOn {
+		return true, err
+	}
+	// Until the commit, no other transaction sees these addresses in the pool.
+	freed := make([]store.FreeAddress, len(ips))
+	for i, ip := range ips {
+		freed[i] = store.FreeAddress{IP: ip, Since: t.now}
+	}
+	given, err := t.tx.AllocateFrom(ctx, segment, macsOf(claimants), freed, t.offerEnd())
+	if err != nil {
+		return false, err
+	}
+	_, err = t.give(ctx, claimants, given)
+	return true, err
+}
+
+func (t *transaction) save(ctx context.Context) error {
+	tx, now := t.tx, t.now
+	tx.Add(t.effects...)
+	leases := db.AddressLeaseParams{Now: now, ExpiresAt: now.Add(t.cfg.DHCP.LeaseTime.Duration)}
+	for _, lease := range t.leased {
+		leases.IPs = append(leases.IPs, lease.ip)
+		leases.Fresh = append(leases.Fresh, lease.arrival)
+		leases.VendorClasses = append(leases.VendorClasses, lease.vendorClass)
+		leases.CircuitIDs = append(leases.CircuitIDs, lease.circuitID)
+	}
+	return store.WriteAll(
+		store.Write{Rows: len(t.assigned), Do: func() error { return tx.AddressAssign(ctx, t.assigned, t.assignees) }},
+		store.Write{Rows: len(t.offered), Do: func() error { return tx.AddressHold(ctx, t.offerEnd(), t.offered) }},
+		store.Write{Rows: len(t.leased), Do: func() error { return tx.AddressLease(ctx, leases) }},
+		store.Write{Rows: len(t.released), Do: func() error { return tx.AddressRelease(ctx, now, t.released) }},
+		store.Write{Rows: len(t.declined), Do: func() error {
+			return tx.AddressSetAside(ctx, now.Add(quarantine), t.declined)
+		}},
+		store.Write{Rows: len(t.decliners), Do: func() error {
+			return tx.AddressLimitSetAside(ctx, now, maxDeclined, t.decliners)
+		}},
+	)
+}
+
+// reclaim returns overdue addresses to their segments.
+func (s *server) reclaim(ctx context.Context) error {
+	const batchSize = 256
+	for {
+		macs, err := s.Store.AddressesOverdue(ctx, batchSize)
+		if err != nil || len(macs) == 0 {
+			return err
+		}
+		var overdue []overdueAddress
+		err = s.Store.Do(ctx, macs, func(ctx context.Context, tx *store.Tx) error {
+			rows, err := tx.AddressesToReclaim(ctx, macs, batchSize)
+			if err != nil {
+				return err
+			}
+			overdue = make([]overdueAddress, len(rows))
+			for i, a := range rows {
+				leased := a.Leased && a.State == store.AddressDynamic
+				overdue[i] = overdueAddress{ip: a.IP, mac: a.MAC, leased: leased, known: a.Known, moved: a.HasAnother}
+			}
+			keep, free, forget := sortOverdue(overdue)
+			if err := tx.AddressKeep(ctx, keep); err != nil {
+				return err
+			}
+			if err := tx.Forget(ctx, forget); err != nil {
+				return err
+			}
+			return tx.FreeAddresses(ctx, s.Config, free)
+		})
+		// Rows that an import has locked wait for the next round, so that this loop does not spin on them.
+		if err != nil || len(overdue) == 0 || len(macs) < batchSize {
+			return err
 		}
 	}
 }
-
-func (s *server) send(x *exchange) {
-	if packet := reply(s.Config, x.request, x.segment, x.outcome, x.ip); packet != nil {
-		to := destination(s.Config, x.request, x.outcome)
-		var oob []byte
-		if to.Addr() == broadcast {
-			oob = (&ipv4.ControlMessage{IfIndex: x.local.index, Src: x.local.addr.AsSlice()}).Marshal()
-		}
-		if _, _, err := s.conn.WriteMsgUDPAddrPort(packet.ToBytes(), oob, to); err != nil {
-			s.Log.Debug("cannot send a DHCP reply", zap.Stringer("to", to), zap.Error(err))
-			x.outcome = failed
-		}
-	}
-	s.finish(x.request, x.outcome)
-}
-
-func (s *server) finish(r *request, o outcome) {
-	s.count(o)
-	if entry := s.Log.Check(zap.DebugLevel, "DHCP"); entry != nil {
-		entry.Write(zap.Stringer("mac", r.mac), zap.Stringer("xid", r.packet.TransactionID), zap.Stringer("type", r.kind),
-			zap.Stringer("origin", r.origin()), zap.String("outcome", string(o)))
-	}
-}
-
-func (s *server) count(o outcome) { s.Metrics.DHCPPackets.WithLabelValues(string(o)).Inc() }

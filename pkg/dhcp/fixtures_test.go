@@ -8,6 +8,7 @@ import (
 	"github.com/insomniacslk/dhcp/dhcpv4"
 
 	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/model/record"
 )
 
 const site = `
@@ -82,7 +83,8 @@ type packet struct {
 
 func (p packet) bytes() []byte {
 	out := &dhcpv4.DHCPv4{
-		OpCode: dhcpv4.OpcodeBootRequest, HWType: 1, TransactionID: dhcpv4.TransactionID{1, 2, 3, 4}, Flags: p.flags, HopCount: 1, NumSeconds: 7,
+		OpCode: dhcpv4.OpcodeBootRequest, HWType: 1, TransactionID: dhcpv4.TransactionID{1, 2, 3, 4}, Flags: p.flags,
+		HopCount: 1, NumSeconds: 7,
 		ClientHWAddr: net.HardwareAddr{2, 0, 0, 0, 0, 1}, GatewayIPAddr: net.ParseIP(p.giaddr), ClientIPAddr: net.ParseIP(p.ciaddr),
 		Options: dhcpv4.Options{53: {byte(p.kind)}},
 	}
@@ -104,7 +106,8 @@ func (p packet) request(t testing.TB) *request {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if r.broadcast = p.broadcast; p.ownLink {
+	r.broadcast = p.broadcast
+	if p.ownLink {
 		r.local = ownLink()
 	}
 	if p.from != "" {
@@ -123,6 +126,8 @@ func ip4(s string) []byte { return netip.MustParseAddr(s).AsSlice() }
 func agent(code byte, value []byte) dhcpv4.Options {
 	return dhcpv4.Options{82: append([]byte{code, byte(len(value))}, value...)}
 }
+
+var dormantPort = port{role: record.PortDormant}
 
 func leased(ip string) client   { return client{ip: netip.MustParseAddr(ip)} }
 func reserved(ip string) client { return client{ip: netip.MustParseAddr(ip), reserved: true} }

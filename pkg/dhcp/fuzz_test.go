@@ -30,7 +30,7 @@ func FuzzPacket(f *testing.F) {
 		f.Add(data, uint8(3), false, false)
 	}
 	cfg := siteConfig(f)
-	clients := []client{{}, leased(mine), reserved(other), leased("127.65.0.9"), {dormant: true}}
+	clients := []client{{}, leased(mine), reserved(other), leased("127.65.0.9"), {port: dormantPort}}
 	f.Fuzz(func(t *testing.T, data []byte, state uint8, onOwnLink, toAll bool) {
 		r, err := parse(data)
 		if err != nil {
@@ -39,7 +39,8 @@ func FuzzPacket(f *testing.F) {
 		if text := r.vendorClass + r.circuitID; !utf8.ValidString(text) || strings.Contains(text, "\x00") {
 			t.Fatalf("PostgreSQL would refuse %q", text)
 		}
-		if r.broadcast = toAll; onOwnLink {
+		r.broadcast = toAll
+		if onOwnLink {
 			r.local = ownLink()
 		}
 		seg, refusal := route(cfg, r)
@@ -52,7 +53,8 @@ func FuzzPacket(f *testing.F) {
 		if out == nil {
 			return
 		}
-		if out, err = dhcpv4.FromBytes(out.ToBytes()); err != nil {
+		out, err = dhcpv4.FromBytes(out.ToBytes())
+		if err != nil {
 			t.Fatalf("the reply does not parse: %v", err)
 		}
 		if given := addr(out.YourIPAddr); given.IsValid() != (o == offer || o == ack) || given.IsValid() && !seg.Prefix.Contains(given) {

@@ -1,170 +1,195 @@
 package dhcp
 
 import (
-	"context"
 	"fmt"
 	"net/netip"
+	"slices"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/muster/muster/internal/config"
-	"github.com/muster/muster/internal/engine/addresscheck"
+	"github.com/muster/muster/internal/model/effect"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/model/record"
-	"github.com/muster/muster/internal/store"
-	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/inventory"
 )
 
 const (
-	// quarantine is how long a declined address is kept from everyone.
+	phase = inventory.PhaseDHCP
+
+	// quarantine is how long a declined address is set aside.
 	quarantine = 24 * time.Hour
-	// mostDeclined is how many addresses one MAC can keep from everyone, lest it empty the segment.
-	mostDeclined = 32
+	// maxDeclined is how many addresses one MAC can have set aside, so that no client can empty a segment.
+	maxDeclined = 32
 	// repeatWindow is how soon after an ACK another REQUEST counts as the same arrival.
 	repeatWindow = 3 * time.Second
 )
 
-// leases is one batch's changes to the addresses table.
-type leases struct {
-	tx      *store.Tx
+// plan is what one batch of packets changes in the database.
+type plan struct {
 	cfg     *config.Config
-	checker *addresscheck.Checker
-	held    map[inventory.MAC]*db.Address
-	// progress has a row for each MAC that is expected or is an endpoint.
-	progress map[inventory.MAC]*db.Progress
-	ports    map[inventory.MAC]db.InterfacesAtRow
+	now     time.Time
+	effects effect.List
 
-	wanted                   map[string][]*exchange
-	renewing                 []*exchange
-	moved                    []db.Address
-	offered, aside, released []netip.Addr
-	decliners                []inventory.MAC
-	acked                    db.AddressLeaseParams
+	// applicants need a new address, by segment. Those in moved give up an old address first.
+	applicants map[string][]*exchange
+	moved      []inventory.MAC
+	// unrecorded renew a lease that the database lacks.
+	unrecorded []*exchange
+
+	leased                      []lease
+	offered, released, declined []netip.Addr
+	decliners                   []inventory.MAC
+	// assigned[i] becomes the admin address of the machine assignees[i].
+	assigned  []netip.Addr
+	assignees []uuid.UUID
 }
 
-// apply decides each exchange and stores the results.
-func (s *server) apply(ctx context.Context, tx *store.Tx, batch []*exchange, macs []inventory.MAC) error {
-	l := &leases{
-		tx: tx, cfg: s.Config, checker: s.checker,
-		wanted: map[string][]*exchange{}, ports: map[inventory.MAC]db.InterfacesAtRow{},
-	}
-	if err := l.load(ctx, macs); err != nil {
-		return err
-	}
+// lease is an acknowledged address.
+type lease struct {
+	ip                     netip.Addr
+	vendorClass, circuitID string
+	// arrival is false for a renewal or a repeat, which wake no other stage.
+	arrival bool
+}
+
+// newPlan gives each exchange its outcome, and lists what follows from it.
+func newPlan(cfg *config.Config, batch []*exchange, now time.Time) *plan {
+	p := &plan{cfg: cfg, now: now, applicants: map[string][]*exchange{}}
 	for _, x := range batch {
-		if !x.segment.Prefix.IsValid() {
-			x.outcome = noSegment
-			l.noteUnknownRelay(x)
-			continue
+		x.ip, x.outcome = x.client.ip, noSegment
+		if x.segment.Prefix.IsValid() {
+			x.outcome = decide(cfg, x.request, x.segment, x.client)
 		}
-		x.standing = l.standing(x)
-		var c client
-		if a := l.held[x.mac]; a != nil {
-			c.ip, c.reserved = a.IP, a.State == store.AddressReserved
-		}
-		c.dormant = l.ports[x.mac].Role == record.PortDormant && !c.reserved
-		x.ip, x.outcome = c.ip, decide(l.cfg, x.request, x.segment, c)
-		l.note(x)
+		p.add(x)
 	}
-	if err := l.adopt(ctx); err != nil {
-		return err
-	}
-	if err := l.allocate(ctx); err != nil {
-		return err
-	}
-	return l.write(ctx)
+	return p
 }
 
-func (l *leases) load(ctx context.Context, macs []inventory.MAC) error {
-	held, err := l.tx.AddressLock(ctx, macs)
-	if err != nil {
-		return err
-	}
-	l.held = store.Index(held, func(a *db.Address) inventory.MAC { return a.MAC })
-	if l.progress, err = store.ProgressIn(ctx, l.tx.Queries, macs, inventory.PhaseDHCP); err != nil {
-		return err
-	}
-	ports, err := l.tx.InterfacesAt(ctx, macs)
-	for _, port := range ports {
-		// The host that a DPU has left may still list its port.
-		if l.ports[port.MAC].Role != record.PortBoot {
-			l.ports[port.MAC] = port
-		}
-	}
-	return err
-}
-
-func (l *leases) note(x *exchange) {
-	held := l.held[x.mac]
+func (p *plan) add(x *exchange) {
 	switch x.outcome {
 	case allocate:
-		l.wanted[x.segment.name] = append(l.wanted[x.segment.name], x)
-		if held != nil {
-			l.moved = append(l.moved, *held)
-			l.tx.Note(x.mac, inventory.PhaseDHCP, "moved", fmt.Sprintf("left %s in segment %s for another address in segment %s", held.IP, held.Segment, x.segment.name))
+		p.applicants[x.segment.name] = append(p.applicants[x.segment.name], x)
+		if x.ip.IsValid() {
+			p.moved = append(p.moved, x.mac)
+			p.effects.Note(x.mac, phase, "moved", fmt.Sprintf(
+				"left %s in segment %s for another address in segment %s", x.ip, x.client.segment, x.segment.name))
 		}
 	case adopt:
-		l.renewing = append(l.renewing, x)
+		x.outcome = wait // unless this transaction concludes or refuses the adoption
+		p.unrecorded = append(p.unrecorded, x)
 	case offer:
-		l.offered = append(l.offered, x.ip)
+		p.offered = append(p.offered, x.ip)
 	case ack:
-		l.acknowledge(x, held)
+		p.acknowledge(x)
 	case released:
-		l.released = append(l.released, x.ip)
+		p.released = append(p.released, x.ip)
 	case declined:
-		if held.State == store.AddressReserved {
-			l.refuse(x, reason.AddressInUse.Blocked("the BMC declined its reserved address %s", x.ip))
-			break
-		}
-		// Declining ends the lease, as releasing does.
-		l.released, l.aside, l.decliners = append(l.released, x.ip), append(l.aside, x.ip), append(l.decliners, x.mac)
-		l.replaceAdminAddress(x)
-		l.tx.Note(x.mac, inventory.PhaseDHCP, "declined", fmt.Sprintf("found %s in use; it is set aside for %s", x.ip, quarantine))
+		p.decline(x)
 	case wrongSegment:
-		l.refuse(x, reason.ReservationMismatch.Blocked("it has %s reserved, but asks from segment %s (%s)", x.ip, x.segment.name, x.segment.Prefix))
+		p.block(x, reason.ReservationMismatch.Blocked(
+			"it has %s reserved, but asks from segment %s (%s)", x.ip, x.segment.name, x.segment.Prefix))
 	case noReservation:
-		l.refuse(x, reason.NoReservation.Blocked("it asks from segment %s, where it has no reservation", x.segment.name))
+		p.block(x, reason.NoReservation.Blocked("it asks from segment %s, where it has no reservation", x.segment.name))
+	case noSegment:
+		// A client that has just got its lease through another relay is not blocked.
+		if p.now.Sub(x.client.leasedAt) > repeatWindow {
+			p.block(x, unknownRelay(x.request))
+		}
 	default:
 	}
 }
 
-// refuse stores why an endpoint got nothing. Strangers are only counted: there is no end to them.
-func (l *leases) refuse(x *exchange, why reason.Outcome) {
-	if l.progress[x.mac] != nil {
-		l.tx.Progress(x.mac, inventory.PhaseDHCP, why)
+// block stores why a BMC got no address. Unlisted devices are only counted, because their number has no bound.
+func (p *plan) block(x *exchange, why reason.Outcome) {
+	if x.client.tracked {
+		p.effects.Progress(x.mac, phase, why)
 	}
 }
 
-// replaceAdminAddress has the creator find another for a host whose boot port has lost its address.
-func (l *leases) replaceAdminAddress(x *exchange) {
-	if port, ok := l.ports[x.mac]; ok && l.held[x.mac] != nil && l.held[x.mac].MachineID.Valid {
-		l.tx.Emit(inventory.HostIdentified, port.BMCMAC)
+// unknownRelay names nothing of the client, so that the status can group BMCs by the relay.
+func unknownRelay(r *request) reason.Outcome {
+	if r.link.IsValid() {
+		return reason.UnknownRelay.Blocked("relay %s selects the link %s, which lies in no segment", r.relay, r.link)
+	}
+	return reason.UnknownRelay.Blocked("relay %s lies in no segment", r.relay)
+}
+
+// acknowledge stores a lease, and hands a BMC that has just arrived to the explorer.
+func (p *plan) acknowledge(x *exchange) {
+	c := x.client
+	rebooted := !x.current.IsValid() && p.now.Sub(c.leasedAt) > repeatWindow
+	// Any ACK, even for a renewal, ends whatever held an awaited BMC back.
+	arrival := c.leasedAt.IsZero() || rebooted || c.awaited
+	p.leased = append(p.leased, lease{x.ip, x.vendorClass, x.circuitID, arrival})
+	if arrival && (x.segment.Type == config.Underlay || c.tracked) {
+		p.effects.Add(effect.Progress{MAC: x.mac, Phase: phase, Outcome: reason.Done(), Started: c.offeredAt})
+		p.effects.Enter(x.mac, inventory.PhaseExploration)
+		p.effects.Emit(inventory.EndpointLeased, x.mac)
 	}
 }
 
-func (l *leases) acknowledge(x *exchange, held *db.Address) {
-	progress := l.progress[x.mac]
-	// Any ACK, a renewal's too, ends whatever held an endpoint back.
-	arrival := held.LeasedAt == nil || !x.current.IsValid() && l.tx.Now.Sub(*held.LeasedAt) > repeatWindow ||
-		progress != nil && progress.State != reason.StateDone
-	a := &l.acked
-	a.IPs, a.Fresh = append(a.IPs, x.ip), append(a.Fresh, arrival)
-	a.VendorClasses, a.CircuitIDs = append(a.VendorClasses, x.vendorClass), append(a.CircuitIDs, x.circuitID)
-	if arrival && (x.segment.Type == config.Underlay || progress != nil) {
-		l.tx.ProgressSince(x.mac, inventory.PhaseDHCP, reason.Done(), held.OfferedAt)
-		l.tx.Enter(x.mac, inventory.PhaseExploration)
-		l.tx.Emit(inventory.EndpointLeased, x.mac)
+// decline ends the lease and sets its address aside (RFC 2131 4.3.3). Only the operator can change a reservation.
+func (p *plan) decline(x *exchange) {
+	if x.client.reserved {
+		p.block(x, reason.AddressInUse.Blocked("the BMC declined its reserved address %s", x.ip))
+		return
+	}
+	p.released = append(p.released, x.ip)
+	p.declined = append(p.declined, x.ip)
+	p.decliners = append(p.decliners, x.mac)
+	p.replaceAdminAddress(x.client)
+	p.effects.Note(x.mac, phase, "declined", fmt.Sprintf("found %s in use; it is set aside for %s", x.ip, quarantine))
+}
+
+// replaceAdminAddress has the creator find a new address for a host whose boot port has lost the old one.
+func (p *plan) replaceAdminAddress(c client) {
+	if c.port.role != "" && c.machine != uuid.Nil {
+		p.effects.Emit(inventory.HostIdentified, c.port.bmc)
 	}
 }
 
-func (l *leases) write(ctx context.Context) error {
-	tx, now := l.tx, l.tx.Now
-	l.acked.Now, l.acked.ExpiresAt = now, now.Add(l.cfg.DHCP.LeaseTime.Duration)
-	return store.WriteAll(
-		store.Write{Rows: len(l.offered), Do: func() error { return tx.AddressHold(ctx, now.Add(l.cfg.DHCP.OfferTime.Duration), l.offered) }},
-		store.Write{Rows: len(l.acked.IPs), Do: func() error { return tx.AddressLease(ctx, l.acked) }},
-		store.Write{Rows: len(l.released), Do: func() error { return tx.AddressRelease(ctx, now, l.released) }},
-		store.Write{Rows: len(l.aside), Do: func() error { return tx.AddressSetAside(ctx, now.Add(quarantine), l.aside) }},
-		store.Write{Rows: len(l.decliners), Do: func() error { return tx.AddressLimitSetAside(ctx, now, mostDeclined, l.decliners) }},
-	)
+// refuseAdoption answers NAK to whoever renews an address that is another MAC's, or is set aside.
+func (p *plan) refuseAdoption(taken netip.Addr) {
+	for _, x := range p.unrecorded {
+		if x.current == taken {
+			x.outcome = nak
+		}
+	}
+	p.unrecorded = slices.DeleteFunc(p.unrecorded, func(x *exchange) bool { return x.outcome == nak })
+}
+
+// concludeAdoption lets a client keep its address, unless another client was recorded with that address first.
+func (p *plan) concludeAdoption(x *exchange, recorded bool) {
+	if !recorded {
+		x.outcome = nak
+		return
+	}
+	x.ip, x.outcome, x.client.offeredAt = x.current, ack, p.now
+	p.acknowledge(x)
+	p.effects.Note(x.mac, phase, "kept", fmt.Sprintf("renewed %s, of which there was no record", x.ip))
+}
+
+// overdueAddress is an offer that was never taken up, an expired lease, or an address whose quarantine is over.
+type overdueAddress struct {
+	ip  netip.Addr
+	mac inventory.MAC
+	// leased marks the expired lease. The MAC may be known hardware, and may have moved to another address.
+	leased, known, moved bool
+}
+
+// sortOverdue lets known hardware keep its lease however long it stays away, and frees every other address.
+// An unlisted device is forgotten with its last address.
+func sortOverdue(overdue []overdueAddress) (keep, free []netip.Addr, forget []inventory.MAC) {
+	for _, a := range overdue {
+		if a.known && a.leased {
+			keep = append(keep, a.ip)
+			continue
+		}
+		free = append(free, a.ip)
+		if !a.known && !a.moved {
+			forget = append(forget, a.mac)
+		}
+	}
+	return keep, free, forget
 }

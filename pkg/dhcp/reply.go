@@ -1,6 +1,7 @@
 package dhcp
 
 import (
+	"cmp"
 	"encoding/binary"
 	"net"
 	"net/netip"
@@ -14,7 +15,7 @@ import (
 
 var broadcast = netip.AddrFrom4([4]byte{255, 255, 255, 255})
 
-// reply builds the answer for an outcome, or returns nil if it has none.
+// reply builds the answer for an outcome (RFC 2131 table 3), or returns nil if the outcome has none.
 func reply(cfg *config.Config, r *request, seg segment, o outcome, ip netip.Addr) *dhcpv4.DHCPv4 {
 	in := r.packet
 	out := &dhcpv4.DHCPv4{
@@ -37,17 +38,17 @@ func reply(cfg *config.Config, r *request, seg segment, o outcome, ip netip.Addr
 		return nil
 	}
 	if r.relay.IsValid() && (o == nak || o == inform) {
-		out.SetBroadcast() // 4.3.2: with no yiaddr, the relay has no address to send to
+		out.SetBroadcast() // RFC 2131 4.3.2: with no yiaddr, the relay has no address to send to
 	}
 	if o != nak {
 		addNetwork(out, cfg, seg)
 		addBoot(out, r, seg)
 	}
 	out.UpdateOption(dhcpv4.OptMessageType(kind))
-	out.UpdateOption(dhcpv4.OptServerIdentifier(serverID(cfg, r).AsSlice()))
-	echo(out, in, dhcpv4.OptionClientIdentifier) // RFC 6842
+	out.UpdateOption(dhcpv4.OptServerIdentifier(cmp.Or(r.override, cfg.DHCP.ServerAddress).AsSlice())) // RFC 5107
+	echo(out, in, dhcpv4.OptionClientIdentifier)                                                       // RFC 6842
 	fit(out, r)
-	// RFC 3046 2.2. Encoding puts it last; the relay removes it, so it need not fit the client's limit.
+	// RFC 3046 2.2: option 82 is echoed last. The relay removes it, so it need not fit the client's limit.
 	echo(out, in, dhcpv4.OptionRelayAgentInformation)
 	return out
 }
@@ -69,7 +70,9 @@ func fit(out *dhcpv4.DHCPv4, r *request) {
 	} else if out.BootFileName != "" {
 		spare = append(spare, dhcpv4.OptionBootfileName)
 	}
-	for _, code := range append(spare, dhcpv4.OptionHostName, dhcpv4.OptionDomainName, dhcpv4.OptionNTPServers, dhcpv4.OptionDomainNameServer) {
+	spare = append(spare,
+		dhcpv4.OptionHostName, dhcpv4.OptionDomainName, dhcpv4.OptionNTPServers, dhcpv4.OptionDomainNameServer)
+	for _, code := range spare {
 		if size(out)+ipAndUDP <= max(int(limit), least) {
 			return
 		}
@@ -81,7 +84,7 @@ func fit(out *dhcpv4.DHCPv4, r *request) {
 func size(p *dhcpv4.DHCPv4) int {
 	n := 241 // header, cookie and end option
 	for _, value := range p.Options {
-		n += len(value) + 2*((len(value)+254)/255) // RFC 3396 splits long ones
+		n += len(value) + 2*((len(value)+254)/255) // RFC 3396 splits long options
 	}
 	return n
 }
@@ -91,8 +94,8 @@ func addLease(out *dhcpv4.DHCPv4, cfg *config.Config, ip netip.Addr) {
 	lease := cfg.DHCP.LeaseTime.Duration
 	// Renewing early leaves most of a lease in which to ride out an outage.
 	out.UpdateOption(dhcpv4.OptIPAddressLeaseTime(lease))
-	out.UpdateOption(dhcpv4.Option{Code: dhcpv4.OptionRenewTimeValue, Value: dhcpv4.Duration(max(lease/4, time.Second))})
-	out.UpdateOption(dhcpv4.Option{Code: dhcpv4.OptionRebindingTimeValue, Value: dhcpv4.Duration(max(lease/2, time.Second))})
+	out.UpdateOption(dhcpv4.OptRenewTimeValue(max(lease/4, time.Second)))
+	out.UpdateOption(dhcpv4.OptRebindingTimeValue(max(lease/2, time.Second)))
 	name := strings.ReplaceAll(ip.String(), ".", "-")
 	if cfg.DHCP.Domain != "" {
 		name += "." + cfg.DHCP.Domain

@@ -3,6 +3,7 @@ package dhcp
 import (
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"net"
 	"net/netip"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/insomniacslk/dhcp/dhcpv4"
 
+	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/util/text"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -25,7 +27,7 @@ type request struct {
 	current   netip.Addr // ciaddr
 	requested netip.Addr // option 50
 	server    netip.Addr // option 54
-	link      netip.Addr // RFC 3527: the relay's word for the segment
+	link      netip.Addr // RFC 3527: an address by which the relay names the segment
 	override  netip.Addr // RFC 5107: what the relay wants in option 54
 
 	vendorClass, circuitID string
@@ -33,7 +35,7 @@ type request struct {
 	relayWantsPort bool
 
 	from netip.AddrPort
-	// local is the link on which it arrived, and broadcast says that all of that link got it.
+	// local is the link on which the packet arrived, and broadcast says that it was sent to all of that link.
 	local     localLink
 	broadcast bool
 	arrived   time.Time
@@ -41,12 +43,32 @@ type request struct {
 	familiarity familiarity
 }
 
+// localLink is one of dhcp.interfaces. The zero value is any other interface.
+type localLink struct {
+	index int
+	// addr is the server's own address there, and prefix that of its segment.
+	addr   netip.Addr
+	prefix netip.Prefix
+}
+
+// linkIn places an interface in the first segment that has one of the interface's addresses.
+func linkIn(cfg *config.Config, index int, addrs []net.Addr) (localLink, error) {
+	for _, a := range addrs {
+		if ipNet, ok := a.(*net.IPNet); ok {
+			if _, network, ok := cfg.NetworkOf(addr(ipNet.IP)); ok {
+				return localLink{index, addr(ipNet.IP), network.Prefix}, nil
+			}
+		}
+	}
+	return localLink{}, fmt.Errorf("none of its addresses %v is in any of [networks]", addrs)
+}
+
 const (
 	subOptionRelayPort = dhcpv4.GenericOptionCode(19)
 	maxLabel           = 128
 )
 
-// parse ignores RFC 3011's option 118, with which a client could pick any segment that it likes.
+// parse reads a client's packet. It ignores RFC 3011's option 118, with which a client could pick its own segment.
 func parse(data []byte) (*request, error) {
 	p, err := decode(data)
 	if err != nil {
@@ -69,7 +91,7 @@ func parse(data []byte) (*request, error) {
 		r.relayWantsPort = agent.Has(subOptionRelayPort)
 	}
 	// RFC 2131 table 5 forbids the fields that are cleared here. Left over from an old lease,
-	// they would keep a client from ever getting a new one.
+	// they would keep a client from ever getting a new lease.
 	switch r.kind {
 	case dhcpv4.MessageTypeDiscover:
 		r.current, r.server = netip.Addr{}, netip.Addr{}
@@ -108,7 +130,8 @@ func (r *request) origin() netip.Addr {
 
 func addr(ip net.IP) netip.Addr {
 	a, _ := netip.AddrFromSlice(ip)
-	if a = a.Unmap(); !a.Is4() || a.IsUnspecified() {
+	a = a.Unmap()
+	if !a.Is4() || a.IsUnspecified() {
 		return netip.Addr{}
 	}
 	return a

@@ -8,12 +8,8 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-const (
-	// retryEvery is how often a shard with waiting packets sees whether they can be served.
-	retryEvery = 25 * time.Millisecond
-	// mostWaiting bounds each standing in a shard by itself, so that a flood crowds out only its own kind.
-	mostWaiting = 4096
-)
+// maxWaiting bounds each priority in a shard separately, so that a flood crowds out only its own kind.
+const maxWaiting = 4096
 
 // waitingRoom holds the packets that a shard cannot answer yet, one for each MAC, so that they
 // hold up no others. Those are mostly DISCOVERs of a burst that has outrun the checked addresses.
@@ -26,52 +22,49 @@ func newWaitingRoom() *waitingRoom { return &waitingRoom{byMAC: map[inventory.MA
 
 // add reports whether there was room. The MAC must not be waiting already.
 func (w *waitingRoom) add(x *exchange) bool {
-	if w.counts[x.standing] == mostWaiting {
+	if w.counts[x.priority()] == maxWaiting {
 		return false
 	}
 	w.byMAC[x.mac] = x
-	w.counts[x.standing]++
+	w.counts[x.priority()]++
 	return true
 }
 
-// remove returns the MAC's packet, or nil if it has none here.
+// remove returns the MAC's packet, or nil if the MAC is not waiting.
 func (w *waitingRoom) remove(mac inventory.MAC) *exchange {
 	x := w.byMAC[mac]
 	if x != nil {
 		delete(w.byMAC, mac)
-		w.counts[x.standing]--
+		w.counts[x.priority()]--
 	}
 	return x
 }
 
-// release removes the packets that are worth another try, and those that are too old for one. Ready says
+// release removes the packets that are worth another try, and those that are stale. The function ready says
 // how many of a segment's clients can be served. Known hardware comes first, and then whoever asked first.
 func (w *waitingRoom) release(ready func(segment string) int, now time.Time) (retry, expired []*exchange) {
 	places := map[string]int{}
+	var hopeful []*exchange
 	for _, x := range w.byMAC {
 		if _, asked := places[x.segment.name]; !asked {
 			places[x.segment.name] = ready(x.segment.name)
 		}
 		switch {
-		case now.Sub(x.arrived) > stale:
+		case now.Sub(x.arrived) > staleAfter:
 			expired = append(expired, w.remove(x.mac))
 		case x.current.IsValid() || places[x.segment.name] > 0:
-			retry = append(retry, x)
+			hopeful = append(hopeful, x)
 		}
 	}
-	slices.SortFunc(retry, func(a, b *exchange) int {
-		return cmp.Or(cmp.Compare(a.standing, b.standing), a.arrived.Compare(b.arrived))
-	})
-	chosen := retry[:0]
-	for _, x := range retry {
-		// A renewal names its own address, and needs none of the checked ones.
-		if !x.current.IsValid() {
-			if places[x.segment.name] == 0 {
-				continue
-			}
+	slices.SortFunc(hopeful, func(a, b *exchange) int { return cmp.Or(comparePriority(a, b), a.arrived.Compare(b.arrived)) })
+	for _, x := range hopeful {
+		switch {
+		case x.current.IsValid(): // a renewal names its own address, and needs no checked one
+			retry = append(retry, w.remove(x.mac))
+		case places[x.segment.name] > 0:
 			places[x.segment.name]--
+			retry = append(retry, w.remove(x.mac))
 		}
-		chosen = append(chosen, w.remove(x.mac))
 	}
-	return chosen, expired
+	return retry, expired
 }

@@ -18,7 +18,7 @@ import (
 const auditChunk = 2000
 
 // Audit compares the stage's tables, in one snapshot, with a rebuild from the reports.
-// It is for the service's own use; its arguments cannot be built outside this module.
+// Only Muster itself can call it, because its arguments have internal types.
 //
 // A key that is due may lag, so the comparison has two halves: reports against stored facts,
 // and stored facts against the index and the table. That makes it exact on a site at work.
@@ -28,26 +28,28 @@ func Audit(ctx context.Context, q *db.Queries, cfg *config.Config) (findings []r
 		return nil, err
 	}
 	due := map[inventory.MAC]bool{}
-	differs := func(mac inventory.MAC, what string, stored, rebuilt []byte) {
+	differs := func(mac inventory.MAC, what string, a, b any) {
+		stored, rebuilt := store.JSON(a), store.JSON(b)
 		if !due[mac] && !bytes.Equal(stored, rebuilt) {
-			findings = append(findings, record.Finding{Check: "pairing", Subject: mac.String(), Detail: fmt.Sprintf("%s: stored %s; rebuilt %s", what, stored, rebuilt)})
+			detail := fmt.Sprintf("%s: stored %s; rebuilt %s", what, stored, rebuilt)
+			findings = append(findings, record.Finding{Check: "pairing", Subject: mac.String(), Detail: detail})
 		}
 	}
-	all, table := map[inventory.MAC]*facts{}, map[inventory.MAC]*record.Pairing{}
+	all, table := factsByMAC{}, map[inventory.MAC]*record.Pairing{}
 	for chunk := range slices.Chunk(keys, auditChunk) {
 		macs := make([]inventory.MAC, len(chunk))
 		for i, key := range chunk {
 			macs[i], due[key.MAC] = key.MAC, key.Due
 		}
-		in, err := loadInputs(ctx, q, cfg, macs)
+		current, err := currentFacts(ctx, q, cfg, macs)
 		if err != nil {
 			return nil, err
 		}
-		stored, err := loadFacts(ctx, q, macs)
+		stored, err := storedFacts(ctx, q, macs)
 		if err != nil {
 			return nil, err
 		}
-		in.followStarts(stored, nil, cfg)
+		current.followStarts(stored, nil, cfg)
 		pairings, err := store.Pairings(ctx, q, macs)
 		if err != nil {
 			return nil, err
@@ -55,18 +57,18 @@ func Audit(ctx context.Context, q *db.Queries, cfg *config.Config) (findings []r
 		maps.Copy(all, stored)
 		maps.Copy(table, pairings)
 		for _, mac := range macs {
-			differs(mac, "its facts do not follow from its report and entry", store.JSON(stored[mac]), store.JSON(in.facts[mac]))
+			differs(mac, "its facts do not follow from its report and entry", stored[mac], current[mac])
 		}
 	}
-	rebuilt := rebuild(wholeWorld(all))
+	w := wholeWorld(all)
 	for _, key := range keys {
-		differs(key.MAC, "its row of explored_managed_hosts", store.JSON(table[key.MAC]), store.JSON(rebuilt[key.MAC]))
+		differs(key.MAC, "its row of explored_managed_hosts", table[key.MAC], pair(all[key.MAC], w))
 	}
 	index, err := auditIndex(ctx, q, all)
 	return append(findings, index...), err
 }
 
-func auditIndex(ctx context.Context, q *db.Queries, all map[inventory.MAC]*facts) (findings []record.Finding, _ error) {
+func auditIndex(ctx context.Context, q *db.Queries, all factsByMAC) (findings []record.Finding, _ error) {
 	rows, err := q.VerifySerialIndex(ctx)
 	if err != nil {
 		return nil, err
@@ -76,14 +78,18 @@ func auditIndex(ctx context.Context, q *db.Queries, all map[inventory.MAC]*facts
 		balance[row]++
 	}
 	for mac, f := range all {
-		for _, h := range f.holds() {
-			balance[db.SerialIndex{Serial: h.serial, Role: string(h.role), MAC: mac}]--
+		for _, key := range f.indexKeys() {
+			balance[db.SerialIndex{Serial: key.serial, Role: string(key.role), MAC: mac}]--
 		}
 	}
 	for row, n := range balance {
+		fault := "lacks its"
+		if n > 0 {
+			fault = "has a stray"
+		}
 		if n != 0 {
-			fault := map[bool]string{true: "has a stray", false: "lacks its"}[n > 0]
-			findings = append(findings, record.Finding{Check: "serial_index", Subject: row.MAC.String(), Detail: fmt.Sprintf("the index %s %s entry for %s", fault, row.Role, row.Serial)})
+			detail := fmt.Sprintf("the index %s %s entry for %s", fault, row.Role, row.Serial)
+			findings = append(findings, record.Finding{Check: "serial_index", Subject: row.MAC.String(), Detail: detail})
 		}
 	}
 	return findings, nil

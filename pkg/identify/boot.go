@@ -13,7 +13,8 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// chooseBoot fills in the host's DPUs, primary first, and its boot MAC.
+// chooseBoot fills in the host's DPUs, primary first, and its boot MAC. The primary is the DPU that the entry
+// declares, else the lowest on the PCI bus, else the first by slot or by serial.
 func chooseBoot(p *record.Pairing, h *hostFacts, dpus []*facts) reason.Outcome {
 	if len(dpus) == 0 {
 		p.BootMAC, p.BootBasis = ownBootPort(h)
@@ -26,7 +27,9 @@ func chooseBoot(p *record.Pairing, h *hostFacts, dpus []*facts) reason.Outcome {
 		return cmp.Compare(strings.ToLower(string(a.Serial)), strings.ToLower(string(b.Serial)))
 	})
 	if !slices.ContainsFunc(dpus, func(d *facts) bool { return h.chassisOf(d.Serial) == "" }) {
-		slices.SortStableFunc(dpus, func(a, b *facts) int { return naturalCompare(h.chassisOf(a.Serial), h.chassisOf(b.Serial)) })
+		slices.SortStableFunc(dpus, func(a, b *facts) int {
+			return naturalCompare(h.chassisOf(a.Serial), h.chassisOf(b.Serial))
+		})
 	}
 	withPort := func(mac inventory.MAC) int {
 		return slices.IndexFunc(dpus, func(d *facts) bool { return d.DPU.PFMAC == mac })
@@ -57,18 +60,19 @@ func (h *hostFacts) chassisOf(serial inventory.Serial) string {
 	return ""
 }
 
-// lowestOnBus returns the NIC with the lowest UEFI device path, or none unless all have one.
+// lowestOnBus returns the NIC with the lowest UEFI device path, or the zero MAC if any NIC lacks a path.
 func lowestOnBus(nics []inventory.NIC) inventory.MAC {
 	if len(nics) == 0 || slices.ContainsFunc(nics, func(n inventory.NIC) bool { return busPath(n.UEFIPath) == nil }) {
 		return inventory.MAC{}
 	}
-	return slices.MinFunc(nics, func(a, b inventory.NIC) int { return slices.Compare(busPath(a.UEFIPath), busPath(b.UEFIPath)) }).MAC
+	byPath := func(a, b inventory.NIC) int { return slices.Compare(busPath(a.UEFIPath), busPath(b.UEFIPath)) }
+	return slices.MinFunc(nics, byPath).MAC
 }
 
 // busNode matches PciRoot(a), Pci(b,c), and the Acpi(hid,a) that HPE writes for PciRoot(a).
 var busNode = regexp.MustCompile(`(?i)(?:PcieRoot\(|PciRoot\(|Pci\(|Acpi\([^,)]*,)([^)]*)\)`)
 
-// busPath returns the numbers of a device path, or nil if it is none.
+// busPath returns the numbers of a device path, or nil if the text is no such path.
 func busPath(path string) (numbers []uint64) {
 	for _, node := range busNode.FindAllStringSubmatch(path, -1) {
 		for field := range strings.SplitSeq(node[1], ",") {

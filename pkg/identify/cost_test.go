@@ -52,7 +52,7 @@ func TestRowsPerEventDoNotGrowWithTheFleet(t *testing.T) {
 				}
 				must(t, r.put(fleet...))
 				r.drain(t, 100)
-				// Identification has no say in when the other stages' marks, and dead rows, go.
+				// Identification has no say in when the other stages' due rows, and dead rows, go.
 				_, err := r.sql.Exec(r.ctx, `TRUNCATE due`)
 				must(t, err)
 				before := r.rowsTouched(t)

@@ -23,7 +23,7 @@ type facts struct {
 	// Passed says that preingestion has let it through.
 	Passed bool `json:"passed,omitempty"`
 
-	// Listed is the kind in its entry, if it has one.
+	// Listed is the kind in its expected entry, if there is an entry.
 	Listed   inventory.Kind `json:"listed,omitempty"`
 	Paused   bool           `json:"paused,omitempty"`
 	Mismatch string         `json:"mismatch,omitempty"`
@@ -31,12 +31,34 @@ type facts struct {
 
 	Host *hostFacts `json:"host,omitempty"`
 	DPU  *dpuFacts  `json:"dpu,omitempty"`
+
+	// These are not stored, and are known only for the keys of a batch.
+	isMachine, isReady bool
+}
+
+type factsByMAC map[inventory.MAC]*facts
+
+// setMachine notes that the endpoint is a machine already. A machine keeps its pairing
+// while it is reprocessed, and a pause holds only changes to its hardware.
+func (f *facts) setMachine(ready bool) {
+	f.isMachine, f.isReady, f.Passed, f.Paused = true, ready, true, false
+	if f.Host != nil {
+		f.Host.isMachine = true
+	}
+}
+
+// host returns nil unless the endpoint is an expected host.
+func (f *facts) host() *hostFacts {
+	if f == nil {
+		return nil
+	}
+	return f.Host
 }
 
 type hostFacts struct {
 	Policy inventory.DPUPolicy `json:"policy"`
 	// Count is the entry's dpu_count, which overrides the host's report.
-	// Least is the model's, which can only add to it.
+	// Least is the model's dpu_count, which is only a minimum.
 	Count    *int               `json:"count,omitempty"`
 	Least    int                `json:"least,omitempty"`
 	Fallback []inventory.Serial `json:"fallback,omitempty"`
@@ -62,20 +84,22 @@ type hostFacts struct {
 	Chassis    []card          `json:"chassis,omitempty"`
 	Incomplete bool            `json:"incomplete,omitempty"`
 	NICs       []inventory.NIC `json:"nics,omitempty"`
-	// UnnamedDPU is a BlueField that can be paired only through the entry, if the entry says nothing of it.
+	// UnnamedDPU is a BlueField that shows no serial. It is set only if the entry does not say how to pair it.
 	UnnamedDPU string `json:"unnamed_dpu,omitempty"`
 
 	// These are not stored, so that a running host's facts do not change with them.
 	pastPOST, isMachine, initPowersOn bool
 }
 
+func (h *hostFacts) cards() []card { return slices.Concat(h.PCIe, h.Chassis) }
+
 func (h *hostFacts) wantsNoDPUs() bool {
 	return h.Policy == inventory.PolicyIgnore || h.Count != nil && *h.Count == 0
 }
 
-// namesItsCards is false for a host that lists a BlueField with no serial, as one in POST may.
+// namesItsCards is false for a host that lists a BlueField with no serial, as a host in POST may.
 func (h *hostFacts) namesItsCards() bool {
-	return !slices.ContainsFunc(slices.Concat(h.PCIe, h.Chassis), func(c card) bool { return c.Serial == "" })
+	return !slices.ContainsFunc(h.cards(), func(c card) bool { return c.Serial == "" })
 }
 
 // card is a device that a host lists.
@@ -95,11 +119,14 @@ type dpuFacts struct {
 func gather(cfg *config.Config, mac inventory.MAC, r *inventory.Report, entry *inventory.Expected, passed bool) *facts {
 	f := &facts{MAC: mac, Kind: r.Kind, Serial: r.Identity(), Passed: passed}
 	if entry != nil {
-		f.Listed, f.Paused, f.Mismatch, f.Revision = entry.Kind, entry.Paused, mismatch(r, entry), revision(r, entry)
+		f.Listed, f.Paused = entry.Kind, entry.Paused
+		f.Mismatch, f.Revision = mismatch(r, entry), revision(r, entry)
 	}
 	switch {
 	case r.Kind == inventory.KindDPU:
-		f.DPU = &dpuFacts{PairedDPU: record.PairedDPU{BMCMAC: mac, Serial: f.Serial, PartNumber: r.PartNumber, Vendor: r.Vendor, Model: r.Model}}
+		f.DPU = &dpuFacts{PairedDPU: record.PairedDPU{
+			BMCMAC: mac, Serial: f.Serial, PartNumber: r.PartNumber, Vendor: r.Vendor, Model: r.Model,
+		}}
 		if r.DPU != nil {
 			f.DPU.Mode, f.DPU.PFMAC, f.DPU.OOBMAC = r.DPU.Mode, r.DPU.PFMAC, r.DPU.OOBMAC
 			if r.DPU.Generation == 4 && r.DPU.Mode == "" {
@@ -116,8 +143,8 @@ func gatherHost(cfg *config.Config, r *inventory.Report, entry *inventory.Expect
 	h := &hostFacts{
 		Policy: cmp.Or(entry.DPUPolicy, cfg.SiteExplorer.DPUPolicy), Count: entry.DPUCount,
 		CorrectsMode: cfg.Changes.SetDPUMode && cfg.Changes.Covers(entry),
-		NoSystem:     r.SystemID == "", BadCPLD: badCPLD(r), Incomplete: r.DevicesIncomplete,
-		PCIe: cards(r.PCIeDevices), Chassis: cards(r.ChassisDevices), NICs: r.NICs,
+		NoSystem:     r.SystemID == "", BadCPLD: bluefield.BadCPLD(r), Incomplete: r.DevicesIncomplete,
+		PCIe: cardsOf(r.PCIeDevices), Chassis: cardsOf(r.ChassisDevices), NICs: r.NICs,
 		Node: gatherNode(r, entry), pastPOST: r.PastPOST, initPowersOn: cfg.Init.Power && cfg.Changes.Covers(entry),
 	}
 	if !h.wantsNoDPUs() {
@@ -148,7 +175,7 @@ func gatherHost(cfg *config.Config, r *inventory.Report, entry *inventory.Expect
 	return h
 }
 
-func cards(devices []inventory.Device) (list []card) {
+func cardsOf(devices []inventory.Device) (list []card) {
 	for _, d := range devices {
 		c := card{Serial: inventory.NormalizeSerial(d.Serial), Chassis: d.Chassis}
 		if bluefield.IsCard(d) {
@@ -161,29 +188,11 @@ func cards(devices []inventory.Device) (list []card) {
 	return list
 }
 
-// needsFirmware says whether gather reads the report's firmware list, which is costly to load.
-func needsFirmware(r *inventory.Report) bool { return r.SystemID == "DGX" }
-
-// badCPLD describes the mainboard CPLD of a DGX H100, unless it is the one version that works with DPUs.
-func badCPLD(r *inventory.Report) string {
-	if !needsFirmware(r) {
-		return ""
-	}
-	for _, f := range r.Firmware {
-		if f.ID == "CPLDMB_0" {
-			if f.Version == "0.2.1.9" {
-				return ""
-			}
-			return "at version " + f.Version
-		}
-	}
-	return "missing from the firmware inventory"
-}
-
 // mismatch describes an entry whose serial is none of those that the BMC reports.
 func mismatch(r *inventory.Report, entry *inventory.Expected) string {
 	reported := append([]string{r.Serial, r.SKU, r.ChassisSerial}, r.OtherSerials...)
-	if inventory.NormalizeSerial(entry.Serial) == "" || slices.ContainsFunc(reported, func(s string) bool { return strings.EqualFold(s, entry.Serial) }) {
+	matches := func(serial string) bool { return strings.EqualFold(serial, entry.Serial) }
+	if inventory.NormalizeSerial(entry.Serial) == "" || slices.ContainsFunc(reported, matches) {
 		return ""
 	}
 	found := cmp.Or(r.Serial, r.ChassisSerial, "none")
@@ -195,16 +204,12 @@ func mismatch(r *inventory.Report, entry *inventory.Expected) string {
 
 // revision digests what a machine is made from, beyond its pairing.
 func revision(r *inventory.Report, e *inventory.Expected) string {
+	var ports []inventory.MAC
+	for _, nic := range outwardPorts(r.NICs) {
+		ports = append(ports, nic.MAC)
+	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %v %v %v",
 		[]string{r.Vendor, r.Model, r.PartNumber, r.SystemPath, e.Name, e.Description, e.Rack, e.SKU},
-		e.Labels, macsOf(r.NICs), e.NICs, e.Paused))
+		e.Labels, ports, e.NICs, e.Paused))
 	return hex.EncodeToString(sum[:8])
-}
-
-func macsOf(nics []inventory.NIC) []inventory.MAC {
-	var macs []inventory.MAC
-	for _, nic := range outwardPorts(nics) {
-		macs = append(macs, nic.MAC)
-	}
-	return macs
 }

@@ -53,23 +53,28 @@ func gatherAll(cfg *config.Config, endpoints []endpoint) map[inventory.MAC]*fact
 	return all
 }
 
-// result is explored_managed_hosts, and where each endpoint that has reached identification stands.
+// result is explored_managed_hosts, and the state of each endpoint that has reached identification.
 type result struct {
-	Table     map[inventory.MAC]*record.Pairing
-	Standings map[inventory.MAC]reason.Outcome
+	Table    map[inventory.MAC]*record.Pairing
+	Outcomes map[inventory.MAC]reason.Outcome
 }
 
 // fromScratch returns the result at which the stage must end.
 func fromScratch(all map[inventory.MAC]*facts) result {
 	w := wholeWorld(all)
-	r := result{rebuild(w), map[inventory.MAC]reason.Outcome{}}
+	r := result{map[inventory.MAC]*record.Pairing{}, map[inventory.MAC]reason.Outcome{}}
+	for mac, f := range all {
+		if p := pair(f, w); p != nil {
+			r.Table[mac] = p
+		}
+	}
 	for mac, f := range all {
 		switch {
 		case !f.Passed:
 		case f.Kind == inventory.KindDPU:
-			r.Standings[mac] = standing(f, w, r.Table)
+			r.Outcomes[mac] = dpuOutcome(f, w, r.Table)
 		default:
-			r.Standings[mac] = r.Table[mac].Outcome
+			r.Outcomes[mac] = r.Table[mac].Outcome
 		}
 	}
 	return r

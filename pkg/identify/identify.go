@@ -1,25 +1,30 @@
-// Package identify is the stage that pairs hosts with their DPUs, by serial.
+// Package identify is the stage that pairs hosts with their DPUs, by serial. It never talks to a BMC.
 //
-// It keeps explored_managed_hosts up to date one endpoint at a time. An index from
-// serials to the endpoints that have or list them shows whom a change concerns; no one
-// else is read. It never talks to a BMC.
+// It keeps the table explored_managed_hosts up to date one endpoint at a time. An index from serials to the
+// endpoints that have or list them shows which endpoints a change concerns, and no others are read.
+//
+// identify.go loads and saves, and audit.go checks the stored result. The other files are rules. Begin with
+// pair.go, which pairs one host, given its facts (facts.go) and the holders of its serials (world.go).
+// index.go says how a batch changes the index and whom it wakes, and outcome.go what the batch reports.
 package identify
 
 import (
 	"context"
+	"maps"
+	"math"
+	"slices"
+	"time"
 
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/engine/worker"
+	"github.com/muster/muster/internal/model/bluefield"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/inventory"
 )
 
-const phase = inventory.PhaseIdentification
-
-// Run identifies until ctx ends. It is the service's entry point; the Env cannot be built
-// outside this module.
+// Run identifies until ctx ends. Only Muster itself can call it, because Env is an internal type.
 func Run(ctx context.Context, env *worker.Env) error {
 	worker.Run(ctx, env, worker.Stage[struct{}]{
 		Phase: phase,
@@ -30,66 +35,250 @@ func Run(ctx context.Context, env *worker.Env) error {
 	return nil
 }
 
-// inputs is what the other stages have stored about some endpoints. Its facts are whole after followStarts.
-type inputs struct {
-	// facts has those with a report.
-	facts    map[inventory.MAC]*facts
-	machines map[inventory.MAC]*db.Machine
+// transaction loads and saves for one batch.
+type transaction struct {
+	batch
+
+	tx *store.Tx
 }
 
-func loadInputs(ctx context.Context, q *db.Queries, cfg *config.Config, macs []inventory.MAC) (in inputs, err error) {
-	reports, err := store.Reports(ctx, q, macs)
-	if err != nil || len(reports) == 0 {
-		return in, err
-	}
-	var withFirmware []inventory.MAC
-	for mac, r := range reports {
-		if needsFirmware(r) {
-			withFirmware = append(withFirmware, mac)
-		}
-	}
-	if err := store.AddFirmware(ctx, q, reports, withFirmware); err != nil {
-		return in, err
-	}
-	entries, err := store.Entries(ctx, q, macs)
-	if err != nil {
-		return in, err
-	}
-	preingestion, err := store.ProgressIn(ctx, q, macs, inventory.PhasePreingestion)
-	if err != nil {
-		return in, err
-	}
-	if in.machines, err = store.Machines(ctx, q, macs); err != nil {
-		return in, err
-	}
-	in.facts = make(map[inventory.MAC]*facts, len(reports))
-	for mac, r := range reports {
-		// A machine that is being reprocessed keeps its pairing meanwhile.
-		passed := in.machines[mac] != nil || preingestion[mac] != nil && preingestion[mac].State == reason.StateDone
-		f := gather(cfg, mac, r, entries[mac], passed)
-		// Once there is a machine, a pause holds only changes to its hardware.
-		f.Paused = f.Paused && in.machines[mac] == nil
-		if f.Host != nil {
-			f.Host.isMachine = in.machines[mac] != nil
-		}
-		in.facts[mac] = f
-	}
-	return in, nil
-}
-
-// identify folds the current state of some endpoints into the index and the table.
+// identify brings the index and the table up to date with the current state of some endpoints.
 func identify(ctx context.Context, tx *store.Tx, cfg *config.Config, keys []inventory.MAC) error {
-	in, err := loadInputs(ctx, tx.Queries, cfg, keys)
-	if err != nil {
-		return err
-	}
-	f := &fold{tx: tx, cfg: cfg, keys: keys, inputs: in}
+	t := &transaction{batch{cfg: cfg, now: tx.Now, keys: keys}, tx}
 	for _, step := range []func(context.Context) error{
-		f.recall, f.reindex, f.loadWorld, f.loadNamesakes, f.wakeNeighbours, f.pairHosts, f.report,
+		t.load, t.saveFacts, t.loadWorld, t.wake, t.savePairings, t.saveProgress,
 	} {
 		if err := step(ctx); err != nil {
 			return err
 		}
 	}
+	tx.Add(t.effects...)
 	return nil
+}
+
+// currentFacts gathers the facts of the endpoints that have a report. They are complete after followStarts.
+func currentFacts(ctx context.Context, q *db.Queries, cfg *config.Config, macs []inventory.MAC) (factsByMAC, error) {
+	reports, err := store.Reports(ctx, q, macs)
+	if err != nil || len(reports) == 0 {
+		return nil, err
+	}
+	var withFirmware []inventory.MAC // the firmware list is costly to load, and few hosts need it
+	for mac, r := range reports {
+		if bluefield.DependsOnCPLD(r) {
+			withFirmware = append(withFirmware, mac)
+		}
+	}
+	if err := store.AddFirmware(ctx, q, reports, withFirmware); err != nil {
+		return nil, err
+	}
+	entries, err := store.Entries(ctx, q, macs)
+	if err != nil {
+		return nil, err
+	}
+	preingestion, err := store.ProgressIn(ctx, q, macs, inventory.PhasePreingestion)
+	if err != nil {
+		return nil, err
+	}
+	machines, err := store.Machines(ctx, q, macs)
+	all := make(factsByMAC, len(reports))
+	for mac, r := range reports {
+		passed := preingestion[mac] != nil && preingestion[mac].State == reason.StateDone
+		all[mac] = gather(cfg, mac, r, entries[mac], passed)
+		if m := machines[mac]; m != nil {
+			all[mac].setMachine(m.ReadyAt != nil)
+		}
+	}
+	return all, err
+}
+
+func storedFacts(ctx context.Context, q *db.Queries, macs []inventory.MAC) (factsByMAC, error) {
+	if len(macs) == 0 {
+		return factsByMAC{}, nil
+	}
+	rows, err := q.FactsOf(ctx, macs)
+	if err != nil {
+		return nil, err
+	}
+	return store.Decode[facts](rows, func(r db.PairingFact) (inventory.MAC, []byte) { return r.MAC, r.Facts })
+}
+
+func (t *transaction) load(ctx context.Context) (err error) {
+	t.facts, err = currentFacts(ctx, t.tx.Queries, t.cfg, t.keys)
+	if err != nil {
+		return err
+	}
+	t.before, err = storedFacts(ctx, t.tx.Queries, t.keys)
+	if err != nil {
+		return err
+	}
+	probedAt := map[inventory.MAC]time.Time{}
+	if starting := t.facts.starting(t.before); len(starting) > 0 {
+		rows, err := t.tx.EndpointReports(ctx, starting)
+		if err != nil {
+			return err
+		}
+		for _, row := range rows {
+			if row.ExploredAt != nil {
+				probedAt[row.MAC] = *row.ExploredAt
+			}
+		}
+	}
+	t.facts.followStarts(t.before, probedAt, t.cfg)
+	return nil
+}
+
+// saveFacts stores the keys' new facts, and their rows of the index. A host and its DPU are different keys,
+// and may be with different replicas. The locks on their serials make whichever comes second see the first.
+func (t *transaction) saveFacts(ctx context.Context) (err error) {
+	added, removed := t.reindex()
+	if err := t.tx.LockSerials(ctx, t.serials()); err != nil {
+		return err
+	}
+	t.formerHolders, err = t.holders(ctx, t.moved, maxHolders)
+	if err != nil {
+		return err
+	}
+	var put, drop []inventory.MAC
+	var docs [][]byte
+	for _, mac := range t.changed {
+		if f := t.facts[mac]; f != nil {
+			put = append(put, mac)
+			docs = append(docs, store.JSON(f))
+		} else {
+			drop = append(drop, mac)
+		}
+	}
+	return store.WriteAll(
+		store.Write{Rows: len(put), Do: func() error { return t.tx.FactsPut(ctx, put, docs) }},
+		store.Write{Rows: len(drop), Do: func() error { return t.tx.FactsDrop(ctx, drop) }},
+		store.Write{Rows: len(removed.macs), Do: func() error {
+			return t.tx.SerialDrop(ctx, removed.serials, removed.roles, removed.macs)
+		}},
+		store.Write{Rows: len(added.macs), Do: func() error {
+			return t.tx.SerialAdd(ctx, added.serials, added.roles, added.macs)
+		}},
+	)
+}
+
+// holders looks up keys in the index, and returns the first holders of each, by MAC.
+func (t *transaction) holders(ctx context.Context, keys keySet, limit int32) (holders, error) {
+	found := holders{}
+	if len(keys) == 0 {
+		return found, nil
+	}
+	var serials, roles []string
+	for key := range keys {
+		serials = append(serials, string(key.serial))
+		roles = append(roles, string(key.role))
+	}
+	rows, err := t.tx.SerialHolders(ctx, serials, roles, limit)
+	for _, row := range rows {
+		key := indexKey{row.Serial, role(row.Role)}
+		found[key] = append(found[key], row.MAC)
+	}
+	return found, err
+}
+
+// loadWorld reads the holders of the locked serials, and what the rules need to know of each.
+func (t *transaction) loadWorld(ctx context.Context) error {
+	owners, err := t.holders(ctx, t.ownerKeys(), maxHolders)
+	if err != nil {
+		return err
+	}
+	claims, err := t.holders(ctx, t.claimKeys(owners), maxHolders)
+	if err != nil {
+		return err
+	}
+	dpuMACs, namesakeMACs := t.neighbours(owners)
+	dpus, err := storedFacts(ctx, t.tx.Queries, dpuMACs)
+	if err != nil {
+		return err
+	}
+	t.pairings, err = store.Pairings(ctx, t.tx.Queries, append(claims.all(), t.keys...))
+	if err != nil {
+		return err
+	}
+	namesakes, err := storedFacts(ctx, t.tx.Queries, namesakeMACs)
+	if err != nil {
+		return err
+	}
+	maps.Copy(owners, claims)
+	maps.Copy(dpus, t.facts)
+	maps.Copy(namesakes, t.facts)
+	t.world = world{holders: owners, facts: dpus, namesakes: namesakes}
+	return nil
+}
+
+func (t *transaction) wake(ctx context.Context) error {
+	affected, crowded := t.affected()
+	more, err := t.holders(ctx, crowded, math.MaxInt32)
+	t.announce(append(affected, more.all()...))
+	return err
+}
+
+func (t *transaction) savePairings(ctx context.Context) error {
+	c := t.pairHosts()
+	var reasons []string
+	var docs [][]byte
+	for _, mac := range c.put {
+		reasons = append(reasons, string(t.pairings[mac].Outcome.Reason))
+		docs = append(docs, store.JSON(t.pairings[mac]))
+	}
+	return store.WriteAll(
+		store.Write{Rows: len(c.put), Do: func() error { return t.tx.PairingPut(ctx, c.put, reasons, docs) }},
+		store.Write{Rows: len(c.drop), Do: func() error { return t.tx.PairingDrop(ctx, c.drop) }},
+		store.Write{Rows: len(c.unpaired), Do: func() error { return t.cancelCreation(ctx, c.unpaired) }},
+		store.Write{Rows: len(c.paired), Do: func() error { return t.tx.DueDropRechecks(ctx, c.paired) }},
+	)
+}
+
+// cancelCreation calls off what the creator had yet to do for endpoints that are no longer identified.
+func (t *transaction) cancelCreation(ctx context.Context, macs []inventory.MAC) error {
+	machines, err := t.passMachines(ctx, macs, inventory.PhaseCreation)
+	if err != nil {
+		return err
+	}
+	macs = slices.DeleteFunc(macs, func(mac inventory.MAC) bool { return machines[mac] != nil })
+	return t.tx.DropUnfinished(ctx, macs, inventory.PhaseCreation)
+}
+
+// passMachines lets the endpoints that are machines already pass a phase, and returns their machines.
+func (t *transaction) passMachines(
+	ctx context.Context, macs []inventory.MAC, in inventory.Phase,
+) (map[inventory.MAC]*db.Machine, error) {
+	machines, err := store.Machines(ctx, t.tx.Queries, macs)
+	for mac := range machines {
+		t.effects.Progress(mac, in, reason.Done())
+	}
+	return machines, err
+}
+
+func (t *transaction) saveProgress(ctx context.Context) error {
+	unclaimed, recheck := t.report()
+	if len(unclaimed) > 0 {
+		// A DPU stays a machine when its host leaves the inventory, or it leaves its host.
+		if _, err := t.passMachines(ctx, unclaimed, phase); err != nil {
+			return err
+		}
+	}
+	if err := t.tx.DropProgress(ctx, t.notPassed(), phase); err != nil || len(recheck) == 0 {
+		return err
+	}
+	rows, err := t.tx.ProgressIn(ctx, recheck, phase)
+	if err != nil {
+		return err
+	}
+	stuckFor := map[inventory.MAC]time.Duration{}
+	for _, row := range rows {
+		if row.State == reason.StateBlocked || row.Reason == reason.HostStarting {
+			stuckFor[row.MAC] = t.now.Sub(row.Since)
+		}
+	}
+	waits := t.recheckWaits(recheck, stuckFor)
+	scheduled, err := t.tx.DueRechecks(ctx, slices.Collect(maps.Keys(waits)))
+	for _, row := range scheduled {
+		waits.dropIfCovered(row.MAC, row.At.Sub(t.now))
+	}
+	t.effects.Add(waits.wakes()...)
+	return err
 }

@@ -24,6 +24,8 @@ const (
 	idleStuck idleState = "stuck"
 )
 
+func (s idleState) isStarting() bool { return s == idlePOST || s == idleQuiet }
+
 func (h *hostFacts) setIdle(state idleState) {
 	h.Idle = state
 	h.Created = state != "" && h.isMachine
@@ -42,7 +44,8 @@ func idleStateOf(r *inventory.Report) idleState {
 	return ""
 }
 
-// judgeIdle revises the outcome of matching for a host that is not running, and notes in p how far its DPUs are known.
+// judgeIdle revises the outcome of matching for a host that is not running.
+// It notes in p how far the host's DPUs are known.
 func judgeIdle(p *record.Pairing, h *hostFacts, w world, matched reason.Outcome) reason.Outcome {
 	if h.Idle == "" {
 		return matched
@@ -61,7 +64,7 @@ func judgeIdle(p *record.Pairing, h *hostFacts, w world, matched reason.Outcome)
 	}
 	// A machine stays what it is while it is off. A new host that remembers its cards can be
 	// created for init to power on, and is ready only once it has listed them afresh.
-	remembers := !tooFew && h.Idle == idleOff && len(h.PCIe)+len(h.Chassis) > 0
+	remembers := !tooFew && h.Idle == idleOff && len(h.cards()) > 0
 	mayCreate := remembers && h.PowersOn
 	if h.Created || mayCreate {
 		p.Partial, p.Unconfirmed, p.OnlyIfCreated = true, true, !mayCreate
@@ -86,7 +89,7 @@ func (h *hostFacts) listIsEnough(w world) bool {
 	if h.Count != nil && h.Policy != inventory.PolicyNIC || len(h.Fallback) > 0 {
 		return true // the entry says what to wait for
 	}
-	// During POST the list is still growing. At rest it is empty, or whole as of the last boot.
+	// During POST the list is still growing. Otherwise it is empty, or complete as of the last boot.
 	cards, _ := fitted(h, w, 0)
 	return len(cards) > 0 && h.Idle != idlePOST
 }

@@ -2,182 +2,174 @@ package identify
 
 import (
 	"bytes"
-	"context"
+	"encoding/json"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/model/effect"
 	"github.com/muster/muster/internal/model/record"
-	"github.com/muster/muster/internal/store"
-	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// fold is one batch on its way through the stage.
-type fold struct {
-	inputs
+// batch is the state of the endpoints that are identified in one transaction, and the effects so far.
+type batch struct {
+	cfg     *config.Config
+	now     time.Time
+	keys    []inventory.MAC // sorted
+	effects effect.List
 
-	tx   *store.Tx
-	cfg  *config.Config
-	keys []inventory.MAC // sorted
-
-	// before holds the keys' stored facts, and changed those keys whose facts differ now.
-	before  map[inventory.MAC]*facts
-	changed []inventory.MAC
-	// moved has the holds that the batch takes or gives up, and formerly their first holders until then.
-	moved    map[hold]bool
-	formerly map[hold][]inventory.MAC
-	world    world
+	// facts are the keys' current facts, and before their stored facts. changed lists the keys where those differ.
+	facts, before factsByMAC
+	changed       []inventory.MAC
+	// moved has the index keys that the batch takes or gives up, and formerHolders their first holders until then.
+	moved         keySet
+	formerHolders holders
+	world         world
 	// pairings has the rows of the keys, and of the hosts that claim any DPU in the world.
 	pairings map[inventory.MAC]*record.Pairing
 }
 
-func loadFacts(ctx context.Context, q *db.Queries, macs []inventory.MAC) (map[inventory.MAC]*facts, error) {
-	if len(macs) == 0 {
-		return map[inventory.MAC]*facts{}, nil
-	}
-	rows, err := q.FactsOf(ctx, macs)
-	if err != nil {
-		return nil, err
-	}
-	return store.Decode[facts](rows, func(r db.PairingFact) (inventory.MAC, []byte) { return r.MAC, r.Facts })
+func (b *batch) has(mac inventory.MAC) bool {
+	_, found := slices.BinarySearchFunc(b.keys, mac, inventory.MAC.Compare)
+	return found
 }
 
-// holdsOf returns a key's entries in the index, old and new.
-func (f *fold) holdsOf(mac inventory.MAC) []hold {
-	return slices.Concat(f.before[mac].holds(), f.facts[mac].holds())
+// sameJSON reports whether two documents would be stored alike.
+func sameJSON[T facts | record.Pairing](a, b *T) bool {
+	x, errA := json.Marshal(a)
+	y, errB := json.Marshal(b)
+	return errA == nil && errB == nil && bytes.Equal(x, y)
 }
 
-// reindex stores the keys' new facts. A host and its DPU are different keys, and may be with
-// different replicas; the serials' locks make whichever comes second see the first.
-func (f *fold) reindex(ctx context.Context) (err error) {
-	var (
-		serials     []inventory.Serial
-		put, drop   []inventory.MAC
-		docs        [][]byte
-		added, gone indexRows
-	)
-	for _, mac := range f.keys {
-		for _, h := range f.holdsOf(mac) {
-			serials = append(serials, h.serial)
-		}
-		old, now := f.before[mac], f.facts[mac]
-		doc := store.JSON(now)
-		if bytes.Equal(store.JSON(old), doc) {
-			continue
-		}
-		if f.changed = append(f.changed, mac); now == nil {
-			drop = append(drop, mac)
-		} else {
-			put, docs = append(put, mac), append(docs, doc)
-		}
-		added.add(mac, now.holds(), old.holds())
-		gone.add(mac, old.holds(), now.holds())
-	}
-	if err := f.tx.LockSerials(ctx, serials); err != nil {
-		return err
-	}
-	f.moved = map[hold]bool{}
-	for _, h := range slices.Concat(added.holds, gone.holds) {
-		f.moved[h] = true
-	}
-	if f.formerly, err = f.holders(ctx, f.moved, maxHolders); err != nil {
-		return err
-	}
-	return store.WriteAll(
-		store.Write{Rows: len(put), Do: func() error { return f.tx.FactsPut(ctx, put, docs) }},
-		store.Write{Rows: len(drop), Do: func() error { return f.tx.FactsDrop(ctx, drop) }},
-		store.Write{Rows: len(gone.macs), Do: func() error { return f.tx.SerialDrop(ctx, gone.serials, gone.roles, gone.macs) }},
-		store.Write{Rows: len(added.macs), Do: func() error { return f.tx.SerialAdd(ctx, added.serials, added.roles, added.macs) }},
-	)
-}
-
+// indexRows are rows of the serial index, column by column.
 type indexRows struct {
-	holds          []hold
 	serials, roles []string
 	macs           []inventory.MAC
 }
 
-func (r *indexRows) add(mac inventory.MAC, holds, except []hold) {
-	for _, h := range holds {
-		if !slices.Contains(except, h) {
-			r.holds = append(r.holds, h)
-			r.serials, r.roles, r.macs = append(r.serials, string(h.serial)), append(r.roles, string(h.role)), append(r.macs, mac)
-		}
-	}
-}
-
-func (f *fold) holders(ctx context.Context, holds map[hold]bool, limit int32) (map[hold][]inventory.MAC, error) {
-	found := map[hold][]inventory.MAC{}
-	if len(holds) == 0 {
-		return found, nil
-	}
-	var serials, roles []string
-	for h := range holds {
-		serials, roles = append(serials, string(h.serial)), append(roles, string(h.role))
-	}
-	rows, err := f.tx.SerialHolders(ctx, serials, roles, limit)
-	for _, row := range rows {
-		h := hold{row.Serial, role(row.Role)}
-		found[h] = append(found[h], row.MAC)
-	}
-	return found, err
-}
-
-// loadWorld reads the holders of the locked serials. Claims matter only on a DPU's serial.
-func (f *fold) loadWorld(ctx context.Context) (err error) {
-	owned, claimed := map[hold]bool{}, map[hold]bool{}
-	for _, mac := range f.keys {
-		for _, h := range f.holdsOf(mac) {
-			if owned[h.owner()] = true; h.role == roleDPU {
-				claimed[h.claim()] = true
+// reindex finds the keys whose facts have changed, and returns the rows that the index gains and loses.
+func (b *batch) reindex() (added, removed indexRows) {
+	b.moved = keySet{}
+	list := func(rows *indexRows, mac inventory.MAC, keys, except []indexKey) {
+		for _, key := range keys {
+			if !slices.Contains(except, key) {
+				b.moved[key] = true
+				rows.serials = append(rows.serials, string(key.serial))
+				rows.roles = append(rows.roles, string(key.role))
+				rows.macs = append(rows.macs, mac)
 			}
 		}
 	}
-	if f.world.holders, err = f.holders(ctx, owned, maxHolders); err != nil {
-		return err
-	}
-	var others []inventory.MAC
-	for h, owners := range f.world.holders {
-		if h.role == roleDPU {
-			claimed[h.claim()] = true
-			others = append(others, slices.DeleteFunc(slices.Clone(owners), f.inBatch)...)
+	for _, mac := range b.keys {
+		if old, now := b.before[mac], b.facts[mac]; !sameJSON(old, now) {
+			b.changed = append(b.changed, mac)
+			list(&added, mac, now.indexKeys(), old.indexKeys())
+			list(&removed, mac, old.indexKeys(), now.indexKeys())
 		}
 	}
-	claims, err := f.holders(ctx, claimed, maxHolders)
-	if err != nil {
-		return err
-	}
-	maps.Copy(f.world.holders, claims)
-	if f.world.facts, err = loadFacts(ctx, f.tx.Queries, others); err != nil {
-		return err
-	}
-	maps.Copy(f.world.facts, f.facts)
-	f.pairings, err = store.Pairings(ctx, f.tx.Queries, slices.Concat(append(slices.Collect(maps.Values(claims)), f.keys)...))
-	return err
+	return added, removed
 }
 
-// loadNamesakes reads the hosts that share a serial with a key. On most sites there are none.
-func (f *fold) loadNamesakes(ctx context.Context) error {
-	var others []inventory.MAC
-	for h, holders := range f.world.holders {
-		if h.role == roleHost && len(holders) > 1 {
-			others = append(others, slices.DeleteFunc(slices.Clone(holders), f.inBatch)...)
+// indexKeys returns the old and the new index keys of some of the batch's endpoints.
+func (b *batch) indexKeys(macs []inventory.MAC) (keys []indexKey) {
+	for _, mac := range macs {
+		keys = append(keys, b.before[mac].indexKeys()...)
+		keys = append(keys, b.facts[mac].indexKeys()...)
+	}
+	return keys
+}
+
+// serials returns the serials that the batch must lock.
+func (b *batch) serials() (serials []inventory.Serial) {
+	for _, key := range b.indexKeys(b.keys) {
+		serials = append(serials, key.serial)
+	}
+	return serials
+}
+
+// ownerKeys asks the index which hardware has the batch's serials.
+func (b *batch) ownerKeys() keySet {
+	keys := keySet{}
+	for _, key := range b.indexKeys(b.keys) {
+		keys[key.owner()] = true
+	}
+	return keys
+}
+
+// claimKeys asks the index which hosts list the DPUs among those owners, and the batch's own DPUs.
+func (b *batch) claimKeys(owners holders) keySet {
+	keys := keySet{}
+	for _, key := range slices.AppendSeq(b.indexKeys(b.keys), maps.Keys(owners)) {
+		if key.role == roleDPU {
+			keys[key.claim()] = true
 		}
 	}
-	namesakes, err := loadFacts(ctx, f.tx.Queries, others)
-	if err != nil {
-		return err
-	}
-	maps.Copy(namesakes, f.facts)
-	f.world.hosts = make(map[inventory.MAC]*hostFacts, len(namesakes))
-	for mac, facts := range namesakes {
-		f.world.hosts[mac] = facts.Host
-	}
-	return nil
+	return keys
 }
 
-func (f *fold) inBatch(mac inventory.MAC) bool {
-	_, found := slices.BinarySearchFunc(f.keys, mac, inventory.MAC.Compare)
-	return found
+// neighbours returns the owners outside the batch whose facts the rules need: the DPUs, and the hosts
+// that share a serial with another host. Most sites have no such hosts.
+func (b *batch) neighbours(owners holders) (dpus, namesakes []inventory.MAC) {
+	for key, macs := range owners {
+		switch {
+		case key.role == roleDPU:
+			dpus = append(dpus, macs...)
+		case key.role == roleHost && len(macs) > 1:
+			namesakes = append(namesakes, macs...)
+		}
+	}
+	return slices.DeleteFunc(dpus, b.has), slices.DeleteFunc(namesakes, b.has)
+}
+
+// affected returns the endpoints whose outcomes the batch's changes may alter. They are among the first holders
+// of a serial, before or after, with one exception: whether any DPU has a serial matters to every host that lists
+// the serial. Where more hosts may list it than the world shows, its key is returned in crowded.
+func (b *batch) affected() (macs []inventory.MAC, crowded keySet) {
+	crowded = keySet{}
+	for key := range b.moved {
+		was, is := b.formerHolders[key], b.world.holders[key]
+		if slices.Equal(was, is) || key.role == roleClaim && b.world.dpu(key.serial) == nil {
+			continue
+		}
+		macs = append(append(macs, was...), is...)
+		if key.role == roleDPU {
+			hosts := b.world.claimants(key.serial)
+			macs = append(macs, hosts...)
+			if len(hosts) == maxHolders && (len(was) == 0 || len(is) == 0) {
+				crowded[key.claim()] = true
+			}
+		}
+	}
+	for _, mac := range b.changed {
+		switch f := b.facts[mac]; {
+		case f == nil:
+		case f.Host != nil: // what tells the nodes of an enclosure apart may have changed
+			macs = append(macs, b.world.holders[f.own()]...)
+		case b.world.dpu(f.Serial) == f:
+			macs = append(macs, b.world.claimants(f.Serial)...)
+		}
+	}
+	return macs, crowded
+}
+
+// announce wakes the affected endpoints outside the batch.
+// It also tells the stages that change hardware of each DPU whose host may have become known.
+func (b *batch) announce(affected []inventory.MAC) {
+	slices.SortFunc(affected, inventory.MAC.Compare)
+	for _, mac := range slices.DeleteFunc(slices.Compact(affected), b.has) {
+		b.effects.Emit(inventory.HostAffected, mac)
+	}
+	if !b.cfg.ChangesHardware() {
+		return
+	}
+	announced := map[inventory.MAC]bool{}
+	for _, key := range b.indexKeys(b.changed) {
+		dpu := b.world.dpu(key.serial)
+		if dpu != nil && len(b.world.claimants(key.serial)) > 0 && !announced[dpu.MAC] {
+			announced[dpu.MAC] = true
+			b.effects.Emit(inventory.DPUClaimed, dpu.MAC)
+		}
+	}
 }

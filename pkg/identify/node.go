@@ -7,8 +7,8 @@ import (
 )
 
 // The nodes of a multi-node enclosure may all report the enclosure's serial. That is no conflict,
-// but a host that reports another's serial by mistake is one, and so is a replaced BMC whose
-// old entry is still there. This file tells them apart.
+// unlike a host that reports another's serial by mistake, or a replaced BMC whose
+// old entry is still there. This file tells those cases apart.
 
 // nodeFacts is what may distinguish a host from others with its serial. A host has them only
 // if its report or its entry accounts for that serial.
@@ -32,16 +32,16 @@ func gatherNode(r *inventory.Report, entry *inventory.Expected) *nodeFacts {
 
 // sharesEnclosure reports whether other hosts have the host's serial, and all are nodes that can be told apart.
 func (w world) sharesEnclosure(f *facts) bool {
-	holders := w.holders[f.own()]
-	if len(holders) < 2 || f.Host == nil || f.Host.Node == nil {
+	hosts := w.holders[f.own()]
+	if len(hosts) < 2 || f.Host == nil || f.Host.Node == nil {
 		return false
 	}
-	// A holder past the first few is not woken when they change, so it is judged by itself.
-	if !slices.Contains(holders, f.MAC) {
+	// A holder past the first few is not woken when those change, so it is judged by itself.
+	if !slices.Contains(hosts, f.MAC) {
 		return *f.Host.Node != nodeFacts{} || len(outwardPorts(f.Host.NICs)) > 0
 	}
-	for _, mac := range holders {
-		if mac != f.MAC && !areDifferentNodes(f.Host, w.hosts[mac]) {
+	for _, mac := range hosts {
+		if mac != f.MAC && !areDifferentNodes(f.Host, w.namesakes[mac].host()) {
 			return false
 		}
 	}
@@ -65,7 +65,7 @@ func areDifferentNodes(a, b *hostFacts) bool {
 	return differ(a.Node.UUID, b.Node.UUID) || haveOwnPorts(a.NICs, b.NICs)
 }
 
-// shareACard reports whether two hosts list one port. A made-up address may be the same on every host.
+// shareACard reports whether two hosts list one port. A locally administered MAC may be the same on every host.
 func shareACard(a, b []inventory.NIC) bool {
 	b = outwardPorts(b)
 	isShared := func(n inventory.NIC) bool { return !n.MAC.IsLocal() && hasPort(b, n.MAC) }

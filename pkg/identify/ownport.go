@@ -14,7 +14,7 @@ func ownBootPort(h *hostFacts) (inventory.MAC, record.BootBasis) {
 	if !h.Primary.IsZero() {
 		return h.Primary, record.BootDeclared
 	}
-	// A made-up address is most often that of a link to the BMC, under a name that hides it.
+	// A locally administered MAC most often belongs to the host's link to its BMC, even if its name does not say so.
 	ports := prefer(outwardPorts(h.NICs), func(n inventory.NIC) bool { return !n.MAC.IsLocal() })
 	ports = prefer(ports, func(n inventory.NIC) bool { return !n.LinkDown })
 	ports = prefer(ports, func(n inventory.NIC) bool { return n.LinkUp })
@@ -68,8 +68,8 @@ func hasPort(nics []inventory.NIC, mac inventory.MAC) bool {
 	return !mac.IsZero() && slices.ContainsFunc(nics, func(n inventory.NIC) bool { return n.MAC == mac })
 }
 
-// declaredPort returns the host port of a DPU that shows none, if the entry leaves no doubt:
-// no other of the host's DPUs lacks one, and the entry has a primary port, or a single port, to spare.
+// declaredPort returns the host port of a DPU that shows none, if the entry leaves no doubt. Every other DPU
+// of the host must show its port, and the entry must have its primary port, or a single port, left over.
 func declaredPort(h *hostFacts, dpu *facts, all []*facts) inventory.MAC {
 	spare := slices.Clone(h.Ports)
 	for _, other := range all {
@@ -90,7 +90,7 @@ func declaredPort(h *hostFacts, dpu *facts, all []*facts) inventory.MAC {
 	return inventory.MAC{}
 }
 
-// withDeclaredPort returns a copy of a DPU's facts, since the declared port is only its host's word.
+// withDeclaredPort fills in a DPU's missing port. It works on a copy, because the port holds for this host only.
 func withDeclaredPort(h *hostFacts, dpu *facts, all []*facts) *facts {
 	if !dpu.DPU.PFMAC.IsZero() {
 		return dpu

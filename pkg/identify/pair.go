@@ -12,14 +12,17 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// pair returns the row of explored_managed_hosts for a host, switch or shelf.
-func pair(f *facts, w world) record.Pairing {
-	p := record.Pairing{Kind: f.Kind, Serial: f.Serial, SharedSerial: w.sharesEnclosure(f), Outcome: admit(f, w)}
+// pair returns the row of explored_managed_hosts for a host, switch or shelf. A DPU, or nil, has no row.
+func pair(f *facts, w world) *record.Pairing {
+	if f == nil || f.Kind == inventory.KindDPU {
+		return nil
+	}
+	p := &record.Pairing{Kind: f.Kind, Serial: f.Serial, SharedSerial: w.sharesEnclosure(f), Outcome: admit(f, w)}
 	if p.Outcome.IsDone() && f.Host != nil {
-		dpus, matched := matchDPUs(&p, f, w)
-		p.Outcome = judgeIdle(&p, f.Host, w, matched)
+		dpus, matched := matchDPUs(p, f, w)
+		p.Outcome = judgeIdle(p, f.Host, w, matched)
 		if p.Outcome.IsDone() {
-			p.Outcome = chooseBoot(&p, f.Host, dpus)
+			p.Outcome = chooseBoot(p, f.Host, dpus)
 		}
 	}
 	if p.Outcome.IsDone() {
@@ -57,7 +60,7 @@ func kindMismatch(f *facts) reason.Outcome {
 	return reason.KindMismatch.Blocked("its entry is for a %s, but the BMC belongs to a %s", f.Listed, f.Kind)
 }
 
-// matchDPUs returns the DPUs to manage, also when they are too few. It notes in p those that are at fault.
+// matchDPUs returns the DPUs to manage, even when they are too few. It notes in p the DPUs that are at fault.
 func matchDPUs(p *record.Pairing, host *facts, w world) (managed []*facts, _ reason.Outcome) {
 	h := host.Host
 	if h.Policy == inventory.PolicyIgnore {
@@ -77,25 +80,24 @@ func matchDPUs(p *record.Pairing, host *facts, w world) (managed []*facts, _ rea
 			found = append(found, dpu)
 		}
 	}
-	var (
-		missing   []string
-		wrong     []record.ModeChange
-		wrongMode reason.Outcome
-	)
+	var missing []string
+	var wrong []record.ModeChange
+	var wrongMode reason.Outcome
 	for _, c := range cards {
 		dpu := w.dpu(c.Serial)
 		if dpu == nil {
 			missing = append(missing, c.describe())
 			continue
 		}
-		if problem, ok := w.conflict(host.MAC, hold{c.Serial, roleClaim}); ok {
+		if problem, ok := w.conflict(host.MAC, indexKey{c.Serial, roleClaim}); ok {
 			return nil, problem
 		}
 		dpu = withDeclaredPort(h, dpu, found)
 		mode, problem := checkDPU(dpu, c, h.Policy)
 		switch {
 		case problem.Reason == reason.DPUModeWrong:
-			wrong, wrongMode = append(wrong, record.ModeChange{BMCMAC: dpu.MAC, Want: mode}), cmp.Or(wrongMode, problem)
+			wrong = append(wrong, record.ModeChange{BMCMAC: dpu.MAC, Want: mode})
+			wrongMode = cmp.Or(wrongMode, problem)
 		case !problem.IsDone():
 			p.Culprit = dpu.MAC
 			return nil, problem
@@ -122,8 +124,9 @@ func matchDPUs(p *record.Pairing, host *facts, w world) (managed []*facts, _ rea
 	case len(managed) > 0 && h.BadCPLD != "":
 		return nil, reason.VikingCPLD.Blocked("CPLDMB_0 is %s", h.BadCPLD)
 	case len(wrong) > 0:
-		// Last, so that one power cycle serves all of the host's cards.
-		if p.Culprit, p.WrongMode = wrong[0].BMCMAC, wrong; h.CorrectsMode {
+		// This rule comes last, so that one power cycle serves all of the host's cards.
+		p.Culprit, p.WrongMode = wrong[0].BMCMAC, wrong
+		if h.CorrectsMode {
 			return nil, reason.ChangingDPUMode.Pending("%s", wrongMode.Detail)
 		}
 		return nil, wrongMode
@@ -131,25 +134,25 @@ func matchDPUs(p *record.Pairing, host *facts, w world) (managed []*facts, _ rea
 	return managed, reason.Done()
 }
 
-// fitted returns the BlueFields that the host is taken to have, and whether that list can be trusted to be whole.
+// fitted returns the BlueFields that the host is taken to have, and whether that list is known to be complete.
 func fitted(h *hostFacts, w world, want int) (cards []card, complete bool) {
 	explored := func(c card) bool { return w.dpu(c.Serial) != nil }
 	cards = h.blueFields(explored)
-	allFound := !slices.ContainsFunc(cards, func(c card) bool { return !explored(c) })
+	if len(h.Fallback) == 0 {
+		return cards, !h.Incomplete
+	}
 	var fallback []card
 	for _, serial := range h.Fallback {
 		fallback = append(fallback, card{Serial: serial, Part: h.partOf(serial)})
 	}
-	if len(fallback) == 0 {
-		return cards, !h.Incomplete
-	}
+	allFound := !slices.ContainsFunc(cards, func(c card) bool { return !explored(c) })
 	if allFound && len(cards) >= max(want, 1) && !h.Incomplete {
 		if h.Idle != "" && !h.Created {
-			cards = merge(slices.Concat(cards, fallback)) // it may have listed only some so far
+			cards = merge(slices.Concat(cards, fallback)) // a host that is starting may have listed only some
 		}
 		return cards, true
 	}
-	// One hit makes the list authoritative, and then all of it is awaited. Until then nothing is ruled out.
+	// Once one fallback serial is found, that list is the truth, and all of it is awaited. Until then, both lists are.
 	if slices.ContainsFunc(fallback, explored) {
 		return fallback, true
 	}
@@ -161,7 +164,7 @@ func (h *hostFacts) blueFields(explored func(card) bool) []card {
 	nameless := func(c card) bool { return c.Serial == "" }
 	devices := h.PCIe
 	if !slices.ContainsFunc(devices, explored) || slices.ContainsFunc(devices, nameless) {
-		devices = slices.Concat(h.PCIe, h.Chassis)
+		devices = h.cards()
 	}
 	var cards []card
 	for _, c := range merge(slices.DeleteFunc(slices.Clone(devices), nameless)) {
@@ -193,7 +196,7 @@ func (h *hostFacts) blueFields(explored func(card) bool) []card {
 }
 
 func (h *hostFacts) partOf(serial inventory.Serial) string {
-	for _, c := range slices.Concat(h.PCIe, h.Chassis) {
+	for _, c := range h.cards() {
 		if c.Serial == serial && c.Part != "" {
 			return c.Part
 		}
@@ -201,7 +204,7 @@ func (h *hostFacts) partOf(serial inventory.Serial) string {
 	return ""
 }
 
-// merge joins the records that share a serial, keeping a BlueField part number if one has it.
+// merge joins the records that share a serial, and keeps the first BlueField part number among them.
 func merge(devices []card) (cards []card) {
 	for _, d := range devices {
 		switch i := slices.IndexFunc(cards, func(c card) bool { return c.Serial == d.Serial }); {
@@ -221,7 +224,7 @@ func (c card) describe() string {
 	return "serial " + string(c.Serial)
 }
 
-// checkDPU returns the mode that a matched card is to run in, and whether it is usable, by whatever path it was matched.
+// checkDPU returns the mode that a matched card is to run in, and whether the card is usable.
 func checkDPU(f *facts, c card, policy inventory.DPUPolicy) (inventory.DPUMode, reason.Outcome) {
 	part := f.DPU.PartNumber
 	if !bluefield.Is(part) {
@@ -241,32 +244,4 @@ func checkDPU(f *facts, c card, policy inventory.DPUPolicy) (inventory.DPUMode, 
 		return want, reason.PFMACMissing.Blocked("%s does not show the MAC of its host port", name)
 	}
 	return want, reason.Done()
-}
-
-// standing returns where a DPU stands in identification, given the rows of the hosts that claim it.
-func standing(f *facts, w world, pairings map[inventory.MAC]*record.Pairing) reason.Outcome {
-	if f.Serial == "" {
-		return reason.DPUSerialMissing.Blocked("its BMC shows no serial, or a placeholder")
-	}
-	if conflict, ok := w.conflict(f.MAC, f.own()); ok {
-		return conflict
-	}
-	hosts := w.holders[hold{f.Serial, roleClaim}]
-	if len(hosts) == 0 || pairings[hosts[0]] == nil {
-		// An entry may be there only to give a DPU's login, so it is no fault while a host claims the DPU.
-		if f.Listed != "" && f.Listed != f.Kind {
-			return kindMismatch(f)
-		}
-		return reason.DPUUnclaimed.Blocked("no expected host lists serial %s", f.Serial)
-	}
-	host, p := hosts[0], pairings[hosts[0]]
-	switch {
-	case !p.Outcome.IsDone():
-		o := reason.AwaitingHost.Pending("its host %s is held by %s", host, p.Outcome.Reason)
-		o.State = p.Outcome.State
-		return o
-	case slices.ContainsFunc(p.DPUs, func(d record.PairedDPU) bool { return d.BMCMAC == f.MAC }):
-		return reason.Done()
-	}
-	return reason.DPUNotManaged.Skipped("its host %s is identified without it", host)
 }

@@ -176,7 +176,7 @@ func TestEveryHolderOfACrowdedSerialIsHeld(t *testing.T) {
 	for n := range maxHolders + 2 {
 		crowd = append(crowd, aHost(10+n, "HOST-X"), aDPU(20+n, "DPU-X"), aHost(30+n, "", "DPU-A"))
 	}
-	standings := play(with(slices.Clone(crowd)...)).Standings
+	standings := play(with(slices.Clone(crowd)...)).Outcomes
 	for i, e := range crowd {
 		want := []reason.Reason{reason.DuplicateSerial, reason.DuplicateSerial, reason.DPUClaimedTwice}[i%3]
 		if got := standings[e.mac]; got.Reason != want {
@@ -185,7 +185,7 @@ func TestEveryHolderOfACrowdedSerialIsHeld(t *testing.T) {
 	}
 }
 
-func TestStandingOfADPU(t *testing.T) {
+func TestADPUsOutcomeFollowsItsHost(t *testing.T) {
 	t.Parallel()
 	listed := func(s *scene) { s.a.entry = &inventory.Expected{Kind: inventory.KindHost} }
 	for name, tt := range map[string]struct {
@@ -205,7 +205,7 @@ func TestStandingOfADPU(t *testing.T) {
 		"listed, paired":    {edits{listed}, reason.StateDone, ""},
 		"listed, unclaimed": {edits{listed, pcie()}, reason.StateBlocked, reason.KindMismatch},
 	} {
-		if got := play(tt.edits...).Standings[bmcMAC(2)]; got.State != tt.state || got.Reason != tt.why {
+		if got := play(tt.edits...).Outcomes[bmcMAC(2)]; got.State != tt.state || got.Reason != tt.why {
 			t.Errorf("%s: %+v, want %s %s", name, got, tt.state, tt.why)
 		}
 	}

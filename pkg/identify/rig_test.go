@@ -103,7 +103,8 @@ func (r *rig) put(endpoints ...endpoint) error {
 			}
 			reports.MACs, reports.Kinds = append(reports.MACs, e.mac), append(reports.Kinds, string(e.report.Kind))
 			reports.Serials, reports.Reports = append(reports.Serials, string(e.report.Identity())), append(reports.Reports, store.JSON(e.report))
-			if tx.Progress(e.mac, inventory.PhasePreingestion, reason.Outcome{State: reason.StatePending}); e.passed {
+			tx.Progress(e.mac, inventory.PhasePreingestion, reason.Outcome{State: reason.StatePending})
+			if e.passed {
 				tx.Progress(e.mac, inventory.PhasePreingestion, reason.Done())
 				tx.Enter(e.mac, phase)
 			}
@@ -164,9 +165,9 @@ func (r *rig) stored(t failer, macs []inventory.MAC) result {
 	must(t, err)
 	rows, err := r.store.ProgressIn(r.ctx, macs, phase)
 	must(t, err)
-	standings := map[inventory.MAC]reason.Outcome{}
+	outcomes := map[inventory.MAC]reason.Outcome{}
 	for _, row := range rows {
-		standings[row.MAC] = reason.Outcome{State: row.State, Reason: row.Reason, Detail: row.Detail}
+		outcomes[row.MAC] = reason.Outcome{State: row.State, Reason: row.Reason, Detail: row.Detail}
 	}
-	return result{table, standings}
+	return result{table, outcomes}
 }

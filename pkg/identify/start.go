@@ -1,7 +1,6 @@
 package identify
 
 import (
-	"context"
 	"slices"
 	"time"
 
@@ -16,15 +15,15 @@ import (
 const (
 	// longestQuietStart is how long a host may take to list its DPUs where its BMC says nothing of POST.
 	longestQuietStart = 120
-	// longestPOST is how long a BMC is believed that POST is still running.
+	// longestPOST is how long Muster believes a BMC which says that POST is still running.
 	longestPOST = 360
 )
 
 // followStart revises a host's idle state by its stored facts, which may be nil.
-// With the zero time for its latest probe, no wait comes to an end.
+// If probedAt is the zero time, no state times out.
 func (h *hostFacts) followStart(before *hostFacts, probedAt time.Time, cfg *config.Config) {
 	state := h.startState(before)
-	if state != idlePOST && state != idleQuiet {
+	if !state.isStarting() {
 		h.setIdle(state)
 		return
 	}
@@ -44,7 +43,7 @@ func (h *hostFacts) followStart(before *hostFacts, probedAt time.Time, cfg *conf
 	}
 }
 
-// startState returns the host's idle state, leaving aside how long it has lasted.
+// startState returns the host's idle state, regardless of how long it has lasted.
 func (h *hostFacts) startState(before *hostFacts) idleState {
 	switch {
 	case before == nil || h.wantsNoDPUs():
@@ -60,53 +59,24 @@ func (h *hostFacts) startState(before *hostFacts) idleState {
 }
 
 func (h *hostFacts) listsBlueField() bool {
-	return slices.ContainsFunc(slices.Concat(h.PCIe, h.Chassis), func(c card) bool { return c.Part != "" })
+	return slices.ContainsFunc(h.cards(), func(c card) bool { return c.Part != "" })
+}
+
+// starting returns the hosts for which followStart needs the time of the latest probe.
+func (all factsByMAC) starting(before factsByMAC) (macs []inventory.MAC) {
+	for mac, f := range all {
+		if f.Host != nil && f.Host.startState(before[mac].host()).isStarting() {
+			macs = append(macs, mac)
+		}
+	}
+	return macs
 }
 
 // followStarts applies followStart to every host, given the stored facts and the times of the probes.
-func (in inputs) followStarts(
-	before map[inventory.MAC]*facts, probedAt map[inventory.MAC]time.Time, cfg *config.Config,
-) {
-	for mac, f := range in.facts {
+func (all factsByMAC) followStarts(before factsByMAC, probedAt map[inventory.MAC]time.Time, cfg *config.Config) {
+	for mac, f := range all {
 		if f.Host != nil {
 			f.Host.followStart(before[mac].host(), probedAt[mac], cfg)
 		}
 	}
-}
-
-func (f *facts) host() *hostFacts {
-	if f == nil {
-		return nil
-	}
-	return f.Host
-}
-
-// recall loads the keys' stored facts, and follows the hosts that are starting.
-func (f *fold) recall(ctx context.Context) (err error) {
-	if f.before, err = loadFacts(ctx, f.tx.Queries, f.keys); err != nil {
-		return err
-	}
-	var starting []inventory.MAC
-	for mac, now := range f.facts {
-		if now.Host == nil {
-			continue
-		}
-		if state := now.Host.startState(f.before[mac].host()); state == idlePOST || state == idleQuiet {
-			starting = append(starting, mac)
-		}
-	}
-	probedAt := map[inventory.MAC]time.Time{}
-	if len(starting) > 0 {
-		rows, err := f.tx.EndpointReports(ctx, starting)
-		if err != nil {
-			return err
-		}
-		for _, row := range rows {
-			if row.ExploredAt != nil {
-				probedAt[row.MAC] = *row.ExploredAt
-			}
-		}
-	}
-	f.followStarts(f.before, probedAt, f.cfg)
-	return nil
 }

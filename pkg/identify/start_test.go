@@ -58,7 +58,8 @@ func TestAStartingHostIsFollowedFromProbeToProbe(t *testing.T) {
 				t.Errorf("%s, at minute %d: %+v, want %q", name, p.minute, got, p.why)
 			}
 			findings, err := Audit(r.ctx, r.store.Queries, r.cfg)
-			if must(t, err); len(findings) > 0 {
+			must(t, err)
+			if len(findings) > 0 {
 				t.Errorf("%s, at minute %d: %v", name, p.minute, findings)
 			}
 		}

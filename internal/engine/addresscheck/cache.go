@@ -10,8 +10,8 @@ import (
 	"github.com/muster/muster/internal/store"
 )
 
-// GoodFor is how long a check counts.
-const GoodFor = 40 * time.Second
+// goodFor is how long a check counts.
+const goodFor = 40 * time.Second
 
 const (
 	// recheckAfter is when a check is repeated, so that it never lapses.
@@ -38,7 +38,7 @@ type candidate struct {
 	silentAt time.Time
 }
 
-func (c *candidate) good(now time.Time) bool { return now.Sub(c.silentAt) < GoodFor }
+func (c *candidate) good(now time.Time) bool { return now.Sub(c.silentAt) < goodFor }
 
 // stock is one replica's view of a segment's lowest free addresses. It does no I/O.
 type stock struct {

@@ -40,7 +40,7 @@ func TestOnlyAddressesWithAGoodCheckAreTaken(t *testing.T) {
 	if got := s.take(1, now); len(got) != 1 || got[0] != free[1] {
 		t.Errorf("took %v, want the lowest silent address", got)
 	}
-	if got := s.take(1, now.Add(GoodFor)); len(got) > 0 {
+	if got := s.take(1, now.Add(goodFor)); len(got) > 0 {
 		t.Errorf("took %v with a check that has lapsed", got)
 	}
 }

@@ -22,8 +22,8 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// Checked reports whether a segment's addresses are checked. Those are the ones that Muster chooses,
-// except on loopback, where every address answers.
+// Checked reports whether a segment's addresses are checked. Muster checks the addresses
+// that it chooses itself, except on loopback, where every address answers.
 func Checked(n config.Network) bool {
 	return n.Allocation == config.Dynamic && !n.ExternalDHCP && !n.Prefix.Addr().IsLoopback()
 }
@@ -95,6 +95,14 @@ func (c *Checker) Obstacle(name string) string {
 		return h.text
 	}
 	return ""
+}
+
+// Lifetime returns how long a check of one of a segment's addresses counts, or zero if the segment is not checked.
+func (c *Checker) Lifetime(name string) time.Duration {
+	if c.segments[name] == nil {
+		return 0
+	}
+	return goodFor
 }
 
 // Ready returns for how many MACs it is worth calling Allocate: they would get an address, or find the segment full.

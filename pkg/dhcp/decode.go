@@ -80,7 +80,7 @@ func readOptions(into dhcpv4.Options, data []byte) (rest []byte, _ error) {
 		}
 		value := data[2 : 2+int(data[1])]
 		data = data[2+len(value):]
-		// RFC 3396 joins the parts of a split option. An exact copy of one that needs no splitting is no second part.
+		// RFC 3396 joins the parts of a split option. An exact copy of a short option is only a repeat.
 		if len(value) == longestOption || !bytes.Equal(into[code], value) {
 			into[code] = append(into[code], value...)
 		}

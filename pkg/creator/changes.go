@@ -1,0 +1,160 @@
+package creator
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"github.com/muster/muster/internal/model/effect"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// changes completes the orders, and returns the machines to add and to update. A DPU that has left its host
+// is updated to have no host. It stays a machine, with its id and pool values, until it turns up in another.
+func (b *batch) changes() (added, updated []*machine) {
+	placed := map[uuid.UUID]bool{}
+	for _, o := range b.orders {
+		b.alertOnBootPort(o)
+		if o.isNew() && o.pairing.Partial {
+			// A host that is off is paired by other rules once it is a machine.
+			b.effects.Emit(inventory.HostAffected, o.host().bmc)
+		}
+		for _, m := range o.machines {
+			placed[m.id] = true
+			b.effects.Progress(m.bmc, phase, reason.Done())
+			if m.was == nil {
+				added = append(added, m)
+				b.effects.Enter(m.bmc, inventory.PhaseInit)
+				b.effects.Add(effect.Event{Subject: inventory.MachineCreated, MAC: m.bmc, Machine: m.id})
+			} else if m.changed() {
+				updated = append(updated, m)
+			}
+			if m != o.host() && !o.isNew() && (m.was == nil || m.was.hostID != m.hostID) {
+				b.effects.Note(o.host().bmc, phase, "dpu_added", m.describeDPU())
+			}
+		}
+	}
+	for _, m := range b.stored.byID {
+		if placed[m.hostID] && !placed[m.id] {
+			alone := *m
+			alone.was, alone.hostID, alone.details.Primary = m, uuid.Nil, false
+			updated = append(updated, &alone)
+		}
+	}
+	return added, updated
+}
+
+func (m *machine) describeDPU() string { return fmt.Sprintf("DPU %s (machine %s)", m.serial, m.id) }
+
+// alertOnBootPort raises or clears the alerts for a boot port that is unknown or assumed.
+func (b *batch) alertOnBootPort(o *order) {
+	host := o.host()
+	if o.bootPort().IsZero() && host.kind == inventory.KindHost {
+		b.effects.Alert(host.bmc, reason.BootMACUnknown, o.pairing.NoBootMAC)
+	} else if !o.isNew() {
+		b.effects.Alert(host.bmc, reason.BootMACUnknown, "")
+	}
+	if host.details.BootMACAssumed {
+		detail := o.bootPort().String() + " is the first of several ports that may have link"
+		b.effects.Alert(host.bmc, reason.BootMACAssumed, detail)
+	} else if !o.isNew() && host.was.details.BootMACAssumed {
+		b.effects.Alert(host.bmc, reason.BootMACAssumed, "")
+	}
+}
+
+// announceUpdate gives the event, history and alerts of a stored machine that has changed.
+func (b *batch) announceUpdate(m *machine) {
+	b.effects.Add(effect.Event{Subject: inventory.MachineUpdated, MAC: m.bmc, Machine: m.id})
+	if m.serial != m.was.serial {
+		b.effects.Note(m.bmc, phase, "serial_changed", fmt.Sprintf("from %q to %q; the id stays", m.was.serial, m.serial))
+	}
+	switch m.hostID {
+	case m.was.hostID:
+	case uuid.Nil:
+		b.effects.Alert(m.bmc, reason.DPUDetached, fmt.Sprintf("host %s no longer has it", m.was.hostID))
+	default:
+		b.effects.Alert(m.bmc, reason.DPUDetached, "")
+		b.effects.Note(m.bmc, phase, "moved", fmt.Sprintf("to host %s", m.hostID))
+	}
+	if m.bmc != m.was.bmc {
+		b.effects.Note(m.bmc, phase, "bmc_replaced", fmt.Sprintf("machine %s had BMC %s", m.id, m.was.bmc))
+		b.effects.Enter(m.bmc, inventory.PhaseInit)
+	}
+}
+
+// announceRemoval tells of a DPU's removal from its former host, which may have lost its boot port by that.
+func (b *batch) announceRemoval(dpu *machine, formerBMC inventory.MAC, lostBootPort bool) {
+	b.effects.Note(formerBMC, phase, "dpu_removed", dpu.describeDPU())
+	if lostBootPort {
+		b.effects.Add(effect.Event{Subject: inventory.MachineUpdated, MAC: formerBMC, Machine: dpu.was.hostID})
+	}
+}
+
+// startOver lets a machine's former BMC, which is still in service under another serial, become a machine of its own.
+func (b *batch) startOver(bmc inventory.MAC) {
+	b.effects.Emit(inventory.HostAffected, bmc)
+	b.effects.Emit(inventory.HostIdentified, bmc)
+}
+
+// addressChanges says which admin addresses change hands.
+type addressChanges struct {
+	// assigned[i] goes to the host assignees[i].
+	assigned  []netip.Addr
+	assignees []uuid.UUID
+	// The address of a former boot port is either passed on to another host in the batch, or given up.
+	passedOn, givenUp []netip.Addr
+}
+
+func (b *batch) addressChanges() (c addressChanges) {
+	for _, o := range b.orders {
+		if o.address.ip.IsValid() && o.address.machine != o.host().id {
+			c.assigned = append(c.assigned, o.address.ip)
+			c.assignees = append(c.assignees, o.host().id)
+		}
+	}
+	for _, o := range b.orders {
+		if old := o.oldAddress.ip; slices.Contains(c.assigned, old) {
+			c.passedOn = append(c.passedOn, old)
+		} else if old.IsValid() {
+			c.givenUp = append(c.givenUp, old)
+		}
+	}
+	return c
+}
+
+// interfaceRows returns the machines' ports, column by column.
+func interfaceRows(machines []*machine) (ids []uuid.UUID, macs []inventory.MAC, roles []string) {
+	for _, m := range machines {
+		for _, port := range m.ports {
+			ids = append(ids, m.id)
+			macs = append(macs, port.MAC)
+			roles = append(roles, string(port.Role))
+		}
+	}
+	return ids, macs, roles
+}
+
+// valueRows returns the values that were drawn from a pool, and the machine of each.
+func (b *batch) valueRows(pool string) (values []int64, ids []uuid.UUID) {
+	for _, o := range b.orders {
+		for _, v := range o.values {
+			if v.pool == pool {
+				values = append(values, v.value)
+				ids = append(ids, v.machine)
+			}
+		}
+	}
+	return values, ids
+}
+
+// column returns one field of each row.
+func column[Row, Field any](rows []Row, field func(Row) Field) []Field {
+	fields := make([]Field, len(rows))
+	for i, row := range rows {
+		fields[i] = field(row)
+	}
+	return fields
+}

@@ -1,0 +1,63 @@
+package dhcp
+
+import (
+	"testing"
+	"time"
+
+	"github.com/muster/muster/pkg/inventory"
+)
+
+const lostRelay = "127.9.0.1"
+
+func TestCopiesThroughTwoRelaysDoNotEndABatch(t *testing.T) {
+	t.Parallel()
+	const clients = 3
+	cfg := siteConfig(t)
+	for name, relays := range map[string][]string{
+		"both in the segment":      {oob, "127.64.0.2"},
+		"the first in no segment":  {lostRelay, oob},
+		"the second in no segment": {oob, lostRelay},
+	} {
+		b := batch{byMAC: map[inventory.MAC]*exchange{}}
+		for n := range clients {
+			for _, relay := range relays {
+				r := packet{kind: msgDiscover, giaddr: relay}.request(t)
+				r.mac[5] = byte(1 + n)
+				if _, why := b.add(cfg, r, r.arrived); why == nextBatch {
+					t.Errorf("%s: the copy through %s ended the batch", name, relay)
+				}
+			}
+		}
+		if len(b.exchanges) != clients {
+			t.Errorf("%s: a batch of %d, want all %d clients", name, len(b.exchanges), clients)
+		}
+		for _, x := range b.exchanges {
+			if x.segment.name != "oob" {
+				t.Errorf("%s: the copy through %s was kept", name, x.relay)
+			}
+		}
+	}
+}
+
+func TestABatchTakesEachMACOnce(t *testing.T) {
+	t.Parallel()
+	cfg, discover := siteConfig(t), packet{kind: msgDiscover, giaddr: oob}
+	for name, c := range map[string]struct {
+		second packet
+		age    time.Duration
+		want   outcome
+	}{
+		"a retransmission":     {discover, 0, duplicate},
+		"a stale one":          {discover, 2 * staleAfter, overload},
+		"the next message":     {packet{kind: msgRequest, giaddr: oob}, 0, nextBatch},
+		"for another server":   {packet{kind: msgRequest, giaddr: oob, server: "127.0.0.2"}, 0, otherServer},
+		"via an unknown relay": {packet{kind: msgDiscover, giaddr: lostRelay}, 0, noSegment},
+	} {
+		b, first, second := batch{byMAC: map[inventory.MAC]*exchange{}}, discover.request(t), c.second.request(t)
+		b.add(cfg, first, first.arrived)
+		leftOut, why := b.add(cfg, second, second.arrived.Add(c.age))
+		if why != c.want || (leftOut == first) != (why == duplicate) || len(b.exchanges) != 1 {
+			t.Errorf("%s: %q with a batch of %d, want %q", name, why, len(b.exchanges), c.want)
+		}
+	}
+}
