@@ -10,7 +10,7 @@ import (
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/operator/adopt"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 )
@@ -117,7 +117,7 @@ func TestAdoptAndTheExplorerShareABudget(t *testing.T) {
 	}
 	sh.Set("MUSTER_BMC_PASSWORD", adoptPassword)
 	add(mended)
-	s.AwaitState(site.StateReady, mended)
+	s.AwaitState(client.StateReady, mended)
 	s.AwaitQuiet()
 	for _, b := range []*sim.BMC{twice, once} {
 		if stats := b.Stats(); stats.FailedLogins != 2 || stats.Lockouts > 0 {
@@ -165,7 +165,7 @@ func TestFailedLoginsOutliveTheirEntry(t *testing.T) {
 	// Its one failure does not count twice, so the right password still gets a try.
 	sh.Set("MUSTER_BMC_PASSWORD", adoptPassword)
 	add(returned)
-	s.AwaitState(site.StateReady, returned)
+	s.AwaitState(client.StateReady, returned)
 	s.AwaitQuiet()
 	for _, b := range []*sim.BMC{removed, moved, renamed, leased} {
 		if stats := b.Stats(); stats.FailedLogins != 2 || stats.Lockouts > 0 {
@@ -197,7 +197,7 @@ func TestAdoptLeases(t *testing.T) {
 	adoptWants(t, items[hosts[3].Addr()], adopt.NotTried, mend)
 	sh.Run(0, mend)
 	s.AwaitReady()
-	for _, e := range harness.Printed[site.Page[inventory.Expected]](sh.Run(0, "expected list -o json")).Items {
+	for _, e := range harness.Printed[client.Page[inventory.Expected]](sh.Run(0, "expected list -o json")).Items {
 		if e.BMCIP.IsValid() || e.Kind != inventory.KindHost {
 			t.Errorf("want a host with no reservation: %+v", e)
 		}
@@ -229,7 +229,7 @@ func TestAdoptStaticDPUs(t *testing.T) {
 	items, _ = adoptRun(sh, 1, adoptAt(early, b.DPUs[1], changed))
 	adoptWants(t, items[early.Addr()], adopt.Adopted, b.MAC.String())
 	adoptWants(t, items[changed.Addr()], adopt.Failed, "--login-to-dpus")
-	s.AwaitState(site.StateReady, slices.Concat([]*sim.BMC{a, b}, a.DPUs, b.DPUs)...)
+	s.AwaitState(client.StateReady, slices.Concat([]*sim.BMC{a, b}, a.DPUs, b.DPUs)...)
 	if status := s.Now(); status.Expected[inventory.KindHost] != 2 || s.Fleet.Stats().FailedLogins != 1 {
 		t.Errorf("entries %v, and the fleet counts %+v", status.Expected, s.Fleet.Stats())
 	}
@@ -244,7 +244,7 @@ func TestAdoptStaticDPUs(t *testing.T) {
 	}
 	s.AwaitReason(c, reason.DPUNotFound)
 	adoptRun(sh, 0, adoptAt(c.DPUs[1]))
-	s.AwaitState(site.StateReady, changed)
+	s.AwaitState(client.StateReady, changed)
 }
 
 func TestAdoptNamesWhatItCannotTake(t *testing.T) {
@@ -268,7 +268,7 @@ func TestAdoptNamesWhatItCannotTake(t *testing.T) {
 	adoptWants(t, items[odd.Addr()], adopt.Adopted, "")
 	adoptWants(t, items[replaced.Addr()], adopt.Failed, "certificate has changed")
 	adoptWants(t, items[shy.Addr()], adopt.Failed, "does not show its MAC")
-	s.AwaitState(site.StateReady, odd)
+	s.AwaitState(client.StateReady, odd)
 	if x := s.Of(odd); len(x.Alerts) > 0 || s.Of(listed).ExpectedSerial != "KEPT1" || replaced.Stats().Requests > 0 {
 		t.Errorf("alerts %v, the kept serial %q, and %d requests behind the wrong certificate", x.Alerts, s.Of(listed).ExpectedSerial, replaced.Stats().Requests)
 	}

@@ -15,8 +15,8 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/site"
 	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 )
 
@@ -230,7 +230,7 @@ func TestAPIExplainsWhatIsHeldBack(t *testing.T) {
 	s.Start(service.RoleDHCP, service.RoleExplorer, service.RolePreingest, service.RoleIdentify)
 	s.ImportFleet()
 	s.PowerOn()
-	s.AwaitState(site.StateIdentified, hosts[1:]...)
+	s.AwaitState(client.StateIdentified, hosts[1:]...)
 	s.AwaitReason(hosts[0], reason.DPUNotFound)
 
 	// The missing DPU has no endpoint, so its serial leads to the host that lists it.

@@ -13,8 +13,8 @@ import (
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/site"
 	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 	"github.com/muster/muster/test/harness/testenv"
 )
@@ -79,7 +79,7 @@ func TestBackupOfEveryEarlierVersionOpensWhole(t *testing.T) {
 			s.AwaitSQL(`NOT EXISTS (SELECT FROM outbox)`)
 			s.AwaitQuiet()
 			s.MustVerify()
-			failed, err := s.Endpoints(t.Context(), site.Filter{Reason: reason.InternalError}, "", 10)
+			failed, err := s.Endpoints(t.Context(), client.Filter{Reason: reason.InternalError}, "", 10)
 			if s.Must(err); len(failed.Items) > 0 || logs.FilterLevelExact(zap.ErrorLevel).Len() > 0 {
 				t.Errorf("the stages failed on %+v: %v", failed.Items, logs.FilterLevelExact(zap.ErrorLevel).All())
 			}

@@ -15,7 +15,8 @@ import (
 	"github.com/muster/muster/internal/config/secrets"
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/internal/operator/command"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 )
 
@@ -123,7 +124,7 @@ func dumpInMidWay(t *testing.T, s *harness.Site) []byte {
 	})
 	_, err := s.CountAttempt(t.Context(), netip.MustParseAddr("127.64.0.30"), false)
 	s.Must(err)
-	s.AwaitState(site.StateReady, updated, skewed)
+	s.AwaitState(client.StateReady, updated, skewed)
 	s.AwaitReason(skewed, reason.ClockSkew)
 	s.Await("a host is booting", func() bool { return booting.Stats().PowerActions > 0 })
 
@@ -141,10 +142,10 @@ func dumpInMidWay(t *testing.T, s *harness.Site) []byte {
 	silent.SetFaults(sim.Faults{Hang: true})
 	s.AwaitSQL(`EXISTS (SELECT FROM claims WHERE mac = '` + silent.MAC.String() + `')`)
 
-	_, err = s.Import(t.Context(), "racks.json", []byte(`{"expected_racks": [{"rack_id": "a1", "metadata": {"name": "Rack A1"}}]}`), site.ImportOptions{})
+	_, err = s.Import(t.Context(), "racks.json", []byte(`{"expected_racks": [{"rack_id": "a1", "metadata": {"name": "Rack A1"}}]}`), command.ImportOptions{})
 	s.Must(err)
 	const sheet = "Rack,Serial,BMC MAC,Username,Password\na1,TRAY-LATE,TBD,root,Throw-away-1\na1,TRAY-TYPO,02:aa:00:00:00:01,root,Throw-away-2\n"
-	_, err = s.Import(t.Context(), "late.csv", []byte(sheet), site.ImportOptions{})
+	_, err = s.Import(t.Context(), "late.csv", []byte(sheet), command.ImportOptions{})
 	s.Must(err)
 	apiClient{t, s}.do(http.StatusOK, "PATCH /api/v1/expected/entries/TRAY-TYPO", `{"bmc_mac": "02:aa:00:00:00:10"}`)
 	conn := s.SQL()

@@ -13,8 +13,8 @@ import (
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/lab/demo"
 	"github.com/muster/muster/internal/lab/sim"
-	"github.com/muster/muster/internal/operator/site"
 	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 	"github.com/muster/muster/test/harness/testenv"
 )
@@ -55,7 +55,7 @@ func TestBackupRestoresTheSiteAndItsWorkFinishes(t *testing.T) {
 	flashed.SetFaults(sim.Faults{ResetTime: time.Hour})
 	unseen.SetFaults(sim.Faults{Unplugged: true})
 	s.Begin()
-	s.AwaitState(site.StateReady, hosts[2:]...)
+	s.AwaitState(client.StateReady, hosts[2:]...)
 	s.Await("a flash is under way", func() bool { return flashed.Stats().Flashes > 0 })
 	s.Restart(service.RoleAPI)
 	if harness.Scan[int](t, s.SQL(), `SELECT count(*) FROM steps WHERE mac = $1`, flashed.MAC.String()) == 0 {

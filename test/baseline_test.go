@@ -8,7 +8,7 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 )
@@ -40,10 +40,10 @@ func TestBaselineThatMatchesNoComponentDoesNotPass(t *testing.T) {
 	s.Begin()
 	s.Await("the host is blocked", func() bool {
 		state := s.Of(host).State
-		if state == site.StateReady {
+		if state == client.StateReady {
 			t.Fatal("the host is ready, though its UEFI was never checked")
 		}
-		return state == site.StateBlocked
+		return state == client.StateBlocked
 	})
 	wantInJSON(t, "status", s.Now().Reasons, string(reason.FirmwareUnverified))
 	plan, err := s.PlanWithNotes(t.Context(), "", 10)
@@ -107,13 +107,13 @@ func TestHostThatWasBlockedDuringARolloutDoesNotBecomeReadyOnOldFirmware(t *test
 	ready, blocked := s.Fleet.Hosts()[0], s.Fleet.Hosts()[1]
 	blocked.DPUs[0].SetMode(inventory.ModeNIC)
 	s.Begin()
-	s.AwaitState(site.StateReady, ready)
+	s.AwaitState(client.StateReady, ready)
 	s.AwaitReason(blocked, reason.DPUModeWrong)
 	_, err := s.PauseAll(t.Context(), true)
 	s.Must(err)
 	s.Settings.Firmware.Autoupdate = true
 	s.Restart()
-	result, err := s.Reprocess(t.Context(), site.Selection{Reason: reason.FirmwareOutdated}, false)
+	result, err := s.Reprocess(t.Context(), client.Selection{Reason: reason.FirmwareOutdated}, false)
 	s.Must(err)
 	wantCount(t, "machines reprocessed", len(result.Machines), 1)
 	wantInJSON(t, "the result", result, blocked.MAC.String())

@@ -7,7 +7,7 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 )
 
@@ -38,7 +38,9 @@ func TestBinaryReadOnlyPassThenReprocess(t *testing.T) {
 	canary, other := fleet.Hosts()[0], fleet.Hosts()[1]
 	key := canary.MAC.String()
 	awaitReason := func(why reason.Reason) {
-		serve.Await(string(why), func() bool { return harness.Printed[site.Explanation](sh.Run(0, "explain -o json "+key)).Reason == why })
+		serve.Await(string(why), func() bool {
+			return harness.Printed[client.Explanation](sh.Run(0, "explain -o json "+key)).Reason == why
+		})
 	}
 	sh.Run(0, "plan").Prints(canary.Serial + " - on_reprocess firmware flash bmc")
 	sh.Run(2, "machines reprocess").Complains("--all")
@@ -51,7 +53,7 @@ func TestBinaryReadOnlyPassThenReprocess(t *testing.T) {
 	sh.Run(0, "wait --timeout 1ms").Prints("All 2 expected are ready")
 
 	sh.Typed = "yes\n"
-	if done := harness.Printed[site.Reprocessed](sh.Run(0, "machines reprocess -o json "+key)); done.DryRun || len(done.Machines) != 1 {
+	if done := harness.Printed[client.Reprocessed](sh.Run(0, "machines reprocess -o json "+key)); done.DryRun || len(done.Machines) != 1 {
 		t.Fatalf("reprocessed: %+v, want the canary", done)
 	}
 	awaitReason(reason.Paused)
@@ -61,7 +63,7 @@ func TestBinaryReadOnlyPassThenReprocess(t *testing.T) {
 	canary.SetFaults(sim.Faults{FlashFails: true})
 	sh.Run(0, "resume").Prints("go on")
 	awaitReason(reason.RolloutStopped)
-	id := harness.Printed[site.Page[site.Rollout]](sh.Run(0, "rollouts list -o json")).Items[0].ID
+	id := harness.Printed[client.Page[client.Rollout]](sh.Run(0, "rollouts list -o json")).Items[0].ID
 	sh.Run(0, "rollouts list").Prints(id + " Dell")
 	canary.SetFaults(sim.Faults{})
 	sh.Run(1, "rollouts resume ..").Complains("no roll-out has")

@@ -15,7 +15,7 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 )
@@ -44,8 +44,8 @@ func TestBinaryFirstDay(t *testing.T) {
 		t.Errorf("unexpected output: %s", wait)
 	}
 
-	machines := harness.Printed[site.Page[site.Machine]](sh.Run(0, "machines list -o json")).Items
-	host := harness.Printed[site.Page[site.Machine]](sh.Run(0, "machines list --kind host -o json")).Items[0]
+	machines := harness.Printed[client.Page[client.Machine]](sh.Run(0, "machines list -o json")).Items
+	host := harness.Printed[client.Page[client.Machine]](sh.Run(0, "machines list --kind host -o json")).Items[0]
 	if len(machines) != 12 || len(host.DPUIDs) != 2 {
 		t.Fatalf("%d machines, and %d DPUs in a host; want 12 and 2", len(machines), len(host.DPUIDs))
 	}
@@ -95,7 +95,7 @@ func TestBinaryFirstDay(t *testing.T) {
 
 	sh.Write("more.json", `{"expected_machines": [`+good+"]}")
 	sh.Run(0, "expected import more.json").Prints("Added 1")
-	if left := harness.Printed[site.Outstanding](sh.Run(1, "wait --timeout 1ms -o json")); left.Total != 1 || left.Items[0].Reason != "awaiting_dhcp" {
+	if left := harness.Printed[client.Outstanding](sh.Run(1, "wait --timeout 1ms -o json")); left.Total != 1 || left.Items[0].Reason != "awaiting_dhcp" {
 		t.Errorf("outstanding: %+v, want the one that never came", left)
 	}
 	sh.Run(0, "status").Prints("awaiting_dhcp: 1 BMC " + reason.AwaitingDHCP.Meaning())
@@ -168,7 +168,7 @@ func TestBinaryFinishesAfterBeingKilled(t *testing.T) {
 	sh.Run(0, "expected import site.json")
 	sh.Must(fleet.Start(dhcp))
 	serve.Await("some are explored", func() bool {
-		return harness.Printed[site.Status](sh.Run(0, "status -o json")).Phases[inventory.PhaseExploration].Done > 0
+		return harness.Printed[client.Status](sh.Run(0, "status -o json")).Phases[inventory.PhaseExploration].Done > 0
 	})
 	leases := map[inventory.MAC]netip.Addr{}
 	for _, b := range fleet.BMCs() {
@@ -181,13 +181,13 @@ func TestBinaryFinishesAfterBeingKilled(t *testing.T) {
 	}
 	sh.Serve()
 	sh.Run(0, "wait --timeout 2m").Prints("All 60 expected are ready")
-	machines := map[inventory.MAC]site.Machine{}
-	for _, m := range harness.Printed[site.Page[site.Machine]](sh.Run(0, "machines list -o json")).Items {
+	machines := map[inventory.MAC]client.Machine{}
+	for _, m := range harness.Printed[client.Page[client.Machine]](sh.Run(0, "machines list -o json")).Items {
 		machines[m.BMCMAC] = m
 	}
 	for _, b := range fleet.BMCs() {
 		m := machines[b.MAC]
-		if m.State != site.StateReady || leases[b.MAC].IsValid() && m.BMCIP != leases[b.MAC] {
+		if m.State != client.StateReady || leases[b.MAC].IsValid() && m.BMCIP != leases[b.MAC] {
 			t.Errorf("%s is %q at %s, want ready at %s", b.MAC, m.State, m.BMCIP, leases[b.MAC])
 		}
 		for _, dpu := range b.DPUs {

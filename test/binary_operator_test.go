@@ -13,7 +13,7 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 )
@@ -97,7 +97,7 @@ func TestBinaryOperatorsDay(t *testing.T) {
 		reason.MissingCredentials: 2, reason.DPUUnclaimed: 4, reason.AwaitingHost: 1,
 	}
 	serve.Await("only the stragglers are left", func() bool {
-		status, got := harness.Printed[site.Status](sh.Run(0, "status -o json")), map[reason.Reason]int64{}
+		status, got := harness.Printed[client.Status](sh.Run(0, "status -o json")), map[reason.Reason]int64{}
 		for _, r := range status.Reasons {
 			got[r.Reason] += r.Count
 		}
@@ -147,18 +147,18 @@ func TestBinaryOperatorsDay(t *testing.T) {
 	sh.Paste(printedCommand(unknown, "endpoints delete .*"), "")
 
 	sh.Run(0, "wait --timeout 2m").Prints("All 40 expected are ready")
-	if end := harness.Printed[site.Status](sh.Run(0, "status -o json")); len(end.Reasons)+len(end.Alerts) > 0 || end.Pace.Limit != nil {
+	if end := harness.Printed[client.Status](sh.Run(0, "status -o json")); len(end.Reasons)+len(end.Alerts) > 0 || end.Pace.Limit != nil {
 		t.Errorf("something is left: %+v", end)
 	}
-	machines := map[inventory.MAC]site.Machine{}
-	for _, m := range harness.Printed[site.Page[site.Machine]](sh.Run(0, "machines list -o json")).Items {
+	machines := map[inventory.MAC]client.Machine{}
+	for _, m := range harness.Printed[client.Page[client.Machine]](sh.Run(0, "machines list -o json")).Items {
 		machines[m.BMCMAC] = m
 	}
 	wantCount(t, "machines", len(machines), 3*len(rows))
 	for _, r := range rows {
 		host := machines[r.bmc.MAC]
 		for _, b := range append([]*sim.BMC{r.bmc}, r.bmc.DPUs...) {
-			if m := machines[b.MAC]; m.State != site.StateReady || m.Rack != r.rack || b != r.bmc && m.HostID != host.ID {
+			if m := machines[b.MAC]; m.State != client.StateReady || m.Rack != r.rack || b != r.bmc && m.HostID != host.ID {
 				t.Errorf("%s is %q in rack %q and host %s, want it ready in %s and with %s", b.MAC, m.State, m.Rack, m.HostID, r.rack, host.ID)
 			}
 		}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/pkg/redfish"
 	"github.com/muster/muster/test/harness/capturetest"
@@ -90,7 +90,7 @@ func TestEveryCaptureIsIngested(t *testing.T) {
 func (s pairingSite) wantOutcome(t *testing.T, b *sim.BMC, want captureOutcome) {
 	if want.block != "" {
 		s.AwaitReason(b, want.block)
-		if x := s.Of(b); x.State != site.StateBlocked {
+		if x := s.Of(b); x.State != client.StateBlocked {
 			t.Errorf("it is %s, want it blocked", x.State)
 		}
 		return

@@ -13,7 +13,8 @@ import (
 	"github.com/muster/muster/internal/cli"
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/internal/operator/command"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 )
@@ -56,7 +57,7 @@ func TestCompareNamesEachDifference(t *testing.T) {
 			clear(e)
 		}
 	})
-	s.AwaitState(site.StateReady, misread, swapA, swapB, formula, slipped, h[9])
+	s.AwaitState(client.StateReady, misread, swapA, swapB, formula, slipped, h[9])
 	s.AwaitReason(uncabled, reason.DPUNotFound)
 	for _, b := range []*sim.BMC{mistyped, stranger} {
 		s.AwaitReason(b, reason.MissingCredentials)
@@ -65,7 +66,7 @@ func TestCompareNamesEachDifference(t *testing.T) {
 
 	type row struct {
 		Rack       string
-		Difference site.Difference
+		Difference client.Difference
 		Commands   string
 	}
 	set := func(mac inventory.MAC, flags ...any) string {
@@ -74,18 +75,18 @@ func TestCompareNamesEachDifference(t *testing.T) {
 	swap := []string{set(swapA.MAC, "--serial", swapA.ServiceTag), set(swapB.MAC, "--serial", swapB.ServiceTag)}
 	slices.Sort(swap)
 	want := map[inventory.MAC]row{
-		wrongMAC:             {"r10", site.DiffNeverSeen, set(wrongMAC, "--mac", mistyped.MAC)},
-		mistyped.MAC:         {"r10", site.DiffNotExpected, set(wrongMAC, "--mac", mistyped.MAC)},
-		mistyped.DPUs[0].MAC: {"", site.DiffDPUWithoutHost, ""},
-		off.MAC:              {"r9", site.DiffNeverSeen, ""},
-		stranger.MAC:         {"", site.DiffNotExpected, ""},
-		stranger.DPUs[0].MAC: {"", site.DiffDPUWithoutHost, ""},
-		misread.MAC:          {"r9", site.DiffSerialMismatch, set(misread.MAC, "--serial", misread.ServiceTag)},
-		swapA.MAC:            {"r10", site.DiffSerialMismatch, strings.Join(swap, ";")},
-		swapB.MAC:            {"r9", site.DiffSerialMismatch, strings.Join(swap, ";")},
-		uncabled.MAC:         {"r10", site.DiffDPUNotFound, ""},
-		formula.MAC:          {"r9", site.DiffSerialMismatch, ""},
-		slipped.MAC:          {"r10", site.DiffSerialMismatch, set(slipped.MAC, "--serial", slipped.ServiceTag)},
+		wrongMAC:             {"r10", client.DiffNeverSeen, set(wrongMAC, "--mac", mistyped.MAC)},
+		mistyped.MAC:         {"r10", client.DiffNotExpected, set(wrongMAC, "--mac", mistyped.MAC)},
+		mistyped.DPUs[0].MAC: {"", client.DiffDPUWithoutHost, ""},
+		off.MAC:              {"r9", client.DiffNeverSeen, ""},
+		stranger.MAC:         {"", client.DiffNotExpected, ""},
+		stranger.DPUs[0].MAC: {"", client.DiffDPUWithoutHost, ""},
+		misread.MAC:          {"r9", client.DiffSerialMismatch, set(misread.MAC, "--serial", misread.ServiceTag)},
+		swapA.MAC:            {"r10", client.DiffSerialMismatch, strings.Join(swap, ";")},
+		swapB.MAC:            {"r9", client.DiffSerialMismatch, strings.Join(swap, ";")},
+		uncabled.MAC:         {"r10", client.DiffDPUNotFound, ""},
+		formula.MAC:          {"r9", client.DiffSerialMismatch, ""},
+		slipped.MAC:          {"r10", client.DiffSerialMismatch, set(slipped.MAC, "--serial", slipped.ServiceTag)},
 	}
 	c, err := s.Compare(t.Context(), "")
 	s.Must(err)
@@ -97,7 +98,7 @@ func TestCompareNamesEachDifference(t *testing.T) {
 			r.Commands = strings.Join(d.Hint.Commands, ";")
 		}
 		got[d.MAC], places = r, append(places, d.Rack+d.Slot)
-		if seen := d.Difference != site.DiffNeverSeen; seen != strings.HasPrefix(d.CircuitID, "leaf") {
+		if seen := d.Difference != client.DiffNeverSeen; seen != strings.HasPrefix(d.CircuitID, "leaf") {
 			t.Errorf("%s, %s, has the circuit id %q", d.MAC, d.Difference, d.CircuitID)
 		}
 		alone, err := s.LikelyTypo(t.Context(), d.MAC)
@@ -105,7 +106,7 @@ func TestCompareNamesEachDifference(t *testing.T) {
 			t.Errorf("%s: alone its hint is %+v, and in the survey %+v", d.MAC, alone, d.Hint)
 		}
 	}
-	if diff := cmp.Diff(want, got); diff != "" || len(c.Items) != len(want) || c.Counts[site.DiffSerialMismatch] != 5 {
+	if diff := cmp.Diff(want, got); diff != "" || len(c.Items) != len(want) || c.Counts[client.DiffSerialMismatch] != 5 {
 		t.Errorf("counts %v; -want +got:\n%s", c.Counts, diff)
 	}
 	if places = slices.Compact(places); strings.Join(places, " ") != "r9U7 r9U9 r9U11 r9U13 r10U6 r10U8 r10U10 r10U14 " {
@@ -139,11 +140,11 @@ func TestCompareNamesEachDifference(t *testing.T) {
 			}
 		}
 	}
-	s.AwaitState(site.StateReady, mistyped)
+	s.AwaitState(client.StateReady, mistyped)
 	s.Await("only the differences that had no hint are left", func() bool {
 		c, err := s.Compare(t.Context(), "")
 		s.Must(err)
-		return len(c.Items) == 5 && !slices.ContainsFunc(c.Items, func(d site.Discrepancy) bool { return want[d.MAC].Commands != "" })
+		return len(c.Items) == 5 && !slices.ContainsFunc(c.Items, func(d client.Discrepancy) bool { return want[d.MAC].Commands != "" })
 	})
 }
 
@@ -159,7 +160,7 @@ func TestCompareBlamesNoBatchThatIsOff(t *testing.T) {
 			mac[3], mac[5] = mac[3]^0x10, mac[5]^byte(i)
 			list = append(list, fmt.Sprintf(`{"bmc_mac_address": %q, "bmc_username": "u", "bmc_password": "p", "serial_number": "BATCH%d"}`, mac, i))
 		}
-		_, err := s.Import(t.Context(), "batch.json", []byte("["+strings.Join(list, ",")+"]"), site.ImportOptions{})
+		_, err := s.Import(t.Context(), "batch.json", []byte("["+strings.Join(list, ",")+"]"), command.ImportOptions{})
 		s.Must(err)
 	}
 	s.PowerOn()
@@ -173,8 +174,8 @@ func TestCompareBlamesNoBatchThatIsOff(t *testing.T) {
 		s.Must(err)
 		alone, err := s.LikelyTypo(t.Context(), stranger.MAC)
 		s.Must(err)
-		hinted := slices.ContainsFunc(got.Items, func(d site.Discrepancy) bool { return d.Hint != nil })
-		if got.Counts[site.DiffNeverSeen] != c.entries || hinted != c.hinted || (alone != nil) != c.hinted {
+		hinted := slices.ContainsFunc(got.Items, func(d client.Discrepancy) bool { return d.Hint != nil })
+		if got.Counts[client.DiffNeverSeen] != c.entries || hinted != c.hinted || (alone != nil) != c.hinted {
 			t.Errorf("with %d entries: counts %v, hinted %v, and alone %+v", c.entries, got.Counts, hinted, alone)
 		}
 	}

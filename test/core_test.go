@@ -12,14 +12,15 @@ import (
 	"github.com/muster/muster/internal/engine/bus"
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/internal/operator"
 	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 )
 
 // runsStarted sums a replica's muster_work_started_total by trigger, and by "phase/trigger".
-func runsStarted(t *testing.T, s site.Site) map[string]float64 {
+func runsStarted(t *testing.T, s operator.Site) map[string]float64 {
 	families, err := s.Metrics.Registry.Gather()
 	if err != nil {
 		t.Fatal(err)
@@ -115,12 +116,12 @@ func TestDeletingTheStreamLosesNoMachine(t *testing.T) {
 	s.PowerOn()
 	s.Await("some are identified", func() bool { return s.Now().Phases[inventory.PhaseIdentification].Done > 0 })
 	s.Must(js.DeleteStream(t.Context(), bus.Stream))
-	s.AwaitState(site.StateIdentified, hosts[1:]...)
+	s.AwaitState(client.StateIdentified, hosts[1:]...)
 	sql := s.SQL()
 	s.Await("all is published", func() bool { return harness.Scan[int](t, sql, "SELECT count(*) FROM outbox") == 0 })
 	s.Await("the stream is deleted again", func() bool { return js.DeleteStream(t.Context(), bus.Stream) == nil })
 	creator, _ := s.Replica(service.RoleCreator)
-	s.AwaitState(site.StateReady, hosts[1:]...)
+	s.AwaitState(client.StateReady, hosts[1:]...)
 	if swept := runsStarted(t, creator.Site)["creation/sweep"]; swept < 29 {
 		t.Errorf("the sweep started %v creations, want all 29", swept)
 	}
@@ -153,7 +154,7 @@ func TestClearErrorRecoversWhatWasSetAside(t *testing.T) {
 	if detail := s.AwaitReason(hosts[0], reason.InternalError); !strings.Contains(detail, "broken") {
 		t.Errorf("the detail is %q, want the cause", detail)
 	}
-	s.AwaitState(site.StateReady, hosts[1:]...)
+	s.AwaitState(client.StateReady, hosts[1:]...)
 
 	harness.Exec(t, conn, "ALTER TABLE machines DROP CONSTRAINT broken")
 	apiClient{t, s}.do(200, "POST /api/v1/endpoints/"+hosts[0].Serial+"/clear-error", "")

@@ -18,9 +18,9 @@ import (
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/model/record"
-	"github.com/muster/muster/internal/operator/site"
 	service "github.com/muster/muster/internal/server"
 	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness/testenv"
 )
@@ -40,7 +40,7 @@ func (s pairingSite) identifyOnly() {
 	s.Start(allRolesBut(service.RoleCreator)...)
 	s.ImportFleet()
 	s.PowerOn()
-	s.AwaitState(site.StateIdentified, s.Fleet.BMCs()...)
+	s.AwaitState(client.StateIdentified, s.Fleet.BMCs()...)
 }
 
 // sizeLoopbacks makes the pool lo-ip hold n addresses.
@@ -54,7 +54,7 @@ func (s pairingSite) sizeLoopbacks(n int) {
 func (s pairingSite) awaitCreation(done, blocked int64) {
 	s.t.Helper()
 	s.Await(fmt.Sprintf("%d BMCs are created and %d blocked", done, blocked), func() bool {
-		return s.Now().Phases[inventory.PhaseCreation] == site.PhaseCounts{Done: done, Blocked: blocked}
+		return s.Now().Phases[inventory.PhaseCreation] == client.PhaseCounts{Done: done, Blocked: blocked}
 	})
 }
 
@@ -84,7 +84,7 @@ func TestCreationWritesInterfacesAndPoolValues(t *testing.T) {
 	if !s.Settings.Networks["admin"].Prefix.Contains(m.AdminIP) || m.LoopbackIP.IsValid() {
 		t.Errorf("the host has the admin address %s and the loopback address %s", m.AdminIP, m.LoopbackIP)
 	}
-	wantPorts := func(m *site.Machine, want map[inventory.MAC]record.PortRole) {
+	wantPorts := func(m *client.Machine, want map[inventory.MAC]record.PortRole) {
 		got := map[inventory.MAC]record.PortRole{}
 		for _, port := range m.Interfaces {
 			if port.Role != record.PortData {
@@ -153,7 +153,7 @@ func TestCreationIsWholeOrNotAtAll(t *testing.T) {
 	s.Must(err)
 	s.Replica(service.RoleCreator)
 	s.AwaitReason(unlucky, reason.InternalError)
-	s.AwaitState(site.StateReady, s.Fleet.Hosts()[0], s.Fleet.Hosts()[2])
+	s.AwaitState(client.StateReady, s.Fleet.Hosts()[0], s.Fleet.Hosts()[2])
 	s.wantRows(map[string]int{"machines": 6, "pool_values": 4, "addresses WHERE segment = 'admin'": 2, "interfaces WHERE role = 'bmc'": 6})
 
 	_, err = conn.Exec(t.Context(), `ALTER TABLE addresses DROP CONSTRAINT fault`)
@@ -219,7 +219,7 @@ func TestCreationOutlivesARemovalThatTheIdentifierNeverSaw(t *testing.T) {
 
 	s.ImportFleet()
 	forgotten.Plug()
-	s.AwaitState(site.StatePreingested, forgotten)
+	s.AwaitState(client.StatePreingested, forgotten)
 	s.Replica(service.RoleIdentify)
 	s.AwaitReady()
 }
@@ -260,7 +260,7 @@ func TestKnobMachinesCreatedPerRunCountsOnlyHostsThatAreCreated(t *testing.T) {
 	s.sizeLoopbacks(6)
 	s.Restart()
 	s.Await("two hosts are created and one waits", func() bool {
-		return s.Now().Phases[inventory.PhaseCreation] == site.PhaseCounts{Done: 6, Pending: 3}
+		return s.Now().Phases[inventory.PhaseCreation] == client.PhaseCounts{Done: 6, Pending: 3}
 	})
 	s.awaitNaming(s.hostHeldBy(reason.CreationBrake), reason.CreationBrake, "2 hosts", "1h")
 
@@ -276,13 +276,13 @@ func TestCreationGivesAMachineToOneHostOfABatch(t *testing.T) {
 	byBMC.SetSerial(bySerial.Serial)
 	bySerial.SetFaults(sim.Faults{Unplugged: true})
 	s.Begin()
-	s.AwaitState(site.StateReady, byBMC)
+	s.AwaitState(client.StateReady, byBMC)
 	s.Restart(allRolesBut(service.RoleCreator)...)
 	byBMC.SetSerial(byBMC.Serial)
 	s.refresh(byBMC)
 	bySerial.Plug()
-	s.AwaitState(site.StateIdentified, bySerial)
-	s.AwaitState(site.StateReady, byBMC)
+	s.AwaitState(client.StateIdentified, bySerial)
+	s.AwaitState(client.StateReady, byBMC)
 	// As timers, with their messages gone, both reach the creator in one sweep.
 	s.Stop()
 	_, err := s.SQL().Exec(t.Context(), `DELETE FROM outbox; UPDATE due SET cause = 'timer' WHERE phase = 'creation'`)
@@ -291,7 +291,7 @@ func TestCreationGivesAMachineToOneHostOfABatch(t *testing.T) {
 	s.Start()
 	s.Await("the newcomer is settled", func() bool {
 		x := s.Of(bySerial)
-		return x.State == site.StateReady || x.Reason == reason.IdentityConflict
+		return x.State == client.StateReady || x.Reason == reason.IdentityConflict
 	})
 	s.AwaitQuiet()
 	s.wantRows(map[string]int{"interfaces WHERE role = 'bmc'": s.rows("machines")})

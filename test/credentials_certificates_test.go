@@ -11,7 +11,7 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 )
 
@@ -99,7 +99,7 @@ func TestACertificateAuthorityFileAdmitsOnlyItsOwn(t *testing.T) {
 	trust(ours)
 	s.Settings.SiteExplorer.BMCCAFile = path
 	s.Begin()
-	s.AwaitState(site.StateReady, ours)
+	s.AwaitState(client.StateReady, ours)
 	s.AwaitReason(foreign, reason.CertificateRejected)
 	if n := foreign.Stats().Requests; n != 0 {
 		t.Errorf("%d requests went to a foreign certificate", n)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 )
@@ -143,7 +143,7 @@ func TestAPasswordThatDoesNotFitBlocksWithNoWrite(t *testing.T) {
 	hosts[1].SetPasswordLimits(len(theSitePassword)+1, 40)
 	s.Begin()
 	for i, want := range []string{"too long", "too short"} {
-		if detail := s.AwaitReason(hosts[i], reason.PasswordDoesNotFit); !strings.Contains(detail, want) || s.Of(hosts[i]).State != site.StateBlocked {
+		if detail := s.AwaitReason(hosts[i], reason.PasswordDoesNotFit); !strings.Contains(detail, want) || s.Of(hosts[i]).State != client.StateBlocked {
 			t.Errorf("got %q, want a block that says %q", detail, want)
 		}
 	}

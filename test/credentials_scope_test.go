@@ -8,7 +8,7 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 )
 
@@ -63,7 +63,7 @@ func TestAFreshDPUKeepsItsPasswordUntilAHostInScopeWaitsForOne(t *testing.T) {
 	wantHeld(canary.DPUs[0])
 
 	importCanary(false)
-	s.AwaitState(site.StateReady, canary)
+	s.AwaitState(client.StateReady, canary)
 	other.DPUs[0].Plug()
 	wantHeld(other.DPUs[0])
 }
@@ -125,7 +125,7 @@ func TestABMCAtItsNeighboursAddressIsNeitherStoredNorChanged(t *testing.T) {
 
 	squatter.SetAddr(address.Next())
 	owner.Plug()
-	s.AwaitState(site.StateReady, owner)
+	s.AwaitState(client.StateReady, owner)
 }
 
 func TestABMCWhoseMACBelongsToNobodyIsIngested(t *testing.T) {

@@ -22,8 +22,8 @@ import (
 	"github.com/muster/muster/internal/config/secrets"
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/site"
 	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 )
 
@@ -80,7 +80,7 @@ func TestNoPasswordIsStoredOrShown(t *testing.T) {
 			e["bmc_password"] = wrong
 		}
 	})
-	s.AwaitState(site.StateReady, hosts[0])
+	s.AwaitState(client.StateReady, hosts[0])
 	s.AwaitReason(hosts[1], reason.Unauthorized)
 	s.AwaitReason(hosts[2], reason.PasswordNotChanged)
 	askForProbes(t, s, hosts[0].DPUs[0])
@@ -136,12 +136,12 @@ func TestRevealShowsALoginAndRecordsThatItDid(t *testing.T) {
 			e["bmc_password"] = "ends in a space "
 		}
 	})
-	s.AwaitState(site.StateReady, rotated)
+	s.AwaitState(client.StateReady, rotated)
 
-	want := site.RevealedLogin{MAC: rotated.MAC, Username: rotated.Username, Password: rotated.Password(), Source: "unique", Working: true}
+	want := client.RevealedLogin{MAC: rotated.MAC, Username: rotated.Username, Password: rotated.Password(), Source: "unique", Working: true}
 	check := func(key string) {
 		t.Helper()
-		var got site.RevealedLogin
+		var got client.RevealedLogin
 		if code, output := runReveal(t, s, key, "-o", "json"); code != 0 || json.Unmarshal([]byte(output), &got) != nil || got != want {
 			t.Errorf("exit %d with %s, want %+v", code, output, want)
 		}

@@ -7,8 +7,8 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/site"
 	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 )
 
@@ -165,7 +165,7 @@ func TestNoLockoutAcrossRestartsAndReplicas(t *testing.T) {
 	s := harness.New(t, sim.Options{Hosts: 8})
 	s.Begin(importedPassword("Wrong-0"))
 	s.Replica(service.RoleExplorer)
-	s.AwaitState(site.StateBlocked, s.Fleet.Hosts()...)
+	s.AwaitState(client.StateBlocked, s.Fleet.Hosts()...)
 	for _, password := range []string{"Wrong-1", "Wrong-2", "Wrong-0"} {
 		s.ImportFleet(importedPassword(password))
 		for _, host := range s.Fleet.Hosts() {
@@ -191,7 +191,7 @@ func TestALoginIsCountedBeforeItIsSent(t *testing.T) {
 	s := harness.New(t, sim.Options{Hosts: 1})
 	host := s.Fleet.Hosts()[0]
 	beginExploring(s)
-	s.AwaitState(site.StateExplored, host)
+	s.AwaitState(client.StateExplored, host)
 	host.SetPassword("Changed-At-The-Console")
 	host.SetFaults(sim.Faults{MuteRejections: true})
 	_, err := s.Refresh(t.Context(), host.MAC.String())

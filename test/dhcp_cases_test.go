@@ -16,8 +16,8 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/site"
 	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 )
 
@@ -110,7 +110,7 @@ func TestAMovedTrayIsTheSameMachine(t *testing.T) {
 		return now.IP.String() == "127.70.0.2" && now.ExploredAt.After(*before.ExploredAt)
 	})
 	r.AwaitReady()
-	endpoints, err := r.Endpoints(t.Context(), site.Filter{}, "", 10)
+	endpoints, err := r.Endpoints(t.Context(), client.Filter{}, "", 10)
 	r.Must(err)
 	if len(endpoints.Items) != 1 || endpoints.Items[0].MachineID != before.MachineID {
 		t.Errorf("endpoints %+v, want one of machine %s", endpoints.Items, before.MachineID)
@@ -164,7 +164,7 @@ func TestOneClientCannotDeclineASegmentAway(t *testing.T) {
 	}
 	r.awaitReclaimed()
 	segments := r.Now().Segments
-	if used := segments[slices.IndexFunc(segments, func(u site.Usage) bool { return u.Name == "oob" })].Used; used != 32 {
+	if used := segments[slices.IndexFunc(segments, func(u client.Usage) bool { return u.Name == "oob" })].Used; used != 32 {
 		t.Errorf("%d addresses are set aside, want 32", used)
 	}
 }
@@ -216,7 +216,7 @@ func TestAFullSegmentIsNamedAndCanBeWidened(t *testing.T) {
 	r.Settings.Networks["small"] = small
 	r.Start(service.RoleDHCP)
 	r.wantLease(late, dhcpSmall, "127.70.0.7")
-	if e, notes := r.endpoint(late), r.siteNotes(); e.State != site.StateLeased || len(notes) > 0 {
+	if e, notes := r.endpoint(late), r.siteNotes(); e.State != client.StateLeased || len(notes) > 0 {
 		t.Errorf("after widening, the BMC is %s and the notes are %q", e.State, notes)
 	}
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/insomniacslk/dhcp/dhcpv4"
 
 	"github.com/muster/muster/internal/config/secrets"
-	"github.com/muster/muster/internal/operator/site"
 	"github.com/muster/muster/internal/server/embedded"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 	"github.com/muster/muster/test/harness/poll"
@@ -143,7 +143,7 @@ func (s *routedSite) serve(config string, more ...string) (stop func()) {
 	return stop
 }
 
-func (s *routedSite) status() (status site.Status) {
+func (s *routedSite) status() (status client.Status) {
 	s.t.Helper()
 	s.must(json.Unmarshal([]byte(s.server.Run(s.t, s.binary, "status", "-o", "json")), &status))
 	return status

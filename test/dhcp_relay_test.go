@@ -15,8 +15,8 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/lab/sim/loopback"
-	"github.com/muster/muster/internal/operator/site"
 	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 )
@@ -254,7 +254,7 @@ func (r *dhcpRelay) awaitLockWait() {
 }
 
 // endpoint returns the zero Endpoint for a MAC that the service does not list.
-func (r *dhcpRelay) endpoint(mac inventory.MAC) site.Endpoint {
+func (r *dhcpRelay) endpoint(mac inventory.MAC) client.Endpoint {
 	r.t.Helper()
 	return r.Of(&sim.BMC{MAC: mac}).Endpoint
 }

@@ -13,9 +13,9 @@ import (
 	"github.com/insomniacslk/dhcp/dhcpv4"
 	"go.uber.org/zap"
 
-	"github.com/muster/muster/internal/operator/site"
 	service "github.com/muster/muster/internal/server"
 	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -114,7 +114,7 @@ func TestDHCPAcknowledgesOnlyWhatIsCommitted(t *testing.T) {
 	resume()
 	r.Await("the batch is over", func() bool { return r.counted("ack")+r.counted("overload") > 0 })
 	r.exchange(dhcpv4.MessageTypeAck, sound)
-	if lost, kept := r.endpoint(dhcpMAC(1)), r.endpoint(dhcpMAC(2)); lost.State != "" || kept.State != site.StateLeased {
+	if lost, kept := r.endpoint(dhcpMAC(1)), r.endpoint(dhcpMAC(2)); lost.State != "" || kept.State != client.StateLeased {
 		t.Errorf("the endpoints are %q and %q, want none and a leased one", lost.State, kept.State)
 	}
 }

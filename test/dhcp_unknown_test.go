@@ -8,7 +8,8 @@ import (
 
 	"github.com/insomniacslk/dhcp/dhcpv4"
 
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/internal/operator/command"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 )
 
@@ -21,7 +22,7 @@ func TestARelayInNoSegmentIsNamed(t *testing.T) {
 	t.Parallel()
 	r, bmc := startDHCPSite(t), dhcpMAC(1)
 	list := "bmc_mac_address,bmc_username,bmc_password,chassis_serial_number\n" + bmc.String() + ",root,secret,SN0001\n"
-	_, err := r.Import(t.Context(), "list.csv", []byte(list), site.ImportOptions{})
+	_, err := r.Import(t.Context(), "list.csv", []byte(list), command.ImportOptions{})
 	r.Must(err)
 
 	r.silent("no_segment", r.discover(bmc, "127.9.0.1"))
@@ -47,7 +48,7 @@ func TestARelayInNoSegmentIsNamed(t *testing.T) {
 	// A second relay's copy of the exchange that got it a lease changes nothing.
 	ip := r.lease(bmc, dhcpOOB)
 	r.silent("no_segment", r.request(bmc, "127.9.0.1", ip))
-	if e, notes := r.endpoint(bmc), r.siteNotes(); e.State != site.StateLeased || len(notes) > 0 {
+	if e, notes := r.endpoint(bmc), r.siteNotes(); e.State != client.StateLeased || len(notes) > 0 {
 		t.Errorf("with a lease it is %s, and the status notes %q", e.State, notes)
 	}
 }
@@ -61,7 +62,7 @@ func TestARenewalThatIsNotOnRecordKeepsAFreeAddress(t *testing.T) {
 	r.exchange(dhcpv4.MessageTypeNak, r.renewal(dhcpMAC(2), "127.71.0.9")) // reservations only
 	r.wantLease(dhcpMAC(2), dhcpSmall, "127.70.0.2")
 	r.wantLease(dhcpMAC(3), dhcpSmall, "127.70.0.4")
-	if e := r.endpoint(dhcpMAC(1)); e.State != site.StateLeased || e.IP.String() != "127.70.0.3" {
+	if e := r.endpoint(dhcpMAC(1)); e.State != client.StateLeased || e.IP.String() != "127.70.0.3" {
 		t.Errorf("the client is %s at %s", e.State, e.IP)
 	}
 	r.MustVerify()

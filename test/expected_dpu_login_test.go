@@ -5,7 +5,7 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 )
 
@@ -23,7 +23,7 @@ func TestExpectedDPUIsSentItsListedLogin(t *testing.T) {
 	early.DPUs[0].SetPassword("Integrator-1")
 	late.DPUs[0].SetPassword("Integrator-2")
 	s.Begin(listing(early, "root"))
-	s.AwaitState(site.StateReady, early, early.DPUs[0])
+	s.AwaitState(client.StateReady, early, early.DPUs[0])
 	s.AwaitReason(late.DPUs[0], reason.Unauthorized)
 	if n := early.DPUs[0].Stats().FailedLogins; n != 0 {
 		t.Errorf("the listed DPU had %d failed logins", n)

@@ -7,8 +7,8 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/site"
 	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 )
@@ -56,7 +56,7 @@ func TestExpectedSetMendsAMACAndAPassword(t *testing.T) {
 	sh.Run(0, fmt.Sprint("expected set ", locked.MAC, " --password-stdin")).Prints("): password.")
 	sh.Set("MUSTER_BMC_PASSWORD", unlisted.Password())
 	sh.Run(0, fmt.Sprint("expected add ", unlisted.MAC, " --password --serial ", unlisted.Serial, " --username ", username)).Prints("Added host")
-	s.AwaitState(site.StateReady, mistyped, locked, unlisted)
+	s.AwaitState(client.StateReady, mistyped, locked, unlisted)
 
 	if removal := sh.Run(0, "expected remove "+locked.Serial); !strings.Contains(removal.Stderr.String(), "muster machines delete") {
 		t.Errorf("want a word on its machine: %s", removal)

@@ -9,8 +9,8 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/muster/muster/internal/lab/sim"
-	"github.com/muster/muster/internal/operator/site"
 	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 )
@@ -62,7 +62,7 @@ func TestExpectedImportOfTables(t *testing.T) {
 	sh.Run(1, "expected import less.tsv --replace").Complains("This removes 1 entry.")
 	sh.Run(0, "expected show HOST-1").Prints("Rack: a2")
 	sh.Typed = "yes\n"
-	if done := harness.Printed[site.Imported](sh.Run(0, "expected import less.tsv --replace -o json")); fmt.Sprint(done.Removed) != "[02:aa:00:00:00:02]" {
+	if done := harness.Printed[client.Imported](sh.Run(0, "expected import less.tsv --replace -o json")); fmt.Sprint(done.Removed) != "[02:aa:00:00:00:02]" {
 		t.Errorf("got %+v, want the one host removed, and not the switch", done)
 	}
 	sh.Typed = `{"expected_switches": []}`
@@ -84,7 +84,7 @@ func TestExpectedReplaceRemovesOnlyWhatWasConfirmed(t *testing.T) {
 	}
 	const post = "POST /api/v1/expected?column=Tag%3Dserial"
 	preview := func(body string) string {
-		var result site.Imported
+		var result client.Imported
 		s.Must(json.Unmarshal([]byte(c.do(200, post+"&replace=true&dry_run=true", body)), &result))
 		return post + "&replace=true&confirm=" + result.Confirmation
 	}

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/muster/muster/internal/lab/sim"
-	"github.com/muster/muster/internal/operator/site"
 	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 )
 
@@ -69,7 +69,7 @@ func TestImportKeepsWhatAFileDoesNotMention(t *testing.T) {
 		"switch,a1,19,sw-1,2,02bb00000001,SWITCH-1,127.64.0.40", "host,a1,2,,,02aa00000002,HOST-2,")+withSharedLogin)
 
 	passwords := s.importing("MAC,Serial,User,Password", "02bb00000001,SWITCH-1,root,from-the-label")
-	dry := harness.Printed[site.Imported](s.Run(0, passwords+" --dry-run -o json"))
+	dry := harness.Printed[client.Imported](s.Run(0, passwords+" --dry-run -o json"))
 	if got := fmt.Sprint(dry.Entries); got != "[{change 02:bb:00:00:00:01 switch SWITCH-1 a1 19 [{password   true}]}]" {
 		t.Errorf("the dry run gives %s", got)
 	}

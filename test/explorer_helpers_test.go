@@ -8,8 +8,8 @@ import (
 
 	"github.com/muster/muster/internal/engine/bus"
 	"github.com/muster/muster/internal/lab/sim"
-	"github.com/muster/muster/internal/operator/site"
 	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 )
@@ -51,7 +51,7 @@ func awaitAlertsGone(s *harness.Site, b *sim.BMC) {
 
 // timelineCount counts the lines of one kind in a BMC's history.
 func timelineCount(s *harness.Site, b *sim.BMC, what string) int {
-	return len(slices.DeleteFunc(s.Of(b).Timeline, func(m site.Moment) bool { return m.What != what }))
+	return len(slices.DeleteFunc(s.Of(b).Timeline, func(m client.Moment) bool { return m.What != what }))
 }
 
 // streamBodies returns the body of every message in the stream.

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/muster/muster/internal/lab/sim"
-	"github.com/muster/muster/internal/operator/site"
 	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 )
@@ -50,7 +50,7 @@ func TestKnobExplorationsPerRunIsSharedByReplicasAndSpreadEvenly(t *testing.T) {
 	const hosts, perRun, interval = 30, 2, time.Second
 	s := harness.New(t, sim.Options{Hosts: hosts})
 	beginExploring(s)
-	s.AwaitState(site.StateExplored, s.Fleet.BMCs()...)
+	s.AwaitState(client.StateExplored, s.Fleet.BMCs()...)
 	s.Settings.SiteExplorer.ExplorationsPerRun, s.Settings.SiteExplorer.RunInterval.Duration = perRun, interval
 	var began time.Time
 	s.Must(s.SQL().QueryRow(t.Context(), "SELECT now()").Scan(&began))
@@ -86,7 +86,7 @@ func TestKnobExplorationsPerRunHoldsBackNoOtherProbe(t *testing.T) {
 	hosts := s.Fleet.Hosts()
 	hosts[0].SetFaults(sim.Faults{Busy: 1})
 	beginExploring(s)
-	s.AwaitState(site.StateExplored, hosts...)
+	s.AwaitState(client.StateExplored, hosts...)
 	askForProbes(t, s, hosts...)
 	if got, want := s.Fleet.Stats().Connections, 4+1+4; got != want {
 		t.Errorf("%d probes, want %d: the new, the retried and the requested", got, want)
@@ -98,7 +98,7 @@ func TestKnobExplorationsPerRunYieldsWhileTheSiteIsIngesting(t *testing.T) {
 	const hosts, perSecond = 120, 20
 	s := harness.New(t, sim.Options{Hosts: hosts})
 	beginExploring(s) // and no more, so every host stays pending
-	s.AwaitState(site.StateExplored, s.Fleet.BMCs()...)
+	s.AwaitState(client.StateExplored, s.Fleet.BMCs()...)
 	s.Settings.SiteExplorer.ExplorationsPerRun, s.Settings.SiteExplorer.RunInterval.Duration = 1_000_000, time.Second
 	conn := s.SQL()
 	began := harness.Scan[time.Time](t, conn, "SELECT now()")
@@ -119,7 +119,7 @@ func TestKnobRunIntervalIsTheLeastTimeBetweenRoutineProbes(t *testing.T) {
 	s.Settings.SiteExplorer.ExplorationsPerRun, s.Settings.SiteExplorer.RunInterval.Duration = 1000, interval
 	host := s.Fleet.Hosts()[0]
 	beginExploring(s)
-	s.AwaitState(site.StateExplored, host)
+	s.AwaitState(client.StateExplored, host)
 	var at []time.Time
 	s.Await("two routine probes", func() bool {
 		at = probeTimes(t, s)[host.MAC]

@@ -10,7 +10,7 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 )
 
@@ -43,9 +43,9 @@ func TestSilentBMCsGiveUpTheirSlots(t *testing.T) {
 	s.Begin()
 	s.Await("the silent have every slot", func() bool { return s.Fleet.Stats().Connections == len(silent) })
 	setAll(healthy, sim.Faults{})
-	s.AwaitState(site.StateReady, healthy...)
+	s.AwaitState(client.StateReady, healthy...)
 	for _, b := range silent {
-		if x := s.Of(b); x.State != site.StateLeased || b.Stats().Connections != 1 {
+		if x := s.Of(b); x.State != client.StateLeased || b.Stats().Connections != 1 {
 			t.Errorf("%s is %s after %d connections, want it still on its first", b.MAC, x.State, b.Stats().Connections)
 		}
 	}
@@ -81,7 +81,7 @@ func TestABusyBMCIsLeftAloneAsLongAsItAsks(t *testing.T) {
 	host := s.Fleet.Hosts()[0]
 	host.SetFaults(sim.Faults{Busy: 2})
 	beginExploring(s)
-	s.AwaitState(site.StateExplored, host)
+	s.AwaitState(client.StateExplored, host)
 	awaitProbes(s)
 	const retryAfter = time.Second
 	if at := probeTimes(t, s)[host.MAC]; len(at) != 3 || at[1].Sub(at[0]) < retryAfter || at[2].Sub(at[1]) < retryAfter {
@@ -156,7 +156,7 @@ func TestABrokenResourceIsAWarningButNeverFewerDPUs(t *testing.T) {
 			warned.SetFaults(sim.Faults{Broken: map[string]int{"FirmwareInventory/Installed": status}})
 			held.SetFaults(sim.Faults{Broken: map[string]int{"PCIeDevices/": status, "NetworkAdapters/": status}})
 			s.Begin()
-			s.AwaitState(site.StateReady, warned)
+			s.AwaitState(client.StateReady, warned)
 			if r := probedReport(t, s, warned); len(r.Warnings) == 0 {
 				t.Error("no warning")
 			}
@@ -179,7 +179,7 @@ func TestAnErrorInReplyToALoginIsNotBlamedOnThePassword(t *testing.T) {
 		t.Errorf("got %s: %s, after %d probes", x.Reason, x.Detail, fresh.Stats().Connections)
 	}
 
-	s.AwaitState(site.StateReady, proven)
+	s.AwaitState(client.StateReady, proven)
 	proven.SetFaults(broken)
 	before := proven.Stats().Connections
 	askForProbes(t, s, proven)
@@ -195,7 +195,7 @@ func TestAFloodingBMCCostsOnlyItself(t *testing.T) {
 	hosts[0].SetFaults(sim.Faults{Flood: true})
 	s.Begin()
 	s.AwaitReason(hosts[0], reason.ReplyTooLarge)
-	s.AwaitState(site.StateReady, hosts[1:]...)
+	s.AwaitState(client.StateReady, hosts[1:]...)
 	hosts[0].SetFaults(sim.Faults{})
 	s.AwaitReady()
 }
@@ -210,7 +210,7 @@ func TestAHangingBMCTimesOutAndIsStillTakenForOne(t *testing.T) {
 	s.Begin()
 	for _, b := range s.Fleet.BMCs() {
 		s.Await("a fifth probe", func() bool { return b.Stats().Connections >= 5 })
-		if x := s.Of(b); x.State != site.StateBlocked || x.Reason != reason.ConnectionTimeout {
+		if x := s.Of(b); x.State != client.StateBlocked || x.Reason != reason.ConnectionTimeout {
 			t.Errorf("the %s is %s: %s", b.Kind, x.State, x.Reason)
 		}
 	}
@@ -222,7 +222,7 @@ func TestEachProbeTakesOneConnectionAndPublishesOneEvent(t *testing.T) {
 	hosts := s.Fleet.Hosts()
 	hosts[0].SetFaults(sim.Faults{Busy: 1})
 	beginExploring(s)
-	s.AwaitState(site.StateExplored, s.Fleet.BMCs()...)
+	s.AwaitState(client.StateExplored, s.Fleet.BMCs()...)
 	askForProbes(t, s, hosts[1])
 	events := probeTimes(t, s)
 	for _, b := range s.Fleet.BMCs() {
@@ -246,7 +246,7 @@ func TestAnOOBPortIsLabelledAndStaysSo(t *testing.T) {
 	s.Restart()
 	askForProbes(t, s, port)
 	s.AwaitQuiet()
-	if x := s.Of(port); x.State != site.StateNotBMC || x.NextTry != nil || timelineCount(s, port, "blocked") != 0 {
+	if x := s.Of(port); x.State != client.StateNotBMC || x.NextTry != nil || timelineCount(s, port, "blocked") != 0 {
 		t.Errorf("the port is %s, to be tried at %v, after %v", x.State, x.NextTry, x.Timeline)
 	}
 	var rows int
@@ -291,7 +291,7 @@ func TestAnUnreachableBMCAfterCreationIsAnAlertThatClears(t *testing.T) {
 	host.SetFaults(sim.Faults{Unplugged: true})
 	askForProbes(t, s, host)
 	s.AwaitReason(host, reason.BMCUnreachable)
-	if x := s.Of(host); x.State != site.StateReady || probedReport(t, s, host) == nil {
+	if x := s.Of(host); x.State != client.StateReady || probedReport(t, s, host) == nil {
 		t.Errorf("the host is %s, want it ready and with its last report", x.State)
 	}
 	host.SetAddr(s.Of(host).IP) // no new lease, so that only the retry can find it
@@ -306,7 +306,7 @@ func TestAnEndpointDeletedDuringAProbeGetsAWholeReportAgain(t *testing.T) {
 	host := s.Fleet.Hosts()[0]
 	host.SetFaults(sim.Faults{SlowFirmware: time.Hour})
 	beginExploring(s, func(_ *sim.BMC, e harness.Entry) { e["bmc_ip_address"] = "127.64.0.100" })
-	s.AwaitState(site.StateExplored, host)
+	s.AwaitState(client.StateExplored, host)
 	awaitProbes(s)
 	before := host.Stats().Connections
 	_, err := s.Refresh(t.Context(), host.MAC.String())

@@ -19,7 +19,7 @@ import (
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/operator/export"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 	"github.com/muster/muster/test/harness/testenv"
 )
@@ -144,7 +144,7 @@ func TestExportGivesSecretsOnlyToTheAdminWhoAsks(t *testing.T) {
 	s, sh, logs := exportSite(t)
 	hosts := s.Fleet.Hosts()
 	revealed := func(b *sim.BMC) bool {
-		return slices.ContainsFunc(s.Of(b).Timeline, func(m site.Moment) bool { return m.What == "login_revealed" })
+		return slices.ContainsFunc(s.Of(b).Timeline, func(m client.Moment) bool { return m.What == "login_revealed" })
 	}
 	for _, format := range []string{"metal3", "tinkerbell", "ansible", "netbox --site x", "csv", "json"} {
 		if got := sh.Run(0, "export "+format).Stdout.String(); strings.Contains(got, "password") || strings.Contains(got, hosts[1].Password()) {

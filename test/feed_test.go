@@ -12,7 +12,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/muster/muster/internal/lab/sim"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 )
@@ -35,7 +35,7 @@ func TestTheExampleConsumerFollowsAndCatchesUp(t *testing.T) {
 				cmd.Env = []string{"NATS_URL=" + s.Settings.NATS.URL}
 				consumer := harness.Start(t, cmd)
 				return func(b *sim.BMC) {
-						s.AwaitState(site.StateReady, b)
+						s.AwaitState(client.StateReady, b)
 						want := s.Of(b).MachineID
 						s.Await("the consumer hears of "+b.MAC.String(), func() bool {
 							for line := range strings.Lines(consumer.Stdout.String()) {
@@ -56,7 +56,7 @@ func TestTheExampleConsumerFollowsAndCatchesUp(t *testing.T) {
 			s.Begin()
 
 			// What came before it first ran, and then what comes while it runs.
-			s.AwaitState(site.StateReady, hosts[0])
+			s.AwaitState(client.StateReady, hosts[0])
 			heard, stop := consume()
 			heard(hosts[0])
 			hosts[1].Plug()

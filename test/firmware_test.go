@@ -13,8 +13,8 @@ import (
 	"github.com/muster/muster/internal/lab/demo"
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/site"
 	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 )
 
@@ -118,7 +118,7 @@ func TestAReadyHostWithOldFirmwareIsReportedAndNeverReset(t *testing.T) {
 		s.AwaitReason(b, reason.ClockSkew)
 	}
 	s.AwaitQuiet()
-	s.AwaitState(site.StateReady, s.Fleet.BMCs()...)
+	s.AwaitState(client.StateReady, s.Fleet.BMCs()...)
 	wantCount(t, "writes", s.Fleet.Stats().Writes, 0)
 }
 
@@ -231,7 +231,7 @@ func TestOneSickBMCDoesNotStopARollout(t *testing.T) {
 	hosts[0].SetFaults(sim.Faults{FlashFails: true})
 	s.Begin()
 	s.AwaitReason(hosts[0], reason.FirmwareFailed)
-	s.AwaitState(site.StateReady, hosts[1:]...)
+	s.AwaitState(client.StateReady, hosts[1:]...)
 	wantCount(t, "attempts", hosts[0].Stats().Flashes, s.Settings.Firmware.MaxAttempts)
 }
 
@@ -290,7 +290,7 @@ func TestKnobFirmwareConcurrencyLimit(t *testing.T) {
 	s.Begin()
 	s.Replica(service.RolePreingest)
 	// Checks that need no change are not held up by those that fill the limit.
-	s.AwaitState(site.StateReady, hosts[8:]...)
+	s.AwaitState(client.StateReady, hosts[8:]...)
 	s.Await("five wait their turn", func() bool { return countReason(s, reason.FirmwareQueue) == 5 && s.Fleet.Stats().Flashes >= 3 })
 	wantCount(t, "flashing at once", s.Fleet.Stats().PeakFlashing, 3)
 }

@@ -7,8 +7,9 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/internal/operator/query"
 	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 )
@@ -73,7 +74,7 @@ func TestUnreadableMemberThatNoPatternMatchesHoldsNothingUp(t *testing.T) {
 	host.SetFlashStyle(sim.FlashByILO)
 	s.Begin()
 	s.Await("the flash starts", func() bool {
-		if x := s.Of(host); x.State == site.StateBlocked {
+		if x := s.Of(host); x.State == client.StateBlocked {
 			t.Fatalf("the host is blocked as %s: %s", x.Reason, x.Detail)
 		}
 		return host.Flashing()
@@ -99,7 +100,7 @@ func TestUnreadableMemberThatAPatternMatchesBlocksItsBMC(t *testing.T) {
 func TestExportShowsThePowerThatMusterLastSaw(t *testing.T) {
 	s, host := switchedOff(t, "init")
 	exported := func() inventory.PowerState {
-		handoff, err := s.Export(t.Context(), site.ExportFilter{NotReady: true})
+		handoff, err := s.Export(t.Context(), query.ExportFilter{NotReady: true})
 		s.Must(err)
 		for _, asset := range handoff.Items {
 			if asset.BMCMAC == host.MAC {

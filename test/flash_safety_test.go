@@ -9,8 +9,8 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/site"
 	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 )
 
@@ -182,7 +182,7 @@ func TestChangesWaitForAFlashThatMusterDidNotStart(t *testing.T) {
 			})
 			s.Await("all is ready", func() bool {
 				host.FinishFlash()
-				return s.Of(host).State == site.StateReady
+				return s.Of(host).State == client.StateReady
 			})
 			wantNoFlashDisturbed(t, s)
 		})
@@ -201,7 +201,7 @@ func TestFlashIsWatchedToItsEndAfterItsBaselineIsRemoved(t *testing.T) {
 	s.Start()
 	before := host.Stats().Connections
 	s.Await("six more looks", func() bool {
-		if s.Of(host).State == site.StateReady {
+		if s.Of(host).State == client.StateReady {
 			t.Fatal("the host is ready in mid-flash")
 		}
 		return host.Stats().Connections >= before+6
@@ -264,7 +264,7 @@ func TestUploadThatNeverArrivedIsSentAgainWithoutARestart(t *testing.T) {
 	s.Start(service.RoleDHCP, service.RoleExplorer)
 	s.ImportFleet()
 	s.PowerOn()
-	s.AwaitState(site.StateExplored, host)
+	s.AwaitState(client.StateExplored, host)
 	// This is what a replica leaves that dies between recording an upload and sending it.
 	const sent = `{"state":{"flash":{"component":"uefi","version":"1.14.1","step":"sent","before":{"tasks_read":true}}}}`
 	harness.Exec(t, s.SQL(), `INSERT INTO steps (mac, phase, state) SELECT mac, 'preingestion', $1 FROM endpoints`, sent)

@@ -13,7 +13,8 @@ import (
 	"github.com/muster/muster/internal/cli"
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/internal/operator/command"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 )
 
@@ -114,7 +115,7 @@ func TestCompareListsWhatItCouldNotCheck(t *testing.T) {
 			e["dpu_count"] = 2
 		}
 	})
-	s.AwaitState(site.StateReady, hosts[0])
+	s.AwaitState(client.StateReady, hosts[0])
 	s.AwaitReason(hosts[1], reason.Unauthorized)
 	s.AwaitReason(hosts[2], reason.DPUCountShort)
 	wantPicked(t, s, "expected compare", "items.#.[rack,difference,reason]",
@@ -133,7 +134,7 @@ func TestARowWithoutAMACKeepsItsRackIncomplete(t *testing.T) {
 	}
 	awaitGauge(`muster_racks{state="complete"} 1`)
 	const sheet = "serial,bmc_mac,rack,username,password\nLATE1,TBD,r0,root,secret\nLATE2,,r1,root,secret\n"
-	_, err := s.Import(t.Context(), "late.csv", []byte(sheet), site.ImportOptions{})
+	_, err := s.Import(t.Context(), "late.csv", []byte(sheet), command.ImportOptions{})
 	s.Must(err)
 
 	wantPicked(t, s, "racks list", "items.#.[expected,ready,complete]", "[[2,1,false],[1,0,false]]")
@@ -162,9 +163,9 @@ func TestAReplacedTrayLeavesItsNameAndTheHandOff(t *testing.T) {
 			clear(e)
 		}
 	})
-	s.AwaitState(site.StateReady, old)
+	s.AwaitState(client.StateReady, old)
 	answerOf(t, s, fmt.Sprint("expected set node-0 --mac ", spare.MAC, " --serial ", spare.ServiceTag))
-	s.AwaitState(site.StateReady, spare)
+	s.AwaitState(client.StateReady, spare)
 
 	for _, flags := range []string{"", " --include-not-ready"} {
 		wantPicked(t, s, "export json"+flags, "items.#.bmc_mac", fmt.Sprintf(`["%s","%s"]`, spare.DPUs[0].MAC, spare.MAC))

@@ -13,8 +13,8 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/site"
 	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 )
@@ -181,7 +181,7 @@ func TestDPUModeBlocksUnlessEnabled(t *testing.T) {
 	host := s.Fleet.Hosts()[0]
 	s.Begin()
 	s.AwaitReason(host, reason.DPUModeWrong)
-	s.AwaitState(site.StateBlocked, host)
+	s.AwaitState(client.StateBlocked, host)
 	wantCount(t, "writes", s.Fleet.Stats().Writes, 0)
 
 	s.Settings.Changes.SetDPUMode = true
@@ -196,8 +196,8 @@ func TestNICPolicyPutsCardsInNICMode(t *testing.T) {
 	s.Settings.Changes.SetDPUMode, s.Settings.SiteExplorer.DPUPolicy = true, inventory.PolicyNIC
 	host := s.Fleet.Hosts()[0]
 	s.Begin()
-	s.AwaitState(site.StateReady, host)
-	s.AwaitState(site.StateUnmanaged, host.DPUs...)
+	s.AwaitState(client.StateReady, host)
+	s.AwaitState(client.StateUnmanaged, host.DPUs...)
 	for _, dpu := range host.DPUs {
 		if dpu.Mode() != inventory.ModeNIC {
 			t.Errorf("%s is in %s mode", dpu.MAC, dpu.Mode())

@@ -7,7 +7,7 @@ import (
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/pkg/client"
 )
 
 func TestAHostCreatedWhileOffIsNotReadyIfInitMayNoLongerPowerItOn(t *testing.T) {
@@ -33,7 +33,7 @@ func TestAHostCreatedWhileOffIsNotReadyIfInitMayNoLongerPowerItOn(t *testing.T) 
 			s.Restart()
 			s.Await("init has decided", func() bool {
 				x := s.Of(host)
-				return x.Reason == reason.HostOff || x.State == site.StateReady
+				return x.Reason == reason.HostOff || x.State == client.StateReady
 			})
 			s.wantRows(map[string]int{"machines WHERE ready_at IS NOT NULL": 0})
 

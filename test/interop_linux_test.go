@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 	"github.com/muster/muster/test/harness/poll"
 	"github.com/muster/muster/test/harness/testenv"
@@ -71,7 +71,7 @@ func TestInterop(t *testing.T) {
 	muster := harness.Binary(t)
 	server.Start(t, muster, "serve", "--config", interopFile(t, dir, "muster.toml", interopConfig, filepath.Join(dir, "data")))
 	poll.Until(t, "the service answers", func() bool { return server.Command(t.Context(), muster, "status").Run() == nil })
-	explain := func(t *testing.T, key string) (x site.Explanation) {
+	explain := func(t *testing.T, key string) (x client.Explanation) {
 		t.Helper()
 		if err := json.Unmarshal([]byte(server.Run(t, muster, "explain", key, "-o", "json")), &x); err != nil {
 			t.Fatal(err)

@@ -16,7 +16,7 @@ import (
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/operator/adopt"
 	"github.com/muster/muster/internal/operator/discover"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 	"github.com/muster/muster/test/harness/capturetest"
@@ -116,7 +116,7 @@ func TestBinaryLabFromDiscoverToExport(t *testing.T) {
 	sh.Set("MUSTER_BMC_PASSWORD", "lab-root")
 	const dells = "expected adopt - --vendor dell --username root --rack bench"
 	sh.Run(0, dells+" --dry-run").Prints("Would adopt")
-	if entries := harness.Printed[site.Page[inventory.Expected]](sh.Run(0, "expected list -o json")).Items; len(entries) > 0 {
+	if entries := harness.Printed[client.Page[inventory.Expected]](sh.Run(0, "expected list -o json")).Items; len(entries) > 0 {
 		t.Fatalf("a dry run added %v", entries)
 	}
 	first := sh.Run(0, dells+" -o json")
@@ -142,7 +142,7 @@ func TestBinaryLabFromDiscoverToExport(t *testing.T) {
 	}
 	sh.Run(0, "expected compare").Prints("What was found is what was expected.")
 	sh.Run(0, "verify")
-	machines := harness.Printed[site.Page[site.Machine]](sh.Run(0, "machines list -o json")).Items
+	machines := harness.Printed[client.Page[client.Machine]](sh.Run(0, "machines list -o json")).Items
 	var vendors []string
 	for _, m := range machines {
 		// Every serial in a simulated machine ends in its own seven characters, whichever board stands for it.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 )
@@ -112,7 +112,7 @@ func TestHostThatCannotBeSwitchedOnAgainSaysThatItIsOff(t *testing.T) {
 				hold(s, host, true)
 				letPowerOn(t, s)
 				s.AwaitReason(host, reason.HostLeftOff)
-				if x := s.Of(host); x.State != site.StateBlocked || host.PoweredOn() {
+				if x := s.Of(host); x.State != client.StateBlocked || host.PoweredOn() {
 					t.Errorf("the host is %s (%s), and on: %t", x.State, x.Detail, host.PoweredOn())
 				}
 				hold(s, host, false)

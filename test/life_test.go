@@ -9,14 +9,15 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/internal/operator/refusal"
 	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
 
-func (s pairingSite) wantFault(err error, fault site.Fault) {
+func (s pairingSite) wantFault(err error, fault refusal.Fault) {
 	s.t.Helper()
-	if refusal, ok := errors.AsType[*site.Error](err); !ok || refusal.Fault != fault {
+	if refused, ok := errors.AsType[*refusal.Error](err); !ok || refused.Fault != fault {
 		s.t.Errorf("got %v, want a refusal of kind %d", err, fault)
 	}
 }
@@ -29,7 +30,7 @@ func TestLifeEditsToAnEntryLeaveAMachineReady(t *testing.T) {
 		t.Helper()
 		s.AwaitQuiet()
 		for _, b := range s.Fleet.BMCs() {
-			if x := s.Of(b); x.State != site.StateReady {
+			if x := s.Of(b); x.State != client.StateReady {
 				t.Errorf("after %s, the %s is %s: %s", after, b.Kind, x.State, x.Reason)
 			}
 		}
@@ -66,7 +67,7 @@ func TestLifeReplacedBMCBoardKeepsTheID(t *testing.T) {
 	s.wantHistory(host, "bmc_replaced", was.BMCMAC.String())
 	s.AwaitQuiet()
 	_, err := s.Explain(t.Context(), was.BMCMAC.String())
-	s.wantFault(err, site.NotFound)
+	s.wantFault(err, refusal.NotFound)
 	s.wantRows(map[string]int{"alerts": 0, "explored_managed_hosts": 1})
 }
 
@@ -90,7 +91,7 @@ func TestLifeIDOfAWrongSerialIsNeverShared(t *testing.T) {
 	impostor.SetSerial(owner.Serial)
 	owner.SetFaults(sim.Faults{Unplugged: true})
 	s.Begin()
-	s.AwaitState(site.StateReady, impostor)
+	s.AwaitState(client.StateReady, impostor)
 	was := s.machineOf(impostor)
 	impostor.SetSerial(impostor.Serial)
 	s.refresh(impostor)
@@ -107,7 +108,7 @@ func TestLifeDeletedMachineFreesWhatItHeldAndComesBack(t *testing.T) {
 	t.Parallel()
 	s := readyPairingSite(t, sim.Options{Hosts: 1, DPUs: 2}, asnPoolTable)
 	host := s.Fleet.Hosts()[0]
-	was := map[*sim.BMC]*site.Machine{}
+	was := map[*sim.BMC]*client.Machine{}
 	for _, b := range s.Fleet.BMCs() {
 		was[b] = s.machineOf(b)
 	}
@@ -148,12 +149,12 @@ func TestLifeDeletingEndpoints(t *testing.T) {
 	host := s.Fleet.Hosts()[0]
 	was := s.machineOf(host)
 	_, err := s.DeleteEndpoint(t.Context(), host.MAC.String())
-	s.wantFault(err, site.Conflict)
+	s.wantFault(err, refusal.Conflict)
 
 	s.Await("the OOB ports have leases", func() bool { return s.rows("addresses WHERE leased_at IS NOT NULL") == 5 })
 	s.deleteMachine(host.MAC, true)
 	s.AwaitQuiet()
-	s.AwaitState(site.StateExpected, host)
+	s.AwaitState(client.StateExpected, host)
 	s.wantRows(map[string]int{
 		"machines": 0, "endpoints": 0, "explored_managed_hosts": 0, "serial_index": 0, "pairing_facts": 0, "progress": 1,
 		"addresses": 5, "addresses WHERE state = 'set_aside' AND reclaim_at >= expires_at": 5,
@@ -221,7 +222,7 @@ func TestLifeRackIsCompleteWithAllItsMembers(t *testing.T) {
 	for _, b := range late {
 		b.SetFaults(sim.Faults{Unplugged: true})
 	}
-	rack := func() site.Rack {
+	rack := func() client.Rack {
 		page, err := s.Racks(t.Context(), "", 10)
 		s.Must(err)
 		if len(page.Items) != 1 {

@@ -8,8 +8,9 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/internal/operator/command"
 	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 )
@@ -22,7 +23,7 @@ func mendSite(t *testing.T) (*harness.Site, *harness.Shell, []*sim.BMC) {
 	s.Begin(func(b *sim.BMC, e harness.Entry) {
 		e["rack_id"], e["labels"] = []string{"a", "b"}[slices.Index(hosts, b)/2], map[string]string{"hall": "2"}
 	})
-	s.AwaitState(site.StateReady, hosts[1:]...)
+	s.AwaitState(client.StateReady, hosts[1:]...)
 	s.AwaitReason(hosts[0].DPUs[0], reason.AwaitingHost)
 	s.AwaitReason(hosts[0], reason.DPUNotFound)
 	// With no stage at work, what a command did stays to be seen.
@@ -46,7 +47,7 @@ func TestMendingAndListsTakeFilters(t *testing.T) {
 	rackA := append(whole(hosts[1]), hosts[0], hosts[0].DPUs[0])
 	mend := func(line string, want ...*sim.BMC) {
 		t.Helper()
-		wantMended(t, line, harness.Printed[site.Mended](sh.Run(0, line+" -o json")).MACs, want...)
+		wantMended(t, line, harness.Printed[client.Mended](sh.Run(0, line+" -o json")).MACs, want...)
 	}
 	count := func(sql string) int { return harness.Scan[int](t, conn, "SELECT count(*) FROM "+sql) }
 
@@ -64,9 +65,9 @@ func TestMendingAndListsTakeFilters(t *testing.T) {
 	mend("endpoints clear-error --rack a --dry-run", rackA...)
 	wantCount(t, "cleared by a dry run", count("history WHERE what = 'cleared'"), 0)
 	var paged []inventory.MAC
-	for req, more := (site.MendRequest{Limit: 2}), true; more; more = req.Cursor != "" {
+	for req, more := (command.BulkRequest{Limit: 2}), true; more; more = req.Cursor != "" {
 		req.Racks = []string{"a"}
-		page, err := s.ApplyToSelection(t.Context(), site.RemedyClear, req)
+		page, err := s.ApplyToSelection(t.Context(), command.ActionClear, req)
 		s.Must(err)
 		paged, req.Cursor = append(paged, page.MACs...), page.Next
 	}
@@ -126,7 +127,7 @@ func TestWaitAndCompletionKnowTheSite(t *testing.T) {
 	_, sh, hosts := mendSite(t)
 	sh.Run(0, "wait --rack b").Prints("All 2 expected are ready")
 	sh.Run(1, "wait --rack b,c --timeout 1ms").Complains(`no entry is in rack "c"`)
-	left := harness.Printed[site.Outstanding](sh.Run(1, "wait --rack a --timeout 1ms -o json"))
+	left := harness.Printed[client.Outstanding](sh.Run(1, "wait --rack a --timeout 1ms -o json"))
 	if left.Expected != 2 || left.Total != 1 || left.Reasons[reason.DPUNotFound] != 1 || left.Items[0].MAC != hosts[0].MAC {
 		t.Errorf("outstanding in rack a: %+v, want the host that lacks a DPU", left)
 	}
@@ -174,7 +175,7 @@ func TestExplainFollowsTheChainToAnUnreadableDPU(t *testing.T) {
 	}
 	sh := s.Shell()
 	sh.Paste(x.NextStep.Commands[1].Line, "")
-	s.AwaitState(site.StateReady, host, sound)
+	s.AwaitState(client.StateReady, host, sound)
 }
 
 func TestExplainLeadsToAnEntryForAStrangerAndForADPU(t *testing.T) {
@@ -203,6 +204,6 @@ func TestExplainLeadsToAnEntryForAStrangerAndForADPU(t *testing.T) {
 		sh.Paste(strings.Replace(line, "<username>", culprit.Username, 1), culprit.Password())
 	}
 	// The DPU's entry never becomes a host, which must not keep a script waiting.
-	s.AwaitState(site.StateReady, host, stranger, short)
+	s.AwaitState(client.StateReady, host, stranger, short)
 	sh.Run(0, "wait").Prints("All 4 expected are ready")
 }

@@ -8,8 +8,9 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/internal/operator/refusal"
 	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 )
@@ -35,12 +36,12 @@ func TestBMCThatDiesBeforeItsUploadHoldsNoOneUp(t *testing.T) {
 	s.Start(service.RoleDHCP, service.RoleExplorer)
 	s.ImportFleet()
 	s.PowerOn()
-	s.AwaitState(site.StateExplored, dead)
+	s.AwaitState(client.StateExplored, dead)
 	dead.SetFaults(sim.Faults{Unplugged: true})
 	s.Restart()
-	s.AwaitState(site.StateBlocked, dead)
+	s.AwaitState(client.StateBlocked, dead)
 	other.Plug()
-	s.AwaitState(site.StateReady, other)
+	s.AwaitState(client.StateReady, other)
 }
 
 func TestPausedMachineHoldsNoOneUp(t *testing.T) {
@@ -50,7 +51,7 @@ func TestPausedMachineHoldsNoOneUp(t *testing.T) {
 	_, err := s.Pause(t.Context(), paused.MAC.String(), true)
 	s.Must(err)
 	other.Plug()
-	s.AwaitState(site.StateReady, other)
+	s.AwaitState(client.StateReady, other)
 	_, err = s.Pause(t.Context(), paused.MAC.String(), false)
 	s.Must(err)
 	awaitHardware(s)
@@ -120,7 +121,7 @@ func TestDeletionIsRefusedInMidFlash(t *testing.T) {
 	s.Begin()
 	s.Await("the flash starts", flashing.Flashing)
 	_, err := s.DeleteEndpoint(t.Context(), flashing.MAC.String())
-	if refusal, ok := errors.AsType[*site.Error](err); !ok || refusal.Fault != site.Conflict {
+	if refused, ok := errors.AsType[*refusal.Error](err); !ok || refused.Fault != refusal.Conflict {
 		t.Errorf("got %v, want a conflict", err)
 	}
 	waiting.Plug()
@@ -151,7 +152,7 @@ func TestNewBMCBoardOfAReadyHostIsLeftAlone(t *testing.T) {
 	host.SetOldFirmware()
 	s.Fleet.ReplaceBMC(host)
 	s.ImportFleet()
-	s.AwaitState(site.StateReady, host)
+	s.AwaitState(client.StateReady, host)
 	wantCount(t, "writes", host.Stats().Writes, 0)
 }
 
@@ -166,7 +167,7 @@ func TestReprocessCorrectsAModeThatDrifted(t *testing.T) {
 	s.Must(err)
 	s.AwaitReason(host, reason.DPUModeWrong)
 	wantCount(t, "writes to a ready machine", s.Fleet.Stats().Writes, 0)
-	_, err = s.Reprocess(t.Context(), site.Selection{All: true}, false)
+	_, err = s.Reprocess(t.Context(), client.Selection{All: true}, false)
 	s.Must(err)
 	awaitHardware(s)
 	wantCount(t, "power actions", host.Stats().PowerActions, 2)
@@ -207,7 +208,7 @@ func TestReprocessOfASilentBMCSaysWhyItWaits(t *testing.T) {
 	s.Begin()
 	awaitHardware(s)
 	host.SetFaults(sim.Faults{Unplugged: true})
-	_, err := s.Reprocess(t.Context(), site.Selection{All: true}, false)
+	_, err := s.Reprocess(t.Context(), client.Selection{All: true}, false)
 	s.Must(err)
 	s.AwaitReason(host, reason.BMCUnreachable)
 	if why := s.Of(host).Reason; why != reason.AwaitingReport {
@@ -223,7 +224,7 @@ func TestInitWaitsForADPUWhoseBIOSIsStillEmpty(t *testing.T) {
 	s.Start(service.RoleDHCP, service.RoleExplorer, service.RolePreingest, service.RoleIdentify, service.RoleCreator)
 	s.ImportFleet()
 	s.PowerOn()
-	s.AwaitState(site.StateCreated, dpu)
+	s.AwaitState(client.StateCreated, dpu)
 	dpu.SetFaults(sim.Faults{BIOSMissing: true})
 	s.Replica(service.RoleInitializer)
 	s.AwaitReason(dpu, reason.DPUNotReady)

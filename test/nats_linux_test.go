@@ -14,7 +14,7 @@ import (
 
 	"github.com/muster/muster/internal/engine/bus"
 	"github.com/muster/muster/internal/lab/sim"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 	"github.com/muster/muster/test/harness/testenv"
 )
@@ -108,7 +108,7 @@ func TestEmbeddedNATSReportsAFullDiskAndRecovers(t *testing.T) {
 			s.AwaitReadyz(s.Service, "503 NATS cannot carry events")
 			s.Await("status names the disk, and gives no estimate", func() bool {
 				now := s.Now()
-				stalled := now.Pace.Limit != nil && now.Pace.Limit.Cause == site.LimitStalled
+				stalled := now.Pace.Limit != nil && now.Pace.Limit.Cause == client.LimitStalled
 				return hasNote(now, "is full") && stalled && now.Pace.SecondsLeft == nil
 			})
 

@@ -12,12 +12,12 @@ import (
 
 	"github.com/muster/muster/internal/engine/bus"
 	"github.com/muster/muster/internal/lab/sim"
-	"github.com/muster/muster/internal/operator/site"
 	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 )
 
-func hasNote(status *site.Status, text string) bool {
+func hasNote(status *client.Status, text string) bool {
 	return slices.ContainsFunc(status.Notes, func(note string) bool { return strings.Contains(note, text) })
 }
 

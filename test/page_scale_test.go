@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/muster/muster/internal/lab/sim"
-	"github.com/muster/muster/internal/operator/site"
 	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 )
 
@@ -99,7 +99,7 @@ func TestPageAtScale(t *testing.T) {
 		measure(path, 1)
 		measure(path, 50)
 	}
-	if n := len(pageGet[site.Grid](c, "/grid").Racks); n != *pageRacks {
+	if n := len(pageGet[client.Grid](c, "/grid").Racks); n != *pageRacks {
 		t.Errorf("the grid has %d racks", n)
 	}
 	watch := func(what string) {

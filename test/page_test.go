@@ -21,8 +21,8 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/site"
 	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 )
@@ -92,15 +92,15 @@ func TestPageRoutes(t *testing.T) {
 	harness.Exec(t, conn, "INSERT INTO alerts VALUES ($1, 'clock_skew', '', now())", hosts[1].DPUs[0].MAC.String())
 	harness.Exec(t, conn, "UPDATE machines SET ready_at = NULL WHERE bmc_mac = $1", hosts[2].DPUs[1].MAC.String())
 	harness.Exec(t, conn, "INSERT INTO expected VALUES ($1, 'host', '', '', '', '{}', '', '')", hosts[0].DPUs[0].MAC.String())
-	grid := pageGet[site.Grid](c, "/grid")
+	grid := pageGet[client.Grid](c, "/grid")
 	if got, want := fmt.Sprint(grid.Racks), "[{ map[ready:1]} {rack-2 map[alert:1 ready:1 working:1]} {rack-3 map[unseen:1]} "+
 		"{rack-10 map[blocked:1 ready:1]} {"+pageRack+" map[alert:1]}]"; got != want {
 		t.Errorf("the grid is %s, want %s", got, want)
 	}
 	for _, rack := range grid.Racks {
-		listed := map[site.Condition]int64{}
+		listed := map[client.Condition]int64{}
 		for cursor, more := "", true; more; more = cursor != "" {
-			p := pageGet[site.Page[site.GridUnit]](c, "/grid/units?limit=2&rack="+url.QueryEscape(rack.ID)+"&cursor="+cursor)
+			p := pageGet[client.Page[client.GridUnit]](c, "/grid/units?limit=2&rack="+url.QueryEscape(rack.ID)+"&cursor="+cursor)
 			for _, u := range p.Items {
 				listed[u.Condition]++
 			}
@@ -118,7 +118,7 @@ func TestPageRoutes(t *testing.T) {
 	harness.Exec(t, conn, `UPDATE progress SET entered_at = entered_at - interval '48h', left_at = left_at - interval '47h'
 		WHERE mac = $1 AND phase = 'dhcp'`, hosts[0].MAC.String())
 	for window, want := range map[string]struct{ hours, first int64 }{"all": {48, 0}, "day": {24, 1}, "hour": {1, 1}} {
-		curves := pageGet[site.Curves](c, "/curves?window="+window)
+		curves := pageGet[client.Curves](c, "/curves?window="+window)
 		leases := curves.Done[inventory.PhaseDHCP]
 		if span := time.Duration(curves.StepSeconds * float64(len(leases)-1) * 1e9); int64(span.Round(time.Hour).Hours()) != want.hours ||
 			leases[0] != want.first || leases[len(leases)/2] != 1 {
@@ -139,12 +139,12 @@ func TestPageRoutes(t *testing.T) {
 		mac[6:]: false, strings.ToUpper(strings.ReplaceAll(mac[6:], ":", "-")): false, bare[4:8] + "." + bare[8:]: false, bare[4:]: false,
 		host.IP.String()[4:]: false, strings.ToLower(hosts[3].Serial[2:]): false, "node-3": false, host.MachineID.String()[:8]: false,
 	} {
-		if m := pageGet[site.Matches](c, "/search?q="+url.QueryEscape(text)); m.Exact != exact || len(m.Items) == 0 || m.Items[0].MAC != host.MAC {
+		if m := pageGet[client.Matches](c, "/search?q="+url.QueryEscape(text)); m.Exact != exact || len(m.Items) == 0 || m.Items[0].MAC != host.MAC {
 			t.Errorf("%q does not find %s first, with exact %t: %+v", text, mac, exact, m)
 		}
 	}
 	for query, want := range map[string]int{"node-": 8, "node-&exact=true": 0, "%25": 0, "_": 0, "": 0, "%00%ff": 0, "%0a": 0} {
-		if m := pageGet[site.Matches](c, "/search?q="+query); m.Total != want || len(m.Items) != want {
+		if m := pageGet[client.Matches](c, "/search?q="+query); m.Total != want || len(m.Items) != want {
 			t.Errorf("%q finds %d, and lists %d, want %d", query, m.Total, len(m.Items), want)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 )
 
@@ -52,7 +52,7 @@ func entryLeftOut(b *sim.BMC) func(*sim.BMC, harness.Entry) {
 	}
 }
 
-func (s pairingSite) machineOf(b *sim.BMC) *site.Machine {
+func (s pairingSite) machineOf(b *sim.BMC) *client.Machine {
 	s.t.Helper()
 	m, err := s.Machine(s.t.Context(), b.MAC.String())
 	s.Must(err)
@@ -85,7 +85,7 @@ func (s pairingSite) awaitNaming(b *sim.BMC, why reason.Reason, names ...string)
 // awaitDPUs waits until the host's machine has exactly these DPUs, and boots through the first.
 func (s pairingSite) awaitDPUs(host *sim.BMC, dpus ...*sim.BMC) {
 	s.t.Helper()
-	s.AwaitState(site.StateReady, append([]*sim.BMC{host}, dpus...)...)
+	s.AwaitState(client.StateReady, append([]*sim.BMC{host}, dpus...)...)
 	s.Await(fmt.Sprintf("%s has its %d DPUs", host.MAC, len(dpus)), func() bool {
 		m := s.machineOf(host)
 		return len(m.DPUIDs) == len(dpus) && (len(dpus) == 0 || m.BootMAC == dpus[0].PFMAC) &&
@@ -117,12 +117,12 @@ func (s pairingSite) wantRows(want map[string]int) {
 func (s pairingSite) wantHistory(b *sim.BMC, what, naming string) {
 	s.t.Helper()
 	timeline := s.Of(b).Timeline
-	if !slices.ContainsFunc(timeline, func(m site.Moment) bool { return m.What == what && strings.Contains(m.Detail, naming) }) {
+	if !slices.ContainsFunc(timeline, func(m client.Moment) bool { return m.What == what && strings.Contains(m.Detail, naming) }) {
 		s.t.Errorf("%s has no %s naming %s in its history: %v", b.MAC, what, naming, timeline)
 	}
 }
 
-func (s pairingSite) wantSameID(b *sim.BMC, was *site.Machine) {
+func (s pairingSite) wantSameID(b *sim.BMC, was *client.Machine) {
 	s.t.Helper()
 	if id := s.machineOf(b).ID; id != was.ID {
 		s.t.Errorf("%s has the id %s, and had %s", b.MAC, id, was.ID)

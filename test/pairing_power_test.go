@@ -9,7 +9,7 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 )
@@ -48,7 +48,7 @@ func TestAMachineThatIsSwitchedOffStaysAsItIs(t *testing.T) {
 	counted := entryWith(hosts[2], "dpu_count", 2)
 	s.Begin(counted)
 	s.AwaitReady()
-	was := map[*sim.BMC]*site.Machine{}
+	was := map[*sim.BMC]*client.Machine{}
 	noNICs := map[string]int{"System.Embedded.1/EthernetInterfaces": http.StatusNotFound}
 	for i, host := range hosts {
 		was[host] = s.machineOf(host)
@@ -62,7 +62,7 @@ func TestAMachineThatIsSwitchedOffStaysAsItIs(t *testing.T) {
 	s.Await("an edit reaches a DPU", func() bool { return s.machineOf(hosts[0].DPUs[1]).Rack == "r2" })
 	s.AwaitQuiet()
 	s.AwaitReady()
-	s.AwaitState(site.StateReady, s.Fleet.BMCs()...)
+	s.AwaitState(client.StateReady, s.Fleet.BMCs()...)
 	s.wantRows(map[string]int{"interfaces": ports, "alerts": 0})
 	for _, host := range hosts {
 		if m := s.machineOf(host); m.AdminIP != was[host].AdminIP || !cmp.Equal(m.DPUIDs, was[host].DPUIDs) {

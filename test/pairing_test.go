@@ -12,9 +12,10 @@ import (
 	"github.com/muster/muster/internal/lab/demo"
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/command"
 	"github.com/muster/muster/internal/operator/expected"
-	"github.com/muster/muster/internal/operator/site"
 	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -125,7 +126,7 @@ func TestACorrectedSerialReleasesItsHost(t *testing.T) {
 	misled.SetFaults(sim.Faults{HideDPUs: 1})
 	s.Begin(entryWith(mislabelled, "chassis_serial_number", "TYPO-1"), entryWith(misled, fallbackSerialsKey, []string{"TYPO-2"}))
 	s.awaitNaming(mislabelled, reason.SerialMismatch, "TYPO-1", mislabelled.Serial)
-	s.AwaitState(site.StateReady, mislabelled)
+	s.AwaitState(client.StateReady, mislabelled)
 	s.awaitNaming(misled, reason.DPUNotFound, "TYPO-2")
 	s.awaitNaming(misled.DPUs[0], reason.DPUUnclaimed, misled.DPUs[0].Serial)
 
@@ -149,7 +150,7 @@ func TestTwoBMCsReportOneSerial(t *testing.T) {
 			b.SetFaults(sim.Faults{Unplugged: true})
 			s.Begin()
 			if kind == inventory.KindHost {
-				s.AwaitState(site.StateReady, a)
+				s.AwaitState(client.StateReady, a)
 			} else {
 				// Until both hosts are read, either would be right to take the one card.
 				s.Await("both hosts are read", func() bool { return s.Now().Phases[inventory.PhasePreingestion].Done == 2 })
@@ -162,7 +163,7 @@ func TestTwoBMCsReportOneSerial(t *testing.T) {
 			s.wantRows(map[string]int{fmt.Sprintf("machines WHERE bmc_mac = '%s'", s.Fleet.Hosts()[1].MAC): 0})
 
 			b.SetSerial(b.Serial)
-			s.AwaitState(site.StateReady, s.Fleet.BMCs()...)
+			s.AwaitState(client.StateReady, s.Fleet.BMCs()...)
 			s.AwaitQuiet()
 			s.Await("every serial is right", func() bool { return demo.CheckInventory(t.Context(), s.Site.Site, s.Fleet) == nil })
 		})
@@ -220,7 +221,7 @@ func TestAMovedDPUChangesHosts(t *testing.T) {
 			s := readyPairingSite(t, sim.Options{Hosts: 2, DPUs: 2})
 			from, to := s.Fleet.Hosts()[0], s.Fleet.Hosts()[1]
 			dpu := from.DPUs[0]
-			was := map[*sim.BMC]*site.Machine{from: s.machineOf(from), to: s.machineOf(to), dpu: s.machineOf(dpu)}
+			was := map[*sim.BMC]*client.Machine{from: s.machineOf(from), to: s.machineOf(to), dpu: s.machineOf(dpu)}
 			s.Must(s.Fleet.MoveDPU(dpu, to))
 			if first == "old host" {
 				s.refresh(from)
@@ -278,7 +279,7 @@ func TestOneMACTwiceInAReplaceAll(t *testing.T) {
 		entries = append(entries, fmt.Sprintf(`{"bmc_mac_address": %q, "bmc_username": "u", "bmc_password": "p", "chassis_serial_number": "TWIN-%d"}`, mac, i))
 	}
 	file := `{"expected_machines": [` + strings.Join(entries, ",\n") + `]}`
-	_, err := s.Import(t.Context(), "twins.json", []byte(file), site.ImportOptions{Replace: true})
+	_, err := s.Import(t.Context(), "twins.json", []byte(file), command.ImportOptions{Replace: true})
 	problems, ok := errors.AsType[expected.Problems](err)
 	if !ok || !strings.Contains(problems.Error(), "entry 1") || !strings.Contains(problems.Error(), "entry 3") {
 		t.Errorf("got %v, want a refusal that names entries 1 and 3", err)

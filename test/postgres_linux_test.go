@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"github.com/muster/muster/internal/lab/sim"
-	"github.com/muster/muster/internal/operator/site"
 	service "github.com/muster/muster/internal/server"
 	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 	"github.com/muster/muster/test/harness/testenv"
@@ -80,7 +80,7 @@ func (way wayToPrimary) begin(t *testing.T, cluster harness.Cluster) *failover {
 	}
 	f.Fleet.Hosts()[1].SetFaults(sim.Faults{Unplugged: true})
 	f.Begin()
-	f.AwaitState(site.StateReady, f.Fleet.Hosts()[0])
+	f.AwaitState(client.StateReady, f.Fleet.Hosts()[0])
 	f.Settings.Database.URL = harness.DatabaseAt(f.standby) // for the test's own queries
 	return f
 }

@@ -13,8 +13,8 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/command"
 	"github.com/muster/muster/internal/operator/expected"
-	"github.com/muster/muster/internal/operator/site"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 )
@@ -31,7 +31,7 @@ func reservationEntry(mac inventory.MAC, ip string, nics ...harness.Entry) harne
 	return e
 }
 
-func (r *dhcpRelay) tryImport(opts site.ImportOptions, entries ...harness.Entry) error {
+func (r *dhcpRelay) tryImport(opts command.ImportOptions, entries ...harness.Entry) error {
 	data, err := json.Marshal(map[string]any{"expected_machines": entries})
 	if err == nil {
 		_, err = r.Import(r.t.Context(), "site.json", data, opts)
@@ -42,7 +42,7 @@ func (r *dhcpRelay) tryImport(opts site.ImportOptions, entries ...harness.Entry)
 // mustImport replaces the inventory.
 func (r *dhcpRelay) mustImport(entries ...harness.Entry) {
 	r.t.Helper()
-	r.Must(r.tryImport(site.ImportOptions{Replace: true}, entries...))
+	r.Must(r.tryImport(command.ImportOptions{Replace: true}, entries...))
 }
 
 // stored returns all that an import can change, as text.
@@ -63,7 +63,7 @@ func (r *dhcpRelay) wantRefusal(cause string, replace bool, entries ...harness.E
 	r.t.Helper()
 	before := r.stored()
 	for _, dry := range []bool{true, false} {
-		err := r.tryImport(site.ImportOptions{Replace: replace, DryRun: dry}, entries...)
+		err := r.tryImport(command.ImportOptions{Replace: replace, DryRun: dry}, entries...)
 		if problems, ok := errors.AsType[expected.Problems](err); !ok || !strings.Contains(problems.Error(), cause) || !strings.HasPrefix(problems[0].Where, "site.json: ") {
 			r.t.Errorf("got %v, want a problem in site.json with %q", err, cause)
 		}
@@ -124,7 +124,7 @@ func TestReservationConflictsChangeNothing(t *testing.T) {
 	r.wantRefusal("already has 127.65.0.9", false, innocent, reservationEntry(mac, "", harness.Entry{"mac_address": dhcpMAC(2), "fixed_ip": "127.65.0.10"}))
 
 	before := r.stored()
-	r.Must(r.tryImport(site.ImportOptions{Replace: true, DryRun: true}, innocent))
+	r.Must(r.tryImport(command.ImportOptions{Replace: true, DryRun: true}, innocent))
 	if r.stored() != before {
 		t.Error("a dry run changed something")
 	}
@@ -139,7 +139,7 @@ func TestReservationLosesToALeaseThatIsBeingCommitted(t *testing.T) {
 	_, err = tx.Exec(t.Context(), `UPDATE addresses SET leased_at = now(), expires_at = now() + '1h'`)
 	r.Must(err)
 	imported := make(chan error, 1)
-	go func() { imported <- r.tryImport(site.ImportOptions{}, reservationEntry(dhcpMAC(2), ip)) }()
+	go func() { imported <- r.tryImport(command.ImportOptions{}, reservationEntry(dhcpMAC(2), ip)) }()
 	r.awaitLockWait()
 	r.Must(tx.Commit(t.Context()))
 	if err := <-imported; err == nil || !strings.Contains(err.Error(), "is leased to") {

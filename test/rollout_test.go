@@ -11,7 +11,7 @@ import (
 	"github.com/muster/muster/internal/lab/demo"
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 )
 
@@ -41,7 +41,7 @@ func planned(t *testing.T, s *harness.Site) map[string][]string {
 func machineIDs(t *testing.T, s *harness.Site) map[string]string {
 	t.Helper()
 	ids := map[string]string{}
-	s.Must(s.EachMachine(t.Context(), func(m site.Machine) { ids[m.BMCMAC.String()] = m.ID.String() }))
+	s.Must(s.EachMachine(t.Context(), func(m client.Machine) { ids[m.BMCMAC.String()] = m.ID.String() }))
 	return ids
 }
 
@@ -82,11 +82,11 @@ func TestReadOnlyPassThenCanaryThenTheRest(t *testing.T) {
 	s.AwaitQuiet()
 	wantCount(t, "writes to ready machines", s.Fleet.Stats().Writes, 2)
 
-	preview, err := s.Reprocess(t.Context(), site.Selection{Racks: []string{"canary"}}, true)
+	preview, err := s.Reprocess(t.Context(), client.Selection{Racks: []string{"canary"}}, true)
 	s.Must(err)
 	wantCount(t, "machines in the canary rack", len(preview.Machines), 1)
-	s.AwaitState(site.StateReady, canary)
-	_, err = s.Reprocess(t.Context(), site.Selection{All: true}, false)
+	s.AwaitState(client.StateReady, canary)
+	_, err = s.Reprocess(t.Context(), client.Selection{All: true}, false)
 	s.Must(err)
 	s.AwaitReady()
 	if !canary.FirmwareCurrent() || !canary.DPUs[0].FirmwareCurrent() || !canary.BootsFromNetwork() {
@@ -96,7 +96,7 @@ func TestReadOnlyPassThenCanaryThenTheRest(t *testing.T) {
 
 	s.Settings.Changes.Racks = nil
 	s.Restart()
-	rest, err := s.Reprocess(t.Context(), site.Selection{Reason: reason.FirmwareOutdated}, false)
+	rest, err := s.Reprocess(t.Context(), client.Selection{Reason: reason.FirmwareOutdated}, false)
 	s.Must(err)
 	wantCount(t, "machines with old firmware", len(rest.Machines), 2)
 	awaitHardware(s)
@@ -144,7 +144,7 @@ func TestPauseHoldsOneMachine(t *testing.T) {
 	s.Must(err)
 	s.ImportFleet() // an import leaves the pause alone
 	s.PowerOn()
-	s.AwaitState(site.StateReady, hosts[1])
+	s.AwaitState(client.StateReady, hosts[1])
 	s.AwaitReason(hosts[0], reason.Paused)
 	s.AwaitReason(hosts[0].DPUs[0], reason.Paused)
 	wantCount(t, "writes to the paused machine", writesTo(hosts[0]), 0)
@@ -166,7 +166,7 @@ func TestNewDPUInAReadyHostIsLeftAlone(t *testing.T) {
 	s.Start()
 	_, err := s.Refresh(t.Context(), host.MAC.String())
 	s.Must(err)
-	s.AwaitState(site.StateReady, dpu)
+	s.AwaitState(client.StateReady, dpu)
 	s.AwaitReason(dpu, reason.FirmwareOutdated)
 	wantCount(t, "writes", host.Stats().Writes-before+dpu.Stats().Writes, 0)
 }

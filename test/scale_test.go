@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/internal/lab/sim"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 )
@@ -49,7 +49,7 @@ func TestScaleAFullSiteOnEightConnections(t *testing.T) {
 		t.Errorf("it held %d connections", peak)
 	}
 	sh.Run(0, "wait --timeout 1m").Prints("All 4500 expected are ready")
-	status := harness.Printed[site.Status](sh.Run(0, "status -o json"))
+	status := harness.Printed[client.Status](sh.Run(0, "status -o json"))
 	wantCount(t, "ready hosts", int(status.Machines[inventory.KindHost].Ready), hosts)
 	wantCount(t, "ready DPUs", int(status.Machines[inventory.KindDPU].Ready), bmcs-hosts)
 	sh.Run(0, "verify").Prints("consistent")

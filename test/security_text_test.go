@@ -19,8 +19,8 @@ import (
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/site"
 	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 )
 
@@ -83,7 +83,7 @@ func TestSecurityControlCharactersReachNoTerminal(t *testing.T) {
 	poisonReplies(t, r.Site, &broken)
 	r.Begin()
 	sh.Set("MUSTER_SERVER", r.Service.API)
-	host, client := r.Fleet.Hosts()[0], dhcpMAC(1)
+	host, sender := r.Fleet.Hosts()[0], dhcpMAC(1)
 	// Each output must show what is wanted, lest it be harmless for being empty.
 	check := func(line, want string) {
 		t.Helper()
@@ -98,21 +98,21 @@ func TestSecurityControlCharactersReachNoTerminal(t *testing.T) {
 	r.AwaitReason(host, reason.NotRedfish)
 	check("explain "+host.MAC.String(), "not_redfish")
 	broken.Store(false)
-	r.AwaitState(site.StateReady, r.Fleet.Hosts()...)
+	r.AwaitState(client.StateReady, r.Fleet.Hosts()...)
 	check("endpoints show "+host.MAC.String(), "EVIL")
 
-	request := r.request(client, dhcpOOB, r.offer(client, dhcpOOB))
+	request := r.request(sender, dhcpOOB, r.offer(sender, dhcpOOB))
 	for _, code := range []uint8{12, 60, 61, 77, 81} {
 		request.Options[code] = []byte(hostileText)
 	}
 	request.Options[82] = append([]byte{19, 0, 1, byte(len(hostileText))}, hostileText...)
 	r.exchange(dhcpv4.MessageTypeAck, request)
-	check("endpoints show "+client.String(), "0x4556494c00") // a circuit id that is not text is shown in hex
+	check("endpoints show "+sender.String(), "0x4556494c00") // a circuit id that is not text is shown in hex
 
 	// Even text that had got into the database would go no further.
 	harness.Exec(t, r.SQL(), "UPDATE addresses SET circuit_id = $1", "EVIL\x1b[2J\x7f\u009b\u202e")
-	check("endpoints show "+client.String(), "EVIL")
-	wantHarmless(t, "the API's answer", apiClient{t, r.Site}.do(200, "GET /api/v1/endpoints/"+client.String(), ""))
+	check("endpoints show "+sender.String(), "EVIL")
+	wantHarmless(t, "the API's answer", apiClient{t, r.Site}.do(200, "GET /api/v1/endpoints/"+sender.String(), ""))
 
 	r.Logger.Info(hostileText, zap.String("field", hostileText))
 	wantHarmless(t, "the log", log.String())

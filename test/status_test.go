@@ -7,8 +7,9 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/internal/operator"
 	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 )
@@ -20,7 +21,7 @@ func TestStatusGivesPaceAndKnobOnEveryReplica(t *testing.T) {
 	s.Begin()
 	s.Replica(service.RoleExplorer)
 	front, _ := s.Replica(service.RoleAPI)
-	for name, replica := range map[string]site.Site{"a worker": s.Site, "one that only serves the API": front.Site} {
+	for name, replica := range map[string]operator.Site{"a worker": s.Site, "one that only serves the API": front.Site} {
 		s.Await(name+" gives a rate, a time left and the knob", func() bool {
 			st, err := replica.Status(t.Context())
 			s.Must(err)
@@ -41,7 +42,7 @@ func TestStatusNamesTheBrakeAndExamples(t *testing.T) {
 	absent := s.Fleet.Hosts()[0]
 	absent.SetFaults(sim.Faults{Unplugged: true})
 	s.Begin()
-	groups := map[reason.Reason]site.ReasonCount{}
+	groups := map[reason.Reason]client.ReasonCount{}
 	s.Await("five wait at the brake", func() bool {
 		for _, r := range s.Now().Reasons {
 			groups[r.Reason] = r

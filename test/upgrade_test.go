@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/internal/lab/sim"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 	"github.com/muster/muster/test/harness/testenv"
 )
@@ -86,10 +86,10 @@ func TestUpgradeGoesOnWithTheDataFolderOfTheFirstRelease(t *testing.T) {
 	serve := sh.Serve()
 	sh.Run(0, "expected import site.json")
 	sh.Must(fleet.Start(dhcp))
-	explain := func(b *sim.BMC) site.Explanation {
-		return harness.Printed[site.Explanation](sh.Run(0, "explain -o json "+b.MAC.String()))
+	explain := func(b *sim.BMC) client.Explanation {
+		return harness.Printed[client.Explanation](sh.Run(0, "explain -o json "+b.MAC.String()))
 	}
-	serve.Await("the first host is ready", func() bool { return explain(finished).State == site.StateReady })
+	serve.Await("the first host is ready", func() bool { return explain(finished).State == client.StateReady })
 	sh.Set("MUSTER_BMC_PASSWORD", finished.Password())
 	url := "https://" + net.JoinHostPort(fmt.Sprint(explain(finished).IP), fmt.Sprint(fleet.Port()))
 	recording := harness.Printed[struct{ Recording struct{ File string } }](

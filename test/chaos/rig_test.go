@@ -21,7 +21,7 @@ import (
 	"github.com/muster/muster/internal/engine/worker"
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/metrics"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/internal/operator"
 	"github.com/muster/muster/internal/server/embedded"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/test/harness"
@@ -92,7 +92,7 @@ type rig struct {
 
 	// db and site look at the database directly, past every fault but its own.
 	db   *pgxpool.Pool
-	site site.Site
+	site operator.Site
 }
 
 func newRig(t *testing.T, binary string, seed uint64) *rig {
@@ -174,7 +174,7 @@ func (r *rig) configure(database, nats string) {
 	env.Store, err = store.Open(context.WithoutCancel(t.Context()), r.postgres.URL(), 2, env.Metrics)
 	harness.Must(t, err)
 	t.Cleanup(env.Store.Close)
-	r.site = site.NewSite(env)
+	r.site = operator.NewSite(env)
 }
 
 // muster runs a client command against the first replica.

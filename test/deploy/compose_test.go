@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 	"github.com/muster/muster/test/harness/poll"
@@ -136,7 +136,7 @@ func (s *stack) awaitQuery(query string, value int) {
 func (s *stack) wantReady(replica string, hosts, dpus int64) {
 	s.t.Helper()
 	s.run("exec -T " + replica + " muster wait --timeout 5m")
-	machines := decode[site.Status](s.t, s.run("exec -T "+replica+" muster status -o json")).Machines
+	machines := decode[client.Status](s.t, s.run("exec -T "+replica+" muster status -o json")).Machines
 	want(s.t, "ready hosts and DPUs", [2]int64{machines[inventory.KindHost].Ready, machines[inventory.KindDPU].Ready}, [2]int64{hosts, dpus})
 	s.run("exec -T " + replica + " muster verify")
 }
@@ -182,7 +182,7 @@ func TestComposeIngests(t *testing.T) {
 	var rules struct{ Data struct{ Groups []any } }
 	harness.Must(t, s.get("prometheus", 9090, "/api/v1/rules", &rules))
 	want(t, "Prometheus has rules", len(rules.Data.Groups) > 0, true)
-	if err := s.get("network", 8080, "/api/v1/status", new(site.Status)); err == nil || !strings.Contains(err.Error(), "401") {
+	if err := s.get("network", 8080, "/api/v1/status", new(client.Status)); err == nil || !strings.Contains(err.Error(), "401") {
 		t.Errorf("without a token, the published API gives %v, want 401", err)
 	}
 

@@ -8,8 +8,9 @@ import (
 	"github.com/muster/muster/internal/lab/demo"
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/internal/operator/refusal"
 	"github.com/muster/muster/internal/server"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness/poll"
 )
@@ -23,11 +24,11 @@ func (s *Site) Await(what string, check func() bool) {
 }
 
 func (s *Site) stragglers() (text string) {
-	page, err := s.Endpoints(s.t.Context(), site.Filter{}, "", 5000)
+	page, err := s.Endpoints(s.t.Context(), client.Filter{}, "", 5000)
 	if err != nil {
 		return err.Error()
 	}
-	stuck := slices.DeleteFunc(page.Items, func(e site.Endpoint) bool { return e.State == site.StateReady && len(e.Alerts) == 0 })
+	stuck := slices.DeleteFunc(page.Items, func(e client.Endpoint) bool { return e.State == client.StateReady && len(e.Alerts) == 0 })
 	for _, e := range stuck[:min(len(stuck), 20)] {
 		text += fmt.Sprintf("%s %s: %s in %s: %s: %s %v\n", e.Kind, e.MAC, e.State, e.Phase, e.Reason, e.Detail, e.Alerts)
 	}
@@ -35,7 +36,7 @@ func (s *Site) stragglers() (text string) {
 }
 
 // Now returns the site's status.
-func (s *Site) Now() *site.Status {
+func (s *Site) Now() *client.Status {
 	s.t.Helper()
 	status, err := s.Status(s.t.Context())
 	s.Must(err)
@@ -43,18 +44,18 @@ func (s *Site) Now() *site.Status {
 }
 
 // Of explains a BMC; one that the service has never heard of has the zero Explanation.
-func (s *Site) Of(b *sim.BMC) *site.Explanation {
+func (s *Site) Of(b *sim.BMC) *client.Explanation {
 	s.t.Helper()
 	x, err := s.Explain(s.t.Context(), b.MAC.String())
-	if refusal, ok := errors.AsType[*site.Error](err); ok && refusal.Fault == site.NotFound {
-		return &site.Explanation{}
+	if refused, ok := errors.AsType[*refusal.Error](err); ok && refused.Fault == refusal.NotFound {
+		return &client.Explanation{}
 	}
 	s.Must(err)
 	return x
 }
 
 // AwaitState waits until each BMC is in the state.
-func (s *Site) AwaitState(state site.State, bmcs ...*sim.BMC) {
+func (s *Site) AwaitState(state client.State, bmcs ...*sim.BMC) {
 	s.t.Helper()
 	for _, b := range bmcs {
 		s.Await(fmt.Sprintf("%s is %s", b.MAC, state), func() bool { return s.Of(b).State == state })
@@ -66,7 +67,7 @@ func (s *Site) AwaitReason(b *sim.BMC, why reason.Reason) (detail string) {
 	s.t.Helper()
 	s.Await(fmt.Sprintf("%s has the reason %s", b.MAC, why), func() bool {
 		x := s.Of(b)
-		if i := slices.IndexFunc(x.Alerts, func(a site.Alert) bool { return a.Reason == why }); i >= 0 {
+		if i := slices.IndexFunc(x.Alerts, func(a client.Alert) bool { return a.Reason == why }); i >= 0 {
 			detail = x.Alerts[i].Detail
 			return true
 		}

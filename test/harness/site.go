@@ -19,7 +19,8 @@ import (
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/config/secrets"
 	"github.com/muster/muster/internal/lab/sim"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/internal/operator"
+	"github.com/muster/muster/internal/operator/command"
 	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/test/harness/testenv"
 )
@@ -61,7 +62,7 @@ poll_interval = "200ms"
 // Site is one test's fleet, database and stream, and the replica that works on them.
 type Site struct {
 	// Site is the running replica's; Start sets it.
-	site.Site
+	operator.Site
 
 	Fleet *sim.Fleet
 	// Settings may be changed before Start or Restart.
@@ -174,7 +175,7 @@ func (s *Site) ImportFleet(edits ...func(*sim.BMC, Entry)) {
 	}
 	data, err := json.Marshal(edited)
 	s.Must(err)
-	_, err = s.Import(s.t.Context(), "fleet.json", data, site.ImportOptions{Replace: true})
+	_, err = s.Import(s.t.Context(), "fleet.json", data, command.ImportOptions{Replace: true})
 	s.Must(err)
 }
 

@@ -19,8 +19,8 @@ import (
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/metrics"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/site"
 	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 	"github.com/muster/muster/test/harness/poll"
@@ -80,8 +80,8 @@ func fromAPI(t *testing.T, replica *service.Service) figures {
 		harness.Must(t, json.NewDecoder(resp.Body).Decode(into))
 	}
 	var (
-		st    site.Status
-		racks site.Page[struct{ Complete bool }]
+		st    client.Status
+		racks client.Page[struct{ Complete bool }]
 		want  = figures{}
 	)
 	get("status", &st)
@@ -110,7 +110,7 @@ func fromAPI(t *testing.T, replica *service.Service) figures {
 	}
 	want.add("Hosts", "ready", st.Machines[inventory.KindHost].Ready)
 	want.add("Hosts", "expected", st.Expected[inventory.KindHost])
-	for title, list := range map[string][]site.Usage{"Segment fill": st.Segments, "Pool fill": st.Pools} {
+	for title, list := range map[string][]client.Usage{"Segment fill": st.Segments, "Pool fill": st.Pools} {
 		for _, u := range list {
 			want.add(title, u.Name, u.Used)
 			want[title][u.Name] /= float64(u.Size)
@@ -200,7 +200,7 @@ func TestEveryPanelShowsAnIngestionWithFaults(t *testing.T) {
 		b.SetFaults(sim.Faults{})
 	}
 
-	s.AwaitState(site.StateReady, hosts[4:]...)
+	s.AwaitState(client.StateReady, hosts[4:]...)
 	s.AwaitReason(uncabled, reason.DPUNotFound)
 	s.AwaitReason(locked, reason.Unauthorized)
 	s.AwaitReason(badFlash, reason.RolloutStopped)

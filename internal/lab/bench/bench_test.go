@@ -10,7 +10,7 @@ import (
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/lab/demo"
 	"github.com/muster/muster/internal/model/metrics"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -57,17 +57,17 @@ func TestPhasesMustAgreeWithMetrics(t *testing.T) {
 		}
 		scraped = append(scraped, byName)
 	}
-	for name, spoil := range map[string]func(*site.Timing, *phaseSum){
-		"nothing":  func(*site.Timing, *phaseSum) {},
-		"count":    func(t *site.Timing, _ *phaseSum) { t.Done++ },
-		"work":     func(_ *site.Timing, s *phaseSum) { s.work *= 1.05 },
-		"wait":     func(_ *site.Timing, s *phaseSum) { s.wait = 0.1 },
-		"low p50":  func(t *site.Timing, _ *phaseSum) { t.WorkP50 = 0.1 },
-		"high p99": func(t *site.Timing, _ *phaseSum) { t.WorkP99 = 5 },
+	for name, spoil := range map[string]func(*client.Timing, *phaseSum){
+		"nothing":  func(*client.Timing, *phaseSum) {},
+		"count":    func(t *client.Timing, _ *phaseSum) { t.Done++ },
+		"work":     func(_ *client.Timing, s *phaseSum) { s.work *= 1.05 },
+		"wait":     func(_ *client.Timing, s *phaseSum) { s.wait = 0.1 },
+		"low p50":  func(t *client.Timing, _ *phaseSum) { t.WorkP50 = 0.1 },
+		"high p99": func(t *client.Timing, _ *phaseSum) { t.WorkP99 = 5 },
 	} {
-		timing, sum := site.Timing{Phase: phase, Done: 3, WorkP50: 0.2, WorkP99: 2.944}, phaseSum{work: 3.3}
+		timing, sum := client.Timing{Phase: phase, Done: 3, WorkP50: 0.2, WorkP99: 2.944}, phaseSum{work: 3.3}
 		spoil(&timing, &sum)
-		if err := scraped.agree([]site.Timing{timing}, map[inventory.Phase]phaseSum{phase: sum}); (err == nil) != (name == "nothing") {
+		if err := scraped.agree([]client.Timing{timing}, map[inventory.Phase]phaseSum{phase: sum}); (err == nil) != (name == "nothing") {
 			t.Errorf("with %s wrong: %v", name, err)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/muster/muster/internal/lab/cycle"
 	"github.com/muster/muster/internal/lab/demo"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/internal/operator"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -25,7 +25,7 @@ const (
 // because it must see that the simulator is at rest before it skips a wait.
 func (r *run) ingestInCycles(ctx context.Context, result *Result, before reading) error {
 	own := map[string]*dto.MetricFamily{}
-	err := r.withSite(ctx, func(s site.Site) (err error) {
+	err := r.withSite(ctx, func(s operator.Site) (err error) {
 		if err := r.fleet.Start(netip.MustParseAddrPort(r.cfg.DHCP.Listen)); err != nil {
 			return err
 		}

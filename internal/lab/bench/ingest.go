@@ -10,7 +10,8 @@ import (
 	"time"
 
 	"github.com/muster/muster/internal/lab/sim"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/internal/operator"
+	"github.com/muster/muster/internal/operator/command"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -82,7 +83,7 @@ func (r *run) survey(ctx context.Context, result *Result, scraped scrapes) (err 
 	if result.ReadySeconds, err = r.lastLeft(ctx, inventory.PhaseInit, r.cast.healthy); err != nil {
 		return err
 	}
-	return r.withSite(ctx, func(s site.Site) error {
+	return r.withSite(ctx, func(s operator.Site) error {
 		status, err := s.Status(ctx)
 		if err != nil {
 			return err
@@ -122,8 +123,8 @@ func (r *run) importFleet(ctx context.Context) error {
 	if err := errors.Join(r.fleet.WriteExpected(&file), r.sql.QueryRow(ctx, `SELECT now()`).Scan(&began)); err != nil {
 		return err
 	}
-	err := r.withSite(ctx, func(s site.Site) error {
-		_, err := s.Import(ctx, "the simulator's inventory", file.Bytes(), site.ImportOptions{})
+	err := r.withSite(ctx, func(s operator.Site) error {
+		_, err := s.Import(ctx, "the simulator's inventory", file.Bytes(), command.ImportOptions{})
 		return err
 	})
 	// The cycle engine heeds no due marks.
@@ -175,7 +176,7 @@ func (r *run) awaitReady(ctx context.Context, bmcs []*sim.BMC, goOn func(phaseCo
 }
 
 func (r *run) stuck(ctx context.Context, waited time.Duration) error {
-	return r.withSite(ctx, func(s site.Site) error {
+	return r.withSite(ctx, func(s operator.Site) error {
 		stuck := fmt.Errorf("nothing has moved for %s", waited.Round(time.Second))
 		status, err := s.Status(ctx)
 		if err != nil {

@@ -7,12 +7,12 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/muster/muster/internal/lab/sim"
-	"github.com/muster/muster/internal/operator/site"
 	"github.com/muster/muster/internal/util/pace"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
 
-type phaseCounts = map[inventory.Phase]site.PhaseCounts
+type phaseCounts = map[inventory.Phase]client.PhaseCounts
 
 // counts reads the progress counters alone, so its cost does not grow with the fleet.
 func (r *run) counts(ctx context.Context) (phaseCounts, error) {
@@ -23,7 +23,7 @@ func (r *run) counts(ctx context.Context) (phaseCounts, error) {
 	var (
 		phases = phaseCounts{}
 		phase  inventory.Phase
-		c      site.PhaseCounts
+		c      client.PhaseCounts
 	)
 	_, err := pgx.ForEachRow(rows, []any{&phase, &c.Done, &c.Pending, &c.Blocked, &c.Skipped}, func() error {
 		phases[phase] = c

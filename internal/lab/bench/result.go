@@ -2,7 +2,7 @@ package bench
 
 import (
 	"github.com/muster/muster/internal/lab/cycle"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/pkg/redfish"
 )
@@ -25,9 +25,9 @@ type Result struct {
 	Machines  int64 `json:"machines"`
 
 	// TimedOut says that the limit came first. A time that was not reached is 0.
-	TimedOut       bool                                 `json:"timed_out"`
-	ElapsedSeconds float64                              `json:"elapsed_seconds"`
-	Reached        map[inventory.Phase]site.PhaseCounts `json:"reached"`
+	TimedOut       bool                                   `json:"timed_out"`
+	ElapsedSeconds float64                                `json:"elapsed_seconds"`
+	Reached        map[inventory.Phase]client.PhaseCounts `json:"reached"`
 
 	CreatedSeconds float64 `json:"created_seconds"`
 	ReadySeconds   float64 `json:"ready_seconds"`
@@ -51,10 +51,10 @@ type Result struct {
 	RedfishErrors map[redfish.Class]int64         `json:"redfish_errors"`
 
 	// PeakRSSBytes is that of the largest replica. It is known only on Linux, and is 0 for the cycle engine.
-	PeakRSSBytes int64         `json:"peak_rss_bytes"`
-	Processes    []Usage       `json:"processes"`
-	Phases       []site.Timing `json:"phases"`
-	Curve        []Sample      `json:"-"`
+	PeakRSSBytes int64           `json:"peak_rss_bytes"`
+	Processes    []Usage         `json:"processes"`
+	Phases       []client.Timing `json:"phases"`
+	Curve        []Sample        `json:"-"`
 
 	// Cycle is set for the cycle engine. The created and ready times, the phases and the curve are then on its clock.
 	Cycle  *cycle.Result `json:"cycle,omitempty"`

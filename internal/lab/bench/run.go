@@ -18,7 +18,7 @@ import (
 	"github.com/muster/muster/internal/lab/demo"
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/metrics"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/internal/operator"
 	service "github.com/muster/muster/internal/server"
 	"github.com/muster/muster/internal/server/embedded"
 	"github.com/muster/muster/internal/store"
@@ -110,7 +110,7 @@ func (r *run) start(ctx context.Context) (err error) {
 }
 
 // withSite looks at the service's database from this process.
-func (r *run) withSite(ctx context.Context, fn func(site.Site) error) (err error) {
+func (r *run) withSite(ctx context.Context, fn func(operator.Site) error) (err error) {
 	env := &worker.Env{Config: r.cfg, Metrics: metrics.New(), Log: zap.NewNop()}
 	if env.Key, err = secrets.Load(r.cfg.Credentials.KeyFile); err != nil {
 		return err
@@ -119,12 +119,12 @@ func (r *run) withSite(ctx context.Context, fn func(site.Site) error) (err error
 		return err
 	}
 	defer env.Store.Close()
-	return fn(site.NewSite(env))
+	return fn(operator.NewSite(env))
 }
 
 // check also fails if hardware that is still set aside has a machine.
 func (r *run) check(ctx context.Context, _ *Result) error {
-	return r.withSite(ctx, func(s site.Site) error {
+	return r.withSite(ctx, func(s operator.Site) error {
 		return errors.Join(demo.CheckInventory(ctx, s, r.fleet), demo.CheckHardware(s, r.fleet))
 	})
 }

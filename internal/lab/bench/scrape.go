@@ -13,7 +13,7 @@ import (
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
 
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/pkg/redfish"
 )
@@ -146,7 +146,7 @@ func (h histogram) allows(quantile, value float64) bool {
 }
 
 // agree compares the phases' histograms with what the database says of the same BMCs.
-func (s scrapes) agree(phases []site.Timing, sums map[inventory.Phase]phaseSum) error {
+func (s scrapes) agree(phases []client.Timing, sums map[inventory.Phase]phaseSum) error {
 	var errs []error
 	for _, t := range phases {
 		compare := func(name string, sum, p50, p99 float64) {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/muster/muster/internal/bmc"
 	"github.com/muster/muster/internal/lab/sim"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/internal/operator"
 	"github.com/muster/muster/internal/util/pace"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -28,7 +28,7 @@ type Options struct {
 }
 
 type engine struct {
-	site.Site
+	operator.Site
 	Options
 	stages
 
@@ -48,10 +48,10 @@ var errLimit = errors.New("the limit on real time has passed")
 // Run ingests a fleet that has just been started, and returns when all of it is ready, nothing
 // moves any more, or the limit has passed. The site must have the fleet's inventory, and run the
 // dhcp role and no other.
-func Run(ctx context.Context, s site.Site, fleet *sim.Fleet, opts Options) (_ *Result, err error) {
+func Run(ctx context.Context, s operator.Site, fleet *sim.Fleet, opts Options) (_ *Result, err error) {
 	env := *s.Env
 	env.Config = withoutWaits(*env.Config)
-	e := &engine{Site: site.NewSite(&env), Options: opts, fleet: fleet, probed: map[inventory.MAC]int{}, rand: rand.New(rand.NewPCG(1, 1))}
+	e := &engine{Site: operator.NewSite(&env), Options: opts, fleet: fleet, probed: map[inventory.MAC]int{}, rand: rand.New(rand.NewPCG(1, 1))}
 	if e.dialer, err = bmc.NewDialer(&env); err != nil {
 		return nil, err
 	}

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/site"
 	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -35,14 +35,14 @@ type Result struct {
 	HostsPerHour float64 `json:"hosts_per_hour"`
 	Cycles       []Cycle `json:"cycles"`
 
-	Phases []site.Timing `json:"-"`
-	Curve  []Sample      `json:"-"`
+	Phases []client.Timing `json:"-"`
+	Curve  []Sample        `json:"-"`
 }
 
 // Sample is the BMCs that were pending in each phase, and done with it, at some time.
 type Sample struct {
 	Seconds float64
-	Phases  map[inventory.Phase]site.PhaseCounts
+	Phases  map[inventory.Phase]client.PhaseCounts
 }
 
 // passage is one BMC's way through one phase. left is zero unless it is done.
@@ -90,10 +90,10 @@ func (e *engine) result(ctx context.Context, stalled bool) (*Result, error) {
 }
 
 // timings is site.Timings, on the model's clock.
-func timings(passages []passage) []site.Timing {
-	all := []site.Timing{}
+func timings(passages []passage) []client.Timing {
+	all := []client.Timing{}
 	for _, phase := range inventory.Phases() {
-		t := site.Timing{Phase: phase}
+		t := client.Timing{Phase: phase}
 		var wait, work []float64
 		for _, p := range passages {
 			if p.phase != phase || p.left.IsZero() {
@@ -140,7 +140,7 @@ func curve(passages []passage, start time.Time, seconds float64) []Sample {
 		}
 	}
 	var samples []Sample
-	counts, sampled := map[inventory.Phase]site.PhaseCounts{}, -1
+	counts, sampled := map[inventory.Phase]client.PhaseCounts{}, -1
 	sample := func(slot int) {
 		if slot > sampled {
 			samples, sampled = append(samples, Sample{float64(slot) * width, maps.Clone(counts)}), slot
@@ -148,7 +148,7 @@ func curve(passages []passage, start time.Time, seconds float64) []Sample {
 	}
 	add := func(phases []inventory.Phase, pending, done int64) {
 		for _, phase := range phases {
-			counts[phase] = site.PhaseCounts{Pending: counts[phase].Pending + pending, Done: counts[phase].Done + done}
+			counts[phase] = client.PhaseCounts{Pending: counts[phase].Pending + pending, Done: counts[phase].Done + done}
 		}
 	}
 	sample(0)

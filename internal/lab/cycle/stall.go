@@ -6,7 +6,7 @@ import (
 	"maps"
 	"time"
 
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -15,7 +15,7 @@ var errStalled = errors.New("nothing moves")
 
 // stillness counts the cycles that have changed nothing.
 type stillness struct {
-	phases map[inventory.Phase]site.PhaseCounts
+	phases map[inventory.Phase]client.PhaseCounts
 	cycles int
 	since  time.Time
 }

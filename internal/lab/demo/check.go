@@ -9,7 +9,8 @@ import (
 
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/lab/sim"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/internal/operator"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -31,14 +32,14 @@ func (f findings) err() error {
 }
 
 // CheckInventory compares every machine, pairing and address with the simulator's truth.
-func CheckInventory(ctx context.Context, s site.Site, fleet *sim.Fleet) error {
+func CheckInventory(ctx context.Context, s operator.Site, fleet *sim.Fleet) error {
 	return checkMachines(ctx, s, fleet.BMCs())
 }
 
 // checkMachines wants these BMCs to be machines, and no others.
-func checkMachines(ctx context.Context, s site.Site, bmcs []*sim.BMC) error {
-	machines := map[inventory.MAC]site.Machine{}
-	if err := s.EachMachine(ctx, func(m site.Machine) { machines[m.BMCMAC] = m }); err != nil {
+func checkMachines(ctx context.Context, s operator.Site, bmcs []*sim.BMC) error {
+	machines := map[inventory.MAC]client.Machine{}
+	if err := s.EachMachine(ctx, func(m client.Machine) { machines[m.BMCMAC] = m }); err != nil {
 		return err
 	}
 	var f findings
@@ -62,11 +63,11 @@ func checkMachines(ctx context.Context, s site.Site, bmcs []*sim.BMC) error {
 }
 
 // CheckHardware compares the simulator's own state with what the settings ask of every BMC.
-func CheckHardware(s site.Site, fleet *sim.Fleet) error {
+func CheckHardware(s operator.Site, fleet *sim.Fleet) error {
 	return checkBMCs(s, fleet.Stats(), fleet.BMCs())
 }
 
-func checkBMCs(s site.Site, stats sim.Stats, bmcs []*sim.BMC) error {
+func checkBMCs(s operator.Site, stats sim.Stats, bmcs []*sim.BMC) error {
 	var f findings
 	cfg := s.Config
 	f.want(cfg.ChangesHardware() || stats.Writes == 0, "%d writes, though no change is enabled", stats.Writes)

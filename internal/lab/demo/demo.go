@@ -14,9 +14,10 @@ import (
 	"time"
 
 	"github.com/muster/muster/internal/lab/sim"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/internal/operator/command"
 	service "github.com/muster/muster/internal/server"
 	"github.com/muster/muster/internal/util/pace"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -85,7 +86,7 @@ func Start(ctx context.Context, opts Options) (_ *Demo, err error) {
 	if err != nil {
 		return nil, err
 	}
-	_, err = d.service.Site.Import(ctx, "the simulator's inventory", entries, site.ImportOptions{})
+	_, err = d.service.Site.Import(ctx, "the simulator's inventory", entries, command.ImportOptions{})
 	return d, err
 }
 
@@ -108,22 +109,22 @@ func (d *Demo) Close() (err error) {
 
 // Result is a finished ingestion that matches the simulator. Its times count from the first DHCP packet.
 type Result struct {
-	Machines       int64         `json:"machines"`
-	Hosts          int64         `json:"hosts"`
-	DPUs           int64         `json:"dpus"`
-	Switches       int64         `json:"switches"`
-	PowerShelves   int64         `json:"power_shelves"`
-	CreatedSeconds float64       `json:"created_seconds"`
-	ReadySeconds   float64       `json:"ready_seconds"`
-	Phases         []site.Timing `json:"phases"`
-	Simulator      sim.Stats     `json:"simulator"`
-	Faults         []Fault       `json:"faults,omitempty"`
+	Machines       int64           `json:"machines"`
+	Hosts          int64           `json:"hosts"`
+	DPUs           int64           `json:"dpus"`
+	Switches       int64           `json:"switches"`
+	PowerShelves   int64           `json:"power_shelves"`
+	CreatedSeconds float64         `json:"created_seconds"`
+	ReadySeconds   float64         `json:"ready_seconds"`
+	Phases         []client.Timing `json:"phases"`
+	Simulator      sim.Stats       `json:"simulator"`
+	Faults         []Fault         `json:"faults,omitempty"`
 }
 
 const pollInterval = 200 * time.Millisecond
 
 // Ingest switches the fleet on, reports progress until all that can be is ready, and checks the result.
-func (d *Demo) Ingest(ctx context.Context, progress func(*site.Status)) (*Result, error) {
+func (d *Demo) Ingest(ctx context.Context, progress func(*client.Status)) (*Result, error) {
 	if err := d.fleet.Start(d.service.DHCP); err != nil {
 		return nil, err
 	}
@@ -147,7 +148,7 @@ func (d *Demo) Ingest(ctx context.Context, progress func(*site.Status)) (*Result
 }
 
 // Milestones returns the seconds from a start until the last machine was created, and until it was ready.
-func Milestones(phases []site.Timing, start time.Time) (created, ready float64) {
+func Milestones(phases []client.Timing, start time.Time) (created, ready float64) {
 	since := map[inventory.Phase]float64{}
 	for _, t := range phases {
 		since[t.Phase] = t.LastLeft.Sub(start).Seconds()
@@ -157,11 +158,11 @@ func Milestones(phases []site.Timing, start time.Time) (created, ready float64) 
 
 // await wants so many BMCs to be ready, and every fault to be named. It gives up when
 // nothing has moved for longer than the hardware explains.
-func (d *Demo) await(ctx context.Context, total int64, progress func(*site.Status)) (*site.Status, error) {
+func (d *Demo) await(ctx context.Context, total int64, progress func(*client.Status)) (*client.Status, error) {
 	s, fleet := d.service.Site, d.opts.Fleet
 	patience := time.Minute + s.Config.SiteExplorer.RunInterval.Duration + 50*fleet.Latency + 2*(fleet.FlashTime+fleet.ResetTime+fleet.BootTime)
 	var (
-		last  map[inventory.Phase]site.PhaseCounts
+		last  map[inventory.Phase]client.PhaseCounts
 		moved time.Time
 	)
 	for pace.Sleep(ctx, pollInterval) {

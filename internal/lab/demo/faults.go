@@ -11,7 +11,8 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/internal/operator"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -132,7 +133,7 @@ func (p planted) sound(fleet *sim.Fleet) []*sim.BMC {
 }
 
 // unnamed describes each BMC that does not yet have the reason that its fault calls for.
-func (p planted) unnamed(ctx context.Context, s site.Site) (unnamed []error, _ error) {
+func (p planted) unnamed(ctx context.Context, s operator.Site) (unnamed []error, _ error) {
 	for _, f := range p.faults {
 		wanted := map[inventory.MAC]reason.Reason{f.MAC: f.Reason}
 		maps.Copy(wanted, f.Also)
@@ -141,11 +142,11 @@ func (p planted) unnamed(ctx context.Context, s site.Site) (unnamed []error, _ e
 			if err != nil {
 				return nil, err
 			}
-			var have site.Standing
+			var have client.Progress
 			if len(found.Items) > 0 {
 				have = found.Items[0].Progress
 			}
-			if have.Reason != want && !slices.ContainsFunc(have.Alerts, func(a site.Alert) bool { return a.Reason == want }) {
+			if have.Reason != want && !slices.ContainsFunc(have.Alerts, func(a client.Alert) bool { return a.Reason == want }) {
 				unnamed = append(unnamed, fmt.Errorf("%s: %s has the reason %q, not %s", f.What, mac, have.Reason, want))
 			}
 		}

@@ -16,7 +16,7 @@ import (
 
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/lab/bench"
-	"github.com/muster/muster/internal/operator/site"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -94,10 +94,10 @@ func (r *rig) measure(_ context.Context, opts bench.Options) (*bench.Result, err
 		seconds *= 0.9 // by luck
 	}
 	if settings[creationBrake] == "4" {
-		reached := map[inventory.Phase]site.PhaseCounts{inventory.PhaseInit: {Done: 18}}
-		return &bench.Result{TimedOut: true, ElapsedSeconds: 180, Reached: reached, Phases: []site.Timing{{Phase: inventory.PhaseInit, Done: 18}}}, nil
+		reached := map[inventory.Phase]client.PhaseCounts{inventory.PhaseInit: {Done: 18}}
+		return &bench.Result{TimedOut: true, ElapsedSeconds: 180, Reached: reached, Phases: []client.Timing{{Phase: inventory.PhaseInit, Done: 18}}}, nil
 	}
-	return &bench.Result{CreatedSeconds: seconds / 2, ReadySeconds: seconds, Phases: []site.Timing{{Phase: inventory.PhaseInit, Done: 3000}}}, nil
+	return &bench.Result{CreatedSeconds: seconds / 2, ReadySeconds: seconds, Phases: []client.Timing{{Phase: inventory.PhaseInit, Done: 3000}}}, nil
 }
 
 func (r *rig) run(ctx context.Context) (*Report, error) {
@@ -274,8 +274,8 @@ func TestAFolderTakesOneCampaignAtATime(t *testing.T) {
 }
 
 func TestARunThatMeetsItsLimitIsStalledUnlessItMovedLately(t *testing.T) {
-	done := func(n int64) map[inventory.Phase]site.PhaseCounts {
-		return map[inventory.Phase]site.PhaseCounts{inventory.PhaseDHCP: {Done: 9}, inventory.PhaseCreation: {Done: n, Pending: 9 - n}}
+	done := func(n int64) map[inventory.Phase]client.PhaseCounts {
+		return map[inventory.Phase]client.PhaseCounts{inventory.PhaseDHCP: {Done: 9}, inventory.PhaseCreation: {Done: n, Pending: 9 - n}}
 	}
 	for atHalf, want := range map[int64]Outcome{2: Capped, 3: Stalled} {
 		curve := []bench.Sample{{Seconds: 1, Phases: done(1)}, {Seconds: 49, Phases: done(atHalf)}, {Seconds: 100, Phases: done(3)}}
