@@ -58,7 +58,7 @@ func isFiller(upper string) bool {
 			return true
 		}
 	}
-	// Factories count up the keyboard: 123456, 0123456789, 01234567890123456789AB.
+	// Factories also use runs of digits: 123456, 0123456789, 01234567890123456789AB.
 	const count = "01234567890"
 	return strings.HasPrefix(core, count[:10]) || strings.HasPrefix(core, count[1:]) ||
 		strings.HasPrefix(count, core) || strings.HasPrefix(count[1:], core)

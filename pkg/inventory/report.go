@@ -21,7 +21,7 @@ type Report struct {
 	// OtherSystems are the ids of further hosts behind the same BMC, which the report does not describe.
 	OtherSystems []string `json:"other_systems,omitempty"`
 
-	// ChassisID is the chassis that best stands for the whole machine.
+	// ChassisID is the chassis that best represents the whole machine.
 	ChassisID     string `json:"chassis_id"`
 	ChassisSerial string `json:"chassis_serial"`
 	// EnclosureSerial is set when [Report.Identity] is the serial of a housing, which other hosts may share.

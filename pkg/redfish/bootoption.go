@@ -3,6 +3,7 @@ package redfish
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -62,7 +63,7 @@ func (c *Client) optionsOfNIC(ctx context.Context, s system, mac inventory.MAC) 
 		options = keep(func(o bootOption) bool { return o.pointsOnlyAt(mac, nics) })
 	}
 	if len(options) == 0 {
-		return nil, gap // what was not read may have been the one
+		return nil, gap // the NIC's option may be among those that could not be read
 	}
 	return options, nil
 }
@@ -101,4 +102,33 @@ func (o bootOption) pointsAt(n nic) bool {
 		slices.ContainsFunc(o.related, func(l link) bool {
 			return l.id() == n.ID && containsFold(string(l), "/ethernetinterfaces/", "/networkdevicefunctions/")
 		})
+}
+
+// isEntry matches an entry of a BootOrder, to which some BMCs add ": " and a name.
+func (o bootOption) isEntry(entry string) bool {
+	return entry == o.reference || strings.HasPrefix(entry, o.reference+":")
+}
+
+// plainness is highest for IPv4 without a VLAN.
+func (o bootOption) plainness() int {
+	about := o.name + " " + o.path
+	return rank(!containsFold(about, "ipv6", "ip6", "pxev6", "httpv6"), !containsFold(about, "vlan"))
+}
+
+// macInName matches an address that is spelt with separators, or follows "MAC:". Twelve bare
+// hex digits alone may as well be a drive's serial.
+var macInName = regexp.MustCompile(`\b((?:[[:xdigit:]]{2}[:-]){5}[[:xdigit:]]{2})\b|MAC:([[:xdigit:]]{12})\b`)
+
+// port returns the address that the option boots from, or none if it is no network option.
+func (o bootOption) port(nics []nic) inventory.MAC {
+	if mac := macInPath(o.path); !mac.IsZero() {
+		return mac
+	}
+	if match := macInName.FindStringSubmatch(o.name); match != nil {
+		return parseMAC(match[1] + match[2])
+	}
+	if i := slices.IndexFunc(nics, o.pointsAt); i >= 0 && o.pointsOnlyAt(nics[i].MAC, nics) {
+		return nics[i].MAC
+	}
+	return inventory.MAC{}
 }

@@ -114,7 +114,7 @@ func TestSerialSurvivesANewBMCBoard(t *testing.T) {
 }
 
 // Each resource that a probe reads is broken in turn.
-func TestR8NoSingleFailureChangesTheMachine(t *testing.T) {
+func TestNoSingleFailureChangesTheMachine(t *testing.T) {
 	for name := range labels(t) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -66,16 +66,21 @@ func etagOf(r *reply) string {
 	return clean(cmp.Or(r.header.Get("ETag"), r.body().get("@odata.etag").raw()), maxLinkBytes)
 }
 
-// checkApplied looks for rejections in a reply whose status says success.
+// harmlessMessages are parts of the names of messages that reject nothing, whatever their severity.
+var harmlessMessages = []string{
+	"success", "resetrequired", "restartrequired", "rebootrequired", "deprecated", "modified",
+}
+
+// checkApplied looks for rejections in a reply whose status says success. Only if the
+// change had a single value does a rejection prove that nothing was applied.
 func (c *Client) checkApplied(r *reply, singleValue bool) error {
 	for _, message := range r.messages() {
 		name := messageName(message.get("MessageId"))
-		if containsFold(name, "success", "resetrequired", "restartrequired", "rebootrequired", "deprecated", "modified") {
+		if containsFold(name, harmlessMessages...) {
 			continue
 		}
-		severity := cmp.Or(message.get("MessageSeverity").text(), message.get("Severity").text())
 		rejected := strings.HasPrefix(name, "Property")
-		if rejected || equalsFold(severity, "Warning", "Critical") {
+		if rejected || hasSeverity(message, "Warning", "Critical") {
 			e := failure(ClassRedfish, "%s: the BMC did not take the whole change: %s", r.doing, c.quote(message))
 			e.Status, e.unsure = r.status, !rejected || !singleValue
 			return e
@@ -95,7 +100,7 @@ func countValues(body properties) (count int) {
 	return count
 }
 
-// afterChange marks the failure of a step that follows an applied one.
+// afterChange marks a failure as coming after an applied change, so that [Error.Refused] is false.
 func afterChange(err error) error {
 	if err != nil {
 		asError(err).unsure = true

@@ -25,7 +25,7 @@ func (b *bmc) sent() (lines []string) {
 	return lines
 }
 
-func TestR6Preconditions(t *testing.T) {
+func TestPatchFindsThePreconditionThatTheBMCTakes(t *testing.T) {
 	const account = "/AccountService/Accounts/7"
 	for name, c := range map[string]struct {
 		// etags are what successive reads show, and accepts is the If-Match that works.
@@ -167,7 +167,7 @@ func TestSimpleUpdate(t *testing.T) {
 		`"Targets":["/redfish/v1/UpdateService/FirmwareInventory/DPU_OS"],"TransferProtocol":"HTTP"}`})
 }
 
-func TestF3TaskOutcomes(t *testing.T) {
+func TestTaskOutcomes(t *testing.T) {
 	b := newHost(t)
 	c := b.loggedIn()
 	for _, want := range []struct {

@@ -47,7 +47,7 @@ type Client struct {
 	// headers are the lines that every request carries.
 	headers string
 	conn    *conn
-	// seen is the last certificate offered, and trusted the first one accepted.
+	// seen is the SHA-256 of the last certificate offered, and trusted that of the first certificate accepted.
 	seen, trusted string
 	// closesEarly says that the BMC closes each connection after one reply, without saying so.
 	closesEarly bool
@@ -64,7 +64,7 @@ type Client struct {
 	managerMACs []inventory.MAC
 
 	auth auth
-	// kept is the reply to Login's request, until that resource is asked for.
+	// kept holds the reply to Login's request, so that Explore need not ask for that resource again.
 	kept struct {
 		link  link
 		reply *reply
@@ -79,11 +79,11 @@ type auth struct {
 	state  LoginState
 	// rejected has the logins that the BMC rejected: true if it was asked for a session, false if only by Basic.
 	rejected map[inventory.Login]bool
-	// firstUnreadable says that the usual resource for proving a login has failed to give a verdict.
+	// firstUnreadable says that the resource which usually proves a login is broken, so the managers are read instead.
 	firstUnreadable bool
 	// account is the one that a PasswordChangeRequired message named.
 	account link
-	// secrets are struck from whatever the BMC says.
+	// secrets are removed from the BMC's messages.
 	secrets []string
 
 	bySession bool
@@ -170,5 +170,13 @@ func (c *Client) resetBudget() {
 func (c *Client) notify() {
 	if c.config.OnReply != nil {
 		c.config.OnReply()
+	}
+}
+
+// sleep waits for d, or until ctx ends.
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
 	}
 }

@@ -20,7 +20,7 @@ import (
 	"github.com/muster/muster/pkg/redfish"
 )
 
-func TestR2SilentBMC(t *testing.T) {
+func TestSilentBMCTimesOutAndClosedPortIsRefused(t *testing.T) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	c := redfish.NewClient(redfish.Config{Address: listener.Addr().String(), RequestTimeout: 20 * time.Millisecond})
@@ -32,7 +32,7 @@ func TestR2SilentBMC(t *testing.T) {
 	wantClass(t, err, redfish.ClassRefused)
 }
 
-func TestR4CancelledProbeLeavesNothing(t *testing.T) {
+func TestCancelledProbeLeavesNothing(t *testing.T) {
 	b := newHost(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	b.on("GET /Chassis", func(w http.ResponseWriter, r *http.Request) bool {
@@ -47,7 +47,7 @@ func TestR4CancelledProbeLeavesNothing(t *testing.T) {
 	equal(t, "login", c.LoginState(), redfish.LoginAccepted)
 }
 
-func TestR5LegacyTLS(t *testing.T) {
+func TestLegacyTLSNeedsItsSetting(t *testing.T) {
 	for name, old := range map[string]func(*tls.Config){
 		"RSA key exchange": func(c *tls.Config) {
 			c.MaxVersion, c.CipherSuites = tls.VersionTLS12, []uint16{tls.TLS_RSA_WITH_AES_128_GCM_SHA256}

@@ -8,9 +8,9 @@ import (
 	"strings"
 )
 
-// shape says how to read one type of resource.
+// shape says how to read one type of resource: alone (fetch), or as the members of a collection (list, all).
 type shape[T any] struct {
-	// needs are the keys without which an inlined member is read again by itself.
+	// needs are the properties that decode relies on. A member that $expand inlined without them is read again.
 	needs  []string
 	decode func(id string, n node) T
 	// patient lifts the request timeout, for a caller with a deadline of its own.
@@ -22,7 +22,8 @@ type member[T any] struct {
 	link   link
 	value  T
 	loaded bool
-	// A member that was inlined without a need has a sample, which says whether to believe its value.
+	// sample is set if the member was inlined without a needed property, and says whether to trust value.
+	// properties is how many it was inlined with.
 	sample     *sample
 	properties int
 }
@@ -211,4 +212,59 @@ func (s shape[T]) loadAll(ctx context.Context, c *Client, members []member[T], s
 		}
 	}
 	return values, nil
+}
+
+// An expanded member can lack a needed property for two reasons. Some BMCs thin out what they
+// inline, and then the member must be read by itself. Others have no more to say: a DGX H100
+// lists 134 PCIe devices, none with a maker or a serial. Reading a few tells the two apart.
+
+// samplesToTrust is how many members must prove complete before similar members are trusted unread.
+const samplesToTrust = 2
+
+// lack is the set of needed properties that a member lacks, as one bit for each.
+type lack uint
+
+// sample is what single reads have shown of the members of one collection that lack the same needs.
+type sample struct {
+	// whole counts the members that were inlined with all their properties, and
+	// fewest is the number of properties of the smallest of those.
+	whole, fewest int
+	// thinned is set once any member was inlined with less than it has.
+	thinned bool
+}
+
+// add compares the number of properties of a member as it was inlined and as it was read by itself.
+func (s *sample) add(inlined, alone int) {
+	if alone > inlined {
+		s.thinned = true
+		return
+	}
+	if s.whole == 0 || inlined < s.fewest {
+		s.fewest = inlined
+	}
+	s.whole++
+}
+
+// vouchesFor reports whether a member that was inlined with so many properties can be taken as whole.
+func (s *sample) vouchesFor(inlined int) bool {
+	return !s.thinned && s.whole >= samplesToTrust && inlined >= s.fewest
+}
+
+// lackOf returns the needs that a member does not meet.
+func lackOf(item node, needs []string) lack {
+	var missing lack
+	for i, key := range needs {
+		if !item.field(key).exists() {
+			missing |= 1 << i
+		}
+	}
+	return missing
+}
+
+func countProperties(n node) int {
+	count := 0
+	for range n.fields() {
+		count++
+	}
+	return count
 }

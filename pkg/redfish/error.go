@@ -42,7 +42,7 @@ const (
 	ClassRedfish Class = "redfish_error"
 )
 
-// Error is a classed failure. Its message is fit for an operator, and holds no password.
+// Error is a failure and its class. Its message is fit for an operator, and holds no password.
 type Error struct {
 	Class Class
 	// Status is the HTTP status of the reply, or 0 if none caused the failure.
@@ -75,7 +75,7 @@ func failure(class Class, format string, args ...any) *Error {
 	return &Error{Class: class, message: clean(fmt.Sprintf(format, args...), 3*maxTextBytes)}
 }
 
-// asError returns the *Error that every failure in this package is.
+// asError returns the *Error in err, or wraps err in a new *Error.
 func asError(err error) *Error {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return e

@@ -17,7 +17,7 @@ type probe struct {
 	// system is the host system; its link is "" on a power shelf.
 	system  system
 	chassis []chassis
-	// main is the chassis that stands for the machine.
+	// main is the chassis that represents the whole machine.
 	main chassis
 	// nics and adapters are the system's, as far as they have been read.
 	nics     []nic
@@ -46,14 +46,14 @@ func (c *Client) Explore(ctx context.Context) (*inventory.Report, error) {
 			return nil, err
 		}
 	}
-	// Last, and under its own deadline, so that a slow inventory costs nothing else.
+	// The firmware inventory is read last and under its own deadline, so that a slow BMC still gives the rest.
 	if err := p.readFirmware(ctx); err != nil {
 		return nil, err
 	}
 	return p.report, nil
 }
 
-// readMachine settles what the machine is, and which one.
+// readMachine finds the machine's kind and identity.
 func (p *probe) readMachine(ctx context.Context) error {
 	if err := p.readSystem(ctx); err != nil {
 		return err
@@ -96,6 +96,14 @@ func (p *probe) warn(err error) {
 	}
 }
 
+// warnOfGap returns a function that warns of an unread resource, and sets hasGap.
+func (p *probe) warnOfGap(hasGap *bool) func(error) {
+	return func(err error) {
+		p.warn(err)
+		*hasGap = true
+	}
+}
+
 // tolerate turns the failure of one resource into a warning, and passes any other on.
 func (p *probe) tolerate(err error) error {
 	if isLocal(err) {
@@ -116,7 +124,7 @@ func best[T any](items []T, score func(T) int) (winner T) {
 	return winner
 }
 
-// rank scores by criteria of falling weight: one outweighs all that follow it.
+// rank turns criteria into a score. Each criterion outweighs all that follow it.
 func rank(criteria ...bool) int {
 	score := 0
 	for _, met := range criteria {

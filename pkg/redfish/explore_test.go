@@ -40,7 +40,7 @@ func TestClockSkewMindsTheZone(t *testing.T) {
 	}
 }
 
-func TestR1SlowFirmwareInventory(t *testing.T) {
+func TestSlowFirmwareInventoryCostsOnlyAWarning(t *testing.T) {
 	b := newHost(t)
 	b.on("GET /UpdateService/FirmwareInventory", hang)
 	report := b.explore(func(c *redfish.Config) { c.FirmwareTimeout = 20 * time.Millisecond })
@@ -49,7 +49,7 @@ func TestR1SlowFirmwareInventory(t *testing.T) {
 	equal(t, "DPUs", serials(report.DPUs), bothDPUs)
 }
 
-func TestR1FirmwareOutlastsTheRequestTimeout(t *testing.T) {
+func TestFirmwareOutlastsTheRequestTimeout(t *testing.T) {
 	const timeout = time.Second
 	t.Parallel()
 	b := newHost(t)
@@ -61,14 +61,14 @@ func TestR1FirmwareOutlastsTheRequestTimeout(t *testing.T) {
 	equal(t, "reads", b.reads("/UpdateService/FirmwareInventory"), 1)
 }
 
-func TestR1DPUStillGetsItsPFMAC(t *testing.T) {
+func TestDPUGetsItsPFMACDespiteASlowFirmwareInventory(t *testing.T) {
 	b := newDPU(t, "Bluefield 2 SmartNIC Main Card")
 	b.on("GET /UpdateService/FirmwareInventory", hang)
 	report := b.explore(func(c *redfish.Config) { c.FirmwareTimeout = 20 * time.Millisecond })
 	equal(t, "PF MAC", report.DPU.PFMAC, mac(t, "00:00:5e:00:53:20"))
 }
 
-func TestR3ExpandedMembersLackFields(t *testing.T) {
+func TestExpandedMemberThatLacksFieldsIsReadAgain(t *testing.T) {
 	b := newHost(t)
 	want := b.explore()
 	b.with(func() {
@@ -84,7 +84,7 @@ func TestR3ExpandedMembersLackFields(t *testing.T) {
 	equal(t, "reads of the thin member", b.reads("/Chassis/c/PCIe/2"), 1)
 }
 
-func TestR3BrokenExpandIsGivenUp(t *testing.T) {
+func TestBrokenExpandIsGivenUp(t *testing.T) {
 	for name, broken := range map[string]route{
 		"400":        answer(400, ""),
 		"501":        answer(501, ""),
@@ -117,7 +117,7 @@ func TestPagesAndShuffledMembers(t *testing.T) {
 	equal(t, "incomplete after a circle", b.explore().DevicesIncomplete, true)
 }
 
-func TestR7DPUStillBooting(t *testing.T) {
+func TestBootingDPUIsNotReady(t *testing.T) {
 	for name, bios := range map[string]route{
 		"empty": answer(200, `{"Attributes":{}}`), "null": answer(200, `{"Attributes":null}`), "absent": answer(404, ""),
 	} {
@@ -131,13 +131,13 @@ func TestR7DPUStillBooting(t *testing.T) {
 	}
 }
 
-func TestR7DPUWithoutAMode(t *testing.T) {
+func TestDPUWithoutAModeIsStillReported(t *testing.T) {
 	b := newDPU(t, "Bluefield 2 SmartNIC Main Card")
 	b.set("/Systems/Bluefield/Bios", "Attributes", object{"Other": 1})
 	equal(t, "details", *b.explore().DPU, inventory.DPUDetails{Generation: 2, PFMAC: mac(t, "00:00:5e:00:53:20")})
 }
 
-func TestR8FailedReads(t *testing.T) {
+func TestFailedReadIsAWarningAndMayHideADPU(t *testing.T) {
 	for path, incomplete := range map[string]bool{
 		"/Chassis/c/PCIe": true, "/Chassis/c/PCIe/2": true, "/Chassis/c": true,
 		"/Chassis/c/Adapters": false, "/Systems/s/NICs/1": false, "/Managers/bmc": false,
@@ -157,7 +157,7 @@ func TestR8FailedReads(t *testing.T) {
 	}
 }
 
-func TestR8SystemAndChassisListAreRequired(t *testing.T) {
+func TestSystemAndChassisListAreRequired(t *testing.T) {
 	for _, path := range []string{"/Systems/s", "/Chassis"} {
 		b := newHost(t)
 		b.on("GET "+path, answer(500, ""))

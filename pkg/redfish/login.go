@@ -11,7 +11,7 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// LoginState is what the BMC made of the latest login, for counting failures against a lockout.
+// LoginState is the BMC's verdict on the latest login, for counting failures against a lockout.
 type LoginState int
 
 // The states of a login.
@@ -77,7 +77,7 @@ func (c *Client) logInByBasic(ctx context.Context, root *Root) error {
 	if errors.Is(err, errCutShort) {
 		err = nil // the BMC would not have begun to send the resource to a wrong login
 	}
-	// Without a status, it is this client that was busy, and the verdict went unread.
+	// ClassBusy without a status means that this process lacked memory, so the BMC's verdict was not read.
 	busy := hasClass(err, ClassBusy) && asError(err).Status != 0
 	switch {
 	case err == nil || hasClass(err, ClassPasswordChange):
@@ -91,8 +91,8 @@ func (c *Client) logInByBasic(ctx context.Context, root *Root) error {
 	return err
 }
 
-// prove asks for the first thing that a probe needs. It leaves $expand out, because a
-// BMC that refuses the query says nothing about the password.
+// prove tests the login by reading the first resource that a probe needs.
+// It leaves $expand out, because a BMC that refuses the query says nothing about the password.
 func (c *Client) prove(ctx context.Context, root *Root) error {
 	if root.locked {
 		return c.readRoot(ctx, request{link: rootPath, provesLogin: !c.auth.bySession})
@@ -118,7 +118,7 @@ func (c *Client) useLogin(login inventory.Login) {
 	c.auth.header = "Authorization: Basic " + token
 }
 
-// addSecret keeps the longest first, so that no secret is left half struck by one that it contains.
+// addSecret keeps the longest first, or removing a short secret could leave part of a longer secret readable.
 func (c *Client) addSecret(secret string) {
 	secret = clean(secret, maxBodyBytes)
 	if secret != "" {
@@ -127,7 +127,7 @@ func (c *Client) addSecret(secret string) {
 	}
 }
 
-// reject retires the current login.
+// reject records that the BMC rejected the current login, and stops sending it.
 func (c *Client) reject(detail string) *Error {
 	if c.auth.rejected == nil {
 		c.auth.rejected = map[inventory.Login]bool{}

@@ -56,7 +56,7 @@ func TestLoginTurnsToTheManagersWhenTheSystemsAreBroken(t *testing.T) {
 	equal(t, "reads", []int{b.reads("/Systems"), b.reads("/Managers")}, []int{1, 1})
 }
 
-func TestC5RejectedLoginIsNotSentAgain(t *testing.T) {
+func TestRejectedLoginIsNotSentAgain(t *testing.T) {
 	b := newHost(t)
 	c := b.client()
 	for range 3 {
@@ -74,7 +74,7 @@ func TestC5RejectedLoginIsNotSentAgain(t *testing.T) {
 	equal(t, "logins", b.logins(), sent)
 }
 
-func TestR4BusyIsNoLoginFailure(t *testing.T) {
+func TestBusyIsNoLoginFailure(t *testing.T) {
 	for retryAfter, want := range map[string]time.Duration{
 		"7": 7 * time.Second, "99999999999999": 10 * time.Minute, "-1": 0, "Wed, 01 Jan 2020 00:00:30 GMT": 30 * time.Second,
 	} {
@@ -113,7 +113,7 @@ func TestRootThatNeedsALogin(t *testing.T) {
 
 const newPassword = "second-secret"
 
-func TestC4PasswordChangeRequired(t *testing.T) {
+func TestPasswordChangeRequired(t *testing.T) {
 	for account, args := range map[string]string{"named": `"/redfish/v1/AccountService/Accounts/named"`, "root": ""} {
 		t.Run(account, func(t *testing.T) {
 			b := newHost(t)
@@ -158,7 +158,7 @@ func TestRejectedPasswordIsNotEchoed(t *testing.T) {
 	}
 }
 
-func TestC1UnknownOutcomeStopsBothPasswords(t *testing.T) {
+func TestUnknownOutcomeStopsBothPasswords(t *testing.T) {
 	b := newHost(t)
 	b.on("PATCH /AccountService/Accounts/7", hangUp)
 	c := b.loggedIn()

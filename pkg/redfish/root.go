@@ -51,7 +51,8 @@ func (c *Client) readRoot(ctx context.Context, req request) error {
 	defer r.release()
 	root := decodeRoot(r.body())
 	if root.systems+root.chassis+root.managers == "" && !r.body().get("RedfishVersion").exists() {
-		return failure(ClassNotRedfish, "no Redfish service at %s: %s is not a service root", c.config.Address, rootPath)
+		return failure(ClassNotRedfish, "no Redfish service at %s: %s is not a service root",
+			c.config.Address, rootPath)
 	}
 	c.root, c.expand = root, root.expand
 	return nil

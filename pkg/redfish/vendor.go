@@ -1,6 +1,7 @@
 package redfish
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -23,11 +24,13 @@ type Vendor struct {
 	// Metal3Driver is the prefix of the vendor's own drivers in Metal3, if it has any.
 	Metal3Driver string
 
+	// Names.
+
 	// aliases are other whole names that [VendorNamed] takes for ID, in lower case and without spaces.
 	aliases []string
 	// firstWords are other first words of a name that [VendorLabel] takes for ID.
 	firstWords []string
-	// recognises replaces the test that a BMC's name for its maker contains ID.
+	// recognises reports whether a BMC's name for its maker means this vendor. By default the name must contain ID.
 	recognises func(name string) bool
 
 	// Reading. Every vendor is asked about every BMC, because one maker's firmware is often sold
@@ -41,18 +44,21 @@ type Vendor struct {
 	portOrder func(system node) bootOptionReader
 	// stagedBIOS returns the place for BIOS settings when the BIOS resource links to none.
 	stagedBIOS func(root *Root, bios link) link
-	// updateStatusAt has the paths of the properties in which the update service shows progress.
-	updateStatusAt [][]string
-	// taskDetails reads what a task says beyond the standard's properties.
-	taskDetails func(task node) (state, purpose string)
+	// updateStatusAt is where the update service shows the progress of a flash.
+	updateStatusAt []keyPath
+	// taskStateAt and taskPurposeAt are where a task says more than the standard's properties do.
+	taskStateAt, taskPurposeAt []keyPath
 
-	// Logging in and writing. These apply only to a BMC that names the vendor: see vendorOf.
+	// Logging in and writing. These apply only to a BMC that names the vendor as its maker.
 
 	// takesBasic says that the BMC does accept Basic authentication when it offers it.
 	takesBasic bool
 	// jobs is set where staged BIOS and boot settings are applied only by a job.
 	jobs jobQueue
 }
+
+// keyPath leads to a property through nested objects, as in {"Oem", "Hpe", "State"}.
+type keyPath []string
 
 // jobQueue is a BMC's queue of configuration jobs.
 type jobQueue interface {
@@ -62,22 +68,12 @@ type jobQueue interface {
 	ensure(ctx context.Context, c *Client, r *inventory.Report, settings link) error
 }
 
-var (
-	vendors []*Vendor
-	// standard stands for every vendor that has no file.
-	standard = &Vendor{}
-)
+var vendors []Vendor
 
-func register(v Vendor) { vendors = append(vendors, &v) }
+func register(v Vendor) { vendors = append(vendors, v) }
 
 // Vendors returns the vendors that Muster knows.
-func Vendors() []Vendor {
-	all := make([]Vendor, len(vendors))
-	for i, v := range vendors {
-		all[i] = *v
-	}
-	return all
-}
+func Vendors() []Vendor { return slices.Clone(vendors) }
 
 // companyWords are dropped from the end of a vendor's name.
 var companyWords = []string{
@@ -95,7 +91,7 @@ func VendorNamed(name string) Vendor {
 	id := foldName(strings.Join(words, ""))
 	for _, v := range vendors {
 		if v.ID == id || slices.Contains(v.aliases, id) {
-			return *v
+			return v
 		}
 	}
 	return Vendor{ID: id}
@@ -126,17 +122,27 @@ func VendorLabel(name string) string {
 	return ""
 }
 
-// vendorOf returns the vendor whose procedures a BMC needs, by the maker in its report or its root.
-func vendorOf(name string) *Vendor {
+// vendorText returns the first text that a resource has at any vendor's paths.
+func vendorText(resource node, paths func(Vendor) []keyPath) (text string) {
 	for _, v := range vendors {
-		if v.isNamedBy(name) {
-			return v
+		for _, keys := range paths(v) {
+			text = cmp.Or(text, resource.get(keys...).text())
 		}
 	}
-	return standard
+	return text
 }
 
-func (v *Vendor) isNamedBy(name string) bool {
+// jobsOf returns nil for a BMC that applies staged settings without a job.
+func jobsOf(r *inventory.Report) jobQueue {
+	for _, v := range vendors {
+		if v.jobs != nil && v.isNamedBy(r.Vendor) {
+			return v.jobs
+		}
+	}
+	return nil
+}
+
+func (v Vendor) isNamedBy(name string) bool {
 	if v.recognises != nil {
 		return v.recognises(name)
 	}

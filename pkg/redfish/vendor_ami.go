@@ -8,7 +8,7 @@ func init() {
 		firstWords: []string{"american"},
 		recognises: func(name string) bool { return equalsFold(name, "AMI") }, // many names contain these letters
 		stagedBIOS: amiStagedBIOS,
-		updateStatusAt: [][]string{
+		updateStatusAt: []keyPath{
 			{"Oem", "AMIUpdateService", "UpdateInformation", "UpdateStatus"}, // Gigabyte
 			{"Oem", "AMIUpdateService", "UpdateStatus"},                      // Cray XD
 			{"Oem", "Ami", "UpdateStatus"},                                   // DGX H100

@@ -11,19 +11,15 @@ import (
 // Dell's BMC is the iDRAC.
 func init() {
 	register(Vendor{
-		ID:           "dell",
-		Spellings:    []string{"Dell"},
-		ListsUpdates: true,
-		Metal3Driver: "idrac",
-		taskDetails:  dellTaskDetails,
-		takesBasic:   true,
-		jobs:         dellJobs{},
+		ID:            "dell",
+		Spellings:     []string{"Dell"},
+		ListsUpdates:  true,
+		Metal3Driver:  "idrac",
+		taskStateAt:   []keyPath{{"Oem", "Dell", "JobState"}},
+		taskPurposeAt: []keyPath{{"Oem", "Dell", "JobType"}},
+		takesBasic:    true,
+		jobs:          dellJobs{},
 	})
-}
-
-func dellTaskDetails(task node) (state, purpose string) {
-	job := task.get("Oem", "Dell")
-	return job.get("JobState").text(), job.get("JobType").text()
 }
 
 // dellJobs is an iDRAC's job queue, which holds one configuration job at a time.

@@ -9,7 +9,7 @@ func init() {
 		firstWords: []string{"hp", "hewlett"},
 		recognises: func(name string) bool { return containsFold(name, "hpe") || equalsFold(name, "HP") },
 		postState:  hpePOSTState,
-		updateStatusAt: [][]string{
+		updateStatusAt: []keyPath{
 			{"Oem", "Hpe", "State"}, // iLO 5 and later
 			{"Oem", "Hp", "State"},  // iLO 4
 		},

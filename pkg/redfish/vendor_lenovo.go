@@ -28,10 +28,8 @@ func lenovoPortOrder(system node) bootOptionReader {
 
 var lenovoOrderShape = shape[[]bootOption]{decode: func(_ string, n node) []bootOption {
 	var options []bootOption
-	for entry := range n.get("BootOrderCurrent").items() {
-		if len(options) < maxMembers {
-			options = append(options, bootOption{name: entry.text()})
-		}
+	for _, name := range n.get("BootOrderCurrent").texts(maxMembers) {
+		options = append(options, bootOption{name: name})
 	}
 	return options
 }}

@@ -7,11 +7,14 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
+// DPUVendor is the ID of the vendor that makes every DPU that Muster knows.
+const DPUVendor = "nvidia"
+
 // NVIDIA's boards and cards sit inside other vendors' servers, so the probe calls the functions of
 // this file and of vendor_nvidia_bluefield.go directly, whoever made the BMC.
 func init() {
 	register(Vendor{
-		ID:                   "nvidia",
+		ID:                   DPUVendor,
 		Spellings:            []string{"Nvidia"},
 		ListsUpdates:         true,
 		NeedsResetAfterFlash: true,
@@ -63,6 +66,9 @@ func (ch chassis) isSwitch() bool { return containsFold(ch.id, "mgx_nvswitch_0")
 
 // isGPUBoard recognises the systems, chassis and managers of an HGX baseboard.
 func isGPUBoard(id string) bool { return strings.HasPrefix(id, "HGX_") }
+
+// isGPUSystem recognises the system of a GPU baseboard, which some servers name in their own way.
+func isGPUSystem(id string) bool { return containsFold(id, "hgx", "baseboard") }
 
 // isRootOfTrust recognises security chips, which add nothing to a report and can hang a read.
 func isRootOfTrust(id string) bool { return containsFold(id, "erot", "irot") }

@@ -127,7 +127,8 @@ func (p *probe) readDPUMode(ctx context.Context) error {
 	bios, err := dpuBIOSShape.fetch(ctx, p.client, p.system.bios)
 	// A BlueField-4 has no mode to wait for.
 	if (bios.blank || isMissing(err)) && dpu.Generation != 4 {
-		return failure(ClassNotReady, "the DPU shows no BIOS attributes yet, so its mode is not known; it is probably still booting")
+		return failure(ClassNotReady,
+			"the DPU shows no BIOS attributes yet, so its mode is not known; it is probably still booting")
 	}
 	dpu.Mode = bios.mode
 	return p.tolerate(err)

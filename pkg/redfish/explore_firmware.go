@@ -105,9 +105,10 @@ func (c *Client) readFirmware(ctx context.Context, root *Root) (read firmwareRea
 		return read, err
 	}
 
-	// An unread member is known only by its link, which tells its id only if the other links tell theirs.
+	// An unread member is known only by its link. The link is trusted to give the member's id
+	// only if every member that was read has the id that its link suggests.
 	var unread []string
-	namesAll := err == nil
+	linksGiveIDs := err == nil
 	read.firmware = make([]inventory.Firmware, 0, len(members))
 	for _, m := range members {
 		part, err := firmwareShape.load(ctx, c, m)
@@ -123,9 +124,9 @@ func (c *Client) readFirmware(ctx context.Context, root *Root) (read firmwareRea
 		if part.updating {
 			read.updating = append(read.updating, part.ID)
 		}
-		namesAll = namesAll && part.ID == m.link.id()
+		linksGiveIDs = linksGiveIDs && part.ID == m.link.id()
 	}
-	if namesAll {
+	if linksGiveIDs {
 		read.unread = unread
 	}
 	return read, nil

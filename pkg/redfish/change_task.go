@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"path"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -31,7 +32,7 @@ const (
 // Task is one reading of a BMC's task.
 type Task struct {
 	State TaskState
-	// Message is the BMC's latest word on the task, or its complaint if it failed.
+	// Message is the task's latest message, or its first critical message if it failed.
 	Message string
 	// Job is the path of the job that the task has handed its work to, as on a Lenovo.
 	// State and Message are then the job's.
@@ -82,7 +83,7 @@ func (c *Client) readTask(ctx context.Context, task string) (Task, error) {
 	case len(r.doc.data) > 0 && r.malformed != nil:
 		return Task{}, r.checkObject()
 	case r.body().link() != "", equalsFold(path.Base(path.Dir(task)), "Tasks", "Jobs"):
-		return Task{State: TaskGone}, nil // this is no monitor, so the lack of a state is no success
+		return Task{State: TaskGone}, nil // only a task monitor reports success without a state
 	case c.checkApplied(r, false) != nil:
 		return Task{State: TaskFailed, Message: c.explanation(r)}, nil
 	}
@@ -112,7 +113,7 @@ func (c *Client) decodeTask(n node) Task {
 func taskState(n node) TaskState {
 	state := cmp.Or(n.get("TaskState").text(), n.get("JobState").text())
 	status := cmp.Or(n.get("TaskStatus").text(), n.get("JobStatus").text())
-	vendorState, _ := vendorTaskDetails(n)
+	vendorState := vendorText(n, func(v Vendor) []keyPath { return v.taskStateAt })
 	switch {
 	case state == "":
 		return ""
@@ -134,21 +135,11 @@ func taskState(n node) TaskState {
 	return TaskSucceeded
 }
 
-func vendorTaskDetails(task node) (state, purpose string) {
-	for _, v := range vendors {
-		if v.taskDetails != nil && state == "" && purpose == "" {
-			state, purpose = v.taskDetails(task)
-		}
-	}
-	return state, purpose
-}
-
 func (c *Client) taskMessage(task node, state TaskState) string {
 	var latest, complaint node
 	for message := range task.get("Messages").items() {
 		latest = message
-		severity := cmp.Or(message.get("MessageSeverity").text(), message.get("Severity").text())
-		if (state == TaskFailed || state == TaskDoubtful) && !complaint.exists() && equalsFold(severity, "Critical") {
+		if (state == TaskFailed || state == TaskDoubtful) && !complaint.exists() && hasSeverity(message, "Critical") {
 			complaint = message
 		}
 	}
@@ -159,9 +150,9 @@ func (c *Client) taskMessage(task node, state TaskState) string {
 type taskSummary struct {
 	Task
 
-	link    link
-	started time.Time
-	update  bool
+	link     link
+	started  time.Time
+	isUpdate bool
 }
 
 // listTasks returns the BMC's tasks, oldest first. With an error, it still returns those that it saw.
@@ -176,7 +167,7 @@ func (c *Client) listTasks(ctx context.Context) (tasks []taskSummary, _ error) {
 		needs: []string{"TaskState"},
 		decode: func(_ string, n node) taskSummary {
 			started, _ := parseTime(n.get("StartTime").text(), "")
-			return taskSummary{Task: c.decodeTask(n), started: started, update: isUpdateTask(n)}
+			return taskSummary{Task: c.decodeTask(n), started: started, isUpdate: isUpdateTask(n)}
 		},
 	}
 	members, gap := taskShape.list(ctx, c, cmp.Or(root.tasks, rootPath+"TaskService").child("Tasks"))
@@ -221,4 +212,36 @@ func (c *Client) RunningTask(ctx context.Context) (task string, err error) {
 		}
 	}
 	return "", nil
+}
+
+// UpdateTask is a task that is about firmware.
+type UpdateTask struct {
+	Task
+
+	Path string
+	// Started is on the BMC's clock, and zero if the BMC does not say.
+	Started time.Time
+}
+
+// UpdateTasks returns the tasks that are about firmware, ended or not, oldest first.
+// With an error, it still returns those that it saw.
+func (c *Client) UpdateTasks(ctx context.Context) (tasks []UpdateTask, _ error) {
+	all, err := c.listTasks(ctx)
+	for _, t := range all {
+		if t.isUpdate {
+			tasks = append(tasks, UpdateTask{Task: t.Task, Path: c.pathOf(t.link), Started: t.started})
+		}
+	}
+	return tasks, err
+}
+
+// isUpdateTask tells a flash from a BMC's other tasks, such as resets and the sending of events.
+// Some BMCs name a task for its purpose. OpenBMC gives only the request's target, and Lenovo its messages.
+func isUpdateTask(task node) bool {
+	purpose := vendorText(task, func(v Vendor) []keyPath { return v.taskPurposeAt })
+	clues := []string{task.get("Name").text(), task.get("Payload", "TargetUri").text(), purpose}
+	for message := range task.get("Messages").items() {
+		clues = append(clues, message.get("MessageId").text())
+	}
+	return containsFold(strings.Join(clues, "\n"), "update", "firmware", "flash", "bios verify", "bmc verify")
 }

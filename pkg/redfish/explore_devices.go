@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/muster/muster/internal/model/bluefield"
 	"github.com/muster/muster/pkg/inventory"
@@ -24,11 +25,11 @@ var (
 		needs: []string{"Manufacturer", "PartNumber", "SerialNumber"},
 		decode: func(id string, n node) card {
 			d := decodeDevice(id, n)
-			fitted := n.get("Manufacturer").text() != "" || isBlueField(d)
+			fitted := n.get("Manufacturer").text() != "" || bluefield.IsCard(d)
 			return card{Device: d, present: fitted && equalsFold(n.get("Status", "State").text(), "", "Enabled")}
 		},
 	}
-	// An adapter is on standby while its host is off, and is no less there.
+	// An adapter is on standby while its host is off, and still counts as present.
 	adapterShape = shape[card]{
 		needs: []string{"PartNumber", "SerialNumber"},
 		decode: func(id string, n node) card {
@@ -51,8 +52,6 @@ func decodeDevice(id string, n node) inventory.Device {
 	return d
 }
 
-func isBlueField(d inventory.Device) bool { return bluefield.IsCard(d) }
-
 // deviceList is one of a report's two lists of cards.
 type deviceList struct {
 	devices []inventory.Device
@@ -62,7 +61,7 @@ type deviceList struct {
 
 func (l *deviceList) add(cards []card, chassisID string) {
 	for _, c := range cards {
-		if c.present && (c.Serial != "" || isBlueField(c.Device)) {
+		if c.present && (c.Serial != "" || bluefield.IsCard(c.Device)) {
 			c.Chassis = chassisID
 			l.devices = append(l.devices, c.Device)
 		}
@@ -88,17 +87,16 @@ func (p *probe) readDevices(ctx context.Context) error {
 	r.PCIeDevices, r.ChassisDevices = pcie.devices, held.devices
 	r.DPUs = blueFields(pcie.devices, held.devices)
 	// A host that names BlueFields among its PCIe devices names all of them there.
-	namesDPUs := slices.ContainsFunc(pcie.devices, func(d inventory.Device) bool { return isBlueField(d) && d.Serial != "" })
+	namesDPUs := slices.ContainsFunc(pcie.devices, func(d inventory.Device) bool {
+		return bluefield.IsCard(d) && d.Serial != ""
+	})
 	r.DevicesIncomplete = pcie.hasGap || held.hasGap && !namesDPUs
 	return p.findUnnamedDPU(ctx)
 }
 
 // readPCIeDevices reads the chassis's lists, and the system's where those are empty.
 func (p *probe) readPCIeDevices(ctx context.Context) (list deviceList, _ error) {
-	skipped := func(err error) {
-		p.warn(err)
-		list.hasGap = true
-	}
+	skipped := p.warnOfGap(&list.hasGap)
 	found := 0
 	for _, ch := range p.chassis {
 		own := ch.link == p.main.link || p.system.belongsIn(ch)
@@ -166,7 +164,7 @@ func (p *probe) readChassisDevices(ctx context.Context) (list deviceList, _ erro
 		inside := list.devices[before:]
 		if len(inside) == 0 {
 			list.devices = append(list.devices, itself)
-		} else if !slices.ContainsFunc(inside, isBlueField) {
+		} else if !slices.ContainsFunc(inside, bluefield.IsCard) {
 			inside[0].Name = cmp.Or(itself.Name, itself.PartNumber) // the adapter has the serial that its chassis lacks
 		}
 	}
@@ -183,12 +181,12 @@ func (ch chassis) mayHoldDPU() bool {
 }
 
 // blueFields merges lists that may show the same cards. Cards without a serial cannot
-// be matched up, so a later list adds only those that the earlier ones leave unexplained.
+// be matched up, so a later list adds them only if it shows more cards than the earlier lists.
 func blueFields(lists ...[]inventory.Device) []inventory.Device {
 	dpus := []inventory.Device{}
 	seen := map[inventory.Serial]bool{}
 	for _, d := range slices.Concat(lists...) {
-		if serial := inventory.NormalizeSerial(d.Serial); isBlueField(d) && serial != "" && !seen[serial] {
+		if serial := inventory.NormalizeSerial(d.Serial); bluefield.IsCard(d) && serial != "" && !seen[serial] {
 			seen[serial] = true
 			dpus = append(dpus, d)
 		}
@@ -199,7 +197,7 @@ func blueFields(lists ...[]inventory.Device) []inventory.Device {
 		for _, d := range list {
 			if serial := inventory.NormalizeSerial(d.Serial); seen[serial] {
 				named[serial] = true
-			} else if isBlueField(d) {
+			} else if bluefield.IsCard(d) {
 				nameless = append(nameless, d)
 			}
 		}
@@ -208,4 +206,57 @@ func blueFields(lists ...[]inventory.Device) []inventory.Device {
 		}
 	}
 	return dpus
+}
+
+// Some BMCs, such as a DGX H100's, give their adapters no name, part number or serial.
+// A BlueField then shows only in the PCI ids of its functions.
+
+// isBlueFieldShape reads a PCIeFunction.
+var isBlueFieldShape = shape[bool]{
+	needs: []string{"VendorId", "DeviceId"},
+	decode: func(_ string, n node) bool {
+		return bluefield.HasPCIID(n.get("VendorId").text(), n.get("DeviceId").text())
+	},
+}
+
+// pcieDeviceOf returns the PCIe device of an adapter's first controller.
+func pcieDeviceOf(adapter node) link {
+	for controller := range adapter.get("Controllers").items() {
+		if devices := controller.get("Links", "PCIeDevices").links(); len(devices) > 0 {
+			return devices[0]
+		}
+	}
+	return ""
+}
+
+// findUnnamedDPU reads the PCI ids of unnamed adapters, and stops at the first BlueField. Each adapter costs
+// a request, so it skips those that give the system no interface, and begins with those that may have link.
+func (p *probe) findUnnamedDPU(ctx context.Context) error {
+	if len(p.report.DPUs) > 0 {
+		return nil
+	}
+	var likely, others []card
+	for _, adapter := range p.adapters {
+		if adapter.Serial != "" || adapter.PartNumber != "" || adapter.pcieDevice == "" || adapter.functions == "" {
+			continue
+		}
+		isOnAdapter := func(n nic) bool { return strings.HasPrefix(n.function.path(), adapter.functions.path()+"/") }
+		switch {
+		case slices.ContainsFunc(p.nics, func(n nic) bool { return isOnAdapter(n) && !n.LinkDown }):
+			likely = append(likely, adapter)
+		case slices.ContainsFunc(p.nics, isOnAdapter):
+			others = append(others, adapter)
+		}
+	}
+	for _, adapter := range slices.Concat(likely, others) {
+		found, err := readOptional(ctx, p, isBlueFieldShape, adapter.pcieDevice.child("PCIeFunctions"))
+		if err != nil {
+			return err
+		}
+		if slices.Contains(found, true) {
+			p.report.UnnamedDPU = adapter.ID
+			return nil
+		}
+	}
+	return nil
 }

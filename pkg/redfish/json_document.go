@@ -8,7 +8,8 @@ import (
 
 // document is a JSON body and an index of its values. A report needs about one value in
 // fifty, so one pass checks the structure and notes where values lie, and only those
-// that are asked for get decoded. A bad value therefore costs nothing but itself.
+// that are asked for get decoded. A bad value therefore spoils no other. encoding/json is
+// no substitute: it refuses a whole reply for one NaN, trailing comma or raw line end.
 type document struct {
 	data []byte
 	// spans lists values in order of appearance. In an object, a key precedes its value.
@@ -117,7 +118,8 @@ func (d *document) scanWord(start int) (int, error) {
 	i := start
 	for ; i < len(d.data); i++ {
 		c := d.data[i]
-		if letter := c | 0x20; (c < '0' || c > '9') && (letter < 'a' || letter > 'z') && c != '-' && c != '+' && c != '.' {
+		letter := c | 0x20
+		if (c < '0' || c > '9') && (letter < 'a' || letter > 'z') && c != '-' && c != '+' && c != '.' {
 			break
 		}
 	}
@@ -128,24 +130,28 @@ func (d *document) scanWord(start int) (int, error) {
 }
 
 // scanItems reads an object or an array. It tolerates a trailing comma.
-func (d *document) scanItems(i int, closer byte, depth int) (_ int, err error) {
+func (d *document) scanItems(i int, closer byte, depth int) (int, error) {
 	for i = d.skipSpace(i + 1); !d.is(i, closer); {
 		if closer == '}' {
 			if !d.is(i, '"') {
 				return 0, errMalformed
 			}
-			if i, err = d.scan(i, depth+1); err != nil {
+			keyEnd, err := d.scan(i, depth+1)
+			if err != nil {
 				return 0, err
 			}
-			if i = d.skipSpace(i); !d.is(i, ':') {
+			colon := d.skipSpace(keyEnd)
+			if !d.is(colon, ':') {
 				return 0, errMalformed
 			}
-			i = d.skipSpace(i + 1)
+			i = d.skipSpace(colon + 1)
 		}
-		if i, err = d.scan(i, depth+1); err != nil {
+		valueEnd, err := d.scan(i, depth+1)
+		if err != nil {
 			return 0, err
 		}
-		if i = d.skipSpace(i); d.is(i, ',') {
+		i = d.skipSpace(valueEnd)
+		if d.is(i, ',') {
 			i = d.skipSpace(i + 1)
 		} else if !d.is(i, closer) {
 			return 0, errMalformed

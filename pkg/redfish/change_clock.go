@@ -31,7 +31,7 @@ func (c *Client) SetClock(ctx context.Context, r *inventory.Report, now time.Tim
 		_, offset := shown.Zone()
 		zone = time.FixedZone("", offset)
 	}
-	now = now.Add(time.Since(start)).In(zone) // a slow BMC has kept us waiting
+	now = now.Add(time.Since(start)).In(zone) // the reads above may have been slow
 	err = c.patch(ctx, link(r.ManagerPath), m, properties{"DateTime": now.Format("2006-01-02T15:04:05-07:00")})
 	if wasTurnedDown(err) {
 		asError(err).message += " (a BMC whose time cannot be set needs an NTP server that it can reach)"
@@ -45,12 +45,8 @@ func (c *Client) setNTP(ctx context.Context, protocols link, ntp []netip.Addr) (
 		return false, err
 	}
 	settings := current.body().get("NTP")
-	var have, want []string
-	for server := range settings.get("NTPServers").items() {
-		if name := server.text(); name != "" {
-			have = append(have, name)
-		}
-	}
+	have := slices.DeleteFunc(settings.get("NTPServers").texts(maxValues), func(name string) bool { return name == "" })
+	var want []string
 	for _, server := range ntp {
 		want = append(want, server.String())
 	}

@@ -53,7 +53,8 @@ func (c *Client) connect(ctx context.Context) error {
 		return failure(ClassNotRedfish, "%s does not speak TLS", c.config.Address)
 	}
 	if ctx.Err() == nil && !c.config.LegacyTLS && c.speaksLegacyTLS(ctx) {
-		return failure(ClassLegacyTLS, "%s offers only outdated TLS (RSA key exchange, CBC ciphers or a version before 1.2): "+
+		return failure(ClassLegacyTLS, "%s offers only outdated TLS "+
+			"(RSA key exchange, CBC ciphers or a version before 1.2): "+
 			"update its firmware, or set site_explorer.allow_legacy_tls = true", c.config.Address)
 	}
 	return networkError(ctx, "TLS handshake with "+c.config.Address, err)
@@ -122,11 +123,12 @@ func (c *Client) verify(state tls.ConnectionState) error {
 			options.Intermediates.AddCert(cert)
 		}
 		if _, err := leaf.Verify(options); err != nil {
-			return failure(ClassCertificate, "the BMC's certificate does not verify against the configured CAs: %v", err)
+			return failure(ClassCertificate,
+				"the BMC's certificate does not verify against the configured CAs: %v", err)
 		}
 	}
 	if want := cmp.Or(c.trusted, c.config.Pinned); want != "" && !strings.EqualFold(want, c.seen) {
-		// One client's login is for one certificate, so only its first connection may bring a change.
+		// A login may already have been sent to the trusted certificate, so only the first connection may change it.
 		accepted := c.trusted == "" && c.config.AcceptChange != nil && c.config.AcceptChange(c.seen)
 		if !accepted {
 			return failure(ClassCertificate, "the BMC's certificate has changed: its SHA-256 is %s, not %s",

@@ -5,12 +5,11 @@ import (
 	"context"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// BootState is where one NIC stands in a system's boot order.
+// BootState is the place of one NIC in a system's boot order.
 type BootState string
 
 // The states of a boot order.
@@ -27,11 +26,11 @@ const (
 
 // bootPlan is a system's boot order, seen from one NIC.
 type bootPlan struct {
-	// options are the NIC's.
+	// options are the boot options that belong to the NIC.
 	options []bootOption
 	// order is in effect; next is what a restart would bring.
 	order, next []string
-	// target takes a new order, and reading is its last reading, if any.
+	// target is the resource that takes a new order. reading has its ETag, and is nil if it cannot be read.
 	target  link
 	reading *reply
 	// hidesStaged is set where a staged order shows only as a waiting job.
@@ -51,7 +50,7 @@ func (c *Client) NetworkBoot(ctx context.Context, r *inventory.Report, mac inven
 	}
 	state := plan.state()
 	if state == BootOther && plan.hidesStaged {
-		waiting, err := vendorOf(r.Vendor).jobs.hasWaiting(ctx, c, r)
+		waiting, err := jobsOf(r).hasWaiting(ctx, c, r)
 		if err != nil {
 			return "", err
 		}
@@ -73,7 +72,8 @@ func (c *Client) SetNetworkBoot(ctx context.Context, r *inventory.Report, mac in
 	}
 	switch plan.state() {
 	case BootNoOption:
-		return failure(ClassRedfish, "%s has no boot option for %s: enable network boot for that port in the BIOS", r.SystemPath, mac)
+		return failure(ClassRedfish, "%s has no boot option for %s: enable network boot for that port in the BIOS",
+			r.SystemPath, mac)
 	case BootFirst:
 		return nil
 	case BootPending:
@@ -92,7 +92,7 @@ func (c *Client) SetNetworkBoot(ctx context.Context, r *inventory.Report, mac in
 
 // commitBootOrder queues the job that a staged order needs on some systems.
 func (c *Client) commitBootOrder(ctx context.Context, r *inventory.Report, mac inventory.MAC) error {
-	jobs := vendorOf(r.Vendor).jobs
+	jobs := jobsOf(r)
 	if jobs == nil {
 		return nil
 	}
@@ -112,10 +112,10 @@ func (c *Client) commitBootOrder(ctx context.Context, r *inventory.Report, mac i
 	return err
 }
 
-// unlessJobWaits forgives a refusal that a waiting job explains. The report's vendor must have jobs.
+// unlessJobWaits returns nil for a refusal that a waiting job explains. The report's vendor must have jobs.
 func (c *Client) unlessJobWaits(ctx context.Context, r *inventory.Report, refusal error) error {
 	if wasTurnedDown(refusal) {
-		if waiting, _ := vendorOf(r.Vendor).jobs.hasWaiting(ctx, c, r); waiting {
+		if waiting, _ := jobsOf(r).hasWaiting(ctx, c, r); waiting {
 			return nil
 		}
 	}
@@ -128,7 +128,7 @@ func (c *Client) readBootPlan(ctx context.Context, r *inventory.Report, mac inve
 		return bootPlan{}, err
 	}
 	plan := bootPlan{order: bootOrderOf(s), target: link(r.SystemPath), reading: s}
-	plan.next, plan.hidesStaged = plan.order, vendorOf(r.Vendor).jobs != nil
+	plan.next, plan.hidesStaged = plan.order, jobsOf(r) != nil
 	if settings := settingsOf(s.body()); settings != "" {
 		plan.target, plan.hidesStaged = settings, false
 		plan.reading, err = c.getIfReadable(ctx, settings)
@@ -143,13 +143,11 @@ func (c *Client) readBootPlan(ctx context.Context, r *inventory.Report, mac inve
 	return plan, err
 }
 
-func bootOrderOf(r *reply) (order []string) {
-	if r != nil {
-		for entry := range r.body().get("Boot", "BootOrder").items() {
-			order = append(order, entry.text())
-		}
+func bootOrderOf(r *reply) []string {
+	if r == nil {
+		return nil
 	}
-	return order
+	return r.body().get("Boot", "BootOrder").texts(maxValues)
 }
 
 func (p bootPlan) state() BootState {
@@ -167,6 +165,7 @@ func (p bootPlan) state() BootState {
 	return BootFirst
 }
 
+// reordered returns the next boot order with the NIC's plainest option moved to the front.
 func (p bootPlan) reordered() []string {
 	place := func(o bootOption) int {
 		if i := slices.IndexFunc(p.next, o.isEntry); i >= 0 {
@@ -182,14 +181,4 @@ func (p bootPlan) reordered() []string {
 		entry = p.next[i]
 	}
 	return append([]string{entry}, slices.DeleteFunc(slices.Clone(p.next), option.isEntry)...)
-}
-
-// isEntry matches an entry of a BootOrder, to which some BMCs add ": " and a name.
-func (o bootOption) isEntry(entry string) bool {
-	return entry == o.reference || strings.HasPrefix(entry, o.reference+":")
-}
-
-func (o bootOption) plainness() int {
-	about := o.name + " " + o.path
-	return rank(!containsFold(about, "ipv6", "ip6", "pxev6", "httpv6"), !containsFold(about, "vlan"))
 }

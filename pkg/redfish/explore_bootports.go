@@ -2,7 +2,6 @@ package redfish
 
 import (
 	"context"
-	"regexp"
 	"slices"
 
 	"github.com/muster/muster/pkg/inventory"
@@ -71,13 +70,10 @@ func (p *probe) readOrderedOptions(ctx context.Context) ([]bootOption, error) {
 	if p.system.bootOptions == "" || len(p.system.bootOrder) == 0 {
 		return nil, nil
 	}
-	whole := true
-	options, err := bootOptionShape.all(ctx, p.client, p.system.bootOptions, func(err error) {
-		p.warn(err)
-		whole = false
-	})
-	if err != nil || !whole {
-		return nil, err // what was not read may have come first
+	var hasGap bool
+	options, err := bootOptionShape.all(ctx, p.client, p.system.bootOptions, p.warnOfGap(&hasGap))
+	if err != nil || hasGap {
+		return nil, err // an option that was not read may have come first
 	}
 	var ordered []bootOption
 	for _, entry := range p.system.bootOrder {
@@ -86,22 +82,4 @@ func (p *probe) readOrderedOptions(ctx context.Context) ([]bootOption, error) {
 		}
 	}
 	return ordered, nil
-}
-
-// macInName matches an address that is spelt with separators, or follows "MAC:". Twelve bare
-// hex digits alone may as well be a drive's serial.
-var macInName = regexp.MustCompile(`\b((?:[[:xdigit:]]{2}[:-]){5}[[:xdigit:]]{2})\b|MAC:([[:xdigit:]]{12})\b`)
-
-// port returns the address that the option boots from, or none if it is no network option.
-func (o bootOption) port(nics []nic) inventory.MAC {
-	if mac := macInPath(o.path); !mac.IsZero() {
-		return mac
-	}
-	if match := macInName.FindStringSubmatch(o.name); match != nil {
-		return parseMAC(match[1] + match[2])
-	}
-	if i := slices.IndexFunc(nics, o.pointsAt); i >= 0 && o.pointsOnlyAt(nics[i].MAC, nics) {
-		return nics[i].MAC
-	}
-	return inventory.MAC{}
 }

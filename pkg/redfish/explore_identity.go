@@ -21,7 +21,7 @@ func kindOf(systemID string, all []chassis) inventory.Kind {
 	return inventory.KindHost
 }
 
-// mainChassis picks the chassis that stands for the whole machine.
+// mainChassis picks the chassis that represents the whole machine.
 func mainChassis(kind inventory.Kind, s system, all []chassis) chassis {
 	return best(all, func(ch chassis) int {
 		switch kind {

@@ -67,10 +67,7 @@ func (p *probe) readNICs(ctx context.Context) error {
 	members, err := nicShape.list(ctx, p.client, p.system.nics)
 	// A BlueField's BMC loses this collection for a moment when the card's OS refreshes it.
 	for retries := 0; retries < 2 && isMissing(err) && p.report.Kind == inventory.KindDPU; retries++ {
-		select {
-		case <-ctx.Done():
-		case <-time.After(time.Second):
-		}
+		sleep(ctx, time.Second)
 		members, err = nicShape.list(ctx, p.client, p.system.nics)
 	}
 	if err := p.tolerate(err); err != nil {

@@ -101,7 +101,8 @@ func (c *Client) SetBIOS(ctx context.Context, r *inventory.Report, attributes ma
 		switch value.(type) {
 		case string, int64, bool:
 		default:
-			return failure(ClassRedfish, "the BIOS attribute %s is a %T: want a string, an int64 or a bool", name, value)
+			return failure(ClassRedfish, "the BIOS attribute %s is a %T: want a string, an int64 or a bool",
+				name, value)
 		}
 	}
 	bios, err := c.readBIOS(ctx, r)
@@ -117,7 +118,8 @@ func (c *Client) SetBIOS(ctx context.Context, r *inventory.Report, attributes ma
 		}
 		staged = staged && next == value
 		awaitsBoot = awaitsBoot || bios.current[name] != value
-		if text, ok := value.(string); ok && containsFold(name, "password") && !equalsFold(text, "Enabled", "Disabled") {
+		text, _ := value.(string)
+		if containsFold(name, "password") && !equalsFold(text, "Enabled", "Disabled") {
 			c.addSecret(text)
 		}
 	}
@@ -126,7 +128,7 @@ func (c *Client) SetBIOS(ctx context.Context, r *inventory.Report, attributes ma
 			return err
 		}
 	}
-	jobs := vendorOf(r.Vendor).jobs
+	jobs := jobsOf(r)
 	if !awaitsBoot || jobs == nil {
 		return nil
 	}

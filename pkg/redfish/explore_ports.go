@@ -66,8 +66,8 @@ func decodeAdapterFunction(id string, n node) adapterFunction {
 	return function
 }
 
-// readPorts reads no further than it must. A host with a DPU boots through that, and most
-// others list one port with link.
+// readPorts finds the ports that a host may boot from, and stops as soon as the boot port is clear:
+// a host with a DPU boots through the DPU, and most other hosts list one port with link.
 func (p *probe) readPorts(ctx context.Context) error {
 	if p.report.Kind != inventory.KindHost {
 		return nil
@@ -140,7 +140,7 @@ func (p *probe) addAdapterNICs(ctx context.Context, hasDPUs bool) error {
 	return nil
 }
 
-// adapterNICs returns an adapter's addresses, each with the link state of its port. One may come twice.
+// adapterNICs returns an adapter's addresses, each with the link state of its port. An address may repeat.
 func adapterNICs(adapterID string, ports []adapterPort, functions []adapterFunction) []inventory.NIC {
 	var nics []inventory.NIC
 	add := func(id string, mac inventory.MAC, port adapterPort) {

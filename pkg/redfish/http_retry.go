@@ -11,7 +11,7 @@ import (
 // errCutShort marks a successful reply that began as a resource, and broke off.
 var errCutShort = errors.New("the reply was cut short")
 
-// checkUsable returns an error if a reply has lost a part without which it has no one meaning.
+// checkUsable returns an error if a reply was cut short and the missing part could change its meaning.
 func (r *reply) checkUsable(req *request) error {
 	switch {
 	case r.cut == nil, r.status >= http.StatusMultipleChoices:

@@ -112,14 +112,15 @@ func (c *Client) reset(ctx context.Context, l link, resource node, name string, 
 	}
 	i := slices.IndexFunc(wanted, func(t string) bool { return len(allowed) == 0 || slices.Contains(allowed, t) })
 	if i < 0 {
-		return failure(ClassRedfish, "%s allows none of %s, only %s", l, strings.Join(wanted, ", "), strings.Join(allowed, ", "))
+		return failure(ClassRedfish, "%s allows none of %s, only %s",
+			l, strings.Join(wanted, ", "), strings.Join(allowed, ", "))
 	}
 	_, err = c.change(ctx, http.MethodPost, actionTarget(l, resource, name), "", properties{"ResetType": wanted[i]})
 	return err
 }
 
 // allowedResets is empty when the BMC does not say.
-func (c *Client) allowedResets(ctx context.Context, action node) (allowed []string, _ error) {
+func (c *Client) allowedResets(ctx context.Context, action node) ([]string, error) {
 	values := action.get("ResetType@Redfish.AllowableValues")
 	if l := action.get("@Redfish.ActionInfo").link(); values.isEmpty() && l != "" {
 		info, err := c.getIfReadable(ctx, l)
@@ -132,10 +133,7 @@ func (c *Client) allowedResets(ctx context.Context, action node) (allowed []stri
 			}
 		}
 	}
-	for value := range values.items() {
-		allowed = append(allowed, value.text())
-	}
-	return allowed, nil
+	return values.texts(maxValues), nil
 }
 
 // actionTarget returns the advertised target, or else the path that the standard fixes.

@@ -16,7 +16,7 @@ type session struct {
 	// header carries the token. It is "" while no session is open.
 	header string
 	link   link
-	// outdated says that the password has changed, at which some BMCs end their sessions.
+	// outdated says that the password has changed since the session was opened. Some BMCs then end the session.
 	outdated bool
 }
 
@@ -31,12 +31,12 @@ func (c *Client) MayNeedSession() bool { return c.auth.state == LoginRejected &&
 // LacksSessions reports whether the last login was not sent because the BMC has no session service.
 func (c *Client) LacksSessions() bool { return c.auth.lacksSessions }
 
-// mayTakeOnlySessions judges a BMC by its root and by the header of its 401. An offer of Basic authentication
-// settles it only for a vendor that is known to take it, since a web server may make that offer whatever is behind it.
-// A root that is locked names no maker, but neither has it shown that there are sessions.
+// mayTakeOnlySessions reports whether a 401 to a Basic login may mean that the BMC wants a session.
+// A web server may offer Basic authentication whatever is behind it, so the offer is believed only from
+// a vendor that is known to take it, or from a BMC whose locked root has not shown that it has sessions.
 func (r *Root) mayTakeOnlySessions(refusal http.Header) bool {
 	maker := cmp.Or(r.Vendor, r.oem)
-	known := slices.ContainsFunc(vendors, func(v *Vendor) bool { return v.takesBasic && v.isNamedBy(maker) })
+	known := slices.ContainsFunc(vendors, func(v Vendor) bool { return v.takesBasic && v.isNamedBy(maker) })
 	takesBasic := offersBasic(refusal) && (known || r.locked)
 	return r.sessions != "" && !takesBasic
 }
@@ -116,7 +116,8 @@ func (c *Client) sessionLink(r *reply) link {
 // sessionRefusal classes a refused login, and records its verdict.
 func (c *Client) sessionRefusal(req *request, r *reply) *Error {
 	full := slices.ContainsFunc(r.messages(), func(message node) bool {
-		return equalsFold(messageName(message.get("MessageId")), "SessionLimitExceeded", "CreateLimitReachedForResource")
+		name := messageName(message.get("MessageId"))
+		return equalsFold(name, "SessionLimitExceeded", "CreateLimitReachedForResource")
 	})
 	mustChange := c.notePasswordChange(r)
 	status := r.status
@@ -172,9 +173,6 @@ func (c *Client) closeSession() {
 		if !busy {
 			return
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(wait):
-		}
+		sleep(ctx, wait)
 	}
 }

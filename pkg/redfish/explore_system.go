@@ -42,6 +42,7 @@ var systemShape = shape[system]{decode: func(id string, n node) system {
 		nics:           n.get("EthernetInterfaces").link(),
 		bootOptions:    n.get("Boot", "BootOptions").link(),
 		nvidia:         nvidiaOEM(n).link(),
+		bootOrder:      n.get("Boot", "BootOrder").texts(maxMembers),
 		portOrder:      vendorPortOrder(n),
 		pcieDevices:    n.get("PCIeDevices").links(),
 		pcieCollection: n.get("PCIeDevices").link(),
@@ -49,11 +50,6 @@ var systemShape = shape[system]{decode: func(id string, n node) system {
 		managers:       n.get("Links", "ManagedBy").links(),
 	}
 	s.inPOST, s.pastPOST = postState(n)
-	for entry := range n.get("Boot", "BootOrder").items() {
-		if len(s.bootOrder) < maxMembers {
-			s.bootOrder = append(s.bootOrder, entry.text())
-		}
-	}
 	return s
 }}
 
@@ -65,7 +61,8 @@ func postState(system node) (inPOST, pastPOST bool) {
 		equalsFold(system.get("Status", "State").text(), "Starting") ||
 		equalsFold(progress, "PrimaryProcessorInitializationStarted", "BusInitializationStarted",
 			"MemoryInitializationStarted", "SecondaryProcessorInitializationStarted", "PCIResourceConfigStarted")
-	pastPOST = equalsFold(progress, "SystemHardwareInitializationComplete", "SetupEntered", "OSBootStarted", "OSRunning")
+	pastPOST = equalsFold(progress,
+		"SystemHardwareInitializationComplete", "SetupEntered", "OSBootStarted", "OSRunning")
 	for _, v := range vendors {
 		if v.postState != nil {
 			in, past := v.postState(system)
@@ -113,7 +110,7 @@ func (p *probe) readSystem(ctx context.Context) error {
 
 // mayBeHost is false for a GPU baseboard, a DPU, and a system that is not hardware.
 func (s system) mayBeHost() bool {
-	return !containsFold(s.id, "hgx", "baseboard") && !isDPUSystem(s.id) &&
+	return !isGPUSystem(s.id) && !isDPUSystem(s.id) &&
 		!equalsFold(s.systemType, "DPU", "OS", "Virtual", "VirtuallyPartitioned")
 }
 

@@ -45,8 +45,8 @@ func (c *Client) ChangePassword(ctx context.Context, password inventory.Password
 	return c.ChangePasswordIf(ctx, password, func() error { return nil })
 }
 
-// ChangePasswordIf is [Client.ChangePassword] with a last word for the caller: confirm runs once the
-// account is found, just before the change is sent. If it fails, nothing is sent and its error is returned.
+// ChangePasswordIf is [Client.ChangePassword] with a final check: confirm runs once the account is
+// found, just before the change is sent. If it fails, nothing is sent and its error is returned.
 func (c *Client) ChangePasswordIf(ctx context.Context, password inventory.Password, confirm func() error) error {
 	ctx, cancel := c.begin(ctx)
 	defer cancel()
