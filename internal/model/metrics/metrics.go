@@ -1,5 +1,5 @@
-// Package metrics defines every metric: the instruments that each process counts with,
-// and the figures that site.Collector reads at each scrape.
+// Package metrics defines every metric: the instruments that each process counts with, in metrics.go,
+// and the figures that are read at each scrape, in figures.go.
 package metrics
 
 import (

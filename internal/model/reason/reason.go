@@ -1,8 +1,13 @@
 // Package reason lists why something is not progressing, and what to do about each.
 // The labels are public: they appear in the API and in metrics.
+//
+// The reasons are defined in a file for each phase: changes.go has those of preingestion and init,
+// and other.go those of creation, of any phase, and the alerts. To add a reason, define it there,
+// return it from a stage's rule, and run this package's tests with -update to list it in the manual.
 package reason
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 )
@@ -36,8 +41,48 @@ func All() []Reason { return slices.Sorted(maps.Keys(definitions)) }
 // Meaning says in a sentence what has happened.
 func (r Reason) Meaning() string { return definitions[r].meaning }
 
-// Routine reports whether the reason is part of ingestion, or only the echo of another BMC's.
+// Routine reports whether the reason is a normal part of ingestion, or only follows from another BMC's reason.
 func (r Reason) Routine() bool { return definitions[r].routine }
 
 // Action returns the operator's next step as prose, for no BMC in particular.
 func (r Reason) Action() string { return r.NextStep(Target{}).String() }
+
+// State is a BMC's progress in one phase.
+type State string
+
+// The states. A pending BMC moves on unaided; a blocked one may need the operator;
+// a skipped one has no further to go.
+const (
+	StatePending State = "pending"
+	StateBlocked State = "blocked"
+	StateDone    State = "done"
+	StateSkipped State = "skipped"
+)
+
+// Outcome is a state and its explanation.
+type Outcome struct {
+	State  State  `json:"state"`
+	Reason Reason `json:"reason,omitempty"`
+	Detail string `json:"detail,omitempty"`
+}
+
+// Done returns the outcome of a phase that is passed.
+func Done() Outcome { return Outcome{State: StateDone} }
+
+// IsDone reports whether the phase is passed.
+func (o Outcome) IsDone() bool { return o.State == StateDone }
+
+// Blocked returns a blocked outcome with this reason.
+func (r Reason) Blocked(format string, args ...any) Outcome {
+	return Outcome{StateBlocked, r, fmt.Sprintf(format, args...)}
+}
+
+// Pending returns a pending outcome with this reason.
+func (r Reason) Pending(format string, args ...any) Outcome {
+	return Outcome{StatePending, r, fmt.Sprintf(format, args...)}
+}
+
+// Skipped returns a skipped outcome with this reason.
+func (r Reason) Skipped(format string, args ...any) Outcome {
+	return Outcome{StateSkipped, r, fmt.Sprintf(format, args...)}
+}

@@ -54,49 +54,74 @@ const (
 // Target is what is known of the BMC that a next step is for.
 type Target struct {
 	Listing Listing
-	// Values may be a device's text.
+	// Values may hold text from a device, so they are quoted.
 	Values map[Placeholder]string
 }
 
+// template is a command with placeholders, and the BMCs that it suits.
 type template struct {
 	Command
 
 	only Listing
 }
 
+// run suggests a command for any BMC, listed for a BMC that has an entry, and unlisted for a BMC that has none.
 func run(when, line string) template      { return template{Command{when, "muster " + line}, Either} }
 func listed(when, line string) template   { return template{Command{when, "muster " + line}, Listed} }
 func unlisted(when, line string) template { return template{Command{when, "muster " + line}, Unlisted} }
 
+// The commands that several reasons share.
+const (
+	yours = "If it is yours, with its password in MUSTER_BMC_PASSWORD"
+
+	refresh     = "endpoints refresh <key>"
+	clearError  = "endpoints clear-error <key>"
+	forget      = "endpoints delete <key>"
+	adopt       = "expected adopt <key> --username <username>"
+	setPassword = "expected set <key> --password-stdin"
+	setMAC      = "expected set <key> --mac <mac>"
+	setIP       = "expected set <key> --ip <address>"
+	setDPUs     = "expected set <key> --dpu-serials <serials>"
+	addLogin    = "expected add <key> --serial unknown --username <username> --password-stdin"
+)
+
+var probeNow = run("Then, to try at once", refresh)
+
 var placeholder = regexp.MustCompile(`<[a-z-]+>`)
 
 // NextStep returns the next step for one BMC.
-func (r Reason) NextStep(s Target) NextStep {
+func (r Reason) NextStep(target Target) NextStep {
 	d := definitions[r]
 	step := NextStep{d.advice, []Command{}}
 	for _, t := range d.commands {
-		if t.only != Either && s.Listing != Either && t.only != s.Listing {
+		if t.only != Either && target.Listing != Either && t.only != target.Listing {
 			continue
 		}
-		step.Commands = append(step.Commands, Command{t.When, placeholder.ReplaceAllStringFunc(t.Line, func(b string) string {
-			if value := s.Values[Placeholder(b)]; value != "" {
-				return Quote(value)
-			}
-			return b
-		})})
+		step.Commands = append(step.Commands, Command{t.When, placeholder.ReplaceAllStringFunc(t.Line, target.fill)})
 	}
 	return step
 }
 
-// filtered matches the commands that take --reason in place of a key.
-var filtered = regexp.MustCompile(`^(muster (?:endpoints (?:refresh|clear-error|flash-ended|accept-certificate|delete)|machines (?:reprocess|resume|delete))) <key>`)
+// fill returns a placeholder's value, or the placeholder itself if only the operator knows the value.
+func (t Target) fill(word string) string {
+	if value := t.Values[Placeholder(word)]; value != "" {
+		return Quote(value)
+	}
+	return word
+}
 
-// NextStepForAll returns the next step for all the BMCs that have the reason, without the commands that take them one by one.
+// filtered matches the commands that take --reason in place of a key.
+var filtered = regexp.MustCompile(`^(muster (?:endpoints (?:refresh|clear-error|flash-ended|accept-certificate|delete)` +
+	`|machines (?:reprocess|resume|delete))) <key>`)
+
+// NextStepForAll returns the next step for all the BMCs that have the reason.
+// It leaves out the commands that take only one BMC.
 func (r Reason) NextStepForAll() NextStep {
 	d := definitions[r]
 	step := NextStep{d.advice, []Command{}}
 	for _, t := range d.commands {
-		if line := filtered.ReplaceAllString(t.Line, "$1 --reason "+string(r)); t.only == Either && !placeholder.MatchString(line) {
+		line := filtered.ReplaceAllString(t.Line, "$1 --reason "+string(r))
+		if t.only == Either && !placeholder.MatchString(line) {
 			step.Commands = append(step.Commands, Command{t.When, line})
 		}
 	}

@@ -35,7 +35,7 @@ type Pairing struct {
 	Unconfirmed bool `json:"unconfirmed,omitempty"`
 	// NoBootMAC says why a host has no BootMAC.
 	NoBootMAC string `json:"no_boot_mac,omitempty"`
-	// Revision changes with whatever else a machine is made from, so that the creator hears of it.
+	// Revision changes with whatever else a machine is made from, so that the creator stage runs again.
 	Revision string `json:"revision,omitempty"`
 }
 
@@ -82,7 +82,7 @@ type Details struct {
 	Labels      map[string]string `json:"labels,omitempty"`
 	BootMAC     inventory.MAC     `json:"boot_mac,omitzero"`
 	PFMAC       inventory.MAC     `json:"pf_mac,omitzero"`
-	// BootMACAssumed marks a boot port that was taken for want of evidence, and gives way to any.
+	// BootMACAssumed marks a boot port that was taken for want of evidence, and is replaced once there is evidence.
 	BootMACAssumed bool `json:"boot_mac_assumed,omitempty"`
 	// Primary marks the DPU that its host boots through.
 	Primary bool `json:"primary,omitempty"`

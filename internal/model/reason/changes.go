@@ -32,14 +32,17 @@ var (
 	AwaitingBootDHCP = routine("awaiting_boot_dhcp", "The host has yet to ask for an address on its boot port.", nothingToDo)
 )
 
-// Preingestion and init, when it does not.
+// Preingestion and init, when something goes wrong.
 var (
 	ClockStuck = define("clock_stuck", "The BMC's clock is wrong, and Muster could not set it.",
-		"Check the BMC's NTP settings and the servers in dhcp.ntp_servers, or set its clock yourself.", run("Then", clearError))
+		"Check the BMC's NTP settings and the servers in dhcp.ntp_servers, or set its clock yourself.",
+		run("Then", clearError))
 	FirmwareImageBad = define("firmware_image_bad", "The image's file is missing, or does not match its checksum. Nothing was sent to the BMC.",
-		"Put the right file in place, or correct its checksum in [host_models].", run("Then, to try at once", clearError))
+		"Put the right file in place, or correct its checksum in [host_models].",
+		run("Then, to try at once", clearError))
 	FirmwareFailed = define("firmware_failed", "Every allowed attempt to flash it has failed.",
-		"Read the BMC's own log, and check that the image is for this model.", run("To allow more attempts", clearError))
+		"Read the BMC's own log, and check that the image is for this model.",
+		run("To allow more attempts", clearError))
 	FirmwareLate = define("firmware_late", "A flash or the restart after it is overdue. Muster keeps watching, and will not flash again meanwhile.",
 		"Check the BMC. Leave the machine's power alone until you are sure that no flash is running.",
 		run("To send a power action again that had no effect", clearError),
@@ -71,12 +74,14 @@ var (
 // Alerts of preingestion.
 var (
 	ClockSkew = define("clock_skew", "The BMC's clock is wrong.",
-		"Set it yourself, or set changes.repair_clock = true and restart Muster.", run("Then, for a ready machine", "machines reprocess <key>"))
+		"Set it yourself, or set changes.repair_clock = true and restart Muster.",
+		run("Then, for a ready machine", "machines reprocess <key>"))
 	FirmwareUnverified = define("firmware_unverified", "Its firmware could not be checked against the configuration.",
 		"Compare current_version_reported_as with the ids and versions that the BMC reports. "+
 			"Correct the pattern, or remove the component's table, and restart Muster. "+
 			"If the inventory could not be read whole, the report's warnings say why.",
 		run("To see the BMC's firmware", "endpoints show <key> -o json"))
 	FirmwareOutdated = define("firmware_outdated", "Its firmware is older than the configuration asks.",
-		"Update it yourself, or set firmware_global.autoupdate = true and restart Muster.", run("Then, for a ready machine", "machines reprocess <key>"))
+		"Update it yourself, or set firmware_global.autoupdate = true and restart Muster.",
+		run("Then, for a ready machine", "machines reprocess <key>"))
 )
