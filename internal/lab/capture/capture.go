@@ -1,4 +1,4 @@
-// Package capture reads recorded Redfish trees.
+// Package capture loads and saves recorded Redfish trees. Package recorder makes them, and the simulator replays them.
 package capture
 
 import (
@@ -6,10 +6,15 @@ import (
 	"cmp"
 	"compress/gzip"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"maps"
 	"net/url"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -56,6 +61,27 @@ func TakeNextLink(page map[string]any) string {
 	return next
 }
 
+// EditStrings replaces each string in a body, in a fixed order. edit is also given the object and the key that hold it.
+func EditStrings(body map[string]any, edit func(owner map[string]any, key, text string) string) {
+	var walk func(key string, value any) any
+	walk = func(key string, value any) any {
+		switch v := value.(type) {
+		case map[string]any:
+			EditStrings(v, edit)
+		case []any:
+			for i := range v {
+				v[i] = walk(key, v[i])
+			}
+		case string:
+			return edit(body, key, v)
+		}
+		return value
+	}
+	for _, key := range slices.Sorted(maps.Keys(body)) {
+		body[key] = walk(key, body[key])
+	}
+}
+
 // Load reads a tree from a JSON file, gzipped or not.
 func Load(path string) (Tree, error) {
 	data, err := os.ReadFile(path)
@@ -63,7 +89,8 @@ func Load(path string) (Tree, error) {
 		return nil, err
 	}
 	if zr, err := gzip.NewReader(bytes.NewReader(data)); err == nil {
-		if data, err = io.ReadAll(zr); err != nil {
+		data, err = io.ReadAll(zr)
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 	}
@@ -75,4 +102,30 @@ func Load(path string) (Tree, error) {
 		return nil, fmt.Errorf("%s: the tree has no /redfish/v1", path)
 	}
 	return tree, nil
+}
+
+// Save writes the tree as dir/name.json.gz, for its owner alone, and returns the path. It
+// overwrites nothing: a name that is taken gets a number.
+func (t Tree) Save(dir, name string) (string, error) {
+	for n := 1; ; n++ {
+		path := filepath.Join(dir, name+".json.gz")
+		if n > 1 {
+			path = filepath.Join(dir, fmt.Sprintf("%s-%d.json.gz", name, n))
+		}
+		f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		if errors.Is(err, fs.ErrExist) {
+			continue
+		}
+		if err != nil {
+			return "", err
+		}
+		zw := gzip.NewWriter(f)
+		encoder := json.NewEncoder(zw)
+		encoder.SetIndent("", " ") // its owner should read it before passing it on
+		encoder.SetEscapeHTML(false)
+		if err := errors.Join(encoder.Encode(t), zw.Close(), f.Close()); err != nil {
+			return "", errors.Join(err, os.Remove(path))
+		}
+		return path, nil
+	}
 }

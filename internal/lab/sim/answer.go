@@ -41,7 +41,8 @@ func (a answer) send(w http.ResponseWriter, r *request) bool {
 	*buf = (*buf)[:0]
 	if v := a.view; v != nil {
 		var failure answer
-		if *buf, failure = v.render(*buf, r); failure.status != 0 {
+		*buf, failure = v.render(*buf, r)
+		if failure.status != 0 {
 			a = failure
 		}
 		if !sleep(r.Context(), v.delay) {

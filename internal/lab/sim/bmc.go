@@ -10,8 +10,8 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// BMC is one simulated controller. Its exported fields are the truth. They change only
-// in [Fleet.ReplaceDPU], [Fleet.MoveDPU] and [Fleet.ReplaceBMC].
+// BMC is one simulated controller. Its exported fields are what a test should expect Muster to find.
+// They change only in [Fleet.ReplaceDPU], [Fleet.MoveDPU] and [Fleet.ReplaceBMC].
 type BMC struct {
 	Kind inventory.Kind
 	MAC  inventory.MAC
@@ -47,7 +47,7 @@ type BMC struct {
 	failures                  int
 	lastFailure               time.Time
 
-	// boots counts power changes, so that one that is overtaken does nothing.
+	// boots counts power changes, so that the timer of an interrupted boot does nothing.
 	boots       int
 	pendingMode inventory.DPUMode
 	// staged versions are flashed, and wait for a restart.
@@ -62,8 +62,9 @@ type BMC struct {
 	// position is its rack unit, or 0 outside a rack.
 	position uint8
 
-	aside bool
-	stats Stats
+	// excluded is set by [Fleet.SetAside].
+	excluded bool
+	stats    Stats
 	// replied is when it last answered, in Unix nanoseconds.
 	replied atomic.Int64
 	// recording is nil unless Record was called.

@@ -68,7 +68,8 @@ func (f *Fleet) addReplay(r Replay) error {
 	}
 	var dpu *model.Model
 	if r.DPU != nil {
-		if dpu, err = model.Replay(r.DPU); err != nil {
+		dpu, err = model.Replay(r.DPU)
+		if err != nil {
 			return fmt.Errorf("DPU tree: %w", err)
 		}
 		if dpu.Kind != inventory.KindDPU {
@@ -96,7 +97,8 @@ func (f *Fleet) addMachine(m, dpu *model.Model, cards int, rack string) *BMC {
 }
 
 func (f *Fleet) add(b *BMC) *BMC {
-	f.bmcs, f.byMAC[b.MAC] = append(f.bmcs, b), b
+	f.bmcs = append(f.bmcs, b)
+	f.byMAC[b.MAC] = b
 	return b
 }
 
@@ -131,7 +133,7 @@ func (b *BMC) fitBoard(id identity) {
 	b.resetAccount()
 }
 
-// refit derives what follows from the cards that a host holds.
+// refit sets a host's DPUs and boot port from the cards that it holds.
 func (b *BMC) refit() {
 	b.DPUs, b.BootMAC = nil, inventory.MAC{}
 	for _, c := range b.cards {
@@ -147,7 +149,7 @@ func (b *BMC) refit() {
 	}
 }
 
-// wear puts the asked shares of the fleet out of order.
+// wear gives old firmware, a wrong clock or mode, or no power to the shares of the fleet that the options name.
 func (f *Fleet) wear() {
 	pick := func(share float64, from []*BMC) []*BMC {
 		return f.shuffled(from)[:int(math.Round(share*float64(len(from))))]

@@ -10,7 +10,6 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
-	"fmt"
 	"time"
 )
 
@@ -28,39 +27,22 @@ func (b *BMC) NewCertificate() {
 }
 
 func (b *BMC) newCertificate() {
-	config, err := newTLS()
-	if err != nil {
-		panic(err) // New made one in the same way
-	}
-	b.tls = config
+	b.tls = newTLS()
 	b.hangUp()
 }
 
 func (b *BMC) tlsConfig() *tls.Config { return cmp.Or(b.tls, b.fleet.tls) }
 
-func newTLS() (*tls.Config, error) {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		return nil, err
-	}
-	return selfSigned(key)
-}
+func newTLS() *tls.Config { return selfSigned(must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))) }
 
-func newLegacyTLS() (*tls.Config, error) {
-	key, err := rsa.GenerateKey(rand.Reader, 2048)
-	if err != nil {
-		return nil, err
-	}
-	config, err := selfSigned(key)
-	if err != nil {
-		return nil, err
-	}
+func newLegacyTLS() *tls.Config {
+	config := selfSigned(must(rsa.GenerateKey(rand.Reader, 2048)))
 	config.MaxVersion = tls.VersionTLS12
 	config.CipherSuites = []uint16{tls.TLS_RSA_WITH_AES_128_GCM_SHA256, tls.TLS_RSA_WITH_AES_256_GCM_SHA384}
-	return config, nil
+	return config
 }
 
-func selfSigned(key crypto.Signer) (*tls.Config, error) {
+func selfSigned(key crypto.Signer) *tls.Config {
 	template := &x509.Certificate{
 		Subject:     pkix.Name{CommonName: "simulated BMC"},
 		NotBefore:   time.Now().AddDate(0, 0, -1),
@@ -68,14 +50,8 @@ func selfSigned(key crypto.Signer) (*tls.Config, error) {
 		KeyUsage:    x509.KeyUsageDigitalSignature | x509.KeyUsageKeyEncipherment,
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 	}
-	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
-	if err != nil {
-		return nil, fmt.Errorf("make a certificate: %w", err)
-	}
-	leaf, err := x509.ParseCertificate(der)
-	if err != nil {
-		return nil, fmt.Errorf("make a certificate: %w", err)
-	}
+	der := must(x509.CreateCertificate(rand.Reader, template, template, key.Public(), key))
+	leaf := must(x509.ParseCertificate(der))
 	return &tls.Config{
 		Certificates:     []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: key, Leaf: leaf}},
 		CurvePreferences: []tls.CurveID{tls.X25519, tls.CurveP256},
@@ -83,5 +59,13 @@ func selfSigned(key crypto.Signer) (*tls.Config, error) {
 		SessionTicketsDisabled: true,
 		// Small first records would cost a system call each.
 		DynamicRecordSizingDisabled: true,
-	}, nil
+	}
+}
+
+// must is for making keys and certificates, which with these fixed parameters cannot fail.
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
 }

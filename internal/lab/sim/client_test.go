@@ -132,7 +132,8 @@ func (c *client) try(method, path string, body any, headers ...string) (reply, e
 	}
 	defer resp.Body.Close()
 	r := reply{status: resp.StatusCode, header: resp.Header}
-	if r.raw, err = io.ReadAll(resp.Body); err == nil && len(r.raw) > 0 {
+	r.raw, err = io.ReadAll(resp.Body)
+	if err == nil && len(r.raw) > 0 {
 		err = json.Unmarshal(r.raw, &r.body)
 	}
 	return r, err

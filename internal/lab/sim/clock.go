@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -25,7 +26,7 @@ func (b *BMC) SetClockSkew(skew time.Duration) {
 func (s *state) now() time.Time { return time.Now().Add(s.skew) }
 
 func (s *state) appendTime(buf []byte, t time.Time) []byte {
-	return t.In(s.model.Zone).AppendFormat(buf, "2006-01-02T15:04:05-07:00")
+	return t.In(cmp.Or(s.model.Zone, time.UTC)).AppendFormat(buf, "2006-01-02T15:04:05-07:00")
 }
 
 func (s *state) currentNTP() ntpSettings {
@@ -42,21 +43,18 @@ func (b *BMC) setClock(skew time.Duration) {
 	}
 }
 
-func (b *BMC) patchClock(r *request) answer {
+func (b *BMC) patchClock(_ *request, patch struct{ DateTime, DateTimeLocalOffset string }) answer {
 	// The offset is accepted, but the BMC goes on showing its own zone.
-	var patch struct{ DateTime, DateTimeLocalOffset string }
-	if refusal, ok := r.decode(&patch); !ok {
-		return refusal
-	}
 	t, err := time.Parse(time.RFC3339, patch.DateTime)
 	if err != nil {
-		return badRequest("PropertyValueFormatError", "DateTime needs a date, a time and an offset.", patch.DateTime, "DateTime")
+		return badRequest("PropertyValueFormatError", "DateTime needs a date, a time and an offset.",
+			patch.DateTime, "DateTime")
 	}
 	b.setClock(time.Until(t))
 	return done()
 }
 
-// patchNTP contacts no server: one that is named and enabled is taken to be right.
+// patchNTP contacts no server. Naming any server and enabling NTP puts the clock right.
 func (b *BMC) patchNTP(r *request) answer {
 	patch := struct{ NTP ntpSettings }{b.currentNTP()}
 	if refusal, ok := r.decode(&patch); !ok {

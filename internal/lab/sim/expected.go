@@ -47,7 +47,7 @@ func (f *Fleet) expected() expectedFile {
 	file := expectedFile{Machines: []expectedEntry{}}
 	racks := map[string]bool{"": true}
 	for _, b := range f.bmcs {
-		if b.aside {
+		if b.excluded {
 			continue
 		}
 		e := expectedEntry{MAC: b.mac, Username: b.Username, Password: b.factoryPassword, Rack: b.Rack}

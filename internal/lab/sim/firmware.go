@@ -1,11 +1,10 @@
 package sim
 
 import (
+	"maps"
 	"net/http"
 	"regexp"
 	"slices"
-
-	"github.com/muster/muster/internal/lab/sim/model"
 )
 
 // The components that can be flashed, named as in the configuration.
@@ -22,12 +21,8 @@ type versions struct{ bmc, uefi string }
 // Firmware returns the running version of each component. A replayed BMC has none.
 func (b *BMC) Firmware() map[string]string {
 	defer b.lock()()
-	running := map[string]string{}
-	for component, version := range map[string]string{ComponentBMC: b.versions.bmc, ComponentUEFI: b.versions.uefi} {
-		if version != "" {
-			running[component] = version
-		}
-	}
+	running := map[string]string{ComponentBMC: b.versions.bmc, ComponentUEFI: b.versions.uefi}
+	maps.DeleteFunc(running, func(_, version string) bool { return version == "" })
 	return running
 }
 
@@ -64,18 +59,10 @@ func (b *BMC) beginFlash(r *request) (answer, bool) {
 	return b.accepted(b.flashTask), true
 }
 
-// flash finds out that an image is bad only in the task, as real BMCs do.
+// flash installs an image. As on real BMCs, a bad image is accepted and fails only in its task.
 func (b *BMC) flash(img image) {
-	var firmware model.Firmware
-	var staged *string
-	switch {
-	case img.model != b.model.Name:
-	case img.component == ComponentBMC:
-		firmware, staged = b.model.BMC, &b.staged.bmc
-	case img.component == ComponentUEFI:
-		firmware, staged = b.model.UEFI, &b.staged.uefi
-	}
-	if firmware.Current == "" {
+	firmware, known := b.model.Components()[img.component]
+	if !known || img.model != b.model.Name {
 		b.endFlash(taskException, "Critical", "The image is damaged, or is not for this device.")
 		return
 	}
@@ -90,7 +77,11 @@ func (b *BMC) flash(img image) {
 		return
 	}
 	b.writeImage(func() {
-		*staged = img.version
+		if img.component == ComponentBMC {
+			b.staged.bmc = img.version
+		} else {
+			b.staged.uefi = img.version
+		}
 		if firmware.SelfRestart {
 			b.restart()
 		}
@@ -117,7 +108,7 @@ func (b *BMC) writeImage(written func()) {
 	b.fleet.after(b.fleet.opts.FlashTime, b.finishFlash)
 }
 
-// stageForBoot rests the running task until the host boots, which is when the UEFI image is written.
+// stageForBoot suspends the running task until the host boots, which is when the UEFI image is written.
 func (b *BMC) stageForBoot(version string) {
 	id := b.flashTask
 	b.setTaskState(id, taskStaged)

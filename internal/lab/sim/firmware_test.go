@@ -5,16 +5,19 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"mime/multipart"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"regexp"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/lab/sim/model"
 )
 
 // push uploads an image in the best way that the BMC offers, and returns the task's location.
@@ -50,16 +53,17 @@ func TestWrittenBaselinesBringEveryModelUpToDate(t *testing.T) {
 	ok(t, err)
 	s := newSite(t, sim.Options{Hosts: 1, DPUs: 1, Racks: 1, OldFirmware: 1})
 
-	for _, baseline := range sim.Baselines() {
+	for _, baseline := range model.BuiltIn() {
 		b, wanted := s.oneOfEach()[baseline.Name], cfg.HostModels[baseline.Name]
 		c := s.client(b)
-		for name, value := range baseline.BIOS {
+		for name, value := range baseline.WantedBIOS {
 			if factory := b.BIOS()[name]; wanted.BIOS[name] != value || factory == nil || factory == value {
 				t.Errorf("%s: %s is %v in the baseline, %v in the tables and %v at first", baseline.Name, name, value, wanted.BIOS[name], factory)
 			}
 		}
-		for _, component := range baseline.Components {
-			name, rule := baseline.Name+" "+component.Name, wanted.Components[component.Name]
+		for _, componentName := range slices.Sorted(maps.Keys(baseline.Components())) {
+			component := baseline.Components()[componentName]
+			name, rule := baseline.Name+" "+componentName, wanted.Components[componentName]
 			image, err := os.ReadFile(rule.Known[0].Filename)
 			ok(t, err)
 			equal(t, name+" checksum", fmt.Sprintf("%x", sha256.Sum256(image)), rule.Known[0].Checksum)
@@ -72,7 +76,7 @@ func TestWrittenBaselinesBringEveryModelUpToDate(t *testing.T) {
 					func() { c.reset(system, "ComputerSystem", "ForceRestart") },
 					func() { c.reset(manager, "Manager", "GracefulRestart") },
 				}
-				if component.Name == sim.ComponentUEFI {
+				if componentName == sim.ComponentUEFI {
 					resets[0], resets[1] = resets[1], resets[0]
 				}
 				resets[0]()

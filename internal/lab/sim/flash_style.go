@@ -18,9 +18,9 @@ const (
 	FlashByTask FlashStyle = ""
 	// FlashByHiddenTask names a task that answers 404, and is not listed, until it has ended.
 	FlashByHiddenTask FlashStyle = "hidden_task"
-	// FlashByStagedTask rests a UEFI image's task in UserIntervention, and writes the image at the next boot.
+	// FlashByStagedTask leaves a UEFI image's task in UserIntervention, and writes the image at the next boot.
 	FlashByStagedTask FlashStyle = "staged_task"
-	// FlashByScheduledTask does the same, with a Dell's job that rests in Scheduled.
+	// FlashByScheduledTask does the same, with a Dell's job that waits in Scheduled.
 	FlashByScheduledTask FlashStyle = "scheduled_task"
 	// FlashByAMI and FlashByILO use those vendors' properties of the update service.
 	FlashByAMI FlashStyle = "ami"
@@ -31,7 +31,7 @@ const (
 	FlashUnseen FlashStyle = "unseen"
 )
 
-// flashStatus is how the latest flash stands, for the styles that have no task.
+// flashStatus is the state of the latest flash, for the styles that have no task.
 type flashStatus struct {
 	// state is empty before the first flash.
 	state taskState

@@ -1,6 +1,9 @@
 // Package sim simulates a site's BMCs: stateful Redfish services over HTTPS, behind a
-// DHCP relay, all on loopback. It knows the truth by construction, and shares no parsing
-// or pairing code with the service that it tests.
+// DHCP relay, all on loopback. It builds the hardware, so it knows the right answers, and
+// it shares no parsing or pairing code with the service that it tests.
+//
+// Begin with [New] and [Fleet.Start]. handler.go follows a request to its answer, package
+// model has the vendors' resources, and [Faults] lists what can be made to go wrong.
 package sim
 
 import (
@@ -29,7 +32,7 @@ type Fleet struct {
 	server *http.Server
 	tls    *tls.Config
 	// legacyTLS makes its RSA key on first use, since that is slow.
-	legacyTLS func() (*tls.Config, error)
+	legacyTLS func() *tls.Config
 
 	// ctx ends at Close.
 	ctx   context.Context
@@ -59,19 +62,16 @@ func New(opts Options) (*Fleet, error) {
 	}
 	opts.Gateway = cmp.Or(opts.Gateway, DefaultGateway())
 	f := &Fleet{
-		opts:   opts,
-		rand:   rand.New(rand.NewPCG(opts.Seed, 0)),
-		byMAC:  map[inventory.MAC]*BMC{},
-		timers: map[*time.Timer]struct{}{},
+		opts:      opts,
+		rand:      rand.New(rand.NewPCG(opts.Seed, 0)),
+		byMAC:     map[inventory.MAC]*BMC{},
+		timers:    map[*time.Timer]struct{}{},
+		tls:       newTLS(),
+		legacyTLS: sync.OnceValue(newLegacyTLS),
 	}
 	if err := f.build(); err != nil {
 		return nil, err
 	}
-	var err error
-	if f.tls, err = newTLS(); err != nil {
-		return nil, err
-	}
-	f.legacyTLS = sync.OnceValues(newLegacyTLS)
 
 	scope := loopback.All
 	if opts.Proxy {
@@ -139,20 +139,20 @@ func (f *Fleet) Start(server netip.AddrPort) error {
 	return nil
 }
 
-// BMCs returns every BMC that is not set aside.
+// BMCs returns every BMC that is not excluded.
 func (f *Fleet) BMCs() []*BMC {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(f.bmcs), func(b *BMC) bool { return b.aside })
+	return slices.DeleteFunc(slices.Clone(f.bmcs), func(b *BMC) bool { return b.excluded })
 }
 
 // SetAside leaves BMCs out of [Fleet.BMCs], [Fleet.Hosts] and the inventory, or puts them back.
 // It is for hardware that should not be ingested yet. On the wire, nothing changes.
-func (f *Fleet) SetAside(aside bool, bmcs ...*BMC) {
+func (f *Fleet) SetAside(excluded bool, bmcs ...*BMC) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, b := range bmcs {
-		b.aside = aside
+		b.excluded = excluded
 	}
 }
 
@@ -185,4 +185,12 @@ func (f *Fleet) after(d time.Duration, fn func()) {
 		}
 	})
 	f.timers[t] = struct{}{}
+}
+
+// Settled reports whether the passing of time would change nothing: no flash, restart, boot
+// or DHCP exchange is under way.
+func (f *Fleet) Settled() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return len(f.timers) == 0 && f.relay.Settled()
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/internal/lab/sim/model"
+	"github.com/muster/muster/internal/util/pace"
 )
 
 // request is an HTTP request with its body read.
@@ -23,6 +24,8 @@ type request struct {
 	// session is nil for a Basic login.
 	session *session
 }
+
+func (r *request) route() model.Route { return r.site.Routes[r.path] }
 
 func (r *request) reads() bool { return r.Method == http.MethodGet || r.Method == http.MethodHead }
 
@@ -100,7 +103,7 @@ func (f *Fleet) arrive(c *conn, r *request) (*BMC, *Faults) {
 }
 
 func (r *request) readBody() (err error) {
-	switch write := r.site.Routes[r.path].Write; {
+	switch write := r.route().Write; {
 	case r.reads():
 	case write == model.PushImage || write == model.PushMultipart:
 		r.upload, err = readUpload(r.Request, write == model.PushMultipart)
@@ -110,7 +113,7 @@ func (r *request) readBody() (err error) {
 	return err
 }
 
-// decide applies the request to the BMC.
+// decide applies the request to the BMC. If the request restarts the BMC, its answer is the connection's last.
 func (b *BMC) decide(c *conn, r *request) answer {
 	defer b.lock()()
 	if !b.live() {
@@ -166,19 +169,7 @@ func (b *BMC) respond(r *request) answer {
 }
 
 // sleep reports whether the time passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	if d <= 0 {
-		return true
-	}
-	t := time.NewTimer(d)
-	defer t.Stop()
-	select {
-	case <-t.C:
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
+func sleep(ctx context.Context, d time.Duration) bool { return d <= 0 || pace.Sleep(ctx, d) }
 
 func flood(w http.ResponseWriter) {
 	w.Header().Set("Content-Type", contentType)

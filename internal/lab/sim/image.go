@@ -7,19 +7,24 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/muster/muster/internal/lab/sim/model"
 )
 
 // image is what a firmware file's first line says. The line ends with the SHA-256 of
-// the rest of the file, which stands for a signature.
+// the rest of the file, in place of a signature.
 type image struct{ model, component, version string }
 
 var imageHeader = regexp.MustCompile(`^muster-sim-firmware (\S+) (\S+) ([\w.+-]{1,64}) ([0-9a-f]{64})\n$`)
 
-// Image returns a firmware file. The model is a [Baseline]'s Name.
+// Image returns a firmware file. The model is what [BMC.Model] returns.
 func Image(model, component, version string) []byte {
 	payload := make([]byte, 32<<10)
 	_, _ = rand.NewChaCha8(sha256.Sum256([]byte(model + component + version))).Read(payload) // it cannot fail
@@ -44,3 +49,47 @@ func readImage(r io.Reader) (image, error) {
 	}
 	return image{header[1], header[2], header[3]}, nil
 }
+
+// WriteFirmware writes each component's current image into dir, which it creates, and
+// returns the [host_models] tables that name them.
+func WriteFirmware(dir string) (tomlText string, _ error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return "", err
+	}
+	var out strings.Builder
+	for _, m := range model.BuiltIn() {
+		components := m.Components()
+		ordering := slices.Sorted(maps.Keys(components)) // the BMC comes before UEFI
+		fmt.Fprintf(&out, "[host_models.%s]\nvendor = %q\nmodel = %q\n", m.Name, m.Vendor, m.Product)
+		fmt.Fprintf(&out, "ordering = [\"%s\"]\n\n", strings.Join(ordering, `", "`))
+		for _, name := range ordering {
+			c := components[name]
+			file := filepath.Join(dir, fmt.Sprintf("%s-%s-%s.bin", m.Name, name, c.Current))
+			content := Image(m.Name, name, c.Current)
+			if err := os.WriteFile(file, content, 0o644); err != nil {
+				return "", err
+			}
+			fmt.Fprintf(&out, componentTable,
+				m.Name, name, c.ReportedAs, c.Threshold, c.Current, file, sha256.Sum256(content))
+		}
+		if len(m.WantedBIOS) > 0 {
+			fmt.Fprintf(&out, "[host_models.%s.bios]\n", m.Name)
+			for _, name := range slices.Sorted(maps.Keys(m.WantedBIOS)) {
+				fmt.Fprintf(&out, "%q = %#v\n", name, m.WantedBIOS[name])
+			}
+			out.WriteByte('\n')
+		}
+	}
+	return out.String(), nil
+}
+
+const componentTable = `[host_models.%s.components.%s]
+current_version_reported_as = %q
+preingest_upgrade_when_below = %q
+known_firmware = [{ version = %q, default = true, filename = %q, checksum = "%x" }]
+
+`

@@ -70,7 +70,8 @@ func (o *Options) BindFlags(fs *pflag.FlagSet) {
 	fs.Uint64Var(&o.Seed, "seed", o.Seed, "seed for serials, MACs, passwords and order of arrival")
 	fs.DurationVar(&o.Latency, "latency", o.Latency, "delay of each Redfish request")
 	fs.BoolVar(&o.OOB, "oob", o.OOB, "let DPU OOB ports and switch NVOS ports take leases too")
-	fs.BoolVar(&o.Proxy, "proxy", o.Proxy || runtime.GOOS != "linux", "serve every BMC on 127.0.0.1, for site_explorer.bmc_proxy")
+	fs.BoolVar(&o.Proxy, "proxy", o.Proxy || runtime.GOOS != "linux",
+		"serve every BMC on 127.0.0.1, for site_explorer.bmc_proxy")
 	fs.IntVar(&o.Outstanding, "outstanding", o.Outstanding, "DHCP exchanges in flight: 0 is 256, negative is no limit")
 	fs.BoolVar(&o.FactoryPasswords, "factory-passwords", o.FactoryPasswords, "make every BMC demand a new password first")
 	fs.Float64Var(&o.OldFirmware, "old-firmware", o.OldFirmware, "share of BMCs with old firmware, 0 to 1")
@@ -105,7 +106,8 @@ func (o *Options) Validate() error {
 	for _, share := range []float64{o.OldFirmware, o.WrongClocks, o.WrongMode, o.PoweredOff} {
 		check(share >= 0 && share <= 1, "%v is not a share: want 0 to 1, as in 0.2", share)
 	}
-	check(min(o.Latency, o.Retransmit, o.FlashTime, o.ResetTime, o.BootTime, o.LockoutReset) >= 0, "a duration cannot be negative")
+	check(min(o.Latency, o.Retransmit, o.FlashTime, o.ResetTime, o.BootTime, o.LockoutReset) >= 0,
+		"a duration cannot be negative")
 	for _, gateway := range []netip.Addr{o.Gateway, o.HostGateway} {
 		check(!gateway.IsValid() || isLoopback(gateway), "gateway %s is outside 127.0.0.0/8", gateway)
 	}

@@ -119,7 +119,7 @@ func (b *BMC) setBooting(booting bool) {
 	b.booting = booting
 }
 
-// boot applies, when it ends, what was pending when it began.
+// boot starts the system. The settings that are pending now take effect when the boot ends.
 func (b *BMC) boot() {
 	b.on, b.systemReset = true, b.now().Unix()
 	b.setBooting(true)
@@ -151,7 +151,8 @@ func (b *BMC) boot() {
 func (b *BMC) loadOS() {
 	f := b.fleet
 	if f.started && f.opts.HostGateway.IsValid() && b.bootsFromNetwork() {
-		f.relay.Plug(relay.Port{MAC: b.BootMAC, VendorClass: b.model.BootClass, Gateway: f.opts.HostGateway, Once: true})
+		port := relay.Port{MAC: b.BootMAC, VendorClass: b.model.BootClass, Gateway: f.opts.HostGateway, Once: true}
+		f.relay.Plug(port)
 	}
 	if b.override.enabled == "Once" {
 		b.override = bootOverride{}

@@ -28,7 +28,8 @@ type conn struct {
 func (c *conn) attach(b *BMC) {
 	if c.bmc != b && !c.closed {
 		c.detach()
-		c.bmc, b.conns = b, append(b.conns, c)
+		c.bmc = b
+		b.conns = append(b.conns, c)
 		b.stats.Connections++
 	}
 }
@@ -148,7 +149,7 @@ func (f *Fleet) handshake(hello *tls.ClientHelloInfo) (*tls.Config, error) {
 		_, _ = io.Copy(io.Discard, hello.Conn) // until the client gives up
 		return nil, io.EOF
 	case faults.RSAKeyExchange:
-		return f.legacyTLS()
+		return f.legacyTLS(), nil
 	}
 	return config, nil
 }

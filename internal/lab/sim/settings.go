@@ -31,6 +31,9 @@ func (o bootOverride) shown() bootOverride {
 	return bootOverride{cmp.Or(o.target, "None"), cmp.Or(o.enabled, "Disabled")}
 }
 
+// WantedBIOS returns the attributes that its model's baseline sets. A replayed BMC has none.
+func (b *BMC) WantedBIOS() map[string]any { return b.model.WantedBIOS }
+
 // BIOS returns the attributes in effect. Whole numbers are int64.
 func (b *BMC) BIOS() map[string]any {
 	defer b.lock()()
@@ -87,20 +90,21 @@ func (b *BMC) applySettings(s settings) {
 
 type applyTime struct{ ApplyTime string }
 
-func (b *BMC) patchBoot(r *request, viaSettings bool) answer {
-	var patch struct {
-		Boot struct {
-			BootOrder []string
+type bootPatch struct {
+	Boot struct {
+		BootOrder []string
 
-			BootSourceOverrideTarget, BootSourceOverrideEnabled, BootSourceOverrideMode string
-		}
-		When *applyTime `json:"@Redfish.SettingsApplyTime"`
+		BootSourceOverrideTarget, BootSourceOverrideEnabled, BootSourceOverrideMode string
 	}
-	if refusal, ok := r.decode(&patch); !ok {
-		return refusal
-	}
+	When *applyTime `json:"@Redfish.SettingsApplyTime"`
+}
+
+func (b *BMC) patchBoot(r *request, patch bootPatch) answer {
 	boot := patch.Boot
-	override := bootOverride{cmp.Or(boot.BootSourceOverrideTarget, b.override.target), cmp.Or(boot.BootSourceOverrideEnabled, b.override.enabled)}
+	override := bootOverride{
+		target:  cmp.Or(boot.BootSourceOverrideTarget, b.override.target),
+		enabled: cmp.Or(boot.BootSourceOverrideEnabled, b.override.enabled),
+	}
 	switch shown := override.shown(); {
 	case boot.BootOrder == nil && boot.BootSourceOverrideTarget == "" && boot.BootSourceOverrideEnabled == "":
 		return nothingToDo()
@@ -108,7 +112,7 @@ func (b *BMC) patchBoot(r *request, viaSettings bool) answer {
 		return notInList(shown.target, "BootSourceOverrideTarget")
 	case !slices.Contains([]string{"Disabled", "Once", "Continuous"}, shown.enabled):
 		return notInList(shown.enabled, "BootSourceOverrideEnabled")
-	case boot.BootOrder != nil && r.site.BootSettings && !viaSettings:
+	case boot.BootOrder != nil && r.site.BootSettings && r.route().Write != model.PatchSystemSettings:
 		return badRequest("PropertyNotWritable", "Write BootOrder to the system's settings resource.", "BootOrder")
 	}
 	for i, ref := range boot.BootOrder {
@@ -119,20 +123,18 @@ func (b *BMC) patchBoot(r *request, viaSettings bool) answer {
 	b.override = override
 	if boot.BootOrder != nil {
 		// The firmware puts back, at the end, the options that were left out.
-		rest := slices.DeleteFunc(slices.Clone(r.site.BootOrder), func(ref string) bool { return slices.Contains(boot.BootOrder, ref) })
-		b.pending.order = slices.Concat(boot.BootOrder, rest)
+		isNamed := func(ref string) bool { return slices.Contains(boot.BootOrder, ref) }
+		b.pending.order = slices.Concat(boot.BootOrder, slices.DeleteFunc(slices.Clone(r.site.BootOrder), isNamed))
 	}
 	return done()
 }
 
-func (b *BMC) patchBIOS(r *request) answer {
-	var patch struct {
-		Attributes map[string]any
-		When       *applyTime `json:"@Redfish.SettingsApplyTime"`
-	}
-	if refusal, ok := r.decode(&patch); !ok {
-		return refusal
-	}
+type biosPatch struct {
+	Attributes map[string]any
+	When       *applyTime `json:"@Redfish.SettingsApplyTime"`
+}
+
+func (b *BMC) patchBIOS(r *request, patch biosPatch) answer {
 	switch {
 	case len(patch.Attributes) == 0:
 		return nothingToDo()
@@ -163,11 +165,7 @@ func (b *BMC) patchBIOS(r *request) answer {
 }
 
 // createJob commits an iDRAC's pending attributes, which no boot applies otherwise.
-func (b *BMC) createJob(r *request) answer {
-	var job struct{ TargetSettingsURI, StartTime, EndTime string }
-	if refusal, ok := r.decode(&job); !ok {
-		return refusal
-	}
+func (b *BMC) createJob(r *request, job struct{ TargetSettingsURI, StartTime, EndTime string }) answer {
 	switch {
 	case r.site.Routes[tree.Key(job.TargetSettingsURI)].Write != model.PatchBIOS:
 		return notInList(job.TargetSettingsURI, "TargetSettingsURI")
@@ -186,4 +184,37 @@ func (b *BMC) scheduleJob(r *request) string {
 
 func jobExists() answer {
 	return badRequest("ResourceInUse", "A job for the pending settings exists already; restart the host to run it.")
+}
+
+// Mode returns the mode that a DPU runs in.
+func (b *BMC) Mode() inventory.DPUMode {
+	defer b.lock()()
+	return b.mode
+}
+
+// SetMode puts a DPU in a mode at once.
+func (b *BMC) SetMode(mode inventory.DPUMode) {
+	defer b.lock()()
+	b.mode, b.pendingMode = mode, ""
+}
+
+var modeNames = map[inventory.DPUMode]string{inventory.ModeDPU: "DpuMode", inventory.ModeNIC: "NicMode"}
+
+func (s *state) modeName() string {
+	if s.faults.BIOSMissing {
+		return ""
+	}
+	return modeNames[s.mode]
+}
+
+// requestMode changes nothing that can be read until the host has been off.
+func (b *BMC) requestMode(_ *request, action struct{ Mode string }) answer {
+	for mode, name := range modeNames {
+		if name == action.Mode {
+			b.pendingMode = mode
+			b.stats.ModeSets++
+			return done()
+		}
+	}
+	return notInList(action.Mode, "Mode")
 }

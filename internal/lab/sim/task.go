@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"net/http"
 	"path"
 	"slices"
@@ -46,7 +47,8 @@ func (b *BMC) addTask(name string, state taskState, target string) string {
 	if b.model.IDRAC {
 		id = "JID_" + strconv.Itoa(max(n, 100_000_000))
 	}
-	t := task{id: id, name: name, target: target, state: state, status: "OK", message: "The task was accepted.", start: b.now()}
+	t := task{id: id, name: name, target: target, state: state, start: b.now()}
+	t.status, t.message = "OK", "The task was accepted."
 	b.tasks = slices.Concat(b.tasks[max(0, len(b.tasks)+1-maxTasks):], []task{t})
 	return id
 }
@@ -94,12 +96,12 @@ func (b *BMC) monitor(id string) answer {
 }
 
 func (s *state) describe(t task) object {
+	progress := object{"MessageId": "TaskEvent.1.0.3.TaskProgressChanged", "Message": t.message, "Severity": t.status}
 	body := object{
 		"@odata.id": model.Tasks + "/" + t.id, "@odata.type": "#Task.v1_5_1.Task", "Id": t.id, "Name": t.name,
 		"TaskState": string(t.state), "TaskStatus": t.status, "TaskMonitor": taskMonitors + "/" + t.id,
 		"StartTime": string(s.appendTime(nil, t.start)), "PercentComplete": 0,
-		"Messages": []any{object{"MessageId": "TaskEvent.1.0.3.TaskProgressChanged", "Message": t.message, "Severity": t.status}},
-		"Payload":  object{"TargetUri": t.target},
+		"Messages": []any{progress}, "Payload": object{"TargetUri": t.target},
 	}
 	if t.state == taskStaged && s.flashStyle == FlashByScheduledTask {
 		body["TaskState"] = "Starting"
@@ -114,17 +116,13 @@ func (s *state) describe(t task) object {
 // describeJob shows a task as an iDRAC's own job list does.
 func describeJob(uri string, t task) object {
 	states := map[taskState]string{taskPending: "Scheduled", taskException: "Failed", taskInterrupted: "Failed"}
-	jobState, renamed := states[t.state]
-	if !renamed {
-		jobState = string(t.state)
-	}
 	jobType := "BIOSConfiguration"
 	if t.name == flashTaskName {
 		jobType = "FirmwareUpdate"
 	}
 	return object{
 		"@odata.id": uri, "@odata.type": "#DellJob.v1_2_0.DellJob", "Id": t.id, "Name": t.name,
-		"JobState": jobState, "JobType": jobType, "Message": t.message,
+		"JobState": cmp.Or(states[t.state], string(t.state)), "JobType": jobType, "Message": t.message,
 	}
 }
 

@@ -47,7 +47,8 @@ func readUpload(r *http.Request, standard bool) (*upload, error) {
 		case name == "UpdateParameters":
 			hasParameters = json.NewDecoder(io.LimitReader(part, maxBody)).Decode(&object{}) == nil
 		case name == "UpdateFile" || !standard:
-			if u.image, err = readImage(part); err != nil {
+			u.image, err = readImage(part)
+			if err != nil {
 				return nil, err
 			}
 			u.missing = ""
@@ -70,21 +71,20 @@ func (b *BMC) pushImage(r *request) answer {
 	return a
 }
 
-func (b *BMC) pullImage(r *request) answer {
-	var action struct {
-		ImageURI, TransferProtocol string
-		Targets                    []string
-		When                       string `json:"@Redfish.OperationApplyTime"`
-	}
-	if refusal, ok := r.decode(&action); !ok {
-		return refusal
-	}
+type simpleUpdate struct {
+	ImageURI, TransferProtocol string
+	Targets                    []string
+	When                       string `json:"@Redfish.OperationApplyTime"`
+}
+
+func (b *BMC) pullImage(r *request, action simpleUpdate) answer {
 	if !strings.Contains(action.ImageURI, "://") {
 		action.ImageURI = strings.ToLower(action.TransferProtocol) + "://" + action.ImageURI
 	}
 	source, ok := loopbackSource(action.ImageURI)
 	if !ok {
-		return badRequest("ActionParameterValueFormatError", "ImageURI must be an http URL on 127.0.0.0/8.", action.ImageURI, "ImageURI")
+		return badRequest("ActionParameterValueFormatError", "ImageURI must be an http URL on 127.0.0.0/8.",
+			action.ImageURI, "ImageURI")
 	}
 	a, ok := b.beginFlash(r)
 	if !ok {

@@ -46,7 +46,7 @@ func (b *BMC) read(r *request) answer {
 		return b.monitor(id)
 	}
 	a := answer{status: http.StatusOK, view: b.view(r.site)}
-	if r.site.Routes[r.path].Write.Method() == http.MethodPatch {
+	if r.route().Write.Method() == http.MethodPatch {
 		a = a.with("ETag", b.etag(r.path))
 	}
 	return a
@@ -67,7 +67,8 @@ func (v *view) render(buf []byte, r *request) ([]byte, answer) {
 	case v.faults.IgnoreExpand:
 		query.Levels = 0
 	}
-	buf, err = resource.Append(buf, v, tree.Options{Query: query, PageSize: v.faults.PageSize, Thin: v.faults.ThinExpand})
+	options := tree.Options{Query: query, PageSize: v.faults.PageSize, Thin: v.faults.ThinExpand}
+	buf, err = resource.Append(buf, v, options)
 	switch {
 	case err != nil:
 		return buf, refuse(http.StatusInsufficientStorage, "InsufficientStorage", "The expanded answer is too large.")
@@ -83,14 +84,11 @@ func (v *view) Resource(path string) *tree.Resource {
 	if strings.HasSuffix(path, "/FirmwareInventory") {
 		v.delay = v.faults.SlowFirmware
 	}
-	if body := v.sessionBody(path); body != nil {
-		return tree.Compile(body)
-	}
-	if body := v.taskBody(path); body != nil {
-		return tree.Compile(body)
-	}
-	if body := v.flashBody(path); body != nil {
-		return tree.Compile(body)
+	// These resources come and go, so they are not among the site's compiled bodies.
+	for _, body := range []object{v.sessionBody(path), v.taskBody(path), v.flashBody(path)} {
+		if body != nil {
+			return tree.Compile(body)
+		}
 	}
 	return v.site.Resource(path)
 }

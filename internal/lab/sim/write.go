@@ -13,14 +13,14 @@ import (
 
 // write checks a write's method and precondition, and applies it.
 func (b *BMC) write(r *request) answer {
-	route := r.site.Routes[r.path]
+	route := r.route()
 	switch {
 	case route.Write == 0 && r.site.Resource(r.path) == nil:
 		return notFound(r.path)
 	case route.Write.Method() != r.Method:
 		return refuse(http.StatusMethodNotAllowed, "OperationNotAllowed", "This resource does not take "+r.Method+".")
 	case r.Method != http.MethodPatch:
-		return b.apply(r, route)
+		return writeHandlers[route.Write](b, r)
 	}
 	switch match := r.Header.Get("If-Match"); {
 	case match == "" && b.faults.RequireIfMatch:
@@ -28,45 +28,34 @@ func (b *BMC) write(r *request) answer {
 	case match != "" && match != "*" && (b.faults.AlwaysStaleETag || match != b.etag(r.path)):
 		return refuse(http.StatusPreconditionFailed, "PreconditionFailed", "The ETag is not the current one.")
 	}
-	a := b.apply(r, route)
+	a := writeHandlers[route.Write](b, r)
 	if a.status < http.StatusBadRequest {
 		b.revisions = merged(b.revisions, map[string]int{r.path: b.revisions[r.path] + 1})
 	}
 	return a
 }
 
-func (b *BMC) apply(r *request, route model.Route) answer {
-	switch route.Write {
-	case model.PatchAccount:
-		return b.patchAccount(r)
-	case model.PatchManager:
-		return b.patchClock(r)
-	case model.PatchNetworkProtocol:
-		return b.patchNTP(r)
-	case model.PatchSystem, model.PatchSystemSettings:
-		return b.patchBoot(r, route.Write == model.PatchSystemSettings)
-	case model.PatchBIOS:
-		return b.patchBIOS(r)
-	case model.ResetSystem, model.ResetManager:
-		return b.reset(r, route)
-	case model.SetMode:
-		return b.requestMode(r)
-	case model.CreateJob:
-		return b.createJob(r)
-	case model.PushImage, model.PushMultipart:
-		return b.pushImage(r)
-	case model.PullImage:
-		return b.pullImage(r)
-	default:
-		return notFound(r.path)
-	}
+// writeHandler applies one kind of write, under the fleet's lock.
+type writeHandler func(*BMC, *request) answer
+
+var writeHandlers = map[model.Write]writeHandler{
+	model.PatchAccount:         withBody((*BMC).patchAccount),
+	model.PatchManager:         withBody((*BMC).patchClock),
+	model.PatchNetworkProtocol: (*BMC).patchNTP,
+	model.PatchSystem:          withBody((*BMC).patchBoot),
+	model.PatchSystemSettings:  withBody((*BMC).patchBoot),
+	model.PatchBIOS:            withBody((*BMC).patchBIOS),
+	model.ResetSystem:          withBody((*BMC).reset),
+	model.ResetManager:         withBody((*BMC).reset),
+	model.SetMode:              withBody((*BMC).requestMode),
+	model.CreateJob:            withBody((*BMC).createJob),
+	model.PushImage:            (*BMC).pushImage,
+	model.PushMultipart:        (*BMC).pushImage,
+	model.PullImage:            withBody((*BMC).pullImage),
 }
 
-func (b *BMC) reset(r *request, route model.Route) answer {
-	var action struct{ ResetType string }
-	if refusal, ok := r.decode(&action); !ok {
-		return refusal
-	}
+func (b *BMC) reset(r *request, action struct{ ResetType string }) answer {
+	route := r.route()
 	if len(route.ResetTypes) > 0 && !slices.Contains(route.ResetTypes, action.ResetType) {
 		return notInList(action.ResetType, "ResetType")
 	}
@@ -76,6 +65,17 @@ func (b *BMC) reset(r *request, route model.Route) answer {
 	b.stats.BMCResets++
 	b.restart()
 	return done()
+}
+
+// withBody passes the decoded body to a handler, unless the body must be refused.
+func withBody[T any](handle func(*BMC, *request, T) answer) writeHandler {
+	return func(b *BMC, r *request) answer {
+		var body T
+		if refusal, ok := r.decode(&body); !ok {
+			return refusal
+		}
+		return handle(b, r, body)
+	}
 }
 
 // decode reads the JSON body into v, and refuses a property that v lacks.
@@ -90,8 +90,8 @@ func (r *request) decode(v any) (refusal answer, ok bool) {
 	dec.UseNumber()
 	dec.DisallowUnknownFields()
 	err := dec.Decode(v)
-	if wrongType, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return badRequest("PropertyValueTypeError", "A value has the wrong type.", wrongType.Value, wrongType.Field), false
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return badRequest("PropertyValueTypeError", "A value has the wrong type.", wrong.Value, wrong.Field), false
 	}
 	if err != nil {
 		return badRequest("PropertyUnknown", "A property is unknown or read-only: "+err.Error()), false

@@ -1,11 +1,12 @@
 package recorder
 
 import (
-	"maps"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/muster/muster/internal/lab/capture"
 )
 
 const root = "/redfish/v1"
@@ -62,7 +63,16 @@ func (f *frontier) take() (p place, ok bool) {
 
 // follow notes where a body leads, and makes its links to the BMC itself relative, as a replay needs them.
 func (f *frontier) follow(path string, body object) {
-	f.walk("", body)
+	capture.EditStrings(body, func(_ object, key, text string) string {
+		link, ok := f.own(text)
+		if !ok {
+			return text
+		}
+		if !notToRead.MatchString(key) {
+			f.add(link, false)
+		}
+		return link
+	})
 	for _, u := range unlinked {
 		if u.parent.MatchString(path) && body["error"] == nil {
 			for _, child := range u.children {
@@ -73,27 +83,6 @@ func (f *frontier) follow(path string, body object) {
 			}
 		}
 	}
-}
-
-func (f *frontier) walk(key string, value any) any {
-	switch v := value.(type) {
-	case object:
-		for _, key := range slices.Sorted(maps.Keys(v)) {
-			v[key] = f.walk(key, v[key])
-		}
-	case []any:
-		for i := range v {
-			v[i] = f.walk(key, v[i])
-		}
-	case string:
-		if link, ok := f.own(v); ok {
-			if !notToRead.MatchString(key) {
-				f.add(link, false)
-			}
-			return link
-		}
-	}
-	return value
 }
 
 // own returns a link into this BMC's tree, without its host.
@@ -122,7 +111,8 @@ func (f *frontier) add(uri string, guessed bool) {
 	if f.seen[plain] {
 		return
 	}
-	switch f.seen[plain] = true; {
+	f.seen[plain] = true
+	switch {
 	case avoided.MatchString(plain), slices.Contains(strings.Split(plain, "/"), ".."):
 	case essential.MatchString(plain):
 		f.first = append(f.first, p)

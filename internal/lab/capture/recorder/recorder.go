@@ -1,5 +1,5 @@
 // Package recorder reads a BMC's tree into a capture. It follows links, so it needs no
-// knowledge of the machine. It sends GETs alone, one at a time.
+// knowledge of the machine. It sends only GETs, one at a time. Begin with [Record].
 package recorder
 
 import (
@@ -30,9 +30,9 @@ const (
 type Options struct {
 	// Host is the BMC's name or address, as its own absolute links would give it.
 	Host string
-	// Login is the client's, which is struck wherever the BMC repeats it.
+	// Login is the client's, which is redacted wherever the BMC repeats it.
 	Login inventory.Login
-	// Pause is the rest after each reply, and Limit the most requests.
+	// Pause is the wait after each reply, and Limit the most requests to send.
 	Pause time.Duration
 	Limit int
 	// OnResource, if set, is called with the number recorded so far.
@@ -42,7 +42,7 @@ type Options struct {
 // Recording is a tree without its secrets.
 type Recording struct {
 	Tree capture.Tree
-	// Unreadable counts the resources that are in the tree as refusals, and Redacted the values struck.
+	// Unreadable counts the resources that are in the tree as refusals, and Redacted the secrets removed.
 	Unreadable, Redacted int
 	// Stopped says why the tree is not whole, if it is not.
 	Stopped error
@@ -72,7 +72,7 @@ func Record(ctx context.Context, client *redfish.Client, opts Options) *Recordin
 		}
 		r.Stopped = r.visit(ctx, next)
 	}
-	r.Redacted = r.scrubber.struck
+	r.Redacted = r.scrubber.count
 	return &r.Recording
 }
 
@@ -96,7 +96,8 @@ func (r *recorder) visit(ctx context.Context, p place) error {
 	}
 	r.frontier.follow(p.path, body)
 	r.scrubber.object(body, false)
-	if r.Tree[r.scrubber.own.Replace(p.path)], err = json.Marshal(body); r.OnResource != nil {
+	r.Tree[r.scrubber.own.Replace(p.path)], err = json.Marshal(body)
+	if r.OnResource != nil {
 		r.OnResource(len(r.Tree))
 	}
 	return err
@@ -137,7 +138,7 @@ func (r *recorder) read(ctx context.Context, uri string) (body object, _ error) 
 	if err != nil {
 		return nil, err
 	}
-	decoder := json.NewDecoder(bytes.NewReader(mend(data)))
+	decoder := json.NewDecoder(bytes.NewReader(repairJSON(data)))
 	decoder.UseNumber()
 	if decoder.Decode(&body) != nil || body == nil {
 		// It cannot be searched for secrets, so it cannot be kept.
@@ -157,7 +158,8 @@ func (r *recorder) fetch(ctx context.Context, uri string) ([]byte, error) {
 			return nil, ctx.Err()
 		}
 		data, err := r.client.Read(ctx, uri)
-		r.requests, r.bytes = r.requests+1, r.bytes+len(data)
+		r.requests++
+		r.bytes += len(data)
 		refusal, ok := errors.AsType[*redfish.Error](err)
 		switch {
 		case !ok || refusal.Class == redfish.ClassRedfish || refusal.Class == redfish.ClassTooLarge:

@@ -57,7 +57,8 @@ func serve(t *testing.T, tree capture.Tree) (_ *redfish.Client, asked func() []s
 		body := tree[tree.Key(r.URL)]
 		var refusal struct{ Error json.RawMessage }
 		status := http.StatusOK
-		if _ = json.Unmarshal(body, &refusal); strings.Contains(string(refusal.Error), "InternalError") {
+		_ = json.Unmarshal(body, &refusal)
+		if strings.Contains(string(refusal.Error), "InternalError") {
 			status = http.StatusInternalServerError
 		} else if body == nil || refusal.Error != nil {
 			status = http.StatusNotFound
@@ -239,12 +240,14 @@ func TestARecordingGoesPastFaultsAndEndsAtItsLimits(t *testing.T) {
 	r := record(t, client, 100)
 	same(t, "result", `<nil> 2 {"Members":[1,2]}`, fmt.Sprint(r.Stopped, " ", r.Unreadable, " ", string(r.Tree["/redfish/v1/Loop"])))
 
-	if r = record(t, client, 2); len(r.Tree) != 2 || !strings.Contains(fmt.Sprint(r.Stopped), "limit of 2") {
+	r = record(t, client, 2)
+	if len(r.Tree) != 2 || !strings.Contains(fmt.Sprint(r.Stopped), "limit of 2") {
 		t.Errorf("%d resources: %v", len(r.Tree), r.Stopped)
 	}
 
 	client, asked := serve(t, small(links("A", "B"), "/redfish/v1/A", "401", "/redfish/v1/B", "401"))
-	if r = record(t, client, 100); r.Stopped == nil || r.Tree["/redfish/v1/Systems/1"] == nil || slices.Contains(asked(), "/redfish/v1/B") {
+	r = record(t, client, 100)
+	if r.Stopped == nil || r.Tree["/redfish/v1/Systems/1"] == nil || slices.Contains(asked(), "/redfish/v1/B") {
 		t.Errorf("after a rejection: %v, %v", r.Stopped, asked())
 	}
 }

@@ -15,16 +15,16 @@ const redacted = "REDACTED"
 const distinctive = 8
 
 var (
-	// secretKey errs on the side of striking: only text is struck, and a probe reads none of it.
+	// secretKey matches too much rather than too little: only text is redacted, and a probe reads none of it.
 	secretKey = regexp.MustCompile(`(?i)passw|pwd|passphrase|passcode|secret|token|communit|credential|cookie|authorization|bearer|` +
 		`session_?id|private|keytab|psk|hash|salt\b|seed|licen[sc]e_?(string|key|text)|certificate_?string|csr_?string|` +
 		`key_?(s|\d+|string|data|value|text|material|id)?$|(ssh|ipmi|kg|api|auth|encryption)_?key|httpheaders|(^|[^y])pass[_\d]*$|(^|[._])(pin|pw)$|(?-i:[a-z](PIN|Pin|PW|Pw)$)`)
 	// secretNumber is narrower, since lengths, counts and time-outs of secrets are numbers too.
 	secretNumber = regexp.MustCompile(`(?i)(password|passcode|pwd|secret|token|(^|[._])pin|session_?id)$|(?-i:[a-z](PIN|Pin)$)`)
 	// structural keys hold no secret, even within an object that does.
-	structural = regexp.MustCompile(`@odata\.|@Redfish\.|^target$`)
+	structural = regexp.MustCompile(`@odata\.|@Redfish\.|^target$|^#`)
 
-	// secretParts are struck from any text. The first group stays.
+	// secretParts are redacted from any text. The first group stays.
 	secretParts = []*regexp.Regexp{
 		regexp.MustCompile(`(?s)()-----BEGIN [A-Z0-9 ]*PRIVATE KEY.*?(-----END [A-Z0-9 ]*-----|$)`),
 		regexp.MustCompile(`(://)[^/\s]*@`),
@@ -36,11 +36,11 @@ var (
 	sessionPath = regexp.MustCompile(`(?i)(Sessions/)[^/?#\s]+`)
 )
 
-// scrubber strikes secrets by their keys, by their form, and by being the recording's own login.
+// scrubber redacts secrets by their keys, by their form, and by being the recording's own login.
 type scrubber struct {
 	password string
 	own      *strings.Replacer
-	struck   int
+	count    int
 	// verdicts saves matching the same keys in every resource.
 	verdicts map[string]bool
 }
@@ -61,7 +61,7 @@ func newScrubber(login inventory.Login) *scrubber {
 		pairs = append(pairs, password, redacted)
 	}
 	s := &scrubber{own: strings.NewReplacer(pairs...), verdicts: map[string]bool{}}
-	// To strike "root" as a user's name would only show that it is the password too.
+	// To redact "root" as a user's name would only show that it is the password too.
 	if password != login.Username {
 		s.password = password
 	}
@@ -77,9 +77,10 @@ func (s *scrubber) object(o object, secret bool) {
 	}
 	for key, value := range o {
 		isValue := named && strings.HasSuffix(strings.ToLower(key), "value")
-		isSecret := (secret || isValue || s.suggestsSecret(key)) && !structural.MatchString(key) && !strings.HasPrefix(key, "#")
+		isSecret := (secret || isValue || s.suggestsSecret(key)) && !structural.MatchString(key)
 		if _, number := value.(json.Number); number && isSecret && (isValue || secretNumber.MatchString(key)) {
-			o[key], s.struck = json.Number("0"), s.struck+1
+			o[key] = json.Number("0")
+			s.count++
 		} else {
 			o[key] = s.value(value, isSecret)
 		}
@@ -97,7 +98,7 @@ func (s *scrubber) value(value any, secret bool) any {
 	case string:
 		clean := s.text(v, secret)
 		if clean != v {
-			s.struck++
+			s.count++
 		}
 		return clean
 	}
@@ -113,9 +114,11 @@ func (s *scrubber) text(text string, secret bool) string {
 	case strings.HasPrefix(text, "{"):
 		// JSON within a string, as in a task's payload.
 		var inner object
-		if before := s.struck; json.Unmarshal([]byte(text), &inner) == nil {
-			if s.object(inner, false); s.struck > before {
-				s.struck = before
+		if json.Unmarshal([]byte(text), &inner) == nil {
+			before := s.count
+			s.object(inner, false)
+			if s.count > before {
+				s.count = before // the caller counts the whole string once
 				return redacted
 			}
 		}
@@ -124,7 +127,7 @@ func (s *scrubber) text(text string, secret bool) string {
 	if strings.Contains(strings.ToLower(text), "sessions/") {
 		text = sessionPath.ReplaceAllString(text, "${1}"+redacted)
 	}
-	if !strings.ContainsAny(text, " :=") { // each part has one
+	if !strings.ContainsAny(text, " :=") { // each of secretParts needs one of these
 		return text
 	}
 	for _, part := range secretParts {

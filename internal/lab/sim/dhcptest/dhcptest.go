@@ -3,6 +3,7 @@
 package dhcptest
 
 import (
+	"cmp"
 	"net"
 	"net/netip"
 	"slices"
@@ -16,6 +17,7 @@ import (
 // Verdict is what the server does with a packet.
 type Verdict int
 
+// The verdicts.
 const (
 	Answer Verdict = iota
 	Ignore
@@ -104,7 +106,8 @@ func (s *Server) reply(t testing.TB, p *dhcpv4.DHCPv4, verdict Verdict) {
 	if to.IsUnspecified() {
 		to = addr(p.ClientIPAddr)
 	}
-	reply, err := dhcpv4.NewReplyFromRequest(p, dhcpv4.WithOption(dhcpv4.OptServerIdentifier(s.Addr().Addr().AsSlice())))
+	serverID := dhcpv4.OptServerIdentifier(s.Addr().Addr().AsSlice())
+	reply, err := dhcpv4.NewReplyFromRequest(p, dhcpv4.WithOption(serverID))
 	if err != nil || !to.IsLoopback() {
 		t.Errorf("cannot reply to %s: %v", to, err)
 		return
@@ -135,10 +138,7 @@ func (s *Server) lease(p *dhcpv4.DHCPv4) netip.Addr {
 	}
 	key := segment.String() + " " + p.ClientHWAddr.String()
 	if !s.leases[key].IsValid() {
-		if !s.last[segment].IsValid() {
-			s.last[segment] = segment
-		}
-		s.last[segment] = s.last[segment].Next()
+		s.last[segment] = cmp.Or(s.last[segment], segment).Next()
 		s.leases[key] = s.last[segment]
 	}
 	return s.leases[key]

@@ -2,7 +2,6 @@ package model
 
 import (
 	"slices"
-	"time"
 
 	"github.com/muster/muster/internal/lab/sim/tree"
 	"github.com/muster/muster/pkg/inventory"
@@ -20,8 +19,10 @@ func BlueField3() *Model {
 	return &Model{
 		Name: "bluefield3", Kind: inventory.KindDPU, Vendor: "Nvidia", Product: blueFieldProduct,
 		VendorClass: "NVIDIA/BF/BMC", SerialPrefix: "MT26S", Username: "root", Password: blueFieldPassword,
-		MinPassword: 13, MaxPassword: 20, MaxSessions: 16, Zone: time.UTC,
-		BMC:        Firmware{Old: blueFieldOld, Threshold: "BF-24.04-5", Current: "BF-24.10-17", ReportedAs: "^BMC_Firmware$"},
+		MinPassword: 13, MaxPassword: 20, MaxSessions: 16,
+		BMC: Firmware{
+			Old: blueFieldOld, Threshold: "BF-24.04-5", Current: "BF-24.10-17", ReportedAs: "^BMC_Firmware$",
+		},
 		WantedBIOS: map[string]any{"Host Privilege Level": "Restricted", "Enable OP-TEE": true},
 		build:      blueField3,
 	}

@@ -2,6 +2,8 @@ package model
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"time"
 
@@ -25,7 +27,7 @@ func DellR750() *Model {
 		Name: "r750", Kind: inventory.KindHost, Vendor: dellVendor, Product: dellProduct,
 		VendorClass: "iDRAC", BootClass: bootClassX86, SerialPrefix: "CNSIM00", Username: "root",
 		MaxPassword: 40, MaxSessions: 8, Zone: time.FixedZone("", -5*60*60),
-		MaxCards: len(dellSlots()), OwnPort: tree.PortMAC.At(dellLinkedPort), IDRAC: true,
+		MaxCards: len(dellSlots), OwnPort: tree.PortMAC.At(dellLinkedPort), IDRAC: true,
 		BMC: Firmware{
 			Old: "6.00.30.00", Threshold: "6.10.80.00", Current: "7.10.50.00",
 			ReportedAs: "^Installed-.*__iDRAC", SelfRestart: true,
@@ -64,7 +66,8 @@ func dellComputer(d docs, s Shape, devices, ports []string) {
 	// A network entry names its port in words; its device path holds no MAC.
 	options := []bootOption{diskOption("PCIe SSD in Slot 0 in Bay 1: Linux")}
 	for i, port := range ports {
-		options = append(options, bootOption{fmt.Sprintf("PXE Device %d: %s", i+1, port), "VenHw(" + tree.UUID.At(4+i).Text() + ")"})
+		name := fmt.Sprintf("PXE Device %d: %s", i+1, port)
+		options = append(options, bootOption{name, "VenHw(" + tree.UUID.At(4+i).Text() + ")"})
 	}
 	d.add(dellSystem, "ComputerSystem.v1_16_0", 10400, object{
 		"Name": "System", "SystemType": "Physical", "Manufacturer": dellVendor, "Model": dellProduct, "PartNumber": "0SIM75A01",
@@ -136,7 +139,7 @@ func dellFirmware(d docs, s Shape) {
 	for bay := range 3 {
 		add("Installed", image{"0", "2.3.0", fmt.Sprintf("Disk.Bay.%d:Enclosure.Internal.0-1", bay)})
 	}
-	for _, slot := range dellSlots()[:s.Cards] {
+	for _, slot := range dellSlots[:s.Cards] {
 		add("Installed", image{"0", "32.43.10.14", slot.adapter() + "-1"})
 	}
 	add("Installed", running...)
@@ -148,4 +151,97 @@ func dellFirmware(d docs, s Shape) {
 		image{"1108", "4301A74", "Diagnostics.Embedded.1:LC.Embedded.1"}, image{"1109", "1.1.1", "CPLD.Embedded.1"},
 		image{"1110", s.BMC, "USC.Embedded.1:LC.Embedded.1"})
 	add("Previous", image{"159", "1.6.5", "BIOS.Setup.1-1"}, image{"25227", "5.10.50.00", "iDRAC.Embedded.1-1"})
+}
+
+type dellSlot struct{ number, bus, root int }
+
+// dellSlots are in boot order, which only the root complex's number gives away: slot
+// numbers, and device paths compared as text, order them otherwise.
+var dellSlots = []dellSlot{{5, 177, 0x8}, {2, 152, 0x10}, {3, 101, 0x11}}
+
+func (s dellSlot) adapter() string { return fmt.Sprintf("NIC.Slot.%d", s.number) }
+
+type dellDevice struct {
+	id, maker, name, part, serial string
+	functions                     int
+	// adapter is the id under which a network card is listed a second time.
+	adapter string
+}
+
+// dellDevices adds the cards, and returns the system's links to them: one per function.
+func dellDevices(d docs, cards int) []string {
+	const intel, broadcom, mellanox = "Intel Corporation", "Broadcom Inc. and subsidiaries", "Mellanox Technologies"
+	devices := []dellDevice{
+		{"0-17", intel, "SATA controller", "", "", 1, ""},
+		{"0-23", intel, "Second SATA controller", "", "", 1, ""},
+		{"0-28", intel, "PCI Express root port", "", "", 2, ""},
+		{"0-31", intel, "LPC controller", "", "", 2, ""},
+		{"3-0", "Matrox Electronics Systems Ltd.", "Video controller", "", "", 1, ""},
+		{"23-0", "NVIDIA Corporation", "GPU", "", "", 1, ""},
+		{"4-0", broadcom, "Gigabit Ethernet", "", "", 2, "NIC.Embedded.1"},
+		{"49-0", broadcom, "25G OCP Ethernet", "0SIM25", tree.PartSerial.At(0).Text(), 2, "NIC.Integrated.1"},
+		{"202-0", mellanox, "ConnectX-6", "", "", 2, "InfiniBand.Slot.7"},
+		{"228-0", "KIOXIA Corporation", "NVMe drive", "0SIMNV", tree.PartSerial.At(1).Text(), 1, ""},
+		{"229-0", "KIOXIA Corporation", "NVMe drive", "0SIMNV", tree.PartSerial.At(2).Text(), 1, ""},
+		{"230-0", "KIOXIA Corporation", "NVMe drive", "0SIMNV", tree.PartSerial.At(3).Text(), 1, ""},
+	}
+	for i, slot := range slices.Backward(dellSlots[:cards]) {
+		padded := tree.CardSerial.At(i).Text() + "                 "
+		devices = append(devices, dellDevice{
+			fmt.Sprintf("%d-0", slot.bus), mellanox, "BlueField-3 SmartNIC Main Card", blueFieldPart, padded, 1, slot.adapter(),
+		})
+	}
+
+	d.collection(dellChassis+"/PCIeDevices", "PCIeDevice")
+	d.collection(dellChassis+"/NetworkAdapters", "NetworkAdapter")
+	var uris []string
+	for _, dev := range devices {
+		identity := object{
+			"Name": dev.name, "Manufacturer": dev.maker, "Model": nil,
+			"PartNumber": orNull(dev.part), "SerialNumber": orNull(dev.serial), "Status": healthy(),
+		}
+		device := object{"Description": dev.name, "DeviceType": "SingleFunction", "Links": object{"Chassis": links(dellChassis)}}
+		maps.Copy(device, identity)
+		if dev.functions > 1 {
+			device["DeviceType"] = "MultiFunction"
+		}
+		d.add(dellChassis+"/PCIeDevices/"+dev.id, "PCIeDevice.v1_7_0", 1190, device)
+		d.add(dellSystem+"/PCIeDevices/"+dev.id, "PCIeDevice.v1_7_0", 910, device)
+		uris = append(uris, slices.Repeat([]string{dellSystem + "/PCIeDevices/" + dev.id}, dev.functions)...)
+		if dev.adapter != "" {
+			if dev.part != "" {
+				identity["Model"] = dev.name
+			}
+			d.add(dellChassis+"/NetworkAdapters/"+dev.adapter, "NetworkAdapter.v1_7_0", 1980, identity)
+		}
+	}
+	return uris
+}
+
+// dellPorts adds the system's interfaces, and returns the descriptions of those that can boot.
+func dellPorts(d docs, cards int) []string {
+	d.collection(dellSystem+"/EthernetInterfaces", "EthernetInterface")
+	add := func(id, description, devicePath string, mac tree.Slot, enabled bool, linkStatus string) {
+		d.add(dellSystem+"/EthernetInterfaces/"+id, "EthernetInterface.v1_6_4", 1100, object{
+			"Description": description, "UefiDevicePath": devicePath, "EthernetInterfaceType": "Physical",
+			"MACAddress": mac.In(tree.Upper).Text(), "PermanentMACAddress": mac.In(tree.Upper).Text(),
+			"InterfaceEnabled": enabled, "LinkStatus": orNull(linkStatus), "IPv4Addresses": []any{},
+			"Links": object{"Chassis": link(dellChassis)},
+		})
+	}
+	const linked = "Integrated NIC 1 Port 1 Partition 1"
+	add("NIC.Embedded.1-1-1", "Embedded NIC 1 Port 1 Partition 1", "PciRoot(0x0)/Pci(0x1C,0x5)/Pci(0x0,0x0)", tree.PortMAC.At(1), true, "LinkDown")
+	add("NIC.Embedded.2-1-1", "Embedded NIC 1 Port 2 Partition 1", "PciRoot(0x0)/Pci(0x1C,0x5)/Pci(0x0,0x1)", tree.PortMAC.At(2), true, "LinkDown")
+	add("NIC.Integrated.1-1-1", linked, "PciRoot(0x2)/Pci(0x4,0x0)/Pci(0x0,0x0)", tree.PortMAC.At(dellLinkedPort), true, "LinkUp")
+	add("NIC.Integrated.1-2-1", "Integrated NIC 1 Port 2 Partition 1", "PciRoot(0x2)/Pci(0x4,0x0)/Pci(0x0,0x1)", tree.PortMAC.At(4), true, "LinkDown")
+
+	bootable := []string{linked}
+	for i, slot := range slices.Backward(dellSlots[:cards]) {
+		mac, description := tree.CardMAC.At(i), fmt.Sprintf("NIC in Slot %d Port 1", slot.number)
+		devicePath := fmt.Sprintf("PciRoot(0x%X)/Pci(0x2,0x0)/Pci(0x0,0x0)/MAC(%s,0x1)", slot.root, mac.In(tree.Bare).Text())
+		// The iDRAC cannot see a DPU's port, and calls it disabled.
+		add(slot.adapter()+"-1", description, devicePath, mac, false, "")
+		bootable = append(bootable, description)
+	}
+	return bootable
 }

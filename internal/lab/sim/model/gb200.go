@@ -3,7 +3,6 @@ package model
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/muster/muster/internal/lab/sim/tree"
 	"github.com/muster/muster/pkg/inventory"
@@ -19,8 +18,10 @@ func GB200Tray() *Model {
 	return &Model{
 		Name: "gb200", Kind: inventory.KindHost, Vendor: nvidia, Product: trayProduct,
 		BootClass: bootClassArm, SerialPrefix: "183SIM", Username: "root",
-		MinPassword: 8, MaxPassword: 20, MaxSessions: 16, Zone: time.UTC, MaxCards: 2,
-		BMC:        Firmware{Old: "GB200Nvl-24.12-8", Threshold: "GB200Nvl-25.01-4", Current: "GB200Nvl-25.06-2", ReportedAs: "^FW_BMC_0$"},
+		MinPassword: 8, MaxPassword: 20, MaxSessions: 16, MaxCards: 2,
+		BMC: Firmware{
+			Old: "GB200Nvl-24.12-8", Threshold: "GB200Nvl-25.01-4", Current: "GB200Nvl-25.06-2", ReportedAs: "^FW_BMC_0$",
+		},
 		UEFI:       Firmware{Old: "02.03.13", Threshold: "02.04.00", Current: "02.04.12", ReportedAs: "^UEFI$"},
 		WantedBIOS: map[string]any{"EmbeddedUefiShell": "Disabled", "EGM": true},
 		build:      gb200Tray,
@@ -33,7 +34,8 @@ func gb200Tray(s Shape) docs {
 	options := slices.Concat([]bootOption{diskOption("Linux"), diskOption("UEFI NVMe drive")},
 		networkOptions("PciRoot(0x5)/Pci(0x0,0x0)/USB(0x4,0x0)/", tree.LocalMAC.At(6)))
 	for i := s.Cards - 1; i >= 0; i-- {
-		options = append(options, networkOptions(fmt.Sprintf("PciRoot(0x%X)/Pci(0x0,0x0)/", 0x6+0x10*i), tree.CardMAC.At(i))...)
+		device := fmt.Sprintf("PciRoot(0x%X)/Pci(0x0,0x0)/", 0x6+0x10*i)
+		options = append(options, networkOptions(device, tree.CardMAC.At(i))...)
 	}
 	// The host's own system has no maker, model, serial or interfaces; the GPU board's has.
 	o.addSystem("BMC_0", 2760, object{
@@ -65,6 +67,7 @@ func trayBoards(o openBMC, cards int) {
 		next++
 		return tree.PartSerial.At(next).Text()
 	}
+	// several adds n numbered copies of a board. extra, if not nil, gives each copy more properties.
 	several := func(n int, b board, extra func(board) object) {
 		for i := range n {
 			b := b
@@ -102,7 +105,10 @@ func trayBoards(o openBMC, cards int) {
 	several(1, board{"HGX_CPLD", "Component", "Intel", "Board logic", "115-0001-000", "NA"}, nil)
 	several(2, board{"HGX_CPU", "Component", nvidia, "Grace", "699-00004-0000-000", ""}, nil)
 	several(1, board{"HGX_Chassis", "Zone", nvidia, trayProduct, "N/A", "N/A"}, nil)
-	for _, id := range []string{"ERoT_BMC_0", "ERoT_CPU_0", "ERoT_CPU_1", "ERoT_FPGA_0", "ERoT_FPGA_1", "IRoT_GPU_0", "IRoT_GPU_1", "IRoT_GPU_2", "IRoT_GPU_3"} {
+	for _, id := range []string{
+		"ERoT_BMC_0", "ERoT_CPU_0", "ERoT_CPU_1", "ERoT_FPGA_0", "ERoT_FPGA_1",
+		"IRoT_GPU_0", "IRoT_GPU_1", "IRoT_GPU_2", "IRoT_GPU_3",
+	} {
 		o.addRootOfTrust("HGX_"+id, serial(), 1400)
 	}
 	several(2, board{"HGX_FPGA", "Component", nvidia, "NA", "115-0002-000", "NA"}, nil)

@@ -1,8 +1,10 @@
 // Package model holds the hardware that the simulator imitates: each model's resources,
-// its firmware, and the habits in which vendors differ.
+// its firmware, and the habits in which vendors differ. Each built-in model has a file,
+// and [Replay] makes a model of a capture.
 package model
 
 import (
+	"maps"
 	"sync"
 	"time"
 
@@ -26,7 +28,8 @@ type Model struct {
 	Password                 string
 	MinPassword, MaxPassword int
 	MaxSessions              int
-	Zone                     *time.Location
+	// Zone is that of the BMC's clock; nil is UTC.
+	Zone *time.Location
 	// MaxCards is how many DPUs fit.
 	MaxCards int
 	// OwnPort is the port that a host without DPUs boots from, if it has one.
@@ -46,8 +49,21 @@ type Model struct {
 	sites map[Shape]*Site
 }
 
+// BuiltIn returns the models that need no capture.
+func BuiltIn() []*Model {
+	return []*Model{DellR750(), GB200Tray(), BlueField3(), NVLinkSwitch(), PowerShelf()}
+}
+
+// Components returns the firmware that the model has, by its name in the configuration.
+func (m *Model) Components() map[string]Firmware {
+	all := map[string]Firmware{"bmc": m.BMC, "uefi": m.UEFI}
+	maps.DeleteFunc(all, func(_ string, f Firmware) bool { return f.Current == "" })
+	return all
+}
+
 // Firmware is a component that can be updated. The zero value means that there is none.
 type Firmware struct {
+	// Old is what outdated hardware runs. Threshold, below which a site would update, lies between Old and Current.
 	Old, Threshold, Current string
 	// ReportedAs is a regular expression for its id in the firmware inventory.
 	ReportedAs string

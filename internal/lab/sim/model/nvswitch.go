@@ -1,8 +1,6 @@
 package model
 
 import (
-	"time"
-
 	"github.com/muster/muster/internal/lab/sim/tree"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -13,8 +11,10 @@ const switchProduct = "N5110_LD"
 func NVLinkSwitch() *Model {
 	return &Model{
 		Name: "nvlink-switch", Kind: inventory.KindSwitch, Vendor: nvidia, Product: switchProduct,
-		SerialPrefix: "MT26W", Username: "root", MinPassword: 12, MaxPassword: 64, MaxSessions: 16, Zone: time.UTC,
-		BMC:   Firmware{Old: "88.0002.0930", Threshold: "88.0002.1000", Current: "88.0002.1950", ReportedAs: "^MGX_FW_BMC_0$"},
+		SerialPrefix: "MT26W", Username: "root", MinPassword: 12, MaxPassword: 64, MaxSessions: 16,
+		BMC: Firmware{
+			Old: "88.0002.0930", Threshold: "88.0002.1000", Current: "88.0002.1950", ReportedAs: "^MGX_FW_BMC_0$",
+		},
 		build: nvLinkSwitch,
 	}
 }

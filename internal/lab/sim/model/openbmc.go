@@ -31,7 +31,7 @@ func (o openBMC) reset(uri, kind string, types ...string) object {
 }
 
 // addSystem links the system to the BMC's own board, as OpenBMC does, and not to the
-// chassis that stands for the machine.
+// chassis that represents the whole machine.
 func (o openBMC) addSystem(board string, size int, extra object) {
 	body := object{
 		"SystemType": "Physical", "PowerState": "On", "Status": healthy(), "UUID": tree.UUID.At(1).Text(),
@@ -77,12 +77,8 @@ func (o openBMC) addManager(board, version string, size int, ports ...string) {
 type board struct{ id, kind, maker, model, part, serial string }
 
 func (b board) identity() object {
-	body := object{}
-	for key, value := range map[string]string{"Manufacturer": b.maker, "Model": b.model, "PartNumber": b.part, "SerialNumber": b.serial} {
-		if value != "" {
-			body[key] = value
-		}
-	}
+	body := object{"Manufacturer": b.maker, "Model": b.model, "PartNumber": b.part, "SerialNumber": b.serial}
+	maps.DeleteFunc(body, func(_ string, value any) bool { return value == "" })
 	return body
 }
 

@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/muster/muster/internal/lab/capture"
 	"github.com/muster/muster/internal/lab/sim/tree"
@@ -39,7 +39,7 @@ func Replay(recorded capture.Tree) (*Model, error) {
 
 	m := &Model{
 		Name: "replay", Kind: d.kind(), BootClass: bootClassX86, Username: d.username(),
-		MinPassword: 8, MaxPassword: 20, MaxSessions: 16, Zone: time.UTC, IDRAC: d.isIDRAC(),
+		MinPassword: 8, MaxPassword: 20, MaxSessions: 16, IDRAC: d.isIDRAC(),
 	}
 	for key, limit := range map[string]*int{"MinPasswordLength": &m.MinPassword, "MaxPasswordLength": &m.MaxPassword} {
 		if n, ok := Attribute(d[d.accountService()][key]).(int64); ok {
@@ -167,18 +167,20 @@ type card struct {
 	paths []string
 }
 
+var dpuPart = regexp.MustCompile(`^(MBF2|900-9D3B6|SN37B36732|900-9D4)`)
+
 // cards returns the DPUs in the order of their paths.
 func (d docs) cards() []card {
 	var cards []card
 	for _, uri := range d.paths() {
 		part, serial := strings.ToUpper(strings.TrimSpace(text(d[uri], "PartNumber"))), serialOf(d[uri])
-		isDPU := slices.ContainsFunc([]string{"MBF2", "900-9D3B6", "SN37B36732", "900-9D4"}, func(p string) bool { return strings.HasPrefix(part, p) })
-		if !isDPU || serial == "" {
+		if !dpuPart.MatchString(part) || serial == "" {
 			continue
 		}
 		i := slices.IndexFunc(cards, func(c card) bool { return c.serial == serial })
 		if i < 0 {
-			i, cards = len(cards), append(cards, card{serial: serial})
+			i = len(cards)
+			cards = append(cards, card{serial: serial})
 		}
 		cards[i].paths = append(cards[i].paths, uri)
 	}

@@ -2,7 +2,6 @@ package model
 
 import (
 	"strconv"
-	"time"
 
 	"github.com/muster/muster/internal/lab/sim/tree"
 	"github.com/muster/muster/pkg/inventory"
@@ -17,7 +16,7 @@ const (
 func PowerShelf() *Model {
 	return &Model{
 		Name: "power-shelf", Kind: inventory.KindPowerShelf, Vendor: shelfVendor, Product: shelfProduct,
-		SerialPrefix: "613337SIM01X", Username: "root", MinPassword: 8, MaxPassword: 20, MaxSessions: 16, Zone: time.UTC,
+		SerialPrefix: "613337SIM01X", Username: "root", MinPassword: 8, MaxPassword: 20, MaxSessions: 16,
 		BMC:   Firmware{Old: "r1.3.8", Threshold: "r1.3.10", Current: "r1.4.2", ReportedAs: "^pmc_", SelfRestart: true},
 		build: powerShelf,
 	}

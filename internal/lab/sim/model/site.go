@@ -48,7 +48,7 @@ func (s *Site) Resource(path string) *tree.Resource {
 }
 
 // newSite puts slots where the bodies show state. It finds those places by following
-// links, so written models and captures come alive in the same way.
+// links, so that it works alike for built-in models and captures.
 func newSite(m *Model, d docs, shape Shape) *Site {
 	s := &Site{
 		Sessions:  cmp.Or(target(d[Root], "Links", "Sessions"), Root+"/SessionService/Sessions"),
@@ -102,7 +102,9 @@ func (s *Site) bindExpand(d docs, off bool) {
 		}
 		delete(query, "MaxLevels")
 	}
-	s.Expand = tree.Support{All: query["ExpandAll"] == true, Subordinate: query["NoLinks"] == true, Related: query["Links"] == true}
+	s.Expand = tree.Support{
+		All: query["ExpandAll"] == true, Subordinate: query["NoLinks"] == true, Related: query["Links"] == true,
+	}
 	if query["Levels"] == true {
 		levels, _ := json.Number(fmt.Sprint(query["MaxLevels"])).Int64()
 		s.Expand.MaxLevels = max(1, int(levels))
@@ -161,7 +163,8 @@ func (s *Site) bindSystem(d docs, system string) {
 
 func (s *Site) bindBIOS(d docs, system string) {
 	bios := d[target(d[system], "Bios")]
-	if s.BIOS = child(bios, "Attributes"); s.BIOS == nil {
+	s.BIOS = child(bios, "Attributes")
+	if s.BIOS == nil {
 		return
 	}
 	for name, value := range s.BIOS {
@@ -216,7 +219,8 @@ func bootPort(d docs, system string, option object) (tree.Slot, bool) {
 		return port, found && !strings.Contains(rest, "IPv6")
 	}
 	for _, uri := range d.ports(system) {
-		if name := text(d[uri], "Description"); name != "" && strings.HasSuffix(text(option, "DisplayName"), ": "+name) {
+		name := text(d[uri], "Description")
+		if name != "" && strings.HasSuffix(text(option, "DisplayName"), ": "+name) {
 			_, port, _, found := tree.Cut(text(d[uri], "MACAddress"))
 			return port, found
 		}

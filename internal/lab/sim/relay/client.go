@@ -36,13 +36,34 @@ type client struct {
 	serverID netip.Addr
 
 	rebindAt, expiry time.Time
-	due              time.Time
-	timer            int // index in the heap, or -1
+	timer            *time.Timer
 }
 
-// stop ends whatever the client was doing. Its lease, if any, stands.
+// setTimer replaces the client's timer. The caller holds the relay's lock.
+func (r *Relay) setTimer(c *client, due time.Time) {
+	c.cancelTimer()
+	var timer *time.Timer
+	timer = time.AfterFunc(time.Until(due), func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if c.timer == timer { // or else it was cancelled while this waited for the lock
+			r.onTimer(c, time.Now())
+			r.signal()
+		}
+	})
+	c.timer = timer
+}
+
+func (c *client) cancelTimer() {
+	if c.timer != nil {
+		c.timer.Stop()
+		c.timer = nil
+	}
+}
+
+// stop ends whatever the client was doing. It keeps its lease.
 func (r *Relay) stop(c *client) {
-	r.timers.cancel(c)
+	c.cancelTimer()
 	r.release(c)
 	if c.offered != c.addr && r.holders[c.offered] == c {
 		delete(r.holders, c.offered)
@@ -93,7 +114,7 @@ func (r *Relay) onReply(c *client, m reply, now time.Time) {
 		if r.holders[m.addr] == nil {
 			r.holders[m.addr] = c
 		}
-		r.timers.cancel(c)
+		c.cancelTimer()
 		if c.placed {
 			r.replying = append(r.replying, c)
 		} else {
@@ -104,13 +125,13 @@ func (r *Relay) onReply(c *client, m reply, now time.Time) {
 		r.assign(c, m.addr)
 		if !c.Once {
 			c.state, c.rebindAt, c.expiry = bound, now.Add(m.rebind), now.Add(m.lease)
-			r.timers.set(c, now.Add(m.renew))
+			r.setTimer(c, now.Add(m.renew))
 		}
 	case m.kind == dhcpv4.MessageTypeNak && awaitsACK:
 		r.discover(c)
 		r.assign(c, netip.Addr{})
 		// The pause keeps a server that refuses its own offers from causing a storm.
-		r.timers.set(c, now.Add(r.cfg.Retransmit/4))
+		r.setTimer(c, now.Add(r.cfg.Retransmit/4))
 	}
 }
 

@@ -13,13 +13,10 @@ import (
 const batchSize = 64
 
 func (r *Relay) sendLoop() {
-	timer := time.NewTimer(time.Hour)
-	defer timer.Stop()
 	var batch []client
 	for {
 		var server netip.AddrPort
-		var sleep time.Duration
-		batch, server, sleep = r.collect(batch[:0], time.Now())
+		batch, server = r.collect(batch[:0], time.Now())
 		for i := range batch {
 			data, from := encode(&batch[i], r.cfg.Scope)
 			var control []byte
@@ -34,44 +31,34 @@ func (r *Relay) sendLoop() {
 		if len(batch) == batchSize {
 			continue
 		}
-		timer.Reset(sleep)
 		select {
 		case <-r.done:
 			return
 		case <-r.wake:
-		case <-timer.C:
 		}
 	}
 }
 
-// collect returns copies of the clients that send now, and the time to the next timer.
-func (r *Relay) collect(batch []client, now time.Time) ([]client, netip.AddrPort, time.Duration) {
+// collect returns copies of the clients that send now, and their server.
+func (r *Relay) collect(batch []client, now time.Time) ([]client, netip.AddrPort) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !r.server.IsValid() {
-		return batch, r.server, time.Hour
-	}
-	for len(r.timers) > 0 && !r.timers[0].due.After(now) {
-		c := r.timers[0]
-		r.timers.cancel(c)
-		r.onTimer(c, now)
+		return batch, r.server
 	}
 	for len(batch) < batchSize {
 		c := r.nextSender()
 		if c == nil {
 			break
 		}
-		r.timers.set(c, r.retransmitAt(c, now))
+		r.setTimer(c, r.retransmitAt(c, now))
 		c.tries++
 		batch = append(batch, *c)
 	}
 	if r.first.IsZero() && len(batch) > 0 {
 		r.first = now
 	}
-	if len(r.timers) == 0 {
-		return batch, r.server, time.Hour
-	}
-	return batch, r.server, r.timers[0].due.Sub(now)
+	return batch, r.server
 }
 
 // nextSender skips clients that have moved on since they were queued.

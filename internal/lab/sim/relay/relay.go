@@ -1,5 +1,5 @@
 // Package relay plays any number of DHCP clients, and the relay agent in front of them,
-// on one UDP socket and two goroutines.
+// on one UDP socket and two goroutines. client.go has a client's state machine.
 package relay
 
 import (
@@ -50,9 +50,8 @@ type Relay struct {
 	rand     *rand.Rand
 	clients  map[inventory.MAC]*client
 	holders  map[netip.Addr]*client
-	timers   timers
 	waiting  []*client // for a place among the outstanding exchanges
-	replying []*client // hold a place, and owe the server their next packet
+	replying []*client // have a place, and must send their next packet
 	inFlight int
 }
 
@@ -85,6 +84,11 @@ func (r *Relay) Close() error {
 	close(r.done)
 	err := r.conn.Close()
 	r.wg.Wait()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, c := range r.clients {
+		c.cancelTimer()
+	}
 	return err
 }
 
@@ -164,7 +168,7 @@ func (r *Relay) Holder(addr netip.Addr) inventory.MAC {
 func (r *Relay) client(mac inventory.MAC) *client {
 	c := r.clients[mac]
 	if c == nil {
-		c = &client{Port: Port{MAC: mac}, circuit: len(r.clients), timer: -1}
+		c = &client{Port: Port{MAC: mac}, circuit: len(r.clients)}
 		r.clients[mac] = c
 	}
 	return c
@@ -175,4 +179,11 @@ func (r *Relay) signal() {
 	case r.wake <- struct{}{}:
 	default:
 	}
+}
+
+// Settled reports whether no client is in an exchange, or waiting to begin one.
+func (r *Relay) Settled() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.inFlight == 0 && len(r.waiting) == 0
 }

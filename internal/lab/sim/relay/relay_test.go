@@ -100,7 +100,8 @@ func TestOutstandingIsBounded(t *testing.T) {
 	}
 	open, peak := 0, 0
 	for _, p := range s.Seen() {
-		if open--; isDiscover(p) {
+		open--
+		if isDiscover(p) {
 			open += 2
 		}
 		peak = max(peak, open)
@@ -120,7 +121,8 @@ func TestLossAndIgnoredClientsDelayNobodyForGood(t *testing.T) {
 	packets := 0
 	r, _ := start(t, relay.Config{Outstanding: 2, Retransmit: 10 * time.Millisecond}, dhcptest.Config{
 		Decide: func(p *dhcpv4.DHCPv4) dhcptest.Verdict {
-			if packets++; p.ClientHWAddr[5] < 4 || packets%3 == 0 {
+			packets++
+			if p.ClientHWAddr[5] < 4 || packets%3 == 0 {
 				return dhcptest.Ignore
 			}
 			return dhcptest.Answer

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -142,9 +141,7 @@ func (c *compiler) value(v any, related bool) {
 		c.add(part{kind: v})
 	case nil:
 		c.text = append(c.text, "null"...)
-	case bool:
-		c.text = strconv.AppendBool(c.text, v)
-	case int, int64, float64, json.Number:
+	case bool, int, int64, float64, json.Number:
 		c.text = fmt.Append(c.text, v)
 	default:
 		panic(fmt.Sprintf("tree: a body cannot hold a %T", v))

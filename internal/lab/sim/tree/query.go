@@ -50,11 +50,13 @@ func ParseQuery(raw string, s Support) (Query, error) {
 		}
 		switch key, value, _ := strings.Cut(param, "="); key {
 		case "$skip":
-			if q.Skip, err = strconv.Atoi(value); err != nil || q.Skip < 0 {
+			q.Skip, err = strconv.Atoi(value)
+			if err != nil || q.Skip < 0 {
 				return q, ErrBadQuery
 			}
 		case "$expand":
-			if q.Expand, q.Levels, err = parseExpand(value, s); err != nil {
+			q.Expand, q.Levels, err = parseExpand(value, s)
+			if err != nil {
 				return q, err
 			}
 		}
@@ -67,7 +69,8 @@ func parseExpand(value string, s Support) (Expand, int, error) {
 		return 0, 0, ErrBadQuery
 	}
 	kind, rest := Expand(value[0]), value[1:]
-	offered := kind == ExpandAll && s.All || kind == ExpandSubordinate && s.Subordinate || kind == ExpandRelated && s.Related
+	offered := kind == ExpandAll && s.All || kind == ExpandSubordinate && s.Subordinate ||
+		kind == ExpandRelated && s.Related
 	switch {
 	case !offered || rest != "" && s.MaxLevels == 0:
 		return 0, 0, ErrUnsupported

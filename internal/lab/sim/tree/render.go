@@ -23,7 +23,7 @@ type Options struct {
 	Thin bool
 }
 
-// maxAnswer stands for the memory that a BMC can spare for one expansion.
+// maxAnswer imitates the limited memory that a BMC can spare for one expansion.
 const maxAnswer = 8 << 20
 
 // ErrTooLarge is returned for an expansion that outgrows the BMC.

@@ -1,5 +1,6 @@
 // Package tree renders Redfish resources that many BMCs share. A body is encoded once,
 // with slots for what differs between BMCs, so that serving it is little more than a copy.
+// [Compile] encodes a body, and [Resource.Append] renders it for one BMC.
 package tree
 
 import (

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"cmp"
 	"encoding/hex"
 	"maps"
 	"net"
@@ -10,11 +9,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/muster/muster/internal/lab/capture"
 	"github.com/muster/muster/internal/lab/sim/tree"
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// substitution maps a capture's identifiers to slots. The first slot given to one stands.
+// substitution maps a capture's identifiers to slots. An identifier keeps the first slot that it is given.
 type substitution struct {
 	texts map[string]tree.Slot
 	macs  map[inventory.MAC]tree.Slot
@@ -55,7 +55,12 @@ func (d docs) substitute(m *Model, cards []card) tree.Slot {
 	ownPort := s.macs[d.ownPort(system)]
 	replacer := s.replacer()
 	for _, body := range d {
-		rewrite(body, replacer)
+		capture.EditStrings(body, func(_ object, key, value string) string {
+			if key == "Id" || strings.HasPrefix(value, "/redfish/") {
+				return value // an id or a path may hold a serial too, but links must still lead somewhere
+			}
+			return replacer.Replace(value)
+		})
 	}
 	for _, item := range list(outward, "IPv4Addresses") {
 		address, _ := item.(object)
@@ -86,7 +91,8 @@ func parseMAC(s string) (mac inventory.MAC) {
 func (d docs) outwardPort() object {
 	for _, uri := range d.ports(d.manager()) {
 		id := strings.ToLower(path.Base(uri))
-		if !macOf(d[uri]).IsZero() && d[uri]["InterfaceEnabled"] != false && !strings.Contains(id, "usb") && !strings.Contains(id, "host") {
+		toHost := strings.Contains(id, "usb") || strings.Contains(id, "host")
+		if !macOf(d[uri]).IsZero() && d[uri]["InterfaceEnabled"] != false && !toHost {
 			return d[uri]
 		}
 	}
@@ -98,7 +104,7 @@ func (d docs) hostPort(c card) inventory.MAC {
 	onCard := map[inventory.MAC]bool{}
 	for uri, body := range d {
 		if c.holds(uri) {
-			visit(body, "", func(_ object, _, value string) { onCard[parseMAC(value)] = true })
+			visit(body, func(_ object, _, value string) { onCard[parseMAC(value)] = true })
 		}
 	}
 	var lowest inventory.MAC
@@ -137,7 +143,7 @@ func (d docs) claimRest(s substitution) {
 		s.mac(mac, field.At(PFPort+1+len(s.macs)))
 	}
 	for _, uri := range d.paths() {
-		visit(d[uri], "", func(owner object, key, value string) {
+		visit(d[uri], func(owner object, key, value string) {
 			switch {
 			case key == "SerialNumber":
 				s.text(serialOf(owner), tree.PartSerial.At(len(s.texts)))
@@ -157,8 +163,7 @@ func (d docs) claimRest(s substitution) {
 }
 
 func (s substitution) replacer() *strings.Replacer {
-	all := map[string]tree.Slot{}
-	maps.Copy(all, s.texts)
+	all := maps.Clone(s.texts)
 	for mac, slot := range s.macs {
 		colons := net.HardwareAddr(mac[:]).String()
 		all[strings.ToUpper(colons)] = slot.In(tree.Upper)
@@ -167,49 +172,62 @@ func (s substitution) replacer() *strings.Replacer {
 	}
 	// Longest first, since one serial may begin with another.
 	pairs := []string{tree.Mark, ""}
-	for _, original := range slices.SortedFunc(maps.Keys(all), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
+	for _, original := range slices.SortedFunc(maps.Keys(all), func(a, b string) int { return len(b) - len(a) }) {
 		pairs = append(pairs, original, all[original].Text())
 	}
 	return strings.NewReplacer(pairs...)
 }
 
 // visit calls fn for each string, in a fixed order, with the object and the key that hold it.
-func visit(v any, key string, fn func(owner object, key, value string)) {
-	switch v := v.(type) {
-	case object:
-		for _, key := range slices.Sorted(maps.Keys(v)) {
-			if s, ok := v[key].(string); ok {
-				fn(v, key, s)
-			} else {
-				visit(v[key], key, fn)
-			}
-		}
-	case []any:
-		for _, item := range v {
-			visit(item, key, fn)
-		}
-	case string:
-		fn(nil, key, v)
-	}
+func visit(body object, fn func(owner object, key, value string)) {
+	capture.EditStrings(body, func(owner object, key, value string) string {
+		fn(owner, key, value)
+		return value
+	})
 }
 
-// rewrite spares ids and paths, which may hold a serial too, so that links still lead somewhere.
-func rewrite(v any, r *strings.Replacer) any {
-	switch v := v.(type) {
-	case object:
-		for key, value := range v {
-			if key != "Id" {
-				v[key] = rewrite(value, r)
-			}
+var macInText = regexp.MustCompile(`\b(?:[[:xdigit:]]{2}:){5}[[:xdigit:]]{2}\b`)
+
+// ownPort returns the port that a captured host boots from without DPUs: the first in its
+// boot order or else in its list, of those that have link if any has.
+func (d docs) ownPort(system string) inventory.MAC {
+	var listed, linked []inventory.MAC
+	for _, uri := range slices.Sorted(slices.Values(d.ports(system))) {
+		mac := macOf(d[uri])
+		if mac.IsZero() || path.Base(uri) == "ToManager" {
+			continue
 		}
-	case []any:
-		for i, item := range v {
-			v[i] = rewrite(item, r)
-		}
-	case string:
-		if !strings.HasPrefix(v, "/redfish/") {
-			return r.Replace(v)
+		listed = append(listed, mac)
+		if text(d[uri], "LinkStatus") == "LinkUp" {
+			linked = append(linked, mac)
 		}
 	}
-	return v
+	for _, mac := range slices.Concat(d.bootOrderPorts(system), listed) {
+		if len(linked) == 0 || slices.Contains(linked, mac) {
+			return mac
+		}
+	}
+	return inventory.MAC{}
+}
+
+// bootOrderPorts returns the addresses in the system's boot order, and in a Lenovo's own.
+func (d docs) bootOrderPorts(system string) []inventory.MAC {
+	var macs []inventory.MAC
+	options := d.members(target(d[system], "Boot", "BootOptions"))
+	for _, reference := range texts(child(d[system], "Boot"), "BootOrder") {
+		for _, uri := range options {
+			devicePath := text(d[uri], "UefiDevicePath")
+			match := macInDevicePath.FindStringSubmatch(devicePath)
+			isNetwork := match != nil && !strings.Contains(devicePath, "USB(")
+			if isNetwork && text(d[uri], "BootOptionReference") == reference {
+				macs = append(macs, parseMAC(match[1]))
+			}
+		}
+	}
+	for _, entry := range texts(d[system+"/Oem/Lenovo/BootSettings/BootOrder.NetworkBootOrder"], "BootOrderCurrent") {
+		if mac := parseMAC(macInText.FindString(entry)); !mac.IsZero() {
+			macs = append(macs, mac)
+		}
+	}
+	return macs
 }

@@ -14,10 +14,11 @@ var (
 	special = regexp.MustCompile(`\\(?:u[0-9A-Fa-f]{4}|["\\/bfnrt])?|[\x00-\x1f]`)
 )
 
-// mend makes JSON of what the Redfish client puts up with: a byte order mark, trailing commas,
+// repairJSON makes valid JSON of what the Redfish client tolerates: a byte order mark, trailing commas,
 // words such as NaN, and raw line ends or lone backslashes in strings.
-func mend(data []byte) []byte {
-	if data = bytes.TrimPrefix(data, []byte("\ufeff")); json.Valid(data) {
+func repairJSON(data []byte) []byte {
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	if json.Valid(data) {
 		return data
 	}
 	return token.ReplaceAllFunc(data, func(t []byte) []byte {
