@@ -1,5 +1,6 @@
 // Package dashboards defines the Grafana dashboards. The binary does not import it:
 // its test writes them into the Helm chart, and checks that they are current.
+// Each dashboard has a file; panel.go says how panels are drawn, and query.go builds the PromQL.
 package dashboards
 
 import (
@@ -60,7 +61,8 @@ func (b board) build() (dashboard.Dashboard, error) {
 	builder := dashboard.NewDashboardBuilder("Muster / " + b.title)
 	builder.Uid("muster-"+b.name).Description(b.description).Tags([]string{tag}).
 		Time("now-1h", "now").Refresh("30s").Tooltip(dashboard.DashboardCursorSyncCrosshair).
-		Link(dashboard.NewDashboardLinkBuilder("Muster").Type(dashboard.DashboardLinkTypeDashboards).Tags([]string{tag}).IncludeVars(true).KeepTime(true)).
+		Link(dashboard.NewDashboardLinkBuilder("Muster").Type(dashboard.DashboardLinkTypeDashboards).
+			Tags([]string{tag}).IncludeVars(true).KeepTime(true)).
 		WithVariable(dashboard.NewDatasourceVariableBuilder("datasource").Label("Data source").Type("prometheus")).
 		WithVariable(siteVariable("job", "Job", "The job that scrapes the site's replicas.", "muster_database_up")).
 		WithVariable(siteVariable("namespace", "Namespace", "Tells apart sites whose jobs share a name. Empty outside Kubernetes.", `muster_database_up{job="$job"}`))

@@ -49,7 +49,8 @@ func TestCommittedDashboardsAreCurrent(t *testing.T) {
 		wantCurrent(t, chart+"dashboards/"+name, string(content))
 	}
 	committed, err := filepath.Glob(chart + "dashboards/*")
-	if must(t, err); len(committed) != len(files) {
+	must(t, err)
+	if len(committed) != len(files) {
 		t.Errorf("the chart holds %v, and only %d are generated", committed, len(files))
 	}
 }

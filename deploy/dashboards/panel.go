@@ -63,7 +63,8 @@ func (p panel) Build() (dashboard.Panel, error) {
 		built.PluginVersion = new("11.1.0")
 	}
 	for i, q := range p.queries {
-		target := prometheus.NewDataqueryBuilder().RefId(string(rune('A' + i))).Datasource(dataSource()).Expr(q.expr).LegendFormat(q.legend).Range()
+		target := prometheus.NewDataqueryBuilder().RefId(string(rune('A' + i))).Datasource(dataSource()).
+			Expr(q.expr).LegendFormat(q.legend).Range()
 		if p.look.instant {
 			target.Instant()
 		}
@@ -76,13 +77,14 @@ func (p panel) Build() (dashboard.Panel, error) {
 	return built, nil
 }
 
-// step is the colour of the values from one on.
+// step is the colour of the values from a threshold upwards.
 func step(from float64, colour string) dashboard.Threshold {
 	return dashboard.Threshold{Value: &from, Color: colour}
 }
 
 func thresholds(base string, steps ...dashboard.Threshold) *dashboard.ThresholdsConfigBuilder {
-	return dashboard.NewThresholdsConfigBuilder().Mode(dashboard.ThresholdsModeAbsolute).Steps(append([]dashboard.Threshold{{Color: base}}, steps...))
+	return dashboard.NewThresholdsConfigBuilder().Mode(dashboard.ThresholdsModeAbsolute).
+		Steps(append([]dashboard.Threshold{{Color: base}}, steps...))
 }
 
 func colours(mode dashboard.FieldColorModeId) *dashboard.FieldColorBuilder {
@@ -94,7 +96,8 @@ func lastValue() *common.ReduceDataOptionsBuilder {
 }
 
 func legend() *common.VizLegendOptionsBuilder {
-	return common.NewVizLegendOptionsBuilder().ShowLegend(true).DisplayMode(common.LegendDisplayModeList).Placement(common.LegendPlacementBottom).Calcs([]string{})
+	return common.NewVizLegendOptionsBuilder().ShowLegend(true).DisplayMode(common.LegendDisplayModeList).
+		Placement(common.LegendPlacementBottom).Calcs([]string{})
 }
 
 func tooltip(mode common.TooltipDisplayMode) *common.VizTooltipOptionsBuilder {
@@ -110,8 +113,9 @@ func bigNumber(absent, colour string, steps ...dashboard.Threshold) look {
 
 func barBuilder(colour string, steps ...dashboard.Threshold) *bargauge.PanelBuilder {
 	return bargauge.NewPanelBuilder().Min(0).NoValue("None").ReduceOptions(lastValue()).
-		Orientation(common.VizOrientationHorizontal).DisplayMode(common.BarGaugeDisplayModeBasic).NamePlacement(common.BarGaugeNamePlacementLeft).
-		Legend(legend().ShowLegend(false)).ColorScheme(colours(dashboard.FieldColorModeIdThresholds)).Thresholds(thresholds(colour, steps...))
+		Orientation(common.VizOrientationHorizontal).DisplayMode(common.BarGaugeDisplayModeBasic).
+		NamePlacement(common.BarGaugeNamePlacementLeft).Legend(legend().ShowLegend(false)).
+		ColorScheme(colours(dashboard.FieldColorModeIdThresholds)).Thresholds(thresholds(colour, steps...))
 }
 
 func bars(colour string) look { return look{barBuilder(colour), 8, true} }
@@ -131,7 +135,8 @@ func fillBars(label string) look {
 func lineBuilder() *timeseries.PanelBuilder {
 	// Points show a value that has a gap on both sides.
 	return timeseries.NewPanelBuilder().Min(0).LineWidth(2).FillOpacity(8).ShowPoints(common.VisibilityModeAuto).
-		ColorScheme(colours(dashboard.FieldColorModeIdPaletteClassic)).Legend(legend()).Tooltip(tooltip(common.TooltipDisplayModeMulti))
+		ColorScheme(colours(dashboard.FieldColorModeIdPaletteClassic)).
+		Legend(legend()).Tooltip(tooltip(common.TooltipDisplayModeMulti))
 }
 
 func lines() look { return look{lineBuilder(), 8, false} }
@@ -155,10 +160,13 @@ const fleetSize = "BMCs ingested"
 
 // scatter plots the other series against fleetSize, a point for each moment.
 func scatter() look {
-	series := xychart.NewXYSeriesConfigBuilder().X(xychart.NewXychartXYSeriesConfigXBuilder().Matcher(xychart.NewMatcherConfigBuilder().Id("byName").Options(fleetSize)))
+	x := xychart.NewMatcherConfigBuilder().Id("byName").Options(fleetSize)
+	series := xychart.NewXYSeriesConfigBuilder().X(xychart.NewXychartXYSeriesConfigXBuilder().Matcher(x))
+	byTime := map[string]string{"byField": "Time", "mode": "outer"}
 	return look{height: 9, builder: xychart.NewPanelBuilder().Min(0).Show(xychart.XYShowModePoints).
 		Mapping(xychart.SeriesMappingAuto).Series([]cog.Builder[xychart.XYSeriesConfig]{series}).
-		WithTransformation(dashboard.DataTransformerConfig{Id: "joinByField", Options: map[string]string{"byField": "Time", "mode": "outer"}}).
+		WithTransformation(dashboard.DataTransformerConfig{Id: "joinByField", Options: byTime}).
 		OverrideByName(fleetSize, []dashboard.DynamicConfigValue{{Id: "unit", Value: count}}).
-		ColorScheme(colours(dashboard.FieldColorModeIdPaletteClassic)).Legend(legend()).Tooltip(tooltip(common.TooltipDisplayModeSingle))}
+		ColorScheme(colours(dashboard.FieldColorModeIdPaletteClassic)).
+		Legend(legend()).Tooltip(tooltip(common.TooltipDisplayModeSingle))}
 }

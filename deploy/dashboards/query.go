@@ -10,7 +10,8 @@ type query struct{ legend, expr string }
 
 // of selects one site's series. An empty namespace matches those that have none.
 func of(metric string, matchers ...string) string {
-	return metric + "{" + strings.Join(append([]string{`job="$job"`, `namespace="$namespace"`}, matchers...), ", ") + "}"
+	site := []string{`job="$job"`, `namespace="$namespace"`}
+	return metric + "{" + strings.Join(append(site, matchers...), ", ") + "}"
 }
 
 func aggregate(op, by, expr string) string {
@@ -34,7 +35,7 @@ func rate(metric string, matchers ...string) string {
 	return fmt.Sprintf("rate(%s[$__rate_interval])", of(metric, matchers...))
 }
 
-// perSecond adds up the replicas' counters. The rate comes first, so that a restart is no fall.
+// perSecond adds up the replicas' counters. The rate comes first, so that a replica's restart does not show as a drop.
 func perSecond(by, metric string, matchers ...string) string {
 	return aggregate("sum", by, rate(metric, matchers...))
 }
@@ -56,7 +57,8 @@ func mean(histogram string) string {
 
 // fill is the used share of each segment or pool.
 func fill(by, metric string) string {
-	return aggregate("max", by, fmt.Sprintf("%s / ignoring (state) (sum without (state) (%s) > 0)", of(metric, `state="used"`), of(metric)))
+	used, all := of(metric, `state="used"`), of(metric)
+	return aggregate("max", by, fmt.Sprintf("%s / ignoring (state) (sum without (state) (%s) > 0)", used, all))
 }
 
 func by(label, expr string) query { return query{"{{" + label + "}}", expr} }
