@@ -7,28 +7,20 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// FieldChange is one difference between two versions of an entry.
-type FieldChange struct {
-	Field string `json:"field"`
-	From  string `json:"from,omitempty"`
-	To    string `json:"to,omitempty"`
-	// Secret covers usernames too, as a sheet may have the two columns the wrong way round.
-	Secret bool `json:"secret,omitempty" doc:"It is part of a login, so from and to are left out."`
-}
-
 // Diff lists the fields that differ, by their names in an entry's JSON.
-func Diff(old, now *inventory.Expected) (changes []FieldChange) {
+func Diff(old, now *inventory.Expected) (changes []client.FieldChange) {
 	plain := func(field, from, to string) {
 		if from != to {
-			changes = append(changes, FieldChange{Field: field, From: from, To: to})
+			changes = append(changes, client.FieldChange{Field: field, From: from, To: to})
 		}
 	}
 	secret := func(field string, differs bool) {
 		if differs {
-			changes = append(changes, FieldChange{Field: field, Secret: true})
+			changes = append(changes, client.FieldChange{Field: field, Secret: true})
 		}
 	}
 	plain("kind", string(old.Kind), string(now.Kind))
@@ -43,7 +35,8 @@ func Diff(old, now *inventory.Expected) (changes []FieldChange) {
 	plain("name", old.Name, now.Name)
 	plain("description", old.Description, now.Description)
 	if !maps.Equal(old.Labels, now.Labels) {
-		changes = append(changes, FieldChange{Field: "labels", From: LabelsText(old.Labels), To: LabelsText(now.Labels)})
+		from, to := LabelsText(old.Labels), LabelsText(now.Labels)
+		changes = append(changes, client.FieldChange{Field: "labels", From: from, To: to})
 	}
 	plain("rack", old.Rack, now.Rack)
 	plain("slot", old.Slot, now.Slot)

@@ -4,25 +4,12 @@ import (
 	"slices"
 
 	"github.com/muster/muster/internal/util/input"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// Edit holds values for one entry, as typed. A nil one stays as it is, and an empty one is cleared.
-type Edit struct {
-	MAC               *string   `json:"bmc_mac,omitempty"`
-	Kind              *string   `json:"kind,omitempty" doc:"host, switch or power_shelf."`
-	Serial            *string   `json:"serial,omitempty"`
-	Username          *string   `json:"username,omitempty"`
-	Password          *string   `json:"password,omitempty"`
-	IP                *string   `json:"bmc_ip,omitempty" doc:"The address to reserve."`
-	Name              *string   `json:"name,omitempty"`
-	Rack              *string   `json:"rack,omitempty"`
-	Slot              *string   `json:"slot,omitempty"`
-	DPUPolicy         *string   `json:"dpu_policy,omitempty"`
-	DPUCount          *string   `json:"dpu_count,omitempty"`
-	DPUSerials        *[]string `json:"fallback_dpu_serials,omitempty"`
-	RetainCredentials *bool     `json:"retain_credentials,omitempty"`
-}
+// Edit holds values for one entry, as typed. A nil value stays as it is, and an empty value is cleared.
+type Edit client.Edit
 
 // New makes a file of one new entry. The error is [Problems].
 func (ed Edit) New() (*File, error) {

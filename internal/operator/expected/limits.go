@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -43,7 +44,7 @@ func (b *Budget) Spend(bytes int) error {
 }
 
 // Hold counts an entry and its changes, and fails once the budget is used up.
-func (b *Budget) Hold(e *inventory.Expected, changes []FieldChange) error {
+func (b *Budget) Hold(e *inventory.Expected, changes []client.FieldChange) error {
 	const perEntry, perPort, perSerial, perChange = 400, 250, 50, 100
 	bytes := perEntry + len(e.Serial) + len(e.Name) + len(e.Description) + len(e.Rack) + len(e.Slot) + len(e.SKU)
 	bytes += loginBytes(e.Login) + labelBytes(e.Labels)

@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"strings"
+
+	"github.com/muster/muster/pkg/client"
 )
 
 // Ansible is an inventory for the yaml plugin.
@@ -24,7 +26,7 @@ func literal(s string) any {
 
 func (Ansible) write(j *job) error {
 	hosts, groups := object{}, object{}
-	join := func(group string, a *Asset) {
+	join := func(group string, a *client.Asset) {
 		if groups[group] == nil {
 			groups[group] = object{"hosts": object{}}
 		}
@@ -44,11 +46,13 @@ func (Ansible) write(j *job) error {
 	if j.JSON {
 		return writeJSON(j.out, inventory)
 	}
-	writeYAML(j.out, inventory, "", "")
-	return nil
+	return writeYAML(j.out, inventory)
 }
 
-func hostVars(a *Asset) object {
+// inertKey rewrites a label's key, which cannot be marked unsafe although a loop can make a value of it.
+var inertKey = strings.NewReplacer("{", "_", "#", "_", "__ansible_", "_ansible_")
+
+func hostVars(a *client.Asset) object {
 	vars := object{"bmc_port": a.BMCPort}
 	vars.set("ansible_host", addr(a.AdminIP))
 	for _, f := range fields {
@@ -63,8 +67,7 @@ func hostVars(a *Asset) object {
 	if len(a.Labels) > 0 {
 		labels := object{}
 		for key, value := range a.Labels {
-			// A key cannot be marked, and a loop makes a value of it.
-			labels[strings.NewReplacer("{", "_", "#", "_", "__ansible_", "_ansible_").Replace(key)] = literal(value)
+			labels[inertKey.Replace(key)] = literal(value)
 		}
 		vars["muster_labels"] = labels
 	}
@@ -74,8 +77,8 @@ func hostVars(a *Asset) object {
 	return vars
 }
 
-// rackGroups keeps racks such as "A-1" and "A.1" apart: a play for one must not reach the other.
-func rackGroups(assets []*Asset) map[string]string {
+// rackGroups keeps racks such as "A-1" and "A.1" apart: a play for one rack must not reach the other.
+func rackGroups(assets []*client.Asset) map[string]string {
 	groups, uses := map[string]string{}, map[string]int{}
 	for _, a := range assets {
 		if groups[a.Rack] == "" {

@@ -21,14 +21,15 @@ import (
 	"pgregory.net/rapid"
 	"sigs.k8s.io/yaml"
 
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
 
 var cluster = Cluster{Namespace: "lab"}
 
-func host(name string, edits ...func(*Asset)) Asset {
-	a := Asset{
-		Name: name, ID: inventory.MachineID(inventory.KindHost, inventory.Serial(name), inventory.MAC{}), Kind: inventory.KindHost, State: Ready,
+func host(name string, edits ...func(*client.Asset)) client.Asset {
+	a := client.Asset{
+		Name: name, ID: inventory.MachineID(inventory.KindHost, inventory.Serial(name), inventory.MAC{}), Kind: inventory.KindHost, State: client.AssetReady,
 		Serial: "SN1", Vendor: "Dell Inc.", Model: "R750", Rack: "A-1", Slot: "U12-13", Description: "text", Power: inventory.PowerOn,
 		BMCMAC: inventory.MAC{2, 0, 0, 0, 0, 1}, BMCIP: netip.MustParseAddr("127.64.0.5"), BMCPort: 443, SystemPath: "/redfish/v1/Systems/1",
 		BootMAC: inventory.MAC{0x12, 0x34, 0x56, 0x10, 0x20, 0x30}, AdminIP: netip.MustParseAddr("127.65.0.5"),
@@ -43,7 +44,7 @@ func host(name string, edits ...func(*Asset)) Asset {
 func written(t rapid.TB, f Format, opts Options, assets ...Asset) (string, Result) {
 	var out strings.Builder
 	servers := []netip.Addr{netip.MustParseAddr("127.0.0.53")}
-	result, err := Write(&out, f, &Handoff{Items: assets, DNSServers: servers, NTPServers: servers}, opts)
+	result, err := Write(&out, f, &client.Handoff{Items: assets, DNSServers: servers, NTPServers: servers}, opts)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -72,7 +73,7 @@ func TestYAMLHoldsAnyTextAsJSONDoes(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		text := awkward.Draw(t, "text")
-		a := host("123e4", func(a *Asset) {
+		a := host("123e4", func(a *client.Asset) {
 			a.Serial, a.Rack, a.Description, a.BMCPassword = inventory.Serial(text), text, text, text
 		})
 		for _, f := range []Format{&Metal3{Cluster: cluster}, &Tinkerbell{Cluster: cluster}} {
@@ -89,7 +90,7 @@ func TestYAMLHoldsAnyTextAsJSONDoes(t *testing.T) {
 				t.Fatalf("the password is %q", password)
 			}
 		}
-		a = host("a", func(a *Asset) { a.Labels = map[string]string{text: "x"} })
+		a = host("a", func(a *client.Asset) { a.Labels = map[string]string{text: "x"} })
 		inventory, _ := written(t, Ansible{}, Options{}, a)
 		if labels := documents(t, "---\n"+inventory)[0].Get("all.hosts.a.muster_labels").Map(); text != "<<" && !strings.ContainsAny(text, "{#") && labels[text].Str != "x" {
 			t.Fatalf("got %v", labels)
@@ -194,30 +195,30 @@ func checkResource(t rapid.TB, resource gjson.Result) {
 func TestMetal3(t *testing.T) {
 	t.Parallel()
 	now := time.Now()
-	on := func(a *Asset) { a.ExploredAt = now }
-	off := func(at time.Time) func(*Asset) {
-		return func(a *Asset) { a.Power, a.ExploredAt = inventory.PowerOff, at }
+	on := func(a *client.Asset) { a.ExploredAt = now }
+	off := func(at time.Time) func(*client.Asset) {
+		return func(a *client.Asset) { a.Power, a.ExploredAt = inventory.PowerOff, at }
 	}
 	const safe, url = ` true "disabled" "disabled"`, "://127.64.0.5:443/redfish/v1/Systems/1"
 	for want, c := range map[string]struct {
 		Metal3
-		edit func(*Asset)
+		edit func(*client.Asset)
 	}{
 		"idrac-redfish" + url + " true" + safe:        {Metal3{ProbedSince: now}, on},
-		"redfish" + url + " true" + safe:              {Metal3{ProbedSince: now, Architecture: "aarch64"}, func(a *Asset) { a.Vendor, a.ExploredAt = "NVIDIA", now }},
+		"redfish" + url + " true" + safe:              {Metal3{ProbedSince: now, Architecture: "aarch64"}, func(a *client.Asset) { a.Vendor, a.ExploredAt = "NVIDIA", now }},
 		"idrac-virtualmedia" + url + " true true":     {Metal3{ProbedSince: now, VirtualMedia: true, Inspect: true, Clean: true}, on},
-		"redfish-virtualmedia" + url + " true" + safe: {Metal3{ProbedSince: now, VirtualMedia: true}, func(a *Asset) { a.Vendor, a.ExploredAt = "NVIDIA", now }},
+		"redfish-virtualmedia" + url + " true" + safe: {Metal3{ProbedSince: now, VirtualMedia: true}, func(a *client.Asset) { a.Vendor, a.ExploredAt = "NVIDIA", now }},
 		// validateBMCAccess, at commit 03842680, refuses such a host.
-		"out: it has no boot MAC":                        {Metal3{Inspect: true}, func(a *Asset) { a.BootMAC = inventory.MAC{} }},
+		"out: it has no boot MAC":                        {Metal3{Inspect: true}, func(a *client.Asset) { a.BootMAC = inventory.MAC{} }},
 		"idrac-redfish" + url + " false" + safe:          {Metal3{ProbedSince: now}, off(now)},
 		"true" + safe + ` "muster: it was off when last`: {Metal3{ProbedSince: now}, off(now.Add(-time.Second))},
-		"true" + safe + ` "muster: it was on when last`:  {Metal3{ProbedSince: now}, func(*Asset) {}},
+		"true" + safe + ` "muster: it was on when last`:  {Metal3{ProbedSince: now}, func(*client.Asset) {}},
 		safe + ` "muster: it was on when last seen`:      {Metal3{}, on},
-		safe + ` "muster: it is created, not ready`:      {Metal3{ProbedSince: now}, func(a *Asset) { a.State, a.ExploredAt = Created, now }},
-		"true" + safe + ` "muster: its power state is`:   {Metal3{ProbedSince: now}, func(a *Asset) { a.Power = "" }},
-		"left out: it has no boot MAC":                   {Metal3{}, func(a *Asset) { a.BootMAC = inventory.MAC{} }},
-		"left out: its BMC has no address":               {Metal3{}, func(a *Asset) { a.BMCIP = netip.Addr{} }},
-		"left out: its BMC gives no usable path":         {Metal3{}, func(a *Asset) { a.SystemPath = "@other/" }},
+		safe + ` "muster: it is created, not ready`:      {Metal3{ProbedSince: now}, func(a *client.Asset) { a.State, a.ExploredAt = client.AssetCreated, now }},
+		"true" + safe + ` "muster: its power state is`:   {Metal3{ProbedSince: now}, func(a *client.Asset) { a.Power = "" }},
+		"left out: it has no boot MAC":                   {Metal3{}, func(a *client.Asset) { a.BootMAC = inventory.MAC{} }},
+		"left out: its BMC has no address":               {Metal3{}, func(a *client.Asset) { a.BMCIP = netip.Addr{} }},
+		"left out: its BMC gives no usable path":         {Metal3{}, func(a *client.Asset) { a.SystemPath = "@other/" }},
 	} {
 		c.Cluster = cluster
 		stream, result := written(t, &c.Metal3, Options{}, host("a", c.edit))
@@ -245,8 +246,8 @@ func TestNetBoxFitsItsImportForm(t *testing.T) {
 	lengths := map[string]int{"name": 64, "serial": 50, "description": 200}
 	f := &NetBox{Site: "Hall", Tenant: "Lab", Status: "inventory", Placement: PlacePosition, Manufacturers: map[string]string{"Dell Inc.": "Dell"}}
 	out, result := written(t, f, Options{},
-		host("a"), host("same-slot"), host("no-model", func(a *Asset) { a.Model = "" }), host("no-rack", func(a *Asset) { a.Rack = "" }),
-		host("long", func(a *Asset) {
+		host("a"), host("same-slot"), host("no-model", func(a *client.Asset) { a.Model = "" }), host("no-rack", func(a *client.Asset) { a.Rack = "" }),
+		host("long", func(a *client.Asset) {
 			a.Serial, a.Description, a.Model, a.Slot = inventory.Serial(strings.Repeat("9", 51)), "="+strings.Repeat("é", 199), "@x", "top"
 		}))
 	rows, err := csv.NewReader(strings.NewReader(out)).ReadAll()
@@ -259,7 +260,8 @@ func TestNetBoxFitsItsImportForm(t *testing.T) {
 	for n, row := range rows[1:] {
 		cells := map[string]string{}
 		for i, column := range rows[0] {
-			if cells[column] = row[i]; !slices.Contains(required, column) && !slices.Contains(optional, column) {
+			cells[column] = row[i]
+			if !slices.Contains(required, column) && !slices.Contains(optional, column) {
 				t.Errorf("NetBox has no column %s", column)
 			}
 			if limit := lengths[column]; limit > 0 && utf8.RuneCountInString(row[i]) > limit {
@@ -275,7 +277,7 @@ func TestNetBoxFitsItsImportForm(t *testing.T) {
 
 func TestAnsibleKeepsSimilarRacksApart(t *testing.T) {
 	t.Parallel()
-	in := func(rack string) func(*Asset) { return func(a *Asset) { a.Rack = rack } }
+	in := func(rack string) func(*client.Asset) { return func(a *client.Asset) { a.Rack = rack } }
 	out, _ := written(t, Ansible{}, Options{JSON: true}, host("a", in("A-1")), host("b", in("A.1")), host("c", in("A_1")))
 	if groups := gjson.Get(out, "all.children").Map(); len(groups) != 5 || groups["rack_A_1"].Get("hosts.@keys").Raw != `["c"]` {
 		t.Errorf("got %v", groups)
@@ -285,9 +287,9 @@ func TestAnsibleKeepsSimilarRacksApart(t *testing.T) {
 func TestAnEmptySiteGivesEmptyLists(t *testing.T) {
 	t.Parallel()
 	var out bytes.Buffer
-	for want, write := range map[string]func(io.Writer, *Handoff) error{"[]": WriteTargets, `{"items":[],"left_out":[]}`: WriteHandoff} {
+	for want, write := range map[string]func(io.Writer, *client.Handoff) error{"[]": WriteTargets, `{"items":[],"left_out":[]}`: WriteHandoff} {
 		out.Reset()
-		if err := write(&out, &Handoff{}); err != nil || !json.Valid(out.Bytes()) || strings.ReplaceAll(out.String(), "\n", "") != want {
+		if err := write(&out, &client.Handoff{}); err != nil || !json.Valid(out.Bytes()) || strings.ReplaceAll(out.String(), "\n", "") != want {
 			t.Errorf("got %q (%v), want %s", &out, err, want)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -30,7 +31,7 @@ func (c Cluster) Check() error {
 // holdsSecret marks the formats in which a machine is of no use without its login.
 func (Cluster) holdsSecret() {}
 
-func (Cluster) lacks(a *Asset) string {
+func (Cluster) lacks(a *client.Asset) string {
 	switch {
 	case a.Kind != inventory.KindHost:
 		return "it is no host"
@@ -41,9 +42,10 @@ func (Cluster) lacks(a *Asset) string {
 }
 
 // resource has labels to select by. A value that no label can hold becomes an annotation.
-func (c Cluster) resource(apiVersion, kind word, name string, a *Asset, annotations object) object {
+func (c Cluster) resource(apiVersion, kind word, name string, a *client.Asset, annotations object) object {
 	labels := object{"muster/id": a.ID.String()}
-	for key, value := range map[string]string{"muster/serial": string(a.Serial), "muster/rack": a.Rack, "muster/slot": a.Slot} {
+	wanted := map[string]string{"muster/serial": string(a.Serial), "muster/rack": a.Rack, "muster/slot": a.Slot}
+	for key, value := range wanted {
 		if labelValuePattern.MatchString(value) {
 			labels[key] = value
 		} else {
@@ -57,19 +59,21 @@ func (c Cluster) resource(apiVersion, kind word, name string, a *Asset, annotati
 	return object{"apiVersion": apiVersion, "kind": kind, "metadata": metadata}
 }
 
-func secretName(a *Asset) string { return a.Name + "-bmc" }
+func secretName(a *client.Asset) string { return a.Name + "-bmc" }
 
-func (c Cluster) secret(a *Asset) object {
+func (c Cluster) secret(a *client.Asset) object {
 	encode := func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }
 	secret := c.resource("v1", "Secret", secretName(a), a, object{})
-	secret["type"], secret["data"] = word("Opaque"), object{"username": encode(a.BMCUsername), "password": encode(a.BMCPassword)}
+	secret["type"] = word("Opaque")
+	secret["data"] = object{"username": encode(a.BMCUsername), "password": encode(a.BMCPassword)}
 	return secret
 }
 
 // writeResources puts each Secret before what refers to it.
-func (c Cluster) writeResources(j *job, resources func(*Asset) []object) error {
+func (c Cluster) writeResources(j *job, resources func(*client.Asset) []object) error {
 	if !j.Secrets && len(j.assets) > 0 {
-		j.Advice = append(j.Advice, "Each machine refers to a Secret NAME-bmc, with a username and a password: --secrets writes those too.")
+		j.Advice = append(j.Advice,
+			"Each machine refers to a Secret NAME-bmc, with a username and a password: --secrets writes those too.")
 	}
 	list := []object{}
 	for _, a := range j.assets {
@@ -83,7 +87,9 @@ func (c Cluster) writeResources(j *job, resources func(*Asset) []object) error {
 		}
 		for _, resource := range all {
 			put(j.out, "---\n")
-			writeYAML(j.out, resource, "", "")
+			if err := writeYAML(j.out, resource); err != nil {
+				return err
+			}
 		}
 	}
 	if j.JSON {

@@ -1,14 +1,16 @@
 package export
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/pkg/redfish"
 )
 
 // Metal3 is a BareMetalHost for each host. Left to itself, the operator restarts a new host
@@ -32,21 +34,21 @@ func (m *Metal3) Check() error {
 	return m.Cluster.Check()
 }
 
-func (m *Metal3) lacks(a *Asset) string {
+func (m *Metal3) lacks(a *client.Asset) string {
 	_, err := url.ParseRequestURI(a.SystemPath)
 	switch general := m.Cluster.lacks(a); {
 	case general != "":
 		return general
 	case err != nil || !strings.HasPrefix(a.SystemPath, "/") || strings.ContainsAny(a.SystemPath, "?#"):
 		return "its BMC gives no usable path for the system"
-	case a.BootMAC.IsZero(): // the webhook wants one with any Redfish driver, inspected or not
+	case a.BootMAC.IsZero(): // the webhook wants a boot MAC with any Redfish driver, inspected or not
 		return noBootMAC
 	}
 	return ""
 }
 
 func (m *Metal3) write(j *job) error {
-	return m.writeResources(j, func(a *Asset) []object {
+	return m.writeResources(j, func(a *client.Asset) []object {
 		annotations := object{}
 		spec := object{"bmc": object{
 			"address":         m.driver(a) + "://" + a.BMCAddress() + a.SystemPath,
@@ -67,7 +69,8 @@ func (m *Metal3) write(j *job) error {
 			// If the pause is lifted without a thought, false would cut a running host's power.
 			spec["online"] = true
 			annotations[pausedAnnotation] = "muster: " + doubt
-			j.note(a, "is paused, since %s: export it again, or set online and remove the annotation %s", doubt, pausedAnnotation)
+			j.note(a, "is paused, since %s: export it again, or set online and remove the annotation %s",
+				doubt, pausedAnnotation)
 		}
 		host := m.resource("metal3.io/v1alpha1", "BareMetalHost", a.Name, a, annotations)
 		host["spec"] = spec
@@ -76,9 +79,9 @@ func (m *Metal3) write(j *job) error {
 }
 
 // doubt says why online cannot be given. Either guess could switch the host.
-func (m *Metal3) doubt(a *Asset) string {
+func (m *Metal3) doubt(a *client.Asset) string {
 	switch {
-	case a.State != Ready:
+	case a.State != client.AssetReady:
 		return fmt.Sprintf("it is %s, not ready", a.State) // Muster may be switching or flashing it.
 	case a.Power == "":
 		return "its power state is unknown"
@@ -88,14 +91,13 @@ func (m *Metal3) doubt(a *Asset) string {
 	return ""
 }
 
-func (m *Metal3) driver(a *Asset) string {
-	switch dell := config.SameVendor(a.Vendor, "Dell"); {
-	case dell && m.VirtualMedia:
-		return "idrac-virtualmedia"
-	case dell:
-		return "idrac-redfish"
+func (m *Metal3) driver(a *client.Asset) string {
+	own := redfish.VendorNamed(a.Vendor).Metal3Driver
+	switch {
 	case m.VirtualMedia:
-		return "redfish-virtualmedia"
+		return cmp.Or(own, "redfish") + "-virtualmedia"
+	case own != "":
+		return own + "-redfish"
 	}
 	return "redfish"
 }

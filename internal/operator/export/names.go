@@ -17,13 +17,14 @@ import (
 const maxName = 63
 
 // Names hands out names that every target accepts. Ask for the oldest machine's first, so
-// that a newcomer never takes another's.
+// that a newcomer never takes an older machine's name.
 type Names map[string]bool
 
-// Give returns a machine's name, and the one that it wanted if that was taken.
+// Give returns a machine's name, and the name that it wanted if that was taken.
 func (n Names) Give(id uuid.UUID, kind inventory.Kind, serial inventory.Serial, entryName string) (name, taken string) {
 	prefix, digits := hostName(string(kind))+"-", hex.EncodeToString(id[:])
-	switch name = hostName(entryName); {
+	name = hostName(entryName)
+	switch {
 	case name == "" && hostName(string(serial)) == "":
 		name = prefix + digits[:12]
 	case name == "":

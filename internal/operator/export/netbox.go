@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/muster/muster/internal/util/text"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -41,7 +42,8 @@ const (
 )
 
 var defaultRoles = map[inventory.Kind]string{
-	inventory.KindHost: "Server", inventory.KindDPU: "DPU", inventory.KindSwitch: "Switch", inventory.KindPowerShelf: "Power shelf",
+	inventory.KindHost: "Server", inventory.KindDPU: "DPU",
+	inventory.KindSwitch: "Switch", inventory.KindPowerShelf: "Power shelf",
 }
 
 func (n *NetBox) Check() error {
@@ -61,13 +63,15 @@ func (n *NetBox) Check() error {
 	return nil
 }
 
-func (n *NetBox) role(a *Asset) string {
+func (n *NetBox) role(a *client.Asset) string {
 	return cmp.Or(n.Roles[string(a.Kind)], defaultRoles[a.Kind])
 }
-func (n *NetBox) manufacturer(a *Asset) string { return cmp.Or(n.Manufacturers[a.Vendor], a.Vendor) }
-func (n *NetBox) deviceType(a *Asset) string   { return cmp.Or(n.DeviceTypes[a.Model], a.Model) }
+func (n *NetBox) manufacturer(a *client.Asset) string {
+	return cmp.Or(n.Manufacturers[a.Vendor], a.Vendor)
+}
+func (n *NetBox) deviceType(a *client.Asset) string { return cmp.Or(n.DeviceTypes[a.Model], a.Model) }
 
-func (n *NetBox) lacks(a *Asset) string {
+func (n *NetBox) lacks(a *client.Asset) string {
 	switch {
 	case n.manufacturer(a) == "":
 		return "its BMC names no vendor: give one with --manufacturer =NAME"
@@ -79,34 +83,35 @@ func (n *NetBox) lacks(a *Asset) string {
 
 func (n *NetBox) write(j *job) error {
 	columns := []field{
-		{"name", func(a *Asset) string { return a.Name }},
+		{"name", func(a *client.Asset) string { return a.Name }},
 		{"role", n.role}, {"manufacturer", n.manufacturer}, {"device_type", n.deviceType},
-		{"site", func(*Asset) string { return n.Site }},
-		{"status", func(*Asset) string { return n.Status }},
-		{"serial", func(a *Asset) string {
-			if utf8.RuneCountInString(text.Cell(string(a.Serial))) > maxNetBoxSerial {
+		{"site", func(*client.Asset) string { return n.Site }},
+		{"status", func(*client.Asset) string { return n.Status }},
+		{"serial", func(a *client.Asset) string {
+			if cellLength(string(a.Serial)) > maxNetBoxSerial {
 				j.note(a, "has no serial here: NetBox takes %d characters at most", maxNetBoxSerial)
 				return ""
 			}
 			return string(a.Serial)
 		}},
-		{"description", func(a *Asset) string {
+		{"description", func(a *client.Asset) string {
 			description := a.Description
-			for limit := maxNetBoxDescription - 1; utf8.RuneCountInString(text.Cell(description)) > maxNetBoxDescription; limit-- {
+			for limit := maxNetBoxDescription - 1; cellLength(description) > maxNetBoxDescription; limit-- {
 				description = text.Clean(a.Description, limit)
 			}
 			return description
 		}},
 	}
 	if n.Tenant != "" {
-		columns = append(columns, field{"tenant", func(*Asset) string { return n.Tenant }})
+		columns = append(columns, field{"tenant", func(*client.Asset) string { return n.Tenant }})
 	}
 	if n.Placement != PlaceNowhere {
-		columns = append(columns, field{"rack", func(a *Asset) string { return a.Rack }})
+		columns = append(columns, field{"rack", func(a *client.Asset) string { return a.Rack }})
 	}
 	if n.Placement == PlacePosition {
 		units := positions(j)
-		columns = append(columns, field{"position", func(a *Asset) string { return units[a] }}, field{"face", func(a *Asset) string {
+		columns = append(columns, field{"position", func(a *client.Asset) string { return units[a] }})
+		columns = append(columns, field{"face", func(a *client.Asset) string {
 			if units[a] == "" {
 				return ""
 			}
@@ -127,11 +132,14 @@ func (n *NetBox) write(j *job) error {
 	return writeJSON(j.out, devices)
 }
 
+// cellLength counts the characters of a value as CSV holds it.
+func cellLength(value string) int { return utf8.RuneCountInString(text.Cell(value)) }
+
 var slotPattern = regexp.MustCompile(`(?i)^(?:R?U ?)?0*([1-9]\d?)(?: ?- ?(?:R?U ?)?0*([1-9]\d?))?$`)
 
 // positions returns each device's lowest unit. NetBox has room for one device there.
-func positions(j *job) map[*Asset]string {
-	units, holders := map[*Asset]string{}, map[[2]string]*Asset{}
+func positions(j *job) map[*client.Asset]string {
+	units, holders := map[*client.Asset]string{}, map[[2]string]*client.Asset{}
 	for _, a := range j.assets {
 		if a.Kind == inventory.KindDPU || a.Rack == "" || a.Slot == "" {
 			continue
@@ -157,7 +165,8 @@ func (n *NetBox) advise(j *job) {
 	needed := map[string]bool{}
 	for _, a := range j.assets {
 		needed[fmt.Sprintf("NetBox must have the role %q.", n.role(a))] = true
-		needed[fmt.Sprintf("NetBox must have the device type %q of the manufacturer %q.", n.deviceType(a), n.manufacturer(a))] = true
+		const deviceType = "NetBox must have the device type %q of the manufacturer %q."
+		needed[fmt.Sprintf(deviceType, n.deviceType(a), n.manufacturer(a))] = true
 	}
 	j.Advice = append(j.Advice, slices.Sorted(maps.Keys(needed))...)
 }

@@ -8,6 +8,8 @@ import (
 
 	"github.com/tidwall/gjson"
 	"github.com/xuri/excelize/v2"
+
+	"github.com/muster/muster/pkg/client"
 )
 
 func TestEveryFormatHoldsAPasswordExactly(t *testing.T) {
@@ -36,7 +38,7 @@ func TestEveryFormatHoldsAPasswordExactly(t *testing.T) {
 		"{{ a }}#", "_x0041_",
 	} {
 		for format, read := range readers {
-			out, _ := written(t, format, Options{Secrets: true}, host("a", func(a *Asset) { a.BMCPassword = password }))
+			out, _ := written(t, format, Options{Secrets: true}, host("a", func(a *client.Asset) { a.BMCPassword = password }))
 			if got := read(out); got != password {
 				t.Errorf("%T holds %q for %q", format, got, password)
 			}
@@ -46,7 +48,7 @@ func TestEveryFormatHoldsAPasswordExactly(t *testing.T) {
 
 func TestAWorkbookLeavesOutALoginThatItWouldAlter(t *testing.T) {
 	t.Parallel()
-	_, result := written(t, XLSX{}, Options{Secrets: true}, host("a", func(a *Asset) { a.BMCPassword = "a\x01b" }))
+	_, result := written(t, XLSX{}, Options{Secrets: true}, host("a", func(a *client.Asset) { a.BMCPassword = "a\x01b" }))
 	if result.Written != 0 || len(result.LeftOut) != 1 {
 		t.Errorf("got %+v", result)
 	}
@@ -73,7 +75,7 @@ func lastCellAsText(t *testing.T, workbook string) string {
 
 func TestCSVDisarmsADevicesTextAndNamesALoginThatItCannot(t *testing.T) {
 	t.Parallel()
-	a := host("a", func(a *Asset) { a.Model, a.BMCPassword = "=model", "=secret" })
+	a := host("a", func(a *client.Asset) { a.Model, a.BMCPassword = "=model", "=secret" })
 	out, result := written(t, CSV{}, Options{Secrets: true}, a)
 	if !strings.Contains(out, ",'=model,") || len(result.Notes) != 2 {
 		t.Fatalf("got %s with %v", out, result.Notes)

@@ -5,21 +5,17 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-)
 
-// TargetGroup is one BMC in Prometheus's HTTP service discovery.
-type TargetGroup struct {
-	Targets []string          `json:"targets" nullable:"false"`
-	Labels  map[string]string `json:"labels"`
-}
+	"github.com/muster/muster/pkg/client"
+)
 
 const metaPrefix = "__meta_muster_"
 
 var notInIdentifier = regexp.MustCompile(`[^A-Za-z0-9_]`)
 
 // WriteTargets writes a group for each machine whose BMC has an address.
-func WriteTargets(w io.Writer, h *Handoff) error {
-	return writeList(w, nil, func(yield func(TargetGroup) bool) {
+func WriteTargets(w io.Writer, h *client.Handoff) error {
+	return writeList(w, nil, func(yield func(client.TargetGroup) bool) {
 		for i := range h.Items {
 			if a := &h.Items[i]; a.BMCIP.IsValid() && !yield(targetGroup(a)) {
 				return
@@ -28,7 +24,7 @@ func WriteTargets(w io.Writer, h *Handoff) error {
 	}, nil)
 }
 
-func targetGroup(a *Asset) TargetGroup {
+func targetGroup(a *client.Asset) client.TargetGroup {
 	labels := make(map[string]string, len(fields)+len(a.Labels))
 	for _, f := range fields {
 		if value := f.of(a); value != "" {
@@ -39,5 +35,5 @@ func targetGroup(a *Asset) TargetGroup {
 	for _, key := range slices.Sorted(maps.Keys(a.Labels)) {
 		labels[metaPrefix+"label_"+notInIdentifier.ReplaceAllString(key, "_")] = a.Labels[key]
 	}
-	return TargetGroup{[]string{a.BMCAddress()}, labels}
+	return client.TargetGroup{Targets: []string{a.BMCAddress()}, Labels: labels}
 }

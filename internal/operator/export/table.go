@@ -9,41 +9,42 @@ import (
 	"time"
 
 	"github.com/muster/muster/internal/util/text"
+	"github.com/muster/muster/pkg/client"
 )
 
 // field is one of an Asset's, under its JSON key. CSV, Ansible and Prometheus share the list.
 type field struct {
 	key string
-	of  func(*Asset) string
+	of  func(*client.Asset) string
 }
 
 var fields = []field{
-	{"name", func(a *Asset) string { return a.Name }},
-	{"id", func(a *Asset) string { return a.ID.String() }},
-	{"kind", func(a *Asset) string { return string(a.Kind) }},
-	{"state", func(a *Asset) string { return string(a.State) }},
-	{"serial", func(a *Asset) string { return string(a.Serial) }},
-	{"vendor", func(a *Asset) string { return a.Vendor }},
-	{"model", func(a *Asset) string { return a.Model }},
-	{"part_number", func(a *Asset) string { return a.PartNumber }},
-	{"sku", func(a *Asset) string { return a.SKU }},
-	{"rack", func(a *Asset) string { return a.Rack }},
-	{"slot", func(a *Asset) string { return a.Slot }},
-	{"host", func(a *Asset) string { return a.Host }},
-	{"bmc_mac", func(a *Asset) string { return a.BMCMAC.String() }},
-	{"bmc_ip", func(a *Asset) string { return addr(a.BMCIP) }},
-	{"bmc_firmware", func(a *Asset) string { return a.BMCFirmware }},
-	{"system_path", func(a *Asset) string { return a.SystemPath }},
-	{"boot_mac", func(a *Asset) string { return a.BootMAC.String() }},
-	{"admin_ip", func(a *Asset) string { return addr(a.AdminIP) }},
-	{"description", func(a *Asset) string { return a.Description }},
+	{"name", func(a *client.Asset) string { return a.Name }},
+	{"id", func(a *client.Asset) string { return a.ID.String() }},
+	{"kind", func(a *client.Asset) string { return string(a.Kind) }},
+	{"state", func(a *client.Asset) string { return string(a.State) }},
+	{"serial", func(a *client.Asset) string { return string(a.Serial) }},
+	{"vendor", func(a *client.Asset) string { return a.Vendor }},
+	{"model", func(a *client.Asset) string { return a.Model }},
+	{"part_number", func(a *client.Asset) string { return a.PartNumber }},
+	{"sku", func(a *client.Asset) string { return a.SKU }},
+	{"rack", func(a *client.Asset) string { return a.Rack }},
+	{"slot", func(a *client.Asset) string { return a.Slot }},
+	{"host", func(a *client.Asset) string { return a.Host }},
+	{"bmc_mac", func(a *client.Asset) string { return a.BMCMAC.String() }},
+	{"bmc_ip", func(a *client.Asset) string { return addr(a.BMCIP) }},
+	{"bmc_firmware", func(a *client.Asset) string { return a.BMCFirmware }},
+	{"system_path", func(a *client.Asset) string { return a.SystemPath }},
+	{"boot_mac", func(a *client.Asset) string { return a.BootMAC.String() }},
+	{"admin_ip", func(a *client.Asset) string { return addr(a.AdminIP) }},
+	{"description", func(a *client.Asset) string { return a.Description }},
 }
 
 // JSON is the machines as the API gives them.
 type JSON struct{}
 
-func (JSON) Check() error        { return nil }
-func (JSON) lacks(*Asset) string { return "" }
+func (JSON) Check() error               { return nil }
+func (JSON) lacks(*client.Asset) string { return "" }
 
 // write encodes one machine at a time, and gives each a line.
 func (JSON) write(j *job) error { return WriteHandoff(j.out, j.site) }
@@ -60,8 +61,8 @@ func (c CSV) write(j *job) error {
 
 // loginFields are never altered in any format: a tool that sent an altered login would lock the BMC.
 var loginFields = []field{
-	{"bmc_username", func(a *Asset) string { return a.BMCUsername }},
-	{"bmc_password", func(a *Asset) string { return a.BMCPassword }},
+	{"bmc_username", func(a *client.Asset) string { return a.BMCUsername }},
+	{"bmc_password", func(a *client.Asset) string { return a.BMCPassword }},
 }
 
 func (f field) isLogin() bool {
@@ -71,10 +72,10 @@ func (f field) isLogin() bool {
 // tableColumns are those of CSV and XLSX.
 func tableColumns(secrets bool) []field {
 	columns := append(slices.Clone(fields),
-		field{"bmc_port", func(a *Asset) string { return strconv.Itoa(int(a.BMCPort)) }},
-		field{"power", func(a *Asset) string { return string(a.Power) }},
-		field{"explored_at", func(a *Asset) string { return a.ExploredAt.UTC().Format(time.RFC3339) }},
-		field{"labels", func(a *Asset) string {
+		field{"bmc_port", func(a *client.Asset) string { return strconv.Itoa(int(a.BMCPort)) }},
+		field{"power", func(a *client.Asset) string { return string(a.Power) }},
+		field{"explored_at", func(a *client.Asset) string { return a.ExploredAt.UTC().Format(time.RFC3339) }},
+		field{"labels", func(a *client.Asset) string {
 			var pairs []string
 			for _, key := range slices.Sorted(maps.Keys(a.Labels)) {
 				pairs = append(pairs, key+"="+a.Labels[key])
@@ -89,8 +90,8 @@ func tableColumns(secrets bool) []field {
 }
 
 // csvCell disarms a formula in any text but a login, which comes from the operator and not from a device.
-// CSV has no spelling that is both exact for a program and inert in a spreadsheet, so either way it says so.
-func csvCell(j *job, a *Asset, column field) string {
+// CSV has no spelling that is both exact for a program and inert in a spreadsheet, so both cases get a note.
+func csvCell(j *job, a *client.Asset, column field) string {
 	value := column.of(a)
 	inert := text.Cell(value)
 	switch {

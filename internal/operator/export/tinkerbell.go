@@ -3,6 +3,8 @@ package export
 import (
 	"fmt"
 	"net/netip"
+
+	"github.com/muster/muster/pkg/client"
 )
 
 // Tinkerbell is a Hardware and a BMC Machine for each host.
@@ -15,7 +17,7 @@ type Tinkerbell struct {
 
 const tinkerbellLeaseSeconds = 24 * 60 * 60
 
-func (t *Tinkerbell) lacks(a *Asset) string {
+func (t *Tinkerbell) lacks(a *client.Asset) string {
 	if general := t.Cluster.lacks(a); general != "" || !a.BootMAC.IsZero() {
 		return general
 	}
@@ -24,13 +26,13 @@ func (t *Tinkerbell) lacks(a *Asset) string {
 
 func (t *Tinkerbell) write(j *job) error {
 	withoutAddress := 0
-	err := t.writeResources(j, func(a *Asset) []object {
+	err := t.writeResources(j, func(a *client.Asset) []object {
 		machine := t.resource("bmc.tinkerbell.org/v1alpha1", "Machine", a.Name, a, object{})
 		machine["spec"] = object{"connection": object{
 			"host": a.BMCIP.String(), "insecureTLS": !t.VerifyTLS,
 			"authSecretRef": object{"name": secretName(a), "namespace": t.Namespace},
 			// Redfish is known to work. IPMI would be tried first, and is often off.
-			"providerOptions": object{"preferredOrder": []string{"gofish"}, "redfish": object{"port": a.BMCPort}},
+			"providerOptions": object{"preferredOrder": []any{"gofish"}, "redfish": object{"port": a.BMCPort}},
 		}}
 
 		dhcp := object{"mac": a.BootMAC.String(), "hostname": a.Name}
@@ -43,21 +45,23 @@ func (t *Tinkerbell) write(j *job) error {
 		} else {
 			withoutAddress++
 		}
+		netboot := object{"allowPXE": t.Netboot, "allowWorkflow": t.Netboot}
 		hardware := t.resource("tinkerbell.org/v1alpha1", "Hardware", a.Name, a, object{})
 		hardware["spec"] = object{
 			"bmcRef":     object{"apiGroup": word("bmc.tinkerbell.org"), "kind": word("Machine"), "name": a.Name},
-			"interfaces": []object{{"dhcp": dhcp, "netboot": object{"allowPXE": t.Netboot, "allowWorkflow": t.Netboot}}},
+			"interfaces": []any{object{"dhcp": dhcp, "netboot": netboot}},
 		}
 		return []object{machine, hardware}
 	})
 	if withoutAddress > 0 {
-		j.Advice = append(j.Advice, fmt.Sprintf("Hosts with no admin address, which Smee can serve only as a DHCP proxy: %d.", withoutAddress))
+		j.Advice = append(j.Advice,
+			fmt.Sprintf("Hosts with no admin address, which Smee can serve only as a DHCP proxy: %d.", withoutAddress))
 	}
 	return err
 }
 
 func setServers(dhcp object, key string, servers []netip.Addr) {
-	var list []string
+	var list []any
 	for _, server := range servers {
 		list = append(list, server.String())
 	}

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/xuri/excelize/v2"
+
+	"github.com/muster/muster/pkg/client"
 )
 
 // XLSX is CSV's table as a workbook. Its cells are typed as text, so a spreadsheet shows each one
@@ -15,7 +17,7 @@ type XLSX struct{ JSON }
 const textFormat = 49
 
 // lacks keeps out a login that the workbook would alter.
-func (XLSX) lacks(a *Asset) string {
+func (XLSX) lacks(a *client.Asset) string {
 	if strings.ContainsFunc(a.BMCUsername+a.BMCPassword, notInXML) {
 		return "its login holds a control character, which a workbook cannot: `muster export json` can"
 	}

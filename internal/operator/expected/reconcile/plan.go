@@ -6,6 +6,7 @@ import (
 	"net/netip"
 
 	"github.com/muster/muster/internal/operator/expected"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -32,8 +33,8 @@ func NewPlan(name string, file *expected.File, replace bool) *Plan {
 
 // Apply merges a row, in place, with the entry that it stands for, which is nil if there is none.
 // It returns how the two then differ.
-func (p *Plan) Apply(e *expected.Entry, stored *inventory.Expected) []expected.FieldChange {
-	var changes []expected.FieldChange
+func (p *Plan) Apply(e *expected.Entry, stored *inventory.Expected) []client.FieldChange {
+	var changes []client.FieldChange
 	if stored != nil {
 		merged := Merge(e, stored, p.replace)
 		p.warnOfMerge(e, stored, &merged)
@@ -89,7 +90,7 @@ func (p *Plan) refuseRepeats(e *expected.Entry) {
 }
 
 // Hold counts what the import keeps in memory of an entry. The error is [Problems].
-func (p *Plan) Hold(e *inventory.Expected, changes []expected.FieldChange) error {
+func (p *Plan) Hold(e *inventory.Expected, changes []client.FieldChange) error {
 	if err := p.budget.Hold(e, changes); err != nil {
 		return expected.Problems{{Where: p.FileName, Cause: err.Error()}}
 	}

@@ -15,9 +15,9 @@ import (
 //
 // excelize's stream of rows gives only strings, so it cannot tell whether a password was turned into a
 // number. Its other calls load a whole sheet, and an import must fit in 1 GiB. With v2.11.1 and GOGC=20,
-// the first such call peaked at 1,116 MiB for 135,000 rows of 12 cells, which is well within the limits,
-// and at 1,274 MiB for a 6 KB file with 400 cells in the last column. Merely opening a 163 KB file of
-// empty styles took 1,712 MiB. Its UnzipSizeLimit stops none of the three.
+// the first such call peaked at 1,116 MiB for 135,000 rows of 12 cells, at 2,550 MiB for 149,900 rows of
+// 26, and at 1,274 MiB for a 6 KB file with 400 cells in the last column. A 163 KB file of empty styles,
+// which it loads on opening, took 1,712 MiB. An UnzipSizeLimit of 256 MiB stops none of these.
 type workbook struct {
 	*archive
 

@@ -9,12 +9,13 @@ import (
 	"slices"
 
 	"github.com/muster/muster/internal/util/text"
+	"github.com/muster/muster/pkg/client"
 )
 
 // WriteHandoff encodes h with a line for each machine, and never holds all of the text.
-func WriteHandoff(w io.Writer, h *Handoff) error {
+func WriteHandoff(w io.Writer, h *client.Handoff) error {
 	rest := *h
-	rest.Items, rest.LeftOut = []Asset{}, append([]Omission{}, h.LeftOut...)
+	rest.Items, rest.LeftOut = []client.Asset{}, append([]client.Omission{}, h.LeftOut...)
 	frame, err := json.Marshal(rest)
 	if err != nil {
 		return err
@@ -42,4 +43,18 @@ func writeList[T any](w io.Writer, before []byte, items iter.Seq[T], after []byt
 	put(out, "\n]")
 	_, _ = escaped.Write(append(after, '\n')) // Flush has the error
 	return out.Flush()
+}
+
+func writeJSON(w *bufio.Writer, value any) error {
+	encoder := json.NewEncoder(text.Escaping(w))
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// put leaves any error to Flush.
+func put(w *bufio.Writer, parts ...string) {
+	for _, part := range parts {
+		_, _ = w.WriteString(part)
+	}
 }
