@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// unbounded is the limit of counts that have no natural one; beyond it lies only a typing error.
+// unbounded limits the counts that have no natural limit. A larger number can only be a typing error.
 const unbounded = 1_000_000_000
 
 func (l *loader) between(k key, n, least, most int) {
@@ -28,10 +28,11 @@ func (l *loader) positive(k key, d Duration) {
 	}
 }
 
-// interval raises a gap so short that BMCs would be asked without a pause.
+// interval raises a duration that is so short that BMCs would be polled without a pause.
 func (l *loader) interval(k key, d *Duration) {
 	const least = 100 * time.Millisecond
-	if l.positive(k, *d); d.Duration > 0 && d.Duration < least {
+	l.positive(k, *d)
+	if d.Duration > 0 && d.Duration < least {
 		l.warn(k, "is raised from %s to %s", *d, least)
 		d.Duration = least
 	}

@@ -7,12 +7,12 @@ import (
 	"strings"
 
 	"github.com/muster/muster/internal/util/input"
+	"github.com/muster/muster/pkg/redfish"
 )
 
-var (
-	componentNames = []string{"bmc", "uefi", "cec", "nic", "cpldmb", "cpldpdb", "hgxbmc", "combinedbmcuefi", "gpu", "cx7"}
-	commonVendors  = []string{"Dell", "Hpe", "Lenovo", "LenovoAMI", "Liteon", "Nvidia", "Supermicro"}
-)
+var componentNames = []string{
+	"bmc", "uefi", "cec", "nic", "cpldmb", "cpldpdb", "hgxbmc", "combinedbmcuefi", "gpu", "cx7",
+}
 
 func (l *loader) checkModels(c *Config) {
 	seen := map[[2]string]key{}
@@ -20,7 +20,7 @@ func (l *loader) checkModels(c *Config) {
 	for name, m := range sorted(c.HostModels) {
 		k := keyOf("host_models", name)
 		l.checkModel(k, m)
-		id := [2]string{vendorKey(m.Vendor), strings.ToLower(m.Model)}
+		id := [2]string{redfish.VendorNamed(m.Vendor).ID, strings.ToLower(m.Model)}
 		if first, ok := seen[id]; ok && m.Vendor != "" && m.Model != "" {
 			l.fail(k.child("model"), "%s is for the same vendor and model: merge the two", first)
 		}
@@ -44,9 +44,13 @@ func (l *loader) checkModels(c *Config) {
 }
 
 func (l *loader) checkModel(k key, m HostModel) {
-	if vendorKey(m.Vendor) == "" {
+	var spellings []string
+	for _, vendor := range redfish.Vendors() {
+		spellings = append(spellings, vendor.Spellings...)
+	}
+	if redfish.VendorNamed(m.Vendor).ID == "" {
 		l.fail(k.child("vendor"), "is required: the vendor that muster probe shows")
-	} else if meant, ok := input.Closest(m.Vendor, commonVendors); ok && vendorKey(meant) != vendorKey(m.Vendor) {
+	} else if meant, ok := input.Closest(m.Vendor, spellings); ok && !SameVendor(meant, m.Vendor) {
 		l.warn(k.child("vendor"), "%q may match no machine; did you mean %s?", m.Vendor, meant)
 	}
 	if m.Model == "" {
@@ -85,7 +89,8 @@ func (l *loader) ordering(k key, m HostModel) []string {
 		if _, ok := m.Components[name]; !ok || slices.Contains(order, name) {
 			continue
 		}
-		if order = append(order, name); len(m.Ordering) > 0 && !slices.Contains(m.Ordering, name) {
+		order = append(order, name)
+		if len(m.Ordering) > 0 && !slices.Contains(m.Ordering, name) {
 			l.warn(k, "leaves out %s, which is updated after the listed components; remove its table to leave it alone", name)
 		}
 	}

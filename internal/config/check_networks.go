@@ -64,7 +64,7 @@ func (l *loader) checkRoom(k key, n Network, d DHCP) {
 		l.fail(k.child("reserve_first"), "%d leaves no address of %s to hand out", n.ReserveFirst, n.Prefix)
 	}
 	for _, a := range slices.Concat([]netip.Addr{d.ServerAddress, n.NextServer}, d.DNSServers, d.NTPServers) {
-		if a.IsValid() && slices.ContainsFunc(spans, func(s Span) bool { return s.First <= AddrValue(a) && AddrValue(a) <= s.Last }) {
+		if a.IsValid() && Covers(spans, AddrValue(a)) {
 			l.warn(k.child("reserve_first"), "the server at %s is among the addresses that this segment hands out: raise reserve_first past it", a)
 		}
 	}

@@ -64,7 +64,8 @@ func (l *loader) checkServers(c *Config) {
 		return
 	}
 	for server := range strings.SplitSeq(c.NATS.URL, ",") {
-		if server = strings.TrimSpace(server); !strings.Contains(server, "://") {
+		server = strings.TrimSpace(server)
+		if !strings.Contains(server, "://") {
 			server = "nats://" + server
 		}
 		l.url("nats.url", server, "nats", "tls", "ws", "wss")

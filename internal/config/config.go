@@ -1,4 +1,5 @@
-// Package config reads and checks Muster's TOML configuration.
+// Package config reads and checks Muster's TOML configuration. The settings are declared in config.go,
+// hardware.go, network.go and pool.go. Begin at [Parse] in load.go to see how they are read and checked.
 package config
 
 import (
@@ -9,27 +10,29 @@ import (
 )
 
 // Config is a whole configuration, with defaults filled in.
+//
+// A wakes tag names the stages that must look at their BMCs again when that key or table changes.
 type Config struct {
 	// DataDir holds the embedded servers' data.
 	DataDir string `toml:"data_dir"`
-	// Profile names a file of tuning settings, which hold where this one is silent.
+	// Profile names a file of tuning settings, which apply where this file leaves a key out.
 	Profile     string      `toml:"profile"`
 	Log         Log         `toml:"log"`
 	Database    Database    `toml:"database"`
 	NATS        NATS        `toml:"nats"`
-	Credentials Credentials `toml:"credentials"`
+	Credentials Credentials `toml:"credentials" wakes:"exploration"`
 	API         API         `toml:"api"`
 	DHCP        DHCP        `toml:"dhcp"`
 	Pipeline    Pipeline    `toml:"pipeline"`
 
-	Networks map[string]Network `toml:"networks"`
-	Pools    map[string]Pool    `toml:"pools"`
+	Networks map[string]Network `toml:"networks" wakes:"creation"`
+	Pools    map[string]Pool    `toml:"pools" wakes:"creation"`
 
 	SiteExplorer    SiteExplorer         `toml:"site_explorer"`
-	Changes         Changes              `toml:"changes"`
-	Firmware        Firmware             `toml:"firmware_global"`
-	HostModels      map[string]HostModel `toml:"host_models"`
-	Init            Init                 `toml:"init"`
+	Changes         Changes              `toml:"changes" wakes:"preingestion identification init"`
+	Firmware        Firmware             `toml:"firmware_global" wakes:"preingestion"`
+	HostModels      map[string]HostModel `toml:"host_models" wakes:"preingestion identification init"`
+	Init            Init                 `toml:"init" wakes:"init"`
 	StateController StateController      `toml:"state_controller"`
 
 	warnings []string
@@ -77,7 +80,7 @@ const (
 type Credentials struct {
 	// KeyFile holds the key that encrypts logins. It is required with an external database.
 	KeyFile string   `toml:"key_file"`
-	Rotate  Rotation `toml:"rotate"`
+	Rotate  Rotation `toml:"rotate" wakes:"preingestion"`
 	// SitePassword is filled from SitePasswordFile when that is set.
 	SitePassword     inventory.Password `toml:"site_password"`
 	SitePasswordFile string             `toml:"site_password_file"`
@@ -130,25 +133,25 @@ type SiteExplorer struct {
 	ConcurrentExplorations int `toml:"concurrent_explorations"`
 	// ExplorationsPerRun is the budget for routine re-exploration per RunInterval; 0 turns it off.
 	ExplorationsPerRun int      `toml:"explorations_per_run"`
-	RunInterval        Duration `toml:"run_interval"`
-	// MachinesCreatedPerRun is a brake on new managed hosts per RunInterval; 0 is no limit.
-	MachinesCreatedPerRun int `toml:"machines_created_per_run"`
+	RunInterval        Duration `toml:"run_interval" wakes:"creation"`
+	// MachinesCreatedPerRun limits new managed hosts per RunInterval; 0 is no limit.
+	MachinesCreatedPerRun int `toml:"machines_created_per_run" wakes:"creation"`
 
-	OverrideTargetPort uint16 `toml:"override_target_port"`
+	OverrideTargetPort uint16 `toml:"override_target_port" wakes:"exploration"`
 	// BMCProxy is a host:port that receives all BMC traffic.
-	BMCProxy        string   `toml:"bmc_proxy"`
+	BMCProxy        string   `toml:"bmc_proxy" wakes:"exploration"`
 	RequestTimeout  Duration `toml:"request_timeout"`
 	FirmwareTimeout Duration `toml:"firmware_inventory_timeout"`
 	// RetryInterval is the wait after a first failed probe. It doubles up to MaxRetryInterval.
 	RetryInterval    Duration `toml:"retry_interval"`
 	MaxRetryInterval Duration `toml:"max_retry_interval"`
 
-	AllowLegacyTLS  bool   `toml:"allow_legacy_tls"`
-	BMCCAFile       string `toml:"bmc_ca_file"`
-	PinCertificates bool   `toml:"pin_certificates"`
+	AllowLegacyTLS  bool   `toml:"allow_legacy_tls" wakes:"exploration"`
+	BMCCAFile       string `toml:"bmc_ca_file" wakes:"exploration"`
+	PinCertificates bool   `toml:"pin_certificates" wakes:"exploration"`
 
-	DPUPolicy               inventory.DPUPolicy `toml:"dpu_policy"`
-	AllocateSecondaryVTEPIP bool                `toml:"allocate_secondary_vtep_ip"`
+	DPUPolicy               inventory.DPUPolicy `toml:"dpu_policy" wakes:"preingestion identification"`
+	AllocateSecondaryVTEPIP bool                `toml:"allocate_secondary_vtep_ip" wakes:"creation"`
 }
 
 // StateController tunes init.

@@ -16,7 +16,11 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// decode stores a TOML value in dst. A faulty value is reported, and dst keeps its default.
+// decode stores a value from go-toml in dst. A faulty value is reported, and dst keeps its default.
+//
+// The manual promises all of a file's errors at once, which go-toml's own decoding into a struct cannot
+// give: with v2.4.3, a file with three wrong types gets one error. It also refuses the "8" of a variable
+// for a number.
 func (l *loader) decode(k key, value any, dst reflect.Value) {
 	switch t := dst.Type(); {
 	case isTable(t), t.Kind() == reflect.Map:
@@ -41,7 +45,8 @@ func (l *loader) decode(k key, value any, dst reflect.Value) {
 		}
 	case t.Kind() == reflect.Pointer:
 		target := reflect.New(t.Elem())
-		if l.decode(k, value, target.Elem()); !l.failed[k] {
+		l.decode(k, value, target.Elem())
+		if !l.failed[k] {
 			dst.Set(target)
 		}
 	default:
@@ -146,7 +151,8 @@ func decodeText(text string, dst reflect.Value) error {
 		*p = inventory.Password(text)
 		return nil
 	}
-	if text = input.Tidy(text); hasControl(text) {
+	text = input.Tidy(text)
+	if hasControl(text) {
 		return errors.New("holds a control character; text with a backslash goes in single quotes")
 	}
 	switch p := dst.Addr().Interface().(type) {

@@ -1,6 +1,7 @@
 package config
 
 import (
+	_ "embed" // for the starting file
 	"time"
 
 	"github.com/muster/muster/pkg/inventory"
@@ -60,3 +61,9 @@ func Default() *Config {
 }
 
 func defaultNetwork() Network { return Network{MTU: 1500, Allocation: Dynamic} }
+
+//go:embed starter.toml
+var starter string
+
+// Starter returns a commented file to start from. It loads as it is, and reaches only loopback.
+func Starter() string { return starter }

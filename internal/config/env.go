@@ -42,7 +42,7 @@ func (l *loader) override(doc table, environ []string) {
 	}
 	for _, entry := range environ {
 		name, text, _ := strings.Cut(entry, "=")
-		// Compose files and charts pass an empty variable for one that is not set.
+		// Compose files and charts pass an empty variable for a setting that is not made.
 		if !strings.HasPrefix(name, envPrefix) || text == "" || otherVariable.MatchString(entry) {
 			continue
 		}
@@ -88,7 +88,8 @@ func variableValue(text string, t reflect.Type) (any, bool) {
 	if t.Kind() != reflect.Slice && t.Kind() != reflect.Map {
 		return text, true
 	}
-	if text = strings.TrimSpace(text); strings.HasPrefix(text, "[") || t.Kind() == reflect.Map {
+	text = strings.TrimSpace(text)
+	if strings.HasPrefix(text, "[") || t.Kind() == reflect.Map {
 		var doc table
 		err := toml.Unmarshal([]byte("v = "+text), &doc)
 		return doc["v"], err == nil
@@ -122,16 +123,18 @@ func (l *loader) unknownVariable(name string, known []string) {
 	l.warnings = append(l.warnings, p)
 }
 
-// put sets a value, making tables on the way. One that is no table is left for decode to report.
+// put sets a value, making tables on the way. A value that stands where a table should is left
+// for decode to report.
 func put(doc table, path []string, value any) {
 	for _, name := range path[:len(path)-1] {
 		if doc[name] == nil {
 			doc[name] = table{}
 		}
-		var ok bool
-		if doc, ok = doc[name].(table); !ok {
+		inner, ok := doc[name].(table)
+		if !ok {
 			return
 		}
+		doc = inner
 	}
 	doc[path[len(path)-1]] = value
 }

@@ -6,8 +6,8 @@ import "regexp"
 type Changes struct {
 	// Racks and Labels narrow every change, password rotation included, to the entries that
 	// are in one of the racks and carry all of the labels. Empty means no narrowing.
-	Racks  []string          `toml:"racks"`
-	Labels map[string]string `toml:"labels"`
+	Racks  []string          `toml:"racks" wakes:"exploration"`
+	Labels map[string]string `toml:"labels" wakes:"exploration"`
 
 	RepairClock bool `toml:"repair_clock"`
 	// MaxClockSkew is how far a BMC's clock may be off.
@@ -18,7 +18,7 @@ type Changes struct {
 	// PowerOnInterval is the least time between two power-ons in one rack; 0 is no limit.
 	PowerOnInterval Duration `toml:"power_on_interval"`
 	// SettleTime is how long a drained host stays off, and how long an action gets to show.
-	// It protects hardware, so it is apart from the intervals that one shortens for speed.
+	// It protects hardware, so it is apart from the intervals that an operator shortens for speed.
 	SettleTime Duration `toml:"settle_time"`
 }
 
@@ -51,7 +51,7 @@ type Init struct {
 	ApplyBIOS   bool `toml:"apply_bios"`
 	NetworkBoot bool `toml:"network_boot"`
 	// Power lets init power a host on, or restart it so that settings take effect.
-	Power       bool `toml:"power"`
+	Power       bool `toml:"power" wakes:"identification"`
 	WaitForDHCP bool `toml:"wait_for_dhcp"`
 	// StepTimeout is when a step counts as late, and PollInterval the gap between looks at a waiting one.
 	StepTimeout  Duration `toml:"step_timeout"`

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/muster/muster/pkg/inventory"
 )
 
 // key is the path of a setting as messages show it: pools.fnn-asn.ranges[0].start.
@@ -65,4 +67,22 @@ func sorted[K cmp.Ordered, V any](m map[K]V) iter.Seq2[K, V] {
 			}
 		}
 	}
+}
+
+// SettingsOf returns, by key, the settings whose wakes tag names the phase. A table's tag covers all its keys.
+func (c *Config) SettingsOf(phase inventory.Phase) map[string]any {
+	settings := map[string]any{}
+	var collect func(k key, v reflect.Value, wakes bool)
+	collect = func(k key, v reflect.Value, wakes bool) {
+		if isTable(v.Type()) {
+			for name, f := range fields(v.Type()) {
+				tagged := slices.Contains(strings.Fields(f.Tag.Get("wakes")), string(phase))
+				collect(k.child(name), v.FieldByIndex(f.Index), wakes || tagged)
+			}
+		} else if wakes {
+			settings[string(k)] = v.Interface()
+		}
+	}
+	collect("", reflect.ValueOf(*c), false)
+	return settings
 }

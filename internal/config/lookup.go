@@ -4,19 +4,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/muster/muster/internal/util/input"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/pkg/redfish"
 )
 
-// Model returns the settings for the vendor and model in a report. The model's letter case is
-// ignored, and a vendor matches under any of its names: "Dell" is "Dell Inc.".
+// Model returns the settings for the vendor and model in a report.
 func (c *Config) Model(vendor, model string) (HostModel, bool) {
 	var best string
 	var found bool
-	model = strings.TrimSpace(model)
 	for name, m := range c.HostModels {
 		// Loading refuses two matches; the first name decides for a Config built in code.
-		if strings.EqualFold(m.Model, model) && (!found || name < best) && vendorKey(m.Vendor) == vendorKey(vendor) {
+		if (!found || name < best) && m.Matches(vendor, model) {
 			best, found = name, true
 		}
 	}
@@ -26,33 +24,15 @@ func (c *Config) Model(vendor, model string) (HostModel, bool) {
 	return c.HostModels[best], true
 }
 
-var (
-	companyWords = []string{
-		"co", "company", "computer", "corp", "corporation", "electronics", "emc", "global", "gmbh", "group",
-		"inc", "international", "limited", "llc", "ltd", "systems", "technologies", "technology",
-	}
-	vendorAliases = map[string]string{
-		"americanmegatrends":       "ami",
-		"hewlettpackardenterprise": "hpe",
-		"lenovoami":                "lenovo",
-		"wiwynn":                   "nvidia", // builds GB200 trays
-	}
-)
-
-// vendorKey is the same for all names of one vendor.
-func vendorKey(vendor string) string {
-	words := strings.FieldsFunc(vendor, func(r rune) bool { return r == ' ' || r == ',' || r == '.' })
-	for len(words) > 1 && slices.Contains(companyWords, input.Fold(words[len(words)-1])) {
-		words = words[:len(words)-1]
-	}
-	key := input.Fold(strings.Join(words, ""))
-	if alias, ok := vendorAliases[key]; ok {
-		return alias
-	}
-	return key
+// Matches reports whether the table is for a report's vendor and model. The model's letter case is ignored.
+func (m HostModel) Matches(vendor, model string) bool {
+	return strings.EqualFold(m.Model, strings.TrimSpace(model)) && SameVendor(m.Vendor, vendor)
 }
 
-// Target returns the image to install: the default one, or else the only one.
+// SameVendor reports whether two names are one vendor's, as "Dell" and "Dell Inc." are.
+func SameVendor(a, b string) bool { return redfish.VendorNamed(a).ID == redfish.VendorNamed(b).ID }
+
+// Target returns the image to install: the default image, or else the only image.
 func (c Component) Target() (Image, bool) {
 	for _, image := range c.Known {
 		if image.Default || len(c.Known) == 1 {
@@ -76,5 +56,8 @@ func (ch Changes) Covers(e *inventory.Expected) bool {
 	return len(ch.Racks) == 0 || slices.Contains(ch.Racks, e.Rack)
 }
 
-// SameVendor reports whether two names are one vendor's, as "Dell" and "Dell Inc." are.
-func SameVendor(a, b string) bool { return vendorKey(a) == vendorKey(b) }
+// ChangesHardware reports whether any setting lets Muster write to a BMC.
+func (c *Config) ChangesHardware() bool {
+	return c.Credentials.Rotate != RotateOff || c.Changes.RepairClock || c.Changes.SetDPUMode ||
+		c.Firmware.Autoupdate || c.Init.ApplyBIOS || c.Init.NetworkBoot || c.Init.Power
+}

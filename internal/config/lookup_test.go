@@ -1,6 +1,8 @@
 package config
 
 import (
+	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/muster/muster/pkg/inventory"
@@ -78,6 +80,40 @@ func TestCovers(t *testing.T) {
 	} {
 		if got := tt.scope.Covers(tt.entry); got != tt.want {
 			t.Errorf("%+v covers %+v: %v", tt.scope, tt.entry, got)
+		}
+	}
+}
+
+func TestAChangedSettingWakesOnlyItsStages(t *testing.T) {
+	phases := []inventory.Phase{
+		inventory.PhaseExploration, inventory.PhasePreingestion, inventory.PhaseIdentification,
+		inventory.PhaseCreation, inventory.PhaseInit,
+	}
+	for text, want := range map[string]string{
+		"log.level = 'debug'":                       "",
+		"site_explorer.concurrent_explorations = 2": "",
+		"site_explorer.bmc_proxy = '127.0.0.1:1'":   "exploration",
+		"credentials.cooldown = '1h'":               "exploration",
+		"credentials.rotate = 'unique'":             "exploration preingestion",
+		"changes.racks = ['a1']":                    "exploration preingestion identification init",
+		"changes.repair_clock = true":               "preingestion identification init",
+		"firmware_global.max_attempts = 5":          "preingestion",
+		"site_explorer.dpu_policy = 'ignore'":       "preingestion identification",
+		"site_explorer.run_interval = '1s'":         "creation",
+		"init.power = true":                         "identification init",
+		"init.network_boot = true":                  "init",
+		segment:                                     "creation",
+		model:                                       "preingestion identification init",
+	} {
+		before, after := mustParse(t, noDHCP), mustParse(t, noDHCP+text)
+		var woken []string
+		for _, phase := range phases {
+			if !reflect.DeepEqual(before.SettingsOf(phase), after.SettingsOf(phase)) {
+				woken = append(woken, string(phase))
+			}
+		}
+		if got := strings.Join(woken, " "); got != want {
+			t.Errorf("%s wakes %q, want %q", text, got, want)
 		}
 	}
 }

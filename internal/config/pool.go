@@ -72,7 +72,7 @@ func (p Pool) span(r PoolRange) (Span, bool) {
 // value reads one bound of a range.
 func (p Pool) value(text string) (int64, error) {
 	if p.Type == PoolInteger {
-		// The largest int64 is left out so that a pool's size is one too.
+		// The largest int64 is left out so that a pool's size fits in an int64 too.
 		n, err := strconv.ParseInt(text, 10, 64)
 		if err != nil || n < 0 || n == math.MaxInt64 {
 			return 0, fmt.Errorf("%q is not a whole number of 0 or more", text)
@@ -100,10 +100,10 @@ func prefixSpan(p netip.Prefix) Span {
 	return Span{first, first + 1<<(32-p.Bits()) - 1}
 }
 
-// DrawnPools returns the configured pools from which each DPU gets a value, in order.
+// DrawnPools returns the configured pools from which each DPU gets a value, sorted by name.
 func (c *Config) DrawnPools() (names []string) {
-	for _, name := range []string{PoolASN, PoolLoopback, PoolSecondaryVTEP} {
-		if _, ok := c.Pools[name]; ok && (name != PoolSecondaryVTEP || c.SiteExplorer.AllocateSecondaryVTEPIP) {
+	for name := range sorted(c.Pools) {
+		if slices.Contains(c.drawnPools(), name) {
 			names = append(names, name)
 		}
 	}

@@ -39,7 +39,7 @@ func (ps Problems) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-// fail records the first fault of a key. Later ones, and those below it, would only be its echoes.
+// fail records the first fault of a key. Later faults of the key, or of keys below it, only follow from it.
 func (l *loader) fail(k key, format string, args ...any) {
 	if !l.hasFailed(k) {
 		l.failed[k] = true

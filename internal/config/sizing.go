@@ -41,7 +41,8 @@ func (c *Config) Sizing(dpus int) Sizing {
 			}
 			one := newCapacity(string(keyOf("networks", segment)), string(typ), Size(n.Spans()), perHost[typ])
 			s.Capacities = append(s.Capacities, one)
-			if size += one.Size; name == "" {
+			size += one.Size
+			if name == "" {
 				name = one.Name
 			} else {
 				name = "the " + string(typ) + " segments together"

@@ -14,8 +14,7 @@ import (
 // table is a TOML table before it is given types.
 type table = map[string]any
 
-// readTOML reads the syntax only. go-toml would stop at the first value of a wrong type,
-// so types are left to decode, which reports them all.
+// readTOML has go-toml read the file. Types are left to decode, which reports every wrong one.
 func (l *loader) readTOML(data []byte) (table, bool) {
 	text, notText := input.Text(data)
 	if notText != nil {

@@ -22,12 +22,7 @@ func configure(ctx context.Context, env *worker.Env) error {
 			return err
 		}
 		for _, part := range slices.Concat(poolParts(ctx, tx, cfg), stageParts(ctx, tx, env)) {
-			sum := sha256.Sum256(store.JSON(part.settings))
-			changed, err := tx.SettingSet(ctx, "configured/"+part.name, hex.EncodeToString(sum[:]))
-			if err == nil && changed > 0 {
-				err = part.apply()
-			}
-			if err != nil {
+			if err := part.update(ctx, tx); err != nil {
 				return err
 			}
 		}
@@ -37,9 +32,31 @@ func configure(ctx context.Context, env *worker.Env) error {
 
 // part is some settings, and what must be done when they change.
 type part struct {
-	name     string
-	settings []any
-	apply    func() error
+	name, digest string
+	apply        func() error
+	// legacyDigest is what the first release stored for the same settings, where that differs.
+	legacyDigest string
+}
+
+func digest(settings ...any) string {
+	sum := sha256.Sum256(store.JSON(settings))
+	return hex.EncodeToString(sum[:])
+}
+
+// update stores the part's digest, and applies the part if its settings have changed.
+func (p part) update(ctx context.Context, tx *store.Tx) error {
+	name := "configured/" + p.name
+	stored, err := tx.SettingGet(ctx, name)
+	if err != nil || stored == p.digest {
+		return err
+	}
+	if _, err := tx.SettingSet(ctx, name, p.digest); err != nil {
+		return err
+	}
+	if stored != "" && stored == p.legacyDigest {
+		return nil
+	}
+	return p.apply()
 }
 
 func poolParts(ctx context.Context, tx *store.Tx, cfg *config.Config) (parts []part) {
@@ -47,36 +64,66 @@ func poolParts(ctx context.Context, tx *store.Tx, cfg *config.Config) (parts []p
 	names := slices.Sorted(maps.Keys(cfg.Networks))
 	for _, name := range names {
 		network := cfg.Networks[name]
-		parts = append(parts, part{string(store.SegmentPool(name)), []any{names, network.Prefix, network.Spans()}, func() error {
-			if err := tx.AddressRename(ctx, name, network.Prefix); err != nil {
-				return err
-			}
-			return tx.ResetSegment(ctx, name, network)
-		}})
+		parts = append(parts, part{
+			name:   string(store.SegmentPool(name)),
+			digest: digest(names, network.Prefix, network.Spans()),
+			apply: func() error {
+				if err := tx.AddressRename(ctx, name, network.Prefix); err != nil {
+					return err
+				}
+				return tx.ResetSegment(ctx, name, network)
+			},
+		})
 	}
 	for _, name := range []string{config.PoolASN, config.PoolLoopback, config.PoolSecondaryVTEP} {
 		pool := cfg.Pools[name]
-		parts = append(parts, part{string(store.ValuePool(name)), []any{pool}, func() error { return tx.ResetPool(ctx, name, pool) }})
+		parts = append(parts, part{
+			name:   string(store.ValuePool(name)),
+			digest: digest(pool),
+			apply:  func() error { return tx.ResetPool(ctx, name, pool) },
+		})
 	}
 	return parts
 }
 
-func stageParts(ctx context.Context, tx *store.Tx, env *worker.Env) []part {
+// stageParts wakes each stage whose settings have changed. The wakes tags in package config say which those are.
+func stageParts(ctx context.Context, tx *store.Tx, env *worker.Env) (parts []part) {
 	cfg := env.Config
-	explorer, creds := cfg.SiteExplorer, cfg.Credentials
-	sitePassword := env.Key.Fingerprint(inventory.MAC{}, inventory.Login{Password: creds.SitePassword})
-	wake := func(phase inventory.Phase, finishedToo bool, settings ...any) part {
-		return part{string(phase), settings, func() error { return tx.DueAddAll(ctx, string(phase), finishedToo) }}
+	sitePassword := env.Key.Fingerprint(inventory.MAC{}, inventory.Login{Password: cfg.Credentials.SitePassword})
+	legacy := legacyDigests(cfg, sitePassword)
+	for _, stage := range []struct {
+		phase       inventory.Phase
+		finishedToo bool
+	}{
+		{inventory.PhaseExploration, cfg.Credentials.Rotate != config.RotateOff},
+		{inventory.PhasePreingestion, true},
+		{inventory.PhaseIdentification, true},
+		{inventory.PhaseCreation, true},
+		{inventory.PhaseInit, false},
+	} {
+		name, settings := string(stage.phase), cfg.SettingsOf(stage.phase)
+		if _, ok := settings["credentials.site_password"]; ok {
+			settings["credentials.site_password"] = sitePassword // JSON redacts the password itself
+		}
+		wake := func() error { return tx.DueAddAll(ctx, name, stage.finishedToo) }
+		if stage.phase == inventory.PhaseIdentification {
+			wake = func() error { return tx.SurveyFactsMarkDue(ctx) }
+		}
+		parts = append(parts, part{name: name, digest: digest(settings), legacyDigest: legacy[stage.phase], apply: wake})
 	}
-	return []part{
-		wake(inventory.PhaseExploration, creds.Rotate != config.RotateOff, creds, sitePassword, cfg.Changes.Racks, cfg.Changes.Labels,
-			explorer.OverrideTargetPort, explorer.BMCProxy, explorer.AllowLegacyTLS, explorer.BMCCAFile, explorer.PinCertificates),
-		wake(inventory.PhasePreingestion, true, cfg.Changes, cfg.Firmware, cfg.HostModels, explorer.DPUPolicy, creds.Rotate),
-		{
-			string(inventory.PhaseIdentification), []any{explorer.DPUPolicy, cfg.HostModels, cfg.Changes, cfg.Init.Power},
-			func() error { return tx.SurveyFactsMarkDue(ctx) },
-		},
-		wake(inventory.PhaseCreation, true, cfg.Networks, cfg.Pools, cfg.DrawnPools(), explorer.MachinesCreatedPerRun, explorer.RunInterval),
-		wake(inventory.PhaseInit, false, cfg.Init, cfg.Changes, cfg.HostModels),
+	return parts
+}
+
+// legacyDigests are those that the first release stored. Recognising them keeps an upgrade from waking
+// every BMC. The lists are frozen: a new setting gets a wakes tag instead.
+func legacyDigests(c *config.Config, sitePassword string) map[inventory.Phase]string {
+	e := c.SiteExplorer
+	return map[inventory.Phase]string{
+		inventory.PhaseExploration: digest(c.Credentials, sitePassword, c.Changes.Racks, c.Changes.Labels,
+			e.OverrideTargetPort, e.BMCProxy, e.AllowLegacyTLS, e.BMCCAFile, e.PinCertificates),
+		inventory.PhasePreingestion:   digest(c.Changes, c.Firmware, c.HostModels, e.DPUPolicy, c.Credentials.Rotate),
+		inventory.PhaseIdentification: digest(e.DPUPolicy, c.HostModels, c.Changes, c.Init.Power),
+		inventory.PhaseCreation:       digest(c.Networks, c.Pools, c.DrawnPools(), e.MachinesCreatedPerRun, e.RunInterval),
+		inventory.PhaseInit:           digest(c.Init, c.Changes, c.HostModels),
 	}
 }

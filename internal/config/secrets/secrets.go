@@ -1,4 +1,4 @@
-// Package secrets seals passwords under a key that is kept outside the database.
+// Package secrets seals passwords under a key that is kept outside the database. Begin at [Key].
 package secrets
 
 import (
@@ -92,11 +92,13 @@ func New(material []byte) (*Key, error) {
 		k    Key
 		seal []byte
 	)
-	for use, sub := range map[string]*[]byte{"seal": &seal, "fingerprint": &k.fingerprint, "derive": &k.derive, "check": &k.check} {
-		var err error
-		if *sub, err = hkdf.Key(sha256.New, material, nil, "muster "+use, 32); err != nil {
+	uses := map[string]*[]byte{"seal": &seal, "fingerprint": &k.fingerprint, "derive": &k.derive, "check": &k.check}
+	for use, sub := range uses {
+		subkey, err := hkdf.Key(sha256.New, material, nil, "muster "+use, 32)
+		if err != nil {
 			return nil, err
 		}
+		*sub = subkey
 	}
 	block, err := aes.NewCipher(seal)
 	if err != nil {
@@ -135,14 +137,14 @@ func (k *Key) Fingerprint(bmc inventory.MAC, login inventory.Login) string {
 // restore of the database can lose it, and this function can never change. Sixteen
 // characters, with each class present, fit IPMI's limit and the vendors' complexity rules.
 func (k *Key) Derive(bmc inventory.MAC) inventory.Password {
-	const lower, upper, digits, marks = "abcdefghijkmnpqrstuvwxyz", "ABCDEFGHJKLMNPQRSTUVWXYZ", "23456789", "-_"
+	const lower, upper, digits, symbols = "abcdefghijkmnpqrstuvwxyz", "ABCDEFGHJKLMNPQRSTUVWXYZ", "23456789", "-_"
 	sum := mix(k.derive, bmc, "")
 	password := make([]byte, 16)
 	// Classes take turns, so that there is no run such as "aa" or "1234" for a BMC to refuse.
 	for i := range password {
 		class := []string{upper, lower, digits}[i%3]
 		if i == 8 {
-			class = marks
+			class = symbols
 		}
 		password[i] = class[(int(sum[2*i])<<8|int(sum[2*i+1]))%len(class)]
 	}
