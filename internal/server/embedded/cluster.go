@@ -34,7 +34,8 @@ func openCluster(ctx context.Context, dir string, log *zap.Logger) (*cluster, er
 		return nil, err
 	}
 	c := &cluster{data: filepath.Join(dir, "pgdata"), log: log}
-	if c.account, err = chooseAccount(c.data); err != nil {
+	c.account, err = chooseAccount(c.data)
+	if err != nil {
 		return nil, err
 	}
 	major, err := clusterMajor(c.data)
@@ -45,7 +46,8 @@ func openCluster(ctx context.Context, dir string, log *zap.Logger) (*cluster, er
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	if c.binaries, err = choose(found, major); err != nil {
+	c.binaries, err = choose(found, major)
+	if err != nil {
 		return nil, err
 	}
 	if major == 0 {
@@ -53,7 +55,8 @@ func openCluster(ctx context.Context, dir string, log *zap.Logger) (*cluster, er
 			return nil, err
 		}
 	}
-	if c.socketDir, err = makeSocketDir(c.account, c.data); err != nil {
+	c.socketDir, err = makeSocketDir(c.account, c.data)
+	if err != nil {
 		return nil, err
 	}
 	return c, nil
@@ -75,7 +78,7 @@ func clusterMajor(data string) (int, error) {
 	return major, nil
 }
 
-// create builds the cluster aside and renames it, so that an interrupted first
+// create builds the cluster in a staging folder and renames it, so that an interrupted first
 // start leaves no half cluster.
 func (c *cluster) create(ctx context.Context) error {
 	c.log.Info("creating a PostgreSQL cluster", zap.String("path", c.data), zap.Int("version", c.binaries.major))

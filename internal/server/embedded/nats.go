@@ -84,24 +84,29 @@ func startNATS(opts *server.Options, log *zap.Logger) (_ *NATS, err error) {
 	return n, nil
 }
 
-// run is the first launch, which also opens the ways to the server.
+// run is the first launch, which also opens the port or the socket.
 func (n *NATS) run() (incurable []string, err error) {
 	opts := n.opts
 	if !opts.DontListen {
-		if opts.Authorization, err = storedToken(filepath.Join(opts.StoreDir, "nats.token")); err != nil {
+		opts.Authorization, err = storedToken(filepath.Join(opts.StoreDir, "nats.token"))
+		if err != nil {
 			return nil, err
 		}
 	}
 	opts.JetStream, opts.JetStreamMaxStore, opts.NoSigs = true, natsMaxStore, true
-	if incurable, err = n.launch(); err != nil {
+	incurable, err = n.launch()
+	if err != nil {
 		return nil, err
 	}
 	if !opts.DontListen {
 		address := n.server.Load().Addr().(*net.TCPAddr)
 		opts.Port = address.Port // for a restart
 		n.url = (&url.URL{Scheme: "nats", User: url.User(opts.Authorization), Host: address.String()}).String()
-	} else if n.socket, err = openNATSSocket(opts.StoreDir, n); err != nil {
-		// Muster itself needs none, and a long path or some file systems allow none.
+		return incurable, nil
+	}
+	n.socket, err = openNATSSocket(opts.StoreDir, n)
+	if err != nil {
+		// Muster itself needs no socket, and a long path or some file systems do not allow one.
 		n.log.Info("other programs cannot read the events: the embedded NATS has no socket", zap.Error(err))
 	}
 	return incurable, nil

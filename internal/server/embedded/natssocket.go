@@ -15,7 +15,7 @@ import (
 	"github.com/muster/muster/internal/util/pace"
 )
 
-// natsSocket joins a Unix socket to a server that listens nowhere. The file's mode is its login.
+// natsSocket joins a Unix socket to a server that listens nowhere. The file's mode controls access.
 type natsSocket struct {
 	path     string
 	listener net.Listener
@@ -36,7 +36,8 @@ func openNATSSocket(dir string, srv nats.InProcessConnProvider) (*natsSocket, er
 	if err != nil {
 		return nil, err
 	}
-	if err = os.Chmod(made, 0o600); err == nil {
+	err = os.Chmod(made, 0o600)
+	if err == nil {
 		err = os.Rename(made, path)
 	}
 	if err != nil {

@@ -70,7 +70,8 @@ func (n *NATS) supervise(ctx context.Context, incurable []string) {
 		n.log.Error("embedded NATS has failed; starting it again", zap.Strings("complaints", lasting))
 		n.shutDown()
 		var err error
-		if incurable, err = n.launch(); err != nil {
+		incurable, err = n.launch()
+		if err != nil {
 			n.log.Error("embedded NATS does not start", zap.Error(err))
 		}
 		pace.Sleep(ctx, pace.Backoff(time.Second, natsLongestPause, restarts))

@@ -1,4 +1,5 @@
-// Package heap tunes the garbage collector.
+// Package heap tunes the garbage collector: [Widen] saves time while the heap is small, and [Tighten]
+// saves memory while it is large.
 package heap
 
 import "sync"

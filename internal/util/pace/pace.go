@@ -1,4 +1,4 @@
-// Package pace holds the small tools of loops that wait and try again.
+// Package pace holds helpers for loops that wait and try again: sleeping, backing off and logging failures.
 package pace
 
 import (
@@ -40,11 +40,11 @@ func Backoff(first, limit time.Duration, failures int) time.Duration {
 // Jitter shortens d by up to a quarter, so that what failed together does not retry together.
 func Jitter(d time.Duration) time.Duration { return d - rand.N(d/4+1) }
 
-// Every runs a chore at an interval until ctx ends.
-func Every(ctx context.Context, interval time.Duration, log *zap.Logger, what string, chore func(context.Context) error) {
+// Every runs a background task at an interval until ctx ends.
+func Every(ctx context.Context, interval time.Duration, log *zap.Logger, what string, task func(context.Context) error) {
 	trouble := NewTrouble(log, what)
 	for Sleep(ctx, interval) {
-		trouble.OK(ctx, chore(ctx))
+		trouble.OK(ctx, task(ctx))
 	}
 }
 

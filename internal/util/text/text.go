@@ -11,7 +11,8 @@ func Clean(s string, limit int) string {
 	var b strings.Builder
 	n := 0
 	for _, r := range s {
-		if n++; n > limit {
+		n++
+		if n > limit {
 			b.WriteRune('…')
 			break
 		}
