@@ -84,14 +84,17 @@ func TestAdoptLocksNoAccount(t *testing.T) {
 	adoptWants(t, items[spent.Addr()], adopt.NotTried, "none is sent before")
 
 	sh.Set("MUSTER_BMC_PASSWORD", adoptPassword)
-	if items, counts = adoptRun(sh, 1, adoptAt(hosts...)); counts[adopt.Adopted] != 7 || items[spent.Addr()].Outcome != adopt.NotTried {
+	items, counts = adoptRun(sh, 1, adoptAt(hosts...))
+	if counts[adopt.Adopted] != 7 || items[spent.Addr()].Outcome != adopt.NotTried {
 		t.Errorf("want all but the one whose budget is spent: %+v", items)
 	}
 	harness.Exec(t, s.SQL(), "UPDATE adoption_attempts SET last_at = last_at - interval '1 day'")
-	if items, counts = adoptRun(sh, 0, adoptAt(hosts...)); counts[adopt.Skipped] != 7 || items[spent.Addr()].Outcome != adopt.Adopted {
+	items, counts = adoptRun(sh, 0, adoptAt(hosts...))
+	if counts[adopt.Skipped] != 7 || items[spent.Addr()].Outcome != adopt.Adopted {
 		t.Errorf("after the cool-down: %+v", items)
 	}
-	if s.AwaitReady(); s.Fleet.Stats().Lockouts > 0 || s.Fleet.Stats().FailedLogins != 4 {
+	s.AwaitReady()
+	if s.Fleet.Stats().Lockouts > 0 || s.Fleet.Stats().FailedLogins != 4 {
 		t.Errorf("the fleet counts %+v", s.Fleet.Stats())
 	}
 }
@@ -101,9 +104,10 @@ func TestAdoptAndTheExplorerShareABudget(t *testing.T) {
 	s, sh := adoptSite(t, sim.Options{Hosts: 3})
 	hosts := s.Fleet.Hosts()
 	labAddresses(hosts...)
-	twice, once, mended := hosts[0], hosts[1], hosts[2]
+	twice, once, corrected := hosts[0], hosts[1], hosts[2]
 	add := func(b *sim.BMC) {
-		sh.Run(0, fmt.Sprintf("expected add %s --ip %s --serial %s --username root --password", b.MAC, b.Addr(), b.ServiceTag))
+		sh.Run(0, fmt.Sprintf("expected add %s --ip %s --serial %s --username root --password",
+			b.MAC, b.Addr(), b.ServiceTag))
 	}
 	sh.Set("MUSTER_BMC_PASSWORD", "wrong")
 	adoptRun(sh, 1, adoptAt(hosts...))
@@ -116,8 +120,8 @@ func TestAdoptAndTheExplorerShareABudget(t *testing.T) {
 		sh.Run(0, fmt.Sprintf("expected set %s --password", b.MAC))
 	}
 	sh.Set("MUSTER_BMC_PASSWORD", adoptPassword)
-	add(mended)
-	s.AwaitState(client.StateReady, mended)
+	add(corrected)
+	s.AwaitState(client.StateReady, corrected)
 	s.AwaitQuiet()
 	for _, b := range []*sim.BMC{twice, once} {
 		if stats := b.Stats(); stats.FailedLogins != 2 || stats.Lockouts > 0 {
@@ -193,9 +197,9 @@ func TestAdoptLeases(t *testing.T) {
 	if len(items) != 2 || counts[adopt.Adopted] != 1 || items[hosts[2].Addr()].MAC != hosts[2].MAC {
 		t.Errorf("want the one that is left, and the mistyped one: %+v", items)
 	}
-	mend := fmt.Sprint("expected set ", mistyped, " --mac ", hosts[3].MAC)
-	adoptWants(t, items[hosts[3].Addr()], adopt.NotTried, mend)
-	sh.Run(0, mend)
+	fix := fmt.Sprint("expected set ", mistyped, " --mac ", hosts[3].MAC)
+	adoptWants(t, items[hosts[3].Addr()], adopt.NotTried, fix)
+	sh.Run(0, fix)
 	s.AwaitReady()
 	for _, e := range harness.Printed[client.Page[inventory.Expected]](sh.Run(0, "expected list -o json")).Items {
 		if e.BMCIP.IsValid() || e.Kind != inventory.KindHost {
@@ -236,7 +240,8 @@ func TestAdoptStaticDPUs(t *testing.T) {
 
 	adoptRun(sh, 0, "--login-to-dpus"+adoptAt(early, c, changed))
 	logins, err := s.Store.ExpectedDPUsOf(t.Context(), []inventory.MAC{a.MAC, b.MAC, c.MAC})
-	if s.Must(err); len(logins) != 1 || logins[0].MAC != changed.MAC {
+	s.Must(err)
+	if len(logins) != 1 || logins[0].MAC != changed.MAC {
 		t.Fatalf("want a stored login for the one DPU that has no default: %v", logins)
 	}
 	if password, err := s.Key.Open(changed.MAC, logins[0].Password); password != adoptPassword {
@@ -249,7 +254,8 @@ func TestAdoptStaticDPUs(t *testing.T) {
 
 func TestAdoptNamesWhatItCannotTake(t *testing.T) {
 	t.Parallel()
-	s, sh := adoptSite(t, sim.Options{Hosts: 5, Replay: []sim.Replay{{Host: labServer("Alder", "root", false), Count: 1}}})
+	s, sh := adoptSite(t,
+		sim.Options{Hosts: 5, Replay: []sim.Replay{{Host: labServer("Alder", "root", false), Count: 1}}})
 	h := s.Fleet.Hosts()
 	labAddresses(h...)
 	off, listed, renamed, odd, replaced, shy := h[0], h[1], h[2], h[3], h[4], h[5]
@@ -264,13 +270,15 @@ func TestAdoptNamesWhatItCannotTake(t *testing.T) {
 	items, _ := adoptRun(sh, 1, "-"+adoptAt(h...))
 	adoptWants(t, items[off.Addr()], adopt.Failed, "")
 	adoptWants(t, items[listed.Addr()], adopt.Skipped, fmt.Sprint("expected set ", listed.MAC, " --ip ", listed.Addr()))
-	adoptWants(t, items[renamed.Addr()], adopt.Failed, fmt.Sprint("expected set 02:00:00:00:00:01 --mac ", renamed.MAC, " --ip ", renamed.Addr()))
+	adoptWants(t, items[renamed.Addr()], adopt.Failed,
+		fmt.Sprint("expected set 02:00:00:00:00:01 --mac ", renamed.MAC, " --ip ", renamed.Addr()))
 	adoptWants(t, items[odd.Addr()], adopt.Adopted, "")
 	adoptWants(t, items[replaced.Addr()], adopt.Failed, "certificate has changed")
 	adoptWants(t, items[shy.Addr()], adopt.Failed, "does not show its MAC")
 	s.AwaitState(client.StateReady, odd)
 	if x := s.Of(odd); len(x.Alerts) > 0 || s.Of(listed).ExpectedSerial != "KEPT1" || replaced.Stats().Requests > 0 {
-		t.Errorf("alerts %v, the kept serial %q, and %d requests behind the wrong certificate", x.Alerts, s.Of(listed).ExpectedSerial, replaced.Stats().Requests)
+		t.Errorf("alerts %v, the kept serial %q, and %d requests behind the wrong certificate",
+			x.Alerts, s.Of(listed).ExpectedSerial, replaced.Stats().Requests)
 	}
 	for words, want := range map[string]string{
 		"":                      "name the BMCs",

@@ -57,7 +57,8 @@ func TestAPIRefusesAQueryThatItCannotHonour(t *testing.T) {
 	}
 	for path, methods := range paths {
 		for method := range methods.Map() {
-			request := strings.ToUpper(method) + " " + strings.NewReplacer("{", "", "}", "").Replace(path) + "?misspelt=1"
+			request := strings.ToUpper(method) + " " + strings.NewReplacer("{", "", "}", "").Replace(path) +
+				"?misspelt=1"
 			if reply := c.do(400, request, ""); !strings.Contains(reply, "misspelt") {
 				t.Errorf("%s answers %s", request, reply)
 			}

@@ -15,7 +15,7 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 )
@@ -35,12 +35,14 @@ type apiClient struct {
 func (c apiClient) do(status int, request, body string, headers ...string) string {
 	c.t.Helper()
 	method, path, _ := strings.Cut(request, " ")
-	req, err := http.NewRequestWithContext(c.t.Context(), method, "http://"+c.s.Service.API.String()+path, strings.NewReader(body))
+	req, err := http.NewRequestWithContext(c.t.Context(), method, "http://"+c.s.Service.API.String()+path,
+		strings.NewReader(body))
 	if err != nil {
 		c.t.Fatal(err)
 	}
 	for header := range slices.Chunk(headers, 2) {
-		if req.Header.Set(header[0], header[1]); header[0] == "Host" {
+		req.Header.Set(header[0], header[1])
+		if header[0] == "Host" {
 			req.Host = header[1]
 		}
 	}
@@ -97,7 +99,8 @@ func TestAPIDescribesAnIngestedSite(t *testing.T) {
 	const name = "hall 2/rack-7/höst?1"
 	host := s.Fleet.Hosts()[0]
 	s.Begin(func(b *sim.BMC, e harness.Entry) {
-		if e["rack_id"] = "rack-" + b.Serial; b == host {
+		e["rack_id"] = "rack-" + b.Serial
+		if b == host {
 			e["metadata"] = jsonObject{"name": name}
 		}
 	})
@@ -123,23 +126,30 @@ func TestAPIDescribesAnIngestedSite(t *testing.T) {
 			query := fmt.Sprint("?limit=", limit)
 			endpoints, machines := c.list("/api/v1/endpoints"+query, "mac"), c.list("/api/v1/machines"+query, "bmc_mac")
 			entries, racks := c.list("/api/v1/expected"+query, "bmc_mac"), c.list("/api/v1/racks"+query, "id")
-			if got := []int{len(endpoints), len(machines), len(entries), len(racks)}; !slices.Equal(got, []int{12, 12, 4, 4}) {
+			got := []int{len(endpoints), len(machines), len(entries), len(racks)}
+			if !slices.Equal(got, []int{12, 12, 4, 4}) {
 				t.Errorf("%s: %v endpoints, machines, entries and racks", query, got)
 			}
 			for _, b := range s.Fleet.BMCs() {
 				mac := b.MAC.String()
-				c.wantFields(mac, endpoints[mac], jsonObject{"ip": b.Addr(), "kind": b.Kind, "state": "ready", "reason": ""})
-				c.wantFields(mac, machines[mac], jsonObject{"kind": b.Kind, "serial": b.Serial, "bmc_ip": b.Addr(), "state": "ready"})
+				c.wantFields(mac, endpoints[mac],
+					jsonObject{"ip": b.Addr(), "kind": b.Kind, "state": "ready", "reason": ""})
+				c.wantFields(mac, machines[mac],
+					jsonObject{"kind": b.Kind, "serial": b.Serial, "bmc_ip": b.Addr(), "state": "ready"})
 				for _, dpu := range b.DPUs {
 					c.wantFields(mac, machines[mac], jsonObject{"boot_mac": b.BootMAC})
 					c.wantFields(mac+"'s DPU", machines[dpu.MAC.String()], jsonObject{"host_id": machines[mac]["id"]})
 				}
 			}
 		}
-		if hosts := c.list("/api/v1/machines?kind=host&rack=rack-"+host.Serial, "bmc_mac"); len(hosts) != 1 || hosts[host.MAC.String()] == nil {
+		hosts := c.list("/api/v1/machines?kind=host&rack=rack-"+host.Serial, "bmc_mac")
+		if len(hosts) != 1 || hosts[host.MAC.String()] == nil {
 			t.Errorf("the rack's hosts are %v, want %s", hosts, host.MAC)
 		}
-		for _, path := range []string{"expected", "endpoints/" + host.MAC.String(), "machines/" + host.MAC.String(), "explain/" + host.MAC.String()} {
+		for _, path := range []string{
+			"expected", "endpoints/" + host.MAC.String(), "machines/" + host.MAC.String(),
+			"explain/" + host.MAC.String(),
+		} {
 			if strings.Contains(c.do(200, "GET /api/v1/"+path, ""), host.Password()) {
 				t.Errorf("%s shows the password", path)
 			}
@@ -148,17 +158,19 @@ func TestAPIDescribesAnIngestedSite(t *testing.T) {
 
 	t.Run("explain", func(t *testing.T) {
 		c := apiClient{t, s}
-		machine, dpu := c.object(200, "GET /api/v1/machines/"+host.Serial), c.object(200, "GET /api/v1/machines/"+host.DPUs[0].Serial)
+		machine := c.object(200, "GET /api/v1/machines/"+host.Serial)
+		dpu := c.object(200, "GET /api/v1/machines/"+host.DPUs[0].Serial)
 		for b, keys := range map[*sim.BMC][]any{
 			host: {
-				host.MAC, strings.ToUpper(strings.ReplaceAll(host.MAC.String(), ":", "-")), host.BootMAC, host.Addr(), machine["admin_ip"],
-				host.Serial, strings.ToLower(host.Serial), host.ServiceTag, name, machine["id"],
+				host.MAC, strings.ToUpper(strings.ReplaceAll(host.MAC.String(), ":", "-")), host.BootMAC, host.Addr(),
+				machine["admin_ip"], host.Serial, strings.ToLower(host.Serial), host.ServiceTag, name, machine["id"],
 			},
 			host.DPUs[0]: {host.DPUs[0].MAC, host.DPUs[0].Serial, dpu["id"], dpu["loopback_ip"]},
 		} {
 			for _, key := range keys {
 				x := c.object(200, "GET /api/v1/explain/"+url.PathEscape(fmt.Sprint(key)))
-				c.wantFields(fmt.Sprint(key), x, jsonObject{"mac": b.MAC, "state": "ready", "reason": "", "detail": "", "action": ""})
+				c.wantFields(fmt.Sprint(key), x,
+					jsonObject{"mac": b.MAC, "state": "ready", "reason": "", "detail": "", "action": ""})
 				if timeline, _ := x["timeline"].([]any); len(timeline) < 2*len(publicPhases) {
 					t.Errorf("%v has the timeline %v, want each phase entered and done", key, timeline)
 				}
@@ -186,7 +198,8 @@ func TestAPIDescribesAnIngestedSite(t *testing.T) {
 		c.do(404, "GET /api/v1/machines?rack=%00%ff", "")
 		c.do(200, "GET /api/v1/racks?cursor=%00%ff", "")
 		c.do(405, "PUT /api/v1/status", "")
-		if reply := c.do(422, "POST /api/v1/expected?name=site.json", "{\n[", "Content-Type", "application/json"); !strings.Contains(reply, "site.json: line 2") {
+		reply := c.do(422, "POST /api/v1/expected?name=site.json", "{\n[", "Content-Type", "application/json")
+		if !strings.Contains(reply, "site.json: line 2") {
 			t.Errorf("the refusal names no file and line: %s", reply)
 		}
 	})
@@ -204,7 +217,8 @@ func TestAPIDescribesAnIngestedSite(t *testing.T) {
 		want := []string{`muster_blocked{reason="dpu_not_found"} 0`}
 		for _, phase := range publicPhases {
 			for _, line := range []string{
-				`duration_seconds_count{phase=%q} 12`, `wait_seconds_count{phase=%q} 12`, `completed_total{phase=%q,result="done"} 12`, `backlog{phase=%q} 0`,
+				`duration_seconds_count{phase=%q} 12`, `wait_seconds_count{phase=%q} 12`,
+				`completed_total{phase=%q,result="done"} 12`, `backlog{phase=%q} 0`,
 			} {
 				want = append(want, "muster_phase_"+fmt.Sprintf(line, phase))
 			}
@@ -227,7 +241,7 @@ func TestAPIExplainsWhatIsHeldBack(t *testing.T) {
 	s := harness.New(t, sim.Options{Hosts: 3, DPUs: 1})
 	c, hosts := apiClient{t, s}, s.Fleet.Hosts()
 	hosts[0].DPUs[0].SetFaults(sim.Faults{Unplugged: true})
-	s.Start(service.RoleDHCP, service.RoleExplorer, service.RolePreingest, service.RoleIdentify)
+	s.Start(server.RoleDHCP, server.RoleExplorer, server.RolePreingest, server.RoleIdentify)
 	s.ImportFleet()
 	s.PowerOn()
 	s.AwaitState(client.StateIdentified, hosts[1:]...)
@@ -235,21 +249,27 @@ func TestAPIExplainsWhatIsHeldBack(t *testing.T) {
 
 	// The missing DPU has no endpoint, so its serial leads to the host that lists it.
 	x := c.object(200, "GET /api/v1/explain/"+hosts[0].DPUs[0].Serial)
-	c.wantFields("the host", x, jsonObject{"mac": hosts[0].MAC, "state": "blocked", "reason": "dpu_not_found", "root_cause": "dpu_not_found"})
-	if want := "`muster expected set " + hosts[0].MAC.String() + " --dpu-count 0`"; !strings.Contains(x["action"].(string), want) {
+	c.wantFields("the host", x,
+		jsonObject{"mac": hosts[0].MAC, "state": "blocked", "reason": "dpu_not_found", "root_cause": "dpu_not_found"})
+	want := "`muster expected set " + hosts[0].MAC.String() + " --dpu-count 0`"
+	if !strings.Contains(x["action"].(string), want) {
 		t.Errorf("the action is %q, want %s in it", x["action"], want)
 	}
-	if action := c.object(200, "GET /api/v1/explain/"+hosts[1].Serial)["action"].(string); !strings.Contains(action, "creator in its --roles") {
+	action := c.object(200, "GET /api/v1/explain/"+hosts[1].Serial)["action"].(string)
+	if !strings.Contains(action, "creator in its --roles") {
 		t.Errorf("with no creator running, the action is %q", action)
 	}
-	if text := c.do(200, "GET /metrics", ""); !strings.Contains(text, `muster_blocked{reason="dpu_not_found"} 1`) || !strings.Contains(text, `muster_phase_backlog{phase="creation"} 4`) {
+	text := c.do(200, "GET /metrics", "")
+	if !strings.Contains(text, `muster_blocked{reason="dpu_not_found"} 1`) ||
+		!strings.Contains(text, `muster_phase_backlog{phase="creation"} 4`) {
 		t.Error("the metrics do not show one blocked and four waiting")
 	}
 
 	// A BMC with one reason in two phases must not end a page early.
 	s.Stop()
-	harness.Exec(t, s.SQL(), "UPDATE progress SET state = 'blocked', reason = 'paused' WHERE phase IN ('preingestion', 'identification')")
-	s.Start(service.RoleAPI)
+	harness.Exec(t, s.SQL(),
+		"UPDATE progress SET state = 'blocked', reason = 'paused' WHERE phase IN ('preingestion', 'identification')")
+	s.Start(server.RoleAPI)
 	if paused := c.list("/api/v1/endpoints?reason=paused&limit=2", "mac"); len(paused) != 5 {
 		t.Errorf("%d are listed as paused, want 5", len(paused))
 	}
@@ -260,9 +280,10 @@ func TestAPICountsAHostOutstandingUntilItsDPUsAreReady(t *testing.T) {
 	s := harness.New(t, sim.Options{Hosts: 1, DPUs: 2})
 	s.Begin()
 	s.AwaitReady()
-	s.Restart(service.RoleAPI)
+	s.Restart(server.RoleAPI)
 	dpu := s.Fleet.Hosts()[0].DPUs[1]
-	harness.Exec(t, s.SQL(), "UPDATE progress SET state = 'pending', left_at = NULL WHERE phase = 'init' AND mac = $1", dpu.MAC.String())
+	harness.Exec(t, s.SQL(), "UPDATE progress SET state = 'pending', left_at = NULL WHERE phase = 'init' AND mac = $1",
+		dpu.MAC.String())
 	left, err := s.Outstanding(t.Context(), "init", 10)
 	if err != nil || left.Total != 1 || left.Items[0].MAC != dpu.MAC {
 		t.Errorf("outstanding: %+v (%v), want %s", left, err, dpu.MAC)
@@ -272,7 +293,7 @@ func TestAPICountsAHostOutstandingUntilItsDPUsAreReady(t *testing.T) {
 func TestAPIGuards(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{Hosts: 1})
-	s.Start(service.RoleAPI)
+	s.Start(server.RoleAPI)
 	c := apiClient{t, s}
 	const (
 		status = "GET /api/v1/status"
@@ -293,7 +314,7 @@ func TestAPIGuards(t *testing.T) {
 
 	s.Settings.API.TokenFile = filepath.Join(t.TempDir(), "token")
 	s.Must(os.WriteFile(s.Settings.API.TokenFile, []byte("the-right-token\n"), 0o600))
-	s.Restart(service.RoleAPI)
+	s.Restart(server.RoleAPI)
 	for _, wrong := range []string{"", "Bearer", "Bearer the-right", "Basic the-right-token", "the-right-token"} {
 		c.do(401, status, "", "Authorization", wrong)
 		c.do(401, write, file, "Authorization", wrong)

@@ -13,7 +13,7 @@ import (
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 	"github.com/muster/muster/test/harness/testenv"
@@ -42,7 +42,7 @@ func openKeptDump(t *testing.T, s *harness.Site, dir string) {
 	s.Must(err)
 	_, err = s.SQL().Exec(t.Context(), string(dump))
 	s.Must(err)
-	s.Start(service.RoleAPI)
+	s.Start(server.RoleAPI)
 	s.MustVerify()
 }
 
@@ -80,7 +80,8 @@ func TestBackupOfEveryEarlierVersionOpensWhole(t *testing.T) {
 			s.AwaitQuiet()
 			s.MustVerify()
 			failed, err := s.Endpoints(t.Context(), client.Filter{Reason: reason.InternalError}, "", 10)
-			if s.Must(err); len(failed.Items) > 0 || logs.FilterLevelExact(zap.ErrorLevel).Len() > 0 {
+			s.Must(err)
+			if len(failed.Items) > 0 || logs.FilterLevelExact(zap.ErrorLevel).Len() > 0 {
 				t.Errorf("the stages failed on %+v: %v", failed.Items, logs.FilterLevelExact(zap.ErrorLevel).All())
 			}
 		})

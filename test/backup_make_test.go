@@ -83,7 +83,8 @@ func TestBackupMakeDump(t *testing.T) {
 	for _, b := range s.Fleet.BMCs() {
 		if b.Stats().PasswordChanges > 0 {
 			request := "POST /api/v1/endpoints/" + b.MAC.String() + "/reveal-login"
-			if all[request] = (apiClient{t, s}).object(http.StatusOK, request); all[request]["password"] != b.Password() {
+			all[request] = (apiClient{t, s}).object(http.StatusOK, request)
+			if all[request]["password"] != b.Password() {
 				t.Errorf("the dump lacks the password of %s", b.MAC)
 			}
 		}
@@ -107,7 +108,8 @@ func TestBackupMakeDump(t *testing.T) {
 // dumpInMidWay stops each host at another point of its way, and dumps a moment at which no table is empty.
 func dumpInMidWay(t *testing.T, s *harness.Site) []byte {
 	hosts := s.Fleet.Hosts()
-	updated, skewed, booting, resetting, queued, silent, absent := hosts[0], hosts[1], hosts[2], hosts[3], hosts[4], hosts[5], hosts[6]
+	updated, skewed, booting := hosts[0], hosts[1], hosts[2]
+	resetting, queued, silent, absent := hosts[3], hosts[4], hosts[5], hosts[6]
 	updated.DPUs[0].SetOldFirmware()
 	skewed.SetClockSkew(time.Hour)
 	booting.SetFaults(sim.Faults{NeverBoots: true})
@@ -117,8 +119,11 @@ func dumpInMidWay(t *testing.T, s *harness.Site) []byte {
 	nats := harness.LinkToNATS(t, s.Settings.NATS.URL)
 	nats.StartThrough(&s.Settings.NATS.URL, func() {
 		s.Begin(func(b *sim.BMC, e harness.Entry) {
-			if e["rack_id"] = "a1"; b == absent {
-				e["host_nics"] = []harness.Entry{{"mac_address": b.DPUs[0].MAC, "nic_type": "bmc", "bmc_password": "Throw-away-0815"}}
+			e["rack_id"] = "a1"
+			if b == absent {
+				e["host_nics"] = []harness.Entry{
+					{"mac_address": b.DPUs[0].MAC, "nic_type": "bmc", "bmc_password": "Throw-away-0815"},
+				}
 			}
 		})
 	})
@@ -142,7 +147,8 @@ func dumpInMidWay(t *testing.T, s *harness.Site) []byte {
 	silent.SetFaults(sim.Faults{Hang: true})
 	s.AwaitSQL(`EXISTS (SELECT FROM claims WHERE mac = '` + silent.MAC.String() + `')`)
 
-	_, err = s.Import(t.Context(), "racks.json", []byte(`{"expected_racks": [{"rack_id": "a1", "metadata": {"name": "Rack A1"}}]}`), command.ImportOptions{})
+	_, err = s.Import(t.Context(), "racks.json",
+		[]byte(`{"expected_racks": [{"rack_id": "a1", "metadata": {"name": "Rack A1"}}]}`), command.ImportOptions{})
 	s.Must(err)
 	const sheet = "Rack,Serial,BMC MAC,Username,Password\na1,TRAY-LATE,TBD,root,Throw-away-1\na1,TRAY-TYPO,02:aa:00:00:00:01,root,Throw-away-2\n"
 	_, err = s.Import(t.Context(), "late.csv", []byte(sheet), command.ImportOptions{})
@@ -152,7 +158,8 @@ func dumpInMidWay(t *testing.T, s *harness.Site) []byte {
 	// Loopback addresses are never checked, so none is ever found in use.
 	harness.Exec(t, conn, `WITH taken AS (DELETE FROM free_values WHERE value = '127.64.0.29'::inet - '0.0.0.0')
 		INSERT INTO occupied_addresses (ip, segment, checked_at) VALUES ('127.64.0.29', 'oob', now())`)
-	tables := harness.Scan[[]string](t, conn, `SELECT array_agg(tablename::text) FROM pg_tables WHERE schemaname = 'public'`)
+	tables := harness.Scan[[]string](t, conn,
+		`SELECT array_agg(tablename::text) FROM pg_tables WHERE schemaname = 'public'`)
 	// Deltas are folded within seconds. These two cancel out, and only this snapshot need see them.
 	s.Await("the deltas are in a snapshot", func() bool {
 		harness.Exec(t, conn, `ROLLBACK`)
@@ -165,6 +172,7 @@ func dumpInMidWay(t *testing.T, s *harness.Site) []byte {
 			t.Errorf("the table %s is empty: have this test fill it", table)
 		}
 	}
-	return runPostgresTool(t, s, nil, "pg_dump", "--inserts", "--rows-per-insert=1000", "--no-owner", "--no-privileges", "--no-comments",
+	return runPostgresTool(t, s, nil, "pg_dump", "--inserts", "--rows-per-insert=1000", "--no-owner", "--no-privileges",
+		"--no-comments",
 		"--snapshot", harness.Scan[string](t, conn, `SELECT pg_export_snapshot()`))
 }

@@ -23,7 +23,9 @@ func readSite(t *testing.T, s *harness.Site) answers {
 		dropAdvice(all[request])
 		return all[request]
 	}
-	for _, path := range []string{"status", "expected", "racks", "rollouts", "machines?kind=host,dpu,switch,power_shelf"} {
+	for _, path := range []string{
+		"status", "expected", "racks", "rollouts", "machines?kind=host,dpu,switch,power_shelf",
+	} {
 		get(path)
 	}
 	for _, item := range get("endpoints")["items"].([]any) {
@@ -39,7 +41,8 @@ func dropAdvice(value any) {
 	switch value := value.(type) {
 	case jsonObject:
 		for name, field := range value {
-			if dropAdvice(field); name == "action" || name == "notes" || name == "next_try" || name == "pace" {
+			dropAdvice(field)
+			if name == "action" || name == "notes" || name == "next_try" || name == "pace" {
 				delete(value, name)
 			}
 		}

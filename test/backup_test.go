@@ -13,7 +13,7 @@ import (
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/lab/demo"
 	"github.com/muster/muster/internal/lab/sim"
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 	"github.com/muster/muster/test/harness/testenv"
@@ -24,7 +24,8 @@ func runPostgresTool(t *testing.T, s *harness.Site, stdin []byte, name string, a
 	t.Helper()
 	conn := s.SQL()
 	defer conn.Close(t.Context())
-	cmd := exec.CommandContext(t.Context(), harness.PostgresProgram(t, conn, name), append(args, "--dbname", s.Settings.Database.URL)...)
+	cmd := exec.CommandContext(t.Context(), harness.PostgresProgram(t, conn, name),
+		append(args, "--dbname", s.Settings.Database.URL)...)
 	var stderr bytes.Buffer
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(stdin), &stderr
 	out, err := cmd.Output()
@@ -57,14 +58,14 @@ func TestBackupRestoresTheSiteAndItsWorkFinishes(t *testing.T) {
 	s.Begin()
 	s.AwaitState(client.StateReady, hosts[2:]...)
 	s.Await("a flash is under way", func() bool { return flashed.Stats().Flashes > 0 })
-	s.Restart(service.RoleAPI)
+	s.Restart(server.RoleAPI)
 	if harness.Scan[int](t, s.SQL(), `SELECT count(*) FROM steps WHERE mac = $1`, flashed.MAC.String()) == 0 {
 		t.Fatal("no change is in mid-way")
 	}
 	before := readSite(t, s)
 
 	restore(t, s, backUp(t, s))
-	s.Start(service.RoleAPI)
+	s.Start(server.RoleAPI)
 	s.MustVerify()
 	wantAsRecorded(t, before, readSite(t, s))
 	for _, b := range s.Fleet.BMCs() {
@@ -72,7 +73,8 @@ func TestBackupRestoresTheSiteAndItsWorkFinishes(t *testing.T) {
 			continue // it is yet to be reached
 		}
 		login, err := s.RevealLogin(t.Context(), b.MAC.String(), "test")
-		if s.Must(err); b.Password() != login.Password && b.Password() != login.PendingPassword {
+		s.Must(err)
+		if b.Password() != login.Password && b.Password() != login.PendingPassword {
 			t.Errorf("the stored password of %s is not the one that it has", b.MAC)
 		}
 	}
@@ -121,7 +123,7 @@ func TestBackupKnowsNoLaterLease(t *testing.T) {
 	lost := r.lease(late, dhcpOOB)
 
 	restore(t, r.Site, dump)
-	r.Start(service.RoleDHCP)
+	r.Start(server.RoleDHCP)
 	r.exchange(dhcpv4.MessageTypeAck, r.request(early, dhcpOOB, kept))
 	r.exchange(dhcpv4.MessageTypeNak, r.request(late, dhcpOOB, lost))
 	r.wantLease(dhcpMAC(3), dhcpOOB, lost) // loopback is not checked for a holder; TestAddressesInUse covers that

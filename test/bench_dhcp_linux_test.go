@@ -22,7 +22,8 @@ func TestBinaryBenchDHCP(t *testing.T) {
 	}
 	// How many are served in time depends on the machine. The warm-up's clients must not count as stored.
 	for _, r := range report.Servers {
-		if first := r.Trials[0]; first.Clients == 0 || first.Stored < first.Acknowledged || first.Stored > first.Clients {
+		first := r.Trials[0]
+		if first.Clients == 0 || first.Stored < first.Acknowledged || first.Stored > first.Clients {
 			t.Errorf("%s: %+v", r.Server, first)
 		}
 	}

@@ -29,7 +29,8 @@ func TestBinaryBench(t *testing.T) {
 	}
 	for i, r := range report.Runs {
 		bmcs := 3 * []int{4, 12}[i]
-		if r.Endpoints != bmcs || r.Machines != int64(bmcs) || len(r.Phases) != 6 || r.DBRows < int64(bmcs) || runtime.GOOS == "linux" && r.PeakRSSBytes == 0 {
+		if r.Endpoints != bmcs || r.Machines != int64(bmcs) || len(r.Phases) != 6 || r.DBRows < int64(bmcs) ||
+			runtime.GOOS == "linux" && r.PeakRSSBytes == 0 {
 			t.Errorf("run %d: %+v", i, r)
 		}
 		// Each BMC is at least leased and explored.
@@ -49,7 +50,8 @@ func TestBinaryBench(t *testing.T) {
 	var chart struct {
 		Panels []struct{} `xml:"g"`
 	}
-	if sh.Must(xml.Unmarshal(svg, &chart)); len(chart.Panels) != 2 {
+	sh.Must(xml.Unmarshal(svg, &chart))
+	if len(chart.Panels) != 2 {
 		t.Errorf("the chart has %d panels", len(chart.Panels))
 	}
 }
@@ -59,12 +61,15 @@ func TestBinaryBenchScenarios(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("--rest needs /proc")
 	}
-	r := harness.Printed[bench.Report](harness.NewShell(t).Run(0, "bench --hosts 6 --hanging 0.06 --slow 1 --slow-latency 200ms --late-hosts 3 --rest 1s --separate-nats "+
-		"--factory-passwords --changes --set init.poll_interval=1s --set site_explorer.run_interval=5s -o json")).Runs[0]
-	if f := r.Faults; r.Hosts != 6 || f.HangingBMCs != 1 || f.HealthyHosts != 4 || len(f.SlowHosts) != 1 || !f.SlowHosts[0].Created {
+	r := harness.Printed[bench.Report](harness.NewShell(t).Run(0,
+		"bench --hosts 6 --hanging 0.06 --slow 1 --slow-latency 200ms --late-hosts 3 --rest 1s --separate-nats "+
+			"--factory-passwords --changes --set init.poll_interval=1s --set site_explorer.run_interval=5s -o json")).Runs[0]
+	f := r.Faults
+	if r.Hosts != 6 || f.HangingBMCs != 1 || f.HealthyHosts != 4 || len(f.SlowHosts) != 1 || !f.SlowHosts[0].Created {
 		t.Errorf("of %d hosts: %+v", r.Hosts, f)
 	}
-	if r.TimedOut || r.CreatedSeconds <= 0 || r.ReadySeconds < r.CreatedSeconds || r.Late.Hosts != 3 || r.Late.P50 <= 0 {
+	if r.TimedOut || r.CreatedSeconds <= 0 || r.ReadySeconds < r.CreatedSeconds || r.Late.Hosts != 3 ||
+		r.Late.P50 <= 0 {
 		t.Errorf("%+v, with the late hosts %+v", r, r.Late)
 	}
 	var names []string
@@ -85,7 +90,8 @@ func TestBinaryBenchLimitOnGivenServers(t *testing.T) {
 		" --database " + postgres.URL() + " --nats " + testenv.NATS(t)
 	// The second run would refuse a stream that the first left.
 	report := harness.Printed[bench.Report](sh.Run(0, line+" --repeats 2"))
-	if r := report.Runs[0]; len(report.Repeats) != 2 || !r.TimedOut || r.CreatedSeconds != 0 || r.Reached[inventory.PhaseCreation].Done > 3 {
+	r := report.Runs[0]
+	if len(report.Repeats) != 2 || !r.TimedOut || r.CreatedSeconds != 0 || r.Reached[inventory.PhaseCreation].Done > 3 {
 		t.Errorf("%d repeats, and the median %+v", len(report.Repeats), r)
 	}
 	left := harness.Scan[int](t, harness.Connect(t, postgres.URL()), `SELECT

@@ -47,13 +47,15 @@ func TestBinaryReadOnlyPassThenReprocess(t *testing.T) {
 	sh.Run(2, "machines reprocess --reason bored").Complains("not a reason")
 	sh.Run(1, "machines reprocess --rack none").Complains(`nothing is in rack "none"`)
 	sh.Run(0, "machines reprocess --reason firmware_outdated --dry-run").Prints("Would reprocess 2")
-	for _, sh.Typed = range []string{"", "no\n"} {
+	for _, answer := range []string{"", "no\n"} {
+		sh.Typed = answer
 		sh.Run(1, "machines reprocess --all").Complains("not confirmed")
 	}
 	sh.Run(0, "wait --timeout 1ms").Prints("All 2 expected are ready")
 
 	sh.Typed = "yes\n"
-	if done := harness.Printed[client.Reprocessed](sh.Run(0, "machines reprocess -o json "+key)); done.DryRun || len(done.Machines) != 1 {
+	done := harness.Printed[client.Reprocessed](sh.Run(0, "machines reprocess -o json "+key))
+	if done.DryRun || len(done.Machines) != 1 {
 		t.Fatalf("reprocessed: %+v, want the canary", done)
 	}
 	awaitReason(reason.Paused)

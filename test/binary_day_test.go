@@ -35,12 +35,14 @@ func TestBinaryFirstDay(t *testing.T) {
 	wait.AwaitLog("expected import")
 	sh.Run(1, "serve --config muster.toml").Complains("address already in use")
 
-	simulator := sh.Start(fmt.Sprintf("sim --hosts 4 --expected site.json --port %d --relay-port %d --dhcp-server %s", bmcPort, relayPort, dhcp))
+	simulator := sh.Start(fmt.Sprintf("sim --hosts 4 --expected site.json --port %d --relay-port %d --dhcp-server %s",
+		bmcPort, relayPort, dhcp))
 	simulator.Await("it has started", func() bool { return simulator.Stdout.String() != "" })
 	sh.Run(0, "expected import site.json --dry-run").Prints("Would add 4")
 	sh.Run(1, "wait --timeout 1ms").Complains("inventory is empty")
 	sh.Run(0, "expected import site.json").Prints("Added 4")
-	if wait.Exit(0); wait.Stdout.String() != "All 4 expected are ready.\n" {
+	wait.Exit(0)
+	if wait.Stdout.String() != "All 4 expected are ready.\n" {
 		t.Errorf("unexpected output: %s", wait)
 	}
 
@@ -95,12 +97,16 @@ func TestBinaryFirstDay(t *testing.T) {
 
 	sh.Write("more.json", `{"expected_machines": [`+good+"]}")
 	sh.Run(0, "expected import more.json").Prints("Added 1")
-	if left := harness.Printed[client.Outstanding](sh.Run(1, "wait --timeout 1ms -o json")); left.Total != 1 || left.Items[0].Reason != "awaiting_dhcp" {
+	left := harness.Printed[client.Outstanding](sh.Run(1, "wait --timeout 1ms -o json"))
+	if left.Total != 1 || left.Items[0].Reason != "awaiting_dhcp" {
 		t.Errorf("outstanding: %+v, want the one that never came", left)
 	}
 	sh.Run(0, "status").Prints("awaiting_dhcp: 1 BMC " + reason.AwaitingDHCP.Meaning())
-	watch.Await("the new straggler", func() bool { return strings.Contains(watch.Stdout.String(), "muster explain 02:00:00:00:00:01") })
-	if out := watch.Signal(syscall.SIGINT).Exit(0).Stdout.String(); strings.Count(out, "PROGRESS") != 1 || !strings.Contains(out, "dhcp 12/13") || strings.Contains(out, "\x1b") {
+	watch.Await("the new straggler", func() bool {
+		return strings.Contains(watch.Stdout.String(), "muster explain 02:00:00:00:00:01")
+	})
+	out := watch.Signal(syscall.SIGINT).Exit(0).Stdout.String()
+	if strings.Count(out, "PROGRESS") != 1 || !strings.Contains(out, "dhcp 12/13") || strings.Contains(out, "\x1b") {
 		t.Errorf("a pipe wants one table, and then plain lines: %s", watch)
 	}
 	sh.Run(0, "explain SER1").Prints("Next step: Check that the BMC has power")
@@ -117,11 +123,12 @@ func TestBinaryRefusesWrongUsage(t *testing.T) {
 	t.Parallel()
 	sh := harness.NewShell(t)
 	for _, line := range []string{
-		"nonsense", "help nonsense", "endpoints nonsense", "config nonsense", "status --nonsense", "status extra", "status -o yaml",
-		"status --server ftp://127.0.0.1", "wait --server %", "wait --for lunch", "wait --timeout -1s", "wait --timeout soon",
-		"explain", "explain a b", "endpoints refresh", "expected import", "machines list --kind toaster", "config check",
-		"serve", "serve --config muster.toml --roles cook", "demo --dpus 9", "demo --hosts 0", "sim --hosts -1",
-		"status --interval 0s", "wait --rack=", "endpoints delete --reason=", "machines delete --reason paused --rack= --yes",
+		"nonsense", "help nonsense", "endpoints nonsense", "config nonsense", "status --nonsense", "status extra",
+		"status -o yaml", "status --server ftp://127.0.0.1", "wait --server %", "wait --for lunch",
+		"wait --timeout -1s", "wait --timeout soon", "explain", "explain a b", "endpoints refresh", "expected import",
+		"machines list --kind toaster", "config check", "serve", "serve --config muster.toml --roles cook",
+		"demo --dpus 9", "demo --hosts 0", "sim --hosts -1", "status --interval 0s", "wait --rack=",
+		"endpoints delete --reason=", "machines delete --reason paused --rack= --yes",
 		"endpoints refresh --reason bored", "machines reprocess --all --rack=", "completion tcsh",
 	} {
 		sh.Run(2, line).Complains("--help")
@@ -154,7 +161,9 @@ func TestBinaryWaitGivesUpOnASilentService(t *testing.T) {
 func TestBinaryFinishesAfterBeingKilled(t *testing.T) {
 	t.Parallel()
 	sh := harness.NewShell(t)
-	fleet, err := sim.New(sim.Options{Hosts: 60, DPUs: 2, Latency: 10 * time.Millisecond, Retransmit: 500 * time.Millisecond})
+	fleet, err := sim.New(sim.Options{
+		Hosts: 60, DPUs: 2, Latency: 10 * time.Millisecond, Retransmit: 500 * time.Millisecond,
+	})
 	sh.Must(err)
 	defer fleet.Close()
 	sh.WriteInventory(fleet)

@@ -16,7 +16,8 @@ import (
 // demoShell is a shell whose folder is also its TMPDIR, and belongs to the user if one is given.
 func demoShell(t *testing.T, user *syscall.Credential) *harness.Shell {
 	sh := harness.NewShell(t)
-	if sh.User = user; user != nil {
+	sh.User = user
+	if user != nil {
 		dir, err := os.MkdirTemp("/tmp", "muster-test-") //nolint:usetesting // t.TempDir is closed to other users.
 		sh.Must(err)
 		t.Cleanup(func() { sh.Must(os.RemoveAll(dir)) })
@@ -39,7 +40,8 @@ func TestBinaryDemo(t *testing.T) {
 	t.Parallel()
 	t.Run("as this user", func(t *testing.T) {
 		sh := demoShell(t, nil)
-		if r := harness.Printed[demo.Result](sh.Run(0, "demo --hosts 10 --dpus 2 --exit -o json")); r.Machines != 30 || len(r.Phases) != 6 {
+		r := harness.Printed[demo.Result](sh.Run(0, "demo --hosts 10 --dpus 2 --exit -o json"))
+		if r.Machines != 30 || len(r.Phases) != 6 {
 			t.Errorf("%d machines and %d phases, want 30 and 6", r.Machines, len(r.Phases))
 		}
 		wantEmpty(sh)

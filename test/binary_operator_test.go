@@ -44,8 +44,12 @@ func writeOperatorSheet(sh *harness.Shell, name string, rows []operatorRow) {
 		}
 		colons := r.mac.String()
 		bare := strings.ReplaceAll(colons, ":", "")
-		notations := []string{colons, strings.ToUpper(strings.ReplaceAll(colons, ":", "-")), bare[:4] + "." + bare[4:8] + "." + bare[8:], strings.ToUpper(bare), " " + colons + " "}
-		put(r.rack, r.slot, []string{r.bmc.ServiceTag, strings.ToLower(r.bmc.ServiceTag) + " "}[i%2], notations[i%len(notations)],
+		notations := []string{
+			colons, strings.ToUpper(strings.ReplaceAll(colons, ":", "-")), bare[:4] + "." + bare[4:8] + "." + bare[8:],
+			strings.ToUpper(bare), " " + colons + " ",
+		}
+		put(r.rack, r.slot, []string{r.bmc.ServiceTag, strings.ToLower(r.bmc.ServiceTag) + " "}[i%2],
+			notations[i%len(notations)],
 			r.bmc.Username, r.password, []string{"", "rails bent, replaced"}[i%2])
 	}
 	sh.Must(book.SaveAs(filepath.Join(sh.Dir, name)))
@@ -71,13 +75,16 @@ func TestBinaryOperatorsDay(t *testing.T) {
 	hosts := fleet.Hosts()
 	rows := make([]operatorRow, racks*perRack)
 	for i := range rows {
-		rows[i] = operatorRow{hosts[i], fmt.Sprintf("R%02d", i/perRack+1), fmt.Sprint(10 + 2*(i%perRack)), hosts[i].MAC, hosts[i].Password()}
+		rows[i] = operatorRow{
+			hosts[i], fmt.Sprintf("R%02d", i/perRack+1), fmt.Sprint(10 + 2*(i%perRack)), hosts[i].MAC,
+			hosts[i].Password(),
+		}
 	}
-	mistyped, locked, short, stranger := &rows[5], &rows[14], &rows[27], hosts[len(rows)]
+	mistyped, locked, short, unlisted := &rows[5], &rows[14], &rows[27], hosts[len(rows)]
 	mistyped.mac[5] ^= 0x01
 	locked.password += "x"
 	uncabled := short.bmc.DPUs[1]
-	for _, b := range append([]*sim.BMC{uncabled}, stranger.DPUs...) { // of the stranger, only its BMC is on this network
+	for _, b := range append([]*sim.BMC{uncabled}, unlisted.DPUs...) { // Only its own BMC is on this network.
 		b.SetFaults(sim.Faults{Unplugged: true})
 	}
 	writeOperatorSheet(sh, "hall2.xlsx", rows)
@@ -93,7 +100,7 @@ func TestBinaryOperatorsDay(t *testing.T) {
 	sh.Run(0, "wait --rack R01,R10 --timeout 2m").Prints("All 8 expected are ready")
 	want := map[reason.Reason]int64{
 		reason.AwaitingDHCP: 1, reason.Unauthorized: 1, reason.DPUNotFound: 1,
-		// The stranger and the BMC with the mistyped MAC; the DPUs of two unread hosts; the cabled DPU.
+		// The unlisted host and the BMC with the mistyped MAC; the DPUs of two unread hosts; the cabled DPU.
 		reason.MissingCredentials: 2, reason.DPUUnclaimed: 4, reason.AwaitingHost: 1,
 	}
 	serve.Await("only the stragglers are left", func() bool {
@@ -101,11 +108,13 @@ func TestBinaryOperatorsDay(t *testing.T) {
 		for _, r := range status.Reasons {
 			got[r.Reason] += r.Count
 		}
-		return cmp.Equal(got, want) && status.Phases[inventory.PhaseInit].Done == 37*3 && status.Phases[inventory.PhaseExploration].Pending == 0
+		return cmp.Equal(got, want) && status.Phases[inventory.PhaseInit].Done == 37*3 &&
+			status.Phases[inventory.PhaseExploration].Pending == 0
 	})
 	missing := sh.Run(1, "wait --timeout 1ms")
 	for _, r := range []*operatorRow{mistyped, locked, short} {
-		if !regexp.MustCompile(r.mac.String()+` .* `+r.rack+` `).MatchString(missing.Stdout.String()) || !strings.Contains(missing.Stderr.String(), "3 of 40") {
+		if !regexp.MustCompile(r.mac.String()+` .* `+r.rack+` `).MatchString(missing.Stdout.String()) ||
+			!strings.Contains(missing.Stderr.String(), "3 of 40") {
 			t.Errorf("want %s in rack %s, of three: %s", r.mac, r.rack, missing)
 		}
 	}
@@ -135,19 +144,20 @@ func TestBinaryOperatorsDay(t *testing.T) {
 	for _, text := range append(cable, "Waits for: host "+short.mac.String(), "rack R07, slot 16") {
 		sibling.Prints(text)
 	}
-	unknown := explain(stranger.MAC, "Reason: missing_credentials", "unplug it")
+	unknown := explain(unlisted.MAC, "Reason: missing_credentials", "unplug it")
 	if strings.Contains(unknown.Stdout.String(), typo) {
-		t.Errorf("the stranger is taken for a typo: %s", unknown)
+		t.Errorf("the unlisted host is taken for a typo: %s", unknown)
 	}
 
 	sh.Paste(fixMAC, "")
 	sh.Paste(fixPassword, locked.bmc.Password()+"\n")
 	uncabled.SetFaults(sim.Faults{})
-	stranger.SetFaults(sim.Faults{Unplugged: true})
+	unlisted.SetFaults(sim.Faults{Unplugged: true})
 	sh.Paste(printedCommand(unknown, "endpoints delete .*"), "")
 
 	sh.Run(0, "wait --timeout 2m").Prints("All 40 expected are ready")
-	if end := harness.Printed[client.Status](sh.Run(0, "status -o json")); len(end.Reasons)+len(end.Alerts) > 0 || end.Pace.Limit != nil {
+	end := harness.Printed[client.Status](sh.Run(0, "status -o json"))
+	if len(end.Reasons)+len(end.Alerts) > 0 || end.Pace.Limit != nil {
 		t.Errorf("something is left: %+v", end)
 	}
 	machines := map[inventory.MAC]client.Machine{}
@@ -158,8 +168,10 @@ func TestBinaryOperatorsDay(t *testing.T) {
 	for _, r := range rows {
 		host := machines[r.bmc.MAC]
 		for _, b := range append([]*sim.BMC{r.bmc}, r.bmc.DPUs...) {
-			if m := machines[b.MAC]; m.State != client.StateReady || m.Rack != r.rack || b != r.bmc && m.HostID != host.ID {
-				t.Errorf("%s is %q in rack %q and host %s, want it ready in %s and with %s", b.MAC, m.State, m.Rack, m.HostID, r.rack, host.ID)
+			if m := machines[b.MAC]; m.State != client.StateReady || m.Rack != r.rack ||
+				b != r.bmc && m.HostID != host.ID {
+				t.Errorf("%s is %q in rack %q and host %s, want it ready in %s and with %s",
+					b.MAC, m.State, m.Rack, m.HostID, r.rack, host.ID)
 			}
 		}
 	}

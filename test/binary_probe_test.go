@@ -55,8 +55,11 @@ func TestBinaryProbeGivesTheLabelledAnswers(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			sh := harness.NewShell(t)
 			sh.Set("MUSTER_BMC_PASSWORD", "right-password")
-			got := harness.Printed[jsonObject](sh.Run(0, "probe -o json --username root "+serveUnchanged(t, capturetest.Load(t, name))))
-			for _, key := range []string{"kind", "vendor", "model", "system_id", "serial", "chassis_serial", "bmc_mac", "bmc_firmware"} {
+			got := harness.Printed[jsonObject](sh.Run(0,
+				"probe -o json --username root "+serveUnchanged(t, capturetest.Load(t, name))))
+			for _, key := range []string{
+				"kind", "vendor", "model", "system_id", "serial", "chassis_serial", "bmc_mac", "bmc_firmware",
+			} {
 				accepted, _ := want["also_acceptable"].(jsonObject)[key].([]any)
 				value, present := got[key]
 				if value == "" {
@@ -66,7 +69,9 @@ func TestBinaryProbeGivesTheLabelledAnswers(t *testing.T) {
 					t.Errorf("%s is %v, want %v", key, got[key], want[key])
 				}
 			}
-			if diff := cmp.Diff(want["host_mac_list"], got["host_macs"]) + cmp.Diff(cards(want["dpu_serials"]), cards(got["dpus"])); diff != "" {
+			diff := cmp.Diff(want["host_mac_list"], got["host_macs"]) +
+				cmp.Diff(cards(want["dpu_serials"]), cards(got["dpus"]))
+			if diff != "" {
 				t.Errorf("host MACs and DPUs (-want +got):\n%s", diff)
 			}
 			if _, isList := got["warnings"].([]any); !isList {
@@ -79,13 +84,16 @@ func TestBinaryProbeGivesTheLabelledAnswers(t *testing.T) {
 func TestBinaryProbeSaysWhyItFails(t *testing.T) {
 	t.Parallel()
 	sh := harness.NewShell(t)
-	url := serveUnchanged(t, capture.Tree{"/redfish/v1": []byte(`{"RedfishVersion": "1.0.0", "Systems": {"@odata.id": "/redfish/v1/Systems"}}`)})
+	url := serveUnchanged(t, capture.Tree{
+		"/redfish/v1": []byte(`{"RedfishVersion": "1.0.0", "Systems": {"@odata.id": "/redfish/v1/Systems"}}`),
+	})
 	sh.Run(2, "probe --username root "+url).Complains("MUSTER_BMC_PASSWORD")
 	sh.Set("MUSTER_BMC_PASSWORD", "wrong-password")
 	sh.Run(2, "probe "+url).Complains("--username")
 	sh.Run(2, "probe --username root "+strings.Replace(url, "https", "http", 1)).Complains("want https")
 	rejected := sh.Run(1, "probe --username root "+url)
-	if rejected.Complains("rejected the login"); strings.Contains(rejected.Stderr.String(), "wrong-password") {
+	rejected.Complains("rejected the login")
+	if strings.Contains(rejected.Stderr.String(), "wrong-password") {
 		t.Errorf("the password is shown: %s", rejected)
 	}
 }

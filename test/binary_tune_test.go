@@ -27,7 +27,9 @@ func TestBinaryTuneResumesAfterAnInterruption(t *testing.T) {
 		t.Errorf("it began again: %s", second)
 	}
 	report := harness.Printed[tune.Report](second)
-	if b := report.Baseline; report.RunsOwed != 0 || b.Runs != 2 || b.Outcome != tune.Finished || b.PhaseRates[inventory.PhaseInit] <= 0 || report.Knobs[0].Values[0].Runs != 1 {
+	b := report.Baseline
+	if report.RunsOwed != 0 || b.Runs != 2 || b.Outcome != tune.Finished || b.PhaseRates[inventory.PhaseInit] <= 0 ||
+		report.Knobs[0].Values[0].Runs != 1 {
 		t.Errorf("%+v", report)
 	}
 }

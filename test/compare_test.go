@@ -23,7 +23,9 @@ import (
 func compareRun(t *testing.T, s *harness.Site, code int, args ...string) string {
 	t.Helper()
 	var stdout, stderr bytes.Buffer
-	if got := cli.Run(t.Context(), append(args, "--server", s.Service.API.String()), strings.NewReader(""), &stdout, &stderr); got != code {
+	got := cli.Run(t.Context(), append(args, "--server", s.Service.API.String()), strings.NewReader(""), &stdout,
+		&stderr)
+	if got != code {
 		t.Fatalf("%v: exit code %d, want %d:\n%s%s", args, got, code, &stdout, &stderr)
 	}
 	return stdout.String() + stderr.String()
@@ -33,7 +35,8 @@ func TestCompareNamesEachDifference(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{Hosts: 10, DPUs: 1, OOB: true})
 	h := s.Fleet.Hosts()
-	mistyped, off, stranger, misread, swapA, swapB, uncabled, formula, slipped := h[0], h[1], h[2], h[3], h[4], h[5], h[6], h[7], h[8]
+	mistyped, off, unlisted, misread := h[0], h[1], h[2], h[3]
+	swapA, swapB, uncabled, formula, slipped := h[4], h[5], h[6], h[7], h[8]
 	wrongMAC := mistyped.MAC
 	wrongMAC[4] ^= 0x30
 	off.SetFaults(sim.Faults{Unplugged: true})
@@ -53,13 +56,13 @@ func TestCompareNamesEachDifference(t *testing.T) {
 		switch b {
 		case mistyped:
 			e["bmc_mac_address"] = wrongMAC.String()
-		case stranger:
+		case unlisted:
 			clear(e)
 		}
 	})
 	s.AwaitState(client.StateReady, misread, swapA, swapB, formula, slipped, h[9])
 	s.AwaitReason(uncabled, reason.DPUNotFound)
-	for _, b := range []*sim.BMC{mistyped, stranger} {
+	for _, b := range []*sim.BMC{mistyped, unlisted} {
 		s.AwaitReason(b, reason.MissingCredentials)
 		s.AwaitReason(b.DPUs[0], reason.DPUUnclaimed)
 	}
@@ -79,8 +82,8 @@ func TestCompareNamesEachDifference(t *testing.T) {
 		mistyped.MAC:         {"r10", client.DiffNotExpected, set(wrongMAC, "--mac", mistyped.MAC)},
 		mistyped.DPUs[0].MAC: {"", client.DiffDPUWithoutHost, ""},
 		off.MAC:              {"r9", client.DiffNeverSeen, ""},
-		stranger.MAC:         {"", client.DiffNotExpected, ""},
-		stranger.DPUs[0].MAC: {"", client.DiffDPUWithoutHost, ""},
+		unlisted.MAC:         {"", client.DiffNotExpected, ""},
+		unlisted.DPUs[0].MAC: {"", client.DiffDPUWithoutHost, ""},
 		misread.MAC:          {"r9", client.DiffSerialMismatch, set(misread.MAC, "--serial", misread.ServiceTag)},
 		swapA.MAC:            {"r10", client.DiffSerialMismatch, strings.Join(swap, ";")},
 		swapB.MAC:            {"r9", client.DiffSerialMismatch, strings.Join(swap, ";")},
@@ -102,14 +105,17 @@ func TestCompareNamesEachDifference(t *testing.T) {
 			t.Errorf("%s, %s, has the circuit id %q", d.MAC, d.Difference, d.CircuitID)
 		}
 		alone, err := s.LikelyTypo(t.Context(), d.MAC)
-		if s.Must(err); !cmp.Equal(alone, d.Hint) {
+		s.Must(err)
+		if !cmp.Equal(alone, d.Hint) {
 			t.Errorf("%s: alone its hint is %+v, and in the survey %+v", d.MAC, alone, d.Hint)
 		}
 	}
-	if diff := cmp.Diff(want, got); diff != "" || len(c.Items) != len(want) || c.Counts[client.DiffSerialMismatch] != 5 {
+	diff := cmp.Diff(want, got)
+	if diff != "" || len(c.Items) != len(want) || c.Counts[client.DiffSerialMismatch] != 5 {
 		t.Errorf("counts %v; -want +got:\n%s", c.Counts, diff)
 	}
-	if places = slices.Compact(places); strings.Join(places, " ") != "r9U7 r9U9 r9U11 r9U13 r10U6 r10U8 r10U10 r10U14 " {
+	places = slices.Compact(places)
+	if strings.Join(places, " ") != "r9U7 r9U9 r9U11 r9U13 r10U6 r10U8 r10U10 r10U14 " {
 		t.Errorf("the places come as %q", places)
 	}
 
@@ -118,19 +124,22 @@ func TestCompareNamesEachDifference(t *testing.T) {
 	if strings.Count(view, want[wrongMAC].Commands) != 1 || strings.Count(view, swap[0]+" --rack") != 1 {
 		t.Errorf("want each command once:\n%s", view)
 	}
-	sheet, err := csv.NewReader(strings.NewReader(compareRun(t, s, 0, "expected", "compare", "--csv", "--rack", "r9"))).ReadAll()
-	if s.Must(err); len(sheet) != 5 || !slices.Contains(slices.Concat(sheet...), "'=SUM(A1)'X") {
+	sheet, err := csv.NewReader(strings.NewReader(compareRun(t, s, 0, "expected", "compare", "--csv", "--rack",
+		"r9"))).ReadAll()
+	s.Must(err)
+	if len(sheet) != 5 || !slices.Contains(slices.Concat(sheet...), "'=SUM(A1)'X") {
 		t.Errorf("want a header and four rows, one with its formula made text: %q", sheet)
 	}
 	if all := compareRun(t, s, 0, "expected", "compare", "--csv"); strings.Contains(all, "<key>") {
 		t.Errorf("an action does not name its BMC:\n%s", all)
 	}
-	if out := compareRun(t, s, 1, "expected", "compare", "--rack", "r11"); !strings.Contains(out, `no entry is in rack "r11"`) {
+	out := compareRun(t, s, 1, "expected", "compare", "--rack", "r11")
+	if !strings.Contains(out, `no entry is in rack "r11"`) {
 		t.Errorf("for a misspelt rack: %s", out)
 	}
 	compareRun(t, s, 2, "expected", "compare", "--csv", "-o", "json")
 
-	// Each hint's commands mend what it is about.
+	// Each hint's commands fix its difference.
 	done := map[string]bool{}
 	for _, d := range c.Items {
 		if d.Hint != nil && !done[d.Hint.Message] {
@@ -144,7 +153,9 @@ func TestCompareNamesEachDifference(t *testing.T) {
 	s.Await("only the differences that had no hint are left", func() bool {
 		c, err := s.Compare(t.Context(), "")
 		s.Must(err)
-		return len(c.Items) == 5 && !slices.ContainsFunc(c.Items, func(d client.Discrepancy) bool { return want[d.MAC].Commands != "" })
+		return len(c.Items) == 5 && !slices.ContainsFunc(c.Items, func(d client.Discrepancy) bool {
+			return want[d.MAC].Commands != ""
+		})
 	})
 }
 
@@ -152,11 +163,11 @@ func TestCompareBlamesNoBatchThatIsOff(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{Hosts: 1})
 	s.Start()
-	stranger := s.Fleet.Hosts()[0]
+	unlisted := s.Fleet.Hosts()[0]
 	entries := func(n int) {
 		var list []string
 		for i := range n {
-			mac := stranger.MAC
+			mac := unlisted.MAC
 			mac[3], mac[5] = mac[3]^0x10, mac[5]^byte(i)
 			list = append(list, fmt.Sprintf(`{"bmc_mac_address": %q, "bmc_username": "u", "bmc_password": "p", "serial_number": "BATCH%d"}`, mac, i))
 		}
@@ -164,7 +175,7 @@ func TestCompareBlamesNoBatchThatIsOff(t *testing.T) {
 		s.Must(err)
 	}
 	s.PowerOn()
-	s.AwaitReason(stranger, reason.MissingCredentials)
+	s.AwaitReason(unlisted, reason.MissingCredentials)
 	for _, c := range []struct {
 		entries int
 		hinted  bool
@@ -172,7 +183,7 @@ func TestCompareBlamesNoBatchThatIsOff(t *testing.T) {
 		entries(c.entries)
 		got, err := s.Compare(t.Context(), "")
 		s.Must(err)
-		alone, err := s.LikelyTypo(t.Context(), stranger.MAC)
+		alone, err := s.LikelyTypo(t.Context(), unlisted.MAC)
 		s.Must(err)
 		hinted := slices.ContainsFunc(got.Items, func(d client.Discrepancy) bool { return d.Hint != nil })
 		if got.Counts[client.DiffNeverSeen] != c.entries || hinted != c.hinted || (alone != nil) != c.hinted {

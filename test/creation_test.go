@@ -18,7 +18,7 @@ import (
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/model/record"
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
@@ -30,14 +30,14 @@ const asnPoolTable = `
 type = "integer"
 ranges = [{start = "64600", end = "64699"}]`
 
-func allRolesBut(roles ...service.Role) []service.Role {
-	return slices.DeleteFunc(service.Roles(), func(r service.Role) bool { return slices.Contains(roles, r) })
+func allRolesBut(roles ...server.Role) []server.Role {
+	return slices.DeleteFunc(server.Roles(), func(r server.Role) bool { return slices.Contains(roles, r) })
 }
 
 // identifyOnly takes the whole fleet as far as the creator, which it does not start.
 func (s pairingSite) identifyOnly() {
 	s.t.Helper()
-	s.Start(allRolesBut(service.RoleCreator)...)
+	s.Start(allRolesBut(server.RoleCreator)...)
 	s.ImportFleet()
 	s.PowerOn()
 	s.AwaitState(client.StateIdentified, s.Fleet.BMCs()...)
@@ -47,7 +47,8 @@ func (s pairingSite) identifyOnly() {
 func (s pairingSite) sizeLoopbacks(n int) {
 	s.Settings.Pools = maps.Clone(s.Settings.Pools) // a running replica shares the old one
 	s.Settings.Pools[config.PoolLoopback] = config.Pool{
-		Type: s.Settings.Pools[config.PoolLoopback].Type, Ranges: []config.PoolRange{{Start: "127.66.0.1", End: fmt.Sprint("127.66.0.", n)}},
+		Type:   s.Settings.Pools[config.PoolLoopback].Type,
+		Ranges: []config.PoolRange{{Start: "127.66.0.1", End: fmt.Sprint("127.66.0.", n)}},
 	}
 }
 
@@ -74,11 +75,13 @@ func TestCreationWritesInterfacesAndPoolValues(t *testing.T) {
 	t.Parallel()
 	s := newPairingSite(t, sim.Options{Hosts: 1, DPUs: 2}, asnPoolTable)
 	host := s.Fleet.Hosts()[0]
-	s.Begin(entryWith(host, "rack_id", "r1"), entryWith(host, "sku_id", "big"), entryWith(host, "metadata", map[string]any{"name": "one"}))
+	s.Begin(entryWith(host, "rack_id", "r1"), entryWith(host, "sku_id", "big"),
+		entryWith(host, "metadata", map[string]any{"name": "one"}))
 	s.AwaitReady()
 
 	m := s.machineOf(host)
-	if m.ID != inventory.MachineID(inventory.KindHost, inventory.Serial(host.Serial), host.MAC) || m.Name != "one" || m.Rack != "r1" || m.SKU != "big" {
+	if m.ID != inventory.MachineID(inventory.KindHost, inventory.Serial(host.Serial), host.MAC) || m.Name != "one" ||
+		m.Rack != "r1" || m.SKU != "big" {
 		t.Errorf("the host is %+v", m)
 	}
 	if !s.Settings.Networks["admin"].Prefix.Contains(m.AdminIP) || m.LoopbackIP.IsValid() {
@@ -101,7 +104,8 @@ func TestCreationWritesInterfacesAndPoolValues(t *testing.T) {
 	for i, b := range host.DPUs {
 		dpu := s.machineOf(b)
 		wantPorts(dpu, map[inventory.MAC]record.PortRole{b.MAC: record.PortBMC, b.OOBMAC: record.PortOOB})
-		if dpu.LoopbackIP != netip.AddrFrom4([4]byte{127, 66, 0, byte(1 + i)}) || dpu.ASN != int64(64600+i) || dpu.Rack != "r1" || dpu.PFMAC != b.PFMAC {
+		if dpu.LoopbackIP != netip.AddrFrom4([4]byte{127, 66, 0, byte(1 + i)}) || dpu.ASN != int64(64600+i) ||
+			dpu.Rack != "r1" || dpu.PFMAC != b.PFMAC {
 			t.Errorf("DPU %d is %+v", i, dpu)
 		}
 	}
@@ -128,7 +132,7 @@ func TestCreationHappensOnceWithTwoCreatorsAndDuplicateEvents(t *testing.T) {
 	}
 	for range 2 {
 		repeatEvents()
-		s.Replica(service.RoleCreator)
+		s.Replica(server.RoleCreator)
 	}
 	repeatEvents()
 	s.AwaitReady()
@@ -149,12 +153,16 @@ func TestCreationIsWholeOrNotAtAll(t *testing.T) {
 	s.identifyOnly()
 	// Taking its admin address is a host's last write.
 	unlucky, conn := s.Fleet.Hosts()[1], s.SQL()
-	_, err := conn.Exec(t.Context(), fmt.Sprintf(`ALTER TABLE addresses ADD CONSTRAINT fault CHECK (machine_id IS NULL OR mac <> '%s')`, unlucky.BootMAC))
+	_, err := conn.Exec(t.Context(),
+		fmt.Sprintf(`ALTER TABLE addresses ADD CONSTRAINT fault CHECK (machine_id IS NULL OR mac <> '%s')`,
+			unlucky.BootMAC))
 	s.Must(err)
-	s.Replica(service.RoleCreator)
+	s.Replica(server.RoleCreator)
 	s.AwaitReason(unlucky, reason.InternalError)
 	s.AwaitState(client.StateReady, s.Fleet.Hosts()[0], s.Fleet.Hosts()[2])
-	s.wantRows(map[string]int{"machines": 6, "pool_values": 4, "addresses WHERE segment = 'admin'": 2, "interfaces WHERE role = 'bmc'": 6})
+	s.wantRows(map[string]int{
+		"machines": 6, "pool_values": 4, "addresses WHERE segment = 'admin'": 2, "interfaces WHERE role = 'bmc'": 6,
+	})
 
 	_, err = conn.Exec(t.Context(), `ALTER TABLE addresses DROP CONSTRAINT fault`)
 	s.Must(err)
@@ -209,18 +217,20 @@ func TestCreationOutlivesARemovalThatTheIdentifierNeverSaw(t *testing.T) {
 	s := newPairingSite(t, sim.Options{Hosts: 2, DPUs: 1})
 	s.identifyOnly()
 	struck, forgotten := s.Fleet.Hosts()[0], s.Fleet.Hosts()[1].DPUs[0]
-	s.Restart(allRolesBut(service.RoleCreator, service.RoleIdentify)...)
+	s.Restart(allRolesBut(server.RoleCreator, server.RoleIdentify)...)
 	s.ImportFleet(entryLeftOut(struck))
 	_, err := s.DeleteEndpoint(t.Context(), forgotten.MAC.String())
 	s.Must(err)
-	s.Replica(service.RoleCreator)
-	s.Await("the creator has had its events", func() bool { return s.rows("due WHERE phase = 'creation' AND cause = 'event'") == 0 })
+	s.Replica(server.RoleCreator)
+	s.Await("the creator has had its events", func() bool {
+		return s.rows("due WHERE phase = 'creation' AND cause = 'event'") == 0
+	})
 	s.wantRows(map[string]int{"machines": 0, "due WHERE failures > 0": 0})
 
 	s.ImportFleet()
 	forgotten.Plug()
 	s.AwaitState(client.StatePreingested, forgotten)
-	s.Replica(service.RoleIdentify)
+	s.Replica(server.RoleIdentify)
 	s.AwaitReady()
 }
 
@@ -231,7 +241,7 @@ func TestKnobMachinesCreatedPerRun(t *testing.T) {
 	s.Settings.SiteExplorer.MachinesCreatedPerRun, s.Settings.SiteExplorer.RunInterval.Duration = perRun, interval
 	// No value is to spare, so a host that waits must hold none.
 	s.sizeLoopbacks(2 * hosts)
-	s.Replica(service.RoleCreator)
+	s.Replica(server.RoleCreator)
 	s.Begin()
 	s.AwaitReady()
 
@@ -277,7 +287,7 @@ func TestCreationGivesAMachineToOneHostOfABatch(t *testing.T) {
 	bySerial.SetFaults(sim.Faults{Unplugged: true})
 	s.Begin()
 	s.AwaitState(client.StateReady, byBMC)
-	s.Restart(allRolesBut(service.RoleCreator)...)
+	s.Restart(allRolesBut(server.RoleCreator)...)
 	byBMC.SetSerial(byBMC.Serial)
 	s.refresh(byBMC)
 	bySerial.Plug()

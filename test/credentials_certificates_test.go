@@ -51,7 +51,8 @@ func TestAChangedCertificateIsSentNothingUntilAccepted(t *testing.T) {
 	t.Parallel()
 	s, host, requests := siteWithANewCertificate(t, false)
 	askForProbes(t, s, host)
-	if detail := s.AwaitReason(host, reason.CertificateChanged); !strings.Contains(detail, certificateSum(host)) || requests != 0 {
+	detail := s.AwaitReason(host, reason.CertificateChanged)
+	if !strings.Contains(detail, certificateSum(host)) || requests != 0 {
 		t.Errorf("got %q after %d requests, want the new certificate named and nothing sent", detail, requests)
 	}
 	acceptNewCertificate(t, s, host)
@@ -64,7 +65,8 @@ func TestAPinnedCertificateHoldsLoginsUntilTheNewOneIsAccepted(t *testing.T) {
 	before := host.Stats()
 	s.Await("three more probes", func() bool { return host.Stats().Connections >= before.Connections+3 })
 	s.AwaitReason(host, reason.CertificateRejected)
-	if requests += host.Stats().Requests - before.Requests; requests != 0 {
+	requests += host.Stats().Requests - before.Requests
+	if requests != 0 {
 		t.Errorf("%d requests went to the new certificate", requests)
 	}
 	acceptNewCertificate(t, s, host)

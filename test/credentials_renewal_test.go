@@ -7,7 +7,7 @@ import (
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/operator/adopt"
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/test/harness"
 )
 
@@ -54,7 +54,7 @@ func TestNoStageSendsALoginToAChangedCertificate(t *testing.T) {
 	awaitProbes(s)
 	host.NewCertificate()
 	before := host.Stats()
-	s.Restart(service.RolePreingest)
+	s.Restart(server.RolePreingest)
 	s.Await("preingestion connects", func() bool { return host.Stats().Connections > before.Connections })
 	s.Restart()
 	s.AwaitReason(host, reason.CertificateChanged)

@@ -97,7 +97,8 @@ func TestPausedChangesHoldRotation(t *testing.T) {
 	s.Must(err)
 	s.ImportFleet()
 	s.PowerOn()
-	if detail := s.AwaitReason(host, reason.PasswordChangeRequired); !strings.Contains(detail, "paused") || host.Stats().Writes != 0 {
+	detail := s.AwaitReason(host, reason.PasswordChangeRequired)
+	if !strings.Contains(detail, "paused") || host.Stats().Writes != 0 {
 		t.Errorf("got %q after %d writes", detail, host.Stats().Writes)
 	}
 	_, err = s.Store.SettingSet(t.Context(), "changes_paused", "false")
@@ -143,7 +144,8 @@ func TestAPasswordThatDoesNotFitBlocksWithNoWrite(t *testing.T) {
 	hosts[1].SetPasswordLimits(len(theSitePassword)+1, 40)
 	s.Begin()
 	for i, want := range []string{"too long", "too short"} {
-		if detail := s.AwaitReason(hosts[i], reason.PasswordDoesNotFit); !strings.Contains(detail, want) || s.Of(hosts[i]).State != client.StateBlocked {
+		detail := s.AwaitReason(hosts[i], reason.PasswordDoesNotFit)
+		if !strings.Contains(detail, want) || s.Of(hosts[i]).State != client.StateBlocked {
 			t.Errorf("got %q, want a block that says %q", detail, want)
 		}
 	}

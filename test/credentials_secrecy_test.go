@@ -22,7 +22,7 @@ import (
 	"github.com/muster/muster/internal/config/secrets"
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 )
@@ -98,7 +98,9 @@ func TestNoPasswordIsStoredOrShown(t *testing.T) {
 			t.Fatal(output)
 		}
 	}
-	places := map[string]string{"the database": everyTableAsText(t, s), "the events": string(bytes.Join(streamBodies(t, s), nil))}
+	places := map[string]string{
+		"the database": everyTableAsText(t, s), "the events": string(bytes.Join(streamBodies(t, s), nil)),
+	}
 	for _, line := range logs.All() {
 		places["the log"] += fmt.Sprintln(line.Message, line.ContextMap())
 	}
@@ -109,13 +111,17 @@ func TestNoPasswordIsStoredOrShown(t *testing.T) {
 	}
 	for _, path := range paths {
 		var status int
-		if status, _, places[path] = rawAnswer(t, s, http.MethodGet, path); status != http.StatusOK {
+		status, _, places[path] = rawAnswer(t, s, http.MethodGet, path)
+		if status != http.StatusOK {
 			t.Fatalf("%s: %d", path, status)
 		}
 	}
 	for _, password := range passwords {
 		encode := base64.RawStdEncoding.EncodeToString
-		for _, form := range []string{password, hex.EncodeToString([]byte(password)), encode([]byte(password)), encode([]byte("root:" + password))} {
+		for _, form := range []string{
+			password, hex.EncodeToString([]byte(password)), encode([]byte(password)),
+			encode([]byte("root:" + password)),
+		} {
 			for place, text := range places {
 				if strings.Contains(text, form) {
 					t.Errorf("%s holds %q, as %q", place, password, form)
@@ -138,23 +144,28 @@ func TestRevealShowsALoginAndRecordsThatItDid(t *testing.T) {
 	})
 	s.AwaitState(client.StateReady, rotated)
 
-	want := client.RevealedLogin{MAC: rotated.MAC, Username: rotated.Username, Password: rotated.Password(), Source: "unique", Working: true}
+	want := client.RevealedLogin{
+		MAC: rotated.MAC, Username: rotated.Username, Password: rotated.Password(), Source: "unique", Working: true,
+	}
 	check := func(key string) {
 		t.Helper()
 		var got client.RevealedLogin
-		if code, output := runReveal(t, s, key, "-o", "json"); code != 0 || json.Unmarshal([]byte(output), &got) != nil || got != want {
+		if code, output := runReveal(t, s, key, "-o", "json"); code != 0 ||
+			json.Unmarshal([]byte(output), &got) != nil || got != want {
 			t.Errorf("exit %d with %s, want %+v", code, output, want)
 		}
 	}
 	check(rotated.Serial)
-	if code, output := runReveal(t, s, absent.MAC.String()); code != 0 || !strings.Contains(output, `"ends in a space "`) {
+	if code, output := runReveal(t, s, absent.MAC.String()); code != 0 ||
+		!strings.Contains(output, `"ends in a space "`) {
 		t.Errorf("exit %d with %s, want the entry's password", code, output)
 	}
 	if code, output := runReveal(t, s, "02:00:00:00:00:99"); code != 1 || !strings.Contains(output, "no login") {
 		t.Errorf("exit %d with %s, want a refusal", code, output)
 	}
 	path := "/api/v1/endpoints/" + rotated.MAC.String() + "/reveal-login"
-	if status, header, _ := rawAnswer(t, s, http.MethodPost, path); status != http.StatusOK || header.Get("Cache-Control") != "no-store" {
+	if status, header, _ := rawAnswer(t, s, http.MethodPost, path); status != http.StatusOK ||
+		header.Get("Cache-Control") != "no-store" {
 		t.Errorf("POST: %d, %v", status, header)
 	}
 	if status, _, _ := rawAnswer(t, s, http.MethodGet, path); status != http.StatusMethodNotAllowed {
@@ -189,15 +200,19 @@ func TestAWrongOrMissingKeyStopsStartUp(t *testing.T) {
 	dir := t.TempDir()
 	s.Must(secrets.Generate(filepath.Join(dir, "other")))
 	s.Must(os.WriteFile(filepath.Join(dir, "short"), []byte("secret"), 0o600))
-	for name, want := range map[string]string{"other": "is not the one that sealed", "short": "want 32 or more", "absent": "credentials.key_file"} {
+	for name, want := range map[string]string{
+		"other": "is not the one that sealed", "short": "want 32 or more", "absent": "credentials.key_file",
+	} {
 		cfg := *s.Settings
 		cfg.Credentials.KeyFile = filepath.Join(dir, name)
 		ctx, cancel := context.WithCancel(t.Context())
-		running, err := service.Start(ctx, &cfg, service.Options{Roles: []service.Role{service.RoleAPI}, Log: s.Logger})
-		if cancel(); err == nil {
+		running, err := server.Start(ctx, &cfg, server.Options{Roles: []server.Role{server.RoleAPI}, Log: s.Logger})
+		cancel()
+		if err == nil {
 			s.Must(running.Wait())
 		}
-		if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), cfg.Credentials.KeyFile) {
+		if err == nil || !strings.Contains(err.Error(), want) ||
+			!strings.Contains(err.Error(), cfg.Credentials.KeyFile) {
 			t.Errorf("%s: got %v, want %q and the file's name", name, err, want)
 		}
 	}

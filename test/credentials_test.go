@@ -7,7 +7,7 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 )
@@ -80,7 +80,9 @@ func TestAChangeWhoseReplyIsLostIsSettledByLoggingIn(t *testing.T) {
 
 func TestAnEmptyDatabaseFindsOurOwnPassword(t *testing.T) {
 	t.Parallel()
-	for name, settings := range map[string]string{"site": rotateToSite + "\nsite_password_on_unclaimed_dpus = true", "unique": rotateToUnique} {
+	for name, settings := range map[string]string{
+		"site": rotateToSite + "\nsite_password_on_unclaimed_dpus = true", "unique": rotateToUnique,
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := harness.New(t, sim.Options{Hosts: 1, DPUs: 1}, settings)
@@ -112,7 +114,9 @@ func TestAFactoryResetIsFoundAfterACoolDown(t *testing.T) {
 		askForProbes(t, s, b)
 	}
 	for _, b := range s.Fleet.BMCs() {
-		s.Await("its logins are held", func() bool { return strings.Contains(s.AwaitReason(b, reason.Unauthorized), "again before") })
+		s.Await("its logins are held", func() bool {
+			return strings.Contains(s.AwaitReason(b, reason.Unauthorized), "again before")
+		})
 		wantBMCPassword(t, b, b.FactoryPassword(), 1)
 	}
 	s.Settings.Credentials.Cooldown.Duration = time.Second
@@ -130,7 +134,8 @@ func TestADemandForANewPasswordIsNoFailedLogin(t *testing.T) {
 	s.Begin()
 	for _, b := range s.Fleet.BMCs() {
 		s.Await("a fourth probe", func() bool { return b.Stats().Connections >= 4 })
-		if detail := s.AwaitReason(b, reason.PasswordChangeRequired); !strings.Contains(detail, "credentials.rotate is off") {
+		detail := s.AwaitReason(b, reason.PasswordChangeRequired)
+		if !strings.Contains(detail, "credentials.rotate is off") {
 			t.Errorf("%q does not say why Muster leaves it", detail)
 		}
 	}
@@ -164,7 +169,7 @@ func TestNoLockoutAcrossRestartsAndReplicas(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{Hosts: 8})
 	s.Begin(importedPassword("Wrong-0"))
-	s.Replica(service.RoleExplorer)
+	s.Replica(server.RoleExplorer)
 	s.AwaitState(client.StateBlocked, s.Fleet.Hosts()...)
 	for _, password := range []string{"Wrong-1", "Wrong-2", "Wrong-0"} {
 		s.ImportFleet(importedPassword(password))
@@ -202,11 +207,13 @@ func TestALoginIsCountedBeforeItIsSent(t *testing.T) {
 	// For all that Muster knows the lost login failed, which leaves one.
 	s.Start()
 	host.SetFaults(sim.Faults{})
-	s.Await("its logins are held", func() bool { return strings.Contains(s.AwaitReason(host, reason.Unauthorized), "again before") })
+	s.Await("its logins are held", func() bool {
+		return strings.Contains(s.AwaitReason(host, reason.Unauthorized), "again before")
+	})
 	wantFailedLogins(t, host, 2)
 }
 
-func TestAStray401HealsUnaided(t *testing.T) {
+func TestAStray401ClearsUnaided(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
 		proven   bool
@@ -226,7 +233,8 @@ func TestAStray401HealsUnaided(t *testing.T) {
 				host.SetFaults(sim.Faults{Stray401: c.strays})
 			}
 			s.Begin()
-			if s.AwaitReady(); c.proven {
+			s.AwaitReady()
+			if c.proven {
 				host.SetFaults(sim.Faults{Stray401: c.strays})
 				askForProbes(t, s, host)
 				awaitAlertsGone(s, host)

@@ -3,9 +3,7 @@ package test
 import (
 	"bytes"
 	"fmt"
-	"io"
 	"net"
-	"net/http"
 	"net/netip"
 	"slices"
 	"strings"
@@ -16,7 +14,7 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 )
@@ -27,7 +25,7 @@ func TestRenewalByUnicastSurvivesANewServer(t *testing.T) {
 	ip := r.lease(mac, dhcpOOB)
 	before := r.endpoint(mac).LeaseEnds
 	r.Settings.DHCP.Listen = "127.0.0.2:0"
-	r.Restart(service.RoleDHCP)
+	r.Restart(server.RoleDHCP)
 	ack := r.exchange(dhcpv4.MessageTypeAck, r.renewal(mac, ip))
 	if ack.YourIPAddr.String() != ip || ack.ServerIdentifier().String() != "127.0.0.1" {
 		t.Errorf("renewed %s with server %s, want %s and 127.0.0.1", ack.YourIPAddr, ack.ServerIdentifier(), ip)
@@ -40,10 +38,10 @@ func TestRenewalByUnicastSurvivesANewServer(t *testing.T) {
 func TestOnlyKnownHardwareKeepsAnExpiredAddress(t *testing.T) {
 	t.Parallel()
 	r := startDHCPSite(t)
-	known, stranger, undecided := dhcpMAC(1), dhcpMAC(2), dhcpMAC(3)
+	known, unlisted, undecided := dhcpMAC(1), dhcpMAC(2), dhcpMAC(3)
 	r.mustImport(reservationEntry(known, ""))
 	r.wantLease(known, dhcpSmall, "127.70.0.2")
-	r.wantLease(stranger, dhcpSmall, "127.70.0.3")
+	r.wantLease(unlisted, dhcpSmall, "127.70.0.3")
 	r.offer(undecided, dhcpSmall)
 
 	r.age(50 * time.Minute) // the offer has lapsed, and the leases have not
@@ -51,8 +49,8 @@ func TestOnlyKnownHardwareKeepsAnExpiredAddress(t *testing.T) {
 	r.exchange(dhcpv4.MessageTypeNak, r.request(undecided, dhcpSmall, "127.70.0.4"))
 
 	r.age(20 * time.Minute)
-	if e := r.endpoint(stranger); e.State != "" {
-		t.Errorf("the stranger is still listed, as %s", e.State)
+	if e := r.endpoint(unlisted); e.State != "" {
+		t.Errorf("the unlisted device is still listed, as %s", e.State)
 	}
 	r.wantLease(dhcpMAC(5), dhcpSmall, "127.70.0.3")
 	if ip := r.endpoint(known).IP.String(); ip != "127.70.0.2" {
@@ -141,7 +139,7 @@ func TestADeclinedAddressIsNotOfferedAgain(t *testing.T) {
 	r.age(2 * time.Hour)
 	r.wantLease(dhcpMAC(5), dhcpSmall, "127.70.0.2")
 	if e := r.endpoint(quitter); e.State != "" {
-		t.Errorf("a stranger that declined and left is still listed, as %s", e.State)
+		t.Errorf("an unlisted device that declined and left is still listed, as %s", e.State)
 	}
 }
 
@@ -149,7 +147,7 @@ func TestRelaysAndServersKeepTheirAddresses(t *testing.T) {
 	t.Parallel()
 	r := newDHCPSite(t)
 	r.Settings.DHCP.DNSServers = []netip.Addr{netip.MustParseAddr("127.70.0.3")}
-	r.Start(service.RoleDHCP)
+	r.Start(server.RoleDHCP)
 	r.wantLease(dhcpMAC(1), "127.70.0.2", "127.70.0.4")
 	// The second relay of a pair shows itself only after its address was given.
 	r.wantLease(dhcpMAC(1), "127.70.0.4", "127.70.0.5")
@@ -164,21 +162,26 @@ func TestOneClientCannotDeclineASegmentAway(t *testing.T) {
 	}
 	r.awaitReclaimed()
 	segments := r.Now().Segments
-	if used := segments[slices.IndexFunc(segments, func(u client.Usage) bool { return u.Name == "oob" })].Used; used != 32 {
-		t.Errorf("%d addresses are set aside, want 32", used)
+	if used := segments[slices.IndexFunc(segments, func(u client.Usage) bool {
+		return u.Name == "oob"
+	})].Used; used != 32 {
+		t.Errorf("%d addresses are withheld, want 32", used)
 	}
 }
 
 func TestOption82IsEchoedAndPicksTheSegment(t *testing.T) {
 	t.Parallel()
 	r, mac := startDHCPSite(t), dhcpMAC(1)
-	info := slices.Concat([]byte{2, 3, 0, 0xff, 0, 5, 4}, net.ParseIP("127.70.0.0").To4(), []byte{1, 4}, []byte("swp7"), []byte{151, 1, 9})
+	info := slices.Concat([]byte{2, 3, 0, 0xff, 0, 5, 4}, net.ParseIP("127.70.0.0").To4(), []byte{1, 4}, []byte("swp7"),
+		[]byte{151, 1, 9})
 	exchange := func(want dhcpv4.MessageType, p *dhcpv4.DHCPv4, yiaddr string) {
 		t.Helper()
 		p.Options[82] = info
 		reply := r.exchange(want, p)
-		if !bytes.Equal(reply.Options[82], info) || reply.YourIPAddr.String() != yiaddr || reply.IsBroadcast() != (want == dhcpv4.MessageTypeNak) {
-			t.Errorf("want option 82 %x, address %s and the broadcast bit on a NAK only; got %s", info, yiaddr, reply.Summary())
+		if !bytes.Equal(reply.Options[82], info) || reply.YourIPAddr.String() != yiaddr ||
+			reply.IsBroadcast() != (want == dhcpv4.MessageTypeNak) {
+			t.Errorf("want option 82 %x, address %s and the broadcast bit on a NAK only; got %s",
+				info, yiaddr, reply.Summary())
 		}
 	}
 	exchange(dhcpv4.MessageTypeOffer, r.discover(mac, dhcpOOB), "127.70.0.2")
@@ -206,7 +209,8 @@ func TestAFullSegmentIsNamedAndCanBeWidened(t *testing.T) {
 	if notes := r.siteNotes(); len(notes) != 1 || !strings.Contains(notes[0], "segment small is full") {
 		t.Errorf("status notes %q", notes)
 	}
-	if metrics := r.scrape(); !strings.Contains(metrics, `muster_segment_addresses{segment="small",state="free"} 0`+"\n") {
+	metrics := (apiClient{t, r.Site}).do(200, "GET /metrics", "")
+	if !strings.Contains(metrics, `muster_segment_addresses{segment="small",state="free"} 0`+"\n") {
 		t.Errorf("the metrics do not show the segment as full:\n%s", metrics)
 	}
 
@@ -214,21 +218,9 @@ func TestAFullSegmentIsNamedAndCanBeWidened(t *testing.T) {
 	small.Prefix = netip.MustParsePrefix("127.70.0.0/28")
 	r.Stop()
 	r.Settings.Networks["small"] = small
-	r.Start(service.RoleDHCP)
+	r.Start(server.RoleDHCP)
 	r.wantLease(late, dhcpSmall, "127.70.0.7")
 	if e, notes := r.endpoint(late), r.siteNotes(); e.State != client.StateLeased || len(notes) > 0 {
 		t.Errorf("after widening, the BMC is %s and the notes are %q", e.State, notes)
 	}
-}
-
-func (r *dhcpRelay) scrape() string {
-	r.t.Helper()
-	req, err := http.NewRequestWithContext(r.t.Context(), http.MethodGet, "http://"+r.Service.API.String()+"/metrics", nil)
-	r.Must(err)
-	resp, err := http.DefaultClient.Do(req)
-	r.Must(err)
-	defer resp.Body.Close()
-	body, err := io.ReadAll(resp.Body)
-	r.Must(err)
-	return string(body)
 }

@@ -3,7 +3,7 @@ package test
 import (
 	"testing"
 
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/test/harness"
 )
 
@@ -12,7 +12,7 @@ func TestADHCPBatchThatAlwaysTimesOutIsHalved(t *testing.T) {
 	const clients = 8
 	r := newDHCPSite(t)
 	r.Settings.DHCP.Shards = 1
-	r.Start(service.RoleDHCP)
+	r.Start(server.RoleDHCP)
 	// The server cancels each large write, as statement_timeout does.
 	conn := r.SQL()
 	harness.Exec(t, conn, `CREATE SEQUENCE timeouts;

@@ -13,7 +13,8 @@ import (
 func (r *dhcpRelay) adminAddress() string {
 	r.t.Helper()
 	m, err := r.Machine(r.t.Context(), r.Fleet.Hosts()[0].MAC.String())
-	if r.Must(err); !m.AdminIP.IsValid() {
+	r.Must(err)
+	if !m.AdminIP.IsValid() {
 		return ""
 	}
 	return m.AdminIP.String()
@@ -50,7 +51,8 @@ func TestDHCPNeverLeavesAHostWithoutAnAdminAddress(t *testing.T) {
 	port := r.Fleet.Hosts()[0].BootMAC
 	awaitAnother := func(old string) string {
 		t.Helper()
-		r.Await("the host has another admin address", func() bool { ip := r.adminAddress(); return ip != "" && ip != old })
+		r.Await("the host has another admin address",
+			func() bool { ip := r.adminAddress(); return ip != "" && ip != old })
 		r.wantLease(port, dhcpAdmin, r.adminAddress())
 		return r.adminAddress()
 	}

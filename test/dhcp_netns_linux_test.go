@@ -76,7 +76,8 @@ func newRoutedSite(t *testing.T, postgres *embedded.Postgres) *routedSite {
 	t.Helper()
 	t.Parallel()
 	s := &routedSite{
-		t: t, postgres: postgres, dir: t.TempDir(), server: harness.NewNetns(t), router: harness.NewNetns(t), devices: harness.NewNetns(t),
+		t: t, postgres: postgres, dir: t.TempDir(), server: harness.NewNetns(t), router: harness.NewNetns(t),
+		devices: harness.NewNetns(t),
 	}
 	var err error
 	s.binary = harness.Binary(t)
@@ -86,7 +87,8 @@ func newRoutedSite(t *testing.T, postgres *embedded.Postgres) *routedSite {
 	s.server.Cable(t, "uplink", "10.0.0.2/24", s.router, "10.0.0.1/24")
 	s.router.Cable(t, "rack", rackRelay+"/28", s.devices, "")
 	s.server.Run(t, "ip", "route", "add", "10.0.0.0/8", "via", "10.0.0.1")
-	s.devices.Run(t, "ip", "route", "add", "10.0.0.0/8", "dev", "rack") // the router answers ARP for all of its addresses
+	// the router answers ARP for all of its addresses
+	s.devices.Run(t, "ip", "route", "add", "10.0.0.0/8", "dev", "rack")
 	s.router.Run(t, "sh", "-ec", `echo 1 >/proc/sys/net/ipv4/ip_forward; echo 1 >/proc/sys/net/ipv4/conf/rack/proxy_arp
 		ip address add `+hallRelay+`/32 dev lo; ip route add blackhole 10.4.0.0/20`)
 	s.router.Within(s.t, func() { s.relay, err = net.ListenUDP("udp4", &net.UDPAddr{Port: 67}) })

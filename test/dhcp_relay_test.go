@@ -15,7 +15,7 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/lab/sim/loopback"
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
@@ -47,7 +47,7 @@ type dhcpRelay struct {
 	t    *testing.T
 	conn *net.UDPConn
 	// replica, if set, gets the packets instead of the site's own.
-	replica *service.Service
+	replica *server.Service
 	xid     uint32
 	// unanswered are the packets that must never get a reply.
 	unanswered map[dhcpv4.TransactionID]bool
@@ -73,7 +73,7 @@ func newDHCPSite(t *testing.T) *dhcpRelay {
 func startDHCPSite(t *testing.T) *dhcpRelay {
 	t.Helper()
 	r := newDHCPSite(t)
-	r.Start(service.RoleDHCP)
+	r.Start(server.RoleDHCP)
 	return r
 }
 
@@ -83,7 +83,7 @@ func dhcpMAC(n int) inventory.MAC {
 
 func (r *dhcpRelay) port() uint16 { return r.conn.LocalAddr().(*net.UDPAddr).AddrPort().Port() }
 
-func (r *dhcpRelay) server() *service.Service {
+func (r *dhcpRelay) server() *server.Service {
 	if r.replica != nil {
 		return r.replica
 	}

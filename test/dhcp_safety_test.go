@@ -13,7 +13,7 @@ import (
 	"github.com/insomniacslk/dhcp/dhcpv4"
 	"go.uber.org/zap"
 
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
@@ -51,7 +51,8 @@ func TestDHCPCountsAndDropsWhatItCannotServe(t *testing.T) {
 func (r *dhcpRelay) stall(mac inventory.MAC) (resume func()) {
 	r.t.Helper()
 	conn := r.SQL()
-	_, err := conn.Exec(r.t.Context(), `SELECT pg_advisory_lock($1)`, int64(binary.BigEndian.Uint64(append([]byte{0, 0}, mac[:]...))))
+	_, err := conn.Exec(r.t.Context(), `SELECT pg_advisory_lock($1)`,
+		int64(binary.BigEndian.Uint64(append([]byte{0, 0}, mac[:]...))))
 	r.Must(err)
 	r.send(r.discover(mac, dhcpOOB))
 	r.awaitLockWait()
@@ -70,12 +71,13 @@ func TestDHCPQueuesAreBoundedAndFavourRequests(t *testing.T) {
 	t.Parallel()
 	r := newDHCPSite(t)
 	r.Settings.DHCP.Shards = 1
-	r.Start(service.RoleDHCP)
+	r.Start(server.RoleDHCP)
 	resume := r.stall(dhcpMAC(0))
 	queued := func(sent int, packet func(inventory.MAC) *dhcpv4.DHCPv4) int {
 		before := r.counted("overload")
 		for i := 1; i <= sent; i++ {
-			if r.send(packet(dhcpMAC(i))); i%100 == 0 {
+			r.send(packet(dhcpMAC(i)))
+			if i%100 == 0 {
 				r.awaitRead() // so that the kernel drops none
 			}
 		}
@@ -94,7 +96,7 @@ func TestDHCPAcknowledgesOnlyWhatIsCommitted(t *testing.T) {
 	t.Parallel()
 	r := newDHCPSite(t)
 	r.Settings.DHCP.Shards, r.Logger = 1, zap.NewNop()
-	r.Start(service.RoleDHCP)
+	r.Start(server.RoleDHCP)
 	doomed := r.request(dhcpMAC(1), dhcpOOB, r.offer(dhcpMAC(1), dhcpOOB))
 	sound := r.request(dhcpMAC(2), dhcpOOB, r.offer(dhcpMAC(2), dhcpOOB))
 	// Every statement succeeds; only COMMIT fails.
@@ -114,7 +116,8 @@ func TestDHCPAcknowledgesOnlyWhatIsCommitted(t *testing.T) {
 	resume()
 	r.Await("the batch is over", func() bool { return r.counted("ack")+r.counted("overload") > 0 })
 	r.exchange(dhcpv4.MessageTypeAck, sound)
-	if lost, kept := r.endpoint(dhcpMAC(1)), r.endpoint(dhcpMAC(2)); lost.State != "" || kept.State != client.StateLeased {
+	lost, kept := r.endpoint(dhcpMAC(1)), r.endpoint(dhcpMAC(2))
+	if lost.State != "" || kept.State != client.StateLeased {
 		t.Errorf("the endpoints are %q and %q, want none and a leased one", lost.State, kept.State)
 	}
 }
@@ -124,8 +127,8 @@ func TestDHCPReplicasShareExchangesAndNeverAnAddress(t *testing.T) {
 	const relays, each = 8, 40
 	first := newDHCPSite(t)
 	first.Settings.DHCP.RelayPort = first.Fleet.RelayPort() // each relay hears on its own port
-	second, _ := first.Replica(service.RoleDHCP)
-	first.Start(service.RoleDHCP)
+	second, _ := first.Replica(server.RoleDHCP)
+	first.Start(server.RoleDHCP)
 	// The clients use up one chunk of the pool, so that the replicas race to cut the next.
 	first.fill("oob", 1024-relays*each/2)
 
@@ -135,7 +138,7 @@ func TestDHCPReplicasShareExchangesAndNeverAnAddress(t *testing.T) {
 		for i := range relays {
 			wg.Go(func() {
 				t.Run(fmt.Sprint(i), func(t *testing.T) {
-					r, replicas := newDHCPRelay(t, first.Site), []*service.Service{first.Service, second}
+					r, replicas := newDHCPRelay(t, first.Site), []*server.Service{first.Service, second}
 					for j := range each {
 						mac := dhcpMAC(i*each + j)
 						// Each of a pair of relays forwards the DISCOVER to its own replica.
@@ -177,7 +180,7 @@ func TestDHCPRowsReadDependOnNeitherSizeNorFill(t *testing.T) {
 	// rowsRead stops the service, whose connections hand in their statistics as they close.
 	rowsRead := func(r *dhcpRelay) (n int) {
 		r.Stop()
-		r.AwaitSQL(`NOT EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'muster')`)
+		r.AwaitDisconnected()
 		r.Must(r.SQL().QueryRow(r.t.Context(), `SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_user_tables
 			WHERE relname IN ('addresses', 'free_values', 'free_spans')`).Scan(&n))
 		return n
@@ -192,17 +195,18 @@ func TestDHCPRowsReadDependOnNeitherSizeNorFill(t *testing.T) {
 			network.Gateway = netip.MustParseAddr("127.128.0.1")
 			network.Prefix = netip.PrefixFrom(network.Gateway, c.bits).Masked()
 			r.Settings.Networks["small"] = network
-			r.Start(service.RoleDHCP)
+			r.Start(server.RoleDHCP)
 			r.fill("small", c.fill)
 			before := rowsRead(r)
 
-			r.Start(service.RoleDHCP)
+			r.Start(server.RoleDHCP)
 			r.mustImport(reservationEntry(dhcpMAC(999), "127.128.0.2"))
 			for i := range leases {
 				r.lease(dhcpMAC(i), network.Gateway.String())
 			}
 			n := rowsRead(r) - before
-			if t.Logf("%d rows", n); n < leases || n > 8*leases {
+			t.Logf("%d rows", n)
+			if n < leases || n > 8*leases {
 				t.Errorf("%d leases and a reservation read %d rows, want 1 to 8 for each", leases, n)
 			}
 		})

@@ -17,10 +17,11 @@ func (s *routedSite) expect(client int) {
 		"--serial", "SN0001", "--username", "root", "--password")
 }
 
-// leaveOffers has strangers ask for addresses that they never take up, and makes those offers as old as age says.
-func (s *routedSite) leaveOffers(strangers int, age string) {
+// leaveOffers has unlisted devices ask for addresses that they never take up, and makes those offers as old as age
+// says.
+func (s *routedSite) leaveOffers(unlisted int, age string) {
 	s.t.Helper()
-	for n := range strangers {
+	for n := range unlisted {
 		s.exchange(67, s.packet(dhcpv4.MessageTypeDiscover, dhcpMAC(100+n), rackRelay))
 	}
 	s.ageOffers(age)

@@ -30,16 +30,16 @@ func TestARelayInNoSegmentIsNamed(t *testing.T) {
 		t.Errorf("it is explained as %s: %s", e.Reason, e.Detail)
 	}
 
-	const strangers = 100
+	const unlisted = 100
 	rows := `SELECT (SELECT count(*) FROM progress) + (SELECT count(*) FROM history) + (SELECT count(*) FROM addresses)`
 	before := harness.Scan[int](t, r.SQL(), rows)
-	for n := range strangers {
+	for n := range unlisted {
 		r.send(r.discover(dhcpMAC(100+n), net.IPv4(127, 10, byte(n), 1).String()))
 	}
-	r.awaitCount("no_segment", 1+strangers)
+	r.awaitCount("no_segment", 1+unlisted)
 	r.silent("no_segment", r.discover(bmc, "127.9.0.1"))
 	if after := harness.Scan[int](t, r.SQL(), rows); after != before {
-		t.Errorf("strangers and a repeat left %d rows", after-before)
+		t.Errorf("unlisted devices and a repeat left %d rows", after-before)
 	}
 	if notes := r.siteNotes(); len(notes) != 1 || !strings.Contains(notes[0], "relay 127.9.0.1") {
 		t.Errorf("the status notes %q", notes)

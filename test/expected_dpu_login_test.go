@@ -16,7 +16,9 @@ func TestExpectedDPUIsSentItsListedLogin(t *testing.T) {
 	listing := func(host *sim.BMC, username string) func(*sim.BMC, harness.Entry) {
 		return func(b *sim.BMC, e harness.Entry) {
 			if dpu := host.DPUs[0]; b == host {
-				e["host_nics"] = harness.Entry{"mac_address": dpu.MAC, "nic_type": "bmc", "bmc_username": username, "bmc_password": dpu.Password()}
+				e["host_nics"] = harness.Entry{
+					"mac_address": dpu.MAC, "nic_type": "bmc", "bmc_username": username, "bmc_password": dpu.Password(),
+				}
 			}
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/muster/muster/internal/lab/sim"
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
@@ -18,7 +18,7 @@ import (
 func TestExpectedImportOfTables(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{})
-	s.Start(service.RoleAPI)
+	s.Start(server.RoleAPI)
 	sh := s.Shell()
 	book := excelize.NewFile()
 	for i, row := range [][]any{
@@ -41,14 +41,17 @@ func TestExpectedImportOfTables(t *testing.T) {
 	sh.Run(0, "expected import --dry-run"+flags).Prints("add 02:aa:00:00:00:02 host HOST-2 a1 12")
 	sh.Run(0, "expected import"+flags).Prints("Added 3,")
 	sh.Run(0, "expected import --replace"+flags).Prints("3 unchanged")
-	if got := expectedLogin(t, s, "HOST-1") + "," + expectedLogin(t, s, "SWITCH-1"); got != "root/my own,root/sh&red=1" {
+	if got := expectedLogin(t, s, "HOST-1") + "," +
+		expectedLogin(t, s, "SWITCH-1"); got != "root/my own,root/sh&red=1" {
 		t.Errorf("the logins are %q", got)
 	}
 
 	// A blank cell loses no password, and a dry run shows none.
-	sh.Write("next.csv", "MAC;Serial;User;Password;Rack;Slot\n02aa00000001;HOST-1;root;;a2;11\n02aa00000002;HOST-2;root;hunter2;a1;12\n")
+	sh.Write("next.csv",
+		"MAC;Serial;User;Password;Rack;Slot\n02aa00000001;HOST-1;root;;a2;11\n02aa00000002;HOST-2;root;hunter2;a1;12\n")
 	for format, want := range map[string]string{"text": "rack a1 -> a2", "json": `"field": "password"`} {
-		if dry := sh.Run(0, "expected import next.csv --dry-run -o "+format); !strings.Contains(dry.Stdout.String(), want) || strings.Contains(dry.String(), "hunter2") {
+		dry := sh.Run(0, "expected import next.csv --dry-run -o "+format)
+		if !strings.Contains(dry.Stdout.String(), want) || strings.Contains(dry.String(), "hunter2") {
 			t.Errorf("want %s, and no password: %s", want, dry)
 		}
 	}
@@ -62,7 +65,8 @@ func TestExpectedImportOfTables(t *testing.T) {
 	sh.Run(1, "expected import less.tsv --replace").Complains("This removes 1 entry.")
 	sh.Run(0, "expected show HOST-1").Prints("Rack: a2")
 	sh.Typed = "yes\n"
-	if done := harness.Printed[client.Imported](sh.Run(0, "expected import less.tsv --replace -o json")); fmt.Sprint(done.Removed) != "[02:aa:00:00:00:02]" {
+	done := harness.Printed[client.Imported](sh.Run(0, "expected import less.tsv --replace -o json"))
+	if fmt.Sprint(done.Removed) != "[02:aa:00:00:00:02]" {
 		t.Errorf("got %+v, want the one host removed, and not the switch", done)
 	}
 	sh.Typed = `{"expected_switches": []}`
@@ -73,7 +77,7 @@ func TestExpectedImportOfTables(t *testing.T) {
 func TestExpectedReplaceRemovesOnlyWhatWasConfirmed(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{})
-	s.Start(service.RoleAPI)
+	s.Start(server.RoleAPI)
 	c := apiClient{t, s}
 	hosts := func(numbers ...int) string {
 		text := "MAC,Tag,User,Password\n"
@@ -103,7 +107,8 @@ func TestExpectedReplaceRemovesOnlyWhatWasConfirmed(t *testing.T) {
 	}
 
 	c.do(200, "POST /api/v1/expected", `{"expected_racks": [{"rack_id": "a1"}]}`)
-	if reply := c.do(409, "POST /api/v1/expected?replace=true", `{"expected_racks": []}`); !strings.Contains(reply, "1 rack") {
+	reply := c.do(409, "POST /api/v1/expected?replace=true", `{"expected_racks": []}`)
+	if !strings.Contains(reply, "1 rack") {
 		t.Errorf("got %s", reply)
 	}
 }
@@ -111,10 +116,11 @@ func TestExpectedReplaceRemovesOnlyWhatWasConfirmed(t *testing.T) {
 func TestExpectedDPULoginsFollowTheirEntry(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{})
-	s.Start(service.RoleAPI)
+	s.Start(server.RoleAPI)
 	c, dpu := apiClient{t, s}, inventory.MAC{2, 0xdd, 0, 0, 0, 1}
 	file := func(host int, password string) string {
-		return fmt.Sprintf("MAC,Serial,User,Password,DPU MAC,DPU password\n02aa0000000%d,HOST-%[1]d,root,pw,%s,%s\n", host, dpu, password)
+		return fmt.Sprintf("MAC,Serial,User,Password,DPU MAC,DPU password\n02aa0000000%d,HOST-%[1]d,root,pw,%s,%s\n",
+			host, dpu, password)
 	}
 	wantStored := func(want string) {
 		t.Helper()
@@ -131,11 +137,13 @@ func TestExpectedDPULoginsFollowTheirEntry(t *testing.T) {
 		}
 	}
 	c.do(200, "POST /api/v1/expected", file(1, "first"))
-	if reply := c.do(200, "POST /api/v1/expected?dry_run=true", file(1, "hunter2")); !strings.Contains(reply, "dpu_logins") || strings.Contains(reply, "hunter2") {
+	if reply := c.do(200, "POST /api/v1/expected?dry_run=true", file(1, "hunter2")); !strings.Contains(reply,
+		"dpu_logins") || strings.Contains(reply, "hunter2") {
 		t.Errorf("the dry run gives %s", reply)
 	}
 	c.do(200, "POST /api/v1/expected", file(1, "hunter2"))
-	if reply := c.do(422, "POST /api/v1/expected", file(2, "other")); !strings.Contains(reply, "change that entry too") {
+	if reply := c.do(422, "POST /api/v1/expected", file(2, "other")); !strings.Contains(reply,
+		"change that entry too") {
 		t.Errorf("got %s", reply)
 	}
 	c.do(200, "PATCH /api/v1/expected/entries/HOST-1", `{"bmc_mac": "02aa00000009"}`)

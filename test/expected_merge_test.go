@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/muster/muster/internal/lab/sim"
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 )
@@ -21,7 +21,7 @@ type sheetSite struct {
 
 func newSheetSite(t *testing.T) sheetSite {
 	s := harness.New(t, sim.Options{})
-	s.Start(service.RoleAPI)
+	s.Start(server.RoleAPI)
 	sh := s.Shell()
 	sh.Set("MUSTER_BMC_PASSWORD", "shared")
 	return sheetSite{sh, s, t}
@@ -81,9 +81,11 @@ func TestImportKeepsWhatAFileDoesNotMention(t *testing.T) {
 	// A stored entry needs neither its serial nor its login again, and a new one does.
 	s.Run(0, s.importing("MAC,Slot", "02bb00000001,"))
 	s.wantLogin("SWITCH-1", "root/from-the-label")
-	s.Run(1, s.importing("MAC,Slot", "02bb00000001,1", "02aa00000003,3")).Complains("no column holds the BMC's password")
+	s.Run(1, s.importing("MAC,Slot", "02bb00000001,1", "02aa00000003,3")).
+		Complains("no column holds the BMC's password")
 	s.Run(1, s.importing("MAC,IP", "02aa00000002,127.64.0.40")).Complains("change that entry too")
-	s.Run(1, s.importing("MAC,Slot", "02bb00000001,1", "MAC,IP", "02aa00000002,127.64.0.40")).Complains("also belongs to row 2")
+	s.Run(1, s.importing("MAC,Slot", "02bb00000001,1", "MAC,IP", "02aa00000002,127.64.0.40")).
+		Complains("also belongs to row 2")
 	s.wantEntries("2 host HOST-2 a1/2", "1 switch SWITCH-1 a1/")
 
 	// The file has a switch, so a replace leaves the host alone.
@@ -130,7 +132,8 @@ func TestImportAddsNoTwinAfterAMACWasCorrected(t *testing.T) {
 	s.Run(0, "expected show HOST-2").Prints("Paused: true")
 
 	// A file that lists both MACs means two devices.
-	s.Run(0, s.importing(top, "02aa00000001,HOST-1,b1,1", "02aa00000006,TRAY-6,a1,1")+withSharedLogin).Mentions("Added 1,")
+	s.Run(0, s.importing(top, "02aa00000001,HOST-1,b1,1", "02aa00000006,TRAY-6,a1,1")+withSharedLogin).
+		Mentions("Added 1,")
 }
 
 func TestImportDoesNotTakeAnEntryFromABMCThatHasAnswered(t *testing.T) {
@@ -165,7 +168,8 @@ func TestImportRemembersRowsThatHaveNoMACYet(t *testing.T) {
 	// Each way of giving the MAC keeps what was known.
 	s.Run(0, s.importing("Serial,MAC", "SWITCH-2,02bb00000002"))
 	s.wantLogin("SWITCH-2", "admin/hunter2")
-	s.Run(1, s.importing("Rack,U,Serial,MAC", "a1,3,HOST-3,02aa00000003")).Complains("no column holds the BMC's username")
+	s.Run(1, s.importing("Rack,U,Serial,MAC", "a1,3,HOST-3,02aa00000003")).
+		Complains("no column holds the BMC's username")
 	s.Run(0, "expected import sheet.csv"+withSharedLogin)
 	s.Run(0, "expected set HOST-4 --mac 02aa00000004")
 	s.wantLogin("HOST-4", "root/four")

@@ -69,7 +69,8 @@ func TestATitleDoesNotTurnASwitchIntoAHost(t *testing.T) {
 	t.Parallel()
 	s := newSheetSite(t)
 	s.Run(0, s.importing("Type,MAC,Serial", "switch,02bb00000001,SWITCH-1")+withSharedLogin)
-	s.Run(0, s.importing("Servers", "MAC,Serial,User,Password", "02bb00000001,SWITCH-1,root,a", "02aa00000002,HOST-2,root,b"))
+	s.Run(0, s.importing("Servers", "MAC,Serial,User,Password", "02bb00000001,SWITCH-1,root,a",
+		"02aa00000002,HOST-2,root,b"))
 	s.wantEntries("2 host HOST-2 /", "1 switch SWITCH-1 /")
 
 	s.Run(0, s.importing("MAC,Type", "02bb00000001,host")).Mentions("row 2: turns a stored switch into a host")

@@ -8,7 +8,7 @@ import (
 
 	"github.com/muster/muster/internal/engine/bus"
 	"github.com/muster/muster/internal/lab/sim"
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
@@ -16,7 +16,7 @@ import (
 
 // beginExploring is Begin without the later stages, so that every request is the explorer's.
 func beginExploring(s *harness.Site, edits ...func(*sim.BMC, harness.Entry)) {
-	s.Start(service.RoleDHCP, service.RoleExplorer)
+	s.Start(server.RoleDHCP, server.RoleExplorer)
 	s.ImportFleet(edits...)
 	awaitProbes(s)
 	s.PowerOn()
@@ -88,6 +88,7 @@ func probeTimes(t *testing.T, s *harness.Site) map[inventory.MAC][]time.Time {
 func wantFailedLogins(t *testing.T, b *sim.BMC, want int) {
 	t.Helper()
 	if stats := b.Stats(); stats.FailedLogins != want || stats.Lockouts != 0 {
-		t.Errorf("%s had %d failed logins and %d lockouts, want %d and none", b.MAC, stats.FailedLogins, stats.Lockouts, want)
+		t.Errorf("%s had %d failed logins and %d lockouts, want %d and none",
+			b.MAC, stats.FailedLogins, stats.Lockouts, want)
 	}
 }

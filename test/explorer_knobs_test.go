@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/internal/lab/sim"
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
@@ -54,8 +54,8 @@ func TestKnobExplorationsPerRunIsSharedByReplicasAndSpreadEvenly(t *testing.T) {
 	s.Settings.SiteExplorer.ExplorationsPerRun, s.Settings.SiteExplorer.RunInterval.Duration = perRun, interval
 	var began time.Time
 	s.Must(s.SQL().QueryRow(t.Context(), "SELECT now()").Scan(&began))
-	s.Replica(service.RoleExplorer)
-	s.Replica(service.RoleExplorer)
+	s.Replica(server.RoleExplorer)
+	s.Replica(server.RoleExplorer)
 	s.Await("twelve routine probes", func() bool { return s.Fleet.Stats().Connections >= hosts+12 })
 	awaitProbes(s)
 
@@ -103,10 +103,11 @@ func TestKnobExplorationsPerRunYieldsWhileTheSiteIsIngesting(t *testing.T) {
 	conn := s.SQL()
 	began := harness.Scan[time.Time](t, conn, "SELECT now()")
 	harness.Exec(t, conn, "UPDATE endpoints SET routine_at = now() - interval '1 hour'")
-	s.Replica(service.RoleExplorer)
+	s.Replica(server.RoleExplorer)
 	s.Await("routine probes", func() bool { return s.Fleet.Stats().Connections > hosts })
 	// Each share of the budget has one routine_at, and what is unused lapses after two seconds.
-	most := harness.Scan[int](t, conn, "SELECT max(n) FROM (SELECT count(*) AS n FROM endpoints WHERE routine_at > $1 GROUP BY routine_at) shares", began)
+	most := harness.Scan[int](t, conn,
+		"SELECT max(n) FROM (SELECT count(*) AS n FROM endpoints WHERE routine_at > $1 GROUP BY routine_at) shares", began)
 	if most > 1+2*perSecond {
 		t.Errorf("%d routine probes began at once", most)
 	}
@@ -139,7 +140,9 @@ func TestKnobsBeyondWhatPostgreSQLAllowsAreLowered(t *testing.T) {
 	s.Begin()
 	s.AwaitReady()
 	wantCount(t, "shards", s.Config.DHCP.Shards, 3)
-	if n := harness.Scan[int](t, conn, `SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'muster'`); n > 6 {
+	n := harness.Scan[int](t, conn,
+		`SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'muster'`)
+	if n > 6 {
 		t.Errorf("it holds %d connections", n)
 	}
 }

@@ -54,7 +54,9 @@ func TestSilentBMCsGiveUpTheirSlots(t *testing.T) {
 
 func TestExpansionsThatDoNotWorkChangeNoReport(t *testing.T) {
 	t.Parallel()
-	faults := []sim.Faults{{}, {ThinExpand: true}, {IgnoreExpand: true}, {NoExpand: true}, {ThinExpand: true, PageSize: 2}}
+	faults := []sim.Faults{
+		{}, {ThinExpand: true}, {IgnoreExpand: true}, {NoExpand: true}, {ThinExpand: true, PageSize: 2},
+	}
 	s := harness.New(t, sim.Options{Hosts: len(faults), DPUs: 1})
 	hosts := s.Fleet.Hosts()
 	for i, host := range hosts {
@@ -84,7 +86,8 @@ func TestABusyBMCIsLeftAloneAsLongAsItAsks(t *testing.T) {
 	s.AwaitState(client.StateExplored, host)
 	awaitProbes(s)
 	const retryAfter = time.Second
-	if at := probeTimes(t, s)[host.MAC]; len(at) != 3 || at[1].Sub(at[0]) < retryAfter || at[2].Sub(at[1]) < retryAfter {
+	at := probeTimes(t, s)[host.MAC]
+	if len(at) != 3 || at[1].Sub(at[0]) < retryAfter || at[2].Sub(at[1]) < retryAfter {
 		t.Errorf("probes ended at %v, want three, each %v after the last", at, retryAfter)
 	}
 }
@@ -115,7 +118,8 @@ func TestProbesThatAreCutShortLeakNoSession(t *testing.T) {
 	host.SetFaults(sim.Faults{SessionLimit: 2})
 	s.Start()
 	s.AwaitReady()
-	if stats := host.Stats(); stats.OpenSessions != 0 || stats.FailedLogins != 0 || timelineCount(s, host, "blocked") != 0 {
+	stats := host.Stats()
+	if stats.OpenSessions != 0 || stats.FailedLogins != 0 || timelineCount(s, host, "blocked") != 0 {
 		t.Errorf("got %+v and %v, want no trace of the cancelled probe", stats, s.Of(host).Timeline)
 	}
 }
@@ -175,7 +179,8 @@ func TestAnErrorInReplyToALoginIsNotBlamedOnThePassword(t *testing.T) {
 	fresh.SetFaults(broken)
 	s.Begin()
 	s.Await("its budget is spent", func() bool { return strings.Contains(s.Of(fresh).Detail, "without a verdict") })
-	if x := s.Of(fresh); x.Reason != reason.RedfishError || !strings.Contains(x.Detail, "500") || fresh.Stats().Connections != 2 {
+	x := s.Of(fresh)
+	if x.Reason != reason.RedfishError || !strings.Contains(x.Detail, "500") || fresh.Stats().Connections != 2 {
 		t.Errorf("got %s: %s, after %d probes", x.Reason, x.Detail, fresh.Stats().Connections)
 	}
 
@@ -259,27 +264,27 @@ func TestAnOOBPortIsLabelledAndStaysSo(t *testing.T) {
 func TestAnUnexpectedHostIsSentNoLogin(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{Hosts: 2}, rotateToSite, "site_password_on_unclaimed_dpus = true")
-	stranger := s.Fleet.Hosts()[0]
+	unlisted := s.Fleet.Hosts()[0]
 	leaveOut := func(b *sim.BMC, e harness.Entry) {
-		if b == stranger {
+		if b == unlisted {
 			clear(e)
 		}
 	}
 	s.Begin(leaveOut)
-	s.AwaitReason(stranger, reason.MissingCredentials)
-	askForProbes(t, s, stranger)
-	wantFailedLogins(t, stranger, 0)
-	if stats := stranger.Stats(); stats.Requests > stats.Connections {
+	s.AwaitReason(unlisted, reason.MissingCredentials)
+	askForProbes(t, s, unlisted)
+	wantFailedLogins(t, unlisted, 0)
+	if stats := unlisted.Stats(); stats.Requests > stats.Connections {
 		t.Errorf("%d requests in %d probes, want only the service root", stats.Requests, stats.Connections)
 	}
 	s.ImportFleet()
 	s.AwaitReady()
 
-	// Once its entry is gone it is a stranger again, whatever login worked before.
-	stranger.SetPassword("any login would fail")
+	// Once its entry is gone it is unlisted again, whatever login worked before.
+	unlisted.SetPassword("any login would fail")
 	s.ImportFleet(leaveOut)
-	askForProbes(t, s, stranger)
-	wantFailedLogins(t, stranger, 0)
+	askForProbes(t, s, unlisted)
+	wantFailedLogins(t, unlisted, 0)
 }
 
 func TestAnUnreachableBMCAfterCreationIsAnAlertThatClears(t *testing.T) {

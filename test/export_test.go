@@ -39,7 +39,8 @@ func exportSite(t *testing.T) (*harness.Site, *harness.Shell, *observer.Observed
 	s.Logger = zap.New(core)
 	sh.Write("admin", exportAdminToken)
 	sh.Write("read", exportReadToken)
-	s.Settings.API.TokenFile, s.Settings.API.ReadTokenFile = filepath.Join(sh.Dir, "admin"), filepath.Join(sh.Dir, "read")
+	s.Settings.API.TokenFile = filepath.Join(sh.Dir, "admin")
+	s.Settings.API.ReadTokenFile = filepath.Join(sh.Dir, "read")
 	hosts := s.Fleet.Hosts()
 	hosts[0].SetSerial(exportSerial)
 	hosts[0].SetPassword(exportPassword)
@@ -54,7 +55,9 @@ func exportEntries(s *harness.Site) func(*sim.BMC, harness.Entry) {
 	return func(b *sim.BMC, e harness.Entry) {
 		i := slices.Index(s.Fleet.Hosts(), b)
 		e["bmc_password"], e["rack_id"] = b.Password(), fmt.Sprint("A,", i/2)
-		e["metadata"] = jsonObject{"name": fmt.Sprint("Node_", i), "labels": []jsonObject{{"key": "pod.name", "value": "{% if 1 %}no{% endif %}"}}}
+		e["metadata"] = jsonObject{
+			"name": fmt.Sprint("Node_", i), "labels": []jsonObject{{"key": "pod.name", "value": "{% if 1 %}no{% endif %}"}},
+		}
 	}
 }
 
@@ -95,9 +98,13 @@ func TestExportFiltersAndNamesWhatItLeavesOut(t *testing.T) {
 		t.Fatalf("%d rows, want 8", len(rows))
 	}
 	for i, b := range hosts {
-		row, dpu := rows[4+i], slices.IndexFunc(rows, func(r map[string]string) bool { return r["bmc_mac"] == b.DPUs[0].MAC.String() })
-		got := fmt.Sprintln(row["name"], row["bmc_mac"], row["bmc_ip"], row["boot_mac"], row["system_path"], row["power"], row["rack"], rows[dpu]["host"])
-		want := fmt.Sprintln(fmt.Sprint("node-", i), b.MAC, b.Addr(), b.BootMAC, "/redfish/v1/Systems/System.Embedded.1 on", fmt.Sprint("A,", i/2), row["name"])
+		row, dpu := rows[4+i], slices.IndexFunc(rows, func(r map[string]string) bool {
+			return r["bmc_mac"] == b.DPUs[0].MAC.String()
+		})
+		got := fmt.Sprintln(row["name"], row["bmc_mac"], row["bmc_ip"], row["boot_mac"], row["system_path"],
+			row["power"], row["rack"], rows[dpu]["host"])
+		want := fmt.Sprintln(fmt.Sprint("node-", i), b.MAC, b.Addr(), b.BootMAC,
+			"/redfish/v1/Systems/System.Embedded.1 on", fmt.Sprint("A,", i/2), row["name"])
 		if got != want || !strings.HasPrefix(row["admin_ip"], "127.65.") {
 			t.Errorf("got %v, want %s", row, want)
 		}
@@ -105,30 +112,42 @@ func TestExportFiltersAndNamesWhatItLeavesOut(t *testing.T) {
 	if got := rows[4]["serial"]; got != "'"+exportSerial {
 		t.Errorf("the serial is %q", got)
 	}
-	devices := exportWarns(sh.Run(0, `export netbox --site Hall --role GPU --rack "A,1"`), `device type "PowerEdge R750"`)
-	if rows := exportRows(devices); len(rows) != 2 || rows[0]["name"] != "node-2" || rows[0]["role"] != "GPU" || rows[0]["site"] != "Hall" {
+	devices := exportWarns(sh.Run(0, `export netbox --site Hall --role GPU --rack "A,1"`),
+		`device type "PowerEdge R750"`)
+	if rows := exportRows(devices); len(rows) != 2 || rows[0]["name"] != "node-2" || rows[0]["role"] != "GPU" ||
+		rows[0]["site"] != "Hall" {
 		t.Errorf("got %s", devices)
 	}
-	if got := sh.Run(0, `export tinkerbell --rack "A,0","A,1"`).Stdout.String(); strings.Count(got, `netmask: "255.255.0.0"`) != 4 {
+	if got := sh.Run(0, `export tinkerbell --rack "A,0","A,1"`).Stdout.String(); strings.Count(got,
+		`netmask: "255.255.0.0"`) != 4 {
 		t.Errorf("want four hosts with their netmask: %s", got)
 	}
 	sh.Run(1, "export csv --rack A9").Complains(`no rack "A9"`)
-	for _, line := range []string{"export", "export xml", "export netbox", "export netbox --site x --secrets", "export metal3 -n Bad", "export csv --kind cow"} {
+	for _, line := range []string{
+		"export", "export xml", "export netbox", "export netbox --site x --secrets", "export metal3 -n Bad",
+		"export csv --kind cow",
+	} {
 		sh.Run(2, line)
 	}
 
 	// One host goes back, one is deleted, and one takes another's name.
-	harness.Exec(t, s.SQL(), `UPDATE machines SET ready_at = NULL WHERE bmc_mac = $1::text::macaddr`, hosts[1].MAC.String())
-	harness.Exec(t, s.SQL(), `UPDATE machines SET name = 'NODE 0', created_at = now() WHERE bmc_mac = $1::text::macaddr`, hosts[3].MAC.String())
+	harness.Exec(t, s.SQL(), `UPDATE machines SET ready_at = NULL WHERE bmc_mac = $1::text::macaddr`,
+		hosts[1].MAC.String())
+	harness.Exec(t, s.SQL(),
+		`UPDATE machines SET name = 'NODE 0', created_at = now() WHERE bmc_mac = $1::text::macaddr`, hosts[3].MAC.String())
 	hosts[2].SetFaults(sim.Faults{Unplugged: true})
 	_, err := s.DeleteMachine(t.Context(), hosts[2].MAC.String(), true)
 	s.Must(err)
-	partial := exportWarns(sh.Run(0, "export json --kind host"), "left out node-1", "left out Node_2 ("+hosts[2].MAC.String(), "has a suffix")
-	all, narrow := harness.Printed[export.Handoff](partial).Items, harness.Printed[export.Handoff](sh.Run(0, `export json --kind host --rack "A,1"`)).Items
-	if len(all) != 2 || all[0].BMCMAC != hosts[0].MAC || !strings.HasPrefix(all[1].Name, "node-0-") || narrow[0].Name != all[1].Name {
+	partial := exportWarns(sh.Run(0, "export json --kind host"), "left out node-1",
+		"left out Node_2 ("+hosts[2].MAC.String(), "has a suffix")
+	all := harness.Printed[export.Handoff](partial).Items
+	narrow := harness.Printed[export.Handoff](sh.Run(0, `export json --kind host --rack "A,1"`)).Items
+	if len(all) != 2 || all[0].BMCMAC != hosts[0].MAC || !strings.HasPrefix(all[1].Name, "node-0-") ||
+		narrow[0].Name != all[1].Name {
 		t.Errorf("got %+v, and for one rack %+v", all, narrow)
 	}
-	if rows := exportRows(sh.Run(0, "export csv --kind host --include-not-ready")); len(rows) != 3 || rows[2]["state"] != "created" {
+	if rows := exportRows(sh.Run(0, "export csv --kind host --include-not-ready")); len(rows) != 3 ||
+		rows[2]["state"] != "created" {
 		t.Errorf("got %v", rows)
 	}
 	sh.Write("kept.csv", "old")
@@ -147,7 +166,8 @@ func TestExportGivesSecretsOnlyToTheAdminWhoAsks(t *testing.T) {
 		return slices.ContainsFunc(s.Of(b).Timeline, func(m client.Moment) bool { return m.What == "login_revealed" })
 	}
 	for _, format := range []string{"metal3", "tinkerbell", "ansible", "netbox --site x", "csv", "json"} {
-		if got := sh.Run(0, "export "+format).Stdout.String(); strings.Contains(got, "password") || strings.Contains(got, hosts[1].Password()) {
+		got := sh.Run(0, "export "+format).Stdout.String()
+		if strings.Contains(got, "password") || strings.Contains(got, hosts[1].Password()) {
 			t.Errorf("%s holds a password: %s", format, got)
 		}
 	}
@@ -175,7 +195,8 @@ func TestExportGivesSecretsOnlyToTheAdminWhoAsks(t *testing.T) {
 	if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o600 {
 		t.Errorf("the file is %v (%v)", info.Mode(), err)
 	}
-	if n := logs.FilterMessageSnippet("revealed").FilterField(zap.Int("logins", 4)).Len(); n != 1 || revealed(hosts[2]) {
+	n := logs.FilterMessageSnippet("revealed").FilterField(zap.Int("logins", 4)).Len()
+	if n != 1 || revealed(hosts[2]) {
 		t.Errorf("%d lines in the log; the other rack is on record: %v", n, revealed(hosts[2]))
 	}
 
@@ -183,7 +204,8 @@ func TestExportGivesSecretsOnlyToTheAdminWhoAsks(t *testing.T) {
 	hosts[3].SetPassword("changed-behind-our-back")
 	sh.Run(0, "endpoints refresh Node_3")
 	s.AwaitReason(hosts[3], reason.Unauthorized)
-	out := exportWarns(sh.Run(0, "export metal3 --secrets --include-not-ready"), "left out node-3", "no password is known to work")
+	out := exportWarns(sh.Run(0, "export metal3 --secrets --include-not-ready"), "left out node-3",
+		"no password is known to work")
 	if strings.Count(out.Stdout.String(), "kind: Secret") != 3 {
 		t.Errorf("want three Secrets: %s", out)
 	}
@@ -203,7 +225,8 @@ func TestExportToMetal3SwitchesNothing(t *testing.T) {
 				Spec     struct{ Online bool }
 			}
 		}](c).Items {
-			if got = append(got, fmt.Sprint(host.Spec.Online)); host.Metadata.Annotations["baremetalhost.metal3.io/paused"] != "" {
+			got = append(got, fmt.Sprint(host.Spec.Online))
+			if host.Metadata.Annotations["baremetalhost.metal3.io/paused"] != "" {
 				got[len(got)-1] += "-paused"
 			}
 		}
@@ -237,7 +260,8 @@ func TestExportIsReadByAnsible(t *testing.T) {
 		cmd := exec.CommandContext(t.Context(), program, args...)
 		var stderr strings.Builder
 		cmd.Dir, cmd.Stderr = sh.Dir, &stderr
-		cmd.Env = append(slices.Clone(sh.Env), "HOME="+sh.Dir, "LC_ALL=C.UTF-8", "ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=1")
+		cmd.Env = append(slices.Clone(sh.Env), "HOME="+sh.Dir, "LC_ALL=C.UTF-8",
+			"ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=1")
 		out, err := cmd.Output()
 		if err != nil || strings.Contains(stderr.String(), "WARNING") {
 			t.Fatalf("%v: %s\n%s", err, out, &stderr)
@@ -253,15 +277,19 @@ func TestExportIsReadByAnsible(t *testing.T) {
 	}
 	sh.Must(json.Unmarshal(ansible(lister, "-i", "site.yaml", "--list"), &listed))
 	vars, b := listed["_meta"].Hostvars["node-1"], s.Fleet.Hosts()[1]
-	if !slices.Equal(listed["kind_host"].Hosts, []string{"node-0", "node-1", "node-2", "node-3"}) || len(listed["rack_A_1"].Hosts) != 4 ||
-		vars["bmc_mac"] != b.MAC.String() || vars["bmc_ip"] != b.Addr().String() || vars["bmc_password"] != b.Password() || vars["ansible_host"] != vars["muster_admin_ip"] {
+	if !slices.Equal(listed["kind_host"].Hosts, []string{"node-0", "node-1", "node-2", "node-3"}) ||
+		len(listed["rack_A_1"].Hosts) != 4 ||
+		vars["bmc_mac"] != b.MAC.String() || vars["bmc_ip"] != b.Addr().String() ||
+		vars["bmc_password"] != b.Password() || vars["ansible_host"] != vars["muster_admin_ip"] {
 		t.Errorf("got %v", listed)
 	}
 	for _, file := range []string{"site.yaml", "site.json"} {
-		out := ansible(runner, "-i", file, "node-0", "-c", "local", "-m", "debug", "-a", `{"msg": "{{ 6*7 }}|{{ muster_serial }}|{{ bmc_password }}|{{ muster_labels['pod.name'] }}"}`)
+		out := ansible(runner, "-i", file, "node-0", "-c", "local", "-m", "debug", "-a",
+			`{"msg": "{{ 6*7 }}|{{ muster_serial }}|{{ bmc_password }}|{{ muster_labels['pod.name'] }}"}`)
 		_, result, _ := strings.Cut(string(out), "=>")
 		var got struct{ Msg string }
-		if err := json.Unmarshal([]byte(result), &got); err != nil || got.Msg != "42|"+exportSerial+"|"+exportPassword+"|{% if 1 %}no{% endif %}" {
+		if err := json.Unmarshal([]byte(result), &got); err != nil ||
+			got.Msg != "42|"+exportSerial+"|"+exportPassword+"|{% if 1 %}no{% endif %}" {
 			t.Errorf("from %s: %s (%v)", file, out, err)
 		}
 	}
@@ -279,7 +307,8 @@ scrape_configs:
   relabel_configs: [{action: drop}]
 `, s.Service.API))
 	address := fmt.Sprint("127.0.0.1:", harness.FreePort(t))
-	cmd := exec.Command(program, "--config.file=prometheus.yml", "--storage.tsdb.path=data", "--web.listen-address="+address)
+	cmd := exec.Command(program, "--config.file=prometheus.yml", "--storage.tsdb.path=data",
+		"--web.listen-address="+address)
 	cmd.Dir = sh.Dir
 	harness.Start(t, cmd)
 	var answer struct {
@@ -301,12 +330,14 @@ scrape_configs:
 	}
 	for _, b := range s.Fleet.BMCs() {
 		labels := byMAC[b.MAC.String()]
-		if labels["__address__"] != fmt.Sprint(b.Addr(), ":", s.Fleet.Port()) || labels["__meta_muster_kind"] != string(b.Kind) ||
+		if labels["__address__"] != fmt.Sprint(b.Addr(), ":", s.Fleet.Port()) ||
+			labels["__meta_muster_kind"] != string(b.Kind) ||
 			!strings.HasPrefix(cmp.Or(labels["__meta_muster_host"], labels["__meta_muster_name"]), "node-") {
 			t.Errorf("%s has the labels %v", b.MAC, labels)
 		}
 	}
-	if labels := byMAC[s.Fleet.Hosts()[0].MAC.String()]; labels["__meta_muster_serial"] != exportSerial || labels["__meta_muster_label_pod_name"] == "" {
+	if labels := byMAC[s.Fleet.Hosts()[0].MAC.String()]; labels["__meta_muster_serial"] != exportSerial ||
+		labels["__meta_muster_label_pod_name"] == "" {
 		t.Errorf("got %v", labels)
 	}
 }

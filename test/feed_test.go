@@ -28,7 +28,8 @@ func TestTheExampleConsumerFollowsAndCatchesUp(t *testing.T) {
 				dir, err := os.MkdirTemp("", "feed") //nolint:usetesting // a socket's path must be short
 				s.Must(err)
 				t.Cleanup(func() { _ = os.RemoveAll(dir) })
-				s.Settings.NATS.URL, s.Settings.DataDir, args = "", dir, []string{"-socket", filepath.Join(dir, "nats.sock")}
+				s.Settings.NATS.URL, s.Settings.DataDir, args = "", dir, []string{"-socket", filepath.Join(dir,
+					"nats.sock")}
 			}
 			consume := func() (heard func(*sim.BMC), stop func()) {
 				cmd := exec.Command(example, args...)
@@ -40,7 +41,8 @@ func TestTheExampleConsumerFollowsAndCatchesUp(t *testing.T) {
 						s.Await("the consumer hears of "+b.MAC.String(), func() bool {
 							for line := range strings.Lines(consumer.Stdout.String()) {
 								var e inventory.Event
-								if json.Unmarshal([]byte(line), &e) == nil && e.Subject == inventory.MachineReady && e.MAC == b.MAC && e.MachineID == want {
+								if json.Unmarshal([]byte(line), &e) == nil && e.Subject == inventory.MachineReady &&
+									e.MAC == b.MAC && e.MachineID == want {
 									return true
 								}
 							}
@@ -83,7 +85,8 @@ func wantFeedPlace(t *testing.T, s *harness.Site) {
 	js := s.JetStream()
 	first, err := js.Consumer(t.Context(), "MUSTER", "example")
 	s.Must(err)
-	second, err := js.CreateConsumer(t.Context(), "MUSTER", jetstream.ConsumerConfig{Durable: "second", FilterSubject: string(inventory.MachineReady)})
+	second, err := js.CreateConsumer(t.Context(), "MUSTER",
+		jetstream.ConsumerConfig{Durable: "second", FilterSubject: string(inventory.MachineReady)})
 	s.Must(err)
 	if done, waiting := first.CachedInfo().AckFloor.Stream, second.CachedInfo().NumPending; done == 0 || waiting < 3 {
 		t.Errorf("the first has acknowledged up to %d, and %d events wait for a second", done, waiting)

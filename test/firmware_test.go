@@ -13,7 +13,7 @@ import (
 	"github.com/muster/muster/internal/lab/demo"
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 )
@@ -59,8 +59,10 @@ func editImages(s *harness.Site, edit func(*config.Image)) {
 
 func TestFactoryFreshRackBecomesReady(t *testing.T) {
 	s := withBaselines(t, sim.Options{
-		Racks: 1, Hosts: 4, DPUs: 2, FactoryPasswords: true, OldFirmware: 0.2, WrongClocks: 0.05, WrongMode: 0.1, PoweredOff: 0.2,
-		FlashTime: 200 * time.Millisecond, ResetTime: 200 * time.Millisecond, BootTime: 200 * time.Millisecond, HostGateway: adminGateway,
+		Racks: 1, Hosts: 4, DPUs: 2, FactoryPasswords: true, OldFirmware: 0.2, WrongClocks: 0.05, WrongMode: 0.1,
+		PoweredOff: 0.2,
+		FlashTime:  200 * time.Millisecond, ResetTime: 200 * time.Millisecond, BootTime: 200 * time.Millisecond,
+		HostGateway: adminGateway,
 	})
 	demo.EnableChanges(s.Settings)
 	s.Begin()
@@ -75,7 +77,8 @@ func TestDefaultsReportFaultsAndWriteNothing(t *testing.T) {
 	s.Begin()
 	s.AwaitReady()
 	for _, b := range s.Fleet.BMCs() {
-		if detail := s.AwaitReason(b, reason.FirmwareOutdated); !strings.Contains(detail, b.Firmware()[sim.ComponentBMC]) {
+		detail := s.AwaitReason(b, reason.FirmwareOutdated)
+		if !strings.Contains(detail, b.Firmware()[sim.ComponentBMC]) {
 			t.Errorf("the alert %q does not give the version", detail)
 		}
 		s.AwaitReason(b, reason.ClockSkew)
@@ -128,7 +131,9 @@ func TestTheReportedVersionDecidesWhetherAFlashWorked(t *testing.T) {
 		"critical task": {TaskCritical: true}, "lost replies": {DropReplyAfterWrite: 100},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := withAutoupdate(t, sim.Options{Hosts: 1, DPUs: 1, OldFirmware: 1, FlashTime: 300 * time.Millisecond, ResetTime: 300 * time.Millisecond})
+			s := withAutoupdate(t, sim.Options{
+				Hosts: 1, DPUs: 1, OldFirmware: 1, FlashTime: 300 * time.Millisecond, ResetTime: 300 * time.Millisecond,
+			})
 			for _, b := range s.Fleet.BMCs() {
 				b.SetFaults(faults)
 			}
@@ -172,7 +177,10 @@ func TestABMCThatResetsSlowlyIsNotFlashedAgain(t *testing.T) {
 }
 
 func TestFlashResumesAfterRestarts(t *testing.T) {
-	s := withAutoupdate(t, sim.Options{Hosts: 3, DPUs: 1, OldFirmware: 1, FlashTime: time.Second, ResetTime: 500 * time.Millisecond, BootTime: 500 * time.Millisecond})
+	s := withAutoupdate(t, sim.Options{
+		Hosts: 3, DPUs: 1, OldFirmware: 1, FlashTime: time.Second, ResetTime: 500 * time.Millisecond,
+		BootTime: 500 * time.Millisecond,
+	})
 	s.Begin()
 	for _, writes := range []int{1, 4, 8, 12} {
 		s.Await("more writes", func() bool { return s.Fleet.Stats().Writes >= writes })
@@ -194,7 +202,8 @@ func TestFailingImageIsBoundedAndStopsItsRollout(t *testing.T) {
 	s.AwaitQuiet()
 	touched := 0
 	for _, b := range s.Fleet.BMCs() {
-		if touched += min(b.Stats().Flashes, 1); b.Stats().Flashes > s.Settings.Firmware.MaxAttempts {
+		touched += min(b.Stats().Flashes, 1)
+		if b.Stats().Flashes > s.Settings.Firmware.MaxAttempts {
 			t.Errorf("%s was flashed %d times", b.MAC, b.Stats().Flashes)
 		}
 		b.SetFaults(sim.Faults{})
@@ -288,20 +297,13 @@ func TestKnobFirmwareConcurrencyLimit(t *testing.T) {
 		b.SetOldFirmware()
 	}
 	s.Begin()
-	s.Replica(service.RolePreingest)
+	s.Replica(server.RolePreingest)
 	// Checks that need no change are not held up by those that fill the limit.
 	s.AwaitState(client.StateReady, hosts[8:]...)
-	s.Await("five wait their turn", func() bool { return countReason(s, reason.FirmwareQueue) == 5 && s.Fleet.Stats().Flashes >= 3 })
+	s.Await("five wait their turn", func() bool {
+		return s.CountReason(reason.FirmwareQueue) == 5 && s.Fleet.Stats().Flashes >= 3
+	})
 	wantCount(t, "flashing at once", s.Fleet.Stats().PeakFlashing, 3)
-}
-
-func countReason(s *harness.Site, why reason.Reason) (n int) {
-	for _, r := range s.Now().Reasons {
-		if r.Reason == why {
-			n += int(r.Count)
-		}
-	}
-	return n
 }
 
 func TestKnobFirmwareRunInterval(t *testing.T) {
@@ -318,7 +320,8 @@ func TestKnobFirmwareRunInterval(t *testing.T) {
 		var now time.Time
 		s.Must(conn.QueryRow(t.Context(), `SELECT max(at), clock_timestamp() FROM due WHERE phase = 'preingestion' AND cause = 'timer'`).Scan(&at, &now))
 		if at != nil {
-			if polls[*at] = true; at.Sub(now) > interval {
+			polls[*at] = true
+			if at.Sub(now) > interval {
 				t.Fatalf("the next poll is set %s ahead", at.Sub(now))
 			}
 		}

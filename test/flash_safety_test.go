@@ -9,7 +9,7 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 )
@@ -65,7 +65,9 @@ func wantNewUEFI(t *testing.T, s *harness.Site, host *sim.BMC) {
 
 func TestHostIsRestartedOnlyAfterItsFlashShowsAnEnd(t *testing.T) {
 	t.Parallel()
-	for _, style := range []sim.FlashStyle{sim.FlashByAMI, sim.FlashByILO, sim.FlashByInventory, sim.FlashByHiddenTask} {
+	for _, style := range []sim.FlashStyle{
+		sim.FlashByAMI, sim.FlashByILO, sim.FlashByInventory, sim.FlashByHiddenTask,
+	} {
 		t.Run(string(style), func(t *testing.T) {
 			s, host := slowFlashes(t, 0)
 			host.SetOldFirmware()
@@ -261,13 +263,14 @@ func TestUploadThatNeverArrivedIsSentAgainWithoutARestart(t *testing.T) {
 	s, host := slowFlashes(t, 0)
 	s.Settings.Firmware.ResetTimeout.Duration = 500 * time.Millisecond
 	host.SetOldFirmware()
-	s.Start(service.RoleDHCP, service.RoleExplorer)
+	s.Start(server.RoleDHCP, server.RoleExplorer)
 	s.ImportFleet()
 	s.PowerOn()
 	s.AwaitState(client.StateExplored, host)
 	// This is what a replica leaves that dies between recording an upload and sending it.
 	const sent = `{"state":{"flash":{"component":"uefi","version":"1.14.1","step":"sent","before":{"tasks_read":true}}}}`
-	harness.Exec(t, s.SQL(), `INSERT INTO steps (mac, phase, state) SELECT mac, 'preingestion', $1 FROM endpoints`, sent)
+	harness.Exec(t, s.SQL(),
+		`INSERT INTO steps (mac, phase, state) SELECT mac, 'preingestion', $1 FROM endpoints`, sent)
 	s.Restart()
 	s.Await("the flash starts", host.Flashing)
 	wantCount(t, "power actions", host.Stats().PowerActions, 0)

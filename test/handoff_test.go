@@ -168,7 +168,8 @@ func TestAReplacedTrayLeavesItsNameAndTheHandOff(t *testing.T) {
 	s.AwaitState(client.StateReady, spare)
 
 	for _, flags := range []string{"", " --include-not-ready"} {
-		wantPicked(t, s, "export json"+flags, "items.#.bmc_mac", fmt.Sprintf(`["%s","%s"]`, spare.DPUs[0].MAC, spare.MAC))
+		wantPicked(t, s, "export json"+flags, "items.#.bmc_mac",
+			fmt.Sprintf(`["%s","%s"]`, spare.DPUs[0].MAC, spare.MAC))
 		wantPicked(t, s, "export json"+flags, "items.1.name", `"node-0"`)
 		wantPicked(t, s, "export json"+flags, "left_out.#.state", `["removed","removed"]`)
 	}

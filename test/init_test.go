@@ -13,7 +13,7 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
@@ -25,7 +25,8 @@ func withInit(t *testing.T, fleet sim.Options) *harness.Site {
 	t.Helper()
 	fleet.HostGateway = adminGateway
 	s := withBaselines(t, fleet)
-	s.Settings.Init.ApplyBIOS, s.Settings.Init.NetworkBoot, s.Settings.Init.Power, s.Settings.Init.WaitForDHCP = true, true, true, true
+	steps := &s.Settings.Init
+	steps.ApplyBIOS, steps.NetworkBoot, steps.Power, steps.WaitForDHCP = true, true, true, true
 	return s
 }
 
@@ -117,34 +118,25 @@ func TestInitRefusesAnUnknownBIOSAttribute(t *testing.T) {
 	wantCount(t, "writes", host.Stats().Writes, 0)
 }
 
-// A wait holds no worker, so any number of hosts can be in mid-reboot.
-func TestThousandHostsRebootAtOnce(t *testing.T) {
-	s := withBaselines(t, sim.Options{Hosts: 1000, BootTime: time.Hour, Retransmit: 4 * time.Second})
-	s.Settings.Init.ApplyBIOS, s.Settings.Init.Power = true, true
-	s.Settings.StateController.MaxConcurrency, s.Settings.Init.PollInterval.Duration = 10, time.Minute
-	s.Begin()
-	for n := 100; n <= 1000; n += 100 {
-		s.Await("more hosts boot", func() bool { return s.Fleet.Stats().PeakBooting >= n })
-	}
-	s.Await("all wait", func() bool { return countReason(s, reason.Booting) == 1000 })
-}
-
 func TestKnobMaxConcurrency(t *testing.T) {
 	t.Parallel()
 	for _, limit := range []int{3, 150} {
 		t.Run(strconv.Itoa(limit), func(t *testing.T) {
 			s := withBaselines(t, sim.Options{Hosts: limit + 10})
 			s.Settings.Init.Power, s.Settings.StateController.MaxConcurrency = true, limit
-			s.Start(service.RoleDHCP, service.RoleExplorer, service.RolePreingest, service.RoleIdentify, service.RoleCreator)
+			s.Start(server.RoleDHCP, server.RoleExplorer, server.RolePreingest, server.RoleIdentify,
+				server.RoleCreator)
 			s.ImportFleet()
 			s.PowerOn()
-			s.Await("all are created", func() bool { return s.Now().Phases[inventory.PhaseCreation].Done == int64(limit+10) })
+			s.Await("all are created", func() bool {
+				return s.Now().Phases[inventory.PhaseCreation].Done == int64(limit+10)
+			})
 			// Each init step now hangs, and so shows as one connection.
 			for _, b := range s.Fleet.BMCs() {
 				b.SetFaults(sim.Faults{Hang: true})
 			}
 			before := s.Fleet.Stats().Connections
-			s.Replica(service.RoleInitializer)
+			s.Replica(server.RoleInitializer)
 			conn := s.SQL()
 			s.Await("the slots are full, and more steps wait for one", func() bool {
 				var claims int
@@ -164,7 +156,8 @@ func TestPowerOnsAreSpacedPerRack(t *testing.T) {
 		e["rack_id"] = []string{"a", "b"}[slices.Index(s.Fleet.Hosts(), b)%2]
 	})
 	awaitHardware(s)
-	// The history's time is a little later than the turn's, by as much as its transaction took; the slots hold the turn's own.
+	// The history's time is a little later than the turn's, by as much as its transaction took; the slots hold the
+	// turn's own.
 	rows, err := s.SQL().Query(t.Context(), `
 		SELECT s.free_at - min(p.started_at) FROM gate_slots s JOIN machines m ON s.gate = 'power/' || m.rack
 		JOIN progress p ON p.mac = m.bmc_mac AND p.phase = 'init' GROUP BY s.gate, s.free_at`)

@@ -59,7 +59,8 @@ func TestInterop(t *testing.T) {
 	for _, tool := range []string{"dhclient", "dhcrelay", "perfdhcp"} {
 		testenv.Program(t, tool)
 	}
-	server, router, remote, neighbour, load := harness.NewNetns(t), harness.NewNetns(t), harness.NewNetns(t), harness.NewNetns(t), harness.NewNetns(t)
+	server, router := harness.NewNetns(t), harness.NewNetns(t)
+	remote, neighbour, load := harness.NewNetns(t), harness.NewNetns(t), harness.NewNetns(t)
 	server.Cable(t, "uplink", "10.0.0.2/24", router, "10.0.0.1/24")
 	router.Cable(t, "rack", "10.1.0.1/24", remote, "")
 	server.Cable(t, "own", "10.2.0.2/24", neighbour, "")
@@ -69,8 +70,11 @@ func TestInterop(t *testing.T) {
 
 	dir := t.TempDir()
 	muster := harness.Binary(t)
-	server.Start(t, muster, "serve", "--config", interopFile(t, dir, "muster.toml", interopConfig, filepath.Join(dir, "data")))
-	poll.Until(t, "the service answers", func() bool { return server.Command(t.Context(), muster, "status").Run() == nil })
+	server.Start(t, muster, "serve", "--config",
+		interopFile(t, dir, "muster.toml", interopConfig, filepath.Join(dir, "data")))
+	poll.Until(t, "the service answers", func() bool {
+		return server.Command(t.Context(), muster, "status").Run() == nil
+	})
 	explain := func(t *testing.T, key string) (x client.Explanation) {
 		t.Helper()
 		if err := json.Unmarshal([]byte(server.Run(t, muster, "explain", key, "-o", "json")), &x); err != nil {
@@ -80,7 +84,8 @@ func TestInterop(t *testing.T) {
 	}
 
 	t.Run("dhclient behind dhcrelay", func(t *testing.T) {
-		stopRelay := router.Start(t, "dhcrelay", "-4", "-d", "--no-pid", "-a", "-id", "rack", "-iu", "uplink", "10.0.0.2")
+		stopRelay := router.Start(t, "dhcrelay", "-4", "-d", "--no-pid", "-a", "-id", "rack", "-iu", "uplink",
+			"10.0.0.2")
 		events := startDhclient(t, remote, "rack", "10.1.0.1")
 		const lease = " 10.1.0.5 255.255.255.0 10.1.0.1 1400 10.0.0.53 10.0.0.2\n"
 		poll.Until(t, "dhclient is bound", func() bool { return strings.Contains(events(), "BOUND"+lease) })
@@ -89,7 +94,8 @@ func TestInterop(t *testing.T) {
 		before, renewals := explain(t, "10.1.0.5"), strings.Count(events(), "RENEW"+lease)
 		poll.Until(t, "dhclient renews", func() bool { return strings.Count(events(), "RENEW"+lease) >= renewals+2 })
 		if after := explain(t, "10.1.0.5"); after.CircuitID != "rack" || !after.LeaseEnds.After(*before.LeaseEnds) {
-			t.Errorf("circuit %q, and a lease until %s; want rack, and later than %s", after.CircuitID, after.LeaseEnds, before.LeaseEnds)
+			t.Errorf("circuit %q, and a lease until %s; want rack, and later than %s",
+				after.CircuitID, after.LeaseEnds, before.LeaseEnds)
 		}
 	})
 
@@ -99,15 +105,19 @@ func TestInterop(t *testing.T) {
 		poll.Until(t, "dhclient is bound and renews", func() bool { return strings.Contains(events(), "RENEW"+lease) })
 		// A deleted endpoint's renewal gets a NAK, by broadcast, and it starts again.
 		server.Run(t, muster, "endpoints", "delete", "10.2.0.3")
-		poll.Until(t, "dhclient takes a new address", func() bool { return strings.Contains(events(), "BOUND 10.2.0.4 ") })
+		poll.Until(t, "dhclient takes a new address", func() bool {
+			return strings.Contains(events(), "BOUND 10.2.0.4 ")
+		})
 		if segment := explain(t, "10.2.0.4").Segment; segment != "own" {
 			t.Errorf("the endpoint is in segment %q", segment)
 		}
 	})
 
 	t.Run("perfdhcp", func(t *testing.T) {
-		// Unlike a run at a set rate, which overshoots its count on a busy machine, this ends when each client has its ACK.
+		// Unlike a run at a set rate, which overshoots its count on a busy machine, this ends when each client has
+		// its ACK.
 		out := load.Run(t, "perfdhcp", "-4", "-l", "10.3.0.1", "--scenario", "avalanche", "-R", "100", "-u", "10.3.0.2")
+		t.Log(out)
 		done := regexp.MustCompile(`(?s)REQUEST-ACK\*+\s+sent packets: 100\s+received packets: 100\s.*non unique addresses: 0\s`)
 		if !done.MatchString(out) {
 			t.Errorf("want 100 exchanges with unique addresses:\n%s", out)
@@ -120,8 +130,10 @@ func startDhclient(t *testing.T, ns harness.Netns, link, router string) (events 
 	t.Helper()
 	dir := t.TempDir()
 	log := interopFile(t, dir, "events", "")
-	ns.Start(t, "dhclient", "-4", "-d", "-sf", interopFile(t, dir, "script", interopScript, router, log),
-		"-cf", interopFile(t, dir, "conf", "initial-interval 1; backoff-cutoff 2; supersede dhcp-renewal-time 2; also request interface-mtu;\n"),
+	script := interopFile(t, dir, "script", interopScript, router, log)
+	conf := interopFile(t, dir, "conf",
+		"initial-interval 1; backoff-cutoff 2; supersede dhcp-renewal-time 2; also request interface-mtu;\n")
+	ns.Start(t, "dhclient", "-4", "-d", "-sf", script, "-cf", conf,
 		"-lf", filepath.Join(dir, "leases"), "-pf", filepath.Join(dir, "pid"), link)
 	events = func() string {
 		data, _ := os.ReadFile(log)

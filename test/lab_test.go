@@ -40,9 +40,11 @@ func labServer(vendor, account string, showsMAC bool) capture.Tree {
 	add("/AccountService", `"Accounts": %s`, link("/AccountService/Accounts"))
 	only("/AccountService/Accounts", `"UserName": %q`, account)
 	only("/Chassis", `"ChassisType": "RackMount", "Manufacturer": %q`, vendor)
-	only("/Systems", `"Manufacturer": %q, "Model": "%[1]s 1U", "SerialNumber": "LAB4471920", "PowerState": "On", "EthernetInterfaces": %s`, vendor, link("/Systems/1/EthernetInterfaces"))
+	only("/Systems", `"Manufacturer": %q, "Model": "%[1]s 1U", "SerialNumber": "LAB4471920", "PowerState": "On",
+		"EthernetInterfaces": %s`, vendor, link("/Systems/1/EthernetInterfaces"))
 	only("/Systems/1/EthernetInterfaces", `"MACAddress": "00:00:5e:00:53:02", "LinkStatus": "LinkUp"`)
-	only("/Managers", `"ManagerType": "BMC", "FirmwareVersion": "2.1", "EthernetInterfaces": %s`, link("/Managers/1/EthernetInterfaces"))
+	only("/Managers", `"ManagerType": "BMC", "FirmwareVersion": "2.1", "EthernetInterfaces": %s`,
+		link("/Managers/1/EthernetInterfaces"))
 	if showsMAC {
 		only("/Managers/1/EthernetInterfaces", `"MACAddress": "00:00:5e:00:53:01"`)
 	} else {
@@ -64,9 +66,15 @@ type labResult struct {
 }
 
 func labFleet(t *testing.T, servers int) *sim.Fleet {
-	opts := sim.Options{Replay: []sim.Replay{{Host: labServer("Alder", "admin", true), Count: 4}, {Host: labServer("Birch", "ADMIN", true), Count: 4}}}
+	opts := sim.Options{
+		Replay: []sim.Replay{
+			{Host: labServer("Alder", "admin", true), Count: 4}, {Host: labServer("Birch", "ADMIN", true), Count: 4},
+		},
+	}
 	t.Run("captures", func(t *testing.T) { // which skips where there are none
-		for _, name := range []string{"lenovo-sr670v2", "gigabyte-h262", "supermicro-x10", "nvidia-gh200", "dmtf-rackmount1"} {
+		for _, name := range []string{
+			"lenovo-sr670v2", "gigabyte-h262", "supermicro-x10", "nvidia-gh200", "dmtf-rackmount1",
+		} {
 			opts.Replay = append(opts.Replay, sim.Replay{Host: capturetest.Load(t, name), Count: 4})
 		}
 	})
@@ -99,7 +107,8 @@ func TestBinaryLabFromDiscoverToExport(t *testing.T) {
 	sh.Run(0, scan).Prints(fmt.Sprint(fleet.Hosts()[0].Addr(), " Dell"))
 	found := sh.Run(0, scan+" -o json")
 	finds := harness.Printed[discover.Result](found)
-	if stats := fleet.Stats(); len(finds.Items) != servers || len(finds.Others) > 0 || finds.Scanned != 128 || stats.Requests != 2*servers || stats.FailedLogins > 0 {
+	if stats := fleet.Stats(); len(finds.Items) != servers || len(finds.Others) > 0 || finds.Scanned != 128 ||
+		stats.Requests != 2*servers || stats.FailedLogins > 0 {
 		t.Fatalf("want %d finds, at one request each in each scan; the fleet counts %+v: %s", servers, stats, found)
 	}
 
@@ -109,14 +118,16 @@ func TestBinaryLabFromDiscoverToExport(t *testing.T) {
 	sh.Set("MUSTER_DATABASE_URL", testenv.Database(t))
 	sh.Write("key", strings.Repeat("0123456789abcdef", 4))
 	sh.Set("MUSTER_CREDENTIALS_KEY_FILE", "key")
-	sh.Write("muster.toml", fmt.Sprintf("[dhcp]\nenabled = false\n\n[site_explorer]\noverride_target_port = %d\n", fleet.Port()))
+	sh.Write("muster.toml",
+		fmt.Sprintf("[dhcp]\nenabled = false\n\n[site_explorer]\noverride_target_port = %d\n", fleet.Port()))
 	sh.Serve()
 
 	sh.Typed = found.Stdout.String()
 	sh.Set("MUSTER_BMC_PASSWORD", "lab-root")
 	const dells = "expected adopt - --vendor dell --username root --rack bench"
 	sh.Run(0, dells+" --dry-run").Prints("Would adopt")
-	if entries := harness.Printed[client.Page[inventory.Expected]](sh.Run(0, "expected list -o json")).Items; len(entries) > 0 {
+	entries := harness.Printed[client.Page[inventory.Expected]](sh.Run(0, "expected list -o json")).Items
+	if len(entries) > 0 {
 		t.Fatalf("a dry run added %v", entries)
 	}
 	first := sh.Run(0, dells+" -o json")
@@ -131,13 +142,16 @@ func TestBinaryLabFromDiscoverToExport(t *testing.T) {
 		sh.Must(err)
 		sh.Typed = string(list)
 		sh.Set("MUSTER_BMC_PASSWORD", "lab-"+account)
-		adopted += harness.Printed[labResult](sh.Run(0, "expected adopt - -o json --rack bench --username "+account)).Counts[adopt.Adopted]
+		adopted += harness.Printed[labResult](sh.Run(0,
+			"expected adopt - -o json --rack bench --username "+account)).Counts[adopt.Adopted]
 	}
-	if sh.Typed = ""; adopted != servers {
+	sh.Typed = ""
+	if adopted != servers {
 		t.Fatalf("%d were adopted, want %d", adopted, servers)
 	}
 
-	if wait := sh.Run(0, "wait --for ready --timeout 2m"); !strings.Contains(wait.Stdout.String(), "All 40 expected are ready") {
+	wait := sh.Run(0, "wait --for ready --timeout 2m")
+	if !strings.Contains(wait.Stdout.String(), "All 40 expected are ready") {
 		t.Fatalf("unexpected output: %s", wait)
 	}
 	sh.Run(0, "expected compare").Prints("What was found is what was expected.")
@@ -147,13 +161,15 @@ func TestBinaryLabFromDiscoverToExport(t *testing.T) {
 	for _, m := range machines {
 		// Every serial in a simulated machine ends in its own seven characters, whichever board stands for it.
 		b := byIP[m.BMCIP]
-		if b == nil || m.BMCMAC != b.MAC || !strings.HasSuffix(string(m.Serial), b.Serial[max(len(b.Serial)-7, 0):]) || m.Rack != "bench" {
+		if b == nil || m.BMCMAC != b.MAC || !strings.HasSuffix(string(m.Serial), b.Serial[max(len(b.Serial)-7, 0):]) ||
+			m.Rack != "bench" {
 			t.Errorf("%+v is not the machine at that address", m)
 		}
 		vendors = append(vendors, m.Vendor)
 	}
 	slices.Sort(vendors)
-	if vendors = slices.Compact(vendors); len(machines) != servers || len(vendors) < 3 {
+	vendors = slices.Compact(vendors)
+	if len(machines) != servers || len(vendors) < 3 {
 		t.Errorf("%d machines, by %q", len(machines), vendors)
 	}
 	t.Logf("vendors: %q", vendors)
@@ -181,7 +197,8 @@ func labCheckExports(sh *harness.Shell, byIP map[netip.Addr]*sim.BMC) {
 	check("json", harness.Printed[struct{ Items []map[string]any }](sh.Run(0, "export json --secrets --strict")).Items)
 
 	type group struct{ Hosts map[string]map[string]any }
-	check("ansible", slices.Collect(maps.Values(harness.Printed[struct{ All group }](sh.Run(0, "export ansible --secrets --strict -o json")).All.Hosts)))
+	check("ansible", slices.Collect(maps.Values(harness.Printed[struct{ All group }](sh.Run(0,
+		"export ansible --secrets --strict -o json")).All.Hosts)))
 
 	sheet, err := csv.NewReader(strings.NewReader(sh.Run(0, "export csv --secrets --strict").Stdout.String())).ReadAll()
 	sh.Must(err)
@@ -207,7 +224,8 @@ func labCheckExports(sh *harness.Shell, byIP map[netip.Addr]*sim.BMC) {
 			written++
 		}
 	}
-	if t.Logf("Metal3 has %d hosts:\n%s", written, &metal3.Stderr); written < 8 {
+	t.Logf("Metal3 has %d hosts:\n%s", written, &metal3.Stderr)
+	if written < 8 {
 		t.Errorf("want at least the servers that have one port with link: %s", metal3)
 	}
 }

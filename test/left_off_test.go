@@ -35,7 +35,8 @@ func switchedOff(t *testing.T, cycle string) (s *harness.Site, host *sim.BMC) {
 	powerCycles[cycle](s, host)
 	s.Settings.Changes.PowerOnInterval.Duration = time.Millisecond
 	s.Start()
-	harness.Exec(t, s.SQL(), `INSERT INTO gate_slots (gate, slot, free_at) VALUES ('power/r1', 0, now() + interval '1 hour')`)
+	harness.Exec(t, s.SQL(),
+		`INSERT INTO gate_slots (gate, slot, free_at) VALUES ('power/r1', 0, now() + interval '1 hour')`)
 	s.ImportFleet(func(_ *sim.BMC, e harness.Entry) { e["rack_id"] = "r1" })
 	s.PowerOn()
 	s.AwaitSQL(`EXISTS (SELECT FROM gate_waiters WHERE gate = 'power/r1')`)
@@ -70,7 +71,8 @@ func TestHostThatMusterSwitchedOffIsSwitchedOnAgain(t *testing.T) {
 			"setting after an upgrade": func(t *testing.T, s *harness.Site) {
 				t.Helper()
 				turnChangesOff(s)
-				harness.Exec(t, s.SQL(), `UPDATE steps SET state = replace(state::text, 'switched_off', 'unknown')::jsonb`)
+				harness.Exec(t, s.SQL(),
+					`UPDATE steps SET state = replace(state::text, 'switched_off', 'unknown')::jsonb`)
 				migrateStepsAgain(t, s)
 			},
 		} {
@@ -134,7 +136,7 @@ func TestHostsWithNoRackArePoweredOnInTurn(t *testing.T) {
 		if done := s.Now().Machines[inventory.KindHost].Ready; done > 1 {
 			t.Fatalf("%d hosts were powered on within one interval", done)
 		}
-		return countReason(s, reason.PowerQueue) == 2
+		return s.CountReason(reason.PowerQueue) == 2
 	})
 	for _, host := range s.Fleet.Hosts() {
 		if x := s.Of(host); x.Reason == reason.PowerQueue && !strings.Contains(x.Detail, "no rack") {

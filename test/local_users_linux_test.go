@@ -39,7 +39,8 @@ func TestWithoutATokenAnotherLocalUserMayOnlyRead(t *testing.T) {
 		reveal, "POST /export/reveal-logins", "POST /changes/pause", "DELETE /expected/entries/" + host.MAC.String(),
 	} {
 		got := curl(other, request)
-		if !strings.HasSuffix(got, "403") || !strings.Contains(got, "uid 54321") || strings.Contains(got, host.Password()) {
+		if !strings.HasSuffix(got, "403") || !strings.Contains(got, "uid 54321") ||
+			strings.Contains(got, host.Password()) {
 			t.Errorf("%s answers another user: %s", request, got)
 		}
 	}

@@ -2,8 +2,6 @@ package test
 
 import (
 	"encoding/json"
-	"io"
-	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -19,14 +17,7 @@ func TestTheManualNamesEveryRouteEventAndMetric(t *testing.T) {
 	s := harness.New(t, sim.Options{Hosts: 1, DPUs: 1})
 	s.Begin()
 	s.AwaitReady()
-	fetch := func(path string) []byte {
-		resp, err := http.Get("http://" + s.Service.API.String() + path)
-		s.Must(err)
-		defer resp.Body.Close()
-		body, err := io.ReadAll(resp.Body)
-		s.Must(err)
-		return body
-	}
+	fetch := func(path string) []byte { return []byte(apiClient{t, s}.do(200, "GET "+path, "")) }
 	var names []string
 	var openAPI struct {
 		Paths map[string]map[string]json.RawMessage
@@ -39,7 +30,8 @@ func TestTheManualNamesEveryRouteEventAndMetric(t *testing.T) {
 	}
 	events, err := os.ReadFile("../pkg/inventory/event.go")
 	s.Must(err)
-	for _, match := range regexp.MustCompile(`(?:# TYPE |Subject = ")(muster[._a-z]+)`).FindAllSubmatch(append(fetch("/metrics"), events...), -1) {
+	metricOrEvent := regexp.MustCompile(`(?:# TYPE |Subject = ")(muster[._a-z]+)`)
+	for _, match := range metricOrEvent.FindAllSubmatch(append(fetch("/metrics"), events...), -1) {
 		names = append(names, string(match[1]))
 	}
 	pages, err := filepath.Glob("../docs/*.md")

@@ -9,7 +9,7 @@ import (
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/operator/refusal"
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
@@ -31,9 +31,9 @@ func oneAtATime(t *testing.T, flashTime time.Duration) (s *harness.Site, first, 
 	return s, first, second
 }
 
-func TestBMCThatDiesBeforeItsUploadHoldsNoOneUp(t *testing.T) {
+func TestBMCThatDiesBeforeItsUploadHoldsNoOtherUp(t *testing.T) {
 	s, dead, other := oneAtATime(t, 0)
-	s.Start(service.RoleDHCP, service.RoleExplorer)
+	s.Start(server.RoleDHCP, server.RoleExplorer)
 	s.ImportFleet()
 	s.PowerOn()
 	s.AwaitState(client.StateExplored, dead)
@@ -44,7 +44,7 @@ func TestBMCThatDiesBeforeItsUploadHoldsNoOneUp(t *testing.T) {
 	s.AwaitState(client.StateReady, other)
 }
 
-func TestPausedMachineHoldsNoOneUp(t *testing.T) {
+func TestPausedMachineHoldsNoOtherUp(t *testing.T) {
 	s, paused, other := oneAtATime(t, time.Second)
 	s.Begin()
 	s.Await("the last flash starts", func() bool { return paused.Stats().Flashes == 2 })
@@ -57,7 +57,7 @@ func TestPausedMachineHoldsNoOneUp(t *testing.T) {
 	awaitHardware(s)
 }
 
-func TestTaskThatNeverEndsHoldsNoOneUp(t *testing.T) {
+func TestTaskThatNeverEndsHoldsNoOtherUp(t *testing.T) {
 	s, stuck, other := oneAtATime(t, time.Hour)
 	s.Settings.Firmware.TaskTimeout.Duration = time.Second
 	s.Begin()
@@ -68,18 +68,19 @@ func TestTaskThatNeverEndsHoldsNoOneUp(t *testing.T) {
 }
 
 func TestUnreadableInventoryStaysLateAndIsNotFlashedAgain(t *testing.T) {
-	s := withAutoupdate(t, sim.Options{Hosts: 1, DPUs: 1, FlashTime: 2 * time.Second})
+	s := withAutoupdate(t, sim.Options{Hosts: 1, DPUs: 1, FlashTime: time.Hour})
 	s.Settings.Firmware.ResetTimeout.Duration = time.Second
 	dpu := s.Fleet.Hosts()[0].DPUs[0]
 	dpu.SetOldFirmware()
 	s.Begin()
 	s.Await("the flash starts", dpu.Flashing)
 	dpu.SetFaults(sim.Faults{Broken: map[string]int{"FirmwareInventory": http.StatusInternalServerError}})
+	dpu.FinishFlash()
 	s.AwaitReason(dpu, reason.FirmwareLate)
 	before := dpu.Stats().Connections
 	s.Await("five more probes", func() bool {
 		if why := s.Of(dpu).Reason; why != reason.FirmwareLate {
-			t.Fatalf("nothing was mended, and the reason became %s", why)
+			t.Fatalf("nothing was fixed, and the reason became %s", why)
 		}
 		return dpu.Stats().Connections >= before+5
 	})
@@ -94,7 +95,9 @@ func TestLostUploadReplyWaitsForATaskThatCannotBeSeen(t *testing.T) {
 	s := withAutoupdate(t, sim.Options{Hosts: 1, DPUs: 1, FlashTime: time.Second})
 	dpu := s.Fleet.Hosts()[0].DPUs[0]
 	dpu.SetOldFirmware()
-	dpu.SetFaults(sim.Faults{DropReplyAfterWrite: 1, Broken: map[string]int{"TaskService": http.StatusInternalServerError}})
+	dpu.SetFaults(sim.Faults{
+		DropReplyAfterWrite: 1, Broken: map[string]int{"TaskService": http.StatusInternalServerError},
+	})
 	s.Begin()
 	s.Await("the flash ends", func() bool { return dpu.Stats().Flashes == 1 && !dpu.Flashing() })
 	wantCount(t, "resets in mid-flash", dpu.Stats().BMCResets, 0)
@@ -103,7 +106,7 @@ func TestLostUploadReplyWaitsForATaskThatCannotBeSeen(t *testing.T) {
 }
 
 func TestDPUThatLosesItsHostInMidFlashIsNotFlashedAgain(t *testing.T) {
-	s := withAutoupdate(t, sim.Options{Hosts: 2, DPUs: 1, FlashTime: 3 * time.Second})
+	s := withAutoupdate(t, sim.Options{Hosts: 2, DPUs: 1, FlashTime: time.Hour})
 	host := s.Fleet.Hosts()[0]
 	dpu := host.DPUs[0]
 	dpu.SetOldFirmware()
@@ -112,6 +115,7 @@ func TestDPUThatLosesItsHostInMidFlashIsNotFlashedAgain(t *testing.T) {
 	s.ImportFleet(entryLeftOut(host))
 	s.AwaitReason(dpu, reason.DPUUnclaimed)
 	s.ImportFleet()
+	dpu.FinishFlash()
 	awaitHardware(s)
 	wantCount(t, "flashes", dpu.Stats().Flashes, 1)
 }
@@ -173,7 +177,7 @@ func TestReprocessCorrectsAModeThatDrifted(t *testing.T) {
 	wantCount(t, "power actions", host.Stats().PowerActions, 2)
 }
 
-func TestModeMendedByHandGetsNoSecondCycle(t *testing.T) {
+func TestModeFixedByHandGetsNoSecondCycle(t *testing.T) {
 	s := withBaselines(t, sim.Options{Hosts: 1, DPUs: 1, WrongMode: 1})
 	s.Settings.Changes.SetDPUMode, s.Settings.Firmware.ResetTimeout.Duration = true, time.Second
 	host := s.Fleet.Hosts()[0]
@@ -221,12 +225,12 @@ func TestReprocessOfASilentBMCSaysWhyItWaits(t *testing.T) {
 func TestInitWaitsForADPUWhoseBIOSIsStillEmpty(t *testing.T) {
 	s := withInit(t, sim.Options{Hosts: 1, DPUs: 1})
 	dpu := s.Fleet.Hosts()[0].DPUs[0]
-	s.Start(service.RoleDHCP, service.RoleExplorer, service.RolePreingest, service.RoleIdentify, service.RoleCreator)
+	s.Start(server.RoleDHCP, server.RoleExplorer, server.RolePreingest, server.RoleIdentify, server.RoleCreator)
 	s.ImportFleet()
 	s.PowerOn()
 	s.AwaitState(client.StateCreated, dpu)
 	dpu.SetFaults(sim.Faults{BIOSMissing: true})
-	s.Replica(service.RoleInitializer)
+	s.Replica(server.RoleInitializer)
 	s.AwaitReason(dpu, reason.DPUNotReady)
 	dpu.SetFaults(sim.Faults{})
 	awaitHardware(s)

@@ -7,12 +7,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nats-io/nats-server/v2/server"
+	natsserver "github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/muster/muster/internal/engine/bus"
 	"github.com/muster/muster/internal/lab/sim"
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 )
@@ -38,7 +38,7 @@ func TestChangedNATSReplicasAreAppliedToTheStream(t *testing.T) {
 	cluster := harness.StartNATSCluster(t, 3)
 	s := harness.New(t, sim.Options{Hosts: 1})
 	s.Settings.NATS.URL = cluster
-	s.Start(service.RoleAPI)
+	s.Start(server.RoleAPI)
 	s.ImportFleet()
 	awaitStream(t, s, "the operator sets a limit", func(js jetstream.JetStream, info *jetstream.StreamInfo) bool {
 		info.Config.MaxAge = ownLimit
@@ -47,7 +47,7 @@ func TestChangedNATSReplicasAreAppliedToTheStream(t *testing.T) {
 	})
 	for _, replicas := range []int{3, 1} {
 		s.Settings.NATS.Replicas = replicas
-		s.Restart(service.RoleAPI)
+		s.Restart(server.RoleAPI)
 		what := fmt.Sprintf("the stream has %d copies, its events and its limit", replicas)
 		awaitStream(t, s, what, func(_ jetstream.JetStream, info *jetstream.StreamInfo) bool {
 			return info.Config.Replicas == replicas && info.Config.MaxAge == ownLimit && info.State.Msgs > 0
@@ -58,10 +58,10 @@ func TestChangedNATSReplicasAreAppliedToTheStream(t *testing.T) {
 func TestMoreNATSReplicasThanServersAreReportedAndStopNoEvent(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{Hosts: 1})
-	s.Start(service.RoleAPI)
+	s.Start(server.RoleAPI)
 	awaitStream(t, s, "the stream exists", func(jetstream.JetStream, *jetstream.StreamInfo) bool { return true })
 	s.Settings.NATS.Replicas = 3
-	s.Restart(service.RoleAPI)
+	s.Restart(server.RoleAPI)
 	s.Await("status names the setting", func() bool { return hasNote(s.Now(), "nats.replicas") })
 	s.ImportFleet()
 	s.AwaitSQL(`NOT EXISTS (SELECT FROM outbox)`)
@@ -70,11 +70,11 @@ func TestMoreNATSReplicasThanServersAreReportedAndStopNoEvent(t *testing.T) {
 
 func TestTheStreamFitsTheStorageThatNATSAllows(t *testing.T) {
 	t.Parallel()
-	small := &server.Options{JetStream: true, JetStreamMaxStore: 900 << 20, JetStreamMaxMemory: 1 << 20}
+	small := &natsserver.Options{JetStream: true, JetStreamMaxStore: 900 << 20, JetStreamMaxMemory: 1 << 20}
 	address := harness.StartNATS(t, small).ClientURL()
 	s := harness.New(t, sim.Options{Hosts: 1})
 	s.Settings.NATS.URL = address
-	s.Start(service.RoleAPI)
+	s.Start(server.RoleAPI)
 	s.ImportFleet()
 	awaitStream(t, s, "the stream has an event", func(_ jetstream.JetStream, info *jetstream.StreamInfo) bool {
 		return info.Config.MaxBytes == 512<<20 && info.State.Msgs > 0
@@ -83,10 +83,10 @@ func TestTheStreamFitsTheStorageThatNATSAllows(t *testing.T) {
 
 func TestNATSWithoutJetStreamIsReported(t *testing.T) {
 	t.Parallel()
-	plain := harness.StartNATS(t, &server.Options{}).ClientURL()
+	plain := harness.StartNATS(t, &natsserver.Options{}).ClientURL()
 	s := harness.New(t, sim.Options{})
 	s.Settings.NATS.URL = plain
-	s.Start(service.RoleAPI)
+	s.Start(server.RoleAPI)
 	s.AwaitReadyz(s.Service, "503 NATS cannot carry events")
 	if now := s.Now(); !hasNote(now, "jetstream not enabled") {
 		t.Errorf("the notes are %q", now.Notes)

@@ -21,7 +21,8 @@ func TestOutageAtStartIsWaitedOut(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{Hosts: 2, DPUs: 1})
 	s.Settings.Database.URL = testenv.Database(t) // It is not migrated yet.
-	sh, postgres, bus := s.ReplicaShell(), harness.LinkToPostgres(t, s.Settings.Database.URL), harness.LinkToNATS(t, s.Settings.NATS.URL)
+	sh, postgres, bus := s.ReplicaShell(), harness.LinkToPostgres(t, s.Settings.Database.URL), harness.LinkToNATS(t,
+		s.Settings.NATS.URL)
 	sh.Set("MUSTER_DATABASE_URL", postgres.URL)
 	sh.Set("MUSTER_NATS_URL", bus.URL)
 	postgres.Cut()
@@ -94,7 +95,8 @@ func TestOutageOfPostgreSQLKeepsTheProcessBounded(t *testing.T) {
 	const flood = 20_000
 	sent := 0
 	dropped := func() float64 {
-		return sh.Metric(`muster_dhcp_packets_total{outcome="error"}`) + sh.Metric(`muster_dhcp_packets_total{outcome="overload"}`)
+		return sh.Metric(`muster_dhcp_packets_total{outcome="error"}`) +
+			sh.Metric(`muster_dhcp_packets_total{outcome="overload"}`)
 	}
 	serve.Await("the flood is dropped", func() bool {
 		for range 2000 {
@@ -102,7 +104,8 @@ func TestOutageOfPostgreSQLKeepsTheProcessBounded(t *testing.T) {
 			_, err := dhcp.Write(r.discover(dhcpMAC(sent), dhcpOOB).ToBytes())
 			sh.Must(err)
 			if sent <= flood/4 {
-				sh.Must(bus.Publish(string(inventory.EndpointLeased), store.JSON(inventory.Event{Subject: inventory.EndpointLeased, MAC: dhcpMAC(sent)})))
+				sh.Must(bus.Publish(string(inventory.EndpointLeased),
+					store.JSON(inventory.Event{Subject: inventory.EndpointLeased, MAC: dhcpMAC(sent)})))
 			}
 		}
 		return dropped() >= flood

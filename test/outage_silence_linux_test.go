@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/muster/muster/internal/lab/sim"
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/test/harness"
 )
 
@@ -26,7 +26,7 @@ func TestOutageBySilenceOfNATS(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{Hosts: 1})
 	nats := harness.LinkToNATS(t, s.Settings.NATS.URL)
-	nats.StartThrough(&s.Settings.NATS.URL, func() { s.Start(service.RoleAPI) })
+	nats.StartThrough(&s.Settings.NATS.URL, func() { s.Start(server.RoleAPI) })
 	nats.SetDown(true)
 	nats.Silence(t)
 	s.ImportFleet()

@@ -12,7 +12,7 @@ import (
 	"github.com/insomniacslk/dhcp/dhcpv4"
 
 	"github.com/muster/muster/internal/lab/sim"
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
@@ -22,10 +22,10 @@ func TestOutageOfNATSStopsNoLeaseAndTheOutboxCatchesUp(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{Hosts: 5, DPUs: 2})
 	nats := harness.LinkToNATS(t, s.Settings.NATS.URL)
-	var others *service.Service
+	var others *server.Service
 	nats.StartThrough(&s.Settings.NATS.URL, func() {
-		s.Start(service.RoleDHCP)
-		others, _ = s.Replica(allRolesBut(service.RoleDHCP)...)
+		s.Start(server.RoleDHCP)
+		others, _ = s.Replica(allRolesBut(server.RoleDHCP)...)
 	})
 	s.AwaitReadyz(others, "200 ok")
 	nats.Cut()
@@ -61,7 +61,7 @@ func TestOutageAfterAnErrorThatEndsTheNATSClient(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{Hosts: 1})
 	nats := harness.LinkToNATS(t, s.Settings.NATS.URL)
-	nats.StartThrough(&s.Settings.NATS.URL, func() { s.Start(service.RoleAPI) })
+	nats.StartThrough(&s.Settings.NATS.URL, func() { s.Start(server.RoleAPI) })
 	s.Await("the link ends", func() (ended bool) {
 		ended = true
 		nats.SetDown(true)
@@ -149,6 +149,8 @@ func TestOutageReadyzTellsBusyFromReadOnly(t *testing.T) {
 
 	conn := s.SQL()
 	harness.Exec(t, conn, `ALTER DATABASE `+conn.Config().Database+` SET default_transaction_read_only = on`)
-	harness.Exec(t, conn, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'muster'`)
+	harness.Exec(t, conn,
+		`SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+		WHERE datname = current_database() AND application_name = 'muster'`)
 	s.AwaitReadyz(s.Service, "503 PostgreSQL is read-only")
 }

@@ -55,9 +55,9 @@ func TestACredentialsFileForNATS(t *testing.T) {
 	}
 	operator, operatorID := create(nkeys.PrefixByteOperator)
 	account, accountID := create(nkeys.PrefixByteAccount)
-	stranger, _ := create(nkeys.PrefixByteAccount)
+	unknown, _ := create(nkeys.PrefixByteAccount)
 	_, systemID := create(nkeys.PrefixByteAccount)
-	for name, by := range map[string]nkeys.KeyPair{"muster.creds": account, "stranger.creds": stranger} {
+	for name, by := range map[string]nkeys.KeyPair{"muster.creds": account, "unknown.creds": unknown} {
 		user, userID := create(nkeys.PrefixByteUser)
 		seed, err := user.Seed()
 		sh.Must(err)
@@ -67,11 +67,14 @@ func TestACredentialsFileForNATS(t *testing.T) {
 	}
 	claims := jwt.NewAccountClaims(accountID)
 	claims.Limits.DiskStorage = jwt.NoLimit
-	sh.Set("MUSTER_NATS_URL", startConfiguredNATS(sh.Shell, fmt.Sprintf("operator: %q\nsystem_account: %s\nresolver: MEMORY\nresolver_preload { %[2]s: %q, %s: %q }",
-		sign(jwt.NewOperatorClaims(operatorID), operator), systemID, sign(jwt.NewAccountClaims(systemID), operator), accountID, sign(claims, operator))))
+	sh.Set("MUSTER_NATS_URL",
+		startConfiguredNATS(sh.Shell,
+			fmt.Sprintf("operator: %q\nsystem_account: %s\nresolver: MEMORY\nresolver_preload { %[2]s: %q, %s: %q }",
+				sign(jwt.NewOperatorClaims(operatorID), operator), systemID, sign(jwt.NewAccountClaims(systemID),
+					operator), accountID, sign(claims, operator))))
 
 	wantEventsPublished(sh.With("MUSTER_NATS_CREDENTIALS_FILE", "muster.creds"))
-	wantStartRefused(sh.With("MUSTER_NATS_CREDENTIALS_FILE", "stranger.creds"), "NATS refuses the login")
+	wantStartRefused(sh.With("MUSTER_NATS_CREDENTIALS_FILE", "unknown.creds"), "NATS refuses the login")
 	wantStartRefused(sh.With("MUSTER_NATS_CREDENTIALS_FILE", "missing.creds"), "nats.credentials_file: ")
 }
 

@@ -50,7 +50,8 @@ func startTLSPostgres(t *testing.T) (address, dir string) {
 	const access = "host all muster 127.0.0.1/32 trust\nhostssl all site 127.0.0.0/8 scram-sha-256 clientcert=verify-ca\n"
 	harness.Must(t, os.WriteFile(filepath.Join(cluster.Dir, "pg_hba.conf"), []byte(access), 0o600))
 
-	server := cluster.Start(t, nil, "-l", "--ssl_cert_file=server.pem", "--ssl_key_file=server.key", "--ssl_ca_file=ca.pem")
+	server := cluster.Start(t, nil, "-l", "--ssl_cert_file=server.pem", "--ssl_key_file=server.key",
+		"--ssl_ca_file=ca.pem")
 	conn := server.Connect()
 	harness.Exec(t, conn, `CREATE ROLE site LOGIN PASSWORD '`+serverSecret+`@1'`)
 	harness.Exec(t, conn, `CREATE DATABASE site OWNER site`)

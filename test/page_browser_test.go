@@ -36,9 +36,12 @@ type pageBrowser struct {
 func newPageBrowser(t *testing.T, origin string) *pageBrowser {
 	t.Helper()
 	path := testenv.Program(t, "chromium")
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.NoSandbox, chromedp.DisableGPU,
-		chromedp.WindowSize(1280, 900), chromedp.Flag("disable-background-networking", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.NoSandbox,
+		chromedp.DisableGPU,
+		chromedp.WindowSize(1280, 900), chromedp.Flag("disable-background-networking", true),
+		chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules",
+			"MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
 	ctx, giveUp := context.WithTimeout(context.WithoutCancel(t.Context()), 5*time.Minute)
 	ctx, stop := chromedp.NewExecAllocator(ctx, options...)
 	ctx, closeTab := chromedp.NewContext(ctx)
@@ -121,7 +124,8 @@ func (b *pageBrowser) await(condition string, args ...any) {
 func (b *pageBrowser) shows(selector string, texts ...string) {
 	b.t.Helper()
 	for _, text := range texts {
-		b.await("[...document.querySelectorAll(%q)].some(e => e.checkVisibility() && e.textContent.includes(%q))", selector, text)
+		b.await("[...document.querySelectorAll(%q)].some(e => e.checkVisibility() && e.textContent.includes(%q))",
+			selector, text)
 	}
 }
 
@@ -167,7 +171,8 @@ func (b *pageBrowser) look(name string) {
 			continue
 		}
 		features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: screen.scheme}}
-		if _, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features}); err != nil {
+		if _, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia,
+			emulation.SetEmulatedMediaParams{Features: features}); err != nil {
 			b.t.Fatal(err)
 		}
 		pageValue[bool](b, "new Promise(done => requestAnimationFrame(() => done(true)))")

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/internal/lab/sim"
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 )
@@ -75,7 +75,7 @@ func TestPageAtScale(t *testing.T) {
 		t.Skip("give -page.racks")
 	}
 	s := harness.New(t, sim.Options{})
-	s.Start(service.RoleAPI)
+	s.Start(server.RoleAPI)
 	c, conn := apiClient{t, s}, s.SQL()
 	harness.Exec(t, conn, fmt.Sprintf(pageFill, *pageRacks))
 	// The fill's statistics must be in first, or autovacuum does the work again during the measurement.
@@ -84,7 +84,9 @@ func TestPageAtScale(t *testing.T) {
 	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", conn.PgConn().PID()))
 	s.Must(err)
 	cpu := func() (own, database time.Duration) {
-		return pageCPU(t, strings.Fields(string(stat))[3], harness.Scan[[]int32](t, conn, "SELECT array_agg(pid) FROM pg_stat_activity WHERE application_name = 'muster'"))
+		return pageCPU(t, strings.Fields(string(stat))[3],
+			harness.Scan[[]int32](t, conn,
+				"SELECT array_agg(pid) FROM pg_stat_activity WHERE application_name = 'muster'"))
 	}
 	measure := func(path string, times time.Duration) {
 		own, database := cpu()
@@ -93,9 +95,12 @@ func TestPageAtScale(t *testing.T) {
 			size = len(c.do(200, "GET /api/v1"+path, ""))
 		}
 		ownAfter, databaseAfter := cpu()
-		t.Logf("%3d × %-40s %7d bytes; CPU for each: PostgreSQL %v, Muster and client %v", times, path, size, (databaseAfter-database)/times, (ownAfter-own)/times)
+		t.Logf("%3d × %-40s %7d bytes; CPU for each: PostgreSQL %v, Muster and client %v",
+			times, path, size, (databaseAfter-database)/times, (ownAfter-own)/times)
 	}
-	for _, path := range []string{"/status", "/curves", "/grid", "/grid/units?rack=rack-7", "/search?q=node-71", "/search?q=1a2b"} {
+	for _, path := range []string{
+		"/status", "/curves", "/grid", "/grid/units?rack=rack-7", "/search?q=node-71", "/search?q=1a2b",
+	} {
 		measure(path, 1)
 		measure(path, 50)
 	}
@@ -114,5 +119,6 @@ func TestPageAtScale(t *testing.T) {
 	b.await("document.querySelectorAll('#tiles a').length == %d && document.querySelector('#curves > svg')", *pageRacks)
 	b.look("scale")
 	watch("the overview open")
-	t.Logf("%d endpoints; %s", harness.Scan[int](t, conn, "SELECT count(*) FROM progress WHERE phase = 'dhcp'"), pageValue[string](b, "document.querySelector('#racks .line').innerText"))
+	t.Logf("%d endpoints; %s", harness.Scan[int](t, conn, "SELECT count(*) FROM progress WHERE phase = 'dhcp'"),
+		pageValue[string](b, "document.querySelector('#racks .line').innerText"))
 }

@@ -21,7 +21,7 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
@@ -33,7 +33,7 @@ const (
 )
 
 // pageSite has, by host: 0-2 ready in rack-2; 3 ready and 4 without a DPU in rack-10; 5 with an alert in
-// pageRack; 6 never seen in rack-3; 7 ready in no rack; 8 a stranger. Every BMC's model and firmware hold markup.
+// pageRack; 6 never seen in rack-3; 7 ready in no rack; 8 unlisted. Every BMC's model and firmware hold markup.
 func pageSite(t *testing.T) (*harness.Site, []*sim.BMC) {
 	s := harness.New(t, sim.Options{Hosts: 9, DPUs: 2, Proxy: true})
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "https", Host: s.Settings.SiteExplorer.BMCProxy})
@@ -58,7 +58,8 @@ func pageSite(t *testing.T) (*harness.Site, []*sim.BMC) {
 	hosts[5].SetSerial(`<B ID=EVIL>`)
 	s.Begin(func(b *sim.BMC, e harness.Entry) {
 		i := slices.Index(hosts, b)
-		e["name"], e["rack_id"] = fmt.Sprint("Node-", i), []string{"rack-2", "rack-2", "rack-2", "rack-10", "rack-10", pageRack, "rack-3", "", ""}[i]
+		e["name"] = fmt.Sprint("Node-", i)
+		e["rack_id"] = []string{"rack-2", "rack-2", "rack-2", "rack-10", "rack-10", pageRack, "rack-3", "", ""}[i]
 		switch i {
 		case 5:
 			e["chassis_serial_number"] = "ON-THE-LABEL"
@@ -91,7 +92,8 @@ func TestPageRoutes(t *testing.T) {
 	// A DPU's trouble counts for its host, and an entry that only holds a DPU's login is no unit.
 	harness.Exec(t, conn, "INSERT INTO alerts VALUES ($1, 'clock_skew', '', now())", hosts[1].DPUs[0].MAC.String())
 	harness.Exec(t, conn, "UPDATE machines SET ready_at = NULL WHERE bmc_mac = $1", hosts[2].DPUs[1].MAC.String())
-	harness.Exec(t, conn, "INSERT INTO expected VALUES ($1, 'host', '', '', '', '{}', '', '')", hosts[0].DPUs[0].MAC.String())
+	harness.Exec(t, conn, "INSERT INTO expected VALUES ($1, 'host', '', '', '', '{}', '', '')",
+		hosts[0].DPUs[0].MAC.String())
 	grid := pageGet[client.Grid](c, "/grid")
 	if got, want := fmt.Sprint(grid.Racks), "[{ map[ready:1]} {rack-2 map[alert:1 ready:1 working:1]} {rack-3 map[unseen:1]} "+
 		"{rack-10 map[blocked:1 ready:1]} {"+pageRack+" map[alert:1]}]"; got != want {
@@ -100,7 +102,8 @@ func TestPageRoutes(t *testing.T) {
 	for _, rack := range grid.Racks {
 		listed := map[client.Condition]int64{}
 		for cursor, more := "", true; more; more = cursor != "" {
-			p := pageGet[client.Page[client.GridUnit]](c, "/grid/units?limit=2&rack="+url.QueryEscape(rack.ID)+"&cursor="+cursor)
+			p := pageGet[client.Page[client.GridUnit]](c,
+				"/grid/units?limit=2&rack="+url.QueryEscape(rack.ID)+"&cursor="+cursor)
 			for _, u := range p.Items {
 				listed[u.Condition]++
 			}
@@ -120,7 +123,8 @@ func TestPageRoutes(t *testing.T) {
 	for window, want := range map[string]struct{ hours, first int64 }{"all": {48, 0}, "day": {24, 1}, "hour": {1, 1}} {
 		curves := pageGet[client.Curves](c, "/curves?window="+window)
 		leases := curves.Done[inventory.PhaseDHCP]
-		if span := time.Duration(curves.StepSeconds * float64(len(leases)-1) * 1e9); int64(span.Round(time.Hour).Hours()) != want.hours ||
+		span := time.Duration(curves.StepSeconds * float64(len(leases)-1) * 1e9)
+		if int64(span.Round(time.Hour).Hours()) != want.hours ||
 			leases[0] != want.first || leases[len(leases)/2] != 1 {
 			t.Errorf("%s: %s of leases, %v", window, span, leases)
 		}
@@ -135,15 +139,21 @@ func TestPageRoutes(t *testing.T) {
 	mac := host.MAC.String()
 	bare := strings.ReplaceAll(mac, ":", "")
 	for text, exact := range map[string]bool{
-		mac: true, strings.ToUpper(bare): true, host.IP.String(): true, hosts[3].Serial: true, hosts[3].ServiceTag: true, "Node-3": true, host.MachineID.String(): true,
-		mac[6:]: false, strings.ToUpper(strings.ReplaceAll(mac[6:], ":", "-")): false, bare[4:8] + "." + bare[8:]: false, bare[4:]: false,
-		host.IP.String()[4:]: false, strings.ToLower(hosts[3].Serial[2:]): false, "node-3": false, host.MachineID.String()[:8]: false,
+		mac: true, strings.ToUpper(bare): true, host.IP.String(): true, hosts[3].Serial: true,
+		hosts[3].ServiceTag: true, "Node-3": true, host.MachineID.String(): true,
+		mac[6:]: false, strings.ToUpper(strings.ReplaceAll(mac[6:], ":", "-")): false,
+		bare[4:8] + "." + bare[8:]: false, bare[4:]: false,
+		host.IP.String()[4:]: false, strings.ToLower(hosts[3].Serial[2:]): false, "node-3": false,
+		host.MachineID.String()[:8]: false,
 	} {
-		if m := pageGet[client.Matches](c, "/search?q="+url.QueryEscape(text)); m.Exact != exact || len(m.Items) == 0 || m.Items[0].MAC != host.MAC {
+		if m := pageGet[client.Matches](c, "/search?q="+url.QueryEscape(text)); m.Exact != exact || len(m.Items) == 0 ||
+			m.Items[0].MAC != host.MAC {
 			t.Errorf("%q does not find %s first, with exact %t: %+v", text, mac, exact, m)
 		}
 	}
-	for query, want := range map[string]int{"node-": 8, "node-&exact=true": 0, "%25": 0, "_": 0, "": 0, "%00%ff": 0, "%0a": 0} {
+	for query, want := range map[string]int{
+		"node-": 8, "node-&exact=true": 0, "%25": 0, "_": 0, "": 0, "%00%ff": 0, "%0a": 0,
+	} {
 		if m := pageGet[client.Matches](c, "/search?q="+query); m.Total != want || len(m.Items) != want {
 			t.Errorf("%q finds %d, and lists %d, want %d", query, m.Total, len(m.Items), want)
 		}
@@ -241,7 +251,8 @@ func TestPageInABrowser(t *testing.T) {
 
 	// The browser itself would refuse markup.
 	b.allowed = append(b.allowed, "TrustedHTML")
-	if !pageValue[bool](b, "(() => { try { document.body.innerHTML = '<b>'; return false } catch { return true } })()") {
+	if !pageValue[bool](b,
+		"(() => { try { document.body.innerHTML = '<b>'; return false } catch { return true } })()") {
 		t.Error("the policy lets a string become markup")
 	}
 }
@@ -251,12 +262,14 @@ func TestPageWithATokenAndAnOutage(t *testing.T) {
 	const token = "a-reader's-tökén-€-with-more-than-ascii"
 	s := harness.New(t, sim.Options{Hosts: 1})
 	s.Settings.API.TokenFile, s.Settings.API.ReadTokenFile = secretFile(t, adminToken), secretFile(t, token)
-	s.Start(service.RoleAPI)
+	s.Start(server.RoleAPI)
 	// A proxy gives the page a prefix, and an address that outlasts a restart.
-	var backend atomic.Pointer[service.Service]
+	var backend atomic.Pointer[server.Service]
 	backend.Store(s.Service)
 	proxy := httptest.NewServer(http.StripPrefix("/muster", &httputil.ReverseProxy{
-		Rewrite:      func(r *httputil.ProxyRequest) { r.SetURL(&url.URL{Scheme: "http", Host: backend.Load().API.String()}) },
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.SetURL(&url.URL{Scheme: "http", Host: backend.Load().API.String()})
+		},
 		ErrorHandler: func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) },
 	}))
 	t.Cleanup(proxy.Close)
@@ -294,7 +307,7 @@ func TestPageWithATokenAndAnOutage(t *testing.T) {
 	pageValue[bool](b, "delete document.hidden, document.dispatchEvent(new Event('visibilitychange'))")
 	b.shows("#trouble", "Muster does not answer", "What you see is from")
 	b.look("outage")
-	s.Start(service.RoleAPI)
+	s.Start(server.RoleAPI)
 	s.ImportFleet()
 	backend.Store(s.Service)
 	b.shows("h1", "0 of 1 ready")

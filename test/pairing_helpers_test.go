@@ -117,7 +117,9 @@ func (s pairingSite) wantRows(want map[string]int) {
 func (s pairingSite) wantHistory(b *sim.BMC, what, naming string) {
 	s.t.Helper()
 	timeline := s.Of(b).Timeline
-	if !slices.ContainsFunc(timeline, func(m client.Moment) bool { return m.What == what && strings.Contains(m.Detail, naming) }) {
+	if !slices.ContainsFunc(timeline, func(m client.Moment) bool {
+		return m.What == what && strings.Contains(m.Detail, naming)
+	}) {
 		s.t.Errorf("%s has no %s naming %s in its history: %v", b.MAC, what, naming, timeline)
 	}
 }

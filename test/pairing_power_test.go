@@ -57,7 +57,9 @@ func TestAMachineThatIsSwitchedOffStaysAsItIs(t *testing.T) {
 	}
 	ports := s.rows("interfaces")
 	s.refresh(hosts...)
-	s.Await("pairing has seen them off", func() bool { return s.rows("explored_managed_hosts WHERE pairing ? 'partial'") == 3 })
+	s.Await("pairing has seen them off", func() bool {
+		return s.rows("explored_managed_hosts WHERE pairing ? 'partial'") == 3
+	})
 	s.ImportFleet(counted, entryWith(hosts[0], "rack_id", "r2"))
 	s.Await("an edit reaches a DPU", func() bool { return s.machineOf(hosts[0].DPUs[1]).Rack == "r2" })
 	s.AwaitQuiet()

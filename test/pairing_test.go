@@ -91,7 +91,8 @@ func TestAnUncabledDPUHoldsItsHost(t *testing.T) {
 	}
 	s.wantRows(map[string]int{"machines": 0})
 
-	s.ImportFleet(entryWith(byCount, "dpu_count", 1), entryWith(byList, fallbackSerialsKey, []string{byList.DPUs[1].Serial}))
+	s.ImportFleet(entryWith(byCount, "dpu_count", 1),
+		entryWith(byList, fallbackSerialsKey, []string{byList.DPUs[1].Serial}))
 	for _, host := range s.Fleet.Hosts() {
 		s.awaitDPUs(host, host.DPUs[1])
 		host.DPUs[0].Plug()
@@ -121,10 +122,12 @@ func TestACorrectedSerialReleasesItsHost(t *testing.T) {
 	t.Parallel()
 	// With no recheck in sight, only the edit can release the host.
 	s := newPairingSite(t, sim.Options{Hosts: 2, DPUs: 1})
-	s.Settings.SiteExplorer.RetryInterval.Duration, s.Settings.SiteExplorer.MaxRetryInterval.Duration = time.Hour, time.Hour
+	s.Settings.SiteExplorer.RetryInterval.Duration = time.Hour
+	s.Settings.SiteExplorer.MaxRetryInterval.Duration = time.Hour
 	mislabelled, misled := s.Fleet.Hosts()[0], s.Fleet.Hosts()[1]
 	misled.SetFaults(sim.Faults{HideDPUs: 1})
-	s.Begin(entryWith(mislabelled, "chassis_serial_number", "TYPO-1"), entryWith(misled, fallbackSerialsKey, []string{"TYPO-2"}))
+	s.Begin(entryWith(mislabelled, "chassis_serial_number", "TYPO-1"),
+		entryWith(misled, fallbackSerialsKey, []string{"TYPO-2"}))
 	s.awaitNaming(mislabelled, reason.SerialMismatch, "TYPO-1", mislabelled.Serial)
 	s.AwaitState(client.StateReady, mislabelled)
 	s.awaitNaming(misled, reason.DPUNotFound, "TYPO-2")
@@ -153,7 +156,9 @@ func TestTwoBMCsReportOneSerial(t *testing.T) {
 				s.AwaitState(client.StateReady, a)
 			} else {
 				// Until both hosts are read, either would be right to take the one card.
-				s.Await("both hosts are read", func() bool { return s.Now().Phases[inventory.PhasePreingestion].Done == 2 })
+				s.Await("both hosts are read", func() bool {
+					return s.Now().Phases[inventory.PhasePreingestion].Done == 2
+				})
 				a.Plug()
 			}
 			b.Plug()
@@ -165,7 +170,9 @@ func TestTwoBMCsReportOneSerial(t *testing.T) {
 			b.SetSerial(b.Serial)
 			s.AwaitState(client.StateReady, s.Fleet.BMCs()...)
 			s.AwaitQuiet()
-			s.Await("every serial is right", func() bool { return demo.CheckInventory(t.Context(), s.Site.Site, s.Fleet) == nil })
+			s.Await("every serial is right", func() bool {
+				return demo.CheckInventory(t.Context(), s.Site.Site, s.Fleet) == nil
+			})
 		})
 	}
 }
@@ -206,7 +213,8 @@ func TestAReplacedDPUJoinsItsHost(t *testing.T) {
 		}
 		s.awaitNaming(old, reason.DPUDetached, was.ID.String())
 		s.wantRows(map[string]int{
-			fmt.Sprintf("interfaces WHERE mac = '%s'", old.PFMAC): 0, fmt.Sprintf("addresses WHERE mac = '%s'", old.PFMAC): 0,
+			fmt.Sprintf("interfaces WHERE mac = '%s'", old.PFMAC): 0,
+			fmt.Sprintf("addresses WHERE mac = '%s'", old.PFMAC):  0,
 		})
 		s.deleteMachine(old.MAC, true)
 	}
@@ -241,7 +249,9 @@ func TestAMovedDPUChangesHosts(t *testing.T) {
 			s.wantHistory(from, "dpu_removed", dpu.Serial)
 			s.wantHistory(to, "dpu_added", dpu.Serial)
 			s.wantHistory(dpu, "moved", was[to].ID.String())
-			s.wantRows(map[string]int{"addresses WHERE segment = 'admin'": 2, "addresses WHERE machine_id IS NOT NULL": 2, "pool_values": 4})
+			s.wantRows(map[string]int{
+				"addresses WHERE segment = 'admin'": 2, "addresses WHERE machine_id IS NOT NULL": 2, "pool_values": 4,
+			})
 		})
 	}
 }
@@ -276,7 +286,8 @@ func TestOneMACTwiceInAReplaceAll(t *testing.T) {
 
 	var entries []string
 	for i, mac := range []string{"02:00:00:00:0a:bc", "02:00:00:00:00:01", "02:00:00:00:0A:BC"} {
-		entries = append(entries, fmt.Sprintf(`{"bmc_mac_address": %q, "bmc_username": "u", "bmc_password": "p", "chassis_serial_number": "TWIN-%d"}`, mac, i))
+		entries = append(entries,
+			fmt.Sprintf(`{"bmc_mac_address": %q, "bmc_username": "u", "bmc_password": "p", "chassis_serial_number": "TWIN-%d"}`, mac, i))
 	}
 	file := `{"expected_machines": [` + strings.Join(entries, ",\n") + `]}`
 	_, err := s.Import(t.Context(), "twins.json", []byte(file), command.ImportOptions{Replace: true})

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/internal/lab/sim"
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
@@ -113,12 +113,14 @@ func (way wayToPrimary) leavesAReadOnlyPrimary(t *testing.T, cluster harness.Clu
 }
 
 // startWaiting leaves a transaction of the replica waiting for a lock, until release. It returns where its result goes.
-func startWaiting(t *testing.T, s *harness.Site, server *harness.Server) (result chan error, release func()) {
-	conn := server.Connect()
+func startWaiting(t *testing.T, s *harness.Site, postgres *harness.Server) (result chan error, release func()) {
+	conn := postgres.Connect()
 	harness.Exec(t, conn, `SELECT pg_advisory_lock(1)`)
 	result = make(chan error, 1)
 	go func() {
-		result <- s.Store.Do(t.Context(), []inventory.MAC{{5: 1}}, func(context.Context, *store.Tx) error { return nil })
+		result <- s.Store.Do(t.Context(), []inventory.MAC{{5: 1}}, func(context.Context, *store.Tx) error {
+			return nil
+		})
 	}()
 	s.Await("a transaction waits", func() bool {
 		return harness.Scan[bool](t, conn, `SELECT EXISTS (SELECT FROM pg_locks WHERE objid = 1 AND NOT granted)`)
@@ -154,27 +156,27 @@ func (way wayToPrimary) leavesAHungPrimary(t *testing.T, cluster harness.Cluster
 }
 
 func waitsForALoneServer(t *testing.T, cluster harness.Cluster) {
-	server := cluster.Start(t, nil)
+	postgres := cluster.Start(t, nil)
 	s := harness.New(t, sim.Options{Hosts: 1})
-	s.Settings.Database.URL = harness.DatabaseAt(server)
+	s.Settings.Database.URL = harness.DatabaseAt(postgres)
 	s.Settings.Database.MaxConnections = 2
 	s.Start()
 
 	// A stall that ends soon costs no transaction.
-	waiting, release := startWaiting(t, s, server)
-	server.Freeze()
+	waiting, release := startWaiting(t, s, postgres)
+	postgres.Freeze()
 	if got := harness.Get(s.Service.API.String(), "/readyz"); got != "503 PostgreSQL does not answer" {
 		t.Errorf("with no connection to spare, /readyz says %s", got)
 	}
-	server.Thaw()
+	postgres.Thaw()
 	s.AwaitReadyz(s.Service, "200 ok")
 	release()
 	s.Must(<-waiting)
 
-	waiting, _ = startWaiting(t, s, server)
-	server.Freeze()
+	waiting, _ = startWaiting(t, s, postgres)
+	postgres.Freeze()
 	wantCutShort(t, <-waiting)
-	server.Thaw()
+	postgres.Thaw()
 	s.AwaitReadyz(s.Service, "200 ok")
 	s.ImportFleet()
 	s.PowerOn()
@@ -182,15 +184,15 @@ func waitsForALoneServer(t *testing.T, cluster harness.Cluster) {
 }
 
 func reportsAMissingStandby(t *testing.T, cluster harness.Cluster) {
-	server := cluster.Start(t, nil)
+	postgres := cluster.Start(t, nil)
 	s := harness.New(t, sim.Options{Hosts: 1})
-	s.Settings.Database.URL = harness.DatabaseAt(server)
+	s.Settings.Database.URL = harness.DatabaseAt(postgres)
 	s.Start()
 	s.ImportFleet()
-	server.Set("synchronous_standby_names", "absent")
+	postgres.Set("synchronous_standby_names", "absent")
 	s.PowerOn()
 	s.AwaitReadyz(s.Service, "503 PostgreSQL's commits wait for a synchronous standby")
-	server.Set("synchronous_standby_names", "")
+	postgres.Set("synchronous_standby_names", "")
 	s.AwaitReadyz(s.Service, "200 ok")
 	s.AwaitReady()
 }
@@ -199,12 +201,12 @@ func reportsAFullDisk(t *testing.T, cluster harness.Cluster) {
 	disk := cluster.ServerDir(t)
 	mountSmallDisk(t, disk, "64m")
 	cluster.Own(t, disk)
-	server := cluster.Start(t, nil)
+	postgres := cluster.Start(t, nil)
 	s := harness.New(t, sim.Options{Hosts: 1})
-	s.Settings.Database.URL = harness.DatabaseAt(server)
+	s.Settings.Database.URL = harness.DatabaseAt(postgres)
 	s.Start()
 	s.ImportFleet()
-	conn := server.Connect()
+	conn := postgres.Connect()
 	harness.Exec(t, conn, `CREATE TABLESPACE small LOCATION '`+disk+`'`)
 	harness.Exec(t, conn, `ALTER TABLE addresses SET TABLESPACE small`)
 	free := fillDisk(t, disk)
@@ -220,7 +222,7 @@ func reportsAFullDisk(t *testing.T, cluster harness.Cluster) {
 func startFailure(t *testing.T, s *harness.Site) string {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	replica, err := service.Start(ctx, new(*s.Settings), service.Options{Log: s.Logger})
+	replica, err := server.Start(ctx, new(*s.Settings), server.Options{Log: s.Logger})
 	if err == nil {
 		cancel()
 		err = replica.Wait()
@@ -230,7 +232,7 @@ func startFailure(t *testing.T, s *harness.Site) string {
 
 func checksThePooler(t *testing.T, cluster harness.Cluster) {
 	testenv.Program(t, "pgbouncer") // or skip
-	server := cluster.Start(t, nil)
+	postgres := cluster.Start(t, nil)
 	s := harness.New(t, sim.Options{Hosts: 1})
 	for _, settings := range []string{
 		"pool_mode = transaction",
@@ -238,23 +240,23 @@ func checksThePooler(t *testing.T, cluster harness.Cluster) {
 		"pool_mode = transaction\nserver_reset_query_always = 1",
 		"pool_mode = statement",
 	} {
-		s.Settings.Database.URL = harness.DatabaseAt(cluster.StartPooler(t, server, settings))
+		s.Settings.Database.URL = harness.DatabaseAt(cluster.StartPooler(t, postgres, settings))
 		if got := startFailure(t, s); !strings.Contains(got, "pooler in transaction mode") {
 			t.Errorf("with %q, the start ended with: %s", settings, got)
 		}
 	}
-	s.Settings.Database.URL = harness.DatabaseAt(cluster.StartPooler(t, server, "pool_mode = session"))
+	s.Settings.Database.URL = harness.DatabaseAt(cluster.StartPooler(t, postgres, "pool_mode = session"))
 	s.Begin()
 	s.AwaitReady()
 }
 
 func keepsCommitsDurable(t *testing.T, cluster harness.Cluster) {
-	server := cluster.Start(t, nil)
-	server.Set("synchronous_commit", "off")
+	postgres := cluster.Start(t, nil)
+	postgres.Set("synchronous_commit", "off")
 	r := newDHCPSite(t)
-	r.Settings.Database.URL = harness.DatabaseAt(server)
-	r.Start(service.RoleDHCP)
-	conn := server.Connect()
+	r.Settings.Database.URL = harness.DatabaseAt(postgres)
+	r.Start(server.RoleDHCP)
+	conn := postgres.Connect()
 	harness.Exec(t, conn, `CREATE TABLE seen (mac macaddr, setting text);
 		CREATE FUNCTION see() RETURNS trigger LANGUAGE plpgsql AS
 			$$BEGIN INSERT INTO seen VALUES (NEW.mac, current_setting('synchronous_commit')); RETURN NEW; END$$;
@@ -272,10 +274,10 @@ func keepsCommitsDurable(t *testing.T, cluster harness.Cluster) {
 	}
 	r.Await("status names the setting", func() bool { return hasNote(r.Now(), "synchronous_commit") })
 
-	server.Set("synchronous_commit", "remote_apply")
+	postgres.Set("synchronous_commit", "remote_apply")
 	r.Await("the stricter setting holds", func() bool { return leaseCommitsWith() == "remote_apply" })
 	r.Await("the note goes", func() bool { return !hasNote(r.Now(), "synchronous_commit") })
-	server.Set("synchronous_commit", "off")
+	postgres.Set("synchronous_commit", "off")
 	r.Await("the setting is raised again", func() bool { return leaseCommitsWith() == "on" })
 	if harness.Scan[bool](t, conn, `SELECT EXISTS (SELECT FROM seen WHERE setting = 'off')`) {
 		t.Error("a lease was committed without waiting for the disk")
@@ -285,18 +287,18 @@ func keepsCommitsDurable(t *testing.T, cluster harness.Cluster) {
 // Together these transactions want five times the locks that the table has.
 func staysWithinTheLockTable(t *testing.T, cluster harness.Cluster) {
 	const replicas, transactions, keys, stockTable = 4, 4, 1024, 64 * 100
-	server := cluster.Start(t, nil)
+	postgres := cluster.Start(t, nil)
 	s := harness.New(t, sim.Options{})
-	s.Settings.Database.URL = harness.DatabaseAt(server)
+	s.Settings.Database.URL = harness.DatabaseAt(postgres)
 	var stores []*store.Store
 	for range replicas {
-		replica, _ := s.Replica(service.RoleAPI)
+		replica, _ := s.Replica(server.RoleAPI)
 		stores = append(stores, replica.Site.Store)
 	}
 	var (
 		running sync.WaitGroup
 		mu      sync.Mutex
-		conn    = server.Connect()
+		conn    = postgres.Connect()
 		peak    int
 	)
 	for i := range replicas * transactions {

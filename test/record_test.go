@@ -27,12 +27,16 @@ func TestProbeRecordsWhatItDoesNotUnderstand(t *testing.T) {
 		t.Fatalf("got %v", got)
 	}
 	tree, err := capture.Load(filepath.Join(sh.Dir, "captures/odd-pump.json.gz"))
-	if sh.Must(err); strings.Join(strings.Fields(string(tree["/redfish/v1/Pumps"])), "") != `{"Flow":7,"Password":"REDACTED"}` {
+	sh.Must(err)
+	if strings.Join(strings.Fields(string(tree["/redfish/v1/Pumps"])), "") != `{"Flow":7,"Password":"REDACTED"}` {
 		t.Errorf("got %s", tree)
 	}
 	exportWarns(sh.Run(1, probe+" --record-limit 1"), "odd-pump-2.json.gz holds only part")
 
-	simulator := sh.Start(fmt.Sprintf("sim --replay captures/odd-pump.json.gz --port 0 --relay-port 0 --dhcp-server 127.0.0.1:%d", harness.FreePort(t)))
-	simulator.Await("it serves the recording", func() bool { return strings.HasPrefix(simulator.Stdout.String(), "1 BMC ") })
+	simulator := sh.Start(fmt.Sprintf("sim --replay captures/odd-pump.json.gz --port 0 --relay-port 0 --dhcp-server 127.0.0.1:%d",
+		harness.FreePort(t)))
+	simulator.Await("it serves the recording", func() bool {
+		return strings.HasPrefix(simulator.Stdout.String(), "1 BMC ")
+	})
 	simulator.Signal(syscall.SIGTERM).Exit(0)
 }

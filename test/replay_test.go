@@ -20,7 +20,8 @@ func TestReplayedSiteIngestsWithTheRightPairs(t *testing.T) {
 		capture string
 		dpus    int64
 	}{{"dell-r750-bf2", 1}, {"hpe-dl385-gen10plus", 1}, {"supermicro-sys821ge", 1}, {"nvidia-gb200", 2}} {
-		fleet.Replay = append(fleet.Replay, sim.Replay{Host: capturetest.Load(t, host.capture), DPU: dpu, Count: copies})
+		fleet.Replay = append(fleet.Replay,
+			sim.Replay{Host: capturetest.Load(t, host.capture), DPU: dpu, Count: copies})
 		dpus += copies * host.dpus
 	}
 	s := readyPairingSite(t, fleet)

@@ -7,7 +7,7 @@ import (
 
 	schema "github.com/muster/muster/db"
 	"github.com/muster/muster/internal/lab/sim"
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 	"github.com/muster/muster/test/harness/testenv"
@@ -16,17 +16,17 @@ import (
 func TestReplicasOfOneRoleEachShareTheWork(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{Hosts: 5, DPUs: 2})
-	s.Start(service.RoleDHCP)
-	stages := map[service.Role]inventory.Phase{
-		service.RoleExplorer: inventory.PhaseExploration, service.RolePreingest: inventory.PhasePreingestion,
-		service.RoleIdentify: inventory.PhaseIdentification, service.RoleCreator: inventory.PhaseCreation,
-		service.RoleInitializer: inventory.PhaseInit, service.RoleAPI: "",
+	s.Start(server.RoleDHCP)
+	stages := map[server.Role]inventory.Phase{
+		server.RoleExplorer: inventory.PhaseExploration, server.RolePreingest: inventory.PhasePreingestion,
+		server.RoleIdentify: inventory.PhaseIdentification, server.RoleCreator: inventory.PhaseCreation,
+		server.RoleInitializer: inventory.PhaseInit, server.RoleAPI: "",
 	}
-	replicas := map[service.Role]*service.Service{service.RoleDHCP: s.Service}
+	replicas := map[server.Role]*server.Service{server.RoleDHCP: s.Service}
 	for role := range stages {
 		replicas[role], _ = s.Replica(role)
 	}
-	s.Site = replicas[service.RoleAPI].Site
+	s.Site = replicas[server.RoleAPI].Site
 	s.ImportFleet()
 	s.PowerOn()
 	s.AwaitReady()
@@ -37,7 +37,7 @@ func TestReplicasOfOneRoleEachShareTheWork(t *testing.T) {
 				t.Errorf("the %s replica ran %s on %v events", role, phase, n)
 			}
 		}
-		if replica.DHCP.IsValid() != (role == service.RoleDHCP) {
+		if replica.DHCP.IsValid() != (role == server.RoleDHCP) {
 			t.Errorf("the %s replica has DHCP at %s", role, replica.DHCP)
 		}
 	}
@@ -62,13 +62,14 @@ func TestReplicasThatStartTogetherMigrateOnce(t *testing.T) {
 	}
 	files, err := fs.Glob(schema.Migrations, "migrations/*.sql")
 	s.Must(err)
-	wantCount(t, "migrations applied", harness.Scan[int](t, conn, `SELECT count(*) FROM goose_db_version WHERE version_id > 0`), len(files))
+	wantCount(t, "migrations applied",
+		harness.Scan[int](t, conn, `SELECT count(*) FROM goose_db_version WHERE version_id > 0`), len(files))
 }
 
 func TestReplicaOlderThanTheSchemaRefusesToStart(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{})
-	s.Start(service.RoleAPI)
+	s.Start(server.RoleAPI)
 	s.Stop()
 	harness.Exec(t, s.SQL(), `INSERT INTO goose_db_version (version_id, is_applied) VALUES (9000, true)`)
 	refused := s.ReplicaShell().Run(1, harness.ServeLine)
@@ -110,7 +111,7 @@ func TestReplicaDrainsOnSIGTERM(t *testing.T) {
 func TestReplicaFinishesPublishingBeforeItStops(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{Hosts: 1})
-	s.Start(service.RoleAPI)
+	s.Start(server.RoleAPI)
 	conn := s.SQL()
 	// The relay's first transaction is slow, and keeps its row a while even if it is cancelled.
 	harness.Exec(t, conn, `

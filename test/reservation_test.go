@@ -21,7 +21,10 @@ import (
 
 // reservationEntry returns a host's entry, which reserves ip unless that is empty.
 func reservationEntry(mac inventory.MAC, ip string, nics ...harness.Entry) harness.Entry {
-	e := harness.Entry{"bmc_mac_address": mac, "bmc_username": "root", "bmc_password": "secret", "chassis_serial_number": fmt.Sprintf("SN%X", mac[:])}
+	e := harness.Entry{
+		"bmc_mac_address": mac, "bmc_username": "root", "bmc_password": "secret",
+		"chassis_serial_number": fmt.Sprintf("SN%X", mac[:]),
+	}
 	if ip != "" {
 		e["bmc_ip_address"] = ip
 	}
@@ -52,7 +55,8 @@ func (r *dhcpRelay) stored() (all string) {
 	defer conn.Close(r.t.Context())
 	for _, table := range []string{"expected", "addresses", "free_values", "free_spans", "progress"} {
 		var rows string
-		r.Must(conn.QueryRow(r.t.Context(), `SELECT coalesce(string_agg(t::text, ' ' ORDER BY t::text), '') FROM `+table+` t`).Scan(&rows))
+		r.Must(conn.QueryRow(r.t.Context(), `SELECT coalesce(string_agg(t::text, ' ' ORDER BY t::text), '') FROM `+
+			table+` t`).Scan(&rows))
 		all += rows + "\n"
 	}
 	return all
@@ -64,7 +68,8 @@ func (r *dhcpRelay) wantRefusal(cause string, replace bool, entries ...harness.E
 	before := r.stored()
 	for _, dry := range []bool{true, false} {
 		err := r.tryImport(command.ImportOptions{Replace: replace, DryRun: dry}, entries...)
-		if problems, ok := errors.AsType[expected.Problems](err); !ok || !strings.Contains(problems.Error(), cause) || !strings.HasPrefix(problems[0].Where, "site.json: ") {
+		problems, ok := errors.AsType[expected.Problems](err)
+		if !ok || !strings.Contains(problems.Error(), cause) || !strings.HasPrefix(problems[0].Where, "site.json: ") {
 			r.t.Errorf("got %v, want a problem in site.json with %q", err, cause)
 		}
 	}
@@ -103,7 +108,8 @@ func TestReservationsAreServedAndKeptFromOthers(t *testing.T) {
 func TestReservationConflictsChangeNothing(t *testing.T) {
 	t.Parallel()
 	r, mac := startDHCPSite(t), dhcpMAC(9)
-	r.mustImport(reservationEntry(dhcpMAC(1), "127.70.0.6", harness.Entry{"mac_address": dhcpMAC(2), "fixed_ip": "127.65.0.9"}), reservationEntry(dhcpMAC(3), ""))
+	r.mustImport(reservationEntry(dhcpMAC(1), "127.70.0.6",
+		harness.Entry{"mac_address": dhcpMAC(2), "fixed_ip": "127.65.0.9"}), reservationEntry(dhcpMAC(3), ""))
 	r.wantLease(dhcpMAC(3), dhcpSmall, "127.70.0.2")
 	r.age(2 * time.Hour)
 	r.wantLease(dhcpMAC(4), dhcpSmall, "127.70.0.3")
@@ -121,7 +127,8 @@ func TestReservationConflictsChangeNothing(t *testing.T) {
 	} {
 		r.wantRefusal(cause, false, innocent, reservationEntry(mac, ip))
 	}
-	r.wantRefusal("already has 127.65.0.9", false, innocent, reservationEntry(mac, "", harness.Entry{"mac_address": dhcpMAC(2), "fixed_ip": "127.65.0.10"}))
+	r.wantRefusal("already has 127.65.0.9", false, innocent,
+		reservationEntry(mac, "", harness.Entry{"mac_address": dhcpMAC(2), "fixed_ip": "127.65.0.10"}))
 
 	before := r.stored()
 	r.Must(r.tryImport(command.ImportOptions{Replace: true, DryRun: true}, innocent))
@@ -186,7 +193,8 @@ func TestReservationRemoval(t *testing.T) {
 	t.Parallel()
 	r := startDHCPSite(t)
 	leased, unused, dropped := dhcpMAC(1), dhcpMAC(2), dhcpMAC(3)
-	r.mustImport(reservationEntry(leased, "127.70.0.2"), reservationEntry(unused, "127.70.0.3"), reservationEntry(dropped, "127.70.0.4"))
+	r.mustImport(reservationEntry(leased, "127.70.0.2"), reservationEntry(unused, "127.70.0.3"),
+		reservationEntry(dropped, "127.70.0.4"))
 	r.wantLease(leased, dhcpSmall, "127.70.0.2")
 	r.mustImport(reservationEntry(leased, ""), reservationEntry(unused, ""))
 
@@ -207,8 +215,10 @@ func TestReservationOnlySegment(t *testing.T) {
 	r.mustImport(reservationEntry(mac, ""))
 	r.silent("no_reservation", r.discover(dhcpMAC(2), dhcpFixed))
 	r.silent("no_reservation", r.discover(mac, dhcpFixed))
-	if known, stranger := r.endpoint(mac), r.endpoint(dhcpMAC(2)); known.Reason != reason.NoReservation || stranger.State != "" {
-		t.Errorf("the expected BMC has the reason %q, and the stranger the state %q", known.Reason, stranger.State)
+	known, unlisted := r.endpoint(mac), r.endpoint(dhcpMAC(2))
+	if known.Reason != reason.NoReservation || unlisted.State != "" {
+		t.Errorf("the expected BMC has the reason %q, and the unlisted device the state %q",
+			known.Reason, unlisted.State)
 	}
 	r.mustImport(reservationEntry(mac, "127.71.0.9"))
 	r.wantLease(mac, dhcpFixed, "127.71.0.9")
@@ -221,7 +231,8 @@ func TestReservationTroubleIsStoredUntilTheNextACK(t *testing.T) {
 	t.Parallel()
 	r := startDHCPSite(t)
 	host, dpu := dhcpMAC(1), dhcpMAC(2)
-	r.mustImport(reservationEntry(host, "127.70.0.2", harness.Entry{"mac_address": dpu, "nic_type": "bmc", "fixed_ip": "127.70.0.3"}))
+	r.mustImport(reservationEntry(host, "127.70.0.2",
+		harness.Entry{"mac_address": dpu, "nic_type": "bmc", "fixed_ip": "127.70.0.3"}))
 	for mac, ip := range map[inventory.MAC]string{host: "127.70.0.2", dpu: "127.70.0.3"} {
 		wantReason := func(want reason.Reason) {
 			t.Helper()
@@ -253,7 +264,8 @@ func TestReservationIsExploredWithoutDHCP(t *testing.T) {
 		}
 	})
 	s.AwaitReady()
-	if segment, ip := s.Of(hosts[1]).Segment, hosts[2].Addr().String(); segment != "static-assignments" || ip != "127.64.0.6" {
+	segment, ip := s.Of(hosts[1]).Segment, hosts[2].Addr().String()
+	if segment != "static-assignments" || ip != "127.64.0.6" {
 		t.Errorf("the outsider is in segment %q, and the dynamic BMC at %s", segment, ip)
 	}
 }

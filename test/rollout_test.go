@@ -50,7 +50,8 @@ func TestReadOnlyPassThenCanaryThenTheRest(t *testing.T) {
 	hosts := s.Fleet.Hosts()
 	canary := hosts[0]
 	s.Begin(func(b *sim.BMC, e harness.Entry) {
-		if e["rack_id"] = "rest"; b == canary {
+		e["rack_id"] = "rest"
+		if b == canary {
 			e["rack_id"] = "canary"
 		}
 	})
@@ -68,8 +69,10 @@ func TestReadOnlyPassThenCanaryThenTheRest(t *testing.T) {
 	s.AwaitQuiet()
 	const later = "/on_reprocess"
 	want := map[string][]string{
-		canary.MAC.String():         {"password/on_resume", "clock" + later, "firmware" + later, "firmware" + later, "bios" + later, "network_boot" + later, "power" + later},
-		canary.DPUs[0].MAC.String(): {"password/on_resume", "clock" + later, "firmware" + later, "bios" + later, "power" + later},
+		canary.MAC.String(): {"password/on_resume", "clock" + later, "firmware" + later, "firmware" +
+			later, "bios" + later, "network_boot" + later, "power" + later},
+		canary.DPUs[0].MAC.String(): {"password/on_resume", "clock" + later, "firmware" + later, "bios" +
+			later, "power" + later},
 	}
 	if diff := cmp.Diff(want, planned(t, s)); diff != "" {
 		t.Errorf("plan (-want +got):\n%s", diff)
@@ -121,13 +124,14 @@ func TestChangesCanBeScopedByLabel(t *testing.T) {
 }
 
 func TestPauseHoldsAChangeInMidWay(t *testing.T) {
-	s := withAutoupdate(t, sim.Options{Hosts: 1, DPUs: 1, FlashTime: 3 * time.Second})
+	s := withAutoupdate(t, sim.Options{Hosts: 1, DPUs: 1, FlashTime: time.Hour})
 	dpu := s.Fleet.Hosts()[0].DPUs[0]
 	dpu.SetOldFirmware()
 	s.Begin()
-	s.Await("the flash starts", func() bool { return dpu.Stats().Flashes == 1 })
+	s.Await("the flash starts", dpu.Flashing)
 	_, err := s.PauseAll(t.Context(), true)
 	s.Must(err)
+	dpu.FinishFlash()
 	s.AwaitReason(dpu, reason.Paused)
 	wantCount(t, "resets while paused", dpu.Stats().BMCResets, 0)
 	_, err = s.PauseAll(t.Context(), false)

@@ -26,7 +26,7 @@ import (
 	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/muster/muster/internal/lab/sim"
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/test/harness"
 )
 
@@ -44,7 +44,9 @@ func secretFile(t *testing.T, content string) string {
 // ask returns the answer's status and Retry-After. Unlike do, it is for any goroutine.
 func (c apiClient) ask(request, body, token string) (status int, retryAfter string) {
 	method, path, _ := strings.Cut(request, " ")
-	req, _ := http.NewRequestWithContext(c.t.Context(), method, "http://"+c.s.Service.API.String()+path, strings.NewReader(body)) // the tests' own URLs
+	// the tests' own URLs
+	req, _ := http.NewRequestWithContext(c.t.Context(), method, "http://"+c.s.Service.API.String()+path,
+		strings.NewReader(body))
 	req.Header.Set("Authorization", "Bearer "+token)
 	resp, err := http.DefaultClient.Do(req)
 	if err != nil {
@@ -71,11 +73,13 @@ func TestSecurityTokensOnEveryRoute(t *testing.T) {
 			if method != "get" {
 				changes++
 				c.do(403, request, `{"all": true}`, "Authorization", "Bearer "+readToken)
-			} else if reply := c.do(200, request, "", "Authorization", "Bearer "+readToken); strings.Contains(reply, host.Password()) {
+			} else if reply := c.do(200, request, "", "Authorization", "Bearer "+readToken); strings.Contains(reply,
+				host.Password()) {
 				t.Errorf("%s shows a reader the password", route)
 			}
 			// The admin gets past the guard, and a hostile key is no fault of the server's.
-			if status, _ := c.ask(parameter.ReplaceAllString(route, "%00%1b%ff"), "", adminToken); status == 401 || status == 403 || status >= 500 {
+			if status, _ := c.ask(parameter.ReplaceAllString(route, "%00%1b%ff"), "", adminToken); status == 401 ||
+				status == 403 || status >= 500 {
 				t.Errorf("%s answers the admin with %d", route, status)
 			}
 		}
@@ -83,7 +87,8 @@ func TestSecurityTokensOnEveryRoute(t *testing.T) {
 	if changes < 12 {
 		t.Errorf("only %d routes change or reveal anything", changes)
 	}
-	if !strings.Contains(c.do(200, "POST /api/v1/endpoints/"+host.Serial+"/reveal-login", "", "Authorization", "Bearer "+adminToken), host.Password()) {
+	if !strings.Contains(c.do(200, "POST /api/v1/endpoints/"+host.Serial+"/reveal-login", "", "Authorization",
+		"Bearer "+adminToken), host.Password()) {
 		t.Error("the admin is not shown the password")
 	}
 	// No spelling of a path gets around the token.
@@ -112,8 +117,10 @@ func TestSecurityUnsoundSettingsStopTheStart(t *testing.T) {
 		"api.tls_cert_file": {token, "", token},
 	} {
 		cfg := *s.Settings
-		cfg.API.TokenFile, cfg.API.ReadTokenFile, cfg.API.TLSCertFile, cfg.API.TLSKeyFile = files[0], files[1], files[2], files[2]
-		if _, err := service.Start(t.Context(), &cfg, service.Options{Log: s.Logger}); err == nil || !strings.Contains(err.Error(), want) {
+		cfg.API.TokenFile, cfg.API.ReadTokenFile = files[0], files[1]
+		cfg.API.TLSCertFile, cfg.API.TLSKeyFile = files[2], files[2]
+		_, err := server.Start(t.Context(), &cfg, server.Options{Log: s.Logger})
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -127,7 +134,8 @@ func selfSigned(s *harness.Site) (certPEM, keyPEM string) {
 	s.Must(err)
 	der, err := x509.MarshalPKCS8PrivateKey(key)
 	s.Must(err)
-	return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert})), string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}))
+	return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert})),
+		string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}))
 }
 
 func TestSecurityTLSIsTrustedAndRenewed(t *testing.T) {
@@ -138,7 +146,7 @@ func TestSecurityTLSIsTrustedAndRenewed(t *testing.T) {
 	cert, key := selfSigned(s)
 	api := &s.Settings.API
 	api.TokenFile, api.TLSCertFile, api.TLSKeyFile = secretFile(t, adminToken), secretFile(t, cert), secretFile(t, key)
-	s.Start(service.RoleAPI)
+	s.Start(server.RoleAPI)
 	sh.Set("MUSTER_TOKEN", adminToken)
 	sh.Set("MUSTER_SERVER", s.Service.API)
 	sh.Run(1, "status").Complains("https://")
@@ -173,7 +181,7 @@ func TestSecurityRequestsLeaveThePipelineItsConnections(t *testing.T) {
 	t.Parallel()
 	r := newDHCPSite(t)
 	r.Settings.Database.MaxConnections = 8
-	r.Start(service.RoleDHCP)
+	r.Start(server.RoleDHCP)
 	c, conn := apiClient{t, r.Site}, r.SQL()
 	// Each of these requests waits for a table that DHCP does not use.
 	harness.Exec(t, conn, "BEGIN; LOCK TABLE racks, pairing_facts")
@@ -202,7 +210,8 @@ func TestSecurityRequestsLeaveThePipelineItsConnections(t *testing.T) {
 	r.wantLease(dhcpMAC(1), dhcpOOB, "127.64.0.5")
 	c.do(200, "GET /readyz", "")
 	harness.Exec(t, conn, "ROLLBACK")
-	if wg.Wait(); served.Load() != lanes {
+	wg.Wait()
+	if served.Load() != lanes {
 		t.Errorf("%d were served, want %d", served.Load(), lanes)
 	}
 }
@@ -214,7 +223,9 @@ func TestSecurityLimitsLetTheCLIThrough(t *testing.T) {
 	s.AwaitReady()
 	c, serial := apiClient{t, s}, s.Fleet.Hosts()[0].Serial
 	for _, request := range []string{"POST /api/v1/expected", "POST /api/v1/machines/reprocess"} {
-		for body, want := range map[string]string{strings.Repeat("[", 33): "deeper than 32", "[" + strings.Repeat("0,", 500_000): "more than 500000"} {
+		for body, want := range map[string]string{
+			strings.Repeat("[", 33): "deeper than 32", "[" + strings.Repeat("0,", 500_000): "more than 500000",
+		} {
 			if reply := c.do(422, request, body); !strings.Contains(reply, want) {
 				t.Errorf("%s: got %s, want %q", request, reply, want)
 			}
@@ -238,8 +249,8 @@ func TestSecurityLimitsLetTheCLIThrough(t *testing.T) {
 	wait.Exit(0).Prints("All 1 expected are ready")
 
 	var result struct{ MACs []string }
-	mend := sh.Run(0, fmt.Sprint("machines resume -o json --server ", s.Service.API, strings.Repeat(" "+serial, 200)))
-	if err := json.Unmarshal([]byte(mend.Stdout.String()), &result); err != nil || len(result.MACs) != 200 {
-		t.Errorf("%d of 200 keys were mended (%v)", len(result.MACs), err)
+	resume := sh.Run(0, fmt.Sprint("machines resume -o json --server ", s.Service.API, strings.Repeat(" "+serial, 200)))
+	if err := json.Unmarshal([]byte(resume.Stdout.String()), &result); err != nil || len(result.MACs) != 200 {
+		t.Errorf("%d of 200 keys were resumed (%v)", len(result.MACs), err)
 	}
 }

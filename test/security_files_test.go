@@ -27,7 +27,8 @@ func TestSecurityDataIsClosedToOtherUsers(t *testing.T) {
 	}
 	for _, path := range append(paths, dir, socketDir) {
 		info, err := os.Stat(path)
-		if sh.Must(err); info.Mode()&0o077 != 0 {
+		sh.Must(err)
+		if info.Mode()&0o077 != 0 {
 			t.Errorf("%s is open to others: %s", path, info.Mode())
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/insomniacslk/dhcp/dhcpv4"
 
 	"github.com/muster/muster/internal/lab/sim"
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 )
@@ -36,7 +36,8 @@ func TestSecurityUntakenOffersGoFirst(t *testing.T) {
 	}
 	conn := r.SQL()
 	offeredAgo := func(ago time.Duration) {
-		harness.Exec(t, conn, `UPDATE addresses SET offered_at = now() - $1::interval + (ip - '127.70.0.0') * interval '1 ms'`, ago)
+		harness.Exec(t, conn,
+			`UPDATE addresses SET offered_at = now() - $1::interval + (ip - '127.70.0.0') * interval '1 ms'`, ago)
 	}
 
 	// An expected BMC takes the oldest at once, but neither a lease nor the offer of its like.
@@ -45,7 +46,7 @@ func TestSecurityUntakenOffersGoFirst(t *testing.T) {
 	offeredAgo(time.Second)
 	wantOffer(second, "127.70.0.4")
 
-	// No stranger takes a fresh offer, however often it asks.
+	// No unlisted device takes a fresh offer, however often it asks.
 	r.silent("segment_full", r.discover(dpu, dhcpSmall))
 	time.Sleep(retransmitPause)
 	offeredAgo(0)
@@ -63,7 +64,7 @@ func TestSecurityAnOfferIsNotTakenBackAsItIsAcknowledged(t *testing.T) {
 	t.Parallel()
 	r, expected := newDHCPSite(t), dhcpMAC(101)
 	r.Settings.DHCP.Shards = 1
-	r.Start(service.RoleDHCP)
+	r.Start(server.RoleDHCP)
 	r.mustImport(reservationEntry(expected, ""))
 	for i := 2; i <= 6; i++ {
 		r.offer(dhcpMAC(i), dhcpSmall)
@@ -82,7 +83,7 @@ func TestSecurityOverloadShedsNewMACsFirst(t *testing.T) {
 	t.Parallel()
 	r, dpu := newDHCPSite(t), dhcpMAC(9999)
 	r.Settings.DHCP.Shards = 1
-	r.Start(service.RoleDHCP)
+	r.Start(server.RoleDHCP)
 	r.silent("no_segment", r.discover(dpu, "127.9.0.1"))
 	time.Sleep(retransmitPause)
 	defer r.stall(dhcpMAC(0))()
@@ -91,7 +92,8 @@ func TestSecurityOverloadShedsNewMACsFirst(t *testing.T) {
 		if i > 1600 {
 			p = r.request(dhcpMAC(i), "127.9.0.1", "127.9.0.2")
 		}
-		if r.send(p); i%100 == 0 {
+		r.send(p)
+		if i%100 == 0 {
 			r.awaitRead() // so that the kernel drops none
 		}
 	}
@@ -139,6 +141,7 @@ func TestSecurityAFleetIsIngestedThroughAFlood(t *testing.T) {
 		holders[b.Addr()] = b.MAC
 	}
 	if notes := fmt.Sprint(r.siteNotes()); len(holders) != 9 || notes == "[]" {
-		t.Errorf("the BMCs hold %v and the notes are %s, want 9 addresses in a segment that is still full", holders, notes)
+		t.Errorf("the BMCs hold %v and the notes are %s, want 9 addresses in a segment that is still full",
+			holders, notes)
 	}
 }

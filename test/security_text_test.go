@@ -19,7 +19,7 @@ import (
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 )
@@ -42,7 +42,9 @@ func wantHarmless(t *testing.T, what, output string) {
 // BMCs say, and answers with nothing but that text while broken is set.
 func poisonReplies(t *testing.T, s *harness.Site, broken *atomic.Bool) {
 	var pairs []string
-	for _, key := range []string{"Model", "Name", "FirmwareVersion", "Version", "BiosVersion", "PartNumber", "DisplayName", "Description"} {
+	for _, key := range []string{
+		"Model", "Name", "FirmwareVersion", "Version", "BiosVersion", "PartNumber", "DisplayName", "Description",
+	} {
 		for _, colon := range []string{`":"`, `": "`} {
 			pairs = append(pairs, `"`+key+colon, `"`+key+colon+hostileJSON)
 		}
@@ -77,7 +79,7 @@ func TestSecurityControlCharactersReachNoTerminal(t *testing.T) {
 		broken atomic.Bool
 		err    error
 	)
-	r.Logger, err = service.NewLog(config.Log{Level: "debug"}, &log)
+	r.Logger, err = server.NewLog(config.Log{Level: "debug"}, &log)
 	r.Must(err)
 	broken.Store(true)
 	poisonReplies(t, r.Site, &broken)
@@ -89,7 +91,8 @@ func TestSecurityControlCharactersReachNoTerminal(t *testing.T) {
 		t.Helper()
 		for _, format := range []string{" -o text", " -o json"} {
 			c := sh.Run(0, line+format)
-			if wantHarmless(t, line+format, c.Stdout.String()+c.Stderr.String()); !strings.Contains(c.Stdout.String(), want) {
+			wantHarmless(t, line+format, c.Stdout.String()+c.Stderr.String())
+			if !strings.Contains(c.Stdout.String(), want) {
 				t.Errorf("%q is not shown: %s", want, c)
 			}
 		}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/record"
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/test/harness"
 )
 
@@ -26,7 +26,7 @@ func TestVerifyFindsEachKindOfDamage(t *testing.T) {
 	s.Begin()
 	s.AwaitReady()
 	s.AwaitQuiet()
-	s.Restart(service.RoleAPI) // no stage may mend anything
+	s.Restart(server.RoleAPI) // no stage may repair anything
 	conn := s.SQL()
 	const (
 		host = `(SELECT min(mac::text)::macaddr FROM expected)`
@@ -35,13 +35,15 @@ func TestVerifyFindsEachKindOfDamage(t *testing.T) {
 	harness.Exec(t, conn, `DELETE FROM due;
 		ALTER TABLE addresses DROP CONSTRAINT addresses_pkey; DROP INDEX addresses_mac; DROP INDEX machines_serial;
 		ALTER TABLE pool_values DROP CONSTRAINT pool_values_pkey`)
-	tables := harness.Scan[[]string](t, conn, `SELECT array_agg(tablename::text) FROM pg_tables WHERE schemaname = 'public' AND tablename NOT LIKE 'goose%'`)
+	tables := harness.Scan[[]string](t, conn,
+		`SELECT array_agg(tablename::text) FROM pg_tables WHERE schemaname = 'public' AND tablename NOT LIKE 'goose%'`)
 	// As a replica, the session skips triggers and foreign keys, and so can put every row back as it was.
 	restore := "BEGIN; LOCK TABLE count_deltas, counts; SET LOCAL session_replication_role = replica;"
 	harness.Exec(t, conn, "BEGIN ISOLATION LEVEL REPEATABLE READ")
 	for _, table := range tables {
 		harness.Exec(t, conn, "CREATE TEMP TABLE saved_"+table+" AS TABLE "+table)
-		restore += "DELETE FROM " + table + "; INSERT INTO " + table + " OVERRIDING SYSTEM VALUE TABLE saved_" + table + ";"
+		restore += "DELETE FROM " + table + "; INSERT INTO " + table + " OVERRIDING SYSTEM VALUE TABLE saved_" +
+			table + ";"
 	}
 	harness.Exec(t, conn, "COMMIT")
 
@@ -78,7 +80,9 @@ func TestVerifyFindsEachKindOfDamage(t *testing.T) {
 		harness.Exec(t, conn, c.damage)
 		v, err := s.Verify(t.Context())
 		s.Must(err)
-		if v.Clean || !slices.ContainsFunc(v.Findings, func(f record.Finding) bool { return f.Check == c.check && strings.Contains(f.Detail, c.detail) }) {
+		if v.Clean || !slices.ContainsFunc(v.Findings, func(f record.Finding) bool {
+			return f.Check == c.check && strings.Contains(f.Detail, c.detail)
+		}) {
 			t.Errorf("after %s\nwant a %s finding with %q; got %+v", c.damage, c.check, c.detail, v.Findings)
 		}
 		harness.Exec(t, conn, restore+"COMMIT")

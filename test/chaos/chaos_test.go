@@ -36,8 +36,10 @@ func TestChaos(t *testing.T) {
 			stats := r.fleet.Stats()
 			r.board.mu.Lock()
 			defer r.board.mu.Unlock()
-			t.Logf("%d machines ready in %.0f s through %d faults; %d flashes, %d failed logins, %d of %d DHCP packets lost; slowest to resume: %.1f s (%s)",
-				len(r.fleet.BMCs()), took.Seconds(), len(faults), stats.Flashes, stats.FailedLogins, r.board.dropped, r.board.seen, slowest.Seconds(), name)
+			t.Logf("%d machines ready in %.0f s through %d faults; "+
+				"%d flashes, %d failed logins, %d of %d DHCP packets lost; slowest to resume: %.1f s (%s)",
+				len(r.fleet.BMCs()), took.Seconds(), len(faults), stats.Flashes, stats.FailedLogins,
+				r.board.dropped, r.board.seen, slowest.Seconds(), name)
 			if *resumeBar > 0 && slowest > *resumeBar {
 				t.Errorf("work took %s to resume after: %s", slowest, name)
 			}
@@ -179,7 +181,8 @@ func (r *rig) check() {
 }
 
 func (r *rig) checkLeases() {
-	rows, err := r.db.Query(r.t.Context(), `SELECT mac::text, ip FROM addresses WHERE state <> 'set_aside' AND expires_at > now()`)
+	rows, err := r.db.Query(r.t.Context(),
+		`SELECT mac::text, ip FROM addresses WHERE state <> 'set_aside' AND expires_at > now()`)
 	harness.Must(r.t, err)
 	var (
 		mac    string

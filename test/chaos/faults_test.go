@@ -49,8 +49,12 @@ func (r *rig) schedule(seed uint64) []fault {
 		}
 	})
 	often := max(1, *kills/10)
-	add("crash PostgreSQL", often, func(_ int, down time.Duration) func() { return func() { r.crashPostgres(4 * down) } })
-	add("kill a NATS node", often, func(victim int, down time.Duration) func() { return func() { restart(3*down, r.nats[victim]) } })
+	add("crash PostgreSQL", often, func(_ int, down time.Duration) func() {
+		return func() { r.crashPostgres(4 * down) }
+	})
+	add("kill a NATS node", often, func(victim int, down time.Duration) func() {
+		return func() { restart(3*down, r.nats[victim]) }
+	})
 	add("wipe JetStream", 1, func(int, time.Duration) func() { return r.wipeJetStream })
 	add("cut connections", often, func(int, time.Duration) func() {
 		return func() {
@@ -64,14 +68,15 @@ func (r *rig) schedule(seed uint64) []fault {
 
 	// The freeze comes early, while the replica is sure to hold claims.
 	victim := r.musters[random.IntN(replicas)]
-	return slices.Insert(faults, random.IntN(3), fault{name: "freeze a replica", pause: time.Second, background: true, run: func() {
-		frozen.Store(victim)
-		victim.signal(syscall.SIGSTOP)
-		time.Sleep(freezeTime)
-		victim.signal(syscall.SIGCONT)
-		time.Sleep(2 * time.Second) // to do what harm it can
-		frozen.Store(nil)
-	}})
+	return slices.Insert(faults, random.IntN(3),
+		fault{name: "freeze a replica", pause: time.Second, background: true, run: func() {
+			frozen.Store(victim)
+			victim.signal(syscall.SIGSTOP)
+			time.Sleep(freezeTime)
+			victim.signal(syscall.SIGCONT)
+			time.Sleep(2 * time.Second) // to do what harm it can
+			frozen.Store(nil)
+		}})
 }
 
 func restart(down time.Duration, p *process) {

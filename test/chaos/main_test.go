@@ -19,8 +19,9 @@ var (
 	kills     = flag.Int("chaos.kills", 4, "replicas to kill")
 	firstSeed = flag.Uint64("chaos.seed", 1, "the first seed")
 	seeds     = flag.Uint64("chaos.seeds", 1, "how many seeds to run, one after another")
-	resumeBar = flag.Duration("chaos.resume", 0, "fail if work takes longer than this to resume after a fault (default: only report it)")
-	keepLogs  = flag.String("chaos.logs", "", "keep the processes' logs in this folder")
+	resumeBar = flag.Duration("chaos.resume", 0,
+		"fail if work takes longer than this to resume after a fault (default: only report it)")
+	keepLogs = flag.String("chaos.logs", "", "keep the processes' logs in this folder")
 )
 
 // natsNodeVariable makes the test binary a NATS node, so that one can be killed like any process.

@@ -99,9 +99,9 @@ func newRig(t *testing.T, binary string, seed uint64) *rig {
 	r := &rig{t: t, dir: t.TempDir(), binary: binary}
 	var err error
 	r.fleet, err = sim.New(sim.Options{
-		Seed: seed, Hosts: *hosts, DPUs: 2, FactoryPasswords: true, OldFirmware: 0.2, WrongClocks: 0.05, Latency: 20 * time.Millisecond,
-		FlashTime: 2 * time.Second, ResetTime: time.Second, BootTime: time.Second, LockoutReset: 9 * time.Second,
-		Retransmit: time.Second, Gateway: oobGateway, HostGateway: adminGateway,
+		Seed: seed, Hosts: *hosts, DPUs: 2, FactoryPasswords: true, OldFirmware: 0.2, WrongClocks: 0.05,
+		Latency: 20 * time.Millisecond, FlashTime: 2 * time.Second, ResetTime: time.Second, BootTime: time.Second,
+		LockoutReset: 9 * time.Second, Retransmit: time.Second, Gateway: oobGateway, HostGateway: adminGateway,
 	})
 	harness.Must(t, err)
 	t.Cleanup(func() { harness.Must(t, r.fleet.Close()) })
@@ -113,9 +113,11 @@ func newRig(t *testing.T, binary string, seed uint64) *rig {
 
 	var dhcp [replicas]netip.AddrPort
 	for i := range replicas {
-		dhcp[i], r.apis[i] = netip.MustParseAddrPort(fmt.Sprint("127.0.0.1:", freePort(t))), fmt.Sprint("127.0.0.1:", freePort(t))
+		dhcp[i] = netip.MustParseAddrPort(fmt.Sprint("127.0.0.1:", freePort(t)))
+		r.apis[i] = fmt.Sprint("127.0.0.1:", freePort(t))
 		env := []string{"MUSTER_DHCP_LISTEN=" + dhcp[i].String(), "MUSTER_API_LISTEN=" + r.apis[i]}
-		r.musters[i] = newProcess(t, r.logFile(seed, "muster", i), env, binary, "serve", "--config", filepath.Join(r.dir, "muster.toml"))
+		r.musters[i] = newProcess(t, r.logFile(seed, "muster", i), env, binary, "serve", "--config",
+			filepath.Join(r.dir, "muster.toml"))
 	}
 	r.board = newSwitchboard(t, seed, r.fleet.RelayPort(), func() (running []netip.AddrPort) {
 		for i, p := range r.musters {
@@ -164,7 +166,8 @@ func (r *rig) configure(database, nats string) {
 	models, err := sim.WriteFirmware(filepath.Join(r.dir, "firmware"))
 	harness.Must(t, err)
 	file := filepath.Join(r.dir, "muster.toml")
-	harness.Must(t, os.WriteFile(file, append(fmt.Appendf(nil, settings, database, nats, r.board.tapPort, r.fleet.Port()), models...), 0o600))
+	harness.Must(t, os.WriteFile(file,
+		append(fmt.Appendf(nil, settings, database, nats, r.board.tapPort, r.fleet.Port()), models...), 0o600))
 	harness.Must(t, secrets.Generate(filepath.Join(r.dir, "key")))
 	env := &worker.Env{Metrics: metrics.New(), Log: zap.NewNop()}
 	env.Config, err = config.Load(file)

@@ -29,7 +29,9 @@ type switchboard struct {
 	holders       map[netip.Addr]inventory.MAC
 }
 
-func newSwitchboard(t *testing.T, seed uint64, relayPort uint16, targets func() []netip.AddrPort, gateways ...netip.Addr) *switchboard {
+func newSwitchboard(
+	t *testing.T, seed uint64, relayPort uint16, targets func() []netip.AddrPort, gateways ...netip.Addr,
+) *switchboard {
 	b := &switchboard{
 		t: t, tapPort: uint16(freePort(t)), random: rand.New(rand.NewPCG(seed, 1)),
 		leases: map[inventory.MAC]netip.Addr{}, holders: map[netip.Addr]inventory.MAC{},
@@ -66,7 +68,8 @@ func (b *switchboard) listen(at netip.AddrPort, route func(packet []byte, pick u
 			}
 			b.mu.Lock()
 			lost, pick := b.random.Float64() < lossRate, b.random.Uint64()
-			if b.seen++; lost {
+			b.seen++
+			if lost {
 				b.dropped++
 			}
 			b.mu.Unlock()

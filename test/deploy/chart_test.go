@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/muster/muster/internal/config"
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/test/harness"
 )
 
@@ -64,13 +64,14 @@ func TestChartRendersWhatRuns(t *testing.T) {
 			succeed(t, helm(t, append([]string{"lint", "--strict", chartDir}, args...)...))
 			r := render(t, args...)
 			checkSelectors(t, r)
-			var run []service.Role
-			wanted := service.Roles()
+			var run []server.Role
+			wanted := server.Roles()
 			for name, d := range r["Deployment"] {
 				t.Run(name, func(t *testing.T) {
 					roles, dhcp := checkDeployment(t, r, d)
-					if run = append(run, roles...); !dhcp {
-						wanted = slices.DeleteFunc(wanted, func(r service.Role) bool { return r == service.RoleDHCP })
+					run = append(run, roles...)
+					if !dhcp {
+						wanted = slices.DeleteFunc(wanted, func(r server.Role) bool { return r == server.RoleDHCP })
 					}
 				})
 			}
@@ -80,7 +81,7 @@ func TestChartRendersWhatRuns(t *testing.T) {
 }
 
 // checkDeployment returns its roles, and whether the site serves DHCP.
-func checkDeployment(t *testing.T, r release, d object) (roles []service.Role, _ bool) {
+func checkDeployment(t *testing.T, r release, d object) (roles []server.Role, _ bool) {
 	p := d.Spec.Template.Spec
 	c := p.Containers[0]
 	cfg, warnings := r.configOf(t, p, siteSecrets)
@@ -94,16 +95,16 @@ func checkDeployment(t *testing.T, r release, d object) (roles []service.Role, _
 		t.Errorf("nats.url is %q", cfg.NATS.URL)
 	}
 
-	roles = service.Roles()
+	roles = server.Roles()
 	if names, ok := strings.CutPrefix(c.Args[len(c.Args)-1], "--roles="); ok {
 		var err error
-		roles, err = service.ParseRoles(strings.Split(names, ","))
+		roles, err = server.ParseRoles(strings.Split(names, ","))
 		harness.Must(t, err)
 	}
 	listeners := map[string]string{"api": cfg.API.Listen + "/TCP"}
 	var sysctls []struct{ Name, Value string }
 	var capabilities []string
-	if cfg.DHCP.Enabled && slices.Contains(roles, service.RoleDHCP) {
+	if cfg.DHCP.Enabled && slices.Contains(roles, server.RoleDHCP) {
 		listeners["dhcp"] = cfg.DHCP.Listen + "/UDP"
 		if p.HostNetwork {
 			capabilities = []string{"NET_BIND_SERVICE"}
@@ -121,26 +122,33 @@ func checkDeployment(t *testing.T, r release, d object) (roles []service.Role, _
 	want(t, "sysctls", p.SecurityContext.Sysctls, sysctls)
 	want(t, "added capabilities", c.SecurityContext.Capabilities.Add, capabilities)
 	if s, ok := r["Service"]["muster-dhcp"]; ok {
-		address := s.Spec.LoadBalancerIP + strings.Join(s.Spec.ExternalIPs, "") + s.Metadata.Annotations["metallb.io/loadBalancerIPs"]
+		address := s.Spec.LoadBalancerIP + strings.Join(s.Spec.ExternalIPs, "") +
+			s.Metadata.Annotations["metallb.io/loadBalancerIPs"]
 		want(t, "option 54", cfg.DHCP.ServerAddress.String(), address)
 	}
 
 	scheme := map[bool]string{true: "HTTP", false: "HTTPS"}[cfg.API.TLSCertFile == ""]
 	want(t, "liveness", fmt.Sprint(c.LivenessProbe.HTTPGet), "{/healthz api "+scheme+"}")
 	want(t, "readiness", fmt.Sprint(c.ReadinessProbe.HTTPGet), "{/readyz api "+scheme+"}")
-	hasImages := slices.ContainsFunc(c.VolumeMounts, func(m struct{ Name, MountPath string }) bool { return m.MountPath == cfg.Firmware.Directory })
-	want(t, "has the firmware", hasImages, cfg.Firmware.Directory == "/firmware" && slices.Contains(roles, service.RolePreingest))
+	hasImages := slices.ContainsFunc(c.VolumeMounts, func(m struct {
+		Name, MountPath string
+	}) bool {
+		return m.MountPath == cfg.Firmware.Directory
+	})
+	want(t, "has the firmware", hasImages, cfg.Firmware.Directory == "/firmware" &&
+		slices.Contains(roles, server.RolePreingest))
 
 	want(t, "strategy", d.Spec.Strategy.Type, "Recreate")
 	want(t, "gets a token", p.AutomountServiceAccountToken, new(false))
 	want(t, "may gain privileges", c.SecurityContext.AllowPrivilegeEscalation, new(p.HostNetwork))
 	want(t, "dropped capabilities", c.SecurityContext.Capabilities.Drop, []string{"ALL"})
 	want(t, "the secrets' mode", p.Volumes[0].Projected.DefaultMode, 0o440)
-	if !p.SecurityContext.RunAsNonRoot || p.SecurityContext.FSGroup == 0 || !c.SecurityContext.ReadOnlyRootFilesystem || c.Resources.Limits["memory"] == "" {
+	if !p.SecurityContext.RunAsNonRoot || p.SecurityContext.FSGroup == 0 || !c.SecurityContext.ReadOnlyRootFilesystem ||
+		c.Resources.Limits["memory"] == "" {
 		t.Errorf("want no root, an fsGroup, a read-only file system and a memory limit: %+v", p)
 	}
 	if !cfg.DHCP.Enabled && len(roles) > 1 {
-		roles = slices.DeleteFunc(roles, func(r service.Role) bool { return r == service.RoleDHCP })
+		roles = slices.DeleteFunc(roles, func(r server.Role) bool { return r == server.RoleDHCP })
 	}
 	return roles, cfg.DHCP.Enabled
 }
@@ -168,16 +176,19 @@ func checkSelectors(t *testing.T, r release) {
 		}
 		want(t, "deployments behind "+name, len(found), count)
 		for _, d := range found {
-			if ports := fmt.Sprint(d.Spec.Template.Spec.Containers[0].Ports); !strings.Contains(ports, "{"+port.TargetPort+" "+port.Protocol) {
+			ports := fmt.Sprint(d.Spec.Template.Spec.Containers[0].Ports)
+			if !strings.Contains(ports, "{"+port.TargetPort+" "+port.Protocol) {
 				t.Errorf("Service %s wants %v, and %s has %s", name, port, d.Metadata.Name, ports)
 			}
 		}
 		for _, monitor := range r["ServiceMonitor"] {
-			want(t, name+" is scraped", monitor.selector().selects(s.Metadata.Labels), port.Name == monitor.Spec.Endpoints[0].Port)
+			want(t, name+" is scraped", monitor.selector().selects(s.Metadata.Labels),
+				port.Name == monitor.Spec.Endpoints[0].Port)
 		}
 	}
 	for name, secret := range r["Secret"] {
-		want(t, "what the Secret "+name+" holds", slices.Sorted(maps.Keys(secret.Data)), []string{"ca.crt", "tls.crt", "tls.key"})
+		want(t, "what the Secret "+name+" holds", slices.Sorted(maps.Keys(secret.Data)),
+			[]string{"ca.crt", "tls.crt", "tls.key"})
 	}
 }
 
@@ -193,12 +204,14 @@ func TestChartCarriesSettings(t *testing.T) {
 	want(t, "a range of ASNs", cfg.Pools["fnn-asn"].Ranges[0].End, "4200009999")
 	want(t, "the site password", string(cfg.Credentials.SitePassword), "from-a-secret")
 	model := cfg.HostModels["r750"]
-	want(t, "BIOS", model.BIOS, map[string]any{"BootMode": "Uefi", "Numa.Nodes": int64(2), "Sriov": true, "AssetTag": `{{ "a" }} \ é: #`})
+	want(t, "BIOS", model.BIOS,
+		map[string]any{"BootMode": "Uefi", "Numa.Nodes": int64(2), "Sriov": true, "AssetTag": `{{ "a" }} \ é: #`})
 	want(t, "the image", model.Components["bmc"].Known[0].Filename, "/firmware/idrac.exe")
 
 	want(t, "a role's replicas", explorer.Replicas, 3)
 	want(t, "its own nodes", explorer.Template.Spec.NodeSelector, labels{"network": "bmc"})
-	want(t, "another's nodes", r["Deployment"]["muster-dhcp"].Spec.Template.Spec.NodeSelector, labels{"role": "controller"})
+	want(t, "another's nodes", r["Deployment"]["muster-dhcp"].Spec.Template.Spec.NodeSelector,
+		labels{"role": "controller"})
 	want(t, "traffic policy", r["Service"]["muster-dhcp"].Spec.ExternalTrafficPolicy, "Local")
 }
 
@@ -211,7 +224,8 @@ func TestChartStartsNoServerForAnEmptySecret(t *testing.T) {
 
 func TestChartRestartsPodsForNewSettingsOnly(t *testing.T) {
 	sum := func(set string) string {
-		return render(t, example("full"), "--set="+set)["Deployment"]["muster-dhcp"].Spec.Template.Metadata.Annotations["checksum/config"]
+		return render(t, example("full"),
+			"--set="+set)["Deployment"]["muster-dhcp"].Spec.Template.Metadata.Annotations["checksum/config"]
 	}
 	first := sum("perRole.dhcp.replicas=2")
 	want(t, "after scaling", sum("perRole.dhcp.replicas=3"), first)
@@ -280,16 +294,21 @@ func TestChartShipsRulesAndDashboardsUnchanged(t *testing.T) {
 
 func TestChartNotes(t *testing.T) {
 	notes := func(args ...string) string {
-		_, text, _ := strings.Cut(succeed(t, helm(t, append([]string{"install", "muster", chartDir, "--namespace=site", "--dry-run=client"}, args...)...)), "\nNOTES:")
+		_, text, _ := strings.Cut(succeed(t,
+			helm(t, append([]string{"install", "muster", chartDir, "--namespace=site", "--dry-run=client"},
+				args...)...)), "\nNOTES:")
 		return text
 	}
 	text := notes(example("minimal"))
-	wantText(t, text, "2 pods", "34 connections", "relays at 127.0.0.67", "kubectl -n site exec -i service/muster -- muster")
+	wantText(t, text, "2 pods", "34 connections", "relays at 127.0.0.67",
+		"kubectl -n site exec -i service/muster -- muster")
 	if strings.Contains(text, "WARNING") {
 		t.Errorf("a needless warning:\n%s", text)
 	}
-	wantText(t, notes(example("minimal"), "--set=roles={api,dhcp}"), "no pod runs explorer, preingest, identify, creator, initializer.")
-	wantText(t, notes(example("full"), "--set=perRole.creator.replicas=0"), "no pod runs creator.", "https://muster.site.svc:8443", `{.data.admin\.token}`)
+	wantText(t, notes(example("minimal"), "--set=roles={api,dhcp}"),
+		"no pod runs explorer, preingest, identify, creator, initializer.")
+	wantText(t, notes(example("full"), "--set=perRole.creator.replicas=0"), "no pod runs creator.",
+		"https://muster.site.svc:8443", `{.data.admin\.token}`)
 }
 
 func TestChartUsesTheScaleProfile(t *testing.T) {
@@ -305,5 +324,6 @@ func TestChartUsesTheScaleProfile(t *testing.T) {
 		return cfg.Tuning()
 	}
 	want(t, "the settings", tuning(), profile.Tuning())
-	want(t, "the operator's own limit", tuning("--set=config.firmware_global.concurrency_limit=3")["firmware_global.concurrency_limit"], "3")
+	want(t, "the operator's own limit",
+		tuning("--set=config.firmware_global.concurrency_limit=3")["firmware_global.concurrency_limit"], "3")
 }

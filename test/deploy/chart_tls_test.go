@@ -103,12 +103,14 @@ func clusterWith(t *testing.T, secret object) string {
 	} {
 		var resources []document
 		for _, kind := range kinds {
-			resources = append(resources, document{"name": strings.ToLower(kind) + "s", "kind": kind, "namespaced": true})
+			resources = append(resources,
+				document{"name": strings.ToLower(kind) + "s", "kind": kind, "namespaced": true})
 		}
 		path := "/api/v1"
 		if group, _, ok := strings.Cut(version, "/"); ok {
 			path = "/apis/" + version
-			groups = append(groups, document{"name": group, "versions": []document{{"groupVersion": version, "version": "v1"}}})
+			groups = append(groups,
+				document{"name": group, "versions": []document{{"groupVersion": version, "version": "v1"}}})
 		}
 		answers[path] = document{"groupVersion": version, "resources": resources}
 	}

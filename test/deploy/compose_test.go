@@ -42,7 +42,8 @@ func TestInitMakesSecretsOnce(t *testing.T) {
 		env := harness.ReadFile(t, dir+"/.env")
 		wantText(t, env, "\nADMIN_TOKEN="+all[1]+"\n")
 		for line := range strings.Lines(env) {
-			if name, value, _ := strings.Cut(strings.TrimSpace(line), "="); strings.HasSuffix(name, "_PASSWORD") || name == "NATS_TOKEN" {
+			if name, value, _ := strings.Cut(strings.TrimSpace(line), "="); strings.HasSuffix(name, "_PASSWORD") ||
+				name == "NATS_TOKEN" {
 				all = append(all, value)
 			}
 		}
@@ -137,7 +138,8 @@ func (s *stack) wantReady(replica string, hosts, dpus int64) {
 	s.t.Helper()
 	s.run("exec -T " + replica + " muster wait --timeout 5m")
 	machines := decode[client.Status](s.t, s.run("exec -T "+replica+" muster status -o json")).Machines
-	want(s.t, "ready hosts and DPUs", [2]int64{machines[inventory.KindHost].Ready, machines[inventory.KindDPU].Ready}, [2]int64{hosts, dpus})
+	want(s.t, "ready hosts and DPUs", [2]int64{machines[inventory.KindHost].Ready, machines[inventory.KindDPU].Ready},
+		[2]int64{hosts, dpus})
 	s.run("exec -T " + replica + " muster verify")
 }
 
@@ -150,7 +152,8 @@ func TestComposeDefaultsAreClosed(t *testing.T) {
 	text := s.run("config")
 	published := max(strings.Count(text, "published:"), strings.Count(text, "/tcp")+strings.Count(text, "/udp"))
 	want(t, "published ports", published, 4)
-	want(t, "those on loopback", strings.Count(text, "host_ip: 127.0.0.1")+strings.Count(text, "- 127.0.0.1:"), published)
+	want(t, "those on loopback", strings.Count(text, "host_ip: 127.0.0.1")+strings.Count(text, "- 127.0.0.1:"),
+		published)
 }
 
 func TestComposeIngests(t *testing.T) {
@@ -162,8 +165,10 @@ func TestComposeIngests(t *testing.T) {
 	)
 	s := newStack(t)
 	s.env = []string{
-		"MUSTER_IMAGE=" + *imageFlag, "POSTGRES_IMAGE=muster-test-postgres", "NATS_IMAGE=muster-test-nats", "PROMETHEUS_IMAGE=muster-test-prometheus",
-		"API_PUBLISH=127.0.0.1:", "DHCP_PUBLISH=127.0.0.1:", "PROMETHEUS_PUBLISH=127.0.0.1:", "SIM_FLAGS=--hosts 100 --racks 1",
+		"MUSTER_IMAGE=" + *imageFlag, "POSTGRES_IMAGE=muster-test-postgres", "NATS_IMAGE=muster-test-nats",
+		"PROMETHEUS_IMAGE=muster-test-prometheus",
+		"API_PUBLISH=127.0.0.1:", "DHCP_PUBLISH=127.0.0.1:", "PROMETHEUS_PUBLISH=127.0.0.1:",
+		"SIM_FLAGS=--hosts 100 --racks 1",
 	}
 	succeed(t, command(s.dir, "sh", "init.sh"))
 	t.Cleanup(func() {
@@ -182,13 +187,15 @@ func TestComposeIngests(t *testing.T) {
 	var rules struct{ Data struct{ Groups []any } }
 	harness.Must(t, s.get("prometheus", 9090, "/api/v1/rules", &rules))
 	want(t, "Prometheus has rules", len(rules.Data.Groups) > 0, true)
-	if err := s.get("network", 8080, "/api/v1/status", new(client.Status)); err == nil || !strings.Contains(err.Error(), "401") {
+	err := s.get("network", 8080, "/api/v1/status", new(client.Status))
+	if err == nil || !strings.Contains(err.Error(), "401") {
 		t.Errorf("without a token, the published API gives %v, want 401", err)
 	}
 
 	// One replica outlives the other, and the data outlives every container.
 	s.run("stop muster-1")
-	want(t, "the exit code after a stop", succeed(t, command(".", "docker", "wait", strings.TrimSpace(s.run("ps --all --quiet muster-1")))), "0\n")
+	want(t, "the exit code after a stop",
+		succeed(t, command(".", "docker", "wait", strings.TrimSpace(s.run("ps --all --quiet muster-1")))), "0\n")
 	s.wantReady("muster-2", hosts, dpus)
 	s.run("down")
 	s.run("up --detach muster-1")

@@ -51,7 +51,8 @@ func TestImageBindsPort67(t *testing.T) {
 		path := filepath.Join(dir, name)
 		harness.Must(t, errors.Join(os.WriteFile(path, []byte(content), 0o644), os.Chmod(path, 0o644)))
 	}
-	want(t, "the user", succeed(t, command(".", "docker", "image", "inspect", "--format={{.Config.User}}", *imageFlag)), "65532:65532\n")
+	want(t, "the user", succeed(t, command(".", "docker", "image", "inspect", "--format={{.Config.User}}", *imageFlag)),
+		"65532:65532\n")
 
 	for name, c := range map[string]struct{ flags, log string }{
 		"as the chart's pod":             {lowered + locked, bound},
@@ -61,12 +62,16 @@ func TestImageBindsPort67(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			args := append([]string{"run", "--detach", "--pull=never", "--network=none", "--read-only", "--volume=" + dir + ":/etc/muster:ro"}, strings.Fields(c.flags)...)
+			args := append([]string{
+				"run", "--detach", "--pull=never", "--network=none", "--read-only",
+				"--volume=" + dir + ":/etc/muster:ro",
+			}, strings.Fields(c.flags)...)
 			id := strings.TrimSpace(succeed(t, command(".", "docker", append(args, *imageFlag)...)))
 			t.Cleanup(func() { succeed(t, command(".", "docker", "rm", "--force", id)) })
 			var log []byte
 			poll.NoError(t, func() (err error) {
-				if log, err = command(".", "docker", "logs", id).CombinedOutput(); !strings.Contains(string(log), bound) && !strings.Contains(string(log), "muster: ") {
+				log, err = command(".", "docker", "logs", id).CombinedOutput()
+				if !strings.Contains(string(log), bound) && !strings.Contains(string(log), "muster: ") {
 					return errors.Join(err, errors.New("it has neither started nor failed: "+string(log)))
 				}
 				return err

@@ -74,14 +74,17 @@ func TestReleaseArchive(t *testing.T) {
 	succeed(t, command(source, "deploy/compose/init.sh"))
 	succeed(t, command(source, "make", "dist", "VERSION="+version, "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH))
 	name := strings.Join([]string{"muster", version, runtime.GOOS, runtime.GOARCH}, "-")
-	want(t, "checksums", succeed(t, command(source+"/dist", "sha256sum", "--check", "SHA256SUMS")), name+".tar.gz: OK\n")
+	want(t, "checksums", succeed(t, command(source+"/dist", "sha256sum", "--check", "SHA256SUMS")),
+		name+".tar.gz: OK\n")
 
 	files := succeed(t, command(dir, "tar", "-xzpvf", source+"/dist/"+name+".tar.gz"))
-	wantText(t, files, name+"/LICENSE", "docs/install.md", "deploy/systemd/muster.service", "deploy/helm/muster/Chart.yaml", "deploy/compose/init.sh")
+	wantText(t, files, name+"/LICENSE", "docs/install.md", "deploy/systemd/muster.service",
+		"deploy/helm/muster/Chart.yaml", "deploy/compose/init.sh")
 	if strings.Contains(files, "/secrets/") || strings.Contains(files, "/.env") {
 		t.Errorf("the archive holds Compose's secrets:\n%s", files)
 	}
-	wantNotices(t, filepath.Join(dir, name, "muster"), harness.ReadFile(t, filepath.Join(dir, name, "THIRD_PARTY_NOTICES")))
+	wantNotices(t, filepath.Join(dir, name, "muster"),
+		harness.ReadFile(t, filepath.Join(dir, name, "THIRD_PARTY_NOTICES")))
 	runDemo(t, filepath.Join(dir, name, "muster"), version)
 }
 

@@ -28,9 +28,12 @@ func (s *Site) stragglers() (text string) {
 	if err != nil {
 		return err.Error()
 	}
-	stuck := slices.DeleteFunc(page.Items, func(e client.Endpoint) bool { return e.State == client.StateReady && len(e.Alerts) == 0 })
+	stuck := slices.DeleteFunc(page.Items, func(e client.Endpoint) bool {
+		return e.State == client.StateReady && len(e.Alerts) == 0
+	})
 	for _, e := range stuck[:min(len(stuck), 20)] {
-		text += fmt.Sprintf("%s %s: %s in %s: %s: %s %v\n", e.Kind, e.MAC, e.State, e.Phase, e.Reason, e.Detail, e.Alerts)
+		text += fmt.Sprintf("%s %s: %s in %s: %s: %s %v\n",
+			e.Kind, e.MAC, e.State, e.Phase, e.Reason, e.Detail, e.Alerts)
 	}
 	return text
 }
@@ -80,7 +83,9 @@ func (s *Site) AwaitReason(b *sim.BMC, why reason.Reason) (detail string) {
 // AwaitReady waits until the whole fleet is ready, and checks the inventory against it.
 func (s *Site) AwaitReady() {
 	s.t.Helper()
-	s.Await("the whole fleet is ready", func() bool { return s.Now().Phases[inventory.PhaseInit].Done == int64(len(s.Fleet.BMCs())) })
+	s.Await("the whole fleet is ready", func() bool {
+		return s.Now().Phases[inventory.PhaseInit].Done == int64(len(s.Fleet.BMCs()))
+	})
 	s.Must(demo.CheckInventory(s.t.Context(), s.Site, s.Fleet))
 	s.MustVerify()
 }
@@ -95,7 +100,8 @@ func (s *Site) AwaitQuiet() {
 func (s *Site) MustVerify() {
 	s.t.Helper()
 	v, err := s.Verify(s.t.Context())
-	if s.Must(err); !v.Clean {
+	s.Must(err)
+	if !v.Clean {
 		s.t.Fatalf("verify found %d faults: %+v", v.Total, v.Findings[:min(len(v.Findings), 5)])
 	}
 }
@@ -104,4 +110,15 @@ func (s *Site) MustVerify() {
 func (s *Site) AwaitReadyz(replica *server.Service, want string) {
 	s.t.Helper()
 	s.Await("/readyz says "+want, func() bool { return Get(replica.API.String(), "/readyz") == want })
+}
+
+// CountReason returns how many BMCs have the reason.
+func (s *Site) CountReason(why reason.Reason) (n int) {
+	s.t.Helper()
+	for _, r := range s.Now().Reasons {
+		if r.Reason == why {
+			n += int(r.Count)
+		}
+	}
+	return n
 }

@@ -51,7 +51,8 @@ func Build(t testing.TB, pkg string) string {
 
 func build(path, pkg string) error {
 	// Without debugging information, linking takes half the time.
-	out, err := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", path, module+"/"+pkg).CombinedOutput()
+	out, err := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", path, module+"/"+
+		pkg).CombinedOutput()
 	if err != nil {
 		return fmt.Errorf("go build: %w\n%s", err, out)
 	}

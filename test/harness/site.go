@@ -93,7 +93,8 @@ func New(t testing.TB, fleet sim.Options, tables ...string) *Site {
 	cfg.Database.URL, cfg.NATS.URL = migrated.Copy(t), testenv.NATS(t)
 	cfg.Credentials.KeyFile = filepath.Join(t.TempDir(), "key")
 	s.Must(secrets.Generate(cfg.Credentials.KeyFile))
-	cfg.DHCP.RelayPort, cfg.DHCP.ClientPort, cfg.SiteExplorer.OverrideTargetPort = s.Fleet.RelayPort(), s.Fleet.RelayPort(), s.Fleet.Port()
+	cfg.DHCP.RelayPort, cfg.DHCP.ClientPort = s.Fleet.RelayPort(), s.Fleet.RelayPort()
+	cfg.SiteExplorer.OverrideTargetPort = s.Fleet.Port()
 	if fleet.Proxy {
 		cfg.SiteExplorer.BMCProxy = fmt.Sprintf("127.0.0.1:%d", s.Fleet.Port())
 	}

@@ -46,3 +46,10 @@ func Scan[T any](t testing.TB, conn *pgx.Conn, sql string, args ...any) (value T
 	}
 	return value
 }
+
+// AwaitDisconnected waits until no replica is connected. A connection reports its statistics when it closes.
+func (s *Site) AwaitDisconnected() {
+	s.t.Helper()
+	s.AwaitSQL(`NOT EXISTS (SELECT FROM pg_stat_activity
+		WHERE datname = current_database() AND application_name = 'muster')`)
+}

@@ -69,7 +69,7 @@ func count(t *testing.T, s *harness.Site, conn *pgx.Conn) counts {
 	return c
 }
 
-// grew is the gate. It returns the measures that fail it, as does one that was never counted.
+// grew returns the measures that grew by more than is allowed, and any that was never counted.
 func grew(few, many counts) []measure {
 	return slices.DeleteFunc(slices.Clone(measures), func(m measure) bool {
 		return few.total[m] > 0 && many.total[m] <= allowed*few.total[m]
@@ -83,7 +83,9 @@ func compare(few, many counts) string {
 		fmt.Fprintf(&b, "%-44s %8.1f %8.1f  ×%.3f\n", m, few.total[m], many.total[m], many.total[m]/few.total[m])
 	}
 	growth := func(name string) float64 { return many.rowsBy[name] - few.rowsBy[name] }
-	names := slices.SortedFunc(maps.Keys(many.rowsBy), func(a, b string) int { return cmp.Compare(growth(b), growth(a)) })
+	names := slices.SortedFunc(maps.Keys(many.rowsBy), func(a, b string) int {
+		return cmp.Compare(growth(b), growth(a))
+	})
 	for _, name := range names[:min(len(names), 6)] {
 		fmt.Fprintf(&b, "%-44s %8.1f %8.1f\n", "  rows "+name, few.rowsBy[name], many.rowsBy[name])
 	}

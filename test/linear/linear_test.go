@@ -1,7 +1,7 @@
 //go:build !race
 
-// Package linear is the regression gate: the work for each endpoint must not grow with the
-// fleet. It counts, and never times. The race detector would only make it slow.
+// Package linear checks that the work for each endpoint does not grow with the fleet. It counts, and never times.
+// These are scale tests, which `make test-linear` runs without the race detector.
 package linear
 
 import (
@@ -16,7 +16,7 @@ import (
 	"github.com/muster/muster/internal/lab/cycle"
 	"github.com/muster/muster/internal/lab/demo"
 	"github.com/muster/muster/internal/lab/sim"
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 )
@@ -28,13 +28,12 @@ func TestMain(m *testing.M) { os.Exit(harness.Main(m)) }
 // newSite takes away what would make a count depend on the machine's speed.
 func newSite(t *testing.T, endpoints int) *harness.Site {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("it takes a minute of CPU")
-	}
 	// Both sizes fill every limit on work in flight, and so renew as many claims a second.
 	const inFlight = 16
 	never := config.Duration{Duration: time.Hour}
-	s := harness.New(t, sim.Options{Hosts: endpoints / 3, DPUs: 2, Seed: 1, Outstanding: inFlight, Retransmit: 30 * time.Second})
+	s := harness.New(t, sim.Options{
+		Hosts: endpoints / 3, DPUs: 2, Seed: 1, Outstanding: inFlight, Retransmit: 30 * time.Second,
+	})
 	explorer := &s.Settings.SiteExplorer
 	explorer.ExplorationsPerRun, explorer.ConcurrentExplorations = 0, inFlight
 	// Or a host that waits for its DPUs is probed again, the more often the slower the machine.
@@ -60,7 +59,8 @@ func ingestByEvents(t *testing.T, endpoints int) counts {
 		})
 	}
 	s.AwaitQuiet()
-	// The sweep steps over each spent mark some seconds later. A small fleet must not end before it has paid for that.
+	// The sweep steps over each deleted due row five seconds after its time, and nothing signals when it has.
+	// The small fleet must pay for those reads too, so this wait is for a time.
 	time.Sleep(6 * time.Second)
 	return finish(t, s)
 }
@@ -70,13 +70,9 @@ func finish(t *testing.T, s *harness.Site) counts {
 	t.Helper()
 	conn := s.SQL()
 	s.Stop()
-	s.Await("every session has ended, and so reported its rows", func() (ended bool) {
-		const query = `SELECT NOT EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'muster')`
-		s.Must(conn.QueryRow(t.Context(), query).Scan(&ended))
-		return ended
-	})
+	s.AwaitDisconnected()
 	c := count(t, s, conn)
-	s.Start(service.RoleAPI)
+	s.Start(server.RoleAPI)
 	s.Must(demo.CheckInventory(t.Context(), s.Site, s.Fleet))
 	s.Stop()
 	return c
@@ -91,8 +87,8 @@ func TestWorkPerEndpointDoesNotGrow(t *testing.T) {
 	}
 }
 
-// The gate can fail: the same stages do not pass it when they are run in cycles.
-func TestCycleEngineFailsTheGate(t *testing.T) {
+// The check can fail: the same stages do not pass it when they are run in cycles.
+func TestWorkPerEndpointGrowsInTheCycleEngine(t *testing.T) {
 	t.Parallel()
 	knobs, err := cycle.PresetScale.Knobs()
 	if err != nil {
@@ -100,7 +96,7 @@ func TestCycleEngineFailsTheGate(t *testing.T) {
 	}
 	begin := func(endpoints int) *harness.Site {
 		s := newSite(t, endpoints)
-		s.Start(service.RoleDHCP)
+		s.Start(server.RoleDHCP)
 		s.ImportFleet()
 		s.PowerOn()
 		return s
@@ -126,6 +122,6 @@ func TestCycleEngineFailsTheGate(t *testing.T) {
 	many := count(t, s, conn)
 	t.Logf("with %d of %d machines ready:\n%s", s.Now().Phases[inventory.PhaseInit].Done, large, compare(few, many))
 	if grown := grew(few, many); !slices.Contains(grown, rows) {
-		t.Errorf("the gate let the cycle engine's rows pass; what grew: %v", grown)
+		t.Errorf("the check let the cycle engine's rows pass; what grew: %v", grown)
 	}
 }

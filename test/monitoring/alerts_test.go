@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/muster/muster/internal/lab/sim"
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/test/harness"
 	"github.com/muster/muster/test/harness/testenv"
 )
@@ -44,7 +44,9 @@ func TestRealFaultsMeetTheAlertsConditions(t *testing.T) {
 	s.ImportFleet()
 	s.PowerOn()
 	s.AwaitReady()
-	s.Await("the ready site is scraped", func() bool { return p.has(`muster_phase_items{phase="init", state="done"} == %d`, len(s.Fleet.BMCs())) })
+	s.Await("the ready site is scraped", func() bool {
+		return p.has(`muster_phase_items{phase="init", state="done"} == %d`, len(s.Fleet.BMCs()))
+	})
 	awaitOnly()
 
 	host := s.Fleet.Hosts()[0]
@@ -53,7 +55,7 @@ func TestRealFaultsMeetTheAlertsConditions(t *testing.T) {
 	harness.Must(t, err)
 	awaitOnly("MusterLoginsLost")
 
-	s.Restart(slices.DeleteFunc(service.Roles(), func(r service.Role) bool { return r == service.RoleDHCP })...)
+	s.Restart(slices.DeleteFunc(server.Roles(), func(r server.Role) bool { return r == server.RoleDHCP })...)
 	awaitOnly("MusterDHCPDown", "MusterLoginsLost")
 
 	conn := s.SQL()

@@ -19,7 +19,7 @@ import (
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/metrics"
 	"github.com/muster/muster/internal/model/reason"
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
@@ -34,7 +34,8 @@ func committedPanels(t *testing.T) map[string][]target {
 	t.Helper()
 	variables := strings.NewReplacer("$job", "muster", "$namespace", "", "$__rate_interval", "1m")
 	paths, err := filepath.Glob(chart + "dashboards/*.json")
-	if harness.Must(t, err); len(paths) != 3 {
+	harness.Must(t, err)
+	if len(paths) != 3 {
 		t.Fatalf("the dashboards are %v", paths)
 	}
 	panels := map[string][]target{}
@@ -72,7 +73,7 @@ func (f figures) add(title, legend string, n int64) {
 }
 
 // fromAPI returns what the panels must show, by what the API says.
-func fromAPI(t *testing.T, replica *service.Service) figures {
+func fromAPI(t *testing.T, replica *server.Service) figures {
 	get := func(route string, into any) {
 		resp, err := http.Get("http://" + replica.API.String() + "/api/v1/" + route)
 		harness.Must(t, err)
@@ -96,7 +97,9 @@ func fromAPI(t *testing.T, replica *service.Service) figures {
 		want.add("Held back", "blocked", c.Blocked)
 	}
 	for _, r := range st.Reasons {
-		if title, ok := map[reason.State]string{reason.StateBlocked: "Blocked by reason", reason.StatePending: "Waiting by reason"}[r.State]; ok {
+		if title, ok := map[reason.State]string{
+			reason.StateBlocked: "Blocked by reason", reason.StatePending: "Waiting by reason",
+		}[r.State]; ok {
 			want.add(title, string(r.Reason), r.Count)
 		}
 	}
@@ -104,7 +107,8 @@ func fromAPI(t *testing.T, replica *service.Service) figures {
 		want.add("Alerts by reason", string(r.Reason), r.Count)
 	}
 	for _, r := range racks.Items {
-		if want.add("Racks complete", "all", 1); r.Complete {
+		want.add("Racks complete", "all", 1)
+		if r.Complete {
 			want.add("Racks complete", "complete", 1)
 		}
 	}
@@ -172,13 +176,15 @@ func TestEveryPanelShowsAnIngestionWithFaults(t *testing.T) {
 
 	// Another site has the same job, and more entries. None of it may show.
 	other := harness.New(t, sim.Options{Hosts: 40})
-	other.Start(service.RoleAPI)
+	other.Start(server.RoleAPI)
 	other.ImportFleet()
 
 	s.Start()
-	stages := slices.DeleteFunc(service.Roles(), func(r service.Role) bool { return r == service.RoleDHCP })
+	stages := slices.DeleteFunc(server.Roles(), func(r server.Role) bool { return r == server.RoleDHCP })
 	second, stopSecond := s.Replica(stages...)
-	p := startPrometheus(t, fmt.Sprintf("[{targets: [%q, %q]}, {targets: [%q], labels: {namespace: other}}]", s.Service.API, second.API, other.Service.API))
+	p := startPrometheus(t,
+		fmt.Sprintf("[{targets: [%q, %q]}, {targets: [%q], labels: {namespace: other}}]",
+			s.Service.API, second.API, other.Service.API))
 	s.Await("all three are scraped", func() bool { return p.has(`count(muster_database_up == 1) == 3`) })
 
 	s.ImportFleet(entries)
@@ -255,7 +261,8 @@ func checkHistory(t *testing.T, title string, q target, all model.Matrix) {
 		}
 		for _, point := range series.Values {
 			value := float64(point.Value)
-			if highest = max(highest, value); math.IsNaN(value) || math.IsInf(value, 0) || value < 0 {
+			highest = max(highest, value)
+			if math.IsNaN(value) || math.IsInf(value, 0) || value < 0 {
 				t.Errorf("%s shows %v for %v", title, value, series.Metric)
 				break
 			}
@@ -280,7 +287,8 @@ func checkNames(t *testing.T, p *prometheus) {
 	if diff := cmp.Diff(listed, slices.Compact(scraped)); diff != "" {
 		t.Errorf("metrics (-listed +scraped):\n%s", diff)
 	}
-	for _, selector := range regexp.MustCompile(`muster_\w+(\{[^}]*\})?`).FindAll([]byte(harness.ReadFile(t, chart+"rules/muster.yaml")), -1) {
+	for _, selector := range regexp.MustCompile(`muster_\w+(\{[^}]*\})?`).FindAll([]byte(harness.ReadFile(t,
+		chart+"rules/muster.yaml")), -1) {
 		if len(p.history(string(selector))) == 0 {
 			t.Errorf("a rule reads %s, which matches nothing", selector)
 		}
@@ -296,11 +304,11 @@ func TestConsumerLagCountsTheEventsThatNoReplicaFetches(t *testing.T) {
 			return err == nil && ok && n == want && len(lag) == 1
 		}
 	}
-	s.Start(service.RoleExplorer)
+	s.Start(server.RoleExplorer)
 	s.Await("the consumer is made", lagIs(0))
-	s.Restart(service.RoleAPI)
+	s.Restart(server.RoleAPI)
 	s.ImportFleet()
 	s.Await("three events wait", lagIs(3))
-	s.Restart(service.RoleExplorer)
+	s.Restart(server.RoleExplorer)
 	s.Await("they are fetched", lagIs(0))
 }

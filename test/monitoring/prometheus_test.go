@@ -35,7 +35,8 @@ func startPrometheus(t *testing.T, targets string) *prometheus {
 	dir := t.TempDir()
 	config := "global: {scrape_interval: 1s}\nscrape_configs: [{job_name: muster, static_configs: " + targets + "}]\n"
 	harness.Must(t, os.WriteFile(filepath.Join(dir, "prometheus.yml"), []byte(config), 0o600))
-	cmd := exec.Command("prometheus", "--config.file=prometheus.yml", "--storage.tsdb.path=data", "--web.listen-address=127.0.0.1:0")
+	cmd := exec.Command("prometheus", "--config.file=prometheus.yml", "--storage.tsdb.path=data",
+		"--web.listen-address=127.0.0.1:0")
 	cmd.Dir = dir
 	running := harness.Start(t, cmd)
 	p := &prometheus{t: t, began: time.Now()}
@@ -55,7 +56,8 @@ func ask[T any](p *prometheus, route string, form url.Values) T {
 		Error string
 		Data  struct{ Result T }
 	}
-	if harness.Must(p.t, json.NewDecoder(resp.Body).Decode(&reply)); reply.Error != "" {
+	harness.Must(p.t, json.NewDecoder(resp.Body).Decode(&reply))
+	if reply.Error != "" {
 		p.t.Fatalf("%s: %s", form.Get("query"), reply.Error)
 	}
 	return reply.Data.Result

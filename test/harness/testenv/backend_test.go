@@ -28,7 +28,8 @@ func TestChooseBackend(t *testing.T) {
 		if err != nil {
 			says = err.Error()
 		}
-		if fmt.Sprintf("%T", got) != fmt.Sprintf("%T", c.want) || (err != nil) != (c.want == nil) || !strings.Contains(says, c.says) {
+		if fmt.Sprintf("%T", got) != fmt.Sprintf("%T", c.want) || (err != nil) != (c.want == nil) ||
+			!strings.Contains(says, c.says) {
 			t.Errorf("forced %q: got %T, %q; want %T, %q", c.forced, got, says, c.want, c.says)
 		}
 	}

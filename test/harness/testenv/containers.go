@@ -53,7 +53,8 @@ func (c *containers) startPostgres(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return (&url.URL{Scheme: "postgres", User: user, Host: address, Path: "/postgres", RawQuery: "sslmode=disable"}).String(), nil
+	superuser := url.URL{Scheme: "postgres", User: user, Host: address, Path: "/postgres", RawQuery: "sslmode=disable"}
+	return superuser.String(), nil
 }
 
 func (c *containers) privateNATS(t testing.TB) (string, error) {
@@ -63,7 +64,8 @@ func (c *containers) privateNATS(t testing.TB) (string, error) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), stepLimit)
 		defer cancel()
 		var err error
-		if c.accounts, err = c.startNATS(ctx); err != nil {
+		c.accounts, err = c.startNATS(ctx)
+		if err != nil {
 			return "", err
 		}
 	}
@@ -111,7 +113,9 @@ func (c *containers) options(port, readyLine string) []testcontainers.ContainerC
 			return nil
 		}),
 		testcontainers.WithHostConfigModifier(func(host *container.HostConfig) {
-			host.PortBindings = network.PortMap{network.MustParsePort(port): {{HostIP: netip.MustParseAddr("127.0.0.1")}}}
+			host.PortBindings = network.PortMap{
+				network.MustParsePort(port): {{HostIP: netip.MustParseAddr("127.0.0.1")}},
+			}
 			host.ShmSize = 1 << 30 // PostgreSQL's parallel queries outgrow the default.
 		}),
 		testcontainers.WithWaitStrategyAndDeadline(stepLimit,
@@ -119,8 +123,10 @@ func (c *containers) options(port, readyLine string) []testcontainers.ContainerC
 			wait.ForMappedPort(port).WithStartupTimeout(stepLimit),
 		),
 		testcontainers.WithAdditionalLifecycleHooks(testcontainers.ContainerLifecycleHooks{
-			PostCreates: []testcontainers.ContainerHook{func(_ context.Context, created testcontainers.Container) error {
-				return c.janitor.runAtExit("docker", "--host", c.images.engine, "rm", "--force", "--volumes", created.GetContainerID())
+			PostCreates: []testcontainers.ContainerHook{func(_ context.Context,
+				created testcontainers.Container) error {
+				return c.janitor.runAtExit("docker", "--host", c.images.engine, "rm", "--force", "--volumes",
+					created.GetContainerID())
 			}},
 		}),
 	}

@@ -76,7 +76,7 @@ func startHolder(t *testing.T, ending string) (database, jetStream string, finis
 }
 
 // postgresAnswers counts a missing database too, which only a live server
-// reports. A stranger that has since taken the port refuses the password.
+// reports. Another server that has since taken the port refuses the password.
 func postgresAnswers(t *testing.T, url string) bool {
 	conn, err := pgx.Connect(t.Context(), url)
 	if err == nil {

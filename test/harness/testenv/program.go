@@ -14,7 +14,8 @@ func Slow(tb testing.TB) {
 	}
 }
 
-// Unavailable skips a test that needs something which the machine lacks, or fails it if MUSTER_TEST_INTEROP requires that.
+// Unavailable skips a test that needs something which the machine lacks, or fails it if MUSTER_TEST_INTEROP
+// requires that.
 func Unavailable(tb testing.TB, why error) {
 	tb.Helper()
 	if os.Getenv("MUSTER_TEST_INTEROP") == "required" {

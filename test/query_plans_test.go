@@ -65,7 +65,8 @@ func TestPlansUseKeysWhateverTheStatistics(t *testing.T) {
 	conn := s.SQL()
 	check := func(state string) {
 		for name, sql := range compiledQueries(t) {
-			if slices.Contains(offPath, name) || strings.HasPrefix(name, "Verify") || strings.HasPrefix(name, "Survey") {
+			if slices.Contains(offPath, name) || strings.HasPrefix(name, "Verify") ||
+				strings.HasPrefix(name, "Survey") {
 				continue
 			}
 			for _, read := range unkeyedIn(t, conn, genericPlan(t, conn, sql)) {
@@ -109,11 +110,14 @@ func genericPlan(t *testing.T, conn *pgx.Conn, sql string) planNode {
 	harness.Exec(t, conn, "PREPARE planned AS "+sql)
 	defer harness.Exec(t, conn, "DEALLOCATE planned")
 	explain := "EXPLAIN (FORMAT JSON) EXECUTE planned"
-	if n := harness.Scan[int](t, conn, "SELECT cardinality(parameter_types) FROM pg_prepared_statements WHERE name = 'planned'"); n > 0 {
+	n := harness.Scan[int](t, conn,
+		"SELECT cardinality(parameter_types) FROM pg_prepared_statements WHERE name = 'planned'")
+	if n > 0 {
 		explain += fmt.Sprintf("(NULL%s)", strings.Repeat(", NULL", n-1))
 	}
 	var plans []struct{ Plan planNode }
-	if err := json.Unmarshal(harness.Scan[[]byte](t, conn, explain, pgx.QueryExecModeSimpleProtocol), &plans); err != nil {
+	err := json.Unmarshal(harness.Scan[[]byte](t, conn, explain, pgx.QueryExecModeSimpleProtocol), &plans)
+	if err != nil {
 		t.Fatal(err)
 	}
 	return plans[0].Plan

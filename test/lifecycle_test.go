@@ -10,7 +10,7 @@ import (
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/operator/refusal"
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -112,17 +112,18 @@ func TestLifeDeletedMachineFreesWhatItHeldAndComesBack(t *testing.T) {
 	for _, b := range s.Fleet.BMCs() {
 		was[b] = s.machineOf(b)
 	}
-	s.Restart(allRolesBut(service.RoleCreator)...)
+	s.Restart(allRolesBut(server.RoleCreator)...)
 	s.deleteMachine(was[host].ID, false)
 	s.wantRows(map[string]int{"machines": 0, "interfaces": 0, "pool_values": 0, "addresses WHERE segment = 'admin'": 0})
 
-	s.Replica(service.RoleCreator)
+	s.Replica(server.RoleCreator)
 	s.AwaitReady()
 	s.deleteMachine(host.DPUs[0].MAC, false)
 	s.awaitDPUs(host, host.DPUs...)
 	// The lowest free values are drawn first, so these show that the old ones were freed.
 	for b, old := range was {
-		if m := s.machineOf(b); m.ID != old.ID || m.AdminIP != old.AdminIP || m.LoopbackIP != old.LoopbackIP || m.ASN != old.ASN {
+		m := s.machineOf(b)
+		if m.ID != old.ID || m.AdminIP != old.AdminIP || m.LoopbackIP != old.LoopbackIP || m.ASN != old.ASN {
 			t.Errorf("it came back as %+v, and was %+v", m, old)
 		}
 	}
@@ -186,7 +187,9 @@ func TestLifeBootPortOutlastsAReportWithoutNICs(t *testing.T) {
 			s.Begin()
 			s.awaitDPUs(host, host.DPUs...)
 			was := s.machineOf(host)
-			host.SetFaults(sim.Faults{Broken: map[string]int{"System.Embedded.1/EthernetInterfaces": http.StatusNotFound}})
+			host.SetFaults(sim.Faults{
+				Broken: map[string]int{"System.Embedded.1/EthernetInterfaces": http.StatusNotFound},
+			})
 			s.refresh(host)
 			s.Await("the pairing loses the port", func() bool {
 				return s.rows(fmt.Sprintf("explored_managed_hosts WHERE reason = '' AND pairing ->> 'boot_mac' IS DISTINCT FROM '%s'", was.BootMAC)) == 1
@@ -247,7 +250,8 @@ func TestLifeRackIsCompleteWithAllItsMembers(t *testing.T) {
 
 	for _, b := range late[:2] {
 		was := s.machineOf(b)
-		if was.ID != inventory.MachineID(b.Kind, inventory.Serial(b.Serial), b.MAC) || was.Rack != b.Rack || was.AdminIP.IsValid() || len(was.Alerts) > 0 {
+		if was.ID != inventory.MachineID(b.Kind, inventory.Serial(b.Serial), b.MAC) || was.Rack != b.Rack ||
+			was.AdminIP.IsValid() || len(was.Alerts) > 0 {
 			t.Errorf("the %s is %+v", b.Kind, was)
 		}
 		b.SetSerial("READ-AGAIN-1")

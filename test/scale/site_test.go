@@ -1,4 +1,6 @@
-package test
+//go:build !race
+
+package scale
 
 import (
 	"fmt"
@@ -12,11 +14,8 @@ import (
 	"github.com/muster/muster/test/harness"
 )
 
-// It fills the machine, so it runs alone, and on the binary, which has no race detector.
-func TestScaleAFullSiteOnEightConnections(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it takes a minute or more of CPU")
-	}
+// This test fills the machine, so it is not parallel.
+func TestAFullSiteOnEightConnections(t *testing.T) {
 	const hosts, bmcs, connections = 4500, 13_500, 8
 	s := harness.New(t, sim.Options{})
 	s.Settings.Database.MaxConnections = connections
@@ -33,14 +32,15 @@ func TestScaleAFullSiteOnEightConnections(t *testing.T) {
 
 	simulator := sh.Start(fmt.Sprintf("sim --hosts %d --dpus 2 --seed 1 --outstanding -1 --port %d --relay-port %d --dhcp-server %s",
 		hosts, bmcPort, relayPort, s.Settings.DHCP.Listen))
-	// Each step has the harness's patience, so a slow machine passes and a stall does not.
+	// Each step has a time limit of its own, so a slow machine passes and a stall does not.
 	conn, peak := s.SQL(), 0
 	const ready = `SELECT coalesce(sum(n), 0) FROM (TABLE counts UNION ALL TABLE count_deltas) c WHERE scope = 'machines' AND state = 'ready'`
 	for done := 0; done < bmcs; {
 		before := done
 		serve.Await("more machines are ready", func() bool {
 			time.Sleep(time.Second / 2) // the cores are needed elsewhere
-			peak = max(peak, harness.Scan[int](t, conn, `SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'muster'`))
+			peak = max(peak, harness.Scan[int](t, conn,
+				`SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'muster'`))
 			done = harness.Scan[int](t, conn, ready)
 			return done > before
 		})
@@ -50,8 +50,10 @@ func TestScaleAFullSiteOnEightConnections(t *testing.T) {
 	}
 	sh.Run(0, "wait --timeout 1m").Prints("All 4500 expected are ready")
 	status := harness.Printed[client.Status](sh.Run(0, "status -o json"))
-	wantCount(t, "ready hosts", int(status.Machines[inventory.KindHost].Ready), hosts)
-	wantCount(t, "ready DPUs", int(status.Machines[inventory.KindDPU].Ready), bmcs-hosts)
+	readyHosts, readyDPUs := status.Machines[inventory.KindHost].Ready, status.Machines[inventory.KindDPU].Ready
+	if readyHosts != hosts || readyDPUs != bmcs-hosts {
+		t.Errorf("%d hosts and %d DPUs are ready, want %d and %d", readyHosts, readyDPUs, hosts, bmcs-hosts)
+	}
 	sh.Run(0, "verify").Prints("consistent")
 	simulator.Signal(syscall.SIGINT).Exit(0).Prints("BMCs with an address: 13500 of 13500")
 }

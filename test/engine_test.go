@@ -2,7 +2,6 @@ package test
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -13,7 +12,7 @@ import (
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/operator"
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
@@ -62,7 +61,8 @@ func TestCountsMatchTheRowsAcrossReplicas(t *testing.T) {
 	s := harness.New(t, sim.Options{Hosts: 30, DPUs: 2})
 	s.Start()
 	for range 2 {
-		s.Replica(service.RoleExplorer, service.RolePreingest, service.RoleIdentify, service.RoleCreator, service.RoleInitializer)
+		s.Replica(server.RoleExplorer, server.RolePreingest, server.RoleIdentify, server.RoleCreator,
+			server.RoleInitializer)
 	}
 	conn, hosts := s.SQL(), s.Fleet.Hosts()
 	s.ImportFleet()
@@ -82,7 +82,9 @@ func TestCountsMatchTheRowsAcrossReplicas(t *testing.T) {
 	_, err := s.DeleteMachine(t.Context(), hosts[1].Serial, true)
 	s.Must(err)
 	s.AwaitQuiet()
-	s.Await("the deltas are folded", func() bool { return harness.Scan[int](t, conn, "SELECT count(*) FROM count_deltas") == 0 })
+	s.Await("the deltas are folded", func() bool {
+		return harness.Scan[int](t, conn, "SELECT count(*) FROM count_deltas") == 0
+	})
 	wantCountsToMatchRows(t, conn)
 	if now := s.Now(); now.Expected[inventory.KindHost] != 28 || now.Machines[inventory.KindHost].Ready != 29 {
 		t.Errorf("%v expected and %v machines, want 28 and 29 hosts", now.Expected, now.Machines)
@@ -111,7 +113,8 @@ func TestDeletingTheStreamLosesNoMachine(t *testing.T) {
 	}
 
 	// With no creator yet, the stream holds events that no one has seen.
-	s.Start(service.RoleDHCP, service.RoleExplorer, service.RolePreingest, service.RoleIdentify, service.RoleInitializer)
+	s.Start(server.RoleDHCP, server.RoleExplorer, server.RolePreingest, server.RoleIdentify,
+		server.RoleInitializer)
 	s.ImportFleet()
 	s.PowerOn()
 	s.Await("some are identified", func() bool { return s.Now().Phases[inventory.PhaseIdentification].Done > 0 })
@@ -120,7 +123,7 @@ func TestDeletingTheStreamLosesNoMachine(t *testing.T) {
 	sql := s.SQL()
 	s.Await("all is published", func() bool { return harness.Scan[int](t, sql, "SELECT count(*) FROM outbox") == 0 })
 	s.Await("the stream is deleted again", func() bool { return js.DeleteStream(t.Context(), bus.Stream) == nil })
-	creator, _ := s.Replica(service.RoleCreator)
+	creator, _ := s.Replica(server.RoleCreator)
 	s.AwaitState(client.StateReady, hosts[1:]...)
 	if swept := runsStarted(t, creator.Site)["creation/sweep"]; swept < 29 {
 		t.Errorf("the sweep started %v creations, want all 29", swept)
@@ -142,13 +145,14 @@ func TestDeletingTheStreamLosesNoMachine(t *testing.T) {
 	}
 }
 
-func TestClearErrorRecoversWhatWasSetAside(t *testing.T) {
+func TestClearErrorRecoversFromAnInternalError(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{Hosts: 10, DPUs: 1})
 	s.Logger = zap.NewNop()
 	s.Start()
 	conn, hosts := s.SQL(), s.Fleet.Hosts()
-	harness.Exec(t, conn, fmt.Sprintf("ALTER TABLE machines ADD CONSTRAINT broken CHECK (bmc_mac <> '%s')", hosts[0].MAC))
+	harness.Exec(t, conn,
+		fmt.Sprintf("ALTER TABLE machines ADD CONSTRAINT broken CHECK (bmc_mac <> '%s')", hosts[0].MAC))
 	s.ImportFleet()
 	s.PowerOn()
 	if detail := s.AwaitReason(hosts[0], reason.InternalError); !strings.Contains(detail, "broken") {
@@ -176,48 +180,4 @@ func TestManyArrivalsOnTwoConnections(t *testing.T) {
 	s.Settings.Database.MaxConnections = 2
 	s.Begin()
 	s.AwaitReady()
-}
-
-// ingestionCost ingests a fleet, and returns the rows read per BMC from each index and by each table's scans.
-func ingestionCost(t *testing.T, hosts int) map[string]float64 {
-	// Small batches, so that a scan per batch would show.
-	s := harness.New(t, sim.Options{Hosts: hosts, DPUs: 2}, "[pipeline]\nbatch_size = 8")
-	s.Start()
-	conn := s.SQL()
-	// The worst case: statistics say that every table is empty, and nothing corrects them.
-	for _, table := range harness.Scan[[]string](t, conn, "SELECT array_agg(relname) FROM pg_stat_user_tables") {
-		harness.Exec(t, conn, "ALTER TABLE "+table+" SET (autovacuum_enabled = false)")
-	}
-	harness.Exec(t, conn, "VACUUM ANALYZE")
-	s.ImportFleet()
-	s.PowerOn()
-	// Not AwaitReady, whose checks read whole tables and would be counted.
-	s.Await("all is ready", func() bool { return s.Now().Phases["init"].Done == int64(3*hosts) })
-
-	// A connection hands in its statistics when it closes.
-	s.Stop()
-	s.Await("the connections are closed", func() bool {
-		return harness.Scan[int](t, conn, "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'muster'") == 0
-	})
-	return harness.Scan[map[string]float64](t, conn, `SELECT jsonb_object_agg(name, n::float8 / $1::int) FROM (
-		SELECT indexrelname, idx_tup_read FROM pg_stat_user_indexes
-		UNION ALL SELECT relname, seq_tup_read FROM pg_stat_user_tables) reads (name, n)`, 3*hosts)
-}
-
-// test/linear bounds the total. This finds the one index that a bad plan would scan.
-func TestWorkPerBMCDoesNotGrowWithTheFleet(t *testing.T) {
-	t.Parallel()
-	small, large := ingestionCost(t, 30), ingestionCost(t, 300)
-	for name, rows := range large {
-		// Timers poll these, and step over dead entries for as long as another test's transaction
-		// keeps them. test/linear counts them, on a server of its own.
-		polled := slices.Contains([]string{"claims_expiry", "due_events", "due_timers"}, name)
-		// A scan would grow tenfold. The slack is for the order of arrival.
-		if !polled && rows > 2*small[name]+15 {
-			t.Errorf("%s: %.1f rows read per BMC, and %.1f in a fleet a tenth the size", name, rows, small[name])
-		}
-	}
-	if large["progress_pkey"] < 1 {
-		t.Errorf("the statistics show no reads: %v", large)
-	}
 }

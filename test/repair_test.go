@@ -9,15 +9,15 @@ import (
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/operator/command"
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 )
 
-// mendSite has hosts 0 and 1 in rack a, and 2 and 3 in rack b. Host 0 lacks a DPU, and the others are ready.
-func mendSite(t *testing.T) (*harness.Site, *harness.Shell, []*sim.BMC) {
-	s, sh := harness.New(t, sim.Options{Hosts: 4, DPUs: 2}), harness.NewShell(t)
+// repairSite has hosts 0 and 1 in rack a, and 2 and 3 in rack b. Host 0 lacks a DPU, and the others are ready.
+func repairSite(t *testing.T) (*harness.Site, *harness.Shell, []*sim.BMC) {
+	s := harness.New(t, sim.Options{Hosts: 4, DPUs: 2})
 	hosts := s.Fleet.Hosts()
 	hosts[0].DPUs[1].SetFaults(sim.Faults{Unplugged: true})
 	s.Begin(func(b *sim.BMC, e harness.Entry) {
@@ -27,27 +27,29 @@ func mendSite(t *testing.T) (*harness.Site, *harness.Shell, []*sim.BMC) {
 	s.AwaitReason(hosts[0].DPUs[0], reason.AwaitingHost)
 	s.AwaitReason(hosts[0], reason.DPUNotFound)
 	// With no stage at work, what a command did stays to be seen.
-	s.Restart(service.RoleAPI)
-	sh.Set("MUSTER_SERVER", s.Service.API)
+	s.Restart(server.RoleAPI)
+	sh := s.Shell()
 	return s, sh, hosts
 }
 
-func wantMended(t *testing.T, what string, got []inventory.MAC, want ...*sim.BMC) {
+func wantRepaired(t *testing.T, what string, got []inventory.MAC, want ...*sim.BMC) {
 	t.Helper()
-	if len(got) != len(want) || slices.ContainsFunc(want, func(b *sim.BMC) bool { return !slices.Contains(got, b.MAC) }) {
+	if len(got) != len(want) || slices.ContainsFunc(want, func(b *sim.BMC) bool {
+		return !slices.Contains(got, b.MAC)
+	}) {
 		t.Errorf("%s: got %v, want %d others", what, got, len(want))
 	}
 }
 
-func TestMendingAndListsTakeFilters(t *testing.T) {
+func TestRepairsAndListsTakeFilters(t *testing.T) {
 	t.Parallel()
-	s, sh, hosts := mendSite(t)
+	s, sh, hosts := repairSite(t)
 	conn := s.SQL()
 	whole := func(host *sim.BMC) []*sim.BMC { return append([]*sim.BMC{host}, host.DPUs...) }
 	rackA := append(whole(hosts[1]), hosts[0], hosts[0].DPUs[0])
-	mend := func(line string, want ...*sim.BMC) {
+	repair := func(line string, want ...*sim.BMC) {
 		t.Helper()
-		wantMended(t, line, harness.Printed[client.Mended](sh.Run(0, line+" -o json")).MACs, want...)
+		wantRepaired(t, line, harness.Printed[client.Mended](sh.Run(0, line+" -o json")).MACs, want...)
 	}
 	count := func(sql string) int { return harness.Scan[int](t, conn, "SELECT count(*) FROM "+sql) }
 
@@ -62,7 +64,7 @@ func TestMendingAndListsTakeFilters(t *testing.T) {
 	c.do(404, "GET /api/v1/endpoints?rack=c", "")
 	sh.Run(0, "endpoints list --rack a --reason dpu_not_found").Prints(hosts[0].MAC.String())
 
-	mend("endpoints clear-error --rack a --dry-run", rackA...)
+	repair("endpoints clear-error --rack a --dry-run", rackA...)
 	wantCount(t, "cleared by a dry run", count("history WHERE what = 'cleared'"), 0)
 	var paged []inventory.MAC
 	for req, more := (command.BulkRequest{Limit: 2}), true; more; more = req.Cursor != "" {
@@ -71,10 +73,10 @@ func TestMendingAndListsTakeFilters(t *testing.T) {
 		s.Must(err)
 		paged, req.Cursor = append(paged, page.MACs...), page.Next
 	}
-	wantMended(t, "in pages of two", paged, rackA...)
+	wantRepaired(t, "in pages of two", paged, rackA...)
 	wantCount(t, "cleared", count("history WHERE what = 'cleared'"), len(rackA))
-	mend("endpoints refresh --reason dpu_not_found", hosts[0])
-	mend(fmt.Sprint("endpoints refresh --rack b ", hosts[1].Serial, " ", hosts[2].Serial), hosts[2])
+	repair("endpoints refresh --reason dpu_not_found", hosts[0])
+	repair(fmt.Sprint("endpoints refresh --rack b ", hosts[1].Serial, " ", hosts[2].Serial), hosts[2])
 	for _, command := range []string{
 		"endpoints refresh", "endpoints clear-error", "endpoints accept-certificate", "endpoints delete --yes",
 		"machines pause", "machines resume", "machines delete --yes", "machines reprocess --yes",
@@ -92,18 +94,19 @@ func TestMendingAndListsTakeFilters(t *testing.T) {
 	sh.Run(1, "endpoints refresh --dry-run nobody").Complains("nothing has")
 	c.do(400, "POST /api/v1/endpoints/delete", "{}", "Content-Type", "application/json")
 
-	mend("machines pause --rack b", hosts[2], hosts[3])
-	mend("machines pause --reason awaiting_host", hosts[0])
-	mend("machines resume --rack b", hosts[2], hosts[3])
+	repair("machines pause --rack b", hosts[2], hosts[3])
+	repair("machines pause --reason awaiting_host", hosts[0])
+	repair("machines resume --rack b", hosts[2], hosts[3])
 	wantCount(t, "paused", count("expected WHERE paused"), 1)
 
 	harness.Exec(t, conn, "UPDATE endpoints SET offered_certificate = 'new' WHERE mac = $1", hosts[2].MAC.String())
 	sh.Run(1, "endpoints accept-certificate --rack b").Complains("Would trust the new certificate of 1 BMC")
-	mend("endpoints accept-certificate --rack b --yes", hosts[2])
+	repair("endpoints accept-certificate --rack b --yes", hosts[2])
 	wantCount(t, "accepted", count("endpoints WHERE certificate = 'new'"), 1)
 	sh.Run(1, "endpoints accept-certificate --rack b --yes")
 
-	for _, sh.Typed = range []string{"", "no\n"} {
+	for _, answer := range []string{"", "no\n"} {
+		sh.Typed = answer
 		sh.Run(1, "machines delete --rack b").Complains("Would delete 2 machines with 4 DPUs")
 		sh.Run(1, "endpoints delete --rack a").Complains("Would forget 2 BMCs.\nPassed over: 3.")
 	}
@@ -115,20 +118,21 @@ func TestMendingAndListsTakeFilters(t *testing.T) {
 	detached := hosts[1].DPUs[1]
 	harness.Exec(t, conn, "INSERT INTO alerts VALUES ($1, 'dpu_detached', 'gone', now())", detached.MAC.String())
 	sh.Run(0, "machines list --reason dpu_detached").Prints(detached.MAC.String())
-	mend("machines delete --reason dpu_detached", detached)
-	mend("machines delete --rack b --endpoints", append(whole(hosts[2]), whole(hosts[3])...)...)
-	mend("endpoints delete --reason awaiting_host", hosts[0].DPUs[0])
+	repair("machines delete --reason dpu_detached", detached)
+	repair("machines delete --rack b --endpoints", append(whole(hosts[2]), whole(hosts[3])...)...)
+	repair("endpoints delete --reason awaiting_host", hosts[0].DPUs[0])
 	wantCount(t, "machines", count("machines"), 2)
 	wantCount(t, "endpoints", count("endpoints"), 4)
 }
 
 func TestWaitAndCompletionKnowTheSite(t *testing.T) {
 	t.Parallel()
-	_, sh, hosts := mendSite(t)
+	_, sh, hosts := repairSite(t)
 	sh.Run(0, "wait --rack b").Prints("All 2 expected are ready")
 	sh.Run(1, "wait --rack b,c --timeout 1ms").Complains(`no entry is in rack "c"`)
 	left := harness.Printed[client.Outstanding](sh.Run(1, "wait --rack a --timeout 1ms -o json"))
-	if left.Expected != 2 || left.Total != 1 || left.Reasons[reason.DPUNotFound] != 1 || left.Items[0].MAC != hosts[0].MAC {
+	if left.Expected != 2 || left.Total != 1 || left.Reasons[reason.DPUNotFound] != 1 ||
+		left.Items[0].MAC != hosts[0].MAC {
 		t.Errorf("outstanding in rack a: %+v, want the host that lacks a DPU", left)
 	}
 
@@ -165,7 +169,8 @@ func TestExplainFollowsTheChainToAnUnreadableDPU(t *testing.T) {
 	s.AwaitReason(sound, reason.AwaitingHost)
 	s.Await("the host lacks one DPU", func() bool { return len(s.Of(host).MissingDPUs) == 1 })
 	x := s.Of(sound)
-	if len(x.WaitsFor) != 1 || x.WaitsFor[0].MAC != host.MAC || x.RootCause != reason.DPUNotFound || string(x.MissingDPUs[0].Serial) != broken.Serial {
+	if len(x.WaitsFor) != 1 || x.WaitsFor[0].MAC != host.MAC || x.RootCause != reason.DPUNotFound ||
+		string(x.MissingDPUs[0].Serial) != broken.Serial {
 		t.Errorf("it waits for %+v and %+v, want its host and the other DPU", x.WaitsFor, x.MissingDPUs)
 	}
 	// The DPU did take an address, so the cable is not the first thing to look at.
@@ -178,32 +183,35 @@ func TestExplainFollowsTheChainToAnUnreadableDPU(t *testing.T) {
 	s.AwaitState(client.StateReady, host, sound)
 }
 
-func TestExplainLeadsToAnEntryForAStrangerAndForADPU(t *testing.T) {
+func TestExplainLeadsToAnEntryForAnUnlistedHostAndForADPU(t *testing.T) {
 	t.Parallel()
-	s, sh := harness.New(t, sim.Options{Hosts: 3, DPUs: 1}), harness.NewShell(t)
-	host, stranger, short := s.Fleet.Hosts()[0], s.Fleet.Hosts()[1], s.Fleet.Hosts()[2]
+	s := harness.New(t, sim.Options{Hosts: 3, DPUs: 1})
+	host, unlisted, short := s.Fleet.Hosts()[0], s.Fleet.Hosts()[1], s.Fleet.Hosts()[2]
 	dpu := host.DPUs[0]
 	dpu.SetPassword("Changed-by-hand-1")
 	short.DPUs[0].SetFaults(sim.Faults{Unplugged: true})
 	s.Begin(func(b *sim.BMC, e harness.Entry) {
-		if e["host_nics"] = []jsonObject{{"mac_address": b.DPUs[0].MAC, "nic_type": "bmc"}}; b == stranger {
+		e["host_nics"] = []jsonObject{{"mac_address": b.DPUs[0].MAC, "nic_type": "bmc"}}
+		if b == unlisted {
 			clear(e)
 		}
 	})
-	sh.Set("MUSTER_SERVER", s.Service.API)
+	sh := s.Shell()
 	s.AwaitReason(dpu, reason.Unauthorized)
 	s.AwaitReason(host, reason.DPUNotFound)
 	s.AwaitReason(short, reason.DPUNotFound)
-	s.AwaitReason(stranger, reason.MissingCredentials)
-	sh.Run(0, "explain "+short.Serial).Prints(short.DPUs[0].MAC.String() + ", which the host's entry names, never asked")
+	s.AwaitReason(unlisted, reason.MissingCredentials)
+	sh.Run(0, "explain "+short.Serial).
+		Prints(short.DPUs[0].MAC.String() + ", which the host's entry names, never asked")
 	short.DPUs[0].SetFaults(sim.Faults{})
 
-	for explained, culprit := range map[*sim.BMC]*sim.BMC{host: dpu, stranger: stranger} {
-		line := printedCommand(sh.Run(0, "explain "+explained.MAC.String()), "expected \\w+ "+culprit.MAC.String()+" .*")
+	for explained, culprit := range map[*sim.BMC]*sim.BMC{host: dpu, unlisted: unlisted} {
+		line := printedCommand(sh.Run(0, "explain "+explained.MAC.String()),
+			"expected \\w+ "+culprit.MAC.String()+" .*")
 		sh.Set("MUSTER_BMC_PASSWORD", culprit.Password())
 		sh.Paste(strings.Replace(line, "<username>", culprit.Username, 1), culprit.Password())
 	}
 	// The DPU's entry never becomes a host, which must not keep a script waiting.
-	s.AwaitState(client.StateReady, host, stranger, short)
+	s.AwaitState(client.StateReady, host, unlisted, short)
 	sh.Run(0, "wait").Prints("All 4 expected are ready")
 }

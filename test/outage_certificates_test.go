@@ -30,7 +30,8 @@ func writeCertificates(t *testing.T, dir string) {
 		harness.Must(t, err)
 		self := &issuer{key: key, cert: &x509.Certificate{
 			Subject: pkix.Name{CommonName: name}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
-			NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(24 * time.Hour), BasicConstraintsValid: true, IsCA: by == nil,
+			NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(24 * time.Hour),
+			BasicConstraintsValid: true, IsCA: by == nil,
 		}}
 		if by == nil {
 			by = self
@@ -39,8 +40,10 @@ func writeCertificates(t *testing.T, dir string) {
 		harness.Must(t, err)
 		private, err := x509.MarshalPKCS8PrivateKey(key)
 		harness.Must(t, err)
-		harness.Must(t, os.WriteFile(filepath.Join(dir, name+".pem"), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert}), 0o600))
-		harness.Must(t, os.WriteFile(filepath.Join(dir, name+".key"), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private}), 0o600))
+		harness.Must(t, os.WriteFile(filepath.Join(dir, name+".pem"),
+			pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert}), 0o600))
+		harness.Must(t, os.WriteFile(filepath.Join(dir, name+".key"),
+			pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private}), 0o600))
 		return self
 	}
 	ca := issue("ca", nil)
