@@ -1,13 +1,15 @@
 // Package bmc gathers what a stage needs in order to talk to a BMC: its current address,
-// its entry, its logins and its certificate.
+// its entry, its logins and its certificate. Begin with Load, which reads them, and Dialer.Talk, which connects.
+// The package credentials has the rules for logins, and every write to a BMC goes through the package change.
 package bmc
 
 import (
 	"context"
 	"net/netip"
 
-	login "github.com/muster/muster/internal/bmc/credentials"
+	"github.com/muster/muster/internal/bmc/credentials"
 	"github.com/muster/muster/internal/engine/worker"
+	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/inventory"
@@ -15,12 +17,12 @@ import (
 
 // Access is one BMC as the database has it.
 type Access struct {
-	login.Ladder
+	credentials.Logins
 
 	// IP is invalid while the BMC has no address that it has taken or that is reserved for it.
 	IP netip.Addr
 	// Endpoint is the zero value before the first probe.
-	Endpoint db.EndpointStatesRow
+	Endpoint record.Endpoint
 	// ListedBy is the host whose entry gives a login or an address for the DPU at this MAC, if one does.
 	ListedBy inventory.MAC
 
@@ -29,21 +31,27 @@ type Access struct {
 
 // Unknown returns an Access that knows nothing of its BMC.
 func Unknown(env *worker.Env, mac inventory.MAC) *Access {
-	return &Access{Ladder: login.Logins{Config: env.Config, Key: env.Key, MAC: mac}, storedLogins: noLogins}
+	logins := credentials.Logins{Config: env.Config, Key: env.Key, MAC: mac}
+	return &Access{Logins: logins, storedLogins: noLogins}
 }
 
-// A Loader returns an Access for every MAC.
-type Loader func(context.Context, *worker.Env, *db.Queries, []inventory.MAC) (map[inventory.MAC]*Access, error)
+// Accesses holds an Access for each MAC that was asked for.
+type Accesses = map[inventory.MAC]*Access
 
-// LoadOffline is Load for those who will not talk to the BMCs: it leaves out addresses and logins.
-func LoadOffline(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.MAC) (map[inventory.MAC]*Access, error) {
+// A Loader is Load or LoadOffline.
+type Loader func(context.Context, *worker.Env, *db.Queries, []inventory.MAC) (Accesses, error)
+
+// LoadOffline is Load for a caller that will not talk to the BMCs: it leaves out addresses and logins.
+func LoadOffline(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.MAC) (Accesses, error) {
 	all, _, err := loadKnown(ctx, env, q, macs)
 	return all, err
 }
 
 // loadKnown reads endpoints and entries. It also returns the entries' rows, which hold their sealed passwords.
-func loadKnown(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.MAC) (map[inventory.MAC]*Access, []db.Expected, error) {
-	endpoints, err := q.EndpointStates(ctx, macs)
+func loadKnown(
+	ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.MAC,
+) (Accesses, []db.Expected, error) {
+	endpoints, err := store.Endpoints(ctx, q, macs)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -55,19 +63,16 @@ func loadKnown(ctx context.Context, env *worker.Env, q *db.Queries, macs []inven
 	if err != nil {
 		return nil, nil, err
 	}
-	all := make(map[inventory.MAC]*Access, len(macs))
+	all := make(Accesses, len(macs))
 	for _, mac := range macs {
 		all[mac] = Unknown(env, mac)
-		all[mac].Entry = entries[mac]
-	}
-	for _, e := range endpoints {
-		all[e.MAC].Endpoint = e
+		all[mac].Entry, all[mac].Endpoint = entries[mac], endpoints[mac]
 	}
 	return all, rows, nil
 }
 
-// Load returns an Access for every MAC.
-func Load(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.MAC) (map[inventory.MAC]*Access, error) {
+// Load reads all that is known of some BMCs, and decrypts their logins.
+func Load(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.MAC) (Accesses, error) {
 	all, entries, err := loadKnown(ctx, env, q, macs)
 	if err != nil {
 		return nil, err
@@ -83,7 +88,8 @@ func Load(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.
 	if err != nil {
 		return nil, err
 	}
-	// A stranger with a lease is sent no login but a DPU's, and such a DPU is never adopted.
+	// Failed adoptions are looked up only where there can be any. An unlisted device with a lease is
+	// sent no login but a DPU's, and such a DPU is never adopted.
 	var adoptable []netip.Addr
 	for _, a := range addresses {
 		if all[a.MAC].Entry != nil || a.State == store.AddressReserved {
@@ -102,7 +108,8 @@ func Load(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.
 	return all, loadLogins(ctx, q, all, macs, adoptable)
 }
 
-func loadListed(ctx context.Context, env *worker.Env, q *db.Queries, all map[inventory.MAC]*Access) error {
+// loadListed reads the logins that hosts' entries give for DPUs which have no entry of their own.
+func loadListed(ctx context.Context, env *worker.Env, q *db.Queries, all Accesses) error {
 	var entryless []inventory.MAC
 	for mac, a := range all {
 		if a.Entry == nil {

@@ -6,9 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"time"
 
+	"github.com/muster/muster/internal/bmc/credentials"
 	"github.com/muster/muster/internal/config/secrets"
 	"github.com/muster/muster/internal/engine/worker"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/pkg/redfish"
 )
 
@@ -23,10 +28,11 @@ func NewDialer(env *worker.Env) (*Dialer, error) {
 	d := &Dialer{env: env}
 	zeroErrors(env.Metrics)
 	if path := env.Config.SiteExplorer.BMCCAFile; path != "" {
-		var err error
-		if d.roots, err = secrets.ReadCAs(path); err != nil {
+		roots, err := secrets.ReadCAs(path)
+		if err != nil {
 			return nil, fmt.Errorf("site_explorer.bmc_ca_file: %w", err)
 		}
+		d.roots = roots
 	}
 	return d, nil
 }
@@ -39,10 +45,12 @@ func (d *Dialer) Talk(a *Access, job *worker.Job, fn func(*redfish.Client) error
 		Address: netip.AddrPortFrom(a.IP, settings.OverrideTargetPort).String(), Proxy: settings.BMCProxy,
 		LegacyTLS: settings.AllowLegacyTLS, RootCAs: d.roots, OnReply: job.Heard,
 		RequestTimeout: settings.RequestTimeout.Duration, FirmwareTimeout: settings.FirmwareTimeout.Duration,
-		CountResults: true, // a job holds them while it waits for the database
+		CountResults: true, // a job holds its results in memory while it waits for the database
+	}
+	if !credentials.TrustsCA(settings) {
+		cfg.Pinned = a.Endpoint.Certificate
 	}
 	var renewalErr error
-	cfg.Pinned = pinned(settings, a.Endpoint)
 	cfg.AcceptChange = func(seen string) (renewed bool) {
 		renewed, renewalErr = a.renewCertificate(job, seen)
 		return renewed
@@ -58,22 +66,41 @@ func (d *Dialer) Talk(a *Access, job *worker.Job, fn func(*redfish.Client) error
 	}
 	client.Close() // so that the logout is counted
 	d.env.Metrics.RedfishRequests.Add(float64(client.Requests()))
-	if class := ClassOf(err); class != "" && !errors.Is(err, context.Canceled) {
-		d.env.Metrics.RedfishErrors.WithLabelValues(string(class), vendorLabel(client.Vendor(), a.Endpoint.Kind)).Inc()
+	if class := redfish.ClassOf(err); class != "" && !errors.Is(err, context.Canceled) {
+		vendor := vendorLabel(client.Vendor(), a.Endpoint.Kind)
+		d.env.Metrics.RedfishErrors.WithLabelValues(string(class), vendor).Inc()
 	}
 	return err
-}
-
-// ClassOf returns the class of a Redfish error, and "" for any other.
-func ClassOf(err error) redfish.Class {
-	if e, ok := errors.AsType[*redfish.Error](err); ok {
-		return e.Class
-	}
-	return ""
 }
 
 // Refused reports whether a change that failed with err was certainly not applied.
 func Refused(err error) bool {
 	e, ok := errors.AsType[*redfish.Error](err)
 	return ok && e.Refused()
+}
+
+// renewalTimeout bounds the wait for a turn at the database in the middle of a handshake.
+const renewalTimeout = 15 * time.Second
+
+// renewCertificate trusts a new certificate if Muster's own change explains it. That is stored
+// before a login is sent, so that no crash lets the same change explain a second certificate.
+func (a *Access) renewCertificate(job *worker.Job, seen string) (renewed bool, _ error) {
+	settings := a.Config.SiteExplorer
+	if !credentials.ExplainsCertificate(settings, a.Endpoint, seen, time.Time{}) {
+		return false, nil // not at any time, so the database need not be asked
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), renewalTimeout)
+	defer cancel()
+	err := job.Commit(ctx, func(ctx context.Context, tx *store.Tx) error {
+		endpoints, err := store.Endpoints(ctx, tx.Queries, []inventory.MAC{a.MAC})
+		renewed = credentials.ExplainsCertificate(settings, endpoints[a.MAC], seen, tx.Now)
+		if err != nil || !renewed {
+			return err
+		}
+		detail := fmt.Sprintf("after Muster's own reset or flash, its SHA-256 is %s", seen)
+		tx.Note(a.MAC, inventory.PhaseExploration, "certificate_accepted", detail)
+		tx.Alert(a.MAC, reason.CertificateChanged, "")
+		return tx.EndpointRenewCertificate(ctx, seen, a.MAC)
+	})
+	return renewed && err == nil, err
 }

@@ -7,22 +7,22 @@ import (
 	"fmt"
 	"net/netip"
 
-	login "github.com/muster/muster/internal/bmc/credentials"
+	"github.com/muster/muster/internal/bmc/credentials"
 	"github.com/muster/muster/internal/engine/worker"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/inventory"
 )
 
-var noLogins = store.JSON(login.State{})
+var noLogins = store.JSON(credentials.State{})
 
-func loadLogins(ctx context.Context, q *db.Queries, all map[inventory.MAC]*Access, macs []inventory.MAC, adoptable []netip.Addr) error {
+func loadLogins(ctx context.Context, q *db.Queries, all Accesses, macs []inventory.MAC, adoptable []netip.Addr) error {
 	rows, err := q.LoginsAndAdoptions(ctx, macs, adoptable)
 	for _, row := range rows {
 		switch a := all[row.MAC]; {
 		case a == nil: // the address has just changed hands
 		case row.Failures > 0:
-			a.Adoption = login.Failures{Count: int(row.Failures), Last: row.LastAt}
+			a.Adoption = credentials.Failures{Count: int(row.Failures), Last: row.LastAt}
 		default:
 			if err := json.Unmarshal(row.State, &a.State); err != nil {
 				return fmt.Errorf("the login state of %s: %w", row.MAC, err)
@@ -33,7 +33,7 @@ func loadLogins(ctx context.Context, q *db.Queries, all map[inventory.MAC]*Acces
 	return err
 }
 
-// SaveLogins writes the login states that have changed. An empty one has no row, or every
+// SaveLogins writes the login states that have changed. An empty state has no row, or every
 // client that ever took a lease would leave one behind.
 func SaveLogins(tx *store.Tx, all ...*Access) {
 	for _, a := range all {

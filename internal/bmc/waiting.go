@@ -1,11 +1,10 @@
 package bmc
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
-	login "github.com/muster/muster/internal/bmc/credentials"
+	"github.com/muster/muster/internal/bmc/credentials"
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/model/record"
@@ -20,14 +19,8 @@ import (
 // largestWaitingPage ends a search. Pages start at one host, which is usually enough, and grow fourfold.
 const largestWaitingPage = 256
 
-// lacksDPU are the reasons of a host that one more DPU could set free.
+// lacksDPU are the reasons of a host that one more DPU could unblock.
 var lacksDPU = []reason.Reason{reason.DPUNotFound, reason.DPUCountShort, reason.NoDPU}
-
-// MayAwaitDPU reports whether an entry's host counts when it waits for a DPU.
-func MayAwaitDPU(cfg *config.Config, entry *inventory.Expected) bool {
-	return entry != nil && entry.Kind == inventory.KindHost && login.Protection(cfg, entry) == "" &&
-		cmp.Or(entry.DPUPolicy, cfg.SiteExplorer.DPUPolicy) != inventory.PolicyIgnore
-}
 
 // waitingHost is what decides whether one host waits for a DPU.
 type waitingHost struct {
@@ -40,14 +33,14 @@ type waitingHost struct {
 
 func (h waitingHost) waits(cfg *config.Config) bool {
 	switch {
-	case !MayAwaitDPU(cfg, h.entry), h.pairing != nil && h.pairing.Outcome.IsDone():
+	case !credentials.MayAwaitDPU(cfg, h.entry), h.pairing != nil && h.pairing.Outcome.IsDone():
 		return false
 	case h.pairing != nil && slices.Contains(lacksDPU, h.pairing.Outcome.Reason):
 		return true
 	case h.entry.DPUCount != nil && h.found >= *h.entry.DPUCount:
 		return false
 	}
-	return h.found < h.named // it need not pass preingestion first
+	return h.found < h.named // the host need not pass preingestion first
 }
 
 // FindWaitingHost reports whether a host that Muster may change is waiting for a DPU. It reads a bounded
@@ -88,6 +81,17 @@ func TakeWaitingHost(ctx context.Context, tx *store.Tx, cfg *config.Config) (fou
 	}
 	dropped, err = tx.WaitingHostDrop(ctx, stale)
 	return found, dropped, err
+}
+
+// AnyHostWaits repeats TakeWaitingHost until it finds a host, or has no more rows to delete.
+func AnyHostWaits(ctx context.Context, st *store.Store, cfg *config.Config) (found bool, err error) {
+	for dropped := int64(1); dropped > 0 && !found && err == nil; {
+		err = st.Do(ctx, nil, func(ctx context.Context, tx *store.Tx) (err error) {
+			found, dropped, err = TakeWaitingHost(ctx, tx, cfg)
+			return err
+		})
+	}
+	return found, err
 }
 
 func loadWaitingHosts(ctx context.Context, q *db.Queries, macs []inventory.MAC) (map[inventory.MAC]waitingHost, error) {

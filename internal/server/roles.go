@@ -61,7 +61,7 @@ func (s *Service) run(ctx context.Context, env *worker.Env, roles []Role) {
 		return nil
 	})
 	s.group.Go(func() error {
-		worker.RunChores(ctx, env)
+		worker.RunBackgroundTasks(ctx, env)
 		return nil
 	})
 	s.group.Go(func() error {

@@ -22,9 +22,11 @@ const (
 // StaticSegment holds the reserved addresses that lie outside every configured segment.
 const StaticSegment = "static-assignments"
 
-// Allocate gives each MAC, none of which may have an address, one from the segment, and
-// holds it for them until the given time. MACs left out of the result found it full.
-func (tx *Tx) Allocate(ctx context.Context, segment string, macs []inventory.MAC, until time.Time) (map[inventory.MAC]netip.Addr, error) {
+// Allocate gives each MAC an address from the segment, and holds it until the given time.
+// No MAC may have an address yet. The result leaves out the MACs for which the segment had no room.
+func (tx *Tx) Allocate(
+	ctx context.Context, segment string, macs []inventory.MAC, until time.Time,
+) (map[inventory.MAC]netip.Addr, error) {
 	given := make(map[inventory.MAC]netip.Addr, len(macs))
 	for macs = slices.Clone(macs); len(macs) > 0; {
 		values, err := tx.Take(ctx, SegmentPool(segment), len(macs))
@@ -89,7 +91,7 @@ func (tx *Tx) returnToPools(ctx context.Context, cfg *config.Config, ips []netip
 }
 
 // ExcludeAddresses takes addresses out of their segments' pools for MACs that name them. Whatever answers
-// there is from then on taken for that MAC. The caller must hold the lock of ConfigureLock.
+// there is from then on taken for that MAC. The caller must hold ConfigureLock.
 func (tx *Tx) ExcludeAddresses(ctx context.Context, cfg *config.Config, ips []netip.Addr) error {
 	bySegment := valuesBySegment(cfg, ips)
 	for _, name := range slices.Sorted(maps.Keys(bySegment)) {
@@ -111,7 +113,7 @@ func valuesBySegment(cfg *config.Config, ips []netip.Addr) map[string][]int64 {
 	return bySegment
 }
 
-// Withdraw takes addresses from their holders. One with a lease still running is set aside
+// Withdraw takes addresses from their holders. An address with a running lease is set aside
 // until that ends; the others are free at once.
 func (tx *Tx) Withdraw(ctx context.Context, cfg *config.Config, addresses []db.Address) error {
 	var free, leased []netip.Addr
@@ -142,5 +144,6 @@ func (tx *Tx) Unassign(ctx context.Context, cfg *config.Config, addresses []db.A
 	if err := tx.AddressUnassign(ctx, ips); err != nil {
 		return err
 	}
-	return tx.Withdraw(ctx, cfg, slices.DeleteFunc(slices.Clone(addresses), func(a db.Address) bool { return a.State != AddressDynamic }))
+	dynamic := slices.DeleteFunc(slices.Clone(addresses), func(a db.Address) bool { return a.State != AddressDynamic })
+	return tx.Withdraw(ctx, cfg, dynamic)
 }

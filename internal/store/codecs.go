@@ -16,7 +16,7 @@ func registerTypes(m *pgtype.Map) {
 	m.RegisterType(mac)
 	registerArray(m, pgtype.MacaddrArrayOID, mac, appendMAC)
 	if id, ok := m.TypeForOID(pgtype.UUIDOID); ok {
-		registerArray(m, pgtype.UUIDArrayOID, id, func(buf []byte, id uuid.UUID) []byte { return append(buf, id[:]...) })
+		registerArray(m, pgtype.UUIDArrayOID, id, func(b []byte, id uuid.UUID) []byte { return append(b, id[:]...) })
 	}
 }
 
@@ -52,22 +52,24 @@ func appendMAC(buf []byte, mac inventory.MAC) []byte {
 
 func (macPlan) Scan(src []byte, target any) error {
 	mac := target.(*inventory.MAC)
-	if *mac = (inventory.MAC{}); src != nil && copy(mac[:], src) != len(src) {
+	*mac = inventory.MAC{}
+	if src != nil && copy(mac[:], src) != len(src) {
 		return fmt.Errorf("%s is no Ethernet address", net.HardwareAddr(src))
 	}
 	return nil
 }
 
-// sliceCodec encodes a []T with no reflection. Nearly every statement has one of keys.
+// sliceCodec encodes a []T with no reflection. Nearly every statement takes an array of keys.
 type sliceCodec[T any] struct {
 	*pgtype.ArrayCodec
 
-	// element appends one, or returns nil for NULL.
+	// element appends an item, or returns nil for NULL.
 	element func([]byte, T) []byte
 }
 
 func registerArray[T any](m *pgtype.Map, oid uint32, of *pgtype.Type, element func([]byte, T) []byte) {
-	m.RegisterType(&pgtype.Type{Name: "_" + of.Name, OID: oid, Codec: sliceCodec[T]{&pgtype.ArrayCodec{ElementType: of}, element}})
+	codec := sliceCodec[T]{&pgtype.ArrayCodec{ElementType: of}, element}
+	m.RegisterType(&pgtype.Type{Name: "_" + of.Name, OID: oid, Codec: codec})
 }
 
 func (c sliceCodec[T]) PlanEncode(m *pgtype.Map, oid uint32, format int16, value any) pgtype.EncodePlan {

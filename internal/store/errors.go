@@ -73,7 +73,7 @@ type ownError struct{ error }
 
 func (e ownError) Unwrap() error { return e.error }
 
-// lostRace reports a deadlock, or a unique constraint that had the last word. The winner's
+// lostRace reports a deadlock, a failure to serialize, or a unique violation. The winner's
 // rows are visible to a second try.
 func lostRace(err error) bool {
 	pgErr, ok := errors.AsType[*pgconn.PgError](err)

@@ -17,7 +17,9 @@ var untilReleased = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
 // returns how many got one. The others join the limit's queue, and are woken in the phase at their turn.
 // A key that has a slot already would get a second: ask SlotsHeld first. When a limit is
 // lowered, the slots that were taken under its old size run their course.
-func (tx *Tx) TakeSlots(ctx context.Context, limit effect.Limit, phase inventory.Phase, keys []inventory.MAC) (int, error) {
+func (tx *Tx) TakeSlots(
+	ctx context.Context, limit effect.Limit, phase inventory.Phase, keys []inventory.MAC,
+) (int, error) {
 	size, want := int32(min(limit.Size, 1<<30)), int32(len(keys))
 	if want == 0 {
 		return 0, nil

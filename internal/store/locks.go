@@ -13,7 +13,7 @@ import (
 // Busy reports whether another transaction had the key when DoFree began.
 func (tx *Tx) Busy(key inventory.MAC) bool { return slices.Contains(tx.busy, keyLock(key)) }
 
-// Own takes the lock of a key that the work has only now led to. That is out of order,
+// Own takes the lock of a key that the work has only now led to. That breaks the order of locks,
 // so it is for rare cases: a deadlock costs a second, and then fn runs again.
 func (tx *Tx) Own(ctx context.Context, mac inventory.MAC) error {
 	_, err := tx.lock(ctx, []int64{keyLock(mac)})
@@ -36,15 +36,25 @@ func (tx *Tx) LockSerials(ctx context.Context, serials []inventory.Serial) error
 // ConfigureLock is held by whatever resets a pool: an import, or a change of configuration.
 const ConfigureLock = "configure"
 
-// Lock takes the lock of a chore that must not run twice at once.
-func (tx *Tx) Lock(ctx context.Context, chore string) error {
-	_, err := tx.lock(ctx, []int64{namedLock("chore/" + chore)})
+// Lock takes the lock of a task that must not run twice at once.
+func (tx *Tx) Lock(ctx context.Context, task string) error {
+	_, err := tx.lock(ctx, []int64{taskLock(task)})
 	return err
 }
 
-// TryLock is Lock for a chore that is needless while another replica is at it.
-func (tx *Tx) TryLock(ctx context.Context, chore string) (bool, error) {
-	return tx.LockTry(ctx, namedLock("chore/"+chore))
+// TryLock is Lock without the wait. It reports whether it got the lock.
+func (tx *Tx) TryLock(ctx context.Context, task string) (bool, error) {
+	return tx.LockTry(ctx, taskLock(task))
+}
+
+// DoExclusive runs fn under a task's lock. It does nothing while another replica runs that task.
+func (s *Store) DoExclusive(ctx context.Context, task string, fn func(context.Context, *Tx) error) error {
+	return s.Do(ctx, nil, func(ctx context.Context, tx *Tx) error {
+		if locked, err := tx.TryLock(ctx, task); err != nil || !locked {
+			return err
+		}
+		return fn(ctx, tx)
+	})
 }
 
 func (tx *Tx) lock(ctx context.Context, locks []int64) (time.Time, error) {
@@ -69,6 +79,9 @@ func (tx *Tx) lockFree(ctx context.Context, locks []int64) (time.Time, error) {
 func keyLock(mac inventory.MAC) int64 {
 	return int64(binary.BigEndian.Uint64(append([]byte{0, 0}, mac[:]...)))
 }
+
+// taskLock must give the same number in every release, since replicas are upgraded one at a time.
+func taskLock(task string) int64 { return namedLock("chore/" + task) }
 
 // namedLock sets a bit that no MAC has.
 func namedLock(name string) int64 {

@@ -14,8 +14,9 @@ import (
 	schema "github.com/muster/muster/db"
 )
 
-// migrationSettings frees the turn of a replica that froze or vanished while it migrated.
-const migrationSettings = serverKeepalives + `; SET idle_session_timeout = '15s'; SET idle_in_transaction_session_timeout = '15s'`
+// migrationSettings frees the lock of a replica that froze or vanished while it migrated.
+const migrationSettings = serverKeepalives + `;
+SET idle_session_timeout = '15s'; SET idle_in_transaction_session_timeout = '15s'`
 
 // Migrate brings the schema up to date. Replicas that start together take turns.
 func (s *Store) Migrate(ctx context.Context) (err error) {
@@ -44,7 +45,8 @@ func (s *Store) Migrate(ctx context.Context) (err error) {
 	}
 	stored, known, err := provider.GetVersions(ctx)
 	if err == nil && stored > known {
-		return fmt.Errorf("the database has schema version %d, and this Muster knows only up to %d: run a newer Muster", stored, known)
+		return fmt.Errorf("the database has schema version %d, and this Muster knows only up to %d: "+
+			"run a newer Muster", stored, known)
 	}
 	return err
 }

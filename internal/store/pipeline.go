@@ -13,12 +13,12 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// pipeline is a transaction's connection. A statement with no result waits for the next one
-// that has, or for the commit, and goes in the same round trip. So does its error.
+// pipeline is a transaction's connection. It saves round trips by queueing each statement that has no result.
+// The queue is sent with the next statement that has a result, or with the commit, which also gets its errors.
 type pipeline struct {
 	conn   *pgx.Conn
 	queued []*pgx.QueuedQuery
-	// lost is the error of a statement that had waited. It fails all that follows: the server
+	// lost is the error of a queued statement. It fails all that follows: the server
 	// may have seen none of that round trip, not even BEGIN, and would commit the rest.
 	lost error
 	// sent is when the last round trip began, and gap is how long after the one before it.
@@ -38,13 +38,15 @@ func (s *Store) transact(ctx context.Context, fn func(*pipeline) error) error {
 	defer conn.Release() // which closes a connection that is still in a transaction
 	p := &pipeline{conn: conn.Conn(), sent: time.Now()}
 	p.queue("BEGIN ISOLATION LEVEL READ COMMITTED")
-	if err = fn(p); err == nil {
+	err = fn(p)
+	if err == nil {
 		var tag pgconn.CommandTag
-		if tag, err = p.Exec(ctx, "COMMIT"); err == nil && tag.String() == "ROLLBACK" {
+		tag, err = p.Exec(ctx, "COMMIT")
+		if err == nil && tag.String() == "ROLLBACK" {
 			return pgx.ErrTxCommitRollback
 		}
 	} else if len(p.queued) > 0 && ctx.Err() == nil && !p.conn.IsClosed() && !p.conn.PgConn().IsBusy() {
-		// What waits came before fn's error, and so does its own. A dry run relies on that.
+		// The queued statements came before fn's error, so their own error wins. A dry run relies on that.
 		_, _ = p.Exec(ctx, "ROLLBACK") // Release copes with its failure
 		err = cmp.Or(p.lost, err)
 	}
@@ -80,7 +82,8 @@ func (p *pipeline) send(ctx context.Context, sql string, args []any) (pgx.BatchR
 	p.queued = nil
 	results := p.conn.SendBatch(ctx, batch)
 	for range earlier {
-		if _, p.lost = results.Exec(); p.lost != nil {
+		_, p.lost = results.Exec()
+		if p.lost != nil {
 			_ = results.Close() // it repeats the error
 			return nil, p.lost
 		}

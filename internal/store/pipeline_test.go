@@ -115,7 +115,8 @@ func TestDeferredErrorFailsTheTransaction(t *testing.T) {
 					r.exec(`DELETE FROM numbers`)
 					session := r.session()
 					err := r.transact(ctx, func(p *pipeline) error {
-						if r.must(addNumbers(ctx, p, []int32{1})); begun {
+						r.must(addNumbers(ctx, p, []int32{1}))
+						if begun {
 							r.must(read(p))
 						}
 						r.must(addNumbers(ctx, p, fault.numbers))
@@ -127,7 +128,8 @@ func TestDeferredErrorFailsTheTransaction(t *testing.T) {
 					r.wantStored()
 					r.must(r.transact(ctx, func(p *pipeline) error { return addNumbers(ctx, p, []int32{3}) }))
 					// The driver may close a connection on which it gave up half-way through a batch.
-					if r.wantStored(3); fault.race && r.session() != session {
+					r.wantStored(3)
+					if fault.race && r.session() != session {
 						t.Error("the connection was replaced")
 					}
 				})
@@ -145,7 +147,8 @@ func TestOwnErrorUndoesDeferredStatements(t *testing.T) {
 		r.must(addNumbers(ctx, p, []int32{1}))
 		return errDryPipeline
 	})
-	if r.wantStored(); !errors.Is(err, errDryPipeline) || r.session() != session {
+	r.wantStored()
+	if !errors.Is(err, errDryPipeline) || r.session() != session {
 		t.Errorf("it ended with %v, on session %d after %d", err, r.session(), session)
 	}
 }
@@ -161,7 +164,8 @@ func TestDeferredStatementKeepsItsArgumentsAndItsPlace(t *testing.T) {
 		clear(numbers)
 		return p.QueryRow(ctx, `SELECT sum(n) FROM numbers`).Scan(&sum)
 	}))
-	if r.wantStored(1, 2, 10, 20); sum != 33 {
+	r.wantStored(1, 2, 10, 20)
+	if sum != 33 {
 		t.Errorf("the query after them saw a sum of %d", sum)
 	}
 }
@@ -214,7 +218,8 @@ func TestDeferredUniqueViolationIsRetried(t *testing.T) {
 	claim := func(losses int) (tries, commits int, err error) {
 		err = r.Do(t.Context(), nil, func(ctx context.Context, tx *Tx) error {
 			macs := []inventory.MAC{mac}
-			if tries++; tries <= losses {
+			tries++
+			if tries <= losses {
 				macs = append(macs, mac)
 			}
 			tx.OnCommit(func() { commits++ })
@@ -227,11 +232,13 @@ func TestDeferredUniqueViolationIsRetried(t *testing.T) {
 	if pgErr, ok := errors.AsType[*pgconn.PgError](err); !ok || pgErr.Code != "23505" || tries != raceRetries || commits != 0 {
 		t.Errorf("losing each race: %d tries, %d commits, %v", tries, commits, err)
 	}
-	if tries, commits, err = claim(1); err != nil || tries != 2 || commits != 1 {
+	tries, commits, err = claim(1)
+	if err != nil || tries != 2 || commits != 1 {
 		t.Errorf("losing one race: %d tries, %d commits, %v", tries, commits, err)
 	}
 	var events int
-	if r.must(r.other.QueryRow(t.Context(), `SELECT count(*) FROM outbox`).Scan(&events)); events != 1 {
+	r.must(r.other.QueryRow(t.Context(), `SELECT count(*) FROM outbox`).Scan(&events))
+	if events != 1 {
 		t.Errorf("%d events were stored", events)
 	}
 }

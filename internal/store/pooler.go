@@ -40,10 +40,10 @@ func (s *Store) CheckSessions(ctx context.Context) error {
 // the session last used shows one connection the other's value. One that takes turns does so at a second read.
 func keepTheirSettings(ctx context.Context, conns ...*pgconn.PgConn) error {
 	const reads = 4
-	marks := make([]string, len(conns))
+	values := make([]string, len(conns))
 	for i, conn := range conns {
-		marks[i] = rand.Text()
-		if err := conn.Exec(ctx, "SET muster.session = '"+marks[i]+"'").Close(); err != nil {
+		values[i] = rand.Text()
+		if err := conn.Exec(ctx, "SET muster.session = '"+values[i]+"'").Close(); err != nil {
 			return err
 		}
 	}
@@ -53,7 +53,7 @@ func keepTheirSettings(ctx context.Context, conns ...*pgconn.PgConn) error {
 			if err != nil {
 				return err
 			}
-			if string(row[0]) != marks[i] {
+			if string(row[0]) != values[i] {
 				return errSharedSessions
 			}
 		}

@@ -17,8 +17,8 @@ func SegmentPool(segment string) Pool { return Pool("networks." + segment) }
 // ValuePool returns the pool of a [pools] table.
 func ValuePool(name string) Pool { return Pool("pools." + name) }
 
-// chunk is how many values are cut from a span at once. Only the taker who cuts holds
-// the span's row; all others take single rows and skip each other's.
+// A pool's free values are stored as spans, and the lowest of them also as single rows. Takers skip each other's
+// locked rows, and only a taker that runs out locks a span, to cut one more chunk of rows from it.
 const chunk = 1024
 
 // Take removes up to n of the lowest free values from a pool, and returns them in order.
@@ -29,11 +29,13 @@ func (tx *Tx) Take(ctx context.Context, pool Pool, n int) ([]int64, error) {
 		if err != nil {
 			return nil, err
 		}
-		if taken = append(taken, values...); len(taken) == n || !more {
+		taken = append(taken, values...)
+		if len(taken) == n || !more {
 			break
 		}
 		// Even with no span left, look once more: whoever cut the last one has just committed.
-		if more, err = tx.cut(ctx, string(pool)); err != nil {
+		more, err = tx.cut(ctx, string(pool))
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -41,6 +43,7 @@ func (tx *Tx) Take(ctx context.Context, pool Pool, n int) ([]int64, error) {
 	return taken, nil
 }
 
+// cut turns the start of the lowest span into single values. It reports false if the pool has no span left.
 func (tx *Tx) cut(ctx context.Context, pool string) (bool, error) {
 	spans, err := tx.FreeSpanLowest(ctx, pool)
 	if err != nil {
@@ -77,7 +80,7 @@ func (tx *Tx) Give(ctx context.Context, pool Pool, spans []config.Span, values [
 
 // exclude takes the given values out of a pool, if it has them.
 func (tx *Tx) exclude(ctx context.Context, pool Pool, values []int64) error {
-	// Spans come first: the values of one that is being cut can be seen once it is ours.
+	// Spans come first: once a span is locked here, the values that were being cut from it are visible.
 	rows, err := tx.FreeSpanTakeAround(ctx, string(pool), values)
 	if err != nil {
 		return err
@@ -132,7 +135,8 @@ func (tx *Tx) reset(ctx context.Context, pool Pool, spans []config.Span, inUse f
 func (tx *Tx) addSpans(ctx context.Context, pool Pool, spans []config.Span) error {
 	var firsts, lasts []int64
 	for _, s := range spans {
-		firsts, lasts = append(firsts, s.First), append(lasts, s.Last)
+		firsts = append(firsts, s.First)
+		lasts = append(lasts, s.Last)
 	}
 	return tx.FreeSpanAdd(ctx, string(pool), firsts, lasts)
 }

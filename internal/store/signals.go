@@ -21,7 +21,10 @@ type signals struct {
 const soon = time.Second
 
 func newSignals() signals {
-	s := signals{outbox: pace.NewSignal(), lowestOutbox: new(atomic.Int64), relayed: new(atomic.Int64), timers: map[inventory.Phase]pace.Signal{}}
+	s := signals{
+		outbox: pace.NewSignal(), lowestOutbox: new(atomic.Int64), relayed: new(atomic.Int64),
+		timers: map[inventory.Phase]pace.Signal{},
+	}
 	s.lowestOutbox.Store(math.MaxInt64)
 	for _, phase := range inventory.Phases() {
 		s.timers[phase] = pace.NewSignal()

@@ -1,5 +1,9 @@
-// Package store is Muster's PostgreSQL: connections, migrations, and transactions that
-// carry their own events, due marks and progress.
+// Package store is Muster's PostgreSQL. Its SQL is in db/queries, from which sqlc generates the package db.
+//
+// Begin with tx.go. A transaction locks some BMCs and stores a list of effects when it ends:
+// wake.go writes the due rows and events, and progress.go the progress, alerts and history.
+// addresses.go, pools.go and limits.go hand out what is scarce. watch.go and sockets.go keep the
+// connections on a primary that answers, and health.go reports on that server.
 package store
 
 import (
@@ -36,9 +40,9 @@ type Store struct {
 // would scan them for ever after. Every query here is written for an index, so the planner
 // is left no other choice. The time-out frees the locks of a replica that froze in mid-transaction.
 //
-// On a table that was empty when last vacuumed, walking the wrong index looks free too.
-// So queries hide in coalesce(…, false) any condition that would admit such an index or
-// become a join. TestPlansUseKeysWhateverTheStatistics checks each of them.
+// On a table that was empty when last vacuumed, the planner also thinks that the wrong index costs nothing.
+// So a query wraps in coalesce(…, false) any condition that the planner must use for neither an index
+// nor a join. TestPlansUseKeysWhateverTheStatistics checks every query.
 const SessionSettings = `
 SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off; SET enable_material = off;
 SET enable_bitmapscan = off; SET jit = off; SET plan_cache_mode = force_generic_plan;

@@ -32,7 +32,7 @@ type Tx struct {
 	busy  []int64
 	// limit ends the transaction when its time is up.
 	limit *time.Timer
-	// lockCount is how many locks it has asked for, and shares is its room for them in the lock table.
+	// lockCount is how many locks it has asked for, and shares is its room for them: see lockshares.go.
 	lockCount, sharesWanted int
 	shares                  []int32
 	// waiters has the limits that were found full, and who joins the queue of each.
@@ -180,7 +180,8 @@ func (s *Store) DoUnsynced(ctx context.Context, fn func(context.Context, *db.Que
 // It joins by hashing: with stale statistics, a nested loop could read a table once per row.
 func (s *Store) Snapshot(ctx context.Context, fn func(context.Context, *db.Queries) error) error {
 	options := pgx.TxOptions{BeginQuery: `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
-		SET LOCAL enable_nestloop = off; SET LOCAL enable_hashjoin = on; SET LOCAL enable_material = on; SET LOCAL enable_bitmapscan = on;
+		SET LOCAL enable_nestloop = off; SET LOCAL enable_hashjoin = on;
+		SET LOCAL enable_material = on; SET LOCAL enable_bitmapscan = on;
 		SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL idle_in_transaction_session_timeout = '2min'`}
 	return pgx.BeginTxFunc(ctx, s.pool, options, func(conn pgx.Tx) error { return fn(ctx, db.New(conn)) })
 }

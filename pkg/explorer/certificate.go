@@ -1,45 +1,48 @@
 package explorer
 
 import (
-	"errors"
 	"fmt"
+	"time"
 
-	"github.com/muster/muster/internal/bmc"
+	"github.com/muster/muster/internal/bmc/credentials"
+	"github.com/muster/muster/internal/model/effect"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/redfish"
 )
 
-// certificates returns the accepted and the offered certificate after one was seen.
-// trusted says that the client let it pass, and vouched that a certificate authority has the last word.
-func certificates(accepted, offered, seen string, trusted, vouched bool) (string, string) {
+// certificates are the SHA-256 that Muster trusts, and another that awaits the operator's word.
+type certificates struct{ accepted, offered string }
+
+// after returns the certificates once a BMC has shown one. trusted says that the client let
+// it pass, and byCA that a certificate authority has the last word.
+func (c certificates) after(seen string, trusted, byCA bool) certificates {
 	switch {
 	case seen == "":
-		return accepted, offered
-	case seen == accepted, trusted && (accepted == "" || vouched):
-		return seen, ""
+		return c
+	case seen == c.accepted, trusted && (c.accepted == "" || byCA):
+		return certificates{accepted: seen}
 	}
-	return accepted, seen
+	return certificates{c.accepted, seen}
 }
 
-// checkCertificate returns the certificates to store after a probe, and keeps the alert in step with them.
-func (e *explorer) checkCertificate(tx *store.Tx, p *probe) (accepted, offered string) {
-	settings, was := e.Config.SiteExplorer, p.Endpoint
-	if _, wrong := errors.AsType[*wrongDeviceError](p.err); wrong && was.ExploredAt == nil {
-		return "", "" // the right BMC must not be held to its neighbour's certificate
+// certificatesToStore returns the certificates after a probe, and keeps their alert in step.
+func (p *probe) certificatesToStore(now time.Time) (certs certificates, effects effect.List) {
+	if isWrongDevice(p.err) && !p.endpoint.Explored() {
+		return certificates{}, nil // the right BMC must not be held to its neighbour's certificate
 	}
-	trusted := bmc.ClassOf(p.err) != redfish.ClassCertificate
-	if !trusted && bmc.ExplainsCertificate(settings, was, p.certificate, tx.Now) {
-		return was.Certificate, was.OfferedCertificate // it restarted in mid-probe; the next one takes the change
+	settings, before := p.Config.SiteExplorer, certificates{p.endpoint.Certificate, p.endpoint.OfferedCertificate}
+	trusted := redfish.ClassOf(p.err) != redfish.ClassCertificate
+	if !trusted && credentials.ExplainsCertificate(settings, p.endpoint, p.certificate, now) {
+		return before, nil // the BMC restarted in mid-probe, and the next probe accepts the change
 	}
-	vouched := settings.BMCCAFile != "" && !settings.PinCertificates
-	accepted, offered = certificates(was.Certificate, was.OfferedCertificate, p.certificate, trusted, vouched)
+	byCA := credentials.TrustsCA(settings)
+	certs = before.after(p.certificate, trusted, byCA)
 	switch {
-	case accepted != "" && offered != "" && !vouched:
-		detail := fmt.Sprintf("its certificate's SHA-256 was %s and is now %s", accepted, offered)
-		tx.Alert(p.MAC, reason.CertificateChanged, detail)
-	case offered != was.OfferedCertificate:
-		tx.Alert(p.MAC, reason.CertificateChanged, "")
+	case certs.accepted != "" && certs.offered != "" && !byCA:
+		detail := fmt.Sprintf("its certificate's SHA-256 was %s and is now %s", certs.accepted, certs.offered)
+		effects.Alert(p.MAC, reason.CertificateChanged, detail)
+	case certs.offered != before.offered:
+		effects.Alert(p.MAC, reason.CertificateChanged, "")
 	}
-	return accepted, offered
+	return certs, effects
 }

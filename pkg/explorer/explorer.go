@@ -1,5 +1,9 @@
 // Package explorer is the stage that turns an address into a report. It logs in to each
 // BMC, changes its password if the site wants that, and reads its inventory.
+//
+// Begin in this file, which loads and saves rows. visit.go talks to the BMC, and background.go starts the
+// probes that no event asks for. The other files are pure rules: probe.go decides what a probe sends,
+// outcome.go what is stored after it, and failure.go what each error means and when to try again.
 package explorer
 
 import (
@@ -10,9 +14,9 @@ import (
 	"github.com/muster/muster/internal/bmc"
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/engine/worker"
+	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/store"
-	"github.com/muster/muster/internal/util/heap"
-	"github.com/muster/muster/internal/util/pace"
+	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -22,37 +26,27 @@ type explorer struct {
 	dialer *bmc.Dialer
 }
 
-// Run explores until ctx ends. It is the service's entry point; the Env cannot be built
-// outside this module.
+// Run explores until ctx ends. Only the service calls it, since the Env cannot be built outside this module.
 func Run(ctx context.Context, env *worker.Env) error {
 	dialer, err := bmc.NewDialer(env)
 	if err != nil {
 		return err
 	}
 	e := &explorer{env, dialer}
-	var wg sync.WaitGroup
-	defer wg.Wait()
-	// The cycle engine borrows the stage, and returns it while ctx goes on.
-	ctx, stopChores := context.WithCancel(ctx)
-	defer stopChores()
-	wg.Go(func() { heap.TightenWhileLarge(ctx) }) // as it is with thousands of silent or hostile BMCs
-	if env.Config.SiteExplorer.ExplorationsPerRun > 0 {
-		tick := routineTick(env.Config.SiteExplorer.RunInterval.Duration)
-		wg.Go(func() { pace.Every(ctx, tick, env.Log, "start routine probes", e.startRoutine) })
-	}
-	if env.Config.Credentials.Rotate != config.RotateOff {
-		wg.Go(func() { pace.Every(ctx, freshDPUTick, env.Log, "wake factory-fresh DPUs", e.wakeFreshDPUs) })
-	}
+	var background sync.WaitGroup
+	defer background.Wait()
+	ctx, stop := context.WithCancel(ctx) // under a Driver, worker.Run returns before ctx ends
+	defer stop()
+	e.startBackgroundTasks(ctx, &background)
 	slots := env.Config.SiteExplorer.ConcurrentExplorations
-	worker.Run(ctx, env, worker.Stage[*probe]{
-		Phase: inventory.PhaseExploration, Plan: e.plan, Record: e.record,
-		Slots: slots, Silent: max(2*slots, 256),
+	worker.Run(ctx, env, worker.Stage[*visit]{
+		Phase: phase, Plan: e.plan, Record: e.record, Slots: slots, Silent: max(2*slots, 256),
 	})
 	return nil
 }
 
-// plan picks each BMC's login.
-func (e *explorer) plan(ctx context.Context, batch *worker.Batch[*probe]) error {
+// plan starts a visit to each BMC that has an address and may be sent a login.
+func (e *explorer) plan(ctx context.Context, batch *worker.Batch[*visit]) error {
 	all, err := bmc.Load(ctx, e.Env, batch.Queries, batch.Keys)
 	if err != nil {
 		return err
@@ -69,29 +63,116 @@ func (e *explorer) plan(ctx context.Context, batch *worker.Batch[*probe]) error 
 			addressless = append(addressless, mac) // its next lease brings it back
 			continue
 		}
-		candidate, retry, err := a.Next(batch.Now)
+		p := &probe{Logins: &a.Logins, ip: a.IP, endpoint: a.Endpoint}
+		ok, effects, err := p.chooseLogin(batch.Now)
 		if err != nil {
 			return err
 		}
-		if candidate == nil {
+		batch.Add(effects...)
+		if ok {
+			v := &visit{probe: p, access: a, dialer: e.dialer, planned: batch.Now, plannedLocal: time.Now()}
+			batch.Start(mac, v.run)
+		} else {
 			bmc.SaveLogins(batch.Tx, a)
-			e.hold(batch.Tx, a, retry)
-			continue
 		}
-		p := &probe{Access: a, login: *candidate, planned: batch.Now, plannedLocal: time.Now()}
-		batch.Start(mac, func(ctx context.Context, job *worker.Job) *probe { return e.run(ctx, job, p) })
 	}
-	return batch.DropUnfinished(ctx, addressless, inventory.PhaseExploration)
+	return batch.DropUnfinished(ctx, addressless, phase)
 }
 
-// hold is for a BMC that may be sent no login until the given time, or ever if that has passed.
-func (e *explorer) hold(tx *store.Tx, a *bmc.Access, until time.Time) {
-	outcome := held(a.State.Attempts, until)
-	if a.SessionIsNext() {
-		outcome.Detail += "; it is then tried as a session, in case the BMC takes no Basic login"
+// record stores what came of some visits.
+func (e *explorer) record(ctx context.Context, tx *store.Tx, visits []*visit) error {
+	macs := make([]inventory.MAC, len(visits))
+	for i, v := range visits {
+		macs[i] = v.MAC
+		bmc.SaveLogins(tx, v.access)
 	}
-	e.fail(tx, a, outcome, tx.Now)
-	if wait := until.Sub(tx.Now); wait > 0 {
-		tx.Wake(inventory.PhaseExploration, a.MAC, wait)
+	addresses, err := store.Addresses(ctx, tx.Queries, macs)
+	if err != nil {
+		return err
 	}
+	endpoints, err := store.Endpoints(ctx, tx.Queries, macs)
+	if err != nil {
+		return err
+	}
+	var results results
+	for _, v := range visits {
+		address := addresses[v.MAC]
+		results.add(v.probe, endpoints[v.MAC], address != nil && address.IP == v.ip)
+	}
+	tx.Add(results.effects...)
+	if err := saveReports(ctx, tx, results.succeeded); err != nil {
+		return err
+	}
+	if hosts, changed := mayAwaitDPUs(results.succeeded); len(hosts) > 0 {
+		if err := tx.WaitingHostAdd(ctx, hosts, changed); err != nil {
+			return err
+		}
+	}
+	return saveFailures(ctx, tx, results.failed)
+}
+
+func saveReports(ctx context.Context, tx *store.Tx, probes []*probe) error {
+	if len(probes) == 0 {
+		return nil
+	}
+	rows := db.EndpointReportParams{Now: tx.Now}
+	for _, p := range probes {
+		report := p.reportToStore()
+		certs, alerts := p.certificatesToStore(tx.Now)
+		tx.Add(alerts...)
+		tx.Add(p.afterReport()...)
+		rows.MACs = append(rows.MACs, p.MAC)
+		rows.Kinds = append(rows.Kinds, string(report.kind))
+		rows.Serials = append(rows.Serials, string(report.serial))
+		rows.OOBMACs = append(rows.OOBMACs, report.oob)
+		rows.Reports = append(rows.Reports, report.body)
+		rows.Firmwares = append(rows.Firmwares, report.firmware)
+		rows.Digests = append(rows.Digests, report.digest)
+		rows.ExploredAts = append(rows.ExploredAts, p.started)
+		rows.Certificates = append(rows.Certificates, certs.accepted)
+		rows.Offered = append(rows.Offered, certs.offered)
+	}
+	return tx.EndpointReport(ctx, rows)
+}
+
+func saveFailures(ctx context.Context, tx *store.Tx, probes []*probe) error {
+	if len(probes) == 0 {
+		return nil
+	}
+	var rows db.EndpointFailParams
+	for _, p := range probes {
+		certs, alerts := p.certificatesToStore(tx.Now)
+		tx.Add(alerts...)
+		rows.MACs = append(rows.MACs, p.MAC)
+		rows.Failures = append(rows.Failures, p.endpoint.Failures+1)
+		rows.Certificates = append(rows.Certificates, certs.accepted)
+		rows.Offered = append(rows.Offered, certs.offered)
+	}
+	owners, err := loadPortOwners(ctx, tx, rows.MACs)
+	if err != nil {
+		return err
+	}
+	for _, p := range probes {
+		tx.Add(p.afterFailure(owners[p.MAC], tx.Now)...)
+	}
+	return tx.EndpointFail(ctx, rows)
+}
+
+// loadPortOwners names the hardware that has any of these MACs as a port other than its BMC's.
+func loadPortOwners(ctx context.Context, tx *store.Tx, macs []inventory.MAC) (map[inventory.MAC]string, error) {
+	ports, err := tx.InterfacesAt(ctx, macs)
+	if err != nil {
+		return nil, err
+	}
+	owners := map[inventory.MAC]string{}
+	for _, port := range ports {
+		if port.Role != record.PortBMC {
+			owners[port.MAC] = "the machine whose BMC is " + port.BMCMAC.String()
+		}
+	}
+	dpus, err := tx.EndpointsByOOB(ctx, macs)
+	for _, dpu := range dpus {
+		owners[dpu.OOBMAC] = "the DPU whose BMC is " + dpu.MAC.String()
+	}
+	return owners, err
 }

@@ -1,22 +1,20 @@
 package explorer
 
 import (
-	"context"
+	"errors"
 	"fmt"
 	"net/netip"
 	"slices"
 
-	"github.com/muster/muster/internal/engine/worker"
-	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/inventory"
 )
 
 // wrongDeviceError says that the BMC at one endpoint's address is another endpoint's.
 type wrongDeviceError struct {
 	ip netip.Addr
-	// found is zero if only an earlier probe showed it.
+	// found is zero if only an earlier probe showed the other BMC's MAC.
 	want, found inventory.MAC
-	// rotated says that it demanded a new password, and got one, before it showed its MAC.
+	// rotated says that the BMC demanded a new password, and got one, before it showed its MAC.
 	rotated bool
 }
 
@@ -33,24 +31,26 @@ func (e *wrongDeviceError) Error() string {
 	return text
 }
 
-// checkIdentity refuses a BMC that does not have the endpoint's MAC, and has another endpoint's.
-// A MAC that belongs to nobody proves nothing: a BMC on a shared port may list only its dedicated one.
-func (p *probe) checkIdentity(ctx context.Context, job *worker.Job, macs []inventory.MAC) error {
-	if len(macs) == 0 && p.State.Misdirected {
-		return &wrongDeviceError{ip: p.IP, want: p.MAC} // a failed read does not clear it
+func isWrongDevice(err error) bool {
+	_, wrong := errors.AsType[*wrongDeviceError](err)
+	return wrong
+}
+
+// showsOnlyOtherMACs reports whether a BMC lists MACs, and the endpoint's is not among them.
+func (p *probe) showsOnlyOtherMACs(shown []inventory.MAC) bool {
+	return len(shown) > 0 && !slices.Contains(shown, p.MAC)
+}
+
+// checkIdentity refuses a BMC that shows another endpoint's MAC and not this endpoint's. Of the MACs shown,
+// known are those that belong to an endpoint. Any other proves nothing, since a BMC on a shared port
+// may list only its dedicated one.
+func (p *probe) checkIdentity(shown, known []inventory.MAC) error {
+	if len(shown) == 0 && p.State.Misdirected {
+		return &wrongDeviceError{ip: p.ip, want: p.MAC} // a failed read does not clear the suspicion
 	}
-	var others []inventory.MAC
-	if len(macs) > 0 && !slices.Contains(macs, p.MAC) {
-		err := job.Commit(ctx, func(ctx context.Context, tx *store.Tx) (err error) {
-			others, err = tx.EndpointsKnown(ctx, macs)
-			return err
-		})
-		if err != nil {
-			return err
-		}
-	}
-	if len(others) > 0 {
-		return &wrongDeviceError{ip: p.IP, want: p.MAC, found: others[0], rotated: p.rotated != ""}
+	p.State.Misdirected = p.showsOnlyOtherMACs(shown) && len(known) > 0
+	if p.State.Misdirected {
+		return &wrongDeviceError{ip: p.ip, want: p.MAC, found: known[0], rotated: p.rotated != ""}
 	}
 	return nil
 }

@@ -1,132 +1,115 @@
 package explorer
 
 import (
-	"bytes"
-	"context"
 	"errors"
+	"net/netip"
 	"time"
 
-	"github.com/muster/muster/internal/bmc"
-	login "github.com/muster/muster/internal/bmc/credentials"
-	"github.com/muster/muster/internal/engine/worker"
+	"github.com/muster/muster/internal/bmc/credentials"
+	"github.com/muster/muster/internal/model/effect"
+	"github.com/muster/muster/internal/model/record"
+	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/pkg/redfish"
 )
 
-// probe is one visit to a BMC, and what came of it.
+const phase = inventory.PhaseExploration
+
+// probe is one attempt to read a BMC: what was known beforehand, and what came of it.
 type probe struct {
-	*bmc.Access
+	*credentials.Logins
 
-	login login.Candidate
-	// planned and plannedLocal are one moment on the database's clock and on ours.
-	planned, plannedLocal, started time.Time
+	ip       netip.Addr
+	endpoint record.Endpoint
+	login    credentials.Candidate
+	started  time.Time
 
-	report      *encodedReport
-	err         error
-	interrupted bool
+	report encodedReport
+	err    error
+	// certificate is the SHA-256 that the BMC showed.
 	certificate string
-	// accepted: the login worked, whatever came after. unjudged: it was sent, and got no verdict.
-	accepted, unjudged bool
-	// otherWay: the BMC does not take a login the way it was sent, and the other way is to be tried at once.
-	otherWay bool
+	// interrupted says that Muster stopped the probe, so that err tells nothing of the BMC.
+	interrupted bool
+	// accepted says that the login worked, whatever came after.
+	accepted bool
+	// unjudged says that the login was sent, and was neither accepted nor rejected.
+	unjudged bool
+	// tryOtherMethod asks for the same login again at once: as a session if it went as Basic, or the reverse.
+	tryOtherMethod bool
 	// rotated is where the BMC's new password came from, if it got one.
-	rotated login.Source
+	rotated credentials.Source
 }
 
 var errNoLogin = errors.New("no entry has this MAC, and it is no DPU")
 
-// now estimates the database's clock.
-func (p *probe) now() time.Time { return p.planned.Add(time.Since(p.plannedLocal)) }
-
-func (p *probe) reportChanged() bool { return !bytes.Equal(p.report.digest, p.Endpoint.Digest) }
-
-func (e *explorer) run(ctx context.Context, job *worker.Job, p *probe) *probe {
-	p.started = p.now()
-	p.err = e.dialer.Talk(p.Access, job, func(client *redfish.Client) error {
-		report, err := p.visit(ctx, job, client)
-		p.report = report
-		p.certificate = client.Certificate()
-		switch client.LoginState() {
-		case redfish.LoginNotSent:
-			p.Unsent(p.login)
-			if client.LacksSessions() {
-				p.otherWay = p.SessionsNotOffered(p.login)
-			}
-		case redfish.LoginRejected:
-			p.Rejected(p.login, p.now())
-			if client.MayNeedSession() {
-				p.otherWay = p.BasicInDoubt()
-			}
-		case redfish.LoginUnknown:
-			e, _ := errors.AsType[*redfish.Error](err)
-			p.unjudged = true
-			p.Unjudged(p.login, e != nil && e.Status != 0, p.now())
-		case redfish.LoginAccepted:
-		}
-		return err
-	})
-	p.interrupted = p.err != nil && ctx.Err() != nil || errors.Is(p.err, worker.ErrClaimLost)
-	return p
+// chooseLogin picks the login to send. If none may be sent now, its effects say why and for how long.
+func (p *probe) chooseLogin(now time.Time) (ok bool, effects effect.List, _ error) {
+	candidate, retry, err := p.Next(now)
+	if err != nil {
+		return false, nil, err
+	}
+	if candidate != nil {
+		p.login = *candidate
+		return true, nil, nil
+	}
+	outcome := noLoginLeft(p.State.Attempts, retry)
+	if p.SessionIsNext() {
+		outcome.Detail += "; it is then tried as a session, in case the BMC takes no Basic login"
+	}
+	effects = p.showFailure(outcome, now)
+	if retry.After(now) {
+		effects.Wake(phase, p.MAC, retry.Sub(now))
+	}
+	return false, effects, nil
 }
 
-func (p *probe) visit(ctx context.Context, job *worker.Job, client *redfish.Client) (*encodedReport, error) {
-	root, err := client.Root(ctx)
-	if err != nil {
-		return nil, err
+// completeLogin fills in a login that no entry gave, from the factory login of the DPU that the
+// service root shows. Any other unlisted device is sent nothing.
+func (p *probe) completeLogin(factory inventory.Login, isDPU bool) error {
+	if p.login.Username != "" {
+		return nil
 	}
-	if p.login.Username == "" {
-		factory, isDPU := root.FactoryLogin()
-		if !isDPU {
-			return nil, errNoLogin
-		}
-		if p.login.Username = factory.Username; p.login.Source == login.FromFactory {
-			p.login.Password = factory.Password
-		}
+	if !isDPU {
+		return errNoLogin
 	}
-	if err := p.CommitLogins(ctx, job); err != nil {
-		return nil, err
+	p.login.Username = factory.Username
+	if p.login.Source == credentials.FromFactory {
+		p.login.Password = factory.Password
 	}
-	err = client.Login(ctx, p.login.Login)
-	if client.LoginState() != redfish.LoginAccepted {
-		return nil, err
-	}
+	return nil
+}
+
+func (p *probe) loginAccepted() {
 	if pending := p.State.Pending; pending != nil && pending.ID == p.login.ID {
-		p.rotated = pending.Source // an earlier probe set it, and never heard back
+		p.rotated = pending.Source // an earlier probe set this password, and never heard back
 	}
 	p.accepted = true
 	p.Accepted(p.login)
-	if demand := err; demand != nil {
-		// Such a BMC shows nothing, not even its MAC, until it has a new password.
-		if err := p.settlePassword(ctx, job, client, demand); err != nil {
-			return nil, err
-		}
-		return p.read(ctx, job, client)
-	}
-	report, err := p.read(ctx, job, client)
-	if err != nil {
-		return nil, err
-	}
-	return report, p.settlePassword(ctx, job, client, nil)
 }
 
-// read returns the report of a BMC that has accepted its login, unless it is another endpoint's BMC.
-func (p *probe) read(ctx context.Context, job *worker.Job, client *redfish.Client) (*encodedReport, error) {
-	if err := p.CommitLogins(ctx, job); err != nil {
-		return nil, err
+// loginResult is what a Redfish client knows of the login that it was given.
+type loginResult interface {
+	LoginState() redfish.LoginState
+	LacksSessions() bool
+	MayNeedSession() bool
+}
+
+// settleLogin books a login that was not accepted against the BMC's budget. err is how the probe ended.
+func (p *probe) settleLogin(result loginResult, err error, now time.Time) {
+	switch result.LoginState() {
+	case redfish.LoginNotSent:
+		p.Unsent(p.login)
+		if result.LacksSessions() {
+			p.tryOtherMethod = p.SessionsNotOffered(p.login)
+		}
+	case redfish.LoginRejected:
+		p.Rejected(p.login, now)
+		if result.MayNeedSession() {
+			p.tryOtherMethod = p.BasicInDoubt()
+		}
+	case redfish.LoginUnknown:
+		reply, _ := errors.AsType[*redfish.Error](err)
+		p.unjudged = true
+		p.Unjudged(p.login, reply != nil && reply.Status != 0, now)
+	case redfish.LoginAccepted:
 	}
-	report, err := client.Explore(ctx)
-	if err != nil {
-		return nil, err
-	}
-	err = p.checkIdentity(ctx, job, client.ManagerMACs())
-	if _, wrong := errors.AsType[*wrongDeviceError](err); wrong || err == nil {
-		p.State.Misdirected = wrong
-	}
-	if err != nil {
-		return nil, err
-	}
-	encoded := encode(report)
-	if err := encoded.checkSize(); err != nil {
-		return nil, err
-	}
-	return encoded, nil
 }

@@ -1,24 +1,14 @@
 package explorer
 
 import (
-	"context"
-	"slices"
 	"time"
 
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/store"
-	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/inventory"
 )
 
-const (
-	// routineSetting holds the time up to which the budget is spent, so that replicas share it.
-	routineSetting = "routine_spent_until"
-	routineBatch   = 10000
-	// ingestingGap is the least time between routine probes while the site is ingesting, so
-	// that no budget is large enough to starve it.
-	ingestingGap = 50 * time.Millisecond
-)
+// routineBatch is the most routine probes that one tick starts.
+const routineBatch = 10000
 
 // routineTick is the gap between shares of the budget. Each costs a dozen transactions however
 // few probes it starts, and that is most of what a finished site does.
@@ -37,45 +27,14 @@ func routineBudget(spentUntil, now time.Time, perRun int, interval time.Duration
 	return int(due / each), spentUntil.Add(due)
 }
 
-// ingesting leaves out DHCP, where an entry is pending for as long as its machine is unplugged.
-func ingesting(c db.CountAllRow) bool {
-	return c.Scope == "progress" && c.State == string(reason.StatePending) && c.Name != string(inventory.PhaseDHCP)
+// routineLimitWhileIngesting caps the probes per interval, so that no budget can starve new machines.
+func routineLimitWhileIngesting(interval time.Duration) int {
+	const leastGap = 50 * time.Millisecond
+	return max(int(interval/leastGap), 1)
 }
 
-// startRoutine marks the oldest reports due, none more often than once per run_interval.
-func (e *explorer) startRoutine(ctx context.Context) error {
-	settings := e.Config.SiteExplorer
-	return e.Store.Do(ctx, nil, func(ctx context.Context, tx *store.Tx) error {
-		if mine, err := tx.TryLock(ctx, routineSetting); err != nil || !mine {
-			return err
-		}
-		stored, err := tx.SettingGet(ctx, routineSetting)
-		if err != nil {
-			return err
-		}
-		perRun := settings.ExplorationsPerRun
-		if most := max(int(settings.RunInterval.Duration/ingestingGap), 1); perRun > most {
-			counts, err := tx.CountAll(ctx)
-			if err != nil {
-				return err
-			}
-			if slices.ContainsFunc(counts, ingesting) {
-				perRun = most
-			}
-		}
-		spent, _ := time.Parse(time.RFC3339Nano, stored) // unset: long ago
-		n, spent := routineBudget(spent, tx.Now, perRun, settings.RunInterval.Duration)
-		if n == 0 {
-			return nil
-		}
-		macs, err := tx.EndpointRoutine(ctx, tx.Now.Add(-settings.RunInterval.Duration), int32(min(n, routineBatch)))
-		if err != nil || len(macs) == 0 {
-			return err
-		}
-		for _, mac := range macs {
-			tx.Wake(phase, mac, 0)
-		}
-		_, err = tx.SettingSet(ctx, routineSetting, spent.Format(time.RFC3339Nano))
-		return err
-	})
+// ingesting reports whether a row of the site's counts shows BMCs on their way through the pipeline.
+// It leaves out DHCP, where an entry is pending for as long as its machine is unplugged.
+func ingesting(scope, name, state string) bool {
+	return scope == "progress" && state == string(reason.StatePending) && name != string(inventory.PhaseDHCP)
 }

@@ -71,6 +71,14 @@ func (e *Error) Unwrap() error { return e.cause }
 // sent, or the BMC turned it down. Otherwise only reading the BMC can tell.
 func (e *Error) Refused() bool { return !e.unsure }
 
+// ClassOf returns the class of a Redfish error, and "" for any other.
+func ClassOf(err error) Class {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e.Class
+	}
+	return ""
+}
+
 func failure(class Class, format string, args ...any) *Error {
 	return &Error{Class: class, message: clean(fmt.Sprintf(format, args...), 3*maxTextBytes)}
 }

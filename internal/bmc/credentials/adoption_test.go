@@ -34,7 +34,8 @@ func TestAnAdoptionsFailuresCountUntilTheyLapseOrALoginWorks(t *testing.T) {
 
 	l = &Logins{Config: cfg, Adoption: Failures{1, failed}, State: State{Known: &Secret{ID: c.ID}}}
 	l.Accepted(*c)
-	if l.countAdoption(failed.Add(time.Second)); len(l.State.Attempts) > 0 {
+	l.countAdoption(failed.Add(time.Second))
+	if len(l.State.Attempts) > 0 {
 		t.Errorf("after a login that worked: %v", l.State.Attempts)
 	}
 }

@@ -13,7 +13,7 @@ func (l *Logins) BySession() bool { return l.State.Sessions != l.switched }
 func (l *Logins) SessionIsNext() bool { return !l.State.Sessions && len(l.State.Switched) > 0 }
 
 // BasicInDoubt follows Rejected when the BMC may take no Basic authentication. Unless Basic has
-// worked there, the password has not been disproved, and gets the next try. It reports whether one is left.
+// worked there, the password has not been disproved, and gets the next try. It reports whether a try is left.
 func (l *Logins) BasicInDoubt() bool {
 	s, creds := &l.State, l.Config.Credentials
 	last := &s.Attempts[len(s.Attempts)-1]

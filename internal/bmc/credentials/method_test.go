@@ -8,7 +8,7 @@ import (
 
 func TestALoginThatBasicCannotJudgeGetsTheNextTryAsASession(t *testing.T) {
 	t.Parallel()
-	l := newLadder(config.Credentials{Rotate: config.RotateSite, SitePassword: "site"}, entry("right"))
+	l := newLogins(config.Credentials{Rotate: config.RotateSite, SitePassword: "site"}, entry("right"))
 	l.Rejected(*next(l, start), start)
 	l.BasicInDoubt()
 	l = reload(l)
@@ -17,27 +17,29 @@ func TestALoginThatBasicCannotJudgeGetsTheNextTryAsASession(t *testing.T) {
 		t.Fatalf("got %v, by session: %t; want the entry's login as a session", c, l.BySession())
 	}
 	l.Accepted(*c)
-	if l = reload(l); !l.BySession() {
+	l = reload(l)
+	if !l.BySession() {
 		t.Error("the session was forgotten")
 	}
 }
 
 func TestABMCWithoutSessionsLosesNoTryToThem(t *testing.T) {
 	t.Parallel()
-	l := newLadder(config.Credentials{Rotate: config.RotateSite, SitePassword: "site"}, entry("wrong"))
+	l := newLogins(config.Credentials{Rotate: config.RotateSite, SitePassword: "site"}, entry("wrong"))
 	l.Rejected(*next(l, start), start)
 	l.BasicInDoubt()
 	c := next(l, start)
 	l.Unsent(*c)
 	l.SessionsNotOffered(*c)
-	if c = next(l, start); c == nil || c.Source != FromSite || l.BySession() {
+	c = next(l, start)
+	if c == nil || c.Source != FromSite || l.BySession() {
 		t.Errorf("got %v, by session: %t; want the site password by Basic", c, l.BySession())
 	}
 }
 
 func TestAStrayRejectionDoesNotChangeHowALoginIsSent(t *testing.T) {
 	t.Parallel()
-	l := newLadder(config.Credentials{}, entry("right"))
+	l := newLogins(config.Credentials{}, entry("right"))
 	l.Accepted(*next(l, start))
 	l.Rejected(*next(l, start), start)
 	l.BasicInDoubt()
@@ -48,7 +50,7 @@ func TestAStrayRejectionDoesNotChangeHowALoginIsSent(t *testing.T) {
 
 func TestASitePasswordThatIsThereOnlyToBeTriedKeepsTheSecondTry(t *testing.T) {
 	t.Parallel()
-	l := newLadder(config.Credentials{SitePassword: "site"}, entry("factory"))
+	l := newLogins(config.Credentials{SitePassword: "site"}, entry("factory"))
 	l.Rejected(*next(l, start), start)
 	l.BasicInDoubt()
 	if c := next(l, start); c == nil || c.Source != FromSite || l.BySession() {
@@ -58,7 +60,7 @@ func TestASitePasswordThatIsThereOnlyToBeTriedKeepsTheSecondTry(t *testing.T) {
 
 func TestASessionThatGetsNoVerdictGivesWayToBasicAgain(t *testing.T) {
 	t.Parallel()
-	l := newLadder(config.Credentials{}, entry("right"))
+	l := newLogins(config.Credentials{}, entry("right"))
 	l.Rejected(*next(l, start), start)
 	later := start.Add(cooldown)
 	c := next(l, later)
@@ -67,14 +69,15 @@ func TestASessionThatGetsNoVerdictGivesWayToBasicAgain(t *testing.T) {
 	}
 	l.Unjudged(*c, true, later)
 	l = reload(l)
-	if c = next(l, later); c == nil || l.BySession() {
+	c = next(l, later)
+	if c == nil || l.BySession() {
 		t.Errorf("got %v, by session: %t; want Basic again", c, l.BySession())
 	}
 }
 
 func TestBasicIsTriedAgainOnceABMCHasLostItsSessions(t *testing.T) {
 	t.Parallel()
-	l := newLadder(config.Credentials{}, entry("right"))
+	l := newLogins(config.Credentials{}, entry("right"))
 	l.Rejected(*next(l, start), start)
 	l.BasicInDoubt()
 	l.Accepted(*next(l, start))
@@ -85,12 +88,14 @@ func TestBasicIsTriedAgainOnceABMCHasLostItsSessions(t *testing.T) {
 		t.Error("a BMC that may only be starting is tried again at once")
 	}
 	l = reload(l)
-	if c = next(l, start); c == nil || l.BySession() {
+	c = next(l, start)
+	if c == nil || l.BySession() {
 		t.Fatalf("got %v, by session: %t; want Basic", c, l.BySession())
 	}
 	l.Rejected(*c, start)
 	l = reload(l)
-	if c = next(l, start); c == nil || !l.BySession() {
+	c = next(l, start)
+	if c == nil || !l.BySession() {
 		t.Errorf("got %v, by session: %t; want a session again after Basic failed", c, l.BySession())
 	}
 }

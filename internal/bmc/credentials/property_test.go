@@ -71,7 +71,8 @@ func (w *world) logIn(password inventory.Password, stray bool) bool {
 		w.failures = 0
 		return true
 	}
-	if w.failures, w.lastFailure = w.failures+1, w.now; w.failures == 3 {
+	w.failures, w.lastFailure = w.failures+1, w.now
+	if w.failures == 3 {
 		w.t.Fatal("the BMC locked")
 	}
 	return false
@@ -81,10 +82,12 @@ func (w *world) logIn(password inventory.Password, stray bool) bool {
 func (w *world) probe(m mishap, delay time.Duration) (in bool, retry time.Time) {
 	l := reload(w.stored)
 	c, retry, err := l.Next(w.now)
-	if w.stored = reload(l); must(c, err) == nil || m == crashBeforeLogin {
+	w.stored = reload(l)
+	if must(c, err) == nil || m == crashBeforeLogin {
 		return false, retry
 	}
-	if w.now = w.now.Add(delay); c.Source == FromFactory {
+	w.now = w.now.Add(delay)
+	if c.Source == FromFactory {
 		c.Password = factory
 	}
 	c.Username = "root"
@@ -99,7 +102,8 @@ func (w *world) probe(m mishap, delay time.Duration) (in bool, retry time.Time) 
 	case !in:
 		l.Rejected(*c, w.now)
 	default:
-		if l.Accepted(*c); !w.rotate(l, c, m) {
+		l.Accepted(*c)
+		if !w.rotate(l, c, m) {
 			return false, retry
 		}
 		if m == lateStray401 {
@@ -117,7 +121,8 @@ func (w *world) rotate(l *Logins, c *Candidate, m mishap) (survived bool) {
 		return true
 	}
 	l.Changing(*target)
-	if w.stored = reload(l); m == crashBeforeWrite {
+	w.stored = reload(l)
+	if m == crashBeforeWrite {
 		return false
 	}
 	if m == writeRefused {
@@ -138,14 +143,14 @@ func (w *world) findable() bool {
 		w.password == l.Key.Derive(l.MAC) && creds.Rotate == config.RotateUnique
 }
 
-func TestTheLadderNeverLocksABMCAndAlwaysGetsIn(t *testing.T) {
+func TestLoginsNeverLockABMCAndAlwaysGetIn(t *testing.T) {
 	t.Parallel()
 	rotations := rapid.SampledFrom([]config.Rotation{config.RotateOff, config.RotateSite, config.RotateUnique})
 	imports := rapid.SampledFrom([]inventory.Password{factory, "a", "b", "site 1", ""})
 	sitePasswords := rapid.SampledFrom([]inventory.Password{"site 1", "site 2"})
 	spans := rapid.SampledFrom([]time.Duration{0, time.Second, cooldown / 3, cooldown - time.Second, cooldown})
 	rapid.Check(t, func(t *rapid.T) {
-		l := newLadder(config.Credentials{Rotate: rotations.Draw(t, "rotate"), SitePassword: "site 1"}, nil)
+		l := newLogins(config.Credentials{Rotate: rotations.Draw(t, "rotate"), SitePassword: "site 1"}, nil)
 		dpu := rapid.Bool().Draw(t, "dpu")
 		if !dpu {
 			l.Entry = entry(imports.Draw(t, "entry"))

@@ -58,6 +58,13 @@ func Protection(cfg *config.Config, entry *inventory.Expected) string {
 	return ""
 }
 
+// MayAwaitDPU reports whether a factory-fresh DPU may get a password because
+// this entry's host waits for a DPU.
+func MayAwaitDPU(cfg *config.Config, entry *inventory.Expected) bool {
+	return entry != nil && entry.Kind == inventory.KindHost && Protection(cfg, entry) == "" &&
+		cmp.Or(entry.DPUPolicy, cfg.SiteExplorer.DPUPolicy) != inventory.PolicyIgnore
+}
+
 // Changing records a password that is about to be set. Store the state before sending it.
 func (l *Logins) Changing(c Candidate) {
 	l.State.Pending = l.seal(c)

@@ -3,6 +3,7 @@ package bus
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -21,7 +22,7 @@ const (
 // Consume hands the phase's events to deliver until ctx ends. Replicas share one durable
 // consumer, so each event reaches one of them; deliver may block to leave more to the others.
 //
-// Messages are not acknowledged. The due mark in PostgreSQL already says that the work is
+// Messages are not acknowledged. The due row in PostgreSQL already says that the work is
 // owed, and a redelivery would say it a second time.
 func (b *Bus) Consume(ctx context.Context, phase inventory.Phase, deliver func(inventory.Event)) {
 	trouble := pace.NewTrouble(b.log.With(zap.String("phase", string(phase))), "receive events")
@@ -45,7 +46,8 @@ func (b *Bus) subscribe(ctx context.Context, phase inventory.Phase) (jetstream.M
 		return nil, err
 	}
 	consumer, err := b.js().CreateOrUpdateConsumer(ctx, Stream, jetstream.ConsumerConfig{
-		Durable: consumerName(phase), FilterSubjects: store.Strings(store.Subscriptions(phase)), AckPolicy: jetstream.AckNonePolicy,
+		Durable: consumerName(phase), AckPolicy: jetstream.AckNonePolicy,
+		FilterSubjects: store.Strings(store.Subscriptions(phase)),
 	})
 	if err != nil {
 		return nil, err
@@ -67,4 +69,41 @@ func (b *Bus) receive(ctx context.Context, messages jetstream.MessagesContext, d
 		}
 		deliver(event)
 	}
+}
+
+// Lag returns how many events each phase's consumer has yet to hand out. A phase that has no consumer is left out.
+func (b *Bus) Lag(ctx context.Context) (map[inventory.Phase]uint64, error) {
+	if err := b.Health(); err != nil {
+		return nil, err
+	}
+	lag := map[inventory.Phase]uint64{}
+	for _, phase := range inventory.Phases() {
+		if len(store.Subscriptions(phase)) == 0 {
+			continue
+		}
+		switch consumer, err := b.js().Consumer(ctx, Stream, consumerName(phase)); {
+		case err == nil:
+			lag[phase] = consumer.CachedInfo().NumPending
+		case !errors.Is(err, jetstream.ErrConsumerNotFound) && !errors.Is(err, jetstream.ErrStreamNotFound):
+			return nil, err
+		}
+	}
+	return lag, nil
+}
+
+// Latest returns the stream's number for the newest event on any of the subjects, or 0 if it holds none.
+func (b *Bus) Latest(ctx context.Context, subjects ...inventory.Subject) (latest uint64, _ error) {
+	stream, err := b.js().Stream(ctx, Stream)
+	if err != nil {
+		return 0, err
+	}
+	for _, subject := range subjects {
+		switch msg, err := stream.GetLastMsgForSubject(ctx, string(subject)); {
+		case err == nil:
+			latest = max(latest, msg.Sequence)
+		case !errors.Is(err, jetstream.ErrMsgNotFound):
+			return 0, err
+		}
+	}
+	return latest, nil
 }

@@ -28,7 +28,7 @@ func checkVersion(version string) error {
 	return nil
 }
 
-// task is something that the bus keeps doing. Each consumer is one too, under its own name.
+// task is something that the bus keeps doing. Each consumer is a task too, under its own name.
 type task string
 
 const (

@@ -87,21 +87,18 @@ func (b *Bus) drain(ctx context.Context, st *store.Store, from int64, published 
 }
 
 // relayOnce returns the id to go on from, or MaxInt64 when the outbox is drained.
-func (b *Bus) relayOnce(ctx context.Context, st *store.Store, from int64, published prometheus.Counter) (next int64, err error) {
-	err = st.DoUnsynced(ctx, func(ctx context.Context, q *db.Queries) error {
+func (b *Bus) relayOnce(ctx context.Context, st *store.Store, from int64, published prometheus.Counter) (int64, error) {
+	next := int64(math.MaxInt64)
+	err := st.DoUnsynced(ctx, func(ctx context.Context, q *db.Queries) error {
 		rows, err := q.OutboxTake(ctx, from, relayRows)
-		if err != nil {
+		if err != nil || len(rows) == 0 {
 			return err
 		}
 		slices.SortFunc(rows, func(a, b db.Outbox) int { return cmp.Compare(a.ID, b.ID) })
-		if len(rows) > 0 {
-			st.Relayed(rows[len(rows)-1].ID)
-		}
-		if next = math.MaxInt64; len(rows) == relayRows {
-			next = rows[len(rows)-1].ID
-		}
-		if len(rows) == 0 {
-			return nil
+		last := rows[len(rows)-1].ID
+		st.Relayed(last)
+		if len(rows) == relayRows {
+			next = last
 		}
 		err = b.publish(ctx, rows, published)
 		b.record(publishing, err)

@@ -37,7 +37,7 @@ func (p *pool[R]) claim(ctx, jobCtx context.Context, batch *Batch[R], began time
 		for _, planned := range batch.jobs {
 			ctx, cancel := context.WithCancel(jobCtx)
 			job := &Job{key: planned.key, token: claims.Token, commits: p.commits, cancel: cancel}
-			job.doubt = time.AfterFunc(untilDoubt(began), cancel)
+			job.expiry = time.AfterFunc(trustedFor(began), cancel)
 			p.claimed[job] = true
 			p.waiting.Add(1)
 			p.running.Go(func() { p.run(ctx, job, planned.fn) })
@@ -50,7 +50,7 @@ func (p *pool[R]) forget(results []result[R]) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, r := range results {
-		r.job.doubt.Stop()
+		r.job.expiry.Stop()
 		delete(p.claimed, r.job)
 	}
 }
@@ -81,7 +81,7 @@ func (p *pool[R]) renew(ctx context.Context) {
 		}
 		for _, job := range jobs {
 			if held[job.key] == job.token {
-				job.doubt.Reset(untilDoubt(began))
+				job.expiry.Reset(trustedFor(began))
 			} else {
 				job.cancel()
 			}
@@ -90,8 +90,8 @@ func (p *pool[R]) renew(ctx context.Context) {
 	})
 }
 
-// untilDoubt returns how long a claim that was written at the given time can be trusted.
-func untilDoubt(written time.Time) time.Duration {
+// trustedFor returns how long a claim that was written at the given time can be trusted.
+func trustedFor(written time.Time) time.Duration {
 	return claimTime - claimMargin - time.Since(written)
 }
 

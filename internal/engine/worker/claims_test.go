@@ -56,7 +56,8 @@ func TestALongJobKeepsItsClaim(t *testing.T) {
 	r := newRig(t)
 	l := newLatch(t)
 	r.replica(jobs(1, func(ctx context.Context, _ *Job) {
-		if l.hold(ctx); ctx.Err() != nil {
+		l.hold(ctx)
+		if ctx.Err() != nil {
 			t.Error("the job was cancelled")
 		}
 	}))

@@ -20,7 +20,7 @@ type Round struct {
 	Record func(context.Context, *store.Tx) error
 }
 
-// drive lends the stage to env.Driver, which must outlast every job.
+// drive hands the stage to env.Driver, which must outlast every job.
 func drive[R any](ctx context.Context, env *Env, stage Stage[R]) {
 	commits := make(chan *commit, env.Config.Pipeline.BatchSize)
 	var server sync.WaitGroup

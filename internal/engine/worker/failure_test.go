@@ -21,7 +21,8 @@ func TestOneBadItemIsSetAsideAndRecovers(t *testing.T) {
 	inPlan := func(fail func(context.Context, *store.Tx) error) func(func(...inventory.MAC) bool) keyStage {
 		return func(bad func(...inventory.MAC) bool) keyStage {
 			return keyStage{Plan: func(ctx context.Context, b *keyBatch) error {
-				if finish(b.Tx, b.Keys...); bad(b.Keys...) {
+				finish(b.Tx, b.Keys...)
+				if bad(b.Keys...) {
 					return fail(ctx, b.Tx)
 				}
 				return nil
@@ -50,7 +51,8 @@ func TestOneBadItemIsSetAsideAndRecovers(t *testing.T) {
 		"Record fails": func(bad func(...inventory.MAC) bool) keyStage {
 			stage := jobs(32, func(context.Context, *Job) {})
 			stage.Record = func(_ context.Context, tx *store.Tx, keys []inventory.MAC) error {
-				if finish(tx, keys...); bad(keys...) {
+				finish(tx, keys...)
+				if bad(keys...) {
 					return errors.New("in Record")
 				}
 				return nil
@@ -61,15 +63,15 @@ func TestOneBadItemIsSetAsideAndRecovers(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
 			macs := keys(40)
-			var mended atomic.Bool
+			var fixed atomic.Bool
 			r.change(macs...)
-			r.replica(stage(func(keys ...inventory.MAC) bool { return !mended.Load() && slices.Contains(keys, macs[17]) }))
+			r.replica(stage(func(keys ...inventory.MAC) bool { return !fixed.Load() && slices.Contains(keys, macs[17]) }))
 			r.awaitRows(1, setAside+" AND mac = $1", macs[17].String())
 			r.awaitQuiet()
 			r.want(len(macs)-1, runs)
 			r.want(1, "due")
 
-			mended.Store(true)
+			fixed.Store(true)
 			r.change(macs[17])
 			r.awaitRows(len(macs), done)
 			r.want(0, "due")
@@ -82,9 +84,9 @@ func TestSettingAsideLeavesNoTrace(t *testing.T) {
 	r := newRig(t)
 	macs := keys(3)
 	waiting, finished, absent := macs[0], macs[1], macs[2]
-	var mended atomic.Bool
+	var fixed atomic.Bool
 	r.replica(keyStage{Plan: func(context.Context, *keyBatch) error {
-		if !mended.Load() {
+		if !fixed.Load() {
 			return errors.New("broken")
 		}
 		return nil
@@ -102,7 +104,7 @@ func TestSettingAsideLeavesNoTrace(t *testing.T) {
 	r.awaitRows(1, setAside)
 	r.awaitRows(2, "alerts WHERE reason = 'internal_error' AND detail LIKE '%broken'")
 
-	mended.Store(true)
+	fixed.Store(true)
 	r.do(wake)
 	r.awaitQuiet()
 	r.want(0, "alerts")
@@ -116,7 +118,8 @@ func TestAChangeDuringAFailingJobIsNotLost(t *testing.T) {
 	key, l := keys(1)[0], newLatch(t)
 	var tries atomic.Int32
 	r.replica(jobs(1, func(ctx context.Context, _ *Job) {
-		if l.hold(ctx); tries.Add(1) == 1 {
+		l.hold(ctx)
+		if tries.Add(1) == 1 {
 			panic("on the old state")
 		}
 	}))

@@ -13,8 +13,8 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// extraBatches is how many full batches may run beside the one in hand. They keep apart as
-// those of other replicas do.
+// extraBatches is how many more batches may run at once while the queue is full.
+// The keys' locks keep them apart, as they do the batches of other replicas.
 const extraBatches = 2
 
 // plan runs batches until ctx ends. A batch under way finishes on storeCtx.
@@ -22,7 +22,7 @@ func (l *loop[R]) plan(ctx, storeCtx, jobCtx context.Context) {
 	plans := &batches[item]{
 		log:    l.log,
 		run:    func(items []item) error { return l.planOnce(storeCtx, jobCtx, items) },
-		reject: func(it item, cause error) error { return l.putOffPlan(storeCtx, it.key, cause) },
+		reject: func(it item, cause error) error { return l.retryPlanLater(storeCtx, it.key, cause) },
 	}
 	var extra errgroup.Group
 	extra.SetLimit(extraBatches)
@@ -41,7 +41,8 @@ func (l *loop[R]) plan(ctx, storeCtx, jobCtx context.Context) {
 			return nil
 		}
 		// A stage with jobs plans only as fast as its slots empty.
-		if behind := l.Slots == 0 && len(items) == n; !behind || !extra.TryGo(run) {
+		behind := l.Slots == 0 && len(items) == n
+		if !behind || !extra.TryGo(run) {
 			_ = run()
 		}
 	}
@@ -55,7 +56,8 @@ func (l *loop[R]) planOnce(ctx, jobCtx context.Context, items []item) error {
 	// Waiting for one key would hold up the whole batch, behind a replica that may be frozen.
 	return l.Store.DoFree(ctx, keys, func(ctx context.Context, tx *store.Tx) error {
 		began := time.Now()
-		if busy := slices.DeleteFunc(slices.Clone(items), func(it item) bool { return !tx.Busy(it.key) }); len(busy) > 0 {
+		busy := slices.DeleteFunc(slices.Clone(items), func(it item) bool { return !tx.Busy(it.key) })
+		if len(busy) > 0 {
 			tx.OnCommit(func() { l.queue.addLater(busy) })
 		}
 		due, err := l.takeDue(ctx, tx, slices.DeleteFunc(slices.Clone(keys), tx.Busy))
@@ -74,8 +76,8 @@ func (l *loop[R]) planOnce(ctx, jobCtx context.Context, items []item) error {
 	})
 }
 
-// takeDue clears the marks of the keys that can run now. A key with no mark had a duplicate
-// event; one whose BMC is claimed keeps its marks, and runs once more when the claim ends.
+// takeDue deletes the due rows of the keys that can run now, and returns those keys. A key with no row had
+// a duplicate event. A key whose BMC is claimed keeps its rows, and runs once more when the claim ends.
 func (l *loop[R]) takeDue(ctx context.Context, tx *store.Tx, keys []inventory.MAC) (map[inventory.MAC]bool, error) {
 	if len(keys) == 0 {
 		return nil, nil
@@ -85,17 +87,19 @@ func (l *loop[R]) takeDue(ctx context.Context, tx *store.Tx, keys []inventory.MA
 		return nil, err
 	}
 	due := make(map[inventory.MAC]bool, len(keys))
-	var aside []inventory.MAC
+	var failing []inventory.MAC
 	for _, row := range rows {
-		if due[row.MAC] = true; row.Failures >= setAsideAfter {
-			aside = append(aside, row.MAC)
+		due[row.MAC] = true
+		if row.Failures >= setAsideAfter {
+			failing = append(failing, row.MAC)
 		}
 	}
-	if err := l.reinstate(ctx, tx, aside); err != nil {
+	if err := l.reinstate(ctx, tx, failing); err != nil {
 		return nil, err
 	}
 	if l.Slots > 0 && len(due) < len(keys) {
-		err = tx.DueDefer(ctx, l.Phase, slices.DeleteFunc(slices.Clone(keys), func(mac inventory.MAC) bool { return due[mac] }))
+		others := slices.DeleteFunc(slices.Clone(keys), func(mac inventory.MAC) bool { return due[mac] })
+		err = tx.DueDefer(ctx, l.Phase, others)
 	}
 	return due, err
 }

@@ -37,17 +37,19 @@ type pool[R any] struct {
 }
 
 func newPool[R any](l *loop[R]) *pool[R] {
+	size := l.Config.Pipeline.BatchSize
 	return &pool[R]{
-		loop: l, slots: make(chan struct{}, l.Slots), silent: make(chan struct{}, l.Silent), started: pace.NewSignal(),
-		results: make(chan result[R], l.Config.Pipeline.BatchSize), commits: make(chan *commit, l.Config.Pipeline.BatchSize),
-		claimed: map[*Job]bool{},
+		loop: l, started: pace.NewSignal(), claimed: map[*Job]bool{},
+		slots: make(chan struct{}, l.Slots), silent: make(chan struct{}, l.Silent),
+		results: make(chan result[R], size), commits: make(chan *commit, size),
 	}
 }
 
 // awaitRoom waits until few planned jobs are left without a slot. Planning a little ahead
 // keeps the slots busy and the batches large.
 func (p *pool[R]) awaitRoom(ctx context.Context) bool {
-	for p.waiting.Load() > int64(p.loop.Slots/4) && p.started.Wait(ctx) {
+	for ctx.Err() == nil && p.waiting.Load() > int64(p.loop.Slots/4) {
+		p.started.Wait(ctx)
 	}
 	return ctx.Err() == nil
 }
@@ -67,13 +69,13 @@ func (p *pool[R]) run(ctx context.Context, job *Job, fn func(context.Context, *J
 		return nil
 	})
 	inFlight.Dec()
-	// Holding the place until the result is queued bounds memory while the database is away.
+	// Holding the slot until the result is queued bounds memory while the database is away.
 	p.results <- r
 	release()
 }
 
-// watch moves the job from its slot to a place among the silent when its BMC goes quiet.
-// It returns the function that gives up whichever the job then holds.
+// watch moves the job from its slot to a background slot when its BMC goes quiet.
+// It returns the function that gives up whichever slot the job then holds.
 func (p *pool[R]) watch(job *Job) (release func()) {
 	if p.loop.Silent == 0 {
 		return func() { <-p.slots }
@@ -93,7 +95,7 @@ func (p *pool[R]) watch(job *Job) (release func()) {
 			<-p.slots
 			held = p.silent
 		default:
-			job.quiet.Reset(patience) // a place may be free by then
+			job.quiet.Reset(patience) // a background slot may be free by then
 		}
 	})
 	return func() {

@@ -34,15 +34,18 @@ type queue struct {
 	mu         sync.Mutex
 	items      []item
 	queued     map[inventory.MAC]trigger
-	events     int
-	lastEvent  time.Time // its own time, by the database's clock
-	heardEvent time.Time
+	events     int       // how many of the items came from events
+	lastEvent  time.Time // when the latest event happened, by the database's clock
+	heardEvent time.Time // when it arrived, by this replica's
 
 	added, eventRoom, sweepRoom pace.Signal
 }
 
 func newQueue(share int) *queue {
-	return &queue{share: share, queued: map[inventory.MAC]trigger{}, added: pace.NewSignal(), eventRoom: pace.NewSignal(), sweepRoom: pace.NewSignal()}
+	return &queue{
+		share: share, queued: map[inventory.MAC]trigger{},
+		added: pace.NewSignal(), eventRoom: pace.NewSignal(), sweepRoom: pace.NewSignal(),
+	}
 }
 
 // addEvent blocks while the events' share is full.
@@ -61,7 +64,7 @@ func (q *queue) addEvent(ctx context.Context, e inventory.Event) {
 	}
 }
 
-// addSwept adds what fits. The rest keeps its due marks, and is found again.
+// addSwept adds what fits. The rest keeps its due rows, and is found again.
 func (q *queue) addSwept(items []item) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -132,8 +135,8 @@ func (q *queue) takeNow(n int) []item {
 }
 
 // horizon returns how far the stream of events has got, or nil when it is drained.
-// Events come in order, so a due mark well before the horizon has lost its message,
-// while a later one may be only waiting its turn.
+// Events come in order, so a due row well before the horizon has lost its message,
+// while a later row may be only waiting its turn.
 func (q *queue) horizon() *time.Time {
 	q.mu.Lock()
 	defer q.mu.Unlock()

@@ -14,7 +14,7 @@ func (l *loop[R]) record(ctx context.Context) {
 	records := &batches[result[R]]{
 		log:    l.log,
 		run:    func(results []result[R]) error { return l.recordOnce(ctx, results) },
-		reject: func(r result[R], cause error) error { return l.putOffJob(ctx, r.job, cause) },
+		reject: func(r result[R], cause error) error { return l.retryJobLater(ctx, r.job, cause) },
 	}
 	for first := range l.pool.results {
 		results := gather(first, l.pool.results)
@@ -23,7 +23,7 @@ func (l *loop[R]) record(ctx context.Context) {
 	}
 }
 
-// recordOnce drops the results whose claims have passed on: newer work may stand there.
+// recordOnce drops the results whose claims have passed on: another job may have stored newer results since.
 func (l *loop[R]) recordOnce(ctx context.Context, results []result[R]) error {
 	keys, tokens := make([]inventory.MAC, len(results)), make([]uuid.UUID, len(results))
 	for i, r := range results {

@@ -96,7 +96,7 @@ func (r *rig) background(run func(context.Context)) (stop func()) {
 	return stop
 }
 
-// replica runs the stage and the chores, on connections of their own.
+// replica runs the stage and the background tasks, on connections of their own.
 func (r *rig) replica(stage keyStage) (stop func()) {
 	env := r.newEnv()
 	stage.Phase = phase

@@ -40,11 +40,13 @@ func (l *loop[R]) sweepOnce(ctx context.Context) (more bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, claimTime)
 	defer cancel()
 	rows, err := l.Store.DueSweep(ctx, db.DueSweepParams{
-		Phase: l.Phase, Talks: l.Slots > 0, N: int32(l.queue.share), Horizon: l.queue.horizon(), GraceSeconds: lostAfter.Seconds(),
+		Phase: l.Phase, Talks: l.Slots > 0, N: int32(l.queue.share),
+		Horizon: l.queue.horizon(), GraceSeconds: lostAfter.Seconds(),
 	})
 	items := make([]item, len(rows))
 	for i, row := range rows {
-		if items[i] = (item{key: row.MAC, trigger: byTimer}); row.Lost {
+		items[i] = item{key: row.MAC, trigger: byTimer}
+		if row.Lost {
 			items[i].trigger = bySweep
 		}
 	}

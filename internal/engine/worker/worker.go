@@ -1,9 +1,10 @@
 // Package worker is the one loop that every stage after DHCP runs on.
 //
-// Keys arrive from events and from the sweep of due marks. The loop takes whatever is
-// queued as one batch, and gives it to the stage's Plan in a transaction that owns those
-// keys. A stage that must talk to a BMC starts a job, which runs outside any transaction
-// under a claim on that BMC; the results go to the stage's Record, again in batches.
+// A key is a BMC's MAC, and pending work is a row of the due table. Keys reach the queue (queue.go) from events,
+// and from a sweep of that table (sweep.go). The loop takes whatever is queued as one batch, and gives it to
+// the stage's Plan in a transaction that locks those keys (plan.go). A stage that must talk to a BMC starts
+// a job, which runs outside any transaction under a claim on that BMC (pool.go, claims.go). The jobs' results
+// go to the stage's Record, again in batches (record.go). batches.go and retry.go deal with failures.
 package worker
 
 import (
@@ -31,7 +32,7 @@ type Env struct {
 	Metrics *metrics.Metrics
 	Log     *zap.Logger
 	Notes   *Notes
-	// Driver, if set, is lent the stage in place of the loop, and Run returns when it does.
+	// Driver, if set, runs the stage in place of the loop, and Run returns when Driver does.
 	Driver func(Planner)
 }
 
@@ -46,7 +47,7 @@ type Stage[R any] struct {
 	Slots int
 	// Record stores the results of jobs whose claims still hold.
 	Record func(context.Context, *store.Tx, []R) error
-	// Silent is how many jobs whose BMC has gone quiet may give up their slots and wait aside.
+	// Silent is how many jobs whose BMC has gone quiet may give up their slots and go on in the background.
 	Silent int
 }
 
@@ -100,17 +101,17 @@ func Run[R any](ctx context.Context, env *Env, stage Stage[R]) {
 	storeCtx, stopStoring := pace.Outlive(ctx, drainJobs+drainRecords)
 	defer stopStoring()
 
-	var feeders, keepers sync.WaitGroup
+	var feeders, writers sync.WaitGroup
 	feeders.Go(func() { env.Bus.Consume(ctx, stage.Phase, func(e inventory.Event) { l.queue.addEvent(ctx, e) }) })
 	feeders.Go(func() { l.sweep(ctx) })
-	keepers.Go(func() { committer{env.Store, l.log, checkClaims}.serve(storeCtx, l.pool.commits) })
-	keepers.Go(func() { l.pool.renew(storeCtx) })
-	keepers.Go(func() {
+	writers.Go(func() { committer{env.Store, l.log, checkClaims}.serve(storeCtx, l.pool.commits) })
+	writers.Go(func() { l.pool.renew(storeCtx) })
+	writers.Go(func() {
 		l.record(storeCtx)
 		stopStoring()
 	})
 	l.plan(ctx, storeCtx, jobCtx)
 	feeders.Wait()
 	l.pool.close()
-	keepers.Wait()
+	writers.Wait()
 }

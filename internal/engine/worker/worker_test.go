@@ -77,7 +77,7 @@ func TestDuplicatesCollapse(t *testing.T) {
 		}
 		r.replica(stage(func(context.Context, inventory.MAC) {}))
 		r.awaitRows(1, runs)
-		// A message that comes again has no mark behind it. The other key follows it through the stream.
+		// A message that comes again has no due row behind it. The other key follows it through the stream.
 		r.do(func(tx *store.Tx) { tx.Add(effect.Event{Subject: subject, MAC: macs[0], NoWake: true}) })
 		r.change(macs[1])
 		r.awaitRows(2, done)

@@ -38,7 +38,7 @@ func (s Runner) RevealLogin(ctx context.Context, key, client string) (revealed *
 			return err
 		}
 		tx.Note(mac, "", "login_revealed", "to an operator at "+client)
-		revealed, err = reveal(&all[mac].Ladder)
+		revealed, err = reveal(&all[mac].Logins)
 		return err
 	})
 	if err != nil {
@@ -49,7 +49,7 @@ func (s Runner) RevealLogin(ctx context.Context, key, client string) (revealed *
 	return revealed, nil
 }
 
-func reveal(l *login.Ladder) (*client.RevealedLogin, error) {
+func reveal(l *login.Logins) (*client.RevealedLogin, error) {
 	r := &client.RevealedLogin{MAC: l.MAC}
 	switch known := l.State.Known; {
 	case known != nil:
@@ -105,7 +105,7 @@ func (s Runner) ExportLogins(ctx context.Context, filter query.ExportFilter, cli
 
 // addExportLogin gives only a login that works: a tool that retries a wrong one locks the BMC.
 func addExportLogin(a *export.Asset, access *bmc.Access) error {
-	login, err := reveal(&access.Ladder)
+	login, err := reveal(&access.Logins)
 	switch _, none := errors.AsType[*refusal.Error](err); {
 	case none:
 		a.NoLogin = "no password is known for its BMC"

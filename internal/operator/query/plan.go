@@ -133,7 +133,7 @@ func (in planInputs) password(a *bmc.Access) (*hardware.Change, hardware.Permiss
 	if in.paused {
 		permission = hardware.Paused
 	}
-	ladder := a.Ladder
+	ladder := a.Logins
 	for _, entry := range []**inventory.Expected{&ladder.Entry, &ladder.Host, &ladder.Lister} {
 		if *entry != nil && (*entry).Paused {
 			resumed := **entry

@@ -13,7 +13,7 @@ import (
 // without a word. The systems' own defaults run from minutes to hours.
 const deadAfter = 15 * time.Second
 
-// serverKeepalives has the server free the locks and the places of a replica whose host has gone.
+// serverKeepalives has the server free the locks and the connections of a replica whose host has gone.
 const serverKeepalives = `SET tcp_keepalives_idle = 6; SET tcp_keepalives_interval = 3; SET tcp_keepalives_count = 3;
 SET tcp_user_timeout = '15s'`
 
@@ -46,8 +46,8 @@ func (statementLimit) TraceQueryEnd(ctx context.Context, _ *pgx.Conn, _ pgx.Trac
 }
 
 // A batch is always part of a transaction, which has a deadline.
-func (l statementLimit) TraceBatchStart(ctx context.Context, _ *pgx.Conn, data pgx.TraceBatchStartData) context.Context {
-	l.sent.Add(float64(data.Batch.Len()))
+func (l statementLimit) TraceBatchStart(ctx context.Context, _ *pgx.Conn, b pgx.TraceBatchStartData) context.Context {
+	l.sent.Add(float64(b.Batch.Len()))
 	return ctx
 }
 

@@ -12,29 +12,29 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// through returns a stage that finishes the keys which pass the gate, and leaves them in their places.
-func through(gate effect.Limit) keyStage {
+// through returns a stage that finishes the keys which get a slot, and leaves the slots taken.
+func through(limit effect.Limit) keyStage {
 	return keyStage{Plan: func(ctx context.Context, b *keyBatch) error {
-		passed, err := b.TakeSlots(ctx, gate, phase, b.Keys)
+		passed, err := b.TakeSlots(ctx, limit, phase, b.Keys)
 		finish(b.Tx, b.Keys[:passed]...)
 		return err
 	}}
 }
 
-func TestAGateHoldsAcrossReplicasAndCallsItsLine(t *testing.T) {
+func TestALimitHoldsAcrossReplicasAndWakesItsWaiters(t *testing.T) {
 	r := newRig(t)
-	gate, macs := effect.Limit{Name: "test", Size: 4}, keys(20)
+	limit, macs := effect.Limit{Name: "test", Size: 4}, keys(20)
 	var inside atomic.Int32
 	full := newLatch(t)
 	stage := keyStage{
 		Slots: 16,
 		Plan: func(ctx context.Context, b *keyBatch) error {
-			passed, err := b.TakeSlots(ctx, gate, phase, b.Keys)
+			passed, err := b.TakeSlots(ctx, limit, phase, b.Keys)
 			for _, key := range b.Keys[:passed] {
 				b.Start(key, func(ctx context.Context, _ *Job) inventory.MAC {
 					defer inside.Add(-1)
-					if n := int(inside.Add(1)); n > gate.Size {
-						t.Errorf("%d are inside a gate of %d", n, gate.Size)
+					if n := int(inside.Add(1)); n > limit.Size {
+						t.Errorf("%d are running under a limit of %d", n, limit.Size)
 					}
 					full.hold(ctx)
 					return key
@@ -53,21 +53,21 @@ func TestAGateHoldsAcrossReplicasAndCallsItsLine(t *testing.T) {
 	for _, mac := range macs {
 		r.change(mac)
 	}
-	r.await("the gate is full", func() bool { return int(inside.Load()) == gate.Size })
-	r.awaitRows(len(macs)-gate.Size, "gate_waiters")
+	r.await("the limit is full", func() bool { return int(inside.Load()) == limit.Size })
+	r.awaitRows(len(macs)-limit.Size, "gate_waiters")
 	r.want(0, "due")
 	full.open()
 	r.awaitRows(len(macs), runs)
 	r.want(0, "gate_slots WHERE holder IS NOT NULL")
 }
 
-func TestLosingTheRaceToMakeASlotCostsNoPlace(t *testing.T) {
+func TestLosingTheRaceToMakeASlotCostsNoSlot(t *testing.T) {
 	r := newRig(t)
-	gate, macs, l := effect.Limit{Name: "test", Size: 4}, keys(2), newLatch(t)
+	limit, macs, l := effect.Limit{Name: "test", Size: 4}, keys(2), newLatch(t)
 	var first sync.WaitGroup
 	first.Go(func() {
 		if err := r.Store.Do(t.Context(), macs[:1], func(ctx context.Context, tx *store.Tx) error {
-			_, err := tx.TakeSlots(ctx, gate, phase, macs[:1])
+			_, err := tx.TakeSlots(ctx, limit, phase, macs[:1])
 			l.hold(ctx)
 			return err
 		}); err != nil {
@@ -75,7 +75,7 @@ func TestLosingTheRaceToMakeASlotCostsNoPlace(t *testing.T) {
 		}
 	})
 	r.awaitClosed("the first has made a slot", l.reached)
-	r.replica(through(gate))
+	r.replica(through(limit))
 	r.change(macs[1])
 	r.awaitRows(1, "pg_stat_activity WHERE datname = current_database() AND wait_event = 'transactionid'")
 	l.open()
@@ -83,7 +83,7 @@ func TestLosingTheRaceToMakeASlotCostsNoPlace(t *testing.T) {
 	r.awaitRows(2, "gate_slots WHERE holder IS NOT NULL")
 }
 
-func TestAGateCanShrinkAndGrow(t *testing.T) {
+func TestALimitCanShrinkAndGrow(t *testing.T) {
 	r := newRig(t)
 	macs := keys(12)
 	resize := func(size int) (stop func()) { return r.replica(through(effect.Limit{Name: "test", Size: size})) }
@@ -105,15 +105,15 @@ func TestAGateCanShrinkAndGrow(t *testing.T) {
 	r.awaitRows(6, "gate_slots WHERE holder IS NOT NULL")
 }
 
-func TestAGateWithAPeriodFreesItself(t *testing.T) {
+func TestALimitWithAPeriodFreesItself(t *testing.T) {
 	r := newRig(t)
-	gate := effect.Limit{Name: "test", Size: 3, Period: 300 * time.Millisecond}
+	limit := effect.Limit{Name: "test", Size: 3, Period: 300 * time.Millisecond}
 	var (
 		mu     sync.Mutex
 		passes = map[time.Time]int{} // by the database's clock
 	)
 	stage := keyStage{Plan: func(ctx context.Context, b *keyBatch) error {
-		passed, err := b.TakeSlots(ctx, gate, phase, b.Keys)
+		passed, err := b.TakeSlots(ctx, limit, phase, b.Keys)
 		finish(b.Tx, b.Keys[:passed]...)
 		mu.Lock()
 		defer mu.Unlock()
@@ -129,12 +129,12 @@ func TestAGateWithAPeriodFreesItself(t *testing.T) {
 	for from := range passes {
 		n := 0
 		for at, passed := range passes {
-			if !at.Before(from) && at.Sub(from) < gate.Period {
+			if !at.Before(from) && at.Sub(from) < limit.Period {
 				n += passed
 			}
 		}
-		if n > gate.Size {
-			t.Errorf("%d passed in the period from %s, want at most %d", n, from, gate.Size)
+		if n > limit.Size {
+			t.Errorf("%d passed in the period from %s, want at most %d", n, from, limit.Size)
 		}
 	}
 }

@@ -15,15 +15,15 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// A key whose Plan fails setAsideAfter times in a row is shown to the operator, and tried rarely.
+// A key whose Plan fails setAsideAfter times in a row is set aside: it is shown to the operator, and tried rarely.
 const (
 	setAsideAfter = 3
 	setAsideRetry = 10 * time.Minute
 )
 
-// putOffPlan schedules a key on which Plan failed.
-func (l *loop[R]) putOffPlan(ctx context.Context, key inventory.MAC, cause error) error {
-	return l.putOff(ctx, key, cause, func(ctx context.Context, tx *store.Tx) error {
+// retryPlanLater backs off from a key on which Plan failed.
+func (l *loop[R]) retryPlanLater(ctx context.Context, key inventory.MAC, cause error) error {
+	return l.recordFailure(ctx, key, cause, func(ctx context.Context, tx *store.Tx) error {
 		failures, err := tx.DueFailures(ctx, l.Phase, key)
 		if err != nil {
 			return err
@@ -31,7 +31,8 @@ func (l *loop[R]) putOffPlan(ctx context.Context, key inventory.MAC, cause error
 		if err := tx.DueDrop(ctx, l.Phase, key); err != nil {
 			return err
 		}
-		if failures++; failures >= setAsideAfter {
+		failures++
+		if failures >= setAsideAfter {
 			return l.setAside(ctx, tx, key, cause)
 		}
 		wait := pace.Backoff(time.Second/2, setAsideRetry, int(failures))
@@ -40,10 +41,10 @@ func (l *loop[R]) putOffPlan(ctx context.Context, key inventory.MAC, cause error
 	})
 }
 
-// putOffJob sets a key aside at once, since each try costs its BMC a conversation.
-// A mark that came while the job ran stays, and causes one more run.
-func (l *loop[R]) putOffJob(ctx context.Context, job *Job, cause error) error {
-	return l.putOff(ctx, job.key, cause, func(ctx context.Context, tx *store.Tx) error {
+// retryJobLater sets a key aside at once, since each try costs its BMC a conversation.
+// A due row that came while the job ran stays, and causes one more run.
+func (l *loop[R]) retryJobLater(ctx context.Context, job *Job, cause error) error {
+	return l.recordFailure(ctx, job.key, cause, func(ctx context.Context, tx *store.Tx) error {
 		held, err := tx.ClaimRelease(ctx, []inventory.MAC{job.key}, []uuid.UUID{job.token})
 		if err != nil || len(held) == 0 {
 			return err
@@ -52,7 +53,9 @@ func (l *loop[R]) putOffJob(ctx context.Context, job *Job, cause error) error {
 	})
 }
 
-func (l *loop[R]) putOff(ctx context.Context, key inventory.MAC, cause error, fn func(context.Context, *store.Tx) error) error {
+func (l *loop[R]) recordFailure(
+	ctx context.Context, key inventory.MAC, cause error, fn func(context.Context, *store.Tx) error,
+) error {
 	return l.Store.Do(ctx, []inventory.MAC{key}, func(ctx context.Context, tx *store.Tx) error {
 		tx.OnCommit(func() {
 			l.log.Error("failed on one item", zap.Stringer("mac", key), zap.Error(cause))
@@ -62,17 +65,17 @@ func (l *loop[R]) putOff(ctx context.Context, key inventory.MAC, cause error, fn
 	})
 }
 
-// asidePrefix starts the detail, so that the loop takes back only what it wrote itself.
-func (l *loop[R]) asidePrefix() string { return "set aside in " + string(l.Phase) + ": " }
+// detailPrefix starts the detail of a key that is set aside, so that reinstate clears no other internal error.
+func (l *loop[R]) detailPrefix() string { return "set aside in " + string(l.Phase) + ": " }
 
-// setAside blocks a key that is waiting in this phase. One that is past the phase, or has
+// setAside blocks a key that is waiting in this phase. A key that is past the phase, or has
 // not reached it, keeps its place and gets an alert.
 func (l *loop[R]) setAside(ctx context.Context, tx *store.Tx, key inventory.MAC, cause error) error {
 	rows, err := tx.ProgressIn(ctx, []inventory.MAC{key}, l.Phase)
 	if err != nil {
 		return err
 	}
-	if detail := l.asidePrefix() + cause.Error(); len(rows) > 0 && rows[0].LeftAt == nil {
+	if detail := l.detailPrefix() + cause.Error(); len(rows) > 0 && rows[0].LeftAt == nil {
 		tx.Progress(key, l.Phase, reason.InternalError.Blocked("%s", detail))
 	} else {
 		tx.Alert(key, reason.InternalError, detail)
@@ -87,12 +90,14 @@ func (l *loop[R]) reinstate(ctx context.Context, tx *store.Tx, keys []inventory.
 	if len(keys) == 0 {
 		return nil
 	}
-	aside, err := tx.ProgressWithPrefix(ctx, db.ProgressWithPrefixParams{MACs: keys, Phase: l.Phase, Reason: reason.InternalError, Prefix: l.asidePrefix()})
-	if err != nil || len(aside) == 0 {
+	blocked, err := tx.ProgressWithPrefix(ctx, db.ProgressWithPrefixParams{
+		MACs: keys, Phase: l.Phase, Reason: reason.InternalError, Prefix: l.detailPrefix(),
+	})
+	if err != nil || len(blocked) == 0 {
 		return err
 	}
-	for _, key := range aside {
+	for _, key := range blocked {
 		tx.Alert(key, reason.InternalError, "")
 	}
-	return tx.ProgressUnblock(ctx, aside, l.Phase, reason.InternalError)
+	return tx.ProgressUnblock(ctx, blocked, l.Phase, reason.InternalError)
 }

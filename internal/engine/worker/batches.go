@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"runtime/debug"
+	"sync"
 	"time"
 
 	"go.uber.org/zap"
@@ -22,13 +23,13 @@ const (
 type batches[T any] struct {
 	log *zap.Logger
 	run func([]T) error
-	// reject puts off an item that fails by itself.
+	// reject records, for a later retry, an item that fails by itself.
 	reject func(T, error) error
 	limit  sizeLimit
 }
 
-// apply returns once every item is committed or rejected, or ctx has ended. It waits out the database's
-// trouble. A time-out or any other failure halves the batch, until it fits or the one bad item is found.
+// apply returns once every item is committed or rejected, or ctx has ended. It waits out an outage of
+// the database. A time-out or any other failure halves the batch, until it fits or the one bad item is found.
 func (b *batches[T]) apply(ctx context.Context, items []T) {
 	for len(items) > 0 {
 		n := b.limit.fit(len(items))
@@ -42,7 +43,7 @@ func (b *batches[T]) applyTogether(ctx context.Context, items []T) {
 		b.applyAlone(ctx, items)
 		return
 	}
-	err := b.patiently(ctx, func() error { return b.run(items) })
+	err := b.retryOutage(ctx, func() error { return b.run(items) })
 	if err == nil {
 		b.limit.passed(len(items))
 		return
@@ -59,7 +60,7 @@ func (b *batches[T]) applyTogether(ctx context.Context, items []T) {
 
 func (b *batches[T]) applyAlone(ctx context.Context, one []T) {
 	for tries := 1; ; tries++ {
-		cause := b.patiently(ctx, func() error { return b.run(one) })
+		cause := b.retryOutage(ctx, func() error { return b.run(one) })
 		if cause == nil {
 			b.limit.passed(1)
 		}
@@ -67,13 +68,13 @@ func (b *batches[T]) applyAlone(ctx context.Context, one []T) {
 			return
 		}
 		if !store.Oversized(cause) || tries >= loneTimeouts {
-			err := b.patiently(ctx, func() error { return b.reject(one[0], cause) })
+			err := b.retryOutage(ctx, func() error { return b.reject(one[0], cause) })
 			if err == nil {
 				return
 			}
 			// If even that times out, the database is at fault, and the item gets another try.
 			if !store.Oversized(err) {
-				b.log.Error("cannot put off a failing item", zap.Error(err))
+				b.log.Error("cannot schedule the retry of a failing item", zap.Error(err))
 				return
 			}
 		}
@@ -83,8 +84,8 @@ func (b *batches[T]) applyAlone(ctx context.Context, one []T) {
 	}
 }
 
-// patiently tries again for as long as the database is away, or until ctx ends.
-func (b *batches[T]) patiently(ctx context.Context, try func() error) error {
+// retryOutage tries again for as long as the database is away, or until ctx ends.
+func (b *batches[T]) retryOutage(ctx context.Context, try func() error) error {
 	trouble := pace.NewTrouble(b.log, "reach the database")
 	for {
 		err := guard(b.log, try)
@@ -108,4 +109,37 @@ func guard(log *zap.Logger, fn func() error) (err error) {
 		}
 	}()
 	return fn()
+}
+
+// sizeLimit remembers how large a batch the database can take, so that not every batch has to
+// time out before it is halved. Its zero value sets no limit.
+type sizeLimit struct {
+	mu   sync.Mutex
+	most int
+}
+
+// fit returns how many of n items may go together.
+func (l *sizeLimit) fit(n int) int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.most == 0 {
+		return n
+	}
+	return min(n, l.most)
+}
+
+// failed notes that a batch of n was too large.
+func (l *sizeLimit) failed(n int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.most = (n + 1) / 2
+}
+
+// passed notes that a batch of n was committed. If it was at the limit, the limit rises by a sixteenth.
+func (l *sizeLimit) passed(n int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if n == l.most {
+		l.most += max(l.most/16, 1)
+	}
 }

@@ -26,7 +26,7 @@ func entry(password inventory.Password) *inventory.Expected {
 	return &inventory.Expected{Login: inventory.Login{Username: "root", Password: password}}
 }
 
-func newLadder(creds config.Credentials, e *inventory.Expected) *Logins {
+func newLogins(creds config.Credentials, e *inventory.Expected) *Logins {
 	creds.Cooldown.Duration = cooldown
 	if creds.Rotate == "" {
 		creds.Rotate = config.RotateOff
@@ -35,7 +35,7 @@ func newLadder(creds config.Credentials, e *inventory.Expected) *Logins {
 	return &Logins{Config: &config.Config{Credentials: creds}, Key: key, MAC: inventory.MAC{2, 0, 0, 0, 0, 1}, Entry: e}
 }
 
-// reload returns the ladder that another process would read from the database.
+// reload returns the Logins that another process would read from the database.
 func reload(l *Logins) *Logins {
 	fresh := &Logins{Config: l.Config, Key: l.Key, MAC: l.MAC, Entry: l.Entry, Host: l.Host}
 	if err := json.Unmarshal(must(json.Marshal(l.State)), &fresh.State); err != nil {
@@ -74,12 +74,12 @@ func TestOrderOfCandidates(t *testing.T) {
 		"site":                {creds: site, entry: entry("a"), want: [2][]Source{{FromEntry, FromSite}, {FromEntry, FromSite}}},
 		"entry is the site's": {creds: site, entry: entry("site"), want: [2][]Source{{FromEntry}, {FromEntry}}},
 		"three take turns":    {creds: unique, entry: entry("a"), want: [2][]Source{{FromEntry, FromUnique}, {FromSite, FromEntry}}},
-		"stranger":            {want: [2][]Source{{FromFactory}, {FromFactory}}},
+		"unlisted":            {want: [2][]Source{{FromFactory}, {FromFactory}}},
 		"unclaimed DPU":       {creds: site, want: [2][]Source{{FromFactory, FromUnique}, {FromFactory, FromUnique}}},
 		"unclaimed, trusted":  {creds: trusting, want: [2][]Source{{FromFactory, FromSite}, {FromFactory, FromSite}}},
 		"claimed DPU":         {creds: site, host: entry("a"), want: [2][]Source{{FromFactory, FromSite}, {FromUnique, FromFactory}}},
 	} {
-		l := newLadder(c.creds, c.entry)
+		l := newLogins(c.creds, c.entry)
 		l.Host = c.host
 		for i, want := range c.want {
 			if got := rejectAll(l, start.Add(time.Duration(i)*cooldown)); !slices.Equal(got, want) {
@@ -91,7 +91,7 @@ func TestOrderOfCandidates(t *testing.T) {
 
 func TestACorrectedImportIsTriedAtOnceWhileTheBudgetLasts(t *testing.T) {
 	t.Parallel()
-	l := newLadder(config.Credentials{}, nil)
+	l := newLogins(config.Credentials{}, nil)
 	for i, want := range []int{1, 1, 0} {
 		l.Entry = entry(inventory.Password(rune('a' + i)))
 		if got := rejectAll(l, start); len(got) != want {
@@ -106,12 +106,13 @@ func TestACorrectedImportIsTriedAtOnceWhileTheBudgetLasts(t *testing.T) {
 func TestALostVerdictCountsAndIsRepeatedOnce(t *testing.T) {
 	t.Parallel()
 	for _, proven := range []bool{false, true} {
-		l := newLadder(config.Credentials{}, entry("a"))
+		l := newLogins(config.Credentials{}, entry("a"))
 		if proven {
 			l.Accepted(*next(l, start))
 		}
 		for i, want := range []bool{true, true, false} {
-			if l = reload(l); (next(l, start) != nil) != want {
+			l = reload(l)
+			if (next(l, start) != nil) != want {
 				t.Errorf("proven %t: after %d crashes, sending is not %t", proven, i, want)
 			}
 		}
@@ -123,7 +124,7 @@ func TestALostVerdictCountsAndIsRepeatedOnce(t *testing.T) {
 
 func TestAnotherStagesRejectionAddsToALostVerdict(t *testing.T) {
 	t.Parallel()
-	l := newLadder(config.Credentials{}, entry("a"))
+	l := newLogins(config.Credentials{}, entry("a"))
 	l.Accepted(*next(l, start))
 	next(l, start)
 	l = reload(l)
@@ -136,7 +137,7 @@ func TestAnotherStagesRejectionAddsToALostVerdict(t *testing.T) {
 func TestOnlyAProvenLoginIsExcusedAnErrorReply(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ proven, replied, spends bool }{{true, true, false}, {true, false, true}, {false, true, true}} {
-		l := newLadder(config.Credentials{}, entry("a"))
+		l := newLogins(config.Credentials{}, entry("a"))
 		if c.proven {
 			l.Accepted(*next(l, start))
 		}
@@ -151,7 +152,7 @@ func TestOnlyAProvenLoginIsExcusedAnErrorReply(t *testing.T) {
 
 func TestARemovedEntryTakesItsLoginAlong(t *testing.T) {
 	t.Parallel()
-	l := newLadder(config.Credentials{Rotate: config.RotateSite, SitePassword: "site"}, entry("a"))
+	l := newLogins(config.Credentials{Rotate: config.RotateSite, SitePassword: "site"}, entry("a"))
 	l.Accepted(*next(l, start))
 	l.Entry = nil
 	if c := must(l.Proven()); c != nil {
@@ -185,7 +186,7 @@ func TestTarget(t *testing.T) {
 		"claimed DPU":         {rotate: config.RotateSite, host: inScope, want: FromSite},
 		"DPU of another rack": {rotate: config.RotateSite, host: &inventory.Expected{Rack: "r2"}},
 	} {
-		l := newLadder(config.Credentials{Rotate: c.rotate, SitePassword: "site"}, c.entry)
+		l := newLogins(config.Credentials{Rotate: c.rotate, SitePassword: "site"}, c.entry)
 		l.Host, l.Config.Changes.Racks = c.host, []string{"r1"}
 		var got Source
 		if target := l.Target(inventory.Login{Username: "root", Password: c.current}, c.demanded); target != nil {
@@ -199,7 +200,7 @@ func TestTarget(t *testing.T) {
 
 func TestRotatingOneAccountDoesNotHideAnother(t *testing.T) {
 	t.Parallel()
-	l := newLadder(config.Credentials{Rotate: config.RotateSite, SitePassword: "site"}, entry("a"))
+	l := newLogins(config.Credentials{Rotate: config.RotateSite, SitePassword: "site"}, entry("a"))
 	root := next(l, start)
 	l.Accepted(*root)
 	l.Entry = &inventory.Expected{Login: inventory.Login{Username: "admin", Password: "site"}}

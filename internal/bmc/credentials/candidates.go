@@ -1,8 +1,11 @@
-// Package credentials decides which login a BMC is sent, and which password it should have.
-// It is pure: time is passed in, and the caller stores the State.
+// Package credentials decides which login a BMC is sent, which password it should have, and when its
+// certificate may change. It is pure: time is passed in, and the caller stores the State.
+//
+// Begin with Logins.Next, which picks one of the login candidates. attempts.go records what the BMC made of it.
 package credentials
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -37,10 +40,11 @@ type State struct {
 	Attempts []Attempt `json:"attempts,omitempty"`
 	// Rejected holds when each login was last rejected; the zero time if it has worked since.
 	Rejected map[string]time.Time `json:"rejected,omitempty"`
-	// Forgiven is the last failure of an adoption that a working login has followed.
+	// Forgiven is the time of the last failed adoption that no longer counts, because a login has worked since.
 	Forgiven time.Time `json:"forgiven,omitzero"`
 
-	// Sessions says that the known login worked as a session. Switched has the logins to send the other way.
+	// Sessions says that the known login worked as a session, and not by Basic authentication.
+	// Switched has the logins that are to be sent by the other of those two methods.
 	Sessions bool            `json:"sessions,omitempty"`
 	Switched map[string]bool `json:"switched,omitempty"`
 	// Misdirected says that another BMC answered at this one's address, so that nothing may be changed there.
@@ -91,26 +95,28 @@ type Logins struct {
 	// since only a serial shows whose a DPU is, but the host's restrictions apply.
 	Lister *inventory.Expected
 	State  State
-	// Adoption is what the operator's own command has lost at the BMC's address.
+	// Adoption has the logins by `muster expected adopt` that failed at the BMC's address.
 	Adoption Failures
 
 	// counted says that the last attempt is the one that Next returned, and awaits its verdict.
 	counted bool
-	// switched says that the login which Next returned goes the other way than the known one.
+	// switched says that the login which Next returned is one of State.Switched.
 	switched bool
 }
 
 // Next returns the login to send, counted against the budget: store the state before sending
-// it. Even one that worked last time is counted, since a crash may lose its rejection.
+// it. Even a login that worked last time is counted, since a crash may lose its rejection.
 // With none to send, it returns when there will be one. The caller must own the BMC.
 func (l *Logins) Next(now time.Time) (_ *Candidate, retry time.Time, _ error) {
 	s := &l.State
-	l.lose(now) // what a crash left open may have been sent at any time until now
-	if retry = l.lapse(); !now.Before(retry) {
+	l.giveUpOnVerdicts(now) // a login that a crash left open may have been sent at any time until now
+	retry = l.cooldownEnd()
+	if !now.Before(retry) {
 		s.Attempts = nil
 	}
-	if l.countAdoption(now); len(s.Attempts) > 0 {
-		retry = l.lapse()
+	l.countAdoption(now)
+	if len(s.Attempts) > 0 {
+		retry = l.cooldownEnd()
 	}
 	candidates, err := l.candidates()
 	if err != nil {
@@ -129,18 +135,15 @@ func (l *Logins) Next(now time.Time) (_ *Candidate, retry time.Time, _ error) {
 		return nil, retry, nil
 	}
 	best := slices.MinFunc(candidates, func(a, b Candidate) int {
-		if ra, rb := s.rank(a), s.rank(b); ra != rb {
-			return ra - rb
-		}
-		return s.Rejected[a.ID].Compare(s.Rejected[b.ID])
+		return cmp.Or(s.rank(a)-s.rank(b), s.Rejected[a.ID].Compare(s.Rejected[b.ID]))
 	})
-	s.Attempts, l.counted = append(s.Attempts, Attempt{ID: best.ID, At: now}), true
-	l.switched = s.Switched[best.ID]
+	s.Attempts = append(s.Attempts, Attempt{ID: best.ID, At: now})
+	l.counted, l.switched = true, s.Switched[best.ID]
 	return &best, time.Time{}, nil
 }
 
-// lapse returns when the attempts stop counting, or the zero time if there are none.
-func (l *Logins) lapse() time.Time {
+// cooldownEnd returns when the attempts stop counting, or the zero time if there are none.
+func (l *Logins) cooldownEnd() time.Time {
 	if n := len(l.State.Attempts); n > 0 {
 		return l.State.Attempts[n-1].At.Add(l.Config.Credentials.Cooldown.Duration)
 	}
@@ -152,19 +155,20 @@ func (l *Logins) SpentUntil() time.Time {
 	if len(l.State.Attempts) < Budget {
 		return time.Time{}
 	}
-	return l.lapse()
+	return l.cooldownEnd()
 }
 
-// rank orders candidates, lowest first. A doubted login gets the second try of each cool-down,
-// which heals a stray 401; the first goes to the others in turn, which finds a factory reset.
+// rank orders candidates, lowest first. When the known login has been rejected, the first try of each cool-down
+// goes to the other candidates in turn, in case of a factory reset. The known login gets the second, in case
+// its 401 was a stray.
 func (s *State) rank(c Candidate) int {
 	_, tried := s.Rejected[c.ID]
 	switch {
 	case s.Pending != nil && c.ID == s.Pending.ID && s.Rejected[c.ID].IsZero():
-		return 0
+		return 0 // it may have been set
 	case s.isKnown(c) && !s.Doubted,
 		slices.ContainsFunc(s.Attempts, func(a Attempt) bool { return a.ID == c.ID && a.Inconclusive }):
-		return 1
+		return 1 // it works, or has not been disproved
 	case c.Source == FromEntry && !tried:
 		return 2 // newly imported
 	case s.isKnown(c) && len(s.Attempts) > 0:
@@ -204,7 +208,7 @@ func (l *Logins) candidates() ([]Candidate, error) {
 	case l.Entry.Login.Password != "":
 		add(l.candidate(FromEntry, l.Entry.Login.Password))
 	}
-	// A BMC may already have a password of ours: after a restore, or from an earlier site.
+	// A BMC may already have a password that Muster set: after a restore, or from an earlier site.
 	if creds.Rotate == config.RotateUnique {
 		add(l.candidate(FromUnique, l.Key.Derive(l.MAC)))
 	}
@@ -232,7 +236,8 @@ func (l *Logins) open(s *Secret) (Candidate, error) {
 }
 
 func (l *Logins) seal(c Candidate) *Secret {
-	return &Secret{ID: c.ID, Source: c.Source, Username: c.Username, Sealed: l.Key.Seal(l.MAC, c.Password), DPU: l.Entry == nil}
+	sealed := l.Key.Seal(l.MAC, c.Password)
+	return &Secret{ID: c.ID, Source: c.Source, Username: c.Username, Sealed: sealed, DPU: l.Entry == nil}
 }
 
 // Proven returns the login that works, or nil while there is doubt. It counts nothing.

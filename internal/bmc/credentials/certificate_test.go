@@ -1,18 +1,18 @@
-package bmc
+package credentials
 
 import (
 	"testing"
 	"time"
 
 	"github.com/muster/muster/internal/config"
-	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/model/record"
 )
 
 func TestWhatExplainsANewCertificate(t *testing.T) {
 	t.Parallel()
 	now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 	past, future := new(now.Add(-time.Minute)), new(now.Add(time.Minute))
-	type endpoint = db.EndpointStatesRow
+	type endpoint = record.Endpoint
 	for name, c := range map[string]struct {
 		endpoint
 		pin, want bool

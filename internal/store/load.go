@@ -8,17 +8,31 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
+// Endpoints returns the row of each BMC that has been probed.
+func Endpoints(ctx context.Context, q *db.Queries, macs []inventory.MAC) (map[inventory.MAC]record.Endpoint, error) {
+	rows, err := q.EndpointStates(ctx, macs)
+	endpoints := make(map[inventory.MAC]record.Endpoint, len(rows))
+	for _, row := range rows {
+		endpoints[row.MAC] = record.Endpoint(row)
+	}
+	return endpoints, err
+}
+
 // Reports returns the last good report of each BMC that has one, without its firmware list.
 func Reports(ctx context.Context, q *db.Queries, macs []inventory.MAC) (map[inventory.MAC]*inventory.Report, error) {
 	rows, err := q.EndpointReports(ctx, macs)
 	if err != nil {
 		return nil, err
 	}
-	return Decode[inventory.Report](rows, func(r db.EndpointReportsRow) (inventory.MAC, []byte) { return r.MAC, r.Report })
+	return Decode[inventory.Report](rows, func(r db.EndpointReportsRow) (inventory.MAC, []byte) {
+		return r.MAC, r.Report
+	})
 }
 
 // AddFirmware fills in the firmware lists that Reports leaves out.
-func AddFirmware(ctx context.Context, q *db.Queries, reports map[inventory.MAC]*inventory.Report, macs []inventory.MAC) error {
+func AddFirmware(
+	ctx context.Context, q *db.Queries, reports map[inventory.MAC]*inventory.Report, macs []inventory.MAC,
+) error {
 	if len(macs) == 0 {
 		return nil
 	}
@@ -26,7 +40,9 @@ func AddFirmware(ctx context.Context, q *db.Queries, reports map[inventory.MAC]*
 	if err != nil {
 		return err
 	}
-	lists, err := Decode[[]inventory.Firmware](rows, func(r db.EndpointFirmwareRow) (inventory.MAC, []byte) { return r.MAC, r.Firmware })
+	lists, err := Decode[[]inventory.Firmware](rows, func(r db.EndpointFirmwareRow) (inventory.MAC, []byte) {
+		return r.MAC, r.Firmware
+	})
 	for mac, list := range lists {
 		if report := reports[mac]; report != nil {
 			report.Firmware = *list
@@ -66,7 +82,9 @@ func Pairings(ctx context.Context, q *db.Queries, macs []inventory.MAC) (map[inv
 	if err != nil {
 		return nil, err
 	}
-	return Decode[record.Pairing](rows, func(r db.ExploredManagedHost) (inventory.MAC, []byte) { return r.MAC, r.Pairing })
+	return Decode[record.Pairing](rows, func(r db.ExploredManagedHost) (inventory.MAC, []byte) {
+		return r.MAC, r.Pairing
+	})
 }
 
 // Addresses returns the current address of each MAC that has one.
@@ -81,8 +99,10 @@ func Machines(ctx context.Context, q *db.Queries, macs []inventory.MAC) (map[inv
 	return Index(rows, func(m *db.Machine) inventory.MAC { return m.BMCMAC }), err
 }
 
-// ProgressIn returns where each BMC that has entered the phase stands in it.
-func ProgressIn(ctx context.Context, q *db.Queries, macs []inventory.MAC, phase inventory.Phase) (map[inventory.MAC]*db.Progress, error) {
+// ProgressIn returns the state of each BMC that has entered the phase.
+func ProgressIn(
+	ctx context.Context, q *db.Queries, macs []inventory.MAC, phase inventory.Phase,
+) (map[inventory.MAC]*db.Progress, error) {
 	rows, err := q.ProgressIn(ctx, macs, phase)
 	return Index(rows, func(p *db.Progress) inventory.MAC { return p.MAC }), err
 }

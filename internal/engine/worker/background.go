@@ -15,30 +15,27 @@ const historyRetention = 90 * 24 * time.Hour
 // Every replica runs it; they skip each other's rows.
 func RunBackgroundTasks(ctx context.Context, env *Env) {
 	var wg sync.WaitGroup
-	every := func(interval time.Duration, what string, chore func(context.Context, *store.Store) error) {
+	every := func(interval time.Duration, what string, task func(context.Context, *store.Store) error) {
 		wg.Go(func() {
-			pace.Every(ctx, interval, env.Log, what, func(ctx context.Context) error { return chore(ctx, env.Store) })
+			pace.Every(ctx, interval, env.Log, what, func(ctx context.Context) error { return task(ctx, env.Store) })
 		})
 	}
-	gatePoll := 250 * time.Millisecond
+	waiterPoll := 250 * time.Millisecond
 	if !env.Config.ChangesHardware() && env.Config.SiteExplorer.MachinesCreatedPerRun == 0 {
-		gatePoll = 5 * time.Second // only waiters from earlier settings are left
+		waiterPoll = 5 * time.Second // only waiters from earlier settings are left
 	}
-	every(gatePoll, "call the waiters at gates", callWaiters)
+	every(waiterPoll, "wake the BMCs that wait for a slot", wakeWaiters)
 	every(2*time.Second, "take over expired claims", expireClaims)
 	every(2*time.Second, "fold counts", foldCounts)
 	every(10*time.Minute, "trim history", trimHistory)
 	wg.Wait()
 }
 
-func callWaiters(ctx context.Context, st *store.Store) error {
+func wakeWaiters(ctx context.Context, st *store.Store) error {
 	if waiting, err := st.WaiterExists(ctx); err != nil || !waiting {
 		return err
 	}
-	return st.Do(ctx, nil, func(ctx context.Context, tx *store.Tx) error {
-		if mine, err := tx.TryLock(ctx, "gates"); err != nil || !mine {
-			return err
-		}
+	return st.DoExclusive(ctx, "gates", func(ctx context.Context, tx *store.Tx) error {
 		called, err := tx.WaiterCall(ctx)
 		for _, w := range called {
 			tx.Wake(w.Phase, w.MAC, 0)
@@ -58,12 +55,7 @@ func expireClaims(ctx context.Context, st *store.Store) error {
 }
 
 func foldCounts(ctx context.Context, st *store.Store) error {
-	return st.Do(ctx, nil, func(ctx context.Context, tx *store.Tx) error {
-		if mine, err := tx.TryLock(ctx, "counts"); err != nil || !mine {
-			return err
-		}
-		return tx.CountFold(ctx)
-	})
+	return st.DoExclusive(ctx, "counts", func(ctx context.Context, tx *store.Tx) error { return tx.CountFold(ctx) })
 }
 
 func trimHistory(ctx context.Context, st *store.Store) error {

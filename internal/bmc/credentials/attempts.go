@@ -1,6 +1,9 @@
 package credentials
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Accepted records that a login worked. That also resets the BMC's own count of failures.
 func (l *Logins) Accepted(c Candidate) {
@@ -35,18 +38,18 @@ func (l *Logins) Unsent(c Candidate) {
 }
 
 // Unjudged records that a login was sent, and was neither accepted nor rejected. It stays
-// counted, unless it is the one that works and the BMC replied with some other error, as
-// one does that is still starting.
+// counted, unless it is the known login and the BMC replied with some other error, as
+// a BMC does while it starts.
 func (l *Logins) Unjudged(c Candidate, replied bool, now time.Time) {
 	if replied && l.State.isKnown(c) && !l.State.Doubted {
 		l.Unsent(c)
 	}
 	delete(l.State.Switched, c.ID) // or a broken session service would shut out Basic authentication for good
-	l.lose(now)
+	l.giveUpOnVerdicts(now)
 }
 
-// lose gives up on the verdicts that are outstanding. Their cool-down starts now.
-func (l *Logins) lose(now time.Time) {
+// giveUpOnVerdicts starts the cool-down of the attempts whose verdicts are outstanding.
+func (l *Logins) giveUpOnVerdicts(now time.Time) {
 	for i := range l.State.Attempts {
 		if a := &l.State.Attempts[i]; !a.Rejected && !a.Lost {
 			a.At, a.Lost = now, true
@@ -60,4 +63,30 @@ func (s *State) setRejected(id string, at time.Time) {
 		s.Rejected = map[string]time.Time{}
 	}
 	s.Rejected[id] = at
+}
+
+// Failures are logins that failed in a row.
+type Failures struct {
+	Count int
+	Last  time.Time
+}
+
+// adoptionID stands for a login that `muster expected adopt` sent. The service does not know which it was.
+const adoptionID = "adoption"
+
+// ByAdoption reports an attempt that is not the service's own.
+func (a Attempt) ByAdoption() bool { return a.ID == adoptionID }
+
+// countAdoption brings the attempts up to date with the adoption's failures, since a BMC counts both together.
+func (l *Logins) countAdoption(now time.Time) {
+	s, last := &l.State, l.Adoption.Last
+	counted := slices.ContainsFunc(s.Attempts, Attempt.ByAdoption)
+	s.Attempts = slices.DeleteFunc(s.Attempts, Attempt.ByAdoption)
+	if !last.After(s.Forgiven) || !counted && !now.Before(last.Add(l.Config.Credentials.Cooldown.Duration)) {
+		return
+	}
+	for range l.Adoption.Count {
+		s.Attempts = append(s.Attempts, Attempt{ID: adoptionID, At: last, Rejected: true})
+	}
+	slices.SortStableFunc(s.Attempts, func(a, b Attempt) int { return a.At.Compare(b.At) })
 }

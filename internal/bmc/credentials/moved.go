@@ -1,3 +1,0 @@
-package credentials
-
-type Ladder = Logins

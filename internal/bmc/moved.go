@@ -1,0 +1,5 @@
+package bmc
+
+import "github.com/muster/muster/pkg/redfish"
+
+var ClassOf = redfish.ClassOf

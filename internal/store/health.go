@@ -1,0 +1,152 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/muster/muster/internal/model/metrics"
+)
+
+// durableCommits makes a session's commits wait for the disk, since a DHCP ACK follows one. Any value
+// but off is kept, and fixed for the session so that a reload of the server's files cannot turn it off.
+// When the server's own value changes, the watch renews the sessions, so a stricter value still takes hold.
+const durableCommits = `
+SELECT set_config('synchronous_commit', coalesce(nullif(current_setting('synchronous_commit'), 'off'), 'on'), false)`
+
+// serverState is what the server says of itself to a session that has set nothing.
+type serverState struct {
+	readOnly, noFsync bool
+	synchronousCommit string
+	// hasStandbys says that commits can be made to wait for a standby.
+	hasStandbys bool
+	// commitsStuck says that a commit of any replica has been waiting for a standby for seconds.
+	commitsStuck bool
+}
+
+func readServerState(ctx context.Context, conn *pgconn.PgConn) (serverState, error) {
+	row, err := rawRow(ctx, conn, `SELECT current_setting('transaction_read_only'), current_setting('fsync'),
+		current_setting('synchronous_commit'), current_setting('synchronous_standby_names'),
+		CASE WHEN current_setting('synchronous_standby_names') <> '' THEN EXISTS (
+			SELECT FROM pg_stat_get_activity(NULL)
+			WHERE application_name = 'muster' AND wait_event = 'SyncRep' AND query_start < now() - interval '5s') END`)
+	if err != nil {
+		return serverState{}, err
+	}
+	return serverState{
+		readOnly:          string(row[0]) == "on",
+		noFsync:           string(row[1]) == "off",
+		synchronousCommit: string(row[2]),
+		hasStandbys:       len(row[3]) > 0,
+		commitsStuck:      string(row[4]) == "t",
+	}, nil
+}
+
+func (s serverState) notes() (notes []string) {
+	switch {
+	case s.synchronousCommit == "off":
+		notes = append(notes, "PostgreSQL has synchronous_commit off, which could lose an acknowledged lease, "+
+			"so Muster turns it on for its own sessions")
+	case s.synchronousCommit == "local" && s.hasStandbys:
+		notes = append(notes, "PostgreSQL has synchronous_commit set to local, "+
+			"so a failover can lose an acknowledged lease: set it to on")
+	}
+	if s.commitsStuck {
+		notes = append(notes, ErrNoStandby.Error()+": bring one back, or change synchronous_standby_names")
+	}
+	return notes
+}
+
+// Notes returns what an operator should know of the server. It asks the server nothing.
+func (s *Store) Notes() (notes []string) {
+	if state := s.watch.state.Load(); state != nil {
+		notes = state.notes()
+	}
+	if s.diskFull.lately() {
+		notes = append(notes, ErrDiskFull.Error()+": free some space")
+	}
+	return notes
+}
+
+var (
+	// ErrReadOnly says that the server answers but can store nothing, as a standby does.
+	ErrReadOnly = errors.New("PostgreSQL is read-only")
+	// ErrNoStandby says that the server answers but finishes no commit.
+	ErrNoStandby = errors.New("PostgreSQL's commits wait for a synchronous standby")
+	// ErrDiskFull says that the server answers but has no space for what it is given.
+	ErrDiskFull = errors.New("PostgreSQL's disk is full")
+)
+
+// Ping reports whether the database answers and takes writes. A busy pool is no outage,
+// so when it has no connection to spare, the watch's last answer counts.
+func (s *Store) Ping(ctx context.Context) error {
+	if s.diskFull.lately() {
+		return ErrDiskFull
+	}
+	lost := s.watch.lost.Load()
+	// The pool alone cannot tell: a new connection may work, while those in use hang on another server.
+	if watching := lost == nil && s.watch.state.Load() != nil; watching {
+		if err := s.watch.confirm(ctx); err != nil {
+			return err
+		}
+		if s.watch.state.Load().commitsStuck {
+			return ErrNoStandby
+		}
+	}
+	if stat := s.pool.Stat(); stat.AcquiredConns() >= stat.MaxConns() {
+		if lost != nil {
+			return *lost
+		}
+		return nil
+	}
+	var readOnly string
+	err := s.pool.QueryRow(ctx, "SHOW transaction_read_only").Scan(&readOnly)
+	if readOnly == "on" {
+		return ErrReadOnly
+	}
+	return err
+}
+
+// diskFullFor is how long a refused write counts. Work that was refused is tried again well within it,
+// and a write that passes proves nothing, since it may have fitted in a page that was there already.
+const diskFullFor = 5 * time.Second
+
+// diskFull remembers when the server last refused a write for the lack of space.
+type diskFull struct{ last atomic.Pointer[time.Time] }
+
+// observe adds to the driver's handler of the server's errors.
+func (d *diskFull) observe(next pgconn.PgErrorHandler) pgconn.PgErrorHandler {
+	return func(conn *pgconn.PgConn, err *pgconn.PgError) bool {
+		if err.Code == "53100" {
+			d.last.Store(new(time.Now()))
+		}
+		return next(conn, err)
+	}
+}
+
+func (d *diskFull) lately() bool {
+	last := d.last.Load()
+	return last != nil && time.Since(*last) < diskFullFor
+}
+
+// Allowance returns how many connections the server grants this role in this database,
+// for all replicas together.
+func (s *Store) Allowance(ctx context.Context) (n int, _ error) {
+	err := s.pool.QueryRow(ctx, `SELECT least(
+		current_setting('max_connections')::integer - current_setting('superuser_reserved_connections')::integer,
+		(SELECT nullif(rolconnlimit, -1) FROM pg_roles WHERE rolname = session_user),
+		(SELECT nullif(datconnlimit, -1) FROM pg_database WHERE datname = current_database()))`).Scan(&n)
+	return n, err
+}
+
+// ScrapePool sends the figures of this replica's connections. It uses no connection itself.
+func (s *Store) ScrapePool(out metrics.Scrape) {
+	stat := s.pool.Stat()
+	out.Count(metrics.Connections, int64(stat.AcquiredConns()), "busy")
+	out.Count(metrics.Connections, int64(stat.IdleConns()), "idle")
+	out.Count(metrics.ConnectionLimit, int64(stat.MaxConns()))
+	out.Value(metrics.ConnectionWait, stat.EmptyAcquireWaitTime().Seconds())
+}
