@@ -42,7 +42,7 @@ func TestPageDemoNamesItsFaults(t *testing.T) {
 		named = append(named, fmt.Sprint(f.What, ": ", f.Reason))
 	}
 	const want = "wrong password: unauthorized, uncabled DPU: dpu_not_found, mistyped MAC: awaiting_dhcp, " +
-		"serial mismatch: serial_mismatch, stranger: missing_credentials, silent BMC: connection_timeout"
+		"serial mismatch: serial_mismatch, unlisted device: missing_credentials, silent BMC: connection_timeout"
 	if got := strings.Join(named, ", "); got != want || r.Hosts != 2 || r.DPUs != 4 {
 		t.Errorf("%d hosts and %d DPUs are ready, and the faults are %s", r.Hosts, r.DPUs, got)
 	}

@@ -61,7 +61,8 @@ func TestEveryCommandHasAnExampleThatParses(t *testing.T) {
 		for line := range strings.Lines(strings.ReplaceAll(cmd.Example, "\\\n", " ")) {
 			for _, args := range musterCalls(line) {
 				path, err := parseCall(args)
-				if shown = shown || path == cmd.CommandPath(); err != nil {
+				shown = shown || path == cmd.CommandPath()
+				if err != nil {
 					t.Errorf("%s: %v", strings.TrimSpace(line), err)
 				}
 			}

@@ -1,5 +1,6 @@
 // Package bench measures ingestion: the real service in processes of its own, against the
-// simulator in this one, over real UDP and TLS, on a fresh and durable database.
+// simulator in this process, over real UDP and TLS, on a fresh and durable database.
+// Begin with Run, and then read measure in run.go, which lists the steps of one run.
 package bench
 
 import (
@@ -27,14 +28,14 @@ type Options struct {
 	Hosts []int
 	// Changes turns on every change to hardware.
 	Changes bool
-	// Repeats is how many runs each size gets. The one with the median created time is reported.
+	// Repeats is how many runs each size gets. The run with the median created time is reported.
 	Repeats  int
 	Replicas int
 	// Cycle, if set, has the cycle engine take the place of every role but DHCP.
 	Cycle *cycle.Knobs
-	// Database and NATS name servers to use in place of private ones.
+	// Database and NATS name servers to use in place of private servers.
 	Database, NATS string
-	// SeparateNATS keeps the private NATS out of the service, as several replicas do anyway.
+	// SeparateNATS runs the private NATS in its own process. With several replicas it always does.
 	SeparateNATS bool
 	// Environ holds MUSTER_* variables for the service; see With.
 	Environ []string
@@ -116,7 +117,8 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 		}
 		report.Runs = append(report.Runs, median(results))
 	}
-	report.Exponent = exponent(slices.DeleteFunc(slices.Clone(report.Runs), func(r *Result) bool { return r.CreatedSeconds == 0 }))
+	finished := slices.DeleteFunc(slices.Clone(report.Runs), func(r *Result) bool { return r.CreatedSeconds == 0 })
+	report.Exponent = exponent(finished)
 	return report, nil
 }
 
@@ -134,10 +136,11 @@ func median(results []*Result) *Result {
 
 // exponent fits a line to log time against log size. It is nil without two sizes.
 func exponent(runs []*Result) *float64 {
-	var n, sumX, sumY, sumXX, sumXY float64
+	n := float64(len(runs))
+	var sumX, sumY, sumXX, sumXY float64
 	for _, r := range runs {
 		x, y := math.Log(float64(r.Endpoints)), math.Log(r.CreatedSeconds)
-		n, sumX, sumY, sumXX, sumXY = n+1, sumX+x, sumY+y, sumXX+x*x, sumXY+x*y
+		sumX, sumY, sumXX, sumXY = sumX+x, sumY+y, sumXX+x*x, sumXY+x*y
 	}
 	if !slices.ContainsFunc(runs, func(r *Result) bool { return r.Endpoints != runs[0].Endpoints }) {
 		return nil

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"encoding/json"
 	"math"
 	"slices"
 	"testing"
@@ -83,6 +84,20 @@ func TestChangesAreTheDemos(t *testing.T) {
 	if got.Init != want.Init || !got.Firmware.Autoupdate || got.Credentials.Rotate != want.Credentials.Rotate ||
 		len(got.Credentials.SitePassword) != len(want.Credentials.SitePassword) {
 		t.Errorf("got %+v", got)
+	}
+	// Nothing else may differ either.
+	want, err = config.Parse("test", []byte(demo.Settings), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	demo.EnableChanges(want)
+	want.Credentials.SitePassword = got.Credentials.SitePassword
+	exported := func(c *config.Config) string {
+		data, _ := json.Marshal(c)
+		return string(data)
+	}
+	if exported(want) == "" || exported(got) != exported(want) {
+		t.Errorf("got  %s\nwant %s", exported(got), exported(want))
 	}
 }
 

@@ -2,11 +2,11 @@ package bench
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 
 	"github.com/muster/muster/internal/config"
@@ -31,21 +31,23 @@ func (r *run) configure(ctx context.Context) (file string, _ error) {
 	}
 	var models string
 	if r.Changes || r.Fleet.OldFirmware > 0 {
-		if models, err = sim.WriteFirmware(filepath.Join(r.dir, "firmware")); err != nil {
+		models, err = sim.WriteFirmware(filepath.Join(r.dir, "firmware"))
+		if err != nil {
 			return "", err
 		}
 	}
-	file, key, settings := filepath.Join(r.dir, "muster.toml"), filepath.Join(r.dir, "key"), []byte(demo.Settings+models)
+	file, key := filepath.Join(r.dir, "muster.toml"), filepath.Join(r.dir, "key")
+	settings := []byte(demo.Settings + models)
 	if err := errors.Join(os.WriteFile(file, settings, 0o600), secrets.Generate(key)); err != nil {
 		return "", err
 	}
 	own := []string{
-		"MUSTER_DATABASE_URL=" + database, "MUSTER_NATS_URL=" + nats, "MUSTER_CREDENTIALS_KEY_FILE=" + key, "MUSTER_DHCP_LISTEN=" + dhcp.String(),
-		fmt.Sprint("MUSTER_DHCP_RELAY_PORT=", r.fleet.RelayPort()), fmt.Sprint("MUSTER_DHCP_CLIENT_PORT=", r.fleet.RelayPort()),
-		fmt.Sprint("MUSTER_SITE_EXPLORER_OVERRIDE_TARGET_PORT=", r.fleet.Port()),
+		variable("database.url", database), variable("nats.url", nats), variable("credentials.key_file", key),
+		variable("dhcp.listen", dhcp), variable("site_explorer.override_target_port", r.fleet.Port()),
+		variable("dhcp.relay_port", r.fleet.RelayPort()), variable("dhcp.client_port", r.fleet.RelayPort()),
 	}
 	if r.Fleet.Proxy {
-		own = append(own, fmt.Sprint("MUSTER_SITE_EXPLORER_BMC_PROXY=127.0.0.1:", r.fleet.Port()))
+		own = append(own, variable("site_explorer.bmc_proxy", fmt.Sprint("127.0.0.1:", r.fleet.Port())))
 	}
 	if r.Changes {
 		own = append(own, changeVariables()...)
@@ -55,25 +57,14 @@ func (r *run) configure(ctx context.Context) (file string, _ error) {
 	return file, err
 }
 
-// changeVariables returns what demo.EnableChanges sets, so that the two commands cannot drift apart.
-func changeVariables() (environ []string) {
-	changed := config.Default()
-	demo.EnableChanges(changed)
-	before := reflect.ValueOf(config.Default()).Elem()
-	for table, values := range reflect.ValueOf(changed).Elem().Fields() {
-		if values.Kind() != reflect.Struct {
-			continue
-		}
-		for field, value := range values.Fields() {
-			if !field.IsExported() || reflect.DeepEqual(value.Interface(), before.FieldByName(table.Name).FieldByName(field.Name).Interface()) {
-				continue
-			}
-			text := fmt.Sprint(value)
-			if value.Kind() == reflect.String {
-				text = value.String() // a password would print masked
-			}
-			environ = append(environ, variable(table.Tag.Get("toml")+"."+field.Tag.Get("toml"), text))
-		}
+// changeVariables turns on what demo.EnableChanges does. A test keeps the two in step.
+func changeVariables() []string {
+	environ := []string{variable("credentials.rotate", "site"), variable("credentials.site_password", "Aa1-"+rand.Text()[:12])}
+	for _, key := range []string{
+		"changes.repair_clock", "changes.set_dpu_mode", "firmware_global.autoupdate",
+		"init.apply_bios", "init.network_boot", "init.power", "init.wait_for_dhcp",
+	} {
+		environ = append(environ, variable(key, true))
 	}
 	return environ
 }

@@ -21,7 +21,7 @@ const (
 	EngineCycle Engine = "cycle"
 )
 
-// ingestInCycles switches the fleet on, and runs the cycle engine. That runs in this process,
+// ingestInCycles switches the fleet on, and runs the cycle engine. The engine runs in this process,
 // because it must see that the simulator is at rest before it skips a wait.
 func (r *run) ingestInCycles(ctx context.Context, result *Result, before reading) error {
 	own := map[string]*dto.MetricFamily{}
@@ -30,11 +30,14 @@ func (r *run) ingestInCycles(ctx context.Context, result *Result, before reading
 			return err
 		}
 		cycles := 0
-		result.Cycle, err = cycle.Run(ctx, s, r.fleet, cycle.Options{Knobs: *r.Cycle, Limit: r.Limit, OnCycle: func(c cycle.Cycle) {
-			if cycles++; cycles%10 == 0 {
-				r.Progress("Cycle %d, at %.0f s on the model's clock, took %.1f s and created %d hosts.", cycles, c.StartSeconds, c.Seconds, c.HostsCreated)
+		onCycle := func(c cycle.Cycle) {
+			cycles++
+			if cycles%10 == 0 {
+				r.Progress("Cycle %d, at %.0f s on the model's clock, took %.1f s and created %d hosts.",
+					cycles, c.StartSeconds, c.Seconds, c.HostsCreated)
 			}
-		}})
+		}
+		result.Cycle, err = cycle.Run(ctx, s, r.fleet, cycle.Options{Knobs: *r.Cycle, Limit: r.Limit, OnCycle: onCycle})
 		if err != nil {
 			return err
 		}
@@ -49,7 +52,8 @@ func (r *run) ingestInCycles(ctx context.Context, result *Result, before reading
 	}
 	model := result.Cycle
 	result.TimedOut, result.ElapsedSeconds = model.Outcome != cycle.Finished, model.RealSeconds
-	if result.Reached, err = r.counts(ctx); err != nil {
+	result.Reached, err = r.counts(ctx)
+	if err != nil {
 		return err
 	}
 	after, err := r.readSettled(ctx, phaseCounts{inventory.PhaseDHCP: result.Reached[inventory.PhaseDHCP]})
@@ -58,12 +62,13 @@ func (r *run) ingestInCycles(ctx context.Context, result *Result, before reading
 	}
 	after.metrics = append(after.metrics, own)
 	result.count(before, after)
-	result.Processes[len(result.Processes)-1].Name, result.PeakRSSBytes = "simulator and engine", 0
+	result.Processes[len(result.Processes)-1].Name = "simulator and engine"
+	result.PeakRSSBytes = 0
 	result.RedfishRequests = r.fleet.Stats().Requests
 	if err := r.survey(ctx, result, after.metrics); err != nil {
 		return err
 	}
-	// The survey's times are real ones. A time that was not reached stays 0.
+	// Replace the real times with those on the model's clock. A time that was not reached stays 0.
 	created, ready := demo.Milestones(model.Phases, r.fleet.FirstPacket())
 	if result.CreatedSeconds > 0 {
 		result.CreatedSeconds = created

@@ -26,7 +26,7 @@ import (
 	"github.com/muster/muster/internal/util/heap"
 )
 
-// floorPlan is the work of the bare client, which runs as a process of its own as the service does.
+// floorPlan is the work of the bare client, which runs in its own process, as the service does.
 type floorPlan struct {
 	Concurrency int                 `json:"concurrency"`
 	Proxy       string              `json:"proxy"`
@@ -45,25 +45,27 @@ const FloorCommand = "floor"
 
 // floor has the bare client make the explorer's requests to every healthy BMC that took part in the ingestion.
 func (r *run) floor(ctx context.Context, result *Result, requests map[string][]string) error {
-	plan := floorPlan{Concurrency: r.cfg.SiteExplorer.ConcurrentExplorations * r.Replicas, Proxy: r.cfg.SiteExplorer.BMCProxy, Requests: requests}
+	plan := floorPlan{Proxy: r.cfg.SiteExplorer.BMCProxy, Requests: requests}
+	plan.Concurrency = r.cfg.SiteExplorer.ConcurrentExplorations * r.Replicas
 	if r.Cycle != nil {
 		plan.Concurrency = r.Cycle.ConcurrentExplorations
 	}
-	for _, b := range r.cast.healthy {
+	for _, b := range r.groups.healthy {
 		login := base64.StdEncoding.EncodeToString([]byte(b.Username + ":" + b.Password()))
 		plan.Targets = append(plan.Targets, floorTarget{netip.AddrPortFrom(b.Addr(), r.fleet.Port()), b.Model(), login})
 	}
 	before := r.fleet.Stats().Requests
-	var complaint bytes.Buffer
+	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, r.Binary, "bench", FloorCommand)
-	cmd.Stdin, cmd.Stderr = bytes.NewReader(store.JSON(plan)), &complaint
-	cmd.Env = []string{} // as bare as a replica's
+	cmd.Stdin, cmd.Stderr = bytes.NewReader(store.JSON(plan)), &stderr
+	cmd.Env = []string{} // It inherits no variables, like a replica.
 	out, err := cmd.Output()
 	if err != nil {
-		return fmt.Errorf("the wire floor: %w: %s", err, &complaint)
+		return fmt.Errorf("the wire floor: %w: %s", err, &stderr)
 	}
 	result.FloorRequests = r.fleet.Stats().Requests - before
-	result.Processes = append(result.Processes, Usage{Name: "floor client", CPUSeconds: (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()})
+	cpu := cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	result.Processes = append(result.Processes, Usage{Name: "floor client", CPUSeconds: cpu.Seconds()})
 	result.FloorSeconds, err = strconv.ParseFloat(strings.TrimSpace(string(out)), 64)
 	return err
 }
@@ -100,12 +102,13 @@ func (p *floorPlan) visit(ctx context.Context, target floorTarget) error {
 	}
 	defer tcp.Close()
 	defer context.AfterFunc(ctx, func() { _ = tcp.Close() })()
-	// The same cheap key exchange as the explorer's, and the simulator's certificate is self-signed.
+	// The key exchange is the same cheap kind as the explorer's. The simulator's certificate is self-signed.
 	conn := tls.Client(tcp, &tls.Config{InsecureSkipVerify: true, CurvePreferences: []tls.CurveID{tls.X25519}})
 	reader := bufio.NewReader(conn)
 	served := 0
 	for _, uri := range p.Requests[target.Model] {
-		if _, err := fmt.Fprintf(conn, "GET %s HTTP/1.1\r\nHost: %s\r\nAuthorization: Basic %s\r\n\r\n", uri, target.Address, target.Login); err != nil {
+		const request = "GET %s HTTP/1.1\r\nHost: %s\r\nAuthorization: Basic %s\r\n\r\n"
+		if _, err := fmt.Fprintf(conn, request, uri, target.Address, target.Login); err != nil {
 			return err
 		}
 		resp, err := http.ReadResponse(reader, nil)
@@ -113,7 +116,7 @@ func (p *floorPlan) visit(ctx context.Context, target floorTarget) error {
 			return err
 		}
 		_, err = io.Copy(io.Discard, resp.Body)
-		if err = errors.Join(err, resp.Body.Close()); err != nil {
+		if err := errors.Join(err, resp.Body.Close()); err != nil {
 			return err
 		}
 		switch {

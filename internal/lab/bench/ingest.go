@@ -4,14 +4,13 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"net/netip"
 	"time"
 
+	"github.com/muster/muster/internal/lab/demo"
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/operator"
-	"github.com/muster/muster/internal/operator/command"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -21,8 +20,10 @@ func (r *run) ingest(ctx context.Context) (*Result, error) {
 	if err := r.importFleet(ctx); err != nil {
 		return nil, err
 	}
-	if r.fleet.SetAside(true, r.cast.troubled...); len(r.cast.troubled) > 0 {
-		result.Faults = &Faults{HangingBMCs: len(r.cast.hanging), HealthyHosts: len(r.fleet.Hosts()), SlowHosts: []SlowHost{}}
+	r.fleet.SetAside(true, r.groups.impaired...)
+	if len(r.groups.impaired) > 0 {
+		healthy := len(r.fleet.Hosts())
+		result.Faults = &Faults{HangingBMCs: len(r.groups.hanging), HealthyHosts: healthy, SlowHosts: []SlowHost{}}
 	}
 	before, err := r.read(ctx)
 	if err != nil {
@@ -35,12 +36,13 @@ func (r *run) ingest(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	began := time.Now()
-	err = r.awaitReady(ctx, r.cast.healthy, func(phases phaseCounts) bool {
+	err = r.awaitReady(ctx, r.groups.healthy, func(phases phaseCounts) bool {
 		result.ElapsedSeconds, result.Reached = time.Since(began).Seconds(), phases
 		result.Curve = append(result.Curve, Sample{result.ElapsedSeconds, phases})
 		return r.Limit == 0 || time.Since(began) < r.Limit
 	})
-	if result.TimedOut = errors.Is(err, errGaveUp); err != nil && !result.TimedOut {
+	result.TimedOut = errors.Is(err, errGaveUp)
+	if err != nil && !result.TimedOut {
 		return nil, err
 	}
 	after, err := r.readSettled(ctx, result.Reached)
@@ -63,24 +65,27 @@ func (r *Result) count(before, after reading) {
 	}
 }
 
-// survey takes the figures that the database holds. The rows come first, since the others read more.
+// survey takes the figures that the database holds. It counts rows first, since its other queries read more rows.
 func (r *run) survey(ctx context.Context, result *Result, scraped scrapes) (err error) {
-	lingers := !result.TimedOut && r.Cycle == nil && (len(r.cast.troubled) > 0 || r.Rest > 0 || r.Late > 0)
-	if lingers {
+	keepsRunning := !result.TimedOut && r.Cycle == nil && (len(r.groups.impaired) > 0 || r.Rest > 0 || r.Late > 0)
+	if keepsRunning {
 		err = r.pause(ctx, statisticsDelay)
-	} else if err = r.stopReplicas(); err == nil {
-		err = r.awaitSessionsEnd(ctx)
+	} else {
+		err = r.stopAndAwaitStatistics(ctx)
 	}
 	if err != nil {
 		return err
 	}
-	if result.DBRows, err = r.rows(ctx); err != nil {
+	result.DBRows, err = r.rows(ctx)
+	if err != nil {
 		return err
 	}
-	if result.CreatedSeconds, err = r.lastLeft(ctx, inventory.PhaseCreation, r.cast.healthy); err != nil {
+	result.CreatedSeconds, err = r.lastLeft(ctx, inventory.PhaseCreation, r.groups.healthy)
+	if err != nil {
 		return err
 	}
-	if result.ReadySeconds, err = r.lastLeft(ctx, inventory.PhaseInit, r.cast.healthy); err != nil {
+	result.ReadySeconds, err = r.lastLeft(ctx, inventory.PhaseInit, r.groups.healthy)
+	if err != nil {
 		return err
 	}
 	return r.withSite(ctx, func(s operator.Site) error {
@@ -89,22 +94,24 @@ func (r *run) survey(ctx context.Context, result *Result, scraped scrapes) (err 
 			return err
 		}
 		result.Machines = status.Machines[inventory.KindHost].Ready + status.Machines[inventory.KindDPU].Ready
-		// A service that runs on may move a slow host between the scrape and the query.
+		// A service that is still running may move a slow host between the scrape and the query.
 		const tries = 10
 		for try := 1; ; try++ {
-			if lingers {
-				if scraped, err = r.scrape(ctx); err != nil {
+			if keepsRunning {
+				scraped, err = r.scrape(ctx)
+				if err != nil {
 					return err
 				}
 			}
-			if result.Phases, err = s.Timings(ctx); err != nil || result.TimedOut {
+			result.Phases, err = s.Timings(ctx)
+			if err != nil || result.TimedOut {
 				return err
 			}
 			sums, err := r.phaseSums(ctx)
 			if err != nil {
 				return err
 			}
-			if err := scraped.agree(result.Phases, sums); err == nil || !lingers || try == tries {
+			if err := scraped.agree(result.Phases, sums); err == nil || !keepsRunning || try == tries {
 				return err
 			}
 			if err := r.pause(ctx, pollInterval); err != nil {
@@ -114,34 +121,33 @@ func (r *run) survey(ctx context.Context, result *Result, scraped scrapes) (err 
 	})
 }
 
-// importFleet also lets the service take in the import, as it has long before a real site is powered on.
+// importFleet also waits until the service has processed the import, as it would have long before
+// a real site is powered on.
 func (r *run) importFleet(ctx context.Context) error {
 	var (
 		file  bytes.Buffer
 		began time.Time
 	)
-	if err := errors.Join(r.fleet.WriteExpected(&file), r.sql.QueryRow(ctx, `SELECT now()`).Scan(&began)); err != nil {
+	err := errors.Join(r.fleet.WriteExpected(&file), r.sql.QueryRow(ctx, `SELECT now()`).Scan(&began))
+	if err != nil {
 		return err
 	}
-	err := r.withSite(ctx, func(s operator.Site) error {
-		_, err := s.Import(ctx, "the simulator's inventory", file.Bytes(), command.ImportOptions{})
+	err = r.withSite(ctx, func(s site.Site) error {
+		_, err := s.Import(ctx, "the simulator's inventory", file.Bytes(), site.ImportOptions{})
 		return err
 	})
-	// The cycle engine heeds no due marks.
-	for busy := r.Cycle == nil; busy && err == nil; {
-		const query = `SELECT EXISTS (SELECT FROM due WHERE cause = 'event' AND at >= $1)`
-		err = errors.Join(r.pause(ctx, pollInterval), r.sql.QueryRow(ctx, query, began).Scan(&busy))
+	if err != nil || r.Cycle != nil { // The cycle engine ignores due rows.
+		return err
 	}
-	return err
+	return r.poll(ctx, func() (bool, error) {
+		busy, err := r.exists(ctx, `SELECT FROM due WHERE cause = 'event' AND at >= $1`, began)
+		return !busy, err
+	})
 }
 
 var errGaveUp = errors.New("gave up")
 
-// patience is the longest that a working service leaves every count as it is.
-func (r *run) patience() time.Duration {
-	f := r.Fleet
-	return time.Minute + r.cfg.SiteExplorer.RunInterval.Duration + 50*f.Latency + 2*(f.FlashTime+f.ResetTime+f.BootTime)
-}
+func (r *run) patience() time.Duration { return demo.Patience(r.cfg, r.Fleet) }
 
 // awaitReady polls until the BMCs are ready. It returns errGaveUp if goOn says no before that.
 func (r *run) awaitReady(ctx context.Context, bmcs []*sim.BMC, goOn func(phaseCounts) bool) error {
@@ -159,7 +165,7 @@ func (r *run) awaitReady(ctx context.Context, bmcs []*sim.BMC, goOn func(phaseCo
 		}
 		more := goOn(phases)
 		// The counters are cheap, but do not say which BMCs they count.
-		if phases[inventory.PhaseInit].Done >= int64(len(bmcs)) && phases[inventory.PhaseInit] != last[inventory.PhaseInit] {
+		if now := phases[inventory.PhaseInit]; now.Done >= int64(len(bmcs)) && now != last[inventory.PhaseInit] {
 			if ready, err := r.lastLeft(ctx, inventory.PhaseInit, bmcs); err != nil || ready != 0 {
 				return err
 			}
@@ -176,15 +182,11 @@ func (r *run) awaitReady(ctx context.Context, bmcs []*sim.BMC, goOn func(phaseCo
 }
 
 func (r *run) stuck(ctx context.Context, waited time.Duration) error {
-	return r.withSite(ctx, func(s operator.Site) error {
-		stuck := fmt.Errorf("nothing has moved for %s", waited.Round(time.Second))
+	return r.withSite(ctx, func(s site.Site) error {
 		status, err := s.Status(ctx)
 		if err != nil {
-			return errors.Join(stuck, err)
+			return demo.StuckError(waited, nil, err)
 		}
-		for _, r := range status.Reasons {
-			stuck = errors.Join(stuck, fmt.Errorf("%d %s with %s: %s", r.Count, r.State, r.Reason, r.Action))
-		}
-		return stuck
+		return demo.StuckError(waited, status.Reasons)
 	})
 }

@@ -17,8 +17,10 @@ type phaseCounts = map[inventory.Phase]client.PhaseCounts
 // counts reads the progress counters alone, so its cost does not grow with the fleet.
 func (r *run) counts(ctx context.Context) (phaseCounts, error) {
 	rows, _ := r.sql.Query(ctx, `SELECT name,
-		coalesce(sum(n) FILTER (WHERE state = 'done'), 0)::bigint, coalesce(sum(n) FILTER (WHERE state = 'pending'), 0)::bigint,
-		coalesce(sum(n) FILTER (WHERE state = 'blocked'), 0)::bigint, coalesce(sum(n) FILTER (WHERE state = 'skipped'), 0)::bigint
+		coalesce(sum(n) FILTER (WHERE state = 'done'), 0)::bigint,
+		coalesce(sum(n) FILTER (WHERE state = 'pending'), 0)::bigint,
+		coalesce(sum(n) FILTER (WHERE state = 'blocked'), 0)::bigint,
+		coalesce(sum(n) FILTER (WHERE state = 'skipped'), 0)::bigint
 		FROM (SELECT * FROM counts UNION ALL SELECT * FROM count_deltas) c WHERE scope = 'progress' GROUP BY name`)
 	var (
 		phases = phaseCounts{}
@@ -32,7 +34,8 @@ func (r *run) counts(ctx context.Context) (phaseCounts, error) {
 	return phases, err
 }
 
-// lastLeft returns the seconds from the first DHCP packet until all the BMCs were done with a phase, or 0 if some are not.
+// lastLeft returns the seconds from the first DHCP packet until all the BMCs were done with a phase,
+// or 0 if some are not.
 func (r *run) lastLeft(ctx context.Context, phase inventory.Phase, bmcs []*sim.BMC) (float64, error) {
 	macs := make([]string, len(bmcs))
 	for i, b := range bmcs {
@@ -42,12 +45,13 @@ func (r *run) lastLeft(ctx context.Context, phase inventory.Phase, bmcs []*sim.B
 		done      int
 		last, now time.Time
 	)
-	err := r.sql.QueryRow(ctx, `SELECT count(*), coalesce(max(left_at), now()) FROM unnest($2::text[]::macaddr[]) AS b (mac) JOIN progress USING (mac)
+	err := r.sql.QueryRow(ctx, `SELECT count(*), coalesce(max(left_at), now())
+		FROM unnest($2::text[]::macaddr[]) AS b (mac) JOIN progress USING (mac)
 		WHERE phase = $1 AND state = 'done'`, string(phase), macs).Scan(&done, &last)
 	if err != nil || done < len(bmcs) {
 		return 0, err
 	}
-	// A server on another machine has another clock. A difference that the round trip explains is none.
+	// A server on another machine has its own clock. Correct for any offset that the round trip does not explain.
 	asked := time.Now()
 	err = r.sql.QueryRow(ctx, `SELECT clock_timestamp()`).Scan(&now)
 	if trip := time.Since(asked); now.Before(asked.Add(-time.Microsecond)) || now.After(asked.Add(trip)) {
@@ -61,7 +65,8 @@ type phaseSum struct{ wait, work float64 }
 
 func (r *run) phaseSums(ctx context.Context) (map[inventory.Phase]phaseSum, error) {
 	rows, _ := r.sql.Query(ctx, `SELECT phase,
-		sum(greatest(0, extract(epoch FROM started_at - entered_at)))::float8, sum(greatest(0, extract(epoch FROM left_at - started_at)))::float8
+		sum(greatest(0, extract(epoch FROM started_at - entered_at)))::float8,
+		sum(greatest(0, extract(epoch FROM left_at - started_at)))::float8
 		FROM progress WHERE state = 'done' GROUP BY phase`)
 	var (
 		sums  = map[inventory.Phase]phaseSum{}
@@ -75,19 +80,28 @@ func (r *run) phaseSums(ctx context.Context) (map[inventory.Phase]phaseSum, erro
 	return sums, err
 }
 
-// statisticsDelay is how long an idle session may keep its statistics to itself, and a second more.
+// statisticsDelay is how long an idle session may wait before it reports its statistics, plus a second.
 const statisticsDelay = 11 * time.Second
 
-// awaitSessionsEnd is for a service that has stopped: a session reports its last statistics as it ends.
-func (r *run) awaitSessionsEnd(ctx context.Context) error {
-	for open := true; open; {
-		const query = `SELECT EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'muster')`
-		if err := r.sql.QueryRow(ctx, query).Scan(&open); err != nil {
+// stopAndAwaitStatistics stops the service and waits for its sessions, which report their statistics as they end.
+func (r *run) stopAndAwaitStatistics(ctx context.Context) error {
+	if err := r.stopReplicas(); err != nil {
+		return err
+	}
+	for {
+		open, err := r.exists(ctx,
+			`SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'muster'`)
+		pace.Sleep(ctx, pollInterval)
+		if err != nil || !open {
 			return err
 		}
-		pace.Sleep(ctx, pollInterval)
 	}
-	return nil
+}
+
+// exists reports whether a query finds any row.
+func (r *run) exists(ctx context.Context, query string, args ...any) (found bool, _ error) {
+	err := r.sql.QueryRow(ctx, "SELECT EXISTS ("+query+")", args...).Scan(&found)
+	return found, err
 }
 
 // rows reads PostgreSQL's count of rows read and written.

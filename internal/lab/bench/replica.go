@@ -3,7 +3,9 @@ package bench
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"os/exec"
 	"syscall"
@@ -44,10 +46,11 @@ func (r *run) startReplica(ctx context.Context, name string, args []string) erro
 	if err != nil {
 		return err
 	}
-	api := address.String()
-	p := &replica{name: name, api: api, cmd: exec.CommandContext(context.WithoutCancel(ctx), r.Binary, args...), ended: make(chan struct{})}
+	p := &replica{name: name, api: address.String(), ended: make(chan struct{})}
+	p.cmd = exec.CommandContext(context.WithoutCancel(ctx), r.Binary, args...)
 	// Nothing is inherited: a MUSTER_* variable of the caller's could name a real site's database.
-	p.cmd.Env, p.cmd.Stderr = append([]string{"MUSTER_API_LISTEN=" + api}, r.Environ...), &p.log
+	p.cmd.Env = append([]string{variable("api.listen", p.api)}, r.Environ...)
+	p.cmd.Stderr = &p.log
 	if err := p.cmd.Start(); err != nil {
 		return err
 	}
@@ -59,15 +62,25 @@ func (r *run) startReplica(ctx context.Context, name string, args []string) erro
 	}()
 	r.replicas = append(r.replicas, p)
 	r.undo(p.stop)
-	for !isReady(ctx, api) {
+	return r.poll(ctx, func() (bool, error) {
+		_, err := p.get(ctx, "/readyz")
+		return err == nil, nil
+	})
+}
+
+// poll repeats a check until it reports done or fails.
+func (r *run) poll(ctx context.Context, check func() (done bool, _ error)) error {
+	for {
+		if done, err := check(); done || err != nil {
+			return err
+		}
 		if err := r.pause(ctx, pollInterval); err != nil {
 			return err
 		}
 	}
-	return nil
 }
 
-// pause sleeps, and fails if the run was called off or a replica has ended.
+// pause sleeps, and fails if the run was cancelled or a replica has ended.
 func (r *run) pause(ctx context.Context, d time.Duration) error {
 	if !pace.Sleep(ctx, d) {
 		return ctx.Err()
@@ -82,7 +95,7 @@ func (r *run) pause(ctx context.Context, d time.Duration) error {
 	return nil
 }
 
-// stopReplicas may be called again. The clean-up adds the log of one that failed.
+// stopReplicas may be called more than once. A failed replica's log is added to the error during clean-up.
 func (r *run) stopReplicas() error {
 	for _, p := range r.replicas {
 		if p.stop() != nil {
@@ -98,13 +111,20 @@ func (p *replica) stop() error {
 	return p.result
 }
 
-func isReady(ctx context.Context, api string) bool {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+api+"/readyz", nil)
+func (p *replica) get(ctx context.Context, path string) ([]byte, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+p.api+path, nil)
 	if err != nil {
-		return false
+		return nil, err
 	}
-	resp, err := http.DefaultClient.Do(req)
-	return err == nil && resp.Body.Close() == nil && resp.StatusCode == http.StatusOK
+	resp, err := (&http.Client{Timeout: time.Minute}).Do(req)
+	if err != nil {
+		return nil, err
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusOK {
+		return nil, errors.New(resp.Status)
+	}
+	return io.ReadAll(resp.Body)
 }
 
 var replicaPorts = freeport.Range{First: 30000, Last: 32767}

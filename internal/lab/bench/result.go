@@ -87,22 +87,22 @@ type PhaseErrors struct {
 	Failed  int64 `json:"failed"`
 }
 
-// Usage is what one process took. A replica's includes NATS if that is embedded, and
-// PostgreSQL's is that of all its processes.
+// Usage is the CPU time and memory of one process. A replica's includes an embedded NATS, and
+// PostgreSQL's covers all its processes.
 type Usage struct {
 	Name         string  `json:"name"`
 	CPUSeconds   float64 `json:"cpu_seconds"`
 	PeakRSSBytes int64   `json:"peak_rss_bytes,omitempty"`
 }
 
-// Faults describes a run with hanging or slow BMCs. A healthy host has none, nor have its DPUs.
+// Faults describes a run with hanging or slow BMCs. A host is healthy if neither it nor its DPUs have such a BMC.
 type Faults struct {
 	HangingBMCs  int        `json:"hanging_bmcs"`
 	HealthyHosts int        `json:"healthy_hosts"`
 	SlowHosts    []SlowHost `json:"slow_hosts"`
 }
 
-// SlowHost says whether a host with a slow BMC got in, and how long after the first DHCP packet.
+// SlowHost says whether a host with a slow BMC was created, and how long after the first DHCP packet.
 type SlowHost struct {
 	MAC            inventory.MAC `json:"bmc_mac"`
 	Created        bool          `json:"created"`

@@ -3,7 +3,6 @@ package bench
 import (
 	"context"
 	"errors"
-	"net/netip"
 	"os"
 	"slices"
 	"sync"
@@ -19,12 +18,12 @@ import (
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/metrics"
 	"github.com/muster/muster/internal/operator"
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/internal/server/embedded"
 	"github.com/muster/muster/internal/store"
 )
 
-// pollInterval affects no reported time: those are the ones that the service stored.
+// pollInterval affects no reported time: the times come from what the service stored.
 const pollInterval = 250 * time.Millisecond
 
 // run is one ingestion, and all that it has started.
@@ -34,12 +33,12 @@ type run struct {
 	dir      string
 	cfg      *config.Config
 	fleet    *sim.Fleet
-	cast     cast
+	groups   groups
 	postgres *embedded.Postgres
 	sql      *pgx.Conn
 	replicas []*replica
 	undos    []func() error
-	// The ids are 0 for a server that has no process of its own on this machine.
+	// A process id is 0 for a server that has no process of its own on this machine.
 	postgresPID, natsPID int
 }
 
@@ -56,7 +55,7 @@ func measure(ctx context.Context, opts Options) (_ *Result, err error) {
 		return nil, err
 	}
 	recordings := map[string]func() []string{}
-	for _, b := range r.cast.healthy {
+	for _, b := range r.groups.healthy {
 		if recordings[b.Model()] == nil {
 			recordings[b.Model()] = b.Record()
 		}
@@ -84,58 +83,66 @@ func measure(ctx context.Context, opts Options) (_ *Result, err error) {
 }
 
 func (r *run) start(ctx context.Context) (err error) {
-	if r.dir, err = os.MkdirTemp("", "muster-bench-"); err != nil {
+	r.dir, err = os.MkdirTemp("", "muster-bench-")
+	if err != nil {
 		return err
 	}
 	r.undo(func() error { return os.RemoveAll(r.dir) })
 	fleet := r.Fleet
-	if fleet.Hosts += r.Late; r.Changes {
-		fleet.HostGateway = netip.MustParseAddr("127.80.0.1") // the admin segment of demo.Settings
+	fleet.Hosts += r.Late
+	if r.Changes {
+		fleet.HostGateway = demo.AdminGateway
 	}
-	if r.fleet, err = sim.New(fleet); err != nil {
+	r.fleet, err = sim.New(fleet)
+	if err != nil {
 		return err
 	}
 	r.undo(r.fleet.Close)
-	if r.cast, err = newCast(r.fleet, r.Options); err != nil {
+	r.groups, err = newGroups(r.fleet, r.Options)
+	if err != nil {
 		return err
 	}
 	file, err := r.configure(ctx)
 	if err != nil {
 		return err
 	}
-	if r.postgresPID = r.findPostgres(ctx); r.postgresPID == 0 && r.Rest > 0 {
+	r.postgresPID = r.findPostgres(ctx)
+	if r.postgresPID == 0 && r.Rest > 0 {
 		return errors.New("--rest needs a PostgreSQL whose processes show in this machine's /proc")
 	}
 	return r.startReplicas(ctx, file)
 }
 
-// withSite looks at the service's database from this process.
+// withSite opens the service's database from this process.
 func (r *run) withSite(ctx context.Context, fn func(operator.Site) error) (err error) {
 	env := &worker.Env{Config: r.cfg, Metrics: metrics.New(), Log: zap.NewNop()}
-	if env.Key, err = secrets.Load(r.cfg.Credentials.KeyFile); err != nil {
+	env.Key, err = secrets.Load(r.cfg.Credentials.KeyFile)
+	if err != nil {
 		return err
 	}
-	if env.Store, err = store.Open(ctx, r.cfg.Database.URL, r.cfg.Database.MaxConnections, env.Metrics); err != nil {
+	env.Store, err = store.Open(ctx, r.cfg.Database.URL, r.cfg.Database.MaxConnections, env.Metrics)
+	if err != nil {
 		return err
 	}
 	defer env.Store.Close()
 	return fn(operator.NewSite(env))
 }
 
-// check also fails if hardware that is still set aside has a machine.
+// check also fails if hardware that is still excluded from the fleet has a machine.
 func (r *run) check(ctx context.Context, _ *Result) error {
 	return r.withSite(ctx, func(s operator.Site) error {
 		return errors.Join(demo.CheckInventory(ctx, s, r.fleet), demo.CheckHardware(s, r.fleet))
 	})
 }
 
-// finish leaves the machine to the floor.
+// finish stops the service and the database, so that they take no CPU from the measurement of the wire floor.
 func (r *run) finish(result *Result) error {
 	if err := r.stopReplicas(); err != nil {
 		return err
 	}
-	result.Lowered = service.Lowered(r.replicas[0].log.String())
-	if result.PerEndpoint = result.perEndpoint(); r.postgres == nil {
+	result.Lowered = server.Lowered(r.replicas[0].log.String())
+	result.PerEndpoint = result.perEndpoint()
+	if r.postgres == nil {
 		return nil
 	}
 	return r.postgres.Stop()

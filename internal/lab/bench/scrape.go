@@ -1,13 +1,12 @@
 package bench
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"math"
-	"net/http"
 	"slices"
-	"time"
 
 	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
@@ -35,43 +34,31 @@ func (r *run) scrape(ctx context.Context) (all scrapes, _ error) {
 }
 
 func (p *replica) scrape(ctx context.Context) (map[string]*dto.MetricFamily, error) {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+p.api+"/metrics", nil)
+	body, err := p.get(ctx, "/metrics")
 	if err != nil {
 		return nil, err
-	}
-	resp, err := http.DefaultClient.Do(req)
-	if err != nil {
-		return nil, err
-	}
-	defer resp.Body.Close()
-	if resp.StatusCode != http.StatusOK {
-		return nil, errors.New(resp.Status)
 	}
 	parser := expfmt.NewTextParser(model.UTF8Validation)
-	return parser.TextToMetricFamilies(resp.Body)
+	return parser.TextToMetricFamilies(bytes.NewReader(body))
 }
 
-// readSettled allows for what follows a commit: the metrics count it, and the relay publishes its events.
-func (r *run) readSettled(ctx context.Context, phases phaseCounts) (reading, error) {
-	const tries = 10
-	for try := 1; ; try++ {
-		var unpublished bool
-		if err := r.sql.QueryRow(ctx, `SELECT EXISTS (SELECT FROM outbox)`).Scan(&unpublished); err != nil {
-			return reading{}, err
+// readSettled waits briefly for what follows a commit: the metrics count it, and the relay publishes its events.
+func (r *run) readSettled(ctx context.Context, phases phaseCounts) (now reading, _ error) {
+	triesLeft := 10
+	err := r.poll(ctx, func() (bool, error) {
+		triesLeft--
+		unpublished, err := r.exists(ctx, `SELECT FROM outbox`)
+		if err != nil {
+			return false, err
 		}
-		now, err := r.read(ctx)
+		now, err = r.read(ctx)
 		behind := slices.ContainsFunc(inventory.Phases(), func(phase inventory.Phase) bool {
-			return min(now.metrics.histogram(waitMetric, phase).count, now.metrics.histogram(workMetric, phase).count) < phases[phase].Done
+			wait, work := now.metrics.histogram(waitMetric, phase), now.metrics.histogram(workMetric, phase)
+			return min(wait.count, work.count) < phases[phase].Done
 		})
-		if err != nil || !behind && !unpublished || try == tries {
-			return now, err
-		}
-		if err := r.pause(ctx, pollInterval); err != nil {
-			return now, err
-		}
-	}
+		return !behind && !unpublished || triesLeft == 0, err
+	})
+	return now, err
 }
 
 // series returns every replica's series of a metric that have all the given label values.
@@ -125,7 +112,7 @@ func (s scrapes) histogram(name string, phase inventory.Phase) histogram {
 		h.count += int64(m.GetHistogram().GetSampleCount())
 		h.sum += m.GetHistogram().GetSampleSum()
 		for _, b := range m.GetHistogram().GetBucket() {
-			if !math.IsInf(b.GetUpperBound(), 1) { // only the text format spells that one out
+			if !math.IsInf(b.GetUpperBound(), 1) { // Only the text format lists the +Inf bucket.
 				h.atMost[b.GetUpperBound()] += int64(b.GetCumulativeCount())
 			}
 		}
@@ -138,7 +125,8 @@ func (h histogram) allows(quantile, value float64) bool {
 	const rounding = 1e-6 // the database keeps microseconds
 	rank := quantile*float64(h.count-1) + 1
 	for bound, n := range h.atMost {
-		if value < bound-rounding && float64(n) < math.Floor(rank) || value > bound+rounding && float64(n) >= math.Ceil(rank) {
+		if value < bound-rounding && float64(n) < math.Floor(rank) ||
+			value > bound+rounding && float64(n) >= math.Ceil(rank) {
 			return false
 		}
 	}
@@ -148,16 +136,17 @@ func (h histogram) allows(quantile, value float64) bool {
 // agree compares the phases' histograms with what the database says of the same BMCs.
 func (s scrapes) agree(phases []client.Timing, sums map[inventory.Phase]phaseSum) error {
 	var errs []error
+	fail := func(format string, args ...any) { errs = append(errs, fmt.Errorf(format, args...)) }
 	for _, t := range phases {
 		compare := func(name string, sum, p50, p99 float64) {
 			const share, floor = 0.01, 0.001
 			switch h := s.histogram(name, t.Phase); {
 			case h.count != t.Done:
-				errs = append(errs, fmt.Errorf("%s counts %d BMCs in %s, and the database %d", name, h.count, t.Phase, t.Done))
+				fail("%s counts %d BMCs in %s, and the database %d", name, h.count, t.Phase, t.Done)
 			case math.Abs(h.sum-sum) > share*sum+floor:
-				errs = append(errs, fmt.Errorf("%s adds up to %.3f s in %s, and the database to %.3f s", name, h.sum, t.Phase, sum))
+				fail("%s adds up to %.3f s in %s, and the database to %.3f s", name, h.sum, t.Phase, sum)
 			case !h.allows(0.5, p50) || !h.allows(0.99, p99):
-				errs = append(errs, fmt.Errorf("the buckets of %s in %s rule out a p50 of %.3f s with a p99 of %.3f s", name, t.Phase, p50, p99))
+				fail("the buckets of %s in %s rule out a p50 of %.3f s with a p99 of %.3f s", name, t.Phase, p50, p99)
 			}
 		}
 		compare(waitMetric, sums[t.Phase].wait, t.WaitP50, t.WaitP99)

@@ -24,32 +24,36 @@ import (
 
 // database returns the URL of an empty database whose commits are durable.
 func (r *run) database(ctx context.Context) (_ string, err error) {
-	target := r.Database
-	if target == "" {
-		if r.postgres, err = embedded.StartPostgres(ctx, r.dir, zap.NewNop()); err != nil {
-			return "", err
-		}
-		r.undo(r.postgres.Stop)
-		target = r.postgres.URL()
-	} else if target, err = r.createDatabase(ctx); err != nil {
+	target, err := r.emptyDatabase(ctx)
+	if err != nil {
 		return "", err
 	}
-	if r.sql, err = pgx.Connect(ctx, target); err != nil {
+	r.sql, err = pgx.Connect(ctx, target)
+	if err != nil {
 		return "", err
 	}
 	r.undo(func() error { return r.sql.Close(context.WithoutCancel(ctx)) })
-	// The benchmark's own polling should not count as rows. Only a superuser may say so.
+	// The benchmark's own polling should not count as rows. This fails, harmlessly, unless the user is a superuser.
 	_, _ = r.sql.Exec(ctx, `SET track_counts = off`)
 	var durable bool
-	err = r.sql.QueryRow(ctx, `SELECT current_setting('fsync') = 'on' AND current_setting('synchronous_commit') <> 'off'`).Scan(&durable)
+	const query = `SELECT current_setting('fsync') = 'on' AND current_setting('synchronous_commit') <> 'off'`
+	err = r.sql.QueryRow(ctx, query).Scan(&durable)
 	if err == nil && !durable {
 		err = errors.New("the database has fsync or synchronous_commit off, which would flatter the result")
 	}
 	return target, err
 }
 
-// createDatabase leaves the named database alone, and makes one beside it.
-func (r *run) createDatabase(ctx context.Context) (string, error) {
+// emptyDatabase starts a private PostgreSQL, or else makes a new database beside the one that --database names.
+func (r *run) emptyDatabase(ctx context.Context) (_ string, err error) {
+	if r.Database == "" {
+		r.postgres, err = embedded.StartPostgres(ctx, r.dir, zap.NewNop())
+		if err != nil {
+			return "", err
+		}
+		r.undo(r.postgres.Stop)
+		return r.postgres.URL(), nil
+	}
 	u, err := url.Parse(r.Database)
 	if err != nil || u.Scheme == "" {
 		return "", errors.New("--database is no postgres:// URL")
@@ -69,7 +73,7 @@ func (r *run) createDatabase(ctx context.Context) (string, error) {
 		return err
 	})
 	query := u.Query()
-	query.Del("dbname") // these would outrank the path
+	query.Del("dbname") // These parameters would override the path.
 	query.Del("database")
 	u.Path, u.RawQuery = "/"+name, query.Encode()
 	return u.String(), nil
@@ -93,7 +97,8 @@ func (r *run) nats(ctx context.Context) (string, error) {
 		return "", err
 	}
 	if _, err := js.Stream(ctx, bus.Stream); !errors.Is(err, jetstream.ErrStreamNotFound) {
-		return "", fmt.Errorf("--nats: %w", cmp.Or(err, errors.New("it has a stream "+bus.Stream+", which may be a real site's: use another account")))
+		inUse := errors.New("it has a stream " + bus.Stream + ", which may be a real site's: use another account")
+		return "", fmt.Errorf("--nats: %w", cmp.Or(err, inUse))
 	}
 	r.undo(func() error {
 		if err := js.DeleteStream(context.WithoutCancel(ctx), bus.Stream); !errors.Is(err, jetstream.ErrStreamNotFound) {
@@ -107,11 +112,11 @@ func (r *run) nats(ctx context.Context) (string, error) {
 // NATSCommand is the hidden subcommand of `bench` that calls ServeNATS.
 const NATSCommand = "nats"
 
-// startNATS gives NATS a process of its own, so that its CPU and memory are nobody else's.
+// startNATS gives NATS a process of its own, so that its CPU time and memory are measured apart.
 func (r *run) startNATS(ctx context.Context) (string, error) {
-	var complaint bytes.Buffer
+	var stderr bytes.Buffer
 	cmd := exec.CommandContext(context.WithoutCancel(ctx), r.Binary, "bench", NATSCommand, r.dir)
-	cmd.Stderr = &complaint
+	cmd.Stderr = &stderr
 	in, err := cmd.StdinPipe()
 	if err != nil {
 		return "", err
@@ -126,7 +131,7 @@ func (r *run) startNATS(ctx context.Context) (string, error) {
 	r.natsPID = cmd.Process.Pid
 	r.undo(func() error {
 		if err := errors.Join(in.Close(), cmd.Wait()); err != nil {
-			return fmt.Errorf("NATS: %w\n%s", err, &complaint)
+			return fmt.Errorf("NATS: %w\n%s", err, &stderr)
 		}
 		return nil
 	})

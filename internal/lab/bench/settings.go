@@ -13,15 +13,19 @@ import (
 // Settings maps keys such as dhcp.shards to values, as a variable would give them.
 type Settings map[string]string
 
-// safetyWaits are no tuning settings, but a simulator whose hardware takes seconds needs them shortened too.
+// safetyWaits are not tuning settings, but simulated hardware takes only seconds, so they may be shortened too.
 func safetyWaits(cfg *config.Config) Settings {
-	return Settings{"changes.power_on_interval": cfg.Changes.PowerOnInterval.String(), "changes.settle_time": cfg.Changes.SettleTime.String()}
+	return Settings{
+		"changes.power_on_interval": cfg.Changes.PowerOnInterval.String(),
+		"changes.settle_time":       cfg.Changes.SettleTime.String(),
+	}
 }
 
-// besideCycleKeys are the service's settings that mean something under the cycle engine.
-var besideCycleKeys = []string{"database.max_connections", "dhcp.shards"}
+// keysUnderCycle are the service's settings that still apply under the cycle engine.
+var keysUnderCycle = []string{"database.max_connections", "dhcp.shards"}
 
-// Environ returns the service's variables. It refuses whatever could point the service at anything but the simulator.
+// Environ returns the service's variables. It takes only tuning settings, since any other
+// key could point the service at something other than the simulator.
 func (s Settings) Environ() (environ []string, _ error) {
 	keys := append(config.TuningKeys(), slices.Sorted(maps.Keys(safetyWaits(config.Default())))...)
 	for _, key := range slices.Sorted(maps.Keys(s)) {
@@ -33,8 +37,8 @@ func (s Settings) Environ() (environ []string, _ error) {
 	return environ, nil
 }
 
-func variable(key, value string) string {
-	return "MUSTER_" + strings.ToUpper(strings.ReplaceAll(key, ".", "_")) + "=" + value
+func variable(key string, value any) string {
+	return "MUSTER_" + strings.ToUpper(strings.ReplaceAll(key, ".", "_")) + "=" + fmt.Sprint(value)
 }
 
 // With returns the options with some settings of the service, or knobs of the cycle engine, changed.
@@ -42,7 +46,7 @@ func (o Options) With(settings Settings) (Options, error) {
 	if o.Cycle != nil {
 		o.Cycle, settings = new(*o.Cycle), maps.Clone(settings)
 		for _, key := range slices.Sorted(maps.Keys(settings)) {
-			if slices.Contains(besideCycleKeys, key) {
+			if slices.Contains(keysUnderCycle, key) {
 				continue
 			}
 			if err := o.Cycle.Set(key, settings[key]); err != nil {
@@ -63,11 +67,12 @@ func (o Options) Settings() (Settings, error) {
 		return nil, err
 	}
 	service := cfg.Tuning()
-	if maps.Copy(service, safetyWaits(cfg)); o.Cycle == nil {
+	maps.Copy(service, safetyWaits(cfg))
+	if o.Cycle == nil {
 		return service, nil
 	}
 	all := o.Cycle.Settings()
-	for _, key := range besideCycleKeys {
+	for _, key := range keysUnderCycle {
 		all[key] = service[key]
 	}
 	return all, nil

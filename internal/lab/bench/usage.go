@@ -22,11 +22,13 @@ type reading struct {
 }
 
 func (r *run) read(ctx context.Context) (now reading, err error) {
-	if now.metrics, err = r.scrape(ctx); err != nil {
+	now.metrics, err = r.scrape(ctx)
+	if err != nil {
 		return now, err
 	}
 	for i, p := range r.replicas {
-		now.processes = append(now.processes, Usage{p.name, now.metrics[i : i+1].sum("process_cpu_seconds_total"), peakRSS(p.cmd.Process.Pid)})
+		seconds := now.metrics[i : i+1].sum("process_cpu_seconds_total")
+		now.processes = append(now.processes, Usage{p.name, seconds, peakRSS(p.cmd.Process.Pid)})
 	}
 	if seconds, err := familyCPU(r.natsPID); err == nil {
 		now.processes = append(now.processes, Usage{"nats", seconds, peakRSS(r.natsPID)})
@@ -60,7 +62,7 @@ func peakRSS(pid int) int64 {
 	if err != nil {
 		return 0
 	}
-	status, _ := p.NewStatus() // it stays 0
+	status, _ := p.NewStatus() // On failure, the figure stays 0.
 	return int64(status.VmHWM)
 }
 

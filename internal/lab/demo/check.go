@@ -36,7 +36,7 @@ func CheckInventory(ctx context.Context, s operator.Site, fleet *sim.Fleet) erro
 	return checkMachines(ctx, s, fleet.BMCs())
 }
 
-// checkMachines wants these BMCs to be machines, and no others.
+// checkMachines checks that exactly these BMCs are machines.
 func checkMachines(ctx context.Context, s operator.Site, bmcs []*sim.BMC) error {
 	machines := map[inventory.MAC]client.Machine{}
 	if err := s.EachMachine(ctx, func(m client.Machine) { machines[m.BMCMAC] = m }); err != nil {
@@ -46,13 +46,16 @@ func checkMachines(ctx context.Context, s operator.Site, bmcs []*sim.BMC) error 
 	f.want(len(machines) == len(bmcs), "%d machines for %d BMCs", len(machines), len(bmcs))
 	for _, b := range bmcs {
 		m := machines[b.MAC]
-		if f.want(m.ID != uuid.Nil, "%s has no machine", b.MAC); m.ID == uuid.Nil {
+		f.want(m.ID != uuid.Nil, "%s has no machine", b.MAC)
+		if m.ID == uuid.Nil {
 			continue
 		}
-		f.want(m.Kind == b.Kind && m.Serial == inventory.NormalizeSerial(b.Serial), "%s is %s %s, not %s %s", b.MAC, b.Kind, b.Serial, m.Kind, m.Serial)
+		f.want(m.Kind == b.Kind && m.Serial == inventory.NormalizeSerial(b.Serial),
+			"%s is %s %s, not %s %s", b.MAC, b.Kind, b.Serial, m.Kind, m.Serial)
 		f.want(m.BMCIP == b.Addr(), "%s is at %s, not %s", b.MAC, b.Addr(), m.BMCIP)
 		f.want(len(m.DPUIDs) == len(b.DPUs), "%s has %d DPUs, not %d", b.MAC, len(b.DPUs), len(m.DPUIDs))
-		f.want(b.Kind != inventory.KindHost || m.BootMAC == b.BootMAC, "%s boots from %q, not %q", b.MAC, b.BootMAC, m.BootMAC)
+		f.want(b.Kind != inventory.KindHost || m.BootMAC == b.BootMAC,
+			"%s boots from %q, not %q", b.MAC, b.BootMAC, m.BootMAC)
 		for i, d := range b.DPUs {
 			dpu := machines[d.MAC]
 			f.want(dpu.HostID == m.ID, "DPU %s is in host %s, not in %s", d.MAC, m.ID, dpu.HostID)
@@ -77,12 +80,15 @@ func checkBMCs(s operator.Site, stats sim.Stats, bmcs []*sim.BMC) error {
 	f.want(stats.BMCResetsDuringFlash == 0, "%d BMCs were reset during a flash", stats.BMCResetsDuringFlash)
 	f.want(stats.UploadsDuringFlash == 0, "%d images were sent during a flash", stats.UploadsDuringFlash)
 	for _, b := range bmcs {
-		password := map[config.Rotation]inventory.Password{config.RotateSite: cfg.Credentials.SitePassword, config.RotateUnique: s.Key.Derive(b.MAC)}
+		password := map[config.Rotation]inventory.Password{
+			config.RotateSite: cfg.Credentials.SitePassword, config.RotateUnique: s.Key.Derive(b.MAC),
+		}
 		if want, rotated := password[cfg.Credentials.Rotate]; rotated {
 			f.want(b.Password() == string(want), "%s does not have the %s password", b.MAC, cfg.Credentials.Rotate)
 		}
 		f.want(!cfg.Firmware.Autoupdate || b.FirmwareCurrent(), "%s runs %v", b.MAC, b.Firmware())
-		f.want(!cfg.Changes.RepairClock || b.ClockSkew().Abs() <= cfg.Changes.MaxClockSkew.Duration, "%s is %s off", b.MAC, b.ClockSkew())
+		f.want(!cfg.Changes.RepairClock || b.ClockSkew().Abs() <= cfg.Changes.MaxClockSkew.Duration,
+			"%s is %s off", b.MAC, b.ClockSkew())
 		switch b.Kind {
 		case inventory.KindHost:
 			f.want(!cfg.Init.NetworkBoot || b.BootsFromNetwork(), "%s does not boot from the network", b.MAC)

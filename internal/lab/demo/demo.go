@@ -1,4 +1,5 @@
-// Package demo runs the service against a simulated site, in one process.
+// Package demo runs the service against a simulated site, in one process, and checks the result against
+// the simulator. Begin with Start and Demo.Ingest. The benchmark and the tests share its settings and checks.
 package demo
 
 import (
@@ -8,14 +9,14 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"net/netip"
 	"os"
 	"syscall"
 	"time"
 
+	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/operator/command"
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/internal/util/pace"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
@@ -26,7 +27,7 @@ type Options struct {
 	Fleet sim.Options
 	// Changes turns on every change to hardware.
 	Changes bool
-	// Faults plants a few typical ones, in a fleet that has passed CheckFaults.
+	// Faults plants a few typical faults. The fleet must have passed CheckFaults.
 	Faults  bool
 	Version string
 	Log     io.Writer
@@ -38,7 +39,7 @@ type Demo struct {
 	dir     string
 	fleet   *sim.Fleet
 	planted planted
-	service *service.Service
+	service *server.Service
 	stop    context.CancelFunc
 }
 
@@ -51,24 +52,27 @@ func Start(ctx context.Context, opts Options) (_ *Demo, err error) {
 			err = errors.Join(err, d.Close())
 		}
 	}()
-	if d.dir, err = os.MkdirTemp("", "muster-demo-"); err != nil {
+	d.dir, err = os.MkdirTemp("", "muster-demo-")
+	if err != nil {
 		return nil, err
 	}
-	opts.Fleet.HostGateway = netip.MustParseAddr("127.80.0.1")
-	if d.fleet, err = sim.New(opts.Fleet); err != nil {
+	opts.Fleet.HostGateway = AdminGateway
+	d.fleet, err = sim.New(opts.Fleet)
+	if err != nil {
 		return nil, err
 	}
 	cfg, err := d.configure()
 	if err != nil {
 		return nil, err
 	}
-	log, err := service.NewLog(cfg.Log, opts.Log)
+	log, err := server.NewLog(cfg.Log, opts.Log)
 	if err != nil {
 		return nil, err
 	}
-	// The usual port lets other commands find the demo unaided, but any will do.
+	// On the default port, other commands find the demo without --server. If it is taken, any port will do.
 	for _, cfg.API.Listen = range []string{cfg.API.Listen, "127.0.0.1:0"} {
-		if d.service, err = service.Start(ctx, cfg, service.Options{Version: opts.Version, Log: log}); !errors.Is(err, syscall.EADDRINUSE) {
+		d.service, err = server.Start(ctx, cfg, server.Options{Version: opts.Version, Log: log})
+		if !errors.Is(err, syscall.EADDRINUSE) {
 			break
 		}
 	}
@@ -82,7 +86,7 @@ func Start(ctx context.Context, opts Options) (_ *Demo, err error) {
 	if opts.Faults {
 		d.planted = plant(d.fleet)
 	}
-	entries, err := d.planted.spoil(file.Bytes())
+	entries, err := d.planted.addMistakes(file.Bytes())
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +102,8 @@ func (d *Demo) BMCs() int { return len(d.fleet.BMCs()) }
 
 // Close stops everything and removes the data.
 func (d *Demo) Close() (err error) {
-	if d.stop(); d.service != nil {
+	d.stop()
+	if d.service != nil {
 		err = d.service.Wait()
 	}
 	if d.fleet != nil {
@@ -128,12 +133,13 @@ func (d *Demo) Ingest(ctx context.Context, progress func(*client.Status)) (*Resu
 	if err := d.fleet.Start(d.service.DHCP); err != nil {
 		return nil, err
 	}
-	sound := d.planted.sound(d.fleet)
-	status, err := d.await(ctx, int64(len(sound)), progress)
+	healthy := d.planted.healthy(d.fleet)
+	status, err := d.await(ctx, int64(len(healthy)), progress)
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(checkMachines(ctx, d.service.Site, sound), checkBMCs(d.service.Site, d.fleet.Stats(), sound)); err != nil {
+	err = errors.Join(checkMachines(ctx, d.service.Site, healthy), checkBMCs(d.service.Site, d.fleet.Stats(), healthy))
+	if err != nil {
 		return nil, err
 	}
 	count := func(kind inventory.Kind) int64 { return status.Machines[kind].Ready }
@@ -156,11 +162,10 @@ func Milestones(phases []client.Timing, start time.Time) (created, ready float64
 	return since[inventory.PhaseCreation], since[inventory.PhaseInit]
 }
 
-// await wants so many BMCs to be ready, and every fault to be named. It gives up when
-// nothing has moved for longer than the hardware explains.
+// await waits until total BMCs are ready and the service reports every planted fault.
 func (d *Demo) await(ctx context.Context, total int64, progress func(*client.Status)) (*client.Status, error) {
-	s, fleet := d.service.Site, d.opts.Fleet
-	patience := time.Minute + s.Config.SiteExplorer.RunInterval.Duration + 50*fleet.Latency + 2*(fleet.FlashTime+fleet.ResetTime+fleet.BootTime)
+	s := d.service.Site
+	patience := Patience(s.Config, d.opts.Fleet)
 	var (
 		last  map[inventory.Phase]client.PhaseCounts
 		moved time.Time
@@ -170,25 +175,38 @@ func (d *Demo) await(ctx context.Context, total int64, progress func(*client.Sta
 		if err != nil {
 			return nil, err
 		}
-		var unnamed []error
+		var unreported []error
 		ready := status.Phases[inventory.PhaseInit].Done == total
 		if ready {
-			if unnamed, err = d.planted.unnamed(ctx, s); err != nil {
+			unreported, err = d.planted.unreported(ctx, s)
+			if err != nil {
 				return nil, err
 			}
 		}
-		switch progress(status); {
-		case ready && len(unnamed) == 0:
+		progress(status)
+		switch {
+		case ready && len(unreported) == 0:
 			return status, nil
 		case !maps.Equal(last, status.Phases):
 			last, moved = status.Phases, time.Now()
 		case time.Since(moved) > patience:
-			stuck := append([]error{fmt.Errorf("nothing has moved for %s", patience)}, unnamed...)
-			for _, r := range status.Reasons {
-				stuck = append(stuck, fmt.Errorf("%d %s with %s: %s", r.Count, r.State, r.Reason, r.Action))
-			}
-			return nil, errors.Join(stuck...)
+			return nil, StuckError(patience, status.Reasons, unreported...)
 		}
 	}
 	return nil, ctx.Err()
+}
+
+// Patience is the longest that a working service leaves every count unchanged, given the fleet's delays.
+func Patience(cfg *config.Config, fleet sim.Options) time.Duration {
+	hardware := 50*fleet.Latency + 2*(fleet.FlashTime+fleet.ResetTime+fleet.BootTime)
+	return time.Minute + cfg.SiteExplorer.RunInterval.Duration + hardware
+}
+
+// StuckError says that an ingestion has stopped moving, and for which reasons.
+func StuckError(waited time.Duration, reasons []client.ReasonCount, more ...error) error {
+	errs := append([]error{fmt.Errorf("nothing has moved for %s", waited.Round(time.Second))}, more...)
+	for _, r := range reasons {
+		errs = append(errs, fmt.Errorf("%d %s with %s: %s", r.Count, r.State, r.Reason, r.Action))
+	}
+	return errors.Join(errs...)
 }

@@ -19,16 +19,16 @@ import (
 const (
 	// faultCount is how many faults are planted, each on a host of its own.
 	faultCount = 6
-	// faultTimeout shows the silent BMC sooner than the default would.
+	// faultTimeout is the request time-out. It reports the silent BMC sooner than the default would.
 	faultTimeout = 15 * time.Second
 )
 
-// Fault is something planted, and how Muster must name it.
+// Fault is a planted fault, and the reason that Muster must report for it.
 type Fault struct {
 	What   string        `json:"what"`
 	MAC    inventory.MAC `json:"mac"`
 	Reason reason.Reason `json:"reason"`
-	// Also holds the other BMCs that it keeps back.
+	// Also holds the other BMCs that the fault holds back, with their reasons.
 	Also map[inventory.MAC]reason.Reason `json:"also,omitempty"`
 }
 
@@ -37,7 +37,7 @@ type planted struct {
 	faults []Fault
 	// held are the BMCs that cannot become ready.
 	held []*sim.BMC
-	// edits spoil entries, by their true MAC. One that is cleared is left out.
+	// edits puts mistakes into entries, by their true MAC. An entry that an edit clears is left out.
 	edits map[string]func(entry map[string]any)
 }
 
@@ -64,7 +64,8 @@ func plant(fleet *sim.Fleet) planted {
 		for _, dpu := range host.DPUs {
 			f.Also[dpu.MAC] = dpusWhy
 		}
-		p.faults, p.held = append(p.faults, f), append(append(p.held, host), host.DPUs...)
+		p.faults = append(p.faults, f)
+		p.held = append(append(p.held, host), host.DPUs...)
 		return &p.faults[len(p.faults)-1]
 	}
 
@@ -75,21 +76,24 @@ func plant(fleet *sim.Fleet) planted {
 	host = next()
 	uncabled := host.DPUs[len(host.DPUs)-1]
 	uncabled.SetFaults(sim.Faults{Unplugged: true})
-	delete(hold("uncabled DPU", host, reason.DPUNotFound, reason.AwaitingHost).Also, uncabled.MAC)
+	f := hold("uncabled DPU", host, reason.DPUNotFound, reason.AwaitingHost)
+	delete(f.Also, uncabled.MAC)
 
 	host = next()
 	typo := mistype(host.MAC, fleet)
 	p.edits[host.MAC.String()] = func(e map[string]any) { e["bmc_mac_address"] = typo }
-	f := hold("mistyped MAC", host, reason.AwaitingDHCP, reason.DPUUnclaimed)
+	f = hold("mistyped MAC", host, reason.AwaitingDHCP, reason.DPUUnclaimed)
 	f.MAC, f.Also[host.MAC] = typo, reason.MissingCredentials
 
 	host = next()
-	p.edits[host.MAC.String()] = func(e map[string]any) { e["chassis_serial_number"] = fmt.Sprint(e["chassis_serial_number"], "7") }
+	p.edits[host.MAC.String()] = func(e map[string]any) {
+		e["chassis_serial_number"] = fmt.Sprint(e["chassis_serial_number"], "7")
+	}
 	p.faults = append(p.faults, Fault{What: "serial mismatch", MAC: host.MAC, Reason: reason.SerialMismatch})
 
 	host = next()
 	p.edits[host.MAC.String()] = func(e map[string]any) { clear(e) }
-	hold("stranger", host, reason.MissingCredentials, reason.DPUUnclaimed)
+	hold("unlisted device", host, reason.MissingCredentials, reason.DPUUnclaimed)
 
 	host = next()
 	host.SetFaults(sim.Faults{Hang: true})
@@ -101,14 +105,15 @@ func plant(fleet *sim.Fleet) planted {
 func mistype(mac inventory.MAC, fleet *sim.Fleet) inventory.MAC {
 	for i := len(mac) - 1; ; i-- {
 		typo := mac
-		if typo[i] ^= 0x80; !slices.ContainsFunc(fleet.BMCs(), func(b *sim.BMC) bool { return b.MAC == typo }) {
+		typo[i] ^= 0x80
+		if !slices.ContainsFunc(fleet.BMCs(), func(b *sim.BMC) bool { return b.MAC == typo }) {
 			return typo
 		}
 	}
 }
 
-// spoil puts the operator's mistakes into the simulator's inventory.
-func (p planted) spoil(file []byte) ([]byte, error) {
+// addMistakes puts the operator's mistakes into the simulator's inventory.
+func (p planted) addMistakes(file []byte) ([]byte, error) {
 	if len(p.edits) == 0 {
 		return file, nil
 	}
@@ -127,13 +132,13 @@ func (p planted) spoil(file []byte) ([]byte, error) {
 	return json.Marshal(lists)
 }
 
-// sound returns the BMCs that must become ready.
-func (p planted) sound(fleet *sim.Fleet) []*sim.BMC {
+// healthy returns the BMCs that must become ready.
+func (p planted) healthy(fleet *sim.Fleet) []*sim.BMC {
 	return slices.DeleteFunc(fleet.BMCs(), func(b *sim.BMC) bool { return slices.Contains(p.held, b) })
 }
 
-// unnamed describes each BMC that does not yet have the reason that its fault calls for.
-func (p planted) unnamed(ctx context.Context, s operator.Site) (unnamed []error, _ error) {
+// unreported describes each BMC that does not yet have the reason that its fault calls for.
+func (p planted) unreported(ctx context.Context, s operator.Site) (unreported []error, _ error) {
 	for _, f := range p.faults {
 		wanted := map[inventory.MAC]reason.Reason{f.MAC: f.Reason}
 		maps.Copy(wanted, f.Also)
@@ -147,9 +152,9 @@ func (p planted) unnamed(ctx context.Context, s operator.Site) (unnamed []error,
 				have = found.Items[0].Progress
 			}
 			if have.Reason != want && !slices.ContainsFunc(have.Alerts, func(a client.Alert) bool { return a.Reason == want }) {
-				unnamed = append(unnamed, fmt.Errorf("%s: %s has the reason %q, not %s", f.What, mac, have.Reason, want))
+				unreported = append(unreported, fmt.Errorf("%s: %s has the reason %q, not %s", f.What, mac, have.Reason, want))
 			}
 		}
 	}
-	return unnamed, nil
+	return unreported, nil
 }

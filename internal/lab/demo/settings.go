@@ -3,6 +3,7 @@ package demo
 import (
 	"crypto/rand"
 	"fmt"
+	"net/netip"
 	"path/filepath"
 
 	"github.com/muster/muster/internal/config"
@@ -33,6 +34,9 @@ prefix = "127.96.0.0/12"
 power_on_interval = "0s" # most simulated hosts are in no rack, and none shares a supply
 `
 
+// AdminGateway is the gateway of the admin segment in Settings.
+var AdminGateway = netip.MustParseAddr("127.80.0.1")
+
 func (d *Demo) configure() (*config.Config, error) {
 	models, err := sim.WriteFirmware(filepath.Join(d.dir, "firmware"))
 	if err != nil {
@@ -49,8 +53,9 @@ func (d *Demo) configure() (*config.Config, error) {
 	if d.opts.Faults {
 		cfg.SiteExplorer.RequestTimeout.Duration = faultTimeout + 2*d.opts.Fleet.Latency
 	}
-	cfg.DHCP.ClientPort = d.fleet.RelayPort()
-	cfg.DataDir, cfg.DHCP.RelayPort, cfg.SiteExplorer.OverrideTargetPort = d.dir, d.fleet.RelayPort(), d.fleet.Port()
+	cfg.DataDir = d.dir
+	cfg.DHCP.ClientPort, cfg.DHCP.RelayPort = d.fleet.RelayPort(), d.fleet.RelayPort()
+	cfg.SiteExplorer.OverrideTargetPort = d.fleet.Port()
 	if d.opts.Fleet.Proxy {
 		cfg.SiteExplorer.BMCProxy = fmt.Sprintf("127.0.0.1:%d", d.fleet.Port())
 	}
@@ -59,7 +64,8 @@ func (d *Demo) configure() (*config.Config, error) {
 
 // EnableChanges turns on every change to hardware, with a random site password.
 func EnableChanges(cfg *config.Config) {
-	cfg.Credentials.Rotate, cfg.Credentials.SitePassword = config.RotateSite, inventory.Password("Aa1-"+rand.Text()[:12])
+	cfg.Credentials.Rotate = config.RotateSite
+	cfg.Credentials.SitePassword = inventory.Password("Aa1-" + rand.Text()[:12])
 	cfg.Changes.RepairClock, cfg.Changes.SetDPUMode, cfg.Firmware.Autoupdate = true, true, true
 	cfg.Init.ApplyBIOS, cfg.Init.NetworkBoot, cfg.Init.Power, cfg.Init.WaitForDHCP = true, true, true, true
 }

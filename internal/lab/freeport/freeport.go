@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 )
 
-// Range is the ports from First to Last. It should lie below 32768, where the kernel's own
-// begin, or any other socket could be given a port between its choice and its use.
+// Range is the ports from First to Last. It should lie below 32768, where the kernel's ephemeral
+// ports begin. Otherwise another socket could be given a port between its choice and its use.
 type Range struct{ First, Last uint16 }
 
 var (

@@ -22,8 +22,8 @@ type Options struct {
 	Progress func(format string, args ...any)
 }
 
-// Run makes whatever runs the folder lacks, and writes the report. It does so too if it is
-// interrupted or some runs fail, and then returns both the report and an error.
+// Run makes whatever runs the folder lacks, and writes the report. If it is interrupted or
+// some runs fail, it still writes the report, and returns both the report and an error.
 func (c *Campaign) Run(ctx context.Context, opts Options) (_ *Report, err error) {
 	d, err := openData(opts.Dir)
 	if err != nil {
@@ -33,7 +33,8 @@ func (c *Campaign) Run(ctx context.Context, opts Options) (_ *Report, err error)
 	r := &runner{Campaign: c, Options: opts, data: d}
 	if opts.Measure != nil {
 		// The winners are known only once every value has its runs.
-		if err = r.measure(ctx, c.sweepSetups()); err == nil {
+		err = r.measure(ctx, c.sweepSetups())
+		if err == nil {
 			err = r.measure(ctx, r.report().confirming)
 		}
 	}
@@ -56,18 +57,19 @@ func (c *Campaign) sweepSetups() []*setup {
 	return all
 }
 
-// owed is how many more runs a setup needs. One that met the limit is not repeated, unless it gives the spread.
+// owed is how many more runs a setup needs. A setup that met the time limit is not repeated,
+// except for the baseline, whose runs give the spread.
 func (r *runner) owed(s *setup) int {
-	runs, _ := r.data.of(s)
+	runs, _ := r.data.runsOf(s)
 	if s != r.baseline && slices.ContainsFunc(runs, func(r *Run) bool { return r.Outcome != Finished }) {
 		return 0
 	}
 	return max(s.repeats-len(runs), 0)
 }
 
-// mixed returns the runs in rounds, each in an order of its own, so that a machine which
-// drifts favours no value. A setup with more repeats than the others spreads them evenly.
-func mixed(setups []*setup, seed uint64) (order []*setup) {
+// shuffled returns the runs in rounds, each in an order of its own, so that a drift in the
+// machine's speed favours no value. A setup with more repeats than the others spreads them evenly.
+func shuffled(setups []*setup, seed uint64) (order []*setup) {
 	if len(setups) == 0 {
 		return nil
 	}
@@ -84,7 +86,7 @@ func mixed(setups []*setup, seed uint64) (order []*setup) {
 	return slices.Concat(rounds...)
 }
 
-// failuresInARow is where it is plain that the fault lies with the machine, and not with a value.
+// failuresInARow ends a stage: by then the fault lies with the machine, and not with a value.
 const failuresInARow = 3
 
 func (r *runner) measure(ctx context.Context, setups []*setup) error {
@@ -93,9 +95,10 @@ func (r *runner) measure(ctx context.Context, setups []*setup) error {
 		streak   int
 		turns    = map[*setup]int{}
 	)
-	for _, s := range mixed(setups, r.plan.Fleet.Seed) {
-		made, _ := r.data.of(s)
-		if turns[s]++; r.owed(s) == 0 || turns[s] <= len(made) {
+	for _, s := range shuffled(setups, r.plan.Fleet.Seed) {
+		made, _ := r.data.runsOf(s)
+		turns[s]++
+		if r.owed(s) == 0 || turns[s] <= len(made) {
 			continue
 		}
 		run, left := newRun(s, r.Version), r.owedAll(setups)
@@ -105,20 +108,23 @@ func (r *runner) measure(ctx context.Context, setups []*setup) error {
 		}
 		if err != nil {
 			run.Outcome, run.Error = Failed, err.Error()
-			failures, streak = append(failures, fmt.Errorf("%s: %w", s.name, err)), streak+1
+			failures = append(failures, fmt.Errorf("%s: %w", s.name, err))
+			streak++
 		} else {
-			run.take(result)
+			run.record(result)
 			streak = 0
 		}
 		if err := r.data.add(run); err != nil {
 			return err
 		}
-		if r.Progress("%s: %s. Runs left in this stage: up to %d.", s.name, run.describe(r.plan.Goal), left-1); streak == failuresInARow {
+		r.Progress("%s: %s. Runs left in this stage: up to %d.", s.name, run.describe(r.plan.Goal), left-1)
+		if streak == failuresInARow {
 			break
 		}
 	}
 	if len(failures) > 0 {
-		return fmt.Errorf("%d runs failed, and the same command tries them again; the last was %w", len(failures), failures[len(failures)-1])
+		return fmt.Errorf("%d runs failed, and the same command tries them again; the last was %w",
+			len(failures), failures[len(failures)-1])
 	}
 	return nil
 }

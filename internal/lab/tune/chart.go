@@ -28,7 +28,8 @@ func (r *Report) chart(knob KnobReport) []byte {
 	y := func(rate float64) float64 { return (1 - max(rate, 0)/most) * plotHeight }
 
 	var p page
-	p.line(`<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" font-family="sans-serif" font-size="12">`, chartWidth, chartHeight)
+	p.line(`<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" font-family="sans-serif" font-size="12">`,
+		chartWidth, chartHeight)
 	p.line(`<rect width="100%%" height="100%%" fill="#fff"/><g transform="translate(%d,%d)">`, plotLeft, plotTop)
 	p.line(`<text y="-30" font-weight="bold">%s, %s engine</text>`, knob.Key, r.Engine)
 	p.line(`<text y="-13" fill="#555">BMCs %s a second. A dot is a run, hollow if cut short. The band is the baseline's spread.</text>`, r.Goal)
@@ -36,11 +37,13 @@ func (r *Report) chart(knob KnobReport) []byte {
 	p.line(`<rect y="%.1f" width="%d" height="%.1f" fill="#e8eef4"/>`, top, plotWidth, bottom-top)
 	for i := range ticks + 1 {
 		rate := most * float64(i) / ticks
-		p.line(`<path d="M0 %.1fH%d" stroke="#ddd"/><text x="-6" y="%.1f" text-anchor="end">%.4g</text>`, y(rate), plotWidth, y(rate)+4, rate)
+		p.line(`<path d="M0 %.1fH%d" stroke="#ddd"/><text x="-6" y="%.1f" text-anchor="end">%.4g</text>`,
+			y(rate), plotWidth, y(rate)+4, rate)
 	}
 	for i, v := range knob.Values {
 		if i > 0 && v.Runs > 0 && knob.Values[i-1].Runs > 0 {
-			p.line(`<path d="M%.1f %.1fL%.1f %.1f" stroke="#0072b2" stroke-width="1.5"/>`, x(i-1), y(knob.Values[i-1].Rate), x(i), y(v.Rate))
+			p.line(`<path d="M%.1f %.1fL%.1f %.1f" stroke="#0072b2" stroke-width="1.5"/>`,
+				x(i-1), y(knob.Values[i-1].Rate), x(i), y(v.Rate))
 		}
 	}
 	for i, v := range knob.Values {

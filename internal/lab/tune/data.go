@@ -23,7 +23,7 @@ type data struct {
 	runs []*Run
 }
 
-// openData takes the folder for this campaign alone.
+// openData locks the folder against other campaigns, and loads its runs.
 func openData(dir string) (_ *data, err error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
@@ -49,17 +49,19 @@ func (d *data) load() error {
 	}
 	number := 0
 	for line := range bytes.Lines(content) {
-		if number++; len(bytes.TrimSpace(line)) == 0 {
+		number++
+		if len(bytes.TrimSpace(line)) == 0 {
 			continue
 		}
 		r, ended := new(Run), bytes.HasSuffix(line, []byte("\n"))
 		switch err := json.Unmarshal(line, r); {
 		case err != nil && !ended && bytes.HasPrefix(line, []byte(`{"format"`)):
-			return d.file.Truncate(int64(len(content) - len(line))) // a crash cut it short, so that run is made again
+			// A crash cut the last line short, so that run is made again.
+			return d.file.Truncate(int64(len(content) - len(line)))
 		case r.Format > format:
 			return fmt.Errorf("%s:%d: a later version of Muster wrote this run", d.file.Name(), number)
 		case err != nil || r.Format < 1:
-			return fmt.Errorf("%s:%d: this is no run of a campaign: mend or remove the line", d.file.Name(), number)
+			return fmt.Errorf("%s:%d: this is no run of a campaign: fix or remove the line", d.file.Name(), number)
 		}
 		upgrade(r)
 		d.runs = append(d.runs, r)
@@ -91,11 +93,11 @@ func (d *data) add(r *Run) error {
 	return d.file.Sync()
 }
 
-// of returns the runs that count for a setup, and how many failed. One that met a shorter limit does not count.
-func (d *data) of(s *setup) (runs []*Run, failed int) {
+// runsOf returns the runs that count for a setup, and how many failed. A run that met a shorter limit does not count.
+func (d *data) runsOf(s *setup) (runs []*Run, failed int) {
 	for _, r := range d.runs {
 		switch {
-		case !r.of(s):
+		case !r.matches(s):
 		case r.Outcome == Failed:
 			failed++
 		case r.Outcome == Finished || r.Limit.Duration >= s.Limit.Duration:

@@ -21,11 +21,11 @@ const (
 	Undecided Effect = "undecided"
 )
 
-// leastSpread is a share of the rate. A few runs can agree more closely by chance.
+// leastSpread is the smallest spread assumed, as a share of the rate. A few runs can agree more closely by chance.
 const leastSpread = 0.02
 
-// leastGain is what a value must gain on the default to be worth a setting. A small lead belongs
-// to the simulated fleet: a lower limit on probes wins a little on quick BMCs, and loses much on slow ones.
+// leastGain is what a value must gain on the default to be worth a setting. A small lead may hold
+// only for the simulated fleet: a lower limit on probes wins a little on quick BMCs, and loses much on slow ones.
 const leastGain = 0.1
 
 // Summary is the runs of one setup. Its figures are medians, and a time is 0 unless every run reached it.
@@ -35,7 +35,7 @@ type Summary struct {
 	FailedRuns int `json:"failed_runs"`
 	// Lowered names the settings that the service found too high.
 	Lowered []string `json:"lowered,omitempty"`
-	// Outcome is the worst.
+	// Outcome is the worst of the runs' outcomes.
 	Outcome        Outcome `json:"outcome,omitempty"`
 	CreatedSeconds float64 `json:"created_seconds"`
 	ReadySeconds   float64 `json:"ready_seconds"`
@@ -45,7 +45,7 @@ type Summary struct {
 
 	PhaseRates         map[inventory.Phase]float64 `json:"phase_rates"`
 	PostgresCPUSeconds float64                     `json:"postgresql_cpu_seconds"`
-	// These two are of all the runs together: conversations with BMCs that failed, and work that failed inside Muster.
+	// These are sums over the runs: conversations with BMCs that failed, and work that failed inside Muster.
 	RedfishErrors  int64 `json:"redfish_errors"`
 	InternalErrors int64 `json:"internal_errors"`
 
@@ -55,9 +55,10 @@ type Summary struct {
 }
 
 func (r *runner) summarise(at *setup) Summary {
-	runs, failed := r.data.of(at)
+	runs, failed := r.data.runsOf(at)
 	goal := r.plan.Goal
-	s := Summary{Runs: len(runs), FailedRuns: failed, Rates: []float64{}, PhaseRates: map[inventory.Phase]float64{}, runs: runs}
+	s := Summary{Runs: len(runs), FailedRuns: failed, runs: runs}
+	s.Rates, s.PhaseRates = []float64{}, map[inventory.Phase]float64{}
 	if len(runs) == 0 {
 		return s
 	}
@@ -128,7 +129,8 @@ func compare(s, with Summary, noise float64) Effect {
 }
 
 // choose returns the index of the fastest value, and of the one to use: the nearest to the
-// default that clearly beats it and is as good as the fastest, or else the default. None that met the limit is chosen.
+// default that clearly beats it and is as good as the fastest, or else the default.
+// A value whose runs met the time limit is never chosen.
 func choose(values []Summary, standard int, noise float64) (fastest, recommended int) {
 	fastest = standard
 	for i, v := range values {
@@ -138,8 +140,12 @@ func choose(values []Summary, standard int, noise float64) (fastest, recommended
 	}
 	for distance := 1; distance < len(values); distance++ {
 		for _, i := range []int{standard - distance, standard + distance} {
-			if i >= 0 && i < len(values) && values[i].reached && values[i].Rate >= (1+leastGain)*values[standard].Rate &&
-				compare(values[i], values[standard], noise) == Faster && compare(values[i], values[fastest], noise) != Slower {
+			if i < 0 || i >= len(values) || !values[i].reached {
+				continue
+			}
+			v, def := values[i], values[standard]
+			beatsDefault := v.Rate >= (1+leastGain)*def.Rate && compare(v, def, noise) == Faster
+			if beatsDefault && compare(v, values[fastest], noise) != Slower {
 				return fastest, i
 			}
 		}

@@ -31,7 +31,8 @@ func TestManualsReportsFollowFromTheirData(t *testing.T) {
 		must(t, err)
 		must(t, os.WriteFile(filepath.Join(fresh, dataFile), []byte(read(kept, dataFile)), 0o600))
 		report, err := c.Run(t.Context(), Options{Dir: fresh})
-		if must(t, err); report.RunsOwed > 0 {
+		must(t, err)
+		if report.RunsOwed > 0 {
 			t.Errorf("%s lacks %d runs", kept, report.RunsOwed)
 		}
 		written, err := os.ReadDir(fresh)

@@ -35,7 +35,7 @@ func duration(seconds float64) string {
 	}
 }
 
-// Count is the runs, and those that failed.
+// Count gives the number of runs, and of failed runs.
 func (s Summary) Count() string {
 	if s.FailedRuns > 0 {
 		return fmt.Sprintf("%d, and %d failed", s.Runs, s.FailedRuns)
@@ -89,10 +89,12 @@ func (f Fleet) describe() string {
 	if f.FactoryPasswords {
 		s += ", factory passwords"
 	}
-	if s += fmt.Sprintf(", and old firmware on %.3g%% of BMCs. ", 100*f.OldFirmware); !f.Changes {
+	s += fmt.Sprintf(", and old firmware on %.3g%% of BMCs. ", 100*f.OldFirmware)
+	if !f.Changes {
 		return s + "Changes to hardware are off."
 	}
-	return s + fmt.Sprintf("Every change to hardware is on: a flash takes %s, a BMC's restart %s and a boot %s.", f.FlashTime, f.ResetTime, f.BootTime)
+	return s + fmt.Sprintf("Every change to hardware is on: a flash takes %s, a BMC's restart %s and a boot %s.",
+		f.FlashTime, f.ResetTime, f.BootTime)
 }
 
 func listSettings(settings bench.Settings) string {
@@ -159,7 +161,8 @@ func (r *Report) introduce(p *page) {
 	}
 	p.line("- The fleet is simulated: %s", r.Fleet.describe())
 	if r.Engine == bench.EngineCycle {
-		p.line("- The engine is a model, and its defaults are the `%s` preset. Times are on its clock, which includes the waits that it skipped.", cmp.Or(c.plan.Preset, cycle.PresetScale))
+		p.line("- The engine is a model, and its defaults are the `%s` preset. Times are on its clock, which includes the waits that it skipped.",
+			cmp.Or(c.plan.Preset, cycle.PresetScale))
 	}
 	p.line("- The baseline's settings, beyond the defaults: %s.", listSettings(c.given))
 	sources := map[string]bool{}
@@ -179,10 +182,12 @@ func (r *Report) introduce(p *page) {
 	if len(sources) > 0 {
 		p.line("- Measured by %s.", strings.Join(slices.Sorted(maps.Keys(sources)), "; "))
 	}
-	p.line("- A run ends after %s of real time. It is then capped, or stalled if no BMC finished a phase in the second half.", c.plan.Limit)
+	p.line("- A run ends after %s of real time. It is then capped, or stalled if no BMC finished a phase in the second half.",
+		c.plan.Limit)
 	p.line("- Runs are compared by their rate: BMCs %s a second. Figures are medians; errors are sums. A phase's column is BMCs a second.", r.Goal)
 	if b := r.Baseline; b.Rate > 0 {
-		p.line("- The baseline's spread is %.1f%%. A difference within that, or within the value's own spread, is no effect.", 100*b.spread()/b.Rate)
+		p.line("- The baseline's spread is %.1f%%. A difference within that, or within the value's own spread, is no effect.",
+			100*b.spread()/b.Rate)
 	}
 }
 
@@ -191,7 +196,8 @@ func (r *Report) columns() []string {
 	for _, phase := range inventory.Phases() {
 		names = append(names, "`"+string(phase)+"`")
 	}
-	if names = append(names, "Redfish errors", "Internal errors", "PostgreSQL's CPU"); r.Engine == bench.EngineCycle {
+	names = append(names, "Redfish errors", "Internal errors", "PostgreSQL's CPU")
+	if r.Engine == bench.EngineCycle {
 		names = append(names, "Cycles", "Longest cycle")
 	}
 	return names

@@ -1,5 +1,8 @@
 // Package tune runs a campaign of benchmarks, one knob at a time against one baseline, and
 // says which differences are larger than those between runs of the same settings.
+//
+// A Plan (plan.go) becomes a Campaign of setups (setup.go). Campaign.Run measures them, stores each run
+// (data.go), judges the values (judge.go) and writes a Report.
 package tune
 
 import (
@@ -78,7 +81,7 @@ type Confirm struct {
 	Limit   config.Duration `toml:"limit"`
 }
 
-// ParsePlan reads a plan's syntax. [New] checks its sense.
+// ParsePlan reads a plan's syntax. [New] checks its values.
 func ParsePlan(name string, data []byte) (*Plan, error) {
 	text, err := config.TOMLText(name, data)
 	if err != nil {
@@ -100,7 +103,7 @@ func ParsePlan(name string, data []byte) (*Plan, error) {
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := bad.Position()
 		cause := strings.TrimPrefix(err.Error(), "toml: ")
-		if strings.HasPrefix(cause, "cannot ") { // it goes on to name Go's types
+		if strings.HasPrefix(cause, "cannot ") { // The library's message names Go's types.
 			cause = "this value is of the wrong kind: numbers, true and false take no quotes, and words and durations do"
 		}
 		return nil, fmt.Errorf("%s:%d: %s", name, line, cause)
@@ -113,7 +116,7 @@ func ParsePlan(name string, data []byte) (*Plan, error) {
 	return p, nil
 }
 
-// mostRepeats keeps a slip of the finger from filling memory with planned runs.
+// mostRepeats keeps a typo from filling memory with planned runs.
 const mostRepeats = 1000
 
 func (p *Plan) check() error {
@@ -135,7 +138,8 @@ func (p *Plan) check() error {
 	check(min(p.Limit.Duration, p.Confirm.Limit.Duration) > 0, "a limit must be more than 0s")
 	check(p.Fleet.Changes || !p.Fleet.FactoryPasswords, "fleet.factory_passwords needs fleet.changes")
 	for _, hosts := range append([]int{p.Fleet.Hosts}, p.Confirm.Hosts...) {
-		check(hosts > 0 || hosts == 0 && p.Fleet.Racks > 0, "there is nothing to ingest with %d hosts and %d racks", hosts, p.Fleet.Racks)
+		check(hosts > 0 || hosts == 0 && p.Fleet.Racks > 0,
+			"there is nothing to ingest with %d hosts and %d racks", hosts, p.Fleet.Racks)
 	}
 	check(len(p.Knobs) > 0, "there is no [[knob]] to try")
 	seen := map[string]bool{}
@@ -161,7 +165,8 @@ func flatten(into bench.Settings, prefix string, table map[string]any) error {
 			return fmt.Errorf("%s is set twice", key)
 		}
 		var err error
-		if into[key], err = valueText(key, table[name]); err != nil {
+		into[key], err = valueText(key, table[name])
+		if err != nil {
 			return err
 		}
 	}

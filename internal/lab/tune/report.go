@@ -58,7 +58,7 @@ const (
 
 const (
 	firmwareLimit = "firmware_global.concurrency_limit"
-	creationBrake = "site_explorer.machines_created_per_run"
+	creationLimit = "site_explorer.machines_created_per_run"
 )
 
 // Confirmation is the runs of one configuration at one size.
@@ -76,7 +76,8 @@ func (r *runner) report() *Report {
 	plan := r.plan
 	report := &Report{
 		Engine: plan.Engine, Goal: plan.Goal, Fleet: plan.Fleet, RunsOwed: r.owedAll(r.sweepSetups()),
-		Baseline: r.summarise(r.baseline), Profile: bench.Settings{}, Confirmations: []Confirmation{}, campaign: r.Campaign,
+		Baseline: r.summarise(r.baseline),
+		Profile:  bench.Settings{}, Confirmations: []Confirmation{}, campaign: r.Campaign,
 	}
 	// The winners were measured beside the baseline's other settings, so the profile keeps those.
 	waits := bench.Settings{}
@@ -92,7 +93,8 @@ func (r *runner) report() *Report {
 	fastest := maps.Clone(report.Profile)
 	for _, s := range r.sweeps {
 		knob := r.judge(s, report.Baseline)
-		if report.Knobs = append(report.Knobs, knob); knob.Recommended != knob.Default {
+		report.Knobs = append(report.Knobs, knob)
+		if knob.Recommended != knob.Default {
 			report.Profile[knob.Key] = knob.Recommended
 		}
 		if knob.Fastest != knob.Default {
@@ -104,12 +106,15 @@ func (r *runner) report() *Report {
 	}
 	untouched := bench.Settings{}
 	if plan.Engine == bench.EngineEvent {
-		if delete(fastest, firmwareLimit); report.Profile[firmwareLimit] != "" {
-			untouched[firmwareLimit], fastest[firmwareLimit] = report.Profile[firmwareLimit], report.Profile[firmwareLimit]
+		delete(fastest, firmwareLimit)
+		if limit := report.Profile[firmwareLimit]; limit != "" {
+			untouched[firmwareLimit], fastest[firmwareLimit] = limit, limit
 		}
 	}
 	for _, hosts := range slices.Compact(slices.Sorted(slices.Values(plan.Confirm.Hosts))) {
-		r.confirm(report, hosts, waits, map[Candidate]bench.Settings{CandidateDefaults: untouched, CandidateProfile: report.Profile, CandidateFastest: fastest})
+		r.confirm(report, hosts, waits, map[Candidate]bench.Settings{
+			CandidateDefaults: untouched, CandidateProfile: report.Profile, CandidateFastest: fastest,
+		})
 	}
 	report.RunsOwed = r.owedAll(report.confirming)
 	return report
@@ -123,11 +128,13 @@ func (r *runner) judge(s sweep, baseline Summary) KnobReport {
 		if at != r.baseline {
 			v.Effect = compare(v.Summary, baseline, 0)
 		}
-		knob.Values, summaries = append(knob.Values, v), append(summaries, v.Summary)
+		knob.Values = append(knob.Values, v)
+		summaries = append(summaries, v.Summary)
 	}
 	fastest, recommended := choose(summaries, s.at(knob.Default), baseline.spread())
-	if s.key == creationBrake && r.plan.Engine == bench.EngineEvent {
-		fastest = s.at(knob.Default) // a brake can lead only by chance, and would bind at a larger size
+	if s.key == creationLimit && r.plan.Engine == bench.EngineEvent {
+		// A limit on creation can be faster only by chance, and would slow a larger site.
+		fastest = s.at(knob.Default)
 		recommended = fastest
 	}
 	knob.Fastest, knob.Recommended = knob.Values[fastest].Value, knob.Values[recommended].Value
@@ -149,7 +156,8 @@ func (r *runner) confirm(report *Report, hosts int, waits bench.Settings, candid
 			panic(err) // New has checked the size and each value, and no knob's range depends on another
 		}
 		summary := r.summarise(s)
-		all, best = append(all, Confirmation{Hosts: hosts, Candidates: []Candidate{name}, Settings: settings, Summary: summary}), max(best, summary.Rate)
+		all = append(all, Confirmation{Hosts: hosts, Candidates: []Candidate{name}, Settings: settings, Summary: summary})
+		best = max(best, summary.Rate)
 		report.confirming = append(report.confirming, s)
 	}
 	for _, c := range all {

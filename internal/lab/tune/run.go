@@ -17,7 +17,7 @@ import (
 type Outcome string
 
 // A run that meets its limit is stalled if no BMC finished any phase in the second half of it,
-// and otherwise capped. One that failed has no figures, and is tried again when the campaign resumes.
+// and otherwise capped. A run that failed has no figures, and is tried again when the campaign resumes.
 const (
 	Finished = Outcome(cycle.Finished)
 	Capped   = Outcome(cycle.Capped)
@@ -76,10 +76,11 @@ func newRun(s *setup, version string) *Run {
 	}
 }
 
-func (r *Run) take(result *bench.Result) {
+func (r *Run) record(result *bench.Result) {
 	r.Outcome, r.Seconds, r.Lowered = outcomeOf(result), result.ElapsedSeconds, result.Lowered
 	r.CreatedSeconds, r.ReadySeconds = result.CreatedSeconds, result.ReadySeconds
-	r.RedfishErrors, r.RedfishRequests, r.DBRows, r.Processes = result.RedfishErrors, result.RedfishRequests, result.DBRows, result.Processes
+	r.RedfishErrors, r.RedfishRequests = result.RedfishErrors, result.RedfishRequests
+	r.DBRows, r.Processes = result.DBRows, result.Processes
 	r.Phases = map[inventory.Phase]Phase{}
 	for phase, errs := range result.Errors {
 		r.Phases[phase] = Phase{PhaseErrors: errs}
@@ -95,7 +96,8 @@ func (r *Run) take(result *bench.Result) {
 	r.Cycles = &Cycles{RealSeconds: model.RealSeconds, StepSeconds: map[cycle.Step]float64{}}
 	for _, c := range model.Cycles {
 		r.Cycles.LongestSeconds = max(r.Cycles.LongestSeconds, c.Seconds)
-		r.Cycles.FirstProbes, r.Cycles.HostsCreated = append(r.Cycles.FirstProbes, c.FirstProbes), append(r.Cycles.HostsCreated, c.HostsCreated)
+		r.Cycles.FirstProbes = append(r.Cycles.FirstProbes, c.FirstProbes)
+		r.Cycles.HostsCreated = append(r.Cycles.HostsCreated, c.HostsCreated)
 		for step, seconds := range c.StepSeconds {
 			r.Cycles.StepSeconds[step] += seconds
 		}
@@ -115,7 +117,8 @@ func outcomeOf(result *bench.Result) Outcome {
 			atHalf = s
 		}
 	}
-	if slices.ContainsFunc(inventory.Phases(), func(p inventory.Phase) bool { return result.Reached[p].Done > atHalf.Phases[p].Done }) {
+	moved := func(p inventory.Phase) bool { return result.Reached[p].Done > atHalf.Phases[p].Done }
+	if slices.ContainsFunc(inventory.Phases(), moved) {
 		return Capped
 	}
 	return Stalled
@@ -129,7 +132,7 @@ func (r *Run) seconds(goal Goal) float64 {
 	return r.ReadySeconds
 }
 
-// rate is the BMCs a second that reached the goal. Unlike a time, a run that met its limit has one too.
+// rate is the BMCs a second that reached the goal. A run that met its limit has no time, but has a rate.
 func (r *Run) rate(goal Goal) float64 {
 	phase, seconds := inventory.PhaseInit, r.seconds(goal)
 	if goal == GoalCreated {
@@ -153,8 +156,8 @@ func (r *Run) postgresCPU() float64 {
 	return 0
 }
 
-// of reports whether the run was one of the setup. A setting that it does not know is newer than it is.
-func (r *Run) of(s *setup) bool {
+// matches reports whether the run measured a setup. Settings that were added after the run are ignored.
+func (r *Run) matches(s *setup) bool {
 	for key, value := range r.Settings {
 		if s.Settings[key] != value {
 			return false

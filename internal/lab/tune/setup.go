@@ -30,7 +30,7 @@ type Conditions struct {
 	Engine bench.Engine    `json:"engine"`
 	Fleet  Fleet           `json:"fleet"`
 	Limit  config.Duration `json:"limit"`
-	// Settings holds every tuning setting, the untouched ones too.
+	// Settings holds every tuning setting, the defaults too.
 	Settings bench.Settings `json:"settings"`
 }
 
@@ -49,7 +49,7 @@ type sweep struct {
 	setups []*setup
 }
 
-// Campaign is a plan that has been checked, and spelt out.
+// Campaign is a plan that has been checked, and expanded into setups.
 type Campaign struct {
 	plan *Plan
 	// given is the plan's baseline table, and defaults what holds without it.
@@ -74,7 +74,8 @@ func New(plan *Plan) (_ *Campaign, err error) {
 	if err := flatten(c.given, "", plan.Baseline); err != nil {
 		return nil, fmt.Errorf("baseline: %w", err)
 	}
-	if c.baseline, err = c.newSetup("the baseline", StageSweep, plan.Fleet.Hosts, c.given); err != nil {
+	c.baseline, err = c.newSetup("the baseline", StageSweep, plan.Fleet.Hosts, c.given)
+	if err != nil {
 		return nil, fmt.Errorf("baseline: %w", err)
 	}
 	c.baseline.repeats = plan.BaselineRepeats
@@ -102,11 +103,14 @@ func (c *Campaign) newSweep(key string, values []any) (sweep, error) {
 		if err != nil {
 			return s, err
 		}
-		if next.name = key + " = " + next.Settings[key]; s.at(next.Settings[key]) < 0 {
+		next.name = key + " = " + next.Settings[key]
+		if s.at(next.Settings[key]) < 0 {
 			s.setups = append(s.setups, next)
 		}
 	}
-	slices.SortFunc(s.setups, func(a, b *setup) int { return cmp.Compare(magnitude(a.Settings[key]), magnitude(b.Settings[key])) })
+	slices.SortFunc(s.setups, func(a, b *setup) int {
+		return cmp.Compare(magnitude(a.Settings[key]), magnitude(b.Settings[key]))
+	})
 	return s, nil
 }
 
@@ -123,7 +127,7 @@ func magnitude(value string) int64 {
 	if n, err := strconv.ParseInt(value, 10, 64); err == nil {
 		return n
 	}
-	d, _ := time.ParseDuration(value) // the engine has spelt it
+	d, _ := time.ParseDuration(value) // The engine formatted it, so it parses.
 	return int64(d)
 }
 
@@ -136,8 +140,10 @@ func overlay(under, over bench.Settings) bench.Settings {
 
 func (c *Campaign) newSetup(name string, stage Stage, hosts int, settings bench.Settings) (_ *setup, err error) {
 	plan := c.plan
-	s := &setup{name: name, repeats: plan.Repeats, Conditions: Conditions{Stage: stage, Engine: plan.Engine, Fleet: plan.Fleet, Limit: plan.Limit}}
-	if s.Fleet.Hosts = hosts; stage == StageConfirm {
+	s := &setup{name: name, repeats: plan.Repeats}
+	s.Conditions = Conditions{Stage: stage, Engine: plan.Engine, Fleet: plan.Fleet, Limit: plan.Limit}
+	s.Fleet.Hosts = hosts
+	if stage == StageConfirm {
 		s.repeats, s.Limit = plan.Confirm.Repeats, plan.Confirm.Limit
 	}
 	f := s.Fleet
@@ -159,7 +165,8 @@ func (c *Campaign) newSetup(name string, stage Stage, hosts int, settings bench.
 		}
 		opts.Cycle = &knobs
 	}
-	if s.options, err = opts.With(settings); err != nil {
+	s.options, err = opts.With(settings)
+	if err != nil {
 		return nil, err
 	}
 	s.Settings, err = s.options.Settings()

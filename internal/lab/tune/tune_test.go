@@ -90,12 +90,12 @@ func (r *rig) measure(_ context.Context, opts bench.Options) (*bench.Result, err
 	if settings["state_controller.max_concurrency"] == "10" {
 		seconds *= 0.99
 	}
-	if settings[creationBrake] == "1000" {
+	if settings[creationLimit] == "1000" {
 		seconds *= 0.9 // by luck
 	}
-	if settings[creationBrake] == "4" {
-		reached := map[inventory.Phase]client.PhaseCounts{inventory.PhaseInit: {Done: 18}}
-		return &bench.Result{TimedOut: true, ElapsedSeconds: 180, Reached: reached, Phases: []client.Timing{{Phase: inventory.PhaseInit, Done: 18}}}, nil
+	if settings[creationLimit] == "4" {
+		reached := map[inventory.Phase]site.PhaseCounts{inventory.PhaseInit: {Done: 18}}
+		return &bench.Result{TimedOut: true, ElapsedSeconds: 180, Reached: reached, Phases: []site.Timing{{Phase: inventory.PhaseInit, Done: 18}}}, nil
 	}
 	return &bench.Result{CreatedSeconds: seconds / 2, ReadySeconds: seconds, Phases: []client.Timing{{Phase: inventory.PhaseInit, Done: 3000}}}, nil
 }
@@ -155,7 +155,8 @@ func TestCampaignJudgesAndRecommends(t *testing.T) {
 	var chart struct {
 		Dots []struct{} `xml:"g>circle"`
 	}
-	if must(t, xml.Unmarshal([]byte(r.read(probes+".svg")), &chart)); len(chart.Dots) != 5+4*3 {
+	must(t, xml.Unmarshal([]byte(r.read(probes+".svg")), &chart))
+	if len(chart.Dots) != 5+4*3 {
 		t.Errorf("the chart has %d dots", len(chart.Dots))
 	}
 	if page := r.read(ReportFile); !strings.Contains(page, "| 30 | slower | 0.50 | 3 | 50.0 s | 100 s | 30.0 |") {
@@ -167,7 +168,7 @@ func TestRepeatsComeInRoundsOfMixedOrder(t *testing.T) {
 	c, err := campaignOf(smallPlan)
 	must(t, err)
 	setups := c.sweepSetups()
-	order := slices.DeleteFunc(mixed(setups, 1), func(s *setup) bool { return s == c.baseline })
+	order := slices.DeleteFunc(shuffled(setups, 1), func(s *setup) bool { return s == c.baseline })
 	rounds := slices.Collect(slices.Chunk(order, len(setups)-1))
 	for i, round := range rounds {
 		if slices.ContainsFunc(setups[1:], func(s *setup) bool { return !slices.Contains(round, s) }) || slices.Equal(round, rounds[(i+1)%len(rounds)]) {
@@ -198,13 +199,15 @@ func TestCampaignResumes(t *testing.T) {
 		}
 		return nil
 	}
-	if report, err = r.run(t.Context()); err == nil || !strings.Contains(err.Error(), probes+" = 30: the disk is full") || len(report.Confirmations) > 0 {
+	report, err = r.run(t.Context())
+	if err == nil || !strings.Contains(err.Error(), probes+" = 30: the disk is full") || len(report.Confirmations) > 0 {
 		t.Fatalf("failing: %v, %+v", err, report)
 	}
 
 	r.fault = nil
 	for range 2 {
-		if report, err = r.run(t.Context()); err != nil || report.RunsOwed != 0 || len(r.ran) != smallPlanRuns {
+		report, err = r.run(t.Context())
+		if err != nil || report.RunsOwed != 0 || len(r.ran) != smallPlanRuns {
 			t.Fatalf("resumed: %v, with %d runs in all and %d owed", err, len(r.ran), report.RunsOwed)
 		}
 	}

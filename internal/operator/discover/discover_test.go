@@ -77,7 +77,8 @@ func TestWhatARootShows(t *testing.T) {
 			t.Fatalf("%s: got %+v", name, result)
 		}
 		got := result.Items[0]
-		if c.want.IP, c.want.Port, c.want.Certificate = got.IP, got.Port, got.Certificate; got != c.want {
+		c.want.IP, c.want.Port, c.want.Certificate = got.IP, got.Port, got.Certificate
+		if got != c.want {
 			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
 		}
 	}

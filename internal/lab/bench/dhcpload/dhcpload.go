@@ -1,5 +1,5 @@
 // Package dhcpload measures how many new clients a second the DHCP role serves under
-// perfdhcp, beside Kea, in network namespaces that lead nowhere.
+// perfdhcp, beside Kea, in network namespaces that have no route out. Begin with Run.
 package dhcpload
 
 import (
@@ -73,9 +73,10 @@ type Result struct {
 	Server Server `json:"server"`
 	// PeakPerSecond is the most that it served with under 1% drops, or 0 if it never did.
 	PeakPerSecond float64 `json:"peak_per_second"`
-	// PeakIsLowerBound says that perfdhcp, or the highest rate allowed, gave out before the server did.
+	// PeakIsLowerBound says that perfdhcp, or the highest rate allowed, was the limit, and not the server.
 	PeakIsLowerBound bool `json:"peak_is_lower_bound"`
-	// Overload is the trial that asked for three times the peak, and OverloadShare what it served, as a share of the peak.
+	// Overload is the trial that asked for three times the peak.
+	// OverloadShare is what it served, as a share of the peak.
 	Overload      *Trial  `json:"overload,omitempty"`
 	OverloadShare float64 `json:"overload_share"`
 	// Trials are those of the search for the peak, in order.
@@ -116,20 +117,23 @@ func Run(ctx context.Context, opts Options) (_ *Report, err error) {
 		return nil, err
 	}
 	for _, ns := range []**namespace{&r.server, &r.load} {
-		if *ns, err = r.newNamespace(); err != nil {
+		*ns, err = r.newNamespace()
+		if err != nil {
 			return nil, err
 		}
 		defer (*ns).close()
 	}
-	if err := r.cable(ctx); err != nil {
+	if err := r.connect(ctx); err != nil {
 		return nil, err
 	}
-	if r.dir, err = os.MkdirTemp("", "muster-bench-"); err != nil {
+	r.dir, err = os.MkdirTemp("", "muster-bench-")
+	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(r.dir)) }()
 	// Its socket is a file, and so can be reached from any network namespace.
-	if r.postgres, err = embedded.StartPostgres(ctx, r.dir, zap.NewNop()); err != nil {
+	r.postgres, err = embedded.StartPostgres(ctx, r.dir, zap.NewNop())
+	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, r.postgres.Stop()) }()

@@ -1,15 +1,17 @@
 package dhcpload
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/prometheus/procfs"
 )
 
 // The segment has room for maxClients. perfdhcp acts as its relay. As on a real site, the server reaches
@@ -42,7 +44,7 @@ func (r *rig) findTools() (err error) {
 	return err
 }
 
-// namespace is a network namespace with no name. A process holds it, and that ends when
+// namespace is a network namespace with no name. A process holds it and ends when
 // its input closes, so even a benchmark that is killed leaves none behind.
 type namespace struct {
 	nsenter string
@@ -52,10 +54,12 @@ type namespace struct {
 
 func (r *rig) newNamespace() (_ *namespace, err error) {
 	ns := &namespace{nsenter: r.tools["nsenter"], holder: exec.Command(r.tools["cat"])}
-	if ns.holder.SysProcAttr, err = inNewNamespace(); err != nil {
+	ns.holder.SysProcAttr, err = inNewNamespace()
+	if err != nil {
 		return nil, err
 	}
-	if ns.input, err = ns.holder.StdinPipe(); err != nil {
+	ns.input, err = ns.holder.StdinPipe()
+	if err != nil {
 		return nil, err
 	}
 	if err := ns.holder.Start(); err != nil {
@@ -71,20 +75,21 @@ func (ns *namespace) close() {
 
 func (ns *namespace) pid() string { return strconv.Itoa(ns.holder.Process.Pid) }
 
-// command inherits no variable: a MUSTER_* one of the caller's could name a real site's database.
+// command inherits no variable: a MUSTER_* variable of the caller's could name a real site's database.
 func (ns *namespace) command(ctx context.Context, environ []string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, ns.nsenter, append([]string{"--net=/proc/" + ns.pid() + "/ns/net"}, args...)...)
 	cmd.Env, cmd.SysProcAttr = append([]string{"LC_ALL=C"}, environ...), endingWithParent()
 	return cmd
 }
 
-// cable joins the two namespaces.
-func (r *rig) cable(ctx context.Context) (err error) {
+// connect joins the two namespaces with a veth pair.
+func (r *rig) connect(ctx context.Context) (err error) {
 	ip := func(ns *namespace, args ...string) {
 		if err != nil {
 			return
 		}
-		if out, failure := ns.command(ctx, nil, append([]string{r.tools["ip"]}, args...)...).CombinedOutput(); failure != nil {
+		out, failure := ns.command(ctx, nil, append([]string{r.tools["ip"]}, args...)...).CombinedOutput()
+		if failure != nil {
 			err = fmt.Errorf("ip %s: %w: %s", strings.Join(args, " "), failure, out)
 		}
 	}
@@ -101,20 +106,13 @@ func (r *rig) cable(ctx context.Context) (err error) {
 
 // overflows returns how many UDP packets have found their socket full.
 func (ns *namespace) overflows() (int, error) {
-	snmp, err := os.ReadFile("/proc/" + ns.pid() + "/net/snmp")
+	holder, err := procfs.NewProc(ns.holder.Process.Pid)
 	if err != nil {
 		return 0, err
 	}
-	// A line of names is followed by one of values.
-	column := -1
-	for line := range strings.Lines(string(snmp)) {
-		switch fields := strings.Fields(line); {
-		case !strings.HasPrefix(line, "Udp:"):
-		case column < 0:
-			column = slices.Index(fields, "RcvbufErrors")
-		case column < len(fields):
-			return strconv.Atoi(fields[column])
-		}
+	snmp, err := holder.Snmp()
+	if err != nil || snmp.Udp.RcvbufErrors == nil {
+		return 0, cmp.Or(err, errors.New("the kernel does not count UDP overflows"))
 	}
-	return 0, errors.New("the kernel does not count UDP overflows")
+	return int(*snmp.Udp.RcvbufErrors), nil
 }

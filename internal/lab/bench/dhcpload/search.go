@@ -4,7 +4,8 @@ import "math"
 
 const (
 	firstRate, minRate = 2000, 50
-	// maxDrops is the share of exchanges that may fail at the peak. A trial below nearMiss may have met a hiccup.
+	// maxDrops is the share of exchanges that may fail at the peak.
+	// A trial that drops less than nearMiss may have failed by chance, and is repeated once.
 	maxDrops, nearMiss = 0.01, 0.1
 	// precision is how near the rates that pass and fail must come.
 	precision = 1.05
@@ -15,11 +16,12 @@ const (
 
 func (t Trial) passed() bool { return t.Clients > 0 && t.DropShare < maxDrops }
 
-// search doubles or halves the rate until the peak lies between two, narrows that down, and then overloads the server.
+// search doubles or halves the rate until a passing and a failing rate enclose the peak.
+// It narrows that range, and then overloads the server.
 func search(maxRate int, try func(rate int) (Trial, error)) (r Result, _ error) {
 	var (
 		good, bad int
-		excused   bool
+		repeated  bool
 	)
 	for rate := min(firstRate, maxRate); rate >= minRate; {
 		t, err := try(rate)
@@ -31,9 +33,9 @@ func search(maxRate int, try func(rate int) (Trial, error)) (r Result, _ error) 
 		case t.passed():
 			good, r.PeakPerSecond = rate, max(r.PeakPerSecond, t.ServedPerSecond)
 			r.PeakIsLowerBound = rate == maxRate || t.OfferedPerSecond < keepingUp*float64(rate)
-		case bad == 0 && !excused && t.DropShare < nearMiss:
+		case bad == 0 && !repeated && t.DropShare < nearMiss:
 			// A false failure on the way up could halve the result.
-			excused = true
+			repeated = true
 			continue
 		default:
 			bad = rate

@@ -19,7 +19,7 @@ import (
 	"github.com/muster/muster/internal/config/secrets"
 )
 
-// setup is how to start a server on an empty store, and how to count the trial's clients in that.
+// setup is how to start a server on an empty store, and how to count the trial's clients in the store.
 type setup struct {
 	args, environ []string
 	stored        func(context.Context) (int, error)
@@ -58,11 +58,16 @@ func checkMusterSettings(environ []string) error {
 // muster runs with NATS inside it, and publishes each lease's event as usual.
 func (r *rig) muster(ctx context.Context, dir string) (setup, error) {
 	file, key := filepath.Join(dir, "muster.toml"), filepath.Join(dir, "key")
-	own := []string{"MUSTER_DATA_DIR=" + dir, "MUSTER_DATABASE_URL=" + r.databaseURL(trialDatabase).String(), "MUSTER_CREDENTIALS_KEY_FILE=" + key}
+	own := []string{
+		"MUSTER_DATA_DIR=" + dir, "MUSTER_CREDENTIALS_KEY_FILE=" + key,
+		"MUSTER_DATABASE_URL=" + r.databaseURL(trialDatabase).String(),
+	}
+	err := errors.Join(os.WriteFile(file, []byte(musterSettings), 0o600), secrets.Generate(key))
+	const leases = `SELECT count(DISTINCT mac) FROM addresses WHERE expires_at > now() AND trunc(mac) = '` + trialMAC + `'`
 	return setup{
-		args: []string{r.Binary, "serve", "--config", file, "--roles", "dhcp"}, environ: slices.Concat(r.Environ, own),
-		stored: r.counter(`SELECT count(DISTINCT mac) FROM addresses WHERE expires_at > now() AND trunc(mac) = '` + trialMAC + `'`),
-	}, errors.Join(os.WriteFile(file, []byte(musterSettings), 0o600), secrets.Generate(key), r.freshDatabase(ctx, "template1"))
+		args:    []string{r.Binary, "serve", "--config", file, "--roles", "dhcp"},
+		environ: slices.Concat(r.Environ, own), stored: r.counter(leases),
+	}, errors.Join(err, r.freshDatabase(ctx, "template1"))
 }
 
 // object is part of Kea's configuration.
@@ -90,9 +95,11 @@ func (r *rig) keaOnPostgres(ctx context.Context, dir string) (setup, error) {
 	}
 	// Each thread waits for its own commits, so there are more of them than with memfile.
 	s, err := r.kea(dir, 8, 512, object{
-		"type": "postgresql", "name": trialDatabase, "host": at.Get("host"), "port": port, "user": at.Get("user"), "password": password,
+		"type": "postgresql", "name": trialDatabase,
+		"host": at.Get("host"), "port": port, "user": at.Get("user"), "password": password,
 	})
-	s.stored = r.counter(`SELECT count(DISTINCT hwaddr) FROM lease4 WHERE expire > now() AND encode(hwaddr, 'hex') LIKE '` + trialMAC[:2] + `%'`)
+	s.stored = r.counter(`SELECT count(DISTINCT hwaddr) FROM lease4
+		WHERE expire > now() AND encode(hwaddr, 'hex') LIKE '` + trialMAC[:2] + `%'`)
 	return s, errors.Join(err, r.freshDatabase(ctx, keaTemplate))
 }
 
@@ -114,7 +121,7 @@ func (r *rig) keaOnMemfile(dir string) (setup, error) {
 }
 
 // kea is set up for speed: it looks up neither reservations nor client ids, logs only errors,
-// and has a queue that rides out the moments when perfdhcp or PostgreSQL has the CPU.
+// and has a queue that absorbs the moments when perfdhcp or PostgreSQL has the CPU.
 func (r *rig) kea(dir string, threads, queue int, leases object) (setup, error) {
 	settings, err := json.Marshal(object{"Dhcp4": object{
 		"interfaces-config":      object{"interfaces": []string{link}, "dhcp-socket-type": "udp"},
@@ -138,14 +145,15 @@ func (r *rig) kea(dir string, threads, queue int, leases object) (setup, error) 
 }
 
 func (r *rig) databaseURL(name string) *url.URL {
-	u, _ := url.Parse(r.postgres.URL()) // it was made from one
+	u, _ := url.Parse(r.postgres.URL()) // It was formatted from a url.URL.
 	u.Path = "/" + name
 	return u
 }
 
 // freshDatabase ends with a checkpoint, so that no trial pays for an earlier one's writes.
 func (r *rig) freshDatabase(ctx context.Context, template string) error {
-	return r.execute(ctx, "DROP DATABASE IF EXISTS "+trialDatabase+" WITH (FORCE)", "CREATE DATABASE "+trialDatabase+" TEMPLATE "+template, "CHECKPOINT")
+	return r.execute(ctx, "DROP DATABASE IF EXISTS "+trialDatabase+" WITH (FORCE)",
+		"CREATE DATABASE "+trialDatabase+" TEMPLATE "+template, "CHECKPOINT")
 }
 
 func (r *rig) execute(ctx context.Context, statements ...string) error {

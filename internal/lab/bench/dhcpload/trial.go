@@ -30,16 +30,18 @@ func (r *rig) trial(ctx context.Context, server Server, rate int) (t Trial, err 
 	if err != nil {
 		return t, err
 	}
-	if t, err = r.underLoad(ctx, s, rate); err != nil {
+	t, err = r.underLoad(ctx, s, rate)
+	if err != nil {
 		return t, err
 	}
-	if t.Stored, err = s.stored(ctx); err == nil && t.Stored < t.Acknowledged {
+	t.Stored, err = s.stored(ctx)
+	if err == nil && t.Stored < t.Acknowledged {
 		err = fmt.Errorf("it acknowledged %d leases, and stored only %d", t.Acknowledged, t.Stored)
 	}
 	return t, err
 }
 
-// underLoad ends by killing the server, so that it has no chance to store what it had put off.
+// underLoad ends by killing the server, so that it has no chance to store leases that it had acknowledged early.
 func (r *rig) underLoad(ctx context.Context, s setup, rate int) (t Trial, err error) {
 	running, kill := context.WithCancel(ctx)
 	defer kill()
@@ -58,7 +60,8 @@ func (r *rig) underLoad(ctx context.Context, s setup, rate int) (t Trial, err er
 		kill()
 		close(ended)
 	}()
-	if err = r.warmUp(running); err == nil {
+	err = r.warmUp(running)
+	if err == nil {
 		t, err = r.offer(running, rate)
 	}
 	kill()
@@ -100,17 +103,19 @@ func (r *rig) offer(ctx context.Context, rate int) (Trial, error) {
 	after, err := r.load.overflows()
 	return Trial{
 		Rate: rate, OfferedPerSecond: float64(c.discovers) / seconds, ServedPerSecond: float64(c.acks) / seconds,
-		DropShare: 1 - float64(c.acks)/float64(max(c.discovers, 1)), Clients: c.discovers, Acknowledged: c.acks, GeneratorDrops: after - before,
+		DropShare: 1 - float64(c.acks)/float64(max(c.discovers, 1)),
+		Clients:   c.discovers, Acknowledged: c.acks, GeneratorDrops: after - before,
 	}, err
 }
 
-// counts are what perfdhcp sent first and received last.
+// counts are the first packets of an exchange that perfdhcp sent, and the last that it received.
 type counts struct{ discovers, acks int }
 
 // perfdhcp takes its MACs in order, so none comes twice in one run.
 func (r *rig) perfdhcp(ctx context.Context, firstMAC string, rate int, wait time.Duration, until ...string) (counts, error) {
 	args := append([]string{
-		r.tools["perfdhcp"], "-4", "-g", "single", "-l", relayAddress, "-b", "mac=" + firstMAC, "-R", strconv.Itoa(maxClients),
+		r.tools["perfdhcp"], "-4", "-g", "single", "-l", relayAddress,
+		"-b", "mac=" + firstMAC, "-R", strconv.Itoa(maxClients),
 		"-r", strconv.Itoa(rate), "-W", strconv.FormatInt(wait.Microseconds(), 10),
 	}, until...)
 	out, err := r.load.command(ctx, nil, append(args, serverAddress)...).CombinedOutput()

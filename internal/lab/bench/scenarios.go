@@ -13,14 +13,14 @@ import (
 )
 
 const (
-	// slowReplies is how many replies' time a slow host gets: a few probes' worth.
+	// slowReplies is how many replies a slow host is given time for, which is enough for a few probes.
 	slowReplies    = 50
 	scrapeInterval = 15 * time.Second
-	// commitPoll is the resolution of a late host's time, and lateGap lets the service fall idle between two.
+	// commitPoll is the resolution of a late host's time, and lateGap lets the service fall idle between hosts.
 	commitPoll, lateGap = 2 * time.Millisecond, 100 * time.Millisecond
 )
 
-// awaitSlow notes when each slow host got in. One that never does is a finding, not a failure.
+// awaitSlow notes when each slow host was created. A host that never is counts as a result, not an error.
 func (r *run) awaitSlow(ctx context.Context, result *Result) error {
 	if r.Slow == 0 {
 		return nil
@@ -31,14 +31,13 @@ func (r *run) awaitSlow(ctx context.Context, result *Result) error {
 	}
 	r.Progress("Waiting up to %s for the slow hosts.", max(wait, 0).Round(time.Second))
 	deadline := time.Now().Add(wait)
-	for _, host := range r.cast.slow {
+	for _, host := range r.groups.slow {
 		group := withDPUs(host)
-		ready, err := r.lastLeft(ctx, inventory.PhaseInit, group)
-		for ; err == nil && ready == 0 && time.Now().Before(deadline); ready, err = r.lastLeft(ctx, inventory.PhaseInit, group) {
-			if err := r.pause(ctx, pollInterval); err != nil {
-				return err
-			}
-		}
+		var ready float64
+		err := r.poll(ctx, func() (_ bool, err error) {
+			ready, err = r.lastLeft(ctx, inventory.PhaseInit, group)
+			return ready != 0 || !time.Now().Before(deadline), err
+		})
 		if err != nil {
 			return err
 		}
@@ -46,10 +45,11 @@ func (r *run) awaitSlow(ctx context.Context, result *Result) error {
 		if err != nil {
 			return err
 		}
-		// One that is half-way through init would fail the check.
+		// A host that is half-way through init would fail the check.
 		result.TimedOut = result.TimedOut || created != 0 && ready == 0
-		if r.fleet.SetAside(created == 0, group...); created == 0 {
-			host.SetFaults(sim.Faults{Hang: true}) // or it might get in while the rest is checked
+		r.fleet.SetAside(created == 0, group...)
+		if created == 0 {
+			host.SetFaults(sim.Faults{Hang: true}) // Otherwise it might be created during the check.
 		}
 		result.Faults.SlowHosts = append(result.Faults.SlowHosts, SlowHost{host.MAC, created != 0, created})
 	}
@@ -62,7 +62,7 @@ func (r *run) rest(ctx context.Context, result *Result) error {
 		return nil
 	}
 	if settings := r.cfg.SiteExplorer; settings.ExplorationsPerRun > 0 {
-		// No report is probed again before it is that old, and the first ticks spend what has built up.
+		// A BMC is probed again only once its report is run_interval old. The extra seconds let the backlog clear.
 		wait := max(0, settings.RunInterval.Duration+5*time.Second-time.Since(r.fleet.FirstPacket()))
 		r.Progress("Waiting %s for routine re-exploration to begin.", wait.Round(time.Second))
 		if err := r.pause(ctx, wait); err != nil {
@@ -71,18 +71,23 @@ func (r *run) rest(ctx context.Context, result *Result) error {
 	}
 	r.Progress("Watching the site at rest for %s.", r.Rest)
 	before, err := r.read(ctx)
-	began, connections := time.Now(), r.fleet.Stats().Connections
-	rest, after := new(Rest), before
-	for at := time.Duration(0); at < r.Rest && err == nil; rest.Scrapes++ {
-		at = min(at+scrapeInterval, r.Rest)
-		if err = r.pause(ctx, at-time.Since(began)); err == nil {
-			after, err = r.read(ctx)
-		}
-	}
 	if err != nil {
 		return err
 	}
-	rest.Seconds, rest.Probes, rest.Processes = time.Since(began).Seconds(), r.fleet.Stats().Connections-connections, after.since(before)
+	began, connections := time.Now(), r.fleet.Stats().Connections
+	rest, after := new(Rest), before
+	for at := time.Duration(0); at < r.Rest; rest.Scrapes++ {
+		at = min(at+scrapeInterval, r.Rest)
+		if err := r.pause(ctx, at-time.Since(began)); err != nil {
+			return err
+		}
+		after, err = r.read(ctx)
+		if err != nil {
+			return err
+		}
+	}
+	rest.Seconds, rest.Processes = time.Since(began).Seconds(), after.since(before)
+	rest.Probes = r.fleet.Stats().Connections - connections
 	for _, u := range rest.Processes {
 		rest.CoreShare += u.CPUSeconds / rest.Seconds
 	}
@@ -96,13 +101,13 @@ func (r *run) addLate(ctx context.Context, result *Result) error {
 		return nil
 	}
 	r.Progress("Adding %d hosts, one at a time.", r.Late)
-	bmcs := withDPUs(r.cast.late...)
+	bmcs := withDPUs(r.groups.late...)
 	r.fleet.SetAside(false, bmcs...)
 	if err := r.importFleet(ctx); err != nil {
 		return err
 	}
 	var seconds []float64
-	for _, host := range r.cast.late {
+	for _, host := range r.groups.late {
 		if err := r.pause(ctx, pace.Jitter(lateGap)); err != nil {
 			return err
 		}
@@ -113,7 +118,8 @@ func (r *run) addLate(ctx context.Context, result *Result) error {
 		seconds = append(seconds, took.Seconds())
 	}
 	slices.Sort(seconds)
-	result.Late = &Late{Hosts: r.Late, P50: nearestRank(seconds, 0.5), P99: nearestRank(seconds, 0.99), Max: seconds[len(seconds)-1]}
+	quantile := func(q float64) float64 { return seconds[int(math.Ceil(q*float64(len(seconds))))-1] } // by nearest rank
+	result.Late = &Late{Hosts: r.Late, P50: quantile(0.5), P99: quantile(0.99), Max: slices.Max(seconds)}
 	return r.awaitReady(ctx, bmcs, func(phaseCounts) bool { return true })
 }
 
@@ -123,24 +129,22 @@ func (r *run) timeLate(ctx context.Context, host *sim.BMC) (time.Duration, error
 	for _, b := range group {
 		b.Plug()
 	}
-	// probed is the last reply that surely came before the commit. A later one may be init's.
+	// probed is the last reply that surely came before the commit. A later reply may belong to init.
 	var probed time.Time
 	for began := time.Now(); time.Since(began) < r.patience(); {
-		var (
-			replied time.Time
-			created bool
-		)
+		var replied time.Time
 		for _, b := range group {
 			if at := b.LastReply(); at.After(replied) {
 				replied = at
 			}
 		}
-		if err := r.sql.QueryRow(ctx, `SELECT EXISTS (SELECT FROM machines WHERE bmc_mac = $1::text::macaddr)`, host.MAC.String()).Scan(&created); err != nil {
+		created, err := r.exists(ctx, `SELECT FROM machines WHERE bmc_mac = $1::text::macaddr`, host.MAC.String())
+		if err != nil {
 			return 0, err
 		}
 		if created {
 			if probed.IsZero() {
-				probed = began // this process stalled, and saw no reply in time
+				probed = began // This process stalled, and saw no reply in time.
 			}
 			return time.Since(probed), nil
 		}
@@ -150,8 +154,4 @@ func (r *run) timeLate(ctx context.Context, host *sim.BMC) (time.Duration, error
 		}
 	}
 	return 0, fmt.Errorf("the late host %s was not created: %w", host.MAC, r.stuck(ctx, r.patience()))
-}
-
-func nearestRank(sorted []float64, quantile float64) float64 {
-	return sorted[int(math.Ceil(quantile*float64(len(sorted))))-1]
 }
