@@ -137,15 +137,12 @@ func confirmReplace(cmd *cobra.Command, c *client.Client, r *client.ImportReques
 	const most = 40
 	removals := slices.DeleteFunc(preview.Entries, func(e client.EntryChange) bool { return e.Action != client.ActionRemove })
 	preview.Entries = removals[:min(len(removals), most)]
-	if err := kit.PrintTo(cmd.ErrOrStderr(), func(p *kit.Printer) {
+	return kit.Confirm(cmd, "This removes "+preview.Removals()+".", func(p *kit.Printer) {
 		describeImport(p, preview)
 		if len(removals) > most {
 			p.Line("Only the first %d removals are shown; --dry-run shows all.", most)
 		}
-	}); err != nil {
-		return err
-	}
-	return kit.Confirm(cmd, "This removes "+preview.Removals()+".")
+	})
 }
 
 func describeImport(p *kit.Printer, r *client.Imported) {

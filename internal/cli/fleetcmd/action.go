@@ -76,7 +76,7 @@ func (a *actionCommand) runEach(cmd *cobra.Command, c *client.Client, keys []str
 		done.Message = cmp.Or(result.Message, done.Message)
 	}
 	if len(done.MACs) > 0 {
-		failures = append(failures, kit.ShowResult(cmd, &done))
+		failures = append(failures, kit.Show(cmd, done, func(p *kit.Printer) { kit.DescribeResult(p, &done) }))
 	}
 	return errors.Join(failures...)
 }
@@ -106,15 +106,12 @@ func (a *actionCommand) runSelection(cmd *cobra.Command, c *client.Client, keys 
 
 // confirm shows a preview, and returns the keys of the BMCs that the operator agrees to act on.
 func (a *actionCommand) confirm(cmd *cobra.Command, preview *client.Mended) (keys []string, _ error) {
-	if err := kit.PrintTo(cmd.ErrOrStderr(), func(p *kit.Printer) { a.describe(p, preview, previewed) }); err != nil {
-		return nil, err
-	}
 	for _, item := range preview.Items {
 		if item.Refusal == "" {
 			keys = append(keys, item.MAC.String())
 		}
 	}
-	return keys, kit.Confirm(cmd, a.warning)
+	return keys, kit.Confirm(cmd, a.warning, func(p *kit.Printer) { a.describe(p, preview, previewed) })
 }
 
 func (a *actionCommand) describe(p *kit.Printer, r *client.Mended, most int) {

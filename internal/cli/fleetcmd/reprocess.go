@@ -54,10 +54,8 @@ func newReprocessCommand() *cobra.Command {
 
 // confirmReprocess acts on exactly the machines that it showed.
 func confirmReprocess(cmd *cobra.Command, c *client.Client, preview *client.Reprocessed) (*client.Reprocessed, error) {
-	if err := kit.PrintTo(cmd.ErrOrStderr(), func(p *kit.Printer) { describeReprocessed(p, preview) }); err != nil {
-		return nil, err
-	}
-	if err := kit.Confirm(cmd, "They may be flashed and restarted."); err != nil {
+	err := kit.Confirm(cmd, "They may be flashed and restarted.", func(p *kit.Printer) { describeReprocessed(p, preview) })
+	if err != nil {
 		return nil, err
 	}
 	var shown client.Selection

@@ -36,19 +36,28 @@ func Group(use, short string, commands ...*cobra.Command) *cobra.Command {
 	return cmd
 }
 
+// Call returns the RunE of a command that makes one call and prints its result.
+func Call[T any](call func(context.Context, *client.Client, []string) (*T, error),
+	describe func(*Printer, *T),
+) func(*cobra.Command, []string) error {
+	return WithClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+		result, err := call(cmd.Context(), c, args)
+		if err != nil {
+			return err
+		}
+		return Show(cmd, result, func(p *Printer) { describe(p, result) })
+	})
+}
+
 // ShowCommand returns a command that fetches and prints what one key names.
 func ShowCommand[T any](name, short, example string,
 	fetch func(*client.Client, context.Context, string) (*T, error), describe func(*Printer, *T),
 ) *cobra.Command {
 	return &cobra.Command{
 		Use: name + " KEY", Short: short, Long: short + "." + KeyHelp, Example: example, Args: OneKey,
-		RunE: WithClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
-			result, err := fetch(c, cmd.Context(), args[0])
-			if err != nil {
-				return err
-			}
-			return Show(cmd, result, func(p *Printer) { describe(p, result) })
-		}),
+		RunE: Call(func(ctx context.Context, c *client.Client, args []string) (*T, error) {
+			return fetch(c, ctx, args[0])
+		}, describe),
 	}
 }
 

@@ -3,15 +3,17 @@ package kit
 import (
 	"bufio"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 )
 
-// Confirm returns an error unless the operator types yes.
-func Confirm(cmd *cobra.Command, warning string) error {
-	_, _ = fmt.Fprintf(cmd.ErrOrStderr(), "%s Type yes to go on: ", warning)
+// Confirm shows a preview and a warning on stderr, and returns an error unless the operator types yes.
+func Confirm(cmd *cobra.Command, warning string, preview func(*Printer)) error {
+	if err := PrintTo(cmd.ErrOrStderr(), preview); err != nil {
+		return err
+	}
+	cmd.PrintErr(warning, " Type yes to go on: ")
 	answer := make(chan string, 1)
 	go func() {
 		line, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n') // A failed read counts as no.

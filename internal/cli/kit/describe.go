@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/cobra"
-
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -116,14 +114,12 @@ func Stragglers(reasons []client.ReasonCount) (groups []client.ReasonCount) {
 	return groups
 }
 
-// ShowResult prints what a request did, for each BMC concerned.
-func ShowResult(cmd *cobra.Command, result *client.Result) error {
-	return Show(cmd, result, func(p *Printer) {
-		if len(result.MACs) == 0 {
-			p.Line("%s", result.Message)
-		}
-		for _, mac := range result.MACs {
-			p.Line("%s: %s", mac, result.Message)
-		}
-	})
+// DescribeResult writes what a request did, for each BMC concerned.
+func DescribeResult(p *Printer, result *client.Result) {
+	if len(result.MACs) == 0 {
+		p.Line("%s", result.Message)
+	}
+	for _, mac := range result.MACs {
+		p.Line("%s: %s", mac, result.Message)
+	}
 }
