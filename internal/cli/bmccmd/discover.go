@@ -49,7 +49,8 @@ func newDiscoverCommand() *cobra.Command {
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if kit.IsTerminal(cmd.ErrOrStderr()) {
-				kit.Warn(cmd, "Scanning %d addresses, which takes at least %s.", ranges.Size(), scanTime(ranges.Size(), opts.Rate))
+				kit.Warn(cmd, "Scanning %d addresses, which takes at least %s.",
+					ranges.Size(), scanTime(ranges.Size(), opts.Rate))
 			}
 			result, err := discover.Scan(cmd.Context(), ranges, opts)
 			if err != nil && kit.WantsJSON(cmd) {

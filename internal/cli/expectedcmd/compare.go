@@ -28,8 +28,9 @@ func newCompareCommand() *cobra.Command {
 			"serials that do not match, and DPUs and hosts that lack each other. Whatever could not\n" +
 			"be read or identified is listed too. A likely typo or swapped pair comes\n" +
 			"with the command that fixes it.",
-		Example: "  muster expected compare\n  muster expected compare --rack a12\n  muster expected compare --csv > punch-list.csv",
-		Args:    cobra.NoArgs,
+		Example: "  muster expected compare\n  muster expected compare --rack a12\n" +
+			"  muster expected compare --csv > punch-list.csv",
+		Args: cobra.NoArgs,
 		PreRunE: func(cmd *cobra.Command, _ []string) error {
 			if asCSV && kit.WantsJSON(cmd) {
 				return errors.New("give --csv or -o json, not both")

@@ -37,7 +37,8 @@ func Command() *cobra.Command {
 	cmd := kit.Group("export", "Hand the inventory to another tool",
 		newMetal3Command(), newTinkerbellCommand(), newNetBoxCommand(),
 		plain(export.Ansible{}, []string{"host"}, "ansible", "Write an Ansible inventory",
-			"  muster export ansible --file inventory.yaml\n  muster export ansible --kind host,dpu --secrets --file inventory.yaml"),
+			"  muster export ansible --file inventory.yaml\n"+
+				"  muster export ansible --kind host,dpu --secrets --file inventory.yaml"),
 		plain(export.CSV{}, kit.KindNames(), "csv", "Write a row for each machine",
 			"  muster export csv --include-not-ready --file site.csv"),
 		plain(export.XLSX{}, kit.KindNames(), "xlsx", "Write a workbook in which every cell is text",

@@ -25,11 +25,13 @@ func newEndpointsCommand() *cobra.Command {
 	for _, action := range []*actionCommand{
 		{
 			action: client.Refresh, short: "Probe now", would: "probe",
-			example: "  muster endpoints refresh 02:00:00:00:01:01\n  muster endpoints refresh --reason unreachable --rack rack-07",
+			example: "  muster endpoints refresh 02:00:00:00:01:01\n" +
+				"  muster endpoints refresh --reason unreachable --rack rack-07",
 		},
 		{
 			action: client.ClearError, short: "Have every stage try again", would: "have every stage try again on",
-			example: "  muster endpoints clear-error HOST-A001\n  muster endpoints clear-error --reason firmware_failed --dry-run",
+			example: "  muster endpoints clear-error HOST-A001\n" +
+				"  muster endpoints clear-error --reason firmware_failed --dry-run",
 		},
 		{
 			action: client.FlashEnded, would: "declare the flash over on",

@@ -24,7 +24,8 @@ func newMachinesCommand() *cobra.Command {
 		example: "  muster machines resume HOST-A001\n  muster machines resume --rack rack-07",
 	}
 	return kit.Group("machines", "Inspect and repair machines", newMachinesListCommand(),
-		kit.ShowCommand("show", "Show one machine", "  muster machines show HOST-A001", (*client.Client).Machine, describeMachine),
+		kit.ShowCommand("show", "Show one machine", "  muster machines show HOST-A001",
+			(*client.Client).Machine, describeMachine),
 		newMachinesDeleteCommand(), newReprocessCommand(), pause.command(), resume.command())
 }
 

@@ -89,7 +89,8 @@ func newBenchCommand() *cobra.Command {
 	flags.IntVar(&opts.Replicas, "replicas", 1, "service processes; the first serves DHCP")
 	flags.StringVar(&opts.Database, "database", "", "a PostgreSQL `URL`, beside which each run makes and drops a database")
 	flags.StringVar(&opts.NATS, "nats", "", "a NATS `URL` that has no Muster stream")
-	flags.BoolVar(&opts.SeparateNATS, "separate-nats", false, "run a private NATS in a process of its own, not inside the service")
+	flags.BoolVar(&opts.SeparateNATS, "separate-nats", false,
+		"run a private NATS in a process of its own, not inside the service")
 	flags.StringArrayVar(&settings, "set", nil,
 		"a tuning setting of the service, or a knob of the cycle engine, as `KEY=VALUE`")
 	flags.StringVar(&csv, "csv", "", "write the curves to `FILE`")

@@ -110,7 +110,8 @@ func describeBenchEvents(p *kit.Printer, r *bench.Result) {
 
 func describeBenchCycles(p *kit.Printer, r *cycle.Result) {
 	p.Line("The cycle engine is a model. Its work was done and timed; its idle waits were skipped, and added to its clock.")
-	p.Line("Times are on that clock: %.1f s real and %.1f s skipped, in %d cycles.", r.RealSeconds, r.SkippedSeconds, len(r.Cycles))
+	p.Line("Times are on that clock: %.1f s real and %.1f s skipped, in %d cycles.",
+		r.RealSeconds, r.SkippedSeconds, len(r.Cycles))
 	switch r.Outcome {
 	case cycle.Finished:
 		p.Line("It created %d hosts, at %.0f an hour.", r.HostsCreated, r.HostsPerHour)

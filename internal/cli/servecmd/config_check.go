@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -87,18 +86,20 @@ func configSizingText(s config.Sizing) string {
 		return "It has no segment or pool that could run out.\n"
 	}
 	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintln(table, "\nNAME\tTYPE\tSIZE\tPER HOST\tHOSTS")
-	for _, c := range s.Capacities {
-		hosts := "-"
-		if c.Hosts != nil {
-			hosts = strconv.FormatInt(*c.Hosts, 10)
+	_ = kit.PrintTo(&text, func(p *kit.Printer) { // It writes to memory, which cannot fail.
+		p.Line("")
+		p.Header("NAME,TYPE,SIZE,PER HOST,HOSTS")
+		for _, c := range s.Capacities {
+			hosts := "-"
+			if c.Hosts != nil {
+				hosts = strconv.FormatInt(*c.Hosts, 10)
+			}
+			p.Row(c.Name, c.Type, c.Size, c.PerHost, hosts)
 		}
-		_, _ = fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%s\n", c.Name, c.Type, c.Size, c.PerHost, hosts)
-	}
-	_ = table.Flush() // into memory, which cannot fail
+	})
 	if s.Limit != nil {
-		fmt.Fprintf(&text, "\nRoom for %d hosts with --dpus %d. First to run out: %s.\n", *s.Limit.Hosts, s.DPUs, s.Limit.Name)
+		fmt.Fprintf(&text, "\nRoom for %d hosts with --dpus %d. First to run out: %s.\n",
+			*s.Limit.Hosts, s.DPUs, s.Limit.Name)
 	}
 	return text.String()
 }

@@ -59,7 +59,8 @@ func (r *run) configure(ctx context.Context) (file string, _ error) {
 
 // changeVariables turns on what demo.EnableChanges does. A test keeps the two in step.
 func changeVariables() []string {
-	environ := []string{variable("credentials.rotate", "site"), variable("credentials.site_password", "Aa1-"+rand.Text()[:12])}
+	password := "Aa1-" + rand.Text()[:12]
+	environ := []string{variable("credentials.rotate", "site"), variable("credentials.site_password", password)}
 	for _, key := range []string{
 		"changes.repair_clock", "changes.set_dpu_mode", "firmware_global.autoupdate",
 		"init.apply_bios", "init.network_boot", "init.power", "init.wait_for_dhcp",

@@ -151,7 +151,8 @@ func (p planted) unreported(ctx context.Context, s operator.Site) (unreported []
 			if len(found.Items) > 0 {
 				have = found.Items[0].Progress
 			}
-			if have.Reason != want && !slices.ContainsFunc(have.Alerts, func(a client.Alert) bool { return a.Reason == want }) {
+			alerted := slices.ContainsFunc(have.Alerts, func(a client.Alert) bool { return a.Reason == want })
+			if have.Reason != want && !alerted {
 				unreported = append(unreported, fmt.Errorf("%s: %s has the reason %q, not %s", f.What, mac, have.Reason, want))
 			}
 		}

@@ -174,7 +174,8 @@ func dropRepeats(visits []*visit) {
 		case twin != nil:
 			v.end(Failed, "another machine, at %s, reports the same MAC", twin.IP)
 		case namesake != nil && v.Serial != "" && namesake.Kind == v.Kind:
-			v.end(Failed, "the BMC at %s reports the same serial: they are two ports of one BMC, or one serial is wrong", namesake.IP)
+			v.end(Failed, "the BMC at %s reports the same serial: they are two ports of one BMC, or one serial is wrong",
+				namesake.IP)
 		default:
 			byMAC[v.MAC], bySerial[v.Serial] = v, v
 		}
