@@ -11,6 +11,7 @@ import (
 	"github.com/muster/muster/internal/lab/demo"
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/operator"
+	"github.com/muster/muster/internal/operator/command"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -132,8 +133,8 @@ func (r *run) importFleet(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	err = r.withSite(ctx, func(s site.Site) error {
-		_, err := s.Import(ctx, "the simulator's inventory", file.Bytes(), site.ImportOptions{})
+	err = r.withSite(ctx, func(s operator.Site) error {
+		_, err := s.Import(ctx, "the simulator's inventory", file.Bytes(), command.ImportOptions{})
 		return err
 	})
 	if err != nil || r.Cycle != nil { // The cycle engine ignores due rows.
@@ -182,7 +183,7 @@ func (r *run) awaitReady(ctx context.Context, bmcs []*sim.BMC, goOn func(phaseCo
 }
 
 func (r *run) stuck(ctx context.Context, waited time.Duration) error {
-	return r.withSite(ctx, func(s site.Site) error {
+	return r.withSite(ctx, func(s operator.Site) error {
 		status, err := s.Status(ctx)
 		if err != nil {
 			return demo.StuckError(waited, nil, err)

@@ -94,8 +94,8 @@ func (r *rig) measure(_ context.Context, opts bench.Options) (*bench.Result, err
 		seconds *= 0.9 // by luck
 	}
 	if settings[creationLimit] == "4" {
-		reached := map[inventory.Phase]site.PhaseCounts{inventory.PhaseInit: {Done: 18}}
-		return &bench.Result{TimedOut: true, ElapsedSeconds: 180, Reached: reached, Phases: []site.Timing{{Phase: inventory.PhaseInit, Done: 18}}}, nil
+		reached := map[inventory.Phase]client.PhaseCounts{inventory.PhaseInit: {Done: 18}}
+		return &bench.Result{TimedOut: true, ElapsedSeconds: 180, Reached: reached, Phases: []client.Timing{{Phase: inventory.PhaseInit, Done: 18}}}, nil
 	}
 	return &bench.Result{CreatedSeconds: seconds / 2, ReadySeconds: seconds, Phases: []client.Timing{{Phase: inventory.PhaseInit, Done: 3000}}}, nil
 }
