@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/muster/muster/internal/lab/sim/dhcptest"
+	"github.com/muster/muster/test/harness/dhcptest"
 )
 
 func TestSimStartsNothingIfItsImportIsRefused(t *testing.T) {

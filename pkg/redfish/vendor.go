@@ -24,8 +24,6 @@ type Vendor struct {
 	// Metal3Driver is the prefix of the vendor's own drivers in Metal3, if it has any.
 	Metal3Driver string
 
-	// Names.
-
 	// aliases are other whole names that [VendorNamed] takes for ID, in lower case and without spaces.
 	aliases []string
 	// firstWords are other first words of a name that [VendorLabel] takes for ID.

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/muster/muster/internal/lab/sim/dhcptest"
+	"github.com/muster/muster/test/harness/dhcptest"
 )
 
 func TestSimRunsUntilCancelled(t *testing.T) {

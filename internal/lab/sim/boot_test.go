@@ -8,6 +8,7 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness/poll"
 )
 
 func TestPower(t *testing.T) {
@@ -87,7 +88,7 @@ func TestDPUBIOSAppliesAtTheEndOfABoot(t *testing.T) {
 	equal(t, "in a boot that never ends", at(c.get(dpuSystem+"/Bios"), "Attributes", "Enable OP-TEE"), any(false))
 	b.SetFaults(sim.Faults{})
 	c.reset(dpuSystem, "ComputerSystem", "ForceRestart")
-	eventually(t, "the DPU has booted", func() bool { return !b.Booting() })
+	poll.Until(t, "the DPU has booted", func() bool { return !b.Booting() })
 	equal(t, "after a boot", at(c.get(dpuSystem+"/Bios"), "Attributes", "Enable OP-TEE"), any(true))
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/lab/sim/model"
+	"github.com/muster/muster/test/harness/poll"
 )
 
 // push uploads an image in the best way that the BMC offers, and returns the task's location.
@@ -160,10 +161,10 @@ func TestSimpleUpdate(t *testing.T) {
 	pull(400, "file:///image")
 
 	task := pull(202, files.URL+"/moved")
-	eventually(t, "the transfer ends", func() bool { return !b.Flashing() })
+	poll.Until(t, "the transfer ends", func() bool { return !b.Flashing() })
 	equal(t, "a redirected transfer", text(s.client(b).get(task), "TaskState"), "Exception")
 	pull(202, files.URL+"/image")
-	eventually(t, "the new version runs", func() bool { return b.Firmware()["bmc"] == "9.9" })
+	poll.Until(t, "the new version runs", func() bool { return b.Firmware()["bmc"] == "9.9" })
 }
 
 func TestBMCIsAwayDuringItsReset(t *testing.T) {

@@ -11,8 +11,9 @@ import (
 
 	"github.com/muster/muster/internal/lab/capture"
 	"github.com/muster/muster/internal/lab/sim"
-	"github.com/muster/muster/internal/lab/sim/dhcptest"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness/dhcptest"
+	"github.com/muster/muster/test/harness/poll"
 )
 
 func (s site) startDHCP() *dhcptest.Server {
@@ -23,7 +24,7 @@ func (s site) startDHCP() *dhcptest.Server {
 
 func awaitAddr(t *testing.T, addr func() netip.Addr) {
 	t.Helper()
-	eventually(t, "there is a lease", func() bool { return addr().IsValid() })
+	poll.Until(t, "there is a lease", func() bool { return addr().IsValid() })
 }
 
 func (s site) expected() []byte {

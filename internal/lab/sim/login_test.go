@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/test/harness/poll"
 )
 
 func (c *client) logIn(status int) reply {
@@ -47,11 +48,11 @@ func TestLockoutEnds(t *testing.T) {
 	b := s.Hosts()[0]
 	bad := s.client(b)
 	bad.password = "wrong"
-	eventually(t, "the account locks", func() bool {
+	poll.Until(t, "the account locks", func() bool {
 		bad.logIn(401)
 		return b.Stats().Lockouts == 1
 	})
-	eventually(t, "the lockout ends", func() bool { return !b.Locked() })
+	poll.Until(t, "the lockout ends", func() bool { return !b.Locked() })
 	s.client(b).get(dellSystem)
 }
 

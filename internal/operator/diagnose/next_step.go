@@ -57,12 +57,12 @@ func (s Diagnoser) advise(ctx context.Context, x *client.Explanation, root clien
 		if x.MissingDPUs, count, err = s.missingDPUs(ctx, root); err != nil {
 			return err
 		}
-		subject.Values[reason.BlankCount] = strconv.Itoa(count)
+		subject.Values[reason.PlaceholderCount] = strconv.Itoa(count)
 		finding, err = s.whereIsTheDPU(ctx, root.MAC)
 	case reason.DPUUnclaimed:
 		finding, err = s.whereIsTheHost(ctx)
 	case reason.RolloutStopped:
-		subject.Values[reason.BlankRollout], err = s.stoppedRollout(ctx, root.Detail)
+		subject.Values[reason.PlaceholderRollout], err = s.stoppedRollout(ctx, root.Detail)
 	}
 	step := s.FitAdvice(why, why.NextStep(subject))
 	step.Text, step.Commands = strings.TrimSpace(finding.Text+" "+step.Text), slices.Insert(step.Commands, 0, finding.Commands...)

@@ -15,13 +15,13 @@ var RoleOf = map[inventory.Phase]string{
 }
 
 // AdviceTarget is what a next step's commands are filled in from.
-func (s Reader) AdviceTarget(e client.Endpoint) reason.Subject {
-	subject := reason.Subject{Listing: reason.Unlisted, Values: map[reason.Blank]string{reason.BlankKey: e.MAC.String(), reason.BlankSerial: string(e.Serial)}}
+func (s Reader) AdviceTarget(e client.Endpoint) reason.Target {
+	subject := reason.Target{Listing: reason.Unlisted, Values: map[reason.Placeholder]string{reason.PlaceholderKey: e.MAC.String(), reason.PlaceholderSerial: string(e.Serial)}}
 	if e.Expected {
 		subject.Listing = reason.Listed
 	}
 	if e.IP.IsValid() {
-		subject.Values[reason.BlankURL] = "https://" + netip.AddrPortFrom(e.IP, s.Config.SiteExplorer.OverrideTargetPort).String()
+		subject.Values[reason.PlaceholderURL] = "https://" + netip.AddrPortFrom(e.IP, s.Config.SiteExplorer.OverrideTargetPort).String()
 	}
 	return subject
 }
@@ -44,7 +44,7 @@ func (s Reader) addAdvice(st *client.Status) {
 			r := &list[i]
 			r.Meaning, r.Routine = r.Reason.Meaning(), r.Reason.Routine()
 			r.NextStep = s.FitAdvice(r.Reason, r.Reason.NextStepForAll())
-			r.Action = s.FitAdvice(r.Reason, r.Reason.NextStep(reason.Subject{})).String()
+			r.Action = s.FitAdvice(r.Reason, r.Reason.NextStep(reason.Target{})).String()
 			// A host and its DPUs are seldom read at the same moment.
 			if unread > 0 && (r.Reason == reason.DPUNotFound || r.Reason == reason.DPUUnclaimed) {
 				r.NextStep.Text = "While BMCs are still being read, this mostly clears by itself. " + r.NextStep.Text

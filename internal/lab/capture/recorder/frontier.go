@@ -15,9 +15,11 @@ var (
 	// avoided are resources that are secret throughout, that grow without end, that are the
 	// same on every BMC, or on which even a GET may act.
 	avoided = regexp.MustCompile(`(?i)/(\w*Sessions|\w*Certificates|\w*Keys|Licenses|Entries|MetricReports)/` +
-		`|/(LogServices/[^/]+/.+|Entries|Actions(/.*)?|JsonSchemas(/.*)?|Schemas(/.*)?|SchemaStore/.*|Registries(/.*)?|RegistryStore/.*|\$metadata|odata|SSE|attachment)$`)
+		`|/(LogServices/[^/]+/.+|Entries|Actions(/.*)?|JsonSchemas(/.*)?|Schemas(/.*)?` +
+		`|SchemaStore/.*|Registries(/.*)?|RegistryStore/.*|\$metadata|odata|SSE|attachment)$`)
 	// essential are read first, so that a recording that is cut short still shows the machine.
-	essential = regexp.MustCompile(`(?i)^/redfish/v1/((Systems|Chassis|Managers)(/[^/]+(/(EthernetInterfaces|NetworkAdapters|PCIeDevices|BootOptions|Bios|Assembly)(/[^/]+)?)?)?` +
+	essential = regexp.MustCompile(`(?i)^/redfish/v1/((Systems|Chassis|Managers)(/[^/]+` +
+		`(/(EthernetInterfaces|NetworkAdapters|PCIeDevices|BootOptions|Bios|Assembly)(/[^/]+)?)?)?` +
 		`|UpdateService(/FirmwareInventory(/[^/]+)?)?|AccountService(/Accounts(/[^/]+)?)?)$`)
 	// notToRead are the keys whose values are for writing to, streaming or downloading.
 	notToRead = regexp.MustCompile(`(?i)^(target|@odata\.context)$|ur[il]$`)

@@ -16,9 +16,11 @@ const distinctive = 8
 
 var (
 	// secretKey matches too much rather than too little: only text is redacted, and a probe reads none of it.
-	secretKey = regexp.MustCompile(`(?i)passw|pwd|passphrase|passcode|secret|token|communit|credential|cookie|authorization|bearer|` +
-		`session_?id|private|keytab|psk|hash|salt\b|seed|licen[sc]e_?(string|key|text)|certificate_?string|csr_?string|` +
-		`key_?(s|\d+|string|data|value|text|material|id)?$|(ssh|ipmi|kg|api|auth|encryption)_?key|httpheaders|(^|[^y])pass[_\d]*$|(^|[._])(pin|pw)$|(?-i:[a-z](PIN|Pin|PW|Pw)$)`)
+	secretKey = regexp.MustCompile(`(?i)passw|pwd|passphrase|passcode|secret|token|communit|credential|` +
+		`cookie|authorization|bearer|session_?id|private|keytab|psk|hash|salt\b|seed|` +
+		`licen[sc]e_?(string|key|text)|certificate_?string|csr_?string|` +
+		`key_?(s|\d+|string|data|value|text|material|id)?$|(ssh|ipmi|kg|api|auth|encryption)_?key|` +
+		`httpheaders|(^|[^y])pass[_\d]*$|(^|[._])(pin|pw)$|(?-i:[a-z](PIN|Pin|PW|Pw)$)`)
 	// secretNumber is narrower, since lengths, counts and time-outs of secrets are numbers too.
 	secretNumber = regexp.MustCompile(`(?i)(password|passcode|pwd|secret|token|(^|[._])pin|session_?id)$|(?-i:[a-z](PIN|Pin)$)`)
 	// structural keys hold no secret, even within an object that does.

@@ -94,9 +94,14 @@ func trayBoards(o openBMC, cards int) {
 	several(4, board{"CPLD", "Module", "Lattice", "Backplane logic", "999-0001-000", ""}, nil)
 	several(1, board{"Chassis", "Shelf", nvidia, trayProduct, powerBoard.part, powerBoard.serial}, func(b board) object {
 		uri := chassis + "/" + b.id + "/Assembly"
+		part := func(id, name, model, serial string) object {
+			return object{
+				"@odata.id": uri + "#/Assemblies/" + id, "MemberId": id,
+				"Name": name, "Vendor": nvidia, "Model": model, "SerialNumber": serial,
+			}
+		}
 		o.add(uri, "Assembly.v1_3_0", 1080, object{"Assemblies": []any{
-			object{"@odata.id": uri + "#/Assemblies/0", "MemberId": "0", "Name": "Tray", "Vendor": nvidia, "Model": trayProduct, "SerialNumber": tree.Serial.Text()},
-			object{"@odata.id": uri + "#/Assemblies/1", "MemberId": "1", "Name": "Board", "Vendor": nvidia, "Model": powerBoard.model, "SerialNumber": powerBoard.serial},
+			part("0", "Tray", trayProduct, tree.Serial.Text()), part("1", "Board", powerBoard.model, powerBoard.serial),
 		}})
 		return object{"Assembly": link(uri)}
 	})

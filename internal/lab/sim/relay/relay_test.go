@@ -10,10 +10,11 @@ import (
 
 	"github.com/insomniacslk/dhcp/dhcpv4"
 
-	"github.com/muster/muster/internal/lab/sim/dhcptest"
 	"github.com/muster/muster/internal/lab/sim/loopback"
 	"github.com/muster/muster/internal/lab/sim/relay"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness/dhcptest"
+	"github.com/muster/muster/test/harness/poll"
 )
 
 var gateway = netip.MustParseAddr("127.64.0.1")
@@ -43,18 +44,9 @@ func start(t *testing.T, cfg relay.Config, server dhcptest.Config, clients int) 
 	return r, s
 }
 
-func eventually(t *testing.T, what string, cond func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !cond(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
-}
-
 func awaitLease(t *testing.T, r *relay.Relay, i int) {
 	t.Helper()
-	eventually(t, mac(i).String()+" has a lease", func() bool { return r.Addr(mac(i)).IsValid() })
+	poll.Until(t, mac(i).String()+" has a lease", func() bool { return r.Addr(mac(i)).IsValid() })
 }
 
 func isDiscover(p *dhcpv4.DHCPv4) bool { return p.MessageType() == dhcpv4.MessageTypeDiscover }
@@ -114,7 +106,7 @@ func TestOutstandingIsBounded(t *testing.T) {
 func TestUnthrottledClientsAllAskAtOnce(t *testing.T) {
 	silent := dhcptest.Config{Decide: dhcptest.IgnoreAll}
 	_, s := start(t, relay.Config{Outstanding: -1, Retransmit: time.Hour}, silent, 260)
-	eventually(t, "every client has asked", func() bool { return len(s.Seen()) == 260 })
+	poll.Until(t, "every client has asked", func() bool { return len(s.Seen()) == 260 })
 }
 
 func TestLossAndIgnoredClientsDelayNobodyForGood(t *testing.T) {
@@ -163,7 +155,7 @@ func renewals(s *dhcptest.Server, relayed bool) []*dhcpv4.DHCPv4 {
 func TestRenewalSkipsTheRelay(t *testing.T) {
 	_, s := start(t, relay.Config{Retransmit: time.Hour}, dhcptest.Config{T1: time.Second, T2: time.Hour, Lease: 2 * time.Hour}, 1)
 	// A second renewal shows that the answer to the first was heard.
-	eventually(t, "the client has renewed twice", func() bool { return len(renewals(s, false)) >= 2 })
+	poll.Until(t, "the client has renewed twice", func() bool { return len(renewals(s, false)) >= 2 })
 	if p := renewals(s, false)[0]; p.RelayAgentInfo() != nil || p.RequestedIPAddress() != nil || p.ServerIdentifier() != nil {
 		t.Errorf("a renewal has no option 50, 54 or 82: %s", p.Summary())
 	}
@@ -180,9 +172,9 @@ func TestUnansweredLeaseIsReboundAndThenLost(t *testing.T) {
 			return dhcptest.Answer
 		},
 	}, 1)
-	eventually(t, "the client has tried the relay", func() bool { return len(renewals(s, true)) > 0 })
+	poll.Until(t, "the client has tried the relay", func() bool { return len(renewals(s, true)) > 0 })
 	down.Store(true)
-	eventually(t, "the address is given up", func() bool { return r.Holder(gateway.Next()).IsZero() && !r.Addr(mac(0)).IsValid() })
+	poll.Until(t, "the address is given up", func() bool { return r.Holder(gateway.Next()).IsZero() && !r.Addr(mac(0)).IsValid() })
 	down.Store(false)
 	awaitLease(t, r, 0)
 }
