@@ -1,6 +1,8 @@
 // Package initializer is the last stage. It takes each created machine, DPUs before their
 // host, through the steps that the site has chosen, and then declares it ready.
 // Agents and operating systems are the provisioner's job.
+//
+// Begin with the table of steps in steps.go. Only this file does I/O.
 package initializer
 
 import (
@@ -12,209 +14,185 @@ import (
 
 	"github.com/google/uuid"
 
-	hardware "github.com/muster/muster/internal/bmc/change"
+	"github.com/muster/muster/internal/bmc/change"
 	"github.com/muster/muster/internal/engine/worker"
-	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/model/effect"
 	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/store"
-	"github.com/muster/muster/internal/store/db"
-	"github.com/muster/muster/internal/util/pace"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/pkg/redfish"
 )
 
 const phase = inventory.PhaseInit
 
 type (
-	visit   = hardware.Visit[state]
-	session = hardware.Session[state]
+	visit   = change.Visit[state]
+	session = change.Session[state]
 )
 
-// Run works until ctx ends. It is the service's entry point; the Env cannot be built
-// outside this module.
+// Run works until ctx ends. It is the service's entry point; the Env cannot be built outside this module.
 func Run(ctx context.Context, env *worker.Env) error {
-	return hardware.Run(ctx, env, hardware.Stage[state]{
-		Phase: phase, Slots: env.Config.StateController.MaxConcurrency, Decide: decide, Idle: idle(env.Config),
-		SwitchedOff: func(s state) bool { return s.Power.SwitchedOff },
+	return change.Run(ctx, env, change.Stage[state]{
+		Phase: phase, Slots: env.Config.StateController.MaxConcurrency, Decide: decideBatch, Idle: idle(env.Config),
 	})
 }
 
-// batch is one transaction's visits, and what they wait for.
-type batch struct {
-	tx     *store.Tx
-	passed map[passage]bool
-	dpus   map[uuid.UUID][]db.Machine
-	ready  map[uuid.UUID]bool
-	// pairings has those of the hosts.
-	pairings map[inventory.MAC]*record.Pairing
-	// cycling has the hosts whose power cycle in preingestion has yet to end.
-	cycling []db.GateHeldRow
-}
-
-type passage struct {
-	mac   inventory.MAC
-	phase inventory.Phase
-}
-
-func decide(ctx context.Context, tx *store.Tx, visits []*visit) error {
+func decideBatch(ctx context.Context, tx *store.Tx, visits []*visit) error {
 	visits = slices.DeleteFunc(slices.Clone(visits), func(v *visit) bool { return v.Machine == nil || v.Passed })
 	if len(visits) == 0 {
 		return nil
 	}
-	// DPUs first, so that a host in the same batch finds them ready.
-	slices.SortStableFunc(visits, func(a, b *visit) int { return cmp.Compare(a.Machine.Kind, b.Machine.Kind) })
-	b := &batch{tx: tx, passed: map[passage]bool{}, dpus: map[uuid.UUID][]db.Machine{}, ready: map[uuid.UUID]bool{}}
-	if err := b.load(ctx, visits); err != nil {
+	machines, err := load(ctx, tx, visits)
+	if err != nil {
 		return err
 	}
-	for _, v := range visits {
-		ready, err := b.decide(ctx, v)
+	if finished := decideAll(machines); len(finished) > 0 {
+		pairings, err := store.Pairings(ctx, tx.Queries, slices.Collect(maps.Keys(finished)))
 		if err != nil {
 			return err
 		}
-		if ready {
-			b.ready[v.Machine.ID], v.State = true, state{}
-			v.Stand(reason.Done())
+		for _, m := range machines {
+			if finished[m.MAC] {
+				m.confirmCards(pairings[m.MAC])
+			}
 		}
 	}
-	return b.declare(ctx, visits)
+	return saveReady(ctx, tx, visits)
 }
 
-func (b *batch) load(ctx context.Context, visits []*visit) error {
+// load gathers what the visits' machines may wait for.
+func load(ctx context.Context, tx *store.Tx, visits []*visit) ([]*machine, error) {
 	var (
-		macs, paired, hosts []inventory.MAC
-		ids                 []uuid.UUID
+		machines               []*machine
+		macs, paired, bootMACs []inventory.MAC
+		hosts                  []uuid.UUID
 	)
 	for _, v := range visits {
-		if macs = append(macs, v.MAC); needsPairing(v) {
-			paired = append(paired, v.MAC)
+		m := &machine{Visit: &v.Visit, kind: v.Machine.Kind, goal: goalFor(v.Config, v.Report)}
+		v.Converse = func(ctx context.Context, s *session) error { return m.endConversation(converse(ctx, s, m)) }
+		machines, macs = append(machines, m), append(macs, m.MAC)
+		if m.needsPairing() {
+			paired = append(paired, m.MAC)
 		}
-		if v.Machine.Kind == inventory.KindHost {
-			ids = append(ids, v.Machine.ID)
-			hosts = append(hosts, v.MAC)
+		if m.kind == inventory.KindHost {
+			hosts = append(hosts, v.Machine.ID)
+		}
+		if m.goal.needsBootPort() {
+			var details record.Details
+			if err := json.Unmarshal(v.Machine.Details, &details); err != nil {
+				return nil, err
+			}
+			m.bootMAC = details.BootMAC
+		}
+		if m.needsLease() {
+			bootMACs = append(bootMACs, m.bootMAC)
 		}
 	}
-	err := cmp.Or(b.loadPassed(ctx, macs, inventory.PhasePreingestion), b.loadPassed(ctx, paired, inventory.PhaseIdentification))
+	preingested, err := tx.ProgressPassed(ctx, macs, inventory.PhasePreingestion)
 	if err != nil {
-		return err
+		return nil, err
+	}
+	identified, err := tx.ProgressPassed(ctx, paired, inventory.PhaseIdentification)
+	if err != nil {
+		return nil, err
 	}
 	// A power cycle outlasts its setting, so this is read whatever the settings are.
-	b.cycling, err = b.tx.GateHeld(ctx, macs, inventory.PhasePreingestion)
+	cycling, err := change.HeldSlots(ctx, tx.Queries, inventory.PhasePreingestion, macs)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	b.pairings, err = store.Pairings(ctx, b.tx.Queries, hosts)
-	if err != nil {
-		return err
+	rows, err := tx.MachinesByHost(ctx, hosts)
+	dpus := map[uuid.UUID][]dpu{}
+	for _, row := range rows {
+		dpus[row.HostID.UUID] = append(dpus[row.HostID.UUID], dpu{row.BMCMAC, row.ReadyAt != nil})
 	}
-	dpus, err := b.tx.MachinesByHost(ctx, ids)
-	for _, dpu := range dpus {
-		b.dpus[dpu.HostID.UUID] = append(b.dpus[dpu.HostID.UUID], dpu)
+	for i, m := range machines {
+		m.preingested, m.identified = slices.Contains(preingested, m.MAC), slices.Contains(identified, m.MAC)
+		m.cycling, m.dpus = len(cycling[m.MAC]) > 0, dpus[visits[i].Machine.ID]
 	}
-	return err
-}
-
-func (b *batch) loadPassed(ctx context.Context, macs []inventory.MAC, phase inventory.Phase) error {
-	passed, err := b.tx.ProgressPassed(ctx, macs, phase)
-	for _, mac := range passed {
-		b.passed[passage{mac, phase}] = true
+	if err != nil || len(bootMACs) == 0 {
+		return machines, err
 	}
-	return err
-}
-
-// needsPairing: once ready, a card's mode could not be set, nor a host that is off for it be switched on.
-func needsPairing(v *visit) bool {
-	return v.Machine.Kind == inventory.KindHost || v.Machine.Kind == inventory.KindDPU && v.Config.Changes.SetDPUMode
-}
-
-// decide moves one machine on, and reports whether it is ready.
-func (b *batch) decide(ctx context.Context, v *visit) (bool, error) {
-	if v.State.Power.SwitchedOff {
-		// Whatever else has changed, the host is first switched on again.
-		if v.Cleared {
-			v.State.Power.Retry()
-		}
-		return false, (&controller{visit: v}).switchPower(ctx, b.tx)
-	}
-	if v.Cleared && v.State.stuck(v.Now(), v.Config.Init.StepTimeout.Duration) {
-		v.State = state{}
-	}
-	if v.Machine.ReadyAt != nil {
-		return true, nil // a ready machine with a new BMC
-	}
-	if !b.passed[passage{v.MAC, inventory.PhasePreingestion}] {
-		v.Stand(reason.AwaitingPreingestion.Pending("%s is going through preingestion again", v.MAC))
-		return false, nil
-	}
-	if v.State.Step == stepConfigure && !b.mayStart(v) {
-		return false, nil
-	}
-	g := goalFor(v.Config, v.Report)
-	if writing := v.State.Step == stepConfigure || v.State.Step == stepPower; writing && (v.ReadOnly() || v.Permission() == hardware.HostUnknown) {
-		ready := b.confirmCards(v)
-		if ready && g.writes() {
-			b.tx.Note(v.MAC, phase, "steps_skipped", "the machine may not be changed: "+string(v.Permission()))
-		}
-		return ready, nil
-	}
-	var details record.Details
-	if err := json.Unmarshal(v.Machine.Details, &details); err != nil {
-		return false, err
-	}
-	done, err := (&controller{v, g, details.BootMAC}).decide(ctx, b.tx)
-	if err != nil || !done {
-		return false, err
-	}
-	return b.confirmCards(v), nil
-}
-
-// mayStart holds a machine until it has passed identification, which it may be doing
-// a second time, and a host until its DPUs are ready.
-func (b *batch) mayStart(v *visit) bool {
-	poll := pace.Jitter(v.Config.Init.PollInterval.Duration)
-	if needsPairing(v) && !b.passed[passage{v.MAC, inventory.PhaseIdentification}] {
-		v.Retry(reason.Outcome{State: reason.StatePending}, poll)
-		return false
-	}
-	if slices.ContainsFunc(b.cycling, func(h db.GateHeldRow) bool { return h.Holder == v.MAC }) {
-		v.Retry(reason.ChangingDPUMode.Pending("its power cycle has yet to end"), poll)
-		return false
-	}
-	for _, dpu := range b.dpus[v.Machine.ID] {
-		if dpu.ReadyAt == nil && !b.ready[dpu.ID] {
-			// The timer is for a DPU that is deleted or moved instead.
-			v.Retry(reason.AwaitingDPUs.Pending("DPU %s is not ready", dpu.BMCMAC), pace.Jitter(v.Config.SiteExplorer.MaxRetryInterval.Duration))
-			return false
+	addresses, err := store.Addresses(ctx, tx.Queries, bootMACs)
+	for _, m := range machines {
+		if a := addresses[m.bootMAC]; a != nil {
+			m.leasedAt = a.LeasedAt
 		}
 	}
-	return true
+	return machines, err
 }
 
-// declare marks machines ready, and wakes the hosts that may wait for them.
-func (b *batch) declare(ctx context.Context, visits []*visit) error {
-	if len(b.ready) == 0 {
+// saveReady records that machines are ready, and wakes the hosts that may wait for them.
+func saveReady(ctx context.Context, tx *store.Tx, visits []*visit) error {
+	ready := map[uuid.UUID]bool{}
+	for _, v := range visits {
+		if v.Outcome.IsDone() {
+			ready[v.Machine.ID] = true
+		}
+	}
+	if len(ready) == 0 {
 		return nil
 	}
-	ready, err := b.tx.MachineReady(ctx, b.tx.Now, slices.Collect(maps.Keys(b.ready)))
+	rows, err := tx.MachineReady(ctx, tx.Now, slices.Collect(maps.Keys(ready)))
 	if err != nil {
 		return err
 	}
-	for _, m := range ready {
-		b.tx.EmitMachine(inventory.MachineReady, m.BMCMAC, m.ID)
+	for _, m := range rows {
+		tx.Add(effect.Event{Subject: inventory.MachineReady, MAC: m.BMCMAC, Machine: m.ID})
 	}
 	var ids []uuid.UUID
 	for _, v := range visits {
-		if host := v.Machine.HostID; host.Valid && b.ready[v.Machine.ID] && !b.ready[host.UUID] {
+		if host := v.Machine.HostID; host.Valid && ready[v.Machine.ID] && !ready[host.UUID] {
 			ids = append(ids, host.UUID)
 		}
 	}
 	if len(ids) == 0 {
 		return nil
 	}
-	hosts, err := b.tx.MachinesByID(ctx, ids)
+	hosts, err := tx.MachinesByID(ctx, ids)
 	for _, host := range hosts {
 		if host.ReadyAt == nil {
-			b.tx.Schedule(phase, host.BMCMAC, 0)
+			tx.Wake(phase, host.BMCMAC, 0)
 		}
 	}
 	return err
+}
+
+// converse runs the conversation that the machine's step has asked for.
+func converse(ctx context.Context, s *session, m *machine) error {
+	if m.task == stepPower {
+		return m.afterPower(s.Advance(ctx, &m.State.Power, m.Config.Init.Power, "for init"))
+	}
+	read := reading{boot: redfish.BootFirst}
+	err := s.Read(ctx, func(c *redfish.Client) error {
+		if len(m.goal.bios) > 0 {
+			current, _, err := c.BIOS(ctx, m.Report)
+			if err := cmp.Or(err, m.checkBIOS(current)); err != nil {
+				return err
+			}
+			read.differing, read.unknown = compareBIOS(m.goal.bios, current)
+		}
+		var err error
+		if m.goal.networkBoot {
+			read.boot, err = c.NetworkBoot(ctx, m.Report, m.bootMAC)
+		}
+		return err
+	})
+	if m.task == stepVerify {
+		return m.verify(read, err)
+	}
+	if err != nil {
+		return err
+	}
+	if len(read.unknown) > 0 {
+		m.blockUnknown(read)
+		return nil
+	}
+	for _, w := range m.settingWrites(read) {
+		if err := s.Write(ctx, w); err != nil {
+			return err
+		}
+	}
+	m.afterStaging(read)
+	return nil
 }

@@ -1,10 +1,11 @@
 package preingest
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
-	hardware "github.com/muster/muster/internal/bmc/change"
+	"github.com/muster/muster/internal/bmc/change/rules"
 	"github.com/muster/muster/pkg/redfish"
 )
 
@@ -20,7 +21,7 @@ type before struct {
 	Unread []string `json:"unread,omitempty"`
 }
 
-func snapshot(a hardware.Activity, unread []string) before {
+func snapshot(a rules.Activity, unread []string) before {
 	b := before{Status: a.Status.State, TasksRead: a.TasksRead, Unread: unread}
 	if !a.StatusRead {
 		b.Status = statusUnknown
@@ -58,10 +59,10 @@ func (b before) newTask(tasks []redfish.UpdateTask, sent time.Time) (redfish.Upd
 // evidence is what is known of a flash at one look.
 type evidence struct {
 	before before
-	now    hardware.Activity
+	now    rules.Activity
 	// task is the state of the upload's task, and empty if none can be read.
 	task redfish.TaskState
-	// outsideTasks says that the BMC may write an image with no task for it. A task of its may cover only the download.
+	// outsideTasks says that the BMC may write an image with no task, or with a task for the download alone.
 	outsideTasks bool
 	// installed says that the component shows the new version.
 	installed bool
@@ -72,6 +73,58 @@ type evidence struct {
 	settled bool
 	// untraced says that the upload got no reply, and that nothing has shown progress for reset_timeout.
 	untraced bool
+	// message is the BMC's own words on the flash.
+	message string
+}
+
+// weigh makes evidence of a look at the BMC, and notes in the flash what later looks must know.
+func (f flasher) weigh(task redfish.Task, a rules.Activity) evidence {
+	if a.Misses(f.Before.Unread) {
+		a.StatusRead = false
+	}
+	if task.State == "" {
+		task = f.adoptTask(a)
+	}
+	quiet := f.trackProgress(a)
+	return evidence{
+		before: f.Before, now: a, task: task.State, sawProgress: f.SawProgress,
+		outsideTasks: !redfish.VendorNamed(f.Report.Vendor).ListsUpdates,
+		settled:      quiet >= f.Config.Changes.SettleTime.Duration,
+		untraced:     !f.Blame && quiet >= f.Config.Firmware.ResetTimeout.Duration,
+		message:      cmp.Or(task.Message, a.Status.Word),
+	}
+}
+
+// adoptTask finds the flash's task in the BMC's list, and returns the zero Task if it is not there.
+func (f flasher) adoptTask(a rules.Activity) redfish.Task {
+	sent := f.Since
+	if skew := f.Report.ClockSkewSeconds; skew != nil {
+		sent = sent.Add(time.Duration(*skew) * time.Second)
+	}
+	task, found := f.Before.newTask(a.Tasks, sent)
+	if found {
+		f.Task, f.Step, f.Blame = cmp.Or(task.Job, task.Path), stepTask, true
+	}
+	if task.State == redfish.TaskGone {
+		return redfish.Task{}
+	}
+	return task.Task
+}
+
+// trackProgress notes whether the BMC shows progress, and returns for how long it has shown none.
+func (f flasher) trackProgress(a rules.Activity) time.Duration {
+	busy := a.Status.State == redfish.UpdateRunning || len(a.Updating) > 0
+	if busy && len(a.Signs) > 0 {
+		f.SawProgress, f.Blame = true, true
+	}
+	if busy || len(a.Signs) > 0 || !a.StatusRead {
+		f.Quiet = time.Time{}
+		return 0
+	}
+	if f.Quiet.IsZero() {
+		f.Quiet = f.Now
+	}
+	return f.Now.Sub(f.Quiet)
 }
 
 // verdict is what the evidence allows.

@@ -4,14 +4,14 @@ import (
 	"testing"
 	"time"
 
-	hardware "github.com/muster/muster/internal/bmc/change"
+	"github.com/muster/muster/internal/bmc/change/rules"
 	"github.com/muster/muster/pkg/redfish"
 )
 
 func TestOnlyEvidenceEndsAFlash(t *testing.T) {
-	showing := func(state redfish.UpdateState, signs ...string) hardware.Activity {
+	showing := func(state redfish.UpdateState, signs ...string) rules.Activity {
 		status := redfish.UpdateStatus{State: state}
-		return hardware.Activity{Status: status, StatusRead: true, TasksRead: true, Signs: signs}
+		return rules.Activity{Status: status, StatusRead: true, TasksRead: true, Signs: signs}
 	}
 	idle := showing(redfish.UpdateIdle)
 	succeeded, failed := showing(redfish.UpdateSucceeded), showing(redfish.UpdateFailed)
@@ -75,7 +75,7 @@ func TestAnEarlierTaskIsNotTakenForTheUploads(t *testing.T) {
 	done := redfish.Task{State: redfish.TaskSucceeded}
 	earlier := redfish.UpdateTask{Task: done, Path: "/0", Started: sent.Add(-time.Hour)}
 	reused := redfish.UpdateTask{Task: done, Path: "/0", Started: sent}
-	listed := snapshot(hardware.Activity{Tasks: []redfish.UpdateTask{earlier}, TasksRead: true}, nil)
+	listed := snapshot(rules.Activity{Tasks: []redfish.UpdateTask{earlier}, TasksRead: true}, nil)
 	for _, b := range []before{listed, {}} {
 		if _, found := b.newTask([]redfish.UpdateTask{earlier}, sent); found {
 			t.Errorf("after %+v, an earlier task is taken", b)

@@ -2,15 +2,12 @@ package preingest
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"net/http"
-	"path/filepath"
 	"time"
 
-	"github.com/muster/muster/internal/bmc"
-	hardware "github.com/muster/muster/internal/bmc/change"
+	"github.com/muster/muster/internal/bmc/change/rules"
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/pkg/redfish"
@@ -30,6 +27,39 @@ const (
 	stepFailed    step = "failed"
 	stepDropped   step = "dropped" // ended without a verdict on the image
 )
+
+// flashSteps has the rule of each step that talks to the BMC. The other steps end the flash; see continueFlash.
+// A rule moves the flash on by what has been read. If it asks for a reading, it is called again with that.
+var flashSteps = map[step]func(flasher, reading) need{
+	stepUpload:   flasher.upload,   // leads to sent or task; failed if refused; dropped if no longer wanted
+	stepSent:     flasher.watch,    // leads to task once the task is found, or on as task does
+	stepTask:     flasher.watch,    // leads to activate, confirmed or failed, and only on evidence
+	stepActivate: flasher.activate, // leads to confirm, or back to task for an image that is written at boot
+	stepConfirm:  flasher.confirm,  // leads to confirmed or failed, or back to activate for another try
+}
+
+// need is what a step's rule asks for.
+type need int
+
+const (
+	needNothing need = iota
+	needVersion
+	needEvidence
+	needUpload
+	needActivation
+)
+
+// reading is what has been read from the BMC for a step. What has not is nil.
+type reading struct {
+	version  *installed
+	evidence *evidence
+}
+
+// installed is the version of a component's oldest part, and the members of the inventory that could not be read.
+type installed struct {
+	version string
+	unread  []string
+}
 
 // maxLost bounds how often a write that may never have arrived is made up for.
 const maxLost = 4
@@ -54,7 +84,7 @@ type flash struct {
 	Ended     bool `json:"ended,omitempty"`
 	Overruled bool `json:"overruled,omitempty"`
 
-	Activation hardware.Sequence `json:"activation,omitzero"`
+	Activation rules.Sequence `json:"activation,omitzero"`
 	// Retries counts the activations after the first, and Resends those that stood in for one which may have been lost.
 	Retries int `json:"retries,omitempty"`
 	Resends int `json:"resends,omitempty"`
@@ -70,92 +100,238 @@ type flash struct {
 	Booked bool `json:"booked,omitempty"`
 }
 
-func (f *flash) pending() reason.Outcome {
+// gone reports a BMC that has been silent past its deadline.
+func (f *flash) gone() bool { return f.Late && !f.Silent.IsZero() }
+
+// mayBeWriting reports a flash that may be running, as far as Muster knows. A BMC that is silent
+// after its reset counts, since a root of trust copies an image while the BMC is down.
+func (f *flash) mayBeWriting() bool {
+	if f == nil || f.Overruled {
+		return false
+	}
+	watching := f.Step == stepSent || f.Step == stepTask
+	return watching && !f.Ended || f.gone()
+}
+
+func (f *flash) outcome() reason.Outcome {
 	if f.Late && f.mayBeWriting() && !f.Running && !f.gone() {
-		return reason.FlashUnconfirmed.Blocked("%s %s: %s", f.Component, f.Version, f.Error)
+		return reason.FlashUnconfirmed.Blocked("%s: %s", f.name(), f.Error)
 	}
 	if f.Late {
-		return reason.FirmwareLate.Blocked("%s %s: %s", f.Component, f.Version, f.Error)
+		return reason.FirmwareLate.Blocked("%s: %s", f.name(), f.Error)
 	}
-	doing := map[step]string{
+	doing := cmp.Or(map[step]string{
 		stepSent: "waiting for a sign that the BMC has written it", stepTask: "the BMC is writing it",
 		stepActivate: "restarting", stepConfirm: "waiting for the new version to show",
-	}
-	return reason.UpdatingFirmware.Pending("%s from %s to %s: %s", f.Component, f.From, f.Version, cmp.Or(doing[f.Step], "uploading"))
+	}[f.Step], "uploading")
+	return reason.UpdatingFirmware.Pending("%s from %s to %s: %s", f.Component, f.From, f.Version, doing)
 }
 
-// flasher is a flash in conversation with its BMC.
+// flasher is a visit, its flash, and the settings of the component that is being flashed.
 type flasher struct {
-	*session
+	*visit
 	*flash
 
-	images *images
-	// unread has the members of the firmware inventory that current last found unreadable.
-	unread []string
+	component config.Component
 }
 
-func (f *flasher) to(next step) {
-	f.Step, f.Since, f.Late, f.Silent = next, f.Now(), false, time.Time{}
-	f.Overruled = false
+func (v *visit) flasher() flasher {
+	return flasher{v, v.State.Flash, v.Model().Components[v.State.Flash.Component]}
 }
 
-func (f *flasher) fail(format string, args ...any) {
+func (f flasher) to(next step) {
+	f.Step, f.Since = next, f.Now
+	f.Late, f.Silent, f.Overruled = false, time.Time{}, false
+}
+
+func (f flasher) fail(format string, args ...any) {
 	f.to(stepFailed)
 	f.Error = fmt.Sprintf(format, args...)
 }
 
-// run takes the flash through as many steps as need no waiting.
-func (f *flasher) run(ctx context.Context) error {
-	model, _ := f.Config.Model(f.Report.Vendor, f.Report.Model)
-	component := model.Components[f.Component]
-	steps := map[step]func(context.Context, config.Component) error{
-		stepUpload: f.upload, stepSent: f.watch, stepTask: f.watch, stepActivate: f.activate, stepConfirm: f.confirm,
+func (f flasher) runs(found *installed) bool { return sameVersion(found.version, f.Version) }
+
+func (f flasher) overdue() bool { return f.Now.Sub(f.Since) > f.Config.Firmware.TaskTimeout.Duration }
+
+func (f flasher) upload(read reading) need {
+	if read.version == nil {
+		return needVersion
 	}
-	for steps[f.Step] != nil {
-		before, late := f.Step, f.Late
-		err := steps[f.Step](ctx, component)
-		switch {
-		case errors.Is(err, hardware.ErrForbidden):
-			f.Error = fmt.Sprintf("%s %s, at step %s: %v", f.Component, f.Version, f.Step, err)
-			f.to(stepDropped)
-			return nil
-		case err != nil && f.Step == stepUpload:
-			f.LetGo() // nothing was sent, so no one need wait for this BMC to mend
-			return err
-		case err != nil && !hardware.Fault(err):
-			if ctx.Err() == nil { // the BMC is back, and a write needs its gates
-				f.Late, f.Silent = false, time.Time{}
-			}
-			return err
-		case err != nil:
-			if f.wait(err); away(err) || f.Late && !late {
-				return nil
-			}
-			return err
-		case f.Step == before, f.Step == stepConfirm, f.Step == stepTask && before == stepSent:
-			f.wait(nil)
-			return nil
-		case late:
-			return nil // it has let go of its gates, and must pass them again
-		}
+	if image, _ := f.component.Target(); image.Version != f.Version || !older(read.version.version, f.Version) {
+		f.to(stepDropped) // the report, or the configuration, is out of date
+		return needNothing
 	}
-	return nil
+	return needUpload
 }
 
-// away reports a fault that a BMC in mid-update is expected to show, and that needs no reason of its own.
-func away(err error) bool {
-	switch bmc.ClassOf(err) {
+// rejectImage drops a flash whose file cannot be read or has the wrong checksum.
+func (f flasher) rejectImage(err error) {
+	f.to(stepDropped)
+	f.BadImage, f.Error = true, err.Error()
+}
+
+func (f flasher) uploadWrite(image rules.Image, found installed) rules.Write {
+	return rules.Write{
+		Action: rules.Flash, Image: image, Enabled: f.Config.Firmware.Autoupdate,
+		Detail: fmt.Sprintf("%s from %s to %s", f.Component, found.version, f.Version),
+		Intend: func(a rules.Activity) {
+			f.Before = snapshot(a, found.unread)
+			f.to(stepSent)
+		},
+		Sent: func(task string) { f.Task, f.Since = task, f.Now },
+		Undo: func() { f.to(stepUpload) },
+	}
+}
+
+func (f flasher) afterUpload(err error) error {
+	if e, ok := errors.AsType[*redfish.Error](err); ok && rules.TurnedDown(err) && e.Status != http.StatusConflict {
+		f.Blame = true
+		f.fail("the BMC refused the upload: %v", err)
+		return nil
+	}
+	f.Blame = err == nil
+	if err == nil && f.Task != "" {
+		f.to(stepTask)
+	}
+	return err
+}
+
+// watch looks for the end of a flash, and moves on only once there is evidence of it.
+func (f flasher) watch(read reading) need {
+	if f.Ended {
+		return f.startActivation(read)
+	}
+	if read.evidence == nil {
+		return needEvidence
+	}
+	verdict := read.evidence.verdict()
+	f.Running = verdict == flashRunning
+	switch {
+	// After a failure, a host that is off must still be switched on again. The version then decides.
+	case verdict == flashWritten, verdict == flashFailed && f.Activation.SwitchedOff:
+		f.Ended = true
+		return f.startActivation(read)
+	case verdict == flashFailed && read.version == nil:
+		return needVersion
+	case verdict == flashFailed && f.runs(read.version):
+		f.to(stepConfirmed)
+	case verdict == flashFailed:
+		f.fail("the BMC says that the update failed: %s", read.evidence.message) // no reset follows
+	case verdict == flashLost:
+		f.fail("the upload got no reply, and the BMC shows no trace of it")
+	case verdict == flashStaged && !f.Staged:
+		f.Staged = true
+		f.Activation = rules.Sequence{Actions: rules.Reboot(f.Report.Kind)}
+		f.to(stepActivate)
+	}
+	return needNothing
+}
+
+// watchAgain goes back to looking for the end of the flash.
+func (f flasher) watchAgain() {
+	f.to(stepSent)
+	if f.Task != "" {
+		f.Step = stepTask
+	}
+}
+
+// startActivation starts what makes a written image run, unless it runs already.
+func (f flasher) startActivation(read reading) need {
+	switch image, _ := f.component.Target(); {
+	case len(f.Activation.Actions) > 0:
+		f.to(stepActivate) // the activation was broken off to look for the end of the flash
+	case read.version == nil:
+		return needVersion
+	case f.runs(read.version) && image.PowerDrains == 0:
+		f.to(stepConfirmed)
+	default:
+		f.Activation = rules.Sequence{Actions: activation(f.Report, f.Component, image.PowerDrains, f.Retries > 0)}
+		f.to(stepActivate)
+	}
+	return needNothing
+}
+
+func (f flasher) activate(reading) need {
+	if !f.Ended && !f.Staged {
+		f.watchAgain() // a stored step may have been reached without evidence
+		return needNothing
+	}
+	return needActivation
+}
+
+func (f flasher) afterActivation(done bool, err error) error {
+	switch {
+	case done && f.Ended:
+		f.to(stepConfirm)
+	case done:
+		f.watchAgain() // a staged image is written as the host boots
+	}
+	return err
+}
+
+// confirm gives the verdict. A BMC that does not answer gets none, however long it takes.
+func (f flasher) confirm(read reading) need {
+	switch settings := f.Config.Firmware; {
+	case read.version == nil:
+		return needVersion
+	case f.runs(read.version):
+		f.to(stepConfirmed)
+	case f.Now.Sub(f.Since) <= settings.ResetTimeout.Duration:
+	case !f.Ended:
+		f.watchAgain()
+	case f.Activation.Unsure && f.Resends < maxLost && !settings.NoResetRetries:
+		f.Resends++
+		return f.startActivation(read)
+	case f.Retries > 0 || settings.NoResetRetries:
+		f.fail("it still shows %q, %s after the restart", read.version.version, settings.ResetTimeout.Duration)
+	default:
+		f.Retries++
+		return f.startActivation(read)
+	}
+	return needNothing
+}
+
+// afterStep reports whether the next step may follow in the same conversation, or else the conversation's error.
+// before is the flash as the step found it, and stopping says that the conversation has been cancelled.
+func (f flasher) afterStep(before flash, err error, stopping bool) (again bool, _ error) {
+	switch {
+	case errors.Is(err, rules.ErrForbidden):
+		f.Error = fmt.Sprintf("%s, at step %s: %v", f.name(), f.Step, err)
+		f.to(stepDropped)
+		return false, nil
+	case err != nil && f.Step == stepUpload:
+		f.KeepSlots = false // nothing was sent, so no other BMC need wait for this one to recover
+	case err != nil && !rules.BMCFault(err):
+		if !stopping { // the BMC is back, and a write needs its slots
+			f.Late, f.Silent = false, time.Time{}
+		}
+	case err != nil:
+		f.wait(err)
+		if expectedInFlash(err) || f.Late && !before.Late {
+			return false, nil
+		}
+	case f.Step == before.Step, f.Step == stepConfirm, f.Step == stepTask && before.Step == stepSent:
+		f.wait(nil)
+	default:
+		return !before.Late, nil // a late flash has given up its slots, and must claim them again
+	}
+	return false, err
+}
+
+// expectedInFlash reports a fault that a BMC in mid-update is expected to show, and that needs no reason of its own.
+func expectedInFlash(err error) bool {
+	switch rules.ClassOf(err) {
 	case "", redfish.ClassUnauthorized, redfish.ClassPasswordChange, redfish.ClassCertificate:
 		return false
 	default:
-		return !hardware.TurnedDown(err)
+		return !rules.TurnedDown(err)
 	}
 }
 
-// wait sets the next look, and marks a flash that is past a deadline. Silence is timed from
+// wait sets the next look, and notes a flash that is past a deadline. Silence is timed from
 // when it was first seen, so that an outage of Muster's own is not held against the BMC.
-func (f *flasher) wait(silence error) {
-	settings, now := f.Config.Firmware, f.Now()
+func (f flasher) wait(silence error) {
+	settings, now := f.Config.Firmware, f.Now
 	if silence == nil {
 		f.Silent = time.Time{}
 	} else if f.Silent.IsZero() {
@@ -170,135 +346,13 @@ func (f *flasher) wait(silence error) {
 		late = fmt.Sprintf("the update has run for more than %s", settings.TaskTimeout.Duration)
 	case f.mayBeWriting() && f.overdue():
 		late = fmt.Sprintf("after %s, the BMC has not shown whether the update is over", settings.TaskTimeout.Duration)
-	case f.Step == stepActivate && now.Sub(f.Activation.Since) > reset+f.Config.Changes.SettleTime.Duration:
+	case f.Step == stepActivate && f.Stuck(&f.Activation):
 		late = fmt.Sprintf("%s has not taken effect", f.Activation.Actions[0])
 	}
-	next := hardware.Poll(f.Since, now, settings.RunInterval.Duration)
+	next := f.Poll(f.Since, settings.RunInterval.Duration)
 	if late != "" && !f.Late {
 		next = 0 // to have it booked
 	}
 	f.Late, f.Error = late != "", late
-	f.Retry(f.pending(), next)
-}
-
-// gone reports a BMC that has been silent past its deadline.
-func (f *flash) gone() bool { return f.Late && !f.Silent.IsZero() }
-
-// current reads whether the oldest of the component's parts runs the wanted version.
-func (f *flasher) current(ctx context.Context, c config.Component) (have string, ok bool, _ error) {
-	if c.ReportedAs == nil {
-		return "", false, hardware.ErrForbidden // it has left the configuration
-	}
-	client, err := f.Client(ctx)
-	if err != nil {
-		return "", false, err
-	}
-	firmware, unread, err := client.FirmwareMatching(ctx, c.ReportedAs.MatchString)
-	f.unread = unread
-	have = running(c, firmware)
-	return have, err == nil && sameVersion(have, f.Version), err
-}
-
-func (f *flasher) upload(ctx context.Context, c config.Component) error {
-	image, _ := c.Target()
-	have, _, err := f.current(ctx, c)
-	if err != nil {
-		return err
-	}
-	if image.Version != f.Version || !older(have, f.Version) {
-		f.to(stepDropped) // the report, or the configuration, is out of date
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, f.Config.Firmware.UploadTimeout.Duration)
-	defer cancel()
-	send := func(c *redfish.Client) (string, error) { return c.SimpleUpdate(ctx, image.URL) }
-	if image.Filename != "" {
-		file, size, err := f.images.open(image)
-		if err != nil {
-			f.to(stepDropped)
-			f.BadImage, f.Error = true, err.Error()
-			return nil
-		}
-		defer file.Close()
-		send = func(c *redfish.Client) (string, error) {
-			return c.Upload(ctx, filepath.Base(image.Filename), file, size)
-		}
-	}
-	settings := f.Config.Firmware
-	err = f.Write(ctx, hardware.Write{
-		Enabled: settings.Autoupdate, What: "flash", Detail: fmt.Sprintf("%s from %s to %s", f.Component, have, f.Version),
-		Disruptive: true, Away: settings.TaskTimeout.Duration + settings.ResetTimeout.Duration,
-		Idle:   func(a hardware.Activity) { f.Before = snapshot(a, f.unread) },
-		Intend: func() { f.to(stepSent) }, Refused: func() { f.to(stepUpload) },
-		Send: func(c *redfish.Client) (err error) {
-			f.Task, err = send(c)
-			f.Since = f.Now()
-			return err
-		},
-	})
-	if e, ok := errors.AsType[*redfish.Error](err); ok && hardware.TurnedDown(err) && e.Status != http.StatusConflict {
-		f.Blame = true
-		f.fail("the BMC refused the upload: %v", err)
-		return nil
-	}
-	if f.Blame = err == nil; f.Blame && f.Task != "" {
-		f.to(stepTask)
-	}
-	return err
-}
-
-// written starts what makes the image run, unless it runs already.
-func (f *flasher) written(ctx context.Context, c config.Component) error {
-	if len(f.Activation.Actions) > 0 {
-		f.to(stepActivate) // it was broken off to look for the end of the flash
-		return nil
-	}
-	image, _ := c.Target()
-	_, ok, err := f.current(ctx, c)
-	switch {
-	case err != nil:
-	case ok && image.PowerDrains == 0:
-		f.to(stepConfirmed)
-	default:
-		f.Activation = hardware.Sequence{Actions: activation(f.Report, f.Component, image.PowerDrains, f.Retries > 0)}
-		f.to(stepActivate)
-	}
-	return err
-}
-
-func (f *flasher) activate(ctx context.Context, _ config.Component) error {
-	if !f.Ended && !f.Staged {
-		f.watchAgain() // a stored step may have been reached without evidence
-		return nil
-	}
-	done, err := f.Advance(ctx, &f.Activation, f.Config.Firmware.Autoupdate, "to run "+f.Component+" "+f.Version)
-	switch {
-	case done && f.Ended:
-		f.to(stepConfirm)
-	case done:
-		f.watchAgain() // a staged image is written as the host boots
-	}
-	return err
-}
-
-// confirm gives the verdict. A BMC that does not answer gets none, however long it takes.
-func (f *flasher) confirm(ctx context.Context, c config.Component) error {
-	have, ok, err := f.current(ctx, c)
-	settings := f.Config.Firmware
-	switch {
-	case ok:
-		f.to(stepConfirmed)
-	case err != nil || f.Now().Sub(f.Since) <= settings.ResetTimeout.Duration:
-	case !f.Ended:
-		f.watchAgain()
-	case f.Activation.Unsure && f.Resends < maxLost && !settings.NoResetRetries:
-		f.Resends++
-		return f.written(ctx, c)
-	case f.Retries > 0 || settings.NoResetRetries:
-		f.fail("it still shows %q, %s after the restart", have, settings.ResetTimeout.Duration)
-	default:
-		f.Retries++
-		return f.written(ctx, c)
-	}
-	return err
+	f.Retry(f.outcome(), next)
 }

@@ -31,8 +31,6 @@ type summed struct {
 	sum  string
 }
 
-func newImages() *images { return &images{sums: map[config.Image]summed{}} }
-
 // open returns the image's file, if it has the configured checksum.
 func (im *images) open(image config.Image) (_ *os.File, size int64, err error) {
 	file, err := os.Open(image.Filename)
@@ -56,7 +54,8 @@ func (im *images) sum(image config.Image, file *os.File) (summed, error) {
 	if err != nil {
 		return summed{}, err
 	}
-	if s, ok := im.sums[image]; ok && os.SameFile(s.file, info) && s.file.Size() == info.Size() && s.file.ModTime().Equal(info.ModTime()) {
+	s, ok := im.sums[image]
+	if ok && os.SameFile(s.file, info) && s.file.Size() == info.Size() && s.file.ModTime().Equal(info.ModTime()) {
 		return s, nil
 	}
 	newHash := hashes[len(image.Checksum)]

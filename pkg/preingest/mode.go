@@ -1,17 +1,14 @@
 package preingest
 
 import (
-	"context"
 	"errors"
 	"slices"
 	"time"
 
-	hardware "github.com/muster/muster/internal/bmc/change"
+	"github.com/muster/muster/internal/bmc/change/rules"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/model/record"
-	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/inventory"
-	"github.com/muster/muster/pkg/redfish"
 )
 
 // Which cards are in the wrong mode is known only once a host's DPUs are all found, so the
@@ -20,162 +17,156 @@ import (
 
 // cycle is a host's power cycle.
 type cycle struct {
-	Power hardware.Sequence `json:"power,omitzero"`
-	Since time.Time         `json:"since"`
+	Power rules.Sequence `json:"power,omitzero"`
+	Since time.Time      `json:"since"`
 }
 
 func (c *cycle) underWay() bool { return c != nil && len(c.Power.Actions) > 0 }
 
-func (b *batch) loadPairings(ctx context.Context, visits []*visit) (err error) {
-	var hosts []inventory.MAC
-	for _, v := range visits {
-		if owner := v.Owner(); owner != nil && v.Passed && v.Config.Changes.SetDPUMode {
-			hosts = append(hosts, owner.BMCMAC)
-		}
-	}
-	if len(hosts) > 0 {
-		b.pairings, err = store.Pairings(ctx, b.tx.Queries, hosts)
-	}
-	return err
-}
+var (
+	coldBoot = []rules.Action{rules.PowerOff, rules.Drain, rules.PowerOn}
+	cycling  = reason.ChangingDPUMode.Pending("power-cycling the host")
+)
 
-func (b *batch) mode(ctx context.Context, v *visit) (bool, error) {
-	var p *record.Pairing
-	if owner := v.Owner(); owner != nil && !v.ReadOnly() {
-		p = b.pairings[owner.BMCMAC]
-	}
-	switch {
-	case p == nil || p.Outcome.IsDone():
+func (v *visit) fixMode() bool {
+	switch p := v.pairing; {
+	case p == nil || v.ReadOnly() || p.Outcome.IsDone():
 		v.State.ModeSet, v.State.Cycle, v.State.CardsFresh = "", nil, time.Time{}
-		return false, nil
 	case v.Report.Kind == inventory.KindDPU:
-		return b.setMode(v, p.WrongMode), nil
+		v.setMode()
 	case len(p.WrongMode) == 0:
-		return false, nil
 	case v.State.Cycle != nil:
-		b.awaitMode(v, p.WrongMode)
-		return true, nil
-	}
-	return b.startCycle(ctx, v, p.WrongMode)
-}
-
-func (b *batch) setMode(v *visit, wrong []record.ModeChange) bool {
-	i := slices.IndexFunc(wrong, func(c record.ModeChange) bool { return c.BMCMAC == v.MAC })
-	switch {
-	case i < 0:
-		return false
-	case v.State.ModeSet == wrong[i].Want:
-		b.tx.Schedule(phase, v.Host.BMCMAC, v.Config.SiteExplorer.RetryInterval.Duration)
-	case v.Permitted("set its mode"):
-		want := wrong[i].Want
-		v.Talk(reason.Outcome{}, func(ctx context.Context, s *session) error {
-			// Asking twice does no harm, so an unknown outcome is simply tried again.
-			err := s.Write(ctx, hardware.Write{
-				Enabled: s.Config.Changes.SetDPUMode, What: "set_dpu_mode", Detail: "to " + string(want),
-				Send: func(c *redfish.Client) error { return c.SetDPUMode(ctx, s.Report, want) },
-			})
-			switch {
-			case err == nil:
-				s.State.ModeSet = want
-			case hardware.TurnedDown(err):
-				s.State.Failed = new(reason.DPUModeUnchanged.Blocked("the DPU refuses %s mode: %v", want, err))
-			case !errors.Is(err, hardware.ErrForbidden):
-				return err
-			}
-			return nil
-		})
+		v.awaitMode(p.WrongMode)
+	default:
+		v.wantsCycle = true
 	}
 	return true
 }
 
-func (b *batch) startCycle(ctx context.Context, v *visit, wrong []record.ModeChange) (bool, error) {
-	if set, err := b.cardsSet(ctx, v, wrong); err != nil || !set || !v.Permitted("power-cycle it") {
-		return true, err
-	}
-	// The cause may pass while the host waits in line.
-	if held, err := b.holdBoth(ctx, v); err != nil || !held {
-		return true, err
-	}
-	v.State.Cycle = &cycle{hardware.Sequence{Actions: []hardware.Action{hardware.PowerOff, hardware.Drain, hardware.PowerOn}}, b.tx.Now}
-	return b.continueCycle(ctx, v)
-}
-
-// cardsSet reports whether a power cycle is all that the cards lack. It wakes those that lack more; they wake the host in turn.
-func (b *batch) cardsSet(ctx context.Context, v *visit, wrong []record.ModeChange) (bool, error) {
-	var macs []inventory.MAC
-	for _, c := range wrong {
-		macs = append(macs, c.BMCMAC)
-	}
-	cards, err := hardware.Load(ctx, b.env, b.tx.Queries, macs)
-	if err != nil {
-		return false, err
-	}
-	states, err := hardware.States[state](ctx, b.tx.Queries, phase, macs)
-	if err != nil {
-		return false, err
-	}
-	set := 0
-	for _, c := range wrong {
-		switch card, fresh := cards[c.BMCMAC], v.State.CardsFresh; {
-		case card == nil || card.Report.DPU == nil || card.Endpoint.ExploredAt == nil: // the pairing is about to change
-		case card.Permission() == hardware.Ready:
-			v.State.Failed = new(reason.DPUModeUnchanged.Blocked("DPU %s is a ready machine, and so is not put in %s mode until you delete that machine", c.BMCMAC, c.Want))
-			v.Retry(reason.Outcome{}, 0)
-		case card.Endpoint.ExploredAt.Before(fresh):
-			b.tx.Schedule(inventory.PhaseExploration, c.BMCMAC, 0)
-		case !fresh.IsZero() && card.Report.DPU.Mode == c.Want: // likewise
-		case states[c.BMCMAC].ModeSet != c.Want:
-			b.tx.Schedule(phase, c.BMCMAC, 0)
-		default:
-			set++
+// wantedMode returns the mode that a DPU should be put in, or "" if its mode is right.
+func (v *visit) wantedMode() inventory.DPUMode {
+	for _, c := range v.pairing.WrongMode {
+		if c.BMCMAC == v.MAC {
+			return c.Want
 		}
 	}
-	return set == len(wrong), nil
+	return ""
+}
+
+func (v *visit) setMode() {
+	switch want := v.wantedMode(); {
+	case want == "":
+	case v.State.ModeSet == want:
+		v.Effects.Wake(phase, v.Host.BMCMAC, v.Config.SiteExplorer.RetryInterval.Duration)
+	case v.Permission() != rules.Allowed:
+		v.Postpone("set its mode")
+	default:
+		v.talk(taskMode, reason.Outcome{})
+	}
+}
+
+// modeWrite records no intent: asking twice does no harm, so an unknown outcome is simply tried again.
+func (v *visit) modeWrite() rules.Write {
+	want, enabled := v.wantedMode(), v.Config.Changes.SetDPUMode
+	return rules.Write{Action: rules.SetDPUMode, Mode: want, Enabled: enabled, Detail: "to " + string(want)}
+}
+
+func (v *visit) afterMode(err error) error {
+	switch {
+	case err == nil:
+		v.State.ModeSet = v.wantedMode()
+	case rules.TurnedDown(err):
+		v.State.Failed = new(reason.DPUModeUnchanged.Blocked("the DPU refuses %s mode: %v", v.wantedMode(), err))
+	case !errors.Is(err, rules.ErrForbidden):
+		return err
+	}
+	return nil
+}
+
+// card is a DPU that is in the wrong mode, and the mode that it was asked for.
+type card struct {
+	rules.Target
+
+	modeSet inventory.DPUMode
+}
+
+// startCycle power-cycles a host once that is all that its cards lack.
+// It wakes the cards that lack more, and they wake the host in turn.
+func (v *visit) startCycle(cards map[inventory.MAC]*card) {
+	lacking := len(v.pairing.WrongMode)
+	for _, c := range v.pairing.WrongMode {
+		switch card, fresh := cards[c.BMCMAC], v.State.CardsFresh; {
+		case card == nil || card.Report.DPU == nil || card.ExploredAt.IsZero(): // the pairing is about to change
+		case card.Permission() == rules.Ready:
+			const detail = "DPU %s is a ready machine, and so is not put in %s mode until you delete that machine"
+			v.failMode(detail, c.BMCMAC, c.Want)
+		case card.ExploredAt.Before(fresh):
+			v.Effects.Wake(inventory.PhaseExploration, c.BMCMAC, 0)
+		case !fresh.IsZero() && card.Report.DPU.Mode == c.Want: // the pairing is about to change
+		case card.modeSet != c.Want:
+			v.Effects.Wake(phase, c.BMCMAC, 0)
+		default:
+			lacking--
+		}
+	}
+	switch {
+	case lacking > 0:
+	case v.Permission() != rules.Allowed:
+		v.Postpone("power-cycle it")
+	default:
+		v.claimHostAndSite()
+		v.talk(taskCycle, cycling)
+		// The cycle is stored only once it has its slots, since its cause may pass while the host is queued.
+		v.OnStart = func() { v.State.Cycle = &cycle{rules.Sequence{Actions: slices.Clone(coldBoot)}, v.Now} }
+	}
+}
+
+// failMode blocks a host through its next visit, whose stayFailed reopens the phase.
+func (v *visit) failMode(format string, args ...any) {
+	v.State.Failed = new(reason.DPUModeUnchanged.Blocked(format, args...))
+	v.Retry(reason.Outcome{}, 0)
 }
 
 // continueCycle finishes a power cycle whatever has become of its cause, so that the host is not left off.
-func (b *batch) continueCycle(ctx context.Context, v *visit) (bool, error) {
-	c := v.State.Cycle
-	if !c.underWay() || v.State.Failed != nil {
-		return false, nil
+func (v *visit) continueCycle() bool {
+	switch c := v.State.Cycle; {
+	case !c.underWay() || v.State.Failed != nil:
+		return false
+	case v.Suspended(&c.Power):
+		v.Suspend(&c.Power, "finish its power cycle")
+	default:
+		v.claimHostAndSite()
+		v.talk(taskCycle, cycling)
 	}
-	if suspended, err := v.Suspended(ctx, b.tx, &c.Power, "finish its power cycle"); err != nil || suspended {
-		return true, err
-	}
-	if held, err := b.holdBoth(ctx, v); err != nil || !held {
-		return true, err
-	}
-	v.Talk(reason.ChangingDPUMode.Pending("power-cycling the host"), func(ctx context.Context, s *session) error {
-		settings := s.Config.Firmware
-		done, err := s.Advance(ctx, &c.Power, s.Config.Changes.SetDPUMode, "to change the mode of its DPUs")
-		switch {
-		case errors.Is(err, hardware.ErrForbidden):
-			s.State.Cycle, err = nil, nil
-		case done:
-			c.Since = s.Now()
-		case (err == nil || hardware.Fault(err) && s.Failing()) && s.Now().Sub(c.Power.Since) > settings.ResetTimeout.Duration+s.Config.Changes.SettleTime.Duration:
-			s.State.Failed = new(reason.DPUModeUnchanged.Blocked("the host's power cycle is stuck at %s", c.Power.Actions[0]))
-			err = nil
-		case err == nil:
-			s.Retry(reason.ChangingDPUMode.Pending("power-cycling the host"), hardware.Poll(c.Power.Since, s.Now(), settings.RunInterval.Duration))
-		}
+	return true
+}
+
+func (v *visit) afterCycle(done bool, err error) error {
+	switch c := v.State.Cycle; {
+	case errors.Is(err, rules.ErrForbidden):
+		v.State.Cycle = nil
+	case done:
+		c.Since = v.Now
+	case (err == nil || rules.BMCFault(err) && v.Failing()) && v.Stuck(&c.Power):
+		v.State.Failed = new(reason.DPUModeUnchanged.Blocked("the host's power cycle is stuck at %s", c.Power.Actions[0]))
+	case err == nil:
+		v.Retry(cycling, v.Poll(c.Power.Since, v.Config.Firmware.RunInterval.Duration))
+	default:
 		return err
-	})
-	return true, nil
+	}
+	return nil
 }
 
 // awaitMode has the cards probed until they show their new mode.
-func (b *batch) awaitMode(v *visit, wrong []record.ModeChange) {
+func (v *visit) awaitMode(wrong []record.ModeChange) {
 	since, settings := v.State.Cycle.Since, v.Config.Firmware
-	if b.tx.Now.Sub(since) > settings.ResetTimeout.Duration {
-		v.State.Failed = new(reason.DPUModeUnchanged.Blocked("DPU %s is still not in %s mode, %s after a power cycle",
-			wrong[0].BMCMAC, wrong[0].Want, settings.ResetTimeout.Duration))
-		v.Retry(reason.Outcome{}, 0)
+	if timeout := settings.ResetTimeout.Duration; v.Now.Sub(since) > timeout {
+		v.failMode("DPU %s is still not in %s mode, %s after a power cycle", wrong[0].BMCMAC, wrong[0].Want, timeout)
 		return
 	}
-	wait := hardware.Poll(since, b.tx.Now, settings.RunInterval.Duration)
+	wait := v.Poll(since, settings.RunInterval.Duration)
 	for _, c := range wrong {
-		b.tx.Schedule(inventory.PhaseExploration, c.BMCMAC, wait)
+		v.Effects.Wake(inventory.PhaseExploration, c.BMCMAC, wait)
 	}
 	v.Retry(reason.Outcome{}, settings.RunInterval.Duration)
 }

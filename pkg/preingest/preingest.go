@@ -1,18 +1,22 @@
 // Package preingest is the stage between exploration and identification. It checks each
 // BMC's clock and firmware against the site's baselines and, where a setting allows,
 // corrects them, and the mode of a DPU. What it may not correct becomes an alert.
+//
+// Begin with the two tables of checks in checks.go, and the table of a flash's steps in flash.go.
+// Only this file (the database), converse.go (the BMC) and images.go (files) do I/O.
 package preingest
 
 import (
 	"context"
-	"time"
+	"math"
 
-	hardware "github.com/muster/muster/internal/bmc/change"
+	"github.com/muster/muster/internal/bmc/change"
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/engine/worker"
-	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/util/text"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -22,169 +26,147 @@ const (
 	quickSlots = 64
 )
 
-// state is what is stored while a BMC is in mid-change.
-type state struct {
-	// Failed stands until an operator clears it.
-	Failed *reason.Outcome `json:"failed,omitempty"`
-	// Fresh is a moment that the next report to be believed must follow.
-	Fresh time.Time `json:"fresh,omitzero"`
-
-	PasswordAsked time.Time `json:"password_asked,omitzero"`
-	ClockTries    int       `json:"clock_tries,omitempty"`
-
-	// Updating says that a threshold was crossed, so that every component goes to its default.
-	Updating bool `json:"updating,omitempty"`
-	// Rereads counts the probes spent on a firmware inventory that lacks something.
-	// RereadAt is when the next is due.
-	Rereads  int       `json:"rereads,omitempty"`
-	RereadAt time.Time `json:"reread_at,omitzero"`
-	// Attempts counts the failed uploads of each image.
-	Attempts map[string]int `json:"attempts,omitempty"`
-	// Lost counts the uploads that never arrived, which are no attempts until there are too many.
-	Lost  int    `json:"lost,omitempty"`
-	Flash *flash `json:"flash,omitempty"`
-
-	// ModeSet is the mode that a DPU was asked for. Cycle is its host's power cycle.
-	ModeSet inventory.DPUMode `json:"mode_set,omitempty"`
-	Cycle   *cycle            `json:"cycle,omitempty"`
-	// CardsFresh is Fresh for the reports of a host's DPUs, before another power cycle.
-	CardsFresh time.Time `json:"cards_fresh,omitzero"`
+type stage struct {
+	env    *worker.Env
+	images images
 }
 
-func (s state) switchedOff() bool {
-	return s.Flash != nil && s.Flash.Activation.SwitchedOff || s.Cycle != nil && s.Cycle.Power.SwitchedOff
-}
-
-type (
-	visit   = hardware.Visit[state]
-	session = hardware.Session[state]
-)
-
-// Run works until ctx ends. It is the service's entry point; the Env cannot be built
-// outside this module.
+// Run works until ctx ends. It is the service's entry point; the Env cannot be built outside this module.
 func Run(ctx context.Context, env *worker.Env) error {
-	images := newImages()
+	st := &stage{env: env, images: images{sums: map[config.Image]summed{}}}
 	slots := min(env.Config.Firmware.ConcurrencyLimit, config.MaxFlashConversations) + quickSlots
-	decide := func(ctx context.Context, tx *store.Tx, visits []*visit) error {
-		b := &batch{env: env, tx: tx, images: images}
-		if err := b.loadPairings(ctx, visits); err != nil {
-			return err
+	return change.Run(ctx, env, change.Stage[state]{Phase: phase, Slots: slots, Decide: st.decideBatch})
+}
+
+func (st *stage) decideBatch(ctx context.Context, tx *store.Tx, visits []*change.Visit[state]) error {
+	pairings, err := loadPairings(ctx, tx, visits)
+	if err != nil {
+		return err
+	}
+	if err := st.saveModels(ctx, tx, visits); err != nil {
+		return err
+	}
+	// The visits go one by one, so that each sees what those before it have booked against an image.
+	for _, loaded := range visits {
+		v := &visit{Visit: &loaded.Visit}
+		loaded.Converse = func(ctx context.Context, s *session) error { return st.converse(ctx, s, v) }
+		if owner := v.Owner(); owner != nil {
+			v.pairing = pairings[owner.BMCMAC]
 		}
-		if err := b.recordModels(ctx, visits); err != nil {
-			return err
-		}
-		for _, v := range visits {
-			if err := b.decide(ctx, v); err != nil {
+		if v.rotatesDPU() && !v.SitePaused && loaded.Access.State.Known != nil {
+			current, err := loaded.Access.Proven()
+			if err != nil {
 				return err
 			}
+			v.passwordDue = current == nil || loaded.Access.Target(current.Login, false) != nil
 		}
-		return nil
-	}
-	return hardware.Run(ctx, env, hardware.Stage[state]{
-		Phase: phase, Slots: slots, Decide: decide, SwitchedOff: state.switchedOff,
-	})
-}
-
-// batch is one transaction's visits.
-type batch struct {
-	env    *worker.Env
-	tx     *store.Tx
-	images *images
-	// pairings has those of the batch's hosts, and of its DPUs' hosts.
-	pairings map[inventory.MAC]*record.Pairing
-}
-
-// A check returns true if it has settled where the BMC stands, and false to leave that to the next.
-type check func(context.Context, *visit) (bool, error)
-
-func (b *batch) decide(ctx context.Context, v *visit) error {
-	if v.Cleared {
-		if v.State.clear(b.tx.Now); !v.Passed {
-			v.State.Fresh = b.tx.Now // the operator may have mended things by hand
-		}
-	}
-	if v.FlashEnded {
-		v.State.Flash.overrule()
-	}
-	if v.Passed && !v.ReadOnly() && !v.State.Cycle.underWay() && len(Plan(v.Subject)) > 0 {
-		// It passed under other settings or on another report, and must not become ready as it is.
-		v.Passed, v.State.Fresh = false, b.tx.Now
-		b.tx.Emit(inventory.HostAffected, v.MAC)
-	}
-	model, _ := v.Config.Model(v.Report.Vendor, v.Report.Model)
-	b.tx.Alert(v.MAC, reason.ClockSkew, clockFault(v.Report, v.Config.Changes.MaxClockSkew.Duration))
-	if fault := outdated(model, v.Report.Firmware); fault != "" || !mayLackPart(model, v.Report) {
-		b.tx.Alert(v.MAC, reason.FirmwareOutdated, fault)
-	}
-	b.tx.Alert(v.MAC, reason.FirmwareUnverified, unverified(model, v.Report))
-	checks := []check{b.continueFlash, b.continueCycle, b.failed, b.awaitReport, b.password, b.clock, b.startFlash}
-	if v.Passed {
-		// Old firmware or a wrong clock that shows on a ready machine is reported, never acted on.
-		checks = []check{b.continueCycle, b.failed, b.password, b.mode}
-	}
-	for _, c := range checks {
-		if settled, err := c(ctx, v); err != nil || settled {
+		v.decide()
+		if err := book(ctx, tx, v); err != nil {
 			return err
 		}
-	}
-	if v.Passed {
-		return nil
-	}
-	v.State = state{ModeSet: v.State.ModeSet, Cycle: v.State.Cycle, CardsFresh: v.State.CardsFresh}
-	if v.Stand(reason.Done()); v.Config.Changes.SetDPUMode {
-		v.Retry(reason.Done(), 0) // on a second pass, a wrong mode is known already
-	}
-	b.tx.Enter(v.MAC, inventory.PhaseIdentification)
-	b.tx.Emit(inventory.EndpointPreingested, v.MAC)
-	if v.Machine != nil {
-		b.tx.Schedule(inventory.PhaseInit, v.MAC, 0)
-	}
-	if until := v.Endpoint.DisturbedUntil; until != nil && until.After(b.tx.Now) {
-		// From here on, silence or a new certificate is no longer Muster's doing.
-		return b.tx.EndpointDisturb(ctx, b.tx.Now, v.MAC)
+		if err := st.lookUp(ctx, tx, v); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-// clear forgets failures. A flash is left to finish, however late it is, and so is a power
-// cycle that has begun.
-func (s *state) clear(now time.Time) {
-	if s.Flash != nil && s.Flash.Late {
-		s.Flash.Activation.Retry()
-	}
-	if s.Failed != nil {
-		if s.Cycle.underWay() {
-			s.Cycle.Power.Retry()
-		} else if s.Cycle != nil {
-			s.Cycle, s.CardsFresh = nil, now
+// loadPairings reads the pairings that may name a card in the wrong mode.
+func loadPairings(
+	ctx context.Context, tx *store.Tx, visits []*change.Visit[state],
+) (map[inventory.MAC]*record.Pairing, error) {
+	var hosts []inventory.MAC
+	for _, v := range visits {
+		if owner := v.Owner(); owner != nil && v.Passed && v.Config.Changes.SetDPUMode {
+			hosts = append(hosts, owner.BMCMAC)
 		}
 	}
-	s.Failed, s.ClockTries, s.Rereads, s.Lost, s.Attempts = nil, 0, 0, 0, nil
+	if len(hosts) == 0 {
+		return nil, nil
+	}
+	return store.Pairings(ctx, tx.Queries, hosts)
 }
 
-func (b *batch) failed(_ context.Context, v *visit) (bool, error) {
-	if v.State.Failed != nil {
-		if v.Reopened = true; v.Passed {
-			b.tx.Emit(inventory.HostAffected, v.MAC)
+// saveModels stores the models that the BMCs report, so that status can name a table of host_models that matches none.
+func (st *stage) saveModels(ctx context.Context, tx *store.Tx, visits []*change.Visit[state]) error {
+	if len(st.env.Config.HostModels) == 0 {
+		return nil
+	}
+	var vendors, models []string
+	for _, v := range visits {
+		vendors, models = append(vendors, v.Report.Vendor), append(models, v.Report.Model)
+	}
+	return tx.ModelsSeenAdd(ctx, vendors, models)
+}
+
+// lookUp reads what only a few visits need, and has the rules finish their decision with it.
+func (st *stage) lookUp(ctx context.Context, tx *store.Tx, v *visit) error {
+	if v.wantsUpdate != nil {
+		rows, err := tx.RolloutsOf(ctx, []string{v.wantsUpdate.ID})
+		var r rollout
+		for _, row := range rows {
+			r = rollout{row.Successes > 0, row.Stopped, int(row.Failures), row.LastError}
 		}
-		v.Stand(*v.State.Failed)
+		v.admit(*v.wantsUpdate, r)
+		return err
 	}
-	return v.State.Failed != nil, nil
+	if !v.wantsCycle {
+		return nil
+	}
+	var macs []inventory.MAC
+	for _, c := range v.pairing.WrongMode {
+		macs = append(macs, c.BMCMAC)
+	}
+	bmcs, err := change.Load(ctx, st.env, tx.Queries, macs)
+	if err != nil {
+		return err
+	}
+	steps, err := change.Steps[state](ctx, tx.Queries, phase, macs)
+	cards := map[inventory.MAC]*card{}
+	for mac, b := range bmcs {
+		cards[mac] = &card{Target: b.Target}
+		if step := steps[mac]; step != nil {
+			cards[mac].modeSet = step.State.ModeSet
+		}
+	}
+	v.startCycle(cards)
+	return err
 }
 
-// askReport has the BMC probed after a wait, and believes no report from before then.
-func (b *batch) askReport(v *visit, after time.Duration) {
-	v.State.Fresh = b.tx.Now.Add(after)
-	b.tx.Schedule(inventory.PhaseExploration, v.MAC, after)
-	v.Stand(reason.AwaitingReport.Pending("the next step needs a fresh report"))
+// book counts a flash for or against its image. Once the image has worked or is stopped, no BMC need wait for its trial.
+func book(ctx context.Context, tx *store.Tx, v *visit) error {
+	f := v.toBook
+	if f == nil {
+		return nil
+	}
+	if f.Step == stepConfirmed {
+		r, err := tx.RolloutSucceed(ctx, f.ID, f.Description)
+		if err != nil || r.Successes != 1 {
+			return err
+		}
+	} else {
+		r, err := tx.RolloutFail(ctx, db.RolloutFailParams{
+			ID: f.ID, Description: f.Description, LastError: text.Clean(f.Error, 500),
+			FailureLimit: int32(min(v.Config.Firmware.FailureLimit, math.MaxInt32)),
+		})
+		if err != nil || !r.Stopped {
+			return err
+		}
+	}
+	waiters, err := tx.WaiterTakeAll(ctx, v.canaryLimit(f.update).Name)
+	for _, w := range waiters {
+		tx.Wake(w.Phase, w.MAC, 0)
+	}
+	return err
 }
 
-func (b *batch) awaitReport(_ context.Context, v *visit) (bool, error) {
-	if !v.Endpoint.ExploredAt.Before(v.State.Fresh) {
-		v.State.Fresh = time.Time{}
-		return false, nil
+// MayBeFlashing says which of the BMCs may be writing an image that Muster sent.
+// It is for the service's own use; Queries cannot be built outside this module.
+func MayBeFlashing(ctx context.Context, q *db.Queries, macs []inventory.MAC) (map[inventory.MAC]bool, error) {
+	steps, err := change.Steps[state](ctx, q, phase, macs)
+	flashing := map[inventory.MAC]bool{}
+	for mac, step := range steps {
+		flashing[mac] = step.State.Flash.mayBeWriting()
 	}
-	// An earlier probe, such as the one for a new lease, has used up the timer.
-	b.askReport(v, max(v.State.Fresh.Sub(b.tx.Now), 0))
-	return true, nil
+	return flashing, err
 }

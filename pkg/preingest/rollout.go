@@ -1,224 +1,182 @@
 package preingest
 
 import (
-	"context"
-	"math"
-	"time"
-
-	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/bmc/change/rules"
+	"github.com/muster/muster/internal/model/effect"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/store"
-	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/internal/util/pace"
-	"github.com/muster/muster/internal/util/text"
 	"github.com/muster/muster/pkg/inventory"
 )
 
 // maxRereads is how often a BMC is probed again for a whole firmware inventory.
 const maxRereads = 2
 
-// startFlash picks the next image for a BMC, and starts on it once every gate is passed.
-func (b *batch) startFlash(ctx context.Context, v *visit) (bool, error) {
-	model, _ := v.Config.Model(v.Report.Vendor, v.Report.Model)
+// startFlash picks the next image for a BMC.
+func (v *visit) startFlash() bool {
+	model := v.Model()
 	if !v.Config.Firmware.Autoupdate || v.ReadOnly() || len(model.Components) == 0 {
-		return false, nil
+		return false
 	}
 	if mayLackPart(model, v.Report) && v.State.Rereads < maxRereads {
 		v.State.Rereads++
-		b.askReport(v, v.Config.SiteExplorer.RetryInterval.Duration)
-		return true, nil
+		v.askReport(v.Config.SiteExplorer.RetryInterval.Duration)
+		return true
 	}
 	v.State.Updating = v.State.Updating || outdated(model, v.Report.Firmware) != ""
-	todo := confirmableUpdates(model, v.Report)
-	if !v.State.Updating || len(todo) == 0 {
-		return b.holdUnverified(v, model), nil
+	switch todo := confirmableUpdates(model, v.Report); {
+	case !v.State.Updating || len(todo) == 0:
+		return v.holdUnverified(unverified(model, v.Report))
+	case v.Permission() != rules.Allowed:
+		v.Postpone("flash " + todo[0].name())
+	default:
+		v.wantsUpdate = &todo[0]
 	}
-	next := todo[0]
-	if !v.Permitted("flash " + next.Component + " " + next.Version) {
-		return true, nil
-	}
-	if admitted, err := b.admit(ctx, v, next); err != nil || !admitted {
-		return true, err
-	}
-	v.State.Flash = &flash{update: next, Step: stepUpload, Since: b.tx.Now}
-	b.talk(v, v.State.Flash)
-	return true, nil
+	return true
 }
 
 // holdUnverified blocks a BMC whose firmware cannot be checked. It comes after the updates that
 // are known to be due, since newer BMC firmware may list what is missing.
-func (b *batch) holdUnverified(v *visit, model config.HostModel) bool {
-	fault := unverified(model, v.Report)
+func (v *visit) holdUnverified(fault string) bool {
 	if fault == "" {
 		return false
 	}
-	v.Stand(reason.FirmwareUnverified.Blocked("%s", fault))
+	v.SetOutcome(reason.FirmwareUnverified.Blocked("%s", fault))
 	// A BMC that has just restarted, or whose host is booting, may list more at the next probe.
-	settings := v.Config.SiteExplorer
-	if !v.Endpoint.ExploredAt.Before(v.State.RereadAt) {
+	if settings := v.Config.SiteExplorer; !v.ExploredAt.Before(v.State.RereadAt) {
 		v.State.Rereads++
 		wait := pace.Backoff(settings.RetryInterval.Duration, settings.MaxRetryInterval.Duration, v.State.Rereads)
-		v.State.RereadAt = b.tx.Now.Add(wait)
+		v.State.RereadAt = v.Now.Add(wait)
 	}
-	b.tx.Schedule(inventory.PhaseExploration, v.MAC, max(v.State.RereadAt.Sub(b.tx.Now), 0))
+	v.Effects.Wake(inventory.PhaseExploration, v.MAC, max(v.State.RereadAt.Sub(v.Now), 0))
 	return true
 }
 
-// admit passes the gates of a flash, always in the same order so that no two BMCs can hold each other up.
-// Until an image has worked somewhere, no more BMCs get it at once than it takes to stop it.
-func (b *batch) admit(ctx context.Context, v *visit, u update) (bool, error) {
-	rows, err := b.tx.RolloutsOf(ctx, []string{u.ID})
-	if err != nil {
-		return false, err
-	}
-	var rollout db.Rollout
-	if len(rows) > 0 {
-		rollout = rows[0]
-	}
-	if rollout.Stopped {
-		stopped := reason.RolloutStopped.Blocked("image %s (%s) failed on %d BMCs in a row; the last error: %s", u.ID, u.Description, rollout.Failures, rollout.LastError)
-		v.Retry(stopped, pace.Jitter(v.Config.SiteExplorer.MaxRetryInterval.Duration))
-		return false, nil
-	}
-	if held, err := v.HoldHost(ctx, b.tx); err != nil || !held {
-		return false, err
-	}
-	if rollout.Successes == 0 {
-		inLine := reason.FirmwareCanary.Pending("%s is being tried on a few BMCs first", u.Description)
-		if held, err := v.Hold(ctx, b.tx, canaryGate(v.Config, u), inLine); err != nil || !held {
-			return false, err
-		}
-	}
-	return b.holdSite(ctx, v)
+// rollout is how an image has fared across the site.
+type rollout struct {
+	worked, stopped bool
+	failures        int
+	lastError       string
 }
 
-func canaryGate(cfg *config.Config, u update) store.Gate {
-	return store.Gate{Name: "image/" + u.ID, Size: cfg.Firmware.FailureLimit}
-}
-
-// holdBoth takes, or keeps, the host's claim and a place among those being flashed or reset.
-func (b *batch) holdBoth(ctx context.Context, v *visit) (bool, error) {
-	if held, err := v.HoldHost(ctx, b.tx); err != nil || !held {
-		return false, err
+// admit starts a flash. Its slots are always claimed in the same order, so that no two BMCs can hold each other up.
+func (v *visit) admit(u update, r rollout) {
+	if r.stopped {
+		const detail = "image %s (%s) failed on %d BMCs in a row; the last error: %s"
+		v.Retry(reason.RolloutStopped.Blocked(detail, u.ID, u.Description, r.failures, r.lastError), v.LongWait())
+		return
 	}
-	return b.holdSite(ctx, v)
+	v.ClaimHost()
+	if !r.worked {
+		v.Claim(v.canaryLimit(u), reason.FirmwareCanary.Pending("%s is being tried on a few BMCs first", u.Description))
+	}
+	v.claimSite()
+	f := &flash{update: u, Step: stepUpload, Since: v.Now}
+	v.talk(taskFlash, f.outcome())
+	v.OnStart = func() { v.State.Flash = f }
 }
 
-func (b *batch) holdSite(ctx context.Context, v *visit) (bool, error) {
-	gate := store.Gate{Name: "firmware", Size: v.Config.Firmware.ConcurrencyLimit}
-	return v.Hold(ctx, b.tx, gate, reason.FirmwareQueue.Pending("%d BMCs are flashed or reset at a time", gate.Size))
+// canaryLimit holds until an image has worked somewhere: no more BMCs get the image at once than it takes to stop it.
+func (v *visit) canaryLimit(u update) effect.Limit {
+	return effect.Limit{Name: "image/" + u.ID, Size: v.Config.Firmware.FailureLimit}
 }
 
-// continueFlash carries on with a flash that is under way, and books one that has ended.
-func (b *batch) continueFlash(ctx context.Context, v *visit) (bool, error) {
+// claimSite asks for a place among the BMCs that are being flashed or reset.
+func (v *visit) claimSite() {
+	limit := effect.Limit{Name: "firmware", Size: v.Config.Firmware.ConcurrencyLimit}
+	v.Claim(limit, reason.FirmwareQueue.Pending("%d BMCs are flashed or reset at a time", limit.Size))
+}
+
+func (v *visit) claimHostAndSite() {
+	v.ClaimHost()
+	v.claimSite()
+}
+
+// continueFlash carries on with a flash that is under way, and books a flash that has ended.
+func (v *visit) continueFlash() bool {
 	f := v.State.Flash
 	if f == nil {
-		return false, nil
+		return false
 	}
-	// A BMC that stays away may be dead of this image, so it counts against it, once.
+	// A BMC that stays away may have died of this image, so a late flash counts against the image too.
 	if (f.Step == stepFailed || f.Late) && f.Blame && !f.Booked {
-		if err := b.bookFailure(ctx, v, f); err != nil {
-			return true, err
+		f.Booked = true
+		if v.State.Attempts[f.ID] == 0 { // one faulty BMC must not stop the roll-out by itself
+			v.toBook = f
 		}
 	}
-	if f.Step == stepConfirmed || f.Step == stepFailed || f.Step == stepDropped {
-		return true, b.endFlash(ctx, v, f)
-	}
-	if f.Step == stepUpload {
-		v.State.Flash = nil // nothing was sent, so all is decided afresh
-		return false, nil
-	}
-	if ok, err := b.keepGates(ctx, v, f); err != nil || !ok {
-		return true, err
-	}
-	b.talk(v, f)
-	return true, b.explainAbsence(ctx, v, f)
-}
-
-// keepGates holds what a flash needs at its step. One that is late keeps no other machine
-// waiting. It keeps its own host's claim, even if its BMC is silent, until the operator says that it is over.
-func (b *batch) keepGates(ctx context.Context, v *visit, f *flash) (bool, error) {
-	if f.Step == stepActivate && (v.Config.Firmware.Autoupdate || f.Activation.SwitchedOff) {
-		suspended, err := v.Suspended(ctx, b.tx, &f.Activation, "make "+f.Component+" "+f.Version+" run")
-		if err != nil || suspended {
-			return false, err
-		}
-	}
-	switch {
-	case f.gone() && f.Overruled:
-		return true, nil
-	case f.Late:
-		return true, v.StepAside(ctx, b.tx)
-	}
-	return b.holdBoth(ctx, v)
-}
-
-func (b *batch) talk(v *visit, f *flash) {
-	v.Talk(f.pending(), func(ctx context.Context, s *session) error {
-		return (&flasher{session: s, flash: f, images: b.images}).run(ctx)
-	})
-}
-
-func (b *batch) bookFailure(ctx context.Context, v *visit, f *flash) error {
-	if f.Booked = true; v.State.Attempts[f.ID] > 0 {
-		return nil // one sick BMC must not stop the roll-out by itself
-	}
-	rollout, err := b.tx.RolloutFail(ctx, db.RolloutFailParams{
-		ID: f.ID, Description: f.Description, LastError: text.Clean(f.Error, 500), FailureLimit: int32(min(v.Config.Firmware.FailureLimit, math.MaxInt32)),
-	})
-	if err != nil || !rollout.Stopped {
-		return err
-	}
-	return b.callAll(ctx, canaryGate(v.Config, f.update))
-}
-
-func (b *batch) endFlash(ctx context.Context, v *visit, f *flash) error {
-	v.State.Flash = nil
 	switch f.Step {
+	case stepUpload:
+		v.State.Flash = nil // nothing was sent, so all is decided afresh
+		return false
 	case stepConfirmed:
-		b.tx.Note(v.MAC, phase, "firmware_updated", f.Component+" is at "+f.Version)
-		rollout, err := b.tx.RolloutSucceed(ctx, f.ID, f.Description)
-		if err == nil && rollout.Successes == 1 {
-			err = b.callAll(ctx, canaryGate(v.Config, f.update))
-		}
-		if err != nil {
-			return err
-		}
+		v.State.Flash, v.toBook = nil, f
+		v.Note("firmware_updated", f.Component+" is at "+f.Version)
+		v.askReport(0)
 	case stepFailed:
-		b.tx.Note(v.MAC, phase, "firmware_attempt_failed", f.Component+" "+f.Version+": "+f.Error)
-		if !f.Blame && v.State.Lost < maxLost {
-			v.State.Lost++
-			break
-		}
-		if v.State.Attempts == nil {
-			v.State.Attempts = map[string]int{}
-		}
-		if v.State.Attempts[f.ID]++; v.State.Attempts[f.ID] >= v.Config.Firmware.MaxAttempts {
-			v.State.Failed = new(reason.FirmwareFailed.Blocked("%s %s failed %d times; the last error: %s", f.Component, f.Version, v.State.Attempts[f.ID], f.Error))
-			v.Stand(*v.State.Failed)
-			return nil
-		}
+		v.endFailed(f)
+	case stepDropped:
+		v.endDropped(f)
 	default:
-		if f.BadImage {
-			v.Retry(reason.FirmwareImageBad.Blocked("%s", f.Error), pace.Jitter(v.Config.SiteExplorer.MaxRetryInterval.Duration))
-			return nil
-		}
-		if f.Error != "" {
-			b.tx.Note(v.MAC, phase, "firmware_given_up", f.Error)
-		}
+		v.resumeFlash(f)
 	}
-	var wait time.Duration
-	if f.Step != stepConfirmed {
-		wait = v.Config.SiteExplorer.RetryInterval.Duration
-	}
-	b.askReport(v, wait)
-	return nil
+	return true
 }
 
-func (b *batch) callAll(ctx context.Context, gate store.Gate) error {
-	waiters, err := b.tx.GateCallAll(ctx, gate.Name)
-	for _, w := range waiters {
-		b.tx.Schedule(w.Phase, w.MAC, 0)
+// resumeFlash claims what a flash needs at its step. A late flash keeps no other machine waiting.
+// It keeps its own host's claim, even if its BMC is silent, until the operator says that it is over.
+func (v *visit) resumeFlash(f *flash) {
+	activates := f.Step == stepActivate && (v.Config.Firmware.Autoupdate || f.Activation.SwitchedOff)
+	switch {
+	case activates && v.Suspended(&f.Activation):
+		v.Suspend(&f.Activation, "make "+f.name()+" run")
+		return
+	case f.gone() && f.Overruled:
+	case f.Late:
+		v.KeepOnlyHost()
+	default:
+		v.claimHostAndSite()
 	}
-	return err
+	v.talk(taskFlash, f.outcome())
+	v.OnStart = func() { v.explainAbsence(f) }
+}
+
+// explainAbsence keeps the BMC marked as disturbed for as long as its flash lasts, so that a
+// restart and a new certificate count as Muster's doing. A BMC that has been silent past its
+// deadline gets no more time: by then another device may be the one that answers.
+func (v *visit) explainAbsence(f *flash) {
+	span := max(v.Config.Firmware.ResetTimeout.Duration, 2*v.Config.Firmware.RunInterval.Duration)
+	if !f.gone() && !v.DisturbedUntil.After(v.Now.Add(span)) {
+		v.DisturbUntil = v.Now.Add(span + span/4) // the margin spares most looks a write
+	}
+}
+
+func (v *visit) endFailed(f *flash) {
+	s := &v.State
+	s.Flash = nil
+	v.Note("firmware_attempt_failed", f.name()+": "+f.Error)
+	if !f.Blame && s.Lost < maxLost {
+		s.Lost++
+	} else {
+		if s.Attempts == nil {
+			s.Attempts = map[string]int{}
+		}
+		s.Attempts[f.ID]++
+		if n := s.Attempts[f.ID]; n >= v.Config.Firmware.MaxAttempts {
+			v.block(reason.FirmwareFailed.Blocked("%s failed %d times; the last error: %s", f.name(), n, f.Error))
+			return
+		}
+	}
+	v.askReport(v.Config.SiteExplorer.RetryInterval.Duration)
+}
+
+func (v *visit) endDropped(f *flash) {
+	v.State.Flash = nil
+	if f.BadImage {
+		v.Retry(reason.FirmwareImageBad.Blocked("%s", f.Error), v.LongWait())
+		return
+	}
+	if f.Error != "" {
+		v.Note("firmware_given_up", f.Error)
+	}
+	v.askReport(v.Config.SiteExplorer.RetryInterval.Duration)
 }

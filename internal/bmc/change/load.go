@@ -2,13 +2,13 @@ package change
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/muster/muster/internal/bmc"
+	"github.com/muster/muster/internal/bmc/change/rules"
 	"github.com/muster/muster/internal/engine/worker"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/store"
@@ -16,6 +16,34 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
+// BMC is a [rules.Target], and the rows from which it was made.
+type BMC struct {
+	rules.Target
+
+	Access *bmc.Access
+	// Machine is nil before creation.
+	Machine *db.Machine
+}
+
+type bmcs = map[inventory.MAC]*BMC
+
+func newBMC(a *bmc.Access, report *inventory.Report, machine *db.Machine) *BMC {
+	t := rules.Target{
+		Config: a.Config, MAC: a.MAC, IP: a.IP, Serial: a.Endpoint.Serial, Report: report,
+		Entry: a.Entry, Host: a.Host, Created: machine != nil, MachineReady: isReady(machine),
+	}
+	if at := a.Endpoint.ExploredAt; at != nil {
+		t.ExploredAt = *at
+	}
+	if until := a.Endpoint.DisturbedUntil; until != nil {
+		t.DisturbedUntil = *until
+	}
+	return &BMC{t, a, machine}
+}
+
+func isReady(m *db.Machine) bool { return m != nil && m.ReadyAt != nil }
+
+// load returns a visit for each of the keys that has entered the phase. It reads no more than the batch can need.
 func (r runner[S]) load(ctx context.Context, tx *store.Tx, keys []inventory.MAC) (visits []*Visit[S], _ error) {
 	progress, err := store.ProgressIn(ctx, tx.Queries, keys, r.Phase)
 	if err != nil || len(progress) == 0 {
@@ -26,140 +54,193 @@ func (r runner[S]) load(ctx context.Context, tx *store.Tx, keys []inventory.MAC)
 	if err != nil {
 		return nil, err
 	}
-	subjects, talks, err := r.subjects(ctx, tx.Queries, entered, len(rows) > 0)
+	stored, err := decodeSteps[S](rows)
 	if err != nil {
 		return nil, err
 	}
-	byMAC, read := map[inventory.MAC]*Visit[S]{}, time.Now()
-	for _, mac := range keys {
-		if subjects[mac] != nil {
-			v := &Visit[S]{Subject: subjects[mac], Passed: progress[mac].State == reason.StateDone, phase: r.Phase, release: true, clock: tx.Now, clockRead: read}
-			v.blocked = progress[mac].State == reason.StateBlocked
-			visits, byMAC[mac] = append(visits, v), v
-		}
+	// A change that other settings began leads to a conversation too.
+	talks, loader := len(rows) > 0 || r.env.Config.ChangesHardware(), loadOffline
+	if r.Idle && len(rows) == 0 {
+		loader = loadMachines
+	} else if talks {
+		loader = Load
 	}
-	for _, row := range rows {
-		v := byMAC[row.MAC]
-		if v == nil {
+	all, err := loader(ctx, r.env, tx.Queries, entered)
+	if err != nil {
+		return nil, err
+	}
+	var held map[inventory.MAC][]string
+	if talks {
+		held, err = HeldSlots(ctx, tx.Queries, r.Phase, keys)
+	}
+	steps := store.Index(rows, func(row *db.Step) inventory.MAC { return row.MAC })
+	for _, mac := range keys {
+		b := all[mac]
+		if b == nil {
 			continue
 		}
-		var e envelope[S]
-		if err := json.Unmarshal(row.State, &e); err != nil {
-			return nil, fmt.Errorf("stored %s state of %s: %w", r.Phase, row.MAC, err)
+		v := &Visit[S]{Access: b.Access, Machine: b.Machine, dbClock: tx.Now, ownClock: time.Now()}
+		v.Visit = rules.Visit[S]{Target: b.Target, Phase: r.Phase, Now: tx.Now, Held: held[mac]}
+		v.Passed, v.blocked = progress[mac].State == reason.StateDone, progress[mac].State == reason.StateBlocked
+		if step := steps[mac]; step != nil {
+			v.Stored, v.Cleared, v.FlashEnded = *stored[mac], step.Cleared, step.FlashEnded
+			v.row = store.JSON(v.Stored)
 		}
-		v.State, v.failures, v.Cleared = e.State, e.Failures, row.Cleared
-		v.watch, v.FlashEnded = e.Watch, row.FlashEnded
-		v.stored = v.encode()
 		if v.FlashEnded {
-			v.watch = watch{Overruled: slices.Concat(v.watch.Overruled, v.watch.Signs)}
+			v.Watch.Overrule()
 		}
-	}
-	if !talks {
-		return visits, nil
-	}
-	held, err := tx.GateHeld(ctx, keys, r.Phase)
-	for _, h := range held {
-		if v := byMAC[h.Holder]; v != nil {
-			v.held = append(v.held, h.Gate)
-		}
+		visits = append(visits, v)
 	}
 	return visits, err
 }
 
-// subjects reads no more than the batch can need, and reports whether it may lead to a conversation.
-// Only a change does, or one that is under way since other settings began it.
-func (r runner[S]) subjects(ctx context.Context, q *db.Queries, macs []inventory.MAC, underWay bool) (subjects map[inventory.MAC]*Subject, talks bool, err error) {
-	switch talks = underWay || r.env.Config.ChangesHardware(); {
-	case r.Idle && !underWay:
-		subjects, err = loadMachines(ctx, r.env, q, macs)
-	case talks:
-		subjects, err = Load(ctx, r.env, q, macs)
-	default:
-		subjects, err = load(ctx, r.env, q, macs, false)
+// Steps returns the stored row of each BMC that has one in the phase.
+func Steps[S rules.State](
+	ctx context.Context, q *db.Queries, phase inventory.Phase, macs []inventory.MAC,
+) (map[inventory.MAC]*rules.Stored[S], error) {
+	rows, err := q.StepsOf(ctx, macs, phase)
+	if err != nil {
+		return nil, err
 	}
-	return subjects, talks, err
+	return decodeSteps[S](rows)
 }
 
-// Load returns a Subject for each of the MACs that has a report.
-func Load(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.MAC) (map[inventory.MAC]*Subject, error) {
-	return load(ctx, env, q, macs, true)
+func decodeSteps[S rules.State](rows []db.Step) (map[inventory.MAC]*rules.Stored[S], error) {
+	return store.Decode[rules.Stored[S]](rows, func(r db.Step) (inventory.MAC, []byte) { return r.MAC, r.State })
 }
 
-// loadMachines returns a Subject that knows only its machine, for each of the MACs that has one.
-func loadMachines(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.MAC) (map[inventory.MAC]*Subject, error) {
+// HeldSlots names the limits in which each BMC has a slot for the phase.
+func HeldSlots(
+	ctx context.Context, q *db.Queries, phase inventory.Phase, macs []inventory.MAC,
+) (map[inventory.MAC][]string, error) {
+	rows, err := q.SlotsHeld(ctx, macs, phase)
+	held := map[inventory.MAC][]string{}
+	for _, row := range rows {
+		held[row.Holder] = append(held[row.Holder], row.Gate)
+	}
+	return held, err
+}
+
+// Load returns each of the BMCs that has a report.
+func Load(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.MAC) (map[inventory.MAC]*BMC, error) {
+	reports, err := loadReports(ctx, env, q, macs)
+	if err != nil || len(reports) == 0 {
+		return nil, err
+	}
+	macs = slices.Collect(maps.Keys(reports))
+	access, err := bmc.Load(ctx, env, q, macs)
+	if err != nil {
+		return nil, err
+	}
+	paused, err := store.ChangesPaused(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	if err := bmc.FindHosts(ctx, q, access); err != nil {
+		return nil, err
+	}
+	var serials []string
+	for _, a := range access {
+		serials = append(serials, string(a.Endpoint.Serial))
+		if a.Host != nil {
+			macs = append(macs, a.Host.BMCMAC)
+		}
+	}
+	found, err := q.MachineSerialsReady(ctx, serials)
+	if err != nil {
+		return nil, err
+	}
+	ready := store.Index(found, func(serial *inventory.Serial) inventory.Serial { return *serial })
 	machines, err := store.Machines(ctx, q, macs)
-	subjects := make(map[inventory.MAC]*Subject, len(machines))
-	for mac, m := range machines {
-		subjects[mac] = &Subject{Access: bmc.Unknown(env, mac), Report: &inventory.Report{Kind: m.Kind}, Machine: m}
+	all := make(bmcs, len(access))
+	for mac, a := range access {
+		b := newBMC(a, reports[mac], machines[mac])
+		b.SitePaused = paused
+		b.InService = ready[b.Serial] != nil || a.Host != nil && isReady(machines[a.Host.BMCMAC])
+		all[mac] = b
 	}
-	return subjects, err
+	return all, err
 }
 
-// load leaves out logins, pauses and hosts unless the BMCs may be talked to.
-func load(
-	ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.MAC, talks bool,
-) (map[inventory.MAC]*Subject, error) {
+// loadOffline is Load for a batch with no conversation. It leaves out logins, pauses and hosts.
+func loadOffline(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.MAC) (bmcs, error) {
+	reports, err := loadReports(ctx, env, q, macs)
+	if err != nil || len(reports) == 0 {
+		return nil, err
+	}
+	macs = slices.Collect(maps.Keys(reports))
+	access, err := bmc.LoadOffline(ctx, env, q, macs)
+	if err != nil {
+		return nil, err
+	}
+	machines, err := store.Machines(ctx, q, macs)
+	all := make(bmcs, len(access))
+	for mac, a := range access {
+		all[mac] = newBMC(a, reports[mac], machines[mac])
+	}
+	return all, err
+}
+
+// loadMachines is Load for an idle stage. It returns the BMCs that have a machine, and nothing else about them.
+func loadMachines(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.MAC) (bmcs, error) {
+	machines, err := store.Machines(ctx, q, macs)
+	all := make(bmcs, len(machines))
+	for mac, m := range machines {
+		all[mac] = newBMC(bmc.Unknown(env, mac), &inventory.Report{Kind: m.Kind}, m)
+	}
+	return all, err
+}
+
+// loadReports adds the firmware inventory only to the reports of models that have a baseline.
+func loadReports(
+	ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.MAC,
+) (map[inventory.MAC]*inventory.Report, error) {
 	reports, err := store.Reports(ctx, q, macs)
 	if err != nil || len(reports) == 0 {
 		return nil, err
 	}
-	var explored, withBaseline []inventory.MAC
+	var withBaseline []inventory.MAC
 	for mac, r := range reports {
-		explored = append(explored, mac)
 		if model, _ := env.Config.Model(r.Vendor, r.Model); len(model.Components) > 0 {
 			withBaseline = append(withBaseline, mac)
 		}
 	}
-	if err := store.AddFirmware(ctx, q, reports, withBaseline); err != nil {
-		return nil, err
-	}
-	access := bmc.Loader(bmc.LoadOffline)
-	if talks {
-		access = bmc.Load
-	}
-	all, err := access(ctx, env, q, explored)
-	if err != nil {
-		return nil, err
-	}
-	var (
-		paused bool
-		ready  map[inventory.Serial]bool
-	)
-	if talks {
-		if paused, err = store.ChangesPaused(ctx, q); err != nil {
-			return nil, err
-		}
-		if err := bmc.FindHosts(ctx, q, all); err != nil {
-			return nil, err
-		}
-		if ready, err = readySerials(ctx, q, all); err != nil {
-			return nil, err
-		}
-	}
-	for _, a := range all {
-		if a.Host != nil {
-			explored = append(explored, a.Host.BMCMAC)
-		}
-	}
-	machines, err := store.Machines(ctx, q, explored)
-	subjects := make(map[inventory.MAC]*Subject, len(all))
-	for mac, a := range all {
-		inService := ready[a.Endpoint.Serial] || a.Host != nil && isReady(machines[a.Host.BMCMAC])
-		subjects[mac] = &Subject{Access: a, Report: reports[mac], Machine: machines[mac], inService: inService, allPaused: paused}
-	}
-	return subjects, err
+	return reports, store.AddFirmware(ctx, q, reports, withBaseline)
 }
 
-// readySerials finds which of the BMCs' serials belong to a ready machine.
-func readySerials(ctx context.Context, q *db.Queries, all map[inventory.MAC]*bmc.Access) (map[inventory.Serial]bool, error) {
-	var serials []string
-	for _, a := range all {
-		serials = append(serials, string(a.Endpoint.Serial))
+// rereader reads afresh the BMCs that are about to be changed. Writes that are recorded in
+// one transaction share one reading, which takes a dozen queries.
+type rereader struct {
+	env   *worker.Env
+	phase inventory.Phase
+	// writers has the MACs whose writes are on their way to a transaction.
+	writers sync.Map
+
+	// The rest holds for tx alone. A stage records its writes one transaction at a time, so these need no lock.
+	tx   *store.Tx
+	bmcs bmcs
+	held map[inventory.MAC][]string
+}
+
+// read returns a BMC as the transaction has it, or nil, and the slots that it holds.
+func (r *rereader) read(ctx context.Context, tx *store.Tx, mac inventory.MAC) (_ *rules.Target, _ []string, err error) {
+	if r.tx != tx || r.bmcs[mac] == nil {
+		macs := []inventory.MAC{mac}
+		for key := range r.writers.Range {
+			if writer, _ := key.(inventory.MAC); writer != mac && tx.Owns(writer) {
+				macs = append(macs, writer)
+			}
+		}
+		r.tx = nil
+		r.bmcs, err = Load(ctx, r.env, tx.Queries, macs)
+		if err != nil || r.bmcs[mac] == nil {
+			return nil, nil, err
+		}
+		r.held, err = HeldSlots(ctx, tx.Queries, r.phase, macs)
+		if err != nil {
+			return nil, nil, err
+		}
+		r.tx = tx
 	}
-	found, err := q.MachineSerialsReady(ctx, serials)
-	ready := map[inventory.Serial]bool{}
-	for _, serial := range found {
-		ready[serial] = true
-	}
-	return ready, err
+	return &r.bmcs[mac].Target, r.held[mac], nil
 }

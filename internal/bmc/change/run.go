@@ -3,32 +3,55 @@ package change
 import (
 	"bytes"
 	"context"
+	"errors"
+	"slices"
+	"time"
 
 	"github.com/muster/muster/internal/bmc"
+	"github.com/muster/muster/internal/bmc/change/rules"
+	"github.com/muster/muster/internal/bmc/credentials"
 	"github.com/muster/muster/internal/engine/worker"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/pkg/redfish"
 )
 
-// Decide moves each visit on, with Stand, Retry or Talk. The visits are of BMCs that have entered the phase.
-type Decide[S any] func(context.Context, *store.Tx, []*Visit[S]) error
-
-// Stage is a phase that runs a state machine per BMC.
-type Stage[S any] struct {
+// Stage is a phase that runs a stored state machine for each BMC.
+type Stage[S rules.State] struct {
 	Phase inventory.Phase
 	// Slots is how many conversations run at once.
-	Slots  int
-	Decide Decide[S]
+	Slots int
+	// Decide applies the stage's rules to a batch of BMCs that have entered the phase.
+	Decide func(context.Context, *store.Tx, []*Visit[S]) error
 	// Idle says that the settings ask nothing of a machine that is not in mid-change. Its
 	// visit then has the machine, and no report or entry.
 	Idle bool
-	// SwitchedOff reports whether a state has a Sequence that has switched its host off.
-	SwitchedOff func(S) bool
 }
 
-type runner[S any] struct {
+// Visit is a [rules.Visit], and what it takes to act on its decision.
+type Visit[S rules.State] struct {
+	rules.Visit[S]
+
+	Access *bmc.Access
+	// Machine is nil before creation.
+	Machine *db.Machine
+	// Converse is the conversation to run if the decision asks for one.
+	Converse func(context.Context, *Session[S]) error
+
+	// row is the stored state as it was loaded, and blocked says that the stored outcome is a block.
+	row     []byte
+	blocked bool
+	// login is the one to send, if any is proven.
+	login *credentials.Candidate
+	// The database's clock showed dbClock when this process's showed ownClock.
+	dbClock, ownClock time.Time
+}
+
+func (v *Visit[S]) tick() { v.Now = v.dbClock.Add(time.Since(v.ownClock)) }
+
+type runner[S rules.State] struct {
 	Stage[S]
 
 	env      *worker.Env
@@ -37,16 +60,17 @@ type runner[S any] struct {
 }
 
 // Run runs a stage until ctx ends.
-func Run[S any](ctx context.Context, env *worker.Env, stage Stage[S]) error {
+func Run[S rules.State](ctx context.Context, env *worker.Env, stage Stage[S]) error {
 	dialer, err := bmc.NewDialer(env)
 	if err != nil {
 		return err
 	}
-	r := runner[S]{stage, env, dialer, new(rereader)}
+	r := runner[S]{stage, env, dialer, &rereader{env: env, phase: stage.Phase}}
 	worker.Run(ctx, env, worker.Stage[*Visit[S]]{Phase: r.Phase, Plan: r.plan, Record: r.record, Slots: r.Slots})
 	return nil
 }
 
+// plan loads a batch, has the stage decide, stores the decisions and starts the conversations.
 func (r runner[S]) plan(ctx context.Context, batch *worker.Batch[*Visit[S]]) error {
 	visits, err := r.load(ctx, batch.Tx, batch.Keys)
 	if err != nil || len(visits) == 0 {
@@ -57,63 +81,110 @@ func (r runner[S]) plan(ctx context.Context, batch *worker.Batch[*Visit[S]]) err
 	}
 	var (
 		put, drop, release []inventory.MAC
-		states             [][]byte
-		idle               = store.JSON(envelope[S]{})
+		rows               [][]byte
+		idle               = store.JSON(*new(S))
 	)
 	for _, v := range visits {
-		if v.talk == nil {
-			v.failures = 0
-			v.forgetWatch()
-		} else {
-			if err := v.countLogin(); err != nil {
-				return err
-			}
-			batch.Start(v.MAC, func(ctx context.Context, job *worker.Job) *Visit[S] { return r.talk(ctx, job, v) })
+		if err := v.carryOut(ctx, batch.Tx); err != nil {
+			return err
 		}
-		switch state := v.encode(); {
-		case v.talk == nil && bytes.Equal(state, idle):
-			if v.stored != nil {
+		if v.Talks {
+			batch.Start(v.MAC, func(ctx context.Context, job *worker.Job) *Visit[S] { return r.talk(ctx, job, v) })
+		} else {
+			v.Failures = 0
+		}
+		if !v.Talks && bytes.Equal(store.JSON(v.State), idle) {
+			if v.row != nil {
 				drop = append(drop, v.MAC)
 			}
-		case v.Cleared || v.FlashEnded || !bytes.Equal(state, v.stored):
-			put, states = append(put, v.MAC), append(states, state)
+		} else if row := store.JSON(v.Stored); v.Cleared || v.FlashEnded || !bytes.Equal(row, v.row) {
+			put, rows = append(put, v.MAC), append(rows, row)
 		}
-		if v.release && len(v.held) > 0 {
+		if !v.KeepSlots && len(v.Held) > 0 {
 			release = append(release, v.MAC)
 		}
-		// A block that a conversation found stands until a conversation ends otherwise.
-		unhindered := !v.blocked && v.failures == 0 && v.watch.Waiting.IsZero()
-		if v.talk == nil || unhindered || v.Cleared || v.FlashEnded {
-			r.conclude(batch.Tx, v)
+		// A block that a conversation found stays until a conversation ends otherwise.
+		unhindered := !v.blocked && v.Failures == 0 && v.Watch.Waiting.IsZero()
+		if !v.Talks || unhindered || v.Cleared || v.FlashEnded {
+			batch.Add(v.Conclusion()...)
 		}
 	}
 	return store.WriteAll(
-		store.Write{Rows: len(put), Do: func() error { return batch.StepPut(ctx, put, r.Phase, states) }},
+		store.Write{Rows: len(put), Do: func() error { return batch.StepPut(ctx, put, r.Phase, rows) }},
 		store.Write{Rows: len(drop), Do: func() error { return batch.StepDrop(ctx, drop, r.Phase) }},
-		store.Write{Rows: len(release), Do: func() error { return batch.GateReleaseIn(ctx, release, r.Phase) }},
+		store.Write{Rows: len(release), Do: func() error { return batch.SlotReleaseIn(ctx, release, r.Phase) }},
 	)
 }
 
+// carryOut does what a decision asks of the database. It calls the conversation off if a limit is full.
+func (v *Visit[S]) carryOut(ctx context.Context, tx *store.Tx) error {
+	tx.Add(v.Effects...)
+	if err := v.releaseSlots(ctx, tx); err != nil {
+		return err
+	}
+	v.Held = slices.DeleteFunc(v.Held, func(name string) bool { return slices.Contains(v.Release, name) })
+	v.Release = nil
+	for _, claim := range v.Claims {
+		taken, err := tx.TakeSlots(ctx, claim.Limit, v.Phase, []inventory.MAC{v.MAC})
+		if err != nil || taken == 0 {
+			v.Talks = false
+			v.SetOutcome(claim.Queued)
+			return err
+		}
+		v.Held = append(v.Held, claim.Limit.Name)
+	}
+	if v.OnStart != nil {
+		v.OnStart()
+	}
+	if v.Talks {
+		if err := v.countLogin(); err != nil {
+			return err
+		}
+	}
+	if v.DisturbUntil.IsZero() {
+		return nil
+	}
+	return tx.EndpointDisturb(ctx, v.DisturbUntil, v.MAC)
+}
+
+func (v *Visit[S]) releaseSlots(ctx context.Context, tx *store.Tx) error {
+	if len(v.Release) == 0 {
+		return nil
+	}
+	return tx.SlotReleaseOf(ctx, []inventory.MAC{v.MAC}, v.Release)
+}
+
 func (r runner[S]) talk(ctx context.Context, job *worker.Job, v *Visit[S]) *Visit[S] {
-	v.release = false
-	v.Retry(v.outcome, 0)
-	v.settle(r.dialer.Talk(v.Access, job, func(client *redfish.Client) error {
-		s := &Session[S]{Visit: v, env: r.env, job: job, rereader: r.rereader, client: client}
-		err := v.talk(ctx, s)
-		if !s.judgeLogin() {
-			return errNoLogin
+	v.tick()
+	v.KeepSlots = true
+	v.Retry(v.Outcome, 0)
+	err := r.dialer.Talk(v.Access, job, func(client *redfish.Client) error {
+		s := &Session[S]{Visit: v, job: job, rereader: r.rereader, client: client}
+		err := v.Converse(ctx, s)
+		s.judgeLogin()
+		if client.LoginState() == redfish.LoginRejected {
+			return rules.ErrNoLogin
 		}
 		return err
-	}))
+	})
+	if errors.Is(err, worker.ErrClaimLost) || store.Unavailable(err) && rules.ClassOf(err) == "" {
+		err = rules.ErrStale
+	}
+	v.tick()
+	v.EndConversation(err)
 	return v
 }
 
+// record stores what the conversations came to.
 func (r runner[S]) record(ctx context.Context, tx *store.Tx, visits []*Visit[S]) error {
-	macs, states, all := make([]inventory.MAC, len(visits)), make([][]byte, len(visits)), make([]*bmc.Access, len(visits))
-	for i, v := range visits {
-		macs[i], states[i], all[i] = v.MAC, v.encode(), v.Access
+	var (
+		macs, release []inventory.MAC
+		rows          [][]byte
+	)
+	for _, v := range visits {
+		macs, rows = append(macs, v.MAC), append(rows, store.JSON(v.Stored))
 	}
-	stored, err := tx.StepUpdate(ctx, macs, r.Phase, states)
+	stored, err := tx.StepUpdate(ctx, macs, r.Phase, rows)
 	if err != nil {
 		return err
 	}
@@ -122,49 +193,60 @@ func (r runner[S]) record(ctx context.Context, tx *store.Tx, visits []*Visit[S])
 	if err != nil {
 		return err
 	}
-	var release []inventory.MAC
 	for _, v := range visits {
 		if progress[v.MAC] != nil {
-			r.conclude(tx, v)
+			tx.Add(v.Conclusion()...)
 		}
-		if v.needsProbe {
-			tx.Schedule(inventory.PhaseExploration, v.MAC, v.Config.SiteExplorer.RetryInterval.Duration)
+		if v.NeedsProbe {
+			tx.Wake(inventory.PhaseExploration, v.MAC, v.Config.SiteExplorer.RetryInterval.Duration)
 		}
-		if v.release {
+		if !v.KeepSlots {
 			release = append(release, v.MAC)
 		}
-		if v.stepAside {
-			if err := v.StepAside(ctx, tx); err != nil {
-				return err
-			}
+		if err := v.releaseSlots(ctx, tx); err != nil {
+			return err
 		}
+		bmc.SaveLogins(tx, v.Access)
 	}
-	bmc.SaveLogins(tx, all...)
 	if err := savePower(ctx, tx, visits...); err != nil || len(release) == 0 {
 		return err
 	}
-	return tx.GateReleaseIn(ctx, release, r.Phase)
+	return tx.SlotReleaseIn(ctx, release, r.Phase)
 }
 
-// conclude stores a visit's outcome and its timer.
-func (r runner[S]) conclude(tx *store.Tx, v *Visit[S]) {
-	outcome, off := v.outcome, r.SwitchedOff(v.State)
-	if off {
-		outcome = whileOff(outcome)
+// savePower stores what conversations learnt of their systems' power, which their reports do not have.
+// A report is left as it is: what it lists depends on the power at the time of its probe.
+func savePower[S rules.State](ctx context.Context, tx *store.Tx, visits ...*Visit[S]) error {
+	var (
+		macs   []inventory.MAC
+		powers []string
+	)
+	for _, v := range visits {
+		if v.SeenPower == nil {
+			continue
+		}
+		macs, powers = append(macs, v.MAC), append(powers, string(*v.SeenPower))
+		if *v.SeenPower == inventory.PowerOn {
+			tx.Alert(v.MAC, reason.HostLeftOff, "")
+		}
 	}
-	leftOff := off && outcome.State == reason.StateBlocked
-	if leftOff {
-		tx.Alert(v.MAC, reason.HostLeftOff, outcome.Detail)
+	if len(macs) == 0 {
+		return nil
 	}
-	// These two block even a BMC that has passed the phase, such as a host in its DPUs' power cycle.
-	reopens := v.Passed && (leftOff || outcome.Reason == reason.FlashUnconfirmed)
-	if reopens {
-		tx.Emit(inventory.HostAffected, v.MAC)
+	return tx.PowerPut(ctx, tx.Now, macs, powers)
+}
+
+// Reopen takes BMCs back to the start of a phase. Their first visit is Cleared.
+func Reopen(ctx context.Context, tx *store.Tx, phase inventory.Phase, macs []inventory.MAC, o reason.Outcome) error {
+	if err := tx.DropProgress(ctx, macs, phase); err != nil {
+		return err
 	}
-	if outcome.State != "" && (!v.Passed || v.Reopened || reopens) {
-		tx.Progress(v.MAC, r.Phase, outcome)
+	for _, mac := range macs {
+		tx.Progress(mac, phase, o)
+		tx.Wake(phase, mac, 0)
 	}
-	if v.again != nil {
-		tx.Schedule(r.Phase, v.MAC, *v.again)
+	if err := tx.StepPut(ctx, macs, phase, slices.Repeat([][]byte{[]byte("{}")}, len(macs))); err != nil {
+		return err
 	}
+	return tx.StepClear(ctx, macs)
 }

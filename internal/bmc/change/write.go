@@ -1,103 +1,200 @@
+// Package change is the only way that a write leaves Muster. Begin with apply in write.go, which
+// checks a write, records it and sends it. The checks themselves are in package rules.
+// The package also has the loop that preingestion and init share, in run.go.
 package change
 
 import (
 	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"time"
 
 	"github.com/muster/muster/internal/bmc"
+	"github.com/muster/muster/internal/bmc/change/rules"
+	"github.com/muster/muster/internal/bmc/credentials"
+	"github.com/muster/muster/internal/engine/worker"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/pkg/redfish"
 )
 
-// Write is one change to a BMC.
-type Write struct {
-	// Enabled is the setting that allows it.
-	Enabled bool
-	// What and Detail go in the history.
-	What, Detail string
-	// Disruptive needs the host's claim, and a BMC that shows no update in progress.
-	// PowerOn also needs a turn in the rack.
-	Disruptive, PowerOn bool
-	// Restores switches on a host that Muster switched off.
-	// That needs no setting, scope or entry; only a pause holds it.
-	Restores bool
-	// Idle is given what the BMC showed just before a disruptive change.
-	Idle func(Activity)
-	// Away is how long the BMC may be gone because of it.
-	Away time.Duration
-	// Intend marks the state as "about to send", and Refused undoes that if the BMC certainly did nothing.
-	Intend, Refused func()
-	Send            func(*redfish.Client) error
+// A guard reads afresh all that allowed a write, which may have been planned minutes ago.
+// It returns why the write may not be sent, or else records the write in the same transaction.
+type guard func(context.Context, *store.Tx) (refusal, err error)
+
+// apply sends a write once its guard has committed. After a crash the stored state therefore says that
+// the write may have happened. No other code calls a method of pkg/redfish that changes a BMC.
+func apply(
+	ctx context.Context, job *worker.Job, c *redfish.Client, t *rules.Target, w rules.Write, check guard,
+) (task string, err error) {
+	var unsent error
+	authorize := func() error {
+		var refusal error
+		err := job.Commit(ctx, func(ctx context.Context, tx *store.Tx) (err error) {
+			refusal, err = check(ctx, tx)
+			return err
+		})
+		unsent = cmp.Or(err, refusal)
+		return unsent
+	}
+	// Finding an account takes several requests, so for a password the client calls the guard after those.
+	if w.Action != rules.SetPassword && authorize() != nil {
+		return "", unsent
+	}
+	switch w.Action {
+	case rules.SetPassword:
+		err = c.ChangePasswordIf(ctx, w.Password, authorize)
+	case rules.SetClock:
+		err = c.SetClock(ctx, t.Report, time.Now(), t.Config.DHCP.NTPServers)
+	case rules.SetDPUMode:
+		err = c.SetDPUMode(ctx, t.Report, w.Mode)
+	case rules.SetBIOS:
+		err = c.SetBIOS(ctx, t.Report, w.BIOS)
+	case rules.SetNetworkBoot:
+		err = c.SetNetworkBoot(ctx, t.Report, w.BootMAC)
+	case rules.Flash:
+		if w.Image.File != nil {
+			task, err = c.Upload(ctx, w.Image.Name, w.Image.File, w.Image.Size)
+		} else {
+			task, err = c.SimpleUpdate(ctx, w.Image.URL)
+		}
+	case rules.PowerOff:
+		err = c.SetPower(ctx, t.Report, redfish.PowerOff)
+	case rules.PowerOn:
+		err = c.SetPower(ctx, t.Report, redfish.PowerOn)
+	case rules.Restart:
+		err = c.SetPower(ctx, t.Report, redfish.PowerRestart)
+	case rules.ResetBMC:
+		err = c.ResetBMC(ctx, t.Report)
+	case rules.ResetRoT:
+		err = c.ResetRootOfTrust(ctx, t.Report)
+	default:
+		unsent = fmt.Errorf("%q is not a write", w.Action)
+	}
+	if err != nil && unsent == nil {
+		return task, &rules.SendError{Err: err}
+	}
+	return task, unsent
 }
 
-// sendError is the failure of a change itself, rather than of the reads around it.
-type sendError struct{ error }
-
-func (e *sendError) Unwrap() error { return e.error }
-
-// TurnedDown reports whether the BMC answered a change, and would not make it.
-func TurnedDown(err error) bool {
-	_, sent := errors.AsType[*sendError](err)
-	return sent && bmc.ClassOf(err) == redfish.ClassRedfish && bmc.Refused(err)
-}
-
-// Write checks once more that the change is allowed, records it, and only then sends it.
-// After a crash the stored state says that it may have happened, and the BMC is read to find out.
-func (s *Session[S]) Write(ctx context.Context, w Write) error {
-	client, err := s.Client(ctx)
+// Write makes a change for preingestion or init. If the change may not be sent, the error is one of package rules.
+func (s *Session[S]) Write(ctx context.Context, w rules.Write) error {
+	if err := s.logIn(ctx); err != nil {
+		return err
+	}
+	if s.Forbids(w) {
+		return rules.ErrForbidden
+	}
+	activity, err := s.checkIdle(ctx, w)
 	if err != nil {
 		return err
 	}
-	if !w.Restores && (!w.Enabled || s.ReadOnly()) {
-		return ErrForbidden
-	}
-	if w.Disruptive {
-		activity, err := s.checkIdle(ctx)
-		if err != nil {
-			return err
-		}
-		if w.Idle != nil {
-			w.Idle(activity)
-		}
-	}
-	undo := func() {
-		if w.Refused != nil {
-			w.Refused()
-		}
-	}
 	if w.Intend != nil {
-		w.Intend()
+		w.Intend(activity)
 	}
-	var refusal error
-	done := s.rereader.expect(s.MAC)
-	err = s.job.Commit(ctx, func(ctx context.Context, tx *store.Tx) (err error) {
-		if refusal, err = s.recheck(ctx, tx, w); err != nil || refusal != nil {
-			return err
+	s.rereader.writers.Store(s.MAC, true)
+	task, err := apply(ctx, s.job, s.client, &s.Target, w, s.guard(w))
+	s.rereader.writers.Delete(s.MAC)
+	s.tick()
+	if w.Sent != nil && rules.Attempted(err) {
+		w.Sent(task)
+	}
+	if w.Undo != nil && rules.NotApplied(err) {
+		w.Undo()
+	}
+	return err
+}
+
+// checkIdle keeps a disruptive write from a BMC that may be flashing, whoever started the flash.
+func (s *Session[S]) checkIdle(ctx context.Context, w rules.Write) (rules.Activity, error) {
+	if !w.Action.Disruptive() {
+		return rules.Activity{}, nil
+	}
+	activity, err := s.ReadActivity(ctx, false)
+	if err != nil {
+		return activity, err
+	}
+	return s.CheckIdle(activity)
+}
+
+// guard checks the pause, the scope, the host's claim and the rack's turn, and then records the state and the history.
+func (s *Session[S]) guard(w rules.Write) guard {
+	return func(ctx context.Context, tx *store.Tx) (refusal, _ error) {
+		current, held, err := s.rereader.read(ctx, tx, s.MAC)
+		if err != nil {
+			return nil, err
+		}
+		if refusal := rules.CheckWrite(w, s.IP, current, held); refusal != nil {
+			return refusal, nil
+		}
+		macs := []inventory.MAC{s.MAC}
+		if limit := current.PowerLimit(); w.Action == rules.PowerOn && limit.Period > 0 {
+			taken, err := tx.TakeSlots(ctx, limit, s.Phase, macs)
+			if err != nil || taken == 0 {
+				return rules.ErrPowerQueue, err
+			}
 		}
 		bmc.SaveLogins(tx, s.Access)
-		stored, err := tx.StepUpdate(ctx, []inventory.MAC{s.MAC}, s.phase, [][]byte{s.encode()})
+		stored, err := tx.StepUpdate(ctx, macs, s.Phase, [][]byte{store.JSON(s.Stored)})
 		if err != nil || len(stored) == 0 {
-			refusal = ErrForbidden // it was deleted meanwhile
-			return err
+			return rules.ErrForbidden, err // the BMC was deleted meanwhile
 		}
-		tx.Note(s.MAC, s.phase, w.What, w.Detail)
-		if w.Away > 0 {
-			return tx.EndpointDisturb(ctx, tx.Now.Add(w.Away), s.MAC)
+		tx.Note(s.MAC, s.Phase, string(w.Action), w.Detail)
+		if away := w.Action.Away(s.Config.Firmware); away > 0 {
+			return nil, tx.EndpointDisturb(ctx, tx.Now.Add(away), s.MAC)
 		}
-		return savePower(ctx, tx, s.Visit)
+		return nil, savePower(ctx, tx, s.Visit)
+	}
+}
+
+// Password is a change of a BMC's password.
+type Password struct {
+	Current inventory.Login
+	New     credentials.Candidate
+	// Demanded says that the BMC shows nothing until its password is changed.
+	Demanded bool
+}
+
+// HeldError says why a password change may not be sent.
+type HeldError = rules.HeldError
+
+// WritePassword changes a password, or returns a *HeldError if that is no longer allowed. It stores the
+// new password as pending before sending it, so a crash at any point leaves both passwords on record.
+func WritePassword(ctx context.Context, job *worker.Job, client *redfish.Client, a *bmc.Access, p Password) error {
+	w := rules.Write{Action: rules.SetPassword, Password: p.New.Password}
+	_, err := apply(ctx, job, client, nil, w, func(ctx context.Context, tx *store.Tx) (refusal, _ error) {
+		facts, err := loadPasswordFacts(ctx, tx, a, p)
+		refusal = rules.CheckPassword(facts)
+		if err == nil && refusal == nil {
+			a.Changing(p.New)
+			bmc.SaveLogins(tx, a)
+		}
+		return refusal, err
 	})
-	if done(); err != nil || refusal != nil {
-		undo()
-		return cmp.Or(err, refusal)
+	switch {
+	case err == nil:
+		a.Accepted(p.New)
+	case rules.NotApplied(err):
+		a.Unchanged()
 	}
-	if err := w.Send(client); err != nil {
-		if bmc.Refused(err) {
-			undo()
-		}
-		return &sendError{err}
+	return err
+}
+
+func loadPasswordFacts(ctx context.Context, tx *store.Tx, a *bmc.Access, p Password) (f rules.PasswordFacts, err error) {
+	f.SitePaused, err = store.ChangesPaused(ctx, tx.Queries)
+	if err != nil {
+		return f, err
 	}
-	return nil
+	current, err := a.WithCurrentOwners(ctx, tx.Queries)
+	if err != nil {
+		return f, err
+	}
+	wanted := current.Target(p.Current, p.Demanded)
+	entryRemoved := a.Entry != nil && current.Entry == nil
+	f.Wanted = wanted != nil && wanted.Password == p.New.Password && !entryRemoved
+	f.Exemption, f.Ownerless = current.Exempt(), current.Ownerless()
+	if f.Ownerless && f.Wanted && !f.SitePaused { // only then does the search matter
+		f.Awaited, _, err = bmc.TakeWaitingHost(ctx, tx, a.Config)
+	}
+	return f, err
 }

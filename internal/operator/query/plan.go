@@ -7,7 +7,8 @@ import (
 	"slices"
 
 	"github.com/muster/muster/internal/bmc"
-	hardware "github.com/muster/muster/internal/bmc/change"
+	"github.com/muster/muster/internal/bmc/change"
+	"github.com/muster/muster/internal/bmc/change/rules"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/store"
@@ -19,10 +20,10 @@ import (
 )
 
 // notAwaited holds a factory-fresh DPU's password until a host within [changes] waits for a DPU.
-const notAwaited hardware.Permission = "not_awaited"
+const notAwaited rules.Permission = "not_awaited"
 
-var whens = map[hardware.Permission]string{
-	hardware.Allowed: "now", hardware.Paused: "on_resume", hardware.Ready: "on_reprocess", hardware.HostUnknown: "once_claimed",
+var whens = map[rules.Permission]string{
+	rules.Allowed: "now", rules.Paused: "on_resume", rules.Ready: "on_reprocess", rules.HostUnknown: "once_claimed",
 	notAwaited: "once_awaited",
 }
 
@@ -55,7 +56,7 @@ func (s Reader) Plan(ctx context.Context, cursor string, limit int) (client.Page
 
 type planInputs struct {
 	access       map[inventory.MAC]*bmc.Access
-	subjects     map[inventory.MAC]*hardware.Subject
+	subjects     map[inventory.MAC]*change.BMC
 	pairings     map[inventory.MAC]*record.Pairing
 	preingestion map[inventory.MAC]*db.Progress
 	// awaited says that a host within [changes] waits for a DPU.
@@ -64,7 +65,7 @@ type planInputs struct {
 
 func (s Reader) loadPlanInputs(ctx context.Context, macs []inventory.MAC) (in planInputs, err error) {
 	q := s.Store.Queries
-	if in.subjects, err = hardware.Load(ctx, s.Env, q, macs); err != nil {
+	if in.subjects, err = change.Load(ctx, s.Env, q, macs); err != nil {
 		return in, err
 	}
 	// One with no report is no subject, and may still be due a new password.
@@ -98,7 +99,7 @@ func (in planInputs) changes(mac inventory.MAC) (list []client.Planned, _ error)
 	if owner != nil {
 		item.Kind, item.Rack = cmp.Or(item.Kind, owner.Kind), owner.Rack
 	}
-	add := func(p hardware.Permission, changes ...hardware.Change) {
+	add := func(p rules.Permission, changes ...rules.Change) {
 		for _, change := range changes {
 			item.What, item.Detail, item.When = change.What, change.Detail, whens[p]
 			list = append(list, item)
@@ -109,36 +110,36 @@ func (in planInputs) changes(mac inventory.MAC) (list []client.Planned, _ error)
 		add(permission, *change)
 	}
 	s := in.subjects[mac]
-	if s == nil || s.Permission() == hardware.OutOfScope {
+	if s == nil || s.Permission() == rules.OutOfScope {
 		return list, err
 	}
 	if p := in.preingestion[mac]; p != nil && p.State == reason.StateDone {
-		add(hardware.Ready, preingest.Plan(s)...)
+		add(rules.Ready, preingest.Plan(&s.Target)...)
 	} else {
-		add(s.Permission(), preingest.Plan(s)...)
+		add(s.Permission(), preingest.Plan(&s.Target)...)
 	}
 	if p := in.pairings[mac]; p != nil && s.Config.Changes.SetDPUMode && len(p.WrongMode) > 0 {
 		for _, c := range p.WrongMode {
-			add(s.Permission(), hardware.Change{What: "dpu_mode", Detail: fmt.Sprintf("put DPU %s in %s mode", c.BMCMAC, c.Want)})
+			add(s.Permission(), rules.Change{What: "dpu_mode", Detail: fmt.Sprintf("put DPU %s in %s mode", c.BMCMAC, c.Want)})
 		}
-		add(s.Permission(), hardware.Change{What: "power", Detail: "power-cycle once, for its DPUs' modes"})
+		add(s.Permission(), rules.Change{What: "power", Detail: "power-cycle once, for its DPUs' modes"})
 	}
-	add(s.Permission(), initializer.Plan(s)...)
+	add(s.Permission(), initializer.Plan(&s.Target)...)
 	return list, err
 }
 
 // password plans a rotation, which needs no report and applies to ready machines too.
-func (in planInputs) password(a *bmc.Access) (*hardware.Change, hardware.Permission, error) {
-	permission := hardware.Allowed
+func (in planInputs) password(a *bmc.Access) (*rules.Change, rules.Permission, error) {
+	permission := rules.Allowed
 	if in.paused {
-		permission = hardware.Paused
+		permission = rules.Paused
 	}
 	ladder := a.Logins
 	for _, entry := range []**inventory.Expected{&ladder.Entry, &ladder.Host, &ladder.Lister} {
 		if *entry != nil && (*entry).Paused {
 			resumed := **entry
 			resumed.Paused = false
-			*entry, permission = &resumed, hardware.Paused
+			*entry, permission = &resumed, rules.Paused
 		}
 	}
 	var current inventory.Login
@@ -154,10 +155,10 @@ func (in planInputs) password(a *bmc.Access) (*hardware.Change, hardware.Permiss
 	if target == nil || a.State.Misdirected {
 		return nil, "", err
 	}
-	change := &hardware.Change{What: "password", Detail: fmt.Sprintf("change to the %s password", target.Source)}
+	change := &rules.Change{What: "password", Detail: fmt.Sprintf("change to the %s password", target.Source)}
 	if a.Ownerless() {
 		change.Detail += "; a factory-fresh DPU shows no serial before, so its host may be outside [changes]"
-		if permission == hardware.Allowed && !in.awaited {
+		if permission == rules.Allowed && !in.awaited {
 			permission = notAwaited
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	hardware "github.com/muster/muster/internal/bmc/change"
+	"github.com/muster/muster/internal/bmc/change/rules"
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -40,25 +40,25 @@ func TestBaselines(t *testing.T) {
 }
 
 func TestActivation(t *testing.T) {
-	const off, drain, on = hardware.PowerOff, hardware.Drain, hardware.PowerOn
+	const off, drain, on = rules.PowerOff, rules.Drain, rules.PowerOn
 	for _, c := range []struct {
 		kind              inventory.Kind
 		vendor, component string
 		drains            int
 		retry             bool
-		want              []hardware.Action
+		want              []rules.Action
 	}{
 		{inventory.KindHost, "Dell Inc.", "bmc", 0, false, nil},
-		{inventory.KindHost, "Dell Inc.", "bmc", 0, true, []hardware.Action{hardware.ResetBMC}},
-		{inventory.KindHost, "Lenovo", "bmc", 0, false, []hardware.Action{hardware.ResetBMC}},
-		{inventory.KindHost, "WIWYNN", "bmc", 0, false, []hardware.Action{hardware.ResetBMC}},
-		{inventory.KindHost, "Dell Inc.", "uefi", 0, false, []hardware.Action{off, on}},
-		{inventory.KindHost, "Dell Inc.", "uefi", 2, false, []hardware.Action{off, drain, on, off, drain, on}},
-		{inventory.KindHost, "NVIDIA", "hgxbmc", 0, false, []hardware.Action{off, drain, on}},
-		{inventory.KindDPU, "Nvidia", "cec", 0, false, []hardware.Action{hardware.ResetRoT}},
-		{inventory.KindDPU, "Nvidia", "uefi", 1, false, []hardware.Action{hardware.Restart}},
+		{inventory.KindHost, "Dell Inc.", "bmc", 0, true, []rules.Action{rules.ResetBMC}},
+		{inventory.KindHost, "Lenovo", "bmc", 0, false, []rules.Action{rules.ResetBMC}},
+		{inventory.KindHost, "WIWYNN", "bmc", 0, false, []rules.Action{rules.ResetBMC}},
+		{inventory.KindHost, "Dell Inc.", "uefi", 0, false, []rules.Action{off, on}},
+		{inventory.KindHost, "Dell Inc.", "uefi", 2, false, []rules.Action{off, drain, on, off, drain, on}},
+		{inventory.KindHost, "NVIDIA", "hgxbmc", 0, false, []rules.Action{off, drain, on}},
+		{inventory.KindDPU, "Nvidia", "cec", 0, false, []rules.Action{rules.ResetRoT}},
+		{inventory.KindDPU, "Nvidia", "uefi", 1, false, []rules.Action{rules.Restart}},
 		{inventory.KindSwitch, "NVIDIA", "uefi", 1, false, nil},
-		{inventory.KindSwitch, "NVIDIA", "combinedbmcuefi", 1, false, []hardware.Action{hardware.ResetBMC}},
+		{inventory.KindSwitch, "NVIDIA", "combinedbmcuefi", 1, false, []rules.Action{rules.ResetBMC}},
 		{inventory.KindPowerShelf, "LITE-ON", "cpldmb", 2, true, nil},
 	} {
 		if got := activation(&inventory.Report{Kind: c.kind, Vendor: c.vendor}, c.component, c.drains, c.retry); !slices.Equal(got, c.want) {

@@ -6,9 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	hardware "github.com/muster/muster/internal/bmc/change"
+	"github.com/muster/muster/internal/bmc/change/rules"
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/pkg/redfish"
 )
 
 // goal is what the settings ask of one machine. The zero value asks nothing.
@@ -39,6 +40,28 @@ func idle(cfg *config.Config) bool {
 // writes reports whether reaching the goal may change the machine.
 func (g goal) writes() bool { return len(g.bios) > 0 || g.networkBoot || g.power }
 
+func (g goal) needsBootPort() bool { return g.networkBoot || g.dhcp }
+
+// reading is how a machine's settings compare with its goal.
+type reading struct {
+	// differing and unknown are the results of compareBIOS.
+	differing map[string]any
+	unknown   []string
+	boot      redfish.BootState
+}
+
+func (r reading) bootDiffers() bool {
+	return r.boot == redfish.BootOther || r.boot == redfish.BootPending
+}
+
+// checkBIOS fails for a DPU that has yet to fill in its attributes.
+func (m *machine) checkBIOS(current map[string]any) error {
+	if len(current) == 0 && m.Report.Kind == inventory.KindDPU {
+		return fmt.Errorf("its BIOS shows no attributes yet: %w", &redfish.Error{Class: redfish.ClassNotReady})
+	}
+	return nil
+}
+
 // compareBIOS returns the wanted attributes that are not in effect, and those that the BIOS does not have.
 // Values compare as text, since one vendor's 1 is another's "1".
 func compareBIOS(want, have map[string]any) (differing map[string]any, unknown []string) {
@@ -59,12 +82,35 @@ func names(attributes map[string]any) string {
 }
 
 // powerActions returns what puts settings into effect, or else what only makes sure that a host is on.
-func powerActions(kind inventory.Kind, reboot bool) []hardware.Action {
+func powerActions(kind inventory.Kind, reboot bool) []rules.Action {
 	switch {
 	case reboot:
-		return hardware.Reboot(kind)
+		return rules.Reboot(kind)
 	case kind == inventory.KindHost:
-		return []hardware.Action{hardware.PowerOn}
+		return []rules.Action{rules.PowerOn}
 	}
 	return nil
+}
+
+// Plan lists what init would do to a BMC's machine under its settings, whether or not it may now.
+// It is for the service's own use; a Target cannot be built outside this module.
+func Plan(t *rules.Target) (changes []rules.Change) {
+	add := func(what, detail string) { changes = append(changes, rules.Change{What: what, Detail: detail}) }
+	g := goalFor(t.Config, t.Report)
+	if len(g.bios) > 0 {
+		add("bios", "set, where they differ: "+names(g.bios))
+	}
+	if g.networkBoot {
+		add("network_boot", "put the boot port first, unless it is")
+	}
+	switch {
+	case !t.Config.Init.Power:
+	case g.power && t.Report.Power == inventory.PowerOff:
+		add("power", "power on")
+	case g.dhcp:
+		add("power", "restart, unless its boot port has a lease and nothing was changed")
+	case len(changes) > 0:
+		add("power", "restart, if anything was changed")
+	}
+	return changes
 }

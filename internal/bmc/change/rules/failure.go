@@ -1,0 +1,101 @@
+package rules
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/util/pace"
+	"github.com/muster/muster/pkg/redfish"
+)
+
+// SendError is the failure of a write itself, rather than of the checks before it.
+type SendError struct{ Err error }
+
+func (e *SendError) Error() string { return e.Err.Error() }
+func (e *SendError) Unwrap() error { return e.Err }
+
+// Attempted reports whether a write that ended with err got past the checks.
+func Attempted(err error) bool {
+	_, failed := errors.AsType[*SendError](err)
+	return err == nil || failed
+}
+
+// NotApplied reports whether a write that ended with err certainly left the BMC as it was.
+func NotApplied(err error) bool {
+	e, ok := errors.AsType[*redfish.Error](err)
+	return !Attempted(err) || ok && e.Refused()
+}
+
+// TurnedDown reports whether the BMC answered a write, and would not make it.
+func TurnedDown(err error) bool {
+	return Attempted(err) && NotApplied(err) && ClassOf(err) == redfish.ClassRedfish
+}
+
+// Unreadable reports an error that concerns one resource of a BMC that otherwise answers.
+func Unreadable(err error) bool {
+	return ClassOf(err) == redfish.ClassRedfish || ClassOf(err) == redfish.ClassTooLarge
+}
+
+// BMCFault reports whether err is the BMC's doing, rather than a wait or a failure of Muster's own.
+func BMCFault(err error) bool {
+	return errors.Is(err, ErrNoLogin) || ClassOf(err) != "" && !errors.Is(err, context.Canceled)
+}
+
+// ClassOf returns the class of a Redfish error, and "" for any other.
+func ClassOf(err error) redfish.Class {
+	if e, ok := errors.AsType[*redfish.Error](err); ok {
+		return e.Class
+	}
+	return ""
+}
+
+// blockedAfter is how many failed conversations in a row make a BMC count as blocked.
+const blockedAfter = 3
+
+// Failing reports whether the last few conversations all failed.
+func (v *Visit[S]) Failing() bool { return v.Failures >= blockedAfter }
+
+// EndConversation turns a conversation's error into an outcome.
+func (v *Visit[S]) EndConversation(err error) {
+	switch {
+	case err == nil:
+		v.Failures = 0
+	case errors.Is(err, ErrPowerQueue):
+		v.awaitPowerTurn()
+	case errors.Is(err, ErrFlashing):
+		v.Failures = 0
+		v.awaitIdle()
+	case errors.Is(err, ErrNoLogin):
+		v.Failures++
+		v.NeedsProbe = true
+		v.Retry(reason.AwaitingLogin.Pending("%v", err), v.LongWait())
+	case errors.Is(err, ErrStale), errors.Is(err, context.Canceled):
+		v.Retry(v.Outcome, time.Second)
+	default:
+		v.Failures++
+		v.backOff(err)
+	}
+}
+
+func (v *Visit[S]) backOff(err error) {
+	settings := v.Config.SiteExplorer
+	why := reason.InternalError
+	wait := pace.Backoff(settings.RetryInterval.Duration, settings.MaxRetryInterval.Duration, v.Failures)
+	if e, ok := errors.AsType[*redfish.Error](err); ok {
+		why = reason.Reason(e.Class)
+		wait = max(wait, e.RetryAfter)
+	}
+	if TurnedDown(err) {
+		why = reason.ChangeRefused
+	}
+	v.Retry(why.Pending("%v", err), wait)
+	if v.Failing() {
+		v.Outcome.State = reason.StateBlocked
+	}
+	// Only a probe offers a new certificate or changes a password. A BMC that has passed the phase
+	// has no outcome to show, so the probe's alert must tell of its failures.
+	v.NeedsProbe = why == reason.CertificateRejected || why == reason.PasswordChangeRequired ||
+		v.Passed && v.Failures == blockedAfter
+}

@@ -1,0 +1,158 @@
+package rules
+
+import (
+	"time"
+
+	"github.com/muster/muster/internal/model/effect"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/util/pace"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// State is what a stage stores of a BMC. Its zero value means that nothing is under way, and is not stored.
+type State interface {
+	// SwitchedOff reports whether the state has a Sequence that has switched its host off.
+	SwitchedOff() bool
+}
+
+// Stored is a row of the steps table.
+type Stored[S State] struct {
+	State S `json:"state"`
+	// Failures counts the conversations in a row that have failed.
+	Failures int   `json:"failures,omitempty"`
+	Watch    Watch `json:"watch,omitzero"`
+}
+
+// Visit is one run of a stage for one BMC. The stage's rules read it, move its state on and fill in its Decision.
+type Visit[S State] struct {
+	Target
+	Stored[S]
+	Decision
+
+	Phase inventory.Phase
+	// Now is the database's clock. In a conversation it is an estimate, renewed after each exchange with the BMC.
+	Now time.Time
+	// Passed says that the BMC is done with the phase; it is looked at again only for alerts and late work.
+	Passed bool
+	// Cleared says that an operator has asked for failures to be forgotten.
+	Cleared bool
+	// FlashEnded says that an operator has declared that the BMC is writing nothing.
+	FlashEnded bool
+	// Held names the limits in which the BMC has a slot.
+	Held []string
+	// SeenPower is the system's power as the conversation last knew it, and nil if it did not look.
+	SeenPower *inventory.PowerState
+}
+
+// Decision is what the rules want done, besides storing the state.
+type Decision struct {
+	Effects effect.List
+	Outcome reason.Outcome
+	// Again is the wait before the next visit. If it is nil, something else must wake the BMC.
+	Again *time.Duration
+	// Reopened makes the outcome count although the BMC has passed the phase.
+	Reopened bool
+	// NeedsProbe asks the explorer to repair a login or a certificate, or to raise its alert.
+	NeedsProbe bool
+	// DisturbUntil, unless it is zero, replaces the target's DisturbedUntil.
+	DisturbUntil time.Time
+
+	// KeepSlots keeps the slots that are not in Release. Without it, the BMC gives up all of them.
+	KeepSlots bool
+	Release   []string
+	// Claims are taken in order. If one is full, the BMC joins its queue and there is no conversation.
+	Claims []Claim
+	// Talks asks for a conversation with the BMC. OnStart, if set, runs once the Claims are taken.
+	Talks   bool
+	OnStart func()
+}
+
+// SetOutcome says how the BMC is doing, and sets no timer.
+func (d *Decision) SetOutcome(o reason.Outcome) { d.Outcome, d.Again = o, nil }
+
+// Retry says how the BMC is doing, and when to look again.
+func (d *Decision) Retry(o reason.Outcome, after time.Duration) { d.Outcome, d.Again = o, &after }
+
+// Talk asks for a conversation, which starts once the state is stored. Unless the conversation
+// fails or sets an outcome, the next visit follows at once.
+func (d *Decision) Talk(meanwhile reason.Outcome) {
+	d.SetOutcome(meanwhile)
+	d.Talks = true
+}
+
+// Note adds a line to the BMC's history.
+func (v *Visit[S]) Note(what, detail string) { v.Effects.Note(v.MAC, v.Phase, what, detail) }
+
+// Poll returns the wait before the next look at something that began at since: short at
+// first, when a quick BMC may be done, and never above longest. Each look costs a connection and a login.
+func (v *Visit[S]) Poll(since time.Time, longest time.Duration) time.Duration {
+	return pace.Jitter(min(v.Now.Sub(since)/2+time.Second, longest))
+}
+
+// LongWait returns the wait before the next look at something that is unlikely to change soon.
+func (v *Visit[S]) LongWait() time.Duration {
+	return pace.Jitter(v.Config.SiteExplorer.MaxRetryInterval.Duration)
+}
+
+// heldPoll catches the end of a hold that wakes nothing, such as an import that ends a DPU's pause.
+const heldPoll = time.Minute
+
+// Postpone sets the outcome of a BMC that is Paused or HostUnknown. next completes "next is to".
+func (v *Visit[S]) Postpone(next string) {
+	if v.Permission() != HostUnknown {
+		v.awaitResume(next)
+		return
+	}
+	const detail = "no one expected host lists serial %s; once one does, next is to %s"
+	wait := max(heldPoll, v.Config.SiteExplorer.MaxRetryInterval.Duration)
+	v.Retry(reason.DPUUnclaimed.Blocked(detail, v.Serial, next), pace.Jitter(wait))
+}
+
+func (v *Visit[S]) awaitResume(next string) {
+	v.Retry(reason.Paused.Blocked("changes are paused; next is to %s", next), pace.Jitter(heldPoll))
+}
+
+// Suspended reports whether a Sequence must wait for a resume, or for its DPU's host to be known again.
+func (v *Visit[S]) Suspended(seq *Sequence) bool {
+	return v.pauses(seq) || v.Permission() == HostUnknown
+}
+
+// pauses holds even for a host that has left the scope, if it is yet to be switched on again.
+func (v *Visit[S]) pauses(seq *Sequence) bool {
+	return v.Permission() == Paused || seq.SwitchedOff && v.paused()
+}
+
+// Suspend is Postpone for a Sequence that is Suspended.
+func (v *Visit[S]) Suspend(seq *Sequence, next string) {
+	if !v.pauses(seq) {
+		v.Postpone(next)
+		return
+	}
+	v.awaitResume(next)
+	v.KeepOnlyHost() // the host may be off, and then its DPUs must wait
+}
+
+// Conclusion returns the effects that store the visit's outcome and its timer.
+func (v *Visit[S]) Conclusion() (effects effect.List) {
+	outcome, off := v.Outcome, v.State.SwitchedOff()
+	if off && outcome.Reason == reason.AwaitingLogin {
+		outcome = reason.HostLeftOff.Blocked("%s", outcome.Detail) // without an entry, no login will come
+	}
+	leftOff := off && outcome.State == reason.StateBlocked
+	if leftOff {
+		outcome.Detail = "Muster switched the host off, and has not seen it on again: " + outcome.Detail
+		effects.Alert(v.MAC, reason.HostLeftOff, outcome.Detail)
+	}
+	// These two block even a BMC that has passed the phase, such as a host in its DPUs' power cycle.
+	reopens := v.Passed && (leftOff || outcome.Reason == reason.FlashUnconfirmed)
+	if reopens {
+		effects.Emit(inventory.HostAffected, v.MAC)
+	}
+	if outcome.State != "" && (!v.Passed || v.Reopened || reopens) {
+		effects.Progress(v.MAC, v.Phase, outcome)
+	}
+	if v.Again != nil {
+		effects.Wake(v.Phase, v.MAC, *v.Again)
+	}
+	return effects
+}

@@ -1,0 +1,159 @@
+package initializer
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/muster/muster/internal/bmc/change/rules"
+	"github.com/muster/muster/internal/model/effect"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/model/record"
+	"github.com/muster/muster/internal/util/pace"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// machine is a visit, and all else that init's rules know of it.
+type machine struct {
+	*rules.Visit[state]
+
+	kind inventory.Kind
+	goal goal
+	dpus []dpu
+	// preingested and identified say which earlier phases it has passed, and cycling that preingestion holds its claim.
+	preingested, identified, cycling bool
+	// bootMAC is the boot port, and leasedAt is when that last took a lease.
+	bootMAC  inventory.MAC
+	leasedAt *time.Time
+
+	// task is the step whose conversation the rules ask for, and skipped says that they left the steps out.
+	task    step
+	skipped bool
+}
+
+type dpu struct {
+	mac   inventory.MAC
+	ready bool
+}
+
+// decideAll moves each machine on. It returns the hosts that have no step left, which confirmCards must decide.
+func decideAll(machines []*machine) (finished map[inventory.MAC]bool) {
+	// DPUs sort before hosts, so that a host finds the DPUs of the same batch ready.
+	slices.SortStableFunc(machines, func(a, b *machine) int { return cmp.Compare(a.kind, b.kind) })
+	ready, finished := map[inventory.MAC]bool{}, map[inventory.MAC]bool{}
+	for _, m := range machines {
+		for i, d := range m.dpus {
+			m.dpus[i].ready = d.ready || ready[d.mac]
+		}
+		done := m.decide()
+		if done && m.kind == inventory.KindHost && !m.MachineReady {
+			finished[m.MAC] = true
+		} else if done {
+			m.declareReady()
+			ready[m.MAC] = true
+		}
+	}
+	return finished
+}
+
+// decide applies the rules that hold at every step, and then the step's own. It reports whether no step is left.
+func (m *machine) decide() bool {
+	if m.State.SwitchedOff() {
+		// Whatever else has changed, the host is first switched on again.
+		if m.Cleared {
+			m.State.Power.Retry()
+		}
+		return m.startPower()
+	}
+	if m.Cleared && m.stuck() {
+		m.State = state{}
+	}
+	at := m.State.Step
+	hold, wait := m.startHold()
+	switch {
+	case m.MachineReady:
+		return true // a ready machine with a new BMC
+	case !m.preingested:
+		m.SetOutcome(reason.AwaitingPreingestion.Pending("%s is going through preingestion again", m.MAC))
+	case at == stepConfigure && hold.State != "":
+		m.Retry(hold, pace.Jitter(wait))
+	case (at == stepConfigure || at == stepPower) && (m.ReadOnly() || m.Permission() == rules.HostUnknown):
+		m.skipped = m.goal.writes()
+		return true
+	case m.State.Failed != nil:
+		m.SetOutcome(*m.State.Failed)
+	case m.goal.needsBootPort() && m.bootMAC.IsZero():
+		m.SetOutcome(reason.BootMACUnknown.Blocked("init needs the host's boot port, and none is known"))
+	case steps[at] == nil:
+		return m.startVerify()
+	default:
+		return steps[at](m)
+	}
+	return false
+}
+
+// stuck reports whether clear-error should start the init again. Late alone would miss a BMC that cannot be read.
+func (m *machine) stuck() bool {
+	s := m.State
+	return s.Failed != nil || s.Late || (s.Step == stepVerify || s.Step == stepDHCP) && m.overdue()
+}
+
+// needsPairing reports whether the machine must pass identification first. Once ready, a card's mode
+// could not be set, nor could a host that is off for its cards be switched on.
+func (m *machine) needsPairing() bool {
+	return m.kind == inventory.KindHost || m.kind == inventory.KindDPU && m.Config.Changes.SetDPUMode
+}
+
+// unreadyDPU returns the index of a DPU that is not ready, or -1.
+func (m *machine) unreadyDPU() int {
+	return slices.IndexFunc(m.dpus, func(d dpu) bool { return !d.ready })
+}
+
+// startHold says why a machine may not start yet, if so, and when to look again. A machine must have
+// passed identification, which it may be doing a second time, and a host's DPUs must be ready.
+func (m *machine) startHold() (reason.Outcome, time.Duration) {
+	poll := m.Config.Init.PollInterval.Duration
+	switch i := m.unreadyDPU(); {
+	case m.needsPairing() && !m.identified:
+		return reason.Outcome{State: reason.StatePending}, poll
+	case m.cycling:
+		return reason.ChangingDPUMode.Pending("its power cycle has yet to end"), poll
+	case i >= 0:
+		// A DPU that becomes ready wakes its host. The timer is for a DPU that is deleted or moved instead.
+		long := m.Config.SiteExplorer.MaxRetryInterval.Duration
+		return reason.AwaitingDPUs.Pending("DPU %s is not ready", m.dpus[i].mac), long
+	}
+	return reason.Outcome{}, 0
+}
+
+// confirmCards decides whether a host that has no step left becomes ready. A host that was off
+// when it was paired may have DPUs that it did not list, so it is probed until it has listed them.
+func (m *machine) confirmCards(p *record.Pairing) {
+	probe := effect.Wake{Phase: inventory.PhaseExploration, MAC: m.MAC, Recheck: true}
+	switch {
+	case p == nil:
+		m.declareReady()
+	case p.Unconfirmed && m.Config.Init.Power && !m.ReadOnly():
+		m.Effects.Add(probe)
+		m.Retry(m.pendingOrLate(reason.HostStarting, "it has not listed its cards since it was powered on"), m.poll())
+	case p.Unconfirmed && len(m.dpus) == 0:
+		m.Effects.Add(probe)
+		m.Retry(reason.HostOff.Blocked("it has yet to run and list its cards, and init may not power it on"), m.poll())
+	case len(p.DPUs) > len(m.dpus):
+		m.Retry(reason.AwaitingDPUs.Pending("a DPU that it lists is being created"), m.poll())
+	case !p.Outcome.IsDone() && len(m.dpus) == 0, m.unreadyDPU() >= 0:
+		// The host has DPUs after all. Its init starts again once they are ready, since it boots through one.
+		m.Retry(reason.Outcome{State: reason.StatePending}, m.poll())
+		m.State = state{}
+	default:
+		m.declareReady()
+	}
+}
+
+func (m *machine) declareReady() {
+	if m.skipped {
+		m.Note("steps_skipped", "the machine may not be changed: "+string(m.Permission()))
+	}
+	m.State = state{}
+	m.SetOutcome(reason.Done())
+}

@@ -1,0 +1,291 @@
+package preingest
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/muster/muster/internal/bmc/change/rules"
+	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/model/record"
+	"github.com/muster/muster/internal/util/text"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// A check returns true if it has decided the visit, and false to leave that to the next check.
+type check func(*visit) bool
+
+var (
+	// beforePassing is for a BMC that has yet to pass the phase.
+	beforePassing = []check{
+		(*visit).continueFlash,
+		(*visit).continueCycle,
+		(*visit).stayFailed,
+		(*visit).awaitReport,
+		(*visit).awaitPassword,
+		(*visit).fixClock,
+		(*visit).startFlash,
+		(*visit).pass,
+	}
+	// afterPassing has no clock and no flash: on a ready machine those are reported, never acted on.
+	afterPassing = []check{
+		(*visit).continueCycle,
+		(*visit).stayFailed,
+		(*visit).awaitPassword,
+		(*visit).fixMode,
+	}
+)
+
+// state is what is stored while a BMC is in mid-change.
+type state struct {
+	// Failed stays until an operator clears it.
+	Failed *reason.Outcome `json:"failed,omitempty"`
+	// Fresh is a moment that the next report to be believed must follow.
+	Fresh time.Time `json:"fresh,omitzero"`
+
+	PasswordAsked time.Time `json:"password_asked,omitzero"`
+	ClockTries    int       `json:"clock_tries,omitempty"`
+
+	// Updating says that a threshold was crossed, so that every component goes to its default.
+	Updating bool `json:"updating,omitempty"`
+	// Rereads counts the probes spent on a firmware inventory that lacks something. RereadAt is when the next is due.
+	Rereads  int       `json:"rereads,omitempty"`
+	RereadAt time.Time `json:"reread_at,omitzero"`
+	// Attempts counts the failed uploads of each image.
+	Attempts map[string]int `json:"attempts,omitempty"`
+	// Lost counts the uploads that never arrived, which are no attempts until there are too many.
+	Lost  int    `json:"lost,omitempty"`
+	Flash *flash `json:"flash,omitempty"`
+
+	// ModeSet is the mode that a DPU was asked for. Cycle is its host's power cycle.
+	ModeSet inventory.DPUMode `json:"mode_set,omitempty"`
+	Cycle   *cycle            `json:"cycle,omitempty"`
+	// CardsFresh is Fresh for the reports of a host's DPUs, before another power cycle.
+	CardsFresh time.Time `json:"cards_fresh,omitzero"`
+}
+
+func (s state) SwitchedOff() bool {
+	return s.Flash != nil && s.Flash.Activation.SwitchedOff || s.Cycle != nil && s.Cycle.Power.SwitchedOff
+}
+
+// visit is a [rules.Visit], and what else preingestion's rules read and decide.
+type visit struct {
+	*rules.Visit[state]
+
+	// pairing is that of the BMC's host, if a mode may be set. passwordDue says that the next probe changes the password.
+	pairing     *record.Pairing
+	passwordDue bool
+
+	// task is the conversation that the rules ask for, and toBook a flash to count for or against its image.
+	task   task
+	toBook *flash
+	// wantsUpdate leaves the rest of the decision to admit, and wantsCycle to startCycle. Each needs more rows.
+	wantsUpdate *update
+	wantsCycle  bool
+}
+
+type task string
+
+const (
+	taskClock task = "clock"
+	taskMode  task = "mode"
+	taskCycle task = "cycle"
+	taskFlash task = "flash"
+)
+
+func (v *visit) talk(t task, meanwhile reason.Outcome) {
+	v.task = t
+	v.Talk(meanwhile)
+}
+
+// decide takes in what the operator has said, raises the alerts, and goes down a table of checks.
+func (v *visit) decide() {
+	if v.Cleared {
+		v.clearFailures()
+	}
+	if f := v.State.Flash; v.FlashEnded && f != nil && f.Step != stepUpload {
+		f.Ended, f.Overruled = true, true
+	}
+	if v.Passed && !v.ReadOnly() && !v.State.Cycle.underWay() && len(Plan(&v.Target)) > 0 {
+		// The BMC passed under other settings or on another report, and must not become ready as it is.
+		v.Passed, v.State.Fresh = false, v.Now
+		v.Effects.Emit(inventory.HostAffected, v.MAC)
+	}
+	model := v.Model()
+	v.Effects.Alert(v.MAC, reason.ClockSkew, v.clockFault())
+	if fault := outdated(model, v.Report.Firmware); fault != "" || !mayLackPart(model, v.Report) {
+		v.Effects.Alert(v.MAC, reason.FirmwareOutdated, fault)
+	}
+	v.Effects.Alert(v.MAC, reason.FirmwareUnverified, unverified(model, v.Report))
+
+	checks := beforePassing
+	if v.Passed {
+		checks = afterPassing
+	}
+	for _, c := range checks {
+		if decided := c(v); decided {
+			return
+		}
+	}
+}
+
+// clearFailures leaves a flash to finish, however late it is, and so too a power cycle that has begun.
+func (v *visit) clearFailures() {
+	s := &v.State
+	if s.Flash != nil && s.Flash.Late {
+		s.Flash.Activation.Retry()
+	}
+	if s.Failed != nil && s.Cycle.underWay() {
+		s.Cycle.Power.Retry()
+	} else if s.Failed != nil && s.Cycle != nil {
+		s.Cycle, s.CardsFresh = nil, v.Now
+	}
+	s.Failed, s.ClockTries, s.Rereads, s.Lost, s.Attempts = nil, 0, 0, 0, nil
+	if !v.Passed {
+		s.Fresh = v.Now // the operator may have fixed things by hand
+	}
+}
+
+// block fails the BMC until an operator clears it.
+func (v *visit) block(o reason.Outcome) {
+	v.State.Failed = &o
+	v.SetOutcome(o)
+}
+
+func (v *visit) stayFailed() bool {
+	if v.State.Failed == nil {
+		return false
+	}
+	v.Reopened = true
+	if v.Passed {
+		v.Effects.Emit(inventory.HostAffected, v.MAC)
+	}
+	v.SetOutcome(*v.State.Failed)
+	return true
+}
+
+// askReport has the BMC probed after a wait, and believes no report from before then.
+func (v *visit) askReport(after time.Duration) {
+	v.State.Fresh = v.Now.Add(after)
+	v.Effects.Wake(inventory.PhaseExploration, v.MAC, after)
+	v.SetOutcome(reason.AwaitingReport.Pending("the next step needs a fresh report"))
+}
+
+func (v *visit) awaitReport() bool {
+	if !v.ExploredAt.Before(v.State.Fresh) {
+		v.State.Fresh = time.Time{}
+		return false
+	}
+	// An earlier probe, such as the one for a new lease, has used up the timer.
+	v.askReport(max(v.State.Fresh.Sub(v.Now), 0))
+	return true
+}
+
+func (v *visit) rotatesDPU() bool {
+	return v.Report.Kind == inventory.KindDPU && v.Config.Credentials.Rotate != config.RotateOff
+}
+
+// awaitPassword holds a DPU until it has the password that its host's claim entitles it to.
+// A host's password is set by its first probe; a DPU's serial is known only after that.
+func (v *visit) awaitPassword() bool {
+	switch {
+	case !v.rotatesDPU():
+		return false
+	case !v.Passed && v.Permission() == rules.HostUnknown:
+		v.Postpone("set its password")
+		return true
+	case !v.passwordDue:
+		v.State.PasswordAsked = time.Time{}
+		return false
+	}
+	wait := v.Config.SiteExplorer.MaxRetryInterval.Duration
+	if v.Now.Sub(v.State.PasswordAsked) >= wait {
+		v.State.PasswordAsked = v.Now
+		v.Effects.Emit(inventory.EndpointRequested, v.MAC)
+	}
+	v.Retry(reason.AwaitingLogin.Pending("the next probe changes its password"), wait)
+	return true
+}
+
+func (v *visit) pass() bool {
+	v.State = state{ModeSet: v.State.ModeSet, Cycle: v.State.Cycle, CardsFresh: v.State.CardsFresh}
+	v.SetOutcome(reason.Done())
+	if v.Config.Changes.SetDPUMode {
+		v.Retry(reason.Done(), 0) // on a second pass, a wrong mode is known already
+	}
+	v.Effects.Enter(v.MAC, inventory.PhaseIdentification)
+	v.Effects.Emit(inventory.EndpointPreingested, v.MAC)
+	if v.Created {
+		v.Effects.Wake(inventory.PhaseInit, v.MAC, 0)
+	}
+	if v.DisturbedUntil.After(v.Now) {
+		v.DisturbUntil = v.Now // from here on, silence or a new certificate is no longer Muster's doing
+	}
+	return true
+}
+
+// maxClockTries allows one try with NTP servers, which may not answer, and one with the time itself.
+const maxClockTries = 2
+
+// clockFault describes a clock that is too far off. A BMC that shows no time passes.
+func clockFault(r *inventory.Report, most time.Duration) string {
+	if r.ClockSkewSeconds == nil {
+		return ""
+	}
+	seconds, way := *r.ClockSkewSeconds, "ahead"
+	if seconds < 0 {
+		seconds, way = -seconds, "behind"
+	}
+	if float64(seconds) <= most.Seconds() {
+		return ""
+	}
+	return fmt.Sprintf("the BMC's clock is %s %s", text.Span(seconds), way)
+}
+
+func (v *visit) clockFault() string {
+	return clockFault(v.Report, v.Config.Changes.MaxClockSkew.Duration)
+}
+
+func (v *visit) fixClock() bool {
+	switch fault := v.clockFault(); {
+	case fault == "" || !v.Config.Changes.RepairClock || v.ReadOnly():
+		return false
+	case v.State.ClockTries >= maxClockTries:
+		v.block(reason.ClockStuck.Blocked("after %d tries to set it, %s", maxClockTries, fault))
+	case v.Permission() != rules.Allowed:
+		v.Postpone("set its clock")
+	default:
+		v.talk(taskClock, reason.SettingClock.Pending("%s", fault))
+	}
+	return true
+}
+
+func (v *visit) clockWrite() rules.Write {
+	before := v.State
+	return rules.Write{
+		Action: rules.SetClock, Enabled: v.Config.Changes.RepairClock, Detail: v.clockFault(),
+		Intend: func(rules.Activity) {
+			v.State.ClockTries++
+			v.State.Fresh = v.Now
+			if len(v.Config.DHCP.NTPServers) > 0 {
+				v.State.Fresh = v.Now.Add(v.Config.Changes.SettleTime.Duration)
+			}
+		},
+		Undo: func() { v.State = before },
+	}
+}
+
+func (v *visit) afterClock(err error) error {
+	if errors.Is(err, rules.ErrForbidden) {
+		return nil
+	}
+	if rules.TurnedDown(err) {
+		v.State.ClockTries++
+		if v.State.ClockTries >= maxClockTries {
+			v.State.Failed = new(reason.ClockStuck.Blocked("%s, and it refuses a new time: %v", v.clockFault(), err))
+			return nil
+		}
+	}
+	return err
+}

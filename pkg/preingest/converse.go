@@ -1,0 +1,132 @@
+package preingest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"time"
+
+	"github.com/muster/muster/internal/bmc/change"
+	"github.com/muster/muster/internal/bmc/change/rules"
+	"github.com/muster/muster/pkg/redfish"
+)
+
+type session = change.Session[state]
+
+// converse runs the conversation that the rules have asked for.
+func (st *stage) converse(ctx context.Context, s *session, v *visit) error {
+	switch v.task {
+	case taskClock:
+		return v.afterClock(s.Write(ctx, v.clockWrite()))
+	case taskMode:
+		return v.afterMode(s.Write(ctx, v.modeWrite()))
+	case taskCycle:
+		const why = "to change the mode of its DPUs"
+		return v.afterCycle(s.Advance(ctx, &v.State.Cycle.Power, v.Config.Changes.SetDPUMode, why))
+	}
+	// A flash goes through as many steps as need no waiting.
+	for f := v.flasher(); flashSteps[f.Step] != nil; {
+		before := *f.flash
+		err := st.runStep(ctx, s, f)
+		if again, err := f.afterStep(before, err, ctx.Err() != nil); !again {
+			return err
+		}
+	}
+	return nil
+}
+
+// runStep calls a step's rule, and gets what the rule needs, until the step has done what it can.
+func (st *stage) runStep(ctx context.Context, s *session, f flasher) (err error) {
+	var read reading
+	for rule := flashSteps[f.Step]; err == nil; {
+		switch rule(f, read) {
+		case needVersion:
+			read.version, err = readVersion(ctx, s, f)
+		case needEvidence:
+			read.evidence, err = readEvidence(ctx, s, f)
+			if err != nil {
+				f.Quiet = time.Time{} // a look that fails breaks the run of quiet ones
+			}
+		case needUpload:
+			return st.upload(ctx, s, f, *read.version)
+		case needActivation:
+			why := "to run " + f.name()
+			return f.afterActivation(s.Advance(ctx, &f.Activation, f.Config.Firmware.Autoupdate, why))
+		case needNothing:
+			return nil
+		}
+	}
+	return err
+}
+
+func readVersion(ctx context.Context, s *session, f flasher) (*installed, error) {
+	if f.component.ReportedAs == nil {
+		return nil, rules.ErrForbidden // the component has left the configuration
+	}
+	var found installed
+	return &found, s.Read(ctx, func(c *redfish.Client) error {
+		firmware, unread, err := c.FirmwareMatching(ctx, f.component.ReportedAs.MatchString)
+		found = installed{running(f.component, firmware), unread}
+		return err
+	})
+}
+
+func readEvidence(ctx context.Context, s *session, f flasher) (*evidence, error) {
+	task, err := readTask(ctx, s, f)
+	if err != nil {
+		return nil, err
+	}
+	// The other places are read for an overdue task too, so that the operator's declaration covers what they show.
+	if task.State == redfish.TaskRunning && !f.overdue() {
+		f.Quiet = time.Time{}
+		return &evidence{task: task.State}, nil
+	}
+	activity, err := s.ReadActivity(ctx, task.State == "")
+	if err != nil {
+		return nil, err
+	}
+	e := f.weigh(task, s.Observe(activity))
+	if e.task != "" && e.task != redfish.TaskStaged {
+		return &e, nil
+	}
+	found, err := readVersion(ctx, s, f)
+	if rules.Unreadable(err) || errors.Is(err, rules.ErrForbidden) {
+		return &e, nil
+	}
+	e.installed = err == nil && f.runs(found)
+	return &e, err
+}
+
+// readTask returns the zero Task if the flash has none, or none that can be read now.
+func readTask(ctx context.Context, s *session, f flasher) (task redfish.Task, err error) {
+	if f.Task == "" {
+		return task, nil
+	}
+	err = s.Read(ctx, func(c *redfish.Client) (err error) {
+		task, err = c.Task(ctx, f.Task)
+		f.Task = cmp.Or(task.Job, f.Task) // the job may outlast its task
+		if rules.Unreadable(err) || task.State == redfish.TaskGone {
+			task, err = redfish.Task{}, nil
+		}
+		return err
+	})
+	return task, err
+}
+
+func (st *stage) upload(ctx context.Context, s *session, f flasher, found installed) error {
+	ctx, cancel := context.WithTimeout(ctx, f.Config.Firmware.UploadTimeout.Duration)
+	defer cancel()
+	target, _ := f.component.Target()
+	image := rules.Image{URL: target.URL}
+	if target.Filename != "" {
+		file, size, err := st.images.open(target)
+		if err != nil {
+			f.rejectImage(err)
+			return nil
+		}
+		defer file.Close()
+		image = rules.Image{File: file, Size: size, Name: filepath.Base(target.Filename)}
+	}
+	return f.afterUpload(s.Write(ctx, f.uploadWrite(image, found)))
+}

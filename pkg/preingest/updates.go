@@ -1,0 +1,125 @@
+package preingest
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/muster/muster/internal/bmc/change/rules"
+	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/util/text"
+	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/pkg/redfish"
+)
+
+// update is one image for one component.
+type update struct {
+	// ID stands for the image on this model, and changes with its version, source or checksum.
+	ID          string `json:"id"`
+	Description string `json:"description"`
+	Component   string `json:"component"`
+	From        string `json:"from"`
+	Version     string `json:"version"`
+}
+
+func (u update) name() string { return u.Component + " " + u.Version }
+
+// updates returns, in order, the components that are older than their default image.
+// A newer one is left alone: nothing is ever downgraded.
+func updates(model config.HostModel, firmware []inventory.Firmware) (list []update) {
+	for _, name := range model.Ordering {
+		c := model.Components[name]
+		if image, ok := c.Target(); ok && older(running(c, firmware), image.Version) {
+			u := updateTo(model, name, image)
+			u.From = running(c, firmware)
+			list = append(list, u)
+		}
+	}
+	return list
+}
+
+// confirmableUpdates leaves out a component of which a part may be unreadable.
+// No version could confirm its flash.
+func confirmableUpdates(model config.HostModel, r *inventory.Report) []update {
+	isUnconfirmable := func(u update) bool { return mayLackPartOf(model.Components[u.Component], r) }
+	return slices.DeleteFunc(updates(model, r.Firmware), isUnconfirmable)
+}
+
+func updateTo(model config.HostModel, component string, image config.Image) update {
+	description := fmt.Sprintf("%s %s %s %s", model.Vendor, model.Model, component, image.Version)
+	sum := sha256.Sum256([]byte(description + "\x00" + strings.ToLower(image.Checksum) + "\x00" + image.URL))
+	id := hex.EncodeToString(sum[:6])
+	return update{ID: id, Description: description, Component: component, Version: image.Version}
+}
+
+// activation returns what makes a flashed component run. A retry resets even a BMC that should have restarted itself.
+func activation(r *inventory.Report, component string, drains int, retry bool) (actions []rules.Action) {
+	host := r.Kind == inventory.KindHost
+	switch component {
+	case "bmc":
+		if retry || redfish.VendorNamed(r.Vendor).NeedsResetAfterFlash {
+			actions = []rules.Action{rules.ResetBMC}
+		}
+	case "cec":
+		actions = []rules.Action{rules.ResetRoT}
+	case "combinedbmcuefi":
+		actions = append(rules.Reboot(r.Kind), rules.ResetBMC)
+	case "uefi":
+		if !host || drains == 0 {
+			actions = rules.Reboot(r.Kind)
+		}
+	default: // cards, CPLDs and GPU boards load their image only from cold
+		drains = max(drains, 1)
+		if !host {
+			actions = rules.Reboot(r.Kind)
+		}
+	}
+	if host {
+		// The drains come first, while the BMC is sure to answer.
+		actions = append(slices.Repeat(coldBoot, drains), actions...)
+	}
+	return actions
+}
+
+// Plan lists what preingestion would do to a BMC under its settings, whether or not it may now.
+// It is for the service's own use; a Target cannot be built outside this module.
+func Plan(t *rules.Target) (changes []rules.Change) {
+	add := func(what, detail string) { changes = append(changes, rules.Change{What: what, Detail: detail}) }
+	cfg, r := t.Config, t.Report
+	if fault := clockFault(r, cfg.Changes.MaxClockSkew.Duration); fault != "" && cfg.Changes.RepairClock {
+		add("clock", "set it: "+fault)
+	}
+	if !cfg.Firmware.Autoupdate {
+		return changes
+	}
+	model := t.Model()
+	if outdated(model, r.Firmware) != "" {
+		for _, u := range confirmableUpdates(model, r) {
+			image, _ := model.Components[u.Component].Target()
+			detail := fmt.Sprintf("flash %s from %s to %s", u.Component, u.From, u.Version)
+			if actions := activation(r, u.Component, image.PowerDrains, false); len(actions) > 0 {
+				detail += ", then " + inWords(actions)
+			}
+			add("firmware", detail)
+		}
+	}
+	if fault := unverified(model, r); fault != "" {
+		add("firmware", "block it as firmware_unverified: "+fault)
+	}
+	return changes
+}
+
+var actionWords = map[rules.Action]string{
+	rules.PowerOff: "power off", rules.Drain: "wait", rules.PowerOn: "power on", rules.Restart: "restart",
+	rules.ResetBMC: "reset the BMC", rules.ResetRoT: "reset the root of trust",
+}
+
+func inWords(actions []rules.Action) string {
+	var words []string
+	for _, action := range actions {
+		words = append(words, actionWords[action])
+	}
+	return text.List(words)
+}
