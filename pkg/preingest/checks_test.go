@@ -1,0 +1,189 @@
+package preingest
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/muster/muster/internal/bmc/change/rules"
+	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/model/record"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+var (
+	noon             = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
+	hostMAC, cardMAC = inventory.MAC{2, 0, 0, 0, 0, 1}, inventory.MAC{2, 0, 0, 0, 0, 2}
+)
+
+type edit = func(*visit)
+
+// hostVisit returns a visit to an expected host with nothing to fix and every change enabled, after the edits.
+func hostVisit(edits ...edit) *visit {
+	cfg := config.Default()
+	cfg.Firmware.Autoupdate, cfg.Changes.RepairClock, cfg.Changes.SetDPUMode = true, true, true
+	uefi := config.Component{
+		ReportedAs: regexp.MustCompile("BIOS"), UpgradeWhenBelow: "2.0", Known: []config.Image{{Version: "2.0"}},
+	}
+	cfg.HostModels = map[string]config.HostModel{"m": {
+		Vendor: "Dell", Model: "R750", Ordering: []string{"uefi"}, Components: map[string]config.Component{"uefi": uefi},
+	}}
+	firmware := []inventory.Firmware{{ID: "BIOS", Version: "2.0"}}
+	v := &visit{Visit: &rules.Visit[state]{Phase: phase, Now: noon, Target: rules.Target{
+		Config: cfg, MAC: hostMAC, ExploredAt: noon.Add(-time.Minute),
+		Report: &inventory.Report{Kind: inventory.KindHost, Vendor: "Dell", Model: "R750", Firmware: firmware},
+		Entry:  &inventory.Expected{BMCMAC: hostMAC, Kind: inventory.KindHost},
+	}}}
+	for _, e := range edits {
+		e(v)
+	}
+	return v
+}
+
+func oldFirmware(v *visit) { v.Report.Firmware[0].Version = "1.0" }
+func wrongClock(v *visit)  { v.Report.ClockSkewSeconds = new(int64(86400)) }
+func paused(v *visit)      { v.SitePaused = true }
+func ready(v *visit)       { v.MachineReady = true }
+func passed(v *visit)      { v.Passed = true }
+func failed(v *visit)      { v.State.Failed = new(reason.ClockStuck.Blocked("")) }
+func cleared(v *visit)     { v.Cleared = true }
+func asDPU(v *visit) {
+	v.MAC, v.Report.Kind, v.Host, v.Entry = cardMAC, inventory.KindDPU, v.Entry, nil
+}
+func rotating(v *visit) { v.Config.Credentials.Rotate = config.RotateSite }
+func midCycle(v *visit) {
+	v.State.Cycle = &cycle{Power: rules.Sequence{Actions: coldBoot, Since: noon}}
+}
+
+func wrongMode(v *visit) {
+	v.Passed, v.pairing = true, &record.Pairing{WrongMode: []record.ModeChange{{BMCMAC: cardMAC, Want: "nic"}}}
+}
+
+func flashing(f flash) edit {
+	f.update = update{ID: "id", Component: "uefi", From: "1.0", Version: "2.0"}
+	if f.Since.IsZero() {
+		f.Since = noon
+	}
+	return func(v *visit) { v.State.Flash = new(f) }
+}
+
+// summary names what a visit has decided: its reason or state, its conversation and the limits that it claims.
+func summary(v *visit) string {
+	words := []string{string(v.Outcome.Reason), string(v.task)}
+	if v.Outcome.IsDone() {
+		words[0] = "done"
+	}
+	for _, claim := range v.Claims {
+		kind, _, _ := strings.Cut(claim.Limit.Name, "/")
+		words = append(words, "+"+kind)
+	}
+	return strings.Join(slices.DeleteFunc(words, func(w string) bool { return w == "" }), " ")
+}
+
+func says(why reason.Reason, rest ...string) string {
+	return strings.Join(append([]string{string(why)}, rest...), " ")
+}
+
+func TestTheFirstCheckThatAppliesDecides(t *testing.T) {
+	flashes := says(reason.UpdatingFirmware, "flash +host +image +firmware")
+	for name, c := range map[string]struct {
+		edits []edit
+		want  string
+	}{
+		"nothing to fix":               {nil, "done"},
+		"old firmware":                 {[]edit{oldFirmware}, flashes},
+		"the clock comes first":        {[]edit{oldFirmware, wrongClock}, says(reason.SettingClock, "clock")},
+		"a clock that will not be set": {[]edit{wrongClock, func(v *visit) { v.State.ClockTries = 2 }}, says(reason.ClockStuck)},
+		"a pause holds the clock":      {[]edit{wrongClock, paused}, says(reason.Paused)},
+		"a pause holds a flash":        {[]edit{oldFirmware, paused}, says(reason.Paused)},
+		"a ready machine":              {[]edit{oldFirmware, wrongClock, ready}, "done"},
+		"a failure stays":              {[]edit{oldFirmware, failed}, says(reason.ClockStuck)},
+		"a cleared failure":            {[]edit{oldFirmware, failed, cleared}, says(reason.AwaitingReport)},
+		"passed under other settings":  {[]edit{oldFirmware, passed}, says(reason.AwaitingReport)},
+		"passed and ready":             {[]edit{oldFirmware, passed, ready}, ""},
+		"an unreadable version":        {[]edit{func(v *visit) { v.Report.Firmware = nil }}, says(reason.FirmwareUnverified)},
+		"an unclaimed DPU":             {[]edit{asDPU, rotating, func(v *visit) { v.Host = nil }}, says(reason.DPUUnclaimed)},
+		"a DPU's password is due":      {[]edit{asDPU, rotating, func(v *visit) { v.passwordDue = true }}, says(reason.AwaitingLogin)},
+		"an unsent flash starts again": {[]edit{oldFirmware, flashing(flash{Step: stepUpload})}, flashes},
+		"a flash is watched in a pause": {
+			[]edit{paused, failed, flashing(flash{Step: stepTask})}, says(reason.UpdatingFirmware, "flash +host +firmware"),
+		},
+		"a pause holds an activation": {[]edit{paused, flashing(flash{Step: stepActivate})}, says(reason.Paused)},
+		"a late flash claims nothing": {[]edit{flashing(flash{Step: stepTask, Late: true})}, says(reason.FlashUnconfirmed, "flash")},
+		"a flash has ended":           {[]edit{flashing(flash{Step: stepConfirmed})}, says(reason.AwaitingReport)},
+		"a bad image":                 {[]edit{flashing(flash{Step: stepDropped, BadImage: true})}, says(reason.FirmwareImageBad)},
+		"a DPU in the wrong mode":     {[]edit{asDPU, wrongMode}, "mode"},
+		"a pause holds its mode":      {[]edit{asDPU, wrongMode, paused}, says(reason.Paused)},
+		"a cycle outlasts its cause":  {[]edit{passed, midCycle}, says(reason.ChangingDPUMode, "cycle +host +firmware")},
+		"a pause holds a cycle":       {[]edit{passed, midCycle, paused}, says(reason.Paused)},
+	} {
+		v := hostVisit(c.edits...)
+		v.decide()
+		if v.wantsUpdate != nil {
+			v.admit(*v.wantsUpdate, rollout{})
+		}
+		if got := summary(v); got != c.want || v.Talks != (v.task != "") {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestAnImageIsTriedOnAFewBMCsFirst(t *testing.T) {
+	for r, want := range map[rollout]string{
+		{}:                            says(reason.UpdatingFirmware, "flash +host +image +firmware"),
+		{worked: true}:                says(reason.UpdatingFirmware, "flash +host +firmware"),
+		{worked: true, stopped: true}: says(reason.RolloutStopped),
+	} {
+		v := hostVisit()
+		v.admit(update{}, r)
+		if got := summary(v); got != want || v.State.Flash != nil {
+			t.Errorf("%+v: got %q, want %q and no flash until the slots are taken", r, got, want)
+		}
+	}
+}
+
+func TestOnlyABMCsFirstJudgedFailureCountsAgainstAnImage(t *testing.T) {
+	for name, c := range map[string]struct {
+		flash         flash
+		before, after int
+		booked        bool
+		want          reason.Reason
+	}{
+		"a first failure":    {flash{Step: stepFailed, Blame: true}, 0, 1, true, reason.AwaitingReport},
+		"a second failure":   {flash{Step: stepFailed, Blame: true}, 1, 2, false, reason.FirmwareFailed},
+		"a lost upload":      {flash{Step: stepFailed}, 0, 0, false, reason.AwaitingReport},
+		"a late flash":       {flash{Step: stepConfirm, Late: true, Blame: true}, 0, 0, true, reason.FirmwareLate},
+		"late, then failing": {flash{Step: stepFailed, Blame: true, Booked: true}, 0, 1, false, reason.AwaitingReport},
+	} {
+		v := hostVisit(flashing(c.flash))
+		v.State.Attempts = map[string]int{"id": c.before}
+		v.decide()
+		if v.State.Attempts["id"] != c.after || (v.toBook != nil) != c.booked || v.Outcome.Reason != c.want {
+			t.Errorf("%s: got %+v, booking %v, and %v", name, v.Outcome, v.toBook, v.State.Attempts)
+		}
+	}
+}
+
+func TestAHostIsCycledOnlyOnceItsCardsAreSet(t *testing.T) {
+	for name, c := range map[string]struct {
+		host, card     []edit
+		modeSet        inventory.DPUMode
+		cycles, failed bool
+	}{
+		"the card is set":     {nil, nil, "nic", true, false},
+		"the card is not set": {nil, nil, "", false, false},
+		"the host is paused":  {[]edit{paused}, nil, "nic", false, false},
+		"the card is ready":   {nil, []edit{ready}, "nic", false, true},
+		"its report is stale": {[]edit{func(v *visit) { v.State.CardsFresh = noon }}, nil, "nic", false, false},
+	} {
+		v, dpu := hostVisit(append(c.host, wrongMode)...), hostVisit(append(c.card, asDPU)...)
+		dpu.Report.DPU = &inventory.DPUDetails{}
+		v.startCycle(map[inventory.MAC]*card{cardMAC: {dpu.Target, c.modeSet}})
+		if v.Talks != c.cycles || (v.State.Failed != nil) != c.failed || v.State.Cycle != nil {
+			t.Errorf("%s: got %q, and %+v", name, summary(v), v.State)
+		}
+	}
+}
