@@ -116,7 +116,8 @@ func (m *machine) blockUnknown(read reading) {
 func (m *machine) settingWrites(read reading) (writes []rules.Write) {
 	if len(read.differing) > 0 {
 		writes = append(writes, rules.Write{
-			Action: rules.SetBIOS, BIOS: read.differing, Enabled: m.Config.Init.ApplyBIOS, Detail: names(read.differing),
+			Action: rules.SetBIOS, BIOS: read.differing,
+			Enabled: m.Config.Init.ApplyBIOS, Detail: names(read.differing),
 		})
 	}
 	if read.bootDiffers() {

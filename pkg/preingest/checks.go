@@ -73,8 +73,9 @@ func (s state) SwitchedOff() bool {
 type visit struct {
 	*rules.Visit[state]
 
-	// pairing is that of the BMC's host, if a mode may be set. passwordDue says that the next probe changes the password.
-	pairing     *record.Pairing
+	// pairing is that of the BMC's host, if a mode may be set.
+	pairing *record.Pairing
+	// passwordDue says that the next probe changes the BMC's password.
 	passwordDue bool
 
 	// task is the conversation that the rules ask for, and toBook a flash to count for or against its image.

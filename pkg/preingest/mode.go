@@ -148,7 +148,8 @@ func (v *visit) afterCycle(done bool, err error) error {
 	case done:
 		c.Since = v.Now
 	case (err == nil || rules.BMCFault(err) && v.Failing()) && v.Stuck(&c.Power):
-		v.State.Failed = new(reason.DPUModeUnchanged.Blocked("the host's power cycle is stuck at %s", c.Power.Actions[0]))
+		stuck := reason.DPUModeUnchanged.Blocked("the host's power cycle is stuck at %s", c.Power.Actions[0])
+		v.State.Failed = &stuck
 	case err == nil:
 		v.Retry(cycling, v.Poll(c.Power.Since, v.Config.Firmware.RunInterval.Duration))
 	default:

@@ -133,7 +133,7 @@ func (st *stage) lookUp(ctx context.Context, tx *store.Tx, v *visit) error {
 	return err
 }
 
-// book counts a flash for or against its image. Once the image has worked or is stopped, no BMC need wait for its trial.
+// book counts a flash for or against its image. Once the image has worked or is stopped, its queue is woken.
 func book(ctx context.Context, tx *store.Tx, v *visit) error {
 	f := v.toBook
 	if f == nil {

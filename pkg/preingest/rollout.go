@@ -140,7 +140,7 @@ func (v *visit) resumeFlash(f *flash) {
 	v.OnStart = func() { v.explainAbsence(f) }
 }
 
-// explainAbsence keeps the BMC marked as disturbed for as long as its flash lasts, so that a
+// explainAbsence extends DisturbedUntil for as long as its flash lasts, so that a
 // restart and a new certificate count as Muster's doing. A BMC that has been silent past its
 // deadline gets no more time: by then another device may be the one that answers.
 func (v *visit) explainAbsence(f *flash) {

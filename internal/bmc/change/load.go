@@ -59,13 +59,13 @@ func (r runner[S]) load(ctx context.Context, tx *store.Tx, keys []inventory.MAC)
 		return nil, err
 	}
 	// A change that other settings began leads to a conversation too.
-	talks, loader := len(rows) > 0 || r.env.Config.ChangesHardware(), loadOffline
+	talks := len(rows) > 0 || r.env.Config.ChangesHardware()
+	var all bmcs
 	if r.Idle && len(rows) == 0 {
-		loader = loadMachines
-	} else if talks {
-		loader = Load
+		all, err = loadMachines(ctx, r.env, tx.Queries, entered)
+	} else {
+		all, err = load(ctx, r.env, tx.Queries, entered, talks)
 	}
-	all, err := loader(ctx, r.env, tx.Queries, entered)
 	if err != nil {
 		return nil, err
 	}
@@ -123,60 +123,64 @@ func HeldSlots(
 
 // Load returns each of the BMCs that has a report.
 func Load(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.MAC) (map[inventory.MAC]*BMC, error) {
-	reports, err := loadReports(ctx, env, q, macs)
+	return load(ctx, env, q, macs, true)
+}
+
+// load leaves out logins, pauses and hosts unless the BMCs may be talked to.
+func load(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.MAC, talks bool) (bmcs, error) {
+	reports, err := store.Reports(ctx, q, macs)
 	if err != nil || len(reports) == 0 {
 		return nil, err
 	}
-	macs = slices.Collect(maps.Keys(reports))
-	access, err := bmc.Load(ctx, env, q, macs)
-	if err != nil {
-		return nil, err
-	}
-	paused, err := store.ChangesPaused(ctx, q)
-	if err != nil {
-		return nil, err
-	}
-	if err := bmc.FindHosts(ctx, q, access); err != nil {
-		return nil, err
-	}
-	var serials []string
-	for _, a := range access {
-		serials = append(serials, string(a.Endpoint.Serial))
-		if a.Host != nil {
-			macs = append(macs, a.Host.BMCMAC)
+	var (
+		explored, withBaseline []inventory.MAC
+		serials                []string
+		paused                 bool
+		readySerials           []inventory.Serial
+	)
+	for mac, r := range reports {
+		explored = append(explored, mac)
+		if model, _ := env.Config.Model(r.Vendor, r.Model); len(model.Components) > 0 {
+			withBaseline = append(withBaseline, mac)
 		}
 	}
-	found, err := q.MachineSerialsReady(ctx, serials)
+	if err := store.AddFirmware(ctx, q, reports, withBaseline); err != nil {
+		return nil, err
+	}
+	loadAccess := bmc.LoadOffline
+	if talks {
+		loadAccess = bmc.Load
+	}
+	access, err := loadAccess(ctx, env, q, explored)
 	if err != nil {
 		return nil, err
 	}
-	ready := store.Index(found, func(serial *inventory.Serial) inventory.Serial { return *serial })
-	machines, err := store.Machines(ctx, q, macs)
+	if talks {
+		paused, err = store.ChangesPaused(ctx, q)
+		if err != nil {
+			return nil, err
+		}
+		if err := bmc.FindHosts(ctx, q, access); err != nil {
+			return nil, err
+		}
+		for _, a := range access {
+			serials = append(serials, string(a.Endpoint.Serial))
+			if a.Host != nil {
+				explored = append(explored, a.Host.BMCMAC)
+			}
+		}
+		readySerials, err = q.MachineSerialsReady(ctx, serials)
+		if err != nil {
+			return nil, err
+		}
+	}
+	machines, err := store.Machines(ctx, q, explored)
 	all := make(bmcs, len(access))
 	for mac, a := range access {
 		b := newBMC(a, reports[mac], machines[mac])
 		b.SitePaused = paused
-		b.InService = ready[b.Serial] != nil || a.Host != nil && isReady(machines[a.Host.BMCMAC])
+		b.InService = slices.Contains(readySerials, b.Serial) || a.Host != nil && isReady(machines[a.Host.BMCMAC])
 		all[mac] = b
-	}
-	return all, err
-}
-
-// loadOffline is Load for a batch with no conversation. It leaves out logins, pauses and hosts.
-func loadOffline(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.MAC) (bmcs, error) {
-	reports, err := loadReports(ctx, env, q, macs)
-	if err != nil || len(reports) == 0 {
-		return nil, err
-	}
-	macs = slices.Collect(maps.Keys(reports))
-	access, err := bmc.LoadOffline(ctx, env, q, macs)
-	if err != nil {
-		return nil, err
-	}
-	machines, err := store.Machines(ctx, q, macs)
-	all := make(bmcs, len(access))
-	for mac, a := range access {
-		all[mac] = newBMC(a, reports[mac], machines[mac])
 	}
 	return all, err
 }
@@ -189,23 +193,6 @@ func loadMachines(ctx context.Context, env *worker.Env, q *db.Queries, macs []in
 		all[mac] = newBMC(bmc.Unknown(env, mac), &inventory.Report{Kind: m.Kind}, m)
 	}
 	return all, err
-}
-
-// loadReports adds the firmware inventory only to the reports of models that have a baseline.
-func loadReports(
-	ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.MAC,
-) (map[inventory.MAC]*inventory.Report, error) {
-	reports, err := store.Reports(ctx, q, macs)
-	if err != nil || len(reports) == 0 {
-		return nil, err
-	}
-	var withBaseline []inventory.MAC
-	for mac, r := range reports {
-		if model, _ := env.Config.Model(r.Vendor, r.Model); len(model.Components) > 0 {
-			withBaseline = append(withBaseline, mac)
-		}
-	}
-	return reports, store.AddFirmware(ctx, q, reports, withBaseline)
 }
 
 // rereader reads afresh the BMCs that are about to be changed. Writes that are recorded in

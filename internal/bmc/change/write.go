@@ -163,7 +163,7 @@ type HeldError = rules.HeldError
 func WritePassword(ctx context.Context, job *worker.Job, client *redfish.Client, a *bmc.Access, p Password) error {
 	w := rules.Write{Action: rules.SetPassword, Password: p.New.Password}
 	_, err := apply(ctx, job, client, nil, w, func(ctx context.Context, tx *store.Tx) (refusal, _ error) {
-		facts, err := loadPasswordFacts(ctx, tx, a, p)
+		facts, err := passwordFacts(ctx, tx, a, p)
 		refusal = rules.CheckPassword(facts)
 		if err == nil && refusal == nil {
 			a.Changing(p.New)
@@ -180,7 +180,7 @@ func WritePassword(ctx context.Context, job *worker.Job, client *redfish.Client,
 	return err
 }
 
-func loadPasswordFacts(ctx context.Context, tx *store.Tx, a *bmc.Access, p Password) (f rules.PasswordFacts, err error) {
+func passwordFacts(ctx context.Context, tx *store.Tx, a *bmc.Access, p Password) (f rules.PasswordFacts, err error) {
 	f.SitePaused, err = store.ChangesPaused(ctx, tx.Queries)
 	if err != nil {
 		return f, err

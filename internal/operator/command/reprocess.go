@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/uuid"
 
-	hardware "github.com/muster/muster/internal/bmc/change"
+	"github.com/muster/muster/internal/bmc/change"
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/operator/query"
@@ -63,7 +63,7 @@ func reopen(ctx context.Context, tx *store.Tx, group []db.Machine) error {
 	if err := tx.DropProgress(ctx, query.BMCsOf(group), inventory.PhaseInit); err != nil {
 		return err
 	}
-	return hardware.Reopen(ctx, tx, inventory.PhasePreingestion, query.BMCsOf(group), reason.AwaitingReport.Pending("it is being reprocessed"))
+	return change.Reopen(ctx, tx, inventory.PhasePreingestion, query.BMCsOf(group), reason.AwaitingReport.Pending("it is being reprocessed"))
 }
 
 func (s Runner) selectReady(ctx context.Context, sel client.Selection) ([]client.Machine, error) {
