@@ -29,10 +29,10 @@ type budget struct {
 	sockets, neighbours *semaphore.Weighted
 }
 
-// processBudget is shared by all checkers, as are the resources that it stands for.
+// processBudget is shared by all checkers, because they share the open files and the neighbour table.
 var processBudget = sync.OnceValue(func() *budget {
 	files := syscall.Rlimit{Cur: 1024}
-	_ = syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files) // the usual limit stands in
+	_ = syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files) // if this fails, the usual limit is assumed
 	return newBudget(int(min(files.Cur/8, mostSockets)), neighbourLimit()/4)
 })
 

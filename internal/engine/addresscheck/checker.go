@@ -3,6 +3,8 @@
 // A Checker probes each segment's lowest free addresses ahead of need. Those that stay silent form a
 // stock, from which addresses are allocated without a wait. Those that answer leave the pool until they
 // fall silent. The stock is in memory only, so no check outlives a restart or travels in a backup.
+//
+// Begin with checker.go. segment.go refills the stock of stock.go, using probe.go, within the limits of budget.go.
 package addresscheck
 
 import (
@@ -91,8 +93,8 @@ func (c *Checker) Obstacle(name string) string {
 	if s == nil {
 		return ""
 	}
-	if h := s.hindrance.Load(); h != nil && h.total {
-		return h.text
+	if o := s.obstacle.Load(); o != nil && o.total {
+		return o.text
 	}
 	return ""
 }

@@ -21,7 +21,7 @@ const (
 )
 
 // ping reports the addresses that answer an ICMP echo request, which finds devices that filter TCP.
-// It takes a group in net.ipv4.ping_group_range, or CAP_NET_RAW. With neither it does nothing.
+// It needs a group in net.ipv4.ping_group_range, or CAP_NET_RAW. With neither it does nothing.
 func ping(ctx context.Context, ips []netip.Addr, answered func(netip.Addr)) error {
 	conn, err := icmp.ListenPacket("udp4", "0.0.0.0")
 	if err != nil {

@@ -105,7 +105,7 @@ func meaningOf(err error) (answers, error) {
 	case isAny(context.DeadlineExceeded, os.ErrDeadlineExceeded):
 		return 0, nil
 	case isAny(syscall.EHOSTUNREACH, syscall.EHOSTDOWN, syscall.ENETUNREACH):
-		return 0, nil // a router's word for an address that it could not resolve
+		return 0, nil // a router says so of an address that it could not resolve
 	}
 	return 0, err
 }

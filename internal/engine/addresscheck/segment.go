@@ -34,7 +34,7 @@ type segment struct {
 	stock   *stock
 
 	hadNoRoute atomic.Bool
-	hindrance  atomic.Pointer[hindrance]
+	obstacle   atomic.Pointer[obstacle]
 }
 
 // goesUnchecked reports whether the segment does without checks, because this machine has no route to it.
@@ -53,19 +53,19 @@ func (s *segment) describeNoRoute() string {
 
 func (s *segment) routed() bool { return hasRoute(s.network.Prefix.Addr().Next()) }
 
-// hindrance is what keeps a segment's checks from working. The zero value is none.
-type hindrance struct {
+// obstacle is what keeps a segment's checks from working. The zero value is none.
+type obstacle struct {
 	text string
 	// total says that no address can be checked at all.
 	total bool
 }
 
-// note shows a hindrance in the status, and logs it once.
-func (s *segment) note(h hindrance) {
-	s.env.Notes.Set("address checks in "+s.name, h.text)
-	last := s.hindrance.Swap(&h)
-	if h.text != "" && (last == nil || *last != h) {
-		s.log.Warn(h.text)
+// note shows an obstacle in the status, and logs it once.
+func (s *segment) note(o obstacle) {
+	s.env.Notes.Set("address checks in "+s.name, o.text)
+	last := s.obstacle.Swap(&o)
+	if o.text != "" && (last == nil || *last != o) {
+		s.log.Warn(o.text)
 	}
 }
 
@@ -82,9 +82,9 @@ func (s *segment) keepStocked(ctx context.Context) {
 		routed := s.routed()
 		hadNoRoute := s.hadNoRoute.Swap(!routed)
 		if !routed {
-			s.note(hindrance{text: s.describeNoRoute(), total: true})
+			s.note(obstacle{text: s.describeNoRoute(), total: true})
 		} else if hadNoRoute {
-			s.note(hindrance{})
+			s.note(obstacle{})
 		}
 		if !routed || !trouble.OK(ctx, s.refill(ctx, n, &rounds)) {
 			wait = retryAfter
@@ -92,7 +92,7 @@ func (s *segment) keepStocked(ctx context.Context) {
 	}
 }
 
-// refill lists the n lowest free addresses, and starts rounds of probes for those that need one.
+// refill lists the n lowest free addresses, and starts rounds of probes for those that are due.
 func (s *segment) refill(ctx context.Context, n int, rounds *sync.WaitGroup) error {
 	var listed []store.FreeAddress
 	err := s.env.Store.Do(ctx, nil, func(ctx context.Context, tx *store.Tx) (err error) {
@@ -148,10 +148,10 @@ func (s *segment) check(ctx context.Context, round []*candidate) {
 	if len(answered) == 0 {
 		return
 	}
-	// Should this fail, they are listed and probed again. They are not leased meanwhile.
+	// Should this fail, the addresses are listed and probed again. They are not leased meanwhile.
 	var occupied []netip.Addr
 	err := s.env.Store.Do(ctx, nil, func(ctx context.Context, tx *store.Tx) (err error) {
-		occupied, err = tx.MarkOccupied(ctx, s.name, answered)
+		occupied, err = tx.RecordOccupied(ctx, s.name, answered)
 		return err
 	})
 	if err == nil && len(occupied) > 0 {
@@ -160,21 +160,22 @@ func (s *segment) check(ctx context.Context, round []*candidate) {
 	}
 }
 
-// probe reports whether the probes were sent. What stands in their way becomes a note.
+// probe reports whether the probes were sent. It shows any obstacle in the status.
 func (s *segment) probe(ctx context.Context, ips []netip.Addr) (_ findings, ok bool) {
 	control := s.network.Prefix.Addr()
 	found, err := probe(ctx, ips, control, s.env.Config.SiteExplorer.OverrideTargetPort)
 	switch {
 	case ctx.Err() != nil:
 	case err != nil:
-		text := fmt.Sprintf("the addresses of segment %s cannot be checked, so new clients wait: %v", s.name, rootCause(err))
-		s.note(hindrance{text: text, total: true})
+		const format = "the addresses of segment %s cannot be checked, so new clients wait: %v"
+		s.note(obstacle{text: fmt.Sprintf(format, s.name, rootCause(err)), total: true})
 	case found.heard[control] != 0:
 		text := fmt.Sprintf("something %s for %s, the network address of segment %s, so such answers cannot show "+
-			"that an address is in use: let Muster through the firewall or proxy", found.heard[control], control, s.name)
-		s.note(hindrance{text: text})
+			"that an address is in use: let Muster through the firewall or proxy",
+			found.heard[control], control, s.name)
+		s.note(obstacle{text: text})
 	default:
-		s.note(hindrance{})
+		s.note(obstacle{})
 	}
 	return found, err == nil
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// adminLock stands for the exclusive lock on the admin segments.
+// adminLock stands for the modelled system's exclusive lock on the admin segments.
 const adminLock = "cycle/admin"
 
 func hasMachine(ctx context.Context, q *db.Queries, mac inventory.MAC) (bool, error) {
@@ -18,14 +18,15 @@ func hasMachine(ctx context.Context, q *db.Queries, mac inventory.MAC) (bool, er
 	return len(machines) > 0, err
 }
 
-// createHosts walks the identified hosts until it has met as many new ones as the cap allows.
+// createHosts walks the identified hosts until it has met as many new hosts as the cap allows.
 func (t *turn) createHosts(ctx context.Context) error {
 	walk, room := t.shuffled(t.identified[inventory.KindHost]), t.Knobs.MachinesCreatedPerRun
 	for i, mac := range walk {
 		if t.created[mac] {
 			continue
 		}
-		if room--; room == 0 {
+		room--
+		if room == 0 {
 			walk = walk[:i+1]
 			break
 		}
@@ -53,7 +54,8 @@ func (e *engine) create(ctx context.Context, mac inventory.MAC) (existed bool, _
 		if err := tx.Lock(ctx, adminLock); err != nil {
 			return err
 		}
-		if existed, err = hasMachine(ctx, tx.Queries, mac); err == nil && !existed {
+		existed, err = hasMachine(ctx, tx.Queries, mac)
+		if err == nil && !existed {
 			_, err = e.creator(ctx, tx, keys)
 		}
 		return err
@@ -75,7 +77,8 @@ func (t *turn) createKind(ctx context.Context, kind inventory.Kind, room int) er
 		return err
 	}
 	for _, e := range endpoints {
-		if _, identified := slices.BinarySearchFunc(t.identified[kind], e.mac, inventory.MAC.Compare); !identified || room == 0 {
+		_, identified := slices.BinarySearchFunc(t.identified[kind], e.mac, inventory.MAC.Compare)
+		if !identified || room == 0 {
 			continue
 		}
 		existed, err := t.create(ctx, e.mac)

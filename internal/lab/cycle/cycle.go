@@ -21,7 +21,7 @@ type Cycle struct {
 	FirstProbes  int `json:"first_probes"`
 	RepeatProbes int `json:"repeat_probes"`
 	PowerReads   int `json:"power_reads"`
-	// HostsPaired is the rows of the table that was refilled.
+	// HostsPaired counts the rows with which explored_managed_hosts was refilled.
 	HostsPaired int `json:"hosts_paired"`
 	// HostsRechecked existed already, and cost a transaction all the same.
 	HostsRechecked int `json:"hosts_rechecked"`
@@ -36,7 +36,7 @@ type turn struct {
 	*engine
 	Cycle
 
-	// interfaces are those that may be a BMC's, and endpoints those that were ever probed.
+	// interfaces are the MACs that may be a BMC's, and endpoints are those that were ever probed.
 	interfaces []inventory.MAC
 	endpoints  map[inventory.MAC]*endpoint
 	probes     []inventory.MAC
@@ -69,30 +69,34 @@ func Steps() (names []Step) {
 	return names
 }
 
-// cycle keeps the record of a cycle that is cut short too: it may have created machines.
+// cycle runs the steps once. A cycle that is cut short is recorded too, because it may have created machines.
 func (e *engine) cycle(ctx context.Context) error {
-	t := &turn{engine: e, Cycle: Cycle{StartSeconds: e.clock.now().Sub(e.fleet.FirstPacket()).Seconds(), StepSeconds: map[Step]float64{}}}
+	start := e.clock.now().Sub(e.fleet.FirstPacket())
+	t := &turn{engine: e, Cycle: Cycle{StartSeconds: start.Seconds(), StepSeconds: map[Step]float64{}}}
 	defer func() { e.cycles = append(e.cycles, t.Cycle) }()
 	for _, step := range steps {
 		began := time.Now()
 		err := step.run(t, ctx)
 		t.StepSeconds[step.name] = time.Since(began).Seconds()
-		if t.Seconds += t.StepSeconds[step.name]; err != nil {
+		t.Seconds += t.StepSeconds[step.name]
+		if err != nil {
 			return fmt.Errorf("%s: %w", step.name, err)
 		}
 	}
 	if e.OnCycle != nil {
 		e.OnCycle(t.Cycle)
 	}
-	// The stages mark keys due for an event loop that is not there.
-	if err := e.Store.SurveyCycleDropMarks(ctx); err != nil {
+	// The stages write due rows for a worker loop, which the model lacks.
+	if err := e.Store.SurveyCycleDropDue(ctx); err != nil {
 		return err
 	}
 	return e.checkStall(ctx, len(t.interfaces))
 }
 
-// survey reads whole tables.
-func survey[T any](ctx context.Context, st *store.Store, query func(*db.Queries, context.Context) ([]T, error)) (rows []T, _ error) {
+// survey runs a query that reads whole tables.
+func survey[T any](
+	ctx context.Context, st *store.Store, query func(*db.Queries, context.Context) ([]T, error),
+) (rows []T, _ error) {
 	err := st.Snapshot(ctx, func(ctx context.Context, q *db.Queries) (err error) {
 		rows, err = query(q, ctx)
 		return err

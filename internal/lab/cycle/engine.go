@@ -1,12 +1,15 @@
 // Package cycle is a benchmark's baseline, and no part of the service: a model of a controller
 // that ingests in cycles, with a barrier, caps and a rebuild in each. It runs the stages' real
-// code on PostgreSQL against the simulator, and replaces only what decides when, and on whom.
+// code on PostgreSQL against the simulator, and replaces only their scheduling.
 // Its work is timed; its idle waits are skipped, and added to its clock.
+//
+// Begin with Run in engine.go, which starts three loops. cycle.go lists the steps of the main loop.
 package cycle
 
 import (
 	"context"
 	"errors"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -15,6 +18,7 @@ import (
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/operator"
 	"github.com/muster/muster/internal/util/pace"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -36,7 +40,7 @@ type engine struct {
 	dialer *bmc.Dialer
 	clock  clock
 
-	// The rest is the explorer's own. probed has the last cycle that probed each endpoint, well or not.
+	// Only the exploration loop uses the rest. probed has the last cycle that tried to probe each endpoint.
 	cycles []Cycle
 	probed map[inventory.MAC]int
 	rand   *rand.Rand
@@ -48,12 +52,16 @@ var errLimit = errors.New("the limit on real time has passed")
 // Run ingests a fleet that has just been started, and returns when all of it is ready, nothing
 // moves any more, or the limit has passed. The site must have the fleet's inventory, and run the
 // dhcp role and no other.
-func Run(ctx context.Context, s operator.Site, fleet *sim.Fleet, opts Options) (_ *Result, err error) {
+func Run(ctx context.Context, s operator.Site, fleet *sim.Fleet, opts Options) (*Result, error) {
 	env := *s.Env
 	env.Config = withoutWaits(*env.Config)
-	e := &engine{Site: operator.NewSite(&env), Options: opts, fleet: fleet, probed: map[inventory.MAC]int{}, rand: rand.New(rand.NewPCG(1, 1))}
-	if e.dialer, err = bmc.NewDialer(&env); err != nil {
+	dialer, err := bmc.NewDialer(&env)
+	if err != nil {
 		return nil, err
+	}
+	e := &engine{
+		Site: operator.NewSite(&env), Options: opts, fleet: fleet, dialer: dialer,
+		probed: map[inventory.MAC]int{}, rand: rand.New(rand.NewPCG(1, 1)),
 	}
 	running := ctx
 	if opts.Limit > 0 {
@@ -88,4 +96,37 @@ func (e *engine) shuffled(macs []inventory.MAC) []inventory.MAC {
 	macs = slices.Clone(macs)
 	e.rand.Shuffle(len(macs), func(i, j int) { macs[i], macs[j] = macs[j], macs[i] })
 	return macs
+}
+
+// errStalled ends a run that would otherwise skip waits for ever.
+var errStalled = errors.New("nothing moves")
+
+// stillness counts the cycles that have changed nothing.
+type stillness struct {
+	phases map[inventory.Phase]client.PhaseCounts
+	cycles int
+	since  time.Time
+}
+
+// A BMC may need a few fresh reports to finish one phase, and each report waits until every other BMC has been
+// probed. A run is stuck when nothing has changed for stillRotations such rotations, and for stillTime in real time.
+const (
+	stillRotations = 20
+	stillTime      = time.Minute
+)
+
+func (e *engine) checkStall(ctx context.Context, endpoints int) error {
+	status, err := e.Status(ctx)
+	if err != nil {
+		return err
+	}
+	if !maps.Equal(status.Phases, e.still.phases) || !e.fleet.Settled() {
+		e.still = stillness{phases: status.Phases, since: time.Now()}
+	}
+	rotation := 1 + endpoints/e.Knobs.ExplorationsPerRun
+	e.still.cycles++
+	if e.still.cycles > stillRotations*rotation && time.Since(e.still.since) > stillTime {
+		return errStalled
+	}
+	return nil
 }

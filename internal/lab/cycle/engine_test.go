@@ -53,8 +53,9 @@ func ingest(t *testing.T, s *harness.Site, k Knobs) *Result {
 // The times here are on the model's clock, of which a slow machine's real time is a tiny share.
 func TestABindingCapSetsTheRate(t *testing.T) {
 	t.Parallel()
-	s, k := harness.New(t, sim.Options{Hosts: 30, DPUs: 1}), knobs(t, PresetMay)
-	k.MachinesCreatedPerRun, k.ExplorationsPerRun = 3, 60
+	const hosts, bmcs = 12, 24 // every cycle probes every BMC, so the cost is the square of this
+	s, k := harness.New(t, sim.Options{Hosts: hosts, DPUs: 1}), knobs(t, PresetMay)
+	k.MachinesCreatedPerRun, k.ExplorationsPerRun = 3, bmcs
 	r := ingest(t, s, k)
 	if want := 3 * 3600 / k.RunInterval.Seconds(); math.Abs(r.HostsPerHour/want-1) > 0.1 {
 		t.Errorf("%.1f hosts an hour, want %.0f", r.HostsPerHour, want)
@@ -62,7 +63,8 @@ func TestABindingCapSetsTheRate(t *testing.T) {
 	created := 0
 	for i, c := range r.Cycles {
 		// Preingestion runs between cycles, so the first creates next to nothing.
-		if i > 0 && (c.PowerReads != 30-created || c.HostsPaired != 30 || c.HostsCreated != min(3, 30-created) || c.RepeatProbes != 60) {
+		left := hosts - created
+		if i > 0 && (c.PowerReads != left || c.HostsPaired != hosts || c.HostsCreated != min(3, left) || c.RepeatProbes != bmcs) {
 			t.Errorf("cycle %d, with %d hosts created: %+v", i+1, created, c)
 		}
 		created += c.HostsCreated
@@ -74,7 +76,7 @@ func TestABindingCapSetsTheRate(t *testing.T) {
 			t.Errorf("%d machines from %.0f s to %.0f s", rise, was.Seconds, now.Seconds)
 		}
 	}
-	if last := r.Curve[len(r.Curve)-1].Phases[inventory.PhaseInit]; last.Done != 60 || last.Pending != 0 {
+	if last := r.Curve[len(r.Curve)-1].Phases[inventory.PhaseInit]; last.Done != bmcs || last.Pending != 0 {
 		t.Errorf("the curve ends at %+v", last)
 	}
 }

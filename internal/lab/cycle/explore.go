@@ -10,7 +10,9 @@ import (
 
 // selection returns the flagged endpoints, outside the budget; then those never probed, in
 // the order given; then, with what budget remains, those probed longest ago.
-func selection(macs []inventory.MAC, probed map[inventory.MAC]int, isFlagged func(inventory.MAC) bool, budget int) (flagged, first, routine []inventory.MAC) {
+func selection(
+	macs []inventory.MAC, probed map[inventory.MAC]int, isFlagged func(inventory.MAC) bool, budget int,
+) (flagged, first, routine []inventory.MAC) {
 	for _, mac := range macs {
 		switch _, known := probed[mac]; {
 		case !known:
@@ -29,7 +31,8 @@ func selection(macs []inventory.MAC, probed map[inventory.MAC]int, isFlagged fun
 func (t *turn) choose(context.Context) error {
 	isFlagged := func(mac inventory.MAC) bool { return t.endpoints[mac] != nil && t.endpoints[mac].flagged }
 	flagged, first, routine := selection(t.shuffled(t.interfaces), t.probed, isFlagged, t.Knobs.ExplorationsPerRun)
-	t.probes, t.FirstProbes, t.RepeatProbes = slices.Concat(flagged, first, routine), len(first), len(flagged)+len(routine)
+	t.probes = slices.Concat(flagged, first, routine)
+	t.FirstProbes, t.RepeatProbes = len(first), len(flagged)+len(routine)
 	for _, mac := range t.probes {
 		t.probed[mac] = len(t.cycles)
 	}
@@ -44,7 +47,8 @@ func (t *turn) explore(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		jobs, t.records = append(jobs, round.Jobs...), append(t.records, round.Record)
+		jobs = append(jobs, round.Jobs...)
+		t.records = append(t.records, round.Record)
 	}
 	return talk(ctx, jobs, t.Knobs.ConcurrentExplorations)
 }

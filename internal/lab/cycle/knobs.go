@@ -52,7 +52,8 @@ func (p Preset) Knobs() (Knobs, error) {
 	k := Knobs{
 		RunInterval: 120 * time.Second, ConcurrentExplorations: 30, ExplorationsPerRun: 90,
 		MachinesCreatedPerRun: 4, SwitchesCreatedPerRun: 9, ShelvesCreatedPerRun: 1, CreationConcurrency: 1,
-		PreingestionInterval: 30 * time.Second, PreingestionConcurrency: 16, IterationTime: 30 * time.Second, MaxConcurrency: 10,
+		PreingestionInterval: 30 * time.Second, PreingestionConcurrency: 16,
+		IterationTime: 30 * time.Second, MaxConcurrency: 10,
 	}
 	switch p {
 	case PresetMay:
@@ -65,8 +66,8 @@ func (p Preset) Knobs() (Knobs, error) {
 	case PresetUnlimited:
 		// Each conversation needs a socket, so concurrency is the service's default rather than none.
 		k = Knobs{
-			ConcurrentExplorations: 1024, ExplorationsPerRun: noCap,
-			MachinesCreatedPerRun: noCap, SwitchesCreatedPerRun: noCap, ShelvesCreatedPerRun: noCap, CreationConcurrency: 4,
+			ConcurrentExplorations: 1024, ExplorationsPerRun: noCap, CreationConcurrency: 4,
+			MachinesCreatedPerRun: noCap, SwitchesCreatedPerRun: noCap, ShelvesCreatedPerRun: noCap,
 			PreingestionConcurrency: 256, MaxConcurrency: 256,
 		}
 	default:
@@ -95,9 +96,6 @@ func (k *Knobs) intervals() map[string]*time.Duration {
 		"state_controller.iteration_time": &k.IterationTime,
 	}
 }
-
-// Keys returns the knobs' names, sorted.
-func Keys() []string { return slices.Sorted(maps.Keys(new(Knobs).Settings())) }
 
 // Settings returns each knob by its name, in the form that Set takes.
 func (k *Knobs) Settings() map[string]string {
@@ -132,5 +130,6 @@ func (k *Knobs) Set(key, value string) error {
 		*knob = d
 		return nil
 	}
-	return fmt.Errorf("%q is no knob of the cycle engine: want one of %s", key, strings.Join(Keys(), ", "))
+	names := slices.Sorted(maps.Keys(k.Settings()))
+	return fmt.Errorf("%q is no knob of the cycle engine: want one of %s", key, strings.Join(names, ", "))
 }

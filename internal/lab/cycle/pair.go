@@ -5,11 +5,71 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/muster/muster/internal/bmc"
+	"github.com/muster/muster/internal/engine/worker"
 	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/pkg/redfish"
 )
+
+// readPower asks, one at a time, whether each complete host and DPU has a machine, and reads
+// the power state of each host that has none. It leaves the reload of all reports to pair.
+func (t *turn) readPower(ctx context.Context) error {
+	endpoints, err := t.reload(ctx, scope{})
+	if err != nil {
+		return err
+	}
+	t.endpoints = store.Index(endpoints, func(e *endpoint) inventory.MAC { return e.mac })
+	t.created = map[inventory.MAC]bool{}
+	var hosts []inventory.MAC
+	for _, e := range endpoints {
+		if !e.complete || e.kind != inventory.KindHost && e.kind != inventory.KindDPU {
+			continue
+		}
+		t.created[e.mac], err = hasMachine(ctx, t.Store.Queries, e.mac)
+		if err != nil {
+			return err
+		}
+		if e.kind == inventory.KindHost && !t.created[e.mac] {
+			hosts = append(hosts, e.mac)
+		}
+	}
+	for hosts := range slices.Chunk(hosts, chunk) {
+		access, err := bmc.Load(ctx, t.Env, t.Store.Queries, hosts)
+		if err != nil {
+			return err
+		}
+		reports, err := store.Reports(ctx, t.Store.Queries, hosts)
+		if err != nil {
+			return err
+		}
+		for _, mac := range hosts {
+			if err := t.readOnePower(ctx, access[mac], reports[mac]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// readOnePower is there for its cost. Nothing uses the answer, so an unreachable BMC is no error.
+func (t *turn) readOnePower(ctx context.Context, a *bmc.Access, report *inventory.Report) error {
+	login, err := a.Proven()
+	if err != nil || login == nil || report == nil {
+		return err
+	}
+	_ = t.dialer.Talk(a, new(worker.Job), func(client *redfish.Client) error {
+		if err := client.Login(ctx, login.Login); err != nil {
+			return err
+		}
+		_, err := client.Power(ctx, report)
+		return err
+	})
+	t.PowerReads++
+	return ctx.Err()
+}
 
 // pair runs the pairing code over the whole site, ingested hosts included, and refills the table.
 func (t *turn) pair(ctx context.Context) error {
@@ -25,7 +85,7 @@ func (t *turn) pair(ctx context.Context) error {
 	}
 	slices.SortFunc(dpus, inventory.MAC.Compare)
 	slices.SortFunc(others, inventory.MAC.Compare)
-	// DPUs first, so that each host finds its own in the index.
+	// DPUs first, so that each host finds its DPUs in the index.
 	for keys := range slices.Chunk(slices.Concat(dpus, others), chunk) {
 		if _, err := t.plan(ctx, t.identify, keys); err != nil {
 			return err
@@ -45,7 +105,8 @@ func (t *turn) pair(ctx context.Context) error {
 		if !p.Outcome.IsDone() {
 			continue
 		}
-		if t.identified[p.Kind] = append(t.identified[p.Kind], row.MAC); p.Kind == inventory.KindHost {
+		t.identified[p.Kind] = append(t.identified[p.Kind], row.MAC)
+		if p.Kind == inventory.KindHost {
 			hosts = append(hosts, row)
 		}
 	}
@@ -60,7 +121,8 @@ func (t *turn) refill(ctx context.Context, hosts []db.ExploredManagedHost) error
 			return err
 		}
 		for _, h := range hosts {
-			if err := tx.PairingPut(ctx, []inventory.MAC{h.MAC}, []string{string(h.Reason)}, [][]byte{h.Pairing}); err != nil {
+			err := tx.PairingPut(ctx, []inventory.MAC{h.MAC}, []string{string(h.Reason)}, [][]byte{h.Pairing})
+			if err != nil {
 				return err
 			}
 		}

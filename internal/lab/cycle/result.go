@@ -23,7 +23,7 @@ const (
 	Stalled  Outcome = "stalled"
 )
 
-// Result is a run. Times count from the first DHCP packet and, RealSeconds apart, are on the model's clock.
+// Result is a run. Times count from the first DHCP packet. All but RealSeconds are on the model's clock.
 type Result struct {
 	Outcome Outcome           `json:"outcome"`
 	Knobs   map[string]string `json:"knobs"`
@@ -54,7 +54,10 @@ type passage struct {
 func (e *engine) result(ctx context.Context, stalled bool) (*Result, error) {
 	start := e.fleet.FirstPacket()
 	elapsed := time.Since(start)
-	r := &Result{Outcome: Stalled, Knobs: e.Knobs.Settings(), RealSeconds: elapsed.Seconds(), SkippedSeconds: e.clock.skipped().Seconds(), Cycles: append([]Cycle{}, e.cycles...)}
+	r := &Result{
+		Outcome: Stalled, Knobs: e.Knobs.Settings(), Cycles: append([]Cycle{}, e.cycles...),
+		RealSeconds: elapsed.Seconds(), SkippedSeconds: e.clock.skipped().Seconds(),
+	}
 	rows, err := survey(ctx, e.Store, (*db.Queries).SurveyCycleProgress)
 	if err != nil {
 		return nil, err
@@ -63,7 +66,8 @@ func (e *engine) result(ctx context.Context, stalled bool) (*Result, error) {
 	for _, row := range rows {
 		p := passage{phase: row.Phase, entered: e.clock.of(row.EnteredAt)}
 		if row.State == reason.StateDone {
-			if p.started, p.left = e.clock.of(*row.StartedAt), e.clock.of(*row.LeftAt); !stalled && row.LeftAt.Sub(start) > elapsed/2 {
+			p.started, p.left = e.clock.of(*row.StartedAt), e.clock.of(*row.LeftAt)
+			if !stalled && row.LeftAt.Sub(start) > elapsed/2 {
 				r.Outcome = Capped
 			}
 		}
@@ -89,7 +93,7 @@ func (e *engine) result(ctx context.Context, stalled bool) (*Result, error) {
 	return r, nil
 }
 
-// timings is site.Timings, on the model's clock.
+// timings gives the figures of the service's own timings, on the model's clock.
 func timings(passages []passage) []client.Timing {
 	all := []client.Timing{}
 	for _, phase := range inventory.Phases() {
@@ -99,18 +103,21 @@ func timings(passages []passage) []client.Timing {
 			if p.phase != phase || p.left.IsZero() {
 				continue
 			}
-			if t.Done++; t.Done == 1 || p.entered.Before(t.FirstEntered) {
+			t.Done++
+			if t.Done == 1 || p.entered.Before(t.FirstEntered) {
 				t.FirstEntered = p.entered
 			}
 			if p.left.After(t.LastLeft) {
 				t.LastLeft = p.left
 			}
-			wait, work = append(wait, max(0, p.started.Sub(p.entered).Seconds())), append(work, max(0, p.left.Sub(p.started).Seconds()))
+			wait = append(wait, max(0, p.started.Sub(p.entered).Seconds()))
+			work = append(work, max(0, p.left.Sub(p.started).Seconds()))
 		}
 		if t.Done == 0 {
 			continue
 		}
-		if t.WindowSeconds = t.LastLeft.Sub(t.FirstEntered).Seconds(); t.WindowSeconds > 0 {
+		t.WindowSeconds = t.LastLeft.Sub(t.FirstEntered).Seconds()
+		if t.WindowSeconds > 0 {
 			t.PerSecond = float64(t.Done) / t.WindowSeconds
 		}
 		t.WaitP50, t.WaitP99 = percentiles(wait)
@@ -143,12 +150,14 @@ func curve(passages []passage, start time.Time, seconds float64) []Sample {
 	counts, sampled := map[inventory.Phase]client.PhaseCounts{}, -1
 	sample := func(slot int) {
 		if slot > sampled {
-			samples, sampled = append(samples, Sample{float64(slot) * width, maps.Clone(counts)}), slot
+			samples = append(samples, Sample{float64(slot) * width, maps.Clone(counts)})
+			sampled = slot
 		}
 	}
 	add := func(phases []inventory.Phase, pending, done int64) {
 		for _, phase := range phases {
-			counts[phase] = client.PhaseCounts{Pending: counts[phase].Pending + pending, Done: counts[phase].Done + done}
+			was := counts[phase]
+			counts[phase] = client.PhaseCounts{Pending: was.Pending + pending, Done: was.Done + done}
 		}
 	}
 	sample(0)

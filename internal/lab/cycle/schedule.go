@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -20,7 +21,7 @@ const (
 // errAllReady is how a turn ends the run.
 var errAllReady = errors.New("every machine is ready")
 
-// loop's turns never overlap. After an overrun the next begins at once, with no catching up.
+// loop runs a turn at an interval. Turns never overlap: after an overrun the next begins at once, with no catching up.
 type loop struct {
 	name     string
 	interval time.Duration
@@ -69,19 +70,63 @@ func (e *engine) schedule(ctx context.Context, loops ...*loop) error {
 			return ctx.Err()
 		case <-time.After(wait):
 		case l := <-ended:
-			if l.running = false; errors.Is(l.err, errAllReady) {
+			l.running = false
+			if errors.Is(l.err, errAllReady) {
 				return nil
-			} else if l.err != nil {
+			}
+			if l.err != nil {
 				return fmt.Errorf("the cycle engine's %s: %w", l.name, l.err)
 			}
 		}
 	}
 }
 
-// skipTo dates the skip by the database's clock, so that every stored time falls on its right side.
+// skipTo dates the skip by the database's clock, so that each stored time is known to lie before or after the skip.
 func (e *engine) skipTo(ctx context.Context, next time.Time) error {
 	return e.Store.Do(ctx, nil, func(_ context.Context, tx *store.Tx) error {
 		tx.OnCommit(func() { e.clock.skip(tx.Now, max(next.Sub(e.clock.now()), 0)) })
 		return nil
 	})
+}
+
+// clock is real time, plus the waits that were skipped.
+type clock struct {
+	mu    sync.Mutex
+	skips []skip
+}
+
+// skip is a moment on the database's clock, and the total of the waits that were skipped up to then.
+type skip struct {
+	at    time.Time
+	total time.Duration
+}
+
+func (c *clock) skipped() time.Duration {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.skips) == 0 {
+		return 0
+	}
+	return c.skips[len(c.skips)-1].total
+}
+
+func (c *clock) now() time.Time { return time.Now().Add(c.skipped()) }
+
+// skip adds a wait to the clock. Only the scheduler calls it, so skips never race with each other.
+func (c *clock) skip(at time.Time, wait time.Duration) {
+	total := c.skipped() + wait
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.skips = append(c.skips, skip{at, total})
+}
+
+// of returns what this clock showed at a time that the database stored.
+func (c *clock) of(stored time.Time) time.Time {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	before, _ := slices.BinarySearchFunc(c.skips, stored, func(s skip, t time.Time) int { return s.at.Compare(t) })
+	if before == 0 {
+		return stored
+	}
+	return stored.Add(c.skips[before-1].total)
 }

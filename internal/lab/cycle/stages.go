@@ -24,10 +24,12 @@ type stages struct {
 	explorer, preingest, identify, creator, initializer worker.Planner
 }
 
-// borrow fills in the stages for as long as fn runs.
+// borrow fills in the stages for as long as fn runs. Each stage's Run hands its planner to env.Driver
+// and stays alive until the driver returns, so the five calls nest, with fn innermost.
 func (s *stages) borrow(ctx context.Context, env worker.Env, fn func(context.Context) error) error {
 	for planner, run := range map[*worker.Planner]func(context.Context, *worker.Env) error{
-		&s.explorer: explorer.Run, &s.preingest: preingest.Run, &s.identify: identify.Run, &s.creator: creator.Run, &s.initializer: initializer.Run,
+		&s.explorer: explorer.Run, &s.preingest: preingest.Run, &s.identify: identify.Run,
+		&s.creator: creator.Run, &s.initializer: initializer.Run,
 	} {
 		inner := fn
 		fn = func(ctx context.Context) (err error) {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/muster/muster/internal/engine/vacancy"
+	"github.com/muster/muster/internal/engine/addresscheck"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/util/text"
@@ -25,7 +25,7 @@ func (s Reader) addOccupied(ctx context.Context, st *client.Status, used map[sto
 	const shown = 10
 	rows, err := s.Store.SurveyOccupied(ctx, shown)
 	for _, row := range rows {
-		if network, ok := s.Config.Networks[row.Segment]; !ok || !vacancy.Checked(network) {
+		if network, ok := s.Config.Networks[row.Segment]; !ok || !addresscheck.Checked(network) {
 			continue
 		}
 		used[store.SegmentPool(row.Segment)] += row.Total

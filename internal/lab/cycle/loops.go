@@ -10,8 +10,21 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// controllerIteration handles every managed host, ready or not. With no interval it leaves
-// out the ready ones, or reading them without pause would take the CPU from creation.
+// This file has the two loops that run beside the cycle: preingestion, and the state controller.
+
+// preingestionPass gives every eligible endpoint one step, with no cap on their number.
+func (e *engine) preingestionPass(ctx context.Context) error {
+	macs, err := survey(ctx, e.Store, (*db.Queries).SurveyCyclePreingesting)
+	if err != nil {
+		return err
+	}
+	return each(ctx, macs, e.Knobs.PreingestionConcurrency, func(ctx context.Context, mac inventory.MAC) error {
+		return e.step(ctx, e.preingest, mac)
+	})
+}
+
+// controllerIteration handles every managed host, ready or not. With no interval it leaves out
+// the ready hosts, because reading them without pause would take the CPU from creation.
 func (e *engine) controllerIteration(ctx context.Context) error {
 	ids, err := survey(ctx, e.Store, func(q *db.Queries, ctx context.Context) ([]uuid.UUID, error) {
 		return q.SurveyCycleManagedHosts(ctx, e.Knobs.IterationTime > 0)
@@ -29,7 +42,7 @@ func (e *engine) controllerIteration(ctx context.Context) error {
 	return err
 }
 
-// handle moves a host and its DPUs on until they must wait. A ready one costs one query.
+// handle moves a host and its DPUs on until they must wait. A ready host costs one query.
 func (e *engine) handle(ctx context.Context, id uuid.UUID) error {
 	for {
 		machines, err := e.Store.SurveyCycleManagedHost(ctx, id)

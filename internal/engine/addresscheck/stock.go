@@ -19,13 +19,13 @@ const (
 	// listEvery is how soon an idle stock learns what other replicas have taken and returned.
 	listEvery = 5 * time.Second
 
-	// The stock grows by growth for each address asked for, and forgets that demand with a time constant of memory.
+	// The stock grows by growth for each address that is asked for. That demand decays, with the time constant memory.
 	growth       = 1.5
 	memory       = 5 * time.Second
 	largestStock = 16384
 )
 
-// idleStock is how many addresses each of some segments keeps checked while nobody asks.
+// idleStock is how many addresses a segment keeps checked while nobody asks, given the number of segments.
 // It is enough for a rack or two, and keeps a site's idle probes to some 40 a second.
 func idleStock(segments int) int { return min(max(1024/max(segments, 1), 32), 256) }
 
@@ -47,7 +47,7 @@ type stock struct {
 	mu         sync.Mutex
 	candidates []*candidate // by address
 	listedAt   time.Time
-	// whole says that the last listing had every free address, and short that a client has gone without since.
+	// whole says that the last listing had every free address, and short that a client has got none since.
 	whole, short bool
 	demand       float64
 	demandAt     time.Time
@@ -120,7 +120,7 @@ func (s *stock) update(listed []store.FreeAddress, n int, now time.Time) (due []
 		next = append(next, c)
 	}
 	s.listedAt, s.whole, s.short = now, len(listed) < n, false
-	// What a burst left beyond the listing is used while it lasts, and is not probed again.
+	// Addresses beyond the listing, left from a burst, are used while their checks count, and are not probed again.
 	for _, c := range s.candidates {
 		if !s.whole && listed[n-1].IP.Less(c.IP) && (c.probing || c.good(now)) {
 			next = append(next, c)
