@@ -22,7 +22,7 @@ type machine struct {
 	details record.Details
 	ports   []record.Port // sorted by MAC
 
-	// sharesSerial marks a node that has no serial but its enclosure's, so its id comes from its BMC's MAC.
+	// sharesSerial is set for a node that has no serial but its enclosure's. Its id comes from its BMC's MAC.
 	sharesSerial bool
 	// was is the stored machine that this value brings up to date. It is nil for a new machine.
 	was *machine

@@ -24,7 +24,7 @@ func storedOf(machines ...*machine) storedMachines {
 	return s
 }
 
-func TestMachineID(t *testing.T) {
+func TestAMachineKeepsItsIDThroughANewBoardOrSerial(t *testing.T) {
 	t.Parallel()
 	named, nameless, renamed := inventory.MachineID(host, "HOST-1", mac(1)), inventory.MachineID(host, "", mac(2)), inventory.MachineID(host, "HOST-OLD", mac(3))
 	stored := storedOf(

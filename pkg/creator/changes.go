@@ -69,7 +69,8 @@ func (b *batch) alertOnBootPort(o *order) {
 func (b *batch) announceUpdate(m *machine) {
 	b.effects.Add(effect.Event{Subject: inventory.MachineUpdated, MAC: m.bmc, Machine: m.id})
 	if m.serial != m.was.serial {
-		b.effects.Note(m.bmc, phase, "serial_changed", fmt.Sprintf("from %q to %q; the id stays", m.was.serial, m.serial))
+		detail := fmt.Sprintf("from %q to %q; the id stays", m.was.serial, m.serial)
+		b.effects.Note(m.bmc, phase, "serial_changed", detail)
 	}
 	switch m.hostID {
 	case m.was.hostID:
@@ -148,13 +149,4 @@ func (b *batch) valueRows(pool string) (values []int64, ids []uuid.UUID) {
 		}
 	}
 	return values, ids
-}
-
-// column returns one field of each row.
-func column[Row, Field any](rows []Row, field func(Row) Field) []Field {
-	fields := make([]Field, len(rows))
-	for i, row := range rows {
-		fields[i] = field(row)
-	}
-	return fields
 }

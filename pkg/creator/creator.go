@@ -21,6 +21,7 @@ import (
 	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -99,7 +100,7 @@ func (t *transaction) loadMachines(ctx context.Context) error {
 
 // loadStored takes in stored machines, with their DPUs and interfaces.
 func (t *transaction) loadStored(ctx context.Context, rows []db.Machine) error {
-	dpus, err := t.tx.MachinesLockByHost(ctx, column(rows, func(m db.Machine) uuid.UUID { return m.ID }))
+	dpus, err := t.tx.MachinesLockByHost(ctx, column.Of(rows, func(m db.Machine) uuid.UUID { return m.ID }))
 	if err != nil {
 		return err
 	}
@@ -122,7 +123,7 @@ func (t *transaction) loadStored(ctx context.Context, rows []db.Machine) error {
 }
 
 func (t *transaction) loadAddresses(ctx context.Context) error {
-	ofPorts, err := t.tx.AddressLock(ctx, column(t.orders, (*order).bootPort))
+	ofPorts, err := t.tx.AddressLock(ctx, column.Of(t.orders, (*order).bootPort))
 	if err != nil {
 		return err
 	}
@@ -130,20 +131,23 @@ func (t *transaction) loadAddresses(ctx context.Context) error {
 		t.assigned, err = t.tx.AddressesLockAssigned(ctx, hosts)
 	}
 	plain := func(a db.Address) address { return address{a.IP, a.MAC, a.MachineID.UUID} }
-	t.adoptAddresses(column(ofPorts, plain), column(t.assigned, plain))
+	t.adoptAddresses(column.Of(ofPorts, plain), column.Of(t.assigned, plain))
 	return err
 }
 
 // supply draws each order's pool values and admin address. An order that cannot have them all gets none.
 func (t *transaction) supply(ctx context.Context) (err error) {
-	var held []db.PoolValue
+	has := map[poolValue]bool{}
 	if len(t.stored.byID) > 0 {
-		held, err = t.tx.PoolValuesOf(ctx, slices.Collect(maps.Keys(t.stored.byID)))
+		rows, err := t.tx.PoolValuesOf(ctx, slices.Collect(maps.Keys(t.stored.byID)))
 		if err != nil {
 			return err
 		}
+		for _, row := range rows {
+			has[poolValue{pool: row.Pool, machine: row.MachineID}] = true
+		}
 	}
-	needs := t.listNeeds(column(held, func(v db.PoolValue) poolValue { return poolValue{v.Pool, v.MachineID, 0} }))
+	needs := t.listNeeds(has)
 	drawn := poolValues{}
 	for _, pool := range t.cfg.DrawnPools() {
 		drawn[pool], err = t.tx.Take(ctx, store.ValuePool(pool), needs[pool])
@@ -152,19 +156,17 @@ func (t *transaction) supply(ctx context.Context) (err error) {
 		}
 	}
 	t.sift(drawn.dealTo)
-	checking := false
 	for _, segment := range t.cfg.AdminSegments() {
-		given, more, err := t.checker.Allocate(ctx, t.tx, segment, t.portsWithoutAddress(), t.tx.Now)
+		given, checking, err := t.checker.Allocate(ctx, t.tx, segment, t.portsWithoutAddress(), t.tx.Now)
 		if err != nil {
 			return err
 		}
 		t.giveAddresses(given)
-		if more {
-			checking = true
-			break
+		if checking { // this segment has room, so the next is not used yet
+			return t.giveBack(ctx, drawn, t.requireAddresses(true))
 		}
 	}
-	return t.giveBack(ctx, drawn, t.requireAddresses(checking))
+	return t.giveBack(ctx, drawn, t.requireAddresses(false))
 }
 
 // giveBack returns spare values to their pools, with all that was drawn for orders that must wait.
@@ -194,14 +196,14 @@ func (t *transaction) save(ctx context.Context) error {
 	if len(added) > 0 {
 		err := tx.MachineAdd(ctx, db.MachineAddParams{
 			Now:     tx.Now,
-			IDs:     column(added, func(m *machine) uuid.UUID { return m.id }),
-			Kinds:   column(added, func(m *machine) string { return string(m.kind) }),
-			Serials: column(added, func(m *machine) string { return string(m.serial) }),
-			MACs:    column(added, func(m *machine) inventory.MAC { return m.bmc }),
-			HostIDs: column(added, func(m *machine) uuid.UUID { return m.hostID }),
-			Names:   column(added, func(m *machine) string { return m.name }),
-			Racks:   column(added, func(m *machine) string { return m.rack }),
-			Details: column(added, func(m *machine) []byte { return store.JSON(m.details) }),
+			IDs:     column.Of(added, func(m *machine) uuid.UUID { return m.id }),
+			Kinds:   column.Of(added, func(m *machine) string { return string(m.kind) }),
+			Serials: column.Of(added, func(m *machine) string { return string(m.serial) }),
+			MACs:    column.Of(added, func(m *machine) inventory.MAC { return m.bmc }),
+			HostIDs: column.Of(added, func(m *machine) uuid.UUID { return m.hostID }),
+			Names:   column.Of(added, func(m *machine) string { return m.name }),
+			Racks:   column.Of(added, func(m *machine) string { return m.rack }),
+			Details: column.Of(added, func(m *machine) []byte { return store.JSON(m.details) }),
 		})
 		if err != nil {
 			return err
@@ -212,7 +214,7 @@ func (t *transaction) save(ctx context.Context) error {
 			return err
 		}
 	}
-	stale := column(updated, func(m *machine) uuid.UUID { return m.id })
+	stale := column.Of(updated, func(m *machine) uuid.UUID { return m.id })
 	owners, macs, roles := interfaceRows(slices.Concat(added, updated))
 	writes := []store.Write{
 		{Rows: len(stale), Do: func() error { return tx.InterfaceDrop(ctx, stale) }},

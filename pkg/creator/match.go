@@ -81,13 +81,12 @@ func identified(keys []inventory.MAC, pairings map[inventory.MAC]*record.Pairing
 }
 
 // addOrder takes on an identified host, unless its pairing is out of date.
-// current says what each member that has passed preingestion now reports itself to be.
+// now has the latest identity of each member that has passed preingestion.
 func (b *batch) addOrder(
-	bmc inventory.MAC, p *record.Pairing, r *inventory.Report, e *inventory.Expected, current map[inventory.MAC]identity,
+	bmc inventory.MAC, p *record.Pairing, r *inventory.Report, e *inventory.Expected, now map[inventory.MAC]identity,
 ) {
 	outdated := func(m *machine) bool {
-		now := current[m.bmc]
-		return now.kind != m.kind || now.serial != m.serial && !m.sharesSerial
+		return now[m.bmc].kind != m.kind || now[m.bmc].serial != m.serial && !m.sharesSerial
 	}
 	if r != nil && e != nil {
 		if machines := blueprint(bmc, p, r, e); !slices.ContainsFunc(machines, outdated) {

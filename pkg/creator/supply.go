@@ -11,6 +11,7 @@ import (
 
 	"github.com/muster/muster/internal/model/effect"
 	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/internal/util/pace"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -24,7 +25,7 @@ type address struct {
 
 func (b *batch) storedHosts() []uuid.UUID {
 	stored := slices.DeleteFunc(slices.Clone(b.orders), (*order).isNew)
-	return column(stored, func(o *order) uuid.UUID { return o.host().id })
+	return column.Of(stored, func(o *order) uuid.UUID { return o.host().id })
 }
 
 // adoptAddresses lets each host with DPUs adopt the address that its boot port has already.
@@ -63,13 +64,9 @@ func (b *batch) adoptAddresses(ofPorts, ofHosts []address) {
 // needsAddress is false for a host without DPUs, which gets no admin address.
 func (o *order) needsAddress() bool { return len(o.dpus()) > 0 && !o.address.ip.IsValid() }
 
-func (b *batch) portsWithoutAddress() (ports []inventory.MAC) {
-	for _, o := range b.orders {
-		if o.needsAddress() {
-			ports = append(ports, o.bootPort())
-		}
-	}
-	return ports
+func (b *batch) portsWithoutAddress() []inventory.MAC {
+	needy := slices.DeleteFunc(slices.Clone(b.orders), func(o *order) bool { return !o.needsAddress() })
+	return column.Of(needy, (*order).bootPort)
 }
 
 func (b *batch) giveAddresses(given map[inventory.MAC]netip.Addr) {
@@ -103,12 +100,8 @@ type poolValue struct {
 	value   int64
 }
 
-// listNeeds gives each order the values that its DPUs do not hold yet, and returns how many each pool must supply.
-func (b *batch) listNeeds(held []poolValue) map[string]int {
-	has := map[poolValue]bool{}
-	for _, v := range held {
-		has[v] = true
-	}
+// listNeeds gives each order the values that its DPUs do not have yet, and returns how many each pool must supply.
+func (b *batch) listNeeds(has map[poolValue]bool) map[string]int {
 	needs := map[string]int{}
 	for _, o := range b.orders {
 		for _, dpu := range o.dpus() {

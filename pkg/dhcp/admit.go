@@ -38,7 +38,7 @@ type heard struct {
 
 type hearing struct {
 	mac inventory.MAC
-	// first is when the MAC was first heard, in ticks. It wraps around. That costs a client one retransmission at worst.
+	// first is when the MAC was first heard, in ticks. A wrap-around costs the client one retransmission.
 	first uint16
 }
 

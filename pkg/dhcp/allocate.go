@@ -61,14 +61,15 @@ func takeBacks(checking bool, checkLifetime time.Duration, now time.Time) []take
 		// A flood that uses up every checked address must not starve known hardware.
 		return []takeBack{{knownHardware, checkedSince, pastGrace, true}}
 	}
-	var rules []takeBack
-	for _, rule := range []takeBack{{knownHardware, checkedSince, now, true}, {askedAgain, checkedSince, pastGrace, true}} {
-		rules = append(rules, rule)
-		if checkLifetime > 0 {
-			rules = append(rules, takeBack{priority: rule.priority, before: rule.before})
-		}
+	known := takeBack{knownHardware, checkedSince, now, true}
+	retransmitted := takeBack{askedAgain, checkedSince, pastGrace, true}
+	if checkLifetime == 0 {
+		return []takeBack{known, retransmitted}
 	}
-	return rules
+	// Offers whose checks have lapsed go back to the pool instead.
+	return []takeBack{
+		known, {priority: knownHardware, before: now}, retransmitted, {priority: askedAgain, before: pastGrace},
+	}
 }
 
 // claimants returns the applicants of the rule's priority that still have no address.
@@ -116,7 +117,8 @@ func (p *plan) concludeAllocation(applicants []*exchange, checking bool, obstacl
 			p.replaceAdminAddress(x.client)
 		default:
 			x.outcome = segmentFull
-			p.block(x, reason.SegmentFull.Blocked("segment %s (%s) has no free address", x.segment.name, x.segment.Prefix))
+			p.block(x, reason.SegmentFull.Blocked(
+				"segment %s (%s) has no free address", x.segment.name, x.segment.Prefix))
 			p.replaceAdminAddress(x.client)
 		}
 	}

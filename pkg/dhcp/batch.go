@@ -1,10 +1,13 @@
 package dhcp
 
 import (
+	"cmp"
 	"net/netip"
+	"slices"
 	"time"
 
 	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -53,17 +56,72 @@ func (b *batch) add(cfg *config.Config, r *request, now time.Time) (leftOut *req
 }
 
 func macsOf(exchanges []*exchange) []inventory.MAC {
-	macs := make([]inventory.MAC, len(exchanges))
-	for i, x := range exchanges {
-		macs[i] = x.mac
-	}
-	return macs
+	return column.Of(exchanges, func(x *exchange) inventory.MAC { return x.mac })
 }
 
 func currentAddresses(exchanges []*exchange) []netip.Addr {
-	ips := make([]netip.Addr, len(exchanges))
-	for i, x := range exchanges {
-		ips[i] = x.current
+	return column.Of(exchanges, func(x *exchange) netip.Addr { return x.current })
+}
+
+// maxWaiting bounds each priority in a shard separately, so that a flood crowds out only its own kind.
+const maxWaiting = 4096
+
+// waitingRoom holds the packets that a shard cannot answer yet, one for each MAC, so that they
+// hold up no others. Those are mostly DISCOVERs of a burst that has outrun the checked addresses.
+type waitingRoom struct {
+	byMAC  map[inventory.MAC]*exchange
+	counts [newcomer + 1]int
+}
+
+func newWaitingRoom() *waitingRoom { return &waitingRoom{byMAC: map[inventory.MAC]*exchange{}} }
+
+// add reports whether there was room. The MAC must not be waiting already.
+func (w *waitingRoom) add(x *exchange) bool {
+	if w.counts[x.priority()] == maxWaiting {
+		return false
 	}
-	return ips
+	w.byMAC[x.mac] = x
+	w.counts[x.priority()]++
+	return true
+}
+
+// remove returns the MAC's packet, or nil if the MAC is not waiting.
+func (w *waitingRoom) remove(mac inventory.MAC) *exchange {
+	x := w.byMAC[mac]
+	if x != nil {
+		delete(w.byMAC, mac)
+		w.counts[x.priority()]--
+	}
+	return x
+}
+
+// release removes the packets that are worth another try, and those that are stale. The function ready says
+// how many of a segment's clients can be served. Known hardware comes first, and then whoever asked first.
+func (w *waitingRoom) release(ready func(segment string) int, now time.Time) (retry, expired []*exchange) {
+	places := map[string]int{}
+	var hopeful []*exchange
+	for _, x := range w.byMAC {
+		if _, asked := places[x.segment.name]; !asked {
+			places[x.segment.name] = ready(x.segment.name)
+		}
+		switch {
+		case now.Sub(x.arrived) > staleAfter:
+			expired = append(expired, w.remove(x.mac))
+		case x.current.IsValid() || places[x.segment.name] > 0:
+			hopeful = append(hopeful, x)
+		}
+	}
+	slices.SortFunc(hopeful, func(a, b *exchange) int {
+		return cmp.Or(comparePriority(a, b), a.arrived.Compare(b.arrived))
+	})
+	for _, x := range hopeful {
+		switch {
+		case x.current.IsValid(): // a renewal names its own address, and needs no checked one
+			retry = append(retry, w.remove(x.mac))
+		case places[x.segment.name] > 0:
+			places[x.segment.name]--
+			retry = append(retry, w.remove(x.mac))
+		}
+	}
+	return retry, expired
 }

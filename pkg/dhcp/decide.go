@@ -69,7 +69,7 @@ type client struct {
 	// machine is the host, if any, whose admin address ip is.
 	machine             uuid.UUID
 	offeredAt, leasedAt time.Time
-	// tracked marks an expected or explored BMC. It is awaited until it has passed this phase.
+	// tracked is set for an expected or explored BMC. It is awaited until it has passed this phase.
 	tracked, awaited bool
 	port             port
 }
@@ -111,7 +111,8 @@ func viaUnknownRelay(cfg *config.Config, r *request) bool {
 // pool holds such addresses when reserve_first is too low.
 func isInfrastructure(cfg *config.Config, r *request, seg segment, ip netip.Addr) bool {
 	own := []netip.Addr{r.relay, r.link, r.local.addr, cfg.DHCP.ServerAddress, seg.NextServer}
-	return slices.Contains(own, ip) || slices.Contains(cfg.DHCP.DNSServers, ip) || slices.Contains(cfg.DHCP.NTPServers, ip)
+	return slices.Contains(own, ip) ||
+		slices.Contains(cfg.DHCP.DNSServers, ip) || slices.Contains(cfg.DHCP.NTPServers, ip)
 }
 
 // mayKeep reports whether the client's address may be used in this segment.

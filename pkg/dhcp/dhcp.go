@@ -5,7 +5,7 @@
 //
 // The other files are rules, and a packet meets them in this order: decode.go and request.go read it, admit.go
 // and batch.go queue it, decide.go chooses the answer, leases.go lists what to store, allocate.go shares out
-// scarce addresses, waiting.go holds what cannot be answered yet, and reply.go and boot.go build the reply.
+// scarce addresses, and reply.go and boot.go build the reply.
 package dhcp
 
 import (
@@ -18,6 +18,7 @@ import (
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -118,10 +119,7 @@ func (t *transaction) adopt(ctx context.Context) error {
 
 // allocate finds addresses for the clients that need one: from the pool, and failing that from untaken offers.
 func (t *transaction) allocate(ctx context.Context) error {
-	var left []db.Address
-	for _, mac := range t.moved {
-		left = append(left, *t.held[mac])
-	}
+	left := column.Of(t.moved, func(mac inventory.MAC) db.Address { return *t.held[mac] })
 	if err := t.tx.Withdraw(ctx, t.cfg, left); err != nil {
 		return err
 	}
@@ -189,10 +187,7 @@ func (t *transaction) takeBack(ctx context.Context, segment string, all []*excha
 		return true, err
 	}
 	// Until the commit, no other transaction sees these addresses in the pool.
-	freed := make([]store.FreeAddress, len(ips))
-	for i, ip := range ips {
-		freed[i] = store.FreeAddress{IP: ip, Since: t.now}
-	}
+	freed := column.Of(ips, func(ip netip.Addr) store.FreeAddress { return store.FreeAddress{IP: ip, Since: t.now} })
 	given, err := t.tx.AllocateFrom(ctx, segment, macsOf(claimants), freed, t.offerEnd())
 	if err != nil {
 		return false, err
@@ -239,11 +234,10 @@ func (s *server) reclaim(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			overdue = make([]overdueAddress, len(rows))
-			for i, a := range rows {
+			overdue = column.Of(rows, func(a db.AddressesToReclaimRow) overdueAddress {
 				leased := a.Leased && a.State == store.AddressDynamic
-				overdue[i] = overdueAddress{ip: a.IP, mac: a.MAC, leased: leased, known: a.Known, moved: a.HasAnother}
-			}
+				return overdueAddress{ip: a.IP, mac: a.MAC, leased: leased, known: a.Known, moved: a.HasAnother}
+			})
 			keep, free, forget := sortOverdue(overdue)
 			if err := tx.AddressKeep(ctx, keep); err != nil {
 				return err

@@ -174,7 +174,7 @@ func (p *plan) concludeAdoption(x *exchange, recorded bool) {
 type overdueAddress struct {
 	ip  netip.Addr
 	mac inventory.MAC
-	// leased marks the expired lease. The MAC may be known hardware, and may have moved to another address.
+	// leased is set for the expired lease. The MAC may be known hardware, and may have moved to another address.
 	leased, known, moved bool
 }
 

@@ -5,12 +5,14 @@ import (
 	"encoding/binary"
 	"net"
 	"net/netip"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/insomniacslk/dhcp/dhcpv4"
 
 	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/util/column"
 )
 
 var broadcast = netip.AddrFrom4([4]byte{255, 255, 255, 255})
@@ -122,11 +124,7 @@ func addNetwork(out *dhcpv4.DHCPv4, cfg *config.Config, seg segment) {
 }
 
 func addAddresses(out *dhcpv4.DHCPv4, code dhcpv4.OptionCode, addrs ...netip.Addr) {
-	var value []byte
-	for _, a := range addrs {
-		value = append(value, a.AsSlice()...)
-	}
-	if len(value) > 0 {
+	if value := slices.Concat(column.Of(addrs, netip.Addr.AsSlice)...); len(value) > 0 {
 		out.UpdateOption(dhcpv4.OptGeneric(code, value))
 	}
 }

@@ -132,7 +132,7 @@ func TestReplyFitsTheClient(t *testing.T) {
 	}
 }
 
-func TestBootFiles(t *testing.T) {
+func TestBootFirmwareGetsTheFileForItsArchitecture(t *testing.T) {
 	t.Parallel()
 	const web = "http://127.0.0.69/"
 	for _, c := range []struct {
@@ -179,7 +179,7 @@ func TestALongBootURLIsNotCut(t *testing.T) {
 	}
 }
 
-func TestDestination(t *testing.T) {
+func TestAReplyGoesWhereItsClientCanHearIt(t *testing.T) {
 	t.Parallel()
 	const everyone, far = "255.255.255.255:6868", "127.65.0.9"
 	for name, c := range map[string]struct {

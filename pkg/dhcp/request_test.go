@@ -8,7 +8,7 @@ import (
 	"github.com/insomniacslk/dhcp/dhcpv4"
 )
 
-func TestParseRefuses(t *testing.T) {
+func TestAMalformedPacketIsRefused(t *testing.T) {
 	t.Parallel()
 	good := packet{kind: msgDiscover, giaddr: oob}.bytes()
 	if _, err := parse(good); err != nil {

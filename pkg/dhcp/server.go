@@ -69,7 +69,8 @@ func Run(ctx context.Context, env *worker.Env, conn *net.UDPConn) error {
 	defer cancel()
 	shards := make([]*shard, env.Config.DHCP.Shards)
 	for i := range shards {
-		shards[i] = &shard{s, make(chan *request, queueLength), newWaitingRoom(), pace.NewTrouble(s.Log, "store leases")}
+		trouble := pace.NewTrouble(s.Log, "store leases")
+		shards[i] = &shard{s, make(chan *request, queueLength), newWaitingRoom(), trouble}
 		wg.Go(func() { shards[i].run(ctx) })
 	}
 	wg.Go(func() { pace.Every(ctx, time.Second, env.Log, "reclaim addresses", s.reclaim) })

@@ -82,15 +82,14 @@ func auditIndex(ctx context.Context, q *db.Queries, all factsByMAC) (findings []
 			balance[db.SerialIndex{Serial: key.serial, Role: string(key.role), MAC: mac}]--
 		}
 	}
+	maps.DeleteFunc(balance, func(_ db.SerialIndex, n int) bool { return n == 0 })
 	for row, n := range balance {
 		fault := "lacks its"
 		if n > 0 {
 			fault = "has a stray"
 		}
-		if n != 0 {
-			detail := fmt.Sprintf("the index %s %s entry for %s", fault, row.Role, row.Serial)
-			findings = append(findings, record.Finding{Check: "serial_index", Subject: row.MAC.String(), Detail: detail})
-		}
+		detail := fmt.Sprintf("the index %s %s entry for %s", fault, row.Role, row.Serial)
+		findings = append(findings, record.Finding{Check: "serial_index", Subject: row.MAC.String(), Detail: detail})
 	}
 	return findings, nil
 }

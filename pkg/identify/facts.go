@@ -12,6 +12,7 @@ import (
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/model/bluefield"
 	"github.com/muster/muster/internal/model/record"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -204,10 +205,7 @@ func mismatch(r *inventory.Report, entry *inventory.Expected) string {
 
 // revision digests what a machine is made from, beyond its pairing.
 func revision(r *inventory.Report, e *inventory.Expected) string {
-	var ports []inventory.MAC
-	for _, nic := range outwardPorts(r.NICs) {
-		ports = append(ports, nic.MAC)
-	}
+	ports := column.Of(outwardPorts(r.NICs), func(nic inventory.NIC) inventory.MAC { return nic.MAC })
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %v %v %v",
 		[]string{r.Vendor, r.Model, r.PartNumber, r.SystemPath, e.Name, e.Description, e.Rack, e.SKU},
 		e.Labels, ports, e.NICs, e.Paused))

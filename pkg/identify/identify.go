@@ -21,6 +21,7 @@ import (
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -131,7 +132,8 @@ func (t *transaction) load(ctx context.Context) (err error) {
 // and may be with different replicas. The locks on their serials make whichever comes second see the first.
 func (t *transaction) saveFacts(ctx context.Context) (err error) {
 	added, removed := t.reindex()
-	if err := t.tx.LockSerials(ctx, t.serials()); err != nil {
+	serials := column.Of(t.indexKeys(t.keys), func(key indexKey) inventory.Serial { return key.serial })
+	if err := t.tx.LockSerials(ctx, serials); err != nil {
 		return err
 	}
 	t.formerHolders, err = t.holders(ctx, t.moved, maxHolders)
@@ -218,12 +220,8 @@ func (t *transaction) wake(ctx context.Context) error {
 
 func (t *transaction) savePairings(ctx context.Context) error {
 	c := t.pairHosts()
-	var reasons []string
-	var docs [][]byte
-	for _, mac := range c.put {
-		reasons = append(reasons, string(t.pairings[mac].Outcome.Reason))
-		docs = append(docs, store.JSON(t.pairings[mac]))
-	}
+	reasons := column.Of(c.put, func(mac inventory.MAC) string { return string(t.pairings[mac].Outcome.Reason) })
+	docs := column.Of(c.put, func(mac inventory.MAC) []byte { return store.JSON(t.pairings[mac]) })
 	return store.WriteAll(
 		store.Write{Rows: len(c.put), Do: func() error { return t.tx.PairingPut(ctx, c.put, reasons, docs) }},
 		store.Write{Rows: len(c.drop), Do: func() error { return t.tx.PairingDrop(ctx, c.drop) }},

@@ -81,14 +81,6 @@ func (b *batch) indexKeys(macs []inventory.MAC) (keys []indexKey) {
 	return keys
 }
 
-// serials returns the serials that the batch must lock.
-func (b *batch) serials() (serials []inventory.Serial) {
-	for _, key := range b.indexKeys(b.keys) {
-		serials = append(serials, key.serial)
-	}
-	return serials
-}
-
 // ownerKeys asks the index which hardware has the batch's serials.
 func (b *batch) ownerKeys() keySet {
 	keys := keySet{}

@@ -9,6 +9,7 @@ import (
 	"github.com/muster/muster/internal/model/bluefield"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/model/record"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -74,12 +75,8 @@ func matchDPUs(p *record.Pairing, host *facts, w world) (managed []*facts, _ rea
 		want = 0
 	}
 	cards, complete := fitted(h, w, want)
-	var found []*facts
-	for _, c := range cards {
-		if dpu := w.dpu(c.Serial); dpu != nil {
-			found = append(found, dpu)
-		}
-	}
+	found := column.Of(cards, func(c card) *facts { return w.dpu(c.Serial) })
+	found = slices.DeleteFunc(found, func(dpu *facts) bool { return dpu == nil })
 	var missing []string
 	var wrong []record.ModeChange
 	var wrongMode reason.Outcome
@@ -141,10 +138,7 @@ func fitted(h *hostFacts, w world, want int) (cards []card, complete bool) {
 	if len(h.Fallback) == 0 {
 		return cards, !h.Incomplete
 	}
-	var fallback []card
-	for _, serial := range h.Fallback {
-		fallback = append(fallback, card{Serial: serial, Part: h.partOf(serial)})
-	}
+	fallback := column.Of(h.Fallback, func(s inventory.Serial) card { return card{Serial: s, Part: h.partOf(s)} })
 	allFound := !slices.ContainsFunc(cards, func(c card) bool { return !explored(c) })
 	if allFound && len(cards) >= max(want, 1) && !h.Incomplete {
 		if h.Idle != "" && !h.Created {

@@ -83,34 +83,34 @@ func TestHostIsIdentified(t *testing.T) {
 		edits edits
 		dpus  string
 	}{
-		"with both DPUs":          {nil, both},
-		"while powered off":       {edits{func(s *scene) { s.host.report.Power = inventory.PowerOff }}, both},
-		"by padded serials":       {edits{pcie(device(" dpu-a ", partDPU), device("DPU-B\t", partDPU))}, both},
-		"with a card twice":       {edits{pcie(device("DPU-A", ""), device("DPU-A", partDPU))}, "DPU-A"},
-		"by serial alone":         {edits{pcie(device("DPU-A", "OEM-7"))}, "DPU-A"},
-		"past other cards":        {edits{pcie(device("DPU-A", partDPU), device("NIC-1", partOther))}, "DPU-A"},
-		"by the chassis list":     {edits{pcie(), chassis(device("DPU-B", partDPU))}, "DPU-B"},
-		"by PCIe before chassis":  {edits{onlyAListed, chassis(device("DPU-B", partDPU))}, "DPU-A"},
-		"with none under auto":    {edits{pcie()}, ""},
-		"alone under ignore":      {edits{policy(inventory.PolicyIgnore), bUnseen, incomplete}, ""},
-		"alone under nic":         {edits{policy(inventory.PolicyNIC), aInNICMode, bInNICMode}, ""},
-		"by the site's policy":    {edits{func(s *scene) { s.cfg.SiteExplorer.DPUPolicy = inventory.PolicyIgnore }}, ""},
-		"without its SuperNIC":    {edits{bInNICMode, func(s *scene) { s.b.report.PartNumber = partSuperNIC }}, "DPU-A"},
-		"without a BF2 as NIC":    {edits{bInNICMode, func(s *scene) { s.b.report.PartNumber = partEither }}, "DPU-A"},
-		"with a modeless BF4":     {edits{func(s *scene) { s.b.report.DPU.Generation, s.b.report.DPU.Mode = 4, "" }}, both},
-		"by fallback":             {edits{pcie(), fallback("dpu-a", "DPU-B")}, both},
-		"by fallback, overriding": {edits{bUnseen, fallback("DPU-A")}, "DPU-A"},
-		"with fallback unneeded":  {edits{fallback("DPU-A")}, both},
-		"by fallback, to a count": {edits{onlyAListed, count(2), fallback("DPU-A", "DPU-B")}, both},
-		"at the entry's count":    {edits{bUnseen, count(1)}, "DPU-A"},
-		"at the count, with gaps": {edits{incomplete, count(2)}, both},
-		"above the model's count": {edits{modelCount(1)}, both},
-		"by entry over model":     {edits{onlyAListed, modelCount(2), count(1)}, "DPU-A"},
-		"under nic at its count":  {edits{policy(inventory.PolicyNIC), aInNICMode, bUnseen, count(1)}, ""},
-		"with the good CPLD":      {edits{dgx(inventory.Firmware{ID: "CPLDMB_0", Version: "0.2.1.9"})}, both},
-		"despite shared filler":   {edits{func(s *scene) { s.host.report.Serial = "N/A" }, with(aHost(9, "N/A"))}, both},
-		"despite a shared NIC":    {edits{pcie(device("NIC-1", partOther)), with(aHost(9, "HOST-9", "NIC-1"))}, ""},
-		"despite a stranger":      {edits{with(endpoint{bmcMAC(9), aHost(9, "HOST-1", "DPU-A").report, nil, true})}, both},
+		"with both DPUs":           {nil, both},
+		"while powered off":        {edits{func(s *scene) { s.host.report.Power = inventory.PowerOff }}, both},
+		"by padded serials":        {edits{pcie(device(" dpu-a ", partDPU), device("DPU-B\t", partDPU))}, both},
+		"with a card twice":        {edits{pcie(device("DPU-A", ""), device("DPU-A", partDPU))}, "DPU-A"},
+		"by serial alone":          {edits{pcie(device("DPU-A", "OEM-7"))}, "DPU-A"},
+		"past other cards":         {edits{pcie(device("DPU-A", partDPU), device("NIC-1", partOther))}, "DPU-A"},
+		"by the chassis list":      {edits{pcie(), chassis(device("DPU-B", partDPU))}, "DPU-B"},
+		"by PCIe before chassis":   {edits{onlyAListed, chassis(device("DPU-B", partDPU))}, "DPU-A"},
+		"with none under auto":     {edits{pcie()}, ""},
+		"alone under ignore":       {edits{policy(inventory.PolicyIgnore), bUnseen, incomplete}, ""},
+		"alone under nic":          {edits{policy(inventory.PolicyNIC), aInNICMode, bInNICMode}, ""},
+		"by the site's policy":     {edits{func(s *scene) { s.cfg.SiteExplorer.DPUPolicy = inventory.PolicyIgnore }}, ""},
+		"without its SuperNIC":     {edits{bInNICMode, func(s *scene) { s.b.report.PartNumber = partSuperNIC }}, "DPU-A"},
+		"without a BF2 as NIC":     {edits{bInNICMode, func(s *scene) { s.b.report.PartNumber = partEither }}, "DPU-A"},
+		"with a modeless BF4":      {edits{func(s *scene) { s.b.report.DPU.Generation, s.b.report.DPU.Mode = 4, "" }}, both},
+		"by fallback":              {edits{pcie(), fallback("dpu-a", "DPU-B")}, both},
+		"by fallback, overriding":  {edits{bUnseen, fallback("DPU-A")}, "DPU-A"},
+		"with fallback unneeded":   {edits{fallback("DPU-A")}, both},
+		"by fallback, to a count":  {edits{onlyAListed, count(2), fallback("DPU-A", "DPU-B")}, both},
+		"at the entry's count":     {edits{bUnseen, count(1)}, "DPU-A"},
+		"at the count, with gaps":  {edits{incomplete, count(2)}, both},
+		"above the model's count":  {edits{modelCount(1)}, both},
+		"by entry over model":      {edits{onlyAListed, modelCount(2), count(1)}, "DPU-A"},
+		"under nic at its count":   {edits{policy(inventory.PolicyNIC), aInNICMode, bUnseen, count(1)}, ""},
+		"with the good CPLD":       {edits{dgx(inventory.Firmware{ID: "CPLDMB_0", Version: "0.2.1.9"})}, both},
+		"despite shared filler":    {edits{func(s *scene) { s.host.report.Serial = "N/A" }, with(aHost(9, "N/A"))}, both},
+		"despite a shared NIC":     {edits{pcie(device("NIC-1", partOther)), with(aHost(9, "HOST-9", "NIC-1"))}, ""},
+		"despite an unlisted host": {edits{with(endpoint{bmcMAC(9), aHost(9, "HOST-1", "DPU-A").report, nil, true})}, both},
 	} {
 		if p := play(tt.edits...).Table[bmcMAC(1)]; !p.Outcome.IsDone() || serialsOf(p) != tt.dpus {
 			t.Errorf("%s: %+v with DPUs %q, want done with %q", name, p.Outcome, serialsOf(p), tt.dpus)
@@ -211,7 +211,7 @@ func TestADPUsOutcomeFollowsItsHost(t *testing.T) {
 	}
 }
 
-func TestSerialMismatch(t *testing.T) {
+func TestAnEntryWhoseSerialIsNotReportedIsAMismatch(t *testing.T) {
 	t.Parallel()
 	r := &inventory.Report{Serial: "SYSTEM-1", SKU: "TAG-1", ChassisSerial: "TRAY-1", OtherSerials: []string{"BOARD-1"}}
 	for serial, differs := range map[string]bool{"system-1": false, "TAG-1": false, "TRAY-1": false, "BOARD-1": false, "SYSTEM-2": true} {

@@ -3,10 +3,11 @@ package identify
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/model/record"
+	"github.com/muster/muster/internal/util/column"
+	"github.com/muster/muster/internal/util/text"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -107,7 +108,8 @@ func (w world) conflict(mac inventory.MAC, key indexKey) (reason.Outcome, bool) 
 		const format = "serial %s is reported by this BMC and at least %d others"
 		return reason.DuplicateSerial.Blocked(format, key.serial, maxHolders), true
 	case len(owners) > 1:
-		return reason.DuplicateSerial.Blocked("serial %s is reported by the BMCs %s", key.serial, listMACs(owners)), true
+		const format = "serial %s is reported by the BMCs %s"
+		return reason.DuplicateSerial.Blocked(format, key.serial, listMACs(owners)), true
 	case key.owner().role == roleDPU && len(hosts) > 1:
 		return reason.DPUClaimedTwice.Blocked("DPU %s is claimed by the hosts %s", key.serial, listMACs(hosts)), true
 	}
@@ -115,14 +117,11 @@ func (w world) conflict(mac inventory.MAC, key indexKey) (reason.Outcome, bool) 
 }
 
 func listMACs(macs []inventory.MAC) string {
-	var names []string
-	for _, mac := range macs {
-		names = append(names, mac.String())
-	}
+	names := column.Of(macs, inventory.MAC.String)
 	if len(macs) == maxHolders {
 		names = append(names, "perhaps more")
 	}
-	return strings.Join(names[:len(names)-1], ", ") + " and " + names[len(names)-1]
+	return text.List(names)
 }
 
 // wholeWorld indexes a whole site from scratch. The stage must always end at the pairings that it gives.

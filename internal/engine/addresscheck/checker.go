@@ -37,7 +37,8 @@ type Checker struct {
 
 // New returns a Checker for the named segments. It has no checked address until it runs.
 func New(env *worker.Env, names []string) *Checker {
-	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !Checked(env.Config.Networks[name]) })
+	unchecked := func(name string) bool { return !Checked(env.Config.Networks[name]) }
+	names = slices.DeleteFunc(slices.Clone(names), unchecked)
 	c := &Checker{segments: map[string]*segment{}}
 	for _, name := range names {
 		c.segments[name] = &segment{
@@ -71,13 +72,13 @@ func (c *Checker) Allocate(
 	}
 	given = map[inventory.MAC]netip.Addr{}
 	for macs = slices.Clone(macs); len(macs) > 0; {
-		vacant := s.stock.take(len(macs), time.Now())
-		if len(vacant) == 0 {
+		checked := s.stock.take(len(macs), time.Now())
+		if len(checked) == 0 {
 			checking, err = tx.FreeExists(ctx, string(store.SegmentPool(name)))
 			return given, checking, err
 		}
 		// Another replica may have given out some of them.
-		offered, err := tx.AllocateFrom(ctx, name, macs, vacant, until)
+		offered, err := tx.AllocateFrom(ctx, name, macs, checked, until)
 		if err != nil {
 			return nil, false, err
 		}

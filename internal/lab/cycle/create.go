@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/inventory"
@@ -36,11 +37,9 @@ func (t *turn) createHosts(ctx context.Context) error {
 		existed, err := t.create(ctx, mac)
 		mu.Lock()
 		defer mu.Unlock()
-		switch {
-		case err != nil:
-		case existed:
+		if err == nil && existed {
 			t.HostsRechecked++
-		default:
+		} else if err == nil {
 			t.HostsCreated++
 		}
 		return err
@@ -87,6 +86,31 @@ func (t *turn) createKind(ctx context.Context, kind inventory.Kind, room int) er
 		}
 		if !existed {
 			room--
+		}
+	}
+	return nil
+}
+
+// audit reloads all reports, and brings each BMC's health alert up to date in a transaction of its own.
+func (t *turn) audit(ctx context.Context) error {
+	endpoints, err := t.reload(ctx, scope{withReports: true})
+	if err != nil {
+		return err
+	}
+	for _, e := range endpoints {
+		var detail string
+		if e.failing {
+			detail = "its last probe failed"
+		}
+		err := t.Store.Do(ctx, nil, func(ctx context.Context, tx *store.Tx) error {
+			created, err := hasMachine(ctx, tx.Queries, e.mac)
+			if created {
+				tx.Alert(e.mac, reason.BMCUnreachable, detail)
+			}
+			return err
+		})
+		if err != nil {
+			return err
 		}
 	}
 	return nil

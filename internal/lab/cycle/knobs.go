@@ -41,8 +41,7 @@ const (
 	PresetUnlimited Preset = "unlimited"
 )
 
-// Presets returns every preset.
-func Presets() []Preset { return []Preset{PresetMay, PresetScale, PresetTuned, PresetUnlimited} }
+var presets = []Preset{PresetMay, PresetScale, PresetTuned, PresetUnlimited}
 
 // noCap is more than any fleet has.
 const noCap = math.MaxInt32
@@ -71,7 +70,7 @@ func (p Preset) Knobs() (Knobs, error) {
 			PreingestionConcurrency: 256, MaxConcurrency: 256,
 		}
 	default:
-		return Knobs{}, fmt.Errorf("%q is not a preset: want one of %v", p, Presets())
+		return Knobs{}, fmt.Errorf("%q is not a preset: want one of %v", p, presets)
 	}
 	return k, nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -97,37 +98,27 @@ func (e *engine) result(ctx context.Context, stalled bool) (*Result, error) {
 func timings(passages []passage) []client.Timing {
 	all := []client.Timing{}
 	for _, phase := range inventory.Phases() {
-		t := client.Timing{Phase: phase}
-		var wait, work []float64
-		for _, p := range passages {
-			if p.phase != phase || p.left.IsZero() {
-				continue
-			}
-			t.Done++
-			if t.Done == 1 || p.entered.Before(t.FirstEntered) {
-				t.FirstEntered = p.entered
-			}
-			if p.left.After(t.LastLeft) {
-				t.LastLeft = p.left
-			}
-			wait = append(wait, max(0, p.started.Sub(p.entered).Seconds()))
-			work = append(work, max(0, p.left.Sub(p.started).Seconds()))
-		}
-		if t.Done == 0 {
+		skip := func(p passage) bool { return p.phase != phase || p.left.IsZero() }
+		done := slices.DeleteFunc(slices.Clone(passages), skip)
+		if len(done) == 0 {
 			continue
 		}
+		t := client.Timing{Phase: phase, Done: int64(len(done))}
+		t.FirstEntered = slices.MinFunc(done, func(a, b passage) int { return a.entered.Compare(b.entered) }).entered
+		t.LastLeft = slices.MaxFunc(done, func(a, b passage) int { return a.left.Compare(b.left) }).left
 		t.WindowSeconds = t.LastLeft.Sub(t.FirstEntered).Seconds()
 		if t.WindowSeconds > 0 {
 			t.PerSecond = float64(t.Done) / t.WindowSeconds
 		}
-		t.WaitP50, t.WaitP99 = percentiles(wait)
-		t.WorkP50, t.WorkP99 = percentiles(work)
+		t.WaitP50, t.WaitP99 = percentiles(done, func(p passage) time.Duration { return p.started.Sub(p.entered) })
+		t.WorkP50, t.WorkP99 = percentiles(done, func(p passage) time.Duration { return p.left.Sub(p.started) })
 		all = append(all, t)
 	}
 	return all
 }
 
-func percentiles(values []float64) (p50, p99 float64) {
+func percentiles(passages []passage, length func(passage) time.Duration) (p50, p99 float64) {
+	values := column.Of(passages, func(p passage) float64 { return max(0, length(p).Seconds()) })
 	slices.Sort(values)
 	return values[len(values)/2], values[len(values)*99/100]
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-func TestSelection(t *testing.T) {
+func TestFlaggedAndFirstProbesComeBeforeRoutineOnes(t *testing.T) {
 	macs := func(last ...byte) (list []inventory.MAC) {
 		for _, b := range last {
 			list = append(list, inventory.MAC{5: b})
@@ -37,8 +37,8 @@ func TestClockAddsOnlyEarlierSkips(t *testing.T) {
 	}
 }
 
-func TestKnobs(t *testing.T) {
-	for _, preset := range Presets() {
+func TestEveryKnobCanBeSetByNameAndRefusesBadValues(t *testing.T) {
+	for _, preset := range presets {
 		want := knobs(t, preset)
 		var got Knobs
 		for key, value := range want.Settings() {
