@@ -42,7 +42,7 @@ stage_prometheus() {
 }
 
 stage_nats() {
-	CGO_ENABLED=0 GOOS=linux go build -o "$1/nats-server" "$nats_module"
+	CGO_ENABLED=0 GOOS=linux go build -trimpath -ldflags='-s -w' -o "$1/nats-server" "$nats_module"
 }
 
 # Takes the installed server and the libraries that it links, which needs

@@ -17,7 +17,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        targets: [lint, test-images test, test-linear, test-chart, test-compose test-dist]
+        targets: [lint lint-darwin, test-images test, test-linear, test-chart, test-compose test-dist]
     steps:
       - uses: actions/checkout@v4
         with:
@@ -27,11 +27,11 @@ jobs:
         with:
           go-version-file: go.mod
       - uses: actions/cache@v4
-        if: matrix.targets == 'lint' || matrix.targets == 'test-chart'
+        if: startsWith(matrix.targets, 'lint') || matrix.targets == 'test-chart'
         with:
           path: ~/.cache/muster/tools
           key: tools-${{ matrix.targets }}-${{ hashFiles('Makefile', 'go.mod') }}
-      - if: matrix.targets != 'lint' && matrix.targets != 'test-chart'
+      - if: ${{ !startsWith(matrix.targets, 'lint') && matrix.targets != 'test-chart' }}
         run: sudo scripts/apt-install.sh postgresql prometheus
       # Tests that need root or the Redfish captures skip here. .ci/run requires them.
       - run: make ${{ matrix.targets }}
