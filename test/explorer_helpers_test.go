@@ -92,3 +92,18 @@ func wantFailedLogins(t *testing.T, b *sim.BMC, want int) {
 			b.MAC, stats.FailedLogins, stats.Lockouts, want)
 	}
 }
+
+// watchProbeEnds notes when each transaction that stores a probe begins. An event's time will not do for
+// a gap between probes: the event is dated when its transaction ends, and the next probe is timed from the start.
+func watchProbeEnds(t *testing.T, s *harness.Site) (ends func() []time.Time) {
+	t.Helper()
+	conn := s.SQL()
+	harness.Exec(t, conn, `CREATE TABLE probe_ends (at timestamptz);
+		CREATE FUNCTION note_end() RETURNS trigger LANGUAGE plpgsql AS
+			'BEGIN INSERT INTO probe_ends VALUES (now()); RETURN NULL; END';
+		CREATE TRIGGER note_end AFTER INSERT ON outbox FOR EACH ROW
+			WHEN (NEW.subject = 'muster.endpoint.explored') EXECUTE FUNCTION note_end()`)
+	return func() []time.Time {
+		return harness.Scan[[]time.Time](t, conn, `SELECT ARRAY(SELECT DISTINCT at FROM probe_ends ORDER BY at)`)
+	}
+}

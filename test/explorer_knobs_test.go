@@ -119,15 +119,25 @@ func TestKnobRunIntervalIsTheLeastTimeBetweenRoutineProbes(t *testing.T) {
 	s := harness.New(t, sim.Options{Hosts: 1})
 	s.Settings.SiteExplorer.ExplorationsPerRun, s.Settings.SiteExplorer.RunInterval.Duration = 1000, interval
 	host := s.Fleet.Hosts()[0]
+	// A routine probe is due an interval after the last probe ended, or after it began if it has not ended yet.
+	// So a busy machine may end two probes close together, and only the database sees when each began.
+	conn := s.SQL()
+	harness.Exec(t, conn, `CREATE TABLE routine_starts (gap interval);
+		CREATE FUNCTION note_start() RETURNS trigger LANGUAGE plpgsql AS
+			'BEGIN INSERT INTO routine_starts VALUES (NEW.routine_at - OLD.routine_at); RETURN NULL; END';
+		CREATE TRIGGER note_start AFTER UPDATE OF routine_at ON endpoints FOR EACH ROW
+			WHEN (NEW.explored_at = OLD.explored_at) EXECUTE FUNCTION note_start()`)
+	probeEnds := watchProbeEnds(t, s)
 	beginExploring(s)
 	s.AwaitState(client.StateExplored, host)
-	var at []time.Time
-	s.Await("two routine probes", func() bool {
-		at = probeTimes(t, s)[host.MAC]
-		return len(at) >= 3
-	})
-	if at[1].Sub(at[0]) < interval || at[2].Sub(at[1]) < interval {
-		t.Errorf("probes ended at %v, want them at least %v apart", at, interval)
+
+	s.Await("two routine probes", func() bool { return len(probeEnds()) >= 3 })
+	gaps := harness.Scan[[]time.Duration](t, conn, `SELECT ARRAY(TABLE routine_starts)`)
+	if len(gaps) < 2 || slices.Min(gaps) < interval {
+		t.Errorf("routine probes began %v after the probes before them, want two, each after %v or more", gaps, interval)
+	}
+	if at := probeEnds(); at[1].Sub(at[0]) < interval || at[2].Sub(at[0]) < 2*interval {
+		t.Errorf("probes ended at %v, want no more than one in each %v", at, interval)
 	}
 }
 

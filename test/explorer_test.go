@@ -82,11 +82,12 @@ func TestABusyBMCIsLeftAloneAsLongAsItAsks(t *testing.T) {
 	s := harness.New(t, sim.Options{Hosts: 1})
 	host := s.Fleet.Hosts()[0]
 	host.SetFaults(sim.Faults{Busy: 2})
+	probeEnds := watchProbeEnds(t, s)
 	beginExploring(s)
 	s.AwaitState(client.StateExplored, host)
 	awaitProbes(s)
 	const retryAfter = time.Second
-	at := probeTimes(t, s)[host.MAC]
+	at := probeEnds()
 	if len(at) != 3 || at[1].Sub(at[0]) < retryAfter || at[2].Sub(at[1]) < retryAfter {
 		t.Errorf("probes ended at %v, want three, each %v after the last", at, retryAfter)
 	}
