@@ -30,17 +30,20 @@ func NoError(t testing.TB, try func() error) {
 	}
 }
 
-// Succeeds reports whether done returned true within Limit. The pauses grow with the wait,
-// so that a short wait ends promptly and a long one leaves the CPU to the code under test.
+// Succeeds reports whether done returned true within Limit. The pauses grow with the wait, and with the time
+// that done takes. So a short wait ends promptly, and a long or costly one leaves the CPU to the code under test.
 func Succeeds(done func() bool) bool {
-	const shortest, longest = 10 * time.Millisecond, 100 * time.Millisecond
+	const shortest, longest, longestIfCostly = 10 * time.Millisecond, 100 * time.Millisecond, 300 * time.Millisecond
 	began := time.Now()
-	for !done() {
-		waited := time.Since(began)
+	for {
+		asked := time.Now()
+		if done() {
+			return true
+		}
+		waited, took := time.Since(began), time.Since(asked)
 		if waited > Limit {
 			return false
 		}
-		time.Sleep(min(max(waited/3, shortest), longest))
+		time.Sleep(max(shortest, min(waited/3, longest), min(took, longestIfCostly)))
 	}
-	return true
 }
