@@ -56,7 +56,7 @@ echo "$reason $new_ip_address $new_subnet_mask $new_routers $new_interface_mtu $
 //	                                    └─load─ perfdhcp
 func TestInterop(t *testing.T) {
 	t.Parallel()
-	for _, tool := range []string{"dhclient", "dhcrelay", "perfdhcp"} {
+	for _, tool := range []string{"dhclient", "dhcrelay", "perfdhcp", "curl"} {
 		testenv.Program(t, tool)
 	}
 	server, router := harness.NewNetns(t), harness.NewNetns(t)
@@ -114,13 +114,21 @@ func TestInterop(t *testing.T) {
 	})
 
 	t.Run("perfdhcp", func(t *testing.T) {
-		// Unlike a run at a set rate, which overshoots its count on a busy machine, this ends when each client has
-		// its ACK.
+		// At a set rate, perfdhcp would fail on any packet that is not answered the first time. But on a busy machine
+		// it then sends all that is due at once, passes its count, reuses a MAC and stops before the last ACKs, with
+		// no fault of the server's. In an avalanche the clients retransmit, as real ones do, until each has its ACK.
 		out := load.Run(t, "perfdhcp", "-4", "-l", "10.3.0.1", "--scenario", "avalanche", "-R", "100", "-u", "10.3.0.2")
-		t.Log(out)
-		done := regexp.MustCompile(`(?s)REQUEST-ACK\*+\s+sent packets: 100\s+received packets: 100\s.*non unique addresses: 0\s`)
+		const allAnswered = `\*+\s+sent packets: 100\s+received packets: 100\s+drops: 0\s.*`
+		done := regexp.MustCompile(
+			`(?s)DISCOVER-OFFER` + allAnswered + `REQUEST-ACK` + allAnswered + `non unique addresses: 0\s`)
 		if !done.MatchString(out) {
 			t.Errorf("want 100 exchanges with unique addresses:\n%s", out)
+		}
+		// A retransmission must not hide a packet that the server failed on.
+		metrics := server.Run(t, "curl", "--disable", "--silent", "--fail", "http://127.0.0.1:8080/metrics")
+		lost := regexp.MustCompile(`muster_dhcp_packets_total\{outcome="(error|malformed)"\} [1-9]\d*`)
+		if line := lost.FindString(metrics); line != "" {
+			t.Errorf("the server lost packets: %s", line)
 		}
 	})
 }

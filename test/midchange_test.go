@@ -113,9 +113,10 @@ func TestDPUThatLosesItsHostInMidFlashIsNotFlashedAgain(t *testing.T) {
 	s.Begin()
 	s.Await("the flash starts", dpu.Flashing)
 	s.ImportFleet(entryLeftOut(host))
+	s.AwaitReason(host, reason.NotExpected)
+	dpu.FinishFlash()
 	s.AwaitReason(dpu, reason.DPUUnclaimed)
 	s.ImportFleet()
-	dpu.FinishFlash()
 	awaitHardware(s)
 	wantCount(t, "flashes", dpu.Stats().Flashes, 1)
 }
