@@ -117,13 +117,8 @@ func bmcAddress(arg string) (string, error) {
 }
 
 func explainProbe(err error) error {
-	if hasClass(err, redfish.ClassLegacyTLS) {
+	if redfish.ClassOf(err) == redfish.ClassLegacyTLS {
 		return fmt.Errorf("%w (for this command: --allow-legacy-tls)", err)
 	}
 	return err
-}
-
-func hasClass(err error, class redfish.Class) bool {
-	e, ok := errors.AsType[*redfish.Error](err)
-	return ok && e.Class == class
 }

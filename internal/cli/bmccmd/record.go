@@ -60,7 +60,7 @@ func (r *probeRecorder) run(cmd *cobra.Command, conn *redfish.Client, address st
 		return fmt.Errorf("--record: %w", err)
 	}
 	err := logInOnce(ctx, conn, login)
-	if conn.LoginState() == redfish.LoginUnknown && hasClass(err, redfish.ClassRedfish) {
+	if conn.LoginState() == redfish.LoginUnknown && redfish.ClassOf(err) == redfish.ClassRedfish {
 		// A broken tree is the most worth recording. The second login is tried on the managers.
 		err = conn.Login(ctx, login)
 	}

@@ -87,6 +87,9 @@ type run struct {
 	Options
 
 	service *client.Client
+	// counting is the context for counting logins and taking them back. It outlasts the failure of another
+	// visit, so that a login that worked is not left counted as failed.
+	counting context.Context
 	// logins makes logins go one at a time, so that none is sent after MaxFailures is reached.
 	logins sync.Mutex
 	// failures counts, for each login, the BMCs in a row that have rejected it.
@@ -96,7 +99,7 @@ type run struct {
 // Run adopts each target, and returns an item for each. An error means that the service failed, or
 // that ctx ended; the items still say what was done.
 func Run(ctx context.Context, service *client.Client, targets []Target, opts Options) ([]Item, error) {
-	r := &run{Options: opts, service: service, failures: map[inventory.Login]int{}}
+	r := &run{Options: opts, service: service, counting: ctx, failures: map[inventory.Login]int{}}
 	visits := make([]*visit, len(targets))
 	group, reading := errgroup.WithContext(ctx)
 	group.SetLimit(readers)

@@ -3,7 +3,6 @@ package adopt
 import (
 	"cmp"
 	"context"
-	"errors"
 	"net/netip"
 
 	"github.com/muster/muster/pkg/inventory"
@@ -59,7 +58,7 @@ func (r *run) logIn(ctx context.Context, conn *redfish.Client, root *redfish.Roo
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	attempt, err := r.service.CountAttempt(ctx, v.IP, isDPU)
+	attempt, err := r.service.CountAttempt(r.counting, v.IP, isDPU)
 	if err != nil {
 		return err
 	}
@@ -74,17 +73,17 @@ func (r *run) logIn(ctx context.Context, conn *redfish.Client, root *redfish.Roo
 		return nil
 	case r.failures[login] >= r.MaxFailures:
 		v.end(NotTried, "the login has failed on %d BMCs in a row", r.failures[login])
-		return r.service.TakeBackAttempt(ctx, v.IP, false)
+		return r.service.TakeBackAttempt(r.counting, v.IP, false)
 	case v.MAC != attempt.Lease:
 		v.end(NotTried, "%s no longer has a lease on this address", target.MAC)
-		return r.service.TakeBackAttempt(ctx, v.IP, false)
+		return r.service.TakeBackAttempt(r.counting, v.IP, false)
 	}
 
 	failedBefore := r.failures[login]
 	if err := r.send(ctx, conn, login, v); err != nil || !conn.MayNeedSession() {
 		return err
 	}
-	attempt, err = r.service.CountAttempt(ctx, v.IP, isDPU)
+	attempt, err = r.service.CountAttempt(r.counting, v.IP, isDPU)
 	if err != nil || !attempt.Granted {
 		return err
 	}
@@ -108,9 +107,9 @@ func (r *run) send(ctx context.Context, conn *redfish.Client, login inventory.Lo
 	switch conn.LoginState() {
 	case redfish.LoginAccepted:
 		r.failures[login] = 0
-		return r.service.TakeBackAttempt(ctx, v.IP, true)
+		return r.service.TakeBackAttempt(r.counting, v.IP, true)
 	case redfish.LoginNotSent:
-		return r.service.TakeBackAttempt(ctx, v.IP, false)
+		return r.service.TakeBackAttempt(r.counting, v.IP, false)
 	default: // A login with no verdict may have failed.
 		r.failures[login]++
 		return nil
@@ -118,14 +117,12 @@ func (r *run) send(ctx context.Context, conn *redfish.Client, login inventory.Lo
 }
 
 func advice(err error, v *visit) string {
-	e, ok := errors.AsType[*redfish.Error](err)
-	switch {
-	case !ok:
-	case e.Class == redfish.ClassPasswordChange && v.Kind == inventory.KindDPU:
+	switch class := redfish.ClassOf(err); {
+	case class == redfish.ClassPasswordChange && v.Kind == inventory.KindDPU:
 		return "; it shows nothing until then, so set a password on it, and adopt it with --login-to-dpus"
-	case e.Class == redfish.ClassPasswordChange:
+	case class == redfish.ClassPasswordChange:
 		return "; it shows nothing until then, so set a password on it, or set credentials.rotate and use `muster expected add`"
-	case e.Class == redfish.ClassUnauthorized && v.login.Username == "":
+	case class == redfish.ClassUnauthorized && v.login.Username == "":
 		return "; it is a DPU, and was sent its published default: --login-to-dpus sends yours instead"
 	}
 	return ""
