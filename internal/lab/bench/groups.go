@@ -25,7 +25,7 @@ func newGroups(fleet *sim.Fleet, opts Options) (g groups, _ error) {
 	g.late = fleet.Hosts()[opts.Fleet.Hosts:][:opts.Late]
 	for _, b := range withDPUs(g.late...) {
 		b.SetFaults(sim.Faults{Unplugged: true})
-		fleet.SetAside(true, b)
+		fleet.SetExcluded(true, b)
 	}
 	hosts, bmcs := fleet.Hosts(), fleet.BMCs()
 	if opts.Slow > len(hosts) {

@@ -21,7 +21,7 @@ func (r *run) ingest(ctx context.Context) (*Result, error) {
 	if err := r.importFleet(ctx); err != nil {
 		return nil, err
 	}
-	r.fleet.SetAside(true, r.groups.impaired...)
+	r.fleet.SetExcluded(true, r.groups.impaired...)
 	if len(r.groups.impaired) > 0 {
 		healthy := len(r.fleet.Hosts())
 		result.Faults = &Faults{HangingBMCs: len(r.groups.hanging), HealthyHosts: healthy, SlowHosts: []SlowHost{}}

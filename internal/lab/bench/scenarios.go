@@ -47,7 +47,7 @@ func (r *run) awaitSlow(ctx context.Context, result *Result) error {
 		}
 		// A host that is half-way through init would fail the check.
 		result.TimedOut = result.TimedOut || created != 0 && ready == 0
-		r.fleet.SetAside(created == 0, group...)
+		r.fleet.SetExcluded(created == 0, group...)
 		if created == 0 {
 			host.SetFaults(sim.Faults{Hang: true}) // Otherwise it might be created during the check.
 		}
@@ -102,7 +102,7 @@ func (r *run) addLate(ctx context.Context, result *Result) error {
 	}
 	r.Progress("Adding %d hosts, one at a time.", r.Late)
 	bmcs := withDPUs(r.groups.late...)
-	r.fleet.SetAside(false, bmcs...)
+	r.fleet.SetExcluded(false, bmcs...)
 	if err := r.importFleet(ctx); err != nil {
 		return err
 	}

@@ -62,7 +62,7 @@ type BMC struct {
 	// position is its rack unit, or 0 outside a rack.
 	position uint8
 
-	// excluded is set by [Fleet.SetAside].
+	// excluded is set by [Fleet.SetExcluded].
 	excluded bool
 	stats    Stats
 	// replied is when it last answered, in Unix nanoseconds.

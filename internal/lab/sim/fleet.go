@@ -146,9 +146,9 @@ func (f *Fleet) BMCs() []*BMC {
 	return slices.DeleteFunc(slices.Clone(f.bmcs), func(b *BMC) bool { return b.excluded })
 }
 
-// SetAside leaves BMCs out of [Fleet.BMCs], [Fleet.Hosts] and the inventory, or puts them back.
+// SetExcluded leaves BMCs out of [Fleet.BMCs], [Fleet.Hosts] and the inventory, or puts them back.
 // It is for hardware that should not be ingested yet. On the wire, nothing changes.
-func (f *Fleet) SetAside(excluded bool, bmcs ...*BMC) {
+func (f *Fleet) SetExcluded(excluded bool, bmcs ...*BMC) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, b := range bmcs {
