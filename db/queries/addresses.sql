@@ -12,14 +12,14 @@ SELECT * FROM addresses WHERE ip = ANY (@ips::inet[]);
 -- name: AddressesLockAt :many
 SELECT * FROM addresses WHERE ip = ANY (@ips::inet[]) FOR UPDATE;
 
--- AddressOffer returns those that it could give. One that is in use after all is passed over.
+-- AddressOffer returns the addresses that it could give. It passes over any that is in use after all.
 -- name: AddressOffer :many
 INSERT INTO addresses (ip, mac, segment, state, offered_at, reclaim_at)
 SELECT unnest(@ips::inet[]), unnest(@macs::macaddr[]), @segment, 'dynamic', @now, @reclaim_at::timestamptz
 ON CONFLICT (ip) DO NOTHING RETURNING ip, mac;
 
--- AddressesUntaken locks the oldest offers that strangers have not taken up. It goes by the
--- first offer, so that asking again and again keeps no address.
+-- AddressesUntaken locks the oldest offers that unlisted devices have not taken up. It goes by the
+-- first offer, so that a client cannot keep an address by asking again and again.
 -- name: AddressesUntaken :many
 SELECT a.ip FROM addresses a
 WHERE a.segment = @segment AND a.state = 'dynamic' AND a.leased_at IS NULL AND a.machine_id IS NULL
@@ -53,7 +53,7 @@ UPDATE addresses SET state = 'set_aside', reserved_by = NULL, machine_id = NULL,
                      reclaim_at = greatest(expires_at, @until::timestamptz)
 WHERE ip = ANY (@ips::inet[]);
 
--- AddressLimitSetAside cuts short the time aside of all but each MAC's newest addresses.
+-- AddressLimitSetAside lets all but each MAC's newest set-aside addresses be reclaimed as soon as their leases end.
 -- name: AddressLimitSetAside :exec
 UPDATE addresses SET reclaim_at = greatest(expires_at, @now::timestamptz) WHERE ip = ANY (ARRAY(
     SELECT unnest(ARRAY(SELECT o.ip FROM addresses o WHERE o.mac = m.mac AND o.state = 'set_aside'
@@ -118,9 +118,3 @@ UPDATE addresses SET segment = @segment WHERE ip <<= @prefix::cidr AND segment <
 
 -- name: AddressUnreserve :exec
 UPDATE addresses SET state = 'dynamic', reserved_by = NULL, reclaim_at = expires_at WHERE ip = ANY (@ips::inet[]);
-
--- SurveyDetails counts the details among the first n BMCs with a reason, the most frequent first.
--- name: SurveyDetails :many
-SELECT f.detail, count(*) AS total
-FROM (SELECT p.detail FROM progress p WHERE p.reason = @reason AND p.reason <> '' ORDER BY p.mac LIMIT @n) f
-GROUP BY f.detail ORDER BY total DESC, f.detail;

@@ -6,7 +6,7 @@ DELETE FROM claims c WHERE c.mac = ANY (@macs::macaddr[])
   AND coalesce((c.mac, c.token) IN (SELECT unnest(@macs::macaddr[]), unnest(@tokens::uuid[])), false)
 RETURNING c.mac, c.token;
 
--- ClaimRenew returns the claims that still stand. One that is locked is being released.
+-- ClaimRenew returns the claims that still hold. It does not extend a locked claim, which is being released.
 -- name: ClaimRenew :many
 WITH held AS (
     SELECT h.mac, h.token FROM claims h WHERE h.mac = ANY (@macs::macaddr[])

@@ -6,19 +6,19 @@ SELECT x.mac FROM expected x WHERE x.mac = ANY (@macs::macaddr[])
   AND NOT EXISTS (SELECT FROM progress p WHERE p.mac = x.mac
       AND coalesce(p.phase = 'dhcp' AND p.state = 'blocked' OR p.reason IN ('legacy_tls', 'not_redfish'), false) OFFSET 0);
 
--- CompareUnlisted returns those that answer as a BMC, are no DPU's, and have no entry.
+-- CompareUnlisted returns the MACs that answer as a BMC, are not a DPU's, and have no entry.
 -- name: CompareUnlisted :many
 SELECT DISTINCT p.mac FROM progress p WHERE p.mac = ANY (@macs::macaddr[])
   AND coalesce(p.reason IN ('missing_credentials', 'not_expected'), false)
   AND NOT EXISTS (SELECT FROM expected x WHERE x.mac = p.mac OFFSET 0);
 
--- SurveyBeside reads a range of the index, n rows each way.
+-- SurveyBeside returns the n entries on each side of a MAC.
 -- name: SurveyBeside :many
 (SELECT b.mac FROM expected b WHERE b.mac < @mac ORDER BY b.mac DESC LIMIT @n)
 UNION ALL
 (SELECT a.mac FROM expected a WHERE a.mac > @mac ORDER BY a.mac LIMIT @n);
 
--- CompareSerials returns what is written and what is reported, for those that have the alert.
+-- CompareSerials returns the expected and the reported serials of the BMCs that have the alert serial_mismatch.
 -- name: CompareSerials :many
 SELECT e.mac, coalesce((SELECT x.entry ->> 'serial' FROM expected x WHERE x.mac = e.mac), '')::text AS written,
        (ARRAY[coalesce(e.report ->> 'serial', ''), coalesce(e.report ->> 'chassis_serial', ''), coalesce(e.report ->> 'sku', '')]

@@ -1,4 +1,4 @@
--- The cycle engine's, and never the service's. Reading whole tables is what they are for.
+-- Only the benchmark's cycle engine uses these queries. They read whole tables, as the system that it models does.
 
 -- name: SurveyCycleEndpoints :many
 SELECT e.mac, e.kind, e.failures, (CASE WHEN @with_reports::boolean THEN e.report END)::jsonb AS report,
@@ -15,7 +15,7 @@ SELECT * FROM addresses WHERE state <> 'set_aside' ORDER BY mac;
 -- name: SurveyCyclePairings :many
 SELECT * FROM explored_managed_hosts ORDER BY mac;
 
--- SurveyCyclePreingesting leaves out those with an exploration error, and those that wait for a fresh report.
+-- SurveyCyclePreingesting leaves out the BMCs that have an exploration error, or that wait for a fresh report.
 -- name: SurveyCyclePreingesting :many
 SELECT p.mac FROM progress p JOIN endpoints e ON e.mac = p.mac
 WHERE p.phase = 'preingestion' AND p.state <> 'done' AND e.failures = 0 AND (p.reason <> 'awaiting_report' OR e.explored_at >= p.since)
@@ -30,7 +30,7 @@ SELECT id FROM machines WHERE host_id IS NULL AND (ready_at IS NULL OR @ready_to
 SELECT h.bmc_mac, h.ready_at FROM machines h WHERE h.id = @id
 UNION ALL SELECT d.bmc_mac, d.ready_at FROM machines d WHERE d.host_id = @id;
 
--- SurveyCycleTakeInit says of each mark whether it asks for a step at once.
+-- SurveyCycleTakeInit says of each due row whether it asks for a step at once.
 -- name: SurveyCycleTakeInit :many
 DELETE FROM due WHERE mac = ANY (@macs::macaddr[]) AND coalesce(phase = 'init', false) RETURNING (at <= clock_timestamp())::boolean AS now;
 

@@ -3,7 +3,8 @@ INSERT INTO due (phase, mac, at, cause, failures)
 SELECT unnest(@phases::text[]), unnest(@macs::macaddr[]), unnest(@ats::timestamptz[]),
        unnest(@causes::text[]), unnest(@failures::integer[]);
 
--- DueTake removes every mark, timers too, of the keys that are due now and are not claimed.
+-- DueTake deletes all rows, later timers too, of the keys that are due now. For a stage that talks to BMCs,
+-- it leaves out the keys that are claimed.
 -- name: DueTake :many
 DELETE FROM due d WHERE d.phase = @phase AND d.mac = ANY (ARRAY(
     SELECT r.mac FROM due r
@@ -11,10 +12,11 @@ DELETE FROM due d WHERE d.phase = @phase AND d.mac = ANY (ARRAY(
       AND NOT (@talks::boolean AND EXISTS (SELECT FROM claims c WHERE c.mac = r.mac OFFSET 0))))
 RETURNING d.mac, d.failures;
 
--- DueDefer hands claimed keys, whose message is now spent, to the timers.
+-- DueDefer turns the rows of claimed keys into timers, since their events have been consumed.
 -- name: DueDefer :exec
 UPDATE due SET cause = 'timer' WHERE phase = @phase AND mac = ANY (@macs::macaddr[]) AND coalesce(cause = 'event', false);
 
+-- DueSweep returns the keys whose timers have run out, and the keys whose events seem to be lost.
 -- name: DueSweep :many
 (SELECT t.mac, false AS lost FROM due t
  WHERE t.phase = @phase AND t.cause <> 'event' AND t.at <= now()

@@ -8,7 +8,7 @@ SELECT mac, report, explored_at FROM endpoints WHERE mac = ANY (@macs::macaddr[]
 -- name: EndpointFirmware :many
 SELECT mac, firmware FROM endpoints WHERE mac = ANY (@macs::macaddr[]) AND firmware IS NOT NULL;
 
--- EndpointReport takes a null report for one that has not changed.
+-- EndpointReport keeps the stored report where the new report is null.
 -- name: EndpointReport :exec
 INSERT INTO endpoints AS e (mac, kind, serial, oob_mac, report, firmware, digest, explored_at, certificate, offered_certificate, routine_at)
 SELECT unnest(@macs::macaddr[]), unnest(@kinds::text[]), unnest(@serials::text[]), unnest(@oob_macs::macaddr[]),
@@ -19,7 +19,7 @@ ON CONFLICT (mac) DO UPDATE SET kind = excluded.kind, serial = excluded.serial, 
     digest = excluded.digest, explored_at = excluded.explored_at, routine_at = excluded.routine_at,
     certificate = excluded.certificate, offered_certificate = excluded.offered_certificate, failures = 0;
 
--- A failing endpoint leaves the routine: it has a backoff of its own.
+-- EndpointFail also stops an endpoint's routine probes, since it now has a backoff of its own.
 -- name: EndpointFail :exec
 INSERT INTO endpoints AS e (mac, failures, certificate, offered_certificate)
 SELECT unnest(@macs::macaddr[]), unnest(@failures::integer[]), unnest(@certificates::text[]), unnest(@offered::text[])
@@ -73,3 +73,12 @@ UNION SELECT d.mac FROM expected_dpus d WHERE d.mac = ANY (@macs::macaddr[])
 UNION SELECT e.mac FROM endpoints e WHERE e.mac = ANY (@macs::macaddr[]) AND (e.certificate <> '' OR e.report IS NOT NULL)
   AND NOT EXISTS (SELECT FROM progress p WHERE p.mac = e.mac AND p.phase = 'exploration' AND p.state = 'skipped' OFFSET 0)
 ORDER BY mac;
+
+-- name: PowerPut :exec
+UPDATE endpoints e SET power = n.power, power_at = @now::timestamptz
+FROM (SELECT unnest(@macs::macaddr[]) AS mac, unnest(@powers::text[]) AS power) n
+WHERE e.mac = ANY (@macs::macaddr[]) AND e.mac = n.mac;
+
+-- PowerSinceReport returns the power of each BMC that Muster has read or switched since its last report.
+-- name: PowerSinceReport :many
+SELECT mac, power FROM endpoints WHERE mac = ANY (@macs::macaddr[]) AND coalesce(power_at > explored_at, false);

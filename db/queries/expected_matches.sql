@@ -32,7 +32,7 @@ SELECT mac FROM expected WHERE mac = ANY (@macs::macaddr[]) AND paused;
 -- name: ExpectedPauseAll :exec
 UPDATE expected SET paused = true WHERE mac = ANY (@macs::macaddr[]);
 
--- ExpectedSendQueued does nothing. Since it has a result, the writes that wait for one are sent with it.
+-- ExpectedSendQueued does nothing. It has a result, so the transaction sends its queued writes with it.
 -- name: ExpectedSendQueued :one
 SELECT true;
 

@@ -15,7 +15,7 @@ DELETE FROM interfaces WHERE machine_id = ANY (@machine_ids::uuid[]);
 -- name: InterfaceDropOne :exec
 DELETE FROM interfaces WHERE machine_id = @machine_id AND mac = @mac;
 
--- InterfacesAbandoned returns those of a deleted machine's ports that have an address, and are nothing else's.
+-- InterfacesAbandoned returns those of a deleted machine's ports that have an address, and belong to nothing else.
 -- name: InterfacesAbandoned :many
 SELECT a.mac FROM addresses a WHERE a.mac = ANY (@macs::macaddr[]) AND a.state <> 'set_aside'
   AND NOT EXISTS (SELECT FROM interfaces i WHERE i.mac = a.mac OFFSET 0)

@@ -1,3 +1,5 @@
+-- Site-wide limits. The schema's word for a limit is gate.
+
 -- name: SlotsFree :many
 SELECT slot FROM gate_slots WHERE gate = @gate AND free_at <= @now AND slot < @size
 ORDER BY free_at LIMIT @n FOR UPDATE SKIP LOCKED;
@@ -26,16 +28,16 @@ INSERT INTO gate_waiters (mac, phase, gate, size, since)
 SELECT unnest(@macs::macaddr[]), @phase, @gate, @size, @since
 ON CONFLICT (mac, phase) DO UPDATE SET gate = excluded.gate, size = excluded.size, called_at = NULL;
 
--- WaiterCall calls as many waiters of each line as its gate has room for: the slots that are free
--- or not yet made, less one for each waiter who was called lately and has yet to come.
+-- WaiterCall returns as many waiters from each limit's queue as the limit has room for. The room is the slots
+-- that are free or not yet made, less one for each waiter that was woken lately and has not yet run.
 -- name: WaiterCall :many
-WITH RECURSIVE lines AS (
+WITH RECURSIVE queues AS (
     (SELECT w.gate, w.size FROM gate_waiters w ORDER BY w.gate, w.since LIMIT 1)
     UNION ALL
-    SELECT head.gate, head.size FROM lines l, LATERAL (
+    SELECT head.gate, head.size FROM queues l, LATERAL (
         SELECT w.gate, w.size FROM gate_waiters w WHERE w.gate > l.gate ORDER BY w.gate, w.since LIMIT 1) head)
 UPDATE gate_waiters SET called_at = now() WHERE ctid = ANY (ARRAY(
-    SELECT called.id FROM lines l, LATERAL (
+    SELECT called.id FROM queues l, LATERAL (
         SELECT w.ctid AS id FROM gate_waiters w WHERE w.gate = l.gate AND w.called_at IS NULL ORDER BY w.since
         LIMIT greatest(0, l.size - (SELECT count(*) FROM gate_slots s WHERE s.gate = l.gate AND s.slot < l.size AND s.free_at > now())
             - (SELECT count(*) FROM (SELECT c.called_at FROM gate_waiters c WHERE c.gate = l.gate ORDER BY c.since LIMIT 2 * l.size::bigint) front

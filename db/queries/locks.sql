@@ -16,7 +16,7 @@ SELECT clock_timestamp()::timestamptz AS now, busy::bigint[] AS busy
 FROM (SELECT array_agg(k) FILTER (WHERE NOT pg_try_advisory_xact_lock(k)) AS busy FROM unnest(@keys::bigint[]) k) locks;
 
 -- LockShares takes up to n more of the free shares of the lock table, and says how many shares there are in all.
--- Locks named by two integers never collide with those named by one.
+-- Locks named by two integers never collide with locks named by a single integer.
 -- name: LockShares :one
 SELECT ARRAY(
     SELECT s FROM generate_series(1, t.total) s

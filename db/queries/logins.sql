@@ -4,3 +4,25 @@ ON CONFLICT (mac) DO UPDATE SET state = excluded.state;
 
 -- name: LoginDrop :exec
 DELETE FROM logins WHERE mac = ANY (@macs::macaddr[]);
+
+-- name: AdoptionAttempts :many
+SELECT n, last_at FROM adoption_attempts WHERE ip = @ip;
+
+-- name: AdoptionAttemptPut :exec
+INSERT INTO adoption_attempts (ip, n, last_at) VALUES (@ip, @n, @last_at)
+ON CONFLICT (ip) DO UPDATE SET n = excluded.n, last_at = excluded.last_at;
+
+-- name: AdoptionAttemptTakeBack :exec
+UPDATE adoption_attempts SET n = greatest(n - 1, 0) WHERE ip = @ip;
+
+-- name: AdoptionAttemptDrop :exec
+DELETE FROM adoption_attempts WHERE ip = @ip;
+
+-- LoginsAndAdoptions returns each BMC's login state. A further row, with no state, counts the logins
+-- by `expected adopt` that failed at the BMC's address.
+-- name: LoginsAndAdoptions :many
+SELECT l.mac, l.state, 0::integer AS failures, 'epoch'::timestamptz AS last_at
+FROM logins l WHERE l.mac = ANY (@macs::macaddr[])
+UNION ALL
+SELECT coalesce((SELECT a.mac FROM addresses a WHERE a.ip = t.ip), '00:00:00:00:00:00'), NULL, t.n, t.last_at
+FROM adoption_attempts t WHERE t.ip = ANY (@ips::inet[]) AND t.n > 0;

@@ -1,7 +1,7 @@
 -- The status page's surveys. Each reads the whole site, so the API shares their results.
 
--- SurveyUnits lists what stands in a rack by itself, and folds into each what is true of its DPUs.
--- One of the given alerts counts as a block.
+-- SurveyUnits lists each entry or machine that is no DPU, and folds the state of its DPUs into it.
+-- Any of the given alerts counts as a block.
 -- name: SurveyUnits :many
 SELECT u.mac::macaddr AS mac, u.rack::text AS rack,
        coalesce(t.blocked, false)::boolean AS blocked, coalesce(t.unseen, false)::boolean AS unseen,
@@ -9,9 +9,9 @@ SELECT u.mac::macaddr AS mac, u.rack::text AS rack,
 FROM (SELECT coalesce(x.mac, m.bmc_mac) AS mac, coalesce(x.rack, m.rack) AS rack, m.ready_at IS NULL AS unready
       FROM expected x FULL JOIN machines m ON m.bmc_mac = x.mac WHERE m.host_id IS NULL) u
 LEFT JOIN (
-    SELECT coalesce(h.bmc_mac, k.mac) AS mac, bool_or(k.mark = 'blocked') AS blocked, bool_or(k.mark = 'unseen') AS unseen,
-           bool_or(k.mark = 'unready') AS unready, bool_or(k.mark = 'alerted') AS alerted
-    FROM (SELECT p.mac, CASE WHEN p.state = 'blocked' THEN 'blocked' ELSE 'unseen' END AS mark
+    SELECT coalesce(h.bmc_mac, k.mac) AS mac, bool_or(k.flag = 'blocked') AS blocked, bool_or(k.flag = 'unseen') AS unseen,
+           bool_or(k.flag = 'unready') AS unready, bool_or(k.flag = 'alerted') AS alerted
+    FROM (SELECT p.mac, CASE WHEN p.state = 'blocked' THEN 'blocked' ELSE 'unseen' END AS flag
           FROM progress p WHERE p.reason <> '' AND (p.state = 'blocked' OR p.reason = 'awaiting_dhcp')
           UNION ALL SELECT a.mac, CASE WHEN a.reason = ANY (@blocking::text[]) THEN 'blocked' ELSE 'alerted' END FROM alerts a
           UNION ALL SELECT n.bmc_mac, 'unready' FROM machines n WHERE n.host_id IS NOT NULL AND n.ready_at IS NULL) k

@@ -35,7 +35,7 @@ ON CONFLICT (mac) DO UPDATE SET reason = excluded.reason, pairing = excluded.pai
 -- name: PairingDrop :exec
 DELETE FROM explored_managed_hosts WHERE mac = ANY (@macs::macaddr[]);
 
--- PairingMembers returns what a pairing took for granted of each endpoint, as it is now.
+-- PairingMembers rereads the facts of each endpoint on which a pairing rests.
 -- name: PairingMembers :many
 SELECT e.mac, e.kind, e.serial,
        (EXISTS (SELECT FROM progress p WHERE p.mac = e.mac AND p.phase = 'preingestion' AND p.state = 'done' OFFSET 0)

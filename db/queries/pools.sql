@@ -1,5 +1,5 @@
 -- Given "pool = … AND value = ANY (…)", the planner may read the whole pool and filter it.
--- These rows are never updated, so they can be deleted by ctid, which leaves it no choice.
+-- Free values are never updated, so they can be deleted by ctid, which leaves the planner no choice.
 -- name: FreeValueTake :many
 DELETE FROM free_values d WHERE d.ctid = ANY (ARRAY(
     SELECT f.ctid FROM free_values f WHERE f.pool = @pool ORDER BY f.value LIMIT @n FOR UPDATE SKIP LOCKED))
@@ -55,3 +55,7 @@ SELECT * FROM pool_values WHERE machine_id = ANY (@machine_ids::uuid[]);
 
 -- name: PoolValueDrop :many
 DELETE FROM pool_values WHERE machine_id = ANY (@machine_ids::uuid[]) RETURNING pool, value;
+
+-- name: LookupPoolValue :many
+SELECT (SELECT m.bmc_mac FROM machines m WHERE m.id = v.machine_id)::macaddr AS bmc_mac
+FROM pool_values v WHERE v.pool = ANY (@pools::text[]) AND v.value = @value;

@@ -1,4 +1,4 @@
--- The first test spares it a wait on rows that another transaction is changing.
+-- The NOT EXISTS spares ProgressEnter a wait on rows that another transaction is changing.
 -- name: ProgressEnter :exec
 INSERT INTO progress (mac, phase, state, reason, entered_at, since)
 SELECT n.mac, n.phase, 'pending', n.reason, @now::timestamptz, @now::timestamptz
@@ -41,7 +41,7 @@ WHERE mac = ANY (@macs::macaddr[]) AND phase = ANY (@phases::text[]) AND (state 
 -- name: ProgressBlocked :many
 SELECT mac FROM progress WHERE reason = @reason AND reason <> '' AND phase = @phase;
 
--- ProgressWithPrefix finds the keys that are blocked, or alerted, with a detail that starts so.
+-- ProgressWithPrefix finds the keys that are blocked, or alerted, with a detail that starts with the prefix.
 -- name: ProgressWithPrefix :many
 SELECT p.mac FROM progress p
 WHERE p.mac = ANY (@macs::macaddr[]) AND p.phase = @phase AND p.reason = @reason AND starts_with(p.detail, @prefix::text)
@@ -61,3 +61,6 @@ FROM progress WHERE state = 'done' GROUP BY phase;
 
 -- name: SurveyProgressKeys :many
 SELECT mac FROM progress WHERE phase = @phase AND (state IN ('pending', 'blocked') OR @finished_too::boolean);
+
+-- name: ProgressFirstBlocked :many
+SELECT mac FROM progress WHERE reason = @reason AND reason <> '' ORDER BY mac LIMIT @n;

@@ -10,15 +10,15 @@ SELECT w.phase::text AS name,
               AND NOT EXISTS (SELECT FROM claims c WHERE c.mac = t.mac OFFSET 0) ORDER BY t.at LIMIT 1))), 0)::float8 AS overdue_seconds
 FROM (SELECT unnest(@phases::text[]) AS phase) w;
 
--- SurveyClaims counts up to n of a phase's conversations. The slots bound the table, not the fleet.
+-- SurveyClaims counts up to n of a phase's running jobs. The table is as large as the stages' slots, whatever the fleet.
 -- name: SurveyClaims :one
 SELECT count(*) FROM (SELECT 1 FROM claims c WHERE c.phase = @phase ORDER BY c.expires_at LIMIT @n) held;
 
 -- SurveyExamples gives the first n BMCs with each reason, and the first n with each alert.
 -- name: SurveyExamples :many
-SELECT w.label::text AS label, e.mac::macaddr AS mac, e.stage::text AS stage, e.standing::text AS standing
+SELECT w.label::text AS label, e.mac::macaddr AS mac, e.stage::text AS stage, e.state::text AS state
 FROM (SELECT unnest(@reasons::text[]) AS label) w, LATERAL (
-    (SELECT p.mac, p.phase AS stage, p.state AS standing FROM progress p WHERE p.reason = w.label AND p.reason <> '' ORDER BY p.mac LIMIT @n)
+    (SELECT p.mac, p.phase AS stage, p.state FROM progress p WHERE p.reason = w.label AND p.reason <> '' ORDER BY p.mac LIMIT @n)
     UNION ALL
     (SELECT a.mac, '', '' FROM alerts a WHERE a.reason = w.label AND a.reason <> '' ORDER BY a.mac LIMIT @n)) e;
 
@@ -54,8 +54,8 @@ ORDER BY m.id LIMIT @n;
 -- name: SurveyRackEntries :many
 SELECT x.rack, count(*) AS entries FROM expected x WHERE x.rack = ANY (@racks::text[]) AND x.rack <> '' GROUP BY x.rack;
 
--- SurveyOutstanding names, for each entry that has not passed the phase, its BMC or else that of a DPU
--- which lags, with the reason in the first phase that holds it. With no racks it reads the whole list.
+-- SurveyOutstanding returns, for each entry that has not passed the phase, its BMC or else that of a DPU
+-- which lags, with the reason from its first unfinished phase. With no racks it reads the whole list.
 -- name: SurveyOutstanding :many
 SELECT lagging.mac, coalesce((
     SELECT r.reason FROM progress r WHERE r.mac = lagging.mac AND r.state <> 'done'
@@ -86,3 +86,16 @@ WHERE f.phase = 'exploration' AND NOT EXISTS (SELECT FROM expected x WHERE x.mac
 UNION (SELECT e.serial FROM endpoints e WHERE e.serial >= upper(@prefix::text) AND e.serial <> '' ORDER BY e.serial LIMIT @n)
 UNION (SELECT x.serial FROM expected x WHERE x.serial >= upper(@prefix::text) ORDER BY x.serial LIMIT @n)
 UNION (SELECT y.name FROM expected y WHERE y.name >= @prefix::text AND y.name <> '' ORDER BY y.name LIMIT @n);
+
+-- SurveyDetails counts the details among the first n BMCs with a reason, the most frequent first.
+-- name: SurveyDetails :many
+SELECT f.detail, count(*) AS total
+FROM (SELECT p.detail FROM progress p WHERE p.reason = @reason AND p.reason <> '' ORDER BY p.mac LIMIT @n) f
+GROUP BY f.detail ORDER BY total DESC, f.detail;
+
+-- SurveyHealth reads a row for each firmware image, and PostgreSQL's own counters.
+-- name: SurveyHealth :one
+SELECT (SELECT count(*) FROM (SELECT r.stopped FROM rollouts r ORDER BY r.id) images WHERE images.stopped) AS rollouts_stopped,
+       coalesce(d.tup_returned, 0)::bigint AS rows_read,
+       coalesce(d.tup_inserted + d.tup_updated + d.tup_deleted, 0)::bigint AS rows_written
+FROM pg_catalog.pg_stat_database d WHERE d.datname = current_database();

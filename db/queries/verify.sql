@@ -77,8 +77,8 @@ UNION ALL
 SELECT p.mac::text, 'is done with init, and has no ready machine' FROM progress p
 WHERE p.phase = 'init' AND p.state = 'done' AND NOT EXISTS (SELECT FROM machines m WHERE m.bmc_mac = p.mac AND m.ready_at IS NOT NULL);
 
--- VerifyUnfinished finds what nothing will ever move on. A DPU's creation is its host's work,
--- and a reason stands in for a due time where the wait is for another key or phase.
+-- VerifyUnfinished finds the BMCs that are stuck with no work pending. A DPU's creation is its host's work,
+-- and a BMC that waits for another key or phase has a reason in place of a due row.
 -- name: VerifyUnfinished :many
 WITH owed AS (SELECT d.mac FROM due d UNION SELECT c.mac FROM claims c UNION SELECT g.mac FROM gate_waiters g),
 covered AS (

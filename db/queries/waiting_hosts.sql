@@ -12,6 +12,3 @@ SELECT mac FROM waiting_hosts WHERE mac > coalesce(@after::macaddr, '00:00:00:00
 -- name: WaitingHostDrop :execrows
 DELETE FROM waiting_hosts WHERE ctid = ANY (ARRAY(
     SELECT w.ctid FROM waiting_hosts w WHERE w.mac = ANY (@macs::macaddr[]) FOR UPDATE SKIP LOCKED));
-
--- name: ProgressFirstBlocked :many
-SELECT mac FROM progress WHERE reason = @reason AND reason <> '' ORDER BY mac LIMIT @n;

@@ -10,6 +10,7 @@ import (
 	"github.com/muster/muster/internal/model/effect"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness/poll"
 )
 
 // through returns a stage that finishes the keys which get a slot, and leaves the slots taken.
@@ -53,7 +54,7 @@ func TestALimitHoldsAcrossReplicasAndWakesItsWaiters(t *testing.T) {
 	for _, mac := range macs {
 		r.change(mac)
 	}
-	r.await("the limit is full", func() bool { return int(inside.Load()) == limit.Size })
+	poll.Until(t, "the limit is full", func() bool { return int(inside.Load()) == limit.Size })
 	r.awaitRows(len(macs)-limit.Size, "gate_waiters")
 	r.want(0, "due")
 	full.open()

@@ -7,6 +7,7 @@ import (
 
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness/poll"
 )
 
 // listen returns a function that waits for the next event, and wants it to be about mac.
@@ -15,7 +16,7 @@ func (r *rig) listen() (expect func(mac inventory.MAC)) {
 	r.background(func(ctx context.Context) { r.Bus.Consume(ctx, phase, func(e inventory.Event) { events <- e }) })
 	return func(mac inventory.MAC) {
 		r.t.Helper()
-		r.await("an event", func() bool { return len(events) > 0 })
+		poll.Until(t, "an event", func() bool { return len(events) > 0 })
 		if e := <-events; e.MAC != mac || e.Subject != subject || e.At.IsZero() {
 			r.t.Errorf("got %+v, want %s of %s", e, subject, mac)
 		}
@@ -44,7 +45,7 @@ func TestARelayThatStopsPublishesWhatIsLeft(t *testing.T) {
 	r := newRig(t)
 	r.stopRelay()
 	r.do(func(tx *store.Tx) { tx.Emit(subject, keys(1)[0]) })
-	r.await("NATS is connected", func() bool { return r.Bus.Err() == nil })
+	poll.Until(t, "NATS is connected", func() bool { return r.Bus.Err() == nil })
 	stopped, cancel := context.WithCancel(t.Context())
 	cancel()
 	r.Bus.Relay(stopped, r.Store, r.Metrics.EventsPublished)

@@ -6,7 +6,6 @@ import (
 	"os"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 	"go.uber.org/goleak"
@@ -18,13 +17,17 @@ import (
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness/poll"
 	"github.com/muster/muster/test/harness/testenv"
 )
 
 func TestMain(m *testing.M) {
 	code := testenv.Main(m)
 	// Docker's client keeps idle connections; nothing under test speaks HTTP.
-	if err := goleak.Find(goleak.IgnoreAnyFunction("net/http.(*persistConn).readLoop"), goleak.IgnoreAnyFunction("net/http.(*persistConn).writeLoop")); code == 0 && err != nil {
+	err := goleak.Find(
+		goleak.IgnoreAnyFunction("net/http.(*persistConn).readLoop"),
+		goleak.IgnoreAnyFunction("net/http.(*persistConn).writeLoop"))
+	if code == 0 && err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		code = 1
 	}
@@ -179,18 +182,9 @@ func (r *rig) want(n int, rows string, args ...any) {
 	}
 }
 
-func (r *rig) await(what string, check func() bool) {
-	r.t.Helper()
-	for deadline := time.Now().Add(time.Minute); !check(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			r.t.Fatalf("never happened: %s", what)
-		}
-	}
-}
-
 func (r *rig) awaitRows(n int, rows string, args ...any) {
 	r.t.Helper()
-	r.await(fmt.Sprintf("%d rows of %s", n, rows), func() bool { return r.count(rows, args...) == n })
+	poll.Until(r.t, fmt.Sprintf("%d rows of %s", n, rows), func() bool { return r.count(rows, args...) == n })
 }
 
 // awaitQuiet waits until nothing is due or claimed.
@@ -227,7 +221,7 @@ func (l *latch) hold(ctx context.Context) {
 
 func (r *rig) awaitClosed(what string, c <-chan struct{}) {
 	r.t.Helper()
-	r.await(what, func() bool {
+	poll.Until(r.t, what, func() bool {
 		select {
 		case <-c:
 			return true

@@ -10,6 +10,7 @@ import (
 	"github.com/muster/muster/internal/model/effect"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness/poll"
 )
 
 // bothKinds runs a test on a stage that works in its transaction, and on one that works in jobs.
@@ -53,7 +54,7 @@ func TestAKeyHasOneOwnerAndSeesItsLastChange(t *testing.T) {
 				owners.Delete(key)
 			}))
 		}
-		r.await("every replica has worked", func() bool {
+		poll.Until(t, "every replica has worked", func() bool {
 			for range rounds / 10 {
 				version.Add(1)
 				r.change(macs...)

@@ -128,7 +128,7 @@ func (s Reader) addExamples(ctx context.Context, st *client.Status) error {
 	slices.Sort(reasons)
 	rows, err := s.Store.SurveyExamples(ctx, slices.Compact(reasons), read)
 	for _, row := range rows {
-		if r := groups[group{row.Label, row.Stage, row.Standing}]; r != nil && len(r.Examples) < shown {
+		if r := groups[group{row.Label, row.Stage, row.State}]; r != nil && len(r.Examples) < shown {
 			r.Examples = append(r.Examples, row.MAC)
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/google/uuid"
-	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -91,7 +90,7 @@ UPDATE addresses SET reclaim_at = greatest(expires_at, $1::timestamptz) WHERE ip
     FROM (SELECT unnest($3::macaddr[]) AS mac) m))
 `
 
-// AddressLimitSetAside cuts short the time aside of all but each MAC's newest addresses.
+// AddressLimitSetAside lets all but each MAC's newest set-aside addresses be reclaimed as soon as their leases end.
 func (q *Queries) AddressLimitSetAside(ctx context.Context, now time.Time, keep int32, mACs []inventory.MAC) error {
 	_, err := q.db.Exec(ctx, addressLimitSetAside, now, keep, mACs)
 	return err
@@ -154,7 +153,7 @@ type AddressOfferRow struct {
 	MAC inventory.MAC
 }
 
-// AddressOffer returns those that it could give. One that is in use after all is passed over.
+// AddressOffer returns the addresses that it could give. It passes over any that is in use after all.
 func (q *Queries) AddressOffer(ctx context.Context, arg AddressOfferParams) ([]AddressOfferRow, error) {
 	rows, err := q.db.Query(ctx, addressOffer,
 		arg.IPs,
@@ -585,8 +584,8 @@ type AddressesUntakenParams struct {
 	N       int32
 }
 
-// AddressesUntaken locks the oldest offers that strangers have not taken up. It goes by the
-// first offer, so that asking again and again keeps no address.
+// AddressesUntaken locks the oldest offers that unlisted devices have not taken up. It goes by the
+// first offer, so that a client cannot keep an address by asking again and again.
 func (q *Queries) AddressesUntaken(ctx context.Context, arg AddressesUntakenParams) ([]netip.Addr, error) {
 	rows, err := q.db.Query(ctx, addressesUntaken,
 		arg.Segment,
@@ -630,38 +629,6 @@ func (q *Queries) AddressesWithin(ctx context.Context, prefix netip.Prefix) ([]n
 			return nil, err
 		}
 		items = append(items, ip)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const surveyDetails = `-- name: SurveyDetails :many
-SELECT f.detail, count(*) AS total
-FROM (SELECT p.detail FROM progress p WHERE p.reason = $1 AND p.reason <> '' ORDER BY p.mac LIMIT $2) f
-GROUP BY f.detail ORDER BY total DESC, f.detail
-`
-
-type SurveyDetailsRow struct {
-	Detail string
-	Total  int64
-}
-
-// SurveyDetails counts the details among the first n BMCs with a reason, the most frequent first.
-func (q *Queries) SurveyDetails(ctx context.Context, reason reason.Reason, n int32) ([]SurveyDetailsRow, error) {
-	rows, err := q.db.Query(ctx, surveyDetails, reason, n)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []SurveyDetailsRow
-	for rows.Next() {
-		var i SurveyDetailsRow
-		if err := rows.Scan(&i.Detail, &i.Total); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -111,7 +111,7 @@ type ClaimRenewRow struct {
 	Token uuid.UUID
 }
 
-// ClaimRenew returns the claims that still stand. One that is locked is being released.
+// ClaimRenew returns the claims that still hold. It does not extend a locked claim, which is being released.
 func (q *Queries) ClaimRenew(ctx context.Context, mACs []inventory.MAC, tokens []uuid.UUID, seconds float64) ([]ClaimRenewRow, error) {
 	rows, err := q.db.Query(ctx, claimRenew, mACs, tokens, seconds)
 	if err != nil {

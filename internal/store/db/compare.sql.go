@@ -67,7 +67,7 @@ type CompareSerialsRow struct {
 	Reported []string
 }
 
-// CompareSerials returns what is written and what is reported, for those that have the alert.
+// CompareSerials returns the expected and the reported serials of the BMCs that have the alert serial_mismatch.
 func (q *Queries) CompareSerials(ctx context.Context, macs []inventory.MAC) ([]CompareSerialsRow, error) {
 	rows, err := q.db.Query(ctx, compareSerials, macs)
 	if err != nil {
@@ -94,7 +94,7 @@ SELECT DISTINCT p.mac FROM progress p WHERE p.mac = ANY ($1::macaddr[])
   AND NOT EXISTS (SELECT FROM expected x WHERE x.mac = p.mac OFFSET 0)
 `
 
-// CompareUnlisted returns those that answer as a BMC, are no DPU's, and have no entry.
+// CompareUnlisted returns the MACs that answer as a BMC, are not a DPU's, and have no entry.
 func (q *Queries) CompareUnlisted(ctx context.Context, macs []inventory.MAC) ([]inventory.MAC, error) {
 	rows, err := q.db.Query(ctx, compareUnlisted, macs)
 	if err != nil {
@@ -150,7 +150,7 @@ UNION ALL
 (SELECT a.mac FROM expected a WHERE a.mac > $1 ORDER BY a.mac LIMIT $2)
 `
 
-// SurveyBeside reads a range of the index, n rows each way.
+// SurveyBeside returns the n entries on each side of a MAC.
 func (q *Queries) SurveyBeside(ctx context.Context, mAC inventory.MAC, n int32) ([]inventory.MAC, error) {
 	rows, err := q.db.Query(ctx, surveyBeside, mAC, n)
 	if err != nil {

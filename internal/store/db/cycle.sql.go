@@ -75,7 +75,7 @@ type SurveyCycleEndpointsRow struct {
 	Flagged  bool
 }
 
-// The cycle engine's, and never the service's. Reading whole tables is what they are for.
+// Only the benchmark's cycle engine uses these queries. They read whole tables, as the system that it models does.
 func (q *Queries) SurveyCycleEndpoints(ctx context.Context, withReports bool, completeOnly bool) ([]SurveyCycleEndpointsRow, error) {
 	rows, err := q.db.Query(ctx, surveyCycleEndpoints, withReports, completeOnly)
 	if err != nil {
@@ -218,7 +218,7 @@ UNION SELECT h.mac FROM explored_managed_hosts h WHERE h.reason = 'changing_dpu_
 UNION SELECT (jsonb_array_elements(h.pairing -> 'wrong_mode') ->> 'bmc_mac')::macaddr FROM explored_managed_hosts h WHERE h.reason = 'changing_dpu_mode'
 `
 
-// SurveyCyclePreingesting leaves out those with an exploration error, and those that wait for a fresh report.
+// SurveyCyclePreingesting leaves out the BMCs that have an exploration error, or that wait for a fresh report.
 func (q *Queries) SurveyCyclePreingesting(ctx context.Context) ([]inventory.MAC, error) {
 	rows, err := q.db.Query(ctx, surveyCyclePreingesting)
 	if err != nil {
@@ -281,7 +281,7 @@ const surveyCycleTakeInit = `-- name: SurveyCycleTakeInit :many
 DELETE FROM due WHERE mac = ANY ($1::macaddr[]) AND coalesce(phase = 'init', false) RETURNING (at <= clock_timestamp())::boolean AS now
 `
 
-// SurveyCycleTakeInit says of each mark whether it asks for a step at once.
+// SurveyCycleTakeInit says of each due row whether it asks for a step at once.
 func (q *Queries) SurveyCycleTakeInit(ctx context.Context, macs []inventory.MAC) ([]bool, error) {
 	rows, err := q.db.Query(ctx, surveyCycleTakeInit, macs)
 	if err != nil {

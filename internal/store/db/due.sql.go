@@ -39,7 +39,7 @@ const dueDefer = `-- name: DueDefer :exec
 UPDATE due SET cause = 'timer' WHERE phase = $1 AND mac = ANY ($2::macaddr[]) AND coalesce(cause = 'event', false)
 `
 
-// DueDefer hands claimed keys, whose message is now spent, to the timers.
+// DueDefer turns the rows of claimed keys into timers, since their events have been consumed.
 func (q *Queries) DueDefer(ctx context.Context, phase inventory.Phase, mACs []inventory.MAC) error {
 	_, err := q.db.Exec(ctx, dueDefer, phase, mACs)
 	return err
@@ -158,6 +158,7 @@ type DueSweepRow struct {
 	Lost bool
 }
 
+// DueSweep returns the keys whose timers have run out, and the keys whose events seem to be lost.
 func (q *Queries) DueSweep(ctx context.Context, arg DueSweepParams) ([]DueSweepRow, error) {
 	rows, err := q.db.Query(ctx, dueSweep,
 		arg.Phase,
@@ -204,7 +205,8 @@ type DueTakeRow struct {
 	Failures int32
 }
 
-// DueTake removes every mark, timers too, of the keys that are due now and are not claimed.
+// DueTake deletes all rows, later timers too, of the keys that are due now. For a stage that talks to BMCs,
+// it leaves out the keys that are claimed.
 func (q *Queries) DueTake(ctx context.Context, arg DueTakeParams) ([]DueTakeRow, error) {
 	rows, err := q.db.Query(ctx, dueTake,
 		arg.Phase,

@@ -55,7 +55,7 @@ type EndpointFailParams struct {
 	Offered      []string
 }
 
-// A failing endpoint leaves the routine: it has a backoff of its own.
+// EndpointFail also stops an endpoint's routine probes, since it now has a backoff of its own.
 func (q *Queries) EndpointFail(ctx context.Context, arg EndpointFailParams) error {
 	_, err := q.db.Exec(ctx, endpointFail,
 		arg.MACs,
@@ -209,7 +209,7 @@ type EndpointReportParams struct {
 	Now          time.Time
 }
 
-// EndpointReport takes a null report for one that has not changed.
+// EndpointReport keeps the stored report where the new report is null.
 func (q *Queries) EndpointReport(ctx context.Context, arg EndpointReportParams) error {
 	_, err := q.db.Exec(ctx, endpointReport,
 		arg.MACs,
@@ -392,6 +392,47 @@ func (q *Queries) EndpointsKnown(ctx context.Context, macs []inventory.MAC) ([]i
 			return nil, err
 		}
 		items = append(items, mac)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const powerPut = `-- name: PowerPut :exec
+UPDATE endpoints e SET power = n.power, power_at = $1::timestamptz
+FROM (SELECT unnest($2::macaddr[]) AS mac, unnest($3::text[]) AS power) n
+WHERE e.mac = ANY ($2::macaddr[]) AND e.mac = n.mac
+`
+
+func (q *Queries) PowerPut(ctx context.Context, now time.Time, mACs []inventory.MAC, powers []string) error {
+	_, err := q.db.Exec(ctx, powerPut, now, mACs, powers)
+	return err
+}
+
+const powerSinceReport = `-- name: PowerSinceReport :many
+SELECT mac, power FROM endpoints WHERE mac = ANY ($1::macaddr[]) AND coalesce(power_at > explored_at, false)
+`
+
+type PowerSinceReportRow struct {
+	MAC   inventory.MAC
+	Power string
+}
+
+// PowerSinceReport returns the power of each BMC that Muster has read or switched since its last report.
+func (q *Queries) PowerSinceReport(ctx context.Context, macs []inventory.MAC) ([]PowerSinceReportRow, error) {
+	rows, err := q.db.Query(ctx, powerSinceReport, macs)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []PowerSinceReportRow
+	for rows.Next() {
+		var i PowerSinceReportRow
+		if err := rows.Scan(&i.MAC, &i.Power); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -107,7 +107,7 @@ const expectedSendQueued = `-- name: ExpectedSendQueued :one
 SELECT true
 `
 
-// ExpectedSendQueued does nothing. Since it has a result, the writes that wait for one are sent with it.
+// ExpectedSendQueued does nothing. It has a result, so the transaction sends its queued writes with it.
 func (q *Queries) ExpectedSendQueued(ctx context.Context) (bool, error) {
 	row := q.db.QueryRow(ctx, expectedSendQueued)
 	var column_1 bool

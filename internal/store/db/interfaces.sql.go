@@ -46,7 +46,7 @@ SELECT a.mac FROM addresses a WHERE a.mac = ANY ($1::macaddr[]) AND a.state <> '
   AND NOT EXISTS (SELECT FROM endpoints e WHERE e.mac = a.mac AND e.report IS NOT NULL OFFSET 0)
 `
 
-// InterfacesAbandoned returns those of a deleted machine's ports that have an address, and are nothing else's.
+// InterfacesAbandoned returns those of a deleted machine's ports that have an address, and belong to nothing else.
 func (q *Queries) InterfacesAbandoned(ctx context.Context, macs []inventory.MAC) ([]inventory.MAC, error) {
 	rows, err := q.db.Query(ctx, interfacesAbandoned, macs)
 	if err != nil {

@@ -104,6 +104,7 @@ func (q *Queries) SlotTake(ctx context.Context, arg SlotTakeParams) error {
 }
 
 const slotsFree = `-- name: SlotsFree :many
+
 SELECT slot FROM gate_slots WHERE gate = $1 AND free_at <= $2 AND slot < $3
 ORDER BY free_at LIMIT $4 FOR UPDATE SKIP LOCKED
 `
@@ -115,6 +116,7 @@ type SlotsFreeParams struct {
 	N    int32
 }
 
+// Site-wide limits. The schema's word for a limit is gate.
 func (q *Queries) SlotsFree(ctx context.Context, arg SlotsFreeParams) ([]int32, error) {
 	rows, err := q.db.Query(ctx, slotsFree,
 		arg.Gate,
@@ -195,13 +197,13 @@ func (q *Queries) WaiterAdd(ctx context.Context, arg WaiterAddParams) error {
 }
 
 const waiterCall = `-- name: WaiterCall :many
-WITH RECURSIVE lines AS (
+WITH RECURSIVE queues AS (
     (SELECT w.gate, w.size FROM gate_waiters w ORDER BY w.gate, w.since LIMIT 1)
     UNION ALL
-    SELECT head.gate, head.size FROM lines l, LATERAL (
+    SELECT head.gate, head.size FROM queues l, LATERAL (
         SELECT w.gate, w.size FROM gate_waiters w WHERE w.gate > l.gate ORDER BY w.gate, w.since LIMIT 1) head)
 UPDATE gate_waiters SET called_at = now() WHERE ctid = ANY (ARRAY(
-    SELECT called.id FROM lines l, LATERAL (
+    SELECT called.id FROM queues l, LATERAL (
         SELECT w.ctid AS id FROM gate_waiters w WHERE w.gate = l.gate AND w.called_at IS NULL ORDER BY w.since
         LIMIT greatest(0, l.size - (SELECT count(*) FROM gate_slots s WHERE s.gate = l.gate AND s.slot < l.size AND s.free_at > now())
             - (SELECT count(*) FROM (SELECT c.called_at FROM gate_waiters c WHERE c.gate = l.gate ORDER BY c.since LIMIT 2 * l.size::bigint) front
@@ -215,8 +217,8 @@ type WaiterCallRow struct {
 	Phase inventory.Phase
 }
 
-// WaiterCall calls as many waiters of each line as its gate has room for: the slots that are free
-// or not yet made, less one for each waiter who was called lately and has yet to come.
+// WaiterCall returns as many waiters from each limit's queue as the limit has room for. The room is the slots
+// that are free or not yet made, less one for each waiter that was woken lately and has not yet run.
 func (q *Queries) WaiterCall(ctx context.Context) ([]WaiterCallRow, error) {
 	rows, err := q.db.Query(ctx, waiterCall)
 	if err != nil {

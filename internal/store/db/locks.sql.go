@@ -64,7 +64,7 @@ type LockSharesRow struct {
 }
 
 // LockShares takes up to n more of the free shares of the lock table, and says how many shares there are in all.
-// Locks named by two integers never collide with those named by one.
+// Locks named by two integers never collide with locks named by a single integer.
 func (q *Queries) LockShares(ctx context.Context, held []int32, n int32, size int32) (LockSharesRow, error) {
 	row := q.db.QueryRow(ctx, lockShares, held, n, size)
 	var i LockSharesRow

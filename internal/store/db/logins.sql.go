@@ -5,9 +5,68 @@ package db
 
 import (
 	"context"
+	"net/netip"
+	"time"
 
 	"github.com/muster/muster/pkg/inventory"
 )
+
+const adoptionAttemptDrop = `-- name: AdoptionAttemptDrop :exec
+DELETE FROM adoption_attempts WHERE ip = $1
+`
+
+func (q *Queries) AdoptionAttemptDrop(ctx context.Context, ip netip.Addr) error {
+	_, err := q.db.Exec(ctx, adoptionAttemptDrop, ip)
+	return err
+}
+
+const adoptionAttemptPut = `-- name: AdoptionAttemptPut :exec
+INSERT INTO adoption_attempts (ip, n, last_at) VALUES ($1, $2, $3)
+ON CONFLICT (ip) DO UPDATE SET n = excluded.n, last_at = excluded.last_at
+`
+
+func (q *Queries) AdoptionAttemptPut(ctx context.Context, iP netip.Addr, n int32, lastAt time.Time) error {
+	_, err := q.db.Exec(ctx, adoptionAttemptPut, iP, n, lastAt)
+	return err
+}
+
+const adoptionAttemptTakeBack = `-- name: AdoptionAttemptTakeBack :exec
+UPDATE adoption_attempts SET n = greatest(n - 1, 0) WHERE ip = $1
+`
+
+func (q *Queries) AdoptionAttemptTakeBack(ctx context.Context, ip netip.Addr) error {
+	_, err := q.db.Exec(ctx, adoptionAttemptTakeBack, ip)
+	return err
+}
+
+const adoptionAttempts = `-- name: AdoptionAttempts :many
+SELECT n, last_at FROM adoption_attempts WHERE ip = $1
+`
+
+type AdoptionAttemptsRow struct {
+	N      int32
+	LastAt time.Time
+}
+
+func (q *Queries) AdoptionAttempts(ctx context.Context, ip netip.Addr) ([]AdoptionAttemptsRow, error) {
+	rows, err := q.db.Query(ctx, adoptionAttempts, ip)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []AdoptionAttemptsRow
+	for rows.Next() {
+		var i AdoptionAttemptsRow
+		if err := rows.Scan(&i.N, &i.LastAt); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
 
 const loginDrop = `-- name: LoginDrop :exec
 DELETE FROM logins WHERE mac = ANY ($1::macaddr[])
@@ -26,4 +85,46 @@ ON CONFLICT (mac) DO UPDATE SET state = excluded.state
 func (q *Queries) LoginPut(ctx context.Context, mACs []inventory.MAC, states [][]byte) error {
 	_, err := q.db.Exec(ctx, loginPut, mACs, states)
 	return err
+}
+
+const loginsAndAdoptions = `-- name: LoginsAndAdoptions :many
+SELECT l.mac, l.state, 0::integer AS failures, 'epoch'::timestamptz AS last_at
+FROM logins l WHERE l.mac = ANY ($1::macaddr[])
+UNION ALL
+SELECT coalesce((SELECT a.mac FROM addresses a WHERE a.ip = t.ip), '00:00:00:00:00:00'), NULL, t.n, t.last_at
+FROM adoption_attempts t WHERE t.ip = ANY ($2::inet[]) AND t.n > 0
+`
+
+type LoginsAndAdoptionsRow struct {
+	MAC      inventory.MAC
+	State    []byte
+	Failures int32
+	LastAt   time.Time
+}
+
+// LoginsAndAdoptions returns each BMC's login state. A further row, with no state, counts the logins
+// by `expected adopt` that failed at the BMC's address.
+func (q *Queries) LoginsAndAdoptions(ctx context.Context, mACs []inventory.MAC, iPs []netip.Addr) ([]LoginsAndAdoptionsRow, error) {
+	rows, err := q.db.Query(ctx, loginsAndAdoptions, mACs, iPs)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []LoginsAndAdoptionsRow
+	for rows.Next() {
+		var i LoginsAndAdoptionsRow
+		if err := rows.Scan(
+			&i.MAC,
+			&i.State,
+			&i.Failures,
+			&i.LastAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

@@ -75,7 +75,7 @@ type PairingMembersRow struct {
 	Passed bool
 }
 
-// PairingMembers returns what a pairing took for granted of each endpoint, as it is now.
+// PairingMembers rereads the facts of each endpoint on which a pairing rests.
 func (q *Queries) PairingMembers(ctx context.Context, macs []inventory.MAC) ([]PairingMembersRow, error) {
 	rows, err := q.db.Query(ctx, pairingMembers, macs)
 	if err != nil {

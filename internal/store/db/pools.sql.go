@@ -7,6 +7,7 @@ import (
 	"context"
 
 	"github.com/google/uuid"
+	"github.com/muster/muster/pkg/inventory"
 )
 
 const freeExists = `-- name: FreeExists :one
@@ -165,7 +166,7 @@ RETURNING d.value
 `
 
 // Given "pool = … AND value = ANY (…)", the planner may read the whole pool and filter it.
-// These rows are never updated, so they can be deleted by ctid, which leaves it no choice.
+// Free values are never updated, so they can be deleted by ctid, which leaves the planner no choice.
 func (q *Queries) FreeValueTake(ctx context.Context, pool string, n int32) ([]int64, error) {
 	rows, err := q.db.Query(ctx, freeValueTake, pool, n)
 	if err != nil {
@@ -179,6 +180,31 @@ func (q *Queries) FreeValueTake(ctx context.Context, pool string, n int32) ([]in
 			return nil, err
 		}
 		items = append(items, value)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const lookupPoolValue = `-- name: LookupPoolValue :many
+SELECT (SELECT m.bmc_mac FROM machines m WHERE m.id = v.machine_id)::macaddr AS bmc_mac
+FROM pool_values v WHERE v.pool = ANY ($1::text[]) AND v.value = $2
+`
+
+func (q *Queries) LookupPoolValue(ctx context.Context, pools []string, value int64) ([]inventory.MAC, error) {
+	rows, err := q.db.Query(ctx, lookupPoolValue, pools, value)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []inventory.MAC
+	for rows.Next() {
+		var bmc_mac inventory.MAC
+		if err := rows.Scan(&bmc_mac); err != nil {
+			return nil, err
+		}
+		items = append(items, bmc_mac)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

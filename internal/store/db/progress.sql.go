@@ -60,7 +60,7 @@ type ProgressEnterParams struct {
 	Reasons []string
 }
 
-// The first test spares it a wait on rows that another transaction is changing.
+// The NOT EXISTS spares ProgressEnter a wait on rows that another transaction is changing.
 func (q *Queries) ProgressEnter(ctx context.Context, arg ProgressEnterParams) error {
 	_, err := q.db.Exec(ctx, progressEnter,
 		arg.Now,
@@ -69,6 +69,30 @@ func (q *Queries) ProgressEnter(ctx context.Context, arg ProgressEnterParams) er
 		arg.Reasons,
 	)
 	return err
+}
+
+const progressFirstBlocked = `-- name: ProgressFirstBlocked :many
+SELECT mac FROM progress WHERE reason = $1 AND reason <> '' ORDER BY mac LIMIT $2
+`
+
+func (q *Queries) ProgressFirstBlocked(ctx context.Context, reason reason.Reason, n int32) ([]inventory.MAC, error) {
+	rows, err := q.db.Query(ctx, progressFirstBlocked, reason, n)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []inventory.MAC
+	for rows.Next() {
+		var mac inventory.MAC
+		if err := rows.Scan(&mac); err != nil {
+			return nil, err
+		}
+		items = append(items, mac)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const progressIn = `-- name: ProgressIn :many
@@ -299,7 +323,7 @@ type ProgressWithPrefixParams struct {
 	Prefix string
 }
 
-// ProgressWithPrefix finds the keys that are blocked, or alerted, with a detail that starts so.
+// ProgressWithPrefix finds the keys that are blocked, or alerted, with a detail that starts with the prefix.
 func (q *Queries) ProgressWithPrefix(ctx context.Context, arg ProgressWithPrefixParams) ([]inventory.MAC, error) {
 	rows, err := q.db.Query(ctx, progressWithPrefix,
 		arg.MACs,

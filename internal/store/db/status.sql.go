@@ -7,6 +7,7 @@ import (
 	"context"
 
 	"github.com/google/uuid"
+	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -40,7 +41,7 @@ const surveyClaims = `-- name: SurveyClaims :one
 SELECT count(*) FROM (SELECT 1 FROM claims c WHERE c.phase = $1 ORDER BY c.expires_at LIMIT $2) held
 `
 
-// SurveyClaims counts up to n of a phase's conversations. The slots bound the table, not the fleet.
+// SurveyClaims counts up to n of a phase's running jobs. The table is as large as the stages' slots, whatever the fleet.
 func (q *Queries) SurveyClaims(ctx context.Context, phase inventory.Phase, n int32) (int64, error) {
 	row := q.db.QueryRow(ctx, surveyClaims, phase, n)
 	var count int64
@@ -48,19 +49,51 @@ func (q *Queries) SurveyClaims(ctx context.Context, phase inventory.Phase, n int
 	return count, err
 }
 
+const surveyDetails = `-- name: SurveyDetails :many
+SELECT f.detail, count(*) AS total
+FROM (SELECT p.detail FROM progress p WHERE p.reason = $1 AND p.reason <> '' ORDER BY p.mac LIMIT $2) f
+GROUP BY f.detail ORDER BY total DESC, f.detail
+`
+
+type SurveyDetailsRow struct {
+	Detail string
+	Total  int64
+}
+
+// SurveyDetails counts the details among the first n BMCs with a reason, the most frequent first.
+func (q *Queries) SurveyDetails(ctx context.Context, reason reason.Reason, n int32) ([]SurveyDetailsRow, error) {
+	rows, err := q.db.Query(ctx, surveyDetails, reason, n)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []SurveyDetailsRow
+	for rows.Next() {
+		var i SurveyDetailsRow
+		if err := rows.Scan(&i.Detail, &i.Total); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const surveyExamples = `-- name: SurveyExamples :many
-SELECT w.label::text AS label, e.mac::macaddr AS mac, e.stage::text AS stage, e.standing::text AS standing
+SELECT w.label::text AS label, e.mac::macaddr AS mac, e.stage::text AS stage, e.state::text AS state
 FROM (SELECT unnest($1::text[]) AS label) w, LATERAL (
-    (SELECT p.mac, p.phase AS stage, p.state AS standing FROM progress p WHERE p.reason = w.label AND p.reason <> '' ORDER BY p.mac LIMIT $2)
+    (SELECT p.mac, p.phase AS stage, p.state FROM progress p WHERE p.reason = w.label AND p.reason <> '' ORDER BY p.mac LIMIT $2)
     UNION ALL
     (SELECT a.mac, '', '' FROM alerts a WHERE a.reason = w.label AND a.reason <> '' ORDER BY a.mac LIMIT $2)) e
 `
 
 type SurveyExamplesRow struct {
-	Label    string
-	MAC      inventory.MAC
-	Stage    string
-	Standing string
+	Label string
+	MAC   inventory.MAC
+	Stage string
+	State string
 }
 
 // SurveyExamples gives the first n BMCs with each reason, and the first n with each alert.
@@ -77,7 +110,7 @@ func (q *Queries) SurveyExamples(ctx context.Context, reasons []string, n int32)
 			&i.Label,
 			&i.MAC,
 			&i.Stage,
-			&i.Standing,
+			&i.State,
 		); err != nil {
 			return nil, err
 		}
@@ -87,6 +120,27 @@ func (q *Queries) SurveyExamples(ctx context.Context, reasons []string, n int32)
 		return nil, err
 	}
 	return items, nil
+}
+
+const surveyHealth = `-- name: SurveyHealth :one
+SELECT (SELECT count(*) FROM (SELECT r.stopped FROM rollouts r ORDER BY r.id) images WHERE images.stopped) AS rollouts_stopped,
+       coalesce(d.tup_returned, 0)::bigint AS rows_read,
+       coalesce(d.tup_inserted + d.tup_updated + d.tup_deleted, 0)::bigint AS rows_written
+FROM pg_catalog.pg_stat_database d WHERE d.datname = current_database()
+`
+
+type SurveyHealthRow struct {
+	RolloutsStopped int64
+	RowsRead        int64
+	RowsWritten     int64
+}
+
+// SurveyHealth reads a row for each firmware image, and PostgreSQL's own counters.
+func (q *Queries) SurveyHealth(ctx context.Context) (SurveyHealthRow, error) {
+	row := q.db.QueryRow(ctx, surveyHealth)
+	var i SurveyHealthRow
+	err := row.Scan(&i.RolloutsStopped, &i.RowsRead, &i.RowsWritten)
+	return i, err
 }
 
 const surveyMachinePage = `-- name: SurveyMachinePage :many
@@ -164,8 +218,8 @@ type SurveyOutstandingRow struct {
 	Why string
 }
 
-// SurveyOutstanding names, for each entry that has not passed the phase, its BMC or else that of a DPU
-// which lags, with the reason in the first phase that holds it. With no racks it reads the whole list.
+// SurveyOutstanding returns, for each entry that has not passed the phase, its BMC or else that of a DPU
+// which lags, with the reason from its first unfinished phase. With no racks it reads the whole list.
 func (q *Queries) SurveyOutstanding(ctx context.Context, phases []string, goal string, racks []string) ([]SurveyOutstandingRow, error) {
 	rows, err := q.db.Query(ctx, surveyOutstanding, phases, goal, racks)
 	if err != nil {

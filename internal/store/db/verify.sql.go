@@ -326,8 +326,8 @@ type VerifyUnfinishedRow struct {
 	Detail  string
 }
 
-// VerifyUnfinished finds what nothing will ever move on. A DPU's creation is its host's work,
-// and a reason stands in for a due time where the wait is for another key or phase.
+// VerifyUnfinished finds the BMCs that are stuck with no work pending. A DPU's creation is its host's work,
+// and a BMC that waits for another key or phase has a reason in place of a due row.
 func (q *Queries) VerifyUnfinished(ctx context.Context) ([]VerifyUnfinishedRow, error) {
 	rows, err := q.db.Query(ctx, verifyUnfinished)
 	if err != nil {

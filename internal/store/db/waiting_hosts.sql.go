@@ -6,33 +6,8 @@ package db
 import (
 	"context"
 
-	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/pkg/inventory"
 )
-
-const progressFirstBlocked = `-- name: ProgressFirstBlocked :many
-SELECT mac FROM progress WHERE reason = $1 AND reason <> '' ORDER BY mac LIMIT $2
-`
-
-func (q *Queries) ProgressFirstBlocked(ctx context.Context, reason reason.Reason, n int32) ([]inventory.MAC, error) {
-	rows, err := q.db.Query(ctx, progressFirstBlocked, reason, n)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []inventory.MAC
-	for rows.Next() {
-		var mac inventory.MAC
-		if err := rows.Scan(&mac); err != nil {
-			return nil, err
-		}
-		items = append(items, mac)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
 
 const waitingHostAdd = `-- name: WaitingHostAdd :exec
 INSERT INTO waiting_hosts (mac)
