@@ -16,7 +16,7 @@ func (r *rig) listen() (expect func(mac inventory.MAC)) {
 	r.background(func(ctx context.Context) { r.Bus.Consume(ctx, phase, func(e inventory.Event) { events <- e }) })
 	return func(mac inventory.MAC) {
 		r.t.Helper()
-		poll.Until(t, "an event", func() bool { return len(events) > 0 })
+		poll.Until(r.t, "an event", func() bool { return len(events) > 0 })
 		if e := <-events; e.MAC != mac || e.Subject != subject || e.At.IsZero() {
 			r.t.Errorf("got %+v, want %s of %s", e, subject, mac)
 		}
