@@ -6,6 +6,7 @@ package bmc
 import (
 	"context"
 	"net/netip"
+	"slices"
 
 	"github.com/muster/muster/internal/bmc/credentials"
 	"github.com/muster/muster/internal/engine/worker"
@@ -102,20 +103,15 @@ func Load(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.
 			all[a.MAC].ListedBy = a.ReservedBy
 		}
 	}
-	if err := loadListed(ctx, env, q, all); err != nil {
+	if err := loadListed(ctx, env, q, all, macs); err != nil {
 		return nil, err
 	}
 	return all, loadLogins(ctx, q, all, macs, adoptable)
 }
 
 // loadListed reads the logins that hosts' entries give for DPUs which have no entry of their own.
-func loadListed(ctx context.Context, env *worker.Env, q *db.Queries, all Accesses) error {
-	var entryless []inventory.MAC
-	for mac, a := range all {
-		if a.Entry == nil {
-			entryless = append(entryless, mac)
-		}
-	}
+func loadListed(ctx context.Context, env *worker.Env, q *db.Queries, all Accesses, macs []inventory.MAC) error {
+	entryless := slices.DeleteFunc(slices.Clone(macs), func(mac inventory.MAC) bool { return all[mac].Entry != nil })
 	if len(entryless) == 0 {
 		return nil
 	}

@@ -1,6 +1,7 @@
 package bmc
 
 import (
+	"cmp"
 	"context"
 	"crypto/x509"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"github.com/muster/muster/internal/bmc/credentials"
 	"github.com/muster/muster/internal/config/secrets"
 	"github.com/muster/muster/internal/engine/worker"
+	"github.com/muster/muster/internal/model/metrics"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/inventory"
@@ -103,4 +105,35 @@ func (a *Access) renewCertificate(job *worker.Job, seen string) (renewed bool, _
 		return tx.EndpointRenewCertificate(ctx, seen, a.MAC)
 	})
 	return renewed && err == nil, err
+}
+
+// These label the errors of a vendor that Muster does not know, and of a BMC that named no vendor.
+const otherVendor, unknownVendor = "other", "unknown"
+
+var errorClasses = []redfish.Class{
+	redfish.ClassRefused, redfish.ClassTimeout, redfish.ClassUnreachable, redfish.ClassLegacyTLS,
+	redfish.ClassCertificate, redfish.ClassNotRedfish, redfish.ClassUnauthorized, redfish.ClassPasswordChange,
+	redfish.ClassBusy, redfish.ClassNotReady, redfish.ClassTooLarge, redfish.ClassRedfish,
+}
+
+// vendorLabel goes by what the BMC said in this conversation, or else by what it is known to be.
+func vendorLabel(said string, kind inventory.Kind) string {
+	switch {
+	case said == "" && kind == inventory.KindDPU:
+		return redfish.DPUVendor
+	case said == "":
+		return unknownVendor
+	}
+	return cmp.Or(redfish.VendorLabel(said), otherVendor)
+}
+
+// zeroErrors starts every series at zero, or rate() would miss the first error of each.
+func zeroErrors(m *metrics.Metrics) {
+	for _, class := range errorClasses {
+		m.RedfishErrors.WithLabelValues(string(class), otherVendor)
+		m.RedfishErrors.WithLabelValues(string(class), unknownVendor)
+		for _, vendor := range redfish.Vendors() {
+			m.RedfishErrors.WithLabelValues(string(class), vendor.ID)
+		}
+	}
 }

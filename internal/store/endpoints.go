@@ -14,17 +14,12 @@ func (tx *Tx) Forget(ctx context.Context, macs []inventory.MAC) error {
 	if len(macs) == 0 {
 		return nil
 	}
-	if err := tx.EndpointDrop(ctx, macs); err != nil {
-		return err
-	}
-	if err := tx.AlertDrop(ctx, macs); err != nil {
-		return err
-	}
-	if err := tx.StepDropAll(ctx, macs); err != nil {
-		return err
-	}
-	if err := tx.SlotRelease(ctx, macs); err != nil {
-		return err
+	for _, drop := range []func(context.Context, []inventory.MAC) error{
+		tx.EndpointDrop, tx.AlertDrop, tx.StepDropAll, tx.SlotRelease,
+	} {
+		if err := drop(ctx, macs); err != nil {
+			return err
+		}
 	}
 	if err := tx.DropProgress(ctx, macs, inventory.Phases()...); err != nil {
 		return err

@@ -159,9 +159,4 @@ func (r *lastRows) Close() {
 	}
 }
 
-func (r *lastRows) Err() error {
-	if err := r.Rows.Err(); err != nil {
-		return err
-	}
-	return r.err
-}
+func (r *lastRows) Err() error { return cmp.Or(r.Rows.Err(), r.err) }

@@ -13,18 +13,15 @@ import (
 // They only save time: polling finds everything that a signal would.
 type signals struct {
 	outbox                pace.Signal
-	lowestOutbox, relayed *atomic.Int64
+	lowestOutbox, relayed atomic.Int64
 	timers                map[inventory.Phase]pace.Signal
 }
 
 // soon is how near a timer must be to get a signal; later ones are left to the sweep.
 const soon = time.Second
 
-func newSignals() signals {
-	s := signals{
-		outbox: pace.NewSignal(), lowestOutbox: new(atomic.Int64), relayed: new(atomic.Int64),
-		timers: map[inventory.Phase]pace.Signal{},
-	}
+func newSignals() *signals {
+	s := &signals{outbox: pace.NewSignal(), timers: map[inventory.Phase]pace.Signal{}}
 	s.lowestOutbox.Store(math.MaxInt64)
 	for _, phase := range inventory.Phases() {
 		s.timers[phase] = pace.NewSignal()
@@ -32,14 +29,14 @@ func newSignals() signals {
 	return s
 }
 
-func (s signals) wroteOutbox(id int64) {
+func (s *signals) wroteOutbox(id int64) {
 	for low := s.lowestOutbox.Load(); id < low && !s.lowestOutbox.CompareAndSwap(low, id); {
 		low = s.lowestOutbox.Load()
 	}
 	s.outbox.Ring()
 }
 
-func (s signals) setTimer(phase inventory.Phase, after time.Duration) {
+func (s *signals) setTimer(phase inventory.Phase, after time.Duration) {
 	if after < soon {
 		time.AfterFunc(after, s.timers[phase].Ring)
 	}

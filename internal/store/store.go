@@ -30,7 +30,7 @@ type Store struct {
 
 	pool      *pgxpool.Pool
 	metrics   *metrics.Metrics
-	signals   signals
+	signals   *signals
 	watch     *watch
 	diskFull  *diskFull
 	txTimeout time.Duration
@@ -68,7 +68,7 @@ func Open(ctx context.Context, url string, maxConns int, m *metrics.Metrics) (*S
 	}
 	// Muster needs the primary, whatever target_session_attrs says.
 	conn.DialFunc, conn.ValidateConnect = all.dial, all.admit
-	conn.Tracer = poolTracer{statementLimit{m.Statements}, watch.doubt}
+	conn.Tracer = tracer{m.Statements, watch.doubt}
 	disk := new(diskFull)
 	conn.OnPgError = disk.observe(conn.OnPgError)
 	conn.RuntimeParams["application_name"] = "muster"
@@ -116,14 +116,11 @@ func parseURL(url string) (*pgxpool.Config, error) {
 
 // Close closes the connections. It does not wait long for one that has gone silent.
 func (s *Store) Close() {
-	closed := make(chan struct{})
+	closing, closed := context.WithTimeout(context.Background(), closeTimeout)
 	go func() {
-		defer close(closed)
+		defer closed()
 		s.watch.close()
 		s.pool.Close()
 	}()
-	select {
-	case <-closed:
-	case <-time.After(closeTimeout):
-	}
+	<-closing.Done()
 }

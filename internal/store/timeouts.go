@@ -2,11 +2,15 @@ package store
 
 import (
 	"context"
+	"errors"
 	"net"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/muster/muster/internal/util/pace"
 )
 
 // deadAfter is how long either end of a connection waits on a peer whose host has gone
@@ -24,14 +28,19 @@ func newDialer(timeout time.Duration) *net.Dialer {
 	}
 }
 
-// statementLimit ends a statement that has no deadline of its own. Keepalives cannot
-// tell that a server is gone when a proxy in front of it still answers them. It also counts statements.
-type statementLimit struct{ sent prometheus.Counter }
+// tracer hooks into the pool's connections. It counts statements and bounds their time,
+// and it tells the watch when a new connection finds no primary.
+type tracer struct {
+	sent  prometheus.Counter
+	doubt pace.Signal
+}
 
 type cancelKey struct{}
 
-func (l statementLimit) TraceQueryStart(ctx context.Context, _ *pgx.Conn, _ pgx.TraceQueryStartData) context.Context {
-	l.sent.Inc()
+// TraceQueryStart gives a deadline to a statement that has none. Keepalives cannot tell
+// that a server is gone when a proxy in front of it still answers them.
+func (t tracer) TraceQueryStart(ctx context.Context, _ *pgx.Conn, _ pgx.TraceQueryStartData) context.Context {
+	t.sent.Inc()
 	if _, limited := ctx.Deadline(); limited {
 		return ctx
 	}
@@ -39,18 +48,32 @@ func (l statementLimit) TraceQueryStart(ctx context.Context, _ *pgx.Conn, _ pgx.
 	return context.WithValue(ctx, cancelKey{}, cancel)
 }
 
-func (statementLimit) TraceQueryEnd(ctx context.Context, _ *pgx.Conn, _ pgx.TraceQueryEndData) {
+func (tracer) TraceQueryEnd(ctx context.Context, _ *pgx.Conn, _ pgx.TraceQueryEndData) {
 	if cancel, ok := ctx.Value(cancelKey{}).(context.CancelFunc); ok {
 		cancel()
 	}
 }
 
 // A batch is always part of a transaction, which has a deadline.
-func (l statementLimit) TraceBatchStart(ctx context.Context, _ *pgx.Conn, b pgx.TraceBatchStartData) context.Context {
-	l.sent.Add(float64(b.Batch.Len()))
+func (t tracer) TraceBatchStart(ctx context.Context, _ *pgx.Conn, b pgx.TraceBatchStartData) context.Context {
+	t.sent.Add(float64(b.Batch.Len()))
 	return ctx
 }
 
-func (statementLimit) TraceBatchQuery(context.Context, *pgx.Conn, pgx.TraceBatchQueryData) {}
+func (tracer) TraceBatchQuery(context.Context, *pgx.Conn, pgx.TraceBatchQueryData) {}
 
-func (statementLimit) TraceBatchEnd(context.Context, *pgx.Conn, pgx.TraceBatchEndData) {}
+func (tracer) TraceBatchEnd(context.Context, *pgx.Conn, pgx.TraceBatchEndData) {}
+
+func (tracer) TraceConnectStart(ctx context.Context, _ pgx.TraceConnectStartData) context.Context {
+	return ctx
+}
+
+func (t tracer) TraceConnectEnd(_ context.Context, data pgx.TraceConnectEndData) {
+	// A server that refuses, as for too many clients, might not let the watch back in.
+	if _, refused := errors.AsType[*pgconn.PgError](data.Err); refused {
+		return
+	}
+	if errors.Is(data.Err, errPassedOver) || errors.Is(data.Err, ErrReadOnly) {
+		t.doubt.Ring()
+	}
+}

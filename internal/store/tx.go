@@ -32,7 +32,7 @@ type Tx struct {
 	busy  []int64
 	// limit ends the transaction when its time is up.
 	limit *time.Timer
-	// lockCount is how many locks it has asked for, and shares is its room for them: see lockshares.go.
+	// lockCount is how many locks it has asked for, and shares is its room for them: see makeRoom.
 	lockCount, sharesWanted int
 	shares                  []int32
 	// waiters has the limits that were found full, and who joins the queue of each.
@@ -108,6 +108,7 @@ func (s *Store) do(ctx context.Context, keys []inventory.MAC, how locking, fn fu
 	}
 }
 
+// attempt runs fn once. It tells a failure of fn from a failure of the connection.
 func (tx *Tx) attempt(ctx context.Context, how locking, fn func(context.Context, *Tx) error) error {
 	return tx.store.transact(ctx, func(p *pipeline) error {
 		tx.Queries = db.New(p)

@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"go.uber.org/zap"
 
@@ -60,7 +59,7 @@ func (s *Store) FollowPrimary(log *zap.Logger) {
 }
 
 func (w *watch) close() {
-	w.start.Do(func() { w.stop = func() {} })
+	w.start.Do(func() { w.stop = func() {} }) // it never started, and now cannot
 	w.stop()
 	w.running.Wait()
 }
@@ -80,8 +79,8 @@ func (w *watch) run(ctx context.Context) {
 }
 
 // search connects to the primary. It tries the addresses that are passed over only if no other will do.
-func (w *watch) search(ctx context.Context) (conn *pgconn.PgConn, err error) {
-	conn, err = w.connect(ctx, w.sockets.dial)
+func (w *watch) search(ctx context.Context) (*pgconn.PgConn, error) {
+	conn, err := w.connect(ctx, w.sockets.dial)
 	if errors.Is(err, errPassedOver) {
 		w.sockets.foundNoPrimary(errors.Is(err, ErrReadOnly))
 		conn, err = w.connect(ctx, w.sockets.dialAny)
@@ -203,26 +202,5 @@ func (w *watch) learn(state serverState) {
 		if before == nil || !slices.Contains(before.notes(), note) {
 			w.log.Warn(note)
 		}
-	}
-}
-
-// poolTracer counts and limits the pool's statements, and tells the watch of connections that found no primary.
-type poolTracer struct {
-	statementLimit
-
-	doubt pace.Signal
-}
-
-func (poolTracer) TraceConnectStart(ctx context.Context, _ pgx.TraceConnectStartData) context.Context {
-	return ctx
-}
-
-func (t poolTracer) TraceConnectEnd(_ context.Context, data pgx.TraceConnectEndData) {
-	// A server that refuses, as for too many clients, might not let the watch back in.
-	if _, refused := errors.AsType[*pgconn.PgError](data.Err); refused {
-		return
-	}
-	if errors.Is(data.Err, errPassedOver) || errors.Is(data.Err, ErrReadOnly) {
-		t.doubt.Ring()
 	}
 }

@@ -55,7 +55,10 @@ func (b *Bus) Relay(stop context.Context, st *store.Store, published prometheus.
 			err = b.drain(ctx, st, from, published)
 		}
 		if err == nil && b.isFailing(publishing) {
-			b.forgetFailureIfDrained(ctx, st)
+			// Finding nothing to publish is no proof while rows are left: another replica holds them, and may fail too.
+			if age, err := st.OutboxAge(ctx); err == nil && age == 0 {
+				b.record(publishing, nil)
+			}
 		}
 		streamOK = trouble.OK(stop, err)
 		if !streamOK {
@@ -68,14 +71,6 @@ func (b *Bus) checkStream(ctx context.Context) error {
 	err := b.ensureStream(ctx)
 	b.record(findingStream, err)
 	return err
-}
-
-// forgetFailureIfDrained is for a relay that has found nothing to publish since it failed. That proves
-// nothing while rows are left, which another replica holds and may be failing on too.
-func (b *Bus) forgetFailureIfDrained(ctx context.Context, st *store.Store) {
-	if age, err := st.OutboxAge(ctx); err == nil && age == 0 {
-		b.record(publishing, nil)
-	}
 }
 
 // drain publishes every row from an id on.

@@ -1,10 +1,11 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime/debug"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -89,7 +90,7 @@ func (b *batches[T]) retryOutage(ctx context.Context, try func() error) error {
 	trouble := pace.NewTrouble(b.log, "reach the database")
 	for {
 		err := guard(b.log, try)
-		if err == nil || store.WorthHalving(err) {
+		if err == nil || store.WorthHalving(err) { // the database answered
 			trouble.OK(ctx, nil)
 			return err
 		}
@@ -113,33 +114,13 @@ func guard(log *zap.Logger, fn func() error) (err error) {
 
 // sizeLimit remembers how large a batch the database can take, so that not every batch has to
 // time out before it is halved. Its zero value sets no limit.
-type sizeLimit struct {
-	mu   sync.Mutex
-	most int
-}
+type sizeLimit struct{ most atomic.Int64 }
 
 // fit returns how many of n items may go together.
-func (l *sizeLimit) fit(n int) int {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.most == 0 {
-		return n
-	}
-	return min(n, l.most)
-}
+func (l *sizeLimit) fit(n int) int { return min(n, cmp.Or(int(l.most.Load()), n)) }
 
 // failed notes that a batch of n was too large.
-func (l *sizeLimit) failed(n int) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.most = (n + 1) / 2
-}
+func (l *sizeLimit) failed(n int) { l.most.Store(int64(n+1) / 2) }
 
 // passed notes that a batch of n was committed. If it was at the limit, the limit rises by a sixteenth.
-func (l *sizeLimit) passed(n int) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if n == l.most {
-		l.most += max(l.most/16, 1)
-	}
-}
+func (l *sizeLimit) passed(n int) { l.most.CompareAndSwap(int64(n), int64(n+max(n/16, 1))) }

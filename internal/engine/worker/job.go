@@ -94,6 +94,7 @@ func gather[T any](first T, waiting chan T) []T {
 	return items
 }
 
+// commitAll halves a failing batch, so that only the job at fault gets the error.
 func (m committer) commitAll(ctx context.Context, commits []*commit) {
 	err := guard(m.log, func() error { return m.commitOnce(ctx, commits) })
 	if len(commits) > 1 && store.WorthHalving(err) {

@@ -1,41 +1,33 @@
 package worker
 
 import (
-	"maps"
 	"slices"
 	"sync"
 )
 
 // Notes holds what a replica has found wrong with its own machine or servers. Its status shows them.
 // Any goroutine may use it. A nil Notes keeps nothing.
-type Notes struct {
-	mu      sync.Mutex
-	byTopic map[string]string
-}
+type Notes struct{ byTopic sync.Map }
 
 // Set replaces the note on a topic. An empty text removes it.
 func (n *Notes) Set(topic, text string) {
-	if n == nil {
-		return
+	switch {
+	case n == nil:
+	case text == "":
+		n.byTopic.Delete(topic)
+	default:
+		n.byTopic.Store(topic, text)
 	}
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	if text == "" {
-		delete(n.byTopic, topic)
-		return
-	}
-	if n.byTopic == nil {
-		n.byTopic = map[string]string{}
-	}
-	n.byTopic[topic] = text
 }
 
 // All returns the notes, sorted.
-func (n *Notes) All() []string {
+func (n *Notes) All() (notes []string) {
 	if n == nil {
 		return nil
 	}
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	return slices.Sorted(maps.Values(n.byTopic))
+	for _, text := range n.byTopic.Range {
+		notes = append(notes, text.(string))
+	}
+	slices.Sort(notes)
+	return notes
 }

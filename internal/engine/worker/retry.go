@@ -23,7 +23,8 @@ const (
 
 // retryPlanLater backs off from a key on which Plan failed.
 func (l *loop[R]) retryPlanLater(ctx context.Context, key inventory.MAC, cause error) error {
-	return l.recordFailure(ctx, key, cause, func(ctx context.Context, tx *store.Tx) error {
+	return l.Store.Do(ctx, []inventory.MAC{key}, func(ctx context.Context, tx *store.Tx) error {
+		tx.OnCommit(func() { l.reportFailure(key, cause) })
 		failures, err := tx.DueFailures(ctx, l.Phase, key)
 		if err != nil {
 			return err
@@ -44,7 +45,8 @@ func (l *loop[R]) retryPlanLater(ctx context.Context, key inventory.MAC, cause e
 // retryJobLater sets a key aside at once, since each try costs its BMC a conversation.
 // A due row that came while the job ran stays, and causes one more run.
 func (l *loop[R]) retryJobLater(ctx context.Context, job *Job, cause error) error {
-	return l.recordFailure(ctx, job.key, cause, func(ctx context.Context, tx *store.Tx) error {
+	return l.Store.Do(ctx, []inventory.MAC{job.key}, func(ctx context.Context, tx *store.Tx) error {
+		tx.OnCommit(func() { l.reportFailure(job.key, cause) })
 		held, err := tx.ClaimRelease(ctx, []inventory.MAC{job.key}, []uuid.UUID{job.token})
 		if err != nil || len(held) == 0 {
 			return err
@@ -53,16 +55,9 @@ func (l *loop[R]) retryJobLater(ctx context.Context, job *Job, cause error) erro
 	})
 }
 
-func (l *loop[R]) recordFailure(
-	ctx context.Context, key inventory.MAC, cause error, fn func(context.Context, *store.Tx) error,
-) error {
-	return l.Store.Do(ctx, []inventory.MAC{key}, func(ctx context.Context, tx *store.Tx) error {
-		tx.OnCommit(func() {
-			l.log.Error("failed on one item", zap.Stringer("mac", key), zap.Error(cause))
-			l.Metrics.WorkFailed.WithLabelValues(string(l.Phase)).Inc()
-		})
-		return fn(ctx, tx)
-	})
+func (l *loop[R]) reportFailure(key inventory.MAC, cause error) {
+	l.log.Error("failed on one item", zap.Stringer("mac", key), zap.Error(cause))
+	l.Metrics.WorkFailed.WithLabelValues(string(l.Phase)).Inc()
 }
 
 // detailPrefix starts the detail of a key that is set aside, so that reinstate clears no other internal error.

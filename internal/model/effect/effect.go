@@ -1,4 +1,4 @@
-// Package effect has the plain values in which a stage's rules say what should happen.
+// Package effect has the plain values in which a stage's rules say what should happen. Begin with List.
 // A rule fills a List, and the stage adds that list to its transaction, which stores it on commit.
 package effect
 
@@ -114,4 +114,12 @@ func Only[T Effect](list List) (found []T) {
 		}
 	}
 	return found
+}
+
+// Limit bounds how many BMCs may do something at once, across all replicas. Each takes one of its slots.
+type Limit struct {
+	Name string
+	Size int
+	// Period is how long a slot stays taken. Zero means until it is released.
+	Period time.Duration
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-func TestVendorLabelsComeFromTheTable(t *testing.T) {
+func TestOnlyKnownVendorsBecomeLabels(t *testing.T) {
 	for said, want := range map[string]string{
 		"Dell": "dell", "Dell Inc.": "dell", "HPE": "hpe", "Hewlett Packard Enterprise": "hpe", "Nvidia": "nvidia", "NVIDIA": "nvidia",
 		"Ami": "ami", "LITE-ON TECHNOLOGY CORP.": "liteon", "Super Micro": "supermicro",
