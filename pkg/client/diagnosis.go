@@ -42,10 +42,10 @@ type MissingDPU struct {
 type Hint struct {
 	Kind     HintKind      `json:"kind" enum:"mac_typo,serial_typo,swapped,wrong_row"`
 	Entry    inventory.MAC `json:"entry" doc:"The entry to correct."`
-	Other    inventory.MAC `json:"other,omitzero" doc:"The stranger, or the other entry."`
+	Other    inventory.MAC `json:"other,omitzero" doc:"The unlisted device, or the other entry."`
 	Message  string        `json:"message"`
-	Commands []string      `json:"commands" nullable:"false" doc:"What mends it, for sh, bash, zsh or fish."`
-	IfMACs   []string      `json:"commands_if_macs_swapped,omitempty" doc:"What mends a swap instead, if each rack and slot belongs with its row's serial."`
+	Commands []string      `json:"commands" nullable:"false" doc:"What fixes it, for sh, bash, zsh or fish."`
+	IfMACs   []string      `json:"commands_if_macs_swapped,omitempty" doc:"What fixes a swap instead, if each rack and slot belongs with its row's serial."`
 }
 
 // HintKind is a sort of mistake in the operator's list.
@@ -68,7 +68,7 @@ type Comparison struct {
 // Discrepancy is one difference at one MAC.
 type Discrepancy struct {
 	Difference     Difference       `json:"difference" enum:"never_seen,not_expected,serial_mismatch,kind_mismatch,dpu_not_found,dpu_without_host,no_mac,not_read,not_identified"`
-	Rack           string           `json:"rack" doc:"A stranger has the rack and slot of the entry in its hint."`
+	Rack           string           `json:"rack" doc:"An unlisted device has the rack and slot of the entry in its hint."`
 	Slot           string           `json:"slot"`
 	Name           string           `json:"name"`
 	Kind           inventory.Kind   `json:"kind"`
@@ -127,4 +127,11 @@ func (c *Client) Compare(ctx context.Context, rack string) (*Comparison, error) 
 // Verify checks the stored state against a rebuild from the reports.
 func (c *Client) Verify(ctx context.Context) (*Verdict, error) {
 	return get[Verdict](ctx, c, "/verify", nil)
+}
+
+// Finding is one way in which the stored state is not as it must be.
+type Finding struct {
+	Check   string `json:"check"`
+	Subject string `json:"subject" doc:"The MAC, address, value or machine concerned."`
+	Detail  string `json:"detail"`
 }

@@ -89,9 +89,6 @@ type RevealedLogin struct {
 	PendingPassword string `json:"pending_password,omitempty" doc:"A password that Muster was setting, and that the BMC may have instead."`
 }
 
-// Standing is the former name of Progress.
-type Standing = Progress
-
 // Endpoints lists the endpoints that match a filter, by MAC.
 func (c *Client) Endpoints(ctx context.Context, filter Filter) iter.Seq2[Endpoint, error] {
 	return list[Endpoint](ctx, c, "/endpoints", filter.query())

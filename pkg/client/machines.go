@@ -52,7 +52,7 @@ type Details struct {
 	Labels      map[string]string `json:"labels,omitempty"`
 	BootMAC     inventory.MAC     `json:"boot_mac,omitzero"`
 	PFMAC       inventory.MAC     `json:"pf_mac,omitzero"`
-	// BootMACAssumed marks a boot port that was taken for want of evidence, and gives way to any.
+	// BootMACAssumed marks a boot port that was taken for want of evidence, and gives way to any evidence.
 	BootMACAssumed bool `json:"boot_mac_assumed,omitempty"`
 	// Primary marks the DPU that its host boots through.
 	Primary bool `json:"primary,omitempty"`
@@ -92,3 +92,21 @@ func (c *Client) Machine(ctx context.Context, key string) (*Machine, error) {
 func (c *Client) Racks(ctx context.Context) iter.Seq2[Rack, error] {
 	return list[Rack](ctx, c, "/racks", nil)
 }
+
+// Port is an interface of a machine.
+type Port struct {
+	MAC  inventory.MAC `json:"mac"`
+	Role PortRole      `json:"role"`
+}
+
+// PortRole is what an interface is for.
+type PortRole string
+
+// The roles of an interface. A dormant interface is the host port of a DPU other than the primary.
+const (
+	PortBMC     PortRole = "bmc"
+	PortOOB     PortRole = "oob"
+	PortBoot    PortRole = "boot"
+	PortData    PortRole = "data"
+	PortDormant PortRole = "dormant"
+)

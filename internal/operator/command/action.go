@@ -2,6 +2,7 @@ package command
 
 import (
 	"context"
+	"slices"
 
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/operator/refusal"
@@ -10,21 +11,25 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// Action is something that an operator can have done to BMCs.
+// Action is something that an operator can have done to one BMC, with Apply, or to many, with ApplyToSelection.
 type Action struct {
+	// message tells the operator what was done.
 	message string
-	// apply runs in a transaction that owns the BMCs, and does all or none.
+	// apply runs in a transaction that owns the BMCs, and acts on all of them or none.
 	apply func(Runner, context.Context, *store.Tx, []inventory.MAC) error
 	// hosts says that in a selection a DPU stands for its host.
 	hosts bool
 }
 
-// The actions.
+// The actions. ActionPause and ActionFlashEnded have files of their own.
 var (
 	ActionRefresh = Action{message: "a probe is on its way", apply: Runner.refresh}
 	ActionClear   = Action{message: "every stage will try again", apply: Runner.clearErrors}
 	ActionAccept  = Action{message: "the new certificate is accepted", apply: Runner.acceptCertificates}
-	ActionDelete  = Action{message: "forgotten; its address is free once its lease ends, and it comes back if it asks for another", apply: Runner.deleteEndpoints}
+	ActionDelete  = Action{
+		message: "forgotten; its address is free once its lease ends, and it comes back if it asks for another",
+		apply:   Runner.deleteEndpoints,
+	}
 )
 
 // Apply applies an action to the endpoint that the key names.
@@ -34,7 +39,13 @@ func (s Runner) Apply(ctx context.Context, key string, action Action) (*client.R
 		return nil, err
 	}
 	macs := []inventory.MAC{mac}
-	return &client.Result{macs, action.message}, s.Store.Do(ctx, macs, func(ctx context.Context, tx *store.Tx) error { return action.apply(s, ctx, tx, macs) })
+	return &client.Result{MACs: macs, Message: action.message}, s.apply(ctx, action, false, macs...)
+}
+
+func (s Runner) apply(ctx context.Context, action Action, dryRun bool, macs ...inventory.MAC) error {
+	return s.transact(ctx, dryRun, macs, func(ctx context.Context, tx *store.Tx) error {
+		return action.apply(s, ctx, tx, macs)
+	})
 }
 
 // Refresh has an endpoint probed now.
@@ -63,11 +74,12 @@ func (s Runner) ClearError(ctx context.Context, key string) (*client.Result, err
 }
 
 func (Runner) clearErrors(ctx context.Context, tx *store.Tx, macs []inventory.MAC) error {
+	afterExploration := inventory.Phases()[2:]
 	for _, mac := range macs {
 		tx.Note(mac, "", "cleared", "an operator cleared its errors")
 		tx.Emit(inventory.EndpointRequested, mac)
-		for _, phase := range inventory.Phases()[2:] {
-			tx.Schedule(phase, mac, 0)
+		for _, phase := range afterExploration {
+			tx.Wake(phase, mac, 0)
 		}
 	}
 	if err := tx.StepClear(ctx, macs); err != nil {
@@ -108,7 +120,8 @@ func (s Runner) deleteEndpoints(ctx context.Context, tx *store.Tx, macs []invent
 		return err
 	}
 	if len(machines) > 0 {
-		return refusal.Conflict.Errorf("%s is the BMC of machine %s: use `muster machines delete --endpoints`", machines[0].BMCMAC, machines[0].ID)
+		return refusal.Conflict.Errorf("%s is the BMC of machine %s: use `muster machines delete --endpoints`",
+			machines[0].BMCMAC, machines[0].ID)
 	}
 	if err := refuseMidChange(ctx, tx, macs); err != nil {
 		return err
@@ -118,3 +131,27 @@ func (s Runner) deleteEndpoints(ctx context.Context, tx *store.Tx, macs []invent
 	}
 	return tx.DeleteEndpoints(ctx, s.Config, macs)
 }
+
+// RefreshForExport has machines' BMCs probed now. It passes over a MAC that is no machine's.
+func (s Runner) RefreshForExport(ctx context.Context, macs []inventory.MAC) (*client.ExportRefreshed, error) {
+	var result client.ExportRefreshed
+	for batch := range slices.Chunk(macs, exportBatch) {
+		err := s.Store.Do(ctx, nil, func(ctx context.Context, tx *store.Tx) error {
+			if result.At.IsZero() {
+				result.At = tx.Now.UTC()
+			}
+			machines, err := tx.MachinesByBMC(ctx, batch)
+			for _, m := range machines {
+				tx.Emit(inventory.EndpointRequested, m.BMCMAC)
+			}
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return &result, nil
+}
+
+// exportBatch is how many BMCs share a transaction.
+const exportBatch = 1000

@@ -12,7 +12,7 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// Adopt adds an entry, and never replaces one. A DPU becomes a port in its host's entry.
+// Adopt adds an entry, and never replaces an entry. A DPU becomes a port in its host's entry.
 func (s Runner) Adopt(ctx context.Context, a client.Adoption, dryRun bool) (result client.Adopted, _ error) {
 	entry, err := adoptedEntry(a)
 	if err != nil {
@@ -20,22 +20,21 @@ func (s Runner) Adopt(ctx context.Context, a client.Adoption, dryRun bool) (resu
 	}
 	err = s.editInventory(ctx, dryRun, func(ctx context.Context, tx *store.Tx) error {
 		listed, err := tx.ExpectedAmong(ctx, []inventory.MAC{a.MAC})
-		if result = (client.Adopted{a.MAC, len(listed) > 0}); err != nil || result.Existing {
+		result = client.Adopted{Entry: a.MAC, Existing: len(listed) > 0}
+		if err != nil || result.Existing {
 			return err
 		}
 		write := entry
 		if a.Kind == inventory.KindDPU {
 			write, err = s.hostWithPort(ctx, tx, a, entry.Login)
 		} else {
-			err = refuseListedSerial(ctx, tx, a)
+			if err := refuseListedSerial(ctx, tx, a); err != nil {
+				return err
+			}
+			_, err = s.admit(ctx, tx, &write)
 		}
 		if err != nil {
 			return err
-		}
-		if a.Kind != inventory.KindDPU {
-			if _, err := s.admit(ctx, tx, &write); err != nil {
-				return err
-			}
 		}
 		result.Entry = write.BMCMAC
 		tx.Note(a.MAC, "", "adopted", "by an operator")
@@ -44,9 +43,12 @@ func (s Runner) Adopt(ctx context.Context, a client.Adoption, dryRun bool) (resu
 	return result, refusedEdit(err)
 }
 
-// entry applies the checks that a typed entry gets. A serial that fails them is left out, and so is never a mismatch.
+// adoptedEntry applies the checks that a typed entry gets.
+// A serial that fails them is left out, and so is never a mismatch.
 func adoptedEntry(a client.Adoption) (expected.Entry, error) {
-	edit := expected.Edit{MAC: new(a.MAC.String()), Serial: &a.Serial, Username: &a.Username, Password: &a.Password, Rack: &a.Rack}
+	edit := expected.Edit{
+		MAC: new(a.MAC.String()), Serial: &a.Serial, Username: &a.Username, Password: &a.Password, Rack: &a.Rack,
+	}
 	switch a.Kind {
 	case inventory.KindHost:
 		edit.DPUPolicy = &a.DPUPolicy
@@ -101,17 +103,21 @@ func refuseListedSerial(ctx context.Context, tx *store.Tx, a client.Adoption) er
 	if a.IP.IsValid() {
 		flags = append(flags, "ip", a.IP.String())
 	}
-	return refusal.Conflict.Errorf("the entry of %s has its serial, %s; if that is this machine under a wrong MAC, run `%s`", other, serial, diagnose.SetCommand(other, flags...))
+	return refusal.Conflict.Errorf("the entry of %s has its serial, %s; if that is this machine under a wrong MAC, run `%s`",
+		other, serial, diagnose.SetCommand(other, flags...))
 }
 
+// hostWithPort returns the entry of a DPU's host, with the DPU's BMC as its first port.
 func (s Runner) hostWithPort(ctx context.Context, tx *store.Tx, a client.Adoption, login inventory.Login) (expected.Entry, error) {
 	if a.Host.IsZero() {
-		hosts, err := tx.SerialHolders(ctx, []string{string(inventory.NormalizeSerial(a.Serial))}, []string{record.RoleClaim}, 2)
+		serials := []string{string(inventory.NormalizeSerial(a.Serial))}
+		hosts, err := tx.SerialHolders(ctx, serials, []string{record.RoleClaim}, 2)
 		if err != nil {
 			return expected.Entry{}, err
 		}
 		if len(hosts) != 1 {
-			return expected.Entry{}, refusal.Conflict.Errorf("it is a DPU, and its serial, %q, is listed by %d hosts, not one: adopt it with its host, or once Muster has explored that host", a.Serial, len(hosts))
+			return expected.Entry{}, refusal.Conflict.Errorf("it is a DPU, and its serial, %q, is listed by %d hosts, not one: "+
+				"adopt it with its host, or once Muster has explored that host", a.Serial, len(hosts))
 		}
 		a.Host = hosts[0].MAC
 	}

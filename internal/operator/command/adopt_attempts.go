@@ -7,24 +7,25 @@ import (
 	"time"
 
 	"github.com/muster/muster/internal/bmc"
-	login "github.com/muster/muster/internal/bmc/credentials"
+	"github.com/muster/muster/internal/bmc/credentials"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// AdoptionSettings reads the configuration.
+// AdoptionSettings says how the service reaches a BMC.
 func (s Runner) AdoptionSettings() client.AdoptionSettings {
 	e := s.Config.SiteExplorer
-	return client.AdoptionSettings{e.OverrideTargetPort, e.AllowLegacyTLS, e.BMCCAFile != ""}
+	return client.AdoptionSettings{Port: e.OverrideTargetPort, LegacyTLS: e.AllowLegacyTLS, RequiresCA: e.BMCCAFile != ""}
 }
 
 // CountAttempt counts a login before the client sends it, so that runs and operators share one budget.
 // The service itself connects to nothing. dpu says that a DPU's BMC answers at the address.
 func (s Runner) CountAttempt(ctx context.Context, ip netip.Addr, dpu bool) (attempt client.Attempt, _ error) {
 	err := s.editInventory(ctx, false, func(ctx context.Context, tx *store.Tx) (err error) {
-		var byService login.Failures
-		if attempt, byService, err = s.holderOf(ctx, tx, ip, dpu); err != nil || attempt.Detail != "" {
+		var byService credentials.Failures
+		attempt, byService, err = s.holderOf(ctx, tx, ip, dpu)
+		if err != nil || attempt.Detail != "" {
 			return err
 		}
 		there, err := s.failuresAt(ctx, tx, ip)
@@ -32,8 +33,10 @@ func (s Runner) CountAttempt(ctx context.Context, ip netip.Addr, dpu bool) (atte
 			return err
 		}
 		failed := sumFailures(there, byService)
-		if attempt.Granted = failed.Count < login.Budget; !attempt.Granted {
-			attempt.Detail = fmt.Sprintf("%d logins have failed here, and one more could lock the account: none is sent before %s", failed.Count, s.lapse(failed).UTC().Format(time.RFC3339))
+		attempt.Granted = failed.Count < credentials.Budget
+		if !attempt.Granted {
+			attempt.Detail = fmt.Sprintf("%d logins have failed here, and one more could lock the account: "+
+				"none is sent before %s", failed.Count, s.lapse(failed).UTC().Format(time.RFC3339))
 			return nil
 		}
 		return tx.AdoptionAttemptPut(ctx, ip, int32(there.Count+1), tx.Now)
@@ -41,16 +44,17 @@ func (s Runner) CountAttempt(ctx context.Context, ip netip.Addr, dpu bool) (atte
 	return attempt, err
 }
 
-// holderOf also returns the service's own failed logins to the holder. One from which the address
-// has been withdrawn counts too, since it may still answer there.
-func (s Runner) holderOf(ctx context.Context, tx *store.Tx, ip netip.Addr, dpu bool) (attempt client.Attempt, failed login.Failures, _ error) {
+// holderOf says what the service knows of the device that holds an address, and returns the service's own failed
+// logins to it. A device from which the address has been withdrawn counts too, since it may still answer there.
+func (s Runner) holderOf(ctx context.Context, tx *store.Tx, ip netip.Addr, dpu bool) (attempt client.Attempt, failed credentials.Failures, _ error) {
 	addresses, err := tx.AddressesAt(ctx, []netip.Addr{ip})
 	if err != nil || len(addresses) == 0 {
 		return attempt, failed, err
 	}
 	a, macs := addresses[0], []inventory.MAC{addresses[0].MAC}
 	if a.State == store.AddressReserved {
-		return client.Attempt{Known: true, Detail: fmt.Sprintf("the entry of %s has this address already", a.ReservedBy)}, failed, nil
+		detail := fmt.Sprintf("the entry of %s has this address already", a.ReservedBy)
+		return client.Attempt{Known: true, Detail: detail}, failed, nil
 	}
 	if a.State == store.AddressDynamic && a.LeasedAt != nil {
 		all, err := bmc.LoadOffline(ctx, s.Env, tx.Queries, macs)
@@ -74,7 +78,8 @@ func (s Runner) holderOf(ctx context.Context, tx *store.Tx, ip netip.Addr, dpu b
 	return attempt, byMAC[a.MAC], err
 }
 
-// TakeBackAttempt uncounts a login that was never judged. One that worked clears the count, as it does the BMC's own.
+// TakeBackAttempt uncounts a login that the BMC never judged.
+// A login that worked clears the whole count, as it clears the BMC's own.
 func (s Runner) TakeBackAttempt(ctx context.Context, ip netip.Addr, worked bool) error {
 	if worked {
 		return s.Store.AdoptionAttemptDrop(ctx, ip)

@@ -3,13 +3,8 @@ package command
 import (
 	"context"
 	"errors"
-	"slices"
 
-	"github.com/google/uuid"
-
-	"github.com/muster/muster/internal/operator/query"
 	"github.com/muster/muster/internal/operator/refusal"
-	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -23,14 +18,15 @@ type BulkRequest struct {
 	Limit  int
 }
 
-// ApplyToSelection applies an action to one page of a selection. A BMC that it cannot be applied to is passed over.
+// ApplyToSelection applies an action to one page of a selection. A BMC that refuses it is passed over.
 func (s Runner) ApplyToSelection(ctx context.Context, action Action, req BulkRequest) (*client.Mended, error) {
 	macs, out, err := s.selectPage(ctx, req, action.message)
 	if err != nil {
 		return nil, err
 	}
 	if action.hosts {
-		if macs, err = s.hostsFor(ctx, macs); err != nil {
+		macs, err = s.hostsFor(ctx, macs)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -38,18 +34,15 @@ func (s Runner) ApplyToSelection(ctx context.Context, action Action, req BulkReq
 	if err != nil {
 		return nil, err
 	}
-	apply := func(macs ...inventory.MAC) error {
-		return s.rehearsable(ctx, req.DryRun, macs, func(ctx context.Context, tx *store.Tx) error { return action.apply(s, ctx, tx, macs) })
-	}
-	// One transaction does for a page, unless some BMC refuses.
-	together := apply(macs...)
+	// The page is one transaction. If some BMC refuses, each BMC gets its own.
+	together := s.apply(ctx, action, req.DryRun, macs...)
 	if _, refused := errors.AsType[*refusal.Error](together); together != nil && !refused {
 		return nil, together
 	}
 	for _, e := range endpoints {
 		var alone error
 		if together != nil {
-			alone = apply(e.MAC)
+			alone = s.apply(ctx, action, req.DryRun, e.MAC)
 		}
 		if err := addOutcome(out, e, alone, e.MAC); err != nil {
 			return nil, err
@@ -64,7 +57,8 @@ func (s Runner) DeleteMachines(ctx context.Context, req BulkRequest, endpoints b
 	if err != nil {
 		return nil, err
 	}
-	if macs, err = s.outermostMachines(ctx, req, macs); err != nil {
+	macs, err = s.outermostMachines(ctx, req, macs)
+	if err != nil {
 		return nil, err
 	}
 	selected, err := s.EndpointsOf(ctx, macs)
@@ -80,7 +74,7 @@ func (s Runner) DeleteMachines(ctx context.Context, req BulkRequest, endpoints b
 	return out, nil
 }
 
-// add notes how one BMC fared, and returns an error that is no refusal.
+// addOutcome records how one BMC fared. It returns err unless that is a refusal.
 func addOutcome(m *client.Mended, e client.Endpoint, err error, concerned ...inventory.MAC) error {
 	item := client.MendedItem{Endpoint: e}
 	switch refused, ok := errors.AsType[*refusal.Error](err); {
@@ -93,94 +87,4 @@ func addOutcome(m *client.Mended, e client.Endpoint, err error, concerned ...inv
 	}
 	m.Items = append(m.Items, item)
 	return nil
-}
-
-// selectPage returns a page's BMCs, and its result so far. A key or rack that names nothing fails it, before anything is done.
-func (s Runner) selectPage(ctx context.Context, req BulkRequest, message string) (macs []inventory.MAC, _ *client.Mended, err error) {
-	out := &client.Mended{Result: client.Result{[]inventory.MAC{}, message}, Items: []client.MendedItem{}, DryRun: req.DryRun}
-	if err := query.CheckReason(req.Reason); err != nil {
-		return nil, nil, err
-	}
-	if len(req.Keys) == 0 {
-		if req.IsZero() {
-			return nil, nil, refusal.Invalid.Errorf("give some keys, a reason or a rack")
-		}
-		// Only at the start, since an earlier page's deletions may have emptied a rack.
-		if req.Cursor == "" {
-			if err := s.CheckRacksHaveMembers(ctx, req.Racks); err != nil {
-				return nil, nil, err
-			}
-		}
-		macs, err = s.FilterPage(ctx, req.Filter, req.Cursor, req.Limit)
-		out.Next = query.NextCursor(macs, req.Limit)
-		return macs, out, err
-	}
-	for _, key := range req.Keys {
-		mac, err := s.ResolveOne(ctx, key)
-		if err != nil {
-			return nil, nil, err
-		}
-		macs = append(macs, mac)
-	}
-	matches, err := s.FilterAmong(ctx, req.Filter, macs)
-	macs = slices.DeleteFunc(macs, func(mac inventory.MAC) bool { return !matches[mac] })
-	// Keys come in several requests, so here too a rack may have been emptied. It matters only if a key is left out.
-	if err == nil && len(macs) < len(req.Keys) {
-		err = s.CheckRacksHaveMembers(ctx, req.Racks)
-	}
-	return distinctMACs(macs), out, err
-}
-
-func distinctMACs(macs []inventory.MAC) []inventory.MAC {
-	slices.SortFunc(macs, inventory.MAC.Compare)
-	return slices.Compact(macs)
-}
-
-// hostsFor puts its host in the place of each DPU that has one.
-func (s Runner) hostsFor(ctx context.Context, macs []inventory.MAC) ([]inventory.MAC, error) {
-	states, err := s.Store.EndpointStates(ctx, macs)
-	if err != nil {
-		return nil, err
-	}
-	for _, e := range states {
-		if e.Kind != inventory.KindDPU || e.Serial == "" {
-			continue
-		}
-		hosts, err := s.HostsListing(ctx, string(e.Serial))
-		if err != nil {
-			return nil, err
-		}
-		if len(hosts) == 1 {
-			macs[slices.Index(macs, e.MAC)] = hosts[0]
-		}
-	}
-	return distinctMACs(macs), nil
-}
-
-// outermostMachines leaves out the DPUs whose hosts are selected, on this page or another, since they go with those.
-// Unless they are named, it leaves out the BMCs that have no machine too.
-func (s Runner) outermostMachines(ctx context.Context, req BulkRequest, macs []inventory.MAC) ([]inventory.MAC, error) {
-	machines, err := store.Machines(ctx, s.Store.Queries, macs)
-	if err != nil {
-		return nil, err
-	}
-	var ids []uuid.UUID
-	for _, m := range machines {
-		if m.HostID.Valid {
-			ids = append(ids, m.HostID.UUID)
-		}
-	}
-	hosts, err := s.Store.MachinesByID(ctx, ids)
-	if err != nil {
-		return nil, err
-	}
-	matches, err := s.FilterAmong(ctx, req.Filter, query.BMCsOf(hosts))
-	selected := map[uuid.UUID]bool{}
-	for _, host := range hosts {
-		selected[host.ID] = matches[host.BMCMAC] && (len(req.Keys) == 0 || machines[host.BMCMAC] != nil)
-	}
-	return slices.DeleteFunc(macs, func(mac inventory.MAC) bool {
-		m := machines[mac]
-		return m == nil && len(req.Keys) == 0 || m != nil && selected[m.HostID.UUID]
-	}), err
 }

@@ -6,29 +6,70 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
+
+	"github.com/google/uuid"
 
 	"github.com/muster/muster/internal/operator/query"
+	"github.com/muster/muster/internal/operator/refusal"
 	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/inventory"
 )
 
 // Runner runs commands on one site.
 type Runner struct{ query.Reader }
 
-var errRehearsed = errors.New("a dry run")
+var errDryRun = errors.New("a dry run")
 
-// rehearsable runs a transaction. A dry run does the same work and rolls it back, so that it meets the same refusals.
-func (s Runner) rehearsable(ctx context.Context, dryRun bool, macs []inventory.MAC, fn func(context.Context, *store.Tx) error) error {
+// txFunc is the body of a transaction.
+type txFunc = func(context.Context, *store.Tx) error
+
+// transact runs fn in a transaction that owns the given BMCs.
+// A dry run does the same work and rolls it back, so that it meets the same refusals.
+func (s Runner) transact(ctx context.Context, dryRun bool, macs []inventory.MAC, fn txFunc) error {
 	err := s.Store.Do(ctx, macs, func(ctx context.Context, tx *store.Tx) error {
 		if err := fn(ctx, tx); err != nil || !dryRun {
 			return err
 		}
-		return errRehearsed
+		return errDryRun
 	})
-	if errors.Is(err, errRehearsed) {
+	if errors.Is(err, errDryRun) {
 		return nil
 	}
 	return err
+}
+
+// groupFunc gets a host, and the group of that host and its DPUs.
+type groupFunc func(ctx context.Context, tx *store.Tx, host *db.Machine, group []db.Machine) error
+
+// withGroup runs fn in a transaction that owns a machine's host and all of that host's DPUs.
+func (s Runner) withGroup(ctx context.Context, m db.Machine, dryRun bool, fn groupFunc) error {
+	ids := []uuid.UUID{cmp.Or(m.HostID.UUID, m.ID)}
+	load := func(q *db.Queries) ([]db.Machine, error) {
+		host, err := q.MachinesByID(ctx, ids)
+		if err != nil {
+			return nil, err
+		}
+		dpus, err := q.MachinesByHost(ctx, ids)
+		return append(host, dpus...), err
+	}
+	group, err := load(s.Store.Queries)
+	if err != nil {
+		return err
+	}
+	macs := query.BMCsOf(group)
+	return s.transact(ctx, dryRun, macs, func(ctx context.Context, tx *store.Tx) error {
+		group, err := load(tx.Queries)
+		if err != nil {
+			return err
+		}
+		if len(group) == 0 || !slices.Equal(query.BMCsOf(group), macs) {
+			return refusal.Conflict.Errorf("machine %s changed just now: try again", m.ID)
+		}
+		return fn(ctx, tx, new(group[0]), group)
+	})
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/muster/muster/internal/model/effect"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/operator/query"
@@ -21,15 +22,16 @@ const machineDeleted = "deleted; hardware that is still expected is ingested aga
 // and the leases of their other ports are forgotten too.
 func (s Runner) DeleteMachine(ctx context.Context, key string, endpoints bool) (*client.Result, error) {
 	macs, err := s.deleteMachine(ctx, key, endpoints, false)
-	return &client.Result{macs, machineDeleted}, err
+	return &client.Result{MACs: macs, Message: machineDeleted}, err
 }
 
-func (s Runner) deleteMachine(ctx context.Context, key string, endpoints, dryRun bool) (macs []inventory.MAC, _ error) {
+func (s Runner) deleteMachine(ctx context.Context, key string, endpoints, dryRun bool) ([]inventory.MAC, error) {
 	row, err := s.MachineRow(ctx, key)
 	if err != nil {
 		return nil, err
 	}
-	err = s.withGroup(ctx, row, dryRun, func(ctx context.Context, tx *store.Tx, host *db.Machine, group []db.Machine) error {
+	var macs []inventory.MAC
+	remove := func(ctx context.Context, tx *store.Tx, host *db.Machine, group []db.Machine) error {
 		if row.Kind == inventory.KindDPU {
 			group = slices.DeleteFunc(group, func(m db.Machine) bool { return m.ID != row.ID })
 		}
@@ -47,28 +49,35 @@ func (s Runner) deleteMachine(ctx context.Context, key string, endpoints, dryRun
 		// If the hardware is back before the identifier has missed it, nothing else wakes the creator.
 		tx.Emit(inventory.HostIdentified, host.BMCMAC)
 		if endpoints {
-			if ports, err = tx.InterfacesAbandoned(ctx, ports); err != nil {
+			ports, err = tx.InterfacesAbandoned(ctx, ports)
+			if err != nil {
 				return err
 			}
 			return tx.DeleteEndpoints(ctx, s.Config, slices.Concat(macs, ports))
 		}
-		for _, mac := range macs {
-			tx.Alert(mac, reason.EntryRemoved, "")
-			tx.Alert(mac, reason.DPUDetached, "")
-			tx.Alert(mac, reason.BootMACUnknown, "")
-			tx.Alert(mac, reason.BootMACAssumed, "")
-			tx.Emit(inventory.HostAffected, mac)
-		}
-		// If it is ingested again, its init goes on without a second restart, or starts afresh if it was stuck.
-		if err := tx.StepClear(ctx, macs); err != nil {
-			return err
-		}
-		if err := tx.GateReleaseIn(ctx, macs, inventory.PhaseInit); err != nil {
-			return err
-		}
-		return tx.DropProgress(ctx, macs, inventory.PhaseCreation, inventory.PhaseInit)
-	})
+		return resetToCreation(ctx, tx, macs)
+	}
+	err = s.withGroup(ctx, row, dryRun, remove)
 	return macs, err
+}
+
+// resetToCreation clears what the BMCs' deleted machines leave behind, so that the machines can be created again.
+func resetToCreation(ctx context.Context, tx *store.Tx, macs []inventory.MAC) error {
+	for _, mac := range macs {
+		tx.Alert(mac, reason.EntryRemoved, "")
+		tx.Alert(mac, reason.DPUDetached, "")
+		tx.Alert(mac, reason.BootMACUnknown, "")
+		tx.Alert(mac, reason.BootMACAssumed, "")
+		tx.Emit(inventory.HostAffected, mac)
+	}
+	// If a machine is ingested again, its init goes on without a second restart, or starts afresh if it was stuck.
+	if err := tx.StepClear(ctx, macs); err != nil {
+		return err
+	}
+	if err := tx.SlotReleaseIn(ctx, macs, inventory.PhaseInit); err != nil {
+		return err
+	}
+	return tx.DropProgress(ctx, macs, inventory.PhaseCreation, inventory.PhaseInit)
 }
 
 // portsOf returns the machines' ports, other than their BMCs'.
@@ -86,20 +95,21 @@ func portsOf(ctx context.Context, tx *store.Tx, machines []db.Machine) (macs []i
 	return macs, err
 }
 
-// dropMachines deletes machines, frees what they hold, and wakes the hosts that wait for it.
+// dropMachines deletes machines, frees what they hold, and wakes the hosts that may be waiting for that.
 func (s Runner) dropMachines(ctx context.Context, tx *store.Tx, machines []db.Machine) error {
 	var ids []uuid.UUID
 	for _, m := range machines {
 		ids = append(ids, m.ID)
 		tx.Note(m.BMCMAC, inventory.PhaseCreation, "deleted", "an operator deleted machine "+m.ID.String())
-		tx.EmitMachine(inventory.MachineDeleted, m.BMCMAC, m.ID)
+		tx.Add(effect.Event{Subject: inventory.MachineDeleted, MAC: m.BMCMAC, Machine: m.ID})
 	}
 	values, err := tx.PoolValueDrop(ctx, ids)
 	if err != nil {
 		return err
 	}
 	for _, v := range values {
-		if err := tx.Give(ctx, store.ValuePool(v.Pool), s.Config.Pools[v.Pool].Spans(), []int64{v.Value}); err != nil {
+		spans := s.Config.Pools[v.Pool].Spans()
+		if err := tx.Give(ctx, store.ValuePool(v.Pool), spans, []int64{v.Value}); err != nil {
 			return err
 		}
 	}

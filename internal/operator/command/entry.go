@@ -21,7 +21,7 @@ func entryChange(action client.EntryAction, e *inventory.Expected, fields []expe
 	return change
 }
 
-// AddExpected stores one entry, for a MAC that has none.
+// AddExpected stores one entry, for a MAC that has no entry.
 func (s Runner) AddExpected(ctx context.Context, edit expected.Edit) (result *client.EditedEntry, _ error) {
 	file, err := edit.New()
 	if err != nil {
@@ -45,7 +45,7 @@ func (s Runner) AddExpected(ctx context.Context, edit expected.Edit) (result *cl
 	return result, refusedEdit(err)
 }
 
-// admit fits a new entry to the stored ones: it takes the place of its pending entry, and its rack's spelling.
+// admit fits a new entry to the stored entries: it replaces its pending entry, and takes its rack's stored spelling.
 func (s Runner) admit(ctx context.Context, tx *store.Tx, e *expected.Entry) (*reconcile.RackNames, error) {
 	racks, err := rackNames(ctx, tx)
 	if err != nil {
@@ -98,7 +98,7 @@ func (s Runner) SetExpected(ctx context.Context, key string, edit expected.Edit)
 	return result, refusedEdit(err)
 }
 
-// correctMAC puts an entry under another MAC, and remembers the former one for when an old file names it.
+// correctMAC puts an entry under another MAC, and remembers the former MAC in case an old file names it.
 func (s Runner) correctMAC(ctx context.Context, tx *store.Tx, from inventory.MAC, e expected.Entry) error {
 	if err := refuseListed(ctx, tx, e.BMCMAC); err != nil {
 		return err
@@ -106,7 +106,8 @@ func (s Runner) correctMAC(ctx context.Context, tx *store.Tx, from inventory.MAC
 	if err := tx.CorrectionsFollow(ctx, e.BMCMAC, from); err != nil {
 		return err
 	}
-	if err := s.moveAndWrite(ctx, tx, "", []expected.Entry{e}, nil, []move{{from: from, to: e.BMCMAC}}); err != nil {
+	moves := []move{{from: from, to: e.BMCMAC}}
+	if err := s.moveAndWrite(ctx, tx, "", []expected.Entry{e}, nil, moves); err != nil {
 		return err
 	}
 	return tx.CorrectionPut(ctx, from, e.BMCMAC)
@@ -125,7 +126,8 @@ func (s Runner) RemoveExpected(ctx context.Context, key string) (result *client.
 			return err
 		}
 		for _, m := range machines {
-			result.Warnings = append(result.Warnings, "its machine stays until you run `muster machines delete "+m.ID.String()+"`")
+			warning := "its machine stays until you run `muster machines delete " + m.ID.String() + "`"
+			result.Warnings = append(result.Warnings, warning)
 		}
 		return s.writeEntries(ctx, tx, "", nil, macs)
 	})
@@ -159,16 +161,18 @@ func (s Runner) withEntry(ctx context.Context, key string, fn entryFunc) error {
 func refuseListed(ctx context.Context, tx *store.Tx, mac inventory.MAC) error {
 	entries, err := store.Entries(ctx, tx.Queries, []inventory.MAC{mac})
 	if e := entries[mac]; e != nil {
-		return refusal.Conflict.Errorf("%s has an entry already, with the serial %s: use `muster expected set` or `muster expected remove` on it", mac, e.Serial)
+		return refusal.Conflict.Errorf("%s has an entry already, with the serial %s: "+
+			"use `muster expected set` or `muster expected remove` on it", mac, e.Serial)
 	}
 	return err
 }
 
 func (s Runner) edited(file *expected.File, change client.EntryChange) *client.EditedEntry {
-	return &client.EditedEntry{change, append(append([]string{}, file.Warnings...), s.unreachableEntries(file)...)}
+	warnings := append([]string{}, slices.Concat(file.Warnings, s.unreachableEntries(file))...)
+	return &client.EditedEntry{EntryChange: change, Warnings: warnings}
 }
 
-// refusedEdit rewords the problems of a file for a request that had none.
+// refusedEdit rewords the problems of a file for a request that had no file.
 func refusedEdit(err error) error {
 	problems, ok := errors.AsType[expected.Problems](err)
 	if !ok {

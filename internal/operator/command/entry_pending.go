@@ -47,7 +47,7 @@ func (s Runner) storedPending(ctx context.Context, q *db.Queries, keys []string)
 		if err := json.Unmarshal(row.Entry, e); err != nil {
 			return nil, err
 		}
-		// Logins that do not open read as none, so that giving them again mends the entry.
+		// Logins that do not open read as none, so that giving them again repairs the entry.
 		logins := pendingLogins{}
 		if plain, err := s.Key.Open(inventory.MAC{}, row.Logins); err == nil {
 			if err := json.Unmarshal([]byte(plain), &logins); err != nil {

@@ -21,7 +21,7 @@ func (s Runner) storedEntries(ctx context.Context, tx *store.Tx, macs []inventor
 	if err != nil {
 		return nil, err
 	}
-	// A password that does not open reads as none, so that giving it again mends the entry.
+	// A password that does not open reads as none, so that giving it again repairs the entry.
 	for _, row := range rows {
 		password, _ := s.Key.Open(row.MAC, row.Password)
 		entries[row.MAC].Login = inventory.Login{Username: row.Username, Password: password}
@@ -87,8 +87,11 @@ func (s Runner) storeDPULogins(ctx context.Context, tx *store.Tx, file string, c
 		hosts = append(hosts, e.BMCMAC)
 		for _, nic := range e.NICs {
 			if nic.Login.Password != "" {
-				put.MACs, put.Hosts, places[nic.MAC] = append(put.MACs, nic.MAC), append(put.Hosts, e.BMCMAC), e.Where
-				put.Usernames, put.Passwords = append(put.Usernames, nic.Login.Username), append(put.Passwords, s.Key.Seal(nic.MAC, nic.Login.Password))
+				places[nic.MAC] = e.Where
+				put.MACs = append(put.MACs, nic.MAC)
+				put.Hosts = append(put.Hosts, e.BMCMAC)
+				put.Usernames = append(put.Usernames, nic.Login.Username)
+				put.Passwords = append(put.Passwords, s.Key.Seal(nic.MAC, nic.Login.Password))
 			}
 		}
 	}
@@ -109,7 +112,7 @@ func (s Runner) storeDPULogins(ctx context.Context, tx *store.Tx, file string, c
 	if len(problems) > 0 {
 		return problems
 	}
-	// One that has a lease already may be waiting for just this.
+	// A DPU that already has a lease may be waiting for this login.
 	addresses, err := tx.AddressesOf(ctx, put.MACs)
 	if err != nil {
 		return err
@@ -132,13 +135,18 @@ func (s Runner) storeEntries(ctx context.Context, tx *store.Tx, changed []expect
 	for _, mac := range removed {
 		tx.Emit(inventory.ExpectedChanged, mac)
 	}
-	return store.WriteAll(
-		store.Write{Rows: len(removed), Do: func() error { return tx.ExpectedDrop(ctx, removed) }},
-		store.Write{Rows: len(removed), Do: func() error { return tx.CorrectionsDropTo(ctx, removed) }},
-		// A corrected MAC that has had an entry since is a real BMC's, and may be listed again.
-		store.Write{Rows: len(removed), Do: func() error { return tx.CorrectionsDropFrom(ctx, removed) }},
-		store.Write{Rows: len(removed), Do: func() error { return tx.DropUnfinished(ctx, removed, inventory.PhaseDHCP) }},
-	)
+	if len(removed) == 0 {
+		return nil
+	}
+	// Corrections from a removed MAC go too: it has had an entry since, so it is a real BMC's and may be listed again.
+	for _, drop := range []func(context.Context, []inventory.MAC) error{
+		tx.ExpectedDrop, tx.CorrectionsDropTo, tx.CorrectionsDropFrom,
+	} {
+		if err := drop(ctx, removed); err != nil {
+			return err
+		}
+	}
+	return tx.DropUnfinished(ctx, removed, inventory.PhaseDHCP)
 }
 
 func (s Runner) putEntries(ctx context.Context, tx *store.Tx, entries []expected.Entry) error {
@@ -183,13 +191,13 @@ func rackIDs(racks []inventory.ExpectedRack) []string {
 	return ids
 }
 
-// editInventory runs fn in a transaction beside which nothing else changes the inventory.
-func (s Runner) editInventory(ctx context.Context, dryRun bool, fn func(context.Context, *store.Tx) error) error {
-	return s.rehearsable(ctx, dryRun, nil, func(ctx context.Context, tx *store.Tx) error {
+// editInventory runs fn in a transaction that holds the lock on the expected inventory.
+func (s Runner) editInventory(ctx context.Context, dryRun bool, fn txFunc) error {
+	return s.transact(ctx, dryRun, nil, func(ctx context.Context, tx *store.Tx) error {
 		if err := tx.AllowPauses(ctx); err != nil {
 			return err
 		}
-		if err := tx.Lock(ctx, store.ChoreConfigure); err != nil {
+		if err := tx.Lock(ctx, store.ConfigureLock); err != nil {
 			return err
 		}
 		return fn(ctx, tx)
@@ -197,7 +205,8 @@ func (s Runner) editInventory(ctx context.Context, dryRun bool, fn func(context.
 }
 
 func (s Runner) unreachableEntries(file *expected.File) (warnings []string) {
-	if !s.Config.DHCP.Enabled && slices.ContainsFunc(file.Entries, func(e expected.Entry) bool { return !e.BMCIP.IsValid() }) {
+	needsDHCP := func(e expected.Entry) bool { return !e.BMCIP.IsValid() }
+	if !s.Config.DHCP.Enabled && slices.ContainsFunc(file.Entries, needsDHCP) {
 		return []string{"dhcp.enabled is false, so the entries that have no bmc_ip_address will never be found"}
 	}
 	return nil

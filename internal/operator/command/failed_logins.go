@@ -7,33 +7,35 @@ import (
 	"net/netip"
 	"time"
 
-	login "github.com/muster/muster/internal/bmc/credentials"
+	"github.com/muster/muster/internal/bmc/credentials"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// The service counts its failed logins by MAC, and adoptions count theirs by address. The BMC has one count.
+// The service counts its failed logins by MAC, and adoptions count theirs by address.
+// The BMC locks on the sum of both, so this file adds them up, and moves them when an address changes hands.
 
 // failuresByMAC returns the service's own failures that have not lapsed.
-func (s Runner) failuresByMAC(ctx context.Context, tx *store.Tx, macs []inventory.MAC) (map[inventory.MAC]login.Failures, error) {
+func (s Runner) failuresByMAC(ctx context.Context, tx *store.Tx, macs []inventory.MAC) (map[inventory.MAC]credentials.Failures, error) {
 	if len(macs) == 0 {
 		return nil, nil
 	}
 	rows, err := tx.LoginsAndAdoptions(ctx, macs, nil)
-	all := map[inventory.MAC]login.Failures{}
+	all := map[inventory.MAC]credentials.Failures{}
 	for _, row := range rows {
 		var (
-			state  login.State
-			failed login.Failures
+			state  credentials.State
+			failed credentials.Failures
 		)
 		if err := json.Unmarshal(row.State, &state); err != nil {
 			return nil, fmt.Errorf("the login state of %s: %w", row.MAC, err)
 		}
 		for _, try := range state.Attempts {
 			if !try.ByAdoption() {
-				// To PostgreSQL's precision, so that carryFailures knows its own row.
-				failed.Count, failed.Last = failed.Count+1, try.At.Truncate(time.Microsecond)
+				failed.Count++
+				// The time is cut to PostgreSQL's precision, so that takeFailures can recognise it in a row.
+				failed.Last = try.At.Truncate(time.Microsecond)
 			}
 		}
 		if tx.Now.Before(s.lapse(failed)) {
@@ -44,22 +46,25 @@ func (s Runner) failuresByMAC(ctx context.Context, tx *store.Tx, macs []inventor
 }
 
 // failuresAt returns the address's failures, unless they have lapsed.
-func (s Runner) failuresAt(ctx context.Context, tx *store.Tx, ip netip.Addr) (login.Failures, error) {
+func (s Runner) failuresAt(ctx context.Context, tx *store.Tx, ip netip.Addr) (credentials.Failures, error) {
 	rows, err := tx.AdoptionAttempts(ctx, ip)
 	for _, row := range rows {
-		if failed := (login.Failures{Count: int(row.N), Last: row.LastAt}); failed.Count > 0 && tx.Now.Before(s.lapse(failed)) {
+		failed := credentials.Failures{Count: int(row.N), Last: row.LastAt}
+		if failed.Count > 0 && tx.Now.Before(s.lapse(failed)) {
 			return failed, err
 		}
 	}
-	return login.Failures{}, err
+	return credentials.Failures{}, err
 }
 
-func (s Runner) lapse(f login.Failures) time.Time {
+// lapse returns the time at which failures stop counting.
+func (s Runner) lapse(f credentials.Failures) time.Time {
 	return f.Last.Add(s.Config.Credentials.Cooldown.Duration)
 }
 
-func sumFailures(a, b login.Failures) login.Failures {
-	if a.Count += b.Count; b.Last.After(a.Last) {
+func sumFailures(a, b credentials.Failures) credentials.Failures {
+	a.Count += b.Count
+	if b.Last.After(a.Last) {
 		a.Last = b.Last
 	}
 	return a
@@ -78,7 +83,8 @@ func (s Runner) carryFailures(ctx context.Context, tx *store.Tx, old []db.Addres
 		if arriving[a.MAC] == a.IP {
 			delete(arriving, a.MAC)
 		} else if a.ExpiresAt == nil || !a.ExpiresAt.After(tx.Now) {
-			leaving[a.MAC], macs = a.IP, append(macs, a.MAC)
+			leaving[a.MAC] = a.IP
+			macs = append(macs, a.MAC)
 		}
 	}
 	for mac := range arriving {
@@ -105,7 +111,7 @@ func (s Runner) carryFailures(ctx context.Context, tx *store.Tx, old []db.Addres
 	return nil
 }
 
-func (s Runner) leaveFailures(ctx context.Context, tx *store.Tx, ip netip.Addr, more login.Failures) error {
+func (s Runner) leaveFailures(ctx context.Context, tx *store.Tx, ip netip.Addr, more credentials.Failures) error {
 	there, err := s.failuresAt(ctx, tx, ip)
 	if err != nil {
 		return err
@@ -115,7 +121,7 @@ func (s Runner) leaveFailures(ctx context.Context, tx *store.Tx, ip netip.Addr, 
 }
 
 // takeFailures undoes leaveFailures. If anything has been counted since, all of it stays.
-func (s Runner) takeFailures(ctx context.Context, tx *store.Tx, ip netip.Addr, own login.Failures) error {
+func (s Runner) takeFailures(ctx context.Context, tx *store.Tx, ip netip.Addr, own credentials.Failures) error {
 	there, err := s.failuresAt(ctx, tx, ip)
 	if err != nil || !there.Last.Equal(own.Last) {
 		return err

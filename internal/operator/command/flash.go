@@ -39,13 +39,14 @@ func (Runner) endFlashes(ctx context.Context, tx *store.Tx, macs []inventory.MAC
 				return err
 			}
 			tx.Note(mac, phase, "flash_ended", "an operator declared that nothing is being written")
-			tx.Schedule(phase, mac, 0)
+			tx.Wake(phase, mac, 0)
 			ended[mac] = true
 		}
 	}
 	for _, mac := range macs {
 		if !ended[mac] {
-			return refusal.Conflict.Errorf("%s is not blocked on a flash: `muster explain %s` says where it stands", mac, mac)
+			return refusal.Conflict.Errorf("%s is not blocked on a flash: `muster explain %s` says where it stands",
+				mac, mac)
 		}
 	}
 	return nil
@@ -64,14 +65,14 @@ func refuseMidFlash(ctx context.Context, tx *store.Tx, macs []inventory.MAC) err
 }
 
 // refuseMidChange keeps BMCs from being forgotten while they are flashed or power-cycled: they would come
-// back to be flashed again, or be left off. One that has only joined a line may go,
-// and so may one that is stuck, unless it may be flashing.
+// back to be flashed again, or be left off. A BMC that is only queued may be deleted,
+// and so may a blocked BMC, unless it may be flashing.
 func refuseMidChange(ctx context.Context, tx *store.Tx, macs []inventory.MAC) error {
 	if err := refuseMidFlash(ctx, tx, macs); err != nil {
 		return err
 	}
 	for _, phase := range []inventory.Phase{inventory.PhasePreingestion, inventory.PhaseInit} {
-		held, err := tx.GateHeld(ctx, macs, phase)
+		held, err := tx.SlotsHeld(ctx, macs, phase)
 		if err != nil {
 			return err
 		}
@@ -83,7 +84,8 @@ func refuseMidChange(ctx context.Context, tx *store.Tx, macs []inventory.MAC) er
 			switch p := progress[h.Holder]; {
 			case p == nil, p.Reason == reason.FirmwareQueue, p.Reason == reason.FirmwareCanary:
 			case p.State != reason.StateBlocked, p.Reason == reason.Paused:
-				return refusal.Conflict.Errorf("%s is in the middle of a flash or a power cycle: let that end first, and resume it if it is paused", h.Holder)
+				return refusal.Conflict.Errorf("%s is in the middle of a flash or a power cycle: "+
+					"let that end first, and resume it if it is paused", h.Holder)
 			}
 		}
 	}

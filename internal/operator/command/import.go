@@ -37,7 +37,7 @@ func (s Runner) Import(ctx context.Context, name string, data []byte, opts Impor
 	}
 	var result *client.Imported
 	err = s.editInventory(ctx, opts.DryRun, func(ctx context.Context, tx *store.Tx) (err error) {
-		// An attempt merges stored values into the file's entries, so the one after a lost race reads it afresh.
+		// An attempt merges stored values into the file's entries, so a retried transaction parses the file again.
 		if file == nil {
 			file, err = opts.Parse(name, data)
 			if err != nil {
@@ -66,6 +66,7 @@ func (s Runner) newImporter(tx *store.Tx, name string, file *expected.File, opts
 	}
 }
 
+// run matches the rows to the stored entries, merges them, checks any removals and writes the result.
 func (im *importer) run(ctx context.Context) error {
 	racks, err := rackNames(ctx, im.tx)
 	if err != nil {
@@ -113,26 +114,29 @@ func (im *importer) run(ctx context.Context) error {
 	return err
 }
 
+// preview lists a change in the result of a dry run.
 func (im *importer) preview(action client.EntryAction, e *inventory.Expected, fields []expected.FieldChange) {
 	if im.opts.DryRun {
 		im.result.Entries = append(im.result.Entries, entryChange(action, e, fields))
 	}
 }
 
-// confirmRemovals names the set of removals, and refuses it unless that is what the caller saw.
+// confirmRemovals digests the set of removals, and refuses it unless the caller has confirmed that digest.
 func confirmRemovals(r *client.Imported, opts ImportOptions) error {
 	if len(r.Removed)+len(r.RemovedPending)+len(r.RemovedRacks) == 0 {
 		return nil
 	}
 	sum := sha256.Sum256(slices.Concat(store.JSON(r.Removed), store.JSON(r.RemovedPending), store.JSON(r.RemovedRacks)))
-	switch name := hex.EncodeToString(sum[:12]); {
+	switch digest := hex.EncodeToString(sum[:12]); {
 	case opts.DryRun:
-		r.Confirmation = name
-	case opts.Confirm == nil || *opts.Confirm == client.ConfirmAny || *opts.Confirm == name:
+		r.Confirmation = digest
+	case opts.Confirm == nil || *opts.Confirm == client.ConfirmAny || *opts.Confirm == digest:
 	case *opts.Confirm == "":
-		return refusal.Conflict.Errorf("nothing was imported: the replace would remove %s, which needs confirming; a dry run gives the value for confirm", r.Removals())
+		return refusal.Conflict.Errorf("nothing was imported: the replace would remove %s, which needs confirming; "+
+			"a dry run gives the value for confirm", r.Removals())
 	default:
-		return refusal.Conflict.Errorf("nothing was imported: the replace would now remove %s, other than those confirmed; try again", r.Removals())
+		return refusal.Conflict.Errorf("nothing was imported: the replace would now remove %s, "+
+			"other than those confirmed; try again", r.Removals())
 	}
 	return nil
 }

@@ -27,11 +27,11 @@ func (s Runner) PauseAll(ctx context.Context, paused bool) (*client.Result, erro
 		}
 		if s.Config.Credentials.Rotate != config.RotateOff {
 			// A probe during the pause left its password as it was.
-			if err := tx.DueAddAll(ctx, string(inventory.PhaseExploration), true); err != nil {
+			if err := tx.WakeAll(ctx, inventory.PhaseExploration, true); err != nil {
 				return err
 			}
 		}
-		if err := tx.DueAddStepping(ctx); err != nil {
+		if err := tx.WakeChanging(ctx); err != nil {
 			return err
 		}
 		hosts, err := tx.ProgressBlocked(ctx, reason.ChangingDPUMode, inventory.PhaseIdentification)
@@ -39,7 +39,7 @@ func (s Runner) PauseAll(ctx context.Context, paused bool) (*client.Result, erro
 			return err
 		}
 		for _, mac := range hosts {
-			tx.Schedule(inventory.PhasePreingestion, mac, 0)
+			tx.Wake(inventory.PhasePreingestion, mac, 0)
 		}
 		return wakeBlocked(ctx, tx, reason.Paused, inventory.PhasePreingestion, inventory.PhaseInit)
 	})
@@ -49,6 +49,7 @@ func (s Runner) PauseAll(ctx context.Context, paused bool) (*client.Result, erro
 	return result, err
 }
 
+// wakeBlocked wakes every BMC that the reason blocks in one of the phases.
 func wakeBlocked(ctx context.Context, tx *store.Tx, why reason.Reason, phases ...inventory.Phase) error {
 	for _, phase := range phases {
 		macs, err := tx.ProgressBlocked(ctx, why, phase)
@@ -56,7 +57,7 @@ func wakeBlocked(ctx context.Context, tx *store.Tx, why reason.Reason, phases ..
 			return err
 		}
 		for _, mac := range macs {
-			tx.Schedule(phase, mac, 0)
+			tx.Wake(phase, mac, 0)
 		}
 	}
 	return nil
@@ -73,7 +74,7 @@ func ActionPause(paused bool) Action {
 	if paused {
 		what = "paused"
 	}
-	return Action{message: what, hosts: true, apply: func(_ Runner, ctx context.Context, tx *store.Tx, macs []inventory.MAC) error {
+	apply := func(_ Runner, ctx context.Context, tx *store.Tx, macs []inventory.MAC) error {
 		for _, mac := range macs {
 			n, err := tx.ExpectedPause(ctx, paused, mac)
 			if err != nil {
@@ -89,9 +90,11 @@ func ActionPause(paused bool) Action {
 			return nil
 		}
 		return wakeResumed(ctx, tx, macs)
-	}}
+	}
+	return Action{message: what, hosts: true, apply: apply}
 }
 
+// wakeResumed wakes the hosts and their DPUs. It refuses a host whose imported entry pauses it.
 func wakeResumed(ctx context.Context, tx *store.Tx, macs []inventory.MAC) error {
 	rows, err := tx.ExpectedOf(ctx, macs)
 	if err != nil {
@@ -107,11 +110,12 @@ func wakeResumed(ctx context.Context, tx *store.Tx, macs []inventory.MAC) error 
 	}
 	for _, mac := range macs {
 		if entries[mac].Paused {
-			return refusal.Conflict.Errorf("the entry of %s sets default_pause_ingestion_and_poweron: import it without", mac)
+			return refusal.Conflict.Errorf("the entry of %s sets default_pause_ingestion_and_poweron: "+
+				"import it without", mac)
 		}
 		for _, member := range append(pairings[mac].Members(mac), mac) {
-			tx.Schedule(inventory.PhasePreingestion, member, 0)
-			tx.Schedule(inventory.PhaseInit, member, 0)
+			tx.Wake(inventory.PhasePreingestion, member, 0)
+			tx.Wake(inventory.PhaseInit, member, 0)
 		}
 	}
 	return nil
@@ -119,7 +123,8 @@ func wakeResumed(ctx context.Context, tx *store.Tx, macs []inventory.MAC) error 
 
 // ResumeRollout lets a stopped image go to more BMCs.
 func (s Runner) ResumeRollout(ctx context.Context, id string) (*client.Result, error) {
-	return &client.Result{[]inventory.MAC{}, "the roll-out goes on"}, s.Store.Do(ctx, nil, func(ctx context.Context, tx *store.Tx) error {
+	result := &client.Result{MACs: []inventory.MAC{}, Message: "the roll-out goes on"}
+	return result, s.Store.Do(ctx, nil, func(ctx context.Context, tx *store.Tx) error {
 		n, err := tx.RolloutResume(ctx, text.Clean(id, query.MaxKey))
 		if err != nil {
 			return err

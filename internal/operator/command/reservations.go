@@ -34,7 +34,8 @@ func reservationsOf(entries []expected.Entry) (list []reservation) {
 		}
 		for _, nic := range e.NICs {
 			if nic.FixedIP.IsValid() {
-				list = append(list, reservation{nic.FixedIP, nic.MAC, e.BMCMAC, nic.BMC, e.Where, "address of port " + nic.MAC.String()})
+				field := "address of port " + nic.MAC.String()
+				list = append(list, reservation{nic.FixedIP, nic.MAC, e.BMCMAC, nic.BMC, e.Where, field})
 			}
 		}
 	}
@@ -58,7 +59,7 @@ func (s Runner) reserve(ctx context.Context, tx *store.Tx, file string, changed 
 	if err := s.carryFailures(ctx, tx, old, wanted); err != nil {
 		return err
 	}
-	homeless, err := s.unreserve(ctx, tx, old, wanted)
+	addressless, err := s.unreserve(ctx, tx, old, wanted)
 	if err != nil {
 		return err
 	}
@@ -75,12 +76,12 @@ func (s Runner) reserve(ctx context.Context, tx *store.Tx, file string, changed 
 	if err := s.writeReservations(ctx, tx, wanted); err != nil {
 		return err
 	}
-	return awaitDHCP(ctx, tx, homeless)
+	return awaitDHCP(ctx, tx, addressless)
 }
 
 // unreserve ends the old reservations, and returns the MACs that are left with no address.
-// One that was leased goes on as an ordinary lease, unless another MAC is to have it.
-func (s Runner) unreserve(ctx context.Context, tx *store.Tx, old []db.Address, wanted []reservation) (homeless []inventory.MAC, _ error) {
+// An address that was leased goes on as an ordinary lease, unless another MAC is to have it.
+func (s Runner) unreserve(ctx context.Context, tx *store.Tx, old []db.Address, wanted []reservation) (addressless []inventory.MAC, _ error) {
 	byMAC := store.Index(wanted, func(r *reservation) inventory.MAC { return r.mac })
 	byIP := store.Index(wanted, func(r *reservation) netip.Addr { return r.ip })
 	var (
@@ -89,17 +90,19 @@ func (s Runner) unreserve(ctx context.Context, tx *store.Tx, old []db.Address, w
 	)
 	for _, a := range old {
 		unused := a.LeasedAt == nil && !a.MachineID.Valid
-		if ips = append(ips, a.IP); byMAC[a.MAC] == nil && (unused || byIP[a.IP] != nil) {
-			gone, homeless = append(gone, a), append(homeless, a.MAC)
+		ips = append(ips, a.IP)
+		if byMAC[a.MAC] == nil && (unused || byIP[a.IP] != nil) {
+			gone = append(gone, a)
+			addressless = append(addressless, a.MAC)
 			if a.MachineID.Valid {
-				tx.Emit(inventory.HostIdentified, a.ReservedBy) // to get another admin address
+				tx.Emit(inventory.HostIdentified, a.ReservedBy) // The creator gives it another admin address.
 			}
 		}
 	}
 	if err := tx.AddressUnreserve(ctx, ips); err != nil {
 		return nil, err
 	}
-	return homeless, tx.Withdraw(ctx, s.Config, gone)
+	return addressless, tx.Withdraw(ctx, s.Config, gone)
 }
 
 // clearWay withdraws the addresses that the reserving MACs have elsewhere, and mere offers
@@ -108,31 +111,33 @@ func (s Runner) clearWay(ctx context.Context, tx *store.Tx, old []db.Address, wa
 	byMAC := store.Index(wanted, func(r *reservation) inventory.MAC { return r.mac })
 	byIP := store.Index(wanted, func(r *reservation) netip.Addr { return r.ip })
 	refuse := func(r *reservation, format string, args ...any) {
-		problems = append(problems, expected.Problem{Where: r.where, Field: r.field, Cause: fmt.Sprintf(format, args...)})
+		cause := fmt.Sprintf(format, args...)
+		problems = append(problems, expected.Problem{Where: r.where, Field: r.field, Cause: cause})
 	}
 	held, err := tx.AddressLock(ctx, slices.Collect(maps.Keys(byMAC)))
 	if err != nil {
 		return nil, err
 	}
-	held = slices.DeleteFunc(held, func(a db.Address) bool {
+	for _, a := range held {
 		if a.State == store.AddressReserved {
 			refuse(byMAC[a.MAC], "%s already has %s, reserved by the entry of %s", a.MAC, a.IP, a.ReservedBy)
 		}
-		return a.IP == byMAC[a.MAC].ip
-	})
+	}
+	held = slices.DeleteFunc(held, func(a db.Address) bool { return a.IP == byMAC[a.MAC].ip })
 	if err := tx.Withdraw(ctx, s.Config, held); err != nil {
 		return nil, err
 	}
 	for _, a := range held {
 		if a.MachineID.Valid {
-			tx.Emit(inventory.HostIdentified, byMAC[a.MAC].owner) // to adopt the new address
+			tx.Emit(inventory.HostIdentified, byMAC[a.MAC].owner) // The creator adopts the new address.
 		}
 	}
 	taken, err := tx.AddressesLockAt(ctx, slices.Collect(maps.Keys(byIP)))
 	if err != nil {
 		return nil, err
 	}
-	givenUp := map[netip.Addr]bool{} // by this import
+	// givenUp are the addresses that this same import frees.
+	givenUp := map[netip.Addr]bool{}
 	for _, a := range slices.Concat(old, held) {
 		givenUp[a.IP] = true
 	}
@@ -148,10 +153,11 @@ func (s Runner) clearWay(ctx context.Context, tx *store.Tx, old []db.Address, wa
 			refuse(r, "%s may be in use by %s until %s", a.IP, a.MAC, a.ReclaimAt.UTC().Format(time.RFC3339))
 		case a.ExpiresAt != nil && a.ExpiresAt.After(tx.Now):
 			// A refused import is undone, so the holder would go on renewing.
-			refuse(r, "%s is leased to %s until %s: reserve another address for that MAC or unplug it, and import this once the lease has ended",
-				a.IP, a.MAC, a.ExpiresAt.UTC().Format(time.RFC3339))
+			refuse(r, "%s is leased to %s until %s: reserve another address for that MAC or unplug it, "+
+				"and import this once the lease has ended", a.IP, a.MAC, a.ExpiresAt.UTC().Format(time.RFC3339))
 		default:
-			refuse(r, "%s is kept for %s: reserve another address for that MAC, or delete its endpoint or machine", a.IP, a.MAC)
+			refuse(r, "%s is kept for %s: reserve another address for that MAC, or delete its endpoint or machine",
+				a.IP, a.MAC)
 		}
 	}
 	for i, r := range wanted {
@@ -170,8 +176,10 @@ func (s Runner) writeReservations(ctx context.Context, tx *store.Tx, wanted []re
 	put := db.AddressReserveParams{Now: tx.Now}
 	for _, r := range wanted {
 		name, _, _ := s.Config.NetworkOf(r.ip)
-		put.IPs, put.MACs = append(put.IPs, r.ip), append(put.MACs, r.mac)
-		put.Segments, put.Owners = append(put.Segments, cmp.Or(name, store.StaticSegment)), append(put.Owners, r.owner)
+		put.IPs = append(put.IPs, r.ip)
+		put.MACs = append(put.MACs, r.mac)
+		put.Segments = append(put.Segments, cmp.Or(name, store.StaticSegment))
+		put.Owners = append(put.Owners, r.owner)
 		if r.bmc {
 			tx.Progress(r.mac, inventory.PhaseDHCP, reason.Done())
 			tx.Enter(r.mac, inventory.PhaseExploration)
@@ -180,7 +188,7 @@ func (s Runner) writeReservations(ctx context.Context, tx *store.Tx, wanted []re
 			}
 		}
 	}
-	// Pools before addresses, in the order in which an allocation locks them.
+	// Pools are locked before addresses, as an allocation locks them, to avoid a deadlock.
 	if err := tx.ExcludeAddresses(ctx, s.Config, put.IPs); err != nil {
 		return err
 	}

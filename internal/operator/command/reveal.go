@@ -9,8 +9,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/muster/muster/internal/bmc"
-	login "github.com/muster/muster/internal/bmc/credentials"
-	"github.com/muster/muster/internal/operator/export"
+	"github.com/muster/muster/internal/bmc/credentials"
 	"github.com/muster/muster/internal/operator/query"
 	"github.com/muster/muster/internal/operator/refusal"
 	"github.com/muster/muster/internal/store"
@@ -18,9 +17,9 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// RevealLogin returns the login that last worked on a BMC, or else its entry's, once the
-// request is on record. client is the address that asked.
-func (s Runner) RevealLogin(ctx context.Context, key, client string) (revealed *client.RevealedLogin, _ error) {
+// RevealLogin returns the login that last worked on a BMC, or else its entry's.
+// It first puts the request in the BMC's history. from is the address that asked.
+func (s Runner) RevealLogin(ctx context.Context, key, from string) (revealed *client.RevealedLogin, _ error) {
 	mac, err := s.ResolveOne(ctx, key)
 	if refusal.Is(err, refusal.NotFound) {
 		// A login outlives its endpoint, and may be the only copy of the password.
@@ -37,7 +36,7 @@ func (s Runner) RevealLogin(ctx context.Context, key, client string) (revealed *
 		if err != nil {
 			return err
 		}
-		tx.Note(mac, "", "login_revealed", "to an operator at "+client)
+		tx.Note(mac, "", "login_revealed", "to an operator at "+from)
 		revealed, err = reveal(&all[mac].Logins)
 		return err
 	})
@@ -45,11 +44,11 @@ func (s Runner) RevealLogin(ctx context.Context, key, client string) (revealed *
 		return nil, err
 	}
 	// A warning, so that a quiet log has it too.
-	s.Log.Warn("revealed a BMC's login", zap.Stringer("mac", mac), zap.String("client", client))
+	s.Log.Warn("revealed a BMC's login", zap.Stringer("mac", mac), zap.String("client", from))
 	return revealed, nil
 }
 
-func reveal(l *login.Logins) (*client.RevealedLogin, error) {
+func reveal(l *credentials.Logins) (*client.RevealedLogin, error) {
 	r := &client.RevealedLogin{MAC: l.MAC}
 	switch known := l.State.Known; {
 	case known != nil:
@@ -57,9 +56,11 @@ func reveal(l *login.Logins) (*client.RevealedLogin, error) {
 		if err != nil {
 			return nil, err
 		}
-		r.Username, r.Password, r.Source, r.Working = known.Username, string(password), string(known.Source), !l.State.Doubted
+		r.Username, r.Password, r.Source = known.Username, string(password), string(known.Source)
+		r.Working = !l.State.Doubted
 	case l.Entry != nil && l.Entry.Login.Password != "":
-		r.Username, r.Password, r.Source = l.Entry.Login.Username, string(l.Entry.Login.Password), string(login.FromEntry)
+		r.Username, r.Password = l.Entry.Login.Username, string(l.Entry.Login.Password)
+		r.Source = string(credentials.FromEntry)
 	default:
 		return nil, refusal.NotFound.Errorf("no login has worked on %s, and no entry gives it a password", l.MAC)
 	}
@@ -71,9 +72,9 @@ func reveal(l *login.Logins) (*client.RevealedLogin, error) {
 	return r, err
 }
 
-// ExportLogins is Export with the logins, once the request is on each BMC's record. client is
-// the address that asked.
-func (s Runner) ExportLogins(ctx context.Context, filter query.ExportFilter, client string) (*export.Handoff, error) {
+// ExportLogins is Export with the logins. It first puts the request in each BMC's history.
+// from is the address that asked.
+func (s Runner) ExportLogins(ctx context.Context, filter query.ExportFilter, from string) (*client.Handoff, error) {
 	h, err := s.Export(ctx, filter)
 	if err != nil {
 		return nil, err
@@ -84,27 +85,34 @@ func (s Runner) ExportLogins(ctx context.Context, filter query.ExportFilter, cli
 		for i := range batch {
 			macs[i] = batch[i].BMCMAC
 		}
-		// It changes nothing but the history, so it holds up no key.
+		// The transaction changes only the history, so it need not own the BMCs.
 		err := s.Store.Do(ctx, nil, func(ctx context.Context, tx *store.Tx) error {
 			all, err := bmc.Load(ctx, s.Env, tx.Queries, macs)
-			for i := 0; err == nil && i < len(batch); i++ {
-				if err = addExportLogin(&batch[i], all[macs[i]]); batch[i].BMCPassword != "" {
-					tx.Note(macs[i], "", "login_revealed", "in an export, to an operator at "+client)
+			if err != nil {
+				return err
+			}
+			for i := range batch {
+				if err := addExportLogin(&batch[i], all[macs[i]]); err != nil {
+					return err
+				}
+				if batch[i].BMCPassword != "" {
+					tx.Note(macs[i], "", "login_revealed", "in an export, to an operator at "+from)
 					tx.OnCommit(func() { revealed++ })
 				}
 			}
-			return err
+			return nil
 		})
 		if err != nil {
 			return nil, err
 		}
 	}
-	s.Log.Warn("revealed BMC logins in an export", zap.Int("logins", revealed), zap.Strings("racks", filter.Racks), zap.String("client", client))
+	s.Log.Warn("revealed BMC logins in an export",
+		zap.Int("logins", revealed), zap.Strings("racks", filter.Racks), zap.String("client", from))
 	return h, nil
 }
 
-// addExportLogin gives only a login that works: a tool that retries a wrong one locks the BMC.
-func addExportLogin(a *export.Asset, access *bmc.Access) error {
+// addExportLogin gives only a login that works: a tool that retries a wrong login locks the BMC.
+func addExportLogin(a *client.Asset, access *bmc.Access) error {
 	login, err := reveal(&access.Logins)
 	switch _, none := errors.AsType[*refusal.Error](err); {
 	case none:

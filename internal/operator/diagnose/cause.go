@@ -19,21 +19,23 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// follow returns the BMC that e waits for, the one that that waits for, and so on to the root cause.
+// follow returns the BMC that e waits for, then the BMC that it waits for in turn, and so on to the root cause.
 func (s Diagnoser) follow(ctx context.Context, e client.Endpoint) ([]client.Endpoint, error) {
 	chain, seen := []client.Endpoint{}, map[inventory.MAC]bool{e.MAC: true}
 	for {
 		macs, err := s.awaited(ctx, e)
-		if macs = slices.DeleteFunc(macs, func(mac inventory.MAC) bool { return seen[mac] || mac.IsZero() }); err != nil || len(macs) == 0 {
+		macs = slices.DeleteFunc(macs, func(mac inventory.MAC) bool { return seen[mac] || mac.IsZero() })
+		if err != nil || len(macs) == 0 {
 			return chain, err
 		}
 		next, err := s.EndpointsOf(ctx, macs)
 		if err != nil {
 			return nil, err
 		}
-		// One that needs the operator comes before one that is on its way.
+		// A blocked BMC needs the operator, so it is followed before a BMC that is on its way.
 		e = next[max(0, slices.IndexFunc(next, func(n client.Endpoint) bool { return n.State == client.StateBlocked }))]
-		chain, seen[e.MAC] = append(chain, e), true
+		chain = append(chain, e)
+		seen[e.MAC] = true
 	}
 }
 
@@ -60,7 +62,8 @@ func (s Diagnoser) awaited(ctx context.Context, e client.Endpoint) ([]inventory.
 	}
 }
 
-// declaredDPUs sorts out the DPUs' BMCs that a host's entry names: those that have been heard of but not read, and those never heard of.
+// declaredDPUs returns the DPUs' BMCs that a host's entry names and that have not been read.
+// The unread have asked for an address, and the unseen have not.
 func (s Diagnoser) declaredDPUs(ctx context.Context, host inventory.MAC) (unread, unseen []inventory.MAC, _ error) {
 	entries, err := store.Entries(ctx, s.Store.Queries, []inventory.MAC{host})
 	if err != nil || entries[host] == nil {
@@ -72,9 +75,9 @@ func (s Diagnoser) declaredDPUs(ctx context.Context, host inventory.MAC) (unread
 			macs = append(macs, nic.MAC)
 		}
 	}
-	standings, err := s.ProgressOf(ctx, macs)
+	progress, err := s.ProgressOf(ctx, macs)
 	for _, mac := range macs {
-		switch st := standings[mac]; {
+		switch st := progress[mac]; {
 		case st.Since.IsZero() || st.Reason == reason.AwaitingDHCP:
 			unseen = append(unseen, mac)
 		case st.Phase == inventory.PhaseDHCP || st.Phase == inventory.PhaseExploration:
@@ -114,54 +117,78 @@ func (s Diagnoser) missingDPUs(ctx context.Context, host client.Endpoint) (missi
 			if policy == inventory.PolicyNIC || bluefield.Mode(card.PartNumber, policy) != inventory.ModeNIC {
 				count++
 			}
-		case strings.Contains(host.Detail, string(serial)): // pairing has the last word on which are awaited
-			missing = append(missing, client.MissingDPU{serial, card.ID})
+		case strings.Contains(host.Detail, string(serial)): // Pairing names the cards that it waits for.
+			missing = append(missing, client.MissingDPU{Serial: serial, Device: card.ID})
 		}
 	}
 	return missing, count, nil
 }
 
-// hidesADPU are the reasons of a lease that may be a DPU's BMC. A DPU has a factory login, so it never lacks credentials.
+// hidesADPU are the reasons for which an unread lease may be a DPU's BMC.
+// A lack of credentials is not among them, since a DPU has a factory login.
 var hidesADPU = []reason.Reason{
-	reason.Unauthorized, reason.PasswordChangeRequired, reason.PasswordDoesNotFit, reason.PasswordNotChanged, reason.DPUNotReady,
-	reason.ConnectionRefused, reason.ConnectionTimeout, reason.Unreachable, reason.LegacyTLS, reason.CertificateRejected,
-	reason.BMCBusy, reason.ReplyTooLarge, reason.RedfishError, reason.InternalError,
-	reason.DPUNotAwaited, reason.WrongDevice,
+	reason.Unauthorized, reason.PasswordChangeRequired, reason.PasswordDoesNotFit, reason.PasswordNotChanged,
+	reason.ConnectionRefused, reason.ConnectionTimeout, reason.Unreachable, reason.LegacyTLS,
+	reason.CertificateRejected, reason.BMCBusy, reason.ReplyTooLarge, reason.RedfishError, reason.InternalError,
+	reason.DPUNotReady, reason.DPUNotAwaited, reason.WrongDevice,
 }
 
 // whereIsTheDPU says what the site's other leases tell of a DPU that has not been read.
 func (s Diagnoser) whereIsTheDPU(ctx context.Context, host inventory.MAC) (reason.NextStep, error) {
-	const looked, shown = 500, 3
+	const looked = 500
 	_, unseen, err := s.declaredDPUs(ctx, host)
 	if err != nil {
 		return reason.NextStep{}, err
 	}
 	if len(unseen) > 0 {
-		return reason.NextStep{Text: fmt.Sprintf("The DPU's BMC %s, which the host's entry names, never asked for an address.", unseen[0])}, nil
+		return say("The DPU's BMC %s, which the host's entry names, never asked for an address.", unseen[0]), nil
 	}
 	unread, err := s.Store.SurveyUnreadLeases(ctx, store.Strings(hidesADPU), looked)
-	if err != nil {
-		return reason.NextStep{}, err
+	if err != nil || len(unread) > 0 {
+		return dpuMayBeUnread(unread), err
 	}
-	if len(unread) > 0 {
-		step := reason.NextStep{Text: "Muster cannot read a BMC that took an address and has no entry, and the DPU's may be that. If not, it never asked for one."}
-		if len(unread) > 1 {
-			step.Text = fmt.Sprintf("Muster cannot read %s that took an address and have no entry, and the DPU's may be one. If not, it never asked for one.", text.Count(int64(len(unread)), "BMC"))
-		}
-		for _, mac := range unread[:min(len(unread), shown)] {
-			step.Commands = append(step.Commands, reason.Command{When: "To see why", Line: "muster explain " + mac.String()})
-		}
-		return step, nil
-	}
-	st, _, err := s.Counts(ctx)
+	st, err := s.Counts(ctx)
 	if err != nil {
 		return reason.NextStep{}, err
 	}
 	if n := st.Phases[inventory.PhaseExploration].Pending; n > 0 {
-		return reason.NextStep{Text: fmt.Sprintf("Muster has %s still to read, so the DPU may be on its way.", text.Count(n, "BMC"))}, nil
+		return say("Muster has %s still to read, so the DPU may be on its way.", text.Count(n, "BMC")), nil
 	}
 	if n := st.Phases[inventory.PhaseDHCP].Blocked; n > 0 {
-		return reason.NextStep{Text: fmt.Sprintf("The DPU's BMC has no address: it never asked for one, or is among the %s that `muster status` shows as refused.", text.Count(n, "BMC"))}, nil
+		return say("The DPU's BMC has no address: it never asked for one, "+
+			"or is among the %s that `muster status` shows as refused.", text.Count(n, "BMC")), nil
 	}
-	return reason.NextStep{Text: "The DPU's BMC never asked for an address: no lease that Muster has yet to read could be it."}, nil
+	return say("The DPU's BMC never asked for an address: no lease that Muster has yet to read could be it."), nil
+}
+
+// dpuMayBeUnread points to the leases that Muster cannot read.
+func dpuMayBeUnread(unread []inventory.MAC) reason.NextStep {
+	const shown = 3
+	step := say("Muster cannot read a BMC that took an address and has no entry, and the DPU's may be that.")
+	if len(unread) > 1 {
+		step = say("Muster cannot read %s that took an address and have no entry, and the DPU's may be one.",
+			text.Count(int64(len(unread)), "BMC"))
+	}
+	step.Text += " If not, it never asked for one."
+	for _, mac := range unread[:min(len(unread), shown)] {
+		step.Commands = append(step.Commands, reason.Command{When: "To see why", Line: "muster explain " + mac.String()})
+	}
+	return step
+}
+
+// whereIsTheHost says whether a DPU that no host lists may be in one that has not been read.
+func (s Diagnoser) whereIsTheHost(ctx context.Context) (reason.NextStep, error) {
+	st, err := s.Counts(ctx)
+	if err != nil {
+		return reason.NextStep{}, err
+	}
+	dhcp, exploration := st.Phases[inventory.PhaseDHCP], st.Phases[inventory.PhaseExploration]
+	unread := dhcp.Pending + dhcp.Blocked + exploration.Pending + exploration.Blocked
+	if unread == 0 {
+		return say("Muster has read every BMC that it knows of, so its host has no entry, or does not list its cards."), nil
+	}
+	return reason.NextStep{
+		Text:     fmt.Sprintf("Muster has %s still to read, so its host may yet list it.", text.Count(unread, "BMC")),
+		Commands: []reason.Command{{When: "To see what holds them", Line: "muster status"}},
+	}, nil
 }

@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -16,11 +15,6 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-var differenceByReason = map[reason.Reason]client.Difference{
-	reason.SerialMismatch: client.DiffSerialMismatch, reason.KindMismatch: client.DiffKindMismatch, reason.DPUNotFound: client.DiffDPUNotFound,
-	reason.DPUUnclaimed: client.DiffDPUWithoutHost, reason.DPUSerialMissing: client.DiffDPUWithoutHost, reason.DPUDetached: client.DiffDPUWithoutHost,
-}
-
 // compareChunk is how many keys one query of a comparison takes.
 const compareChunk = 5000
 
@@ -28,48 +22,22 @@ const compareChunk = 5000
 type suspects struct {
 	entries, unseen, unlisted []inventory.MAC
 	flagged                   map[inventory.MAC][]reason.Reason
-	// unchecked have not been read, cannot be read now, or have not been held against their entries.
+	// unchecked have not been read, cannot be read now, or have not been checked against their entries.
 	unchecked  []inventory.MAC
 	withoutMAC []db.SurveyPendingRow
 }
 
-// Compare reads the whole site. With a rack, it returns only what is in that one.
+// Compare checks what was found against the expected inventory. It reads the whole site.
+// With a rack, it returns only what is in that rack.
 func (s Diagnoser) Compare(ctx context.Context, rack string) (*client.Comparison, error) {
 	found, err := s.suspects(ctx)
 	if err != nil {
 		return nil, err
 	}
-	items := []client.Discrepancy{}
-	for _, group := range []struct {
-		macs  []inventory.MAC
-		judge func(client.Endpoint) []client.Discrepancy
-	}{
-		{found.unseen, func(e client.Endpoint) []client.Discrepancy {
-			return []client.Discrepancy{discrepancy(e, client.DiffNeverSeen, e.Reason)}
-		}},
-		{found.unlisted, judgeUnlisted},
-		{slices.Collect(maps.Keys(found.flagged)), func(e client.Endpoint) (list []client.Discrepancy) {
-			for _, why := range found.flagged[e.MAC] {
-				list = append(list, discrepancy(e, differenceByReason[why], why))
-			}
-			return list
-		}},
-	} {
-		for macs := range slices.Chunk(group.macs, compareChunk) {
-			endpoints, err := s.EndpointsOf(ctx, macs)
-			if err != nil {
-				return nil, err
-			}
-			for _, e := range endpoints {
-				items = append(items, group.judge(e)...)
-			}
-		}
-	}
-	unchecked, err := s.listUnchecked(ctx, found.unchecked, items)
+	items, err := s.judgeAll(ctx, found)
 	if err != nil {
 		return nil, err
 	}
-	items = append(items, unchecked...)
 	if err := s.addHints(ctx, found, items); err != nil {
 		return nil, err
 	}
@@ -85,33 +53,63 @@ func (s Diagnoser) Compare(ctx context.Context, rack string) (*client.Comparison
 		}
 		items = slices.DeleteFunc(items, func(d client.Discrepancy) bool { return d.Rack != rack })
 	}
-	sortByPlace(items)
-	c := &client.Comparison{Counts: map[client.Difference]int{}, Items: items}
-	for _, difference := range client.Differences() {
-		c.Counts[difference] = 0
+	return newComparison(items), nil
+}
+
+// judgeAll reads each suspect, and applies the rule of compare_rules.go for its group.
+func (s Diagnoser) judgeAll(ctx context.Context, found suspects) ([]client.Discrepancy, error) {
+	items := []client.Discrepancy{}
+	explained := map[inventory.MAC]bool{}
+	for _, group := range []struct {
+		macs  []inventory.MAC
+		judge func(client.Endpoint) []client.Discrepancy
+		// skip holds the BMCs to leave out of the group.
+		skip map[inventory.MAC]bool
+	}{
+		{found.unseen, judgeUnseen, nil},
+		{found.unlisted, judgeUnlisted, nil},
+		{slices.Collect(maps.Keys(found.flagged)), found.judgeFlagged, nil},
+		{found.unchecked, judgeUnchecked, explained},
+	} {
+		group.macs = slices.DeleteFunc(slices.Clone(group.macs), func(mac inventory.MAC) bool { return group.skip[mac] })
+		for macs := range slices.Chunk(group.macs, compareChunk) {
+			endpoints, err := s.EndpointsOf(ctx, macs)
+			if err != nil {
+				return nil, err
+			}
+			for _, e := range endpoints {
+				for _, d := range group.judge(e) {
+					items = append(items, d)
+					// A wrong serial holds nothing back, so it is never why a BMC is unchecked.
+					explained[d.MAC] = explained[d.MAC] || d.Difference != client.DiffSerialMismatch
+				}
+			}
+		}
 	}
-	for _, d := range items {
-		c.Counts[d.Difference]++
-	}
-	return c, nil
+	return items, nil
 }
 
 func (s Diagnoser) suspects(ctx context.Context) (found suspects, _ error) {
 	found.flagged = map[inventory.MAC][]reason.Reason{}
 	err := s.Store.Snapshot(ctx, func(ctx context.Context, q *db.Queries) (err error) {
-		if found.entries, err = q.SurveyEntryKeys(ctx); err != nil {
+		found.entries, err = q.SurveyEntryKeys(ctx)
+		if err != nil {
 			return err
 		}
-		if found.unseen, err = q.CompareUnseen(ctx, found.entries); err != nil {
+		found.unseen, err = q.CompareUnseen(ctx, found.entries)
+		if err != nil {
 			return err
 		}
-		if found.unlisted, err = q.SurveyUnlisted(ctx); err != nil {
+		found.unlisted, err = q.SurveyUnlisted(ctx)
+		if err != nil {
 			return err
 		}
-		if found.unchecked, err = surveyUnchecked(ctx, q); err != nil {
+		found.unchecked, err = surveyUnchecked(ctx, q)
+		if err != nil {
 			return err
 		}
-		if found.withoutMAC, err = q.SurveyPending(ctx); err != nil {
+		found.withoutMAC, err = q.SurveyPending(ctx)
+		if err != nil {
 			return err
 		}
 		rows, err := q.SurveyWithReasons(ctx, store.Strings(slices.Collect(maps.Keys(differenceByReason))))
@@ -123,7 +121,7 @@ func (s Diagnoser) suspects(ctx context.Context) (found suspects, _ error) {
 	return found, err
 }
 
-// knowsRack keeps a misspelt rack from passing for one in which all is well.
+// knowsRack keeps a misspelt rack from passing for a rack in which all is well.
 func (s Diagnoser) knowsRack(ctx context.Context, rack string) error {
 	known, err := s.Store.CompareRackKnown(ctx, rack)
 	if err == nil && !known {
@@ -132,44 +130,15 @@ func (s Diagnoser) knowsRack(ctx context.Context, rack string) error {
 	return err
 }
 
-func discrepancy(e client.Endpoint, difference client.Difference, why reason.Reason) client.Discrepancy {
-	d := client.Discrepancy{
-		Difference: difference, Rack: e.Rack, Name: e.Name, Kind: e.Kind, MAC: e.MAC, IP: e.IP, CircuitID: e.CircuitID,
-		VendorClass: e.VendorClass, ExpectedSerial: e.ExpectedSerial, Serial: e.Serial, Reason: why,
-	}
-	if e.Reason == why {
-		d.Detail = e.Detail
-	} else if i := slices.IndexFunc(e.Alerts, func(a client.Alert) bool { return a.Reason == why }); i >= 0 {
-		d.Detail = e.Alerts[i].Detail
-	}
-	return d
-}
-
-// judgeUnlisted sorts out a lease that has no entry. A DPU needs none, so it takes a probe to tell.
-func judgeUnlisted(e client.Endpoint) []client.Discrepancy {
-	switch {
-	case e.Expected || e.Kind == inventory.KindDPU:
-		return nil // since the snapshot
-	case e.Kind != "":
-		return []client.Discrepancy{discrepancy(e, client.DiffNotExpected, reason.NotExpected)}
-	case e.Reason == "" || e.Reason == reason.DPUNotReady:
-		return []client.Discrepancy{discrepancy(e, client.DiffNotRead, e.Reason)}
-	case slices.Contains([]reason.Reason{reason.Unauthorized, reason.PasswordChangeRequired, reason.PasswordDoesNotFit, reason.PasswordNotChanged}, e.Reason):
-		e.Kind = inventory.KindDPU // nothing else is sent a login without an entry
-		return []client.Discrepancy{discrepancy(e, client.DiffDPUWithoutHost, e.Reason)}
-	}
-	return []client.Discrepancy{discrepancy(e, client.DiffNotExpected, e.Reason)}
-}
-
 func (s Diagnoser) addHints(ctx context.Context, found suspects, items []client.Discrepancy) error {
-	strangers, err := s.Store.CompareStrangers(ctx, found.unlisted)
+	devices, err := s.Store.CompareUnlisted(ctx, found.unlisted)
 	if err != nil {
 		return err
 	}
 	hints := map[inventory.MAC]*client.Hint{}
-	for _, m := range typo.Survey(found.entries, found.unseen, strangers) {
+	for _, m := range typo.Survey(found.entries, found.unseen, devices) {
 		hint := macHint(m)
-		hints[m.Entry], hints[m.Stranger] = hint, hint
+		hints[m.Entry], hints[m.Device] = hint, hint
 	}
 	for macs := range slices.Chunk(slices.Collect(maps.Keys(found.flagged)), compareChunk) {
 		more, err := serialHints(ctx, s.Store.Queries, macs)
@@ -179,18 +148,21 @@ func (s Diagnoser) addHints(ctx context.Context, found suspects, items []client.
 		maps.Copy(hints, more)
 	}
 	for i, d := range items {
-		if slices.Contains([]client.Difference{client.DiffNeverSeen, client.DiffNotExpected, client.DiffSerialMismatch}, d.Difference) {
+		switch d.Difference {
+		case client.DiffNeverSeen, client.DiffNotExpected, client.DiffSerialMismatch:
 			items[i].Hint = hints[d.MAC]
 		}
 	}
 	return nil
 }
 
+// addPlaces gives each item its entry's rack and slot. A likely typo takes those of the entry in its hint.
 func (s Diagnoser) addPlaces(ctx context.Context, items []client.Discrepancy) error {
 	for chunk := range slices.Chunk(items, compareChunk) {
 		macs := make([]inventory.MAC, len(chunk))
 		for i, d := range chunk {
-			if macs[i] = d.MAC; d.Hint != nil && d.Hint.Kind == client.HintMACTypo {
+			macs[i] = d.MAC
+			if d.Hint != nil && d.Hint.Kind == client.HintMACTypo {
 				macs[i] = d.Hint.Entry
 			}
 		}
@@ -207,23 +179,15 @@ func (s Diagnoser) addPlaces(ctx context.Context, items []client.Discrepancy) er
 	return nil
 }
 
-// sortByPlace puts slot 9 before slot 10, and strangers in the order of their switch ports.
-func sortByPlace(items []client.Discrepancy) {
-	var names []string
-	for _, d := range items {
-		names = append(names, d.Rack, d.Slot, d.CircuitID)
+// surveyUnchecked returns the BMCs of which Muster cannot say that they are as expected.
+func surveyUnchecked(ctx context.Context, q *db.Queries) ([]inventory.MAC, error) {
+	macs, err := q.SurveyUnidentified(ctx)
+	if err != nil {
+		return nil, err
 	}
-	slices.Sort(names)
-	names = slices.Compact(names)
-	query.SortByLabel(names, func(name string) string { return name })
-	rank := make(map[string]int, len(names))
-	for i, name := range names {
-		rank[name] = i
+	unread, err := q.SurveyWithReasons(ctx, store.Strings(query.UnreadAlerts))
+	for _, row := range unread {
+		macs = append(macs, row.MAC)
 	}
-	rank[""] = len(names)
-	order := client.Differences()
-	slices.SortStableFunc(items, func(a, b client.Discrepancy) int {
-		return cmp.Or(rank[a.Rack]-rank[b.Rack], rank[a.Slot]-rank[b.Slot], slices.Index(order, a.Difference)-slices.Index(order, b.Difference),
-			rank[a.CircuitID]-rank[b.CircuitID], a.MAC.Compare(b.MAC))
-	})
+	return query.DistinctMACs(macs), err
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
@@ -13,9 +14,9 @@ import (
 // timelineLength is the most lines of history in an explanation.
 const timelineLength = 200
 
-// Explain explains whatever a key names.
+// Explain says how far the BMC that a key names has come, what holds it there, and what to do.
 func (s Diagnoser) Explain(ctx context.Context, key string) (*client.Explanation, error) {
-	macs, err := s.Resolve(ctx, key, true)
+	macs, err := s.ResolveLoosely(ctx, key)
 	if err != nil {
 		return nil, err
 	}
@@ -24,7 +25,8 @@ func (s Diagnoser) Explain(ctx context.Context, key string) (*client.Explanation
 		return nil, err
 	}
 	x := &client.Explanation{Endpoint: endpoints[0], Others: macs[1:]}
-	if x.WaitsFor, err = s.follow(ctx, x.Endpoint); err != nil {
+	x.WaitsFor, err = s.follow(ctx, x.Endpoint)
+	if err != nil {
 		return nil, err
 	}
 	root := x.Endpoint
@@ -51,20 +53,22 @@ func (s Diagnoser) Explain(ctx context.Context, key string) (*client.Explanation
 	return x, err
 }
 
+// timeline merges a BMC's phases with its history, oldest first.
 func timeline(progress []db.Progress, newestFirst []db.History) []client.Moment {
 	moments := []client.Moment{}
+	byPhase := store.Index(progress, func(p *db.Progress) inventory.Phase { return p.Phase })
 	for _, phase := range inventory.Phases() {
-		for _, p := range progress {
-			if p.Phase == phase {
-				moments = append(moments, client.Moment{At: p.EnteredAt, Phase: phase, What: "entered"})
-				if p.State == reason.StateDone || p.State == reason.StateSkipped {
-					moments = append(moments, client.Moment{*p.LeftAt, phase, string(p.State), p.Detail})
-				}
-			}
+		p := byPhase[phase]
+		if p == nil {
+			continue
+		}
+		moments = append(moments, client.Moment{At: p.EnteredAt, Phase: phase, What: "entered"})
+		if p.State == reason.StateDone || p.State == reason.StateSkipped {
+			moments = append(moments, client.Moment{At: *p.LeftAt, Phase: phase, What: string(p.State), Detail: p.Detail})
 		}
 	}
 	for _, h := range slices.Backward(newestFirst) {
-		moments = append(moments, client.Moment{h.At, h.Phase, h.What, h.Detail})
+		moments = append(moments, client.Moment{At: h.At, Phase: h.Phase, What: h.What, Detail: h.Detail})
 	}
 	slices.SortStableFunc(moments, func(a, b client.Moment) int { return a.At.Compare(b.At) })
 	return moments

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/muster/muster/internal/bmc"
-	login "github.com/muster/muster/internal/bmc/credentials"
+	"github.com/muster/muster/internal/bmc/credentials"
 	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
@@ -24,46 +24,56 @@ const (
 
 // Verify checks one snapshot of the stored state. The site may be at work meanwhile.
 func (s Diagnoser) Verify(ctx context.Context) (*client.Verdict, error) {
-	findings := []record.Finding{}
+	findings := []client.Finding{}
 	err := s.Store.Snapshot(ctx, func(ctx context.Context, q *db.Queries) error {
-		for _, check := range []func() ([]record.Finding, error){
-			func() ([]record.Finding, error) { return identify.Audit(ctx, q, s.Config) },
-			func() ([]record.Finding, error) { return s.verifyLogins(ctx, q) },
-			sqlCheck(ctx, "address", q.VerifyAddresses),
-			sqlCheck(ctx, "pool_value", q.VerifyPoolValues),
-			sqlCheck(ctx, "dpu", q.VerifyDPUs),
-			sqlCheck(ctx, "machine", func(ctx context.Context) ([]db.VerifyMachinesRow, error) {
-				return q.VerifyMachines(ctx, s.Config.DrawnPools(), len(s.Config.AdminSegments()) > 0)
-			}),
-			sqlCheck(ctx, "unfinished", q.VerifyUnfinished),
-			sqlCheck(ctx, "count", q.VerifyCounts),
-		} {
+		for _, check := range s.checks(ctx, q) {
 			found, err := check()
 			if err != nil {
 				return err
 			}
-			findings = append(findings, found...)
+			for _, f := range found {
+				findings = append(findings, client.Finding(f))
+			}
 		}
 		return nil
 	})
-	slices.SortFunc(findings, func(a, b record.Finding) int {
+	slices.SortFunc(findings, func(a, b client.Finding) int {
 		return cmp.Or(cmp.Compare(a.Check, b.Check), cmp.Compare(a.Subject, b.Subject))
 	})
-	v := &client.Verdict{Clean: len(findings) == 0, Total: len(findings), Findings: findings[:min(len(findings), maxFindings)]}
+	v := &client.Verdict{Clean: len(findings) == 0, Total: len(findings)}
+	v.Findings = findings[:min(len(findings), maxFindings)]
 	for i := range v.Findings {
 		v.Findings[i].Detail = text.Clean(v.Findings[i].Detail, findingDetail)
 	}
 	return v, err
 }
 
+type check func() ([]record.Finding, error)
+
+func (s Diagnoser) checks(ctx context.Context, q *db.Queries) []check {
+	return []check{
+		func() ([]record.Finding, error) { return identify.Audit(ctx, q, s.Config) },
+		func() ([]record.Finding, error) { return s.verifyLogins(ctx, q) },
+		sqlCheck(ctx, "address", q.VerifyAddresses),
+		sqlCheck(ctx, "pool_value", q.VerifyPoolValues),
+		sqlCheck(ctx, "dpu", q.VerifyDPUs),
+		sqlCheck(ctx, "machine", func(ctx context.Context) ([]db.VerifyMachinesRow, error) {
+			return q.VerifyMachines(ctx, s.Config.DrawnPools(), len(s.Config.AdminSegments()) > 0)
+		}),
+		sqlCheck(ctx, "unfinished", q.VerifyUnfinished),
+		sqlCheck(ctx, "count", q.VerifyCounts),
+	}
+}
+
 type fault = struct{ Subject, Detail string }
 
 // sqlCheck makes a check of a query that lists faults.
-func sqlCheck[Row ~fault](ctx context.Context, check string, run func(context.Context) ([]Row, error)) func() ([]record.Finding, error) {
+func sqlCheck[Row ~fault](ctx context.Context, name string, run func(context.Context) ([]Row, error)) check {
 	return func() (findings []record.Finding, _ error) {
 		rows, err := run(ctx)
 		for _, row := range rows {
-			findings = append(findings, record.Finding{Check: check, Subject: fault(row).Subject, Detail: fault(row).Detail})
+			f := fault(row)
+			findings = append(findings, record.Finding{Check: name, Subject: f.Subject, Detail: f.Detail})
 		}
 		return findings, err
 	}
@@ -75,7 +85,7 @@ func (s Diagnoser) verifyLogins(ctx context.Context, q *db.Queries) (findings []
 	check = func(macs []inventory.MAC) error {
 		all, err := bmc.Load(ctx, s.Env, q, macs)
 		for _, a := range all {
-			for _, secret := range []*login.Secret{a.State.Known, a.State.Pending} {
+			for _, secret := range []*credentials.Secret{a.State.Known, a.State.Pending} {
 				if secret != nil && err == nil {
 					_, err = s.Key.Open(a.MAC, secret.Sealed)
 				}

@@ -14,22 +14,27 @@ var RoleOf = map[inventory.Phase]string{
 	inventory.PhaseIdentification: "identify", inventory.PhaseCreation: "creator", inventory.PhaseInit: "initializer",
 }
 
-// AdviceTarget is what a next step's commands are filled in from.
+// AdviceTarget returns the values that fill in the commands of an endpoint's next step.
 func (s Reader) AdviceTarget(e client.Endpoint) reason.Target {
-	subject := reason.Target{Listing: reason.Unlisted, Values: map[reason.Placeholder]string{reason.PlaceholderKey: e.MAC.String(), reason.PlaceholderSerial: string(e.Serial)}}
+	target := reason.Target{Listing: reason.Unlisted, Values: map[reason.Placeholder]string{
+		reason.PlaceholderKey:    e.MAC.String(),
+		reason.PlaceholderSerial: string(e.Serial),
+	}}
 	if e.Expected {
-		subject.Listing = reason.Listed
+		target.Listing = reason.Listed
 	}
 	if e.IP.IsValid() {
-		subject.Values[reason.PlaceholderURL] = "https://" + netip.AddrPortFrom(e.IP, s.Config.SiteExplorer.OverrideTargetPort).String()
+		address := netip.AddrPortFrom(e.IP, s.Config.SiteExplorer.OverrideTargetPort)
+		target.Values[reason.PlaceholderURL] = "https://" + address.String()
 	}
-	return subject
+	return target
 }
 
 // FitAdvice keeps a next step from asking for a setting that is on already.
 func (s Reader) FitAdvice(why reason.Reason, step reason.NextStep) reason.NextStep {
-	if why == reason.FirmwareOutdated && s.Config.Firmware.Autoupdate || why == reason.ClockSkew && s.Config.Changes.RepairClock {
-		step.Text = "The settings have Muster mend this before a machine is ready, where [changes] covers it; `muster plan` lists those."
+	if why == reason.FirmwareOutdated && s.Config.Firmware.Autoupdate ||
+		why == reason.ClockSkew && s.Config.Changes.RepairClock {
+		step.Text = "The settings have Muster fix this before a machine is ready, where [changes] covers it; `muster plan` lists those."
 		for i := range step.Commands {
 			step.Commands[i].When = "For a machine that is ready already"
 		}
@@ -42,7 +47,8 @@ func (s Reader) addAdvice(st *client.Status) {
 	for _, list := range [][]client.ReasonCount{st.Reasons, st.Alerts} {
 		for i := range list {
 			r := &list[i]
-			r.Meaning, r.Routine = r.Reason.Meaning(), r.Reason.Routine()
+			r.Meaning = r.Reason.Meaning()
+			r.Routine = r.Reason.Routine()
 			r.NextStep = s.FitAdvice(r.Reason, r.Reason.NextStepForAll())
 			r.Action = s.FitAdvice(r.Reason, r.Reason.NextStep(reason.Target{})).String()
 			// A host and its DPUs are seldom read at the same moment.

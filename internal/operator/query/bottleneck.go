@@ -2,14 +2,9 @@ package query
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"runtime"
-	"runtime/metrics"
 	"slices"
 	"time"
-
-	dto "github.com/prometheus/client_model/go"
 
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/model/reason"
@@ -27,13 +22,14 @@ type load struct {
 	overdue time.Duration
 	// moving says that some BMC has passed it lately.
 	moving bool
-	// here counts this replica's conversations. anywhere counts all, up to one replica's slots, if there is a queue and none here.
+	// here counts this replica's jobs. If there are none here and work is queued, anywhere counts
+	// the jobs of all replicas, up to the slots of one replica.
 	here, anywhere int64
 	// starved says that this replica lacks CPU.
 	starved bool
 }
 
-// slotsOf returns the knob, if there is one, that bounds a replica's conversations in a phase.
+// slotsOf returns the knob, if there is one, that bounds a replica's jobs in a phase.
 func slotsOf(cfg *config.Config, phase inventory.Phase) (knob string, slots int64) {
 	switch phase {
 	case inventory.PhaseExploration:
@@ -43,35 +39,6 @@ func slotsOf(cfg *config.Config, phase inventory.Phase) (knob string, slots int6
 	default:
 		return "", 0
 	}
-}
-
-// loads takes this replica as a sample of all, since they draw on one queue.
-// If it has no part in a phase, the claims in the database stand in.
-func (s Reader) loads(ctx context.Context, st *client.Status, flows map[inventory.Phase]flow) (_ map[inventory.Phase]load, err error) {
-	loads := map[inventory.Phase]load{}
-	for _, phase := range inventory.Phases() {
-		c := st.Phases[phase]
-		if c.Pending == 0 && (phase != inventory.PhaseExploration || awaitingProbes(st) == 0) {
-			continue
-		}
-		l := load{overdue: flows[phase].overdue, moving: flows[phase].moving(c.Done+c.Skipped, st.Pace.Phases[phase].Remaining)}
-		if loads[phase] = l; phase == inventory.PhaseDHCP {
-			continue
-		}
-		var inFlight dto.Metric
-		if err := s.Metrics.JobsInFlight.WithLabelValues(string(phase)).Write(&inFlight); err != nil {
-			return nil, err
-		}
-		if l.here = int64(inFlight.GetGauge().GetValue()); l.here > 0 {
-			l.starved = lacksCPU()
-		} else if _, slots := slotsOf(s.Config, phase); l.overdue >= queuedAfter {
-			if l.anywhere, err = s.Store.SurveyClaims(ctx, phase, int32(max(min(slots, 1<<20), 1))); err != nil {
-				return nil, err
-			}
-		}
-		loads[phase] = l
-	}
-	return loads, nil
 }
 
 // awaitingProbes counts the BMCs of later phases that wait for the explorer.
@@ -84,14 +51,7 @@ func awaitingProbes(st *client.Status) (n int64) {
 	return n
 }
 
-// lacksCPU reports whether many goroutines wait for a core, whichever process has the cores.
-func lacksCPU() bool {
-	runnable := []metrics.Sample{{Name: "/sched/goroutines/runnable:goroutines"}}
-	metrics.Read(runnable)
-	return runnable[0].Value.Kind() == metrics.KindUint64 && runnable[0].Value.Uint64() > uint64(8*runtime.GOMAXPROCS(0))
-}
-
-// suspect is a limit that may be the one. A higher rank wins, and then more BMCs.
+// suspect is a possible bottleneck. The highest rank wins, and then the most BMCs.
 type suspect struct {
 	client.Limit
 
@@ -99,15 +59,16 @@ type suspect struct {
 	bmcs int64
 }
 
-// Where a line has formed, that is the limit, however many BMCs take their own time elsewhere.
+// Where a queue has formed, that is the bottleneck, however many BMCs take their own time elsewhere.
 const (
 	rankAbsent = iota
 	rankOwnTime
 	rankQueue
-	rankGate
+	rankSiteLimit
 	rankStalled
 )
 
+// limitOf names the bottleneck of ingestion, or returns nil if nothing is pending.
 func limitOf(cfg *config.Config, st *client.Status, loads map[inventory.Phase]load) *client.Limit {
 	var suspects []suspect
 	for _, phase := range inventory.Phases() {
@@ -132,16 +93,22 @@ func limitOf(cfg *config.Config, st *client.Status, loads map[inventory.Phase]lo
 	if len(suspects) == 0 {
 		return nil
 	}
-	return new(slices.MaxFunc(suspects, func(a, b suspect) int { return cmp.Or(a.rank-b.rank, cmp.Compare(a.bmcs, b.bmcs)) }).Limit)
+	worst := slices.MaxFunc(suspects, func(a, b suspect) int {
+		return cmp.Or(a.rank-b.rank, cmp.Compare(a.bmcs, b.bmcs))
+	})
+	return &worst.Limit
 }
 
-// suspectWait judges the BMCs that are pending for one reason. Those that wait for another BMC or stage are no limit themselves.
+// suspectWait judges the BMCs that are pending for one reason.
+// BMCs that wait for another BMC or stage are no bottleneck themselves.
 func suspectWait(cfg *config.Config, r client.ReasonCount, l load) (suspect, bool) {
 	is := func(rank int, cause client.LimitCause, knob, format string, args ...any) (suspect, bool) {
-		return suspect{client.Limit{r.Phase, cause, knob, text.Count(r.Count, "BMC") + " " + fmt.Sprintf(format, args...)}, rank, r.Count}, true
+		detail := text.Count(r.Count, "BMC") + " " + fmt.Sprintf(format, args...)
+		return suspect{client.Limit{Phase: r.Phase, Cause: cause, Knob: knob, Detail: detail}, rank, r.Count}, true
 	}
 	switch r.Reason {
-	case reason.AwaitingHost, reason.AwaitingDPUs, reason.AwaitingPreingestion, reason.AwaitingReport, reason.AwaitingLogin:
+	case reason.AwaitingHost, reason.AwaitingDPUs, reason.AwaitingPreingestion,
+		reason.AwaitingReport, reason.AwaitingLogin:
 		return suspect{}, false
 	case reason.AwaitingDHCP:
 		if !l.moving {
@@ -150,14 +117,14 @@ func suspectWait(cfg *config.Config, r client.ReasonCount, l load) (suspect, boo
 		return is(rankOwnTime, client.LimitArrivals, "", "yet to get an address, as they come up. No setting helps, unless muster_dhcp_packets_total shows overload: then raise dhcp.shards.")
 	case reason.FirmwareQueue:
 		const knob = "firmware_global.concurrency_limit"
-		return is(rankGate, client.LimitSetting, knob, "in line for firmware, which %d get at a time, site-wide. Raise %s.", cfg.Firmware.ConcurrencyLimit, knob)
+		return is(rankSiteLimit, client.LimitSetting, knob, "in line for firmware, which %d get at a time, site-wide. Raise %s.", cfg.Firmware.ConcurrencyLimit, knob)
 	case reason.CreationBrake:
 		const knob = "site_explorer.machines_created_per_run"
-		return is(rankGate, client.LimitSetting, knob, "in line for creation, at %d hosts per %s, site-wide. Raise or remove %s.",
+		return is(rankSiteLimit, client.LimitSetting, knob, "in line for creation, at %d hosts per %s, site-wide. Raise or remove %s.",
 			cfg.SiteExplorer.MachinesCreatedPerRun, cfg.SiteExplorer.RunInterval.Duration, knob)
 	case reason.PowerQueue:
 		const knob = "changes.power_on_interval"
-		return is(rankGate, client.LimitSetting, knob, "in line to be powered on, one per rack every %s. Lower %s, if the racks' supplies can take it.",
+		return is(rankSiteLimit, client.LimitSetting, knob, "in line to be powered on, one per rack every %s. Lower %s, if the racks' supplies can take it.",
 			cfg.Changes.PowerOnInterval.Duration, knob)
 	case reason.FirmwareCanary:
 		return is(rankOwnTime, client.LimitHardware, "", "waiting for an image to prove itself on the first few. That is the BMCs' own time, and no setting helps.")
@@ -169,13 +136,14 @@ func suspectWait(cfg *config.Config, r client.ReasonCount, l load) (suspect, boo
 // suspectStage judges the BMCs that wait for nothing but the stage.
 func suspectStage(cfg *config.Config, phase inventory.Phase, active int64, l load) suspect {
 	is := func(rank int, cause client.LimitCause, knob, format string, args ...any) suspect {
-		return suspect{client.Limit{phase, cause, knob, text.Count(active, "BMC") + " " + fmt.Sprintf(format, args...)}, rank, active}
+		detail := text.Count(active, "BMC") + " " + fmt.Sprintf(format, args...)
+		return suspect{client.Limit{Phase: phase, Cause: cause, Knob: knob, Detail: detail}, rank, active}
 	}
 	knob, slots := slotsOf(cfg, phase)
 	queued := l.overdue >= queuedAfter
-	// A slot is empty for a moment between two jobs.
+	// Nine tenths count as full, since a slot is empty for a moment between two jobs.
 	full := knob != "" && (l.here*10 >= slots*9 && active > l.here || l.anywhere >= slots)
-	talks := knob != "" || phase == inventory.PhasePreingestion
+	talksToBMCs := knob != "" || phase == inventory.PhasePreingestion
 	switch {
 	case l.overdue > stillAfter && !l.moving && l.here+l.anywhere == 0:
 		return is(rankStalled, client.LimitStalled, "", "waiting for %s, and no replica takes them up. Check that one is running with %s in its --roles, and read its log.",
@@ -188,9 +156,24 @@ func suspectStage(cfg *config.Config, phase inventory.Phase, active int64, l loa
 		return is(rankQueue, client.LimitSetting, knob, "to go, and a queue for the slots. If the replicas that run this phase have CPU to spare, raise %s; otherwise add one.", knob)
 	case queued:
 		return is(rankQueue, client.LimitCapacity, "", "to go, as fast as Muster and PostgreSQL can store them. No setting helps: look at the CPU and disk of both.")
-	case talks && !l.starved:
+	case talksToBMCs && !l.starved:
 		return is(rankOwnTime, client.LimitHardware, "", "in hand, with no queue. That is the BMCs' own time, and no setting helps.")
 	default:
 		return is(rankOwnTime, client.LimitCapacity, "", "in hand, with no queue. No setting helps.")
+	}
+}
+
+// addBusFailure names NATS as what holds the site back. Rates from before its failure predict nothing.
+func addBusFailure(st *client.Status, err error) {
+	const effect = "Events wait in the outbox, and each stage finds its work 5 s late."
+	detail := err.Error() + ". " + effect
+	st.Notes = append(st.Notes, detail)
+	st.Pace.SecondsLeft = nil
+	for phase, pace := range st.Pace.Phases {
+		pace.SecondsLeft = nil
+		st.Pace.Phases[phase] = pace
+	}
+	if limit := st.Pace.Limit; limit != nil && limit.Cause != client.LimitStalled {
+		st.Pace.Limit = &client.Limit{Phase: limit.Phase, Cause: client.LimitStalled, Detail: detail}
 	}
 }

@@ -20,9 +20,10 @@ func (s Reader) Endpoints(ctx context.Context, filter client.Filter, cursor stri
 	return page(items, limit, func(e client.Endpoint) string { return e.MAC.String() }), err
 }
 
+// EndpointsOf describes the given BMCs, in the same order.
 func (s Reader) EndpointsOf(ctx context.Context, macs []inventory.MAC) ([]client.Endpoint, error) {
 	q := s.Store.Queries
-	standings, err := s.ProgressOf(ctx, macs)
+	progress, err := s.ProgressOf(ctx, macs)
 	if err != nil {
 		return nil, err
 	}
@@ -42,9 +43,10 @@ func (s Reader) EndpointsOf(ctx context.Context, macs []inventory.MAC) ([]client
 	states := store.Index(rows, func(r *db.EndpointStatesRow) inventory.MAC { return r.MAC })
 	items := make([]client.Endpoint, len(macs))
 	for i, mac := range macs {
-		e := client.Endpoint{MAC: mac, Progress: standings[mac]}
+		e := client.Endpoint{MAC: mac, Progress: progress[mac]}
 		if a := addresses[mac]; a != nil {
-			e.IP, e.Segment, e.CircuitID, e.VendorClass, e.LeaseEnds = a.IP, a.Segment, a.CircuitID, a.VendorClass, a.ExpiresAt
+			e.IP, e.Segment, e.LeaseEnds = a.IP, a.Segment, a.ExpiresAt
+			e.CircuitID, e.VendorClass = a.CircuitID, a.VendorClass
 		}
 		if st := states[mac]; st != nil {
 			e.Kind, e.Serial, e.ExploredAt, e.Certificate = st.Kind, st.Serial, st.ExploredAt, st.Certificate
@@ -53,8 +55,9 @@ func (s Reader) EndpointsOf(ctx context.Context, macs []inventory.MAC) ([]client
 			e.MachineID, e.Name, e.Rack = m.ID, m.Name, m.Rack
 		}
 		if x := entries[mac]; x != nil {
-			e.Kind, e.Expected, e.ExpectedSerial, e.Name, e.Rack = cmp.Or(e.Kind, x.Kind), true, x.Serial, x.Name, x.Rack
-			e.Slot = x.Slot
+			e.Expected = true
+			e.Kind = cmp.Or(e.Kind, x.Kind)
+			e.ExpectedSerial, e.Name, e.Rack, e.Slot = x.Serial, x.Name, x.Rack, x.Slot
 		}
 		for j, a := range e.Alerts {
 			e.Alerts[j].Action = s.FitAdvice(a.Reason, a.Reason.NextStep(s.AdviceTarget(e))).String()
@@ -87,5 +90,5 @@ func (s Reader) Endpoint(ctx context.Context, key string) (*client.EndpointDetai
 		reports[mac].Power = inventory.PowerState(powers[0].Power)
 	}
 	err = store.AddFirmware(ctx, s.Store.Queries, reports, macs)
-	return &client.EndpointDetail{items[0], reports[mac]}, err
+	return &client.EndpointDetail{Endpoint: items[0], Report: reports[mac]}, err
 }

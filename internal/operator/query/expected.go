@@ -79,11 +79,11 @@ func (s Reader) entryWithMAC(ctx context.Context, key string) (*inventory.Expect
 			return entries[mac], err
 		}
 	}
-	macs, err := s.Resolve(ctx, key, false)
+	macs, err := s.Resolve(ctx, key)
 	if err != nil {
 		return nil, err
 	}
-	// A serial may also be that of a stranger: the very BMC whose MAC the entry has wrong.
+	// A serial may also be that of an unlisted device: the very BMC whose MAC the entry has wrong.
 	entries, err := store.Entries(ctx, s.Store.Queries, macs)
 	if err != nil {
 		return nil, err

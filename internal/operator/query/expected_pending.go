@@ -13,6 +13,7 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
+// PendingDevices returns the pending entries: those whose MAC is not known yet.
 func PendingDevices(ctx context.Context, q *db.Queries) ([]reconcile.Device, error) {
 	rows, err := q.SurveyPending(ctx)
 	devices := make([]reconcile.Device, len(rows))

@@ -33,24 +33,28 @@ type exportSnapshot struct {
 	assets     []db.SurveyAssetsRow
 	uncreated  []db.SurveyUncreatedRow
 	withoutMAC []db.SurveyPendingRow
-	setbacks   setbacks
+	failures   failures
 }
 
 func (s Reader) readForExport(ctx context.Context, kinds, racks []string) (snap exportSnapshot, _ error) {
 	err := s.Store.Snapshot(ctx, func(ctx context.Context, q *db.Queries) (err error) {
-		if snap.names, err = q.SurveyNames(ctx); err != nil {
+		snap.names, err = q.SurveyNames(ctx)
+		if err != nil {
 			return err
 		}
-		if snap.assets, err = q.SurveyAssets(ctx, kinds, racks); err != nil {
+		snap.assets, err = q.SurveyAssets(ctx, kinds, racks)
+		if err != nil {
 			return err
 		}
-		if snap.uncreated, err = q.SurveyUncreated(ctx, kinds, racks); err != nil {
+		snap.uncreated, err = q.SurveyUncreated(ctx, kinds, racks)
+		if err != nil {
 			return err
 		}
-		if snap.withoutMAC, err = q.SurveyPending(ctx); err != nil {
+		snap.withoutMAC, err = q.SurveyPending(ctx)
+		if err != nil {
 			return err
 		}
-		snap.setbacks, err = surveySetbacks(ctx, q)
+		snap.failures, err = surveyFailures(ctx, q)
 		return err
 	})
 	snap.withoutMAC = slices.DeleteFunc(snap.withoutMAC, func(row db.SurveyPendingRow) bool {
@@ -60,7 +64,7 @@ func (s Reader) readForExport(ctx context.Context, kinds, racks []string) (snap 
 }
 
 // Export reads one snapshot of the site's machines.
-func (s Reader) Export(ctx context.Context, filter ExportFilter) (*export.Handoff, error) {
+func (s Reader) Export(ctx context.Context, filter ExportFilter) (*client.Handoff, error) {
 	if len(filter.Kinds) == 0 {
 		filter.Kinds = client.Kinds()
 	}
@@ -73,8 +77,8 @@ func (s Reader) Export(ctx context.Context, filter ExportFilter) (*export.Handof
 	}
 
 	names := exportNames(snap.names)
-	h := &export.Handoff{
-		Items:      make([]export.Asset, 0, len(snap.assets)),
+	h := &client.Handoff{
+		Items:      make([]client.Asset, 0, len(snap.assets)),
 		DNSServers: s.Config.DHCP.DNSServers, NTPServers: s.Config.DHCP.NTPServers,
 	}
 	for i := range snap.assets {
@@ -85,25 +89,25 @@ func (s Reader) Export(ctx context.Context, filter ExportFilter) (*export.Handof
 		}
 		a.Name, a.NameTaken, a.Host = names[a.ID].name, names[a.ID].taken, names[a.HostID].name
 		var why string
-		a.State, why = exportState(row, snap.setbacks)
-		if a.State == export.Ready || filter.NotReady && a.State.InService() {
+		a.State, why = exportState(row, snap.failures)
+		if a.State == client.AssetReady || filter.NotReady && a.State.InService() {
 			h.Items = append(h.Items, a)
 		} else {
-			h.LeftOut = append(h.LeftOut, export.Omission{Name: a.Name, BMCMAC: a.BMCMAC, State: a.State, Why: why})
+			h.LeftOut = append(h.LeftOut, client.Omission{Name: a.Name, BMCMAC: a.BMCMAC, State: a.State, Why: why})
 		}
 	}
 	for _, x := range snap.uncreated {
-		h.LeftOut = append(h.LeftOut, export.Omission{
-			Name: x.Name, BMCMAC: x.MAC, State: export.Expected, Why: "it is no machine yet",
+		h.LeftOut = append(h.LeftOut, client.Omission{
+			Name: x.Name, BMCMAC: x.MAC, State: client.AssetExpected, Why: "it is no machine yet",
 		})
 	}
 	for _, row := range snap.withoutMAC {
-		h.LeftOut = append(h.LeftOut, export.Omission{
-			Name: cmp.Or(row.Name, row.Key), State: export.Expected, Why: "its row in the inventory has no MAC yet",
+		h.LeftOut = append(h.LeftOut, client.Omission{
+			Name: cmp.Or(row.Name, row.Key), State: client.AssetExpected, Why: "its row in the inventory has no MAC yet",
 		})
 	}
-	slices.SortFunc(h.Items, func(a, b export.Asset) int { return strings.Compare(a.Name, b.Name) })
-	slices.SortStableFunc(h.LeftOut, func(a, b export.Omission) int { return a.BMCMAC.Compare(b.BMCMAC) })
+	slices.SortFunc(h.Items, func(a, b client.Asset) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortStableFunc(h.LeftOut, func(a, b client.Omission) int { return a.BMCMAC.Compare(b.BMCMAC) })
 	return h, nil
 }
 
@@ -129,32 +133,33 @@ func exportNames(oldestFirst []db.SurveyNamesRow) map[uuid.UUID]exportName {
 	return names
 }
 
-// exportState says where a machine stands and, unless it is ready, why.
-func exportState(m *db.SurveyAssetsRow, troubled setbacks) (_ export.AssetState, why string) {
-	trouble, hasTrouble := troubled[m.BMCMAC]
+// exportState gives a machine's state and, unless it is ready, why.
+func exportState(m *db.SurveyAssetsRow, failed failures) (_ client.AssetState, why string) {
+	failure, hasFailure := failed[m.BMCMAC]
 	switch isDPU := m.Kind == inventory.KindDPU; {
 	case isDPU && !m.HostID.Valid:
-		return export.Detached, "no host has this DPU any more"
+		return client.AssetDetached, "no host has this DPU any more"
 	case isDPU && !m.Listed:
-		return export.Removed, "its host's entry was removed, or names another BMC"
+		return client.AssetRemoved, "its host's entry was removed, or names another BMC"
 	case !m.Listed:
-		return export.Removed, "its entry was removed, or names another BMC"
-	case hasTrouble:
-		return trouble.state, trouble.describe(m.BMCMAC)
+		return client.AssetRemoved, "its entry was removed, or names another BMC"
+	case hasFailure:
+		return failure.state, failure.describe(m.BMCMAC)
 	case m.ReadyAt == nil:
-		return export.Created, "it is not ready yet"
+		return client.AssetCreated, "it is not ready yet"
 	}
-	return export.Ready, ""
+	return client.AssetReady, ""
 }
 
-func (s Reader) exportAsset(row *db.SurveyAssetsRow) (export.Asset, error) {
+func (s Reader) exportAsset(row *db.SurveyAssetsRow) (client.Asset, error) {
 	var d record.Details
 	err := json.Unmarshal(row.Details, &d)
-	a := export.Asset{
+	a := client.Asset{
 		ID: row.ID, Kind: row.Kind, Serial: row.Serial, Rack: row.Rack, Slot: row.Slot, HostID: row.HostID.UUID,
-		Vendor: d.Vendor, Model: d.Model, PartNumber: d.PartNumber, SKU: d.SKU, Description: d.Description, Labels: d.Labels,
-		BMCMAC: row.BMCMAC, BMCIP: row.BMCIP, BMCPort: s.Config.SiteExplorer.OverrideTargetPort, BMCFirmware: row.BMCFirmware,
-		SystemPath: row.SystemPath, BootMAC: d.BootMAC, AdminIP: row.AdminIP,
+		Vendor: d.Vendor, Model: d.Model, PartNumber: d.PartNumber, SKU: d.SKU,
+		Description: d.Description, Labels: d.Labels,
+		BMCMAC: row.BMCMAC, BMCIP: row.BMCIP, BMCPort: s.Config.SiteExplorer.OverrideTargetPort,
+		BMCFirmware: row.BMCFirmware, SystemPath: row.SystemPath, BootMAC: d.BootMAC, AdminIP: row.AdminIP,
 		Power: inventory.PowerState(row.Power), ProbeFailures: int(row.Failures),
 	}
 	if row.ExploredAt != nil {

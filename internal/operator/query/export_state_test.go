@@ -6,8 +6,8 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/muster/muster/internal/operator/export"
 	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -22,31 +22,31 @@ func TestOnlyAListedMachineWithoutTroubleIsReady(t *testing.T) {
 	removed.Listed = false
 	dpuOfRemoved.Listed = false
 	detached.Listed, detached.HostID = false, uuid.NullUUID{}
-	type troubles = []db.SurveySetbacksRow
-	trouble := func(mac inventory.MAC, state export.AssetState) db.SurveySetbacksRow {
-		return db.SurveySetbacksRow{MAC: mac, Unit: hostMAC, State: string(state)}
+	type troubles = []db.SurveyFailuresRow
+	trouble := func(mac inventory.MAC, state client.AssetState) db.SurveyFailuresRow {
+		return db.SurveyFailuresRow{MAC: mac, Unit: hostMAC, State: string(state)}
 	}
 
 	for name, c := range map[string]struct {
 		machine  db.SurveyAssetsRow
 		troubles troubles
-		want     export.AssetState
+		want     client.AssetState
 	}{
-		"a ready host":              {host, nil, export.Ready},
-		"a ready DPU":               {dpu, nil, export.Ready},
-		"a host in init":            {created, nil, export.Created},
-		"a host with no entry":      {removed, troubles{trouble(hostMAC, export.Unreachable)}, export.Removed},
-		"the DPU of such a host":    {dpuOfRemoved, nil, export.Removed},
-		"a DPU with no host":        {detached, nil, export.Detached},
-		"a host with a new DPU":     {host, troubles{trouble(dpuMAC, export.Created)}, export.Created},
-		"a host with a blocked DPU": {host, troubles{trouble(dpuMAC, export.Blocked)}, export.Blocked},
-		"a DPU that cannot be read": {dpu, troubles{trouble(dpuMAC, export.Unreachable)}, export.Unreachable},
-		"a host with several setbacks": {
-			host, troubles{trouble(hostMAC, export.Blocked), trouble(dpuMAC, export.Unreachable)}, export.Blocked,
+		"a ready host":              {host, nil, client.AssetReady},
+		"a ready DPU":               {dpu, nil, client.AssetReady},
+		"a host in init":            {created, nil, client.AssetCreated},
+		"a host with no entry":      {removed, troubles{trouble(hostMAC, client.AssetUnreachable)}, client.AssetRemoved},
+		"the DPU of such a host":    {dpuOfRemoved, nil, client.AssetRemoved},
+		"a DPU with no host":        {detached, nil, client.AssetDetached},
+		"a host with a new DPU":     {host, troubles{trouble(dpuMAC, client.AssetCreated)}, client.AssetCreated},
+		"a host with a blocked DPU": {host, troubles{trouble(dpuMAC, client.AssetBlocked)}, client.AssetBlocked},
+		"a DPU that cannot be read": {dpu, troubles{trouble(dpuMAC, client.AssetUnreachable)}, client.AssetUnreachable},
+		"a host with several failures": {
+			host, troubles{trouble(hostMAC, client.AssetBlocked), trouble(dpuMAC, client.AssetUnreachable)}, client.AssetBlocked,
 		},
 	} {
-		got, why := exportState(&c.machine, worstSetbacks(c.troubles))
-		if got != c.want || (why == "") != (got == export.Ready) {
+		got, why := exportState(&c.machine, worstFailures(c.troubles))
+		if got != c.want || (why == "") != (got == client.AssetReady) {
 			t.Errorf("%s is %s (%q), want %s", name, got, why, c.want)
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/export"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/client"
@@ -19,14 +18,15 @@ var UnreadAlerts = []reason.Reason{
 	reason.PasswordNotChanged, reason.CertificateRejected, reason.CertificateChanged, reason.WrongDevice,
 }
 
+// IsUnread reports whether an alert is one of the UnreadAlerts.
 func IsUnread(a client.Alert) bool { return slices.Contains(UnreadAlerts, a.Reason) }
 
-// setback is why a machine does not count as ready, even if it has passed init.
-// Racks, `muster wait` and exports all go by it, so that they agree.
-type setback struct {
+// failure is why a machine does not count as ready, even if it has passed init.
+// Racks, `muster wait` and exports all use it, so that they agree.
+type failure struct {
 	// mac is the BMC that has the trouble: the machine's own, or that of one of its DPUs.
 	mac   inventory.MAC
-	state export.AssetState
+	state client.AssetState
 	why   reason.Reason
 	// rack is that of the entry of the machine, or of a DPU's host.
 	rack string
@@ -34,40 +34,40 @@ type setback struct {
 	readyEntry bool
 }
 
-// setbacks holds the worst setback of each machine that has any, by the MAC of its BMC.
-type setbacks map[inventory.MAC]setback
+// failures holds the worst failure of each machine that has any, by the MAC of its BMC.
+type failures map[inventory.MAC]failure
 
-// setbacksIn reads only the racks, since `muster wait --rack` asks often. With none, it reads the whole site.
-func (s Reader) setbacksIn(ctx context.Context, racks []string) (setbacks, error) {
+// failuresIn reads only the racks, since `muster wait --rack` asks often. With none, it reads the whole site.
+func (s Reader) failuresIn(ctx context.Context, racks []string) (failures, error) {
 	if len(racks) == 0 {
-		return s.setbacks(ctx)
+		return s.failures(ctx)
 	}
-	inRacks, err := s.Store.SetbacksInRacks(ctx, store.Strings(UnreadAlerts), racks)
-	rows := make([]db.SurveySetbacksRow, len(inRacks))
+	inRacks, err := s.Store.FailuresInRacks(ctx, store.Strings(UnreadAlerts), racks)
+	rows := make([]db.SurveyFailuresRow, len(inRacks))
 	for i, row := range inRacks {
-		rows[i] = db.SurveySetbacksRow(row)
+		rows[i] = db.SurveyFailuresRow(row)
 	}
-	return worstSetbacks(rows), err
+	return worstFailures(rows), err
 }
 
-func (s Reader) setbacks(ctx context.Context) (all setbacks, _ error) {
+func (s Reader) failures(ctx context.Context) (all failures, _ error) {
 	err := s.Store.Snapshot(ctx, func(ctx context.Context, q *db.Queries) (err error) {
-		all, err = surveySetbacks(ctx, q)
+		all, err = surveyFailures(ctx, q)
 		return err
 	})
 	return all, err
 }
 
-func surveySetbacks(ctx context.Context, q *db.Queries) (setbacks, error) {
-	rows, err := q.SurveySetbacks(ctx, store.Strings(UnreadAlerts))
-	return worstSetbacks(rows), err
+func surveyFailures(ctx context.Context, q *db.Queries) (failures, error) {
+	rows, err := q.SurveyFailures(ctx, store.Strings(UnreadAlerts))
+	return worstFailures(rows), err
 }
 
-// worstSetbacks gives a DPU's setback to its host as well.
-func worstSetbacks(rows []db.SurveySetbacksRow) setbacks {
-	all := setbacks{}
+// worstFailures gives a DPU's failure to its host as well.
+func worstFailures(rows []db.SurveyFailuresRow) failures {
+	all := failures{}
 	for _, row := range rows {
-		found := setback{mac: row.MAC, state: export.AssetState(row.State), why: reason.Reason(row.Why), rack: row.Rack}
+		found := failure{mac: row.MAC, state: client.AssetState(row.State), why: reason.Reason(row.Why), rack: row.Rack}
 		if row.MAC != row.Unit {
 			all.keepWorst(row.MAC, found)
 		}
@@ -77,25 +77,25 @@ func worstSetbacks(rows []db.SurveySetbacksRow) setbacks {
 	return all
 }
 
-func (all setbacks) keepWorst(mac inventory.MAC, found setback) {
-	mildestFirst := []export.AssetState{export.Created, export.Unreachable, export.Blocked}
+func (all failures) keepWorst(mac inventory.MAC, found failure) {
+	mildestFirst := []client.AssetState{client.AssetCreated, client.AssetUnreachable, client.AssetBlocked}
 	if slices.Index(mildestFirst, found.state) > slices.Index(mildestFirst, all[mac].state) {
 		all[mac] = found
 	}
 }
 
-// describe words the setback of the machine with the given BMC.
-func (b setback) describe(mac inventory.MAC) string {
-	subject := "it"
-	if b.mac != mac {
-		subject = "its DPU " + b.mac.String()
+// describe puts into words the failure of the machine with the given BMC.
+func (f failure) describe(mac inventory.MAC) string {
+	who := "it"
+	if f.mac != mac {
+		who = "its DPU " + f.mac.String()
 	}
-	switch b.state {
-	case export.Blocked:
-		return fmt.Sprintf("%s is blocked (%s)", subject, b.why)
-	case export.Unreachable:
-		return fmt.Sprintf("%s cannot be read (%s)", subject, b.why)
+	switch f.state {
+	case client.AssetBlocked:
+		return fmt.Sprintf("%s is blocked (%s)", who, f.why)
+	case client.AssetUnreachable:
+		return fmt.Sprintf("%s cannot be read (%s)", who, f.why)
 	default:
-		return subject + " is not ready yet"
+		return who + " is not ready yet"
 	}
 }

@@ -29,11 +29,14 @@ func (s Reader) FilterPage(ctx context.Context, f client.Filter, cursor string, 
 	if err != nil {
 		return nil, err
 	}
-	switch err := CheckReason(f.Reason); {
-	case err != nil:
+	if err := CheckReason(f.Reason); err != nil {
 		return nil, err
+	}
+	switch {
 	case len(f.Racks) > 0:
-		return s.Store.SurveyRackEndpoints(ctx, db.SurveyRackEndpointsParams{Racks: cleanRacks(f.Racks), After: after, Why: string(f.Reason), N: int32(limit)})
+		return s.Store.SurveyRackEndpoints(ctx, db.SurveyRackEndpointsParams{
+			Racks: cleanRacks(f.Racks), After: after, Why: string(f.Reason), N: int32(limit),
+		})
 	case f.Reason != "":
 		return s.Store.EndpointPageByReason(ctx, int32(limit), f.Reason, after)
 	}

@@ -16,15 +16,29 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-var worstFirst = []client.Condition{client.ConditionBlocked, client.ConditionUnseen, client.ConditionWorking, client.ConditionAlert, client.ConditionReady}
+var worstFirst = []client.Condition{
+	client.ConditionBlocked, client.ConditionUnseen, client.ConditionWorking,
+	client.ConditionAlert, client.ConditionReady,
+}
 
 // blockingAlerts keep a unit from showing as ready.
 var blockingAlerts = append([]reason.Reason{reason.EntryRemoved, reason.DPUDetached}, UnreadAlerts...)
 
 func isBlocking(a client.Alert) bool { return slices.Contains(blockingAlerts, a.Reason) }
 
+// unitCondition returns the worst condition that applies to a unit.
 func unitCondition(u db.SurveyUnitsRow) client.Condition {
-	return worstFirst[slices.Index([]bool{u.Blocked, u.Unseen, u.Unready, u.Alerted, true}, true)]
+	switch {
+	case u.Blocked:
+		return client.ConditionBlocked
+	case u.Unseen:
+		return client.ConditionUnseen
+	case u.Unready:
+		return client.ConditionWorking
+	case u.Alerted:
+		return client.ConditionAlert
+	}
+	return client.ConditionReady
 }
 
 // GridSurvey is the grid, with the units behind its counts.
@@ -36,54 +50,43 @@ type GridSurvey struct {
 }
 
 // SurveyGrid reads all entries and machines.
-func (s Reader) SurveyGrid(ctx context.Context) (*GridSurvey, error) {
-	var (
-		rows       []db.SurveyUnitsRow
-		withoutMAC []db.SurveyPendingRow
-	)
-	err := s.Store.Snapshot(ctx, func(ctx context.Context, q *db.Queries) (err error) {
-		if rows, err = q.SurveyUnits(ctx, store.Strings(blockingAlerts)); err != nil {
+func (s Reader) SurveyGrid(ctx context.Context) (grid *GridSurvey, _ error) {
+	err := s.Store.Snapshot(ctx, func(ctx context.Context, q *db.Queries) error {
+		units, err := q.SurveyUnits(ctx, store.Strings(blockingAlerts))
+		if err != nil {
 			return err
 		}
-		withoutMAC, err = q.SurveyPending(ctx)
+		withoutMAC, err := q.SurveyPending(ctx)
+		grid = newGrid(units, withoutMAC)
 		return err
 	})
-	if err != nil {
-		return nil, err
-	}
-	racks := map[string]map[client.Condition][]inventory.MAC{}
-	for _, row := range rows {
-		if racks[row.Rack] == nil {
-			racks[row.Rack] = map[client.Condition][]inventory.MAC{}
+	return grid, err
+}
+
+func newGrid(units []db.SurveyUnitsRow, withoutMAC []db.SurveyPendingRow) *GridSurvey {
+	g := &GridSurvey{Grid: client.Grid{Racks: []client.GridRack{}}, units: map[string][]inventory.MAC{}}
+	counts := map[string]map[client.Condition]int64{}
+	count := func(rack string, c client.Condition) {
+		if counts[rack] == nil {
+			counts[rack] = map[client.Condition]int64{}
 		}
-		c := unitCondition(row)
-		racks[row.Rack][c] = append(racks[row.Rack][c], row.MAC)
+		counts[rack][c]++
+	}
+	rank := func(u db.SurveyUnitsRow) int { return slices.Index(worstFirst, unitCondition(u)) }
+	slices.SortFunc(units, func(a, b db.SurveyUnitsRow) int { return cmp.Or(rank(a)-rank(b), a.MAC.Compare(b.MAC)) })
+	for _, u := range units {
+		count(u.Rack, unitCondition(u))
+		g.units[u.Rack] = append(g.units[u.Rack], u.MAC)
 	}
 	// A row with no MAC is no endpoint, so it is counted and not listed.
-	unseen := map[string]int64{}
 	for _, row := range withoutMAC {
-		unseen[row.Rack]++
-		if racks[row.Rack] == nil {
-			racks[row.Rack] = map[client.Condition][]inventory.MAC{}
-		}
+		count(row.Rack, client.ConditionUnseen)
 	}
-	g := &GridSurvey{Grid: client.Grid{Racks: []client.GridRack{}}, units: map[string][]inventory.MAC{}}
-	ids := slices.Sorted(maps.Keys(racks))
-	SortByLabel(ids, func(id string) string { return id })
-	for _, id := range ids {
-		rack := client.GridRack{ID: id, Units: map[client.Condition]int64{}}
-		for _, c := range worstFirst {
-			if macs := racks[id][c]; len(macs) > 0 {
-				slices.SortFunc(macs, inventory.MAC.Compare)
-				rack.Units[c], g.units[id] = int64(len(macs)), append(g.units[id], macs...)
-			}
-		}
-		if unseen[id] > 0 {
-			rack.Units[client.ConditionUnseen] += unseen[id]
-		}
-		g.Racks = append(g.Racks, rack)
+	for _, id := range slices.Sorted(maps.Keys(counts)) {
+		g.Racks = append(g.Racks, client.GridRack{ID: id, Units: counts[id]})
 	}
-	return g, nil
+	SortByLabel(g.Racks, func(r client.GridRack) string { return r.ID })
+	return g
 }
 
 // GridUnits lists the units that a survey found in a rack. Pages go from the worst to the best,
@@ -106,7 +109,8 @@ func (s Reader) GridUnits(ctx context.Context, g *GridSurvey, rack, cursor strin
 		// Those with no slot come last, by kind and name.
 		SortByLabel(units, func(u client.GridUnit) string {
 			e := u.Endpoint
-			return cmp.Or(e.Slot, string(unicode.MaxRune)+string(e.Kind)+cmp.Or(e.Name, string(e.Serial), e.ExpectedSerial))
+			name := cmp.Or(e.Name, string(e.Serial), e.ExpectedSerial)
+			return cmp.Or(e.Slot, string(unicode.MaxRune)+string(e.Kind)+name)
 		})
 	}
 	return p, err
@@ -127,14 +131,15 @@ func (s Reader) gridUnits(ctx context.Context, macs []inventory.MAC) ([]client.G
 	}
 	all, byHost := slices.Clone(macs), map[uuid.UUID][]inventory.MAC{}
 	for i, dpu := range dpus {
-		all, machines[dpu.BMCMAC] = append(all, dpu.BMCMAC), &dpus[i]
+		all = append(all, dpu.BMCMAC)
+		machines[dpu.BMCMAC] = &dpus[i]
 		byHost[dpu.HostID.UUID] = append(byHost[dpu.HostID.UUID], dpu.BMCMAC)
 	}
 	list, err := s.EndpointsOf(ctx, all)
 	if err != nil {
 		return nil, err
 	}
-	// A standing names only the first phase that is not passed, and a later one may be blocked.
+	// An endpoint's progress names only the first phase that is not passed, and a later one may be blocked.
 	progress, err := s.Store.ProgressOf(ctx, all)
 	blocked := map[inventory.MAC]bool{}
 	for _, p := range progress {
@@ -147,14 +152,14 @@ func (s Reader) gridUnits(ctx context.Context, macs []inventory.MAC) ([]client.G
 		for _, dpu := range byHost[u.Endpoint.MachineID] {
 			u.DPUs = append(u.DPUs, *endpoints[dpu])
 		}
-		var marks db.SurveyUnitsRow
+		var facts db.SurveyUnitsRow
 		for _, e := range append([]client.Endpoint{u.Endpoint}, u.DPUs...) {
-			marks.Blocked = marks.Blocked || blocked[e.MAC] || slices.ContainsFunc(e.Alerts, isBlocking)
-			marks.Unseen = marks.Unseen || e.Reason == reason.AwaitingDHCP
-			marks.Unready = marks.Unready || machines[e.MAC] == nil || machines[e.MAC].ReadyAt == nil
-			marks.Alerted = marks.Alerted || len(e.Alerts) > 0
+			facts.Blocked = facts.Blocked || blocked[e.MAC] || slices.ContainsFunc(e.Alerts, isBlocking)
+			facts.Unseen = facts.Unseen || e.Reason == reason.AwaitingDHCP
+			facts.Unready = facts.Unready || machines[e.MAC] == nil || machines[e.MAC].ReadyAt == nil
+			facts.Alerted = facts.Alerted || len(e.Alerts) > 0
 		}
-		u.Condition = unitCondition(marks)
+		u.Condition = unitCondition(facts)
 		units[i] = u
 	}
 	return units, err

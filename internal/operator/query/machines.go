@@ -10,7 +10,6 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/muster/muster/internal/config"
-	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/operator/refusal"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
@@ -37,7 +36,8 @@ func (s Reader) Machines(ctx context.Context, filter MachineFilter, cursor strin
 		return client.Page[client.Machine]{}, err
 	}
 	rows, err := s.Store.SurveyMachinePage(ctx, db.SurveyMachinePageParams{
-		After: after, Kinds: store.Strings(filter.Kinds), Racks: cleanRacks(filter.Filter.Racks), Why: string(filter.Filter.Reason), N: int32(limit),
+		After: after, N: int32(limit),
+		Kinds: store.Strings(filter.Kinds), Racks: cleanRacks(filter.Filter.Racks), Why: string(filter.Filter.Reason),
 	})
 	if err != nil {
 		return client.Page[client.Machine]{}, err
@@ -59,6 +59,7 @@ func (s Reader) Machine(ctx context.Context, key string) (*client.Machine, error
 	return &items[0], nil
 }
 
+// MachineRow returns the stored row of the one machine that a key names.
 func (s Reader) MachineRow(ctx context.Context, key string) (db.Machine, error) {
 	mac, err := s.ResolveOne(ctx, key)
 	if err != nil {
@@ -75,19 +76,21 @@ func (s Reader) MachineRow(ctx context.Context, key string) (db.Machine, error) 
 }
 
 func (s Reader) machines(ctx context.Context, rows []db.Machine) ([]client.Machine, error) {
-	items, byID := make([]client.Machine, len(rows)), make(map[uuid.UUID]*client.Machine, len(rows))
-	macs := make([]inventory.MAC, len(rows))
+	items := make([]client.Machine, len(rows))
+	byID := make(map[uuid.UUID]*client.Machine, len(rows))
+	macs := BMCsOf(rows)
 	for i, row := range rows {
 		items[i] = client.Machine{
-			ID: row.ID, Kind: row.Kind, Serial: row.Serial, BMCMAC: row.BMCMAC, Name: cmp.Or(row.Name, row.ID.String()), Rack: row.Rack,
-			HostID: row.HostID.UUID, Interfaces: []record.Port{}, CreatedAt: row.CreatedAt, ReadyAt: row.ReadyAt,
+			ID: row.ID, Kind: row.Kind, Serial: row.Serial, BMCMAC: row.BMCMAC,
+			Name: cmp.Or(row.Name, row.ID.String()), Rack: row.Rack, HostID: row.HostID.UUID,
+			Interfaces: []client.Port{}, CreatedAt: row.CreatedAt, ReadyAt: row.ReadyAt,
 		}
 		if err := json.Unmarshal(row.Details, &items[i].Details); err != nil {
 			return nil, err
 		}
-		byID[row.ID], macs[i] = &items[i], row.BMCMAC
+		byID[row.ID] = &items[i]
 	}
-	standings, err := s.ProgressOf(ctx, macs)
+	progress, err := s.ProgressOf(ctx, macs)
 	if err != nil {
 		return nil, err
 	}
@@ -96,11 +99,14 @@ func (s Reader) machines(ctx context.Context, rows []db.Machine) ([]client.Machi
 		return nil, err
 	}
 	for _, m := range byID {
-		// A machine stays one while its BMC goes through the earlier phases again.
-		if m.Progress = standings[m.BMCMAC]; m.State != client.StateBlocked {
-			if m.State = client.StateCreated; m.ReadyAt != nil {
-				m.State = client.StateReady
-			}
+		m.Progress = progress[m.BMCMAC]
+		// A machine is at least created, even while its BMC goes through the earlier phases again.
+		switch {
+		case m.State == client.StateBlocked:
+		case m.ReadyAt != nil:
+			m.State = client.StateReady
+		default:
+			m.State = client.StateCreated
 		}
 		if a := addresses[m.BMCMAC]; a != nil {
 			m.BMCIP = a.IP
@@ -109,6 +115,7 @@ func (s Reader) machines(ctx context.Context, rows []db.Machine) ([]client.Machi
 	return items, s.addParts(ctx, byID)
 }
 
+// addParts adds each machine's DPUs, ports, admin address and pool values.
 func (s Reader) addParts(ctx context.Context, byID map[uuid.UUID]*client.Machine) error {
 	ids := slices.Collect(maps.Keys(byID))
 	dpus, err := s.Store.MachinesByHost(ctx, ids)
@@ -123,7 +130,8 @@ func (s Reader) addParts(ctx context.Context, byID map[uuid.UUID]*client.Machine
 		return err
 	}
 	for _, p := range ports {
-		byID[p.MachineID].Interfaces = append(byID[p.MachineID].Interfaces, record.Port{MAC: p.MAC, Role: p.Role})
+		m := byID[p.MachineID]
+		m.Interfaces = append(m.Interfaces, client.Port{MAC: p.MAC, Role: client.PortRole(p.Role)})
 	}
 	addresses, err := s.Store.AddressesAssigned(ctx, ids)
 	if err != nil {
@@ -154,12 +162,14 @@ func (s Reader) EachMachine(ctx context.Context, visit func(client.Machine)) err
 		for _, m := range page.Items {
 			visit(m)
 		}
-		if cursor = page.Next; err != nil || cursor == "" {
+		cursor = page.Next
+		if err != nil || cursor == "" {
 			return err
 		}
 	}
 }
 
+// BMCsOf returns the MACs of the machines' BMCs.
 func BMCsOf(machines []db.Machine) []inventory.MAC {
 	macs := make([]inventory.MAC, len(machines))
 	for i, m := range machines {

@@ -23,7 +23,7 @@ type Collector struct {
 	racks   rackCache
 }
 
-// NewCollector returns a collector that leaves the site alone, and says that its database is down, until it has started.
+// NewCollector returns a collector. Until the service has started, it reports only that the database is down.
 func NewCollector(s Reader, started func() bool) *Collector {
 	return &Collector{site: s, started: started}
 }
@@ -39,7 +39,9 @@ func (c *Collector) Collect(out chan<- prometheus.Metric) {
 		return
 	}
 	c.site.Store.ScrapePool(scrape)
-	scrape.Flag(metrics.DatabaseUp, c.scrapeDatabase(scrape, c.scrapeBus(scrape)) == nil)
+	rackEvent := c.scrapeBus(scrape)
+	err := c.scrapeDatabase(scrape, rackEvent)
+	scrape.Flag(metrics.DatabaseUp, err == nil)
 }
 
 // scrapeBus returns the number of the last event that may have changed a rack, or 0.
@@ -47,13 +49,15 @@ func (c *Collector) scrapeBus(out metrics.Scrape) (rackEvent uint64) {
 	ctx, cancel := context.WithTimeout(context.Background(), busTimeout)
 	defer cancel()
 	lag, err := c.site.Bus.Lag(ctx)
-	if out.Flag(metrics.NATSUp, err == nil); err != nil {
+	out.Flag(metrics.NATSUp, err == nil)
+	if err != nil {
 		return 0
 	}
 	for phase, n := range lag {
 		out.Value(metrics.ConsumerLag, float64(n), string(phase))
 	}
-	rackEvent, _ = c.site.Bus.Latest(ctx, inventory.ExpectedChanged, inventory.MachineReady) // without it, the counts decide
+	// After an error, the counts alone decide when the racks are read again.
+	rackEvent, _ = c.site.Bus.Latest(ctx, inventory.ExpectedChanged, inventory.MachineReady)
 	return rackEvent
 }
 
@@ -88,7 +92,7 @@ func (c *Collector) scrapeDatabase(out metrics.Scrape, rackEvent uint64) error {
 		out.Count(metrics.Racks, racks.complete, "complete")
 		out.Count(metrics.Racks, racks.incomplete, "incomplete")
 	}
-	return c.site.Store.Ping(ctx) // a standby gives all these figures, and can store no lease
+	return c.site.Store.Ping(ctx) // A standby gives all these figures, but cannot store a lease.
 }
 
 func (c *Collector) scrapeQueues(ctx context.Context, out metrics.Scrape, st *client.Status) error {
@@ -123,8 +127,9 @@ func scrapePhases(out metrics.Scrape, st *client.Status) {
 			out.Value(figure, 0, labels...)
 		}
 	}
+	states := []reason.State{reason.StateDone, reason.StatePending, reason.StateBlocked, reason.StateSkipped}
 	for phase, counts := range st.Phases {
-		for _, state := range []reason.State{reason.StateDone, reason.StatePending, reason.StateBlocked, reason.StateSkipped} {
+		for _, state := range states {
 			out.Count(metrics.PhaseItems, *countIn(&counts, state), string(phase), string(state))
 		}
 		runnable := counts.Pending
@@ -160,14 +165,15 @@ func scrapeReasons(out metrics.Scrape, st *client.Status) {
 
 func scrapeInventory(out metrics.Scrape, st *client.Status) {
 	for _, kind := range client.Kinds() {
-		if kind != inventory.KindDPU { // which has no entry of its own
+		if kind != inventory.KindDPU { // A DPU has no entry of its own.
 			out.Count(metrics.Expected, st.Expected[kind], string(kind))
 		}
 		counts := st.Machines[kind]
 		out.Count(metrics.Machines, counts.Created-counts.Ready, string(kind), string(client.StateCreated))
 		out.Count(metrics.Machines, counts.Ready, string(kind), string(client.StateReady))
 	}
-	for figure, list := range map[metrics.Figure][]client.Usage{metrics.SegmentAddresses: st.Segments, metrics.PoolValues: st.Pools} {
+	usages := map[metrics.Figure][]client.Usage{metrics.SegmentAddresses: st.Segments, metrics.PoolValues: st.Pools}
+	for figure, list := range usages {
 		for _, u := range list {
 			out.Count(figure, u.Used, u.Name, "used")
 			out.Count(figure, max(u.Size-u.Used, 0), u.Name, "free")

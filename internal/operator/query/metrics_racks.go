@@ -19,7 +19,7 @@ type rackTally struct{ complete, incomplete int64 }
 
 // tallyRacks reads every expected entry that names a rack.
 func (s Reader) tallyRacks(ctx context.Context) (tally rackTally, _ error) {
-	for cursor, more := "", true; more; more = cursor != "" {
+	for cursor := ""; ; {
 		racks, err := s.Racks(ctx, cursor, 1000)
 		if err != nil {
 			return rackTally{}, err
@@ -31,18 +31,20 @@ func (s Reader) tallyRacks(ctx context.Context) (tally rackTally, _ error) {
 				tally.incomplete++
 			}
 		}
+		if racks.Next == "" {
+			return tally, nil
+		}
 		cursor = racks.Next
 	}
-	return tally, nil
 }
 
 // rackVersion changes whenever the tally may have. The counts alone would miss an entry that moves to another rack.
 type rackVersion struct {
 	expected, ready int64
 	event           uint64
-	// recheck changes every minute on a site with setbacks. Counts do not show one BMC failing as another recovers.
+	// recheck changes every minute on a site with failures. Counts do not show one BMC failing as another recovers.
 	recheck  time.Time
-	setbacks int64
+	failures int64
 	// withoutMAC digests the racks of the rows that have no MAC, whose import causes no event.
 	withoutMAC string
 }
@@ -56,20 +58,20 @@ func rackVersionOf(st *client.Status, event uint64, withoutMAC string, now time.
 		v.ready += counts.Ready
 	}
 	for _, counts := range st.Phases {
-		v.setbacks += counts.Blocked
+		v.failures += counts.Blocked
 	}
 	for _, alert := range st.Alerts {
 		if slices.Contains(UnreadAlerts, alert.Reason) {
-			v.setbacks += alert.Count
+			v.failures += alert.Count
 		}
 	}
-	if v.setbacks > 0 {
+	if v.failures > 0 {
 		v.recheck = now.Truncate(longestRest)
 	}
 	return v
 }
 
-// rackCache spares a site at rest the survey, and a busy one most of its cost. The zero value is empty.
+// rackCache repeats the survey of racks only after a change and a rest. The zero value is empty.
 type rackCache struct {
 	mu        sync.Mutex
 	tally     rackTally

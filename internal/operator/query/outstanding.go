@@ -11,7 +11,7 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// Outstanding reads the entries of the given racks, or else the whole expected inventory.
+// Outstanding lists the entries that have not passed a phase, in the given racks or else in the whole site.
 func (s Reader) Outstanding(ctx context.Context, phase inventory.Phase, limit int, racks ...string) (*client.Outstanding, error) {
 	racks = cleanRacks(racks)
 	// Counted first, so that an import in between cannot make an empty list pass for a finished one.
@@ -24,13 +24,16 @@ func (s Reader) Outstanding(ctx context.Context, phase inventory.Phase, limit in
 		return nil, err
 	}
 	if phase == inventory.PhaseInit {
-		troubled, err := s.setbacksIn(ctx, racks)
+		failed, err := s.failuresIn(ctx, racks)
 		if err != nil {
 			return nil, err
 		}
-		rows = addSetbacks(rows, troubled)
+		rows = addFailures(rows, failed)
 	}
-	out := &client.Outstanding{Expected: max(expected, int64(len(rows))), EmptyRacks: empty, Total: int64(len(rows)), Reasons: map[reason.Reason]int64{}}
+	out := &client.Outstanding{
+		Expected: max(expected, int64(len(rows))), Total: int64(len(rows)),
+		EmptyRacks: empty, Reasons: map[reason.Reason]int64{},
+	}
 	var macs []inventory.MAC
 	for _, row := range rows {
 		if row.Why != "" {
@@ -40,7 +43,8 @@ func (s Reader) Outstanding(ctx context.Context, phase inventory.Phase, limit in
 			macs = append(macs, row.MAC)
 		}
 	}
-	if out.Items, err = s.EndpointsOf(ctx, macs); err != nil {
+	out.Items, err = s.EndpointsOf(ctx, macs)
+	if err != nil {
 		return nil, err
 	}
 	withoutMAC, err := s.pendingIn(ctx, racks)
@@ -71,15 +75,18 @@ func addRowWithoutMAC(out *client.Outstanding, row db.SurveyPendingRow, limit in
 	out.EmptyRacks = slices.DeleteFunc(out.EmptyRacks, func(rack string) bool { return rack == row.Rack })
 	if len(out.Items) < limit {
 		out.Items = append(out.Items, client.Endpoint{
-			Kind: row.Kind, Expected: true, ExpectedSerial: string(row.Serial), Name: row.Name, Rack: row.Rack, Slot: row.Slot,
-			Progress: client.Progress{State: client.StateExpected, Phase: inventory.PhaseDHCP, Detail: "its row has no MAC yet"},
+			Kind: row.Kind, Expected: true, ExpectedSerial: string(row.Serial),
+			Name: row.Name, Rack: row.Rack, Slot: row.Slot,
+			Progress: client.Progress{
+				State: client.StateExpected, Phase: inventory.PhaseDHCP, Detail: "its row has no MAC yet",
+			},
 		})
 	}
 }
 
-// addSetbacks adds the entries that have passed init and do not count as ready, each by the BMC that has the trouble.
-func addSetbacks(rows []db.SurveyOutstandingRow, troubled setbacks) []db.SurveyOutstandingRow {
-	for _, b := range troubled {
+// addFailures adds the entries that have passed init and do not count as ready, each by the BMC that has the trouble.
+func addFailures(rows []db.SurveyOutstandingRow, failed failures) []db.SurveyOutstandingRow {
+	for _, b := range failed {
 		if b.readyEntry {
 			rows = append(rows, db.SurveyOutstandingRow{MAC: b.mac, Why: string(b.why)})
 		}
@@ -88,16 +95,18 @@ func addSetbacks(rows []db.SurveyOutstandingRow, troubled setbacks) []db.SurveyO
 	return slices.CompactFunc(rows, func(a, b db.SurveyOutstandingRow) bool { return a.MAC == b.MAC })
 }
 
+// countEntries counts the entries of the racks, or else of the site, and returns the racks that have none.
 func (s Reader) countEntries(ctx context.Context, racks []string) (n int64, empty []string, _ error) {
 	if len(racks) > 0 {
 		rows, err := s.Store.SurveyRackEntries(ctx, racks)
 		empty = slices.Clone(racks)
 		for _, row := range rows {
-			n, empty = n+row.Entries, slices.DeleteFunc(empty, func(rack string) bool { return rack == row.Rack })
+			n += row.Entries
+			empty = slices.DeleteFunc(empty, func(rack string) bool { return rack == row.Rack })
 		}
 		return n, empty, err
 	}
-	counts, _, err := s.Counts(ctx)
+	counts, err := s.Counts(ctx)
 	if err != nil {
 		return 0, nil, err
 	}

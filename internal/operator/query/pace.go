@@ -1,12 +1,10 @@
 package query
 
 import (
-	"context"
 	"math"
 	"slices"
 	"time"
 
-	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -26,7 +24,8 @@ type sample struct {
 }
 
 const (
-	// A rate looks back at least shortestWindow, and on until it covers a tenth of what remains, but never past longestWindow.
+	// A rate looks back at least shortestWindow, and further until it covers a tenth of what remains,
+	// but never past longestWindow.
 	shortestWindow = 15 * time.Second
 	longestWindow  = 3 * time.Hour
 	// stillAfter is the shortest silence that counts as a standstill.
@@ -43,11 +42,11 @@ func (f flow) rate(passed, remaining int64) float64 {
 		silence, widest time.Duration
 	)
 	for _, s := range slices.Backward(f.samples) {
-		// A count that fell, as by reprocessing, starts a new story.
+		// Samples from before a fall in the count, as reprocessing causes, say nothing of the present.
 		if s.passed > from.passed || s.age > longestWindow {
 			break
 		}
-		// So does a long gap, unless those that have passed since were waiting through it.
+		// Nor do those from before a long gap, unless the BMCs that have passed since were waiting through it.
 		if s.age-from.age > stillAfter && s.pending < passed-s.passed {
 			break
 		}
@@ -64,14 +63,15 @@ func (f flow) rate(passed, remaining int64) float64 {
 	if from.passed == passed || from.age <= 0 || silence > max(stillAfter, 3*widest) {
 		return 0
 	}
-	// Between folds, a young sample would make a rate of a single batch.
+	// A sample that is under a second old would turn a single batch into a huge rate.
 	return float64(passed-from.passed) / max(from.age, time.Second).Seconds()
 }
 
 // silence is how long no BMC has passed. The samples cannot tell less than a few seconds.
 func (f flow) silence(passed int64) time.Duration {
 	const resolution = 2 * time.Second
-	if i := slices.IndexFunc(f.samples, func(s sample) bool { return s.passed == passed }); i >= 0 && f.samples[len(f.samples)-1].passed == passed {
+	i := slices.IndexFunc(f.samples, func(s sample) bool { return s.passed == passed })
+	if i >= 0 && f.samples[len(f.samples)-1].passed == passed {
 		return max(f.samples[i].age, resolution)
 	}
 	return resolution
@@ -86,27 +86,7 @@ func (f flow) moving(passed, remaining int64) bool {
 	return passed > last.passed || last.age < stillAfter || f.rate(passed, remaining) > 0
 }
 
-func (s Reader) addPace(ctx context.Context, st *client.Status) error {
-	flows := map[inventory.Phase]flow{}
-	if slices.ContainsFunc(inventory.Phases(), func(p inventory.Phase) bool { return st.Phases[p].Pending > 0 }) {
-		rows, err := s.Store.SurveyPaces(ctx, store.Strings(inventory.Phases()))
-		if err != nil {
-			return err
-		}
-		for _, row := range rows {
-			f := flow{overdue: fromSeconds(row.OverdueSeconds)}
-			for i, age := range row.Ages {
-				f.samples = append(f.samples, sample{fromSeconds(age), row.Passed[i], row.Pending[i]})
-			}
-			flows[inventory.Phase(row.Name)] = f
-		}
-	}
-	st.Pace = paceOf(st.Phases, flows)
-	loads, err := s.loads(ctx, st, flows)
-	st.Pace.Limit = limitOf(s.Config, st, loads)
-	return err
-}
-
+// paceOf estimates the rate of each phase and its time left, which is at least that of the phases before it.
 func paceOf(counts map[inventory.Phase]client.PhaseCounts, flows map[inventory.Phase]flow) client.Pace {
 	var (
 		pace  = client.Pace{Phases: map[inventory.Phase]client.PhasePace{}}
@@ -118,16 +98,22 @@ func paceOf(counts map[inventory.Phase]client.PhaseCounts, flows map[inventory.P
 	)
 	for _, phase := range inventory.Phases() {
 		c := counts[phase]
-		total, blocked = total-c.Skipped, blocked+c.Blocked
-		// A BMC can stand in two phases at once, so the phase's own counts have the last word.
-		p := client.PhasePace{Total: max(total, c.Done+c.Pending+c.Blocked), Remaining: max(total-c.Done-blocked, c.Pending)}
-		rate := flows[phase].rate(c.Done+c.Skipped, p.Remaining)
+		total -= c.Skipped
+		blocked += c.Blocked
+		// A BMC can be in two phases at once, so a figure is never less than the phase's own counts.
+		p := client.PhasePace{
+			Total:     max(total, c.Done+c.Pending+c.Blocked),
+			Remaining: max(total-c.Done-blocked, c.Pending),
+		}
+		passed := c.Done + c.Skipped
+		rate := flows[phase].rate(passed, p.Remaining)
 		// Muster does not set the pace of arrivals: the few who would have come by now may never come.
-		if phase == inventory.PhaseDHCP && (rate == 0 || float64(c.Pending) <= rate*flows[phase].silence(c.Done+c.Skipped).Seconds()) {
+		overdue := rate == 0 || float64(c.Pending) <= rate*flows[phase].silence(passed).Seconds()
+		if phase == inventory.PhaseDHCP && overdue {
 			absent = c.Pending
 		}
 		if coming := p.Remaining - absent; coming > 0 {
-			// An idle phase is taken to keep up. One that has work and no rate has no end, nor have the later ones.
+			// An idle phase is taken to keep up. A phase with work and no rate has no end, nor has any later phase.
 			if rate > 0 || c.Pending > 0 {
 				left = max(left, float64(coming)/rate)
 			}
@@ -136,7 +122,8 @@ func paceOf(counts map[inventory.Phase]client.PhaseCounts, flows map[inventory.P
 			}
 		}
 		p.PerSecond = math.Round(rate*1e4) / 1e4
-		pace.Phases[phase], pace.SecondsLeft = p, p.SecondsLeft
+		pace.Phases[phase] = p
+		pace.SecondsLeft = p.SecondsLeft
 	}
 	return pace
 }

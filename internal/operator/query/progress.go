@@ -11,9 +11,13 @@ import (
 )
 
 // milestones[i] is the state of a BMC that has passed i phases.
-var milestones = []client.State{client.StateExpected, client.StateLeased, client.StateExplored, client.StatePreingested, client.StateIdentified, client.StateCreated, client.StateReady}
+var milestones = []client.State{
+	client.StateExpected, client.StateLeased, client.StateExplored, client.StatePreingested,
+	client.StateIdentified, client.StateCreated, client.StateReady,
+}
 
-func standing(rows []db.Progress) (s client.Progress) {
+// progressOf sums up a BMC's rows by the first phase that it has not passed.
+func progressOf(rows []db.Progress) (s client.Progress) {
 	for passed, phase := range inventory.Phases() {
 		s.State, s.Phase = milestones[passed], phase
 		i := slices.IndexFunc(rows, func(p db.Progress) bool { return p.Phase == phase })
@@ -38,6 +42,7 @@ func standing(rows []db.Progress) (s client.Progress) {
 	return s
 }
 
+// ProgressOf says how far each BMC has come, with its alerts.
 func (s Reader) ProgressOf(ctx context.Context, macs []inventory.MAC) (map[inventory.MAC]client.Progress, error) {
 	rows, err := s.Store.ProgressOf(ctx, macs)
 	if err != nil {
@@ -49,12 +54,13 @@ func (s Reader) ProgressOf(ctx context.Context, macs []inventory.MAC) (map[inven
 	}
 	all := make(map[inventory.MAC]client.Progress, len(macs))
 	for _, mac := range macs {
-		all[mac] = standing(byMAC[mac])
+		all[mac] = progressOf(byMAC[mac])
 	}
 	alerts, err := s.Store.AlertsOf(ctx, macs)
 	for _, a := range alerts {
 		st := all[a.MAC]
-		st.Alerts = append(st.Alerts, client.Alert{a.Reason, a.Detail, a.Reason.Action(), a.Since})
+		alert := client.Alert{Reason: a.Reason, Detail: a.Detail, Action: a.Reason.Action(), Since: a.Since}
+		st.Alerts = append(st.Alerts, alert)
 		all[a.MAC] = st
 	}
 	return all, err

@@ -16,21 +16,23 @@ func (s Reader) Racks(ctx context.Context, cursor string, limit int) (client.Pag
 	if err != nil || len(rows) == 0 {
 		return client.Page[client.Rack]{Items: []client.Rack{}}, err
 	}
-	troubled, err := s.setbacks(ctx)
+	failed, err := s.failures(ctx)
 	if err != nil {
 		return client.Page[client.Rack]{}, err
 	}
-	setBack := map[string]int64{}
-	for _, b := range troubled {
+	failing := map[string]int64{}
+	for _, b := range failed {
 		if b.readyEntry {
-			setBack[b.rack]++
+			failing[b.rack]++
 		}
 	}
 	racks := make([]client.Rack, len(rows))
 	for i, row := range rows {
 		r := client.Rack{
-			ExpectedRack: inventory.ExpectedRack{ID: row.ID}, Expected: row.Expected + row.WithoutMAC, Created: row.Created,
-			Ready: max(row.Ready-setBack[row.ID], 0), // A machine may have become ready between the two reads.
+			ExpectedRack: inventory.ExpectedRack{ID: row.ID},
+			Expected:     row.Expected + row.WithoutMAC,
+			Created:      row.Created,
+			Ready:        max(row.Ready-failing[row.ID], 0), // The two reads may disagree.
 		}
 		r.Complete = r.Expected > 0 && r.Ready == r.Expected
 		if row.Entry != nil {
@@ -63,7 +65,8 @@ func cleanRacks(racks []string) []string {
 	return cleaned
 }
 
-// CheckRacksHaveMembers refuses a rack that holds nothing, so that an action on a misspelt one does not pass for done.
+// CheckRacksHaveMembers is stricter than CheckRacks: it refuses a rack that holds nothing,
+// so that an action on no BMC does not pass for done.
 func (s Reader) CheckRacksHaveMembers(ctx context.Context, racks []string) error {
 	if len(racks) == 0 {
 		return nil

@@ -3,7 +3,6 @@ package query
 import (
 	"context"
 	"net/netip"
-	"slices"
 	"strings"
 
 	"github.com/google/uuid"
@@ -15,26 +14,36 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
+// MaxKey is the greatest length of a key, rack or id. Longer text is cut.
 const MaxKey = 256
 
 // Resolve returns the endpoints that a MAC, address, machine id, serial or name stands for.
-// A port's MAC or address stands for its machine. With loosely, so does a serial that only a host lists.
-func (s Reader) Resolve(ctx context.Context, key string, loosely bool) ([]inventory.MAC, error) {
+// A port's MAC or address stands for its machine.
+func (s Reader) Resolve(ctx context.Context, key string) ([]inventory.MAC, error) {
+	return resolve(ctx, key, s.byPort, s.byPoolAddress, s.byID, s.bySerialOrName)
+}
+
+// ResolveLoosely is Resolve, except that the serial of a DPU that has not been read stands for the hosts that list it.
+func (s Reader) ResolveLoosely(ctx context.Context, key string) ([]inventory.MAC, error) {
+	return resolve(ctx, key, s.byPort, s.byPoolAddress, s.byID, s.bySerialOrName, s.HostsListing)
+}
+
+type lookup func(ctx context.Context, key string) ([]inventory.MAC, error)
+
+// resolve returns the result of the first lookup that finds anything.
+func resolve(ctx context.Context, key string, lookups ...lookup) ([]inventory.MAC, error) {
 	key = text.Clean(strings.TrimSpace(key), MaxKey)
-	lookups := []func(context.Context, string) ([]inventory.MAC, error){s.byPort, s.byPoolAddress, s.byID, s.bySerialOrName}
-	if loosely {
-		lookups = append(lookups, s.HostsListing)
-	}
-	for _, lookup := range lookups {
-		if macs, err := lookup(ctx, key); err != nil || len(macs) > 0 {
+	for _, find := range lookups {
+		if macs, err := find(ctx, key); err != nil || len(macs) > 0 {
 			return macs, err
 		}
 	}
 	return nil, refusal.NotFound.Errorf("nothing has %q as its MAC, address, serial, name or id", key)
 }
 
+// ResolveOne is Resolve for a key that must name exactly one endpoint.
 func (s Reader) ResolveOne(ctx context.Context, key string) (inventory.MAC, error) {
-	macs, err := s.Resolve(ctx, key, false)
+	macs, err := s.Resolve(ctx, key)
 	if err != nil {
 		return inventory.MAC{}, err
 	}
@@ -67,8 +76,7 @@ func (s Reader) byPort(ctx context.Context, key string) (found []inventory.MAC, 
 	for _, port := range ports {
 		found = append(found, port.BMCMAC)
 	}
-	slices.SortFunc(found, inventory.MAC.Compare)
-	return slices.Compact(found), err
+	return DistinctMACs(found), err
 }
 
 // byPoolAddress finds the DPU that has a loopback or VTEP address.
@@ -80,24 +88,23 @@ func (s Reader) byPoolAddress(ctx context.Context, key string) ([]inventory.MAC,
 	return s.Store.LookupPoolValue(ctx, []string{config.PoolLoopback, config.PoolSecondaryVTEP}, config.AddrValue(ip))
 }
 
-func (s Reader) byID(ctx context.Context, key string) (found []inventory.MAC, _ error) {
+func (s Reader) byID(ctx context.Context, key string) ([]inventory.MAC, error) {
 	if isID := uuid.Validate(key) == nil; !isID {
 		return nil, nil
 	}
 	machines, err := s.Store.MachinesByID(ctx, []uuid.UUID{uuid.MustParse(key)})
-	for _, m := range machines {
-		found = append(found, m.BMCMAC)
-	}
-	return found, err
+	return BMCsOf(machines), err
 }
 
 func (s Reader) bySerialOrName(ctx context.Context, key string) ([]inventory.MAC, error) {
 	return s.Store.EndpointFind(ctx, inventory.NormalizeSerial(key), key)
 }
 
-func (s Reader) HostsListing(ctx context.Context, key string) (found []inventory.MAC, _ error) {
+// HostsListing returns the hosts that list a DPU with the given serial.
+func (s Reader) HostsListing(ctx context.Context, serial string) (found []inventory.MAC, _ error) {
 	const most = 20
-	rows, err := s.Store.SerialHolders(ctx, []string{string(inventory.NormalizeSerial(key))}, []string{record.RoleClaim}, most)
+	serials := []string{string(inventory.NormalizeSerial(serial))}
+	rows, err := s.Store.SerialHolders(ctx, serials, []string{record.RoleClaim}, most)
 	for _, row := range rows {
 		found = append(found, row.MAC)
 	}

@@ -6,7 +6,7 @@ import (
 	"github.com/muster/muster/pkg/client"
 )
 
-// Rollouts lists the images on which some BMC has given a verdict.
+// Rollouts lists the firmware images that have succeeded or failed on some BMC.
 func (s Reader) Rollouts(ctx context.Context) (client.Page[client.Rollout], error) {
 	rows, err := s.Store.RolloutAll(ctx)
 	items := make([]client.Rollout, len(rows))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/muster/muster/internal/operator/refusal"
 	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/util/text"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -23,12 +24,12 @@ const (
 
 // SearchExact finds the endpoints that a whole key names. It reads only indexes.
 func (s Reader) SearchExact(ctx context.Context, key string) (*client.Matches, error) {
-	macs, err := s.Resolve(ctx, key, false)
+	macs, err := s.Resolve(ctx, key)
 	if err != nil && !refusal.Is(err, refusal.NotFound) {
 		return nil, err
 	}
 	items, err := s.EndpointsOf(ctx, macs)
-	return &client.Matches{len(macs) > 0, len(macs), items}, err
+	return &client.Matches{Exact: len(macs) > 0, Total: len(macs), Items: items}, err
 }
 
 // SearchIndex holds every endpoint's keys in lower case. An index in the database that could
@@ -36,8 +37,10 @@ func (s Reader) SearchExact(ctx context.Context, key string) (*client.Matches, e
 type SearchIndex struct{ rows []searchRow }
 
 type searchRow struct {
-	mac      inventory.MAC
-	id, keys string
+	mac inventory.MAC
+	id  string
+	// keys has a newline before and after each key.
+	keys string
 }
 
 // SurveyKeys reads every endpoint's keys.
@@ -47,7 +50,8 @@ func (s Reader) SurveyKeys(ctx context.Context) (*SearchIndex, error) {
 		rows, err := q.SurveyKeys(ctx)
 		x.rows = make([]searchRow, len(rows))
 		for i, row := range rows {
-			x.rows[i] = searchRow{mac: row.MAC, keys: "\n" + row.MAC.String() + "\n" + hex.EncodeToString(row.MAC[:]) + "\n" + strings.ToLower(row.Keys) + "\n"}
+			keys := []string{"", row.MAC.String(), hex.EncodeToString(row.MAC[:]), strings.ToLower(row.Keys), ""}
+			x.rows[i] = searchRow{mac: row.MAC, keys: strings.Join(keys, "\n")}
 			if row.ID.UUID != uuid.Nil {
 				x.rows[i].id = row.ID.UUID.String()
 			}
@@ -64,7 +68,8 @@ var (
 	dottedMACPart = regexp.MustCompile(`^([0-9a-f]{1,4}\.)?[0-9a-f]{4}(\.[0-9a-f]{1,4})?$`)
 )
 
-// find returns the endpoints with a key that is the text, then those with one that ends in it, then the rest.
+// find returns the endpoints with a key that is the text, then those with a key that ends in the text,
+// then the rest.
 func (x *SearchIndex) find(text string) []inventory.MAC {
 	text = strings.ToLower(strings.Join(strings.Fields(text), " "))
 	parts := []string{text}
@@ -99,8 +104,27 @@ func (x *SearchIndex) find(text string) []inventory.MAC {
 func (s Reader) SearchPartial(ctx context.Context, x *SearchIndex, text string) (*client.Matches, error) {
 	macs := x.find(text)
 	items, err := s.EndpointsOf(ctx, macs[:min(len(macs), searchResults)])
-	// One that has been deleted since is in no phase.
+	// An endpoint that has been deleted since is in no phase.
 	shown := len(items)
 	items = slices.DeleteFunc(items, func(e client.Endpoint) bool { return e.Since.IsZero() })
 	return &client.Matches{Total: len(macs) - shown + len(items), Items: items}, err
+}
+
+var startOfMAC = regexp.MustCompile(`^([0-9a-f]{2}:){0,5}[0-9a-f]{0,2}$`)
+
+// Keys returns up to limit of the MACs, serials and names that start with a prefix, for a shell to complete.
+func (s Reader) Keys(ctx context.Context, prefix string, limit int) ([]string, error) {
+	const lowest, highest = "00:00:00:00:00:00", "ff:ff:ff:ff:ff:ff"
+	prefix = text.Clean(prefix, MaxKey)
+	params := db.SurveyPrefixParams{Low: highest, High: lowest, Prefix: prefix, N: int32(limit)}
+	lower := strings.ToLower(prefix)
+	if startOfMAC.MatchString(lower) {
+		params.Low, params.High = lower+lowest[len(lower):], lower+highest[len(lower):]
+	}
+	keys, err := s.Store.SurveyPrefix(ctx, params)
+	keys = slices.DeleteFunc(keys, func(key string) bool {
+		return key == "" || !strings.HasPrefix(strings.ToLower(key), lower)
+	})
+	slices.Sort(keys)
+	return append([]string{}, keys[:min(len(keys), limit)]...), err
 }

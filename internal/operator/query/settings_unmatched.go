@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/operator/expected"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/client"
@@ -56,7 +57,7 @@ func (s Reader) unmatchedScope(ctx context.Context) (notes []string, _ error) {
 		return nil, err
 	}
 	if !labelled {
-		note := fmt.Sprintf("no entry has all of changes.labels (%s), so nothing is changed", inPairs(scope.Labels))
+		note := fmt.Sprintf("no entry has all of changes.labels (%s), so nothing is changed", expected.LabelsText(scope.Labels))
 		return append(notes, note), nil
 	}
 	if len(scope.Racks) == 0 {
@@ -67,14 +68,6 @@ func (s Reader) unmatchedScope(ctx context.Context) (notes []string, _ error) {
 		notes = append(notes, "no entry is in one of changes.racks and also has changes.labels, so nothing is changed")
 	}
 	return notes, err
-}
-
-func inPairs(labels map[string]string) string {
-	var pairs []string
-	for _, name := range slices.Sorted(maps.Keys(labels)) {
-		pairs = append(pairs, name+"="+labels[name])
-	}
-	return strings.Join(pairs, ", ")
 }
 
 // unmatchedModels names the tables that match no reported model. It says nothing before a BMC has been read.

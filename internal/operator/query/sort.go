@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/muster/muster/pkg/inventory"
 )
 
 var labelNumber = regexp.MustCompile(`\d+`)
@@ -19,4 +21,10 @@ func SortByLabel[T any](items []T, label func(T) string) {
 		})
 	}
 	slices.SortStableFunc(items, func(a, b T) int { return cmp.Compare(keys[label(a)], keys[label(b)]) })
+}
+
+// DistinctMACs sorts MACs in place, and drops the repeats.
+func DistinctMACs(macs []inventory.MAC) []inventory.MAC {
+	slices.SortFunc(macs, inventory.MAC.Compare)
+	return slices.Compact(macs)
 }

@@ -1,4 +1,5 @@
-// Package typo judges whether a MAC or serial in the operator's list is a slip for one that was found.
+// Package typo judges whether a MAC or serial in the operator's list is a mistyping of one that was found.
+// Begin with OfEntry in mac.go, and Serial in serial.go.
 package typo
 
 import (
@@ -11,7 +12,7 @@ import (
 )
 
 const (
-	// Neighbours is how many entries on each side of one, in the order of MACs, show whether its batch is up.
+	// Neighbours is how many entries on each side of an entry, in order of MAC, show whether its batch is powered on.
 	Neighbours = 4
 	// batchSpan is how far apart two MACs of one delivery are taken to be, at most.
 	batchSpan = 4096
@@ -23,47 +24,48 @@ const (
 
 // Site is what is known around a MAC. Each question is bounded, whatever the site's size.
 type Site interface {
-	// Unseen returns those that have an entry, and were never heard from.
+	// Unseen returns the MACs that have an entry, and were never heard from.
 	Unseen([]inventory.MAC) []inventory.MAC
-	// Strangers returns those that are BMCs with no entry.
-	Strangers([]inventory.MAC) []inventory.MAC
+	// Unlisted returns the MACs that are BMCs with no entry.
+	Unlisted([]inventory.MAC) []inventory.MAC
 	// Beside returns the entries on each side of a MAC, up to Neighbours of them.
 	Beside(inventory.MAC) []inventory.MAC
 }
 
-// Match is an entry that was never seen, and the stranger that it probably means.
-type Match struct{ Entry, Stranger inventory.MAC }
+// Match is an entry that was never seen, and the unlisted device that it probably means.
+type Match struct{ Entry, Device inventory.MAC }
 
-// OfEntry returns the match of an unseen entry. Both must have no other candidate: acting on a
+// OfEntry returns the match of an unseen entry. Neither side may have another candidate: acting on a
 // wrong guess would send one machine's login to another.
 func OfEntry(site Site, entry inventory.MAC) (Match, bool) {
-	m, ok := soleStranger(site, entry)
+	m, ok := soleUnlisted(site, entry)
 	if ok {
-		_, ok = soleEntry(site, m.Stranger)
+		_, ok = soleEntry(site, m.Device)
 	}
 	return m, ok
 }
 
-// OfStranger is OfEntry from the other side.
-func OfStranger(site Site, stranger inventory.MAC) (Match, bool) {
-	m, ok := soleEntry(site, stranger)
+// OfUnlisted is OfEntry from the other side.
+func OfUnlisted(site Site, device inventory.MAC) (Match, bool) {
+	m, ok := soleEntry(site, device)
 	if ok {
-		_, ok = soleStranger(site, m.Entry)
+		_, ok = soleUnlisted(site, m.Entry)
 	}
 	return m, ok
 }
 
-func soleStranger(site Site, entry inventory.MAC) (Match, bool) {
-	return sole(site, site.Strangers(near(entry)), func(stranger inventory.MAC) Match { return Match{entry, stranger} })
+func soleUnlisted(site Site, entry inventory.MAC) (Match, bool) {
+	return sole(site, site.Unlisted(near(entry)), func(device inventory.MAC) Match { return Match{entry, device} })
 }
 
-func soleEntry(site Site, stranger inventory.MAC) (Match, bool) {
-	return sole(site, site.Unseen(near(stranger)), func(entry inventory.MAC) Match { return Match{entry, stranger} })
+func soleEntry(site Site, device inventory.MAC) (Match, bool) {
+	return sole(site, site.Unseen(near(device)), func(entry inventory.MAC) Match { return Match{entry, device} })
 }
 
+// sole returns the significant match among the candidates, if there is exactly one.
 func sole(site Site, candidates []inventory.MAC, match func(inventory.MAC) Match) (found Match, ok bool) {
 	for _, candidate := range candidates {
-		if m := match(candidate); m.telling(site) {
+		if m := match(candidate); m.significant(site) {
 			if ok {
 				return Match{}, false
 			}
@@ -73,27 +75,30 @@ func sole(site Site, candidates []inventory.MAC, match func(inventory.MAC) Match
 	return found, ok
 }
 
-// telling reports whether the likeness is more than chance. Vendors number a delivery in sequence, so
+// significant reports whether the likeness is more than chance. Vendors number a delivery in sequence, so
 // while a batch is off, any other MAC of that vendor resembles some of it. A neighbour that is
 // wrong by just the same amount, as when a whole column lists the wrong port, speaks for the match.
-func (m Match) telling(site Site) bool {
-	entry, stranger := number(m.Entry), number(m.Stranger)
-	batch := slices.DeleteFunc(site.Beside(m.Entry), func(other inventory.MAC) bool { return distance(number(other), entry) > batchSpan })
-	between := func(other inventory.MAC) bool { return number(other) < entry != (number(other) < stranger) }
-	if slip(entry, stranger) == "" && slices.ContainsFunc(batch, between) {
-		return false // not ports of one board
+func (m Match) significant(site Site) bool {
+	entry, device := number(m.Entry), number(m.Device)
+	batch := slices.DeleteFunc(site.Beside(m.Entry), func(other inventory.MAC) bool {
+		return distance(number(other), entry) > batchSpan
+	})
+	between := func(other inventory.MAC) bool { return number(other) < entry != (number(other) < device) }
+	if slip(entry, device) == "" && slices.ContainsFunc(batch, between) {
+		return false // With another entry between them, they are not ports of one board.
 	}
 	var shifted []inventory.MAC
 	for _, other := range site.Unseen(batch) {
-		shifted = append(shifted, address(number(other)+stranger-entry))
+		shifted = append(shifted, address(number(other)+device-entry))
 	}
-	dark := len(shifted) - len(site.Strangers(shifted))
+	// dark counts the neighbours that are unseen, and that the same mistake does not explain.
+	dark := len(shifted) - len(site.Unlisted(shifted))
 	return dark == 0 || 2*dark < len(batch)
 }
 
 // Likeness says how the two MACs differ, as in "they ...".
 func (m Match) Likeness() string {
-	a, b := number(m.Entry), number(m.Stranger)
+	a, b := number(m.Entry), number(m.Device)
 	how := slip(a, b)
 	ports := fmt.Sprintf("are %d apart, like two ports of one board", distance(a, b))
 	switch {

@@ -3,9 +3,13 @@ package typo
 import "strings"
 
 // lookalikes folds what is misread from a label, and drops what is left out of one.
-var lookalikes = strings.NewReplacer("O", "0", "Q", "0", "I", "1", "L", "1", "Z", "2", "S", "5", "G", "6", "B", "8", " ", "", "-", "", "_", "", ".", "", "/", "")
+var lookalikes = strings.NewReplacer(
+	"O", "0", "Q", "0", "I", "1", "L", "1", "Z", "2", "S", "5", "G", "6", "B", "8",
+	" ", "", "-", "", "_", "", ".", "", "/", "",
+)
 
-// Serial says how a written serial differs from a reported one, as in "they ...", or "" if that is more than a slip.
+// Serial says how a written serial differs from a reported one, as in "they ...".
+// It returns "" if the difference is too great for a typo.
 func Serial(written, reported string) string {
 	written, reported = strings.ToUpper(written), strings.ToUpper(reported)
 	a, b := lookalikes.Replace(written), lookalikes.Replace(reported)

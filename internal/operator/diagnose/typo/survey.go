@@ -7,10 +7,10 @@ import (
 )
 
 // Survey returns every match in a site. Entries must be sorted, and include the unseen.
-func Survey(entries, unseen, strangers []inventory.MAC) (matches []Match) {
-	site := whole{entries, setOf(unseen), setOf(strangers)}
-	starts, find := strangers, OfStranger
-	if len(unseen) < len(strangers) {
+func Survey(entries, unseen, unlisted []inventory.MAC) (matches []Match) {
+	site := inMemory{entries, setOf(unseen), setOf(unlisted)}
+	starts, find := unlisted, OfUnlisted
+	if len(unseen) < len(unlisted) {
 		starts, find = unseen, OfEntry
 	}
 	for _, mac := range starts {
@@ -21,22 +21,22 @@ func Survey(entries, unseen, strangers []inventory.MAC) (matches []Match) {
 	return matches
 }
 
-// whole is a Site in memory.
-type whole struct {
-	entries           []inventory.MAC
-	unseen, strangers set
+// inMemory is a Site in memory.
+type inMemory struct {
+	entries          []inventory.MAC
+	unseen, unlisted set
 }
 
-func (w whole) Unseen(macs []inventory.MAC) []inventory.MAC    { return w.unseen.among(macs) }
-func (w whole) Strangers(macs []inventory.MAC) []inventory.MAC { return w.strangers.among(macs) }
+func (m inMemory) Unseen(macs []inventory.MAC) []inventory.MAC   { return m.unseen.among(macs) }
+func (m inMemory) Unlisted(macs []inventory.MAC) []inventory.MAC { return m.unlisted.among(macs) }
 
-func (w whole) Beside(mac inventory.MAC) []inventory.MAC {
-	before, listed := slices.BinarySearchFunc(w.entries, mac, inventory.MAC.Compare)
+func (m inMemory) Beside(mac inventory.MAC) []inventory.MAC {
+	before, listed := slices.BinarySearchFunc(m.entries, mac, inventory.MAC.Compare)
 	after := before
 	if listed {
 		after++
 	}
-	return slices.Concat(w.entries[max(before-Neighbours, 0):before], w.entries[after:min(after+Neighbours, len(w.entries))])
+	return slices.Concat(m.entries[max(before-Neighbours, 0):before], m.entries[after:min(after+Neighbours, len(m.entries))])
 }
 
 type set map[uint64]bool

@@ -21,8 +21,8 @@ func run(first uint64, n, stride int) (macs []inventory.MAC) {
 
 func one(n uint64) []inventory.MAC { return run(n, 1, 0) }
 
-func site(seen, unseen, strangers []inventory.MAC) whole {
-	return whole{slices.SortedFunc(slices.Values(slices.Concat(seen, unseen)), inventory.MAC.Compare), setOf(unseen), setOf(strangers)}
+func site(seen, unseen, unlisted []inventory.MAC) inMemory {
+	return inMemory{slices.SortedFunc(slices.Values(slices.Concat(seen, unseen)), inventory.MAC.Compare), setOf(unseen), setOf(unlisted)}
 }
 
 func TestSlipsInAFleetThatIsUp(t *testing.T) {
@@ -58,9 +58,9 @@ func TestABatchThatIsOffGivesNoHint(t *testing.T) {
 			off := run(base, n, stride)
 			end := base + uint64(n*stride)
 			// The next of the delivery, one of another delivery, and one of another vendor.
-			for _, stranger := range []uint64{end, base - 1, base + 0x100000, base + 0x100000 + uint64(stride), base ^ 0x4<<40} {
+			for _, device := range []uint64{end, base - 1, base + 0x100000, base + 0x100000 + uint64(stride), base ^ 0x4<<40} {
 				for _, up := range [][]inventory.MAC{nil, run(base-uint64(50*stride)-1, 50, stride)} {
-					if matches := Survey(site(up, off, nil).entries, off, one(stranger)); len(matches) > 0 && (up == nil || n > Neighbours) {
+					if matches := Survey(site(up, off, nil).entries, off, one(device)); len(matches) > 0 && (up == nil || n > Neighbours) {
 						t.Errorf("%d entries %d apart are off, and %d are up: got %v", n, stride, len(up), matches)
 					}
 				}
@@ -73,10 +73,10 @@ func TestAColumnOfWrongPorts(t *testing.T) {
 	t.Parallel()
 	listed := run(base+0xe, 40, 32)
 	matches := Survey(listed, listed, run(base+0x10, 40, 32))
-	if len(matches) != 40 || slices.ContainsFunc(matches, func(m Match) bool { return number(m.Stranger) != number(m.Entry)+2 }) {
+	if len(matches) != 40 || slices.ContainsFunc(matches, func(m Match) bool { return number(m.Device) != number(m.Entry)+2 }) {
 		t.Errorf("got %v, want each entry with the MAC two above", matches)
 	}
-	// Each stranger lies halfway between two entries, so nothing says which is meant.
+	// Each device lies halfway between two entries, so nothing says which is meant.
 	listed = run(base, 40, 4)
 	if matches := Survey(listed, listed, run(base+2, 40, 4)); len(matches) > 0 {
 		t.Errorf("got %v, want none", matches)
@@ -107,7 +107,7 @@ func TestNearIsSymmetricAndNamed(t *testing.T) {
 
 // counted is a Site that counts the MACs that it is asked about.
 type counted struct {
-	whole
+	inMemory
 	asked *int
 }
 
@@ -116,29 +116,29 @@ func (c counted) Unseen(macs []inventory.MAC) []inventory.MAC {
 	return c.whole.Unseen(macs)
 }
 
-func (c counted) Strangers(macs []inventory.MAC) []inventory.MAC {
+func (c counted) Unlisted(macs []inventory.MAC) []inventory.MAC {
 	*c.asked += len(macs)
-	return c.whole.Strangers(macs)
+	return c.whole.Unlisted(macs)
 }
 
 func TestWorkPerKeyIsBounded(t *testing.T) {
 	t.Parallel()
 	const n = 67_500
-	unseen, strangers := run(base, n, 2), run(base+1, n, 2)
-	s := counted{site(nil, unseen, strangers), new(int)}
-	for _, stranger := range strangers[n/2:][:100] {
+	unseen, unlisted := run(base, n, 2), run(base+1, n, 2)
+	s := counted{site(nil, unseen, unlisted), new(int)}
+	for _, device := range unlisted[n/2:][:100] {
 		*s.asked = 0
-		if OfStranger(s, stranger); *s.asked > 1000 {
-			t.Fatalf("%s took %d look-ups", stranger, *s.asked)
+		if OfUnlisted(s, device); *s.asked > 1000 {
+			t.Fatalf("%s took %d look-ups", device, *s.asked)
 		}
 	}
 }
 
 // BenchmarkSurvey has 135,000 endpoints, of which none is where it should be.
 func BenchmarkSurvey(b *testing.B) {
-	unseen, strangers := run(base, 67_500, 2), run(base+0x100000, 67_500, 2)
+	unseen, unlisted := run(base, 67_500, 2), run(base+0x100000, 67_500, 2)
 	for b.Loop() {
-		Survey(unseen, unseen, strangers)
+		Survey(unseen, unseen, unlisted)
 	}
 }
 
