@@ -35,7 +35,7 @@ func admitBody(l *lane, limit bodyLimit) func(huma.Context, func(huma.Context)) 
 			return
 		}
 		defer leave()
-		_ = ctx.SetReadDeadline(time.Now().Add(bodyTime)) // if the connection has gone, so says the read
+		_ = ctx.SetReadDeadline(time.Now().Add(bodyTime)) // If the connection has gone, the read will fail.
 		data, err := io.ReadAll(io.LimitReader(r.Body, limit.bytes+1))
 		switch {
 		case errors.Is(err, os.ErrDeadlineExceeded):
@@ -80,8 +80,8 @@ func (r *readOnce) WriteTo(w io.Writer) (int64, error) {
 	return int64(n), err
 }
 
-// checkShape refuses JSON that would cost far more to decode than to send. Its syntax, and
-// any other format, are the decoder's to judge.
+// checkShape refuses JSON that would cost far more to decode than to send. It leaves syntax,
+// and any other format, to the decoder.
 func checkShape(data []byte, maxValues int) error {
 	if text, notText := input.Text(data); notText == nil {
 		data = text // it may have been UTF-16
@@ -102,14 +102,17 @@ func checkShape(data []byte, maxValues int) error {
 			i++
 		case quoted:
 		case c == '{' || c == '[':
-			if depth++; depth > maxDepth {
+			depth++
+			if depth > maxDepth {
 				return fmt.Errorf("the body nests deeper than %d levels", maxDepth)
 			}
-			members[depth], values = 1, values+1
+			members[depth] = 1
+			values++
 		case c == '}' || c == ']':
 			depth = max(depth-1, 0)
 		case c == ',':
-			members[depth], values = members[depth]+1, values+1
+			members[depth]++
+			values++
 		}
 		switch {
 		case members[depth] > maxMembers:

@@ -14,6 +14,12 @@ import (
 	"github.com/muster/muster/internal/operator/refusal"
 )
 
+// withRawBody is a request whose body huma leaves undecoded.
+type withRawBody[In any] interface {
+	*In
+	raw() []byte
+}
+
 type secretBody struct {
 	RawBody []byte `contentType:"application/json"`
 }
@@ -21,24 +27,24 @@ type secretBody struct {
 func (b *secretBody) raw() []byte { return b.RawBody }
 
 // confidential is bulk for a JSON body that may hold a password, which huma's own refusals would repeat.
-func confidential[In any, P interface {
-	*In
-	raw() []byte
-}, Body, Out any](s *server, op huma.Operation, limit bodyLimit, handle func(context.Context, P, *Body) (Out, error)) {
+func confidential[In any, P withRawBody[In], Body, Out any](
+	s *server, op huma.Operation, limit bodyLimit, handle func(context.Context, P, *Body) (Out, error),
+) {
 	op.SkipValidateBody = true
 	bulk(s, op, limit, func(ctx context.Context, in *In) (out Out, _ error) {
 		var body Body
 		if err := decodeQuietly(P(in).raw(), &body); err != nil {
-			return out, &refusal.Error{Fault: refusal.Invalid, Message: err.Error()}
+			return out, refusal.Invalid.Errorf("%v", err)
 		}
 		return handle(ctx, in, &body)
 	})
-	// Registering took the body for bytes.
+	// Huma has described the body as bytes, so its real schema is put in afterwards.
 	api := s.api.OpenAPI()
-	path := api.Paths["/api/v1"+op.Path]
+	schema := api.Components.Schemas.Schema(reflect.TypeFor[Body](), true, "")
+	path := api.Paths[op.Path]
 	for _, registered := range []*huma.Operation{path.Post, path.Patch} {
 		if registered != nil && registered.OperationID == op.OperationID {
-			registered.RequestBody.Content["application/json"].Schema = api.Components.Schemas.Schema(reflect.TypeFor[Body](), true, "")
+			registered.RequestBody.Content["application/json"].Schema = schema
 		}
 	}
 }

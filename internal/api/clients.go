@@ -17,7 +17,7 @@ var (
 	errTooMany  = fmt.Errorf("this client already has %d requests under way", maxInFlight)
 )
 
-// clients limits what each address may ask. It forgets the one that has been quiet longest.
+// clients limits what each address may ask. It forgets the address that has been quiet longest.
 type clients struct {
 	now func() time.Time
 
@@ -28,7 +28,7 @@ type clients struct {
 // clientBudgets has a budget for each role, so that behind one proxy no one can spend the admin's.
 type clientBudgets struct {
 	guesses *rate.Limiter
-	budgets [roles]budget
+	budgets [roleCount]budget
 }
 
 type budget struct {
@@ -56,7 +56,7 @@ func (cs *clients) admit(from netip.Addr, who role, guessed bool) (leave func(),
 		return nil, errGuessing
 	}
 	if b.requests == nil {
-		// A right guess must look like a wrong one. Only a token that the address has shown
+		// A right guess must look like a wrong guess. Only a token that the address has shown
 		// before passes, so that a neighbour's guesses do not lock its holder out.
 		if who != anonymous && c.guesses.TokensAt(now) < 1 {
 			return nil, errGuessing

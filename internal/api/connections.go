@@ -9,9 +9,9 @@ import (
 	"sync"
 )
 
-// connections bounds those that are open, and lets one address have a quarter of them.
-// At either limit it closes the one that has gone longest without a request, so that holding
-// connections open keeps no one else out.
+// connections bounds the open connections, and lets one address have a quarter of them.
+// At either limit it closes the connection that has gone longest without a request,
+// so that holding connections open keeps no one else out.
 type connections struct {
 	limit int
 
@@ -39,11 +39,11 @@ func (cs *connections) track(conn net.Conn, state http.ConnState) {
 	switch c := cs.open[conn]; {
 	case state == http.StateNew:
 		cs.add(conn)
-	case c == nil: // closed to make room
+	case c == nil: // It was closed to make room.
 	case state == http.StateActive:
-		cs.leaveLine(c)
+		cs.dequeue(c)
 	case state == http.StateIdle:
-		cs.leaveLine(c)
+		cs.dequeue(c)
 		c.place = cs.waiting.PushBack(c)
 	default:
 		cs.forget(c)
@@ -52,26 +52,27 @@ func (cs *connections) track(conn net.Conn, state http.ConnState) {
 
 func (cs *connections) add(conn net.Conn) {
 	c := &connection{Conn: conn, origin: origin(conn.RemoteAddr().String())}
-	cs.open[conn], c.place = c, cs.waiting.PushBack(c)
+	cs.open[conn] = c
+	c.place = cs.waiting.PushBack(c)
 	cs.from[c.origin]++
 	greedy := cs.from[c.origin] > cs.limit/4
 	if !greedy && len(cs.open) <= cs.limit {
 		return
 	}
-	place := cs.waiting.Front() // c itself, if all the others are at work
+	place := cs.waiting.Front() // This is c itself, if all the others are serving requests.
 	for greedy && place.Value.(*connection).origin != c.origin {
 		place = place.Next()
 	}
 	oldest := place.Value.(*connection)
 	cs.forget(oldest)
 	if secure, ok := oldest.Conn.(*tls.Conn); ok {
-		_ = secure.NetConn().Close() // a TLS farewell could block
+		_ = secure.NetConn().Close() // TLS's closing alert could block.
 	} else {
 		_ = oldest.Close()
 	}
 }
 
-func (cs *connections) leaveLine(c *connection) {
+func (cs *connections) dequeue(c *connection) {
 	if c.place != nil {
 		cs.waiting.Remove(c.place)
 		c.place = nil
@@ -79,9 +80,10 @@ func (cs *connections) leaveLine(c *connection) {
 }
 
 func (cs *connections) forget(c *connection) {
-	cs.leaveLine(c)
+	cs.dequeue(c)
 	delete(cs.open, c.Conn)
-	if cs.from[c.origin]--; cs.from[c.origin] == 0 {
+	cs.from[c.origin]--
+	if cs.from[c.origin] == 0 {
 		delete(cs.from, c.origin)
 	}
 }

@@ -3,13 +3,10 @@ package api
 import (
 	"crypto/sha256"
 	"crypto/subtle"
-	"encoding/json"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"strings"
-
-	"github.com/danielgtaylor/huma/v2"
 )
 
 // role is what a request may do.
@@ -19,11 +16,11 @@ const (
 	anonymous role = iota
 	reader
 	admin
-	roles
+	roleCount
 )
 
-// guard stands before every route. Those outside /api hold nothing about any one machine,
-// and need no token, for the sake of probes and scrapers.
+// guard checks every request before its route sees it. The routes outside /api
+// hold nothing about any one machine, and need no token, for the sake of probes and scrapers.
 type guard struct {
 	Options
 
@@ -114,18 +111,4 @@ func isLoopback(hostPort string) bool {
 	host := (&url.URL{Host: hostPort}).Hostname()
 	ip, err := netip.ParseAddr(host)
 	return strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()
-}
-
-// retryAfter is in seconds. Every limit has room again by then, or is worth asking again.
-const retryAfter = "1"
-
-func refuse(w http.ResponseWriter, status int, detail string) {
-	if status == http.StatusTooManyRequests {
-		w.Header().Set("Retry-After", retryAfter)
-	}
-	// Otherwise the server would wait for an unwanted body before it answers.
-	w.Header().Set("Connection", "close")
-	w.Header().Set("Content-Type", "application/problem+json")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(huma.NewError(status, detail)) // the client has gone
 }

@@ -16,7 +16,8 @@ func addHealth(mux *http.ServeMux, ready func(context.Context) error, metrics pr
 	var shared singleflight.Group
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
-		if _, err, _ := shared.Do("", func() (any, error) { return nil, ready(context.WithoutCancel(r.Context())) }); err != nil {
+		_, err, _ := shared.Do("", func() (any, error) { return nil, ready(context.WithoutCancel(r.Context())) })
+		if err != nil {
 			http.Error(w, err.Error(), http.StatusServiceUnavailable)
 			return
 		}

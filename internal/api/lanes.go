@@ -17,16 +17,17 @@ type lane struct {
 }
 
 func newLane(what string, width func() int) *lane {
-	return &lane{what, width, sync.OnceValue(func() *semaphore.Weighted { return semaphore.NewWeighted(int64(width())) })}
+	turns := sync.OnceValue(func() *semaphore.Weighted { return semaphore.NewWeighted(int64(width())) })
+	return &lane{what, width, turns}
 }
 
 type lanes struct {
 	ordinary *lane
-	// surveys read the whole site. bulk changes it, and is apart so that no reader can hold it up.
+	// surveys read the whole site. bulk changes it, and has its own lane so that no reader can hold it up.
 	surveys, bulk *lane
 }
 
-// newLanes asks for the pool's size on first use, since the API starts before one that is too large is cut down.
+// newLanes asks for the pool's size on first use, since the API starts before an oversized pool is reduced.
 func newLanes(connections func() int) lanes {
 	return lanes{
 		ordinary: newLane("requests", func() int { return max(connections()/4, 1) }),
@@ -45,8 +46,8 @@ func (l *lane) enter(ctx context.Context) (leave func(), _ error) {
 	return func() { l.turns().Release(1) }, nil
 }
 
-// inLane gives up the turn before the answer is sent, so that a slow reader holds none.
-func inLane[In, Out any](l *lane, handle func(context.Context, *In) (Out, error)) func(context.Context, *In) (Out, error) {
+// inLane gives up the turn before the answer is sent, so that a slow reader holds no turn.
+func inLane[In, Out any](l *lane, handle handler[In, Out]) handler[In, Out] {
 	return func(ctx context.Context, in *In) (out Out, _ error) {
 		leave, err := l.enter(ctx)
 		if err != nil {

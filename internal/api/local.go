@@ -35,7 +35,8 @@ func checkLocalUser(r *http.Request) error {
 		return fmt.Errorf("%s, and Muster cannot tell who sent this request: %w", whoMayWrite(own), err)
 	}
 	if !mayWrite(caller, own) {
-		return fmt.Errorf("%s, and this request is from uid %d: use sudo, or set api.token_file", whoMayWrite(own), caller)
+		return fmt.Errorf("%s, and this request is from uid %d: use sudo, or set api.token_file",
+			whoMayWrite(own), caller)
 	}
 	return nil
 }

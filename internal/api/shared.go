@@ -3,10 +3,13 @@ package api
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/singleflight"
+
+	"github.com/muster/muster/pkg/client"
 )
 
 // rest is how long a survey's result is reused: a multiple of the time that it took, within bounds.
@@ -19,7 +22,7 @@ func (r rest) after(took time.Duration) time.Duration {
 	return min(max(time.Duration(r.factor)*took, r.least), r.most)
 }
 
-// Some changes, such as a move to another rack, leave the site's counts as they were.
+// A survey is repeated even while the site's counts are still, since a move to another rack changes no count.
 var (
 	restWhileMoving = rest{30, time.Second, time.Minute}
 	restWhileStill  = rest{300, 10 * time.Second, 10 * time.Minute}
@@ -44,10 +47,12 @@ type surveyed[T any] struct {
 	took   time.Duration
 }
 
+// rests reports whether the result is young enough to be reused.
 func (v *surveyed[T]) rests(r rest) bool {
 	return v != nil && time.Since(v.began) < v.took+r.after(v.took)
 }
 
+// get refreshes the result if that is due. While the lane is busy, an old result will do.
 func (s *shared[T]) get(ctx context.Context) (*surveyed[T], error) {
 	// One caller's leaving must not fail the others.
 	result := s.flight.DoChan("", func() (any, error) {
@@ -78,14 +83,28 @@ func (s *shared[T]) refresh(ctx context.Context) error {
 	}
 	defer leave()
 	v := new(surveyed[T])
-	if v.counts, err = s.counts(ctx); err != nil || old.rests(restWhileStill) && old.counts == v.counts {
+	v.counts, err = s.counts(ctx)
+	if err != nil || old.rests(restWhileStill) && old.counts == v.counts {
 		return err
 	}
 	v.began = time.Now()
-	if v.value, err = s.survey(ctx); err != nil {
+	v.value, err = s.survey(ctx)
+	if err != nil {
 		return err
 	}
 	v.took = time.Since(v.began)
 	s.latest.Store(v)
 	return nil
+}
+
+func (v *surveyed[T]) freshness() client.Freshness {
+	return client.Freshness{SurveyedAt: v.began, AgeSeconds: time.Since(v.began).Seconds()}
+}
+
+// share wraps a survey so that all callers share its result.
+func share[T any](s *server, survey func(context.Context) (T, error)) *shared[T] {
+	return &shared[T]{lane: s.surveys, survey: survey, counts: func(ctx context.Context) (string, error) {
+		rows, err := s.site.Store.CountAll(ctx)
+		return fmt.Sprint(rows), err
+	}}
 }

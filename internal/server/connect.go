@@ -20,35 +20,48 @@ import (
 	"github.com/muster/muster/internal/util/pace"
 )
 
-// connect fills in the Env's store, key and bus, and starts the embedded servers that they need.
-func (s *Service) connect(ctx context.Context, env *worker.Env) (err error) {
+// connectPostgres fills in the Env's store and key. Without database.url, it starts the embedded server.
+func (s *Service) connectPostgres(ctx context.Context, env *worker.Env) (err error) {
 	cfg := env.Config
 	url := cfg.Database.URL
 	if url == "" {
-		postgres, err := embedded.StartPostgres(ctx, cfg.DataDir, env.Log)
-		if err != nil {
-			return err
-		}
-		s.closers = append(s.closers, func() {
-			if err := postgres.Stop(); err != nil {
-				env.Log.Error("cannot stop PostgreSQL", zap.Error(err))
-			}
-		})
-		url = postgres.URL()
-	} else if env.Key, err = secrets.Load(cfg.Credentials.KeyFile); err != nil {
-		return err // before any wait for the database
+		url, err = s.startPostgres(ctx, env)
+	} else {
+		// A shared database needs the operator's key, and its absence should show before any wait for the database.
+		env.Key, err = secrets.Load(cfg.Credentials.KeyFile)
 	}
-	if env.Store, err = store.Open(ctx, url, cfg.Database.MaxConnections, env.Metrics); err != nil {
+	if err != nil {
 		return err
 	}
-	s.closers = append(s.closers, func() { env.Store.Close() })
+	env.Store, err = store.Open(ctx, url, cfg.Database.MaxConnections, env.Metrics)
+	if err != nil {
+		return err
+	}
+	s.onClose(func() { env.Store.Close() }) // fitPool may yet replace the store.
+	return prepareWhenUp(ctx, env, url)
+}
+
+func (s *Service) startPostgres(ctx context.Context, env *worker.Env) (url string, _ error) {
+	postgres, err := embedded.StartPostgres(ctx, env.Config.DataDir, env.Log)
+	if err != nil {
+		return "", err
+	}
+	s.onClose(func() {
+		if err := postgres.Stop(); err != nil {
+			env.Log.Error("cannot stop PostgreSQL", zap.Error(err))
+		}
+	})
+	return postgres.URL(), nil
+}
+
+// prepareWhenUp repeats prepare for as long as PostgreSQL is out of reach.
+func prepareWhenUp(ctx context.Context, env *worker.Env, url string) error {
 	trouble := pace.NewTrouble(env.Log, "reach PostgreSQL")
 	for {
 		err := prepare(ctx, env, url)
-		if err == nil {
-			break
-		}
 		switch {
+		case err == nil:
+			return nil
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case store.Refused(err):
@@ -59,31 +72,9 @@ func (s *Service) connect(ctx context.Context, env *worker.Env) (err error) {
 		trouble.OK(ctx, err)
 		pace.Sleep(ctx, time.Second)
 	}
-
-	return s.connectNATS(env)
 }
 
-func (s *Service) connectNATS(env *worker.Env) (err error) {
-	cfg := env.Config
-	options := bus.FileOptions(cfg.NATS)
-	var own *embedded.NATS
-	if cfg.NATS.URL == "" {
-		if own, err = embedded.StartNATS(cfg.DataDir, env.Log); err != nil {
-			return err
-		}
-		s.closers = append(s.closers, own.Stop)
-		options = append(options, own.Option())
-	}
-	if env.Bus, err = bus.Connect(cfg.NATS.URL, cfg.NATS.Replicas, env.Log, options...); err != nil {
-		return err
-	}
-	s.closers = append(s.closers, env.Bus.Close)
-	if own != nil {
-		env.Bus.Diagnose(own.DiskError)
-	}
-	return nil
-}
-
+// prepare makes the database ready for work. Each step is safe to repeat.
 func prepare(ctx context.Context, env *worker.Env, url string) error {
 	if err := env.Store.CheckSessions(ctx); err != nil {
 		return err
@@ -108,9 +99,7 @@ func fitPool(ctx context.Context, env *worker.Env, url string) error {
 		return err
 	}
 	asked := env.Config.Database.MaxConnections
-	for _, warning := range fitConnections(env.Config, allowance) {
-		env.Log.Warn(warning)
-	}
+	warn(env.Log, fitConnections(env.Config, allowance))
 	if env.Config.Database.MaxConnections == asked {
 		return nil
 	}
@@ -125,7 +114,7 @@ func fitPool(ctx context.Context, env *worker.Env, url string) error {
 const keySetting = "key_check"
 
 // checkKey makes sure that the key is the one which sealed the database's passwords.
-// It generates one only for an embedded database that has never had one.
+// It generates a key only for an embedded database that has never had a key.
 func checkKey(ctx context.Context, env *worker.Env) error {
 	path := cmp.Or(env.Config.Credentials.KeyFile, filepath.Join(env.Config.DataDir, "muster.key"))
 	if env.Key == nil {
@@ -135,20 +124,47 @@ func checkKey(ctx context.Context, env *worker.Env) error {
 		}
 		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 			if stored != "" {
-				return fmt.Errorf("the key file %s is missing, and the database's BMC logins were sealed with it: restore it from your backup", path)
+				return fmt.Errorf("the key file %s is missing, and the database's BMC logins were sealed with it: "+
+					"restore it from your backup", path)
 			}
 			if err := secrets.Generate(path); err != nil {
 				return fmt.Errorf("generate the key for BMC logins: %w", err)
 			}
 			env.Log.Info("generated the key for BMC logins: back it up", zap.String("file", path))
 		}
-		if env.Key, err = secrets.Load(path); err != nil {
+		env.Key, err = secrets.Load(path)
+		if err != nil {
 			return err
 		}
 	}
 	stored, err := env.Store.SettingInit(ctx, keySetting, env.Key.Check())
 	if err == nil && stored != env.Key.Check() {
-		return fmt.Errorf("the key in %s is not the one that sealed this database's BMC logins: set credentials.key_file to the right one", path)
+		return fmt.Errorf("the key in %s is not the one that sealed this database's BMC logins: "+
+			"set credentials.key_file to the right one", path)
 	}
 	return err
+}
+
+// connectNATS fills in the Env's bus. Without nats.url, it starts the embedded server.
+func (s *Service) connectNATS(env *worker.Env) (err error) {
+	cfg := env.Config
+	options := bus.FileOptions(cfg.NATS)
+	var own *embedded.NATS
+	if cfg.NATS.URL == "" {
+		own, err = embedded.StartNATS(cfg.DataDir, env.Log)
+		if err != nil {
+			return err
+		}
+		s.onClose(own.Stop)
+		options = append(options, own.Option())
+	}
+	env.Bus, err = bus.Connect(cfg.NATS.URL, cfg.NATS.Replicas, env.Log, options...)
+	if err != nil {
+		return err
+	}
+	s.onClose(env.Bus.Close)
+	if own != nil {
+		env.Bus.Diagnose(own.DiskError)
+	}
+	return nil
 }

@@ -17,14 +17,15 @@ var loweredWarning = regexp.MustCompile(`[a-z_.]+ is lowered from \d+ to \d+`)
 func Lowered(log string) []string { return loweredWarning.FindAllString(log, -1) }
 
 func (l *lowered) fit(key string, value *int, most int, why string) {
-	if most = max(most, 1); *value > most {
+	most = max(most, 1)
+	if *value > most {
 		*l = append(*l, fmt.Sprintf("%s is lowered from %d to %d, %s", key, *value, most, why))
 		*value = most
 	}
 }
 
 // fitOpenFiles lowers the limits on conversations with BMCs to what the process may hold open.
-// A probe's share counts three times, for those that wait aside on silent BMCs.
+// A probe's share counts three times, for the probes that wait in the background on silent BMCs.
 func fitOpenFiles(cfg *config.Config, files int) (warnings lowered) {
 	why := fmt.Sprintf("to fit a limit of %d open files", files)
 	warnings.fit("site_explorer.concurrent_explorations", &cfg.SiteExplorer.ConcurrentExplorations, files/6, why)
@@ -39,8 +40,10 @@ func fitOpenFiles(cfg *config.Config, files int) (warnings lowered) {
 // fitConnections leaves half of the server's allowance to other replicas and to the operator,
 // and half of the pool to the stages that follow DHCP.
 func fitConnections(cfg *config.Config, allowance int) (warnings lowered) {
-	warnings.fit("database.max_connections", &cfg.Database.MaxConnections, max(allowance/2, 2), fmt.Sprintf("half of the %d that PostgreSQL allows", allowance))
-	warnings.fit("dhcp.shards", &cfg.DHCP.Shards, max(cfg.Database.MaxConnections/2, 2), "half of database.max_connections")
+	why := fmt.Sprintf("half of the %d that PostgreSQL allows", allowance)
+	warnings.fit("database.max_connections", &cfg.Database.MaxConnections, max(allowance/2, 2), why)
+	warnings.fit("dhcp.shards", &cfg.DHCP.Shards, max(cfg.Database.MaxConnections/2, 2),
+		"half of database.max_connections")
 	return warnings
 }
 

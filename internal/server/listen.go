@@ -7,12 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/http"
 	"net/netip"
 	"net/url"
 	"os"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
 	"go.uber.org/zap"
@@ -21,46 +21,68 @@ import (
 	"github.com/muster/muster/internal/config"
 )
 
+// drainRequests is how long API requests may go on at shutdown.
+const drainRequests = 2 * time.Second
+
 // shortToken is the length below which a token may be guessed.
 const shortToken = 16
 
-func (s *Service) serveAPI(ctx context.Context, cfg *config.Config, version string) (_ *http.Server, err error) {
+// serveAPI starts to answer requests. Until the service has started, most are refused.
+func (s *Service) serveAPI(ctx context.Context, cfg *config.Config, version string) (err error) {
 	log := s.Site.Log
 	opts := api.Options{Version: version, Started: s.started.Load, Ready: s.ready}
-	if opts.Token, err = readToken("api.token_file", cfg.API.TokenFile, log); err != nil {
-		return nil, err
-	}
-	if opts.ReadToken, err = readToken("api.read_token_file", cfg.API.ReadTokenFile, log); err != nil {
-		return nil, err
-	}
-	if opts.ReadToken != "" && opts.ReadToken == opts.Token {
-		return nil, errors.New("api.read_token_file: it holds the admin's token; give it another")
+	opts.Token, opts.ReadToken, err = readTokens(cfg.API, log)
+	if err != nil {
+		return err
 	}
 	var secure *tls.Config
 	if cfg.API.TLSCertFile != "" {
-		if secure, err = api.TLS(cfg.API.TLSCertFile, cfg.API.TLSKeyFile, log); err != nil {
-			return nil, err
+		secure, err = api.TLS(cfg.API.TLSCertFile, cfg.API.TLSKeyFile, log)
+		if err != nil {
+			return err
 		}
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", cfg.API.Listen)
 	if err != nil {
-		return nil, fmt.Errorf("api.listen: %w", err)
+		return fmt.Errorf("api.listen: %w", err)
 	}
 	s.API = listener.Addr().(*net.TCPAddr).AddrPort()
+	// The bound address is what counts, since a resolver may take "localhost" anywhere.
 	switch exposed := !s.API.Addr().IsLoopback(); {
-	case exposed && opts.Token == "": // the resolver may take localhost anywhere
+	case exposed && opts.Token == "":
 		_ = listener.Close()
-		return nil, fmt.Errorf("api.listen: %s can be reached from other machines, so api.token_file is required", s.API)
+		return fmt.Errorf("api.listen: %s can be reached from other machines, so api.token_file is required", s.API)
 	case secure != nil:
 		listener = tls.NewListener(listener, secure)
 	case exposed:
 		log.Warn("tokens and BMC logins cross the network in clear: set api.tls_cert_file, unless a proxy adds TLS")
 	}
-	server := api.NewServer(api.New(s.Site, opts), openFiles()/8, log)
-	go func() { _ = server.Serve(listener) }() // it ends only when told to
-	s.closers = append(s.closers, func() { _ = server.Close() })
+	s.apiServer = api.NewServer(api.New(s.Site, opts), openFiles()/8, log)
+	go func() { _ = s.apiServer.Serve(listener) }() // It ends only when it is closed.
+	s.onClose(func() { _ = s.apiServer.Close() })
 	log.Info("the status page is at " + pageURL(s.API, secure != nil))
-	return server, nil
+	return nil
+}
+
+// drainAPI lets the requests under way finish, even though ctx has ended.
+func (s *Service) drainAPI(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainRequests)
+	defer cancel()
+	if err := s.apiServer.Shutdown(ctx); err != nil {
+		_ = s.apiServer.Close()
+	}
+}
+
+func readTokens(cfg config.API, log *zap.Logger) (admin, reader string, err error) {
+	admin, err = readToken("api.token_file", cfg.TokenFile, log)
+	if err != nil {
+		return "", "", err
+	}
+	reader, err = readToken("api.read_token_file", cfg.ReadTokenFile, log)
+	if reader != "" && reader == admin {
+		return "", "", errors.New("api.read_token_file: it holds the admin's token; give it another")
+	}
+	return admin, reader, err
 }
 
 // pageURL names this machine where the listener takes every address, since a browser cannot open 0.0.0.0.
@@ -94,4 +116,18 @@ func readToken(key, path string, log *zap.Logger) (string, error) {
 		}
 		return token, nil
 	}
+}
+
+func (s *Service) listenDHCP(ctx context.Context, cfg *config.Config) error {
+	conn, err := new(net.ListenConfig).ListenPacket(ctx, "udp4", cfg.DHCP.Listen)
+	if errors.Is(err, os.ErrPermission) {
+		return fmt.Errorf("dhcp.listen: %w (a port below 1024 needs root or CAP_NET_BIND_SERVICE)", err)
+	}
+	if err != nil {
+		return fmt.Errorf("dhcp.listen: %w", err)
+	}
+	s.onClose(func() { _ = conn.Close() })
+	s.dhcpConn = conn.(*net.UDPConn)
+	s.DHCP = s.dhcpConn.LocalAddr().(*net.UDPAddr).AddrPort()
+	return nil
 }

@@ -24,3 +24,9 @@ func NewLog(cfg config.Log, to io.Writer) (*zap.Logger, error) {
 	}
 	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(zapcore.AddSync(text.Escaping(to))), level)), nil
 }
+
+func warn(log *zap.Logger, warnings []string) {
+	for _, warning := range warnings {
+		log.Warn(warning)
+	}
+}

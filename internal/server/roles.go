@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/engine/worker"
 	"github.com/muster/muster/pkg/creator"
 	"github.com/muster/muster/pkg/dhcp"
@@ -47,6 +48,14 @@ func ParseRoles(names []string) (roles []Role, _ error) {
 	return roles, nil
 }
 
+// rolesToRun returns the roles that were asked for, or else all, less DHCP where that is turned off.
+func rolesToRun(asked []Role, cfg *config.Config) []Role {
+	return slices.DeleteFunc(Roles(), func(r Role) bool {
+		return len(asked) > 0 && !slices.Contains(asked, r) || r == RoleDHCP && !cfg.DHCP.Enabled
+	})
+}
+
+// run starts the stages, the background tasks and the relay of events.
 func (s *Service) run(ctx context.Context, env *worker.Env, roles []Role) {
 	stages := map[Role]func(context.Context, *worker.Env) error{
 		RoleDHCP:     func(ctx context.Context, env *worker.Env) error { return dhcp.Run(ctx, env, s.dhcpConn) },
@@ -83,5 +92,8 @@ func (s *Service) run(ctx context.Context, env *worker.Env, roles []Role) {
 	relayCtx, stopRelay := context.WithCancel(context.WithoutCancel(ctx))
 	var relay sync.WaitGroup
 	relay.Go(func() { env.Bus.Relay(relayCtx, env.Store, env.Metrics.EventsPublished) })
-	s.closers = append(s.closers, relay.Wait, stopRelay)
+	s.onClose(func() {
+		stopRelay()
+		relay.Wait()
+	})
 }

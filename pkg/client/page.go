@@ -2,9 +2,13 @@ package client
 
 import (
 	"context"
+	"fmt"
 	"iter"
 	"maps"
 	"net/url"
+	"strings"
+
+	"github.com/muster/muster/internal/model/reason"
 )
 
 // Page is part of a list.
@@ -21,6 +25,19 @@ type Filter struct {
 
 // IsZero reports whether the filter picks everything.
 func (f Filter) IsZero() bool { return f.Reason == "" && len(f.Racks) == 0 }
+
+// Check refuses a reason that does not exist.
+func (f Filter) Check() error {
+	if f.Reason == "" || f.Reason.Meaning() != "" {
+		return nil
+	}
+	var all []string
+	for _, r := range reason.All() {
+		all = append(all, string(r))
+	}
+	return fmt.Errorf("%.64q is not a reason; `muster status` shows those in use, of: %s",
+		f.Reason, strings.Join(all, ", "))
+}
 
 func (f Filter) query() url.Values { return url.Values{"reason": {string(f.Reason)}, "rack": f.Racks} }
 

@@ -26,7 +26,9 @@ var contentTypes = map[string]string{
 // Register adds the page at / and its files under /assets/.
 func Register(mux *http.ServeMux) {
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) { serve(w, r, "index.html") })
-	mux.HandleFunc("GET /assets/{name}", func(w http.ResponseWriter, r *http.Request) { serve(w, r, "assets/"+r.PathValue("name")) })
+	mux.HandleFunc("GET /assets/{name}", func(w http.ResponseWriter, r *http.Request) {
+		serve(w, r, "assets/"+r.PathValue("name"))
+	})
 }
 
 func serve(w http.ResponseWriter, r *http.Request, name string) {

@@ -4,11 +4,9 @@ import (
 	"context"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/operator/refusal"
-	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
@@ -16,9 +14,8 @@ import (
 
 // CheckReason refuses a reason that does not exist.
 func CheckReason(why reason.Reason) error {
-	if why != "" && why.Meaning() == "" {
-		all := strings.Join(store.Strings(reason.All()), ", ")
-		return refusal.Invalid.Errorf("%.64q is not a reason; `muster status` shows those in use, of: %s", why, all)
+	if err := (client.Filter{Reason: why}).Check(); err != nil {
+		return refusal.Invalid.Errorf("%v", err)
 	}
 	return nil
 }

@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"strings"
 	"time"
@@ -12,20 +11,9 @@ import (
 	"github.com/muster/muster/pkg/client"
 )
 
-func (v *surveyed[T]) freshness() client.Freshness {
-	return client.Freshness{SurveyedAt: v.began, AgeSeconds: time.Since(v.began).Seconds()}
-}
-
-func share[T any](s *server, survey func(context.Context) (T, error)) *shared[T] {
-	return &shared[T]{lane: s.surveys, survey: survey, counts: func(ctx context.Context) (string, error) {
-		rows, err := s.site.Store.CountAll(ctx)
-		return fmt.Sprint(rows), err
-	}}
-}
-
-// addPage serves the status page, and the routes that only a display needs.
+// addOverview serves the status page, and the routes that only a display needs.
 // No handler holds a turn in one lane while it waits for another.
-func (s *server) addPage(mux *http.ServeMux) {
+func (s *server) addOverview(mux *http.ServeMux) {
 	web.Register(mux)
 	s.addCurves()
 	s.addGrid()
@@ -35,9 +23,11 @@ func (s *server) addPage(mux *http.ServeMux) {
 func (s *server) addCurves() {
 	windows := map[string]*shared[*client.Curves]{}
 	for name, window := range map[string]time.Duration{"all": 0, "day": 24 * time.Hour, "hour": time.Hour} {
-		windows[name] = share(s, func(ctx context.Context) (*client.Curves, error) { return s.site.SurveyCurves(ctx, window) })
+		windows[name] = share(s, func(ctx context.Context) (*client.Curves, error) {
+			return s.site.SurveyCurves(ctx, window)
+		})
 	}
-	register(s, operation(http.MethodGet, "/curves", "get-curves", "BMCs past each phase, over time"),
+	register(s, get("/curves", "get-curves", "BMCs past each phase, over time"),
 		func(ctx context.Context, in *struct {
 			Window string `query:"window" enum:"all,day,hour" default:"all" doc:"How far to look back from the latest change."`
 		}) (*client.DatedCurves, error) {
@@ -50,8 +40,8 @@ func (s *server) addCurves() {
 }
 
 func (s *server) addGrid() {
-	grid := share(s, func(ctx context.Context) (*query.GridSurvey, error) { return s.site.SurveyGrid(ctx) })
-	register(s, operation(http.MethodGet, "/grid", "get-grid", "Every rack's units, by condition"),
+	grid := share(s, s.site.SurveyGrid)
+	register(s, get("/grid", "get-grid", "Every rack's units, by condition"),
 		func(ctx context.Context, _ *struct{}) (*client.DatedGrid, error) {
 			v, err := grid.get(ctx)
 			if err != nil {
@@ -59,7 +49,7 @@ func (s *server) addGrid() {
 			}
 			return &client.DatedGrid{Grid: v.value.Grid, Freshness: v.freshness()}, nil
 		})
-	register(s, operation(http.MethodGet, "/grid/units", "list-grid-units", "One rack's units, with their DPUs"),
+	register(s, get("/grid/units", "list-grid-units", "One rack's units, with their DPUs"),
 		func(ctx context.Context, in *struct {
 			Paging
 			Rack string `query:"rack" maxLength:"1024" doc:"Without it, the units that have no rack."`
@@ -75,9 +65,11 @@ func (s *server) addGrid() {
 }
 
 func (s *server) addSearch() {
-	keys := share(s, func(ctx context.Context) (*query.SearchIndex, error) { return s.site.SurveyKeys(ctx) })
-	exact := inLane(s.ordinary, func(ctx context.Context, key *string) (*client.Matches, error) { return s.site.SearchExact(ctx, *key) })
-	register(s, operation(http.MethodGet, "/search", "search", "Endpoints by a key, or by part of one"),
+	keys := share(s, s.site.SurveyKeys)
+	exact := inLane(s.ordinary, func(ctx context.Context, key *string) (*client.Matches, error) {
+		return s.site.SearchExact(ctx, *key)
+	})
+	register(s, get("/search", "search", "Endpoints by a key, or by part of one"),
 		func(ctx context.Context, in *struct {
 			Text  string `query:"q" maxLength:"256" doc:"All or part of a MAC, address, serial, name or circuit id, or the start of a machine id."`
 			Exact bool   `query:"exact" doc:"Seek no partial matches."`

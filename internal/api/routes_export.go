@@ -12,48 +12,38 @@ import (
 	"github.com/muster/muster/internal/operator/export"
 	"github.com/muster/muster/internal/operator/query"
 	"github.com/muster/muster/pkg/client"
-	"github.com/muster/muster/pkg/inventory"
 )
 
 // exportsAtOnce bounds the copies of the inventory that are in memory for each route.
 const exportsAtOnce = 2
 
 type exportRequest struct {
+	Sender
+
 	Kinds    []string `query:"kind" enum:"host,dpu,switch,power_shelf" doc:"By default, all."`
 	Racks    []string `query:"rack,explode" maxItems:"1000" doc:"Give it once for each rack."`
 	NotReady bool     `query:"include_not_ready" doc:"Also machines that are only created, blocked or unreachable."`
-
-	client string
-}
-
-// Resolve notes who asks.
-func (r *exportRequest) Resolve(ctx huma.Context) []error {
-	r.client = ctx.RemoteAddr()
-	return nil
 }
 
 func (r *exportRequest) filter() query.ExportFilter {
-	filter := query.ExportFilter{Racks: r.Racks, NotReady: r.NotReady}
-	for _, kind := range r.Kinds {
-		filter.Kinds = append(filter.Kinds, inventory.Kind(kind))
-	}
-	return filter
+	return query.ExportFilter{Kinds: kindsOf(r.Kinds), Racks: r.Racks, NotReady: r.NotReady}
 }
 
 func (s *server) addExport() {
-	read := func(ctx context.Context, in *exportRequest) (*export.Handoff, error) {
+	read := func(ctx context.Context, in *exportRequest) (*client.Handoff, error) {
 		return s.site.Export(ctx, in.filter())
 	}
-	streamExport[export.Handoff](s, operation(http.MethodGet, "/export", "export", "All machines, as other tools need them"),
-		read, export.WriteHandoff)
-	streamExport[[]export.TargetGroup](s, operation(http.MethodGet, "/export/prometheus", "export-prometheus", "BMCs, for Prometheus's HTTP service discovery"),
-		read, export.WriteTargets)
-	streamExport[export.Handoff](s, operation(http.MethodPost, "/export/reveal-logins", "export-logins", "All machines with their BMCs' logins; records that they were shown"),
-		func(ctx context.Context, in *exportRequest) (*export.Handoff, error) {
-			return s.site.ExportLogins(ctx, in.filter(), in.client)
-		}, export.WriteHandoff)
+	readLogins := func(ctx context.Context, in *exportRequest) (*client.Handoff, error) {
+		return s.site.ExportLogins(ctx, in.filter(), in.address)
+	}
+	op := get("/export", "export", "All machines, as other tools need them")
+	streamExport[client.Handoff](s, op, read, export.WriteHandoff)
+	op = get("/export/prometheus", "export-prometheus", "BMCs, for Prometheus's HTTP service discovery")
+	streamExport[[]client.TargetGroup](s, op, read, export.WriteTargets)
+	op = post("/export/reveal-logins", "export-logins", "All machines with their BMCs' logins; records that they were shown")
+	streamExport[client.Handoff](s, op, readLogins, export.WriteHandoff)
 
-	bulk(s, operation(http.MethodPost, "/export/refresh", "export-refresh", "Probe machines now, for their power states"), selectionLimit,
+	bulk(s, post("/export/refresh", "export-refresh", "Probe machines now, for their power states"), selectionLimit,
 		func(ctx context.Context, in *struct{ Body client.ExportRefresh }) (*client.ExportRefreshed, error) {
 			return s.site.RefreshForExport(ctx, in.Body.MACs)
 		})
@@ -61,12 +51,12 @@ func (s *server) addExport() {
 
 // streamExport is survey for an answer that is too large to encode in one piece. Out describes it.
 func streamExport[Out any](s *server, op huma.Operation,
-	read func(context.Context, *exportRequest) (*export.Handoff, error), write func(io.Writer, *export.Handoff) error,
+	read handler[exportRequest, *client.Handoff], write func(io.Writer, *client.Handoff) error,
 ) {
-	op.Path = "/api/v1" + op.Path
 	schema := s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[Out](), true, "")
-	op.Responses = map[string]*huma.Response{"200": {Description: "OK", Content: map[string]*huma.MediaType{"application/json": {Schema: schema}}}}
-	// Held until the answer is sent, unlike the turn at the database.
+	content := map[string]*huma.MediaType{"application/json": {Schema: schema}}
+	op.Responses = map[string]*huma.Response{"200": {Description: "OK", Content: content}}
+	// A turn in this lane is held until the answer is sent, unlike the turn at the database.
 	inMemory := newLane("exports", func() int { return exportsAtOnce })
 	op.Middlewares = append(op.Middlewares, func(ctx huma.Context, next func(huma.Context)) {
 		leave, err := inMemory.enter(ctx.Context())
