@@ -17,7 +17,6 @@ import (
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/client"
@@ -87,10 +86,10 @@ func TestCreationWritesInterfacesAndPoolValues(t *testing.T) {
 	if !s.Settings.Networks["admin"].Prefix.Contains(m.AdminIP) || m.LoopbackIP.IsValid() {
 		t.Errorf("the host has the admin address %s and the loopback address %s", m.AdminIP, m.LoopbackIP)
 	}
-	wantPorts := func(m *client.Machine, want map[inventory.MAC]record.PortRole) {
-		got := map[inventory.MAC]record.PortRole{}
+	wantPorts := func(m *client.Machine, want map[inventory.MAC]client.PortRole) {
+		got := map[inventory.MAC]client.PortRole{}
 		for _, port := range m.Interfaces {
-			if port.Role != record.PortData {
+			if port.Role != client.PortData {
 				got[port.MAC] = port.Role
 			}
 		}
@@ -98,12 +97,12 @@ func TestCreationWritesInterfacesAndPoolValues(t *testing.T) {
 			t.Errorf("interfaces of %s %s (-want +got):\n%s", m.Kind, m.Serial, diff)
 		}
 	}
-	wantPorts(m, map[inventory.MAC]record.PortRole{
-		host.MAC: record.PortBMC, host.DPUs[0].PFMAC: record.PortBoot, host.DPUs[1].PFMAC: record.PortDormant,
+	wantPorts(m, map[inventory.MAC]client.PortRole{
+		host.MAC: client.PortBMC, host.DPUs[0].PFMAC: client.PortBoot, host.DPUs[1].PFMAC: client.PortDormant,
 	})
 	for i, b := range host.DPUs {
 		dpu := s.machineOf(b)
-		wantPorts(dpu, map[inventory.MAC]record.PortRole{b.MAC: record.PortBMC, b.OOBMAC: record.PortOOB})
+		wantPorts(dpu, map[inventory.MAC]client.PortRole{b.MAC: client.PortBMC, b.OOBMAC: client.PortOOB})
 		if dpu.LoopbackIP != netip.AddrFrom4([4]byte{127, 66, 0, byte(1 + i)}) || dpu.ASN != int64(64600+i) ||
 			dpu.Rack != "r1" || dpu.PFMAC != b.PFMAC {
 			t.Errorf("DPU %d is %+v", i, dpu)

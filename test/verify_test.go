@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/muster/muster/internal/lab/sim"
-	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/server"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 )
 
@@ -80,7 +80,7 @@ func TestVerifyFindsEachKindOfDamage(t *testing.T) {
 		harness.Exec(t, conn, c.damage)
 		v, err := s.Verify(t.Context())
 		s.Must(err)
-		if v.Clean || !slices.ContainsFunc(v.Findings, func(f record.Finding) bool {
+		if v.Clean || !slices.ContainsFunc(v.Findings, func(f client.Finding) bool {
 			return f.Check == c.check && strings.Contains(f.Detail, c.detail)
 		}) {
 			t.Errorf("after %s\nwant a %s finding with %q; got %+v", c.damage, c.check, c.detail, v.Findings)

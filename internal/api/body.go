@@ -86,7 +86,8 @@ func checkShape(data []byte, maxValues int) error {
 	if text, notText := input.Text(data); notText == nil {
 		data = text // it may have been UTF-16
 	}
-	if data = bytes.TrimSpace(data); len(data) == 0 || data[0] != '{' && data[0] != '[' {
+	data = bytes.TrimSpace(data)
+	if len(data) == 0 || data[0] != '{' && data[0] != '[' {
 		return nil
 	}
 	var (

@@ -72,7 +72,9 @@ func (s *server) importRawFile(ctx context.Context, in *struct {
 }
 
 // importWithLogin checks the shape of the file itself, since admitBody saw only its base64.
-func (s *server) importWithLogin(ctx context.Context, _ *secretBody, r *client.ImportRequest) (*client.Imported, error) {
+func (s *server) importWithLogin(
+	ctx context.Context, _ *secretBody, r *client.ImportRequest,
+) (*client.Imported, error) {
 	if err := checkShape(r.Content, importLimit.values); err != nil {
 		return nil, expected.Problems{{Where: "the file", Cause: err.Error()}}
 	}

@@ -34,17 +34,10 @@ func (f *importFlags) addTo(cmd *cobra.Command) {
 	f.password.addFlags(cmd, "the password for the entries that have none")
 }
 
-func parseOptions(r *client.ImportRequest) parse.Options {
-	return parse.Options{
-		Kind: inventory.Kind(r.Kind), Columns: r.Columns, Sheets: r.Sheets, Encoding: r.Encoding,
-		Username: r.Username, Password: (*inventory.Password)(r.Password),
-	}
-}
-
 // read adds the file and the password to the request.
 func (f *importFlags) read(cmd *cobra.Command, path string) (err error) {
 	r := &f.request
-	if err := parseOptions(r).Check(); err != nil {
+	if err := parse.OptionsOf(r).Check(); err != nil {
 		return kit.Usagef("%w", err)
 	}
 	if path == "-" && f.password.fromStdin {
@@ -178,7 +171,7 @@ type checkedInventory struct {
 // checkFile parses a file as if every entry were new. If the file would still do for changing
 // stored entries, the error says so.
 func checkFile(r *client.ImportRequest) (*expected.File, error) {
-	opts := parseOptions(r)
+	opts := parse.OptionsOf(r)
 	file, err := opts.Parse(r.Name, r.Content)
 	if err == nil {
 		reconcile.CheckAlone(file, r.Name)

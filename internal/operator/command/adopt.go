@@ -108,7 +108,9 @@ func refuseListedSerial(ctx context.Context, tx *store.Tx, a client.Adoption) er
 }
 
 // hostWithPort returns the entry of a DPU's host, with the DPU's BMC as its first port.
-func (s Runner) hostWithPort(ctx context.Context, tx *store.Tx, a client.Adoption, login inventory.Login) (expected.Entry, error) {
+func (s Runner) hostWithPort(
+	ctx context.Context, tx *store.Tx, a client.Adoption, login inventory.Login,
+) (expected.Entry, error) {
 	if a.Host.IsZero() {
 		serials := []string{string(inventory.NormalizeSerial(a.Serial))}
 		hosts, err := tx.SerialHolders(ctx, serials, []string{record.RoleClaim}, 2)

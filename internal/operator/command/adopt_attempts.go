@@ -46,7 +46,9 @@ func (s Runner) CountAttempt(ctx context.Context, ip netip.Addr, dpu bool) (atte
 
 // holderOf says what the service knows of the device that holds an address, and returns the service's own failed
 // logins to it. A device from which the address has been withdrawn counts too, since it may still answer there.
-func (s Runner) holderOf(ctx context.Context, tx *store.Tx, ip netip.Addr, dpu bool) (attempt client.Attempt, failed credentials.Failures, _ error) {
+func (s Runner) holderOf(
+	ctx context.Context, tx *store.Tx, ip netip.Addr, dpu bool,
+) (attempt client.Attempt, failed credentials.Failures, _ error) {
 	addresses, err := tx.AddressesAt(ctx, []netip.Addr{ip})
 	if err != nil || len(addresses) == 0 {
 		return attempt, failed, err

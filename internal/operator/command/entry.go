@@ -55,7 +55,9 @@ func (s Runner) admit(ctx context.Context, tx *store.Tx, e *expected.Entry) (*re
 	return racks, s.inheritPending(ctx, tx, e)
 }
 
-func warnOfClashes(ctx context.Context, tx *store.Tx, e *client.EditedEntry, racks *reconcile.RackNames, d reconcile.Device) error {
+func warnOfClashes(
+	ctx context.Context, tx *store.Tx, e *client.EditedEntry, racks *reconcile.RackNames, d reconcile.Device,
+) error {
 	shared, err := clashes(ctx, tx, racks, []reconcile.Device{d})
 	e.Warnings = append(e.Warnings, slices.Concat(racks.Warnings(), shared)...)
 	return err

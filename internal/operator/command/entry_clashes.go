@@ -48,7 +48,9 @@ func devicesSharing(
 }
 
 // clashes names what devices that were just written share with each other, or with other stored entries.
-func clashes(ctx context.Context, tx *store.Tx, racks *reconcile.RackNames, written []reconcile.Device) ([]string, error) {
+func clashes(
+	ctx context.Context, tx *store.Tx, racks *reconcile.RackNames, written []reconcile.Device,
+) ([]string, error) {
 	entries, err := devicesSharing(ctx, tx, racks, written)
 	if err != nil {
 		return nil, err

@@ -33,7 +33,9 @@ func (l pendingLogins) get(mac inventory.MAC) inventory.Login {
 }
 
 // storedPending returns pending entries with their logins.
-func (s Runner) storedPending(ctx context.Context, q *db.Queries, keys []string) (map[string]*inventory.Expected, error) {
+func (s Runner) storedPending(
+	ctx context.Context, q *db.Queries, keys []string,
+) (map[string]*inventory.Expected, error) {
 	entries := map[string]*inventory.Expected{}
 	if len(keys) == 0 {
 		return entries, nil

@@ -12,7 +12,9 @@ import (
 )
 
 // storedEntries returns entries as they were imported, with their logins and their DPUs'.
-func (s Runner) storedEntries(ctx context.Context, tx *store.Tx, macs []inventory.MAC) (map[inventory.MAC]*inventory.Expected, error) {
+func (s Runner) storedEntries(
+	ctx context.Context, tx *store.Tx, macs []inventory.MAC,
+) (map[inventory.MAC]*inventory.Expected, error) {
 	rows, err := tx.ExpectedOf(ctx, macs)
 	if err != nil {
 		return nil, err
@@ -70,7 +72,9 @@ func sendQueued(ctx context.Context, tx *store.Tx) error {
 }
 
 // writeEntries stores some entries and removes others, with all that they reserve.
-func (s Runner) writeEntries(ctx context.Context, tx *store.Tx, file string, changed []expected.Entry, removed []inventory.MAC) error {
+func (s Runner) writeEntries(
+	ctx context.Context, tx *store.Tx, file string, changed []expected.Entry, removed []inventory.MAC,
+) error {
 	if err := s.storeEntries(ctx, tx, changed, removed); err != nil {
 		return err
 	}
@@ -80,7 +84,9 @@ func (s Runner) writeEntries(ctx context.Context, tx *store.Tx, file string, cha
 	return s.reserve(ctx, tx, file, changed, removed)
 }
 
-func (s Runner) storeDPULogins(ctx context.Context, tx *store.Tx, file string, changed []expected.Entry, removed []inventory.MAC) error {
+func (s Runner) storeDPULogins(
+	ctx context.Context, tx *store.Tx, file string, changed []expected.Entry, removed []inventory.MAC,
+) error {
 	var put db.ExpectedDPUPutParams
 	hosts, places := slices.Clone(removed), map[inventory.MAC]string{}
 	for _, e := range changed {
@@ -126,7 +132,9 @@ func (s Runner) storeDPULogins(ctx context.Context, tx *store.Tx, file string, c
 // placeIn starts a place with the file's name, if there is a file.
 func placeIn(file, where string) string { return strings.TrimPrefix(file+": "+where, ": ") }
 
-func (s Runner) storeEntries(ctx context.Context, tx *store.Tx, changed []expected.Entry, removed []inventory.MAC) error {
+func (s Runner) storeEntries(
+	ctx context.Context, tx *store.Tx, changed []expected.Entry, removed []inventory.MAC,
+) error {
 	for batch := range slices.Chunk(changed, entryBatch) {
 		if err := s.putEntries(ctx, tx, batch); err != nil {
 			return err

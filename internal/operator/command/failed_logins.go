@@ -17,7 +17,9 @@ import (
 // The BMC locks on the sum of both, so this file adds them up, and moves them when an address changes hands.
 
 // failuresByMAC returns the service's own failures that have not lapsed.
-func (s Runner) failuresByMAC(ctx context.Context, tx *store.Tx, macs []inventory.MAC) (map[inventory.MAC]credentials.Failures, error) {
+func (s Runner) failuresByMAC(
+	ctx context.Context, tx *store.Tx, macs []inventory.MAC,
+) (map[inventory.MAC]credentials.Failures, error) {
 	if len(macs) == 0 {
 		return nil, nil
 	}

@@ -43,7 +43,9 @@ func reservationsOf(entries []expected.Entry) (list []reservation) {
 }
 
 // reserve makes the reserved addresses of some entries what those entries now say.
-func (s Runner) reserve(ctx context.Context, tx *store.Tx, file string, changed []expected.Entry, removed []inventory.MAC) error {
+func (s Runner) reserve(
+	ctx context.Context, tx *store.Tx, file string, changed []expected.Entry, removed []inventory.MAC,
+) error {
 	owners := slices.Clone(removed)
 	for _, e := range changed {
 		owners = append(owners, e.BMCMAC)
@@ -81,7 +83,9 @@ func (s Runner) reserve(ctx context.Context, tx *store.Tx, file string, changed 
 
 // unreserve ends the old reservations, and returns the MACs that are left with no address.
 // An address that was leased goes on as an ordinary lease, unless another MAC is to have it.
-func (s Runner) unreserve(ctx context.Context, tx *store.Tx, old []db.Address, wanted []reservation) (addressless []inventory.MAC, _ error) {
+func (s Runner) unreserve(
+	ctx context.Context, tx *store.Tx, old []db.Address, wanted []reservation,
+) (addressless []inventory.MAC, _ error) {
 	byMAC := store.Index(wanted, func(r *reservation) inventory.MAC { return r.mac })
 	byIP := store.Index(wanted, func(r *reservation) netip.Addr { return r.ip })
 	var (
@@ -107,7 +111,9 @@ func (s Runner) unreserve(ctx context.Context, tx *store.Tx, old []db.Address, w
 
 // clearWay withdraws the addresses that the reserving MACs have elsewhere, and mere offers
 // of the addresses that they want. It returns whatever else is in the way.
-func (s Runner) clearWay(ctx context.Context, tx *store.Tx, old []db.Address, wanted []reservation) (problems expected.Problems, _ error) {
+func (s Runner) clearWay(
+	ctx context.Context, tx *store.Tx, old []db.Address, wanted []reservation,
+) (problems expected.Problems, _ error) {
 	byMAC := store.Index(wanted, func(r *reservation) inventory.MAC { return r.mac })
 	byIP := store.Index(wanted, func(r *reservation) netip.Addr { return r.ip })
 	refuse := func(r *reservation, format string, args ...any) {

@@ -15,7 +15,9 @@ import (
 
 // selectPage returns a page's BMCs, and its result so far.
 // A key or rack that names nothing fails the page before anything is done.
-func (s Runner) selectPage(ctx context.Context, req BulkRequest, message string) ([]inventory.MAC, *client.Mended, error) {
+func (s Runner) selectPage(
+	ctx context.Context, req BulkRequest, message string,
+) ([]inventory.MAC, *client.Mended, error) {
 	out := &client.Mended{Items: []client.MendedItem{}, DryRun: req.DryRun}
 	out.MACs, out.Message = []inventory.MAC{}, message
 	if err := query.CheckReason(req.Reason); err != nil {

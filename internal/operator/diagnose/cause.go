@@ -88,7 +88,9 @@ func (s Diagnoser) declaredDPUs(ctx context.Context, host inventory.MAC) (unread
 }
 
 // missingDPUs returns the cards that hold a host back, and the dpu_count that would let it go on without them.
-func (s Diagnoser) missingDPUs(ctx context.Context, host client.Endpoint) (missing []client.MissingDPU, count int, _ error) {
+func (s Diagnoser) missingDPUs(
+	ctx context.Context, host client.Endpoint,
+) (missing []client.MissingDPU, count int, _ error) {
 	q, macs := s.Store.Queries, []inventory.MAC{host.MAC}
 	reports, err := store.Reports(ctx, q, macs)
 	if err != nil {

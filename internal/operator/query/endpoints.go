@@ -11,7 +11,9 @@ import (
 )
 
 // Endpoints lists by MAC the endpoints that match a filter.
-func (s Reader) Endpoints(ctx context.Context, filter client.Filter, cursor string, limit int) (client.Page[client.Endpoint], error) {
+func (s Reader) Endpoints(
+	ctx context.Context, filter client.Filter, cursor string, limit int,
+) (client.Page[client.Endpoint], error) {
 	macs, err := s.FilterPage(ctx, filter, cursor, limit)
 	if err != nil {
 		return client.Page[client.Endpoint]{}, err

@@ -41,7 +41,9 @@ func (s Reader) FilterPage(ctx context.Context, f client.Filter, cursor string, 
 }
 
 // FilterAmong says which of the given BMCs match.
-func (s Reader) FilterAmong(ctx context.Context, f client.Filter, macs []inventory.MAC) (_ map[inventory.MAC]bool, err error) {
+func (s Reader) FilterAmong(
+	ctx context.Context, f client.Filter, macs []inventory.MAC,
+) (_ map[inventory.MAC]bool, err error) {
 	matching := slices.Clone(macs)
 	switch {
 	case len(macs) == 0:

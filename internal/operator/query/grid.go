@@ -91,7 +91,9 @@ func newGrid(units []db.SurveyUnitsRow, withoutMAC []db.SurveyPendingRow) *GridS
 
 // GridUnits lists the units that a survey found in a rack. Pages go from the worst to the best,
 // and a rack that fits on one page is in order of slot.
-func (s Reader) GridUnits(ctx context.Context, g *GridSurvey, rack, cursor string, limit int) (client.Page[client.GridUnit], error) {
+func (s Reader) GridUnits(
+	ctx context.Context, g *GridSurvey, rack, cursor string, limit int,
+) (client.Page[client.GridUnit], error) {
 	all := g.units[rack]
 	if len(all) == 0 && rack != "" {
 		if err := s.CheckRacks(ctx, []string{rack}); err != nil {

@@ -24,7 +24,9 @@ type MachineFilter struct {
 }
 
 // Machines lists machines by id.
-func (s Reader) Machines(ctx context.Context, filter MachineFilter, cursor string, limit int) (client.Page[client.Machine], error) {
+func (s Reader) Machines(
+	ctx context.Context, filter MachineFilter, cursor string, limit int,
+) (client.Page[client.Machine], error) {
 	after, err := uuid.Parse(cmp.Or(cursor, uuid.Nil.String()))
 	if err != nil {
 		return client.Page[client.Machine]{}, errCursor

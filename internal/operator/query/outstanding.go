@@ -12,7 +12,9 @@ import (
 )
 
 // Outstanding lists the entries that have not passed a phase, in the given racks or else in the whole site.
-func (s Reader) Outstanding(ctx context.Context, phase inventory.Phase, limit int, racks ...string) (*client.Outstanding, error) {
+func (s Reader) Outstanding(
+	ctx context.Context, phase inventory.Phase, limit int, racks ...string,
+) (*client.Outstanding, error) {
 	racks = cleanRacks(racks)
 	// Counted first, so that an import in between cannot make an empty list pass for a finished one.
 	expected, empty, err := s.countEntries(ctx, racks)

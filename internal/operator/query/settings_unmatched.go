@@ -81,7 +81,7 @@ func unmatchedModels(tables map[string]config.HostModel, seen []db.ModelsSeen) (
 	for _, m := range seen {
 		hasTable := false
 		for name, table := range tables {
-			if config.SameVendor(table.Vendor, m.Vendor) && strings.EqualFold(table.Model, strings.TrimSpace(m.Model)) {
+			if table.Matches(m.Vendor, m.Model) {
 				matched[name], hasTable = true, true
 			}
 		}

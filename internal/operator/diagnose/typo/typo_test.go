@@ -113,12 +113,12 @@ type counted struct {
 
 func (c counted) Unseen(macs []inventory.MAC) []inventory.MAC {
 	*c.asked += len(macs)
-	return c.whole.Unseen(macs)
+	return c.inMemory.Unseen(macs)
 }
 
 func (c counted) Unlisted(macs []inventory.MAC) []inventory.MAC {
 	*c.asked += len(macs)
-	return c.whole.Unlisted(macs)
+	return c.inMemory.Unlisted(macs)
 }
 
 func TestWorkPerKeyIsBounded(t *testing.T) {
@@ -128,7 +128,8 @@ func TestWorkPerKeyIsBounded(t *testing.T) {
 	s := counted{site(nil, unseen, unlisted), new(int)}
 	for _, device := range unlisted[n/2:][:100] {
 		*s.asked = 0
-		if OfUnlisted(s, device); *s.asked > 1000 {
+		OfUnlisted(s, device)
+		if *s.asked > 1000 {
 			t.Fatalf("%s took %d look-ups", device, *s.asked)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/muster/muster/internal/operator/expected"
 	"github.com/muster/muster/internal/operator/expected/sheet"
 	"github.com/muster/muster/internal/util/input"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -107,4 +108,12 @@ func (m *mapping) names(heading string) bool {
 	}
 	folded := input.Fold(m.heading)
 	return folded != "" && folded == input.Fold(heading) || m.heading == input.Tidy(heading)
+}
+
+// OptionsOf returns the part of an import request that says how to read its file.
+func OptionsOf(r *client.ImportRequest) Options {
+	return Options{
+		Kind: inventory.Kind(r.Kind), Columns: r.Columns, Sheets: r.Sheets, Encoding: r.Encoding,
+		Username: r.Username, Password: (*inventory.Password)(r.Password),
+	}
 }
