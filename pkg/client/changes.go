@@ -21,9 +21,9 @@ type Planned struct {
 	Kind   inventory.Kind   `json:"kind"`
 	Serial inventory.Serial `json:"serial"`
 	Rack   string           `json:"rack,omitempty"`
+	When   string           `json:"when" enum:"now,on_resume,on_reprocess,once_claimed,once_awaited"`
 	What   string           `json:"what" enum:"password,clock,firmware,dpu_mode,bios,network_boot,power"`
 	Detail string           `json:"detail"`
-	When   string           `json:"when" enum:"now,on_resume,on_reprocess,once_claimed,once_awaited"`
 }
 
 // Rollout is how one firmware image has fared.
