@@ -176,7 +176,7 @@ func (m *machine) startVerify() bool {
 
 // verify judges the settings as they were read back, or the failure to read them.
 func (m *machine) verify(read reading, err error) error {
-	switch class := rules.ClassOf(err); {
+	switch class := redfish.ClassOf(err); {
 	case class == redfish.ClassRedfish, class == redfish.ClassNotReady, class == redfish.ClassBusy:
 		m.awaitEffect("its settings cannot be read while it boots")
 	case err != nil:

@@ -320,7 +320,7 @@ func (f flasher) afterStep(before flash, err error, stopping bool) (again bool, 
 
 // expectedInFlash reports a fault that a BMC in mid-update is expected to show, and that needs no reason of its own.
 func expectedInFlash(err error) bool {
-	switch rules.ClassOf(err) {
+	switch redfish.ClassOf(err) {
 	case "", redfish.ClassUnauthorized, redfish.ClassPasswordChange, redfish.ClassCertificate:
 		return false
 	default:

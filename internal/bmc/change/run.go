@@ -167,7 +167,7 @@ func (r runner[S]) talk(ctx context.Context, job *worker.Job, v *Visit[S]) *Visi
 		}
 		return err
 	})
-	if errors.Is(err, worker.ErrClaimLost) || store.Unavailable(err) && rules.ClassOf(err) == "" {
+	if errors.Is(err, worker.ErrClaimLost) || store.Unavailable(err) && redfish.ClassOf(err) == "" {
 		err = rules.ErrStale
 	}
 	v.tick()

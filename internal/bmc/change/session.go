@@ -63,7 +63,7 @@ func (s *Session[S]) judgeLogin() {
 		s.Access.Unsent(*s.login)
 	case redfish.LoginUnknown:
 		// Only silence leaves room for a rejection that went unheard. A BMC that restarts drops connections.
-		s.Access.Unjudged(*s.login, rules.ClassOf(s.loginErr) != redfish.ClassTimeout, s.Now)
+		s.Access.Unjudged(*s.login, redfish.ClassOf(s.loginErr) != redfish.ClassTimeout, s.Now)
 	case redfish.LoginAccepted:
 	}
 }

@@ -30,25 +30,17 @@ func NotApplied(err error) bool {
 
 // TurnedDown reports whether the BMC answered a write, and would not make it.
 func TurnedDown(err error) bool {
-	return Attempted(err) && NotApplied(err) && ClassOf(err) == redfish.ClassRedfish
+	return Attempted(err) && NotApplied(err) && redfish.ClassOf(err) == redfish.ClassRedfish
 }
 
 // Unreadable reports an error that concerns one resource of a BMC that otherwise answers.
 func Unreadable(err error) bool {
-	return ClassOf(err) == redfish.ClassRedfish || ClassOf(err) == redfish.ClassTooLarge
+	return redfish.ClassOf(err) == redfish.ClassRedfish || redfish.ClassOf(err) == redfish.ClassTooLarge
 }
 
 // BMCFault reports whether err is the BMC's doing, rather than a wait or a failure of Muster's own.
 func BMCFault(err error) bool {
-	return errors.Is(err, ErrNoLogin) || ClassOf(err) != "" && !errors.Is(err, context.Canceled)
-}
-
-// ClassOf returns the class of a Redfish error, and "" for any other.
-func ClassOf(err error) redfish.Class {
-	if e, ok := errors.AsType[*redfish.Error](err); ok {
-		return e.Class
-	}
-	return ""
+	return errors.Is(err, ErrNoLogin) || redfish.ClassOf(err) != "" && !errors.Is(err, context.Canceled)
 }
 
 // blockedAfter is how many failed conversations in a row make a BMC count as blocked.
