@@ -1,10 +1,7 @@
 package test
 
 import (
-	"encoding/json"
 	"fmt"
-	"io"
-	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -24,74 +21,6 @@ import (
 type jsonObject = map[string]any
 
 var publicPhases = []string{"dhcp", "exploration", "preingestion", "identification", "creation", "init"}
-
-// apiClient talks to a site's replica over HTTP.
-type apiClient struct {
-	t *testing.T
-	s *harness.Site
-}
-
-// do sends "METHOD /path" with headers given as names and values, and wants the status.
-func (c apiClient) do(status int, request, body string, headers ...string) string {
-	c.t.Helper()
-	method, path, _ := strings.Cut(request, " ")
-	req, err := http.NewRequestWithContext(c.t.Context(), method, "http://"+c.s.Service.API.String()+path,
-		strings.NewReader(body))
-	if err != nil {
-		c.t.Fatal(err)
-	}
-	for header := range slices.Chunk(headers, 2) {
-		req.Header.Set(header[0], header[1])
-		if header[0] == "Host" {
-			req.Host = header[1]
-		}
-	}
-	resp, err := http.DefaultClient.Do(req)
-	if err != nil {
-		c.t.Fatal(err)
-	}
-	defer resp.Body.Close()
-	reply, err := io.ReadAll(resp.Body)
-	if err != nil || resp.StatusCode != status {
-		c.t.Errorf("%s %v: status %d, want %d: %.500s (%v)", request, headers, resp.StatusCode, status, reply, err)
-	}
-	return string(reply)
-}
-
-func (c apiClient) object(status int, request string) (reply jsonObject) {
-	c.t.Helper()
-	if err := json.Unmarshal([]byte(c.do(status, request, "")), &reply); err != nil {
-		c.t.Fatalf("%s: %v", request, err)
-	}
-	return reply
-}
-
-// list follows a list to its end, and returns its items by the given field, which must not repeat.
-func (c apiClient) list(path, key string) map[string]jsonObject {
-	c.t.Helper()
-	items := map[string]jsonObject{}
-	for cursor, more := "", true; more; more = cursor != "" {
-		page := c.object(200, "GET "+path+"&cursor="+url.QueryEscape(cursor))
-		for _, item := range page["items"].([]any) {
-			id := item.(jsonObject)[key].(string)
-			if items[id] != nil {
-				c.t.Fatalf("%s lists %s twice", path, id)
-			}
-			items[id] = item.(jsonObject)
-		}
-		cursor = page["next"].(string)
-	}
-	return items
-}
-
-func (c apiClient) wantFields(what string, got, want jsonObject) {
-	c.t.Helper()
-	for name, value := range want {
-		if field, ok := got[name]; !ok || fmt.Sprint(field) != fmt.Sprint(value) {
-			c.t.Errorf("%s: %s is %v, want %v", what, name, field, value)
-		}
-	}
-}
 
 func TestAPIDescribesAnIngestedSite(t *testing.T) {
 	t.Parallel()

@@ -121,7 +121,6 @@ func TestHostThatWasBlockedDuringARolloutDoesNotBecomeReadyOnOldFirmware(t *test
 	_, err = s.PauseAll(t.Context(), false)
 	s.Must(err)
 	blocked.DPUs[0].SetMode(inventory.ModeDPU)
-	_, err = s.Refresh(t.Context(), blocked.DPUs[0].MAC.String())
-	s.Must(err)
+	refresh(t, s, blocked.DPUs[0])
 	awaitHardware(s)
 }

@@ -1,7 +1,6 @@
 package test
 
 import (
-	"bytes"
 	"encoding/csv"
 	"fmt"
 	"slices"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/muster/muster/internal/cli"
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/operator/command"
@@ -22,13 +20,11 @@ import (
 // compareRun runs a command against the site, in this process.
 func compareRun(t *testing.T, s *harness.Site, code int, args ...string) string {
 	t.Helper()
-	var stdout, stderr bytes.Buffer
-	got := cli.Run(t.Context(), append(args, "--server", s.Service.API.String()), strings.NewReader(""), &stdout,
-		&stderr)
+	got, stdout, stderr := runCommand(t, s, args...)
 	if got != code {
-		t.Fatalf("%v: exit code %d, want %d:\n%s%s", args, got, code, &stdout, &stderr)
+		t.Fatalf("%v: exit code %d, want %d:\n%s%s", args, got, code, stdout, stderr)
 	}
-	return stdout.String() + stderr.String()
+	return stdout + stderr
 }
 
 func TestCompareNamesEachDifference(t *testing.T) {

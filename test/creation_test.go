@@ -165,8 +165,7 @@ func TestCreationIsWholeOrNotAtAll(t *testing.T) {
 
 	_, err = conn.Exec(t.Context(), `ALTER TABLE addresses DROP CONSTRAINT fault`)
 	s.Must(err)
-	_, err = s.ClearError(t.Context(), unlucky.MAC.String())
-	s.Must(err)
+	clearError(t, s.Site, unlucky)
 	s.AwaitReady()
 }
 

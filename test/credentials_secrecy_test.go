@@ -7,7 +7,6 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -18,7 +17,6 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
 
-	"github.com/muster/muster/internal/cli"
 	"github.com/muster/muster/internal/config/secrets"
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
@@ -35,21 +33,15 @@ func observeSiteLog(s *harness.Site) *observer.ObservedLogs {
 
 func rawAnswer(t *testing.T, s *harness.Site, method, path string) (status int, _ http.Header, body string) {
 	t.Helper()
-	req, err := http.NewRequestWithContext(t.Context(), method, "http://"+s.Service.API.String()+path, nil)
+	got, err := apiClient{t, s}.send(method+" "+path, "")
 	s.Must(err)
-	resp, err := http.DefaultClient.Do(req)
-	s.Must(err)
-	defer resp.Body.Close()
-	data, err := io.ReadAll(resp.Body)
-	s.Must(err)
-	return resp.StatusCode, resp.Header, string(data)
+	return got.status, got.header, got.body
 }
 
 func runReveal(t *testing.T, s *harness.Site, args ...string) (code int, output string) {
 	t.Helper()
-	var out bytes.Buffer
-	args = append([]string{"--server", s.Service.API.String(), "credentials", "reveal"}, args...)
-	return cli.Run(t.Context(), args, strings.NewReader(""), &out, &out), out.String()
+	code, stdout, stderr := runCommand(t, s, append([]string{"credentials", "reveal"}, args...)...)
+	return code, stdout + stderr
 }
 
 func everyTableAsText(t *testing.T, s *harness.Site) string {

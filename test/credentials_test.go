@@ -174,8 +174,7 @@ func TestNoLockoutAcrossRestartsAndReplicas(t *testing.T) {
 	for _, password := range []string{"Wrong-1", "Wrong-2", "Wrong-0"} {
 		s.ImportFleet(importedPassword(password))
 		for _, host := range s.Fleet.Hosts() {
-			_, err := s.ClearError(t.Context(), host.MAC.String())
-			s.Must(err)
+			clearError(t, s, host)
 		}
 		s.Restart()
 		askForProbes(t, s, s.Fleet.Hosts()...)
@@ -199,8 +198,7 @@ func TestALoginIsCountedBeforeItIsSent(t *testing.T) {
 	s.AwaitState(client.StateExplored, host)
 	host.SetPassword("Changed-At-The-Console")
 	host.SetFaults(sim.Faults{MuteRejections: true})
-	_, err := s.Refresh(t.Context(), host.MAC.String())
-	s.Must(err)
+	refresh(t, s, host)
 	s.Await("a login has failed unheard", func() bool { return host.Stats().FailedLogins == 1 })
 	dieMidProbe(t, s, host)
 

@@ -31,10 +31,7 @@ func awaitProbes(s *harness.Site) {
 // askForProbes refreshes the BMCs, and waits for whatever comes of it.
 func askForProbes(t *testing.T, s *harness.Site, bmcs ...*sim.BMC) {
 	t.Helper()
-	for _, b := range bmcs {
-		_, err := s.Refresh(t.Context(), b.MAC.String())
-		s.Must(err)
-	}
+	refresh(t, s, bmcs...)
 	awaitProbes(s)
 }
 

@@ -42,13 +42,6 @@ func awaitHardware(s *harness.Site) {
 	s.Must(demo.CheckHardware(s.Site, s.Fleet))
 }
 
-func wantCount(t *testing.T, what string, got, want int) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %d, want %d", what, got, want)
-	}
-}
-
 func editImages(s *harness.Site, edit func(*config.Image)) {
 	for _, model := range s.Settings.HostModels {
 		for _, component := range model.Components {
@@ -99,8 +92,7 @@ func TestAClockThatStaysWrong(t *testing.T) {
 	wantCount(t, "tries to set the clock", host.Stats().ClockSets, 2)
 
 	host.SetFaults(sim.Faults{})
-	_, err = s.ClearError(t.Context(), host.MAC.String())
-	s.Must(err)
+	clearError(t, s, host)
 	awaitHardware(s)
 	if stats := host.Stats(); stats.PowerActions+stats.BMCResets != 0 {
 		t.Errorf("clock repair did more than set the time: %+v", stats)
@@ -115,8 +107,7 @@ func TestAReadyHostWithOldFirmwareIsReportedAndNeverReset(t *testing.T) {
 	for _, b := range s.Fleet.BMCs() {
 		b.SetOldFirmware()
 		b.SetClockSkew(time.Hour)
-		_, err := s.ClearError(t.Context(), b.MAC.String())
-		s.Must(err)
+		clearError(t, s, b)
 		s.AwaitReason(b, reason.FirmwareOutdated)
 		s.AwaitReason(b, reason.ClockSkew)
 	}
@@ -221,8 +212,7 @@ func TestFailingImageIsBoundedAndStopsItsRollout(t *testing.T) {
 	s.Must(err)
 	for _, b := range s.Fleet.BMCs() {
 		if s.Of(b).Reason == reason.FirmwareFailed {
-			_, err := s.ClearError(t.Context(), b.MAC.String())
-			s.Must(err)
+			clearError(t, s, b)
 		}
 	}
 	s.AwaitReady()

@@ -119,8 +119,7 @@ func TestExportShowsThePowerThatMusterLastSaw(t *testing.T) {
 
 	// A later probe wins.
 	host.SetPoweredOn(true)
-	_, err := s.Refresh(t.Context(), host.MAC.String())
-	s.Must(err)
+	refresh(t, s, host)
 	s.Await("the export says on", func() bool { return exported() == inventory.PowerOn })
 }
 

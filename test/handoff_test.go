@@ -1,7 +1,6 @@
 package test
 
 import (
-	"bytes"
 	"encoding/csv"
 	"fmt"
 	"slices"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/muster/muster/internal/cli"
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/operator/command"
@@ -21,12 +19,11 @@ import (
 // answerOf runs a command against the site, in this process, and wants it to succeed.
 func answerOf(t *testing.T, s *harness.Site, line string) (stdout, stderr string) {
 	t.Helper()
-	var out, remarks bytes.Buffer
-	args := append(strings.Fields(line), "--server", s.Service.API.String())
-	if code := cli.Run(t.Context(), args, strings.NewReader(""), &out, &remarks); code != 0 {
-		t.Fatalf("%s: exit code %d:\n%s%s", line, code, &out, &remarks)
+	code, stdout, stderr := runCommand(t, s, strings.Fields(line)...)
+	if code != 0 {
+		t.Fatalf("%s: exit code %d:\n%s%s", line, code, stdout, stderr)
 	}
-	return out.String(), remarks.String()
+	return stdout, stderr
 }
 
 // wantPicked wants what a gjson path picks from a command's JSON.

@@ -89,8 +89,7 @@ func TestInitStepThatIsLateSaysSo(t *testing.T) {
 	}
 	wantCount(t, "power actions", host.Stats().PowerActions, 2)
 	host.SetFaults(sim.Faults{})
-	_, err := s.ClearError(t.Context(), host.MAC.String())
-	s.Must(err)
+	clearError(t, s, host)
 	awaitHardware(s)
 }
 
@@ -207,7 +206,6 @@ func TestModeThatDoesNotChangeGetsOneCycle(t *testing.T) {
 	s.AwaitReason(host, reason.DPUModeUnchanged)
 	wantCount(t, "power actions", host.Stats().PowerActions, 2)
 	host.DPUs[0].SetFaults(sim.Faults{})
-	_, err := s.ClearError(t.Context(), host.MAC.String())
-	s.Must(err)
+	clearError(t, s, host)
 	awaitHardware(s)
 }

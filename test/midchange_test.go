@@ -15,12 +15,6 @@ import (
 	"github.com/muster/muster/test/harness"
 )
 
-func clearError(t *testing.T, s *harness.Site, b *sim.BMC) {
-	t.Helper()
-	_, err := s.ClearError(t.Context(), b.MAC.String())
-	s.Must(err)
-}
-
 // oneAtATime returns two hosts with old firmware. The first starts; the second waits to be plugged in.
 func oneAtATime(t *testing.T, flashTime time.Duration) (s *harness.Site, first, second *sim.BMC) {
 	t.Helper()
@@ -199,8 +193,7 @@ func TestHostThatIsOffForItsCardsIsSwitchedOnBeforeItIsReady(t *testing.T) {
 	s.Begin()
 	s.Await("it is off", func() bool { return host.Stats().PowerActions > 0 })
 	host.DPUs[0].SetMode(inventory.ModeDPU)
-	_, err := s.Refresh(t.Context(), host.DPUs[0].MAC.String())
-	s.Must(err)
+	refresh(t, s, host.DPUs[0])
 	s.AwaitReady()
 	if !host.PoweredOn() {
 		t.Error("the host is ready, and was left off")

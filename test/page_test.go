@@ -261,6 +261,7 @@ func TestPageWithATokenAndAnOutage(t *testing.T) {
 	t.Parallel()
 	const token = "a-reader's-tökén-€-with-more-than-ascii"
 	s := harness.New(t, sim.Options{Hosts: 1})
+	s.Settings.Database.MaxConnections = 8 // The page sends several requests at once.
 	s.Settings.API.TokenFile, s.Settings.API.ReadTokenFile = secretFile(t, adminToken), secretFile(t, token)
 	s.Start(server.RoleAPI)
 	// A proxy gives the page a prefix, and an address that outlasts a restart.

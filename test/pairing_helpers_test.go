@@ -61,10 +61,7 @@ func (s pairingSite) machineOf(b *sim.BMC) *client.Machine {
 
 func (s pairingSite) refresh(bmcs ...*sim.BMC) {
 	s.t.Helper()
-	for _, b := range bmcs {
-		_, err := s.Refresh(s.t.Context(), b.MAC.String())
-		s.Must(err)
-	}
+	refresh(s.t, s.Site, bmcs...)
 }
 
 func (s pairingSite) deleteMachine(key fmt.Stringer, endpoints bool) {

@@ -43,18 +43,11 @@ func secretFile(t *testing.T, content string) string {
 
 // ask returns the answer's status and Retry-After. Unlike do, it is for any goroutine.
 func (c apiClient) ask(request, body, token string) (status int, retryAfter string) {
-	method, path, _ := strings.Cut(request, " ")
-	// the tests' own URLs
-	req, _ := http.NewRequestWithContext(c.t.Context(), method, "http://"+c.s.Service.API.String()+path,
-		strings.NewReader(body))
-	req.Header.Set("Authorization", "Bearer "+token)
-	resp, err := http.DefaultClient.Do(req)
+	got, err := c.send(request, body, "Authorization", "Bearer "+token)
 	if err != nil {
 		c.t.Error(err)
-		return 0, ""
 	}
-	defer resp.Body.Close()
-	return resp.StatusCode, resp.Header.Get("Retry-After")
+	return got.status, got.header.Get("Retry-After")
 }
 
 func TestSecurityTokensOnEveryRoute(t *testing.T) {

@@ -29,6 +29,7 @@
 //   - Netns is a network of the test's own, for real DHCP clients and routers.
 //
 // A package's own tests cannot import this package if the service imports theirs. They use the parts below it:
-// testenv for a database or a stream, poll to wait, capturetest for real BMCs' replies, and doctest for the
-// manual's generated pages. A rule that is a pure function needs none of these: test it with a table.
+// testenv for a database or a stream, poll to wait, repo for the repository's root, capturetest for real BMCs'
+// replies, dhcptest for a small DHCP server, and doctest for the manual's generated pages.
+// A rule that is a pure function needs none of these: test it with a table.
 package harness

@@ -10,9 +10,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest"
 
@@ -59,6 +61,9 @@ settle_time = "200ms"
 poll_interval = "200ms"
 `
 
+// Each connection plans every query afresh, which is most of PostgreSQL's work for a small fleet.
+const smallFleet, smallPool = 12, 4
+
 // Site is one test's fleet, database and stream, and the replica that works on them.
 type Site struct {
 	// Site is the running replica's; Start sets it.
@@ -73,6 +78,8 @@ type Site struct {
 
 	t    testing.TB
 	stop func()
+	// idle holds the connection that AwaitSQL used last.
+	idle atomic.Pointer[pgx.Conn]
 }
 
 // New builds the fleet and the configuration, with more TOML tables if any are given. It starts nothing.
@@ -91,6 +98,9 @@ func New(t testing.TB, fleet sim.Options, tables ...string) *Site {
 	cfg, err := config.Parse("test.toml", []byte(settings+strings.Join(tables, "\n")), nil)
 	s.Must(err)
 	cfg.Database.URL, cfg.NATS.URL = migrated.Copy(t), testenv.NATS(t)
+	if len(s.Fleet.BMCs()) <= smallFleet {
+		cfg.Database.MaxConnections = smallPool
+	}
 	cfg.Credentials.KeyFile = filepath.Join(t.TempDir(), "key")
 	s.Must(secrets.Generate(cfg.Credentials.KeyFile))
 	cfg.DHCP.RelayPort, cfg.DHCP.ClientPort = s.Fleet.RelayPort(), s.Fleet.RelayPort()

@@ -25,8 +25,12 @@ func (s *Site) SQL() *pgx.Conn {
 // AwaitSQL waits until an SQL expression is true.
 func (s *Site) AwaitSQL(condition string) {
 	s.t.Helper()
-	conn := s.SQL()
-	defer conn.Close(s.t.Context())
+	// A new connection costs more than most waits do. The test may have ended the last one, or changed the database.
+	conn := s.idle.Swap(nil)
+	if conn == nil || conn.Config().ConnString() != s.Settings.Database.URL || conn.Ping(s.t.Context()) != nil {
+		conn = s.SQL()
+	}
+	defer s.idle.Store(conn)
 	s.Await(condition, func() bool { return Scan[bool](s.t, conn, "SELECT "+condition) })
 }
 
