@@ -21,7 +21,7 @@ import (
 // serveUnchanged serves a capture as it is, which the simulator does not. It ignores $expand.
 func serveUnchanged(t *testing.T, tree capture.Tree) (url string) {
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		path := tree.Key(r.URL)
+		path := capturetest.Key(tree, r.URL)
 		var body struct{ Error json.RawMessage }
 		switch user, password, _ := r.BasicAuth(); {
 		case r.Method != http.MethodGet:

@@ -109,7 +109,7 @@ func (b *bmc) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusNoContent)
 		return
 	}
-	b.with(func() { body = b.render(b.tree.Key(r.URL), r.URL.Query().Has("$expand")) })
+	b.with(func() { body = b.render(capturetest.Key(b.tree, r.URL), r.URL.Query().Has("$expand")) })
 	if body == nil || strings.HasPrefix(strings.Join(strings.Fields(string(body[:min(len(body), 32)])), ""), `{"error"`) {
 		w.WriteHeader(http.StatusNotFound)
 	}

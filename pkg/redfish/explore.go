@@ -114,14 +114,11 @@ func (p *probe) tolerate(err error) error {
 }
 
 // best returns the first of the items with the highest score, or the zero T.
-func best[T any](items []T, score func(T) int) (winner T) {
-	top := 0
-	for i, item := range items {
-		if s := score(item); i == 0 || s > top {
-			winner, top = item, s
-		}
+func best[T any](items []T, score func(T) int) (none T) {
+	if len(items) == 0 {
+		return none
 	}
-	return winner
+	return slices.MaxFunc(items, func(a, b T) int { return score(a) - score(b) })
 }
 
 // rank turns criteria into a score. Each criterion outweighs all that follow it.

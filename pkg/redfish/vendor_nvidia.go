@@ -26,9 +26,7 @@ func init() {
 // trayChassisID is the chassis of a whole compute tray.
 const trayChassisID = "Chassis_0"
 
-var trayModel = regexp.MustCompile(`(?i)^(GB\d00 NVL\d*|NVIDIA GB\d00)$`)
-
-func isTrayModel(model string) bool { return trayModel.MatchString(model) }
+var isTrayModel = regexp.MustCompile(`(?i)^(GB\d00 NVL\d*|NVIDIA GB\d00)$`).MatchString
 
 // traySerialShape finds the tray itself among the parts of an Assembly.
 var traySerialShape = shape[string]{decode: func(_ string, n node) string {

@@ -11,28 +11,14 @@ import (
 	"io"
 	"io/fs"
 	"maps"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 // Tree maps a URI path, without a trailing slash, to the body that a BMC gave for it.
 // A body with a top-level "error" is a refusal. A later page of a collection is keyed with its query.
 type Tree map[string]json.RawMessage
-
-// Key returns the key that answers a request: that of a page with this query, or else
-// the path, escaped as in the request if the tree spells it so.
-func (t Tree) Key(u *url.URL) string {
-	escaped := strings.TrimRight(u.EscapedPath(), "/")
-	for _, key := range []string{escaped + "?" + u.RawQuery, escaped} {
-		if t[key] != nil {
-			return key
-		}
-	}
-	return strings.TrimRight(u.Path, "/")
-}
 
 // JoinMembers adds a later page's members to a collection's, less those that it has already.
 func JoinMembers(collection, page map[string]any) {

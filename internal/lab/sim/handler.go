@@ -156,7 +156,7 @@ func (b *BMC) respond(r *request) answer {
 	case r.logsOut():
 		return b.logOut(r)
 	case b.mustChange && r.path != r.site.Account:
-		return passwordChangeRequired(r.site.Account)
+		return refuse(http.StatusForbidden, "PasswordChangeRequired", changePasswordFirst, r.site.Account)
 	case r.reads():
 		return b.read(r)
 	}

@@ -2,6 +2,8 @@ package sim
 
 import (
 	"fmt"
+	"net"
+	"strings"
 
 	"github.com/muster/muster/internal/lab/sim/tree"
 	"github.com/muster/muster/pkg/inventory"
@@ -59,15 +61,8 @@ func appendMAC(buf []byte, mac inventory.MAC, style tree.Style) []byte {
 	case tree.GUID:
 		return fmt.Appendf(buf, "%x:%02x03:00%02x:%x", mac[:2], mac[2], mac[3], mac[4:])
 	case tree.Upper:
-		return appendColons(buf, mac, "0123456789ABCDEF")
+		return append(buf, strings.ToUpper(net.HardwareAddr(mac[:]).String())...)
 	default:
-		return appendColons(buf, mac, "0123456789abcdef")
+		return append(buf, net.HardwareAddr(mac[:]).String()...)
 	}
-}
-
-func appendColons(buf []byte, mac inventory.MAC, digits string) []byte {
-	for _, b := range mac {
-		buf = append(buf, digits[b>>4], digits[b&15], ':')
-	}
-	return buf[:len(buf)-1]
 }

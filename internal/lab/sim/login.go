@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -104,10 +105,6 @@ func (b *BMC) stray401() bool {
 
 const changePasswordFirst = "Change the account's password before anything else."
 
-func passwordChangeRequired(account string) answer {
-	return refuse(http.StatusForbidden, "PasswordChangeRequired", changePasswordFirst, account)
-}
-
 func (b *BMC) patchAccount(r *request, patch struct{ Password *string }) answer {
 	if patch.Password == nil {
 		return nothingToDo()
@@ -182,24 +179,24 @@ func (b *BMC) useSession(token string) *session {
 func (s *session) body(username string) object {
 	return object{
 		"@odata.id": s.path, "@odata.type": "#Session.v1_5_0.Session",
-		"Id": s.path[strings.LastIndexByte(s.path, '/')+1:], "Name": "Login session", "UserName": username,
+		"Id": path.Base(s.path), "Name": "Login session", "UserName": username,
 	}
 }
 
 // sessionBody returns the session collection or one of its members, or nil.
-func (v *view) sessionBody(path string) object {
-	if !strings.HasPrefix(path, v.site.Sessions) {
+func (v *view) sessionBody(uri string) object {
+	if !strings.HasPrefix(uri, v.site.Sessions) {
 		return nil
 	}
 	var members []string
 	for _, s := range v.sessions {
-		if s.path == path {
+		if s.path == uri {
 			return s.body(v.model.Username)
 		}
 		members = append(members, s.path)
 	}
-	if path != v.site.Sessions {
+	if uri != v.site.Sessions {
 		return nil
 	}
-	return model.Collection(path, "Session", members...)
+	return model.Collection(uri, "Session", members...)
 }

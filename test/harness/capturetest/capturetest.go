@@ -2,8 +2,10 @@
 package capturetest
 
 import (
+	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/muster/muster/internal/lab/capture"
@@ -35,4 +37,16 @@ func Load(t testing.TB, name string) capture.Tree {
 		t.Fatal(err)
 	}
 	return tree
+}
+
+// Key returns the key that answers a request: that of a page with this query, or else
+// the path, escaped as in the request if the tree spells it so.
+func Key(tree capture.Tree, u *url.URL) string {
+	escaped := strings.TrimRight(u.EscapedPath(), "/")
+	for _, key := range []string{escaped + "?" + u.RawQuery, escaped} {
+		if tree[key] != nil {
+			return key
+		}
+	}
+	return strings.TrimRight(u.Path, "/")
 }

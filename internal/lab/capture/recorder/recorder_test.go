@@ -54,7 +54,7 @@ func serve(t *testing.T, tree capture.Tree) (_ *redfish.Client, asked func() []s
 		if r.Method != http.MethodGet {
 			t.Errorf("%s %s", r.Method, r.URL)
 		}
-		body := tree[tree.Key(r.URL)]
+		body := tree[capturetest.Key(tree, r.URL)]
 		var refusal struct{ Error json.RawMessage }
 		status := http.StatusOK
 		_ = json.Unmarshal(body, &refusal)
