@@ -44,7 +44,7 @@ var smallTables = []string{"count_deltas", "counts", "free_spans", "gate_slots",
 
 // offPath are the queries that only an operator's request or a change of configuration runs.
 var offPath = []string{
-	"AddressRename", "AddressesWithin", "DueAddAll", "DueAddStepping", "EndpointPage", "EndpointPageByReason",
+	"AddressRename", "AddressesWithin", "EndpointPage", "EndpointPageByReason",
 	"ExpectedOfKinds", "ExpectedPage", "FreeValueClear", "LookupPoolValue", "OccupiedClear",
 	"PoolValuesUsed", "ProgressTimings", "RackKeepOnly", "RackPage", "RolloutAll",
 }

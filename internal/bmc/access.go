@@ -39,9 +39,6 @@ func Unknown(env *worker.Env, mac inventory.MAC) *Access {
 // Accesses holds an Access for each MAC that was asked for.
 type Accesses = map[inventory.MAC]*Access
 
-// A Loader is Load or LoadOffline.
-type Loader func(context.Context, *worker.Env, *db.Queries, []inventory.MAC) (Accesses, error)
-
 // LoadOffline is Load for a caller that will not talk to the BMCs: it leaves out addresses and logins.
 func LoadOffline(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.MAC) (Accesses, error) {
 	all, _, err := loadKnown(ctx, env, q, macs)

@@ -18,7 +18,7 @@ import (
 func configure(ctx context.Context, env *worker.Env) error {
 	cfg := env.Config
 	return env.Store.Do(ctx, nil, func(ctx context.Context, tx *store.Tx) error {
-		if err := tx.Lock(ctx, store.ChoreConfigure); err != nil {
+		if err := tx.Lock(ctx, store.ConfigureLock); err != nil {
 			return err
 		}
 		for _, part := range slices.Concat(poolParts(ctx, tx, cfg), stageParts(ctx, tx, env)) {
@@ -105,9 +105,9 @@ func stageParts(ctx context.Context, tx *store.Tx, env *worker.Env) (parts []par
 		if _, ok := settings["credentials.site_password"]; ok {
 			settings["credentials.site_password"] = sitePassword // JSON redacts the password itself
 		}
-		wake := func() error { return tx.DueAddAll(ctx, name, stage.finishedToo) }
+		wake := func() error { return tx.WakeAll(ctx, stage.phase, stage.finishedToo) }
 		if stage.phase == inventory.PhaseIdentification {
-			wake = func() error { return tx.SurveyFactsMarkDue(ctx) }
+			wake = func() error { return tx.WakePaired(ctx) }
 		}
 		parts = append(parts, part{name: name, digest: digest(settings), legacyDigest: legacy[stage.phase], apply: wake})
 	}

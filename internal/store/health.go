@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -65,7 +64,7 @@ func (s *Store) Notes() (notes []string) {
 	if state := s.watch.state.Load(); state != nil {
 		notes = state.notes()
 	}
-	if s.diskFull.lately() {
+	if s.diskIsFull() {
 		notes = append(notes, ErrDiskFull.Error()+": free some space")
 	}
 	return notes
@@ -83,7 +82,7 @@ var (
 // Ping reports whether the database answers and takes writes. A busy pool is no outage,
 // so when it has no connection to spare, the watch's last answer counts.
 func (s *Store) Ping(ctx context.Context) error {
-	if s.diskFull.lately() {
+	if s.diskIsFull() {
 		return ErrDiskFull
 	}
 	lost := s.watch.lost.Load()
@@ -114,21 +113,8 @@ func (s *Store) Ping(ctx context.Context) error {
 // and a write that passes proves nothing, since it may have fitted in a page that was there already.
 const diskFullFor = 5 * time.Second
 
-// diskFull remembers when the server last refused a write for the lack of space.
-type diskFull struct{ last atomic.Pointer[time.Time] }
-
-// observe adds to the driver's handler of the server's errors.
-func (d *diskFull) observe(next pgconn.PgErrorHandler) pgconn.PgErrorHandler {
-	return func(conn *pgconn.PgConn, err *pgconn.PgError) bool {
-		if err.Code == "53100" {
-			d.last.Store(new(time.Now()))
-		}
-		return next(conn, err)
-	}
-}
-
-func (d *diskFull) lately() bool {
-	last := d.last.Load()
+func (s *Store) diskIsFull() bool {
+	last := s.lastDiskFull.Load()
 	return last != nil && time.Since(*last) < diskFullFor
 }
 

@@ -109,15 +109,11 @@ var (
 	errTooManyLocks = errors.New("the transaction needs more than half of PostgreSQL's lock table")
 )
 
-// sharesFor returns how many shares a transaction needs for that many locks.
-func sharesFor(locks int) int {
-	return (max(locks-locksWithoutShare, 0) + locksPerShare - 1) / locksPerShare
-}
-
 // makeRoom takes the shares for more locks. It never waits, since that could deadlock.
 func (tx *Tx) makeRoom(ctx context.Context, locks int) error {
 	tx.lockCount += locks
-	return tx.takeShares(ctx, sharesFor(tx.lockCount))
+	excess := max(tx.lockCount-locksWithoutShare, 0)
+	return tx.takeShares(ctx, (excess+locksPerShare-1)/locksPerShare)
 }
 
 // takeShares brings the transaction's shares up to a number.

@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -32,8 +33,9 @@ type Store struct {
 	metrics   *metrics.Metrics
 	signals   *signals
 	watch     *watch
-	diskFull  *diskFull
 	txTimeout time.Duration
+	// lastDiskFull is when the server last refused a write for the lack of space.
+	lastDiskFull atomic.Pointer[time.Time]
 }
 
 // SessionSettings holds for every connection. Tables start empty, and a plan cached then
@@ -69,8 +71,14 @@ func Open(ctx context.Context, url string, maxConns int, m *metrics.Metrics) (*S
 	// Muster needs the primary, whatever target_session_attrs says.
 	conn.DialFunc, conn.ValidateConnect = all.dial, all.admit
 	conn.Tracer = tracer{m.Statements, watch.doubt}
-	disk := new(diskFull)
-	conn.OnPgError = disk.observe(conn.OnPgError)
+	s := &Store{metrics: m, signals: newSignals(), watch: watch, txTimeout: txTimeout}
+	onError := conn.OnPgError
+	conn.OnPgError = func(conn *pgconn.PgConn, err *pgconn.PgError) bool {
+		if err.Code == "53100" {
+			s.lastDiskFull.Store(new(time.Now()))
+		}
+		return onError(conn, err)
+	}
 	conn.RuntimeParams["application_name"] = "muster"
 	cfg.MaxConns, cfg.PingTimeout = int32(maxConns), cmp.Or(cfg.PingTimeout, conn.ConnectTimeout)
 	cfg.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
@@ -88,10 +96,8 @@ func Open(ctx context.Context, url string, maxConns int, m *metrics.Metrics) (*S
 		return nil, err
 	}
 	all.onClosed, watch.renewSessions = pool.Reset, pool.Reset
-	return &Store{
-		Queries: db.New(pool), pool: pool, metrics: m, signals: newSignals(),
-		watch: watch, diskFull: disk, txTimeout: txTimeout,
-	}, nil
+	s.Queries, s.pool = db.New(pool), pool
+	return s, nil
 }
 
 // parseURL keeps the URL out of its errors: in a malformed one, the driver cannot tell what to mask.

@@ -128,11 +128,11 @@ func (tx *Tx) run(ctx context.Context, how locking, fn func(context.Context, *Tx
 	for i, mac := range tx.keys {
 		locks[i] = keyLock(mac)
 	}
+	lock := tx.lock
 	if how.skipBusy {
-		tx.Now, err = tx.lockFree(ctx, locks)
-	} else {
-		tx.Now, err = tx.lock(ctx, locks)
+		lock = tx.lockFree
 	}
+	tx.Now, err = lock(ctx, locks)
 	if err != nil {
 		return err
 	}

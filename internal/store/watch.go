@@ -126,7 +126,7 @@ func (w *watch) follow(ctx context.Context, conn *pgconn.PgConn) error {
 	}
 	var request chan error
 	for {
-		err := w.check(ctx, conn)
+		err := w.ask(ctx, conn)
 		if request != nil {
 			request <- err
 		}
@@ -145,18 +145,6 @@ func (w *watch) follow(ctx context.Context, conn *pgconn.PgConn) error {
 	}
 }
 
-func (w *watch) check(ctx context.Context, conn *pgconn.PgConn) error {
-	state, err := w.ask(ctx, conn)
-	if err != nil {
-		return err
-	}
-	if state.readOnly {
-		return ErrReadOnly
-	}
-	w.learn(state)
-	return nil
-}
-
 // confirm has the watch ask its server now, and waits for the answer. An older one would not show a hang.
 func (w *watch) confirm(ctx context.Context) error {
 	result := make(chan error, 1)
@@ -173,8 +161,9 @@ func (w *watch) confirm(ctx context.Context) error {
 	}
 }
 
-// ask gives the server up if no answer comes, unless other connections show that it is only slow.
-func (w *watch) ask(ctx context.Context, conn *pgconn.PgConn) (serverState, error) {
+// ask reads the server's state. It gives the server up if no answer comes, unless other connections
+// show that it is only slow.
+func (w *watch) ask(ctx context.Context, conn *pgconn.PgConn) error {
 	asked, address := time.Now(), socketOf(conn).address
 	limited, cancel := context.WithTimeout(ctx, w.hungAfter)
 	defer cancel()
@@ -185,7 +174,14 @@ func (w *watch) ask(ctx context.Context, conn *pgconn.PgConn) (serverState, erro
 		w.log.Warn("PostgreSQL has hung; closing all connections to it", zap.String("address", address))
 		w.sockets.abandon(address)
 	}
-	return state, err
+	if err != nil {
+		return err
+	}
+	if state.readOnly {
+		return ErrReadOnly
+	}
+	w.learn(state)
+	return nil
 }
 
 // learn stores an answer, and acts on what has changed since the last.

@@ -75,12 +75,9 @@ func (p *pool[R]) renew(ctx context.Context) {
 		if err != nil {
 			return err
 		}
-		held := make(map[inventory.MAC]uuid.UUID, len(rows))
-		for _, row := range rows {
-			held[row.MAC] = row.Token
-		}
+		held := store.Index(rows, func(claim *db.ClaimRenewRow) inventory.MAC { return claim.MAC })
 		for _, job := range jobs {
-			if held[job.key] == job.token {
+			if claim := held[job.key]; claim != nil && claim.Token == job.token {
 				job.expiry.Reset(trustedFor(began))
 			} else {
 				job.cancel()

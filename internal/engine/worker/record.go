@@ -6,6 +6,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -37,13 +38,10 @@ func (l *loop[R]) recordOnce(ctx context.Context, results []result[R]) error {
 		if err != nil || len(released) == 0 {
 			return err
 		}
-		held := make(map[inventory.MAC]uuid.UUID, len(released))
-		for _, claim := range released {
-			held[claim.MAC] = claim.Token
-		}
+		held := store.Index(released, func(claim *db.ClaimReleaseRow) inventory.MAC { return claim.MAC })
 		var values []R
 		for _, r := range results {
-			if held[r.job.key] == r.job.token {
+			if claim := held[r.job.key]; claim != nil && claim.Token == r.job.token {
 				values = append(values, r.value)
 			}
 		}

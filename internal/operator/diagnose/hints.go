@@ -48,7 +48,7 @@ func (s *storedSite) Unseen(macs []inventory.MAC) []inventory.MAC {
 }
 
 func (s *storedSite) Unlisted(macs []inventory.MAC) []inventory.MAC {
-	return s.among(s.q.CompareStrangers, macs)
+	return s.among(s.q.CompareUnlisted, macs)
 }
 
 func (s *storedSite) Beside(mac inventory.MAC) (found []inventory.MAC) {
