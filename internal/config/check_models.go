@@ -91,7 +91,8 @@ func (l *loader) ordering(k key, m HostModel) []string {
 		}
 		order = append(order, name)
 		if len(m.Ordering) > 0 && !slices.Contains(m.Ordering, name) {
-			l.warn(k, "leaves out %s, which is updated after the listed components; remove its table to leave it alone", name)
+			l.warn(k, "leaves out %s, which is updated after the listed components; remove its table to leave it alone",
+				name)
 		}
 	}
 	return order
@@ -99,7 +100,8 @@ func (l *loader) ordering(k key, m HostModel) []string {
 
 func (l *loader) checkComponent(k key, c Component, autoupdate bool) {
 	if c.ReportedAs == nil || c.ReportedAs.String() == "" {
-		l.fail(k.child("current_version_reported_as"), "is required: a regular expression for the component's id in the firmware inventory")
+		l.fail(k.child("current_version_reported_as"),
+			"is required: a regular expression for the component's id in the firmware inventory")
 	}
 	if c.UpgradeWhenBelow != "" && !strings.ContainsAny(c.UpgradeWhenBelow, "0123456789") {
 		l.fail(k.child("preingest_upgrade_when_below"), "%q is not a version", c.UpgradeWhenBelow)
@@ -122,7 +124,8 @@ func (l *loader) checkComponent(k key, c Component, autoupdate bool) {
 	case !ok && c.UpgradeWhenBelow != "":
 		l.fail(known, "autoupdate needs an image with default = true to replace versions below %q", c.UpgradeWhenBelow)
 	case ok && target.Filename == "" && target.URL == "":
-		l.fail(known.index(slices.Index(c.Known, target)).child("filename"), "autoupdate needs a filename or a url for the default image")
+		l.fail(known.index(slices.Index(c.Known, target)).child("filename"),
+			"autoupdate needs a filename or a url for the default image")
 	}
 }
 
@@ -148,6 +151,7 @@ func (l *loader) checkImage(k key, image *Image, autoupdate bool) {
 	case err != nil:
 		l.fail(k.child("checksum"), "want pairs of hex digits only, as sha256sum prints them")
 	case !slices.Contains([]int{16, 20, 32, 64}, len(sum)):
-		onUpdate(k.child("checksum"), "has %d digits: want 64 (SHA-256), 32 (MD5), 40 (SHA-1) or 128 (SHA-512)", len(image.Checksum))
+		onUpdate(k.child("checksum"), "has %d digits: want 64 (SHA-256), 32 (MD5), 40 (SHA-1) or 128 (SHA-512)",
+			len(image.Checksum))
 	}
 }

@@ -23,7 +23,8 @@ func (l *loader) checkNetworks(c *Config) {
 		mayHaveUnderlay = mayHaveUnderlay || n.Type == Underlay || l.hasFailed(k.child("type"))
 	}
 	if c.DHCP.Enabled && !mayHaveUnderlay {
-		l.fail("networks", `DHCP needs a [networks.NAME] table with type = "underlay" for the BMCs; or set dhcp.enabled = false`)
+		l.fail("networks",
+			`DHCP needs a [networks.NAME] table with type = "underlay" for the BMCs; or set dhcp.enabled = false`)
 	}
 }
 
@@ -65,7 +66,8 @@ func (l *loader) checkRoom(k key, n Network, d DHCP) {
 	}
 	for _, a := range slices.Concat([]netip.Addr{d.ServerAddress, n.NextServer}, d.DNSServers, d.NTPServers) {
 		if a.IsValid() && Covers(spans, AddrValue(a)) {
-			l.warn(k.child("reserve_first"), "the server at %s is among the addresses that this segment hands out: raise reserve_first past it", a)
+			l.warn(k.child("reserve_first"),
+				"the server at %s is among the addresses that this segment hands out: raise reserve_first past it", a)
 		}
 	}
 }

@@ -50,7 +50,8 @@ func (l *loader) checkServers(c *Config) {
 			l.fail("database.url", "want a URL that starts with postgres://")
 		}
 		if c.Credentials.KeyFile == "" {
-			l.fail("credentials.key_file", "is required with database.url: name a file of 32 or more random bytes, the same on every replica")
+			l.fail("credentials.key_file",
+				"is required with database.url: name a file of 32 or more random bytes, the same on every replica")
 		}
 		if c.NATS.URL == "" {
 			l.warn("database.url", "without nats.url, events stay inside this process: run one replica only")
@@ -76,7 +77,8 @@ func (l *loader) checkNATSFiles(n *NATS) {
 	switch {
 	case n.URL == "" && !l.hasFailed("nats.url"):
 		for k, path := range sorted(map[key]string{
-			"nats.ca_file": n.CAFile, "nats.cert_file": n.CertFile, "nats.key_file": n.KeyFile, "nats.credentials_file": n.CredentialsFile,
+			"nats.ca_file": n.CAFile, "nats.cert_file": n.CertFile, "nats.key_file": n.KeyFile,
+			"nats.credentials_file": n.CredentialsFile,
 		}) {
 			if path != "" {
 				l.fail(k, "needs nats.url: the embedded NATS opens no port")
@@ -93,9 +95,11 @@ func (l *loader) checkCredentials(c *Credentials) {
 	oneOf(l, "credentials.rotate", &c.Rotate, RotateOff, RotateSite, RotateUnique)
 	l.positive("credentials.cooldown", c.Cooldown)
 	if c.Cooldown.Duration < time.Minute {
-		l.warn("credentials.cooldown", "a BMC may count failed logins for longer than %s, and lock the account", c.Cooldown)
+		l.warn("credentials.cooldown", "a BMC may count failed logins for longer than %s, and lock the account",
+			c.Cooldown)
 	}
-	if c.SitePassword != "" || l.hasFailed("credentials.site_password") || l.hasFailed("credentials.site_password_file") {
+	if c.SitePassword != "" || l.hasFailed("credentials.site_password") ||
+		l.hasFailed("credentials.site_password_file") {
 		return
 	}
 	if c.Rotate == RotateSite {
@@ -112,11 +116,13 @@ func (l *loader) checkDHCP(c *Config) {
 		if a, err := netip.ParseAddr(host); err != nil || !a.Is4() {
 			l.fail("dhcp.listen", "%q is not an IPv4 address", host)
 		} else if len(d.Interfaces) > 0 && !a.IsUnspecified() {
-			l.warn("dhcp.listen", `a socket bound to %s hears no broadcasts from dhcp.interfaces: leave the address out, as in ":67"`, a)
+			l.warn("dhcp.listen",
+				`a socket bound to %s hears no broadcasts from dhcp.interfaces: leave the address out, as in ":67"`, a)
 		}
 	}
 	if d.Enabled && !d.ServerAddress.IsValid() {
-		l.fail("dhcp.server_address", "is required: the address at which clients reach this server; or set dhcp.enabled = false")
+		l.fail("dhcp.server_address",
+			"is required: the address at which clients reach this server; or set dhcp.enabled = false")
 	}
 	l.unicast("dhcp.server_address", d.ServerAddress)
 	l.between("dhcp.relay_port", int(d.RelayPort), 1, math.MaxUint16)

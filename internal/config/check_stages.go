@@ -16,14 +16,16 @@ func (l *loader) checkStages(c *Config) {
 	l.positive("changes.max_clock_skew", c.Changes.MaxClockSkew)
 	l.positive("changes.settle_time", c.Changes.SettleTime)
 	if safe := Default().Changes.SettleTime; c.Changes.SettleTime.Duration < safe.Duration && c.ChangesHardware() {
-		l.warn("changes.settle_time", "is below %s, which is for a simulator only: a real BMC could be restarted in mid-flash", safe)
+		l.warn("changes.settle_time",
+			"is below %s, which is for a simulator only: a real BMC could be restarted in mid-flash", safe)
 	}
 	if c.Changes.PowerOnInterval.Duration < 0 {
 		l.fail("changes.power_on_interval", "cannot be negative")
 	}
 
 	f := c.Firmware
-	l.between("firmware_global.concurrency_limit", f.ConcurrencyLimit, 1, 1_000_000) // each slot is a row in the database
+	l.between("firmware_global.concurrency_limit", f.ConcurrencyLimit, 1,
+		1_000_000) // each slot is a row in the database
 	l.between("firmware_global.max_attempts", f.MaxAttempts, 1, unbounded)
 	l.between("firmware_global.failure_limit", f.FailureLimit, 1, unbounded)
 	l.interval("firmware_global.run_interval", &c.Firmware.RunInterval)
@@ -54,15 +56,18 @@ func (l *loader) checkExplorer(s *SiteExplorer) {
 	s.DPUPolicy = cmp.Or(s.DPUPolicy, inventory.PolicyAuto)
 
 	if s.MaxRetryInterval.Duration < s.RetryInterval.Duration {
-		l.warn("site_explorer.max_retry_interval", "raised from %s to retry_interval, %s", s.MaxRetryInterval, s.RetryInterval)
+		l.warn("site_explorer.max_retry_interval", "raised from %s to retry_interval, %s", s.MaxRetryInterval,
+			s.RetryInterval)
 		s.MaxRetryInterval = s.RetryInterval
 	}
 	if s.MachinesCreatedPerRun > 0 {
-		l.warn("site_explorer.machines_created_per_run", "holds creation to %d hosts per %s; remove the key for no limit",
+		l.warn("site_explorer.machines_created_per_run",
+			"holds creation to %d hosts per %s; remove the key for no limit",
 			s.MachinesCreatedPerRun, s.RunInterval)
 	}
 	if s.BMCProxy != "" {
-		if host, port, ok := l.hostPort("site_explorer.bmc_proxy", s.BMCProxy, "127.0.0.1:8443"); ok && (host == "" || port == 0) {
+		host, port, ok := l.hostPort("site_explorer.bmc_proxy", s.BMCProxy, "127.0.0.1:8443")
+		if ok && (host == "" || port == 0) {
 			l.fail("site_explorer.bmc_proxy", "needs both a host and a port other than 0")
 		}
 	}

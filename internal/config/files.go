@@ -36,8 +36,9 @@ func (c *Config) images() iter.Seq2[key, *Image] {
 	return func(yield func(key, *Image) bool) {
 		for name, model := range sorted(c.HostModels) {
 			for part, component := range sorted(model.Components) {
+				known := keyOf("host_models", name, "components", part, "known_firmware")
 				for i := range component.Known {
-					if !yield(keyOf("host_models", name, "components", part, "known_firmware").index(i), &component.Known[i]) {
+					if !yield(known.index(i), &component.Known[i]) {
 						return
 					}
 				}

@@ -86,7 +86,8 @@ func New(material []byte) (*Key, error) {
 	material = bytes.TrimRight(material, "\r\n")
 	// The last two of 32 random bytes may look like a line end by chance.
 	if size < minKeyBytes || len(material) < minKeyBytes-2 {
-		return nil, fmt.Errorf("it holds %d bytes; want %d or more random ones, as from `openssl rand -hex 32`", len(material), minKeyBytes)
+		return nil, fmt.Errorf("it holds %d bytes; want %d or more random ones, as from `openssl rand -hex 32`",
+			len(material), minKeyBytes)
 	}
 	var (
 		k    Key

@@ -16,7 +16,7 @@ type Checker struct {
 	defaults Defaults
 	// File is the result so far.
 	File File
-	// At is the place of the record in hand.
+	// At is the place of the current record.
 	At     string
 	budget Budget
 	// TooLarge ends the reading, and is then the file's only problem.
@@ -160,7 +160,8 @@ func (b *Checker) shareLogin(r *Record) {
 		r.Password, r.BlankPassword = Cell{Field: "the shared password", Text: string(*b.defaults.Password)}, false
 	}
 	if r.BlankPassword {
-		b.Warn(b.At, r.Password.Field, "is blank, so a stored entry keeps its password, and a new one has none but the site's")
+		b.Warn(b.At, r.Password.Field,
+			"is blank, so a stored entry keeps its password, and a new one has none but the site's")
 	}
 }
 

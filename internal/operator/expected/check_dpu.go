@@ -17,7 +17,8 @@ func (b *Checker) addDPUs(e *inventory.Expected, r *Record) {
 	}
 	e.DPUPolicy = cmp.Or(policy, mode)
 	e.DPUCount = b.dpuCount(r.DPUCount)
-	if e.DPUCount != nil && *e.DPUCount > 0 && (e.DPUPolicy == inventory.PolicyIgnore || e.DPUPolicy == inventory.PolicyNIC) {
+	managesNone := e.DPUPolicy == inventory.PolicyIgnore || e.DPUPolicy == inventory.PolicyNIC
+	if managesNone && e.DPUCount != nil && *e.DPUCount > 0 {
 		b.Warn(b.At, r.DPUCount.Field, "asks for DPUs, but the policy %s manages none", e.DPUPolicy)
 	}
 	e.FallbackDPUSerials = b.fallbackSerials(r.FallbackSerials)

@@ -104,7 +104,8 @@ func (b *Checker) password(c Cell) inventory.Password {
 func (b *Checker) unmangled(c Cell) string {
 	s := b.text(c)
 	if strings.ContainsAny(s, ".,+") && Scientific.MatchString(s) {
-		b.Fail(b.At, c.Field, "%s was turned into a number by a spreadsheet: format the column as text and enter it again", Quote(s))
+		b.Fail(b.At, c.Field,
+			"%s was turned into a number by a spreadsheet: format the column as text and enter it again", Quote(s))
 		return ""
 	}
 	return s
@@ -138,9 +139,7 @@ func (b *Checker) mac(c Cell) inventory.MAC {
 	case mac[0]&1 != 0:
 		b.Warn(b.At, c.Field, "%s has the multicast bit set, which no real port has: check its first two digits", mac)
 	}
-	if first, twice := Claim(b.macs, mac, use{b.At, c.Field}); twice {
-		b.Fail(b.At, c.Field, "%s is also the %s of %s", mac, first.field, first.where)
-	}
+	claimOnce(b, b.macs, mac, c.Field)
 	return mac
 }
 
@@ -151,17 +150,17 @@ func (b *Checker) address(c Cell) netip.Addr {
 	}
 	a, err := netip.ParseAddr(s)
 	if err != nil || !a.Is4() {
-		b.Fail(b.At, c.Field, "%s is not a plain IPv4 address, such as 10.20.0.50: no prefix length, port or leading zero", Quote(s))
+		b.Fail(b.At, c.Field,
+			"%s is not a plain IPv4 address, such as 10.20.0.50: no prefix length, port or leading zero", Quote(s))
 		return netip.Addr{}
 	}
 	// Loopback is where simulated BMCs live.
 	if a.As4()[0] == 0 || !a.IsGlobalUnicast() && !a.IsLoopback() {
-		b.Fail(b.At, c.Field, "%s cannot be reserved: it is a multicast, broadcast, link-local or unspecified address", a)
+		b.Fail(b.At, c.Field, "%s cannot be reserved: it is a multicast, broadcast, link-local or unspecified address",
+			a)
 		return netip.Addr{}
 	}
-	if first, twice := Claim(b.addresses, a, use{b.At, c.Field}); twice {
-		b.Fail(b.At, c.Field, "%s is also the %s of %s", a, first.field, first.where)
-	}
+	claimOnce(b, b.addresses, a, c.Field)
 	return a
 }
 
@@ -174,4 +173,12 @@ func (b *Checker) flag(c Cell) bool {
 		b.Fail(b.At, c.Field, "want true or false, not %s", Quote(s))
 	}
 	return false
+}
+
+// claimOnce refuses a MAC or an address that the file has used before.
+func claimOnce[T comparable](b *Checker, used map[T]use, value T, field string) {
+	first, twice := Claim(used, value, use{b.At, field})
+	if twice {
+		b.Fail(b.At, field, "%v is also the %s of %s", value, first.field, first.where)
+	}
 }

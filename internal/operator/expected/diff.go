@@ -43,7 +43,8 @@ func Diff(old, now *inventory.Expected) (changes []client.FieldChange) {
 	plain("sku", old.SKU, now.SKU)
 	plain("dpu_policy", string(old.DPUPolicy), string(now.DPUPolicy))
 	plain("dpu_count", countText(old.DPUCount), countText(now.DPUCount))
-	plain("fallback_dpu_serials", strings.Join(old.FallbackDPUSerials, ", "), strings.Join(now.FallbackDPUSerials, ", "))
+	plain("fallback_dpu_serials", strings.Join(old.FallbackDPUSerials, ", "),
+		strings.Join(now.FallbackDPUSerials, ", "))
 	if !slices.Equal(old.NICs, now.NICs) {
 		plain("nics", portsText(old.NICs), portsText(now.NICs))
 		secret("dpu_logins", !maps.Equal(dpuLogins(old), dpuLogins(now)))

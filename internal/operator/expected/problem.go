@@ -24,7 +24,7 @@ type Problem struct {
 
 func (p Problem) String() string { return JoinMessage(p.Where, p.Field, p.Cause) }
 
-// Problems are the faults of a file. Past the first thousand, a last one counts the rest.
+// Problems are the faults of a file. Past the first thousand, a last problem counts the rest.
 type Problems []Problem
 
 // Error gives one problem a line, leaving out the middle of a long list.
@@ -61,12 +61,13 @@ func (r *Report) Fail(where, field, format string, args ...any) {
 		r.dropped++
 		return
 	}
-	r.Problems = append(r.Problems, Problem{Where: JoinMessage(r.FileName, where), Field: field, Cause: fmt.Sprintf(format, args...)})
+	r.Problems = append(r.Problems, Problem{JoinMessage(r.FileName, where), field, fmt.Sprintf(format, args...)})
 }
 
 // Warn keeps the first warning of each field and format, and counts the rest.
 func (r *Report) Warn(where, field, format string, args ...any) {
-	if i := slices.IndexFunc(r.warnings, func(w warning) bool { return w.field == field && w.format == format }); i >= 0 {
+	i := slices.IndexFunc(r.warnings, func(w warning) bool { return w.field == field && w.format == format })
+	if i >= 0 {
 		r.warnings[i].repeats++
 	} else if len(r.warnings) < maxWarnings {
 		first := JoinMessage(r.FileName, where, field, fmt.Sprintf(format, args...))
@@ -77,7 +78,8 @@ func (r *Report) Warn(where, field, format string, args ...any) {
 // Result returns the warnings. The error is [Problems].
 func (r *Report) Result() (warnings []string, err error) {
 	if r.dropped > 0 {
-		r.Problems = append(r.Problems, Problem{Where: r.FileName, Cause: fmt.Sprintf("%d further problems are not listed", r.dropped)})
+		cause := fmt.Sprintf("%d further problems are not listed", r.dropped)
+		r.Problems = append(r.Problems, Problem{Where: r.FileName, Cause: cause})
 	}
 	if len(r.Problems) > 0 {
 		return nil, r.Problems

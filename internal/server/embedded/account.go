@@ -32,7 +32,8 @@ func chooseAccount(data string) (account, error) {
 	exists := err == nil
 	switch {
 	case me.uid != 0 && exists && ownerOf(info).uid != me.uid:
-		return account{}, fmt.Errorf("%s belongs to user %d: run as that user or as root, or choose another data_dir", data, ownerOf(info).uid)
+		return account{}, fmt.Errorf("%s belongs to user %d: run as that user or as root, or choose another data_dir",
+			data, ownerOf(info).uid)
 	case me.uid != 0:
 		return me, nil
 	case exists && ownerOf(info).uid != 0:

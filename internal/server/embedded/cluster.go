@@ -73,7 +73,8 @@ func clusterMajor(data string) (int, error) {
 	}
 	major, err := strconv.Atoi(strings.TrimSpace(string(text)))
 	if err != nil || major < oldestMajor {
-		return 0, fmt.Errorf("%s is not a cluster of PostgreSQL %d or newer: its PG_VERSION holds %.20q", data, oldestMajor, text)
+		return 0, fmt.Errorf("%s is not a cluster of PostgreSQL %d or newer: its PG_VERSION holds %.20q", data,
+			oldestMajor, text)
 	}
 	return major, nil
 }

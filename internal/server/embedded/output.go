@@ -35,7 +35,8 @@ func (o *output) record(line string) {
 	o.last = append(o.last[max(0, len(o.last)+1-tailLines):], line)
 	// Lesser errors also reach the client that caused them, which reports them.
 	level := zap.DebugLevel
-	if strings.HasPrefix(line, "PANIC:") || strings.HasPrefix(line, "LOG:") && strings.Contains(line, "terminated by signal") {
+	if strings.HasPrefix(line, "PANIC:") ||
+		strings.HasPrefix(line, "LOG:") && strings.Contains(line, "terminated by signal") {
 		level = zap.ErrorLevel
 	}
 	o.log.Log(level, "PostgreSQL output", zap.String("line", line))

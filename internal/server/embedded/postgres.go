@@ -88,7 +88,8 @@ func (p *Postgres) Stop() error {
 }
 
 func (p *Postgres) urlOf(name string) string {
-	query := url.Values{"host": {p.cluster.socketDir}, "port": {socketPort}, "user": {superuser}, "sslmode": {"disable"}}
+	query := url.Values{"host": {p.cluster.socketDir}, "port": {socketPort}, "user": {superuser},
+		"sslmode": {"disable"}}
 	return "postgres:///" + name + "?" + query.Encode()
 }
 

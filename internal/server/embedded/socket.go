@@ -25,11 +25,12 @@ func makeSocketDir(a account, data string) (string, error) {
 	if os.Mkdir(dir, 0o700) == nil {
 		return dir, a.adopt(dir)
 	}
-	if info, err := os.Lstat(dir); err == nil && info.Mode()&(fs.ModeType|fs.ModePerm) == fs.ModeDir|0o700 && ownerOf(info).uid == a.uid {
+	info, err := os.Lstat(dir)
+	if err == nil && info.Mode()&(fs.ModeType|fs.ModePerm) == fs.ModeDir|0o700 && ownerOf(info).uid == a.uid {
 		return dir, nil
 	}
 	// Someone else has taken the name.
-	dir, err := os.MkdirTemp(filepath.Split(socketPrefix))
+	dir, err = os.MkdirTemp(filepath.Split(socketPrefix))
 	if err != nil {
 		return "", err
 	}

@@ -41,7 +41,9 @@ func Backoff(first, limit time.Duration, failures int) time.Duration {
 func Jitter(d time.Duration) time.Duration { return d - rand.N(d/4+1) }
 
 // Every runs a background task at an interval until ctx ends.
-func Every(ctx context.Context, interval time.Duration, log *zap.Logger, what string, task func(context.Context) error) {
+func Every(
+	ctx context.Context, interval time.Duration, log *zap.Logger, what string, task func(context.Context) error,
+) {
 	trouble := NewTrouble(log, what)
 	for Sleep(ctx, interval) {
 		trouble.OK(ctx, task(ctx))

@@ -50,6 +50,21 @@ const (
 	keyIgnore       columnKey = "ignore"
 )
 
+func (k columnKey) isOneOf(keys ...columnKey) bool { return slices.Contains(keys, k) }
+
+// In a MAC, a serial or a login, every character counts.
+func (k columnKey) isMAC() bool {
+	return k.isOneOf(keyMAC, keyDPUMAC, keyBootMAC, keyNVOSMACs, keyHostNICs)
+}
+
+func (k columnKey) isSerial() bool {
+	return k.isOneOf(keySerial, keySwitchSerial, keyShelfSerial, keyDPUSerial, keyParent)
+}
+
+func (k columnKey) isLogin() bool {
+	return k.isOneOf(keyUsername, keyPassword, keyDPUUsername, keyDPUPassword)
+}
+
 // meaning is what a heading says.
 type meaning struct {
 	key columnKey
@@ -104,7 +119,8 @@ var (
 		keyPassword: "password pass passwd pwd pw",
 		keyIP:       "ip ips ipaddress ipaddresses ipaddr ipv4 ipv4address staticip reservedip fixedip",
 	})
-	dpuKeys = map[columnKey]columnKey{keyMAC: keyDPUMAC, keyIP: keyDPUIP, keyUsername: keyDPUUsername, keyPassword: keyDPUPassword}
+	dpuKeys = map[columnKey]columnKey{keyMAC: keyDPUMAC, keyIP: keyDPUIP, keyUsername: keyDPUUsername,
+		keyPassword: keyDPUPassword}
 
 	bmcWord        = regexp.MustCompile(`bmc|ipmi|idrac\d*|ilo\d*|xcc|cimc|redfish`)
 	managementWord = regexp.MustCompile(`management|mgmt|oob`)
@@ -172,17 +188,19 @@ func readDPUHeading(rest, number string) (m meaning, _ certainty) {
 }
 
 // likeliest are the headings to suggest for a misspelt one.
-var likeliest = []string{"BMC MAC", "BMC MAC address", "BMC username", "BMC password", "BMC IP address", "Serial number", "Serial",
+var likeliest = []string{"BMC MAC", "BMC MAC address", "BMC username", "BMC password", "BMC IP address",
+	"Serial number", "Serial",
 	"Service tag", "Password", "Username", "DPU serial", "Description"}
 
 func suggestHeading(heading string) (string, bool) {
 	if meant, ok := input.Closest(heading, likeliest); ok {
 		return meant, true
 	}
-	long := slices.DeleteFunc(slices.Sorted(maps.Keys(headingWords)), func(key columnKey) bool { return len(key) < len("rack_id") })
-	names := make([]string, len(long))
-	for i, key := range long {
-		names[i] = string(key)
+	var names []string
+	for _, key := range slices.Sorted(maps.Keys(headingWords)) {
+		if len(key) >= len("rack_id") { // a shorter key is close to too many words
+			names = append(names, string(key))
+		}
 	}
 	return input.Closest(heading, names)
 }

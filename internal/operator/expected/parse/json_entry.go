@@ -118,7 +118,10 @@ func (j *jsonReader) metadata(m *expected.Metadata, name, field string, v gjson.
 func (j *jsonReader) labelRecords(path string, v gjson.Result) (labels []expected.LabelRecord) {
 	if v.IsObject() {
 		v.ForEach(func(key, value gjson.Result) bool {
-			labels = append(labels, expected.LabelRecord{expected.Cell{Field: path, Text: key.Str}, j.cell(path+"["+expected.Quote(key.Str)+"]", value)})
+			labels = append(labels, expected.LabelRecord{
+				Key:   expected.Cell{Field: path, Text: key.Str},
+				Value: j.cell(path+"["+expected.Quote(key.Str)+"]", value),
+			})
 			return j.fitsList(path, len(labels))
 		})
 		return labels

@@ -35,7 +35,8 @@ func (k *keys) resolve(written string) (name string, ok bool) {
 // Keys that NICo has and Muster does not use are listed too, so that they pass for no typo.
 var (
 	documentKeys = newKeys(
-		map[string]string{"machines": "expected_machines", "hosts": "expected_machines", "switches": "expected_switches",
+		map[string]string{"machines": "expected_machines", "hosts": "expected_machines",
+			"switches":      "expected_switches",
 			"power_shelves": "expected_power_shelves", "racks": "expected_racks"},
 		"expected_machines", "expected_switches", "expected_power_shelves", "expected_racks",
 		"expected_machines_count", "expected_switches_count", "expected_power_shelves_count", "expected_racks_count")
@@ -47,7 +48,8 @@ var (
 		"chassis_serial_number", "switch_serial_number", "shelf_serial_number", "serial_number",
 		"metadata", "name", "description", "labels", "host_name", "rack_id", "slot", "sku_id",
 		"default_pause_ingestion_and_poweron", "dpu_mode", "dpu_policy", "dpu_count",
-		"fallback_dpu_serial_numbers", "interfaces", "host_nics", "bmc_ip_allocation", "nvos_mac_addresses", "nvos_ip_address",
+		"fallback_dpu_serial_numbers", "interfaces", "host_nics", "bmc_ip_allocation", "nvos_mac_addresses",
+		"nvos_ip_address",
 		"id", "dpf_enabled", "host_lifecycle_profile", "nvos_username", "nvos_password")
 	rackKeys     = newKeys(nil, "rack_id", "rack_profile_id", "metadata", "name", "description", "labels")
 	metadataKeys = newKeys(nil, "name", "description", "labels")

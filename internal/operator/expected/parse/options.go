@@ -29,7 +29,7 @@ type Options struct {
 	Sheets []string
 	// Encoding names the code page of a text file that is not Unicode.
 	Encoding string
-	// Partial lets an entry leave out its serial and login, as one that is stored may.
+	// Partial lets an entry leave out its serial and login, as a stored entry has them already.
 	Partial bool
 }
 
@@ -61,10 +61,11 @@ func (o Options) codePage() (encoding.Encoding, error) {
 	if enc, _ := ianaindex.IANA.Encoding(o.Encoding); enc != nil {
 		return enc, nil
 	}
-	return nil, fmt.Errorf("%s is not a known encoding: want one like windows-1252, macintosh or shift_jis", expected.Quote(o.Encoding))
+	return nil, fmt.Errorf("%s is not a known encoding: want one like windows-1252, macintosh or shift_jis",
+		expected.Quote(o.Encoding))
 }
 
-// mapping is the operator's word on what a column holds.
+// mapping is the operator's --column option, which says what a column holds.
 type mapping struct {
 	meaning
 
@@ -81,7 +82,8 @@ func (o Options) columnMappings() (list []mapping, _ error) {
 	for _, spec := range o.Columns {
 		i := strings.LastIndexByte(spec, '=')
 		if i < 0 || input.Tidy(spec[:i]) == "" {
-			return nil, fmt.Errorf("%s maps no column: want HEADING=KEY, as in 'Asset=serial_number'", expected.Quote(spec))
+			return nil, fmt.Errorf("%s maps no column: want HEADING=KEY, as in 'Asset=serial_number'",
+				expected.Quote(spec))
 		}
 		m := mapping{heading: input.Tidy(spec[:i]), column: -1}
 		key := input.Tidy(spec[i+1:])

@@ -26,7 +26,8 @@ type reader struct {
 
 // Parse reads an inventory, whose content tells its format. The error is [Problems].
 func (o Options) Parse(name string, data []byte) (*expected.File, error) {
-	r := reader{expected.NewChecker(name, expected.Defaults{Username: o.Username, Password: o.Password, Partial: o.Partial}), o}
+	defaults := expected.Defaults{Username: o.Username, Password: o.Password, Partial: o.Partial}
+	r := reader{expected.NewChecker(name, defaults), o}
 	switch err := o.Check(); {
 	case err != nil:
 		r.Fail("", "", "%v", err)

@@ -1,7 +1,6 @@
 package parse
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/muster/muster/internal/operator/expected"
@@ -51,10 +50,11 @@ func (t *tableReader) fitsHeader(r *sheet.Row) bool {
 	}
 	width := len(t.header.row.Cells)
 	t.item.short = len(r.Cells) < width
-	if len(r.Cells) <= width || len(r.Cells) <= t.usualWidth && !slices.ContainsFunc(r.Cells[width:], sheet.Cell.Filled) {
+	if len(r.Cells) <= width || len(r.Cells) <= t.usualWidth && !r.FilledFrom(width) {
 		return true
 	}
-	t.faultAt(t.At, "", "has %d cells, but there are %d columns: put quotes around a value that holds the separator", len(r.Cells), width)
+	t.faultAt(t.At, "", "has %d cells, but there are %d columns: put quotes around a value that holds the separator",
+		len(r.Cells), width)
 	return false
 }
 
@@ -159,8 +159,11 @@ func (t *tableReader) setOnce(dst *expected.Cell, c expected.Cell, key columnKey
 	case dst.Refused || !c.Refused && expected.Absent(c.Text):
 	case c.Refused || expected.Absent(dst.Text):
 		*dst = c
-	case c.Text != dst.Text && (key == keyPassword || input.Fold(c.Text) != input.Fold(dst.Text)) && t.header.first("differs "+c.Field):
-		t.faultAt(t.At, c.Field, "differs from %s, which means the same: pass over one with --column 'HEADING=ignore'", dst.Field)
+	case c.Text == dst.Text, key != keyPassword && input.Fold(c.Text) == input.Fold(dst.Text):
+	case !t.header.said["differs "+c.Field]:
+		t.header.said["differs "+c.Field] = true
+		t.faultAt(t.At, c.Field, "differs from %s, which means the same: pass over one with --column 'HEADING=ignore'",
+			dst.Field)
 	}
 }
 
@@ -223,7 +226,8 @@ func (t *tableReader) settleEntry(v *rowValues) {
 		if v.hostOnly != "" {
 			t.Warn(t.At, v.hostOnly, "is ignored: it is for a host, and this is a %s", v.Kind)
 		}
-		v.DPUMode, v.DPUPolicy, v.DPUCount, v.FallbackSerials, v.Ports = expected.Cell{}, expected.Cell{}, expected.Cell{}, nil, nil
+		v.DPUMode, v.DPUPolicy, v.DPUCount = expected.Cell{}, expected.Cell{}, expected.Cell{}
+		v.FallbackSerials, v.Ports = nil, nil
 	}
 	if v.Kind != inventory.KindSwitch && v.switchOnly != "" {
 		t.Warn(t.At, v.switchOnly, "is ignored: it is for a switch, and this is a %s", v.Kind)

@@ -43,13 +43,15 @@ func (d *dpuValues) set(key columnKey, c expected.Cell) {
 }
 
 func dpuPort(mac, ip, username, password expected.Cell) expected.PortRecord {
-	return expected.PortRecord{Field: mac.Field, MAC: mac, IP: ip, Kind: expected.Cell{Text: "bmc"}, Username: username, Password: password}
+	bmc := expected.Cell{Text: "bmc"}
+	return expected.PortRecord{Field: mac.Field, MAC: mac, IP: ip, Kind: bmc, Username: username, Password: password}
 }
 
 // addPorts turns the columns of the boot port and of the DPUs' BMCs into ports.
 func (t *tableReader) addPorts(v *rowValues) {
 	if v.bootMAC.Text != "" {
-		v.Ports = append(v.Ports, expected.PortRecord{Field: v.bootMAC.Field, MAC: v.bootMAC, Primary: expected.Cell{Field: v.bootMAC.Field, Text: "true"}})
+		primary := expected.Cell{Field: v.bootMAC.Field, Text: "true"}
+		v.Ports = append(v.Ports, expected.PortRecord{Field: v.bootMAC.Field, MAC: v.bootMAC, Primary: primary})
 	}
 	if len(v.dpus) == 0 {
 		return
@@ -58,12 +60,14 @@ func (t *tableReader) addPorts(v *rowValues) {
 	for _, d := range v.dpus {
 		t.mentionBlanks(&d, shared)
 		if len(d.ips) > 0 && len(d.ips) != len(d.macs) {
-			t.faultAt(t.At, d.ips[0].Field, "needs one MAC of a DPU's BMC for each address, and has %d for %d", len(d.macs), len(d.ips))
+			t.faultAt(t.At, d.ips[0].Field, "needs one MAC of a DPU's BMC for each address, and has %d for %d",
+				len(d.macs), len(d.ips))
 			d.ips = nil
 		}
 		if len(d.macs) == 0 && (d.number > 0 || !anyMAC) && !expected.Absent(d.password.Text) &&
 			(len(v.FallbackSerials) > 0 || t.header.find(keyDPUMAC) == nil) {
-			t.Warn(t.At, d.password.Field, "is ignored: a login goes only to a known MAC, and the row has none for this DPU's BMC")
+			t.Warn(t.At, d.password.Field,
+				"is ignored: a login goes only to a known MAC, and the row has none for this DPU's BMC")
 		}
 		for i, mac := range d.macs {
 			ip := d.blankIP
@@ -99,7 +103,8 @@ func (t *tableReader) continuesHost(v *rowValues, r *sheet.Row) bool {
 	}
 	host := t.host.record
 	same := func(c, above expected.Cell) bool { return !c.Refused && (c.Text == "" || c.Text == above.Text) }
-	return (v.MAC.Text == "" && !v.MAC.Refused && v.Serial.Text == "" || r.At(t.header.mac).Merged) && v.parent.Text == "" &&
+	namesNoDevice := v.MAC.Text == "" && !v.MAC.Refused && v.Serial.Text == "" || r.At(t.header.mac).Merged
+	return namesNoDevice && v.parent.Text == "" &&
 		same(v.Serial, host.Serial) && same(v.Rack, host.Rack) && same(v.Slot, host.Slot) && same(v.IP, host.IP) &&
 		same(v.Name, host.Name) && same(v.HostName, host.HostName) && same(v.Password, host.Password)
 }
@@ -158,7 +163,7 @@ func (t *tableReader) placeDPUs() {
 	hosts := map[string][]*expected.Record{}
 	for _, it := range t.items {
 		if r := it.record; isHost(it) {
-			for _, key := range []string{input.Fold(r.MAC.Text), input.Fold(r.Serial.Text), input.Fold(r.Name.Text), input.Fold(r.HostName.Text), position(r)} {
+			for _, key := range hostKeys(r) {
 				if known := hosts[key]; key != "" && (len(known) == 0 || known[len(known)-1] != r) {
 					hosts[key] = append(known, r)
 				}
@@ -177,11 +182,21 @@ func (t *tableReader) placeDPUs() {
 		case len(found) == 1:
 			adoptDPUs(found[0], r)
 		case named != "":
-			t.faultAt(r.Where, it.parent.Field, "%s is the serial, MAC or name of %d hosts in the file: want one", expected.Quote(it.parent.Text), len(found))
+			t.faultAt(r.Where, it.parent.Field, "%s is the serial, MAC or name of %d hosts in the file: want one",
+				expected.Quote(it.parent.Text), len(found))
 		default:
 			t.faultAt(r.Where, "", "a DPU needs its host: name it in a column Parent, or give both a rack and slot that no other host has")
 		}
 	}
+}
+
+// hostKeys are the values by which a DPU's row can name a host.
+func hostKeys(r *expected.Record) []string {
+	keys := []string{position(r)}
+	for _, c := range []expected.Cell{r.MAC, r.Serial, r.Name, r.HostName} {
+		keys = append(keys, input.Fold(c.Text))
+	}
+	return keys
 }
 
 // position is empty unless both rack and slot are known.

@@ -9,32 +9,27 @@ import (
 	"github.com/muster/muster/internal/util/input"
 )
 
-// readList reads a cell that adds to a list. It may hold JSON, as when a program flattened a file.
+// readList reads a cell that adds to a list.
 func (t *tableReader) readList(v *rowValues, col *column, c expected.Cell) {
+	if col.key.isOneOf(keyLabels, keyMetadata, keyHostNICs) && startsJSON([]byte(input.Tidy(c.Text))) {
+		t.readJSONCell(v, col.key, c)
+		return
+	}
 	switch col.key {
 	case keyLabel:
-		v.Labels = append(v.Labels, expected.LabelRecord{expected.Cell{Field: c.Field, Text: col.label}, c})
+		v.addLabel(col.label, c)
 	case keyLabels:
-		if !t.readJSONCell(c, func(j *jsonReader, value gjson.Result) {
-			v.Labels = append(v.Labels, j.labelRecords(c.Field, value)...)
-		}) {
-			for _, pair := range expected.ListItems(c.Text) {
-				key, value, _ := strings.Cut(pair, "=")
-				v.Labels = append(v.Labels, expected.LabelRecord{expected.Cell{Field: c.Field, Text: key}, expected.Cell{Field: c.Field, Text: value}})
-			}
+		for _, pair := range expected.ListItems(c.Text) {
+			key, value, _ := strings.Cut(pair, "=")
+			v.addLabel(key, expected.Cell{Field: c.Field, Text: value})
 		}
 	case keyMetadata:
-		if !t.readJSONCell(c, func(j *jsonReader, value gjson.Result) { j.metadata(&v.Metadata, "metadata", c.Field, value) }) && !c.Refused {
+		if !c.Refused {
 			t.faultAt(t.At, c.Field, "want a JSON object")
 		}
 	case keyHostNICs:
-		if !t.readJSONCell(c, func(j *jsonReader, value gjson.Result) {
-			v.Ports = append(v.Ports, j.hostNICs(c.Field, value)...)
-			v.Mentions.DPUPorts = expected.AllPositions
-		}) {
-			for _, mac := range cellsOf(c) {
-				v.Ports = append(v.Ports, expected.PortRecord{Field: c.Field, MAC: mac})
-			}
+		for _, mac := range cellsOf(c) {
+			v.Ports = append(v.Ports, expected.PortRecord{Field: c.Field, MAC: mac})
 		}
 	case keyNVOSMACs:
 		v.NVOSMACs = append(v.NVOSMACs, cellsOf(c)...)
@@ -45,17 +40,25 @@ func (t *tableReader) readList(v *rowValues, col *column, c expected.Cell) {
 	}
 }
 
-func (t *tableReader) readJSONCell(c expected.Cell, read func(*jsonReader, gjson.Result)) bool {
+func (v *rowValues) addLabel(key string, value expected.Cell) {
+	v.Labels = append(v.Labels, expected.LabelRecord{Key: expected.Cell{Field: value.Field, Text: key}, Value: value})
+}
+
+// readJSONCell reads a cell that holds JSON, as when a program flattened a JSON file into a table.
+func (t *tableReader) readJSONCell(v *rowValues, key columnKey, c expected.Cell) {
 	text := input.Tidy(c.Text)
-	if !startsJSON([]byte(text)) {
-		return false
-	}
-	if gjson.Valid(text) {
-		read(&jsonReader{reader: t.reader, guesses: map[guess]string{}}, gjson.Parse(text))
-	} else {
+	j := &jsonReader{reader: t.reader, guesses: map[guess]string{}}
+	switch {
+	case !gjson.Valid(text):
 		t.faultAt(t.At, c.Field, "is not valid JSON")
+	case key == keyLabels:
+		v.Labels = append(v.Labels, j.labelRecords(c.Field, gjson.Parse(text))...)
+	case key == keyMetadata:
+		j.metadata(&v.Metadata, "metadata", c.Field, gjson.Parse(text))
+	default:
+		v.Ports = append(v.Ports, j.hostNICs(c.Field, gjson.Parse(text))...)
+		v.Mentions.DPUPorts = expected.AllPositions
 	}
-	return true
 }
 
 // cellsOf splits a list of MACs, serials or addresses, however it is divided, bracketed or quoted.

@@ -15,7 +15,7 @@ var (
 	// gearWords name what else a rack holds.
 	gearWords = strings.Fields("pdu rpdu cdu ups kvm tor panel blank blanking filler cable manifold busbar " +
 		"console router firewall empty reserved spare")
-	// networkWords make a switch one of the network's, which has no Redfish BMC, and not an NVLink switch.
+	// networkWords make a switch a network switch, which unlike an NVLink switch has no Redfish BMC.
 	networkWords = strings.Fields("tor top leaf spine ethernet infiniband ib management mgmt oob network kvm")
 )
 
@@ -66,7 +66,7 @@ func (t *tableReader) passOver(r *sheet.Row) bool {
 	if !gear && (kindWithin(text) != "" || t.Kind != "" || expected.MisspeltKind(text)) {
 		return false
 	}
-	// In a row that lacks cells, this one may be a password.
+	// In a row that lacks cells, this cell may be a password.
 	if len(r.Cells) < len(t.header.row.Cells) && t.usualWidth > 0 && !gear {
 		if expected.Absent(mac) {
 			t.skipped = append(t.skipped, t.At)
@@ -116,6 +116,7 @@ func (t *tableReader) isRemark(r *sheet.Row) bool {
 	mac := r.At(h.mac).Text
 	first := slices.IndexFunc(r.Cells, sheet.Cell.Filled)
 	text := input.Tidy(r.Cells[first].Text)
+	lone := !r.FilledFrom(first + 1)
 	switch {
 	case first == h.mac && (strings.HasPrefix(text, "# ") || strings.HasPrefix(text, "#") && expected.IsMAC(text[1:])):
 		return true
@@ -123,19 +124,21 @@ func (t *tableReader) isRemark(r *sheet.Row) bool {
 		return false
 	case remark.MatchString(text) && (first == h.mac || expected.Absent(mac) || expected.AllDigits(mac)):
 		return true
-	case first == 0 && !slices.ContainsFunc(r.Cells[1:], sheet.Cell.Filled) && (first == h.mac && !looksLikeMAC(mac) || strings.Contains(text, " ")):
+	case first == 0 && lone && (first == h.mac && !looksLikeMAC(mac) || strings.Contains(text, " ")):
 		return true
 	}
-	lone := !slices.ContainsFunc(r.Cells[first+1:], sheet.Cell.Filled)
-	if lone && !strings.ContainsAny(text, "0123456789") && r.Cells[first].Form != sheet.AsUncalculated && !t.namesDevice(r) {
+	if lone && !strings.ContainsAny(text, "0123456789") && r.Cells[first].Form != sheet.AsUncalculated &&
+		!t.namesDevice(r) {
 		return true // a section's title, in whatever column
 	}
 	onlyAName := lone && h.holds(first, keyName)
 	if t.namesDevice(r) && !onlyAName {
 		return false
 	}
-	return !slices.ContainsFunc(h.columns, func(c column) bool {
-		return slices.Contains(identifying, c.key) && (!expected.Absent(r.At(c.index).Text) || r.At(c.index).Form == sheet.AsUncalculated) && !r.At(c.index).Merged
+	return !slices.ContainsFunc(h.columns, func(col column) bool {
+		c := r.At(col.index)
+		hasValue := !expected.Absent(c.Text) || c.Form == sheet.AsUncalculated
+		return col.key.isOneOf(identifying...) && hasValue && !c.Merged
 	})
 }
 

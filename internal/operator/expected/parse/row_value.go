@@ -12,19 +12,16 @@ import (
 )
 
 var (
-	// Of these, every character counts.
-	macColumns    = []columnKey{keyMAC, keyDPUMAC, keyBootMAC, keyNVOSMACs, keyHostNICs}
-	serialColumns = []columnKey{keySerial, keySwitchSerial, keyShelfSerial, keyDPUSerial, keyParent}
-	loginColumns  = []columnKey{keyUsername, keyPassword, keyDPUUsername, keyDPUPassword}
 	// In these, "N/A" and "-" stand for a blank.
-	optionalColumns = []columnKey{keyIP, keyDPUIP, keyNVOSIP, keyBootMAC, keyDPUUsername, keyDPUMode, keyDPUPolicy, keyDPUCount, keyRetain, keyPaused, keyParent}
+	optionalColumns = []columnKey{keyIP, keyDPUIP, keyNVOSIP, keyBootMAC, keyDPUUsername, keyDPUMode, keyDPUPolicy,
+		keyDPUCount, keyRetain, keyPaused, keyParent}
 	// In these, so does "TBD", which would otherwise be one rack, slot or name for many devices.
 	placeColumns = []columnKey{keyRack, keySlot, keyName, keyHostName}
 
 	// textDate is what a CSV holds of a slot or rack such as 11-12 that a spreadsheet took for a date.
 	textDate = regexp.MustCompile(`(?i)^(\d{1,2}[-. ]+` + months + `\.?|` + months + `[-. ]+\d{2}|\d{1,2}[/.]\d{1,2}[/.]20\d\d|20\d\d-\d\d-\d\d)$`)
-	// standIn is what people write where they have no password to give.
-	standIn = regexp.MustCompile(`(?i)^(tb[acd]|\?+|\*{3,}|•+|x{3,}|"|〃|ditto|(same( as .*)?|as above|see .*|on (the )?(label|tag|sticker))|<.*>)$`)
+	// passwordNote is what people write where they have no password to give.
+	passwordNote = regexp.MustCompile(`(?i)^(tb[acd]|\?+|\*{3,}|•+|x{3,}|"|〃|ditto|(same( as .*)?|as above|see .*|on (the )?(label|tag|sticker))|<.*>)$`)
 
 	spreadsheetError = regexp.MustCompile(`^#(N/A|NAME\?|REF!|VALUE!|DIV/0!|NUM!|NULL!|SPILL!|#+)$`)
 )
@@ -48,7 +45,7 @@ func (t *tableReader) value(col *column, g sheet.Cell) expected.Cell {
 	if !password {
 		c.Text = expected.Unguarded(c.Text)
 	}
-	if cause := t.doubt(col.key, g.Form, c.Text, password); cause != "" {
+	if cause := t.distrust(col.key, g.Form, c.Text, password); cause != "" {
 		t.faultAt(t.At, c.Field, "%s", cause)
 		return expected.Cell{Field: c.Field, Refused: true}
 	}
@@ -56,21 +53,22 @@ func (t *tableReader) value(col *column, g sheet.Cell) expected.Cell {
 		t.Warn(t.At, c.Field, "is struck through, and read all the same: delete what no longer holds")
 	}
 	switch {
-	case g.Form == sheet.AsNumber && !expected.AllDigits(c.Text) && (col.key == keyRack || col.key == keyName || col.key == keyHostName):
+	case g.Form == sheet.AsNumber && !expected.AllDigits(c.Text) && col.key.isOneOf(keyRack, keyName, keyHostName):
 		t.Warn(t.At, c.Field, "is stored as the number %s, so any zeros at its end are lost"+retype, c.Text)
-	case col.key != keyMAC && slices.Contains(macColumns, col.key) && expected.NotKnownYet.MatchString(c.Text),
+	case col.key != keyMAC && col.key.isMAC() && expected.NotKnownYet.MatchString(c.Text),
 		col.key == keyDPUSerial && expected.NotKnownYet.MatchString(c.Text) && !strings.EqualFold(c.Text, "unknown"):
 		t.Warn(t.At, c.Field, "says %s, which is taken for a blank", expected.Quote(c.Text))
 		c.Text = ""
-	case col.key == keyPassword && c.Text != "" && (expected.Absent(c.Text) || standIn.MatchString(c.Text)):
-		t.Warn(t.At, c.Field, "looks like a note in place of a password, and is kept as it is: leave the cell blank if it is not known")
-	case g.Form == sheet.AsDigits && (slices.Contains(loginColumns, col.key) || slices.Contains(serialColumns, col.key)):
+	case col.key == keyPassword && c.Text != "" && (expected.Absent(c.Text) || passwordNote.MatchString(c.Text)):
+		t.Warn(t.At, c.Field,
+			"looks like a note in place of a password, and is kept as it is: leave the cell blank if it is not known")
+	case g.Form == sheet.AsDigits && (col.key.isLogin() || col.key.isSerial()):
 		t.Warn(t.At, c.Field, "is stored as a number, so any zeros in front are lost: check it against the label")
 	case password && (expected.Scientific.MatchString(c.Text) || spreadsheetError.MatchString(c.Text)):
 		t.Warn(t.At, c.Field, "looks like what a spreadsheet made of a password, and is kept as it is")
-	case slices.Contains(placeColumns, col.key) && expected.Awaited(c.Text):
-		c.Text = ""
-	case slices.Contains(optionalColumns, col.key) && (expected.Absent(c.Text) || col.key == keyIP && strings.EqualFold(c.Text, "dhcp")):
+	case col.key.isOneOf(placeColumns...) && expected.Awaited(c.Text),
+		col.key.isOneOf(optionalColumns...) && expected.Absent(c.Text),
+		col.key == keyIP && strings.EqualFold(c.Text, "dhcp"):
 		c.Text = ""
 	}
 	return c
@@ -81,10 +79,10 @@ func (t *tableReader) readable(key columnKey, g sheet.Cell) (sheet.Cell, error) 
 	switch {
 	case len(g.Text) > maxCellBytes:
 		return g, fmt.Errorf("is longer than %d bytes", maxCellBytes)
-	case key == keyDPUCount || key == keyRetain || key == keyPaused:
+	case key.isOneOf(keyDPUCount, keyRetain, keyPaused):
 		return g, nil
 	}
-	exact := slices.Contains(macColumns, key) || slices.Contains(serialColumns, key) || slices.Contains(loginColumns, key)
+	exact := key.isMAC() || key.isSerial() || key.isLogin()
 	shown, err := t.formats.AsShown(g, exact)
 	if err != nil {
 		return g, fmt.Errorf("%w%s", err, retype)
@@ -92,9 +90,10 @@ func (t *tableReader) readable(key columnKey, g sheet.Cell) (sheet.Cell, error) 
 	return shown, nil
 }
 
-// doubt says why a value cannot be trusted, or returns "". It shows no part of a login.
-func (t *tableReader) doubt(key columnKey, f sheet.Form, text string, password bool) string {
-	mac, serial, login := slices.Contains(macColumns, key), slices.Contains(serialColumns, key), slices.Contains(loginColumns, key)
+// distrust says why a value cannot be trusted, or returns "". It shows no part of a login.
+func (t *tableReader) distrust(key columnKey, f sheet.Form, text string, password bool) string {
+	mac, serial, login := key.isMAC(), key.isSerial(), key.isLogin()
+	whole, endsInZero := strings.CutSuffix(text, ".0")
 	switch {
 	case f == sheet.AsUncalculated:
 		return "holds a formula with no stored result: open the file in a spreadsheet and save it"
@@ -108,7 +107,7 @@ func (t *tableReader) doubt(key columnKey, f sheet.Form, text string, password b
 		return "was turned into TRUE or FALSE by a spreadsheet" + retype
 	case f == sheet.AsNumber && login:
 		return "was turned into a number by a spreadsheet, so what was typed is not known" + retype
-	case f == sheet.AsNumber && (mac || serial), (mac || serial) && strings.HasSuffix(text, ".0") && expected.AllDigits(strings.TrimSuffix(text, ".0")):
+	case (mac || serial) && (f == sheet.AsNumber || endsInZero && expected.AllDigits(whole)):
 		return expected.Quote(text) + " was turned into a number by a spreadsheet" + retype
 	case mac && expected.AllDigits(text) && len(text) < 12 && len(text) > 5:
 		return expected.Quote(text) + " has fewer than 12 digits, so a spreadsheet may have turned it into a number and dropped its zeros" + retype

@@ -33,7 +33,7 @@ type tableReader struct {
 	hidden     []string
 	otherTypes []passedOverRows
 
-	// The sheet in hand. kind is what its name or its last title tells.
+	// The current sheet. kind is what its name or its last title tells.
 	sheetName string
 	header    *header
 	kind      inventory.Kind
@@ -44,13 +44,13 @@ type tableReader struct {
 	window            window
 	// usualWidth is the number of cells in most rows of a text file, and 0 in a workbook.
 	usualWidth int
-	// item is the row in hand, and host the last one that was a host's.
+	// item is the current row, and host the last row that was a host's.
 	item, host *item
 	// racked says that an entry under the same headings has had a rack.
 	racked bool
 }
 
-// item is what came of one row.
+// item is the record that a row gave, or its faults.
 type item struct {
 	record *expected.Record
 	// parent names the host, if the row is a DPU's.
@@ -90,7 +90,8 @@ func (t *tableReader) where(r *sheet.Row) string {
 func (t *tableReader) hold(bytes int) { t.TooLarge = cmp.Or(t.TooLarge, t.held.Spend(bytes)) }
 
 func (t *tableReader) faultAt(where, field, format string, args ...any) {
-	t.item.faults = append(t.item.faults, expected.Problem{where, field, fmt.Sprintf(format, args...)})
+	problem := expected.Problem{Where: where, Field: field, Cause: fmt.Sprintf(format, args...)}
+	t.item.faults = append(t.item.faults, problem)
 }
 
 func (t *tableReader) read(sheets []sheet.Sheet) {
@@ -163,17 +164,23 @@ func (t *tableReader) readSheet(s sheet.Sheet, w window) bool {
 			if h.absent {
 				t.readRow(r)
 			} else if h.byLetter {
-				t.Warn(t.where(r), "", "is taken for the headings, as it has no MAC in column %s", sheet.ColumnLetter(h.mac))
+				t.Warn(t.where(r), "", "is taken for the headings, as it has no MAC in column %s",
+					sheet.ColumnLetter(h.mac))
 			}
 		case h != nil:
 			t.warnOfUnused()
 			t.kind = cmp.Or(caption, t.kind) // "Rack 2 hosts" ends a table of switches
 			t.rack = cmp.Or(captionRack, t.rack)
 			t.adopt(h)
-		case t.refuseCutHeadings(&s.Rows[i], r):
-		case t.readTitle(r):
-		case t.header != nil:
-			t.readRow(r)
+		case t.cutsHeadings(&s.Rows[i], r):
+			t.faultAt(t.where(r), "", "these headings do not line up with the tables that stand side by side above: "+
+				"move their table to a sheet of its own")
+		default:
+			namesRack := t.noteRackTitle(r)
+			namesKind := t.noteKindTitle(r)
+			if !namesRack && !namesKind && t.header != nil {
+				t.readRow(r)
+			}
 		}
 		if t.item.record != nil || len(t.item.faults) > 0 {
 			t.items = append(t.items, t.item)
@@ -203,18 +210,12 @@ func (t *tableReader) newHeader(r *sheet.Row) *header {
 	return nil
 }
 
-// readTitle notes a row that has only a title, such as "Switches" or "Rack A01".
-func (t *tableReader) readTitle(r *sheet.Row) bool {
-	namesRack := t.noteRackTitle(r)
-	namesKind := t.noteKindTitle(r)
-	return namesRack || namesKind
-}
-
 // refuseEntriesAbove catches a sheet that was sorted along with its headings.
 func (t *tableReader) refuseEntriesAbove(h *header, above []sheet.Row) {
 	for i := range above {
 		if expected.IsMAC(above[i].At(h.mac).Text) {
-			t.faultAt(t.where(&above[i]), h.name(h.mac), "holds a MAC, but the headings come only in row %d: move them to the top", h.row.Number)
+			t.faultAt(t.where(&above[i]), h.name(h.mac),
+				"holds a MAC, but the headings come only in row %d: move them to the top", h.row.Number)
 		}
 	}
 }
@@ -263,12 +264,13 @@ func (t *tableReader) build() {
 		}
 		for i := first; it.short && i < len(t.Problems); i++ {
 			p := &t.Problems[i]
-			p.Cause = quotedValue.ReplaceAllString(p.Cause, "the value") + "; the row has fewer cells than the headings, so one may be missing"
+			p.Cause = quotedValue.ReplaceAllString(p.Cause,
+				"the value") + "; the row has fewer cells than the headings, so one may be missing"
 		}
 	}
 }
 
-// looksLikeMAC also passes a mistyped one, and one that became a number.
+// looksLikeMAC also passes a mistyped MAC, and a MAC that became a number.
 func looksLikeMAC(text string) bool {
 	hex, other := 0, 0
 	for _, r := range input.Fold(text[:min(len(text), expected.MaxText)]) {
@@ -278,7 +280,8 @@ func looksLikeMAC(text string) bool {
 			other++
 		}
 	}
-	return hex >= 6 && other <= hex/3 && strings.ContainsAny(text, "0123456789:") || expected.Scientific.MatchString(text)
+	return hex >= 6 && other <= hex/3 && strings.ContainsAny(text, "0123456789:") ||
+		expected.Scientific.MatchString(text)
 }
 
 // bytes estimates what a row holds beyond its fixed part, until the checker gets it.

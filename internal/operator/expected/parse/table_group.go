@@ -19,7 +19,8 @@ var groupWord = regexp.MustCompile(`^(` + bmcWord.String() + `|` + managementWor
 func joinHeadings(s *sheet.Sheet) {
 	for i := 1; i < len(s.Rows); i++ {
 		upper, lower := &s.Rows[i-1], &s.Rows[i]
-		if upper.Number+1 != lower.Number || !slices.ContainsFunc(lower.Cells, isPlainMACHeading) || !holdsGroups(upper) {
+		if upper.Number+1 != lower.Number || !slices.ContainsFunc(lower.Cells, isPlainMACHeading) ||
+			!holdsGroups(upper) {
 			continue
 		}
 		cells, group := make([]sheet.Cell, max(len(upper.Cells), len(lower.Cells))), ""
@@ -42,13 +43,14 @@ func joinHeadings(s *sheet.Sheet) {
 
 func isPlainMACHeading(c sheet.Cell) bool {
 	text := strings.TrimSpace(c.Text)
-	return len(text) >= len("mac") && strings.EqualFold(text[:len("mac")], "mac") && accessWords[input.Fold(text)] == keyMAC
+	return len(text) >= len("mac") && strings.EqualFold(text[:len("mac")], "mac") &&
+		accessWords[input.Fold(text)] == keyMAC
 }
 
 // holdsGroups takes a word that is alone at the start of its row for a title.
 func holdsGroups(r *sheet.Row) bool {
 	isGroup := func(c sheet.Cell) bool { return groupWord.MatchString(input.Fold(c.Text)) }
-	return len(r.Cells) > 1 && slices.ContainsFunc(r.Cells[1:], sheet.Cell.Filled) && slices.ContainsFunc(r.Cells, isGroup) &&
+	return r.FilledFrom(1) && slices.ContainsFunc(r.Cells, isGroup) &&
 		!slices.ContainsFunc(r.Cells, func(c sheet.Cell) bool { return expected.IsMAC(c.Text) })
 }
 

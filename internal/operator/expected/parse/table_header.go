@@ -157,18 +157,13 @@ func (t *tableReader) adopt(h *header) {
 	t.header, t.found, t.racked = h, true, false
 }
 
-// first reports whether a fault is new under these headings.
-func (h *header) first(fault string) bool {
-	_, said := expected.Claim(h.said, fault, true)
-	return !said
-}
-
-// lacks reports a value that a new entry needs and no column holds. Where the entry may be a stored one,
+// lacks reports a value that a new entry needs and no column holds. Where the entry may be stored already,
 // the problem waits until that is known.
 func (t *tableReader) lacks(field expected.Fields, key columnKey, what, remedy string) expected.Cell {
 	h := t.header
 	deferred := t.Partial && key != keyMAC
-	if h.first("lacks " + string(key)) {
+	if !h.said["lacks "+string(key)] {
+		h.said["lacks "+string(key)] = true
 		cause := fmt.Sprintf("no column holds the %s: name one with --column 'HEADING=%s'%s", what, key, remedy)
 		problem := expected.Problem{Where: t.where(h.row), Cause: cause + h.misspellingOf(key)}
 		if deferred {
@@ -211,7 +206,8 @@ func (t *tableReader) warnOfUnused() {
 	}
 	if len(names) > 0 {
 		// The same columns on many sheets give one warning.
-		t.Warn(t.sheetName, strings.Join(names, "; "), "ignored; --column 'HEADING=KEY' maps a column, and 'HEADING=ignore' ends this warning")
+		t.Warn(t.sheetName, strings.Join(names, "; "),
+			"ignored; --column 'HEADING=KEY' maps a column, and 'HEADING=ignore' ends this warning")
 	}
 }
 
@@ -222,7 +218,8 @@ func (t *tableReader) noHeadings(sheets []sheet.Sheet) {
 		for i := range s.Rows[:min(len(s.Rows), headingRows)] {
 			// Two known headings show that the row is safe to quote. A login may be "user" and "password".
 			h := t.readHeader(&s.Rows[i], "")
-			if len(h.columns) < 2 || h.mac >= 0 || h.find(keySerial, keySwitchSerial, keyShelfSerial, keyRack) == nil || h.columns[0].certainty == mapped {
+			telling := h.find(keySerial, keySwitchSerial, keyShelfSerial, keyRack)
+			if len(h.columns) < 2 || h.mac >= 0 || telling == nil || h.columns[0].certainty == mapped {
 				continue
 			}
 			var others []string

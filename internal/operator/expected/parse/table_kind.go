@@ -37,7 +37,8 @@ func kindOfTitle(text string) inventory.Kind {
 		return ""
 	}
 	rest := strings.Join(slices.DeleteFunc(all, func(word string) bool {
-		return len(word) == 1 || word == "rack" || word == "cabinet" || word == "row" || strings.ContainsAny(word, "0123456789")
+		return len(word) == 1 || word == "rack" || word == "cabinet" || word == "row" ||
+			strings.ContainsAny(word, "0123456789")
 	}), "")
 	if !strings.HasSuffix(rest, "s") { // "Switch 3" is one device
 		return ""
@@ -49,9 +50,10 @@ func words(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
+// noteKindTitle follows the kinds that titles such as "Switches" name. It reports whether the row is such a title.
 func (t *tableReader) noteKindTitle(r *sheet.Row) bool {
 	i := slices.IndexFunc(r.Cells, sheet.Cell.Filled)
-	if i < 0 || r.Fault != "" || slices.ContainsFunc(r.Cells[i+1:], sheet.Cell.Filled) {
+	if i < 0 || r.Fault != "" || r.FilledFrom(i+1) {
 		return false
 	}
 	// In the column of kinds, it is an entry that no one has filled in.

@@ -20,7 +20,7 @@ type window struct {
 	shared []int
 }
 
-// view returns a row as the table sees it, with each cell in its own column. It returns nil for a blank one.
+// view returns a row as the table sees it, with each cell in its own column. It returns nil for a blank row.
 func (w window) view(r *sheet.Row) *sheet.Row {
 	if w.number == 0 {
 		return r
@@ -105,16 +105,11 @@ func startOfTable(headings *sheet.Row, after, repeated int) int {
 	return repeated
 }
 
-// refuseCutHeadings catches a table further down that does not keep to the columns of those above.
-func (t *tableReader) refuseCutHeadings(whole, seen *sheet.Row) bool {
+// cutsHeadings reports a table further down that does not keep to the columns of those above.
+func (t *tableReader) cutsHeadings(whole, seen *sheet.Row) bool {
 	if whole == seen || t.header == nil || looksLikeMAC(seen.At(t.header.mac).Text) {
 		return false
 	}
 	own := t.readHeader(seen, "")
-	if own.complete || len(own.columns) == 0 || !t.readHeader(whole, "").complete {
-		return false
-	}
-	t.faultAt(t.where(seen), "", "these headings do not line up with the tables that stand side by side above: "+
-		"move their table to a sheet of its own")
-	return true
+	return !own.complete && len(own.columns) > 0 && t.readHeader(whole, "").complete
 }

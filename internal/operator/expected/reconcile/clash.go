@@ -58,11 +58,12 @@ func Clashes(devices []Device) []string {
 		if other := firstInSlot(racks, slots, d); other != nil && inFile(other, d) {
 			report(other, d, "are both in slot %s of rack %s", expected.Quote(d.Slot), expected.Quote(d.Rack))
 		}
-		if other, taken := expected.Claim(names, strings.ToLower(d.Name), d); taken && d.Name != "" && inFile(other, d) {
+		other, taken := expected.Claim(names, strings.ToLower(d.Name), d)
+		if taken && d.Name != "" && inFile(other, d) {
 			report(other, d, "both have the name %s", expected.Quote(d.Name))
 		}
 		// The checker has named a serial that the file holds twice.
-		other, taken := expected.Claim(serials, d.Serial, d)
+		other, taken = expected.Claim(serials, d.Serial, d)
 		if taken && d.Serial != "" && (other.Where == "") != (d.Where == "") {
 			report(other, d, "have one serial")
 		}

@@ -13,7 +13,11 @@ import (
 func Merge(e *expected.Entry, stored *inventory.Expected, replace bool) inventory.Expected {
 	m := e.Mentions
 	if replace {
-		m = expected.Mentions{Fields: m.Fields | m.Shared | ^expected.EssentialFields, DPUSerials: expected.AllPositions, DPUPorts: expected.AllPositions}
+		m = expected.Mentions{
+			Fields:     m.Fields | m.Shared | ^expected.EssentialFields,
+			DPUSerials: expected.AllPositions,
+			DPUPorts:   expected.AllPositions,
+		}
 	}
 	// The shared login is for an entry that has none.
 	if stored.Login.Username == "" {
@@ -72,7 +76,9 @@ func Inherit(e *expected.Entry, pending *inventory.Expected) {
 		expected.FieldDPUPolicy: e.DPUPolicy != "",
 		expected.FieldDPUCount:  e.DPUCount != nil,
 	} {
-		take(typed, &e.Mentions.Fields, e.Mentions.Fields|field)
+		if typed {
+			e.Mentions.Fields |= field
+		}
 	}
 	take(len(e.FallbackDPUSerials) > 0, &e.Mentions.DPUSerials, expected.AllPositions)
 	e.Expected = Merge(e, pending, false)
@@ -135,7 +141,9 @@ func mergeDPUSerials(m expected.Mentions, stored, given []string) []string {
 
 // mergePorts lets the file's ports take the places of the stored ports that the file speaks of.
 // The others keep their places, so that importing the same file again changes nothing.
-func mergePorts(m expected.Mentions, kind inventory.Kind, stored, given []inventory.ExpectedNIC) []inventory.ExpectedNIC {
+func mergePorts(
+	m expected.Mentions, kind inventory.Kind, stored, given []inventory.ExpectedNIC,
+) []inventory.ExpectedNIC {
 	givenPrimary := slices.ContainsFunc(given, func(nic inventory.ExpectedNIC) bool { return nic.Primary })
 	incoming := make([]inventory.ExpectedNIC, len(given))
 	for i, nic := range given {
@@ -172,11 +180,14 @@ func covers(m expected.Mentions, kind inventory.Kind, nic inventory.ExpectedNIC,
 		return m.DPUPorts.Has(dpu)
 	default:
 		// A former boot port stays for the sake of its reserved address.
-		return m.Fields.Has(expected.FieldHostPorts) || m.Fields.Has(expected.FieldPrimary) && nic.Primary && !nic.FixedIP.IsValid()
+		return m.Fields.Has(expected.FieldHostPorts) ||
+			m.Fields.Has(expected.FieldPrimary) && nic.Primary && !nic.FixedIP.IsValid()
 	}
 }
 
-func mergePort(stored, given inventory.ExpectedNIC, mentioned expected.Fields, bootPortMentioned bool) inventory.ExpectedNIC {
+func mergePort(
+	stored, given inventory.ExpectedNIC, mentioned expected.Fields, bootPortMentioned bool,
+) inventory.ExpectedNIC {
 	merged := stored
 	take(mentioned.Has(expected.FieldIP), &merged.FixedIP, given.FixedIP)
 	take(mentioned.Has(expected.FieldPrimary) || bootPortMentioned, &merged.Primary, given.Primary)

@@ -62,7 +62,8 @@ func (n *RackNames) warn(where, format, name, other string) {
 	}
 	n.reported[name] = true
 	if len(n.warnings) < expected.MaxNamed {
-		n.warnings = append(n.warnings, expected.JoinMessage(where, fmt.Sprintf(format, expected.Quote(name), expected.Quote(other))))
+		cause := fmt.Sprintf(format, expected.Quote(name), expected.Quote(other))
+		n.warnings = append(n.warnings, expected.JoinMessage(where, cause))
 	}
 }
 

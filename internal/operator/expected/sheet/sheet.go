@@ -77,6 +77,11 @@ func (r *Row) At(column int) Cell {
 	return r.Cells[column]
 }
 
+// FilledFrom reports whether the row has a value in the column or to its right.
+func (r *Row) FilledFrom(column int) bool {
+	return column < len(r.Cells) && slices.ContainsFunc(r.Cells[column:], Cell.Filled)
+}
+
 // Blank reports a cell that shows nothing. A formula without a stored result is not blank.
 func (c Cell) Blank() bool { return c.Form != AsUncalculated && input.Tidy(c.Text) == "" }
 
