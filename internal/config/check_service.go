@@ -95,8 +95,7 @@ func (l *loader) checkCredentials(c *Credentials) {
 	oneOf(l, "credentials.rotate", &c.Rotate, RotateOff, RotateSite, RotateUnique)
 	l.positive("credentials.cooldown", c.Cooldown)
 	if c.Cooldown.Duration < time.Minute {
-		l.warn("credentials.cooldown", "a BMC may count failed logins for longer than %s, and lock the account",
-			c.Cooldown)
+		l.warn("credentials.cooldown", "a BMC may count failed logins for longer than %s, and lock the account", c.Cooldown)
 	}
 	if c.SitePassword != "" || l.hasFailed("credentials.site_password") ||
 		l.hasFailed("credentials.site_password_file") {

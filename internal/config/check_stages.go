@@ -24,8 +24,7 @@ func (l *loader) checkStages(c *Config) {
 	}
 
 	f := c.Firmware
-	l.between("firmware_global.concurrency_limit", f.ConcurrencyLimit, 1,
-		1_000_000) // each slot is a row in the database
+	l.between("firmware_global.concurrency_limit", f.ConcurrencyLimit, 1, 1_000_000) // each slot is a stored row
 	l.between("firmware_global.max_attempts", f.MaxAttempts, 1, unbounded)
 	l.between("firmware_global.failure_limit", f.FailureLimit, 1, unbounded)
 	l.interval("firmware_global.run_interval", &c.Firmware.RunInterval)

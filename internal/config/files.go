@@ -2,10 +2,8 @@ package config
 
 import (
 	"fmt"
-	"io"
 	"iter"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/muster/muster/internal/util/input"
@@ -69,21 +67,13 @@ func (c *Config) MissingFiles() []string {
 
 // readPassword drops one trailing line end and nothing else: a space may be part of a password.
 func readPassword(path string) (inventory.Password, error) {
-	const limit = 4096
-	f, err := os.Open(filepath.Clean(path))
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = f.Close() }()
-	data, err := io.ReadAll(io.LimitReader(f, limit+1))
+	data, err := input.ReadSmallFile(path, 4096, "password")
 	if err != nil {
 		return "", err
 	}
 	text, notText := input.Text(data)
 	password := strings.TrimSuffix(string(text), "\n")
 	switch {
-	case len(data) > limit:
-		return "", fmt.Errorf("%s is too long to be a password", path)
 	case notText != nil:
 		return "", fmt.Errorf("%s: %w", path, notText)
 	case password == "":

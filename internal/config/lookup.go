@@ -10,18 +10,13 @@ import (
 
 // Model returns the settings for the vendor and model in a report.
 func (c *Config) Model(vendor, model string) (HostModel, bool) {
-	var best string
-	var found bool
-	for name, m := range c.HostModels {
-		// Loading refuses two matches; the first name decides for a Config built in code.
-		if (!found || name < best) && m.Matches(vendor, model) {
-			best, found = name, true
+	// Loading refuses two matches; the first name decides for a Config built in code.
+	for _, m := range sorted(c.HostModels) {
+		if m.Matches(vendor, model) {
+			return m, true
 		}
 	}
-	if !found {
-		return HostModel{}, false
-	}
-	return c.HostModels[best], true
+	return HostModel{}, false
 }
 
 // Matches reports whether the table is for a report's vendor and model. The model's letter case is ignored.

@@ -12,16 +12,15 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 
+	"github.com/muster/muster/internal/util/input"
 	"github.com/muster/muster/pkg/inventory"
 )
 
 const (
 	minKeyBytes = 32
-	// maxKeyBytes stops at a path such as /dev/urandom.
 	maxKeyBytes = 1 << 20
 	// sealVersion leads every sealed value, so that the format can change.
 	sealVersion = 1
@@ -37,7 +36,7 @@ type Key struct {
 
 // Load reads a key file.
 func Load(path string) (*Key, error) {
-	material, err := read(path)
+	material, err := input.ReadSmallFile(path, maxKeyBytes, "key")
 	if err != nil {
 		return nil, fmt.Errorf("read the key for BMC logins (credentials.key_file): %w", err)
 	}
@@ -46,19 +45,6 @@ func Load(path string) (*Key, error) {
 		return nil, fmt.Errorf("key file %s: %w", path, err)
 	}
 	return key, nil
-}
-
-func read(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	material, err := io.ReadAll(io.LimitReader(f, maxKeyBytes+1))
-	if len(material) > maxKeyBytes {
-		return nil, fmt.Errorf("%s is too long to be a key", path)
-	}
-	return material, err
 }
 
 // Generate writes a new key file, and fails if one exists.

@@ -141,7 +141,8 @@ func (b *Checker) bmcPassword(r *Record) inventory.Password {
 // noteSerial only warns of a serial that two entries have, as only the BMCs can tell which is wrong.
 func (b *Checker) noteSerial(text, field string) {
 	if serial := inventory.NormalizeSerial(text); serial != "" {
-		if first, twice := Claim(b.serials, serial, b.At); twice {
+		first, twice := Claim(b.serials, serial, b.At)
+		if twice {
 			b.Warn(b.At, field, "%s is also the serial of %s", serial, first)
 		}
 	} else if text != "" {
@@ -174,7 +175,8 @@ func (b *Checker) AddRack(r *RackRecord) {
 		Name:    b.text(r.Name),
 		Labels:  b.labels(r.Labels),
 	}
-	if first, twice := Claim(b.racks, strings.ToLower(rack.ID), b.At); twice && rack.ID != "" {
+	first, twice := Claim(b.racks, strings.ToLower(rack.ID), b.At)
+	if twice && rack.ID != "" {
 		b.Fail(b.At, r.ID.Field, "%s is also the id of %s", Quote(rack.ID), first)
 	}
 	asEntry := inventory.Expected{Rack: rack.ID, SKU: rack.Profile, Name: rack.Name, Labels: rack.Labels}
@@ -194,7 +196,8 @@ func (b *Checker) labels(records []LabelRecord) map[string]string {
 	labels := make(map[string]string, len(records))
 	for _, r := range records {
 		key := b.text(b.required(r.Key, "labels.key"))
-		if _, twice := Claim(labels, key, b.text(r.Value)); twice && key != "" {
+		_, twice := Claim(labels, key, b.text(r.Value))
+		if twice && key != "" {
 			b.Fail(b.At, r.Key.Field, "the label %s is given twice", Quote(key))
 		}
 	}

@@ -32,11 +32,14 @@ func (b *Checker) fallbackSerials(cells []Cell) (serials []string) {
 			continue
 		}
 		serial := inventory.NormalizeSerial(text)
-		if serial == "" {
+		_, repeated := Claim(own, serial, b.At)
+		first, taken := Claim(b.dpuSerials, serial, b.At)
+		switch {
+		case serial == "":
 			b.Fail(b.At, c.Field, "%s is a placeholder, so the host would wait for this DPU for ever", Quote(text))
-		} else if _, twice := Claim(own, serial, b.At); twice {
+		case repeated:
 			b.Fail(b.At, c.Field, "%s is listed twice", serial)
-		} else if first, twice := Claim(b.dpuSerials, serial, b.At); twice {
+		case taken:
 			b.Warn(b.At, c.Field, "%s is also named by %s; a DPU that two hosts claim blocks both", serial, first)
 		}
 		serials = append(serials, text)

@@ -156,8 +156,7 @@ func (b *Checker) address(c Cell) netip.Addr {
 	}
 	// Loopback is where simulated BMCs live.
 	if a.As4()[0] == 0 || !a.IsGlobalUnicast() && !a.IsLoopback() {
-		b.Fail(b.At, c.Field, "%s cannot be reserved: it is a multicast, broadcast, link-local or unspecified address",
-			a)
+		b.Fail(b.At, c.Field, "%s cannot be reserved: it is a multicast, broadcast, link-local or unspecified address", a)
 		return netip.Addr{}
 	}
 	claimOnce(b, b.addresses, a, c.Field)

@@ -102,8 +102,7 @@ func csvCell(j *job, a *client.Asset, column field) string {
 			"give this file only to a program, and use `muster export xlsx` for a spreadsheet", column.key)
 		return value
 	}
-	j.note(a, "has an apostrophe added to its %s, which would be a formula in a spreadsheet: -o json is exact",
-		column.key)
+	j.note(a, "has an apostrophe added to its %s, which would be a formula in a spreadsheet: -o json is exact", column.key)
 	return inert
 }
 

@@ -12,6 +12,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"go.uber.org/zap"
+
+	"github.com/muster/muster/internal/util/pace"
 )
 
 const restartPause = time.Second
@@ -117,10 +119,8 @@ func (p *Postgres) supervise(ctx context.Context) {
 		}
 		p.cluster.log.Error("embedded PostgreSQL ended; starting it again", zap.Error(server.err))
 		for p.server.Load() == server {
-			select {
-			case <-ctx.Done():
+			if !pace.Sleep(ctx, restartPause) {
 				return
-			case <-time.After(restartPause):
 			}
 			if next, err := p.cluster.launch(ctx); err == nil {
 				p.server.Store(next)

@@ -2,7 +2,13 @@
 // saves memory while it is large.
 package heap
 
-import "sync"
+import (
+	"context"
+	"runtime/debug"
+	"runtime/metrics"
+	"sync"
+	"time"
+)
 
 var ballast = sync.OnceValue(func() []byte { return make([]byte, 48<<20) })
 
@@ -10,3 +16,64 @@ var ballast = sync.OnceValue(func() []byte { return make([]byte, 48<<20) })
 // beside a small heap; a higher GOGC would also multiply the heap when it is large.
 // The block is never written, so it takes no memory itself.
 func Widen() { ballast() }
+
+// tightPercent lets the heap grow by a fifth between collections, where Go's default lets it double.
+const tightPercent = 20
+
+var tight struct {
+	sync.Mutex
+	holders int
+	usual   int
+}
+
+// Tighten makes the collector run early, until the returned function is called. It is for work
+// that holds so much in memory that there is no room for as much garbage beside it.
+func Tighten() (relax func()) {
+	tight.Lock()
+	defer tight.Unlock()
+	if tight.holders == 0 {
+		tight.usual = debug.SetGCPercent(tightPercent)
+	}
+	tight.holders++
+	return func() {
+		tight.Lock()
+		defer tight.Unlock()
+		tight.holders--
+		if tight.holders == 0 {
+			debug.SetGCPercent(tight.usual)
+		}
+	}
+}
+
+// A bring-up stays below relaxedBytes of live heap, Widen's block included. Beyond tightBytes,
+// a heap that doubles between collections would take the service past 512 MiB.
+const (
+	tightBytes    = 160 << 20
+	relaxedBytes  = 140 << 20
+	watchInterval = 250 * time.Millisecond
+)
+
+// TightenWhileLarge applies Tighten whenever much of the heap is live, until ctx ends.
+func TightenWhileLarge(ctx context.Context) {
+	var relax func()
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	ticker := time.NewTicker(watchInterval)
+	defer ticker.Stop()
+	for ctx.Err() == nil {
+		metrics.Read(sample)
+		switch live := sample[0].Value.Uint64(); {
+		case relax == nil && live > tightBytes:
+			relax = Tighten()
+		case relax != nil && live < relaxedBytes:
+			relax()
+			relax = nil
+		}
+		select {
+		case <-ctx.Done():
+		case <-ticker.C:
+		}
+	}
+	if relax != nil {
+		relax()
+	}
+}

@@ -4,6 +4,10 @@ package input
 
 import (
 	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"unicode/utf8"
 
@@ -77,4 +81,19 @@ func NewLines(text []byte) Lines {
 func (l Lines) At(offset int) int {
 	before, _ := slices.BinarySearch(l.ends, offset)
 	return before + 1
+}
+
+// ReadSmallFile reads a file that holds what, such as a "key". The limit stops at a path
+// such as /dev/urandom.
+func ReadSmallFile(path string, limit int, what string) ([]byte, error) {
+	f, err := os.Open(filepath.Clean(path))
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(f, int64(limit)+1))
+	if len(data) > limit {
+		return nil, fmt.Errorf("%s is too long to be a %s", path, what)
+	}
+	return data, err
 }

@@ -1,6 +1,9 @@
 package text
 
-import "strings"
+import (
+	"fmt"
+	"strings"
+)
 
 // List gives "a", "a and b" or "a, b and c".
 func List(items []string) string {
@@ -23,4 +26,12 @@ func Span(seconds int64) string {
 		}
 	}
 	return Count(seconds, "second")
+}
+
+// Count gives a number and a noun whose plural ends in s.
+func Count[N int | int64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
 }

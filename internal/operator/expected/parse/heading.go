@@ -65,6 +65,29 @@ func (k columnKey) isLogin() bool {
 	return k.isOneOf(keyUsername, keyPassword, keyDPUUsername, keyDPUPassword)
 }
 
+// singleCells finds the values that a record has once, whether a column or a JSON key gives them.
+var singleCells = map[columnKey]func(*expected.Record) *expected.Cell{
+	keyMAC:          func(r *expected.Record) *expected.Cell { return &r.MAC },
+	keyUsername:     func(r *expected.Record) *expected.Cell { return &r.Username },
+	keyPassword:     func(r *expected.Record) *expected.Cell { return &r.Password },
+	keyIP:           func(r *expected.Record) *expected.Cell { return &r.IP },
+	keySerial:       func(r *expected.Record) *expected.Cell { return &r.Serial },
+	keySwitchSerial: func(r *expected.Record) *expected.Cell { return &r.Serial },
+	keyShelfSerial:  func(r *expected.Record) *expected.Cell { return &r.Serial },
+	keyRack:         func(r *expected.Record) *expected.Cell { return &r.Rack },
+	keySlot:         func(r *expected.Record) *expected.Cell { return &r.Slot },
+	keySKU:          func(r *expected.Record) *expected.Cell { return &r.SKU },
+	keyName:         func(r *expected.Record) *expected.Cell { return &r.Name },
+	keyHostName:     func(r *expected.Record) *expected.Cell { return &r.HostName },
+	keyDescription:  func(r *expected.Record) *expected.Cell { return &r.Description },
+	keyRetain:       func(r *expected.Record) *expected.Cell { return &r.Retain },
+	keyPaused:       func(r *expected.Record) *expected.Cell { return &r.Paused },
+	keyDPUMode:      func(r *expected.Record) *expected.Cell { return &r.DPUMode },
+	keyDPUPolicy:    func(r *expected.Record) *expected.Cell { return &r.DPUPolicy },
+	keyDPUCount:     func(r *expected.Record) *expected.Cell { return &r.DPUCount },
+	keyNVOSIP:       func(r *expected.Record) *expected.Cell { return &r.NVOSIP },
+}
+
 // meaning is what a heading says.
 type meaning struct {
 	key columnKey

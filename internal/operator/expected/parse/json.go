@@ -1,6 +1,9 @@
 package parse
 
 import (
+	"bytes"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -35,25 +38,30 @@ var lists = []list{
 	{"expected_racks", "", false},
 }
 
-func (r reader) readJSON(text []byte, notText *input.EncodingError) {
-	if notText != nil {
-		r.Fail(lineName(notText.Line), "", "%v, or name its code page with --encoding", notText)
-		return
-	}
-	if len(r.Columns) > 0 {
-		r.Fail("", "", "is JSON, so it has no columns to map")
-		return
-	}
+func (r reader) readJSON(text []byte, notText *input.EncodingError) error {
 	j := &jsonReader{reader: r, lines: input.NewLines(text), guesses: map[guess]string{}}
-	if !j.checkSyntax(text) {
-		return
+	switch {
+	case notText != nil:
+		r.Fail(lineName(notText.Line), "", "%v, or name its code page with --encoding", notText)
+	case len(r.Columns) > 0:
+		return errors.New("is JSON, so it has no columns to map")
+	case len(bytes.TrimSpace(text)) == 0:
+		return errors.New("is empty")
+	case !json.Valid(text): // gjson assumes valid JSON
+		j.reportSyntax(text)
+	default:
+		j.root(gjson.ParseBytes(text))
 	}
-	root := gjson.ParseBytes(text)
+	return nil
+}
+
+func (j *jsonReader) root(root gjson.Result) {
 	if !root.IsArray() {
 		j.document(root)
 		return
 	}
-	if j.entries("entry", root, j.bareEntry) == 0 {
+	count := j.entries("entry", root, j.bareEntry)
+	if count == 0 {
 		j.Holds(j.defaultKind())
 	}
 }

@@ -31,34 +31,15 @@ func (j *jsonReader) entry(kind inventory.Kind, told expected.Fields, v gjson.Re
 			return
 		}
 		switch name {
-		case "bmc_mac_address":
-			r.MAC = j.exactCell(field, v)
-		case "bmc_username":
-			r.Username = j.exactCell(field, v)
-		case "bmc_password":
-			r.Password = j.exactCell(field, v)
+		case "bmc_mac_address", "bmc_username", "bmc_password":
+			*singleCells[columnKey(name)](&r) = j.exactCell(field, v)
+		case "bmc_ip_address", "bmc_retain_credentials", "default_pause_ingestion_and_poweron",
+			"rack_id", "slot", "sku_id", "host_name", "dpu_count", "nvos_ip_address":
+			*singleCells[columnKey(name)](&r) = j.cell(field, v)
+		case "dpu_mode", "dpu_policy":
+			*singleCells[columnKey(name)](&r) = j.nicoPolicy(j.cell(field, v))
 		case "chassis_serial_number", "switch_serial_number", "shelf_serial_number", "serial_number":
 			j.setOnce(&r.Serial, j.exactCell(field, v))
-		case "bmc_ip_address":
-			r.IP = j.cell(field, v)
-		case "bmc_retain_credentials":
-			r.Retain = j.cell(field, v)
-		case "default_pause_ingestion_and_poweron":
-			r.Paused = j.cell(field, v)
-		case "rack_id":
-			r.Rack = j.cell(field, v)
-		case "slot":
-			r.Slot = j.cell(field, v)
-		case "sku_id":
-			r.SKU = j.cell(field, v)
-		case "host_name":
-			r.HostName = j.cell(field, v)
-		case "dpu_mode":
-			r.DPUMode = j.nicoPolicy(j.cell(field, v))
-		case "dpu_policy":
-			r.DPUPolicy = j.nicoPolicy(j.cell(field, v))
-		case "dpu_count":
-			r.DPUCount = j.cell(field, v)
 		case "fallback_dpu_serial_numbers":
 			r.FallbackSerials = j.cells(field, v)
 			r.Mentions.DPUSerials = expected.AllPositions
@@ -75,8 +56,6 @@ func (j *jsonReader) entry(kind inventory.Kind, told expected.Fields, v gjson.Re
 		case "nvos_mac_addresses":
 			r.NVOSMACs = j.cells(field, v)
 			r.Mentions.Fields |= expected.FieldNVOSPorts
-		case "nvos_ip_address":
-			r.NVOSIP = j.cell(field, v)
 		default:
 			j.metadata(&r.Metadata, name, field, v)
 		}
@@ -143,26 +122,18 @@ func (j *jsonReader) labelRecords(path string, v gjson.Result) (labels []expecte
 func (j *jsonReader) hostNICs(path string, v gjson.Result) (nics []expected.PortRecord) {
 	j.array(v, path, func(field string, v gjson.Result) {
 		nic := expected.PortRecord{Field: field, MAC: expected.Cell{Refused: !v.IsObject()}}
+		exact := map[string]*expected.Cell{
+			"mac_address": &nic.MAC, "bmc_username": &nic.Username, "bmc_password": &nic.Password,
+		}
+		plain := map[string]*expected.Cell{
+			"nic_type": &nic.Kind, "role": &nic.Role, "primary": &nic.Primary,
+			"fixed_ip": &nic.IP, "ip_allocation": &nic.Allocation, "network_segment_type": &nic.SegmentType,
+		}
 		j.object(v, field, nicKeys, func(name, field string, v gjson.Result) {
-			switch name {
-			case "mac_address":
-				nic.MAC = j.exactCell(field, v)
-			case "nic_type":
-				nic.Kind = j.cell(field, v)
-			case "role":
-				nic.Role = j.cell(field, v)
-			case "ip_allocation":
-				nic.Allocation = j.cell(field, v)
-			case "network_segment_type":
-				nic.SegmentType = j.cell(field, v)
-			case "fixed_ip":
-				nic.IP = j.cell(field, v)
-			case "bmc_username":
-				nic.Username = j.exactCell(field, v)
-			case "bmc_password":
-				nic.Password = j.exactCell(field, v)
-			case "primary":
-				nic.Primary = j.cell(field, v)
+			if exact[name] != nil {
+				*exact[name] = j.exactCell(field, v)
+			} else if plain[name] != nil {
+				*plain[name] = j.cell(field, v)
 			}
 		})
 		nics = append(nics, nic)

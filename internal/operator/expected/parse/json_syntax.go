@@ -14,15 +14,8 @@ import (
 // quotedCharacter is the part of encoding/json's message that could come from a password.
 var quotedCharacter = regexp.MustCompile(`^invalid character '(\\.[0-9a-f]*|.)'`)
 
-// checkSyntax reports the first fault, if any. gjson itself assumes valid JSON.
-func (j *jsonReader) checkSyntax(text []byte) bool {
-	if json.Valid(text) {
-		return true
-	}
-	if len(bytes.TrimSpace(text)) == 0 {
-		j.Fail("", "", "is empty")
-		return false
-	}
+// reportSyntax reports the first fault of text that is not valid JSON.
+func (j *jsonReader) reportSyntax(text []byte) {
 	err := json.Unmarshal(text, new(json.RawMessage))
 	offset := 0
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
@@ -31,7 +24,6 @@ func (j *jsonReader) checkSyntax(text []byte) bool {
 	column := utf8.RuneCount(text[bytes.LastIndexByte(text[:offset], '\n')+1:offset]) + 1
 	where := fmt.Sprintf("%s, column %d", lineName(j.lines.At(offset)), column)
 	j.Fail(where, "", "not valid JSON: %s", syntaxCause(err.Error(), bytes.TrimSpace(text[:offset]), text[offset:]))
-	return false
 }
 
 func syntaxCause(message string, before, rest []byte) string {

@@ -82,8 +82,7 @@ func (o Options) columnMappings() (list []mapping, _ error) {
 	for _, spec := range o.Columns {
 		i := strings.LastIndexByte(spec, '=')
 		if i < 0 || input.Tidy(spec[:i]) == "" {
-			return nil, fmt.Errorf("%s maps no column: want HEADING=KEY, as in 'Asset=serial_number'",
-				expected.Quote(spec))
+			return nil, fmt.Errorf("%s maps no column: want HEADING=KEY, as in 'Asset=serial_number'", expected.Quote(spec))
 		}
 		m := mapping{heading: input.Tidy(spec[:i]), column: -1}
 		key := input.Tidy(spec[i+1:])

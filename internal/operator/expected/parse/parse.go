@@ -7,6 +7,8 @@ package parse
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"path"
 	"strings"
 
@@ -24,70 +26,69 @@ type reader struct {
 	Options
 }
 
-// Parse reads an inventory, whose content tells its format. The error is [Problems].
+// Parse reads an inventory, whose content tells its format. The error is [expected.Problems].
 func (o Options) Parse(name string, data []byte) (*expected.File, error) {
 	defaults := expected.Defaults{Username: o.Username, Password: o.Password, Partial: o.Partial}
 	r := reader{expected.NewChecker(name, defaults), o}
-	switch err := o.Check(); {
-	case err != nil:
+	if err := r.readFile(data); err != nil {
 		r.Fail("", "", "%v", err)
-	case len(data) > expected.MaxFileBytes:
-		r.Fail("", "", "is larger than %d MiB: %s", expected.MaxFileBytes>>20, expected.HowToSplit)
-	case bytes.HasPrefix(data, []byte("PK\x03\x04")):
-		r.readXLSX(data)
-	case bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")):
-		r.Fail("", "", "is an old .xls workbook, or one with a password: save it as .xlsx without one, or as .csv")
-	case len(o.Sheets) > 0:
-		r.Fail("", "", "is no workbook, so it has no sheets to choose from")
-	default:
-		r.readText(data)
 	}
 	return r.Finish()
 }
 
-func (r reader) readXLSX(data []byte) {
+// readFile returns a fault of the file as a whole. Faults that have a place go to the checker.
+func (r reader) readFile(data []byte) error {
+	switch err := r.Check(); {
+	case err != nil:
+		return err
+	case len(data) > expected.MaxFileBytes:
+		return fmt.Errorf("is larger than %d MiB: %s", expected.MaxFileBytes>>20, expected.HowToSplit)
+	case bytes.HasPrefix(data, []byte("PK\x03\x04")):
+		return r.readXLSX(data)
+	case bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")):
+		return errors.New("is an old .xls workbook, or one with a password: save it as .xlsx without one, or as .csv")
+	case len(r.Sheets) > 0:
+		return errors.New("is no workbook, so it has no sheets to choose from")
+	}
+	return r.readText(data)
+}
+
+func (r reader) readXLSX(data []byte) error {
 	t := newTableReader(r)
 	sheets, hidden, err := sheet.ReadWorkbook(data, r.Sheets, t.formats)
 	if err != nil {
-		r.Fail("", "", "%v", err)
-		return
+		return err
 	}
 	t.warnOfList("these sheets are hidden, and ignored unless --sheet names them: %s", hidden)
 	t.read(sheets)
+	return nil
 }
 
-func (r reader) readText(data []byte) {
+func (r reader) readText(data []byte) error {
 	page, _ := r.codePage() // Check has passed it
 	text, notText := input.Decode(data, page)
 	switch {
 	case notText != nil && notText.Wide:
-		r.Fail("", "", "%v", notText)
+		return notText
 	case len(text) > expected.MaxFileBytes: // decoded text may be three times the size of its file
-		r.Fail("", "", "%v", expected.ErrFileTooLarge)
+		return expected.ErrFileTooLarge
 	case bytes.Count(text, []byte("\n")) > maxLines:
-		r.Fail("", "", "has more than %d lines: %s", maxLines, expected.HowToSplit)
+		return fmt.Errorf("has more than %d lines: %s", maxLines, expected.HowToSplit)
 	case startsJSON(text) && json.Valid(text):
-		r.readJSON(text, notText)
-	default:
-		r.readCSV(text, notText)
+		return r.readJSON(text, notText)
 	}
-}
-
-// readCSV refuses bytes that are not UTF-8 only in the cells that it reads, as the other cells do no harm.
-func (r reader) readCSV(text []byte, notText *input.EncodingError) {
 	t, table := newTableReader(r), string(text)
-	d, found := t.detectDialect(table)
+	dialect, found := t.detectDialect(table)
 	if !found && meantAsJSON(r.FileName, text) {
-		r.readJSON(text, notText)
-		return
+		return r.readJSON(text, notText)
 	}
-	s, err := d.Read(table, sheet.MaxRows)
+	s, err := dialect.Read(table, sheet.MaxRows)
 	if err != nil {
-		r.Fail("", "", "%v", err)
-		return
+		return err
 	}
-	t.notUnicode = notText != nil
+	t.notUnicode = notText != nil // such bytes matter only in the cells that are read
 	t.read([]sheet.Sheet{s})
+	return nil
 }
 
 func startsJSON(text []byte) bool {

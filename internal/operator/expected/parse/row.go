@@ -103,50 +103,19 @@ func (t *tableReader) readCell(v *rowValues, col *column, g sheet.Cell) {
 	}
 }
 
-// single returns the place of a value that an entry has once, or nil.
+// single returns the place of a value that a row has once, or nil.
 func (v *rowValues) single(key columnKey) *expected.Cell {
 	switch key {
-	case keyMAC:
-		return &v.MAC
-	case keyUsername:
-		return &v.Username
-	case keyPassword:
-		return &v.Password
-	case keyIP:
-		return &v.IP
-	case keySerial, keySwitchSerial, keyShelfSerial:
-		return &v.Serial
 	case keyKind:
 		return &v.kindCell
-	case keyRack:
-		return &v.Rack
-	case keySlot:
-		return &v.Slot
-	case keySKU:
-		return &v.SKU
-	case keyName:
-		return &v.Name
-	case keyHostName:
-		return &v.HostName
-	case keyDescription:
-		return &v.Description
-	case keyRetain:
-		return &v.Retain
-	case keyPaused:
-		return &v.Paused
-	case keyDPUMode:
-		return &v.DPUMode
-	case keyDPUPolicy:
-		return &v.DPUPolicy
-	case keyDPUCount:
-		return &v.DPUCount
 	case keyParent:
 		return &v.parent
 	case keyBootMAC:
 		return &v.bootMAC
-	case keyNVOSIP:
-		return &v.NVOSIP
 	default:
+		if find := singleCells[key]; find != nil {
+			return find(&v.Record)
+		}
 		return nil
 	}
 }
@@ -162,8 +131,7 @@ func (t *tableReader) setOnce(dst *expected.Cell, c expected.Cell, key columnKey
 	case c.Text == dst.Text, key != keyPassword && input.Fold(c.Text) == input.Fold(dst.Text):
 	case !t.header.said["differs "+c.Field]:
 		t.header.said["differs "+c.Field] = true
-		t.faultAt(t.At, c.Field, "differs from %s, which means the same: pass over one with --column 'HEADING=ignore'",
-			dst.Field)
+		t.faultAt(t.At, c.Field, "differs from %s, which means the same: pass over one with --column 'HEADING=ignore'", dst.Field)
 	}
 }
 

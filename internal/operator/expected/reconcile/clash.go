@@ -84,7 +84,8 @@ func firstInSlot(racks map[string][]occupant, slots map[string]*Device, d *Devic
 	if d.Rack == "" || d.Slot == "" {
 		return nil
 	}
-	if other, taken := expected.Claim(slots, d.place(), d); taken {
+	other, taken := expected.Claim(slots, d.place(), d)
+	if taken {
 		return other
 	}
 	low, high, ok := rackUnits(d.Slot)

@@ -80,10 +80,12 @@ func (p *Plan) refuseRepeats(e *expected.Entry) {
 	const cause = "%s also belongs to %s, since what the file does not mention stays as stored: clear it in one of them"
 	ports := append([]inventory.ExpectedNIC{{MAC: e.BMCMAC, FixedIP: e.BMCIP}}, e.NICs...)
 	for _, port := range ports {
-		if first, twice := expected.Claim(p.macs, port.MAC, e.Where); twice && !port.MAC.IsZero() {
+		first, twice := expected.Claim(p.macs, port.MAC, e.Where)
+		if twice && !port.MAC.IsZero() {
 			p.Fail(e.Where, "", cause, port.MAC, first)
 		}
-		if first, twice := expected.Claim(p.addresses, port.FixedIP, e.Where); twice && port.FixedIP.IsValid() {
+		first, twice = expected.Claim(p.addresses, port.FixedIP, e.Where)
+		if twice && port.FixedIP.IsValid() {
 			p.Fail(e.Where, "", cause, port.FixedIP, first)
 		}
 	}

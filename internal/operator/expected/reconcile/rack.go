@@ -43,7 +43,8 @@ func (n *RackNames) Respell(name, where string) string {
 		return known[0]
 	}
 	n.spellings[lower] = []string{name}
-	if other, taken := expected.Claim(n.alike, roughName(name), name); taken {
+	other, taken := expected.Claim(n.alike, roughName(name), name)
+	if taken {
 		const format = "the rack %s is kept apart from %s, which looks alike: if they are one rack, write it one way"
 		n.warn(where, format, name, other)
 	}
