@@ -18,7 +18,6 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/export"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 	"github.com/muster/muster/test/harness/testenv"
@@ -140,8 +139,8 @@ func TestExportFiltersAndNamesWhatItLeavesOut(t *testing.T) {
 	s.Must(err)
 	partial := exportWarns(sh.Run(0, "export json --kind host"), "left out node-1",
 		"left out Node_2 ("+hosts[2].MAC.String(), "has a suffix")
-	all := harness.Printed[export.Handoff](partial).Items
-	narrow := harness.Printed[export.Handoff](sh.Run(0, `export json --kind host --rack "A,1"`)).Items
+	all := harness.Printed[client.Handoff](partial).Items
+	narrow := harness.Printed[client.Handoff](sh.Run(0, `export json --kind host --rack "A,1"`)).Items
 	if len(all) != 2 || all[0].BMCMAC != hosts[0].MAC || !strings.HasPrefix(all[1].Name, "node-0-") ||
 		narrow[0].Name != all[1].Name {
 		t.Errorf("got %+v, and for one rack %+v", all, narrow)
@@ -184,10 +183,10 @@ func TestExportGivesSecretsOnlyToTheAdminWhoAsks(t *testing.T) {
 	sh.Run(0, `export json --secrets --rack "A,0" --file out.json`)
 	content, err := os.ReadFile(path)
 	sh.Must(err)
-	var h export.Handoff
+	var h client.Handoff
 	sh.Must(json.Unmarshal(content, &h))
 	for _, b := range []*sim.BMC{hosts[0], hosts[0].DPUs[0], hosts[1]} {
-		i := slices.IndexFunc(h.Items, func(a export.Asset) bool { return a.BMCMAC == b.MAC })
+		i := slices.IndexFunc(h.Items, func(a client.Asset) bool { return a.BMCMAC == b.MAC })
 		if a := h.Items[i]; a.BMCUsername != b.Username || a.BMCPassword != b.Password() || !revealed(b) {
 			t.Errorf("got %+v; on record: %v", a, revealed(b))
 		}

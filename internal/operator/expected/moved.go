@@ -1,5 +1,0 @@
-package expected
-
-import "github.com/muster/muster/pkg/client"
-
-type FieldChange = client.FieldChange
