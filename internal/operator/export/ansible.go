@@ -1,8 +1,11 @@
 package export
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/muster/muster/pkg/client"
@@ -42,11 +45,20 @@ func (Ansible) write(j *job) error {
 			join(racks[a.Rack], a)
 		}
 	}
-	inventory := object{"all": object{"hosts": hosts, "children": groups}}
 	if j.JSON {
-		return writeJSON(j.out, inventory)
+		return writeJSON(j.out, object{"all": object{"hosts": hosts, "children": groups}})
 	}
-	return writeYAML(j.out, inventory)
+	put(j.out, "all:\n")
+	if len(hosts) == 0 {
+		return writeYAML(j.out, object{"hosts": hosts, "children": groups}, "  ")
+	}
+	// The hosts go one by one, since the library took 1 GiB to encode 13,500 of them at once.
+	err := writeYAML(j.out, object{"children": groups}, "  ")
+	put(j.out, "  hosts:\n")
+	for _, name := range slices.Sorted(maps.Keys(hosts)) {
+		err = cmp.Or(err, writeYAML(j.out, object{name: hosts[name]}, "    "))
+	}
+	return err
 }
 
 // inertKey rewrites a label's key, which cannot be marked unsafe although a loop can make a value of it.

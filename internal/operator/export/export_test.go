@@ -41,7 +41,7 @@ func host(name string, edits ...func(*client.Asset)) client.Asset {
 	return a
 }
 
-func written(t rapid.TB, f Format, opts Options, assets ...Asset) (string, Result) {
+func written(t rapid.TB, f Format, opts Options, assets ...client.Asset) (string, Result) {
 	var out strings.Builder
 	servers := []netip.Addr{netip.MustParseAddr("127.0.0.53")}
 	result, err := Write(&out, f, &client.Handoff{Items: assets, DNSServers: servers, NTPServers: servers}, opts)

@@ -87,7 +87,7 @@ func (c Cluster) writeResources(j *job, resources func(*client.Asset) []object) 
 		}
 		for _, resource := range all {
 			put(j.out, "---\n")
-			if err := writeYAML(j.out, resource); err != nil {
+			if err := writeYAML(j.out, resource, ""); err != nil {
 				return err
 			}
 		}

@@ -1,9 +1,9 @@
 package export
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"regexp"
 	"slices"
@@ -17,11 +17,17 @@ import (
 // word is one of the target's own constants, which needs no quotes.
 type word string
 
-func writeYAML(w io.Writer, document object) error {
-	encoder := yaml.NewEncoder(text.Escaping(w))
+// writeYAML writes an object with each line indented. Any error of w is left to its Flush.
+func writeYAML(w *bufio.Writer, o object, indent string) error {
+	var encoded strings.Builder
+	encoder := yaml.NewEncoder(text.Escaping(&encoded))
 	encoder.SetIndent(2)
 	encoder.CompactSeqIndent()
-	return errors.Join(encoder.Encode(yamlNode(document)), encoder.Close())
+	err := errors.Join(encoder.Encode(yamlNode(o)), encoder.Close())
+	for line := range strings.Lines(encoded.String()) {
+		put(w, indent, line)
+	}
+	return err
 }
 
 // yamlNode asks for quotes around every string. The library would quote by one version of YAML, and the
