@@ -13,7 +13,7 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-func entryChange(action client.EntryAction, e *inventory.Expected, fields []expected.FieldChange) client.EntryChange {
+func entryChange(action client.EntryAction, e *inventory.Expected, fields []client.FieldChange) client.EntryChange {
 	change := client.EntryChange{Action: action, MAC: e.BMCMAC, Kind: e.Kind, Serial: e.Serial, Rack: e.Rack, Slot: e.Slot}
 	for _, field := range fields {
 		change.Fields = append(change.Fields, client.FieldChange(field))

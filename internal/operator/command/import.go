@@ -115,7 +115,7 @@ func (im *importer) run(ctx context.Context) error {
 }
 
 // preview lists a change in the result of a dry run.
-func (im *importer) preview(action client.EntryAction, e *inventory.Expected, fields []expected.FieldChange) {
+func (im *importer) preview(action client.EntryAction, e *inventory.Expected, fields []client.FieldChange) {
 	if im.opts.DryRun {
 		im.result.Entries = append(im.result.Entries, entryChange(action, e, fields))
 	}
