@@ -13,6 +13,7 @@ linters:
     - durationcheck
     - errorlint
     - exhaustive
+    - forbidigo
     - gocheckcompilerdirectives
     - gocritic
     - makezero
@@ -64,66 +65,266 @@ linters:
         - name: var-naming
         - name: waitgroup-by-value
     depguard:
+      # Each layer of docs/architecture.md lists what it may import from this module.
       # Tests are exempt: they may run a stage against its neighbour or the simulator.
       rules:
-        dhcp:
-          files: ["**/pkg/dhcp/**", "!$test"]
+        main:
+          list-mode: lax
+          files:
+            - "**/cmd/**"
+            - "!$test"
+          allow:
+            - github.com/muster/muster/internal/cli
           deny:
-            - {pkg: github.com/muster/muster/pkg/explorer, desc: no stage imports another}
-            - {pkg: github.com/muster/muster/pkg/preingest, desc: no stage imports another}
-            - {pkg: github.com/muster/muster/pkg/identify, desc: no stage imports another}
-            - {pkg: github.com/muster/muster/pkg/creator, desc: no stage imports another}
-            - {pkg: github.com/muster/muster/pkg/initializer, desc: no stage imports another}
-        explorer:
-          files: ["**/pkg/explorer/**", "!$test"]
+            - {pkg: github.com/muster/muster/, desc: imports point down}
+        cli:
+          list-mode: lax
+          files:
+            - "**/internal/cli/**"
+            - "!$test"
+          allow:
+            - github.com/muster/muster/internal/cli
+            - github.com/muster/muster/internal/lab
+            - github.com/muster/muster/internal/server
+            - github.com/muster/muster/internal/operator/adopt
+            - github.com/muster/muster/internal/operator/discover
+            - github.com/muster/muster/internal/operator/expected
+            - github.com/muster/muster/internal/operator/export
+            - github.com/muster/muster/pkg/client
+            - github.com/muster/muster/internal/config
+            - github.com/muster/muster/pkg/redfish
+            - github.com/muster/muster/internal/model
+            - github.com/muster/muster/internal/util
+            - github.com/muster/muster/pkg/inventory
           deny:
-            - {pkg: github.com/muster/muster/pkg/dhcp, desc: no stage imports another}
-            - {pkg: github.com/muster/muster/pkg/preingest, desc: no stage imports another}
-            - {pkg: github.com/muster/muster/pkg/identify, desc: no stage imports another}
-            - {pkg: github.com/muster/muster/pkg/creator, desc: no stage imports another}
-            - {pkg: github.com/muster/muster/pkg/initializer, desc: no stage imports another}
-        preingest:
-          files: ["**/pkg/preingest/**", "!$test"]
+            - {pkg: github.com/muster/muster/, desc: commands reach the service through pkg/client}
+        lab:
+          list-mode: lax
+          files:
+            - "**/internal/lab/**"
+            - "!$test"
+          allow:
+            - github.com/muster/muster/internal/lab
+            - github.com/muster/muster/internal/server
+            - github.com/muster/muster/internal/operator
+            - github.com/muster/muster/pkg/
+            - github.com/muster/muster/internal/bmc
+            - github.com/muster/muster/internal/engine
+            - github.com/muster/muster/internal/store
+            - github.com/muster/muster/internal/config
+            - github.com/muster/muster/internal/model
+            - github.com/muster/muster/internal/util
           deny:
-            - {pkg: github.com/muster/muster/pkg/dhcp, desc: no stage imports another}
-            - {pkg: github.com/muster/muster/pkg/explorer, desc: no stage imports another}
-            - {pkg: github.com/muster/muster/pkg/identify, desc: no stage imports another}
-            - {pkg: github.com/muster/muster/pkg/creator, desc: no stage imports another}
-            - {pkg: github.com/muster/muster/pkg/initializer, desc: no stage imports another}
-        identify:
-          files: ["**/pkg/identify/**", "!$test"]
-          deny:
-            - {pkg: github.com/muster/muster/pkg/dhcp, desc: no stage imports another}
-            - {pkg: github.com/muster/muster/pkg/explorer, desc: no stage imports another}
-            - {pkg: github.com/muster/muster/pkg/preingest, desc: no stage imports another}
-            - {pkg: github.com/muster/muster/pkg/creator, desc: no stage imports another}
-            - {pkg: github.com/muster/muster/pkg/initializer, desc: no stage imports another}
-        creator:
-          files: ["**/pkg/creator/**", "!$test"]
-          deny:
-            - {pkg: github.com/muster/muster/pkg/dhcp, desc: no stage imports another}
-            - {pkg: github.com/muster/muster/pkg/explorer, desc: no stage imports another}
-            - {pkg: github.com/muster/muster/pkg/preingest, desc: no stage imports another}
-            - {pkg: github.com/muster/muster/pkg/identify, desc: no stage imports another}
-            - {pkg: github.com/muster/muster/pkg/initializer, desc: no stage imports another}
-        initializer:
-          files: ["**/pkg/initializer/**", "!$test"]
-          deny:
-            - {pkg: github.com/muster/muster/pkg/dhcp, desc: no stage imports another}
-            - {pkg: github.com/muster/muster/pkg/explorer, desc: no stage imports another}
-            - {pkg: github.com/muster/muster/pkg/preingest, desc: no stage imports another}
-            - {pkg: github.com/muster/muster/pkg/identify, desc: no stage imports another}
-            - {pkg: github.com/muster/muster/pkg/creator, desc: no stage imports another}
+            - {pkg: github.com/muster/muster/, desc: imports point down}
         simulator:
-          files: ["**/internal/lab/sim/**", "!$test"]
+          list-mode: lax
+          files:
+            - "**/internal/lab/sim/**"
+            - "!$test"
+          allow:
+            - github.com/muster/muster/internal/lab/sim
+            - github.com/muster/muster/internal/lab/capture$
+            - github.com/muster/muster/internal/util
+            - github.com/muster/muster/pkg/inventory
           deny:
-            - {pkg: github.com/muster/muster/pkg/dhcp, desc: the simulator must not share the service's mistakes}
-            - {pkg: github.com/muster/muster/pkg/explorer, desc: the simulator must not share the service's mistakes}
-            - {pkg: github.com/muster/muster/pkg/preingest, desc: the simulator must not share the service's mistakes}
-            - {pkg: github.com/muster/muster/pkg/identify, desc: the simulator must not share the service's mistakes}
-            - {pkg: github.com/muster/muster/pkg/creator, desc: the simulator must not share the service's mistakes}
-            - {pkg: github.com/muster/muster/pkg/initializer, desc: the simulator must not share the service's mistakes}
-            - {pkg: github.com/muster/muster/pkg/redfish, desc: the simulator must not share the service's mistakes}
+            - {pkg: github.com/muster/muster/, desc: the simulator must not share the service's mistakes}
+        server:
+          list-mode: lax
+          files:
+            - "**/internal/server/**"
+            - "!$test"
+          allow:
+            - github.com/muster/muster/internal/server
+            - github.com/muster/muster/internal/api
+            - github.com/muster/muster/internal/operator
+            - github.com/muster/muster/pkg/
+            - github.com/muster/muster/internal/bmc
+            - github.com/muster/muster/internal/engine
+            - github.com/muster/muster/internal/store
+            - github.com/muster/muster/internal/config
+            - github.com/muster/muster/internal/model
+            - github.com/muster/muster/internal/util
+          deny:
+            - {pkg: github.com/muster/muster/, desc: imports point down}
+        api:
+          list-mode: lax
+          files:
+            - "**/internal/api/**"
+            - "!$test"
+          allow:
+            - github.com/muster/muster/internal/api
+            - github.com/muster/muster/internal/operator
+            - github.com/muster/muster/internal/store$
+            - github.com/muster/muster/pkg/client
+            - github.com/muster/muster/internal/model
+            - github.com/muster/muster/internal/util
+            - github.com/muster/muster/pkg/inventory
+          deny:
+            - {pkg: github.com/muster/muster/, desc: imports point down}
+        operator:
+          list-mode: lax
+          files:
+            - "**/internal/operator/**"
+            - "!$test"
+          allow:
+            - github.com/muster/muster/internal/operator
+            - github.com/muster/muster/pkg/
+            - github.com/muster/muster/internal/bmc
+            - github.com/muster/muster/internal/engine
+            - github.com/muster/muster/internal/store
+            - github.com/muster/muster/internal/config
+            - github.com/muster/muster/internal/model
+            - github.com/muster/muster/internal/util
+          deny:
+            - {pkg: github.com/muster/muster/, desc: imports point down}
+        stages:
+          list-mode: lax
+          files:
+            - "**/pkg/dhcp/**"
+            - "**/pkg/explorer/**"
+            - "**/pkg/preingest/**"
+            - "**/pkg/identify/**"
+            - "**/pkg/creator/**"
+            - "**/pkg/initializer/**"
+            - "!$test"
+          allow:
+            - github.com/muster/muster/internal/bmc
+            - github.com/muster/muster/internal/engine
+            - github.com/muster/muster/internal/store
+            - github.com/muster/muster/internal/config
+            - github.com/muster/muster/pkg/redfish
+            - github.com/muster/muster/internal/model
+            - github.com/muster/muster/internal/util
+            - github.com/muster/muster/pkg/inventory
+          deny:
+            - {pkg: github.com/muster/muster/, desc: no stage imports another or a layer above}
+        # Only the files that are excepted here may use the store, the bus or the worker loop.
+        rules:
+          list-mode: lax
+          files:
+            - "**/pkg/dhcp/**"
+            - "**/pkg/explorer/**"
+            - "**/pkg/preingest/**"
+            - "**/pkg/identify/**"
+            - "**/pkg/creator/**"
+            - "**/pkg/initializer/**"
+            - "**/internal/bmc/change/rules/**"
+            - "**/internal/bmc/credentials/**"
+            - "!**/pkg/dhcp/dhcp.go"
+            - "!**/pkg/dhcp/server.go"
+            - "!**/pkg/explorer/explorer.go"
+            - "!**/pkg/explorer/visit.go"
+            - "!**/pkg/explorer/background.go"
+            - "!**/pkg/preingest/preingest.go"
+            - "!**/pkg/preingest/converse.go"
+            - "!**/pkg/identify/identify.go"
+            - "!**/pkg/identify/audit.go"
+            - "!**/pkg/creator/creator.go"
+            - "!**/pkg/initializer/initializer.go"
+            - "!$test"
+          allow:
+            - github.com/muster/muster/internal/bmc/change/rules
+            - github.com/muster/muster/internal/bmc/credentials
+            - github.com/muster/muster/internal/config
+            - github.com/muster/muster/pkg/redfish
+            - github.com/muster/muster/internal/model
+            - github.com/muster/muster/internal/util
+            - github.com/muster/muster/pkg/inventory
+          deny:
+            - {pkg: github.com/muster/muster/, desc: rules do no I/O}
+            - {pkg: github.com/jackc/pgx, desc: rules do no I/O}
+            - {pkg: github.com/nats-io, desc: rules do no I/O}
+        bmc:
+          list-mode: lax
+          files:
+            - "**/internal/bmc/**"
+            - "!$test"
+          allow:
+            - github.com/muster/muster/internal/bmc
+            - github.com/muster/muster/internal/engine
+            - github.com/muster/muster/internal/store
+            - github.com/muster/muster/internal/config
+            - github.com/muster/muster/pkg/redfish
+            - github.com/muster/muster/internal/model
+            - github.com/muster/muster/internal/util
+            - github.com/muster/muster/pkg/inventory
+          deny:
+            - {pkg: github.com/muster/muster/, desc: imports point down}
+        engine:
+          list-mode: lax
+          files:
+            - "**/internal/engine/**"
+            - "!$test"
+          allow:
+            - github.com/muster/muster/internal/engine
+            - github.com/muster/muster/internal/store
+            - github.com/muster/muster/internal/config
+            - github.com/muster/muster/pkg/redfish
+            - github.com/muster/muster/internal/model
+            - github.com/muster/muster/internal/util
+            - github.com/muster/muster/pkg/inventory
+          deny:
+            - {pkg: github.com/muster/muster/, desc: imports point down}
+        store:
+          list-mode: lax
+          files:
+            - "**/internal/store/**"
+            - "!$test"
+          allow:
+            - github.com/muster/muster/db$
+            - github.com/muster/muster/internal/store
+            - github.com/muster/muster/internal/config
+            - github.com/muster/muster/pkg/redfish
+            - github.com/muster/muster/internal/model
+            - github.com/muster/muster/internal/util
+            - github.com/muster/muster/pkg/inventory
+          deny:
+            - {pkg: github.com/muster/muster/, desc: imports point down}
+        config:
+          list-mode: lax
+          files:
+            - "**/internal/config/**"
+            - "!$test"
+          allow:
+            - github.com/muster/muster/internal/config
+            - github.com/muster/muster/pkg/redfish
+            - github.com/muster/muster/internal/model
+            - github.com/muster/muster/internal/util
+            - github.com/muster/muster/pkg/inventory
+          deny:
+            - {pkg: github.com/muster/muster/, desc: imports point down}
+        clients:
+          list-mode: lax
+          files:
+            - "**/pkg/redfish/**"
+            - "**/pkg/client/**"
+            - "!$test"
+          allow:
+            - github.com/muster/muster/internal/model
+            - github.com/muster/muster/internal/util
+            - github.com/muster/muster/pkg/inventory
+          deny:
+            - {pkg: github.com/muster/muster/, desc: imports point down}
+        plain:
+          list-mode: lax
+          files:
+            - "**/pkg/inventory/**"
+            - "**/internal/model/**"
+            - "**/internal/util/**"
+            - "!$test"
+          allow:
+            - github.com/muster/muster/internal/model
+            - github.com/muster/muster/internal/util
+            - github.com/muster/muster/pkg/inventory
+          deny:
+            - {pkg: github.com/muster/muster/, desc: plain types do no I/O}
+            - {pkg: github.com/jackc/pgx, desc: plain types do no I/O}
+            - {pkg: github.com/nats-io, desc: plain types do no I/O}
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: ^redfish\.Client\.(Set[A-Z].*|Reset.*|ChangePassword.*|Upload|SimpleUpdate)$
+          msg: every write to a BMC goes through internal/bmc/change/write.go
 
   exclusions:
     presets:
@@ -133,6 +334,8 @@ linters:
       - linters: [revive]
         text: "^exported: exported .* should have comment"
         path-except: ^pkg/
+      - linters: [forbidigo]
+        path: ^(internal/bmc/change/write\.go|pkg/redfish/.*|.*_test\.go)$
 
 formatters:
   enable:
