@@ -160,7 +160,7 @@ func saveReady(ctx context.Context, tx *store.Tx, visits []*visit) error {
 
 // converse runs the conversation that the machine's step has asked for.
 func converse(ctx context.Context, s *session, m *machine) error {
-	if m.task == stepPower {
+	if m.State.Step == stepPower || m.State.SwitchedOff() {
 		return m.afterPower(s.Advance(ctx, &m.State.Power, m.Config.Init.Power, "for init"))
 	}
 	read := reading{boot: redfish.BootFirst}
@@ -178,7 +178,7 @@ func converse(ctx context.Context, s *session, m *machine) error {
 		}
 		return err
 	})
-	if m.task == stepVerify {
+	if m.State.Step != stepConfigure {
 		return m.verify(read, err)
 	}
 	if err != nil {

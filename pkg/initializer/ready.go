@@ -26,8 +26,7 @@ type machine struct {
 	bootMAC  inventory.MAC
 	leasedAt *time.Time
 
-	// task is the step whose conversation the rules ask for, and skipped says that they left the steps out.
-	task    step
+	// skipped says that the steps were left out, since the machine may not be changed.
 	skipped bool
 }
 

@@ -78,11 +78,6 @@ func (m *machine) poll() time.Duration {
 	return m.Poll(m.State.Since, m.Config.Init.PollInterval.Duration)
 }
 
-func (m *machine) talk(task step, meanwhile reason.Outcome) {
-	m.task = task
-	m.Talk(meanwhile)
-}
-
 // endConversation starts the init afresh if a write turns out to be no longer allowed.
 func (m *machine) endConversation(err error) error {
 	if !errors.Is(err, rules.ErrForbidden) {
@@ -101,7 +96,7 @@ func (m *machine) startConfigure() bool {
 	if m.Permission() != rules.Allowed {
 		m.Postpone("configure it")
 	} else {
-		m.talk(stepConfigure, reason.Configuring.Pending("reading and staging its settings"))
+		m.Talk(reason.Configuring.Pending("reading and staging its settings"))
 	}
 	return false
 }
@@ -150,7 +145,7 @@ func (m *machine) startPower() bool {
 		m.Suspend(&m.State.Power, "switch its power")
 	} else {
 		m.ClaimHost()
-		m.talk(stepPower, reason.Booting.Pending("switching its power"))
+		m.Talk(reason.Booting.Pending("switching its power"))
 	}
 	return false
 }
@@ -170,7 +165,7 @@ func (m *machine) afterPower(done bool, err error) error {
 }
 
 func (m *machine) startVerify() bool {
-	m.talk(stepVerify, reason.Booting.Pending(awaitingEffect))
+	m.Talk(reason.Booting.Pending(awaitingEffect))
 	return false
 }
 

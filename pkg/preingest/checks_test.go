@@ -181,7 +181,8 @@ func TestAHostIsCycledOnlyOnceItsCardsAreSet(t *testing.T) {
 	} {
 		v, dpu := hostVisit(append(c.host, wrongMode)...), hostVisit(append(c.card, asDPU)...)
 		dpu.Report.DPU = &inventory.DPUDetails{}
-		v.startCycle(map[inventory.MAC]*card{cardMAC: {dpu.Target, c.modeSet}})
+		steps := map[inventory.MAC]*rules.Stored[state]{cardMAC: {State: state{ModeSet: c.modeSet}}}
+		v.startCycle(map[inventory.MAC]*rules.Target{cardMAC: &dpu.Target}, steps)
 		if v.Talks != c.cycles || (v.State.Failed != nil) != c.failed || v.State.Cycle != nil {
 			t.Errorf("%s: got %q, and %+v", name, summary(v), v.State)
 		}

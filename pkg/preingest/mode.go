@@ -83,16 +83,9 @@ func (v *visit) afterMode(err error) error {
 	return nil
 }
 
-// card is a DPU that is in the wrong mode, and the mode that it was asked for.
-type card struct {
-	rules.Target
-
-	modeSet inventory.DPUMode
-}
-
 // startCycle power-cycles a host once that is all that its cards lack.
 // It wakes the cards that lack more, and they wake the host in turn.
-func (v *visit) startCycle(cards map[inventory.MAC]*card) {
+func (v *visit) startCycle(cards map[inventory.MAC]*rules.Target, steps map[inventory.MAC]*rules.Stored[state]) {
 	lacking := len(v.pairing.WrongMode)
 	for _, c := range v.pairing.WrongMode {
 		switch card, fresh := cards[c.BMCMAC], v.State.CardsFresh; {
@@ -103,7 +96,7 @@ func (v *visit) startCycle(cards map[inventory.MAC]*card) {
 		case card.ExploredAt.Before(fresh):
 			v.Effects.Wake(inventory.PhaseExploration, c.BMCMAC, 0)
 		case !fresh.IsZero() && card.Report.DPU.Mode == c.Want: // the pairing is about to change
-		case card.modeSet != c.Want:
+		case steps[c.BMCMAC] == nil || steps[c.BMCMAC].State.ModeSet != c.Want:
 			v.Effects.Wake(phase, c.BMCMAC, 0)
 		default:
 			lacking--

@@ -11,6 +11,7 @@ import (
 	"math"
 
 	"github.com/muster/muster/internal/bmc/change"
+	"github.com/muster/muster/internal/bmc/change/rules"
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/engine/worker"
 	"github.com/muster/muster/internal/model/record"
@@ -122,14 +123,11 @@ func (st *stage) lookUp(ctx context.Context, tx *store.Tx, v *visit) error {
 		return err
 	}
 	steps, err := change.Steps[state](ctx, tx.Queries, phase, macs)
-	cards := map[inventory.MAC]*card{}
+	cards := map[inventory.MAC]*rules.Target{}
 	for mac, b := range bmcs {
-		cards[mac] = &card{Target: b.Target}
-		if step := steps[mac]; step != nil {
-			cards[mac].modeSet = step.State.ModeSet
-		}
+		cards[mac] = &b.Target
 	}
-	v.startCycle(cards)
+	v.startCycle(cards, steps)
 	return err
 }
 
