@@ -3,8 +3,6 @@
 package changescmd
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
 
 	"github.com/muster/muster/internal/cli/kit"
@@ -21,20 +19,20 @@ func Commands() []*cobra.Command {
 				"To see it before anything happens, run `muster pause` before you turn a setting on.",
 			Example: "  muster pause && muster plan",
 			Args:    cobra.NoArgs,
-			RunE: kit.Call(func(ctx context.Context, c *client.Client, _ []string) (*client.PlanPage, error) {
-				return c.Plan(ctx)
+			RunE: kit.Call(func(cmd *cobra.Command, c *client.Client, _ []string) (*client.PlanPage, error) {
+				return c.Plan(cmd.Context())
 			}, describePlan),
 		},
 		{
 			Use: "pause", Short: "Hold every change to hardware", Example: "  muster pause", Args: cobra.ExactArgs(0),
-			RunE: kit.Call(func(ctx context.Context, c *client.Client, _ []string) (*client.Result, error) {
-				return c.PauseChanges(ctx)
+			RunE: kit.Call(func(cmd *cobra.Command, c *client.Client, _ []string) (*client.Result, error) {
+				return c.PauseChanges(cmd.Context())
 			}, kit.DescribeResult),
 		},
 		{
 			Use: "resume", Short: "Let changes to hardware go on", Example: "  muster resume", Args: cobra.ExactArgs(0),
-			RunE: kit.Call(func(ctx context.Context, c *client.Client, _ []string) (*client.Result, error) {
-				return c.ResumeChanges(ctx)
+			RunE: kit.Call(func(cmd *cobra.Command, c *client.Client, _ []string) (*client.Result, error) {
+				return c.ResumeChanges(cmd.Context())
 			}, kit.DescribeResult),
 		},
 		newRolloutsCommand(),
@@ -63,8 +61,8 @@ func newRolloutsCommand() *cobra.Command {
 	resume := &cobra.Command{
 		Use: "resume ID", Short: "Let a stopped image go to more BMCs", Args: kit.OneKey,
 		Example: "  muster rollouts resume 3f9a0c41d2e7",
-		RunE: kit.Call(func(ctx context.Context, c *client.Client, args []string) (*client.Result, error) {
-			return c.ResumeRollout(ctx, args[0])
+		RunE: kit.Call(func(cmd *cobra.Command, c *client.Client, args []string) (*client.Result, error) {
+			return c.ResumeRollout(cmd.Context(), args[0])
 		}, kit.DescribeResult),
 	}
 	return kit.Group("rollouts", "Show and resume firmware roll-outs", list, resume)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/muster/muster/internal/cli/kit"
 	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/client"
 )
 
@@ -156,12 +157,9 @@ func reasonCounts(ctx context.Context, c *client.Client) []client.ReasonCount {
 	return kit.ByUrgency(status)
 }
 
-func completeRacks(ctx context.Context, c *client.Client, _ string) (words []string) {
+func completeRacks(ctx context.Context, c *client.Client, _ string) []string {
 	racks, _ := client.Collect(c.Racks(ctx))
-	for _, rack := range racks {
-		words = append(words, rack.ID)
-	}
-	return words
+	return column.Of(racks, func(rack client.Rack) string { return rack.ID })
 }
 
 func completeKinds(cmd *cobra.Command, _ string) []string {

@@ -2,7 +2,6 @@ package expectedcmd
 
 import (
 	"cmp"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"os"
@@ -66,16 +65,19 @@ func newAdoptCommand() *cobra.Command {
 				return err
 			}
 			opts.Settings = *settings
-			opts.Client.RootCAs, err = adoptCAs(caFile, settings.RequiresCA)
+			if caFile != "" {
+				opts.Client.RootCAs, err = secrets.ReadCAs(caFile)
+			} else if settings.RequiresCA {
+				err = kit.Usagef("the service has site_explorer.bmc_ca_file set: give the same file in --bmc-ca-file")
+			}
 			if err != nil {
 				return err
 			}
-			targets, left, err := choice.targets(cmd, c, settings.Port)
-			if err != nil {
+			if err := choice.resolve(cmd, c, settings.Port); err != nil {
 				return err
 			}
-			items, err := adopt.Run(cmd.Context(), c, targets, opts)
-			return showAdopted(cmd, append(items, left...), opts.DryRun, err)
+			items, err := adopt.Run(cmd.Context(), c, choice.chosen, opts)
+			return showAdopted(cmd, append(items, choice.left...), opts.DryRun, err)
 		}),
 	}
 	flags := cmd.Flags()
@@ -92,16 +94,6 @@ func newAdoptCommand() *cobra.Command {
 	flags.StringVar(&caFile, "bmc-ca-file", "", "log in only where the certificate chains to this `FILE`")
 	flags.DurationVar(&opts.Client.RequestTimeout, "timeout", time.Minute, "how long to wait for each reply")
 	return cmd
-}
-
-func adoptCAs(path string, required bool) (*x509.CertPool, error) {
-	if path == "" {
-		if required {
-			return nil, kit.Usagef("the service has site_explorer.bmc_ca_file set: give the same file in --bmc-ca-file")
-		}
-		return nil, nil
-	}
-	return secrets.ReadCAs(path)
 }
 
 func showAdopted(cmd *cobra.Command, items []adopt.Item, dryRun bool, err error) error {

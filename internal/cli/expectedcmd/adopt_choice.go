@@ -56,35 +56,34 @@ func (a *adoptChoice) parse(args []string) error {
 	return nil
 }
 
-// targets returns each address once, so that no BMC gets two logins.
-func (a *adoptChoice) targets(cmd *cobra.Command, c *client.Client, port uint16) ([]adopt.Target, []adopt.Item, error) {
+// resolve fills in chosen and left. It chooses each address once, so that no BMC gets two logins.
+func (a *adoptChoice) resolve(cmd *cobra.Command, c *client.Client, port uint16) error {
 	if a.stdin {
 		if err := a.addFinds(cmd, port); err != nil {
-			return nil, nil, err
+			return err
 		}
 	}
 	for _, mac := range a.macs {
 		if err := a.addLease(cmd.Context(), c, mac); err != nil {
-			return nil, nil, err
+			return err
 		}
 	}
 	if a.allLeases {
 		if err := a.addAllLeases(cmd.Context(), c); err != nil {
-			return nil, nil, err
+			return err
 		}
 	}
 	for _, ip := range a.addresses {
 		a.chosen = append(a.chosen, adopt.Target{IP: ip})
 	}
 	taken := map[netip.Addr]bool{}
-	var targets []adopt.Target
-	for _, t := range a.chosen {
-		if !taken[t.IP] {
-			taken[t.IP] = true
-			targets = append(targets, t)
-		}
-	}
-	return targets, slices.DeleteFunc(a.left, func(item adopt.Item) bool { return taken[item.IP] }), nil
+	a.chosen = slices.DeleteFunc(a.chosen, func(t adopt.Target) bool {
+		repeated := taken[t.IP]
+		taken[t.IP] = true
+		return repeated
+	})
+	a.left = slices.DeleteFunc(a.left, func(item adopt.Item) bool { return taken[item.IP] })
+	return nil
 }
 
 func (a *adoptChoice) addFinds(cmd *cobra.Command, port uint16) error {

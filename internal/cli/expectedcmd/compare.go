@@ -12,6 +12,7 @@ import (
 
 	"github.com/muster/muster/internal/cli/kit"
 	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/internal/util/text"
 	"github.com/muster/muster/pkg/client"
 )
@@ -127,11 +128,7 @@ func writeComparison(w io.Writer, c *client.Comparison) error {
 			d.Rack, d.Slot, d.Difference, d.Name, d.Kind, d.MAC, d.IP, d.CircuitID, d.VendorClass,
 			d.ExpectedSerial, d.Serial, d.Reason, d.Detail, hint, action,
 		}
-		var record []string
-		for _, value := range values {
-			record = append(record, text.Cell(kit.Cell(value)))
-		}
-		records = append(records, record)
+		records = append(records, column.Of(values, func(value any) string { return text.Cell(kit.Cell(value)) }))
 	}
 	return csv.NewWriter(w).WriteAll(records)
 }

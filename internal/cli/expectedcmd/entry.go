@@ -45,15 +45,16 @@ func describeEntry(p *kit.Printer, e *inventory.Expected) {
 // entryFlags are the values that add and set share.
 type entryFlags struct {
 	edit     client.Edit
-	texts    map[string]**string
 	password entryPassword
 }
 
+// addTo binds the flags so that a field of the edit stays nil unless its flag is given.
 func (f *entryFlags) addTo(cmd *cobra.Command) {
-	f.texts = map[string]**string{}
 	text := func(into **string, name, usage string) {
-		f.texts[name] = into
-		cmd.Flags().String(name, "", usage)
+		cmd.Flags().Func(name, usage, func(value string) error {
+			*into = &value
+			return nil
+		})
 	}
 	text(&f.edit.MAC, "mac", "the BMC's `MAC`")
 	text(&f.edit.Kind, "kind", "its `KIND`: host, switch or power_shelf")
@@ -70,14 +71,9 @@ func (f *entryFlags) addTo(cmd *cobra.Command) {
 	f.password.addFlags(cmd, "the BMC's password")
 }
 
-// read fills in the edit from the flags that were given.
+// read completes the edit.
 func (f *entryFlags) read(cmd *cobra.Command) (err error) {
 	flags := cmd.Flags()
-	for name, into := range f.texts {
-		if flags.Changed(name) {
-			*into = new(flags.Lookup(name).Value.String())
-		}
-	}
 	// Both flags are declared with these types.
 	if serials, _ := flags.GetStringSlice("dpu-serials"); flags.Changed("dpu-serials") {
 		f.edit.DPUSerials = new(append([]string{}, serials...))

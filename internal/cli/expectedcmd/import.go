@@ -12,6 +12,7 @@ import (
 	"github.com/muster/muster/internal/operator/expected"
 	"github.com/muster/muster/internal/operator/expected/parse"
 	"github.com/muster/muster/internal/operator/expected/reconcile"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -201,10 +202,8 @@ func newImportCheckCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			result := checkedInventory{[]inventory.Expected{}, file.Racks, append([]string{}, file.Warnings...)}
-			for _, e := range file.Entries {
-				result.Items = append(result.Items, e.Expected)
-			}
+			result := checkedInventory{Racks: file.Racks, Warnings: append([]string{}, file.Warnings...)}
+			result.Items = column.Of(file.Entries, func(e expected.Entry) inventory.Expected { return e.Expected })
 			warnOfEntries(cmd, file.Warnings)
 			return kit.Show(cmd, result, func(p *kit.Printer) {
 				p.Header(entryHeader)

@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -68,7 +69,9 @@ func newMetal3Command() *cobra.Command {
 	fs.BoolVar(&format.VirtualMedia, "virtual-media", false, "boot from virtual media instead of the network")
 	fs.StringVar(&format.Architecture, "architecture", "", "the hosts' `CPU`: x86_64 or aarch64")
 	recheck := powerRecheck{filter: &run.filter, format: &format}
-	recheck.bind(cmd)
+	fs.StringVar(&recheck.which, "recheck-power", "all",
+		"`WHICH` hosts to probe first: all, not-on or none; the others are paused")
+	fs.DurationVar(&recheck.timeout, "timeout", 2*time.Minute, "how long to wait for the next of those probes")
 	run.prepare = recheck.probe
 	return cmd
 }

@@ -25,12 +25,6 @@ type powerRecheck struct {
 	timeout time.Duration
 }
 
-func (r *powerRecheck) bind(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&r.which, "recheck-power", "all",
-		"`WHICH` hosts to probe first: all, not-on or none; the others are paused")
-	cmd.Flags().DurationVar(&r.timeout, "timeout", 2*time.Minute, "how long to wait for the next of those probes")
-}
-
 func (r *powerRecheck) probe(cmd *cobra.Command, c *client.Client) error {
 	if err := kit.OneOf(cmd, "recheck-power", "not-on", "all", "none"); err != nil {
 		return kit.Usagef("%w", err)

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/muster/muster/internal/cli/kit"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/internal/util/text"
 	"github.com/muster/muster/pkg/client"
 )
@@ -31,16 +32,13 @@ func newReprocessCommand() *cobra.Command {
 			}
 			return kit.CheckFilter(cmd, client.Filter{Reason: sel.Reason, Racks: sel.Racks})
 		},
-		RunE: kit.WithClient(func(cmd *cobra.Command, c *client.Client, _ []string) error {
+		RunE: kit.Call(func(cmd *cobra.Command, c *client.Client, _ []string) (*client.Reprocessed, error) {
 			result, err := c.Reprocess(cmd.Context(), sel, dryRun || !yes)
-			if err == nil && !dryRun && !yes && len(result.Machines) > 0 {
-				result, err = confirmReprocess(cmd, c, result)
+			if err != nil || dryRun || yes || len(result.Machines) == 0 {
+				return result, err
 			}
-			if err != nil {
-				return err
-			}
-			return kit.Show(cmd, result, func(p *kit.Printer) { describeReprocessed(p, result) })
-		}),
+			return confirmReprocess(cmd, c, result)
+		}, describeReprocessed),
 	}
 	flags := cmd.Flags()
 	flags.StringSliceVar(&sel.Racks, "rack", nil, "only those in one of these `RACKS`")
@@ -58,10 +56,7 @@ func confirmReprocess(cmd *cobra.Command, c *client.Client, preview *client.Repr
 	if err != nil {
 		return nil, err
 	}
-	var shown client.Selection
-	for _, m := range preview.Machines {
-		shown.Keys = append(shown.Keys, m.ID.String())
-	}
+	shown := client.Selection{Keys: column.Of(preview.Machines, func(m client.Machine) string { return m.ID.String() })}
 	result, err := c.Reprocess(cmd.Context(), shown, false)
 	if err != nil {
 		return nil, err

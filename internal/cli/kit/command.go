@@ -14,6 +14,9 @@ import (
 	"github.com/muster/muster/pkg/client"
 )
 
+// RunE is the work of a command.
+type RunE = func(cmd *cobra.Command, args []string) error
+
 // UsageError is wrong usage that is found only once a command runs. The exit code is 2.
 type UsageError struct{ error }
 
@@ -36,12 +39,10 @@ func Group(use, short string, commands ...*cobra.Command) *cobra.Command {
 	return cmd
 }
 
-// Call returns the RunE of a command that makes one call and prints its result.
-func Call[T any](call func(context.Context, *client.Client, []string) (*T, error),
-	describe func(*Printer, *T),
-) func(*cobra.Command, []string) error {
+// Call returns the RunE of a command that gets one result from the service and prints it.
+func Call[T any](call func(*cobra.Command, *client.Client, []string) (T, error), describe func(*Printer, T)) RunE {
 	return WithClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
-		result, err := call(cmd.Context(), c, args)
+		result, err := call(cmd, c, args)
 		if err != nil {
 			return err
 		}
@@ -55,8 +56,8 @@ func ShowCommand[T any](name, short, example string,
 ) *cobra.Command {
 	return &cobra.Command{
 		Use: name + " KEY", Short: short, Long: short + "." + KeyHelp, Example: example, Args: OneKey,
-		RunE: Call(func(ctx context.Context, c *client.Client, args []string) (*T, error) {
-			return fetch(c, ctx, args[0])
+		RunE: Call(func(cmd *cobra.Command, c *client.Client, args []string) (*T, error) {
+			return fetch(c, cmd.Context(), args[0])
 		}, describe),
 	}
 }
@@ -65,23 +66,19 @@ func ShowCommand[T any](name, short, example string,
 func ListCommand[T any](short, example string,
 	list func(*client.Client, context.Context) iter.Seq2[T, error], header string, row func(T) []any,
 ) *cobra.Command {
-	return &cobra.Command{
-		Use: "list", Short: short, Example: example, Args: cobra.NoArgs,
-		RunE: WithClient(func(cmd *cobra.Command, c *client.Client, _ []string) error {
-			items, err := client.Collect(list(c, cmd.Context()))
-			if e, ok := errors.AsType[*client.Error](err); ok && e.Detail != "" &&
-				(e.Status == http.StatusBadRequest || e.Status == http.StatusUnprocessableEntity) {
-				return UsageError{err} // The request holds nothing but flags, so a flag is wrong.
-			}
-			if err != nil {
-				return err
-			}
-			return Show(cmd, client.Page[T]{Items: items}, func(p *Printer) {
-				p.Header(header)
-				for _, item := range items {
-					p.Row(row(item)...)
-				}
-			})
-		}),
+	fetch := func(cmd *cobra.Command, c *client.Client, _ []string) (client.Page[T], error) {
+		items, err := client.Collect(list(c, cmd.Context()))
+		if e, ok := errors.AsType[*client.Error](err); ok && e.Detail != "" &&
+			(e.Status == http.StatusBadRequest || e.Status == http.StatusUnprocessableEntity) {
+			err = UsageError{err} // The request holds nothing but flags, so a flag is wrong.
+		}
+		return client.Page[T]{Items: items}, err
 	}
+	describe := func(p *Printer, page client.Page[T]) {
+		p.Header(header)
+		for _, item := range page.Items {
+			p.Row(row(item)...)
+		}
+	}
+	return &cobra.Command{Use: "list", Short: short, Example: example, Args: cobra.NoArgs, RunE: Call(fetch, describe)}
 }

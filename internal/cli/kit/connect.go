@@ -45,7 +45,7 @@ func Connect(cmd *cobra.Command) (*client.Client, error) {
 }
 
 // WithClient returns the RunE of a command that talks to the service.
-func WithClient(run func(*cobra.Command, *client.Client, []string) error) func(*cobra.Command, []string) error {
+func WithClient(run func(*cobra.Command, *client.Client, []string) error) RunE {
 	return func(cmd *cobra.Command, args []string) error {
 		c, err := Connect(cmd)
 		if err != nil {

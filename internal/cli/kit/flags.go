@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -50,11 +51,8 @@ func CheckFilter(cmd *cobra.Command, f client.Filter) error {
 }
 
 // Names converts named strings to plain ones.
-func Names[T ~string](values []T) (names []string) {
-	for _, value := range values {
-		names = append(names, string(value))
-	}
-	return names
+func Names[T ~string](values []T) []string {
+	return column.Of(values, func(value T) string { return string(value) })
 }
 
 // KindNames lists the values of --kind.

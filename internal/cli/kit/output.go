@@ -64,6 +64,11 @@ func (p *Printer) Line(format string, args ...any) {
 	_, _ = fmt.Fprintln(p.table, text.Clean(fmt.Sprintf(format, args...), math.MaxInt))
 }
 
+// Header writes a table's column names, which are separated by commas.
+func (p *Printer) Header(names string) {
+	_, _ = fmt.Fprintln(p.table, strings.ReplaceAll(names, ",", "\t"))
+}
+
 // Row writes one row of a table. An empty cell, unless it is the last, shows as a dash.
 func (p *Printer) Row(cells ...any) {
 	texts := make([]string, len(cells))
@@ -151,9 +156,4 @@ func Warn(cmd *cobra.Command, format string, args ...any) {
 func IsTerminal(stream any) bool {
 	f, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(f.Fd()))
-}
-
-// Header writes a table's column names, which are separated by commas.
-func (p *Printer) Header(names string) {
-	_, _ = fmt.Fprintln(p.table, strings.ReplaceAll(names, ",", "\t"))
 }

@@ -1,7 +1,6 @@
 package labcmd
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -62,7 +61,7 @@ func newBenchCommand() *cobra.Command {
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			opts.Progress = func(format string, args ...any) { kit.Warn(cmd, format, args...) }
-			report, err := runBench(cmd.Context(), opts)
+			report, err := bench.Run(cmd.Context(), opts)
 			if err != nil {
 				return err
 			}
@@ -95,7 +94,7 @@ func newBenchCommand() *cobra.Command {
 		"a tuning setting of the service, or a knob of the cycle engine, as `KEY=VALUE`")
 	flags.StringVar(&csv, "csv", "", "write the curves to `FILE`")
 	flags.StringVar(&svg, "svg", "", "draw the curves in `FILE`")
-	cmd.AddCommand(&cobra.Command{
+	cmd.AddCommand(newBenchDHCPCommand(), &cobra.Command{
 		Use: bench.FloorCommand, Hidden: true, Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return bench.Floor(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout())
@@ -106,17 +105,7 @@ func newBenchCommand() *cobra.Command {
 			return bench.ServeNATS(args[0], cmd.InOrStdin(), cmd.OutOrStdout())
 		},
 	})
-	cmd.AddCommand(newBenchDHCPCommand())
 	return cmd
-}
-
-// runBench runs a benchmark whose service processes are this same binary.
-func runBench(ctx context.Context, opts bench.Options) (_ *bench.Report, err error) {
-	opts.Binary, err = os.Executable()
-	if err != nil {
-		return nil, err
-	}
-	return bench.Run(ctx, opts)
 }
 
 // cycleKnobs returns nil for the event engine.

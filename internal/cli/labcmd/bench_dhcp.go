@@ -2,7 +2,6 @@ package labcmd
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"time"
 
@@ -40,11 +39,7 @@ func newBenchDHCPCommand() *cobra.Command {
 			}
 			return opts.Validate()
 		},
-		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			opts.Binary, err = os.Executable()
-			if err != nil {
-				return err
-			}
+		RunE: func(cmd *cobra.Command, _ []string) error {
 			opts.Progress = func(server dhcpload.Server, t dhcpload.Trial) {
 				kit.Warn(cmd, "%s: asked for %d a second, offered %.0f, served %.0f; %.1f%% dropped.",
 					server, t.Rate, t.OfferedPerSecond, t.ServedPerSecond, 100*t.DropShare)
@@ -77,13 +72,7 @@ func describeBenchDHCP(p *kit.Printer, report *dhcpload.Report) {
 		}
 	}
 	p.Line("")
-	var kea float64
-	for _, r := range report.Servers {
-		if r.Server == dhcpload.KeaPostgres {
-			kea = r.PeakPerSecond
-			break
-		}
-	}
+	kea := slices.IndexFunc(report.Servers, func(r dhcpload.Result) bool { return r.Server == dhcpload.KeaPostgres })
 	p.Header("SERVER,PEAK PER SECOND,× KEA ON POSTGRESQL,OVERLOAD: OFFERED,SERVED,OF PEAK")
 	for _, r := range report.Servers {
 		if r.Overload == nil {
@@ -94,8 +83,8 @@ func describeBenchDHCP(p *kit.Printer, report *dhcpload.Report) {
 		if r.PeakIsLowerBound {
 			peak = "at least " + peak
 		}
-		if kea > 0 {
-			times = fmt.Sprintf("%.2f", r.PeakPerSecond/kea)
+		if kea >= 0 && report.Servers[kea].PeakPerSecond > 0 {
+			times = fmt.Sprintf("%.2f", r.PeakPerSecond/report.Servers[kea].PeakPerSecond)
 		}
 		p.Row(r.Server, peak, times, int(r.Overload.OfferedPerSecond), int(r.Overload.ServedPerSecond),
 			fmt.Sprintf("%.0f%%", 100*r.OverloadShare))

@@ -1,7 +1,6 @@
 package labcmd
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,8 +12,10 @@ import (
 
 	"github.com/muster/muster/internal/cli/kit"
 	"github.com/muster/muster/internal/lab/capture"
+	"github.com/muster/muster/internal/lab/demo"
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/util/text"
+	"github.com/muster/muster/pkg/client"
 )
 
 type simFlags struct {
@@ -77,7 +78,11 @@ func (f *simFlags) run(cmd *cobra.Command) error {
 		return err
 	}
 	if f.importExpected {
-		if err := importFleet(cmd, fleet); err != nil {
+		importFleet := kit.WithClient(func(cmd *cobra.Command, c *client.Client, _ []string) error {
+			_, err := c.ImportFile(cmd.Context(), "simulator", demo.Inventory(fleet))
+			return err
+		})
+		if err := importFleet(cmd, nil); err != nil {
 			return fmt.Errorf("--import: %w", err)
 		}
 	}
@@ -126,11 +131,7 @@ func (f *simFlags) loadReplay() (err error) {
 
 func (f *simFlags) writeFiles(fleet *sim.Fleet) error {
 	if f.expected != "" {
-		var entries bytes.Buffer
-		if err := fleet.WriteExpected(&entries); err != nil {
-			return err
-		}
-		if err := os.WriteFile(f.expected, entries.Bytes(), 0o600); err != nil {
+		if err := os.WriteFile(f.expected, demo.Inventory(fleet), 0o600); err != nil {
 			return err
 		}
 	}
@@ -142,20 +143,6 @@ func (f *simFlags) writeFiles(fleet *sim.Fleet) error {
 		return err
 	}
 	return os.WriteFile(filepath.Join(f.firmwareDir, "host_models.toml"), []byte(tables), 0o644)
-}
-
-func importFleet(cmd *cobra.Command, fleet *sim.Fleet) error {
-	var entries bytes.Buffer
-	if err := fleet.WriteExpected(&entries); err != nil {
-		return err
-	}
-	c, err := kit.Connect(cmd)
-	if err != nil {
-		return err
-	}
-	defer c.Close()
-	_, err = c.ImportFile(cmd.Context(), "simulator", entries.Bytes())
-	return err
 }
 
 // printSim writes one line, so that a parent process can read each event as it comes.

@@ -1,7 +1,6 @@
 package labcmd
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -45,7 +44,7 @@ func newTuneCommand() *cobra.Command {
 			opts := tune.Options{Dir: dir, Version: cmd.Root().Version}
 			opts.Progress = func(format string, args ...any) { kit.Warn(cmd, format, args...) }
 			if !reportOnly {
-				opts.Measure = measureOnce
+				opts.Measure = bench.Measure
 				kit.Warn(cmd, "Each run goes into %s as it ends.", dir)
 			}
 			report, err := campaign.Run(cmd.Context(), opts)
@@ -98,14 +97,6 @@ func loadCampaign(cmd *cobra.Command, args []string) (_ *tune.Campaign, err erro
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return campaign, nil
-}
-
-func measureOnce(ctx context.Context, opts bench.Options) (*bench.Result, error) {
-	report, err := runBench(ctx, opts)
-	if err != nil {
-		return nil, err
-	}
-	return report.Runs[0], nil
 }
 
 func describeCampaign(p *kit.Printer, r *tune.Report, dir string) {

@@ -6,6 +6,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -47,4 +50,95 @@ func createConfigFile(path string) error {
 	}
 	_, err = f.WriteString(config.Starter())
 	return errors.Join(err, f.Close())
+}
+
+// configCheck is the result of config check.
+type configCheck struct {
+	File     string          `json:"file"`
+	Valid    bool            `json:"valid"`
+	Problems config.Problems `json:"problems,omitempty"`
+	Warnings []string        `json:"warnings"`
+	*config.Sizing
+	Hosts                int64    `json:"hosts,omitempty"`
+	Fits                 *bool    `json:"fits,omitempty"`
+	CreationFloorSeconds *float64 `json:"creation_floor_seconds,omitempty"`
+}
+
+func newConfigCheckCommand() *cobra.Command {
+	var hosts uint32
+	var dpus uint8
+	cmd := &cobra.Command{
+		Use:   "check FILE",
+		Short: "Validate a configuration and size its segments and pools",
+		Long: "Validate a configuration, with the MUSTER_* variables that override it, and show how many\n" +
+			"hosts each segment and pool holds. Nothing is started or contacted.",
+		Example: "  muster config check muster.toml\n  muster config check muster.toml --hosts 4500 --dpus 2",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return checkConfigFile(cmd, args[0], int64(hosts), int(dpus))
+		},
+	}
+	cmd.Flags().Uint32Var(&hosts, "hosts", 0, "fail unless `N` hosts fit")
+	cmd.Flags().Uint8Var(&dpus, "dpus", 2, "size for `N` DPUs in each host")
+	return cmd
+}
+
+func checkConfigFile(cmd *cobra.Command, path string, hosts int64, dpus int) error {
+	result := configCheck{File: path, Warnings: []string{}, Hosts: hosts}
+	c, err := config.Load(path)
+	if errors.As(err, &result.Problems) {
+		return errors.Join(err, kit.ShowVerbatim(cmd, result, ""))
+	}
+	if err != nil {
+		return err
+	}
+	result.Warnings = append(result.Warnings, slices.Concat(c.Warnings(), c.MissingFiles())...)
+	for _, w := range result.Warnings {
+		cmd.PrintErrln("warning:", w)
+	}
+	sizing := c.Sizing(dpus)
+	result.Valid, result.Sizing = true, &sizing
+	text := path + " is valid.\n" + configSizingText(sizing)
+
+	var short error
+	if hosts > 0 {
+		result.Fits = new(sizing.Fits(hosts))
+		if *result.Fits {
+			text += fmt.Sprintf("%d hosts fit.\n", hosts)
+		} else {
+			short = fmt.Errorf("%d hosts do not fit: they need %d from %s, where there are %d",
+				hosts, hosts*sizing.Limit.PerHost, sizing.Limit.Name, sizing.Limit.Size)
+		}
+	} else if sizing.Limit != nil {
+		hosts = *sizing.Limit.Hosts
+	}
+	if s := c.SiteExplorer; s.MachinesCreatedPerRun > 0 && hosts > 0 {
+		result.CreationFloorSeconds = new(s.CreationFloor(hosts).Seconds())
+		text += fmt.Sprintf("At machines_created_per_run = %d per %s, creating %d hosts takes at least %s.\n",
+			s.MachinesCreatedPerRun, s.RunInterval, hosts, s.CreationFloor(hosts))
+	}
+	return errors.Join(short, kit.ShowVerbatim(cmd, result, text))
+}
+
+func configSizingText(s config.Sizing) string {
+	if len(s.Capacities) == 0 {
+		return "It has no segment or pool that could run out.\n"
+	}
+	var text strings.Builder
+	_ = kit.PrintTo(&text, func(p *kit.Printer) { // It writes to memory, which cannot fail.
+		p.Line("")
+		p.Header("NAME,TYPE,SIZE,PER HOST,HOSTS")
+		for _, c := range s.Capacities {
+			hosts := "-"
+			if c.Hosts != nil {
+				hosts = strconv.FormatInt(*c.Hosts, 10)
+			}
+			p.Row(c.Name, c.Type, c.Size, c.PerHost, hosts)
+		}
+	})
+	if s.Limit != nil {
+		fmt.Fprintf(&text, "\nRoom for %d hosts with --dpus %d. First to run out: %s.\n",
+			*s.Limit.Hosts, s.DPUs, s.Limit.Name)
+	}
+	return text.String()
 }

@@ -1,6 +1,6 @@
 // Package bench measures ingestion: the real service in processes of its own, against the
 // simulator in this process, over real UDP and TLS, on a fresh and durable database.
-// Begin with Run, and then read measure in run.go, which lists the steps of one run.
+// Begin with Run, and then read Measure in run.go, which lists the steps of one run.
 package bench
 
 import (
@@ -17,12 +17,11 @@ import (
 	"github.com/muster/muster/internal/lab/cycle"
 	"github.com/muster/muster/internal/lab/demo"
 	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/util/column"
 )
 
 // Options describes a benchmark.
 type Options struct {
-	// Binary is the muster executable.
-	Binary string
 	// Fleet is the shape of each run's fleet, and Hosts its sizes.
 	Fleet sim.Options
 	Hosts []int
@@ -54,7 +53,7 @@ type Options struct {
 	Limit time.Duration
 	// NoFloor leaves out the wire floor.
 	NoFloor bool
-	// Progress, if set, is told of each step.
+	// Progress is told of each step.
 	Progress func(format string, args ...any)
 }
 
@@ -89,24 +88,18 @@ func (o Options) Validate() error {
 	return err
 }
 
-// Run measures each size in turn.
+// Run measures each size in turn. The options must have passed Validate.
 func Run(ctx context.Context, opts Options) (*Report, error) {
-	if err := opts.Validate(); err != nil {
-		return nil, err
-	}
-	if opts.Progress == nil {
-		opts.Progress = func(string, ...any) {}
-	}
 	report := &Report{Engine: EngineEvent}
 	if opts.Cycle != nil {
 		report.Engine = EngineCycle
 	}
 	for _, hosts := range opts.Hosts {
+		opts.Fleet.Hosts = hosts
 		var results []*Result
 		for i := range opts.Repeats {
-			opts.Fleet.Hosts = hosts
 			opts.Progress("Run %d of %d with %d hosts and %d racks.", i+1, opts.Repeats, hosts, opts.Fleet.Racks)
-			result, err := measure(ctx, opts)
+			result, err := Measure(ctx, opts)
 			if err != nil {
 				return nil, err
 			}
@@ -128,9 +121,7 @@ func median(results []*Result) *Result {
 		return cmp.Compare(cmp.Or(a.CreatedSeconds, math.Inf(1)), cmp.Or(b.CreatedSeconds, math.Inf(1)))
 	})
 	middle := *results[len(results)/2]
-	for _, r := range results {
-		middle.AllCreatedSeconds = append(middle.AllCreatedSeconds, r.CreatedSeconds)
-	}
+	middle.AllCreatedSeconds = column.Of(results, func(r *Result) float64 { return r.CreatedSeconds })
 	return &middle
 }
 

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"testing"
 
-	dto "github.com/prometheus/client_model/go"
-
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/lab/demo"
 	"github.com/muster/muster/internal/model/metrics"
@@ -52,11 +50,7 @@ func TestPhasesMustAgreeWithMetrics(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		byName := map[string]*dto.MetricFamily{}
-		for _, f := range families {
-			byName[f.GetName()] = f
-		}
-		scraped = append(scraped, byName)
+		scraped = append(scraped, families...)
 	}
 	for name, spoil := range map[string]func(*client.Timing, *phaseSum){
 		"nothing":  func(*client.Timing, *phaseSum) {},

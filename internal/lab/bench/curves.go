@@ -4,15 +4,8 @@ import (
 	"bytes"
 	"fmt"
 
-	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
-
-// Sample is the site's progress some seconds after the first DHCP packet.
-type Sample struct {
-	Seconds float64
-	Phases  map[inventory.Phase]client.PhaseCounts
-}
 
 // CSV returns, for each run and sample, the BMCs that were done with each phase.
 func (r *Report) CSV() []byte {

@@ -56,7 +56,7 @@ func (r *run) floor(ctx context.Context, result *Result, requests map[string][]s
 	}
 	before := r.fleet.Stats().Requests
 	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, r.Binary, "bench", FloorCommand)
+	cmd := exec.CommandContext(ctx, r.binary, "bench", FloorCommand)
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(store.JSON(plan)), &stderr
 	cmd.Env = []string{} // It inherits no variables, like a replica.
 	out, err := cmd.Output()

@@ -1,13 +1,13 @@
 package bench
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"maps"
 	"net/netip"
 	"time"
 
+	"github.com/muster/muster/internal/lab/cycle"
 	"github.com/muster/muster/internal/lab/demo"
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/operator"
@@ -39,7 +39,7 @@ func (r *run) ingest(ctx context.Context) (*Result, error) {
 	began := time.Now()
 	err = r.awaitReady(ctx, r.groups.healthy, func(phases phaseCounts) bool {
 		result.ElapsedSeconds, result.Reached = time.Since(began).Seconds(), phases
-		result.Curve = append(result.Curve, Sample{result.ElapsedSeconds, phases})
+		result.Curve = append(result.Curve, cycle.Sample{Seconds: result.ElapsedSeconds, Phases: phases})
 		return r.Limit == 0 || time.Since(began) < r.Limit
 	})
 	result.TimedOut = errors.Is(err, errGaveUp)
@@ -50,24 +50,75 @@ func (r *run) ingest(ctx context.Context) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	result.count(before, after)
-	result.RedfishRequests = r.fleet.Stats().Requests
-	return result, r.survey(ctx, result, after.metrics)
+	return result, r.survey(ctx, result, before, after)
 }
 
-// count takes the figures that lie between two readings.
-func (r *Result) count(before, after reading) {
-	rise := func(name string) int64 { return int64(after.metrics.sum(name) - before.metrics.sum(name)) }
-	r.DBStatements, r.Events = rise("muster_database_statements_total"), rise("muster_events_published_total")
-	r.Errors, r.RedfishErrors = after.metrics.errors()
-	r.Processes = append(after.since(before), Usage{Name: "simulator", CPUSeconds: after.ownCPU - before.ownCPU})
-	for _, u := range after.processes[:len(before.metrics)] {
-		r.PeakRSSBytes = max(r.PeakRSSBytes, u.PeakRSSBytes)
+// ingestInCycles switches the fleet on, and runs the cycle engine. The engine runs in this process,
+// because it must see that the simulator is at rest before it skips a wait.
+func (r *run) ingestInCycles(ctx context.Context, result *Result, before reading) error {
+	cycles := 0
+	onCycle := func(c cycle.Cycle) {
+		cycles++
+		if cycles%10 == 0 {
+			r.Progress("Cycle %d, at %.0f s on the model's clock, took %.1f s and created %d hosts.",
+				cycles, c.StartSeconds, c.Seconds, c.HostsCreated)
+		}
 	}
+	var own scrapes
+	err := r.withSite(ctx, func(s operator.Site) (err error) {
+		if err := r.fleet.Start(netip.MustParseAddrPort(r.cfg.DHCP.Listen)); err != nil {
+			return err
+		}
+		result.Cycle, err = cycle.Run(ctx, s, r.fleet, cycle.Options{Knobs: *r.Cycle, Limit: r.Limit, OnCycle: onCycle})
+		if err != nil {
+			return err
+		}
+		own, err = s.Metrics.Registry.Gather()
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	model := result.Cycle
+	result.TimedOut, result.ElapsedSeconds = model.Outcome != cycle.Finished, model.RealSeconds
+	result.Reached, err = r.counts(ctx)
+	if err != nil {
+		return err
+	}
+	after, err := r.readSettled(ctx, phaseCounts{inventory.PhaseDHCP: result.Reached[inventory.PhaseDHCP]})
+	if err != nil {
+		return err
+	}
+	after.metrics = append(after.metrics, own...)
+	if err := r.survey(ctx, result, before, after); err != nil {
+		return err
+	}
+	result.Processes[len(result.Processes)-1].Name = "simulator and engine"
+	result.PeakRSSBytes = 0
+	// Replace the real times with those on the model's clock. A time that was not reached stays 0.
+	created, ready := demo.Milestones(model.Phases, r.fleet.FirstPacket())
+	if result.CreatedSeconds > 0 {
+		result.CreatedSeconds = created
+	}
+	if result.ReadySeconds > 0 {
+		result.ReadySeconds = ready
+	}
+	result.Phases, result.Curve = model.Phases, model.Curve
+	return nil
 }
 
-// survey takes the figures that the database holds. It counts rows first, since its other queries read more rows.
-func (r *run) survey(ctx context.Context, result *Result, scraped scrapes) (err error) {
+// survey takes the figures that lie between two readings, and then those that the database holds.
+// It counts rows before its other queries, since they read more rows.
+func (r *run) survey(ctx context.Context, result *Result, before, after reading) (err error) {
+	rise := func(name string) int64 { return int64(after.metrics.sum(name) - before.metrics.sum(name)) }
+	result.DBStatements, result.Events = rise("muster_database_statements_total"), rise("muster_events_published_total")
+	result.RedfishRequests = r.fleet.Stats().Requests
+	result.Errors, result.RedfishErrors = after.metrics.errors()
+	result.Processes = append(after.since(before), Usage{Name: "simulator", CPUSeconds: after.ownCPU - before.ownCPU})
+	for _, u := range after.processes[:len(r.replicas)] {
+		result.PeakRSSBytes = max(result.PeakRSSBytes, u.PeakRSSBytes)
+	}
+
 	keepsRunning := !result.TimedOut && r.Cycle == nil && (len(r.groups.impaired) > 0 || r.Rest > 0 || r.Late > 0)
 	if keepsRunning {
 		err = r.pause(ctx, statisticsDelay)
@@ -99,7 +150,7 @@ func (r *run) survey(ctx context.Context, result *Result, scraped scrapes) (err 
 		const tries = 10
 		for try := 1; ; try++ {
 			if keepsRunning {
-				scraped, err = r.scrape(ctx)
+				after, err = r.read(ctx)
 				if err != nil {
 					return err
 				}
@@ -112,7 +163,7 @@ func (r *run) survey(ctx context.Context, result *Result, scraped scrapes) (err 
 			if err != nil {
 				return err
 			}
-			if err := scraped.agree(result.Phases, sums); err == nil || !keepsRunning || try == tries {
+			if err := after.metrics.agree(result.Phases, sums); err == nil || !keepsRunning || try == tries {
 				return err
 			}
 			if err := r.pause(ctx, pollInterval); err != nil {
@@ -125,16 +176,12 @@ func (r *run) survey(ctx context.Context, result *Result, scraped scrapes) (err 
 // importFleet also waits until the service has processed the import, as it would have long before
 // a real site is powered on.
 func (r *run) importFleet(ctx context.Context) error {
-	var (
-		file  bytes.Buffer
-		began time.Time
-	)
-	err := errors.Join(r.fleet.WriteExpected(&file), r.sql.QueryRow(ctx, `SELECT now()`).Scan(&began))
-	if err != nil {
+	var began time.Time
+	if err := r.sql.QueryRow(ctx, `SELECT now()`).Scan(&began); err != nil {
 		return err
 	}
-	err = r.withSite(ctx, func(s operator.Site) error {
-		_, err := s.Import(ctx, "the simulator's inventory", file.Bytes(), command.ImportOptions{})
+	err := r.withSite(ctx, func(s operator.Site) error {
+		_, err := s.Import(ctx, "the simulator's inventory", demo.Inventory(r.fleet), command.ImportOptions{})
 		return err
 	})
 	if err != nil || r.Cycle != nil { // The cycle engine ignores due rows.

@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/internal/util/pace"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
@@ -22,25 +23,25 @@ func (r *run) counts(ctx context.Context) (phaseCounts, error) {
 		coalesce(sum(n) FILTER (WHERE state = 'blocked'), 0)::bigint,
 		coalesce(sum(n) FILTER (WHERE state = 'skipped'), 0)::bigint
 		FROM (SELECT * FROM counts UNION ALL SELECT * FROM count_deltas) c WHERE scope = 'progress' GROUP BY name`)
-	var (
-		phases = phaseCounts{}
-		phase  inventory.Phase
-		c      client.PhaseCounts
-	)
-	_, err := pgx.ForEachRow(rows, []any{&phase, &c.Done, &c.Pending, &c.Blocked, &c.Skipped}, func() error {
-		phases[phase] = c
+	var c client.PhaseCounts
+	return byPhase(rows, &c, &c.Done, &c.Pending, &c.Blocked, &c.Skipped)
+}
+
+// byPhase collects rows that hold a phase and then the given fields of value.
+func byPhase[T any](rows pgx.Rows, value *T, fields ...any) (map[inventory.Phase]T, error) {
+	var phase inventory.Phase
+	all := map[inventory.Phase]T{}
+	_, err := pgx.ForEachRow(rows, append([]any{&phase}, fields...), func() error {
+		all[phase] = *value
 		return nil
 	})
-	return phases, err
+	return all, err
 }
 
 // lastLeft returns the seconds from the first DHCP packet until all the BMCs were done with a phase,
 // or 0 if some are not.
 func (r *run) lastLeft(ctx context.Context, phase inventory.Phase, bmcs []*sim.BMC) (float64, error) {
-	macs := make([]string, len(bmcs))
-	for i, b := range bmcs {
-		macs[i] = b.MAC.String()
-	}
+	macs := column.Of(bmcs, func(b *sim.BMC) string { return b.MAC.String() })
 	var (
 		done      int
 		last, now time.Time
@@ -68,16 +69,8 @@ func (r *run) phaseSums(ctx context.Context) (map[inventory.Phase]phaseSum, erro
 		sum(greatest(0, extract(epoch FROM started_at - entered_at)))::float8,
 		sum(greatest(0, extract(epoch FROM left_at - started_at)))::float8
 		FROM progress WHERE state = 'done' GROUP BY phase`)
-	var (
-		sums  = map[inventory.Phase]phaseSum{}
-		phase inventory.Phase
-		sum   phaseSum
-	)
-	_, err := pgx.ForEachRow(rows, []any{&phase, &sum.wait, &sum.work}, func() error {
-		sums[phase] = sum
-		return nil
-	})
-	return sums, err
+	var sum phaseSum
+	return byPhase(rows, &sum, &sum.wait, &sum.work)
 }
 
 // statisticsDelay is how long an idle session may wait before it reports its statistics, plus a second.

@@ -47,7 +47,7 @@ func (r *run) startReplica(ctx context.Context, name string, args []string) erro
 		return err
 	}
 	p := &replica{name: name, api: address.String(), ended: make(chan struct{})}
-	p.cmd = exec.CommandContext(context.WithoutCancel(ctx), r.Binary, args...)
+	p.cmd = exec.CommandContext(context.WithoutCancel(ctx), r.binary, args...)
 	// Nothing is inherited: a MUSTER_* variable of the caller's could name a real site's database.
 	p.cmd.Env = append([]string{variable("api.listen", p.api)}, r.Environ...)
 	p.cmd.Stderr = &p.log

@@ -7,6 +7,15 @@ import (
 	"github.com/muster/muster/pkg/redfish"
 )
 
+// Engine is a way of scheduling the stages.
+type Engine string
+
+// The engines.
+const (
+	EngineEvent Engine = "event"
+	EngineCycle Engine = "cycle"
+)
+
 // Report is a whole benchmark.
 type Report struct {
 	Engine Engine    `json:"engine"`
@@ -54,7 +63,7 @@ type Result struct {
 	PeakRSSBytes int64           `json:"peak_rss_bytes"`
 	Processes    []Usage         `json:"processes"`
 	Phases       []client.Timing `json:"phases"`
-	Curve        []Sample        `json:"-"`
+	Curve        []cycle.Sample  `json:"-"`
 
 	// Cycle is set for the cycle engine. The created and ready times, the phases and the curve are then on its clock.
 	Cycle  *cycle.Result `json:"cycle,omitempty"`

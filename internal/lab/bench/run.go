@@ -30,6 +30,8 @@ const pollInterval = 250 * time.Millisecond
 type run struct {
 	Options
 
+	// binary is this executable, which also runs the service.
+	binary   string
 	dir      string
 	cfg      *config.Config
 	fleet    *sim.Fleet
@@ -44,7 +46,8 @@ type run struct {
 
 func (r *run) undo(f func() error) { r.undos = append(r.undos, sync.OnceValue(f)) }
 
-func measure(ctx context.Context, opts Options) (_ *Result, err error) {
+// Measure makes one run, with the hosts of opts.Fleet.
+func Measure(ctx context.Context, opts Options) (_ *Result, err error) {
 	r := &run{Options: opts}
 	defer func() {
 		for _, undo := range slices.Backward(r.undos) {
@@ -83,6 +86,10 @@ func measure(ctx context.Context, opts Options) (_ *Result, err error) {
 }
 
 func (r *run) start(ctx context.Context) (err error) {
+	r.binary, err = os.Executable()
+	if err != nil {
+		return err
+	}
 	r.dir, err = os.MkdirTemp("", "muster-bench-")
 	if err != nil {
 		return err

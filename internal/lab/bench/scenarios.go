@@ -2,12 +2,16 @@ package bench
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"time"
 
 	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/internal/util/pace"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -132,12 +136,7 @@ func (r *run) timeLate(ctx context.Context, host *sim.BMC) (time.Duration, error
 	// probed is the last reply that surely came before the commit. A later reply may belong to init.
 	var probed time.Time
 	for began := time.Now(); time.Since(began) < r.patience(); {
-		var replied time.Time
-		for _, b := range group {
-			if at := b.LastReply(); at.After(replied) {
-				replied = at
-			}
-		}
+		replied := slices.MaxFunc(column.Of(group, (*sim.BMC).LastReply), time.Time.Compare)
 		created, err := r.exists(ctx, `SELECT FROM machines WHERE bmc_mac = $1::text::macaddr`, host.MAC.String())
 		if err != nil {
 			return 0, err
@@ -154,4 +153,65 @@ func (r *run) timeLate(ctx context.Context, host *sim.BMC) (time.Duration, error
 		}
 	}
 	return 0, fmt.Errorf("the late host %s was not created: %w", host.MAC, r.stuck(ctx, r.patience()))
+}
+
+// groups sorts the BMCs by their part in a run.
+type groups struct {
+	// healthy are the BMCs whose ingestion is timed. impaired are the other BMCs that are on
+	// from the start: the hanging, the slow, and all that share a host with them.
+	healthy, impaired []*sim.BMC
+	hanging           []*sim.BMC
+	// slow and late are hosts' BMCs.
+	slow, late []*sim.BMC
+}
+
+// newGroups gives the fleet its faults, and unplugs and excludes the late hosts.
+func newGroups(fleet *sim.Fleet, opts Options) (g groups, _ error) {
+	g.late = fleet.Hosts()[opts.Fleet.Hosts:][:opts.Late]
+	for _, b := range withDPUs(g.late...) {
+		b.SetFaults(sim.Faults{Unplugged: true})
+		fleet.SetExcluded(true, b)
+	}
+	hosts, bmcs := fleet.Hosts(), fleet.BMCs()
+	if opts.Slow > len(hosts) {
+		return g, fmt.Errorf("--slow is %d, and there are only %d hosts", opts.Slow, len(hosts))
+	}
+	impaired := map[*sim.BMC]bool{}
+	isImpaired := func(b *sim.BMC) bool { return impaired[b] }
+	impair := func(bmcs []*sim.BMC) {
+		for _, b := range bmcs {
+			impaired[b] = true
+		}
+	}
+	g.slow = hosts[:opts.Slow]
+	for _, b := range g.slow {
+		b.SetFaults(sim.Faults{Latency: opts.SlowLatency})
+	}
+	impair(withDPUs(g.slow...))
+	// No BMC of a slow host hangs, or the host could never be created.
+	others := slices.DeleteFunc(slices.Clone(bmcs), isImpaired)
+	random := rand.New(rand.NewPCG(opts.Fleet.Seed, 1))
+	random.Shuffle(len(others), func(i, j int) { others[i], others[j] = others[j], others[i] })
+	g.hanging = others[:min(len(others), int(math.Round(opts.Hanging*float64(len(bmcs)))))]
+	for _, b := range g.hanging {
+		b.SetFaults(sim.Faults{Hang: true})
+	}
+	impair(g.hanging)
+	for _, host := range hosts {
+		if group := withDPUs(host); slices.ContainsFunc(group, isImpaired) {
+			impair(group)
+		}
+	}
+	g.impaired, g.healthy = slices.Collect(maps.Keys(impaired)), slices.DeleteFunc(bmcs, isImpaired)
+	if len(g.healthy) == 0 {
+		return g, errors.New("--hanging and --slow leave no healthy host to time")
+	}
+	return g, nil
+}
+
+func withDPUs(hosts ...*sim.BMC) (bmcs []*sim.BMC) {
+	for _, host := range hosts {
+		bmcs = append(append(bmcs, host), host.DPUs...)
+	}
+	return bmcs
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -19,27 +20,17 @@ import (
 
 const waitMetric, workMetric = "muster_phase_wait_seconds", "muster_phase_duration_seconds"
 
-// scrapes holds each replica's /metrics.
-type scrapes []map[string]*dto.MetricFamily
+// scrapes holds the metrics of one or more processes. A name occurs once for each process.
+type scrapes []*dto.MetricFamily
 
-func (r *run) scrape(ctx context.Context) (all scrapes, _ error) {
-	for _, p := range r.replicas {
-		families, err := p.scrape(ctx)
-		if err != nil {
-			return nil, fmt.Errorf("/metrics of %s: %w", p.name, err)
-		}
-		all = append(all, families)
-	}
-	return all, nil
-}
-
-func (p *replica) scrape(ctx context.Context) (map[string]*dto.MetricFamily, error) {
+func (p *replica) scrape(ctx context.Context) (scrapes, error) {
 	body, err := p.get(ctx, "/metrics")
 	if err != nil {
 		return nil, err
 	}
 	parser := expfmt.NewTextParser(model.UTF8Validation)
-	return parser.TextToMetricFamilies(bytes.NewReader(body))
+	families, err := parser.TextToMetricFamilies(bytes.NewReader(body))
+	return slices.Collect(maps.Values(families)), err
 }
 
 // readSettled waits briefly for what follows a commit: the metrics count it, and the relay publishes its events.
@@ -63,12 +54,12 @@ func (r *run) readSettled(ctx context.Context, phases phaseCounts) (now reading,
 
 // series returns every replica's series of a metric that have all the given label values.
 func (s scrapes) series(name string, values ...string) (found []*dto.Metric) {
-	for _, families := range s {
-		for _, m := range families[name].GetMetric() {
+	for _, family := range s {
+		for _, m := range family.GetMetric() {
 			lacks := func(value string) bool {
 				return !slices.ContainsFunc(m.GetLabel(), func(l *dto.LabelPair) bool { return l.GetValue() == value })
 			}
-			if !slices.ContainsFunc(values, lacks) {
+			if family.GetName() == name && !slices.ContainsFunc(values, lacks) {
 				found = append(found, m)
 			}
 		}

@@ -115,7 +115,7 @@ const NATSCommand = "nats"
 // startNATS gives NATS a process of its own, so that its CPU time and memory are measured apart.
 func (r *run) startNATS(ctx context.Context) (string, error) {
 	var stderr bytes.Buffer
-	cmd := exec.CommandContext(context.WithoutCancel(ctx), r.Binary, "bench", NATSCommand, r.dir)
+	cmd := exec.CommandContext(context.WithoutCancel(ctx), r.binary, "bench", NATSCommand, r.dir)
 	cmd.Stderr = &stderr
 	in, err := cmd.StdinPipe()
 	if err != nil {

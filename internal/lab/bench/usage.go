@@ -22,12 +22,13 @@ type reading struct {
 }
 
 func (r *run) read(ctx context.Context) (now reading, err error) {
-	now.metrics, err = r.scrape(ctx)
-	if err != nil {
-		return now, err
-	}
-	for i, p := range r.replicas {
-		seconds := now.metrics[i : i+1].sum("process_cpu_seconds_total")
+	for _, p := range r.replicas {
+		scraped, err := p.scrape(ctx)
+		if err != nil {
+			return now, fmt.Errorf("/metrics of %s: %w", p.name, err)
+		}
+		now.metrics = append(now.metrics, scraped...)
+		seconds := scraped.sum("process_cpu_seconds_total")
 		now.processes = append(now.processes, Usage{p.name, seconds, peakRSS(p.cmd.Process.Pid)})
 	}
 	if seconds, err := familyCPU(r.natsPID); err == nil {

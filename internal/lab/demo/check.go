@@ -32,13 +32,9 @@ func (f findings) err() error {
 }
 
 // CheckInventory compares every machine, pairing and address with the simulator's truth.
+// A BMC that is excluded from the fleet must have no machine.
 func CheckInventory(ctx context.Context, s operator.Site, fleet *sim.Fleet) error {
-	return checkMachines(ctx, s, fleet.BMCs())
-}
-
-// checkMachines checks that exactly these BMCs are machines.
-func checkMachines(ctx context.Context, s operator.Site, bmcs []*sim.BMC) error {
-	machines := map[inventory.MAC]client.Machine{}
+	bmcs, machines := fleet.BMCs(), map[inventory.MAC]client.Machine{}
 	if err := s.EachMachine(ctx, func(m client.Machine) { machines[m.BMCMAC] = m }); err != nil {
 		return err
 	}
@@ -67,19 +63,15 @@ func checkMachines(ctx context.Context, s operator.Site, bmcs []*sim.BMC) error 
 
 // CheckHardware compares the simulator's own state with what the settings ask of every BMC.
 func CheckHardware(s operator.Site, fleet *sim.Fleet) error {
-	return checkBMCs(s, fleet.Stats(), fleet.BMCs())
-}
-
-func checkBMCs(s operator.Site, stats sim.Stats, bmcs []*sim.BMC) error {
 	var f findings
-	cfg := s.Config
+	cfg, stats := s.Config, fleet.Stats()
 	f.want(cfg.ChangesHardware() || stats.Writes == 0, "%d writes, though no change is enabled", stats.Writes)
 	f.want(stats.Lockouts == 0, "%d BMCs were locked", stats.Lockouts)
 	f.want(stats.RepeatFlashes == 0, "%d images were flashed a second time", stats.RepeatFlashes)
 	f.want(stats.PowerActionsDuringFlash == 0, "%d power actions came during a flash", stats.PowerActionsDuringFlash)
 	f.want(stats.BMCResetsDuringFlash == 0, "%d BMCs were reset during a flash", stats.BMCResetsDuringFlash)
 	f.want(stats.UploadsDuringFlash == 0, "%d images were sent during a flash", stats.UploadsDuringFlash)
-	for _, b := range bmcs {
+	for _, b := range fleet.BMCs() {
 		password := map[config.Rotation]inventory.Password{
 			config.RotateSite: cfg.Credentials.SitePassword, config.RotateUnique: s.Key.Derive(b.MAC),
 		}

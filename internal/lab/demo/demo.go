@@ -79,19 +79,22 @@ func Start(ctx context.Context, opts Options) (_ *Demo, err error) {
 	if err != nil {
 		return nil, err
 	}
-	var file bytes.Buffer
-	if err := d.fleet.WriteExpected(&file); err != nil {
-		return nil, err
-	}
 	if opts.Faults {
 		d.planted = plant(d.fleet)
 	}
-	entries, err := d.planted.addMistakes(file.Bytes())
+	entries, err := d.planted.addMistakes(Inventory(d.fleet))
 	if err != nil {
 		return nil, err
 	}
 	_, err = d.service.Site.Import(ctx, "the simulator's inventory", entries, command.ImportOptions{})
 	return d, err
+}
+
+// Inventory returns the file that the fleet's operator would import.
+func Inventory(fleet *sim.Fleet) []byte {
+	var file bytes.Buffer
+	_ = fleet.WriteExpected(&file) // into memory, which cannot fail
+	return file.Bytes()
 }
 
 // URL returns the address of the demo's API and status page.
@@ -133,13 +136,13 @@ func (d *Demo) Ingest(ctx context.Context, progress func(*client.Status)) (*Resu
 	if err := d.fleet.Start(d.service.DHCP); err != nil {
 		return nil, err
 	}
-	healthy := d.planted.healthy(d.fleet)
-	status, err := d.await(ctx, int64(len(healthy)), progress)
+	s := d.service.Site
+	d.fleet.SetExcluded(true, d.planted.held...)
+	status, err := d.await(ctx, progress)
 	if err != nil {
 		return nil, err
 	}
-	err = errors.Join(checkMachines(ctx, d.service.Site, healthy), checkBMCs(d.service.Site, d.fleet.Stats(), healthy))
-	if err != nil {
+	if err := errors.Join(CheckInventory(ctx, s, d.fleet), CheckHardware(s, d.fleet)); err != nil {
 		return nil, err
 	}
 	count := func(kind inventory.Kind) int64 { return status.Machines[kind].Ready }
@@ -148,7 +151,7 @@ func (d *Demo) Ingest(ctx context.Context, progress func(*client.Status)) (*Resu
 		PowerShelves: count(inventory.KindPowerShelf), Simulator: d.fleet.Stats(), Faults: d.planted.faults,
 	}
 	r.Machines = r.Hosts + r.DPUs
-	r.Phases, err = d.service.Site.Timings(ctx)
+	r.Phases, err = s.Timings(ctx)
 	r.CreatedSeconds, r.ReadySeconds = Milestones(r.Phases, d.fleet.FirstPacket())
 	return r, err
 }
@@ -162,9 +165,9 @@ func Milestones(phases []client.Timing, start time.Time) (created, ready float64
 	return since[inventory.PhaseCreation], since[inventory.PhaseInit]
 }
 
-// await waits until total BMCs are ready and the service reports every planted fault.
-func (d *Demo) await(ctx context.Context, total int64, progress func(*client.Status)) (*client.Status, error) {
-	s := d.service.Site
+// await waits until every BMC that is not excluded is ready and the service reports every planted fault.
+func (d *Demo) await(ctx context.Context, progress func(*client.Status)) (*client.Status, error) {
+	s, total := d.service.Site, int64(d.BMCs())
 	patience := Patience(s.Config, d.opts.Fleet)
 	var (
 		last  map[inventory.Phase]client.PhaseCounts

@@ -44,11 +44,9 @@ type planted struct {
 // CheckFaults says why a fleet has no room for the faults.
 func CheckFaults(fleet sim.Options) error {
 	switch {
-	case fleet.Racks > 0:
-		return nil
-	case fleet.Hosts < faultCount:
+	case fleet.Racks == 0 && fleet.Hosts < faultCount:
 		return fmt.Errorf("--faults needs at least %d hosts, one for each fault", faultCount)
-	case fleet.DPUs == 0:
+	case fleet.Racks == 0 && fleet.DPUs == 0:
 		return errors.New("--faults needs DPUs, since it leaves one uncabled: give --dpus 1 or 2")
 	}
 	return nil
@@ -130,11 +128,6 @@ func (p planted) addMistakes(file []byte) ([]byte, error) {
 		lists[name] = slices.DeleteFunc(entries, func(e map[string]any) bool { return len(e) == 0 })
 	}
 	return json.Marshal(lists)
-}
-
-// healthy returns the BMCs that must become ready.
-func (p planted) healthy(fleet *sim.Fleet) []*sim.BMC {
-	return slices.DeleteFunc(fleet.BMCs(), func(b *sim.BMC) bool { return slices.Contains(p.held, b) })
 }
 
 // unreported describes each BMC that does not yet have the reason that its fault calls for.

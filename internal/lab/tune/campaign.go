@@ -57,14 +57,16 @@ func (c *Campaign) sweepSetups() []*setup {
 	return all
 }
 
-// owed is how many more runs a setup needs. A setup that met the time limit is not repeated,
+// owed is how many more runs the setups need. A setup that met the time limit is not repeated,
 // except for the baseline, whose runs give the spread.
-func (r *runner) owed(s *setup) int {
-	runs, _ := r.data.runsOf(s)
-	if s != r.baseline && slices.ContainsFunc(runs, func(r *Run) bool { return r.Outcome != Finished }) {
-		return 0
+func (r *runner) owed(setups ...*setup) (n int) {
+	for _, s := range setups {
+		runs, _ := r.data.runsOf(s)
+		if s == r.baseline || !slices.ContainsFunc(runs, func(r *Run) bool { return r.Outcome != Finished }) {
+			n += max(s.repeats-len(runs), 0)
+		}
 	}
-	return max(s.repeats-len(runs), 0)
+	return n
 }
 
 // shuffled returns the runs in rounds, each in an order of its own, so that a drift in the
@@ -101,7 +103,7 @@ func (r *runner) measure(ctx context.Context, setups []*setup) error {
 		if r.owed(s) == 0 || turns[s] <= len(made) {
 			continue
 		}
-		run, left := newRun(s, r.Version), r.owedAll(setups)
+		run, left := newRun(s, r.Version), r.owed(setups...)
 		result, err := r.Measure(ctx, s.options)
 		if ctx.Err() != nil {
 			return ctx.Err() // Ctrl-C reaches the servers too, so the result means nothing
@@ -127,11 +129,4 @@ func (r *runner) measure(ctx context.Context, setups []*setup) error {
 			len(failures), failures[len(failures)-1])
 	}
 	return nil
-}
-
-func (r *runner) owedAll(setups []*setup) (n int) {
-	for _, s := range setups {
-		n += r.owed(s)
-	}
-	return n
 }

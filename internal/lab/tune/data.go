@@ -82,11 +82,7 @@ func upgrade(r *Run) {
 }
 
 func (d *data) add(r *Run) error {
-	line, err := json.Marshal(r)
-	if err != nil {
-		return err
-	}
-	if _, err := d.file.Write(append(line, '\n')); err != nil {
+	if err := json.NewEncoder(d.file).Encode(r); err != nil { // It writes the line and its end at once.
 		return err
 	}
 	d.runs = append(d.runs, r)

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -92,12 +93,7 @@ func (r *runner) summarise(at *setup) Summary {
 
 // figures returns one figure of each run, sorted.
 func figures(runs []*Run, of func(*Run) float64) []float64 {
-	all := make([]float64, len(runs))
-	for i, r := range runs {
-		all[i] = of(r)
-	}
-	slices.Sort(all)
-	return all
+	return slices.Sorted(slices.Values(column.Of(runs, of)))
 }
 
 func median(sorted []float64) float64 {

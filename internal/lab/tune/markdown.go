@@ -12,6 +12,7 @@ import (
 
 	"github.com/muster/muster/internal/lab/bench"
 	"github.com/muster/muster/internal/lab/cycle"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/internal/util/text"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -45,10 +46,7 @@ func (s Summary) Count() string {
 
 // Time is the time to a goal, or why there is none.
 func (s Summary) Time(goal Goal) string {
-	seconds := s.ReadySeconds
-	if goal == GoalCreated {
-		seconds = s.CreatedSeconds
-	}
+	seconds := forGoal(goal, s.CreatedSeconds, s.ReadySeconds)
 	if seconds == 0 {
 		return string(s.Outcome)
 	}
@@ -65,11 +63,7 @@ func (s Summary) Against(other Summary) string {
 
 // Name lists the candidates.
 func (c Confirmation) Name() string {
-	names := make([]string, len(c.Candidates))
-	for i, candidate := range c.Candidates {
-		names[i] = string(candidate)
-	}
-	return strings.Join(names, " = ")
+	return strings.Join(column.Of(c.Candidates, func(c Candidate) string { return string(c) }), " = ")
 }
 
 // Lag is Behind as a percentage, if it is known.
@@ -154,7 +148,7 @@ func (r *Report) markdown() []byte {
 }
 
 func (r *Report) introduce(p *page) {
-	c := r.campaign
+	c := r.runner.Campaign
 	p.line("# Knob campaign on the %s engine\n\n`muster tune` wrote this page from [%s](%[2]s).\n", r.Engine, dataFile)
 	if r.RunsOwed > 0 {
 		p.line("**It is not complete:** it lacks %s. The same command goes on with it.\n", text.Count(r.RunsOwed, "run"))
@@ -166,18 +160,11 @@ func (r *Report) introduce(p *page) {
 	}
 	p.line("- The baseline's settings, beyond the defaults: %s.", listSettings(c.given))
 	sources := map[string]bool{}
-	note := func(s Summary) {
-		for _, run := range s.runs {
-			sources[fmt.Sprintf("%s on %s", run.Version, run.Machine)] = true
+	for _, s := range append(c.sweepSetups(), r.confirming...) {
+		runs, _ := r.runner.data.runsOf(s)
+		for _, run := range runs {
+			sources[run.Version+" on "+run.Machine] = true
 		}
-	}
-	for _, knob := range r.Knobs {
-		for _, v := range knob.Values {
-			note(v.Summary)
-		}
-	}
-	for _, c := range r.Confirmations {
-		note(c.Summary)
 	}
 	if len(sources) > 0 {
 		p.line("- Measured by %s.", strings.Join(slices.Sorted(maps.Keys(sources)), "; "))

@@ -37,6 +37,14 @@ const (
 	GoalReady   Goal = "ready"
 )
 
+// forGoal returns whichever of two values belongs to a goal.
+func forGoal[T any](goal Goal, created, ready T) T {
+	if goal == GoalCreated {
+		return created
+	}
+	return ready
+}
+
 // Plan is a plan file.
 type Plan struct {
 	Engine bench.Engine `toml:"engine"`

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/muster/muster/internal/lab/bench"
+	"github.com/muster/muster/internal/util/column"
 )
 
 // Report is what a campaign has found.
@@ -25,7 +26,7 @@ type Report struct {
 	Profile       bench.Settings `json:"profile"`
 	Confirmations []Confirmation `json:"confirmations"`
 
-	campaign   *Campaign
+	runner     *runner
 	confirming []*setup
 }
 
@@ -75,9 +76,9 @@ type Confirmation struct {
 func (r *runner) report() *Report {
 	plan := r.plan
 	report := &Report{
-		Engine: plan.Engine, Goal: plan.Goal, Fleet: plan.Fleet, RunsOwed: r.owedAll(r.sweepSetups()),
+		Engine: plan.Engine, Goal: plan.Goal, Fleet: plan.Fleet, RunsOwed: r.owed(r.sweepSetups()...),
 		Baseline: r.summarise(r.baseline),
-		Profile:  bench.Settings{}, Confirmations: []Confirmation{}, campaign: r.Campaign,
+		Profile:  bench.Settings{}, Confirmations: []Confirmation{}, runner: r,
 	}
 	// The winners were measured beside the baseline's other settings, so the profile keeps those.
 	waits := bench.Settings{}
@@ -116,21 +117,20 @@ func (r *runner) report() *Report {
 			CandidateDefaults: untouched, CandidateProfile: report.Profile, CandidateFastest: fastest,
 		})
 	}
-	report.RunsOwed = r.owedAll(report.confirming)
+	report.RunsOwed = r.owed(report.confirming...)
 	return report
 }
 
 func (r *runner) judge(s sweep, baseline Summary) KnobReport {
 	knob := KnobReport{Key: s.key, Default: r.defaults[s.key]}
-	var summaries []Summary
 	for _, at := range s.setups {
 		v := Value{Value: at.Settings[s.key], Effect: Baseline, Summary: r.summarise(at)}
 		if at != r.baseline {
 			v.Effect = compare(v.Summary, baseline, 0)
 		}
 		knob.Values = append(knob.Values, v)
-		summaries = append(summaries, v.Summary)
 	}
+	summaries := column.Of(knob.Values, func(v Value) Summary { return v.Summary })
 	fastest, recommended := choose(summaries, s.at(knob.Default), baseline.spread())
 	if s.key == creationLimit && r.plan.Engine == bench.EngineEvent {
 		// A limit on creation can be faster only by chance, and would slow a larger site.
@@ -175,13 +175,10 @@ const (
 )
 
 func (r *Report) write(dir string) error {
-	files := map[string][]byte{ReportFile: r.markdown(), ProfileFile: r.profile()}
+	write := func(name string, content []byte) error { return os.WriteFile(filepath.Join(dir, name), content, 0o644) }
+	err := errors.Join(write(ReportFile, r.markdown()), write(ProfileFile, r.profile()))
 	for _, knob := range r.Knobs {
-		files[knob.chartFile()] = r.chart(knob)
+		err = errors.Join(err, write(knob.chartFile(), r.chart(knob)))
 	}
-	var errs []error
-	for name, content := range files {
-		errs = append(errs, os.WriteFile(filepath.Join(dir, name), content, 0o644))
-	}
-	return errors.Join(errs...)
+	return err
 }

@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
 	"slices"
@@ -111,7 +112,7 @@ func outcomeOf(result *bench.Result) Outcome {
 	case !result.TimedOut:
 		return Finished
 	}
-	var atHalf bench.Sample
+	var atHalf cycle.Sample
 	for _, s := range result.Curve {
 		if s.Seconds <= result.ElapsedSeconds/2 {
 			atHalf = s
@@ -125,22 +126,11 @@ func outcomeOf(result *bench.Result) Outcome {
 }
 
 // seconds returns the time to the goal, or 0.
-func (r *Run) seconds(goal Goal) float64 {
-	if goal == GoalCreated {
-		return r.CreatedSeconds
-	}
-	return r.ReadySeconds
-}
+func (r *Run) seconds(goal Goal) float64 { return forGoal(goal, r.CreatedSeconds, r.ReadySeconds) }
 
 // rate is the BMCs a second that reached the goal. A run that met its limit has no time, but has a rate.
 func (r *Run) rate(goal Goal) float64 {
-	phase, seconds := inventory.PhaseInit, r.seconds(goal)
-	if goal == GoalCreated {
-		phase = inventory.PhaseCreation
-	}
-	if seconds == 0 {
-		seconds = r.Seconds
-	}
+	phase, seconds := forGoal(goal, inventory.PhaseCreation, inventory.PhaseInit), cmp.Or(r.seconds(goal), r.Seconds)
 	if seconds <= 0 {
 		return 0
 	}

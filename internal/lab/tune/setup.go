@@ -131,9 +131,9 @@ func magnitude(value string) int64 {
 	return int64(d)
 }
 
+// overlay needs an under that is not nil.
 func overlay(under, over bench.Settings) bench.Settings {
-	all := bench.Settings{}
-	maps.Copy(all, under)
+	all := maps.Clone(under)
 	maps.Copy(all, over)
 	return all
 }
@@ -149,9 +149,10 @@ func (c *Campaign) newSetup(name string, stage Stage, hosts int, settings bench.
 	f := s.Fleet
 	opts := bench.Options{
 		Hosts: []int{hosts}, Changes: f.Changes, Repeats: 1, Replicas: 1, Limit: s.Limit.Duration, NoFloor: true,
+		Progress: func(string, ...any) {},
 		Fleet: sim.Options{
-			DPUs: f.DPUs, Racks: f.Racks, Seed: f.Seed, Latency: f.Latency.Duration, Proxy: runtime.GOOS != "linux",
-			FactoryPasswords: f.FactoryPasswords, OldFirmware: f.OldFirmware,
+			Hosts: hosts, DPUs: f.DPUs, Racks: f.Racks, Seed: f.Seed, Latency: f.Latency.Duration,
+			FactoryPasswords: f.FactoryPasswords, OldFirmware: f.OldFirmware, Proxy: runtime.GOOS != "linux",
 			FlashTime: f.FlashTime.Duration, ResetTime: f.ResetTime.Duration, BootTime: f.BootTime.Duration,
 		},
 	}

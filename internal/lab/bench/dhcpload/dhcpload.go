@@ -12,6 +12,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/server/embedded"
 )
 
@@ -30,8 +31,7 @@ func Servers() []Server { return []Server{Muster, KeaPostgres, KeaMemfile} }
 
 // Options describes a benchmark.
 type Options struct {
-	// Binary is the muster executable, and Environ holds MUSTER_* variables for it.
-	Binary  string
+	// Environ holds MUSTER_* variables for the service.
 	Environ []string
 	Servers []Server
 	// Duration is how long each trial offers new clients.
@@ -59,7 +59,8 @@ func (o Options) Validate() error {
 	case overload*float64(o.MaxRate)*o.Duration.Seconds() > maxClients:
 		return fmt.Errorf("a trial has room for %d clients: lower --duration or --max-rate", maxClients)
 	}
-	return checkMusterSettings(o.Environ)
+	_, err := config.Parse("--set", []byte(musterSettings), o.Environ)
+	return err
 }
 
 // Report is a whole benchmark.
@@ -110,10 +111,10 @@ type rig struct {
 	keaSchema    bool
 }
 
-// Run measures each server in turn.
+// Run measures each server in turn. The options must have passed Validate.
 func Run(ctx context.Context, opts Options) (_ *Report, err error) {
 	r := &rig{Options: opts}
-	if err := errors.Join(opts.Validate(), r.findTools()); err != nil {
+	if err := r.findTools(); err != nil {
 		return nil, err
 	}
 	for _, ns := range []**namespace{&r.server, &r.load} {
@@ -142,7 +143,7 @@ func Run(ctx context.Context, opts Options) (_ *Report, err error) {
 	for _, server := range opts.Servers {
 		result, err := search(opts.MaxRate, func(rate int) (Trial, error) {
 			trial, err := r.trial(ctx, server, rate)
-			if err == nil && opts.Progress != nil {
+			if err == nil {
 				opts.Progress(server, trial)
 			}
 			return trial, err

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"slices"
 	"strconv"
@@ -31,6 +32,7 @@ func (r *rig) findTools() (err error) {
 		packages["kea-dhcp4"], packages["kea-admin"] = "kea-dhcp4-server", "kea-admin"
 	}
 	r.tools = map[string]string{}
+	r.tools["muster"], err = os.Executable()
 	for tool, debian := range packages {
 		for _, name := range []string{"/usr/sbin/" + tool, tool} {
 			if path, err := exec.LookPath(name); err == nil {

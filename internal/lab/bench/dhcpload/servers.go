@@ -15,7 +15,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/config/secrets"
 )
 
@@ -50,11 +49,6 @@ gateway = "` + relayAddress + `"
 reserve_first = 5
 `
 
-func checkMusterSettings(environ []string) error {
-	_, err := config.Parse("--set", []byte(musterSettings), environ)
-	return err
-}
-
 // muster runs with NATS inside it, and publishes each lease's event as usual.
 func (r *rig) muster(ctx context.Context, dir string) (setup, error) {
 	file, key := filepath.Join(dir, "muster.toml"), filepath.Join(dir, "key")
@@ -65,7 +59,7 @@ func (r *rig) muster(ctx context.Context, dir string) (setup, error) {
 	err := errors.Join(os.WriteFile(file, []byte(musterSettings), 0o600), secrets.Generate(key))
 	const leases = `SELECT count(DISTINCT mac) FROM addresses WHERE expires_at > now() AND trunc(mac) = '` + trialMAC + `'`
 	return setup{
-		args:    []string{r.Binary, "serve", "--config", file, "--roles", "dhcp"},
+		args:    []string{r.tools["muster"], "serve", "--config", file, "--roles", "dhcp"},
 		environ: slices.Concat(r.Environ, own), stored: r.counter(leases),
 	}, errors.Join(err, r.freshDatabase(ctx, "template1"))
 }

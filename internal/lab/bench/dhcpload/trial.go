@@ -2,6 +2,7 @@ package dhcpload
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,8 @@ import (
 	"regexp"
 	"strconv"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 const (
@@ -51,24 +54,20 @@ func (r *rig) underLoad(ctx context.Context, s setup, rate int) (t Trial, err er
 	if err := cmd.Start(); err != nil {
 		return t, err
 	}
-	ended := make(chan error, 1)
-	go func() {
-		err := cmd.Wait()
-		if running.Err() == nil {
-			ended <- errors.Join(errors.New("the server ended early"), err)
+	var server errgroup.Group
+	server.Go(func() error {
+		defer kill()
+		if err := cmd.Wait(); running.Err() == nil {
+			return errors.Join(errors.New("the server ended early"), err)
 		}
-		kill()
-		close(ended)
-	}()
+		return nil
+	})
 	err = r.warmUp(running)
 	if err == nil {
 		t, err = r.offer(running, rate)
 	}
 	kill()
-	if early := <-ended; early != nil {
-		err = early
-	}
-	if err != nil {
+	if err := cmp.Or(server.Wait(), err); err != nil {
 		return t, fmt.Errorf("%w\n%s", err, &log)
 	}
 	return t, nil
@@ -112,7 +111,7 @@ func (r *rig) offer(ctx context.Context, rate int) (Trial, error) {
 type counts struct{ discovers, acks int }
 
 // perfdhcp takes its MACs in order, so none comes twice in one run.
-func (r *rig) perfdhcp(ctx context.Context, firstMAC string, rate int, wait time.Duration, until ...string) (counts, error) {
+func (r *rig) perfdhcp(ctx context.Context, firstMAC string, rate int, wait time.Duration, until ...string) (c counts, _ error) {
 	args := append([]string{
 		r.tools["perfdhcp"], "-4", "-g", "single", "-l", relayAddress,
 		"-b", "mac=" + firstMAC, "-R", strconv.Itoa(maxClients),
@@ -121,18 +120,14 @@ func (r *rig) perfdhcp(ctx context.Context, firstMAC string, rate int, wait time
 	out, err := r.load.command(ctx, nil, append(args, serverAddress)...).CombinedOutput()
 	const someDropped = 3
 	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || exit.ExitCode() != someDropped) {
-		return counts{}, fmt.Errorf("perfdhcp: %w: %s", err, out)
+		return c, fmt.Errorf("perfdhcp: %w: %s", err, out)
 	}
-	return parseCounts(out)
-}
-
-var statistics = regexp.MustCompile(`(?s)DISCOVER-OFFER\*+\s+sent packets: (\d+)\s.*REQUEST-ACK\*+\s+sent packets: \d+\s+received packets: (\d+)\s`)
-
-func parseCounts(out []byte) (c counts, _ error) {
 	m := statistics.FindSubmatch(out)
 	if m == nil {
 		return c, fmt.Errorf("perfdhcp printed no statistics: %s", out)
 	}
-	_, err := fmt.Sscan(string(m[1])+" "+string(m[2]), &c.discovers, &c.acks)
+	_, err = fmt.Sscan(string(m[1])+" "+string(m[2]), &c.discovers, &c.acks)
 	return c, err
 }
+
+var statistics = regexp.MustCompile(`(?s)DISCOVER-OFFER\*+\s+sent packets: (\d+)\s.*REQUEST-ACK\*+\s+sent packets: \d+\s+received packets: (\d+)\s`)
