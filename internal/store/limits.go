@@ -48,7 +48,9 @@ func (tx *Tx) TakeSlots(
 	if taken == 0 {
 		return 0, nil
 	}
-	take := db.SlotTakeParams{Gate: limit.Name, Phase: phase, Slots: slots, Holders: keys[:taken], FreeAt: untilReleased}
+	take := db.SlotTakeParams{
+		Gate: limit.Name, Phase: phase, Slots: slots, Holders: keys[:taken], FreeAt: untilReleased,
+	}
 	if limit.Period > 0 {
 		take.Holders, take.FreeAt = make([]inventory.MAC, taken), tx.Now.Add(limit.Period)
 	}

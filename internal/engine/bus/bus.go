@@ -85,7 +85,9 @@ func Connect(url string, replicas int, log *zap.Logger, options ...nats.Option) 
 		nats.ConnectHandler(func(*nats.Conn) { tried(nil) }),
 		nats.ReconnectHandler(func(*nats.Conn) { tried(nil) }),
 		nats.ReconnectErrHandler(func(_ *nats.Conn, err error) { tried(err) }),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn("NATS error", zap.Error(err)) }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+			log.Warn("NATS error", zap.Error(err))
+		}),
 		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
 			if err != nil {
 				log.Warn("lost NATS; reconnecting", zap.Error(err))
