@@ -156,6 +156,34 @@ func TestAHostWithDPUsNeedsAnAdminAddress(t *testing.T) {
 	}
 }
 
+// A host's outcome must not depend on which other hosts happen to be in its batch.
+func TestAHostWithoutDPUsNeverWaitsForAnAdminAddress(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		given    netip.Addr
+		checking bool
+		want     string
+	}{
+		"none is free":        {want: "1:pool_empty 102:pool_empty 1:wake 9:created"},
+		"checks are not done": {checking: true, want: "1:wake 1:checking_address 102:checking_address 9:created"},
+		"one is drawn":        {given: netip.MustParseAddr("127.65.0.9"), want: "1:created 102:created 9:created"},
+	} {
+		// Host 9 has no DPU, and names the same boot port as host 1.
+		b := batchAfter(nil)
+		b.take(1, pairingOf(2, false, 2), inventory.Expected{})
+		b.take(9, edited(pairingOf(2, false), renamed), inventory.Expected{})
+		b.match()
+		withoutDPUs := b.orders[1]
+		b.adoptAddresses(nil, nil)
+		b.giveAddresses(map[inventory.MAC]netip.Addr{mac(2): c.given})
+		b.requireAddresses(c.checking)
+		b.changes()
+		if b.summary() != c.want || withoutDPUs.address.ip.IsValid() {
+			t.Errorf("%s: %q, and host 9 has %s; want %q", name, b.summary(), withoutDPUs.address.ip, c.want)
+		}
+	}
+}
+
 func TestAnOrderGetsAllOfItsPoolValuesOrNone(t *testing.T) {
 	t.Parallel()
 	drawn := poolValues{"vni": {1, 2, 3}}
