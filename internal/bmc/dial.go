@@ -75,12 +75,6 @@ func (d *Dialer) Talk(a *Access, job *worker.Job, fn func(*redfish.Client) error
 	return err
 }
 
-// Refused reports whether a change that failed with err was certainly not applied.
-func Refused(err error) bool {
-	e, ok := errors.AsType[*redfish.Error](err)
-	return ok && e.Refused()
-}
-
 // renewalTimeout bounds the wait for a turn at the database in the middle of a handshake.
 const renewalTimeout = 15 * time.Second
 

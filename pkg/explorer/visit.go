@@ -7,6 +7,7 @@ import (
 
 	"github.com/muster/muster/internal/bmc"
 	"github.com/muster/muster/internal/bmc/change"
+	"github.com/muster/muster/internal/bmc/change/rules"
 	"github.com/muster/muster/internal/engine/worker"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/inventory"
@@ -110,7 +111,7 @@ func (v *visit) changePassword(ctx context.Context, job *worker.Job, client *red
 	}
 	write := change.Password{Current: v.login.Login, New: *target, Demanded: demand != nil}
 	err = change.WritePassword(ctx, job, client, v.access, write)
-	if held, ok := errors.AsType[*change.HeldError](err); ok {
+	if held, ok := errors.AsType[*rules.HeldError](err); ok {
 		return unmetDemand(demand, held.Reason, held.Why)
 	}
 	return v.passwordWritten(*target, err)

@@ -81,17 +81,6 @@ func names(attributes map[string]any) string {
 	return strings.Join(slices.Sorted(maps.Keys(attributes)), ", ")
 }
 
-// powerActions returns what puts settings into effect, or else what only makes sure that a host is on.
-func powerActions(kind inventory.Kind, reboot bool) []rules.Action {
-	switch {
-	case reboot:
-		return rules.Reboot(kind)
-	case kind == inventory.KindHost:
-		return []rules.Action{rules.PowerOn}
-	}
-	return nil
-}
-
 // Plan lists what init would do to a BMC's machine under its settings, whether or not it may now.
 // It is for the service's own use; a Target cannot be built outside this module.
 func Plan(t *rules.Target) (changes []rules.Change) {

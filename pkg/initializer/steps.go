@@ -10,6 +10,7 @@ import (
 	"github.com/muster/muster/internal/bmc/change/rules"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/util/pace"
+	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/pkg/redfish"
 )
 
@@ -131,11 +132,13 @@ func (m *machine) afterStaging(read reading) {
 		m.to(stepVerify)
 		return
 	}
-	reboot := m.State.Staged || m.goal.dhcp && !m.leased()
-	m.State.Power = rules.Sequence{Actions: powerActions(m.Report.Kind, reboot)}
-	if reboot {
-		m.State.Rebooted = m.Now
+	var actions []rules.Action
+	if m.State.Staged || m.goal.dhcp && !m.leased() {
+		actions, m.State.Rebooted = rules.Reboot(m.Report.Kind), m.Now
+	} else if m.Report.Kind == inventory.KindHost {
+		actions = []rules.Action{rules.PowerOn} // nothing needs a restart, but the host must be on
 	}
+	m.State.Power = rules.Sequence{Actions: actions}
 	m.to(stepPower)
 }
 

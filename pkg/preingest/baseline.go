@@ -100,12 +100,9 @@ func unverified(model config.HostModel, r *inventory.Report) string {
 
 // mayLackPart reports whether what could not be read of a firmware inventory may be one of the model's components.
 func mayLackPart(model config.HostModel, r *inventory.Report) bool {
-	for _, c := range model.Components {
-		if mayLackPartOf(c, r) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(model.Ordering, func(name string) bool {
+		return mayLackPartOf(model.Components[name], r)
+	})
 }
 
 func mayLackPartOf(c config.Component, r *inventory.Report) bool {

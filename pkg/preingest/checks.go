@@ -114,7 +114,7 @@ func (v *visit) decide() {
 		v.Effects.Emit(inventory.HostAffected, v.MAC)
 	}
 	model := v.Model()
-	v.Effects.Alert(v.MAC, reason.ClockSkew, v.clockFault())
+	v.Effects.Alert(v.MAC, reason.ClockSkew, clockFault(&v.Target))
 	if fault := outdated(model, v.Report.Firmware); fault != "" || !mayLackPart(model, v.Report) {
 		v.Effects.Alert(v.MAC, reason.FirmwareOutdated, fault)
 	}
@@ -230,26 +230,22 @@ func (v *visit) pass() bool {
 const maxClockTries = 2
 
 // clockFault describes a clock that is too far off. A BMC that shows no time passes.
-func clockFault(r *inventory.Report, most time.Duration) string {
-	if r.ClockSkewSeconds == nil {
+func clockFault(t *rules.Target) string {
+	if t.Report.ClockSkewSeconds == nil {
 		return ""
 	}
-	seconds, way := *r.ClockSkewSeconds, "ahead"
+	seconds, way := *t.Report.ClockSkewSeconds, "ahead"
 	if seconds < 0 {
 		seconds, way = -seconds, "behind"
 	}
-	if float64(seconds) <= most.Seconds() {
+	if float64(seconds) <= t.Config.Changes.MaxClockSkew.Seconds() {
 		return ""
 	}
 	return fmt.Sprintf("the BMC's clock is %s %s", text.Span(seconds), way)
 }
 
-func (v *visit) clockFault() string {
-	return clockFault(v.Report, v.Config.Changes.MaxClockSkew.Duration)
-}
-
 func (v *visit) fixClock() bool {
-	switch fault := v.clockFault(); {
+	switch fault := clockFault(&v.Target); {
 	case fault == "" || !v.Config.Changes.RepairClock || v.ReadOnly():
 		return false
 	case v.State.ClockTries >= maxClockTries:
@@ -265,7 +261,7 @@ func (v *visit) fixClock() bool {
 func (v *visit) clockWrite() rules.Write {
 	before := v.State
 	return rules.Write{
-		Action: rules.SetClock, Enabled: v.Config.Changes.RepairClock, Detail: v.clockFault(),
+		Action: rules.SetClock, Enabled: v.Config.Changes.RepairClock, Detail: clockFault(&v.Target),
 		Intend: func(rules.Activity) {
 			v.State.ClockTries++
 			v.State.Fresh = v.Now
@@ -284,7 +280,8 @@ func (v *visit) afterClock(err error) error {
 	if rules.TurnedDown(err) {
 		v.State.ClockTries++
 		if v.State.ClockTries >= maxClockTries {
-			v.State.Failed = new(reason.ClockStuck.Blocked("%s, and it refuses a new time: %v", v.clockFault(), err))
+			const detail = "%s, and it refuses a new time: %v"
+			v.State.Failed = new(reason.ClockStuck.Blocked(detail, clockFault(&v.Target), err))
 			return nil
 		}
 	}

@@ -66,8 +66,8 @@ func readVersion(ctx context.Context, s *session, f flasher) (*installed, error)
 	}
 	var found installed
 	return &found, s.Read(ctx, func(c *redfish.Client) error {
-		firmware, unread, err := c.FirmwareMatching(ctx, f.component.ReportedAs.MatchString)
-		found = installed{running(f.component, firmware), unread}
+		read, err := c.FirmwareMatching(ctx, f.component.ReportedAs.MatchString)
+		found = installed{running(f.component, read.Firmware), read.Unread}
 		return err
 	})
 }

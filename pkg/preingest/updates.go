@@ -30,12 +30,16 @@ func (u update) name() string { return u.Component + " " + u.Version }
 // A newer one is left alone: nothing is ever downgraded.
 func updates(model config.HostModel, firmware []inventory.Firmware) (list []update) {
 	for _, name := range model.Ordering {
-		c := model.Components[name]
-		if image, ok := c.Target(); ok && older(running(c, firmware), image.Version) {
-			u := updateTo(model, name, image)
-			u.From = running(c, firmware)
-			list = append(list, u)
+		from := running(model.Components[name], firmware)
+		image, ok := model.Components[name].Target()
+		if !ok || !older(from, image.Version) {
+			continue
 		}
+		u := update{Component: name, From: from, Version: image.Version}
+		u.Description = fmt.Sprintf("%s %s %s", model.Vendor, model.Model, u.name())
+		sum := sha256.Sum256([]byte(u.Description + "\x00" + strings.ToLower(image.Checksum) + "\x00" + image.URL))
+		u.ID = hex.EncodeToString(sum[:6])
+		list = append(list, u)
 	}
 	return list
 }
@@ -45,13 +49,6 @@ func updates(model config.HostModel, firmware []inventory.Firmware) (list []upda
 func confirmableUpdates(model config.HostModel, r *inventory.Report) []update {
 	isUnconfirmable := func(u update) bool { return mayLackPartOf(model.Components[u.Component], r) }
 	return slices.DeleteFunc(updates(model, r.Firmware), isUnconfirmable)
-}
-
-func updateTo(model config.HostModel, component string, image config.Image) update {
-	description := fmt.Sprintf("%s %s %s %s", model.Vendor, model.Model, component, image.Version)
-	sum := sha256.Sum256([]byte(description + "\x00" + strings.ToLower(image.Checksum) + "\x00" + image.URL))
-	id := hex.EncodeToString(sum[:6])
-	return update{ID: id, Description: description, Component: component, Version: image.Version}
 }
 
 // activation returns what makes a flashed component run. A retry resets even a BMC that should have restarted itself.
@@ -88,7 +85,7 @@ func activation(r *inventory.Report, component string, drains int, retry bool) (
 func Plan(t *rules.Target) (changes []rules.Change) {
 	add := func(what, detail string) { changes = append(changes, rules.Change{What: what, Detail: detail}) }
 	cfg, r := t.Config, t.Report
-	if fault := clockFault(r, cfg.Changes.MaxClockSkew.Duration); fault != "" && cfg.Changes.RepairClock {
+	if fault := clockFault(t); fault != "" && cfg.Changes.RepairClock {
 		add("clock", "set it: "+fault)
 	}
 	if !cfg.Firmware.Autoupdate {

@@ -79,14 +79,17 @@ func TestActivationInWords(t *testing.T) {
 }
 
 func TestClockFault(t *testing.T) {
+	var cfg config.Config
+	cfg.Changes.MaxClockSkew.Duration = 5 * time.Minute
+	fault := func(r inventory.Report) string { return clockFault(&rules.Target{Config: &cfg, Report: &r}) }
 	for seconds, want := range map[int64]string{
 		300: "", -300: "", 55740 * 60: "the BMC's clock is 39 days ahead", -600: "the BMC's clock is 10 minutes behind",
 	} {
-		if got := clockFault(&inventory.Report{ClockSkewSeconds: &seconds}, 5*time.Minute); got != want {
+		if got := fault(inventory.Report{ClockSkewSeconds: &seconds}); got != want {
 			t.Errorf("%d s: got %q, want %q", seconds, got, want)
 		}
 	}
-	if got := clockFault(&inventory.Report{}, time.Minute); got != "" {
+	if got := fault(inventory.Report{}); got != "" {
 		t.Errorf("a BMC with no clock: got %q", got)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/pkg/redfish"
 	"github.com/muster/muster/test/harness/capturetest"
 )
 
@@ -136,5 +137,22 @@ func TestNoSingleFailureChangesTheMachine(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// The BMC is busy at each of a probe's requests in turn.
+func TestAProbeSendsNothingAfterAFailureThatEndsIt(t *testing.T) {
+	for _, name := range []string{"bluefield3-dpu", "liteon-power-shelf", "lenovo-sr670v2"} {
+		b := serveCapture(t, name)
+		b.explore()
+		for _, request := range b.requests(func(s seen) bool { return !strings.Contains(s.path, "Firmware") }) {
+			b.on("GET "+request.path, answer(503, ""))
+			b.with(func() { b.log = nil })
+			_, err := b.tryExplore()
+			b.on("GET "+request.path, nil)
+			wantClass(t, err, redfish.ClassBusy)
+			b.with(func() { equal(t, name+": the last request", b.log[len(b.log)-1].path, request.path) })
+			equal(t, name+": reads of "+request.path, b.reads(request.path), 1)
+		}
 	}
 }

@@ -21,7 +21,7 @@ func (c *Client) change(ctx context.Context, method string, l link, ifMatch stri
 	return c.do(ctx, request{method: method, link: l, ifMatch: ifMatch, contentType: "application/json", body: encoded})
 }
 
-// patch changes a resource, of which current is a recent reading, or nil.
+// patch changes a resource, of which current is a recent reading.
 //
 // It sends the ETag as given. If the BMC objects, it reads the ETag once more, and then
 // tries the wildcard and no condition, since some BMCs match none of their own ETags.
@@ -50,19 +50,16 @@ func (c *Client) patch(ctx context.Context, l link, current *reply, body propert
 	return c.checkApplied(r, countValues(body) == 1)
 }
 
-// getIfReadable is get, with a nil reply for a resource that can be written but not read.
+// getIfReadable is get, with an empty reply for a resource that can be written but not read.
 func (c *Client) getIfReadable(ctx context.Context, l link) (*reply, error) {
 	r, err := c.get(ctx, l)
 	if hasStatus(err, http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed) {
-		return nil, nil // absence is a normal result
+		return &reply{doc: new(document)}, nil
 	}
 	return r, err
 }
 
 func etagOf(r *reply) string {
-	if r == nil {
-		return ""
-	}
 	return clean(cmp.Or(r.header.Get("ETag"), r.body().get("@odata.etag").raw()), maxLinkBytes)
 }
 

@@ -12,7 +12,7 @@ import (
 type biosState struct {
 	current, pending map[string]any
 	settings         link
-	// staged is the reading of settings; it is nil if the BMC shows none.
+	// staged is the reading of settings; it is empty if the BMC shows none.
 	staged *reply
 }
 
@@ -52,11 +52,9 @@ func (c *Client) readBIOS(ctx context.Context, r *inventory.Report) (biosState, 
 	if err != nil {
 		return biosState{}, err
 	}
-	if bios.staged != nil {
-		for name, value := range attributesOf(bios.staged.body()) {
-			if bios.current[name] != value {
-				bios.pending[name] = value
-			}
+	for name, value := range attributesOf(bios.staged.body()) {
+		if bios.current[name] != value {
+			bios.pending[name] = value
 		}
 	}
 	return bios, nil

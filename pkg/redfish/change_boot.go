@@ -30,7 +30,7 @@ type bootPlan struct {
 	options []bootOption
 	// order is in effect; next is what a restart would bring.
 	order, next []string
-	// target is the resource that takes a new order. reading has its ETag, and is nil if it cannot be read.
+	// target is the resource that takes a new order. reading has its ETag, unless it cannot be read.
 	target  link
 	reading *reply
 	// hidesStaged is set where a staged order shows only as a waiting job.
@@ -143,12 +143,7 @@ func (c *Client) readBootPlan(ctx context.Context, r *inventory.Report, mac inve
 	return plan, err
 }
 
-func bootOrderOf(r *reply) []string {
-	if r == nil {
-		return nil
-	}
-	return r.body().get("Boot", "BootOrder").texts(maxValues)
-}
+func bootOrderOf(r *reply) []string { return r.body().get("Boot", "BootOrder").texts(maxValues) }
 
 func (p bootPlan) state() BootState {
 	leads := func(order []string) bool {

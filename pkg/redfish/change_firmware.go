@@ -41,21 +41,14 @@ func (c *Client) Upload(ctx context.Context, name string, image io.Reader, size 
 		req.link = multipart
 		req.contentType, req.stream, req.size = multipartBody(name, image, size)
 		r, err := c.do(ctx, req)
-		if err == nil {
-			return c.taskOf(r), nil
-		}
 		unsupported := hasStatus(err, http.StatusNotFound, http.StatusMethodNotAllowed,
 			http.StatusUnsupportedMediaType, http.StatusNotImplemented)
 		if !unsupported || plain == "" || !rewind() {
-			return "", err
+			return c.taskOf(r, err)
 		}
 	}
 	req.link, req.contentType, req.stream, req.size = plain, "application/octet-stream", image, size
-	r, err := c.do(ctx, req)
-	if err != nil {
-		return "", err
-	}
-	return c.taskOf(r), nil
+	return c.taskOf(c.do(ctx, req))
 }
 
 // rewinder returns a function that takes r back to where it is now, if it can.
@@ -124,11 +117,7 @@ func (c *Client) SimpleUpdate(ctx context.Context, imageURL string) (task string
 	if targets := blueFieldTargets(l, u.Path); targets != nil {
 		body["Targets"] = targets
 	}
-	r, err := c.change(ctx, http.MethodPost, actionTarget(l, service, "UpdateService.SimpleUpdate"), "", body)
-	if err != nil {
-		return "", err
-	}
-	return c.taskOf(r), nil
+	return c.taskOf(c.change(ctx, http.MethodPost, actionTarget(l, service, "UpdateService.SimpleUpdate"), "", body))
 }
 
 func (c *Client) updateService(ctx context.Context) (link, node, error) {
@@ -143,17 +132,21 @@ func (c *Client) updateService(ctx context.Context) (link, node, error) {
 	return l, r.body(), nil
 }
 
-// taskOf prefers the task in the body to the Location, which may be a short-lived monitor.
-func (c *Client) taskOf(r *reply) string {
+// taskOf returns the task that a request has started, or the request's error.
+// It prefers the task in the body to the Location, which may be a short-lived monitor.
+func (c *Client) taskOf(r *reply, err error) (string, error) {
+	if err != nil {
+		return "", err
+	}
 	if task := c.pathOf(r.body().link()); containsFold(task, "task", "/jobs/") {
-		return task
+		return task, nil
 	}
 	// With 201 a Location may be the staged image, which is no task.
 	task := c.pathOf(link(r.header.Get("Location")))
 	if r.status == http.StatusAccepted || containsFold(task, "task", "/jobs/") {
-		return task
+		return task, nil
 	}
-	return ""
+	return "", nil
 }
 
 // UpdateState is the state of the latest update, as a BMC's update service shows it.

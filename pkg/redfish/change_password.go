@@ -9,10 +9,7 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-var userNameShape = shape[string]{
-	needs:  []string{"UserName"},
-	decode: func(_ string, n node) string { return n.get("UserName").text() },
-}
+var userNameShape = property("UserName", node.text)
 
 // PasswordLimits returns the lengths that the BMC allows. A limit is 0 when the BMC
 // states none, or hides it, as it may until a factory password is changed.
@@ -32,8 +29,8 @@ func (c *Client) accountService(ctx context.Context) (link, node, error) {
 		return "", node{}, err
 	}
 	r, err := c.getIfReadable(ctx, l)
-	if r == nil {
-		return l, node{}, err
+	if err != nil {
+		return "", node{}, err
 	}
 	return l, r.body(), nil
 }
@@ -66,10 +63,8 @@ func (c *Client) ChangePasswordIf(ctx context.Context, password inventory.Passwo
 		return err
 	}
 	login := inventory.Login{Username: c.auth.login.Username, Password: password}
-	if current != nil {
-		if owner := current.body().get("UserName").text(); owner != "" && !equalsFold(owner, login.Username) {
-			return failure(ClassRedfish, "%s is the account of %q, not of %q", account, owner, login.Username)
-		}
+	if owner := current.body().get("UserName").text(); owner != "" && !equalsFold(owner, login.Username) {
+		return failure(ClassRedfish, "%s is the account of %q, not of %q", account, owner, login.Username)
 	}
 	if err := confirm(); err != nil {
 		return err

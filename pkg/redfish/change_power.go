@@ -124,7 +124,7 @@ func (c *Client) allowedResets(ctx context.Context, action node) ([]string, erro
 	values := action.get("ResetType@Redfish.AllowableValues")
 	if l := action.get("@Redfish.ActionInfo").link(); values.isEmpty() && l != "" {
 		info, err := c.getIfReadable(ctx, l)
-		if info == nil {
+		if err != nil {
 			return nil, err
 		}
 		for parameter := range info.body().get("Parameters").items() {

@@ -100,6 +100,9 @@ func NewClient(config Config) *Client {
 	if config.FirmwareTimeout <= 0 {
 		config.FirmwareTimeout = defaultFirmwareTimeout
 	}
+	if config.OnReply == nil {
+		config.OnReply = func() {}
+	}
 	c := &Client{config: config, memory: footprint{share: sharedMemory.newShare()}}
 	c.headers = "Host: " + escapeTarget(config.Address) +
 		"\r\nUser-Agent: muster\r\nAccept: application/json\r\nOData-Version: 4.0\r\n"
@@ -165,12 +168,6 @@ func (c *Client) endCall() {
 func (c *Client) resetBudget() {
 	c.spent.requests, c.spent.bytes = 0, 0
 	c.memory.restart(c.kept.reply)
-}
-
-func (c *Client) notify() {
-	if c.config.OnReply != nil {
-		c.config.OnReply()
-	}
 }
 
 // sleep waits for d, or until ctx ends.

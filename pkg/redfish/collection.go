@@ -17,6 +17,11 @@ type shape[T any] struct {
 	patient bool
 }
 
+// property is the shape of a resource of which only one property matters.
+func property[T any](name string, decode func(node) T) shape[T] {
+	return shape[T]{needs: []string{name}, decode: func(_ string, n node) T { return decode(n.get(name)) }}
+}
+
 // member is an entry of a collection, whose value may not have been read yet.
 type member[T any] struct {
 	link   link
@@ -81,7 +86,7 @@ func (s shape[T]) list(ctx context.Context, c *Client, l link) ([]member[T], err
 
 // listPlain is list without asking for $expand.
 func (s shape[T]) listPlain(ctx context.Context, c *Client, first link) ([]member[T], error) {
-	l := listing[T]{shape: s, collection: first}
+	l := listing[T]{shape: s, collection: first, samples: map[int]*sample{}}
 	var pages []link
 	wholeAtOnce := false
 	for next := first; next != ""; {
@@ -122,8 +127,9 @@ type listing[T any] struct {
 	collection link
 	members    []member[T]
 	// total is the highest count that any page states.
-	total   int
-	samples map[lack]*sample
+	total int
+	// samples is keyed by the needed properties that members lack, as one bit for each.
+	samples map[int]*sample
 }
 
 // addPage leaves out what earlier pages listed, so that pages which overlap cannot hide a missing member.
@@ -163,16 +169,18 @@ func (l *listing[T]) member(target link, item node) member[T] {
 	if len(l.shape.needs) == 0 {
 		return m
 	}
-	missing := lackOf(item, l.shape.needs)
+	missing := 0
+	for i, key := range l.shape.needs {
+		if !item.field(key).exists() {
+			missing |= 1 << i
+		}
+	}
 	if missing == 0 {
 		m.value, m.loaded = l.shape.read(target, item), true
 		return m
 	}
 	if !item.field("Id").exists() {
 		return m // only a link
-	}
-	if l.samples == nil {
-		l.samples = map[lack]*sample{}
 	}
 	if l.samples[missing] == nil {
 		l.samples[missing] = &sample{}
@@ -221,9 +229,6 @@ func (s shape[T]) loadAll(ctx context.Context, c *Client, members []member[T], s
 // samplesToTrust is how many members must prove complete before similar members are trusted unread.
 const samplesToTrust = 2
 
-// lack is the set of needed properties that a member lacks, as one bit for each.
-type lack uint
-
 // sample is what single reads have shown of the members of one collection that lack the same needs.
 type sample struct {
 	// whole counts the members that were inlined with all their properties, and
@@ -250,19 +255,7 @@ func (s *sample) vouchesFor(inlined int) bool {
 	return !s.thinned && s.whole >= samplesToTrust && inlined >= s.fewest
 }
 
-// lackOf returns the needs that a member does not meet.
-func lackOf(item node, needs []string) lack {
-	var missing lack
-	for i, key := range needs {
-		if !item.field(key).exists() {
-			missing |= 1 << i
-		}
-	}
-	return missing
-}
-
-func countProperties(n node) int {
-	count := 0
+func countProperties(n node) (count int) {
 	for range n.fields() {
 		count++
 	}

@@ -8,11 +8,14 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// probe is one exploration in progress.
+// probe is one exploration in progress. Its steps pass each error to require or to tolerate.
 type probe struct {
 	client *Client
 	root   *Root
 	report *inventory.Report
+	// err is the failure that ended the probe. stop cancels the steps' context, so that later reads send nothing.
+	err  error
+	stop context.CancelFunc
 
 	// system is the host system; its link is "" on a power shelf.
 	system  system
@@ -36,41 +39,39 @@ func (c *Client) Explore(ctx context.Context) (*inventory.Report, error) {
 	if root.locked {
 		return nil, failure(ClassUnauthorized, "the BMC shows nothing without a login")
 	}
-	p := &probe{client: c, root: root, report: &inventory.Report{
+	bounded, stop := context.WithCancel(bounded)
+	defer stop()
+	p := &probe{client: c, root: root, stop: stop, report: &inventory.Report{
 		HostMACs: []inventory.MAC{}, DPUs: []inventory.Device{}, Warnings: []string{},
 	}}
-	for _, step := range []func(context.Context) error{
-		p.readMachine, p.readNICs, p.readDevices, p.readDPU, p.readShelfPower, p.readManager, p.readPorts,
+	for _, step := range []func(context.Context){
+		p.readSystem, p.readChassis, p.readMachine,
+		p.readNICs, p.readDevices, p.readDPU, p.readShelfPower, p.readManager, p.readPorts,
 	} {
-		if err := step(bounded); err != nil {
-			return nil, err
+		step(bounded)
+		if p.err != nil {
+			return nil, p.err
 		}
 	}
 	// The firmware inventory is read last and under its own deadline, so that a slow BMC still gives the rest.
-	if err := p.readFirmware(ctx); err != nil {
-		return nil, err
+	p.readFirmware(ctx)
+	if p.err != nil {
+		return nil, p.err
 	}
 	return p.report, nil
 }
 
 // readMachine finds the machine's kind and identity.
-func (p *probe) readMachine(ctx context.Context) error {
-	if err := p.readSystem(ctx); err != nil {
-		return err
-	}
-	if err := p.readChassis(ctx); err != nil {
-		return err
-	}
+func (p *probe) readMachine(ctx context.Context) {
 	r := p.report
 	r.Kind = kindOf(p.system.id, p.chassis)
 	if r.Kind == inventory.KindPowerShelf {
 		p.system = system{} // where a shelf lists a system, it is a stub
 	} else if p.system.link == "" {
-		return p.noSystem()
+		p.require(p.noSystem())
+		return
 	}
-	if err := p.identify(ctx); err != nil {
-		return err
-	}
+	p.identify(ctx)
 
 	r.SystemID, r.SystemPath = p.system.id, p.client.pathOf(p.system.link)
 	r.Serial, r.SKU = p.system.serial, p.system.sku
@@ -81,7 +82,6 @@ func (p *probe) readMachine(ctx context.Context) error {
 	r.InPOST = r.Kind == inventory.KindHost && p.system.inPOST
 	r.PastPOST = r.Kind == inventory.KindHost && p.system.pastPOST && !r.InPOST
 	r.Position = positionOf(p.chassis)
-	return nil
 }
 
 // warn notes a resource that could not be read.
@@ -96,21 +96,34 @@ func (p *probe) warn(err error) {
 	}
 }
 
-// warnOfGap returns a function that warns of an unread resource, and sets hasGap.
-func (p *probe) warnOfGap(hasGap *bool) func(error) {
-	return func(err error) {
-		p.warn(err)
-		*hasGap = true
+// require ends the probe if err is not nil. The first failure is the one that Explore returns.
+func (p *probe) require(err error) {
+	if err != nil && p.err == nil {
+		p.err = err
+		p.stop()
 	}
 }
 
-// tolerate turns the failure of one resource into a warning, and passes any other on.
-func (p *probe) tolerate(err error) error {
+// tolerate turns the failure of one resource into a warning. Any other failure ends the probe.
+func (p *probe) tolerate(err error) {
 	if isLocal(err) {
 		p.warn(err)
-		return nil
+	} else {
+		p.require(err)
 	}
-	return err
+}
+
+// readAll reads a collection that a BMC need not have. What cannot be read costs a warning, and sets hasGap.
+func readAll[T any](ctx context.Context, p *probe, s shape[T], collection link) (values []T, hasGap bool) {
+	if collection == "" {
+		return nil, false
+	}
+	values, err := s.all(ctx, p.client, collection, func(err error) {
+		p.warn(err)
+		hasGap = true
+	})
+	p.require(err)
+	return values, hasGap
 }
 
 // best returns the first of the items with the highest score, or the zero T.

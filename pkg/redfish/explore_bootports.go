@@ -25,13 +25,9 @@ func vendorPortOrder(system node) bootOptionReader {
 
 // readBootPorts ranks the host's ports as its firmware tries them, and adds those that only
 // a boot option names. A GH200 shows its ports nowhere else.
-func (p *probe) readBootPorts(ctx context.Context) error {
-	options, err := p.readOrderedOptions(ctx)
-	if err != nil {
-		return err
-	}
+func (p *probe) readBootPorts(ctx context.Context) {
 	place := 0
-	for _, option := range options {
+	for _, option := range p.readOrderedOptions(ctx) {
 		mac := option.port(p.nics)
 		if mac.IsZero() {
 			continue
@@ -53,33 +49,28 @@ func (p *probe) readBootPorts(ctx context.Context) error {
 			p.nics[i].BootPlace = place
 		}
 	}
-	return nil
 }
 
 // readOrderedOptions returns the boot options in the order in which the firmware tries them.
-func (p *probe) readOrderedOptions(ctx context.Context) ([]bootOption, error) {
+func (p *probe) readOrderedOptions(ctx context.Context) (ordered []bootOption) {
 	if p.system.portOrder != nil {
 		options, err := p.system.portOrder(ctx, p.client)
 		if len(options) > 0 {
-			return options, nil
+			return options
 		}
-		if err := p.tolerate(err); err != nil {
-			return nil, err
-		}
+		p.tolerate(err)
 	}
-	if p.system.bootOptions == "" || len(p.system.bootOrder) == 0 {
-		return nil, nil
+	if len(p.system.bootOrder) == 0 {
+		return nil
 	}
-	var hasGap bool
-	options, err := bootOptionShape.all(ctx, p.client, p.system.bootOptions, p.warnOfGap(&hasGap))
-	if err != nil || hasGap {
-		return nil, err // an option that was not read may have come first
+	options, hasGap := readAll(ctx, p, bootOptionShape, p.system.bootOptions)
+	if hasGap {
+		return nil // an option that was not read may have come first
 	}
-	var ordered []bootOption
 	for _, entry := range p.system.bootOrder {
 		if i := slices.IndexFunc(options, func(o bootOption) bool { return o.isEntry(entry) }); i >= 0 {
 			ordered = append(ordered, options[i])
 		}
 	}
-	return ordered, nil
+	return ordered
 }

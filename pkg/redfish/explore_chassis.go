@@ -50,9 +50,9 @@ var chassisShape = shape[chassis]{
 }
 
 // readChassis reads every chassis but the roots of trust.
-func (p *probe) readChassis(ctx context.Context) error {
+func (p *probe) readChassis(ctx context.Context) {
 	if p.root.chassis == "" {
-		return nil
+		return
 	}
 	list := chassisShape.list
 	dpu := isDPUSystem(p.system.id)
@@ -60,11 +60,12 @@ func (p *probe) readChassis(ctx context.Context) error {
 		list = chassisShape.listPlain // $expand would read the root of trust too
 	}
 	members, err := list(ctx, p.client, p.root.chassis)
-	if err != nil {
-		return err
+	if err == nil && len(members) == 0 && !dpu {
+		err = failure(ClassRedfish, "the BMC lists no chassis; it may still be starting")
 	}
-	if len(members) == 0 && !dpu {
-		return failure(ClassRedfish, "the BMC lists no chassis; it may still be starting")
+	if err != nil {
+		p.require(err)
+		return
 	}
 	members = slices.DeleteFunc(members, func(m member[chassis]) bool { return isRootOfTrust(m.link.id()) })
 	if dpu {
@@ -75,9 +76,7 @@ func (p *probe) readChassis(ctx context.Context) error {
 	for _, m := range members {
 		ch, err := chassisShape.load(ctx, p.client, m)
 		if err != nil {
-			if err := p.tolerate(err); err != nil {
-				return err
-			}
+			p.tolerate(err)
 			ch = chassis{id: m.link.id(), unread: err}
 		}
 		ch.link = m.link
@@ -86,7 +85,6 @@ func (p *probe) readChassis(ctx context.Context) error {
 			break // a DPU's other chassis repeat this one
 		}
 	}
-	return nil
 }
 
 func (ch chassis) isBlueField() bool {
@@ -124,37 +122,29 @@ func (ch chassis) isPowerShelf() bool {
 }
 
 var (
-	suppliesLinkShape = shape[link]{decode: func(_ string, n node) link { return n.get("PowerSupplies").link() }}
-	supplyShape       = shape[inventory.PowerState]{
-		needs:  []string{"PowerState"},
-		decode: func(_ string, n node) inventory.PowerState { return n.get("PowerState").power() },
-	}
+	suppliesLinkShape = property("PowerSupplies", node.link)
+	supplyShape       = property("PowerState", node.power)
 )
 
 // readShelfPower calls a shelf on or off only when all its supplies agree. Where none
 // states its power, the chassis's own state is used.
-func (p *probe) readShelfPower(ctx context.Context) error {
+func (p *probe) readShelfPower(ctx context.Context) {
 	if p.report.Kind != inventory.KindPowerShelf {
-		return nil
+		return
 	}
-	var states []inventory.PowerState
-	var hasGap bool
+	var supplies link
+	var err error
 	if p.main.powerSubsystem != "" {
-		supplies, err := suppliesLinkShape.fetch(ctx, p.client, p.main.powerSubsystem)
-		if supplies != "" {
-			states, err = supplyShape.all(ctx, p.client, supplies, p.warnOfGap(&hasGap))
-		}
-		if err != nil {
-			return p.tolerate(err)
-		}
+		supplies, err = suppliesLinkShape.fetch(ctx, p.client, p.main.powerSubsystem)
+		p.tolerate(err)
 	}
+	states, hasGap := readAll(ctx, p, supplyShape, supplies)
 	states = slices.Compact(states)
 	switch {
-	case hasGap || len(states) > 1:
+	case err != nil || hasGap || len(states) > 1:
 	case len(states) == 0 || states[0] == "":
 		p.report.Power = p.main.power
 	default:
 		p.report.Power = states[0]
 	}
-	return nil
 }

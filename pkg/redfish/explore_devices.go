@@ -59,7 +59,8 @@ type deviceList struct {
 	hasGap bool
 }
 
-func (l *deviceList) add(cards []card, chassisID string) {
+func (l *deviceList) add(cards []card, chassisID string, hasGap bool) {
+	l.hasGap = l.hasGap || hasGap
 	for _, c := range cards {
 		if c.present && (c.Serial != "" || bluefield.IsCard(c.Device)) {
 			c.Chassis = chassisID
@@ -68,21 +69,16 @@ func (l *deviceList) add(cards []card, chassisID string) {
 	}
 }
 
-func (p *probe) readDevices(ctx context.Context) error {
+func (p *probe) readDevices(ctx context.Context) {
 	r := p.report
 	if r.Kind != inventory.KindHost {
-		return nil
+		return
 	}
-	pcie, err := p.readPCIeDevices(ctx)
-	if err != nil {
-		return err
-	}
-	held, err := p.readChassisDevices(ctx)
-	if err != nil {
-		return err
-	}
+	pcie := p.readPCIeDevices(ctx)
+	held := p.readChassisDevices(ctx)
 	if len(pcie.devices)+len(held.devices) > maxMembers {
-		return failure(ClassTooLarge, "the BMC lists more than %d cards", maxMembers)
+		p.require(failure(ClassTooLarge, "the BMC lists more than %d cards", maxMembers))
+		return
 	}
 	r.PCIeDevices, r.ChassisDevices = pcie.devices, held.devices
 	r.DPUs = blueFields(pcie.devices, held.devices)
@@ -91,12 +87,11 @@ func (p *probe) readDevices(ctx context.Context) error {
 		return bluefield.IsCard(d) && d.Serial != ""
 	})
 	r.DevicesIncomplete = pcie.hasGap || held.hasGap && !namesDPUs
-	return p.findUnnamedDPU(ctx)
+	p.findUnnamedDPU(ctx)
 }
 
 // readPCIeDevices reads the chassis's lists, and the system's where those are empty.
-func (p *probe) readPCIeDevices(ctx context.Context) (list deviceList, _ error) {
-	skipped := p.warnOfGap(&list.hasGap)
+func (p *probe) readPCIeDevices(ctx context.Context) (list deviceList) {
 	found := 0
 	for _, ch := range p.chassis {
 		own := ch.link == p.main.link || p.system.belongsIn(ch)
@@ -105,54 +100,47 @@ func (p *probe) readPCIeDevices(ctx context.Context) (list deviceList, _ error) 
 		}
 		// A tray has dozens of components, each with an empty list.
 		part := isGPUBoard(ch.id) || equalsFold(ch.chassisType, "Component", "Module", "Zone", "StorageEnclosure")
-		if ch.pcieDevices == "" || !ch.hasPCIeList() || part && !own {
+		if !ch.hasPCIeList() || part && !own {
 			continue
 		}
-		cards, err := pcieShape.all(ctx, p.client, ch.pcieDevices, skipped)
-		if err != nil {
-			return list, err
-		}
+		cards, hasGap := readAll(ctx, p, pcieShape, ch.pcieDevices)
 		found += len(cards)
-		list.add(cards, ch.id)
+		list.add(cards, ch.id, hasGap)
 	}
-	if found > 0 {
-		return list, nil
+	if found == 0 {
+		cards, hasGap := p.readSystemPCIeDevices(ctx)
+		list.add(cards, p.main.id, hasGap)
 	}
-	cards, err := p.readSystemPCIeDevices(ctx, skipped)
-	list.add(cards, p.main.id)
-	return list, err
+	return list
 }
 
-func (p *probe) readSystemPCIeDevices(ctx context.Context, skipped func(error)) ([]card, error) {
+func (p *probe) readSystemPCIeDevices(ctx context.Context) (_ []card, hasGap bool) {
 	if p.system.pcieCollection != "" {
-		return pcieShape.all(ctx, p.client, p.system.pcieCollection, skipped)
+		return readAll(ctx, p, pcieShape, p.system.pcieCollection)
 	}
 	if len(p.system.pcieDevices) > maxMembers {
-		return nil, failure(ClassTooLarge, "the system has more than %d PCIe devices", maxMembers)
+		p.require(failure(ClassTooLarge, "the system has more than %d PCIe devices", maxMembers))
 	}
 	var members []member[card]
 	for _, l := range p.system.pcieDevices {
 		members = append(members, member[card]{link: l})
 	}
-	return pcieShape.loadAll(ctx, p.client, distinct(members), skipped)
+	members = distinct(members)
+	cards, err := pcieShape.loadAll(ctx, p.client, members, p.warn)
+	p.require(err)
+	return cards, len(cards) < len(members)
 }
 
 // readChassisDevices lists each chassis that is a BlueField, and the adapters of the others.
-func (p *probe) readChassisDevices(ctx context.Context) (list deviceList, _ error) {
+func (p *probe) readChassisDevices(ctx context.Context) (list deviceList) {
 	for _, ch := range p.chassis {
 		if ch.unread != nil && ch.mayHoldDPU() {
 			list.hasGap = true
 		}
 		before := len(list.devices)
-		if ch.adapters != "" && (!ch.isBlueField() || ch.serial == "") {
-			cards, err := adapterShape.all(ctx, p.client, ch.adapters, func(err error) {
-				p.warn(err)
-				list.hasGap = list.hasGap || ch.mayHoldDPU()
-			})
-			if err != nil {
-				return list, err
-			}
-			list.add(cards, ch.id)
+		if !ch.isBlueField() || ch.serial == "" {
+			cards, hasGap := readAll(ctx, p, adapterShape, ch.adapters)
+			list.add(cards, ch.id, hasGap && ch.mayHoldDPU())
 			p.adapters = append(p.adapters, cards...)
 		}
 		if !ch.isBlueField() {
@@ -168,7 +156,7 @@ func (p *probe) readChassisDevices(ctx context.Context) (list deviceList, _ erro
 			inside[0].Name = cmp.Or(itself.Name, itself.PartNumber) // the adapter has the serial that its chassis lacks
 		}
 	}
-	return list, nil
+	return list
 }
 
 // mayHoldDPU is false for parts of a GPU board, and for a card that says it is something else.
@@ -231,9 +219,9 @@ func pcieDeviceOf(adapter node) link {
 
 // findUnnamedDPU reads the PCI ids of unnamed adapters, and stops at the first BlueField. Each adapter costs
 // a request, so it skips those that give the system no interface, and begins with those that may have link.
-func (p *probe) findUnnamedDPU(ctx context.Context) error {
+func (p *probe) findUnnamedDPU(ctx context.Context) {
 	if len(p.report.DPUs) > 0 {
-		return nil
+		return
 	}
 	var likely, others []card
 	for _, adapter := range p.adapters {
@@ -249,14 +237,10 @@ func (p *probe) findUnnamedDPU(ctx context.Context) error {
 		}
 	}
 	for _, adapter := range slices.Concat(likely, others) {
-		found, err := readOptional(ctx, p, isBlueFieldShape, adapter.pcieDevice.child("PCIeFunctions"))
-		if err != nil {
-			return err
-		}
+		found, _ := readAll(ctx, p, isBlueFieldShape, adapter.pcieDevice.child("PCIeFunctions"))
 		if slices.Contains(found, true) {
 			p.report.UnnamedDPU = adapter.ID
-			return nil
+			return
 		}
 	}
-	return nil
 }

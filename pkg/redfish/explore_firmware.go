@@ -8,7 +8,6 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// firmwareMember is a member of the firmware inventory.
 type firmwareMember struct {
 	inventory.Firmware
 
@@ -23,63 +22,47 @@ var (
 			return firmwareMember{inventory.Firmware{ID: id, Version: n.get("Version").text()}, isUpdating(n)}
 		},
 	}
-	inventoryLinkShape = shape[link]{decode: func(_ string, n node) link { return n.get("FirmwareInventory").link() }}
+	inventoryLinkShape = property("FirmwareInventory", node.link)
 )
 
 // Firmware reads the whole firmware inventory, or fails. It is empty if the BMC has none.
 func (c *Client) Firmware(ctx context.Context) ([]inventory.Firmware, error) {
-	firmware, _, err := c.FirmwareMatching(ctx, func(string) bool { return true })
-	return firmware, err
-}
-
-// FirmwareMatching reads the firmware inventory, and fails if a member whose id is wanted may be missing.
-// It returns all the members that it read, and the ids of those that it could not.
-func (c *Client) FirmwareMatching(
-	ctx context.Context, wanted func(id string) bool,
-) (firmware []inventory.Firmware, unread []string, _ error) {
-	read, err := c.firmwareCall(ctx, wanted)
+	read, err := c.FirmwareMatching(ctx, func(string) bool { return true })
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	return read.firmware, read.unread, nil
+	return read.Firmware, nil
 }
 
-// UpdatingFirmware returns the ids of the members of the firmware inventory that are being written,
-// and of those that could not be read. It fails if more than that may be missing, and
-// then still returns those that it saw being written.
-func (c *Client) UpdatingFirmware(ctx context.Context) (updating, unread []string, _ error) {
-	read, err := c.firmwareCall(ctx, func(string) bool { return false })
-	return read.updating, read.unread, err
-}
-
-// firmwareCall reads the inventory as one exported call, and fails if a wanted member may be missing.
-func (c *Client) firmwareCall(ctx context.Context, wanted func(id string) bool) (firmwareReading, error) {
+// FirmwareMatching reads the firmware inventory, and fails if a member whose id is wanted may be missing,
+// or if it cannot tell which are missing. With an error, it still returns what it has read.
+func (c *Client) FirmwareMatching(ctx context.Context, wanted func(id string) bool) (FirmwareReading, error) {
 	c.resetBudget()
 	defer c.endCall()
 	root, err := c.Root(ctx)
 	if err != nil {
-		return firmwareReading{}, err
+		return FirmwareReading{}, err
 	}
 	read, err := c.readFirmware(ctx, root)
-	if err == nil && len(read.gaps) > 0 && (len(read.unread) == 0 || slices.ContainsFunc(read.unread, wanted)) {
+	if err == nil && len(read.gaps) > 0 && (len(read.Unread) == 0 || slices.ContainsFunc(read.Unread, wanted)) {
 		err = read.gaps[0]
 	}
 	return read, err
 }
 
-// firmwareReading is as much of the firmware inventory as could be read.
-type firmwareReading struct {
-	firmware []inventory.Firmware
-	// updating has the ids of the members that are being written.
-	updating []string
+// FirmwareReading is as much of the firmware inventory as could be read.
+type FirmwareReading struct {
+	Firmware []inventory.Firmware
+	// Updating has the ids of the members that are being written.
+	Updating []string
+	// Unread has the ids of the members that could not be read, if those are known to be all that is missing.
+	Unread []string
 	// gaps are the failures that hide a part of the inventory.
 	gaps []error
-	// unread has the ids of the members that could not be read, if those are known to be all that is missing.
-	unread []string
 }
 
 // readFirmware returns what it has read, even with an error.
-func (c *Client) readFirmware(ctx context.Context, root *Root) (read firmwareReading, _ error) {
+func (c *Client) readFirmware(ctx context.Context, root *Root) (read FirmwareReading, _ error) {
 	if root.update == "" {
 		return read, nil
 	}
@@ -109,7 +92,7 @@ func (c *Client) readFirmware(ctx context.Context, root *Root) (read firmwareRea
 	// only if every member that was read has the id that its link suggests.
 	var unread []string
 	linksGiveIDs := err == nil
-	read.firmware = make([]inventory.Firmware, 0, len(members))
+	read.Firmware = make([]inventory.Firmware, 0, len(members))
 	for _, m := range members {
 		part, err := firmwareShape.load(ctx, c, m)
 		if isLocal(err) {
@@ -120,20 +103,20 @@ func (c *Client) readFirmware(ctx context.Context, root *Root) (read firmwareRea
 		if err != nil {
 			return read, err
 		}
-		read.firmware = append(read.firmware, part.Firmware)
+		read.Firmware = append(read.Firmware, part.Firmware)
 		if part.updating {
-			read.updating = append(read.updating, part.ID)
+			read.Updating = append(read.Updating, part.ID)
 		}
 		linksGiveIDs = linksGiveIDs && part.ID == m.link.id()
 	}
 	if linksGiveIDs {
-		read.unread = unread
+		read.Unread = unread
 	}
 	return read, nil
 }
 
 // readFirmware adds the inventory, and whatever only the inventory tells.
-func (p *probe) readFirmware(ctx context.Context) error {
+func (p *probe) readFirmware(ctx context.Context) {
 	r := p.report
 	skipped := func(err error) {
 		p.warn(failure(ClassRedfish, "the firmware inventory is incomplete: %v", err))
@@ -145,13 +128,14 @@ func (p *probe) readFirmware(ctx context.Context) error {
 	}
 	if err != nil {
 		if ctx.Err() != nil || hasClass(err, ClassUnauthorized, ClassPasswordChange, ClassCertificate) {
-			return err
+			p.require(err)
+			return
 		}
 		skipped(err)
 	}
-	r.Firmware, r.FirmwareUnread = read.firmware, read.unread
+	r.Firmware, r.FirmwareUnread = read.Firmware, read.Unread
 	r.BMCFirmware = cmp.Or(r.BMCFirmware, versionOf(r.Firmware, r.ManagerID))
-	return p.readSysImageMAC(ctx, err)
+	p.readSysImageMAC(ctx, err)
 }
 
 func versionOf(firmware []inventory.Firmware, id string) string {

@@ -60,7 +60,7 @@ func (ch chassis) isBMCBoard() bool { return containsFold(ch.id, "bmc") }
 
 // identify fills in the chassis and its serial. It fails rather than let an unread
 // resource give the machine another kind or identity.
-func (p *probe) identify(ctx context.Context) error {
+func (p *probe) identify(ctx context.Context) {
 	r := p.report
 	p.main = mainChassis(r.Kind, p.system, p.chassis)
 	// A host's main chassis is settled by its name or link; failing that, by comparing all.
@@ -70,7 +70,7 @@ func (p *probe) identify(ctx context.Context) error {
 		isMain := ch.link == p.main.link
 		namesMachine := p.system.serial == "" && (isMain || !settled) || p.system.model == "" && isMain
 		if ch.unread != nil && (namesMachine || ch.id == plainChassisID) {
-			return ch.unread
+			p.require(ch.unread)
 		}
 	}
 
@@ -78,10 +78,9 @@ func (p *probe) identify(ctx context.Context) error {
 	if r.Kind == inventory.KindHost {
 		serial, err := p.lastingSerial(ctx)
 		if p.system.serial != "" {
-			err = p.tolerate(err)
-		}
-		if err != nil {
-			return err
+			p.tolerate(err)
+		} else {
+			p.require(err)
 		}
 		r.ChassisSerial = cmp.Or(serial, r.ChassisSerial)
 		r.EnclosureSerial = p.hasEnclosureSerial()
@@ -93,7 +92,6 @@ func (p *probe) identify(ctx context.Context) error {
 	}
 	slices.Sort(r.OtherSerials)
 	r.OtherSerials = slices.Compact(r.OtherSerials)
-	return nil
 }
 
 // hasEnclosureSerial reports whether the host goes by the serial of a housing: that of a chassis

@@ -44,18 +44,15 @@ func parseTime(text, offset string) (time.Time, bool) {
 	return time.Time{}, false
 }
 
-func (p *probe) readManager(ctx context.Context) error {
-	m, err := p.findManager(ctx)
-	if err != nil {
-		return err
-	}
+func (p *probe) readManager(ctx context.Context) {
+	m := p.findManager(ctx)
 	r := p.report
 	r.ManagerID, r.ManagerPath = m.id, p.client.pathOf(m.link)
 	r.BMCFirmware, r.ClockSkewSeconds = m.firmware, m.skew
-	if m.nics == "" {
-		return nil
+	if m.nics == "" || p.err != nil {
+		return
 	}
-	nics, err := nicShape.all(ctx, p.client, m.nics, p.warn)
+	nics, _ := readAll(ctx, p, nicShape, m.nics)
 	dialled, _ := netip.ParseAddr(p.client.host()) // a host name matches no interface
 	r.BMCMAC = outwardMAC(nics, dialled)
 	p.client.managerMACs = nil
@@ -64,28 +61,23 @@ func (p *probe) readManager(ctx context.Context) error {
 			p.client.managerMACs = append(p.client.managerMACs, n.MAC)
 		}
 	}
-	return err
 }
 
 // findManager returns the system's one manager, or else the most BMC-like of them all.
-func (p *probe) findManager(ctx context.Context) (manager, error) {
+func (p *probe) findManager(ctx context.Context) manager {
 	var members []member[manager]
 	if by := p.system.managers; len(by) == 1 && !isGPUBoard(by[0].id()) {
 		members = []member[manager]{{link: by[0]}}
 	} else if p.root.managers != "" {
 		var err error
 		members, err = managerShape.list(ctx, p.client, p.root.managers)
-		if err := p.tolerate(err); err != nil {
-			return manager{}, err
-		}
+		p.tolerate(err)
 	}
 	var managers []manager
 	for _, entry := range members {
 		m, err := managerShape.load(ctx, p.client, entry)
 		if err != nil {
-			if err := p.tolerate(err); err != nil {
-				return manager{}, err
-			}
+			p.tolerate(err)
 			m.id = entry.link.id()
 		}
 		m.link = entry.link
@@ -94,5 +86,5 @@ func (p *probe) findManager(ctx context.Context) (manager, error) {
 	return best(managers, func(m manager) int {
 		linked := slices.ContainsFunc(p.system.managers, func(l link) bool { return l.path() == m.link.path() })
 		return rank(!isGPUBoard(m.id), linked, m.managerType == "BMC", containsFold(m.id, "bmc"), m.nics != "")
-	}), nil
+	})
 }

@@ -60,9 +60,9 @@ func (n node) linkStatus() (up, down bool) {
 // isUSBPath reports whether a UEFI device path leads through USB, as the link to a BMC does.
 func isUSBPath(path string) bool { return containsFold(path, "/usb(") }
 
-func (p *probe) readNICs(ctx context.Context) error {
+func (p *probe) readNICs(ctx context.Context) {
 	if p.system.nics == "" {
-		return nil
+		return
 	}
 	members, err := nicShape.list(ctx, p.client, p.system.nics)
 	// A BlueField's BMC loses this collection for a moment when the card's OS refreshes it.
@@ -70,12 +70,10 @@ func (p *probe) readNICs(ctx context.Context) error {
 		sleep(ctx, time.Second)
 		members, err = nicShape.list(ctx, p.client, p.system.nics)
 	}
-	if err := p.tolerate(err); err != nil {
-		return err
-	}
+	p.tolerate(err)
 	p.nics, err = nicShape.loadAll(ctx, p.client, members, p.warn)
+	p.require(err)
 	p.reportNICs()
-	return err
 }
 
 // reportNICs puts the ports that are known so far into the report.

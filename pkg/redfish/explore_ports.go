@@ -26,10 +26,7 @@ type adapterFunction struct {
 var (
 	adapterPortShape     = shape[adapterPort]{needs: []string{"LinkStatus"}, decode: decodeAdapterPort}
 	adapterFunctionShape = shape[adapterFunction]{needs: []string{"Ethernet"}, decode: decodeAdapterFunction}
-	hostInterfaceShape   = shape[link]{
-		needs:  []string{"HostEthernetInterfaces"},
-		decode: func(_ string, n node) link { return n.get("HostEthernetInterfaces").link() },
-	}
+	hostInterfaceShape   = property("HostEthernetInterfaces", node.link)
 )
 
 func decodeAdapterPort(id string, n node) adapterPort {
@@ -68,30 +65,21 @@ func decodeAdapterFunction(id string, n node) adapterFunction {
 
 // readPorts finds the ports that a host may boot from, and stops as soon as the boot port is clear:
 // a host with a DPU boots through the DPU, and most other hosts list one port with link.
-func (p *probe) readPorts(ctx context.Context) error {
+func (p *probe) readPorts(ctx context.Context) {
 	if p.report.Kind != inventory.KindHost {
-		return nil
+		return
 	}
 	hasDPUs := len(p.report.DPUs) > 0
 	if !slices.ContainsFunc(p.nics, isOutward) {
-		if err := p.addAdapterNICs(ctx, hasDPUs); err != nil {
-			return err
-		}
+		p.addAdapterNICs(ctx, hasDPUs)
 	} else if !hasDPUs && !bootPortIsPlain(p.nics) {
-		if err := p.addLinkStates(ctx); err != nil {
-			return err
-		}
+		p.addLinkStates(ctx)
+	}
+	if !hasDPUs && !bootPortIsPlain(p.nics) {
+		p.markHostInterfaces(ctx)
+		p.readBootPorts(ctx)
 	}
 	p.reportNICs()
-	if hasDPUs || bootPortIsPlain(p.nics) {
-		return nil
-	}
-	if err := p.markHostInterfaces(ctx); err != nil {
-		return err
-	}
-	err := p.readBootPorts(ctx)
-	p.reportNICs()
-	return err
 }
 
 // isOutward is true for a port that surely leads out of the machine. The link to a BMC
@@ -114,30 +102,23 @@ func bootPortIsPlain(nics []nic) bool {
 }
 
 // addAdapterNICs lists the ports of a system that does not list them itself.
-func (p *probe) addAdapterNICs(ctx context.Context, hasDPUs bool) error {
+func (p *probe) addAdapterNICs(ctx context.Context, hasDPUs bool) {
 	for _, adapter := range p.adapters {
 		// A compute tray has many adapters with ports alone, none of which shows an address.
 		if hasDPUs && adapter.functions == "" && p.system.nics == "" {
 			continue
 		}
-		ports, err := readOptional(ctx, p, adapterPortShape, adapter.ports)
-		if err != nil {
-			return err
-		}
-		functions, err := readOptional(ctx, p, adapterFunctionShape, adapter.functions)
-		if err != nil {
-			return err
-		}
+		ports, _ := readAll(ctx, p, adapterPortShape, adapter.ports)
+		functions, _ := readAll(ctx, p, adapterFunctionShape, adapter.functions)
 		for _, n := range adapterNICs(adapter.ID, ports, functions) {
 			if !slices.ContainsFunc(p.nics, func(known nic) bool { return known.MAC == n.MAC }) {
 				p.nics = append(p.nics, nic{NIC: n})
 			}
 		}
 		if len(p.nics) > maxMembers {
-			return failure(ClassTooLarge, "the BMC lists more than %d ports", maxMembers)
+			p.require(failure(ClassTooLarge, "the BMC lists more than %d ports", maxMembers))
 		}
 	}
-	return nil
 }
 
 // adapterNICs returns an adapter's addresses, each with the link state of its port. An address may repeat.
@@ -165,16 +146,13 @@ func adapterNICs(adapterID string, ports []adapterPort, functions []adapterFunct
 }
 
 // addLinkStates asks the adapters' ports about interfaces that give no LinkStatus, as on an iDRAC 8.
-func (p *probe) addLinkStates(ctx context.Context) error {
+func (p *probe) addLinkStates(ctx context.Context) {
 	isUnknown := func(n nic) bool { return isOutward(n) && !n.LinkUp && !n.LinkDown }
 	for _, adapter := range p.adapters {
 		if !slices.ContainsFunc(p.nics, isUnknown) {
 			break
 		}
-		ports, err := readOptional(ctx, p, adapterPortShape, adapter.ports)
-		if err != nil {
-			return err
-		}
+		ports, _ := readAll(ctx, p, adapterPortShape, adapter.ports)
 		for _, port := range ports {
 			for i, n := range p.nics {
 				if isUnknown(n) && slices.Contains(port.macs, n.MAC) {
@@ -183,14 +161,13 @@ func (p *probe) addLinkStates(ctx context.Context) error {
 			}
 		}
 	}
-	return nil
 }
 
 // markHostInterfaces asks the manager which of the system's interfaces lead to it.
-func (p *probe) markHostInterfaces(ctx context.Context) error {
+func (p *probe) markHostInterfaces(ctx context.Context) {
 	isCandidate := func(n nic) bool { return !n.ToBMC && !n.LinkDown }
 	if p.report.ManagerPath == "" || !slices.ContainsFunc(p.nics, isCandidate) {
-		return nil
+		return
 	}
 	// The standard fixes this path, and old BMCs have nothing there.
 	hostInterfaces := link(p.report.ManagerPath).child("HostInterfaces")
@@ -199,23 +176,17 @@ func (p *probe) markHostInterfaces(ctx context.Context) error {
 			p.warn(err)
 		}
 	})
-	if err != nil {
-		return err
-	}
+	p.require(err)
 	for _, collection := range collections {
 		// An iDRAC points at all of the system's interfaces, which tells nothing.
 		if collection.path() == p.system.nics.path() {
 			continue
 		}
-		inward, err := readOptional(ctx, p, nicShape, collection)
-		if err != nil {
-			return err
-		}
+		inward, _ := readAll(ctx, p, nicShape, collection)
 		for _, n := range inward {
 			p.markToBMC(n.MAC)
 		}
 	}
-	return nil
 }
 
 func (p *probe) markToBMC(mac inventory.MAC) {
@@ -224,12 +195,4 @@ func (p *probe) markToBMC(mac inventory.MAC) {
 			p.nics[i].ToBMC = true
 		}
 	}
-}
-
-// readOptional reads a collection that a BMC need not have. What cannot be read costs a warning.
-func readOptional[T any](ctx context.Context, p *probe, s shape[T], collection link) ([]T, error) {
-	if collection == "" {
-		return nil, nil
-	}
-	return s.all(ctx, p.client, collection, p.warn)
 }

@@ -73,13 +73,14 @@ func postState(system node) (inPOST, pastPOST bool) {
 }
 
 // readSystem finds the host system, and names any other hosts behind the same BMC.
-func (p *probe) readSystem(ctx context.Context) error {
+func (p *probe) readSystem(ctx context.Context) {
 	if p.root.systems == "" {
-		return nil
+		return
 	}
 	members, err := systemShape.listPlain(ctx, p.client, p.root.systems)
 	if err != nil {
-		return err
+		p.require(err)
+		return
 	}
 	members = slices.DeleteFunc(members, func(m member[system]) bool { return isGPUBoard(m.link.id()) })
 	var systems []system
@@ -89,8 +90,8 @@ func (p *probe) readSystem(ctx context.Context) error {
 		if foundHost && isLocal(err) {
 			p.warn(err)
 			s = system{id: m.link.id(), unread: true}
-		} else if err != nil {
-			return err
+		} else {
+			p.require(err)
 		}
 		s.link = m.link
 		systems = append(systems, s)
@@ -105,7 +106,6 @@ func (p *probe) readSystem(ctx context.Context) error {
 	if others := len(p.report.OtherSystems); others > 0 {
 		p.warn(failure(ClassRedfish, "the BMC has %d systems; only %s is described", 1+others, p.system.id))
 	}
-	return nil
 }
 
 // mayBeHost is false for a GPU baseboard, a DPU, and a system that is not hardware.

@@ -42,7 +42,8 @@ func FuzzDecode(f *testing.F) {
 		for name := range attributesOf(n) {
 			texts = append(texts, name)
 		}
-		if err := (&listing[nic]{shape: nicShape, collection: n.link()}).addPage(n); err != nil {
+		nics := listing[nic]{shape: nicShape, collection: n.link(), samples: map[int]*sample{}}
+		if err := nics.addPage(n); err != nil {
 			texts = append(texts, err.Error())
 		}
 		for _, text := range texts {

@@ -54,12 +54,6 @@ func (s *socket) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func newConn(secure *tls.Conn, s *socket) *conn {
-	c := &conn{tls: secure, socket: s}
-	c.reader = bufio.NewReader(c)
-	return c
-}
-
 // Read feeds c.reader, within the quota.
 func (c *conn) Read(p []byte) (int, error) {
 	if c.quota <= 0 {

@@ -174,7 +174,7 @@ func (c *Client) exchange(ctx context.Context, req *request, target string) (*re
 	}
 	switch {
 	case err == nil:
-		c.notify()
+		c.config.OnReply()
 		return r, nil
 	case r != nil:
 		r.release()

@@ -1,6 +1,7 @@
 package redfish
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -68,7 +69,7 @@ func (c *Client) keep(ctx context.Context, conn *conn) error {
 		return crowdedError("connecting to " + c.config.Address)
 	}
 	c.conn, c.memory.connection = conn, size
-	c.notify()
+	c.config.OnReply()
 	return nil
 }
 
@@ -93,13 +94,14 @@ func (c *Client) handshake(
 		config.MinVersion = tls.VersionTLS10
 		config.CipherSuites = slices.Concat(modernSuites, legacySuites)
 	}
-	limited := &socket{Conn: tcp, quota: maxHandshakeBytes}
-	secure := tls.Client(limited, config)
-	if err := secure.HandshakeContext(ctx); err != nil {
+	opened := &conn{socket: &socket{Conn: tcp, quota: maxHandshakeBytes}}
+	opened.tls = tls.Client(opened.socket, config)
+	if err := opened.tls.HandshakeContext(ctx); err != nil {
 		_ = tcp.Close()
 		return nil, true, err
 	}
-	return newConn(secure, limited), true, nil
+	opened.reader = bufio.NewReader(opened)
+	return opened, true, nil
 }
 
 // speaksLegacyTLS tries a handshake that carries no request. Old BMCs turn a modern hello

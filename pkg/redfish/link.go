@@ -29,8 +29,7 @@ func (n node) link() link {
 }
 
 // links reads an array of links. It keeps one more than maxMembers, so that excess shows.
-func (n node) links() []link {
-	var links []link
+func (n node) links() (links []link) {
 	for item := range n.items() {
 		if l := item.link(); l != "" && len(links) <= maxMembers {
 			links = append(links, l)

@@ -43,14 +43,11 @@ func (r *Root) mayTakeOnlySessions(refusal http.Header) bool {
 
 // offersBasic reads the challenges of a 401 (RFC 9110, section 11.6.1).
 func offersBasic(header http.Header) bool {
-	for _, value := range header.Values("WWW-Authenticate") {
-		for challenge := range strings.SplitSeq(value, ",") {
-			if scheme, _, _ := strings.Cut(strings.TrimSpace(challenge), " "); strings.EqualFold(scheme, "Basic") {
-				return true
-			}
-		}
-	}
-	return false
+	challenges := strings.Split(strings.Join(header.Values("WWW-Authenticate"), ","), ",")
+	return slices.ContainsFunc(challenges, func(challenge string) bool {
+		scheme, _, _ := strings.Cut(strings.TrimSpace(challenge), " ")
+		return strings.EqualFold(scheme, "Basic")
+	})
 }
 
 // openSession sends the login, and leaves its verdict in c.auth.state.

@@ -22,9 +22,9 @@ func TestNoCaptureShowsAnUpdateInProgress(t *testing.T) {
 		if err != nil || status.State == redfish.UpdateRunning {
 			t.Errorf("%s: the status is %+v: %v", name, status, err)
 		}
-		updating, unread, err := c.UpdatingFirmware(t.Context())
-		if err != nil || len(updating)+len(unread) > 0 {
-			t.Errorf("%s: updating are %v, and unread %v: %v", name, updating, unread, err)
+		read, err := c.FirmwareMatching(t.Context(), noMember)
+		if err != nil || len(read.Updating)+len(read.Unread) > 0 {
+			t.Errorf("%s: updating are %v, and unread %v: %v", name, read.Updating, read.Unread, err)
 		}
 		// Some list tasks, but none about firmware.
 		tasks, err := c.UpdateTasks(t.Context())
@@ -65,15 +65,17 @@ func TestUpdateStatusIsReadWhereEachCaptureHasIt(t *testing.T) {
 	}
 }
 
+func noMember(string) bool { return false }
+
 func TestAMemberThatIsBeingWrittenIsNamed(t *testing.T) {
 	t.Parallel()
 	b := serveCapture(t, "hpe-cray-ex425")
 	c := b.loggedIn()
 	for _, status := range []object{{"State": "Updating"}, {"State": "Enabled", "Health": "UPDATING"}} {
 		b.set("/UpdateService/FirmwareInventory/BMC", "Status", status)
-		got, _, err := c.UpdatingFirmware(t.Context())
+		got, err := c.FirmwareMatching(t.Context(), noMember)
 		must(t, err)
-		equal(t, "updating", got, []string{"BMC"})
+		equal(t, "updating", got.Updating, []string{"BMC"})
 	}
 }
 
@@ -126,14 +128,14 @@ func TestAnUnreadableMemberMattersOnlyIfItMayBeWanted(t *testing.T) {
 	c := b.loggedIn()
 	isBMC := func(id string) bool { return id == "BMC" }
 	isOther := func(id string) bool { return id != "BMC" }
-	firmware, unread, err := c.FirmwareMatching(t.Context(), isOther)
+	read, err := c.FirmwareMatching(t.Context(), isOther)
 	must(t, err)
-	equal(t, "unread", unread, []string{"BMC"})
-	_, _, err = c.FirmwareMatching(t.Context(), isBMC)
+	equal(t, "unread", read.Unread, []string{"BMC"})
+	_, err = c.FirmwareMatching(t.Context(), isBMC)
 	wantClass(t, err, redfish.ClassRedfish)
 
 	// Where a link does not give its member's id, the unread one may have any.
-	b.set(members+firmware[0].ID, "Id", "another")
-	_, _, err = c.FirmwareMatching(t.Context(), isOther)
+	b.set(members+read.Firmware[0].ID, "Id", "another")
+	_, err = c.FirmwareMatching(t.Context(), isOther)
 	wantClass(t, err, redfish.ClassRedfish)
 }

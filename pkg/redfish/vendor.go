@@ -140,6 +140,7 @@ func jobsOf(r *inventory.Report) jobQueue {
 	return nil
 }
 
+// isNamedBy is looser than [VendorNamed]: it finds the vendor anywhere in a name.
 func (v Vendor) isNamedBy(name string) bool {
 	if v.recognises != nil {
 		return v.recognises(name)

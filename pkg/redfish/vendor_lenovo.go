@@ -26,8 +26,7 @@ func lenovoPortOrder(system node) bootOptionReader {
 	}
 }
 
-var lenovoOrderShape = shape[[]bootOption]{decode: func(_ string, n node) []bootOption {
-	var options []bootOption
+var lenovoOrderShape = shape[[]bootOption]{decode: func(_ string, n node) (options []bootOption) {
 	for _, name := range n.get("BootOrderCurrent").texts(maxMembers) {
 		options = append(options, bootOption{name: name})
 	}

@@ -86,10 +86,10 @@ func decodeMode(n node) inventory.DPUMode {
 	return ""
 }
 
-func (p *probe) readDPU(ctx context.Context) error {
+func (p *probe) readDPU(ctx context.Context) {
 	r := p.report
 	if r.Kind != inventory.KindDPU {
-		return nil
+		return
 	}
 	r.Serial = cmp.Or(r.Serial, r.ChassisSerial)
 	r.PartNumber = cmp.Or(r.PartNumber, r.SKU)
@@ -97,41 +97,35 @@ func (p *probe) readDPU(ctx context.Context) error {
 	card := best(p.chassis, func(ch chassis) int { return rank(blueFieldGeneration(ch.model) != 0) })
 	r.Model = cmp.Or(p.system.model, card.model, r.Model)
 	r.DPU = &inventory.DPUDetails{Generation: blueFieldGeneration(card.model, p.system.model, p.root.Product)}
-	if err := p.readDPUMode(ctx); err != nil {
-		return err
-	}
+	p.readDPUMode(ctx)
 	if r.DPU.Generation == 4 && r.DPU.PFMAC.IsZero() {
-		if err := p.readBF4MAC(ctx); err != nil {
-			return err
-		}
+		p.readBF4MAC(ctx)
 	}
-	return p.readOOBMAC(ctx)
+	p.readOOBMAC(ctx)
 }
 
 // readDPUMode asks the OEM resource, and then the BIOS, which is all that old firmware has.
-func (p *probe) readDPUMode(ctx context.Context) error {
+func (p *probe) readDPUMode(ctx context.Context) {
 	dpu := p.report.DPU
 	if p.system.nvidia != "" || dpu.Generation == 3 {
 		oem, err := dpuOEMShape.fetch(ctx, p.client, cmp.Or(p.system.nvidia, p.system.link.child("Oem/Nvidia")))
 		if p.system.nvidia == "" && isMissing(err) {
 			err = nil // it was a guess
 		}
-		if err := p.tolerate(err); err != nil {
-			return err
-		}
+		p.tolerate(err)
 		dpu.Mode, dpu.PFMAC = oem.mode, oem.baseMAC
 	}
 	if dpu.Mode != "" || p.system.bios == "" {
-		return nil
+		return
 	}
 	bios, err := dpuBIOSShape.fetch(ctx, p.client, p.system.bios)
 	// A BlueField-4 has no mode to wait for.
 	if (bios.blank || isMissing(err)) && dpu.Generation != 4 {
-		return failure(ClassNotReady,
-			"the DPU shows no BIOS attributes yet, so its mode is not known; it is probably still booting")
+		p.require(failure(ClassNotReady,
+			"the DPU shows no BIOS attributes yet, so its mode is not known; it is probably still booting"))
 	}
 	dpu.Mode = bios.mode
-	return p.tolerate(err)
+	p.tolerate(err)
 }
 
 // bf4Functions are where a BlueField-4 may keep its first port, under Chassis.
@@ -141,40 +135,36 @@ var bf4Functions = []string{
 }
 
 // readBF4MAC derives the host's port from the card's own first port, which is 16 higher.
-func (p *probe) readBF4MAC(ctx context.Context) error {
+func (p *probe) readBF4MAC(ctx context.Context) {
 	for _, function := range bf4Functions {
 		mac, err := functionMACShape.fetch(ctx, p.client, p.root.chassis.child(function))
 		if err != nil && !isMissing(err) {
-			return p.tolerate(err)
+			p.tolerate(err)
+			return
 		}
 		if number := binary.BigEndian.Uint64(append([]byte{0, 0}, mac[:]...)); number > 0x10 {
 			p.report.DPU.PFMAC = inventory.MAC(binary.BigEndian.AppendUint64(nil, number-0x10)[2:])
-			return nil
+			return
 		}
 	}
-	return nil
 }
 
-func (p *probe) readOOBMAC(ctx context.Context) error {
+func (p *probe) readOOBMAC(ctx context.Context) {
 	dpu := p.report.DPU
 	for _, n := range p.report.NICs {
 		if containsFold(n.ID, "oob") {
 			dpu.OOBMAC = n.MAC
-			return nil
+			return
 		}
 	}
 	if p.system.bootOptions == "" {
-		return nil
+		return
 	}
 	members, err := bootOptionShape.list(ctx, p.client, p.system.bootOptions)
-	if err := p.tolerate(err); err != nil {
-		return err
-	}
+	p.tolerate(err)
 	for _, m := range members {
 		option, err := bootOptionShape.load(ctx, p.client, m)
-		if err := p.tolerate(err); err != nil {
-			return err
-		}
+		p.tolerate(err)
 		if containsFold(option.name, "oob") {
 			dpu.OOBMAC = macInPath(option.path)
 		}
@@ -182,7 +172,6 @@ func (p *probe) readOOBMAC(ctx context.Context) error {
 			break
 		}
 	}
-	return nil
 }
 
 // sysImageID is the firmware entry whose version spells a BlueField's base MAC.
@@ -190,26 +179,24 @@ const sysImageID = "DPU_SYS_IMAGE"
 
 // readSysImageMAC finds the host's port of a DPU that shows it only in its firmware inventory.
 // inventoryErr is the failure that ended the reading of that inventory, if any.
-func (p *probe) readSysImageMAC(ctx context.Context, inventoryErr error) error {
+func (p *probe) readSysImageMAC(ctx context.Context, inventoryErr error) {
 	r := p.report
 	if r.DPU == nil || !r.DPU.PFMAC.IsZero() {
-		return nil
+		return
 	}
 	guid := versionOf(r.Firmware, sysImageID)
 	if guid == "" && r.FirmwareIncomplete {
 		if hasClass(inventoryErr, ClassBusy) {
-			return inventoryErr
+			p.require(inventoryErr)
+			return
 		}
 		// Pairing needs this one entry, however the rest fared.
 		entry := shape[firmwareMember]{decode: firmwareShape.decode}
 		image, err := entry.fetch(ctx, p.client, p.root.update.child("FirmwareInventory/"+sysImageID))
-		if err := p.tolerate(err); err != nil {
-			return err
-		}
+		p.tolerate(err)
 		guid = image.Version
 	}
 	r.DPU.PFMAC = macOfSysImage(guid)
-	return nil
 }
 
 // macOfSysImage reads a GUID such as aabb:cc03:00dd:eeff: a MAC with two bytes put in its middle.
@@ -246,7 +233,7 @@ func (c *Client) SetDPUMode(ctx context.Context, r *inventory.Report, mode inven
 	if err != nil {
 		return err
 	}
-	if oem == nil || !oem.body().get("Mode").exists() && !oem.body().get("Actions", "#Mode.Set").exists() {
+	if !oem.body().get("Mode").exists() && !oem.body().get("Actions", "#Mode.Set").exists() {
 		return c.SetBIOS(ctx, r, map[string]any{modeAttribute: name}) // as on a BlueField-2
 	}
 	_, err = c.change(ctx, http.MethodPost, actionTarget(l, oem.body(), "Mode.Set"), "", properties{"Mode": name})

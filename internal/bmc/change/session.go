@@ -87,7 +87,8 @@ func (s *Session[S]) ReadActivity(ctx context.Context, thorough bool) (a rules.A
 		}
 		a.StatusRead = err == nil
 		if thorough || !redfish.VendorNamed(s.Report.Vendor).ListsUpdates {
-			a.Updating, a.Unread, err = c.UpdatingFirmware(ctx)
+			read, err := c.FirmwareMatching(ctx, func(string) bool { return false })
+			a.Updating, a.Unread = read.Updating, read.Unread
 			if err != nil && !rules.Unreadable(err) {
 				return err
 			}

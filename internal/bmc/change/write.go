@@ -155,11 +155,8 @@ type Password struct {
 	Demanded bool
 }
 
-// HeldError says why a password change may not be sent.
-type HeldError = rules.HeldError
-
-// WritePassword changes a password, or returns a *HeldError if that is no longer allowed. It stores the
-// new password as pending before sending it, so a crash at any point leaves both passwords on record.
+// WritePassword changes a password, or returns a *rules.HeldError if that is no longer allowed. It stores
+// the new password as pending before sending it, so a crash at any point leaves both passwords on record.
 func WritePassword(ctx context.Context, job *worker.Job, client *redfish.Client, a *bmc.Access, p Password) error {
 	w := rules.Write{Action: rules.SetPassword, Password: p.New.Password}
 	_, err := apply(ctx, job, client, nil, w, func(ctx context.Context, tx *store.Tx) (refusal, _ error) {
