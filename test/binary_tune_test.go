@@ -5,6 +5,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/muster/muster/internal/lab/cycle"
 	"github.com/muster/muster/internal/lab/tune"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
@@ -28,7 +29,7 @@ func TestBinaryTuneResumesAfterAnInterruption(t *testing.T) {
 	}
 	report := harness.Printed[tune.Report](second)
 	b := report.Baseline
-	if report.RunsOwed != 0 || b.Runs != 2 || b.Outcome != tune.Finished || b.PhaseRates[inventory.PhaseInit] <= 0 ||
+	if report.RunsOwed != 0 || b.Runs != 2 || b.Outcome != cycle.Finished || b.PhaseRates[inventory.PhaseInit] <= 0 ||
 		report.Knobs[0].Values[0].Runs != 1 {
 		t.Errorf("%+v", report)
 	}

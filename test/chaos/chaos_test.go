@@ -1,7 +1,6 @@
 package chaos
 
 import (
-	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"net"
@@ -78,10 +77,9 @@ BEGIN INSERT INTO audit VALUES (coalesce(NEW.id, OLD.id), TG_OP); RETURN NULL; E
 CREATE TRIGGER audit AFTER INSERT OR DELETE OR UPDATE OF ready_at ON machines FOR EACH ROW EXECUTE FUNCTION audit()`
 
 func (r *rig) begin() {
-	var file bytes.Buffer
-	harness.Must(r.t, r.fleet.WriteExpected(&file))
+	file := r.fleet.Inventory()
 	r.await("the import is taken", func() bool {
-		_, err := r.muster(file.Bytes(), "expected", "import", "-")
+		_, err := r.muster(file, "expected", "import", "-")
 		return err == nil
 	})
 	_, err := r.db.Exec(r.t.Context(), auditMachines)

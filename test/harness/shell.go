@@ -71,9 +71,7 @@ func (sh *Shell) Read(name string) string {
 // WriteInventory writes the fleet's expected inventory to site.json.
 func (sh *Shell) WriteInventory(fleet *sim.Fleet) {
 	sh.T.Helper()
-	var file strings.Builder
-	sh.Must(fleet.WriteExpected(&file))
-	sh.Write("site.json", file.String())
+	sh.Write("site.json", string(fleet.Inventory()))
 }
 
 // Start starts muster with the line's words as its arguments.

@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -165,10 +164,8 @@ type Entry = map[string]any
 // with its BMC, and leaves the entry out by clearing it.
 func (s *Site) ImportFleet(edits ...func(*sim.BMC, Entry)) {
 	s.t.Helper()
-	var buf bytes.Buffer
-	s.Must(s.Fleet.WriteExpected(&buf))
 	var file map[string][]Entry
-	s.Must(json.Unmarshal(buf.Bytes(), &file))
+	s.Must(json.Unmarshal(s.Fleet.Inventory(), &file))
 	bmcs := map[string]*sim.BMC{}
 	for _, b := range s.Fleet.BMCs() {
 		bmcs[b.MAC.String()] = b

@@ -75,7 +75,8 @@ func newBenchCommand() *cobra.Command {
 	flags.AddFlagSet(fleet) // This skips the fleet's own --hosts, since that name is taken.
 	flags.StringVar(&engine, "engine", string(bench.EngineEvent),
 		"event, which is the service, or cycle, a model of a controller that works in cycles")
-	flags.StringVar(&preset, "preset", string(cycle.PresetScale), "the cycle engine's knobs: may, scale, tuned or unlimited")
+	flags.StringVar(&preset, "preset", string(cycle.PresetScale),
+		"the cycle engine's knobs: may, scale, tuned or unlimited")
 	flags.BoolVar(&opts.Changes, "changes", false, changesUsage)
 	flags.Float64Var(&opts.Hanging, "hanging", 0, "share of BMCs that take connections and never answer, 0 to 1")
 	flags.IntVar(&opts.Slow, "slow", 0, "hosts whose BMC needs --slow-latency for each reply")

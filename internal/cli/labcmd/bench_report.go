@@ -109,17 +109,19 @@ func describeBenchEvents(p *kit.Printer, r *bench.Result) {
 }
 
 func describeBenchCycles(p *kit.Printer, r *cycle.Result) {
-	p.Line("The cycle engine is a model. Its work was done and timed; its idle waits were skipped, and added to its clock.")
+	p.Line("The cycle engine is a model. " +
+		"Its work was done and timed; its idle waits were skipped, and added to its clock.")
 	p.Line("Times are on that clock: %.1f s real and %.1f s skipped, in %d cycles.",
 		r.RealSeconds, r.SkippedSeconds, len(r.Cycles))
 	switch r.Outcome {
 	case cycle.Finished:
 		p.Line("It created %d hosts, at %.0f an hour.", r.HostsCreated, r.HostsPerHour)
 	case cycle.Capped:
-		p.Line("Capped: the limit on real time came first. It had created %d hosts, at %.0f an hour. The result is not checked.",
-			r.HostsCreated, r.HostsPerHour)
+		p.Line("Capped: the limit on real time came first. It had created %d hosts, at %.0f an hour. "+
+			"The result is not checked.", r.HostsCreated, r.HostsPerHour)
 	case cycle.Stalled:
-		p.Line("Stalled: BMCs had stopped finishing phases, with %d hosts created. The result is not checked.", r.HostsCreated)
+		p.Line("Stalled: BMCs had stopped finishing phases, with %d hosts created. The result is not checked.",
+			r.HostsCreated)
 	}
 	p.Line("")
 	p.Header("STEP,ALL CYCLES,LONGEST")

@@ -18,7 +18,8 @@ func Commands() []*cobra.Command {
 	return []*cobra.Command{newDemoCommand(), newSimCommand(), newBenchCommand(), newTuneCommand()}
 }
 
-const changesUsage = "turn on every change to hardware: passwords, clocks, firmware, DPU modes, BIOS, boot order and power"
+const changesUsage = "turn on every change to hardware: " +
+	"passwords, clocks, firmware, DPU modes, BIOS, boot order and power"
 
 func newDemoCommand() *cobra.Command {
 	opts := demo.Options{Fleet: sim.Options{Hosts: 1000, DPUs: 2, Seed: 1}}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/muster/muster/internal/cli/kit"
 	"github.com/muster/muster/internal/lab/capture"
-	"github.com/muster/muster/internal/lab/demo"
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/util/text"
 	"github.com/muster/muster/pkg/client"
@@ -54,7 +53,8 @@ func newSimCommand() *cobra.Command {
 	fs.Uint16Var(&f.Port, "port", 8443, "HTTPS port of the BMCs; 0 picks a free one")
 	fs.Uint16Var(&f.RelayPort, "relay-port", 6768, "UDP port where the relay hears replies; 0 picks a free one")
 	fs.TextVar(&f.Gateway, "gateway", sim.DefaultGateway(), "the relay's `ADDRESS` on the BMCs' segment")
-	fs.TextVar(&f.HostGateway, "host-gateway", netip.Addr{}, "the relay's `ADDRESS` on the segment where hosts network-boot")
+	fs.TextVar(&f.HostGateway, "host-gateway", netip.Addr{},
+		"the relay's `ADDRESS` on the segment where hosts network-boot")
 	fs.TextVar(&f.server, "dhcp-server", netip.MustParseAddrPort("127.0.0.1:6767"), "the DHCP server's `ADDRESS:PORT`")
 	fs.StringVar(&f.expected, "expected", "", "write the inventory, with logins, to `FILE`")
 	fs.BoolVar(&f.importExpected, "import", false, "first import the inventory into the service at --server")
@@ -79,7 +79,7 @@ func (f *simFlags) run(cmd *cobra.Command) error {
 	}
 	if f.importExpected {
 		importFleet := kit.WithClient(func(cmd *cobra.Command, c *client.Client, _ []string) error {
-			_, err := c.ImportFile(cmd.Context(), "simulator", demo.Inventory(fleet))
+			_, err := c.ImportFile(cmd.Context(), "simulator", fleet.Inventory())
 			return err
 		})
 		if err := importFleet(cmd, nil); err != nil {
@@ -109,7 +109,8 @@ func (f *simFlags) run(cmd *cobra.Command) error {
 		}
 	}
 	return printSim(cmd, map[string]any{"event": "stopped", "leased": leased, "stats": s},
-		fmt.Sprintf("BMCs with an address: %d of %d. Connections: %d. Requests: %d. Writes: %d. Failed logins: %d. Lockouts: %d.",
+		fmt.Sprintf("BMCs with an address: %d of %d. Connections: %d. Requests: %d. Writes: %d. "+
+			"Failed logins: %d. Lockouts: %d.",
 			leased, len(bmcs), s.Connections, s.Requests, s.Writes, s.FailedLogins, s.Lockouts))
 }
 
@@ -131,7 +132,7 @@ func (f *simFlags) loadReplay() (err error) {
 
 func (f *simFlags) writeFiles(fleet *sim.Fleet) error {
 	if f.expected != "" {
-		if err := os.WriteFile(f.expected, demo.Inventory(fleet), 0o600); err != nil {
+		if err := os.WriteFile(f.expected, fleet.Inventory(), 0o600); err != nil {
 			return err
 		}
 	}
@@ -147,7 +148,7 @@ func (f *simFlags) writeFiles(fleet *sim.Fleet) error {
 
 // printSim writes one line, so that a parent process can read each event as it comes.
 func printSim(cmd *cobra.Command, event map[string]any, line string) error {
-	if output := cmd.Flag("output"); output != nil && output.Value.String() == "json" {
+	if kit.WantsJSON(cmd) {
 		return json.NewEncoder(cmd.OutOrStdout()).Encode(event)
 	}
 	_, err := fmt.Fprintln(cmd.OutOrStdout(), line)

@@ -58,6 +58,7 @@ func TestSimCountsOneInTheSingular(t *testing.T) {
 
 	var out strings.Builder
 	cmd := newSimCommand()
+	cmd.Flags().String("output", "text", "")
 	cmd.SetOut(&out)
 	cmd.SetArgs([]string{"--hosts", "1", "--dpus", "0", "--port", "0", "--relay-port", "0", "--dhcp-server", sink.Addr().String()})
 	if err := cmd.ExecuteContext(ctx); err != nil || !strings.HasPrefix(out.String(), "1 BMC (1 host) on") || strings.Contains(out.String(), "1 BMCs") {

@@ -122,5 +122,6 @@ func describeCampaign(p *kit.Printer, r *tune.Report, dir string) {
 	if r.RunsOwed > 0 {
 		p.Line("The campaign lacks %s. The same command goes on with it.", text.Count(r.RunsOwed, "run"))
 	}
-	p.Line("The report is %s, and the profile %s.", filepath.Join(dir, tune.ReportFile), filepath.Join(dir, tune.ProfileFile))
+	p.Line("The report is %s, and the profile %s.",
+		filepath.Join(dir, tune.ReportFile), filepath.Join(dir, tune.ProfileFile))
 }

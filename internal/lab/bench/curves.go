@@ -32,8 +32,8 @@ var phaseColours = []string{"#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00
 // SVG draws the curves.
 func (r *Report) SVG() []byte {
 	var b bytes.Buffer
-	fmt.Fprintf(&b, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" font-family="sans-serif" font-size="12">`+"\n",
-		panelWidth, panelHeight*len(r.Runs))
+	fmt.Fprintf(&b, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" `+
+		`font-family="sans-serif" font-size="12">`+"\n", panelWidth, panelHeight*len(r.Runs))
 	b.WriteString(`<rect width="100%" height="100%" fill="#fff"/>` + "\n")
 	for i, run := range r.Runs {
 		fmt.Fprintf(&b, `<g transform="translate(%d,%d)">`+"\n", plotLeft, plotTop+i*panelHeight)
@@ -61,8 +61,8 @@ func (r *Result) draw(b *bytes.Buffer) {
 		fmt.Fprintf(b, `<text x="%.0f" y="%d" text-anchor="middle">%.1f s</text>`+"\n", x, plotHeight+18, share*longest)
 	}
 	floor := r.FloorSeconds / longest * plotWidth
-	fmt.Fprintf(b, `<path d="M%.0f 0V%d" stroke="#888" stroke-dasharray="4"/><text x="%.0f" y="%d" fill="#666">wire floor</text>`+"\n",
-		floor, plotHeight, floor+4, plotHeight-6)
+	fmt.Fprintf(b, `<path d="M%.0f 0V%d" stroke="#888" stroke-dasharray="4"/>`, floor, plotHeight)
+	fmt.Fprintf(b, `<text x="%.0f" y="%d" fill="#666">wire floor</text>`+"\n", floor+4, plotHeight-6)
 	for i, phase := range inventory.Phases() {
 		fmt.Fprintf(b, `<path fill="none" stroke-width="1.5" stroke="%s" d="M0 %d`, phaseColours[i], plotHeight)
 		for _, s := range r.Curve {

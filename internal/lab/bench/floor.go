@@ -15,7 +15,6 @@ import (
 	"net/http"
 	"net/netip"
 	"os/exec"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -70,8 +69,7 @@ func (r *run) floor(ctx context.Context, result *Result, requests map[string][]s
 	return err
 }
 
-// Floor reads a plan, opens one TLS connection to each BMC in it, makes its requests,
-// discards the replies, and writes how many seconds that took.
+// Floor makes a plan's requests, over one TLS connection for each BMC, and writes how many seconds that took.
 func Floor(ctx context.Context, in io.Reader, out io.Writer) error {
 	var plan floorPlan
 	if err := json.NewDecoder(in).Decode(&plan); err != nil {
@@ -134,9 +132,9 @@ func (p *floorPlan) visit(ctx context.Context, target floorTarget) error {
 
 // firstProbe cuts a recording before its second visit to the service root.
 func firstProbe(uris []string) []string {
-	if len(uris) > 1 {
-		if i := slices.Index(uris[1:], uris[0]); i >= 0 {
-			return uris[:i+1]
+	for i, uri := range uris {
+		if i > 0 && uri == uris[0] {
+			return uris[:i]
 		}
 	}
 	return uris

@@ -173,15 +173,14 @@ func (r *run) survey(ctx context.Context, result *Result, before, after reading)
 	})
 }
 
-// importFleet also waits until the service has processed the import, as it would have long before
-// a real site is powered on.
+// importFleet also waits until the import is processed, as it would be long before a real site is powered on.
 func (r *run) importFleet(ctx context.Context) error {
 	var began time.Time
 	if err := r.sql.QueryRow(ctx, `SELECT now()`).Scan(&began); err != nil {
 		return err
 	}
 	err := r.withSite(ctx, func(s operator.Site) error {
-		_, err := s.Import(ctx, "the simulator's inventory", demo.Inventory(r.fleet), command.ImportOptions{})
+		_, err := s.Import(ctx, "the simulator's inventory", r.fleet.Inventory(), command.ImportOptions{})
 		return err
 	})
 	if err != nil || r.Cycle != nil { // The cycle engine ignores due rows.

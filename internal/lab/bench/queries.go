@@ -38,8 +38,7 @@ func byPhase[T any](rows pgx.Rows, value *T, fields ...any) (map[inventory.Phase
 	return all, err
 }
 
-// lastLeft returns the seconds from the first DHCP packet until all the BMCs were done with a phase,
-// or 0 if some are not.
+// lastLeft returns the seconds from the first DHCP packet until all the BMCs had finished a phase, or else 0.
 func (r *run) lastLeft(ctx context.Context, phase inventory.Phase, bmcs []*sim.BMC) (float64, error) {
 	macs := column.Of(bmcs, func(b *sim.BMC) string { return b.MAC.String() })
 	var (

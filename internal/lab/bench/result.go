@@ -96,8 +96,7 @@ type PhaseErrors struct {
 	Failed  int64 `json:"failed"`
 }
 
-// Usage is the CPU time and memory of one process. A replica's includes an embedded NATS, and
-// PostgreSQL's covers all its processes.
+// Usage is a process's CPU time and memory. A replica's includes an embedded NATS, and PostgreSQL's its children.
 type Usage struct {
 	Name         string  `json:"name"`
 	CPUSeconds   float64 `json:"cpu_seconds"`

@@ -31,8 +31,7 @@ func safetyWaits(cfg *config.Config) Settings {
 // keysUnderCycle are the service's settings that still apply under the cycle engine.
 var keysUnderCycle = []string{"database.max_connections", "dhcp.shards"}
 
-// Environ returns the service's variables. It takes only tuning settings, since any other
-// key could point the service at something other than the simulator.
+// Environ returns the service's variables. It takes only tuning keys: others could aim the service at a real site.
 func (s Settings) Environ() (environ []string, _ error) {
 	keys := append(config.TuningKeys(), slices.Sorted(maps.Keys(safetyWaits(config.Default())))...)
 	for _, key := range slices.Sorted(maps.Keys(s)) {

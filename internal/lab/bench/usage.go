@@ -56,8 +56,7 @@ func (now reading) since(before reading) []Usage {
 	return processes
 }
 
-// peakRSS is 0 outside Linux. The figure that comes with an exit status would include the
-// memory of the process that started it.
+// peakRSS reads /proc, so it is 0 outside Linux. An exit status's figure would include the parent's memory.
 func peakRSS(pid int) int64 {
 	p, err := procfs.NewProc(pid)
 	if err != nil {

@@ -90,8 +90,7 @@ func Load(path string) (Tree, error) {
 	return tree, nil
 }
 
-// Save writes the tree as dir/name.json.gz, for its owner alone, and returns the path. It
-// overwrites nothing: a name that is taken gets a number.
+// Save writes dir/name.json.gz, for its owner alone, and returns the path. A name that is taken gets a number.
 func (t Tree) Save(dir, name string) (string, error) {
 	for n := 1; ; n++ {
 		path := filepath.Join(dir, name+".json.gz")

@@ -76,11 +76,11 @@ func (t *turn) createKind(ctx context.Context, kind inventory.Kind, room int) er
 		return err
 	}
 	for _, e := range endpoints {
-		_, identified := slices.BinarySearchFunc(t.identified[kind], e.mac, inventory.MAC.Compare)
+		_, identified := slices.BinarySearchFunc(t.identified[kind], e.MAC, inventory.MAC.Compare)
 		if !identified || room == 0 {
 			continue
 		}
-		existed, err := t.create(ctx, e.mac)
+		existed, err := t.create(ctx, e.MAC)
 		if err != nil {
 			return err
 		}
@@ -99,13 +99,13 @@ func (t *turn) audit(ctx context.Context) error {
 	}
 	for _, e := range endpoints {
 		var detail string
-		if e.failing {
+		if e.Failures > 0 {
 			detail = "its last probe failed"
 		}
 		err := t.Store.Do(ctx, nil, func(ctx context.Context, tx *store.Tx) error {
-			created, err := hasMachine(ctx, tx.Queries, e.mac)
+			created, err := hasMachine(ctx, tx.Queries, e.MAC)
 			if created {
-				tx.Alert(e.mac, reason.BMCUnreachable, detail)
+				tx.Alert(e.MAC, reason.BMCUnreachable, detail)
 			}
 			return err
 		})

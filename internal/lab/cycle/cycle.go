@@ -36,9 +36,9 @@ type turn struct {
 	*engine
 	Cycle
 
-	// interfaces are the MACs that may be a BMC's, and endpoints are those that were ever probed.
+	// interfaces are the MACs that may be a BMC's, and endpoints are those that were ever probed, sorted.
 	interfaces []inventory.MAC
-	endpoints  map[inventory.MAC]*endpoint
+	endpoints  []endpoint
 	probes     []inventory.MAC
 	records    []func(context.Context, *store.Tx) error
 	// created has the hosts that had a machine before this cycle.

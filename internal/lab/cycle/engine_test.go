@@ -10,7 +10,7 @@ import (
 
 	"github.com/muster/muster/internal/lab/demo"
 	"github.com/muster/muster/internal/lab/sim"
-	service "github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 	"github.com/muster/muster/test/harness/testenv"
@@ -29,7 +29,7 @@ func knobs(t *testing.T, preset Preset) Knobs {
 
 func run(t *testing.T, s *harness.Site, opts Options) *Result {
 	t.Helper()
-	s.Start(service.RoleDHCP)
+	s.Start(server.RoleDHCP)
 	s.ImportFleet()
 	s.PowerOn()
 	r, err := Run(t.Context(), s.Site, s.Fleet, opts)

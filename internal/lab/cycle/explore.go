@@ -11,47 +11,31 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-type endpoint struct {
-	mac  inventory.MAC
-	kind inventory.Kind
-	// report is the last good report, if it was asked for.
-	report *inventory.Report
-	// A complete endpoint is past preingestion, and a flagged endpoint is probed outside the budget.
-	complete, flagged, failing bool
-}
+// endpoint is Complete once it is past preingestion. A Flagged endpoint is probed outside the budget.
+type endpoint = db.SurveyCycleEndpointsRow
 
 // scope says what a reload reads.
 type scope struct{ completeOnly, withReports bool }
 
-// reload reads every endpoint in the scope, sorted.
+// reload reads every endpoint in the scope, sorted. It decodes the reports only for what that costs.
 func (e *engine) reload(ctx context.Context, s scope) ([]endpoint, error) {
-	rows, err := survey(ctx, e.Store, func(q *db.Queries, ctx context.Context) ([]db.SurveyCycleEndpointsRow, error) {
+	endpoints, err := survey(ctx, e.Store, func(q *db.Queries, ctx context.Context) ([]endpoint, error) {
 		return q.SurveyCycleEndpoints(ctx, s.withReports, s.completeOnly)
 	})
-	if err != nil {
-		return nil, err
-	}
-	endpoints := make([]endpoint, len(rows))
-	for i, row := range rows {
-		endpoints[i] = endpoint{
-			mac: row.MAC, kind: row.Kind, complete: row.Complete, flagged: row.Flagged, failing: row.Failures > 0,
-		}
-		if row.Report != nil {
-			if err := json.Unmarshal(row.Report, &endpoints[i].report); err != nil {
-				return nil, err
-			}
+	for _, row := range endpoints {
+		if err == nil && row.Report != nil {
+			err = json.Unmarshal(row.Report, new(inventory.Report))
 		}
 	}
-	return endpoints, nil
+	return endpoints, err
 }
 
-// load reads and indexes all reports, entries and interfaces, and visits each reservation.
-func (t *turn) load(ctx context.Context) error {
-	endpoints, err := t.reload(ctx, scope{withReports: true})
+// load reads all reports, entries and interfaces, and visits each reservation.
+func (t *turn) load(ctx context.Context) (err error) {
+	t.endpoints, err = t.reload(ctx, scope{withReports: true})
 	if err != nil {
 		return err
 	}
-	t.endpoints = store.Index(endpoints, func(e *endpoint) inventory.MAC { return e.mac })
 	entries, err := survey(ctx, t.Store, (*db.Queries).SurveyCycleEntries)
 	if err != nil {
 		return err
@@ -107,7 +91,8 @@ func selection(
 }
 
 func (t *turn) choose(context.Context) error {
-	isFlagged := func(mac inventory.MAC) bool { return t.endpoints[mac] != nil && t.endpoints[mac].flagged }
+	known := store.Index(t.endpoints, func(e *endpoint) inventory.MAC { return e.MAC })
+	isFlagged := func(mac inventory.MAC) bool { return known[mac] != nil && known[mac].Flagged }
 	flagged, first, routine := selection(t.shuffled(t.interfaces), t.probed, isFlagged, t.Knobs.ExplorationsPerRun)
 	t.probes = slices.Concat(flagged, first, routine)
 	t.FirstProbes, t.RepeatProbes = len(first), len(flagged)+len(routine)
@@ -131,8 +116,7 @@ func (t *turn) explore(ctx context.Context) error {
 	return talk(ctx, jobs, t.Knobs.ConcurrentExplorations)
 }
 
-// store writes all results in one transaction. It takes no key's lock: there may be more
-// keys than PostgreSQL has room for.
+// store writes all results in one transaction. It locks no key: PostgreSQL may lack room for so many locks.
 func (t *turn) store(ctx context.Context) error {
 	return t.Store.Do(ctx, nil, func(ctx context.Context, tx *store.Tx) error {
 		for _, record := range t.records {

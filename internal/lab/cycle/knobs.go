@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -75,8 +76,9 @@ func (p Preset) Knobs() (Knobs, error) {
 	return k, nil
 }
 
-func (k *Knobs) counts() map[string]*int {
-	return map[string]*int{
+// byName points at each knob, which is a count or an interval.
+func (k *Knobs) byName() map[string]any {
+	return map[string]any{
 		"site_explorer.concurrent_explorations":       &k.ConcurrentExplorations,
 		"site_explorer.explorations_per_run":          &k.ExplorationsPerRun,
 		"site_explorer.machines_created_per_run":      &k.MachinesCreatedPerRun,
@@ -85,25 +87,17 @@ func (k *Knobs) counts() map[string]*int {
 		"site_explorer.machine_creation_concurrency":  &k.CreationConcurrency,
 		"firmware_global.concurrency_limit":           &k.PreingestionConcurrency,
 		"state_controller.max_concurrency":            &k.MaxConcurrency,
-	}
-}
-
-func (k *Knobs) intervals() map[string]*time.Duration {
-	return map[string]*time.Duration{
-		"site_explorer.run_interval":      &k.RunInterval,
-		"firmware_global.run_interval":    &k.PreingestionInterval,
-		"state_controller.iteration_time": &k.IterationTime,
+		"site_explorer.run_interval":                  &k.RunInterval,
+		"firmware_global.run_interval":                &k.PreingestionInterval,
+		"state_controller.iteration_time":             &k.IterationTime,
 	}
 }
 
 // Settings returns each knob by its name, in the form that Set takes.
 func (k *Knobs) Settings() map[string]string {
 	all := map[string]string{}
-	for key, n := range k.counts() {
-		all[key] = strconv.Itoa(*n)
-	}
-	for key, d := range k.intervals() {
-		all[key] = d.String()
+	for key, knob := range k.byName() {
+		all[key] = fmt.Sprint(reflect.ValueOf(knob).Elem())
 	}
 	return all
 }
@@ -113,22 +107,23 @@ const longestInterval = 24 * time.Hour
 
 // Set changes the knob of that name.
 func (k *Knobs) Set(key, value string) error {
-	if knob := k.counts()[key]; knob != nil {
+	switch knob := k.byName()[key].(type) {
+	case *int:
 		n, err := strconv.ParseInt(value, 10, 32)
 		if err != nil || n < 1 {
-			return fmt.Errorf("%s is %q: want a number from 1 to %d, since in the cycle engine 0 would mean none", key, value, noCap)
+			return fmt.Errorf("%s is %q: want a number from 1 to %d, since in the cycle engine 0 would mean none",
+				key, value, noCap)
 		}
 		*knob = int(n)
-		return nil
-	}
-	if knob := k.intervals()[key]; knob != nil {
+	case *time.Duration:
 		d, err := time.ParseDuration(value)
 		if err != nil || d < 0 || d > longestInterval {
 			return fmt.Errorf("%s is %q: want a duration from 0s to 24h, such as 30s", key, value)
 		}
 		*knob = d
-		return nil
+	default:
+		names := slices.Sorted(maps.Keys(k.byName()))
+		return fmt.Errorf("%q is no knob of the cycle engine: want one of %s", key, strings.Join(names, ", "))
 	}
-	names := slices.Sorted(maps.Keys(k.Settings()))
-	return fmt.Errorf("%q is no knob of the cycle engine: want one of %s", key, strings.Join(names, ", "))
+	return nil
 }

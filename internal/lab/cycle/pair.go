@@ -21,19 +21,18 @@ func (t *turn) readPower(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	t.endpoints = store.Index(endpoints, func(e *endpoint) inventory.MAC { return e.mac })
-	t.created = map[inventory.MAC]bool{}
+	t.endpoints, t.created = endpoints, map[inventory.MAC]bool{}
 	var hosts []inventory.MAC
 	for _, e := range endpoints {
-		if !e.complete || e.kind != inventory.KindHost && e.kind != inventory.KindDPU {
+		if !e.Complete || e.Kind != inventory.KindHost && e.Kind != inventory.KindDPU {
 			continue
 		}
-		t.created[e.mac], err = hasMachine(ctx, t.Store.Queries, e.mac)
+		t.created[e.MAC], err = hasMachine(ctx, t.Store.Queries, e.MAC)
 		if err != nil {
 			return err
 		}
-		if e.kind == inventory.KindHost && !t.created[e.mac] {
-			hosts = append(hosts, e.mac)
+		if e.Kind == inventory.KindHost && !t.created[e.MAC] {
+			hosts = append(hosts, e.MAC)
 		}
 	}
 	for hosts := range slices.Chunk(hosts, chunk) {
@@ -74,17 +73,15 @@ func (t *turn) readOnePower(ctx context.Context, a *bmc.Access, report *inventor
 // pair runs the pairing code over the whole site, ingested hosts included, and refills the table.
 func (t *turn) pair(ctx context.Context) error {
 	var dpus, others []inventory.MAC
-	for mac, e := range t.endpoints {
-		switch e.kind {
+	for _, e := range t.endpoints {
+		switch e.Kind {
 		case "": // it has no report
 		case inventory.KindDPU:
-			dpus = append(dpus, mac)
+			dpus = append(dpus, e.MAC)
 		default:
-			others = append(others, mac)
+			others = append(others, e.MAC)
 		}
 	}
-	slices.SortFunc(dpus, inventory.MAC.Compare)
-	slices.SortFunc(others, inventory.MAC.Compare)
 	// DPUs first, so that each host finds its DPUs in the index.
 	for keys := range slices.Chunk(slices.Concat(dpus, others), chunk) {
 		if _, err := t.plan(ctx, t.identify, keys); err != nil {

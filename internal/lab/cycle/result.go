@@ -16,8 +16,7 @@ import (
 // Outcome is how a run ended.
 type Outcome string
 
-// A run that meets its limit on real time is stalled if no BMC finished any phase in the
-// second half of it, and otherwise capped.
+// A run that meets its limit is stalled if no BMC finished a phase in its second half, and otherwise capped.
 const (
 	Finished Outcome = "finished"
 	Capped   Outcome = "capped"

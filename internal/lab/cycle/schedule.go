@@ -89,11 +89,8 @@ func (e *engine) skipTo(ctx context.Context, next time.Time) error {
 	})
 }
 
-// clock is real time, plus the waits that were skipped.
-type clock struct {
-	mu    sync.Mutex
-	skips []skip
-}
+// clock is real time, plus the waits that were skipped. It needs no lock: it is set only while no turn runs.
+type clock struct{ skips []skip }
 
 // skip is a moment on the database's clock, and the total of the waits that were skipped up to then.
 type skip struct {
@@ -102,8 +99,6 @@ type skip struct {
 }
 
 func (c *clock) skipped() time.Duration {
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	if len(c.skips) == 0 {
 		return 0
 	}
@@ -112,18 +107,12 @@ func (c *clock) skipped() time.Duration {
 
 func (c *clock) now() time.Time { return time.Now().Add(c.skipped()) }
 
-// skip adds a wait to the clock. Only the scheduler calls it, so skips never race with each other.
 func (c *clock) skip(at time.Time, wait time.Duration) {
-	total := c.skipped() + wait
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.skips = append(c.skips, skip{at, total})
+	c.skips = append(c.skips, skip{at, c.skipped() + wait})
 }
 
 // of returns what this clock showed at a time that the database stored.
 func (c *clock) of(stored time.Time) time.Time {
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	before, _ := slices.BinarySearchFunc(c.skips, stored, func(s skip, t time.Time) int { return s.at.Compare(t) })
 	if before == 0 {
 		return stored

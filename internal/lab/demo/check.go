@@ -28,7 +28,8 @@ func (f findings) err() error {
 	if len(f) == 0 {
 		return nil
 	}
-	return fmt.Errorf("the result differs from the simulator in %d ways:\n%w", len(f), errors.Join(f[:min(len(f), shown)]...))
+	return fmt.Errorf("the result differs from the simulator in %d ways:\n%w",
+		len(f), errors.Join(f[:min(len(f), shown)]...))
 }
 
 // CheckInventory compares every machine, pairing and address with the simulator's truth.
@@ -91,15 +92,11 @@ func CheckHardware(s operator.Site, fleet *sim.Fleet) error {
 			f.want(b.Stats().PowerActions == 0, "%s %s got a power action", b.Kind, b.MAC)
 		}
 		if cfg.Init.ApplyBIOS {
-			f.checkBIOS(b)
+			have := b.BIOS()
+			for name, want := range b.WantedBIOS() {
+				f.want(fmt.Sprint(have[name]) == fmt.Sprint(want), "%s has %s = %v, not %v", b.MAC, name, have[name], want)
+			}
 		}
 	}
 	return f.err()
-}
-
-func (f *findings) checkBIOS(b *sim.BMC) {
-	have := b.BIOS()
-	for name, want := range b.WantedBIOS() {
-		f.want(fmt.Sprint(have[name]) == fmt.Sprint(want), "%s has %s = %v, not %v", b.MAC, name, have[name], want)
-	}
 }

@@ -3,7 +3,6 @@
 package demo
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -82,19 +81,12 @@ func Start(ctx context.Context, opts Options) (_ *Demo, err error) {
 	if opts.Faults {
 		d.planted = plant(d.fleet)
 	}
-	entries, err := d.planted.addMistakes(Inventory(d.fleet))
+	entries, err := d.planted.addMistakes(d.fleet.Inventory())
 	if err != nil {
 		return nil, err
 	}
 	_, err = d.service.Site.Import(ctx, "the simulator's inventory", entries, command.ImportOptions{})
 	return d, err
-}
-
-// Inventory returns the file that the fleet's operator would import.
-func Inventory(fleet *sim.Fleet) []byte {
-	var file bytes.Buffer
-	_ = fleet.WriteExpected(&file) // into memory, which cannot fail
-	return file.Bytes()
 }
 
 // URL returns the address of the demo's API and status page.
@@ -178,18 +170,15 @@ func (d *Demo) await(ctx context.Context, progress func(*client.Status)) (*clien
 		if err != nil {
 			return nil, err
 		}
+		progress(status)
 		var unreported []error
-		ready := status.Phases[inventory.PhaseInit].Done == total
-		if ready {
+		if status.Phases[inventory.PhaseInit].Done == total {
 			unreported, err = d.planted.unreported(ctx, s)
-			if err != nil {
-				return nil, err
+			if err != nil || len(unreported) == 0 {
+				return status, err
 			}
 		}
-		progress(status)
 		switch {
-		case ready && len(unreported) == 0:
-			return status, nil
 		case !maps.Equal(last, status.Phases):
 			last, moved = status.Phases, time.Now()
 		case time.Since(moved) > patience:

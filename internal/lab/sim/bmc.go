@@ -3,6 +3,7 @@ package sim
 import (
 	"crypto/tls"
 	"net/netip"
+	"regexp"
 	"sync/atomic"
 	"time"
 
@@ -53,8 +54,7 @@ type BMC struct {
 	// staged versions are flashed, and wait for a restart.
 	staged  versions
 	flashed []image
-	// flashTask is the id of the task that is flashing, and biosJob that of an iDRAC's
-	// scheduled configuration job.
+	// flashTask is the id of the running flash, and biosJob that of an iDRAC's scheduled configuration job.
 	flashTask, biosJob string
 	// finishFlash ends the running flash, and flashAtBoot starts that of a staged image.
 	finishFlash, flashAtBoot func()
@@ -71,8 +71,7 @@ type BMC struct {
 	recording *[]string
 }
 
-// state is what a BMC's answers show. A copy is rendered outside the lock, so its maps
-// and slices are replaced, never changed.
+// state is what answers show. A copy is rendered outside the lock: replace its maps and slices, never change them.
 type state struct {
 	model  *model.Model
 	id     identity
@@ -97,7 +96,9 @@ type state struct {
 	versions    versions
 	tasks       []task
 	flashStyle  FlashStyle
-	flashStatus flashStatus
+	// flashState is that of the latest flash, if any, and flashMember matches its id in the firmware inventory.
+	flashState  taskState
+	flashMember *regexp.Regexp
 
 	// settings are those that differ from the factory's, and pending those for the next boot.
 	settings, pending settings

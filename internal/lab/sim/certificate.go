@@ -23,10 +23,6 @@ func (b *BMC) Certificate() *x509.Certificate {
 // NewCertificate gives the BMC another key and certificate. It has no effect in proxy mode.
 func (b *BMC) NewCertificate() {
 	defer b.lock()()
-	b.newCertificate()
-}
-
-func (b *BMC) newCertificate() {
 	b.tls = newTLS()
 	b.hangUp()
 }
@@ -62,7 +58,7 @@ func selfSigned(key crypto.Signer) *tls.Config {
 	}
 }
 
-// must is for making keys and certificates, which with these fixed parameters cannot fail.
+// must is for calls whose fixed parameters keep them from failing.
 func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)

@@ -3,7 +3,6 @@ package sim
 import (
 	"cmp"
 	"encoding/json"
-	"io"
 	"strconv"
 
 	"github.com/muster/muster/pkg/inventory"
@@ -33,15 +32,9 @@ type expectedRack struct {
 	Profile string `json:"rack_profile_id"`
 }
 
-// WriteExpected writes the operator's inventory in NICo's JSON: everything but the DPUs,
-// with the logins as delivered, and a Dell under its service tag.
-func (f *Fleet) WriteExpected(w io.Writer) error {
-	enc := json.NewEncoder(w)
-	enc.SetIndent("", "  ")
-	return enc.Encode(f.expected())
-}
-
-func (f *Fleet) expected() expectedFile {
+// Inventory returns the file that the operator would import, in NICo's JSON: everything
+// but the DPUs, with the logins as delivered, and a Dell under its service tag.
+func (f *Fleet) Inventory() []byte {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	file := expectedFile{Machines: []expectedEntry{}}
@@ -74,5 +67,5 @@ func (f *Fleet) expected() expectedFile {
 			file.Racks = append(file.Racks, expectedRack{b.Rack, "NVL72"})
 		}
 	}
-	return file
+	return append(must(json.MarshalIndent(file, "", "  ")), '\n')
 }

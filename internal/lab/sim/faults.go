@@ -27,8 +27,7 @@ type Faults struct {
 	ThinExpand, NoExpand, IgnoreExpand bool
 	// PageSize is the most members that a collection shows at once.
 	PageSize int
-	// Broken maps part of a path to the status that it gets. An expansion that includes
-	// such a path gets the same.
+	// Broken maps part of a path to the status for that path, and for any expansion that includes it.
 	Broken map[string]int
 	// BIOSMissing leaves the BIOS attributes empty, and a DPU without a mode.
 	BIOSMissing bool
@@ -45,8 +44,7 @@ type Faults struct {
 	// Basic authentication only with FalseChallenge.
 	SessionsOnly, FalseChallenge bool
 
-	// RequireIfMatch answers 428 to a PATCH without If-Match. AlwaysStaleETag answers 412
-	// to any If-Match but "*".
+	// RequireIfMatch answers 428 to a PATCH without If-Match; AlwaysStaleETag, 412 to any If-Match but "*".
 	RequireIfMatch, AlwaysStaleETag bool
 	// DropReplyAfterWrite is how many writes are applied, and then lose their connection.
 	DropReplyAfterWrite int

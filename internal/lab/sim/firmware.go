@@ -44,19 +44,22 @@ func (b *BMC) Flashing() bool {
 	return b.flashTask != ""
 }
 
-func (b *BMC) beginFlash(r *request) (answer, bool) {
+// beginFlash opens a task for a write to target and calls start, unless a flash is running.
+func (b *BMC) beginFlash(target string, start func()) answer {
 	if b.flashTask != "" {
 		b.stats.UploadsDuringFlash++
-		return refuse(http.StatusConflict, "ResourceInUse", "Another update is running."), false
+		return refuse(http.StatusConflict, "ResourceInUse", "Another update is running.")
 	}
-	b.flashTask = b.addTask(flashTaskName, taskRunning, r.path)
+	b.flashTask = b.addTask(flashTaskName, taskRunning, target)
 	b.stats.Flashes++
 	b.fleet.flashing.add(1)
-	b.flashStatus = flashStatus{state: taskRunning}
-	if !b.flashStyle.hasTask() {
-		return done(), true
+	b.flashState, b.flashMember = taskRunning, nil
+	a := done()
+	if b.flashStyle.hasTask() {
+		a = b.accepted(b.flashTask)
 	}
-	return b.accepted(b.flashTask), true
+	start()
+	return a
 }
 
 // flash installs an image. As on real BMCs, a bad image is accepted and fails only in its task.
@@ -71,7 +74,7 @@ func (b *BMC) flash(img image) {
 	} else {
 		b.flashed = append(b.flashed, img)
 	}
-	b.flashStatus.member = regexp.MustCompile(firmware.ReportedAs)
+	b.flashMember = regexp.MustCompile(firmware.ReportedAs)
 	if b.flashStyle.waitsForBoot() && img.component == ComponentUEFI {
 		b.stageForBoot(img.version)
 		return
@@ -127,6 +130,6 @@ func (b *BMC) endFlash(state taskState, status, message string) {
 	if b.faults.TaskVanishes {
 		b.tasks = slices.DeleteFunc(slices.Clone(b.tasks), func(t task) bool { return t.id == b.flashTask })
 	}
-	b.flashTask, b.flashStatus.state = "", state
+	b.flashTask, b.flashState = "", state
 	b.fleet.flashing.add(-1)
 }

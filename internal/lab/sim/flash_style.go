@@ -3,7 +3,6 @@ package sim
 import (
 	"encoding/json"
 	"path"
-	"regexp"
 
 	"github.com/muster/muster/internal/lab/sim/model"
 	"github.com/muster/muster/internal/lab/sim/tree"
@@ -31,14 +30,6 @@ const (
 	FlashUnseen FlashStyle = "unseen"
 )
 
-// flashStatus is the state of the latest flash, for the styles that have no task.
-type flashStatus struct {
-	// state is empty before the first flash.
-	state taskState
-	// member matches the id of the component in the firmware inventory.
-	member *regexp.Regexp
-}
-
 // SetFlashStyle chooses how the BMC shows its flashes.
 func (b *BMC) SetFlashStyle(style FlashStyle) {
 	defer b.lock()()
@@ -56,10 +47,7 @@ func (b *BMC) FinishFlash() {
 // BeginOtherFlash starts a flash of the current UEFI image, as a tool other than Muster would.
 func (b *BMC) BeginOtherFlash() {
 	defer b.lock()()
-	_, ok := b.beginFlash(&request{path: updateService})
-	if ok {
-		b.flash(image{b.model.Name, ComponentUEFI, b.model.UEFI.Current})
-	}
+	b.beginFlash(updateService, func() { b.flash(image{b.model.Name, ComponentUEFI, b.model.UEFI.Current}) })
 }
 
 const updateService = model.Root + "/UpdateService"
@@ -72,10 +60,7 @@ func (s FlashStyle) waitsForBoot() bool { return s == FlashByStagedTask || s == 
 
 // hides reports whether the BMC denies having the task.
 func (s FlashStyle) hides(t task) bool {
-	if t.name != flashTaskName {
-		return false
-	}
-	return !s.hasTask() || s == FlashByHiddenTask && t.end.IsZero()
+	return t.name == flashTaskName && (!s.hasTask() || s == FlashByHiddenTask && t.end.IsZero())
 }
 
 var (
@@ -87,15 +72,14 @@ var (
 
 // flashBody returns a resource that shows the progress of a flash, or nil for any other.
 func (v *view) flashBody(uri string) object {
-	status := v.flashStatus
 	switch {
 	case v.flashStyle == FlashByAMI && uri == updateService:
-		information := object{"UpdateStatus": amiStatuses[status.state]}
+		information := object{"UpdateStatus": amiStatuses[v.flashState]}
 		return v.bodyWith(uri, "Oem", object{"AMIUpdateService": object{"UpdateInformation": information}})
 	case v.flashStyle == FlashByILO && uri == updateService:
-		return v.bodyWith(uri, "Oem", object{"Hpe": object{"State": iloStates[status.state]}})
-	case v.flashStyle == FlashByInventory && status.state == taskRunning && status.member != nil:
-		if path.Dir(uri) == updateService+"/FirmwareInventory" && status.member.MatchString(path.Base(uri)) {
+		return v.bodyWith(uri, "Oem", object{"Hpe": object{"State": iloStates[v.flashState]}})
+	case v.flashStyle == FlashByInventory && v.flashState == taskRunning && v.flashMember != nil:
+		if path.Dir(uri) == updateService+"/FirmwareInventory" && v.flashMember.MatchString(path.Base(uri)) {
 			return v.bodyWith(uri, "Status", object{"State": "Updating", "Health": "OK"})
 		}
 	}

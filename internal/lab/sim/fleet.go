@@ -187,8 +187,7 @@ func (f *Fleet) after(d time.Duration, fn func()) {
 	f.timers[t] = struct{}{}
 }
 
-// Settled reports whether the passing of time would change nothing: no flash, restart, boot
-// or DHCP exchange is under way.
+// Settled reports whether the fleet is at rest: no flash, restart, boot or DHCP exchange is under way.
 func (f *Fleet) Settled() bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()

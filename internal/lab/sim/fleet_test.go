@@ -27,12 +27,6 @@ func awaitAddr(t *testing.T, addr func() netip.Addr) {
 	poll.Until(t, "there is a lease", func() bool { return addr().IsValid() })
 }
 
-func (s site) expected() []byte {
-	var out bytes.Buffer
-	ok(s.t, s.WriteExpected(&out))
-	return out.Bytes()
-}
-
 func TestLeasedBMCsAnswerOnTheirAddresses(t *testing.T) {
 	t.Parallel()
 	for _, proxy := range []bool{true, false} {
@@ -115,16 +109,16 @@ func TestIdentitiesAreUniqueAndSeeded(t *testing.T) {
 	if n := counts["primary sorts first"]; n < 1200 || n > 2000 {
 		t.Errorf("the primary DPU has the lower serial in %d of 3180 hosts", n)
 	}
-	equal(t, "the same seed gives the same fleet", bytes.Equal(s.expected(), newFleet(t, opts).expected()), true)
+	equal(t, "the same seed gives the same fleet", bytes.Equal(s.Inventory(), newFleet(t, opts).Inventory()), true)
 	opts.Seed++
-	equal(t, "another seed gives the same fleet", bytes.Equal(s.expected(), newFleet(t, opts).expected()), false)
+	equal(t, "another seed gives the same fleet", bytes.Equal(s.Inventory(), newFleet(t, opts).Inventory()), false)
 }
 
 func TestExpectedFile(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, sim.Options{Hosts: 1, DPUs: 2, Racks: 2})
 	var file object
-	ok(t, json.Unmarshal(s.expected(), &file))
+	ok(t, json.Unmarshal(s.Inventory(), &file))
 	for key, want := range map[string]int{"expected_machines": 37, "expected_switches": 18, "expected_power_shelves": 16, "expected_racks": 2} {
 		equal(t, key, len(items(file, key)), want)
 	}
@@ -209,7 +203,7 @@ func TestRepairs(t *testing.T) {
 	awaitAddr(t, a.Addr)
 	equal(t, "the old board answers", old.answers(), false)
 	equal(t, "serial", text(s.client(a).get(dellSystem), "SerialNumber"), serial)
-	file := string(s.expected())
+	file := string(s.Inventory())
 	if strings.Contains(file, oldMAC) || !strings.Contains(file, a.MAC.String()) || !strings.Contains(file, a.Password()) {
 		t.Errorf("the expected file does not follow the new board: %s", file)
 	}

@@ -19,8 +19,9 @@ type request struct {
 	path string
 	site *model.Site
 	body []byte
-	// upload is set for a firmware push.
-	upload *upload
+	// image is what a firmware push holds, and missing names a part that its form needs and lacks.
+	image   image
+	missing string
 	// session is nil for a Basic login.
 	session *session
 }
@@ -106,7 +107,7 @@ func (r *request) readBody() (err error) {
 	switch write := r.route().Write; {
 	case r.reads():
 	case write == model.PushImage || write == model.PushMultipart:
-		r.upload, err = readUpload(r.Request, write == model.PushMultipart)
+		err = r.readUpload(write == model.PushMultipart)
 	default:
 		r.body, err = io.ReadAll(io.LimitReader(r.Body, maxBody))
 	}
@@ -137,11 +138,8 @@ func (b *BMC) respond(r *request) answer {
 	switch {
 	case r.reads() && r.path == "/redfish":
 		return answer{status: http.StatusOK, body: object{"v1": model.Root + "/"}}
-	case r.reads() && r.path == model.Root:
-		// An expansion would show what lies behind the login.
-		if r.URL.RawQuery == "" {
-			return b.read(r)
-		}
+	case r.reads() && r.path == model.Root && r.URL.RawQuery == "": // An expansion would show what needs a login.
+		return b.read(r)
 	case r.logsIn():
 		return b.logIn(r)
 	}

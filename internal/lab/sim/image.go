@@ -18,8 +18,7 @@ import (
 	"github.com/muster/muster/internal/lab/sim/model"
 )
 
-// image is what a firmware file's first line says. The line ends with the SHA-256 of
-// the rest of the file, in place of a signature.
+// image is a firmware file's first line, which ends with the SHA-256 of the rest in place of a signature.
 type image struct{ model, component, version string }
 
 var imageHeader = regexp.MustCompile(`^muster-sim-firmware (\S+) (\S+) ([\w.+-]{1,64}) ([0-9a-f]{64})\n$`)
@@ -50,8 +49,7 @@ func readImage(r io.Reader) (image, error) {
 	return image{header[1], header[2], header[3]}, nil
 }
 
-// WriteFirmware writes each component's current image into dir, which it creates, and
-// returns the [host_models] tables that name them.
+// WriteFirmware creates dir with each component's current image, and returns [host_models] tables that name them.
 func WriteFirmware(dir string) (tomlText string, _ error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {

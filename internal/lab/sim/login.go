@@ -29,8 +29,7 @@ func (b *BMC) FactoryPassword() string {
 	return b.factoryPassword
 }
 
-// SetPassword changes the password as an operator at the console would: whatever its
-// length, and without counting as a write.
+// SetPassword changes the password as at the console: any length will do, and it does not count as a write.
 func (b *BMC) SetPassword(password string) {
 	defer b.lock()()
 	b.password, b.mustChange, b.sessions = password, false, nil

@@ -42,8 +42,7 @@ type Options struct {
 	FactoryPasswords bool
 	// These are shares, from 0 to 1: the first two of all BMCs, then of DPUs, then of hosts.
 	OldFirmware, WrongClocks, WrongMode, PoweredOff float64
-	// FlashTime is how long a firmware task runs, ResetTime how long a restarting BMC is
-	// away, and BootTime how long a system takes to boot.
+	// These are the lengths of a firmware task, a BMC's restart and a system's boot.
 	FlashTime, ResetTime, BootTime time.Duration
 	// LockoutReset is how long failed logins are remembered; 0 is for ever.
 	LockoutReset time.Duration
@@ -61,8 +60,7 @@ type Replay struct {
 // DefaultGateway returns the relay's address when none is given.
 func DefaultGateway() netip.Addr { return netip.AddrFrom4([4]byte{127, 64, 0, 1}) }
 
-// BindFlags adds flags for the fleet's shape and condition. Their defaults are o's
-// values, except that proxy mode is on where nothing else works.
+// BindFlags adds the fleet's flags. They default to o's values, but proxy mode is on where nothing else works.
 func (o *Options) BindFlags(fs *pflag.FlagSet) {
 	fs.IntVar(&o.Hosts, "hosts", o.Hosts, "Dell R750 hosts")
 	fs.IntVar(&o.DPUs, "dpus", o.DPUs, "BlueField-3 DPUs in each of those hosts, 0 to 2")
@@ -81,7 +79,8 @@ func (o *Options) BindFlags(fs *pflag.FlagSet) {
 	fs.DurationVar(&o.FlashTime, "flash-time", o.FlashTime, "how long a firmware task runs")
 	fs.DurationVar(&o.ResetTime, "reset-time", o.ResetTime, "how long a restarting BMC is away")
 	fs.DurationVar(&o.BootTime, "boot-time", o.BootTime, "how long a system takes to boot")
-	fs.DurationVar(&o.LockoutReset, "lockout-reset", o.LockoutReset, "how long failed logins are remembered; 0 is for ever")
+	fs.DurationVar(&o.LockoutReset, "lockout-reset", o.LockoutReset,
+		"how long failed logins are remembered; 0 is for ever")
 }
 
 // maxBMCs leaves half of the identities for hardware that is replaced later.

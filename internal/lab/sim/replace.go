@@ -9,8 +9,7 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// ReplaceDPU swaps host.DPUs[index] for a card fresh from the factory, and returns that.
-// The old card leaves the fleet.
+// ReplaceDPU swaps host.DPUs[index] for a new card, which it returns. The old card leaves the fleet.
 func (f *Fleet) ReplaceDPU(host *BMC, index int) *BMC {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -57,7 +56,7 @@ func (f *Fleet) ReplaceBMC(b *BMC) {
 	defer f.mu.Unlock()
 	b.leaveNetwork()
 	b.fitBoard(f.newIdentity())
-	b.newCertificate()
+	b.tls = newTLS()
 	b.static, b.away, b.tasks, b.biosJob = false, false, nil, ""
 	f.byMAC[b.mac] = b
 	b.connect()

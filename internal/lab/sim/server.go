@@ -57,8 +57,7 @@ func reset(c *net.TCPConn) {
 	_ = c.Close()
 }
 
-// hangUp ends the BMC's connections, apart from one whose request is the cause.
-// Answers that are on their way still arrive.
+// hangUp ends the BMC's connections, except one whose request caused it. Answers in flight still arrive.
 func (b *BMC) hangUp() {
 	for _, c := range b.conns {
 		if !c.busy {

@@ -48,8 +48,7 @@ func (s *state) attributes(site *model.Site) map[string]any {
 	return attributes
 }
 
-// BootsFromNetwork reports whether the settings in effect make the host try BootMAC
-// first, over IPv4. For a DPU the port is OOBMAC.
+// BootsFromNetwork reports whether the settings in effect try BootMAC first, over IPv4. A DPU tries OOBMAC.
 func (b *BMC) BootsFromNetwork() bool {
 	defer b.lock()()
 	return b.bootsFromNetwork()

@@ -17,58 +17,47 @@ import (
 	"github.com/muster/muster/internal/lab/sim/loopback"
 )
 
-// upload is a firmware push that has been read.
-type upload struct {
-	image image
-	// missing names a part that the request needs and lacks.
-	missing string
-}
-
-// readUpload streams the body. The plain push URI takes the bare file, or a form that holds it.
-func readUpload(r *http.Request, standard bool) (*upload, error) {
+// readUpload streams a firmware push. The plain push URI takes the bare file, or a form that holds it.
+func (r *request) readUpload(standard bool) (err error) {
 	parts, notMultipart := r.MultipartReader()
-	if notMultipart != nil {
-		img, err := readImage(r.Body)
-		if standard {
-			return &upload{missing: "UpdateFile"}, err
-		}
-		return &upload{image: img}, err
+	if standard || notMultipart == nil {
+		r.missing = "UpdateFile"
 	}
-	u, hasParameters := &upload{missing: "UpdateFile"}, false
+	if notMultipart != nil {
+		r.image, err = readImage(r.Body)
+		return err
+	}
+	hasParameters := false
 	for {
 		part, err := parts.NextPart()
 		if errors.Is(err, io.EOF) {
 			break
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
 		switch name := part.FormName(); {
 		case name == "UpdateParameters":
 			hasParameters = json.NewDecoder(io.LimitReader(part, maxBody)).Decode(&object{}) == nil
 		case name == "UpdateFile" || !standard:
-			u.image, err = readImage(part)
+			r.image, err = readImage(part)
 			if err != nil {
-				return nil, err
+				return err
 			}
-			u.missing = ""
+			r.missing = ""
 		}
 	}
 	if standard && !hasParameters {
-		u.missing = "UpdateParameters"
+		r.missing = "UpdateParameters"
 	}
-	return u, nil
+	return nil
 }
 
 func (b *BMC) pushImage(r *request) answer {
-	if part := r.upload.missing; part != "" {
-		return badRequest("PropertyMissing", "The form needs a part "+part+".", part)
+	if r.missing != "" {
+		return badRequest("PropertyMissing", "The form needs a part "+r.missing+".", r.missing)
 	}
-	a, ok := b.beginFlash(r)
-	if ok {
-		b.flash(r.upload.image)
-	}
-	return a
+	return b.beginFlash(r.path, func() { b.flash(r.image) })
 }
 
 type simpleUpdate struct {
@@ -86,12 +75,8 @@ func (b *BMC) pullImage(r *request, action simpleUpdate) answer {
 		return badRequest("ActionParameterValueFormatError", "ImageURI must be an http URL on 127.0.0.0/8.",
 			action.ImageURI, "ImageURI")
 	}
-	a, ok := b.beginFlash(r)
-	if !ok {
-		return a
-	}
 	epoch := b.epoch
-	b.fleet.wg.Go(func() {
+	transfer := func() {
 		img, err := download(b.fleet.ctx, source, action.ImageURI)
 		defer b.lock()()
 		switch {
@@ -101,8 +86,8 @@ func (b *BMC) pullImage(r *request, action simpleUpdate) answer {
 		default:
 			b.flash(img)
 		}
-	})
-	return a
+	}
+	return b.beginFlash(r.path, func() { b.fleet.wg.Go(transfer) })
 }
 
 // loopbackSource returns the address that serves a URL. It resolves no name but localhost.

@@ -19,9 +19,10 @@ import (
 // view is a BMC at one moment. It fills the slots of the shared bodies.
 type view struct {
 	state
-	site  *model.Site
-	addr  func(inventory.MAC) netip.Addr
-	cards []card
+	site *model.Site
+	addr func(inventory.MAC) netip.Addr
+	// cards lacks a DPU that was taken out of a replayed host, whose tree may still name it.
+	cards map[uint16]card
 
 	// delay and broken gather the faults of the resources that the answer includes.
 	delay  time.Duration
@@ -34,9 +35,9 @@ type card struct {
 }
 
 func (b *BMC) view(site *model.Site) *view {
-	v := &view{state: b.state, site: site, addr: b.fleet.relay.Addr, cards: make([]card, len(b.cards))}
+	v := &view{state: b.state, site: site, addr: b.fleet.relay.Addr, cards: map[uint16]card{}}
 	for i, c := range b.cards {
-		v.cards[i] = card{c.serial, c.PFMAC}
+		v.cards[uint16(i)] = card{c.serial, c.PFMAC}
 	}
 	return v
 }
@@ -109,9 +110,9 @@ func (v *view) AppendSlot(buf []byte, s tree.Slot) []byte {
 	case tree.PortMAC, tree.LocalMAC:
 		return appendMAC(buf, v.id.mac(s), s.Style)
 	case tree.CardSerial:
-		return tree.AppendEscaped(buf, v.card(s).serial)
+		return tree.AppendEscaped(buf, v.cards[s.Index].serial)
 	case tree.CardMAC:
-		return appendMAC(buf, v.card(s).pf, s.Style)
+		return appendMAC(buf, v.cards[s.Index].pf, s.Style)
 	case tree.Address:
 		return v.addr(v.mac).AppendTo(buf)
 	case tree.Now:
@@ -136,14 +137,6 @@ func (v *view) AppendSlot(buf []byte, s tree.Slot) []byte {
 		encoded, _ := json.Marshal(v.value(s.Field)) // they are all plain values
 		return append(buf, encoded...)
 	}
-}
-
-// card is empty for a DPU that was taken out of a replayed host, whose tree may still name it.
-func (v *view) card(s tree.Slot) card {
-	if int(s.Index) < len(v.cards) {
-		return v.cards[s.Index]
-	}
-	return card{}
 }
 
 // value returns the content of a slot that is a whole JSON value.

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/muster/muster/internal/lab/bench"
+	"github.com/muster/muster/internal/lab/cycle"
 )
 
 // Options is what a campaign needs besides its plan.
@@ -25,28 +26,20 @@ type Options struct {
 // Run makes whatever runs the folder lacks, and writes the report. If it is interrupted or
 // some runs fail, it still writes the report, and returns both the report and an error.
 func (c *Campaign) Run(ctx context.Context, opts Options) (_ *Report, err error) {
-	d, err := openData(opts.Dir)
+	c.data, err = openData(opts.Dir)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, d.file.Close()) }()
-	r := &runner{Campaign: c, Options: opts, data: d}
+	defer func() { err = errors.Join(err, c.data.file.Close()) }()
 	if opts.Measure != nil {
 		// The winners are known only once every value has its runs.
-		err = r.measure(ctx, c.sweepSetups())
+		err = c.measure(ctx, opts, c.sweepSetups())
 		if err == nil {
-			err = r.measure(ctx, r.report().confirming)
+			err = c.measure(ctx, opts, c.report().confirming)
 		}
 	}
-	report := r.report()
+	report := c.report()
 	return report, errors.Join(err, report.write(opts.Dir))
-}
-
-type runner struct {
-	*Campaign
-	Options
-
-	data *data
 }
 
 func (c *Campaign) sweepSetups() []*setup {
@@ -59,10 +52,10 @@ func (c *Campaign) sweepSetups() []*setup {
 
 // owed is how many more runs the setups need. A setup that met the time limit is not repeated,
 // except for the baseline, whose runs give the spread.
-func (r *runner) owed(setups ...*setup) (n int) {
+func (c *Campaign) owed(setups ...*setup) (n int) {
 	for _, s := range setups {
-		runs, _ := r.data.runsOf(s)
-		if s == r.baseline || !slices.ContainsFunc(runs, func(r *Run) bool { return r.Outcome != Finished }) {
+		runs, _ := c.data.runsOf(s)
+		if s == c.baseline || !slices.ContainsFunc(runs, func(r *Run) bool { return r.Outcome != cycle.Finished }) {
 			n += max(s.repeats-len(runs), 0)
 		}
 	}
@@ -91,20 +84,20 @@ func shuffled(setups []*setup, seed uint64) (order []*setup) {
 // failuresInARow ends a stage: by then the fault lies with the machine, and not with a value.
 const failuresInARow = 3
 
-func (r *runner) measure(ctx context.Context, setups []*setup) error {
+func (c *Campaign) measure(ctx context.Context, opts Options, setups []*setup) error {
 	var (
 		failures []error
 		streak   int
 		turns    = map[*setup]int{}
 	)
-	for _, s := range shuffled(setups, r.plan.Fleet.Seed) {
-		made, _ := r.data.runsOf(s)
+	for _, s := range shuffled(setups, c.plan.Fleet.Seed) {
+		made, _ := c.data.runsOf(s)
 		turns[s]++
-		if r.owed(s) == 0 || turns[s] <= len(made) {
+		if c.owed(s) == 0 || turns[s] <= len(made) {
 			continue
 		}
-		run, left := newRun(s, r.Version), r.owed(setups...)
-		result, err := r.Measure(ctx, s.options)
+		run, left := newRun(s, opts.Version), c.owed(setups...)
+		result, err := opts.Measure(ctx, s.options)
 		if ctx.Err() != nil {
 			return ctx.Err() // Ctrl-C reaches the servers too, so the result means nothing
 		}
@@ -116,10 +109,10 @@ func (r *runner) measure(ctx context.Context, setups []*setup) error {
 			run.record(result)
 			streak = 0
 		}
-		if err := r.data.add(run); err != nil {
+		if err := c.data.add(run); err != nil {
 			return err
 		}
-		r.Progress("%s: %s. Runs left in this stage: up to %d.", s.name, run.describe(r.plan.Goal), left-1)
+		opts.Progress("%s: %s. Runs left in this stage: up to %d.", s.name, run.describe(c.plan.Goal), left-1)
 		if streak == failuresInARow {
 			break
 		}

@@ -32,7 +32,8 @@ func (r *Report) chart(knob KnobReport) []byte {
 		chartWidth, chartHeight)
 	p.line(`<rect width="100%%" height="100%%" fill="#fff"/><g transform="translate(%d,%d)">`, plotLeft, plotTop)
 	p.line(`<text y="-30" font-weight="bold">%s, %s engine</text>`, knob.Key, r.Engine)
-	p.line(`<text y="-13" fill="#555">BMCs %s a second. A dot is a run, hollow if cut short. The band is the baseline's spread.</text>`, r.Goal)
+	p.line(`<text y="-13" fill="#555">BMCs %s a second. `+
+		`A dot is a run, hollow if cut short. The band is the baseline's spread.</text>`, r.Goal)
 	top, bottom := y(r.Baseline.Rate+r.Baseline.spread()), y(r.Baseline.Rate-r.Baseline.spread())
 	p.line(`<rect y="%.1f" width="%d" height="%.1f" fill="#e8eef4"/>`, top, plotWidth, bottom-top)
 	for i := range ticks + 1 {

@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"github.com/muster/muster/internal/lab/cycle"
 )
 
 const (
@@ -16,15 +18,14 @@ const (
 	format   = 2
 )
 
-// data is a campaign's runs, one to a line. Lines are only ever added, so a plan can be
-// changed and changed back without losing any.
+// data is a campaign's runs, one to a line. No line is removed, so a plan can be changed back without loss.
 type data struct {
 	file *os.File
 	runs []*Run
 }
 
 // openData locks the folder against other campaigns, and loads its runs.
-func openData(dir string) (_ *data, err error) {
+func openData(dir string) (*data, error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
@@ -96,7 +97,7 @@ func (d *data) runsOf(s *setup) (runs []*Run, failed int) {
 		case !r.matches(s):
 		case r.Outcome == Failed:
 			failed++
-		case r.Outcome == Finished || r.Limit.Duration >= s.Limit.Duration:
+		case r.Outcome == cycle.Finished || r.Limit.Duration >= s.Limit.Duration:
 			runs = append(runs, r)
 		}
 	}

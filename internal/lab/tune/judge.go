@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/muster/muster/internal/lab/cycle"
 	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -37,9 +38,9 @@ type Summary struct {
 	// Lowered names the settings that the service found too high.
 	Lowered []string `json:"lowered,omitempty"`
 	// Outcome is the worst of the runs' outcomes.
-	Outcome        Outcome `json:"outcome,omitempty"`
-	CreatedSeconds float64 `json:"created_seconds"`
-	ReadySeconds   float64 `json:"ready_seconds"`
+	Outcome        cycle.Outcome `json:"outcome,omitempty"`
+	CreatedSeconds float64       `json:"created_seconds"`
+	ReadySeconds   float64       `json:"ready_seconds"`
 	// Rate is the BMCs a second that reached the goal, and Rates that of each run, sorted.
 	Rate  float64   `json:"rate"`
 	Rates []float64 `json:"rates"`
@@ -55,9 +56,9 @@ type Summary struct {
 	reached bool
 }
 
-func (r *runner) summarise(at *setup) Summary {
-	runs, failed := r.data.runsOf(at)
-	goal := r.plan.Goal
+func (c *Campaign) summarise(at *setup) Summary {
+	runs, failed := c.data.runsOf(at)
+	goal := c.plan.Goal
 	s := Summary{Runs: len(runs), FailedRuns: failed, runs: runs}
 	s.Rates, s.PhaseRates = []float64{}, map[inventory.Phase]float64{}
 	if len(runs) == 0 {
@@ -76,7 +77,7 @@ func (r *runner) summarise(at *setup) Summary {
 	for _, phase := range inventory.Phases() {
 		s.PhaseRates[phase] = median(figures(runs, func(r *Run) float64 { return r.Phases[phase].PerSecond }))
 	}
-	worsening := []Outcome{Finished, Capped, Stalled}
+	worsening := []cycle.Outcome{cycle.Finished, cycle.Capped, cycle.Stalled}
 	for _, r := range runs {
 		if slices.Index(worsening, r.Outcome) > slices.Index(worsening, s.Outcome) {
 			s.Outcome = r.Outcome

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+
+	"github.com/muster/muster/internal/lab/cycle"
 )
 
 // The manual's campaigns must follow from their data under today's plans and defaults.
@@ -49,7 +51,7 @@ func TestManualsReportsFollowFromTheirData(t *testing.T) {
 			t.Error("the scale profile is not what the campaign recommends")
 		}
 		defaults := slices.DeleteFunc(report.Confirmations, func(c Confirmation) bool { return !slices.Contains(c.Candidates, CandidateDefaults) })
-		if len(defaults) < 2 || slices.ContainsFunc(defaults, func(c Confirmation) bool { return c.Outcome != Finished || c.Behind > 0.15 }) {
+		if len(defaults) < 2 || slices.ContainsFunc(defaults, func(c Confirmation) bool { return c.Outcome != cycle.Finished || c.Behind > 0.15 }) {
 			t.Errorf("the recorded defaults are not within 15%% of the best at two sizes: %+v", defaults)
 		}
 	}

@@ -148,20 +148,20 @@ func (r *Report) markdown() []byte {
 }
 
 func (r *Report) introduce(p *page) {
-	c := r.runner.Campaign
+	c := r.campaign
 	p.line("# Knob campaign on the %s engine\n\n`muster tune` wrote this page from [%s](%[2]s).\n", r.Engine, dataFile)
 	if r.RunsOwed > 0 {
 		p.line("**It is not complete:** it lacks %s. The same command goes on with it.\n", text.Count(r.RunsOwed, "run"))
 	}
 	p.line("- The fleet is simulated: %s", r.Fleet.describe())
 	if r.Engine == bench.EngineCycle {
-		p.line("- The engine is a model, and its defaults are the `%s` preset. Times are on its clock, which includes the waits that it skipped.",
-			cmp.Or(c.plan.Preset, cycle.PresetScale))
+		p.line("- The engine is a model, and its defaults are the `%s` preset. "+
+			"Times are on its clock, which includes the waits that it skipped.", cmp.Or(c.plan.Preset, cycle.PresetScale))
 	}
 	p.line("- The baseline's settings, beyond the defaults: %s.", listSettings(c.given))
 	sources := map[string]bool{}
 	for _, s := range append(c.sweepSetups(), r.confirming...) {
-		runs, _ := r.runner.data.runsOf(s)
+		runs, _ := c.data.runsOf(s)
 		for _, run := range runs {
 			sources[run.Version+" on "+run.Machine] = true
 		}
@@ -169,9 +169,10 @@ func (r *Report) introduce(p *page) {
 	if len(sources) > 0 {
 		p.line("- Measured by %s.", strings.Join(slices.Sorted(maps.Keys(sources)), "; "))
 	}
-	p.line("- A run ends after %s of real time. It is then capped, or stalled if no BMC finished a phase in the second half.",
-		c.plan.Limit)
-	p.line("- Runs are compared by their rate: BMCs %s a second. Figures are medians; errors are sums. A phase's column is BMCs a second.", r.Goal)
+	p.line("- A run ends after %s of real time. "+
+		"It is then capped, or stalled if no BMC finished a phase in the second half.", c.plan.Limit)
+	p.line("- Runs are compared by their rate: BMCs %s a second. "+
+		"Figures are medians; errors are sums. A phase's column is BMCs a second.", r.Goal)
 	if b := r.Baseline; b.Rate > 0 {
 		p.line("- The baseline's spread is %.1f%%. A difference within that, or within the value's own spread, is no effect.",
 			100*b.spread()/b.Rate)

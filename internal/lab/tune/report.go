@@ -26,7 +26,7 @@ type Report struct {
 	Profile       bench.Settings `json:"profile"`
 	Confirmations []Confirmation `json:"confirmations"`
 
-	runner     *runner
+	campaign   *Campaign
 	confirming []*setup
 }
 
@@ -73,27 +73,27 @@ type Confirmation struct {
 	Summary
 }
 
-func (r *runner) report() *Report {
-	plan := r.plan
+func (c *Campaign) report() *Report {
+	plan := c.plan
 	report := &Report{
-		Engine: plan.Engine, Goal: plan.Goal, Fleet: plan.Fleet, RunsOwed: r.owed(r.sweepSetups()...),
-		Baseline: r.summarise(r.baseline),
-		Profile:  bench.Settings{}, Confirmations: []Confirmation{}, runner: r,
+		Engine: plan.Engine, Goal: plan.Goal, Fleet: plan.Fleet, RunsOwed: c.owed(c.sweepSetups()...),
+		Baseline: c.summarise(c.baseline),
+		Profile:  bench.Settings{}, Confirmations: []Confirmation{}, campaign: c,
 	}
 	// The winners were measured beside the baseline's other settings, so the profile keeps those.
 	waits := bench.Settings{}
-	for key := range r.given {
-		switch value := r.baseline.Settings[key]; {
-		case slices.ContainsFunc(r.sweeps, func(s sweep) bool { return s.key == key }), value == r.defaults[key]:
-		case r.tunable(key):
+	for key := range c.given {
+		switch value := c.baseline.Settings[key]; {
+		case slices.ContainsFunc(c.sweeps, func(s sweep) bool { return s.key == key }), value == c.defaults[key]:
+		case c.tunable(key):
 			report.Profile[key] = value
 		default:
 			waits[key] = value
 		}
 	}
 	fastest := maps.Clone(report.Profile)
-	for _, s := range r.sweeps {
-		knob := r.judge(s, report.Baseline)
+	for _, s := range c.sweeps {
+		knob := c.judge(s, report.Baseline)
 		report.Knobs = append(report.Knobs, knob)
 		if knob.Recommended != knob.Default {
 			report.Profile[knob.Key] = knob.Recommended
@@ -113,26 +113,26 @@ func (r *runner) report() *Report {
 		}
 	}
 	for _, hosts := range slices.Compact(slices.Sorted(slices.Values(plan.Confirm.Hosts))) {
-		r.confirm(report, hosts, waits, map[Candidate]bench.Settings{
+		c.confirm(report, hosts, waits, map[Candidate]bench.Settings{
 			CandidateDefaults: untouched, CandidateProfile: report.Profile, CandidateFastest: fastest,
 		})
 	}
-	report.RunsOwed = r.owed(report.confirming...)
+	report.RunsOwed = c.owed(report.confirming...)
 	return report
 }
 
-func (r *runner) judge(s sweep, baseline Summary) KnobReport {
-	knob := KnobReport{Key: s.key, Default: r.defaults[s.key]}
+func (c *Campaign) judge(s sweep, baseline Summary) KnobReport {
+	knob := KnobReport{Key: s.key, Default: c.defaults[s.key]}
 	for _, at := range s.setups {
-		v := Value{Value: at.Settings[s.key], Effect: Baseline, Summary: r.summarise(at)}
-		if at != r.baseline {
+		v := Value{Value: at.Settings[s.key], Effect: Baseline, Summary: c.summarise(at)}
+		if at != c.baseline {
 			v.Effect = compare(v.Summary, baseline, 0)
 		}
 		knob.Values = append(knob.Values, v)
 	}
 	summaries := column.Of(knob.Values, func(v Value) Summary { return v.Summary })
 	fastest, recommended := choose(summaries, s.at(knob.Default), baseline.spread())
-	if s.key == creationLimit && r.plan.Engine == bench.EngineEvent {
+	if s.key == creationLimit && c.plan.Engine == bench.EngineEvent {
 		// A limit on creation can be faster only by chance, and would slow a larger site.
 		fastest = s.at(knob.Default)
 		recommended = fastest
@@ -142,29 +142,30 @@ func (r *runner) judge(s sweep, baseline Summary) KnobReport {
 }
 
 // confirm adds the candidates at one size. The baseline's waits for hardware hold for all of them.
-func (r *runner) confirm(report *Report, hosts int, waits bench.Settings, candidates map[Candidate]bench.Settings) {
+func (c *Campaign) confirm(report *Report, hosts int, waits bench.Settings, candidates map[Candidate]bench.Settings) {
 	var all []Confirmation
 	var best float64
 	for _, name := range []Candidate{CandidateDefaults, CandidateProfile, CandidateFastest} {
 		settings := candidates[name]
-		if i := slices.IndexFunc(all, func(c Confirmation) bool { return maps.Equal(c.Settings, settings) }); i >= 0 {
+		same := func(other Confirmation) bool { return maps.Equal(other.Settings, settings) }
+		if i := slices.IndexFunc(all, same); i >= 0 {
 			all[i].Candidates = append(all[i].Candidates, name)
 			continue
 		}
-		s, err := r.newSetup(fmt.Sprintf("the %s at %d hosts", name, hosts), StageConfirm, hosts, overlay(waits, settings))
+		s, err := c.newSetup(fmt.Sprintf("the %s at %d hosts", name, hosts), StageConfirm, hosts, overlay(waits, settings))
 		if err != nil {
 			panic(err) // New has checked the size and each value, and no knob's range depends on another
 		}
-		summary := r.summarise(s)
+		summary := c.summarise(s)
 		all = append(all, Confirmation{Hosts: hosts, Candidates: []Candidate{name}, Settings: settings, Summary: summary})
 		best = max(best, summary.Rate)
 		report.confirming = append(report.confirming, s)
 	}
-	for _, c := range all {
-		if c.Rate > 0 {
-			c.Behind = best/c.Rate - 1
+	for _, confirmation := range all {
+		if confirmation.Rate > 0 {
+			confirmation.Behind = best/confirmation.Rate - 1
 		}
-		report.Confirmations = append(report.Confirmations, c)
+		report.Confirmations = append(report.Confirmations, confirmation)
 	}
 }
 

@@ -14,17 +14,8 @@ import (
 	"github.com/muster/muster/pkg/redfish"
 )
 
-// Outcome is how a run ended.
-type Outcome string
-
-// A run that meets its limit is stalled if no BMC finished any phase in the second half of it,
-// and otherwise capped. A run that failed has no figures, and is tried again when the campaign resumes.
-const (
-	Finished = Outcome(cycle.Finished)
-	Capped   = Outcome(cycle.Capped)
-	Stalled  = Outcome(cycle.Stalled)
-	Failed   = Outcome("failed")
-)
+// Failed is the outcome of a run that has no figures. It is tried again when the campaign resumes.
+const Failed cycle.Outcome = "failed"
 
 // Run is one line of the data.
 type Run struct {
@@ -38,8 +29,8 @@ type Run struct {
 	// Lowered names the settings that the service found too high.
 	Lowered []string `json:"lowered,omitempty"`
 
-	Outcome Outcome `json:"outcome"`
-	Error   string  `json:"error,omitempty"`
+	Outcome cycle.Outcome `json:"outcome"`
+	Error   string        `json:"error,omitempty"`
 	// Seconds is the whole run. For the cycle engine, all times are on the model's clock.
 	Seconds float64 `json:"seconds"`
 	// A time that was not reached is 0.
@@ -105,12 +96,12 @@ func (r *Run) record(result *bench.Result) {
 	}
 }
 
-func outcomeOf(result *bench.Result) Outcome {
+func outcomeOf(result *bench.Result) cycle.Outcome {
 	switch {
 	case result.Cycle != nil:
-		return Outcome(result.Cycle.Outcome)
+		return result.Cycle.Outcome
 	case !result.TimedOut:
-		return Finished
+		return cycle.Finished
 	}
 	var atHalf cycle.Sample
 	for _, s := range result.Curve {
@@ -120,9 +111,9 @@ func outcomeOf(result *bench.Result) Outcome {
 	}
 	moved := func(p inventory.Phase) bool { return result.Reached[p].Done > atHalf.Phases[p].Done }
 	if slices.ContainsFunc(inventory.Phases(), moved) {
-		return Capped
+		return cycle.Capped
 	}
-	return Stalled
+	return cycle.Stalled
 }
 
 // seconds returns the time to the goal, or 0.

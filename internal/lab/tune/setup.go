@@ -56,6 +56,8 @@ type Campaign struct {
 	given, defaults bench.Settings
 	baseline        *setup
 	sweeps          []sweep
+	// data is set by Run.
+	data *data
 }
 
 // New checks every setting of a plan, so that no mistake shows only after hours.

@@ -281,7 +281,7 @@ func TestARunThatMeetsItsLimitIsStalledUnlessItMovedLately(t *testing.T) {
 	done := func(n int64) map[inventory.Phase]client.PhaseCounts {
 		return map[inventory.Phase]client.PhaseCounts{inventory.PhaseDHCP: {Done: 9}, inventory.PhaseCreation: {Done: n, Pending: 9 - n}}
 	}
-	for atHalf, want := range map[int64]Outcome{2: Capped, 3: Stalled} {
+	for atHalf, want := range map[int64]cycle.Outcome{2: cycle.Capped, 3: cycle.Stalled} {
 		curve := []cycle.Sample{{Seconds: 1, Phases: done(1)}, {Seconds: 49, Phases: done(atHalf)}, {Seconds: 100, Phases: done(3)}}
 		if got := outcomeOf(&bench.Result{TimedOut: true, ElapsedSeconds: 100, Reached: done(3), Curve: curve}); got != want {
 			t.Errorf("with %d of 3 done at half time: %s", atHalf, got)

@@ -76,8 +76,7 @@ type Result struct {
 	PeakPerSecond float64 `json:"peak_per_second"`
 	// PeakIsLowerBound says that perfdhcp, or the highest rate allowed, was the limit, and not the server.
 	PeakIsLowerBound bool `json:"peak_is_lower_bound"`
-	// Overload is the trial that asked for three times the peak.
-	// OverloadShare is what it served, as a share of the peak.
+	// Overload is the trial at three times the peak, and OverloadShare what it served, over the peak.
 	Overload      *Trial  `json:"overload,omitempty"`
 	OverloadShare float64 `json:"overload_share"`
 	// Trials are those of the search for the peak, in order.

@@ -16,13 +16,9 @@ const (
 
 func (t Trial) passed() bool { return t.Clients > 0 && t.DropShare < maxDrops }
 
-// search doubles or halves the rate until a passing and a failing rate enclose the peak.
-// It narrows that range, and then overloads the server.
+// search brackets the peak by doubling or halving the rate, narrows the bracket, and then overloads the server.
 func search(maxRate int, try func(rate int) (Trial, error)) (r Result, _ error) {
-	var (
-		good, bad int
-		repeated  bool
-	)
+	good, bad, repeated := 0, 0, false
 	for rate := min(firstRate, maxRate); rate >= minRate; {
 		t, err := try(rate)
 		if err != nil {

@@ -10,7 +10,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -26,15 +25,8 @@ type setup struct {
 
 const trialDatabase, keaTemplate = "trial", "kea"
 
-func (r *rig) prepare(ctx context.Context, server Server, dir string) (setup, error) {
-	switch server {
-	case KeaPostgres:
-		return r.keaOnPostgres(ctx, dir)
-	case KeaMemfile:
-		return r.keaOnMemfile(dir)
-	default:
-		return r.muster(ctx, dir)
-	}
+var setups = map[Server]func(r *rig, ctx context.Context, dir string) (setup, error){
+	Muster: (*rig).muster, KeaPostgres: (*rig).keaOnPostgres, KeaMemfile: (*rig).keaOnMemfile,
 }
 
 const musterSettings = `
@@ -69,10 +61,6 @@ type object = map[string]any
 
 func (r *rig) keaOnPostgres(ctx context.Context, dir string) (setup, error) {
 	at := r.databaseURL(keaTemplate).Query()
-	port, err := strconv.Atoi(at.Get("port"))
-	if err != nil {
-		return setup{}, err
-	}
 	// The socket asks for no password, but kea-admin would prompt for one.
 	const password = "unused"
 	if !r.keaSchema {
@@ -90,7 +78,7 @@ func (r *rig) keaOnPostgres(ctx context.Context, dir string) (setup, error) {
 	// Each thread waits for its own commits, so there are more of them than with memfile.
 	s, err := r.kea(dir, 8, 512, object{
 		"type": "postgresql", "name": trialDatabase,
-		"host": at.Get("host"), "port": port, "user": at.Get("user"), "password": password,
+		"host": at.Get("host"), "port": json.Number(at.Get("port")), "user": at.Get("user"), "password": password,
 	})
 	s.stored = r.counter(`SELECT count(DISTINCT hwaddr) FROM lease4
 		WHERE expire > now() AND encode(hwaddr, 'hex') LIKE '` + trialMAC[:2] + `%'`)
@@ -98,7 +86,7 @@ func (r *rig) keaOnPostgres(ctx context.Context, dir string) (setup, error) {
 }
 
 // keaOnMemfile appends each lease to a file, and does not wait for the disk.
-func (r *rig) keaOnMemfile(dir string) (setup, error) {
+func (r *rig) keaOnMemfile(_ context.Context, dir string) (setup, error) {
 	file := filepath.Join(dir, "leases.csv")
 	s, err := r.kea(dir, 4, 2048, object{"type": "memfile", "persist": true, "name": file, "lfc-interval": 0})
 	s.stored = func(context.Context) (int, error) {
@@ -117,10 +105,11 @@ func (r *rig) keaOnMemfile(dir string) (setup, error) {
 // kea is set up for speed: it looks up neither reservations nor client ids, logs only errors,
 // and has a queue that absorbs the moments when perfdhcp or PostgreSQL has the CPU.
 func (r *rig) kea(dir string, threads, queue int, leases object) (setup, error) {
+	threading := object{"enable-multi-threading": true, "thread-pool-size": threads, "packet-queue-size": queue}
 	settings, err := json.Marshal(object{"Dhcp4": object{
 		"interfaces-config":      object{"interfaces": []string{link}, "dhcp-socket-type": "udp"},
 		"lease-database":         leases,
-		"multi-threading":        object{"enable-multi-threading": true, "thread-pool-size": threads, "packet-queue-size": queue},
+		"multi-threading":        threading,
 		"valid-lifetime":         3600,
 		"match-client-id":        false,
 		"reservations-global":    false,

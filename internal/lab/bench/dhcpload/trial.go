@@ -29,7 +29,7 @@ func (r *rig) trial(ctx context.Context, server Server, rate int) (t Trial, err 
 		return t, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	s, err := r.prepare(ctx, server, dir)
+	s, err := setups[server](r, ctx, dir)
 	if err != nil {
 		return t, err
 	}
@@ -77,11 +77,11 @@ func (r *rig) underLoad(ctx context.Context, s setup, rate int) (t Trial, err er
 func (r *rig) warmUp(ctx context.Context) error {
 	// Given a count for both halves of an exchange, perfdhcp ends as soon as it has every reply.
 	for began := time.Now(); time.Since(began) < startPatience; {
-		c, err := r.perfdhcp(ctx, warmUpMAC, 100, max(grace, time.Since(began)/4), "-n", "1", "-n", "1")
+		t, err := r.perfdhcp(ctx, warmUpMAC, 100, max(grace, time.Since(began)/4), "-n", "1", "-n", "1")
 		if err != nil {
 			return err
 		}
-		if c.acks > 0 {
+		if t.Acknowledged > 0 {
 			_, err := r.perfdhcp(ctx, warmUpMAC, 1000, time.Second, "-n", "200", "-n", "200")
 			return err
 		}
@@ -95,23 +95,21 @@ func (r *rig) offer(ctx context.Context, rate int) (Trial, error) {
 		return Trial{}, err
 	}
 	seconds := r.Duration.Seconds()
-	c, err := r.perfdhcp(ctx, trialMAC, rate, grace, "-p", strconv.Itoa(int(seconds)))
+	t, err := r.perfdhcp(ctx, trialMAC, rate, grace, "-p", strconv.Itoa(int(seconds)))
 	if err != nil {
 		return Trial{}, err
 	}
 	after, err := r.load.overflows()
-	return Trial{
-		Rate: rate, OfferedPerSecond: float64(c.discovers) / seconds, ServedPerSecond: float64(c.acks) / seconds,
-		DropShare: 1 - float64(c.acks)/float64(max(c.discovers, 1)),
-		Clients:   c.discovers, Acknowledged: c.acks, GeneratorDrops: after - before,
-	}, err
+	t.Rate, t.GeneratorDrops = rate, after-before
+	t.OfferedPerSecond, t.ServedPerSecond = float64(t.Clients)/seconds, float64(t.Acknowledged)/seconds
+	t.DropShare = 1 - float64(t.Acknowledged)/float64(max(t.Clients, 1))
+	return t, err
 }
 
-// counts are the first packets of an exchange that perfdhcp sent, and the last that it received.
-type counts struct{ discovers, acks int }
-
-// perfdhcp takes its MACs in order, so none comes twice in one run.
-func (r *rig) perfdhcp(ctx context.Context, firstMAC string, rate int, wait time.Duration, until ...string) (c counts, _ error) {
+// perfdhcp counts a trial's clients and acknowledgements. It takes its MACs in order, so none comes twice.
+func (r *rig) perfdhcp(
+	ctx context.Context, firstMAC string, rate int, wait time.Duration, until ...string,
+) (t Trial, _ error) {
 	args := append([]string{
 		r.tools["perfdhcp"], "-4", "-g", "single", "-l", relayAddress,
 		"-b", "mac=" + firstMAC, "-R", strconv.Itoa(maxClients),
@@ -120,14 +118,15 @@ func (r *rig) perfdhcp(ctx context.Context, firstMAC string, rate int, wait time
 	out, err := r.load.command(ctx, nil, append(args, serverAddress)...).CombinedOutput()
 	const someDropped = 3
 	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || exit.ExitCode() != someDropped) {
-		return c, fmt.Errorf("perfdhcp: %w: %s", err, out)
+		return t, fmt.Errorf("perfdhcp: %w: %s", err, out)
 	}
 	m := statistics.FindSubmatch(out)
 	if m == nil {
-		return c, fmt.Errorf("perfdhcp printed no statistics: %s", out)
+		return t, fmt.Errorf("perfdhcp printed no statistics: %s", out)
 	}
-	_, err = fmt.Sscan(string(m[1])+" "+string(m[2]), &c.discovers, &c.acks)
-	return c, err
+	_, err = fmt.Sscan(string(m[1])+" "+string(m[2]), &t.Clients, &t.Acknowledged)
+	return t, err
 }
 
-var statistics = regexp.MustCompile(`(?s)DISCOVER-OFFER\*+\s+sent packets: (\d+)\s.*REQUEST-ACK\*+\s+sent packets: \d+\s+received packets: (\d+)\s`)
+var statistics = regexp.MustCompile(
+	`(?s)DISCOVER-OFFER\*+\s+sent packets: (\d+)\s.*REQUEST-ACK\*+\s+sent packets: \d+\s+received packets: (\d+)\s`)

@@ -12,8 +12,7 @@ import (
 const root = "/redfish/v1"
 
 var (
-	// avoided are resources that are secret throughout, that grow without end, that are the
-	// same on every BMC, or on which even a GET may act.
+	// avoided are resources that are all secret, endless, the same on every BMC, or on which even a GET may act.
 	avoided = regexp.MustCompile(`(?i)/(\w*Sessions|\w*Certificates|\w*Keys|Licenses|Entries|MetricReports)/` +
 		`|/(LogServices/[^/]+/.+|Entries|Actions(/.*)?|JsonSchemas(/.*)?|Schemas(/.*)?` +
 		`|SchemaStore/.*|Registries(/.*)?|RegistryStore/.*|\$metadata|odata|SSE|attachment)$`)
@@ -31,7 +30,8 @@ var (
 	}{
 		{regexp.MustCompile(`^/redfish/v1$`), []string{"Systems", "Chassis", "Managers"}},
 		{regexp.MustCompile(`/UpdateService$`), []string{"FirmwareInventory"}},
-		{regexp.MustCompile(`/Systems/(?i:Bluefield)[^/]*$`), []string{"Oem/Nvidia", root + "/UpdateService/FirmwareInventory/DPU_SYS_IMAGE"}},
+		{regexp.MustCompile(`/Systems/(?i:Bluefield)[^/]*$`),
+			[]string{"Oem/Nvidia", root + "/UpdateService/FirmwareInventory/DPU_SYS_IMAGE"}},
 		{regexp.MustCompile(`/Chassis/[^/]+/NetworkAdapters/(?i:Bluefield)[^/]*$`), []string{"NetworkDeviceFunctions/0"}},
 	}
 )

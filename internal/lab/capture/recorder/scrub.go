@@ -22,14 +22,15 @@ var (
 		`key_?(s|\d+|string|data|value|text|material|id)?$|(ssh|ipmi|kg|api|auth|encryption)_?key|` +
 		`httpheaders|(^|[^y])pass[_\d]*$|(^|[._])(pin|pw)$|(?-i:[a-z](PIN|Pin|PW|Pw)$)`)
 	// secretNumber is narrower, since lengths, counts and time-outs of secrets are numbers too.
-	secretNumber = regexp.MustCompile(`(?i)(password|passcode|pwd|secret|token|(^|[._])pin|session_?id)$|(?-i:[a-z](PIN|Pin)$)`)
+	secretNumber = regexp.MustCompile(`(?i)(password|passcode|pwd|secret|token|(^|[._])pin|session_?id)$|` +
+		`(?-i:[a-z](PIN|Pin)$)`)
 	// structural keys hold no secret, even within an object that does.
 	structural = regexp.MustCompile(`@odata\.|@Redfish\.|^target$|^#`)
 
-	// secretParts are redacted from any text. The first group stays.
+	// secretParts are redacted from any text. The groups stay.
 	secretParts = []*regexp.Regexp{
-		regexp.MustCompile(`(?s)()-----BEGIN [A-Z0-9 ]*PRIVATE KEY.*?(-----END [A-Z0-9 ]*-----|$)`),
-		regexp.MustCompile(`(://)[^/\s]*@`),
+		regexp.MustCompile(`(?s)-----BEGIN [A-Z0-9 ]*PRIVATE KEY.*?(?:-----END [A-Z0-9 ]*-----|$)`),
+		regexp.MustCompile(`(://)[^/\s]*(@)`),
 		regexp.MustCompile(`(?i)((?:passw\w*|pwd|secret|token|community|key|sig|signature|credential|session\w*)=)[^&\s]+`),
 		regexp.MustCompile(`(?i)((?:authorization|x-auth-token|cookie):\s*)[^\r\n]+`),
 		regexp.MustCompile(`(Bearer )[\w.~+/=-]{8,}`),
@@ -133,13 +134,7 @@ func (s *scrubber) text(text string, secret bool) string {
 		return text
 	}
 	for _, part := range secretParts {
-		text = part.ReplaceAllStringFunc(text, func(match string) string {
-			kept := part.FindStringSubmatch(match)[1]
-			if kept == "://" {
-				return kept + redacted + "@"
-			}
-			return kept + redacted
-		})
+		text = part.ReplaceAllString(text, "${1}"+redacted+"${2}")
 	}
 	return text
 }

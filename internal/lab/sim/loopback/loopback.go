@@ -1,5 +1,4 @@
-// Package loopback opens sockets that stand for many addresses of 127.0.0.0/8 at once,
-// and that no other machine can reach.
+// Package loopback opens sockets that stand for many addresses of 127.0.0.0/8, and that no other machine can reach.
 package loopback
 
 import (

@@ -34,7 +34,7 @@ func DellR750() *Model {
 		},
 		// As text, the old version sorts after the other two.
 		UEFI:       Firmware{Old: "1.8.2", Threshold: "1.10.2", Current: "1.14.1", ReportedAs: "^Installed-.*__BIOS"},
-		WantedBIOS: map[string]any{"SriovGlobalEnable": "Enabled", "SerialComm": "OnConRedir", "AcPwrRcvryUserDelay": int64(120)},
+		WantedBIOS: object{"SriovGlobalEnable": "Enabled", "SerialComm": "OnConRedir", "AcPwrRcvryUserDelay": int64(120)},
 		build:      dellR750,
 	}
 }
@@ -70,9 +70,9 @@ func dellComputer(d docs, s Shape, devices, ports []string) {
 		options = append(options, bootOption{name, "VenHw(" + tree.UUID.At(4+i).Text() + ")"})
 	}
 	d.add(dellSystem, "ComputerSystem.v1_16_0", 10400, object{
-		"Name": "System", "SystemType": "Physical", "Manufacturer": dellVendor, "Model": dellProduct, "PartNumber": "0SIM75A01",
-		"SerialNumber": tree.Serial.Text(), "SKU": tree.ServiceTag.Text(), "UUID": tree.UUID.At(1).Text(),
-		"BiosVersion": s.UEFI, "PowerState": "On", "Status": healthy(), "LastResetTime": "",
+		"Name": "System", "SystemType": "Physical", "Manufacturer": dellVendor, "Model": dellProduct,
+		"PartNumber": "0SIM75A01", "SerialNumber": tree.Serial.Text(), "SKU": tree.ServiceTag.Text(),
+		"UUID": tree.UUID.At(1).Text(), "BiosVersion": s.UEFI, "PowerState": "On", "Status": healthy(), "LastResetTime": "",
 		"Boot": d.boot(dellSystem, options), "BootProgress": object{"LastState": "OSRunning"},
 		"Bios": d.bios(dellSystem, 455, object{
 			"BootMode": "Uefi", "SriovGlobalEnable": "Disabled", "SerialComm": "Off", "TpmSecurity": "Off",
@@ -96,7 +96,9 @@ func dellEnclosures(d docs) {
 		"SerialNumber": tree.Serial.Text(), "SKU": tree.ServiceTag.Text(), "PowerState": "On", "Status": healthy(),
 		"NetworkAdapters": link(dellChassis + "/NetworkAdapters"), "PCIeDevices": link(dellChassis + "/PCIeDevices"),
 		"Actions": dellReset(dellChassis, "Chassis", "On", "ForceOff"),
-		"Links":   object{"ComputerSystems": links(dellSystem), "ManagedBy": links(dellManager), "Contains": links(backplane)},
+		"Links": object{
+			"ComputerSystems": links(dellSystem), "ManagedBy": links(dellManager), "Contains": links(backplane),
+		},
 	})
 	d.add(backplane, "Chassis.v1_16_0", 3450, object{
 		"ChassisType": "Enclosure", "Manufacturer": nil, "Model": "Drive backplane", "SerialNumber": nil, "Status": healthy(),
@@ -106,6 +108,7 @@ func dellEnclosures(d docs) {
 }
 
 func dellIDRAC(d docs, s Shape) {
+	jobs := object{"Dell": object{"Jobs": link(dellManager + "/Oem/Dell/Jobs")}}
 	d.add(dellManager, "Manager.v1_12_0", 8550, object{
 		"ManagerType": "BMC", "Model": "15G Monolithic", "FirmwareVersion": s.BMC, "PowerState": "On", "Status": healthy(),
 		"DateTime": "", "DateTimeLocalOffset": "-05:00", "LastResetTime": "", "UUID": tree.UUID.At(3).Text(),
@@ -113,12 +116,12 @@ func dellIDRAC(d docs, s Shape) {
 		"NetworkProtocol":    d.networkProtocol(dellManager),
 		"Actions":            dellReset(dellManager, "Manager", "GracefulRestart"),
 		"Links": object{
-			"ManagerForServers": links(dellSystem), "ManagerForChassis": links(dellChassis), "ManagerInChassis": link(dellChassis),
-			"Oem": object{"Dell": object{"Jobs": link(dellManager + "/Oem/Dell/Jobs")}},
+			"ManagerForServers": links(dellSystem), "ManagerForChassis": links(dellChassis),
+			"ManagerInChassis": link(dellChassis), "Oem": jobs,
 		},
 	})
 	d.managerPort(dellManager, "NIC.1", tree.BMCMAC.Text(), tree.Address.Text(), 2470)
-	d[dellSystem+"/Bios/Settings"]["Oem"] = object{"Dell": object{"Jobs": link(dellManager + "/Oem/Dell/Jobs")}}
+	d[dellSystem+"/Bios/Settings"]["Oem"] = jobs
 }
 
 // dellFirmware lists running, installed and previous images side by side, with the version in each id.
@@ -200,8 +203,9 @@ func dellDevices(d docs, cards int) []string {
 			"Name": dev.name, "Manufacturer": dev.maker, "Model": nil,
 			"PartNumber": orNull(dev.part), "SerialNumber": orNull(dev.serial), "Status": healthy(),
 		}
-		device := object{"Description": dev.name, "DeviceType": "SingleFunction", "Links": object{"Chassis": links(dellChassis)}}
-		maps.Copy(device, identity)
+		device := maps.Clone(identity)
+		device["Description"], device["Links"] = dev.name, object{"Chassis": links(dellChassis)}
+		device["DeviceType"] = "SingleFunction"
 		if dev.functions > 1 {
 			device["DeviceType"] = "MultiFunction"
 		}
@@ -230,10 +234,14 @@ func dellPorts(d docs, cards int) []string {
 		})
 	}
 	const linked = "Integrated NIC 1 Port 1 Partition 1"
-	add("NIC.Embedded.1-1-1", "Embedded NIC 1 Port 1 Partition 1", "PciRoot(0x0)/Pci(0x1C,0x5)/Pci(0x0,0x0)", tree.PortMAC.At(1), true, "LinkDown")
-	add("NIC.Embedded.2-1-1", "Embedded NIC 1 Port 2 Partition 1", "PciRoot(0x0)/Pci(0x1C,0x5)/Pci(0x0,0x1)", tree.PortMAC.At(2), true, "LinkDown")
-	add("NIC.Integrated.1-1-1", linked, "PciRoot(0x2)/Pci(0x4,0x0)/Pci(0x0,0x0)", tree.PortMAC.At(dellLinkedPort), true, "LinkUp")
-	add("NIC.Integrated.1-2-1", "Integrated NIC 1 Port 2 Partition 1", "PciRoot(0x2)/Pci(0x4,0x0)/Pci(0x0,0x1)", tree.PortMAC.At(4), true, "LinkDown")
+	add("NIC.Embedded.1-1-1", "Embedded NIC 1 Port 1 Partition 1", "PciRoot(0x0)/Pci(0x1C,0x5)/Pci(0x0,0x0)",
+		tree.PortMAC.At(1), true, "LinkDown")
+	add("NIC.Embedded.2-1-1", "Embedded NIC 1 Port 2 Partition 1", "PciRoot(0x0)/Pci(0x1C,0x5)/Pci(0x0,0x1)",
+		tree.PortMAC.At(2), true, "LinkDown")
+	add("NIC.Integrated.1-1-1", linked, "PciRoot(0x2)/Pci(0x4,0x0)/Pci(0x0,0x0)",
+		tree.PortMAC.At(dellLinkedPort), true, "LinkUp")
+	add("NIC.Integrated.1-2-1", "Integrated NIC 1 Port 2 Partition 1", "PciRoot(0x2)/Pci(0x4,0x0)/Pci(0x0,0x1)",
+		tree.PortMAC.At(4), true, "LinkDown")
 
 	bootable := []string{linked}
 	for i, slot := range slices.Backward(dellSlots[:cards]) {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/muster/muster/internal/lab/sim/tree"
+	"github.com/muster/muster/internal/util/column"
 )
 
 // Root is the path of the service root.
@@ -23,7 +24,8 @@ type docs map[string]object
 // that no client reads brings it up to size bytes, so that it costs what a real one does.
 func (d docs) add(uri, schema string, size int, body object) {
 	kind, _, _ := strings.Cut(schema, ".")
-	full := object{"@odata.id": uri, "@odata.type": "#" + schema + "." + kind, "Id": path.Base(uri), "Name": path.Base(uri)}
+	id := path.Base(uri)
+	full := object{"@odata.id": uri, "@odata.type": "#" + schema + "." + kind, "Id": id, "Name": id}
 	maps.Copy(full, body)
 	pad(full, size)
 	d[uri] = full
@@ -69,13 +71,7 @@ func pad(body object, size int) {
 
 func link(uri string) object { return object{"@odata.id": uri} }
 
-func links(uris ...string) []any {
-	out := make([]any, len(uris))
-	for i, uri := range uris {
-		out[i] = link(uri)
-	}
-	return out
-}
+func links(uris ...string) []any { return column.Of(uris, func(uri string) any { return link(uri) }) }
 
 func healthy() object { return object{"Health": "OK", "HealthRollup": "OK", "State": "Enabled"} }
 

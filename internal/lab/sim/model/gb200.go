@@ -50,7 +50,8 @@ func gb200Tray(s Shape) docs {
 
 	o.addManager("BMC_0", s.BMC, 27400, "eth0", "eth1", "hmcusb0", "hostusb0")
 	o.add(managers+"/HGX_BMC_0", "Manager.v1_14_0", 2860, object{
-		"ManagerType": "BMC", "Model": "OpenBmc", "FirmwareVersion": "GB200Nvl-25.06-1", "DateTime": tree.Now.Text(), "Status": healthy(),
+		"ManagerType": "BMC", "Model": "OpenBmc", "FirmwareVersion": "GB200Nvl-25.06-1",
+		"DateTime": tree.Now.Text(), "Status": healthy(),
 		"EthernetInterfaces": o.collection(managers+"/HGX_BMC_0/EthernetInterfaces", "EthernetInterface"),
 		"Links":              object{"ManagerForServers": links(systems + "/HGX_Baseboard_0")},
 	})
@@ -88,7 +89,8 @@ func trayBoards(o openBMC, cards int) {
 	several(1, board{"BMC", "Component", nvidia, trayProduct, "699-00002-0000-000", ""}, nil)
 	several(4, board{"CBC", "Component", "Nvidia", "Cable cartridge", "755-0001-000", ""}, func(board) object {
 		return object{"Oem": object{"Nvidia": object{
-			"ChassisPhysicalSlotNumber": tree.RackSlot.Slot(), "ComputeTrayIndex": tree.TrayIndex.Slot(), "TopologyId": 0, "RevisionId": 2,
+			"ChassisPhysicalSlotNumber": tree.RackSlot.Slot(), "ComputeTrayIndex": tree.TrayIndex.Slot(),
+			"TopologyId": 0, "RevisionId": 2,
 		}}}
 	})
 	several(4, board{"CPLD", "Module", "Lattice", "Backplane logic", "999-0001-000", ""}, nil)
@@ -140,7 +142,8 @@ func trayFirmware(o openBMC, s Shape) {
 		count   int
 		version string
 	}{
-		{"CX7", 1, "28.43.2026"}, {"FW_BMC", 1, s.BMC}, {"FW_CPLD", 4, "0x00 0x0c 0x01 0x02"}, {"FW_ERoT_BMC", 1, rootOfTrust},
+		{"CX7", 1, "28.43.2026"}, {"FW_BMC", 1, s.BMC}, {"FW_CPLD", 4, "0x00 0x0c 0x01 0x02"},
+		{"FW_ERoT_BMC", 1, rootOfTrust},
 		{"HGX_FW_BMC", 1, "GB200Nvl-25.06-1"}, {"HGX_FW_CPLD", 1, "0.1D"}, {"HGX_FW_CPU", 2, s.UEFI},
 		{"HGX_FW_ERoT_BMC", 1, rootOfTrust}, {"HGX_FW_ERoT_CPU", 2, rootOfTrust}, {"HGX_FW_ERoT_FPGA", 2, rootOfTrust},
 		{"HGX_FW_FPGA", 2, "1.2A"}, {"HGX_FW_GPU", 4, "97.00.82.00.10"}, {"HGX_InfoROM_GPU", 4, "G548.0201.00.06"},

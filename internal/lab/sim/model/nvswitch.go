@@ -31,9 +31,10 @@ func nvLinkSwitch(s Shape) docs {
 	})
 	o.addManager("BMC_eeprom", s.BMC, 2910, "eth0", "eth1", "usb0")
 
-	o.addBoard(board{"BMC_eeprom", "Module", nvidia, "P3809", "692-00001-0000-000", tree.PartSerial.At(0).Text()}, 1520, nil)
+	bmcSerial := tree.PartSerial.At(0).Text()
+	o.addBoard(board{"BMC_eeprom", "Module", nvidia, "P3809", "692-00001-0000-000", bmcSerial}, 1520, nil)
 	o.addBoard(board{"CPLD_0", "Module", "Lattice", "Board logic", "", "CPLDSerialNumber"}, 1460, nil)
-	o.addBoard(board{"MGX_BMC_0", "Component", nvidia, "P3809", "692-00001-0000-000", tree.PartSerial.At(0).Text()}, 1510, nil)
+	o.addBoard(board{"MGX_BMC_0", "Component", nvidia, "P3809", "692-00001-0000-000", bmcSerial}, 1510, nil)
 	protected := []string{"BMC_0", "CPU_0", "FPGA_0", "NVSwitch_0", "NVSwitch_1"}
 	for i, id := range protected {
 		o.addRootOfTrust("MGX_ERoT_"+id, tree.PartSerial.At(1+i).Text(), 1360)

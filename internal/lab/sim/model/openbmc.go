@@ -30,8 +30,7 @@ func (o openBMC) reset(uri, kind string, types ...string) object {
 	}}
 }
 
-// addSystem links the system to the BMC's own board, as OpenBMC does, and not to the
-// chassis that represents the whole machine.
+// addSystem links the system to the BMC's own board, as OpenBMC does, and not to the whole machine's chassis.
 func (o openBMC) addSystem(board string, size int, extra object) {
 	body := object{
 		"SystemType": "Physical", "PowerState": "On", "Status": healthy(), "UUID": tree.UUID.At(1).Text(),

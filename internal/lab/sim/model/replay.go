@@ -14,6 +14,7 @@ import (
 
 	"github.com/muster/muster/internal/lab/capture"
 	"github.com/muster/muster/internal/lab/sim/tree"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -113,10 +114,7 @@ func (d docs) kind() inventory.Kind {
 }
 
 func (d docs) username() string {
-	var names []string
-	for _, uri := range d.members(d.accounts()) {
-		names = append(names, text(d[uri], "UserName"))
-	}
+	names := column.Of(d.members(d.accounts()), func(uri string) string { return text(d[uri], "UserName") })
 	for _, usual := range []string{"root", "admin", "ADMIN", "Administrator", "USERID"} {
 		if slices.Contains(names, usual) {
 			return usual
@@ -125,8 +123,7 @@ func (d docs) username() string {
 	return "root"
 }
 
-// serial returns the one that identifies the machine: the system's, a tray's in its
-// assembly, that of the system's chassis, or the first chassis's.
+// serial returns the machine's: from its system, a tray's assembly, the system's chassis, or else any chassis.
 func (d docs) serial() string {
 	system := d[d.system()]
 	found := []string{serialOf(system)}
@@ -145,16 +142,12 @@ func (d docs) serial() string {
 	return cmp.Or(found...)
 }
 
+var placeholder = regexp.MustCompile(` |serial|0123456789|000000000000|xxxx|unknown|\$`)
+
 // serialOf returns "" for a placeholder, which a replay must keep as it is.
 func serialOf(o object) string {
 	serial := strings.TrimSpace(text(o, "SerialNumber"))
-	lower := strings.ToLower(serial)
-	for _, filler := range []string{" ", "serial", "0123456789", "000000000000", "xxxx", "unknown", "$"} {
-		if strings.Contains(lower, filler) {
-			return ""
-		}
-	}
-	if len(serial) < 6 {
+	if len(serial) < 6 || placeholder.MatchString(strings.ToLower(serial)) {
 		return ""
 	}
 	return serial

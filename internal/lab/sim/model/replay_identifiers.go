@@ -14,38 +14,34 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// substitution maps a capture's identifiers to slots. An identifier keeps the first slot that it is given.
+// slots maps a capture's identifiers to what stands for them.
+type slots[ID comparable] map[ID]tree.Slot
+
+// claim ignores the zero identifier, and one that has a slot already.
+func (s slots[ID]) claim(original ID, slot tree.Slot) {
+	if _, ok := s[original]; !ok && original != *new(ID) {
+		s[original] = slot
+	}
+}
+
 type substitution struct {
-	texts map[string]tree.Slot
-	macs  map[inventory.MAC]tree.Slot
+	texts slots[string]
+	macs  slots[inventory.MAC]
 }
 
-func (s substitution) text(original string, slot tree.Slot) {
-	if _, ok := s.texts[original]; !ok && original != "" {
-		s.texts[original] = slot
-	}
-}
-
-func (s substitution) mac(original inventory.MAC, slot tree.Slot) {
-	if _, ok := s.macs[original]; !ok && !original.IsZero() {
-		s.macs[original] = slot
-	}
-}
-
-// substitute replaces every serial, MAC and UUID, and returns the port that a host
-// without DPUs boots from.
+// substitute replaces every serial, MAC and UUID, and returns the boot port of a host without DPUs.
 func (d docs) substitute(m *Model, cards []card) tree.Slot {
-	s := substitution{map[string]tree.Slot{}, map[inventory.MAC]tree.Slot{}}
+	s := substitution{slots[string]{}, slots[inventory.MAC]{}}
 	system := d.system()
-	s.text(d.serial(), tree.Serial.Slot())
+	s.texts.claim(d.serial(), tree.Serial.Slot())
 	if tag := text(d[system], "SKU"); m.IDRAC && len(tag) > 5 {
-		s.text(tag, tree.ServiceTag.Slot())
+		s.texts.claim(tag, tree.ServiceTag.Slot())
 	}
 	outward := d.outwardPort()
-	s.mac(macOf(outward), tree.BMCMAC.Slot())
+	s.macs.claim(macOf(outward), tree.BMCMAC.Slot())
 	for i, c := range cards {
-		s.text(c.serial, tree.CardSerial.At(i))
-		s.mac(d.hostPort(c), tree.CardMAC.At(i))
+		s.texts.claim(c.serial, tree.CardSerial.At(i))
+		s.macs.claim(d.hostPort(c), tree.CardMAC.At(i))
 	}
 	if m.Kind == inventory.KindDPU {
 		d.claimDPUPorts(s)
@@ -122,13 +118,13 @@ func (d docs) claimDPUPorts(s substitution) {
 	system := d.system()
 	for _, uri := range d.ports(system) {
 		if strings.Contains(path.Base(uri), "oob") {
-			s.mac(macOf(d[uri]), tree.PortMAC.At(OOBPort))
+			s.macs.claim(macOf(d[uri]), tree.PortMAC.At(OOBPort))
 		}
 	}
 	for _, uri := range d.members(target(d[system], "Boot", "BootOptions")) {
 		match := macInDevicePath.FindStringSubmatch(text(d[uri], "UefiDevicePath"))
 		if match != nil && strings.Contains(text(d[uri], "DisplayName"), "OOB") {
-			s.mac(parseMAC(match[1]), tree.PortMAC.At(OOBPort))
+			s.macs.claim(parseMAC(match[1]), tree.PortMAC.At(OOBPort))
 		}
 	}
 }
@@ -140,15 +136,15 @@ func (d docs) claimRest(s substitution) {
 		if mac[0]&2 != 0 {
 			field = tree.LocalMAC
 		}
-		s.mac(mac, field.At(PFPort+1+len(s.macs)))
+		s.macs.claim(mac, field.At(PFPort+1+len(s.macs)))
 	}
 	for _, uri := range d.paths() {
 		visit(d[uri], func(owner object, key, value string) {
 			switch {
 			case key == "SerialNumber":
-				s.text(serialOf(owner), tree.PartSerial.At(len(s.texts)))
+				s.texts.claim(serialOf(owner), tree.PartSerial.At(len(s.texts)))
 			case key == "UUID" && len(value) == 36 && strings.Trim(value, "0-") != "":
-				s.text(value, tree.UUID.At(len(s.texts)))
+				s.texts.claim(value, tree.UUID.At(len(s.texts)))
 			case key == "UefiDevicePath":
 				if match := macInDevicePath.FindStringSubmatch(value); match != nil {
 					claimMAC(match[1])

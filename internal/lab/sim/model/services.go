@@ -3,7 +3,6 @@ package model
 import (
 	"fmt"
 	"maps"
-	"strings"
 
 	"github.com/muster/muster/internal/lab/sim/tree"
 )
@@ -17,8 +16,7 @@ const (
 	firmwares = updates + "/FirmwareInventory"
 )
 
-// newDocs returns the root and the services that every model has. expandLevels is 0
-// for a BMC without $expand.
+// newDocs returns the root and the services that every model has. expandLevels is 0 without $expand.
 func newDocs(size, expandLevels int, root object) docs {
 	d := docs{}
 	expands := expandLevels > 0
@@ -128,11 +126,14 @@ func (d docs) bios(system string, count int, attributes object) object {
 }
 
 func settings(uri string) object {
-	return object{"@odata.type": "#Settings.v1_3_5.Settings", "SettingsObject": link(uri), "SupportedApplyTimes": []string{"OnReset"}}
+	return object{
+		"@odata.type": "#Settings.v1_3_5.Settings", "SettingsObject": link(uri), "SupportedApplyTimes": []string{"OnReset"},
+	}
 }
 
 func (d docs) secureBoot(system string) object {
-	d.add(system+"/SecureBoot", "SecureBoot.v1_1_0", 500, object{"SecureBootEnable": false, "SecureBootCurrentBoot": "Disabled"})
+	d.add(system+"/SecureBoot", "SecureBoot.v1_1_0", 500,
+		object{"SecureBootEnable": false, "SecureBootCurrentBoot": "Disabled"})
 	return link(system + "/SecureBoot")
 }
 
@@ -144,19 +145,14 @@ func diskOption(name string) bootOption {
 
 // networkOptions returns the four entries that EDK II firmware makes for a port.
 func networkOptions(device string, mac tree.Slot) []bootOption {
+	const v4, v6 = "IPv4(0.0.0.0)", "IPv6(0000:0000:0000:0000:0000:0000:0000:0000)"
 	bare := mac.In(tree.Bare).Text()
-	var out []bootOption
-	for _, kind := range []string{"PXEv4", "PXEv6", "HTTPv4", "HTTPv6"} {
-		devicePath := device + "MAC(" + bare + ",0x1)/IPv4(0.0.0.0)"
-		if strings.HasSuffix(kind, "6") {
-			devicePath = device + "MAC(" + bare + ",0x1)/IPv6(0000:0000:0000:0000:0000:0000:0000:0000)"
-		}
-		if strings.HasPrefix(kind, "HTTP") {
-			devicePath += "/Uri()"
-		}
-		out = append(out, bootOption{"UEFI " + kind + " (MAC:" + bare + ")", devicePath})
+	option := func(kind, protocol string) bootOption {
+		return bootOption{"UEFI " + kind + " (MAC:" + bare + ")", device + "MAC(" + bare + ",0x1)/" + protocol}
 	}
-	return out
+	return []bootOption{
+		option("PXEv4", v4), option("PXEv6", v6), option("HTTPv4", v4+"/Uri()"), option("HTTPv6", v6+"/Uri()"),
+	}
 }
 
 // boot adds the options and returns the system's Boot property, with them in that order.

@@ -47,8 +47,7 @@ func (s *Site) Resource(path string) *tree.Resource {
 	return r
 }
 
-// newSite puts slots where the bodies show state. It finds those places by following
-// links, so that it works alike for built-in models and captures.
+// newSite puts slots where the bodies show state. It follows links to find them, so it works for captures too.
 func newSite(m *Model, d docs, shape Shape) *Site {
 	s := &Site{
 		Sessions:  cmp.Or(target(d[Root], "Links", "Sessions"), Root+"/SessionService/Sessions"),

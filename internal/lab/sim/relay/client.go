@@ -48,7 +48,7 @@ func (r *Relay) setTimer(c *client, due time.Time) {
 		defer r.mu.Unlock()
 		if c.timer == timer { // or else it was cancelled while this waited for the lock
 			r.onTimer(c, time.Now())
-			r.signal()
+			r.wake.Ring()
 		}
 	})
 	c.timer = timer
@@ -82,8 +82,6 @@ func (r *Relay) begin(c *client, s state) {
 	r.stop(c)
 	c.state, c.xid, c.tries = s, r.rand.Uint32(), 0
 }
-
-func (r *Relay) discover(c *client) { r.begin(c, selecting) }
 
 func (r *Relay) enqueue(c *client) {
 	if !c.queued {
@@ -128,7 +126,7 @@ func (r *Relay) onReply(c *client, m reply, now time.Time) {
 			r.setTimer(c, now.Add(m.renew))
 		}
 	case m.kind == dhcpv4.MessageTypeNak && awaitsACK:
-		r.discover(c)
+		r.begin(c, selecting)
 		r.assign(c, netip.Addr{})
 		// The pause keeps a server that refuses its own offers from causing a storm.
 		r.setTimer(c, now.Add(r.cfg.Retransmit/4))
@@ -141,10 +139,10 @@ func (r *Relay) onTimer(c *client, now time.Time) {
 	r.release(c)
 	switch {
 	case c.addr.IsValid() && !c.expiry.IsZero() && !now.Before(c.expiry):
-		r.discover(c)
+		r.begin(c, selecting)
 		r.assign(c, netip.Addr{})
 	case c.state == requesting && c.tries >= maxRequests:
-		r.discover(c)
+		r.begin(c, selecting)
 	case (c.state == bound || c.state == renewing) && !now.Before(c.rebindAt):
 		r.begin(c, rebinding)
 	case c.state == bound:
@@ -153,8 +151,7 @@ func (r *Relay) onTimer(c *client, now time.Time) {
 	r.enqueue(c)
 }
 
-// retransmitAt doubles the delay four times, with a quarter of the first as jitter:
-// 4 s to 64 s, give or take one (RFC 2131 4.1).
+// retransmitAt doubles the delay four times, with jitter: 4 s to 64 s, give or take one (RFC 2131 4.1).
 func (r *Relay) retransmitAt(c *client, now time.Time) time.Time {
 	base := r.cfg.Retransmit
 	at := now.Add(base<<min(c.tries, 4) + time.Duration((r.rand.Float64()-0.5)*float64(base)/2))

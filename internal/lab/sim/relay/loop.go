@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"context"
 	"errors"
 	"net"
 	"net/netip"
@@ -12,7 +13,7 @@ import (
 // batchSize bounds how long the sender keeps the lock from the receiver.
 const batchSize = 64
 
-func (r *Relay) sendLoop() {
+func (r *Relay) sendLoop(ctx context.Context) {
 	var batch []client
 	for {
 		var server netip.AddrPort
@@ -28,13 +29,8 @@ func (r *Relay) sendLoop() {
 				return
 			}
 		}
-		if len(batch) == batchSize {
-			continue
-		}
-		select {
-		case <-r.done:
+		if len(batch) < batchSize && !r.wake.Wait(ctx) {
 			return
-		case <-r.wake:
 		}
 	}
 }
@@ -101,6 +97,6 @@ func (r *Relay) receiveLoop() {
 			r.onReply(c, m, time.Now())
 		}
 		r.mu.Unlock()
-		r.signal()
+		r.wake.Ring()
 	}
 }

@@ -4,6 +4,7 @@ package relay
 
 import (
 	"cmp"
+	"context"
 	"math/rand/v2"
 	"net"
 	"net/netip"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/internal/lab/sim/loopback"
+	"github.com/muster/muster/internal/util/pace"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -40,8 +42,8 @@ type Port struct {
 type Relay struct {
 	cfg  Config
 	conn *net.UDPConn
-	wake chan struct{}
-	done chan struct{}
+	wake pace.Signal
+	quit context.CancelFunc
 	wg   sync.WaitGroup
 
 	mu       sync.Mutex
@@ -65,23 +67,24 @@ func New(cfg Config) (*Relay, error) {
 	_ = conn.SetReadBuffer(4 << 20)
 	cfg.Outstanding = cmp.Or(cfg.Outstanding, 256)
 	cfg.Retransmit = cmp.Or(cfg.Retransmit, 4*time.Second)
+	ctx, quit := context.WithCancel(context.Background())
 	r := &Relay{
 		cfg:     cfg,
 		conn:    conn,
-		wake:    make(chan struct{}, 1),
-		done:    make(chan struct{}),
+		wake:    pace.NewSignal(),
+		quit:    quit,
 		rand:    rand.New(rand.NewPCG(cfg.Seed, 67)),
 		clients: map[inventory.MAC]*client{},
 		holders: map[netip.Addr]*client{},
 	}
-	r.wg.Go(r.sendLoop)
+	r.wg.Go(func() { r.sendLoop(ctx) })
 	r.wg.Go(r.receiveLoop)
 	return r, nil
 }
 
 // Close stops every client. Call it once.
 func (r *Relay) Close() error {
-	close(r.done)
+	r.quit()
 	err := r.conn.Close()
 	r.wg.Wait()
 	r.mu.Lock()
@@ -100,7 +103,7 @@ func (r *Relay) SetServer(server netip.AddrPort) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.server = server
-	r.signal()
+	r.wake.Ring()
 }
 
 // FirstPacket returns when the first packet was sent, or the zero time.
@@ -119,9 +122,9 @@ func (r *Relay) Plug(p Port) {
 		r.assign(c, netip.Addr{})
 	}
 	c.Port = p
-	r.discover(c)
+	r.begin(c, selecting)
 	r.enqueue(c)
-	r.signal()
+	r.wake.Ring()
 }
 
 // Unplug silences the port. It remembers its address.
@@ -130,7 +133,7 @@ func (r *Relay) Unplug(mac inventory.MAC) {
 	defer r.mu.Unlock()
 	if c := r.clients[mac]; c != nil {
 		r.stop(c)
-		r.signal()
+		r.wake.Ring()
 	}
 }
 
@@ -142,7 +145,7 @@ func (r *Relay) SetStatic(mac inventory.MAC, addr netip.Addr) {
 	r.stop(c)
 	r.assign(c, addr)
 	c.expiry = time.Time{}
-	r.signal()
+	r.wake.Ring()
 }
 
 // Addr returns the port's address, or the zero one.
@@ -172,13 +175,6 @@ func (r *Relay) client(mac inventory.MAC) *client {
 		r.clients[mac] = c
 	}
 	return c
-}
-
-func (r *Relay) signal() {
-	select {
-	case r.wake <- struct{}{}:
-	default:
-	}
 }
 
 // Settled reports whether no client is in an exchange, or waiting to begin one.

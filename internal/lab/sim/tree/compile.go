@@ -1,7 +1,6 @@
 package tree
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -10,8 +9,7 @@ import (
 	"strings"
 )
 
-// Object is a JSON object whose values are objects, []any, []string, strings, numbers,
-// booleans, nil or slots.
+// Object is a JSON object of objects, []any, []string, strings, numbers, booleans, nil or slots.
 type Object = map[string]any
 
 // Resource is a compiled body.
@@ -19,27 +17,17 @@ type Resource struct {
 	// Status is not 0 for a body that is a refusal.
 	Status int
 
-	parts []part
-	// stub is the body with nothing but its names.
-	stub    []part
-	self    string
-	members []link
+	// parts is the body, and stub the body with nothing but its names.
+	parts, stub []part
 }
 
-type partKind uint8
+// part is encoded text ([]byte), a Slot, a *link or a *memberList.
+type part any
 
-const (
-	textPart partKind = iota
-	slotPart
-	linkPart
-	membersPart
-)
-
-type part struct {
-	kind partKind
-	slot Slot
-	text []byte
-	link link
+// memberList is the Members of a collection that holds nothing but links.
+type memberList struct {
+	collection string
+	links      []link
 }
 
 type link struct {
@@ -60,37 +48,31 @@ func Key(uri string) string {
 
 // Compile encodes a body.
 func Compile(body Object) *Resource {
-	r := &Resource{}
-	r.self, _ = body["@odata.id"].(string)
-	var c compiler
-	if members, ok := memberLinks(body); ok {
-		r.members = members
+	if members, ok := asMemberList(body); ok {
 		body = maps.Clone(body)
-		body["Members"] = membersPart
+		body["Members"] = members
 	}
-	c.object(body, false)
-	r.parts = c.finish()
-
-	names := Object{}
-	for _, key := range []string{"@odata.id", "@odata.type", "Id", "Name"} {
-		if v, ok := body[key]; ok {
-			names[key] = v
-		}
-	}
-	c = compiler{}
-	c.object(names, false)
-	r.stub = c.finish()
-	return r
+	names := maps.Clone(body)
+	maps.DeleteFunc(names, func(key string, _ any) bool { return !slices.Contains(nameKeys, key) })
+	return &Resource{parts: compile(body), stub: compile(names)}
 }
 
-// memberLinks returns the members of a collection that holds nothing but links.
-func memberLinks(body Object) ([]link, bool) {
+var nameKeys = []string{"@odata.id", "@odata.type", "Id", "Name"}
+
+func compile(body Object) []part {
+	var c compiler
+	c.object(body, false)
+	return append(c.parts, c.text)
+}
+
+func asMemberList(body Object) (*memberList, bool) {
 	items, ok := body["Members"].([]any)
 	links := make([]link, len(items))
 	for i := 0; ok && i < len(items); i++ {
 		links[i], ok = asLink(items[i], false)
 	}
-	return links, ok
+	collection, _ := body["@odata.id"].(string)
+	return &memberList{collection, links}, ok
 }
 
 func asLink(v any, related bool) (link, bool) {
@@ -111,21 +93,14 @@ type compiler struct {
 	text  []byte
 }
 
-func (c *compiler) finish() []part {
-	if len(c.text) > 0 {
-		c.parts = append(c.parts, part{text: bytes.Clone(c.text)})
-		c.text = c.text[:0]
-	}
-	return c.parts
-}
-
-func (c *compiler) add(p part) { c.parts = append(c.finish(), p) }
+// add ends the text so far, and puts a part after it.
+func (c *compiler) add(p part) { c.parts, c.text = append(c.parts, c.text, p), nil }
 
 func (c *compiler) value(v any, related bool) {
 	switch v := v.(type) {
 	case Object:
 		if l, ok := asLink(v, related); ok {
-			c.add(part{kind: linkPart, link: l})
+			c.add(&l)
 		} else {
 			c.object(v, related)
 		}
@@ -135,10 +110,8 @@ func (c *compiler) value(v any, related bool) {
 		array(c, v, related)
 	case string:
 		c.string(v)
-	case Slot:
-		c.add(part{kind: slotPart, slot: v})
-	case partKind:
-		c.add(part{kind: v})
+	case Slot, *memberList:
+		c.add(v)
 	case nil:
 		c.text = append(c.text, "null"...)
 	case bool, int, int64, float64, json.Number:
@@ -181,14 +154,13 @@ func (c *compiler) string(s string) {
 		if !found {
 			break
 		}
-		c.add(part{kind: slotPart, slot: slot})
+		c.add(slot)
 		s = after
 	}
 	c.text = append(c.text, '"')
 }
 
-// AppendEscaped appends s as the inside of a JSON string. Invalid UTF-8 passes
-// unchanged, as it does on a careless BMC.
+// AppendEscaped appends s as the inside of a JSON string. It keeps invalid UTF-8, as a careless BMC does.
 func AppendEscaped(buf []byte, s string) []byte {
 	for i := range len(s) {
 		switch c := s[i]; {

@@ -49,16 +49,16 @@ type renderer struct {
 
 func (w *renderer) resource(r *Resource, parts []part) {
 	w.open = append(w.open, r)
-	for i := range parts {
-		switch p := &parts[i]; p.kind {
-		case textPart:
-			w.buf = append(w.buf, p.text...)
-		case slotPart:
-			w.buf = w.src.AppendSlot(w.buf, p.slot)
-		case linkPart:
-			w.link(&p.link)
-		case membersPart:
-			w.members(r)
+	for _, p := range parts {
+		switch p := p.(type) {
+		case []byte:
+			w.buf = append(w.buf, p...)
+		case Slot:
+			w.buf = w.src.AppendSlot(w.buf, p)
+		case *link:
+			w.link(p)
+		case *memberList:
+			w.members(p)
 		}
 	}
 	w.open = w.open[:len(w.open)-1]
@@ -79,9 +79,9 @@ func (w *renderer) link(l *link) {
 	}
 }
 
-func (w *renderer) members(r *Resource) {
+func (w *renderer) members(list *memberList) {
 	outermost := len(w.open) == 1
-	from, to := 0, len(r.members)
+	from, to := 0, len(list.links)
 	if outermost {
 		from = min(w.opts.Skip, to)
 	}
@@ -93,11 +93,11 @@ func (w *renderer) members(r *Resource) {
 		if i > from {
 			w.buf = append(w.buf, ',')
 		}
-		w.link(&r.members[i])
+		w.link(&list.links[i])
 	}
 	w.buf = append(w.buf, ']')
-	if to < len(r.members) {
-		w.buf = AppendEscaped(append(w.buf, `,"Members@odata.nextLink":"`...), r.self)
+	if to < len(list.links) {
+		w.buf = AppendEscaped(append(w.buf, `,"Members@odata.nextLink":"`...), list.collection)
 		w.buf = fmt.Appendf(w.buf, "?$skip=%d", to)
 		if outermost && w.opts.Levels > 0 {
 			w.buf = fmt.Appendf(w.buf, "&$expand=%c($levels=%d)", w.opts.Expand, w.opts.Levels)
