@@ -4,7 +4,6 @@
 package dashboards
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 
@@ -33,13 +32,11 @@ func Files() (map[string][]byte, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", b.title, err)
 		}
-		var buf bytes.Buffer
-		encoder := json.NewEncoder(&buf)
-		encoder.SetIndent("", "  ")
-		if err := encoder.Encode(built); err != nil {
+		text, err := json.MarshalIndent(built, "", "  ")
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", b.title, err)
 		}
-		files[b.name+".json"] = buf.Bytes()
+		files[b.name+".json"] = append(text, '\n')
 	}
 	return files, nil
 }

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/muster/muster/internal/util/column"
 )
 
 // unbounded limits the counts that have no natural limit. A larger number can only be a typing error.
@@ -40,18 +42,15 @@ func (l *loader) interval(k key, d *Duration) {
 
 // oneOf checks a choice, and puts it in lower case.
 func oneOf[T ~string](l *loader, k key, value *T, choices ...T) {
-	names := make([]string, len(choices))
-	for i, choice := range choices {
-		if strings.EqualFold(string(*value), string(choice)) {
-			*value = choice
-			return
-		}
-		names[i] = string(choice)
-	}
-	if *value == "" {
-		l.fail(k, "is required: one of %s", strings.Join(names, ", "))
-	} else {
-		l.fail(k, "%q is not one of %s", *value, strings.Join(names, ", "))
+	i := slices.IndexFunc(choices, func(choice T) bool { return strings.EqualFold(string(*value), string(choice)) })
+	names := strings.Join(column.Of(choices, func(choice T) string { return string(choice) }), ", ")
+	switch {
+	case i >= 0:
+		*value = choices[i]
+	case *value == "":
+		l.fail(k, "is required: one of %s", names)
+	default:
+		l.fail(k, "%q is not one of %s", *value, names)
 	}
 }
 

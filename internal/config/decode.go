@@ -123,19 +123,15 @@ func (l *loader) decodeMap(k key, entries table, dst reflect.Value) {
 // decodeScalar takes numbers and booleans as text too, which is how variables give them.
 // It quotes no value that is bound for a string, as that may be a password.
 func decodeScalar(value any, dst reflect.Value) error {
-	switch dst.Kind() {
-	case reflect.Interface:
+	switch text, isText := value.(string); {
+	case dst.Kind() == reflect.Interface:
 		dst.Set(reflect.ValueOf(value))
 		return nil
-	case reflect.Bool:
+	case dst.Kind() == reflect.Bool:
 		return decodeBool(value, dst)
-	case reflect.Int, reflect.Uint16:
+	case dst.CanInt() || dst.CanUint():
 		return decodeInteger(value, dst)
-	default:
-	}
-	text, ok := value.(string)
-	switch {
-	case ok:
+	case isText:
 		return decodeText(text, dst)
 	case dst.Type() == reflect.TypeFor[Duration]() && value == int64(0):
 		dst.SetZero()

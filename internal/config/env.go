@@ -9,6 +9,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/internal/util/input"
 )
 
@@ -94,11 +95,7 @@ func variableValue(text string, t reflect.Type) (any, bool) {
 		err := toml.Unmarshal([]byte("v = "+text), &doc)
 		return doc["v"], err == nil
 	}
-	var items []any
-	for item := range strings.SplitSeq(text, ",") {
-		items = append(items, item)
-	}
-	return items, true
+	return column.Of(strings.Split(text, ","), func(item string) any { return item }), true
 }
 
 // unknownVariable refuses what was meant as a key. Other programs may share the prefix, so

@@ -2,7 +2,6 @@ package config
 
 import (
 	"fmt"
-	"iter"
 	"os"
 	"strings"
 
@@ -30,16 +29,12 @@ func (c *Config) paths() map[key]*string {
 	}
 }
 
-func (c *Config) images() iter.Seq2[key, *Image] {
-	return func(yield func(key, *Image) bool) {
-		for name, model := range sorted(c.HostModels) {
-			for part, component := range sorted(model.Components) {
-				known := keyOf("host_models", name, "components", part, "known_firmware")
-				for i := range component.Known {
-					if !yield(known.index(i), &component.Known[i]) {
-						return
-					}
-				}
+// eachImage visits the firmware images of all models, in order.
+func (c *Config) eachImage(visit func(key, *Image)) {
+	for name, model := range sorted(c.HostModels) {
+		for part, component := range sorted(model.Components) {
+			for i := range component.Known {
+				visit(keyOf("host_models", name, "components", part, "known_firmware").index(i), &component.Known[i])
 			}
 		}
 	}
@@ -59,9 +54,7 @@ func (c *Config) MissingFiles() []string {
 			look(k, *path)
 		}
 	}
-	for k, image := range c.images() {
-		look(k.child("filename"), image.Filename)
-	}
+	c.eachImage(func(k key, image *Image) { look(k.child("filename"), image.Filename) })
 	return missing
 }
 

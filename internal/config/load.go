@@ -84,9 +84,7 @@ func (l *loader) resolvePaths(c *Config) {
 		}
 	}
 	dir := cmp.Or(c.Firmware.Directory, filepath.Dir(l.file))
-	for _, image := range c.images() {
-		image.Filename = within(dir, image.Filename)
-	}
+	c.eachImage(func(_ key, image *Image) { image.Filename = within(dir, image.Filename) })
 }
 
 func within(dir, path string) string {

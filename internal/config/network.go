@@ -56,9 +56,9 @@ type Span struct{ First, Last int64 }
 
 // Spans returns the addresses that the segment hands out, in order.
 func (n Network) Spans() []Span {
-	base := AddrValue(n.Prefix.Masked().Addr())
-	all := Span{base + int64(max(n.ReserveFirst, 1)), base + 1<<(32-n.Prefix.Bits()) - 2}
-	return Without([]Span{all}, []int64{AddrValue(n.Gateway)})
+	all := prefixSpan(n.Prefix)
+	usable := Span{all.First + int64(max(n.ReserveFirst, 1)), all.Last - 1}
+	return Without([]Span{usable}, []int64{AddrValue(n.Gateway)})
 }
 
 // Without returns what is left of sorted spans once the sorted values are taken out.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+
+	"github.com/muster/muster/internal/util/column"
 )
 
 // Problem is one fault in a configuration. It never holds a password.
@@ -31,13 +33,7 @@ func (p Problem) String() string {
 type Problems []Problem
 
 // Error gives one problem a line.
-func (ps Problems) Error() string {
-	lines := make([]string, len(ps))
-	for i, p := range ps {
-		lines[i] = p.String()
-	}
-	return strings.Join(lines, "\n")
-}
+func (ps Problems) Error() string { return strings.Join(column.Of(ps, Problem.String), "\n") }
 
 // fail records the first fault of a key. Later faults of the key, or of keys below it, only follow from it.
 func (l *loader) fail(k key, format string, args ...any) {

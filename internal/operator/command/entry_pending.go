@@ -98,11 +98,11 @@ func (s Runner) inheritPending(ctx context.Context, tx *store.Tx, e *expected.En
 	if err != nil {
 		return err
 	}
-	i := reconcile.Pair([]reconcile.Device{reconcile.DeviceOf(e)}, devices)[0]
-	if i < 0 {
+	pending := reconcile.Pair([]reconcile.Device{reconcile.DeviceOf(e)}, devices)[0]
+	if pending == nil {
 		return nil
 	}
-	keys := []string{devices[i].Key}
+	keys := []string{pending.Key}
 	entries, err := s.storedPending(ctx, tx.Queries, keys)
 	if err != nil {
 		return err

@@ -181,10 +181,7 @@ func (b *Checker) AddRack(r *RackRecord) {
 	}
 	asEntry := inventory.Expected{Rack: rack.ID, SKU: rack.Profile, Name: rack.Name, Labels: rack.Labels}
 	b.count(b.budget.Hold(&asEntry, nil))
-	mentioned := ifGiven(FieldProfile, r.Profile) | ifGiven(FieldName, r.Name)
-	if r.AllLabels {
-		mentioned |= FieldLabels
-	}
+	mentioned := ifGiven(FieldProfile, r.Profile) | ifGiven(FieldName, r.Name) | r.WholeLists
 	b.File.Racks = append(b.File.Racks, rack)
 	b.File.RackMentions = append(b.File.RackMentions, mentioned)
 }

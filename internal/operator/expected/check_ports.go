@@ -8,20 +8,15 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// portRole says whose port an item of NICo's `interfaces` list is.
+// portRole says whose port an item of NICo's `interfaces` list is. It is the item's `role`, folded.
 type portRole string
 
 const (
 	roleHost    portRole = "host"
-	roleHostBMC portRole = "host_bmc"
-	roleDPUOS   portRole = "dpu_os"
-	roleDPUBMC  portRole = "dpu_bmc"
+	roleHostBMC portRole = "hostbmc"
+	roleDPUOS   portRole = "dpuos"
+	roleDPUBMC  portRole = "dpubmc"
 )
-
-// portRoles maps the folded spellings of `role` to roles.
-var portRoles = map[string]portRole{
-	"host": roleHost, "unspecified": roleHost, "hostbmc": roleHostBMC, "dpuos": roleDPUOS, "dpubmc": roleDPUBMC,
-}
 
 // segmentTypes are the folded values of network_segment_type: protobuf's numbers, and their names.
 var segmentTypes = []string{"0", "1", "2", "3", "tenant", "admin", "underlay", "hostinband"}
@@ -54,17 +49,15 @@ func (b *Checker) settleInterfaces(r *Record) {
 
 func (b *Checker) portRole(port PortRecord) portRole {
 	written := b.text(port.Role)
-	role, known := portRoles[input.Fold(written)]
-	switch {
+	switch role := portRole(input.Fold(written)); {
 	case written == "" && input.Fold(port.Kind.Text) == "bmc":
-		role = roleDPUBMC
-	case written == "":
-		role = roleHost
-	case !known:
+		return roleDPUBMC
+	case role == roleHostBMC || role == roleDPUOS || role == roleDPUBMC:
+		return role
+	case written != "" && role != roleHost && role != "unspecified":
 		b.Fail(b.At, port.Role.Field, "%s is not a role: want host, host_bmc, dpu_os or dpu_bmc", Quote(written))
-		role = roleHost
 	}
-	return role
+	return roleHost
 }
 
 // takeOwnBMC follows NICo, in which the entry's own address and allocation win over those of its host_bmc item.

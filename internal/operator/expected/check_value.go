@@ -148,19 +148,17 @@ func (b *Checker) address(c Cell) netip.Addr {
 	if s == "" {
 		return netip.Addr{}
 	}
-	a, err := netip.ParseAddr(s)
-	if err != nil || !a.Is4() {
+	switch a, err := netip.ParseAddr(s); {
+	case err != nil || !a.Is4():
 		b.Fail(b.At, c.Field,
 			"%s is not a plain IPv4 address, such as 10.20.0.50: no prefix length, port or leading zero", Quote(s))
-		return netip.Addr{}
-	}
-	// Loopback is where simulated BMCs live.
-	if a.As4()[0] == 0 || !a.IsGlobalUnicast() && !a.IsLoopback() {
+	case a.As4()[0] == 0 || !a.IsGlobalUnicast() && !a.IsLoopback(): // loopback is where simulated BMCs live
 		b.Fail(b.At, c.Field, "%s cannot be reserved: it is a multicast, broadcast, link-local or unspecified address", a)
-		return netip.Addr{}
+	default:
+		claimOnce(b, b.addresses, a, c.Field)
+		return a
 	}
-	claimOnce(b, b.addresses, a, c.Field)
-	return a
+	return netip.Addr{}
 }
 
 func (b *Checker) flag(c Cell) bool {

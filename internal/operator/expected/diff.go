@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -95,11 +96,7 @@ func PortText(nic inventory.ExpectedNIC) string {
 }
 
 func portsText(nics []inventory.ExpectedNIC) string {
-	texts := make([]string, len(nics))
-	for i, nic := range nics {
-		texts[i] = PortText(nic)
-	}
-	return strings.Join(texts, ", ")
+	return strings.Join(column.Of(nics, PortText), ", ")
 }
 
 func dpuLogins(e *inventory.Expected) map[inventory.MAC]inventory.Login {

@@ -1,8 +1,10 @@
 package expected
 
 import (
+	"cmp"
 	"slices"
 
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/internal/util/input"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
@@ -54,7 +56,13 @@ func (ed Edit) apply(e inventory.Expected, where string, isNew bool) (*File, err
 			b.required(Cell{}, field)
 		}
 	}
-	edit("kind", ed.Kind, false, func(c Cell) { b.changeKind(&e, c) })
+	edit("kind", ed.Kind, false, func(c Cell) {
+		kind, err := ParseKind(input.Tidy(c.Text))
+		if err != nil {
+			b.Fail(b.At, c.Field, "%v", err)
+		}
+		e.Kind = cmp.Or(kind, e.Kind)
+	})
 	edit("bmc_mac", ed.MAC, true, func(c Cell) { e.BMCMAC = b.mac(c) })
 	edit("serial", ed.Serial, true, func(c Cell) {
 		e.Serial = b.serial(c)
@@ -72,11 +80,8 @@ func (ed Edit) apply(e inventory.Expected, where string, isNew bool) (*File, err
 	edit("dpu_policy", ed.DPUPolicy, false, func(c Cell) { e.DPUPolicy = b.policy(c) })
 	edit("dpu_count", ed.DPUCount, false, func(c Cell) { e.DPUCount = b.dpuCount(c) })
 	if ed.DPUSerials != nil {
-		var cells []Cell
-		for _, serial := range *ed.DPUSerials {
-			cells = append(cells, Cell{Field: "fallback_dpu_serials", Text: serial})
-		}
-		e.FallbackDPUSerials = b.fallbackSerials(cells)
+		asCell := func(serial string) Cell { return Cell{Field: "fallback_dpu_serials", Text: serial} }
+		e.FallbackDPUSerials = b.fallbackSerials(column.Of(*ed.DPUSerials, asCell))
 	}
 	if ed.RetainCredentials != nil {
 		e.RetainCredentials = *ed.RetainCredentials
@@ -88,12 +93,4 @@ func (ed Edit) apply(e inventory.Expected, where string, isNew bool) (*File, err
 	}
 	b.File.Entries = []Entry{{Expected: e, Where: b.At}}
 	return b.Finish()
-}
-
-func (b *Checker) changeKind(e *inventory.Expected, c Cell) {
-	if kind, err := ParseKind(input.Tidy(c.Text)); err != nil {
-		b.Fail(b.At, c.Field, "%v", err)
-	} else {
-		e.Kind = kind
-	}
 }

@@ -83,11 +83,9 @@ func (r *Record) allMentions() Mentions {
 		ifGiven(FieldSlot, r.Slot) |
 		ifGiven(FieldSKU, r.SKU) |
 		ifGiven(FieldDPUPolicy, r.DPUMode, r.DPUPolicy) |
-		ifGiven(FieldDPUCount, r.DPUCount)
+		ifGiven(FieldDPUCount, r.DPUCount) |
+		r.WholeLists
 	m.Fields &^= m.Shared
-	if r.AllLabels {
-		m.Fields |= FieldLabels
-	}
 	for _, nic := range r.Ports {
 		m.Ports = append(m.Ports, addressMention(nic.IP, nic.Allocation)|
 			ifGiven(FieldPrimary, nic.Primary)|

@@ -39,8 +39,8 @@ type Record struct {
 type Metadata struct {
 	Name, Description Cell
 	Labels            []LabelRecord
-	// AllLabels says that these are all the labels, even if there are none.
-	AllLabels bool
+	// WholeLists has FieldLabels if these are all the labels, even if there are none.
+	WholeLists Fields
 }
 
 // LabelRecord is a label before any check.

@@ -8,6 +8,8 @@ import (
 	"runtime/metrics"
 	"sync"
 	"time"
+
+	"github.com/muster/muster/internal/util/pace"
 )
 
 var ballast = sync.OnceValue(func() []byte { return make([]byte, 48<<20) })
@@ -57,8 +59,6 @@ const (
 func TightenWhileLarge(ctx context.Context) {
 	var relax func()
 	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	ticker := time.NewTicker(watchInterval)
-	defer ticker.Stop()
 	for ctx.Err() == nil {
 		metrics.Read(sample)
 		switch live := sample[0].Value.Uint64(); {
@@ -68,10 +68,7 @@ func TightenWhileLarge(ctx context.Context) {
 			relax()
 			relax = nil
 		}
-		select {
-		case <-ctx.Done():
-		case <-ticker.C:
-		}
+		pace.Sleep(ctx, watchInterval)
 	}
 	if relax != nil {
 		relax()

@@ -1,4 +1,4 @@
-// Package pace holds helpers for loops that wait and try again: sleeping, backing off and logging failures.
+// Package pace holds helpers for loops that wait and try again: sleeping, waking, backing off and logging.
 package pace
 
 import (
@@ -18,12 +18,10 @@ func Outlive(parent context.Context, by time.Duration) (context.Context, context
 
 // Sleep waits, and reports whether ctx is still alive.
 func Sleep(ctx context.Context, d time.Duration) bool {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
 	select {
 	case <-ctx.Done():
 		return false
-	case <-timer.C:
+	case <-time.After(d):
 		return true
 	}
 }
@@ -72,4 +70,28 @@ func (t *Trouble) OK(ctx context.Context, err error) bool {
 		t.logged = time.Time{}
 	}
 	return err == nil
+}
+
+// Signal wakes one waiter, who must then look at the state for itself.
+type Signal chan struct{}
+
+// NewSignal returns a Signal that keeps one ring for a waiter who comes later.
+func NewSignal() Signal { return make(Signal, 1) }
+
+// Ring never blocks.
+func (s Signal) Ring() {
+	select {
+	case s <- struct{}{}:
+	default:
+	}
+}
+
+// Wait returns true after a ring, and false once ctx ends.
+func (s Signal) Wait(ctx context.Context) bool {
+	select {
+	case <-s:
+		return true
+	case <-ctx.Done():
+		return false
+	}
 }

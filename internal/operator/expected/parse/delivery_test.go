@@ -17,7 +17,7 @@ import (
 	"github.com/muster/muster/test/harness/capturetest"
 )
 
-var sharedLogin = Options{Username: "root", Password: new(inventory.Password("pw"))}
+var sharedLogin = Options{Defaults: expected.Defaults{Username: "root", Password: new(inventory.Password("pw"))}}
 
 // outline gives each entry as "serial kind rack/slot", with a star if it has no MAC.
 func outline(f *expected.File) string {

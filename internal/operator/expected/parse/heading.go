@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -52,7 +53,6 @@ const (
 
 func (k columnKey) isOneOf(keys ...columnKey) bool { return slices.Contains(keys, k) }
 
-// In a MAC, a serial or a login, every character counts.
 func (k columnKey) isMAC() bool {
 	return k.isOneOf(keyMAC, keyDPUMAC, keyBootMAC, keyNVOSMACs, keyHostNICs)
 }
@@ -170,12 +170,9 @@ func readHeading(heading string) (meaning, certainty) {
 	if m := labelHeading.FindStringSubmatch(input.Tidy(heading)); m != nil {
 		return meaning{key: keyLabel, label: m[1]}, certain
 	}
-	word := input.Fold(heading)
-	if key := plainHeadings[word]; key != "" {
-		return meaning{key: key}, certain
-	}
-	word = fillerWord.ReplaceAllString(word, "")
-	if key := plainHeadings[word]; key != "" {
+	folded := input.Fold(heading)
+	word := fillerWord.ReplaceAllString(folded, "")
+	if key := cmp.Or(plainHeadings[folded], plainHeadings[word]); key != "" {
 		return meaning{key: key}, certain
 	}
 	if m := dpuHeading.FindStringSubmatch(word); m != nil {
@@ -212,8 +209,7 @@ func readDPUHeading(rest, number string) (m meaning, _ certainty) {
 
 // likeliest are the headings to suggest for a misspelt one.
 var likeliest = []string{"BMC MAC", "BMC MAC address", "BMC username", "BMC password", "BMC IP address",
-	"Serial number", "Serial",
-	"Service tag", "Password", "Username", "DPU serial", "Description"}
+	"Serial number", "Serial", "Service tag", "Password", "Username", "DPU serial", "Description"}
 
 func suggestHeading(heading string) (string, bool) {
 	if meant, ok := input.Closest(heading, likeliest); ok {

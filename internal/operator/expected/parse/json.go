@@ -82,8 +82,8 @@ func (j *jsonReader) bareEntry(v gjson.Result) {
 // It returns "" if neither tells.
 func kindOf(entry gjson.Result) (kind inventory.Kind) {
 	hasSerial, hasSwitchPorts := false, false
-	entry.ForEach(func(key, value gjson.Result) bool {
-		switch name, _ := entryKeys.resolve(key.Str); {
+	for key, value := range entry.ForEach {
+		switch name := entryKeys.resolve(key.Str); {
 		case value.Type == gjson.Null:
 		case name == expected.SerialKeys[inventory.KindSwitch]:
 			kind = inventory.KindSwitch
@@ -94,8 +94,7 @@ func kindOf(entry gjson.Result) (kind inventory.Kind) {
 		case name == string(keyNVOSMACs):
 			hasSwitchPorts = value.Get("0").Exists() || value.Str != ""
 		}
-		return true
-	})
+	}
 	if kind == "" && hasSwitchPorts && !hasSerial {
 		return inventory.KindSwitch
 	}

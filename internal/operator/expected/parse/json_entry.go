@@ -22,7 +22,7 @@ var keyKinds = map[string]inventory.Kind{
 	"shelf_serial_number":         inventory.KindPowerShelf,
 }
 
-// entry reads one entry. told is fieldKind unless the kind is merely the default.
+// entry reads one entry. told is FieldKind unless the kind is merely the default.
 func (j *jsonReader) entry(kind inventory.Kind, told expected.Fields, v gjson.Result) {
 	r := expected.Record{Kind: kind, Where: j.At, Mentions: expected.Mentions{Fields: told}}
 	j.object(v, "", entryKeys, func(name, field string, v gjson.Result) {
@@ -89,7 +89,7 @@ func (j *jsonReader) metadata(m *expected.Metadata, name, field string, v gjson.
 		j.setOnce(&m.Description, j.cell(field, v))
 	case "labels":
 		m.Labels = append(m.Labels, j.labelRecords(field, v)...)
-		m.AllLabels = true
+		m.WholeLists = expected.FieldLabels
 	}
 }
 
@@ -122,18 +122,16 @@ func (j *jsonReader) labelRecords(path string, v gjson.Result) (labels []expecte
 func (j *jsonReader) hostNICs(path string, v gjson.Result) (nics []expected.PortRecord) {
 	j.array(v, path, func(field string, v gjson.Result) {
 		nic := expected.PortRecord{Field: field, MAC: expected.Cell{Refused: !v.IsObject()}}
-		exact := map[string]*expected.Cell{
+		cells := map[string]*expected.Cell{
 			"mac_address": &nic.MAC, "bmc_username": &nic.Username, "bmc_password": &nic.Password,
-		}
-		plain := map[string]*expected.Cell{
 			"nic_type": &nic.Kind, "role": &nic.Role, "primary": &nic.Primary,
 			"fixed_ip": &nic.IP, "ip_allocation": &nic.Allocation, "network_segment_type": &nic.SegmentType,
 		}
 		j.object(v, field, nicKeys, func(name, field string, v gjson.Result) {
-			if exact[name] != nil {
-				*exact[name] = j.exactCell(field, v)
-			} else if plain[name] != nil {
-				*plain[name] = j.cell(field, v)
+			if name == "mac_address" || columnKey(name).isLogin() {
+				*cells[name] = j.exactCell(field, v)
+			} else if cells[name] != nil {
+				*cells[name] = j.cell(field, v)
 			}
 		})
 		nics = append(nics, nic)

@@ -1,6 +1,8 @@
 package parse
 
 import (
+	"cmp"
+
 	"github.com/muster/muster/internal/operator/expected"
 	"github.com/muster/muster/internal/util/input"
 )
@@ -23,21 +25,19 @@ func newKeys(nearMisses map[string]string, names ...string) *keys {
 	return k
 }
 
-// resolve ignores letter case and separators, so that bmcMacAddress is bmc_mac_address.
-func (k *keys) resolve(written string) (name string, ok bool) {
-	name, ok = k.byName[written]
-	if !ok {
-		name, ok = k.byName[input.Fold(written)]
+// resolve ignores letter case and separators, so that bmcMacAddress is bmc_mac_address. An unknown key gives "".
+func (k *keys) resolve(written string) string {
+	if name, ok := k.byName[written]; ok {
+		return name
 	}
-	return name, ok
+	return k.byName[input.Fold(written)]
 }
 
 // Keys that NICo has and Muster does not use are listed too, so that they pass for no typo.
 var (
 	documentKeys = newKeys(
 		map[string]string{"machines": "expected_machines", "hosts": "expected_machines",
-			"switches":      "expected_switches",
-			"power_shelves": "expected_power_shelves", "racks": "expected_racks"},
+			"switches": "expected_switches", "power_shelves": "expected_power_shelves", "racks": "expected_racks"},
 		"expected_machines", "expected_switches", "expected_power_shelves", "expected_racks",
 		"expected_machines_count", "expected_switches_count", "expected_power_shelves_count", "expected_racks_count")
 	entryKeys = newKeys(
@@ -67,20 +67,12 @@ type guess struct {
 func (j *jsonReader) unknownKey(where, written string, known *keys) {
 	const mostGuesses = 10_000 // real files repeat a few keys
 	meant, ok := j.guesses[guess{known, written}]
-	if !ok && (len(j.guesses) == mostGuesses || len(written) > expected.MaxText) {
-		return
-	}
-	if !ok {
-		meant, ok = known.nearMisses[written]
-		if !ok {
-			meant, _ = input.Closest(written, known.names)
-		}
-		if len(meant) <= len("id") { // every short word is one letter from it
-			meant = ""
-		}
+	if !ok && len(j.guesses) < mostGuesses && len(written) <= expected.MaxText {
+		closest, _ := input.Closest(written, known.names)
+		meant = cmp.Or(known.nearMisses[written], closest)
 		j.guesses[guess{known, written}] = meant
 	}
-	if meant != "" {
+	if len(meant) > len("id") { // every short word is one letter from it
 		j.Warn(where, expected.Quote(written), "this key is ignored; did you mean %s?", meant)
 	}
 }

@@ -18,30 +18,28 @@ func (j *jsonReader) object(v gjson.Result, path string, known *keys, member fun
 		return
 	}
 	seen := make([]string, 0, 16)
-	v.ForEach(func(key, value gjson.Result) bool {
+	for key, value := range v.ForEach {
 		where := j.At
 		if known == documentKeys {
 			where = j.lineOf(key)
 		}
-		name, ok := known.resolve(key.Str)
-		if !ok {
-			j.unknownKey(where, key.Str, known)
-			return true
-		}
+		name := known.resolve(key.Str)
 		field := name
 		if path != "" {
 			field = path + "." + name
 		}
-		if slices.Contains(seen, name) { // most parsers would keep the last in silence
+		switch {
+		case name == "":
+			j.unknownKey(where, key.Str, known)
+		case slices.Contains(seen, name): // most parsers would keep the last in silence
 			j.Fail(where, field, "is given twice: keep one")
-			return true
+		default:
+			seen = append(seen, name)
+			if value.Type != gjson.Null {
+				member(name, field, value)
+			}
 		}
-		seen = append(seen, name)
-		if value.Type != gjson.Null {
-			member(name, field, value)
-		}
-		return true
-	})
+	}
 }
 
 // array passes on each item with its path. A lone value counts as a list of one, which is how

@@ -18,19 +18,16 @@ import (
 
 // Options supply what a file does not say. The zero value reads the file as it stands.
 type Options struct {
+	expected.Defaults
+
 	// Kind is that of the entries which do not tell theirs. Unset, they are hosts.
 	Kind inventory.Kind
-	// Username and Password go to the entries that have none.
-	Username string
-	Password *inventory.Password
 	// Columns each say what a table's column holds, as "HEADING=KEY".
 	Columns []string
 	// Sheets are those of a workbook to read. Unset, all that are visible are read.
 	Sheets []string
 	// Encoding names the code page of a text file that is not Unicode.
 	Encoding string
-	// Partial lets an entry leave out its serial and login, as a stored entry has them already.
-	Partial bool
 }
 
 func (o Options) defaultKind() inventory.Kind {
@@ -115,6 +112,6 @@ func (m *mapping) names(heading string) bool {
 func OptionsOf(r *client.ImportRequest) Options {
 	return Options{
 		Kind: inventory.Kind(r.Kind), Columns: r.Columns, Sheets: r.Sheets, Encoding: r.Encoding,
-		Username: r.Username, Password: (*inventory.Password)(r.Password),
+		Defaults: expected.Defaults{Username: r.Username, Password: (*inventory.Password)(r.Password)},
 	}
 }

@@ -28,8 +28,7 @@ type reader struct {
 
 // Parse reads an inventory, whose content tells its format. The error is [expected.Problems].
 func (o Options) Parse(name string, data []byte) (*expected.File, error) {
-	defaults := expected.Defaults{Username: o.Username, Password: o.Password, Partial: o.Partial}
-	r := reader{expected.NewChecker(name, defaults), o}
+	r := reader{expected.NewChecker(name, o.Defaults), o}
 	if err := r.readFile(data); err != nil {
 		r.Fail("", "", "%v", err)
 	}

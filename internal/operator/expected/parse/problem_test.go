@@ -40,8 +40,9 @@ func TestRepeatsAcrossListsAndFieldsAreRefused(t *testing.T) {
 		"expected_switches": [`+aSwitch+`, "bmc_ip_address": "127.0.0.9", "nvos_mac_addresses": ["02CC00000001"]}]}`)
 	const here, there = "f.json: expected_switches entry 1 (line 2)", " of expected_machines entry 1 (line 1)"
 	want := expected.Problems{
-		{here, "bmc_ip_address", "127.0.0.9 is also the host_nics[0].fixed_ip" + there},
-		{here, "nvos_mac_addresses[0]", "02:cc:00:00:00:01 is also the host_nics[0].mac_address" + there},
+		{Where: here, Field: "bmc_ip_address", Cause: "127.0.0.9 is also the host_nics[0].fixed_ip" + there},
+		{Where: here, Field: "nvos_mac_addresses[0]",
+			Cause: "02:cc:00:00:00:01 is also the host_nics[0].mac_address" + there},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

@@ -137,7 +137,9 @@ func (t *tableReader) setOnce(dst *expected.Cell, c expected.Cell, key columnKey
 
 // settle decides what the row is: an entry, a DPU, or more of the host above.
 func (t *tableReader) settle(v *rowValues, r *sheet.Row) {
-	t.takeTitleRack(v)
+	if t.rack != "" && v.Rack.Text == "" && !v.Rack.Refused {
+		v.Rack = expected.Cell{Field: "the rack in the title", Text: t.rack}
+	}
 	continues := t.continuesHost(v, r)
 	kind, told := t.kindOf(v)
 	if kind == "" {

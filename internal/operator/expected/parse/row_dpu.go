@@ -29,19 +29,6 @@ func (v *rowValues) dpu(number int) *dpuValues {
 	return &v.dpus[i]
 }
 
-func (d *dpuValues) set(key columnKey, c expected.Cell) {
-	switch key {
-	case keyDPUMAC:
-		d.macs = append(d.macs, cellsOf(c)...)
-	case keyDPUIP:
-		d.ips = append(d.ips, cellsOf(c)...)
-	case keyDPUUsername:
-		d.username = c
-	default:
-		d.password = c
-	}
-}
-
 func dpuPort(mac, ip, username, password expected.Cell) expected.PortRecord {
 	bmc := expected.Cell{Text: "bmc"}
 	return expected.PortRecord{Field: mac.Field, MAC: mac, IP: ip, Kind: bmc, Username: username, Password: password}
@@ -153,16 +140,13 @@ func (t *tableReader) settleDPU(v *rowValues) {
 
 // placeDPUs gives each DPU's row to the host that it names, or else to the one in its rack and slot.
 func (t *tableReader) placeDPUs() {
-	is := func(kind inventory.Kind) func(*item) bool {
-		return func(it *item) bool { return it.record != nil && it.record.Kind == kind }
-	}
-	isDPU, isHost := is(inventory.KindDPU), is(inventory.KindHost)
+	isDPU := func(it *item) bool { return it.record != nil && it.record.Kind == inventory.KindDPU }
 	if !slices.ContainsFunc(t.items, isDPU) {
 		return
 	}
 	hosts := map[string][]*expected.Record{}
 	for _, it := range t.items {
-		if r := it.record; isHost(it) {
+		if r := it.record; r != nil && r.Kind == inventory.KindHost {
 			for _, key := range hostKeys(r) {
 				if known := hosts[key]; key != "" && (len(known) == 0 || known[len(known)-1] != r) {
 					hosts[key] = append(known, r)

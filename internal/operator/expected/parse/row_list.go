@@ -35,8 +35,16 @@ func (t *tableReader) readList(v *rowValues, col *column, c expected.Cell) {
 		v.NVOSMACs = append(v.NVOSMACs, cellsOf(c)...)
 	case keyDPUSerial:
 		v.FallbackSerials = append(v.FallbackSerials, cellsOf(c)...)
+	case keyDPUMAC:
+		dpu := v.dpu(col.dpu)
+		dpu.macs = append(dpu.macs, cellsOf(c)...)
+	case keyDPUIP:
+		dpu := v.dpu(col.dpu)
+		dpu.ips = append(dpu.ips, cellsOf(c)...)
+	case keyDPUUsername:
+		v.dpu(col.dpu).username = c
 	default:
-		v.dpu(col.dpu).set(col.key, c)
+		v.dpu(col.dpu).password = c
 	}
 }
 

@@ -45,10 +45,8 @@ func isOtherGear(text string) bool {
 
 // passedOverRows names the rows of one type that were passed over.
 type passedOverRows struct {
-	typeName string
-	// unknown says that the type may yet be a host, a switch or a shelf.
-	unknown bool
-	rows    []string
+	typeName, cause string
+	rows            []string
 }
 
 // passOver reports whether a row is of a type that Muster does not manage, or does not know, and notes it.
@@ -81,19 +79,16 @@ func (t *tableReader) passOver(r *sheet.Row) bool {
 	case i >= 0:
 		t.otherTypes[i].rows = append(t.otherTypes[i].rows, t.At)
 	case len(t.otherTypes) < expected.MaxNamed:
-		t.otherTypes = append(t.otherTypes, passedOverRows{typeName: text, unknown: !gear, rows: []string{t.At}})
+		cause := " is nothing that Muster manages"
+		if !gear { // it may yet be a host, a switch or a shelf
+			cause = " is not a kind that Muster knows: write host, switch or power shelf, " +
+				"or give --kind, or --column 'HEADING=ignore' if the column means something else"
+		}
+		t.otherTypes = append(t.otherTypes, passedOverRows{text, expected.Quote(text) + cause, []string{t.At}})
 	default:
 		t.skipped = append(t.skipped, t.At)
 	}
 	return true
-}
-
-func (p passedOverRows) cause() string {
-	if p.unknown {
-		return expected.Quote(p.typeName) + " is not a kind that Muster knows: write host, switch or power shelf, " +
-			"or give --kind, or --column 'HEADING=ignore' if the column means something else"
-	}
-	return expected.Quote(p.typeName) + " is nothing that Muster manages"
 }
 
 // reportOtherTypes names what was passed over. If that is all there was, it is why the file is refused.
@@ -101,9 +96,9 @@ func (t *tableReader) reportOtherTypes() {
 	refuse := len(t.Problems) == 0 && len(t.File.Entries) == 0
 	for _, p := range t.otherTypes {
 		if refuse {
-			t.Fail(expected.ListSome(p.rows), "", "%s", p.cause())
+			t.Fail(expected.ListSome(p.rows), "", "%s", p.cause)
 		} else {
-			t.Warn(expected.ListSome(p.rows), "passed over, since "+p.cause(), "")
+			t.Warn(expected.ListSome(p.rows), "passed over, since "+p.cause, "")
 		}
 	}
 }

@@ -82,7 +82,7 @@ func (t *tableReader) readable(key columnKey, g sheet.Cell) (sheet.Cell, error) 
 	case key.isOneOf(keyDPUCount, keyRetain, keyPaused):
 		return g, nil
 	}
-	exact := key.isMAC() || key.isSerial() || key.isLogin()
+	exact := key.isMAC() || key.isSerial() || key.isLogin() // in these, every character counts
 	shown, err := t.formats.AsShown(g, exact)
 	if err != nil {
 		return g, fmt.Errorf("%w%s", err, retype)

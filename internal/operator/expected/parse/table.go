@@ -264,8 +264,8 @@ func (t *tableReader) build() {
 		}
 		for i := first; it.short && i < len(t.Problems); i++ {
 			p := &t.Problems[i]
-			p.Cause = quotedValue.ReplaceAllString(p.Cause,
-				"the value") + "; the row has fewer cells than the headings, so one may be missing"
+			p.Cause = quotedValue.ReplaceAllString(p.Cause, "the value") +
+				"; the row has fewer cells than the headings, so one may be missing"
 		}
 	}
 }

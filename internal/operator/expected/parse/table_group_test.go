@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/xuri/excelize/v2"
+
+	"github.com/muster/muster/internal/operator/expected"
 )
 
 func TestHeadingsInTwoRows(t *testing.T) {
@@ -23,7 +25,7 @@ func TestHeadingsInTwoRows(t *testing.T) {
 	wantEntries(t, "merged", twoHosts(), mustRead(t, Options{}, b.String()))
 	wantEntries(t, "a title", twoHosts(), mustRead(t, Options{}, lines("BMC,,,", "MAC,Serial,User,Password", firstRow, nextRow)))
 
-	f := mustRead(t, Options{Username: "root"}, lines("Host,,BMC,,,DPU 1,,DPU 2", "Rack,Serial,MAC,IP,Password,Serial,MAC,Serial,MAC",
+	f := mustRead(t, Options{Defaults: expected.Defaults{Username: "root"}}, lines("Host,,BMC,,,DPU 1,,DPU 2", "Rack,Serial,MAC,IP,Password,Serial,MAC,Serial,MAC",
 		"a1,HOST-1,02aa00000001,10.0.0.1,pw,MT01,02dd00000001,MT02,02dd00000002"))
 	e := f.Entries[0]
 	if got := fmt.Sprint(e.Rack, " ", e.Serial, " ", e.BMCIP, e.FallbackDPUSerials, len(e.NICs), f.Warnings); got != "a1 HOST-1 10.0.0.1 [MT01 MT02] 2 []" {

@@ -116,9 +116,7 @@ func (h *header) dropOutranked() {
 		case c.certainty < best[c.meaning]:
 			c.key = ""
 		// Muster would send the BMC's login to this address, which may well be the host's own.
-		case c.key == keyIP && c.certainty < min(best[mac], certain):
-			c.key = ""
-		case c.key == keyDPUIP && c.certainty == vague:
+		case c.key == keyIP && c.certainty < min(best[mac], certain), c.key == keyDPUIP && c.certainty == vague:
 			c.key = ""
 		}
 	}
@@ -130,6 +128,12 @@ func (h *header) find(keys ...columnKey) *column {
 		return &h.columns[i]
 	}
 	return nil
+}
+
+// holds reports whether a column has the meaning.
+func (h *header) holds(index int, key columnKey) bool {
+	c := h.find(key)
+	return c != nil && c.index == index
 }
 
 // name gives a column's heading and letter, or only the letter if the row may hold a password.
@@ -236,6 +240,12 @@ func (t *tableReader) noHeadings(sheets []sheet.Sheet) {
 		"divided by commas, semicolons, tabs or bars. Name other headings, or columns that have none, as in --column A=%s", keyMAC)
 }
 
+// listColumns has the list that each of these columns gives whole.
+var listColumns = map[columnKey]expected.Fields{
+	keyLabels: expected.FieldLabels, keyHostNICs: expected.FieldHostPorts,
+	keyBootMAC: expected.FieldPrimary, keyNVOSMACs: expected.FieldNVOSPorts,
+}
+
 // listMentions returns the lists of which a table's headings speak.
 func (h *header) listMentions() expected.Mentions {
 	m := expected.Mentions{
@@ -244,18 +254,9 @@ func (h *header) listMentions() expected.Mentions {
 		MissingColumns: map[expected.Fields]expected.Problem{},
 	}
 	for _, c := range h.columns {
-		switch c.key {
-		case keyLabel:
+		m.Fields |= listColumns[c.key]
+		if c.key == keyLabel {
 			m.Labels = append(m.Labels, c.label)
-		case keyLabels:
-			m.Fields |= expected.FieldLabels
-		case keyHostNICs:
-			m.Fields |= expected.FieldHostPorts
-		case keyBootMAC:
-			m.Fields |= expected.FieldPrimary
-		case keyNVOSMACs:
-			m.Fields |= expected.FieldNVOSPorts
-		default:
 		}
 	}
 	return m

@@ -57,7 +57,7 @@ func (t *tableReader) noteKindTitle(r *sheet.Row) bool {
 		return false
 	}
 	// In the column of kinds, it is an entry that no one has filled in.
-	if h := t.header; h != nil && i > 0 && h.find(keyKind) != nil && h.find(keyKind).index == i {
+	if t.header != nil && i > 0 && t.header.holds(i, keyKind) {
 		return false
 	}
 	kind := kindOfTitle(r.Cells[i].Text)

@@ -145,16 +145,3 @@ func (t *tableReader) titleOf(r *sheet.Row) (title string, column int) {
 	}
 	return titles[0], filled[0]
 }
-
-// holds reports whether a column has the meaning.
-func (h *header) holds(index int, key columnKey) bool {
-	c := h.find(key)
-	return c != nil && c.index == index
-}
-
-// takeTitleRack gives a row without a rack the one that its title or its sheet names.
-func (t *tableReader) takeTitleRack(v *rowValues) {
-	if t.rack != "" && v.Rack.Text == "" && !v.Rack.Refused {
-		v.Rack = expected.Cell{Field: "the rack in the title", Text: t.rack}
-	}
-}

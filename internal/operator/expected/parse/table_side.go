@@ -20,6 +20,8 @@ type window struct {
 	shared []int
 }
 
+var wholeSheet = []window{{}}
+
 // view returns a row as the table sees it, with each cell in its own column. It returns nil for a blank row.
 func (w window) view(r *sheet.Row) *sheet.Row {
 	if w.number == 0 {
@@ -44,16 +46,13 @@ func (w window) view(r *sheet.Row) *sheet.Row {
 func (t *tableReader) windowsOf(s sheet.Sheet) []window {
 	for i := range s.Rows[:min(len(s.Rows), headingRows)] {
 		if h := t.readHeader(&s.Rows[i], ""); h.complete {
-			if windows := t.sideBySide(h); windows != nil {
-				return windows
-			}
-			break
+			return t.sideBySide(h)
 		}
 	}
-	return []window{{}}
+	return wholeSheet
 }
 
-// sideBySide returns nil unless the headings come more than once, each time with a MAC and a serial.
+// sideBySide returns the whole sheet unless the headings come more than once, each time with a MAC and a serial.
 // Two MACs beside one serial are two ports of one device.
 func (t *tableReader) sideBySide(h *header) []window {
 	windows := []window{{number: 1, to: sheet.MaxColumns}}
@@ -76,13 +75,13 @@ func (t *tableReader) sideBySide(h *header) []window {
 		}
 	}
 	if len(windows) == 1 || len(windows) > maxSideBySide {
-		return nil
+		return wholeSheet
 	}
 	for i := range windows {
 		w := &windows[i]
 		own := t.readHeader(w.view(h.row), "")
 		if !own.complete || own.find(keySerial, keySwitchSerial, keyShelfSerial) == nil {
-			return nil
+			return wholeSheet
 		}
 		// Without a gap between them, the tables are the halves of one, and share what stands before both.
 		for _, c := range h.columns {

@@ -186,7 +186,7 @@ func TestTablePasswordsAreExact(t *testing.T) {
 }
 
 func TestOptions(t *testing.T) {
-	shared := Options{Username: "admin", Password: new(inventory.Password("shared"))}
+	shared := Options{Defaults: expected.Defaults{Username: "admin", Password: new(inventory.Password("shared"))}}
 	want := twoHosts()
 	want[1].Login = inventory.Login{Username: "admin", Password: "shared"}
 	wantEntries(t, "gaps", want, mustRead(t, shared, lines(headings, firstRow, "02aa00000002,HOST-2,,")))

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/muster/muster/internal/operator/expected"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -55,11 +56,9 @@ func (p *Plan) Match(known Known) []Match {
 		taken: map[inventory.MAC]bool{}, owners: ownersOfSerials(p.file.Entries, known),
 	}
 	withoutMAC, withNewMAC := m.matchByMAC()
-	withNewMAC = m.matchByCorrection(withNewMAC)
+	m.matchByCorrection(withNewMAC)
 	// A row that still has no MAC has the first claim to its pending entry.
-	for row, d := range m.pair(slices.Concat(withoutMAC, withNewMAC), known.Pending) {
-		m.matches[row].PendingKey = d.Key
-	}
+	m.matchPending(slices.DeleteFunc(slices.Concat(withoutMAC, withNewMAC), m.matched))
 	m.matchBySerial(slices.DeleteFunc(withNewMAC, m.matched))
 	m.matchFilledIn(slices.DeleteFunc(withoutMAC, m.matched))
 	m.checkMovedSerials()
@@ -116,17 +115,22 @@ func (m *matcher) matchByMAC() (withoutMAC, withNewMAC []int) {
 	return withoutMAC, withNewMAC
 }
 
-// matchByCorrection returns the rows that are left. A file that lists both MACs means two devices.
-func (m *matcher) matchByCorrection(rows []int) (left []int) {
+// matchByCorrection finds the rows whose MAC was corrected since. A file that lists both MACs means two devices.
+func (m *matcher) matchByCorrection(rows []int) {
 	for _, row := range rows {
 		corrected, wasCorrected := m.known.Corrected[m.file.Entries[row].BMCMAC]
 		if wasCorrected && !m.taken[corrected] {
 			m.keepCorrection(row, corrected)
-		} else {
-			left = append(left, row)
 		}
 	}
-	return left
+}
+
+func (m *matcher) matchPending(rows []int) {
+	for i, d := range m.pair(rows, m.known.Pending) {
+		if d != nil {
+			m.matches[rows[i]].PendingKey = d.Key
+		}
+	}
 }
 
 func (m *matcher) keepCorrection(row int, corrected inventory.MAC) {
@@ -170,9 +174,8 @@ func doubtOfCorrection(row, stored *Device, explored bool) string {
 // matchFilledIn leaves out the rows without a MAC whose devices have got one since.
 func (m *matcher) matchFilledIn(rows []int) {
 	free := slices.DeleteFunc(slices.Clone(m.known.Similar), func(d Device) bool { return m.taken[d.MAC] })
-	found := m.pair(rows, free)
-	for _, row := range rows {
-		if d := found[row]; d != nil {
+	for i, d := range m.pair(rows, free) {
+		if row := rows[i]; d != nil {
 			m.set(row, Match{MAC: d.MAC, LeftOut: true})
 			m.Warn(m.file.Entries[row].Where, "", "is left out, since it has no MAC and %s has one: fill it in", d)
 		}
@@ -198,20 +201,10 @@ func (m *matcher) checkMovedSerials() {
 	}
 }
 
-// pair returns the stored device of each of the rows that has one.
-func (m *matcher) pair(rows []int, stored []Device) map[int]*Device {
+// pair is [Pair] for some of the file's rows.
+func (m *matcher) pair(rows []int, stored []Device) []*Device {
 	if len(stored) == 0 {
 		return nil
 	}
-	devices := make([]Device, len(rows))
-	for i, row := range rows {
-		devices[i] = DeviceOf(&m.file.Entries[row])
-	}
-	found := map[int]*Device{}
-	for i, j := range Pair(devices, stored) {
-		if j >= 0 {
-			found[rows[i]] = &stored[j]
-		}
-	}
-	return found
+	return Pair(column.Of(rows, func(row int) Device { return DeviceOf(&m.file.Entries[row]) }), stored)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/muster/muster/internal/operator/expected"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -118,25 +119,19 @@ func mergeLabels(m expected.Mentions, stored, given map[string]string) map[strin
 	return merged
 }
 
+// mergeDPUSerials puts the file's serials in the place of the first stored serial that the file speaks of.
 func mergeDPUSerials(m expected.Mentions, stored, given []string) []string {
-	var merged []string
-	placed := false
+	var kept []string
+	place := len(stored)
+	normalized := column.Of(given, inventory.NormalizeSerial)
 	for i, serial := range stored {
-		isGiven := slices.ContainsFunc(given, func(other string) bool {
-			return inventory.NormalizeSerial(other) == inventory.NormalizeSerial(serial)
-		})
-		switch {
-		case !m.DPUSerials.Has(i) && !isGiven:
-			merged = append(merged, serial)
-		case !placed:
-			merged = append(merged, given...)
-			placed = true
+		if m.DPUSerials.Has(i) || slices.Contains(normalized, inventory.NormalizeSerial(serial)) {
+			place = min(place, i)
+		} else {
+			kept = append(kept, serial)
 		}
 	}
-	if !placed {
-		merged = append(merged, given...)
-	}
-	return merged
+	return slices.Insert(kept, place, given...)
 }
 
 // mergePorts lets the file's ports take the places of the stored ports that the file speaks of.
@@ -145,11 +140,11 @@ func mergePorts(
 	m expected.Mentions, kind inventory.Kind, stored, given []inventory.ExpectedNIC,
 ) []inventory.ExpectedNIC {
 	givenPrimary := slices.ContainsFunc(given, func(nic inventory.ExpectedNIC) bool { return nic.Primary })
-	incoming := make([]inventory.ExpectedNIC, len(given))
+	bootPortMentioned := givenPrimary || m.Fields.Has(expected.FieldPrimary)
+	incoming := slices.Clone(given)
 	for i, nic := range given {
-		incoming[i] = nic
 		if j := portIndex(stored, nic.MAC); j >= 0 {
-			incoming[i] = mergePort(stored[j], nic, m.Ports[i], givenPrimary || m.Fields.Has(expected.FieldPrimary))
+			incoming[i] = mergePort(stored[j], nic, m.Ports[i], bootPortMentioned)
 		}
 	}
 	var merged []inventory.ExpectedNIC
@@ -161,7 +156,7 @@ func mergePorts(
 		}
 		switch {
 		case !superseded:
-			nic.Primary = nic.Primary && !givenPrimary && !m.Fields.Has(expected.FieldPrimary)
+			nic.Primary = nic.Primary && !bootPortMentioned
 			merged = append(merged, nic)
 		case len(incoming) > 0:
 			merged = append(merged, incoming[0])

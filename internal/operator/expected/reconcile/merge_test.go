@@ -1,7 +1,7 @@
 package reconcile
 
 import (
-	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -32,7 +32,7 @@ func mustRead(t *testing.T, opts parse.Options, data string) *expected.File {
 // mergeInto returns the fields that a file changes. A second import of it must change no more.
 func mergeInto(t *testing.T, stored inventory.Expected, text string, replace bool) (inventory.Expected, string) {
 	t.Helper()
-	row := mustRead(t, parse.Options{Partial: true}, text).Entries[0]
+	row := mustRead(t, parse.Options{Defaults: expected.Defaults{Partial: true}}, text).Entries[0]
 	merged := Merge(&row, &stored, replace)
 	if again := Merge(&row, &merged, replace); len(expected.Diff(&merged, &again)) > 0 {
 		t.Errorf("%q changes more the second time: %v", text, expected.Diff(&merged, &again))
@@ -139,7 +139,8 @@ func TestPairPrefersTheStrongerEvidence(t *testing.T) {
 		{Serial: "S6", Rack: "a2"},
 		{Serial: "S7", Rack: "a2"},
 	}
-	if got := fmt.Sprint(Pair(rows, stored)); got != "[-1 1 0 2 -1 4 5 -1]" {
-		t.Errorf("got %s", got)
+	want := []*Device{nil, &stored[1], &stored[0], &stored[2], nil, &stored[4], &stored[5], nil}
+	if got := Pair(rows, stored); !slices.Equal(got, want) {
+		t.Errorf("got %v", got)
 	}
 }

@@ -42,31 +42,27 @@ func (k *PendingKeys) Assign(d Device, former string) string {
 	return key
 }
 
-// Pair finds, for each row, the index of the stored device that it stands for, or -1. It is for rows and
+// Pair finds, for each row, the stored device that it stands for, or nil. It is for rows and
 // devices of which one has no MAC. Stronger evidence goes first, and no device is paired twice.
-func Pair(rows, stored []Device) []int {
-	paired := make([]int, len(rows))
-	for i := range paired {
-		paired[i] = -1
-	}
-	used := make([]bool, len(stored))
+func Pair(rows, stored []Device) []*Device {
+	paired := make([]*Device, len(rows))
+	used := map[*Device]bool{}
 	for _, rule := range pairingRules {
-		waiting := map[string][]int{}
-		for j := range stored {
-			if key := rule.key(&stored[j]); key != "" && !used[j] && rule.offers(&stored[j]) {
-				waiting[key] = append(waiting[key], j)
+		waiting := map[string][]*Device{}
+		for i := range stored {
+			d := &stored[i]
+			if key := rule.key(d); key != "" && !used[d] && rule.offers(d) {
+				waiting[key] = append(waiting[key], d)
 			}
 		}
 		for i := 0; i < len(rows) && len(waiting) > 0; i++ {
-			if paired[i] >= 0 {
+			if paired[i] != nil {
 				continue
 			}
 			key := rule.key(&rows[i])
-			queue := waiting[key]
-			if len(queue) == 0 || serialsDiffer(&rows[i], &stored[queue[0]]) {
-				continue
+			if queue := waiting[key]; len(queue) > 0 && !serialsDiffer(&rows[i], queue[0]) {
+				paired[i], used[queue[0]], waiting[key] = queue[0], true, queue[1:]
 			}
-			paired[i], used[queue[0]], waiting[key] = queue[0], true, queue[1:]
 		}
 	}
 	return paired

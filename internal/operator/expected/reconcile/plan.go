@@ -3,9 +3,11 @@
 package reconcile
 
 import (
+	"cmp"
 	"net/netip"
 
 	"github.com/muster/muster/internal/operator/expected"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -66,13 +68,22 @@ func (p *Plan) warnOfMerge(e *expected.Entry, stored, merged *inventory.Expected
 	}
 }
 
+// requireEssentials reports what keeps an entry from being a new entry, after a merge with what was known of it.
 func (p *Plan) requireEssentials(e *expected.Entry) {
-	for _, problem := range lacks(e) {
+	need := func(field expected.Fields, key string, known bool) {
+		if known || (e.Mentions.Fields | e.Mentions.Shared).Has(field) {
+			return
+		}
+		ofEntry := expected.Problem{Where: e.Where, Field: key, Cause: "is required of a new entry"}
+		problem := cmp.Or(e.Mentions.MissingColumns[field], ofEntry)
 		if !p.said[problem] && len(p.said) <= expected.MaxProblems {
 			p.said[problem] = true
 			p.Fail(problem.Where, problem.Field, "%s", problem.Cause)
 		}
 	}
+	need(expected.FieldSerial, expected.SerialKeys[e.Kind], e.Serial != "")
+	need(expected.FieldUsername, "bmc_username", e.Login.Username != "")
+	need(expected.FieldPassword, "bmc_password", e.Login.Password != "")
 }
 
 // refuseRepeats finds a MAC or an address that one row gives while another row's entry keeps it.
@@ -91,7 +102,7 @@ func (p *Plan) refuseRepeats(e *expected.Entry) {
 	}
 }
 
-// Hold counts what the import keeps in memory of an entry. The error is [Problems].
+// Hold counts what the import keeps in memory of an entry. The error is [expected.Problems].
 func (p *Plan) Hold(e *inventory.Expected, changes []client.FieldChange) error {
 	if err := p.budget.Hold(e, changes); err != nil {
 		return expected.Problems{{Where: p.FileName, Cause: err.Error()}}
@@ -104,29 +115,8 @@ func (p *Plan) Hold(e *inventory.Expected, changes []client.FieldChange) error {
 func CheckAlone(f *expected.File, name string) {
 	racks := NewRackNames(nil)
 	racks.RespellFile(f)
-	devices := make([]Device, len(f.Entries))
-	for i := range f.Entries {
-		devices[i] = DeviceOf(&f.Entries[i])
-	}
+	devices := column.Of(f.Entries, func(e expected.Entry) Device { return DeviceOf(&e) })
 	for _, warning := range append(racks.Warnings(), Clashes(devices)...) {
 		f.Warnings = append(f.Warnings, expected.JoinMessage(name, warning))
 	}
-}
-
-// lacks returns what keeps an entry from being a new entry, after a merge with what was known of it.
-func lacks(e *expected.Entry) (problems []expected.Problem) {
-	need := func(field expected.Fields, key string, known bool) {
-		if known || (e.Mentions.Fields | e.Mentions.Shared).Has(field) {
-			return
-		}
-		problem, ok := e.Mentions.MissingColumns[field]
-		if !ok {
-			problem = expected.Problem{Where: e.Where, Field: key, Cause: "is required of a new entry"}
-		}
-		problems = append(problems, problem)
-	}
-	need(expected.FieldSerial, expected.SerialKeys[e.Kind], e.Serial != "")
-	need(expected.FieldUsername, "bmc_username", e.Login.Username != "")
-	need(expected.FieldPassword, "bmc_password", e.Login.Password != "")
-	return problems
 }

@@ -124,7 +124,7 @@ func ColumnLetter(column int) string {
 	return letters
 }
 
-// ColumnNumber is the reverse of columnLetter. It returns -1 for any other text.
+// ColumnNumber is the reverse of ColumnLetter. It returns -1 for any other text.
 func ColumnNumber(letters string) int {
 	number, err := excelize.ColumnNameToNumber(letters)
 	if err != nil || letters != strings.ToUpper(letters) {

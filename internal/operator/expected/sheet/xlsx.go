@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/muster/muster/internal/operator/expected"
+	"github.com/muster/muster/internal/util/column"
 )
 
 // workbook reads an XLSX file (ECMA-376 part 1, section 18) one row at a time. It leaves cell references
@@ -39,11 +40,7 @@ func (ref sheetRef) isNamed(name string) bool {
 
 const maxSheets = 2000
 
-var (
-	errNotXLSX = errors.New("is an archive, but no XLSX workbook: save it as .xlsx or .csv")
-	errODS     = errors.New("is an OpenDocument file (.ods), which Muster does not read: save it as .xlsx or .csv")
-	errXLSB    = errors.New("is a binary workbook (.xlsb), which Muster does not read: save it as .xlsx or .csv")
-)
+var errNotXLSX = errors.New("is an archive, but no XLSX workbook: save it as .xlsx or .csv")
 
 // ReadWorkbook returns the wanted sheets. If none is named, it returns the visible sheets and the quoted
 // names of the hidden ones. It teaches formats the workbook's number formats.
@@ -57,10 +54,7 @@ func ReadWorkbook(data []byte, wanted []string, formats *Formatter) (sheets []Sh
 	if err != nil {
 		return nil, nil, err
 	}
-	var names []string
-	for _, ref := range refs {
-		names = append(names, expected.Quote(ref.name))
-	}
+	names := column.Of(refs, func(ref sheetRef) string { return expected.Quote(ref.name) })
 	for _, name := range wanted {
 		if !slices.ContainsFunc(refs, func(ref sheetRef) bool { return ref.isNamed(name) }) {
 			return nil, nil, fmt.Errorf("has no sheet %s, only %s", expected.Quote(name), expected.ListSome(names))
@@ -120,7 +114,7 @@ func (w *workbook) open() (refs []sheetRef, _ error) {
 // mainPart finds the list of sheets, or says what else the archive is.
 func (w *workbook) mainPart() (string, error) {
 	if w.parts["/content.xml"] != nil && w.parts["/meta-inf/manifest.xml"] != nil || w.parts["/mimetype"] != nil {
-		return "", errODS
+		return "", errors.New("is an OpenDocument file (.ods), which Muster does not read: save it as .xlsx or .csv")
 	}
 	if w.parts["/_rels/.rels"] == nil {
 		return "", errNotXLSX
@@ -131,7 +125,7 @@ func (w *workbook) mainPart() (string, error) {
 	case err != nil:
 		return "", err
 	case strings.HasSuffix(main, ".bin"):
-		return "", errXLSB
+		return "", errors.New("is a binary workbook (.xlsb), which Muster does not read: save it as .xlsx or .csv")
 	case !strings.HasSuffix(main, ".xml") || strings.HasPrefix(main, "/word/"):
 		return "", errNotXLSX
 	}
