@@ -34,7 +34,8 @@ func (e *EncodingError) Error() string {
 func Text(data []byte) ([]byte, *EncodingError) { return Decode(data, encoding.Nop) }
 
 // Decode returns a file as UTF-8 with LF line ends. A byte-order mark of UTF-8 or UTF-16 overrides the
-// given encoding. The text comes back even with an error, for a caller that needs only part of it.
+// given encoding. The checks only refuse, and never try another encoding. The text comes back even with
+// an error, for a caller that needs only part of it.
 func Decode(data []byte, enc encoding.Encoding) ([]byte, *EncodingError) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(enc.NewDecoder()), data)
 	text = bytes.TrimLeft(text, "\ufeff")         // some tools add a second mark

@@ -115,6 +115,17 @@ func TestTableAsPeopleSaveIt(t *testing.T) {
 	}
 }
 
+func TestUTF16NeedsAMarkOrAName(t *testing.T) {
+	clean := lines(headings, firstRow, nextRow)
+	unmarked := encoded(t, unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), clean)
+	if got := refusalOf(t, Options{}, unmarked).Error(); !strings.Contains(got, "without a byte-order mark") {
+		t.Errorf("without either: %s", got)
+	}
+	wantEntries(t, "named", twoHosts(), mustRead(t, Options{Encoding: "utf-16be"}, unmarked))
+	marked := encoded(t, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), clean)
+	wantEntries(t, "marked, and named wrongly", twoHosts(), mustRead(t, Options{Encoding: "cp1252"}, marked))
+}
+
 // mixedJSON is what each mixed table below must equal.
 const mixedJSON = `[
 	{"bmc_mac_address": "02aa00000001", "serial_number": "HOST-1", "bmc_username": "root", "bmc_password": "a", "rack_id": "a1", "slot": 11,
