@@ -62,7 +62,8 @@ func (b board) build() (dashboard.Dashboard, error) {
 			Tags([]string{tag}).IncludeVars(true).KeepTime(true)).
 		WithVariable(dashboard.NewDatasourceVariableBuilder("datasource").Label("Data source").Type("prometheus")).
 		WithVariable(siteVariable("job", "Job", "The job that scrapes the site's replicas.", "muster_database_up")).
-		WithVariable(siteVariable("namespace", "Namespace", "Tells apart sites whose jobs share a name. Empty outside Kubernetes.", `muster_database_up{job="$job"}`))
+		WithVariable(siteVariable("namespace", "Namespace",
+			"Tells apart sites whose jobs share a name. Empty outside Kubernetes.", `muster_database_up{job="$job"}`))
 	var id uint32
 	for _, r := range b.rows {
 		id++

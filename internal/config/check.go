@@ -77,7 +77,8 @@ func isUnicast(a netip.Addr) bool {
 	return a.As4()[0] != 0 && !a.IsMulticast() && a != netip.AddrFrom4([4]byte{255, 255, 255, 255})
 }
 
-var hostName = regexp.MustCompile(`^(?i)[a-z0-9_]([a-z0-9_-]{0,61}[a-z0-9])?(\.[a-z0-9_]([a-z0-9_-]{0,61}[a-z0-9])?)*\.?$`)
+var hostName = regexp.MustCompile(
+	`^(?i)[a-z0-9_]([a-z0-9_-]{0,61}[a-z0-9])?(\.[a-z0-9_]([a-z0-9_-]{0,61}[a-z0-9])?)*\.?$`)
 
 // hostPort reads host:port, where the host may be empty and the port 0.
 func (l *loader) hostPort(k key, text, example string) (host string, port uint64, ok bool) {

@@ -11,7 +11,8 @@ import (
 
 var nicoAliases = []struct{ from, to []string }{
 	{[]string{"site_explorer", "dpu_mode"}, []string{"site_explorer", "dpu_policy"}},
-	{[]string{"machine_state_controller", "controller", "max_concurrency"}, []string{"state_controller", "max_concurrency"}},
+	{[]string{"machine_state_controller", "controller", "max_concurrency"},
+		[]string{"state_controller", "max_concurrency"}},
 }
 
 const (
@@ -26,18 +27,23 @@ const (
 
 // nicoIgnored maps NICo's keys that can safely be ignored to the reason.
 var nicoIgnored = map[string]string{
-	"admin_lock_admission_permits":                                    "Muster takes no lock on a segment",
-	"site_explorer.switches_created_per_run":                          asIdentified,
-	"site_explorer.power_shelves_created_per_run":                     asIdentified,
-	"site_explorer.machine_creation_concurrency":                      "hosts are created in batches of up to pipeline.batch_size",
-	"site_explorer.reset_rate_limit":                                  "Muster resets nothing to cure a failed probe",
-	"site_explorer.explore_mode":                                      "Muster has one Redfish client",
-	"site_explorer.allow_changing_bmc_proxy":                          "bmc_proxy changes only with the file",
-	"site_explorer.admin_segment_type_non_dpu":                        "only a host with DPUs is given an admin address",
-	"firmware_global.host_firmware_upgrade_retry_interval":            "max_attempts bounds the retries of an update",
-	"firmware_global.instance_updates_manual_tagging":                 "a ready machine is updated only when you reprocess it",
-	"firmware_global.firmware_download_cache_directory":               "Muster downloads no image; the BMC fetches a url itself",
-	nicoImage + "mandatory_upgrade_from_priority":                     "preingest_upgrade_when_below decides what is updated",
+	"admin_lock_admission_permits":                "Muster takes no lock on a segment",
+	"site_explorer.switches_created_per_run":      asIdentified,
+	"site_explorer.power_shelves_created_per_run": asIdentified,
+	"site_explorer.machine_creation_concurrency":  "hosts are created in batches of up to pipeline.batch_size",
+	"site_explorer.reset_rate_limit":              "Muster resets nothing to cure a failed probe",
+	"site_explorer.explore_mode":                  "Muster has one Redfish client",
+	"site_explorer.allow_changing_bmc_proxy":      "bmc_proxy changes only with the file",
+	"site_explorer.admin_segment_type_non_dpu":    "only a host with DPUs is given an admin address",
+
+	"firmware_global.host_firmware_upgrade_retry_interval": "max_attempts bounds the retries of an update",
+	"firmware_global.instance_updates_manual_tagging":      "a ready machine is updated only when you reprocess it",
+	"firmware_global.firmware_download_cache_directory":    "Muster downloads no image; the BMC fetches a url itself",
+	nicoImage + "mandatory_upgrade_from_priority":          "preingest_upgrade_when_below decides what is updated",
+	"firmware_global.max_uploads":                          "concurrency_limit bounds uploads too",
+	"firmware_global.hgx_bmc_gpu_reboot_delay":             "reset_timeout bounds the wait for a new version",
+	"firmware_global.max_concurrent_bfb_copies":            "Muster installs no operating system on a DPU",
+
 	"machine_state_controller.dpu_up_threshold":                       noAgents,
 	"machine_state_controller.scout_reporting_timeout":                noAgents,
 	"machine_state_controller.waiting_for_measurements_timeout":       noAgents,
@@ -48,9 +54,6 @@ var nicoIgnored = map[string]string{
 	"machine_state_controller.controller.processor_log_interval":      noCycle,
 	"machine_state_controller.controller.metric_emission_interval":    scraped,
 	"machine_state_controller.controller.metric_hold_time":            scraped,
-	"firmware_global.max_uploads":                                     "concurrency_limit bounds uploads too",
-	"firmware_global.hgx_bmc_gpu_reboot_delay":                        "reset_timeout bounds the wait for a new version",
-	"firmware_global.max_concurrent_bfb_copies":                       "Muster installs no operating system on a DPU",
 	"machine_state_controller.dpu_wait_time":                          noAgents,
 	"machine_state_controller.power_down_wait":                        "Muster reads the power state from the BMC",
 	"machine_state_controller.failure_retry_time":                     noAgents,
@@ -65,19 +68,26 @@ var nicoFixed = map[string]struct {
 	only   any
 	advice string
 }{
-	"site_explorer.enabled":                        {true, "to run without exploring, leave explorer out of serve --roles"},
-	"site_explorer.create_machines":                {true, "to hold hosts back, set default_pause_ingestion_and_poweron in their entries"},
+	"site_explorer.enabled": {true, "to run without exploring, leave explorer out of serve --roles"},
+	"site_explorer.create_machines": {true,
+		"to hold hosts back, set default_pause_ingestion_and_poweron in their entries"},
 	"site_explorer.create_switches":                {true, "to create no switches, leave them out of the inventory"},
 	"site_explorer.create_power_shelves":           {true, "to create no shelves, leave them out of the inventory"},
 	"site_explorer.rotate_switch_nvos_credentials": {false, "Muster changes only the passwords of BMCs"},
-	"firmware_global.host_enable_autoupdate":       {[]any{}, chooseHosts},
-	"firmware_global.host_disable_autoupdate":      {[]any{}, chooseHosts},
-	"firmware_global.requires_manual_upgrade":      {false, "to approve updates, leave autoupdate off or use muster pause"},
-	"host_models.*.explicit_start_needed":          {false, "to approve updates, leave autoupdate off or use muster pause"},
-	nicoImage + "script":                           {"", "Muster runs no update script: give a filename or url, or update this component by other means"},
-	nicoImage + "pre_update_resets":                {false, "Muster does not reset before an update: reset the machines by other means first"},
-	nicoImage + "install_only_specified":           {false, "Muster installs all of an image: give one that holds only this component"},
-	nicoImage + "preingestion_exclusive_config":    {false, "Muster installs the default image: mark this one default = true if it is the one to install"},
+
+	"firmware_global.host_enable_autoupdate":  {[]any{}, chooseHosts},
+	"firmware_global.host_disable_autoupdate": {[]any{}, chooseHosts},
+	"firmware_global.requires_manual_upgrade": {false, "to approve updates, leave autoupdate off or use muster pause"},
+	"host_models.*.explicit_start_needed":     {false, "to approve updates, leave autoupdate off or use muster pause"},
+
+	nicoImage + "script": {"",
+		"Muster runs no update script: give a filename or url, or update this component by other means"},
+	nicoImage + "pre_update_resets": {false,
+		"Muster does not reset before an update: reset the machines by other means first"},
+	nicoImage + "install_only_specified": {false,
+		"Muster installs all of an image: give one that holds only this component"},
+	nicoImage + "preingestion_exclusive_config": {false,
+		"Muster installs the default image: mark this one default = true if it is the one to install"},
 }
 
 // translateNICo rewrites the keys that only NICo has, so that decode sees none of them.
@@ -118,7 +128,8 @@ func (l *loader) translateFilenames(k key, image table, value any) {
 	case ok && len(files) == 1 && image["filename"] == nil:
 		image["filename"] = files[0]
 	default:
-		l.fail(k, "Muster uploads one file per image, not a chain: give one filename, and step through the versions one at a time")
+		l.fail(k,
+			"Muster uploads one file per image, not a chain: give one filename, and step through the versions one at a time")
 		l.failed[k.parent().child("filename")] = true
 	}
 }

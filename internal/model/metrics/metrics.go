@@ -52,19 +52,26 @@ func New() *Metrics {
 	}
 	seconds := prometheus.ExponentialBuckets(0.001, 2, 24) // 1 ms to 2.3 h
 	m := &Metrics{
-		Registry:       r,
-		PhaseDuration:  perPhase("muster_phase_duration_seconds", "Time from the start of work on a BMC in a phase until it is done, retries and waits for other BMCs included.", seconds),
-		PhaseWait:      perPhase("muster_phase_wait_seconds", "Time from a BMC's entering a phase until work on it starts.", seconds),
-		PhaseCompleted: counter("muster_phase_completed_total", "BMCs that became done, blocked or skipped in a phase.", "phase", "result"),
+		Registry: r,
+		PhaseDuration: perPhase("muster_phase_duration_seconds",
+			"Time from the start of work on a BMC in a phase until it is done, retries and waits for other BMCs included.",
+			seconds),
+		PhaseWait: perPhase("muster_phase_wait_seconds", "Time from a BMC's entering a phase until work on it starts.",
+			seconds),
+		PhaseCompleted: counter("muster_phase_completed_total", "BMCs that became done, blocked or skipped in a phase.",
+			"phase", "result"),
 
-		WorkStarted:  counter("muster_work_started_total", "Runs of a stage on a key, by what started them: event, timer, or sweep for an event that never came.", "phase", "trigger"),
+		WorkStarted: counter("muster_work_started_total",
+			"Runs of a stage on a key, by what started them: event, timer, or sweep for an event that never came.",
+			"phase", "trigger"),
 		WorkFailed:   counter("muster_work_failed_total", "Runs that failed inside Muster and were put off.", "phase"),
 		JobsInFlight: gauge("muster_jobs_in_flight", "Conversations with BMCs under way.", "phase"),
 		BatchSize:    perPhase("muster_batch_size", "Keys in each transaction.", prometheus.ExponentialBuckets(1, 2, 11)),
 
 		DHCPPackets:     counter("muster_dhcp_packets_total", "DHCP packets received, by what became of them.", "outcome"),
 		RedfishRequests: counter("muster_redfish_requests_total", "Requests sent to BMCs.").WithLabelValues(),
-		RedfishErrors:   counter("muster_redfish_errors_total", "Conversations with BMCs that failed, by class of error and the BMC's vendor.", "class", "vendor"),
+		RedfishErrors: counter("muster_redfish_errors_total",
+			"Conversations with BMCs that failed, by class of error and the BMC's vendor.", "class", "vendor"),
 		EventsPublished: counter("muster_events_published_total", "Events that JetStream acknowledged.").WithLabelValues(),
 		Statements:      counter("muster_database_statements_total", "Statements sent to PostgreSQL.").WithLabelValues(),
 	}

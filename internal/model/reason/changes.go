@@ -23,13 +23,16 @@ var (
 		"Wait, or lower changes.power_on_interval.")
 	UpdatingFirmware = routine("updating_firmware", "Its firmware is being updated.",
 		"Nothing to do. Leave the machine's power alone meanwhile.")
-	AwaitingFlashEnd = routine("awaiting_flash_end", "The BMC shows an update in progress, and the next change waits for it.",
+	AwaitingFlashEnd = routine("awaiting_flash_end",
+		"The BMC shows an update in progress, and the next change waits for it.",
 		"Nothing to do. Leave the machine's power alone meanwhile.")
-	ChangingDPUMode = routine("changing_dpu_mode", "A card's mode is being changed, which takes a power cycle of the host.",
+	ChangingDPUMode = routine("changing_dpu_mode",
+		"A card's mode is being changed, which takes a power cycle of the host.",
 		nothingToDo, run("If changes are paused", "resume"))
 	Configuring      = routine("configuring", "Its BIOS and boot settings are being read and staged.", nothingToDo)
 	Booting          = routine("booting", "It is being powered on or restarted.", nothingToDo)
-	AwaitingBootDHCP = routine("awaiting_boot_dhcp", "The host has yet to ask for an address on its boot port.", nothingToDo)
+	AwaitingBootDHCP = routine("awaiting_boot_dhcp", "The host has yet to ask for an address on its boot port.",
+		nothingToDo)
 )
 
 // Preingestion and init, when something goes wrong.
@@ -37,13 +40,15 @@ var (
 	ClockStuck = define("clock_stuck", "The BMC's clock is wrong, and Muster could not set it.",
 		"Check the BMC's NTP settings and the servers in dhcp.ntp_servers, or set its clock yourself.",
 		run("Then", clearError))
-	FirmwareImageBad = define("firmware_image_bad", "The image's file is missing, or does not match its checksum. Nothing was sent to the BMC.",
+	FirmwareImageBad = define("firmware_image_bad",
+		"The image's file is missing, or does not match its checksum. Nothing was sent to the BMC.",
 		"Put the right file in place, or correct its checksum in [host_models].",
 		run("Then, to try at once", clearError))
 	FirmwareFailed = define("firmware_failed", "Every allowed attempt to flash it has failed.",
 		"Read the BMC's own log, and check that the image is for this model.",
 		run("To allow more attempts", clearError))
-	FirmwareLate = define("firmware_late", "A flash or the restart after it is overdue. Muster keeps watching, and will not flash again meanwhile.",
+	FirmwareLate = define("firmware_late",
+		"A flash or the restart after it is overdue. Muster keeps watching, and will not flash again meanwhile.",
 		"Check the BMC. Leave the machine's power alone until you are sure that no flash is running.",
 		run("To send a power action again that had no effect", clearError),
 		run("If the task hangs or the BMC is dead, and nothing is being written", flashEnded))
@@ -60,7 +65,8 @@ var (
 	DPUModeUnchanged = define("dpu_mode_unchanged", "Muster could not change a card's mode.",
 		"Drain the host's power, or set the card's mode yourself.", run("Then", clearError))
 	ChangeRefused = define("change_refused", "The BMC refuses a change.",
-		"Check the BMC's answer in the detail against the configuration, and that the account may make changes. Muster keeps trying.")
+		"Check the BMC's answer in the detail against the configuration, and that the account may make changes. "+
+			"Muster keeps trying.")
 	BIOSUnknown = define("bios_attribute_unknown", "The configuration names a BIOS attribute that the machine lacks.",
 		"Correct the model's bios table and restart Muster; the BMC's Bios resource lists its attributes.")
 	NoBootOption = define("no_boot_option", "The host offers no way to boot from its boot port.",

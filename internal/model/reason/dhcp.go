@@ -3,7 +3,8 @@ package reason
 // DHCP.
 var (
 	AwaitingDHCP = define("awaiting_dhcp", "It has an entry, and has never asked for an address.",
-		"Check that the BMC has power and link, that its MAC is the one in the entry, and that its switch relays DHCP to Muster.",
+		"Check that the BMC has power and link, that its MAC is the one in the entry, "+
+			"and that its switch relays DHCP to Muster.",
 		run("To look for a mistyped MAC", "expected compare"), listed("If the MAC is wrong", setMAC),
 		listed("If its address is static", setIP))
 	SegmentFull = define("segment_full", "Its segment has no free address.",
@@ -11,7 +12,8 @@ var (
 		run("To see which leases are not expected", "expected compare"))
 	NoReservation = define("no_reservation", "Its segment serves reservations only, and it has none.",
 		`Reserve an address for it, or set allocation_strategy = "dynamic".`, listed("To reserve one", setIP),
-		unlisted("To give it an entry", "expected add <key> --ip <address> --serial <serial> --username <username> --password-stdin"))
+		unlisted("To give it an entry",
+			"expected add <key> --ip <address> --serial <serial> --username <username> --password-stdin"))
 	ReservationMismatch = define("reservation_mismatch", "It asks from another segment than that of its reserved address.",
 		"Check its cable and VLAN.", listed("If it belongs where it is", setIP),
 		listed("To drop the reservation", "expected set <key> --ip ''"))

@@ -3,7 +3,8 @@ package reason
 // Exploration. The first twelve are the Redfish client's error classes.
 var (
 	ConnectionRefused = define("connection_refused", "Nothing listens on its Redfish port.",
-		"A BMC that is still starting needs only time. Otherwise check that Redfish is enabled, on the port in site_explorer.override_target_port.",
+		"A BMC that is still starting needs only time. Otherwise check that Redfish is enabled, "+
+			"on the port in site_explorer.override_target_port.",
 		probeNow)
 	ConnectionTimeout = define("connection_timeout", "It does not answer in time.",
 		"Check the route and firewall between Muster and the BMC. If it accepts connections and stays silent, reset the BMC.",
@@ -12,7 +13,8 @@ var (
 		"Check the BMC's power and cable, and the route to its segment.", probeNow)
 	LegacyTLS = define("legacy_tls", "It offers only TLS that Muster refuses by default.",
 		"Update the BMC's firmware, or set site_explorer.allow_legacy_tls = true and restart Muster.", probeNow)
-	CertificateRejected = define("certificate_rejected", "Its certificate has changed, or is not from the site's CA, so no login was sent.",
+	CertificateRejected = define("certificate_rejected",
+		"Its certificate has changed, or is not from the site's CA, so no login was sent.",
 		"Find out why. With site_explorer.bmc_ca_file, give the BMC a certificate from that CA.",
 		run("If you know why it changed", "endpoints accept-certificate <key>"))
 	NotRedfish = define("not_redfish", "Something other than Redfish answers at its address.",
@@ -23,7 +25,8 @@ var (
 		listed("To type the right password", setPassword),
 		listed("If the user name is wrong too", "expected set <key> --username <username> --password-stdin"),
 		unlisted("For a DPU that has lost its factory login", addLogin))
-	PasswordChangeRequired = define("password_change_required", "The login is right, but the BMC wants a new password first.",
+	PasswordChangeRequired = define("password_change_required",
+		"The login is right, but the BMC wants a new password first.",
 		"Set credentials.rotate and restart Muster, or change the password yourself.",
 		listed("If you changed it", setPassword), unlisted("If you changed a DPU's", addLogin))
 	BMCBusy = define("bmc_busy", "The BMC says that it is too busy.",
@@ -36,15 +39,18 @@ var (
 		"If the error lasts, reset the BMC or update its firmware.", probeNow,
 		run("To look at it, with its password in MUSTER_BMC_PASSWORD", "probe <url> --username <username>"))
 
-	MissingCredentials = define("missing_credentials", "Muster has no login for it, and tried none: it has no entry, or its entry no password.",
+	MissingCredentials = define("missing_credentials",
+		"Muster has no login for it, and tried none: it has no entry, or its entry no password.",
 		"Find out whose it is, by its switch port.",
 		unlisted(yours, adopt), unlisted("If it is not, unplug it, and then", forget),
 		listed("To give its entry a password", setPassword))
-	PasswordDoesNotFit = define("password_does_not_fit", "The new password is too short or too long for this BMC. Nothing was written to it.",
+	PasswordDoesNotFit = define("password_does_not_fit",
+		"The new password is too short or too long for this BMC. Nothing was written to it.",
 		"Choose a site password within the BMC's limits.",
 		listed("Or leave its password as it is", "expected set <key> --retain-credentials"))
 	PasswordNotChanged = define("password_not_changed", "The BMC did not take its new password.",
-		"Check the new password against the BMC's complexity and history rules. Muster keeps trying, and keeps both passwords until it knows which one holds.")
+		"Check the new password against the BMC's complexity and history rules. Muster keeps trying, "+
+			"and keeps both passwords until it knows which one holds.")
 	NotABMC = routine("not_a_bmc", "It took a lease and serves no Redfish, as a DPU's own management port does.",
 		"Nothing to do.", run("If it is a BMC after all, once its Redfish service is up", refresh))
 )

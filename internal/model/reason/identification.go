@@ -30,10 +30,13 @@ var (
 		"Set changes.set_dpu_mode = true and restart Muster, or set the mode yourself and power-cycle the host.",
 		listed("If the mode is as you want it", "expected set <key> --dpu-policy <policy>"))
 	PFMACMissing = define("dpu_pf0_mac_missing", "A DPU does not show the MAC of the port that its host boots from.",
-		"Power the host on so that the DPU boots, or update the firmware of the DPU's BMC. Or import the host with that port in host_nics.")
-	BootMACMismatch = define("boot_interface_mac_mismatch", "The entry's primary NIC is the port of none of the host's DPUs.",
+		"Power the host on so that the DPU boots, or update the firmware of the DPU's BMC. "+
+			"Or import the host with that port in host_nics.")
+	BootMACMismatch = define("boot_interface_mac_mismatch",
+		"The entry's primary NIC is the port of none of the host's DPUs.",
 		"Import the host with one of its DPUs' ports as the primary NIC, or with no primary.")
-	VikingCPLD = define("viking_cpld_version_issue", "This DGX H100 has a CPLD version with which its DPUs cannot be managed.",
+	VikingCPLD = define("viking_cpld_version_issue",
+		"This DGX H100 has a CPLD version with which its DPUs cannot be managed.",
 		"Install CPLDMB_0 version 0.2.1.9 on it, and drain its power.", probeNow)
 	DuplicateSerial = define("duplicate_serial", "Two BMCs report the same serial.",
 		"Correct the serial on one of them, unless one is gone.",

@@ -16,13 +16,15 @@ var (
 	CreationBrake = routine("creation_brake", "It waits for its turn to be created.",
 		"Wait, or raise or remove site_explorer.machines_created_per_run.")
 	IdentityConflict = define("identity_conflict", "Its serial, BMC or boot port belongs to another machine.",
-		"Remove the machine that the detail names. If its hardware is still there, it comes back under the id of its present serial.",
+		"Remove the machine that the detail names. If its hardware is still there, "+
+			"it comes back under the id of its present serial.",
 		run("To remove it", "machines delete <machine-id>"))
 )
 
 // Alerts, which hold nothing back.
 var (
-	BMCUnreachable = define("bmc_unreachable", "A BMC that was read before can be read no longer. Its last good report is kept.",
+	BMCUnreachable = define("bmc_unreachable",
+		"A BMC that was read before can be read no longer. Its last good report is kept.",
 		"Check the BMC's power, cable and login.", probeNow)
 	SerialMismatch = define("serial_mismatch", "The BMC reports another serial than its entry has.",
 		"Check which is right against the label on the hardware.",
@@ -36,7 +38,8 @@ var (
 		run("If it is gone for good", "machines delete <key> --endpoints"))
 	BootMACUnknown = define("boot_mac_unknown", "Muster cannot tell which port the host boots from.",
 		"Import the host with its boot port in host_nics, marked primary.")
-	CertificateChanged = define("certificate_changed", "The BMC shows another certificate than before, and is sent nothing until you accept it.",
+	CertificateChanged = define("certificate_changed",
+		"The BMC shows another certificate than before, and is sent nothing until you accept it.",
 		"Find out why, or what else answers at this address.",
 		run("If you know why", "endpoints accept-certificate <key>"))
 )

@@ -111,7 +111,8 @@ func (t Target) fill(word string) string {
 }
 
 // filtered matches the commands that take --reason in place of a key.
-var filtered = regexp.MustCompile(`^(muster (?:endpoints (?:refresh|clear-error|flash-ended|accept-certificate|delete)` +
+var filtered = regexp.MustCompile(`^(muster ` +
+	`(?:endpoints (?:refresh|clear-error|flash-ended|accept-certificate|delete)` +
 	`|machines (?:reprocess|resume|delete))) <key>`)
 
 // NextStepForAll returns the next step for all the BMCs that have the reason.

@@ -144,7 +144,8 @@ func (b *Checker) checkSegmentType(c Cell) {
 	case slices.Contains(segmentTypes, input.Fold(written)):
 		b.Warn(b.At, c.Field, "is not enforced: a port is served on the segment of its relay, or of its fixed_ip")
 	default:
-		b.Fail(b.At, c.Field, "%s is not a type of segment: want tenant, admin, underlay, host_inband or 0 to 3", Quote(written))
+		b.Fail(b.At, c.Field, "%s is not a type of segment: want tenant, admin, underlay, host_inband or 0 to 3",
+			Quote(written))
 	}
 }
 

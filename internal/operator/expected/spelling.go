@@ -103,8 +103,10 @@ func plainMAC(s string) string {
 
 // kindWords holds what people call each kind, folded and in the singular.
 var kindWords = ByWord(map[inventory.Kind]string{
-	inventory.KindHost:       "host server machine node compute computetray computenode gpuserver gpunode cpuserver cpunode storageserver storagenode",
-	inventory.KindSwitch:     "switch switche nvswitch nvswitche nvlinkswitch nvlinkswitche switchtray nvswitchtray nvlinkswitchtray",
+	inventory.KindHost: "host server machine node compute computetray computenode gpuserver gpunode cpuserver " +
+		"cpunode storageserver storagenode",
+	inventory.KindSwitch: "switch switche nvswitch nvswitche nvlinkswitch nvlinkswitche switchtray nvswitchtray " +
+		"nvlinkswitchtray",
 	inventory.KindPowerShelf: "powershelf powershelve shelf shelve psushelf psushelve",
 	inventory.KindDPU:        "dpu bluefield bluefield2 bluefield3 bf2 bf3",
 })

@@ -109,30 +109,32 @@ const (
 // Headings are compared folded. Each key is also a heading.
 var (
 	headingWords = map[columnKey]string{
-		keySerial: "serial serialno serialnr serialnum sn servicetag svctag stag chassisserial chassisserialnumber chassisserialno chassissn " +
-			"systemserial systemserialnumber systemsn productserial productserialnumber trayserial trayserialnumber traysn",
+		keySerial: "serial serialno serialnr serialnum sn servicetag svctag stag chassisserial chassisserialnumber " +
+			"chassisserialno chassissn systemserial systemserialnumber systemsn productserial productserialnumber " +
+			"trayserial trayserialnumber traysn",
 		keySwitchSerial: "switchserial switchsn",
 		keyShelfSerial:  "shelfserial shelfsn powershelfserial powershelfserialnumber",
 		keyKind:         "type devicetype devicekind equipmenttype hardwaretype assettype componenttype",
 		keyRack:         "rack rackname racknumber rackno racklabel cabinet cabinetid",
-		keySlot:         "slotnumber slotno slotid rackslot u ru unit rackunit racku uposition upos position rackposition elevation",
-		keySKU:          "sku",
-		keyName:         "metadataname devicename machinename servername nodename",
-		keyHostName:     "",
-		keyDescription:  "metadatadescription",
-		keyLabels:       "metadatalabels",
-		keyMetadata:     "",
-		keyRetain:       "retaincredentials",
-		keyPaused:       "paused",
-		keyDPUMode:      "",
-		keyDPUPolicy:    "",
-		keyDPUCount:     "numberofdpus numdpus dpuqty dpuquantity",
-		keyDPUSerial:    "fallbackdpuserials fallbackdpuserialnumber",
-		keyParent:       "parenthost parentserial parentserialnumber installedin",
-		keyBootMAC:      "bootmac pxemac pxemacaddress",
-		keyHostNICs:     "",
-		keyNVOSMACs:     "nvosmac nvosmacs nvosmacaddress nvosmac1 nvosmac2",
-		keyNVOSIP:       "nvosip",
+		keySlot: "slotnumber slotno slotid rackslot u ru unit rackunit racku uposition upos position " +
+			"rackposition elevation",
+		keySKU:         "sku",
+		keyName:        "metadataname devicename machinename servername nodename",
+		keyHostName:    "",
+		keyDescription: "metadatadescription",
+		keyLabels:      "metadatalabels",
+		keyMetadata:    "",
+		keyRetain:      "retaincredentials",
+		keyPaused:      "paused",
+		keyDPUMode:     "",
+		keyDPUPolicy:   "",
+		keyDPUCount:    "numberofdpus numdpus dpuqty dpuquantity",
+		keyDPUSerial:   "fallbackdpuserials fallbackdpuserialnumber",
+		keyParent:      "parenthost parentserial parentserialnumber installedin",
+		keyBootMAC:     "bootmac pxemac pxemacaddress",
+		keyHostNICs:    "",
+		keyNVOSMACs:    "nvosmac nvosmacs nvosmacaddress nvosmac1 nvosmac2",
+		keyNVOSIP:      "nvosip",
 	}
 	plainHeadings = withKeys(headingWords)
 	// accessWords need a word such as BMC beside them to be certain.

@@ -9,18 +9,11 @@ import (
 )
 
 // keyKinds holds the keys that mean something for one kind only.
-var keyKinds = map[string]inventory.Kind{
-	"dpu_mode":                    inventory.KindHost,
-	"dpu_policy":                  inventory.KindHost,
-	"dpu_count":                   inventory.KindHost,
-	"fallback_dpu_serial_numbers": inventory.KindHost,
-	"interfaces":                  inventory.KindHost,
-	"host_nics":                   inventory.KindHost,
-	"switch_serial_number":        inventory.KindSwitch,
-	"nvos_mac_addresses":          inventory.KindSwitch,
-	"nvos_ip_address":             inventory.KindSwitch,
-	"shelf_serial_number":         inventory.KindPowerShelf,
-}
+var keyKinds = expected.ByWord(map[inventory.Kind]string{
+	inventory.KindHost:       "dpu_mode dpu_policy dpu_count fallback_dpu_serial_numbers interfaces host_nics",
+	inventory.KindSwitch:     "switch_serial_number nvos_mac_addresses nvos_ip_address",
+	inventory.KindPowerShelf: "shelf_serial_number",
+})
 
 // entry reads one entry. told is FieldKind unless the kind is merely the default.
 func (j *jsonReader) entry(kind inventory.Kind, told expected.Fields, v gjson.Result) {

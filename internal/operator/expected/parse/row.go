@@ -131,7 +131,8 @@ func (t *tableReader) setOnce(dst *expected.Cell, c expected.Cell, key columnKey
 	case c.Text == dst.Text, key != keyPassword && input.Fold(c.Text) == input.Fold(dst.Text):
 	case !t.header.said["differs "+c.Field]:
 		t.header.said["differs "+c.Field] = true
-		t.faultAt(t.At, c.Field, "differs from %s, which means the same: pass over one with --column 'HEADING=ignore'", dst.Field)
+		t.faultAt(t.At, c.Field, "differs from %s, which means the same: pass over one with --column 'HEADING=ignore'",
+			dst.Field)
 	}
 }
 
@@ -188,7 +189,8 @@ func (t *tableReader) settleEntry(v *rowValues) {
 		t.requireColumns(v)
 	}
 	if t.racked && v.Rack.Given() && v.Rack.Text == "" {
-		t.Warn(t.At, v.Rack.Field, "is blank, so the entry is in no rack: if the one above is meant, fill it in, since CSV keeps a merged cell only in its first row")
+		t.Warn(t.At, v.Rack.Field, "is blank, so the entry is in no rack: if the one above is meant, fill it in, "+
+			"since CSV keeps a merged cell only in its first row")
 	}
 	t.racked = t.racked || v.Rack.Text != ""
 	v.BlankPassword = v.Password.Given() && v.Password.Text == "" && !v.Password.Refused

@@ -169,7 +169,8 @@ func (t *tableReader) placeDPUs() {
 			t.faultAt(r.Where, it.parent.Field, "%s is the serial, MAC or name of %d hosts in the file: want one",
 				expected.Quote(it.parent.Text), len(found))
 		default:
-			t.faultAt(r.Where, "", "a DPU needs its host: name it in a column Parent, or give both a rack and slot that no other host has")
+			t.faultAt(r.Where, "",
+				"a DPU needs its host: name it in a column Parent, or give both a rack and slot that no other host has")
 		}
 	}
 }

@@ -19,9 +19,11 @@ var (
 	placeColumns = []columnKey{keyRack, keySlot, keyName, keyHostName}
 
 	// textDate is what a CSV holds of a slot or rack such as 11-12 that a spreadsheet took for a date.
-	textDate = regexp.MustCompile(`(?i)^(\d{1,2}[-. ]+` + months + `\.?|` + months + `[-. ]+\d{2}|\d{1,2}[/.]\d{1,2}[/.]20\d\d|20\d\d-\d\d-\d\d)$`)
+	textDate = regexp.MustCompile(`(?i)^(\d{1,2}[-. ]+` + months + `\.?|` + months + `[-. ]+\d{2}` +
+		`|\d{1,2}[/.]\d{1,2}[/.]20\d\d|20\d\d-\d\d-\d\d)$`)
 	// passwordNote is what people write where they have no password to give.
-	passwordNote = regexp.MustCompile(`(?i)^(tb[acd]|\?+|\*{3,}|•+|x{3,}|"|〃|ditto|(same( as .*)?|as above|see .*|on (the )?(label|tag|sticker))|<.*>)$`)
+	passwordNote = regexp.MustCompile(
+		`(?i)^(tb[acd]|\?+|\*{3,}|•+|x{3,}|"|〃|ditto|(same( as .*)?|as above|see .*|on (the )?(label|tag|sticker))|<.*>)$`)
 
 	spreadsheetError = regexp.MustCompile(`^#(N/A|NAME\?|REF!|VALUE!|DIV/0!|NUM!|NULL!|SPILL!|#+)$`)
 )
@@ -110,7 +112,8 @@ func (t *tableReader) distrust(key columnKey, f sheet.Form, text string, passwor
 	case (mac || serial) && (f == sheet.AsNumber || endsInZero && expected.AllDigits(whole)):
 		return expected.Quote(text) + " was turned into a number by a spreadsheet" + retype
 	case mac && expected.AllDigits(text) && len(text) < 12 && len(text) > 5:
-		return expected.Quote(text) + " has fewer than 12 digits, so a spreadsheet may have turned it into a number and dropped its zeros" + retype
+		return expected.Quote(text) + " has fewer than 12 digits, " +
+			"so a spreadsheet may have turned it into a number and dropped its zeros" + retype
 	case t.notUnicode && strings.ContainsRune(text, utf8.RuneError):
 		return "is not UTF-8 text: save the file as UTF-8, or name its code page, as in --encoding windows-1252"
 	case password && strings.ContainsAny(text, "\r\n"):

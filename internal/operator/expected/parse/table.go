@@ -231,7 +231,8 @@ func (t *tableReader) refusePadding(items []*item) {
 		}
 	}
 	if c := t.header.find(keyPassword); c != nil && padded > 1 && plain == 0 {
-		t.Fail(t.where(t.header.row), c.field, "every password has space at an end, which may be mere layout: remove it, or put quotes around the passwords")
+		t.Fail(t.where(t.header.row), c.field,
+			"every password has space at an end, which may be mere layout: remove it, or put quotes around the passwords")
 	}
 }
 

@@ -11,8 +11,8 @@ import (
 )
 
 // groupWord is a heading that stands over several columns, and tells whose they are.
-var groupWord = regexp.MustCompile(`^(` + bmcWord.String() + `|` + managementWord.String() + `|dpu|bf[23]|bluefield[23]?)+\d{0,2}` +
-	`(s|info|information|details|port|network|interface|access|credentials)?$`)
+var groupWord = regexp.MustCompile(`^(` + bmcWord.String() + `|` + managementWord.String() +
+	`|dpu|bf[23]|bluefield[23]?)+\d{0,2}(s|info|information|details|port|network|interface|access|credentials)?$`)
 
 // joinHeadings makes one row of headings that take two, such as "BMC" and "Host OS" over "MAC, IP" each.
 // The lower row alone would pass the host's address or login off as the BMC's.

@@ -232,12 +232,14 @@ func (t *tableReader) noHeadings(sheets []sheet.Sheet) {
 					others = append(others, h.name(j))
 				}
 			}
-			t.Fail(t.where(h.row), "", "no column holds the BMC's MAC: name one with --column 'HEADING=%s'; not known are: %s", keyMAC, cmp.Or(expected.ListSome(others), "none"))
+			t.Fail(t.where(h.row), "", "no column holds the BMC's MAC: name one with --column 'HEADING=%s'; "+
+				"not known are: %s", keyMAC, cmp.Or(expected.ListSome(others), "none"))
 			return
 		}
 	}
 	t.Fail("", "", "has no row of headings: want a table with a column such as BMC MAC and one such as Serial Number, "+
-		"divided by commas, semicolons, tabs or bars. Name other headings, or columns that have none, as in --column A=%s", keyMAC)
+		"divided by commas, semicolons, tabs or bars. Name other headings, or columns that have none, as in --column A=%s",
+		keyMAC)
 }
 
 // listColumns has the list that each of these columns gives whole.

@@ -76,8 +76,8 @@ func rackOfSheet(name string) string {
 
 // titleWords may stand beside a rack's name in a title between rows. With others, such as
 // "moved to rack A02", it is a remark.
-var titleWords = strings.Fields("of in hall row room site dc pod floor continued cont elevation layout inventory list " +
-	"tray trays power nvlink gpu cpu psu storage bmc bmcs")
+var titleWords = strings.Fields("of in hall row room site dc pod floor continued cont elevation layout " +
+	"inventory list tray trays power nvlink gpu cpu psu storage bmc bmcs")
 
 func isTitleWord(word string) bool {
 	return len(word) == 1 || strings.ContainsAny(word, "0123456789") || expected.KindNamed(word) != "" ||
