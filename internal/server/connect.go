@@ -164,7 +164,7 @@ func (s *Service) connectNATS(env *worker.Env) (err error) {
 	}
 	s.onClose(env.Bus.Close)
 	if own != nil {
-		env.Bus.Diagnose(own.DiskError)
+		env.Bus.Diagnose = own.DiskError
 	}
 	return nil
 }

@@ -23,10 +23,15 @@ import (
 const (
 	ackTimeout = 5 * time.Second
 	retryDelay = time.Second
+	// A connection that leaves two pings unanswered is replaced at the third.
+	pingInterval = 5 * time.Second
 )
 
 // Bus is a connection to NATS that is never given up.
 type Bus struct {
+	// Diagnose may know the cause of a failure better than a client can. Set it before the bus is used.
+	Diagnose func() error
+
 	url      string
 	options  []nats.Option
 	replicas int
@@ -40,12 +45,8 @@ type Bus struct {
 	closed bool
 
 	healthMu sync.Mutex
-	failing  map[task]error
-	diagnose func() error
+	failing  map[string]error
 }
-
-// A connection that leaves two pings unanswered is replaced at the third.
-const pingInterval = 5 * time.Second
 
 // FileOptions returns the options for the files that the settings name. Each connection
 // reads them anew, so a renewed certificate needs no restart.
@@ -70,7 +71,8 @@ func FileOptions(cfg config.NATS) (options []nats.Option) {
 // Connect returns after one try, even if no server answers. It fails if a server answers and
 // the login or a certificate is refused, or the server is too old, since no wait will fix that.
 func Connect(url string, replicas int, log *zap.Logger, options ...nats.Option) (*Bus, error) {
-	b := &Bus{url: url, replicas: replicas, log: log, failing: map[task]error{}, diagnose: func() error { return nil }}
+	b := &Bus{url: url, replicas: replicas, log: log, failing: map[string]error{}}
+	b.Diagnose = func() error { return nil }
 	first := make(chan error, 1)
 	tried := func(err error) {
 		b.failure.Store(&err)

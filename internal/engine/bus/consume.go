@@ -28,7 +28,7 @@ func (b *Bus) Consume(ctx context.Context, phase inventory.Phase, deliver func(i
 	trouble := pace.NewTrouble(b.log.With(zap.String("phase", string(phase))), "receive events")
 	for ctx.Err() == nil {
 		messages, err := b.subscribe(ctx, phase)
-		b.record(task(consumerName(phase)), err)
+		b.record(consumerName(phase), err)
 		if trouble.OK(ctx, err) {
 			trouble.OK(ctx, b.receive(ctx, messages, deliver))
 		}

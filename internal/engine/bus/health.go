@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -28,36 +29,27 @@ func checkVersion(version string) error {
 	return nil
 }
 
-// task is something that the bus keeps doing. Each consumer is a task too, under its own name.
-type task string
-
+// These name the tasks that the bus keeps doing. Each consumer is a task too, under its own name.
 const (
-	findingStream task = "find the stream"
-	publishing    task = "publish"
+	findingStream = "find the stream"
+	publishing    = "publish"
 )
 
 // record keeps the result of a task's last try.
-func (b *Bus) record(t task, err error) {
+func (b *Bus) record(task string, err error) {
 	b.healthMu.Lock()
 	defer b.healthMu.Unlock()
 	if err == nil {
-		delete(b.failing, t)
+		delete(b.failing, task)
 	} else {
-		b.failing[t] = err
+		b.failing[task] = err
 	}
 }
 
-func (b *Bus) isFailing(t task) bool {
+func (b *Bus) isFailing(task string) bool {
 	b.healthMu.Lock()
 	defer b.healthMu.Unlock()
-	return b.failing[t] != nil
-}
-
-// Diagnose names a function that may know the cause of a failure better than a client can.
-func (b *Bus) Diagnose(cause func() error) {
-	b.healthMu.Lock()
-	defer b.healthMu.Unlock()
-	b.diagnose = cause
+	return b.failing[task] != nil
 }
 
 // Health says why events do not flow, or is nil when they do. It asks the server nothing.
@@ -73,9 +65,6 @@ func (b *Bus) Health() error {
 	if len(b.failing) == 0 {
 		return nil
 	}
-	if cause := b.diagnose(); cause != nil {
-		return fmt.Errorf("%w: %w", ErrNoEvents, cause)
-	}
 	first := slices.Min(slices.Collect(maps.Keys(b.failing)))
-	return fmt.Errorf("%w: %w", ErrNoEvents, b.failing[first])
+	return fmt.Errorf("%w: %w", ErrNoEvents, cmp.Or(b.Diagnose(), b.failing[first]))
 }

@@ -73,33 +73,24 @@ func (b *Bus) checkStream(ctx context.Context) error {
 	return err
 }
 
-// drain publishes every row from an id on.
+// drain publishes every row from an id on. MaxInt64 stands for no row.
 func (b *Bus) drain(ctx context.Context, st *store.Store, from int64, published prometheus.Counter) (err error) {
-	for err == nil && from != math.MaxInt64 {
-		from, err = b.relayOnce(ctx, st, from, published)
+	for more := from != math.MaxInt64; more && err == nil; {
+		err = st.DoUnsynced(ctx, func(ctx context.Context, q *db.Queries) error {
+			rows, err := q.OutboxTake(ctx, from, relayRows)
+			more = len(rows) == relayRows
+			if err != nil || len(rows) == 0 {
+				return err
+			}
+			slices.SortFunc(rows, func(a, b db.Outbox) int { return cmp.Compare(a.ID, b.ID) })
+			from = rows[len(rows)-1].ID
+			st.Relayed(from)
+			err = b.publish(ctx, rows, published)
+			b.record(publishing, err)
+			return err
+		})
 	}
 	return err
-}
-
-// relayOnce returns the id to go on from, or MaxInt64 when the outbox is drained.
-func (b *Bus) relayOnce(ctx context.Context, st *store.Store, from int64, published prometheus.Counter) (int64, error) {
-	next := int64(math.MaxInt64)
-	err := st.DoUnsynced(ctx, func(ctx context.Context, q *db.Queries) error {
-		rows, err := q.OutboxTake(ctx, from, relayRows)
-		if err != nil || len(rows) == 0 {
-			return err
-		}
-		slices.SortFunc(rows, func(a, b db.Outbox) int { return cmp.Compare(a.ID, b.ID) })
-		last := rows[len(rows)-1].ID
-		st.Relayed(last)
-		if len(rows) == relayRows {
-			next = last
-		}
-		err = b.publish(ctx, rows, published)
-		b.record(publishing, err)
-		return err
-	})
-	return next, err
 }
 
 func (b *Bus) publish(ctx context.Context, rows []db.Outbox, published prometheus.Counter) error {

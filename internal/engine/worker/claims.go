@@ -10,7 +10,7 @@ import (
 
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
-	"github.com/muster/muster/internal/util/pace"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -23,68 +23,62 @@ const (
 )
 
 // claim writes the claims of a batch's jobs, and starts the jobs once it has committed.
-func (p *pool[R]) claim(ctx, jobCtx context.Context, batch *Batch[R], began time.Time) error {
-	if len(batch.jobs) == 0 {
+func (l *loop[R]) claim(ctx, jobCtx context.Context, batch *Batch[R], began time.Time) error {
+	if len(batch.tasks) == 0 {
 		return nil
 	}
-	claims := db.ClaimAddParams{Phase: p.loop.Phase, Token: uuid.New(), ExpiresAt: batch.Now.Add(claimTime)}
-	for _, planned := range batch.jobs {
-		claims.MACs = append(claims.MACs, planned.key)
-	}
+	macs := column.Of(batch.tasks, func(t *task[R]) inventory.MAC { return t.job.key })
+	claims := db.ClaimAddParams{MACs: macs, Phase: l.Phase, Token: uuid.New(), ExpiresAt: batch.Now.Add(claimTime)}
 	batch.OnCommit(func() {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		for _, planned := range batch.jobs {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		for _, t := range batch.tasks {
 			ctx, cancel := context.WithCancel(jobCtx)
-			job := &Job{key: planned.key, token: claims.Token, commits: p.commits, cancel: cancel}
-			job.expiry = time.AfterFunc(trustedFor(began), cancel)
-			p.claimed[job] = true
-			p.waiting.Add(1)
-			p.running.Go(func() { p.run(ctx, job, planned.fn) })
+			t.job.token, t.job.commits, t.job.cancel = claims.Token, l.commits, cancel
+			t.job.expiry = time.AfterFunc(trustedFor(began), cancel)
+			l.claimed[t.job] = true
+			l.waiting.Add(1)
+			l.running.Go(func() { l.run(ctx, t) })
 		}
 	})
 	return batch.ClaimAdd(ctx, claims)
 }
 
-func (p *pool[R]) forget(results []result[R]) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, r := range results {
-		r.job.expiry.Stop()
-		delete(p.claimed, r.job)
+func (l *loop[R]) forget(tasks []*task[R]) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, t := range tasks {
+		t.job.expiry.Stop()
+		delete(l.claimed, t.job)
 	}
 }
 
-// renew extends the claims of the jobs in hand, and cancels those whose claims are gone.
-func (p *pool[R]) renew(ctx context.Context) {
-	pace.Every(ctx, renewEvery, p.loop.log, "renew claims", func(ctx context.Context) error {
-		p.mu.Lock()
-		jobs := slices.Collect(maps.Keys(p.claimed))
-		p.mu.Unlock()
-		if len(jobs) == 0 {
-			return nil
-		}
-		macs, tokens := make([]inventory.MAC, len(jobs)), make([]uuid.UUID, len(jobs))
-		for i, job := range jobs {
-			macs[i], tokens[i] = job.key, job.token
-		}
-		ctx, cancel := context.WithTimeout(ctx, claimTime/2)
-		defer cancel()
-		began := time.Now()
-		rows, err := p.loop.Store.ClaimRenew(ctx, macs, tokens, claimTime.Seconds())
-		if err != nil {
-			return err
-		}
-		held := store.Index(rows, func(claim *db.ClaimRenewRow) inventory.MAC { return claim.MAC })
-		for _, job := range jobs {
-			if claim := held[job.key]; claim != nil && claim.Token == job.token {
-				job.expiry.Reset(trustedFor(began))
-			} else {
-				job.cancel()
-			}
-		}
+// renewClaims extends the claims of the jobs in hand, and cancels those whose claims are gone.
+func (l *loop[R]) renewClaims(ctx context.Context) error {
+	l.mu.Lock()
+	jobs := slices.Collect(maps.Keys(l.claimed))
+	l.mu.Unlock()
+	if len(jobs) == 0 {
 		return nil
-	})
+	}
+	macs := column.Of(jobs, func(job *Job) inventory.MAC { return job.key })
+	tokens := column.Of(jobs, func(job *Job) uuid.UUID { return job.token })
+	ctx, cancel := context.WithTimeout(ctx, claimTime/2)
+	defer cancel()
+	began := time.Now()
+	rows, err := l.Store.ClaimRenew(ctx, macs, tokens, claimTime.Seconds())
+	if err != nil {
+		return err
+	}
+	held := store.Index(rows, func(claim *db.ClaimRenewRow) inventory.MAC { return claim.MAC })
+	for _, job := range jobs {
+		if claim := held[job.key]; claim != nil && claim.Token == job.token {
+			job.expiry.Reset(trustedFor(began))
+		} else {
+			job.cancel()
+		}
+	}
+	return nil
 }
 
 // trustedFor returns how long a claim that was written at the given time can be trusted.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -32,17 +33,15 @@ func drive[R any](ctx context.Context, env *Env, stage Stage[R]) {
 		if err := stage.Plan(ctx, batch); err != nil {
 			return round, err
 		}
-		results := make([]R, len(batch.jobs))
-		for i, planned := range batch.jobs {
-			round.Jobs = append(round.Jobs, func(ctx context.Context) {
-				results[i] = planned.fn(ctx, &Job{key: planned.key, commits: commits})
-			})
+		for _, t := range batch.tasks {
+			t.job.commits = commits
+			round.Jobs = append(round.Jobs, func(ctx context.Context) { t.result = t.fn(ctx, t.job) })
 		}
 		round.Record = func(ctx context.Context, tx *store.Tx) error {
-			if len(results) == 0 {
+			if len(batch.tasks) == 0 {
 				return nil
 			}
-			return stage.Record(ctx, tx, results)
+			return stage.Record(ctx, tx, column.Of(batch.tasks, func(t *task[R]) R { return t.result }))
 		}
 		return round, nil
 	})

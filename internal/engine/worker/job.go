@@ -10,6 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -108,10 +109,7 @@ func (m committer) commitAll(ctx context.Context, commits []*commit) {
 }
 
 func (m committer) commitOnce(ctx context.Context, commits []*commit) error {
-	keys := make([]inventory.MAC, len(commits))
-	for i, c := range commits {
-		keys[i] = c.job.key
-	}
+	keys := column.Of(commits, func(c *commit) inventory.MAC { return c.job.key })
 	return m.store.DoBatch(ctx, keys, func(ctx context.Context, tx *store.Tx) error {
 		began := time.Now()
 		if err := m.check(ctx, tx, commits, keys); err != nil {

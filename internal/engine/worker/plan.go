@@ -10,6 +10,7 @@ import (
 
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -27,11 +28,12 @@ func (l *loop[R]) plan(ctx, storeCtx, jobCtx context.Context) {
 	var extra errgroup.Group
 	extra.SetLimit(extraBatches)
 	defer func() { _ = extra.Wait() }() // none fails
-	for l.pool.awaitRoom(ctx) {
-		n := l.Config.Pipeline.BatchSize
-		if l.Slots > 0 {
-			n = min(n, 2*l.Slots)
-		}
+	n := l.Config.Pipeline.BatchSize
+	if l.Slots > 0 {
+		n = min(n, 2*l.Slots)
+	}
+	for {
+		l.awaitRoom(ctx)
 		items := l.queue.take(ctx, n)
 		if items == nil {
 			return
@@ -49,10 +51,7 @@ func (l *loop[R]) plan(ctx, storeCtx, jobCtx context.Context) {
 }
 
 func (l *loop[R]) planOnce(ctx, jobCtx context.Context, items []item) error {
-	keys := make([]inventory.MAC, len(items))
-	for i, it := range items {
-		keys[i] = it.key
-	}
+	keys := column.Of(items, func(it item) inventory.MAC { return it.key })
 	// Waiting for one key would hold up the whole batch, behind a replica that may be frozen.
 	return l.Store.DoFree(ctx, keys, func(ctx context.Context, tx *store.Tx) error {
 		began := time.Now()
@@ -72,7 +71,7 @@ func (l *loop[R]) planOnce(ctx, jobCtx context.Context, items []item) error {
 			return err
 		}
 		tx.OnCommit(func() { l.count(items, due) })
-		return l.pool.claim(ctx, jobCtx, batch, began)
+		return l.claim(ctx, jobCtx, batch, began)
 	})
 }
 

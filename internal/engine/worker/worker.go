@@ -3,13 +3,14 @@
 // A key is a BMC's MAC, and pending work is a row of the due table. Keys reach the queue (queue.go) from events,
 // and from a sweep of that table (sweep.go). The loop takes whatever is queued as one batch, and gives it to
 // the stage's Plan in a transaction that locks those keys (plan.go). A stage that must talk to a BMC starts
-// a job, which runs outside any transaction under a claim on that BMC (pool.go, claims.go). The jobs' results
+// a job, which runs outside any transaction under a claim on that BMC (slots.go, claims.go). The jobs' results
 // go to the stage's Record, again in batches (record.go). batches.go and retry.go deal with failures.
 package worker
 
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -55,14 +56,14 @@ type Stage[R any] struct {
 type Batch[R any] struct {
 	*store.Tx
 
-	Keys []inventory.MAC
-	jobs []plannedJob[R]
+	Keys  []inventory.MAC
+	tasks []*task[R]
 }
 
 // Start claims the key's BMC and, once the batch has committed, runs fn. When the claim is
 // in doubt or the process is stopping, fn's context ends; its result is recorded all the same.
 func (b *Batch[R]) Start(key inventory.MAC, fn func(context.Context, *Job) R) {
-	b.jobs = append(b.jobs, plannedJob[R]{key, fn})
+	b.tasks = append(b.tasks, &task[R]{job: &Job{key: key}, fn: fn})
 }
 
 // On shutdown, jobs get drainJobs to finish, and their results drainRecords more to be stored.
@@ -77,7 +78,18 @@ type loop[R any] struct {
 
 	log   *zap.Logger
 	queue *queue
-	pool  *pool[R]
+
+	// A running job holds a place in slots, or in silent once its BMC has gone quiet.
+	slots, silent chan struct{}
+	// waiting counts the jobs that have no slot yet, and started rings when one gets its slot.
+	waiting atomic.Int64
+	started pace.Signal
+	running sync.WaitGroup
+	results chan *task[R]
+	commits chan *commit
+
+	mu      sync.Mutex
+	claimed map[*Job]bool
 }
 
 // Run works until ctx ends, and then drains.
@@ -86,11 +98,13 @@ func Run[R any](ctx context.Context, env *Env, stage Stage[R]) {
 		drive(ctx, env, stage)
 		return
 	}
+	size := env.Config.Pipeline.BatchSize
 	l := &loop[R]{
-		Env: env, Stage: stage, queue: newQueue(2 * max(env.Config.Pipeline.BatchSize, 64)),
-		log: env.Log.With(zap.String("phase", string(stage.Phase))),
+		Env: env, Stage: stage, log: env.Log.With(zap.String("phase", string(stage.Phase))),
+		queue: newQueue(2 * max(size, 64)), started: pace.NewSignal(), claimed: map[*Job]bool{},
+		slots: make(chan struct{}, stage.Slots), silent: make(chan struct{}, stage.Silent),
+		results: make(chan *task[R], size), commits: make(chan *commit, size),
 	}
-	l.pool = newPool(l)
 	// A series that starts at zero gives rate() its first increase.
 	env.Metrics.WorkFailed.WithLabelValues(string(stage.Phase))
 	for _, by := range []trigger{byEvent, byTimer, bySweep} {
@@ -104,14 +118,16 @@ func Run[R any](ctx context.Context, env *Env, stage Stage[R]) {
 	var feeders, writers sync.WaitGroup
 	feeders.Go(func() { env.Bus.Consume(ctx, stage.Phase, func(e inventory.Event) { l.queue.addEvent(ctx, e) }) })
 	feeders.Go(func() { l.sweep(ctx) })
-	writers.Go(func() { committer{env.Store, l.log, checkClaims}.serve(storeCtx, l.pool.commits) })
-	writers.Go(func() { l.pool.renew(storeCtx) })
+	writers.Go(func() { committer{env.Store, l.log, checkClaims}.serve(storeCtx, l.commits) })
+	writers.Go(func() { pace.Every(storeCtx, renewEvery, l.log, "renew claims", l.renewClaims) })
 	writers.Go(func() {
 		l.record(storeCtx)
 		stopStoring()
 	})
 	l.plan(ctx, storeCtx, jobCtx)
 	feeders.Wait()
-	l.pool.close()
+	l.running.Wait()
+	close(l.commits)
+	close(l.results)
 	writers.Wait()
 }
