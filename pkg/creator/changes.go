@@ -86,20 +86,6 @@ func (b *batch) announceUpdate(m *machine) {
 	}
 }
 
-// announceRemoval tells of a DPU's removal from its former host, which may have lost its boot port by that.
-func (b *batch) announceRemoval(dpu *machine, formerBMC inventory.MAC, lostBootPort bool) {
-	b.effects.Note(formerBMC, phase, "dpu_removed", dpu.describeDPU())
-	if lostBootPort {
-		b.effects.Add(effect.Event{Subject: inventory.MachineUpdated, MAC: formerBMC, Machine: dpu.was.hostID})
-	}
-}
-
-// startOver lets a machine's former BMC, which is still in service under another serial, become a machine of its own.
-func (b *batch) startOver(bmc inventory.MAC) {
-	b.effects.Emit(inventory.HostAffected, bmc)
-	b.effects.Emit(inventory.HostIdentified, bmc)
-}
-
 // addressChanges says which admin addresses change hands.
 type addressChanges struct {
 	// assigned[i] goes to the host assignees[i].

@@ -12,12 +12,12 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
-	"sync"
 
 	"github.com/google/uuid"
 
 	"github.com/muster/muster/internal/engine/addresscheck"
 	"github.com/muster/muster/internal/engine/worker"
+	"github.com/muster/muster/internal/model/effect"
 	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
@@ -27,18 +27,14 @@ import (
 
 // Run creates until ctx ends. Only Muster itself can call it, because Env is an internal type.
 func Run(ctx context.Context, env *worker.Env) error {
-	checker := addresscheck.New(env, env.Config.AdminSegments())
-	var checks sync.WaitGroup
-	defer checks.Wait()
-	checkCtx, stopChecks := context.WithCancel(ctx)
+	checker, stopChecks := addresscheck.Start(ctx, env, env.Config.AdminSegments())
 	defer stopChecks()
-	checks.Go(func() { checker.Run(checkCtx) })
 	worker.Run(ctx, env, worker.Stage[struct{}]{
 		Phase: phase,
 		Plan: func(ctx context.Context, b *worker.Batch[struct{}]) error {
 			t := &transaction{batch: newBatch(env.Config, &b.Tx.List), tx: b.Tx, checker: checker, keys: b.Keys}
 			for _, step := range []func(context.Context) error{
-				t.loadOrders, t.loadMachines, t.loadAddresses, t.supply, t.brake, t.save,
+				t.loadOrders, t.loadMachines, t.loadAddresses, t.supply, t.save,
 			} {
 				if err := step(ctx); err != nil || len(t.orders) == 0 {
 					return err
@@ -55,7 +51,7 @@ type transaction struct {
 	batch
 
 	tx      *store.Tx
-	checker *addresscheck.Checker
+	checker addresscheck.Checker
 	keys    []inventory.MAC
 	// assigned has the admin addresses of the stored hosts.
 	assigned []db.Address
@@ -63,7 +59,13 @@ type transaction struct {
 
 func (t *transaction) loadOrders(ctx context.Context) error {
 	pairings, err := store.Pairings(ctx, t.tx.Queries, t.keys)
-	hosts, members := identified(t.keys, pairings)
+	var hosts, members []inventory.MAC
+	for _, mac := range t.keys {
+		if macs := pairings[mac].Members(mac); macs != nil { // only an identified host has members
+			hosts = append(hosts, mac)
+			members = append(members, macs...)
+		}
+	}
 	if err != nil || len(hosts) == 0 {
 		return err
 	}
@@ -135,42 +137,24 @@ func (t *transaction) loadAddresses(ctx context.Context) error {
 	return err
 }
 
-// supply draws each order's pool values and admin address. An order that cannot have them all gets none.
-func (t *transaction) supply(ctx context.Context) (err error) {
-	has := map[poolValue]bool{}
-	if len(t.stored.byID) > 0 {
-		rows, err := t.tx.PoolValuesOf(ctx, slices.Collect(maps.Keys(t.stored.byID)))
-		if err != nil {
-			return err
-		}
-		for _, row := range rows {
-			has[poolValue{pool: row.Pool, machine: row.MachineID}] = true
-		}
+// supply draws each order's pool values and admin address. An order that cannot have them all, or must wait, gets none.
+func (t *transaction) supply(ctx context.Context) error {
+	spare, err := t.drawValues(ctx)
+	if err != nil {
+		return err
 	}
-	needs := t.listNeeds(has)
-	drawn := poolValues{}
-	for _, pool := range t.cfg.DrawnPools() {
-		drawn[pool], err = t.tx.Take(ctx, store.ValuePool(pool), needs[pool])
-		if err != nil {
-			return err
-		}
+	checking, err := t.drawAddresses(ctx)
+	if err != nil {
+		return err
 	}
-	t.sift(drawn.dealTo)
-	for _, segment := range t.cfg.AdminSegments() {
-		given, checking, err := t.checker.Allocate(ctx, t.tx, segment, t.portsWithoutAddress(), t.tx.Now)
-		if err != nil {
-			return err
-		}
-		t.giveAddresses(given)
-		if checking { // this segment has room, so the next is not used yet
-			return t.giveBack(ctx, drawn, t.requireAddresses(true))
-		}
+	waiting := t.requireAddresses(checking)
+	// The brake comes last, so that a host which cannot be created uses up no other host's turn.
+	limit, hosts := t.brakeLimit()
+	passed, err := t.tx.TakeSlots(ctx, limit, phase, hosts)
+	if err != nil {
+		return err
 	}
-	return t.giveBack(ctx, drawn, t.requireAddresses(false))
-}
-
-// giveBack returns spare values to their pools, with all that was drawn for orders that must wait.
-func (t *transaction) giveBack(ctx context.Context, spare poolValues, waiting []*order) error {
+	waiting = append(waiting, t.holdBack(limit, hosts[passed:])...)
 	ips := spare.takeFrom(waiting)
 	for _, pool := range t.cfg.DrawnPools() {
 		if err := t.tx.Give(ctx, store.ValuePool(pool), t.cfg.Pools[pool].Spans(), spare[pool]); err != nil {
@@ -180,14 +164,40 @@ func (t *transaction) giveBack(ctx context.Context, spare poolValues, waiting []
 	return t.tx.FreeAddresses(ctx, t.cfg, ips)
 }
 
-// brake comes after supply, so that a host which cannot be created uses up no other host's turn.
-func (t *transaction) brake(ctx context.Context) error {
-	limit, hosts := t.brakeLimit()
-	passed, err := t.tx.TakeSlots(ctx, limit, phase, hosts)
-	if err != nil {
-		return err
+// drawValues gives the orders their pool values, and returns the values that are left over.
+func (t *transaction) drawValues(ctx context.Context) (spare poolValues, err error) {
+	has := map[poolValue]bool{}
+	if len(t.stored.byID) > 0 {
+		rows, err := t.tx.PoolValuesOf(ctx, slices.Collect(maps.Keys(t.stored.byID)))
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range rows {
+			has[poolValue{pool: row.Pool, machine: row.MachineID}] = true
+		}
 	}
-	return t.giveBack(ctx, poolValues{}, t.holdBack(limit, hosts[passed:]))
+	needs := t.listNeeds(has)
+	spare = poolValues{}
+	for _, pool := range t.cfg.DrawnPools() {
+		spare[pool], err = t.tx.Take(ctx, store.ValuePool(pool), needs[pool])
+		if err != nil {
+			return nil, err
+		}
+	}
+	t.sift(spare.dealTo)
+	return spare, nil
+}
+
+// drawAddresses fills the admin segments in order. It stops at a segment whose free addresses are still being checked.
+func (t *transaction) drawAddresses(ctx context.Context) (checking bool, _ error) {
+	for _, segment := range t.cfg.AdminSegments() {
+		given, checking, err := t.checker.Allocate(ctx, t.tx, segment, t.portsWithoutAddress(), t.tx.Now)
+		t.giveAddresses(given)
+		if err != nil || checking {
+			return checking, err
+		}
+	}
+	return false, nil
 }
 
 func (t *transaction) save(ctx context.Context) error {
@@ -259,7 +269,10 @@ func (t *transaction) leaveFormerHost(ctx context.Context, dpu *machine) error {
 	if err != nil {
 		return err
 	}
-	t.announceRemoval(dpu, former[0].BMCMAC, dropped > 0)
+	t.tx.Note(former[0].BMCMAC, phase, "dpu_removed", dpu.describeDPU())
+	if dropped > 0 {
+		t.tx.Add(effect.Event{Subject: inventory.MachineUpdated, MAC: former[0].BMCMAC, Machine: former[0].ID})
+	}
 	return t.tx.InterfaceDropOne(ctx, dpu.was.hostID, dpu.was.details.PFMAC)
 }
 
@@ -280,6 +293,8 @@ func (t *transaction) retireBMC(ctx context.Context, m *machine) error {
 	if len(listed) == 0 && m.kind != inventory.KindDPU {
 		return t.tx.DeleteEndpoints(ctx, t.cfg, old)
 	}
-	t.startOver(m.was.bmc)
+	// The old BMC is still in service under another serial, and becomes a machine of its own.
+	t.tx.Emit(inventory.HostAffected, m.was.bmc)
+	t.tx.Emit(inventory.HostIdentified, m.was.bmc)
 	return t.tx.DropProgress(ctx, old, phase, inventory.PhaseInit)
 }

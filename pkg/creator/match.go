@@ -69,17 +69,6 @@ func (b *batch) sift(check func(*order) reason.Outcome) (dropped []*order) {
 	return dropped
 }
 
-// identified returns the keys that are identified hosts, and the BMCs of those hosts and of their DPUs.
-func identified(keys []inventory.MAC, pairings map[inventory.MAC]*record.Pairing) (hosts, members []inventory.MAC) {
-	for _, mac := range keys {
-		if macs := pairings[mac].Members(mac); macs != nil {
-			hosts = append(hosts, mac)
-			members = append(members, macs...)
-		}
-	}
-	return hosts, members
-}
-
 // addOrder takes on an identified host, unless its pairing is out of date.
 // now has the latest identity of each member that has passed preingestion.
 func (b *batch) addOrder(

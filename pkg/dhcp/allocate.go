@@ -26,7 +26,7 @@ const (
 
 func (x *exchange) priority() priority {
 	switch {
-	case x.client.tracked || x.client.port.role != "":
+	case x.client.tracked || x.client.role != "":
 		return knownHardware
 	case x.familiarity == persistent:
 		return askedAgain

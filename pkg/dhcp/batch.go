@@ -23,36 +23,40 @@ type exchange struct {
 	client  client
 	outcome outcome
 	ip      netip.Addr
+	// arrival is set with an ACK, unless that is for a renewal or a repeat, which wake no other stage.
+	arrival bool
 }
 
-// batch gathers the packets for one transaction, with each MAC once.
-type batch struct {
-	exchanges []*exchange
-	byMAC     map[inventory.MAC]*exchange
-}
-
-// add offers the batch a packet. It returns the packet that is left out, if any, and why. A retransmission, or a
-// second relay's copy, replaces the packet that it repeats. Any other second packet of a MAC gets nextBatch.
-func (b *batch) add(cfg *config.Config, r *request, now time.Time) (leftOut *request, why outcome) {
-	seg, refusal := route(cfg, r)
-	earlier := b.byMAC[r.mac]
-	switch {
-	case now.Sub(r.arrived) > staleAfter:
-		return r, overload
-	case refusal != "" && !viaUnknownRelay(cfg, r):
-		return r, refusal
-	case earlier == nil:
-		b.byMAC[r.mac] = &exchange{request: r, segment: seg}
-		b.exchanges = append(b.exchanges, b.byMAC[r.mac])
-		return nil, ""
-	case earlier.kind != r.kind || earlier.packet.TransactionID != r.packet.TransactionID:
-		return r, nextBatch
-	case refusal != "":
-		return r, refusal // a copy that cannot be served replaces nothing
+// gather makes a batch of r and whatever is queued, with each MAC once, and drops the packets that it leaves out.
+// A retransmission, or a second relay's copy, replaces the packet that it repeats.
+// Any other second packet of a MAC ends the batch, and is returned to start the next.
+func gather(
+	cfg *config.Config, r *request, queue <-chan *request, now time.Time, drop func(*request, outcome),
+) (batch []*exchange, next *request) {
+	byMAC := map[inventory.MAC]*exchange{}
+	for {
+		seg, refusal := route(cfg, r)
+		switch earlier := byMAC[r.mac]; {
+		case now.Sub(r.arrived) > staleAfter:
+			drop(r, overload)
+		case refusal != "" && !viaUnknownRelay(cfg, r):
+			drop(r, refusal)
+		case earlier == nil:
+			byMAC[r.mac] = &exchange{request: r, segment: seg}
+			batch = append(batch, byMAC[r.mac])
+		case earlier.kind != r.kind || earlier.packet.TransactionID != r.packet.TransactionID:
+			return batch, r
+		case refusal != "":
+			drop(r, refusal) // a copy that cannot be served replaces nothing
+		default:
+			drop(earlier.request, duplicate)
+			earlier.request, earlier.segment = r, seg
+		}
+		if len(batch) == cfg.Pipeline.BatchSize || len(queue) == 0 {
+			return batch, nil
+		}
+		r = <-queue
 	}
-	leftOut = earlier.request
-	earlier.request, earlier.segment = r, seg
-	return leftOut, duplicate
 }
 
 func macsOf(exchanges []*exchange) []inventory.MAC {

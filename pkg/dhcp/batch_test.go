@@ -19,20 +19,19 @@ func TestCopiesThroughTwoRelaysDoNotEndABatch(t *testing.T) {
 		"the first in no segment":  {lostRelay, oob},
 		"the second in no segment": {oob, lostRelay},
 	} {
-		b := batch{byMAC: map[inventory.MAC]*exchange{}}
+		queue := make(chan *request, clients*len(relays))
 		for n := range clients {
 			for _, relay := range relays {
 				r := packet{kind: msgDiscover, giaddr: relay}.request(t)
-				r.mac[5] = byte(1 + n)
-				if _, why := b.add(cfg, r, r.arrived); why == nextBatch {
-					t.Errorf("%s: the copy through %s ended the batch", name, relay)
-				}
+				r.mac[5], r.arrived = byte(1+n), noon
+				queue <- r
 			}
 		}
-		if len(b.exchanges) != clients {
-			t.Errorf("%s: a batch of %d, want all %d clients", name, len(b.exchanges), clients)
+		batch, next := gather(cfg, <-queue, queue, noon, func(*request, outcome) {})
+		if len(batch) != clients || next != nil {
+			t.Errorf("%s: a batch of %d, want all %d clients", name, len(batch), clients)
 		}
-		for _, x := range b.exchanges {
+		for _, x := range batch {
 			if x.segment.name != "oob" {
 				t.Errorf("%s: the copy through %s was kept", name, x.relay)
 			}
@@ -50,15 +49,19 @@ func TestABatchTakesEachMACOnce(t *testing.T) {
 	}{
 		"a retransmission":     {discover, 0, duplicate},
 		"a stale one":          {discover, 2 * staleAfter, overload},
-		"the next message":     {packet{kind: msgRequest, giaddr: oob}, 0, nextBatch},
+		"the next message":     {packet{kind: msgRequest, giaddr: oob}, 0, ""},
 		"for another server":   {packet{kind: msgRequest, giaddr: oob, server: "127.0.0.2"}, 0, otherServer},
 		"via an unknown relay": {packet{kind: msgDiscover, giaddr: lostRelay}, 0, noSegment},
 	} {
-		b, first, second := batch{byMAC: map[inventory.MAC]*exchange{}}, discover.request(t), c.second.request(t)
-		b.add(cfg, first, first.arrived)
-		leftOut, why := b.add(cfg, second, second.arrived.Add(c.age))
-		if why != c.want || (leftOut == first) != (why == duplicate) || len(b.exchanges) != 1 {
-			t.Errorf("%s: %q with a batch of %d, want %q", name, why, len(b.exchanges), c.want)
+		first, second := discover.request(t), c.second.request(t)
+		first.arrived, second.arrived = noon, noon.Add(-c.age)
+		queue := make(chan *request, 1)
+		queue <- second
+		var leftOut *request
+		var why outcome
+		batch, next := gather(cfg, first, queue, noon, func(r *request, o outcome) { leftOut, why = r, o })
+		if why != c.want || (leftOut == first) != (why == duplicate) || (next == second) != (why == "") || len(batch) != 1 {
+			t.Errorf("%s: %q with a batch of %d, want %q", name, why, len(batch), c.want)
 		}
 	}
 }

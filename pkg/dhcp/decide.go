@@ -30,8 +30,6 @@ const (
 	adopt    outcome = "adopt"
 	// wait puts the packet in the shard's waiting room, to be decided again.
 	wait outcome = "wait"
-	// nextBatch leaves the packet for the next transaction.
-	nextBatch outcome = "next_batch"
 
 	// The packet gets no reply.
 	malformed     outcome = "malformed"
@@ -48,11 +46,9 @@ const (
 	failed        outcome = "error"
 )
 
-func finalOutcomes() []outcome {
-	return []outcome{
-		offer, ack, nak, inform, declined, released, malformed, overload, duplicate, noSegment,
-		otherServer, unknownClient, segmentFull, unchecked, noReservation, wrongSegment, dormantLink, failed,
-	}
+var finalOutcomes = []outcome{
+	offer, ack, nak, inform, declined, released, malformed, overload, duplicate, noSegment,
+	otherServer, unknownClient, segmentFull, unchecked, noReservation, wrongSegment, dormantLink, failed,
 }
 
 // segment is a configured network and its name.
@@ -71,21 +67,9 @@ type client struct {
 	offeredAt, leasedAt time.Time
 	// tracked is set for an expected or explored BMC. It is awaited until it has passed this phase.
 	tracked, awaited bool
-	port             port
-}
-
-// port is a MAC's place in a machine. The zero value is a MAC that no machine has.
-type port struct {
+	// role and bmc are set for a port of a machine: its place there, and that machine's BMC.
 	role record.PortRole
 	bmc  inventory.MAC
-}
-
-// or chooses between two machines that list one MAC: the host that a DPU has left may still list the DPU's port.
-func (p port) or(other port) port {
-	if p.role == record.PortBoot {
-		return p
-	}
-	return other
 }
 
 // route finds the request's segment, or says why this server does not answer.
@@ -130,7 +114,7 @@ func mayKeep(cfg *config.Config, r *request, seg segment, c client) bool {
 
 // decide answers a routed request. The numbers are sections of RFC 2131.
 func decide(cfg *config.Config, r *request, seg segment, c client) outcome {
-	if c.port.role == record.PortDormant && !c.reserved && r.kind != dhcpv4.MessageTypeRelease {
+	if c.role == record.PortDormant && !c.reserved && r.kind != dhcpv4.MessageTypeRelease {
 		return dormantLink // a host must boot through its primary DPU, so the others' ports get no address
 	}
 	here := seg.Prefix.Contains(c.ip)

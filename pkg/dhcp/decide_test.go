@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"github.com/insomniacslk/dhcp/dhcpv4"
+
+	"github.com/muster/muster/internal/model/record"
 )
 
 func TestAPacketIsRoutedToItsSegment(t *testing.T) {
@@ -55,7 +57,7 @@ func TestEachPacketGetsTheAnswerOfRFC2131(t *testing.T) {
 	cfg := siteConfig(t)
 	var (
 		unlisted  = client{}
-		dormant   = client{ip: leased(mine).ip, port: dormantPort}
+		dormant   = client{ip: leased(mine).ip, role: record.PortDormant}
 		discover  = packet{kind: msgDiscover, giaddr: oob}
 		selecting = packet{kind: msgRequest, giaddr: oob, server: us, requested: mine}
 		rebooting = packet{kind: msgRequest, giaddr: oob, requested: mine}
@@ -109,7 +111,7 @@ func TestEachPacketGetsTheAnswerOfRFC2131(t *testing.T) {
 		"informing with no address":      {packet{kind: msgInform, giaddr: oob}, unlisted, unknownClient},
 		"dormant, discovering":           {discover, dormant, dormantLink},
 		"dormant, renewing":              {renewing, dormant, dormantLink},
-		"dormant, with a reservation":    {discover, client{ip: dormant.ip, reserved: true, port: dormantPort}, offer},
+		"dormant, with a reservation":    {discover, client{ip: dormant.ip, reserved: true, role: record.PortDormant}, offer},
 		"dormant, releasing":             {releasing, dormant, released},
 	} {
 		r := c.in.request(t)

@@ -21,6 +21,7 @@ const (
 
 // decode reads a packet as its sender meant it. Firmware is often sloppy, so whatever has only
 // one meaning is accepted. An option that is cut short is refused: more may have been lost with it.
+// The result shares no memory with data.
 func decode(data []byte) (*dhcpv4.DHCPv4, error) {
 	if len(data) < optionsAt {
 		return nil, errors.New("the header is cut short")

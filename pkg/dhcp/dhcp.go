@@ -16,6 +16,7 @@ import (
 
 	"github.com/muster/muster/internal/engine/addresscheck"
 	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/internal/util/column"
@@ -27,7 +28,7 @@ type transaction struct {
 	*plan
 
 	tx      *store.Tx
-	checker *addresscheck.Checker
+	checker addresscheck.Checker
 	// held has the address of each of the batch's MACs that had one at the start.
 	held map[inventory.MAC]*db.Address
 }
@@ -62,12 +63,14 @@ func (t *transaction) loadClients(ctx context.Context, batch []*exchange, macs [
 		return err
 	}
 	rows, err := t.tx.InterfacesAt(ctx, macs)
-	ports := map[inventory.MAC]port{}
+	ports := map[inventory.MAC]db.InterfacesAtRow{}
 	for _, row := range rows {
-		ports[row.MAC] = ports[row.MAC].or(port{row.Role, row.BMCMAC})
+		if ports[row.MAC].Role != record.PortBoot { // the host that a DPU has left may still list the DPU's port
+			ports[row.MAC] = row
+		}
 	}
 	for _, x := range batch {
-		c := client{port: ports[x.mac]}
+		c := client{role: ports[x.mac].Role, bmc: ports[x.mac].BMCMAC}
 		if a := t.held[x.mac]; a != nil {
 			c.ip, c.segment, c.reserved = a.IP, a.Segment, a.State == store.AddressReserved
 			c.machine, c.offeredAt = a.MachineID.UUID, a.OfferedAt
@@ -200,11 +203,11 @@ func (t *transaction) save(ctx context.Context) error {
 	tx, now := t.tx, t.now
 	tx.Add(t.effects...)
 	leases := db.AddressLeaseParams{Now: now, ExpiresAt: now.Add(t.cfg.DHCP.LeaseTime.Duration)}
-	for _, lease := range t.leased {
-		leases.IPs = append(leases.IPs, lease.ip)
-		leases.Fresh = append(leases.Fresh, lease.arrival)
-		leases.VendorClasses = append(leases.VendorClasses, lease.vendorClass)
-		leases.CircuitIDs = append(leases.CircuitIDs, lease.circuitID)
+	for _, x := range t.leased {
+		leases.IPs = append(leases.IPs, x.ip)
+		leases.Fresh = append(leases.Fresh, x.arrival)
+		leases.VendorClasses = append(leases.VendorClasses, x.vendorClass)
+		leases.CircuitIDs = append(leases.CircuitIDs, x.circuitID)
 	}
 	return store.WriteAll(
 		store.Write{Rows: len(t.assigned), Do: func() error { return tx.AddressAssign(ctx, t.assigned, t.assignees) }},

@@ -8,7 +8,6 @@ import (
 	"github.com/insomniacslk/dhcp/dhcpv4"
 
 	"github.com/muster/muster/internal/config"
-	"github.com/muster/muster/internal/model/record"
 )
 
 const site = `
@@ -126,8 +125,6 @@ func ip4(s string) []byte { return netip.MustParseAddr(s).AsSlice() }
 func agent(code byte, value []byte) dhcpv4.Options {
 	return dhcpv4.Options{82: append([]byte{code, byte(len(value))}, value...)}
 }
-
-var dormantPort = port{role: record.PortDormant}
 
 func leased(ip string) client   { return client{ip: netip.MustParseAddr(ip)} }
 func reserved(ip string) client { return client{ip: netip.MustParseAddr(ip), reserved: true} }

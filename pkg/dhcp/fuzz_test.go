@@ -7,6 +7,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/insomniacslk/dhcp/dhcpv4"
+
+	"github.com/muster/muster/internal/model/record"
 )
 
 // FuzzPacket takes a packet through every pure step, and checks what holds for any reply.
@@ -30,7 +32,7 @@ func FuzzPacket(f *testing.F) {
 		f.Add(data, uint8(3), false, false)
 	}
 	cfg := siteConfig(f)
-	clients := []client{{}, leased(mine), reserved(other), leased("127.65.0.9"), {port: dormantPort}}
+	clients := []client{{}, leased(mine), reserved(other), leased("127.65.0.9"), {role: record.PortDormant}}
 	f.Fuzz(func(t *testing.T, data []byte, state uint8, onOwnLink, toAll bool) {
 		r, err := parse(data)
 		if err != nil {

@@ -37,20 +37,12 @@ type plan struct {
 	// unrecorded renew a lease that the database lacks.
 	unrecorded []*exchange
 
-	leased                      []lease
+	leased                      []*exchange
 	offered, released, declined []netip.Addr
 	decliners                   []inventory.MAC
 	// assigned[i] becomes the admin address of the machine assignees[i].
 	assigned  []netip.Addr
 	assignees []uuid.UUID
-}
-
-// lease is an acknowledged address.
-type lease struct {
-	ip                     netip.Addr
-	vendorClass, circuitID string
-	// arrival is false for a renewal or a repeat, which wake no other stage.
-	arrival bool
 }
 
 // newPlan gives each exchange its outcome, and lists what follows from it.
@@ -120,9 +112,9 @@ func (p *plan) acknowledge(x *exchange) {
 	c := x.client
 	rebooted := !x.current.IsValid() && p.now.Sub(c.leasedAt) > repeatWindow
 	// Any ACK, even for a renewal, ends whatever held an awaited BMC back.
-	arrival := c.leasedAt.IsZero() || rebooted || c.awaited
-	p.leased = append(p.leased, lease{x.ip, x.vendorClass, x.circuitID, arrival})
-	if arrival && (x.segment.Type == config.Underlay || c.tracked) {
+	x.arrival = c.leasedAt.IsZero() || rebooted || c.awaited
+	p.leased = append(p.leased, x)
+	if x.arrival && (x.segment.Type == config.Underlay || c.tracked) {
 		p.effects.Add(effect.Progress{MAC: x.mac, Phase: phase, Outcome: reason.Done(), Started: c.offeredAt})
 		p.effects.Enter(x.mac, inventory.PhaseExploration)
 		p.effects.Emit(inventory.EndpointLeased, x.mac)
@@ -144,8 +136,8 @@ func (p *plan) decline(x *exchange) {
 
 // replaceAdminAddress has the creator find a new address for a host whose boot port has lost the old one.
 func (p *plan) replaceAdminAddress(c client) {
-	if c.port.role != "" && c.machine != uuid.Nil {
-		p.effects.Emit(inventory.HostIdentified, c.port.bmc)
+	if c.role != "" && c.machine != uuid.Nil {
+		p.effects.Emit(inventory.HostIdentified, c.bmc)
 	}
 }
 

@@ -65,7 +65,7 @@ func leasedAgo(ago time.Duration) client {
 // bootPort is a host's boot port, with its admin address.
 func bootPort(ip string) client {
 	c := leased(ip)
-	c.machine, c.port = uuid.UUID{1}, port{record.PortBoot, inventory.MAC{2, 9}}
+	c.machine, c.role, c.bmc = uuid.UUID{1}, record.PortBoot, inventory.MAC{2, 9}
 	return c
 }
 

@@ -79,7 +79,7 @@ func TestOnlyFourOutcomesAreAnswered(t *testing.T) {
 	t.Parallel()
 	cfg, r := siteConfig(t), packet{kind: msgRequest, giaddr: oob}.request(t)
 	seg, _ := route(cfg, r)
-	answered := slices.DeleteFunc(finalOutcomes(), func(o outcome) bool { return reply(cfg, r, seg, o, leased(mine).ip) == nil })
+	answered := slices.DeleteFunc(finalOutcomes, func(o outcome) bool { return reply(cfg, r, seg, o, leased(mine).ip) == nil })
 	if want := []outcome{offer, ack, nak, inform}; !slices.Equal(answered, want) {
 		t.Errorf("answered %v, want %v", answered, want)
 	}

@@ -1,9 +1,9 @@
 package dhcp
 
 import (
+	"cmp"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"net"
 	"net/netip"
 	"strings"
@@ -12,7 +12,6 @@ import (
 
 	"github.com/insomniacslk/dhcp/dhcpv4"
 
-	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/util/text"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -49,18 +48,6 @@ type localLink struct {
 	// addr is the server's own address there, and prefix that of its segment.
 	addr   netip.Addr
 	prefix netip.Prefix
-}
-
-// linkIn places an interface in the first segment that has one of the interface's addresses.
-func linkIn(cfg *config.Config, index int, addrs []net.Addr) (localLink, error) {
-	for _, a := range addrs {
-		if ipNet, ok := a.(*net.IPNet); ok {
-			if _, network, ok := cfg.NetworkOf(addr(ipNet.IP)); ok {
-				return localLink{index, addr(ipNet.IP), network.Prefix}, nil
-			}
-		}
-	}
-	return localLink{}, fmt.Errorf("none of its addresses %v is in any of [networks]", addrs)
 }
 
 const (
@@ -117,10 +104,8 @@ func isGroup(a netip.Addr) bool { return a == broadcast || a.IsMulticast() }
 // origin returns an address in the client's segment, or the zero Addr when nothing shows it.
 func (r *request) origin() netip.Addr {
 	switch {
-	case r.relay.IsValid() && r.link.IsValid():
-		return r.link
 	case r.relay.IsValid():
-		return r.relay
+		return cmp.Or(r.link, r.relay)
 	case r.current.IsValid() && !r.broadcast:
 		return r.current // RFC 2131 4.3.2: a renewal skips the relay, and ciaddr is trusted
 	default:

@@ -1,7 +1,6 @@
 package dhcp
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -21,7 +20,6 @@ import (
 	"github.com/muster/muster/internal/engine/worker"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/util/pace"
-	"github.com/muster/muster/pkg/inventory"
 )
 
 const (
@@ -40,15 +38,14 @@ type server struct {
 	*worker.Env
 
 	conn    *net.UDPConn
-	checker *addresscheck.Checker
+	checker addresscheck.Checker
 	// links has dhcp.interfaces, by index.
 	links map[int]localLink
 }
 
 // Run serves on conn until ctx ends. Only Muster itself can call it, because Env is an internal type.
 func Run(ctx context.Context, env *worker.Env, conn *net.UDPConn) error {
-	checker := addresscheck.New(env, slices.Collect(maps.Keys(env.Config.Networks)))
-	s := &server{Env: env, conn: conn, checker: checker, links: map[int]localLink{}}
+	s := &server{Env: env, conn: conn, links: map[int]localLink{}}
 	for _, name := range env.Config.DHCP.Interfaces {
 		link, err := findLink(env.Config, name)
 		if err != nil {
@@ -59,10 +56,13 @@ func Run(ctx context.Context, env *worker.Env, conn *net.UDPConn) error {
 	if err := ipv4.NewPacketConn(conn).SetControlMessage(arrivalFlags, true); err != nil {
 		return fmt.Errorf("dhcp.listen: %w", err)
 	}
-	for _, o := range finalOutcomes() {
+	for _, o := range finalOutcomes {
 		s.Metrics.DHCPPackets.WithLabelValues(string(o)) // Prometheus's rate() misses a counter's first value
 	}
 	s.sizeBuffer()
+	checker, stopChecks := addresscheck.Start(ctx, env, slices.Collect(maps.Keys(env.Config.Networks)))
+	defer stopChecks()
+	s.checker = checker
 	ctx, cancel := context.WithCancel(ctx)
 	var wg sync.WaitGroup
 	defer wg.Wait()
@@ -74,11 +74,11 @@ func Run(ctx context.Context, env *worker.Env, conn *net.UDPConn) error {
 		wg.Go(func() { shards[i].run(ctx) })
 	}
 	wg.Go(func() { pace.Every(ctx, time.Second, env.Log, "reclaim addresses", s.reclaim) })
-	wg.Go(func() { checker.Run(ctx) })
 	context.AfterFunc(ctx, func() { _ = conn.SetReadDeadline(time.Now()) })
 	return s.read(ctx, shards)
 }
 
+// findLink places an interface in the first segment that has one of the interface's addresses.
 func findLink(cfg *config.Config, name string) (localLink, error) {
 	iface, err := net.InterfaceByName(name)
 	if err != nil {
@@ -88,7 +88,14 @@ func findLink(cfg *config.Config, name string) (localLink, error) {
 	if err != nil {
 		return localLink{}, err
 	}
-	return linkIn(cfg, iface.Index, addrs)
+	for _, a := range addrs {
+		if ipNet, ok := a.(*net.IPNet); ok {
+			if _, network, ok := cfg.NetworkOf(addr(ipNet.IP)); ok {
+				return localLink{iface.Index, addr(ipNet.IP), network.Prefix}, nil
+			}
+		}
+	}
+	return localLink{}, fmt.Errorf("none of its addresses %v is in any of [networks]", addrs)
 }
 
 // sizeBuffer asks for the socket's buffer, and says in the log and the status if the kernel grants less.
@@ -119,7 +126,7 @@ func (s *server) read(ctx context.Context, shards []*shard) error {
 			s.count(failed)
 			continue
 		}
-		r, err := parse(bytes.Clone(buf[:n]))
+		r, err := parse(buf[:n])
 		if err != nil {
 			s.count(malformed)
 			s.Log.Debug("malformed DHCP packet", zap.Stringer("from", from), zap.Error(err))
@@ -163,7 +170,7 @@ func (s *shard) run(ctx context.Context) {
 		}
 		if next != nil {
 			var exchanges []*exchange
-			exchanges, next = s.gather(next)
+			exchanges, next = gather(s.Config, next, s.queue, time.Now(), s.finish)
 			s.serve(ctx, exchanges)
 		}
 	}
@@ -182,24 +189,6 @@ func (s *shard) receive(ctx context.Context) *request {
 	case <-ctx.Done():
 	}
 	return nil
-}
-
-// gather makes a batch of r and whatever is queued. It also returns the packet, if any, that starts the next batch.
-func (s *shard) gather(r *request) (_ []*exchange, next *request) {
-	b := batch{byMAC: map[inventory.MAC]*exchange{}}
-	for {
-		leftOut, why := b.add(s.Config, r, time.Now())
-		if why == nextBatch {
-			return b.exchanges, r
-		}
-		if leftOut != nil {
-			s.finish(leftOut, why)
-		}
-		if len(b.exchanges) == s.Config.Pipeline.BatchSize || len(s.queue) == 0 {
-			return b.exchanges, nil
-		}
-		r = <-s.queue
-	}
 }
 
 func (s *shard) serveWaiting(ctx context.Context) {

@@ -30,42 +30,38 @@ func Checked(n config.Network) bool {
 	return n.Allocation == config.Dynamic && !n.ExternalDHCP && !n.Prefix.Addr().IsLoopback()
 }
 
-// Checker allocates the addresses of some segments.
-type Checker struct {
-	segments map[string]*segment
-}
+// Checker allocates addresses. It holds the segments that are checked, by name.
+type Checker map[string]*segment
 
-// New returns a Checker for the named segments. It has no checked address until it runs.
-func New(env *worker.Env, names []string) *Checker {
+// Start returns a Checker for the named segments, which checks addresses until ctx ends or stop is called.
+func Start(ctx context.Context, env *worker.Env, names []string) (c Checker, stop func()) {
 	unchecked := func(name string) bool { return !Checked(env.Config.Networks[name]) }
 	names = slices.DeleteFunc(slices.Clone(names), unchecked)
-	c := &Checker{segments: map[string]*segment{}}
+	c = Checker{}
+	ctx, cancel := context.WithCancel(ctx)
+	var wg sync.WaitGroup
 	for _, name := range names {
-		c.segments[name] = &segment{
+		s := &segment{
 			env: env, log: env.Log.With(zap.String("segment", name)), budget: processBudget(),
 			name: name, network: env.Config.Networks[name], stock: &stock{idle: idleStock(len(names))},
 		}
-	}
-	return c
-}
-
-// Run checks addresses until ctx ends.
-func (c *Checker) Run(ctx context.Context) {
-	var wg sync.WaitGroup
-	for _, s := range c.segments {
+		c[name] = s
 		wg.Go(func() { s.keepStocked(ctx) })
 		wg.Go(func() { s.watchOccupied(ctx) })
 	}
-	wg.Wait()
+	return c, func() {
+		cancel()
+		wg.Wait()
+	}
 }
 
 // Allocate gives each MAC, none of which may have an address, one from the segment, and holds it until
 // the given time. It never waits for a probe. MACs left out of the result found the segment full,
 // unless checking is true: then it has free addresses whose checks are still to come.
-func (c *Checker) Allocate(
+func (c Checker) Allocate(
 	ctx context.Context, tx *store.Tx, name string, macs []inventory.MAC, until time.Time,
 ) (given map[inventory.MAC]netip.Addr, checking bool, err error) {
-	s := c.segments[name]
+	s := c[name]
 	if s == nil || s.goesUnchecked() {
 		given, err = tx.Allocate(ctx, name, macs, until)
 		return given, false, err
@@ -89,8 +85,8 @@ func (c *Checker) Allocate(
 }
 
 // Obstacle says why none of a segment's addresses can be checked, or is empty if they can.
-func (c *Checker) Obstacle(name string) string {
-	s := c.segments[name]
+func (c Checker) Obstacle(name string) string {
+	s := c[name]
 	if s == nil {
 		return ""
 	}
@@ -101,22 +97,18 @@ func (c *Checker) Obstacle(name string) string {
 }
 
 // Lifetime returns how long a check of one of a segment's addresses counts, or zero if the segment is not checked.
-func (c *Checker) Lifetime(name string) time.Duration {
-	if c.segments[name] == nil {
+func (c Checker) Lifetime(name string) time.Duration {
+	if c[name] == nil {
 		return 0
 	}
 	return goodFor
 }
 
 // Ready returns for how many MACs it is worth calling Allocate: they would get an address, or find the segment full.
-func (c *Checker) Ready(name string) int {
-	s := c.segments[name]
+func (c Checker) Ready(name string) int {
+	s := c[name]
 	if s == nil || s.goesUnchecked() {
 		return math.MaxInt
 	}
-	n, exhausted := s.stock.ready(time.Now())
-	if exhausted {
-		return math.MaxInt
-	}
-	return n
+	return s.stock.ready(time.Now())
 }

@@ -44,28 +44,16 @@ func (a answers) String() string {
 	return strings.Join(ways, " and ")
 }
 
-// findings is what one round of probes heard.
-type findings struct {
-	heard map[netip.Addr]answers
-	// control is an address that no device can have. Whatever answers for it is a firewall or a
-	// proxy, which would answer in the same way for every other address.
-	control netip.Addr
-}
-
-func (f findings) inUse(ip netip.Addr) bool { return f.heard[ip]&^f.heard[f.control] != 0 }
-
 // probe pings the addresses and connects to their Redfish port, all at once. It sends nothing over
 // a connection. An error means that this machine could not ask, so that silence proves nothing.
-func probe(ctx context.Context, ips []netip.Addr, control netip.Addr, port uint16) (findings, error) {
-	f := findings{heard: map[netip.Addr]answers{}, control: control}
-	var (
-		mu    sync.Mutex
-		group errgroup.Group
-	)
+func probe(ctx context.Context, ips []netip.Addr, control netip.Addr, port uint16) (map[netip.Addr]answers, error) {
+	heard := map[netip.Addr]answers{}
+	var mu sync.Mutex
+	var group errgroup.Group
 	hear := func(ip netip.Addr, how answers) {
 		mu.Lock()
 		defer mu.Unlock()
-		f.heard[ip] |= how
+		heard[ip] |= how
 	}
 	ask := func(ips []netip.Addr) {
 		for _, ip := range ips {
@@ -82,7 +70,7 @@ func probe(ctx context.Context, ips []netip.Addr, control netip.Addr, port uint1
 	ask([]netip.Addr{control})
 	time.Sleep(controlLead)
 	ask(ips)
-	return f, errors.Join(group.Wait(), ctx.Err())
+	return heard, errors.Join(group.Wait(), ctx.Err())
 }
 
 // connect needs no privilege, and finds both a device that serves the port and one that does not.
@@ -145,9 +133,6 @@ func ping(ctx context.Context, ips []netip.Addr, answered func(netip.Addr)) erro
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	for range pingTries {
-		if err := conn.SetDeadline(time.Now().Add(probeTime / pingTries)); err != nil {
-			return err
-		}
 		if err := sendEchoes(conn, ips); err != nil {
 			return err
 		}
@@ -158,9 +143,12 @@ func ping(ctx context.Context, ips []netip.Addr, answered func(netip.Addr)) erro
 	return nil
 }
 
+// echoRequest is a constant message, which always encodes.
+var echoRequest, _ = (&icmp.Message{Type: ipv4.ICMPTypeEcho, Body: &icmp.Echo{Data: []byte("muster")}}).Marshal(nil)
+
+// sendEchoes begins a try, and sets the deadline for its replies.
 func sendEchoes(conn *icmp.PacketConn, ips []netip.Addr) error {
-	request, err := (&icmp.Message{Type: ipv4.ICMPTypeEcho, Body: &icmp.Echo{Data: []byte("muster")}}).Marshal(nil)
-	if err != nil {
+	if err := conn.SetDeadline(time.Now().Add(probeTime / pingTries)); err != nil {
 		return err
 	}
 	_, unprivileged := conn.LocalAddr().(*net.UDPAddr)
@@ -170,7 +158,7 @@ func sendEchoes(conn *icmp.PacketConn, ips []netip.Addr) error {
 			to = &net.UDPAddr{IP: ip.AsSlice()}
 		}
 		// A local firewall may forbid pings, and TCP then decides alone. A full neighbour table stops TCP too.
-		if _, err := conn.WriteTo(request, to); errors.Is(err, syscall.ENOBUFS) {
+		if _, err := conn.WriteTo(echoRequest, to); errors.Is(err, syscall.ENOBUFS) {
 			return err
 		}
 	}

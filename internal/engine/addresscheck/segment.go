@@ -107,14 +107,12 @@ func (s *segment) refill(ctx context.Context, n int, rounds *sync.WaitGroup) err
 	listedAt := time.Now()
 	due := s.stock.update(listed, n, listedAt)
 	attached := len(due) > 0 && isAttached(s.network.Prefix)
-	for len(due) > 0 {
+	for round := range slices.Chunk(due, s.budget.round) {
 		// After a long wait for the budget, the rest may no longer be needed.
 		if time.Since(listedAt) > listEvery {
-			s.stock.postpone(due)
-			return nil
+			s.stock.postpone(round)
+			continue
 		}
-		round := due[:min(len(due), s.budget.round)]
-		due = due[len(round):]
 		release, err := s.budget.acquire(ctx, len(round), attached)
 		if err != nil {
 			return err
@@ -131,16 +129,16 @@ func (s *segment) refill(ctx context.Context, n int, rounds *sync.WaitGroup) err
 func (s *segment) check(ctx context.Context, round []*candidate) {
 	ips := column.Of(round, func(c *candidate) netip.Addr { return c.IP })
 	began := time.Now()
-	found, ok := s.probe(ctx, ips)
+	inUse, ok := s.probe(ctx, ips)
 	if !ok {
 		pace.Sleep(ctx, retryAfter)
 		s.stock.postpone(round)
 		return
 	}
-	s.stock.record(round, found.inUse, began)
+	s.stock.record(round, inUse, began)
 	var answered []store.FreeAddress
 	for _, c := range round {
-		if found.inUse(c.IP) {
+		if inUse(c.IP) {
 			answered = append(answered, c.FreeAddress)
 		}
 	}
@@ -159,32 +157,28 @@ func (s *segment) check(ctx context.Context, round []*candidate) {
 	}
 }
 
-// probe reports whether the probes were sent. It shows any obstacle in the status.
-func (s *segment) probe(ctx context.Context, ips []netip.Addr) (_ findings, ok bool) {
+// probe returns a test for the addresses that are in use, if the probes were sent. It shows any obstacle in the status.
+func (s *segment) probe(ctx context.Context, ips []netip.Addr) (inUse func(netip.Addr) bool, sent bool) {
+	// No device can have the control address. Whatever answers for it is a firewall or a
+	// proxy, which would answer in the same way for every other address.
 	control := s.network.Prefix.Addr()
-	found, err := probe(ctx, ips, control, s.env.Config.SiteExplorer.OverrideTargetPort)
+	heard, err := probe(ctx, ips, control, s.env.Config.SiteExplorer.OverrideTargetPort)
 	switch {
 	case ctx.Err() != nil:
 	case err != nil:
+		if op, ok := errors.AsType[*net.OpError](err); ok {
+			err = op.Err // without the address, which would make each round's failure look new
+		}
 		const format = "the addresses of segment %s cannot be checked, so new clients wait: %v"
-		s.note(obstacle{text: fmt.Sprintf(format, s.name, rootCause(err)), total: true})
-	case found.heard[control] != 0:
+		s.note(obstacle{text: fmt.Sprintf(format, s.name, err), total: true})
+	case heard[control] != 0:
 		text := fmt.Sprintf("something %s for %s, the network address of segment %s, so such answers cannot show "+
-			"that an address is in use: let Muster through the firewall or proxy",
-			found.heard[control], control, s.name)
+			"that an address is in use: let Muster through the firewall or proxy", heard[control], control, s.name)
 		s.note(obstacle{text: text})
 	default:
 		s.note(obstacle{})
 	}
-	return found, err == nil
-}
-
-// rootCause leaves out the address, which would make each round's failure look new.
-func rootCause(err error) error {
-	if op, ok := errors.AsType[*net.OpError](err); ok {
-		return op.Err
-	}
-	return err
+	return func(ip netip.Addr) bool { return heard[ip]&^heard[control] != 0 }, err == nil
 }
 
 // silencesToVacate is how many checks in a row must get no answer before an occupied address is free again.
@@ -213,12 +207,12 @@ func (s *segment) recheck(ctx context.Context, ips []netip.Addr) error {
 	if err != nil {
 		return err
 	}
-	found, ok := s.probe(ctx, ips)
+	inUse, ok := s.probe(ctx, ips)
 	release()
 	if !ok {
 		return nil
 	}
-	answered := slices.DeleteFunc(slices.Clone(ips), func(ip netip.Addr) bool { return !found.inUse(ip) })
+	answered := slices.DeleteFunc(slices.Clone(ips), func(ip netip.Addr) bool { return !inUse(ip) })
 	var vacated []netip.Addr
 	err = s.env.Store.Do(ctx, nil, func(ctx context.Context, tx *store.Tx) error {
 		rows, err := tx.OccupiedCountSilences(ctx, answered, ips)

@@ -74,8 +74,8 @@ func (s *stock) demandLeft(now time.Time) float64 {
 	return s.demand * math.Exp(-float64(now.Sub(s.demandAt))/float64(memory))
 }
 
-// ready counts the addresses whose checks are good. If exhausted, the segment had no more to check.
-func (s *stock) ready(now time.Time) (n int, exhausted bool) {
+// ready counts the addresses whose checks are good. It returns MaxInt if the segment has no more to check.
+func (s *stock) ready(now time.Time) (n int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, c := range s.candidates {
@@ -83,7 +83,10 @@ func (s *stock) ready(now time.Time) (n int, exhausted bool) {
 			n++
 		}
 	}
-	return n, s.whole && n == len(s.candidates)
+	if s.whole && n == len(s.candidates) {
+		return math.MaxInt
+	}
+	return n
 }
 
 // wanted returns how many addresses to list, or 0 if the last listing still serves.

@@ -54,7 +54,7 @@ func TestAnIdleStockNeverLapses(t *testing.T) {
 		if n := s.wanted(now); n > 0 {
 			due = s.update(listing(n, start), n, now)
 		}
-		if n, _ := s.ready(now.Add(probeTime)); n != 4 {
+		if n := s.ready(now.Add(probeTime)); n != 4 {
 			t.Fatalf("after %s, %d addresses are ready", now.Sub(start), n)
 		}
 		s.record(due, noneInUse, now)
@@ -70,7 +70,7 @@ func TestAnAddressThatLeftThePoolAndCameBackIsCheckedAgain(t *testing.T) {
 	now := time.Now()
 	s := checkedStock(1, now)
 	due := s.update(listing(1, now.Add(time.Second)), 1, now)
-	if n, _ := s.ready(now); len(due) != 1 || n != 0 {
+	if n := s.ready(now); len(due) != 1 || n != 0 {
 		t.Errorf("%d are due for a probe, and %d are ready", len(due), n)
 	}
 }
