@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/pkg/redfish"
 )
@@ -42,7 +43,7 @@ func TestANewCertificateRaisesAnAlertUnlessItIsExplained(t *testing.T) {
 	}{
 		"unexplained":    {record.Endpoint{Certificate: "old"}, refused, certificates{"old", "new"}, 1},
 		"during a reset": {resetting, refused, certificates{accepted: "old"}, 0},
-		"another BMC's":  {record.Endpoint{}, &wrongDeviceError{}, certificates{}, 0},
+		"another BMC's":  {record.Endpoint{}, &reasonError{reason: reason.WrongDevice}, certificates{}, 0},
 	} {
 		p := newProbe(t)
 		p.endpoint, p.err, p.certificate = c.endpoint, c.err, "new"

@@ -22,6 +22,14 @@ const (
 	never time.Duration = -1
 )
 
+// reasonError is a failure that Muster itself has found, with the reason under which it is shown.
+type reasonError struct {
+	reason reason.Reason
+	error
+}
+
+func (e *reasonError) Unwrap() error { return e.error }
+
 // failure is a failed probe, and what is known of its endpoint.
 type failure struct {
 	err error
@@ -39,13 +47,13 @@ type failure struct {
 func judge(cfg config.SiteExplorer, f failure) (reason.Outcome, time.Duration) {
 	wait := pace.Backoff(cfg.RetryInterval.Duration, cfg.MaxRetryInterval.Duration, f.count)
 	slow := pace.Backoff(cfg.RetryInterval.Duration, max(slowRetry, cfg.MaxRetryInterval.Duration), f.count)
-	password, isPassword := errors.AsType[*passwordError](f.err)
+	own, isOwn := errors.AsType[*reasonError](f.err)
 	e, isRedfish := errors.AsType[*redfish.Error](f.err)
 	switch {
-	case isPassword:
-		return password.reason.Blocked("%v", f.err), wait
 	case isWrongDevice(f.err):
 		return reason.WrongDevice.Blocked("%v", f.err), slow // each probe sends that device a login
+	case isOwn:
+		return own.reason.Blocked("%v", f.err), wait
 	case f.unlisted && f.portOf != "" && redfish.ClassOf(f.err) != redfish.ClassUnauthorized:
 		// The machine's own OS answers there. Only a device that passed for a DPU's BMC can have refused a login.
 		return reason.NotABMC.Skipped("it is a port of %s", f.portOf), never
@@ -90,7 +98,8 @@ func noLoginLeft(attempts []credentials.Attempt, until time.Time) reason.Outcome
 		return reason.Unauthorized.Blocked("logins by `muster expected adopt`, or for an earlier entry, "+
 			"failed at its address; no more are sent before %s", when)
 	case slices.ContainsFunc(attempts, func(a credentials.Attempt) bool { return a.Rejected }):
-		return reason.Unauthorized.Blocked("the BMC rejected the login; none that has failed is sent again before %s", when)
+		return reason.Unauthorized.Blocked(
+			"the BMC rejected the login; none that has failed is sent again before %s", when)
 	}
 	return reason.Unauthorized.Blocked("%s", noVerdict(until))
 }

@@ -42,7 +42,7 @@ func TestWhatAFailedProbeMeansAndWhenItIsRetried(t *testing.T) {
 		"booting":           {failure{err: class(redfish.ClassNotReady), count: 1}, pending, reason.DPUNotReady, first},
 		"rejected":          {failure{err: class(redfish.ClassUnauthorized), count: 9}, blocked, reason.Unauthorized, first},
 		"rejected part-way": {failure{err: class(redfish.ClassUnauthorized), count: 9, accepted: true}, blocked, reason.Unauthorized, most},
-		"rotation":          {failure{err: &passwordError{reason.PasswordNotChanged, class(redfish.ClassRedfish)}, count: 1}, blocked, reason.PasswordNotChanged, first},
+		"rotation":          {failure{err: &reasonError{reason.PasswordNotChanged, class(redfish.ClassRedfish)}, count: 1}, blocked, reason.PasswordNotChanged, first},
 		"our own":           {failure{err: errors.New("oops"), count: 1}, blocked, reason.InternalError, first},
 	} {
 		got, wait := judge(cfg, c.failure)

@@ -10,14 +10,6 @@ import (
 	"github.com/muster/muster/pkg/redfish"
 )
 
-// passwordError says why a BMC did not get a new password.
-type passwordError struct {
-	reason reason.Reason
-	error
-}
-
-func (e *passwordError) Unwrap() error { return e.error }
-
 // newPassword returns the login that the BMC should be given, or nil to leave it as it is.
 // demand is the BMC's own demand for a new password, or nil.
 func (p *probe) newPassword(demand error) (*credentials.Candidate, error) {
@@ -33,7 +25,7 @@ func unmetDemand(demand error, code reason.Reason, why string) error {
 	if demand == nil {
 		return nil
 	}
-	return &passwordError{code, fmt.Errorf("%w, and %s", demand, why)}
+	return &reasonError{code, fmt.Errorf("%w, and %s", demand, why)}
 }
 
 // checkFit compares a password with a BMC's limits on length. A limit of 0 is no limit.
@@ -41,9 +33,9 @@ func checkFit(c credentials.Candidate, least, most int) error {
 	const misfit = "the %s password is too %s for this BMC, which takes at %s %d characters"
 	switch n := utf8.RuneCountInString(string(c.Password)); {
 	case n < least:
-		return &passwordError{reason.PasswordDoesNotFit, fmt.Errorf(misfit, c.Source, "short", "least", least)}
+		return &reasonError{reason.PasswordDoesNotFit, fmt.Errorf(misfit, c.Source, "short", "least", least)}
 	case most > 0 && n > most:
-		return &passwordError{reason.PasswordDoesNotFit, fmt.Errorf(misfit, c.Source, "long", "most", most)}
+		return &reasonError{reason.PasswordDoesNotFit, fmt.Errorf(misfit, c.Source, "long", "most", most)}
 	}
 	return nil
 }
@@ -54,7 +46,7 @@ func (p *probe) passwordWritten(target credentials.Candidate, err error) error {
 		p.login, p.rotated = target, target.Source
 	}
 	if redfish.ClassOf(err) == redfish.ClassRedfish {
-		return &passwordError{reason.PasswordNotChanged, err}
+		return &reasonError{reason.PasswordNotChanged, err}
 	}
 	return err // a BMC that is busy or away has found no fault with the password
 }

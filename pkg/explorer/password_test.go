@@ -50,7 +50,7 @@ func TestOnlyARefusalIsBlamedOnThePassword(t *testing.T) {
 	for class, want := range map[redfish.Class]bool{redfish.ClassRedfish: true, redfish.ClassBusy: false} {
 		p := newProbe(t)
 		err := p.passwordWritten(credentials.Candidate{Source: credentials.FromSite}, &redfish.Error{Class: class})
-		if _, blamed := errors.AsType[*passwordError](err); blamed != want || err == nil || p.rotated != "" {
+		if _, blamed := errors.AsType[*reasonError](err); blamed != want || err == nil || p.rotated != "" {
 			t.Errorf("%s: got %v, rotated to %q", class, err, p.rotated)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/model/record"
@@ -49,7 +50,6 @@ func Audit(ctx context.Context, q *db.Queries, cfg *config.Config) (findings []r
 		if err != nil {
 			return nil, err
 		}
-		current.followStarts(stored, nil, cfg)
 		pairings, err := store.Pairings(ctx, q, macs)
 		if err != nil {
 			return nil, err
@@ -57,6 +57,7 @@ func Audit(ctx context.Context, q *db.Queries, cfg *config.Config) (findings []r
 		maps.Copy(all, stored)
 		maps.Copy(table, pairings)
 		for _, mac := range macs {
+			current[mac].host().followStart(stored[mac].host(), time.Time{}, cfg)
 			differs(mac, "its facts do not follow from its report and entry", stored[mac], current[mac])
 		}
 	}

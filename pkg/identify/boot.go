@@ -154,35 +154,25 @@ func hasPort(nics []inventory.NIC, mac inventory.MAC) bool {
 	return !mac.IsZero() && slices.ContainsFunc(nics, func(n inventory.NIC) bool { return n.MAC == mac })
 }
 
-// declaredPort returns the host port of a DPU that shows none, if the entry leaves no doubt. Every other DPU
+// withDeclaredPort fills in the host port of a DPU that shows none, if the entry leaves no doubt. Every other DPU
 // of the host must show its port, and the entry must have its primary port, or a single port, left over.
-func declaredPort(h *hostFacts, dpu *facts, all []*facts) inventory.MAC {
-	spare := slices.Clone(h.Ports)
-	for _, other := range all {
-		if other == dpu {
-			continue
-		}
-		if other.DPU.PFMAC.IsZero() && other.DPU.Mode != inventory.ModeNIC {
-			return inventory.MAC{}
-		}
-		spare = slices.DeleteFunc(spare, func(mac inventory.MAC) bool { return mac == other.DPU.PFMAC })
-	}
-	switch {
-	case slices.Contains(spare, h.Primary):
-		return h.Primary
-	case len(spare) == 1:
-		return spare[0]
-	}
-	return inventory.MAC{}
-}
-
-// withDeclaredPort fills in a DPU's missing port. It works on a copy, because the port holds for this host only.
 func withDeclaredPort(h *hostFacts, dpu *facts, all []*facts) *facts {
 	if !dpu.DPU.PFMAC.IsZero() {
 		return dpu
 	}
-	completed, details := *dpu, *dpu.DPU
-	details.PFMAC = declaredPort(h, dpu, all)
-	completed.DPU = &details
+	spare := slices.Clone(h.Ports)
+	for _, other := range all {
+		if other != dpu && other.DPU.PFMAC.IsZero() && other.DPU.Mode != inventory.ModeNIC {
+			return dpu
+		}
+		spare = slices.DeleteFunc(spare, func(mac inventory.MAC) bool { return mac == other.DPU.PFMAC })
+	}
+	completed := *dpu // a copy, because the port holds for this host only
+	completed.DPU = new(*dpu.DPU)
+	if slices.Contains(spare, h.Primary) {
+		completed.DPU.PFMAC = h.Primary
+	} else if len(spare) == 1 {
+		completed.DPU.PFMAC = spare[0]
+	}
 	return &completed
 }

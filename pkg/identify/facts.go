@@ -35,6 +35,7 @@ type facts struct {
 
 	// These are not stored, and are known only for the keys of a batch.
 	isMachine, isReady bool
+	probedAt           time.Time
 }
 
 type factsByMAC map[inventory.MAC]*facts
@@ -44,7 +45,7 @@ type factsByMAC map[inventory.MAC]*facts
 func (f *facts) setMachine(ready bool) {
 	f.isMachine, f.isReady, f.Passed, f.Paused = true, ready, true, false
 	if f.Host != nil {
-		f.Host.isMachine = true
+		f.Host.Created = true
 	}
 }
 
@@ -88,8 +89,8 @@ type hostFacts struct {
 	// UnnamedDPU is a BlueField that shows no serial. It is set only if the entry does not say how to pair it.
 	UnnamedDPU string `json:"unnamed_dpu,omitempty"`
 
-	// These are not stored, so that a running host's facts do not change with them.
-	pastPOST, isMachine, initPowersOn bool
+	// pastPOST is not stored, so that a running host's facts do not change with it.
+	pastPOST bool
 }
 
 func (h *hostFacts) cards() []card { return slices.Concat(h.PCIe, h.Chassis) }
@@ -146,10 +147,10 @@ func gatherHost(cfg *config.Config, r *inventory.Report, entry *inventory.Expect
 		CorrectsMode: cfg.Changes.SetDPUMode && cfg.Changes.Covers(entry),
 		NoSystem:     r.SystemID == "", BadCPLD: bluefield.BadCPLD(r), Incomplete: r.DevicesIncomplete,
 		PCIe: cardsOf(r.PCIeDevices), Chassis: cardsOf(r.ChassisDevices), NICs: r.NICs,
-		Node: gatherNode(r, entry), pastPOST: r.PastPOST, initPowersOn: cfg.Init.Power && cfg.Changes.Covers(entry),
+		Node: gatherNode(r, entry), pastPOST: r.PastPOST, PowersOn: cfg.Init.Power && cfg.Changes.Covers(entry),
 	}
 	if !h.wantsNoDPUs() {
-		h.setIdle(idleStateOf(r))
+		h.Idle = idleStateOf(r)
 	}
 	if h.Policy != inventory.PolicyIgnore && h.Count == nil && len(entry.FallbackDPUSerials) == 0 {
 		h.UnnamedDPU = r.UnnamedDPU

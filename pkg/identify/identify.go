@@ -57,10 +57,15 @@ func identify(ctx context.Context, tx *store.Tx, cfg *config.Config, keys []inve
 	return nil
 }
 
-// currentFacts gathers the facts of the endpoints that have a report. They are complete after followStarts.
+// currentFacts gathers the facts of the endpoints that have a report. They are complete after followStart.
 func currentFacts(ctx context.Context, q *db.Queries, cfg *config.Config, macs []inventory.MAC) (factsByMAC, error) {
-	reports, err := store.Reports(ctx, q, macs)
-	if err != nil || len(reports) == 0 {
+	rows, err := q.EndpointReports(ctx, macs)
+	if err != nil || len(rows) == 0 {
+		return nil, err
+	}
+	split := func(r db.EndpointReportsRow) (inventory.MAC, []byte) { return r.MAC, r.Report }
+	reports, err := store.Decode[inventory.Report](rows, split)
+	if err != nil {
 		return nil, err
 	}
 	var withFirmware []inventory.MAC // the firmware list is costly to load, and few hosts need it
@@ -82,12 +87,16 @@ func currentFacts(ctx context.Context, q *db.Queries, cfg *config.Config, macs [
 	}
 	machines, err := store.Machines(ctx, q, macs)
 	all := make(factsByMAC, len(reports))
-	for mac, r := range reports {
-		passed := preingestion[mac] != nil && preingestion[mac].State == reason.StateDone
-		all[mac] = gather(cfg, mac, r, entries[mac], passed)
-		if m := machines[mac]; m != nil {
-			all[mac].setMachine(m.ReadyAt != nil)
+	for _, row := range rows {
+		passed := preingestion[row.MAC] != nil && preingestion[row.MAC].State == reason.StateDone
+		f := gather(cfg, row.MAC, reports[row.MAC], entries[row.MAC], passed)
+		if row.ExploredAt != nil {
+			f.probedAt = *row.ExploredAt
 		}
+		if m := machines[row.MAC]; m != nil {
+			f.setMachine(m.ReadyAt != nil)
+		}
+		all[row.MAC] = f
 	}
 	return all, err
 }
@@ -109,23 +118,10 @@ func (t *transaction) load(ctx context.Context) (err error) {
 		return err
 	}
 	t.before, err = storedFacts(ctx, t.tx.Queries, t.keys)
-	if err != nil {
-		return err
+	for mac, f := range t.facts {
+		f.Host.followStart(t.before[mac].host(), f.probedAt, t.cfg)
 	}
-	probedAt := map[inventory.MAC]time.Time{}
-	if starting := t.facts.starting(t.before); len(starting) > 0 {
-		rows, err := t.tx.EndpointReports(ctx, starting)
-		if err != nil {
-			return err
-		}
-		for _, row := range rows {
-			if row.ExploredAt != nil {
-				probedAt[row.MAC] = *row.ExploredAt
-			}
-		}
-	}
-	t.facts.followStarts(t.before, probedAt, t.cfg)
-	return nil
+	return err
 }
 
 // saveFacts stores the keys' new facts, and their rows of the index. A host and its DPU are different keys,
@@ -191,24 +187,15 @@ func (t *transaction) loadWorld(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	dpuMACs, namesakeMACs := t.neighbours(owners)
-	dpus, err := storedFacts(ctx, t.tx.Queries, dpuMACs)
+	t.world.facts, err = storedFacts(ctx, t.tx.Queries, t.neighbours(owners))
 	if err != nil {
 		return err
 	}
+	maps.Copy(t.world.facts, t.facts)
+	t.world.holders = owners
+	maps.Copy(t.world.holders, claims)
 	t.pairings, err = store.Pairings(ctx, t.tx.Queries, append(claims.all(), t.keys...))
-	if err != nil {
-		return err
-	}
-	namesakes, err := storedFacts(ctx, t.tx.Queries, namesakeMACs)
-	if err != nil {
-		return err
-	}
-	maps.Copy(owners, claims)
-	maps.Copy(dpus, t.facts)
-	maps.Copy(namesakes, t.facts)
-	t.world = world{holders: owners, facts: dpus, namesakes: namesakes}
-	return nil
+	return err
 }
 
 func (t *transaction) wake(ctx context.Context) error {

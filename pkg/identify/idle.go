@@ -26,14 +26,6 @@ const (
 	idleStuck idleState = "stuck"
 )
 
-func (s idleState) isStarting() bool { return s == idlePOST || s == idleQuiet }
-
-func (h *hostFacts) setIdle(state idleState) {
-	h.Idle = state
-	h.Created = state != "" && h.isMachine
-	h.PowersOn = state != "" && h.initPowersOn
-}
-
 func idleStateOf(r *inventory.Report) idleState {
 	switch {
 	case r.Power == inventory.PowerOff:
@@ -80,7 +72,8 @@ func judgeIdle(p *record.Pairing, h *hostFacts, w world, matched reason.Outcome)
 	case idleQuiet:
 		return reason.HostStarting.Pending("it has just been started, so its BMC may not list its DPUs yet")
 	case idleStuck:
-		return reason.HostStuckInPOST.Blocked("its BMC has long said that it is starting, and may not list all of its DPUs")
+		return reason.HostStuckInPOST.Blocked(
+			"its BMC has long said that it is starting, and may not list all of its DPUs")
 	default:
 		return reason.HostPowerUnknown.Blocked("its BMC does not say that it is on, and may not list all of its DPUs")
 	}
@@ -108,27 +101,28 @@ const (
 	longestPOST = 360
 )
 
-// followStart revises a host's idle state by its stored facts, which may be nil.
+// followStart revises a host's idle state by its stored facts. Either h or before may be nil.
 // If probedAt is the zero time, no state times out.
 func (h *hostFacts) followStart(before *hostFacts, probedAt time.Time, cfg *config.Config) {
-	state := h.startState(before)
-	if !state.isStarting() {
-		h.setIdle(state)
+	if h == nil {
 		return
 	}
+	h.Idle = h.startState(before)
 	since := probedAt.UTC()
-	if before != nil && before.Idle == state {
+	if before != nil && before.Idle == h.Idle {
 		since = before.IdleSince
 	}
 	intervals := probedAt.Sub(since) / cfg.SiteExplorer.RetryInterval.Duration
 	switch {
-	case state == idleQuiet && intervals >= longestQuietStart:
-		h.setIdle("")
-	case state == idlePOST && intervals >= longestPOST:
-		h.setIdle(idleStuck)
-	default:
-		h.setIdle(state)
+	case h.Idle == idleQuiet && intervals >= longestQuietStart:
+		h.Idle = ""
+	case h.Idle == idlePOST && intervals >= longestPOST:
+		h.Idle = idleStuck
+	case h.Idle == idleQuiet || h.Idle == idlePOST:
 		h.IdleSince = since
+	}
+	if h.Idle == "" {
+		h.Created, h.PowersOn = false, false // so that a running host's facts do not change with them
 	}
 }
 
@@ -149,23 +143,4 @@ func (h *hostFacts) startState(before *hostFacts) idleState {
 
 func (h *hostFacts) listsBlueField() bool {
 	return slices.ContainsFunc(h.cards(), func(c card) bool { return c.Part != "" })
-}
-
-// starting returns the hosts for which followStart needs the time of the latest probe.
-func (all factsByMAC) starting(before factsByMAC) (macs []inventory.MAC) {
-	for mac, f := range all {
-		if f.Host != nil && f.Host.startState(before[mac].host()).isStarting() {
-			macs = append(macs, mac)
-		}
-	}
-	return macs
-}
-
-// followStarts applies followStart to every host, given the stored facts and the times of the probes.
-func (all factsByMAC) followStarts(before factsByMAC, probedAt map[inventory.MAC]time.Time, cfg *config.Config) {
-	for mac, f := range all {
-		if f.Host != nil {
-			f.Host.followStart(before[mac].host(), probedAt[mac], cfg)
-		}
-	}
 }

@@ -103,16 +103,13 @@ func (b *batch) claimKeys(owners holders) keySet {
 
 // neighbours returns the owners outside the batch whose facts the rules need: the DPUs, and the hosts
 // that share a serial with another host. Most sites have no such hosts.
-func (b *batch) neighbours(owners holders) (dpus, namesakes []inventory.MAC) {
+func (b *batch) neighbours(owners holders) (needed []inventory.MAC) {
 	for key, macs := range owners {
-		switch {
-		case key.role == roleDPU:
-			dpus = append(dpus, macs...)
-		case key.role == roleHost && len(macs) > 1:
-			namesakes = append(namesakes, macs...)
+		if key.role == roleDPU || key.role == roleHost && len(macs) > 1 {
+			needed = append(needed, macs...)
 		}
 	}
-	return slices.DeleteFunc(dpus, b.has), slices.DeleteFunc(namesakes, b.has)
+	return slices.DeleteFunc(needed, b.has)
 }
 
 // affected returns the endpoints whose outcomes the batch's changes may alter. They are among the first holders

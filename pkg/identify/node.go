@@ -41,7 +41,7 @@ func (w world) sharesEnclosure(f *facts) bool {
 		return *f.Host.Node != nodeFacts{} || len(outwardPorts(f.Host.NICs)) > 0
 	}
 	for _, mac := range hosts {
-		if mac != f.MAC && !areDifferentNodes(f.Host, w.namesakes[mac].host()) {
+		if mac != f.MAC && !areDifferentNodes(f.Host, w.facts[mac].host()) {
 			return false
 		}
 	}
@@ -59,21 +59,12 @@ func areDifferentNodes(a, b *hostFacts) bool {
 	if differ(a.Node.Name, b.Node.Name) || differ(a.Node.Slot, b.Node.Slot) {
 		return true
 	}
-	if shareACard(a.NICs, b.NICs) {
+	portsA, portsB := outwardPorts(a.NICs), outwardPorts(b.NICs)
+	shared := slices.DeleteFunc(slices.Clone(portsA), func(n inventory.NIC) bool { return !hasPort(portsB, n.MAC) })
+	// A locally administered MAC may be the same on every host. Any other is a card's.
+	if slices.ContainsFunc(shared, func(n inventory.NIC) bool { return !n.MAC.IsLocal() }) {
 		return false // a new mainboard has a new UUID, and takes over the old one's cards
 	}
-	return differ(a.Node.UUID, b.Node.UUID) || haveOwnPorts(a.NICs, b.NICs)
-}
-
-// shareACard reports whether two hosts list one port. A locally administered MAC may be the same on every host.
-func shareACard(a, b []inventory.NIC) bool {
-	b = outwardPorts(b)
-	isShared := func(n inventory.NIC) bool { return !n.MAC.IsLocal() && hasPort(b, n.MAC) }
-	return slices.ContainsFunc(outwardPorts(a), isShared)
-}
-
-// haveOwnPorts reports whether both hosts list ports, and none in common.
-func haveOwnPorts(a, b []inventory.NIC) bool {
-	a, b = outwardPorts(a), outwardPorts(b)
-	return len(a) > 0 && len(b) > 0 && !slices.ContainsFunc(a, func(n inventory.NIC) bool { return hasPort(b, n.MAC) })
+	haveOwnPorts := len(portsA) > 0 && len(portsB) > 0 && len(shared) == 0
+	return differ(a.Node.UUID, b.Node.UUID) || haveOwnPorts
 }

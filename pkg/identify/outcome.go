@@ -91,7 +91,10 @@ func (b *batch) notPassed() []inventory.MAC {
 // It returns the DPUs that no host claims, and the endpoints that a newer report may unblock.
 func (b *batch) report() (unclaimed, recheck []inventory.MAC) {
 	for mac, f := range b.world.facts {
-		if f.Kind != inventory.KindDPU && b.has(mac) {
+		if f.Kind != inventory.KindDPU {
+			if !b.has(mac) {
+				continue // it only shares a serial with a key
+			}
 			b.alert(f)
 		}
 		if !f.Passed {

@@ -34,11 +34,10 @@ func pair(f *facts, w world) *record.Pairing {
 
 // admit applies the rules that need no DPU.
 func admit(f *facts, w world) reason.Outcome {
-	switch f.Listed {
-	case f.Kind:
-	case "":
+	if f.Listed == "" {
 		return reason.NotExpected.Blocked("no entry has this MAC")
-	default:
+	}
+	if f.Listed != f.Kind {
 		return kindMismatch(f)
 	}
 	if conflict, ok := w.conflict(f.MAC, f.own()); ok && !w.sharesEnclosure(f) {
@@ -142,7 +141,7 @@ func fitted(h *hostFacts, w world, want int) (cards []card, complete bool) {
 	allFound := !slices.ContainsFunc(cards, func(c card) bool { return !explored(c) })
 	if allFound && len(cards) >= max(want, 1) && !h.Incomplete {
 		if h.Idle != "" && !h.Created {
-			cards = merge(slices.Concat(cards, fallback)) // a host that is starting may have listed only some
+			cards = distinct(slices.Concat(cards, fallback)) // a host that is starting may have listed only some
 		}
 		return cards, true
 	}
@@ -150,7 +149,7 @@ func fitted(h *hostFacts, w world, want int) (cards []card, complete bool) {
 	if slices.ContainsFunc(fallback, explored) {
 		return fallback, true
 	}
-	return merge(slices.Concat(cards, fallback)), !h.Incomplete
+	return distinct(slices.Concat(cards, fallback)), !h.Incomplete
 }
 
 // blueFields returns the cards that the host's report shows to be BlueFields, each once.
@@ -161,7 +160,7 @@ func (h *hostFacts) blueFields(explored func(card) bool) []card {
 		devices = h.cards()
 	}
 	var cards []card
-	for _, c := range merge(slices.DeleteFunc(slices.Clone(devices), nameless)) {
+	for _, c := range distinct(slices.DeleteFunc(slices.Clone(devices), nameless)) {
 		c.Part = h.partOf(c.Serial)
 		if c.Part != "" || explored(c) {
 			cards = append(cards, c)
@@ -198,14 +197,11 @@ func (h *hostFacts) partOf(serial inventory.Serial) string {
 	return ""
 }
 
-// merge joins the records that share a serial, and keeps the first BlueField part number among them.
-func merge(devices []card) (cards []card) {
+// distinct keeps the first card of each serial, and every card that shows none.
+func distinct(devices []card) (cards []card) {
 	for _, d := range devices {
-		switch i := slices.IndexFunc(cards, func(c card) bool { return c.Serial == d.Serial }); {
-		case i < 0 || d.Serial == "":
+		if d.Serial == "" || !slices.ContainsFunc(cards, func(c card) bool { return c.Serial == d.Serial }) {
 			cards = append(cards, d)
-		case cards[i].Part == "":
-			cards[i].Part = d.Part
 		}
 	}
 	return cards

@@ -77,9 +77,8 @@ func (h holders) all() []inventory.MAC { return slices.Concat(slices.Collect(map
 type world struct {
 	// holders has the first maxHolders of each key.
 	holders holders
-	facts   factsByMAC
-	// namesakes has the first holders of each serial that several hosts report.
-	namesakes factsByMAC
+	// facts covers the batch, the DPUs among the holders, and the hosts that share a serial.
+	facts factsByMAC
 }
 
 // dpu returns the first DPU that has the serial, or nil.
@@ -126,7 +125,7 @@ func listMACs(macs []inventory.MAC) string {
 
 // wholeWorld indexes a whole site from scratch. The stage must always end at the pairings that it gives.
 func wholeWorld(all factsByMAC) world {
-	w := world{holders: holders{}, facts: all, namesakes: all}
+	w := world{holders: holders{}, facts: all}
 	for _, mac := range slices.SortedFunc(maps.Keys(all), inventory.MAC.Compare) {
 		for _, key := range all[mac].indexKeys() {
 			if len(w.holders[key]) < maxHolders {
