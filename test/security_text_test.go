@@ -77,10 +77,8 @@ func TestSecurityControlCharactersReachNoTerminal(t *testing.T) {
 	var (
 		log    harness.Output
 		broken atomic.Bool
-		err    error
 	)
-	r.Logger, err = server.NewLog(config.Log{Level: "debug"}, &log)
-	r.Must(err)
+	r.Logger = server.NewLog(config.Log{Level: "debug"}, &log)
 	broken.Store(true)
 	poisonReplies(t, r.Site, &broken)
 	r.Begin()

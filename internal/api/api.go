@@ -14,6 +14,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"github.com/muster/muster/internal/api/web"
 	"github.com/muster/muster/internal/operator"
 	"github.com/muster/muster/internal/util/text"
 )
@@ -33,17 +34,21 @@ type Options struct {
 }
 
 type server struct {
-	lanes
-
 	site operator.Site
 	api  huma.API
+	// Surveys read the whole site. Bulk requests change it, and have their own lane so that no reader holds them up.
+	ordinary, surveys, bulk *lane
 }
 
 // New returns the handler of every route.
 func New(site operator.Site, opts Options) http.Handler {
-	mux := http.NewServeMux()
-	s := &server{site: site, api: humago.New(mux, humaConfig(opts.Version))}
-	s.lanes = newLanes(func() int { return site.Config.Database.MaxConnections })
+	mux, pool := http.NewServeMux(), &site.Config.Database
+	s := &server{
+		site: site, api: humago.New(mux, humaConfig(opts.Version)),
+		ordinary: newLane("requests", func() int { return max(pool.MaxConnections/4, 1) }),
+		surveys:  newLane("requests that read the whole site", func() int { return max(pool.MaxConnections/8, 1) }),
+		bulk:     newLane("imports or reprocessing", func() int { return 1 }),
+	}
 	s.api.UseMiddleware(admitQuery)
 	s.addQueries()
 	s.addDiagnoses(mux)
@@ -52,7 +57,10 @@ func New(site operator.Site, opts Options) http.Handler {
 	s.addExpected()
 	s.addAdoptions()
 	s.addExport()
-	s.addOverview(mux)
+	s.addCurves()
+	s.addGrid()
+	s.addSearch()
+	web.Register(mux)
 	addHealth(mux, opts.Ready, site.Metrics.Registry)
 	return &guard{Options: opts, next: mux, clients: newClients(time.Now)}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"os"
 	"runtime/debug"
@@ -50,7 +51,8 @@ func admitBody(l *lane, limit bodyLimit) func(huma.Context, func(huma.Context)) 
 				return
 			}
 			large := len(data) > largeBody
-			r.Body = io.NopCloser(&readOnce{data})
+			// Buffers let go of the data once huma has its copy. A bytes.Reader would hold it to the request's end.
+			r.Body = io.NopCloser(&net.Buffers{data})
 			next(ctx)
 			if large {
 				// The collector would pace itself by this request's peak, and let the heap grow to twice that.
@@ -58,26 +60,6 @@ func admitBody(l *lane, limit bodyLimit) func(huma.Context, func(huma.Context)) 
 			}
 		}
 	}
-}
-
-// readOnce lets go of a body once huma has its own copy. A bytes.Reader would hold it to the request's end.
-type readOnce struct{ rest []byte }
-
-func (r *readOnce) Read(p []byte) (int, error) {
-	if len(r.rest) == 0 {
-		r.rest = nil
-		return 0, io.EOF
-	}
-	n := copy(p, r.rest)
-	r.rest = r.rest[n:]
-	return n, nil
-}
-
-// WriteTo lets io.Copy size its buffer once, where it would otherwise double it as it fills.
-func (r *readOnce) WriteTo(w io.Writer) (int64, error) {
-	n, err := w.Write(r.rest)
-	r.rest = nil
-	return int64(n), err
 }
 
 // checkShape refuses JSON that would cost far more to decode than to send. It leaves syntax,

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"reflect"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -14,39 +13,27 @@ import (
 	"github.com/muster/muster/internal/operator/refusal"
 )
 
-// withRawBody is a request whose body huma leaves undecoded.
-type withRawBody[In any] interface {
-	*In
-	raw() []byte
-}
-
-type secretBody struct {
+// SecretBody is a JSON body that huma leaves undecoded. It may hold a password, which huma's refusals would repeat.
+type SecretBody struct {
 	RawBody []byte `contentType:"application/json"`
 }
 
-func (b *secretBody) raw() []byte { return b.RawBody }
+func (b SecretBody) raw() []byte { return b.RawBody }
 
-// confidential is bulk for a JSON body that may hold a password, which huma's own refusals would repeat.
-func confidential[In any, P withRawBody[In], Body, Out any](
-	s *server, op huma.Operation, limit bodyLimit, handle func(context.Context, P, *Body) (Out, error),
+// confidential is bulk for a request that embeds SecretBody. It decodes the body for the handler.
+func confidential[In interface{ raw() []byte }, Body, Out any](
+	s *server, op huma.Operation, limit bodyLimit, handle func(context.Context, *In, *Body) (Out, error),
 ) {
-	op.SkipValidateBody = true
+	op.SkipValidateBody, op.RequestBody = true, &huma.RequestBody{}
 	bulk(s, op, limit, func(ctx context.Context, in *In) (out Out, _ error) {
 		var body Body
-		if err := decodeQuietly(P(in).raw(), &body); err != nil {
+		if err := decodeQuietly((*in).raw(), &body); err != nil {
 			return out, refusal.Invalid.Errorf("%v", err)
 		}
 		return handle(ctx, in, &body)
 	})
 	// Huma has described the body as bytes, so its real schema is put in afterwards.
-	api := s.api.OpenAPI()
-	schema := api.Components.Schemas.Schema(reflect.TypeFor[Body](), true, "")
-	path := api.Paths[op.Path]
-	for _, registered := range []*huma.Operation{path.Post, path.Patch} {
-		if registered != nil && registered.OperationID == op.OperationID {
-			registered.RequestBody.Content["application/json"].Schema = schema
-		}
-	}
+	op.RequestBody.Content["application/json"].Schema = schemaOf[Body](s)
 }
 
 // decodeQuietly decodes strictly. Its errors name fields, and never values.

@@ -1,11 +1,10 @@
 package api
 
 import (
-	"container/list"
-	"crypto/tls"
 	"net"
 	"net/http"
 	"net/netip"
+	"slices"
 	"sync"
 )
 
@@ -15,75 +14,60 @@ import (
 type connections struct {
 	limit int
 
-	mu      sync.Mutex
-	open    map[net.Conn]*connection
-	from    map[netip.Addr]int
-	waiting list.List // of *connection
+	mu sync.Mutex
+	// open is in the order in which the connections last changed state.
+	open []connection
 }
 
 type connection struct {
 	net.Conn
 
-	origin netip.Addr
-	// place is nil while a request is served.
-	place *list.Element
-}
-
-func newConnections(limit int) *connections {
-	return &connections{limit: max(limit, 4), open: map[net.Conn]*connection{}, from: map[netip.Addr]int{}}
+	origin  netip.Addr
+	serving bool
 }
 
 func (cs *connections) track(conn net.Conn, state http.ConnState) {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
-	switch c := cs.open[conn]; {
-	case state == http.StateNew:
+	if state == http.StateNew {
 		cs.add(conn)
-	case c == nil: // It was closed to make room.
-	case state == http.StateActive:
-		cs.dequeue(c)
-	case state == http.StateIdle:
-		cs.dequeue(c)
-		c.place = cs.waiting.PushBack(c)
-	default:
-		cs.forget(c)
+		return
+	}
+	i := slices.IndexFunc(cs.open, func(c connection) bool { return c.Conn == conn })
+	if i < 0 {
+		return // It was closed to make room.
+	}
+	c := cs.open[i]
+	cs.open = slices.Delete(cs.open, i, i+1)
+	if state == http.StateActive || state == http.StateIdle {
+		c.serving = state == http.StateActive
+		cs.open = append(cs.open, c)
 	}
 }
 
 func (cs *connections) add(conn net.Conn) {
-	c := &connection{Conn: conn, origin: origin(conn.RemoteAddr().String())}
-	cs.open[conn] = c
-	c.place = cs.waiting.PushBack(c)
-	cs.from[c.origin]++
-	greedy := cs.from[c.origin] > cs.limit/4
+	from, fromThere := origin(conn.RemoteAddr().String()), 0
+	cs.open = append(cs.open, connection{Conn: conn, origin: from})
+	for _, c := range cs.open {
+		if c.origin == from {
+			fromThere++
+		}
+	}
+	greedy := fromThere > cs.limit/4
 	if !greedy && len(cs.open) <= cs.limit {
 		return
 	}
-	place := cs.waiting.Front() // This is c itself, if all the others are serving requests.
-	for greedy && place.Value.(*connection).origin != c.origin {
-		place = place.Next()
-	}
-	oldest := place.Value.(*connection)
-	cs.forget(oldest)
-	if secure, ok := oldest.Conn.(*tls.Conn); ok {
-		_ = secure.NetConn().Close() // TLS's closing alert could block.
-	} else {
-		_ = oldest.Close()
-	}
+	// This finds the new connection itself, if all the others are serving requests.
+	i := slices.IndexFunc(cs.open, func(c connection) bool { return !c.serving && (!greedy || c.origin == from) })
+	oldest := cs.open[i].Conn
+	cs.open = slices.Delete(cs.open, i, i+1)
+	_ = socketOf(oldest).Close() // TLS's closing alert could block.
 }
 
-func (cs *connections) dequeue(c *connection) {
-	if c.place != nil {
-		cs.waiting.Remove(c.place)
-		c.place = nil
+// socketOf looks beneath TLS.
+func socketOf(conn net.Conn) net.Conn {
+	if wrapper, ok := conn.(interface{ NetConn() net.Conn }); ok {
+		return wrapper.NetConn()
 	}
-}
-
-func (cs *connections) forget(c *connection) {
-	cs.dequeue(c)
-	delete(cs.open, c.Conn)
-	cs.from[c.origin]--
-	if cs.from[c.origin] == 0 {
-		delete(cs.from, c.origin)
-	}
+	return conn
 }

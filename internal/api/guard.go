@@ -34,7 +34,8 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "no-store")
 	// A web page can point its own name at 127.0.0.1, but cannot hide that name.
 	if g.Token == "" && !isLoopback(r.Host) {
-		refuse(w, http.StatusForbidden, "without api.token_file, Muster answers only to localhost and loopback addresses")
+		refuse(w, http.StatusForbidden,
+			"without api.token_file, Muster answers only to localhost and loopback addresses")
 		return
 	}
 	who, needsToken := caller{role: anonymous}, strings.HasPrefix(r.URL.Path, "/api/")
@@ -85,20 +86,10 @@ func (g *guard) identify(r *http.Request) caller {
 	case sameToken(token, g.Token):
 		return caller{role: admin}
 	case sameToken(token, g.ReadToken):
-		return caller{role: reader, whyNotAdmin: "this token may only read: set MUSTER_TOKEN to the one in api.token_file"}
+		const why = "this token may only read: set MUSTER_TOKEN to the one in api.token_file"
+		return caller{role: reader, whyNotAdmin: why}
 	}
 	return caller{role: anonymous, guessed: true}
-}
-
-// identifyLocal is for a service with no token. Every local user may read, so a read needs no lookup.
-func identifyLocal(r *http.Request) caller {
-	if onlyReads(r) {
-		return caller{role: reader}
-	}
-	if err := checkLocalUser(r); err != nil {
-		return caller{role: reader, whyNotAdmin: err.Error()}
-	}
-	return caller{role: admin}
 }
 
 // sameToken compares digests, so that its time shows neither content nor length.

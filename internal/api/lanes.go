@@ -16,24 +16,10 @@ type lane struct {
 	turns func() *semaphore.Weighted
 }
 
+// newLane asks for the width on first use, since the API starts before an oversized pool is reduced.
 func newLane(what string, width func() int) *lane {
 	turns := sync.OnceValue(func() *semaphore.Weighted { return semaphore.NewWeighted(int64(width())) })
 	return &lane{what, width, turns}
-}
-
-type lanes struct {
-	ordinary *lane
-	// surveys read the whole site. bulk changes it, and has its own lane so that no reader can hold it up.
-	surveys, bulk *lane
-}
-
-// newLanes asks for the pool's size on first use, since the API starts before an oversized pool is reduced.
-func newLanes(connections func() int) lanes {
-	return lanes{
-		ordinary: newLane("requests", func() int { return max(connections()/4, 1) }),
-		surveys:  newLane("requests that read the whole site", func() int { return max(connections()/8, 1) }),
-		bulk:     newLane("imports or reprocessing", func() int { return 1 }),
-	}
 }
 
 // enter waits briefly for a turn.
@@ -46,15 +32,20 @@ func (l *lane) enter(ctx context.Context) (leave func(), _ error) {
 	return func() { l.turns().Release(1) }, nil
 }
 
+// inTurn does some work in a turn of the lane.
+func inTurn[Out any](ctx context.Context, l *lane, work func() (Out, error)) (out Out, _ error) {
+	leave, err := l.enter(ctx)
+	if err != nil {
+		return out, err
+	}
+	defer leave()
+	return work()
+}
+
 // inLane gives up the turn before the answer is sent, so that a slow reader holds no turn.
 func inLane[In, Out any](l *lane, handle handler[In, Out]) handler[In, Out] {
-	return func(ctx context.Context, in *In) (out Out, _ error) {
-		leave, err := l.enter(ctx)
-		if err != nil {
-			return out, err
-		}
-		defer leave()
-		return handle(ctx, in)
+	return func(ctx context.Context, in *In) (Out, error) {
+		return inTurn(ctx, l, func() (Out, error) { return handle(ctx, in) })
 	}
 }
 

@@ -19,39 +19,36 @@ type ownerFunc func(context.Context) (peer.UID, error)
 
 // withOwner lets the guard ask who opened a connection. Nothing is looked up until a request needs it.
 func withOwner(ctx context.Context, conn net.Conn) context.Context {
-	if wrapper, ok := conn.(interface{ NetConn() net.Conn }); ok {
-		conn = wrapper.NetConn() // TLS wraps the socket.
-	}
 	return context.WithValue(ctx, ownerKey{}, ownerFunc(func(ctx context.Context) (peer.UID, error) {
-		return peer.Owner(ctx, conn)
+		return peer.Owner(ctx, socketOf(conn))
 	}))
 }
 
-// checkLocalUser says why a request may not write or reveal anything, on a service that has no token.
-func checkLocalUser(r *http.Request) error {
+// identifyLocal is for a service with no token. Every local user may read, so a read needs no lookup.
+func identifyLocal(r *http.Request) caller {
+	if onlyReads(r) {
+		return caller{role: reader}
+	}
 	own := peer.UID(os.Geteuid())
-	caller, err := callerOf(r)
+	sender, err := senderOf(r)
+	if err == nil && mayWrite(sender, own) {
+		return caller{role: admin}
+	}
+	why := fmt.Sprintf("this request is from uid %d: use sudo, or set api.token_file", sender)
 	if err != nil {
-		return fmt.Errorf("%s, and Muster cannot tell who sent this request: %w", whoMayWrite(own), err)
+		why = "Muster cannot tell who sent this request: " + err.Error()
 	}
-	if !mayWrite(caller, own) {
-		return fmt.Errorf("%s, and this request is from uid %d: use sudo, or set api.token_file",
-			whoMayWrite(own), caller)
-	}
-	return nil
-}
-
-func mayWrite(caller, own peer.UID) bool { return caller == own || caller == 0 }
-
-func whoMayWrite(own peer.UID) string {
-	users := "root"
+	admins := "root"
 	if own != 0 {
-		users = fmt.Sprintf("the service's own user (uid %d) and root", own)
+		admins = fmt.Sprintf("the service's own user (uid %d) and root", own)
 	}
-	return "without api.token_file, only " + users + " may change anything or reveal a login"
+	const refusal = "without api.token_file, only %s may change anything or reveal a login, and %s"
+	return caller{role: reader, whyNotAdmin: fmt.Sprintf(refusal, admins, why)}
 }
 
-func callerOf(r *http.Request) (peer.UID, error) {
+func mayWrite(sender, own peer.UID) bool { return sender == own || sender == 0 }
+
+func senderOf(r *http.Request) (peer.UID, error) {
 	owner, ok := r.Context().Value(ownerKey{}).(ownerFunc)
 	if !ok {
 		return 0, errors.New("its connection is unknown")

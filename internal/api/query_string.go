@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/http"
@@ -39,7 +40,8 @@ func checkQuery(raw string, parameters []*huma.Param) error {
 	for _, name := range slices.Sorted(maps.Keys(query)) {
 		p := accepted[name]
 		if p == nil {
-			return unknownParameter(name, slices.Sorted(maps.Keys(accepted)))
+			names := strings.Join(slices.Sorted(maps.Keys(accepted)), ", ")
+			return fmt.Errorf("unknown query parameter %.64q: this route takes %s", name, cmp.Or(names, "no query"))
 		}
 		// A bare name, as in ?dry_run, means true.
 		bare := slices.Contains(strings.Split(raw, "&"), name)
@@ -48,13 +50,6 @@ func checkQuery(raw string, parameters []*huma.Param) error {
 		}
 	}
 	return nil
-}
-
-func unknownParameter(name string, accepted []string) error {
-	if len(accepted) == 0 {
-		return fmt.Errorf("unknown query parameter %.64q: this route takes no query", name)
-	}
-	return fmt.Errorf("unknown query parameter %.64q: this route takes %s", name, strings.Join(accepted, ", "))
 }
 
 // checkValues leaves ranges and lists of allowed values to huma, whose refusals name them.

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"net/http"
+	"reflect"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -45,6 +46,11 @@ func bulk[In, Out any](s *server, op huma.Operation, limit bodyLimit, handle han
 	op.MaxBodyBytes, op.BodyReadTimeout = -1, -1 // admitBody enforces both.
 	op.Middlewares = append(op.Middlewares, admitBody(s.bulk, limit))
 	register(s, op, handle)
+}
+
+// schemaOf adds a type to the OpenAPI description, for a body that huma does not handle itself.
+func schemaOf[T any](s *server) *huma.Schema {
+	return s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[T](), true, "")
 }
 
 type body[T any] struct{ Body T }

@@ -49,11 +49,10 @@ func (s *server) takeBackAttempt(ctx context.Context, in *struct {
 }
 
 type adoptionRequest struct {
-	DryRun  bool   `query:"dry_run"`
-	RawBody []byte `contentType:"application/json"`
-}
+	SecretBody
 
-func (r *adoptionRequest) raw() []byte { return r.RawBody }
+	DryRun bool `query:"dry_run"`
+}
 
 // AttemptAt names the address to which a login is sent.
 type AttemptAt struct {

@@ -23,8 +23,8 @@ func (s *server) addChanges() {
 	s.actOnOne(command.ActionFlashEnded, post("/endpoints/{key}/flash-ended", "flash-ended", ended))
 	s.actOnMany(command.ActionFlashEnded, post("/endpoints/flash-ended", "flashes-ended", ended+", for a selection"))
 
-	bulk(s, post("/machines/reprocess", "reprocess-machines", "Take ready machines through preingestion and init again"),
-		selectionLimit, s.reprocess)
+	bulk(s, post("/machines/reprocess", "reprocess-machines",
+		"Take ready machines through preingestion and init again"), selectionLimit, s.reprocess)
 	route(s, get("/rollouts", "list-rollouts", "How each firmware image has fared"), pagesOf(s.rollouts))
 	route(s, post("/rollouts/{id}/resume", "resume-rollout", "Let a stopped image go on"), s.resumeRollout)
 }

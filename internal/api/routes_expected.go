@@ -20,14 +20,14 @@ func (s *server) addExpected() {
 	const withLogin = "Import an inventory file, with a login for its entries to share"
 	confidential(s, withTightHeap(post("/expected/import", "import-expected-request", withLogin)),
 		importLimit, s.importWithLogin)
-	route(s, get("/expected", "list-expected", "The expected inventory, without logins; entries with no MAC yet come last"),
-		byPage(s.site.Expected))
+	route(s, get("/expected", "list-expected",
+		"The expected inventory, without logins; entries with no MAC yet come last"), byPage(s.site.Expected))
 
 	const all, one = "/expected/entries", "/expected/entries/{key}"
 	route(s, get(one, "get-expected-entry", "One entry, without its login"), byKey(s.site.ExpectedEntry))
 	route(s, remove(one, "remove-expected-entry", "Remove one entry"), byKey(s.site.RemoveExpected))
 	confidential(s, post(all, "add-expected-entry", "Add one entry"), entryLimit,
-		func(ctx context.Context, _ *secretBody, edit *client.Edit) (*client.EditedEntry, error) {
+		func(ctx context.Context, _ *SecretBody, edit *client.Edit) (*client.EditedEntry, error) {
 			return s.site.AddExpected(ctx, expected.Edit(*edit))
 		})
 	confidential(s, patch(one, "set-expected-entry", "Change some values of one entry"), entryLimit,
@@ -38,11 +38,8 @@ func (s *server) addExpected() {
 
 type keyedSecretBody struct {
 	Key
-
-	RawBody []byte `contentType:"application/json"`
+	SecretBody
 }
-
-func (b *keyedSecretBody) raw() []byte { return b.RawBody }
 
 // withTightHeap keeps an import's garbage, from its body to its answer, from doubling the service's memory.
 func withTightHeap(op huma.Operation) huma.Operation {
@@ -73,7 +70,7 @@ func (s *server) importRawFile(ctx context.Context, in *struct {
 
 // importWithLogin checks the shape of the file itself, since admitBody saw only its base64.
 func (s *server) importWithLogin(
-	ctx context.Context, _ *secretBody, r *client.ImportRequest,
+	ctx context.Context, _ *SecretBody, r *client.ImportRequest,
 ) (*client.Imported, error) {
 	if err := checkShape(r.Content, importLimit.values); err != nil {
 		return nil, expected.Problems{{Where: "the file", Cause: err.Error()}}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 	"net/http"
-	"reflect"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
@@ -12,6 +11,7 @@ import (
 	"github.com/muster/muster/internal/operator/export"
 	"github.com/muster/muster/internal/operator/query"
 	"github.com/muster/muster/pkg/client"
+	"github.com/muster/muster/pkg/inventory"
 )
 
 // exportsAtOnce bounds the copies of the inventory that are in memory for each route.
@@ -20,13 +20,13 @@ const exportsAtOnce = 2
 type exportRequest struct {
 	Sender
 
-	Kinds    []string `query:"kind" enum:"host,dpu,switch,power_shelf" doc:"By default, all."`
-	Racks    []string `query:"rack,explode" maxItems:"1000" doc:"Give it once for each rack."`
-	NotReady bool     `query:"include_not_ready" doc:"Also machines that are only created, blocked or unreachable."`
+	Kinds    []inventory.Kind `query:"kind" enum:"host,dpu,switch,power_shelf" doc:"By default, all."`
+	Racks    []string         `query:"rack,explode" maxItems:"1000" doc:"Give it once for each rack."`
+	NotReady bool             `query:"include_not_ready" doc:"Also machines that are only created, blocked or unreachable."`
 }
 
 func (r *exportRequest) filter() query.ExportFilter {
-	return query.ExportFilter{Kinds: kindsOf(r.Kinds), Racks: r.Racks, NotReady: r.NotReady}
+	return query.ExportFilter{Kinds: r.Kinds, Racks: r.Racks, NotReady: r.NotReady}
 }
 
 func (s *server) addExport() {
@@ -40,7 +40,8 @@ func (s *server) addExport() {
 	streamExport[client.Handoff](s, op, read, export.WriteHandoff)
 	op = get("/export/prometheus", "export-prometheus", "BMCs, for Prometheus's HTTP service discovery")
 	streamExport[[]client.TargetGroup](s, op, read, export.WriteTargets)
-	op = post("/export/reveal-logins", "export-logins", "All machines with their BMCs' logins; records that they were shown")
+	op = post("/export/reveal-logins", "export-logins",
+		"All machines with their BMCs' logins; records that they were shown")
 	streamExport[client.Handoff](s, op, readLogins, export.WriteHandoff)
 
 	bulk(s, post("/export/refresh", "export-refresh", "Probe machines now, for their power states"), selectionLimit,
@@ -53,8 +54,7 @@ func (s *server) addExport() {
 func streamExport[Out any](s *server, op huma.Operation,
 	read handler[exportRequest, *client.Handoff], write func(io.Writer, *client.Handoff) error,
 ) {
-	schema := s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[Out](), true, "")
-	content := map[string]*huma.MediaType{"application/json": {Schema: schema}}
+	content := map[string]*huma.MediaType{"application/json": {Schema: schemaOf[Out](s)}}
 	op.Responses = map[string]*huma.Response{"200": {Description: "OK", Content: content}}
 	// A turn in this lane is held until the answer is sent, unlike the turn at the database.
 	inMemory := newLane("exports", func() int { return exportsAtOnce })

@@ -2,23 +2,13 @@ package api
 
 import (
 	"context"
-	"net/http"
 	"strings"
 	"time"
 
-	"github.com/muster/muster/internal/api/web"
-	"github.com/muster/muster/internal/operator/query"
 	"github.com/muster/muster/pkg/client"
 )
 
-// addOverview serves the status page, and the routes that only a display needs.
-// No handler holds a turn in one lane while it waits for another.
-func (s *server) addOverview(mux *http.ServeMux) {
-	web.Register(mux)
-	s.addCurves()
-	s.addGrid()
-	s.addSearch()
-}
+// These routes serve the status page. No handler holds a turn in one lane while it waits for another.
 
 func (s *server) addCurves() {
 	windows := map[string]*shared[*client.Curves]{}
@@ -58,23 +48,22 @@ func (s *server) addGrid() {
 			if err != nil {
 				return client.Page[client.GridUnit]{}, err
 			}
-			return inLane(s.ordinary, func(ctx context.Context, g *query.GridSurvey) (client.Page[client.GridUnit], error) {
-				return s.site.GridUnits(ctx, g, in.Rack, in.Cursor, in.Limit)
-			})(ctx, v.value)
+			return inTurn(ctx, s.ordinary, func() (client.Page[client.GridUnit], error) {
+				return s.site.GridUnits(ctx, v.value, in.Rack, in.Cursor, in.Limit)
+			})
 		})
 }
 
 func (s *server) addSearch() {
 	keys := share(s, s.site.SurveyKeys)
-	exact := inLane(s.ordinary, func(ctx context.Context, key *string) (*client.Matches, error) {
-		return s.site.SearchExact(ctx, *key)
-	})
 	register(s, get("/search", "search", "Endpoints by a key, or by part of one"),
 		func(ctx context.Context, in *struct {
 			Text  string `query:"q" maxLength:"256" doc:"All or part of a MAC, address, serial, name or circuit id, or the start of a machine id."`
 			Exact bool   `query:"exact" doc:"Seek no partial matches."`
 		}) (*client.Matches, error) {
-			found, err := exact(ctx, &in.Text)
+			found, err := inTurn(ctx, s.ordinary, func() (*client.Matches, error) {
+				return s.site.SearchExact(ctx, in.Text)
+			})
 			if err != nil || found.Exact || in.Exact || strings.TrimSpace(in.Text) == "" {
 				return found, err
 			}
@@ -82,8 +71,8 @@ func (s *server) addSearch() {
 			if err != nil {
 				return nil, err
 			}
-			return inLane(s.ordinary, func(ctx context.Context, x *query.SearchIndex) (*client.Matches, error) {
-				return s.site.SearchPartial(ctx, x, in.Text)
-			})(ctx, v.value)
+			return inTurn(ctx, s.ordinary, func() (*client.Matches, error) {
+				return s.site.SearchPartial(ctx, v.value, in.Text)
+			})
 		})
 }

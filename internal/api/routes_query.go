@@ -56,13 +56,6 @@ type Filtering struct {
 
 func (f Filtering) filter() client.Filter { return client.Filter{Reason: f.Reason, Racks: f.racks()} }
 
-func kindsOf(names []string) (kinds []inventory.Kind) {
-	for _, name := range names {
-		kinds = append(kinds, inventory.Kind(name))
-	}
-	return kinds
-}
-
 func (s *server) outstanding(ctx context.Context, in *struct {
 	InRacks
 	Phase inventory.Phase `query:"phase" enum:"dhcp,exploration,preingestion,identification,creation,init" default:"init"`
@@ -92,12 +85,12 @@ func (s *server) endpoints(ctx context.Context, in *struct {
 func (s *server) machines(ctx context.Context, in *struct {
 	Paging
 	Filtering
-	Kinds []string `query:"kind" enum:"host,dpu,switch,power_shelf" doc:"By default, host and dpu."`
+	Kinds []inventory.Kind `query:"kind" enum:"host,dpu,switch,power_shelf" doc:"By default, host and dpu."`
 }) (client.Page[client.Machine], error) {
 	if err := s.site.CheckRacks(ctx, in.racks()); err != nil {
 		return client.Page[client.Machine]{}, err
 	}
-	return s.site.Machines(ctx, query.MachineFilter{Filter: in.filter(), Kinds: kindsOf(in.Kinds)}, in.Cursor, in.Limit)
+	return s.site.Machines(ctx, query.MachineFilter{Filter: in.filter(), Kinds: in.Kinds}, in.Cursor, in.Limit)
 }
 
 func (s *server) compare(ctx context.Context, in *struct {

@@ -12,7 +12,7 @@ import (
 
 // NewServer returns a server that no client can tie up. It keeps at most maxFiles connections open.
 func NewServer(handler http.Handler, maxFiles int, logger *zap.Logger) *http.Server {
-	open := newConnections(min(maxConnections, maxFiles))
+	open := &connections{limit: max(min(maxConnections, maxFiles), 4)}
 	return &http.Server{
 		Handler: withAnswerTime(handler), ConnState: open.track, ConnContext: withOwner,
 		// A route that takes a body allows more time to read, and every answer more time to write.

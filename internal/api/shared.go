@@ -18,10 +18,6 @@ type rest struct {
 	least, most time.Duration
 }
 
-func (r rest) after(took time.Duration) time.Duration {
-	return min(max(time.Duration(r.factor)*took, r.least), r.most)
-}
-
 // A survey is repeated even while the site's counts are still, since a move to another rack changes no count.
 var (
 	restWhileMoving = rest{30, time.Second, time.Minute}
@@ -49,7 +45,7 @@ type surveyed[T any] struct {
 
 // rests reports whether the result is young enough to be reused.
 func (v *surveyed[T]) rests(r rest) bool {
-	return v != nil && time.Since(v.began) < v.took+r.after(v.took)
+	return v != nil && time.Since(v.began) < v.took+min(max(time.Duration(r.factor)*v.took, r.least), r.most)
 }
 
 // get refreshes the result if that is due. While the lane is busy, an old result will do.

@@ -102,7 +102,7 @@ func newRootCommand() *cobra.Command {
 			return err
 		}
 	}
-	completioncmd.Register(root, servecmd.RoleNames())
+	completioncmd.Register(root)
 	return root
 }
 

@@ -109,7 +109,7 @@ func stageParts(ctx context.Context, tx *store.Tx, env *worker.Env) (parts []par
 		if stage.phase == inventory.PhaseIdentification {
 			wake = func() error { return tx.WakePaired(ctx) }
 		}
-		parts = append(parts, part{name: name, digest: digest(settings), legacyDigest: legacy[stage.phase], apply: wake})
+		parts = append(parts, part{name, digest(settings), wake, legacy[stage.phase]})
 	}
 	return parts
 }
@@ -123,7 +123,8 @@ func legacyDigests(c *config.Config, sitePassword string) map[inventory.Phase]st
 			e.OverrideTargetPort, e.BMCProxy, e.AllowLegacyTLS, e.BMCCAFile, e.PinCertificates),
 		inventory.PhasePreingestion:   digest(c.Changes, c.Firmware, c.HostModels, e.DPUPolicy, c.Credentials.Rotate),
 		inventory.PhaseIdentification: digest(e.DPUPolicy, c.HostModels, c.Changes, c.Init.Power),
-		inventory.PhaseCreation:       digest(c.Networks, c.Pools, c.DrawnPools(), e.MachinesCreatedPerRun, e.RunInterval),
-		inventory.PhaseInit:           digest(c.Init, c.Changes, c.HostModels),
+		inventory.PhaseCreation: digest(c.Networks, c.Pools, c.DrawnPools(),
+			e.MachinesCreatedPerRun, e.RunInterval),
+		inventory.PhaseInit: digest(c.Init, c.Changes, c.HostModels),
 	}
 }

@@ -25,13 +25,22 @@ func (s *Service) connectPostgres(ctx context.Context, env *worker.Env) (err err
 	cfg := env.Config
 	url := cfg.Database.URL
 	if url == "" {
-		url, err = s.startPostgres(ctx, env)
+		own, err := embedded.StartPostgres(ctx, cfg.DataDir, env.Log)
+		if err != nil {
+			return err
+		}
+		s.onClose(func() {
+			if err := own.Stop(); err != nil {
+				env.Log.Error("cannot stop PostgreSQL", zap.Error(err))
+			}
+		})
+		url = own.URL()
 	} else {
 		// A shared database needs the operator's key, and its absence should show before any wait for the database.
 		env.Key, err = secrets.Load(cfg.Credentials.KeyFile)
-	}
-	if err != nil {
-		return err
+		if err != nil {
+			return err
+		}
 	}
 	env.Store, err = store.Open(ctx, url, cfg.Database.MaxConnections, env.Metrics)
 	if err != nil {
@@ -39,19 +48,6 @@ func (s *Service) connectPostgres(ctx context.Context, env *worker.Env) (err err
 	}
 	s.onClose(func() { env.Store.Close() }) // fitPool may yet replace the store.
 	return prepareWhenUp(ctx, env, url)
-}
-
-func (s *Service) startPostgres(ctx context.Context, env *worker.Env) (url string, _ error) {
-	postgres, err := embedded.StartPostgres(ctx, env.Config.DataDir, env.Log)
-	if err != nil {
-		return "", err
-	}
-	s.onClose(func() {
-		if err := postgres.Stop(); err != nil {
-			env.Log.Error("cannot stop PostgreSQL", zap.Error(err))
-		}
-	})
-	return postgres.URL(), nil
 }
 
 // prepareWhenUp repeats prepare for as long as PostgreSQL is out of reach.

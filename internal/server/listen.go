@@ -31,9 +31,16 @@ const shortToken = 16
 func (s *Service) serveAPI(ctx context.Context, cfg *config.Config, version string) (err error) {
 	log := s.Site.Log
 	opts := api.Options{Version: version, Started: s.started.Load, Ready: s.ready}
-	opts.Token, opts.ReadToken, err = readTokens(cfg.API, log)
+	opts.Token, err = readToken("api.token_file", cfg.API.TokenFile, log)
 	if err != nil {
 		return err
+	}
+	opts.ReadToken, err = readToken("api.read_token_file", cfg.API.ReadTokenFile, log)
+	if err != nil {
+		return err
+	}
+	if opts.ReadToken != "" && opts.ReadToken == opts.Token {
+		return errors.New("api.read_token_file: it holds the admin's token; give it another")
 	}
 	var secure *tls.Config
 	if cfg.API.TLSCertFile != "" {
@@ -73,18 +80,6 @@ func (s *Service) drainAPI(ctx context.Context) {
 	}
 }
 
-func readTokens(cfg config.API, log *zap.Logger) (admin, reader string, err error) {
-	admin, err = readToken("api.token_file", cfg.TokenFile, log)
-	if err != nil {
-		return "", "", err
-	}
-	reader, err = readToken("api.read_token_file", cfg.ReadTokenFile, log)
-	if reader != "" && reader == admin {
-		return "", "", errors.New("api.read_token_file: it holds the admin's token; give it another")
-	}
-	return admin, reader, err
-}
-
 // pageURL names this machine where the listener takes every address, since a browser cannot open 0.0.0.0.
 func pageURL(listen netip.AddrPort, secure bool) string {
 	u := url.URL{Scheme: "http", Host: listen.String(), Path: "/"}
@@ -103,19 +98,18 @@ func readToken(key, path string, log *zap.Logger) (string, error) {
 		return "", nil
 	}
 	content, err := os.ReadFile(path)
-	switch token := strings.TrimSpace(string(content)); {
+	token := strings.TrimSpace(string(content))
+	switch {
 	case err != nil:
 		return "", fmt.Errorf("%s: %w", key, err)
 	case token == "":
 		return "", fmt.Errorf("%s: %s is empty", key, path)
 	case strings.ContainsFunc(token, unicode.IsControl):
 		return "", fmt.Errorf("%s: %s is not one line of text, as from `openssl rand -hex 32`", key, path)
-	default:
-		if len(token) < shortToken {
-			log.Warn(key + " holds a token that is short enough to guess: make one with `openssl rand -hex 32`")
-		}
-		return token, nil
+	case len(token) < shortToken:
+		log.Warn(key + " holds a token that is short enough to guess: make one with `openssl rand -hex 32`")
 	}
+	return token, nil
 }
 
 func (s *Service) listenDHCP(ctx context.Context, cfg *config.Config) error {

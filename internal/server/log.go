@@ -11,18 +11,15 @@ import (
 )
 
 // NewLog returns a logger as the configuration asks. No line of it can bring a control character to a terminal.
-func NewLog(cfg config.Log, to io.Writer) (*zap.Logger, error) {
-	level, err := zapcore.ParseLevel(cfg.Level)
-	if err != nil {
-		return nil, err
-	}
+func NewLog(cfg config.Log, to io.Writer) *zap.Logger {
+	level, _ := zapcore.ParseLevel(cfg.Level) // The configuration's check allows only valid levels.
 	fields := zap.NewProductionEncoderConfig()
 	fields.EncodeTime, fields.EncodeDuration = zapcore.ISO8601TimeEncoder, zapcore.StringDurationEncoder
 	encoder := zapcore.NewConsoleEncoder(fields)
 	if cfg.Format == "json" {
 		encoder = zapcore.NewJSONEncoder(fields)
 	}
-	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(zapcore.AddSync(text.Escaping(to))), level)), nil
+	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(zapcore.AddSync(text.Escaping(to))), level))
 }
 
 func warn(log *zap.Logger, warnings []string) {

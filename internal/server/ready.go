@@ -21,14 +21,12 @@ func (s *Service) ready(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
 	defer cancel()
-	switch err := s.Site.Store.Ping(ctx); {
-	case errors.Is(err, store.ErrReadOnly):
-		return store.ErrReadOnly
-	case errors.Is(err, store.ErrDiskFull):
-		return store.ErrDiskFull
-	case errors.Is(err, store.ErrNoStandby):
-		return store.ErrNoStandby
-	case err != nil:
+	if err := s.Site.Store.Ping(ctx); err != nil {
+		for _, known := range []error{store.ErrReadOnly, store.ErrDiskFull, store.ErrNoStandby} {
+			if errors.Is(err, known) {
+				return known
+			}
+		}
 		return errors.New("PostgreSQL does not answer")
 	}
 	// DHCP goes on without NATS. If a shared NATS failed every replica's probe, none would be sent a packet.

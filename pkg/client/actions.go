@@ -105,7 +105,7 @@ func (c *Client) ApplyToSelection(ctx context.Context, action Action, sel MendSe
 	// A host is repeated on each page that has one of its DPUs.
 	listed, concerned := map[inventory.MAC]bool{}, map[inventory.MAC]bool{}
 	for len(chunks) > 0 {
-		page, err := post[Mended](ctx, c, collection+"/"+verb, query, MendSelection{Filter: sel.Filter, Keys: chunks[0]})
+		page, err := post[Mended](ctx, c, collection+"/"+verb, query, MendSelection{sel.Filter, chunks[0]})
 		if err != nil {
 			return all, err
 		}

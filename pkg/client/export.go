@@ -115,7 +115,8 @@ type ExportFilter struct {
 }
 
 func (f ExportFilter) query() url.Values {
-	return url.Values{"kind": {joinKinds(f.Kinds)}, "rack": f.Racks, "include_not_ready": {strconv.FormatBool(f.NotReady)}}
+	notReady := strconv.FormatBool(f.NotReady)
+	return url.Values{"kind": {joinKinds(f.Kinds)}, "rack": f.Racks, "include_not_ready": {notReady}}
 }
 
 // Export returns machines as other tools need them, without logins.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -75,13 +76,7 @@ func (c *Client) Machines(ctx context.Context, filter Filter, kinds ...inventory
 	return list[Machine](ctx, c, "/machines", query)
 }
 
-func joinKinds(kinds []inventory.Kind) string {
-	var names []string
-	for _, kind := range kinds {
-		names = append(names, string(kind))
-	}
-	return strings.Join(names, ",")
-}
+func joinKinds(kinds []inventory.Kind) string { return strings.Join(column.Strings(kinds), ",") }
 
 // Machine returns one machine. A key is a MAC, address, serial, name or machine id.
 func (c *Client) Machine(ctx context.Context, key string) (*Machine, error) {

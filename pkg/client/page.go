@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/util/column"
 )
 
 // Page is part of a list.
@@ -31,12 +32,8 @@ func (f Filter) Check() error {
 	if f.Reason == "" || f.Reason.Meaning() != "" {
 		return nil
 	}
-	var all []string
-	for _, r := range reason.All() {
-		all = append(all, string(r))
-	}
 	return fmt.Errorf("%.64q is not a reason; `muster status` shows those in use, of: %s",
-		f.Reason, strings.Join(all, ", "))
+		f.Reason, strings.Join(column.Strings(reason.All()), ", "))
 }
 
 func (f Filter) query() url.Values { return url.Values{"reason": {string(f.Reason)}, "rack": f.Racks} }

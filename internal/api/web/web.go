@@ -2,6 +2,7 @@
 package web
 
 import (
+	"cmp"
 	"embed"
 	"net/http"
 	"path"
@@ -13,7 +14,8 @@ var files embed.FS
 // policy allows nothing inline and nothing from elsewhere. With no trusted type to be had,
 // the browser refuses to parse any string as markup, whatever a script does with a BMC's text.
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; " +
+	"require-trusted-types-for 'script'; trusted-types 'none'"
 
 // contentTypes are fixed here, since the system's own table may name one that a browser will not run.
 var contentTypes = map[string]string{
@@ -25,13 +27,12 @@ var contentTypes = map[string]string{
 
 // Register adds the page at / and its files under /assets/.
 func Register(mux *http.ServeMux) {
-	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) { serve(w, r, "index.html") })
-	mux.HandleFunc("GET /assets/{name}", func(w http.ResponseWriter, r *http.Request) {
-		serve(w, r, "assets/"+r.PathValue("name"))
-	})
+	mux.HandleFunc("GET /{$}", serve)
+	mux.HandleFunc("GET /assets/{name}", serve)
 }
 
-func serve(w http.ResponseWriter, r *http.Request, name string) {
+func serve(w http.ResponseWriter, r *http.Request) {
+	name := cmp.Or(r.URL.Path[1:], "index.html")
 	content, err := files.ReadFile(name)
 	if err != nil {
 		http.NotFound(w, r)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/muster/muster/internal/cli/kit"
 	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/client"
 )
@@ -66,12 +67,13 @@ func fromService(ask func(ctx context.Context, c *client.Client, prefix string) 
 }
 
 // Register adds completion to every command. It goes by the names of flags and arguments,
-// so a new command needs nothing more. The roles are the values of --roles.
-func Register(root *cobra.Command, roles []string) {
+// so a new command needs nothing more.
+func Register(root *cobra.Command) {
 	byFlag := map[string]completer{
 		"reason": completeReasons, "rack": fromService(completeRacks), "kind": completeKinds,
-		"roles": choices(roles...), "output": choices("text", "json"), "for": choices("created", "ready"),
-		"dpu-policy": choices("auto", "manage", "nic", "ignore"), "engine": choices("event", "cycle"),
+		"roles": choices(column.Strings(server.Roles())...), "output": choices("text", "json"),
+		"for": choices("created", "ready"), "engine": choices("event", "cycle"),
+		"dpu-policy": choices("auto", "manage", "nic", "ignore"),
 	}
 	takesPath := regexp.MustCompile(`\b(FILE|DIR)\b`).MatchString
 	kit.Walk(root, func(cmd *cobra.Command) {

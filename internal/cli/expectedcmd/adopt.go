@@ -83,10 +83,12 @@ func newAdoptCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVarP(&opts.Login.Username, "username", "u", "", "the `NAME` of the BMCs' account")
 	flags.BoolVar(&choice.allLeases, "all-leases", false, "adopt every BMC that has a lease and no entry")
-	flags.StringVar(&choice.vendor, "vendor", "", "of the finds on standard input, only those whose vendor holds this `TEXT`")
+	flags.StringVar(&choice.vendor, "vendor", "",
+		"of the finds on standard input, only those whose vendor holds this `TEXT`")
 	flags.StringVar(&opts.Rack, "rack", "", "put the entries in this `RACK`")
 	flags.StringVar(&opts.DPUPolicy, "dpu-policy", "", "the `POLICY` for the hosts' DPUs: auto, manage, nic or ignore")
-	flags.BoolVar(&opts.LoginToDPUs, "login-to-dpus", false, "send DPUs this login too, in place of their published default")
+	flags.BoolVar(&opts.LoginToDPUs, "login-to-dpus", false,
+		"send DPUs this login too, in place of their published default")
 	flags.BoolVar(&opts.Session, "session", false, kit.SessionUsage)
 	flags.BoolVar(&opts.DryRun, "dry-run", false, "log in and read, but add no entry")
 	flags.IntVar(&opts.MaxFailures, "max-failures", 3, "stop once the login has failed on this `NUMBER` of BMCs in a row")

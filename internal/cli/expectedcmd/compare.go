@@ -116,7 +116,8 @@ func isUnlistedBMC(d client.Discrepancy) bool {
 }
 
 func writeComparison(w io.Writer, c *client.Comparison) error {
-	const header = "rack,slot,difference,name,kind,mac,ip,circuit_id,vendor_class,expected_serial,serial,reason,detail,hint,action"
+	const header = "rack,slot,difference,name,kind,mac,ip,circuit_id,vendor_class," +
+		"expected_serial,serial,reason,detail,hint,action"
 	records := [][]string{strings.Split(header, ",")}
 	for _, d := range c.Items {
 		target := reason.Target{Values: map[reason.Placeholder]string{reason.PlaceholderKey: d.MAC.String()}}

@@ -91,7 +91,8 @@ func newEntryAddCommand() *cobra.Command {
 		Use:   "add MAC --serial SERIAL --username NAME --password-stdin",
 		Short: "Add one host, switch or shelf",
 		Long:  "Add one host, switch or shelf, by the MAC of its BMC. For a machine with no serial, write unknown.",
-		Example: "  muster expected add 02:aa:00:00:00:07 --serial HOST-A007 --username root --password-stdin --rack a1 --slot 17\n" +
+		Example: "  muster expected add 02:aa:00:00:00:07 --serial HOST-A007 --username root --password-stdin " +
+			"--rack a1 --slot 17\n" +
 			"  MUSTER_BMC_PASSWORD=… muster expected add 02:bb:00:00:00:01 --kind switch --serial SW-A001 " +
 			"--username root --password",
 		Args: cobra.MaximumNArgs(1),
@@ -164,7 +165,8 @@ func showEdit(cmd *cobra.Command, result *client.EditedEntry) error {
 func newEntryRemoveCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "remove KEY...", Short: "Remove entries", Args: cobra.MatchAll(cobra.MinimumNArgs(1), kit.NoEmptyKey),
-		Long:    "Remove entries, and free what they reserve. Their machines stay until `muster machines delete`." + kit.KeyHelp,
+		Long: "Remove entries, and free what they reserve. Their machines stay until `muster machines delete`." +
+			kit.KeyHelp,
 		Example: "  muster expected remove HOST-A001 02:aa:00:00:00:07",
 		RunE: kit.WithClient(func(cmd *cobra.Command, c *client.Client, keys []string) error {
 			var (

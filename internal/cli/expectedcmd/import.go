@@ -129,7 +129,8 @@ func confirmReplace(cmd *cobra.Command, c *client.Client, r *client.ImportReques
 	// A sheet or row that was passed over may be why entries are about to go.
 	warnOfEntries(cmd, preview.Warnings)
 	const most = 40
-	removals := slices.DeleteFunc(preview.Entries, func(e client.EntryChange) bool { return e.Action != client.ActionRemove })
+	stays := func(e client.EntryChange) bool { return e.Action != client.ActionRemove }
+	removals := slices.DeleteFunc(preview.Entries, stays)
 	preview.Entries = removals[:min(len(removals), most)]
 	return kit.Confirm(cmd, "This removes "+preview.Removals()+".", func(p *kit.Printer) {
 		describeImport(p, preview)
@@ -180,7 +181,8 @@ func checkFile(r *client.ImportRequest) (*expected.File, error) {
 	}
 	opts.Partial = true
 	if _, partialErr := opts.Parse(r.Name, r.Content); partialErr == nil {
-		return nil, fmt.Errorf("%w\nAs it is, the file can only change stored entries: check that with `import --dry-run`", err)
+		return nil, fmt.Errorf("%w\nAs it is, the file can only change stored entries: "+
+			"check that with `import --dry-run`", err)
 	}
 	return nil, err
 }

@@ -98,7 +98,8 @@ func passwordLine(name string, r io.Reader) (*string, error) {
 	}
 	switch password := strings.TrimSuffix(string(text), "\n"); {
 	case password == "":
-		return nil, fmt.Errorf("%s holds no password; for an empty one, set MUSTER_BMC_PASSWORD to nothing and give --password", name)
+		return nil, fmt.Errorf("%s holds no password; "+
+			"for an empty one, set MUSTER_BMC_PASSWORD to nothing and give --password", name)
 	case strings.Contains(password, "\n"):
 		return nil, fmt.Errorf("%s holds more than one line: want the password alone", name)
 	default:

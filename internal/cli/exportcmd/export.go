@@ -92,7 +92,9 @@ func addClusterFlags(cmd *cobra.Command, c *export.Cluster) {
 }
 
 func newNetBoxCommand() *cobra.Command {
-	format := export.NetBox{Roles: map[string]string{}, Manufacturers: map[string]string{}, DeviceTypes: map[string]string{}}
+	format := export.NetBox{
+		Roles: map[string]string{}, Manufacturers: map[string]string{}, DeviceTypes: map[string]string{},
+	}
 	run := &exportRun{format: &format, kinds: []string{"host", "switch", "power_shelf"}}
 	cmd := run.withKinds(run.command("netbox", "Write a file for NetBox's import of devices",
 		"  muster export netbox --site 'Hall 2' --role 'GPU server' --manufacturer 'Dell Inc.=Dell' --file devices.csv"))

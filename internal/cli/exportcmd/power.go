@@ -56,13 +56,13 @@ func (r *powerRecheck) probe(cmd *cobra.Command, c *client.Client) error {
 	}
 	r.format.ProbedSince = asked.At
 	kit.Warn(cmd, "Probing hosts for their power state: %d.", len(failures))
-	return r.await(cmd.Context(), c, asked.At, failures)
+	return r.await(cmd.Context(), c, failures)
 }
 
 // await returns once each probe has succeeded or failed, or none has for the length of the time-out.
-func (r *powerRecheck) await(ctx context.Context, c *client.Client, asked time.Time, failures map[inventory.MAC]int) error {
+func (r *powerRecheck) await(ctx context.Context, c *client.Client, failures map[inventory.MAC]int) error {
 	const longestPause = 10 * time.Second
-	waiting, progressed := len(failures), time.Now()
+	asked, waiting, progressed := r.format.ProbedSince, len(failures), time.Now()
 	pause := 100 * time.Millisecond
 	for waiting > 0 && time.Since(progressed) < r.timeout {
 		if !pace.Sleep(ctx, min(pause, r.timeout)) {

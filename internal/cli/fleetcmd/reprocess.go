@@ -43,7 +43,8 @@ func newReprocessCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringSliceVar(&sel.Racks, "rack", nil, "only those in one of these `RACKS`")
 	flags.StringToStringVar(&sel.Labels, "label", nil, "only those with all of these labels, as `KEY=VALUE`")
-	flags.StringVar((*string)(&sel.Reason), "reason", "", "only those with this `REASON` or alert, on themselves or on a DPU")
+	flags.StringVar((*string)(&sel.Reason), "reason", "",
+		"only those with this `REASON` or alert, on themselves or on a DPU")
 	flags.BoolVar(&sel.All, "all", false, "every ready machine")
 	flags.BoolVar(&dryRun, "dry-run", false, "only list them")
 	flags.BoolVarP(&yes, "yes", "y", false, "do not ask")

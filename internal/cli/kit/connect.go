@@ -11,10 +11,9 @@ import (
 	"github.com/muster/muster/pkg/client"
 )
 
-// DefaultServer is the service's URL when neither --server nor MUSTER_SERVER gives one.
-const DefaultServer = "http://" + defaultAddress
-
 const (
+	// DefaultServer is the service's URL when neither --server nor MUSTER_SERVER gives one.
+	DefaultServer  = "http://" + defaultAddress
 	defaultAddress = "127.0.0.1:8080"
 	caVariable     = "MUSTER_CA_FILE"
 )

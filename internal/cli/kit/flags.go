@@ -50,13 +50,8 @@ func CheckFilter(cmd *cobra.Command, f client.Filter) error {
 	return f.Check()
 }
 
-// Names converts named strings to plain ones.
-func Names[T ~string](values []T) []string {
-	return column.Of(values, func(value T) string { return string(value) })
-}
-
 // KindNames lists the values of --kind.
-func KindNames() []string { return Names(client.Kinds()) }
+func KindNames() []string { return column.Strings(client.Kinds()) }
 
 // ParseKinds reads the values of --kind.
 func ParseKinds(names []string) (kinds []inventory.Kind, _ error) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/muster/muster/internal/cli/kit"
 	"github.com/muster/muster/internal/lab/bench/dhcpload"
+	"github.com/muster/muster/internal/util/column"
 )
 
 func newBenchDHCPCommand() *cobra.Command {
@@ -52,7 +53,7 @@ func newBenchDHCPCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringSliceVar(&servers, "servers", kit.Names(dhcpload.Servers()), "the servers to measure")
+	flags.StringSliceVar(&servers, "servers", column.Strings(dhcpload.Servers()), "the servers to measure")
 	flags.DurationVar(&opts.Duration, "duration", 3*time.Second, "how long each trial offers new clients")
 	flags.IntVar(&opts.MaxRate, "max-rate", 100_000, "the highest rate at which to look for the peak")
 	flags.StringArrayVar(&settings, "set", nil, "a tuning setting of the service, as `KEY=VALUE`")

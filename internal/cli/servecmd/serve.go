@@ -7,16 +7,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/muster/muster/internal/cli/kit"
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/server"
 )
 
 // Commands returns the group's commands.
 func Commands() []*cobra.Command { return []*cobra.Command{newServeCommand(), newConfigCommand()} }
-
-// RoleNames lists the values of --roles.
-func RoleNames() []string { return kit.Names(server.Roles()) }
 
 func newServeCommand() *cobra.Command {
 	var (
@@ -42,10 +38,7 @@ func newServeCommand() *cobra.Command {
 				return err
 			}
 			opts.Version = cmd.Root().Version
-			opts.Log, err = server.NewLog(cfg.Log, cmd.ErrOrStderr())
-			if err != nil {
-				return err
-			}
+			opts.Log = server.NewLog(cfg.Log, cmd.ErrOrStderr())
 			running, err := server.Start(cmd.Context(), cfg, opts)
 			if err != nil {
 				return err
@@ -54,6 +47,7 @@ func newServeCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVarP(&path, "config", "c", "", "the configuration `FILE`")
-	cmd.Flags().StringSliceVar(&names, "roles", nil, fmt.Sprintf("the stages to run, of %v (default all)", server.Roles()))
+	cmd.Flags().StringSliceVar(&names, "roles", nil,
+		fmt.Sprintf("the stages to run, of %v (default all)", server.Roles()))
 	return cmd
 }

@@ -114,7 +114,7 @@ func (w *waiter) phase() inventory.Phase {
 }
 
 // poll returns what is missing, or else says what has yet to be imported. It returns neither if no survey is due.
-func (w *waiter) poll(ctx context.Context, c *client.Client, force bool) (_ *client.Outstanding, lacking string, _ error) {
+func (w *waiter) poll(ctx context.Context, c *client.Client, force bool) (*client.Outstanding, string, error) {
 	if len(w.racks) == 0 {
 		status, err := c.Status(ctx)
 		if err != nil {

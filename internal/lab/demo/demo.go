@@ -64,10 +64,7 @@ func Start(ctx context.Context, opts Options) (_ *Demo, err error) {
 	if err != nil {
 		return nil, err
 	}
-	log, err := server.NewLog(cfg.Log, opts.Log)
-	if err != nil {
-		return nil, err
-	}
+	log := server.NewLog(cfg.Log, opts.Log)
 	// On the default port, other commands find the demo without --server. If it is taken, any port will do.
 	for _, cfg.API.Listen = range []string{cfg.API.Listen, "127.0.0.1:0"} {
 		d.service, err = server.Start(ctx, cfg, server.Options{Version: opts.Version, Log: log})

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/muster/muster/internal/util/pace"
 )
 
 const (
@@ -61,25 +63,24 @@ func (c *cluster) launch(ctx context.Context) (*child, error) {
 // process of a server inherits that lock, so getting it proves that all are
 // gone. PostgreSQL's own test, by process id, is fooled by a reused id.
 func (c *cluster) clearLeftovers(ctx context.Context, folder *os.File) error {
-	deadline := time.After(leftoverPatience)
+	deadline := time.Now().Add(leftoverPatience)
 	for asked := false; ; {
-		locked, err := tryLock(folder)
-		if err != nil {
-			return err
-		}
-		if locked {
+		err := tryLock(folder)
+		if err == nil {
 			break
+		}
+		if !errors.Is(err, ErrInUse) {
+			return err
 		}
 		if !asked && c.listening() {
 			asked = true
 			_ = c.run(ctx, c.data, "pg_ctl", "stop", "--mode", "fast", "--no-wait") // It may have just ended.
 		}
-		select {
-		case <-ctx.Done():
+		if !pace.Sleep(ctx, pollInterval) {
 			return ctx.Err()
-		case <-deadline:
+		}
+		if time.Now().After(deadline) {
 			return fmt.Errorf("PostgreSQL processes of an earlier run still use %s: end them", c.data)
-		case <-time.After(pollInterval):
 		}
 	}
 	// A server started by hand holds no such lock, so its file must stay.
@@ -121,4 +122,24 @@ func (c *cluster) readPIDFile() serverState {
 	}
 	pid, _ := strconv.Atoi(lines[pidLine])
 	return serverState{pid: pid, socketDir: lines[socketLine], ready: strings.TrimSpace(lines[statusLine]) == "ready"}
+}
+
+// PostgresTuning returns the server's arguments that suit Muster's load, a
+// write-heavy queue. Durability keeps PostgreSQL's defaults: on.
+func PostgresTuning() []string {
+	return []string{
+		"-c", "max_connections=400",
+		"-c", "shared_buffers=512MB",
+		// A batch takes an advisory lock for each key and serial. With this much room, none has to be halved.
+		"-c", "max_locks_per_transaction=256",
+		// A site's bring-up should not have to share the disk with checkpoints.
+		"-c", "max_wal_size=4GB",
+		"-c", "checkpoint_timeout=15min",
+		// Queue tables fill with dead rows in seconds.
+		"-c", "autovacuum_naptime=10s",
+		"-c", "autovacuum_vacuum_cost_limit=2000",
+		// The data is cached, and no query runs long enough to repay compiling it.
+		"-c", "random_page_cost=1.1",
+		"-c", "jit=off",
+	}
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // ErrInUse means that a running server already owns the folder.
-var ErrInUse = errors.New("in use by another Muster process")
+var ErrInUse = errors.New("in use by another Muster process: stop that one, or choose another data_dir")
 
 // claim creates dir and locks the file name in it until the result is closed.
 // The kernel drops the lock with its holder, so a crash leaves nothing stale.
@@ -21,11 +21,7 @@ func claim(dir, name string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	locked, err := tryLock(f)
-	if err == nil && !locked {
-		err = fmt.Errorf("%w: stop that one, or choose another data_dir", ErrInUse)
-	}
-	if err != nil {
+	if err := tryLock(f); err != nil {
 		f.Close()
 		return nil, err
 	}
@@ -39,13 +35,13 @@ func release(f *os.File) {
 	f.Close()
 }
 
-func tryLock(f *os.File) (bool, error) {
+// tryLock returns ErrInUse if another process holds the lock.
+func tryLock(f *os.File) error {
 	switch err := syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); {
-	case err == nil:
-		return true, nil
 	case errors.Is(err, syscall.EWOULDBLOCK):
-		return false, nil
-	default:
-		return false, fmt.Errorf("lock %s: %w", f.Name(), err)
+		return ErrInUse
+	case err != nil:
+		return fmt.Errorf("lock %s: %w", f.Name(), err)
 	}
+	return nil
 }

@@ -1,6 +1,7 @@
 package embedded
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -31,9 +32,9 @@ type NATS struct {
 	opts   *server.Options
 	log    *zap.Logger
 	server atomic.Pointer[server.Server]
-	url    string
-	socket *natsSocket
-	stop   func()
+	// tasks are the supervisor and the socket's goroutines.
+	tasks sync.WaitGroup
+	stop  func()
 }
 
 // StartNATS runs a server on dir/jetstream that opens no port. This process reaches it through
@@ -42,74 +43,53 @@ func StartNATS(dir string, log *zap.Logger) (*NATS, error) {
 	return startNATS(&server.Options{StoreDir: dir, DontListen: true}, log)
 }
 
-// ListenNATS is StartNATS for clients in other processes too. It listens on
-// 127.0.0.1, on a free port if port is 0, and demands a token. The token is
-// kept in dir, so a restart on the same port has the same URL.
+// ListenNATS is StartNATS for clients in other processes too. It listens on 127.0.0.1, on a free port
+// if port is 0, and demands a token. The token is kept in dir, so a restart on the same port has the same URL.
 func ListenNATS(dir string, port int, log *zap.Logger) (*NATS, error) {
-	if port == 0 {
-		port = server.RANDOM_PORT
-	}
-	return startNATS(&server.Options{StoreDir: dir, Host: "127.0.0.1", Port: port}, log)
+	return startNATS(&server.Options{StoreDir: dir, Host: "127.0.0.1", Port: cmp.Or(port, server.RANDOM_PORT)}, log)
 }
 
-func startNATS(opts *server.Options, log *zap.Logger) (_ *NATS, err error) {
-	dir := opts.StoreDir
-	defer func() {
-		if err != nil {
-			err = fmt.Errorf("embedded NATS in %s: %w", dir, err)
-		}
-	}()
-	lock, err := claim(dir, "nats.lock")
-	if err != nil {
-		return nil, err
-	}
-	n := &NATS{opts: opts, log: log}
-	running, cancel := context.WithCancel(context.Background())
-	var supervisor sync.WaitGroup
-	n.stop = sync.OnceFunc(func() {
-		cancel()
-		supervisor.Wait()
-		if n.socket != nil {
-			n.socket.close()
-		}
-		n.shutDown()
-		release(lock)
-	})
-	incurable, err := n.run()
-	if err != nil {
+func startNATS(opts *server.Options, log *zap.Logger) (*NATS, error) {
+	opts.JetStream, opts.JetStreamMaxStore, opts.NoSigs = true, natsMaxStore, true
+	n := &NATS{opts: opts, log: log, stop: func() {}}
+	if err := n.start(); err != nil {
 		n.Stop()
-		return nil, err
+		return nil, fmt.Errorf("embedded NATS in %s: %w", opts.StoreDir, err)
 	}
-	supervisor.Go(func() { n.supervise(running, incurable) })
 	return n, nil
 }
 
-// run is the first launch, which also opens the port or the socket.
-func (n *NATS) run() (incurable []string, err error) {
-	opts := n.opts
-	if !opts.DontListen {
-		opts.Authorization, err = storedToken(filepath.Join(opts.StoreDir, "nats.token"))
+// start claims the folder, launches the first server, and opens the port or the socket.
+func (n *NATS) start() error {
+	lock, err := claim(n.opts.StoreDir, "nats.lock")
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	n.stop = sync.OnceFunc(func() {
+		cancel()
+		n.tasks.Wait()
+		n.shutDown()
+		release(lock)
+	})
+	if !n.opts.DontListen {
+		n.opts.Authorization, err = storedToken(filepath.Join(n.opts.StoreDir, "nats.token"))
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
-	opts.JetStream, opts.JetStreamMaxStore, opts.NoSigs = true, natsMaxStore, true
-	incurable, err = n.launch()
+	incurable, err := n.launch()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if !opts.DontListen {
-		address := n.server.Load().Addr().(*net.TCPAddr)
-		opts.Port = address.Port // for a restart
-		n.url = (&url.URL{Scheme: "nats", User: url.User(opts.Authorization), Host: address.String()}).String()
-		return incurable, nil
-	}
-	n.socket, err = openNATSSocket(opts.StoreDir, n)
-	if err != nil {
+	if !n.opts.DontListen {
+		n.opts.Port = n.server.Load().Addr().(*net.TCPAddr).Port // for URL, and for a restart
+	} else if err := n.openSocket(ctx); err != nil {
 		// Muster itself needs no socket, and a long path or some file systems do not allow one.
 		n.log.Info("other programs cannot read the events: the embedded NATS has no socket", zap.Error(err))
 	}
-	return incurable, nil
+	n.tasks.Go(func() { n.supervise(ctx, incurable) })
+	return nil
 }
 
 // launch starts a server. It returns the complaints that another start would not cure:
@@ -120,7 +100,7 @@ func (n *NATS) launch() (incurable []string, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	logger := &natsLogger{log: n.log.Sugar()}
+	logger := &natsLogger{SugaredLogger: n.log.Sugar()}
 	srv.SetLogger(logger, false, false)
 	srv.Start()
 	n.server.Store(srv)
@@ -154,8 +134,10 @@ func (n *NATS) Option() nats.Option {
 	}
 }
 
-// URL holds the address and the token. It is empty unless ListenNATS made the server.
-func (n *NATS) URL() string { return n.url }
+// URL holds the address and the token of a server that ListenNATS made.
+func (n *NATS) URL() string {
+	return fmt.Sprintf("nats://%s@%s:%d", url.User(n.opts.Authorization), n.opts.Host, n.opts.Port)
+}
 
 // Stop returns once the server has ended. It may be called again.
 func (n *NATS) Stop() { n.stop() }

@@ -7,34 +7,24 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"sync"
 	"time"
-
-	"github.com/nats-io/nats.go"
 
 	"github.com/muster/muster/internal/util/pace"
 )
 
-// natsSocket joins a Unix socket to a server that listens nowhere. The file's mode controls access.
-type natsSocket struct {
-	path     string
-	listener net.Listener
-	cancel   context.CancelFunc
-	running  sync.WaitGroup
-}
-
-// openNATSSocket needs the folder's lock: it replaces the socket that a crash left.
-func openNATSSocket(dir string, srv nats.InProcessConnProvider) (*natsSocket, error) {
-	// It is made in a closed folder, so that it is never open to others, even if dir is.
-	closed := filepath.Join(dir, ".nats")
+// openSocket joins a Unix socket to the server until ctx ends. The file's mode controls access.
+// It needs the folder's lock, since it replaces the socket that a crash left.
+func (n *NATS) openSocket(ctx context.Context) error {
+	// It is made in a closed folder, so that it is never open to others, even if the server's folder is.
+	closed := filepath.Join(n.opts.StoreDir, ".nats")
 	if err := errors.Join(os.RemoveAll(closed), os.Mkdir(closed, 0o700)); err != nil {
-		return nil, err
+		return err
 	}
 	defer os.RemoveAll(closed)
-	made, path := filepath.Join(closed, "new"), filepath.Join(dir, "nats.sock")
+	made, path := filepath.Join(closed, "new"), filepath.Join(n.opts.StoreDir, "nats.sock")
 	listener, err := net.Listen("unix", made)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	err = os.Chmod(made, 0o600)
 	if err == nil {
@@ -42,25 +32,29 @@ func openNATSSocket(dir string, srv nats.InProcessConnProvider) (*natsSocket, er
 	}
 	if err != nil {
 		listener.Close()
-		return nil, err
+		return err
 	}
-	ctx, cancel := context.WithCancel(context.Background())
-	s := &natsSocket{path: path, listener: listener, cancel: cancel}
-	s.running.Go(func() {
+	n.tasks.Go(func() {
+		<-ctx.Done()
+		listener.Close()
+		_ = os.Remove(path) // the next start replaces it anyway
+	})
+	n.tasks.Go(func() {
 		for ctx.Err() == nil {
 			if client, err := listener.Accept(); err == nil {
-				s.running.Go(func() { s.join(ctx, client, srv) })
+				n.tasks.Go(func() { n.join(ctx, client) })
 			} else {
 				pace.Sleep(ctx, time.Second) // out of files, or closed
 			}
 		}
 	})
-	return s, nil
+	return nil
 }
 
-func (s *natsSocket) join(ctx context.Context, client net.Conn, srv nats.InProcessConnProvider) {
+// join copies between a client and the server, until either hangs up or ctx ends.
+func (n *NATS) join(ctx context.Context, client net.Conn) {
 	defer client.Close()
-	inner, err := srv.InProcessConn()
+	inner, err := n.InProcessConn()
 	if err != nil {
 		return
 	}
@@ -68,17 +62,10 @@ func (s *natsSocket) join(ctx context.Context, client net.Conn, srv nats.InProce
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
 	for _, ends := range [][2]net.Conn{{client, inner}, {inner, client}} {
-		s.running.Go(func() {
+		n.tasks.Go(func() {
 			defer hangUp()
 			_, _ = io.Copy(ends[0], ends[1]) // either end may go at any time
 		})
 	}
 	<-ctx.Done()
-}
-
-func (s *natsSocket) close() {
-	s.cancel()
-	s.listener.Close()
-	s.running.Wait()
-	_ = os.Remove(s.path) // the next start replaces it anyway
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -76,4 +77,21 @@ func (n *NATS) supervise(ctx context.Context, incurable []string) {
 		}
 		pace.Sleep(ctx, pace.Backoff(time.Second, natsLongestPause, restarts))
 	}
+}
+
+// natsLogger passes the server's log to zap. The server reports a failed start
+// only through Fatalf, so that is kept, and does not end the process.
+type natsLogger struct {
+	*zap.SugaredLogger
+
+	fatal atomic.Pointer[error]
+}
+
+func (l *natsLogger) Tracef(format string, v ...any)  { l.Debugf(format, v...) }
+func (l *natsLogger) Noticef(format string, v ...any) { l.Debugf(format, v...) }
+
+func (l *natsLogger) Fatalf(format string, v ...any) {
+	err := fmt.Errorf(format, v...)
+	l.fatal.CompareAndSwap(nil, &err)
+	l.Error(err)
 }

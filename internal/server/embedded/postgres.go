@@ -28,15 +28,12 @@ type Postgres struct {
 
 // StartPostgres runs the cluster in dir/pgdata, which it creates if need be.
 // ctx bounds the start only: the server runs until Stop.
-func StartPostgres(ctx context.Context, dir string, log *zap.Logger) (*Postgres, error) {
-	p, err := startPostgres(ctx, dir, log)
-	if err != nil {
-		return nil, fmt.Errorf("embedded PostgreSQL in %s: %w", dir, err)
-	}
-	return p, nil
-}
-
-func startPostgres(ctx context.Context, dir string, log *zap.Logger) (*Postgres, error) {
+func StartPostgres(ctx context.Context, dir string, log *zap.Logger) (_ *Postgres, err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("embedded PostgreSQL in %s: %w", dir, err)
+		}
+	}()
 	lock, err := claim(dir, "postgres.lock")
 	if err != nil {
 		return nil, err
@@ -73,9 +70,6 @@ func startPostgres(ctx context.Context, dir string, log *zap.Logger) (*Postgres,
 // URL names the database "muster", as a superuser. It works for this user and
 // for root, from any process on this machine.
 func (p *Postgres) URL() string { return p.urlOf(database) }
-
-// SocketDir is the one folder that the server uses outside its own. Stop removes it.
-func (p *Postgres) SocketDir() string { return p.cluster.socketDir }
 
 // PID returns the id of the server's main process.
 func (p *Postgres) PID() int { return p.server.Load().process.Pid }

@@ -48,7 +48,7 @@ func TestPostgresKeepsItsDataAndURLUnderAnAwkwardPath(t *testing.T) {
 	if err := syscall.Kill(first.PID(), 0); !errors.Is(err, syscall.ESRCH) {
 		t.Errorf("the server outlived Stop: %v", err)
 	}
-	if _, err := os.Stat(first.SocketDir()); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(first.cluster.socketDir); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("the socket's folder outlived Stop: %v", err)
 	}
 	_, err := os.Stat(filepath.Join(dir, "pgdata", "PG_VERSION"))

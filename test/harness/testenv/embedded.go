@@ -2,6 +2,7 @@ package testenv
 
 import (
 	"context"
+	"net/url"
 	"os"
 	"testing"
 
@@ -24,7 +25,10 @@ func (e embeddedServers) startPostgres(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	err = e.janitor.runAtExit("rm", "-rf", server.SocketDir())
+	address, err := url.Parse(server.URL())
+	if err == nil { // The host is the socket's folder, the only one that the server uses outside dir.
+		err = e.janitor.runAtExit("rm", "-rf", address.Query().Get("host"))
+	}
 	e.janitor.add(server.Stop)
 	if err != nil {
 		return "", err
