@@ -46,7 +46,7 @@ func TestBaselineThatMatchesNoComponentDoesNotPass(t *testing.T) {
 		return state == client.StateBlocked
 	})
 	wantInJSON(t, "status", s.Now().Reasons, string(reason.FirmwareUnverified))
-	plan, err := s.PlanWithNotes(t.Context(), "", 10)
+	plan, err := s.Plan(t.Context(), "", 10)
 	s.Must(err)
 	wantInJSON(t, "the plan", plan, "__BOIS")
 
@@ -91,7 +91,7 @@ func TestSettingsThatMatchNothingAreNamed(t *testing.T) {
 			s.Settings.HostModels["typo"] = model
 		}
 		s.Start()
-		plan, err := s.PlanWithNotes(t.Context(), "", 10)
+		plan, err := s.Plan(t.Context(), "", 10)
 		s.Must(err)
 		wantInJSON(t, "the plan", plan, c.want)
 		notes := strings.Join(s.Now().Notes, "\n")

@@ -17,6 +17,7 @@ import (
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/command"
 	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/client"
@@ -217,7 +218,7 @@ func TestCreationOutlivesARemovalThatTheIdentifierNeverSaw(t *testing.T) {
 	struck, forgotten := s.Fleet.Hosts()[0], s.Fleet.Hosts()[1].DPUs[0]
 	s.Restart(allRolesBut(server.RoleCreator, server.RoleIdentify)...)
 	s.ImportFleet(entryLeftOut(struck))
-	_, err := s.DeleteEndpoint(t.Context(), forgotten.MAC.String())
+	_, err := s.Apply(t.Context(), forgotten.MAC.String(), command.ActionDelete)
 	s.Must(err)
 	s.Replica(server.RoleCreator)
 	s.Await("the creator has had its events", func() bool {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/command"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 )
@@ -34,7 +35,7 @@ func siteWithANewCertificate(t *testing.T, pin bool) (_ *harness.Site, _ *sim.BM
 
 func acceptNewCertificate(t *testing.T, s *harness.Site, b *sim.BMC) {
 	t.Helper()
-	_, err := s.AcceptCertificate(t.Context(), b.MAC.String())
+	_, err := s.Apply(t.Context(), b.MAC.String(), command.ActionAccept)
 	s.Must(err)
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/command"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 )
@@ -81,7 +82,7 @@ func TestAPasswordChangeRechecksItsEntryJustBeforeItIsSent(t *testing.T) {
 	}
 	s.PowerOn()
 	s.Await("every probe is under way", func() bool { return s.Fleet.Stats().Connections >= len(hosts) })
-	_, err := s.Pause(t.Context(), paused.MAC.String(), true)
+	_, err := s.Apply(t.Context(), paused.MAC.String(), command.ActionPause(true))
 	s.Must(err)
 	s.ImportFleet(func(b *sim.BMC, e harness.Entry) {
 		e["rack_id"], e["bmc_retain_credentials"] = "canary", b == retained

@@ -7,6 +7,7 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/command"
 	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
@@ -181,7 +182,7 @@ func TestNoLockoutAcrossRestartsAndReplicas(t *testing.T) {
 	}
 	// Nor does forgetting an endpoint refill its budget.
 	forgotten := s.Fleet.Hosts()[0]
-	_, err := s.DeleteEndpoint(t.Context(), forgotten.MAC.String())
+	_, err := s.Apply(t.Context(), forgotten.MAC.String(), command.ActionDelete)
 	s.Must(err)
 	forgotten.Plug()
 	for _, host := range s.Fleet.Hosts() {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/command"
 	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
@@ -57,7 +58,7 @@ func TestOnlyKnownHardwareKeepsAnExpiredAddress(t *testing.T) {
 		t.Errorf("the known BMC has %s", ip)
 	}
 
-	_, err := r.DeleteEndpoint(t.Context(), known.String())
+	_, err := r.Apply(t.Context(), known.String(), command.ActionDelete)
 	r.Must(err)
 	r.wantLease(dhcpMAC(6), dhcpSmall, "127.70.0.2")
 }

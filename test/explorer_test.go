@@ -10,6 +10,7 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/command"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 )
@@ -315,10 +316,10 @@ func TestAnEndpointDeletedDuringAProbeGetsAWholeReportAgain(t *testing.T) {
 	s.AwaitState(client.StateExplored, host)
 	awaitProbes(s)
 	before := host.Stats().Connections
-	_, err := s.Refresh(t.Context(), host.MAC.String())
+	_, err := s.Apply(t.Context(), host.MAC.String(), command.ActionRefresh)
 	s.Must(err)
 	s.Await("a probe is under way", func() bool { return host.Stats().Connections > before })
-	_, err = s.DeleteEndpoint(t.Context(), host.MAC.String())
+	_, err = s.Apply(t.Context(), host.MAC.String(), command.ActionDelete)
 	s.Must(err)
 	awaitProbes(s)
 	askForProbes(t, s, host)

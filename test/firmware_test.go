@@ -13,6 +13,7 @@ import (
 	"github.com/muster/muster/internal/lab/demo"
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/command"
 	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
@@ -86,7 +87,7 @@ func TestAClockThatStaysWrong(t *testing.T) {
 	host.SetFaults(sim.Faults{ClockStuck: true})
 	s.Begin()
 	s.AwaitReason(host, reason.ClockStuck)
-	_, err := s.Refresh(t.Context(), host.MAC.String())
+	_, err := s.Apply(t.Context(), host.MAC.String(), command.ActionRefresh)
 	s.Must(err)
 	s.AwaitQuiet()
 	wantCount(t, "tries to set the clock", host.Stats().ClockSets, 2)
@@ -205,10 +206,10 @@ func TestFailingImageIsBoundedAndStopsItsRollout(t *testing.T) {
 	}
 	rollouts, err := s.Rollouts(t.Context())
 	s.Must(err)
-	if len(rollouts.Items) != 1 || !rollouts.Items[0].Stopped || rollouts.Items[0].LastError == "" {
-		t.Fatalf("roll-outs: %+v", rollouts.Items)
+	if len(rollouts) != 1 || !rollouts[0].Stopped || rollouts[0].LastError == "" {
+		t.Fatalf("roll-outs: %+v", rollouts)
 	}
-	_, err = s.ResumeRollout(t.Context(), rollouts.Items[0].ID)
+	_, err = s.ResumeRollout(t.Context(), rollouts[0].ID)
 	s.Must(err)
 	for _, b := range s.Fleet.BMCs() {
 		if s.Of(b).Reason == reason.FirmwareFailed {

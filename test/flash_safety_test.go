@@ -9,6 +9,7 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/command"
 	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
@@ -48,7 +49,7 @@ func wantNoFlashDisturbed(t *testing.T, s *harness.Site) {
 
 func flashEnded(t *testing.T, s *harness.Site, b *sim.BMC) {
 	t.Helper()
-	_, err := s.FlashEnded(t.Context(), b.MAC.String())
+	_, err := s.Apply(t.Context(), b.MAC.String(), command.ActionFlashEnded)
 	s.Must(err)
 }
 
@@ -100,7 +101,7 @@ func TestFlashThatShowsNoEndWaitsForTheOperator(t *testing.T) {
 			clearError(t, s, host)
 			awaitLooks(t, s, host)
 			wantCount(t, "power actions", host.Stats().PowerActions, 0)
-			_, err := s.DeleteEndpoint(t.Context(), host.MAC.String())
+			_, err := s.Apply(t.Context(), host.MAC.String(), command.ActionDelete)
 			if err == nil {
 				t.Fatal("a BMC that may be flashing was deleted")
 			}
@@ -115,7 +116,7 @@ func TestFlashEndedIsRefusedWhileAllGoesWell(t *testing.T) {
 	host.SetOldFirmware()
 	s.Begin()
 	s.Await("the flash starts", host.Flashing)
-	_, err := s.FlashEnded(t.Context(), host.MAC.String())
+	_, err := s.Apply(t.Context(), host.MAC.String(), command.ActionFlashEnded)
 	if err == nil {
 		t.Error("a flash that is not overdue was declared over")
 	}

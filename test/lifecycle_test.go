@@ -9,6 +9,7 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/command"
 	"github.com/muster/muster/internal/operator/refusal"
 	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/client"
@@ -149,7 +150,7 @@ func TestLifeDeletingEndpoints(t *testing.T) {
 	s := readyPairingSite(t, sim.Options{Hosts: 1, DPUs: 2, OOB: true})
 	host := s.Fleet.Hosts()[0]
 	was := s.machineOf(host)
-	_, err := s.DeleteEndpoint(t.Context(), host.MAC.String())
+	_, err := s.Apply(t.Context(), host.MAC.String(), command.ActionDelete)
 	s.wantFault(err, refusal.Conflict)
 
 	s.Await("the OOB ports have leases", func() bool { return s.rows("addresses WHERE leased_at IS NOT NULL") == 5 })
@@ -164,7 +165,7 @@ func TestLifeDeletingEndpoints(t *testing.T) {
 	host.Plug()
 	host.DPUs[0].Plug()
 	s.AwaitReason(host.DPUs[0], reason.AwaitingHost)
-	_, err = s.DeleteEndpoint(t.Context(), host.DPUs[0].MAC.String())
+	_, err = s.Apply(t.Context(), host.DPUs[0].MAC.String(), command.ActionDelete)
 	s.Must(err)
 	s.awaitNaming(host, reason.DPUNotFound, host.DPUs[0].Serial, host.DPUs[1].Serial)
 	for _, dpu := range host.DPUs {

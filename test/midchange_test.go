@@ -8,6 +8,7 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/command"
 	"github.com/muster/muster/internal/operator/refusal"
 	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/client"
@@ -42,11 +43,11 @@ func TestPausedMachineHoldsNoOtherUp(t *testing.T) {
 	s, paused, other := oneAtATime(t, time.Second)
 	s.Begin()
 	s.Await("the last flash starts", func() bool { return paused.Stats().Flashes == 2 })
-	_, err := s.Pause(t.Context(), paused.MAC.String(), true)
+	_, err := s.Apply(t.Context(), paused.MAC.String(), command.ActionPause(true))
 	s.Must(err)
 	other.Plug()
 	s.AwaitState(client.StateReady, other)
-	_, err = s.Pause(t.Context(), paused.MAC.String(), false)
+	_, err = s.Apply(t.Context(), paused.MAC.String(), command.ActionPause(false))
 	s.Must(err)
 	awaitHardware(s)
 }
@@ -119,13 +120,13 @@ func TestDeletionIsRefusedInMidFlash(t *testing.T) {
 	s, flashing, waiting := oneAtATime(t, time.Hour)
 	s.Begin()
 	s.Await("the flash starts", flashing.Flashing)
-	_, err := s.DeleteEndpoint(t.Context(), flashing.MAC.String())
+	_, err := s.Apply(t.Context(), flashing.MAC.String(), command.ActionDelete)
 	if refused, ok := errors.AsType[*refusal.Error](err); !ok || refused.Fault != refusal.Conflict {
 		t.Errorf("got %v, want a conflict", err)
 	}
 	waiting.Plug()
 	s.AwaitReason(waiting, reason.FirmwareQueue)
-	_, err = s.DeleteEndpoint(t.Context(), waiting.MAC.String())
+	_, err = s.Apply(t.Context(), waiting.MAC.String(), command.ActionDelete)
 	s.Must(err)
 }
 
@@ -162,7 +163,7 @@ func TestReprocessCorrectsAModeThatDrifted(t *testing.T) {
 	s.Begin()
 	s.AwaitReady()
 	host.DPUs[1].SetMode(inventory.ModeNIC)
-	_, err := s.Refresh(t.Context(), host.DPUs[1].MAC.String())
+	_, err := s.Apply(t.Context(), host.DPUs[1].MAC.String(), command.ActionRefresh)
 	s.Must(err)
 	s.AwaitReason(host, reason.DPUModeWrong)
 	wantCount(t, "writes to a ready machine", s.Fleet.Stats().Writes, 0)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/muster/muster/internal/cli"
 	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/operator/command"
 	"github.com/muster/muster/test/harness"
 )
 
@@ -115,14 +116,14 @@ func wantCount(t *testing.T, what string, got, want int) {
 
 func clearError(t *testing.T, s *harness.Site, b *sim.BMC) {
 	t.Helper()
-	_, err := s.ClearError(t.Context(), b.MAC.String())
+	_, err := s.Apply(t.Context(), b.MAC.String(), command.ActionClear)
 	s.Must(err)
 }
 
 func refresh(t *testing.T, s *harness.Site, bmcs ...*sim.BMC) {
 	t.Helper()
 	for _, b := range bmcs {
-		_, err := s.Refresh(t.Context(), b.MAC.String())
+		_, err := s.Apply(t.Context(), b.MAC.String(), command.ActionRefresh)
 		s.Must(err)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/muster/muster/internal/lab/demo"
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/command"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 )
@@ -144,7 +145,7 @@ func TestPauseHoldsOneMachine(t *testing.T) {
 	hosts := s.Fleet.Hosts()
 	s.Start()
 	s.ImportFleet()
-	_, err := s.Pause(t.Context(), hosts[0].MAC.String(), true)
+	_, err := s.Apply(t.Context(), hosts[0].MAC.String(), command.ActionPause(true))
 	s.Must(err)
 	s.ImportFleet() // an import leaves the pause alone
 	s.PowerOn()
@@ -152,7 +153,7 @@ func TestPauseHoldsOneMachine(t *testing.T) {
 	s.AwaitReason(hosts[0], reason.Paused)
 	s.AwaitReason(hosts[0].DPUs[0], reason.Paused)
 	wantCount(t, "writes to the paused machine", writesTo(hosts[0]), 0)
-	_, err = s.Pause(t.Context(), hosts[0].MAC.String(), false)
+	_, err = s.Apply(t.Context(), hosts[0].MAC.String(), command.ActionPause(false))
 	s.Must(err)
 	awaitHardware(s)
 }

@@ -9,7 +9,7 @@ import (
 
 // addChanges registers the routes that govern changes to hardware.
 func (s *server) addChanges() {
-	survey(s, get("/plan", "list-plan", "What the settings would do to which hardware"), byPage(s.site.PlanWithNotes))
+	survey(s, get("/plan", "list-plan", "What the settings would do to which hardware"), byPage(s.site.Plan))
 
 	for verb, paused := range map[string]bool{"pause": true, "resume": false} {
 		route(s, post("/changes/"+verb, verb+"-changes", "All changes to hardware: "+verb),
@@ -25,7 +25,7 @@ func (s *server) addChanges() {
 
 	bulk(s, post("/machines/reprocess", "reprocess-machines",
 		"Take ready machines through preingestion and init again"), selectionLimit, s.reprocess)
-	route(s, get("/rollouts", "list-rollouts", "How each firmware image has fared"), pagesOf(s.rollouts))
+	route(s, get("/rollouts", "list-rollouts", "How each firmware image has fared"), pagesOf(s.site.Rollouts))
 	route(s, post("/rollouts/{id}/resume", "resume-rollout", "Let a stopped image go on"), s.resumeRollout)
 }
 
@@ -34,11 +34,6 @@ func (s *server) reprocess(ctx context.Context, in *struct {
 	Body   client.Selection
 }) (*client.Reprocessed, error) {
 	return s.site.Reprocess(ctx, in.Body, in.DryRun)
-}
-
-func (s *server) rollouts(ctx context.Context) ([]client.Rollout, error) {
-	all, err := s.site.Rollouts(ctx)
-	return all.Items, err
 }
 
 func (s *server) resumeRollout(ctx context.Context, in *struct {

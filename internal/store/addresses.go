@@ -9,6 +9,7 @@ import (
 
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -33,7 +34,7 @@ func (tx *Tx) Allocate(
 		if err != nil || len(values) == 0 {
 			return given, err
 		}
-		offered, err := tx.Offer(ctx, segment, macs, valueAddrs(values), until)
+		offered, err := tx.Offer(ctx, segment, macs, column.Of(values, config.ValueAddr), until)
 		if err != nil {
 			return nil, err
 		}
@@ -113,12 +114,15 @@ func valuesBySegment(cfg *config.Config, ips []netip.Addr) map[string][]int64 {
 	return bySegment
 }
 
+// LeaseRuns reports whether the address has a lease that has not ended.
+func (tx *Tx) LeaseRuns(a db.Address) bool { return a.ExpiresAt != nil && a.ExpiresAt.After(tx.Now) }
+
 // Withdraw takes addresses from their holders. An address with a running lease is set aside
 // until that ends; the others are free at once.
 func (tx *Tx) Withdraw(ctx context.Context, cfg *config.Config, addresses []db.Address) error {
 	var free, leased []netip.Addr
 	for _, a := range addresses {
-		if a.ExpiresAt != nil && a.ExpiresAt.After(tx.Now) {
+		if tx.LeaseRuns(a) {
 			leased = append(leased, a.IP)
 		} else {
 			free = append(free, a.IP)
@@ -137,11 +141,7 @@ func (tx *Tx) Unassign(ctx context.Context, cfg *config.Config, addresses []db.A
 	if len(addresses) == 0 {
 		return nil
 	}
-	var ips []netip.Addr
-	for _, a := range addresses {
-		ips = append(ips, a.IP)
-	}
-	if err := tx.AddressUnassign(ctx, ips); err != nil {
+	if err := tx.AddressUnassign(ctx, column.Of(addresses, func(a db.Address) netip.Addr { return a.IP })); err != nil {
 		return err
 	}
 	dynamic := slices.DeleteFunc(slices.Clone(addresses), func(a db.Address) bool { return a.State != AddressDynamic })
@@ -164,11 +164,9 @@ func (tx *Tx) LowestFree(ctx context.Context, segment string, n int) ([]FreeAddr
 			return nil, err
 		}
 		if len(rows) == n || !more {
-			free := make([]FreeAddress, len(rows))
-			for i, row := range rows {
-				free[i] = FreeAddress{config.ValueAddr(row.Value), row.ListedAt}
-			}
-			return free, nil
+			return column.Of(rows, func(row db.FreeValueLowestRow) FreeAddress {
+				return FreeAddress{config.ValueAddr(row.Value), row.ListedAt}
+			}), nil
 		}
 		for missing := n - len(rows); missing > 0 && more; missing -= chunk {
 			more, err = tx.cut(ctx, pool)
@@ -181,21 +179,11 @@ func (tx *Tx) LowestFree(ctx context.Context, segment string, n int) ([]FreeAddr
 
 // takeListed removes from the pool those of the addresses that are still in it, and returns them in order.
 func (tx *Tx) takeListed(ctx context.Context, segment string, free []FreeAddress) ([]netip.Addr, error) {
-	values, sinces := make([]int64, len(free)), make([]time.Time, len(free))
-	for i, a := range free {
-		values[i], sinces[i] = config.AddrValue(a.IP), a.Since
-	}
+	values := column.Of(free, func(a FreeAddress) int64 { return config.AddrValue(a.IP) })
+	sinces := column.Of(free, func(a FreeAddress) time.Time { return a.Since })
 	taken, err := tx.FreeValueTakeListed(ctx, string(SegmentPool(segment)), values, sinces)
 	slices.Sort(taken)
-	return valueAddrs(taken), err
-}
-
-func valueAddrs(values []int64) []netip.Addr {
-	ips := make([]netip.Addr, len(values))
-	for i, v := range values {
-		ips[i] = config.ValueAddr(v)
-	}
-	return ips
+	return column.Of(taken, config.ValueAddr), err
 }
 
 // RecordOccupied takes addresses that answered out of the pool, and returns them. It passes over

@@ -29,9 +29,9 @@ func Unavailable(err error) bool {
 		return false
 	}
 	_, network := errors.AsType[net.Error](err)
-	return network || pgconn.SafeToRetry(err) || slices.ContainsFunc(
-		[]error{pgconn.ErrConnClosed, driver.ErrBadConn, sql.ErrConnDone, io.EOF, io.ErrUnexpectedEOF, context.Canceled},
-		func(target error) bool { return errors.Is(err, target) })
+	return network || pgconn.SafeToRetry(err) || slices.ContainsFunc([]error{
+		pgconn.ErrConnClosed, driver.ErrBadConn, sql.ErrConnDone, io.EOF, io.ErrUnexpectedEOF, context.Canceled,
+	}, func(target error) bool { return errors.Is(err, target) })
 }
 
 var errTimedOut = errors.New("the transaction ran out of time")

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -27,10 +28,7 @@ func (tx *Tx) LockSerials(ctx context.Context, serials []inventory.Serial) error
 	if len(serials) == 0 {
 		return nil
 	}
-	locks := make([]int64, len(serials))
-	for i, serial := range serials {
-		locks[i] = namedLock("serial/" + string(serial))
-	}
+	locks := column.Of(serials, func(serial inventory.Serial) int64 { return namedLock("serial/" + string(serial)) })
 	_, err := tx.lock(ctx, locks)
 	return err
 }

@@ -3,9 +3,12 @@ package store
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/util/column"
 )
 
 // Pool names a set of values that are handed out once each.
@@ -85,10 +88,7 @@ func (tx *Tx) exclude(ctx context.Context, pool Pool, values []int64) error {
 	if err != nil {
 		return err
 	}
-	spans := make([]config.Span, len(rows))
-	for i, row := range rows {
-		spans[i] = config.Span(row)
-	}
+	spans := column.Of(rows, func(row db.FreeSpanTakeAroundRow) config.Span { return config.Span(row) })
 	slices.SortFunc(spans, func(a, b config.Span) int { return cmp.Compare(a.First, b.First) })
 	if err := tx.addSpans(ctx, pool, config.Without(spans, slices.Sorted(slices.Values(values)))); err != nil {
 		return err
@@ -99,16 +99,13 @@ func (tx *Tx) exclude(ctx context.Context, pool Pool, values []int64) error {
 // ResetSegment makes a segment's pool all of its addresses but those in use. It reads
 // every one of them, so it is for changes of configuration only.
 func (tx *Tx) ResetSegment(ctx context.Context, name string, network config.Network) error {
-	return tx.reset(ctx, SegmentPool(name), network.Spans(), func() (used []int64, err error) {
+	return tx.reset(ctx, SegmentPool(name), network.Spans(), func() ([]int64, error) {
 		// Addresses that are still occupied are found again before they can be leased.
 		if err := tx.OccupiedClear(ctx, name, network.Prefix); err != nil {
 			return nil, err
 		}
 		ips, err := tx.AddressesWithin(ctx, network.Prefix)
-		for _, ip := range ips {
-			used = append(used, config.AddrValue(ip))
-		}
-		return used, err
+		return column.Of(ips, config.AddrValue), err
 	})
 }
 
@@ -119,10 +116,7 @@ func (tx *Tx) ResetPool(ctx context.Context, name string, pool config.Pool) erro
 
 func (tx *Tx) reset(ctx context.Context, pool Pool, spans []config.Span, inUse func() ([]int64, error)) error {
 	// Clearing waits for takers in flight, so what they took is seen as in use.
-	if err := tx.FreeSpanClear(ctx, string(pool)); err != nil {
-		return err
-	}
-	if err := tx.FreeValueClear(ctx, string(pool)); err != nil {
+	if err := errors.Join(tx.FreeSpanClear(ctx, string(pool)), tx.FreeValueClear(ctx, string(pool))); err != nil {
 		return err
 	}
 	used, err := inUse()
@@ -133,10 +127,7 @@ func (tx *Tx) reset(ctx context.Context, pool Pool, spans []config.Span, inUse f
 }
 
 func (tx *Tx) addSpans(ctx context.Context, pool Pool, spans []config.Span) error {
-	var firsts, lasts []int64
-	for _, s := range spans {
-		firsts = append(firsts, s.First)
-		lasts = append(lasts, s.Last)
-	}
+	firsts := column.Of(spans, func(s config.Span) int64 { return s.First })
+	lasts := column.Of(spans, func(s config.Span) int64 { return s.Last })
 	return tx.FreeSpanAdd(ctx, string(pool), firsts, lasts)
 }

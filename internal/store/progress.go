@@ -9,6 +9,7 @@ import (
 	"github.com/muster/muster/internal/model/effect"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/internal/util/text"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -24,16 +25,13 @@ type rowKey struct {
 
 // lastOfEach returns the last effect of type T for each row. They are sorted by row,
 // so that two transactions cannot deadlock on their writes.
-func lastOfEach[T effect.Effect](list effect.List, row func(T) rowKey) (sorted []T) {
+func lastOfEach[T effect.Effect](list effect.List, row func(T) rowKey) []T {
 	last := map[rowKey]T{}
 	for _, e := range effect.Only[T](list) {
 		last[row(e)] = e
 	}
 	order := func(a, b rowKey) int { return cmp.Or(a.mac.Compare(b.mac), cmp.Compare(a.name, b.name)) }
-	for _, key := range slices.SortedFunc(maps.Keys(last), order) {
-		sorted = append(sorted, last[key])
-	}
-	return sorted
+	return column.Of(slices.SortedFunc(maps.Keys(last), order), func(key rowKey) T { return last[key] })
 }
 
 func (tx *Tx) writeEntered(ctx context.Context) error {

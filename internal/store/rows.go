@@ -7,6 +7,7 @@ import (
 
 	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -44,11 +45,7 @@ func Index[Key comparable, Row any](rows []Row, key func(*Row) Key) map[Key]*Row
 
 // Strings converts typed labels for an array parameter.
 func Strings[T ~string](labels []T) []string {
-	out := make([]string, len(labels))
-	for i, label := range labels {
-		out[i] = string(label)
-	}
-	return out
+	return column.Of(labels, func(label T) string { return string(label) })
 }
 
 // Write is a statement that is worth sending only if it has rows.

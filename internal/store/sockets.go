@@ -16,9 +16,6 @@ import (
 // errPassedOver is the result of dialling an address at which the watch found no working primary.
 var errPassedOver = errors.New("this server was not the primary when last asked")
 
-// serverID tells one run of one PostgreSQL from all others, whatever names or proxies lead to it.
-type serverID string
-
 // sockets knows every connection of a Store, so that it can end those to a server that has hung
 // or is no longer the primary. It sees to it that a replica never writes to two servers at once.
 type sockets struct {
@@ -28,8 +25,6 @@ type sockets struct {
 
 	mu   sync.Mutex
 	open map[*socket]bool
-	// primary is the last server found to take writes.
-	primary serverID
 	// passedOver has the addresses that only the watch may dial. Otherwise each new connection would
 	// wait for a hung server that is listed first, or go back to an old primary that has woken up.
 	passedOver []string
@@ -37,7 +32,7 @@ type sockets struct {
 	noPrimary bool
 }
 
-// socket is one connection. Its server is empty until it has logged in.
+// socket is one connection.
 type socket struct {
 	net.Conn
 
@@ -46,7 +41,9 @@ type socket struct {
 	opened   time.Time
 	lastRead atomic.Int64 // as a duration since opened
 
-	server   serverID
+	// server tells one run of one PostgreSQL from all others, whatever names or proxies lead to it.
+	// It is empty until the socket has logged in.
+	server   string
 	readOnly bool
 }
 
@@ -115,7 +112,7 @@ func (s *sockets) identify(ctx context.Context, conn *pgconn.PgConn, mayOnlyRead
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	admitted := socketOf(conn)
-	admitted.server, admitted.readOnly = serverID(row[0]), string(row[1]) == "on"
+	admitted.server, admitted.readOnly = string(row[0]), string(row[1]) == "on"
 	if admitted.readOnly {
 		if mayOnlyRead && s.noPrimary {
 			return nil
@@ -123,9 +120,9 @@ func (s *sockets) identify(ctx context.Context, conn *pgconn.PgConn, mayOnlyRead
 		admitted.server = "" // the driver closes it
 		return ErrReadOnly
 	}
-	s.primary, s.noPrimary = admitted.server, false
+	s.noPrimary = false
 	s.closeLocked(func(other *socket) bool {
-		return other.server != "" && (other.server != s.primary || other.readOnly)
+		return other.server != "" && (other.server != admitted.server || other.readOnly)
 	})
 	return nil
 }

@@ -11,12 +11,14 @@ import (
 
 	"github.com/muster/muster/internal/model/effect"
 	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/internal/util/pace"
 	"github.com/muster/muster/pkg/inventory"
 )
 
 // Tx is a transaction that owns some keys. Its effects are gathered in memory and
-// written at the end, with one statement for each kind.
+// written at the end, with one statement for each kind. A statement with no result is only
+// queued, so a run of them needs no check in between: see pipeline.
 type Tx struct {
 	*db.Queries
 	effect.List
@@ -124,15 +126,11 @@ func (tx *Tx) run(ctx context.Context, how locking, fn func(context.Context, *Tx
 	if err := tx.takeShares(ctx, tx.sharesWanted); err != nil {
 		return err
 	}
-	locks := make([]int64, len(tx.keys))
-	for i, mac := range tx.keys {
-		locks[i] = keyLock(mac)
-	}
 	lock := tx.lock
 	if how.skipBusy {
 		lock = tx.lockFree
 	}
-	tx.Now, err = lock(ctx, locks)
+	tx.Now, err = lock(ctx, column.Of(tx.keys, keyLock))
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/operator/command"
 	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/test/harness"
 	"github.com/muster/muster/test/harness/testenv"
@@ -51,7 +52,7 @@ func TestRealFaultsMeetTheAlertsConditions(t *testing.T) {
 
 	host := s.Fleet.Hosts()[0]
 	host.SetPassword("changed-elsewhere")
-	_, err := s.Refresh(t.Context(), host.MAC.String())
+	_, err := s.Apply(t.Context(), host.MAC.String(), command.ActionRefresh)
 	harness.Must(t, err)
 	awaitOnly("MusterLoginsLost")
 

@@ -177,8 +177,8 @@ func dropRepeats(visits []*visit) {
 		case twin != nil:
 			v.end(Failed, "another machine, at %s, reports the same MAC", twin.IP)
 		case namesake != nil && v.Serial != "" && namesake.Kind == v.Kind:
-			v.end(Failed, "the BMC at %s reports the same serial: they are two ports of one BMC, or one serial is wrong",
-				namesake.IP)
+			v.end(Failed, "the BMC at %s reports the same serial: "+
+				"they are two ports of one BMC, or one serial is wrong", namesake.IP)
 		default:
 			byMAC[v.MAC], bySerial[v.Serial] = v, v
 		}
@@ -211,7 +211,8 @@ func (r *run) add(ctx context.Context, v *visit, host inventory.MAC) error {
 	case err != nil:
 		return err
 	case result.Existing && v.Static:
-		v.end(Skipped, "it has an entry already; to reserve this address, run `muster expected set %s --ip %s`", v.MAC, v.IP)
+		v.end(Skipped, "it has an entry already; to reserve this address, run `muster expected set %s --ip %s`",
+			v.MAC, v.IP)
 	case result.Existing:
 		v.end(Skipped, "it has an entry already")
 	case isDPU:

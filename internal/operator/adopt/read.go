@@ -121,7 +121,8 @@ func advice(err error, v *visit) string {
 	case class == redfish.ClassPasswordChange && v.Kind == inventory.KindDPU:
 		return "; it shows nothing until then, so set a password on it, and adopt it with --login-to-dpus"
 	case class == redfish.ClassPasswordChange:
-		return "; it shows nothing until then, so set a password on it, or set credentials.rotate and use `muster expected add`"
+		return "; it shows nothing until then, so set a password on it, " +
+			"or set credentials.rotate and use `muster expected add`"
 	case class == redfish.ClassUnauthorized && v.login.Username == "":
 		return "; it is a DPU, and was sent its published default: --login-to-dpus sends yours instead"
 	}

@@ -2,6 +2,7 @@ package command
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/muster/muster/internal/model/reason"
@@ -16,19 +17,19 @@ type Action struct {
 	// message tells the operator what was done.
 	message string
 	// apply runs in a transaction that owns the BMCs, and acts on all of them or none.
-	apply func(Runner, context.Context, *store.Tx, []inventory.MAC) error
+	apply func(siteTx, context.Context, []inventory.MAC) error
 	// hosts says that in a selection a DPU stands for its host.
 	hosts bool
 }
 
 // The actions. ActionPause and ActionFlashEnded have files of their own.
 var (
-	ActionRefresh = Action{message: "a probe is on its way", apply: Runner.refresh}
-	ActionClear   = Action{message: "every stage will try again", apply: Runner.clearErrors}
-	ActionAccept  = Action{message: "the new certificate is accepted", apply: Runner.acceptCertificates}
+	ActionRefresh = Action{message: "a probe is on its way", apply: siteTx.refresh}
+	ActionClear   = Action{message: "every stage will try again", apply: siteTx.clearErrors}
+	ActionAccept  = Action{message: "the new certificate is accepted", apply: siteTx.acceptCertificates}
 	ActionDelete  = Action{
 		message: "forgotten; its address is free once its lease ends, and it comes back if it asks for another",
-		apply:   Runner.deleteEndpoints,
+		apply:   siteTx.deleteEndpoints,
 	}
 )
 
@@ -43,17 +44,12 @@ func (s Runner) Apply(ctx context.Context, key string, action Action) (*client.R
 }
 
 func (s Runner) apply(ctx context.Context, action Action, dryRun bool, macs ...inventory.MAC) error {
-	return s.transact(ctx, dryRun, macs, func(ctx context.Context, tx *store.Tx) error {
-		return action.apply(s, ctx, tx, macs)
+	return s.transact(ctx, dryRun, macs, func(ctx context.Context, tx siteTx) error {
+		return action.apply(tx, ctx, macs)
 	})
 }
 
-// Refresh has an endpoint probed now.
-func (s Runner) Refresh(ctx context.Context, key string) (*client.Result, error) {
-	return s.Apply(ctx, key, ActionRefresh)
-}
-
-func (Runner) refresh(ctx context.Context, tx *store.Tx, macs []inventory.MAC) error {
+func (tx siteTx) refresh(ctx context.Context, macs []inventory.MAC) error {
 	addresses, err := store.Addresses(ctx, tx.Queries, macs)
 	if err != nil {
 		return err
@@ -67,13 +63,8 @@ func (Runner) refresh(ctx context.Context, tx *store.Tx, macs []inventory.MAC) e
 	return nil
 }
 
-// ClearError has every stage try an endpoint afresh. It leaves the login budget alone,
-// which is what keeps the BMC from locking.
-func (s Runner) ClearError(ctx context.Context, key string) (*client.Result, error) {
-	return s.Apply(ctx, key, ActionClear)
-}
-
-func (Runner) clearErrors(ctx context.Context, tx *store.Tx, macs []inventory.MAC) error {
+// clearErrors has every stage try afresh. It leaves the login budget alone, which keeps a BMC from locking.
+func (tx siteTx) clearErrors(ctx context.Context, macs []inventory.MAC) error {
 	afterExploration := inventory.Phases()[2:]
 	for _, mac := range macs {
 		tx.Note(mac, "", "cleared", "an operator cleared its errors")
@@ -82,18 +73,10 @@ func (Runner) clearErrors(ctx context.Context, tx *store.Tx, macs []inventory.MA
 			tx.Wake(phase, mac, 0)
 		}
 	}
-	if err := tx.StepClear(ctx, macs); err != nil {
-		return err
-	}
-	return tx.EndpointResetFailures(ctx, macs)
+	return errors.Join(tx.StepClear(ctx, macs), tx.EndpointResetFailures(ctx, macs))
 }
 
-// AcceptCertificate trusts the new certificate that a BMC has shown.
-func (s Runner) AcceptCertificate(ctx context.Context, key string) (*client.Result, error) {
-	return s.Apply(ctx, key, ActionAccept)
-}
-
-func (Runner) acceptCertificates(ctx context.Context, tx *store.Tx, macs []inventory.MAC) error {
+func (tx siteTx) acceptCertificates(ctx context.Context, macs []inventory.MAC) error {
 	for _, mac := range macs {
 		n, err := tx.EndpointAcceptCertificate(ctx, mac)
 		if err != nil {
@@ -109,12 +92,8 @@ func (Runner) acceptCertificates(ctx context.Context, tx *store.Tx, macs []inven
 	return nil
 }
 
-// DeleteEndpoint forgets an endpoint that has no machine.
-func (s Runner) DeleteEndpoint(ctx context.Context, key string) (*client.Result, error) {
-	return s.Apply(ctx, key, ActionDelete)
-}
-
-func (s Runner) deleteEndpoints(ctx context.Context, tx *store.Tx, macs []inventory.MAC) error {
+// deleteEndpoints forgets endpoints that have no machine.
+func (tx siteTx) deleteEndpoints(ctx context.Context, macs []inventory.MAC) error {
 	machines, err := tx.MachinesByBMC(ctx, macs)
 	if err != nil {
 		return err
@@ -123,13 +102,13 @@ func (s Runner) deleteEndpoints(ctx context.Context, tx *store.Tx, macs []invent
 		return refusal.Conflict.Errorf("%s is the BMC of machine %s: use `muster machines delete --endpoints`",
 			machines[0].BMCMAC, machines[0].ID)
 	}
-	if err := refuseMidChange(ctx, tx, macs); err != nil {
+	if err := tx.refuseMidChange(ctx, macs); err != nil {
 		return err
 	}
 	for _, mac := range macs {
 		tx.Note(mac, "", "deleted", "an operator deleted the endpoint")
 	}
-	return tx.DeleteEndpoints(ctx, s.Config, macs)
+	return tx.DeleteEndpoints(ctx, tx.Config, macs)
 }
 
 // RefreshForExport has machines' BMCs probed now. It passes over a MAC that is no machine's.

@@ -2,15 +2,17 @@ package command
 
 import (
 	"context"
+	"slices"
 
 	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/operator/diagnose"
 	"github.com/muster/muster/internal/operator/expected"
 	"github.com/muster/muster/internal/operator/refusal"
-	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
+
+const leasedDPU = "a DPU with a lease needs no entry: Muster pairs it with its host"
 
 // Adopt adds an entry, and never replaces an entry. A DPU becomes a port in its host's entry.
 func (s Runner) Adopt(ctx context.Context, a client.Adoption, dryRun bool) (result client.Adopted, _ error) {
@@ -18,7 +20,7 @@ func (s Runner) Adopt(ctx context.Context, a client.Adoption, dryRun bool) (resu
 	if err != nil {
 		return result, refusedEdit(err)
 	}
-	err = s.editInventory(ctx, dryRun, func(ctx context.Context, tx *store.Tx) error {
+	err = s.editInventory(ctx, dryRun, func(ctx context.Context, tx siteTx) error {
 		listed, err := tx.ExpectedAmong(ctx, []inventory.MAC{a.MAC})
 		result = client.Adopted{Entry: a.MAC, Existing: len(listed) > 0}
 		if err != nil || result.Existing {
@@ -26,19 +28,19 @@ func (s Runner) Adopt(ctx context.Context, a client.Adoption, dryRun bool) (resu
 		}
 		write := entry
 		if a.Kind == inventory.KindDPU {
-			write, err = s.hostWithPort(ctx, tx, a, entry.Login)
+			write, err = tx.hostWithPort(ctx, a, entry.Login)
 		} else {
-			if err := refuseListedSerial(ctx, tx, a); err != nil {
+			if err := tx.refuseListedSerial(ctx, a); err != nil {
 				return err
 			}
-			_, err = s.admit(ctx, tx, &write)
+			_, err = tx.admit(ctx, &write)
 		}
 		if err != nil {
 			return err
 		}
 		result.Entry = write.BMCMAC
 		tx.Note(a.MAC, "", "adopted", "by an operator")
-		return s.writeEntries(ctx, tx, "", []expected.Entry{write}, nil)
+		return tx.writeEntries(ctx, []expected.Entry{write}, nil)
 	})
 	return result, refusedEdit(err)
 }
@@ -54,7 +56,7 @@ func adoptedEntry(a client.Adoption) (expected.Entry, error) {
 		edit.DPUPolicy = &a.DPUPolicy
 	case inventory.KindDPU:
 		if !a.IP.IsValid() {
-			return expected.Entry{}, refusal.Invalid.Errorf("a DPU with a lease needs no entry: Muster pairs it with its host")
+			return expected.Entry{}, refusal.Invalid.Errorf(leasedDPU)
 		}
 		if a.Username == "" {
 			edit.Username, edit.Password = new("default"), new("")
@@ -80,7 +82,7 @@ func adoptedEntry(a client.Adoption) (expected.Entry, error) {
 }
 
 // refuseListedSerial keeps a second entry from blocking a machine as a duplicate of itself.
-func refuseListedSerial(ctx context.Context, tx *store.Tx, a client.Adoption) error {
+func (tx siteTx) refuseListedSerial(ctx context.Context, a client.Adoption) error {
 	serial := inventory.NormalizeSerial(a.Serial)
 	if serial == "" {
 		return nil
@@ -103,14 +105,12 @@ func refuseListedSerial(ctx context.Context, tx *store.Tx, a client.Adoption) er
 	if a.IP.IsValid() {
 		flags = append(flags, "ip", a.IP.String())
 	}
-	return refusal.Conflict.Errorf("the entry of %s has its serial, %s; if that is this machine under a wrong MAC, run `%s`",
-		other, serial, diagnose.SetCommand(other, flags...))
+	return refusal.Conflict.Errorf("the entry of %s has its serial, %s; "+
+		"if that is this machine under a wrong MAC, run `%s`", other, serial, diagnose.SetCommand(other, flags...))
 }
 
 // hostWithPort returns the entry of a DPU's host, with the DPU's BMC as its first port.
-func (s Runner) hostWithPort(
-	ctx context.Context, tx *store.Tx, a client.Adoption, login inventory.Login,
-) (expected.Entry, error) {
+func (tx siteTx) hostWithPort(ctx context.Context, a client.Adoption, login inventory.Login) (expected.Entry, error) {
 	if a.Host.IsZero() {
 		serials := []string{string(inventory.NormalizeSerial(a.Serial))}
 		hosts, err := tx.SerialHolders(ctx, serials, []string{record.RoleClaim}, 2)
@@ -118,12 +118,13 @@ func (s Runner) hostWithPort(
 			return expected.Entry{}, err
 		}
 		if len(hosts) != 1 {
-			return expected.Entry{}, refusal.Conflict.Errorf("it is a DPU, and its serial, %q, is listed by %d hosts, not one: "+
-				"adopt it with its host, or once Muster has explored that host", a.Serial, len(hosts))
+			return expected.Entry{}, refusal.Conflict.Errorf(
+				"it is a DPU, and its serial, %q, is listed by %d hosts, not one: "+
+					"adopt it with its host, or once Muster has explored that host", a.Serial, len(hosts))
 		}
 		a.Host = hosts[0].MAC
 	}
-	stored, err := s.storedEntries(ctx, tx, []inventory.MAC{a.Host})
+	stored, err := tx.storedEntries(ctx, []inventory.MAC{a.Host})
 	if err != nil {
 		return expected.Entry{}, err
 	}
@@ -135,12 +136,7 @@ func (s Runner) hostWithPort(
 	if login.Password != "" {
 		port.Login = login
 	}
-	ports := []inventory.ExpectedNIC{port}
-	for _, nic := range host.NICs {
-		if nic.MAC != a.MAC {
-			ports = append(ports, nic)
-		}
-	}
-	host.NICs = ports
+	others := slices.DeleteFunc(host.NICs, func(nic inventory.ExpectedNIC) bool { return nic.MAC == a.MAC })
+	host.NICs = slices.Insert(others, 0, port)
 	return expected.Entry{Expected: *host, Where: "the entry of " + a.Host.String()}, nil
 }

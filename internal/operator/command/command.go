@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/muster/muster/internal/engine/worker"
 	"github.com/muster/muster/internal/operator/query"
 	"github.com/muster/muster/internal/operator/refusal"
 	"github.com/muster/muster/internal/store"
@@ -23,16 +24,22 @@ import (
 // Runner runs commands on one site.
 type Runner struct{ query.Reader }
 
-var errDryRun = errors.New("a dry run")
+// siteTx is a transaction that also has the site's settings and sealing key. A command's steps are its methods.
+type siteTx struct {
+	*store.Tx
+	*worker.Env
+}
 
 // txFunc is the body of a transaction.
-type txFunc = func(context.Context, *store.Tx) error
+type txFunc = func(context.Context, siteTx) error
+
+var errDryRun = errors.New("a dry run")
 
 // transact runs fn in a transaction that owns the given BMCs.
 // A dry run does the same work and rolls it back, so that it meets the same refusals.
 func (s Runner) transact(ctx context.Context, dryRun bool, macs []inventory.MAC, fn txFunc) error {
 	err := s.Store.Do(ctx, macs, func(ctx context.Context, tx *store.Tx) error {
-		if err := fn(ctx, tx); err != nil || !dryRun {
+		if err := fn(ctx, siteTx{tx, s.Env}); err != nil || !dryRun {
 			return err
 		}
 		return errDryRun
@@ -43,8 +50,8 @@ func (s Runner) transact(ctx context.Context, dryRun bool, macs []inventory.MAC,
 	return err
 }
 
-// groupFunc gets a host, and the group of that host and its DPUs.
-type groupFunc func(ctx context.Context, tx *store.Tx, host *db.Machine, group []db.Machine) error
+// groupFunc gets a host, followed by its DPUs.
+type groupFunc func(ctx context.Context, tx siteTx, group []db.Machine) error
 
 // withGroup runs fn in a transaction that owns a machine's host and all of that host's DPUs.
 func (s Runner) withGroup(ctx context.Context, m db.Machine, dryRun bool, fn groupFunc) error {
@@ -62,7 +69,7 @@ func (s Runner) withGroup(ctx context.Context, m db.Machine, dryRun bool, fn gro
 		return err
 	}
 	macs := query.BMCsOf(group)
-	return s.transact(ctx, dryRun, macs, func(ctx context.Context, tx *store.Tx) error {
+	return s.transact(ctx, dryRun, macs, func(ctx context.Context, tx siteTx) error {
 		group, err := load(tx.Queries)
 		if err != nil {
 			return err
@@ -70,6 +77,6 @@ func (s Runner) withGroup(ctx context.Context, m db.Machine, dryRun bool, fn gro
 		if len(group) == 0 || !slices.Equal(query.BMCsOf(group), macs) {
 			return refusal.Conflict.Errorf("machine %s changed just now: try again", m.ID)
 		}
-		return fn(ctx, tx, new(group[0]), group)
+		return fn(ctx, tx, group)
 	})
 }

@@ -2,6 +2,7 @@ package command
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/google/uuid"
@@ -12,6 +13,7 @@ import (
 	"github.com/muster/muster/internal/operator/query"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -31,19 +33,20 @@ func (s Runner) deleteMachine(ctx context.Context, key string, endpoints, dryRun
 		return nil, err
 	}
 	var macs []inventory.MAC
-	remove := func(ctx context.Context, tx *store.Tx, host *db.Machine, group []db.Machine) error {
+	remove := func(ctx context.Context, tx siteTx, group []db.Machine) error {
+		host := group[0]
 		if row.Kind == inventory.KindDPU {
 			group = slices.DeleteFunc(group, func(m db.Machine) bool { return m.ID != row.ID })
 		}
 		macs = query.BMCsOf(group)
-		if err := refuseMidChange(ctx, tx, macs); err != nil {
+		if err := tx.refuseMidChange(ctx, macs); err != nil {
 			return err
 		}
-		ports, err := portsOf(ctx, tx, group)
+		ports, err := tx.portsOf(ctx, group)
 		if err != nil {
 			return err
 		}
-		if err := s.dropMachines(ctx, tx, group); err != nil {
+		if err := tx.dropMachines(ctx, group); err != nil {
 			return err
 		}
 		// If the hardware is back before the identifier has missed it, nothing else wakes the creator.
@@ -55,14 +58,14 @@ func (s Runner) deleteMachine(ctx context.Context, key string, endpoints, dryRun
 			}
 			return tx.DeleteEndpoints(ctx, s.Config, slices.Concat(macs, ports))
 		}
-		return resetToCreation(ctx, tx, macs)
+		return tx.resetToCreation(ctx, macs)
 	}
 	err = s.withGroup(ctx, row, dryRun, remove)
 	return macs, err
 }
 
 // resetToCreation clears what the BMCs' deleted machines leave behind, so that the machines can be created again.
-func resetToCreation(ctx context.Context, tx *store.Tx, macs []inventory.MAC) error {
+func (tx siteTx) resetToCreation(ctx context.Context, macs []inventory.MAC) error {
 	for _, mac := range macs {
 		tx.Alert(mac, reason.EntryRemoved, "")
 		tx.Alert(mac, reason.DPUDetached, "")
@@ -71,22 +74,16 @@ func resetToCreation(ctx context.Context, tx *store.Tx, macs []inventory.MAC) er
 		tx.Emit(inventory.HostAffected, mac)
 	}
 	// If a machine is ingested again, its init goes on without a second restart, or starts afresh if it was stuck.
-	if err := tx.StepClear(ctx, macs); err != nil {
-		return err
-	}
-	if err := tx.SlotReleaseIn(ctx, macs, inventory.PhaseInit); err != nil {
-		return err
-	}
-	return tx.DropProgress(ctx, macs, inventory.PhaseCreation, inventory.PhaseInit)
+	return errors.Join(
+		tx.StepClear(ctx, macs),
+		tx.SlotReleaseIn(ctx, macs, inventory.PhaseInit),
+		tx.DropProgress(ctx, macs, inventory.PhaseCreation, inventory.PhaseInit),
+	)
 }
 
 // portsOf returns the machines' ports, other than their BMCs'.
-func portsOf(ctx context.Context, tx *store.Tx, machines []db.Machine) (macs []inventory.MAC, _ error) {
-	var ids []uuid.UUID
-	for _, m := range machines {
-		ids = append(ids, m.ID)
-	}
-	ports, err := tx.InterfacesOf(ctx, ids)
+func (tx siteTx) portsOf(ctx context.Context, machines []db.Machine) (macs []inventory.MAC, _ error) {
+	ports, err := tx.InterfacesOf(ctx, idsOf(machines))
 	for _, port := range ports {
 		if port.Role != record.PortBMC {
 			macs = append(macs, port.MAC)
@@ -96,10 +93,9 @@ func portsOf(ctx context.Context, tx *store.Tx, machines []db.Machine) (macs []i
 }
 
 // dropMachines deletes machines, frees what they hold, and wakes the hosts that may be waiting for that.
-func (s Runner) dropMachines(ctx context.Context, tx *store.Tx, machines []db.Machine) error {
-	var ids []uuid.UUID
+func (tx siteTx) dropMachines(ctx context.Context, machines []db.Machine) error {
+	ids := idsOf(machines)
 	for _, m := range machines {
-		ids = append(ids, m.ID)
 		tx.Note(m.BMCMAC, inventory.PhaseCreation, "deleted", "an operator deleted machine "+m.ID.String())
 		tx.Add(effect.Event{Subject: inventory.MachineDeleted, MAC: m.BMCMAC, Machine: m.ID})
 	}
@@ -108,7 +104,7 @@ func (s Runner) dropMachines(ctx context.Context, tx *store.Tx, machines []db.Ma
 		return err
 	}
 	for _, v := range values {
-		spans := s.Config.Pools[v.Pool].Spans()
+		spans := tx.Config.Pools[v.Pool].Spans()
 		if err := tx.Give(ctx, store.ValuePool(v.Pool), spans, []int64{v.Value}); err != nil {
 			return err
 		}
@@ -117,13 +113,17 @@ func (s Runner) dropMachines(ctx context.Context, tx *store.Tx, machines []db.Ma
 	if err != nil {
 		return err
 	}
-	if err := tx.Unassign(ctx, s.Config, addresses); err != nil {
+	if err := tx.Unassign(ctx, tx.Config, addresses); err != nil {
 		return err
 	}
 	for _, why := range []reason.Reason{reason.PoolEmpty, reason.IdentityConflict} {
-		if err := wakeBlocked(ctx, tx, why, inventory.PhaseCreation); err != nil {
+		if err := tx.wakeBlocked(ctx, why, inventory.PhaseCreation); err != nil {
 			return err
 		}
 	}
 	return tx.MachineDrop(ctx, ids)
+}
+
+func idsOf(machines []db.Machine) []uuid.UUID {
+	return column.Of(machines, func(m db.Machine) uuid.UUID { return m.ID })
 }

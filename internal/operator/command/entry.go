@@ -14,11 +14,9 @@ import (
 )
 
 func entryChange(action client.EntryAction, e *inventory.Expected, fields []client.FieldChange) client.EntryChange {
-	change := client.EntryChange{Action: action, MAC: e.BMCMAC, Kind: e.Kind, Serial: e.Serial, Rack: e.Rack, Slot: e.Slot}
-	for _, field := range fields {
-		change.Fields = append(change.Fields, client.FieldChange(field))
+	return client.EntryChange{
+		Action: action, MAC: e.BMCMAC, Kind: e.Kind, Serial: e.Serial, Rack: e.Rack, Slot: e.Slot, Fields: fields,
 	}
-	return change
 }
 
 // AddExpected stores one entry, for a MAC that has no entry.
@@ -27,89 +25,91 @@ func (s Runner) AddExpected(ctx context.Context, edit expected.Edit) (result *cl
 	if err != nil {
 		return nil, refusedEdit(err)
 	}
-	err = s.editInventory(ctx, false, func(ctx context.Context, tx *store.Tx) error {
+	err = s.editInventory(ctx, false, func(ctx context.Context, tx siteTx) error {
 		e := file.Entries[0]
-		if err := refuseListed(ctx, tx, e.BMCMAC); err != nil {
+		if err := tx.refuseListed(ctx, e.BMCMAC); err != nil {
 			return err
 		}
-		racks, err := s.admit(ctx, tx, &e)
+		racks, err := tx.admit(ctx, &e)
 		if err != nil {
 			return err
 		}
-		if err := s.writeEntries(ctx, tx, "", []expected.Entry{e}, nil); err != nil {
+		if err := tx.writeEntries(ctx, []expected.Entry{e}, nil); err != nil {
 			return err
 		}
-		result = s.edited(file, entryChange(client.ActionAdd, &e.Expected, nil))
-		return warnOfClashes(ctx, tx, result, racks, reconcile.DeviceOf(&e))
+		result = &client.EditedEntry{EntryChange: entryChange(client.ActionAdd, &e.Expected, nil)}
+		result.Warnings, err = tx.editWarnings(ctx, file, racks, reconcile.DeviceOf(&e))
+		return err
 	})
 	return result, refusedEdit(err)
 }
 
 // admit fits a new entry to the stored entries: it replaces its pending entry, and takes its rack's stored spelling.
-func (s Runner) admit(ctx context.Context, tx *store.Tx, e *expected.Entry) (*reconcile.RackNames, error) {
-	racks, err := rackNames(ctx, tx)
+func (tx siteTx) admit(ctx context.Context, e *expected.Entry) (*reconcile.RackNames, error) {
+	racks, err := tx.rackNames(ctx)
 	if err != nil {
 		return nil, err
 	}
 	e.Rack = racks.Respell(e.Rack, "")
-	return racks, s.inheritPending(ctx, tx, e)
+	return racks, tx.inheritPending(ctx, e)
 }
 
-func warnOfClashes(
-	ctx context.Context, tx *store.Tx, e *client.EditedEntry, racks *reconcile.RackNames, d reconcile.Device,
-) error {
-	shared, err := clashes(ctx, tx, racks, []reconcile.Device{d})
-	e.Warnings = append(e.Warnings, slices.Concat(racks.Warnings(), shared)...)
-	return err
+// editWarnings lists what the operator should know of an entry that was just written. The list is never nil.
+func (tx siteTx) editWarnings(
+	ctx context.Context, file *expected.File, racks *reconcile.RackNames, d reconcile.Device,
+) ([]string, error) {
+	shared, err := tx.clashes(ctx, racks, []reconcile.Device{d})
+	all := slices.Concat(file.Warnings, tx.unreachableEntries(file), racks.Warnings(), shared)
+	return append([]string{}, all...), err
 }
 
 // SetExpected changes some values of one entry. With a new MAC, it keeps all the rest.
 func (s Runner) SetExpected(ctx context.Context, key string, edit expected.Edit) (result *client.EditedEntry, _ error) {
-	err := s.withEntry(ctx, key, func(ctx context.Context, tx *store.Tx, old *inventory.Expected, pendingKey string) error {
+	err := s.withEntry(ctx, key, func(ctx context.Context, tx siteTx, old *inventory.Expected, pending string) error {
 		file, err := edit.Apply(*old)
 		if err != nil {
 			return err
 		}
 		e := &file.Entries[0]
-		racks, err := rackNames(ctx, tx)
+		racks, err := tx.rackNames(ctx)
 		if err != nil {
 			return err
 		}
 		if edit.Rack != nil {
 			e.Rack = racks.Respell(e.Rack, "")
 		}
-		result = s.edited(file, entryChange(client.ActionChange, &e.Expected, expected.Diff(old, &e.Expected)))
-		device := reconcile.DeviceOf(e)
+		fields, device := expected.Diff(old, &e.Expected), reconcile.DeviceOf(e)
+		result = &client.EditedEntry{EntryChange: entryChange(client.ActionChange, &e.Expected, fields)}
 		switch {
-		case len(result.Fields) == 0:
-			device.Key = pendingKey
+		case len(fields) == 0:
+			device.Key = pending
 		case e.Pending():
-			device.Key, err = s.changePending(ctx, tx, pendingKey, e)
-		case pendingKey != "":
-			err = s.completePending(ctx, tx, pendingKey, *e)
+			device.Key, err = tx.changePending(ctx, pending, e)
+		case pending != "":
+			err = tx.completePending(ctx, pending, *e)
 		case e.BMCMAC == old.BMCMAC:
-			err = s.writeEntries(ctx, tx, "", file.Entries, nil)
+			err = tx.writeEntries(ctx, file.Entries, nil)
 		default:
-			err = s.correctMAC(ctx, tx, old.BMCMAC, *e)
+			err = tx.correctMAC(ctx, old.BMCMAC, *e)
 		}
 		if err != nil {
 			return err
 		}
-		return warnOfClashes(ctx, tx, result, racks, device)
+		result.Warnings, err = tx.editWarnings(ctx, file, racks, device)
+		return err
 	})
 	return result, refusedEdit(err)
 }
 
 // correctMAC puts an entry under another MAC, and remembers the former MAC in case an old file names it.
-func (s Runner) correctMAC(ctx context.Context, tx *store.Tx, from inventory.MAC, e expected.Entry) error {
-	if err := refuseListed(ctx, tx, e.BMCMAC); err != nil {
+func (tx siteTx) correctMAC(ctx context.Context, from inventory.MAC, e expected.Entry) error {
+	if err := tx.refuseListed(ctx, e.BMCMAC); err != nil {
 		return err
 	}
 	if err := tx.CorrectionsFollow(ctx, e.BMCMAC, from); err != nil {
 		return err
 	}
-	moves := []move{{from: from, to: e.BMCMAC}}
-	if err := s.moveAndWrite(ctx, tx, "", []expected.Entry{e}, nil, moves); err != nil {
+	if err := tx.moveEntries(ctx, []expected.Entry{e}, nil, moves{from: e.BMCMAC}); err != nil {
 		return err
 	}
 	return tx.CorrectionPut(ctx, from, e.BMCMAC)
@@ -117,10 +117,10 @@ func (s Runner) correctMAC(ctx context.Context, tx *store.Tx, from inventory.MAC
 
 // RemoveExpected removes one entry. A machine that was made from it stays.
 func (s Runner) RemoveExpected(ctx context.Context, key string) (result *client.EditedEntry, _ error) {
-	err := s.withEntry(ctx, key, func(ctx context.Context, tx *store.Tx, old *inventory.Expected, pendingKey string) error {
+	err := s.withEntry(ctx, key, func(ctx context.Context, tx siteTx, old *inventory.Expected, pending string) error {
 		result = &client.EditedEntry{EntryChange: entryChange(client.ActionRemove, old, nil), Warnings: []string{}}
-		if pendingKey != "" {
-			return tx.PendingDrop(ctx, []string{pendingKey})
+		if pending != "" {
+			return tx.PendingDrop(ctx, []string{pending})
 		}
 		macs := []inventory.MAC{old.BMCMAC}
 		machines, err := tx.MachinesByBMC(ctx, macs)
@@ -131,13 +131,13 @@ func (s Runner) RemoveExpected(ctx context.Context, key string) (result *client.
 			warning := "its machine stays until you run `muster machines delete " + m.ID.String() + "`"
 			result.Warnings = append(result.Warnings, warning)
 		}
-		return s.writeEntries(ctx, tx, "", nil, macs)
+		return tx.writeEntries(ctx, nil, macs)
 	})
 	return result, err
 }
 
-// entryFunc gets an entry with its logins. pendingKey is empty unless the entry has no MAC yet.
-type entryFunc func(ctx context.Context, tx *store.Tx, e *inventory.Expected, pendingKey string) error
+// entryFunc gets an entry with its logins. pending is the key of an entry that has no MAC yet, or else empty.
+type entryFunc func(ctx context.Context, tx siteTx, e *inventory.Expected, pending string) error
 
 // withEntry runs fn on the entry that a key stands for, while nothing else can change it.
 func (s Runner) withEntry(ctx context.Context, key string, fn entryFunc) error {
@@ -145,11 +145,11 @@ func (s Runner) withEntry(ctx context.Context, key string, fn entryFunc) error {
 	if err != nil {
 		return err
 	}
-	return s.editInventory(ctx, false, func(ctx context.Context, tx *store.Tx) error {
+	return s.editInventory(ctx, false, func(ctx context.Context, tx siteTx) error {
 		if found.BMCMAC.IsZero() {
-			return s.withPendingEntry(ctx, tx, key, fn)
+			return tx.withPendingEntry(ctx, key, fn)
 		}
-		stored, err := s.storedEntries(ctx, tx, []inventory.MAC{found.BMCMAC})
+		stored, err := tx.storedEntries(ctx, []inventory.MAC{found.BMCMAC})
 		if err != nil {
 			return err
 		}
@@ -160,18 +160,13 @@ func (s Runner) withEntry(ctx context.Context, key string, fn entryFunc) error {
 	})
 }
 
-func refuseListed(ctx context.Context, tx *store.Tx, mac inventory.MAC) error {
+func (tx siteTx) refuseListed(ctx context.Context, mac inventory.MAC) error {
 	entries, err := store.Entries(ctx, tx.Queries, []inventory.MAC{mac})
 	if e := entries[mac]; e != nil {
 		return refusal.Conflict.Errorf("%s has an entry already, with the serial %s: "+
 			"use `muster expected set` or `muster expected remove` on it", mac, e.Serial)
 	}
 	return err
-}
-
-func (s Runner) edited(file *expected.File, change client.EntryChange) *client.EditedEntry {
-	warnings := append([]string{}, slices.Concat(file.Warnings, s.unreachableEntries(file))...)
-	return &client.EditedEntry{EntryChange: change, Warnings: warnings}
 }
 
 // refusedEdit rewords the problems of a file for a request that had no file.

@@ -7,18 +7,20 @@ import (
 	"github.com/muster/muster/internal/operator/expected/reconcile"
 	"github.com/muster/muster/internal/operator/query"
 	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/inventory"
 )
 
-func rackNames(ctx context.Context, tx *store.Tx) (*reconcile.RackNames, error) {
+func (tx siteTx) rackNames(ctx context.Context) (*reconcile.RackNames, error) {
 	stored, err := tx.SurveyRackNames(ctx)
 	return reconcile.NewRackNames(stored), err
 }
 
 // devicesSharing returns the stored entries that have the serial or the name of one of the devices,
 // or that are in the rack of one that has a slot.
-func devicesSharing(
-	ctx context.Context, tx *store.Tx, racks *reconcile.RackNames, devices []reconcile.Device,
+func (tx siteTx) devicesSharing(
+	ctx context.Context, racks *reconcile.RackNames, devices []reconcile.Device,
 ) ([]reconcile.Device, error) {
 	var serials, names, spellings []string
 	seen := map[string]bool{}
@@ -38,20 +40,16 @@ func devicesSharing(
 		return nil, nil
 	}
 	rows, err := tx.SurveySharing(ctx, serials, names, spellings)
-	found := make([]reconcile.Device, len(rows))
-	for i, row := range rows {
-		found[i] = reconcile.Device{
-			MAC: row.MAC, Kind: row.Kind, Serial: row.Serial, Name: row.Name, Rack: row.Rack, Slot: row.Slot,
-		}
-	}
-	return found, err
+	return column.Of(rows, func(r db.SurveySharingRow) reconcile.Device {
+		return reconcile.Device{MAC: r.MAC, Kind: r.Kind, Serial: r.Serial, Name: r.Name, Rack: r.Rack, Slot: r.Slot}
+	}), err
 }
 
 // clashes names what devices that were just written share with each other, or with other stored entries.
-func clashes(
-	ctx context.Context, tx *store.Tx, racks *reconcile.RackNames, written []reconcile.Device,
+func (tx siteTx) clashes(
+	ctx context.Context, racks *reconcile.RackNames, written []reconcile.Device,
 ) ([]string, error) {
-	entries, err := devicesSharing(ctx, tx, racks, written)
+	entries, err := tx.devicesSharing(ctx, racks, written)
 	if err != nil {
 		return nil, err
 	}
@@ -63,12 +61,9 @@ func clashes(
 		mac inventory.MAC
 		key string
 	}
-	isWritten := make(map[identity]bool, len(written))
-	for _, d := range written {
-		isWritten[identity{d.MAC, d.Key}] = true
-	}
+	byIdentity := store.Index(written, func(d *reconcile.Device) identity { return identity{d.MAC, d.Key} })
 	others := slices.DeleteFunc(append(entries, pending...), func(d reconcile.Device) bool {
-		return isWritten[identity{d.MAC, d.Key}]
+		return byIdentity[identity{d.MAC, d.Key}] != nil
 	})
 	// The file's devices come first, so that each clash with a stored one has one of them in it.
 	return reconcile.Clashes(slices.Concat(written, others)), nil

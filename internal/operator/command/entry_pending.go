@@ -33,17 +33,9 @@ func (l pendingLogins) get(mac inventory.MAC) inventory.Login {
 }
 
 // storedPending returns pending entries with their logins.
-func (s Runner) storedPending(
-	ctx context.Context, q *db.Queries, keys []string,
-) (map[string]*inventory.Expected, error) {
+func (tx siteTx) storedPending(ctx context.Context, keys []string) (map[string]*inventory.Expected, error) {
 	entries := map[string]*inventory.Expected{}
-	if len(keys) == 0 {
-		return entries, nil
-	}
-	rows, err := q.PendingOf(ctx, keys)
-	if err != nil {
-		return nil, err
-	}
+	rows, err := tx.PendingOf(ctx, keys)
 	for _, row := range rows {
 		e := new(inventory.Expected)
 		if err := json.Unmarshal(row.Entry, e); err != nil {
@@ -51,7 +43,7 @@ func (s Runner) storedPending(
 		}
 		// Logins that do not open read as none, so that giving them again repairs the entry.
 		logins := pendingLogins{}
-		if plain, err := s.Key.Open(inventory.MAC{}, row.Logins); err == nil {
+		if plain, err := tx.Key.Open(inventory.MAC{}, row.Logins); err == nil {
 			if err := json.Unmarshal([]byte(plain), &logins); err != nil {
 				return nil, err
 			}
@@ -62,10 +54,10 @@ func (s Runner) storedPending(
 		}
 		entries[row.Key] = e
 	}
-	return entries, nil
+	return entries, err
 }
 
-func (s Runner) storePending(ctx context.Context, tx *store.Tx, entries []pendingEntry) error {
+func (tx siteTx) storePending(ctx context.Context, entries []pendingEntry) error {
 	for batch := range slices.Chunk(entries, entryBatch) {
 		var put db.PendingPutParams
 		for _, e := range batch {
@@ -80,12 +72,12 @@ func (s Runner) storePending(ctx context.Context, tx *store.Tx, entries []pendin
 			put.Names = append(put.Names, e.Name)
 			put.Racks = append(put.Racks, e.Rack)
 			put.Entries = append(put.Entries, store.JSON(e.Expected))
-			put.Logins = append(put.Logins, s.Key.Seal(inventory.MAC{}, inventory.Password(store.JSON(logins))))
+			put.Logins = append(put.Logins, tx.Key.Seal(inventory.MAC{}, inventory.Password(store.JSON(logins))))
 		}
 		if err := tx.PendingPut(ctx, put); err != nil {
 			return err
 		}
-		if err := sendQueued(ctx, tx); err != nil {
+		if err := tx.sendQueued(ctx); err != nil {
 			return err
 		}
 	}
@@ -93,7 +85,7 @@ func (s Runner) storePending(ctx context.Context, tx *store.Tx, entries []pendin
 }
 
 // inheritPending lets a new entry take the place of the pending one that it stands for, if there is one.
-func (s Runner) inheritPending(ctx context.Context, tx *store.Tx, e *expected.Entry) error {
+func (tx siteTx) inheritPending(ctx context.Context, e *expected.Entry) error {
 	devices, err := query.PendingDevices(ctx, tx.Queries)
 	if err != nil {
 		return err
@@ -103,7 +95,7 @@ func (s Runner) inheritPending(ctx context.Context, tx *store.Tx, e *expected.En
 		return nil
 	}
 	keys := []string{pending.Key}
-	entries, err := s.storedPending(ctx, tx.Queries, keys)
+	entries, err := tx.storedPending(ctx, keys)
 	if err != nil {
 		return err
 	}
@@ -112,7 +104,7 @@ func (s Runner) inheritPending(ctx context.Context, tx *store.Tx, e *expected.En
 }
 
 // changePending stores a pending entry again, and returns the key that it then has.
-func (s Runner) changePending(ctx context.Context, tx *store.Tx, formerKey string, e *expected.Entry) (string, error) {
+func (tx siteTx) changePending(ctx context.Context, formerKey string, e *expected.Entry) (string, error) {
 	devices, err := query.PendingDevices(ctx, tx.Queries)
 	if err != nil {
 		return "", err
@@ -121,27 +113,27 @@ func (s Runner) changePending(ctx context.Context, tx *store.Tx, formerKey strin
 		return "", err
 	}
 	key := reconcile.NewPendingKeys(devices).Assign(reconcile.DeviceOf(e), formerKey)
-	return key, s.storePending(ctx, tx, []pendingEntry{{key, &e.Expected}})
+	return key, tx.storePending(ctx, []pendingEntry{{key, &e.Expected}})
 }
 
 // completePending makes an ordinary entry of a pending one that was given its MAC.
-func (s Runner) completePending(ctx context.Context, tx *store.Tx, key string, e expected.Entry) error {
-	if err := refuseListed(ctx, tx, e.BMCMAC); err != nil {
+func (tx siteTx) completePending(ctx context.Context, key string, e expected.Entry) error {
+	if err := tx.refuseListed(ctx, e.BMCMAC); err != nil {
 		return err
 	}
 	if err := tx.PendingDrop(ctx, []string{key}); err != nil {
 		return err
 	}
-	return s.writeEntries(ctx, tx, "", []expected.Entry{e}, nil)
+	return tx.writeEntries(ctx, []expected.Entry{e}, nil)
 }
 
 // withPendingEntry runs fn on the pending entry that a key names.
-func (s Runner) withPendingEntry(ctx context.Context, tx *store.Tx, key string, fn entryFunc) error {
+func (tx siteTx) withPendingEntry(ctx context.Context, key string, fn entryFunc) error {
 	pendingKey, err := query.FindPending(ctx, tx.Queries, key)
 	if err != nil {
 		return err
 	}
-	entries, err := s.storedPending(ctx, tx.Queries, []string{pendingKey})
+	entries, err := tx.storedPending(ctx, []string{pendingKey})
 	if entries[pendingKey] == nil {
 		return cmp.Or(err, refusal.Conflict.Errorf("the entry of %q was changed just now", key))
 	}

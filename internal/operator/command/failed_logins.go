@@ -4,11 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/netip"
+	"slices"
 	"time"
 
 	"github.com/muster/muster/internal/bmc/credentials"
-	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/operator/query"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -17,12 +19,9 @@ import (
 // The BMC locks on the sum of both, so this file adds them up, and moves them when an address changes hands.
 
 // failuresByMAC returns the service's own failures that have not lapsed.
-func (s Runner) failuresByMAC(
-	ctx context.Context, tx *store.Tx, macs []inventory.MAC,
+func (tx siteTx) failuresByMAC(
+	ctx context.Context, macs []inventory.MAC,
 ) (map[inventory.MAC]credentials.Failures, error) {
-	if len(macs) == 0 {
-		return nil, nil
-	}
 	rows, err := tx.LoginsAndAdoptions(ctx, macs, nil)
 	all := map[inventory.MAC]credentials.Failures{}
 	for _, row := range rows {
@@ -40,7 +39,7 @@ func (s Runner) failuresByMAC(
 				failed.Last = try.At.Truncate(time.Microsecond)
 			}
 		}
-		if tx.Now.Before(s.lapse(failed)) {
+		if tx.Now.Before(tx.lapse(failed)) {
 			all[row.MAC] = failed
 		}
 	}
@@ -48,11 +47,11 @@ func (s Runner) failuresByMAC(
 }
 
 // failuresAt returns the address's failures, unless they have lapsed.
-func (s Runner) failuresAt(ctx context.Context, tx *store.Tx, ip netip.Addr) (credentials.Failures, error) {
+func (tx siteTx) failuresAt(ctx context.Context, ip netip.Addr) (credentials.Failures, error) {
 	rows, err := tx.AdoptionAttempts(ctx, ip)
 	for _, row := range rows {
 		failed := credentials.Failures{Count: int(row.N), Last: row.LastAt}
-		if failed.Count > 0 && tx.Now.Before(s.lapse(failed)) {
+		if failed.Count > 0 && tx.Now.Before(tx.lapse(failed)) {
 			return failed, err
 		}
 	}
@@ -60,8 +59,8 @@ func (s Runner) failuresAt(ctx context.Context, tx *store.Tx, ip netip.Addr) (cr
 }
 
 // lapse returns the time at which failures stop counting.
-func (s Runner) lapse(f credentials.Failures) time.Time {
-	return f.Last.Add(s.Config.Credentials.Cooldown.Duration)
+func (tx siteTx) lapse(f credentials.Failures) time.Time {
+	return f.Last.Add(tx.Config.Credentials.Cooldown.Duration)
 }
 
 func sumFailures(a, b credentials.Failures) credentials.Failures {
@@ -74,38 +73,32 @@ func sumFailures(a, b credentials.Failures) credentials.Failures {
 
 // carryFailures leaves a MAC's failures at the address whose reservation ends: the BMC is still there, and
 // without a lease nothing else ties it to that MAC. A MAC that returns takes them back, or they would count twice.
-func (s Runner) carryFailures(ctx context.Context, tx *store.Tx, old []db.Address, wanted []reservation) error {
+func (tx siteTx) carryFailures(ctx context.Context, old []db.Address, wanted []reservation) error {
 	arriving := make(map[inventory.MAC]netip.Addr, len(wanted))
 	for _, r := range wanted {
 		arriving[r.mac] = r.ip
 	}
-	var macs []inventory.MAC
 	leaving := map[inventory.MAC]netip.Addr{}
 	for _, a := range old {
 		if arriving[a.MAC] == a.IP {
 			delete(arriving, a.MAC)
-		} else if a.ExpiresAt == nil || !a.ExpiresAt.After(tx.Now) {
+		} else if !tx.LeaseRuns(a) {
 			leaving[a.MAC] = a.IP
-			macs = append(macs, a.MAC)
 		}
 	}
-	for mac := range arriving {
-		if !leaving[mac].IsValid() {
-			macs = append(macs, mac)
-		}
-	}
-	byMAC, err := s.failuresByMAC(ctx, tx, macs)
+	moving := slices.AppendSeq(slices.Collect(maps.Keys(arriving)), maps.Keys(leaving))
+	byMAC, err := tx.failuresByMAC(ctx, query.DistinctMACs(moving))
 	if err != nil {
 		return err
 	}
 	for mac, own := range byMAC {
 		if ip, ok := arriving[mac]; ok {
-			if err := s.takeFailures(ctx, tx, ip, own); err != nil {
+			if err := tx.takeFailures(ctx, ip, own); err != nil {
 				return err
 			}
 		}
 		if ip, ok := leaving[mac]; ok {
-			if err := s.leaveFailures(ctx, tx, ip, own); err != nil {
+			if err := tx.leaveFailures(ctx, ip, own); err != nil {
 				return err
 			}
 		}
@@ -113,8 +106,8 @@ func (s Runner) carryFailures(ctx context.Context, tx *store.Tx, old []db.Addres
 	return nil
 }
 
-func (s Runner) leaveFailures(ctx context.Context, tx *store.Tx, ip netip.Addr, more credentials.Failures) error {
-	there, err := s.failuresAt(ctx, tx, ip)
+func (tx siteTx) leaveFailures(ctx context.Context, ip netip.Addr, more credentials.Failures) error {
+	there, err := tx.failuresAt(ctx, ip)
 	if err != nil {
 		return err
 	}
@@ -123,8 +116,8 @@ func (s Runner) leaveFailures(ctx context.Context, tx *store.Tx, ip netip.Addr, 
 }
 
 // takeFailures undoes leaveFailures. If anything has been counted since, all of it stays.
-func (s Runner) takeFailures(ctx context.Context, tx *store.Tx, ip netip.Addr, own credentials.Failures) error {
-	there, err := s.failuresAt(ctx, tx, ip)
+func (tx siteTx) takeFailures(ctx context.Context, ip netip.Addr, own credentials.Failures) error {
+	there, err := tx.failuresAt(ctx, ip)
 	if err != nil || !there.Last.Equal(own.Last) {
 		return err
 	}

@@ -6,21 +6,15 @@ import (
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/operator/refusal"
 	"github.com/muster/muster/internal/store"
-	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/pkg/preingest"
 )
 
-// ActionFlashEnded is FlashEnded as an action.
-var ActionFlashEnded = Action{message: "its flash counts as over, and changes go on", apply: Runner.endFlashes}
-
-// FlashEnded takes the operator's word that a BMC is writing no firmware. It is refused unless
+// ActionFlashEnded takes the operator's word that a BMC is writing no firmware. It is refused unless
 // the BMC is blocked for want of that knowledge, so that a broad selection cannot cut a healthy flash.
-func (s Runner) FlashEnded(ctx context.Context, key string) (*client.Result, error) {
-	return s.Apply(ctx, key, ActionFlashEnded)
-}
+var ActionFlashEnded = Action{message: "its flash counts as over, and changes go on", apply: siteTx.endFlashes}
 
-func (Runner) endFlashes(ctx context.Context, tx *store.Tx, macs []inventory.MAC) error {
+func (tx siteTx) endFlashes(ctx context.Context, macs []inventory.MAC) error {
 	flashing, err := preingest.MayBeFlashing(ctx, tx.Queries, macs)
 	if err != nil {
 		return err
@@ -53,12 +47,12 @@ func (Runner) endFlashes(ctx context.Context, tx *store.Tx, macs []inventory.MAC
 }
 
 // refuseMidFlash keeps a BMC that may be flashing from being forgotten, which would let its host be switched off.
-func refuseMidFlash(ctx context.Context, tx *store.Tx, macs []inventory.MAC) error {
+func (tx siteTx) refuseMidFlash(ctx context.Context, macs []inventory.MAC) error {
 	flashing, err := preingest.MayBeFlashing(ctx, tx.Queries, macs)
 	for _, mac := range macs {
 		if flashing[mac] {
-			return refusal.Conflict.Errorf("%s may be in the middle of a flash: let that end first or, if it is overdue "+
-				"and you know that it is over, run `muster endpoints flash-ended %s`", mac, mac)
+			return refusal.Conflict.Errorf("%s may be in the middle of a flash: let that end first or, "+
+				"if it is overdue and you know that it is over, run `muster endpoints flash-ended %s`", mac, mac)
 		}
 	}
 	return err
@@ -67,8 +61,8 @@ func refuseMidFlash(ctx context.Context, tx *store.Tx, macs []inventory.MAC) err
 // refuseMidChange keeps BMCs from being forgotten while they are flashed or power-cycled: they would come
 // back to be flashed again, or be left off. A BMC that is only queued may be deleted,
 // and so may a blocked BMC, unless it may be flashing.
-func refuseMidChange(ctx context.Context, tx *store.Tx, macs []inventory.MAC) error {
-	if err := refuseMidFlash(ctx, tx, macs); err != nil {
+func (tx siteTx) refuseMidChange(ctx context.Context, macs []inventory.MAC) error {
+	if err := tx.refuseMidFlash(ctx, macs); err != nil {
 		return err
 	}
 	for _, phase := range []inventory.Phase{inventory.PhasePreingestion, inventory.PhaseInit} {

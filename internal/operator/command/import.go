@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
+	"strings"
 
 	"github.com/muster/muster/internal/operator/expected"
 	"github.com/muster/muster/internal/operator/expected/parse"
@@ -36,7 +37,7 @@ func (s Runner) Import(ctx context.Context, name string, data []byte, opts Impor
 		return nil, err
 	}
 	var result *client.Imported
-	err = s.editInventory(ctx, opts.DryRun, func(ctx context.Context, tx *store.Tx) (err error) {
+	err = s.editInventory(ctx, opts.DryRun, func(ctx context.Context, tx siteTx) (err error) {
 		// An attempt merges stored values into the file's entries, so a retried transaction parses the file again.
 		if file == nil {
 			file, err = opts.Parse(name, data)
@@ -44,7 +45,7 @@ func (s Runner) Import(ctx context.Context, name string, data []byte, opts Impor
 				return err
 			}
 		}
-		im := s.newImporter(tx, name, file, opts)
+		im := newImporter(tx, name, file, opts)
 		file, result = nil, im.result
 		return im.run(ctx)
 	})
@@ -54,11 +55,11 @@ func (s Runner) Import(ctx context.Context, name string, data []byte, opts Impor
 	return result, nil
 }
 
-func (s Runner) newImporter(tx *store.Tx, name string, file *expected.File, opts ImportOptions) *importer {
+func newImporter(tx siteTx, name string, file *expected.File, opts ImportOptions) *importer {
 	return &importer{
-		Runner: s, tx: tx, name: name, file: file, opts: opts,
+		tx: tx, name: name, file: file, opts: opts,
 		plan: reconcile.NewPlan(name, file, opts.Replace),
-		kept: map[inventory.MAC]bool{}, keptPending: map[string]bool{},
+		kept: map[inventory.MAC]bool{}, keptPending: map[string]bool{}, moves: moves{},
 		result: &client.Imported{
 			Added: []inventory.MAC{}, Changed: []inventory.MAC{}, Removed: []inventory.MAC{},
 			DryRun: opts.DryRun, Warnings: append([]string{}, file.Warnings...),
@@ -68,7 +69,7 @@ func (s Runner) newImporter(tx *store.Tx, name string, file *expected.File, opts
 
 // run matches the rows to the stored entries, merges them, checks any removals and writes the result.
 func (im *importer) run(ctx context.Context) error {
-	racks, err := rackNames(ctx, im.tx)
+	racks, err := im.tx.rackNames(ctx)
 	if err != nil {
 		return err
 	}
@@ -106,13 +107,16 @@ func (im *importer) run(ctx context.Context) error {
 	if err := im.write(ctx); err != nil {
 		return err
 	}
-	shared, err := clashes(ctx, im.tx, racks, im.rows(matches))
+	shared, err := im.tx.clashes(ctx, racks, im.rows(matches))
 	for _, warning := range slices.Concat(racks.Warnings(), shared) {
-		im.result.Warnings = append(im.result.Warnings, placeIn(im.name, warning))
+		im.result.Warnings = append(im.result.Warnings, im.place(warning))
 	}
-	im.result.Warnings = append(im.result.Warnings, im.unreachableEntries(im.file)...)
+	im.result.Warnings = append(im.result.Warnings, im.tx.unreachableEntries(im.file)...)
 	return err
 }
+
+// place starts a place in the file with the file's name, if it has one.
+func (im *importer) place(where string) string { return strings.TrimPrefix(im.name+": "+where, ": ") }
 
 // preview lists a change in the result of a dry run.
 func (im *importer) preview(action client.EntryAction, e *inventory.Expected, fields []client.FieldChange) {

@@ -3,12 +3,14 @@ package command
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"maps"
 	"slices"
 
 	"github.com/muster/muster/internal/operator/expected"
 	"github.com/muster/muster/internal/operator/expected/reconcile"
 	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -18,9 +20,7 @@ const entryBatch = 2000
 
 // importer carries out one import in one transaction.
 type importer struct {
-	Runner
-
-	tx     *store.Tx
+	tx     siteTx
 	name   string
 	file   *expected.File
 	opts   ImportOptions
@@ -35,13 +35,10 @@ type importer struct {
 
 	// What is to be written.
 	changed     []expected.Entry
-	moves       []move
+	moves       moves
 	putPending  []pendingEntry
 	dropPending []string
 }
-
-// move is a MAC that the file corrects.
-type move struct{ from, to inventory.MAC }
 
 // known reads what the file's rows may stand for.
 func (im *importer) known(ctx context.Context, racks *reconcile.RackNames) (reconcile.Known, error) {
@@ -80,14 +77,11 @@ func (im *importer) known(ctx context.Context, racks *reconcile.RackNames) (reco
 			wanted = append(wanted, reconcile.Device{Serial: reconcile.DeviceOf(&e).Serial})
 		}
 	}
-	known.Similar, err = devicesSharing(ctx, im.tx, racks, wanted)
+	known.Similar, err = im.tx.devicesSharing(ctx, racks, wanted)
 	if err != nil {
 		return known, err
 	}
-	similar := make([]inventory.MAC, len(known.Similar))
-	for i, d := range known.Similar {
-		similar[i] = d.MAC
-	}
+	similar := column.Of(known.Similar, func(d reconcile.Device) inventory.MAC { return d.MAC })
 	explored, err := im.tx.ExploredAmong(ctx, similar)
 	for _, mac := range explored {
 		known.Explored[mac] = true
@@ -108,11 +102,11 @@ func (im *importer) merge(ctx context.Context, matches []reconcile.Match) error 
 				macs = append(macs, m.MAC)
 			}
 		}
-		stored, err := im.storedEntries(ctx, im.tx, macs)
+		stored, err := im.tx.storedEntries(ctx, macs)
 		if err != nil {
 			return err
 		}
-		pending, err := im.storedPending(ctx, im.tx.Queries, keys)
+		pending, err := im.tx.storedPending(ctx, keys)
 		if err != nil {
 			return err
 		}
@@ -158,7 +152,7 @@ func (im *importer) mergeRow(e *expected.Entry, m reconcile.Match, old *inventor
 		im.result.Changed = append(im.result.Changed, e.BMCMAC)
 		im.changed = append(im.changed, *e)
 		if m.MAC != e.BMCMAC {
-			im.moves = append(im.moves, move{from: m.MAC, to: e.BMCMAC})
+			im.moves[m.MAC] = e.BMCMAC
 		}
 	}
 	if old == nil || len(changes) > 0 {
@@ -262,17 +256,21 @@ func (im *importer) previewRemovals(ctx context.Context) error {
 }
 
 func (im *importer) write(ctx context.Context) error {
-	if err := im.moveAndWrite(ctx, im.tx, im.name, im.changed, im.result.Removed, im.moves); err != nil {
+	if err := im.tx.moveEntries(ctx, im.changed, im.result.Removed, im.moves); err != nil {
+		problems, _ := errors.AsType[expected.Problems](err)
+		for i := range problems {
+			problems[i].Where = im.place(problems[i].Where)
+		}
 		return err
 	}
 	im.changed = nil
 	if err := im.tx.PendingDrop(ctx, slices.Concat(im.dropPending, im.result.RemovedPending)); err != nil {
 		return err
 	}
-	if err := im.storePending(ctx, im.tx, im.putPending); err != nil {
+	if err := im.tx.storePending(ctx, im.putPending); err != nil {
 		return err
 	}
-	return storeRacks(ctx, im.tx, im.file.Racks, im.opts.Replace)
+	return im.tx.storeRacks(ctx, im.file.Racks, im.opts.Replace)
 }
 
 // rows returns the file's devices as they are now stored, without the rows that were left out.

@@ -21,7 +21,7 @@ func (s Runner) PauseAll(ctx context.Context, paused bool) (*client.Result, erro
 	if paused {
 		result.Message = "changes to hardware are paused; what a BMC has already been sent runs to its end"
 	}
-	err := s.Store.Do(ctx, nil, func(ctx context.Context, tx *store.Tx) error {
+	err := s.transact(ctx, false, nil, func(ctx context.Context, tx siteTx) error {
 		if err := tx.PauseChanges(ctx, paused); err != nil || paused {
 			return err
 		}
@@ -41,7 +41,7 @@ func (s Runner) PauseAll(ctx context.Context, paused bool) (*client.Result, erro
 		for _, mac := range hosts {
 			tx.Wake(inventory.PhasePreingestion, mac, 0)
 		}
-		return wakeBlocked(ctx, tx, reason.Paused, inventory.PhasePreingestion, inventory.PhaseInit)
+		return tx.wakeBlocked(ctx, reason.Paused, inventory.PhasePreingestion, inventory.PhaseInit)
 	})
 	if err == nil {
 		s.Log.Info("an operator paused or resumed changes to hardware", zap.Bool("paused", paused))
@@ -50,7 +50,7 @@ func (s Runner) PauseAll(ctx context.Context, paused bool) (*client.Result, erro
 }
 
 // wakeBlocked wakes every BMC that the reason blocks in one of the phases.
-func wakeBlocked(ctx context.Context, tx *store.Tx, why reason.Reason, phases ...inventory.Phase) error {
+func (tx siteTx) wakeBlocked(ctx context.Context, why reason.Reason, phases ...inventory.Phase) error {
 	for _, phase := range phases {
 		macs, err := tx.ProgressBlocked(ctx, why, phase)
 		if err != nil {
@@ -63,18 +63,13 @@ func wakeBlocked(ctx context.Context, tx *store.Tx, why reason.Reason, phases ..
 	return nil
 }
 
-// Pause holds a machine, with its DPUs, before creation and before every change; or lets it go on.
-func (s Runner) Pause(ctx context.Context, key string, paused bool) (*client.Result, error) {
-	return s.Apply(ctx, key, ActionPause(paused))
-}
-
-// ActionPause is Pause as an action.
+// ActionPause holds a machine, with its DPUs, before creation and before every change; or lets it go on.
 func ActionPause(paused bool) Action {
 	what := "resumed"
 	if paused {
 		what = "paused"
 	}
-	apply := func(_ Runner, ctx context.Context, tx *store.Tx, macs []inventory.MAC) error {
+	apply := func(tx siteTx, ctx context.Context, macs []inventory.MAC) error {
 		for _, mac := range macs {
 			n, err := tx.ExpectedPause(ctx, paused, mac)
 			if err != nil {
@@ -89,13 +84,13 @@ func ActionPause(paused bool) Action {
 		if paused {
 			return nil
 		}
-		return wakeResumed(ctx, tx, macs)
+		return tx.wakeResumed(ctx, macs)
 	}
 	return Action{message: what, hosts: true, apply: apply}
 }
 
 // wakeResumed wakes the hosts and their DPUs. It refuses a host whose imported entry pauses it.
-func wakeResumed(ctx context.Context, tx *store.Tx, macs []inventory.MAC) error {
+func (tx siteTx) wakeResumed(ctx context.Context, macs []inventory.MAC) error {
 	rows, err := tx.ExpectedOf(ctx, macs)
 	if err != nil {
 		return err
@@ -124,7 +119,7 @@ func wakeResumed(ctx context.Context, tx *store.Tx, macs []inventory.MAC) error 
 // ResumeRollout lets a stopped image go to more BMCs.
 func (s Runner) ResumeRollout(ctx context.Context, id string) (*client.Result, error) {
 	result := &client.Result{MACs: []inventory.MAC{}, Message: "the roll-out goes on"}
-	return result, s.Store.Do(ctx, nil, func(ctx context.Context, tx *store.Tx) error {
+	return result, s.transact(ctx, false, nil, func(ctx context.Context, tx siteTx) error {
 		n, err := tx.RolloutResume(ctx, text.Clean(id, query.MaxKey))
 		if err != nil {
 			return err
@@ -132,6 +127,6 @@ func (s Runner) ResumeRollout(ctx context.Context, id string) (*client.Result, e
 		if n == 0 {
 			return refusal.NotFound.Errorf("no roll-out has the id %q: `muster rollouts list` shows them", id)
 		}
-		return wakeBlocked(ctx, tx, reason.RolloutStopped, inventory.PhasePreingestion)
+		return tx.wakeBlocked(ctx, reason.RolloutStopped, inventory.PhasePreingestion)
 	})
 }

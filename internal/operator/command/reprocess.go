@@ -2,15 +2,13 @@ package command
 
 import (
 	"context"
+	"errors"
 	"slices"
-
-	"github.com/google/uuid"
 
 	"github.com/muster/muster/internal/bmc/change"
 	"github.com/muster/muster/internal/model/effect"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/operator/query"
-	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
@@ -36,27 +34,22 @@ func (s Runner) Reprocess(ctx context.Context, sel client.Selection, dryRun bool
 }
 
 // reopen starts both phases afresh. Preingestion first asks for a report, so that it acts on nothing stale.
-func reopen(ctx context.Context, tx *store.Tx, host *db.Machine, group []db.Machine) error {
-	if host.ReadyAt == nil {
+func reopen(ctx context.Context, tx siteTx, group []db.Machine) error {
+	if host := group[0]; host.ReadyAt == nil {
 		return nil // Another request was first.
 	}
 	group = slices.DeleteFunc(group, func(m db.Machine) bool { return m.ReadyAt == nil })
 	macs := query.BMCsOf(group)
-	var ids []uuid.UUID
 	for _, m := range group {
-		ids = append(ids, m.ID)
 		tx.Note(m.BMCMAC, "", "reprocess", "an operator sent it through preingestion and init again")
 		tx.Enter(m.BMCMAC, inventory.PhaseInit)
 		tx.Add(effect.Event{Subject: inventory.MachineUpdated, MAC: m.BMCMAC, Machine: m.ID})
 	}
-	if err := tx.MachineUnready(ctx, ids); err != nil {
-		return err
-	}
-	if err := tx.StepDropAll(ctx, macs); err != nil {
-		return err
-	}
-	if err := tx.DropProgress(ctx, macs, inventory.PhaseInit); err != nil {
-		return err
-	}
-	return change.Reopen(ctx, tx, inventory.PhasePreingestion, macs, reason.AwaitingReport.Pending("it is being reprocessed"))
+	waiting := reason.AwaitingReport.Pending("it is being reprocessed")
+	return errors.Join(
+		tx.MachineUnready(ctx, idsOf(group)),
+		tx.StepDropAll(ctx, macs),
+		tx.DropProgress(ctx, macs, inventory.PhaseInit),
+		change.Reopen(ctx, tx.Tx, inventory.PhasePreingestion, macs, waiting),
+	)
 }

@@ -56,7 +56,8 @@ func (s Runner) selectReady(ctx context.Context, sel client.Selection) ([]client
 	})
 	if err == nil && len(unmatched) > 0 {
 		name := slices.Min(slices.Collect(maps.Keys(unmatched)))
-		return nil, refusal.NotFound.Errorf("no machine has the label %q", text.Clean(name+"="+unmatched[name], query.MaxKey))
+		label := text.Clean(name+"="+unmatched[name], query.MaxKey)
+		return nil, refusal.NotFound.Errorf("no machine has the label %q", label)
 	}
 	return slices.DeleteFunc(chosen, func(m client.Machine) bool { return sel.Reason != "" && !flagged[m.ID] }), err
 }

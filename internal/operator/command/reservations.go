@@ -15,6 +15,7 @@ import (
 	"github.com/muster/muster/internal/operator/refusal"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -42,78 +43,57 @@ func reservationsOf(entries []expected.Entry) (list []reservation) {
 	return list
 }
 
-// reserve makes the reserved addresses of some entries what those entries now say.
-func (s Runner) reserve(
-	ctx context.Context, tx *store.Tx, file string, changed []expected.Entry, removed []inventory.MAC,
-) error {
-	owners := slices.Clone(removed)
-	for _, e := range changed {
-		owners = append(owners, e.BMCMAC)
-	}
-	if err := tx.AddressReconsider(ctx, removed); err != nil {
-		return err
-	}
-	wanted := reservationsOf(changed)
+// reserve replaces the reservations of the owners' entries by the wanted ones.
+func (tx siteTx) reserve(ctx context.Context, owners []inventory.MAC, wanted []reservation) error {
 	old, err := tx.AddressesReserved(ctx, owners)
 	if err != nil || len(old)+len(wanted) == 0 {
 		return err
 	}
-	if err := s.carryFailures(ctx, tx, old, wanted); err != nil {
+	if err := tx.carryFailures(ctx, old, wanted); err != nil {
 		return err
 	}
-	addressless, err := s.unreserve(ctx, tx, old, wanted)
+	addressless, err := tx.unreserve(ctx, old, wanted)
 	if err != nil {
 		return err
 	}
-	problems, err := s.clearWay(ctx, tx, old, wanted)
+	problems, err := tx.clearWay(ctx, old, wanted)
 	if err != nil {
 		return err
 	}
 	if len(problems) > 0 {
-		for i := range problems {
-			problems[i].Where = placeIn(file, problems[i].Where)
-		}
 		return problems
 	}
-	if err := s.writeReservations(ctx, tx, wanted); err != nil {
+	if err := tx.writeReservations(ctx, wanted); err != nil {
 		return err
 	}
-	return awaitDHCP(ctx, tx, addressless)
+	return tx.awaitDHCP(ctx, addressless)
 }
 
 // unreserve ends the old reservations, and returns the MACs that are left with no address.
 // An address that was leased goes on as an ordinary lease, unless another MAC is to have it.
-func (s Runner) unreserve(
-	ctx context.Context, tx *store.Tx, old []db.Address, wanted []reservation,
-) (addressless []inventory.MAC, _ error) {
+func (tx siteTx) unreserve(ctx context.Context, old []db.Address, wanted []reservation) ([]inventory.MAC, error) {
 	byMAC := store.Index(wanted, func(r *reservation) inventory.MAC { return r.mac })
 	byIP := store.Index(wanted, func(r *reservation) netip.Addr { return r.ip })
-	var (
-		ips  []netip.Addr
-		gone []db.Address
-	)
+	var gone []db.Address
 	for _, a := range old {
 		unused := a.LeasedAt == nil && !a.MachineID.Valid
-		ips = append(ips, a.IP)
 		if byMAC[a.MAC] == nil && (unused || byIP[a.IP] != nil) {
 			gone = append(gone, a)
-			addressless = append(addressless, a.MAC)
 			if a.MachineID.Valid {
 				tx.Emit(inventory.HostIdentified, a.ReservedBy) // The creator gives it another admin address.
 			}
 		}
 	}
-	if err := tx.AddressUnreserve(ctx, ips); err != nil {
+	if err := tx.AddressUnreserve(ctx, column.Of(old, func(a db.Address) netip.Addr { return a.IP })); err != nil {
 		return nil, err
 	}
-	return addressless, tx.Withdraw(ctx, s.Config, gone)
+	return column.Of(gone, func(a db.Address) inventory.MAC { return a.MAC }), tx.Withdraw(ctx, tx.Config, gone)
 }
 
 // clearWay withdraws the addresses that the reserving MACs have elsewhere, and mere offers
 // of the addresses that they want. It returns whatever else is in the way.
-func (s Runner) clearWay(
-	ctx context.Context, tx *store.Tx, old []db.Address, wanted []reservation,
-) (problems expected.Problems, _ error) {
+func (tx siteTx) clearWay(ctx context.Context, old []db.Address, wanted []reservation) (expected.Problems, error) {
+	var problems expected.Problems
 	byMAC := store.Index(wanted, func(r *reservation) inventory.MAC { return r.mac })
 	byIP := store.Index(wanted, func(r *reservation) netip.Addr { return r.ip })
 	refuse := func(r *reservation, format string, args ...any) {
@@ -130,7 +110,7 @@ func (s Runner) clearWay(
 		}
 	}
 	held = slices.DeleteFunc(held, func(a db.Address) bool { return a.IP == byMAC[a.MAC].ip })
-	if err := tx.Withdraw(ctx, s.Config, held); err != nil {
+	if err := tx.Withdraw(ctx, tx.Config, held); err != nil {
 		return nil, err
 	}
 	for _, a := range held {
@@ -143,10 +123,7 @@ func (s Runner) clearWay(
 		return nil, err
 	}
 	// givenUp are the addresses that this same import frees.
-	givenUp := map[netip.Addr]bool{}
-	for _, a := range slices.Concat(old, held) {
-		givenUp[a.IP] = true
-	}
+	givenUp := store.Index(slices.Concat(old, held), func(a *db.Address) netip.Addr { return a.IP })
 	var offers []netip.Addr
 	for _, a := range taken {
 		switch r := byIP[a.IP]; {
@@ -155,9 +132,9 @@ func (s Runner) clearWay(
 			offers = append(offers, a.IP)
 		case a.State == store.AddressReserved:
 			refuse(r, "%s is reserved for %s by the entry of %s: change that entry too", a.IP, a.MAC, a.ReservedBy)
-		case a.State == store.AddressSetAside && !givenUp[a.IP]:
+		case a.State == store.AddressSetAside && givenUp[a.IP] == nil:
 			refuse(r, "%s may be in use by %s until %s", a.IP, a.MAC, a.ReclaimAt.UTC().Format(time.RFC3339))
-		case a.ExpiresAt != nil && a.ExpiresAt.After(tx.Now):
+		case tx.LeaseRuns(a):
 			// A refused import is undone, so the holder would go on renewing.
 			refuse(r, "%s is leased to %s until %s: reserve another address for that MAC or unplug it, "+
 				"and import this once the lease has ended", a.IP, a.MAC, a.ExpiresAt.UTC().Format(time.RFC3339))
@@ -167,21 +144,21 @@ func (s Runner) clearWay(
 		}
 	}
 	for i, r := range wanted {
-		if name, network, ok := s.Config.NetworkOf(r.ip); ok && !usable(network, r.ip) {
+		if name, network, ok := tx.Config.NetworkOf(r.ip); ok && !usable(network, r.ip) {
 			refuse(&wanted[i], "%s is the gateway, network or broadcast address of segment %s", r.ip, name)
 		}
 	}
-	return problems, tx.FreeAddresses(ctx, s.Config, offers)
+	return problems, tx.FreeAddresses(ctx, tx.Config, offers)
 }
 
 func usable(network config.Network, ip netip.Addr) bool {
 	return ip != network.Gateway && ip != network.Prefix.Addr() && network.Prefix.Contains(ip.Next())
 }
 
-func (s Runner) writeReservations(ctx context.Context, tx *store.Tx, wanted []reservation) error {
+func (tx siteTx) writeReservations(ctx context.Context, wanted []reservation) error {
 	put := db.AddressReserveParams{Now: tx.Now}
 	for _, r := range wanted {
-		name, _, _ := s.Config.NetworkOf(r.ip)
+		name, _, _ := tx.Config.NetworkOf(r.ip)
 		put.IPs = append(put.IPs, r.ip)
 		put.MACs = append(put.MACs, r.mac)
 		put.Segments = append(put.Segments, cmp.Or(name, store.StaticSegment))
@@ -195,7 +172,7 @@ func (s Runner) writeReservations(ctx context.Context, tx *store.Tx, wanted []re
 		}
 	}
 	// Pools are locked before addresses, as an allocation locks them, to avoid a deadlock.
-	if err := tx.ExcludeAddresses(ctx, s.Config, put.IPs); err != nil {
+	if err := tx.ExcludeAddresses(ctx, tx.Config, put.IPs); err != nil {
 		return err
 	}
 	n, err := tx.AddressReserve(ctx, put)
@@ -206,7 +183,7 @@ func (s Runner) writeReservations(ctx context.Context, tx *store.Tx, wanted []re
 }
 
 // awaitDHCP sends BMCs that lost their address back to the first phase.
-func awaitDHCP(ctx context.Context, tx *store.Tx, macs []inventory.MAC) error {
+func (tx siteTx) awaitDHCP(ctx context.Context, macs []inventory.MAC) error {
 	reports, err := store.Reports(ctx, tx.Queries, macs)
 	if err != nil {
 		return err

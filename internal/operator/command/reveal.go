@@ -2,7 +2,6 @@ package command
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"unicode/utf8"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/muster/muster/internal/operator/query"
 	"github.com/muster/muster/internal/operator/refusal"
 	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -81,10 +81,7 @@ func (s Runner) ExportLogins(ctx context.Context, filter query.ExportFilter, fro
 	}
 	revealed := 0
 	for batch := range slices.Chunk(h.Items, exportBatch) {
-		macs := make([]inventory.MAC, len(batch))
-		for i := range batch {
-			macs[i] = batch[i].BMCMAC
-		}
+		macs := column.Of(batch, func(a client.Asset) inventory.MAC { return a.BMCMAC })
 		// The transaction changes only the history, so it need not own the BMCs.
 		err := s.Store.Do(ctx, nil, func(ctx context.Context, tx *store.Tx) error {
 			all, err := bmc.Load(ctx, s.Env, tx.Queries, macs)
@@ -114,8 +111,8 @@ func (s Runner) ExportLogins(ctx context.Context, filter query.ExportFilter, fro
 // addExportLogin gives only a login that works: a tool that retries a wrong login locks the BMC.
 func addExportLogin(a *client.Asset, access *bmc.Access) error {
 	login, err := reveal(&access.Logins)
-	switch _, none := errors.AsType[*refusal.Error](err); {
-	case none:
+	switch {
+	case refusal.Is(err, refusal.NotFound):
 		a.NoLogin = "no password is known for its BMC"
 	case err != nil:
 		return err

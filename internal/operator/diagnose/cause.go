@@ -14,6 +14,7 @@ import (
 	"github.com/muster/muster/internal/operator/query"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/internal/util/text"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
@@ -172,9 +173,9 @@ func dpuMayBeUnread(unread []inventory.MAC) reason.NextStep {
 			text.Count(int64(len(unread)), "BMC"))
 	}
 	step.Text += " If not, it never asked for one."
-	for _, mac := range unread[:min(len(unread), shown)] {
-		step.Commands = append(step.Commands, reason.Command{When: "To see why", Line: "muster explain " + mac.String()})
-	}
+	step.Commands = column.Of(unread[:min(len(unread), shown)], func(mac inventory.MAC) reason.Command {
+		return reason.Command{When: "To see why", Line: "muster explain " + mac.String()}
+	})
 	return step
 }
 
@@ -187,7 +188,8 @@ func (s Diagnoser) whereIsTheHost(ctx context.Context) (reason.NextStep, error) 
 	dhcp, exploration := st.Phases[inventory.PhaseDHCP], st.Phases[inventory.PhaseExploration]
 	unread := dhcp.Pending + dhcp.Blocked + exploration.Pending + exploration.Blocked
 	if unread == 0 {
-		return say("Muster has read every BMC that it knows of, so its host has no entry, or does not list its cards."), nil
+		return say("Muster has read every BMC that it knows of, " +
+			"so its host has no entry, or does not list its cards."), nil
 	}
 	return reason.NextStep{
 		Text:     fmt.Sprintf("Muster has %s still to read, so its host may yet list it.", text.Count(unread, "BMC")),

@@ -11,6 +11,7 @@ import (
 	"github.com/muster/muster/internal/operator/refusal"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -44,9 +45,7 @@ func (s Diagnoser) Compare(ctx context.Context, rack string) (*client.Comparison
 	if err := s.addPlaces(ctx, items); err != nil {
 		return nil, err
 	}
-	for _, row := range found.withoutMAC {
-		items = append(items, rowWithoutMAC(row))
-	}
+	items = append(items, column.Of(found.withoutMAC, rowWithoutMAC)...)
 	if rack != "" {
 		if err := s.knowsRack(ctx, rack); err != nil {
 			return nil, err
@@ -71,8 +70,8 @@ func (s Diagnoser) judgeAll(ctx context.Context, found suspects) ([]client.Discr
 		{slices.Collect(maps.Keys(found.flagged)), found.judgeFlagged, nil},
 		{found.unchecked, judgeUnchecked, explained},
 	} {
-		group.macs = slices.DeleteFunc(slices.Clone(group.macs), func(mac inventory.MAC) bool { return group.skip[mac] })
-		for macs := range slices.Chunk(group.macs, compareChunk) {
+		left := slices.DeleteFunc(slices.Clone(group.macs), func(mac inventory.MAC) bool { return group.skip[mac] })
+		for macs := range slices.Chunk(left, compareChunk) {
 			endpoints, err := s.EndpointsOf(ctx, macs)
 			if err != nil {
 				return nil, err

@@ -16,7 +16,8 @@ const timelineLength = 200
 
 // Explain says how far the BMC that a key names has come, what holds it there, and what to do.
 func (s Diagnoser) Explain(ctx context.Context, key string) (*client.Explanation, error) {
-	macs, err := s.ResolveLoosely(ctx, key)
+	// The serial of a DPU that has not been read stands for the hosts that list it.
+	macs, err := s.Resolve(ctx, key, s.HostsListing)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +65,8 @@ func timeline(progress []db.Progress, newestFirst []db.History) []client.Moment 
 		}
 		moments = append(moments, client.Moment{At: p.EnteredAt, Phase: phase, What: "entered"})
 		if p.State == reason.StateDone || p.State == reason.StateSkipped {
-			moments = append(moments, client.Moment{At: *p.LeftAt, Phase: phase, What: string(p.State), Detail: p.Detail})
+			left := client.Moment{At: *p.LeftAt, Phase: phase, What: string(p.State), Detail: p.Detail}
+			moments = append(moments, left)
 		}
 	}
 	for _, h := range slices.Backward(newestFirst) {

@@ -11,6 +11,7 @@ import (
 	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/internal/util/text"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/identify"
@@ -25,17 +26,27 @@ const (
 // Verify checks one snapshot of the stored state. The site may be at work meanwhile.
 func (s Diagnoser) Verify(ctx context.Context) (*client.Verdict, error) {
 	findings := []client.Finding{}
-	err := s.Store.Snapshot(ctx, func(ctx context.Context, q *db.Queries) error {
-		for _, check := range s.checks(ctx, q) {
-			found, err := check()
-			if err != nil {
-				return err
-			}
-			for _, f := range found {
-				findings = append(findings, client.Finding(f))
-			}
+	add := func(found []record.Finding, err error) error {
+		for _, f := range found {
+			findings = append(findings, client.Finding(f))
 		}
-		return nil
+		return err
+	}
+	err := s.Store.Snapshot(ctx, func(ctx context.Context, q *db.Queries) error {
+		verifyMachines := func(ctx context.Context) ([]db.VerifyMachinesRow, error) {
+			return q.VerifyMachines(ctx, s.Config.DrawnPools(), len(s.Config.AdminSegments()) > 0)
+		}
+		// A query that fails makes the later ones fail too, so only the first error counts.
+		return cmp.Or(
+			add(identify.Audit(ctx, q, s.Config)),
+			add(s.verifyLogins(ctx, q)),
+			add(sqlCheck(ctx, "address", q.VerifyAddresses)),
+			add(sqlCheck(ctx, "pool_value", q.VerifyPoolValues)),
+			add(sqlCheck(ctx, "dpu", q.VerifyDPUs)),
+			add(sqlCheck(ctx, "machine", verifyMachines)),
+			add(sqlCheck(ctx, "unfinished", q.VerifyUnfinished)),
+			add(sqlCheck(ctx, "count", q.VerifyCounts)),
+		)
 	})
 	slices.SortFunc(findings, func(a, b client.Finding) int {
 		return cmp.Or(cmp.Compare(a.Check, b.Check), cmp.Compare(a.Subject, b.Subject))
@@ -48,35 +59,16 @@ func (s Diagnoser) Verify(ctx context.Context) (*client.Verdict, error) {
 	return v, err
 }
 
-type check func() ([]record.Finding, error)
-
-func (s Diagnoser) checks(ctx context.Context, q *db.Queries) []check {
-	return []check{
-		func() ([]record.Finding, error) { return identify.Audit(ctx, q, s.Config) },
-		func() ([]record.Finding, error) { return s.verifyLogins(ctx, q) },
-		sqlCheck(ctx, "address", q.VerifyAddresses),
-		sqlCheck(ctx, "pool_value", q.VerifyPoolValues),
-		sqlCheck(ctx, "dpu", q.VerifyDPUs),
-		sqlCheck(ctx, "machine", func(ctx context.Context) ([]db.VerifyMachinesRow, error) {
-			return q.VerifyMachines(ctx, s.Config.DrawnPools(), len(s.Config.AdminSegments()) > 0)
-		}),
-		sqlCheck(ctx, "unfinished", q.VerifyUnfinished),
-		sqlCheck(ctx, "count", q.VerifyCounts),
-	}
-}
-
 type fault = struct{ Subject, Detail string }
 
-// sqlCheck makes a check of a query that lists faults.
-func sqlCheck[Row ~fault](ctx context.Context, name string, run func(context.Context) ([]Row, error)) check {
-	return func() (findings []record.Finding, _ error) {
-		rows, err := run(ctx)
-		for _, row := range rows {
-			f := fault(row)
-			findings = append(findings, record.Finding{Check: name, Subject: f.Subject, Detail: f.Detail})
-		}
-		return findings, err
-	}
+// sqlCheck runs a query that lists faults.
+func sqlCheck[Row ~fault](
+	ctx context.Context, name string, run func(context.Context) ([]Row, error),
+) ([]record.Finding, error) {
+	rows, err := run(ctx)
+	return column.Of(rows, func(row Row) record.Finding {
+		return record.Finding{Check: name, Subject: fault(row).Subject, Detail: fault(row).Detail}
+	}), err
 }
 
 // verifyLogins opens every stored password. A chunk that fails is halved, to name the culprits.

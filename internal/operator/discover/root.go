@@ -93,7 +93,8 @@ func fetchRoot(ctx context.Context, at netip.AddrPort, timeout time.Duration) (F
 	return find, err
 }
 
-func readRoot(ctx context.Context, transport http.RoundTripper, at netip.AddrPort, path string) (_ Find, status int, _ error) {
+// readRoot also returns the HTTP status, or 0 if there was no answer.
+func readRoot(ctx context.Context, transport http.RoundTripper, at netip.AddrPort, path string) (Find, int, error) {
 	req := &http.Request{
 		Method: http.MethodGet, URL: &url.URL{Scheme: "https", Host: at.String(), Path: path},
 		Header: http.Header{"User-Agent": {"muster"}, "Accept": {"application/json"}, "Odata-Version": {"4.0"}},
@@ -105,7 +106,7 @@ func readRoot(ctx context.Context, transport http.RoundTripper, at netip.AddrPor
 	defer resp.Body.Close()
 	sum := sha256.Sum256(resp.TLS.PeerCertificates[0].Raw) // never empty on the client's side
 	find := Find{IP: at.Addr(), Port: at.Port(), Certificate: hex.EncodeToString(sum[:])}
-	status = resp.StatusCode
+	status := resp.StatusCode
 	switch {
 	case status == http.StatusUnauthorized:
 		find.LoginRequired = true

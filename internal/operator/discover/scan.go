@@ -2,6 +2,7 @@ package discover
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -80,10 +81,7 @@ func Scan(ctx context.Context, ranges Ranges, opts Options) (Result, error) {
 	err := group.Wait()
 	slices.SortFunc(result.Items, func(a, b Find) int { return a.IP.Compare(b.IP) })
 	slices.SortFunc(result.Others, func(a, b Other) int { return a.IP.Compare(b.IP) })
-	if err == nil {
-		err = ctx.Err()
-	}
-	return result, err
+	return result, cmp.Or(err, ctx.Err())
 }
 
 // ReadFinds reads a Result's JSON, or what jq makes of it: a list of its items, or one after another.

@@ -23,7 +23,8 @@ var (
 
 func (c Cluster) Check() error {
 	if !namespacePattern.MatchString(c.Namespace) {
-		return fmt.Errorf("--namespace is %q: want at most 63 lower-case letters, digits and inner hyphens", c.Namespace)
+		return fmt.Errorf("--namespace is %q: want at most 63 lower-case letters, digits and inner hyphens",
+			c.Namespace)
 	}
 	return nil
 }

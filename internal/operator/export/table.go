@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/internal/util/text"
 	"github.com/muster/muster/pkg/client"
 )
@@ -91,32 +92,26 @@ func tableColumns(secrets bool) []field {
 
 // csvCell disarms a formula in any text but a login, which comes from the operator and not from a device.
 // CSV has no spelling that is both exact for a program and inert in a spreadsheet, so both cases get a note.
-func csvCell(j *job, a *client.Asset, column field) string {
-	value := column.of(a)
+func csvCell(j *job, a *client.Asset, f field) string {
+	value := f.of(a)
 	inert := text.Cell(value)
 	switch {
 	case inert == value:
 		return value
-	case column.isLogin():
+	case f.isLogin():
 		j.note(a, "has its exact %s here, which a spreadsheet would run as a formula: "+
-			"give this file only to a program, and use `muster export xlsx` for a spreadsheet", column.key)
+			"give this file only to a program, and use `muster export xlsx` for a spreadsheet", f.key)
 		return value
 	}
-	j.note(a, "has an apostrophe added to its %s, which would be a formula in a spreadsheet: -o json is exact", column.key)
+	j.note(a, "has an apostrophe added to its %s, which would be a formula in a spreadsheet: -o json is exact", f.key)
 	return inert
 }
 
 func writeTable(j *job, columns []field) error {
-	w, row := csv.NewWriter(j.out), make([]string, len(columns))
-	for i, column := range columns {
-		row[i] = column.key
-	}
-	_ = w.Write(row) // Error has it
+	w := csv.NewWriter(j.out)
+	_ = w.Write(column.Of(columns, func(f field) string { return f.key })) // Error has it
 	for _, a := range j.assets {
-		for i, column := range columns {
-			row[i] = csvCell(j, a, column)
-		}
-		_ = w.Write(row)
+		_ = w.Write(column.Of(columns, func(f field) string { return csvCell(j, a, f) }))
 	}
 	w.Flush()
 	return w.Error()

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/netip"
 
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/client"
 )
 
@@ -61,11 +62,7 @@ func (t *Tinkerbell) write(j *job) error {
 }
 
 func setServers(dhcp object, key string, servers []netip.Addr) {
-	var list []any
-	for _, server := range servers {
-		list = append(list, server.String())
-	}
-	if list != nil {
-		dhcp[key] = list
+	if len(servers) > 0 {
+		dhcp[key] = column.Of(servers, func(server netip.Addr) any { return server.String() })
 	}
 }

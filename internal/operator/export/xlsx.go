@@ -6,6 +6,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/client"
 )
 
@@ -43,17 +44,11 @@ func (x XLSX) write(j *job) error {
 		return err
 	}
 	columns := tableColumns(j.Secrets)
-	row := make([]any, len(columns))
-	for i, column := range columns {
-		row[i] = column.key
-	}
-	if err := sheet.SetRow("A1", row); err != nil {
+	if err := sheet.SetRow("A1", column.Of(columns, func(f field) any { return f.key })); err != nil {
 		return err
 	}
 	for n, a := range j.assets {
-		for i, column := range columns {
-			row[i] = excelize.Cell{StyleID: style, Value: column.of(a)}
-		}
+		row := column.Of(columns, func(f field) any { return excelize.Cell{StyleID: style, Value: f.of(a)} })
 		if err := sheet.SetRow(fmt.Sprint("A", n+2), row); err != nil {
 			return err
 		}

@@ -11,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/internal/util/text"
 )
 
@@ -41,11 +42,7 @@ func yamlNode(value any) *yaml.Node {
 		}
 		return node
 	case []any:
-		node := &yaml.Node{Kind: yaml.SequenceNode}
-		for _, item := range v {
-			node.Content = append(node.Content, yamlNode(item))
-		}
-		return node
+		return &yaml.Node{Kind: yaml.SequenceNode, Content: column.Of(v, yamlNode)}
 	case string:
 		return &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: v}
 	case untemplated:

@@ -112,24 +112,29 @@ func suspectWait(cfg *config.Config, r client.ReasonCount, l load) (suspect, boo
 		return suspect{}, false
 	case reason.AwaitingDHCP:
 		if !l.moving {
-			return is(rankAbsent, client.LimitArrivals, "", "yet to ask for an address, and none has lately. No setting helps: check power, cables and relays.")
+			return is(rankAbsent, client.LimitArrivals, "",
+				"yet to ask for an address, and none has lately. No setting helps: check power, cables and relays.")
 		}
-		return is(rankOwnTime, client.LimitArrivals, "", "yet to get an address, as they come up. No setting helps, unless muster_dhcp_packets_total shows overload: then raise dhcp.shards.")
+		return is(rankOwnTime, client.LimitArrivals, "", "yet to get an address, as they come up. No setting helps, "+
+			"unless muster_dhcp_packets_total shows overload: then raise dhcp.shards.")
 	case reason.FirmwareQueue:
 		const knob = "firmware_global.concurrency_limit"
-		return is(rankSiteLimit, client.LimitSetting, knob, "in line for firmware, which %d get at a time, site-wide. Raise %s.", cfg.Firmware.ConcurrencyLimit, knob)
+		return is(rankSiteLimit, client.LimitSetting, knob,
+			"in line for firmware, which %d get at a time, site-wide. Raise %s.", cfg.Firmware.ConcurrencyLimit, knob)
 	case reason.CreationBrake:
 		const knob = "site_explorer.machines_created_per_run"
-		return is(rankSiteLimit, client.LimitSetting, knob, "in line for creation, at %d hosts per %s, site-wide. Raise or remove %s.",
-			cfg.SiteExplorer.MachinesCreatedPerRun, cfg.SiteExplorer.RunInterval.Duration, knob)
+		return is(rankSiteLimit, client.LimitSetting, knob, "in line for creation, at %d hosts per %s, site-wide. "+
+			"Raise or remove %s.", cfg.SiteExplorer.MachinesCreatedPerRun, cfg.SiteExplorer.RunInterval.Duration, knob)
 	case reason.PowerQueue:
 		const knob = "changes.power_on_interval"
-		return is(rankSiteLimit, client.LimitSetting, knob, "in line to be powered on, one per rack every %s. Lower %s, if the racks' supplies can take it.",
-			cfg.Changes.PowerOnInterval.Duration, knob)
+		return is(rankSiteLimit, client.LimitSetting, knob, "in line to be powered on, one per rack every %s. "+
+			"Lower %s, if the racks' supplies can take it.", cfg.Changes.PowerOnInterval.Duration, knob)
 	case reason.FirmwareCanary:
-		return is(rankOwnTime, client.LimitHardware, "", "waiting for an image to prove itself on the first few. That is the BMCs' own time, and no setting helps.")
+		return is(rankOwnTime, client.LimitHardware, "",
+			"waiting for an image to prove itself on the first few. That is the BMCs' own time, and no setting helps.")
 	default:
-		return is(rankOwnTime, client.LimitHardware, "", "at %s. That is the hardware's own time, and no setting helps.", r.Reason)
+		return is(rankOwnTime, client.LimitHardware, "",
+			"at %s. That is the hardware's own time, and no setting helps.", r.Reason)
 	}
 }
 
@@ -146,18 +151,23 @@ func suspectStage(cfg *config.Config, phase inventory.Phase, active int64, l loa
 	talksToBMCs := knob != "" || phase == inventory.PhasePreingestion
 	switch {
 	case l.overdue > stillAfter && !l.moving && l.here+l.anywhere == 0:
-		return is(rankStalled, client.LimitStalled, "", "waiting for %s, and no replica takes them up. Check that one is running with %s in its --roles, and read its log.",
-			l.overdue.Round(time.Second), RoleOf[phase])
+		return is(rankStalled, client.LimitStalled, "", "waiting for %s, and no replica takes them up. "+
+			"Check that one is running with %s in its --roles, and read its log.", l.overdue.Round(time.Second), RoleOf[phase])
 	case l.starved && (full || queued):
-		return is(rankQueue, client.LimitCapacity, "", "to go, and Muster is short of CPU. No setting helps: give it more cores, or add a replica on another machine.")
+		return is(rankQueue, client.LimitCapacity, "", "to go, and Muster is short of CPU. No setting helps: "+
+			"give it more cores, or add a replica on another machine.")
 	case full && l.here > 0:
-		return is(rankQueue, client.LimitSetting, knob, "to go, and all %d slots of a replica are taken. Raise %s, or add a replica.", slots, knob)
+		return is(rankQueue, client.LimitSetting, knob,
+			"to go, and all %d slots of a replica are taken. Raise %s, or add a replica.", slots, knob)
 	case full:
-		return is(rankQueue, client.LimitSetting, knob, "to go, and a queue for the slots. If the replicas that run this phase have CPU to spare, raise %s; otherwise add one.", knob)
+		return is(rankQueue, client.LimitSetting, knob, "to go, and a queue for the slots. "+
+			"If the replicas that run this phase have CPU to spare, raise %s; otherwise add one.", knob)
 	case queued:
-		return is(rankQueue, client.LimitCapacity, "", "to go, as fast as Muster and PostgreSQL can store them. No setting helps: look at the CPU and disk of both.")
+		return is(rankQueue, client.LimitCapacity, "", "to go, as fast as Muster and PostgreSQL can store them. "+
+			"No setting helps: look at the CPU and disk of both.")
 	case talksToBMCs && !l.starved:
-		return is(rankOwnTime, client.LimitHardware, "", "in hand, with no queue. That is the BMCs' own time, and no setting helps.")
+		return is(rankOwnTime, client.LimitHardware, "",
+			"in hand, with no queue. That is the BMCs' own time, and no setting helps.")
 	default:
 		return is(rankOwnTime, client.LimitCapacity, "", "in hand, with no queue. No setting helps.")
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 
 	"github.com/muster/muster/internal/store"
-	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -41,17 +40,14 @@ func (s Reader) EndpointsOf(ctx context.Context, macs []inventory.MAC) ([]client
 	if err != nil {
 		return nil, err
 	}
-	rows, err := q.EndpointStates(ctx, macs)
-	states := store.Index(rows, func(r *db.EndpointStatesRow) inventory.MAC { return r.MAC })
+	states, err := store.Endpoints(ctx, q, macs)
 	items := make([]client.Endpoint, len(macs))
 	for i, mac := range macs {
-		e := client.Endpoint{MAC: mac, Progress: progress[mac]}
+		e, st := client.Endpoint{MAC: mac, Progress: progress[mac]}, states[mac]
+		e.Kind, e.Serial, e.ExploredAt, e.Certificate = st.Kind, st.Serial, st.ExploredAt, st.Certificate
 		if a := addresses[mac]; a != nil {
 			e.IP, e.Segment, e.LeaseEnds = a.IP, a.Segment, a.ExpiresAt
 			e.CircuitID, e.VendorClass = a.CircuitID, a.VendorClass
-		}
-		if st := states[mac]; st != nil {
-			e.Kind, e.Serial, e.ExploredAt, e.Certificate = st.Kind, st.Serial, st.ExploredAt, st.Certificate
 		}
 		if m := machines[mac]; m != nil {
 			e.MachineID, e.Name, e.Rack = m.ID, m.Name, m.Rack

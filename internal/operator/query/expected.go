@@ -7,49 +7,35 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/muster/muster/internal/operator/refusal"
 	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
 
 // Expected lists the operator's entries by MAC, without their logins. Those that have no MAC yet come last.
-func (s Reader) Expected(ctx context.Context, cursor string, limit int) (client.Page[inventory.Expected], error) {
-	p := client.Page[inventory.Expected]{Items: []inventory.Expected{}}
-	after, amongPending := strings.CutPrefix(cursor, pendingCursor)
-	if amongPending && (!utf8.ValidString(after) || strings.ContainsRune(after, 0)) {
-		return p, errCursor
+func (s Reader) Expected(ctx context.Context, cursor string, limit int) (p client.Page[inventory.Expected], _ error) {
+	if after, amongPending := strings.CutPrefix(cursor, pendingCursor); amongPending {
+		return s.fillWithPending(ctx, []inventory.Expected{}, after, limit)
 	}
-	if !amongPending {
-		var err error
-		p, err = s.expectedByMAC(ctx, cursor, limit)
-		if err != nil || p.Next != "" {
-			return p, err
-		}
-		after = ""
-	}
-	err := s.appendPending(ctx, &p, after, limit)
-	return p, err
-}
-
-func (s Reader) expectedByMAC(ctx context.Context, cursor string, limit int) (client.Page[inventory.Expected], error) {
 	after, err := macCursor(cursor)
 	if err != nil {
-		return client.Page[inventory.Expected]{}, err
+		return p, err
 	}
 	rows, err := s.Store.ExpectedPage(ctx, after, int32(limit))
 	if err != nil {
-		return client.Page[inventory.Expected]{}, err
+		return p, err
 	}
 	entries, err := store.DecodeEntries(rows)
 	if err != nil {
-		return client.Page[inventory.Expected]{}, err
+		return p, err
 	}
-	items := make([]inventory.Expected, len(rows))
-	for i, row := range rows {
-		items[i] = *entries[row.MAC]
+	items := column.Of(rows, func(row db.Expected) inventory.Expected { return *entries[row.MAC] })
+	if len(items) < limit {
+		return s.fillWithPending(ctx, items, "", limit)
 	}
 	return page(items, limit, func(e inventory.Expected) string { return e.BMCMAC.String() }), nil
 }
@@ -90,7 +76,8 @@ func (s Reader) entryWithMAC(ctx context.Context, key string) (*inventory.Expect
 	}
 	switch found := slices.SortedFunc(maps.Keys(entries), inventory.MAC.Compare); len(found) {
 	case 0:
-		return nil, refusal.NotFound.Errorf("%s has no entry: `muster expected add` makes one for a host, switch or shelf", macs[0])
+		return nil, refusal.NotFound.Errorf("%s has no entry: "+
+			"`muster expected add` makes one for a host, switch or shelf", macs[0])
 	case 1:
 		return entries[found[0]], nil
 	default:

@@ -5,10 +5,12 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/muster/muster/internal/operator/expected/reconcile"
 	"github.com/muster/muster/internal/operator/refusal"
 	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -16,13 +18,9 @@ import (
 // PendingDevices returns the pending entries: those whose MAC is not known yet.
 func PendingDevices(ctx context.Context, q *db.Queries) ([]reconcile.Device, error) {
 	rows, err := q.SurveyPending(ctx)
-	devices := make([]reconcile.Device, len(rows))
-	for i, row := range rows {
-		devices[i] = reconcile.Device{
-			Key: row.Key, Kind: row.Kind, Serial: row.Serial, Name: row.Name, Rack: row.Rack, Slot: row.Slot,
-		}
-	}
-	return devices, err
+	return column.Of(rows, func(r db.SurveyPendingRow) reconcile.Device {
+		return reconcile.Device{Key: r.Key, Kind: r.Kind, Serial: r.Serial, Name: r.Name, Rack: r.Rack, Slot: r.Slot}
+	}), err
 }
 
 // FindPending returns the key of the pending entry that has the given key, serial, name or "RACK:SLOT".
@@ -56,21 +54,24 @@ func FindPending(ctx context.Context, q *db.Queries, key string) (string, error)
 // pendingCursor starts the cursor of a page that ends among the pending entries.
 const pendingCursor = "pending:"
 
-// appendPending fills up a page with pending entries.
-func (s Reader) appendPending(ctx context.Context, p *client.Page[inventory.Expected], after string, limit int) error {
-	rows, err := s.Store.SurveyPendingPage(ctx, after, int32(limit-len(p.Items)))
-	if err != nil {
-		return err
+// fillWithPending makes a page of the items, and of as many pending entries after the given key as fit.
+func (s Reader) fillWithPending(
+	ctx context.Context, items []inventory.Expected, after string, limit int,
+) (client.Page[inventory.Expected], error) {
+	p := client.Page[inventory.Expected]{Items: items}
+	if !utf8.ValidString(after) || strings.ContainsRune(after, 0) {
+		return p, errCursor
 	}
+	rows, err := s.Store.SurveyPendingPage(ctx, after, int32(limit-len(items)))
 	for _, row := range rows {
 		var e inventory.Expected
 		if err := json.Unmarshal(row.Entry, &e); err != nil {
-			return err
+			return p, err
 		}
 		p.Items = append(p.Items, e)
 		if len(p.Items) == limit {
 			p.Next = pendingCursor + row.Key
 		}
 	}
-	return nil
+	return p, err
 }

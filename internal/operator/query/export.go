@@ -103,7 +103,8 @@ func (s Reader) Export(ctx context.Context, filter ExportFilter) (*client.Handof
 	}
 	for _, row := range snap.withoutMAC {
 		h.LeftOut = append(h.LeftOut, client.Omission{
-			Name: cmp.Or(row.Name, row.Key), State: client.AssetExpected, Why: "its row in the inventory has no MAC yet",
+			Name: cmp.Or(row.Name, row.Key), State: client.AssetExpected,
+			Why: "its row in the inventory has no MAC yet",
 		})
 	}
 	slices.SortFunc(h.Items, func(a, b client.Asset) int { return strings.Compare(a.Name, b.Name) })

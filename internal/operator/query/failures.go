@@ -8,6 +8,7 @@ import (
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -38,19 +39,12 @@ type failure struct {
 type failures map[inventory.MAC]failure
 
 // failuresIn reads only the racks, since `muster wait --rack` asks often. With none, it reads the whole site.
-func (s Reader) failuresIn(ctx context.Context, racks []string) (failures, error) {
-	if len(racks) == 0 {
-		return s.failures(ctx)
+func (s Reader) failuresIn(ctx context.Context, racks []string) (all failures, _ error) {
+	if len(racks) > 0 {
+		found, err := s.Store.FailuresInRacks(ctx, store.Strings(UnreadAlerts), racks)
+		rows := column.Of(found, func(r db.FailuresInRacksRow) db.SurveyFailuresRow { return db.SurveyFailuresRow(r) })
+		return worstFailures(rows), err
 	}
-	inRacks, err := s.Store.FailuresInRacks(ctx, store.Strings(UnreadAlerts), racks)
-	rows := make([]db.SurveyFailuresRow, len(inRacks))
-	for i, row := range inRacks {
-		rows[i] = db.SurveyFailuresRow(row)
-	}
-	return worstFailures(rows), err
-}
-
-func (s Reader) failures(ctx context.Context) (all failures, _ error) {
 	err := s.Store.Snapshot(ctx, func(ctx context.Context, q *db.Queries) (err error) {
 		all, err = surveyFailures(ctx, q)
 		return err

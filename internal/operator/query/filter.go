@@ -3,7 +3,6 @@ package query
 import (
 	"context"
 	"math"
-	"slices"
 
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/operator/refusal"
@@ -44,7 +43,7 @@ func (s Reader) FilterPage(ctx context.Context, f client.Filter, cursor string, 
 func (s Reader) FilterAmong(
 	ctx context.Context, f client.Filter, macs []inventory.MAC,
 ) (_ map[inventory.MAC]bool, err error) {
-	matching := slices.Clone(macs)
+	matching := macs
 	switch {
 	case len(macs) == 0:
 	case len(f.Racks) > 0:

@@ -12,6 +12,7 @@ import (
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -123,17 +124,13 @@ func (s Reader) gridUnits(ctx context.Context, macs []inventory.MAC) ([]client.G
 	if err != nil {
 		return nil, err
 	}
-	var ids []uuid.UUID
-	for _, m := range machines {
-		ids = append(ids, m.ID)
-	}
+	ids := column.Of(slices.Collect(maps.Values(machines)), func(m *db.Machine) uuid.UUID { return m.ID })
 	dpus, err := s.Store.MachinesByHost(ctx, ids)
 	if err != nil {
 		return nil, err
 	}
-	all, byHost := slices.Clone(macs), map[uuid.UUID][]inventory.MAC{}
+	all, byHost := slices.Concat(macs, BMCsOf(dpus)), map[uuid.UUID][]inventory.MAC{}
 	for i, dpu := range dpus {
-		all = append(all, dpu.BMCMAC)
 		machines[dpu.BMCMAC] = &dpus[i]
 		byHost[dpu.HostID.UUID] = append(byHost[dpu.HostID.UUID], dpu.BMCMAC)
 	}
@@ -150,19 +147,16 @@ func (s Reader) gridUnits(ctx context.Context, macs []inventory.MAC) ([]client.G
 	endpoints := store.Index(list, func(e *client.Endpoint) inventory.MAC { return e.MAC })
 	units := make([]client.GridUnit, len(macs))
 	for i, mac := range macs {
-		u := client.GridUnit{Endpoint: *endpoints[mac], DPUs: []client.Endpoint{}}
-		for _, dpu := range byHost[u.Endpoint.MachineID] {
-			u.DPUs = append(u.DPUs, *endpoints[dpu])
-		}
+		own := *endpoints[mac]
+		dpus := column.Of(byHost[own.MachineID], func(dpu inventory.MAC) client.Endpoint { return *endpoints[dpu] })
 		var facts db.SurveyUnitsRow
-		for _, e := range append([]client.Endpoint{u.Endpoint}, u.DPUs...) {
+		for _, e := range append([]client.Endpoint{own}, dpus...) {
 			facts.Blocked = facts.Blocked || blocked[e.MAC] || slices.ContainsFunc(e.Alerts, isBlocking)
 			facts.Unseen = facts.Unseen || e.Reason == reason.AwaitingDHCP
 			facts.Unready = facts.Unready || machines[e.MAC] == nil || machines[e.MAC].ReadyAt == nil
 			facts.Alerted = facts.Alerted || len(e.Alerts) > 0
 		}
-		u.Condition = unitCondition(facts)
-		units[i] = u
+		units[i] = client.GridUnit{Endpoint: own, DPUs: dpus, Condition: unitCondition(facts)}
 	}
 	return units, err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/muster/muster/internal/operator/refusal"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -173,9 +174,5 @@ func (s Reader) EachMachine(ctx context.Context, visit func(client.Machine)) err
 
 // BMCsOf returns the MACs of the machines' BMCs.
 func BMCsOf(machines []db.Machine) []inventory.MAC {
-	macs := make([]inventory.MAC, len(machines))
-	for i, m := range machines {
-		macs[i] = m.BMCMAC
-	}
-	return macs
+	return column.Of(machines, func(m db.Machine) inventory.MAC { return m.BMCMAC })
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -61,12 +62,9 @@ func (s Reader) pendingIn(ctx context.Context, racks []string) ([]db.SurveyPendi
 	if len(racks) == 0 {
 		return s.Store.SurveyPending(ctx)
 	}
-	inRacks, err := s.Store.SurveyPendingInRacks(ctx, racks)
-	rows := make([]db.SurveyPendingRow, len(inRacks))
-	for i, row := range inRacks {
-		rows[i] = db.SurveyPendingRow(row)
-	}
-	return rows, err
+	rows, err := s.Store.SurveyPendingInRacks(ctx, racks)
+	convert := func(row db.SurveyPendingInRacksRow) db.SurveyPendingRow { return db.SurveyPendingRow(row) }
+	return column.Of(rows, convert), err
 }
 
 // addRowWithoutMAC counts hardware that is expected, and that cannot pass any phase until its MAC is known.
@@ -109,11 +107,8 @@ func (s Reader) countEntries(ctx context.Context, racks []string) (n int64, empt
 		return n, empty, err
 	}
 	counts, err := s.Counts(ctx)
-	if err != nil {
-		return 0, nil, err
-	}
 	for _, entries := range counts.Expected {
 		n += entries
 	}
-	return n, nil, nil
+	return n, nil, err
 }

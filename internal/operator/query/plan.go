@@ -23,15 +23,19 @@ import (
 const notAwaited rules.Permission = "not_awaited"
 
 var whens = map[rules.Permission]string{
-	rules.Allowed: "now", rules.Paused: "on_resume", rules.Ready: "on_reprocess", rules.HostUnknown: "once_claimed",
-	notAwaited: "once_awaited",
+	rules.Allowed: "now", rules.Paused: "on_resume", rules.Ready: "on_reprocess",
+	rules.HostUnknown: "once_claimed", notAwaited: "once_awaited",
 }
 
 // Plan lists what the settings would do, by the stored reports. A page covers up to limit
-// endpoints, so it may be empty and still have a next.
-func (s Reader) Plan(ctx context.Context, cursor string, limit int) (client.Page[client.Planned], error) {
-	plan := client.Page[client.Planned]{Items: []client.Planned{}}
+// endpoints, so it may be empty and still have a next. The first page also names the settings that match nothing.
+func (s Reader) Plan(ctx context.Context, cursor string, limit int) (client.PlanPage, error) {
+	plan := client.PlanPage{Notes: []string{}}
+	plan.Items = []client.Planned{}
 	after, err := macCursor(cursor)
+	if cursor == "" {
+		plan.Notes, err = s.unmatchedSettings(ctx)
+	}
 	if err != nil || !s.Config.ChangesHardware() {
 		return plan, err
 	}
@@ -56,7 +60,7 @@ func (s Reader) Plan(ctx context.Context, cursor string, limit int) (client.Page
 
 type planInputs struct {
 	access       map[inventory.MAC]*bmc.Access
-	subjects     map[inventory.MAC]*change.BMC
+	reported     map[inventory.MAC]*change.BMC
 	pairings     map[inventory.MAC]*record.Pairing
 	preingestion map[inventory.MAC]*db.Progress
 	// awaited says that a host within [changes] waits for a DPU.
@@ -65,24 +69,29 @@ type planInputs struct {
 
 func (s Reader) loadPlanInputs(ctx context.Context, macs []inventory.MAC) (in planInputs, err error) {
 	q := s.Store.Queries
-	if in.subjects, err = change.Load(ctx, s.Env, q, macs); err != nil {
+	in.reported, err = change.Load(ctx, s.Env, q, macs)
+	if err != nil {
 		return in, err
 	}
-	// One with no report is no subject, and may still be due a new password.
-	unread := slices.DeleteFunc(slices.Clone(macs), func(mac inventory.MAC) bool { return in.subjects[mac] != nil })
-	if in.access, err = bmc.Load(ctx, s.Env, q, unread); err != nil {
+	// A BMC with no report may still be due a new password.
+	unread := slices.DeleteFunc(slices.Clone(macs), func(mac inventory.MAC) bool { return in.reported[mac] != nil })
+	in.access, err = bmc.Load(ctx, s.Env, q, unread)
+	if err != nil {
 		return in, err
 	}
-	for mac, subject := range in.subjects {
-		in.access[mac] = subject.Access
+	for mac, b := range in.reported {
+		in.access[mac] = b.Access
 	}
-	if in.pairings, err = store.Pairings(ctx, q, macs); err != nil {
+	in.pairings, err = store.Pairings(ctx, q, macs)
+	if err != nil {
 		return in, err
 	}
-	if in.preingestion, err = store.ProgressIn(ctx, q, macs, inventory.PhasePreingestion); err != nil {
+	in.preingestion, err = store.ProgressIn(ctx, q, macs, inventory.PhasePreingestion)
+	if err != nil {
 		return in, err
 	}
-	if in.awaited, _, err = bmc.FindWaitingHost(ctx, q, s.Config); err != nil {
+	in.awaited, _, err = bmc.FindWaitingHost(ctx, q, s.Config)
+	if err != nil {
 		return in, err
 	}
 	if err := bmc.FindListers(ctx, q, in.access); err != nil {
@@ -100,27 +109,28 @@ func (in planInputs) changes(mac inventory.MAC) (list []client.Planned, _ error)
 		item.Kind, item.Rack = cmp.Or(item.Kind, owner.Kind), owner.Rack
 	}
 	add := func(p rules.Permission, changes ...rules.Change) {
-		for _, change := range changes {
-			item.What, item.Detail, item.When = change.What, change.Detail, whens[p]
+		for _, planned := range changes {
+			item.What, item.Detail, item.When = planned.What, planned.Detail, whens[p]
 			list = append(list, item)
 		}
 	}
-	change, permission, err := in.password(a)
-	if change != nil {
-		add(permission, *change)
+	planned, permission, err := in.password(a)
+	if planned != nil {
+		add(permission, *planned)
 	}
-	s := in.subjects[mac]
+	s := in.reported[mac]
 	if s == nil || s.Permission() == rules.OutOfScope {
 		return list, err
 	}
+	permission = s.Permission()
 	if p := in.preingestion[mac]; p != nil && p.State == reason.StateDone {
-		add(rules.Ready, preingest.Plan(&s.Target)...)
-	} else {
-		add(s.Permission(), preingest.Plan(&s.Target)...)
+		permission = rules.Ready
 	}
+	add(permission, preingest.Plan(&s.Target)...)
 	if p := in.pairings[mac]; p != nil && s.Config.Changes.SetDPUMode && len(p.WrongMode) > 0 {
 		for _, c := range p.WrongMode {
-			add(s.Permission(), rules.Change{What: "dpu_mode", Detail: fmt.Sprintf("put DPU %s in %s mode", c.BMCMAC, c.Want)})
+			detail := fmt.Sprintf("put DPU %s in %s mode", c.BMCMAC, c.Want)
+			add(s.Permission(), rules.Change{What: "dpu_mode", Detail: detail})
 		}
 		add(s.Permission(), rules.Change{What: "power", Detail: "power-cycle once, for its DPUs' modes"})
 	}
@@ -134,8 +144,9 @@ func (in planInputs) password(a *bmc.Access) (*rules.Change, rules.Permission, e
 	if in.paused {
 		permission = rules.Paused
 	}
-	ladder := a.Logins
-	for _, entry := range []**inventory.Expected{&ladder.Entry, &ladder.Host, &ladder.Lister} {
+	// The plan shows what would happen after a resume, so it works on copies that are not paused.
+	logins := a.Logins
+	for _, entry := range []**inventory.Expected{&logins.Entry, &logins.Host, &logins.Lister} {
 		if *entry != nil && (*entry).Paused {
 			resumed := **entry
 			resumed.Paused = false
@@ -146,21 +157,21 @@ func (in planInputs) password(a *bmc.Access) (*rules.Change, rules.Permission, e
 	if a.Entry != nil {
 		current = a.Entry.Login
 	}
-	proven, err := ladder.Proven()
+	proven, err := logins.Proven()
 	if proven != nil {
 		current = proven.Login
 	}
 	// A DPU that has taken its factory login and shown no report is demanding a new password.
-	target := ladder.Target(current, proven != nil && a.Endpoint.ExploredAt == nil)
+	target := logins.Target(current, proven != nil && a.Endpoint.ExploredAt == nil)
 	if target == nil || a.State.Misdirected {
 		return nil, "", err
 	}
-	change := &rules.Change{What: "password", Detail: fmt.Sprintf("change to the %s password", target.Source)}
+	planned := &rules.Change{What: "password", Detail: fmt.Sprintf("change to the %s password", target.Source)}
 	if a.Ownerless() {
-		change.Detail += "; a factory-fresh DPU shows no serial before, so its host may be outside [changes]"
+		planned.Detail += "; a factory-fresh DPU shows no serial before, so its host may be outside [changes]"
 		if permission == rules.Allowed && !in.awaited {
 			permission = notAwaited
 		}
 	}
-	return change, permission, err
+	return planned, permission, err
 }

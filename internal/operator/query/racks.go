@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 
 	"github.com/muster/muster/internal/operator/refusal"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/internal/util/text"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
@@ -16,7 +17,7 @@ func (s Reader) Racks(ctx context.Context, cursor string, limit int) (client.Pag
 	if err != nil || len(rows) == 0 {
 		return client.Page[client.Rack]{Items: []client.Rack{}}, err
 	}
-	failed, err := s.failures(ctx)
+	failed, err := s.failuresIn(ctx, nil)
 	if err != nil {
 		return client.Page[client.Rack]{}, err
 	}
@@ -58,11 +59,7 @@ func (s Reader) CheckRacks(ctx context.Context, racks []string) error {
 }
 
 func cleanRacks(racks []string) []string {
-	cleaned := make([]string, len(racks))
-	for i, rack := range racks {
-		cleaned[i] = text.Clean(rack, MaxKey)
-	}
-	return cleaned
+	return column.Of(racks, func(rack string) string { return text.Clean(rack, MaxKey) })
 }
 
 // CheckRacksHaveMembers is stricter than CheckRacks: it refuses a rack that holds nothing,

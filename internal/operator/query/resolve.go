@@ -10,6 +10,8 @@ import (
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/operator/refusal"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/internal/util/text"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -17,23 +19,13 @@ import (
 // MaxKey is the greatest length of a key, rack or id. Longer text is cut.
 const MaxKey = 256
 
-// Resolve returns the endpoints that a MAC, address, machine id, serial or name stands for.
-// A port's MAC or address stands for its machine.
-func (s Reader) Resolve(ctx context.Context, key string) ([]inventory.MAC, error) {
-	return resolve(ctx, key, s.byPort, s.byPoolAddress, s.byID, s.bySerialOrName)
-}
-
-// ResolveLoosely is Resolve, except that the serial of a DPU that has not been read stands for the hosts that list it.
-func (s Reader) ResolveLoosely(ctx context.Context, key string) ([]inventory.MAC, error) {
-	return resolve(ctx, key, s.byPort, s.byPoolAddress, s.byID, s.bySerialOrName, s.HostsListing)
-}
-
 type lookup func(ctx context.Context, key string) ([]inventory.MAC, error)
 
-// resolve returns the result of the first lookup that finds anything.
-func resolve(ctx context.Context, key string, lookups ...lookup) ([]inventory.MAC, error) {
+// Resolve returns the endpoints that a MAC, address, machine id, serial or name stands for.
+// A port's MAC or address stands for its machine. The fallbacks are tried last.
+func (s Reader) Resolve(ctx context.Context, key string, fallbacks ...lookup) ([]inventory.MAC, error) {
 	key = text.Clean(strings.TrimSpace(key), MaxKey)
-	for _, find := range lookups {
+	for _, find := range append([]lookup{s.byPort, s.byPoolAddress, s.byID, s.bySerialOrName}, fallbacks...) {
 		if macs, err := find(ctx, key); err != nil || len(macs) > 0 {
 			return macs, err
 		}
@@ -48,12 +40,13 @@ func (s Reader) ResolveOne(ctx context.Context, key string) (inventory.MAC, erro
 		return inventory.MAC{}, err
 	}
 	if len(macs) > 1 {
-		return inventory.MAC{}, refusal.Conflict.Errorf("%q stands for several BMCs, %v: name one by its MAC", key, macs)
+		return inventory.MAC{}, refusal.Conflict.Errorf("%q stands for several BMCs, %v: name one by its MAC",
+			key, macs)
 	}
 	return macs[0], nil
 }
 
-func (s Reader) byPort(ctx context.Context, key string) (found []inventory.MAC, _ error) {
+func (s Reader) byPort(ctx context.Context, key string) ([]inventory.MAC, error) {
 	var macs []inventory.MAC
 	if mac, err := inventory.ParseMAC(key); err == nil {
 		macs = append(macs, mac)
@@ -62,9 +55,7 @@ func (s Reader) byPort(ctx context.Context, key string) (found []inventory.MAC, 
 		if err != nil {
 			return nil, err
 		}
-		for _, a := range addresses {
-			macs = append(macs, a.MAC)
-		}
+		macs = column.Of(addresses, func(a db.Address) inventory.MAC { return a.MAC })
 	}
 	if len(macs) == 0 {
 		return nil, nil
@@ -73,10 +64,7 @@ func (s Reader) byPort(ctx context.Context, key string) (found []inventory.MAC, 
 		return macs, err
 	}
 	ports, err := s.Store.InterfacesAt(ctx, macs)
-	for _, port := range ports {
-		found = append(found, port.BMCMAC)
-	}
-	return DistinctMACs(found), err
+	return DistinctMACs(column.Of(ports, func(port db.InterfacesAtRow) inventory.MAC { return port.BMCMAC })), err
 }
 
 // byPoolAddress finds the DPU that has a loopback or VTEP address.
@@ -101,12 +89,9 @@ func (s Reader) bySerialOrName(ctx context.Context, key string) ([]inventory.MAC
 }
 
 // HostsListing returns the hosts that list a DPU with the given serial.
-func (s Reader) HostsListing(ctx context.Context, serial string) (found []inventory.MAC, _ error) {
+func (s Reader) HostsListing(ctx context.Context, serial string) ([]inventory.MAC, error) {
 	const most = 20
 	serials := []string{string(inventory.NormalizeSerial(serial))}
 	rows, err := s.Store.SerialHolders(ctx, serials, []string{record.RoleClaim}, most)
-	for _, row := range rows {
-		found = append(found, row.MAC)
-	}
-	return found, err
+	return column.Of(rows, func(row db.SerialIndex) inventory.MAC { return row.MAC }), err
 }

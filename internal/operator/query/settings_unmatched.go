@@ -11,20 +11,7 @@ import (
 	"github.com/muster/muster/internal/operator/expected"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
-	"github.com/muster/muster/pkg/client"
 )
-
-// PlanWithNotes is Plan, with the settings that match nothing and so add nothing to it.
-func (s Reader) PlanWithNotes(ctx context.Context, cursor string, limit int) (client.PlanPage, error) {
-	changes, err := s.Plan(ctx, cursor, limit)
-	plan := client.PlanPage{Page: changes, Notes: []string{}}
-	if err != nil || cursor != "" {
-		return plan, err
-	}
-	notes, err := s.unmatchedSettings(ctx)
-	plan.Notes = append(plan.Notes, notes...)
-	return plan, err
-}
 
 // unmatchedSettings names the settings that select hardware and match none, as a misspelt one does.
 func (s Reader) unmatchedSettings(ctx context.Context) ([]string, error) {
@@ -36,8 +23,8 @@ func (s Reader) unmatchedSettings(ctx context.Context) ([]string, error) {
 	return append(notes, unmatchedModels(s.Config.HostModels, seen)...), err
 }
 
-func (s Reader) unmatchedScope(ctx context.Context) (notes []string, _ error) {
-	scope := s.Config.Changes
+func (s Reader) unmatchedScope(ctx context.Context) ([]string, error) {
+	scope, notes := s.Config.Changes, []string{}
 	if len(scope.Racks) > 0 {
 		empty, err := s.Store.SurveyRacksWithoutEntries(ctx, scope.Racks)
 		if err != nil {
@@ -57,8 +44,8 @@ func (s Reader) unmatchedScope(ctx context.Context) (notes []string, _ error) {
 		return nil, err
 	}
 	if !labelled {
-		note := fmt.Sprintf("no entry has all of changes.labels (%s), so nothing is changed", expected.LabelsText(scope.Labels))
-		return append(notes, note), nil
+		const note = "no entry has all of changes.labels (%s), so nothing is changed"
+		return append(notes, fmt.Sprintf(note, expected.LabelsText(scope.Labels))), nil
 	}
 	if len(scope.Racks) == 0 {
 		return notes, nil

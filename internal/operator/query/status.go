@@ -22,7 +22,7 @@ func (s Reader) Status(ctx context.Context) (*client.Status, error) {
 	counts, used := tally(rows)
 	s.addAdvice(counts)
 	st := &statusReader{Reader: s, status: counts, used: used}
-	// The order is that of the notes. Also, usage counts the occupied addresses, and addReplica may withdraw the pace.
+	// The notes appear in this order. addUsage needs addOccupied's count, and addReplica may withdraw the pace.
 	for _, add := range []func(context.Context) error{
 		st.addOccupied, st.addUnknownRelays, st.addUsage, st.addPace, st.addReplica,
 		st.addExamples, st.addEntryGaps, st.addSettings,

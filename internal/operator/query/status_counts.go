@@ -10,7 +10,7 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// Counts reads the part of the status that is plain counts. It takes one query.
+// Counts reads the part of the status that is plain counts. It takes one query, and is never nil.
 func (s Reader) Counts(ctx context.Context) (*client.Status, error) {
 	rows, err := s.Store.CountAll(ctx)
 	st, _ := tally(rows)
@@ -23,7 +23,8 @@ func tally(rows []db.CountAllRow) (*client.Status, map[store.Pool]int64) {
 		Phases:   map[inventory.Phase]client.PhaseCounts{},
 		Expected: map[inventory.Kind]int64{},
 		Machines: map[inventory.Kind]client.MachineCounts{},
-		Reasons:  []client.ReasonCount{}, Alerts: []client.ReasonCount{}, Segments: []client.Usage{}, Pools: []client.Usage{}, Notes: []string{},
+		Reasons:  []client.ReasonCount{}, Alerts: []client.ReasonCount{},
+		Segments: []client.Usage{}, Pools: []client.Usage{}, Notes: []string{},
 	}
 	for _, phase := range inventory.Phases() {
 		st.Phases[phase] = client.PhaseCounts{}
@@ -37,7 +38,8 @@ func tally(rows []db.CountAllRow) (*client.Status, map[store.Pool]int64) {
 			*countIn(&counts, state) += row.N
 			st.Phases[phase] = counts
 			if row.Reason != "" {
-				st.Reasons = append(st.Reasons, client.ReasonCount{Reason: row.Reason, Count: row.N, Phase: phase, State: state})
+				count := client.ReasonCount{Reason: row.Reason, Count: row.N, Phase: phase, State: state}
+				st.Reasons = append(st.Reasons, count)
 			}
 		case "alerts":
 			st.Alerts = append(st.Alerts, client.ReasonCount{Reason: row.Reason, Count: row.N})

@@ -3,12 +3,14 @@ package query
 import (
 	"context"
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 
 	"github.com/muster/muster/internal/engine/addresscheck"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/internal/util/text"
 	"github.com/muster/muster/pkg/client"
 )
@@ -22,11 +24,7 @@ func (s *statusReader) addOccupied(ctx context.Context) error {
 			continue
 		}
 		s.used[store.SegmentPool(row.Segment)] += row.Total
-		var names []string
-		for _, ip := range row.Lowest {
-			names = append(names, ip.String())
-		}
-		list := strings.Join(names, ", ")
+		list := strings.Join(column.Of(row.Lowest, netip.Addr.String), ", ")
 		if row.Total > shown {
 			list += fmt.Sprintf(" and %d more", row.Total-shown)
 		}

@@ -34,8 +34,7 @@ func (s Reader) Timings(ctx context.Context) ([]client.Timing, error) {
 	return timings, err
 }
 
-// curveSteps is the most steps in a curve.
-const curveSteps = 400
+const maxCurveSteps = 400
 
 // SurveyCurves reads all progress. The curves cover the window that ends at the latest change, or with 0 all time.
 func (s Reader) SurveyCurves(ctx context.Context, window time.Duration) (*client.Curves, error) {
@@ -50,7 +49,7 @@ func (s Reader) SurveyCurves(ctx context.Context, window time.Duration) (*client
 			span = min(span, window)
 		}
 		// Whole milliseconds, counted back from the end, so that the last step is no later than the survey.
-		step := (span/curveSteps + time.Millisecond - 1).Truncate(time.Millisecond)
+		step := (span/maxCurveSteps + time.Millisecond - 1).Truncate(time.Millisecond)
 		steps := int(math.Ceil(float64(span) / float64(step)))
 		c.Start, c.StepSeconds = spans[0].Last.Add(-time.Duration(steps)*step), step.Seconds()
 		rows, err := q.SurveyCurveSteps(ctx, c.Start, c.StepSeconds)

@@ -8,6 +8,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -87,10 +88,8 @@ func (m Match) significant(site Site) bool {
 	if slip(entry, device) == "" && slices.ContainsFunc(batch, between) {
 		return false // With another entry between them, they are not ports of one board.
 	}
-	var shifted []inventory.MAC
-	for _, other := range site.Unseen(batch) {
-		shifted = append(shifted, address(number(other)+device-entry))
-	}
+	shift := func(other inventory.MAC) inventory.MAC { return address(number(other) + device - entry) }
+	shifted := column.Of(site.Unseen(batch), shift)
 	// dark counts the neighbours that are unseen, and that the same mistake does not explain.
 	dark := len(shifted) - len(site.Unlisted(shifted))
 	return dark == 0 || 2*dark < len(batch)

@@ -21,7 +21,6 @@ func Survey(entries, unseen, unlisted []inventory.MAC) (matches []Match) {
 	return matches
 }
 
-// inMemory is a Site in memory.
 type inMemory struct {
 	entries          []inventory.MAC
 	unseen, unlisted set
@@ -36,7 +35,8 @@ func (m inMemory) Beside(mac inventory.MAC) []inventory.MAC {
 	if listed {
 		after++
 	}
-	return slices.Concat(m.entries[max(before-Neighbours, 0):before], m.entries[after:min(after+Neighbours, len(m.entries))])
+	first, end := max(before-Neighbours, 0), min(after+Neighbours, len(m.entries))
+	return slices.Concat(m.entries[first:before], m.entries[after:end])
 }
 
 type set map[uint64]bool
