@@ -38,13 +38,11 @@ export GOFLAGS     := $(shell go env GOFLAGS) -trimpath
 gcflags = $(foreach tree,$1,-gcflags='$(tree)/...=-dwarf=false $2')
 
 # The race detector watches Muster, and the libraries that handle its data. It leaves out those that only
-# compute, the NATS server, which Muster reaches through a socket, and the tests' own large tools.
-# Without intrinsics, their atomic operations still order memory for the detector.
+# compute, and the tests' own large tools. Without intrinsics, the tools' atomic operations still order memory for it.
 COMPUTING  := crypto/internal/fips140 compress github.com/klauspost github.com/tidwall golang.org/x/text
 TEST_TOOLS := github.com/chromedp/cdproto github.com/grafana github.com/moby go.opentelemetry.io
 RACEFLAGS  := $(if $(RACE),-race -gcflags=all=-dwarf=false \
 	$(call gcflags,$(COMPUTING),-race=false) \
-	$(call gcflags,github.com/nats-io/nats-server,-race=false -d=ssa/intrinsics/off) \
 	$(call gcflags,$(TEST_TOOLS),-race=false -d=ssa/intrinsics/off -N -l))
 RACE_GO    := $(if $(RACE),CGO_ENABLED=1 )go
 

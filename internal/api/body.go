@@ -65,9 +65,7 @@ func admitBody(l *lane, limit bodyLimit) func(huma.Context, func(huma.Context)) 
 // checkShape refuses JSON that would cost far more to decode than to send. It leaves syntax,
 // and any other format, to the decoder.
 func checkShape(data []byte, maxValues int) error {
-	if text, notText := input.Text(data); notText == nil {
-		data = text // it may have been UTF-16
-	}
+	data, _ = input.Text(data) // The decoder refuses what is not text.
 	data = bytes.TrimSpace(data)
 	if len(data) == 0 || data[0] != '{' && data[0] != '[' {
 		return nil

@@ -151,7 +151,10 @@ func TestAListFetchesPagesOnlyAsTheyAreNeeded(t *testing.T) {
 		}
 	})
 	list := c.Rollouts(t.Context())
-	for range list {
+	for _, err := range list {
+		if err != nil {
+			t.Fatal(err)
+		}
 		break
 	}
 	if n := requests.Load(); n != 1 {

@@ -32,7 +32,7 @@ func Run(ctx context.Context, env *worker.Env) error {
 	worker.Run(ctx, env, worker.Stage[struct{}]{
 		Phase: phase,
 		Plan: func(ctx context.Context, b *worker.Batch[struct{}]) error {
-			t := &transaction{batch: newBatch(env.Config, &b.Tx.List), tx: b.Tx, checker: checker, keys: b.Keys}
+			t := &transaction{batch: newBatch(env.Config, &b.List), tx: b.Tx, checker: checker, keys: b.Keys}
 			for _, step := range []func(context.Context) error{
 				t.loadOrders, t.loadMachines, t.loadAddresses, t.supply, t.save,
 			} {

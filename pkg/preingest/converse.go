@@ -24,8 +24,8 @@ func (st *stage) converse(ctx context.Context, s *session, v *visit) error {
 	case taskCycle:
 		const why = "to change the mode of its DPUs"
 		return v.afterCycle(s.Advance(ctx, &v.State.Cycle.Power, v.Config.Changes.SetDPUMode, why))
+	case taskFlash: // It goes through as many steps as need no waiting.
 	}
-	// A flash goes through as many steps as need no waiting.
 	for f := v.flasher(); flashSteps[f.Step] != nil; {
 		before := *f.flash
 		err := st.runStep(ctx, s, f)

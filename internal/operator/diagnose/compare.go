@@ -150,6 +150,7 @@ func (s Diagnoser) addHints(ctx context.Context, found suspects, items []client.
 		switch d.Difference {
 		case client.DiffNeverSeen, client.DiffNotExpected, client.DiffSerialMismatch:
 			items[i].Hint = hints[d.MAC]
+		default:
 		}
 	}
 	return nil
