@@ -34,8 +34,6 @@ func configure(ctx context.Context, env *worker.Env) error {
 type part struct {
 	name, digest string
 	apply        func() error
-	// legacyDigest is what the first release stored for the same settings, where that differs.
-	legacyDigest string
 }
 
 func digest(settings ...any) string {
@@ -45,16 +43,9 @@ func digest(settings ...any) string {
 
 // update stores the part's digest, and applies the part if its settings have changed.
 func (p part) update(ctx context.Context, tx *store.Tx) error {
-	name := "configured/" + p.name
-	stored, err := tx.SettingGet(ctx, name)
-	if err != nil || stored == p.digest {
+	changed, err := tx.SettingSet(ctx, "configured/"+p.name, p.digest)
+	if err != nil || changed == 0 {
 		return err
-	}
-	if _, err := tx.SettingSet(ctx, name, p.digest); err != nil {
-		return err
-	}
-	if stored != "" && stored == p.legacyDigest {
-		return nil
 	}
 	return p.apply()
 }
@@ -90,7 +81,6 @@ func poolParts(ctx context.Context, tx *store.Tx, cfg *config.Config) (parts []p
 func stageParts(ctx context.Context, tx *store.Tx, env *worker.Env) (parts []part) {
 	cfg := env.Config
 	sitePassword := env.Key.Fingerprint(inventory.MAC{}, inventory.Login{Password: cfg.Credentials.SitePassword})
-	legacy := legacyDigests(cfg, sitePassword)
 	for _, stage := range []struct {
 		phase       inventory.Phase
 		finishedToo bool
@@ -109,22 +99,7 @@ func stageParts(ctx context.Context, tx *store.Tx, env *worker.Env) (parts []par
 		if stage.phase == inventory.PhaseIdentification {
 			wake = func() error { return tx.WakePaired(ctx) }
 		}
-		parts = append(parts, part{name, digest(settings), wake, legacy[stage.phase]})
+		parts = append(parts, part{name, digest(settings), wake})
 	}
 	return parts
-}
-
-// legacyDigests are those that the first release stored. Recognising them keeps an upgrade from waking
-// every BMC. The lists are frozen: a new setting gets a wakes tag instead.
-func legacyDigests(c *config.Config, sitePassword string) map[inventory.Phase]string {
-	e := c.SiteExplorer
-	return map[inventory.Phase]string{
-		inventory.PhaseExploration: digest(c.Credentials, sitePassword, c.Changes.Racks, c.Changes.Labels,
-			e.OverrideTargetPort, e.BMCProxy, e.AllowLegacyTLS, e.BMCCAFile, e.PinCertificates),
-		inventory.PhasePreingestion:   digest(c.Changes, c.Firmware, c.HostModels, e.DPUPolicy, c.Credentials.Rotate),
-		inventory.PhaseIdentification: digest(e.DPUPolicy, c.HostModels, c.Changes, c.Init.Power),
-		inventory.PhaseCreation: digest(c.Networks, c.Pools, c.DrawnPools(),
-			e.MachinesCreatedPerRun, e.RunInterval),
-		inventory.PhaseInit: digest(c.Init, c.Changes, c.HostModels),
-	}
 }
