@@ -90,8 +90,7 @@ func (b *BMC) Faults() Faults {
 
 // editFaults returns a copy to change, since answers in flight still read the old one.
 func (b *BMC) editFaults() *Faults {
-	faults := *b.faults
-	b.faults = &faults
+	b.faults = new(*b.faults)
 	return b.faults
 }
 

@@ -38,7 +38,6 @@ func (b *BMC) SetOldFirmware() {
 	b.versions, b.staged, b.flashed = versions{b.model.BMC.Old, b.model.UEFI.Old}, versions{}, nil
 }
 
-// Flashing reports whether a firmware task is running.
 func (b *BMC) Flashing() bool {
 	defer b.lock()()
 	return b.flashTask != ""

@@ -30,7 +30,6 @@ const (
 	FlashUnseen FlashStyle = "unseen"
 )
 
-// SetFlashStyle chooses how the BMC shows its flashes.
 func (b *BMC) SetFlashStyle(style FlashStyle) {
 	defer b.lock()()
 	b.flashStyle = style

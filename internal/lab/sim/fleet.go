@@ -27,7 +27,6 @@ import (
 // Fleet is a simulated site. Its methods, and those of its BMCs, are safe for concurrent use.
 type Fleet struct {
 	opts   Options
-	port   uint16
 	relay  *relay.Relay
 	server *http.Server
 	tls    *tls.Config
@@ -93,8 +92,7 @@ func New(opts Options) (*Fleet, error) {
 	return f, nil
 }
 
-// Port returns the HTTPS port of every BMC.
-func (f *Fleet) Port() uint16 { return f.port }
+func (f *Fleet) Port() uint16 { return f.opts.Port }
 
 // RelayPort returns the UDP port on which the relay, and clients that renew, hear replies.
 func (f *Fleet) RelayPort() uint16 { return f.relay.Port() }

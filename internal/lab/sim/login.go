@@ -17,7 +17,6 @@ import (
 // lockoutThreshold is how many failed logins in a row lock the account.
 const lockoutThreshold = 3
 
-// Password returns the BMC's current password.
 func (b *BMC) Password() string {
 	defer b.lock()()
 	return b.password

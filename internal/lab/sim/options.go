@@ -57,7 +57,6 @@ type Replay struct {
 	Count int
 }
 
-// DefaultGateway returns the relay's address when none is given.
 func DefaultGateway() netip.Addr { return netip.AddrFrom4([4]byte{127, 64, 0, 1}) }
 
 // BindFlags adds the fleet's flags. They default to o's values, but proxy mode is on where nothing else works.
@@ -88,7 +87,6 @@ const maxBMCs = 1 << (identityBits - 1)
 
 var errTooMany = fmt.Errorf("a fleet holds at most %d BMCs", maxBMCs)
 
-// Validate reports every option that is out of range.
 func (o *Options) Validate() error {
 	var errs []error
 	check := func(ok bool, format string, args ...any) {

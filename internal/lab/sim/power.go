@@ -49,6 +49,10 @@ func (s *state) bootProgress() string {
 }
 
 func (b *BMC) resetSystem(resetType string) answer {
+	restart, pushButton := b.powerOn, b.powerOn
+	if b.on {
+		restart, pushButton = b.boot, b.powerOff
+	}
 	var steps []func()
 	// An iDRAC refuses an action that does not fit the power state.
 	fits := b.on
@@ -58,17 +62,11 @@ func (b *BMC) resetSystem(resetType string) answer {
 	case "ForceOff", "GracefulShutdown":
 		steps = []func(){b.powerOff}
 	case "ForceRestart", "GracefulRestart":
-		steps = []func(){b.powerOn}
-		if b.on {
-			steps = []func(){b.boot}
-		}
+		steps = []func(){restart}
 	case "PowerCycle", "FullPowerCycle":
 		steps, fits = []func(){b.powerOff, b.powerOn}, true
 	case "PushPowerButton":
-		steps, fits = []func(){b.powerOn}, true
-		if b.on {
-			steps = []func(){b.powerOff}
-		}
+		steps, fits = []func(){pushButton}, true
 	case "Nmi":
 	default:
 		return notInList(resetType, "ResetType")
@@ -155,7 +153,7 @@ func (b *BMC) loadOS() {
 		f.relay.Plug(port)
 	}
 	if b.override.enabled == "Once" {
-		b.override = bootOverride{}
+		b.override = noOverride
 	}
 }
 

@@ -2,7 +2,14 @@ package sim
 
 import (
 	"context"
+	"crypto"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/rsa"
 	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
 	"io"
 	"log"
 	"net"
@@ -10,6 +17,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"time"
 )
 
 // conn is a connection to a BMC or, in proxy mode, to any of them.
@@ -102,7 +110,7 @@ func (f *Fleet) admit(tcp *net.TCPConn) *conn {
 type connKey struct{}
 
 func (f *Fleet) serve(l *net.TCPListener) {
-	f.port = l.Addr().(*net.TCPAddr).AddrPort().Port()
+	f.opts.Port = l.Addr().(*net.TCPAddr).AddrPort().Port()
 	f.server = &http.Server{
 		Handler:     http.HandlerFunc(f.handle),
 		BaseContext: func(net.Listener) context.Context { return f.ctx },
@@ -140,7 +148,7 @@ func (f *Fleet) handshake(hello *tls.ClientHelloInfo) (*tls.Config, error) {
 	config, faults := f.tls, &noFaults
 	f.mu.Lock()
 	if b := hello.Conn.(*conn).bmc; b != nil {
-		config, faults = b.tlsConfig(), b.faults
+		config, faults = b.tls, b.faults
 	}
 	f.mu.Unlock()
 	switch {
@@ -168,4 +176,55 @@ func (f *Fleet) addressed(c *conn, r *http.Request) netip.Addr {
 	host, _, _ = strings.Cut(host, ":")
 	addr, _ := netip.ParseAddr(host) // the zero address is no BMC's
 	return addr
+}
+
+// Certificate returns the self-signed certificate that the BMC presents. All share one
+// until [BMC.NewCertificate], because making 135,000 would take longer than ingesting them.
+func (b *BMC) Certificate() *x509.Certificate {
+	defer b.lock()()
+	return b.tls.Certificates[0].Leaf
+}
+
+// NewCertificate gives the BMC another key and certificate. It has no effect in proxy mode.
+func (b *BMC) NewCertificate() {
+	defer b.lock()()
+	b.tls = newTLS()
+	b.hangUp()
+}
+
+func newTLS() *tls.Config { return selfSigned(must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))) }
+
+func newLegacyTLS() *tls.Config {
+	config := selfSigned(must(rsa.GenerateKey(rand.Reader, 2048)))
+	config.MaxVersion = tls.VersionTLS12
+	config.CipherSuites = []uint16{tls.TLS_RSA_WITH_AES_128_GCM_SHA256, tls.TLS_RSA_WITH_AES_256_GCM_SHA384}
+	return config
+}
+
+func selfSigned(key crypto.Signer) *tls.Config {
+	template := &x509.Certificate{
+		Subject:     pkix.Name{CommonName: "simulated BMC"},
+		NotBefore:   time.Now().AddDate(0, 0, -1),
+		NotAfter:    time.Now().AddDate(10, 0, 0),
+		KeyUsage:    x509.KeyUsageDigitalSignature | x509.KeyUsageKeyEncipherment,
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+	}
+	der := must(x509.CreateCertificate(rand.Reader, template, template, key.Public(), key))
+	leaf := must(x509.ParseCertificate(der))
+	return &tls.Config{
+		Certificates:     []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: key, Leaf: leaf}},
+		CurvePreferences: []tls.CurveID{tls.X25519, tls.CurveP256},
+		// One key for all BMCs would let a client resume a session with another of them.
+		SessionTicketsDisabled: true,
+		// Small first records would cost a system call each.
+		DynamicRecordSizingDisabled: true,
+	}
+}
+
+// must is for calls whose fixed parameters keep them from failing.
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
 }

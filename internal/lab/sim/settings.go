@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/muster/muster/internal/lab/sim/model"
 	"github.com/muster/muster/internal/lab/sim/tree"
@@ -27,9 +28,7 @@ func (s settings) orderOr(fallback []string) []string {
 
 type bootOverride struct{ target, enabled string }
 
-func (o bootOverride) shown() bootOverride {
-	return bootOverride{cmp.Or(o.target, "None"), cmp.Or(o.enabled, "Disabled")}
-}
+var noOverride = bootOverride{"None", "Disabled"}
 
 // WantedBIOS returns the attributes that its model's baseline sets. A replayed BMC has none.
 func (b *BMC) WantedBIOS() map[string]any { return b.model.WantedBIOS }
@@ -59,7 +58,7 @@ func (b *BMC) bootsFromNetwork() bool {
 	if b.Kind == inventory.KindDPU {
 		want = b.OOBMAC
 	}
-	if o := b.override.shown(); o.enabled != "Disabled" && o.target != "None" {
+	if o := b.override; o.enabled != "Disabled" && o.target != "None" {
 		return !want.IsZero() && (o.target == "Pxe" || o.target == "UefiHttp")
 	}
 	site := b.site()
@@ -104,13 +103,13 @@ func (b *BMC) patchBoot(r *request, patch bootPatch) answer {
 		target:  cmp.Or(boot.BootSourceOverrideTarget, b.override.target),
 		enabled: cmp.Or(boot.BootSourceOverrideEnabled, b.override.enabled),
 	}
-	switch shown := override.shown(); {
+	switch {
 	case boot.BootOrder == nil && boot.BootSourceOverrideTarget == "" && boot.BootSourceOverrideEnabled == "":
 		return nothingToDo()
-	case !slices.Contains(model.OverrideTargets(), shown.target):
-		return notInList(shown.target, "BootSourceOverrideTarget")
-	case !slices.Contains([]string{"Disabled", "Once", "Continuous"}, shown.enabled):
-		return notInList(shown.enabled, "BootSourceOverrideEnabled")
+	case !slices.Contains(model.OverrideTargets(), override.target):
+		return notInList(override.target, "BootSourceOverrideTarget")
+	case !slices.Contains([]string{"Disabled", "Once", "Continuous"}, override.enabled):
+		return notInList(override.enabled, "BootSourceOverrideEnabled")
 	case boot.BootOrder != nil && r.site.BootSettings && r.route().Write != model.PatchSystemSettings:
 		return badRequest("PropertyNotWritable", "Write BootOrder to the system's settings resource.", "BootOrder")
 	}
@@ -185,7 +184,6 @@ func jobExists() answer {
 	return badRequest("ResourceInUse", "A job for the pending settings exists already; restart the host to run it.")
 }
 
-// Mode returns the mode that a DPU runs in.
 func (b *BMC) Mode() inventory.DPUMode {
 	defer b.lock()()
 	return b.mode
@@ -216,4 +214,59 @@ func (b *BMC) requestMode(_ *request, action struct{ Mode string }) answer {
 		}
 	}
 	return notInList(action.Mode, "Mode")
+}
+
+type ntpSettings struct {
+	ProtocolEnabled bool
+	NTPServers      []string
+}
+
+// ClockSkew returns the BMC's clock minus the real time.
+func (b *BMC) ClockSkew() time.Duration {
+	defer b.lock()()
+	return b.skew
+}
+
+// SetClockSkew sets the BMC's clock that far ahead.
+func (b *BMC) SetClockSkew(skew time.Duration) {
+	defer b.lock()()
+	b.skew = skew
+}
+
+func (s *state) now() time.Time { return time.Now().Add(s.skew) }
+
+func (s *state) appendTime(buf []byte, t time.Time) []byte {
+	return t.In(cmp.Or(s.model.Zone, time.UTC)).AppendFormat(buf, "2006-01-02T15:04:05-07:00")
+}
+
+func (b *BMC) setClock(skew time.Duration) {
+	b.stats.ClockSets++
+	if !b.faults.ClockStuck {
+		b.skew = skew
+	}
+}
+
+func (b *BMC) patchClock(_ *request, patch struct{ DateTime, DateTimeLocalOffset string }) answer {
+	// The offset is accepted, but the BMC goes on showing its own zone.
+	t, err := time.Parse(time.RFC3339, patch.DateTime)
+	if err != nil {
+		return badRequest("PropertyValueFormatError", "DateTime needs a date, a time and an offset.",
+			patch.DateTime, "DateTime")
+	}
+	b.setClock(time.Until(t))
+	return done()
+}
+
+// patchNTP contacts no server. Naming any server and enabling NTP puts the clock right.
+func (b *BMC) patchNTP(r *request) answer {
+	patch := struct{ NTP ntpSettings }{b.ntp}
+	patch.NTP.NTPServers = slices.Clone(b.ntp.NTPServers) // decoding writes into the slice
+	if refusal, ok := r.decode(&patch); !ok {
+		return refusal
+	}
+	b.ntp = patch.NTP
+	if b.ntp.ProtocolEnabled && slices.ContainsFunc(b.ntp.NTPServers, func(s string) bool { return s != "" }) {
+		b.setClock(0)
+	}
+	return done()
 }

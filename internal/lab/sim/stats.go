@@ -50,7 +50,6 @@ func (s *Stats) add(other *Stats) {
 	s.ModeSets += other.ModeSets
 }
 
-// Stats returns the BMC's counts.
 func (b *BMC) Stats() Stats {
 	defer b.lock()()
 	s := b.stats

@@ -34,19 +34,15 @@ type card struct {
 	pf     inventory.MAC
 }
 
-func (b *BMC) view(site *model.Site) *view {
-	v := &view{state: b.state, site: site, addr: b.fleet.relay.Addr, cards: map[uint16]card{}}
-	for i, c := range b.cards {
-		v.cards[uint16(i)] = card{c.serial, c.PFMAC}
-	}
-	return v
-}
-
 func (b *BMC) read(r *request) answer {
 	if id, ok := strings.CutPrefix(r.path, taskMonitors+"/"); ok {
 		return b.monitor(id)
 	}
-	a := answer{status: http.StatusOK, view: b.view(r.site)}
+	v := &view{state: b.state, site: r.site, addr: b.fleet.relay.Addr, cards: map[uint16]card{}}
+	for i, c := range b.cards {
+		v.cards[uint16(i)] = card{c.serial, c.PFMAC}
+	}
+	a := answer{status: http.StatusOK, view: v}
 	if r.route().Write.Method() == http.MethodPatch {
 		a = a.with("ETag", b.etag(r.path))
 	}
@@ -59,16 +55,16 @@ func (v *view) render(buf []byte, r *request) ([]byte, answer) {
 	if resource == nil {
 		return buf, notFound(r.path)
 	}
-	query, err := tree.ParseQuery(r.URL.RawQuery, v.site.Expand)
+	options, err := tree.ParseQuery(r.URL.RawQuery, v.site.Expand)
 	switch {
 	case errors.Is(err, tree.ErrUnsupported):
 		return buf, refuse(http.StatusNotImplemented, "QueryNotSupported", "This BMC does not offer that query.")
 	case err != nil:
 		return buf, badRequest("QueryParameterValueFormatError", "The query is malformed or out of range.")
 	case v.faults.IgnoreExpand:
-		query.Levels = 0
+		options.Levels = 0
 	}
-	options := tree.Options{Query: query, PageSize: v.faults.PageSize, Thin: v.faults.ThinExpand}
+	options.PageSize, options.Thin = v.faults.PageSize, v.faults.ThinExpand
 	buf, err = resource.Append(buf, v, options)
 	switch {
 	case err != nil:
@@ -126,9 +122,9 @@ func (v *view) AppendSlot(buf []byte, s tree.Slot) []byte {
 	case tree.BootProgress:
 		return append(buf, v.bootProgress()...)
 	case tree.OverrideTarget:
-		return append(buf, v.override.shown().target...)
+		return append(buf, v.override.target...)
 	case tree.OverrideEnabled:
-		return append(buf, v.override.shown().enabled...)
+		return append(buf, v.override.enabled...)
 	case tree.Mode:
 		return append(buf, v.modeName()...)
 	case tree.AccountETag:
@@ -154,7 +150,7 @@ func (v *view) value(field tree.Field) any {
 	case tree.PendingBIOS:
 		return merged(v.pending.bios, nil)
 	case tree.NTP:
-		return v.currentNTP()
+		return v.ntp
 	case tree.MustChangePassword:
 		return v.mustChange
 	case tree.MinPassword:

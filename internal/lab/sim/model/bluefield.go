@@ -14,7 +14,6 @@ const (
 	blueFieldPassword = "0penBmc"
 )
 
-// BlueField3 returns a BlueField-3 DPU.
 func BlueField3() *Model {
 	return &Model{
 		Name: "bluefield3", Kind: inventory.KindDPU, Vendor: "Nvidia", Product: blueFieldProduct,

@@ -21,7 +21,6 @@ const (
 	dellLinkedPort = 3
 )
 
-// DellR750 returns a Dell PowerEdge R750.
 func DellR750() *Model {
 	return &Model{
 		Name: "r750", Kind: inventory.KindHost, Vendor: dellVendor, Product: dellProduct,

@@ -12,7 +12,6 @@ import (
 	"github.com/muster/muster/internal/util/column"
 )
 
-// Root is the path of the service root.
 const Root = "/redfish/v1"
 
 type object = tree.Object
@@ -20,9 +19,9 @@ type object = tree.Object
 // docs maps paths to bodies that are not compiled yet.
 type docs map[string]object
 
-// add stores a resource, and lists it in its parent if that is a collection. Vendor data
-// that no client reads brings it up to size bytes, so that it costs what a real one does.
-func (d docs) add(uri, schema string, size int, body object) {
+// add stores a resource, lists it in its parent if that is a collection, and returns a link to it. Vendor
+// data that no client reads brings it up to size bytes, so that it costs what a real one does.
+func (d docs) add(uri, schema string, size int, body object) object {
 	kind, _, _ := strings.Cut(schema, ".")
 	id := path.Base(uri)
 	full := object{"@odata.id": uri, "@odata.type": "#" + schema + "." + kind, "Id": id, "Name": id}
@@ -33,6 +32,7 @@ func (d docs) add(uri, schema string, size int, body object) {
 		members := append(list(parent, "Members"), link(uri))
 		parent["Members"], parent["Members@odata.count"] = members, len(members)
 	}
+	return link(uri)
 }
 
 // collection stores an empty collection and returns a link to it.
@@ -41,7 +41,6 @@ func (d docs) collection(uri, of string) object {
 	return link(uri)
 }
 
-// Collection returns the body of a collection.
 func Collection(uri, of string, members ...string) tree.Object {
 	return object{
 		"@odata.id": uri, "@odata.type": "#" + of + "Collection." + of + "Collection", "Name": of + " list",

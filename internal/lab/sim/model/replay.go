@@ -40,7 +40,9 @@ func Replay(recorded capture.Tree) (*Model, error) {
 
 	m := &Model{
 		Name: "replay", Kind: d.kind(), BootClass: bootClassX86, Username: d.username(),
-		MinPassword: 8, MaxPassword: 20, MaxSessions: 16, IDRAC: d.isIDRAC(),
+		MinPassword: 8, MaxPassword: 20, MaxSessions: 16,
+		// An iDRAC 8's root names no vendor.
+		IDRAC: text(d[Root], "Vendor") == "Dell" || child(d[Root], "Oem", "Dell") != nil,
 	}
 	for key, limit := range map[string]*int{"MinPasswordLength": &m.MinPassword, "MaxPasswordLength": &m.MaxPassword} {
 		if n, ok := Attribute(d[d.accountService()][key]).(int64); ok {
@@ -64,7 +66,7 @@ func Replay(recorded capture.Tree) (*Model, error) {
 		cards = d.cards()
 	}
 	m.MaxCards = len(cards)
-	m.OwnPort = d.substitute(m, cards)
+	d.substitute(m, cards)
 	m.build = func(s Shape) docs { return d.without(cards[s.Cards:]) }
 	return m, nil
 }
@@ -84,11 +86,6 @@ func (d docs) joinPages() {
 		}
 	}
 	maps.DeleteFunc(d, func(uri string, _ object) bool { return strings.Contains(uri, "?") })
-}
-
-// isIDRAC also recognises an iDRAC 8, whose root names no vendor.
-func (d docs) isIDRAC() bool {
-	return text(d[Root], "Vendor") == "Dell" || child(d[Root], "Oem", "Dell") != nil
 }
 
 // accountService follows the root's link, since an iDRAC 8 keeps its accounts under its manager.

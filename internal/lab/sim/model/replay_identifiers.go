@@ -29,8 +29,8 @@ type substitution struct {
 	macs  slots[inventory.MAC]
 }
 
-// substitute replaces every serial, MAC and UUID, and returns the boot port of a host without DPUs.
-func (d docs) substitute(m *Model, cards []card) tree.Slot {
+// substitute replaces every serial, MAC and UUID, and sets a host's OwnPort.
+func (d docs) substitute(m *Model, cards []card) {
 	s := substitution{slots[string]{}, slots[inventory.MAC]{}}
 	system := d.system()
 	s.texts.claim(d.serial(), tree.Serial.Slot())
@@ -48,7 +48,9 @@ func (d docs) substitute(m *Model, cards []card) tree.Slot {
 	}
 	d.claimRest(s)
 
-	ownPort := s.macs[d.ownPort(system)]
+	if m.Kind == inventory.KindHost {
+		m.OwnPort = s.macs[d.ownPort(system)]
+	}
 	replacer := s.replacer()
 	for _, body := range d {
 		capture.EditStrings(body, func(_ object, key, value string) string {
@@ -67,10 +69,6 @@ func (d docs) substitute(m *Model, cards []card) tree.Slot {
 		replace(d[firmwares+"/DPU_SYS_IMAGE"], "Version", pf.In(tree.GUID).Text())
 		replace(d[system+"/Oem/Nvidia"], "BaseMAC", pf.In(tree.Bare).Text())
 	}
-	if m.Kind != inventory.KindHost {
-		return tree.Slot{}
-	}
-	return ownPort
 }
 
 func macOf(port object) inventory.MAC { return parseMAC(text(port, "MACAddress")) }

@@ -85,7 +85,6 @@ func (d docs) updateService(push, multipart string) {
 	d.add(updates, "UpdateService.v1_11_0", size, body)
 }
 
-// MaxImageSize is the largest firmware image that a BMC takes.
 const MaxImageSize = 200 << 20
 
 func (d docs) firmware(id, name, version string, size int) {
@@ -95,11 +94,10 @@ func (d docs) firmware(id, name, version string, size int) {
 }
 
 func (d docs) networkProtocol(manager string) object {
-	d.add(manager+"/NetworkProtocol", "ManagerNetworkProtocol.v1_7_0", 1000, object{
+	return d.add(manager+"/NetworkProtocol", "ManagerNetworkProtocol.v1_7_0", 1000, object{
 		"HTTPS": object{"Port": 443, "ProtocolEnabled": true}, "SSH": object{"Port": 22, "ProtocolEnabled": true},
 		"Status": healthy(),
 	})
-	return link(manager + "/NetworkProtocol")
 }
 
 // managerPort adds an interface of a BMC. An empty address is an internal link's.
@@ -132,9 +130,8 @@ func settings(uri string) object {
 }
 
 func (d docs) secureBoot(system string) object {
-	d.add(system+"/SecureBoot", "SecureBoot.v1_1_0", 500,
+	return d.add(system+"/SecureBoot", "SecureBoot.v1_1_0", 500,
 		object{"SecureBootEnable": false, "SecureBootCurrentBoot": "Disabled"})
-	return link(system + "/SecureBoot")
 }
 
 type bootOption struct{ name, devicePath string }
@@ -174,5 +171,4 @@ func (d docs) boot(system string, options []bootOption) object {
 	}
 }
 
-// OverrideTargets returns the values that BootSourceOverrideTarget takes.
 func OverrideTargets() []string { return []string{"None", "Pxe", "UefiHttp", "Hdd", "BiosSetup"} }

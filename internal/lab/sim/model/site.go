@@ -12,7 +12,6 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// Tasks is the path of the task collection.
 const Tasks = Root + "/TaskService/Tasks"
 
 // Site is a BMC's compiled resources, and where it takes writes. It never changes.
@@ -68,7 +67,10 @@ func newSite(m *Model, d docs, shape Shape) *Site {
 	for uri, body := range d {
 		r := tree.Compile(body)
 		if refusal := body["error"]; refusal != nil {
-			r.Status = refusalStatus(fmt.Sprint(refusal))
+			r.Status = http.StatusNotFound // a guess, since captures do not keep the status
+			if strings.Contains(fmt.Sprint(refusal), "InternalError") {
+				r.Status = http.StatusInternalServerError
+			}
 		}
 		s.resources[uri] = r
 		if lower := strings.ToLower(uri); s.anyCase && d[lower] == nil {
@@ -76,14 +78,6 @@ func newSite(m *Model, d docs, shape Shape) *Site {
 		}
 	}
 	return s
-}
-
-// refusalStatus guesses the status of a recorded refusal, which captures do not keep.
-func refusalStatus(refusal string) int {
-	if strings.Contains(refusal, "InternalError") {
-		return http.StatusInternalServerError
-	}
-	return http.StatusNotFound
 }
 
 // replace sets a property only where the BMC has it.
@@ -101,8 +95,9 @@ func (s *Site) bindExpand(d docs, off bool) {
 		}
 		delete(query, "MaxLevels")
 	}
-	s.Expand = tree.Support{
-		All: query["ExpandAll"] == true, Subordinate: query["NoLinks"] == true, Related: query["Links"] == true,
+	s.Expand.Offers = map[tree.Expand]bool{
+		tree.ExpandAll:         query["ExpandAll"] == true,
+		tree.ExpandSubordinate: query["NoLinks"] == true, tree.ExpandRelated: query["Links"] == true,
 	}
 	if query["Levels"] == true {
 		levels, _ := json.Number(fmt.Sprint(query["MaxLevels"])).Int64()
@@ -225,4 +220,75 @@ func bootPort(d docs, system string, option object) (tree.Slot, bool) {
 		}
 	}
 	return tree.Slot{}, false
+}
+
+// Write is a change that a BMC can be asked for.
+type Write uint8
+
+// The writes. Those up to PatchBIOS are PATCHes, and the rest POSTs.
+const (
+	PatchAccount Write = iota + 1
+	PatchManager
+	PatchNetworkProtocol
+	PatchSystem
+	PatchSystemSettings
+	PatchBIOS
+	ResetSystem
+	ResetManager
+	SetMode
+	CreateJob
+	PushImage
+	PushMultipart
+	PullImage
+)
+
+// Method returns the HTTP method that the write takes, or "" for the zero Write.
+func (w Write) Method() string {
+	switch {
+	case w == 0:
+		return ""
+	case w <= PatchBIOS:
+		return http.MethodPatch
+	}
+	return http.MethodPost
+}
+
+// Route is what a write to one path means.
+type Route struct {
+	Write Write
+	// ResetTypes are those that a reset advertises; none means that it does not say.
+	ResetTypes []string
+}
+
+func (s *Site) bindActions(d docs) {
+	add := func(uri, name string, write Write) {
+		action := child(d[uri], "Actions", name)
+		if text(action, "target") == "" {
+			return
+		}
+		types := texts(action, "ResetType@Redfish.AllowableValues")
+		for _, p := range list(d[tree.Key(text(action, "@Redfish.ActionInfo"))], "Parameters") {
+			if parameter, _ := p.(object); text(parameter, "Name") == "ResetType" {
+				types = texts(parameter, "AllowableValues")
+			}
+		}
+		s.Routes[tree.Key(text(action, "target"))] = Route{write, types}
+	}
+	add(d.system(), "#ComputerSystem.Reset", ResetSystem)
+	add(d.system()+"/Oem/Nvidia", "#Mode.Set", SetMode)
+	add(d.manager(), "#Manager.Reset", ResetManager)
+	add(updates, "#UpdateService.SimpleUpdate", PullImage)
+	for _, uri := range d.members(chassis) {
+		// Resetting a root of trust restarts the BMC; resetting any other chassis acts on the power.
+		if strings.Contains(path.Base(uri), "RoT") {
+			add(uri, "#Chassis.Reset", ResetManager)
+		} else {
+			add(uri, "#Chassis.Reset", ResetSystem)
+		}
+	}
+	for key, write := range map[string]Write{"HttpPushUri": PushImage, "MultipartHttpPushUri": PushMultipart} {
+		if uri := text(d[updates], key); uri != "" {
+			s.Routes[tree.Key(uri)] = Route{Write: write}
+		}
+	}
 }

@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"encoding/binary"
 	"net/netip"
 	"time"
 
@@ -27,7 +28,7 @@ type client struct {
 	circuit int
 
 	state    state
-	xid      uint32
+	xid      dhcpv4.TransactionID
 	tries    int
 	placed   bool // counts as an outstanding exchange
 	queued   bool
@@ -80,7 +81,8 @@ func (r *Relay) release(c *client) {
 
 func (r *Relay) begin(c *client, s state) {
 	r.stop(c)
-	c.state, c.xid, c.tries = s, r.rand.Uint32(), 0
+	c.state, c.tries = s, 0
+	binary.BigEndian.PutUint32(c.xid[:], r.rand.Uint32())
 }
 
 func (r *Relay) enqueue(c *client) {
@@ -100,17 +102,17 @@ func (r *Relay) assign(c *client, addr netip.Addr) {
 	}
 }
 
-// onReply takes the server's answer.
-func (r *Relay) onReply(c *client, m reply, now time.Time) {
+func (r *Relay) onReply(c *client, p *dhcpv4.DHCPv4, now time.Time) {
+	kind, addr := p.MessageType(), toAddr(p.YourIPAddr)
 	awaitsACK := c.state == requesting || c.state == renewing || c.state == rebinding
 	switch {
-	case m.xid != c.xid:
-	case m.kind == dhcpv4.MessageTypeOffer && c.state == selecting && m.addr.IsValid():
-		c.state, c.tries, c.offered, c.serverID = requesting, 0, m.addr, m.serverID
+	case p.TransactionID != c.xid:
+	case kind == dhcpv4.MessageTypeOffer && c.state == selecting && addr.IsValid():
+		c.state, c.tries, c.offered, c.serverID = requesting, 0, addr, toAddr(p.ServerIdentifier())
 		// A real port has its address microseconds after the ACK. Ours may lag under load,
 		// so it answers from now on, and the service never outruns it.
-		if r.holders[m.addr] == nil {
-			r.holders[m.addr] = c
+		if r.holders[addr] == nil {
+			r.holders[addr] = c
 		}
 		c.cancelTimer()
 		if c.placed {
@@ -118,14 +120,18 @@ func (r *Relay) onReply(c *client, m reply, now time.Time) {
 		} else {
 			r.enqueue(c)
 		}
-	case m.kind == dhcpv4.MessageTypeAck && awaitsACK && m.addr.IsValid():
+	case kind == dhcpv4.MessageTypeAck && awaitsACK && addr.IsValid():
 		r.stop(c)
-		r.assign(c, m.addr)
+		r.assign(c, addr)
 		if !c.Once {
-			c.state, c.rebindAt, c.expiry = bound, now.Add(m.rebind), now.Add(m.lease)
-			r.setTimer(c, now.Add(m.renew))
+			// The defaults are those of RFC 2131 4.4.5. The floor keeps a T1 of zero from spinning.
+			lease := max(p.IPAddressLeaseTime(time.Hour), time.Second)
+			renew := min(max(p.IPAddressRenewalTime(lease/2), time.Second/4), lease)
+			rebind := min(p.IPAddressRebindingTime(lease/8*7), lease)
+			c.state, c.rebindAt, c.expiry = bound, now.Add(rebind), now.Add(lease)
+			r.setTimer(c, now.Add(renew))
 		}
-	case m.kind == dhcpv4.MessageTypeNak && awaitsACK:
+	case kind == dhcpv4.MessageTypeNak && awaitsACK:
 		r.begin(c, selecting)
 		r.assign(c, netip.Addr{})
 		// The pause keeps a server that refuses its own offers from causing a storm.

@@ -16,7 +16,6 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// Config describes a relay.
 type Config struct {
 	// Scope One makes 127.0.0.1 the giaddr, and names the segment by link selection.
 	Scope loopback.Scope
@@ -98,7 +97,6 @@ func (r *Relay) Close() error {
 // Port returns the UDP port on which the relay hears replies.
 func (r *Relay) Port() uint16 { return r.conn.LocalAddr().(*net.UDPAddr).AddrPort().Port() }
 
-// SetServer names the server that all packets go to.
 func (r *Relay) SetServer(server netip.AddrPort) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

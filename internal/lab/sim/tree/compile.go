@@ -46,7 +46,6 @@ func Key(uri string) string {
 	return strings.TrimSuffix(uri, "/")
 }
 
-// Compile encodes a body.
 func Compile(body Object) *Resource {
 	if members, ok := asMemberList(body); ok {
 		body = maps.Clone(body)

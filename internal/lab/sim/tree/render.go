@@ -3,7 +3,10 @@ package tree
 import (
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
+	"strconv"
+	"strings"
 )
 
 // Source is one BMC, as a body needs it.
@@ -16,7 +19,10 @@ type Source interface {
 
 // Options shapes one answer.
 type Options struct {
-	Query
+	Expand Expand
+	// Levels is 0 without $expand.
+	Levels int
+	Skip   int
 	// PageSize, if not 0, is the most members that a collection shows at once.
 	PageSize int
 	// Thin leaves expanded resources with nothing but their names.
@@ -26,10 +32,8 @@ type Options struct {
 // maxAnswer imitates the limited memory that a BMC can spare for one expansion.
 const maxAnswer = 8 << 20
 
-// ErrTooLarge is returned for an expansion that outgrows the BMC.
 var ErrTooLarge = errors.New("the expanded answer is too large")
 
-// Append renders the resource.
 func (r *Resource) Append(buf []byte, src Source, opts Options) ([]byte, error) {
 	w := renderer{buf: buf, src: src, opts: opts}
 	w.resource(r, r.parts)
@@ -104,4 +108,71 @@ func (w *renderer) members(list *memberList) {
 		}
 		w.buf = append(w.buf, '"')
 	}
+}
+
+// Expand is the kind of link that $expand follows.
+type Expand byte
+
+const (
+	ExpandAll         Expand = '*'
+	ExpandSubordinate Expand = '.'
+	ExpandRelated     Expand = '~'
+)
+
+func (e Expand) covers(related bool) bool { return e == ExpandAll || related == (e == ExpandRelated) }
+
+// Support is what a service root's ExpandQuery advertises.
+type Support struct {
+	Offers map[Expand]bool
+	// MaxLevels is 0 where $levels is not understood.
+	MaxLevels int
+}
+
+var (
+	ErrUnsupported = errors.New("the query is not supported")
+	ErrBadQuery    = errors.New("the query is malformed or out of range")
+)
+
+// ParseQuery reads $expand and $skip. Like most BMCs, it ignores the other parameters.
+func ParseQuery(raw string, s Support) (Options, error) {
+	var opts Options
+	for param := range strings.SplitSeq(raw, "&") {
+		param, err := url.QueryUnescape(param)
+		if err != nil {
+			return opts, ErrBadQuery
+		}
+		switch key, value, _ := strings.Cut(param, "="); key {
+		case "$skip":
+			opts.Skip, err = strconv.Atoi(value)
+			if err != nil || opts.Skip < 0 {
+				return opts, ErrBadQuery
+			}
+		case "$expand":
+			opts.Expand, opts.Levels, err = parseExpand(value, s)
+			if err != nil {
+				return opts, err
+			}
+		}
+	}
+	return opts, nil
+}
+
+func parseExpand(value string, s Support) (Expand, int, error) {
+	if value == "" {
+		return 0, 0, ErrBadQuery
+	}
+	kind, rest := Expand(value[0]), value[1:]
+	switch {
+	case !s.Offers[kind] || rest != "" && s.MaxLevels == 0:
+		return 0, 0, ErrUnsupported
+	case rest == "":
+		return kind, 1, nil
+	}
+	rest, opened := strings.CutPrefix(rest, "($levels=")
+	rest, closed := strings.CutSuffix(rest, ")")
+	levels, err := strconv.Atoi(rest)
+	if !opened || !closed || err != nil || levels < 1 || levels > s.MaxLevels {
+		return 0, 0, ErrBadQuery
+	}
+	return kind, levels, nil
 }

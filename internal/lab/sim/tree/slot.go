@@ -52,7 +52,6 @@ const (
 // Style is how a MAC is spelt.
 type Style uint8
 
-// The spellings of a MAC.
 const (
 	Lower Style = iota // aa:bb:cc:dd:ee:ff
 	Upper              // AA:BB:CC:DD:EE:FF
@@ -79,7 +78,6 @@ func (f Field) At(i int) Slot { return Slot{Field: f, Index: uint16(i)} }
 // Slot returns the slot for a field that takes no index.
 func (f Field) Slot() Slot { return Slot{Field: f} }
 
-// Text is short for f.Slot().Text().
 func (f Field) Text() string { return f.Slot().Text() }
 
 // In returns the slot in another spelling.

@@ -33,7 +33,7 @@ func TestExpansionOfCyclesIsBounded(t *testing.T) {
 		src[fmt.Sprint("/", i)] = tree.Compile(tree.Object{"Peers": all})
 	}
 	expand := func(levels int) ([]byte, error) {
-		return src["/0"].Append(nil, src, tree.Options{Query: tree.Query{Expand: tree.ExpandAll, Levels: levels}})
+		return src["/0"].Append(nil, src, tree.Options{Expand: tree.ExpandAll, Levels: levels})
 	}
 	if body, err := expand(2); err != nil || !json.Valid(body) {
 		t.Errorf("two levels: error %v, body %.100s", err, body)
