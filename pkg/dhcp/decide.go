@@ -114,11 +114,10 @@ func mayKeep(cfg *config.Config, r *request, seg segment, c client) bool {
 
 // decide answers a routed request. The numbers are sections of RFC 2131.
 func decide(cfg *config.Config, r *request, seg segment, c client) outcome {
-	if c.role == record.PortDormant && !c.reserved && r.kind != dhcpv4.MessageTypeRelease {
-		return dormantLink // a host must boot through its primary DPU, so the others' ports get no address
-	}
 	here := seg.Prefix.Contains(c.ip)
 	switch {
+	case c.role == record.PortDormant && !c.reserved && r.kind != dhcpv4.MessageTypeRelease:
+		return dormantLink // a host must boot through its primary DPU, so the others' ports get no address
 	case r.kind == dhcpv4.MessageTypeDiscover:
 		return decideDiscover(cfg, r, seg, c) // 4.3.1
 	case r.kind == dhcpv4.MessageTypeRequest:

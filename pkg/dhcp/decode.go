@@ -53,7 +53,10 @@ func decode(data []byte) (*dhcpv4.DHCPv4, error) {
 	if agent := agentAfterEnd(rest); agent != nil && !p.Options.Has(dhcpv4.OptionRelayAgentInformation) {
 		p.UpdateOption(dhcpv4.OptGeneric(dhcpv4.OptionRelayAgentInformation, agent))
 	}
-	trimPadding(p.Options)
+	trimPadding(p.Options, dhcpv4.OptionDHCPMessageType, 1)
+	trimPadding(p.Options, dhcpv4.OptionMaximumDHCPMessageSize, 2)
+	trimPadding(p.Options, dhcpv4.OptionRequestedIPAddress, 4)
+	trimPadding(p.Options, dhcpv4.OptionServerIdentifier, 4)
 	return p, nil
 }
 
@@ -104,16 +107,8 @@ func agentAfterEnd(rest []byte) []byte {
 }
 
 // trimPadding removes the NULs that follow a value of fixed size.
-func trimPadding(options dhcpv4.Options) {
-	for _, fixed := range []struct {
-		code dhcpv4.OptionCode
-		size int
-	}{
-		{dhcpv4.OptionDHCPMessageType, 1}, {dhcpv4.OptionMaximumDHCPMessageSize, 2},
-		{dhcpv4.OptionRequestedIPAddress, 4}, {dhcpv4.OptionServerIdentifier, 4},
-	} {
-		if value := options.Get(fixed.code); len(value) > fixed.size && allZero(value[fixed.size:]) {
-			options[fixed.code.Code()] = value[:fixed.size]
-		}
+func trimPadding(options dhcpv4.Options, code dhcpv4.OptionCode, size int) {
+	if value := options.Get(code); len(value) > size && allZero(value[size:]) {
+		options[code.Code()] = value[:size]
 	}
 }

@@ -93,14 +93,11 @@ func (t *transaction) adopt(ctx context.Context) error {
 		return nil
 	}
 	rows, err := t.tx.AddressesAt(ctx, currentAddresses(t.unrecorded))
-	if err != nil {
-		return err
-	}
 	for _, taken := range rows {
 		t.refuseAdoption(taken.IP)
 	}
-	if len(t.unrecorded) == 0 {
-		return nil
+	if err != nil || len(t.unrecorded) == 0 {
+		return err
 	}
 	// An import can hold the lock for seconds, and the rest of the batch must not wait for it.
 	locked, err := t.tx.TryLock(ctx, store.ConfigureLock)

@@ -108,9 +108,8 @@ func (r *request) origin() netip.Addr {
 		return cmp.Or(r.link, r.relay)
 	case r.current.IsValid() && !r.broadcast:
 		return r.current // RFC 2131 4.3.2: a renewal skips the relay, and ciaddr is trusted
-	default:
-		return r.local.addr // a broadcast shows where the client is, whatever address it has
 	}
+	return r.local.addr // a broadcast shows where the client is, whatever address it has
 }
 
 func addr(ip net.IP) netip.Addr {

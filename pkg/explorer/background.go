@@ -37,7 +37,7 @@ func (e *explorer) startRoutineProbes(ctx context.Context) error {
 			return err
 		}
 		perRun := e.Config.SiteExplorer.ExplorationsPerRun
-		if limit := routineLimitWhileIngesting(interval); perRun > limit {
+		if limit := max(int(interval/leastGapWhileIngesting), 1); perRun > limit {
 			counts, err := tx.CountAll(ctx)
 			if err != nil {
 				return err

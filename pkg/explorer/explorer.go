@@ -2,7 +2,7 @@
 // BMC, changes its password if the site wants that, and reads its inventory.
 //
 // Begin in this file, which loads and saves rows. visit.go talks to the BMC, and background.go starts the
-// probes that no event asks for. The other files are pure rules: probe.go decides what a probe sends,
+// probes that no event asks for. The other files are pure rules: probe.go decides what a probe sends and believes,
 // outcome.go what is stored after it, and failure.go what each error means and when to try again.
 package explorer
 
@@ -100,24 +100,21 @@ func (e *explorer) record(ctx context.Context, tx *store.Tx, visits []*visit) er
 		results.add(v.probe, endpoints[v.MAC], address != nil && address.IP == v.ip)
 	}
 	tx.Add(results.effects...)
-	if err := saveReports(ctx, tx, results.succeeded); err != nil {
-		return err
-	}
-	if hosts, changed := mayAwaitDPUs(results.succeeded); len(hosts) > 0 {
-		if err := tx.WaitingHostAdd(ctx, hosts, changed); err != nil {
-			return err
-		}
-	}
-	return saveFailures(ctx, tx, results.failed)
+	hosts, changed := mayAwaitDPUs(results.succeeded)
+	return store.WriteAll(
+		store.Write{Rows: len(results.succeeded), Do: func() error { return saveReports(ctx, tx, results.succeeded) }},
+		store.Write{Rows: len(hosts), Do: func() error { return tx.WaitingHostAdd(ctx, hosts, changed) }},
+		store.Write{Rows: len(results.failed), Do: func() error { return saveFailures(ctx, tx, results.failed) }},
+	)
 }
 
 func saveReports(ctx context.Context, tx *store.Tx, probes []*probe) error {
-	if len(probes) == 0 {
-		return nil
-	}
 	rows := db.EndpointReportParams{Now: tx.Now}
 	for _, p := range probes {
-		report := p.reportToStore()
+		report := p.report
+		if !p.reportChanged() {
+			report.body, report.firmware = nil, nil // so that they are not written again
+		}
 		certs, alerts := p.certificatesToStore(tx.Now)
 		tx.Add(alerts...)
 		tx.Add(p.afterReport()...)
@@ -136,9 +133,6 @@ func saveReports(ctx context.Context, tx *store.Tx, probes []*probe) error {
 }
 
 func saveFailures(ctx context.Context, tx *store.Tx, probes []*probe) error {
-	if len(probes) == 0 {
-		return nil
-	}
 	var rows db.EndpointFailParams
 	for _, p := range probes {
 		certs, alerts := p.certificatesToStore(tx.Now)

@@ -1,6 +1,9 @@
 package explorer
 
 import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,6 +15,7 @@ import (
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/pkg/redfish"
 )
 
 // results sorts finished probes by what is to be stored for them.
@@ -102,7 +106,12 @@ func (p *probe) showFailure(outcome reason.Outcome, now time.Time) effect.List {
 	if !p.endpoint.Explored() {
 		return effect.List{effect.Progress{MAC: p.MAC, Phase: phase, Outcome: outcome, Started: p.started}}
 	}
-	alert := alertFor(outcome.Reason)
+	alert := outcome.Reason
+	if alert == reason.DPUNotAwaited {
+		alert = reason.PasswordChangeRequired
+	} else if !slices.Contains(probeAlerts, alert) {
+		alert = reason.BMCUnreachable
+	}
 	if alert == reason.BMCUnreachable && (outcome.State == reason.StatePending || p.endpoint.Disturbed(now)) {
 		return nil // it is expected back
 	}
@@ -124,12 +133,79 @@ func clearProbeAlerts(mac inventory.MAC) (effects effect.List) {
 	return effects
 }
 
-func alertFor(why reason.Reason) reason.Reason {
-	switch {
-	case slices.Contains(probeAlerts, why):
-		return why
-	case why == reason.DPUNotAwaited:
-		return reason.PasswordChangeRequired
+// encodedReport is a report as it is stored. The visit encodes it, to keep that work out of the transaction.
+type encodedReport struct {
+	kind                   inventory.Kind
+	serial                 inventory.Serial
+	oob                    inventory.MAC
+	body, firmware, digest []byte
+}
+
+const (
+	// maxReportBytes is several times the largest report of real hardware. Every stage holds reports
+	// by the batch, so their size has to be bounded here.
+	maxReportBytes = 64 << 10
+	// skewStep rounds the clock's skew, so that a report does not count as changed each time two clocks are read.
+	skewStep = 10
+)
+
+var errReportTooLarge = fmt.Errorf("its report would take more than %d KiB", maxReportBytes>>10)
+
+// encode splits the firmware list from a report, since most stages do not read that list.
+func encode(r *inventory.Report) (encodedReport, error) {
+	out := encodedReport{kind: r.Kind, serial: r.Identity()}
+	if r.DPU != nil {
+		out.oob = r.DPU.OOBMAC
 	}
-	return reason.BMCUnreachable
+	if r.ClockSkewSeconds != nil {
+		*r.ClockSkewSeconds -= *r.ClockSkewSeconds % skewStep
+	}
+	firmware, firmwareErr := json.Marshal(r.Firmware)
+	r.Firmware = nil
+	body, bodyErr := json.Marshal(r)
+	if len(body)+len(firmware) > maxReportBytes {
+		return out, errReportTooLarge
+	}
+	sum := sha256.Sum256(slices.Concat(body, firmware))
+	out.body, out.firmware, out.digest = body, firmware, sum[:16]
+	return out, errors.Join(firmwareErr, bodyErr)
+}
+
+func (p *probe) reportChanged() bool { return !bytes.Equal(p.report.digest, p.endpoint.Digest) }
+
+// certificates are the SHA-256 that Muster trusts, and another that awaits the operator's word.
+type certificates struct{ accepted, offered string }
+
+// after returns the certificates once a BMC has shown one. trusted says that the client let
+// it pass, and byCA that a certificate authority has the last word.
+func (c certificates) after(seen string, trusted, byCA bool) certificates {
+	switch {
+	case seen == "":
+		return c
+	case seen == c.accepted, trusted && (c.accepted == "" || byCA):
+		return certificates{accepted: seen}
+	}
+	return certificates{c.accepted, seen}
+}
+
+// certificatesToStore returns the certificates after a probe, and keeps their alert in step.
+func (p *probe) certificatesToStore(now time.Time) (certs certificates, effects effect.List) {
+	if isWrongDevice(p.err) && !p.endpoint.Explored() {
+		return certificates{}, nil // the right BMC must not be held to its neighbour's certificate
+	}
+	settings, before := p.Config.SiteExplorer, certificates{p.endpoint.Certificate, p.endpoint.OfferedCertificate}
+	trusted := redfish.ClassOf(p.err) != redfish.ClassCertificate
+	if !trusted && credentials.ExplainsCertificate(settings, p.endpoint, p.certificate, now) {
+		return before, nil // the BMC restarted in mid-probe, and the next probe accepts the change
+	}
+	byCA := credentials.TrustsCA(settings)
+	certs = before.after(p.certificate, trusted, byCA)
+	switch {
+	case certs.accepted != "" && certs.offered != "" && !byCA:
+		detail := fmt.Sprintf("its certificate's SHA-256 was %s and is now %s", certs.accepted, certs.offered)
+		effects.Alert(p.MAC, reason.CertificateChanged, detail)
+	case certs.offered != before.offered:
+		effects.Alert(p.MAC, reason.CertificateChanged, "")
+	}
+	return certs, effects
 }

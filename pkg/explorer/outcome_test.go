@@ -1,6 +1,10 @@
 package explorer
 
 import (
+	"bytes"
+	"errors"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -95,6 +99,76 @@ func TestAFailureBlocksOnlyABMCThatHasNoReport(t *testing.T) {
 		}
 		if blocked != c.blocked || alert != c.alert || len(effect.Only[effect.Wake](effects)) != c.retries {
 			t.Errorf("%s: got %v", name, effects)
+		}
+	}
+}
+
+func TestAReportIsRefusedOnlyFarBeyondRealSizes(t *testing.T) {
+	t.Parallel()
+	for length, want := range map[int]error{30: nil, 250: errReportTooLarge} {
+		item := inventory.Firmware{ID: strings.Repeat("i", length), Version: strings.Repeat("v", length)}
+		report := &inventory.Report{Firmware: slices.Repeat([]inventory.Firmware{item}, 500)}
+		if _, err := encode(report); !errors.Is(err, want) {
+			t.Errorf("500 items with texts of %d bytes: got %v, want %v", length, err, want)
+		}
+	}
+}
+
+func TestDigestIgnoresTheClocksJitterButNotFirmware(t *testing.T) {
+	t.Parallel()
+	digest := func(skew int64, version string) []byte {
+		firmware := []inventory.Firmware{{ID: "BMC", Version: version}}
+		report, _ := encode(&inventory.Report{ClockSkewSeconds: &skew, Firmware: firmware})
+		return report.digest
+	}
+	if !bytes.Equal(digest(-1, "1"), digest(2, "1")) {
+		t.Error("three seconds of skew changed the digest")
+	}
+	if bytes.Equal(digest(0, "1"), digest(0, "2")) || bytes.Equal(digest(0, "1"), digest(600, "1")) {
+		t.Error("new firmware or a wrong clock left the digest alone")
+	}
+}
+
+func TestWhichCertificateIsKept(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		accepted, offered, seen string
+		refused, byCA           bool
+		want                    certificates
+	}{
+		"first":                {seen: "a", want: certificates{"a", ""}},
+		"none seen":            {accepted: "a", offered: "b", want: certificates{"a", "b"}},
+		"changed":              {accepted: "a", seen: "b", refused: true, want: certificates{"a", "b"}},
+		"changed back":         {accepted: "a", offered: "b", seen: "a", want: certificates{"a", ""}},
+		"accepted in midprobe": {accepted: "b", seen: "b", refused: true, want: certificates{"b", ""}},
+		"renewed by the CA":    {accepted: "a", seen: "b", byCA: true, want: certificates{"b", ""}},
+		"not the CA's":         {seen: "b", refused: true, byCA: true, want: certificates{"", "b"}},
+	} {
+		got := certificates{c.accepted, c.offered}.after(c.seen, !c.refused, c.byCA)
+		if got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestANewCertificateRaisesAnAlertUnlessItIsExplained(t *testing.T) {
+	t.Parallel()
+	refused := &redfish.Error{Class: redfish.ClassCertificate}
+	resetting := record.Endpoint{Certificate: "old", DisturbedUntil: new(now.Add(time.Minute))}
+	for name, c := range map[string]struct {
+		endpoint record.Endpoint
+		err      error
+		want     certificates
+		alerts   int
+	}{
+		"unexplained":    {record.Endpoint{Certificate: "old"}, refused, certificates{"old", "new"}, 1},
+		"during a reset": {resetting, refused, certificates{accepted: "old"}, 0},
+		"another BMC's":  {record.Endpoint{}, &reasonError{reason: reason.WrongDevice}, certificates{}, 0},
+	} {
+		p := newProbe(t)
+		p.endpoint, p.err, p.certificate = c.endpoint, c.err, "new"
+		if got, effects := p.certificatesToStore(now); got != c.want || len(effects) != c.alerts {
+			t.Errorf("%s: got %q and %v", name, got, effects)
 		}
 	}
 }

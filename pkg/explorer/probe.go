@@ -1,12 +1,17 @@
 package explorer
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"net/netip"
+	"slices"
 	"time"
+	"unicode/utf8"
 
 	"github.com/muster/muster/internal/bmc/credentials"
 	"github.com/muster/muster/internal/model/effect"
+	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/pkg/redfish"
@@ -112,4 +117,76 @@ func (p *probe) settleLogin(result loginResult, err error, now time.Time) {
 		p.Unjudged(p.login, reply != nil && reply.Status != 0, now)
 	case redfish.LoginAccepted:
 	}
+}
+
+// isWrongDevice reports whether the BMC at one endpoint's address is another endpoint's.
+func isWrongDevice(err error) bool {
+	own, ok := errors.AsType[*reasonError](err)
+	return ok && own.reason == reason.WrongDevice
+}
+
+// showsOnlyOtherMACs reports whether a BMC lists MACs, and the endpoint's is not among them.
+func (p *probe) showsOnlyOtherMACs(shown []inventory.MAC) bool {
+	return len(shown) > 0 && !slices.Contains(shown, p.MAC)
+}
+
+// checkIdentity refuses a BMC that shows another endpoint's MAC and not this endpoint's. Of the MACs shown,
+// known are those that belong to an endpoint. Any other proves nothing, since a BMC on a shared port
+// may list only its dedicated one.
+func (p *probe) checkIdentity(shown, known []inventory.MAC) error {
+	if len(shown) == 0 && p.State.Misdirected { // a failed read does not clear the suspicion
+		const format = "%s is the address of %s, but another BMC answered there, and what answers now shows no MAC"
+		return &reasonError{reason.WrongDevice, fmt.Errorf(format, p.ip, p.MAC)}
+	}
+	p.State.Misdirected = p.showsOnlyOtherMACs(shown) && len(known) > 0
+	if !p.State.Misdirected {
+		return nil
+	}
+	err := fmt.Errorf("%s is the address of %s, but the BMC that answers there is %s", p.ip, p.MAC, known[0])
+	if p.rotated != "" {
+		err = fmt.Errorf("%w; it showed that only after a password change, so `muster credentials reveal %s` "+
+			"has its password", err, p.MAC)
+	}
+	return &reasonError{reason.WrongDevice, err}
+}
+
+// newPassword returns the login that the BMC should be given, or nil to leave it as it is.
+// demand is the BMC's own demand for a new password, or nil.
+func (p *probe) newPassword(demand error) (*credentials.Candidate, error) {
+	if target := p.Target(p.login.Login, demand != nil); target != nil {
+		return target, nil
+	}
+	why := cmp.Or(p.Exempt(), "it has the password that Muster would set")
+	return nil, unmetDemand(demand, reason.PasswordChangeRequired, why)
+}
+
+// unmetDemand is the result of leaving a password alone. That fails the probe only if the BMC demands a new one.
+func unmetDemand(demand error, code reason.Reason, why string) error {
+	if demand == nil {
+		return nil
+	}
+	return &reasonError{code, fmt.Errorf("%w, and %s", demand, why)}
+}
+
+// checkFit compares a password with a BMC's limits on length. A limit of 0 is no limit.
+func checkFit(c credentials.Candidate, least, most int) error {
+	const misfit = "the %s password is too %s for this BMC, which takes at %s %d characters"
+	switch n := utf8.RuneCountInString(string(c.Password)); {
+	case n < least:
+		return &reasonError{reason.PasswordDoesNotFit, fmt.Errorf(misfit, c.Source, "short", "least", least)}
+	case most > 0 && n > most:
+		return &reasonError{reason.PasswordDoesNotFit, fmt.Errorf(misfit, c.Source, "long", "most", most)}
+	}
+	return nil
+}
+
+// passwordWritten takes the result of sending a new password.
+func (p *probe) passwordWritten(target credentials.Candidate, err error) error {
+	if err == nil {
+		p.login, p.rotated = target, target.Source
+	}
+	if redfish.ClassOf(err) == redfish.ClassRedfish {
+		return &reasonError{reason.PasswordNotChanged, err}
+	}
+	return err // a BMC that is busy or away has found no fault with the password
 }

@@ -98,3 +98,70 @@ func TestOnlyADPUIsSentAFactoryLogin(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAnotherEndpointsMACShowsTheWrongDevice(t *testing.T) {
+	t.Parallel()
+	own, other := []inventory.MAC{mac}, []inventory.MAC{{2, 0, 0, 0, 0, 2}}
+	for name, c := range map[string]struct {
+		shown, known []inventory.MAC
+		before, want bool
+	}{
+		"its own MAC":              {shown: own},
+		"no MAC":                   {},
+		"a MAC of no endpoint":     {shown: other},
+		"another endpoint's MAC":   {shown: other, known: other, want: true},
+		"no MAC, after another's":  {before: true, want: true},
+		"its own, after another's": {shown: own, before: true},
+	} {
+		p := newProbe(t)
+		p.State.Misdirected = c.before
+		if err := p.checkIdentity(c.shown, c.known); isWrongDevice(err) != c.want || p.State.Misdirected != c.want {
+			t.Errorf("%s: got %v, misdirected %t", name, err, p.State.Misdirected)
+		}
+	}
+}
+
+func TestAPasswordMustFitTheBMCsLimits(t *testing.T) {
+	t.Parallel()
+	for limits, want := range map[[2]int]string{{0, 0}: "", {4, 4}: "", {5, 0}: "at least 5", {0, 3}: "at most 3"} {
+		err := checkFit(credentials.Candidate{Login: inventory.Login{Password: "éééé"}}, limits[0], limits[1])
+		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("limits %v: got %v, want %q", limits, err, want)
+		}
+	}
+}
+
+func TestLeavingAPasswordAloneFailsOnlyABMCThatDemandsANewOne(t *testing.T) {
+	t.Parallel()
+	demand := &redfish.Error{Class: redfish.ClassPasswordChange}
+	for name, c := range map[string]struct {
+		rotate  config.Rotation
+		demand  error
+		changes bool
+		fails   string
+	}{
+		"rotation on":       {rotate: config.RotateUnique, changes: true},
+		"on, and demanded":  {rotate: config.RotateUnique, demand: demand, changes: true},
+		"rotation off":      {rotate: config.RotateOff},
+		"off, but demanded": {rotate: config.RotateOff, demand: demand, fails: "credentials.rotate is off"},
+	} {
+		p := newProbe(t)
+		p.Config.Credentials.Rotate = c.rotate
+		target, err := p.newPassword(c.demand)
+		if (target != nil) != c.changes || (err == nil) != (c.fails == "") ||
+			!strings.Contains(fmt.Sprint(err), c.fails) {
+			t.Errorf("%s: got %v, %v", name, target, err)
+		}
+	}
+}
+
+func TestOnlyARefusalIsBlamedOnThePassword(t *testing.T) {
+	t.Parallel()
+	for class, want := range map[redfish.Class]bool{redfish.ClassRedfish: true, redfish.ClassBusy: false} {
+		p := newProbe(t)
+		err := p.passwordWritten(credentials.Candidate{Source: credentials.FromSite}, &redfish.Error{Class: class})
+		if _, blamed := errors.AsType[*reasonError](err); blamed != want || err == nil || p.rotated != "" {
+			t.Errorf("%s: got %v, rotated to %q", class, err, p.rotated)
+		}
+	}
+}

@@ -27,11 +27,8 @@ func routineBudget(spentUntil, now time.Time, perRun int, interval time.Duration
 	return int(due / each), spentUntil.Add(due)
 }
 
-// routineLimitWhileIngesting caps the probes per interval, so that no budget can starve new machines.
-func routineLimitWhileIngesting(interval time.Duration) int {
-	const leastGap = 50 * time.Millisecond
-	return max(int(interval/leastGap), 1)
-}
+// leastGapWhileIngesting spaces the routine probes out, so that no budget can starve new machines.
+const leastGapWhileIngesting = 50 * time.Millisecond
 
 // ingesting reports whether a row of the site's counts shows BMCs on their way through the pipeline.
 // It leaves out DHCP, where an entry is pending for as long as its machine is unplugged.

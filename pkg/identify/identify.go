@@ -219,31 +219,27 @@ func (t *transaction) savePairings(ctx context.Context) error {
 
 // cancelCreation calls off what the creator had yet to do for endpoints that are no longer identified.
 func (t *transaction) cancelCreation(ctx context.Context, macs []inventory.MAC) error {
-	machines, err := t.passMachines(ctx, macs, inventory.PhaseCreation)
+	machines, err := store.Machines(ctx, t.tx.Queries, macs)
 	if err != nil {
 		return err
 	}
+	for mac := range machines {
+		t.effects.Progress(mac, inventory.PhaseCreation, reason.Done())
+	}
 	macs = slices.DeleteFunc(macs, func(mac inventory.MAC) bool { return machines[mac] != nil })
 	return t.tx.DropUnfinished(ctx, macs, inventory.PhaseCreation)
-}
-
-// passMachines lets the endpoints that are machines already pass a phase, and returns their machines.
-func (t *transaction) passMachines(
-	ctx context.Context, macs []inventory.MAC, in inventory.Phase,
-) (map[inventory.MAC]*db.Machine, error) {
-	machines, err := store.Machines(ctx, t.tx.Queries, macs)
-	for mac := range machines {
-		t.effects.Progress(mac, in, reason.Done())
-	}
-	return machines, err
 }
 
 func (t *transaction) saveProgress(ctx context.Context) error {
 	unclaimed, recheck := t.report()
 	if len(unclaimed) > 0 {
 		// A DPU stays a machine when its host leaves the inventory, or it leaves its host.
-		if _, err := t.passMachines(ctx, unclaimed, phase); err != nil {
+		machines, err := store.Machines(ctx, t.tx.Queries, unclaimed)
+		if err != nil {
 			return err
+		}
+		for mac := range machines {
+			t.effects.Progress(mac, phase, reason.Done())
 		}
 	}
 	if err := t.tx.DropProgress(ctx, t.notPassed(), phase); err != nil || len(recheck) == 0 {

@@ -57,7 +57,7 @@ func dpuOutcome(f *facts, w world, pairings map[inventory.MAC]*record.Pairing) r
 	if f.Serial == "" {
 		return reason.DPUSerialMissing.Blocked("its BMC shows no serial, or a placeholder")
 	}
-	if conflict, ok := w.conflict(f.MAC, f.own()); ok {
+	if conflict := w.conflict(f.MAC, f.own()); !conflict.IsDone() {
 		return conflict
 	}
 	hosts := w.claimants(f.Serial)

@@ -40,10 +40,9 @@ func admit(f *facts, w world) reason.Outcome {
 	if f.Listed != f.Kind {
 		return kindMismatch(f)
 	}
-	if conflict, ok := w.conflict(f.MAC, f.own()); ok && !w.sharesEnclosure(f) {
+	switch conflict := w.conflict(f.MAC, f.own()); {
+	case !conflict.IsDone() && !w.sharesEnclosure(f):
 		return conflict
-	}
-	switch {
 	case !f.Passed:
 		return reason.AwaitingPreingestion.Pending("%s has not passed preingestion", f.MAC)
 	case f.Paused:
@@ -85,7 +84,7 @@ func matchDPUs(p *record.Pairing, host *facts, w world) (managed []*facts, _ rea
 			missing = append(missing, c.describe())
 			continue
 		}
-		if problem, ok := w.conflict(host.MAC, indexKey{c.Serial, roleClaim}); ok {
+		if problem := w.conflict(host.MAC, indexKey{c.Serial, roleClaim}); !problem.IsDone() {
 			return nil, problem
 		}
 		dpu = withDeclaredPort(h, dpu, found)

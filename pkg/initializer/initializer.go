@@ -19,6 +19,7 @@ import (
 	"github.com/muster/muster/internal/model/effect"
 	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/pkg/redfish"
 )
@@ -47,14 +48,13 @@ func decideBatch(ctx context.Context, tx *store.Tx, visits []*visit) error {
 		return err
 	}
 	if finished := decideAll(machines); len(finished) > 0 {
-		pairings, err := store.Pairings(ctx, tx.Queries, slices.Collect(maps.Keys(finished)))
+		hosts := column.Of(finished, func(m *machine) inventory.MAC { return m.MAC })
+		pairings, err := store.Pairings(ctx, tx.Queries, hosts)
 		if err != nil {
 			return err
 		}
-		for _, m := range machines {
-			if finished[m.MAC] {
-				m.confirmCards(pairings[m.MAC])
-			}
+		for _, m := range finished {
+			m.confirmCards(pairings[m.MAC])
 		}
 	}
 	return saveReady(ctx, tx, visits)
@@ -62,11 +62,9 @@ func decideBatch(ctx context.Context, tx *store.Tx, visits []*visit) error {
 
 // load gathers what the visits' machines may wait for.
 func load(ctx context.Context, tx *store.Tx, visits []*visit) ([]*machine, error) {
-	var (
-		machines               []*machine
-		macs, paired, bootMACs []inventory.MAC
-		hosts                  []uuid.UUID
-	)
+	var machines []*machine
+	var macs, paired, bootMACs []inventory.MAC
+	hosts := map[uuid.UUID]*machine{}
 	for _, v := range visits {
 		m := &machine{Visit: &v.Visit, kind: v.Machine.Kind, goal: goalFor(v.Config, v.Report)}
 		v.Converse = func(ctx context.Context, s *session) error { return m.endConversation(converse(ctx, s, m)) }
@@ -75,7 +73,7 @@ func load(ctx context.Context, tx *store.Tx, visits []*visit) ([]*machine, error
 			paired = append(paired, m.MAC)
 		}
 		if m.kind == inventory.KindHost {
-			hosts = append(hosts, v.Machine.ID)
+			hosts[v.Machine.ID] = m
 		}
 		if m.goal.needsBootPort() {
 			var details record.Details
@@ -101,14 +99,17 @@ func load(ctx context.Context, tx *store.Tx, visits []*visit) ([]*machine, error
 	if err != nil {
 		return nil, err
 	}
-	rows, err := tx.MachinesByHost(ctx, hosts)
-	dpus := map[uuid.UUID][]dpu{}
-	for _, row := range rows {
-		dpus[row.HostID.UUID] = append(dpus[row.HostID.UUID], dpu{row.BMCMAC, row.ReadyAt != nil})
+	dpus, err := tx.MachinesByHost(ctx, slices.Collect(maps.Keys(hosts)))
+	for _, dpu := range dpus {
+		host := hosts[dpu.HostID.UUID]
+		host.dpus++
+		if dpu.ReadyAt == nil {
+			host.unready = append(host.unready, dpu.BMCMAC)
+		}
 	}
-	for i, m := range machines {
+	for _, m := range machines {
 		m.preingested, m.identified = slices.Contains(preingested, m.MAC), slices.Contains(identified, m.MAC)
-		m.cycling, m.dpus = len(cycling[m.MAC]) > 0, dpus[visits[i].Machine.ID]
+		m.cycling = len(cycling[m.MAC]) > 0
 	}
 	if err != nil || len(bootMACs) == 0 {
 		return machines, err

@@ -19,7 +19,9 @@ type machine struct {
 
 	kind inventory.Kind
 	goal goal
-	dpus []dpu
+	// dpus counts a host's DPUs, and unready has the BMCs of those that are not ready.
+	dpus    int
+	unready []inventory.MAC
 	// preingested and identified say which earlier phases it has passed, and cycling that preingestion holds its claim.
 	preingested, identified, cycling bool
 	// bootMAC is the boot port, and leasedAt is when that last took a lease.
@@ -30,23 +32,16 @@ type machine struct {
 	skipped bool
 }
 
-type dpu struct {
-	mac   inventory.MAC
-	ready bool
-}
-
 // decideAll moves each machine on. It returns the hosts that have no step left, which confirmCards must decide.
-func decideAll(machines []*machine) (finished map[inventory.MAC]bool) {
+func decideAll(machines []*machine) (finished []*machine) {
 	// DPUs sort before hosts, so that a host finds the DPUs of the same batch ready.
 	slices.SortStableFunc(machines, func(a, b *machine) int { return cmp.Compare(a.kind, b.kind) })
-	ready, finished := map[inventory.MAC]bool{}, map[inventory.MAC]bool{}
+	ready := map[inventory.MAC]bool{}
 	for _, m := range machines {
-		for i, d := range m.dpus {
-			m.dpus[i].ready = d.ready || ready[d.mac]
-		}
+		m.unready = slices.DeleteFunc(m.unready, func(dpu inventory.MAC) bool { return ready[dpu] })
 		done := m.decide()
 		if done && m.kind == inventory.KindHost && !m.MachineReady {
-			finished[m.MAC] = true
+			finished = append(finished, m)
 		} else if done {
 			m.declareReady()
 			ready[m.MAC] = true
@@ -103,24 +98,19 @@ func (m *machine) needsPairing() bool {
 	return m.kind == inventory.KindHost || m.kind == inventory.KindDPU && m.Config.Changes.SetDPUMode
 }
 
-// unreadyDPU returns the index of a DPU that is not ready, or -1.
-func (m *machine) unreadyDPU() int {
-	return slices.IndexFunc(m.dpus, func(d dpu) bool { return !d.ready })
-}
-
 // startHold says why a machine may not start yet, if so, and when to look again. A machine must have
 // passed identification, which it may be doing a second time, and a host's DPUs must be ready.
 func (m *machine) startHold() (reason.Outcome, time.Duration) {
 	poll := m.Config.Init.PollInterval.Duration
-	switch i := m.unreadyDPU(); {
+	switch {
 	case m.needsPairing() && !m.identified:
 		return reason.Outcome{State: reason.StatePending}, poll
 	case m.cycling:
 		return reason.ChangingDPUMode.Pending("its power cycle has yet to end"), poll
-	case i >= 0:
+	case len(m.unready) > 0:
 		// A DPU that becomes ready wakes its host. The timer is for a DPU that is deleted or moved instead.
 		long := m.Config.SiteExplorer.MaxRetryInterval.Duration
-		return reason.AwaitingDPUs.Pending("DPU %s is not ready", m.dpus[i].mac), long
+		return reason.AwaitingDPUs.Pending("DPU %s is not ready", m.unready[0]), long
 	}
 	return reason.Outcome{}, 0
 }
@@ -135,12 +125,12 @@ func (m *machine) confirmCards(p *record.Pairing) {
 	case p.Unconfirmed && m.Config.Init.Power && !m.ReadOnly():
 		m.Effects.Add(probe)
 		m.Retry(m.pendingOrLate(reason.HostStarting, "it has not listed its cards since it was powered on"), m.poll())
-	case p.Unconfirmed && len(m.dpus) == 0:
+	case p.Unconfirmed && m.dpus == 0:
 		m.Effects.Add(probe)
 		m.Retry(reason.HostOff.Blocked("it has yet to run and list its cards, and init may not power it on"), m.poll())
-	case len(p.DPUs) > len(m.dpus):
+	case len(p.DPUs) > m.dpus:
 		m.Retry(reason.AwaitingDPUs.Pending("a DPU that it lists is being created"), m.poll())
-	case !p.Outcome.IsDone() && len(m.dpus) == 0, m.unreadyDPU() >= 0:
+	case !p.Outcome.IsDone() && m.dpus == 0, len(m.unready) > 0:
 		// The host has DPUs after all. Its init starts again once they are ready, since it boots through one.
 		m.Retry(reason.Outcome{State: reason.StatePending}, m.poll())
 		m.State = state{}

@@ -44,7 +44,7 @@ func noPower(m *machine)     { m.Config.Init.Power = false }
 func overdue(m *machine)     { m.State.Since = noon.Add(-24 * time.Hour) }
 func leased(m *machine)      { m.leasedAt = new(noon.Add(-time.Hour)) }
 func rebooted(m *machine)    { m.State.Rebooted, m.State.Staged, m.State.BootStaged = noon, true, true }
-func unreadyDPU(m *machine)  { m.dpus = []dpu{{mac: cardMAC}} }
+func unreadyDPU(m *machine)  { m.dpus, m.unready = 1, []inventory.MAC{cardMAC} }
 func switchedOff(m *machine) { m.State.Step, m.State.Power.SwitchedOff = stepPower, true }
 
 func TestAMachineStartsTheStepThatItIsAt(t *testing.T) {
@@ -148,7 +148,7 @@ func TestAHostIsReadyOnlyOnceItsCardsAre(t *testing.T) {
 func TestAHostFindsTheDPUsOfItsBatchReady(t *testing.T) {
 	h := host(unreadyDPU, func(m *machine) { m.Config.Init = config.Init{} })
 	card := host(func(m *machine) { m.MAC, m.kind, m.Report.Kind = cardMAC, inventory.KindDPU, inventory.KindDPU })
-	if finished := decideAll([]*machine{h, card}); len(finished) != 1 || !finished[hostMAC] || !card.Outcome.IsDone() {
+	if finished := decideAll([]*machine{h, card}); len(finished) != 1 || finished[0] != h || !card.Outcome.IsDone() {
 		t.Errorf("finished: %v, and the DPU is %+v", finished, card.Outcome)
 	}
 }

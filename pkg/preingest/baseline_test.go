@@ -41,7 +41,7 @@ func TestEveryPartThatAPatternMatchesIsChecked(t *testing.T) {
 		if got := unverified(model, &r); !says(got, want.unverified) {
 			t.Errorf("%s: unverified is %q, want %q", firmware, got, want.unverified)
 		}
-		if got := updates(model, r.Firmware); want.outdated != "" && len(got) != want.updates {
+		if got := updates(model, &r); want.outdated != "" && len(got) != want.updates {
 			t.Errorf("%s: the updates are %v, want %d", firmware, got, want.updates)
 		}
 		r.FirmwareIncomplete = true

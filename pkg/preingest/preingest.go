@@ -17,6 +17,7 @@ import (
 	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/internal/util/text"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -114,10 +115,7 @@ func (st *stage) lookUp(ctx context.Context, tx *store.Tx, v *visit) error {
 	if !v.wantsCycle {
 		return nil
 	}
-	var macs []inventory.MAC
-	for _, c := range v.pairing.WrongMode {
-		macs = append(macs, c.BMCMAC)
-	}
+	macs := column.Of(v.pairing.WrongMode, func(c record.ModeChange) inventory.MAC { return c.BMCMAC })
 	bmcs, err := change.Load(ctx, st.env, tx.Queries, macs)
 	if err != nil {
 		return err

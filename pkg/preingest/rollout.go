@@ -23,7 +23,7 @@ func (v *visit) startFlash() bool {
 		return true
 	}
 	v.State.Updating = v.State.Updating || outdated(model, v.Report.Firmware) != ""
-	switch todo := confirmableUpdates(model, v.Report); {
+	switch todo := updates(model, v.Report); {
 	case !v.State.Updating || len(todo) == 0:
 		return v.holdUnverified(unverified(model, v.Report))
 	case v.Permission() != rules.Allowed:

@@ -9,6 +9,7 @@ import (
 
 	"github.com/muster/muster/internal/bmc/change/rules"
 	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/internal/util/text"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/pkg/redfish"
@@ -28,11 +29,12 @@ func (u update) name() string { return u.Component + " " + u.Version }
 
 // updates returns, in order, the components that are older than their default image.
 // A newer one is left alone: nothing is ever downgraded.
-func updates(model config.HostModel, firmware []inventory.Firmware) (list []update) {
+// So is a component of which a part may be unreadable, since no version could confirm its flash.
+func updates(model config.HostModel, r *inventory.Report) (list []update) {
 	for _, name := range model.Ordering {
-		from := running(model.Components[name], firmware)
+		from := running(model.Components[name], r.Firmware)
 		image, ok := model.Components[name].Target()
-		if !ok || !older(from, image.Version) {
+		if !ok || !older(from, image.Version) || mayLackPartOf(model.Components[name], r) {
 			continue
 		}
 		u := update{Component: name, From: from, Version: image.Version}
@@ -42,13 +44,6 @@ func updates(model config.HostModel, firmware []inventory.Firmware) (list []upda
 		list = append(list, u)
 	}
 	return list
-}
-
-// confirmableUpdates leaves out a component of which a part may be unreadable.
-// No version could confirm its flash.
-func confirmableUpdates(model config.HostModel, r *inventory.Report) []update {
-	isUnconfirmable := func(u update) bool { return mayLackPartOf(model.Components[u.Component], r) }
-	return slices.DeleteFunc(updates(model, r.Firmware), isUnconfirmable)
 }
 
 // activation returns what makes a flashed component run. A retry resets even a BMC that should have restarted itself.
@@ -93,7 +88,7 @@ func Plan(t *rules.Target) (changes []rules.Change) {
 	}
 	model := t.Model()
 	if outdated(model, r.Firmware) != "" {
-		for _, u := range confirmableUpdates(model, r) {
+		for _, u := range updates(model, r) {
 			image, _ := model.Components[u.Component].Target()
 			detail := fmt.Sprintf("flash %s from %s to %s", u.Component, u.From, u.Version)
 			if actions := activation(r, u.Component, image.PowerDrains, false); len(actions) > 0 {
@@ -114,9 +109,5 @@ var actionWords = map[rules.Action]string{
 }
 
 func inWords(actions []rules.Action) string {
-	var words []string
-	for _, action := range actions {
-		words = append(words, actionWords[action])
-	}
-	return text.List(words)
+	return text.List(column.Of(actions, func(action rules.Action) string { return actionWords[action] }))
 }

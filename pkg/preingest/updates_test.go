@@ -30,7 +30,7 @@ func TestBaselines(t *testing.T) {
 	} {
 		firmware := []inventory.Firmware{{ID: "Previous-1-iDRAC", Version: "1.0"}, {ID: "Installed-1-iDRAC", Version: c.bmc}, {ID: "BIOS", Version: c.uefi}}
 		var got []string
-		for _, u := range updates(model, firmware) {
+		for _, u := range updates(model, &inventory.Report{Firmware: firmware}) {
 			got = append(got, u.Component)
 		}
 		if fault := outdated(model, firmware); (fault != "") != c.outdated || !slices.Equal(got, c.updates) {

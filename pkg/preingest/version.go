@@ -19,10 +19,8 @@ var (
 	preRelease   = regexp.MustCompile(`(?i)^(?:rc|alpha|beta)\d*$`)
 )
 
-// version is the fields of a firmware version. It is nil for text that is none, such as "Not Present".
-type version []string
-
-func parseVersion(s string) version {
+// parseVersion returns the fields of a firmware version, or nil for text that is none, such as "Not Present".
+func parseVersion(s string) []string {
 	s = versionDate.ReplaceAllString(s, " ")
 	if !strings.ContainsAny(s, "0123456789") {
 		return nil
@@ -33,27 +31,22 @@ func parseVersion(s string) version {
 	return versionField.FindAllString(s, -1)
 }
 
-// compare orders versions field by field. A missing field counts as 0.
-func (v version) compare(other version) int {
-	field := func(v version, i int) string {
-		if i < len(v) {
-			return v[i]
-		}
-		return "0"
+// compareVersions orders versions field by field. A missing field counts as 0.
+func compareVersions(a, b []string) int {
+	for len(a) < len(b) {
+		a = append(a, "0")
 	}
-	for i := range max(len(v), len(other)) {
-		if c := compareFields(field(v, i), field(other, i)); c != 0 {
-			return c
-		}
+	for len(b) < len(a) {
+		b = append(b, "0")
 	}
-	return 0
+	return slices.CompareFunc(a, b, compareFields)
 }
 
 func compareFields(a, b string) int {
-	if preA, preB := preRelease.MatchString(a), preRelease.MatchString(b); preA != preB {
-		if preA {
-			return -1
-		}
+	switch preA, preB := preRelease.MatchString(a), preRelease.MatchString(b); {
+	case preA && !preB:
+		return -1
+	case preB && !preA:
 		return 1
 	}
 	// CPLDs and GPUs count in hex, where 1C follows 19. Lower case is a revision: 1.9a precedes 1.10.
@@ -72,11 +65,11 @@ func compareFields(a, b string) int {
 // older reports whether both are versions, and the first precedes the second.
 func older(a, b string) bool {
 	va, vb := parseVersion(a), parseVersion(b)
-	return va != nil && vb != nil && va.compare(vb) < 0
+	return va != nil && vb != nil && compareVersions(va, vb) < 0
 }
 
 // sameVersion reports whether a BMC's text stands for the wanted version.
 func sameVersion(reported, want string) bool {
 	va, vb := parseVersion(reported), parseVersion(want)
-	return reported == want || va != nil && vb != nil && va.compare(vb) == 0
+	return reported == want || va != nil && vb != nil && compareVersions(va, vb) == 0
 }
