@@ -7,7 +7,6 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/operator/query"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
@@ -100,7 +99,7 @@ func TestUnreadableMemberThatAPatternMatchesBlocksItsBMC(t *testing.T) {
 func TestExportShowsThePowerThatMusterLastSaw(t *testing.T) {
 	s, host := switchedOff(t, "init")
 	exported := func() inventory.PowerState {
-		handoff, err := s.Export(t.Context(), query.ExportFilter{NotReady: true})
+		handoff, err := s.Export(t.Context(), client.ExportFilter{NotReady: true})
 		s.Must(err)
 		for _, asset := range handoff.Items {
 			if asset.BMCMAC == host.MAC {

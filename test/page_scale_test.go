@@ -104,7 +104,7 @@ func TestPageAtScale(t *testing.T) {
 		measure(path, 1)
 		measure(path, 50)
 	}
-	if n := len(pageGet[client.Grid](c, "/grid").Racks); n != *pageRacks {
+	if n := len(pageGet[client.DatedGrid](c, "/grid").Racks); n != *pageRacks {
 		t.Errorf("the grid has %d racks", n)
 	}
 	watch := func(what string) {

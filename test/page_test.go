@@ -94,7 +94,7 @@ func TestPageRoutes(t *testing.T) {
 	harness.Exec(t, conn, "UPDATE machines SET ready_at = NULL WHERE bmc_mac = $1", hosts[2].DPUs[1].MAC.String())
 	harness.Exec(t, conn, "INSERT INTO expected VALUES ($1, 'host', '', '', '', '{}', '', '')",
 		hosts[0].DPUs[0].MAC.String())
-	grid := pageGet[client.Grid](c, "/grid")
+	grid := pageGet[client.DatedGrid](c, "/grid")
 	if got, want := fmt.Sprint(grid.Racks), "[{ map[ready:1]} {rack-2 map[alert:1 ready:1 working:1]} {rack-3 map[unseen:1]} "+
 		"{rack-10 map[blocked:1 ready:1]} {"+pageRack+" map[alert:1]}]"; got != want {
 		t.Errorf("the grid is %s, want %s", got, want)
@@ -121,7 +121,7 @@ func TestPageRoutes(t *testing.T) {
 	harness.Exec(t, conn, `UPDATE progress SET entered_at = entered_at - interval '48h', left_at = left_at - interval '47h'
 		WHERE mac = $1 AND phase = 'dhcp'`, hosts[0].MAC.String())
 	for window, want := range map[string]struct{ hours, first int64 }{"all": {48, 0}, "day": {24, 1}, "hour": {1, 1}} {
-		curves := pageGet[client.Curves](c, "/curves?window="+window)
+		curves := pageGet[client.DatedCurves](c, "/curves?window="+window)
 		leases := curves.Done[inventory.PhaseDHCP]
 		span := time.Duration(curves.StepSeconds * float64(len(leases)-1) * 1e9)
 		if int64(span.Round(time.Hour).Hours()) != want.hours ||

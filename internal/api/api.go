@@ -7,12 +7,16 @@ package api
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/muster/muster/internal/api/web"
 	"github.com/muster/muster/internal/operator"
@@ -78,4 +82,20 @@ func humaConfig(version string) huma.Config {
 	}
 	cfg.Formats = map[string]huma.Format{"application/json": escaped, "json": escaped}
 	return cfg
+}
+
+// addHealth registers the routes for probes and scrapers. Anyone may ask them, so those who
+// ask at once share one look at the database.
+func addHealth(mux *http.ServeMux, ready func(context.Context) error, metrics prometheus.Gatherer) {
+	var shared singleflight.Group
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
+		_, err, _ := shared.Do("", func() (any, error) { return nil, ready(context.WithoutCancel(r.Context())) })
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+			return
+		}
+		_, _ = fmt.Fprintln(w, "ok")
+	})
+	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{CoalesceGather: true}))
 }

@@ -18,12 +18,6 @@ import (
 // maxProblems bounds the answer to a file in which everything is wrong.
 const maxProblems = 1000
 
-var statusOf = map[refusal.Fault]int{
-	refusal.NotFound: http.StatusNotFound,
-	refusal.Conflict: http.StatusConflict,
-	refusal.Invalid:  http.StatusBadRequest,
-}
-
 // status turns a handler's error into an answer. An unexpected error goes to the log, and not to the client.
 func (s *server) status(op huma.Operation, err error) error {
 	if busy, ok := errors.AsType[busyError](err); ok {
@@ -31,7 +25,7 @@ func (s *server) status(op huma.Operation, err error) error {
 		return huma.ErrorWithHeaders(huma.Error429TooManyRequests(busy.Error()), headers)
 	}
 	if refused, ok := errors.AsType[*refusal.Error](err); ok {
-		return huma.NewError(statusOf[refused.Fault], refused.Message)
+		return huma.NewError(int(refused.Fault), refused.Message)
 	}
 	if problems, ok := errors.AsType[expected.Problems](err); ok {
 		var details []error

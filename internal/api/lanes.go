@@ -32,7 +32,6 @@ func (l *lane) enter(ctx context.Context) (leave func(), _ error) {
 	return func() { l.turns().Release(1) }, nil
 }
 
-// inTurn does some work in a turn of the lane.
 func inTurn[Out any](ctx context.Context, l *lane, work func() (Out, error)) (out Out, _ error) {
 	leave, err := l.enter(ctx)
 	if err != nil {

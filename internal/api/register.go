@@ -77,17 +77,15 @@ type Paging struct {
 	Limit  int    `query:"limit" minimum:"1" maximum:"5000" default:"500"`
 }
 
-// noInput makes a handler of a method that takes nothing.
+// noInput, byKey and byPage adapt a method that takes nothing, the key in the path, or a cursor and a limit.
 func noInput[Out any](call func(context.Context) (Out, error)) handler[struct{}, Out] {
 	return func(ctx context.Context, _ *struct{}) (Out, error) { return call(ctx) }
 }
 
-// byKey makes a handler of a method that takes the key in the path.
 func byKey[Out any](call func(context.Context, string) (Out, error)) handler[Key, Out] {
 	return func(ctx context.Context, in *Key) (Out, error) { return call(ctx, in.Key) }
 }
 
-// byPage makes a handler of a method that takes a cursor and a limit.
 func byPage[Out any](call func(context.Context, string, int) (Out, error)) handler[Paging, Out] {
 	return func(ctx context.Context, in *Paging) (Out, error) { return call(ctx, in.Cursor, in.Limit) }
 }

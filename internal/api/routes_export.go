@@ -9,7 +9,6 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/muster/muster/internal/operator/export"
-	"github.com/muster/muster/internal/operator/query"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -25,8 +24,8 @@ type exportRequest struct {
 	NotReady bool             `query:"include_not_ready" doc:"Also machines that are only created, blocked or unreachable."`
 }
 
-func (r *exportRequest) filter() query.ExportFilter {
-	return query.ExportFilter{Kinds: r.Kinds, Racks: r.Racks, NotReady: r.NotReady}
+func (r *exportRequest) filter() client.ExportFilter {
+	return client.ExportFilter{Kinds: r.Kinds, Racks: r.Racks, NotReady: r.NotReady}
 }
 
 func (s *server) addExport() {

@@ -11,9 +11,9 @@ import (
 // These routes serve the status page. No handler holds a turn in one lane while it waits for another.
 
 func (s *server) addCurves() {
-	windows := map[string]*shared[*client.Curves]{}
+	windows := map[string]*shared[client.DatedCurves]{}
 	for name, window := range map[string]time.Duration{"all": 0, "day": 24 * time.Hour, "hour": time.Hour} {
-		windows[name] = share(s, func(ctx context.Context) (*client.Curves, error) {
+		windows[name] = share(s, func(ctx context.Context) (client.DatedCurves, error) {
 			return s.site.SurveyCurves(ctx, window)
 		})
 	}
@@ -25,7 +25,9 @@ func (s *server) addCurves() {
 			if err != nil {
 				return nil, err
 			}
-			return &client.DatedCurves{Curves: *v.value, Freshness: v.freshness()}, nil
+			curves := v.value
+			curves.Freshness = v.freshness()
+			return &curves, nil
 		})
 }
 
@@ -37,7 +39,7 @@ func (s *server) addGrid() {
 			if err != nil {
 				return nil, err
 			}
-			return &client.DatedGrid{Grid: v.value.Grid, Freshness: v.freshness()}, nil
+			return &client.DatedGrid{Racks: v.value.Racks, Freshness: v.freshness()}, nil
 		})
 	register(s, get("/grid/units", "list-grid-units", "One rack's units, with their DPUs"),
 		func(ctx context.Context, in *struct {

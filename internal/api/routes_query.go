@@ -6,7 +6,6 @@ import (
 	"net/url"
 	"slices"
 
-	"github.com/muster/muster/internal/operator/query"
 	"github.com/muster/muster/internal/util/text"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
@@ -90,7 +89,7 @@ func (s *server) machines(ctx context.Context, in *struct {
 	if err := s.site.CheckRacks(ctx, in.racks()); err != nil {
 		return client.Page[client.Machine]{}, err
 	}
-	return s.site.Machines(ctx, query.MachineFilter{Filter: in.filter(), Kinds: in.Kinds}, in.Cursor, in.Limit)
+	return s.site.Machines(ctx, in.filter(), in.Kinds, in.Cursor, in.Limit)
 }
 
 func (s *server) compare(ctx context.Context, in *struct {

@@ -97,7 +97,6 @@ func (v *surveyed[T]) freshness() client.Freshness {
 	return client.Freshness{SurveyedAt: v.began, AgeSeconds: time.Since(v.began).Seconds()}
 }
 
-// share wraps a survey so that all callers share its result.
 func share[T any](s *server, survey func(context.Context) (T, error)) *shared[T] {
 	return &shared[T]{lane: s.surveys, survey: survey, counts: func(ctx context.Context) (string, error) {
 		rows, err := s.site.Store.CountAll(ctx)

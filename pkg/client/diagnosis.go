@@ -6,6 +6,8 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -114,6 +116,9 @@ type Verdict struct {
 	Findings []Finding `json:"findings" nullable:"false" doc:"The first 1,000."`
 }
 
+// Finding is one fault in the stored state: the Check that found it, its Subject and a Detail.
+type Finding = record.Finding
+
 // Explain says what state a BMC is in, why, and what to do.
 func (c *Client) Explain(ctx context.Context, key string) (*Explanation, error) {
 	return get[Explanation](ctx, c, "/explain/"+escape(key), nil)
@@ -129,9 +134,24 @@ func (c *Client) Verify(ctx context.Context) (*Verdict, error) {
 	return get[Verdict](ctx, c, "/verify", nil)
 }
 
-// Finding is one way in which the stored state is not as it must be.
-type Finding struct {
-	Check   string `json:"check"`
-	Subject string `json:"subject" doc:"The MAC, address, value or machine concerned."`
-	Detail  string `json:"detail"`
-}
+// Reason is a stable code for why a BMC is not progressing, or for an alert. The empty Reason means
+// that nothing is wrong. docs/troubleshooting.md lists the codes.
+type Reason = reason.Reason
+
+// PhaseState is the state of a BMC in one phase.
+type PhaseState = reason.State
+
+// The states. A pending BMC moves on unaided, a blocked BMC may need the operator,
+// and a skipped BMC has no further to go.
+const (
+	PhasePending = reason.StatePending
+	PhaseBlocked = reason.StateBlocked
+	PhaseDone    = reason.StateDone
+	PhaseSkipped = reason.StateSkipped
+)
+
+// NextStep is what an operator should do: a Text, and Commands with the likeliest first.
+type NextStep = reason.NextStep
+
+// Command is a Line for a shell, and When to run it.
+type Command = reason.Command

@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -42,22 +43,9 @@ func Kinds() []inventory.Kind {
 	return []inventory.Kind{inventory.KindHost, inventory.KindDPU, inventory.KindSwitch, inventory.KindPowerShelf}
 }
 
-// Details describes a machine's hardware and how it boots.
-type Details struct {
-	Vendor      string            `json:"vendor,omitempty"`
-	Model       string            `json:"model,omitempty"`
-	PartNumber  string            `json:"part_number,omitempty"`
-	SystemPath  string            `json:"system_path,omitempty"`
-	SKU         string            `json:"sku,omitempty"`
-	Description string            `json:"description,omitempty"`
-	Labels      map[string]string `json:"labels,omitempty"`
-	BootMAC     inventory.MAC     `json:"boot_mac,omitzero"`
-	PFMAC       inventory.MAC     `json:"pf_mac,omitzero"`
-	// BootMACAssumed marks a boot port that was taken for want of evidence, and gives way to any evidence.
-	BootMACAssumed bool `json:"boot_mac_assumed,omitempty"`
-	// Primary marks the DPU that its host boots through.
-	Primary bool `json:"primary,omitempty"`
-}
+// Details describes a machine's hardware and how it boots: Vendor, Model, PartNumber, SKU, Description, Labels,
+// SystemPath, BootMAC, BootMACAssumed and, for a DPU, PFMAC and Primary.
+type Details = record.Details
 
 // Rack counts the entries that name a rack.
 type Rack struct {
@@ -88,20 +76,17 @@ func (c *Client) Racks(ctx context.Context) iter.Seq2[Rack, error] {
 	return list[Rack](ctx, c, "/racks", nil)
 }
 
-// Port is an interface of a machine.
-type Port struct {
-	MAC  inventory.MAC `json:"mac"`
-	Role PortRole      `json:"role"`
-}
+// Port is an interface of a machine: a MAC and its Role.
+type Port = record.Port
 
 // PortRole is what an interface is for.
-type PortRole string
+type PortRole = record.PortRole
 
 // The roles of an interface. A dormant interface is the host port of a DPU other than the primary.
 const (
-	PortBMC     PortRole = "bmc"
-	PortOOB     PortRole = "oob"
-	PortBoot    PortRole = "boot"
-	PortData    PortRole = "data"
-	PortDormant PortRole = "dormant"
+	PortBMC     = record.PortBMC
+	PortOOB     = record.PortOOB
+	PortBoot    = record.PortBoot
+	PortData    = record.PortData
+	PortDormant = record.PortDormant
 )

@@ -10,17 +10,19 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// Curves is how many BMCs had passed each phase, over time. It is rebuilt from when each passed,
+// DatedCurves is how many BMCs had passed each phase, over time. It is rebuilt from when each passed,
 // so a BMC that is deleted or reprocessed leaves the past too.
-type Curves struct {
+type DatedCurves struct {
 	Start       time.Time                   `json:"start,omitzero" doc:"Absent until some BMC has passed a phase."`
 	StepSeconds float64                     `json:"step_seconds"`
 	Done        map[inventory.Phase][]int64 `json:"done" doc:"Item i is the count at start plus i steps. The last is the latest change."`
+	Freshness
 }
 
-// Grid counts the units of every rack.
-type Grid struct {
+// DatedGrid counts the units of every rack.
+type DatedGrid struct {
 	Racks []GridRack `json:"racks" nullable:"false" doc:"By id, with numbers in order. The empty id, first, stands for all that has no rack."`
+	Freshness
 }
 
 // GridRack counts one rack's units.
@@ -59,18 +61,6 @@ type Matches struct {
 type Freshness struct {
 	SurveyedAt time.Time `json:"surveyed_at"`
 	AgeSeconds float64   `json:"age_seconds"`
-}
-
-// DatedCurves is Curves, with the time at which they were read.
-type DatedCurves struct {
-	Curves
-	Freshness
-}
-
-// DatedGrid is a Grid, with the time at which it was read.
-type DatedGrid struct {
-	Grid
-	Freshness
 }
 
 // Curves returns how many BMCs had passed each phase over a window, which is "all", "day" or "hour".

@@ -10,7 +10,6 @@ import (
 	"syscall"
 )
 
-// UID is the number of a local user.
 type UID uint32
 
 var errNoSocket = errors.New("no process on this machine holds the other end of the connection")

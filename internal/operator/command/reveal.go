@@ -9,7 +9,6 @@ import (
 
 	"github.com/muster/muster/internal/bmc"
 	"github.com/muster/muster/internal/bmc/credentials"
-	"github.com/muster/muster/internal/operator/query"
 	"github.com/muster/muster/internal/operator/refusal"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/util/column"
@@ -74,7 +73,7 @@ func reveal(l *credentials.Logins) (*client.RevealedLogin, error) {
 
 // ExportLogins is Export with the logins. It first puts the request in each BMC's history.
 // from is the address that asked.
-func (s Runner) ExportLogins(ctx context.Context, filter query.ExportFilter, from string) (*client.Handoff, error) {
+func (s Runner) ExportLogins(ctx context.Context, filter client.ExportFilter, from string) (*client.Handoff, error) {
 	h, err := s.Export(ctx, filter)
 	if err != nil {
 		return nil, err

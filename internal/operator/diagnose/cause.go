@@ -3,7 +3,6 @@ package diagnose
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -191,8 +190,7 @@ func (s Diagnoser) whereIsTheHost(ctx context.Context) (reason.NextStep, error) 
 		return say("Muster has read every BMC that it knows of, " +
 			"so its host has no entry, or does not list its cards."), nil
 	}
-	return reason.NextStep{
-		Text:     fmt.Sprintf("Muster has %s still to read, so its host may yet list it.", text.Count(unread, "BMC")),
-		Commands: []reason.Command{{When: "To see what holds them", Line: "muster status"}},
-	}, nil
+	step := say("Muster has %s still to read, so its host may yet list it.", text.Count(unread, "BMC"))
+	step.Commands = []reason.Command{{When: "To see what holds them", Line: "muster status"}}
+	return step, nil
 }

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -46,13 +47,16 @@ func (s Diagnoser) Compare(ctx context.Context, rack string) (*client.Comparison
 		return nil, err
 	}
 	items = append(items, column.Of(found.withoutMAC, rowWithoutMAC)...)
-	if rack != "" {
-		if err := s.knowsRack(ctx, rack); err != nil {
-			return nil, err
-		}
-		items = slices.DeleteFunc(items, func(d client.Discrepancy) bool { return d.Rack != rack })
+	if rack == "" {
+		return newComparison(items), nil
 	}
-	return newComparison(items), nil
+	// A misspelt rack must not pass for a rack in which all is well.
+	known, err := s.Store.CompareRackKnown(ctx, rack)
+	if !known {
+		return nil, cmp.Or(err,
+			refusal.NotFound.Errorf("no entry is in rack %q; `muster racks list` shows the racks", rack))
+	}
+	return newComparison(slices.DeleteFunc(items, func(d client.Discrepancy) bool { return d.Rack != rack })), err
 }
 
 // judgeAll reads each suspect, and applies the rule of compare_rules.go for its group.
@@ -89,44 +93,26 @@ func (s Diagnoser) judgeAll(ctx context.Context, found suspects) ([]client.Discr
 }
 
 func (s Diagnoser) suspects(ctx context.Context) (found suspects, _ error) {
-	found.flagged = map[inventory.MAC][]reason.Reason{}
-	err := s.Store.Snapshot(ctx, func(ctx context.Context, q *db.Queries) (err error) {
-		found.entries, err = q.SurveyEntryKeys(ctx)
-		if err != nil {
-			return err
-		}
-		found.unseen, err = q.CompareUnseen(ctx, found.entries)
-		if err != nil {
-			return err
-		}
-		found.unlisted, err = q.SurveyUnlisted(ctx)
-		if err != nil {
-			return err
-		}
-		found.unchecked, err = surveyUnchecked(ctx, q)
-		if err != nil {
-			return err
-		}
-		found.withoutMAC, err = q.SurveyPending(ctx)
-		if err != nil {
-			return err
-		}
-		rows, err := q.SurveyWithReasons(ctx, store.Strings(slices.Collect(maps.Keys(differenceByReason))))
-		for _, row := range rows {
-			found.flagged[row.MAC] = append(found.flagged[row.MAC], row.Reason)
-		}
-		return err
+	err := s.Store.Snapshot(ctx, func(ctx context.Context, q *db.Queries) error {
+		var errs [6]error
+		found.entries, errs[0] = q.SurveyEntryKeys(ctx)
+		found.unseen, errs[1] = q.CompareUnseen(ctx, found.entries)
+		found.unlisted, errs[2] = q.SurveyUnlisted(ctx)
+		found.unchecked, errs[3] = surveyUnchecked(ctx, q)
+		found.withoutMAC, errs[4] = q.SurveyPending(ctx)
+		found.flagged, errs[5] = surveyFlagged(ctx, q)
+		return cmp.Or(errs[:]...) // The first failure ends the transaction, and so causes the others.
 	})
 	return found, err
 }
 
-// knowsRack keeps a misspelt rack from passing for a rack in which all is well.
-func (s Diagnoser) knowsRack(ctx context.Context, rack string) error {
-	known, err := s.Store.CompareRackKnown(ctx, rack)
-	if err == nil && !known {
-		return refusal.NotFound.Errorf("no entry is in rack %q; `muster racks list` shows the racks", rack)
+func surveyFlagged(ctx context.Context, q *db.Queries) (map[inventory.MAC][]reason.Reason, error) {
+	rows, err := q.SurveyWithReasons(ctx, store.Strings(slices.Collect(maps.Keys(differenceByReason))))
+	flagged := map[inventory.MAC][]reason.Reason{}
+	for _, row := range rows {
+		flagged[row.MAC] = append(flagged[row.MAC], row.Reason)
 	}
-	return err
+	return flagged, err
 }
 
 func (s Diagnoser) addHints(ctx context.Context, found suspects, items []client.Discrepancy) error {

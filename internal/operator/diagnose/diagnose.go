@@ -7,5 +7,4 @@ package diagnose
 
 import "github.com/muster/muster/internal/operator/query"
 
-// Diagnoser diagnoses one site.
 type Diagnoser struct{ query.Reader }

@@ -11,9 +11,6 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// timelineLength is the most lines of history in an explanation.
-const timelineLength = 200
-
 // Explain says how far the BMC that a key names has come, what holds it there, and what to do.
 func (s Diagnoser) Explain(ctx context.Context, key string) (*client.Explanation, error) {
 	// The serial of a DPU that has not been read stands for the hosts that list it.
@@ -49,7 +46,8 @@ func (s Diagnoser) Explain(ctx context.Context, key string) (*client.Explanation
 	if err != nil {
 		return nil, err
 	}
-	history, err := s.Store.HistoryOf(ctx, x.MAC, timelineLength)
+	const maxHistoryLines = 200
+	history, err := s.Store.HistoryOf(ctx, x.MAC, maxHistoryLines)
 	x.Timeline = timeline(progress, history)
 	return x, err
 }

@@ -32,7 +32,6 @@ func trouble(e client.Endpoint) reason.Reason {
 	return e.Reason
 }
 
-// advise gives an explanation the next step for its root cause.
 func (s Diagnoser) advise(ctx context.Context, x *client.Explanation, root client.Endpoint) (err error) {
 	why, target := trouble(root), s.AdviceTarget(root)
 	x.RootCause = why

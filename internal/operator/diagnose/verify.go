@@ -8,7 +8,6 @@ import (
 
 	"github.com/muster/muster/internal/bmc"
 	"github.com/muster/muster/internal/bmc/credentials"
-	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/internal/util/column"
@@ -18,18 +17,12 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-const (
-	maxFindings   = 1000
-	findingDetail = 2000
-)
-
 // Verify checks one snapshot of the stored state. The site may be at work meanwhile.
 func (s Diagnoser) Verify(ctx context.Context) (*client.Verdict, error) {
+	const maxFindings, maxDetail = 1000, 2000
 	findings := []client.Finding{}
-	add := func(found []record.Finding, err error) error {
-		for _, f := range found {
-			findings = append(findings, client.Finding(f))
-		}
+	add := func(found []client.Finding, err error) error {
+		findings = append(findings, found...)
 		return err
 	}
 	err := s.Store.Snapshot(ctx, func(ctx context.Context, q *db.Queries) error {
@@ -54,7 +47,7 @@ func (s Diagnoser) Verify(ctx context.Context) (*client.Verdict, error) {
 	v := &client.Verdict{Clean: len(findings) == 0, Total: len(findings)}
 	v.Findings = findings[:min(len(findings), maxFindings)]
 	for i := range v.Findings {
-		v.Findings[i].Detail = text.Clean(v.Findings[i].Detail, findingDetail)
+		v.Findings[i].Detail = text.Clean(v.Findings[i].Detail, maxDetail)
 	}
 	return v, err
 }
@@ -64,15 +57,15 @@ type fault = struct{ Subject, Detail string }
 // sqlCheck runs a query that lists faults.
 func sqlCheck[Row ~fault](
 	ctx context.Context, name string, run func(context.Context) ([]Row, error),
-) ([]record.Finding, error) {
+) ([]client.Finding, error) {
 	rows, err := run(ctx)
-	return column.Of(rows, func(row Row) record.Finding {
-		return record.Finding{Check: name, Subject: fault(row).Subject, Detail: fault(row).Detail}
+	return column.Of(rows, func(row Row) client.Finding {
+		return client.Finding{Check: name, Subject: fault(row).Subject, Detail: fault(row).Detail}
 	}), err
 }
 
 // verifyLogins opens every stored password. A chunk that fails is halved, to name the culprits.
-func (s Diagnoser) verifyLogins(ctx context.Context, q *db.Queries) (findings []record.Finding, _ error) {
+func (s Diagnoser) verifyLogins(ctx context.Context, q *db.Queries) (findings []client.Finding, _ error) {
 	var check func([]inventory.MAC) error
 	check = func(macs []inventory.MAC) error {
 		all, err := bmc.Load(ctx, s.Env, q, macs)
@@ -89,7 +82,7 @@ func (s Diagnoser) verifyLogins(ctx context.Context, q *db.Queries) (findings []
 		case len(macs) > 1:
 			return errors.Join(check(macs[:len(macs)/2]), check(macs[len(macs)/2:]))
 		}
-		findings = append(findings, record.Finding{Check: "login", Subject: macs[0].String(), Detail: err.Error()})
+		findings = append(findings, client.Finding{Check: "login", Subject: macs[0].String(), Detail: err.Error()})
 		return nil
 	}
 	macs, err := q.VerifyLoginKeys(ctx)

@@ -36,7 +36,6 @@ type Remark struct {
 	Text   string
 }
 
-// Result is what an export came to.
 type Result struct {
 	Written int
 	// LeftOut are machines that lack something that the target needs. Notes concern those written.
@@ -86,11 +85,6 @@ func Write(w io.Writer, f Format, h *client.Handoff, opts Options) (Result, erro
 	}
 	return j.Result, j.out.Flush()
 }
-
-const (
-	noBMCAddress = "its BMC has no address"
-	noBootMAC    = "it has no boot MAC: declare a primary NIC in its entry"
-)
 
 // addr is "" for an address that is not set.
 func addr(a netip.Addr) string {

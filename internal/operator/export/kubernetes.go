@@ -29,6 +29,8 @@ func (c Cluster) Check() error {
 	return nil
 }
 
+const noBootMAC = "it has no boot MAC: declare a primary NIC in its entry"
+
 // holdsSecret marks the formats in which a machine is of no use without its login.
 func (Cluster) holdsSecret() {}
 
@@ -37,7 +39,7 @@ func (Cluster) lacks(a *client.Asset) string {
 	case a.Kind != inventory.KindHost:
 		return "it is no host"
 	case !a.BMCIP.IsValid():
-		return noBMCAddress
+		return "its BMC has no address"
 	}
 	return ""
 }

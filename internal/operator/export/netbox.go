@@ -28,7 +28,6 @@ type NetBox struct {
 // Placement is how much NetBox is told of where a device sits.
 type Placement string
 
-// The placements.
 const (
 	PlaceNowhere  Placement = "none"
 	PlaceRack     Placement = "rack"

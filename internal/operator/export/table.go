@@ -66,10 +66,6 @@ var loginFields = []field{
 	{"bmc_password", func(a *client.Asset) string { return a.BMCPassword }},
 }
 
-func (f field) isLogin() bool {
-	return slices.ContainsFunc(loginFields, func(login field) bool { return login.key == f.key })
-}
-
 // tableColumns are those of CSV and XLSX.
 func tableColumns(secrets bool) []field {
 	columns := append(slices.Clone(fields),
@@ -98,7 +94,7 @@ func csvCell(j *job, a *client.Asset, f field) string {
 	switch {
 	case inert == value:
 		return value
-	case f.isLogin():
+	case slices.ContainsFunc(loginFields, func(login field) bool { return login.key == f.key }):
 		j.note(a, "has its exact %s here, which a spreadsheet would run as a formula: "+
 			"give this file only to a program, and use `muster export xlsx` for a spreadsheet", f.key)
 		return value

@@ -16,8 +16,6 @@ type Tinkerbell struct {
 	Netboot bool
 }
 
-const tinkerbellLeaseSeconds = 24 * 60 * 60
-
 func (t *Tinkerbell) lacks(a *client.Asset) string {
 	if general := t.Cluster.lacks(a); general != "" || !a.BootMAC.IsZero() {
 		return general
@@ -26,6 +24,7 @@ func (t *Tinkerbell) lacks(a *client.Asset) string {
 }
 
 func (t *Tinkerbell) write(j *job) error {
+	const leaseSeconds = 24 * 60 * 60
 	withoutAddress := 0
 	err := t.writeResources(j, func(a *client.Asset) []object {
 		machine := t.resource("bmc.tinkerbell.org/v1alpha1", "Machine", a.Name, a, object{})
@@ -40,7 +39,7 @@ func (t *Tinkerbell) write(j *job) error {
 		if a.AdminNetmask.IsValid() {
 			ip := object{"address": a.AdminIP.String(), "netmask": a.AdminNetmask.String(), "family": 4}
 			ip.set("gateway", addr(a.AdminGateway))
-			dhcp["ip"], dhcp["lease_time"] = ip, tinkerbellLeaseSeconds
+			dhcp["ip"], dhcp["lease_time"] = ip, leaseSeconds
 			setServers(dhcp, "name_servers", j.site.DNSServers)
 			setServers(dhcp, "time_servers", j.site.NTPServers)
 		} else {

@@ -3,8 +3,13 @@ package query
 import (
 	"cmp"
 	"context"
+	"math"
+	"slices"
 
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/operator/refusal"
 	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -65,7 +70,6 @@ func (s Reader) EndpointsOf(ctx context.Context, macs []inventory.MAC) ([]client
 	return items, err
 }
 
-// Endpoint returns the one endpoint that a key names.
 func (s Reader) Endpoint(ctx context.Context, key string) (*client.EndpointDetail, error) {
 	mac, err := s.ResolveOne(ctx, key)
 	if err != nil {
@@ -89,4 +93,106 @@ func (s Reader) Endpoint(ctx context.Context, key string) (*client.EndpointDetai
 	}
 	err = store.AddFirmware(ctx, s.Store.Queries, reports, macs)
 	return &client.EndpointDetail{Endpoint: items[0], Report: reports[mac]}, err
+}
+
+// milestones[i] is the state of a BMC that has passed i phases.
+var milestones = []client.State{
+	client.StateExpected, client.StateLeased, client.StateExplored, client.StatePreingested,
+	client.StateIdentified, client.StateCreated, client.StateReady,
+}
+
+// progressOf sums up a BMC's rows by the first phase that it has not passed.
+func progressOf(rows []db.Progress) (s client.Progress) {
+	for passed, phase := range inventory.Phases() {
+		s.State, s.Phase = milestones[passed], phase
+		i := slices.IndexFunc(rows, func(p db.Progress) bool { return p.Phase == phase })
+		if i < 0 {
+			return s
+		}
+		row := rows[i]
+		s.Reason, s.Detail, s.Since = row.Reason, row.Detail, row.Since
+		switch {
+		case row.State == reason.StateDone:
+			continue
+		case row.State == reason.StateBlocked:
+			s.State = client.StateBlocked
+		case row.Reason == reason.NotABMC:
+			s.State = client.StateNotBMC
+		case row.State == reason.StateSkipped:
+			s.State = client.StateUnmanaged
+		}
+		return s
+	}
+	s.State, s.Phase = client.StateReady, ""
+	return s
+}
+
+// ProgressOf says how far each BMC has come, with its alerts.
+func (s Reader) ProgressOf(ctx context.Context, macs []inventory.MAC) (map[inventory.MAC]client.Progress, error) {
+	rows, err := s.Store.ProgressOf(ctx, macs)
+	if err != nil {
+		return nil, err
+	}
+	byMAC := map[inventory.MAC][]db.Progress{}
+	for _, row := range rows {
+		byMAC[row.MAC] = append(byMAC[row.MAC], row)
+	}
+	all := make(map[inventory.MAC]client.Progress, len(macs))
+	for _, mac := range macs {
+		all[mac] = progressOf(byMAC[mac])
+	}
+	alerts, err := s.Store.AlertsOf(ctx, macs)
+	for _, a := range alerts {
+		st := all[a.MAC]
+		alert := client.Alert{Reason: a.Reason, Detail: a.Detail, Action: a.Reason.Action(), Since: a.Since}
+		st.Alerts = append(st.Alerts, alert)
+		all[a.MAC] = st
+	}
+	return all, err
+}
+
+func CheckReason(why reason.Reason) error {
+	if err := (client.Filter{Reason: why}).Check(); err != nil {
+		return refusal.Invalid.Errorf("%v", err)
+	}
+	return nil
+}
+
+// FilterPage returns the next MACs that match, in order.
+func (s Reader) FilterPage(ctx context.Context, f client.Filter, cursor string, limit int) ([]inventory.MAC, error) {
+	after, err := macCursor(cursor)
+	if err != nil {
+		return nil, err
+	}
+	if err := CheckReason(f.Reason); err != nil {
+		return nil, err
+	}
+	switch {
+	case len(f.Racks) > 0:
+		return s.Store.SurveyRackEndpoints(ctx, db.SurveyRackEndpointsParams{
+			Racks: cleanRacks(f.Racks), After: after, Why: string(f.Reason), N: int32(limit),
+		})
+	case f.Reason != "":
+		return s.Store.EndpointPageByReason(ctx, int32(limit), f.Reason, after)
+	}
+	return s.Store.EndpointPage(ctx, after, int32(limit))
+}
+
+// FilterAmong says which of the given BMCs match.
+func (s Reader) FilterAmong(
+	ctx context.Context, f client.Filter, macs []inventory.MAC,
+) (_ map[inventory.MAC]bool, err error) {
+	matching := macs
+	switch {
+	case len(macs) == 0:
+	case len(f.Racks) > 0:
+		matching, err = s.FilterPage(ctx, f, "", math.MaxInt32)
+	case f.Reason != "":
+		matching, err = s.Store.StatusHavingReason(ctx, macs, string(f.Reason))
+	}
+	matches := make(map[inventory.MAC]bool, len(matching))
+	for _, mac := range matching {
+		matches[mac] = true
+	}
+	return matches, err
 }

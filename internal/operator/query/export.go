@@ -19,14 +19,6 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// ExportFilter narrows an export. An empty list lets all through.
-type ExportFilter struct {
-	Kinds []inventory.Kind
-	Racks []string
-	// NotReady lets in machines that are only created, blocked or unreachable.
-	NotReady bool
-}
-
 // exportSnapshot is the site at one moment.
 type exportSnapshot struct {
 	names      []db.SurveyNamesRow
@@ -37,25 +29,14 @@ type exportSnapshot struct {
 }
 
 func (s Reader) readForExport(ctx context.Context, kinds, racks []string) (snap exportSnapshot, _ error) {
-	err := s.Store.Snapshot(ctx, func(ctx context.Context, q *db.Queries) (err error) {
-		snap.names, err = q.SurveyNames(ctx)
-		if err != nil {
-			return err
-		}
-		snap.assets, err = q.SurveyAssets(ctx, kinds, racks)
-		if err != nil {
-			return err
-		}
-		snap.uncreated, err = q.SurveyUncreated(ctx, kinds, racks)
-		if err != nil {
-			return err
-		}
-		snap.withoutMAC, err = q.SurveyPending(ctx)
-		if err != nil {
-			return err
-		}
-		snap.failures, err = surveyFailures(ctx, q)
-		return err
+	err := s.Store.Snapshot(ctx, func(ctx context.Context, q *db.Queries) error {
+		var errs [5]error
+		snap.names, errs[0] = q.SurveyNames(ctx)
+		snap.assets, errs[1] = q.SurveyAssets(ctx, kinds, racks)
+		snap.uncreated, errs[2] = q.SurveyUncreated(ctx, kinds, racks)
+		snap.withoutMAC, errs[3] = q.SurveyPending(ctx)
+		snap.failures, errs[4] = surveyFailures(ctx, q)
+		return cmp.Or(errs[:]...) // The first failure ends the transaction, and so causes the others.
 	})
 	snap.withoutMAC = slices.DeleteFunc(snap.withoutMAC, func(row db.SurveyPendingRow) bool {
 		return !slices.Contains(kinds, string(row.Kind)) || len(racks) > 0 && !slices.Contains(racks, row.Rack)
@@ -64,7 +45,7 @@ func (s Reader) readForExport(ctx context.Context, kinds, racks []string) (snap 
 }
 
 // Export reads one snapshot of the site's machines.
-func (s Reader) Export(ctx context.Context, filter ExportFilter) (*client.Handoff, error) {
+func (s Reader) Export(ctx context.Context, filter client.ExportFilter) (*client.Handoff, error) {
 	if len(filter.Kinds) == 0 {
 		filter.Kinds = client.Kinds()
 	}

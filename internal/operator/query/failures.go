@@ -19,7 +19,6 @@ var UnreadAlerts = []reason.Reason{
 	reason.PasswordNotChanged, reason.CertificateRejected, reason.CertificateChanged, reason.WrongDevice,
 }
 
-// IsUnread reports whether an alert is one of the UnreadAlerts.
 func IsUnread(a client.Alert) bool { return slices.Contains(UnreadAlerts, a.Reason) }
 
 // failure is why a machine does not count as ready, even if it has passed init.

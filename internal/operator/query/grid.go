@@ -44,8 +44,7 @@ func unitCondition(u db.SurveyUnitsRow) client.Condition {
 
 // GridSurvey is the grid, with the units behind its counts.
 type GridSurvey struct {
-	client.Grid
-
+	Racks []client.GridRack
 	// units are each rack's, the worst first.
 	units map[string][]inventory.MAC
 }
@@ -65,7 +64,7 @@ func (s Reader) SurveyGrid(ctx context.Context) (grid *GridSurvey, _ error) {
 }
 
 func newGrid(units []db.SurveyUnitsRow, withoutMAC []db.SurveyPendingRow) *GridSurvey {
-	g := &GridSurvey{Grid: client.Grid{Racks: []client.GridRack{}}, units: map[string][]inventory.MAC{}}
+	g := &GridSurvey{Racks: []client.GridRack{}, units: map[string][]inventory.MAC{}}
 	counts := map[string]map[client.Condition]int64{}
 	count := func(rack string, c client.Condition) {
 		if counts[rack] == nil {

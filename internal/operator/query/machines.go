@@ -18,29 +18,23 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// MachineFilter narrows a list of machines. Without kinds it holds hosts and DPUs.
-type MachineFilter struct {
-	Kinds  []inventory.Kind
-	Filter client.Filter
-}
-
-// Machines lists machines by id.
+// Machines lists machines by id. Without kinds, it lists hosts and DPUs.
 func (s Reader) Machines(
-	ctx context.Context, filter MachineFilter, cursor string, limit int,
+	ctx context.Context, filter client.Filter, kinds []inventory.Kind, cursor string, limit int,
 ) (client.Page[client.Machine], error) {
 	after, err := uuid.Parse(cmp.Or(cursor, uuid.Nil.String()))
 	if err != nil {
 		return client.Page[client.Machine]{}, errCursor
 	}
-	if len(filter.Kinds) == 0 {
-		filter.Kinds = []inventory.Kind{inventory.KindHost, inventory.KindDPU}
+	if len(kinds) == 0 {
+		kinds = []inventory.Kind{inventory.KindHost, inventory.KindDPU}
 	}
-	if err := CheckReason(filter.Filter.Reason); err != nil {
+	if err := CheckReason(filter.Reason); err != nil {
 		return client.Page[client.Machine]{}, err
 	}
 	rows, err := s.Store.SurveyMachinePage(ctx, db.SurveyMachinePageParams{
 		After: after, N: int32(limit),
-		Kinds: store.Strings(filter.Kinds), Racks: cleanRacks(filter.Filter.Racks), Why: string(filter.Filter.Reason),
+		Kinds: store.Strings(kinds), Racks: cleanRacks(filter.Racks), Why: string(filter.Reason),
 	})
 	if err != nil {
 		return client.Page[client.Machine]{}, err
@@ -49,7 +43,6 @@ func (s Reader) Machines(
 	return page(items, limit, func(m client.Machine) string { return m.ID.String() }), err
 }
 
-// Machine returns the one machine that a key names.
 func (s Reader) Machine(ctx context.Context, key string) (*client.Machine, error) {
 	row, err := s.MachineRow(ctx, key)
 	if err != nil {
@@ -134,7 +127,7 @@ func (s Reader) addParts(ctx context.Context, byID map[uuid.UUID]*client.Machine
 	}
 	for _, p := range ports {
 		m := byID[p.MachineID]
-		m.Interfaces = append(m.Interfaces, client.Port{MAC: p.MAC, Role: client.PortRole(p.Role)})
+		m.Interfaces = append(m.Interfaces, client.Port{MAC: p.MAC, Role: p.Role})
 	}
 	addresses, err := s.Store.AddressesAssigned(ctx, ids)
 	if err != nil {
@@ -159,20 +152,11 @@ func (s Reader) addParts(ctx context.Context, byID map[uuid.UUID]*client.Machine
 
 // EachMachine visits every machine, switch and shelf.
 func (s Reader) EachMachine(ctx context.Context, visit func(client.Machine)) error {
-	filter := MachineFilter{Kinds: client.Kinds()}
-	for cursor := ""; ; {
-		page, err := s.Machines(ctx, filter, cursor, 2000)
-		for _, m := range page.Items {
-			visit(m)
-		}
-		cursor = page.Next
-		if err != nil || cursor == "" {
-			return err
-		}
-	}
+	return eachItem(visit, func(cursor string) (client.Page[client.Machine], error) {
+		return s.Machines(ctx, client.Filter{}, client.Kinds(), cursor, 2000)
+	})
 }
 
-// BMCsOf returns the MACs of the machines' BMCs.
 func BMCsOf(machines []db.Machine) []inventory.MAC {
 	return column.Of(machines, func(m db.Machine) inventory.MAC { return m.BMCMAC })
 }

@@ -2,6 +2,8 @@ package query
 
 import (
 	"context"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -179,4 +181,81 @@ func scrapeInventory(out metrics.Scrape, st *client.Status) {
 			out.Count(figure, max(u.Size-u.Used, 0), u.Name, "free")
 		}
 	}
+}
+
+// After a survey, the next waits restFactor times as long as it took, within these bounds.
+const (
+	restFactor                = 100
+	shortestRest, longestRest = 2 * time.Second, time.Minute
+)
+
+type rackTally struct{ complete, incomplete int64 }
+
+// tallyRacks reads every expected entry that names a rack.
+func (s Reader) tallyRacks(ctx context.Context) (tally rackTally, _ error) {
+	count := func(r client.Rack) {
+		if r.Complete {
+			tally.complete++
+		} else if r.Expected > 0 {
+			tally.incomplete++
+		}
+	}
+	err := eachItem(count, func(cursor string) (client.Page[client.Rack], error) { return s.Racks(ctx, cursor, 1000) })
+	return tally, err
+}
+
+// rackVersion changes whenever the tally may have. The counts alone would miss an entry that moves to another rack.
+type rackVersion struct {
+	expected, ready int64
+	event           uint64
+	// recheck changes every minute on a site with failures. Counts do not show one BMC failing as another recovers.
+	recheck  time.Time
+	failures int64
+	// withoutMAC digests the racks of the rows that have no MAC, whose import causes no event.
+	withoutMAC string
+}
+
+func rackVersionOf(st *client.Status, event uint64, withoutMAC string, now time.Time) rackVersion {
+	v := rackVersion{event: event, withoutMAC: withoutMAC}
+	for _, n := range st.Expected {
+		v.expected += n
+	}
+	for _, counts := range st.Machines {
+		v.ready += counts.Ready
+	}
+	for _, counts := range st.Phases {
+		v.failures += counts.Blocked
+	}
+	for _, alert := range st.Alerts {
+		if slices.Contains(UnreadAlerts, alert.Reason) {
+			v.failures += alert.Count
+		}
+	}
+	if v.failures > 0 {
+		v.recheck = now.Truncate(longestRest)
+	}
+	return v
+}
+
+// rackCache repeats the survey of racks only after a change and a rest. The zero value is empty.
+type rackCache struct {
+	mu        sync.Mutex
+	tally     rackTally
+	version   rackVersion
+	filled    bool
+	restUntil time.Time
+}
+
+// get returns the last tally that succeeded, if any has.
+func (c *rackCache) get(version rackVersion, now func() time.Time, survey func() (rackTally, error)) (rackTally, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if began := now(); (!c.filled || version != c.version) && !began.Before(c.restUntil) {
+		if tally, err := survey(); err == nil {
+			c.tally, c.version, c.filled = tally, version, true
+		}
+		ended := now()
+		c.restUntil = ended.Add(min(max(restFactor*ended.Sub(began), shortestRest), longestRest))
+	}
+	return c.tally, c.filled
 }

@@ -34,7 +34,7 @@ func (s Reader) SearchExact(ctx context.Context, key string) (*client.Matches, e
 
 // SearchIndex holds every endpoint's keys in lower case. An index in the database that could
 // find any part of them would need an extension, and would slow every write of ingestion.
-type SearchIndex struct{ rows []searchRow }
+type SearchIndex []searchRow
 
 type searchRow struct {
 	mac inventory.MAC
@@ -43,22 +43,20 @@ type searchRow struct {
 	keys string
 }
 
-// SurveyKeys reads every endpoint's keys.
-func (s Reader) SurveyKeys(ctx context.Context) (*SearchIndex, error) {
-	x := new(SearchIndex)
+func (s Reader) SurveyKeys(ctx context.Context) (x SearchIndex, _ error) {
 	err := s.Store.Snapshot(ctx, func(ctx context.Context, q *db.Queries) error {
 		rows, err := q.SurveyKeys(ctx)
-		x.rows = make([]searchRow, len(rows))
+		x = make([]searchRow, len(rows))
 		for i, row := range rows {
 			keys := []string{"", row.MAC.String(), hex.EncodeToString(row.MAC[:]), strings.ToLower(row.Keys), ""}
-			x.rows[i] = searchRow{mac: row.MAC, keys: strings.Join(keys, "\n")}
+			x[i] = searchRow{mac: row.MAC, keys: strings.Join(keys, "\n")}
 			if row.ID.UUID != uuid.Nil {
-				x.rows[i].id = row.ID.UUID.String()
+				x[i].id = row.ID.UUID.String()
 			}
 		}
 		return err
 	})
-	slices.SortFunc(x.rows, func(a, b searchRow) int { return a.mac.Compare(b.mac) })
+	slices.SortFunc(x, func(a, b searchRow) int { return a.mac.Compare(b.mac) })
 	return x, err
 }
 
@@ -70,7 +68,7 @@ var (
 
 // find returns the endpoints with a key that is the text, then those with a key that ends in the text,
 // then the rest.
-func (x *SearchIndex) find(text string) []inventory.MAC {
+func (x SearchIndex) find(text string) []inventory.MAC {
 	text = strings.ToLower(strings.Join(strings.Fields(text), " "))
 	parts := []string{text}
 	switch {
@@ -82,7 +80,7 @@ func (x *SearchIndex) find(text string) []inventory.MAC {
 		parts = append(parts, strings.ReplaceAll(text, ".", ""))
 	}
 	var whole, ends, rest []inventory.MAC
-	for _, row := range x.rows {
+	for _, row := range x {
 		i := slices.IndexFunc(parts, func(part string) bool { return strings.Contains(row.keys, part) })
 		switch {
 		case i < 0:
@@ -101,7 +99,7 @@ func (x *SearchIndex) find(text string) []inventory.MAC {
 }
 
 // SearchPartial finds the endpoints that had the text in a key when the index was made.
-func (s Reader) SearchPartial(ctx context.Context, x *SearchIndex, text string) (*client.Matches, error) {
+func (s Reader) SearchPartial(ctx context.Context, x SearchIndex, text string) (*client.Matches, error) {
 	macs := x.find(text)
 	items, err := s.EndpointsOf(ctx, macs[:min(len(macs), searchResults)])
 	// An endpoint that has been deleted since is in no phase.

@@ -4,16 +4,24 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"net/netip"
+	"runtime"
+	"runtime/metrics"
 	"slices"
+	"strings"
+
+	dto "github.com/prometheus/client_model/go"
 
 	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/engine/addresscheck"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/util/column"
+	"github.com/muster/muster/internal/util/text"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// Status reads the site's progress.
 func (s Reader) Status(ctx context.Context) (*client.Status, error) {
 	rows, err := s.Store.CountAll(ctx)
 	if err != nil {
@@ -34,7 +42,6 @@ func (s Reader) Status(ctx context.Context) (*client.Status, error) {
 	return st.status, nil
 }
 
-// statusReader fills in one status.
 type statusReader struct {
 	Reader
 
@@ -162,4 +169,102 @@ func (s *statusReader) addReplica(context.Context) error {
 		addBusFailure(s.status, err)
 	}
 	return nil
+}
+
+// addOccupied notes the addresses on which a device without a lease answers, and counts them as used.
+func (s *statusReader) addOccupied(ctx context.Context) error {
+	const shown = 10
+	rows, err := s.Store.SurveyOccupied(ctx, shown)
+	for _, row := range rows {
+		if network, ok := s.Config.Networks[row.Segment]; !ok || !addresscheck.Checked(network) {
+			continue
+		}
+		s.used[store.SegmentPool(row.Segment)] += row.Total
+		list := strings.Join(column.Of(row.Lowest, netip.Addr.String), ", ")
+		if row.Total > shown {
+			list += fmt.Sprintf(" and %d more", row.Total-shown)
+		}
+		s.notef(
+			"segment %s has addresses in use by devices without a lease, which are not leased while they answer: %s",
+			row.Segment, list)
+	}
+	return err
+}
+
+// addUnknownRelays names the relays of the first BMCs that are blocked by an unknown relay.
+func (s *statusReader) addUnknownRelays(ctx context.Context) error {
+	const shown, read = 10, 1000
+	isRelay := func(r client.ReasonCount) bool { return r.Reason == reason.UnknownRelay }
+	if !slices.ContainsFunc(s.status.Reasons, isRelay) {
+		return nil
+	}
+	rows, err := s.Store.SurveyDetails(ctx, reason.UnknownRelay, read)
+	for _, row := range rows[:min(len(rows), shown)] {
+		s.notef("%s, and at least %s asked through it: add its network to [networks]",
+			row.Detail, text.Count(row.Total, "BMC"))
+	}
+	return err
+}
+
+// addPace adds the rates, the time left and the bottleneck. The rules are in pace.go and bottleneck.go.
+func (s *statusReader) addPace(ctx context.Context) error {
+	st := s.status
+	flows := map[inventory.Phase]flow{}
+	if slices.ContainsFunc(inventory.Phases(), func(p inventory.Phase) bool { return st.Phases[p].Pending > 0 }) {
+		rows, err := s.Store.SurveyPaces(ctx, store.Strings(inventory.Phases()))
+		if err != nil {
+			return err
+		}
+		for _, row := range rows {
+			f := flow{overdue: fromSeconds(row.OverdueSeconds)}
+			for i, age := range row.Ages {
+				f.samples = append(f.samples, sample{fromSeconds(age), row.Passed[i], row.Pending[i]})
+			}
+			flows[inventory.Phase(row.Name)] = f
+		}
+	}
+	st.Pace = paceOf(st.Phases, flows)
+	loads := map[inventory.Phase]load{}
+	for _, phase := range inventory.Phases() {
+		if st.Phases[phase].Pending > 0 || phase == inventory.PhaseExploration && awaitingProbes(st) > 0 {
+			l, err := s.loadOf(ctx, phase, flows[phase])
+			if err != nil {
+				return err
+			}
+			loads[phase] = l
+		}
+	}
+	st.Pace.Limit = limitOf(s.Config, st, loads)
+	return nil
+}
+
+// loadOf takes this replica as a sample of all replicas, since they draw on one queue.
+// If this replica has no work of the phase in hand, the claims in the database are counted instead.
+func (s *statusReader) loadOf(ctx context.Context, phase inventory.Phase, f flow) (l load, err error) {
+	counts := s.status.Phases[phase]
+	l.overdue = f.overdue
+	l.moving = f.moving(counts.Done+counts.Skipped, s.status.Pace.Phases[phase].Remaining)
+	if phase == inventory.PhaseDHCP {
+		return l, nil
+	}
+	var inFlight dto.Metric
+	if err := s.Metrics.JobsInFlight.WithLabelValues(string(phase)).Write(&inFlight); err != nil {
+		return l, err
+	}
+	l.here = int64(inFlight.GetGauge().GetValue())
+	if l.here > 0 {
+		l.starved = lacksCPU()
+	} else if l.overdue >= queuedAfter {
+		_, slots := slotsOf(s.Config, phase)
+		l.anywhere, err = s.Store.SurveyClaims(ctx, phase, int32(max(min(slots, 1<<20), 1)))
+	}
+	return l, err
+}
+
+// lacksCPU reports whether many goroutines wait for a core, whichever process has the cores.
+func lacksCPU() bool {
+	samples := []metrics.Sample{{Name: "/sched/goroutines/runnable:goroutines"}}
+	metrics.Read(samples)
+	runnable := samples[0].Value
+	return runnable.Kind() == metrics.KindUint64 && runnable.Uint64() > uint64(8*runtime.GOMAXPROCS(0))
 }

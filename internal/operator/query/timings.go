@@ -37,8 +37,8 @@ func (s Reader) Timings(ctx context.Context) ([]client.Timing, error) {
 const maxCurveSteps = 400
 
 // SurveyCurves reads all progress. The curves cover the window that ends at the latest change, or with 0 all time.
-func (s Reader) SurveyCurves(ctx context.Context, window time.Duration) (*client.Curves, error) {
-	c := &client.Curves{Done: map[inventory.Phase][]int64{}}
+func (s Reader) SurveyCurves(ctx context.Context, window time.Duration) (client.DatedCurves, error) {
+	c := client.DatedCurves{Done: map[inventory.Phase][]int64{}}
 	err := s.Store.Snapshot(ctx, func(ctx context.Context, q *db.Queries) error {
 		spans, err := q.SurveyCurveSpan(ctx)
 		if err != nil || len(spans) == 0 {

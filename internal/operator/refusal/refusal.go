@@ -1,23 +1,22 @@
 // Package refusal is the error for an operator's request that cannot be served as it was sent.
-// The API gives each Fault an HTTP status of its own.
 package refusal
 
 import (
 	"errors"
 	"fmt"
+	"net/http"
 )
 
-// Fault says what is wrong with a request.
+// Fault says what is wrong with a request. Its value is the HTTP status with which the API answers.
 type Fault int
 
-// The faults.
 const (
 	// NotFound is a key, rack or id that names nothing.
-	NotFound Fault = iota
+	NotFound Fault = http.StatusNotFound
 	// Conflict is a request that the site's present state does not allow.
-	Conflict
+	Conflict Fault = http.StatusConflict
 	// Invalid is a request that no state would allow.
-	Invalid
+	Invalid Fault = http.StatusBadRequest
 )
 
 // Error is a refusal. Its message is written for the operator.
@@ -28,12 +27,10 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Message }
 
-// Errorf returns a refusal with this fault.
 func (f Fault) Errorf(format string, args ...any) error {
 	return &Error{f, fmt.Sprintf(format, args...)}
 }
 
-// Is reports whether err is a refusal with the given fault.
 func Is(err error, fault Fault) bool {
 	refused, ok := errors.AsType[*Error](err)
 	return ok && refused.Fault == fault

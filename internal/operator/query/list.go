@@ -2,7 +2,10 @@ package query
 
 import (
 	"cmp"
+	"regexp"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/muster/muster/internal/operator/refusal"
 	"github.com/muster/muster/pkg/client"
@@ -45,4 +48,38 @@ func macCursor(cursor string) (mac inventory.MAC, _ error) {
 // NextCursor returns the cursor that follows MACs which were read with the given limit, or "" after the last page.
 func NextCursor(macs []inventory.MAC, limit int) string {
 	return page(macs, limit, inventory.MAC.String).Next
+}
+
+// eachItem visits the items of every page of a list.
+func eachItem[T any](visit func(T), list func(cursor string) (client.Page[T], error)) error {
+	for cursor := ""; ; {
+		p, err := list(cursor)
+		for _, item := range p.Items {
+			visit(item)
+		}
+		if err != nil || p.Next == "" {
+			return err
+		}
+		cursor = p.Next
+	}
+}
+
+var labelNumber = regexp.MustCompile(`\d+`)
+
+// SortByLabel puts U2 before U10, and keeps the order of equals.
+func SortByLabel[T any](items []T, label func(T) string) {
+	const width = 20
+	keys := map[string]string{}
+	for _, item := range items {
+		keys[label(item)] = labelNumber.ReplaceAllStringFunc(strings.ToLower(label(item)), func(n string) string {
+			return strings.Repeat("0", max(width-len(n), 0)) + n
+		})
+	}
+	slices.SortStableFunc(items, func(a, b T) int { return cmp.Compare(keys[label(a)], keys[label(b)]) })
+}
+
+// DistinctMACs sorts MACs in place, and drops the repeats.
+func DistinctMACs(macs []inventory.MAC) []inventory.MAC {
+	slices.SortFunc(macs, inventory.MAC.Compare)
+	return slices.Compact(macs)
 }
