@@ -19,6 +19,8 @@ import (
 
 	"github.com/muster/muster/internal/api"
 	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/engine/bus"
+	"github.com/muster/muster/internal/store"
 )
 
 // drainRequests is how long API requests may go on at shutdown.
@@ -123,5 +125,38 @@ func (s *Service) listenDHCP(ctx context.Context, cfg *config.Config) error {
 	s.onClose(func() { _ = conn.Close() })
 	s.dhcpConn = conn.(*net.UDPConn)
 	s.DHCP = s.dhcpConn.LocalAddr().(*net.UDPAddr).AddrPort()
+	return nil
+}
+
+const pingTimeout = 2 * time.Second
+
+// ready is what /readyz says. Anyone may ask that, so its errors name no server and no path.
+func (s *Service) ready(ctx context.Context) error {
+	switch {
+	case !s.started.Load():
+		return errors.New("starting")
+	case s.stopping.Load():
+		return errors.New("stopping")
+	}
+	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
+	defer cancel()
+	if err := s.Site.Store.Ping(ctx); err != nil {
+		for _, known := range []error{store.ErrReadOnly, store.ErrDiskFull, store.ErrNoStandby} {
+			if errors.Is(err, known) {
+				return known
+			}
+		}
+		return errors.New("PostgreSQL does not answer")
+	}
+	// DHCP goes on without NATS. If a shared NATS failed every replica's probe, none would be sent a packet.
+	if s.dhcpConn != nil && s.Site.Config.NATS.URL != "" {
+		return nil
+	}
+	switch err := s.Site.Bus.Health(); {
+	case errors.Is(err, bus.ErrNotConnected):
+		return bus.ErrNotConnected
+	case err != nil:
+		return bus.ErrNoEvents
+	}
 	return nil
 }

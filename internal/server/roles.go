@@ -32,12 +32,10 @@ const (
 	RoleAPI         Role = "api"
 )
 
-// Roles returns every role.
 func Roles() []Role {
 	return []Role{RoleDHCP, RoleExplorer, RolePreingest, RoleIdentify, RoleCreator, RoleInitializer, RoleAPI}
 }
 
-// ParseRoles checks the names of roles.
 func ParseRoles(names []string) (roles []Role, _ error) {
 	for _, name := range names {
 		if !slices.Contains(Roles(), Role(name)) {

@@ -4,6 +4,7 @@ package server
 
 import (
 	"context"
+	"io"
 	"net"
 	"net/http"
 	"net/netip"
@@ -11,6 +12,7 @@ import (
 	"sync/atomic"
 
 	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/muster/muster/internal/config"
@@ -19,6 +21,7 @@ import (
 	"github.com/muster/muster/internal/operator"
 	"github.com/muster/muster/internal/operator/query"
 	"github.com/muster/muster/internal/util/heap"
+	"github.com/muster/muster/internal/util/text"
 )
 
 // Options is what the command line adds to the configuration.
@@ -99,5 +102,23 @@ func (s *Service) Wait() error {
 func (s *Service) close() {
 	for _, closer := range slices.Backward(s.closers) {
 		closer()
+	}
+}
+
+// NewLog returns a logger as the configuration asks. No line of it can bring a control character to a terminal.
+func NewLog(cfg config.Log, to io.Writer) *zap.Logger {
+	level, _ := zapcore.ParseLevel(cfg.Level) // The configuration's check allows only valid levels.
+	fields := zap.NewProductionEncoderConfig()
+	fields.EncodeTime, fields.EncodeDuration = zapcore.ISO8601TimeEncoder, zapcore.StringDurationEncoder
+	encoder := zapcore.NewConsoleEncoder(fields)
+	if cfg.Format == "json" {
+		encoder = zapcore.NewJSONEncoder(fields)
+	}
+	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(zapcore.AddSync(text.Escaping(to))), level))
+}
+
+func warn(log *zap.Logger, warnings []string) {
+	for _, warning := range warnings {
+		log.Warn(warning)
 	}
 }

@@ -19,7 +19,6 @@ import (
 	"github.com/muster/muster/pkg/redfish"
 )
 
-// Commands returns the group's commands.
 func Commands() []*cobra.Command { return []*cobra.Command{newProbeCommand(), newDiscoverCommand()} }
 
 func newProbeCommand() *cobra.Command {
@@ -41,12 +40,14 @@ func newProbeCommand() *cobra.Command {
 			"  MUSTER_BMC_PASSWORD=… muster probe https://127.64.0.5:8443 --username root --record captures",
 		Args: cobra.ExactArgs(1),
 		PreRunE: func(cmd *cobra.Command, args []string) (err error) {
-			if err := record.check(cmd); err != nil {
-				return err
-			}
 			password, set := os.LookupEnv("MUSTER_BMC_PASSWORD")
 			login.Password = inventory.Password(password)
-			if login.Username == "" || !set {
+			switch changed := cmd.Flags().Changed; {
+			case record.dir == "" && (changed("record") || changed("record-pause") || changed("record-limit")):
+				return errors.New("give --record a folder")
+			case record.Limit < 1 || record.Pause < 0:
+				return errors.New("--record-limit must be 1 or more, and --record-pause 0 or more")
+			case login.Username == "" || !set:
 				return errors.New("give the BMC's login: its name in --username, and its password in MUSTER_BMC_PASSWORD")
 			}
 			cfg.Address, err = bmcAddress(args[0])
@@ -79,7 +80,10 @@ func newProbeCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&cfg.LegacyTLS, "allow-legacy-tls", false, "also accept RSA key exchange and TLS before 1.2")
 	cmd.Flags().DurationVar(&cfg.RequestTimeout, "timeout", time.Minute, "how long to wait for each reply")
 	cmd.Flags().BoolVar(&session, "session", false, kit.SessionUsage)
-	record.bind(cmd)
+	cmd.Flags().StringVar(&record.dir, "record", "", "also save the BMC's tree, without its secrets, in `DIR`")
+	cmd.Flags().DurationVar(&record.Pause, "record-pause", 50*time.Millisecond,
+		"how long the BMC rests between a recording's requests")
+	cmd.Flags().IntVar(&record.Limit, "record-limit", 10000, "the most requests for a recording")
 	return cmd
 }
 

@@ -8,7 +8,6 @@ import (
 	"os"
 	"regexp"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/tidwall/gjson"
@@ -35,23 +34,6 @@ type probeRecording struct {
 	Redacted   int    `json:"redacted"`
 	Complete   bool   `json:"complete"`
 	ProbeError string `json:"probe_error,omitempty"`
-}
-
-func (r *probeRecorder) bind(cmd *cobra.Command) {
-	fs := cmd.Flags()
-	fs.StringVar(&r.dir, "record", "", "also save the BMC's tree, without its secrets, in `DIR`")
-	fs.DurationVar(&r.Pause, "record-pause", 50*time.Millisecond, "how long the BMC rests between a recording's requests")
-	fs.IntVar(&r.Limit, "record-limit", 10000, "the most requests for a recording")
-}
-
-func (r *probeRecorder) check(cmd *cobra.Command) error {
-	switch changed := cmd.Flags().Changed; {
-	case r.dir == "" && (changed("record") || changed("record-pause") || changed("record-limit")):
-		return errors.New("give --record a folder")
-	case r.Limit < 1 || r.Pause < 0:
-		return errors.New("--record-limit must be 1 or more, and --record-pause 0 or more")
-	}
-	return nil
 }
 
 func (r *probeRecorder) run(cmd *cobra.Command, conn *redfish.Client, address string, login inventory.Login) error {

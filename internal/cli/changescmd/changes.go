@@ -9,8 +9,18 @@ import (
 	"github.com/muster/muster/pkg/client"
 )
 
-// Commands returns the group's commands.
 func Commands() []*cobra.Command {
+	rollouts := kit.ListCommand("Show how each image has fared", "  muster rollouts list", (*client.Client).Rollouts,
+		"ID,IMAGE,SUCCESSES,FAILURES IN A ROW,STOPPED,LAST ERROR", func(r client.Rollout) []any {
+			return []any{r.ID, r.Description, r.Successes, r.Failures, r.Stopped, r.LastError}
+		})
+	resumeRollout := &cobra.Command{
+		Use: "resume ID", Short: "Let a stopped image go to more BMCs", Args: kit.OneKey,
+		Example: "  muster rollouts resume 3f9a0c41d2e7",
+		RunE: kit.Call(func(cmd *cobra.Command, c *client.Client, args []string) (*client.Result, error) {
+			return c.ResumeRollout(cmd.Context(), args[0])
+		}, kit.DescribeResult),
+	}
 	return []*cobra.Command{
 		{
 			Use:   "plan",
@@ -35,7 +45,7 @@ func Commands() []*cobra.Command {
 				return c.ResumeChanges(cmd.Context())
 			}, kit.DescribeResult),
 		},
-		newRolloutsCommand(),
+		kit.Group("rollouts", "Show and resume firmware roll-outs", rollouts, resumeRollout),
 	}
 }
 
@@ -51,19 +61,4 @@ func describePlan(p *kit.Printer, plan *client.PlanPage) {
 	for _, c := range plan.Items {
 		p.Row(c.MAC, c.Kind, c.Serial, c.Rack, c.When, c.What, c.Detail)
 	}
-}
-
-func newRolloutsCommand() *cobra.Command {
-	list := kit.ListCommand("Show how each image has fared", "  muster rollouts list", (*client.Client).Rollouts,
-		"ID,IMAGE,SUCCESSES,FAILURES IN A ROW,STOPPED,LAST ERROR", func(r client.Rollout) []any {
-			return []any{r.ID, r.Description, r.Successes, r.Failures, r.Stopped, r.LastError}
-		})
-	resume := &cobra.Command{
-		Use: "resume ID", Short: "Let a stopped image go to more BMCs", Args: kit.OneKey,
-		Example: "  muster rollouts resume 3f9a0c41d2e7",
-		RunE: kit.Call(func(cmd *cobra.Command, c *client.Client, args []string) (*client.Result, error) {
-			return c.ResumeRollout(cmd.Context(), args[0])
-		}, kit.DescribeResult),
-	}
-	return kit.Group("rollouts", "Show and resume firmware roll-outs", list, resume)
 }

@@ -19,7 +19,6 @@ import (
 	"github.com/muster/muster/pkg/client"
 )
 
-// Command returns the completion command.
 func Command() *cobra.Command {
 	shell := func(name, example string, write func(*cobra.Command, io.Writer) error) *cobra.Command {
 		return &cobra.Command{

@@ -18,7 +18,6 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// adoptResult is what `expected adopt` prints.
 type adoptResult struct {
 	Items  []adopt.Item          `json:"items"`
 	Counts map[adopt.Outcome]int `json:"counts"`

@@ -29,7 +29,6 @@ type exportRun struct {
 	prepare func(*cobra.Command, *client.Client) error
 }
 
-// Command returns the export command.
 func Command() *cobra.Command {
 	plain := func(format export.Format, kinds []string, use, short, example string) *cobra.Command {
 		run := &exportRun{format: format, kinds: kinds}
@@ -153,13 +152,12 @@ func (r *exportRun) withSecrets(cmd *cobra.Command) *cobra.Command {
 
 func (r *exportRun) check() (err error) {
 	r.filter.Kinds, err = kit.ParseKinds(r.kinds)
-	if err != nil {
+	switch _, binary := r.format.(export.XLSX); {
+	case err != nil:
 		return err
-	}
-	if len(r.kinds) == 0 || slices.Contains(r.filter.Racks, "") {
+	case len(r.kinds) == 0 || slices.Contains(r.filter.Racks, ""):
 		return errors.New("--kind or --rack is empty")
-	}
-	if _, binary := r.format.(export.XLSX); binary && r.file == "" {
+	case binary && r.file == "":
 		return errors.New("--file is required, since a workbook is not text; --file - writes it to stdout")
 	}
 	return r.format.Check()

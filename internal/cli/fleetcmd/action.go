@@ -86,10 +86,15 @@ func (a *actionCommand) runSelection(cmd *cobra.Command, c *client.Client, keys 
 	ask := a.warning != "" && !a.yes && !a.dryRun
 	result, err := c.ApplyToSelection(cmd.Context(), a.action, selection, a.dryRun || ask)
 	if ask && err == nil && len(result.MACs) > 0 {
-		// The filter stays, so the action reaches only the BMCs that were shown and that still match.
-		selection.Keys, err = a.confirm(cmd, result)
-		if err != nil {
+		if err := kit.Confirm(cmd, a.warning, func(p *kit.Printer) { a.describe(p, result, previewed) }); err != nil {
 			return err
+		}
+		// The filter stays, so the action reaches only the BMCs that were shown and that still match.
+		selection.Keys = nil
+		for _, item := range result.Items {
+			if item.Refusal == "" {
+				selection.Keys = append(selection.Keys, item.MAC.String())
+			}
 		}
 		result, err = c.ApplyToSelection(cmd.Context(), a.action, selection, false)
 	}
@@ -102,16 +107,6 @@ func (a *actionCommand) runSelection(cmd *cobra.Command, c *client.Client, keys 
 		return errors.New("it can be done to none of them")
 	}
 	return err
-}
-
-// confirm shows a preview, and returns the keys of the BMCs that the operator agrees to act on.
-func (a *actionCommand) confirm(cmd *cobra.Command, preview *client.Mended) (keys []string, _ error) {
-	for _, item := range preview.Items {
-		if item.Refusal == "" {
-			keys = append(keys, item.MAC.String())
-		}
-	}
-	return keys, kit.Confirm(cmd, a.warning, func(p *kit.Printer) { a.describe(p, preview, previewed) })
 }
 
 func (a *actionCommand) describe(p *kit.Printer, r *client.Mended, most int) {

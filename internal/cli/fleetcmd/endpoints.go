@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -13,7 +15,6 @@ import (
 	"github.com/muster/muster/pkg/client"
 )
 
-// Commands returns the group's commands.
 func Commands() []*cobra.Command {
 	return []*cobra.Command{newEndpointsCommand(), newMachinesCommand(), newCredentialsCommand()}
 }
@@ -91,4 +92,27 @@ func describeProgress(p *kit.Printer, s client.Progress) {
 		p.Prose("Alert", string(a.Reason)+": "+a.Detail)
 		p.Field("To fix it", a.Action)
 	}
+}
+
+func newCredentialsCommand() *cobra.Command {
+	return kit.Group("credentials", "Reveal BMC logins",
+		kit.ShowCommand("reveal", "Print a BMC's login; the service logs the request",
+			"  muster credentials reveal HOST-A001", (*client.Client).RevealLogin, describeLogin))
+}
+
+func describeLogin(p *kit.Printer, login *client.RevealedLogin) {
+	p.Field("MAC", login.MAC)
+	p.Field("Username", login.Username)
+	p.Field("Password", legible(login.Password))
+	p.Field("Source", login.Source)
+	p.Field("Working", login.Working)
+	p.Field("Pending password", legible(login.PendingPassword))
+}
+
+// legible quotes a password that the terminal would not show exactly.
+func legible(password string) string {
+	if kit.Cell(password) != password || strings.TrimSpace(password) != password || strings.HasPrefix(password, `"`) {
+		return strconv.Quote(password)
+	}
+	return password
 }

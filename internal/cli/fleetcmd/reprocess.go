@@ -66,24 +66,19 @@ func confirmReprocess(cmd *cobra.Command, c *client.Client, preview *client.Repr
 	return result, nil
 }
 
-func describeNotReady(p *kit.Printer, endpoints []client.Endpoint) {
-	if len(endpoints) == 0 {
-		return
-	}
-	p.Line("Matching, but not ready: %s. They get what the settings ask for without being reprocessed.",
-		text.Count(len(endpoints), "BMC"))
-	p.Header("BMC MAC,KIND,SERIAL,RACK,STATE,REASON")
-	for _, e := range endpoints[:min(len(endpoints), previewed)] {
-		p.Row(e.MAC, e.Kind, kit.SerialOf(e), e.Rack, e.State, e.Reason)
-	}
-	if more := len(endpoints) - previewed; more > 0 {
-		p.Line("… and %d more; -o json lists all.", more)
-	}
-	p.Line("")
-}
-
 func describeReprocessed(p *kit.Printer, r *client.Reprocessed) {
-	describeNotReady(p, r.NotReady)
+	if len(r.NotReady) > 0 {
+		p.Line("Matching, but not ready: %s. They get what the settings ask for without being reprocessed.",
+			text.Count(len(r.NotReady), "BMC"))
+		p.Header("BMC MAC,KIND,SERIAL,RACK,STATE,REASON")
+		for _, e := range r.NotReady[:min(len(r.NotReady), previewed)] {
+			p.Row(e.MAC, e.Kind, kit.SerialOf(e), e.Rack, e.State, e.Reason)
+		}
+		if more := len(r.NotReady) - previewed; more > 0 {
+			p.Line("… and %d more; -o json lists all.", more)
+		}
+		p.Line("")
+	}
 	if len(r.Machines) == 0 {
 		p.Line("No ready machine matches.")
 		return

@@ -3,15 +3,22 @@
 package kit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"iter"
 	"net/http"
+	"os"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/muster/muster/internal/config/secrets"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/client"
+	"github.com/muster/muster/pkg/inventory"
 )
 
 // RunE is the work of a command.
@@ -20,7 +27,6 @@ type RunE = func(cmd *cobra.Command, args []string) error
 // UsageError is wrong usage that is found only once a command runs. The exit code is 2.
 type UsageError struct{ error }
 
-// Usagef returns a UsageError.
 func Usagef(format string, args ...any) error { return UsageError{fmt.Errorf(format, args...)} }
 
 // Walk visits a command and every command below it.
@@ -81,4 +87,98 @@ func ListCommand[T any](short, example string,
 		}
 	}
 	return &cobra.Command{Use: "list", Short: short, Example: example, Args: cobra.NoArgs, RunE: Call(fetch, describe)}
+}
+
+const (
+	// DefaultServer is the service's URL when neither --server nor MUSTER_SERVER gives one.
+	DefaultServer  = "http://" + defaultAddress
+	defaultAddress = "127.0.0.1:8080"
+	caVariable     = "MUSTER_CA_FILE"
+)
+
+// Connect returns a client of the service that the flags and the environment name. The caller closes it.
+func Connect(cmd *cobra.Command) (*client.Client, error) {
+	opts := client.Options{
+		Token:         strings.TrimSpace(os.Getenv("MUSTER_TOKEN")),
+		ServerSetting: "--server or MUSTER_SERVER", CASetting: caVariable,
+	}
+	scheme := "http://"
+	if path := os.Getenv(caVariable); path != "" {
+		roots, err := secrets.ReadCAs(path)
+		if err != nil {
+			return nil, Usagef("%s: %w", caVariable, err)
+		}
+		scheme, opts.RootCAs = "https://", roots
+	}
+	server := cmp.Or(cmd.Flag("server").Value.String(), os.Getenv("MUSTER_SERVER"), defaultAddress)
+	if !strings.Contains(server, "://") {
+		server = scheme + server
+	}
+	c, err := client.New(server, opts)
+	if err != nil {
+		return nil, Usagef("--server or MUSTER_SERVER is no URL of a service: want one like %s", DefaultServer)
+	}
+	return c, nil
+}
+
+// WithClient returns the RunE of a command that talks to the service.
+func WithClient(run func(*cobra.Command, *client.Client, []string) error) RunE {
+	return func(cmd *cobra.Command, args []string) error {
+		c, err := Connect(cmd)
+		if err != nil {
+			return err
+		}
+		defer c.Close()
+		return run(cmd, c, args)
+	}
+}
+
+const (
+	KeyHelp      = "\n\nA KEY is a MAC, address, serial, name or machine id."
+	SessionUsage = "log in by a session, for a BMC that offers Basic authentication and does not take it"
+)
+
+// NoEmptyKey refuses an empty argument, which an unset shell variable gives.
+func NoEmptyKey(_ *cobra.Command, keys []string) error {
+	if slices.Contains(keys, "") {
+		return errors.New("a KEY is empty")
+	}
+	return nil
+}
+
+// OneKey accepts exactly one argument, which is not empty.
+var OneKey = cobra.MatchAll(cobra.ExactArgs(1), NoEmptyKey)
+
+// OneOf refuses a flag whose value is not among the choices.
+func OneOf(cmd *cobra.Command, flag string, choices ...string) error {
+	if value := cmd.Flag(flag).Value.String(); !slices.Contains(choices, value) {
+		return fmt.Errorf("--%s is %q: want %s", flag, value, strings.Join(choices, " or "))
+	}
+	return nil
+}
+
+// CheckFilter refuses an unknown --reason. It also refuses an empty --reason or --rack, which
+// an unset shell variable gives, and which would widen the selection.
+func CheckFilter(cmd *cobra.Command, f client.Filter) error {
+	switch changed := cmd.Flags().Changed; {
+	case changed("reason") && f.Reason == "":
+		return errors.New("--reason is empty")
+	case changed("rack") && (len(f.Racks) == 0 || slices.Contains(f.Racks, "")):
+		return errors.New("--rack is empty")
+	}
+	return f.Check()
+}
+
+// KindNames lists the values of --kind.
+func KindNames() []string { return column.Strings(client.Kinds()) }
+
+// ParseKinds reads the values of --kind.
+func ParseKinds(names []string) (kinds []inventory.Kind, _ error) {
+	for _, name := range names {
+		if !slices.Contains(KindNames(), name) {
+			return nil, fmt.Errorf("--kind is %q: want some of %s", name, strings.Join(KindNames(), ", "))
+		}
+		kinds = append(kinds, inventory.Kind(name))
+	}
+	return kinds, nil
 }

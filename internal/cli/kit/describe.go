@@ -22,7 +22,6 @@ func ReasonsOf(s client.Progress) string {
 	return strings.TrimPrefix(strings.Join(reasons, ","), ",")
 }
 
-// DescribeIdentity writes what identifies an endpoint.
 func DescribeIdentity(p *Printer, e *client.Endpoint) {
 	p.Field("MAC", e.MAC)
 	p.Field("Address", e.IP)
@@ -39,7 +38,6 @@ func DescribeIdentity(p *Printer, e *client.Endpoint) {
 	p.Field("Last report", e.ExploredAt)
 }
 
-// DescribeReport writes the main facts of a BMC's report.
 func DescribeReport(p *Printer, r *inventory.Report) {
 	p.Field("Kind", r.Kind)
 	p.Field("Vendor", r.Vendor)

@@ -3,6 +3,7 @@ package kit
 import (
 	"bufio"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -59,7 +60,6 @@ func PrintTo(w io.Writer, describe func(*Printer)) error {
 // Printer writes aligned text. No value can bring a control character to the terminal.
 type Printer struct{ table *tabwriter.Writer }
 
-// Line writes one line.
 func (p *Printer) Line(format string, args ...any) {
 	_, _ = fmt.Fprintln(p.table, text.Clean(fmt.Sprintf(format, args...), math.MaxInt))
 }
@@ -124,19 +124,12 @@ func breakLines(sentences string, width int) (lines []string) {
 
 // Cell formats a value without control characters. An unset address, id or time is empty.
 func Cell(value any) string {
+	switch value {
+	case netip.Addr{}, uuid.Nil, (*time.Time)(nil):
+		return ""
+	}
 	switch v := value.(type) {
-	case netip.Addr:
-		if !v.IsValid() {
-			return ""
-		}
-	case uuid.UUID:
-		if v == uuid.Nil {
-			return ""
-		}
 	case *time.Time:
-		if v == nil {
-			return ""
-		}
 		return Cell(*v)
 	case time.Time:
 		if v.IsZero() {
@@ -152,8 +145,29 @@ func Warn(cmd *cobra.Command, format string, args ...any) {
 	_ = PrintTo(cmd.ErrOrStderr(), func(p *Printer) { p.Line(format, args...) })
 }
 
-// IsTerminal reports whether a reader or writer is a terminal.
 func IsTerminal(stream any) bool {
 	f, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(f.Fd()))
+}
+
+// Confirm shows a preview and a warning on stderr, and returns an error unless the operator types yes.
+func Confirm(cmd *cobra.Command, warning string, preview func(*Printer)) error {
+	if err := PrintTo(cmd.ErrOrStderr(), preview); err != nil {
+		return err
+	}
+	cmd.PrintErr(warning, " Type yes to go on: ")
+	answer := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n') // A failed read counts as no.
+		answer <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case <-cmd.Context().Done():
+		return cmd.Context().Err()
+	case line := <-answer:
+		if line != "yes" && line != "y" {
+			return errors.New("not confirmed, so nothing was done; in a script, give --yes")
+		}
+		return nil
+	}
 }

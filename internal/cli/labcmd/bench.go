@@ -66,7 +66,7 @@ func newBenchCommand() *cobra.Command {
 				return err
 			}
 			err = kit.Show(cmd, report, func(p *kit.Printer) { describeBench(p, report) })
-			return errors.Join(err, writeIfNamed(csv, report.CSV), writeIfNamed(svg, report.SVG))
+			return errors.Join(err, writeIfNamed(csv, report.CSV, 0o644), writeIfNamed(svg, report.SVG, 0o644))
 		},
 	}
 	flags, fleet := cmd.Flags(), pflag.NewFlagSet("fleet", pflag.ContinueOnError)
@@ -139,9 +139,9 @@ func parseSettings(pairs []string) (bench.Settings, error) {
 	return settings, nil
 }
 
-func writeIfNamed(path string, content func() []byte) error {
+func writeIfNamed(path string, content func() []byte, mode os.FileMode) error {
 	if path == "" {
 		return nil
 	}
-	return os.WriteFile(path, content(), 0o644)
+	return os.WriteFile(path, content(), mode)
 }

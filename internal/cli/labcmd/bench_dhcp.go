@@ -27,9 +27,7 @@ func newBenchDHCPCommand() *cobra.Command {
 		Example: "  muster bench dhcp\n  muster bench dhcp --servers muster --duration 10s --set dhcp.shards=2",
 		Args:    cobra.NoArgs,
 		PreRunE: func(*cobra.Command, []string) (err error) {
-			for _, name := range servers {
-				opts.Servers = append(opts.Servers, dhcpload.Server(name))
-			}
+			opts.Servers = column.Of(servers, func(name string) dhcpload.Server { return dhcpload.Server(name) })
 			parsed, err := parseSettings(settings)
 			if err != nil {
 				return err

@@ -2,18 +2,24 @@
 package labcmd
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
+	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/vbauerster/mpb/v8"
+	"github.com/vbauerster/mpb/v8/decor"
 
 	"github.com/muster/muster/internal/cli/kit"
 	"github.com/muster/muster/internal/lab/demo"
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/pkg/client"
+	"github.com/muster/muster/pkg/inventory"
 )
 
-// Commands returns the group's commands.
 func Commands() []*cobra.Command {
 	return []*cobra.Command{newDemoCommand(), newSimCommand(), newBenchCommand(), newTuneCommand()}
 }
@@ -39,13 +45,12 @@ func newDemoCommand() *cobra.Command {
 			if !cmd.Flags().Changed("hosts") && opts.Fleet.Racks > 0 {
 				opts.Fleet.Hosts = 0
 			}
-			if opts.Fleet.Hosts == 0 && opts.Fleet.Racks == 0 {
+			switch {
+			case opts.Fleet.Hosts == 0 && opts.Fleet.Racks == 0:
 				return errors.New("there is nothing to ingest: give --hosts or --racks")
-			}
-			if !opts.Changes && (opts.Fleet.FactoryPasswords || opts.Fleet.WrongMode > 0) {
+			case !opts.Changes && (opts.Fleet.FactoryPasswords || opts.Fleet.WrongMode > 0):
 				return errors.New("--factory-passwords and --wrong-mode need --changes: such hardware cannot be ingested unchanged")
-			}
-			if opts.Faults && opts.Changes {
+			case opts.Faults && opts.Changes:
 				return errors.New("--faults and --changes do not go together: " +
 					"hardware that waits to be changed would hide the faults' own reasons")
 			}
@@ -119,4 +124,54 @@ func describeDemo(p *kit.Printer, r *demo.Result) {
 			p.Row(f.What, f.MAC, f.Reason, len(f.Also))
 		}
 	}
+}
+
+// progress shows a bar per phase on a terminal, and elsewhere a line every two seconds if a count has changed.
+type progress struct {
+	out     io.Writer
+	display *mpb.Progress
+	bars    map[inventory.Phase]*mpb.Bar
+	printed time.Time
+	last    string
+}
+
+func newProgress(ctx context.Context, out io.Writer, total int64) *progress {
+	p := &progress{out: out, printed: time.Now()}
+	if !kit.IsTerminal(out) {
+		return p
+	}
+	p.display = mpb.NewWithContext(ctx, mpb.WithOutput(out), mpb.WithWidth(50))
+	p.bars = map[inventory.Phase]*mpb.Bar{}
+	for _, phase := range inventory.Phases() {
+		p.bars[phase] = p.display.AddBar(total,
+			mpb.PrependDecorators(decor.Name(string(phase), decor.WCSyncSpaceR)),
+			mpb.AppendDecorators(decor.CountersNoUnit("%d / %d", decor.WCSyncSpace)))
+	}
+	return p
+}
+
+func (p *progress) update(status *client.Status) {
+	for phase, bar := range p.bars {
+		bar.SetCurrent(status.Phases[phase].Done)
+	}
+	if p.display == nil && time.Since(p.printed) > 2*time.Second {
+		var counts []string
+		for _, phase := range inventory.Phases() {
+			counts = append(counts, fmt.Sprintf("%s %d", phase, status.Phases[phase].Done))
+		}
+		if line := strings.Join(counts, ", "); line != p.last {
+			_, _ = fmt.Fprintln(p.out, line)
+			p.printed, p.last = time.Now(), line
+		}
+	}
+}
+
+func (p *progress) finish() {
+	for _, bar := range p.bars {
+		bar.Abort(false) // This has no effect on a complete bar.
+	}
+	if p.display != nil {
+		p.display.Wait()
+	}
+	_, _ = fmt.Fprintln(p.out)
 }

@@ -131,13 +131,8 @@ func (f *simFlags) loadReplay() (err error) {
 }
 
 func (f *simFlags) writeFiles(fleet *sim.Fleet) error {
-	if f.expected != "" {
-		if err := os.WriteFile(f.expected, fleet.Inventory(), 0o600); err != nil {
-			return err
-		}
-	}
-	if f.firmwareDir == "" {
-		return nil
+	if err := writeIfNamed(f.expected, fleet.Inventory, 0o600); err != nil || f.firmwareDir == "" {
+		return err
 	}
 	tables, err := sim.WriteFirmware(f.firmwareDir)
 	if err != nil {

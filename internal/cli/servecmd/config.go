@@ -52,7 +52,6 @@ func createConfigFile(path string) error {
 	return errors.Join(err, f.Close())
 }
 
-// configCheck is the result of config check.
 type configCheck struct {
 	File     string          `json:"file"`
 	Valid    bool            `json:"valid"`

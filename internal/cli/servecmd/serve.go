@@ -11,7 +11,6 @@ import (
 	"github.com/muster/muster/internal/server"
 )
 
-// Commands returns the group's commands.
 func Commands() []*cobra.Command { return []*cobra.Command{newServeCommand(), newConfigCommand()} }
 
 func newServeCommand() *cobra.Command {

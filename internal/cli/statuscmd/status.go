@@ -17,7 +17,6 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// Commands returns the group's commands.
 func Commands() []*cobra.Command {
 	racks := kit.Group("racks", "Show how complete each rack is",
 		kit.ListCommand("List racks", "  muster racks list", (*client.Client).Racks, "RACK,EXPECTED,CREATED,READY,COMPLETE",
@@ -68,7 +67,9 @@ func describeStatus(p *kit.Printer, s *client.Status) {
 	}
 	p.Line("")
 	p.Prose("Ready", readiness(s))
-	describeLimit(p, s.Pace.Limit)
+	if limit := s.Pace.Limit; limit != nil {
+		p.Prose("Limit", string(limit.Phase)+": "+limit.Detail)
+	}
 	for _, note := range s.Notes {
 		p.Prose("Note", note+".")
 	}
@@ -119,12 +120,6 @@ func readiness(s *client.Status) string {
 		return strings.Join(parts, ", ") + "; about " + timeLeft(s.Pace.SecondsLeft) + " left"
 	}
 	return strings.Join(parts, ", ")
-}
-
-func describeLimit(p *kit.Printer, limit *client.Limit) {
-	if limit != nil {
-		p.Prose("Limit", string(limit.Phase)+": "+limit.Detail)
-	}
 }
 
 func describeStragglers(p *kit.Printer, r client.ReasonCount) {

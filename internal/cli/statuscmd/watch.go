@@ -123,7 +123,7 @@ func describeChange(p *kit.Printer, before, s *client.Status, now time.Time) {
 	}
 	was, is := before.Pace.Limit, s.Pace.Limit
 	if is != nil && (was == nil || was.Phase != is.Phase || was.Cause != is.Cause || was.Knob != is.Knob) {
-		describeLimit(p, is)
+		p.Prose("Limit", string(is.Phase)+": "+is.Detail)
 	}
 	for _, note := range s.Notes {
 		if !slices.Contains(before.Notes, note) {

@@ -41,14 +41,16 @@ func (a account) command(ctx context.Context, program string, args ...string) *e
 	return cmd
 }
 
-// spawn starts cmd with folder as descriptor 3, and logs its output.
-func spawn(cmd *exec.Cmd, folder *os.File, log *zap.Logger) (*child, error) {
-	out := &output{log: log}
+// spawn starts a program on the cluster in folder, which it inherits as descriptor 3, and logs its output.
+func (c *cluster) spawn(ctx context.Context, folder *os.File, program string, args ...string) (*child, error) {
+	args = append([]string{"-D", reach(c.account, folder.Name())}, args...)
+	cmd := c.account.command(ctx, c.binaries.program(program), args...)
+	out := &output{log: c.log}
 	cmd.Stdout, cmd.Stderr = out, out
 	cmd.ExtraFiles = []*os.File{folder}
 	dieWithParent(cmd.SysProcAttr)
 
-	c := &child{exited: make(chan struct{})}
+	running := &child{exited: make(chan struct{})}
 	started := make(chan error)
 	go func() {
 		// The death signal follows the thread, so the thread must outlive the child.
@@ -60,15 +62,15 @@ func spawn(cmd *exec.Cmd, folder *os.File, log *zap.Logger) (*child, error) {
 			return
 		}
 		if err := cmd.Wait(); err != nil {
-			c.err = fmt.Errorf("%s: %w\n%s", cmd.Path, err, strings.Join(out.last, "\n"))
+			running.err = fmt.Errorf("%s: %w\n%s", cmd.Path, err, strings.Join(out.last, "\n"))
 		}
-		close(c.exited)
+		close(running.exited)
 	}()
 	if err := <-started; err != nil {
 		return nil, err
 	}
-	c.process = cmd.Process
-	return c, nil
+	running.process = cmd.Process
+	return running, nil
 }
 
 // stop asks for a fast shutdown, and insists if that takes too long.
@@ -108,14 +110,13 @@ func (o *output) Write(p []byte) (int, error) {
 			return len(p), nil
 		}
 		o.partial = rest
-		o.record(string(line))
+		if len(line) > 0 {
+			o.record(string(line))
+		}
 	}
 }
 
 func (o *output) record(line string) {
-	if line == "" {
-		return
-	}
 	o.last = append(o.last[max(0, len(o.last)+1-tailLines):], line)
 	// Lesser errors also reach the client that caused them, which reports them.
 	level := zap.DebugLevel

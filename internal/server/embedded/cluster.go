@@ -1,7 +1,9 @@
 package embedded
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -56,10 +58,7 @@ func openCluster(ctx context.Context, dir string, log *zap.Logger) (*cluster, er
 		}
 	}
 	c.socketDir, err = makeSocketDir(c.account, c.data)
-	if err != nil {
-		return nil, err
-	}
-	return c, nil
+	return c, err
 }
 
 // clusterMajor returns the version that wrote data, or 0 if there is no such folder.
@@ -111,16 +110,12 @@ func (c *cluster) run(ctx context.Context, data, tool string, args ...string) er
 		return err
 	}
 	defer folder.Close()
-	args = append([]string{"-D", reach(c.account, data)}, args...)
-	running, err := spawn(c.account.command(ctx, c.binaries.program(tool), args...), folder, c.log)
+	running, err := c.spawn(ctx, folder, tool, args...)
 	if err != nil {
 		return err
 	}
 	<-running.exited
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	return running.err
+	return cmp.Or(ctx.Err(), running.err)
 }
 
 func syncDir(dir string) error {
@@ -128,6 +123,34 @@ func syncDir(dir string) error {
 	if err != nil {
 		return err
 	}
-	defer f.Close()
-	return f.Sync()
+	return errors.Join(f.Sync(), f.Close())
+}
+
+const (
+	// The cluster's folder and TMPDIR can both be too long for a socket's
+	// name, which holds about 100 bytes, or be closed to the account.
+	socketPrefix = "/tmp/muster-pg-"
+	socketPort   = "5432" // Only names the socket: nothing listens on TCP.
+	socketName   = ".s.PGSQL." + socketPort
+)
+
+// makeSocketDir returns a folder that only the account can enter, which is all
+// the access control that the server has. Its name follows from the cluster's
+// path, so the URL survives a restart and a crash leaves no litter for long.
+func makeSocketDir(a account, data string) (string, error) {
+	sum := sha256.Sum256([]byte(data))
+	dir := fmt.Sprintf("%s%x", socketPrefix, sum[:8])
+	if os.Mkdir(dir, 0o700) == nil {
+		return dir, a.adopt(dir)
+	}
+	info, err := os.Lstat(dir)
+	if err == nil && info.Mode()&(fs.ModeType|fs.ModePerm) == fs.ModeDir|0o700 && ownerOf(info).uid == a.uid {
+		return dir, nil
+	}
+	// Someone else has taken the name.
+	dir, err = os.MkdirTemp(filepath.Split(socketPrefix))
+	if err != nil {
+		return "", err
+	}
+	return dir, a.adopt(dir)
 }

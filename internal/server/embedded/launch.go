@@ -19,8 +19,7 @@ const (
 	leftoverPatience = time.Minute
 )
 
-// launch starts the server and waits, through any crash recovery, until it
-// takes connections.
+// launch starts the server and waits, through any crash recovery, until it takes connections.
 func (c *cluster) launch(ctx context.Context) (*child, error) {
 	folder, err := os.Open(c.data)
 	if err != nil {
@@ -31,7 +30,6 @@ func (c *cluster) launch(ctx context.Context) (*child, error) {
 		return nil, err
 	}
 	args := append([]string{
-		"-D", reach(c.account, c.data),
 		"-c", "listen_addresses=",
 		"-c", "port=" + socketPort,
 		"-c", "unix_socket_directories=" + c.socketDir,
@@ -39,13 +37,12 @@ func (c *cluster) launch(ctx context.Context) (*child, error) {
 		"-c", "logging_collector=off",
 		"-c", "log_line_prefix=",
 	}, PostgresTuning()...)
-	cmd := c.account.command(context.WithoutCancel(ctx), c.binaries.program("postgres"), args...)
-	server, err := spawn(cmd, folder, c.log)
+	server, err := c.spawn(context.WithoutCancel(ctx), folder, "postgres", args...)
 	if err != nil {
 		return nil, err
 	}
 	for {
-		if state := c.readPIDFile(); state.ready && state.pid == server.process.Pid {
+		if pid, _, ready := c.readPIDFile(); ready && pid == server.process.Pid {
 			return server, nil
 		}
 		select {
@@ -84,7 +81,7 @@ func (c *cluster) clearLeftovers(ctx context.Context, folder *os.File) error {
 		}
 	}
 	// A server started by hand holds no such lock, so its file must stay.
-	if strings.HasPrefix(c.readPIDFile().socketDir, socketPrefix) {
+	if _, socketDir, _ := c.readPIDFile(); strings.HasPrefix(socketDir, socketPrefix) {
 		if err := os.Remove(c.pidFile()); err != nil {
 			return err
 		}
@@ -103,25 +100,18 @@ func (c *cluster) listening() bool {
 	return err == nil
 }
 
-// serverState is what the server says of itself in postmaster.pid. It is zero
-// while that file is missing or incomplete.
-type serverState struct {
-	pid       int
-	socketDir string
-	ready     bool
-}
-
 func (c *cluster) pidFile() string { return filepath.Join(c.data, "postmaster.pid") }
 
-func (c *cluster) readPIDFile() serverState {
+// readPIDFile returns what the server says of itself, or zeros while that file is missing or incomplete.
+func (c *cluster) readPIDFile() (pid int, socketDir string, ready bool) {
 	const pidLine, socketLine, statusLine = 0, 4, 7
 	text, _ := os.ReadFile(c.pidFile())
 	lines := strings.Split(string(text), "\n")
 	if len(lines) <= statusLine {
-		return serverState{}
+		return 0, "", false
 	}
-	pid, _ := strconv.Atoi(lines[pidLine])
-	return serverState{pid: pid, socketDir: lines[socketLine], ready: strings.TrimSpace(lines[statusLine]) == "ready"}
+	pid, _ = strconv.Atoi(lines[pidLine])
+	return pid, lines[socketLine], strings.TrimSpace(lines[statusLine]) == "ready"
 }
 
 // PostgresTuning returns the server's arguments that suit Muster's load, a

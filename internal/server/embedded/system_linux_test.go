@@ -14,7 +14,7 @@ import (
 )
 
 // initdb insists on an entry in the password file; a client needs none.
-var ordinary, stranger = account{nobody, nobody}, account{54321, 54321}
+var ordinary, otherUser = account{nobody, nobody}, account{54321, 54321}
 
 func needRoot(t *testing.T) {
 	t.Helper()
@@ -100,7 +100,7 @@ func TestOrdinaryUser(t *testing.T) {
 	if said, err := play(t, ordinary, "client", o.url).Output(); err != nil {
 		t.Errorf("the owner's other process cannot connect: %s", said)
 	}
-	if said, _ := play(t, stranger, "client", o.url).Output(); !strings.Contains(string(said), "permission denied") {
+	if said, _ := play(t, otherUser, "client", o.url).Output(); !strings.Contains(string(said), "permission denied") {
 		t.Errorf("another user got %q, want a refusal", said)
 	}
 	entries, err := os.ReadDir(dir)
@@ -123,7 +123,7 @@ func TestRootsServerIsClosedToOthers(t *testing.T) {
 	t.Parallel()
 	needRoot(t)
 	url := start(t, t.TempDir()).URL()
-	if said, _ := play(t, stranger, "client", url).Output(); !strings.Contains(string(said), "permission denied") {
+	if said, _ := play(t, otherUser, "client", url).Output(); !strings.Contains(string(said), "permission denied") {
 		t.Errorf("another user got %q, want a refusal", said)
 	}
 }
