@@ -12,7 +12,6 @@ import (
 	"github.com/muster/muster/internal/bmc/credentials"
 	"github.com/muster/muster/internal/config/secrets"
 	"github.com/muster/muster/internal/engine/worker"
-	"github.com/muster/muster/internal/model/metrics"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/inventory"
@@ -25,10 +24,16 @@ type Dialer struct {
 	roots *x509.CertPool
 }
 
-// NewDialer reads the CA file, if there is one.
 func NewDialer(env *worker.Env) (*Dialer, error) {
 	d := &Dialer{env: env}
-	zeroErrors(env.Metrics)
+	// Every series starts at zero, or rate() would miss the first error of each.
+	for _, class := range errorClasses {
+		env.Metrics.RedfishErrors.WithLabelValues(string(class), otherVendor)
+		env.Metrics.RedfishErrors.WithLabelValues(string(class), unknownVendor)
+		for _, vendor := range redfish.Vendors() {
+			env.Metrics.RedfishErrors.WithLabelValues(string(class), vendor.ID)
+		}
+	}
 	if path := env.Config.SiteExplorer.BMCCAFile; path != "" {
 		roots, err := secrets.ReadCAs(path)
 		if err != nil {
@@ -119,15 +124,4 @@ func vendorLabel(said string, kind inventory.Kind) string {
 		return unknownVendor
 	}
 	return cmp.Or(redfish.VendorLabel(said), otherVendor)
-}
-
-// zeroErrors starts every series at zero, or rate() would miss the first error of each.
-func zeroErrors(m *metrics.Metrics) {
-	for _, class := range errorClasses {
-		m.RedfishErrors.WithLabelValues(string(class), otherVendor)
-		m.RedfishErrors.WithLabelValues(string(class), unknownVendor)
-		for _, vendor := range redfish.Vendors() {
-			m.RedfishErrors.WithLabelValues(string(class), vendor.ID)
-		}
-	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -133,15 +134,12 @@ func loadWaitingHosts(ctx context.Context, q *db.Queries, macs []inventory.MAC) 
 }
 
 // namedDPUs returns the serials of the DPUs that a host's report or entry names, each once.
-func namedDPUs(report *inventory.Report, entry *inventory.Expected) (serials []inventory.Serial) {
-	for _, dpu := range report.DPUs {
-		serials = append(serials, inventory.NormalizeSerial(dpu.Serial))
-	}
+func namedDPUs(report *inventory.Report, entry *inventory.Expected) []inventory.Serial {
+	written := column.Of(report.DPUs, func(dpu inventory.Device) string { return dpu.Serial })
 	if entry != nil {
-		for _, serial := range entry.FallbackDPUSerials {
-			serials = append(serials, inventory.NormalizeSerial(serial))
-		}
+		written = append(written, entry.FallbackDPUSerials...)
 	}
+	serials := column.Of(written, inventory.NormalizeSerial)
 	slices.Sort(serials)
 	return slices.DeleteFunc(slices.Compact(serials), func(s inventory.Serial) bool { return s == "" })
 }

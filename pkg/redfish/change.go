@@ -14,10 +14,7 @@ type properties = map[string]any
 
 // change sends a POST or a PATCH, once.
 func (c *Client) change(ctx context.Context, method string, l link, ifMatch string, body properties) (*reply, error) {
-	encoded, err := json.Marshal(body)
-	if err != nil {
-		return nil, failure(ClassRedfish, "%s %s: %v", method, l, err)
-	}
+	encoded, _ := json.Marshal(body) // it holds only strings, integers and booleans
 	return c.do(ctx, request{method: method, link: l, ifMatch: ifMatch, contentType: "application/json", body: encoded})
 }
 

@@ -43,7 +43,13 @@ func (c *Client) readBIOS(ctx context.Context, r *inventory.Report) (biosState, 
 		return biosState{}, err
 	}
 	bios := biosState{current: attributesOf(live.body()), pending: map[string]any{}, staged: live}
-	bios.settings = cmp.Or(settingsOf(live.body()), root.unlinkedSettings(l))
+	bios.settings = settingsOf(live.body())
+	for _, v := range vendors { // some stage settings in a place that the BIOS does not link to
+		if bios.settings == "" && v.stagedBIOS != nil {
+			bios.settings = v.stagedBIOS(root, l)
+		}
+	}
+	bios.settings = cmp.Or(bios.settings, l)
 	if bios.settings == l {
 		return bios, nil
 	}
@@ -58,17 +64,6 @@ func (c *Client) readBIOS(ctx context.Context, r *inventory.Report) (biosState, 
 		}
 	}
 	return bios, nil
-}
-
-// unlinkedSettings returns where settings are staged when the BIOS links to no such place.
-func (r *Root) unlinkedSettings(bios link) link {
-	var settings link
-	for _, v := range vendors {
-		if v.stagedBIOS != nil {
-			settings = cmp.Or(settings, v.stagedBIOS(r, bios))
-		}
-	}
-	return cmp.Or(settings, bios)
 }
 
 func settingsOf(resource node) link {

@@ -50,7 +50,7 @@ func (c *Client) NetworkBoot(ctx context.Context, r *inventory.Report, mac inven
 	}
 	state := plan.state()
 	if state == BootOther && plan.hidesStaged {
-		waiting, err := jobsOf(r).hasWaiting(ctx, c, r)
+		_, waiting, err := jobsOf(r).read(ctx, c, r)
 		if err != nil {
 			return "", err
 		}
@@ -115,7 +115,7 @@ func (c *Client) commitBootOrder(ctx context.Context, r *inventory.Report, mac i
 // unlessJobWaits returns nil for a refusal that a waiting job explains. The report's vendor must have jobs.
 func (c *Client) unlessJobWaits(ctx context.Context, r *inventory.Report, refusal error) error {
 	if wasTurnedDown(refusal) {
-		if waiting, _ := jobsOf(r).hasWaiting(ctx, c, r); waiting {
+		if _, waiting, _ := jobsOf(r).read(ctx, c, r); waiting {
 			return nil
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -26,12 +27,10 @@ func (c *Client) SetClock(ctx context.Context, r *inventory.Report, now time.Tim
 		}
 	}
 
-	zone := time.UTC
-	if shown, ok := parseTime(m.body().get("DateTime").text(), m.body().get("DateTimeLocalOffset").text()); ok {
-		_, offset := shown.Zone()
-		zone = time.FixedZone("", offset)
-	}
-	now = now.Add(time.Since(start)).In(zone) // the reads above may have been slow
+	shown, _ := parseTime(m.body().get("DateTime").text(), m.body().get("DateTimeLocalOffset").text())
+	_, offset := shown.Zone() // 0 if the BMC shows no time
+	// The reads above may have been slow.
+	now = now.Add(time.Since(start)).In(time.FixedZone("", offset))
 	err = c.patch(ctx, link(r.ManagerPath), m, properties{"DateTime": now.Format("2006-01-02T15:04:05-07:00")})
 	if wasTurnedDown(err) {
 		asError(err).message += " (a BMC whose time cannot be set needs an NTP server that it can reach)"
@@ -46,10 +45,7 @@ func (c *Client) setNTP(ctx context.Context, protocols link, ntp []netip.Addr) (
 	}
 	settings := current.body().get("NTP")
 	have := slices.DeleteFunc(settings.get("NTPServers").texts(maxValues), func(name string) bool { return name == "" })
-	var want []string
-	for _, server := range ntp {
-		want = append(want, server.String())
-	}
+	want := column.Of(ntp, netip.Addr.String)
 	if !settings.isObject() || settings.get("ProtocolEnabled").isTrue() && slices.Equal(have, want) {
 		return false, nil
 	}

@@ -173,10 +173,7 @@ func (c *Client) UpdateStatus(ctx context.Context) (UpdateStatus, error) {
 	ctx, cancel := c.begin(ctx)
 	defer cancel()
 	_, service, err := c.updateService(ctx)
-	if isMissing(err) {
-		return UpdateStatus{}, nil
-	}
-	if err != nil {
+	if err != nil && !isMissing(err) { // a missing service reads as idle
 		return UpdateStatus{}, err
 	}
 	if isUpdating(service) {

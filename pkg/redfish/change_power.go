@@ -1,6 +1,7 @@
 package redfish
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -138,8 +139,5 @@ func (c *Client) allowedResets(ctx context.Context, action node) ([]string, erro
 
 // actionTarget returns the advertised target, or else the path that the standard fixes.
 func actionTarget(l link, resource node, name string) link {
-	if target := resource.get("Actions", "#"+name, "target").link(); target != "" {
-		return target
-	}
-	return l.child("Actions/" + name)
+	return cmp.Or(resource.get("Actions", "#"+name, "target").link(), l.child("Actions/"+name))
 }

@@ -148,10 +148,9 @@ func (c *Client) taskMessage(task node, state TaskState) string {
 
 // taskSummary is a member of the task collection.
 type taskSummary struct {
-	Task
+	UpdateTask
 
 	link     link
-	started  time.Time
 	isUpdate bool
 }
 
@@ -167,7 +166,8 @@ func (c *Client) listTasks(ctx context.Context) (tasks []taskSummary, _ error) {
 		needs: []string{"TaskState"},
 		decode: func(_ string, n node) taskSummary {
 			started, _ := parseTime(n.get("StartTime").text(), "")
-			return taskSummary{Task: c.decodeTask(n), started: started, isUpdate: isUpdateTask(n)}
+			task := UpdateTask{Task: c.decodeTask(n), Started: started}
+			return taskSummary{UpdateTask: task, isUpdate: isUpdateTask(n)}
 		},
 	}
 	members, gap := taskShape.list(ctx, c, cmp.Or(root.tasks, rootPath+"TaskService").child("Tasks"))
@@ -180,7 +180,7 @@ func (c *Client) listTasks(ctx context.Context) (tasks []taskSummary, _ error) {
 	for _, m := range members {
 		t, err := taskShape.load(ctx, c, m)
 		if err == nil {
-			t.link = m.link
+			t.link, t.Path = m.link, c.pathOf(m.link)
 			t.Task, err = c.followJob(ctx, t.Task)
 			tasks = append(tasks, t)
 		}
@@ -194,7 +194,7 @@ func (c *Client) listTasks(ctx context.Context) (tasks []taskSummary, _ error) {
 	}
 	slices.SortFunc(tasks, func(a, b taskSummary) int {
 		x, y := a.link.id(), b.link.id() // ids count up
-		return cmp.Or(a.started.Compare(b.started), cmp.Compare(len(x), len(y)), cmp.Compare(x, y))
+		return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(len(x), len(y)), cmp.Compare(x, y))
 	})
 	return tasks, gap
 }
@@ -208,7 +208,7 @@ func (c *Client) RunningTask(ctx context.Context) (task string, err error) {
 	}
 	for _, t := range slices.Backward(tasks) {
 		if t.State == TaskRunning || t.State == TaskStaged || t.State == TaskScheduled {
-			return c.pathOf(t.link), nil
+			return t.Path, nil
 		}
 	}
 	return "", nil
@@ -229,7 +229,7 @@ func (c *Client) UpdateTasks(ctx context.Context) (tasks []UpdateTask, _ error) 
 	all, err := c.listTasks(ctx)
 	for _, t := range all {
 		if t.isUpdate {
-			tasks = append(tasks, UpdateTask{Task: t.Task, Path: c.pathOf(t.link), Started: t.started})
+			tasks = append(tasks, t.UpdateTask)
 		}
 	}
 	return tasks, err

@@ -64,11 +64,9 @@ type Client struct {
 	managerMACs []inventory.MAC
 
 	auth auth
-	// kept holds the reply to Login's request, so that Explore need not ask for that resource again.
-	kept struct {
-		link  link
-		reply *reply
-	}
+	// kept is the reply to Login's request for keptLink, so that Explore need not ask for that resource again.
+	kept     *reply
+	keptLink link
 }
 
 // auth is the client's login and what is known about it.
@@ -104,6 +102,7 @@ func NewClient(config Config) *Client {
 		config.OnReply = func() {}
 	}
 	c := &Client{config: config, memory: footprint{share: sharedMemory.newShare()}}
+	c.auth.rejected = map[inventory.Login]bool{}
 	c.headers = "Host: " + escapeTarget(config.Address) +
 		"\r\nUser-Agent: muster\r\nAccept: application/json\r\nOData-Version: 4.0\r\n"
 	if config.Proxy != "" {
@@ -121,7 +120,7 @@ func NewClient(config Config) *Client {
 func (c *Client) Close() {
 	c.closeSession()
 	c.hangUp()
-	c.kept.reply = nil
+	c.kept = nil
 	c.resetBudget()
 }
 
@@ -161,19 +160,11 @@ func (c *Client) begin(ctx context.Context) (context.Context, context.CancelFunc
 // endCall gives back the memory of a call whose results have passed to the caller.
 func (c *Client) endCall() {
 	if !c.config.CountResults {
-		c.memory.restart(c.kept.reply)
+		c.memory.restart(c.kept)
 	}
 }
 
 func (c *Client) resetBudget() {
 	c.spent.requests, c.spent.bytes = 0, 0
-	c.memory.restart(c.kept.reply)
-}
-
-// sleep waits for d, or until ctx ends.
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
+	c.memory.restart(c.kept)
 }

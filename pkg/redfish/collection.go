@@ -33,7 +33,6 @@ type member[T any] struct {
 	properties int
 }
 
-// fetch reads one resource.
 func (s shape[T]) fetch(ctx context.Context, c *Client, l link) (value T, _ error) {
 	r, err := c.getObject(ctx, request{link: l, patient: s.patient})
 	if err != nil {
@@ -43,13 +42,7 @@ func (s shape[T]) fetch(ctx context.Context, c *Client, l link) (value T, _ erro
 	return s.read(l, r.body()), nil
 }
 
-func (s shape[T]) read(l link, n node) T {
-	id := n.get("Id").text()
-	if id == "" {
-		id = l.id()
-	}
-	return s.decode(id, n)
-}
+func (s shape[T]) read(l link, n node) T { return s.decode(cmp.Or(n.get("Id").text(), l.id()), n) }
 
 // load returns a member's value, which costs a request unless it came inline.
 func (s shape[T]) load(ctx context.Context, c *Client, m member[T]) (T, error) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/muster/muster/internal/model/bluefield"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -121,11 +122,7 @@ func (p *probe) readSystemPCIeDevices(ctx context.Context) (_ []card, hasGap boo
 	if len(p.system.pcieDevices) > maxMembers {
 		p.require(failure(ClassTooLarge, "the system has more than %d PCIe devices", maxMembers))
 	}
-	var members []member[card]
-	for _, l := range p.system.pcieDevices {
-		members = append(members, member[card]{link: l})
-	}
-	members = distinct(members)
+	members := distinct(column.Of(p.system.pcieDevices, func(l link) member[card] { return member[card]{link: l} }))
 	cards, err := pcieShape.loadAll(ctx, p.client, members, p.warn)
 	p.require(err)
 	return cards, len(cards) < len(members)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/muster/muster/internal/util/pace"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -27,9 +28,7 @@ type nic struct {
 var hostLinkName = regexp.MustCompile(
 	`(?i)usb|rndis|to[ _-]?(host|manager|bmc)|virtual ?(nic|ethernetinterface)|host[ _-]?interface|pass-?through`)
 
-var nicShape = shape[nic]{needs: []string{"MACAddress"}, decode: decodeNIC}
-
-func decodeNIC(id string, n node) nic {
+var nicShape = shape[nic]{needs: []string{"MACAddress"}, decode: func(id string, n node) nic {
 	i := nic{
 		NIC: inventory.NIC{
 			ID:       id,
@@ -49,7 +48,7 @@ func decodeNIC(id string, n node) nic {
 		}
 	}
 	return i
-}
+}}
 
 // linkStatus reads a LinkStatus. Anything that is neither up nor down is unknown.
 func (n node) linkStatus() (up, down bool) {
@@ -67,7 +66,7 @@ func (p *probe) readNICs(ctx context.Context) {
 	members, err := nicShape.list(ctx, p.client, p.system.nics)
 	// A BlueField's BMC loses this collection for a moment when the card's OS refreshes it.
 	for retries := 0; retries < 2 && isMissing(err) && p.report.Kind == inventory.KindDPU; retries++ {
-		sleep(ctx, time.Second)
+		pace.Sleep(ctx, time.Second)
 		members, err = nicShape.list(ctx, p.client, p.system.nics)
 	}
 	p.tolerate(err)

@@ -42,8 +42,8 @@ func (c *Client) get(ctx context.Context, l link) (*reply, error) {
 }
 
 func (c *Client) getObject(ctx context.Context, req request) (*reply, error) {
-	if r := c.kept.reply; r != nil && c.kept.link == req.link {
-		c.kept.reply = nil
+	if r := c.kept; r != nil && c.keptLink == req.link {
+		c.kept = nil
 		return r, nil
 	}
 	req.method = http.MethodGet
@@ -109,10 +109,8 @@ func (c *Client) send(ctx context.Context, req *request) (*reply, error) {
 		if err := ctx.Err(); err != nil {
 			return nil, networkError(ctx, doing, err)
 		}
-		if c.conn == nil {
-			if err := c.connect(ctx); err != nil {
-				return nil, err
-			}
+		if err := c.connect(ctx); err != nil {
+			return nil, err
 		}
 		earlier := c.conn.requests
 		r, err := c.exchange(ctx, req, target)

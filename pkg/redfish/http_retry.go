@@ -30,11 +30,6 @@ func (r *reply) checkUsable(req *request) error {
 	return errNotHTTP
 }
 
-// isGarbled reports a fault of one exchange, which says nothing yet of the BMC's health.
-func isGarbled(err error) bool {
-	return isHangUp(err) || errors.Is(err, errNotHTTP) || errors.Is(err, errCutShort)
-}
-
 // mayRepeat reports whether a request that failed may be sent again, on a new connection.
 // earlier is how many requests its connection had carried before it.
 func (c *Client) mayRepeat(ctx context.Context, req *request, earlier int, err error) bool {
@@ -50,7 +45,8 @@ func (c *Client) mayRepeat(ctx context.Context, req *request, earlier int, err e
 		c.closesEarly = earlier == 1
 		return true
 	}
-	return isGarbled(err) && !req.anonymous
+	// These are faults of one exchange, which say nothing yet of the BMC's health.
+	return !req.anonymous && (isHangUp(err) || errors.Is(err, errNotHTTP) || errors.Is(err, errCutShort))
 }
 
 // dropsSecondRequests finds out, without a login, whether the BMC closes each connection after
@@ -65,10 +61,8 @@ func (c *Client) dropsSecondRequests(ctx context.Context) bool {
 
 // ping asks for the service root once, and takes any reply.
 func (c *Client) ping(ctx context.Context) error {
-	if c.conn == nil {
-		if err := c.connect(ctx); err != nil {
-			return err
-		}
+	if err := c.connect(ctx); err != nil {
+		return err
 	}
 	r, err := c.exchange(ctx, &request{method: http.MethodGet, anonymous: true}, rootPath)
 	if err == nil {

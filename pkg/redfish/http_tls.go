@@ -32,11 +32,14 @@ var (
 	}
 )
 
-// connect dials the BMC, and explains a failed handshake.
+// connect dials the BMC unless there is a connection, and explains a failed handshake.
 func (c *Client) connect(ctx context.Context) error {
+	if c.conn != nil {
+		return nil
+	}
 	ctx, cancel := context.WithTimeout(ctx, c.config.RequestTimeout)
 	defer cancel()
-	conn, reached, err := c.handshake(ctx, c.config.LegacyTLS, c.verify)
+	conn, err := c.handshake(ctx, c.config.LegacyTLS, c.verify)
 	if err == nil {
 		return c.keep(ctx, conn)
 	}
@@ -47,7 +50,7 @@ func (c *Client) connect(ctx context.Context) error {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return e
 	}
-	if !reached {
+	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
 		return networkError(ctx, "connecting to "+cmp.Or(c.config.Proxy, c.config.Address), err)
 	}
 	if header, ok := errors.AsType[tls.RecordHeaderError](err); ok && header.Conn != nil {
@@ -73,14 +76,11 @@ func (c *Client) keep(ctx context.Context, conn *conn) error {
 	return nil
 }
 
-// handshake opens a connection. reached says whether TCP, at least, got through.
-func (c *Client) handshake(
-	ctx context.Context, legacy bool, verify func(tls.ConnectionState) error,
-) (_ *conn, reached bool, _ error) {
+func (c *Client) handshake(ctx context.Context, legacy bool, verify func(tls.ConnectionState) error) (*conn, error) {
 	dialer := net.Dialer{KeepAlive: -1} // every wait has a deadline
 	tcp, err := dialer.DialContext(ctx, "tcp", cmp.Or(c.config.Proxy, c.config.Address))
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	config := &tls.Config{
 		InsecureSkipVerify:     true, // VerifyConnection applies the site's policy
@@ -98,16 +98,16 @@ func (c *Client) handshake(
 	opened.tls = tls.Client(opened.socket, config)
 	if err := opened.tls.HandshakeContext(ctx); err != nil {
 		_ = tcp.Close()
-		return nil, true, err
+		return nil, err
 	}
 	opened.reader = bufio.NewReader(opened)
-	return opened, true, nil
+	return opened, nil
 }
 
 // speaksLegacyTLS tries a handshake that carries no request. Old BMCs turn a modern hello
 // down in too many ways, silence included, for the first failure to tell.
 func (c *Client) speaksLegacyTLS(ctx context.Context) bool {
-	conn, _, err := c.handshake(ctx, true, nil)
+	conn, err := c.handshake(ctx, true, nil)
 	if err != nil {
 		return false
 	}

@@ -144,7 +144,7 @@ func clean(s string, limit int) string {
 		}
 		return r
 	}, s))
-	if whole <= limit && len(s) <= limit {
+	if whole <= limit {
 		return s
 	}
 	if len(s) <= limit {

@@ -87,10 +87,7 @@ func (c *Client) resolve(l link) (string, error) {
 
 // pathOf is resolve for a path that goes into a report; it is "" for a bad link.
 func (c *Client) pathOf(l link) string {
-	target, err := c.resolve(l)
-	if err != nil {
-		return ""
-	}
+	target, _ := c.resolve(l)
 	return link(target).path()
 }
 

@@ -38,7 +38,7 @@ func (c *Client) LoginState() LoginState { return c.auth.state }
 // later calls ask for the managers instead.
 func (c *Client) Login(ctx context.Context, login inventory.Login) error {
 	c.closeSession()
-	c.kept.reply = nil
+	c.kept = nil
 	c.resetBudget()
 	c.auth.mayNeedSession, c.auth.lacksSessions = false, false
 	c.auth.login, c.auth.header, c.auth.account, c.auth.state = login, "", "", LoginNotSent
@@ -54,13 +54,9 @@ func (c *Client) Login(ctx context.Context, login inventory.Login) error {
 	}
 
 	c.useLogin(login)
-	if c.auth.bySession {
-		return c.logInBySession(ctx, root)
+	if !c.auth.bySession {
+		return c.logInByBasic(ctx, root)
 	}
-	return c.logInByBasic(ctx, root)
-}
-
-func (c *Client) logInBySession(ctx context.Context, root *Root) error {
 	if err := c.openSession(ctx); err != nil {
 		return err
 	}
@@ -102,7 +98,7 @@ func (c *Client) prove(ctx context.Context, root *Root) error {
 		first = cmp.Or(root.managers, rootPath+"Managers")
 	}
 	r, err := c.getObject(ctx, request{link: first, provesLogin: !c.auth.bySession})
-	c.kept.link, c.kept.reply = first, r
+	c.keptLink, c.kept = first, r
 	return err
 }
 
@@ -129,9 +125,6 @@ func (c *Client) addSecret(secret string) {
 
 // reject records that the BMC rejected the current login, and stops sending it.
 func (c *Client) reject(detail string) *Error {
-	if c.auth.rejected == nil {
-		c.auth.rejected = map[inventory.Login]bool{}
-	}
 	c.auth.rejected[c.auth.login] = c.auth.bySession || c.auth.rejected[c.auth.login]
 	c.auth.header, c.auth.state = "", LoginRejected
 	return failure(ClassUnauthorized, "the BMC rejected the login of %q (%s)", c.auth.login.Username, detail)

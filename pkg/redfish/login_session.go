@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/muster/muster/internal/util/pace"
 )
 
 // session is the client's Redfish session (DSP0266, "Redfish session login authentication").
@@ -170,6 +172,6 @@ func (c *Client) closeSession() {
 		if !busy {
 			return
 		}
-		sleep(ctx, wait)
+		pace.Sleep(ctx, wait)
 	}
 }

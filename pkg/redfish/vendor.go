@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/muster/muster/internal/util/input"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -60,8 +61,8 @@ type keyPath []string
 
 // jobQueue is a BMC's queue of configuration jobs.
 type jobQueue interface {
-	// hasWaiting reports whether a job will apply the staged settings at the next boot.
-	hasWaiting(ctx context.Context, c *Client, r *inventory.Report) (bool, error)
+	// read returns the queue's link, and whether a job waits in it to apply the staged settings at the next boot.
+	read(ctx context.Context, c *Client, r *inventory.Report) (queue link, waiting bool, _ error)
 	// ensure queues a job for the settings, unless a job is waiting.
 	ensure(ctx context.Context, c *Client, r *inventory.Report, settings link) error
 }
@@ -83,26 +84,16 @@ var companyWords = []string{
 // such as "Dell" and "Dell Inc.", give the same ID. A vendor that Muster does not know has only an ID.
 func VendorNamed(name string) Vendor {
 	words := strings.FieldsFunc(name, func(r rune) bool { return r == ' ' || r == ',' || r == '.' })
-	for len(words) > 1 && slices.Contains(companyWords, foldName(words[len(words)-1])) {
+	for len(words) > 1 && slices.Contains(companyWords, input.Fold(words[len(words)-1])) {
 		words = words[:len(words)-1]
 	}
-	id := foldName(strings.Join(words, ""))
+	id := input.Fold(strings.Join(words, ""))
 	for _, v := range vendors {
 		if v.ID == id || slices.Contains(v.aliases, id) {
 			return v
 		}
 	}
 	return Vendor{ID: id}
-}
-
-// foldName keeps only a name's letters and digits, in lower case.
-func foldName(name string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, name)
 }
 
 // VendorLabel returns the ID of the known vendor whose name starts with the same word, or "".

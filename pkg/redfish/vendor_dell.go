@@ -25,11 +25,6 @@ func init() {
 // dellJobs is an iDRAC's job queue, which holds one configuration job at a time.
 type dellJobs struct{}
 
-func (j dellJobs) hasWaiting(ctx context.Context, c *Client, r *inventory.Report) (bool, error) {
-	_, waiting, err := j.read(ctx, c, r)
-	return waiting, err
-}
-
 func (j dellJobs) ensure(ctx context.Context, c *Client, r *inventory.Report, settings link) error {
 	queue, waiting, err := j.read(ctx, c, r)
 	if waiting || err != nil {
@@ -50,7 +45,6 @@ var dellJobShape = shape[bool]{
 	},
 }
 
-// read returns the queue's link, and whether a configuration job waits in it.
 func (dellJobs) read(ctx context.Context, c *Client, r *inventory.Report) (queue link, waiting bool, _ error) {
 	manager, err := c.getPath(ctx, "manager", r.ManagerPath)
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/pkg/redfish"
 )
@@ -177,13 +178,8 @@ func (r runner[S]) talk(ctx context.Context, job *worker.Job, v *Visit[S]) *Visi
 
 // record stores what the conversations came to.
 func (r runner[S]) record(ctx context.Context, tx *store.Tx, visits []*Visit[S]) error {
-	var (
-		macs, release []inventory.MAC
-		rows          [][]byte
-	)
-	for _, v := range visits {
-		macs, rows = append(macs, v.MAC), append(rows, store.JSON(v.Stored))
-	}
+	macs := column.Of(visits, func(v *Visit[S]) inventory.MAC { return v.MAC })
+	rows := column.Of(visits, func(v *Visit[S]) []byte { return store.JSON(v.Stored) })
 	stored, err := tx.StepUpdate(ctx, macs, r.Phase, rows)
 	if err != nil {
 		return err
@@ -193,6 +189,7 @@ func (r runner[S]) record(ctx context.Context, tx *store.Tx, visits []*Visit[S])
 	if err != nil {
 		return err
 	}
+	var release []inventory.MAC
 	for _, v := range visits {
 		if progress[v.MAC] != nil {
 			tx.Add(v.Conclusion()...)

@@ -51,7 +51,6 @@ func (s *Session[S]) logIn(ctx context.Context) error {
 	return s.loginErr
 }
 
-// judgeLogin records the login's verdict.
 func (s *Session[S]) judgeLogin() {
 	if s.login == nil {
 		return

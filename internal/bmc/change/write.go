@@ -147,7 +147,6 @@ func (s *Session[S]) guard(w rules.Write) guard {
 	}
 }
 
-// Password is a change of a BMC's password.
 type Password struct {
 	Current inventory.Login
 	New     credentials.Candidate

@@ -21,7 +21,6 @@ const Budget = 2
 // Source is where a password came from.
 type Source string
 
-// The sources.
 const (
 	FromEntry   Source = "entry"
 	FromFactory Source = "factory"
@@ -73,7 +72,6 @@ type Attempt struct {
 	Inconclusive bool `json:"inconclusive,omitempty"`
 }
 
-// Candidate is a login to try.
 type Candidate struct {
 	ID     string
 	Source Source

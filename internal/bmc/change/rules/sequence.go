@@ -42,7 +42,6 @@ func (a Action) Power() inventory.PowerState {
 // Move is what the first action of a Sequence needs.
 type Move string
 
-// The moves.
 const (
 	Wait Move = "wait"
 	Send Move = "send"

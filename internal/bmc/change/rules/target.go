@@ -50,7 +50,6 @@ func (t *Target) Model() config.HostModel {
 // Permission says whether a change that a setting enables may be made to one BMC.
 type Permission string
 
-// The permissions.
 const (
 	Allowed Permission = "allowed"
 	// Paused is allowed once the operator resumes.
