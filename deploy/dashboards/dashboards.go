@@ -4,6 +4,7 @@
 package dashboards
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 
@@ -28,12 +29,9 @@ const gridWidth, tag = 24, "muster"
 func Files() (map[string][]byte, error) {
 	files := map[string][]byte{}
 	for _, b := range []board{ingestion(), linearity(), serviceHealth()} {
-		built, err := b.build()
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", b.title, err)
-		}
-		text, err := json.MarshalIndent(built, "", "  ")
-		if err != nil {
+		built, buildErr := b.build()
+		text, encodeErr := json.MarshalIndent(built, "", "  ")
+		if err := cmp.Or(buildErr, encodeErr); err != nil {
 			return nil, fmt.Errorf("%s: %w", b.title, err)
 		}
 		files[b.name+".json"] = append(text, '\n')

@@ -43,7 +43,7 @@ func (l *loader) interval(k key, d *Duration) {
 // oneOf checks a choice, and puts it in lower case.
 func oneOf[T ~string](l *loader, k key, value *T, choices ...T) {
 	i := slices.IndexFunc(choices, func(choice T) bool { return strings.EqualFold(string(*value), string(choice)) })
-	names := strings.Join(column.Of(choices, func(choice T) string { return string(choice) }), ", ")
+	names := strings.Join(column.Strings(choices), ", ")
 	switch {
 	case i >= 0:
 		*value = choices[i]

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"net/netip"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/muster/muster/internal/util/input"
@@ -22,23 +24,18 @@ import (
 // give: with v2.4.3, a file with three wrong types gets one error. It also refuses the "8" of a variable
 // for a number.
 func (l *loader) decode(k key, value any, dst reflect.Value) {
+	entries, gotTable := value.(table)
+	items, gotList := value.([]any)
 	switch t := dst.Type(); {
-	case isTable(t), t.Kind() == reflect.Map:
-		entries, ok := value.(table)
-		switch {
-		case !ok:
-			l.fail(k, "want a table, not %s", describe(value))
-		case isTable(t):
-			l.decodeStruct(k, entries, dst)
-		default:
-			l.decodeMap(k, entries, dst)
-		}
+	case (isTable(t) || t.Kind() == reflect.Map) && !gotTable:
+		l.fail(k, "want a table, not %s", describe(value))
+	case t.Kind() == reflect.Slice && !gotList:
+		l.fail(k, "want a list in [brackets], not %s", describe(value))
+	case isTable(t):
+		l.decodeStruct(k, entries, dst)
+	case t.Kind() == reflect.Map:
+		l.decodeMap(k, entries, dst)
 	case t.Kind() == reflect.Slice:
-		items, ok := value.([]any)
-		if !ok {
-			l.fail(k, "want a list in [brackets], not %s", describe(value))
-			return
-		}
 		dst.Set(reflect.MakeSlice(t, len(items), len(items)))
 		for i, item := range items {
 			l.decode(k.index(i), item, dst.Index(i))
@@ -224,3 +221,29 @@ func describe(value any) string {
 }
 
 func hasControl(s string) bool { return strings.ContainsFunc(s, unicode.IsControl) }
+
+// Duration is written as a number and a unit, such as "30s".
+type Duration struct{ time.Duration }
+
+func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
+
+// UnmarshalText reads what [time.ParseDuration] does, a space before a unit, and whole days such as "7d".
+func (d *Duration) UnmarshalText(text []byte) error {
+	const day = 24 * time.Hour
+	s := strings.TrimSpace(string(text))
+	for _, unit := range []string{"d", "h", "m", "s"} {
+		s = strings.NewReplacer(" "+unit, unit, unit+" ", unit).Replace(s)
+	}
+	if number, ok := strings.CutSuffix(s, "d"); ok {
+		if n, err := strconv.ParseInt(number, 10, 64); err == nil && n >= 0 && n <= int64(math.MaxInt64/day) {
+			d.Duration = time.Duration(n) * day
+			return nil
+		}
+	}
+	parsed, err := time.ParseDuration(s)
+	if err != nil {
+		return fmt.Errorf(`%q is not a duration: want a number and a unit (ms, s, m, h or d), as in "30s"`, text)
+	}
+	d.Duration = parsed
+	return nil
+}

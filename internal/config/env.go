@@ -30,7 +30,7 @@ type setting struct {
 	typ  reflect.Type
 }
 
-func variableName(path []string) string {
+func variableName(path ...string) string {
 	return envPrefix + notInVariable.ReplaceAllString(strings.ToUpper(strings.Join(path, "_")), "_")
 }
 
@@ -38,8 +38,8 @@ func variableName(path []string) string {
 func (l *loader) override(doc table, environ []string) {
 	settings := map[string][]setting{}
 	collectSettings(settings, nil, reflect.TypeFor[Config](), doc)
-	for _, a := range nicoAliases {
-		settings[variableName(a.from)] = settings[variableName(a.to)]
+	for alias, own := range nicoAliases {
+		settings[variableName(alias)] = settings[variableName(own)]
 	}
 	for _, entry := range environ {
 		name, text, _ := strings.Cut(entry, "=")
@@ -81,7 +81,7 @@ func collectSettings(into map[string][]setting, path []string, t reflect.Type, v
 			below(name, t.Elem())
 		}
 	default:
-		into[variableName(path)] = append(into[variableName(path)], setting{path, t})
+		into[variableName(path...)] = append(into[variableName(path...)], setting{path, t})
 	}
 }
 
@@ -108,7 +108,7 @@ func (l *loader) unknownVariable(name string, known []string) {
 		return
 	}
 	for top, f := range fields(reflect.TypeFor[Config]()) {
-		if strings.HasPrefix(name, variableName([]string{top})+"_") {
+		if strings.HasPrefix(name, variableName(top)+"_") {
 			if f.Type.Kind() == reflect.Map {
 				p.Cause += "; a variable can change one of the file's " + top + ", but not add one"
 			}

@@ -1,8 +1,10 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/muster/muster/internal/util/input"
@@ -56,6 +58,52 @@ func (c *Config) MissingFiles() []string {
 	}
 	c.eachImage(func(k key, image *Image) { look(k.child("filename"), image.Filename) })
 	return missing
+}
+
+func (l *loader) resolvePaths(c *Config) {
+	for k, path := range c.paths() {
+		// A variable's path is relative to the working directory, like any other in a shell.
+		if l.variables[k] == "" {
+			*path = within(filepath.Dir(l.file), *path)
+		}
+	}
+	dir := cmp.Or(c.Firmware.Directory, filepath.Dir(l.file))
+	c.eachImage(func(_ key, image *Image) { image.Filename = within(dir, image.Filename) })
+}
+
+func within(dir, path string) string {
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}
+
+func (l *loader) readSitePassword(c *Credentials) {
+	const inline, file key = "credentials.site_password", "credentials.site_password_file"
+	if c.SitePassword != "" && c.SitePasswordFile != "" {
+		switch inlineWins, fileWins := l.variables[inline] != "", l.variables[file] != ""; {
+		case inlineWins == fileWins:
+			l.fail(file, "site_password is set too: keep one of the two")
+			return
+		case inlineWins:
+			c.SitePasswordFile = ""
+		}
+	}
+	source := inline
+	if c.SitePasswordFile != "" {
+		source = file
+		password, err := readPassword(c.SitePasswordFile)
+		if err != nil {
+			l.fail(file, "%v", err)
+			return
+		}
+		c.SitePassword = password
+	}
+	if password := string(c.SitePassword); hasControl(password) {
+		l.fail(source, "the password holds a line end or another control character")
+	} else if strings.TrimSpace(password) != password {
+		l.warn(source, "the password starts or ends with a space, which is kept")
+	}
 }
 
 // readPassword drops one trailing line end and nothing else: a space may be part of a password.

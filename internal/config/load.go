@@ -8,6 +8,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/muster/muster/internal/util/column"
 )
 
 // Load reads a file as [Parse] does, with the process's environment.
@@ -76,48 +78,69 @@ func newLoader(file string) *loader {
 	}
 }
 
-func (l *loader) resolvePaths(c *Config) {
-	for k, path := range c.paths() {
-		// A variable's path is relative to the working directory, like any other in a shell.
-		if l.variables[k] == "" {
-			*path = within(filepath.Dir(l.file), *path)
-		}
-	}
-	dir := cmp.Or(c.Firmware.Directory, filepath.Dir(l.file))
-	c.eachImage(func(_ key, image *Image) { image.Filename = within(dir, image.Filename) })
+// Problem is one fault in a configuration. It never holds a password.
+type Problem struct {
+	// Source is the file, or the variable that overrides it.
+	Source string `json:"source"`
+	// Line is 0 for a variable, and for a key whose table is not in the file.
+	Line  int    `json:"line,omitempty"`
+	Key   string `json:"key,omitempty"`
+	Cause string `json:"cause"`
 }
 
-func within(dir, path string) string {
-	if path == "" || filepath.IsAbs(path) {
-		return path
+func (p Problem) String() string {
+	s := p.Source
+	if p.Line > 0 {
+		s += fmt.Sprintf(":%d", p.Line)
 	}
-	return filepath.Join(dir, path)
+	if p.Key != "" {
+		s += ": " + p.Key
+	}
+	return s + ": " + p.Cause
 }
 
-func (l *loader) readSitePassword(c *Credentials) {
-	const inline, file key = "credentials.site_password", "credentials.site_password_file"
-	if c.SitePassword != "" && c.SitePasswordFile != "" {
-		switch inlineWins, fileWins := l.variables[inline] != "", l.variables[file] != ""; {
-		case inlineWins == fileWins:
-			l.fail(file, "site_password is set too: keep one of the two")
-			return
-		case inlineWins:
-			c.SitePasswordFile = ""
+// Problems are all the faults of a configuration, in the order of the file.
+type Problems []Problem
+
+// Error gives one problem a line.
+func (ps Problems) Error() string { return strings.Join(column.Of(ps, Problem.String), "\n") }
+
+// fail records the first fault of a key. Later faults of the key, or of keys below it, only follow from it.
+func (l *loader) fail(k key, format string, args ...any) {
+	if !l.hasFailed(k) {
+		l.failed[k] = true
+		l.problems = append(l.problems, l.locate(k, fmt.Sprintf(format, args...)))
+	}
+}
+
+func (l *loader) hasFailed(k key) bool {
+	for ; k != ""; k = k.parent() {
+		if l.failed[k] {
+			return true
 		}
 	}
-	source := inline
-	if c.SitePasswordFile != "" {
-		source = file
-		password, err := readPassword(c.SitePasswordFile)
-		if err != nil {
-			l.fail(file, "%v", err)
-			return
+	return false
+}
+
+func (l *loader) warn(k key, format string, args ...any) {
+	l.warnings = append(l.warnings, l.locate(k, fmt.Sprintf(format, args...)))
+}
+
+// locate points at a key, or at the nearest table around it that is written down.
+func (l *loader) locate(k key, cause string) Problem {
+	if profile := l.profiled[k]; profile != nil {
+		return profile.locate(k, cause)
+	}
+	p := Problem{Source: l.file, Key: string(k), Cause: cause}
+	for at := k; at != ""; at = at.parent() {
+		if variable := l.variables[at]; variable != "" {
+			p.Source = variable
+			break
 		}
-		c.SitePassword = password
+		if line := l.lines[cmp.Or(l.aliases[at], at)]; line > 0 {
+			p.Line, p.Key = line, string(cmp.Or(l.aliases[k], k))
+			break
+		}
 	}
-	if password := string(c.SitePassword); hasControl(password) {
-		l.fail(source, "the password holds a line end or another control character")
-	} else if strings.TrimSpace(password) != password {
-		l.warn(source, "the password starts or ends with a space, which is kept")
-	}
+	return p
 }

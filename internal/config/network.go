@@ -6,10 +6,8 @@ import (
 	"slices"
 )
 
-// NetworkType is what a segment is for.
 type NetworkType string
 
-// The types of segment.
 const (
 	Underlay   NetworkType = "underlay"
 	Admin      NetworkType = "admin"
@@ -19,7 +17,6 @@ const (
 // Allocation says who gets an address in a segment.
 type Allocation string
 
-// The allocation strategies.
 const (
 	Dynamic  Allocation = "dynamic"
 	Reserved Allocation = "reserved"
@@ -78,7 +75,6 @@ func Without(spans []Span, values []int64) []Span {
 	return left
 }
 
-// Covers reports whether any of the spans holds the value.
 func Covers(spans []Span, v int64) bool {
 	return slices.ContainsFunc(spans, func(s Span) bool { return s.First <= v && v <= s.Last })
 }

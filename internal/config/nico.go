@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"maps"
 	"reflect"
 	"slices"
@@ -9,11 +10,14 @@ import (
 	"github.com/muster/muster/internal/util/input"
 )
 
-var nicoAliases = []struct{ from, to []string }{
-	{[]string{"site_explorer", "dpu_mode"}, []string{"site_explorer", "dpu_policy"}},
-	{[]string{"machine_state_controller", "controller", "max_concurrency"},
-		[]string{"state_controller", "max_concurrency"}},
+// nicoAliases maps NICo's name for a key to Muster's.
+var nicoAliases = map[string]string{
+	"site_explorer.dpu_mode":                              "site_explorer.dpu_policy",
+	"machine_state_controller.controller.max_concurrency": "state_controller.max_concurrency",
 }
+
+// OwnKey returns Muster's name for a key that NICo names otherwise, and any other key as it is.
+func OwnKey(name string) string { return cmp.Or(nicoAliases[name], name) }
 
 const (
 	nicoImage    = "host_models.*.components.*.known_firmware.*."
@@ -92,15 +96,15 @@ var nicoFixed = map[string]struct {
 
 // translateNICo rewrites the keys that only NICo has, so that decode sees none of them.
 func (l *loader) translateNICo(doc table) {
-	for _, a := range nicoAliases {
-		take(doc, "", a.from, func(from key, _ table, value any) {
-			to := keyOf(a.to...)
+	for alias, own := range sorted(nicoAliases) {
+		take(doc, "", strings.Split(alias, "."), func(from key, _ table, value any) {
+			to := key(own)
 			if l.lines[to] > 0 {
 				l.fail(from, "is another name for %s, which line %d sets: keep one of the two", to, l.lines[to])
 				return
 			}
 			l.aliases[to] = from
-			put(doc, a.to, value)
+			put(doc, strings.Split(own, "."), value)
 		})
 	}
 	for pattern, why := range sorted(nicoIgnored) {

@@ -16,7 +16,6 @@ const (
 	PoolSecondaryVTEP = "secondary-vtep-ip"
 )
 
-// PoolType is what a pool holds.
 type PoolType string
 
 // The types of pool. Nothing draws on the IPv6 ones; they are accepted so that NICo's files load.

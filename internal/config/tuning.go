@@ -12,37 +12,23 @@ import (
 // Tuning returns, as text, the settings that only set Muster's pace. None of them says what
 // Muster talks to, lets it change hardware, or shortens a wait that protects hardware.
 func (c *Config) Tuning() map[string]string {
-	all := map[string]string{}
-	for k, value := range map[string]any{
-		"database.max_connections":               c.Database.MaxConnections,
-		"dhcp.shards":                            c.DHCP.Shards,
-		"firmware_global.concurrency_limit":      c.Firmware.ConcurrencyLimit,
-		"firmware_global.run_interval":           c.Firmware.RunInterval,
-		"init.poll_interval":                     c.Init.PollInterval,
-		"pipeline.batch_size":                    c.Pipeline.BatchSize,
-		"site_explorer.concurrent_explorations":  c.SiteExplorer.ConcurrentExplorations,
-		"site_explorer.explorations_per_run":     c.SiteExplorer.ExplorationsPerRun,
-		"site_explorer.machines_created_per_run": c.SiteExplorer.MachinesCreatedPerRun,
-		"site_explorer.run_interval":             c.SiteExplorer.RunInterval,
-		"state_controller.max_concurrency":       c.StateController.MaxConcurrency,
-	} {
-		all[k] = fmt.Sprint(value)
+	return map[string]string{
+		"database.max_connections":               fmt.Sprint(c.Database.MaxConnections),
+		"dhcp.shards":                            fmt.Sprint(c.DHCP.Shards),
+		"firmware_global.concurrency_limit":      fmt.Sprint(c.Firmware.ConcurrencyLimit),
+		"firmware_global.run_interval":           fmt.Sprint(c.Firmware.RunInterval),
+		"init.poll_interval":                     fmt.Sprint(c.Init.PollInterval),
+		"pipeline.batch_size":                    fmt.Sprint(c.Pipeline.BatchSize),
+		"site_explorer.concurrent_explorations":  fmt.Sprint(c.SiteExplorer.ConcurrentExplorations),
+		"site_explorer.explorations_per_run":     fmt.Sprint(c.SiteExplorer.ExplorationsPerRun),
+		"site_explorer.machines_created_per_run": fmt.Sprint(c.SiteExplorer.MachinesCreatedPerRun),
+		"site_explorer.run_interval":             fmt.Sprint(c.SiteExplorer.RunInterval),
+		"state_controller.max_concurrency":       fmt.Sprint(c.StateController.MaxConcurrency),
 	}
-	return all
 }
 
 // TuningKeys returns the keys of [Config.Tuning], sorted.
 func TuningKeys() []string { return slices.Sorted(maps.Keys(new(Config).Tuning())) }
-
-// OwnKey returns Muster's name for a key that NICo names otherwise, and any other key as it is.
-func OwnKey(name string) string {
-	for _, a := range nicoAliases {
-		if keyOf(a.from...) == key(name) {
-			return string(keyOf(a.to...))
-		}
-	}
-	return name
-}
 
 // addProfile fills the gaps of doc from the profile that it names.
 func (l *loader) addProfile(doc table) {

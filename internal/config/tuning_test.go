@@ -58,7 +58,7 @@ func TestEveryTuningKeyShowsItsOwnValue(t *testing.T) {
 		if strings.HasSuffix(was, "s") {
 			want = "7s"
 		}
-		c, err := parseWithProfile(t, "", "", variableName(strings.Split(k, "."))+"="+want)
+		c, err := parseWithProfile(t, "", "", variableName(k)+"="+want)
 		if err != nil || c.Tuning()[k] != want {
 			t.Errorf("%s: %v", k, err)
 		}

@@ -34,7 +34,6 @@ type Key struct {
 	check       []byte
 }
 
-// Load reads a key file.
 func Load(path string) (*Key, error) {
 	material, err := input.ReadSmallFile(path, maxKeyBytes, "key")
 	if err != nil {
@@ -75,10 +74,8 @@ func New(material []byte) (*Key, error) {
 		return nil, fmt.Errorf("it holds %d bytes; want %d or more random ones, as from `openssl rand -hex 32`",
 			len(material), minKeyBytes)
 	}
-	var (
-		k    Key
-		seal []byte
-	)
+	var k Key
+	var seal []byte
 	uses := map[string]*[]byte{"seal": &seal, "fingerprint": &k.fingerprint, "derive": &k.derive, "check": &k.check}
 	for use, sub := range uses {
 		subkey, err := hkdf.Key(sha256.New, material, nil, "muster "+use, 32)

@@ -78,30 +78,24 @@ type List []Effect
 // Add appends effects. The other methods are short forms of it.
 func (l *List) Add(effects ...Effect) { *l = append(*l, effects...) }
 
-// Wake adds a [Wake].
 func (l *List) Wake(phase inventory.Phase, mac inventory.MAC, after time.Duration) {
 	l.Add(Wake{Phase: phase, MAC: mac, After: after})
 }
 
-// Emit adds an [Event].
 func (l *List) Emit(subject inventory.Subject, mac inventory.MAC) {
 	l.Add(Event{Subject: subject, MAC: mac})
 }
 
-// Enter adds an [Enter].
 func (l *List) Enter(mac inventory.MAC, phase inventory.Phase) { l.Add(Enter{mac, phase}) }
 
-// Progress adds a [Progress].
 func (l *List) Progress(mac inventory.MAC, phase inventory.Phase, outcome reason.Outcome) {
 	l.Add(Progress{MAC: mac, Phase: phase, Outcome: outcome})
 }
 
-// Alert adds an [Alert].
 func (l *List) Alert(mac inventory.MAC, why reason.Reason, detail string) {
 	l.Add(Alert{mac, why, detail})
 }
 
-// Note adds a [Note].
 func (l *List) Note(mac inventory.MAC, phase inventory.Phase, what, detail string) {
 	l.Add(Note{mac, phase, what, detail})
 }

@@ -1,5 +1,43 @@
 package metrics
 
+import "github.com/prometheus/client_golang/prometheus"
+
+// Figure is a metric that is read at each scrape.
+type Figure struct {
+	desc      *prometheus.Desc
+	valueType prometheus.ValueType
+}
+
+var figures []Definition
+
+// figure keeps each figure beside its definition, so that the manual can lack none.
+func figure(scope Scope, t Type, name, help string, labels ...string) Figure {
+	figures = append(figures, Definition{name, help, t, scope, labels})
+	f := Figure{prometheus.NewDesc(name, help, labels, nil), prometheus.GaugeValue}
+	if t == Counter {
+		f.valueType = prometheus.CounterValue
+	}
+	return f
+}
+
+// Scrape takes the figures of one scrape.
+type Scrape chan<- prometheus.Metric
+
+// Value sends one series.
+func (s Scrape) Value(f Figure, value float64, labels ...string) {
+	s <- prometheus.MustNewConstMetric(f.desc, f.valueType, value, labels...)
+}
+
+func (s Scrape) Count(f Figure, n int64, labels ...string) { s.Value(f, float64(n), labels...) }
+
+func (s Scrape) Flag(f Figure, set bool) {
+	var value float64
+	if set {
+		value = 1
+	}
+	s.Value(f, value)
+}
+
 // What a replica says of its own connections.
 var (
 	DatabaseUp = figure(OfReplica, Gauge, "muster_database_up",

@@ -3,6 +3,8 @@
 package metrics
 
 import (
+	"slices"
+
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
@@ -87,3 +89,32 @@ func New() *Metrics {
 	}
 	return m
 }
+
+// Type is a metric's type in Prometheus.
+type Type string
+
+const (
+	Counter   Type = "counter"
+	Gauge     Type = "gauge"
+	Histogram Type = "histogram"
+)
+
+// Scope says whom a metric describes, and so how the replicas' values combine.
+type Scope int
+
+// A site's figure is the same on every replica.
+const (
+	OfReplica Scope = iota
+	OfSite
+)
+
+// Definition is what the manual says of a metric.
+type Definition struct {
+	Name, Help string
+	Type       Type
+	Scope      Scope
+	Labels     []string
+}
+
+// Reference returns every metric of Muster's own.
+func Reference() []Definition { return slices.Concat(New().instruments, figures) }

@@ -1,6 +1,6 @@
 package reason
 
-// DHCP.
+// DHCP, relays and address checks.
 var (
 	AwaitingDHCP = define("awaiting_dhcp", "It has an entry, and has never asked for an address.",
 		"Check that the BMC has power and link, that its MAC is the one in the entry, "+
@@ -19,10 +19,6 @@ var (
 		listed("To drop the reservation", "expected set <key> --ip ''"))
 	AddressInUse = define("address_in_use", "Another device answers on its reserved address.",
 		"Take that device off the address.", listed("Or reserve another", setIP))
-)
-
-// Relays and address checks.
-var (
 	UnknownRelay = define("unknown_relay", "It asks for an address through a relay that lies in no segment.",
 		"Add the relay's network to [networks] and restart Muster. "+
 			"If the BMC does not belong in that network, check its cable and VLAN.")

@@ -66,23 +66,18 @@ type Outcome struct {
 	Detail string `json:"detail,omitempty"`
 }
 
-// Done returns the outcome of a phase that is passed.
 func Done() Outcome { return Outcome{State: StateDone} }
 
-// IsDone reports whether the phase is passed.
 func (o Outcome) IsDone() bool { return o.State == StateDone }
 
-// Blocked returns a blocked outcome with this reason.
 func (r Reason) Blocked(format string, args ...any) Outcome {
 	return Outcome{StateBlocked, r, fmt.Sprintf(format, args...)}
 }
 
-// Pending returns a pending outcome with this reason.
 func (r Reason) Pending(format string, args ...any) Outcome {
 	return Outcome{StatePending, r, fmt.Sprintf(format, args...)}
 }
 
-// Skipped returns a skipped outcome with this reason.
 func (r Reason) Skipped(format string, args ...any) Outcome {
 	return Outcome{StateSkipped, r, fmt.Sprintf(format, args...)}
 }

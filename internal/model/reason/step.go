@@ -44,7 +44,6 @@ const (
 // Listing says whether a BMC has an entry, which decides the commands that can work on it.
 type Listing int
 
-// The listings.
 const (
 	Either Listing = iota
 	Listed

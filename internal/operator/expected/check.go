@@ -44,7 +44,6 @@ type Defaults struct {
 	Partial bool
 }
 
-// NewChecker starts on the file with the given name.
 func NewChecker(name string, defaults Defaults) *Checker {
 	return &Checker{
 		defaults:   defaults,
@@ -138,15 +137,28 @@ func (b *Checker) bmcPassword(r *Record) inventory.Password {
 	return b.password(r.Password)
 }
 
+func (b *Checker) addDPUs(e *inventory.Expected, r *Record) {
+	mode, policy := b.policy(r.DPUMode), b.policy(r.DPUPolicy)
+	if mode != "" && policy != "" && mode != policy {
+		b.Fail(b.At, r.DPUPolicy.Field, "says %s, but %s says %s: keep one of the two", policy, r.DPUMode.Field, mode)
+	}
+	e.DPUPolicy = cmp.Or(policy, mode)
+	e.DPUCount = b.dpuCount(r.DPUCount)
+	managesNone := e.DPUPolicy == inventory.PolicyIgnore || e.DPUPolicy == inventory.PolicyNIC
+	if managesNone && e.DPUCount != nil && *e.DPUCount > 0 {
+		b.Warn(b.At, r.DPUCount.Field, "asks for DPUs, but the policy %s manages none", e.DPUPolicy)
+	}
+	e.FallbackDPUSerials = b.fallbackSerials(r.FallbackSerials)
+}
+
 // noteSerial only warns of a serial that two entries have, as only the BMCs can tell which is wrong.
 func (b *Checker) noteSerial(text, field string) {
-	if serial := inventory.NormalizeSerial(text); serial != "" {
-		first, twice := Claim(b.serials, serial, b.At)
-		if twice {
-			b.Warn(b.At, field, "%s is also the serial of %s", serial, first)
-		}
-	} else if text != "" {
+	serial := inventory.NormalizeSerial(text)
+	first, twice := Claim(b.serials, serial, b.At)
+	if serial == "" && text != "" {
 		b.Warn(b.At, field, "%s is a placeholder, which identifies nothing", Quote(text))
+	} else if serial != "" && twice {
+		b.Warn(b.At, field, "%s is also the serial of %s", serial, first)
 	}
 }
 
@@ -166,7 +178,6 @@ func (b *Checker) shareLogin(r *Record) {
 	}
 }
 
-// AddRack checks a rack, and adds it to the file.
 func (b *Checker) AddRack(r *RackRecord) {
 	b.At = r.Where
 	rack := inventory.ExpectedRack{

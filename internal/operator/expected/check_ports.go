@@ -149,8 +149,7 @@ func (b *Checker) checkSegmentType(c Cell) {
 	}
 }
 
-func (b *Checker) nics(records []PortRecord) []inventory.ExpectedNIC {
-	var nics []inventory.ExpectedNIC
+func (b *Checker) nics(records []PortRecord) (nics []inventory.ExpectedNIC) {
 	var primary string
 	for _, r := range records {
 		nic := inventory.ExpectedNIC{
@@ -179,8 +178,7 @@ func (b *Checker) nics(records []PortRecord) []inventory.ExpectedNIC {
 	return nics
 }
 
-func (b *Checker) nvosPorts(macs []Cell, ip Cell) []inventory.ExpectedNIC {
-	var nics []inventory.ExpectedNIC
+func (b *Checker) nvosPorts(macs []Cell, ip Cell) (nics []inventory.ExpectedNIC) {
 	for _, c := range macs {
 		nics = append(nics, inventory.ExpectedNIC{MAC: b.mac(b.required(c, "nvos_mac_addresses"))})
 	}

@@ -179,3 +179,52 @@ func claimOnce[T comparable](b *Checker, used map[T]use, value T, field string) 
 		b.Fail(b.At, field, "%v is also the %s of %s", value, first.field, first.where)
 	}
 }
+
+func (b *Checker) fallbackSerials(cells []Cell) (serials []string) {
+	own := map[inventory.Serial]string{}
+	for _, c := range cells {
+		text := b.serial(c)
+		if text == "" {
+			continue
+		}
+		serial := inventory.NormalizeSerial(text)
+		_, repeated := Claim(own, serial, b.At)
+		first, taken := Claim(b.dpuSerials, serial, b.At)
+		switch {
+		case serial == "":
+			b.Fail(b.At, c.Field, "%s is a placeholder, so the host would wait for this DPU for ever", Quote(text))
+		case repeated:
+			b.Fail(b.At, c.Field, "%s is listed twice", serial)
+		case taken:
+			b.Warn(b.At, c.Field, "%s is also named by %s; a DPU that two hosts claim blocks both", serial, first)
+		}
+		serials = append(serials, text)
+	}
+	return serials
+}
+
+func (b *Checker) policy(c Cell) inventory.DPUPolicy {
+	text := b.text(c)
+	// NICo writes dpu_mode into every entry that has no policy of its own.
+	if text == "" || input.Fold(text) == "dpumode" {
+		return ""
+	}
+	var p inventory.DPUPolicy
+	if err := p.UnmarshalText([]byte(text)); err != nil {
+		b.Fail(b.At, c.Field, "%v", err)
+	}
+	return p
+}
+
+func (b *Checker) dpuCount(c Cell) *int {
+	text := b.text(c)
+	if text == "" {
+		return nil
+	}
+	n, ok := WholeNumber(text)
+	if !ok || n > MaxDPUs {
+		b.Fail(b.At, c.Field, "%s is not a whole number from 0 to %d", Quote(text), MaxDPUs)
+		return nil
+	}
+	return &n
+}

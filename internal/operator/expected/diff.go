@@ -47,7 +47,8 @@ func Diff(old, now *inventory.Expected) (changes []client.FieldChange) {
 	plain("fallback_dpu_serials", strings.Join(old.FallbackDPUSerials, ", "),
 		strings.Join(now.FallbackDPUSerials, ", "))
 	if !slices.Equal(old.NICs, now.NICs) {
-		plain("nics", portsText(old.NICs), portsText(now.NICs))
+		from, to := column.Of(old.NICs, PortText), column.Of(now.NICs, PortText)
+		plain("nics", strings.Join(from, ", "), strings.Join(to, ", "))
 		secret("dpu_logins", !maps.Equal(dpuLogins(old), dpuLogins(now)))
 	}
 	plain("paused", strconv.FormatBool(old.Paused), strconv.FormatBool(now.Paused))
@@ -93,10 +94,6 @@ func PortText(nic inventory.ExpectedNIC) string {
 		text += " (primary)"
 	}
 	return text
-}
-
-func portsText(nics []inventory.ExpectedNIC) string {
-	return strings.Join(column.Of(nics, PortText), ", ")
 }
 
 func dpuLogins(e *inventory.Expected) map[inventory.MAC]inventory.Login {

@@ -10,19 +10,16 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// Edit holds values for one entry, as typed. A nil value stays as it is, and an empty value is cleared.
-type Edit client.Edit
-
-// New makes a file of one new entry. The error is [Problems].
-func (ed Edit) New() (*File, error) {
-	return ed.apply(inventory.Expected{Kind: inventory.KindHost}, "the new entry", true)
+// NewEntry makes a file of one new entry. The error is [Problems].
+func NewEntry(ed client.Edit) (*File, error) {
+	return applyEdit(ed, inventory.Expected{Kind: inventory.KindHost}, "the new entry", true)
 }
 
-// Apply makes a file of the one entry, edited, under the checks that a file's entries get.
-// The error is [Problems].
-func (ed Edit) Apply(e inventory.Expected) (*File, error) {
+// EditEntry makes a file of the one entry, edited, under the checks that a file's entries get.
+// A nil value stays as it is, and an empty value is cleared. The error is [Problems].
+func EditEntry(ed client.Edit, e inventory.Expected) (*File, error) {
 	if !e.BMCMAC.IsZero() {
-		return ed.apply(e, "the entry of "+e.BMCMAC.String(), false)
+		return applyEdit(ed, e, "the entry of "+e.BMCMAC.String(), false)
 	}
 	// With its MAC, a pending entry needs all that a new one does.
 	if ed.MAC != nil {
@@ -30,7 +27,7 @@ func (ed Edit) Apply(e inventory.Expected) (*File, error) {
 		ed.Username = orKnown(ed.Username, e.Login.Username)
 		ed.Password = orKnown(ed.Password, string(e.Login.Password))
 	}
-	return ed.apply(e, "the entry", ed.MAC != nil)
+	return applyEdit(ed, e, "the entry", ed.MAC != nil)
 }
 
 func orKnown(typed *string, known string) *string {
@@ -40,7 +37,7 @@ func orKnown(typed *string, known string) *string {
 	return typed
 }
 
-func (ed Edit) apply(e inventory.Expected, where string, isNew bool) (*File, error) {
+func applyEdit(ed client.Edit, e inventory.Expected, where string, isNew bool) (*File, error) {
 	b := NewChecker("", Defaults{})
 	b.At = where
 	for _, nic := range e.NICs {

@@ -17,13 +17,14 @@ const (
 	// MaxListItems bounds one entry's ports, labels or DPU serials.
 	MaxListItems = 1000
 	maxBudget    = 112 << 20
+	// MaxDPUs is the most DPUs that a host may have.
+	MaxDPUs = 64
 )
 
 // HowToSplit is the advice for a file that is over a limit.
 const HowToSplit = "split it between racks into smaller files, such as 50,000 rows each under the same headings, " +
 	"and import each without --replace, which would remove the other files' entries"
 
-// The errors of a file that is over a limit.
 var (
 	ErrFileTooLarge   = fmt.Errorf("holds more than %d MiB of text: %s", MaxFileBytes>>20, HowToSplit)
 	ErrTooManyEntries = fmt.Errorf("has more than %d entries: %s", maxEntries, HowToSplit)
@@ -46,8 +47,15 @@ func (b *Budget) Spend(bytes int) error {
 // Hold counts an entry and its changes, and fails once the budget is used up.
 func (b *Budget) Hold(e *inventory.Expected, changes []client.FieldChange) error {
 	const perEntry, perPort, perSerial, perChange = 400, 250, 50, 100
+	const perLabelMap, perLabel = 300, 70
 	bytes := perEntry + len(e.Serial) + len(e.Name) + len(e.Description) + len(e.Rack) + len(e.Slot) + len(e.SKU)
-	bytes += loginBytes(e.Login) + labelBytes(e.Labels)
+	bytes += loginBytes(e.Login)
+	if len(e.Labels) > 0 {
+		bytes += perLabelMap
+	}
+	for key, value := range e.Labels {
+		bytes += perLabel + len(key) + len(value)
+	}
 	for _, nic := range e.NICs {
 		bytes += perPort + loginBytes(nic.Login)
 	}
@@ -62,18 +70,6 @@ func (b *Budget) Hold(e *inventory.Expected, changes []client.FieldChange) error
 }
 
 func loginBytes(login inventory.Login) int { return len(login.Username) + len(login.Password) }
-
-func labelBytes(labels map[string]string) int {
-	const perMap, perLabel = 300, 70
-	if len(labels) == 0 {
-		return 0
-	}
-	bytes := perMap
-	for key, value := range labels {
-		bytes += perLabel + len(key) + len(value)
-	}
-	return bytes
-}
 
 // ListBytes estimates the memory of the record's lists.
 func (r *Record) ListBytes() int {

@@ -33,7 +33,6 @@ const (
 	EssentialFields = FieldKind | FieldSerial | FieldUsername | FieldPassword
 )
 
-// Has reports whether the set holds the field.
 func (f Fields) Has(field Fields) bool { return f&field != 0 }
 
 // ifGiven returns the field if the file has any of the cells, filled or blank.
@@ -87,11 +86,15 @@ func (r *Record) allMentions() Mentions {
 		r.WholeLists
 	m.Fields &^= m.Shared
 	for _, nic := range r.Ports {
+		role := FieldRole
+		if nic.owner == roleHost {
+			role = ifGiven(FieldRole, nic.Role, nic.Kind)
+		}
 		m.Ports = append(m.Ports, addressMention(nic.IP, nic.Allocation)|
 			ifGiven(FieldPrimary, nic.Primary)|
 			ifGiven(FieldUsername, nic.Username)|
 			ifGiven(FieldPassword, nic.Password)|
-			nic.roleMention())
+			role)
 	}
 	for range r.NVOSMACs {
 		m.Ports = append(m.Ports, ifGiven(FieldIP, r.NVOSIP))
@@ -104,11 +107,4 @@ func addressMention(ip, allocation Cell) Fields {
 		return FieldIP
 	}
 	return ifGiven(FieldIP, ip)
-}
-
-func (n PortRecord) roleMention() Fields {
-	if n.owner != roleHost {
-		return FieldRole
-	}
-	return ifGiven(FieldRole, n.Role, n.Kind)
 }

@@ -54,7 +54,6 @@ func Unguarded(text string) string {
 // Scientific matches a number in the notation of a spreadsheet, such as 1.2E+11.
 var Scientific = regexp.MustCompile(`^\d([.,]\d+[eE]\+?|[eE]\+)\d+$`)
 
-// AllDigits reports text of one or more digits and nothing else.
 func AllDigits(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
 
 // WholeNumber takes "2.0" too, which is how a data frame writes a column that has gaps.
@@ -127,7 +126,6 @@ func KindNamed(text string) inventory.Kind {
 	return kindWords[strings.TrimSuffix(strings.TrimPrefix(input.Fold(text), "expected"), "s")]
 }
 
-// ParseKind reads the kind of an entry.
 func ParseKind(text string) (inventory.Kind, error) {
 	if kind := KindNamed(text); kind != "" && kind != inventory.KindDPU {
 		return kind, nil

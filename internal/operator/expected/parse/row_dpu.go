@@ -177,11 +177,8 @@ func (t *tableReader) placeDPUs() {
 
 // hostKeys are the values by which a DPU's row can name a host.
 func hostKeys(r *expected.Record) []string {
-	keys := []string{position(r)}
-	for _, c := range []expected.Cell{r.MAC, r.Serial, r.Name, r.HostName} {
-		keys = append(keys, input.Fold(c.Text))
-	}
-	return keys
+	fold := func(c expected.Cell) string { return input.Fold(c.Text) }
+	return []string{position(r), fold(r.MAC), fold(r.Serial), fold(r.Name), fold(r.HostName)}
 }
 
 // position is empty unless both rack and slot are known.

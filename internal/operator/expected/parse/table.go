@@ -182,13 +182,7 @@ func (t *tableReader) readSheet(s sheet.Sheet, w window) bool {
 				t.readRow(r)
 			}
 		}
-		if t.item.record != nil || len(t.item.faults) > 0 {
-			t.items = append(t.items, t.item)
-			t.hold(t.item.bytes())
-		}
-		if len(t.items) > sheet.MaxRows { // tables side by side have several to a row
-			t.TooLarge = expected.ErrTooManyEntries
-		}
+		t.keepItem()
 	}
 	if t.header == nil {
 		return false
@@ -196,6 +190,21 @@ func (t *tableReader) readSheet(s sheet.Sheet, w window) bool {
 	t.warnOfUnused()
 	t.refusePadding(t.items[start:])
 	return true
+}
+
+// keepItem keeps the current row if it gave a record or a fault, and counts its lists and faults as held.
+func (t *tableReader) keepItem() {
+	const bytesPerFault = 400
+	if t.item.record != nil {
+		t.hold(t.item.record.ListBytes())
+	} else if len(t.item.faults) == 0 {
+		return
+	}
+	t.hold(bytesPerFault * len(t.item.faults))
+	t.items = append(t.items, t.item)
+	if len(t.items) > sheet.MaxRows { // tables side by side have several to a row
+		t.TooLarge = expected.ErrTooManyEntries
+	}
 }
 
 // newHeader returns nil unless the row starts a table.
@@ -283,14 +292,4 @@ func looksLikeMAC(text string) bool {
 	}
 	return hex >= 6 && other <= hex/3 && strings.ContainsAny(text, "0123456789:") ||
 		expected.Scientific.MatchString(text)
-}
-
-// bytes estimates what a row holds beyond its fixed part, until the checker gets it.
-func (it *item) bytes() int {
-	const perFault = 400
-	bytes := perFault * len(it.faults)
-	if it.record != nil {
-		bytes += it.record.ListBytes()
-	}
-	return bytes
 }

@@ -146,9 +146,20 @@ func (h *header) name(index int) string {
 	return quoted[1:len(quoted)-1] + " (column " + sheet.ColumnLetter(index) + ")"
 }
 
+// listColumns has the list that each of these columns gives whole.
+var listColumns = map[columnKey]expected.Fields{
+	keyLabels: expected.FieldLabels, keyHostNICs: expected.FieldHostPorts,
+	keyBootMAC: expected.FieldPrimary, keyNVOSMACs: expected.FieldNVOSPorts,
+}
+
 // adopt makes the headings those of the rows that follow.
 func (t *tableReader) adopt(h *header) {
 	h.known, h.passedOver, h.said = map[int]bool{}, map[int]bool{}, map[string]bool{}
+	h.mentions = expected.Mentions{
+		DPUSerials:     h.dpuPositions(keyDPUSerial),
+		DPUPorts:       h.dpuPositions(keyDPUMAC),
+		MissingColumns: map[expected.Fields]expected.Problem{},
+	}
 	for i := range h.columns {
 		c := &h.columns[i]
 		h.known[c.index] = true
@@ -156,8 +167,11 @@ func (t *tableReader) adopt(h *header) {
 		if c.mapping != nil {
 			c.mapping.used = true
 		}
+		h.mentions.Fields |= listColumns[c.key]
+		if c.key == keyLabel {
+			h.mentions.Labels = append(h.mentions.Labels, c.label)
+		}
 	}
-	h.mentions = h.listMentions()
 	t.header, t.found, t.racked = h, true, false
 }
 
@@ -240,28 +254,6 @@ func (t *tableReader) noHeadings(sheets []sheet.Sheet) {
 	t.Fail("", "", "has no row of headings: want a table with a column such as BMC MAC and one such as Serial Number, "+
 		"divided by commas, semicolons, tabs or bars. Name other headings, or columns that have none, as in --column A=%s",
 		keyMAC)
-}
-
-// listColumns has the list that each of these columns gives whole.
-var listColumns = map[columnKey]expected.Fields{
-	keyLabels: expected.FieldLabels, keyHostNICs: expected.FieldHostPorts,
-	keyBootMAC: expected.FieldPrimary, keyNVOSMACs: expected.FieldNVOSPorts,
-}
-
-// listMentions returns the lists of which a table's headings speak.
-func (h *header) listMentions() expected.Mentions {
-	m := expected.Mentions{
-		DPUSerials:     h.dpuPositions(keyDPUSerial),
-		DPUPorts:       h.dpuPositions(keyDPUMAC),
-		MissingColumns: map[expected.Fields]expected.Problem{},
-	}
-	for _, c := range h.columns {
-		m.Fields |= listColumns[c.key]
-		if c.key == keyLabel {
-			m.Labels = append(m.Labels, c.label)
-		}
-	}
-	return m
 }
 
 // dpuPositions reads the numbers in headings such as "DPU 2 Serial". A column without a number holds

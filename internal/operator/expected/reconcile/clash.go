@@ -23,7 +23,6 @@ type Device struct {
 	Where string
 }
 
-// DeviceOf returns what tells the entry from others.
 func DeviceOf(e *expected.Entry) Device {
 	return Device{
 		MAC: e.BMCMAC, Kind: e.Kind, Serial: inventory.NormalizeSerial(e.Serial),
@@ -85,12 +84,9 @@ func firstInSlot(racks map[string][]occupant, slots map[string]*Device, d *Devic
 		return nil
 	}
 	other, taken := expected.Claim(slots, d.place(), d)
-	if taken {
+	low, high, inUnits := rackUnits(d.Slot)
+	if taken || !inUnits {
 		return other
-	}
-	low, high, ok := rackUnits(d.Slot)
-	if !ok {
-		return nil
 	}
 	rack := strings.ToLower(d.Rack)
 	before := racks[rack]

@@ -55,11 +55,10 @@ func Merge(e *expected.Entry, stored *inventory.Expected, replace bool) inventor
 	if merged.Kind == e.Kind {
 		ports = e.NICs
 	}
-	if replace {
-		merged.NICs = ports
-	} else {
-		merged.NICs = mergePorts(m, merged.Kind, merged.NICs, ports)
+	if !replace {
+		ports = mergePorts(m, merged.Kind, merged.NICs, ports)
 	}
+	merged.NICs = ports
 	return merged
 }
 

@@ -13,7 +13,6 @@ type PendingKeys struct {
 	tried map[string]int
 }
 
-// NewPendingKeys starts from the pending entries that are stored.
 func NewPendingKeys(stored []Device) *PendingKeys {
 	k := &PendingKeys{taken: map[string]bool{}, tried: map[string]int{}}
 	for _, d := range stored {

@@ -13,7 +13,6 @@ import (
 // encoding/csv does not serve here. Strict, it refuses a quote inside a bare password; lazy, it
 // lets an open quote swallow the rows after it. Nor does it tell which cells had quotes.
 type Dialect struct {
-	// Separator stands between two cells.
 	Separator byte
 	// Spaced says that a space follows each separator.
 	Spaced bool
@@ -21,10 +20,8 @@ type Dialect struct {
 
 // Read splits a text with LF line ends, and stops once it has more than limit rows.
 func (d Dialect) Read(text string, limit int) (s Sheet, err error) {
-	var (
-		used usage
-		r    Row
-	)
+	var used usage
+	var r Row
 	for number := 1; text != "" && len(s.Rows) <= limit; number++ {
 		rest, fits := d.split(text, &r)
 		if !fits {

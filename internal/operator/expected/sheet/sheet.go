@@ -28,7 +28,6 @@ type Sheet struct {
 	Rows []Row
 }
 
-// Row is one line of a sheet.
 type Row struct {
 	// Number counts from 1, as a spreadsheet shows it.
 	Number int
@@ -53,7 +52,6 @@ type Cell struct {
 // Form is how a file holds a value, which tells whether it is still what was typed.
 type Form uint8
 
-// The forms of a value.
 const (
 	AsText Form = iota
 	// AsBareText has no quotes, so space around it may be mere layout.
@@ -85,7 +83,6 @@ func (r *Row) FilledFrom(column int) bool {
 // Blank reports a cell that shows nothing. A formula without a stored result is not blank.
 func (c Cell) Blank() bool { return c.Form != AsUncalculated && input.Tidy(c.Text) == "" }
 
-// Filled is the opposite of blank.
 func (c Cell) Filled() bool { return !c.Blank() }
 
 // usage counts how much of a file is held in memory, and fails at the limits.

@@ -78,7 +78,6 @@ func (e *element) decode(into any) error {
 	return nil
 }
 
-// walk visits each element of a part.
 func (a *archive) walk(name string, visit func(*element) error) error {
 	f := a.parts[name]
 	if f == nil {

@@ -156,11 +156,8 @@ func (f *Formatter) show(c Cell) (string, error) {
 		value, _ = strconv.ParseFloat(c.Text, 64) // the reader wrote it from a number
 	}
 	err = errors.Join(f.scratch.SetCellValue(sheet, place, value), f.scratch.SetCellStyle(sheet, place, place, style))
-	if err != nil {
-		return "", errFormat
-	}
-	text, err := f.scratch.GetCellValue(sheet, place)
-	if err != nil || len(text) > expected.MaxDescription {
+	text, readErr := f.scratch.GetCellValue(sheet, place)
+	if err != nil || readErr != nil || len(text) > expected.MaxDescription {
 		return "", errFormat
 	}
 	return text, nil
@@ -191,14 +188,12 @@ func (f *Formatter) style(id int32) (int, error) {
 // ShownOrStored returns the shown text, or else the stored text.
 // It is for titles, in which a format that cannot be read does no harm.
 func (f *Formatter) ShownOrStored(c Cell) string {
-	if c.format == 0 {
-		return c.Text
+	if c.format != 0 {
+		if text, err := f.show(c); err == nil {
+			return text
+		}
 	}
-	text, err := f.show(c)
-	if err != nil {
-		return c.Text
-	}
-	return text
+	return c.Text
 }
 
 // AsShown turns a formatted cell into the text that the sheet shows. Where every character counts, it
