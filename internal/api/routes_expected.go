@@ -28,11 +28,11 @@ func (s *server) addExpected() {
 	route(s, remove(one, "remove-expected-entry", "Remove one entry"), byKey(s.site.RemoveExpected))
 	confidential(s, post(all, "add-expected-entry", "Add one entry"), entryLimit,
 		func(ctx context.Context, _ *SecretBody, edit *client.Edit) (*client.EditedEntry, error) {
-			return s.site.AddExpected(ctx, expected.Edit(*edit))
+			return s.site.AddExpected(ctx, *edit)
 		})
 	confidential(s, patch(one, "set-expected-entry", "Change some values of one entry"), entryLimit,
 		func(ctx context.Context, in *keyedSecretBody, edit *client.Edit) (*client.EditedEntry, error) {
-			return s.site.SetExpected(ctx, in.Key.Key, expected.Edit(*edit))
+			return s.site.SetExpected(ctx, in.Key.Key, *edit)
 		})
 }
 

@@ -48,7 +48,7 @@ func (s Runner) Adopt(ctx context.Context, a client.Adoption, dryRun bool) (resu
 // adoptedEntry applies the checks that a typed entry gets.
 // A serial that fails them is left out, and so is never a mismatch.
 func adoptedEntry(a client.Adoption) (expected.Entry, error) {
-	edit := expected.Edit{
+	edit := client.Edit{
 		MAC: new(a.MAC.String()), Serial: &a.Serial, Username: &a.Username, Password: &a.Password, Rack: &a.Rack,
 	}
 	switch a.Kind {
@@ -69,11 +69,11 @@ func adoptedEntry(a client.Adoption) (expected.Entry, error) {
 	if a.IP.IsValid() {
 		edit.IP = new(a.IP.String())
 	}
-	if file, err := edit.New(); err == nil {
+	if file, err := expected.NewEntry(edit); err == nil {
 		return file.Entries[0], nil
 	}
 	edit.Serial = new("unknown")
-	file, err := edit.New()
+	file, err := expected.NewEntry(edit)
 	if err != nil {
 		return expected.Entry{}, err
 	}

@@ -20,8 +20,8 @@ func entryChange(action client.EntryAction, e *inventory.Expected, fields []clie
 }
 
 // AddExpected stores one entry, for a MAC that has no entry.
-func (s Runner) AddExpected(ctx context.Context, edit expected.Edit) (result *client.EditedEntry, _ error) {
-	file, err := edit.New()
+func (s Runner) AddExpected(ctx context.Context, edit client.Edit) (result *client.EditedEntry, _ error) {
+	file, err := expected.NewEntry(edit)
 	if err != nil {
 		return nil, refusedEdit(err)
 	}
@@ -64,9 +64,9 @@ func (tx siteTx) editWarnings(
 }
 
 // SetExpected changes some values of one entry. With a new MAC, it keeps all the rest.
-func (s Runner) SetExpected(ctx context.Context, key string, edit expected.Edit) (result *client.EditedEntry, _ error) {
+func (s Runner) SetExpected(ctx context.Context, key string, edit client.Edit) (result *client.EditedEntry, _ error) {
 	err := s.withEntry(ctx, key, func(ctx context.Context, tx siteTx, old *inventory.Expected, pending string) error {
-		file, err := edit.Apply(*old)
+		file, err := expected.EditEntry(edit, *old)
 		if err != nil {
 			return err
 		}
