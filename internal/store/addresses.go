@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"net/netip"
 	"slices"
@@ -75,10 +76,7 @@ func (tx *Tx) FreeAddresses(ctx context.Context, cfg *config.Config, ips []netip
 	if len(ips) == 0 {
 		return nil
 	}
-	if err := tx.AddressDrop(ctx, ips); err != nil {
-		return err
-	}
-	return tx.returnToPools(ctx, cfg, ips)
+	return errors.Join(tx.AddressDrop(ctx, ips), tx.returnToPools(ctx, cfg, ips))
 }
 
 func (tx *Tx) returnToPools(ctx context.Context, cfg *config.Config, ips []netip.Addr) error {
@@ -114,7 +112,6 @@ func valuesBySegment(cfg *config.Config, ips []netip.Addr) map[string][]int64 {
 	return bySegment
 }
 
-// LeaseRuns reports whether the address has a lease that has not ended.
 func (tx *Tx) LeaseRuns(a db.Address) bool { return a.ExpiresAt != nil && a.ExpiresAt.After(tx.Now) }
 
 // Withdraw takes addresses from their holders. An address with a running lease is set aside
@@ -141,11 +138,9 @@ func (tx *Tx) Unassign(ctx context.Context, cfg *config.Config, addresses []db.A
 	if len(addresses) == 0 {
 		return nil
 	}
-	if err := tx.AddressUnassign(ctx, column.Of(addresses, func(a db.Address) netip.Addr { return a.IP })); err != nil {
-		return err
-	}
+	ips := column.Of(addresses, func(a db.Address) netip.Addr { return a.IP })
 	dynamic := slices.DeleteFunc(slices.Clone(addresses), func(a db.Address) bool { return a.State != AddressDynamic })
-	return tx.Withdraw(ctx, cfg, dynamic)
+	return errors.Join(tx.AddressUnassign(ctx, ips), tx.Withdraw(ctx, cfg, dynamic))
 }
 
 // FreeAddress is an address in a segment's pool.

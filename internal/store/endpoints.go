@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/muster/muster/internal/config"
@@ -14,14 +15,11 @@ func (tx *Tx) Forget(ctx context.Context, macs []inventory.MAC) error {
 	if len(macs) == 0 {
 		return nil
 	}
-	for _, drop := range []func(context.Context, []inventory.MAC) error{
-		tx.EndpointDrop, tx.AlertDrop, tx.StepDropAll, tx.SlotRelease,
-	} {
-		if err := drop(ctx, macs); err != nil {
-			return err
-		}
-	}
-	if err := tx.DropProgress(ctx, macs, inventory.Phases()...); err != nil {
+	err := errors.Join(
+		tx.EndpointDrop(ctx, macs), tx.AlertDrop(ctx, macs), tx.StepDropAll(ctx, macs), tx.SlotRelease(ctx, macs),
+		tx.DropProgress(ctx, macs, inventory.Phases()...),
+	)
+	if err != nil {
 		return err
 	}
 	expected, err := tx.ExpectedAmong(ctx, macs)
@@ -53,10 +51,8 @@ func (tx *Tx) DeleteEndpoints(ctx context.Context, cfg *config.Config, macs []in
 func (tx *Tx) SetLogins(mac inventory.MAC, state []byte) { tx.logins[mac] = state }
 
 func (tx *Tx) writeLogins(ctx context.Context) error {
-	var (
-		set, drop []inventory.MAC
-		states    [][]byte
-	)
+	var set, drop []inventory.MAC
+	var states [][]byte
 	for mac, state := range tx.logins {
 		if state == nil {
 			drop = append(drop, mac)

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/muster/muster/internal/model/effect"
@@ -64,4 +65,17 @@ func (tx *Tx) writeWaiters(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// pauseSetting is "true" while an operator has paused every change to hardware.
+const pauseSetting = "changes_paused"
+
+func ChangesPaused(ctx context.Context, q *db.Queries) (bool, error) {
+	value, err := q.SettingGet(ctx, pauseSetting)
+	return value == "true", err
+}
+
+func (tx *Tx) PauseChanges(ctx context.Context, paused bool) error {
+	_, err := tx.SettingSet(ctx, pauseSetting, strconv.FormatBool(paused))
+	return err
 }

@@ -14,7 +14,6 @@ import (
 // Pool names a set of values that are handed out once each.
 type Pool string
 
-// SegmentPool returns the pool of a segment's addresses.
 func SegmentPool(segment string) Pool { return Pool("networks." + segment) }
 
 // ValuePool returns the pool of a [pools] table.
@@ -66,10 +65,7 @@ func (tx *Tx) cut(ctx context.Context, pool string) (bool, error) {
 	} else {
 		err = tx.FreeSpanAdvance(ctx, last+1, pool, span.Last)
 	}
-	if err != nil {
-		return false, err
-	}
-	return true, tx.FreeValueAdd(ctx, pool, values)
+	return true, errors.Join(err, tx.FreeValueAdd(ctx, pool, values))
 }
 
 // Give returns values to a pool. Those that its spans no longer cover are dropped.
@@ -90,10 +86,8 @@ func (tx *Tx) exclude(ctx context.Context, pool Pool, values []int64) error {
 	}
 	spans := column.Of(rows, func(row db.FreeSpanTakeAroundRow) config.Span { return config.Span(row) })
 	slices.SortFunc(spans, func(a, b config.Span) int { return cmp.Compare(a.First, b.First) })
-	if err := tx.addSpans(ctx, pool, config.Without(spans, slices.Sorted(slices.Values(values)))); err != nil {
-		return err
-	}
-	return tx.FreeValueDrop(ctx, string(pool), values)
+	rest := config.Without(spans, slices.Sorted(slices.Values(values)))
+	return errors.Join(tx.addSpans(ctx, pool, rest), tx.FreeValueDrop(ctx, string(pool), values))
 }
 
 // ResetSegment makes a segment's pool all of its addresses but those in use. It reads

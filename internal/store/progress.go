@@ -88,11 +88,9 @@ func (s *Store) observe(row db.Progress) {
 }
 
 func (tx *Tx) writeAlerts(ctx context.Context) error {
-	var (
-		raise          = db.AlertRaiseParams{Now: tx.Now}
-		clearedMACs    []inventory.MAC
-		clearedReasons []string
-	)
+	raise := db.AlertRaiseParams{Now: tx.Now}
+	var clearedMACs []inventory.MAC
+	var clearedReasons []string
 	for _, e := range lastOfEach(tx.List, func(e effect.Alert) rowKey { return rowKey{e.MAC, string(e.Reason)} }) {
 		if detail := text.Clean(e.Detail, detailLimit); detail != "" {
 			raise.MACs = append(raise.MACs, e.MAC)

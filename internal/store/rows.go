@@ -34,7 +34,6 @@ func Decode[Doc, Row any](rows []Row, split func(Row) (inventory.MAC, []byte)) (
 	return docs, nil
 }
 
-// Index turns query rows into a map.
 func Index[Key comparable, Row any](rows []Row, key func(*Row) Key) map[Key]*Row {
 	index := make(map[Key]*Row, len(rows))
 	for i := range rows {

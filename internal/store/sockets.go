@@ -32,7 +32,6 @@ type sockets struct {
 	noPrimary bool
 }
 
-// socket is one connection.
 type socket struct {
 	net.Conn
 
@@ -69,7 +68,6 @@ func socketOf(conn *pgconn.PgConn) *socket {
 	return conn.Conn().(*socket)
 }
 
-// dial opens a socket, unless its address is passed over.
 func (s *sockets) dial(ctx context.Context, network, address string) (net.Conn, error) {
 	s.mu.Lock()
 	skip := slices.Contains(s.passedOver, address)
@@ -98,7 +96,6 @@ func (s *sockets) admit(ctx context.Context, conn *pgconn.PgConn) error {
 	return s.identify(ctx, conn, true)
 }
 
-// admitPrimary accepts only a server that takes writes.
 func (s *sockets) admitPrimary(ctx context.Context, conn *pgconn.PgConn) error {
 	return s.identify(ctx, conn, false)
 }

@@ -160,7 +160,6 @@ func (tx *Tx) AllowPauses(ctx context.Context) error {
 // Owns reports whether the transaction holds the key's lock.
 func (tx *Tx) Owns(key inventory.MAC) bool { return slices.Contains(tx.keys, key) && !tx.Busy(key) }
 
-// OnCommit runs f once the transaction has committed.
 func (tx *Tx) OnCommit(f func()) { tx.afterCommit = append(tx.afterCommit, f) }
 
 // DoUnsynced runs fn in a transaction whose commit does not wait for the disk. It is only

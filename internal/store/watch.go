@@ -92,10 +92,8 @@ func (w *watch) search(ctx context.Context) (*pgconn.PgConn, error) {
 }
 
 func (w *watch) connect(ctx context.Context, dial pgconn.DialFunc) (*pgconn.PgConn, error) {
-	var (
-		mu    sync.Mutex // the driver also dials in the background, to cancel a query
-		tried []string
-	)
+	var mu sync.Mutex // the driver also dials in the background, to cancel a query
+	var tried []string
 	config := w.config.Copy()
 	config.RuntimeParams["application_name"] = "muster-watch"
 	config.ConnectTimeout = min(config.ConnectTimeout, w.hungAfter)

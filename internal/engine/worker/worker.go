@@ -1,14 +1,15 @@
 // Package worker is the one loop that every stage after DHCP runs on.
 //
-// A key is a BMC's MAC, and pending work is a row of the due table. Keys reach the queue (queue.go) from events,
-// and from a sweep of that table (sweep.go). The loop takes whatever is queued as one batch, and gives it to
-// the stage's Plan in a transaction that locks those keys (plan.go). A stage that must talk to a BMC starts
-// a job, which runs outside any transaction under a claim on that BMC (slots.go, claims.go). The jobs' results
-// go to the stage's Record, again in batches (record.go). batches.go and retry.go deal with failures.
+// A key is a BMC's MAC, and pending work is a row of the due table. Keys reach the queue from events, and from
+// a sweep of that table (queue.go). The loop takes whatever is queued as one batch, and gives it to the stage's
+// Plan in a transaction that locks those keys (plan.go). A stage that must talk to a BMC starts a job, which runs
+// outside any transaction under a claim on that BMC (claims.go). Each job waits for a slot, and its result goes
+// to the stage's Record, again in batches (tasks.go). batches.go and retry.go deal with failures.
 package worker
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -130,4 +131,31 @@ func Run[R any](ctx context.Context, env *Env, stage Stage[R]) {
 	close(l.commits)
 	close(l.results)
 	writers.Wait()
+}
+
+// Notes holds what a replica has found wrong with its own machine or servers. Its status shows them.
+// Any goroutine may use it. A nil Notes keeps nothing.
+type Notes struct{ byTopic sync.Map }
+
+// Set replaces the note on a topic. An empty text removes it.
+func (n *Notes) Set(topic, text string) {
+	switch {
+	case n == nil:
+	case text == "":
+		n.byTopic.Delete(topic)
+	default:
+		n.byTopic.Store(topic, text)
+	}
+}
+
+// All returns the notes, sorted.
+func (n *Notes) All() (notes []string) {
+	if n == nil {
+		return nil
+	}
+	for _, text := range n.byTopic.Range {
+		notes = append(notes, text.(string))
+	}
+	slices.Sort(notes)
+	return notes
 }

@@ -21,7 +21,6 @@ import (
 // readers is how many BMCs are read at once.
 const readers = 16
 
-// Target is a BMC to adopt.
 type Target struct {
 	IP netip.Addr
 	// MAC, if it is set, must still hold the lease on IP. Certificate, if it is set, must still be shown there.
@@ -45,10 +44,9 @@ type Options struct {
 	DryRun      bool
 }
 
-// Outcome is what became of one BMC.
 type Outcome string
 
-// The outcomes. A skipped BMC needs no adopting. A BMC that is not tried was sent no login.
+// A skipped BMC needs no adopting. A BMC that is not tried was sent no login.
 const (
 	Adopted  Outcome = "adopted"
 	Skipped  Outcome = "skipped"

@@ -33,7 +33,6 @@ var (
 	}
 )
 
-// Apply applies an action to the endpoint that the key names.
 func (s Runner) Apply(ctx context.Context, key string, action Action) (*client.Result, error) {
 	mac, err := s.ResolveOne(ctx, key)
 	if err != nil {
@@ -92,7 +91,6 @@ func (tx siteTx) acceptCertificates(ctx context.Context, macs []inventory.MAC) e
 	return nil
 }
 
-// deleteEndpoints forgets endpoints that have no machine.
 func (tx siteTx) deleteEndpoints(ctx context.Context, macs []inventory.MAC) error {
 	machines, err := tx.MachinesByBMC(ctx, macs)
 	if err != nil {

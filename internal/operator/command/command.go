@@ -21,7 +21,6 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// Runner runs commands on one site.
 type Runner struct{ query.Reader }
 
 // siteTx is a transaction that also has the site's settings and sealing key. A command's steps are its methods.
@@ -30,7 +29,6 @@ type siteTx struct {
 	*worker.Env
 }
 
-// txFunc is the body of a transaction.
 type txFunc = func(context.Context, siteTx) error
 
 var errDryRun = errors.New("a dry run")

@@ -33,7 +33,7 @@ func (s Runner) deleteMachine(ctx context.Context, key string, endpoints, dryRun
 		return nil, err
 	}
 	var macs []inventory.MAC
-	remove := func(ctx context.Context, tx siteTx, group []db.Machine) error {
+	err = s.withGroup(ctx, row, dryRun, func(ctx context.Context, tx siteTx, group []db.Machine) error {
 		host := group[0]
 		if row.Kind == inventory.KindDPU {
 			group = slices.DeleteFunc(group, func(m db.Machine) bool { return m.ID != row.ID })
@@ -59,8 +59,7 @@ func (s Runner) deleteMachine(ctx context.Context, key string, endpoints, dryRun
 			return tx.DeleteEndpoints(ctx, s.Config, slices.Concat(macs, ports))
 		}
 		return tx.resetToCreation(ctx, macs)
-	}
-	err = s.withGroup(ctx, row, dryRun, remove)
+	})
 	return macs, err
 }
 

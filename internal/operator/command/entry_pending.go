@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 
 	"github.com/muster/muster/internal/operator/expected"
@@ -74,10 +75,7 @@ func (tx siteTx) storePending(ctx context.Context, entries []pendingEntry) error
 			put.Entries = append(put.Entries, store.JSON(e.Expected))
 			put.Logins = append(put.Logins, tx.Key.Seal(inventory.MAC{}, inventory.Password(store.JSON(logins))))
 		}
-		if err := tx.PendingPut(ctx, put); err != nil {
-			return err
-		}
-		if err := tx.sendQueued(ctx); err != nil {
+		if err := errors.Join(tx.PendingPut(ctx, put), tx.sendQueued(ctx)); err != nil {
 			return err
 		}
 	}

@@ -25,13 +25,11 @@ func (tx siteTx) failuresByMAC(
 	rows, err := tx.LoginsAndAdoptions(ctx, macs, nil)
 	all := map[inventory.MAC]credentials.Failures{}
 	for _, row := range rows {
-		var (
-			state  credentials.State
-			failed credentials.Failures
-		)
+		var state credentials.State
 		if err := json.Unmarshal(row.State, &state); err != nil {
 			return nil, fmt.Errorf("the login state of %s: %w", row.MAC, err)
 		}
+		var failed credentials.Failures
 		for _, try := range state.Attempts {
 			if !try.ByAdoption() {
 				failed.Count++

@@ -46,24 +46,19 @@ func (tx siteTx) endFlashes(ctx context.Context, macs []inventory.MAC) error {
 	return nil
 }
 
-// refuseMidFlash keeps a BMC that may be flashing from being forgotten, which would let its host be switched off.
-func (tx siteTx) refuseMidFlash(ctx context.Context, macs []inventory.MAC) error {
+// refuseMidChange keeps BMCs from being forgotten while they are flashed or power-cycled: they would come
+// back to be flashed again, or be left off. A BMC that is only queued may be deleted. So may a blocked BMC,
+// unless it may be flashing: forgetting that would let its host be switched off.
+func (tx siteTx) refuseMidChange(ctx context.Context, macs []inventory.MAC) error {
 	flashing, err := preingest.MayBeFlashing(ctx, tx.Queries, macs)
+	if err != nil {
+		return err
+	}
 	for _, mac := range macs {
 		if flashing[mac] {
 			return refusal.Conflict.Errorf("%s may be in the middle of a flash: let that end first or, "+
 				"if it is overdue and you know that it is over, run `muster endpoints flash-ended %s`", mac, mac)
 		}
-	}
-	return err
-}
-
-// refuseMidChange keeps BMCs from being forgotten while they are flashed or power-cycled: they would come
-// back to be flashed again, or be left off. A BMC that is only queued may be deleted,
-// and so may a blocked BMC, unless it may be flashing.
-func (tx siteTx) refuseMidChange(ctx context.Context, macs []inventory.MAC) error {
-	if err := tx.refuseMidFlash(ctx, macs); err != nil {
-		return err
 	}
 	for _, phase := range []inventory.Phase{inventory.PhasePreingestion, inventory.PhaseInit} {
 		held, err := tx.SlotsHeld(ctx, macs, phase)

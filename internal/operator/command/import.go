@@ -17,7 +17,6 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// ImportOptions says how a file is imported.
 type ImportOptions struct {
 	parse.Options
 
@@ -49,10 +48,7 @@ func (s Runner) Import(ctx context.Context, name string, data []byte, opts Impor
 		file, result = nil, im.result
 		return im.run(ctx)
 	})
-	if err != nil {
-		return nil, err
-	}
-	return result, nil
+	return result, err
 }
 
 func newImporter(tx siteTx, name string, file *expected.File, opts ImportOptions) *importer {

@@ -267,10 +267,18 @@ func (im *importer) write(ctx context.Context) error {
 	if err := im.tx.PendingDrop(ctx, slices.Concat(im.dropPending, im.result.RemovedPending)); err != nil {
 		return err
 	}
-	if err := im.tx.storePending(ctx, im.putPending); err != nil {
+	if err := im.tx.storePending(ctx, im.putPending); err != nil || im.file.Racks == nil {
 		return err
 	}
-	return im.tx.storeRacks(ctx, im.file.Racks, im.opts.Replace)
+	ids := rackIDs(im.file.Racks)
+	if err := im.tx.RackPut(ctx, ids, column.Of(im.file.Racks, store.JSON)); err != nil || !im.opts.Replace {
+		return err
+	}
+	return im.tx.RackKeepOnly(ctx, ids)
+}
+
+func rackIDs(racks []inventory.ExpectedRack) []string {
+	return column.Of(racks, func(rack inventory.ExpectedRack) string { return rack.ID })
 }
 
 // rows returns the file's devices as they are now stored, without the rows that were left out.

@@ -49,7 +49,6 @@ func (s Runner) PauseAll(ctx context.Context, paused bool) (*client.Result, erro
 	return result, err
 }
 
-// wakeBlocked wakes every BMC that the reason blocks in one of the phases.
 func (tx siteTx) wakeBlocked(ctx context.Context, why reason.Reason, phases ...inventory.Phase) error {
 	for _, phase := range phases {
 		macs, err := tx.ProgressBlocked(ctx, why, phase)
@@ -89,13 +88,10 @@ func ActionPause(paused bool) Action {
 	return Action{message: what, hosts: true, apply: apply}
 }
 
-// wakeResumed wakes the hosts and their DPUs. It refuses a host whose imported entry pauses it.
+// wakeResumed follows the end of an operator's pause. It wakes the hosts and their DPUs,
+// and refuses a host that is still paused by its imported entry.
 func (tx siteTx) wakeResumed(ctx context.Context, macs []inventory.MAC) error {
-	rows, err := tx.ExpectedOf(ctx, macs)
-	if err != nil {
-		return err
-	}
-	entries, err := store.ImportedEntries(rows)
+	entries, err := store.Entries(ctx, tx.Queries, macs)
 	if err != nil {
 		return err
 	}

@@ -56,12 +56,8 @@ func (tx siteTx) reserve(ctx context.Context, owners []inventory.MAC, wanted []r
 	if err != nil {
 		return err
 	}
-	problems, err := tx.clearWay(ctx, old, wanted)
-	if err != nil {
+	if err := tx.clearWay(ctx, old, wanted); err != nil {
 		return err
-	}
-	if len(problems) > 0 {
-		return problems
 	}
 	if err := tx.writeReservations(ctx, wanted); err != nil {
 		return err
@@ -91,8 +87,8 @@ func (tx siteTx) unreserve(ctx context.Context, old []db.Address, wanted []reser
 }
 
 // clearWay withdraws the addresses that the reserving MACs have elsewhere, and mere offers
-// of the addresses that they want. It returns whatever else is in the way.
-func (tx siteTx) clearWay(ctx context.Context, old []db.Address, wanted []reservation) (expected.Problems, error) {
+// of the addresses that they want. Whatever else is in the way is returned as an expected.Problems.
+func (tx siteTx) clearWay(ctx context.Context, old []db.Address, wanted []reservation) error {
 	var problems expected.Problems
 	byMAC := store.Index(wanted, func(r *reservation) inventory.MAC { return r.mac })
 	byIP := store.Index(wanted, func(r *reservation) netip.Addr { return r.ip })
@@ -102,7 +98,7 @@ func (tx siteTx) clearWay(ctx context.Context, old []db.Address, wanted []reserv
 	}
 	held, err := tx.AddressLock(ctx, slices.Collect(maps.Keys(byMAC)))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for _, a := range held {
 		if a.State == store.AddressReserved {
@@ -111,7 +107,7 @@ func (tx siteTx) clearWay(ctx context.Context, old []db.Address, wanted []reserv
 	}
 	held = slices.DeleteFunc(held, func(a db.Address) bool { return a.IP == byMAC[a.MAC].ip })
 	if err := tx.Withdraw(ctx, tx.Config, held); err != nil {
-		return nil, err
+		return err
 	}
 	for _, a := range held {
 		if a.MachineID.Valid {
@@ -120,7 +116,7 @@ func (tx siteTx) clearWay(ctx context.Context, old []db.Address, wanted []reserv
 	}
 	taken, err := tx.AddressesLockAt(ctx, slices.Collect(maps.Keys(byIP)))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	// givenUp are the addresses that this same import frees.
 	givenUp := store.Index(slices.Concat(old, held), func(a *db.Address) netip.Addr { return a.IP })
@@ -148,7 +144,10 @@ func (tx siteTx) clearWay(ctx context.Context, old []db.Address, wanted []reserv
 			refuse(&wanted[i], "%s is the gateway, network or broadcast address of segment %s", r.ip, name)
 		}
 	}
-	return problems, tx.FreeAddresses(ctx, tx.Config, offers)
+	if len(problems) > 0 {
+		return problems
+	}
+	return tx.FreeAddresses(ctx, tx.Config, offers)
 }
 
 func usable(network config.Network, ip netip.Addr) bool {
