@@ -125,13 +125,13 @@ func describeBenchCycles(p *kit.Printer, r *cycle.Result) {
 	}
 	p.Line("")
 	p.Header("STEP,ALL CYCLES,LONGEST")
-	for _, step := range cycle.Steps() {
+	for _, step := range cycle.Steps {
 		var all, longest float64
 		for _, c := range r.Cycles {
-			all += c.StepSeconds[step]
-			longest = max(longest, c.StepSeconds[step])
+			all += c.StepSeconds[step.Name]
+			longest = max(longest, c.StepSeconds[step.Name])
 		}
-		p.Row(step, fmt.Sprintf("%.2f s", all), fmt.Sprintf("%.2f s", longest))
+		p.Row(step.Name, fmt.Sprintf("%.2f s", all), fmt.Sprintf("%.2f s", longest))
 	}
 	p.Line("")
 }

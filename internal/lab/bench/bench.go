@@ -20,7 +20,6 @@ import (
 	"github.com/muster/muster/internal/util/column"
 )
 
-// Options describes a benchmark.
 type Options struct {
 	// Fleet is the shape of each run's fleet, and Hosts its sizes.
 	Fleet sim.Options

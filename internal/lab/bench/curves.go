@@ -29,7 +29,6 @@ const panelWidth, panelHeight, plotLeft, plotTop, plotWidth, plotHeight = 760, 3
 
 var phaseColours = []string{"#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#000000"}
 
-// SVG draws the curves.
 func (r *Report) SVG() []byte {
 	var b bytes.Buffer
 	fmt.Fprintf(&b, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" `+

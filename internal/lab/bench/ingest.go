@@ -128,8 +128,7 @@ func (r *run) survey(ctx context.Context, result *Result, before, after reading)
 	if err != nil {
 		return err
 	}
-	result.DBRows, err = r.rows(ctx)
-	if err != nil {
+	if err := r.sql.QueryRow(ctx, rowsQuery).Scan(&result.DBRows); err != nil {
 		return err
 	}
 	result.CreatedSeconds, err = r.lastLeft(ctx, inventory.PhaseCreation, r.groups.healthy)

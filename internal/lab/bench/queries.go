@@ -90,16 +90,12 @@ func (r *run) stopAndAwaitStatistics(ctx context.Context) error {
 	}
 }
 
-// exists reports whether a query finds any row.
 func (r *run) exists(ctx context.Context, query string, args ...any) (found bool, _ error) {
 	err := r.sql.QueryRow(ctx, "SELECT EXISTS ("+query+")", args...).Scan(&found)
 	return found, err
 }
 
-// rows reads PostgreSQL's count of rows read and written.
-func (r *run) rows(ctx context.Context) (rows int64, _ error) {
-	err := r.sql.QueryRow(ctx, `SELECT
+// rowsQuery reads PostgreSQL's count of rows read and written.
+const rowsQuery = `SELECT
 		(SELECT sum(seq_tup_read + n_tup_ins + n_tup_upd + n_tup_del) FROM pg_stat_user_tables)::bigint +
-		(SELECT sum(idx_tup_read) FROM pg_stat_user_indexes)::bigint`).Scan(&rows)
-	return rows, err
-}
+		(SELECT sum(idx_tup_read) FROM pg_stat_user_indexes)::bigint`

@@ -68,7 +68,6 @@ func (r *run) startReplica(ctx context.Context, name string, args []string) erro
 	})
 }
 
-// poll repeats a check until it reports done or fails.
 func (r *run) poll(ctx context.Context, check func() (done bool, _ error)) error {
 	for {
 		if done, err := check(); done || err != nil {

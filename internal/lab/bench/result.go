@@ -10,13 +10,11 @@ import (
 // Engine is a way of scheduling the stages.
 type Engine string
 
-// The engines.
 const (
 	EngineEvent Engine = "event"
 	EngineCycle Engine = "cycle"
 )
 
-// Report is a whole benchmark.
 type Report struct {
 	Engine Engine    `json:"engine"`
 	Runs   []*Result `json:"runs"`
@@ -80,14 +78,6 @@ type PerEndpoint struct {
 	DBRows          float64 `json:"db_rows"`
 	DBStatements    float64 `json:"db_statements"`
 	Events          float64 `json:"events"`
-}
-
-func (r *Result) perEndpoint() PerEndpoint {
-	n := float64(r.Endpoints)
-	return PerEndpoint{
-		r.CreatedSeconds / n, r.ReadySeconds / n, float64(r.RedfishRequests) / n,
-		float64(r.DBRows) / n, float64(r.DBStatements) / n, float64(r.Events) / n,
-	}
 }
 
 // PhaseErrors counts the times that a BMC became blocked, and the runs that failed inside Muster.

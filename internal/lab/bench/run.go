@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -44,7 +43,7 @@ type run struct {
 	postgresPID, natsPID int
 }
 
-func (r *run) undo(f func() error) { r.undos = append(r.undos, sync.OnceValue(f)) }
+func (r *run) undo(f func() error) { r.undos = append(r.undos, f) }
 
 // Measure makes one run, with the hosts of opts.Fleet.
 func Measure(ctx context.Context, opts Options) (_ *Result, err error) {
@@ -148,7 +147,11 @@ func (r *run) finish(result *Result) error {
 		return err
 	}
 	result.Lowered = server.Lowered(r.replicas[0].log.String())
-	result.PerEndpoint = result.perEndpoint()
+	n := float64(result.Endpoints)
+	result.PerEndpoint = PerEndpoint{
+		result.CreatedSeconds / n, result.ReadySeconds / n, float64(result.RedfishRequests) / n,
+		float64(result.DBRows) / n, float64(result.DBStatements) / n, float64(result.Events) / n,
+	}
 	if r.postgres == nil {
 		return nil
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/prometheus/procfs"
 )
 
-// PostgresProcess is the name of PostgreSQL's Usage.
 const PostgresProcess = "postgresql"
 
 // reading is every running total at one moment.

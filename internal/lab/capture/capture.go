@@ -92,13 +92,11 @@ func Load(path string) (Tree, error) {
 
 // Save writes dir/name.json.gz, for its owner alone, and returns the path. A name that is taken gets a number.
 func (t Tree) Save(dir, name string) (string, error) {
-	for n := 1; ; n++ {
-		path := filepath.Join(dir, name+".json.gz")
-		if n > 1 {
-			path = filepath.Join(dir, fmt.Sprintf("%s-%d.json.gz", name, n))
-		}
+	path := filepath.Join(dir, name+".json.gz")
+	for n := 2; ; n++ {
 		f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 		if errors.Is(err, fs.ErrExist) {
+			path = filepath.Join(dir, fmt.Sprintf("%s-%d.json.gz", name, n))
 			continue
 		}
 		if err != nil {

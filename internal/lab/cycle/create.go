@@ -23,10 +23,9 @@ func hasMachine(ctx context.Context, q *db.Queries, mac inventory.MAC) (bool, er
 func (t *turn) createHosts(ctx context.Context) error {
 	walk, room := t.shuffled(t.identified[inventory.KindHost]), t.Knobs.MachinesCreatedPerRun
 	for i, mac := range walk {
-		if t.created[mac] {
-			continue
+		if !t.created[mac] {
+			room--
 		}
-		room--
 		if room == 0 {
 			walk = walk[:i+1]
 			break

@@ -16,7 +16,7 @@ type Cycle struct {
 	StartSeconds float64 `json:"start_seconds"`
 	Seconds      float64 `json:"seconds"`
 	// StepSeconds divides Seconds among the Steps.
-	StepSeconds map[Step]float64 `json:"step_seconds"`
+	StepSeconds map[string]float64 `json:"step_seconds"`
 
 	FirstProbes  int `json:"first_probes"`
 	RepeatProbes int `json:"repeat_probes"`
@@ -27,9 +27,6 @@ type Cycle struct {
 	HostsRechecked int `json:"hosts_rechecked"`
 	HostsCreated   int `json:"hosts_created"`
 }
-
-// Step names a part of a cycle.
-type Step string
 
 // turn is a cycle under way, and what its steps hand on.
 type turn struct {
@@ -46,8 +43,9 @@ type turn struct {
 	identified map[inventory.Kind][]inventory.MAC
 }
 
-var steps = []struct {
-	name Step
+// Steps are the parts of a cycle, in order.
+var Steps = []struct {
+	Name string
 	run  func(*turn, context.Context) error
 }{
 	{"load", (*turn).load},
@@ -61,26 +59,18 @@ var steps = []struct {
 	{"audit", (*turn).audit},
 }
 
-// Steps returns the parts of a cycle, in order.
-func Steps() (names []Step) {
-	for _, step := range steps {
-		names = append(names, step.name)
-	}
-	return names
-}
-
 // cycle runs the steps once. A cycle that is cut short is recorded too, because it may have created machines.
 func (e *engine) cycle(ctx context.Context) error {
 	start := e.clock.now().Sub(e.fleet.FirstPacket())
-	t := &turn{engine: e, Cycle: Cycle{StartSeconds: start.Seconds(), StepSeconds: map[Step]float64{}}}
+	t := &turn{engine: e, Cycle: Cycle{StartSeconds: start.Seconds(), StepSeconds: map[string]float64{}}}
 	defer func() { e.cycles = append(e.cycles, t.Cycle) }()
-	for _, step := range steps {
+	for _, step := range Steps {
 		began := time.Now()
 		err := step.run(t, ctx)
-		t.StepSeconds[step.name] = time.Since(began).Seconds()
-		t.Seconds += t.StepSeconds[step.name]
+		t.StepSeconds[step.Name] = time.Since(began).Seconds()
+		t.Seconds += t.StepSeconds[step.Name]
 		if err != nil {
-			return fmt.Errorf("%s: %w", step.name, err)
+			return fmt.Errorf("%s: %w", step.Name, err)
 		}
 	}
 	if e.OnCycle != nil {

@@ -3,7 +3,7 @@
 // code on PostgreSQL against the simulator, and replaces only their scheduling.
 // Its work is timed; its idle waits are skipped, and added to its clock.
 //
-// Begin with Run in engine.go, which starts three loops. cycle.go lists the steps of the main loop.
+// Begin with Run in engine.go, which starts three loops. Two are in that file; cycle.go lists the main loop's steps.
 package cycle
 
 import (
@@ -14,15 +14,17 @@ import (
 	"slices"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/muster/muster/internal/bmc"
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/operator"
+	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/internal/util/pace"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// Options describes a run.
 type Options struct {
 	Knobs Knobs
 	// Limit ends the run after so much real time; 0 is never.
@@ -44,7 +46,10 @@ type engine struct {
 	cycles []Cycle
 	probed map[inventory.MAC]int
 	rand   *rand.Rand
-	still  stillness
+	// phases has not changed since movedAt, which is stillCycles ago.
+	phases      map[inventory.Phase]client.PhaseCounts
+	movedAt     time.Time
+	stillCycles int
 }
 
 var errLimit = errors.New("the limit on real time has passed")
@@ -101,13 +106,6 @@ func (e *engine) shuffled(macs []inventory.MAC) []inventory.MAC {
 // errStalled ends a run that would otherwise skip waits for ever.
 var errStalled = errors.New("nothing moves")
 
-// stillness counts the cycles that have changed nothing.
-type stillness struct {
-	phases map[inventory.Phase]client.PhaseCounts
-	cycles int
-	since  time.Time
-}
-
 // A BMC may need a few fresh reports to finish one phase, and each report waits until every other BMC has been
 // probed. A run is stuck when nothing has changed for stillRotations such rotations, and for stillTime in real time.
 const (
@@ -120,13 +118,66 @@ func (e *engine) checkStall(ctx context.Context, endpoints int) error {
 	if err != nil {
 		return err
 	}
-	if !maps.Equal(status.Phases, e.still.phases) || !e.fleet.Settled() {
-		e.still = stillness{phases: status.Phases, since: time.Now()}
+	if !maps.Equal(status.Phases, e.phases) || !e.fleet.Settled() {
+		e.phases, e.movedAt, e.stillCycles = status.Phases, time.Now(), 0
 	}
 	rotation := 1 + endpoints/e.Knobs.ExplorationsPerRun
-	e.still.cycles++
-	if e.still.cycles > stillRotations*rotation && time.Since(e.still.since) > stillTime {
+	e.stillCycles++
+	if e.stillCycles > stillRotations*rotation && time.Since(e.movedAt) > stillTime {
 		return errStalled
 	}
 	return nil
+}
+
+// preingestionPass gives every eligible endpoint one step, with no cap on their number.
+func (e *engine) preingestionPass(ctx context.Context) error {
+	macs, err := survey(ctx, e.Store, (*db.Queries).SurveyCyclePreingesting)
+	if err != nil {
+		return err
+	}
+	return each(ctx, macs, e.Knobs.PreingestionConcurrency, func(ctx context.Context, mac inventory.MAC) error {
+		return e.step(ctx, e.preingest, mac)
+	})
+}
+
+// controllerIteration handles every managed host, ready or not. With no interval it leaves out
+// the ready hosts, because reading them without pause would take the CPU from creation.
+func (e *engine) controllerIteration(ctx context.Context) error {
+	ids, err := survey(ctx, e.Store, func(q *db.Queries, ctx context.Context) ([]uuid.UUID, error) {
+		return q.SurveyCycleManagedHosts(ctx, e.Knobs.IterationTime > 0)
+	})
+	if err != nil {
+		return err
+	}
+	if err := each(ctx, ids, e.Knobs.MaxConcurrency, e.handle); err != nil {
+		return err
+	}
+	status, err := e.Status(ctx)
+	if err == nil && status.Phases[inventory.PhaseInit].Done == int64(len(e.fleet.BMCs())) {
+		return errAllReady
+	}
+	return err
+}
+
+// handle moves a host and its DPUs on until they must wait. A ready host costs one query.
+func (e *engine) handle(ctx context.Context, id uuid.UUID) error {
+	for {
+		machines, err := e.Store.SurveyCycleManagedHost(ctx, id)
+		var macs []inventory.MAC
+		for _, m := range machines {
+			if m.ReadyAt == nil {
+				macs = append(macs, m.BMCMAC)
+			}
+		}
+		if err != nil || len(macs) == 0 {
+			return err
+		}
+		if err := e.step(ctx, e.initializer, macs...); err != nil {
+			return err
+		}
+		atOnce, err := e.Store.SurveyCycleTakeInit(ctx, macs)
+		if err != nil || !slices.Contains(atOnce, true) {
+			return err
+		}
+	}
 }

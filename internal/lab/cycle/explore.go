@@ -14,7 +14,6 @@ import (
 // endpoint is Complete once it is past preingestion. A Flagged endpoint is probed outside the budget.
 type endpoint = db.SurveyCycleEndpointsRow
 
-// scope says what a reload reads.
 type scope struct{ completeOnly, withReports bool }
 
 // reload reads every endpoint in the scope, sorted. It decodes the reports only for what that costs.
@@ -51,7 +50,12 @@ func (t *turn) load(ctx context.Context) (err error) {
 	}
 	for _, a := range addresses {
 		if a.State == store.AddressReserved {
-			if err := t.reassert(ctx, a.MAC); err != nil {
+			// The modelled system spends one transaction on each reservation in each cycle.
+			err := t.Store.Do(ctx, nil, func(ctx context.Context, tx *store.Tx) error {
+				_, err := tx.AddressesOf(ctx, []inventory.MAC{a.MAC})
+				return err
+			})
+			if err != nil {
 				return err
 			}
 		}
@@ -60,14 +64,6 @@ func (t *turn) load(ctx context.Context) (err error) {
 		}
 	}
 	return nil
-}
-
-// reassert costs what the modelled system spends on a reservation in each cycle: one transaction.
-func (e *engine) reassert(ctx context.Context, mac inventory.MAC) error {
-	return e.Store.Do(ctx, nil, func(ctx context.Context, tx *store.Tx) error {
-		_, err := tx.AddressesOf(ctx, []inventory.MAC{mac})
-		return err
-	})
 }
 
 // selection returns the flagged endpoints, outside the budget; then those never probed, in

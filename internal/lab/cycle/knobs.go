@@ -31,10 +31,8 @@ type Knobs struct {
 	MaxConcurrency int
 }
 
-// Preset names a set of Knobs.
 type Preset string
 
-// The presets.
 const (
 	PresetMay       Preset = "may"
 	PresetScale     Preset = "scale"
@@ -47,7 +45,6 @@ var presets = []Preset{PresetMay, PresetScale, PresetTuned, PresetUnlimited}
 // noCap is more than any fleet has.
 const noCap = math.MaxInt32
 
-// Knobs returns the preset's values.
 func (p Preset) Knobs() (Knobs, error) {
 	k := Knobs{
 		RunInterval: 120 * time.Second, ConcurrentExplorations: 30, ExplorationsPerRun: 90,
@@ -105,7 +102,6 @@ func (k *Knobs) Settings() map[string]string {
 // longestInterval keeps the clock far from overflow.
 const longestInterval = 24 * time.Hour
 
-// Set changes the knob of that name.
 func (k *Knobs) Set(key, value string) error {
 	switch knob := k.byName()[key].(type) {
 	case *int:

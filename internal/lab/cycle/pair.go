@@ -108,11 +108,7 @@ func (t *turn) pair(ctx context.Context) error {
 		}
 	}
 	t.HostsPaired = len(hosts)
-	return t.refill(ctx, hosts)
-}
-
-// refill deletes the identified hosts, and writes them back row by row.
-func (t *turn) refill(ctx context.Context, hosts []db.ExploredManagedHost) error {
+	// Delete the identified hosts, and write them back row by row.
 	return t.Store.Do(ctx, nil, func(ctx context.Context, tx *store.Tx) error {
 		if err := tx.PairingDrop(ctx, t.identified[inventory.KindHost]); err != nil {
 			return err

@@ -13,7 +13,6 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// Outcome is how a run ended.
 type Outcome string
 
 // A run that meets its limit is stalled if no BMC finished a phase in its second half, and otherwise capped.

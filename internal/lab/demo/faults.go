@@ -112,9 +112,6 @@ func mistype(mac inventory.MAC, fleet *sim.Fleet) inventory.MAC {
 
 // addMistakes puts the operator's mistakes into the simulator's inventory.
 func (p planted) addMistakes(file []byte) ([]byte, error) {
-	if len(p.edits) == 0 {
-		return file, nil
-	}
 	var lists map[string][]map[string]any
 	if err := json.Unmarshal(file, &lists); err != nil {
 		return nil, err

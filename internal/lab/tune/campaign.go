@@ -11,7 +11,6 @@ import (
 	"github.com/muster/muster/internal/lab/cycle"
 )
 
-// Options is what a campaign needs besides its plan.
 type Options struct {
 	// Dir takes the data, the report and the profile.
 	Dir string

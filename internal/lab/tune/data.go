@@ -64,22 +64,17 @@ func (d *data) load() error {
 		case err != nil || r.Format < 1:
 			return fmt.Errorf("%s:%d: this is no run of a campaign: fix or remove the line", d.file.Name(), number)
 		}
-		upgrade(r)
+		// The version that wrote format 1 did not space hosts that are in no rack, whatever the setting said.
+		const interval = "changes.power_on_interval"
+		if r.Format == 1 && r.Fleet.Racks == 0 && r.Settings[interval] != "" {
+			r.Settings[interval] = "0s"
+		}
 		d.runs = append(d.runs, r)
 		if !ended {
 			_, err = d.file.WriteString("\n")
 		}
 	}
 	return err
-}
-
-// upgrade gives a run of format 1 the power-on interval that was in force for it. The version that
-// wrote it did not space hosts that are in no rack, whatever the setting said.
-func upgrade(r *Run) {
-	const interval = "changes.power_on_interval"
-	if r.Format == 1 && r.Fleet.Racks == 0 && r.Settings[interval] != "" {
-		r.Settings[interval] = "0s"
-	}
 }
 
 func (d *data) add(r *Run) error {

@@ -12,7 +12,6 @@ import (
 // Effect is how a value compares with the baseline.
 type Effect string
 
-// The effects.
 const (
 	Baseline   Effect = "baseline"
 	Faster     Effect = "faster"

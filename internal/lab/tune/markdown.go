@@ -36,7 +36,6 @@ func duration(seconds float64) string {
 	}
 }
 
-// Count gives the number of runs, and of failed runs.
 func (s Summary) Count() string {
 	if s.FailedRuns > 0 {
 		return fmt.Sprintf("%d, and %d failed", s.Runs, s.FailedRuns)
@@ -61,10 +60,7 @@ func (s Summary) Against(other Summary) string {
 	return fmt.Sprintf("%.2f", s.Rate/other.Rate)
 }
 
-// Name lists the candidates.
-func (c Confirmation) Name() string {
-	return strings.Join(column.Of(c.Candidates, func(c Candidate) string { return string(c) }), " = ")
-}
+func (c Confirmation) Name() string { return strings.Join(column.Strings(c.Candidates), " = ") }
 
 // Lag is Behind as a percentage, if it is known.
 func (c Confirmation) Lag() string {

@@ -31,13 +31,11 @@ var StandardPlan []byte
 // Goal is the time by which runs are compared.
 type Goal string
 
-// The goals.
 const (
 	GoalCreated Goal = "created"
 	GoalReady   Goal = "ready"
 )
 
-// forGoal returns whichever of two values belongs to a goal.
 func forGoal[T any](goal Goal, created, ready T) T {
 	if goal == GoalCreated {
 		return created
@@ -45,7 +43,6 @@ func forGoal[T any](goal Goal, created, ready T) T {
 	return ready
 }
 
-// Plan is a plan file.
 type Plan struct {
 	Engine bench.Engine `toml:"engine"`
 	Preset cycle.Preset `toml:"preset"`
@@ -58,7 +55,12 @@ type Plan struct {
 	Fleet    Fleet          `toml:"fleet"`
 	Baseline map[string]any `toml:"baseline"`
 	Knobs    []Knob         `toml:"knob"`
-	Confirm  Confirm        `toml:"confirm"`
+	// Confirm asks for fresh runs of the combined winners, at each of some sizes.
+	Confirm struct {
+		Hosts   []int           `toml:"hosts"`
+		Repeats int             `toml:"repeats"`
+		Limit   config.Duration `toml:"limit"`
+	} `toml:"confirm"`
 }
 
 // Fleet is the simulated site. Its fields are the flags of `muster bench`.
@@ -80,13 +82,6 @@ type Fleet struct {
 type Knob struct {
 	Key    string `toml:"key"`
 	Values []any  `toml:"values"`
-}
-
-// Confirm asks for fresh runs of the combined winners, at each of some sizes.
-type Confirm struct {
-	Hosts   []int           `toml:"hosts"`
-	Repeats int             `toml:"repeats"`
-	Limit   config.Duration `toml:"limit"`
 }
 
 // ParsePlan reads a plan's syntax. [New] checks its values.

@@ -54,11 +54,11 @@ type Phase struct {
 
 // Cycles sums up the cycle engine's turns. The lists have an item for each.
 type Cycles struct {
-	RealSeconds    float64                `json:"real_seconds"`
-	LongestSeconds float64                `json:"longest_seconds"`
-	StepSeconds    map[cycle.Step]float64 `json:"step_seconds"`
-	FirstProbes    []int                  `json:"first_probes"`
-	HostsCreated   []int                  `json:"hosts_created"`
+	RealSeconds    float64            `json:"real_seconds"`
+	LongestSeconds float64            `json:"longest_seconds"`
+	StepSeconds    map[string]float64 `json:"step_seconds"`
+	FirstProbes    []int              `json:"first_probes"`
+	HostsCreated   []int              `json:"hosts_created"`
 }
 
 func newRun(s *setup, version string) *Run {
@@ -85,7 +85,7 @@ func (r *Run) record(result *bench.Result) {
 		return
 	}
 	r.Seconds = model.RealSeconds + model.SkippedSeconds
-	r.Cycles = &Cycles{RealSeconds: model.RealSeconds, StepSeconds: map[cycle.Step]float64{}}
+	r.Cycles = &Cycles{RealSeconds: model.RealSeconds, StepSeconds: map[string]float64{}}
 	for _, c := range model.Cycles {
 		r.Cycles.LongestSeconds = max(r.Cycles.LongestSeconds, c.Seconds)
 		r.Cycles.FirstProbes = append(r.Cycles.FirstProbes, c.FirstProbes)

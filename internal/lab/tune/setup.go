@@ -18,7 +18,6 @@ import (
 // Stage keeps the runs that chose the winners apart from those that confirm them.
 type Stage string
 
-// The stages.
 const (
 	StageSweep   Stage = "sweep"
 	StageConfirm Stage = "confirm"

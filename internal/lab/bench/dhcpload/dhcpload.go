@@ -19,17 +19,14 @@ import (
 // Server is a DHCP server with its lease store.
 type Server string
 
-// The servers that can be measured.
 const (
 	Muster      Server = "muster"
 	KeaPostgres Server = "kea-postgresql"
 	KeaMemfile  Server = "kea-memfile"
 )
 
-// Servers returns them all.
 func Servers() []Server { return []Server{Muster, KeaPostgres, KeaMemfile} }
 
-// Options describes a benchmark.
 type Options struct {
 	// Environ holds MUSTER_* variables for the service.
 	Environ []string
@@ -63,7 +60,6 @@ func (o Options) Validate() error {
 	return err
 }
 
-// Report is a whole benchmark.
 type Report struct {
 	TrialSeconds float64  `json:"trial_seconds"`
 	Servers      []Result `json:"servers"`
@@ -140,13 +136,7 @@ func Run(ctx context.Context, opts Options) (_ *Report, err error) {
 
 	report := &Report{TrialSeconds: opts.Duration.Seconds()}
 	for _, server := range opts.Servers {
-		result, err := search(opts.MaxRate, func(rate int) (Trial, error) {
-			trial, err := r.trial(ctx, server, rate)
-			if err == nil {
-				opts.Progress(server, trial)
-			}
-			return trial, err
-		})
+		result, err := search(opts.MaxRate, func(rate int) (Trial, error) { return r.trial(ctx, server, rate) })
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", server, errors.Join(ctx.Err(), err))
 		}

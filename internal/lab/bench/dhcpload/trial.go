@@ -41,6 +41,9 @@ func (r *rig) trial(ctx context.Context, server Server, rate int) (t Trial, err 
 	if err == nil && t.Stored < t.Acknowledged {
 		err = fmt.Errorf("it acknowledged %d leases, and stored only %d", t.Acknowledged, t.Stored)
 	}
+	if err == nil {
+		r.Progress(server, t)
+	}
 	return t, err
 }
 

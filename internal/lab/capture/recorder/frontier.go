@@ -49,18 +49,15 @@ type frontier struct {
 	first, rest []place
 }
 
-func newFrontier(host string) frontier {
-	return frontier{host: host, seen: map[string]bool{root: true}, first: []place{{path: root, uri: root + "/"}}}
-}
+func (f *frontier) empty() bool { return len(f.first)+len(f.rest) == 0 }
 
-func (f *frontier) take() (p place, ok bool) {
-	for _, queue := range []*[]place{&f.first, &f.rest} {
-		if len(*queue) > 0 {
-			p, *queue = (*queue)[0], (*queue)[1:]
-			return p, true
-		}
+func (f *frontier) take() (p place) {
+	if len(f.first) > 0 {
+		p, f.first = f.first[0], f.first[1:]
+	} else {
+		p, f.rest = f.rest[0], f.rest[1:]
 	}
-	return p, false
+	return p
 }
 
 // follow notes where a body leads, and makes its links to the BMC itself relative, as a replay needs them.

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"time"
 
 	"github.com/muster/muster/internal/lab/capture"
@@ -26,7 +27,6 @@ const (
 	maxWait   = time.Minute
 )
 
-// Options says how to record.
 type Options struct {
 	// Host is the BMC's name or address, as its own absolute links would give it.
 	Host string
@@ -63,14 +63,12 @@ type recorder struct {
 
 // Record keeps what it has read, whatever stops it. The client must be logged in.
 func Record(ctx context.Context, client *redfish.Client, opts Options) *Recording {
-	r := &recorder{Options: opts, client: client, frontier: newFrontier(opts.Host), scrubber: newScrubber(opts.Login)}
+	r := &recorder{Options: opts, client: client, scrubber: newScrubber(opts.Login)}
 	r.Tree = capture.Tree{}
-	for r.Stopped == nil {
-		next, ok := r.frontier.take()
-		if !ok {
-			break
-		}
-		r.Stopped = r.visit(ctx, next)
+	start := place{path: root, uri: root + "/"}
+	r.frontier = frontier{host: opts.Host, seen: map[string]bool{root: true}, first: []place{start}}
+	for r.Stopped == nil && !r.frontier.empty() {
+		r.Stopped = r.visit(ctx, r.frontier.take())
 	}
 	r.Redacted = r.scrubber.count
 	return &r.Recording
@@ -92,7 +90,11 @@ func (r *recorder) visit(ctx context.Context, p place) error {
 			return nil
 		}
 		r.Unreadable++
-		body = object{"error": object{"code": refusalCode(refusal.Status), "message": refusal.Error()}}
+		code := "Base.1.0.InternalError" // A replay takes its status from the code.
+		if refusal.Status/100 == 4 {
+			code = "Base.1.0.ResourceMissingAtURI"
+		}
+		body = object{"error": object{"code": code, "message": refusal.Error()}}
 	}
 	r.frontier.follow(p.path, body)
 	r.scrubber.object(body, false)
@@ -101,14 +103,6 @@ func (r *recorder) visit(ctx context.Context, p place) error {
 		r.OnResource(len(r.Tree))
 	}
 	return err
-}
-
-// refusalCode picks the code from which a replay takes its status.
-func refusalCode(status int) string {
-	if status/100 == 4 {
-		return "Base.1.0.ResourceMissingAtURI"
-	}
-	return "Base.1.0.InternalError"
 }
 
 // readPages joins a collection's pages, since a capture has one body for a path.
@@ -172,4 +166,36 @@ func (r *recorder) fetch(ctx context.Context, uri string) ([]byte, error) {
 		}
 		return data, err
 	}
+}
+
+var (
+	// token is a string, a comma before a closing bracket, or a bare word.
+	token = regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"|,\s*[\]}]|[-+.0-9A-Za-z]+`)
+	// special is an escape, sound or not, or a control character.
+	special = regexp.MustCompile(`\\(?:u[0-9A-Fa-f]{4}|["\\/bfnrt])?|[\x00-\x1f]`)
+)
+
+// repairJSON makes valid JSON of what the Redfish client tolerates: a byte order mark, trailing commas,
+// words such as NaN, and raw line ends or lone backslashes in strings.
+func repairJSON(data []byte) []byte {
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	if json.Valid(data) {
+		return data
+	}
+	return token.ReplaceAllFunc(data, func(t []byte) []byte {
+		switch {
+		case json.Valid(t):
+			return t
+		case t[0] == ',':
+			return t[1:]
+		case t[0] != '"':
+			return []byte("null")
+		}
+		return special.ReplaceAllFunc(t, func(s []byte) []byte {
+			if len(s) > 1 {
+				return s
+			}
+			return fmt.Appendf(nil, `\u%04x`, s[0])
+		})
+	})
 }
