@@ -112,7 +112,7 @@ func loadWaitingHosts(ctx context.Context, q *db.Queries, macs []inventory.MAC) 
 	var serials []string
 	for mac, report := range reports {
 		named[mac] = namedDPUs(report, entries[mac])
-		serials = append(serials, store.Strings(named[mac])...)
+		serials = append(serials, column.Strings(named[mac])...)
 	}
 	holders, err := q.SerialHolders(ctx, serials, slices.Repeat([]string{string(inventory.KindDPU)}, len(serials)), 1)
 	if err != nil {

@@ -142,7 +142,7 @@ func (tx *Tx) DropProgress(ctx context.Context, macs []inventory.MAC, phases ...
 	if len(macs) == 0 {
 		return nil
 	}
-	return tx.ProgressDrop(ctx, macs, Strings(phases), true)
+	return tx.ProgressDrop(ctx, macs, column.Strings(phases), true)
 }
 
 // DropUnfinished is DropProgress for the BMCs that are not done in the phase.

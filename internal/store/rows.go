@@ -7,7 +7,6 @@ import (
 
 	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/store/db"
-	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -40,11 +39,6 @@ func Index[Key comparable, Row any](rows []Row, key func(*Row) Key) map[Key]*Row
 		index[key(&rows[i])] = &rows[i]
 	}
 	return index
-}
-
-// Strings converts typed labels for an array parameter.
-func Strings[T ~string](labels []T) []string {
-	return column.Of(labels, func(label T) string { return string(label) })
 }
 
 // Write is a statement that is worth sending only if it has rows.

@@ -10,6 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/internal/util/pace"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -47,7 +48,7 @@ func (b *Bus) subscribe(ctx context.Context, phase inventory.Phase) (jetstream.M
 	}
 	consumer, err := b.js().CreateOrUpdateConsumer(ctx, Stream, jetstream.ConsumerConfig{
 		Durable: consumerName(phase), AckPolicy: jetstream.AckNonePolicy,
-		FilterSubjects: store.Strings(store.Subscriptions(phase)),
+		FilterSubjects: column.Strings(store.Subscriptions(phase)),
 	})
 	if err != nil {
 		return nil, err

@@ -217,7 +217,7 @@ func (im *importer) findRemovals(ctx context.Context) error {
 	for _, mac := range im.file.PassedOver {
 		im.kept[mac] = true
 	}
-	all, err := im.tx.ExpectedOfKinds(ctx, store.Strings(slices.Collect(maps.Keys(kinds))))
+	all, err := im.tx.ExpectedOfKinds(ctx, column.Strings(slices.Collect(maps.Keys(kinds))))
 	if err != nil {
 		return err
 	}

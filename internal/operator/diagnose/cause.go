@@ -145,7 +145,7 @@ func (s Diagnoser) whereIsTheDPU(ctx context.Context, host inventory.MAC) (reaso
 	if len(unseen) > 0 {
 		return say("The DPU's BMC %s, which the host's entry names, never asked for an address.", unseen[0]), nil
 	}
-	unread, err := s.Store.SurveyUnreadLeases(ctx, store.Strings(hidesADPU), looked)
+	unread, err := s.Store.SurveyUnreadLeases(ctx, column.Strings(hidesADPU), looked)
 	if err != nil || len(unread) > 0 {
 		return dpuMayBeUnread(unread), err
 	}

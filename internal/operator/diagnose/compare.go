@@ -107,7 +107,7 @@ func (s Diagnoser) suspects(ctx context.Context) (found suspects, _ error) {
 }
 
 func surveyFlagged(ctx context.Context, q *db.Queries) (map[inventory.MAC][]reason.Reason, error) {
-	rows, err := q.SurveyWithReasons(ctx, store.Strings(slices.Collect(maps.Keys(differenceByReason))))
+	rows, err := q.SurveyWithReasons(ctx, column.Strings(slices.Collect(maps.Keys(differenceByReason))))
 	flagged := map[inventory.MAC][]reason.Reason{}
 	for _, row := range rows {
 		flagged[row.MAC] = append(flagged[row.MAC], row.Reason)
@@ -171,7 +171,7 @@ func surveyUnchecked(ctx context.Context, q *db.Queries) ([]inventory.MAC, error
 	if err != nil {
 		return nil, err
 	}
-	unread, err := q.SurveyWithReasons(ctx, store.Strings(query.UnreadAlerts))
+	unread, err := q.SurveyWithReasons(ctx, column.Strings(query.UnreadAlerts))
 	for _, row := range unread {
 		macs = append(macs, row.MAC)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/muster/muster/internal/operator/diagnose/typo"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -108,7 +109,7 @@ func serialHints(ctx context.Context, q *db.Queries, macs []inventory.MAC) (map[
 			listers[inventory.NormalizeSerial(serial)] = nil
 		}
 	}
-	rows, err := q.CompareListers(ctx, store.Strings(slices.Collect(maps.Keys(listers))))
+	rows, err := q.CompareListers(ctx, column.Strings(slices.Collect(maps.Keys(listers))))
 	if err != nil {
 		return nil, err
 	}

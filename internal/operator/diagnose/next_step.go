@@ -12,17 +12,10 @@ import (
 	"github.com/muster/muster/pkg/client"
 )
 
-// unreadable are the alerts of a BMC that a probe has failed on.
-var unreadable = []reason.Reason{
-	reason.BMCUnreachable, reason.Unauthorized, reason.PasswordChangeRequired, reason.PasswordDoesNotFit,
-	reason.PasswordNotChanged, reason.CertificateRejected, reason.WrongDevice,
-}
-
 // trouble returns the reason or alert that the next step is about.
 func trouble(e client.Endpoint) reason.Reason {
 	if e.Reason == reason.AwaitingReport || e.Reason == reason.AwaitingLogin {
-		i := slices.IndexFunc(e.Alerts, func(a client.Alert) bool { return slices.Contains(unreadable, a.Reason) })
-		if i >= 0 {
+		if i := slices.IndexFunc(e.Alerts, query.IsUnread); i >= 0 {
 			return e.Alerts[i].Reason
 		}
 	}

@@ -13,8 +13,8 @@ import (
 
 	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/operator/export"
-	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -52,7 +52,7 @@ func (s Reader) Export(ctx context.Context, filter client.ExportFilter) (*client
 	if err := s.CheckRacks(ctx, filter.Racks); err != nil {
 		return nil, err
 	}
-	snap, err := s.readForExport(ctx, store.Strings(filter.Kinds), cleanRacks(filter.Racks))
+	snap, err := s.readForExport(ctx, column.Strings(filter.Kinds), cleanRacks(filter.Racks))
 	if err != nil {
 		return nil, err
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/client"
@@ -40,7 +39,7 @@ type failures map[inventory.MAC]failure
 // failuresIn reads only the racks, since `muster wait --rack` asks often. With none, it reads the whole site.
 func (s Reader) failuresIn(ctx context.Context, racks []string) (all failures, _ error) {
 	if len(racks) > 0 {
-		found, err := s.Store.FailuresInRacks(ctx, store.Strings(UnreadAlerts), racks)
+		found, err := s.Store.FailuresInRacks(ctx, column.Strings(UnreadAlerts), racks)
 		rows := column.Of(found, func(r db.FailuresInRacksRow) db.SurveyFailuresRow { return db.SurveyFailuresRow(r) })
 		return worstFailures(rows), err
 	}
@@ -52,7 +51,7 @@ func (s Reader) failuresIn(ctx context.Context, racks []string) (all failures, _
 }
 
 func surveyFailures(ctx context.Context, q *db.Queries) (failures, error) {
-	rows, err := q.SurveyFailures(ctx, store.Strings(UnreadAlerts))
+	rows, err := q.SurveyFailures(ctx, column.Strings(UnreadAlerts))
 	return worstFailures(rows), err
 }
 

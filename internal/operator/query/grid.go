@@ -52,7 +52,7 @@ type GridSurvey struct {
 // SurveyGrid reads all entries and machines.
 func (s Reader) SurveyGrid(ctx context.Context) (grid *GridSurvey, _ error) {
 	err := s.Store.Snapshot(ctx, func(ctx context.Context, q *db.Queries) error {
-		units, err := q.SurveyUnits(ctx, store.Strings(blockingAlerts))
+		units, err := q.SurveyUnits(ctx, column.Strings(blockingAlerts))
 		if err != nil {
 			return err
 		}

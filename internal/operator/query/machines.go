@@ -34,7 +34,7 @@ func (s Reader) Machines(
 	}
 	rows, err := s.Store.SurveyMachinePage(ctx, db.SurveyMachinePageParams{
 		After: after, N: int32(limit),
-		Kinds: store.Strings(kinds), Racks: cleanRacks(filter.Racks), Why: string(filter.Reason),
+		Kinds: column.Strings(kinds), Racks: cleanRacks(filter.Racks), Why: string(filter.Reason),
 	})
 	if err != nil {
 		return client.Page[client.Machine]{}, err

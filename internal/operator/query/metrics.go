@@ -10,7 +10,7 @@ import (
 
 	"github.com/muster/muster/internal/model/metrics"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -114,7 +114,7 @@ func (c *Collector) scrapeQueues(ctx context.Context, out metrics.Scrape, st *cl
 	if len(busy) == 0 {
 		return nil
 	}
-	rows, err := c.site.Store.SurveyPaces(ctx, store.Strings(busy))
+	rows, err := c.site.Store.SurveyPaces(ctx, column.Strings(busy))
 	for _, row := range rows {
 		out.Value(metrics.PhaseOverdue, max(row.OverdueSeconds, 0), row.Name)
 	}

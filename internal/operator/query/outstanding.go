@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/client"
@@ -22,7 +21,7 @@ func (s Reader) Outstanding(
 	if err != nil {
 		return nil, err
 	}
-	rows, err := s.Store.SurveyOutstanding(ctx, store.Strings(inventory.Phases()), string(phase), racks)
+	rows, err := s.Store.SurveyOutstanding(ctx, column.Strings(inventory.Phases()), string(phase), racks)
 	if err != nil {
 		return nil, err
 	}

@@ -211,7 +211,7 @@ func (s *statusReader) addPace(ctx context.Context) error {
 	st := s.status
 	flows := map[inventory.Phase]flow{}
 	if slices.ContainsFunc(inventory.Phases(), func(p inventory.Phase) bool { return st.Phases[p].Pending > 0 }) {
-		rows, err := s.Store.SurveyPaces(ctx, store.Strings(inventory.Phases()))
+		rows, err := s.Store.SurveyPaces(ctx, column.Strings(inventory.Phases()))
 		if err != nil {
 			return err
 		}
