@@ -34,6 +34,8 @@ func configure(ctx context.Context, env *worker.Env) error {
 type part struct {
 	name, digest string
 	apply        func() error
+	// legacyDigest is what the first release stored for the same settings, where that differs.
+	legacyDigest string
 }
 
 func digest(settings ...any) string {
@@ -43,8 +45,13 @@ func digest(settings ...any) string {
 
 // update stores the part's digest, and applies the part if its settings have changed.
 func (p part) update(ctx context.Context, tx *store.Tx) error {
-	changed, err := tx.SettingSet(ctx, "configured/"+p.name, p.digest)
-	if err != nil || changed == 0 {
+	name := "configured/" + p.name
+	stored, err := tx.SettingGet(ctx, name)
+	if err != nil || stored == p.digest {
+		return err
+	}
+	_, err = tx.SettingSet(ctx, name, p.digest)
+	if err != nil || stored != "" && stored == p.legacyDigest {
 		return err
 	}
 	return p.apply()
@@ -81,6 +88,7 @@ func poolParts(ctx context.Context, tx *store.Tx, cfg *config.Config) (parts []p
 func stageParts(ctx context.Context, tx *store.Tx, env *worker.Env) (parts []part) {
 	cfg := env.Config
 	sitePassword := env.Key.Fingerprint(inventory.MAC{}, inventory.Login{Password: cfg.Credentials.SitePassword})
+	legacy := legacyDigests(cfg, sitePassword)
 	for _, stage := range []struct {
 		phase       inventory.Phase
 		finishedToo bool
@@ -99,7 +107,21 @@ func stageParts(ctx context.Context, tx *store.Tx, env *worker.Env) (parts []par
 		if stage.phase == inventory.PhaseIdentification {
 			wake = func() error { return tx.WakePaired(ctx) }
 		}
-		parts = append(parts, part{name, digest(settings), wake})
+		parts = append(parts, part{name: name, digest: digest(settings), legacyDigest: legacy[stage.phase], apply: wake})
 	}
 	return parts
+}
+
+// legacyDigests are those that the first release stored. Recognising them keeps an upgrade from waking
+// every BMC. The lists are frozen: a new setting gets a wakes tag instead. Identification is left out,
+// since it must look at every pairing again.
+func legacyDigests(c *config.Config, sitePassword string) map[inventory.Phase]string {
+	e := c.SiteExplorer
+	return map[inventory.Phase]string{
+		inventory.PhaseExploration: digest(c.Credentials, sitePassword, c.Changes.Racks, c.Changes.Labels,
+			e.OverrideTargetPort, e.BMCProxy, e.AllowLegacyTLS, e.BMCCAFile, e.PinCertificates),
+		inventory.PhasePreingestion: digest(c.Changes, c.Firmware, c.HostModels, e.DPUPolicy, c.Credentials.Rotate),
+		inventory.PhaseCreation:     digest(c.Networks, c.Pools, c.DrawnPools(), e.MachinesCreatedPerRun, e.RunInterval),
+		inventory.PhaseInit:         digest(c.Init, c.Changes, c.HostModels),
+	}
 }
