@@ -18,7 +18,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 # The race detector needs cgo, which Go turns off when it finds no C compiler.
 HAS_CGO := $(filter 1,$(shell go env CGO_ENABLED))
 export RACE ?= $(if $(HAS_CGO),-race)
-# The packages of scale tests that `make test` ends with.
+# The packages that `make test` ends with, and runs without the race detector.
 SCALE   ?= ./test/scale
 # Two more packages than cores are tested at a time, because many tests wait for servers.
 JOBS    ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 2)
@@ -70,7 +70,7 @@ demo: postgres build ## Ingest 1,000 simulated hosts with 2 DPUs each
 test: ## Run the tests with the race detector, and then test-scale; PKGS and TESTFLAGS narrow them
 ifeq ($(PKGS),./...)
 	go build ./cmd/... ./examples/...
-	@$(MAKE) --no-print-directory test-race PKGS="$$(go list ./... | grep -vE '/test/(scale|linear)$$' | xargs)"
+	@$(MAKE) --no-print-directory test-race PKGS="$$(go list ./... | grep -vxF "$$(go list $(SCALE) ./test/linear)" | xargs)"
 	@$(MAKE) --no-print-directory test-scale
 else
 	@$(MAKE) --no-print-directory test-race
@@ -78,13 +78,13 @@ endif
 
 # The programs that tests build get no cgo, as above. `make lint` runs go vet.
 test-race: postgres
-	@echo "== Tests $(if $(RACE),with,without) the race detector: all but the scale tests"
+	@echo "== Tests $(if $(RACE),with,without) the race detector"
 	@$(RACE_GO) run $(RACEFLAGS) ./test/harness/testenv/backend
 	@$(RACE_GO) test $(RACEFLAGS) -exec 'env CGO_ENABLED=0 GORACE=atexit_sleep_ms=0' \
 		-vet=off -p $(JOBS) -count=1 -timeout 30m $(TESTFLAGS) $(PKGS)
 
 test-scale: postgres ## Run the tests of a thousand BMCs or more, without the race detector
-	@echo "== Scale tests, without the race detector: $(SCALE)"
+	@echo "== Tests without the race detector: $(SCALE)"
 	go test -vet=off -count=1 -timeout 30m $(TESTFLAGS) $(SCALE)
 
 test-rules: ## Run the tests of the pure rules, in seconds and with no server
