@@ -260,6 +260,22 @@ func TestFlashKeepsExplainingItsBMCsAbsenceWhileItLasts(t *testing.T) {
 	}
 }
 
+func TestALongFlashExplainsOnlyOneCertificate(t *testing.T) {
+	s, host := slowFlashes(t, 0)
+	host.SetOldFirmware()
+	s.Begin()
+	s.Await("the flash starts", host.Flashing)
+	awaitLooks(t, s, host)
+	// The flash has explained a certificate already, and its time is about to be extended.
+	harness.Exec(t, s.SQL(), `UPDATE endpoints SET disturbed_until = now(), renewed_under = now()`)
+	s.Await("the time is extended", func() bool {
+		return harness.Scan[bool](t, s.SQL(), `SELECT disturbed_until > now() FROM endpoints`)
+	})
+	if !harness.Scan[bool](t, s.SQL(), `SELECT renewed_under IS NOT DISTINCT FROM disturbed_until FROM endpoints`) {
+		t.Error("the same flash would explain a second certificate")
+	}
+}
+
 func TestUploadThatNeverArrivedIsSentAgainWithoutARestart(t *testing.T) {
 	s, host := slowFlashes(t, 0)
 	s.Settings.Firmware.ResetTimeout.Duration = 500 * time.Millisecond

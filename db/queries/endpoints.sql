@@ -63,6 +63,12 @@ UPDATE endpoints SET certificate = offered_certificate, offered_certificate = ''
 -- name: EndpointDisturb :exec
 UPDATE endpoints SET disturbed_until = @until::timestamptz WHERE mac = @mac;
 
+-- EndpointMoveDisturbance moves the end of the same reset or flash, which still explains only one certificate.
+-- name: EndpointMoveDisturbance :exec
+UPDATE endpoints SET disturbed_until = @until::timestamptz,
+    renewed_under = CASE WHEN renewed_under = disturbed_until THEN @until::timestamptz END
+WHERE mac = @mac;
+
 -- name: EndpointRenewCertificate :exec
 UPDATE endpoints SET certificate = @certificate, offered_certificate = '', renewed_under = disturbed_until WHERE mac = @mac;
 

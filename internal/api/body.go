@@ -74,11 +74,9 @@ func checkShape(data []byte, maxValues int) error {
 	if len(data) == 0 || data[0] != '{' && data[0] != '[' {
 		return nil
 	}
-	var (
-		members       [maxDepth + 1]int
-		depth, values int
-		quoted        bool
-	)
+	var members [maxDepth + 1]int
+	var depth, values int
+	var quoted bool
 	for i := 0; i < len(data); i++ {
 		switch c := data[i]; {
 		case c == '"':

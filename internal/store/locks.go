@@ -42,7 +42,7 @@ func (tx *Tx) Lock(ctx context.Context, task string) error {
 	return err
 }
 
-// TryLock is Lock without the wait. It reports whether it got the lock.
+// TryLock is Lock without the wait.
 func (tx *Tx) TryLock(ctx context.Context, task string) (bool, error) {
 	return tx.LockTry(ctx, taskLock(task))
 }

@@ -109,7 +109,7 @@ func (p *probe) showFailure(outcome reason.Outcome, now time.Time) effect.List {
 	alert := outcome.Reason
 	if alert == reason.DPUNotAwaited {
 		alert = reason.PasswordChangeRequired
-	} else if !slices.Contains(probeAlerts, alert) {
+	} else if !slices.Contains(reason.ProbeAlerts, alert) {
 		alert = reason.BMCUnreachable
 	}
 	if alert == reason.BMCUnreachable && (outcome.State == reason.StatePending || p.endpoint.Disturbed(now)) {
@@ -120,14 +120,8 @@ func (p *probe) showFailure(outcome reason.Outcome, now time.Time) effect.List {
 	return effects
 }
 
-// probeAlerts are the alerts that a failed probe can raise. A BMC has one of them at most.
-var probeAlerts = []reason.Reason{
-	reason.BMCUnreachable, reason.Unauthorized, reason.PasswordChangeRequired, reason.PasswordDoesNotFit,
-	reason.PasswordNotChanged, reason.CertificateRejected, reason.WrongDevice,
-}
-
 func clearProbeAlerts(mac inventory.MAC) (effects effect.List) {
-	for _, alert := range probeAlerts {
+	for _, alert := range reason.ProbeAlerts {
 		effects.Alert(mac, alert, "")
 	}
 	return effects

@@ -71,10 +71,10 @@ type hostFacts struct {
 	// CorrectsMode says that the settings have preingestion put its cards in the right mode.
 	CorrectsMode bool `json:"corrects_mode,omitempty"`
 
-	Idle idleState `json:"idle,omitempty"`
-	// IdleSince is the time of the first probe that found the host starting.
-	IdleSince time.Time `json:"idle_since,omitzero"`
-	// Created and PowersOn are kept only for an idle host: whether it is a machine, and whether init powers it on.
+	Startup startup `json:"idle,omitempty"`
+	// StartingSince is the time of the first probe that found the host starting.
+	StartingSince time.Time `json:"idle_since,omitzero"`
+	// Created and PowersOn are kept only for a host that is not running: whether it is a machine, and whether init powers it on.
 	Created  bool `json:"created,omitempty"`
 	PowersOn bool `json:"powers_on,omitempty"`
 
@@ -150,7 +150,7 @@ func gatherHost(cfg *config.Config, r *inventory.Report, entry *inventory.Expect
 		Node: gatherNode(r, entry), pastPOST: r.PastPOST, PowersOn: cfg.Init.Power && cfg.Changes.Covers(entry),
 	}
 	if !h.wantsNoDPUs() {
-		h.Idle = idleStateOf(r)
+		h.Startup = startupOf(r)
 	}
 	if h.Policy != inventory.PolicyIgnore && h.Count == nil && len(entry.FallbackDPUSerials) == 0 {
 		h.UnnamedDPU = r.UnnamedDPU

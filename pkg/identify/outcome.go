@@ -106,7 +106,7 @@ func (b *batch) report() (unclaimed, recheck []inventory.MAC) {
 			unclaimed = append(unclaimed, mac)
 		}
 		// Only a probe ends the quiet state, even where the host has gone on.
-		if probeAgain || outcome.IsDone() && f.Host != nil && f.Host.Idle == idleQuiet {
+		if probeAgain || outcome.IsDone() && f.Host != nil && f.Host.Startup == startupQuiet {
 			recheck = append(recheck, mac)
 		}
 	}

@@ -21,7 +21,7 @@ func pair(f *facts, w world) *record.Pairing {
 	p := &record.Pairing{Kind: f.Kind, Serial: f.Serial, SharedSerial: w.sharesEnclosure(f), Outcome: admit(f, w)}
 	if p.Outcome.IsDone() && f.Host != nil {
 		dpus, matched := matchDPUs(p, f, w)
-		p.Outcome = judgeIdle(p, f.Host, w, matched)
+		p.Outcome = judgeStartup(p, f.Host, w, matched)
 		if p.Outcome.IsDone() {
 			p.Outcome = chooseBoot(p, f.Host, dpus)
 		}
@@ -139,7 +139,7 @@ func fitted(h *hostFacts, w world, want int) (cards []card, complete bool) {
 	fallback := column.Of(h.Fallback, func(s inventory.Serial) card { return card{Serial: s, Part: h.partOf(s)} })
 	allFound := !slices.ContainsFunc(cards, func(c card) bool { return !explored(c) })
 	if allFound && len(cards) >= max(want, 1) && !h.Incomplete {
-		if h.Idle != "" && !h.Created {
+		if h.Startup != "" && !h.Created {
 			cards = distinct(slices.Concat(cards, fallback)) // a host that is starting may have listed only some
 		}
 		return cards, true

@@ -117,6 +117,7 @@ func (m *machine) startHold() (reason.Outcome, time.Duration) {
 
 // confirmCards decides whether a host that has no step left becomes ready. A host that was off
 // when it was paired may have DPUs that it did not list, so it is probed until it has listed them.
+// If init may not power it on, it goes on only with the DPUs that it listed when it was created.
 func (m *machine) confirmCards(p *record.Pairing) {
 	probe := effect.Wake{Phase: inventory.PhaseExploration, MAC: m.MAC, Recheck: true}
 	switch {

@@ -147,7 +147,7 @@ func (m *machine) startPower() bool {
 	if m.Suspended(&m.State.Power) {
 		m.Suspend(&m.State.Power, "switch its power")
 	} else {
-		m.ClaimHost()
+		m.ClaimInterlock()
 		m.Talk(reason.Booting.Pending("switching its power"))
 	}
 	return false

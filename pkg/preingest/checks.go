@@ -78,25 +78,25 @@ type visit struct {
 	// passwordDue says that the next probe changes the BMC's password.
 	passwordDue bool
 
-	// task is the conversation that the rules ask for, and toBook a flash to count for or against its image.
-	task   task
-	toBook *flash
+	// topic is that of the conversation that the rules ask for, and toCount a flash to count for or against its image.
+	topic   topic
+	toCount *flash
 	// wantsUpdate leaves the rest of the decision to admit, and wantsCycle to startCycle. Each needs more rows.
 	wantsUpdate *update
 	wantsCycle  bool
 }
 
-type task string
+type topic string
 
 const (
-	taskClock task = "clock"
-	taskMode  task = "mode"
-	taskCycle task = "cycle"
-	taskFlash task = "flash"
+	topicClock topic = "clock"
+	topicMode  topic = "mode"
+	topicCycle topic = "cycle"
+	topicFlash topic = "flash"
 )
 
-func (v *visit) talk(t task, meanwhile reason.Outcome) {
-	v.task = t
+func (v *visit) talk(t topic, meanwhile reason.Outcome) {
+	v.topic = t
 	v.Talk(meanwhile)
 }
 
@@ -221,7 +221,7 @@ func (v *visit) pass() bool {
 		v.Effects.Wake(inventory.PhaseInit, v.MAC, 0)
 	}
 	if v.DisturbedUntil.After(v.Now) {
-		v.DisturbUntil = v.Now // from here on, silence or a new certificate is no longer Muster's doing
+		v.NewDisturbedUntil = v.Now // from here on, silence or a new certificate is no longer Muster's doing
 	}
 	return true
 }
@@ -253,7 +253,7 @@ func (v *visit) fixClock() bool {
 	case v.Permission() != rules.Allowed:
 		v.Postpone("set its clock")
 	default:
-		v.talk(taskClock, reason.SettingClock.Pending("%s", fault))
+		v.talk(topicClock, reason.SettingClock.Pending("%s", fault))
 	}
 	return true
 }

@@ -72,7 +72,7 @@ func flashing(f flash) edit {
 
 // summary names what a visit has decided: its reason or state, its conversation and the limits that it claims.
 func summary(v *visit) string {
-	words := []string{string(v.Outcome.Reason), string(v.task)}
+	words := []string{string(v.Outcome.Reason), string(v.topic)}
 	if v.Outcome.IsDone() {
 		words[0] = "done"
 	}
@@ -125,7 +125,7 @@ func TestTheFirstCheckThatAppliesDecides(t *testing.T) {
 		if v.wantsUpdate != nil {
 			v.admit(*v.wantsUpdate, rollout{})
 		}
-		if got := summary(v); got != c.want || v.Talks != (v.task != "") {
+		if got := summary(v); got != c.want || v.Talks != (v.topic != "") {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
@@ -152,17 +152,17 @@ func TestOnlyABMCsFirstJudgedFailureCountsAgainstAnImage(t *testing.T) {
 		booked        bool
 		want          reason.Reason
 	}{
-		"a first failure":    {flash{Step: stepFailed, Blame: true}, 0, 1, true, reason.AwaitingReport},
-		"a second failure":   {flash{Step: stepFailed, Blame: true}, 1, 2, false, reason.FirmwareFailed},
+		"a first failure":    {flash{Step: stepFailed, ReachedBMC: true}, 0, 1, true, reason.AwaitingReport},
+		"a second failure":   {flash{Step: stepFailed, ReachedBMC: true}, 1, 2, false, reason.FirmwareFailed},
 		"a lost upload":      {flash{Step: stepFailed}, 0, 0, false, reason.AwaitingReport},
-		"a late flash":       {flash{Step: stepConfirm, Late: true, Blame: true}, 0, 0, true, reason.FirmwareLate},
-		"late, then failing": {flash{Step: stepFailed, Blame: true, Booked: true}, 0, 1, false, reason.AwaitingReport},
+		"a late flash":       {flash{Step: stepConfirm, Late: true, ReachedBMC: true}, 0, 0, true, reason.FirmwareLate},
+		"late, then failing": {flash{Step: stepFailed, ReachedBMC: true, Counted: true}, 0, 1, false, reason.AwaitingReport},
 	} {
 		v := hostVisit(flashing(c.flash))
 		v.State.Attempts = map[string]int{"id": c.before}
 		v.decide()
-		if v.State.Attempts["id"] != c.after || (v.toBook != nil) != c.booked || v.Outcome.Reason != c.want {
-			t.Errorf("%s: got %+v, booking %v, and %v", name, v.Outcome, v.toBook, v.State.Attempts)
+		if v.State.Attempts["id"] != c.after || (v.toCount != nil) != c.booked || v.Outcome.Reason != c.want {
+			t.Errorf("%s: got %+v, booking %v, and %v", name, v.Outcome, v.toCount, v.State.Attempts)
 		}
 	}
 }

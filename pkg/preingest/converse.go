@@ -16,15 +16,15 @@ type session = change.Session[state]
 
 // converse runs the conversation that the rules have asked for.
 func (st *stage) converse(ctx context.Context, s *session, v *visit) error {
-	switch v.task {
-	case taskClock:
+	switch v.topic {
+	case topicClock:
 		return v.afterClock(s.Write(ctx, v.clockWrite()))
-	case taskMode:
+	case topicMode:
 		return v.afterMode(s.Write(ctx, v.modeWrite()))
-	case taskCycle:
+	case topicCycle:
 		const why = "to change the mode of its DPUs"
 		return v.afterCycle(s.Advance(ctx, &v.State.Cycle.Power, v.Config.Changes.SetDPUMode, why))
-	case taskFlash: // It goes through as many steps as need no waiting.
+	case topicFlash: // It goes through as many steps as need no waiting.
 	}
 	for f := v.flasher(); flashSteps[f.Step] != nil; {
 		before := *f.flash

@@ -90,7 +90,7 @@ func (f flasher) weigh(task redfish.Task, a rules.Activity) evidence {
 		before: f.Before, now: a, task: task.State, sawProgress: f.SawProgress,
 		outsideTasks: !redfish.VendorNamed(f.Report.Vendor).ListsUpdates,
 		settled:      quiet >= f.Config.Changes.SettleTime.Duration,
-		untraced:     !f.Blame && quiet >= f.Config.Firmware.ResetTimeout.Duration,
+		untraced:     !f.ReachedBMC && quiet >= f.Config.Firmware.ResetTimeout.Duration,
 		message:      cmp.Or(task.Message, a.Status.Word),
 	}
 }
@@ -103,7 +103,7 @@ func (f flasher) adoptTask(a rules.Activity) redfish.Task {
 	}
 	task, found := f.Before.newTask(a.Tasks, sent)
 	if found {
-		f.Task, f.Step, f.Blame = cmp.Or(task.Job, task.Path), stepTask, true
+		f.Task, f.Step, f.ReachedBMC = cmp.Or(task.Job, task.Path), stepTask, true
 	}
 	if task.State == redfish.TaskGone {
 		return redfish.Task{}
@@ -115,7 +115,7 @@ func (f flasher) adoptTask(a rules.Activity) redfish.Task {
 func (f flasher) trackProgress(a rules.Activity) time.Duration {
 	busy := a.Status.State == redfish.UpdateRunning || len(a.Updating) > 0
 	if busy && len(a.Signs) > 0 {
-		f.SawProgress, f.Blame = true, true
+		f.SawProgress, f.ReachedBMC = true, true
 	}
 	if busy || len(a.Signs) > 0 || !a.StatusRead {
 		f.Quiet = time.Time{}
@@ -144,16 +144,19 @@ const (
 func (e evidence) verdict() verdict {
 	status := e.now.Status.State
 	taskDone := e.task == redfish.TaskSucceeded || e.task == redfish.TaskDoubtful
+	taskRuns := e.task == redfish.TaskRunning || e.task == redfish.TaskScheduled && !e.now.AwaitsBoot
+	taskProvesWritten := taskDone && !e.outsideTasks
+	quietLongEnough := e.now.StatusRead && e.settled && status != redfish.UpdateRunning
 	switch {
-	case e.task == redfish.TaskRunning, e.task == redfish.TaskScheduled && !e.now.AwaitsBoot, len(e.now.Signs) > 0:
+	case taskRuns, len(e.now.Signs) > 0:
 		return flashRunning
 	case e.task == redfish.TaskFailed:
 		return flashFailed
-	case taskDone && !e.outsideTasks, e.installed:
+	case taskProvesWritten, e.installed:
 		return flashWritten
 	case e.task == redfish.TaskStaged, e.task == redfish.TaskScheduled:
 		return flashStaged
-	case !e.now.StatusRead || !e.settled || status == redfish.UpdateRunning:
+	case !quietLongEnough:
 		return flashUnknown
 	}
 	// An outcome stays on show until the next update, so only one that has changed is about this flash.

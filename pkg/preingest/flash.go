@@ -95,9 +95,10 @@ type flash struct {
 	Late     bool   `json:"late,omitempty"`
 	Error    string `json:"error,omitempty"`
 	BadImage bool   `json:"bad_image,omitempty"`
-	// Blame says that the BMC has judged the image, so that a failure counts against it; Booked, that it has.
-	Blame  bool `json:"blame,omitempty"`
-	Booked bool `json:"booked,omitempty"`
+	// ReachedBMC says that the image is known to have arrived, so that a failure counts against the image.
+	// Counted says that the failure has been counted in the image's rollout.
+	ReachedBMC bool `json:"blame,omitempty"`
+	Counted    bool `json:"booked,omitempty"`
 }
 
 // gone reports a BMC that has been silent past its deadline.
@@ -127,7 +128,7 @@ func (f *flash) outcome() reason.Outcome {
 	return reason.UpdatingFirmware.Pending("%s from %s to %s: %s", f.Component, f.From, f.Version, doing)
 }
 
-// flasher is a visit, its flash, and the settings of the component that is being flashed.
+// flasher joins a visit (the BMC, the time and the settings) with its flash (all that is stored).
 type flasher struct {
 	*visit
 	*flash
@@ -185,11 +186,11 @@ func (f flasher) uploadWrite(image rules.Image, found installed) rules.Write {
 
 func (f flasher) afterUpload(err error) error {
 	if e, ok := errors.AsType[*redfish.Error](err); ok && rules.TurnedDown(err) && e.Status != http.StatusConflict {
-		f.Blame = true
+		f.ReachedBMC = true
 		f.fail("the BMC refused the upload: %v", err)
 		return nil
 	}
-	f.Blame = err == nil
+	f.ReachedBMC = err == nil
 	if err == nil && f.Task != "" {
 		f.to(stepTask)
 	}
@@ -301,17 +302,17 @@ func (f flasher) afterStep(before flash, err error, stopping bool) (again bool, 
 		return false, nil
 	case err != nil && f.Step == stepUpload:
 		f.KeepSlots = false // nothing was sent, so no other BMC need wait for this one to recover
-	case err != nil && !rules.BMCFault(err):
+	case err != nil && !rules.BMCFault(err): // Muster itself held the step back
 		if !stopping { // the BMC is back, and a write needs its slots
 			f.Late, f.Silent = false, time.Time{}
 		}
-	case err != nil:
+	case err != nil: // the BMC gave no good answer
 		f.wait(err)
 		if expectedInFlash(err) || f.Late && !before.Late {
 			return false, nil
 		}
 	case f.Step == before.Step, f.Step == stepConfirm, f.Step == stepTask && before.Step == stepSent:
-		f.wait(nil)
+		f.wait(nil) // the BMC needs time before the next look
 	default:
 		return !before.Late, nil // a late flash has given up its slots, and must claim them again
 	}
@@ -351,7 +352,7 @@ func (f flasher) wait(silence error) {
 	}
 	next := f.Poll(f.Since, settings.RunInterval.Duration)
 	if late != "" && !f.Late {
-		next = 0 // to have it booked
+		next = 0 // to have it counted in the rollout
 	}
 	f.Late, f.Error = late != "", late
 	f.Retry(f.outcome(), next)

@@ -70,7 +70,7 @@ func TestOnlyARefusalOfTheImageFailsAnUpload(t *testing.T) {
 	} {
 		f := hostVisit(flashing(flash{Step: stepUpload, Task: "/task"})).flasher()
 		err := f.afterUpload(c.err)
-		if f.Step != c.want || f.Blame != c.blame || (err == nil) != c.blame {
+		if f.Step != c.want || f.ReachedBMC != c.blame || (err == nil) != c.blame {
 			t.Errorf("%s: got %+v, and %v", name, f.flash, err)
 		}
 	}

@@ -61,7 +61,7 @@ func (v *visit) setMode() {
 	case v.Permission() != rules.Allowed:
 		v.Postpone("set its mode")
 	default:
-		v.talk(taskMode, reason.Outcome{})
+		v.talk(topicMode, reason.Outcome{})
 	}
 }
 
@@ -107,8 +107,8 @@ func (v *visit) startCycle(cards map[inventory.MAC]*rules.Target, steps map[inve
 	case v.Permission() != rules.Allowed:
 		v.Postpone("power-cycle it")
 	default:
-		v.claimHostAndSite()
-		v.talk(taskCycle, cycling)
+		v.claimInterlockAndSite()
+		v.talk(topicCycle, cycling)
 		// The cycle is stored only once it has its slots, since its cause may pass while the host is queued.
 		v.OnStart = func() { v.State.Cycle = &cycle{rules.Sequence{Actions: slices.Clone(coldBoot)}, v.Now} }
 	}
@@ -128,8 +128,8 @@ func (v *visit) continueCycle() bool {
 	case v.Suspended(&c.Power):
 		v.Suspend(&c.Power, "finish its power cycle")
 	default:
-		v.claimHostAndSite()
-		v.talk(taskCycle, cycling)
+		v.claimInterlockAndSite()
+		v.talk(topicCycle, cycling)
 	}
 	return true
 }

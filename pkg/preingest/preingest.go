@@ -131,7 +131,7 @@ func (st *stage) lookUp(ctx context.Context, tx *store.Tx, v *visit) error {
 
 // book counts a flash for or against its image. Once the image has worked or is stopped, its queue is woken.
 func book(ctx context.Context, tx *store.Tx, v *visit) error {
-	f := v.toBook
+	f := v.toCount
 	if f == nil {
 		return nil
 	}

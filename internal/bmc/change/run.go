@@ -142,10 +142,10 @@ func (v *Visit[S]) carryOut(ctx context.Context, tx *store.Tx) error {
 			return err
 		}
 	}
-	if v.DisturbUntil.IsZero() {
+	if v.NewDisturbedUntil.IsZero() {
 		return nil
 	}
-	return tx.EndpointDisturb(ctx, v.DisturbUntil, v.MAC)
+	return tx.EndpointMoveDisturbance(ctx, v.NewDisturbedUntil, v.MAC)
 }
 
 func (v *Visit[S]) releaseSlots(ctx context.Context, tx *store.Tx) error {
@@ -214,10 +214,8 @@ func (r runner[S]) record(ctx context.Context, tx *store.Tx, visits []*Visit[S])
 // savePower stores what conversations learnt of their systems' power, which their reports do not have.
 // A report is left as it is: what it lists depends on the power at the time of its probe.
 func savePower[S rules.State](ctx context.Context, tx *store.Tx, visits ...*Visit[S]) error {
-	var (
-		macs   []inventory.MAC
-		powers []string
-	)
+	var macs []inventory.MAC
+	var powers []string
 	for _, v := range visits {
 		if v.SeenPower == nil {
 			continue

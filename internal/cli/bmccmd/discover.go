@@ -15,11 +15,9 @@ import (
 const maxDiscoverRate = 2000
 
 func newDiscoverCommand() *cobra.Command {
-	var (
-		opts   discover.Options
-		ranges discover.Ranges
-		large  bool
-	)
+	var opts discover.Options
+	var ranges discover.Ranges
+	var large bool
 	cmd := &cobra.Command{
 		Use:   "discover CIDR...",
 		Short: "Find the BMCs in a range of addresses, without logging in",

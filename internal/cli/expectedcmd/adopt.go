@@ -25,11 +25,9 @@ type adoptResult struct {
 }
 
 func newAdoptCommand() *cobra.Command {
-	var (
-		opts   adopt.Options
-		choice adoptChoice
-		caFile string
-	)
+	var opts adopt.Options
+	var choice adoptChoice
+	var caFile string
 	cmd := &cobra.Command{
 		Use:   "adopt {ADDRESS|MAC|-}... --username NAME",
 		Short: "Make entries of BMCs that were found, learning MAC and serial from each",

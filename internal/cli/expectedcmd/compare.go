@@ -18,10 +18,8 @@ import (
 )
 
 func newCompareCommand() *cobra.Command {
-	var (
-		rack  string
-		asCSV bool
-	)
+	var rack string
+	var asCSV bool
 	cmd := &cobra.Command{
 		Use:   "compare",
 		Short: "Show where the hardware found differs from the entries",

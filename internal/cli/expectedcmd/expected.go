@@ -190,10 +190,8 @@ func newEntryRemoveCommand() *cobra.Command {
 			kit.KeyHelp,
 		Example: "  muster expected remove HOST-A001 02:aa:00:00:00:07",
 		RunE: kit.WithClient(func(cmd *cobra.Command, c *client.Client, keys []string) error {
-			var (
-				removed  client.Page[client.EditedEntry]
-				failures []error
-			)
+			var removed client.Page[client.EditedEntry]
+			var failures []error
 			for _, key := range keys {
 				result, err := c.RemoveEntry(cmd.Context(), key)
 				if err != nil {

@@ -76,10 +76,8 @@ func readInput(cmd *cobra.Command, path string) ([]byte, error) {
 }
 
 func newImportCommand() *cobra.Command {
-	var (
-		f   importFlags
-		yes bool
-	)
+	var f importFlags
+	var yes bool
 	cmd := &cobra.Command{
 		Use:   "import FILE",
 		Short: "Add and change entries from a file, all or none",

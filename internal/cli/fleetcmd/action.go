@@ -62,10 +62,8 @@ func addFilterFlags(cmd *cobra.Command, f *client.Filter) {
 
 // runEach sends one request for each key, so that a wrong key does not hold up the others.
 func (a *actionCommand) runEach(cmd *cobra.Command, c *client.Client, keys []string) error {
-	var (
-		done     client.Result
-		failures []error
-	)
+	var done client.Result
+	var failures []error
 	for _, key := range keys {
 		result, err := c.Apply(cmd.Context(), a.action, key)
 		if err != nil {

@@ -49,10 +49,8 @@ func newMachinesDeleteCommand() *cobra.Command {
 }
 
 func newMachinesListCommand() *cobra.Command {
-	var (
-		kinds  []inventory.Kind
-		filter client.Filter
-	)
+	var kinds []inventory.Kind
+	var filter client.Filter
 	list := func(c *client.Client, ctx context.Context) iter.Seq2[client.Machine, error] {
 		return c.Machines(ctx, filter, kinds...)
 	}

@@ -13,10 +13,8 @@ import (
 )
 
 func newReprocessCommand() *cobra.Command {
-	var (
-		sel         client.Selection
-		dryRun, yes bool
-	)
+	var sel client.Selection
+	var dryRun, yes bool
 	cmd := &cobra.Command{
 		Use:   "reprocess [KEY...]",
 		Short: "Take ready machines through preingestion and init again",

@@ -13,10 +13,8 @@ import (
 )
 
 func newBenchDHCPCommand() *cobra.Command {
-	var (
-		opts              dhcpload.Options
-		servers, settings []string
-	)
+	var opts dhcpload.Options
+	var servers, settings []string
 	cmd := &cobra.Command{
 		Use:   "dhcp",
 		Short: "Measure the DHCP role under perfdhcp, beside Kea",

@@ -15,10 +15,8 @@ import (
 )
 
 func newTuneCommand() *cobra.Command {
-	var (
-		dir                   string
-		printPlan, reportOnly bool
-	)
+	var dir string
+	var printPlan, reportOnly bool
 	cmd := &cobra.Command{
 		Use:   "tune [PLAN]",
 		Short: "Measure what each knob buys, against the simulator",

@@ -14,11 +14,9 @@ import (
 func Commands() []*cobra.Command { return []*cobra.Command{newServeCommand(), newConfigCommand()} }
 
 func newServeCommand() *cobra.Command {
-	var (
-		path  string
-		names []string
-		opts  server.Options
-	)
+	var path string
+	var names []string
+	var opts server.Options
 	cmd := &cobra.Command{
 		Use:     "serve --config FILE",
 		Short:   "Run the service",

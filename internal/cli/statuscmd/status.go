@@ -25,10 +25,8 @@ func Commands() []*cobra.Command {
 }
 
 func newStatusCommand() *cobra.Command {
-	var (
-		watching bool
-		interval time.Duration
-	)
+	var watching bool
+	var interval time.Duration
 	cmd := &cobra.Command{
 		Use: "status", Short: "Show progress per phase, and what is held back", Args: cobra.NoArgs,
 		Long: "Show progress, rate and time left per phase, what limits the pace, and the stragglers by reason.\n\n" +

@@ -28,10 +28,8 @@ func watchStatus(cmd *cobra.Command, c *client.Client, status *client.Status, in
 	if redrawn {
 		_, _ = io.WriteString(out, "\x1b[2J") // a failure shows at the next write
 	}
-	var (
-		before  *client.Status
-		trouble error
-	)
+	var before *client.Status
+	var trouble error
 	for {
 		var err error
 		switch {
@@ -103,10 +101,8 @@ func describeChange(p *kit.Printer, before, s *client.Status, now time.Time) {
 		return
 	}
 	if !maps.Equal(before.Phases, s.Phases) {
-		var (
-			parts   []string
-			blocked int64
-		)
+		var parts []string
+		var blocked int64
 		for _, phase := range inventory.Phases() {
 			c, pace := s.Phases[phase], s.Pace.Phases[phase]
 			blocked += c.Blocked

@@ -9,6 +9,7 @@ import (
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
+	"crypto/x509"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -140,4 +141,17 @@ func mix(key []byte, bmc inventory.MAC, text string) []byte {
 	h.Write(bmc[:])
 	h.Write([]byte(text))
 	return h.Sum(nil)
+}
+
+// ReadCAs reads a PEM file of certificates to trust.
+func ReadCAs(path string) (*x509.CertPool, error) {
+	pem, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	pool := x509.NewCertPool()
+	if !pool.AppendCertsFromPEM(pem) {
+		return nil, fmt.Errorf("%s holds no PEM certificate", path)
+	}
+	return pool, nil
 }

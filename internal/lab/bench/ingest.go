@@ -197,10 +197,8 @@ func (r *run) patience() time.Duration { return demo.Patience(r.cfg, r.Fleet) }
 
 // awaitReady polls until the BMCs are ready. It returns errGaveUp if goOn says no before that.
 func (r *run) awaitReady(ctx context.Context, bmcs []*sim.BMC, goOn func(phaseCounts) bool) error {
-	var (
-		last  phaseCounts
-		moved time.Time
-	)
+	var last phaseCounts
+	var moved time.Time
 	for {
 		if err := r.pause(ctx, pollInterval); err != nil {
 			return err

@@ -41,10 +41,8 @@ func byPhase[T any](rows pgx.Rows, value *T, fields ...any) (map[inventory.Phase
 // lastLeft returns the seconds from the first DHCP packet until all the BMCs had finished a phase, or else 0.
 func (r *run) lastLeft(ctx context.Context, phase inventory.Phase, bmcs []*sim.BMC) (float64, error) {
 	macs := column.Of(bmcs, func(b *sim.BMC) string { return b.MAC.String() })
-	var (
-		done      int
-		last, now time.Time
-	)
+	var done int
+	var last, now time.Time
 	err := r.sql.QueryRow(ctx, `SELECT count(*), coalesce(max(left_at), now())
 		FROM unnest($2::text[]::macaddr[]) AS b (mac) JOIN progress USING (mac)
 		WHERE phase = $1 AND state = 'done'`, string(phase), macs).Scan(&done, &last)

@@ -97,10 +97,8 @@ func familyCPU(pid int) (float64, error) {
 
 // findPostgres returns the id of the server's main process, or 0 if that is not in this machine's /proc.
 func (r *run) findPostgres(ctx context.Context) int {
-	var (
-		pid      int
-		database string
-	)
+	var pid int
+	var database string
 	if r.sql.QueryRow(ctx, `SELECT pg_backend_pid(), current_database()`).Scan(&pid, &database) != nil {
 		return 0
 	}

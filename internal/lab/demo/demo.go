@@ -92,7 +92,6 @@ func Start(ctx context.Context, opts Options) (_ *Demo, err error) {
 // URL returns the address of the demo's API and status page.
 func (d *Demo) URL() string { return "http://" + d.service.API.String() }
 
-// BMCs returns the size of the fleet.
 func (d *Demo) BMCs() int { return len(d.fleet.BMCs()) }
 
 // Close stops everything and removes the data.
@@ -161,10 +160,8 @@ func Milestones(phases []client.Timing, start time.Time) (created, ready float64
 func (d *Demo) await(ctx context.Context, progress func(*client.Status)) (*client.Status, error) {
 	s, total := d.service.Site, int64(d.BMCs())
 	patience := Patience(s.Config, d.opts.Fleet)
-	var (
-		last  map[inventory.Phase]client.PhaseCounts
-		moved time.Time
-	)
+	var last map[inventory.Phase]client.PhaseCounts
+	var moved time.Time
 	for pace.Sleep(ctx, pollInterval) {
 		status, err := s.Status(ctx)
 		if err != nil {

@@ -1,5 +1,7 @@
 package reason
 
+import "slices"
+
 // Exploration. The first twelve are the Redfish client's error classes.
 var (
 	ConnectionRefused = define("connection_refused", "Nothing listens on its Redfish port.",
@@ -68,4 +70,19 @@ var (
 		"It goes on by itself once such a host does. See that its host has an entry, has been read, "+
 			"is within [changes], is not paused and does not retain its credentials.",
 		unlisted("Or change its password yourself, and then", addLogin))
+)
+
+// A new way for a probe to fail may belong to these groups too.
+var (
+	// LoginFailures are the reasons of a BMC that was sent a login.
+	LoginFailures = []Reason{Unauthorized, PasswordChangeRequired, PasswordDoesNotFit, PasswordNotChanged}
+	// ProbeAlerts are raised by a failed probe of a BMC that has a report. Any other failure shows as the first.
+	ProbeAlerts = slices.Concat([]Reason{BMCUnreachable}, LoginFailures, []Reason{CertificateRejected, WrongDevice})
+	// UnreadAlerts are those of a BMC that has a report, and that Muster cannot read at present.
+	UnreadAlerts = slices.Concat(ProbeAlerts, []Reason{CertificateChanged})
+	// HidesADPU are the reasons for which an unread lease may be a DPU's BMC, which never lacks a factory login.
+	HidesADPU = slices.Concat(LoginFailures, []Reason{
+		ConnectionRefused, ConnectionTimeout, Unreachable, LegacyTLS, CertificateRejected, BMCBusy, ReplyTooLarge,
+		RedfishError, InternalError, DPUNotReady, DPUNotAwaited, WrongDevice,
+	})
 )

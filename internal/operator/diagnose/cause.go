@@ -126,15 +126,6 @@ func (s Diagnoser) missingDPUs(
 	return missing, count, nil
 }
 
-// hidesADPU are the reasons for which an unread lease may be a DPU's BMC.
-// A lack of credentials is not among them, since a DPU has a factory login.
-var hidesADPU = []reason.Reason{
-	reason.Unauthorized, reason.PasswordChangeRequired, reason.PasswordDoesNotFit, reason.PasswordNotChanged,
-	reason.ConnectionRefused, reason.ConnectionTimeout, reason.Unreachable, reason.LegacyTLS,
-	reason.CertificateRejected, reason.BMCBusy, reason.ReplyTooLarge, reason.RedfishError, reason.InternalError,
-	reason.DPUNotReady, reason.DPUNotAwaited, reason.WrongDevice,
-}
-
 // whereIsTheDPU says what the site's other leases tell of a DPU that has not been read.
 func (s Diagnoser) whereIsTheDPU(ctx context.Context, host inventory.MAC) (reason.NextStep, error) {
 	const looked = 500
@@ -145,7 +136,7 @@ func (s Diagnoser) whereIsTheDPU(ctx context.Context, host inventory.MAC) (reaso
 	if len(unseen) > 0 {
 		return say("The DPU's BMC %s, which the host's entry names, never asked for an address.", unseen[0]), nil
 	}
-	unread, err := s.Store.SurveyUnreadLeases(ctx, column.Strings(hidesADPU), looked)
+	unread, err := s.Store.SurveyUnreadLeases(ctx, column.Strings(reason.HidesADPU), looked)
 	if err != nil || len(unread) > 0 {
 		return dpuMayBeUnread(unread), err
 	}

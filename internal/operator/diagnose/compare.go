@@ -171,7 +171,7 @@ func surveyUnchecked(ctx context.Context, q *db.Queries) ([]inventory.MAC, error
 	if err != nil {
 		return nil, err
 	}
-	unread, err := q.SurveyWithReasons(ctx, column.Strings(query.UnreadAlerts))
+	unread, err := q.SurveyWithReasons(ctx, column.Strings(reason.UnreadAlerts))
 	for _, row := range unread {
 		macs = append(macs, row.MAC)
 	}

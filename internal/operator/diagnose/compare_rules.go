@@ -20,11 +20,6 @@ var differenceByReason = map[reason.Reason]client.Difference{
 	reason.DPUDetached:      client.DiffDPUWithoutHost,
 }
 
-// loginFailures are the reasons of a BMC that was sent a login.
-var loginFailures = []reason.Reason{
-	reason.Unauthorized, reason.PasswordChangeRequired, reason.PasswordDoesNotFit, reason.PasswordNotChanged,
-}
-
 func newComparison(items []client.Discrepancy) *client.Comparison {
 	sortByPlace(items)
 	c := &client.Comparison{Counts: map[client.Difference]int{}, Items: items}
@@ -72,7 +67,7 @@ func judgeUnlisted(e client.Endpoint) []client.Discrepancy {
 		return []client.Discrepancy{discrepancy(e, client.DiffNotExpected, reason.NotExpected)}
 	case e.Reason == "" || e.Reason == reason.DPUNotReady:
 		return []client.Discrepancy{discrepancy(e, client.DiffNotRead, e.Reason)}
-	case slices.Contains(loginFailures, e.Reason):
+	case slices.Contains(reason.LoginFailures, e.Reason):
 		e.Kind = inventory.KindDPU // Only a DPU is sent a login without an entry.
 		return []client.Discrepancy{discrepancy(e, client.DiffDPUWithoutHost, e.Reason)}
 	}

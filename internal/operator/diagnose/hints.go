@@ -18,10 +18,8 @@ import (
 // Its cost does not depend on the site's size.
 func (s Diagnoser) LikelyTypo(ctx context.Context, mac inventory.MAC) (*client.Hint, error) {
 	macs, site := []inventory.MAC{mac}, &storedSite{ctx: ctx, q: s.Store.Queries}
-	var (
-		match typo.Match
-		found bool
-	)
+	var match typo.Match
+	var found bool
 	switch {
 	case len(site.Unseen(macs)) > 0:
 		match, found = typo.OfEntry(site, mac)

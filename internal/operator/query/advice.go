@@ -34,7 +34,7 @@ func (s Reader) AdviceTarget(e client.Endpoint) reason.Target {
 func (s Reader) FitAdvice(why reason.Reason, step reason.NextStep) reason.NextStep {
 	if why == reason.FirmwareOutdated && s.Config.Firmware.Autoupdate ||
 		why == reason.ClockSkew && s.Config.Changes.RepairClock {
-		step.Text = "The settings have Muster fix this before a machine is ready, where [changes] covers it; " +
+		step.Text = "The settings have Muster mend this before a machine is ready, where [changes] covers it; " +
 			"`muster plan` lists those."
 		for i := range step.Commands {
 			step.Commands[i].When = "For a machine that is ready already"

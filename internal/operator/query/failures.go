@@ -12,13 +12,7 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// UnreadAlerts are the alerts of a BMC that has a stored report, and that Muster cannot read at present.
-var UnreadAlerts = []reason.Reason{
-	reason.BMCUnreachable, reason.Unauthorized, reason.PasswordChangeRequired, reason.PasswordDoesNotFit,
-	reason.PasswordNotChanged, reason.CertificateRejected, reason.CertificateChanged, reason.WrongDevice,
-}
-
-func IsUnread(a client.Alert) bool { return slices.Contains(UnreadAlerts, a.Reason) }
+func IsUnread(a client.Alert) bool { return slices.Contains(reason.UnreadAlerts, a.Reason) }
 
 // failure is why a machine does not count as ready, even if it has passed init.
 // Racks, `muster wait` and exports all use it, so that they agree.
@@ -39,7 +33,7 @@ type failures map[inventory.MAC]failure
 // failuresIn reads only the racks, since `muster wait --rack` asks often. With none, it reads the whole site.
 func (s Reader) failuresIn(ctx context.Context, racks []string) (all failures, _ error) {
 	if len(racks) > 0 {
-		found, err := s.Store.FailuresInRacks(ctx, column.Strings(UnreadAlerts), racks)
+		found, err := s.Store.FailuresInRacks(ctx, column.Strings(reason.UnreadAlerts), racks)
 		rows := column.Of(found, func(r db.FailuresInRacksRow) db.SurveyFailuresRow { return db.SurveyFailuresRow(r) })
 		return worstFailures(rows), err
 	}
@@ -51,7 +45,7 @@ func (s Reader) failuresIn(ctx context.Context, racks []string) (all failures, _
 }
 
 func surveyFailures(ctx context.Context, q *db.Queries) (failures, error) {
-	rows, err := q.SurveyFailures(ctx, column.Strings(UnreadAlerts))
+	rows, err := q.SurveyFailures(ctx, column.Strings(reason.UnreadAlerts))
 	return worstFailures(rows), err
 }
 

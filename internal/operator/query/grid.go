@@ -23,7 +23,7 @@ var worstFirst = []client.Condition{
 }
 
 // blockingAlerts keep a unit from showing as ready.
-var blockingAlerts = append([]reason.Reason{reason.EntryRemoved, reason.DPUDetached}, UnreadAlerts...)
+var blockingAlerts = append([]reason.Reason{reason.EntryRemoved, reason.DPUDetached}, reason.UnreadAlerts...)
 
 func isBlocking(a client.Alert) bool { return slices.Contains(blockingAlerts, a.Reason) }
 

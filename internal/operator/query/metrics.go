@@ -227,7 +227,7 @@ func rackVersionOf(st *client.Status, event uint64, withoutMAC string, now time.
 		v.failures += counts.Blocked
 	}
 	for _, alert := range st.Alerts {
-		if slices.Contains(UnreadAlerts, alert.Reason) {
+		if slices.Contains(reason.UnreadAlerts, alert.Reason) {
 			v.failures += alert.Count
 		}
 	}

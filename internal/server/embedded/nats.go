@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -139,7 +140,8 @@ func (n *NATS) Option() nats.Option {
 
 // URL holds the address and the token of a server that ListenNATS made.
 func (n *NATS) URL() string {
-	return fmt.Sprintf("nats://%s@%s:%d", url.User(n.opts.Authorization), n.opts.Host, n.opts.Port)
+	port := strconv.Itoa(n.opts.Port)
+	return fmt.Sprintf("nats://%s@%s", url.User(n.opts.Authorization), net.JoinHostPort(n.opts.Host, port))
 }
 
 // Stop returns once the server has ended. It may be called again.

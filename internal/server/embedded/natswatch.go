@@ -48,11 +48,9 @@ func complaints(srv *server.Server) (list []string) {
 // supervise replaces the server when it has failed, as soon as the disk has room.
 // After one failed write, JetStream stores nothing more until it is started again.
 func (n *NATS) supervise(ctx context.Context, incurable []string) {
-	var (
-		previous    []string
-		restarts    int
-		lastRestart time.Time
-	)
+	var previous []string
+	var restarts int
+	var lastRestart time.Time
 	for pace.Sleep(ctx, natsCheckInterval) {
 		current := complaints(n.server.Load())
 		// A stream that is just being made or deleted causes a complaint for a moment.

@@ -123,6 +123,18 @@ func (q *Queries) EndpointFirmware(ctx context.Context, macs []inventory.MAC) ([
 	return items, nil
 }
 
+const endpointMoveDisturbance = `-- name: EndpointMoveDisturbance :exec
+UPDATE endpoints SET disturbed_until = $1::timestamptz,
+    renewed_under = CASE WHEN renewed_under = disturbed_until THEN $1::timestamptz END
+WHERE mac = $2
+`
+
+// EndpointMoveDisturbance moves the end of the same reset or flash, which still explains only one certificate.
+func (q *Queries) EndpointMoveDisturbance(ctx context.Context, until time.Time, mAC inventory.MAC) error {
+	_, err := q.db.Exec(ctx, endpointMoveDisturbance, until, mAC)
+	return err
+}
+
 const endpointPage = `-- name: EndpointPage :many
 SELECT mac FROM progress WHERE mac > coalesce($1::macaddr, '00:00:00:00:00:00') AND phase = 'dhcp' ORDER BY mac LIMIT $2
 `

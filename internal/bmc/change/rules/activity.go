@@ -125,6 +125,6 @@ func (v *Visit[S]) awaitIdle() {
 	if v.Now.Sub(v.Watch.Waiting) > settings.TaskTimeout.Duration {
 		outcome = reason.FlashUnconfirmed.Blocked("for more than %s: %s", settings.TaskTimeout.Duration, signs)
 	}
-	v.KeepOnlyHost()
+	v.KeepOnlyInterlock()
 	v.Retry(outcome, v.Poll(v.Watch.Waiting, settings.RunInterval.Duration))
 }

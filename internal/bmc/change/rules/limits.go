@@ -54,8 +54,8 @@ func (v *Visit[S]) Claim(limit effect.Limit, queued reason.Outcome) {
 	}
 }
 
-// ClaimHost asks for the claim that the BMC shares with its host or its DPUs. It comes before any other Claim.
-func (v *Visit[S]) ClaimHost() {
+// ClaimInterlock asks for the interlock that the BMC shares with its host or its DPUs. It comes before any other Claim.
+func (v *Visit[S]) ClaimInterlock() {
 	limit := v.hostLimit()
 	if len(v.Held) > 0 && !slices.Contains(v.Held, limit.Name) {
 		if v.Owner() == nil {
@@ -68,8 +68,8 @@ func (v *Visit[S]) ClaimHost() {
 	v.Claim(limit, reason.HostBusy.Pending("another part of the same machine is being changed"))
 }
 
-// KeepOnlyHost keeps the host's claim, and gives up the slots that other machines wait for.
-func (v *Visit[S]) KeepOnlyHost() {
+// KeepOnlyInterlock gives up the slots that other machines wait for.
+func (v *Visit[S]) KeepOnlyInterlock() {
 	isHost := func(name string) bool { return strings.HasPrefix(name, hostLimitPrefix) }
 	v.KeepSlots = true
 	v.Release = slices.DeleteFunc(slices.Clone(v.Held), isHost)

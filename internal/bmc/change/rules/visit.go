@@ -54,8 +54,8 @@ type Decision struct {
 	Reopened bool
 	// NeedsProbe asks the explorer to repair a login or a certificate, or to raise its alert.
 	NeedsProbe bool
-	// DisturbUntil, unless it is zero, replaces the target's DisturbedUntil.
-	DisturbUntil time.Time
+	// NewDisturbedUntil, unless it is zero, replaces the target's DisturbedUntil.
+	NewDisturbedUntil time.Time
 
 	// KeepSlots keeps the slots that are not in Release. Without it, the BMC gives up all of them.
 	KeepSlots bool
@@ -129,7 +129,7 @@ func (v *Visit[S]) Suspend(seq *Sequence, next string) {
 		return
 	}
 	v.awaitResume(next)
-	v.KeepOnlyHost() // the host may be off, and then its DPUs must wait
+	v.KeepOnlyInterlock() // the host may be off, and then its DPUs must wait
 }
 
 // Conclusion returns the effects that store the visit's outcome and its timer.

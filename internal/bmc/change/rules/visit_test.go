@@ -24,7 +24,7 @@ func TestTheHostsClaimComesBeforeOtherSlots(t *testing.T) {
 		"a DPU has lost its host": {[]edit{asDPU, unlisted}, 0, 0},
 	} {
 		v := hostVisit(c.edits...)
-		v.ClaimHost()
+		v.ClaimInterlock()
 		if len(v.Claims) != c.claims || len(v.Release) != c.releases || !v.KeepSlots {
 			t.Errorf("%s: got %+v", name, v.Decision)
 		}

@@ -13,41 +13,41 @@ import (
 // A BMC learns of a host's cards when the host runs its power-on self-test (POST). Before that
 // it lists none, some, or those of the last boot. This file decides what such a list is worth.
 
-// idleState is why a host's list of cards may be short. It is empty for a host that has finished POST.
-type idleState string
+// startup is why a host's list of cards may be short. It is empty for a host that has finished POST.
+type startup string
 
 const (
-	idleOff     idleState = "off"
-	idlePOST    idleState = "post"
-	idleUnknown idleState = "unknown"
-	// idleQuiet is a host that was just started and lists no DPU yet, and whose BMC says nothing of POST.
-	idleQuiet idleState = "quiet"
-	// idleStuck is a host that has been in POST for too long. It has hung, or its BMC missed the end.
-	idleStuck idleState = "stuck"
+	startupOff     startup = "off"
+	startupPOST    startup = "post"
+	startupUnknown startup = "unknown"
+	// startupQuiet is a host that was just started and lists no DPU yet, and whose BMC says nothing of POST.
+	startupQuiet startup = "quiet"
+	// startupStuck is a host that has been in POST for too long. It has hung, or its BMC missed the end.
+	startupStuck startup = "stuck"
 )
 
-func idleStateOf(r *inventory.Report) idleState {
+func startupOf(r *inventory.Report) startup {
 	switch {
 	case r.Power == inventory.PowerOff:
-		return idleOff
+		return startupOff
 	case r.InPOST:
-		return idlePOST
+		return startupPOST
 	case r.Power != inventory.PowerOn:
-		return idleUnknown
+		return startupUnknown
 	}
 	return ""
 }
 
-// judgeIdle revises the outcome of matching for a host that is not running.
+// judgeStartup revises the outcome of matching for a host that is not running.
 // It notes in p how far the host's DPUs are known.
-func judgeIdle(p *record.Pairing, h *hostFacts, w world, matched reason.Outcome) reason.Outcome {
-	if h.Idle == "" {
+func judgeStartup(p *record.Pairing, h *hostFacts, w world, matched reason.Outcome) reason.Outcome {
+	if h.Startup == "" {
 		return matched
 	}
 	shortfalls := []reason.Reason{reason.NoDPU, reason.DPUCountShort, reason.DevicesIncomplete}
 	tooFew := slices.Contains(shortfalls, matched.Reason)
 	if !matched.IsDone() && !tooFew {
-		if matched.Reason == reason.DPUNotFound && h.Idle == idleOff {
+		if matched.Reason == reason.DPUNotFound && h.Startup == startupOff {
 			matched.Detail += "; the host is off, so the card may have no power, or may have been taken out"
 		}
 		return matched
@@ -56,22 +56,23 @@ func judgeIdle(p *record.Pairing, h *hostFacts, w world, matched reason.Outcome)
 		p.Partial = true
 		return matched
 	}
-	// A machine stays what it is while it is off. A new host that remembers its cards can be
-	// created for init to power on, and is ready only once it has listed them afresh.
-	remembers := !tooFew && h.Idle == idleOff && len(h.cards()) > 0
+	// A machine keeps the DPUs that it has while it is off. A new host that remembers its cards, none of them a DPU,
+	// can be created for init to power on. confirmCards in pkg/initializer holds it until it has listed them afresh.
+	remembers := !tooFew && h.Startup == startupOff && len(h.cards()) > 0
 	mayCreate := remembers && h.PowersOn
 	if h.Created || mayCreate {
-		p.Partial, p.Unconfirmed, p.OnlyIfCreated = true, true, !mayCreate
+		p.Partial, p.Unconfirmed = true, true
+		p.OnlyIfCreated = !mayCreate
 		return reason.Done()
 	}
-	switch h.Idle {
-	case idleOff:
+	switch h.Startup {
+	case startupOff:
 		return reason.HostOff.Blocked("it is switched off, so its BMC may not list all of its DPUs")
-	case idlePOST:
+	case startupPOST:
 		return reason.HostStarting.Pending("it is in its power-on self-test, so its BMC may not list all of its DPUs")
-	case idleQuiet:
+	case startupQuiet:
 		return reason.HostStarting.Pending("it has just been started, so its BMC may not list its DPUs yet")
-	case idleStuck:
+	case startupStuck:
 		return reason.HostStuckInPOST.Blocked(
 			"its BMC has long said that it is starting, and may not list all of its DPUs")
 	default:
@@ -86,7 +87,7 @@ func (h *hostFacts) listIsEnough(w world) bool {
 	}
 	// During POST the list is still growing. Otherwise it is empty, or complete as of the last boot.
 	cards, _ := fitted(h, w, 0)
-	return len(cards) > 0 && h.Idle != idlePOST
+	return len(cards) > 0 && h.Startup != startupPOST
 }
 
 // One report does not always show whether POST is over. Many BMCs say only "On" from the moment of
@@ -101,42 +102,42 @@ const (
 	longestPOST = 360
 )
 
-// followStart revises a host's idle state by its stored facts. Either h or before may be nil.
+// followStart revises a host's start-up state by its stored facts. Either h or before may be nil.
 // If probedAt is the zero time, no state times out.
 func (h *hostFacts) followStart(before *hostFacts, probedAt time.Time, cfg *config.Config) {
 	if h == nil {
 		return
 	}
-	h.Idle = h.startState(before)
+	h.Startup = h.startState(before)
 	since := probedAt.UTC()
-	if before != nil && before.Idle == h.Idle {
-		since = before.IdleSince
+	if before != nil && before.Startup == h.Startup {
+		since = before.StartingSince
 	}
 	intervals := probedAt.Sub(since) / cfg.SiteExplorer.RetryInterval.Duration
 	switch {
-	case h.Idle == idleQuiet && intervals >= longestQuietStart:
-		h.Idle = ""
-	case h.Idle == idlePOST && intervals >= longestPOST:
-		h.Idle = idleStuck
-	case h.Idle == idleQuiet || h.Idle == idlePOST:
-		h.IdleSince = since
+	case h.Startup == startupQuiet && intervals >= longestQuietStart:
+		h.Startup = ""
+	case h.Startup == startupPOST && intervals >= longestPOST:
+		h.Startup = startupStuck
+	case h.Startup == startupQuiet || h.Startup == startupPOST:
+		h.StartingSince = since
 	}
-	if h.Idle == "" {
+	if h.Startup == "" {
 		h.Created, h.PowersOn = false, false // so that a running host's facts do not change with them
 	}
 }
 
-// startState returns the host's idle state, regardless of how long it has lasted.
-func (h *hostFacts) startState(before *hostFacts) idleState {
+// startState returns the host's start-up state, regardless of how long it has lasted.
+func (h *hostFacts) startState(before *hostFacts) startup {
 	switch {
 	case before == nil || h.wantsNoDPUs():
-		return h.Idle
-	case h.Idle == idlePOST && before.Idle == idleStuck:
-		return idleStuck
-	case h.Idle != "" || h.pastPOST || h.listsBlueField():
-		return h.Idle
-	case before.Idle != "" || before.listsBlueField():
-		return idleQuiet // it was just switched on, or has restarted
+		return h.Startup
+	case h.Startup == startupPOST && before.Startup == startupStuck:
+		return startupStuck
+	case h.Startup != "" || h.pastPOST || h.listsBlueField():
+		return h.Startup
+	case before.Startup != "" || before.listsBlueField():
+		return startupQuiet // it was just switched on, or has restarted
 	}
 	return ""
 }

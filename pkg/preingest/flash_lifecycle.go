@@ -8,6 +8,8 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
+// This file starts a flash, claims what it needs, and deals with its end. flash.go has the steps between.
+
 // maxRereads is how often a BMC is probed again for a whole firmware inventory.
 const maxRereads = 2
 
@@ -65,13 +67,13 @@ func (v *visit) admit(u update, r rollout) {
 		v.Retry(reason.RolloutStopped.Blocked(detail, u.ID, u.Description, r.failures, r.lastError), v.LongWait())
 		return
 	}
-	v.ClaimHost()
+	v.ClaimInterlock()
 	if !r.worked {
 		v.Claim(v.canaryLimit(u), reason.FirmwareCanary.Pending("%s is being tried on a few BMCs first", u.Description))
 	}
 	v.claimSite()
 	f := &flash{update: u, Step: stepUpload, Since: v.Now}
-	v.talk(taskFlash, f.outcome())
+	v.talk(topicFlash, f.outcome())
 	v.OnStart = func() { v.State.Flash = f }
 }
 
@@ -86,22 +88,22 @@ func (v *visit) claimSite() {
 	v.Claim(limit, reason.FirmwareQueue.Pending("%d BMCs are flashed or reset at a time", limit.Size))
 }
 
-func (v *visit) claimHostAndSite() {
-	v.ClaimHost()
+func (v *visit) claimInterlockAndSite() {
+	v.ClaimInterlock()
 	v.claimSite()
 }
 
-// continueFlash carries on with a flash that is under way, and books a flash that has ended.
+// continueFlash carries on with a flash that is under way, and deals with a flash that has ended.
 func (v *visit) continueFlash() bool {
 	f := v.State.Flash
 	if f == nil {
 		return false
 	}
 	// A BMC that stays away may have died of this image, so a late flash counts against the image too.
-	if (f.Step == stepFailed || f.Late) && f.Blame && !f.Booked {
-		f.Booked = true
+	if (f.Step == stepFailed || f.Late) && f.ReachedBMC && !f.Counted {
+		f.Counted = true
 		if v.State.Attempts[f.ID] == 0 { // one faulty BMC must not stop the roll-out by itself
-			v.toBook = f
+			v.toCount = f
 		}
 	}
 	switch f.Step {
@@ -109,7 +111,7 @@ func (v *visit) continueFlash() bool {
 		v.State.Flash = nil // nothing was sent, so all is decided afresh
 		return false
 	case stepConfirmed:
-		v.State.Flash, v.toBook = nil, f
+		v.State.Flash, v.toCount = nil, f
 		v.Note("firmware_updated", f.Component+" is at "+f.Version)
 		v.askReport(0)
 	case stepFailed:
@@ -123,7 +125,7 @@ func (v *visit) continueFlash() bool {
 }
 
 // resumeFlash claims what a flash needs at its step. A late flash keeps no other machine waiting.
-// It keeps its own host's claim, even if its BMC is silent, until the operator says that it is over.
+// It keeps its host's interlock, even if its BMC is silent, until the operator says that it is over.
 func (v *visit) resumeFlash(f *flash) {
 	activates := f.Step == stepActivate && (v.Config.Firmware.Autoupdate || f.Activation.SwitchedOff)
 	switch {
@@ -132,11 +134,11 @@ func (v *visit) resumeFlash(f *flash) {
 		return
 	case f.gone() && f.Overruled:
 	case f.Late:
-		v.KeepOnlyHost()
+		v.KeepOnlyInterlock()
 	default:
-		v.claimHostAndSite()
+		v.claimInterlockAndSite()
 	}
-	v.talk(taskFlash, f.outcome())
+	v.talk(topicFlash, f.outcome())
 	v.OnStart = func() { v.explainAbsence(f) }
 }
 
@@ -146,7 +148,7 @@ func (v *visit) resumeFlash(f *flash) {
 func (v *visit) explainAbsence(f *flash) {
 	span := max(v.Config.Firmware.ResetTimeout.Duration, 2*v.Config.Firmware.RunInterval.Duration)
 	if !f.gone() && !v.DisturbedUntil.After(v.Now.Add(span)) {
-		v.DisturbUntil = v.Now.Add(span + span/4) // the margin spares most looks a write
+		v.NewDisturbedUntil = v.Now.Add(span + span/4) // the margin spares most looks a write
 	}
 }
 
@@ -154,7 +156,7 @@ func (v *visit) endFailed(f *flash) {
 	s := &v.State
 	s.Flash = nil
 	v.Note("firmware_attempt_failed", f.name()+": "+f.Error)
-	if !f.Blame && s.Lost < maxLost {
+	if !f.ReachedBMC && s.Lost < maxLost {
 		s.Lost++
 	} else {
 		if s.Attempts == nil {
