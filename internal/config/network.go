@@ -79,7 +79,6 @@ func Covers(spans []Span, v int64) bool {
 	return slices.ContainsFunc(spans, func(s Span) bool { return s.First <= v && v <= s.Last })
 }
 
-// Size counts the values in spans.
 func Size(spans []Span) (n int64) {
 	for _, s := range spans {
 		n += s.Last - s.First + 1

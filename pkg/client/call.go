@@ -101,5 +101,4 @@ func (c *Client) sendWhileBusy(req *http.Request) (*http.Response, error) {
 // escape makes a key one segment of a path, even if the key is "..".
 func escape(key string) string { return strings.ReplaceAll(url.PathEscape(key), ".", "%2E") }
 
-// flag returns a query of one boolean.
 func flag(name string, value bool) url.Values { return url.Values{name: {strconv.FormatBool(value)}} }

@@ -169,10 +169,8 @@ func CheckFilter(cmd *cobra.Command, f client.Filter) error {
 	return f.Check()
 }
 
-// KindNames lists the values of --kind.
 func KindNames() []string { return column.Strings(client.Kinds()) }
 
-// ParseKinds reads the values of --kind.
 func ParseKinds(names []string) (kinds []inventory.Kind, _ error) {
 	for _, name := range names {
 		if !slices.Contains(KindNames(), name) {

@@ -20,7 +20,6 @@ import (
 	"github.com/muster/muster/internal/util/text"
 )
 
-// WantsJSON reports whether -o json was given.
 func WantsJSON(cmd *cobra.Command) bool { return cmd.Flag("output").Value.String() == "json" }
 
 // Show prints a result as JSON, or as the text that describe writes.

@@ -126,7 +126,6 @@ func cycleKnobs(engine bench.Engine, preset cycle.Preset, presetGiven bool) (*cy
 	return &knobs, nil
 }
 
-// parseSettings reads the values of --set.
 func parseSettings(pairs []string) (bench.Settings, error) {
 	settings := bench.Settings{}
 	for _, pair := range pairs {

@@ -23,7 +23,6 @@ func figure(scope Scope, t Type, name, help string, labels ...string) Figure {
 // Scrape takes the figures of one scrape.
 type Scrape chan<- prometheus.Metric
 
-// Value sends one series.
 func (s Scrape) Value(f Figure, value float64, labels ...string) {
 	s <- prometheus.MustNewConstMetric(f.desc, f.valueType, value, labels...)
 }

@@ -17,7 +17,6 @@ type Command struct {
 	Line string `json:"line" doc:"For sh, bash, zsh or fish. A word in angle brackets is one that only the operator knows."`
 }
 
-// String gives the step as prose.
 func (s NextStep) String() string {
 	text := s.Text
 	for _, c := range s.Commands {

@@ -61,7 +61,6 @@ func ParseRanges(words []string) (Ranges, error) {
 	return distinct, nil
 }
 
-// Size is the number of addresses.
 func (r Ranges) Size() (n int64) {
 	for _, p := range r {
 		n += 1 << (32 - p.Bits())

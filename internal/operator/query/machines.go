@@ -150,7 +150,6 @@ func (s Reader) addParts(ctx context.Context, byID map[uuid.UUID]*client.Machine
 	return err
 }
 
-// EachMachine visits every machine, switch and shelf.
 func (s Reader) EachMachine(ctx context.Context, visit func(client.Machine)) error {
 	return eachItem(visit, func(cursor string) (client.Page[client.Machine], error) {
 		return s.Machines(ctx, client.Filter{}, client.Kinds(), cursor, 2000)

@@ -127,7 +127,6 @@ func (n *NATS) shutDown() {
 	}
 }
 
-// InProcessConn connects to the server in memory.
 func (n *NATS) InProcessConn() (net.Conn, error) { return n.server.Load().InProcessConn() }
 
 // Option makes nats.Connect, given an empty URL, reach the server in memory.

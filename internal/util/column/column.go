@@ -10,7 +10,6 @@ func Of[Row, Field any](rows []Row, field func(Row) Field) []Field {
 	return fields
 }
 
-// Strings converts named strings to plain ones.
 func Strings[T ~string](values []T) []string {
 	return Of(values, func(v T) string { return string(v) })
 }
