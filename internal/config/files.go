@@ -32,14 +32,32 @@ func (c *Config) paths() map[key]*string {
 }
 
 // eachImage visits the firmware images of all models, in order.
-func (c *Config) eachImage(visit func(key, *Image)) {
+func (c *Config) eachImage(visit func(key, *Image, Component)) {
 	for name, model := range sorted(c.HostModels) {
 		for part, component := range sorted(model.Components) {
 			for i := range component.Known {
-				visit(keyOf("host_models", name, "components", part, "known_firmware").index(i), &component.Known[i])
+				k := keyOf("host_models", name, "components", part, "known_firmware").index(i)
+				visit(k, &component.Known[i], component)
 			}
 		}
 	}
+}
+
+// TargetImage is an image that an update would install.
+type TargetImage struct {
+	// Key names its table, as in host_models.r750.components.bmc.known_firmware[0].
+	Key string
+	Image
+}
+
+// TargetImages returns the target of each component of each model, in order.
+func (c *Config) TargetImages() (targets []TargetImage) {
+	c.eachImage(func(k key, image *Image, of Component) {
+		if target, ok := of.Target(); ok && target.Version == image.Version {
+			targets = append(targets, TargetImage{string(k), target})
+		}
+	})
+	return targets
 }
 
 // MissingFiles describes the files that the settings name and this machine lacks. Loading does
@@ -56,7 +74,7 @@ func (c *Config) MissingFiles() []string {
 			look(k, *path)
 		}
 	}
-	c.eachImage(func(k key, image *Image) { look(k.child("filename"), image.Filename) })
+	c.eachImage(func(k key, image *Image, _ Component) { look(k.child("filename"), image.Filename) })
 	return missing
 }
 
@@ -68,7 +86,7 @@ func (l *loader) resolvePaths(c *Config) {
 		}
 	}
 	dir := cmp.Or(c.Firmware.Directory, filepath.Dir(l.file))
-	c.eachImage(func(_ key, image *Image) { image.Filename = within(dir, image.Filename) })
+	c.eachImage(func(_ key, image *Image, _ Component) { image.Filename = within(dir, image.Filename) })
 }
 
 func within(dir, path string) string {
