@@ -324,7 +324,7 @@ linters:
     forbidigo:
       analyze-types: true
       forbid:
-        - pattern: ^redfish\.Client\.(Set[A-Z].*|Reset.*|ChangePassword.*|Upload|SimpleUpdate)$
+        - pattern: ^redfish\.Client\.(Set[A-Z].*|Reset.*|ChangePassword.*|Flash|Upload|SimpleUpdate)$
           msg: every write to a BMC goes through internal/bmc/change/write.go
 
   exclusions:

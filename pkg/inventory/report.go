@@ -34,6 +34,8 @@ type Report struct {
 	ManagerPath string `json:"manager_path"`
 	BMCMAC      MAC    `json:"bmc_mac"`
 	BMCFirmware string `json:"bmc_firmware"`
+	// BMCVendor is the id of the vendor whose firmware the BMC runs, such as "ami", if that is not Vendor.
+	BMCVendor string `json:"bmc_vendor,omitempty"`
 
 	// HostMACs are the distinct addresses of the system's interfaces, or else of its adapters, sorted.
 	HostMACs []MAC `json:"host_macs"`
@@ -121,12 +123,6 @@ type DPUDetails struct {
 	PFMAC MAC `json:"pf_mac"`
 	// OOBMAC is the management port of the card's own OS.
 	OOBMAC MAC `json:"oob_mac"`
-}
-
-// Firmware is one entry of a BMC's firmware inventory, with its version as reported.
-type Firmware struct {
-	ID      string `json:"id"`
-	Version string `json:"version"`
 }
 
 // Position is where a tray says it sits in its rack.

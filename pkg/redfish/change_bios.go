@@ -45,8 +45,8 @@ func (c *Client) readBIOS(ctx context.Context, r *inventory.Report) (biosState, 
 	bios := biosState{current: attributesOf(live.body()), pending: map[string]any{}, staged: live}
 	bios.settings = settingsOf(live.body())
 	for _, v := range vendors { // some stage settings in a place that the BIOS does not link to
-		if bios.settings == "" && v.stagedBIOS != nil {
-			bios.settings = v.stagedBIOS(root, l)
+		if bios.settings == "" && v.settings.stagedBIOS != nil {
+			bios.settings = v.settings.stagedBIOS(root, l)
 		}
 	}
 	bios.settings = cmp.Or(bios.settings, l)

@@ -10,7 +10,47 @@ import (
 	"net/url"
 	"path"
 	"strings"
+
+	"github.com/muster/muster/pkg/inventory"
 )
+
+// Image is a firmware image, and what it is for.
+type Image struct {
+	// Component is its name in the configuration: bmc, uefi, cec, combinedbmcuefi, cpld, or any other.
+	Component string
+	// Parts are the ids of the firmware inventory's members that the component matches.
+	Parts []string
+
+	// File, if set, is pushed under Name, and yields Size bytes.
+	Name string
+	File io.Reader
+	Size int64
+	// URL is where the BMC fetches the image if File is not set.
+	URL string
+}
+
+// Flash installs an image in the way that the BMC's vendor asks for, and returns the path of
+// the task that does so, or "" if the BMC names none.
+func (c *Client) Flash(ctx context.Context, _ *inventory.Report, image Image) (task string, err error) {
+	if image.File != nil {
+		return c.Upload(ctx, image.Name, image.File, image.Size)
+	}
+	return c.SimpleUpdate(ctx, image.URL)
+}
+
+// Fetches reports whether the BMC can fetch an image from a URL. If not, the caller must download and push it.
+func (c *Client) Fetches(ctx context.Context, _ *inventory.Report, imageURL string) (bool, error) {
+	ctx, cancel := c.begin(ctx)
+	defer cancel()
+	_, service, err := c.updateService(ctx)
+	if err != nil {
+		return false, err
+	}
+	action := service.get("Actions", "#UpdateService.SimpleUpdate")
+	scheme, _, _ := strings.Cut(imageURL, ":")
+	allowed := action.get("TransferProtocol@Redfish.AllowableValues").texts(maxMembers)
+	return action.exists() && (len(allowed) == 0 || equalsFold(scheme, allowed...)), nil
+}
 
 // Upload pushes a firmware image of the given size, without holding it in memory, and
 // returns the path of the task that installs it, or "" if the BMC names none. The

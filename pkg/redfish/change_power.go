@@ -13,19 +13,27 @@ import (
 // PowerAction is a change to a system's power.
 type PowerAction string
 
-// The power actions. None waits for an operating system, unless the BMC offers nothing else.
+// The power actions. The first three wait for no operating system, unless the BMC offers nothing else.
 const (
 	PowerOn      PowerAction = "on"
 	PowerOff     PowerAction = "off"
 	PowerRestart PowerAction = "restart"
+	// PowerShutdown and PowerGracefulRestart ask the operating system, and never force it.
+	PowerShutdown        PowerAction = "shutdown"
+	PowerGracefulRestart PowerAction = "graceful_restart"
+	// PowerACCycle cuts standby power too, and so restarts the BMC. The caller switches the host off first.
+	PowerACCycle PowerAction = "ac_cycle"
 )
 
 // Each list of ResetType values is in order of preference.
 var (
 	systemResets = map[PowerAction][]string{
-		PowerOn:      {"On", "ForceOn"},
-		PowerOff:     {"ForceOff", "Off", "GracefulShutdown"},
-		PowerRestart: {"ForceRestart", "PowerCycle", "GracefulRestart"},
+		PowerOn:              {"On", "ForceOn"},
+		PowerOff:             {"ForceOff", "Off", "GracefulShutdown"},
+		PowerRestart:         {"ForceRestart", "PowerCycle", "GracefulRestart"},
+		PowerShutdown:        {"GracefulShutdown"},
+		PowerGracefulRestart: {"GracefulRestart"},
+		PowerACCycle:         {"FullPowerCycle"},
 	}
 	controllerResets = []string{"GracefulRestart", "ForceRestart"}
 )
@@ -40,6 +48,45 @@ func (c *Client) Power(ctx context.Context, r *inventory.Report) (inventory.Powe
 	}
 	defer s.release()
 	return s.body().get("PowerState").power(), nil
+}
+
+// PowerStatus is one reading of a system's power, and of how far it has started.
+type PowerStatus struct {
+	State inventory.PowerState
+	// InPOST and PastPOST are both false where the BMC does not say, and while the system is off.
+	InPOST, PastPOST bool
+	// LastReset changes with each restart of the system. It is "" where the BMC does not show it.
+	LastReset string
+	// Offers are the actions that this BMC can do.
+	Offers []PowerAction
+}
+
+// PowerStatus reads the system's power, and what can be done to it.
+func (c *Client) PowerStatus(ctx context.Context, r *inventory.Report) (PowerStatus, error) {
+	ctx, cancel := c.begin(ctx)
+	defer cancel()
+	s, err := c.getPath(ctx, "system", r.SystemPath)
+	if err != nil {
+		return PowerStatus{}, err
+	}
+	system := s.body()
+	status := PowerStatus{State: system.get("PowerState").power(), LastReset: system.get("LastResetTime").text()}
+	if status.State != inventory.PowerOff {
+		inPOST, pastPOST := postState(system)
+		status.InPOST, status.PastPOST = inPOST, pastPOST && !inPOST
+	}
+	allowed, err := c.allowedResets(ctx, system.get("Actions", "#ComputerSystem.Reset"))
+	if err != nil {
+		return PowerStatus{}, err
+	}
+	for action, wanted := range systemResets {
+		assumed := len(allowed) == 0 && action != PowerACCycle
+		if assumed || slices.ContainsFunc(wanted, func(t string) bool { return slices.Contains(allowed, t) }) {
+			status.Offers = append(status.Offers, action)
+		}
+	}
+	slices.Sort(status.Offers)
+	return status, nil
 }
 
 // SetPower acts on a host or a DPU, never on a switch or a shelf. It sends nothing if
@@ -58,7 +105,9 @@ func (c *Client) SetPower(ctx context.Context, r *inventory.Report, action Power
 		return err
 	}
 	switch state := s.body().get("PowerState").power(); {
-	case state == inventory.PowerOn && action == PowerOn, state == inventory.PowerOff && action == PowerOff:
+	case action == PowerACCycle:
+	case state == inventory.PowerOn && action == PowerOn,
+		state == inventory.PowerOff && (action == PowerOff || action == PowerShutdown):
 		return nil
 	case state == inventory.PowerOff:
 		action = PowerOn

@@ -38,6 +38,11 @@ type Config struct {
 	// CountResults keeps what a call has returned counted against the memory that all clients share,
 	// until the next call or [Client.Close]. Without it an idle client takes nothing from others.
 	CountResults bool
+	// DryRun, when set, is given each write in place of the BMC, and the write counts as accepted.
+	// Only a session's login and logout are still sent.
+	DryRun func(Request)
+	// OnExchange, when set, is called after each request that was sent.
+	OnExchange func(Exchange)
 }
 
 // Client talks to one BMC over one connection, which it redials when the BMC closes it.

@@ -32,8 +32,10 @@ const (
 	ClassUnauthorized Class = "unauthorized"
 	// ClassPasswordChange means that the password is right, but must be changed first.
 	ClassPasswordChange Class = "password_change_required"
-	// ClassBusy is HTTP 503 or 429.
+	// ClassBusy is HTTP 503 or 429, or a write that is refused for now, as during another update or POST.
 	ClassBusy Class = "bmc_busy"
+	// ClassLockdown means that the BMC refuses writes until an operator lifts its lockdown.
+	ClassLockdown Class = "bmc_lockdown"
 	// ClassNotReady means that a DPU is still booting.
 	ClassNotReady Class = "dpu_not_ready"
 	// ClassTooLarge means that the BMC went past one of the client's limits.

@@ -77,6 +77,7 @@ func (p *probe) readMachine(ctx context.Context) {
 	r.Serial, r.SKU = p.system.serial, p.system.sku
 	r.PartNumber = cmp.Or(p.system.partNumber, p.main.partNumber)
 	r.Vendor = cmp.Or(p.system.manufacturer, p.main.manufacturer, p.root.Vendor, p.root.oem)
+	r.BMCVendor = p.root.bmcVendor(r.Vendor)
 	r.Model = cmp.Or(p.system.model, p.main.model, modelOf(p.chassis), p.root.Product)
 	r.Power, r.UUID = p.system.power, p.system.uuid
 	r.InPOST = r.Kind == inventory.KindHost && p.system.inPOST

@@ -3,7 +3,6 @@ package redfish
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -19,11 +18,21 @@ var (
 		needs:   []string{"Version"},
 		patient: true,
 		decode: func(id string, n node) firmwareMember {
-			return firmwareMember{inventory.Firmware{ID: id, Version: n.get("Version").text()}, isUpdating(n)}
+			entry := inventory.Firmware{ID: id, Version: n.get("Version").text(), Name: firmwareName(id, n)}
+			return firmwareMember{entry, isUpdating(n)}
 		},
 	}
 	inventoryLinkShape = property("FirmwareInventory", node.link)
 )
+
+// firmwareName is "" for a name that adds nothing to the id. OpenBMC gives all members the same name.
+func firmwareName(id string, member node) string {
+	name := clean(member.get("Name").label(), maxFirmwareNameBytes)
+	if name == id || equalsFold(name, "Software Inventory", "Firmware Inventory") {
+		return ""
+	}
+	return name
+}
 
 // Firmware reads the whole firmware inventory, or fails. It is empty if the BMC has none.
 func (c *Client) Firmware(ctx context.Context) ([]inventory.Firmware, error) {
@@ -34,8 +43,8 @@ func (c *Client) Firmware(ctx context.Context) ([]inventory.Firmware, error) {
 	return read.Firmware, nil
 }
 
-// FirmwareMatching reads the firmware inventory, and fails if a member whose id is wanted may be missing,
-// or if it cannot tell which are missing. With an error, it still returns what it has read.
+// FirmwareMatching reads the firmware inventory, and fails if a member whose id or name is wanted may be
+// missing, or if it cannot tell which are missing. With an error, it still returns what it has read.
 func (c *Client) FirmwareMatching(ctx context.Context, wanted func(id string) bool) (FirmwareReading, error) {
 	c.resetBudget()
 	defer c.endCall()
@@ -44,7 +53,8 @@ func (c *Client) FirmwareMatching(ctx context.Context, wanted func(id string) bo
 		return FirmwareReading{}, err
 	}
 	read, err := c.readFirmware(ctx, root)
-	if err == nil && len(read.gaps) > 0 && (len(read.Unread) == 0 || slices.ContainsFunc(read.Unread, wanted)) {
+	mayLack := len(read.Unread) == 0 || inventory.MayBeUnread(read.Firmware, read.Unread, wanted)
+	if err == nil && len(read.gaps) > 0 && mayLack {
 		err = read.gaps[0]
 	}
 	return read, err

@@ -115,7 +115,7 @@ func (c *Client) statusError(req *request, r *reply) *Error {
 	case r.status == http.StatusForbidden && req.provesLogin && (r.cut == nil || r.malformed == nil):
 		e = c.reject(status) // a body that was cut short may have demanded a new password
 	case req.isChange():
-		e = failure(ClassRedfish, "%s: %s", r.doing, strings.TrimSuffix(status+": "+c.explanation(r), ": "))
+		e = failure(refusalClass(r), "%s: %s", r.doing, strings.TrimSuffix(status+": "+c.explanation(r), ": "))
 	default:
 		// The BMC's explanation is left out, because it may differ each time and would end up in a report.
 		e = failure(ClassRedfish, "%s: %s", r.doing, status)

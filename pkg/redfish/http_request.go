@@ -29,6 +29,8 @@ type request struct {
 	// stream is sent in place of body, and yields size bytes.
 	stream io.Reader
 	size   int64
+	// outline is the stream as text, without the image.
+	outline string
 }
 
 func (r *request) isChange() bool { return r.method != http.MethodGet }
@@ -60,6 +62,9 @@ func (c *Client) getObject(ctx context.Context, req request) (*reply, error) {
 
 // do sends a request, and turns any status but 2xx into an error.
 func (c *Client) do(ctx context.Context, req request) (*reply, error) {
+	if req.isChange() && c.config.DryRun != nil {
+		return c.rehearse(&req)
+	}
 	if c.auth.session.outdated && !req.anonymous {
 		if err := c.renewSession(ctx); err != nil {
 			return nil, err
@@ -159,6 +164,7 @@ func (c *Client) exchange(ctx context.Context, req *request, target string) (*re
 	c.spent.requests++
 	r, err := conn.roundTrip(c.encode(req, target), req, func(size int) error { return c.memory.reserve(ctx, size) })
 	interrupted := !stop() || c.memory.share.evicted()
+	c.record(req, target, r, err)
 	if err == nil {
 		c.memory.hold(r)
 		c.spent.bytes += len(r.doc.data)

@@ -25,6 +25,10 @@ const (
 	maxTextBytes = 256
 	maxLinkBytes = 1024
 	maxWarnings  = 32
+	// maxFirmwareNameBytes keeps a report small, since an inventory may have hundreds of members.
+	maxFirmwareNameBytes = 80
+	// maxShownBytes bounds each body in an [Exchange].
+	maxShownBytes = 64 << 10
 
 	// maxHandshakeBytes bounds a TLS handshake, and so the BMC's chain of certificates.
 	maxHandshakeBytes = 32 << 10

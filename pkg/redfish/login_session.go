@@ -38,7 +38,7 @@ func (c *Client) LacksSessions() bool { return c.auth.lacksSessions }
 // a vendor that is known to take it, or from a BMC whose locked root has not shown that it has sessions.
 func (r *Root) mayTakeOnlySessions(refusal http.Header) bool {
 	maker := cmp.Or(r.Vendor, r.oem)
-	known := slices.ContainsFunc(vendors, func(v Vendor) bool { return v.takesBasic && v.isNamedBy(maker) })
+	known := driverNamed(maker).takesBasic
 	takesBasic := offersBasic(refusal) && (known || r.locked)
 	return r.sessions != "" && !takesBasic
 }

@@ -2,7 +2,6 @@ package redfish
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strings"
 	"unicode"
@@ -29,8 +28,6 @@ type Vendor struct {
 	aliases []string
 	// firstWords are other first words of a name that [VendorLabel] takes for ID.
 	firstWords []string
-	// recognises reports whether a BMC's name for its maker means this vendor. By default the name must contain ID.
-	recognises func(name string) bool
 
 	// Reading. Every vendor is asked about every BMC, because one maker's firmware is often sold
 	// under another's name. So a hook must go by its own OEM properties, and otherwise return nothing.
@@ -41,31 +38,22 @@ type Vendor struct {
 	postState func(system node) (inPOST, pastPOST bool)
 	// portOrder returns a reader for the order of a system's network ports, if that is not in BootOrder.
 	portOrder func(system node) bootOptionReader
-	// stagedBIOS returns the place for BIOS settings when the BIOS resource links to none.
-	stagedBIOS func(root *Root, bios link) link
 	// updateStatusAt is where the update service shows the progress of a flash.
 	updateStatusAt []keyPath
 	// taskStateAt and taskPurposeAt are where a task says more than the standard's properties do.
 	taskStateAt, taskPurposeAt []keyPath
 
-	// Logging in and writing. These apply only to a BMC that names the vendor as its maker.
+	// Logging in and writing. These apply only to the BMCs that [driverOf] gives to the vendor.
 
 	// takesBasic says that the BMC does accept Basic authentication when it offers it.
 	takesBasic bool
-	// jobs is set where staged BIOS and boot settings are applied only by a job.
-	jobs jobQueue
+	// runs recognises the vendor's BMC in a machine that bears another name, and takes precedence over names.
+	runs     func(r *inventory.Report) bool
+	settings settingsDriver
 }
 
 // keyPath leads to a property through nested objects, as in {"Oem", "Hpe", "State"}.
 type keyPath []string
-
-// jobQueue is a BMC's queue of configuration jobs.
-type jobQueue interface {
-	// read returns the queue's link, and whether a job waits in it to apply the staged settings at the next boot.
-	read(ctx context.Context, c *Client, r *inventory.Report) (queue link, waiting bool, _ error)
-	// ensure queues a job for the settings, unless a job is waiting.
-	ensure(ctx context.Context, c *Client, r *inventory.Report, settings link) error
-}
 
 var vendors []Vendor
 
@@ -121,20 +109,43 @@ func vendorText(resource node, paths func(Vendor) []keyPath) (text string) {
 	return text
 }
 
-// jobsOf returns nil for a BMC that applies staged settings without a job.
-func jobsOf(r *inventory.Report) jobQueue {
-	for _, v := range vendors {
-		if v.jobs != nil && v.isNamedBy(r.Vendor) {
-			return v.jobs
+// standard drives the BMCs of vendors that Muster does not know.
+var standard = Vendor{ID: "standard"}
+
+// driverNamed returns the vendor that a BMC means by a maker's name, or else the standard.
+func driverNamed(name string) Vendor {
+	for _, id := range []string{VendorNamed(name).ID, VendorLabel(name)} {
+		if i := slices.IndexFunc(vendors, func(v Vendor) bool { return v.ID == id }); i >= 0 {
+			return vendors[i]
 		}
 	}
-	return nil
+	return standard
 }
 
-// isNamedBy is looser than [VendorNamed]: it finds the vendor anywhere in a name.
-func (v Vendor) isNamedBy(name string) bool {
-	if v.recognises != nil {
-		return v.recognises(name)
+// driverOf picks the vendor whose firmware the BMC runs, which need not be the maker of the machine.
+func driverOf(r *inventory.Report) Vendor {
+	for _, v := range vendors {
+		if v.runs != nil && v.runs(r) {
+			return v
+		}
 	}
-	return containsFold(name, v.ID)
+	return driverNamed(cmp.Or(r.BMCVendor, r.Vendor))
+}
+
+// DriverOf returns the name of the driver that writes to a BMC: a vendor's ID, or "standard".
+func DriverOf(r *inventory.Report) string { return driverOf(r).ID }
+
+// bmcVendor returns the known vendor that the root names, unless that is also the machine's maker.
+func (r *Root) bmcVendor(maker string) string {
+	// A server's maker may put its own name on a firmware, but leaves the name of the OEM properties alone.
+	for _, name := range []string{r.oem, r.Vendor} {
+		switch id := driverNamed(name).ID; id {
+		case standard.ID:
+		case driverNamed(maker).ID:
+			return ""
+		default:
+			return id
+		}
+	}
+	return ""
 }

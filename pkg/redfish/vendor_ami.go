@@ -6,8 +6,6 @@ func init() {
 		ID:         "ami",
 		aliases:    []string{"americanmegatrends"},
 		firstWords: []string{"american"},
-		recognises: func(name string) bool { return equalsFold(name, "AMI") }, // many names contain these letters
-		stagedBIOS: amiStagedBIOS,
 		updateStatusAt: []keyPath{
 			{"Oem", "AMIUpdateService", "UpdateInformation", "UpdateStatus"}, // Gigabyte
 			{"Oem", "AMIUpdateService", "UpdateStatus"},                      // Cray XD
@@ -15,12 +13,6 @@ func init() {
 			{"AMIUpdateService", "UpdateInformation", "UpdateStatus"},
 		},
 		takesBasic: true,
+		settings:   amiSettings,
 	})
-}
-
-func amiStagedBIOS(root *Root, bios link) link {
-	if root.Vendor == "AMI" || root.oem == "Ami" {
-		return bios.child("SD")
-	}
-	return ""
 }

@@ -7,13 +7,13 @@ func init() {
 		Spellings:  []string{"Hpe"},
 		aliases:    []string{"hewlettpackardenterprise"},
 		firstWords: []string{"hp", "hewlett"},
-		recognises: func(name string) bool { return containsFold(name, "hpe") || equalsFold(name, "HP") },
 		postState:  hpePOSTState,
 		updateStatusAt: []keyPath{
 			{"Oem", "Hpe", "State"}, // iLO 5 and later
 			{"Oem", "Hp", "State"},  // iLO 4
 		},
 		takesBasic: true,
+		settings:   hpeSettings,
 	})
 }
 

@@ -12,6 +12,7 @@ func init() {
 		aliases:              []string{"lenovoami"},
 		portOrder:            lenovoPortOrder,
 		takesBasic:           true,
+		settings:             lenovoSettings,
 	})
 }
 

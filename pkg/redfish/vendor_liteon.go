@@ -8,5 +8,6 @@ func init() {
 		ListsUpdates:      true,
 		firstWords:        []string{"lite"},
 		shelfManufacturer: "lite-on",
+		settings:          liteonSettings,
 	})
 }

@@ -20,7 +20,14 @@ func init() {
 		NeedsResetAfterFlash: true,
 		aliases:              []string{"wiwynn"}, // builds GB200 trays
 		takesBasic:           true,
+		runs:                 runsNVIDIA,
+		settings:             nvidiaSettings,
 	})
+}
+
+// runsNVIDIA recognises NVIDIA's build of OpenBMC on a BlueField, and on a tray or a switch of any maker.
+func runsNVIDIA(r *inventory.Report) bool {
+	return r.Kind == inventory.KindDPU || r.BMCVendor != "ami" && r.ManagerID == "BMC_0" && r.SystemID == "System_0"
 }
 
 // trayChassisID is the chassis of a whole compute tray.

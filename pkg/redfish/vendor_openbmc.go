@@ -1,4 +1,4 @@
 package redfish
 
 // A plain build of OpenBMC follows the standard.
-func init() { register(Vendor{ID: "openbmc"}) }
+func init() { register(Vendor{ID: "openbmc", settings: openbmcSettings}) }

@@ -7,5 +7,6 @@ func init() {
 		ListsUpdates: true,
 		firstWords:   []string{"super"},
 		takesBasic:   true,
+		settings:     supermicroSettings,
 	})
 }

@@ -1,0 +1,3 @@
+package redfish
+
+var liteonSettings = settingsDriver{}
