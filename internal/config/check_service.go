@@ -169,12 +169,14 @@ func (l *loader) checkStages(c *Config) {
 		l.warn("changes.settle_time",
 			"is below %s, which is for a simulator only: a real BMC could be restarted in mid-flash", safe)
 	}
+	l.positive("changes.shutdown_timeout", c.Changes.ShutdownTimeout)
 	if c.Changes.PowerOnInterval.Duration < 0 {
 		l.fail("changes.power_on_interval", "cannot be negative")
 	}
 
 	f := c.Firmware
 	l.between("firmware_global.concurrency_limit", f.ConcurrencyLimit, 1, 1_000_000) // each slot is a stored row
+	l.between("firmware_global.max_uploads", f.MaxUploads, 1, 1_000_000)
 	l.between("firmware_global.max_attempts", f.MaxAttempts, 1, unbounded)
 	l.between("firmware_global.failure_limit", f.FailureLimit, 1, unbounded)
 	l.interval("firmware_global.run_interval", &c.Firmware.RunInterval)

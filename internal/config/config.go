@@ -193,10 +193,12 @@ func Default() *Config {
 			MaxClockSkew:    Duration{5 * time.Minute},
 			PowerOnInterval: Duration{2 * time.Second},
 			SettleTime:      Duration{30 * time.Second},
+			ShutdownTimeout: Duration{5 * time.Minute},
 		},
 		Firmware: Firmware{
 			RunInterval:      Duration{30 * time.Second},
 			ConcurrencyLimit: 16,
+			MaxUploads:       16,
 			MaxAttempts:      2,
 			FailureLimit:     3,
 			UploadTimeout:    Duration{10 * time.Minute},

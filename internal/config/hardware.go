@@ -27,6 +27,8 @@ type Changes struct {
 	// SettleTime is how long a drained host stays off, and how long an action gets to show.
 	// It protects hardware, so it is apart from the intervals that an operator shortens for speed.
 	SettleTime Duration `toml:"settle_time"`
+	// ShutdownTimeout is how long an operating system gets to shut down or restart, before it is forced.
+	ShutdownTimeout Duration `json:"-" toml:"shutdown_timeout"`
 }
 
 // MaxFlashConversations bounds the uploads and polls that a replica has in flight, however many flashes run.
@@ -38,6 +40,8 @@ type Firmware struct {
 	RunInterval Duration `toml:"run_interval"`
 	// ConcurrencyLimit is how many endpoints are flashed or reset at once, site-wide.
 	ConcurrencyLimit int `toml:"concurrency_limit"`
+	// MaxUploads is how many images are on their way to BMCs at once, site-wide.
+	MaxUploads int `json:"-" toml:"max_uploads"`
 	// Directory is where a relative filename is looked for.
 	Directory string `toml:"firmware_directory"`
 	// MaxAttempts bounds the uploads of one image to one endpoint.
@@ -56,8 +60,8 @@ type Init struct {
 	// ApplyBIOS sets the attributes of the model's bios table.
 	ApplyBIOS   bool `toml:"apply_bios"`
 	NetworkBoot bool `toml:"network_boot"`
-	// Power lets init power a host on, or restart it so that settings take effect.
-	Power       bool `toml:"power" wakes:"identification"`
+	// Power lets Muster power a host on, and restart it so that settings take effect.
+	Power       bool `toml:"power" wakes:"preingestion identification"`
 	WaitForDHCP bool `toml:"wait_for_dhcp"`
 	// StepTimeout is when a step counts as late, and PollInterval the gap between looks at a waiting one.
 	StepTimeout  Duration `toml:"step_timeout"`
@@ -79,7 +83,7 @@ type HostModel struct {
 
 // Component is the baseline for one piece of firmware.
 type Component struct {
-	// ReportedAs matches the ids of the firmware inventory's entries; the oldest of them decides.
+	// ReportedAs matches the ids or names of the firmware inventory's entries; the oldest of them decides.
 	ReportedAs *regexp.Regexp `toml:"current_version_reported_as"`
 	// UpgradeWhenBelow is the oldest acceptable version. Without it the component is never too old.
 	UpgradeWhenBelow string  `toml:"preingest_upgrade_when_below"`
@@ -94,7 +98,7 @@ type Image struct {
 	URL      string `toml:"url"`
 	// Checksum is hex: SHA-256, or by its length MD5, SHA-1 or SHA-512.
 	Checksum string `toml:"checksum"`
-	// PowerDrains is how many off-and-on rounds of the host the image needs.
+	// PowerDrains is how many AC cycles of the host the image needs.
 	PowerDrains int `toml:"power_drains_needed"`
 }
 
@@ -139,6 +143,17 @@ func (ch Changes) Covers(e *inventory.Expected) bool {
 		}
 	}
 	return len(ch.Racks) == 0 || slices.Contains(ch.Racks, e.Rack)
+}
+
+// WhyHostStaysOff says, as a clause, why Muster does not power on a host that it has found off.
+func (c *Config) WhyHostStaysOff(e *inventory.Expected) string {
+	switch {
+	case !c.Init.Power:
+		return "Muster does not power it on, because init.power is off"
+	case !c.Changes.Covers(e):
+		return "Muster does not power it on, because it is outside [changes]"
+	}
+	return "Muster powers a host on only once, until you clear its error"
 }
 
 // ChangesHardware reports whether any setting lets Muster write to a BMC.

@@ -100,7 +100,7 @@ func TestAChangedSettingWakesOnlyItsStages(t *testing.T) {
 		"firmware_global.max_attempts = 5":          "preingestion",
 		"site_explorer.dpu_policy = 'ignore'":       "preingestion identification",
 		"site_explorer.run_interval = '1s'":         "creation",
-		"init.power = true":                         "identification init",
+		"init.power = true":                         "preingestion identification init",
 		"init.network_boot = true":                  "init",
 		segment:                                     "creation",
 		model:                                       "preingestion identification init",

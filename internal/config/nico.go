@@ -42,9 +42,8 @@ var nicoIgnored = map[string]string{
 
 	"firmware_global.host_firmware_upgrade_retry_interval": "max_attempts bounds the retries of an update",
 	"firmware_global.instance_updates_manual_tagging":      "a ready machine is updated only when you reprocess it",
-	"firmware_global.firmware_download_cache_directory":    "Muster downloads no image; the BMC fetches a url itself",
+	"firmware_global.firmware_download_cache_directory":    "Muster keeps no downloaded image on disk",
 	nicoImage + "mandatory_upgrade_from_priority":          "preingest_upgrade_when_below decides what is updated",
-	"firmware_global.max_uploads":                          "concurrency_limit bounds uploads too",
 	"firmware_global.hgx_bmc_gpu_reboot_delay":             "reset_timeout bounds the wait for a new version",
 	"firmware_global.max_concurrent_bfb_copies":            "Muster installs no operating system on a DPU",
 

@@ -13,7 +13,7 @@ enabled = true
 dpu_mode = "dpu_mode"
 reset_rate_limit = "2h"
 [firmware_global]
-max_uploads = 8
+max_concurrent_bfb_copies = 8
 [machine_state_controller]
 power_down_wait = "1m"
 [machine_state_controller.controller]
@@ -31,7 +31,7 @@ func TestNICoSettings(t *testing.T) {
 	want := []string{
 		"m.toml:4: site_explorer.enabled",
 		"m.toml:6: site_explorer.reset_rate_limit",
-		"m.toml:8: firmware_global.max_uploads",
+		"m.toml:8: firmware_global.max_concurrent_bfb_copies",
 		"m.toml:10: machine_state_controller.power_down_wait",
 		"m.toml:13: machine_state_controller.controller.iteration_time",
 		"m.toml:19: " + images + "[0].pre_update_resets",

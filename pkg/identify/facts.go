@@ -74,9 +74,10 @@ type hostFacts struct {
 	Startup startup `json:"idle,omitempty"`
 	// StartingSince is the time of the first probe that found the host starting.
 	StartingSince time.Time `json:"idle_since,omitzero"`
-	// Created and PowersOn are kept only for a host that is not running: whether it is a machine, and whether init powers it on.
-	Created  bool `json:"created,omitempty"`
-	PowersOn bool `json:"powers_on,omitempty"`
+	// Created says that the host is a machine, and is kept only while the host is not running.
+	Created bool `json:"created,omitempty"`
+	// StaysOff says why Muster leaves the host off, if it is.
+	StaysOff string `json:"stays_off,omitempty"`
 
 	// Systems has the ids of the BMC's host systems, if there are several.
 	Systems    []string        `json:"systems,omitempty"`
@@ -147,10 +148,13 @@ func gatherHost(cfg *config.Config, r *inventory.Report, entry *inventory.Expect
 		CorrectsMode: cfg.Changes.SetDPUMode && cfg.Changes.Covers(entry),
 		NoSystem:     r.SystemID == "", BadCPLD: bluefield.BadCPLD(r), Incomplete: r.DevicesIncomplete,
 		PCIe: cardsOf(r.PCIeDevices), Chassis: cardsOf(r.ChassisDevices), NICs: r.NICs,
-		Node: gatherNode(r, entry), pastPOST: r.PastPOST, PowersOn: cfg.Init.Power && cfg.Changes.Covers(entry),
+		Node: gatherNode(r, entry), pastPOST: r.PastPOST,
 	}
 	if !h.wantsNoDPUs() {
 		h.Startup = startupOf(r)
+	}
+	if h.Startup == startupOff {
+		h.StaysOff = cfg.WhyHostStaysOff(entry)
 	}
 	if h.Policy != inventory.PolicyIgnore && h.Count == nil && len(entry.FallbackDPUSerials) == 0 {
 		h.UnnamedDPU = r.UnnamedDPU

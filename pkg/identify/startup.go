@@ -48,7 +48,8 @@ func judgeStartup(p *record.Pairing, h *hostFacts, w world, matched reason.Outco
 	tooFew := slices.Contains(shortfalls, matched.Reason)
 	if !matched.IsDone() && !tooFew {
 		if matched.Reason == reason.DPUNotFound && h.Startup == startupOff {
-			matched.Detail += "; the host is off, so the card may have no power, or may have been taken out"
+			const detail = "it is switched off, so its DPUs may have no power: %s; %s"
+			return reason.HostOff.Blocked(detail, matched.Detail, h.StaysOff)
 		}
 		return matched
 	}
@@ -56,18 +57,15 @@ func judgeStartup(p *record.Pairing, h *hostFacts, w world, matched reason.Outco
 		p.Partial = true
 		return matched
 	}
-	// A machine keeps the DPUs that it has while it is off. A new host that remembers its cards, none of them a DPU,
-	// can be created for init to power on. confirmCards in pkg/initializer holds it until it has listed them afresh.
-	remembers := !tooFew && h.Startup == startupOff && len(h.cards()) > 0
-	mayCreate := remembers && h.PowersOn
-	if h.Created || mayCreate {
-		p.Partial, p.Unconfirmed = true, true
-		p.OnlyIfCreated = !mayCreate
+	// A machine keeps the DPUs that it has while it is off. confirmCards in pkg/initializer
+	// holds one that is not yet ready until it has listed them afresh.
+	if h.Created {
+		p.Partial, p.Unconfirmed, p.OnlyIfCreated = true, true, true
 		return reason.Done()
 	}
 	switch h.Startup {
 	case startupOff:
-		return reason.HostOff.Blocked("it is switched off, so its BMC may not list all of its DPUs")
+		return reason.HostOff.Blocked("it is switched off, so its BMC may not list all of its DPUs; %s", h.StaysOff)
 	case startupPOST:
 		return reason.HostStarting.Pending("it is in its power-on self-test, so its BMC may not list all of its DPUs")
 	case startupQuiet:
@@ -123,7 +121,7 @@ func (h *hostFacts) followStart(before *hostFacts, probedAt time.Time, cfg *conf
 		h.StartingSince = since
 	}
 	if h.Startup == "" {
-		h.Created, h.PowersOn = false, false // so that a running host's facts do not change with them
+		h.Created = false // so that a running host's facts do not change with it
 	}
 }
 

@@ -25,11 +25,12 @@ func TestANewHostThatIsNotRunningWaits(t *testing.T) {
 		"off, though init has power":  {edits{off, pcie(), initPowers}, reason.HostOff},
 		"off, with other cards":       {edits{off, otherCard}, reason.HostOff},
 		"off, outside init's scope":   {edits{off, otherCard, initPowers, outOfScope}, reason.HostOff},
+		"off again after a power-on":  {edits{off, otherCard, initPowers}, reason.HostOff},
 		"off, under manage":           {edits{off, pcie(), policy(inventory.PolicyManage)}, reason.HostOff},
 		"off, under nic":              {edits{off, pcie(), policy(inventory.PolicyNIC)}, reason.HostOff},
 		"off, short of its count":     {edits{off, onlyAListed, count(2)}, reason.HostOff},
-		"off, with a stale card":      {edits{off, bUnseen}, reason.DPUNotFound},
-		"off, short of its fallback":  {edits{off, onlyAListed, bUnseen, fallback("DPU-A", "DPU-B")}, reason.DPUNotFound},
+		"off, with a stale card":      {edits{off, bUnseen}, reason.HostOff},
+		"off, short of its fallback":  {edits{off, onlyAListed, bUnseen, fallback("DPU-A", "DPU-B")}, reason.HostOff},
 		"in POST, with no cards":      {edits{inPOST, pcie()}, reason.HostStarting},
 		"in POST, with some cards":    {edits{inPOST, onlyAListed}, reason.HostStarting},
 		"power unknown, and no cards": {edits{powerUnknown, pcie()}, reason.HostPowerUnknown},
@@ -43,21 +44,19 @@ func TestANewHostThatIsNotRunningWaits(t *testing.T) {
 func TestANewHostThatIsNotRunningGoesOnWhenItsDPUsAreKnown(t *testing.T) {
 	t.Parallel()
 	for name, tt := range map[string]struct {
-		edits       edits
-		dpus        string
-		unconfirmed bool
+		edits edits
+		dpus  string
 	}{
-		"it lists them":          {edits{off, initPowers}, "DPU-A DPU-B", false},
-		"its count is 0":         {edits{off, pcie(), count(0)}, "", false},
-		"its policy is ignore":   {edits{off, pcie(), policy(inventory.PolicyIgnore)}, "", false},
-		"its entry names them":   {edits{off, pcie(), fallback("DPU-B")}, "DPU-B", false},
-		"its count is reached":   {edits{inPOST, count(2)}, "DPU-A DPU-B", false},
-		"init is to confirm it":  {edits{off, pcie(device("NIC-1", partOther)), initPowers}, "", true},
-		"it is on, and has none": {edits{pcie()}, "", false},
+		"it lists them":          {edits{off, initPowers}, "DPU-A DPU-B"},
+		"its count is 0":         {edits{off, pcie(), count(0)}, ""},
+		"its policy is ignore":   {edits{off, pcie(), policy(inventory.PolicyIgnore)}, ""},
+		"its entry names them":   {edits{off, pcie(), fallback("DPU-B")}, "DPU-B"},
+		"its count is reached":   {edits{inPOST, count(2)}, "DPU-A DPU-B"},
+		"it is on, and has none": {edits{pcie()}, ""},
 	} {
 		p := play(tt.edits...).Table[bmcMAC(1)]
-		if !p.Outcome.IsDone() || serialsOf(p) != tt.dpus || p.Unconfirmed != tt.unconfirmed {
-			t.Errorf("%s: %+v, want DPUs %q, and unconfirmed: %t", name, p, tt.dpus, tt.unconfirmed)
+		if !p.Outcome.IsDone() || serialsOf(p) != tt.dpus || p.Unconfirmed {
+			t.Errorf("%s: %+v, want DPUs %q", name, p, tt.dpus)
 		}
 	}
 }

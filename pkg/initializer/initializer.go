@@ -161,9 +161,53 @@ func saveReady(ctx context.Context, tx *store.Tx, visits []*visit) error {
 
 // converse runs the conversation that the machine's step has asked for.
 func converse(ctx context.Context, s *session, m *machine) error {
-	if m.State.Step == stepPower || m.State.SwitchedOff() {
-		return m.afterPower(s.Advance(ctx, &m.State.Power, m.Config.Init.Power, "for init"))
+	switch {
+	case m.State.Step == stepPower || m.State.SwitchedOff():
+		return switchPower(ctx, s, m)
+	case m.State.Step == stepConfigure:
+		return configure(ctx, s, m)
 	}
+	return m.verify(readSettings(ctx, s, m))
+}
+
+func configure(ctx context.Context, s *session, m *machine) error {
+	if m.kind == inventory.KindHost && (len(m.goal.bios) > 0 || m.goal.networkBoot) {
+		power, err := s.ReadPower(ctx)
+		if err != nil || m.awaitPOST(power) {
+			return err
+		}
+	}
+	read, err := readSettings(ctx, s, m)
+	if err != nil {
+		return err
+	}
+	if len(read.unknown) > 0 {
+		m.blockUnknown(read)
+		return nil
+	}
+	for _, w := range m.settingWrites(read) {
+		switch err := s.Write(ctx, w); {
+		case mayDefer(w, read, err):
+			read.deferred = w.Action
+		case err != nil:
+			return err
+		}
+	}
+	m.afterStaging(read)
+	return nil
+}
+
+func switchPower(ctx context.Context, s *session, m *machine) error {
+	if m.State.Power.MayMissRestart() {
+		// Settings that cannot be read show nothing. If the BMC is at fault, Advance finds that too.
+		if read, err := readSettings(ctx, s, m); err == nil && m.restartShows(read) {
+			m.State.Power.Shift()
+		}
+	}
+	return m.afterPower(s.Advance(ctx, &m.State.Power, m.Config.Init.Power, "for init"))
+}
+
+func readSettings(ctx context.Context, s *session, m *machine) (reading, error) {
 	read := reading{boot: redfish.BootFirst}
 	err := s.Read(ctx, func(c *redfish.Client) error {
 		if len(m.goal.bios) > 0 {
@@ -179,21 +223,5 @@ func converse(ctx context.Context, s *session, m *machine) error {
 		}
 		return err
 	})
-	if m.State.Step != stepConfigure {
-		return m.verify(read, err)
-	}
-	if err != nil {
-		return err
-	}
-	if len(read.unknown) > 0 {
-		m.blockUnknown(read)
-		return nil
-	}
-	for _, w := range m.settingWrites(read) {
-		if err := s.Write(ctx, w); err != nil {
-			return err
-		}
-	}
-	m.afterStaging(read)
-	return nil
+	return read, err
 }

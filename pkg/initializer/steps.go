@@ -41,10 +41,12 @@ type state struct {
 	Failed *reason.Outcome `json:"failed,omitempty"`
 
 	// Staged says that some setting waits for a restart, and BootStaged that the boot order is among them.
-	Staged     bool           `json:"staged,omitempty"`
-	BootStaged bool           `json:"boot_staged,omitempty"`
-	Power      rules.Sequence `json:"power,omitzero"`
-	Resends    int            `json:"resends,omitempty"`
+	Staged     bool `json:"staged,omitempty"`
+	BootStaged bool `json:"boot_staged,omitempty"`
+	// BIOSDeferred says that the attributes wait for a second round, because a boot order was staged before them.
+	BIOSDeferred bool           `json:"bios_deferred,omitempty"`
+	Power        rules.Sequence `json:"power,omitzero"`
+	Resends      int            `json:"resends,omitempty"`
 	// Rebooted is when Muster's last restart began. A lease from before it says nothing.
 	Rebooted time.Time `json:"rebooted,omitzero"`
 }
@@ -102,6 +104,19 @@ func (m *machine) startConfigure() bool {
 	return false
 }
 
+// awaitPOST holds a host's settings back until its self-test is over, and reports whether it does.
+// Until then the BMC may list too few boot options, or refuse a change.
+func (m *machine) awaitPOST(power redfish.PowerStatus) bool {
+	if m.State.Since.IsZero() {
+		m.State.Since = m.Now
+	}
+	if !power.InPOST || m.overdue() {
+		return false
+	}
+	m.wait(reason.HostStarting, "its settings are staged once its self-test is over")
+	return true
+}
+
 // blockUnknown blocks a machine whose BIOS lacks a wanted attribute.
 func (m *machine) blockUnknown(read reading) {
 	blocked := reason.BIOSUnknown.Blocked("its BIOS has no attribute %s", strings.Join(read.unknown, ", "))
@@ -125,8 +140,19 @@ func (m *machine) settingWrites(read reading) (writes []rules.Write) {
 	return writes
 }
 
+// mayDefer reports whether a write that failed may wait for a second round. A Dell holds one pending
+// job at a time, and is busy until a restart has applied what is staged.
+func mayDefer(w rules.Write, read reading, err error) bool {
+	otherIsStaged := read.boot == redfish.BootPending
+	if w.Action == rules.SetNetworkBoot {
+		otherIsStaged = len(read.differing) > 0 && read.deferred == ""
+	}
+	return otherIsStaged && rules.Attempted(err) && redfish.ClassOf(err) == redfish.ClassBusy
+}
+
 func (m *machine) afterStaging(read reading) {
-	m.State.BootStaged = read.bootDiffers()
+	m.State.BootStaged = read.bootDiffers() && read.deferred != rules.SetNetworkBoot
+	m.State.BIOSDeferred = read.deferred == rules.SetBIOS
 	m.State.Staged = len(read.differing) > 0 || m.State.BootStaged
 	if !m.Config.Init.Power {
 		m.to(stepVerify)
@@ -151,6 +177,15 @@ func (m *machine) startPower() bool {
 		m.Talk(reason.Booting.Pending("switching its power"))
 	}
 	return false
+}
+
+// restartShows reports whether the effect of the restart that was asked for can be seen.
+func (m *machine) restartShows(read reading) bool {
+	if !m.State.Staged {
+		return m.leased()
+	}
+	biosShows := len(read.differing)+len(read.unknown) == 0 || m.State.BIOSDeferred
+	return biosShows && (read.boot == redfish.BootFirst || !m.State.BootStaged)
 }
 
 func (m *machine) afterPower(done bool, err error) error {
@@ -179,6 +214,9 @@ func (m *machine) verify(read reading, err error) error {
 		m.awaitEffect("its settings cannot be read while it boots")
 	case err != nil:
 		return err
+	case m.State.BIOSDeferred && read.boot == redfish.BootFirst && m.State.Resends < maxResends:
+		m.State.Resends++
+		m.to(stepConfigure)
 	case len(read.differing)+len(read.unknown) > 0:
 		which := cmp.Or(names(read.differing), strings.Join(read.unknown, ", "))
 		m.awaitEffect("BIOS attributes are not in effect: " + which)
@@ -188,7 +226,7 @@ func (m *machine) verify(read reading, err error) error {
 		m.awaitBootOption()
 	case !m.State.BootStaged && m.State.Resends < maxResends:
 		m.State.Resends++
-		m.to(stepConfigure) // the option has appeared with this boot, and can now be put first
+		m.to(stepConfigure) // the order had to wait for this boot, or the option has appeared with it
 	default:
 		m.awaitEffect("the boot port is not yet first in the boot order")
 	}
@@ -221,7 +259,7 @@ func (m *machine) awaitBootOption() {
 
 // needsLease reports whether the visit may call leased. A cleared machine may go back to configure.
 func (m *machine) needsLease() bool {
-	return m.goal.dhcp && (m.State.Step == stepConfigure || m.State.Step == stepDHCP || m.Cleared)
+	return m.goal.dhcp && (m.State.Step != stepVerify || m.Cleared)
 }
 
 // leased reports whether the boot port has taken a lease since Muster last restarted the host.

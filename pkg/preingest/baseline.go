@@ -11,21 +11,21 @@ import (
 )
 
 var (
-	// spareImage matches the id of a copy that does not run, such as a Dell's rollback image.
-	spareImage = regexp.MustCompile(`(?i)^(previous|available)-|backup|golden|staging|pending`)
+	// spareImage matches the id or name of a copy that does not run, such as a Dell's rollback image.
+	spareImage = regexp.MustCompile(`(?i)^(previous|available)-|backup|golden|staging|pending|redundant`)
 	emptySlot  = regexp.MustCompile(`(?i)^(not present|absent)$`)
 )
 
-// parts returns the members of the inventory that a component stands for. Spare images and
+// Parts returns the members of the inventory that a component stands for. Spare images and
 // empty slots are left out, unless the pattern matches nothing else.
-func parts(c config.Component, firmware []inventory.Firmware) []inventory.Firmware {
+func Parts(c config.Component, firmware []inventory.Firmware) []inventory.Firmware {
 	var matched, inUse []inventory.Firmware
 	for _, f := range firmware {
-		if c.ReportedAs == nil || !c.ReportedAs.MatchString(f.ID) {
+		if c.ReportedAs == nil || !f.Matches(c.ReportedAs.MatchString) {
 			continue
 		}
 		matched = append(matched, f)
-		if !spareImage.MatchString(f.ID) && !emptySlot.MatchString(f.Version) {
+		if !spareImage.MatchString(f.ID+" "+f.Name) && !emptySlot.MatchString(f.Version) {
 			inUse = append(inUse, f)
 		}
 	}
@@ -34,6 +34,9 @@ func parts(c config.Component, firmware []inventory.Firmware) []inventory.Firmwa
 	}
 	return inUse
 }
+
+// label names a part for an operator. On some BMCs the id is only a number.
+func label(part inventory.Firmware) string { return strings.TrimSpace(part.ID + " " + part.Name) }
 
 // oldest returns the part with the lowest version, of those that can be read.
 func oldest(parts []inventory.Firmware) (lowest inventory.Firmware) {
@@ -47,13 +50,13 @@ func oldest(parts []inventory.Firmware) (lowest inventory.Firmware) {
 
 // unknown says why a component's version is not known, and is "" if it is.
 func unknown(c config.Component, firmware []inventory.Firmware) string {
-	all := parts(c, firmware)
+	all := Parts(c, firmware)
 	if len(all) == 0 {
-		return fmt.Sprintf("no id in the firmware inventory matches %q", c.ReportedAs)
+		return fmt.Sprintf("no id or name in the firmware inventory matches %q", c.ReportedAs)
 	}
 	i := slices.IndexFunc(all, func(part inventory.Firmware) bool { return parseVersion(part.Version) == nil })
 	if i >= 0 {
-		return fmt.Sprintf("%s shows %q, which is no version", all[i].ID, all[i].Version)
+		return fmt.Sprintf("%s shows %q, which is no version", label(all[i]), all[i].Version)
 	}
 	return ""
 }
@@ -63,7 +66,7 @@ func running(c config.Component, firmware []inventory.Firmware) string {
 	if unknown(c, firmware) != "" {
 		return ""
 	}
-	return oldest(parts(c, firmware)).Version
+	return oldest(Parts(c, firmware)).Version
 }
 
 // outdated describes the components that have a part below their thresholds.
@@ -71,13 +74,13 @@ func outdated(model config.HostModel, firmware []inventory.Firmware) string {
 	var faults []string
 	for _, name := range model.Ordering {
 		c := model.Components[name]
-		all := parts(c, firmware)
+		all := Parts(c, firmware)
 		lowest := oldest(all)
 		if !older(lowest.Version, c.UpgradeWhenBelow) {
 			continue
 		}
 		if len(all) > 1 {
-			name += " (" + lowest.ID + ")"
+			name += " (" + label(lowest) + ")"
 		}
 		faults = append(faults, fmt.Sprintf("%s is at %s, below %s", name, lowest.Version, c.UpgradeWhenBelow))
 	}
@@ -109,5 +112,5 @@ func mayLackPartOf(c config.Component, r *inventory.Report) bool {
 	if len(r.FirmwareUnread) == 0 {
 		return r.FirmwareIncomplete // whatever is missing has no name
 	}
-	return c.ReportedAs != nil && slices.ContainsFunc(r.FirmwareUnread, c.ReportedAs.MatchString)
+	return c.ReportedAs != nil && inventory.MayBeUnread(r.Firmware, r.FirmwareUnread, c.ReportedAs.MatchString)
 }

@@ -1,15 +1,12 @@
 package preingest
 
 import (
-	"errors"
-	"fmt"
 	"time"
 
 	"github.com/muster/muster/internal/bmc/change/rules"
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/model/record"
-	"github.com/muster/muster/internal/util/text"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -21,11 +18,14 @@ var (
 	beforePassing = []check{
 		(*visit).continueFlash,
 		(*visit).continueCycle,
+		(*visit).continueStart,
 		(*visit).stayFailed,
 		(*visit).awaitReport,
 		(*visit).awaitPassword,
-		(*visit).fixClock,
+		(*visit).fixClockEarly,
+		(*visit).startHost,
 		(*visit).startFlash,
+		(*visit).fixClock,
 		(*visit).pass,
 	}
 	// afterPassing has no clock and no flash: on a ready machine those are reported, never acted on.
@@ -46,6 +46,12 @@ type state struct {
 
 	PasswordAsked time.Time `json:"password_asked,omitzero"`
 	ClockTries    int       `json:"clock_tries,omitempty"`
+	// ClockAwaitsReset says that the BMC has taken NTP servers which it will use only after a reset.
+	ClockAwaitsReset bool `json:"clock_awaits_reset,omitempty"`
+
+	// Start is the power-on of a host that was found off, and Started says that there has been one.
+	Start   *start `json:"start,omitempty"`
+	Started bool   `json:"started,omitempty"`
 
 	// Updating says that a threshold was crossed, so that every component goes to its default.
 	Updating bool `json:"updating,omitempty"`
@@ -92,6 +98,7 @@ const (
 	topicClock topic = "clock"
 	topicMode  topic = "mode"
 	topicCycle topic = "cycle"
+	topicStart topic = "start"
 	topicFlash topic = "flash"
 )
 
@@ -108,7 +115,10 @@ func (v *visit) decide() {
 	if f := v.State.Flash; v.FlashEnded && f != nil && f.Step != stepUpload {
 		f.Ended, f.Overruled = true, true
 	}
-	if v.Passed && !v.ReadOnly() && !v.State.Cycle.underWay() && len(Plan(&v.Target)) > 0 {
+	if v.Passed && v.Created {
+		v.State.Started = false // from here on, the host's power is left to init
+	}
+	if v.Passed && !v.ReadOnly() && !v.State.Cycle.underWay() && v.hasWorkLeft() {
 		// The BMC passed under other settings or on another report, and must not become ready as it is.
 		v.Passed, v.State.Fresh = false, v.Now
 		v.Effects.Emit(inventory.HostAffected, v.MAC)
@@ -131,6 +141,8 @@ func (v *visit) decide() {
 	}
 }
 
+func (v *visit) hasWorkLeft() bool { return len(Plan(&v.Target)) > 0 || !v.Created && v.needsStart() }
+
 // clearFailures leaves a flash to finish, however late it is, and so too a power cycle that has begun.
 func (v *visit) clearFailures() {
 	s := &v.State
@@ -142,6 +154,10 @@ func (v *visit) clearFailures() {
 	} else if s.Failed != nil && s.Cycle != nil {
 		s.Cycle, s.CardsFresh = nil, v.Now
 	}
+	if s.Start != nil {
+		s.Start.Power.Retry()
+	}
+	s.Started = false
 	s.Failed, s.ClockTries, s.Rereads, s.Lost, s.Attempts = nil, 0, 0, 0, nil
 	if !v.Passed {
 		s.Fresh = v.Now // the operator may have fixed things by hand
@@ -210,7 +226,8 @@ func (v *visit) awaitPassword() bool {
 }
 
 func (v *visit) pass() bool {
-	v.State = state{ModeSet: v.State.ModeSet, Cycle: v.State.Cycle, CardsFresh: v.State.CardsFresh}
+	s := v.State
+	v.State = state{Started: s.Started && !v.Created, ModeSet: s.ModeSet, Cycle: s.Cycle, CardsFresh: s.CardsFresh}
 	v.SetOutcome(reason.Done())
 	if v.Config.Changes.SetDPUMode {
 		v.Retry(reason.Done(), 0) // on a second pass, a wrong mode is known already
@@ -224,66 +241,4 @@ func (v *visit) pass() bool {
 		v.NewDisturbedUntil = v.Now // from here on, silence or a new certificate is no longer Muster's doing
 	}
 	return true
-}
-
-// maxClockTries allows one try with NTP servers, which may not answer, and one with the time itself.
-const maxClockTries = 2
-
-// clockFault describes a clock that is too far off. A BMC that shows no time passes.
-func clockFault(t *rules.Target) string {
-	if t.Report.ClockSkewSeconds == nil {
-		return ""
-	}
-	seconds, way := *t.Report.ClockSkewSeconds, "ahead"
-	if seconds < 0 {
-		seconds, way = -seconds, "behind"
-	}
-	if float64(seconds) <= t.Config.Changes.MaxClockSkew.Seconds() {
-		return ""
-	}
-	return fmt.Sprintf("the BMC's clock is %s %s", text.Span(seconds), way)
-}
-
-func (v *visit) fixClock() bool {
-	switch fault := clockFault(&v.Target); {
-	case fault == "" || !v.Config.Changes.RepairClock || v.ReadOnly():
-		return false
-	case v.State.ClockTries >= maxClockTries:
-		v.block(reason.ClockStuck.Blocked("after %d tries to set it, %s", maxClockTries, fault))
-	case v.Permission() != rules.Allowed:
-		v.Postpone("set its clock")
-	default:
-		v.talk(topicClock, reason.SettingClock.Pending("%s", fault))
-	}
-	return true
-}
-
-func (v *visit) clockWrite() rules.Write {
-	before := v.State
-	return rules.Write{
-		Action: rules.SetClock, Enabled: v.Config.Changes.RepairClock, Detail: clockFault(&v.Target),
-		Intend: func(rules.Activity) {
-			v.State.ClockTries++
-			v.State.Fresh = v.Now
-			if len(v.Config.DHCP.NTPServers) > 0 {
-				v.State.Fresh = v.Now.Add(v.Config.Changes.SettleTime.Duration)
-			}
-		},
-		Undo: func() { v.State = before },
-	}
-}
-
-func (v *visit) afterClock(err error) error {
-	if errors.Is(err, rules.ErrForbidden) {
-		return nil
-	}
-	if rules.TurnedDown(err) {
-		v.State.ClockTries++
-		if v.State.ClockTries >= maxClockTries {
-			const detail = "%s, and it refuses a new time: %v"
-			v.State.Failed = new(reason.ClockStuck.Blocked(detail, clockFault(&v.Target), err))
-			return nil
-		}
-	}
-	return err
 }

@@ -55,7 +55,7 @@ func asDPU(v *visit) {
 }
 func rotating(v *visit) { v.Config.Credentials.Rotate = config.RotateSite }
 func midCycle(v *visit) {
-	v.State.Cycle = &cycle{Power: rules.Sequence{Actions: coldBoot, Since: noon}}
+	v.State.Cycle = &cycle{Power: rules.Sequence{Actions: rules.ColdBoot(), Since: noon}}
 }
 
 func wrongMode(v *visit) {
@@ -88,7 +88,13 @@ func says(why reason.Reason, rest ...string) string {
 }
 
 func TestTheFirstCheckThatAppliesDecides(t *testing.T) {
-	flashes := says(reason.UpdatingFirmware, "flash +host +image +firmware")
+	flashes := says(reason.UpdatingFirmware, "flash +host +image +firmware +uploads")
+	starts := says(reason.Booting, "start +host")
+	off := func(v *visit) { v.Report.Power = inventory.PowerOff }
+	mayPower := func(v *visit) { v.Config.Init.Power = true }
+	started := func(v *visit) { v.State.Started = true }
+	noFirmware := func(v *visit) { v.Report.Firmware = nil }
+	awaitsReset := func(v *visit) { v.State.ClockAwaitsReset, v.State.ClockTries = true, 1 }
 	for name, c := range map[string]struct {
 		edits []edit
 		want  string
@@ -97,6 +103,16 @@ func TestTheFirstCheckThatAppliesDecides(t *testing.T) {
 		"old firmware":                 {[]edit{oldFirmware}, flashes},
 		"the clock comes first":        {[]edit{oldFirmware, wrongClock}, says(reason.SettingClock, "clock")},
 		"a clock that will not be set": {[]edit{wrongClock, func(v *visit) { v.State.ClockTries = 2 }}, says(reason.ClockStuck)},
+		"a clock waits for a flash":    {[]edit{oldFirmware, wrongClock, awaitsReset}, flashes},
+		"and is then set again":        {[]edit{wrongClock, awaitsReset}, says(reason.SettingClock, "clock")},
+		"off, and may not be started":  {[]edit{off}, "done"},
+		"off, so firmware is hidden":   {[]edit{off, noFirmware}, says(reason.HostOff)},
+		"power comes before a flash":   {[]edit{off, mayPower, oldFirmware}, starts},
+		"a pause holds a power-on":     {[]edit{off, mayPower, paused}, says(reason.Paused)},
+		"a ready host stays off":       {[]edit{off, mayPower, ready}, "done"},
+		"passed while off":             {[]edit{off, mayPower, passed}, says(reason.AwaitingReport)},
+		"switched off again":           {[]edit{off, mayPower, passed, started}, ""},
+		"off again, and cleared":       {[]edit{off, mayPower, passed, started, cleared}, says(reason.AwaitingReport)},
 		"a pause holds the clock":      {[]edit{wrongClock, paused}, says(reason.Paused)},
 		"a pause holds a flash":        {[]edit{oldFirmware, paused}, says(reason.Paused)},
 		"a ready machine":              {[]edit{oldFirmware, wrongClock, ready}, "done"},
@@ -104,7 +120,7 @@ func TestTheFirstCheckThatAppliesDecides(t *testing.T) {
 		"a cleared failure":            {[]edit{oldFirmware, failed, cleared}, says(reason.AwaitingReport)},
 		"passed under other settings":  {[]edit{oldFirmware, passed}, says(reason.AwaitingReport)},
 		"passed and ready":             {[]edit{oldFirmware, passed, ready}, ""},
-		"an unreadable version":        {[]edit{func(v *visit) { v.Report.Firmware = nil }}, says(reason.FirmwareUnverified)},
+		"an unreadable version":        {[]edit{noFirmware}, says(reason.FirmwareUnverified)},
 		"an unclaimed DPU":             {[]edit{asDPU, rotating, func(v *visit) { v.Host = nil }}, says(reason.DPUUnclaimed)},
 		"a DPU's password is due":      {[]edit{asDPU, rotating, func(v *visit) { v.passwordDue = true }}, says(reason.AwaitingLogin)},
 		"an unsent flash starts again": {[]edit{oldFirmware, flashing(flash{Step: stepUpload})}, flashes},
@@ -133,8 +149,8 @@ func TestTheFirstCheckThatAppliesDecides(t *testing.T) {
 
 func TestAnImageIsTriedOnAFewBMCsFirst(t *testing.T) {
 	for r, want := range map[rollout]string{
-		{}:                            says(reason.UpdatingFirmware, "flash +host +image +firmware"),
-		{worked: true}:                says(reason.UpdatingFirmware, "flash +host +firmware"),
+		{}:                            says(reason.UpdatingFirmware, "flash +host +image +firmware +uploads"),
+		{worked: true}:                says(reason.UpdatingFirmware, "flash +host +firmware +uploads"),
 		{worked: true, stopped: true}: says(reason.RolloutStopped),
 	} {
 		v := hostVisit()

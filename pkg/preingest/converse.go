@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"path/filepath"
 	"time"
 
 	"github.com/muster/muster/internal/bmc/change"
 	"github.com/muster/muster/internal/bmc/change/rules"
+	"github.com/muster/muster/internal/bmc/images"
 	"github.com/muster/muster/pkg/redfish"
 )
 
@@ -18,12 +18,14 @@ type session = change.Session[state]
 func (st *stage) converse(ctx context.Context, s *session, v *visit) error {
 	switch v.topic {
 	case topicClock:
-		return v.afterClock(s.Write(ctx, v.clockWrite()))
+		return converseOnClock(ctx, s, v)
 	case topicMode:
 		return v.afterMode(s.Write(ctx, v.modeWrite()))
 	case topicCycle:
 		const why = "to change the mode of its DPUs"
 		return v.afterCycle(s.Advance(ctx, &v.State.Cycle.Power, v.Config.Changes.SetDPUMode, why))
+	case topicStart:
+		return converseOnStart(ctx, s, v)
 	case topicFlash: // It goes through as many steps as need no waiting.
 	}
 	for f := v.flasher(); flashSteps[f.Step] != nil; {
@@ -34,6 +36,24 @@ func (st *stage) converse(ctx context.Context, s *session, v *visit) error {
 		}
 	}
 	return nil
+}
+
+func converseOnClock(ctx context.Context, s *session, v *visit) error {
+	if err := s.Write(ctx, v.clockWrite()); err != nil {
+		return v.clockNotSet(err)
+	}
+	return nil
+}
+
+func converseOnStart(ctx context.Context, s *session, v *visit) error {
+	if start := v.State.Start; start.On.IsZero() {
+		return v.afterPowerOn(s.Advance(ctx, &start.Power, v.Config.Init.Power, "it was found switched off"))
+	}
+	power, err := s.ReadPower(ctx)
+	if err == nil {
+		v.watchPOST(power)
+	}
+	return err
 }
 
 // runStep calls a step's rule, and gets what the rule needs, until the step has done what it can.
@@ -67,7 +87,7 @@ func readVersion(ctx context.Context, s *session, f flasher) (*installed, error)
 	var found installed
 	return &found, s.Read(ctx, func(c *redfish.Client) error {
 		read, err := c.FirmwareMatching(ctx, f.component.ReportedAs.MatchString)
-		found = installed{running(f.component, read.Firmware), read.Unread}
+		found = f.installedIn(read)
 		return err
 	})
 }
@@ -115,18 +135,28 @@ func readTask(ctx context.Context, s *session, f flasher) (task redfish.Task, er
 }
 
 func (st *stage) upload(ctx context.Context, s *session, f flasher, found installed) error {
+	defer f.releaseUpload()
 	ctx, cancel := context.WithTimeout(ctx, f.Config.Firmware.UploadTimeout.Duration)
 	defer cancel()
 	target, _ := f.component.Target()
-	image := rules.Image{URL: target.URL}
-	if target.Filename != "" {
-		file, size, err := st.images.open(target)
+	image := redfish.Image{Component: f.Component, Parts: found.parts, URL: target.URL}
+	fetches := false
+	if target.Filename == "" {
+		err := s.Read(ctx, func(c *redfish.Client) (err error) {
+			fetches, err = c.Fetches(ctx, f.Report, target.URL)
+			return err
+		})
 		if err != nil {
-			f.rejectImage(err)
-			return nil
+			return err
+		}
+	}
+	if !fetches {
+		file, size, err := st.images.Open(ctx, target)
+		if err != nil {
+			return f.rejectImage(err)
 		}
 		defer file.Close()
-		image = rules.Image{File: file, Size: size, Name: filepath.Base(target.Filename)}
+		image.File, image.Size, image.Name, image.URL = file, size, images.Name(target), ""
 	}
 	return f.afterUpload(s.Write(ctx, f.uploadWrite(image, found)))
 }

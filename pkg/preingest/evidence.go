@@ -88,7 +88,7 @@ func (f flasher) weigh(task redfish.Task, a rules.Activity) evidence {
 	quiet := f.trackProgress(a)
 	return evidence{
 		before: f.Before, now: a, task: task.State, sawProgress: f.SawProgress,
-		outsideTasks: !redfish.VendorNamed(f.Report.Vendor).ListsUpdates,
+		outsideTasks: !redfish.VendorNamed(redfish.DriverOf(f.Report)).ListsUpdates,
 		settled:      quiet >= f.Config.Changes.SettleTime.Duration,
 		untraced:     !f.ReachedBMC && quiet >= f.Config.Firmware.ResetTimeout.Duration,
 		message:      cmp.Or(task.Message, a.Status.Word),

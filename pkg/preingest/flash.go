@@ -2,14 +2,16 @@ package preingest
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"time"
 
 	"github.com/muster/muster/internal/bmc/change/rules"
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/util/column"
+	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/pkg/redfish"
 )
 
@@ -55,10 +57,12 @@ type reading struct {
 	evidence *evidence
 }
 
-// installed is the version of a component's oldest part, and the members of the inventory that could not be read.
+// installed is what the firmware inventory shows of a component.
 type installed struct {
+	// version is that of the oldest part, and "" if that is not known.
 	version string
-	unread  []string
+	// parts and unread are ids: of the component's parts, and of all members that could not be read.
+	parts, unread []string
 }
 
 // maxLost bounds how often a write that may never have arrived is made up for.
@@ -150,7 +154,12 @@ func (f flasher) fail(format string, args ...any) {
 	f.Error = fmt.Sprintf(format, args...)
 }
 
-func (f flasher) runs(found *installed) bool { return sameVersion(found.version, f.Version) }
+func (f flasher) installedIn(read redfish.FirmwareReading) installed {
+	ids := column.Of(Parts(f.component, read.Firmware), func(part inventory.Firmware) string { return part.ID })
+	return installed{running(f.component, read.Firmware), ids, read.Unread}
+}
+
+func (f flasher) runs(found *installed) bool { return SameVersion(found.version, f.Version) }
 
 func (f flasher) overdue() bool { return f.Now.Sub(f.Since) > f.Config.Firmware.TaskTimeout.Duration }
 
@@ -166,12 +175,16 @@ func (f flasher) upload(read reading) need {
 }
 
 // rejectImage drops a flash whose file cannot be read or has the wrong checksum.
-func (f flasher) rejectImage(err error) {
+func (f flasher) rejectImage(err error) error {
+	if errors.Is(err, context.Canceled) {
+		return err
+	}
 	f.to(stepDropped)
 	f.BadImage, f.Error = true, err.Error()
+	return nil
 }
 
-func (f flasher) uploadWrite(image rules.Image, found installed) rules.Write {
+func (f flasher) uploadWrite(image redfish.Image, found installed) rules.Write {
 	return rules.Write{
 		Action: rules.Flash, Image: image, Enabled: f.Config.Firmware.Autoupdate,
 		Detail: fmt.Sprintf("%s from %s to %s", f.Component, found.version, f.Version),
@@ -184,8 +197,9 @@ func (f flasher) uploadWrite(image rules.Image, found installed) rules.Write {
 	}
 }
 
+// afterUpload blames the image only for a plain refusal. A BMC that is busy or in lockdown is tried again.
 func (f flasher) afterUpload(err error) error {
-	if e, ok := errors.AsType[*redfish.Error](err); ok && rules.TurnedDown(err) && e.Status != http.StatusConflict {
+	if rules.TurnedDown(err) {
 		f.ReachedBMC = true
 		f.fail("the BMC refused the upload: %v", err)
 		return nil
@@ -252,10 +266,16 @@ func (f flasher) startActivation(read reading) need {
 	return needNothing
 }
 
-func (f flasher) activate(reading) need {
-	if !f.Ended && !f.Staged {
+func (f flasher) activate(read reading) need {
+	switch {
+	case !f.Ended && !f.Staged:
 		f.watchAgain() // a stored step may have been reached without evidence
 		return needNothing
+	case !f.Activation.MayMissRestart():
+	case read.version == nil:
+		return needVersion
+	case f.runs(read.version):
+		f.Activation.Shift()
 	}
 	return needActivation
 }
@@ -284,12 +304,21 @@ func (f flasher) confirm(read reading) need {
 		f.Resends++
 		return f.startActivation(read)
 	case f.Retries > 0 || settings.NoResetRetries:
-		f.fail("it still shows %q, %s after the restart", read.version.version, settings.ResetTimeout.Duration)
+		f.fail("it still shows %q, %s after the restart%s",
+			read.version.version, settings.ResetTimeout.Duration, f.missedDrain())
 	default:
 		f.Retries++
 		return f.startActivation(read)
 	}
 	return needNothing
+}
+
+// missedDrain completes a sentence on a flash whose host got an off and on in place of an AC cycle.
+func (f *flash) missedDrain() string {
+	if !f.Activation.NoACCycle {
+		return ""
+	}
+	return "; the BMC offers no AC cycle, so the host kept its standby power"
 }
 
 // afterStep reports whether the next step may follow in the same conversation, or else the conversation's error.
@@ -302,6 +331,8 @@ func (f flasher) afterStep(before flash, err error, stopping bool) (again bool, 
 		return false, nil
 	case err != nil && f.Step == stepUpload:
 		f.KeepSlots = false // nothing was sent, so no other BMC need wait for this one to recover
+	case redfish.ClassOf(err) == redfish.ClassLockdown: // the image is not to blame, however long this lasts
+		f.Late, f.Silent = false, time.Time{}
 	case err != nil && !rules.BMCFault(err): // Muster itself held the step back
 		if !stopping { // the BMC is back, and a write needs its slots
 			f.Late, f.Silent = false, time.Time{}

@@ -1,6 +1,8 @@
 package preingest
 
 import (
+	"slices"
+
 	"github.com/muster/muster/internal/bmc/change/rules"
 	"github.com/muster/muster/internal/model/effect"
 	"github.com/muster/muster/internal/model/reason"
@@ -43,6 +45,10 @@ func (v *visit) holdUnverified(fault string) bool {
 		return false
 	}
 	v.SetOutcome(reason.FirmwareUnverified.Blocked("%s", fault))
+	if v.Report.Kind == inventory.KindHost && v.Report.Power == inventory.PowerOff {
+		why := v.Config.WhyHostStaysOff(v.Entry)
+		v.SetOutcome(reason.HostOff.Blocked("it is switched off, and %s; its firmware may not show: %s", why, fault))
+	}
 	// A BMC that has just restarted, or whose host is booting, may list more at the next probe.
 	if settings := v.Config.SiteExplorer; !v.ExploredAt.Before(v.State.RereadAt) {
 		v.State.Rereads++
@@ -72,9 +78,20 @@ func (v *visit) admit(u update, r rollout) {
 		v.Claim(v.canaryLimit(u), reason.FirmwareCanary.Pending("%s is being tried on a few BMCs first", u.Description))
 	}
 	v.claimSite()
+	uploads := effect.Limit{Name: uploadLimit, Size: v.Config.Firmware.MaxUploads}
+	v.Claim(uploads, reason.UploadQueue.Pending("%d images are sent at a time", uploads.Size))
 	f := &flash{update: u, Step: stepUpload, Since: v.Now}
 	v.talk(topicFlash, f.outcome())
 	v.OnStart = func() { v.State.Flash = f }
+}
+
+const uploadLimit = "uploads"
+
+// releaseUpload gives up the place among the uploads, which the rest of a flash does not need.
+func (v *visit) releaseUpload() {
+	if slices.Contains(v.Held, uploadLimit) {
+		v.Release = append(v.Release, uploadLimit)
+	}
 }
 
 // canaryLimit holds until an image has worked somewhere: no more BMCs get the image at once than it takes to stop it.
@@ -112,7 +129,7 @@ func (v *visit) continueFlash() bool {
 		return false
 	case stepConfirmed:
 		v.State.Flash, v.toCount = nil, f
-		v.Note("firmware_updated", f.Component+" is at "+f.Version)
+		v.Note("firmware_updated", f.Component+" is at "+f.Version+f.missedDrain())
 		v.askReport(0)
 	case stepFailed:
 		v.endFailed(f)
@@ -127,6 +144,7 @@ func (v *visit) continueFlash() bool {
 // resumeFlash claims what a flash needs at its step. A late flash keeps no other machine waiting.
 // It keeps its host's interlock, even if its BMC is silent, until the operator says that it is over.
 func (v *visit) resumeFlash(f *flash) {
+	v.releaseUpload() // it is still held after a crash
 	activates := f.Step == stepActivate && (v.Config.Firmware.Autoupdate || f.Activation.SwitchedOff)
 	switch {
 	case activates && v.Suspended(&f.Activation):

@@ -2,7 +2,6 @@ package preingest
 
 import (
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/muster/muster/internal/bmc/change/rules"
@@ -23,10 +22,7 @@ type cycle struct {
 
 func (c *cycle) underWay() bool { return c != nil && len(c.Power.Actions) > 0 }
 
-var (
-	coldBoot = []rules.Action{rules.PowerOff, rules.Drain, rules.PowerOn}
-	cycling  = reason.ChangingDPUMode.Pending("power-cycling the host")
-)
+var cycling = reason.ChangingDPUMode.Pending("power-cycling the host")
 
 func (v *visit) fixMode() bool {
 	switch p := v.pairing; {
@@ -110,7 +106,7 @@ func (v *visit) startCycle(cards map[inventory.MAC]*rules.Target, steps map[inve
 		v.claimInterlockAndSite()
 		v.talk(topicCycle, cycling)
 		// The cycle is stored only once it has its slots, since its cause may pass while the host is queued.
-		v.OnStart = func() { v.State.Cycle = &cycle{rules.Sequence{Actions: slices.Clone(coldBoot)}, v.Now} }
+		v.OnStart = func() { v.State.Cycle = &cycle{rules.Sequence{Actions: rules.ColdBoot()}, v.Now} }
 	}
 }
 

@@ -1,9 +1,10 @@
 // Package preingest is the stage between exploration and identification. It checks each
 // BMC's clock and firmware against the site's baselines and, where a setting allows,
-// corrects them, and the mode of a DPU. What it may not correct becomes an alert.
+// corrects them and the mode of a DPU, and powers a host on.
+// What it may not correct becomes an alert.
 //
 // Begin with the two tables of checks in checks.go, and the table of a flash's steps in flash.go.
-// Only this file (the database), converse.go (the BMC) and images.go (files) do I/O.
+// Only this file (the database) and converse.go (the BMC and the images) do I/O.
 package preingest
 
 import (
@@ -12,6 +13,7 @@ import (
 
 	"github.com/muster/muster/internal/bmc/change"
 	"github.com/muster/muster/internal/bmc/change/rules"
+	"github.com/muster/muster/internal/bmc/images"
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/engine/worker"
 	"github.com/muster/muster/internal/model/record"
@@ -30,12 +32,13 @@ const (
 
 type stage struct {
 	env    *worker.Env
-	images images
+	images *images.Store
 }
 
 // Run works until ctx ends. It is the service's entry point; the Env cannot be built outside this module.
 func Run(ctx context.Context, env *worker.Env) error {
-	st := &stage{env: env, images: images{sums: map[config.Image]summed{}}}
+	st := &stage{env: env, images: new(images.Store)}
+	defer st.images.Close()
 	slots := min(env.Config.Firmware.ConcurrencyLimit, config.MaxFlashConversations) + quickSlots
 	return change.Run(ctx, env, change.Stage[state]{Phase: phase, Slots: slots, Decide: st.decideBatch})
 }

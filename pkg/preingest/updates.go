@@ -46,33 +46,34 @@ func updates(model config.HostModel, r *inventory.Report) (list []update) {
 	return list
 }
 
-// activation returns what makes a flashed component run. A retry resets even a BMC that should have restarted itself.
-func activation(r *inventory.Report, component string, drains int, retry bool) (actions []rules.Action) {
-	host := r.Kind == inventory.KindHost
+// activation returns what makes a flashed component run: the least that is known to be enough, and more on a retry.
+func activation(r *inventory.Report, component string, drains int, retry bool) []rules.Action {
+	var restart, reset []rules.Action
 	switch component {
 	case "bmc":
-		if retry || redfish.VendorNamed(r.Vendor).NeedsResetAfterFlash {
-			actions = []rules.Action{rules.ResetBMC}
+		if retry || redfish.VendorNamed(redfish.DriverOf(r)).NeedsResetAfterFlash {
+			reset = []rules.Action{rules.ResetBMC}
 		}
 	case "cec":
-		actions = []rules.Action{rules.ResetRoT}
+		reset = []rules.Action{rules.ResetRoT}
 	case "combinedbmcuefi":
-		actions = append(rules.Reboot(r.Kind), rules.ResetBMC)
+		restart, reset = rules.Reboot(r.Kind), []rules.Action{rules.ResetBMC}
 	case "uefi":
-		if !host || drains == 0 {
-			actions = rules.Reboot(r.Kind)
+		restart = rules.Reboot(r.Kind)
+	default:
+		restart = rules.Reboot(r.Kind)
+		if r.Kind == inventory.KindHost {
+			restart = rules.ColdBoot() // cards and GPU boards load their image only from cold
 		}
-	default: // cards, CPLDs and GPU boards load their image only from cold
+	}
+	if strings.HasPrefix(component, "cpld") || retry && component != "bmc" {
 		drains = max(drains, 1)
-		if !host {
-			actions = rules.Reboot(r.Kind)
-		}
 	}
-	if host {
-		// The drains come first, while the BMC is sure to answer.
-		actions = append(slices.Repeat(coldBoot, drains), actions...)
+	if r.Kind == inventory.KindHost && drains > 0 {
+		restart = slices.Repeat(rules.PowerDrain(), drains)
 	}
-	return actions
+	// The host comes first, while the BMC is sure to answer.
+	return slices.Concat(restart, reset)
 }
 
 // Plan lists what preingestion would do to a BMC under its settings, whether or not it may now.
@@ -91,8 +92,8 @@ func Plan(t *rules.Target) (changes []rules.Change) {
 		for _, u := range updates(model, r) {
 			image, _ := model.Components[u.Component].Target()
 			detail := fmt.Sprintf("flash %s from %s to %s", u.Component, u.From, u.Version)
-			if actions := activation(r, u.Component, image.PowerDrains, false); len(actions) > 0 {
-				detail += ", then " + inWords(actions)
+			if then := Activation(r, u.Component, image.PowerDrains); then != "" {
+				detail += ", then " + then
 			}
 			add("firmware", detail)
 		}
@@ -105,9 +106,11 @@ func Plan(t *rules.Target) (changes []rules.Change) {
 
 var actionWords = map[rules.Action]string{
 	rules.PowerOff: "power off", rules.Drain: "wait", rules.PowerOn: "power on", rules.Restart: "restart",
-	rules.ResetBMC: "reset the BMC", rules.ResetRoT: "reset the root of trust",
+	rules.CycleAC: "cycle the AC power", rules.ResetBMC: "reset the BMC", rules.ResetRoT: "reset the root of trust",
 }
 
-func inWords(actions []rules.Action) string {
+// Activation says in words what makes a flashed component run. It is "" if the BMC sees to that itself.
+func Activation(r *inventory.Report, component string, drains int) string {
+	actions := activation(r, component, drains, false)
 	return text.List(column.Of(actions, func(action rules.Action) string { return actionWords[action] }))
 }

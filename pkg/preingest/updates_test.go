@@ -39,8 +39,20 @@ func TestBaselines(t *testing.T) {
 	}
 }
 
+func TestAComponentStandsForEveryPartWhoseIDOrNameMatches(t *testing.T) {
+	firmware := []inventory.Firmware{
+		{ID: "2", Name: "System ROM", Version: "2.60"}, {ID: "8", Name: "Redundant System ROM", Version: "1.0"},
+		{ID: "GPU_0", Version: "3.0"}, {ID: "11", Name: "GPU 1", Version: "2.9"},
+	}
+	for pattern, want := range map[string]string{"System ROM": "2.60", "^GPU": "2.9", "Redundant": "1.0", "NIC": ""} {
+		if got := running(config.Component{ReportedAs: regexp.MustCompile(pattern)}, firmware); got != want {
+			t.Errorf("%s runs %q, want %q", pattern, got, want)
+		}
+	}
+}
+
 func TestActivation(t *testing.T) {
-	const off, drain, on = rules.PowerOff, rules.Drain, rules.PowerOn
+	const off, ac, drain, on = rules.PowerOff, rules.CycleAC, rules.Drain, rules.PowerOn
 	for _, c := range []struct {
 		kind              inventory.Kind
 		vendor, component string
@@ -52,8 +64,11 @@ func TestActivation(t *testing.T) {
 		{inventory.KindHost, "Dell Inc.", "bmc", 0, true, []rules.Action{rules.ResetBMC}},
 		{inventory.KindHost, "Lenovo", "bmc", 0, false, []rules.Action{rules.ResetBMC}},
 		{inventory.KindHost, "WIWYNN", "bmc", 0, false, []rules.Action{rules.ResetBMC}},
-		{inventory.KindHost, "Dell Inc.", "uefi", 0, false, []rules.Action{off, on}},
-		{inventory.KindHost, "Dell Inc.", "uefi", 2, false, []rules.Action{off, drain, on, off, drain, on}},
+		{inventory.KindHost, "Dell Inc.", "uefi", 0, false, []rules.Action{rules.Restart}},
+		{inventory.KindHost, "Dell Inc.", "uefi", 0, true, []rules.Action{off, ac, drain, on}},
+		{inventory.KindHost, "Lenovo", "cpldmb", 0, false, []rules.Action{off, ac, drain, on}},
+		{inventory.KindHost, "NVIDIA", "cec", 0, true, []rules.Action{off, ac, drain, on, rules.ResetRoT}},
+		{inventory.KindHost, "Dell Inc.", "uefi", 2, false, []rules.Action{off, ac, drain, on, off, ac, drain, on}},
 		{inventory.KindHost, "NVIDIA", "hgxbmc", 0, false, []rules.Action{off, drain, on}},
 		{inventory.KindDPU, "Nvidia", "cec", 0, false, []rules.Action{rules.ResetRoT}},
 		{inventory.KindDPU, "Nvidia", "uefi", 1, false, []rules.Action{rules.Restart}},
@@ -69,10 +84,10 @@ func TestActivation(t *testing.T) {
 
 func TestActivationInWords(t *testing.T) {
 	for component, want := range map[string]string{
-		"cec": "reset the root of trust", "uefi": "power off and power on",
-		"combinedbmcuefi": "power off, power on and reset the BMC", "cpldmb": "power off, wait and power on",
+		"cec": "reset the root of trust", "uefi": "restart",
+		"combinedbmcuefi": "restart and reset the BMC", "cpldmb": "power off, cycle the AC power, wait and power on",
 	} {
-		if got := inWords(activation(&inventory.Report{Kind: inventory.KindHost}, component, 0, false)); got != want {
+		if got := Activation(&inventory.Report{Kind: inventory.KindHost}, component, 0); got != want {
 			t.Errorf("%s: got %q, want %q", component, got, want)
 		}
 	}

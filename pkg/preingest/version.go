@@ -68,8 +68,8 @@ func older(a, b string) bool {
 	return va != nil && vb != nil && compareVersions(va, vb) < 0
 }
 
-// sameVersion reports whether a BMC's text stands for the wanted version.
-func sameVersion(reported, want string) bool {
+// SameVersion reports whether a BMC's text stands for the wanted version.
+func SameVersion(reported, want string) bool {
 	va, vb := parseVersion(reported), parseVersion(want)
 	return reported == want || va != nil && vb != nil && compareVersions(va, vb) == 0
 }

@@ -36,8 +36,8 @@ func TestVersionOrder(t *testing.T) {
 	for _, versions := range ascending {
 		for i, a := range versions {
 			for j, b := range versions {
-				if older(a, b) != (i < j) || sameVersion(a, b) != (i == j) {
-					t.Errorf("%q against %q: older is %t, same is %t", a, b, older(a, b), sameVersion(a, b))
+				if older(a, b) != (i < j) || SameVersion(a, b) != (i == j) {
+					t.Errorf("%q against %q: older is %t, same is %t", a, b, older(a, b), SameVersion(a, b))
 				}
 			}
 		}
@@ -49,7 +49,7 @@ func TestSameVersionIgnoresDecoration(t *testing.T) {
 		"GB200Nvl-24.12-8": "24.12-8", "20E-1.40": "1.40", "2.72 Sep 04 2022": "2.72", "A42 v2.60 (08/11/2022)": "v2.60",
 		"7.00.00.00": "7.0", "r1.3.8": "1.3.8", "01.02.04": "1.2.4",
 	} {
-		if !sameVersion(reported, want) {
+		if !SameVersion(reported, want) {
 			t.Errorf("%q is not taken for %q", reported, want)
 		}
 	}
@@ -96,7 +96,7 @@ func FuzzVersion(f *testing.F) {
 		f.Add(versions[0], versions[1])
 	}
 	f.Fuzz(func(t *testing.T, a, b string) {
-		if older(a, a) || !sameVersion(a, a) || older(a, b) && (older(b, a) || sameVersion(a, b)) {
+		if older(a, a) || !SameVersion(a, a) || older(a, b) && (older(b, a) || SameVersion(a, b)) {
 			t.Errorf("%q and %q do not compare consistently", a, b)
 		}
 	})

@@ -56,6 +56,7 @@ run_interval = "200ms"
 [changes]
 power_on_interval = "0s"
 settle_time = "200ms"
+shutdown_timeout = "3s"
 [init]
 poll_interval = "200ms"
 `

@@ -76,30 +76,38 @@ func (s *Session[S]) Read(ctx context.Context, read func(*redfish.Client) error)
 	return read(s.client)
 }
 
-// ReadActivity reads the places where the BMC may show an update. The firmware inventory is slow
-// to read, so unless thorough is set, it is left out on a BMC that lists every update as a task.
+// ReadActivity is [ReadActivity] on the session's BMC.
 func (s *Session[S]) ReadActivity(ctx context.Context, thorough bool) (a rules.Activity, err error) {
 	err = s.Read(ctx, func(c *redfish.Client) (err error) {
-		a.Status, err = c.UpdateStatus(ctx)
-		if err != nil && !rules.Unreadable(err) {
-			return err
-		}
-		a.StatusRead = err == nil
-		if thorough || !redfish.VendorNamed(s.Report.Vendor).ListsUpdates {
-			read, err := c.FirmwareMatching(ctx, func(string) bool { return false })
-			a.Updating, a.Unread = read.Updating, read.Unread
-			if err != nil && !rules.Unreadable(err) {
-				return err
-			}
-			a.StatusRead = a.StatusRead && err == nil
-		}
-		a.Tasks, err = c.UpdateTasks(ctx)
-		a.TasksRead = err == nil
-		if rules.Unreadable(err) {
-			return nil
-		}
+		a, err = ReadActivity(ctx, c, s.Report, thorough)
 		return err
 	})
+	return a, err
+}
+
+// ReadActivity reads the places where a BMC may show an update. The firmware inventory is slow
+// to read, so unless thorough is set, it is left out on a BMC that lists every update as a task.
+func ReadActivity(
+	ctx context.Context, c *redfish.Client, r *inventory.Report, thorough bool,
+) (a rules.Activity, err error) {
+	a.Status, err = c.UpdateStatus(ctx)
+	if err != nil && !rules.Unreadable(err) {
+		return a, err
+	}
+	a.StatusRead = err == nil
+	if thorough || !redfish.VendorNamed(redfish.DriverOf(r)).ListsUpdates {
+		read, err := c.FirmwareMatching(ctx, func(string) bool { return false })
+		a.Updating, a.Unread = read.Updating, read.Unread
+		if err != nil && !rules.Unreadable(err) {
+			return a, err
+		}
+		a.StatusRead = a.StatusRead && err == nil
+	}
+	a.Tasks, err = c.UpdateTasks(ctx)
+	a.TasksRead = err == nil
+	if rules.Unreadable(err) {
+		return a, nil
+	}
 	return a, err
 }
 
@@ -112,7 +120,7 @@ func (s *Session[S]) Advance(ctx context.Context, seq *rules.Sequence, enabled b
 		}
 		done, err := s.act(ctx, seq, enabled, why)
 		switch {
-		case errors.Is(err, rules.ErrForbidden) && seq.SwitchedOff && seq.Actions[0] == rules.PowerOff:
+		case errors.Is(err, rules.ErrForbidden) && seq.SwitchedOff && seq.Actions[0] != rules.PowerOn:
 			// An earlier try at switching it off may still take effect.
 			*seq = rules.Sequence{Actions: []rules.Action{rules.PowerOn}, SwitchedOff: true}
 		case err != nil || !done:
@@ -126,39 +134,47 @@ func (s *Session[S]) Advance(ctx context.Context, seq *rules.Sequence, enabled b
 
 // act works on a sequence's first action, and reports whether that is done.
 func (s *Session[S]) act(ctx context.Context, seq *rules.Sequence, enabled bool, why string) (done bool, err error) {
-	var power inventory.PowerState
-	want := seq.Actions[0].Power()
-	if want != "" {
-		power, err = s.readPower(ctx)
+	var power redfish.PowerStatus
+	if seq.Actions[0].OnSystem() {
+		power, err = s.ReadPower(ctx)
 		if err != nil {
 			return false, err
 		}
 	}
-	if move := seq.Next(power, s.Now, s.Config.Changes.SettleTime.Duration); move != rules.Send {
+	move := s.NextMove(seq, power)
+	if move == rules.Done || move == rules.Wait {
 		return move == rules.Done, nil
 	}
-	err = s.Write(ctx, s.SequenceWrite(seq, enabled, why))
-	switch {
-	case want == "" && err != nil && !rules.NotApplied(err):
+	err = s.Write(ctx, s.SequenceWrite(seq, move, power, enabled, why))
+	switch action := seq.Actions[0]; {
+	case move == rules.Ask:
+		err = s.AfterAsking(seq, power, err)
+	case action == rules.PowerOff, action == rules.PowerOn:
+	case err != nil && !rules.NotApplied(err):
 		seq.Unsure = true // the reset may have arrived, so it is not repeated
 		return true, nil
-	case want == "", err != nil:
+	default:
 		return err == nil, err
 	}
-	power, err = s.readPower(ctx)
-	if power != want {
+	if err != nil {
+		return false, err
+	}
+	power, err = s.ReadPower(ctx)
+	done = err == nil && s.NextMove(seq, power) == rules.Done
+	if !done && seq.Actions[0] != rules.Restart {
 		s.SeenPower = new(inventory.PowerState) // the action may yet take effect
 	}
-	return power == want, err
+	return done, err
 }
 
-func (s *Session[S]) readPower(ctx context.Context) (power inventory.PowerState, err error) {
+// ReadPower reads the system's power, and notes it for storing.
+func (s *Session[S]) ReadPower(ctx context.Context) (power redfish.PowerStatus, err error) {
 	err = s.Read(ctx, func(c *redfish.Client) (err error) {
-		power, err = c.Power(ctx, s.Report)
+		power, err = c.PowerStatus(ctx, s.Report)
 		return err
 	})
 	if err == nil {
-		s.SeenPower = new(power)
+		s.SeenPower = new(power.State)
 	}
 	return power, err
 }

@@ -23,7 +23,7 @@ import (
 type guard func(context.Context, *store.Tx) (refusal, err error)
 
 // apply sends a write once its guard has committed. After a crash the stored state therefore says that
-// the write may have happened. No other code calls a method of pkg/redfish that changes a BMC.
+// the write may have happened. No other file calls a method of pkg/redfish that changes a BMC.
 func apply(
 	ctx context.Context, job *worker.Job, c *redfish.Client, t *rules.Target, w rules.Write, check guard,
 ) (task string, err error) {
@@ -37,44 +37,50 @@ func apply(
 		unsent = cmp.Or(err, refusal)
 		return unsent
 	}
-	// Finding an account takes several requests, so for a password the client calls the guard after those.
-	if w.Action != rules.SetPassword && authorize() != nil {
-		return "", unsent
-	}
-	switch w.Action {
-	case rules.SetPassword:
+	if w.Action == rules.SetPassword {
+		// Finding an account takes several requests, so the client calls the guard after those.
 		err = c.ChangePasswordIf(ctx, w.Password, authorize)
-	case rules.SetClock:
-		err = c.SetClock(ctx, t.Report, time.Now(), t.Config.DHCP.NTPServers)
-	case rules.SetDPUMode:
-		err = c.SetDPUMode(ctx, t.Report, w.Mode)
-	case rules.SetBIOS:
-		err = c.SetBIOS(ctx, t.Report, w.BIOS)
-	case rules.SetNetworkBoot:
-		err = c.SetNetworkBoot(ctx, t.Report, w.BootMAC)
-	case rules.Flash:
-		if w.Image.File != nil {
-			task, err = c.Upload(ctx, w.Image.Name, w.Image.File, w.Image.Size)
-		} else {
-			task, err = c.SimpleUpdate(ctx, w.Image.URL)
-		}
-	case rules.PowerOff:
-		err = c.SetPower(ctx, t.Report, redfish.PowerOff)
-	case rules.PowerOn:
-		err = c.SetPower(ctx, t.Report, redfish.PowerOn)
-	case rules.Restart:
-		err = c.SetPower(ctx, t.Report, redfish.PowerRestart)
-	case rules.ResetBMC:
-		err = c.ResetBMC(ctx, t.Report)
-	case rules.ResetRoT:
-		err = c.ResetRootOfTrust(ctx, t.Report)
-	default:
-		unsent = fmt.Errorf("%q is not a write", w.Action)
+	} else if authorize() == nil {
+		task, err = Send(ctx, c, t.Report, w)
 	}
 	if err != nil && unsent == nil {
 		return task, &rules.SendError{Err: err}
 	}
 	return task, unsent
+}
+
+var powerActions = map[rules.Action]redfish.PowerAction{
+	rules.PowerOn: redfish.PowerOn, rules.PowerOff: redfish.PowerOff, rules.Shutdown: redfish.PowerShutdown,
+	rules.Restart: redfish.PowerRestart, rules.GracefulRestart: redfish.PowerGracefulRestart,
+	rules.CycleAC: redfish.PowerACCycle,
+}
+
+// Send hands a write to the BMC's driver, with no guard and no record. The service calls it only through apply.
+// `muster qualify` calls it directly, for the one BMC that an operator has named.
+func Send(ctx context.Context, c *redfish.Client, r *inventory.Report, w rules.Write) (task string, err error) {
+	if action, ok := powerActions[w.Action]; ok {
+		return "", c.SetPower(ctx, r, action)
+	}
+	switch w.Action {
+	case rules.SetPassword:
+		return "", c.ChangePassword(ctx, w.Password)
+	case rules.SetClock:
+		return "", c.SetClock(ctx, r, time.Now(), w.NTP)
+	case rules.SetDPUMode:
+		return "", c.SetDPUMode(ctx, r, w.Mode)
+	case rules.SetBIOS:
+		return "", c.SetBIOS(ctx, r, w.BIOS)
+	case rules.SetNetworkBoot:
+		return "", c.SetNetworkBoot(ctx, r, w.BootMAC)
+	case rules.Flash:
+		return c.Flash(ctx, r, w.Image)
+	case rules.ResetBMC:
+		return "", c.ResetBMC(ctx, r)
+	case rules.ResetRoT:
+		return "", c.ResetRootOfTrust(ctx, r)
+	default:
+		return "", fmt.Errorf("%q is not a write", w.Action)
+	}
 }
 
 // Write makes a change for preingestion or init. If the change may not be sent, the error is one of package rules.

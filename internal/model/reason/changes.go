@@ -16,6 +16,8 @@ var (
 	SettingClock  = routine("setting_clock", "The BMC's clock is being set.", nothingToDo)
 	FirmwareQueue = routine("firmware_queue", "It waits for its turn to be flashed or reset.",
 		"Wait, or raise firmware_global.concurrency_limit.")
+	UploadQueue = routine("upload_queue", "It waits for its turn to be sent an image.",
+		"Wait, or raise firmware_global.max_uploads.")
 	FirmwareCanary = routine("firmware_canary", "Its image goes to the fleet once it has worked on one BMC.", nothingToDo)
 	HostBusy       = routine("host_busy", "A host and its DPUs are flashed and restarted one at a time.",
 		"Nothing to do, unless the other part is blocked on its flash: `muster status` shows that.")
@@ -67,6 +69,10 @@ var (
 	ChangeRefused = define("change_refused", "The BMC refuses a change.",
 		"Check the BMC's answer in the detail against the configuration, and that the account may make changes. "+
 			"Muster keeps trying.")
+	BMCLockdown = define("bmc_lockdown", "The BMC is in lockdown, and refuses changes. That counts against no image.",
+		"Lift the lockdown in the BMC's own settings. Muster keeps trying.", run("Then, to try at once", clearError))
+	HostStaysOff = define("host_stays_off", "Muster has asked the BMC to power the host on, and it is still off.",
+		"Check its power supplies and the BMC's log. It goes on once it runs.", run("To ask again", clearError))
 	BIOSUnknown = define("bios_attribute_unknown", "The configuration names a BIOS attribute that the machine lacks.",
 		"Correct the model's bios table and restart Muster; the BMC's Bios resource lists its attributes.")
 	NoBootOption = define("no_boot_option", "The host offers no way to boot from its boot port.",
@@ -83,7 +89,7 @@ var (
 		"Set it yourself, or set changes.repair_clock = true and restart Muster.",
 		run("Then, for a ready machine", "machines reprocess <key>"))
 	FirmwareUnverified = define("firmware_unverified", "Its firmware could not be checked against the configuration.",
-		"Compare current_version_reported_as with the ids and versions that the BMC reports. "+
+		"Compare current_version_reported_as with the ids, names and versions that the BMC reports. "+
 			"Correct the pattern, or remove the component's table, and restart Muster. "+
 			"If the inventory could not be read whole, the report's warnings say why.",
 		run("To see the BMC's firmware", "endpoints show <key> -o json"))

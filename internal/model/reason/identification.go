@@ -68,7 +68,8 @@ var (
 // Why a host's report cannot be taken as it is.
 var (
 	HostOff = define("host_off", "The host is switched off, so Muster cannot tell which DPUs it has.",
-		"Power it on, and it goes on by itself.", probeNow, sayDPUCount, sayDPUSerials, sayIgnoreDPUs)
+		"Power it on, and it goes on by itself. With init.power = true, Muster powers it on for you.",
+		probeNow, sayDPUCount, sayDPUSerials, sayIgnoreDPUs)
 	HostStarting = routine("host_starting", "The host is in its power-on self-test, and has yet to list its cards.",
 		"It goes on by itself. If this lasts, look at its console.", sayDPUCount)
 	HostStuckInPOST = define("host_stuck_in_post",

@@ -31,8 +31,9 @@ func (a Activity) Misses(earlier []string) bool {
 	return slices.ContainsFunc(a.Unread, func(id string) bool { return !slices.Contains(earlier, id) })
 }
 
-// signs quotes the BMC, so an overruled sign stays overruled while the update hangs, and not once it moves on.
-func (a Activity) signs() (signs []string) {
+// Shown describes each sign of an update in progress.
+// It quotes the BMC, so an overruled sign stays overruled while the update hangs, and not once it moves on.
+func (a Activity) Shown() (signs []string) {
 	if a.Status.State == redfish.UpdateRunning {
 		signs = append(signs, "the update service says "+a.Status.Word)
 	}
@@ -73,7 +74,7 @@ func (v *Visit[S]) Observe(a Activity) Activity {
 	} else if a.TasksRead {
 		w.Scheduled = time.Time{}
 	}
-	shown := a.signs()
+	shown := a.Shown()
 	a.Signs = slices.DeleteFunc(slices.Clone(shown), func(s string) bool { return slices.Contains(w.Overruled, s) })
 	w.Signs = a.Signs
 	if a.StatusRead && a.TasksRead && !a.Misses(v.Report.FirmwareUnread) {

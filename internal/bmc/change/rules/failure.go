@@ -83,8 +83,11 @@ func (v *Visit[S]) backOff(err error) {
 		why = reason.ChangeRefused
 	}
 	v.Retry(why.Pending("%v", err), wait)
-	if v.Failing() {
+	if v.Failing() || why == reason.BMCLockdown {
 		v.Outcome.State = reason.StateBlocked
+	}
+	if why == reason.BMCLockdown && v.KeepSlots {
+		v.KeepOnlyInterlock() // it waits for an operator, and no other machine should
 	}
 	// Only a probe offers a new certificate or changes a password. A BMC that has passed the phase
 	// has no outcome to show, so the probe's alert must tell of its failures.

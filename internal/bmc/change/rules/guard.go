@@ -3,7 +3,6 @@ package rules
 import (
 	"cmp"
 	"errors"
-	"io"
 	"net/netip"
 	"slices"
 	"time"
@@ -11,12 +10,13 @@ import (
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/pkg/redfish"
 )
 
 // Action is a kind of write, under its name in a BMC's history, or the pause between two writes.
 type Action string
 
-// The actions. Those from PowerOff on may be part of a [Sequence].
+// The actions. Those of the last group may be part of a [Sequence].
 const (
 	SetPassword    Action = "set_password"
 	SetClock       Action = "set_clock"
@@ -25,7 +25,11 @@ const (
 	SetNetworkBoot Action = "set_network_boot"
 	Flash          Action = "flash"
 
+	Shutdown        Action = "shutdown"
+	GracefulRestart Action = "graceful_restart"
+
 	PowerOff Action = "power_off"
+	CycleAC  Action = "ac_cycle"
 	Drain    Action = "drain" // leaves the machine off for a while
 	PowerOn  Action = "power_on"
 	Restart  Action = "restart"
@@ -41,7 +45,9 @@ func (a Action) Disruptive() bool {
 // Away returns for how long the action may keep a BMC from answering.
 func (a Action) Away(settings config.Firmware) time.Duration {
 	reset := settings.ResetTimeout.Duration
-	return map[Action]time.Duration{Flash: settings.TaskTimeout.Duration + reset, ResetBMC: reset, ResetRoT: reset}[a]
+	return map[Action]time.Duration{
+		Flash: settings.TaskTimeout.Duration + reset, ResetBMC: reset, ResetRoT: reset, CycleAC: reset,
+	}[a]
 }
 
 // Write is one change to a BMC.
@@ -56,10 +62,11 @@ type Write struct {
 
 	// Each of these is the argument of one action.
 	Password inventory.Password
+	NTP      []netip.Addr
 	Mode     inventory.DPUMode
 	BIOS     map[string]any
 	BootMAC  inventory.MAC
-	Image    Image
+	Image    redfish.Image
 
 	// Intend puts "about to send" in the state, which is then stored. It is given what the BMC showed just before
 	// a disruptive write. Sent follows the sending, whatever the reply. Undo reverses Intend if the BMC
@@ -67,13 +74,6 @@ type Write struct {
 	Intend func(Activity)
 	Sent   func(task string)
 	Undo   func()
-}
-
-// Image is firmware to upload, or else the URL from which the BMC fetches it.
-type Image struct {
-	File      io.Reader
-	Size      int64
-	Name, URL string
 }
 
 // The reasons for which a write is not sent.

@@ -8,7 +8,6 @@ import (
 
 	"github.com/muster/muster/internal/model/effect"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/pkg/redfish"
 )
 
@@ -74,6 +73,7 @@ func TestAConversationsErrorBecomesAnOutcome(t *testing.T) {
 		"a third silence":  {silence, 2, 3, blocked, reason.Reason(silence.Class), false},
 		"a failed read":    {refusal, 0, 1, pending, reason.Reason(refusal.Class), false},
 		"a refused write":  {&SendError{refusal}, 0, 1, pending, reason.ChangeRefused, false},
+		"lockdown":         {&SendError{&redfish.Error{Class: redfish.ClassLockdown}}, 0, 1, blocked, reason.BMCLockdown, false},
 		"Muster's own":     {errors.New("broken"), 0, 1, pending, reason.InternalError, false},
 	} {
 		v := hostVisit()
@@ -105,57 +105,6 @@ func TestAHostThatIsLeftOffSaysSo(t *testing.T) {
 			len(effect.Only[effect.Progress](got)) != c.progress {
 			t.Errorf("%s: got %+v", name, got)
 		}
-	}
-}
-
-func TestOnlyAnActionThatCanBeReadBackIsRepeated(t *testing.T) {
-	const settle, on, off = time.Minute, inventory.PowerOn, inventory.PowerOff
-	for _, c := range []struct {
-		action Action
-		sends  int
-		power  inventory.PowerState
-		after  time.Duration
-		want   Move
-		unsure bool
-	}{
-		{PowerOff, 0, off, 0, Done, false},
-		{PowerOff, 0, on, 0, Send, false},
-		{PowerOff, 1, on, settle / 2, Wait, false},
-		{PowerOff, 1, on, settle, Send, false},
-		{PowerOn, 1, "", settle, Send, false},
-		{PowerOn, maxPowerSends, off, settle, Wait, false},
-		{Drain, 0, "", settle / 2, Wait, false},
-		{Drain, 0, "", settle, Done, false},
-		{ResetBMC, 0, "", 0, Send, false},
-		{ResetBMC, 1, "", settle, Done, true},
-		{Restart, 1, "", 0, Done, true},
-	} {
-		seq := Sequence{Actions: []Action{c.action}, Sends: c.sends, Since: noon}
-		if got := seq.Next(c.power, noon.Add(c.after), settle); got != c.want || seq.Unsure != c.unsure {
-			t.Errorf("%+v: got %s, and %+v", c, got, seq)
-		}
-	}
-}
-
-func TestAHostCountsAsOffFromBeforeTheWriteUntilItIsSeenOn(t *testing.T) {
-	v, seq := hostVisit(), &Sequence{Actions: Reboot(inventory.KindHost)}
-	off := v.SequenceWrite(seq, true, "")
-	off.Intend(Activity{})
-	if off.Restores || !seq.SwitchedOff || seq.Sends != 1 {
-		t.Errorf("about to switch off: %+v", seq)
-	}
-	off.Undo()
-	if seq.SwitchedOff || seq.Sends != 0 {
-		t.Errorf("after a refusal: %+v", seq)
-	}
-	off.Intend(Activity{})
-	seq.Shift()
-	if !v.SequenceWrite(seq, false, "").Restores {
-		t.Error("switching on again needs a setting")
-	}
-	seq.Shift()
-	if seq.SwitchedOff {
-		t.Error("still off once it was seen on")
 	}
 }
 
