@@ -1,7 +1,6 @@
 package preingest
 
 import (
-	"net/http"
 	"testing"
 	"time"
 
@@ -55,17 +54,16 @@ func TestEachStepOfAFlashLeadsOnByWhatWasRead(t *testing.T) {
 }
 
 func TestOnlyARefusalOfTheImageFailsAnUpload(t *testing.T) {
-	refusal := func(status int) error {
-		return &rules.SendError{Err: &redfish.Error{Class: redfish.ClassRedfish, Status: status}}
-	}
+	refusal := func(class redfish.Class) error { return &rules.SendError{Err: &redfish.Error{Class: class}} }
 	for name, c := range map[string]struct {
 		err   error
 		blame bool
 		want  step
 	}{
 		"accepted":        {nil, true, stepTask},
-		"refused":         {refusal(http.StatusBadRequest), true, stepFailed},
-		"the BMC is busy": {refusal(http.StatusConflict), false, stepUpload},
+		"refused":         {refusal(redfish.ClassRedfish), true, stepFailed},
+		"the BMC is busy": {refusal(redfish.ClassBusy), false, stepUpload},
+		"lockdown":        {refusal(redfish.ClassLockdown), false, stepUpload},
 		"never sent":      {rules.ErrStale, false, stepUpload},
 	} {
 		f := hostVisit(flashing(flash{Step: stepUpload, Task: "/task"})).flasher()
