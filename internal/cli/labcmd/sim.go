@@ -38,7 +38,7 @@ func newSimCommand() *cobra.Command {
 			"  muster sim --racks 2 --factory-passwords --old-firmware 0.2 --firmware-dir images",
 		Args: cobra.NoArgs,
 		PreRunE: func(cmd *cobra.Command, _ []string) error {
-			if !cmd.Flags().Changed("hosts") && (f.Racks > 0 || f.replay != "") {
+			if !cmd.Flags().Changed("hosts") && (f.Racks > 0 || f.Mixed > 0 || len(f.Models) > 0 || f.replay != "") {
 				f.Hosts = 0
 			}
 			if f.replay == "" && f.replayDPU != "" {

@@ -22,6 +22,21 @@ type answer struct {
 	view *view
 	// drop resets the connection in place of an answer; last closes it after one.
 	drop, last bool
+	// hangUp closes the connection after the answer too, but with no header that says so.
+	hangUp bool
+}
+
+func (a answer) refuses() bool { return a.status >= http.StatusBadRequest }
+
+// messageID returns the first id in a refusal, or "".
+func (a answer) messageID() string {
+	failure, _ := a.body["error"].(object)
+	id, _ := failure["code"].(string)
+	if messages, _ := failure["@Message.ExtendedInfo"].([]any); len(messages) > 0 {
+		first, _ := messages[0].(object)
+		id, _ = first["MessageId"].(string)
+	}
+	return id
 }
 
 func (a answer) with(header, value string) answer {
@@ -64,8 +79,8 @@ func (a answer) send(w http.ResponseWriter, r *request) bool {
 	}
 	if len(*buf) > 0 {
 		h.Set("Content-Type", contentType)
-		h.Set("Content-Length", strconv.Itoa(len(*buf)))
 	}
+	h.Set("Content-Length", strconv.Itoa(len(*buf)))
 	w.WriteHeader(a.status)
 	_, _ = w.Write(*buf) // a client that has gone needs no more
 	return true
@@ -73,17 +88,26 @@ func (a answer) send(w http.ResponseWriter, r *request) bool {
 
 func done() answer { return answer{status: http.StatusNoContent} }
 
-// message returns an entry of @Message.ExtendedInfo for an id of the Base registry.
+// baseRegistry starts the ids of the standard's messages.
+const baseRegistry = "Base.1.15.0."
+
+// message returns an entry of @Message.ExtendedInfo. The id includes its registry.
 func message(id, text string, args ...string) object {
 	return object{
-		"@odata.type": "#Message.v1_1_1.Message", "MessageId": "Base.1.15.0." + id,
+		"@odata.type": "#Message.v1_1_1.Message", "MessageId": id,
 		"Message": text, "MessageArgs": append([]string{}, args...), "Severity": "Critical",
 	}
 }
 
+// refuse answers with a message of the Base registry.
 func refuse(status int, id, text string, args ...string) answer {
+	return refuseWith(status, baseRegistry+id, text, message(baseRegistry+id, text, args...))
+}
+
+// refuseWith answers with any code and message, for a vendor that has a registry of its own.
+func refuseWith(status int, code, text string, detail object) answer {
 	return answer{status: status, body: object{"error": object{
-		"code": "Base.1.15.0." + id, "message": text, "@Message.ExtendedInfo": []any{message(id, text, args...)},
+		"code": code, "message": text, "@Message.ExtendedInfo": []any{detail},
 	}}}
 }
 

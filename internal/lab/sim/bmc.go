@@ -42,32 +42,40 @@ type BMC struct {
 
 	gateway netip.Addr
 	static  bool
-	// away is set while the BMC restarts. epoch counts its restarts.
-	away  bool
-	epoch int
-	conns []*conn
-	tls   *tls.Config
+	// away is set while the BMC restarts, or is dark for lack of power. epoch counts its restarts.
+	away, dark bool
+	epoch      int
+	conns      []*conn
+	tls        *tls.Config
 
 	password, factoryPassword string
 	failures                  int
 	lastFailure               time.Time
 
 	// boots counts power changes, so that the timer of an interrupted boot does nothing.
-	boots       int
+	boots int
+	// asked is set once the running OS has been asked to shut down or restart.
+	asked       bool
 	pendingMode inventory.DPUMode
-	// staged versions are flashed, and wait for a restart.
-	staged  versions
-	flashed []image
-	// flashTask is the id of the running flash, and biosJob that of an iDRAC's scheduled configuration job.
-	flashTask, biosJob string
-	// finishFlash ends the running flash, and flashAtBoot starts that of a staged image.
-	finishFlash, flashAtBoot func()
+	// staged images wait for a restart, and loading ones run when the BMC is back. flashed are all that it was given.
+	staged, loading, flashed []stagedImage
+	deferred                 []deferredFlash
+	// flashTask is the id of the running flash, and finishFlash ends it.
+	flashTask   string
+	finishFlash func()
+	// writings changes as a flash begins and ends, so that the timer of an interrupted one does nothing.
+	writings int
+
+	// shaped is the site that was last looked up, for shape.
+	shaped *model.Site
+	shape  model.Shape
 
 	// position is its rack unit, or 0 outside a rack.
 	position uint8
 
 	excluded bool
 	stats    Stats
+	refusals []Refusal
 	// replied is when it last answered, in Unix nanoseconds.
 	replied atomic.Int64
 	// recording is nil unless Record was called.
@@ -77,6 +85,9 @@ type BMC struct {
 // state is what answers show. A copy is rendered outside the lock: replace its maps and slices, never change them.
 type state struct {
 	model  *model.Model
+	vendor vendor
+	// own points to the vendor's own state, or is nil.
+	own    any
 	id     identity
 	mac    inventory.MAC
 	serial string
@@ -95,11 +106,13 @@ type state struct {
 	systemReset, managerReset int64
 
 	on, booting bool
-	mode        inventory.DPUMode
-	versions    versions
-	tasks       []task
-	flashStyle  FlashStyle
-	// flashState is that of the latest flash, if any, and flashMember matches its id in the firmware inventory.
+	// earlyPOST is the first half of a boot, before the firmware has found the devices.
+	earlyPOST  bool
+	mode       inventory.DPUMode
+	versions   model.Versions
+	tasks      []task
+	flashStyle FlashStyle
+	// flashState is that of the latest flash, if any, and flashMember matches its members of the firmware inventory.
 	flashState  taskState
 	flashMember *regexp.Regexp
 
@@ -115,10 +128,15 @@ func (b *BMC) lock() (unlock func()) {
 
 // site returns the resources that the BMC has now.
 func (b *BMC) site() *model.Site {
-	return b.model.Site(model.Shape{
+	keepsList := b.Kind != inventory.KindHost || b.model.KeepsDeviceList || b.faults.KeepsDeviceList
+	shape := model.Shape{
 		Cards: max(0, len(b.cards)-max(0, b.faults.HideDPUs)), NoExpand: b.faults.NoExpand,
-		BMC: b.versions.bmc, UEFI: b.versions.uefi,
-	})
+		Versions: b.versions, Unlisted: !keepsList && (!b.on || b.earlyPOST),
+	}
+	if b.shaped == nil || shape != b.shape {
+		b.shaped, b.shape = b.model.Site(shape), shape
+	}
+	return b.shaped
 }
 
 // SetSerial changes the serial that the BMC reports. A DPU's host reports it too.

@@ -17,7 +17,7 @@ func TestPower(t *testing.T) {
 	for _, b := range s.Hosts() {
 		c := s.client(b)
 		equal(t, "power", text(c.get(dellSystem), "PowerState"), "Off")
-		equal(t, "the DPU's BMC answers", s.client(b.DPUs[0]).answers(), true)
+		equal(t, "the DPU's BMC answers", s.client(b.DPUs[0]).answers(), false)
 		c.want(409, "POST", dellSystem+"/Actions/ComputerSystem.Reset", object{"ResetType": "ForceRestart"})
 		c.reset(dellSystem, "ComputerSystem", "On")
 		system := c.get(dellSystem)

@@ -31,12 +31,12 @@ var (
 )
 
 func (f *Fleet) build() error {
-	dell, dpu := model.DellR750(), model.BlueField3()
+	dell, dpu := model.Named("r750"), model.Named("bluefield3")
 	for range f.opts.Hosts {
 		f.addMachine(dell, dpu, f.opts.DPUs, "")
 	}
 
-	tray, nvSwitch, shelf := model.GB200Tray(), model.NVLinkSwitch(), model.PowerShelf()
+	tray, nvSwitch, shelf := model.Named("gb200"), model.Named("nvlink-switch"), model.Named("power-shelf")
 	for n := range f.opts.Racks {
 		rack := fmt.Sprintf("rack-%03d", n+1)
 		for i := range rackTrays {
@@ -48,6 +48,12 @@ func (f *Fleet) build() error {
 		}
 		for _, position := range shelfPositions {
 			f.addMachine(shelf, nil, 0, rack).position = position
+		}
+	}
+
+	for n := range f.opts.mixedRacks() {
+		for _, m := range f.opts.mixedModels() {
+			f.addMachine(m, m.DPU(), m.MixedCards(), fmt.Sprintf("mixed-%03d", n+1))
 		}
 	}
 
@@ -89,7 +95,7 @@ func (f *Fleet) addMachine(m, dpu *model.Model, cards int, rack string) *BMC {
 	b := f.add(f.newBMC(m, rack))
 	for range cards {
 		if dpu == nil {
-			b.cards = append(b.cards, f.newBMC(model.BlueField3(), rack))
+			b.cards = append(b.cards, f.newBMC(model.Named("bluefield3"), rack))
 		} else {
 			b.cards = append(b.cards, f.add(f.newBMC(dpu, rack)))
 		}
@@ -107,14 +113,14 @@ func (f *Fleet) add(b *BMC) *BMC {
 func (f *Fleet) newBMC(m *model.Model, rack string) *BMC {
 	id := f.newIdentity()
 	b := &BMC{Kind: m.Kind, Username: m.Username, Rack: rack, fleet: f, gateway: f.opts.Gateway, tls: f.tls}
-	b.state = state{model: m, id: id, on: !m.StartsOff, faults: &noFaults, override: noOverride}
+	b.state = state{model: m, vendor: vendors[m.Habits], id: id, on: !m.StartsOff, faults: &noFaults, override: noOverride}
 	b.ntp.NTPServers = []string{}
-	b.versions = versions{m.BMC.Current, m.UEFI.Current}
+	b.versions = m.CurrentVersions()
 	if m.SerialPrefix != "" {
 		b.Serial = string(id.appendCode([]byte(m.SerialPrefix)))
 	}
 	b.serial = b.Serial
-	if m.IDRAC {
+	if m.ServiceTag {
 		b.ServiceTag = string(id.appendCode(nil))
 	}
 	if m.Kind == inventory.KindDPU || m.Kind == inventory.KindSwitch {
@@ -125,6 +131,7 @@ func (f *Fleet) newBMC(m *model.Model, rack string) *BMC {
 	}
 	b.minPassword, b.maxPassword = m.MinPassword, m.MaxPassword
 	b.fitBoard(id)
+	b.vendor.fit(b)
 	return b
 }
 
@@ -157,7 +164,7 @@ func (f *Fleet) wear() {
 	pick := func(share float64, from []*BMC) []*BMC {
 		return f.shuffled(from)[:int(math.Round(share*float64(len(from))))]
 	}
-	flashable := slices.DeleteFunc(slices.Clone(f.bmcs), func(b *BMC) bool { return b.model.BMC.Old == "" })
+	flashable := slices.DeleteFunc(slices.Clone(f.bmcs), func(b *BMC) bool { return b.Components() == 0 })
 	for _, b := range pick(f.opts.OldFirmware, flashable) {
 		b.SetOldFirmware()
 	}
@@ -169,6 +176,12 @@ func (f *Fleet) wear() {
 	}
 	for _, b := range pick(f.opts.PoweredOff, ofKind(f.bmcs, inventory.KindHost)) {
 		b.on = false
+		if b.auxPowersCards() {
+			continue
+		}
+		for _, c := range b.cards {
+			c.on, c.dark, c.away = false, true, true
+		}
 	}
 }
 
@@ -185,6 +198,7 @@ func (f *Fleet) ReplaceDPU(host *BMC, index int) *BMC {
 	dpu.gateway = old.gateway
 	host.cards[slices.Index(host.cards, old)] = dpu
 	host.refit()
+	host.feedCards()
 	dpu.connect()
 	return dpu
 }
@@ -207,6 +221,7 @@ func (f *Fleet) MoveDPU(dpu, toHost *BMC) error {
 	for _, host := range []*BMC{from, toHost} {
 		host.settings.order, host.pending.order = nil, nil
 		host.refit()
+		host.feedCards()
 	}
 	dpu.connect()
 	return nil
@@ -220,7 +235,8 @@ func (f *Fleet) ReplaceBMC(b *BMC) {
 	b.leaveNetwork()
 	b.fitBoard(f.newIdentity())
 	b.tls = newTLS()
-	b.static, b.away, b.tasks, b.biosJob = false, false, nil, ""
+	b.static, b.away, b.tasks, b.own = false, b.dark, nil, nil
+	b.vendor.fit(b)
 	f.byMAC[b.mac] = b
 	b.connect()
 }

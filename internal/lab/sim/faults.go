@@ -61,6 +61,14 @@ type Faults struct {
 	ModeStuck bool
 	// NeverBoots leaves the system in its power-on self-test.
 	NeverBoots bool
+	// IgnoresShutdown accepts a graceful shutdown or restart, and keeps running.
+	IgnoresShutdown bool
+	// AuxPoweredDPUs keeps a host's DPUs running while it is off.
+	AuxPoweredDPUs bool
+	// KeepsDeviceList shows a host's devices and boot options while it is off, or early in its POST.
+	KeepsDeviceList bool
+	// Lockdown refuses every write, in the vendor's words.
+	Lockdown bool
 }
 
 // noFaults is shared by all healthy BMCs, and never written.
@@ -78,6 +86,7 @@ func (b *BMC) SetFaults(faults Faults) {
 	case !faults.Unplugged && was:
 		b.connect()
 	}
+	b.feedCards()
 }
 
 // Faults returns the BMC's faults, with what is left of each count.

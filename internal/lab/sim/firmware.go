@@ -1,13 +1,13 @@
 package sim
 
 import (
-	"maps"
-	"net/http"
 	"regexp"
 	"slices"
+
+	"github.com/muster/muster/internal/lab/sim/model"
 )
 
-// The components that can be flashed, named as in the configuration.
+// The components that most models have, named as in the configuration.
 const (
 	ComponentBMC  = "bmc"
 	ComponentUEFI = "uefi"
@@ -15,27 +15,55 @@ const (
 
 const flashTaskName = "Firmware update"
 
-// versions are empty for a component that the model lacks.
-type versions struct{ bmc, uefi string }
+// update is an image, and what the request that brought it asked for.
+type update struct {
+	image
+	// parts are the members of the component that the image is to reach; none means all.
+	parts []string
+	// asked carries what a vendor took from the request to its install and written hooks.
+	asked any
+}
 
-// Firmware returns the running version of each component. A replayed BMC has none.
+// stagedImage is in its chip, and waits for what its component needs.
+type stagedImage struct {
+	part, version string
+	needs         model.Activation
+}
+
+// Components returns how many components the BMC can update. A replayed BMC has none.
+func (b *BMC) Components() int { return len(b.model.Firmware) }
+
+// Firmware returns the running version of each component: that of a member which is not current, if any.
 func (b *BMC) Firmware() map[string]string {
 	defer b.lock()()
-	running := map[string]string{ComponentBMC: b.versions.bmc, ComponentUEFI: b.versions.uefi}
-	maps.DeleteFunc(running, func(_, version string) bool { return version == "" })
+	running := map[string]string{}
+	for _, f := range b.model.Firmware {
+		running[f.Name] = f.Current
+		for _, part := range f.Parts() {
+			if version := b.versions.Of(part); version != f.Current {
+				running[f.Name] = version
+			}
+		}
+	}
 	return running
 }
 
 // FirmwareCurrent reports whether every component runs its baseline's version.
 func (b *BMC) FirmwareCurrent() bool {
 	defer b.lock()()
-	return b.versions == versions{b.model.BMC.Current, b.model.UEFI.Current}
+	return b.versions == b.model.CurrentVersions()
 }
 
 // SetOldFirmware puts every component below its baseline's threshold, and forgets earlier flashes.
 func (b *BMC) SetOldFirmware() {
 	defer b.lock()()
-	b.versions, b.staged, b.flashed = versions{b.model.BMC.Old, b.model.UEFI.Old}, versions{}, nil
+	b.versions, b.staged, b.flashed = b.model.OldVersions(), nil, nil
+}
+
+// SetVersion sets what one part runs: a component, or one member of a component that has several.
+func (b *BMC) SetVersion(part, version string) {
+	defer b.lock()()
+	b.versions = b.versions.With(part, version)
 }
 
 func (b *BMC) Flashing() bool {
@@ -43,86 +71,141 @@ func (b *BMC) Flashing() bool {
 	return b.flashTask != ""
 }
 
-// beginFlash opens a task for a write to target and calls start, unless a flash is running.
-func (b *BMC) beginFlash(target string, start func()) answer {
+// beginFlash opens a task for the request and calls start, unless a flash is running.
+func (b *BMC) beginFlash(r *request, start func()) answer {
 	if b.flashTask != "" {
 		b.stats.UploadsDuringFlash++
-		return refuse(http.StatusConflict, "ResourceInUse", "Another update is running.")
+		return b.vendor.busy(b, r)
 	}
-	b.flashTask = b.addTask(flashTaskName, taskRunning, target)
-	b.stats.Flashes++
-	b.fleet.flashing.add(1)
-	b.flashState, b.flashMember = taskRunning, nil
+	b.openFlash(r.path)
 	a := done()
 	if b.flashStyle.hasTask() {
-		a = b.accepted(b.flashTask)
+		a = b.vendor.accepted(b, b.flashTask)
 	}
 	start()
 	return a
 }
 
+func (b *BMC) openFlash(target string) {
+	b.flashTask = b.addTask(flashTaskName, taskRunning, target)
+	b.stats.Flashes++
+	b.fleet.flashing.add(1)
+	b.flashState, b.flashMember = taskRunning, nil
+}
+
+// componentOf returns the component that an image is for, unless it is damaged or for another model.
+func (b *BMC) componentOf(img image) (model.Firmware, bool) {
+	firmware, known := b.model.Component(img.component)
+	return firmware, known && img.model == b.model.Name
+}
+
 // flash installs an image. As on real BMCs, a bad image is accepted and fails only in its task.
-func (b *BMC) flash(img image) {
-	firmware, known := b.model.Components()[img.component]
-	if !known || img.model != b.model.Name {
-		b.endFlash(taskException, "Critical", "The image is damaged, or is not for this device.")
+func (b *BMC) flash(u update) {
+	firmware, ok := b.componentOf(u.image)
+	if !ok {
+		b.failFlash("The image is damaged, or is not for this device.")
 		return
 	}
-	if slices.Contains(b.flashed, img) {
-		b.stats.RepeatFlashes++
-	} else {
-		b.flashed = append(b.flashed, img)
+	if len(u.parts) == 0 {
+		u.parts = firmware.Parts()
 	}
+	b.countRepeat(u)
 	b.flashMember = regexp.MustCompile(firmware.ReportedAs)
-	if b.flashStyle.waitsForBoot() && img.component == ComponentUEFI {
-		b.stageForBoot(img.version)
+	if b.flashStyle.waitsForBoot() && firmware.Needs == model.HostBoot {
+		b.stageForBoot(u)
 		return
 	}
-	b.writeImage(func() {
-		if img.component == ComponentBMC {
-			b.staged.bmc = img.version
-		} else {
-			b.staged.uefi = img.version
+	b.writeImage(func() { b.store(u, firmware.Needs) })
+}
+
+// countRepeat counts an update that gives no part anything new.
+func (b *BMC) countRepeat(u update) {
+	before := len(b.flashed)
+	for _, part := range u.parts {
+		if given := (stagedImage{part: part, version: u.version}); !slices.Contains(b.flashed, given) {
+			b.flashed = append(b.flashed, given)
 		}
-		if firmware.SelfRestart {
-			b.restart()
-		}
-	})
+	}
+	if len(b.flashed) == before {
+		b.stats.RepeatFlashes++
+	}
+}
+
+// store leaves a written image to wait for what it needs.
+func (b *BMC) store(u update, needs model.Activation) {
+	for _, part := range u.parts {
+		b.staged = append(b.staged, stagedImage{part, u.version, needs})
+	}
+	b.vendor.written(b, u)
+	b.activate(b.stagedFor(model.Nothing))
+	if needs == model.SelfRestart {
+		b.restart()
+	}
+}
+
+// stagedFor returns the images that wait for any of the events.
+func (b *BMC) stagedFor(events ...model.Activation) []stagedImage {
+	return slices.DeleteFunc(slices.Clone(b.staged), func(s stagedImage) bool { return !slices.Contains(events, s.needs) })
+}
+
+func (b *BMC) activate(images []stagedImage) {
+	for _, s := range images {
+		b.versions = b.versions.With(s.part, s.version)
+	}
+	b.staged = slices.DeleteFunc(b.staged, func(s stagedImage) bool { return slices.Contains(images, s) })
 }
 
 // writeImage ends the running flash after the fleet's flash time, and then calls written unless it failed.
 func (b *BMC) writeImage(written func()) {
-	epoch, flashes := b.epoch, b.stats.Flashes
+	b.writings++
+	writing := b.writings
 	b.finishFlash = func() {
 		switch {
-		case b.epoch != epoch, b.stats.Flashes != flashes, b.flashTask == "":
+		case b.writings != writing:
 			return
 		case b.faults.FlashFails:
-			b.endFlash(taskException, "Critical", "The image could not be written.")
-			return
+			b.failFlash("The image could not be written.")
 		case b.faults.TaskCritical:
 			b.endFlash(taskCompleted, "Critical", "The update ended with errors.")
+			written()
 		default:
 			b.endFlash(taskCompleted, "OK", "The image runs after the next restart.")
+			written()
 		}
-		written()
+		b.writeDueImage()
 	}
 	b.fleet.after(b.fleet.opts.FlashTime, b.finishFlash)
 }
 
-// stageForBoot suspends the running task until the host boots, which is when the UEFI image is written.
-func (b *BMC) stageForBoot(version string) {
-	id := b.flashTask
-	b.setTaskState(id, taskStaged)
+// deferredFlash is an image that is written only when the host boots.
+type deferredFlash struct {
+	update
+	task string
+	// due is set once the boot has begun.
+	due bool
+}
+
+// stageForBoot suspends the running task until the host boots, which is when the image is written.
+func (b *BMC) stageForBoot(u update) {
+	b.deferred = append(b.deferred, deferredFlash{update: u, task: b.flashTask})
+	b.setTaskState(b.flashTask, taskStaged)
 	b.flashTask = ""
 	b.fleet.flashing.add(-1)
-	b.flashAtBoot = func() {
-		b.flashAtBoot, b.flashTask = nil, id
-		b.setTaskState(id, taskRunning)
-		b.fleet.flashing.add(1)
-		b.writeImage(func() { b.versions.uefi = version })
-	}
 }
+
+// writeDueImage starts the next flash that waited for a boot. They run one at a time.
+func (b *BMC) writeDueImage() {
+	if len(b.deferred) == 0 || !b.deferred[0].due || b.flashTask != "" {
+		return
+	}
+	next := b.deferred[0]
+	b.deferred, b.flashTask = b.deferred[1:], next.task
+	b.setTaskState(next.task, taskRunning)
+	b.fleet.flashing.add(1)
+	b.writeImage(func() { b.store(next.update, model.Nothing) })
+}
+
+func (b *BMC) failFlash(message string) { b.endFlash(taskException, "Critical", message) }
 
 func (b *BMC) endFlash(state taskState, status, message string) {
 	b.endTask(b.flashTask, state, status, message)
@@ -130,5 +213,6 @@ func (b *BMC) endFlash(state taskState, status, message string) {
 		b.tasks = slices.DeleteFunc(slices.Clone(b.tasks), func(t task) bool { return t.id == b.flashTask })
 	}
 	b.flashTask, b.flashState = "", state
+	b.writings++
 	b.fleet.flashing.add(-1)
 }

@@ -5,13 +5,11 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"maps"
 	"mime/multipart"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"regexp"
-	"slices"
 	"testing"
 	"time"
 
@@ -54,16 +52,16 @@ func TestWrittenBaselinesBringEveryModelUpToDate(t *testing.T) {
 	ok(t, err)
 	s := newSite(t, sim.Options{Hosts: 1, DPUs: 1, Racks: 1, OldFirmware: 1})
 
-	for _, baseline := range model.BuiltIn() {
-		b, wanted := s.oneOfEach()[baseline.Name], cfg.HostModels[baseline.Name]
+	for _, b := range s.oneOfEach() {
+		baseline, wanted := model.Named(b.Model()), cfg.HostModels[b.Model()]
 		c := s.client(b)
 		for name, value := range baseline.WantedBIOS {
 			if factory := b.BIOS()[name]; wanted.BIOS[name] != value || factory == nil || factory == value {
 				t.Errorf("%s: %s is %v in the baseline, %v in the tables and %v at first", baseline.Name, name, value, wanted.BIOS[name], factory)
 			}
 		}
-		for _, componentName := range slices.Sorted(maps.Keys(baseline.Components())) {
-			component := baseline.Components()[componentName]
+		for _, component := range baseline.Firmware {
+			componentName := component.Name
 			name, rule := baseline.Name+" "+componentName, wanted.Components[componentName]
 			image, err := os.ReadFile(rule.Known[0].Filename)
 			ok(t, err)
@@ -131,7 +129,7 @@ func TestWhileFlashing(t *testing.T) {
 	c.want(202, "GET", monitor, nil)
 	equal(t, "state", text(c.get(tasks+"?$expand=."), "Members", "0", "TaskState"), "Running")
 	c.push(409, image)
-	s.client(host).reset(dellSystem, "ComputerSystem", "PowerCycle")
+	s.client(host).reset(dellSystem, "ComputerSystem", "ForceRestart")
 	equal(t, "power actions during a flash", host.Stats().PowerActionsDuringFlash, 1)
 
 	c.reset(c.first("Managers"), "Manager", "ForceRestart")

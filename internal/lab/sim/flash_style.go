@@ -1,11 +1,9 @@
 package sim
 
 import (
-	"encoding/json"
 	"path"
 
 	"github.com/muster/muster/internal/lab/sim/model"
-	"github.com/muster/muster/internal/lab/sim/tree"
 )
 
 // FlashStyle is where a BMC shows that it is writing an image.
@@ -46,7 +44,12 @@ func (b *BMC) FinishFlash() {
 // BeginOtherFlash starts a flash of the current UEFI image, as a tool other than Muster would.
 func (b *BMC) BeginOtherFlash() {
 	defer b.lock()()
-	b.beginFlash(updateService, func() { b.flash(image{b.model.Name, ComponentUEFI, b.model.UEFI.Current}) })
+	if b.flashTask != "" {
+		return
+	}
+	uefi, _ := b.model.Component(ComponentUEFI)
+	b.openFlash(updateService)
+	b.flash(update{image: image{b.model.Name, uefi.Name, uefi.Current}})
 }
 
 const updateService = model.Root + "/UpdateService"
@@ -85,17 +88,11 @@ func (v *view) flashBody(uri string) object {
 	return nil
 }
 
-// bodyWith returns the model's resource with one property replaced, or nil if there is no such resource.
+// bodyWith returns the model's resource with one property merged in, or nil if there is no such resource.
 func (v *view) bodyWith(uri, key string, value object) object {
-	resource := v.site.Resource(uri)
-	if resource == nil {
+	body := v.decoded(v.site.Resource(uri))
+	if body == nil {
 		return nil
 	}
-	var body object
-	rendered, err := resource.Append(nil, v, tree.Options{})
-	if err != nil || json.Unmarshal(rendered, &body) != nil {
-		return nil
-	}
-	body[key] = value
-	return body
+	return overlay(body, object{key: value})
 }

@@ -154,7 +154,7 @@ func (f *Fleet) SetExcluded(excluded bool, bmcs ...*BMC) {
 	}
 }
 
-// Hosts returns the hosts' BMCs: Dell hosts, then compute trays, then replayed hosts.
+// Hosts returns the hosts' BMCs: Dell hosts, then compute trays, then the mixed racks', then replayed hosts.
 func (f *Fleet) Hosts() []*BMC { return ofKind(f.BMCs(), inventory.KindHost) }
 
 func ofKind(bmcs []*BMC, kind inventory.Kind) []*BMC {

@@ -95,7 +95,7 @@ func TestIdentitiesAreUniqueAndSeeded(t *testing.T) {
 			seen[name] = true
 		}
 		for what, is := range map[string]bool{
-			"old": !b.FirmwareCurrent(), "skewed": b.ClockSkew().Abs() >= time.Hour, "nic": b.Mode() == inventory.ModeNIC, "off": !b.PoweredOn(),
+			"old": !b.FirmwareCurrent(), "skewed": b.ClockSkew().Abs() >= time.Hour, "nic": b.Mode() == inventory.ModeNIC, "off": !b.PoweredOn() && !b.Dark(),
 			"primary sorts first": b.DPUs != nil && b.DPUs[0].Serial < b.DPUs[1].Serial, "identified": seen[b.Serial],
 		} {
 			if is {

@@ -19,9 +19,8 @@ type request struct {
 	path string
 	site *model.Site
 	body []byte
-	// image is what a firmware push holds, and missing names a part that its form needs and lacks.
-	image   image
-	missing string
+	// upload is nil unless the request pushes a file or a form.
+	upload *upload
 	// session is nil for a Basic login.
 	session *session
 }
@@ -80,6 +79,10 @@ func (f *Fleet) handle(w http.ResponseWriter, hr *http.Request) {
 		return
 	}
 	b.replied.Store(time.Now().UnixNano())
+	if a.hangUp {
+		_ = http.NewResponseController(w).Flush() // a client that has gone needs no more
+		_ = c.Close()
+	}
 }
 
 // arrive finds the request's BMC, and counts the request.
@@ -104,10 +107,10 @@ func (f *Fleet) arrive(c *conn, r *request) (*BMC, *Faults) {
 }
 
 func (r *request) readBody() (err error) {
-	switch write := r.route().Write; {
+	switch {
 	case r.reads():
-	case write == model.PushImage || write == model.PushMultipart:
-		err = r.readUpload(write == model.PushMultipart)
+	case r.pushes():
+		r.upload, err = readUpload(r.Request)
 	default:
 		r.body, err = io.ReadAll(io.LimitReader(r.Body, maxBody))
 	}
@@ -122,8 +125,11 @@ func (b *BMC) decide(c *conn, r *request) answer {
 	}
 	epoch := b.epoch
 	r.site, c.busy = b.site(), true
-	a := b.respond(r)
-	c.busy, a.last = false, b.epoch != epoch
+	a := b.vendor.respond(b, r)
+	c.busy, a.last = false, a.last || b.epoch != epoch
+	if r.writes() && a.refuses() {
+		b.countRefusal(r, a)
+	}
 	return a
 }
 
@@ -139,7 +145,7 @@ func (b *BMC) respond(r *request) answer {
 	case r.reads() && r.path == "/redfish":
 		return answer{status: http.StatusOK, body: object{"v1": model.Root + "/"}}
 	case r.reads() && r.path == model.Root && r.URL.RawQuery == "": // An expansion would show what needs a login.
-		return b.read(r)
+		return b.vendor.read(b, r)
 	case r.logsIn():
 		return b.logIn(r)
 	}
@@ -150,16 +156,29 @@ func (b *BMC) respond(r *request) answer {
 		}
 		return refusal
 	}
-	switch {
-	case r.logsOut():
+	return b.serve(r)
+}
+
+// serve answers a request that has logged in.
+func (b *BMC) serve(r *request) answer {
+	if r.logsOut() {
 		return b.logOut(r)
-	case b.mustChange && r.path != r.site.Account:
-		return refuse(http.StatusForbidden, "PasswordChangeRequired", changePasswordFirst, r.site.Account)
-	case r.reads():
-		return b.read(r)
 	}
-	a := b.write(r)
-	if a.status < http.StatusBadRequest && b.faults.DropReplyAfterWrite > 0 {
+	if b.mustChange {
+		if demand := b.vendor.demandPassword(b, r); demand.status != 0 {
+			return demand
+		}
+	}
+	if r.reads() {
+		return b.vendor.read(b, r)
+	}
+	if b.faults.Lockdown {
+		if refusal := b.vendor.lockdown(b, r); refusal.status != 0 {
+			return refusal
+		}
+	}
+	a := b.vendor.write(b, r)
+	if !a.refuses() && b.faults.DropReplyAfterWrite > 0 {
 		b.editFaults().DropReplyAfterWrite--
 		a.drop = true
 	}

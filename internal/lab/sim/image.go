@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/muster/muster/internal/lab/sim/model"
+	"github.com/muster/muster/internal/util/column"
 )
 
 // image is a firmware file's first line, which ends with the SHA-256 of the rest in place of a signature.
@@ -60,19 +61,21 @@ func WriteFirmware(dir string) (tomlText string, _ error) {
 	}
 	var out strings.Builder
 	for _, m := range model.BuiltIn() {
-		components := m.Components()
-		ordering := slices.Sorted(maps.Keys(components)) // the BMC comes before UEFI
+		ordering := column.Of(m.Firmware, func(f model.Firmware) string { return f.Name })
 		fmt.Fprintf(&out, "[host_models.%s]\nvendor = %q\nmodel = %q\n", m.Name, m.Vendor, m.Product)
 		fmt.Fprintf(&out, "ordering = [\"%s\"]\n\n", strings.Join(ordering, `", "`))
-		for _, name := range ordering {
-			c := components[name]
+		for _, c := range m.Firmware {
+			name, drains := c.Name, ""
+			if c.Needs == model.ACCycle {
+				drains = ", power_drains_needed = 1"
+			}
 			file := filepath.Join(dir, fmt.Sprintf("%s-%s-%s.bin", m.Name, name, c.Current))
 			content := Image(m.Name, name, c.Current)
 			if err := os.WriteFile(file, content, 0o644); err != nil {
 				return "", err
 			}
 			fmt.Fprintf(&out, componentTable,
-				m.Name, name, c.ReportedAs, c.Threshold, c.Current, file, sha256.Sum256(content))
+				m.Name, name, c.ReportedAs, c.Threshold, c.Current, file, sha256.Sum256(content), drains)
 		}
 		if len(m.WantedBIOS) > 0 {
 			fmt.Fprintf(&out, "[host_models.%s.bios]\n", m.Name)
@@ -88,6 +91,6 @@ func WriteFirmware(dir string) (tomlText string, _ error) {
 const componentTable = `[host_models.%s.components.%s]
 current_version_reported_as = %q
 preingest_upgrade_when_below = %q
-known_firmware = [{ version = %q, default = true, filename = %q, checksum = "%x" }]
+known_firmware = [{ version = %q, default = true, filename = %q, checksum = "%x"%s }]
 
 `

@@ -34,6 +34,12 @@ func (b *BMC) SetPassword(password string) {
 	b.password, b.mustChange, b.sessions = password, false, nil
 }
 
+// ExpirePassword makes the BMC demand a new password, as it does when the old one has aged.
+func (b *BMC) ExpirePassword() {
+	defer b.lock()()
+	b.mustChange = true
+}
+
 // SetPasswordLimits sets the lengths that the BMC advertises and enforces.
 func (b *BMC) SetPasswordLimits(minimum, maximum int) {
 	defer b.lock()()
@@ -53,7 +59,7 @@ func (b *BMC) FactoryReset() {
 }
 
 func (b *BMC) resetAccount() {
-	b.password, b.mustChange = b.factoryPassword, b.fleet.opts.FactoryPasswords
+	b.password, b.mustChange = b.factoryPassword, b.fleet.opts.FactoryPasswords && !b.model.KeepsFactoryPassword
 	b.failures, b.sessions = 0, nil
 }
 
@@ -107,7 +113,10 @@ func (b *BMC) patchAccount(r *request, patch struct{ Password *string }) answer 
 	if patch.Password == nil {
 		return nothingToDo()
 	}
-	password := *patch.Password
+	return b.changePassword(r, *patch.Password)
+}
+
+func (b *BMC) changePassword(r *request, password string) answer {
 	if n := utf8.RuneCountInString(password); n < max(1, b.minPassword) || n > b.maxPassword {
 		return badRequest("PropertyValueFormatError", "The password is too short or too long.", "", "Password")
 	}
@@ -145,7 +154,8 @@ func (b *BMC) logIn(r *request) answer {
 
 	body := s.body(b.model.Username)
 	if b.mustChange {
-		body["@Message.ExtendedInfo"] = []any{message("PasswordChangeRequired", changePasswordFirst, r.site.Account)}
+		demand := message(baseRegistry+"PasswordChangeRequired", changePasswordFirst, r.site.Account)
+		body["@Message.ExtendedInfo"] = []any{demand}
 	}
 	return answer{status: http.StatusCreated, body: body}.with("X-Auth-Token", s.token).with("Location", s.path)
 }

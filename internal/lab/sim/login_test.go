@@ -90,7 +90,7 @@ func TestFactoryPasswordMustChangeFirst(t *testing.T) {
 		c.want(400, "PATCH", account, object{"Password": "thirteen-long"})
 		c.want(400, "PATCH", account, object{"Password": "seventeen-is-long"})
 		c.want(204, "PATCH", account, object{"Password": "fifteen-is-fine"})
-		equal(t, "counts", b.Stats(), sim.Stats{Requests: 6, Connections: 1, Writes: 3, PasswordChanges: 1})
+		equal(t, "counts", b.Stats(), sim.Stats{Requests: 6, Connections: 1, Writes: 3, Refused: 2, PasswordChanges: 1})
 		c.want(401, "GET", account, nil)
 		c.password = "fifteen-is-fine"
 		equal(t, "advertised limit", at(c.get(root+"/AccountService"), "MaxPasswordLength"), any(16.0))
@@ -141,5 +141,5 @@ func TestBadWritesAreRefusedAndCounted(t *testing.T) {
 	c.want(415, "POST", reset, object{"ResetType": "ForceOff"}, "Content-Type", "text/plain")
 	c.want(405, "DELETE", dellSystem, nil)
 	c.want(404, "POST", root+"/Nothing", nil)
-	equal(t, "counts", s.Hosts()[0].Stats(), sim.Stats{Requests: 7, Connections: 1, Writes: 7})
+	equal(t, "counts", s.Hosts()[0].Stats(), sim.Stats{Requests: 7, Connections: 1, Writes: 7, Refused: 7})
 }

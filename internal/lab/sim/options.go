@@ -5,11 +5,15 @@ import (
 	"fmt"
 	"net/netip"
 	"runtime"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
 
 	"github.com/muster/muster/internal/lab/capture"
+	"github.com/muster/muster/internal/lab/sim/model"
+	"github.com/muster/muster/pkg/inventory"
 )
 
 // Options describes a fleet. The same options always give the same hardware.
@@ -18,7 +22,12 @@ type Options struct {
 	// Hosts is the number of Dell R750 hosts, and DPUs the BlueField-3 cards in each: 0 to 2.
 	Hosts, DPUs int
 	// Racks is the number of GB200 NVL72 racks, in addition.
-	Racks  int
+	Racks int
+	// Mixed is the number of racks, in addition, that hold one machine of every model, each host with its DPUs.
+	Mixed int
+	// Models limits those racks to the models named; a DPU's name stands for the hosts that hold it.
+	// With Models, there is at least one such rack.
+	Models []string
 	Replay []Replay
 
 	// Latency delays every request.
@@ -44,6 +53,8 @@ type Options struct {
 	OldFirmware, WrongClocks, WrongMode, PoweredOff float64
 	// These are the lengths of a firmware task, a BMC's restart and a system's boot.
 	FlashTime, ResetTime, BootTime time.Duration
+	// ShutdownTime is how long an OS takes to obey a graceful shutdown or restart; 0 is 20 ms.
+	ShutdownTime time.Duration
 	// LockoutReset is how long failed logins are remembered; 0 is for ever.
 	LockoutReset time.Duration
 }
@@ -64,6 +75,8 @@ func (o *Options) BindFlags(fs *pflag.FlagSet) {
 	fs.IntVar(&o.Hosts, "hosts", o.Hosts, "Dell R750 hosts")
 	fs.IntVar(&o.DPUs, "dpus", o.DPUs, "BlueField-3 DPUs in each of those hosts, 0 to 2")
 	fs.IntVar(&o.Racks, "racks", o.Racks, "GB200 NVL72 racks, of 71 BMCs each")
+	fs.IntVar(&o.Mixed, "mixed", o.Mixed, "machines of every model, each host with its DPUs")
+	fs.StringSliceVar(&o.Models, "models", o.Models, "limit --mixed to these `NAMES`: "+strings.Join(model.Names(), ", "))
 	fs.Uint64Var(&o.Seed, "seed", o.Seed, "seed for serials, MACs, passwords and order of arrival")
 	fs.DurationVar(&o.Latency, "latency", o.Latency, "delay of each Redfish request")
 	fs.BoolVar(&o.OOB, "oob", o.OOB, "let DPU OOB ports and switch NVOS ports take leases too")
@@ -78,6 +91,7 @@ func (o *Options) BindFlags(fs *pflag.FlagSet) {
 	fs.DurationVar(&o.FlashTime, "flash-time", o.FlashTime, "how long a firmware task runs")
 	fs.DurationVar(&o.ResetTime, "reset-time", o.ResetTime, "how long a restarting BMC is away")
 	fs.DurationVar(&o.BootTime, "boot-time", o.BootTime, "how long a system takes to boot")
+	fs.DurationVar(&o.ShutdownTime, "shutdown-time", o.ShutdownTime, "how long an OS takes to shut down; 0 is 20ms")
 	fs.DurationVar(&o.LockoutReset, "lockout-reset", o.LockoutReset,
 		"how long failed logins are remembered; 0 is for ever")
 }
@@ -95,20 +109,44 @@ func (o *Options) Validate() error {
 		}
 	}
 	check(o.Hosts >= 0 && o.Racks >= 0, "hosts and racks cannot be negative")
+	check(o.Mixed >= 0, "mixed cannot be negative")
+	for _, name := range o.Models {
+		check(model.Named(name) != nil, "there is no model %q: want one of %s", name, strings.Join(model.Names(), ", "))
+	}
 	check(o.DPUs >= 0 && o.DPUs <= 2, "dpus is %d: want 0, 1 or 2", o.DPUs)
-	check(max(o.Hosts, o.Racks) <= maxBMCs && o.Hosts*(1+o.DPUs)+o.Racks*rackBMCs <= maxBMCs, "%w", errTooMany)
+	check(max(o.Hosts, o.Racks, o.Mixed) <= maxBMCs && o.BMCs() <= maxBMCs, "%w", errTooMany)
 	for i, r := range o.Replay {
 		check(r.Count >= 0, "replay %d: the count cannot be negative", i+1)
 	}
 	for _, share := range []float64{o.OldFirmware, o.WrongClocks, o.WrongMode, o.PoweredOff} {
 		check(share >= 0 && share <= 1, "%v is not a share: want 0 to 1, as in 0.2", share)
 	}
-	check(min(o.Latency, o.Retransmit, o.FlashTime, o.ResetTime, o.BootTime, o.LockoutReset) >= 0,
+	check(min(o.Latency, o.Retransmit, o.FlashTime, o.ResetTime, o.BootTime, o.ShutdownTime, o.LockoutReset) >= 0,
 		"a duration cannot be negative")
 	for _, gateway := range []netip.Addr{o.Gateway, o.HostGateway} {
 		check(!gateway.IsValid() || isLoopback(gateway), "gateway %s is outside 127.0.0.0/8", gateway)
 	}
 	return errors.Join(errs...)
+}
+
+// BMCs returns the size of the fleet, without replayed machines.
+func (o *Options) BMCs() int {
+	mixed := 0
+	for _, m := range o.mixedModels() {
+		mixed += 1 + m.MixedCards()
+	}
+	return o.Hosts*(1+o.DPUs) + o.Racks*rackBMCs + o.mixedRacks()*mixed
+}
+
+func (o *Options) mixedRacks() int { return max(o.Mixed, min(1, len(o.Models))) }
+
+// mixedModels returns the machines of one mixed rack.
+func (o *Options) mixedModels() []*model.Model {
+	return slices.DeleteFunc(model.BuiltIn(), func(m *model.Model) bool {
+		holdsNamedDPU := m.MixedCards() > 0 && slices.Contains(o.Models, m.DPU().Name)
+		named := len(o.Models) == 0 || slices.Contains(o.Models, m.Name) || holdsNamedDPU
+		return m.Kind == inventory.KindDPU || !named
+	})
 }
 
 func isLoopback(addr netip.Addr) bool { return addr.Is4() && addr.IsLoopback() }

@@ -2,12 +2,16 @@ package sim
 
 import (
 	"cmp"
-	"net/http"
 	"slices"
+	"time"
 
+	"github.com/muster/muster/internal/lab/sim/model"
 	"github.com/muster/muster/internal/lab/sim/relay"
 	"github.com/muster/muster/pkg/inventory"
 )
+
+// defaultShutdownTime is short, but long enough that a client which does not wait finds the host still on.
+const defaultShutdownTime = 20 * time.Millisecond
 
 // PoweredOn reports whether the system is on, booted or not.
 func (b *BMC) PoweredOn() bool {
@@ -42,71 +46,139 @@ func (s *state) bootProgress() string {
 	switch {
 	case !s.on:
 		return "None"
-	case s.booting:
+	case s.earlyPOST:
 		return "MemoryInitializationStarted"
+	case s.booting:
+		return "PCIResourceConfigStarted"
 	}
 	return "OSRunning"
 }
 
+// resetSystem carries out a standard ResetType.
 func (b *BMC) resetSystem(resetType string) answer {
-	restart, pushButton := b.powerOn, b.powerOn
-	if b.on {
-		restart, pushButton = b.boot, b.powerOff
-	}
-	var steps []func()
-	// An iDRAC refuses an action that does not fit the power state.
-	fits := b.on
+	var act func()
 	switch resetType {
 	case "On", "ForceOn":
-		steps, fits = []func(){b.powerOn}, !b.on
-	case "ForceOff", "GracefulShutdown":
-		steps = []func(){b.powerOff}
-	case "ForceRestart", "GracefulRestart":
-		steps = []func(){restart}
-	case "PowerCycle", "FullPowerCycle":
-		steps, fits = []func(){b.powerOff, b.powerOn}, true
+		act = b.powerOn
+	case "ForceOff":
+		act = b.forceOff
+	case "GracefulShutdown":
+		act = func() { b.askOS(b.switchOff) }
+	case "ForceRestart":
+		act = b.ifOn(b.forceRestart)
+	case "GracefulRestart":
+		act = b.ifOn(func() { b.askOS(b.warmRestart) })
 	case "PushPowerButton":
-		steps, fits = []func(){pushButton}, true
+		act = b.ifOn(func() { b.askOS(b.switchOff) })
+	case "PowerCycle":
+		act = b.powerCycle
+	case "FullPowerCycle":
+		return b.acCycle()
 	case "Nmi":
+		act = func() {}
 	default:
 		return notInList(resetType, "ResetType")
 	}
-	if b.model.IDRAC && !fits {
-		return refuse(http.StatusConflict, "ResourceInUse", "The server's power is already "+b.powerState()+".")
+	b.countPowerAction()
+	act()
+	return done()
+}
+
+// ifOn returns the action for a system that is on, and else a power-on.
+func (b *BMC) ifOn(act func()) func() {
+	if b.on {
+		return act
 	}
+	return b.powerOn
+}
+
+func (b *BMC) countPowerAction() {
 	b.stats.PowerActions++
 	if b.flashTask != "" || slices.ContainsFunc(b.cards, func(c *BMC) bool { return c.flashTask != "" }) {
 		b.stats.PowerActionsDuringFlash++
 	}
-	for _, step := range steps {
-		step()
+}
+
+// countForce counts force against a running OS that could have been asked with the graceful ResetType, and was not.
+func (b *BMC) countForce(graceful string) {
+	if b.Kind == inventory.KindHost && b.on && !b.booting && !b.asked && b.site().SystemReset.Allows(graceful) {
+		b.stats.ForcedUnasked++
 	}
+}
+
+// askOS lets the OS do something when it has shut down, unless the power has changed by then.
+func (b *BMC) askOS(obey func()) {
+	b.asked = true
+	if !b.on || b.faults.IgnoresShutdown {
+		return
+	}
+	boots := b.boots
+	b.fleet.after(cmp.Or(b.fleet.opts.ShutdownTime, defaultShutdownTime), func() {
+		if b.boots == boots {
+			obey()
+		}
+	})
+}
+
+func (b *BMC) forceOff() {
+	b.countForce("GracefulShutdown")
+	b.switchOff()
+}
+
+func (b *BMC) forceRestart() {
+	b.countForce("GracefulRestart")
+	b.warmRestart()
+}
+
+// warmRestart leaves the DPUs running.
+func (b *BMC) warmRestart() { b.boot(model.HostBoot) }
+
+func (b *BMC) powerCycle() {
+	b.forceOff()
+	b.powerOn()
+}
+
+// acCycle cuts standby power for a moment. The BMC restarts, and the host stays off.
+func (b *BMC) acCycle() answer {
+	b.countPowerAction()
+	b.countForce("GracefulShutdown")
+	b.stats.ACCycles++
+	b.switchOff()
+	b.cutPower()
+	b.restorePower()
 	return done()
 }
 
-// powerOff leaves the DPUs running, as cards with auxiliary power do.
-func (b *BMC) powerOff() {
-	b.on = false
-	b.setBooting(false)
+// switchOff is a power-off that a client asked for.
+func (b *BMC) switchOff() {
+	if b.on && b.Kind == inventory.KindHost {
+		b.stats.PowerOffs++
+	}
+	b.powerOff()
 }
 
-// powerOn is a cold start, which restarts the DPUs too, in the mode that each was last asked for.
+func (b *BMC) powerOff() {
+	b.on = false
+	b.boots++
+	b.setBooting(false)
+	b.feedCards()
+}
+
+// powerOn is a cold start, of the DPUs too.
 func (b *BMC) powerOn() {
-	if b.on {
+	if b.on || b.dark {
 		return
 	}
 	for _, c := range b.cards {
-		if !c.faults.ModeStuck {
-			c.mode, c.pendingMode = cmp.Or(c.pendingMode, c.mode), ""
+		if !c.dark {
+			c.startCard()
 		}
-		c.boot()
 	}
-	b.boot()
+	b.boot(model.ColdBoot)
+	b.feedCards()
 }
 
-// setBooting abandons the boot in progress, if there is one.
 func (b *BMC) setBooting(booting bool) {
-	b.boots++
 	if b.Kind == inventory.KindHost && booting != b.booting {
 		if booting {
 			b.fleet.booting.add(1)
@@ -114,81 +186,48 @@ func (b *BMC) setBooting(booting bool) {
 			b.fleet.booting.add(-1)
 		}
 	}
-	b.booting = booting
+	b.booting, b.earlyPOST = booting, booting
 }
 
-// boot starts the system. The settings that are pending now take effect when the boot ends.
-func (b *BMC) boot() {
-	b.on, b.systemReset = true, b.now().Unix()
+// boot starts the system. The settings and images that are pending now take effect when the boot ends.
+func (b *BMC) boot(kind model.Activation) {
+	b.on, b.asked, b.systemReset = true, false, b.now().Unix()
+	b.boots++
 	b.setBooting(true)
-	if b.flashAtBoot != nil {
-		b.flashAtBoot()
+	for i := range b.deferred {
+		b.deferred[i].due = true
 	}
+	b.writeDueImage()
+
+	boots, images, end := b.boots, b.stagedFor(model.HostBoot, kind), b.vendor.beginBoot(b)
+	b.fleet.after(b.fleet.opts.BootTime/2, func() {
+		if b.boots == boots {
+			b.earlyPOST = false
+		}
+	})
 	if b.faults.NeverBoots {
 		return
-	}
-	boots, pending, job, uefi := b.boots, b.pending, b.biosJob, b.staged.uefi
-	if b.model.IDRAC && job == "" {
-		pending.bios = nil
 	}
 	b.fleet.after(b.fleet.opts.BootTime, func() {
 		if b.boots != boots {
 			return
 		}
 		b.setBooting(false)
-		b.applySettings(pending)
-		if job != "" {
-			b.biosJob = ""
-			b.endTask(job, taskCompleted, "OK", "The settings were applied.")
+		b.activate(images)
+		end()
+		if b.boots == boots { // a vendor may have restarted the system
+			b.loadOS()
 		}
-		b.versions.uefi = cmp.Or(uefi, b.versions.uefi)
-		b.loadOS()
 	})
 }
 
 func (b *BMC) loadOS() {
 	f := b.fleet
-	if f.started && f.opts.HostGateway.IsValid() && b.bootsFromNetwork() {
+	if f.started && f.opts.HostGateway.IsValid() && b.vendor.bootsFromNetwork(b) {
 		port := relay.Port{MAC: b.BootMAC, VendorClass: b.model.BootClass, Gateway: f.opts.HostGateway, Once: true}
 		f.relay.Plug(port)
 	}
 	if b.override.enabled == "Once" {
 		b.override = noOverride
 	}
-}
-
-// restart takes the BMC itself away for a while. Its host keeps running.
-func (b *BMC) restart() {
-	b.epoch++
-	b.away, b.sessions = true, nil
-	if b.flashTask != "" {
-		b.stats.BMCResetsDuringFlash++
-		b.endFlash(taskInterrupted, "Critical", "The BMC restarted during the update.")
-	}
-	if !b.model.IDRAC {
-		b.tasks = nil
-	}
-	b.disconnect()
-	epoch := b.epoch
-	b.fleet.after(cmp.Or(b.faults.ResetTime, b.fleet.opts.ResetTime), func() {
-		if b.epoch == epoch {
-			b.comeBack()
-		}
-	})
-}
-
-// Return ends a restart of the BMC now, however long it was to take.
-func (b *BMC) Return() {
-	defer b.lock()()
-	b.comeBack()
-}
-
-func (b *BMC) comeBack() {
-	if !b.away {
-		return
-	}
-	b.away, b.managerReset = false, b.now().Unix()
-	b.versions.bmc, b.staged.bmc = cmp.Or(b.staged.bmc, b.versions.bmc), ""
-	b.editFaults().HideDPUs = 0
-	b.connect()
 }

@@ -3,7 +3,6 @@ package sim
 import (
 	"cmp"
 	"maps"
-	"net/http"
 	"reflect"
 	"slices"
 	"time"
@@ -50,27 +49,34 @@ func (s *state) attributes(site *model.Site) map[string]any {
 // BootsFromNetwork reports whether the settings in effect try BootMAC first, over IPv4. A DPU tries OOBMAC.
 func (b *BMC) BootsFromNetwork() bool {
 	defer b.lock()()
-	return b.bootsFromNetwork()
+	return b.vendor.bootsFromNetwork(b)
 }
 
 func (b *BMC) bootsFromNetwork() bool {
-	want := b.BootMAC
-	if b.Kind == inventory.KindDPU {
-		want = b.OOBMAC
-	}
-	if o := b.override; o.enabled != "Disabled" && o.target != "None" {
-		return !want.IsZero() && (o.target == "Pxe" || o.target == "UefiHttp")
+	if o := b.override; o.stands() {
+		return !b.wantedPort().IsZero() && (o.target == "Pxe" || o.target == "UefiHttp")
 	}
 	site := b.site()
 	order := b.settings.orderOr(site.BootOrder)
-	if len(order) == 0 {
-		return false
+	return len(order) > 0 && b.isWantedPort(site.BootPorts[order[0]])
+}
+
+// stands reports whether the override wins over the boot order.
+func (o bootOverride) stands() bool { return o.enabled != "Disabled" && o.target != "None" }
+
+func (b *BMC) wantedPort() inventory.MAC {
+	if b.Kind == inventory.KindDPU {
+		return b.OOBMAC
 	}
-	port, ok := site.BootPorts[order[0]]
+	return b.BootMAC
+}
+
+// isWantedPort reports whether a MAC's slot is that of the port which the system should boot from.
+func (b *BMC) isWantedPort(port tree.Slot) bool {
 	if port.Field == tree.CardMAC {
-		return int(port.Index) < len(b.cards) && b.cards[port.Index].PFMAC == want
+		return int(port.Index) < len(b.cards) && b.cards[port.Index].PFMAC == b.wantedPort()
 	}
-	return ok && b.id.mac(port) == want
+	return port.Field != 0 && b.id.mac(port) == b.wantedPort()
 }
 
 // applySettings leaves pending whatever was changed since the boot began.
@@ -106,7 +112,7 @@ func (b *BMC) patchBoot(r *request, patch bootPatch) answer {
 	switch {
 	case boot.BootOrder == nil && boot.BootSourceOverrideTarget == "" && boot.BootSourceOverrideEnabled == "":
 		return nothingToDo()
-	case !slices.Contains(model.OverrideTargets(), override.target):
+	case !slices.Contains(r.site.OverrideTargets, override.target):
 		return notInList(override.target, "BootSourceOverrideTarget")
 	case !slices.Contains([]string{"Disabled", "Once", "Continuous"}, override.enabled):
 		return notInList(override.enabled, "BootSourceOverrideEnabled")
@@ -138,8 +144,6 @@ func (b *BMC) patchBIOS(r *request, patch biosPatch) answer {
 		return nothingToDo()
 	case patch.When != nil && patch.When.ApplyTime != "OnReset":
 		return notInList(patch.When.ApplyTime, "ApplyTime")
-	case b.biosJob != "":
-		return jobExists()
 	}
 	for name, value := range patch.Attributes {
 		value = model.Attribute(value)
@@ -156,32 +160,7 @@ func (b *BMC) patchBIOS(r *request, patch biosPatch) answer {
 		patch.Attributes[name] = value
 	}
 	b.pending.bios = merged(b.pending.bios, patch.Attributes)
-	if b.model.IDRAC && patch.When != nil {
-		return answer{status: http.StatusAccepted}.with("Location", model.Tasks+"/"+b.scheduleJob(r))
-	}
 	return done()
-}
-
-// createJob commits an iDRAC's pending attributes, which no boot applies otherwise.
-func (b *BMC) createJob(r *request, job struct{ TargetSettingsURI, StartTime, EndTime string }) answer {
-	switch {
-	case r.site.Routes[tree.Key(job.TargetSettingsURI)].Write != model.PatchBIOS:
-		return notInList(job.TargetSettingsURI, "TargetSettingsURI")
-	case b.biosJob != "":
-		return jobExists()
-	case len(b.pending.bios) == 0:
-		return nothingToDo()
-	}
-	return answer{status: http.StatusOK}.with("Location", r.path+"/"+b.scheduleJob(r))
-}
-
-func (b *BMC) scheduleJob(r *request) string {
-	b.biosJob = b.addTask("Configure: BIOS.Setup.1-1", taskPending, r.path)
-	return b.biosJob
-}
-
-func jobExists() answer {
-	return badRequest("ResourceInUse", "A job for the pending settings exists already; restart the host to run it.")
 }
 
 func (b *BMC) Mode() inventory.DPUMode {

@@ -1,5 +1,7 @@
 package sim
 
+import "slices"
+
 // Stats counts what BMCs have received.
 type Stats struct {
 	Requests     int `json:"requests"`
@@ -8,8 +10,9 @@ type Stats struct {
 	Lockouts     int `json:"lockouts"`
 	OpenSessions int `json:"open_sessions"`
 	// Writes is every request but GET, HEAD, session login and logout, refused ones included.
-	// The counts below it are of accepted writes.
+	// Refused are those answered with an error. The counts below it are of accepted writes.
 	Writes          int `json:"writes"`
+	Refused         int `json:"refused"`
 	PasswordChanges int `json:"password_changes"`
 	Flashes         int `json:"flashes"`
 	// RepeatFlashes are those of a component and version that the BMC was given before.
@@ -17,6 +20,15 @@ type Stats struct {
 	// BMCResets are those that were asked for, not a BMC's own restart into new firmware.
 	BMCResets    int `json:"bmc_resets"`
 	PowerActions int `json:"power_actions"`
+	// PowerOffs are the times that a host went from on to off, and ACCycles the cuts of standby power.
+	PowerOffs int `json:"power_offs"`
+	ACCycles  int `json:"ac_cycles"`
+	// ForcedUnasked are forced power actions on a running host that offers a graceful one, and was not asked first.
+	ForcedUnasked int `json:"forced_unasked"`
+	// SettingsLost are the flashes that put settings back to the factory's.
+	SettingsLost int `json:"settings_lost"`
+	// FlashesCutByPower were aborted because the BMC lost its power, as a DPU's does with its host.
+	FlashesCutByPower int `json:"flashes_cut_by_power"`
 	// PowerActionsDuringFlash came while the machine, or one of its DPUs, was flashing.
 	PowerActionsDuringFlash int `json:"power_actions_during_flash"`
 	// BMCResetsDuringFlash cut a flash short. UploadsDuringFlash were refused, since a flash was running.
@@ -48,6 +60,12 @@ func (s *Stats) add(other *Stats) {
 	s.UploadsDuringFlash += other.UploadsDuringFlash
 	s.ClockSets += other.ClockSets
 	s.ModeSets += other.ModeSets
+	s.Refused += other.Refused
+	s.PowerOffs += other.PowerOffs
+	s.ACCycles += other.ACCycles
+	s.ForcedUnasked += other.ForcedUnasked
+	s.SettingsLost += other.SettingsLost
+	s.FlashesCutByPower += other.FlashesCutByPower
 }
 
 func (b *BMC) Stats() Stats {
@@ -68,6 +86,29 @@ func (f *Fleet) Stats() Stats {
 	}
 	s.PeakConnections, s.PeakFlashing, s.PeakBooting = f.conns.peak, f.flashing.peak, f.booting.peak
 	return s
+}
+
+// Refusal is a write that a BMC answered with an error.
+type Refusal struct {
+	Method, Path string
+	Status       int
+	MessageID    string
+}
+
+// maxRefusals bounds the list, since a client may try for ever.
+const maxRefusals = 100
+
+// Refusals returns the first hundred refused writes, oldest first.
+func (b *BMC) Refusals() []Refusal {
+	defer b.lock()()
+	return slices.Clone(b.refusals)
+}
+
+func (b *BMC) countRefusal(r *request, a answer) {
+	b.stats.Refused++
+	if len(b.refusals) < maxRefusals {
+		b.refusals = append(b.refusals, Refusal{r.Method, r.path, a.status, a.messageID()})
+	}
 }
 
 type gauge struct{ now, peak int }

@@ -1,12 +1,9 @@
 package sim
 
 import (
-	"cmp"
 	"net/http"
 	"path"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/muster/muster/internal/lab/sim/model"
@@ -30,24 +27,21 @@ const (
 )
 
 type task struct {
+	number           int
 	id, name, target string
 	state            taskState
 	status, message  string
 	start, end       time.Time
 }
 
-// addTask returns the new task's id. OpenBMC counts from 0 again after a restart.
+// addTask returns the new task's id. A BMC that has forgotten its tasks counts from 0 again.
 func (b *BMC) addTask(name string, state taskState, target string) string {
 	n := 0
 	if len(b.tasks) > 0 {
-		n, _ = strconv.Atoi(strings.TrimPrefix(b.tasks[len(b.tasks)-1].id, "JID_"))
-		n++
+		n = b.tasks[len(b.tasks)-1].number + 1
 	}
-	id := strconv.Itoa(n)
-	if b.model.IDRAC {
-		id = "JID_" + strconv.Itoa(max(n, 100_000_000))
-	}
-	t := task{id: id, name: name, target: target, state: state, start: b.now()}
+	id := b.vendor.taskID(n)
+	t := task{number: n, id: id, name: name, target: target, state: state, start: b.now()}
 	t.status, t.message = "OK", "The task was accepted."
 	b.tasks = slices.Concat(b.tasks[max(0, len(b.tasks)+1-maxTasks):], []task{t})
 	return id
@@ -72,23 +66,33 @@ func (b *BMC) endTask(id string, state taskState, status, message string) {
 	}
 }
 
-// accepted answers the write that began a task. An iDRAC sends no body.
-func (b *BMC) accepted(id string) answer {
-	a := answer{status: http.StatusAccepted}
-	if b.model.IDRAC {
-		return a.with("Location", model.Tasks+"/"+id)
+// shownTask finds a task that the BMC admits to having.
+func (s *state) shownTask(id string) (task, bool) {
+	i := s.taskIndex(id)
+	if i < 0 || s.flashStyle.hides(s.tasks[i]) {
+		return task{}, false
 	}
-	a.body = b.describe(b.tasks[b.taskIndex(id)])
-	return a.with("Location", taskMonitors+"/"+id)
+	return s.tasks[i], true
+}
+
+// taskPaths returns the path of each shown task under a collection.
+func (s *state) taskPaths(collection string) []string {
+	var paths []string
+	for _, t := range s.tasks {
+		if !s.flashStyle.hides(t) {
+			paths = append(paths, collection+"/"+t.id)
+		}
+	}
+	return paths
 }
 
 func (b *BMC) monitor(id string) answer {
-	i := b.taskIndex(id)
-	if i < 0 || b.flashStyle.hides(b.tasks[i]) {
+	t, ok := b.shownTask(id)
+	if !ok {
 		return notFound(taskMonitors + "/" + id)
 	}
-	a := answer{status: http.StatusOK, body: b.describe(b.tasks[i])}
-	if b.tasks[i].end.IsZero() {
+	a := answer{status: http.StatusOK, body: b.vendor.describeTask(&b.state, t)}
+	if t.end.IsZero() {
 		a.status = http.StatusAccepted
 		return a.with("Location", taskMonitors+"/"+id)
 	}
@@ -113,42 +117,17 @@ func (s *state) describe(t task) object {
 	return body
 }
 
-// describeJob shows a task as an iDRAC's own job list does.
-func describeJob(uri string, t task) object {
-	states := map[taskState]string{taskPending: "Scheduled", taskException: "Failed", taskInterrupted: "Failed"}
-	jobType := "BIOSConfiguration"
-	if t.name == flashTaskName {
-		jobType = "FirmwareUpdate"
-	}
-	return object{
-		"@odata.id": uri, "@odata.type": "#DellJob.v1_2_0.DellJob", "Id": t.id, "Name": t.name,
-		"JobState": cmp.Or(states[t.state], string(t.state)), "JobType": jobType, "Message": t.message,
-	}
-}
-
-// taskBody returns a collection of tasks or jobs, or one of their members, or nil.
+// taskBody returns the collection of tasks, or one of its members, or nil.
 func (v *view) taskBody(uri string) object {
-	if uri == model.Tasks || slices.Contains(v.site.Jobs, uri) {
-		var members []string
-		for _, t := range v.tasks {
-			if !v.flashStyle.hides(t) {
-				members = append(members, uri+"/"+t.id)
-			}
-		}
-		if uri == model.Tasks {
-			return model.Collection(uri, "Task", members...)
-		}
-		return model.Collection(uri, "DellJob", members...)
+	if uri == model.Tasks {
+		return model.Collection(uri, "Task", v.taskPaths(uri)...)
 	}
-	if len(v.tasks) == 0 {
+	if len(v.tasks) == 0 || path.Dir(uri) != model.Tasks {
 		return nil
 	}
-	switch i, parent := v.taskIndex(path.Base(uri)), path.Dir(uri); {
-	case i < 0, v.flashStyle.hides(v.tasks[i]):
-	case parent == model.Tasks:
-		return v.describe(v.tasks[i])
-	case slices.Contains(v.site.Jobs, parent):
-		return describeJob(uri, v.tasks[i])
+	t, ok := v.shownTask(path.Base(uri))
+	if !ok {
+		return nil
 	}
-	return nil
+	return v.vendor.describeTask(&v.state, t)
 }

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -22,7 +23,7 @@ type view struct {
 	site *model.Site
 	addr func(inventory.MAC) netip.Addr
 	// cards lacks a DPU that was taken out of a replayed host, whose tree may still name it.
-	cards map[uint16]card
+	cards []card
 
 	// delay and broken gather the faults of the resources that the answer includes.
 	delay  time.Duration
@@ -32,15 +33,23 @@ type view struct {
 type card struct {
 	serial string
 	pf     inventory.MAC
+	model  *model.Model
+}
+
+func (v *view) card(index uint16) card {
+	if int(index) >= len(v.cards) {
+		return card{model: v.model}
+	}
+	return v.cards[index]
 }
 
 func (b *BMC) read(r *request) answer {
 	if id, ok := strings.CutPrefix(r.path, taskMonitors+"/"); ok {
 		return b.monitor(id)
 	}
-	v := &view{state: b.state, site: r.site, addr: b.fleet.relay.Addr, cards: map[uint16]card{}}
+	v := &view{state: b.state, site: r.site, addr: b.fleet.relay.Addr, cards: make([]card, len(b.cards))}
 	for i, c := range b.cards {
-		v.cards[uint16(i)] = card{c.serial, c.PFMAC}
+		v.cards[i] = card{c.serial, c.PFMAC, c.model}
 	}
 	a := answer{status: http.StatusOK, view: v}
 	if r.route().Write.Method() == http.MethodPatch {
@@ -81,6 +90,10 @@ func (v *view) Resource(path string) *tree.Resource {
 	if strings.HasSuffix(path, "/FirmwareInventory") {
 		v.delay = v.faults.SlowFirmware
 	}
+	return v.vendor.resource(v, path)
+}
+
+func (v *view) standardResource(path string) *tree.Resource {
 	// These resources come and go, so they are not among the site's compiled bodies.
 	for _, body := range []object{v.sessionBody(path), v.taskBody(path), v.flashBody(path)} {
 		if body != nil {
@@ -88,6 +101,42 @@ func (v *view) Resource(path string) *tree.Resource {
 		}
 	}
 	return v.site.Resource(path)
+}
+
+// decoded returns a copy of a resource to change, with its slots filled, or nil for nil.
+func (v *view) decoded(resource *tree.Resource) object {
+	if resource == nil {
+		return nil
+	}
+	rendered, err := resource.Append(nil, v, tree.Options{})
+	dec := json.NewDecoder(bytes.NewReader(rendered))
+	dec.UseNumber()
+	var body object
+	if err != nil || dec.Decode(&body) != nil {
+		return nil
+	}
+	return body
+}
+
+// amended returns the resource with the properties of over merged in, or nil for nil.
+func (v *view) amended(resource *tree.Resource, over object) *tree.Resource {
+	body := v.decoded(resource)
+	if body == nil {
+		return nil
+	}
+	return tree.Compile(overlay(body, over))
+}
+
+// overlay merges over into body, object by object, and returns body.
+func overlay(body, over object) object {
+	for key, value := range over {
+		under, wasObject := body[key].(object)
+		if inner, isObject := value.(object); wasObject && isObject {
+			value = overlay(under, inner)
+		}
+		body[key] = value
+	}
+	return body
 }
 
 // AppendSlot implements [tree.Source].
@@ -106,9 +155,13 @@ func (v *view) AppendSlot(buf []byte, s tree.Slot) []byte {
 	case tree.PortMAC, tree.LocalMAC:
 		return appendMAC(buf, v.id.mac(s), s.Style)
 	case tree.CardSerial:
-		return tree.AppendEscaped(buf, v.cards[s.Index].serial)
+		return tree.AppendEscaped(buf, v.card(s.Index).serial)
+	case tree.CardPart:
+		return append(buf, v.card(s.Index).model.Part...)
+	case tree.CardName:
+		return append(buf, v.card(s.Index).model.CardName...)
 	case tree.CardMAC:
-		return appendMAC(buf, v.cards[s.Index].pf, s.Style)
+		return appendMAC(buf, v.card(s.Index).pf, s.Style)
 	case tree.Address:
 		return v.addr(v.mac).AppendTo(buf)
 	case tree.Now:
@@ -130,14 +183,16 @@ func (v *view) AppendSlot(buf []byte, s tree.Slot) []byte {
 	case tree.AccountETag:
 		return tree.AppendEscaped(buf, v.etag(v.site.Account))
 	default:
-		encoded, _ := json.Marshal(v.value(s.Field)) // they are all plain values
+		encoded, _ := json.Marshal(v.value(s)) // they are all plain values
 		return append(buf, encoded...)
 	}
 }
 
 // value returns the content of a slot that is a whole JSON value.
-func (v *view) value(field tree.Field) any {
-	switch field {
+func (v *view) value(s tree.Slot) any {
+	switch s.Field {
+	case tree.Own:
+		return v.vendor.slot(v, int(s.Index))
 	case tree.BootOrder:
 		return v.settings.orderOr(v.site.BootOrder)
 	case tree.PendingBootOrder:

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/muster/muster/internal/lab/sim/model"
@@ -22,14 +21,19 @@ func (b *BMC) write(r *request) answer {
 	case r.Method != http.MethodPatch:
 		return writeHandlers[route.Write](b, r)
 	}
+	return b.patch(r, writeHandlers[route.Write])
+}
+
+// patch checks a PATCH's precondition, applies it, and gives the resource a new ETag.
+func (b *BMC) patch(r *request, apply writeHandler) answer {
 	switch match := r.Header.Get("If-Match"); {
 	case match == "" && b.faults.RequireIfMatch:
 		return refuse(http.StatusPreconditionRequired, "PreconditionRequired", "Send If-Match.")
 	case match != "" && match != "*" && (b.faults.AlwaysStaleETag || match != b.etag(r.path)):
 		return refuse(http.StatusPreconditionFailed, "PreconditionFailed", "The ETag is not the current one.")
 	}
-	a := writeHandlers[route.Write](b, r)
-	if a.status < http.StatusBadRequest {
+	a := apply(b, r)
+	if !a.refuses() {
 		b.revisions = merged(b.revisions, map[string]int{r.path: b.revisions[r.path] + 1})
 	}
 	return a
@@ -48,23 +52,24 @@ var writeHandlers = map[model.Write]writeHandler{
 	model.ResetSystem:          withBody((*BMC).reset),
 	model.ResetManager:         withBody((*BMC).reset),
 	model.SetMode:              withBody((*BMC).requestMode),
-	model.CreateJob:            withBody((*BMC).createJob),
+	model.ResetRootOfTrust:     withBody((*BMC).reset),
 	model.PushImage:            (*BMC).pushImage,
 	model.PushMultipart:        (*BMC).pushImage,
 	model.PullImage:            withBody((*BMC).pullImage),
 }
 
-func (b *BMC) reset(r *request, action struct{ ResetType string }) answer {
-	route := r.route()
-	if len(route.ResetTypes) > 0 && !slices.Contains(route.ResetTypes, action.ResetType) {
+type resetAction struct{ ResetType string }
+
+func (b *BMC) reset(r *request, action resetAction) answer {
+	switch route := r.route(); {
+	case !route.Allows(action.ResetType):
 		return notInList(action.ResetType, "ResetType")
-	}
-	if route.Write == model.ResetSystem {
+	case route.Write == model.ResetSystem:
 		return b.resetSystem(action.ResetType)
+	case route.Write == model.ResetRootOfTrust:
+		return b.resetBMC(model.RootOfTrustReset)
 	}
-	b.stats.BMCResets++
-	b.restart()
-	return done()
+	return b.resetBMC()
 }
 
 // withBody passes the decoded body to a handler, unless the body must be refused.
@@ -83,10 +88,14 @@ func (r *request) decode(v any) (refusal answer, ok bool) {
 	if !strings.HasPrefix(r.Header.Get("Content-Type"), "application/json") {
 		return refuse(http.StatusUnsupportedMediaType, "HeaderInvalid", "Send application/json.", "Content-Type"), false
 	}
-	if !json.Valid(r.body) {
+	return decodeJSON(r.body, v)
+}
+
+func decodeJSON(data []byte, v any) (refusal answer, ok bool) {
+	if !json.Valid(data) {
 		return malformed(), false
 	}
-	dec := json.NewDecoder(bytes.NewReader(r.body))
+	dec := json.NewDecoder(bytes.NewReader(data))
 	dec.UseNumber()
 	dec.DisallowUnknownFields()
 	err := dec.Decode(v)

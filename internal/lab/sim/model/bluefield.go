@@ -14,17 +14,18 @@ const (
 	blueFieldPassword = "0penBmc"
 )
 
-func BlueField3() *Model {
-	return &Model{
+func init() {
+	register(&Model{
 		Name: "bluefield3", Kind: inventory.KindDPU, Vendor: "Nvidia", Product: blueFieldProduct,
 		VendorClass: "NVIDIA/BF/BMC", SerialPrefix: "MT26S", Username: "root", Password: blueFieldPassword,
 		MinPassword: 13, MaxPassword: 20, MaxSessions: 16,
-		BMC: Firmware{
-			Old: blueFieldOld, Threshold: "BF-24.04-5", Current: "BF-24.10-17", ReportedAs: "^BMC_Firmware$",
+		Part: blueFieldPart, CardName: "BlueField-3 SmartNIC Main Card", Capture: "bluefield3-dpu",
+		Firmware: []Firmware{
+			{Name: "bmc", Old: blueFieldOld, Threshold: "BF-24.04-5", Current: "BF-24.10-17", ReportedAs: "^BMC_Firmware$"},
 		},
 		WantedBIOS: map[string]any{"Host Privilege Level": "Restricted", "Enable OP-TEE": true},
 		build:      blueField3,
-	}
+	})
 }
 
 func blueField3(s Shape) docs {
@@ -34,7 +35,7 @@ func blueField3(s Shape) docs {
 	// Old firmware leaves the mode to the BIOS, and the host port's MAC to DPU_SYS_IMAGE.
 	oem := o.system + "/Oem/Nvidia"
 	o.docs[oem] = object{"Mode": "", "Actions": object{"#Mode.Set": object{"target": oem + "/Actions/Mode.Set"}}}
-	if s.BMC != blueFieldOld {
+	if s.BMC() != blueFieldOld {
 		o.docs[oem]["Mode"], o.docs[oem]["BaseMAC"] = "DpuMode", pf.In(tree.Bare).Text()
 	}
 	o.addSystem("Bluefield_BMC", 3160, object{
@@ -45,7 +46,7 @@ func blueField3(s Shape) docs {
 			"Enable OP-TEE": false, "Enable SMMU": true,
 		}),
 	})
-	o.addManager("Bluefield_BMC", s.BMC, 2480, "eth0", "vlan4040")
+	o.addManager("Bluefield_BMC", s.BMC(), 2480, "eth0", "vlan4040")
 
 	addCard := func(id, kind, model string) {
 		adapter := o.adapters(board{id: id, maker: "Nvidia"}, 440, "NvidiaNetworkAdapter")
@@ -56,7 +57,7 @@ func blueField3(s Shape) docs {
 	addCard("Card1", "Card", blueFieldProduct)
 
 	for _, f := range [][2]string{
-		{"BMC_Firmware", s.BMC}, {"Bluefield_FW_ERoT", "00.02.0195.0000_n02"}, {"DPU_ATF", "v2.2(release):4.9.0-12"},
+		{"BMC_Firmware", s.BMC()}, {"Bluefield_FW_ERoT", "00.02.0195.0000_n02"}, {"DPU_ATF", "v2.2(release):4.9.0-12"},
 		{"DPU_BOARD", "MT_0000000900"}, {"DPU_BSP", "4.9.0.13000"}, {"DPU_NIC", "32.43.1014"},
 		{"DPU_NODE", tree.PortMAC.At(3).In(tree.GUID).Text()}, {"DPU_OFED", "MLNX_OFED_LINUX-24.10-0.7.0"},
 		{"DPU_OS", "DOCA_2.9.0_BSP_4.9.0"}, {"DPU_SYS_IMAGE", pf.In(tree.GUID).Text()}, {"DPU_UEFI", "4.9.0-21"},

@@ -21,21 +21,27 @@ const (
 	dellLinkedPort = 3
 )
 
-func DellR750() *Model {
-	return &Model{
+func init() {
+	register(&Model{
 		Name: "r750", Kind: inventory.KindHost, Vendor: dellVendor, Product: dellProduct,
 		VendorClass: "iDRAC", BootClass: bootClassX86, SerialPrefix: "CNSIM00", Username: "root",
 		MaxPassword: 40, MaxSessions: 8, Zone: time.FixedZone("", -5*60*60),
-		MaxCards: len(dellSlots), OwnPort: tree.PortMAC.At(dellLinkedPort), IDRAC: true,
-		BMC: Firmware{
-			Old: "6.00.30.00", Threshold: "6.10.80.00", Current: "7.10.50.00",
-			ReportedAs: "^Installed-.*__iDRAC", SelfRestart: true,
+		MaxCards: len(dellSlots), OwnPort: tree.PortMAC.At(dellLinkedPort), ServiceTag: true,
+		Habits: "dell", Capture: "dell-r750-bf2",
+		Firmware: []Firmware{
+			{
+				Name: "bmc", Old: "6.00.30.00", Threshold: "6.10.80.00", Current: "7.10.50.00",
+				ReportedAs: "^Installed-.*__iDRAC", Needs: SelfRestart,
+			},
+			// As text, the old version sorts after the other two.
+			{
+				Name: "uefi", Old: "1.8.2", Threshold: "1.10.2", Current: "1.14.1",
+				ReportedAs: "^Installed-.*__BIOS", Needs: HostBoot,
+			},
 		},
-		// As text, the old version sorts after the other two.
-		UEFI:       Firmware{Old: "1.8.2", Threshold: "1.10.2", Current: "1.14.1", ReportedAs: "^Installed-.*__BIOS"},
 		WantedBIOS: object{"SriovGlobalEnable": "Enabled", "SerialComm": "OnConRedir", "AcPwrRcvryUserDelay": int64(120)},
 		build:      dellR750,
-	}
+	})
 }
 
 func dellR750(s Shape) docs {
@@ -71,7 +77,7 @@ func dellComputer(d docs, s Shape, devices, ports []string) {
 	d.add(dellSystem, "ComputerSystem.v1_16_0", 10400, object{
 		"Name": "System", "SystemType": "Physical", "Manufacturer": dellVendor, "Model": dellProduct,
 		"PartNumber": "0SIM75A01", "SerialNumber": tree.Serial.Text(), "SKU": tree.ServiceTag.Text(),
-		"UUID": tree.UUID.At(1).Text(), "BiosVersion": s.UEFI, "PowerState": "On", "Status": healthy(), "LastResetTime": "",
+		"UUID": tree.UUID.At(1).Text(), "BiosVersion": s.UEFI(), "PowerState": "On", "Status": healthy(), "LastResetTime": "",
 		"Boot": d.boot(dellSystem, options), "BootProgress": object{"LastState": "OSRunning"},
 		"Bios": d.bios(dellSystem, 455, object{
 			"BootMode": "Uefi", "SriovGlobalEnable": "Disabled", "SerialComm": "Off", "TpmSecurity": "Off",
@@ -109,7 +115,7 @@ func dellEnclosures(d docs) {
 func dellIDRAC(d docs, s Shape) {
 	jobs := object{"Dell": object{"Jobs": link(dellManager + "/Oem/Dell/Jobs")}}
 	d.add(dellManager, "Manager.v1_12_0", 8550, object{
-		"ManagerType": "BMC", "Model": "15G Monolithic", "FirmwareVersion": s.BMC, "PowerState": "On", "Status": healthy(),
+		"ManagerType": "BMC", "Model": "15G Monolithic", "FirmwareVersion": s.BMC(), "PowerState": "On", "Status": healthy(),
 		"DateTime": "", "DateTimeLocalOffset": "-05:00", "LastResetTime": "", "UUID": tree.UUID.At(3).Text(),
 		"EthernetInterfaces": d.collection(dellManager+"/EthernetInterfaces", "EthernetInterface"),
 		"NetworkProtocol":    d.networkProtocol(dellManager),
@@ -135,7 +141,7 @@ func dellFirmware(d docs, s Shape) {
 		{"1101", "3.72", "RAID.Backplane.Firmware.1"},
 		{"1102", "22.31.13.70", "NIC.Integrated.1-1-1"}, {"1102", "22.31.13.70", "NIC.Integrated.1-2-1"},
 		{"1103", "22.31.6", "NIC.Embedded.1-1-1"}, {"1103", "22.31.6", "NIC.Embedded.2-1-1"},
-		{"159", s.UEFI, "BIOS.Setup.1-1"},
+		{"159", s.UEFI(), "BIOS.Setup.1-1"},
 	}
 	add("Current", running...)
 	for bay := range 3 {
@@ -149,9 +155,9 @@ func dellFirmware(d docs, s Shape) {
 		image{"0", "20.39.10.02", "InfiniBand.Slot.7-1"}, image{"0", "20.39.10.02", "InfiniBand.Slot.7-2"},
 		image{"1104", "5.1.0", "ServiceModule.Embedded.1"}, image{"1105", "7.2.3.1", "TPM.Integrated.1-1"},
 		image{"1106", "00.1B.53", "PSU.Slot.1"}, image{"1106", "00.1B.53", "PSU.Slot.2"},
-		image{"1107", "23.03.04", "DriverPack.Embedded.1:LC.Embedded.1"}, image{"25227", s.BMC, "iDRAC.Embedded.1-1"},
+		image{"1107", "23.03.04", "DriverPack.Embedded.1:LC.Embedded.1"}, image{"25227", s.BMC(), "iDRAC.Embedded.1-1"},
 		image{"1108", "4301A74", "Diagnostics.Embedded.1:LC.Embedded.1"}, image{"1109", "1.1.1", "CPLD.Embedded.1"},
-		image{"1110", s.BMC, "USC.Embedded.1:LC.Embedded.1"})
+		image{"1110", s.BMC(), "USC.Embedded.1:LC.Embedded.1"})
 	add("Previous", image{"159", "1.6.5", "BIOS.Setup.1-1"}, image{"25227", "5.10.50.00", "iDRAC.Embedded.1-1"})
 }
 
@@ -190,7 +196,8 @@ func dellDevices(d docs, cards int) []string {
 	for i, slot := range slices.Backward(dellSlots[:cards]) {
 		padded := tree.CardSerial.At(i).Text() + "                 "
 		devices = append(devices, dellDevice{
-			fmt.Sprintf("%d-0", slot.bus), mellanox, "BlueField-3 SmartNIC Main Card", blueFieldPart, padded, 1, slot.adapter(),
+			fmt.Sprintf("%d-0", slot.bus), mellanox, tree.CardName.At(i).Text(), tree.CardPart.At(i).Text(),
+			padded, 1, slot.adapter(),
 		})
 	}
 

@@ -13,19 +13,23 @@ const (
 	trayProduct = "GB200 NVL"
 )
 
-// GB200Tray returns a compute tray of a GB200 NVL72 rack.
-func GB200Tray() *Model {
-	return &Model{
+// This is a compute tray of a GB200 NVL72 rack.
+func init() {
+	register(&Model{
 		Name: "gb200", Kind: inventory.KindHost, Vendor: nvidia, Product: trayProduct,
 		BootClass: bootClassArm, SerialPrefix: "183SIM", Username: "root",
 		MinPassword: 8, MaxPassword: 20, MaxSessions: 16, MaxCards: 2,
-		BMC: Firmware{
-			Old: "GB200Nvl-24.12-8", Threshold: "GB200Nvl-25.01-4", Current: "GB200Nvl-25.06-2", ReportedAs: "^FW_BMC_0$",
+		Cards: 2, Capture: "nvidia-gb200",
+		Firmware: []Firmware{
+			{
+				Name: "bmc", Old: "GB200Nvl-24.12-8", Threshold: "GB200Nvl-25.01-4", Current: "GB200Nvl-25.06-2",
+				ReportedAs: "^FW_BMC_0$", Needs: BMCReset,
+			},
+			{Name: "uefi", Old: "02.03.13", Threshold: "02.04.00", Current: "02.04.12", ReportedAs: "^UEFI$", Needs: HostBoot},
 		},
-		UEFI:       Firmware{Old: "02.03.13", Threshold: "02.04.00", Current: "02.04.12", ReportedAs: "^UEFI$"},
 		WantedBIOS: map[string]any{"EmbeddedUefiShell": "Disabled", "EGM": true},
 		build:      gb200Tray,
-	}
+	})
 }
 
 func gb200Tray(s Shape) docs {
@@ -48,7 +52,7 @@ func gb200Tray(s Shape) docs {
 		"Links": object{"Chassis": links(chassis + "/HGX_Chassis_0"), "ManagedBy": links(managers + "/HGX_BMC_0")},
 	})
 
-	o.addManager("BMC_0", s.BMC, 27400, "eth0", "eth1", "hmcusb0", "hostusb0")
+	o.addManager("BMC_0", s.BMC(), 27400, "eth0", "eth1", "hmcusb0", "hostusb0")
 	o.add(managers+"/HGX_BMC_0", "Manager.v1_14_0", 2860, object{
 		"ManagerType": "BMC", "Model": "OpenBmc", "FirmwareVersion": "GB200Nvl-25.06-1",
 		"DateTime": tree.Now.Text(), "Status": healthy(),
@@ -142,9 +146,9 @@ func trayFirmware(o openBMC, s Shape) {
 		count   int
 		version string
 	}{
-		{"CX7", 1, "28.43.2026"}, {"FW_BMC", 1, s.BMC}, {"FW_CPLD", 4, "0x00 0x0c 0x01 0x02"},
+		{"CX7", 1, "28.43.2026"}, {"FW_BMC", 1, s.BMC()}, {"FW_CPLD", 4, "0x00 0x0c 0x01 0x02"},
 		{"FW_ERoT_BMC", 1, rootOfTrust},
-		{"HGX_FW_BMC", 1, "GB200Nvl-25.06-1"}, {"HGX_FW_CPLD", 1, "0.1D"}, {"HGX_FW_CPU", 2, s.UEFI},
+		{"HGX_FW_BMC", 1, "GB200Nvl-25.06-1"}, {"HGX_FW_CPLD", 1, "0.1D"}, {"HGX_FW_CPU", 2, s.UEFI()},
 		{"HGX_FW_ERoT_BMC", 1, rootOfTrust}, {"HGX_FW_ERoT_CPU", 2, rootOfTrust}, {"HGX_FW_ERoT_FPGA", 2, rootOfTrust},
 		{"HGX_FW_FPGA", 2, "1.2A"}, {"HGX_FW_GPU", 4, "97.00.82.00.10"}, {"HGX_InfoROM_GPU", 4, "G548.0201.00.06"},
 		{"HGX_PCIeSwitchConfig", 1, "01151024"}, {"NIC", s.Cards, "32.43.1014"},
@@ -153,5 +157,5 @@ func trayFirmware(o openBMC, s Shape) {
 			o.firmware(fmt.Sprintf("%s_%d", f.id, i), "Firmware image", f.version, 510)
 		}
 	}
-	o.firmware("UEFI", "Firmware image", s.UEFI, 400)
+	o.firmware("UEFI", "Firmware image", s.UEFI(), 400)
 }

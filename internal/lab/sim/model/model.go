@@ -4,7 +4,7 @@
 package model
 
 import (
-	"maps"
+	"cmp"
 	"sync"
 	"time"
 
@@ -17,8 +17,14 @@ type Model struct {
 	// Name marks the model's firmware images.
 	Name string
 	Kind inventory.Kind
+	// Habits names the vendor's behaviour in package sim; without it, the BMC follows the standard.
+	Habits string
+	// Capture names the capture that the model is built on, if there is one.
+	Capture string
 	// Vendor and Product are as the BMC reports them.
 	Vendor, Product string
+	// Part and CardName are what a host calls a DPU.
+	Part, CardName string
 	// VendorClass is the BMC's DHCP option 60, and BootClass its host's boot firmware's.
 	VendorClass, BootClass string
 	// SerialPrefix is empty for a model that reports no serial.
@@ -28,55 +34,60 @@ type Model struct {
 	Password                 string
 	MinPassword, MaxPassword int
 	MaxSessions              int
+	// KeepsFactoryPassword is set for a BMC that never demands a new password at the first login.
+	KeepsFactoryPassword bool
 	// Zone is that of the BMC's clock; nil is UTC.
 	Zone *time.Location
 	// MaxCards is how many DPUs fit.
 	MaxCards int
+	// Cards is how many it has in a mixed fleet, and Card their model. The default is one BlueField-3, if it fits.
+	Cards int
+	Card  string
 	// OwnPort is the port that a host without DPUs boots from, if it has one.
 	OwnPort tree.Slot
-	// IDRAC selects Dell's habits: a service tag, configuration jobs, tasks that outlive
-	// a restart, and a refusal to enter the power state that it is in.
-	IDRAC bool
+	// ServiceTag is set for a machine that operators know by its tag, and not by its serial.
+	ServiceTag bool
+	// KeepsDeviceList is set for a host that lists the devices of its last boot while it is off.
+	KeepsDeviceList bool
+	// AuxPoweredDPUs is set for a host whose DPUs keep running while it is off.
+	AuxPoweredDPUs bool
 	// StartsOff is set for a capture of a host that was off.
 	StartsOff bool
 
-	BMC, UEFI Firmware
+	// Firmware is in the order that a site would update it.
+	Firmware []Firmware
 	// WantedBIOS is what a site might ask for; each value differs from the factory's.
 	WantedBIOS map[string]any
 
 	build func(Shape) docs
-	mu    sync.Mutex
-	sites map[Shape]*Site
+	// bind, if set, corrects the site once the standard routes and slots are in place.
+	bind func(*Site, docs)
+
+	current, old Versions
+	mu           sync.Mutex
+	sites        map[Shape]*Site
 }
 
-// BuiltIn returns the models that need no capture.
-func BuiltIn() []*Model {
-	return []*Model{DellR750(), GB200Tray(), BlueField3(), NVLinkSwitch(), PowerShelf()}
-}
+// DPU returns the model of the host's cards in a mixed fleet.
+func (m *Model) DPU() *Model { return Named(cmp.Or(m.Card, "bluefield3")) }
 
-// Components returns the firmware that the model has, by its name in the configuration.
-func (m *Model) Components() map[string]Firmware {
-	all := map[string]Firmware{"bmc": m.BMC, "uefi": m.UEFI}
-	maps.DeleteFunc(all, func(_ string, f Firmware) bool { return f.Current == "" })
-	return all
-}
-
-// Firmware is a component that can be updated. The zero value means that there is none.
-type Firmware struct {
-	// Old is what outdated hardware runs. Threshold, below which a site would update, lies between Old and Current.
-	Old, Threshold, Current string
-	// ReportedAs is a regular expression for its id in the firmware inventory.
-	ReportedAs string
-	// SelfRestart is set where the BMC restarts into a new image unasked.
-	SelfRestart bool
-}
+// MixedCards returns how many cards the host has in a mixed fleet.
+func (m *Model) MixedCards() int { return min(cmp.Or(m.Cards, 1), m.MaxCards) }
 
 // Shape is the state that decides which resources exist, as opposed to what fills their slots.
 type Shape struct {
-	Cards     int
-	BMC, UEFI string
-	NoExpand  bool
+	Cards    int
+	Versions Versions
+	NoExpand bool
+	// Unlisted is set while a host's BMC does not know its devices.
+	Unlisted bool
 }
+
+// BMC returns the version of the component that is named bmc.
+func (s Shape) BMC() string { return s.Versions.Of("bmc") }
+
+// UEFI returns the version of the component that is named uefi.
+func (s Shape) UEFI() string { return s.Versions.Of("uefi") }
 
 // The ports of a DPU or a switch, as indexes of [tree.PortMAC].
 const (

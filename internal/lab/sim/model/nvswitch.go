@@ -7,16 +7,17 @@ import (
 
 const switchProduct = "N5110_LD"
 
-// NVLinkSwitch returns a switch tray of a GB200 NVL72 rack.
-func NVLinkSwitch() *Model {
-	return &Model{
+// This is a switch tray of a GB200 NVL72 rack.
+func init() {
+	register(&Model{
 		Name: "nvlink-switch", Kind: inventory.KindSwitch, Vendor: nvidia, Product: switchProduct,
 		SerialPrefix: "MT26W", Username: "root", MinPassword: 12, MaxPassword: 64, MaxSessions: 16,
-		BMC: Firmware{
-			Old: "88.0002.0930", Threshold: "88.0002.1000", Current: "88.0002.1950", ReportedAs: "^MGX_FW_BMC_0$",
+		Capture: "nvidia-nvlink-switch",
+		Firmware: []Firmware{
+			{Name: "bmc", Old: "88.0002.0930", Threshold: "88.0002.1000", Current: "88.0002.1950", ReportedAs: "^MGX_FW_BMC_0$"},
 		},
 		build: nvLinkSwitch,
-	}
+	})
 }
 
 func nvLinkSwitch(s Shape) docs {
@@ -29,7 +30,7 @@ func nvLinkSwitch(s Shape) docs {
 	o.add(o.system+"/EthernetInterfaces/eth0", "EthernetInterface.v1_6_0", 0, object{
 		"MACAddress": tree.PortMAC.At(OOBPort).Text(), "InterfaceEnabled": true, "LinkStatus": "LinkUp",
 	})
-	o.addManager("BMC_eeprom", s.BMC, 2910, "eth0", "eth1", "usb0")
+	o.addManager("BMC_eeprom", s.BMC(), 2910, "eth0", "eth1", "usb0")
 
 	bmcSerial := tree.PartSerial.At(0).Text()
 	o.addBoard(board{"BMC_eeprom", "Module", nvidia, "P3809", "692-00001-0000-000", bmcSerial}, 1520, nil)
@@ -44,7 +45,7 @@ func nvLinkSwitch(s Shape) docs {
 	}
 
 	o.firmware("CPLD_0", "Firmware image", "0.00", 480)
-	for i, version := range []string{s.BMC, "0ACTV_00.01.030", "0.1B", "35_2014_4700", "35_2014_4700"} {
+	for i, version := range []string{s.BMC(), "0ACTV_00.01.030", "0.1B", "35_2014_4700", "35_2014_4700"} {
 		o.firmware("MGX_FW_"+protected[i], "Firmware image", version, 870)
 		o.firmware("MGX_FW_ERoT_"+protected[i], "Firmware image", "01.04.0031.0000_n04", 920)
 	}

@@ -41,8 +41,8 @@ func Replay(recorded capture.Tree) (*Model, error) {
 	m := &Model{
 		Name: "replay", Kind: d.kind(), BootClass: bootClassX86, Username: d.username(),
 		MinPassword: 8, MaxPassword: 20, MaxSessions: 16,
-		// An iDRAC 8's root names no vendor.
-		IDRAC: text(d[Root], "Vendor") == "Dell" || child(d[Root], "Oem", "Dell") != nil,
+		// A capture shows one power state, and cannot tell what the other hides.
+		KeepsDeviceList: true, AuxPoweredDPUs: true,
 	}
 	for key, limit := range map[string]*int{"MinPasswordLength": &m.MinPassword, "MaxPasswordLength": &m.MaxPassword} {
 		if n, ok := Attribute(d[d.accountService()][key]).(int64); ok {
@@ -53,8 +53,8 @@ func Replay(recorded capture.Tree) (*Model, error) {
 	switch {
 	case m.Kind == inventory.KindDPU:
 		m.VendorClass, m.Username, m.Password = "NVIDIA/BF/BMC", "root", blueFieldPassword
-	case m.IDRAC:
-		m.VendorClass = "iDRAC"
+	case text(d[Root], "Vendor") == "Dell" || child(d[Root], "Oem", "Dell") != nil: // An iDRAC 8 names no vendor.
+		m.VendorClass, m.Habits, m.ServiceTag = "iDRAC", "dell", true
 	case text(d[Root], "Vendor") == "HPE":
 		m.VendorClass = "CPQRIB3"
 	}

@@ -34,7 +34,7 @@ func (d docs) substitute(m *Model, cards []card) {
 	s := substitution{slots[string]{}, slots[inventory.MAC]{}}
 	system := d.system()
 	s.texts.claim(d.serial(), tree.Serial.Slot())
-	if tag := text(d[system], "SKU"); m.IDRAC && len(tag) > 5 {
+	if tag := text(d[system], "SKU"); m.ServiceTag && len(tag) > 5 {
 		s.texts.claim(tag, tree.ServiceTag.Slot())
 	}
 	outward := d.outwardPort()

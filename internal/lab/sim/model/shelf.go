@@ -12,14 +12,17 @@ const (
 	shelfProduct = "PF-1333-7R"
 )
 
-// PowerShelf returns a LiteOn power shelf of a GB200 NVL72 rack.
-func PowerShelf() *Model {
-	return &Model{
+// This is a LiteOn power shelf of a GB200 NVL72 rack.
+func init() {
+	register(&Model{
 		Name: "power-shelf", Kind: inventory.KindPowerShelf, Vendor: shelfVendor, Product: shelfProduct,
 		SerialPrefix: "613337SIM01X", Username: "root", MinPassword: 8, MaxPassword: 20, MaxSessions: 16,
-		BMC:   Firmware{Old: "r1.3.8", Threshold: "r1.3.10", Current: "r1.4.2", ReportedAs: "^pmc_", SelfRestart: true},
+		Capture: "liteon-power-shelf",
+		Firmware: []Firmware{
+			{Name: "bmc", Old: "r1.3.8", Threshold: "r1.3.10", Current: "r1.4.2", ReportedAs: "^pmc_", Needs: SelfRestart},
+		},
 		build: powerShelf,
-	}
+	})
 }
 
 func powerShelf(s Shape) docs {
@@ -30,7 +33,7 @@ func powerShelf(s Shape) docs {
 	o.addSystem("powershelf", 1910, object{
 		"PowerState": "Off", "BootProgress": object{"LastState": "None"}, "LastResetTime": "1970-01-01T00:00:00+00:00",
 	})
-	o.addManager("powershelf", s.BMC, 2270, "can0", "eth0")
+	o.addManager("powershelf", s.BMC(), 2270, "can0", "eth0")
 	o.updateService(updates, "")
 
 	o.add(shelf, "Chassis.v1_22_0", 930, object{
@@ -46,6 +49,6 @@ func powerShelf(s Shape) docs {
 		})
 	}
 	o.firmware("mcu", "Firmware image", "null", 290)
-	o.firmware("pmc_51a0c3d7", "Firmware image", s.BMC, 390)
+	o.firmware("pmc_51a0c3d7", "Firmware image", s.BMC(), 390)
 	return o.docs
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/muster/muster/internal/lab/sim/tree"
@@ -19,16 +20,20 @@ type Site struct {
 	Expand tree.Support
 	// Sessions and Account are the paths of the session collection and of the user's own account.
 	Sessions, Account string
-	// Jobs are the paths of an iDRAC's job collection, which has two.
-	Jobs []string
+	// System and Manager are the paths of the host's own system and of the BMC itself.
+	System, Manager string
 	// Routes maps the paths that take a write to what it means.
 	Routes map[string]Route
+	// SystemReset is the route of the system's own reset action.
+	SystemReset Route
 
 	// BIOS and BootOrder are the factory's settings.
 	BIOS      map[string]any
 	BootOrder []string
 	// BootPorts maps each IPv4 network boot option to its port's MAC.
 	BootPorts map[string]tree.Slot
+	// OverrideTargets are the values that BootSourceOverrideTarget takes.
+	OverrideTargets []string
 	// BootSettings is set where the boot order is written to a settings resource, not to the system.
 	BootSettings bool
 
@@ -49,20 +54,27 @@ func (s *Site) Resource(path string) *tree.Resource {
 // newSite puts slots where the bodies show state. It follows links to find them, so it works for captures too.
 func newSite(m *Model, d docs, shape Shape) *Site {
 	s := &Site{
-		Sessions:  cmp.Or(target(d[Root], "Links", "Sessions"), Root+"/SessionService/Sessions"),
+		Sessions: cmp.Or(target(d[Root], "Links", "Sessions"), Root+"/SessionService/Sessions"),
+		System:   d.system(), Manager: d.manager(),
 		Routes:    map[string]Route{},
 		resources: make(map[string]*tree.Resource, len(d)),
 		anyCase:   text(d[Root], "Vendor") == "HPE",
 	}
 	s.bindExpand(d, shape.NoExpand)
 	s.bindAccount(d, m.Username)
-	s.bindManager(d, m.IDRAC)
+	s.bindManager(d)
 	if system := d.system(); system != "" && m.Kind != inventory.KindPowerShelf {
 		s.bindSystem(d, system)
 		s.bindBIOS(d, system)
 		s.bindBoot(d, system)
 	}
 	s.bindActions(d)
+	if m.bind != nil {
+		m.bind(s, d)
+	}
+	if shape.Unlisted {
+		d.hideDevices(s.System)
+	}
 
 	for uri, body := range d {
 		r := tree.Compile(body)
@@ -123,7 +135,7 @@ func (s *Site) bindAccount(d docs, username string) {
 	s.Routes[s.Account] = Route{Write: PatchAccount}
 }
 
-func (s *Site) bindManager(d docs, idrac bool) {
+func (s *Site) bindManager(d docs) {
 	manager := d.manager()
 	if manager == "" {
 		return
@@ -136,12 +148,6 @@ func (s *Site) bindManager(d docs, idrac bool) {
 	if uri := target(d[manager], "NetworkProtocol"); d[uri] != nil {
 		d[uri]["NTP"] = tree.NTP.Slot()
 		s.Routes[uri] = Route{Write: PatchNetworkProtocol}
-	}
-	if idrac {
-		s.Jobs = []string{manager + "/Jobs", manager + "/Oem/Dell/Jobs"}
-		for _, uri := range s.Jobs {
-			s.Routes[uri] = Route{Write: CreateJob}
-		}
 	}
 }
 
@@ -192,6 +198,10 @@ func (s *Site) bindBoot(d docs, system string) {
 			s.BootPorts[text(d[uri], "BootOptionReference")] = port
 		}
 	}
+	s.OverrideTargets = slices.Concat([]string{"None"}, texts(boot, "BootSourceOverrideTarget@Redfish.AllowableValues"))
+	if len(s.OverrideTargets) == 1 {
+		s.OverrideTargets = OverrideTargets()
+	}
 	replace(boot, "BootOrder", tree.BootOrder.Slot())
 	replace(boot, "BootSourceOverrideTarget", tree.OverrideTarget.Text())
 	replace(boot, "BootSourceOverrideEnabled", tree.OverrideEnabled.Text())
@@ -235,8 +245,8 @@ const (
 	PatchBIOS
 	ResetSystem
 	ResetManager
+	ResetRootOfTrust
 	SetMode
-	CreateJob
 	PushImage
 	PushMultipart
 	PullImage
@@ -260,6 +270,11 @@ type Route struct {
 	ResetTypes []string
 }
 
+// Allows reports whether a reset takes the type.
+func (r Route) Allows(resetType string) bool {
+	return len(r.ResetTypes) == 0 || slices.Contains(r.ResetTypes, resetType)
+}
+
 func (s *Site) bindActions(d docs) {
 	add := func(uri, name string, write Write) {
 		action := child(d[uri], "Actions", name)
@@ -275,13 +290,14 @@ func (s *Site) bindActions(d docs) {
 		s.Routes[tree.Key(text(action, "target"))] = Route{write, types}
 	}
 	add(d.system(), "#ComputerSystem.Reset", ResetSystem)
+	s.SystemReset = s.Routes[tree.Key(text(child(d[s.System], "Actions", "#ComputerSystem.Reset"), "target"))]
 	add(d.system()+"/Oem/Nvidia", "#Mode.Set", SetMode)
 	add(d.manager(), "#Manager.Reset", ResetManager)
 	add(updates, "#UpdateService.SimpleUpdate", PullImage)
 	for _, uri := range d.members(chassis) {
 		// Resetting a root of trust restarts the BMC; resetting any other chassis acts on the power.
 		if strings.Contains(path.Base(uri), "RoT") {
-			add(uri, "#Chassis.Reset", ResetManager)
+			add(uri, "#Chassis.Reset", ResetRootOfTrust)
 		} else {
 			add(uri, "#Chassis.Reset", ResetSystem)
 		}

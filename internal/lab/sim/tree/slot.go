@@ -22,6 +22,8 @@ const (
 	PortMAC    // indexed
 	LocalMAC   // locally administered; indexed
 	CardSerial // of a DPU in the host; indexed
+	CardPart   // its part number; indexed
+	CardName   // its name as a PCIe device; indexed
 	CardMAC    // that DPU's host port; indexed
 	Address
 	Now
@@ -47,6 +49,7 @@ const (
 	MaxPassword
 	RackSlot
 	TrayIndex
+	Own // whatever the vendor's habits put there; indexed
 )
 
 // Style is how a MAC is spelt.
