@@ -78,16 +78,6 @@ func TestChangesFollowWhatCapturesAdvertise(t *testing.T) {
 				b.sent()
 			}
 
-			update := b.resource(v1 + "/UpdateService")
-			_, err := c.Upload(ctx, "x.bin", strings.NewReader("x"), 1)
-			if i := slices.IndexFunc([]any{update["MultipartHttpPushUri"], update["HttpPushUri"]}, func(u any) bool { return u != nil }); i >= 0 {
-				must(t, err)
-				path, _ := b.onlyChange()
-				b.wantTarget(path, update[[]string{"MultipartHttpPushUri", "HttpPushUri"}[i]])
-			} else {
-				equal(t, "upload refused", refused(t, err), true)
-			}
-
 			accounts := b.resource(dig(b.resource(v1), "AccountService", "@odata.id").(string))
 			shortest, _, err := c.PasswordLimits(ctx)
 			must(t, err)

@@ -75,7 +75,8 @@ func (c *Client) checkApplied(r *reply, singleValue bool) error {
 		}
 		rejected := strings.HasPrefix(name, "Property")
 		if rejected || hasSeverity(message, "Warning", "Critical") {
-			e := failure(ClassRedfish, "%s: the BMC did not take the whole change: %s", r.doing, c.quote(message))
+			e := failure(cmp.Or(obstacleIn(message), ClassRedfish), "%s: the BMC did not take the whole change: %s",
+				r.doing, c.quote(message))
 			e.Status, e.unsure = r.status, !rejected || !singleValue
 			return e
 		}

@@ -1,15 +1,10 @@
 package redfish
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"crypto/rand"
-	"fmt"
 	"io"
 	"net/http"
-	"net/url"
-	"path"
-	"strings"
 
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -29,135 +24,176 @@ type Image struct {
 	URL string
 }
 
-// Flash installs an image in the way that the BMC's vendor asks for, and returns the path of
-// the task that does so, or "" if the BMC names none.
-func (c *Client) Flash(ctx context.Context, _ *inventory.Report, image Image) (task string, err error) {
-	if image.File != nil {
-		return c.Upload(ctx, image.Name, image.File, image.Size)
-	}
-	return c.SimpleUpdate(ctx, image.URL)
+// isFor reports whether the image is for a component, by that name or by the id of its first part.
+func (i Image) isFor(component, id string) bool {
+	return i.Component == component || len(i.Parts) > 0 && equalsFold(i.Parts[0], id)
 }
 
-// Fetches reports whether the BMC can fetch an image from a URL. If not, the caller must download and push it.
-func (c *Client) Fetches(ctx context.Context, _ *inventory.Report, imageURL string) (bool, error) {
-	ctx, cancel := c.begin(ctx)
-	defer cancel()
-	_, service, err := c.updateService(ctx)
+func (i Image) isForBMC() bool  { return i.isFor("bmc", "BMC") }
+func (i Image) isForBIOS() bool { return i.isFor("uefi", "BIOS") }
+
+// firmwareDriver is how one vendor's BMCs take an image. The zero value is standard Redfish.
+type firmwareDriver struct {
+	// scope says what one flash does, where that is more or less than writing every part.
+	scope func(r *inventory.Report, image Image) FlashScope
+	// form returns the fields of a multipart push that go before the image.
+	form func(u *update) ([]formField, error)
+	// pushPlain sends the image to HttpPushUri, where the BMC wants more there than the bare bytes.
+	pushPlain func(ctx context.Context, u *update, uri link) (task string, err error)
+	// checkPull returns why the BMC should not fetch the image, in place of [pullOffer.checkProtocol].
+	checkPull func(u *update, offer pullOffer) error
+	// preparePull adapts the standard's body of a SimpleUpdate, and the BMC too if need be.
+	preparePull func(ctx context.Context, u *update, offer pullOffer, body properties) error
+}
+
+// FlashScope is what one call of [Client.Flash] does to a machine.
+type FlashScope struct {
+	// Parts are those of the image's parts that it writes. Some BMCs take one part at a time,
+	// so the image must be flashed again for the others.
+	Parts []string
+	// StopsSystem says that the BMC itself switches the system off, or restarts it, to write the image.
+	StopsSystem bool
+}
+
+// ScopeOf says what flashing an image would do.
+func ScopeOf(r *inventory.Report, image Image) FlashScope {
+	if scope := driverOf(r).firmware.scope; scope != nil {
+		return scope(r, image)
+	}
+	return FlashScope{Parts: image.Parts}
+}
+
+// firstPartOnly is the scope on a BMC that takes a single target.
+func firstPartOnly(_ *inventory.Report, image Image) FlashScope {
+	return FlashScope{Parts: image.Parts[:min(1, len(image.Parts))]}
+}
+
+// update is one image on its way to one BMC.
+type update struct {
+	Image
+
+	client *Client
+	report *inventory.Report
+	driver firmwareDriver
+	// link and service are the BMC's update service.
+	link    link
+	service node
+}
+
+func (c *Client) newUpdate(ctx context.Context, r *inventory.Report, image Image) (*update, error) {
+	l, service, err := c.updateService(ctx)
+	if isMissing(err) {
+		e := failure(ClassRedfish, "the BMC has no update service, so Redfish cannot flash it")
+		e.Status = asError(err).Status
+		return nil, e
+	}
 	if err != nil {
-		return false, err
+		return nil, err
 	}
-	action := service.get("Actions", "#UpdateService.SimpleUpdate")
-	scheme, _, _ := strings.Cut(imageURL, ":")
-	allowed := action.get("TransferProtocol@Redfish.AllowableValues").texts(maxMembers)
-	return action.exists() && (len(allowed) == 0 || equalsFold(scheme, allowed...)), nil
+	return &update{image, c, r, driverOf(r).firmware, l, service}, nil
 }
 
-// Upload pushes a firmware image of the given size, without holding it in memory, and
-// returns the path of the task that installs it, or "" if the BMC names none. The
-// transfer is bounded by ctx alone.
-//
-// It uses the multipart URI, else the plain one. If the BMC advertises the first but
-// does not implement it, an image that is an [io.Seeker] is sent again to the second.
-func (c *Client) Upload(ctx context.Context, name string, image io.Reader, size int64) (task string, err error) {
-	c.resetBudget()
-	defer c.endCall()
-	if size <= 0 {
-		return "", failure(ClassRedfish, "the image %s is empty", name)
+// member returns the link of a member of the firmware inventory.
+func (u *update) member(id string) link {
+	return cmp.Or(u.service.get("FirmwareInventory").link(), u.link.child("FirmwareInventory")).child(id)
+}
+
+// firstPart returns the member that a BMC with a single target is to write.
+func (u *update) firstPart() (link, error) {
+	if len(u.Parts) == 0 {
+		return "", failure(ClassRedfish, "the BMC must be told which part an image is for, "+
+			"and the component %q matches nothing in its firmware inventory", u.Component)
 	}
-	_, service, err := c.updateService(ctx)
+	return u.member(u.Parts[0]), nil
+}
+
+// Flash installs an image in the way that the BMC's vendor asks for, and returns the path of the task that
+// does so, or "" if the BMC names none. A push holds no image in memory, and is bounded by ctx alone.
+// [ScopeOf] says which parts are written.
+func (c *Client) Flash(ctx context.Context, r *inventory.Report, image Image) (task string, err error) {
+	bounded, cancel := c.begin(ctx)
+	defer cancel()
+	u, err := c.newUpdate(bounded, r, image)
 	if err != nil {
 		return "", err
 	}
-	if limit, _ := service.get("MaxImageSizeBytes").integer(); limit > 0 && size > int64(limit) {
-		return "", failure(ClassRedfish, "the image %s has %d bytes, and the BMC takes at most %d", name, size, limit)
+	if image.File != nil {
+		return u.push(ctx)
 	}
-	multipart, plain := service.get("MultipartHttpPushUri").link(), service.get("HttpPushUri").link()
-	if multipart == "" && plain == "" {
-		return "", failure(ClassRedfish, "the BMC takes no pushed images; give the image a URL instead")
+	offer, err := u.readPullOffer(bounded)
+	if err != nil {
+		return "", err
 	}
-	req := request{method: http.MethodPost, patient: true}
-	if multipart != "" {
-		rewind := rewinder(image)
-		req.link = multipart
-		req.contentType, req.stream, req.size = multipartBody(name, image, size)
-		r, err := c.do(ctx, req)
-		unsupported := hasStatus(err, http.StatusNotFound, http.StatusMethodNotAllowed,
-			http.StatusUnsupportedMediaType, http.StatusNotImplemented)
-		if !unsupported || plain == "" || !rewind() {
-			return c.taskOf(r, err)
-		}
+	if err := u.checkPull(offer); err != nil {
+		return "", err
 	}
-	req.link, req.contentType, req.stream, req.size = plain, "application/octet-stream", image, size
-	return c.taskOf(c.do(ctx, req))
+	return u.pull(bounded, offer)
 }
 
-// rewinder returns a function that takes r back to where it is now, if it can.
-func rewinder(r io.Reader) func() bool {
-	seeker, ok := r.(io.Seeker)
-	if !ok {
-		return func() bool { return false }
+// Fetches reports whether the BMC should fetch an image from a URL. If not, the caller must download and push it.
+func (c *Client) Fetches(ctx context.Context, r *inventory.Report, imageURL string) (bool, error) {
+	ctx, cancel := c.begin(ctx)
+	defer cancel()
+	u, err := c.newUpdate(ctx, r, Image{URL: imageURL})
+	if err != nil {
+		return false, err
 	}
-	start, startErr := seeker.Seek(0, io.SeekCurrent)
-	return func() bool {
-		_, err := seeker.Seek(start, io.SeekStart)
-		return startErr == nil && err == nil
+	offer, err := u.readPullOffer(ctx)
+	if err != nil {
+		return false, err
 	}
+	return u.checkPull(offer) == nil, nil
 }
 
-// multipartBody frames an image. Its length is known in advance, since BMCs refuse chunked uploads.
-func multipartBody(name string, image io.Reader, size int64) (contentType string, _ io.Reader, total int64) {
-	boundary := rand.Text()
-	name = strings.NewReplacer(`"`, "_", `\`, "_").Replace(clean(path.Base(name), maxTextBytes))
-	head := fmt.Appendf(nil, "--%[1]s\r\n"+
-		"Content-Disposition: form-data; name=\"UpdateParameters\"\r\nContent-Type: application/json\r\n\r\n"+
-		`{"Targets":[],"@Redfish.OperationApplyTime":"Immediate"}`+"\r\n--%[1]s\r\n"+
-		"Content-Disposition: form-data; name=\"UpdateFile\"; filename=\"%[2]s\"\r\n"+
-		"Content-Type: application/octet-stream\r\n\r\n", boundary, name)
-	tail := "\r\n--" + boundary + "--\r\n"
-	body := io.MultiReader(bytes.NewReader(head), &exactReader{image, size}, strings.NewReader(tail))
-	return "multipart/form-data; boundary=" + boundary, body, int64(len(head)+len(tail)) + size
-}
-
-// exactReader yields left bytes or fails, so that a short image is never framed as a whole one.
-type exactReader struct {
-	reader io.Reader
-	left   int64
-}
-
-func (r *exactReader) Read(p []byte) (int, error) {
-	if r.left == 0 {
-		return 0, io.EOF
+// Upload pushes an image as [Client.Flash] does, for a caller that has no report and names no component.
+// It fails on a BMC that must be told what the image is for.
+func (c *Client) Upload(ctx context.Context, name string, image io.Reader, size int64) (task string, err error) {
+	r, err := c.rootReport(ctx)
+	if err != nil {
+		return "", err
 	}
-	n, err := r.reader.Read(p[:min(int64(len(p)), r.left)])
-	r.left -= int64(n)
-	if err == io.EOF && r.left > 0 {
-		err = io.ErrUnexpectedEOF
-	}
-	return n, err
+	return c.Flash(ctx, r, Image{Name: name, File: image, Size: size})
 }
 
-// SimpleUpdate has the BMC fetch and install an image, and returns the task as
+// SimpleUpdate has the BMC fetch and install an image, whether or not it offers to, and returns the task as
 // [Client.Upload] does. An image named *.bfb is a BlueField's operating system.
 func (c *Client) SimpleUpdate(ctx context.Context, imageURL string) (task string, err error) {
 	ctx, cancel := c.begin(ctx)
 	defer cancel()
-	u, err := url.Parse(imageURL)
-	if err != nil || u.Scheme == "" || u.Host == "" {
-		return "", failure(ClassRedfish, "the image's URL needs a scheme and a host, as in http://192.0.2.1/bmc.bin")
-	}
-	password, _ := u.User.Password()
-	c.addSecret(password)
-	c.addSecret(u.User.String())
-	l, service, err := c.updateService(ctx)
+	r, err := c.rootReport(ctx)
 	if err != nil {
 		return "", err
 	}
-	// The advertised protocols go unchecked: a BlueField lists only SCP, and takes HTTP.
-	body := properties{"ImageURI": imageURL, "TransferProtocol": strings.ToUpper(u.Scheme)}
-	if targets := blueFieldTargets(l, u.Path); targets != nil {
-		body["Targets"] = targets
+	image := Image{URL: imageURL}
+	if image.isBFB() {
+		r.Kind = inventory.KindDPU
 	}
-	return c.taskOf(c.change(ctx, http.MethodPost, actionTarget(l, service, "UpdateService.SimpleUpdate"), "", body))
+	u, err := c.newUpdate(ctx, r, image)
+	if err != nil {
+		return "", err
+	}
+	offer, err := u.readPullOffer(ctx)
+	if err != nil {
+		return "", err
+	}
+	return u.pull(ctx, offer)
+}
+
+// rootReport is as much of a report as the service root tells: enough to pick a driver.
+func (c *Client) rootReport(ctx context.Context) (*inventory.Report, error) {
+	root, err := c.Root(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &inventory.Report{Vendor: root.driver().ID}, nil
+}
+
+// beforeFlash marks the failure of a step that only prepares a flash, so that [Error.Refused] is true.
+func beforeFlash(err error) error {
+	if err != nil {
+		asError(err).unsure = false
+	}
+	return err
 }
 
 func (c *Client) updateService(ctx context.Context) (link, node, error) {
@@ -187,57 +223,4 @@ func (c *Client) taskOf(r *reply, err error) (string, error) {
 		return task, nil
 	}
 	return "", nil
-}
-
-// UpdateState is the state of the latest update, as a BMC's update service shows it.
-type UpdateState string
-
-// The states of an update service. The last two stay until the next update, so they may be about an earlier one.
-const (
-	// UpdateIdle is also the state of a service that never says.
-	UpdateIdle      UpdateState = ""
-	UpdateRunning   UpdateState = "running"
-	UpdateSucceeded UpdateState = "succeeded"
-	UpdateFailed    UpdateState = "failed"
-)
-
-// UpdateStatus is one reading of an update service.
-type UpdateStatus struct {
-	State UpdateState
-	// Word is the BMC's own name for the state.
-	Word string
-}
-
-// UpdateStatus reads the progress that iLO and AMI firmware show in the update service rather than in a task.
-func (c *Client) UpdateStatus(ctx context.Context) (UpdateStatus, error) {
-	ctx, cancel := c.begin(ctx)
-	defer cancel()
-	_, service, err := c.updateService(ctx)
-	if err != nil && !isMissing(err) { // a missing service reads as idle
-		return UpdateStatus{}, err
-	}
-	if isUpdating(service) {
-		return UpdateStatus{State: UpdateRunning, Word: "Updating"}, nil
-	}
-	word := vendorText(service, func(v Vendor) []keyPath { return v.updateStatusAt })
-	return UpdateStatus{State: updateState(word), Word: word}, nil
-}
-
-// updateState treats an unknown word as a running update, because waiting is always safe.
-func updateState(word string) UpdateState {
-	switch {
-	case equalsFold(word, "", "Idle", "None", "NA", "N/A", "Ready"):
-		return UpdateIdle
-	case containsFold(word, "error", "fail", "abort", "cancel"):
-		return UpdateFailed
-	case equalsFold(word, "Complete", "Completed", "Success", "Done"):
-		return UpdateSucceeded
-	}
-	return UpdateRunning
-}
-
-// isUpdating reads a resource's status. A Cray EX marks its State, and HPE's emulator its Health.
-func isUpdating(resource node) bool {
-	status := resource.get("Status")
-	return equalsFold("Updating", status.get("State").text(), status.get("Health").text())
 }

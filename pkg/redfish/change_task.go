@@ -37,6 +37,8 @@ type Task struct {
 	// Job is the path of the job that the task has handed its work to, as on a Lenovo.
 	// State and Message are then the job's.
 	Job string
+	// Obstacle is [ClassBusy] or [ClassLockdown] if that is why the task failed, which is no fault of its image.
+	Obstacle Class
 }
 
 // Task reads a task, or a task monitor, by its path.
@@ -47,7 +49,27 @@ func (c *Client) Task(ctx context.Context, task string) (Task, error) {
 	if err != nil {
 		return t, err
 	}
-	return c.followJob(ctx, t)
+	if t == (Task{State: TaskGone}) {
+		return c.readPurgedTask(ctx, link(task))
+	}
+	t, err = c.followJob(ctx, t)
+	if t.State == TaskFailed && t.Obstacle == "" && c.isLockedDown(ctx) {
+		t.Obstacle = ClassLockdown
+	}
+	return t, err
+}
+
+// readPurgedTask looks for the record that some BMCs keep of a task that they no longer show.
+func (c *Client) readPurgedTask(ctx context.Context, task link) (Task, error) {
+	if find := c.root.driver().taskRecords; find != nil {
+		for _, record := range find(c.root, task) {
+			t, err := c.readTask(ctx, string(record))
+			if t.State != TaskGone && !isLocal(err) {
+				return t, err
+			}
+		}
+	}
+	return Task{State: TaskGone}, nil
 }
 
 // followJob returns the state of the job that a task has handed its work to, if it has.
@@ -85,7 +107,7 @@ func (c *Client) readTask(ctx context.Context, task string) (Task, error) {
 	case r.body().link() != "", equalsFold(path.Base(path.Dir(task)), "Tasks", "Jobs"):
 		return Task{State: TaskGone}, nil // only a task monitor reports success without a state
 	case c.checkApplied(r, false) != nil:
-		return Task{State: TaskFailed, Message: c.explanation(r)}, nil
+		return Task{State: TaskFailed, Message: c.explanation(r), Obstacle: r.obstacle()}, nil
 	}
 	return Task{State: TaskSucceeded}, nil
 }
@@ -93,6 +115,9 @@ func (c *Client) readTask(ctx context.Context, task string) (Task, error) {
 func (c *Client) decodeTask(n node) Task {
 	state := taskState(n)
 	t := Task{State: state, Message: c.taskMessage(n, state)}
+	if state == TaskFailed {
+		t.Obstacle = taskObstacle(n)
+	}
 	for message := range n.get("Messages").items() {
 		if !containsFold(message.get("MessageId").text(), "operationtransitionedtojob") {
 			continue
@@ -117,7 +142,7 @@ func taskState(n node) TaskState {
 	switch {
 	case state == "":
 		return ""
-	case equalsFold(state, "Exception", "Killed", "Cancelled", "Failed"):
+	case equalsFold(state, "Exception", "Killed", "Cancelled", "Failed"), equalsFold(vendorState, "Failed"):
 		return TaskFailed
 	case equalsFold(state, "Interrupted") && equalsFold(status, "Critical"):
 		return TaskFailed // any other interrupted task is expected to go on

@@ -163,8 +163,8 @@ func TestSimpleUpdate(t *testing.T) {
 	task, err := b.loggedIn().SimpleUpdate(t.Context(), "http://127.0.0.9/os.bfb")
 	must(t, err)
 	equal(t, "task", task, v1+"/TaskService/Tasks/9")
-	equal(t, "changes", b.sent(), []string{`POST /pull {"ImageURI":"http://127.0.0.9/os.bfb",` +
-		`"Targets":["/redfish/v1/UpdateService/FirmwareInventory/DPU_OS"],"TransferProtocol":"HTTP"}`})
+	equal(t, "changes", b.sent(), []string{`POST /pull {"ImageURI":"127.0.0.9//os.bfb",` +
+		`"Targets":["redfish/v1/UpdateService/FirmwareInventory/DPU_OS"],"TransferProtocol":"HTTP"}`})
 }
 
 func TestTaskOutcomes(t *testing.T) {

@@ -97,9 +97,14 @@ func (c *Client) statusError(req *request, r *reply) *Error {
 	defer r.release()
 	status := statusText(r.status)
 	loggedIn := !req.anonymous && c.auth.header != ""
+	var obstacle Class
+	if req.isChange() && !req.provesLogin {
+		obstacle = r.obstacle()
+	}
+	unavailable := r.status == http.StatusServiceUnavailable || r.status == http.StatusTooManyRequests
 	var e *Error
 	switch {
-	case r.status == http.StatusServiceUnavailable || r.status == http.StatusTooManyRequests:
+	case unavailable && obstacle != ClassLockdown:
 		e = failure(ClassBusy, "%s: the BMC is busy (%s)", r.doing, status)
 		e.RetryAfter = retryAfter(r.header, time.Now())
 	case r.status == http.StatusUnauthorized && loggedIn && c.auth.bySession:
@@ -115,13 +120,14 @@ func (c *Client) statusError(req *request, r *reply) *Error {
 	case r.status == http.StatusForbidden && req.provesLogin && (r.cut == nil || r.malformed == nil):
 		e = c.reject(status) // a body that was cut short may have demanded a new password
 	case req.isChange():
-		e = failure(refusalClass(r), "%s: %s", r.doing, strings.TrimSuffix(status+": "+c.explanation(r), ": "))
+		e = failure(cmp.Or(obstacle, ClassRedfish), "%s: %s",
+			r.doing, strings.TrimSuffix(status+": "+c.explanation(r), ": "))
 	default:
 		// The BMC's explanation is left out, because it may differ each time and would end up in a report.
 		e = failure(ClassRedfish, "%s: %s", r.doing, status)
 	}
 	e.Status = r.status
-	refused := r.status/100 == 4 || r.status == http.StatusNotImplemented || r.status == http.StatusServiceUnavailable
+	refused := r.status/100 == 4 || r.status == http.StatusNotImplemented || unavailable || obstacle != ""
 	e.unsure = req.isChange() && !refused
 	return e
 }

@@ -24,6 +24,7 @@ type request struct {
 	patient bool
 
 	ifMatch     string
+	cookie      string
 	contentType string
 	body        []byte
 	// stream is sent in place of body, and yields size bytes.
@@ -74,10 +75,13 @@ func (c *Client) do(ctx context.Context, req request) (*reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.status >= http.StatusMultipleChoices {
-		return nil, c.statusError(&req, r)
+	switch {
+	case r.status < http.StatusMultipleChoices:
+		return r, nil
+	case req.isChange():
+		return nil, c.blameLockdown(ctx, c.statusError(&req, r))
 	}
-	return r, nil
+	return nil, c.statusError(&req, r)
 }
 
 // follow sends a request, follows redirects within the BMC, and returns the last reply.
@@ -108,6 +112,9 @@ func (c *Client) send(ctx context.Context, req *request) (*reply, error) {
 	}
 	if req.once() && c.conn != nil && c.conn.requests > 0 && !c.conn.isOpen() {
 		c.closesEarly = c.closesEarly || c.conn.requests == 1
+		c.hangUp()
+	}
+	if req.isChange() && c.root.driver().dropsConnections {
 		c.hangUp()
 	}
 	for try := 1; ; try++ {
@@ -205,6 +212,9 @@ func (c *Client) encode(req *request, target string) []byte {
 	}
 	if req.ifMatch != "" {
 		add("If-Match: ", req.ifMatch, "\r\n")
+	}
+	if req.cookie != "" {
+		add("Cookie: ", req.cookie, "\r\n")
 	}
 	if req.contentType != "" {
 		add("Content-Type: ", req.contentType, "\r\n")

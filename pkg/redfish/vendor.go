@@ -2,6 +2,7 @@ package redfish
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 	"unicode"
@@ -42,13 +43,30 @@ type Vendor struct {
 	updateStatusAt []keyPath
 	// taskStateAt and taskPurposeAt are where a task says more than the standard's properties do.
 	taskStateAt, taskPurposeAt []keyPath
+	// lastResetAt is where a system without LastResetTime shows a value that changes when it restarts.
+	lastResetAt []keyPath
+	// busyIDs are the vendor's own messages for a write that may be taken later, without their registry.
+	busyIDs []string
 
 	// Logging in and writing. These apply only to the BMCs that [driverOf] gives to the vendor.
 
 	// takesBasic says that the BMC does accept Basic authentication when it offers it.
 	takesBasic bool
 	// runs recognises the vendor's BMC in a machine that bears another name, and takes precedence over names.
-	runs     func(r *inventory.Report) bool
+	runs func(r *inventory.Report) bool
+	// dropsConnections says that the BMC may close a connection after any reply. A write then gets a new
+	// connection, because a write that is lost cannot be told from one that was made.
+	dropsConnections bool
+	// resetIfMatch is the If-Match header that a reset of the BMC needs.
+	resetIfMatch string
+	// acCycle finds the vendor's own action for cutting standby power.
+	acCycle func(ctx context.Context, c *Client, r *inventory.Report, system node) (acCycle, error)
+	// lockedDown reads whether the BMC is in lockdown.
+	lockedDown func(ctx context.Context, c *Client, manager link) bool
+	// taskRecords returns where the BMC may still show a task that it has purged.
+	taskRecords func(root *Root, task link) []link
+
+	firmware firmwareDriver
 	settings settingsDriver
 }
 
@@ -135,17 +153,32 @@ func driverOf(r *inventory.Report) Vendor {
 // DriverOf returns the name of the driver that writes to a BMC: a vendor's ID, or "standard".
 func DriverOf(r *inventory.Report) string { return driverOf(r).ID }
 
+// VendorOf returns what is known of a report's BMC. A server's maker may build on another vendor's
+// firmware, as in a DGX, so what holds for the maker's flashes holds too.
+func VendorOf(r *inventory.Report) Vendor {
+	v, maker := driverOf(r), VendorNamed(r.Vendor)
+	v.ListsUpdates = v.ListsUpdates || maker.ListsUpdates
+	v.NeedsResetAfterFlash = v.NeedsResetAfterFlash || maker.NeedsResetAfterFlash
+	return v
+}
+
+// driver returns the vendor that the root names, or the standard if it names none or has not been read.
+// A server's maker may put its own name on a firmware, but leaves the name of the OEM properties alone.
+func (r *Root) driver() Vendor {
+	if r == nil {
+		return standard
+	}
+	if v := driverNamed(r.oem); v.ID != standard.ID {
+		return v
+	}
+	return driverNamed(r.Vendor)
+}
+
 // bmcVendor returns the known vendor that the root names, unless that is also the machine's maker.
 func (r *Root) bmcVendor(maker string) string {
-	// A server's maker may put its own name on a firmware, but leaves the name of the OEM properties alone.
-	for _, name := range []string{r.oem, r.Vendor} {
-		switch id := driverNamed(name).ID; id {
-		case standard.ID:
-		case driverNamed(maker).ID:
-			return ""
-		default:
-			return id
-		}
+	id := r.driver().ID
+	if id == standard.ID || id == driverNamed(maker).ID {
+		return ""
 	}
-	return ""
+	return id
 }

@@ -1,5 +1,10 @@
 package redfish
 
+import (
+	"context"
+	"strings"
+)
+
 // AMI's MegaRAC firmware runs on Gigabyte and Cray XD servers and the DGX H100, among others.
 func init() {
 	register(Vendor{
@@ -12,7 +17,67 @@ func init() {
 			{"Oem", "Ami", "UpdateStatus"},                                   // DGX H100
 			{"AMIUpdateService", "UpdateInformation", "UpdateStatus"},
 		},
-		takesBasic: true,
-		settings:   amiSettings,
+		takesBasic:   true,
+		resetIfMatch: "*",
+		firmware: firmwareDriver{
+			scope: firstPartOnly, form: amiForm, checkPull: amiCheckPull, preparePull: amiPreparePull,
+		},
+		settings: amiSettings,
 	})
+}
+
+// amiForm names one member of the firmware inventory. Without a target, a package is written wherever it fits.
+func amiForm(u *update) ([]formField, error) {
+	parameters := properties{}
+	if len(u.Parts) > 0 {
+		parameters["Targets"] = []link{u.member(u.Parts[0])}
+	}
+	fields := updateParameters(parameters)
+	// A DGX's packages say what they hold. Other builds take bare images, and must be told.
+	if kind := amiImageKind(u.Image, nil); kind != "" && u.service.get("Oem", "AMIUpdateService").exists() {
+		fields = append(fields, jsonField("OemParameters", properties{"ImageType": kind}))
+	}
+	return fields, nil
+}
+
+// amiImageKind returns AMI's word for an image, or "". A part's id starts with it, as MB_CPLD1 does with MB_CPLD.
+func amiImageKind(image Image, kinds []string) string {
+	switch {
+	case image.isForBMC():
+		return "BMC"
+	case image.isForBIOS():
+		return "BIOS"
+	}
+	for _, kind := range kinds {
+		if len(image.Parts) > 0 && strings.HasPrefix(image.Parts[0], kind) {
+			return kind
+		}
+	}
+	return ""
+}
+
+// amiNamesComponent is true for a Gigabyte, whose SimpleUpdate is told what the image is, and false for a DGX.
+func amiNamesComponent(u *update, offer pullOffer) bool {
+	return len(offer.allowed("UpdateComponent")) > 0 || u.multipartURI() == ""
+}
+
+func amiCheckPull(u *update, offer pullOffer) error {
+	if !amiNamesComponent(u, offer) {
+		return failure(ClassRedfish, "the image must be pushed, since only a push can name the part that it is for")
+	}
+	return offer.checkProtocol()
+}
+
+func amiPreparePull(_ context.Context, u *update, offer pullOffer, body properties) error {
+	if !amiNamesComponent(u, offer) || u.Component == "" {
+		return nil
+	}
+	kinds := offer.allowed("UpdateComponent")
+	kind := amiImageKind(u.Image, kinds)
+	if kind == "" {
+		return failure(ClassRedfish, "the component %q is none of those that the BMC can flash: %s",
+			u.Component, strings.Join(kinds, ", "))
+	}
+	body["UpdateComponent"] = kind
+	return nil
 }

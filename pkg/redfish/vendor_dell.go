@@ -1,5 +1,12 @@
 package redfish
 
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"strings"
+)
+
 // Dell's BMC is the iDRAC.
 func init() {
 	register(Vendor{
@@ -10,6 +17,83 @@ func init() {
 		taskStateAt:   []keyPath{{"Oem", "Dell", "JobState"}},
 		taskPurposeAt: []keyPath{{"Oem", "Dell", "JobType"}},
 		takesBasic:    true,
+		busyIDs:       []string{"SYS518", "SYS011"},
+		lockedDown:    dellLockedDown,
+		taskRecords:   dellTaskRecords,
+		firmware:      firmwareDriver{form: dellForm, pushPlain: dellUploadAndInstall, preparePull: dellPreparePull},
 		settings:      dellSettings,
 	})
+}
+
+// dellApplyTime has every image but the iDRAC's own wait for the host's next boot.
+// With Immediate the iDRAC would restart the host by itself.
+func dellApplyTime(image Image) string {
+	if image.isForBMC() {
+		return "Immediate"
+	}
+	return "OnReset"
+}
+
+// dellForm names no target, since a Dell Update Package finds every device that it fits.
+func dellForm(u *update) ([]formField, error) {
+	return updateParameters(properties{"Targets": []link{}, applyTime: dellApplyTime(u.Image), "Oem": properties{}}), nil
+}
+
+func dellPreparePull(_ context.Context, u *update, offer pullOffer, body properties) error {
+	if offer.entry.get(applyTime + "Support").exists() { // an iDRAC 8 always waits for the host's next boot
+		body[applyTime] = dellApplyTime(u.Image)
+	}
+	return nil
+}
+
+// dellUploadAndInstall is the push of an iDRAC 8. The upload only adds the package to the firmware inventory.
+func dellUploadAndInstall(ctx context.Context, u *update, uri link) (task string, err error) {
+	c := u.client
+	listing, err := c.get(ctx, uri)
+	if err != nil {
+		return "", err
+	}
+	req := u.formRequest(uri, nil, "file")
+	req.ifMatch = etagOf(listing)
+	stored, err := c.do(ctx, req)
+	if err != nil {
+		return "", beforeFlash(err)
+	}
+	available := c.pathOf(cmp.Or(link(stored.header.Get("Location")), stored.body().link()))
+	if c.config.DryRun != nil {
+		available = string(uri.child("Available-(as the upload's reply names it)"))
+	}
+	if available == "" {
+		return "", failure(ClassRedfish, "%s: the BMC took the image, but does not say where it is", stored.doing)
+	}
+	install := properties{"SoftwareIdentityURIs": []string{available}, "InstallUpon": "NextReboot"}
+	if u.isForBMC() {
+		install["InstallUpon"] = "Now"
+	}
+	return c.taskOf(c.change(ctx, http.MethodPost, dellInstallTarget(u), "", install))
+}
+
+// dellInstallTarget goes by the end of the action's name, which starts with a schema's version.
+func dellInstallTarget(u *update) link {
+	var target link
+	for name, entry := range u.service.get("Actions", "Oem").fields() {
+		if strings.HasSuffix(name.text(), "#DellUpdateService.Install") {
+			target = entry.get("target").link()
+		}
+	}
+	return cmp.Or(target, u.link.child("Actions/Oem/DellUpdateService.Install"))
+}
+
+// dellTaskRecords finds the job of the same id, which outlives its task. An iDRAC 8 has only the second path.
+func dellTaskRecords(root *Root, task link) []link {
+	if !strings.HasPrefix(task.id(), "JID_") {
+		return nil
+	}
+	manager := root.managers.child("iDRAC.Embedded.1")
+	return []link{manager.child("Oem/Dell/Jobs/" + task.id()), manager.child("Jobs/" + task.id())}
+}
+
+func dellLockedDown(ctx context.Context, c *Client, manager link) bool {
+	r, err := c.get(ctx, manager.child("Attributes"))
+	return err == nil && r.body().get("Attributes", "Lockdown.1.SystemLockdown").text() == "Enabled"
 }

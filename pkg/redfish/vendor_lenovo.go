@@ -1,6 +1,10 @@
 package redfish
 
-import "context"
+import (
+	"context"
+
+	"github.com/muster/muster/pkg/inventory"
+)
 
 // Lenovo's BMC is the XClarity Controller, or on some servers AMI's firmware.
 func init() {
@@ -12,6 +16,9 @@ func init() {
 		aliases:              []string{"lenovoami"},
 		portOrder:            lenovoPortOrder,
 		takesBasic:           true,
+		postState:            lenovoPOSTState,
+		lastResetAt:          []keyPath{{"Oem", "Lenovo", "NumberOfReboots"}},
+		acCycle:              lenovoACCycle,
 		settings:             lenovoSettings,
 	})
 }
@@ -33,3 +40,13 @@ var lenovoOrderShape = shape[[]bootOption]{decode: func(_ string, n node) (optio
 	}
 	return options
 }}
+
+func lenovoPOSTState(system node) (inPOST, pastPOST bool) {
+	state := system.get("Oem", "Lenovo", "SystemStatus").text()
+	return equalsFold(state, "SystemOn_StartingUEFI", "SystemRunningInUEFI"),
+		equalsFold(state, "SystemRunningInSetup", "BootingOSOrInUndetectedOS", "OSBooted")
+}
+
+func lenovoACCycle(_ context.Context, _ *Client, _ *inventory.Report, system node) (acCycle, error) {
+	return advertisedACCycle(system.get("Actions", "Oem", "#LenovoComputerSystem.SystemReset"), "ACPowerCycle"), nil
+}

@@ -1,6 +1,7 @@
 package redfish
 
 import (
+	"context"
 	"regexp"
 	"strings"
 
@@ -21,6 +22,8 @@ func init() {
 		aliases:              []string{"wiwynn"}, // builds GB200 trays
 		takesBasic:           true,
 		runs:                 runsNVIDIA,
+		acCycle:              nvidiaACCycle,
+		firmware:             nvidiaFirmware,
 		settings:             nvidiaSettings,
 	})
 }
@@ -81,4 +84,19 @@ func isRootOfTrust(id string) bool { return containsFold(id, "erot", "irot") }
 // guardsBMC recognises the root of trust of the main BMC, among those of GPUs and CPUs.
 func guardsBMC(chassisID string) bool {
 	return containsFold(chassisID, "erot") && containsFold(chassisID, "bmc", "bluefield") && !isGPUBoard(chassisID)
+}
+
+// bmcChassisID is the chassis of a tray's own BMC, beside that of the HGX board.
+const bmcChassisID = "BMC_0"
+
+func nvidiaACCycle(ctx context.Context, c *Client, _ *inventory.Report, _ node) (acCycle, error) {
+	all, err := c.service(ctx, "Chassis", func(r *Root) link { return r.chassis })
+	if err != nil {
+		return acCycle{}, err
+	}
+	chassis, err := c.getIfReadable(ctx, all.child(bmcChassisID))
+	if err != nil {
+		return acCycle{}, err
+	}
+	return advertisedACCycle(chassis.body().get("Actions", "Oem", "#NvidiaChassis.AuxPowerReset"), "AuxPowerCycle"), nil
 }

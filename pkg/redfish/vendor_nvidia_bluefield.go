@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/binary"
 	"net/http"
-	"path"
 	"regexp"
 	"strings"
 
@@ -206,14 +205,6 @@ func macOfSysImage(version string) inventory.MAC {
 		return inventory.MAC{}
 	}
 	return parseMAC(digits[:6] + digits[10:])
-}
-
-// blueFieldTargets returns the targets that an update needs if its image is a BlueField's operating system.
-func blueFieldTargets(updateService link, image string) []link {
-	if !equalsFold(path.Ext(image), ".bfb") {
-		return nil
-	}
-	return []link{updateService.child("FirmwareInventory/DPU_OS")}
 }
 
 // SetDPUMode asks a BlueField for a mode, which takes effect when its host is power-cycled.
