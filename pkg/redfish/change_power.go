@@ -155,6 +155,19 @@ func advertisedACCycle(entry node, resetType string) acCycle {
 	return acCycle{entry.get("target").link(), resetType}
 }
 
+// chassisACCycle returns the cycle that one of a chassis's OEM actions offers.
+func (c *Client) chassisACCycle(ctx context.Context, chassisID, name, resetType string) (acCycle, error) {
+	all, err := c.service(ctx, "Chassis", func(r *Root) link { return r.chassis })
+	if err != nil {
+		return acCycle{}, err
+	}
+	chassis, err := c.getIfReadable(ctx, all.child(chassisID))
+	if err != nil {
+		return acCycle{}, err
+	}
+	return advertisedACCycle(chassis.body().get("Actions", "Oem", name), resetType), nil
+}
+
 // findACCycle prefers the standard's reset type to the vendor's action. A DPU has its power from its host.
 func (c *Client) findACCycle(ctx context.Context, r *inventory.Report, system node, offer resets) (acCycle, error) {
 	find := driverOf(r).acCycle

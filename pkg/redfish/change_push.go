@@ -20,10 +20,8 @@ func (u *update) push(ctx context.Context) (task string, err error) {
 	switch {
 	case u.Size <= 0:
 		return "", failure(ClassRedfish, "the image %s is empty", u.Name)
-	case multipart == "" && plain == "":
+	case multipart == "" && plain == "", u.isBFB():
 		return "", u.explainNoPush(ctx)
-	case u.isBFB():
-		return "", failure(ClassRedfish, "a BlueField must fetch a BFB itself; give the image an http URL")
 	case limit > 0 && u.Size > int64(limit):
 		return "", failure(ClassRedfish, "the image %s has %d bytes, and the BMC takes at most %d",
 			u.Name, u.Size, limit)
@@ -48,9 +46,9 @@ func (u *update) explainNoPush(ctx context.Context) error {
 		return err
 	}
 	if !offer.exists() {
-		return failure(ClassRedfish, "the BMC offers no way to take an image over Redfish")
+		return failure(ClassRedfish, "the BMC offers no way to take this image over Redfish")
 	}
-	return failure(ClassRedfish, "the BMC takes no pushed images; give the image a URL that it can fetch over %s",
+	return failure(ClassRedfish, "this image cannot be pushed to the BMC; give it a URL that the BMC can fetch over %s",
 		cmp.Or(strings.Join(offer.protocols(), " or "), "HTTP"))
 }
 

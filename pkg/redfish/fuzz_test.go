@@ -39,6 +39,12 @@ func FuzzDecode(f *testing.F) {
 			pcieShape.read("/x", n).Serial, traySerialShape.read("/x", n), macInPath(option.path).String(),
 			c.explanation(&reply{doc: doc}), c.taskMessage(n, taskState(n)), n.link().id(),
 		}
+		texts = append(texts, firmwareName("x", n), lastReset(n), string(taskObstacle(n)))
+		texts = append(texts, string((&reply{doc: doc}).obstacle()))
+		texts = append(texts, action{n, n}.allowed("ResetType")...)
+		if shown := c.redact(string(data)); !utf8.ValidString(shown) {
+			t.Errorf("unclean transcript %q", shown)
+		}
 		for name := range attributesOf(n) {
 			texts = append(texts, name)
 		}

@@ -2,7 +2,10 @@ package redfish
 
 import (
 	"context"
+	"slices"
 	"strings"
+
+	"github.com/muster/muster/pkg/inventory"
 )
 
 // AMI's MegaRAC firmware runs on Gigabyte and Cray XD servers and the DGX H100, among others.
@@ -20,16 +23,31 @@ func init() {
 		takesBasic:   true,
 		resetIfMatch: "*",
 		firmware: firmwareDriver{
-			scope: firstPartOnly, form: amiForm, checkPull: amiCheckPull, preparePull: amiPreparePull,
+			scope: amiScope, form: amiForm, checkPull: amiCheckPull, preparePull: amiPreparePull,
 		},
 		settings: amiSettings,
 	})
 }
 
+// isForGPUTray reports whether an image is for several parts of a DGX's GPU tray, and for nothing else.
+func isForGPUTray(image Image) bool {
+	return len(image.Parts) > 1 && !slices.ContainsFunc(image.Parts, func(id string) bool { return !isGPUBoard(id) })
+}
+
+func amiScope(r *inventory.Report, image Image) FlashScope {
+	if isForGPUTray(image) {
+		return FlashScope{Parts: image.Parts}
+	}
+	return firstPartOnly(r, image)
+}
+
 // amiForm names one member of the firmware inventory. Without a target, a package is written wherever it fits.
 func amiForm(u *update) ([]formField, error) {
 	parameters := properties{}
-	if len(u.Parts) > 0 {
+	switch {
+	case isForGPUTray(u.Image):
+		parameters["Targets"] = []link{u.member("HGX_0")} // the whole tray, though the inventory does not list it
+	case len(u.Parts) > 0:
 		parameters["Targets"] = []link{u.member(u.Parts[0])}
 	}
 	fields := updateParameters(parameters)

@@ -5,6 +5,8 @@ import (
 	"context"
 	"net/http"
 	"strings"
+
+	"github.com/muster/muster/pkg/inventory"
 )
 
 // Dell's BMC is the iDRAC.
@@ -18,6 +20,7 @@ func init() {
 		taskPurposeAt: []keyPath{{"Oem", "Dell", "JobType"}},
 		takesBasic:    true,
 		busyIDs:       []string{"SYS518", "SYS011"},
+		acCycle:       dellACCycle,
 		lockedDown:    dellLockedDown,
 		taskRecords:   dellTaskRecords,
 		firmware:      firmwareDriver{form: dellForm, pushPlain: dellUploadAndInstall, preparePull: dellPreparePull},
@@ -96,4 +99,10 @@ func dellTaskRecords(root *Root, task link) []link {
 func dellLockedDown(ctx context.Context, c *Client, manager link) bool {
 	r, err := c.get(ctx, manager.child("Attributes"))
 	return err == nil && r.body().get("Attributes", "Lockdown.1.SystemLockdown").text() == "Enabled"
+}
+
+// dellACCycle finds the action of a recent iDRAC. An older one has only the BIOS attribute PowerCycleRequest,
+// which cuts the power at some time after the next boot, when another flash may have begun.
+func dellACCycle(ctx context.Context, c *Client, r *inventory.Report, _ node) (acCycle, error) {
+	return c.chassisACCycle(ctx, r.ChassisID, "#DellOemChassis.ExtendedReset", "PowerCycle")
 }

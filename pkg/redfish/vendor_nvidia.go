@@ -90,13 +90,5 @@ func guardsBMC(chassisID string) bool {
 const bmcChassisID = "BMC_0"
 
 func nvidiaACCycle(ctx context.Context, c *Client, _ *inventory.Report, _ node) (acCycle, error) {
-	all, err := c.service(ctx, "Chassis", func(r *Root) link { return r.chassis })
-	if err != nil {
-		return acCycle{}, err
-	}
-	chassis, err := c.getIfReadable(ctx, all.child(bmcChassisID))
-	if err != nil {
-		return acCycle{}, err
-	}
-	return advertisedACCycle(chassis.body().get("Actions", "Oem", "#NvidiaChassis.AuxPowerReset"), "AuxPowerCycle"), nil
+	return c.chassisACCycle(ctx, bmcChassisID, "#NvidiaChassis.AuxPowerReset", "AuxPowerCycle")
 }

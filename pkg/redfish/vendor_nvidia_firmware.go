@@ -31,7 +31,7 @@ func nvidiaForm(u *update) ([]formField, error) {
 	}
 	targets, err := trayTargets(u)
 	parameters := properties{"ForceUpdate": true}
-	if len(targets) > 0 {
+	if targets != nil {
 		parameters["Targets"] = targets
 	}
 	return updateParameters(parameters), err
@@ -39,7 +39,6 @@ func nvidiaForm(u *update) ([]formField, error) {
 
 // trayTargets says whether a GB200's BMC is to keep a package, or pass it on to the HGX board's own controller.
 func trayTargets(u *update) (targets []link, _ error) {
-	chassis := u.client.root.chassis
 	onBoard := func(id string) bool { return isGPUBoard(id) || id == "UEFI" }
 	own := slices.DeleteFunc(slices.Clone(u.Parts), onBoard)
 	switch {
@@ -47,9 +46,9 @@ func trayTargets(u *update) (targets []link, _ error) {
 		return nil, failure(ClassRedfish, "the component %q matches both %s and parts of the HGX board, "+
 			"which no one upload can reach; make it two components", u.Component, own[0])
 	case len(own) < len(u.Parts), u.isForBIOS():
-		return []link{chassis.child("HGX_Chassis_0")}, nil
-	case u.isForBMC() && len(own) <= 1:
-		return []link{chassis.child(bmcChassisID)}, nil
+		return []link{u.client.root.chassis.child("HGX_Chassis_0")}, nil
+	case u.isForBMC():
+		return []link{}, nil // the package finds the BMC, whose chassis is refused as a target
 	}
 	for _, id := range own {
 		targets = append(targets, u.member(id))
@@ -72,8 +71,6 @@ func nvidiaCheckPull(u *update, offer pullOffer) error {
 		return failure(ClassRedfish, "the BMC fetches only a BlueField's BFB, so this image must be pushed")
 	case offer.url.User != nil:
 		return failure(ClassRedfish, "a BlueField cannot fetch a BFB from a URL with a login")
-	case offer.url.Scheme == "http": // a BlueField may list only SCP, and still take HTTP
-		return nil
 	}
 	return offer.checkProtocol()
 }
