@@ -17,8 +17,8 @@ func newHostOf(t *testing.T, vendor string) *bmc {
 	return b
 }
 
-func imageOf(component string) redfish.Image {
-	return redfish.Image{Component: component, Name: "x.bin", File: strings.NewReader("image"), Size: 5}
+func bmcImage() redfish.Image {
+	return redfish.Image{Component: "bmc", Name: "x.bin", File: strings.NewReader("image"), Size: 5}
 }
 
 func errorWith(id, text string) string {
@@ -46,7 +46,7 @@ func TestBusyAndLockdownAreToldFromABadWrite(t *testing.T) {
 	} {
 		b.on("POST /multi", answer(want.status, want.body))
 		b.on("POST /Systems/s/Actions/ComputerSystem.Reset", answer(want.status, want.body))
-		_, err := c.Flash(t.Context(), r, imageOf("bmc"))
+		_, err := c.Flash(t.Context(), r, bmcImage())
 		equal(t, "upload refused", classed(t, err, want.class).Refused(), true)
 		equal(t, "reset refused", classed(t, c.SetPower(t.Context(), r, redfish.PowerOff), want.class).Refused(), true)
 		equal(t, "requests", len(b.sent()), 2)
@@ -111,13 +111,13 @@ func TestAnIDRAC8InstallsWhatWasUploaded(t *testing.T) {
 	b.on("POST "+listing, inTurn(answer(201, "", "Location", v1+listing+"/Available-1-2"), answer(500, "")))
 	b.on("POST "+install, answer(202, "", "Location", v1+"/TaskService/Tasks/JID_1"))
 	c, r := b.loggedIn(), b.explore()
-	task, err := c.Flash(t.Context(), r, imageOf("bmc"))
+	task, err := c.Flash(t.Context(), r, bmcImage())
 	must(t, err)
 	equal(t, "task", task, v1+"/TaskService/Tasks/JID_1")
 	equal(t, "condition", b.changes()[0].header.Get("If-Match"), `"7"`)
 	equal(t, "install", b.changes()[1].body, `{"InstallUpon":"Now","SoftwareIdentityURIs":["`+v1+listing+`/Available-1-2"]}`)
 
-	_, err = c.Flash(t.Context(), r, imageOf("bmc"))
+	_, err = c.Flash(t.Context(), r, bmcImage())
 	equal(t, "a failed upload flashes nothing", refused(t, err), true)
 }
 
@@ -137,7 +137,7 @@ func TestAnILOUploadBorrowsASession(t *testing.T) {
 	c := b.loggedIn(func(config *redfish.Config) {
 		config.OnExchange = func(e redfish.Exchange) { transcript += fmt.Sprintln(e) }
 	})
-	_, err := c.Flash(t.Context(), r, imageOf("bmc"))
+	_, err := c.Flash(t.Context(), r, bmcImage())
 	must(t, err)
 	changes := b.changes()
 	equal(t, "requests", len(changes), 3)

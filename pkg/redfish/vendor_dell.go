@@ -39,7 +39,8 @@ func dellApplyTime(image Image) string {
 
 // dellForm names no target, since a Dell Update Package finds every device that it fits.
 func dellForm(u *update) ([]formField, error) {
-	return updateParameters(properties{"Targets": []link{}, applyTime: dellApplyTime(u.Image), "Oem": properties{}}), nil
+	parameters := properties{"Targets": []link{}, applyTime: dellApplyTime(u.Image), "Oem": properties{}}
+	return updateParameters(parameters), nil
 }
 
 func dellPreparePull(_ context.Context, u *update, offer pullOffer, body properties) error {
