@@ -39,7 +39,7 @@ func newBenchCommand() *cobra.Command {
 			"  muster bench --factory-passwords --old-firmware 0.2 --changes --set firmware_global.concurrency_limit=1000",
 		Args: cobra.NoArgs,
 		PreRunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if !cmd.Flags().Changed("hosts") && opts.Fleet.Racks > 0 {
+			if !cmd.Flags().Changed("hosts") && opts.Fleet.HasRacks() {
 				opts.Hosts = []int{0}
 			}
 			if !late && !cmd.Flags().Changed("late-hosts") {

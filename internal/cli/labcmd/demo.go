@@ -42,11 +42,11 @@ func newDemoCommand() *cobra.Command {
 			"  muster demo --racks 10 --factory-passwords --old-firmware 0.2 --wrong-clocks 0.05 --changes",
 		Args: cobra.NoArgs,
 		PreRunE: func(cmd *cobra.Command, _ []string) error {
-			if !cmd.Flags().Changed("hosts") && opts.Fleet.Racks > 0 {
+			if !cmd.Flags().Changed("hosts") && opts.Fleet.HasRacks() {
 				opts.Fleet.Hosts = 0
 			}
 			switch {
-			case opts.Fleet.Hosts == 0 && opts.Fleet.Racks == 0:
+			case opts.Fleet.Hosts == 0 && !opts.Fleet.HasRacks():
 				return errors.New("there is nothing to ingest: give --hosts or --racks")
 			case !opts.Changes && (opts.Fleet.FactoryPasswords || opts.Fleet.WrongMode > 0):
 				return errors.New("--factory-passwords and --wrong-mode need --changes: such hardware cannot be ingested unchanged")

@@ -35,10 +35,11 @@ func newSimCommand() *cobra.Command {
 			"what they received. The defaults match the file that \"muster config init\" writes.",
 		Example: "  muster sim --hosts 100 --expected site.json\n" +
 			"  muster sim --hosts 100 --import\n" +
+			"  muster sim --mixed 1 --powered-off 1 --import\n" +
 			"  muster sim --racks 2 --factory-passwords --old-firmware 0.2 --firmware-dir images",
 		Args: cobra.NoArgs,
 		PreRunE: func(cmd *cobra.Command, _ []string) error {
-			if !cmd.Flags().Changed("hosts") && (f.Racks > 0 || f.Mixed > 0 || len(f.Models) > 0 || f.replay != "") {
+			if !cmd.Flags().Changed("hosts") && (f.HasRacks() || f.replay != "") {
 				f.Hosts = 0
 			}
 			if f.replay == "" && f.replayDPU != "" {

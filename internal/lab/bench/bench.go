@@ -75,7 +75,7 @@ func (o Options) Validate() error {
 		return errors.New("--rest needs Linux, to read PostgreSQL's CPU time")
 	}
 	for _, hosts := range o.Hosts {
-		if hosts < 0 || hosts == 0 && o.Fleet.Racks == 0 {
+		if hosts < 0 || hosts == 0 && !o.Fleet.HasRacks() {
 			return errors.New("there is nothing to ingest: give --hosts or --racks")
 		}
 		o.Fleet.Hosts = hosts + o.Late

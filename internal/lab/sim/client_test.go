@@ -71,7 +71,17 @@ func (s site) first(kind inventory.Kind) *sim.BMC {
 	return nil
 }
 
-// oneOfEach returns a BMC of each built-in model, from a fleet with a host and a rack.
+func (s site) ofModel(name string) *sim.BMC {
+	for _, b := range s.BMCs() {
+		if b.Model() == name {
+			return b
+		}
+	}
+	s.t.Fatalf("the fleet has no %s", name)
+	return nil
+}
+
+// oneOfEach returns a BMC of each model in a fleet with a host and a rack.
 func (s site) oneOfEach() map[string]*sim.BMC {
 	return map[string]*sim.BMC{
 		"r750": s.Hosts()[0], "gb200": s.Hosts()[1], "bluefield3": s.first(inventory.KindDPU),

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"strconv"
 
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -22,6 +23,7 @@ type expectedEntry struct {
 	ChassisSerial string          `json:"chassis_serial_number,omitempty"`
 	SwitchSerial  string          `json:"switch_serial_number,omitempty"`
 	ShelfSerial   string          `json:"shelf_serial_number,omitempty"`
+	DPUSerials    []string        `json:"fallback_dpu_serial_numbers,omitempty"`
 	NVOSMACs      []inventory.MAC `json:"nvos_mac_addresses,omitempty"`
 	Rack          string          `json:"rack_id,omitempty"`
 	Slot          string          `json:"slot,omitempty"`
@@ -54,6 +56,9 @@ func (f *Fleet) Inventory() []byte {
 			continue
 		case inventory.KindHost:
 			e.ChassisSerial = serial
+			if b.model.OmitsDPUs {
+				e.DPUSerials = column.Of(b.DPUs, func(dpu *BMC) string { return dpu.Serial })
+			}
 			file.Machines = append(file.Machines, e)
 		case inventory.KindSwitch:
 			e.SwitchSerial, e.NVOSMACs = serial, []inventory.MAC{b.OOBMAC}

@@ -30,7 +30,7 @@ type stagedImage struct {
 	needs         model.Activation
 }
 
-// Components returns how many components the BMC can update. A replayed BMC has none.
+// Components returns how many components its baseline has. A replayed BMC has none.
 func (b *BMC) Components() int { return len(b.model.Firmware) }
 
 // Firmware returns the running version of each component: that of a member which is not current, if any.
@@ -50,8 +50,13 @@ func (b *BMC) Firmware() map[string]string {
 
 // FirmwareCurrent reports whether every component runs its baseline's version.
 func (b *BMC) FirmwareCurrent() bool {
-	defer b.lock()()
-	return b.versions == b.model.CurrentVersions()
+	running := b.Firmware()
+	return !slices.ContainsFunc(b.model.Firmware, func(f model.Firmware) bool { return running[f.Name] != f.Current })
+}
+
+func (b *BMC) runsOld(component string) bool {
+	firmware, _ := b.model.Component(component)
+	return b.versions.Of(component) == firmware.Old
 }
 
 // SetOldFirmware puts every component below its baseline's threshold, and forgets earlier flashes.

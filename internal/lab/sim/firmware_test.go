@@ -35,59 +35,48 @@ func (c *client) push(status int, image []byte) string {
 	return c.want(status, "POST", uri, body.Bytes(), "Content-Type", form.FormDataContentType()).header.Get("Location")
 }
 
-func (c *client) reportedVersion(id *regexp.Regexp) string {
-	for _, member := range members(c.get(firmwares)) {
-		if id.MatchString(member[len(firmwares)+1:]) {
-			return text(c.get(member), "Version")
+// reportedVersions returns the version of each member of the firmware inventory whose id or name matches.
+func (c *client) reportedVersions(pattern *regexp.Regexp) (versions []string) {
+	for _, uri := range members(c.get(text(c.get(root+"/UpdateService"), "FirmwareInventory", "@odata.id"))) {
+		if member := c.get(uri); pattern.MatchString(text(member, "Id")) || pattern.MatchString(text(member, "Name")) {
+			versions = append(versions, text(member, "Version"))
 		}
 	}
-	return ""
+	return versions
 }
 
-func TestWrittenBaselinesBringEveryModelUpToDate(t *testing.T) {
+func TestWrittenBaselinesDescribeEveryModel(t *testing.T) {
 	t.Parallel()
 	tables, err := sim.WriteFirmware(t.TempDir())
 	ok(t, err)
 	cfg, err := config.Parse("site.toml", []byte(config.Starter()+"\n"+tables), nil)
 	ok(t, err)
-	s := newSite(t, sim.Options{Hosts: 1, DPUs: 1, Racks: 1, OldFirmware: 1})
+	s := newSite(t, sim.Options{Mixed: 1, OldFirmware: 1})
 
-	for _, b := range s.oneOfEach() {
-		baseline, wanted := model.Named(b.Model()), cfg.HostModels[b.Model()]
+	for _, baseline := range model.BuiltIn() {
+		b, wanted := s.ofModel(baseline.Name), cfg.HostModels[baseline.Name]
 		c := s.client(b)
 		for name, value := range baseline.WantedBIOS {
 			if factory := b.BIOS()[name]; wanted.BIOS[name] != value || factory == nil || factory == value {
-				t.Errorf("%s: %s is %v in the baseline, %v in the tables and %v at first", baseline.Name, name, value, wanted.BIOS[name], factory)
+				t.Errorf("%s: %s is %v in the baseline, %v in the tables and %v at first",
+					baseline.Name, name, value, wanted.BIOS[name], factory)
 			}
 		}
+		equal(t, baseline.Name+" components", len(wanted.Components), b.Components())
+		equal(t, baseline.Name+" is current", b.FirmwareCurrent(), false)
 		for _, component := range baseline.Firmware {
-			componentName := component.Name
-			name, rule := baseline.Name+" "+componentName, wanted.Components[componentName]
+			name, rule := baseline.Name+" "+component.Name, wanted.Components[component.Name]
 			image, err := os.ReadFile(rule.Known[0].Filename)
 			ok(t, err)
 			equal(t, name+" checksum", fmt.Sprintf("%x", sha256.Sum256(image)), rule.Known[0].Checksum)
-			equal(t, name+" is current", b.FirmwareCurrent(), false)
-			c.push(202, image)
-
-			if name != "r750 bmc" && name != "power-shelf bmc" {
-				manager, system := c.first("Managers"), c.first("Systems")
-				resets := []func(){
-					func() { c.reset(system, "ComputerSystem", "ForceRestart") },
-					func() { c.reset(manager, "Manager", "GracefulRestart") },
-				}
-				if componentName == sim.ComponentUEFI {
-					resets[0], resets[1] = resets[1], resets[0]
-				}
-				resets[0]()
-				equal(t, name+" after the wrong reset", c.reportedVersion(rule.ReportedAs), component.Old)
-				resets[1]()
+			equal(t, name+" needs a drain", rule.Known[0].PowerDrains == 1, component.Needs == model.ACCycle)
+			versions := c.reportedVersions(rule.ReportedAs)
+			equal(t, name+" members", len(versions), len(component.Parts()))
+			for _, version := range versions {
+				equal(t, name, version, component.Old)
 			}
-			equal(t, name, c.reportedVersion(rule.ReportedAs), component.Current)
 		}
-		equal(t, baseline.Name+" is current", b.FirmwareCurrent(), true)
 	}
-	equal(t, "flashes", s.Stats().Flashes, 7)
-	equal(t, "repeats", s.Stats().RepeatFlashes, 0)
 }
 
 func TestTaskOutcomes(t *testing.T) {
@@ -128,7 +117,7 @@ func TestWhileFlashing(t *testing.T) {
 	monitor := c.push(202, image)
 	c.want(202, "GET", monitor, nil)
 	equal(t, "state", text(c.get(tasks+"?$expand=."), "Members", "0", "TaskState"), "Running")
-	c.push(409, image)
+	c.push(400, image)
 	s.client(host).reset(dellSystem, "ComputerSystem", "ForceRestart")
 	equal(t, "power actions during a flash", host.Stats().PowerActionsDuringFlash, 1)
 

@@ -27,6 +27,11 @@ type request struct {
 
 func (r *request) route() model.Route { return r.site.Routes[r.path] }
 
+// routesTo reports whether the request is that write, with its method.
+func (r *request) routesTo(write model.Write) bool {
+	return r.route().Write == write && r.Method == write.Method()
+}
+
 func (r *request) reads() bool { return r.Method == http.MethodGet || r.Method == http.MethodHead }
 
 func (r *request) logsIn() bool {

@@ -138,6 +138,9 @@ func (o *Options) BMCs() int {
 	return o.Hosts*(1+o.DPUs) + o.Racks*rackBMCs + o.mixedRacks()*mixed
 }
 
+// HasRacks reports whether the fleet has machines beside its Dell hosts and replays.
+func (o *Options) HasRacks() bool { return o.Racks > 0 || o.mixedRacks() > 0 }
+
 func (o *Options) mixedRacks() int { return max(o.Mixed, min(1, len(o.Models))) }
 
 // mixedModels returns the machines of one mixed rack.

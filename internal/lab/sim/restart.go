@@ -15,12 +15,17 @@ func (b *BMC) resetBMC(events ...model.Activation) answer {
 
 // restart takes the BMC itself away for a while. Its host keeps running.
 func (b *BMC) restart(events ...model.Activation) {
+	b.halt(events...)
+	b.startUp()
+}
+
+// halt takes the BMC away, and does not bring it back.
+func (b *BMC) halt(events ...model.Activation) {
 	if b.flashTask != "" {
 		b.stats.BMCResetsDuringFlash++
 		b.endFlash(taskInterrupted, "Critical", "The BMC restarted during the update.")
 	}
 	b.goAway(events...)
-	b.startUp()
 }
 
 func (b *BMC) goAway(events ...model.Activation) {

@@ -152,12 +152,15 @@ func (b *BMC) patchBIOS(r *request, patch biosPatch) answer {
 		switch {
 		case !known || b.faults.BIOSMissing:
 			return badRequest("PropertyUnknown", "There is no attribute "+name+".", name)
-		case name == "NicMode":
-			return badRequest("PropertyNotWritable", "Use the Mode.Set action.", name)
 		case kind == nil || !kind.Comparable() || factory != nil && kind != reflect.TypeOf(factory):
 			return badRequest("PropertyValueTypeError", "The value of "+name+" has the wrong type.", "", name)
 		}
 		patch.Attributes[name] = value
+	}
+	if mode, asked := patch.Attributes["NicMode"].(string); asked && b.Kind == inventory.KindDPU {
+		if a := b.requestMode(r, modeAction{mode}); a.refuses() {
+			return a
+		}
 	}
 	b.pending.bios = merged(b.pending.bios, patch.Attributes)
 	return done()
@@ -183,8 +186,10 @@ func (s *state) modeName() string {
 	return modeNames[s.mode]
 }
 
+type modeAction struct{ Mode string }
+
 // requestMode changes nothing that can be read until the host has been off.
-func (b *BMC) requestMode(_ *request, action struct{ Mode string }) answer {
+func (b *BMC) requestMode(_ *request, action modeAction) answer {
 	for mode, name := range modeNames {
 		if name == action.Mode {
 			b.pendingMode = mode
@@ -225,7 +230,9 @@ func (b *BMC) setClock(skew time.Duration) {
 	}
 }
 
-func (b *BMC) patchClock(_ *request, patch struct{ DateTime, DateTimeLocalOffset string }) answer {
+type clockPatch = struct{ DateTime, DateTimeLocalOffset string }
+
+func (b *BMC) patchClock(_ *request, patch clockPatch) answer {
 	// The offset is accepted, but the BMC goes on showing its own zone.
 	t, err := time.Parse(time.RFC3339, patch.DateTime)
 	if err != nil {

@@ -43,15 +43,19 @@ func (v *view) card(index uint16) card {
 	return v.cards[index]
 }
 
+func (b *BMC) view(site *model.Site) *view {
+	v := &view{state: b.state, site: site, addr: b.fleet.relay.Addr, cards: make([]card, len(b.cards))}
+	for i, c := range b.cards {
+		v.cards[i] = card{c.serial, c.PFMAC, c.model}
+	}
+	return v
+}
+
 func (b *BMC) read(r *request) answer {
 	if id, ok := strings.CutPrefix(r.path, taskMonitors+"/"); ok {
 		return b.monitor(id)
 	}
-	v := &view{state: b.state, site: r.site, addr: b.fleet.relay.Addr, cards: make([]card, len(b.cards))}
-	for i, c := range b.cards {
-		v.cards[i] = card{c.serial, c.PFMAC, c.model}
-	}
-	a := answer{status: http.StatusOK, view: v}
+	a := answer{status: http.StatusOK, view: b.view(r.site)}
 	if r.route().Write.Method() == http.MethodPatch {
 		a = a.with("ETag", b.etag(r.path))
 	}

@@ -51,6 +51,7 @@ var writeHandlers = map[model.Write]writeHandler{
 	model.PatchBIOS:            withBody((*BMC).patchBIOS),
 	model.ResetSystem:          withBody((*BMC).reset),
 	model.ResetManager:         withBody((*BMC).reset),
+	model.CycleAC:              withBody((*BMC).reset),
 	model.SetMode:              withBody((*BMC).requestMode),
 	model.ResetRootOfTrust:     withBody((*BMC).reset),
 	model.PushImage:            (*BMC).pushImage,
@@ -66,6 +67,8 @@ func (b *BMC) reset(r *request, action resetAction) answer {
 		return notInList(action.ResetType, "ResetType")
 	case route.Write == model.ResetSystem:
 		return b.resetSystem(action.ResetType)
+	case route.Write == model.CycleAC:
+		return b.acCycle()
 	case route.Write == model.ResetRootOfTrust:
 		return b.resetBMC(model.RootOfTrustReset)
 	}

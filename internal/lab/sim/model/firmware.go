@@ -1,6 +1,8 @@
 package model
 
 import (
+	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -26,13 +28,19 @@ func (f Firmware) Parts() []string {
 	return []string{f.Name}
 }
 
+// Reports tells whether the component's pattern matches an id or a name in the firmware inventory.
+func (f Firmware) Reports(member string) bool {
+	return regexp.MustCompile(f.ReportedAs).MatchString(member)
+}
+
 // Component finds a component by its name.
 func (m *Model) Component(name string) (Firmware, bool) {
-	i := slices.IndexFunc(m.Firmware, func(f Firmware) bool { return f.Name == name })
+	all := slices.Concat(m.Firmware, m.Optional)
+	i := slices.IndexFunc(all, func(f Firmware) bool { return f.Name == name })
 	if i < 0 {
 		return Firmware{}, false
 	}
-	return m.Firmware[i], true
+	return all[i], true
 }
 
 // Activation is the least that must happen before an image that has been written runs.
@@ -81,10 +89,10 @@ func (m *Model) CurrentVersions() Versions { return m.current }
 func (m *Model) OldVersions() Versions { return m.old }
 
 func (m *Model) listVersions() {
-	for _, f := range m.Firmware {
+	for _, f := range slices.Concat(m.Firmware, m.Optional) {
 		for _, part := range f.Parts() {
 			m.current += Versions("\n" + part + "=" + f.Current)
-			m.old += Versions("\n" + part + "=" + f.Old)
+			m.old += Versions("\n" + part + "=" + cmp.Or(f.Old, f.Current))
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -19,13 +20,17 @@ func init() {
 		Name: "gb200", Kind: inventory.KindHost, Vendor: nvidia, Product: trayProduct,
 		BootClass: bootClassArm, SerialPrefix: "183SIM", Username: "root",
 		MinPassword: 8, MaxPassword: 20, MaxSessions: 16, MaxCards: 2,
-		Cards: 2, Capture: "nvidia-gb200",
+		Cards: 2, Habits: "gb200", Capture: "nvidia-gb200",
 		Firmware: []Firmware{
 			{
 				Name: "bmc", Old: "GB200Nvl-24.12-8", Threshold: "GB200Nvl-25.01-4", Current: "GB200Nvl-25.06-2",
 				ReportedAs: "^FW_BMC_0$", Needs: BMCReset,
 			},
 			{Name: "uefi", Old: "02.03.13", Threshold: "02.04.00", Current: "02.04.12", ReportedAs: "^UEFI$", Needs: HostBoot},
+			{
+				Name: "cpldmb", Old: "0.11.3.4", Threshold: "0.12.0.0", Current: "0.12.1.2",
+				ReportedAs: "^FW_CPLD_", Members: numbered("FW_CPLD", 4), Needs: ACCycle,
+			},
 		},
 		WantedBIOS: map[string]any{"EmbeddedUefiShell": "Disabled", "EGM": true},
 		build:      gb200Tray,
@@ -62,6 +67,7 @@ func gb200Tray(s Shape) docs {
 	o.managerPort(managers+"/HGX_BMC_0", "usb0", tree.LocalMAC.At(5).Text(), "", 1120)
 
 	trayBoards(o, s.Cards)
+	o.addAuxPowerReset("BMC_0")
 	trayFirmware(o, s)
 	return o.docs
 }
@@ -133,7 +139,7 @@ func trayBoards(o openBMC, cards int) {
 	several(1, powerBoard, nil)
 	for i := range cards {
 		id := fmt.Sprintf("Riser_Slot%d_BlueField_3_Card", i+1)
-		card := board{id, "Component", "Nvidia", "BlueField-3 DPU", blueFieldPart, tree.CardSerial.At(i).Text()}
+		card := board{id, "Component", "Nvidia", "BlueField-3 DPU", tree.CardPart.At(i).Text(), tree.CardSerial.At(i).Text()}
 		o.addBoard(card, 1850, o.adapters(card, 1010, id))
 	}
 	several(2, board{"StorageBackplane", "Component", nvidia, "E1.S backplane", "", ""}, nil)
@@ -146,16 +152,18 @@ func trayFirmware(o openBMC, s Shape) {
 		count   int
 		version string
 	}{
-		{"CX7", 1, "28.43.2026"}, {"FW_BMC", 1, s.BMC()}, {"FW_CPLD", 4, "0x00 0x0c 0x01 0x02"},
+		{"CX7", 1, "28.43.2026"}, {"FW_BMC", 1, s.BMC()}, {"FW_CPLD", 4, ""},
 		{"FW_ERoT_BMC", 1, rootOfTrust},
 		{"HGX_FW_BMC", 1, "GB200Nvl-25.06-1"}, {"HGX_FW_CPLD", 1, "0.1D"}, {"HGX_FW_CPU", 2, s.UEFI()},
 		{"HGX_FW_ERoT_BMC", 1, rootOfTrust}, {"HGX_FW_ERoT_CPU", 2, rootOfTrust}, {"HGX_FW_ERoT_FPGA", 2, rootOfTrust},
 		{"HGX_FW_FPGA", 2, "1.2A"}, {"HGX_FW_GPU", 4, "97.00.82.00.10"}, {"HGX_InfoROM_GPU", 4, "G548.0201.00.06"},
 		{"HGX_PCIeSwitchConfig", 1, "01151024"}, {"NIC", s.Cards, "32.43.1014"},
 	} {
-		for i := range f.count {
-			o.firmware(fmt.Sprintf("%s_%d", f.id, i), "Firmware image", f.version, 510)
+		for _, id := range numbered(f.id, f.count) {
+			o.firmware(id, "Firmware image", cmp.Or(s.Versions.Of(id), f.version), 510)
 		}
 	}
 	o.firmware("UEFI", "Firmware image", s.UEFI(), 400)
+	o.notUpdateable("UEFI", "HGX_PCIeSwitchConfig_0")
+	o.notUpdateable(slices.Concat(numbered("HGX_FW_CPU", 2), numbered("HGX_FW_FPGA", 2), numbered("HGX_FW_GPU", 4))...)
 }

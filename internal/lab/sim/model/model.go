@@ -49,6 +49,8 @@ type Model struct {
 	ServiceTag bool
 	// KeepsDeviceList is set for a host that lists the devices of its last boot while it is off.
 	KeepsDeviceList bool
+	// OmitsDPUs is set for a host that never shows its DPUs' serials, so that its expected entry must.
+	OmitsDPUs bool
 	// AuxPoweredDPUs is set for a host whose DPUs keep running while it is off.
 	AuxPoweredDPUs bool
 	// StartsOff is set for a capture of a host that was off.
@@ -56,6 +58,8 @@ type Model struct {
 
 	// Firmware is in the order that a site would update it.
 	Firmware []Firmware
+	// Optional components take images too, but are in no baseline and never outdated.
+	Optional []Firmware
 	// WantedBIOS is what a site might ask for; each value differs from the factory's.
 	WantedBIOS map[string]any
 

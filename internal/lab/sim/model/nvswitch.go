@@ -12,7 +12,7 @@ func init() {
 	register(&Model{
 		Name: "nvlink-switch", Kind: inventory.KindSwitch, Vendor: nvidia, Product: switchProduct,
 		SerialPrefix: "MT26W", Username: "root", MinPassword: 12, MaxPassword: 64, MaxSessions: 16,
-		Capture: "nvidia-nvlink-switch",
+		Habits: "nvidia", Capture: "nvidia-nvlink-switch",
 		Firmware: []Firmware{
 			{Name: "bmc", Old: "88.0002.0930", Threshold: "88.0002.1000", Current: "88.0002.1950", ReportedAs: "^MGX_FW_BMC_0$"},
 		},
@@ -25,6 +25,7 @@ func nvLinkSwitch(s Shape) docs {
 	o := newOpenBMC("System_0", "BMC_0", 1450, 0, object{"Vendor": nvidia, "Product": "P3809"})
 	o.addSystem("BMC_eeprom", 2090, object{
 		"Manufacturer": nvidia, "Model": switchProduct, "SerialNumber": tree.Serial.Text(),
+		"Actions":            o.reset(o.system, "ComputerSystem", systemResets...),
 		"EthernetInterfaces": o.collection(o.system+"/EthernetInterfaces", "EthernetInterface"),
 	})
 	o.add(o.system+"/EthernetInterfaces/eth0", "EthernetInterface.v1_6_0", 0, object{

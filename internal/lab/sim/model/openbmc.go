@@ -2,6 +2,9 @@ package model
 
 import (
 	"maps"
+	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/muster/muster/internal/lab/sim/tree"
 )
@@ -17,16 +20,53 @@ func newOpenBMC(systemID, managerID string, rootSize, expandLevels int, root obj
 	child(o.docs[Root], "Links")["ManagerProvidingService"] = link(o.manager)
 	o.account("root", "root")
 	o.updateService(updates+"/update", updates+"/update-multipart")
+	delete(o.docs[updates], "Actions")
+	o.docs[updates]["MultipartHttpPushUri@Redfish.OperationApplyTimeSupport"] = object{
+		"SupportedValues": []string{"Immediate"},
+	}
 	return o
+}
+
+// systemResets are those that every OpenBMC offers. Some offer Nmi too.
+var systemResets = []string{
+	"On", "ForceOn", "ForceOff", "GracefulShutdown", "ForceRestart", "GracefulRestart", "PowerCycle",
+}
+
+// numbered returns the ids of n like parts.
+func numbered(id string, n int) []string {
+	ids := make([]string, n)
+	for i := range ids {
+		ids[i] = id + "_" + strconv.Itoa(i)
+	}
+	return ids
+}
+
+func (o openBMC) notUpdateable(ids ...string) {
+	for _, id := range ids {
+		o.docs[firmwares+"/"+id]["Updateable"] = false
+	}
+}
+
+func (o openBMC) resetInfo(uri string, types ...string) string {
+	o.add(uri, "ActionInfo.v1_1_2", 0, object{"Parameters": []any{
+		object{"Name": "ResetType", "Required": true, "DataType": "String", "AllowableValues": types},
+	}})
+	return uri
+}
+
+// addAuxPowerReset gives a chassis NVIDIA's action for an AC cycle.
+func (o openBMC) addAuxPowerReset(id string) {
+	uri := chassis + "/" + id
+	child(o.docs[uri], "Actions")["Oem"] = object{"#NvidiaChassis.AuxPowerReset": object{
+		"target":              uri + "/Actions/Oem/NvidiaChassis.AuxPowerReset",
+		"@Redfish.ActionInfo": o.resetInfo(uri+"/Oem/Nvidia/AuxPowerResetActionInfo", "AuxPowerCycle"),
+	}}
 }
 
 // reset returns a Reset action whose values are listed in a resource of their own.
 func (o openBMC) reset(uri, kind string, types ...string) object {
-	o.add(uri+"/ResetActionInfo", "ActionInfo.v1_1_2", 0, object{"Parameters": []any{
-		object{"Name": "ResetType", "Required": true, "DataType": "String", "AllowableValues": types},
-	}})
 	return object{"#" + kind + ".Reset": object{
-		"target": uri + "/Actions/" + kind + ".Reset", "@Redfish.ActionInfo": uri + "/ResetActionInfo",
+		"target": uri + "/Actions/" + kind + ".Reset", "@Redfish.ActionInfo": o.resetInfo(uri+"/ResetActionInfo", types...),
 	}}
 }
 
@@ -36,11 +76,16 @@ func (o openBMC) addSystem(board string, size int, extra object) {
 		"SystemType": "Physical", "PowerState": "On", "Status": healthy(), "UUID": tree.UUID.At(1).Text(),
 		"BootProgress": object{"LastState": "OSRunning"}, "LastResetTime": "",
 		"Links": object{"Chassis": links(chassis + "/" + board), "ManagedBy": links(o.manager)},
-		"Actions": o.reset(o.system, "ComputerSystem",
-			"On", "ForceOn", "ForceOff", "GracefulShutdown", "ForceRestart", "GracefulRestart", "PowerCycle", "Nmi"),
 	}
 	maps.Copy(body, extra)
-	if body["Boot"] != nil {
+	if body["Actions"] == nil {
+		body["Actions"] = o.reset(o.system, "ComputerSystem", slices.Concat(systemResets, []string{"Nmi"})...)
+	}
+	if boot := child(body, "Boot"); boot != nil {
+		boot["BootSourceOverrideTarget@Redfish.AllowableValues"] = []string{
+			"None", "Pxe", "Hdd", "Cd", "Diags", "BiosSetup", "Usb",
+		}
+		delete(boot, "BootSourceOverrideMode")
 		o.add(o.system+"/Settings", "ComputerSystem.v1_17_0", 0, object{"Boot": object{}})
 		body["@Redfish.Settings"] = settings(o.system + "/Settings")
 	}
@@ -54,7 +99,7 @@ func (o openBMC) addManager(board, version string, size int, ports ...string) {
 		"DateTime": "", "DateTimeLocalOffset": "+00:00", "LastResetTime": "", "UUID": tree.UUID.At(3).Text(),
 		"EthernetInterfaces": o.collection(o.manager+"/EthernetInterfaces", "EthernetInterface"),
 		"NetworkProtocol":    o.networkProtocol(o.manager),
-		"Actions":            o.reset(o.manager, "Manager", "GracefulRestart", "ForceRestart"),
+		"Actions":            o.reset(o.manager, "Manager", "GracefulRestart", "ForceRestart", "GracefulShutdown"),
 		"Links": object{
 			"ManagerForServers": links(o.system), "ManagerForChassis": links(chassis + "/" + board),
 			"ManagerInChassis": link(chassis + "/" + board),
@@ -88,9 +133,12 @@ func (o openBMC) addBoard(b board, size int, extra object) {
 	maps.Copy(body, object{
 		"ChassisType": b.kind, "PowerState": "On", "Status": healthy(),
 		"PCIeDevices": o.collection(uri+"/PCIeDevices", "PCIeDevice"),
-		"Actions":     o.reset(uri, "Chassis", "PowerCycle"),
 		"Links":       object{"ComputerSystems": links(o.system), "ManagedBy": links(o.manager)},
 	})
+	// The GPU board's parts come from its own controller, which offers no reset.
+	if !strings.HasPrefix(b.id, "HGX_") {
+		body["Actions"] = o.reset(uri, "Chassis", "PowerCycle")
+	}
 	maps.Copy(body, extra)
 	o.add(uri, "Chassis.v1_22_0", size, body)
 }
@@ -99,7 +147,6 @@ func (o openBMC) addRootOfTrust(id, serial string, size int) {
 	uri := chassis + "/" + id
 	o.add(uri, "Chassis.v1_22_0", size, object{
 		"ChassisType": "Component", "Manufacturer": "NVIDIA", "SerialNumber": serial, "Status": healthy(),
-		"Actions": o.reset(uri, "Chassis", "GracefulRestart"),
 	})
 }
 

@@ -17,7 +17,7 @@ func init() {
 	register(&Model{
 		Name: "power-shelf", Kind: inventory.KindPowerShelf, Vendor: shelfVendor, Product: shelfProduct,
 		SerialPrefix: "613337SIM01X", Username: "root", MinPassword: 8, MaxPassword: 20, MaxSessions: 16,
-		Capture: "liteon-power-shelf",
+		Habits: "openbmc", Capture: "liteon-power-shelf",
 		Firmware: []Firmware{
 			{Name: "bmc", Old: "r1.3.8", Threshold: "r1.3.10", Current: "r1.4.2", ReportedAs: "^pmc_", Needs: SelfRestart},
 		},
@@ -34,12 +34,13 @@ func powerShelf(s Shape) docs {
 		"PowerState": "Off", "BootProgress": object{"LastState": "None"}, "LastResetTime": "1970-01-01T00:00:00+00:00",
 	})
 	o.addManager("powershelf", s.BMC(), 2270, "can0", "eth0")
+	o.reset(o.manager, "Manager", "GracefulRestart", "ForceRestart")
 	o.updateService(updates, "")
 
 	o.add(shelf, "Chassis.v1_22_0", 930, object{
 		"ChassisType": "Shelf", "Manufacturer": shelfVendor, "Model": shelfProduct, "PartNumber": shelfProduct,
 		"SerialNumber": tree.Serial.Text(), "PowerState": "On", "Status": healthy(), "PowerSubsystem": link(power),
-		"Actions": o.reset(shelf, "Chassis", "On", "ForceOff", "PowerCycle"), "Links": object{"ManagedBy": links(o.manager)},
+		"Actions": o.reset(shelf, "Chassis", "PowerCycle"), "Links": object{"ManagedBy": links(o.manager)},
 	})
 	o.add(power, "PowerSubsystem.v1_1_0", 0, object{"PowerSupplies": o.collection(power+"/PowerSupplies", "PowerSupply")})
 	for i := range 6 {

@@ -246,6 +246,7 @@ const (
 	ResetSystem
 	ResetManager
 	ResetRootOfTrust
+	CycleAC
 	SetMode
 	PushImage
 	PushMultipart
@@ -278,6 +279,9 @@ func (r Route) Allows(resetType string) bool {
 func (s *Site) bindActions(d docs) {
 	add := func(uri, name string, write Write) {
 		action := child(d[uri], "Actions", name)
+		if action == nil {
+			action = child(d[uri], "Actions", "Oem", name)
+		}
 		if text(action, "target") == "" {
 			return
 		}
@@ -295,6 +299,7 @@ func (s *Site) bindActions(d docs) {
 	add(d.manager(), "#Manager.Reset", ResetManager)
 	add(updates, "#UpdateService.SimpleUpdate", PullImage)
 	for _, uri := range d.members(chassis) {
+		add(uri, "#NvidiaChassis.AuxPowerReset", CycleAC)
 		// Resetting a root of trust restarts the BMC; resetting any other chassis acts on the power.
 		if strings.Contains(path.Base(uri), "RoT") {
 			add(uri, "#Chassis.Reset", ResetRootOfTrust)
