@@ -75,8 +75,18 @@ func (f *simFlags) run(cmd *cobra.Command) error {
 		return err
 	}
 	defer fleet.Close()
-	if err := f.writeFiles(fleet); err != nil {
+	if err := writeIfNamed(f.expected, fleet.Inventory, 0o600); err != nil {
 		return err
+	}
+	if f.firmwareDir != "" {
+		tables, stop, err := sim.ServeFirmware(f.firmwareDir)
+		if err != nil {
+			return err
+		}
+		defer stop()
+		if err := os.WriteFile(filepath.Join(f.firmwareDir, "host_models.toml"), []byte(tables), 0o644); err != nil {
+			return err
+		}
 	}
 	if f.importExpected {
 		importFleet := kit.WithClient(func(cmd *cobra.Command, c *client.Client, _ []string) error {
@@ -129,17 +139,6 @@ func (f *simFlags) loadReplay() (err error) {
 	}
 	f.Replay = []sim.Replay{replay}
 	return err
-}
-
-func (f *simFlags) writeFiles(fleet *sim.Fleet) error {
-	if err := writeIfNamed(f.expected, fleet.Inventory, 0o600); err != nil || f.firmwareDir == "" {
-		return err
-	}
-	tables, err := sim.WriteFirmware(f.firmwareDir)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(f.firmwareDir, "host_models.toml"), []byte(tables), 0o644)
 }
 
 // printSim writes one line, so that a parent process can read each event as it comes.

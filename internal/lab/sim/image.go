@@ -2,6 +2,7 @@ package sim
 
 import (
 	"bufio"
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -9,12 +10,16 @@ import (
 	"io"
 	"maps"
 	"math/rand/v2"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
+	"github.com/muster/muster/internal/lab/sim/loopback"
 	"github.com/muster/muster/internal/lab/sim/model"
 	"github.com/muster/muster/internal/util/column"
 )
@@ -51,7 +56,43 @@ func readImage(r io.Reader) (image, error) {
 }
 
 // WriteFirmware creates dir with each component's current image, and returns [host_models] tables that name them.
-func WriteFirmware(dir string) (tomlText string, _ error) {
+// A model that takes no upload needs [ServeFirmware] instead.
+func WriteFirmware(dir string) (tomlText string, _ error) { return writeFirmware(dir, "") }
+
+// ServeFirmware is [WriteFirmware], but gives a URL to each model that takes no upload.
+// It serves those images on 127.0.0.1 until stop is called.
+func ServeFirmware(dir string) (tomlText string, stop func(), _ error) {
+	l, err := loopback.ListenTCP(loopback.One, 0)
+	if err != nil {
+		return "", nil, fmt.Errorf("firmware server: %w", err)
+	}
+	tomlText, err = writeFirmware(dir, "http://"+l.Addr().String())
+	if err != nil {
+		return "", nil, errors.Join(err, l.Close())
+	}
+	// The folder may hold other files of the user's, so the images come from memory.
+	mux := http.NewServeMux()
+	for _, m := range model.BuiltIn() {
+		for _, c := range m.Firmware {
+			mux.HandleFunc("GET /"+imageName(m, c), func(w http.ResponseWriter, r *http.Request) {
+				http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(Image(m.Name, c.Name, c.Current)))
+			})
+		}
+	}
+	server := &http.Server{Handler: mux, ReadHeaderTimeout: time.Minute}
+	var wg sync.WaitGroup
+	wg.Go(func() { _ = server.Serve(l) }) // it returns only at Close
+	return tomlText, func() {
+		_ = server.Close() // nothing is left to save
+		wg.Wait()
+	}, nil
+}
+
+func imageName(m *model.Model, c model.Firmware) string {
+	return fmt.Sprintf("%s-%s-%s.bin", m.Name, c.Name, c.Current)
+}
+
+func writeFirmware(dir, baseURL string) (tomlText string, _ error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return "", err
@@ -69,13 +110,17 @@ func WriteFirmware(dir string) (tomlText string, _ error) {
 			if c.Needs == model.ACCycle {
 				drains = ", power_drains_needed = 1"
 			}
-			file := filepath.Join(dir, fmt.Sprintf("%s-%s-%s.bin", m.Name, name, c.Current))
+			file := filepath.Join(dir, imageName(m, c))
 			content := Image(m.Name, name, c.Current)
 			if err := os.WriteFile(file, content, 0o644); err != nil {
 				return "", err
 			}
+			source := fmt.Sprintf("filename = %q", file)
+			if baseURL != "" && m.OnlyFetches {
+				source = fmt.Sprintf("url = %q", baseURL+"/"+imageName(m, c))
+			}
 			fmt.Fprintf(&out, componentTable,
-				m.Name, name, c.ReportedAs, c.Threshold, c.Current, file, sha256.Sum256(content), drains)
+				m.Name, name, c.ReportedAs, c.Threshold, c.Current, source, sha256.Sum256(content), drains)
 		}
 		if len(m.WantedBIOS) > 0 {
 			fmt.Fprintf(&out, "[host_models.%s.bios]\n", m.Name)
@@ -91,6 +136,6 @@ func WriteFirmware(dir string) (tomlText string, _ error) {
 const componentTable = `[host_models.%s.components.%s]
 current_version_reported_as = %q
 preingest_upgrade_when_below = %q
-known_firmware = [{ version = %q, default = true, filename = %q, checksum = "%x"%s }]
+known_firmware = [{ version = %q, default = true, %s, checksum = "%x"%s }]
 
 `

@@ -154,6 +154,14 @@ func writtenByHGX(firmware model.Firmware) bool {
 // gb200 is a compute tray.
 type gb200 struct{ nvidia }
 
+// write takes a reset of the GPU board's controller, which the BMC outlives.
+func (g gb200) write(b *BMC, r *request) answer {
+	if r.Method == http.MethodPost && r.path == model.Root+"/Managers/HGX_BMC_0/Actions/Manager.Reset" {
+		return withBody(func(*BMC, *request, resetAction) answer { return done() })(b, r)
+	}
+	return g.nvidia.write(b, r)
+}
+
 // install fails an image for the GPU board that has no target, since updateMultipartContext does not pass it on.
 func (g gb200) install(b *BMC, u update) {
 	firmware, known := b.componentOf(u.image)

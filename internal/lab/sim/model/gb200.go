@@ -61,6 +61,7 @@ func gb200Tray(s Shape) docs {
 	o.add(managers+"/HGX_BMC_0", "Manager.v1_14_0", 2860, object{
 		"ManagerType": "BMC", "Model": "OpenBmc", "FirmwareVersion": "GB200Nvl-25.06-1",
 		"DateTime": tree.Now.Text(), "Status": healthy(),
+		"Actions":            o.reset(managers+"/HGX_BMC_0", "Manager", "GracefulRestart", "ForceRestart", "GracefulShutdown"),
 		"EthernetInterfaces": o.collection(managers+"/HGX_BMC_0/EthernetInterfaces", "EthernetInterface"),
 		"Links":              object{"ManagerForServers": links(systems + "/HGX_Baseboard_0")},
 	})

@@ -58,6 +58,8 @@ type Model struct {
 
 	// Firmware is in the order that a site would update it.
 	Firmware []Firmware
+	// OnlyFetches is set for a BMC that takes no upload, and must be given a URL.
+	OnlyFetches bool
 	// Optional components take images too, but are in no baseline and never outdated.
 	Optional []Firmware
 	// WantedBIOS is what a site might ask for; each value differs from the factory's.
