@@ -17,15 +17,37 @@ const (
 	dellManager = managers + "/iDRAC.Embedded.1"
 	dellVendor  = "Dell Inc."
 	dellProduct = "PowerEdge R750"
+	// dellBMCProduct is the same for every generation.
+	dellBMCProduct = "Integrated Dell Remote Access Controller"
 	// dellLinkedPort is the one onboard port that has a cable.
 	dellLinkedPort = 3
 )
 
+// The paths at which an iDRAC does something of its own. An iDRAC 8 has only the first four.
+const (
+	DellInstall      = updates + "/Actions/Oem/DellUpdateService.Install"
+	DellImport       = dellManager + "/Actions/Oem/EID_674_Manager.ImportSystemConfiguration"
+	DellClearPending = dellSystem + "/Bios/Settings/Actions/Oem/DellManager.ClearPending"
+	DellBootSources  = dellSystem + "/BootSources"
+	DellAttributes   = dellManager + "/Oem/Dell/DellAttributes/iDRAC.Embedded.1"
+	DellDeleteJobs   = dellManager + "/Oem/Dell/DellJobService/Actions/DellJobService.DeleteJobQueue"
+	DellManageTime   = dellManager + "/Oem/Dell/DellTimeService/Actions/DellTimeService.ManageTime"
+)
+
+// Dell's numbers for two components, which are part of their ids in the firmware inventory.
+const (
+	DellBMCComponent  = "25227"
+	DellBIOSComponent = "159"
+)
+
+var dellZone = time.FixedZone("", -5*60*60)
+
+// This is a Dell PowerEdge R750, whose BMC is an iDRAC 9.
 func init() {
 	register(&Model{
 		Name: "r750", Kind: inventory.KindHost, Vendor: dellVendor, Product: dellProduct,
 		VendorClass: "iDRAC", BootClass: bootClassX86, SerialPrefix: "CNSIM00", Username: "root",
-		MaxPassword: 40, MaxSessions: 8, Zone: time.FixedZone("", -5*60*60),
+		MaxPassword: 40, MaxSessions: 8, Zone: dellZone,
 		MaxCards: len(dellSlots), OwnPort: tree.PortMAC.At(dellLinkedPort), ServiceTag: true,
 		Habits: "dell", Capture: "dell-r750-bf2",
 		Firmware: []Firmware{
@@ -46,13 +68,13 @@ func init() {
 
 func dellR750(s Shape) docs {
 	d := newDocs(1500, 1, object{
-		"Vendor": "Dell", "Product": "Integrated Dell Remote Access Controller",
-		"Oem": object{"Dell": object{"ServiceTag": tree.ServiceTag.Text(), "ManagerMACAddress": tree.BMCMAC.Text()}},
+		"Vendor": "Dell", "Product": dellBMCProduct, "Oem": dellRootOem(), "JobService": link(Root + "/JobService"),
 	})
+	d.jobService()
 	for id := 1; id <= 16; id++ {
 		d.account(strconv.Itoa(id), map[int]string{2: "root"}[id])
 	}
-	d.updateService(firmwares, updates+"/MultipartUpload")
+	dellUpdates(d, updates+"/MultipartUpload", "HTTP", "NFS", "CIFS", "TFTP", "HTTPS")
 	devices := dellDevices(d, s.Cards)
 	dellComputer(d, s, devices, dellPorts(d, s.Cards))
 	dellEnclosures(d)
@@ -61,27 +83,85 @@ func dellR750(s Shape) docs {
 	return d
 }
 
-func dellReset(uri, kind string, types ...string) object {
+func resetActions(uri, kind string, types ...string) object {
 	return object{"#" + kind + ".Reset": object{
 		"target": uri + "/Actions/" + kind + ".Reset", "ResetType@Redfish.AllowableValues": types,
 	}}
 }
 
-func dellComputer(d docs, s Shape, devices, ports []string) {
-	// A network entry names its port in words; its device path holds no MAC.
+func dellRootOem() object {
+	return object{"Dell": object{"ServiceTag": tree.ServiceTag.Text(), "ManagerMACAddress": tree.BMCMAC.Text()}}
+}
+
+// dellUpdates takes an empty multipart for an iDRAC 8, which has no apply times either.
+func dellUpdates(d docs, multipart string, protocols ...string) {
+	simple := object{
+		"target": updates + "/Actions/UpdateService.SimpleUpdate", "TransferProtocol@Redfish.AllowableValues": protocols,
+	}
+	install := object{
+		"target": DellInstall, "InstallUpon@Redfish.AllowableValues": []string{"Now", "NowAndReboot", "NextReboot"},
+	}
+	body := object{
+		"ServiceEnabled": true, "Status": healthy(), "FirmwareInventory": link(firmwares), "HttpPushUri": firmwares,
+	}
+	schema := "DellUpdateService.v1_0_0"
+	if multipart != "" {
+		schema, body["MultipartHttpPushUri"] = "DellUpdateService.v1_1_0", multipart
+		simple["@Redfish.OperationApplyTimeSupport"] = object{"SupportedValues": []string{"Immediate", "OnReset"}}
+	}
+	body["Actions"] = object{
+		"#UpdateService.SimpleUpdate": simple, "Oem": object{schema + "#DellUpdateService.Install": install},
+	}
+	d.add(updates, "UpdateService.v1_9_0", 1400, body)
+}
+
+func dellImportAction() object {
+	return object{
+		"target": DellImport, "ShutdownType@Redfish.AllowableValues": []string{"Graceful", "Forced", "NoReboot"},
+	}
+}
+
+// dellBoot returns the system's Boot property, with the disk before the ports, and Dell's names for the same order.
+func dellBoot(d docs, ports []string) (boot object, devices string) {
 	options := []bootOption{diskOption("PCIe SSD in Slot 0 in Bay 1: Linux")}
+	devices = "Disk.Bay.0:Enclosure.Internal.0-1"
 	for i, port := range ports {
+		// A network entry names its port in words; its device path holds no MAC.
 		name := fmt.Sprintf("PXE Device %d: %s", i+1, port)
 		options = append(options, bootOption{name, "VenHw(" + tree.UUID.At(4+i).Text() + ")"})
+		devices += fmt.Sprintf(",NIC.PxeDevice.%d-1", i+1)
 	}
+	boot = d.boot(dellSystem, options)
+	boot["BootSourceOverrideTarget@Redfish.AllowableValues"] = []string{
+		"None", "Pxe", "Floppy", "Cd", "Hdd", "BiosSetup", "Utilities", "UefiTarget", "SDCard", "UefiHttp",
+	}
+	return boot, devices
+}
+
+// dellBIOS adds the attributes that both generations have to those given.
+func dellBIOS(d docs, count int, jobs string, attributes object) object {
+	maps.Copy(attributes, object{
+		"BootMode": "Uefi", "SriovGlobalEnable": "Disabled", "SerialComm": "Off", "TpmSecurity": "Off",
+		"AcPwrRcvryDelay": "User", "AcPwrRcvryUserDelay": int64(60), "UefiVariableAccess": "Standard",
+	})
+	bios := d.bios(dellSystem, count, attributes)
+	pending := d[dellSystem+"/Bios/Settings"]
+	pending["Oem"] = object{"Dell": object{"Jobs": link(jobs)}}
+	pending["Actions"] = object{"Oem": object{
+		"DellManager.v1_0_0#DellManager.ClearPending": object{"target": DellClearPending},
+	}}
+	return bios
+}
+
+func dellComputer(d docs, s Shape, devices, ports []string) {
+	boot, bootDevices := dellBoot(d, ports)
 	d.add(dellSystem, "ComputerSystem.v1_16_0", 10400, object{
 		"Name": "System", "SystemType": "Physical", "Manufacturer": dellVendor, "Model": dellProduct,
 		"PartNumber": "0SIM75A01", "SerialNumber": tree.Serial.Text(), "SKU": tree.ServiceTag.Text(),
 		"UUID": tree.UUID.At(1).Text(), "BiosVersion": s.UEFI(), "PowerState": "On", "Status": healthy(), "LastResetTime": "",
-		"Boot": d.boot(dellSystem, options), "BootProgress": object{"LastState": "OSRunning"},
-		"Bios": d.bios(dellSystem, 455, object{
-			"BootMode": "Uefi", "SriovGlobalEnable": "Disabled", "SerialComm": "Off", "TpmSecurity": "Off",
-			"AcPwrRcvryUserDelay": int64(60),
+		"Boot": boot, "BootProgress": object{"LastState": "OSRunning"},
+		"Bios": dellBIOS(d, 455, dellManager+"/Oem/Dell/Jobs", object{
+			"SetBootOrderEn": bootDevices, "PowerCycleRequest": "None",
 		}),
 		"SecureBoot":         d.secureBoot(dellSystem),
 		"EthernetInterfaces": link(dellSystem + "/EthernetInterfaces"),
@@ -89,7 +169,7 @@ func dellComputer(d docs, s Shape, devices, ports []string) {
 		"MemorySummary":    object{"TotalSystemMemoryGiB": 512, "Status": healthy()},
 		"ProcessorSummary": object{"Count": 2, "LogicalProcessorCount": 64, "Status": healthy()},
 		"Links":            object{"Chassis": links(dellChassis), "ManagedBy": links(dellManager)},
-		"Actions": dellReset(dellSystem, "ComputerSystem",
+		"Actions": resetActions(dellSystem, "ComputerSystem",
 			"On", "ForceOff", "ForceRestart", "GracefulRestart", "GracefulShutdown", "PushPowerButton", "Nmi", "PowerCycle"),
 	})
 }
@@ -100,7 +180,7 @@ func dellEnclosures(d docs) {
 		"ChassisType": "RackMount", "Manufacturer": dellVendor, "Model": dellProduct, "PartNumber": "0SIM75A01",
 		"SerialNumber": tree.Serial.Text(), "SKU": tree.ServiceTag.Text(), "PowerState": "On", "Status": healthy(),
 		"NetworkAdapters": link(dellChassis + "/NetworkAdapters"), "PCIeDevices": link(dellChassis + "/PCIeDevices"),
-		"Actions": dellReset(dellChassis, "Chassis", "On", "ForceOff"),
+		"Actions": resetActions(dellChassis, "Chassis", "On", "ForceOff"),
 		"Links": object{
 			"ComputerSystems": links(dellSystem), "ManagedBy": links(dellManager), "Contains": links(backplane),
 		},
@@ -113,20 +193,31 @@ func dellEnclosures(d docs) {
 }
 
 func dellIDRAC(d docs, s Shape) {
-	jobs := object{"Dell": object{"Jobs": link(dellManager + "/Oem/Dell/Jobs")}}
+	service := func(name, action, uri string) object {
+		return d.add(dellManager+"/Oem/Dell/"+name, name+".v1_0_0", 0, object{
+			"Actions": object{"#" + name + "." + action: object{"target": uri}},
+		})
+	}
+	own := object{
+		"Jobs":            link(dellManager + "/Oem/Dell/Jobs"),
+		"DellAttributes":  []any{d.add(DellAttributes, "DellAttributes.v1_0_0", 0, object{"Id": "iDRACAttributes"})},
+		"DellJobService":  service("DellJobService", "DeleteJobQueue", DellDeleteJobs),
+		"DellTimeService": service("DellTimeService", "ManageTime", DellManageTime),
+	}
+	actions := resetActions(dellManager, "Manager", "GracefulRestart")
+	actions["Oem"] = object{"#OemManager.v1_4_0.OemManager#OemManager.ImportSystemConfiguration": dellImportAction()}
 	d.add(dellManager, "Manager.v1_12_0", 8550, object{
 		"ManagerType": "BMC", "Model": "15G Monolithic", "FirmwareVersion": s.BMC(), "PowerState": "On", "Status": healthy(),
 		"DateTime": "", "DateTimeLocalOffset": "-05:00", "LastResetTime": "", "UUID": tree.UUID.At(3).Text(),
 		"EthernetInterfaces": d.collection(dellManager+"/EthernetInterfaces", "EthernetInterface"),
 		"NetworkProtocol":    d.networkProtocol(dellManager),
-		"Actions":            dellReset(dellManager, "Manager", "GracefulRestart"),
+		"Actions":            actions,
 		"Links": object{
 			"ManagerForServers": links(dellSystem), "ManagerForChassis": links(dellChassis),
-			"ManagerInChassis": link(dellChassis), "Oem": jobs,
+			"ManagerInChassis": link(dellChassis), "Oem": object{"Dell": own},
 		},
 	})
 	d.managerPort(dellManager, "NIC.1", tree.BMCMAC.Text(), tree.Address.Text(), 2470)
-	d[dellSystem+"/Bios/Settings"]["Oem"] = jobs
 }
 
 // dellFirmware lists running, installed and previous images side by side, with the version in each id.
@@ -141,7 +232,7 @@ func dellFirmware(d docs, s Shape) {
 		{"1101", "3.72", "RAID.Backplane.Firmware.1"},
 		{"1102", "22.31.13.70", "NIC.Integrated.1-1-1"}, {"1102", "22.31.13.70", "NIC.Integrated.1-2-1"},
 		{"1103", "22.31.6", "NIC.Embedded.1-1-1"}, {"1103", "22.31.6", "NIC.Embedded.2-1-1"},
-		{"159", s.UEFI(), "BIOS.Setup.1-1"},
+		{DellBIOSComponent, s.UEFI(), "BIOS.Setup.1-1"},
 	}
 	add("Current", running...)
 	for bay := range 3 {
@@ -155,10 +246,12 @@ func dellFirmware(d docs, s Shape) {
 		image{"0", "20.39.10.02", "InfiniBand.Slot.7-1"}, image{"0", "20.39.10.02", "InfiniBand.Slot.7-2"},
 		image{"1104", "5.1.0", "ServiceModule.Embedded.1"}, image{"1105", "7.2.3.1", "TPM.Integrated.1-1"},
 		image{"1106", "00.1B.53", "PSU.Slot.1"}, image{"1106", "00.1B.53", "PSU.Slot.2"},
-		image{"1107", "23.03.04", "DriverPack.Embedded.1:LC.Embedded.1"}, image{"25227", s.BMC(), "iDRAC.Embedded.1-1"},
+		image{"1107", "23.03.04", "DriverPack.Embedded.1:LC.Embedded.1"},
+		image{DellBMCComponent, s.BMC(), "iDRAC.Embedded.1-1"},
 		image{"1108", "4301A74", "Diagnostics.Embedded.1:LC.Embedded.1"}, image{"1109", "1.1.1", "CPLD.Embedded.1"},
 		image{"1110", s.BMC(), "USC.Embedded.1:LC.Embedded.1"})
-	add("Previous", image{"159", "1.6.5", "BIOS.Setup.1-1"}, image{"25227", "5.10.50.00", "iDRAC.Embedded.1-1"})
+	add("Previous",
+		image{DellBIOSComponent, "1.6.5", "BIOS.Setup.1-1"}, image{DellBMCComponent, "5.10.50.00", "iDRAC.Embedded.1-1"})
 }
 
 type dellSlot struct{ number, bus, root int }
