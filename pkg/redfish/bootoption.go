@@ -39,7 +39,7 @@ func macInPath(path string) inventory.MAC {
 	return parseMAC(rest[:12])
 }
 
-// optionsOfNIC returns the enabled boot options that belong to an address: those that
+// optionsOfNIC returns the enabled boot options that boot an address over IPv4: those that
 // name it, or else those that point at the interface that has it.
 func (c *Client) optionsOfNIC(ctx context.Context, s system, mac inventory.MAC) ([]bootOption, error) {
 	if s.bootOptions == "" || mac.IsZero() {
@@ -52,7 +52,9 @@ func (c *Client) optionsOfNIC(ctx context.Context, s system, mac inventory.MAC) 
 		return nil, err
 	}
 	keep := func(belongs func(bootOption) bool) []bootOption {
-		return slices.DeleteFunc(slices.Clone(all), func(o bootOption) bool { return o.disabled || !belongs(o) })
+		return slices.DeleteFunc(slices.Clone(all), func(o bootOption) bool {
+			return o.disabled || !o.bootsIPv4() || !belongs(o)
+		})
 	}
 	options := keep(func(o bootOption) bool { return o.names(mac) })
 	if len(options) == 0 && s.nics != "" {
@@ -109,10 +111,22 @@ func (o bootOption) isEntry(entry string) bool {
 	return entry == o.reference || strings.HasPrefix(entry, o.reference+":")
 }
 
-// plainness is highest for IPv4 without a VLAN.
-func (o bootOption) plainness() int {
-	about := o.name + " " + o.path
-	return rank(!containsFold(about, "ipv6", "ip6", "pxev6", "httpv6"), !containsFold(about, "vlan"))
+// bootsIPv4 is false for a port's options that use IPv6, or reach a disk through it.
+// Either the name or the path may say so: a DGX H100 has options named "IPv4" whose path is IPv6.
+func (o bootOption) bootsIPv4() bool {
+	return !containsFold(o.name+" "+o.path, "ipv6", "ip6", "pxev6", "httpv6", "iscsi")
+}
+
+func (o bootOption) usesVLAN() bool { return containsFold(o.name+" "+o.path, "vlan") }
+
+// optionsNamed returns the wanted options of a vendor's own boot list, whose entries are their names.
+func optionsNamed(entries []string, wanted func(bootOption) bool) (options []bootOption) {
+	for _, entry := range entries {
+		if o := (bootOption{reference: entry, name: entry}); len(options) < maxMembers && wanted(o) {
+			options = append(options, o)
+		}
+	}
+	return options
 }
 
 // macInName matches an address that is spelt with separators, or follows "MAC:". Twelve bare

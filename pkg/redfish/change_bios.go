@@ -3,6 +3,7 @@ package redfish
 import (
 	"cmp"
 	"context"
+	"net/http"
 	"strconv"
 
 	"github.com/muster/muster/pkg/inventory"
@@ -11,9 +12,9 @@ import (
 // biosState is a system's BIOS attributes, and the place where changes to them are staged.
 type biosState struct {
 	current, pending map[string]any
-	settings         link
-	// staged is the reading of settings; it is empty if the BMC shows none.
-	staged *reply
+	self, settings   link
+	// live is the reading of self, and staged that of settings, which is empty if the BMC shows none.
+	live, staged *reply
 }
 
 // BIOS returns the attributes in effect, and those staged for the next boot that differ
@@ -42,7 +43,7 @@ func (c *Client) readBIOS(ctx context.Context, r *inventory.Report) (biosState, 
 	if err != nil {
 		return biosState{}, err
 	}
-	bios := biosState{current: attributesOf(live.body()), pending: map[string]any{}, staged: live}
+	bios := biosState{current: attributesOf(live.body()), pending: map[string]any{}, self: l, live: live, staged: live}
 	bios.settings = settingsOf(live.body())
 	for _, v := range vendors { // some stage settings in a place that the BIOS does not link to
 		if bios.settings == "" && v.settings.stagedBIOS != nil {
@@ -86,7 +87,7 @@ func attributesOf(bios node) map[string]any {
 
 // SetBIOS stages attributes for the next boot; each is a string, an int64 or a bool. It
 // sends nothing if all are already in effect or staged, so it is safe to repeat.
-// On a Dell it also makes sure that a job will apply them.
+// On a Dell it also makes sure that a job will apply them; see [Error.AwaitsRestart].
 func (c *Client) SetBIOS(ctx context.Context, r *inventory.Report, attributes map[string]any) error {
 	ctx, cancel := c.begin(ctx)
 	defer cancel()
@@ -117,7 +118,7 @@ func (c *Client) SetBIOS(ctx context.Context, r *inventory.Report, attributes ma
 		}
 	}
 	if !staged {
-		if err := c.patch(ctx, bios.settings, bios.staged, properties{"Attributes": changes}); err != nil {
+		if err := c.stageBIOS(ctx, r, bios, changes); err != nil {
 			return err
 		}
 	}
@@ -130,4 +131,20 @@ func (c *Client) SetBIOS(ctx context.Context, r *inventory.Report, attributes ma
 		return afterChange(err)
 	}
 	return err
+}
+
+func (c *Client) stageBIOS(ctx context.Context, r *inventory.Report, bios biosState, attributes properties) error {
+	driver, change := driverOf(r).settings, properties{"Attributes": attributes}
+	if driver.jobs != nil {
+		if err := driver.jobs.checkFree(ctx, c, r); err != nil {
+			return err
+		}
+	}
+	if driver.patchesLiveBIOS && bios.self != bios.settings {
+		err := c.patch(ctx, bios.self, bios.live, change)
+		if !hasStatus(err, http.StatusMethodNotAllowed) {
+			return err
+		}
+	}
+	return c.patch(ctx, bios.settings, bios.staged, change)
 }

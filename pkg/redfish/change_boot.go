@@ -3,7 +3,6 @@ package redfish
 import (
 	"cmp"
 	"context"
-	"net/http"
 	"slices"
 
 	"github.com/muster/muster/pkg/inventory"
@@ -14,166 +13,212 @@ type BootState string
 
 // The states of a boot order.
 const (
-	// BootFirst means that the system boots from the NIC first.
+	// BootFirst means that the system boots from the NIC first, over IPv4.
 	BootFirst BootState = "first"
 	// BootPending means that it will, after a restart.
 	BootPending BootState = "pending"
 	// BootOther means that something else comes first.
 	BootOther BootState = "other"
-	// BootNoOption means that no enabled boot option belongs to the NIC.
+	// BootNoOption means that no enabled boot option boots the NIC over IPv4.
 	BootNoOption BootState = "no_option"
 )
 
-// bootPlan is a system's boot order, seen from one NIC.
-type bootPlan struct {
-	// options are the boot options that belong to the NIC.
-	options []bootOption
-	// order is in effect; next is what a restart would bring.
-	order, next []string
-	// target is the resource that takes a new order. reading has its ETag, unless it cannot be read.
-	target  link
-	reading *reply
-	// hidesStaged is set where a staged order shows only as a waiting job.
-	hidesStaged bool
+// bootStep is one of the settings that must all be right for a system to boot from a port.
+type bootStep struct {
+	// now says that the setting is right as it is in effect, and next that it is right after a restart.
+	now, next bool
+	// stage makes next true.
+	stage func(ctx context.Context) error
 }
 
-// NetworkBoot says whether the system boots first from the NIC with the given address.
+// bootReading is a system's standard boot settings, and the port that it should boot from.
+type bootReading struct {
+	client *Client
+	report *inventory.Report
+	mac    inventory.MAC
+	system *reply
+	// settings is the resource that takes changes, and staged its reading, which is empty if it cannot be read.
+	// Where the system has no settings resource, they are the system's own.
+	settings link
+	staged   *reply
+	// fallback, if set, takes the changes that settings turns down.
+	fallback link
+}
+
+// NetworkBoot says whether the system boots first from the NIC with the given address, over IPv4.
 //
-// A BMC without a settings resource may hide a staged order, so only a restart settles
-// it. On such a Dell, any waiting BIOS job counts as [BootPending].
+// Some BMCs do not show an order that is staged. The state then stays [BootOther] until the restart.
 func (c *Client) NetworkBoot(ctx context.Context, r *inventory.Report, mac inventory.MAC) (BootState, error) {
 	ctx, cancel := c.begin(ctx)
 	defer cancel()
-	plan, err := c.readBootPlan(ctx, r, mac)
-	if err != nil {
+	steps, err := c.readBootSteps(ctx, r, mac)
+	switch {
+	case err != nil:
 		return "", err
+	case len(steps) == 0:
+		return BootNoOption, nil
+	case slices.ContainsFunc(steps, func(s bootStep) bool { return !s.next }):
+		return BootOther, nil
+	case slices.ContainsFunc(steps, func(s bootStep) bool { return !s.now }):
+		return BootPending, nil
 	}
-	state := plan.state()
-	if state == BootOther && plan.hidesStaged {
-		_, waiting, err := jobsOf(r).read(ctx, c, r)
-		if err != nil {
-			return "", err
-		}
-		if waiting {
-			state = BootPending
-		}
-	}
-	return state, nil
+	return BootFirst, nil
 }
 
-// SetNetworkBoot puts the NIC's boot option first, and keeps the order of the rest. It
-// prefers IPv4 without a VLAN, and is safe to repeat.
+// SetNetworkBoot puts the NIC's IPv4 boot option first, keeps the order of the rest, and clears any
+// boot override. It prefers an option without a VLAN, and is safe to repeat. See also [Error.AwaitsRestart].
 func (c *Client) SetNetworkBoot(ctx context.Context, r *inventory.Report, mac inventory.MAC) error {
 	ctx, cancel := c.begin(ctx)
 	defer cancel()
-	plan, err := c.readBootPlan(ctx, r, mac)
+	steps, err := c.readBootSteps(ctx, r, mac)
 	if err != nil {
 		return err
 	}
-	switch plan.state() {
-	case BootNoOption:
-		return failure(ClassRedfish, "%s has no boot option for %s: enable network boot for that port in the BIOS",
-			r.SystemPath, mac)
-	case BootFirst:
-		return nil
-	case BootPending:
-		return c.commitBootOrder(ctx, r, mac)
-	case BootOther:
+	if len(steps) == 0 {
+		advice := cmp.Or(driverOf(r).settings.bootAdvice, "enable network boot for that port in the BIOS")
+		return failure(ClassRedfish, "%s has no boot option for %s over IPv4: %s", r.SystemPath, mac, advice)
 	}
-	err = c.patch(ctx, plan.target, plan.reading, properties{"Boot": properties{"BootOrder": plan.reordered()}})
-	if err == nil {
-		return afterChange(c.commitBootOrder(ctx, r, mac))
-	}
-	if plan.hidesStaged {
-		return c.unlessJobWaits(ctx, r, err)
-	}
-	return err
-}
-
-// commitBootOrder queues the job that a staged order needs on some systems.
-func (c *Client) commitBootOrder(ctx context.Context, r *inventory.Report, mac inventory.MAC) error {
-	jobs := jobsOf(r)
-	if jobs == nil {
-		return nil
-	}
-	plan, err := c.readBootPlan(ctx, r, mac)
-	if err != nil || plan.state() == BootFirst {
-		return err
-	}
-	bios, err := c.readBIOS(ctx, r)
-	if err != nil {
-		return err
-	}
-	// A BMC that applies an order by itself refuses a job, as having nothing to do.
-	err = jobs.ensure(ctx, c, r, bios.settings)
-	if hasStatus(err, http.StatusBadRequest) {
-		return nil
-	}
-	return err
-}
-
-// unlessJobWaits returns nil for a refusal that a waiting job explains. The report's vendor must have jobs.
-func (c *Client) unlessJobWaits(ctx context.Context, r *inventory.Report, refusal error) error {
-	if wasTurnedDown(refusal) {
-		if _, waiting, _ := jobsOf(r).read(ctx, c, r); waiting {
-			return nil
+	for i, step := range slices.DeleteFunc(steps, func(s bootStep) bool { return s.next }) {
+		err := step.stage(ctx)
+		if err != nil && i > 0 {
+			return afterChange(err)
 		}
-	}
-	return refusal
-}
-
-func (c *Client) readBootPlan(ctx context.Context, r *inventory.Report, mac inventory.MAC) (bootPlan, error) {
-	s, err := c.getPath(ctx, "system", r.SystemPath)
-	if err != nil {
-		return bootPlan{}, err
-	}
-	plan := bootPlan{order: bootOrderOf(s), target: link(r.SystemPath), reading: s}
-	plan.next, plan.hidesStaged = plan.order, jobsOf(r) != nil
-	if settings := settingsOf(s.body()); settings != "" {
-		plan.target, plan.hidesStaged = settings, false
-		plan.reading, err = c.getIfReadable(ctx, settings)
 		if err != nil {
-			return bootPlan{}, err
-		}
-		if staged := bootOrderOf(plan.reading); len(staged) > 0 {
-			plan.next = staged
+			return err
 		}
 	}
-	plan.options, err = c.optionsOfNIC(ctx, systemShape.read(link(r.SystemPath), s.body()), mac)
-	return plan, err
+	return nil
 }
 
-func bootOrderOf(r *reply) []string { return r.body().get("Boot", "BootOrder").texts(maxValues) }
-
-func (p bootPlan) state() BootState {
-	leads := func(order []string) bool {
-		return len(order) > 0 && slices.ContainsFunc(p.options, func(o bootOption) bool { return o.isEntry(order[0]) })
+// readBootSteps returns no steps if the port has no boot option.
+func (c *Client) readBootSteps(ctx context.Context, r *inventory.Report, mac inventory.MAC) ([]bootStep, error) {
+	system, err := c.getPath(ctx, "system", r.SystemPath)
+	if err != nil || mac.IsZero() {
+		return nil, err
 	}
-	switch {
-	case len(p.options) == 0:
-		return BootNoOption
-	case !leads(p.next):
-		return BootOther
-	case !leads(p.order):
-		return BootPending
+	b := &bootReading{client: c, report: r, mac: mac, system: system, settings: link(r.SystemPath), staged: system}
+	if settings := settingsOf(system.body()); settings != "" {
+		b.settings = settings
+		b.staged, err = c.getIfReadable(ctx, settings)
+		if err != nil {
+			return nil, err
+		}
 	}
-	return BootFirst
+	var steps []bootStep
+	if read := driverOf(r).settings.bootSteps; read != nil {
+		steps, err = read(ctx, b)
+	} else {
+		steps, err = b.standardSteps(ctx)
+	}
+	if len(steps) == 0 || err != nil {
+		return nil, err
+	}
+	// The override goes first, because a BMC may take nothing more once an order is staged.
+	return append([]bootStep{b.overrideStep()}, steps...), nil
 }
 
-// reordered returns the next boot order with the NIC's plainest option moved to the front.
-func (p bootPlan) reordered() []string {
+// standardSteps puts the port's own option first in the BootOrder.
+func (b *bootReading) standardSteps(ctx context.Context) ([]bootStep, error) {
+	options, err := b.portOptions(ctx)
+	if len(options) == 0 {
+		return nil, err
+	}
+	return []bootStep{b.orderStep(options)}, nil
+}
+
+func (b *bootReading) portOptions(ctx context.Context) ([]bootOption, error) {
+	return b.client.optionsOfNIC(ctx, systemShape.read(link(b.report.SystemPath), b.system.body()), b.mac)
+}
+
+// orderStep puts one of the options first in the BootOrder.
+func (b *bootReading) orderStep(options []bootOption) bootStep {
+	live, staged := b.system.body().get("Boot"), b.staged.body().get("Boot")
+	order, next := entriesOf(live.get("BootOrder")), entriesOf(staged.get("BootOrder"))
+	if len(next) == 0 {
+		next = order
+	}
+	change := properties{"BootOrder": withFirst(next, options)}
+
+	// A system can be told to go by another list, and then ignores its BootOrder.
+	const selection, otherList = "BootOrderPropertySelection", "AliasBootOrder"
+	ignoredNow := live.get(selection).text() == otherList
+	ignoredNext := cmp.Or(staged.get(selection).text(), live.get(selection).text()) == otherList
+	if ignoredNext {
+		change[selection] = "BootOrder"
+	}
+	return bootStep{
+		now:   leads(order, options) && !ignoredNow,
+		next:  leads(next, options) && !ignoredNext,
+		stage: func(ctx context.Context) error { return b.stageBoot(ctx, change) },
+	}
+}
+
+// stageBoot writes boot settings to the settings resource.
+func (b *bootReading) stageBoot(ctx context.Context, boot properties) error {
+	err := b.client.patch(ctx, b.settings, b.staged, properties{"Boot": boot})
+	if b.fallback == "" || !wasTurnedDown(err) {
+		return err
+	}
+	fallbackErr := b.client.patch(ctx, b.fallback, unread(), properties{"Boot": boot})
+	if isMissing(fallbackErr) {
+		return err
+	}
+	return fallbackErr
+}
+
+// overrideStep clears a boot override, which wins over the order. Even one for the network
+// must go, since it does not say which port.
+func (b *bootReading) overrideStep() bootStep {
+	live, staged := hasOverride(b.system), hasOverride(b.staged)
+	// A settings resource may show no override only because nothing is staged, so it proves nothing by itself.
+	step := bootStep{now: !live, next: !live && !staged}
+	step.stage = func(ctx context.Context) error {
+		off := properties{"BootSourceOverrideEnabled": "Disabled", "BootSourceOverrideTarget": "None"}
+		if staged {
+			return b.stageBoot(ctx, off)
+		}
+		err := b.client.patch(ctx, link(b.report.SystemPath), b.system, properties{"Boot": off})
+		if wasTurnedDown(err) && b.staged != b.system {
+			return b.stageBoot(ctx, off)
+		}
+		return err
+	}
+	return step
+}
+
+func hasOverride(system *reply) bool {
+	boot := system.body().get("Boot")
+	return equalsFold(boot.get("BootSourceOverrideEnabled").text(), "Once", "Continuous") &&
+		!equalsFold(boot.get("BootSourceOverrideTarget").text(), "", "None")
+}
+
+// entriesOf reads a boot order as it is spelt, since the BMC must recognise each entry that it gets back.
+func entriesOf(order node) (entries []string) {
+	for item := range order.items() {
+		entries = append(entries, item.raw())
+	}
+	return entries
+}
+
+// leads reports whether an order starts with one of the options.
+func leads(order []string, options []bootOption) bool {
+	return len(order) > 0 && slices.ContainsFunc(options, func(o bootOption) bool { return o.isEntry(order[0]) })
+}
+
+// withFirst returns the order with one of the options in front: the earliest, if possible without a VLAN.
+func withFirst(order []string, options []bootOption) []string {
 	place := func(o bootOption) int {
-		if i := slices.IndexFunc(p.next, o.isEntry); i >= 0 {
+		if i := slices.IndexFunc(order, o.isEntry); i >= 0 {
 			return i
 		}
-		return len(p.next)
+		return len(order)
 	}
-	option := slices.MinFunc(p.options, func(a, b bootOption) int {
-		return cmp.Or(b.plainness()-a.plainness(), place(a)-place(b))
+	option := slices.MinFunc(options, func(a, b bootOption) int {
+		return cmp.Or(rank(a.usesVLAN())-rank(b.usesVLAN()), place(a)-place(b))
 	})
 	entry := option.reference
-	if i := place(option); i < len(p.next) {
-		entry = p.next[i]
+	if i := place(option); i < len(order) {
+		entry = order[i]
 	}
-	return append([]string{entry}, slices.DeleteFunc(slices.Clone(p.next), option.isEntry)...)
+	return append([]string{entry}, slices.DeleteFunc(slices.Clone(order), option.isEntry)...)
 }

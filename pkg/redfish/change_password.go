@@ -54,31 +54,58 @@ func (c *Client) ChangePasswordIf(ctx context.Context, password inventory.Passwo
 		return failure(ClassRedfish, "the new password is empty")
 	}
 	c.addSecret(string(password))
-	account, err := c.findAccount(ctx)
-	if err != nil {
-		return err
-	}
-	current, err := c.getIfReadable(ctx, account)
-	if err != nil {
-		return err
-	}
 	login := inventory.Login{Username: c.auth.login.Username, Password: password}
-	if owner := current.body().get("UserName").text(); owner != "" && !equalsFold(owner, login.Username) {
-		return failure(ClassRedfish, "%s is the account of %q, not of %q", account, owner, login.Username)
+	write, err := c.passwordWrite(ctx, password)
+	if err != nil {
+		return err
 	}
 	if err := confirm(); err != nil {
 		return err
 	}
-	if err := c.patch(ctx, account, current, properties{"Password": string(password)}); err != nil {
+	if err := c.patch(ctx, write.target, write.current, write.body); err != nil {
 		if !asError(err).Refused() {
 			c.auth.header = ""
 		}
 		return err
 	}
+	if c.config.DryRun != nil {
+		return nil // the BMC still has the old password
+	}
 	delete(c.auth.rejected, login)
 	c.useLogin(login)
 	c.auth.account = ""
 	return nil
+}
+
+// passwordWrite is the PATCH that changes a password.
+type passwordWrite struct {
+	target  link
+	current *reply
+	body    properties
+}
+
+// passwordWrite makes sure, as far as the BMC shows it, that the account is that of the login.
+func (c *Client) passwordWrite(ctx context.Context, password inventory.Password) (passwordWrite, error) {
+	account, err := c.findAccount(ctx)
+	if err != nil {
+		return passwordWrite{}, err
+	}
+	user := c.auth.login.Username
+	if demand := demandMetAt(account); demand != nil {
+		if user != demand.user {
+			return passwordWrite{}, failure(ClassRedfish,
+				"the BMC demands a new password for %q, which cannot be set by logging in as %q", demand.user, user)
+		}
+		return passwordWrite{account, unread(), demand.body(password)}, nil
+	}
+	current, err := c.getIfReadable(ctx, account)
+	if err != nil {
+		return passwordWrite{}, err
+	}
+	if owner := current.body().get("UserName").text(); owner != "" && !equalsFold(owner, user) {
+		return passwordWrite{}, failure(ClassRedfish, "%s is the account of %q, not of %q", account, owner, user)
+	}
+	return passwordWrite{account, current, properties{"Password": string(password)}}, nil
 }
 
 // findAccount takes the account that the BMC named, or else looks for the user's name.
@@ -92,7 +119,7 @@ func (c *Client) findAccount(ctx context.Context) (link, error) {
 	}
 	user := c.auth.login.Username
 	accounts := cmp.Or(service.get("Accounts").link(), l.child("Accounts"))
-	unreadable := func(err error) bool { return isLocal(err) || hasStatus(err, http.StatusForbidden) }
+	unreadable := func(err error) bool { return isLocal(err) || hasClass(err, ClassPasswordChange) }
 	members, err := userNameShape.list(ctx, c, accounts)
 	if err != nil && !unreadable(err) {
 		return "", err

@@ -1,53 +1,108 @@
 package redfish
 
 import (
-	"cmp"
 	"context"
-	"net/http"
+	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/muster/muster/pkg/inventory"
 )
 
-var dellSettings = settingsDriver{jobs: dellJobs{}}
-
-// dellJobs is an iDRAC's job queue, which holds one configuration job at a time.
-type dellJobs struct{}
-
-func (j dellJobs) ensure(ctx context.Context, c *Client, r *inventory.Report, settings link) error {
-	queue, waiting, err := j.read(ctx, c, r)
-	if waiting || err != nil {
-		return err
-	}
-	_, err = c.change(ctx, http.MethodPost, queue, "", properties{"TargetSettingsURI": settings.path()})
-	return c.unlessJobWaits(ctx, r, err)
-}
-
-// dellJobShape tells whether a job will apply BIOS settings at the next boot.
-var dellJobShape = shape[bool]{
-	needs: []string{"JobState"},
-	decode: func(_ string, n node) bool {
-		about := n.get("JobType").text() + " " + n.get("Name").text() + " " + n.get("TargetSettingsURI").text()
-		state := taskState(n)
-		open := state == TaskRunning || state == TaskScheduled
-		return open && containsFold(about, "biosconfiguration", "bios.setup", "/bios/settings")
+var dellSettings = settingsDriver{
+	jobs:      dellJobs{},
+	bootSteps: dellBootSteps,
+	bootAdvice: "give the port a PXE or HTTP device in the BIOS, " +
+		"with attributes such as PxeDev1EnDis, PxeDev1Interface and PxeDev1Protocol",
+	readNTP:   dellNTP,
+	writeTime: dellTime,
+	// An iDRAC that has its default password shows nothing, and takes a new one only as an attribute.
+	demand: &vendorDemand{
+		message: "SWC1908",
+		user:    "root",
+		target:  rootPath + "Managers/iDRAC.Embedded.1/Oem/Dell/DellAttributes/iDRAC.Embedded.1",
+		body: func(password inventory.Password) properties {
+			return properties{"Attributes": properties{"Users.2.Password": string(password)}}
+		},
 	},
 }
 
-func (dellJobs) read(ctx context.Context, c *Client, r *inventory.Report) (queue link, waiting bool, _ error) {
-	manager, err := c.getPath(ctx, "manager", r.ManagerPath)
-	if err != nil {
-		return "", false, err
+// dellLinks returns a resource's links to Dell's own resources.
+func dellLinks(r *reply) node { return r.body().get("Links", "Oem", "Dell") }
+
+// dellDevice finds the BIOS's network device in a name such as "PXE Device 1: NIC in Slot 5 Port 1".
+var dellDevice = regexp.MustCompile(`^(PXE|HTTP) Device (\d+):`)
+
+// dellDeviceOf returns "Pxe" or "Http" and the device's number, as attributes spell them, or else nothing.
+func dellDeviceOf(o bootOption) (kind, number string) {
+	match := dellDevice.FindStringSubmatch(o.name)
+	if match == nil {
+		return "", ""
 	}
-	queue = cmp.Or(manager.body().get("Links", "Oem", "Dell", "Jobs").link(), link(r.ManagerPath).child("Jobs"))
-	members, err := dellJobShape.list(ctx, c, queue)
-	if err != nil {
-		return "", false, err
+	return match[1][:1] + strings.ToLower(match[1][1:]), match[2]
+}
+
+// dellBootSteps stages the order with a job, without which a restart does nothing.
+func dellBootSteps(ctx context.Context, b *bootReading) ([]bootStep, error) {
+	c, r, jobs := b.client, b.report, dellJobs{}
+	options, err := b.portOptions(ctx)
+	if len(options) == 0 {
+		return nil, err
 	}
-	for _, m := range members {
-		waiting, err := dellJobShape.load(ctx, c, m)
-		if waiting || err != nil && !isMissing(err) {
-			return queue, waiting, err
+	bios, err := c.readBIOS(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	// An option does not say which version of IP it uses. Only the BIOS does.
+	options = slices.DeleteFunc(options, func(o bootOption) bool {
+		kind, number := dellDeviceOf(o)
+		return bios.current[kind+"Dev"+number+"Protocol"] == "IPv6"
+	})
+	if len(options) == 0 {
+		return nil, nil
+	}
+	step := b.orderStep(options)
+	step.next, err = dellLeadsNext(ctx, b, step, options)
+	patchOrder := step.stage
+	step.stage = func(ctx context.Context) error {
+		if err := jobs.checkFree(ctx, c, r); err != nil {
+			return err
+		}
+		// An iDRAC normally makes the job by itself, so a dry run has no more to show.
+		if err := patchOrder(ctx); err != nil || c.config.DryRun != nil {
+			return err
+		}
+		system, err := c.getPath(ctx, "system", r.SystemPath)
+		if err != nil || !step.now && leads(entriesOf(system.body().get("Boot", "BootOrder")), options) {
+			return afterChange(err)
+		}
+		return afterChange(jobs.ensure(ctx, c, r, bios.settings))
+	}
+	return []bootStep{step}, err
+}
+
+// dellLeadsNext reports whether one of the options comes first after a restart. A waiting job
+// may hold only BIOS attributes, so it counts only with a staged order that can be seen.
+func dellLeadsNext(ctx context.Context, b *bootReading, standard bootStep, options []bootOption) (bool, error) {
+	_, waiting, err := dellJobs{}.read(ctx, b.client, b.report)
+	if err != nil || !waiting {
+		return standard.now, err
+	}
+	sources := dellLinks(b.system).get("BootOrder").link()
+	if sources == "" {
+		return standard.next, nil
+	}
+	staged, err := b.client.getIfReadable(ctx, sources.child("Settings"))
+	if err != nil {
+		return false, err
+	}
+	for source := range staged.body().get("Attributes", "UefiBootSeq").items() {
+		if index, ok := source.get("Index").integer(); ok && index == 0 {
+			return !source.get("Enabled").isFalse() && slices.ContainsFunc(options, func(o bootOption) bool {
+				kind, number := dellDeviceOf(o)
+				return source.get("Name").text() == "NIC."+kind+"Device."+number+"-1"
+			}), nil
 		}
 	}
-	return queue, false, nil
+	return standard.next, nil
 }
