@@ -50,11 +50,15 @@ func (c *Client) patch(ctx context.Context, l link, current *reply, body propert
 // getIfReadable is get, with an empty reply for a resource that can be written but not read.
 func (c *Client) getIfReadable(ctx context.Context, l link) (*reply, error) {
 	r, err := c.get(ctx, l)
-	if hasStatus(err, http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed) {
-		return &reply{doc: new(document)}, nil
+	if hasStatus(err, http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed) ||
+		hasClass(err, ClassPasswordChange) {
+		return unread(), nil
 	}
 	return r, err
 }
+
+// unread stands for the reading of a resource that is changed without having been read.
+func unread() *reply { return &reply{doc: new(document)} }
 
 func etagOf(r *reply) string {
 	return clean(cmp.Or(r.header.Get("ETag"), r.body().get("@odata.etag").raw()), maxLinkBytes)

@@ -202,11 +202,9 @@ func (m *managerReading) setTime(ctx context.Context, ntp ntpSettings, clock fun
 		}
 	}
 	// NTP goes back on even if the caller has given up.
-	patient, cancel := context.WithTimeout(context.WithoutCancel(ctx), sessionGrace)
+	patient, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
-	if ctx.Err() == nil {
-		patient = ctx
-	}
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(sessionGrace, cancel) })()
 	if onErr := ntp.write(patient, true, nil); onErr != nil {
 		asError(onErr).message += " (NTP was turned off to set the time, and may still be off)"
 		return afterChange(onErr)

@@ -119,7 +119,9 @@ func (c *Client) findAccount(ctx context.Context) (link, error) {
 	}
 	user := c.auth.login.Username
 	accounts := cmp.Or(service.get("Accounts").link(), l.child("Accounts"))
-	unreadable := func(err error) bool { return isLocal(err) || hasClass(err, ClassPasswordChange) }
+	unreadable := func(err error) bool {
+		return isLocal(err) || hasClass(err, ClassPasswordChange) || hasStatus(err, http.StatusForbidden)
+	}
 	members, err := userNameShape.list(ctx, c, accounts)
 	if err != nil && !unreadable(err) {
 		return "", err

@@ -51,6 +51,9 @@ type Error struct {
 	Status int
 	// RetryAfter is how long a busy BMC asked to be left alone, at most ten minutes.
 	RetryAfter time.Duration
+	// AwaitsRestart says that a busy BMC takes no more settings until a restart of its host has applied
+	// those that are staged. They may be the very settings that were asked for.
+	AwaitsRestart bool
 
 	message string
 	cause   error

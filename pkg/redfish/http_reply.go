@@ -107,6 +107,8 @@ func (c *Client) statusError(req *request, r *reply) *Error {
 	case unavailable && obstacle != ClassLockdown:
 		e = failure(ClassBusy, "%s: the BMC is busy (%s)", r.doing, status)
 		e.RetryAfter = retryAfter(r.header, time.Now())
+	case r.status/100 == 4 && loggedIn && c.notePasswordChange(r):
+		e = c.passwordChangeError()
 	case r.status == http.StatusUnauthorized && loggedIn && c.auth.bySession:
 		c.auth.header = "" // this says nothing of the password
 		e = failure(ClassUnauthorized, "%s: the BMC has ended the session (%s)", r.doing, status)
@@ -115,8 +117,6 @@ func (c *Client) statusError(req *request, r *reply) *Error {
 		e = c.reject(status)
 	case r.status == http.StatusUnauthorized, r.status == http.StatusForbidden && !loggedIn:
 		e = failure(ClassUnauthorized, "%s: the BMC wants a login (%s)", r.doing, status)
-	case r.status == http.StatusForbidden && c.notePasswordChange(r):
-		e = c.passwordChangeError()
 	case r.status == http.StatusForbidden && req.provesLogin && (r.cut == nil || r.malformed == nil):
 		e = c.reject(status) // a body that was cut short may have demanded a new password
 	case req.isChange():
@@ -134,24 +134,6 @@ func (c *Client) statusError(req *request, r *reply) *Error {
 
 func statusText(status int) string {
 	return strings.TrimSpace("HTTP " + strconv.Itoa(status) + " " + http.StatusText(status))
-}
-
-func (c *Client) passwordChangeError() *Error {
-	return failure(ClassPasswordChange, "the password of %q is right, but the BMC demands a new one first",
-		c.auth.login.Username)
-}
-
-func (c *Client) notePasswordChange(r *reply) bool {
-	const name = "PasswordChangeRequired"
-	for _, message := range r.messages() {
-		if messageName(message.get("MessageId")) == name {
-			if args := message.get("MessageArgs").links(); len(args) > 0 {
-				c.auth.account = args[0]
-			}
-			return true
-		}
-	}
-	return messageName(r.body().get("error", "code")) == name
 }
 
 // explanation returns the BMC's own reason for a refusal.

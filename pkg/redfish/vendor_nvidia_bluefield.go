@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
-	"net/http"
 	"regexp"
 	"strings"
 
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// This file recognises, reads and changes a BlueField through its own BMC.
+// This file recognises and reads a BlueField through its own BMC.
 
 var blueFieldModel = regexp.MustCompile(`(?i)bluefield[ _-]?([2-4])|^B(4)240V?$`)
 
@@ -51,40 +50,6 @@ func dpuChassisRank(id string) int {
 	return rank(equalsFold(id, "Card1"), equalsFold(id, "Bluefield_BMC", "BlueField_BMC_0"))
 }
 
-// dpuSettings is what a BlueField's OEM resource, or its BIOS, says about it.
-type dpuSettings struct {
-	mode    inventory.DPUMode
-	baseMAC inventory.MAC
-	// blank is set for a BIOS without attributes.
-	blank bool
-}
-
-var (
-	dpuOEMShape = shape[dpuSettings]{decode: func(_ string, n node) dpuSettings {
-		return dpuSettings{mode: decodeMode(n.get("Mode")), baseMAC: n.get("BaseMAC").mac()}
-	}}
-	dpuBIOSShape = shape[dpuSettings]{decode: func(_ string, n node) dpuSettings {
-		attributes := n.get("Attributes")
-		return dpuSettings{mode: decodeMode(attributes.get(modeAttribute)), blank: attributes.isEmpty()}
-	}}
-	functionMACShape = shape[inventory.MAC]{decode: func(_ string, n node) inventory.MAC {
-		return n.get("Ethernet", "PermanentMACAddress").mac()
-	}}
-)
-
-const modeAttribute = "NicMode"
-
-var modeNames = map[inventory.DPUMode]string{inventory.ModeDPU: "DpuMode", inventory.ModeNIC: "NicMode"}
-
-func decodeMode(n node) inventory.DPUMode {
-	for mode, name := range modeNames {
-		if strings.EqualFold(n.text(), name) {
-			return mode
-		}
-	}
-	return ""
-}
-
 func (p *probe) readDPU(ctx context.Context) {
 	r := p.report
 	if r.Kind != inventory.KindDPU {
@@ -103,29 +68,9 @@ func (p *probe) readDPU(ctx context.Context) {
 	p.readOOBMAC(ctx)
 }
 
-// readDPUMode asks the OEM resource, and then the BIOS, which is all that old firmware has.
-func (p *probe) readDPUMode(ctx context.Context) {
-	dpu := p.report.DPU
-	if p.system.nvidia != "" || dpu.Generation == 3 {
-		oem, err := dpuOEMShape.fetch(ctx, p.client, cmp.Or(p.system.nvidia, p.system.link.child("Oem/Nvidia")))
-		if p.system.nvidia == "" && isMissing(err) {
-			err = nil // it was a guess
-		}
-		p.tolerate(err)
-		dpu.Mode, dpu.PFMAC = oem.mode, oem.baseMAC
-	}
-	if dpu.Mode != "" || p.system.bios == "" {
-		return
-	}
-	bios, err := dpuBIOSShape.fetch(ctx, p.client, p.system.bios)
-	// A BlueField-4 has no mode to wait for.
-	if (bios.blank || isMissing(err)) && dpu.Generation != 4 {
-		p.require(failure(ClassNotReady,
-			"the DPU shows no BIOS attributes yet, so its mode is not known; it is probably still booting"))
-	}
-	dpu.Mode = bios.mode
-	p.tolerate(err)
-}
+var functionMACShape = shape[inventory.MAC]{decode: func(_ string, n node) inventory.MAC {
+	return n.get("Ethernet", "PermanentMACAddress").mac()
+}}
 
 // bf4Functions are where a BlueField-4 may keep its first port, under Chassis.
 var bf4Functions = []string{
@@ -205,28 +150,4 @@ func macOfSysImage(version string) inventory.MAC {
 		return inventory.MAC{}
 	}
 	return parseMAC(digits[:6] + digits[10:])
-}
-
-// SetDPUMode asks a BlueField for a mode, which takes effect when its host is power-cycled.
-func (c *Client) SetDPUMode(ctx context.Context, r *inventory.Report, mode inventory.DPUMode) error {
-	ctx, cancel := c.begin(ctx)
-	defer cancel()
-	name := modeNames[mode]
-	if r.Kind != inventory.KindDPU || name == "" {
-		return failure(ClassRedfish, "a %q cannot be put in mode %q", r.Kind, mode)
-	}
-	s, err := c.getPath(ctx, "system", r.SystemPath)
-	if err != nil {
-		return err
-	}
-	l := cmp.Or(nvidiaOEM(s.body()).link(), link(r.SystemPath).child("Oem/Nvidia"))
-	oem, err := c.getIfReadable(ctx, l)
-	if err != nil {
-		return err
-	}
-	if !oem.body().get("Mode").exists() && !oem.body().get("Actions", "#Mode.Set").exists() {
-		return c.SetBIOS(ctx, r, map[string]any{modeAttribute: name}) // as on a BlueField-2
-	}
-	_, err = c.change(ctx, http.MethodPost, actionTarget(l, oem.body(), "Mode.Set"), "", properties{"Mode": name})
-	return err
 }

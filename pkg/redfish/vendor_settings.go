@@ -41,6 +41,3 @@ type jobQueue interface {
 
 // jobsOf returns nil for a BMC that applies staged settings without a job.
 func jobsOf(r *inventory.Report) jobQueue { return driverOf(r).settings.jobs }
-
-// unread stands for the reading of a resource that is changed without having been read.
-func unread() *reply { return &reply{doc: new(document)} }
