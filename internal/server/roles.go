@@ -81,6 +81,12 @@ func (s *Service) run(ctx context.Context, env *worker.Env, roles []Role) {
 		})
 		return nil
 	})
+	if env.Config.Firmware.Autoupdate && slices.Contains(roles, RolePreingest) {
+		s.group.Go(func() error {
+			watchImages(ctx, env)
+			return nil
+		})
+	}
 	for _, role := range roles {
 		if run := stages[role]; run != nil {
 			s.group.Go(func() error { return run(ctx, env) })

@@ -57,6 +57,7 @@ type configCheck struct {
 	Valid    bool            `json:"valid"`
 	Problems config.Problems `json:"problems,omitempty"`
 	Warnings []string        `json:"warnings"`
+	Images   imageCounts     `json:"images,omitzero"`
 	*config.Sizing
 	Hosts                int64    `json:"hosts,omitempty"`
 	Fits                 *bool    `json:"fits,omitempty"`
@@ -70,7 +71,10 @@ func newConfigCheckCommand() *cobra.Command {
 		Use:   "check FILE",
 		Short: "Validate a configuration and size its segments and pools",
 		Long: "Validate a configuration, with the MUSTER_* variables that override it, and show how many\n" +
-			"hosts each segment and pool holds. Nothing is started or contacted.",
+			"hosts each segment and pool holds. Nothing is started or contacted.\n\n" +
+			"Each firmware file that an update would install is checked against its checksum. A bad one is\n" +
+			"an error with firmware_global.autoupdate on, and a warning with it off. On a machine that has\n" +
+			"neither the firmware_directory nor any of the files, their absence is a warning.",
 		Example: "  muster config check muster.toml\n  muster config check muster.toml --hosts 4500 --dpus 2",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -91,13 +95,25 @@ func checkConfigFile(cmd *cobra.Command, path string, hosts int64, dpus int) err
 	if err != nil {
 		return err
 	}
-	result.Warnings = append(result.Warnings, slices.Concat(c.Warnings(), c.MissingFiles())...)
+	images := checkImages(cmd.Context(), c, path)
+	if err := cmd.Context().Err(); err != nil {
+		return err
+	}
+	result.Images, result.Problems = images.counts, images.problems
+	result.Warnings = append(result.Warnings, slices.Concat(c.Warnings(), c.MissingFiles(), images.warnings)...)
+	// A missing image that is a problem need not be a warning too.
+	result.Warnings = slices.DeleteFunc(result.Warnings, func(w string) bool {
+		return slices.ContainsFunc(result.Problems, func(p config.Problem) bool { return strings.HasPrefix(w, p.Key) })
+	})
 	for _, w := range result.Warnings {
 		cmd.PrintErrln("warning:", w)
 	}
+	if len(result.Problems) > 0 {
+		return errors.Join(result.Problems, kit.ShowVerbatim(cmd, result, ""))
+	}
 	sizing := c.Sizing(dpus)
 	result.Valid, result.Sizing = true, &sizing
-	text := path + " is valid.\n" + configSizingText(sizing)
+	text := path + " is valid.\n" + images.counts.describe() + configSizingText(sizing)
 
 	var short error
 	if hosts > 0 {

@@ -1,7 +1,9 @@
 package servecmd
 
 import (
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -82,4 +84,55 @@ func TestConfigCheck(t *testing.T) {
 	if err == nil || json.Unmarshal([]byte(out), &result) != nil || result.Valid || len(result.Problems) != 1 || result.Problems[0] != want {
 		t.Errorf("%v:\n%s", err, out)
 	}
+}
+
+func TestConfigCheckVerifiesTheImagesThatAnUpdateWouldInstall(t *testing.T) {
+	dir := t.TempDir()
+	path, image := filepath.Join(dir, "muster.toml"), filepath.Join(dir, "bmc.bin")
+	write := func(path, content string) {
+		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	sum := func(content string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(content))) }
+	write(path, config.Starter()+fmt.Sprintf(`
+		[host_models.m]
+		vendor = "Dell"
+		model = "M"
+		ordering = ["bmc", "uefi", "cpldmb"]
+		components.bmc.current_version_reported_as = "BMC"
+		components.bmc.known_firmware = [
+			{ version = "1", filename = "retired.bin", checksum = %[1]q },
+			{ version = "2", filename = "bmc.bin", checksum = %[1]q, default = true }]
+		components.uefi.current_version_reported_as = "BIOS"
+		components.uefi.known_firmware = [{ version = "1", filename = "uefi.bin", checksum = %[1]q }]
+		components.cpldmb.current_version_reported_as = "CPLD"
+		components.cpldmb.known_firmware = [{ version = "1", url = "http://127.0.0.1:1/cpld.bin" }]`, sum("new")))
+	check := func(valid bool, wants ...string) {
+		t.Helper()
+		out, warnings, err := runConfigCommand("check", path)
+		all := fmt.Sprint(out, warnings, err)
+		for _, want := range wants {
+			if (err == nil) != valid || strings.Count(all, want) != 1 {
+				t.Errorf("want valid = %t, and %q once, in:\n%s", valid, want, all)
+			}
+		}
+	}
+	stale := "host_models.m.components.bmc.known_firmware[1]: " + image + " has the checksum " + sum("old") +
+		", not " + sum("new")
+
+	t.Setenv("MUSTER_FIRMWARE_GLOBAL_AUTOUPDATE", "true")
+	check(true, "0 verified, 0 bad, 2 missing, 1 with only a URL", "uefi.bin: no such file")
+	t.Setenv("MUSTER_FIRMWARE_GLOBAL_FIRMWARE_DIRECTORY", dir)
+	check(false, "bmc.bin: no such file", "uefi.bin: no such file")
+	write(image, "old")
+	check(false, stale, "uefi.bin: no such file")
+
+	t.Setenv("MUSTER_FIRMWARE_GLOBAL_AUTOUPDATE", "false")
+	check(true, "warning: "+stale, "uefi.bin: no such file")
+
+	t.Setenv("MUSTER_FIRMWARE_GLOBAL_AUTOUPDATE", "true")
+	write(image, "new")
+	write(filepath.Join(dir, "uefi.bin"), "new")
+	check(true, "2 verified, 0 bad, 0 missing", "retired.bin: no such file")
 }
