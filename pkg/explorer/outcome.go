@@ -51,6 +51,12 @@ func (p *probe) afterReport() (effects effect.List) {
 	if p.endpoint.Explored() {
 		effects = clearProbeAlerts(p.MAC)
 	}
+	switch {
+	case p.UniqueStandsIn():
+		effects.Alert(p.MAC, reason.SitePasswordExpired, "it has its unique password in place of the site's")
+	case p.State.ExpiredSite != "":
+		effects.Alert(p.MAC, reason.SitePasswordExpired, "")
+	}
 	effects.Add(effect.Progress{MAC: p.MAC, Phase: phase, Outcome: reason.Done(), Started: p.started})
 	effects.Enter(p.MAC, inventory.PhasePreingestion)
 	effects.Emit(inventory.EndpointExplored, p.MAC)

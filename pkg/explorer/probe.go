@@ -150,13 +150,22 @@ func (p *probe) checkIdentity(shown, known []inventory.MAC) error {
 	return &reasonError{reason.WrongDevice, err}
 }
 
+// demanded notes a BMC's demand for a new password, and returns the demand as the operator is to see it.
+func (p *probe) demanded(demand error) error {
+	p.Demanded(p.login.Login)
+	if !p.endpoint.Explored() {
+		return demand
+	}
+	return fmt.Errorf("its password has expired, or the BMC was reset: %w", demand)
+}
+
 // newPassword returns the login that the BMC should be given, or nil to leave it as it is.
 // demand is the BMC's own demand for a new password, or nil.
 func (p *probe) newPassword(demand error) (*credentials.Candidate, error) {
 	if target := p.Target(p.login.Login, demand != nil); target != nil {
 		return target, nil
 	}
-	why := cmp.Or(p.Exempt(), "it has the password that Muster would set")
+	why := cmp.Or(p.Exempt(), "it goes on demanding one whichever Muster sets")
 	return nil, unmetDemand(demand, reason.PasswordChangeRequired, why)
 }
 
@@ -186,6 +195,7 @@ func (p *probe) passwordWritten(target credentials.Candidate, err error) error {
 		p.login, p.rotated = target, target.Source
 	}
 	if redfish.ClassOf(err) == redfish.ClassRedfish {
+		p.Refused(target)
 		return &reasonError{reason.PasswordNotChanged, err}
 	}
 	return err // a BMC that is busy or away has found no fault with the password

@@ -58,9 +58,10 @@ func (v *visit) talk(ctx context.Context, job *worker.Job, client *redfish.Clien
 	v.loginAccepted()
 	if demand := err; demand != nil {
 		// Such a BMC shows nothing, not even its MAC, until it has a new password.
-		if err := v.changePassword(ctx, job, client, demand); err != nil {
+		if err := v.changePassword(ctx, job, client, v.demanded(demand)); err != nil {
 			return err
 		}
+		v.State.DemandsMet++
 		return v.read(ctx, job, client)
 	}
 	if err := v.read(ctx, job, client); err != nil {
@@ -78,6 +79,7 @@ func (v *visit) read(ctx context.Context, job *worker.Job, client *redfish.Clien
 	if err != nil {
 		return err
 	}
+	v.State.DemandsMet = 0
 	shown := client.ManagerMACs()
 	var known []inventory.MAC
 	if v.showsOnlyOtherMACs(shown) {
@@ -104,6 +106,11 @@ func (v *visit) changePassword(ctx context.Context, job *worker.Job, client *red
 	}
 	least, most, err := client.PasswordLimits(ctx)
 	if err != nil {
+		return err
+	}
+	v.MaxLength = most
+	target, err = v.newPassword(demand) // a unique password can be cut to fit
+	if target == nil {
 		return err
 	}
 	if err := checkFit(*target, least, most); err != nil {

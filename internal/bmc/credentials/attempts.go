@@ -11,8 +11,12 @@ import (
 func (l *Logins) Accepted(c Candidate) {
 	s := &l.State
 	if !s.isKnown(c) {
-		s.Known = l.seal(c)
+		s.Known, s.Refusals = l.seal(c), 0
 	}
+	if c.Source == FromUnique {
+		s.Unique = c.Edition
+	}
+	s.Guess = 0
 	s.Doubted, s.Pending, s.Attempts, l.counted = false, nil, nil, false
 	s.Sessions, s.Switched, l.switched = l.BySession(), nil, false
 	s.Forgiven = l.Adoption.Last

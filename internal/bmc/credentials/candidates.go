@@ -2,6 +2,7 @@
 // certificate may change. It is pure: time is passed in, and the caller stores the State.
 //
 // Begin with Logins.Next, which picks one of the login candidates. attempts.go records what the BMC made of it.
+// rotation.go says which password a BMC should have, and unique.go which edition of its own password.
 package credentials
 
 import (
@@ -48,6 +49,17 @@ type State struct {
 	Switched map[string]bool `json:"switched,omitempty"`
 	// Misdirected says that another BMC answered at this one's address, so that nothing may be changed there.
 	Misdirected bool `json:"misdirected,omitempty"`
+
+	// Unique is the edition of its unique password that the BMC last had.
+	Unique Edition `json:"unique,omitzero"`
+	// Refusals counts the unique passwords that the BMC has refused since its login last changed.
+	Refusals int `json:"refusals,omitempty"`
+	// Guess counts, from 1, the later editions that have been offered to a BMC which rejects every login.
+	Guess int `json:"guess,omitempty"`
+	// DemandsMet counts the passwords that the BMC has demanded and got since it was last read.
+	DemandsMet int `json:"demands_met,omitempty"`
+	// ExpiredSite is the fingerprint of a site password that has expired on the BMC.
+	ExpiredSite string `json:"expired_site,omitempty"`
 }
 
 // Secret is a stored login.
@@ -58,6 +70,8 @@ type Secret struct {
 	Sealed   []byte `json:"sealed"`
 	// DPU marks a login that was found without an entry.
 	DPU bool `json:"dpu,omitempty"`
+	// Edition is that of a unique password.
+	Edition Edition `json:"edition,omitzero"`
 }
 
 // Attempt is a login that was, or may have been, sent and did not succeed.
@@ -78,6 +92,8 @@ type Candidate struct {
 	// Login lacks its username, and a factory one its password too, when only the BMC's
 	// service root can tell. Such a candidate is sent to none but a DPU.
 	inventory.Login
+	// Edition is that of a unique password.
+	Edition Edition
 }
 
 // Logins holds the facts from which one BMC's candidates follow.
@@ -95,6 +111,8 @@ type Logins struct {
 	State  State
 	// Adoption has the logins by `muster expected adopt` that failed at the BMC's address.
 	Adoption Failures
+	// MaxLength is the longest password that the BMC says it takes, or 0 if that is not known.
+	MaxLength int
 
 	// counted says that the last attempt is the one that Next returned, and awaits its verdict.
 	counted bool
@@ -110,6 +128,7 @@ func (l *Logins) Next(now time.Time) (_ *Candidate, retry time.Time, _ error) {
 	l.giveUpOnVerdicts(now) // a login that a crash left open may have been sent at any time until now
 	retry = l.cooldownEnd()
 	if !now.Before(retry) {
+		l.nextGuess()
 		s.Attempts = nil
 	}
 	l.countAdoption(now)
@@ -121,7 +140,8 @@ func (l *Logins) Next(now time.Time) (_ *Candidate, retry time.Time, _ error) {
 		return nil, retry, err
 	}
 	gone := func(id string) bool {
-		return !slices.ContainsFunc(candidates, func(c Candidate) bool { return c.ID == id })
+		isGuess := s.Guess > 0 && id == l.guess().ID // which keeps its place while it waits for a first try
+		return !isGuess && !slices.ContainsFunc(candidates, func(c Candidate) bool { return c.ID == id })
 	}
 	maps.DeleteFunc(s.Rejected, func(id string, _ time.Time) bool { return gone(id) })
 	maps.DeleteFunc(s.Switched, func(id string, _ bool) bool { return gone(id) })
@@ -208,13 +228,16 @@ func (l *Logins) candidates() ([]Candidate, error) {
 	}
 	// A BMC may already have a password that Muster set: after a restore, or from an earlier site.
 	if creds.Rotate == config.RotateUnique {
-		add(l.candidate(FromUnique, l.Key.Derive(l.MAC)))
+		add(l.unique(l.State.Unique))
 	}
 	if creds.SitePassword != "" && (l.Entry != nil || l.Host != nil || creds.SitePasswordOnUnclaimedDPUs) {
 		add(l.candidate(FromSite, creds.SitePassword))
 	}
 	if creds.Rotate == config.RotateSite && l.Entry == nil {
-		add(l.candidate(FromUnique, l.Key.Derive(l.MAC)))
+		add(l.unique(l.State.Unique))
+	}
+	if l.mayGuess() {
+		add(l.guess())
 	}
 	return list, nil
 }
@@ -230,12 +253,14 @@ func (l *Logins) candidate(source Source, password inventory.Password) Candidate
 
 func (l *Logins) open(s *Secret) (Candidate, error) {
 	password, err := l.Key.Open(l.MAC, s.Sealed)
-	return Candidate{s.ID, s.Source, inventory.Login{Username: s.Username, Password: password}}, err
+	return Candidate{s.ID, s.Source, inventory.Login{Username: s.Username, Password: password}, s.Edition}, err
 }
 
 func (l *Logins) seal(c Candidate) *Secret {
-	sealed := l.Key.Seal(l.MAC, c.Password)
-	return &Secret{ID: c.ID, Source: c.Source, Username: c.Username, Sealed: sealed, DPU: l.Entry == nil}
+	return &Secret{
+		ID: c.ID, Source: c.Source, Username: c.Username, Sealed: l.Key.Seal(l.MAC, c.Password),
+		DPU: l.Entry == nil, Edition: c.Edition,
+	}
 }
 
 // Proven returns the login that works, or nil while there is doubt. It counts nothing.

@@ -3,6 +3,7 @@ package credentials
 import (
 	"flag"
 	"os"
+	"slices"
 	"testing"
 	"time"
 
@@ -55,7 +56,11 @@ type world struct {
 
 	password inventory.Password
 	// ours says that Muster set the password.
-	ours        bool
+	ours bool
+	// expired says that the BMC demands a new password, and history has those that it does not take again.
+	expired     bool
+	history     []inventory.Password
+	maxLength   int
 	failures    int
 	lastFailure time.Time
 }
@@ -116,7 +121,10 @@ func (w *world) probe(m mishap, delay time.Duration) (in bool, retry time.Time) 
 }
 
 func (w *world) rotate(l *Logins, c *Candidate, m mishap) (survived bool) {
-	target := l.Target(c.Login, w.password == factory)
+	if w.expired {
+		l.Demanded(c.Login)
+	}
+	target := l.Target(c.Login, w.password == factory || w.expired)
 	if target == nil {
 		return true
 	}
@@ -125,10 +133,13 @@ func (w *world) rotate(l *Logins, c *Candidate, m mishap) (survived bool) {
 	if m == crashBeforeWrite {
 		return false
 	}
-	if m == writeRefused {
+	tooLong := w.maxLength > 0 && len(target.Password) > w.maxLength
+	if m == writeRefused || tooLong || slices.Contains(w.history, target.Password) {
 		l.Unchanged()
+		l.Refused(*target)
 		return true
 	}
+	w.expired = false
 	w.password, w.ours, *c = target.Password, true, *target
 	l.Accepted(*target)
 	return m != crashAfterWrite
@@ -193,5 +204,42 @@ func TestLoginsNeverLockABMCAndAlwaysGetIn(t *testing.T) {
 		if proven := must(w.stored.Proven()); proven == nil || proven.Password != w.password {
 			t.Fatalf("got in, but the proven login is %v", proven)
 		}
+	})
+}
+
+// recoverWithin probes until the BMC is open and demands nothing, for at most the given number of cool-downs.
+func (w *world) recoverWithin(cooldowns int) {
+	for deadline := w.now.Add(time.Duration(cooldowns) * cooldown); !w.now.After(deadline); {
+		in, retry := w.probe(none, 0)
+		if proven := must(w.stored.Proven()); in && !w.expired && proven != nil && proven.Password == w.password {
+			return
+		}
+		w.now = w.now.Add(max(retry.Sub(w.now), cooldown/10))
+	}
+	w.t.Fatalf("after %d cool-downs it has %q, expired: %t; the state is %+v", cooldowns, string(w.password), w.expired,
+		w.stored.State)
+}
+
+func TestAnExpiredPasswordIsReplacedAndNeverLost(t *testing.T) {
+	t.Parallel()
+	rotations := rapid.SampledFrom([]config.Rotation{config.RotateSite, config.RotateUnique})
+	rapid.Check(t, func(t *rapid.T) {
+		l := newLogins(config.Credentials{Rotate: rotations.Draw(t, "rotate"), SitePassword: "site 1"}, entry("a"))
+		w := &world{t: t, now: start, stored: l, password: "a"}
+		w.maxLength = rapid.SampledFrom([]int{12, 40}).Draw(t, "hidden limit")
+		backup := reload(l)
+		for range rapid.IntRange(1, 4).Draw(t, "expiries") {
+			w.expired, w.history = true, append(w.history, w.password)
+			for _, m := range rapid.SliceOfN(rapid.SampledFrom(mishaps), 0, 4).Draw(t, "mishaps") {
+				w.probe(m, 0)
+			}
+			w.recoverWithin(6) // a stray 401 makes the right password take turns with the others
+			if rapid.Bool().Draw(t, "back up") {
+				backup = reload(w.stored)
+			}
+		}
+		// Even a database that knows nothing of the renewals finds the password again.
+		w.stored = backup
+		w.recoverWithin(4 * maxGuesses)
 	})
 }

@@ -121,9 +121,17 @@ func (k *Key) Fingerprint(bmc inventory.MAC, login inventory.Login) string {
 // Derive returns the BMC's own password. It depends on the key and the MAC alone, so no
 // restore of the database can lose it, and this function can never change. Sixteen
 // characters, with each class present, fit IPMI's limit and the vendors' complexity rules.
-func (k *Key) Derive(bmc inventory.MAC) inventory.Password {
+func (k *Key) Derive(bmc inventory.MAC) inventory.Password { return k.DeriveRenewed(bmc, 0) }
+
+// DeriveRenewed returns the BMC's own password after some renewals, since a BMC does not take
+// an expired password again. Like Derive, it can never change.
+func (k *Key) DeriveRenewed(bmc inventory.MAC, renewals int) inventory.Password {
 	const lower, upper, digits, symbols = "abcdefghijkmnpqrstuvwxyz", "ABCDEFGHJKLMNPQRSTUVWXYZ", "23456789", "-_"
-	sum := mix(k.derive, bmc, "")
+	label := ""
+	if renewals > 0 {
+		label = fmt.Sprintf("renewal %d", renewals)
+	}
+	sum := mix(k.derive, bmc, label)
 	password := make([]byte, 16)
 	// Classes take turns, so that there is no run such as "aa" or "1234" for a BMC to refuse.
 	for i := range password {

@@ -28,8 +28,8 @@ var (
 		listed("If the user name is wrong too", "expected set <key> --username <username> --password-stdin"),
 		unlisted("For a DPU that has lost its factory login", addLogin))
 	PasswordChangeRequired = define("password_change_required",
-		"The login is right, but the BMC wants a new password first.",
-		"Set credentials.rotate and restart Muster, or change the password yourself.",
+		"The login is right, but the BMC wants a new password first: it is factory-fresh, or its password has expired.",
+		`Set credentials.rotate = "unique" and restart Muster, or change the password yourself.`,
 		listed("If you changed it", setPassword), unlisted("If you changed a DPU's", addLogin))
 	BMCBusy = define("bmc_busy", "The BMC says that it is too busy.",
 		"Muster waits as long as the BMC asks. If this lasts, look for other clients that hold sessions on it.")
@@ -48,11 +48,12 @@ var (
 		listed("To give its entry a password", setPassword))
 	PasswordDoesNotFit = define("password_does_not_fit",
 		"The new password is too short or too long for this BMC. Nothing was written to it.",
-		"Choose a site password within the BMC's limits.",
+		`Choose a site password within the BMC's limits, with credentials.rotate = "site". `+
+			"A unique password has 16 characters, or 12 where the BMC takes no more.",
 		listed("Or leave its password as it is", "expected set <key> --retain-credentials"))
 	PasswordNotChanged = define("password_not_changed", "The BMC did not take its new password.",
-		"Check the new password against the BMC's complexity and history rules. Muster keeps trying, "+
-			"and keeps both passwords until it knows which one holds.")
+		"Check the new password against the BMC's rules on length, complexity and history; some take 12 characters "+
+			"at most. Muster keeps trying, and keeps both passwords until it knows which one holds.")
 	NotABMC = routine("not_a_bmc", "It took a lease and serves no Redfish, as a DPU's own management port does.",
 		"Nothing to do.", run("If it is a BMC after all, once its Redfish service is up", refresh))
 )
@@ -71,6 +72,12 @@ var (
 			"is within [changes], is not paused and does not retain its credentials.",
 		unlisted("Or change its password yourself, and then", addLogin))
 )
+
+// SitePasswordExpired is an alert, and holds nothing back.
+var SitePasswordExpired = define("site_password_expired",
+	"The site password has expired on this BMC, so Muster gave it a password of its own.",
+	"Choose a new site password and restart Muster, which then sets it.",
+	run("To see the password that it has meanwhile", "credentials reveal <key>"))
 
 // A new way for a probe to fail may belong to these groups too.
 var (
