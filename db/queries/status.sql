@@ -99,3 +99,12 @@ SELECT (SELECT count(*) FROM (SELECT r.stopped FROM rollouts r ORDER BY r.id) im
        coalesce(d.tup_returned, 0)::bigint AS rows_read,
        coalesce(d.tup_inserted + d.tup_updated + d.tup_deleted, 0)::bigint AS rows_written
 FROM pg_catalog.pg_stat_database d WHERE d.datname = current_database();
+
+-- SurveyInHand gives up to n BMCs of each kind that a stage is talking to, or is due to look at now.
+-- name: SurveyInHand :many
+(SELECT c.mac FROM claims c ORDER BY c.expires_at LIMIT @n)
+UNION
+SELECT d.mac FROM (SELECT unnest(@phases::text[]) AS phase) w, LATERAL (
+    (SELECT e.mac FROM due e WHERE e.phase = w.phase AND e.cause = 'event' ORDER BY e.at LIMIT @n)
+    UNION ALL
+    (SELECT t.mac FROM due t WHERE t.phase = w.phase AND t.cause <> 'event' AND t.at <= now() ORDER BY t.at LIMIT @n)) d;

@@ -95,6 +95,20 @@ func AnyHostWaits(ctx context.Context, st *store.Store, cfg *config.Config) (fou
 	return found, err
 }
 
+// CountUnreadDPUs counts the DPUs that some hosts name, and that have not been read.
+func CountUnreadDPUs(ctx context.Context, q *db.Queries, macs []inventory.MAC) (n int, _ error) {
+	for batch := range slices.Chunk(macs, largestWaitingPage) {
+		hosts, err := loadWaitingHosts(ctx, q, batch)
+		if err != nil {
+			return 0, err
+		}
+		for _, host := range hosts {
+			n += host.named - host.found
+		}
+	}
+	return n, nil
+}
+
 func loadWaitingHosts(ctx context.Context, q *db.Queries, macs []inventory.MAC) (map[inventory.MAC]waitingHost, error) {
 	entries, err := store.Entries(ctx, q, macs)
 	if err != nil {

@@ -118,6 +118,15 @@ type Outstanding struct {
 	WithoutMAC int64            `json:"without_mac,omitempty" doc:"Those of the total whose row has no MAC yet."`
 	Reasons    map[Reason]int64 `json:"reasons" doc:"The total by reason. Those that are simply on their way have none."`
 	Items      []Endpoint       `json:"items" nullable:"false" doc:"The first of them."`
+	Notes      []string         `json:"notes,omitempty" doc:"The settings that hardware anywhere in the site is waiting for."`
+	Standstill *Standstill      `json:"standstill,omitempty" doc:"Present if all of the total wait for the operator."`
+}
+
+// Standstill says that no outstanding hardware can go on without the operator, as far as Muster has looked.
+// The operator may have just acted, so its fields say what is still to be looked at.
+type Standstill struct {
+	InHand           []inventory.MAC `json:"in_hand,omitempty" doc:"The BMCs that a stage is working on, or is due to."`
+	ReportAgeSeconds float64         `json:"report_age_seconds" doc:"Of the oldest report of a host that may since have been powered on, or otherwise put right by hand."`
 }
 
 // Status returns the whole site's progress.

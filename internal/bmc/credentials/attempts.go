@@ -12,6 +12,9 @@ func (l *Logins) Accepted(c Candidate) {
 	s := &l.State
 	if !s.isKnown(c) {
 		s.Known, s.Refusals = l.seal(c), 0
+		if c.Source == FromEntry || c.Source == FromFactory {
+			s.DemandsMet = 0 // someone has reset the BMC, or its password
+		}
 	}
 	if c.Source == FromUnique {
 		s.Unique = c.Edition

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/muster/muster/internal/cli/kit"
+	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/util/pace"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
@@ -36,7 +37,12 @@ type waiter struct {
 	goal    string
 	timeout time.Duration
 	racks   []string
+	// keepWaiting outlasts a standstill, for an operator who is putting things right meanwhile.
+	keepWaiting bool
 
+	// quiet is when the site's counts last changed, and seen are those counts.
+	quiet time.Time
+	seen  map[inventory.Phase]client.PhaseCounts
 	// surveyed is the time of the last survey, and counts are the phase's counts at that time.
 	surveyed time.Time
 	counts   client.PhaseCounts
@@ -50,7 +56,8 @@ func newWaitCommand() *cobra.Command {
 		Use:   "wait",
 		Short: "Wait until all expected hardware is created, or ready",
 		Long: "Wait until all expected hardware, with its DPUs, is created, or ready. It also waits for the\n" +
-			"service to answer and for a first import. On a time-out it lists what is missing, and exits 1.",
+			"service to answer and for a first import. On a time-out it lists what is missing, and exits 1.\n" +
+			"It does the same once all that is missing waits for you, such as BMCs that demand a new password.",
 		Example: "  muster wait --for ready --timeout 30m\n" +
 			"  muster wait --rack rack-07 --timeout 1h && muster machines list --rack rack-07\n" +
 			"  muster wait --timeout 1s -o json | jq .reasons",
@@ -66,6 +73,7 @@ func newWaitCommand() *cobra.Command {
 	cmd.Flags().StringVar(&w.goal, "for", "ready", "created or ready")
 	cmd.Flags().DurationVar(&w.timeout, "timeout", 0, "give up after this long (default never)")
 	cmd.Flags().StringSliceVar(&w.racks, "rack", nil, "wait only for these `RACKS`")
+	cmd.Flags().BoolVar(&w.keepWaiting, "keep-waiting", false, "go on waiting even if nothing can progress without you")
 	return cmd
 }
 
@@ -78,11 +86,15 @@ func (w *waiter) run(cmd *cobra.Command, c *client.Client, _ []string) error {
 		defer cancel()
 	}
 	start, said := time.Now(), ""
+	still := standstill{start: start}
 	for {
 		last := w.timeout > 0 && time.Since(start) >= w.timeout
 		left, lacking, err := w.poll(ctx, c, last)
 		status := client.StatusCode(err)
 		refused := status != 0 && status < http.StatusInternalServerError && status != http.StatusTooManyRequests
+		if left != nil || err != nil || lacking != "" {
+			still.observe(left, time.Now())
+		}
 		switch {
 		case err != nil && (refused || last || ctx.Err() != nil):
 			return err
@@ -93,6 +105,12 @@ func (w *waiter) run(cmd *cobra.Command, c *client.Client, _ []string) error {
 		case last:
 			return errors.Join(kit.Show(cmd, left, func(p *kit.Printer) { describeOutstanding(p, left) }),
 				fmt.Errorf("timed out: %d of %d expected are not %s", left.Total, left.Expected, w.goal))
+		case left != nil && still.certain && !w.keepWaiting:
+			return errors.Join(kit.Show(cmd, left, func(p *kit.Printer) { describeOutstanding(p, left) }),
+				fmt.Errorf("%d of %d expected are not %s, and cannot go on without you", left.Total, left.Expected, w.goal))
+		case left != nil && still.steady && len(left.Notes) > 0 && said != strings.Join(left.Notes, "; "):
+			said = strings.Join(left.Notes, "; ")
+			kit.Warn(cmd, "Still waiting. %s.", said)
 		case err != nil && said != "service":
 			said = "service"
 			kit.Warn(cmd, "Waiting for the service: %v", err)
@@ -119,6 +137,9 @@ func (w *waiter) poll(ctx context.Context, c *client.Client, force bool) (*clien
 		status, err := c.Status(ctx)
 		if err != nil {
 			return nil, "", err
+		}
+		if !maps.Equal(status.Phases, w.seen) {
+			w.quiet, w.seen = time.Now(), status.Phases
 		}
 		switch {
 		case len(status.Expected) == 0:
@@ -155,7 +176,10 @@ func (w *waiter) surveyDue(status *client.Status) bool {
 	counts, since := status.Phases[w.phase()], time.Since(w.surveyed)
 	// The counts can be enough for hours, as when one BMC of a ready site is dead.
 	rested := since > max(time.Second, surveyRest*w.surveyTook)
-	return enough && (counts != w.counts || rested) || counts.Done >= expected && since > surveyInterval
+	blocked := slices.ContainsFunc(status.Reasons, func(r client.ReasonCount) bool { return r.State == reason.StateBlocked })
+	mayStandStill := (blocked || len(status.Alerts) > 0) && time.Since(w.quiet) > time.Second
+	return enough && (counts != w.counts || rested) || mayStandStill && rested ||
+		counts.Done >= expected && since > surveyInterval
 }
 
 func describeOutstanding(p *kit.Printer, left *client.Outstanding) {
@@ -180,6 +204,9 @@ func describeOutstanding(p *kit.Printer, left *client.Outstanding) {
 			parts = append(parts, fmt.Sprintf("%d on their way", moving))
 		}
 		p.Line("… and %d more. In all: %s.", more, strings.Join(parts, ", "))
+	}
+	for _, note := range left.Notes {
+		p.Line("%s.", note)
 	}
 	p.Line("`muster explain MAC` gives the next step for each.")
 }

@@ -3,6 +3,7 @@ package query
 import (
 	"net/netip"
 
+	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
@@ -39,6 +40,10 @@ func (s Reader) FitAdvice(why reason.Reason, step reason.NextStep) reason.NextSt
 		for i := range step.Commands {
 			step.Commands[i].When = "For a machine that is ready already"
 		}
+	}
+	if why == reason.PasswordChangeRequired && s.Config.Credentials.Rotate != config.RotateOff {
+		step.Text = "Rotation is on, and the detail says what keeps it from this BMC. " +
+			"Remove that cause, or change the password yourself."
 	}
 	return step
 }

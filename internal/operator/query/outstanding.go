@@ -53,6 +53,17 @@ func (s Reader) Outstanding(
 	for _, row := range withoutMAC {
 		addRowWithoutMAC(out, row, limit)
 	}
+	if err != nil || out.Total == 0 {
+		return out, err
+	}
+	counts, err := s.Counts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	out.Notes = settingNotes(s.Config, counts)
+	if len(rows) > 0 { // rows that only lack a MAC are a list that is still being filled in
+		out.Standstill, err = s.standstill(ctx, rows)
+	}
 	return out, err
 }
 

@@ -32,7 +32,7 @@ func (s Reader) Status(ctx context.Context) (*client.Status, error) {
 	st := &statusReader{Reader: s, status: counts, used: used}
 	// The notes appear in this order. addUsage needs addOccupied's count, and addReplica may withdraw the pace.
 	for _, add := range []func(context.Context) error{
-		st.addOccupied, st.addUnknownRelays, st.addUsage, st.addPace, st.addReplica,
+		st.addAwaitedSettings, st.addOccupied, st.addUnknownRelays, st.addUsage, st.addPace, st.addReplica,
 		st.addExamples, st.addEntryGaps, st.addSettings,
 	} {
 		if err := add(ctx); err != nil {
@@ -52,6 +52,11 @@ type statusReader struct {
 
 func (s *statusReader) notef(format string, args ...any) {
 	s.status.Notes = append(s.status.Notes, fmt.Sprintf(format, args...))
+}
+
+func (s *statusReader) addAwaitedSettings(context.Context) error {
+	s.status.Notes = append(s.status.Notes, settingNotes(s.Config, s.status)...)
+	return nil
 }
 
 // addSettings notes what the operator has set that slows ingestion, or that has no effect.

@@ -143,6 +143,36 @@ func (q *Queries) SurveyHealth(ctx context.Context) (SurveyHealthRow, error) {
 	return i, err
 }
 
+const surveyInHand = `-- name: SurveyInHand :many
+(SELECT c.mac FROM claims c ORDER BY c.expires_at LIMIT $1)
+UNION
+SELECT d.mac FROM (SELECT unnest($2::text[]) AS phase) w, LATERAL (
+    (SELECT e.mac FROM due e WHERE e.phase = w.phase AND e.cause = 'event' ORDER BY e.at LIMIT $1)
+    UNION ALL
+    (SELECT t.mac FROM due t WHERE t.phase = w.phase AND t.cause <> 'event' AND t.at <= now() ORDER BY t.at LIMIT $1)) d
+`
+
+// SurveyInHand gives up to n BMCs of each kind that a stage is talking to, or is due to look at now.
+func (q *Queries) SurveyInHand(ctx context.Context, n int32, phases []string) ([]inventory.MAC, error) {
+	rows, err := q.db.Query(ctx, surveyInHand, n, phases)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []inventory.MAC
+	for rows.Next() {
+		var mac inventory.MAC
+		if err := rows.Scan(&mac); err != nil {
+			return nil, err
+		}
+		items = append(items, mac)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const surveyMachinePage = `-- name: SurveyMachinePage :many
 SELECT m.id, m.kind, m.serial, m.bmc_mac, m.host_id, m.name, m.rack, m.details, m.created_at, m.ready_at FROM machines m WHERE m.id > $1 AND m.kind = ANY ($2::text[])
   AND (coalesce(cardinality($3::text[]), 0) = 0 OR m.rack = ANY ($3::text[])) AND ($4::text = ''

@@ -1,0 +1,56 @@
+package query
+
+import (
+	"testing"
+
+	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/pkg/inventory"
+)
+
+func TestWhatWaitsForTheOperator(t *testing.T) {
+	preingesting := func(state reason.State, why reason.Reason) db.CountAllRow {
+		return db.CountAllRow{
+			Scope: "progress", Name: string(inventory.PhasePreingestion), State: string(state), Reason: why, N: 1,
+		}
+	}
+	failed := preingesting(reason.StateBlocked, reason.FirmwareFailed)
+	flashing := preingesting(reason.StatePending, reason.UpdatingFirmware)
+	for name, c := range map[string]struct {
+		why             reason.Reason
+		rotates, paused bool
+		entry           inventory.Expected
+		fresh, unread   int
+		counts          []db.CountAllRow
+		want            bool
+	}{
+		"a demand":                      {why: reason.PasswordChangeRequired, want: true},
+		"a demand from before rotation": {why: reason.PasswordChangeRequired, rotates: true},
+		"a demand during a pause":       {why: reason.PasswordChangeRequired, rotates: true, paused: true, want: true},
+		"a demand on a retained login": {
+			why: reason.PasswordChangeRequired, rotates: true, entry: inventory.Expected{RetainCredentials: true}, want: true,
+		},
+		"fresh DPUs":               {why: reason.DPUNotFound, fresh: 2, unread: 2, want: true},
+		"fresh DPUs with rotation": {why: reason.DPUNotFound, rotates: true, fresh: 2, unread: 2},
+		"a DPU still to come":      {why: reason.DPUNotFound, fresh: 1, unread: 2},
+		"no fresh DPU":             {why: reason.DPUNotFound},
+		"a pause":                  {why: reason.Paused, paused: true, want: true},
+		"a pause that has ended":   {why: reason.Paused},
+		"a DPU that has failed":    {why: reason.AwaitingPreingestion, counts: []db.CountAllRow{failed}, want: true},
+		"a DPU that is flashing":   {why: reason.AwaitingPreingestion, counts: []db.CountAllRow{failed, flashing}},
+		"a rejected login":         {why: reason.Unauthorized},
+		"a silent BMC":             {why: reason.ConnectionTimeout},
+		"a BMC on its way":         {},
+	} {
+		facts := holdFacts{config: &config.Config{}, paused: c.paused, freshDPUs: c.fresh, unreadDPUs: c.unread}
+		facts.config.Credentials.Rotate = config.RotateOff
+		if c.rotates {
+			facts.config.Credentials.Rotate = config.RotateUnique
+		}
+		facts.counts, _ = tally(c.counts)
+		if got := facts.holds(c.why, &c.entry); got != c.want {
+			t.Errorf("%s: got %t", name, got)
+		}
+	}
+}
