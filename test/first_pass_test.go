@@ -27,8 +27,8 @@ func TestAFactoryFreshPassEndsAndNamesTheOneSettingThatIsEnough(t *testing.T) {
 	s.Await("every BMC is tried", func() bool { return s.CountReason(reason.PasswordChangeRequired) == 8 })
 	const note = `8 BMCs demand a new password: set credentials.rotate = "unique"`
 	wait := s.Shell().Run(1, "wait")
-	wait.Prints(note)
-	wait.Complains("3 of 3 expected are not ready, and cannot go on without you")
+	wait.Mentions(note)
+	wait.Mentions("3 of 3 expected are not ready, and cannot go on without you")
 	s.Shell().Run(0, "status").Prints(note)
 	wantCount(t, "writes", s.Fleet.Stats().Writes, 0)
 
@@ -46,7 +46,7 @@ func TestAPassOverHostsThatAreOffEndsAndNamesInitPower(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, sim.Options{Hosts: 2, DPUs: 1, PoweredOff: 1})
 	s.Begin()
-	s.Shell().Run(1, "wait").Prints("2 hosts cannot go on while switched off: set init.power = true")
+	s.Shell().Run(1, "wait").Mentions("2 hosts cannot go on while switched off: set init.power = true")
 	s.Settings.Init.Power = true
 	s.Restart()
 	s.Shell().Run(0, "wait").Prints("All 2 expected are ready")

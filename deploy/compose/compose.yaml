@@ -31,6 +31,7 @@ x-muster: &muster
   depends_on: [network, postgres, nats]
   secrets: [muster.key, admin.token, read.token]
   volumes: ["${SITE_DIR:-./site}:/etc/muster:ro"]
+  tmpfs: [/tmp] # for firmware images that Muster downloads
   stop_grace_period: 30s
   ulimits:
     nofile: 16384

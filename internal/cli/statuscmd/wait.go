@@ -15,7 +15,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/muster/muster/internal/cli/kit"
-	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/util/pace"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
@@ -176,8 +175,12 @@ func (w *waiter) surveyDue(status *client.Status) bool {
 	counts, since := status.Phases[w.phase()], time.Since(w.surveyed)
 	// The counts can be enough for hours, as when one BMC of a ready site is dead.
 	rested := since > max(time.Second, surveyRest*w.surveyTook)
-	blocked := slices.ContainsFunc(status.Reasons, func(r client.ReasonCount) bool { return r.State == reason.StateBlocked })
-	mayStandStill := (blocked || len(status.Alerts) > 0) && time.Since(w.quiet) > time.Second
+	var all client.PhaseCounts
+	for _, phase := range status.Phases {
+		all.Pending += phase.Pending
+		all.Blocked += phase.Blocked
+	}
+	mayStandStill := (all.Blocked > 0 || all.Pending == 0) && time.Since(w.quiet) > time.Second
 	return enough && (counts != w.counts || rested) || mayStandStill && rested ||
 		counts.Done >= expected && since > surveyInterval
 }

@@ -61,9 +61,7 @@ func (s Reader) Outstanding(
 		return nil, err
 	}
 	out.Notes = settingNotes(s.Config, counts)
-	if len(rows) > 0 { // rows that only lack a MAC are a list that is still being filled in
-		out.Standstill, err = s.standstill(ctx, rows)
-	}
+	out.Standstill, err = s.standstill(ctx, rows) // only the operator can give the other rows their MACs
 	return out, err
 }
 

@@ -6,7 +6,8 @@
 {{- range $component, $d := include "muster.deployments" . | fromYaml }}
 {{- $dhcp := and $v.dhcp.enabled (or (empty $d.roles) (has "dhcp" $d.roles)) }}
 {{- $onHost := and $dhcp $v.dhcp.hostNetwork }}
-{{- $firmware := and $v.firmware.volume (or (empty $d.roles) (has "preingest" $d.roles)) }}
+{{- $preingests := or (empty $d.roles) (has "preingest" $d.roles) }}
+{{- $firmware := and $v.firmware.volume $preingests }}
 {{- $selector := set (include "muster.selector" $ | fromYaml) "app.kubernetes.io/component" $component }}
 {{- /* Port 67 takes a sysctl in a pod's own network, and a capability in the node's. */}}
 {{- $podSecurity := deepCopy ($v.podSecurityContext | default dict) }}
@@ -88,6 +89,10 @@ spec:
             - name: MUSTER_DATABASE_URL
               valueFrom:
                 secretKeyRef: {name: {{ quote $v.database.existingSecret }}, key: {{ quote $v.database.urlKey }}}
+            {{- if $preingests }}
+            - name: TMPDIR
+              value: /downloads
+            {{- end }}
             {{- with $v.nats.existingSecret }}
             - name: MUSTER_NATS_URL
               valueFrom:
@@ -130,6 +135,9 @@ spec:
             {{- if $firmware }}
             - {name: firmware, mountPath: /firmware, readOnly: true}
             {{- end }}
+            {{- if $preingests }}
+            - {name: downloads, mountPath: /downloads}
+            {{- end }}
             {{- with $v.extraVolumeMounts }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
@@ -171,6 +179,11 @@ spec:
         {{- if $firmware }}
         - name: firmware
           {{- toYaml $v.firmware.volume | nindent 10 }}
+        {{- end }}
+        {{- if $preingests }}
+        {{- /* For the images that a BMC cannot fetch from their URL. */}}
+        - name: downloads
+          emptyDir: {}
         {{- end }}
         {{- with $v.extraVolumes }}
         {{- toYaml . | nindent 8 }}
