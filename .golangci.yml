@@ -90,6 +90,7 @@ linters:
             - github.com/muster/muster/internal/operator/discover
             - github.com/muster/muster/internal/operator/expected
             - github.com/muster/muster/internal/operator/export
+            - github.com/muster/muster/internal/operator/qualify
             - github.com/muster/muster/pkg/client
             - github.com/muster/muster/internal/bmc/images
             - github.com/muster/muster/internal/config
@@ -324,7 +325,7 @@ linters:
     forbidigo:
       analyze-types: true
       forbid:
-        - pattern: ^redfish\.Client\.(Set[A-Z].*|Reset.*|ChangePassword.*|Flash|Upload|SimpleUpdate)$
+        - pattern: ^redfish\.Client\.(Set[A-Z].*|Reset.*|Restore|ChangePassword.*|Flash|Upload|SimpleUpdate)$
           msg: every write to a BMC goes through internal/bmc/change/write.go
 
   exclusions:

@@ -65,7 +65,7 @@ func Send(ctx context.Context, c *redfish.Client, r *inventory.Report, w rules.W
 	case rules.SetPassword:
 		return "", c.ChangePassword(ctx, w.Password)
 	case rules.SetClock:
-		return "", c.SetClock(ctx, r, time.Now(), w.NTP)
+		return "", c.SetClock(ctx, r, cmp.Or(w.Time, time.Now()), w.NTP)
 	case rules.SetDPUMode:
 		return "", c.SetDPUMode(ctx, r, w.Mode)
 	case rules.SetBIOS:
@@ -74,6 +74,8 @@ func Send(ctx context.Context, c *redfish.Client, r *inventory.Report, w rules.W
 		return "", c.SetNetworkBoot(ctx, r, w.BootMAC)
 	case rules.Flash:
 		return c.Flash(ctx, r, w.Image)
+	case rules.Restore:
+		return "", c.Restore(ctx, r, w.Snapshot)
 	case rules.ResetBMC:
 		return "", c.ResetBMC(ctx, r)
 	case rules.ResetRoT:

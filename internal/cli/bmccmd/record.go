@@ -36,18 +36,18 @@ type probeRecording struct {
 	ProbeError string `json:"probe_error,omitempty"`
 }
 
-func (r *probeRecorder) run(cmd *cobra.Command, conn *redfish.Client, address string, login inventory.Login) error {
+func (r *probeRecorder) run(cmd *cobra.Command, conn *redfish.Client, bmc *connection) error {
 	ctx := cmd.Context()
 	if err := os.MkdirAll(r.dir, 0o700); err != nil {
 		return fmt.Errorf("--record: %w", err)
 	}
-	err := logInOnce(ctx, conn, login)
+	err := bmc.logIn(ctx, conn)
 	if conn.LoginState() == redfish.LoginUnknown && redfish.ClassOf(err) == redfish.ClassRedfish {
 		// A broken tree is the most worth recording. The second login is tried on the managers.
-		err = conn.Login(ctx, login)
+		err = conn.Login(ctx, bmc.login)
 	}
 	if err != nil {
-		return explainProbe(err)
+		return err
 	}
 	var saved probeRecording
 	report, probeErr := conn.Explore(ctx)
@@ -55,8 +55,8 @@ func (r *probeRecorder) run(cmd *cobra.Command, conn *redfish.Client, address st
 		saved.ProbeError = probeErr.Error()
 	}
 
-	r.Host, _, _ = net.SplitHostPort(address) // bmcAddress joined it
-	r.Login = login
+	r.Host, _, _ = net.SplitHostPort(bmc.config.Address) // bmcAddress joined it
+	r.Login = bmc.login
 	r.OnResource = func(n int) {
 		if n%500 == 0 {
 			kit.Warn(cmd, "Resources recorded so far: %d.", n)

@@ -24,6 +24,7 @@ const (
 	SetBIOS        Action = "set_bios"
 	SetNetworkBoot Action = "set_network_boot"
 	Flash          Action = "flash"
+	Restore        Action = "restore" // undoes a trial of `muster qualify`
 
 	Shutdown        Action = "shutdown"
 	GracefulRestart Action = "graceful_restart"
@@ -63,10 +64,12 @@ type Write struct {
 	// Each of these is the argument of one action.
 	Password inventory.Password
 	NTP      []netip.Addr
+	Time     time.Time // zero means now
 	Mode     inventory.DPUMode
 	BIOS     map[string]any
 	BootMAC  inventory.MAC
 	Image    redfish.Image
+	Snapshot *redfish.Snapshot
 
 	// Intend puts "about to send" in the state, which is then stored. It is given what the BMC showed just before
 	// a disruptive write. Sent follows the sending, whatever the reply. Undo reverses Intend if the BMC
