@@ -48,8 +48,6 @@ type reading struct {
 	differing map[string]any
 	unknown   []string
 	boot      redfish.BootState
-	// deferred is the write, if any, that the BMC takes only after a restart.
-	deferred rules.Action
 }
 
 func (r reading) bootDiffers() bool {

@@ -186,11 +186,8 @@ func configure(ctx context.Context, s *session, m *machine) error {
 		return nil
 	}
 	for _, w := range m.settingWrites(read) {
-		switch err := s.Write(ctx, w); {
-		case mayDefer(w, read, err):
-			read.deferred = w.Action
-		case err != nil:
-			return err
+		if err := s.Write(ctx, w); err != nil {
+			return m.stagingFailed(read, err)
 		}
 	}
 	m.afterStaging(read)

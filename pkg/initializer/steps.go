@@ -43,10 +43,10 @@ type state struct {
 	// Staged says that some setting waits for a restart, and BootStaged that the boot order is among them.
 	Staged     bool `json:"staged,omitempty"`
 	BootStaged bool `json:"boot_staged,omitempty"`
-	// BIOSDeferred says that the attributes wait for a second round, because a boot order was staged before them.
-	BIOSDeferred bool           `json:"bios_deferred,omitempty"`
-	Power        rules.Sequence `json:"power,omitzero"`
-	Resends      int            `json:"resends,omitempty"`
+	// Deferred says that the BMC takes the rest of the settings only after the restart.
+	Deferred bool           `json:"deferred,omitempty"`
+	Power    rules.Sequence `json:"power,omitzero"`
+	Resends  int            `json:"resends,omitempty"`
 	// Rebooted is when Muster's last restart began. A lease from before it says nothing.
 	Rebooted time.Time `json:"rebooted,omitzero"`
 }
@@ -140,19 +140,28 @@ func (m *machine) settingWrites(read reading) (writes []rules.Write) {
 	return writes
 }
 
-// mayDefer reports whether a write that failed may wait for a second round. A Dell holds one pending
-// job at a time, and is busy until a restart has applied what is staged.
-func mayDefer(w rules.Write, read reading, err error) bool {
-	otherIsStaged := read.boot == redfish.BootPending
-	if w.Action == rules.SetNetworkBoot {
-		otherIsStaged = len(read.differing) > 0 && read.deferred == ""
+// stagingFailed deals with a BMC that is too busy for a setting. A Dell holds one pending job at a time,
+// so it takes a second change only after a restart has applied the first.
+func (m *machine) stagingFailed(read reading, err error) error {
+	e, ok := errors.AsType[*redfish.Error](err)
+	switch {
+	case !ok || e.Class != redfish.ClassBusy:
+		return err
+	case m.State.Deferred && !m.overdue():
+		m.wait(reason.Booting, "the BMC has yet to apply the first of its settings")
+	case !e.AwaitsRestart || m.State.Resends >= maxResends:
+		return err
+	case !m.Config.Init.Power:
+		m.Retry(reason.RestartNeeded.Blocked("%v", err), pace.Jitter(m.Config.Init.PollInterval.Duration))
+	default:
+		m.afterStaging(read)
+		m.State.Deferred = true
 	}
-	return otherIsStaged && rules.Attempted(err) && redfish.ClassOf(err) == redfish.ClassBusy
+	return nil
 }
 
 func (m *machine) afterStaging(read reading) {
-	m.State.BootStaged = read.bootDiffers() && read.deferred != rules.SetNetworkBoot
-	m.State.BIOSDeferred = read.deferred == rules.SetBIOS
+	m.State.BootStaged, m.State.Deferred = read.bootDiffers(), false
 	m.State.Staged = len(read.differing) > 0 || m.State.BootStaged
 	if !m.Config.Init.Power {
 		m.to(stepVerify)
@@ -184,8 +193,7 @@ func (m *machine) restartShows(read reading) bool {
 	if !m.State.Staged {
 		return m.leased()
 	}
-	biosShows := len(read.differing)+len(read.unknown) == 0 || m.State.BIOSDeferred
-	return biosShows && (read.boot == redfish.BootFirst || !m.State.BootStaged)
+	return len(read.differing)+len(read.unknown) == 0 && (read.boot == redfish.BootFirst || !m.State.BootStaged)
 }
 
 func (m *machine) afterPower(done bool, err error) error {
@@ -214,7 +222,7 @@ func (m *machine) verify(read reading, err error) error {
 		m.awaitEffect("its settings cannot be read while it boots")
 	case err != nil:
 		return err
-	case m.State.BIOSDeferred && read.boot == redfish.BootFirst && m.State.Resends < maxResends:
+	case m.State.Deferred:
 		m.State.Resends++
 		m.to(stepConfigure)
 	case len(read.differing)+len(read.unknown) > 0:
@@ -226,7 +234,7 @@ func (m *machine) verify(read reading, err error) error {
 		m.awaitBootOption()
 	case !m.State.BootStaged && m.State.Resends < maxResends:
 		m.State.Resends++
-		m.to(stepConfigure) // the order had to wait for this boot, or the option has appeared with it
+		m.to(stepConfigure) // the option has appeared with this boot, and can now be put first
 	default:
 		m.awaitEffect("the boot port is not yet first in the boot order")
 	}

@@ -100,6 +100,33 @@ func TestAHostIsRestartedOnlyForAReason(t *testing.T) {
 	}
 }
 
+func TestASettingThatMustWaitForARestartGetsASecondRound(t *testing.T) {
+	deferred := func(m *machine) { m.State.Deferred = true }
+	spent := func(m *machine) { m.State.Resends = maxResends }
+	for name, c := range map[string]struct {
+		edits         []edit
+		awaitsRestart bool
+		step          step
+		why           reason.Reason
+		fails         bool
+	}{
+		"a job waits":                  {nil, true, stepPower, "", false},
+		"busy for another reason":      {nil, false, stepConfigure, "", true},
+		"it may not be restarted":      {[]edit{noPower}, true, stepConfigure, reason.RestartNeeded, false},
+		"the job has yet to start":     {[]edit{deferred}, true, stepConfigure, reason.Booting, false},
+		"the job runs":                 {[]edit{deferred}, false, stepConfigure, reason.Booting, false},
+		"the restart did not start it": {[]edit{deferred, overdue}, true, stepPower, "", false},
+		"no restart ever starts it":    {[]edit{deferred, overdue, spent}, true, stepConfigure, "", true},
+	} {
+		m := host(c.edits...)
+		busy := &redfish.Error{Class: redfish.ClassBusy, AwaitsRestart: c.awaitsRestart}
+		err := m.stagingFailed(reading{boot: redfish.BootOther}, busy)
+		if (err != nil) != c.fails || m.State.Step != c.step || m.Outcome.Reason != c.why {
+			t.Errorf("%s: got step %q, %+v and %v", name, m.State.Step, m.Outcome, err)
+		}
+	}
+}
+
 func TestVerifyLeadsOnByWhatWasReadBack(t *testing.T) {
 	unsure := func(m *machine) { m.State.Power.Unsure = true }
 	for name, c := range map[string]struct {

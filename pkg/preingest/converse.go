@@ -42,7 +42,10 @@ func converseOnClock(ctx context.Context, s *session, v *visit) error {
 	if err := s.Write(ctx, v.clockWrite()); err != nil {
 		return v.clockNotSet(err)
 	}
-	return nil
+	return s.Read(ctx, func(c *redfish.Client) (err error) {
+		v.State.ClockAwaitsReset, err = c.ClockAwaitsReset(ctx, v.Report)
+		return err
+	})
 }
 
 func converseOnStart(ctx context.Context, s *session, v *visit) error {

@@ -254,6 +254,7 @@ func (d *Demo) configure() (*config.Config, error) {
 func EnableChanges(cfg *config.Config) {
 	cfg.Credentials.Rotate = config.RotateSite
 	cfg.Credentials.SitePassword = inventory.Password("Aa1-" + rand.Text()[:12])
+	cfg.DHCP.NTPServers = []netip.Addr{AdminGateway} // an iLO takes no time by hand; no simulated BMC contacts a server
 	cfg.Changes.RepairClock, cfg.Changes.SetDPUMode, cfg.Firmware.Autoupdate = true, true, true
 	cfg.Init.ApplyBIOS, cfg.Init.NetworkBoot, cfg.Init.Power, cfg.Init.WaitForDHCP = true, true, true, true
 }
