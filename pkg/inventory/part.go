@@ -69,9 +69,11 @@ type Part struct {
 	CapacityBytes int64  `json:"capacity_bytes,omitempty"`
 	Firmware      string `json:"firmware,omitempty"`
 	// Health is unknown where the BMC states none. A leak detector that is wet has a fault.
-	Health Health   `json:"health"`
-	PCIe   PCIeLink `json:"pcie,omitzero"`
-	Ports  []Port   `json:"ports,omitempty"`
+	Health Health `json:"health"`
+	// Disabled marks a part that is fitted, but switched off or offline. Its health is a warning or worse.
+	Disabled bool     `json:"disabled,omitempty"`
+	PCIe     PCIeLink `json:"pcie,omitzero"`
+	Ports    []Port   `json:"ports,omitempty"`
 }
 
 // PCIeLink is a link's width and generation, in use and at most. Zero means "not known".

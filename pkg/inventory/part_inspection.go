@@ -50,3 +50,13 @@ func (in *Inspection) UnexplainedHealth() Health {
 	}
 	return in.MachineHealth
 }
+
+// Leaks is one reading of a machine's leak detectors. A machine that has none gives none.
+type Leaks struct {
+	Detectors []Part `json:"detectors"`
+}
+
+// Wet returns the detectors that report a leak.
+func (l Leaks) Wet() []Part {
+	return slices.DeleteFunc(slices.Clone(l.Detectors), func(p Part) bool { return !p.Health.IsFault() })
+}
