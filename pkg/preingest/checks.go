@@ -16,15 +16,17 @@ type check func(*visit) bool
 var (
 	// beforePassing is for a BMC that has yet to pass the phase.
 	beforePassing = []check{
+		(*visit).restoreAfterFlash,
+		(*visit).continueStart,
 		(*visit).continueFlash,
 		(*visit).continueCycle,
-		(*visit).continueStart,
 		(*visit).stayFailed,
 		(*visit).awaitReport,
 		(*visit).awaitPassword,
 		(*visit).fixClockEarly,
 		(*visit).startHost,
 		(*visit).startFlash,
+		(*visit).restoreHost,
 		(*visit).fixClock,
 		(*visit).pass,
 	}
@@ -61,8 +63,12 @@ type state struct {
 	// Attempts counts the failed uploads of each image.
 	Attempts map[string]int `json:"attempts,omitempty"`
 	// Lost counts the uploads that never arrived, which are no attempts until there are too many.
-	Lost  int    `json:"lost,omitempty"`
-	Flash *flash `json:"flash,omitempty"`
+	Lost int `json:"lost,omitempty"`
+	// Obstacles counts the uploads in a row that the BMC gave up through no fault of their image.
+	Obstacles int    `json:"obstacles,omitempty"`
+	Flash     *flash `json:"flash,omitempty"`
+	// Stop is the shutdown of a host that must be off for a flash.
+	Stop *rules.Sequence `json:"stop,omitempty"`
 
 	// ModeSet is the mode that a DPU was asked for. Cycle is its host's power cycle.
 	ModeSet inventory.DPUMode `json:"mode_set,omitempty"`
@@ -72,7 +78,8 @@ type state struct {
 }
 
 func (s state) SwitchedOff() bool {
-	return s.Flash != nil && s.Flash.Activation.SwitchedOff || s.Cycle != nil && s.Cycle.Power.SwitchedOff
+	return s.Flash != nil && s.Flash.Activation.SwitchedOff || s.Cycle != nil && s.Cycle.Power.SwitchedOff ||
+		s.Stop != nil && s.Stop.SwitchedOff || s.Start != nil && s.Start.Power.SwitchedOff
 }
 
 // visit is a [rules.Visit], and what else preingestion's rules read and decide.

@@ -50,7 +50,11 @@ func converseOnClock(ctx context.Context, s *session, v *visit) error {
 
 func converseOnStart(ctx context.Context, s *session, v *visit) error {
 	if start := v.State.Start; start.On.IsZero() {
-		return v.afterPowerOn(s.Advance(ctx, &start.Power, v.Config.Init.Power, "it was found switched off"))
+		why := "it was found switched off"
+		if start.Power.SwitchedOff {
+			why = "it was shut down for a flash"
+		}
+		return v.afterPowerOn(s.Advance(ctx, &start.Power, v.Config.Init.Power, why))
 	}
 	power, err := s.ReadPower(ctx)
 	if err == nil {
@@ -142,7 +146,7 @@ func (st *stage) upload(ctx context.Context, s *session, f flasher, found instal
 	ctx, cancel := context.WithTimeout(ctx, f.Config.Firmware.UploadTimeout.Duration)
 	defer cancel()
 	target, _ := f.component.Target()
-	image := redfish.Image{Component: f.Component, Parts: found.parts, URL: target.URL}
+	image := redfish.Image{Component: f.Component, Parts: found.behind, URL: target.URL}
 	fetches := false
 	if target.Filename == "" {
 		err := s.Read(ctx, func(c *redfish.Client) (err error) {
@@ -160,6 +164,12 @@ func (st *stage) upload(ctx context.Context, s *session, f flasher, found instal
 		}
 		defer file.Close()
 		image.File, image.Size, image.Name, image.URL = file, size, images.Name(target), ""
+	}
+	if shutdown := f.shutdownFor(image); shutdown != nil {
+		isOff, err := s.Advance(ctx, shutdown, f.Config.Firmware.Autoupdate, "to write "+f.name())
+		if !isOff {
+			return f.awaitShutdown(err)
+		}
 	}
 	return f.afterUpload(s.Write(ctx, f.uploadWrite(image, found)))
 }

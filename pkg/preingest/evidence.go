@@ -75,6 +75,8 @@ type evidence struct {
 	untraced bool
 	// message is the BMC's own words on the flash.
 	message string
+	// obstacle is set if the task failed for a cause other than its image.
+	obstacle redfish.Class
 }
 
 // weigh makes evidence of a look at the BMC, and notes in the flash what later looks must know.
@@ -88,10 +90,11 @@ func (f flasher) weigh(task redfish.Task, a rules.Activity) evidence {
 	quiet := f.trackProgress(a)
 	return evidence{
 		before: f.Before, now: a, task: task.State, sawProgress: f.SawProgress,
-		outsideTasks: !redfish.VendorNamed(redfish.DriverOf(f.Report)).ListsUpdates,
+		outsideTasks: !redfish.VendorOf(f.Report).ListsUpdates,
 		settled:      quiet >= f.Config.Changes.SettleTime.Duration,
 		untraced:     !f.ReachedBMC && quiet >= f.Config.Firmware.ResetTimeout.Duration,
 		message:      cmp.Or(task.Message, a.Status.Word),
+		obstacle:     task.Obstacle,
 	}
 }
 

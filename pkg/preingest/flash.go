@@ -10,7 +10,6 @@ import (
 	"github.com/muster/muster/internal/bmc/change/rules"
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/pkg/redfish"
 )
@@ -61,8 +60,10 @@ type reading struct {
 type installed struct {
 	// version is that of the oldest part, and "" if that is not known.
 	version string
-	// parts and unread are ids: of the component's parts, and of all members that could not be read.
-	parts, unread []string
+	// behind has the ids of the component's parts that are older than the image.
+	behind []string
+	// unread has the ids of all members that could not be read.
+	unread []string
 }
 
 // maxLost bounds how often a write that may never have arrived is made up for.
@@ -75,6 +76,10 @@ type flash struct {
 	Step  step      `json:"step"`
 	Since time.Time `json:"since"`
 	Task  string    `json:"task,omitempty"`
+	// Remaining counts the parts that need a flash of their own, on a BMC that writes one part at a time.
+	Remaining int `json:"remaining,omitempty"`
+	// AwaitsBoot says that the BMC was asked to write the image at the next boot.
+	AwaitsBoot bool `json:"awaits_boot,omitempty"`
 
 	// Before, SawProgress and Quiet are the evidence so far. Quiet is the first of an unbroken
 	// run of looks that found no progress, and Running says that the last look found some.
@@ -99,6 +104,8 @@ type flash struct {
 	Late     bool   `json:"late,omitempty"`
 	Error    string `json:"error,omitempty"`
 	BadImage bool   `json:"bad_image,omitempty"`
+	// Obstacle says that the BMC gave the image up because it was busy, or in lockdown.
+	Obstacle redfish.Class `json:"obstacle,omitempty"`
 	// ReachedBMC says that the image is known to have arrived, so that a failure counts against the image.
 	// Counted says that the failure has been counted in the image's rollout.
 	ReachedBMC bool `json:"blame,omitempty"`
@@ -155,11 +162,23 @@ func (f flasher) fail(format string, args ...any) {
 }
 
 func (f flasher) installedIn(read redfish.FirmwareReading) installed {
-	ids := column.Of(Parts(f.component, read.Firmware), func(part inventory.Firmware) string { return part.ID })
-	return installed{running(f.component, read.Firmware), ids, read.Unread}
+	found := installed{version: running(f.component, read.Firmware), unread: read.Unread}
+	for _, part := range Parts(f.component, read.Firmware) {
+		if older(part.Version, f.Version) {
+			found.behind = append(found.behind, part.ID)
+		}
+	}
+	return found
 }
 
-func (f flasher) runs(found *installed) bool { return SameVersion(found.version, f.Version) }
+// runs reports whether the parts that this flash writes show its version. It counts them, since an id may
+// change with the version.
+func (f flasher) runs(found *installed) bool {
+	if f.Remaining > 0 && found.version != "" {
+		return len(found.behind) <= f.Remaining
+	}
+	return SameVersion(found.version, f.Version)
+}
 
 func (f flasher) overdue() bool { return f.Now.Sub(f.Since) > f.Config.Firmware.TaskTimeout.Duration }
 
@@ -185,11 +204,13 @@ func (f flasher) rejectImage(err error) error {
 }
 
 func (f flasher) uploadWrite(image redfish.Image, found installed) rules.Write {
+	scope := redfish.ScopeOf(f.Report, image)
 	return rules.Write{
 		Action: rules.Flash, Image: image, Enabled: f.Config.Firmware.Autoupdate,
 		Detail: fmt.Sprintf("%s from %s to %s", f.Component, found.version, f.Version),
 		Intend: func(a rules.Activity) {
 			f.Before = snapshot(a, found.unread)
+			f.Remaining, f.AwaitsBoot = len(image.Parts)-len(scope.Parts), scope.AwaitsBoot
 			f.to(stepSent)
 		},
 		Sent: func(task string) { f.Task, f.Since = task, f.Now },
@@ -230,6 +251,9 @@ func (f flasher) watch(read reading) need {
 		return needVersion
 	case verdict == flashFailed && f.runs(read.version):
 		f.to(stepConfirmed)
+	case verdict == flashFailed && read.evidence.obstacle != "":
+		f.to(stepDropped)
+		f.Obstacle, f.Error = read.evidence.obstacle, read.evidence.message
 	case verdict == flashFailed:
 		f.fail("the BMC says that the update failed: %s", read.evidence.message) // no reset follows
 	case verdict == flashLost:
@@ -281,6 +305,9 @@ func (f flasher) activate(read reading) need {
 }
 
 func (f flasher) afterActivation(done bool, err error) error {
+	if done && f.SeenPower != nil && *f.SeenPower == inventory.PowerOn {
+		f.State.Stop = nil
+	}
 	switch {
 	case done && f.Ended:
 		f.to(stepConfirm)
@@ -318,7 +345,7 @@ func (f *flash) missedDrain() string {
 	if !f.Activation.NoACCycle {
 		return ""
 	}
-	return "; the BMC offers no AC cycle, so the host kept its standby power"
+	return "; the BMC takes no AC cycle, so the host kept its standby power"
 }
 
 // afterStep reports whether the next step may follow in the same conversation, or else the conversation's error.

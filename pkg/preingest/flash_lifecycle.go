@@ -1,6 +1,7 @@
 package preingest
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/muster/muster/internal/bmc/change/rules"
@@ -8,6 +9,7 @@ import (
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/util/pace"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/pkg/redfish"
 )
 
 // This file starts a flash, claims what it needs, and deals with its end. flash.go has the steps between.
@@ -68,6 +70,9 @@ type rollout struct {
 
 // admit starts a flash. Its slots are always claimed in the same order, so that no two BMCs can hold each other up.
 func (v *visit) admit(u update, r rollout) {
+	if r.stopped && v.restoreHost() {
+		return
+	}
 	if r.stopped {
 		const detail = "image %s (%s) failed on %d BMCs in a row; the last error: %s"
 		v.Retry(reason.RolloutStopped.Blocked(detail, u.ID, u.Description, r.failures, r.lastError), v.LongWait())
@@ -129,7 +134,8 @@ func (v *visit) continueFlash() bool {
 		return false
 	case stepConfirmed:
 		v.State.Flash, v.toCount = nil, f
-		v.Note("firmware_updated", f.Component+" is at "+f.Version+f.missedDrain())
+		v.State.Obstacles = 0
+		v.Note("firmware_updated", f.Component+" is at "+f.Version+f.partsLeft()+f.missedDrain())
 		v.askReport(0)
 	case stepFailed:
 		v.endFailed(f)
@@ -145,6 +151,7 @@ func (v *visit) continueFlash() bool {
 // It keeps its host's interlock, even if its BMC is silent, until the operator says that it is over.
 func (v *visit) resumeFlash(f *flash) {
 	v.releaseUpload() // it is still held after a crash
+	v.ImageAwaitsBoot = f.AwaitsBoot
 	activates := f.Step == stepActivate && (v.Config.Firmware.Autoupdate || f.Activation.SwitchedOff)
 	switch {
 	case activates && v.Suspended(&f.Activation):
@@ -195,8 +202,32 @@ func (v *visit) endDropped(f *flash) {
 		v.Retry(reason.FirmwareImageBad.Blocked("%s", f.Error), v.LongWait())
 		return
 	}
+	if f.Obstacle != "" {
+		v.awaitObstacle(f)
+		return
+	}
 	if f.Error != "" {
 		v.Note("firmware_given_up", f.Error)
 	}
 	v.askReport(v.Config.SiteExplorer.RetryInterval.Duration)
+}
+
+// awaitObstacle sends the image again after a pause that grows, and counts no attempt.
+func (v *visit) awaitObstacle(f *flash) {
+	settings := v.Config.SiteExplorer
+	v.State.Obstacles++
+	v.askReport(pace.Backoff(settings.RetryInterval.Duration, settings.MaxRetryInterval.Duration, v.State.Obstacles))
+	v.Note("firmware_put_off", f.name()+": "+f.Error)
+	v.SetOutcome(reason.Reason(f.Obstacle).Pending("it did not write %s: %s", f.name(), f.Error))
+	if f.Obstacle == redfish.ClassLockdown || v.State.Obstacles >= rules.BlockedAfter {
+		v.Outcome.State = reason.StateBlocked
+	}
+}
+
+// partsLeft completes a sentence on a flash that wrote only some of its component's parts.
+func (f *flash) partsLeft() string {
+	if f.Remaining == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" on all but %d of its parts", f.Remaining)
 }

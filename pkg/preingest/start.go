@@ -23,13 +23,13 @@ type start struct {
 }
 
 var (
-	poweringOn = reason.Booting.Pending("it was found switched off, and is being powered on")
+	poweringOn = reason.Booting.Pending("it is off, and is being powered on")
 	inPOST     = reason.HostStarting.Pending("Muster has powered it on, and waits for the end of its self-test")
 )
 
 func (v *visit) needsStart() bool {
 	isOff := v.Report.Kind == inventory.KindHost && v.Report.Power == inventory.PowerOff
-	return isOff && v.Config.Init.Power && !v.ReadOnly() && !v.State.Started
+	return isOff && v.Config.Init.Power && !v.ReadOnly() && !v.State.Started && v.State.Stop == nil
 }
 
 func (v *visit) startHost() bool {
@@ -48,7 +48,7 @@ func (v *visit) continueStart() bool {
 	case !s.On.IsZero():
 		v.ClaimInterlock()
 		v.talk(topicStart, inPOST)
-	case !v.Config.Init.Power || v.ReadOnly():
+	case !s.Power.SwitchedOff && (!v.Config.Init.Power || v.ReadOnly()):
 		v.State.Start = nil
 		return false
 	case v.Suspended(&s.Power):

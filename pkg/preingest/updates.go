@@ -51,7 +51,7 @@ func activation(r *inventory.Report, component string, drains int, retry bool) [
 	var restart, reset []rules.Action
 	switch component {
 	case "bmc":
-		if retry || redfish.VendorNamed(redfish.DriverOf(r)).NeedsResetAfterFlash {
+		if retry || redfish.VendorOf(r).NeedsResetAfterFlash {
 			reset = []rules.Action{rules.ResetBMC}
 		}
 	case "cec":

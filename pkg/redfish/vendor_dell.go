@@ -23,9 +23,17 @@ func init() {
 		acCycle:       dellACCycle,
 		lockedDown:    dellLockedDown,
 		taskRecords:   dellTaskRecords,
-		firmware:      firmwareDriver{form: dellForm, pushPlain: dellUploadAndInstall, preparePull: dellPreparePull},
+		firmware:      dellFirmware,
 		settings:      dellSettings,
 	})
+}
+
+var dellFirmware = firmwareDriver{
+	scope: dellScope, form: dellForm, pushPlain: dellUploadAndInstall, preparePull: dellPreparePull,
+}
+
+func dellScope(_ *inventory.Report, image Image) FlashScope {
+	return FlashScope{Parts: image.Parts, AwaitsBoot: !image.isForBMC()}
 }
 
 // dellApplyTime has every image but the iDRAC's own wait for the host's next boot.

@@ -95,7 +95,7 @@ func ReadActivity(
 		return a, err
 	}
 	a.StatusRead = err == nil
-	if thorough || !redfish.VendorNamed(redfish.DriverOf(r)).ListsUpdates {
+	if thorough || !redfish.VendorOf(r).ListsUpdates {
 		read, err := c.FirmwareMatching(ctx, func(string) bool { return false })
 		a.Updating, a.Unread = read.Updating, read.Unread
 		if err != nil && !rules.Unreadable(err) {
@@ -150,6 +150,9 @@ func (s *Session[S]) act(ctx context.Context, seq *rules.Sequence, enabled bool,
 	case move == rules.Ask:
 		err = s.AfterAsking(seq, power, err)
 	case action == rules.PowerOff, action == rules.PowerOn:
+	case action == rules.CycleAC && rules.TurnedDown(err):
+		seq.NoACCycle = true // some boards advertise a cycle that they cannot do
+		return true, nil
 	case err != nil && !rules.NotApplied(err):
 		seq.Unsure = true // the reset may have arrived, so it is not repeated
 		return true, nil

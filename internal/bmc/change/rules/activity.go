@@ -18,7 +18,7 @@ type Activity struct {
 	Tasks            []redfish.UpdateTask
 	// StatusRead says that Status and Updating were read whole, apart from Unread. TasksRead says that Tasks was.
 	StatusRead, TasksRead bool
-	// AwaitsBoot says that a task has been scheduled for reset_timeout, and so will not begin until the host boots.
+	// AwaitsBoot says that a task has been scheduled for so long that it will not begin until the host boots.
 	// Until then the task is a sign, since the BMC may be about to write the image or to restart the host itself.
 	AwaitsBoot bool
 	// Signs describe each thing that shows an update in progress, unless the operator has overruled it.
@@ -70,7 +70,7 @@ func (v *Visit[S]) Observe(a Activity) Activity {
 		if w.Scheduled.IsZero() {
 			w.Scheduled = v.Now
 		}
-		a.AwaitsBoot = v.Now.Sub(w.Scheduled) > v.Config.Firmware.ResetTimeout.Duration
+		a.AwaitsBoot = v.Now.Sub(w.Scheduled) > v.schedulePatience()
 	} else if a.TasksRead {
 		w.Scheduled = time.Time{}
 	}
@@ -82,6 +82,14 @@ func (v *Visit[S]) Observe(a Activity) Activity {
 		w.Overruled = slices.DeleteFunc(w.Overruled, func(s string) bool { return !slices.Contains(shown, s) })
 	}
 	return a
+}
+
+// schedulePatience is how long a scheduled task may yet begin by itself.
+func (v *Visit[S]) schedulePatience() time.Duration {
+	if v.ImageAwaitsBoot {
+		return v.Config.Changes.SettleTime.Duration
+	}
+	return v.Config.Firmware.ResetTimeout.Duration
 }
 
 // CheckIdle is Observe before a disruptive write. It fails with ErrFlashing if the BMC shows an

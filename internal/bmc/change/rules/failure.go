@@ -43,11 +43,11 @@ func BMCFault(err error) bool {
 	return errors.Is(err, ErrNoLogin) || redfish.ClassOf(err) != "" && !errors.Is(err, context.Canceled)
 }
 
-// blockedAfter is how many failed conversations in a row make a BMC count as blocked.
-const blockedAfter = 3
+// BlockedAfter is how many failed conversations in a row make a BMC count as blocked.
+const BlockedAfter = 3
 
 // Failing reports whether the last few conversations all failed.
-func (v *Visit[S]) Failing() bool { return v.Failures >= blockedAfter }
+func (v *Visit[S]) Failing() bool { return v.Failures >= BlockedAfter }
 
 // EndConversation turns a conversation's error into an outcome.
 func (v *Visit[S]) EndConversation(err error) {
@@ -92,5 +92,5 @@ func (v *Visit[S]) backOff(err error) {
 	// Only a probe offers a new certificate or changes a password. A BMC that has passed the phase
 	// has no outcome to show, so the probe's alert must tell of its failures.
 	v.NeedsProbe = why == reason.CertificateRejected || why == reason.PasswordChangeRequired ||
-		v.Passed && v.Failures == blockedAfter
+		v.Passed && v.Failures == BlockedAfter
 }

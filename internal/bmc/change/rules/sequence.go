@@ -25,7 +25,7 @@ type Sequence struct {
 	Unsure bool `json:"unsure,omitempty"`
 	// SwitchedOff says that the sequence may have switched its host off, and has not seen it on since.
 	SwitchedOff bool `json:"switched_off,omitempty"`
-	// NoACCycle says that an AC cycle was left out, because the BMC offers none.
+	// NoACCycle says that an AC cycle was left out, because the BMC offers none or has refused it.
 	NoACCycle bool `json:"no_ac_cycle,omitempty"`
 }
 
@@ -183,10 +183,11 @@ func (seq *Sequence) replaceFirst(actions ...Action) {
 	seq.Actions, seq.Asked = slices.Concat(actions, seq.Actions[1:]), request{}
 }
 
-// MayMissRestart reports that the sequence waits for a restart whose only sign, the POST, could
-// pass between two looks. If the caller sees the restart's effect, it should Shift the sequence.
+// MayMissRestart reports that the sequence waits for a restart whose only sign may be the POST, which could
+// pass between two looks: OpenBMC's time of the last reset ignores a warm one.
+// If the caller sees the restart's effect, it should Shift the sequence.
 func (seq *Sequence) MayMissRestart() bool {
-	return len(seq.Actions) > 0 && seq.Actions[0] == Restart && seq.Asked.Sends > 0 && seq.Asked.LastReset == ""
+	return len(seq.Actions) > 0 && seq.Actions[0] == Restart && seq.Asked.Sends > 0
 }
 
 // Shift drops the first action, which is done.

@@ -38,6 +38,8 @@ type Visit[S State] struct {
 	Cleared bool
 	// FlashEnded says that an operator has declared that the BMC is writing nothing.
 	FlashEnded bool
+	// ImageAwaitsBoot says that Muster has asked the BMC to write an image at the system's next boot.
+	ImageAwaitsBoot bool
 	// Held names the limits in which the BMC has a slot.
 	Held []string
 	// SeenPower is the system's power as the conversation last knew it, and nil if it did not look.
