@@ -23,11 +23,16 @@ import (
 func withBaselines(t *testing.T, fleet sim.Options) *harness.Site {
 	t.Helper()
 	t.Parallel()
-	models, err := sim.WriteFirmware(t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
-	return harness.New(t, fleet, models)
+	return harness.New(t, fleet, serveFirmware(t))
+}
+
+// serveFirmware returns the tables of the simulator's models, whose images last as long as the test.
+func serveFirmware(t *testing.T) string {
+	t.Helper()
+	models, stop, err := sim.ServeFirmware(t.TempDir())
+	harness.Must(t, err)
+	t.Cleanup(stop)
+	return models
 }
 
 func withAutoupdate(t *testing.T, fleet sim.Options) *harness.Site {

@@ -17,14 +17,10 @@ import (
 
 var killSeeds = flag.Uint64("kill-seeds", 1, "how many seeds TestEveryModelBecomesReadyThoughMusterIsKilled runs")
 
-// delivery is one machine of every model as the factory ships it: switched off, with
-// old firmware, a wrong clock and the factory's password, BIOS settings and boot order.
 func delivery(seed uint64) sim.Options {
-	return sim.Options{
-		Seed: seed, Mixed: 1, FactoryPasswords: true, OldFirmware: 1, WrongClocks: 1, PoweredOff: 1,
-		FlashTime: 600 * time.Millisecond, ResetTime: 300 * time.Millisecond, BootTime: 600 * time.Millisecond,
-		HostGateway: adminGateway,
-	}
+	fleet := demo.Delivery()
+	fleet.Seed, fleet.HostGateway = seed, adminGateway
+	return fleet
 }
 
 // wantGentleIngestion checks what awaitHardware does not: how each BMC came to be right.
@@ -50,8 +46,7 @@ func TestEveryModelBecomesReadyThoughMusterIsKilled(t *testing.T) {
 	for seed := range *killSeeds {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			t.Parallel()
-			models, err := sim.WriteFirmware(t.TempDir())
-			harness.Must(t, err)
+			models := serveFirmware(t)
 			s := harness.New(t, delivery(seed), models)
 			demo.EnableChanges(s.Settings)
 			s.Start(server.RoleAPI) // It only watches. The stages run in the process that is killed.

@@ -12,6 +12,7 @@ import (
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/pkg/redfish"
 )
 
 var (
@@ -95,10 +96,17 @@ func TestTheFirstCheckThatAppliesDecides(t *testing.T) {
 	started := func(v *visit) { v.State.Started = true }
 	noFirmware := func(v *visit) { v.Report.Firmware = nil }
 	awaitsReset := func(v *visit) { v.State.ClockAwaitsReset, v.State.ClockTries = true, 1 }
+	stopped := func(v *visit) { v.State.Stop = &rules.Sequence{SwitchedOff: true} }
+	putOff := func(class redfish.Class) edit { return flashing(flash{Step: stepDropped, Obstacle: class}) }
 	for name, c := range map[string]struct {
 		edits []edit
 		want  string
 	}{
+		"shut down for a flash":        {[]edit{stopped, off, mayPower, oldFirmware}, flashes},
+		"that flash has failed":        {[]edit{stopped, flashing(flash{Step: stepFailed})}, starts},
+		"that flash is not wanted":     {[]edit{stopped, ready}, starts},
+		"a task met a lockdown":        {[]edit{putOff(redfish.ClassLockdown)}, says(reason.BMCLockdown)},
+		"a task met another update":    {[]edit{putOff(redfish.ClassBusy)}, says(reason.BMCBusy)},
 		"nothing to fix":               {nil, "done"},
 		"old firmware":                 {[]edit{oldFirmware}, flashes},
 		"the clock comes first":        {[]edit{oldFirmware, wrongClock}, says(reason.SettingClock, "clock")},

@@ -11,6 +11,7 @@ import (
 func TestEachStepOfAFlashLeadsOnByWhatWasRead(t *testing.T) {
 	older, newer := &installed{version: "1.0"}, &installed{version: "2.0"}
 	task := func(state redfish.TaskState) *evidence { return &evidence{task: state} }
+	behind := func(parts ...string) *installed { return &installed{version: "1.0", behind: parts} }
 	done, failed := task(redfish.TaskSucceeded), task(redfish.TaskFailed)
 	off := rules.Sequence{Actions: []rules.Action{rules.PowerOn}, SwitchedOff: true}
 	longAgo := noon.Add(-24 * time.Hour)
@@ -39,6 +40,19 @@ func TestEachStepOfAFlashLeadsOnByWhatWasRead(t *testing.T) {
 		"the new version shows":            {flash{Step: stepConfirm}, reading{newer, nil}, stepConfirmed, needNothing},
 		"it may yet show":                  {flash{Step: stepConfirm, Ended: true}, reading{older, nil}, stepConfirm, needNothing},
 		"no second reset without evidence": {flash{Step: stepConfirm, Since: longAgo}, reading{older, nil}, stepSent, needNothing},
+		"the task met a lockdown": {
+			flash{Step: stepTask}, reading{older, &evidence{task: redfish.TaskFailed, obstacle: redfish.ClassLockdown}},
+			stepDropped, needNothing,
+		},
+		"the first of two parts shows it": {
+			flash{Step: stepConfirm, Remaining: 1}, reading{behind("b"), nil}, stepConfirmed, needNothing,
+		},
+		"neither part shows it": {
+			flash{Step: stepConfirm, Remaining: 1}, reading{behind("a", "b"), nil}, stepConfirm, needNothing,
+		},
+		"the parts cannot be read": {
+			flash{Step: stepConfirm, Remaining: 1}, reading{&installed{}, nil}, stepConfirm, needNothing,
+		},
 		"a second reset": {
 			flash{Step: stepConfirm, Since: longAgo, Ended: true}, reading{older, nil}, stepActivate, needNothing,
 		},

@@ -97,6 +97,9 @@ func (s *Session[S]) Write(ctx context.Context, w rules.Write) error {
 	if err != nil {
 		return err
 	}
+	if err := s.checkDry(ctx, w); err != nil {
+		return err
+	}
 	if w.Intend != nil {
 		w.Intend(activity)
 	}
@@ -123,6 +126,14 @@ func (s *Session[S]) checkIdle(ctx context.Context, w rules.Write) (rules.Activi
 		return activity, err
 	}
 	return s.CheckIdle(activity)
+}
+
+// checkDry keeps the power from a host that has a leak. It comes last, so that its reading is fresh.
+func (s *Session[S]) checkDry(ctx context.Context, w rules.Write) error {
+	if !w.MayPowerOn(s.Report) {
+		return nil
+	}
+	return s.Read(ctx, func(c *redfish.Client) error { return rules.CheckDry(c.Leaks(ctx, s.Report)) })
 }
 
 // guard checks the pause, the scope, the host's claim and the rack's turn, and then records the state and the history.

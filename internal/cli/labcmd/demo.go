@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -36,12 +37,18 @@ func newDemoCommand() *cobra.Command {
 		Long: "Run the service, its embedded servers and a simulated site in one process, on loopback.\n" +
 			"Once all is ready, it checks the inventory against the simulator and prints the times.\n" +
 			"Unless told to --exit, it then goes on serving the status page and the API.\n" +
+			"With --changes, and no --hosts, --dpus or --racks, the site has one machine of every model, as delivered:\n" +
+			"switched off, with factory passwords and settings, old firmware and wrong clocks.\n" +
 			"Its data lives in a temporary folder, and goes when it ends.",
 		Example: "  muster demo --hosts 100 --exit\n" +
 			"  muster demo --racks 12 --faults\n" +
+			"  muster demo --changes\n" +
 			"  muster demo --racks 10 --factory-passwords --old-firmware 0.2 --wrong-clocks 0.05 --changes",
 		Args: cobra.NoArgs,
 		PreRunE: func(cmd *cobra.Command, _ []string) error {
+			if opts.Changes && !slices.ContainsFunc([]string{"hosts", "dpus", "racks"}, cmd.Flags().Changed) {
+				deliver(&opts.Fleet, cmd.Flags().Changed)
+			}
 			if !cmd.Flags().Changed("hosts") && opts.Fleet.HasRacks() {
 				opts.Fleet.Hosts = 0
 			}
@@ -91,6 +98,25 @@ func newDemoCommand() *cobra.Command {
 	return cmd
 }
 
+// deliver makes the fleet a mixed one, fresh from the factory, in all that the flags do not say.
+func deliver(fleet *sim.Options, given func(flag string) bool) {
+	fresh := demo.Delivery()
+	for flag, apply := range map[string]func(){
+		"mixed":             func() { fleet.Mixed = fresh.Mixed },
+		"factory-passwords": func() { fleet.FactoryPasswords = fresh.FactoryPasswords },
+		"old-firmware":      func() { fleet.OldFirmware = fresh.OldFirmware },
+		"wrong-clocks":      func() { fleet.WrongClocks = fresh.WrongClocks },
+		"powered-off":       func() { fleet.PoweredOff = fresh.PoweredOff },
+		"flash-time":        func() { fleet.FlashTime = fresh.FlashTime },
+		"reset-time":        func() { fleet.ResetTime = fresh.ResetTime },
+		"boot-time":         func() { fleet.BootTime = fresh.BootTime },
+	} {
+		if !given(flag) {
+			apply()
+		}
+	}
+}
+
 func describeTimings(p *kit.Printer, phases []client.Timing) {
 	seconds := func(s float64) string { return fmt.Sprintf("%.3f s", s) }
 	p.Header("PHASE,BMCS,WINDOW,RATE,WAIT P50,WAIT P99,WORK P50,WORK P99")
@@ -114,7 +140,8 @@ func describeDemo(p *kit.Printer, r *demo.Result) {
 	if s.Writes > 0 {
 		p.Field("Changed", fmt.Sprintf("%d passwords, %d clocks, %d images; %d BMC resets, %d power actions",
 			s.PasswordChanges, s.ClockSets, s.Flashes, s.BMCResets, s.PowerActions))
-		p.Field("Harm", fmt.Sprintf("%d lockouts, %d second flashes", s.Lockouts, s.RepeatFlashes))
+		p.Field("Harm", fmt.Sprintf("%d lockouts, %d second flashes, %d power actions during a flash",
+			s.Lockouts, s.RepeatFlashes, s.PowerActionsDuringFlash))
 	}
 	p.Field("Checked", "every pairing, and every BMC's state, against the simulator")
 	if len(r.Faults) > 0 {

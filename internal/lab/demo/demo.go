@@ -42,11 +42,13 @@ type Demo struct {
 	planted planted
 	service *server.Service
 	stop    context.CancelFunc
+	// stopImages ends the server from which some BMCs fetch their firmware.
+	stopImages func()
 }
 
 // Start brings up the service and imports the fleet's inventory.
 func Start(ctx context.Context, opts Options) (_ *Demo, err error) {
-	d := &Demo{opts: opts}
+	d := &Demo{opts: opts, stopImages: func() {}}
 	ctx, d.stop = context.WithCancel(ctx)
 	defer func() {
 		if err != nil {
@@ -100,6 +102,7 @@ func (d *Demo) Close() (err error) {
 	if d.service != nil {
 		err = d.service.Wait()
 	}
+	d.stopImages()
 	if d.fleet != nil {
 		err = errors.Join(err, d.fleet.Close())
 	}
@@ -226,10 +229,11 @@ power_on_interval = "0s" # most simulated hosts are in no rack, and none shares 
 var AdminGateway = netip.MustParseAddr("127.80.0.1")
 
 func (d *Demo) configure() (*config.Config, error) {
-	models, err := sim.WriteFirmware(filepath.Join(d.dir, "firmware"))
+	models, stopImages, err := sim.ServeFirmware(filepath.Join(d.dir, "firmware"))
 	if err != nil {
 		return nil, err
 	}
+	d.stopImages = stopImages
 	// No MUSTER_* variable applies: one of them could name a real site's database.
 	cfg, err := config.Parse("the demo's configuration", []byte(Settings+models), nil)
 	if err != nil {
@@ -237,6 +241,7 @@ func (d *Demo) configure() (*config.Config, error) {
 	}
 	if d.opts.Changes {
 		EnableChanges(cfg)
+		matchPace(cfg, d.opts.Fleet)
 	}
 	if d.opts.Faults {
 		cfg.SiteExplorer.RequestTimeout.Duration = faultTimeout + 2*d.opts.Fleet.Latency
@@ -257,4 +262,24 @@ func EnableChanges(cfg *config.Config) {
 	cfg.DHCP.NTPServers = []netip.Addr{AdminGateway} // an iLO takes no time by hand; no simulated BMC contacts a server
 	cfg.Changes.RepairClock, cfg.Changes.SetDPUMode, cfg.Firmware.Autoupdate = true, true, true
 	cfg.Init.ApplyBIOS, cfg.Init.NetworkBoot, cfg.Init.Power, cfg.Init.WaitForDHCP = true, true, true, true
+}
+
+// matchPace shortens the waits that are sized for real hardware to suit the fleet's own delays.
+func matchPace(cfg *config.Config, fleet sim.Options) {
+	slowest := max(fleet.FlashTime, fleet.ResetTime, fleet.BootTime, fleet.ShutdownTime, 10*fleet.Latency)
+	for _, wait := range []*config.Duration{
+		&cfg.Changes.SettleTime, &cfg.Firmware.RunInterval, &cfg.Init.PollInterval, &cfg.SiteExplorer.RetryInterval,
+	} {
+		wait.Duration = min(wait.Duration, time.Second+slowest/4)
+	}
+}
+
+// Delivery returns one machine of every model as the factory ships it: switched off, with old
+// firmware, a wrong clock, and the factory's password, BIOS settings and boot order.
+func Delivery() sim.Options {
+	const moment = 600 * time.Millisecond
+	return sim.Options{
+		Mixed: 1, FactoryPasswords: true, OldFirmware: 1, WrongClocks: 1, PoweredOff: 1,
+		FlashTime: moment, ResetTime: moment / 2, BootTime: moment,
+	}
 }

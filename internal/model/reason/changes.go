@@ -71,6 +71,9 @@ var (
 			"Muster keeps trying.")
 	BMCLockdown = define("bmc_lockdown", "The BMC is in lockdown, and refuses changes. That counts against no image.",
 		"Lift the lockdown in the BMC's own settings. Muster keeps trying.", run("Then, to try at once", clearError))
+	Leak = define("leak_detected", "A leak detector reports coolant, so Muster does not power the host on or restart it.",
+		"Follow your site's procedure for leaks. Muster goes on once every detector is dry; no waiver lifts this.",
+		run("Then, to look at once", clearError))
 	HostStaysOff = define("host_stays_off", "Muster has asked the BMC to power the host on, and it is still off.",
 		"Check its power supplies and the BMC's log. It goes on once it runs.", run("To ask again", clearError))
 	BIOSUnknown = define("bios_attribute_unknown", "The configuration names a BIOS attribute that the machine lacks.",

@@ -59,6 +59,10 @@ func (v *Visit[S]) EndConversation(err error) {
 	case errors.Is(err, ErrFlashing):
 		v.Failures = 0
 		v.awaitIdle()
+	case errors.Is(err, ErrLeak):
+		v.Failures = 0
+		v.KeepOnlyInterlock()
+		v.Retry(reason.Leak.Blocked("%v", err), v.LongWait())
 	case errors.Is(err, ErrNoLogin):
 		v.Failures++
 		v.NeedsProbe = true
