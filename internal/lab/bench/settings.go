@@ -100,10 +100,15 @@ func (r *run) configure(ctx context.Context) (file string, _ error) {
 	}
 	var models string
 	if r.Changes || r.Fleet.OldFirmware > 0 {
-		models, err = sim.WriteFirmware(filepath.Join(r.dir, "firmware"))
+		var stop func()
+		models, stop, err = sim.ServeFirmware(filepath.Join(r.dir, "firmware"))
 		if err != nil {
 			return "", err
 		}
+		r.undo(func() error {
+			stop()
+			return nil
+		})
 	}
 	file, key := filepath.Join(r.dir, "muster.toml"), filepath.Join(r.dir, "key")
 	settings := []byte(demo.Settings + models)
@@ -129,7 +134,10 @@ func (r *run) configure(ctx context.Context) (file string, _ error) {
 // changeVariables turns on what demo.EnableChanges does. A test keeps the two in step.
 func changeVariables() []string {
 	password := "Aa1-" + rand.Text()[:12]
-	environ := []string{variable("credentials.rotate", "site"), variable("credentials.site_password", password)}
+	environ := []string{
+		variable("credentials.rotate", "site"), variable("credentials.site_password", password),
+		variable("dhcp.ntp_servers", demo.AdminGateway),
+	}
 	for _, key := range []string{
 		"changes.repair_clock", "changes.set_dpu_mode", "firmware_global.autoupdate",
 		"init.apply_bios", "init.network_boot", "init.power", "init.wait_for_dhcp",
