@@ -25,7 +25,7 @@ func amiDocs(manager, system, enclosure, port, version string) docs {
 		"Actions":            d.describedReset(manager, "Manager", "ForceRestart"),
 		"Links":              object{"ManagerForServers": links(system), "ManagerInChassis": link(enclosure)},
 	})
-	d.managerPort(manager, port, tree.BMCMAC.In(tree.Upper).Text(), tree.Address.Text(), 1200)
+	d.managerPort(manager, port, tree.BMCMAC.Slot().In(tree.Upper).Text(), tree.Address.Text(), 1200)
 	d.managerPort(manager, "usb0", tree.LocalMAC.At(0).In(tree.Upper).Text(), "", 700)
 	return d
 }

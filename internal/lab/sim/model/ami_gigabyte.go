@@ -24,7 +24,7 @@ func init() {
 		Name: "h262", Kind: inventory.KindHost, Habits: "gigabyte", Capture: "gigabyte-h262",
 		Vendor: "GIGABYTE", Product: gigabyteProduct, VendorClass: "udhcp 1.21.1", BootClass: bootClassX86,
 		SerialPrefix: "GJG9NF512", Username: "admin", MinPassword: 8, MaxPassword: 25, MaxSessions: 16,
-		OwnPort: tree.PortMAC.At(amiOwnPort),
+		OwnPort: tree.PortMAC.At(amiOwnPort), OnlyFetches: true,
 		Firmware: []Firmware{
 			// The BMC restarts by itself unless it is told not to.
 			{Name: "bmc", Old: "12.61.01", Threshold: "12.84.01", Current: "12.84.13", ReportedAs: "^BMC$"},

@@ -217,7 +217,7 @@ func (p proLiant) addManager(d docs, s Shape) {
 		"Links": object{"EthernetNICs": link(iloManager + "/EthernetInterfaces")},
 	})
 
-	d.managerPort(iloManager, "1", tree.BMCMAC.In(tree.Upper).Text(), tree.Address.Text(), 0)
+	d.managerPort(iloManager, "1", tree.BMCMAC.Slot().In(tree.Upper).Text(), tree.Address.Text(), 0)
 	v4 := object{"UseNTPServers": tree.Own.At(ILONTPFromDHCPv4)}
 	v6 := object{"UseNTPServers": tree.Own.At(ILONTPFromDHCPv6)}
 	port := d[ILOPort]
