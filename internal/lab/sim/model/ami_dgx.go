@@ -17,7 +17,10 @@ const (
 // DGXNextBIOS is the index of [tree.Own] for the attributes in Bios/SD.
 const DGXNextBIOS = AMIUpdateProgress + 1
 
-var dgxRetimers = []string{"PCIeRetimer_0", "PCIeRetimer_1"}
+var dgxGPUFirmware = []string{
+	"HGX_FW_GPU_SXM_1", "HGX_FW_GPU_SXM_2", "HGX_FW_GPU_SXM_3", "HGX_FW_GPU_SXM_4",
+	"HGX_FW_GPU_SXM_5", "HGX_FW_GPU_SXM_6", "HGX_FW_GPU_SXM_7", "HGX_FW_GPU_SXM_8",
+}
 
 func init() {
 	register(&Model{
@@ -32,8 +35,8 @@ func init() {
 				ReportedAs: "^HostBIOS_0$", Needs: HostBoot,
 			},
 			{
-				Name: "retimer", Old: "1.30.12", Threshold: "2.07.00", Current: "2.07.19",
-				ReportedAs: "^PCIeRetimer_", Members: dgxRetimers, Needs: ColdBoot,
+				Name: "gpu", Old: "96.00.74.00.01", Threshold: "96.00.80.00.00", Current: "96.00.89.00.01",
+				ReportedAs: "^HGX_FW_GPU_SXM_", Members: dgxGPUFirmware, Needs: ColdBoot,
 			},
 		},
 		WantedBIOS: object{"SRIOVEnable": "Enable", "Ipv4Http": "Enabled", "ConsoleRedirectionEnable0": true},
@@ -52,11 +55,11 @@ func dgx(s Shape) docs {
 	for _, f := range [][2]string{
 		{"CPLDMB_0", "0.2.1.8"}, {"EROT_BIOS_0", "00.04.0026.0000_n00"}, {"EROT_BMC_0", "00.04.0026.0000_n00"},
 		{"HGX_FW_BMC_0", "HGX-22.10-1-rc57"}, {"HGX_FW_PCIeRetimer_0", "2.7.20"},
-		{"HostBIOS_0", s.UEFI()}, {"HostBMC_0", s.BMC()},
+		{"HostBIOS_0", s.UEFI()}, {"HostBMC_0", s.BMC()}, {"PCIeRetimer_0", "2.07.19"},
 	} {
 		d.firmware(f[0], f[0], f[1], 450)
 	}
-	for _, id := range dgxRetimers {
+	for _, id := range dgxGPUFirmware {
 		d.firmware(id, id, s.Versions.Of(id), 450)
 	}
 
