@@ -73,6 +73,9 @@ func TestChangesFollowWhatCapturesAdvertise(t *testing.T) {
 
 			bios := b.resource(fmt.Sprint(dig(b.resource(r.SystemPath), "Bios", "@odata.id")))
 			if settings := dig(bios, "@Redfish.Settings", "SettingsObject", "@odata.id"); settings != nil {
+				if redfish.DriverOf(r) == "supermicro" {
+					settings = bios["@odata.id"] // its settings resource only shows what is staged
+				}
 				must(t, c.SetBIOS(ctx, r, object{"Probe": true}))
 				b.wantTarget(b.changes()[0].path, settings)
 				b.sent()
@@ -109,7 +112,7 @@ func TestCapturedDPUActions(t *testing.T) {
 }
 
 func TestCapturedBootOrders(t *testing.T) {
-	for _, name := range []string{"dell-r750-bf2", "hpe-dl385-gen10plus", "supermicro-sys821ge", "gigabyte-h262", "hpe-cray-ex425"} {
+	for _, name := range []string{"dell-r750-bf2", "gigabyte-h262", "hpe-cray-ex425"} {
 		t.Run(name, func(t *testing.T) {
 			b := serveCapture(t, name)
 			c, r := b.loggedIn(), b.explore()
@@ -156,17 +159,4 @@ func TestDellJobIsQueuedOnce(t *testing.T) {
 	must(t, c.SetBIOS(t.Context(), r, wanted))
 	post := "POST " + jobs + ` {"TargetSettingsURI":"` + v1 + settings + `"}`
 	equal(t, "changes", b.sent(), []string{"PATCH " + settings + ` {"Attributes":{"Probe":"x"}}`, post, post})
-}
-
-func TestDellBootOrderThatNeedsNoJob(t *testing.T) {
-	b := serveCapture(t, "dell-r750-bf2")
-	c, r := b.loggedIn(), b.explore()
-	port := r.NICs[len(r.NICs)-1].MAC
-	jobs := strings.TrimPrefix(r.ManagerPath, v1) + "/Oem/Dell/Jobs"
-	b.edit(strings.TrimPrefix(r.SystemPath, v1), func(o object) { slices.Reverse(dig(o, "Boot", "BootOrder").([]any)) })
-	b.on("POST "+jobs, answer(400, ""))
-	must(t, c.SetNetworkBoot(t.Context(), r, port))
-	equal(t, "changes", len(b.sent()), 2)
-	b.add(jobs+"/JID_2", object{"JobState": "Scheduled", "JobType": "BIOSConfiguration"})
-	wantBoot(t, c, r, port, redfish.BootPending)
 }

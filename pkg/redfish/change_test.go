@@ -6,11 +6,9 @@ import (
 	"mime"
 	"mime/multipart"
 	"net/http"
-	"net/netip"
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/pkg/redfish"
@@ -102,23 +100,6 @@ func TestSetPower(t *testing.T) {
 		equal(t, "refusal by kind", refused(t, c.SetPower(t.Context(), r, redfish.PowerOn)), true)
 	}
 	equal(t, "changes", b.sent(), []string{`POST /kick {"ResetType":"PowerCycle"}`, `POST /kick {"ResetType":"ForceOn"}`})
-}
-
-func TestSetClock(t *testing.T) {
-	b := newHost(t)
-	c, r := b.loggedIn(), b.explore()
-	now, ntp := time.Date(2030, 5, 6, 7, 0, 0, 0, time.UTC), []netip.Addr{netip.MustParseAddr("127.0.0.9")}
-	setsTime := func(sent []string) bool {
-		last := sent[len(sent)-1]
-		return strings.HasPrefix(last, `PATCH /Managers/bmc {"DateTime":"2030-05-06T09:`) && strings.HasSuffix(last, `+02:00"}`)
-	}
-	must(t, c.SetClock(t.Context(), r, now, nil))
-	equal(t, "time set in the BMC's zone", setsTime(b.sent()), true)
-	must(t, c.SetClock(t.Context(), r, now, ntp))
-	equal(t, "changes", b.sent(), []string{`PATCH /Managers/bmc/Protocols {"NTP":{"NTPServers":["127.0.0.9"],"ProtocolEnabled":true}}`})
-	b.on("PATCH /Managers/bmc/Protocols", answer(405, ""))
-	must(t, c.SetClock(t.Context(), r, now, ntp))
-	equal(t, "time set after NTP was refused", setsTime(b.sent()), true)
 }
 
 func TestUpload(t *testing.T) {

@@ -9,6 +9,6 @@
 //   - login*: logging in, by Basic authentication or by session
 //   - explore*: building a report
 //   - change*: the writes, and watching the tasks that they start
-//   - vendor*: what differs between makers, with one file for each
+//   - vendor*: what differs between makers, with one file or a few for each
 //   - http*, json*: the connection, and the lenient decoding of replies
 package redfish

@@ -12,7 +12,6 @@ func init() {
 		ID:       "cray",
 		runs:     func(r *inventory.Report) bool { return r.BMCVendor == "" && containsFold(r.Model, "cray ex") },
 		firmware: firmwareDriver{scope: firstPartOnly, preparePull: crayPreparePull},
-		settings: craySettings,
 	})
 }
 

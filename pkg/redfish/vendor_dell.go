@@ -23,14 +23,33 @@ func init() {
 		acCycle:       dellACCycle,
 		lockedDown:    dellLockedDown,
 		taskRecords:   dellTaskRecords,
-		firmware:      dellFirmware,
-		settings:      dellSettings,
+		firmware: firmwareDriver{
+			scope: dellScope, form: dellForm, pushPlain: dellUploadAndInstall, preparePull: dellPreparePull,
+		},
+		settings: settingsDriver{
+			jobs:      dellJobs{},
+			bootSteps: dellBootSteps,
+			bootAdvice: "give the port a PXE or HTTP device in the BIOS, " +
+				"with attributes such as PxeDev1EnDis, PxeDev1Interface and PxeDev1Protocol",
+			readNTP:   dellNTP,
+			writeTime: dellTime,
+			demand:    &dellDemand,
+		},
 	})
 }
 
-var dellFirmware = firmwareDriver{
-	scope: dellScope, form: dellForm, pushPlain: dellUploadAndInstall, preparePull: dellPreparePull,
+// dellDemand is that of an iDRAC with its default password, which shows nothing and takes a new one as an attribute.
+var dellDemand = vendorDemand{
+	message: "SWC1908",
+	user:    "root",
+	target:  rootPath + "Managers/iDRAC.Embedded.1/Oem/Dell/DellAttributes/iDRAC.Embedded.1",
+	body: func(password inventory.Password) properties {
+		return properties{"Attributes": properties{"Users.2.Password": string(password)}}
+	},
 }
+
+// dellLinks returns a resource's links to Dell's own resources.
+func dellLinks(r *reply) node { return r.body().get("Links", "Oem", "Dell") }
 
 func dellScope(_ *inventory.Report, image Image) FlashScope {
 	return FlashScope{Parts: image.Parts, AwaitsBoot: !image.isForBMC()}

@@ -8,6 +8,5 @@ func init() {
 		ListsUpdates:      true,
 		firstWords:        []string{"lite"},
 		shelfManufacturer: "lite-on",
-		settings:          liteonSettings,
 	})
 }

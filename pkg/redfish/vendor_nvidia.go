@@ -24,7 +24,6 @@ func init() {
 		runs:                 runsNVIDIA,
 		acCycle:              nvidiaACCycle,
 		firmware:             nvidiaFirmware,
-		settings:             nvidiaSettings,
 	})
 }
 

@@ -5,7 +5,6 @@ func init() {
 	register(Vendor{
 		ID:       "openbmc",
 		firmware: firmwareDriver{scope: firstPartOnly, form: openbmcForm},
-		settings: openbmcSettings,
 	})
 }
 

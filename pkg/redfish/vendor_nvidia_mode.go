@@ -9,8 +9,7 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// NVIDIA's BMCs take settings by the standard. A BlueField also has a mode, which this file reads and sets.
-var nvidiaSettings = settingsDriver{}
+// This file reads and sets a BlueField's mode.
 
 const modeAttribute = "NicMode"
 
@@ -95,7 +94,7 @@ func (p *probe) readDPUMode(ctx context.Context) {
 }
 
 // SetDPUMode asks a BlueField for a mode, which takes effect when its host is power-cycled.
-// It sets the mode where the card shows it: in the OEM resource, or else in the BIOS.
+// A BlueField-3 has an action for that, and a BlueField-2 only a BIOS attribute.
 func (c *Client) SetDPUMode(ctx context.Context, r *inventory.Report, mode inventory.DPUMode) error {
 	ctx, cancel := c.begin(ctx)
 	defer cancel()
@@ -113,30 +112,27 @@ func (c *Client) SetDPUMode(ctx context.Context, r *inventory.Report, mode inven
 	if err != nil && !silent && !hasStatus(err, http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed) {
 		return err
 	}
-	byAction := func() error {
+	if oem.setMode != "" || oem.mode != "" || silent {
 		target := cmp.Or(oem.setMode, l.child("Actions/Mode.Set"))
 		_, err := c.change(ctx, http.MethodPost, target, "", properties{"Mode": name})
 		return err
 	}
-	if oem.mode != "" || silent {
-		return byAction()
-	}
+	return c.setModeInBIOS(ctx, r, s.body().get("Bios").link(), name)
+}
 
+func (c *Client) setModeInBIOS(ctx context.Context, r *inventory.Report, l link, name string) (err error) {
 	var bios dpuSettings
-	biosLink := s.body().get("Bios").link()
-	if biosLink != "" {
-		bios, err = c.readDPUBIOS(ctx, biosLink)
-		if err != nil {
-			return err
-		}
+	if l != "" {
+		bios, err = c.readDPUBIOS(ctx, l)
 	}
+	attributes := properties{modeAttribute: name}
 	switch {
+	case err != nil:
+		return err
 	case bios.faulty:
-		return c.patch(ctx, biosLink.child("Settings"), unread(), properties{"Attributes": properties{modeAttribute: name}})
+		return c.patch(ctx, l.child("Settings"), unread(), properties{"Attributes": attributes})
 	case bios.mode != "":
-		return c.SetBIOS(ctx, r, map[string]any{modeAttribute: name})
-	case oem.setMode != "":
-		return byAction()
+		return c.SetBIOS(ctx, r, attributes)
 	}
 	return failure(ClassRedfish, "this DPU shows no mode that could be set: update its BMC's firmware, or let it boot")
 }

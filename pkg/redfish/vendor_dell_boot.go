@@ -5,30 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/muster/muster/pkg/inventory"
 )
-
-var dellSettings = settingsDriver{
-	jobs:      dellJobs{},
-	bootSteps: dellBootSteps,
-	bootAdvice: "give the port a PXE or HTTP device in the BIOS, " +
-		"with attributes such as PxeDev1EnDis, PxeDev1Interface and PxeDev1Protocol",
-	readNTP:   dellNTP,
-	writeTime: dellTime,
-	// An iDRAC that has its default password shows nothing, and takes a new one only as an attribute.
-	demand: &vendorDemand{
-		message: "SWC1908",
-		user:    "root",
-		target:  rootPath + "Managers/iDRAC.Embedded.1/Oem/Dell/DellAttributes/iDRAC.Embedded.1",
-		body: func(password inventory.Password) properties {
-			return properties{"Attributes": properties{"Users.2.Password": string(password)}}
-		},
-	},
-}
-
-// dellLinks returns a resource's links to Dell's own resources.
-func dellLinks(r *reply) node { return r.body().get("Links", "Oem", "Dell") }
 
 // dellDevice finds the BIOS's network device in a name such as "PXE Device 1: NIC in Slot 5 Port 1".
 var dellDevice = regexp.MustCompile(`^(PXE|HTTP) Device (\d+):`)

@@ -1,3 +1,0 @@
-package redfish
-
-var craySettings = settingsDriver{}

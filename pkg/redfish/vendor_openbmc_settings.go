@@ -1,3 +1,0 @@
-package redfish
-
-var openbmcSettings = settingsDriver{}
