@@ -61,7 +61,7 @@ func TestDellBIOSNeedsAJob(t *testing.T) {
 	c.want(400, "PATCH", pending, delay("90"))
 	c.want(400, "PATCH", pending, object{"Attributes": object{"Unheard": 1}})
 	c.want(400, "POST", jobs, object{"TargetSettingsURI": pending})
-	c.want(204, "PATCH", pending, delay(90))
+	c.want(200, "PATCH", pending, delay(90))
 	equal(t, "without a job", afterRestart(), any(int64(60)))
 
 	job := c.want(200, "POST", jobs, object{"TargetSettingsURI": pending}).header.Get("Location")
@@ -104,10 +104,10 @@ func TestNetworkBoot(t *testing.T) {
 		awaitAddr(t, b.Addr)
 		c := s.client(b)
 		system := c.first("Systems")
-		settings := system
+		settings, accepted := system, 200
 		if b == tray {
 			c.want(400, "PATCH", system, object{"Boot": object{"BootOrder": []string{"Boot0001"}}})
-			settings = text(c.get(system), "@Redfish.Settings", "SettingsObject", "@odata.id")
+			settings, accepted = text(c.get(system), "@Redfish.Settings", "SettingsObject", "@odata.id"), 204
 		}
 		for i, name := range names {
 			var ref string
@@ -116,7 +116,7 @@ func TestNetworkBoot(t *testing.T) {
 					ref = text(option, "BootOptionReference")
 				}
 			}
-			c.want(204, "PATCH", settings, object{"Boot": object{"BootOrder": []string{ref}}})
+			c.want(accepted, "PATCH", settings, object{"Boot": object{"BootOrder": []string{ref}}})
 			equal(t, "network boot before the restart", b.BootsFromNetwork(), false)
 			c.reset(system, "ComputerSystem", "ForceRestart")
 			equal(t, "first option", text(c.get(system), "Boot", "BootOrder", "0"), ref)

@@ -1,15 +1,16 @@
 package sim_test
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"mime/multipart"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path"
 	"regexp"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -27,12 +28,11 @@ func (c *client) push(status int, image []byte) string {
 	if uri == "" {
 		return c.want(status, "POST", text(service, "HttpPushUri"), image, "Content-Type", "application/octet-stream").header.Get("Location")
 	}
-	var body bytes.Buffer
-	form := multipart.NewWriter(&body)
-	ok(c.t, form.WriteField("UpdateParameters", "{}"))
-	ok(c.t, form.WriteField("UpdateFile", string(image)))
-	ok(c.t, form.Close())
-	return c.want(status, "POST", uri, body.Bytes(), "Content-Type", form.FormDataContentType()).header.Get("Location")
+	parameters := `{}`
+	if uri == dellUpload {
+		parameters = `{"Oem":{}}`
+	}
+	return c.sendForm(status, uri, "UpdateParameters", parameters, "UpdateFile", image).header.Get("Location")
 }
 
 // reportedVersions returns the version of each member of the firmware inventory whose id or name matches.
@@ -73,7 +73,9 @@ func TestWrittenBaselinesDescribeEveryModel(t *testing.T) {
 			versions := c.reportedVersions(rule.ReportedAs)
 			equal(t, name+" members", len(versions), len(component.Parts()))
 			for _, version := range versions {
-				equal(t, name, version, component.Old)
+				// As in their captures, an iLO and a Supermicro put a date and other words around the version.
+				words := strings.Fields(strings.ReplaceAll(version, " v", " "))
+				equal(t, name+" has "+component.Old+" in "+version, slices.Contains(words, component.Old), true)
 			}
 		}
 	}
@@ -100,9 +102,10 @@ func TestTaskOutcomes(t *testing.T) {
 	} {
 		b.SetOldFirmware()
 		b.SetFaults(tt.faults)
-		task, err := c.try("GET", c.push(202, tt.image), nil)
+		// The job outlives the iDRAC's restart, and its task does not.
+		job, err := c.try("GET", root+"/JobService/Jobs/"+path.Base(c.push(202, tt.image)), nil)
 		ok(t, err)
-		equal(t, name, cmp.Or(text(task.body, "TaskState"), "gone")+" "+text(task.body, "TaskStatus"), tt.outcome)
+		equal(t, name, cmp.Or(text(job.body, "JobState"), "gone")+" "+text(job.body, "JobStatus"), tt.outcome)
 		equal(t, name+" flashed", b.Firmware()["bmc"] == "9.9", tt.flashed)
 	}
 	c.want(400, "POST", root+"/UpdateService/MultipartUpload", good)

@@ -78,7 +78,9 @@ func TestFactoryPasswordMustChangeFirst(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, sim.Options{Hosts: 1, DPUs: 1, Racks: 1, FactoryPasswords: true})
 	equal(t, "a DPU's password", s.Hosts()[0].DPUs[0].Password(), "0penBmc")
-	for _, b := range s.oneOfEach() {
+	models := s.oneOfEach()
+	delete(models, "r750") // TestIDRAC9TakesADemandedPasswordOnlyAsAnAttribute has its own way
+	for _, b := range models {
 		c := s.client(b)
 		c.logIn(201)
 		refusal := at(c.want(403, "GET", root+"/Chassis", nil).body, "error", "@Message.ExtendedInfo", "0")

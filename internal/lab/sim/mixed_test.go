@@ -154,10 +154,18 @@ func TestModelsOfferWhatTheirCapturesOffer(t *testing.T) {
 			s := newSite(t, sim.Options{Models: []string{m.Name}, OldFirmware: 1})
 			c := s.client(s.ofModel(m.Name))
 			got, want := offers{}, offers{}
-			for uri, body := range c.crawl() {
+			bodies := c.crawl()
+			for uri, body := range bodies {
 				if recorded(uri) != nil {
 					got.collect(uri, body, c.get)
 					want.collect(uri, recorded(uri), recorded)
+				}
+			}
+			// A model has fewer parts than its capture, and offers only those as targets.
+			lacks := func(uri string) bool { return bodies[uri] == nil }
+			for place, offer := range want {
+				if strings.HasSuffix(place, "/Targets@Redfish.AllowableValues") {
+					want[place] = strings.Join(slices.DeleteFunc(strings.Fields(offer), lacks), " ")
 				}
 			}
 			equal(t, "at least a reset and its values were compared", len(got) >= 2, true)

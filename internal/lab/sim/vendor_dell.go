@@ -149,6 +149,8 @@ func dellPostHandler(r *request) writeHandler {
 		return withBody(simpleUpdateDell)
 	case r.path == model.DellInstall:
 		return withBody(installDellImage)
+	case r.path == model.DellStartUpdate && isIDRAC9(r.site):
+		return startDellUpdate
 	case isDellJobs(r.site, r.path):
 		return withBody(createDellJob)
 	case r.path == model.DellClearPending:

@@ -22,9 +22,15 @@ var dellComponents = map[string]struct{ number, job string }{
 // dellRestartsHost marks an update for which the iDRAC restarts the host by itself.
 type dellRestartsHost bool
 
+// dellAwaitsStart marks an image that is only made available, until StartUpdate [the capture; the standard].
+type dellAwaitsStart struct{}
+
 // dellUpdate reads an apply time. Without one, the job waits for a restart [DeviceFirmwareSimpleUpdateREDFISH.py].
 // Immediate is what libredfish and Dell's scripts send to have the host restarted, which an iDRAC 8 cannot do.
 func dellUpdate(site *model.Site, when string) (u update, ok bool) {
+	if when == "OnStartUpdateRequest" {
+		return update{asked: dellAwaitsStart{}}, isIDRAC9(site)
+	}
 	u.asked = dellRestartsHost(when == "Immediate" && isIDRAC9(site))
 	return u, when == "" || when == "Immediate" || when == "OnReset"
 }
@@ -71,12 +77,17 @@ func uploadDellImage(b *BMC, r *request) answer {
 	case !isSound:
 		return badRequest("GeneralError", "The file is damaged, or is not an update package for this server.")
 	}
-	img := r.upload.image
+	uri := makeDellAvailable(b, r.upload.image)
+	return answer{status: http.StatusCreated, body: describeDellAvailable(uri, r.upload.image)}.with("Location", uri)
+}
+
+// makeDellAvailable lists an image in the firmware inventory, and returns its path.
+func makeDellAvailable(b *BMC, img image) string {
 	uri := dellInventory + "/Available-" + dellComponents[img.component].number + "-" + img.version
 	own := editOwnState[dellState](b)
 	own.available = merged(own.available, map[string]image{uri: img})
 	b.revisions = merged(b.revisions, map[string]int{dellInventory: b.revisions[dellInventory] + 1})
-	return answer{status: http.StatusCreated, body: describeDellAvailable(uri, img)}.with("Location", uri)
+	return uri
 }
 
 func describeDellAvailable(uri string, img image) object {
@@ -139,6 +150,15 @@ func installDellImage(b *BMC, r *request, action dellInstall) answer {
 	return installDellAvailable(b, r, action.SoftwareIdentityURIs[0], u)
 }
 
+// startDellUpdate installs one available image at each call.
+func startDellUpdate(b *BMC, r *request) answer {
+	available := slices.Sorted(maps.Keys(ownState[dellState](&b.state).available))
+	if len(available) == 0 {
+		return nothingToDo()
+	}
+	return installDellAvailable(b, r, available[0], update{})
+}
+
 func installDellAvailable(b *BMC, r *request, uri string, u update) answer {
 	u.image = ownState[dellState](&b.state).available[uri]
 	if u.image == (image{}) {
@@ -156,6 +176,12 @@ func (dell) busy(*BMC, *request) answer { return dellNotReady() }
 
 func (dell) install(b *BMC, u update) {
 	setDellJob(b, b.flashTask, dellJob{name: dellComponents[u.component].job})
+	if _, isSound := b.componentOf(u.image); isSound && u.asked == (dellAwaitsStart{}) {
+		makeDellAvailable(b, u.image)
+		b.stats.Flashes-- // it counts when it is started
+		b.endFlash(taskCompleted, "OK", "The image was downloaded.")
+		return
+	}
 	// A component has one job at a time, and a second one fails [DeviceFirmwareSimpleUpdateREDFISH.py].
 	if slices.ContainsFunc(b.deferred, func(f deferredFlash) bool { return f.component == u.component }) {
 		b.stats.RepeatFlashes++

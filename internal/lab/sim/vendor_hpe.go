@@ -70,6 +70,9 @@ func (x ilo) write(b *BMC, r *request) answer {
 	case route.Write == model.PatchSystem && b.booting:
 		// libredfish's hpe.rs and Ironic both meet this.
 		return iloRefusal("UnableToModifyDuringSystemPOST", "Boot")
+	case (route.Write == model.PushImage || route.Write == model.PullImage) && b.booting:
+		// sushy's connector.py takes this for "not ready", and tries again.
+		return iloRefusal("InvalidOperationForSystemState")
 	case route.Write == model.ResetSystem:
 		return withBody(x.reset)(b, r)
 	case route.Write == model.PushImage:
@@ -165,7 +168,9 @@ func (x ilo) restarted(b *BMC) {
 func (ilo) slot(v *view, index int) any {
 	switch index {
 	case model.ILOPostState:
-		return iloPostState(&v.state)
+		return iloPostState(&v.state, "FinishedPost")
+	case model.ILOPostStateWithoutOS:
+		return iloPostState(&v.state, "InPostDiscoveryComplete")
 	case model.ILOUpdateState:
 		return iloUpdateState(&v.state)
 	case model.ILONextBIOS:
@@ -174,14 +179,14 @@ func (ilo) slot(v *view, index int) any {
 	return ownState[iloState](&v.state).clock.slot(index)
 }
 
-func iloPostState(s *state) string {
+func iloPostState(s *state, booted string) string {
 	switch {
 	case !s.on:
 		return "PowerOff"
 	case s.booting:
 		return "InPost"
 	}
-	return "FinishedPost"
+	return booted
 }
 
 // iloUpdateState is the only sign of a flash. HPE's docs keep "Writing" for the repository.

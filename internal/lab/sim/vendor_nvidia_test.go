@@ -2,7 +2,6 @@ package sim_test
 
 import (
 	"bytes"
-	"mime/multipart"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
@@ -23,17 +22,11 @@ const (
 	toHGX         = `{"Targets":["/redfish/v1/Chassis/HGX_Chassis_0"]}`
 )
 
-// pushCurrent uploads the current image of a component to an NVIDIA BMC.
+// pushCurrent uploads the current image of a component in the standard's form.
 func (c *client) pushCurrent(status int, b *sim.BMC, component, parameters string) reply {
 	c.t.Helper()
-	firmware, _ := model.Named(b.Model()).Component(component)
-	var body bytes.Buffer
-	form := multipart.NewWriter(&body)
-	ok(c.t, form.WriteField("UpdateParameters", parameters))
-	ok(c.t, form.WriteField("UpdateFile", string(sim.Image(b.Model(), component, firmware.Current))))
-	ok(c.t, form.Close())
-	const uri = root + "/UpdateService/update-multipart"
-	return c.want(status, "POST", uri, body.Bytes(), "Content-Type", form.FormDataContentType())
+	uri := text(c.get(root+"/UpdateService"), "MultipartHttpPushUri")
+	return c.sendForm(status, uri, "UpdateParameters", parameters, "UpdateFile", currentImage(b, component))
 }
 
 // refusedAs checks the message of the BMC's latest refusal, without its registry.

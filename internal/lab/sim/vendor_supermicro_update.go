@@ -13,6 +13,7 @@ var smcPushTargets = map[string]string{
 	model.Root + "/Managers/1":                            ComponentBMC,
 	model.Root + "/Systems/1/Bios":                        ComponentUEFI,
 	updateService + "/FirmwareInventory/CPLD_Motherboard": "cpldmb",
+	updateService + "/FirmwareInventory/CPLD_Backplane_1": "cpldmid",
 }
 
 // smcPreserve has, for each component, the options that libredfish sets to keep its settings.

@@ -22,12 +22,21 @@ func amiDocs(manager, system, enclosure, port, version string) docs {
 		"DateTime": "", "DateTimeLocalOffset": "+00:00", "UUID": tree.UUID.At(3).Text(),
 		"EthernetInterfaces": d.collection(manager+"/EthernetInterfaces", "EthernetInterface"),
 		"NetworkProtocol":    d.networkProtocol(manager),
-		"Actions":            d.describedReset(manager, "Manager", "ForceRestart"),
+		"Actions":            amiReset(d, manager, "Manager", "ForceRestart"),
 		"Links":              object{"ManagerForServers": links(system), "ManagerInChassis": link(enclosure)},
 	})
 	d.managerPort(manager, port, tree.BMCMAC.Slot().In(tree.Upper).Text(), tree.Address.Text(), 1200)
 	d.managerPort(manager, "usb0", tree.LocalMAC.At(0).In(tree.Upper).Text(), "", 700)
 	return d
+}
+
+// amiReset returns the Actions of a resource that can be reset.
+func amiReset(d docs, uri, kind string, types ...string) object {
+	actions := d.describedReset(uri, kind, types...)
+	child(actions, "#"+kind+".Reset")["@Redfish.OperationApplyTimeSupport"] = object{
+		"SupportedValues": []string{"Immediate", "AtMaintenanceWindowStart"},
+	}
+	return actions
 }
 
 // amiSimpleUpdate returns the update service's Actions, with the parameters that all take and then the others.

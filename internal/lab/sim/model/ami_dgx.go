@@ -70,7 +70,7 @@ func dgx(s Shape) docs {
 		"PCIeDevices":     d.collection(dgxChassis+"/PCIeDevices", "PCIeDevice"),
 		"NetworkAdapters": d.collection(dgxChassis+"/NetworkAdapters", "NetworkAdapter"),
 		"Links":           object{"ComputerSystems": links(dgxSystem), "ManagedBy": links(dgxManager)},
-		"Actions":         d.describedReset(dgxChassis, "Chassis", resets...),
+		"Actions":         amiReset(d, dgxChassis, "Chassis", resets...),
 	})
 	boot := amiBoot(d, dgxSystem, dgxPorts(d, s.Cards))
 	delete(boot, "BootSourceOverrideTarget@Redfish.AllowableValues")
@@ -86,7 +86,7 @@ func dgx(s Shape) docs {
 		"PCIeDevices":   links(d.members(dgxChassis + "/PCIeDevices")...),
 		"MemorySummary": object{"TotalSystemMemoryGiB": 2048}, "ProcessorSummary": object{"Count": 2},
 		"Links":   object{"Chassis": links(dgxChassis), "ManagedBy": links(dgxManager)},
-		"Actions": d.describedReset(dgxSystem, "ComputerSystem", resets...),
+		"Actions": amiReset(d, dgxSystem, "ComputerSystem", resets...),
 	})
 	d.add(systems+"/HGX_Baseboard_0", "ComputerSystem.v1_17_0", 900, object{
 		"SystemType": "Physical", "Manufacturer": "NVIDIA", "PowerState": tree.Power.Text(), "Status": healthy(),

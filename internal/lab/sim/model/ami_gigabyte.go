@@ -76,7 +76,7 @@ func gigabyte(s Shape) docs {
 		"PCIeDevices": []any{card}, "PCIeDevices@odata.count": 1,
 		"MemorySummary": object{"TotalSystemMemoryGiB": 244}, "ProcessorSummary": object{"Count": 2},
 		"Links":   object{"Chassis": links(gigabyteChassis), "ManagedBy": links(gigabyteManager)},
-		"Actions": d.describedReset(gigabyteSystem, "ComputerSystem", resets...),
+		"Actions": amiReset(d, gigabyteSystem, "ComputerSystem", resets...),
 	})
 	return d
 }

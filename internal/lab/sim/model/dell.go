@@ -29,6 +29,7 @@ const (
 	DellImport       = dellManager + "/Actions/Oem/EID_674_Manager.ImportSystemConfiguration"
 	DellClearPending = dellSystem + "/Bios/Settings/Actions/Oem/DellManager.ClearPending"
 	DellBootSources  = dellSystem + "/BootSources"
+	DellStartUpdate  = updates + "/Actions/UpdateService.StartUpdate"
 	DellAttributes   = dellManager + "/Oem/Dell/DellAttributes/iDRAC.Embedded.1"
 	DellDeleteJobs   = dellManager + "/Oem/Dell/DellJobService/Actions/DellJobService.DeleteJobQueue"
 	DellManageTime   = dellManager + "/Oem/Dell/DellTimeService/Actions/DellTimeService.ManageTime"
@@ -104,14 +105,16 @@ func dellUpdates(d docs, multipart string, protocols ...string) {
 	body := object{
 		"ServiceEnabled": true, "Status": healthy(), "FirmwareInventory": link(firmwares), "HttpPushUri": firmwares,
 	}
-	schema := "DellUpdateService.v1_0_0"
+	schema, actions := "DellUpdateService.v1_0_0", object{"#UpdateService.SimpleUpdate": simple}
 	if multipart != "" {
 		schema, body["MultipartHttpPushUri"] = "DellUpdateService.v1_1_0", multipart
-		simple["@Redfish.OperationApplyTimeSupport"] = object{"SupportedValues": []string{"Immediate", "OnReset"}}
+		simple["@Redfish.OperationApplyTimeSupport"] = object{
+			"SupportedValues": []string{"Immediate", "OnReset", "OnStartUpdateRequest"},
+		}
+		actions["#UpdateService.StartUpdate"] = object{"target": DellStartUpdate}
 	}
-	body["Actions"] = object{
-		"#UpdateService.SimpleUpdate": simple, "Oem": object{schema + "#DellUpdateService.Install": install},
-	}
+	actions["Oem"] = object{schema + "#DellUpdateService.Install": install}
+	body["Actions"] = actions
 	d.add(updates, "UpdateService.v1_9_0", 1400, body)
 }
 

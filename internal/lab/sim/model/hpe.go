@@ -28,6 +28,8 @@ const (
 // The indexes of [tree.Own] in an iLO's bodies.
 const (
 	ILOPostState = iota
+	// ILOPostStateWithoutOS never reaches FinishedPost, as in HPE's emulator.
+	ILOPostStateWithoutOS
 	ILOUpdateState
 	ILONextBIOS
 	ILOConfiguration
@@ -44,6 +46,8 @@ type proLiant struct {
 	rom string
 	// firmware names the members of the inventory. An iLO numbers them as it finds them.
 	firmware []string
+	// postState is the index of the system's PostState.
+	postState int
 }
 
 const (
@@ -67,6 +71,7 @@ func init() {
 		"iLO 6", iloROM, "Intelligent Platform Abstraction Data", "Redundant System ROM", "Power Supply Firmware",
 		"Power Supply Firmware", iloCPLD, "Power Management Controller Firmware", "Intelligent Provisioning",
 	}}
+	gen11.postState = ILOPostStateWithoutOS
 	register(gen11.model("dl380a",
 		Firmware{Old: "1.40", Threshold: "1.55", Current: "1.68"},
 		Firmware{Old: "1.48", Threshold: "2.10", Current: "2.44"}))
@@ -140,7 +145,7 @@ func (p proLiant) addSystem(d docs, s Shape) {
 		"Actions": object{"#ComputerSystem.Reset": iloReset(iloSystem+"/Actions/ComputerSystem.Reset",
 			"On", "ForceOff", "GracefulShutdown", "ForceRestart", "Nmi", "PushPowerButton", "GracefulRestart")},
 		"Oem": object{"Hpe": object{
-			"PostState": tree.Own.At(ILOPostState),
+			"PostState": tree.Own.At(p.postState),
 			"Actions":   object{"#HpeComputerSystemExt.SystemReset": iloReset(ILOSystemReset, "ColdBoot", "AuxCycle")},
 		}},
 	})

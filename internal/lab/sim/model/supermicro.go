@@ -2,6 +2,8 @@ package model
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -99,13 +101,12 @@ func (d docs) stagedBIOS(system string, count int, attributes object) object {
 func SupermicroPullTargets() map[string]string {
 	return map[string]string{
 		smcManager: "bmc", firmwares + "/BMC": "bmc", smcSystem: "uefi", firmwares + "/BIOS": "uefi",
-		firmwares + "/CPLD_Motherboard": "cpldmb",
+		firmwares + "/CPLD_Motherboard": "cpldmb", firmwares + "/CPLD_Motherboard_2": "cpldmb2",
 	}
 }
 
 func smcUpdateService(d docs, s Shape) {
-	targets := parameter("Targets", false,
-		smcManager, firmwares+"/BMC", smcSystem, firmwares+"/BIOS", firmwares+"/CPLD_Motherboard")
+	targets := parameter("Targets", false, slices.Sorted(maps.Keys(SupermicroPullTargets()))...)
 	targets["DataType"] = "StringArray"
 	d.add(updates, "UpdateService.v1_8_4", 1100, object{
 		"ServiceEnabled": true, "Status": healthy(), "FirmwareInventory": link(firmwares),
