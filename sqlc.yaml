@@ -26,6 +26,7 @@ sql:
           - { column: "*.reason", go_type: github.com/muster/muster/internal/model/reason.Reason }
           - { column: "*.kind", go_type: github.com/muster/muster/pkg/inventory.Kind }
           - { column: "*.serial", go_type: github.com/muster/muster/pkg/inventory.Serial }
+          - { column: "*.verdict", go_type: github.com/muster/muster/pkg/inventory.Verdict }
           - { column: outbox.subject, go_type: github.com/muster/muster/pkg/inventory.Subject }
           - { column: progress.state, go_type: github.com/muster/muster/internal/model/reason.State }
           - { column: interfaces.role, go_type: github.com/muster/muster/internal/model/record.PortRole }

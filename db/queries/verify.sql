@@ -109,6 +109,7 @@ FROM (
     UNION ALL SELECT 'alerts', '', '', a.reason, 0, 1 FROM alerts a
     UNION ALL SELECT 'expected', x.kind, '', '', 0, 1 FROM expected x
     UNION ALL SELECT 'machines', m.kind, CASE WHEN m.ready_at IS NULL THEN 'created' ELSE 'ready' END, '', 0, 1 FROM machines m
+    UNION ALL SELECT 'verdicts', j.kind, j.verdict, unnest(string_to_array(j.tallies, ',')), 0, 1 FROM verdicts j
     UNION ALL SELECT 'addresses', i.segment, '', '', 0, 1 FROM addresses i
     UNION ALL SELECT 'pool_values', v.pool, '', '', 0, 1 FROM pool_values v) c
 GROUP BY c.scope, c.name, c.state, c.reason HAVING sum(c.counted) <> sum(c.actual);

@@ -138,7 +138,7 @@ const soon = time.Second
 func newSignals() *signals {
 	s := &signals{outbox: pace.NewSignal(), timers: map[inventory.Phase]pace.Signal{}}
 	s.lowestOutbox.Store(math.MaxInt64)
-	for _, phase := range inventory.Phases() {
+	for _, phase := range append(inventory.Phases(), inventory.PhaseInspection) {
 		s.timers[phase] = pace.NewSignal()
 	}
 	return s

@@ -37,6 +37,10 @@ const (
 	MachineUpdated Subject = "muster.machine.updated"
 	// MachineReady: a machine can be handed to a provisioner.
 	MachineReady Subject = "muster.machine.ready"
+	// MachineAccepted, MachineRejected and MachineUnverified: a machine got this verdict, or kept it on other grounds.
+	MachineAccepted   Subject = "muster.machine.accepted"
+	MachineRejected   Subject = "muster.machine.rejected"
+	MachineUnverified Subject = "muster.machine.unverified"
 	// MachineDeleted: a machine left the inventory.
 	MachineDeleted Subject = "muster.machine.deleted"
 )

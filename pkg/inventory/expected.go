@@ -26,6 +26,8 @@ type Expected struct {
 	// Slot is the position in the rack, as the operator writes it: "12", "U12" or "12-13".
 	Slot string `json:"slot,omitempty"`
 	SKU  string `json:"sku,omitempty"`
+	// SwitchPort is where the BMC is to be cabled, as the relay's circuit id names it: "leaf1:swp12".
+	SwitchPort string `json:"switch_port,omitempty"`
 
 	// DPUPolicy overrides the site's policy when it is set.
 	DPUPolicy DPUPolicy `json:"dpu_policy,omitempty"`

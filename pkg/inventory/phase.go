@@ -13,6 +13,9 @@ const (
 	PhaseInit           Phase = "init"
 )
 
+// PhaseInspection names the inspector's work. It runs beside init and holds nothing back, so it is not among [Phases].
+const PhaseInspection Phase = "inspection"
+
 // Phases returns the phases in the order in which a BMC passes them.
 func Phases() []Phase {
 	return []Phase{PhaseDHCP, PhaseExploration, PhasePreingestion, PhaseIdentification, PhaseCreation, PhaseInit}

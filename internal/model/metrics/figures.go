@@ -75,6 +75,14 @@ var (
 	Racks = figure(OfSite, Gauge, "muster_racks",
 		"Racks that have expected members: complete while all of those are ready and can be read, else incomplete.", "state")
 
+	Verdicts = figure(OfSite, Gauge, "muster_verdicts",
+		"Machines by their last verdict: accepted, rejected, unverified or pending.", "verdict")
+	Findings = figure(OfSite, Gauge, "muster_findings",
+		"Machines that have a finding of a check, by its severity: reject, unverified, note or waived.",
+		"check", "severity")
+	Leaks = figure(OfSite, Gauge, "muster_leaks",
+		"Machines with a leak at their last inspection, waived or not, plus BMCs whose power-on a leak holds.")
+
 	SegmentAddresses = figure(OfSite, Gauge, "muster_segment_addresses", "A segment's addresses: used or free.",
 		"segment", "state")
 	PoolValues = figure(OfSite, Gauge, "muster_pool_values", "A pool's values: used or free.", "pool", "state")

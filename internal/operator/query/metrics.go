@@ -73,6 +73,11 @@ func (c *Collector) scrapeDatabase(out metrics.Scrape, rackEvent uint64) error {
 	scrapePhases(out, st)
 	scrapeReasons(out, st)
 	scrapeInventory(out, st)
+	counts, err := c.site.Store.CountAll(ctx)
+	if err != nil {
+		return err
+	}
+	scrapeVerdicts(out, counts)
 	if err := c.scrapeQueues(ctx, out, st); err != nil {
 		return err
 	}

@@ -34,6 +34,17 @@ type Alert struct {
 	Since  time.Time
 }
 
+type Configuration struct {
+	ID        int64
+	Cohort    int64
+	Profile   []byte
+	Members   []byte
+	Findings  []byte
+	Revision  int64
+	Common    bool
+	HeldSince *time.Time
+}
+
 type Expected struct {
 	MAC      inventory.MAC
 	Kind     inventory.Kind
@@ -158,10 +169,34 @@ type SerialIndex struct {
 	MAC    inventory.MAC
 }
 
+type Sku struct {
+	Name string
+	Sku  []byte
+}
+
 type Step struct {
 	MAC        inventory.MAC
 	Phase      inventory.Phase
 	State      []byte
 	Cleared    bool
 	FlashEnded bool
+}
+
+type Verdict struct {
+	MAC               inventory.MAC
+	Kind              inventory.Kind
+	Verdict           inventory.Verdict
+	Findings          []byte
+	Unchecked         []byte
+	JudgedAt          time.Time
+	ReadAt            *time.Time
+	Tallies           string
+	RereadAfter       *time.Time
+	State             []byte
+	Watch             []byte
+	Rack              string
+	Hardware          int64
+	HardwareRevision  int64
+	Placement         int64
+	PlacementRevision int64
 }
