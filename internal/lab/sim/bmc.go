@@ -72,6 +72,11 @@ type BMC struct {
 
 	// position is its rack unit, or 0 outside a rack.
 	position uint8
+	// port is where its cable leads, and plannedPort where it should.
+	port, plannedPort switchPort
+	defects           []Defect
+	// swaps counts the parts that were swapped, to give each a serial.
+	swaps int
 
 	excluded bool
 	stats    Stats
@@ -93,6 +98,8 @@ type state struct {
 	serial string
 	tray   uint8
 	faults *Faults
+	// parts are those that differ from the model's.
+	parts []partState
 
 	mustChange               bool
 	minPassword, maxPassword int

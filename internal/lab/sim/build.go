@@ -63,7 +63,7 @@ func (f *Fleet) build() error {
 		}
 	}
 	f.wear()
-	return nil
+	return f.vary()
 }
 
 func (f *Fleet) addReplay(r Replay) error {
@@ -92,19 +92,20 @@ func (f *Fleet) addReplay(r Replay) error {
 
 // addMachine fits cards of the DPU model. If that is nil, the cards are not cabled.
 func (f *Fleet) addMachine(m, dpu *model.Model, cards int, rack string) *BMC {
-	b := f.add(f.newBMC(m, rack))
+	b := f.add(f.newBMC(m, rack), f.planPort(rack))
 	for range cards {
 		if dpu == nil {
 			b.cards = append(b.cards, f.newBMC(model.Named("bluefield3"), rack))
 		} else {
-			b.cards = append(b.cards, f.add(f.newBMC(dpu, rack)))
+			b.cards = append(b.cards, f.add(f.newBMC(dpu, rack), f.planPort(rack)))
 		}
 	}
 	b.refit()
 	return b
 }
 
-func (f *Fleet) add(b *BMC) *BMC {
+func (f *Fleet) add(b *BMC, port switchPort) *BMC {
+	b.port, b.plannedPort = port, port
 	f.bmcs = append(f.bmcs, b)
 	f.byMAC[b.MAC] = b
 	return b
@@ -194,7 +195,7 @@ func (f *Fleet) ReplaceDPU(host *BMC, index int) *BMC {
 	f.retired.add(&old.stats)
 	f.bmcs = slices.DeleteFunc(f.bmcs, func(b *BMC) bool { return b == old })
 
-	dpu := f.add(f.newBMC(old.model, host.Rack))
+	dpu := f.add(f.newBMC(old.model, host.Rack), old.port)
 	dpu.gateway = old.gateway
 	host.cards[slices.Index(host.cards, old)] = dpu
 	host.refit()

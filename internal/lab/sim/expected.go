@@ -27,6 +27,7 @@ type expectedEntry struct {
 	NVOSMACs      []inventory.MAC `json:"nvos_mac_addresses,omitempty"`
 	Rack          string          `json:"rack_id,omitempty"`
 	Slot          string          `json:"slot,omitempty"`
+	SwitchPort    string          `json:"switch_port,omitempty"`
 }
 
 type expectedRack struct {
@@ -51,14 +52,19 @@ func (f *Fleet) Inventory() []byte {
 		}
 		// A machine that reports no serial still has one on its label.
 		serial := cmp.Or(b.ServiceTag, b.Serial, string(b.id.appendCode([]byte("LABEL-"))))
-		switch b.Kind {
+		if b.hasDefect(WrongSerial) {
+			serial = string(b.id.appendCode([]byte("ORDERED")))
+		}
+		// A plan that gave the port of a BMC on another switch would make that more than a note.
+		if b.hasDefect(WrongPort) || f.opts.ListPorts && !b.hasDefect(OtherSwitch) {
+			e.SwitchPort = b.plannedPort.circuitID()
+		}
+		switch b.listedKind() {
 		case inventory.KindDPU:
 			continue
 		case inventory.KindHost:
 			e.ChassisSerial = serial
-			if b.model.OmitsDPUs {
-				e.DPUSerials = column.Of(b.DPUs, func(dpu *BMC) string { return dpu.Serial })
-			}
+			e.DPUSerials = b.listedDPUs()
 			file.Machines = append(file.Machines, e)
 		case inventory.KindSwitch:
 			e.SwitchSerial, e.NVOSMACs = serial, []inventory.MAC{b.OOBMAC}
@@ -73,4 +79,27 @@ func (f *Fleet) Inventory() []byte {
 		}
 	}
 	return append(must(json.MarshalIndent(file, "", "  ")), '\n')
+}
+
+// listedKind returns the kind that the BMC's entry gives.
+func (b *BMC) listedKind() inventory.Kind {
+	switch {
+	case !b.hasDefect(WrongKind):
+		return b.Kind
+	case b.Kind == inventory.KindPowerShelf:
+		return inventory.KindHost
+	}
+	return inventory.KindPowerShelf
+}
+
+// listedDPUs returns the serials of the DPUs that a host's entry names.
+func (b *BMC) listedDPUs() []string {
+	serials := column.Of(b.DPUs, func(dpu *BMC) string { return dpu.Serial })
+	switch {
+	case b.hasDefect(WrongDPUSerial) && len(serials) > 0:
+		serials[len(serials)-1] = string(b.id.appendCode([]byte("MT25S")))
+	case !b.model.OmitsDPUs:
+		return nil
+	}
+	return serials
 }

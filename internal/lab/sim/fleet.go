@@ -52,6 +52,7 @@ type Fleet struct {
 	conns    gauge
 	flashing gauge
 	booting  gauge
+	cabling
 }
 
 // New builds the fleet and binds its sockets. It sends nothing.

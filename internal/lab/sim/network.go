@@ -56,14 +56,21 @@ func (b *BMC) connect() {
 		return
 	}
 	if !b.static {
-		f.relay.Plug(relay.Port{MAC: b.mac, VendorClass: b.model.VendorClass, Gateway: b.gateway})
+		f.relay.Plug(b.relayPort(b.mac, b.model.VendorClass, b.gateway))
 	}
 	if f.opts.OOB && !b.OOBMAC.IsZero() {
-		port := relay.Port{MAC: b.OOBMAC, Gateway: b.gateway}
+		port := b.relayPort(b.OOBMAC, "", b.gateway)
 		if b.Kind == inventory.KindDPU {
 			port.VendorClass = "NVIDIA/BF/OOB"
 		}
 		f.relay.Plug(port)
+	}
+}
+
+// relayPort puts all of a unit's ports behind the switch port of its BMC.
+func (b *BMC) relayPort(mac inventory.MAC, vendorClass string, gateway netip.Addr) relay.Port {
+	return relay.Port{
+		MAC: mac, VendorClass: vendorClass, Gateway: gateway, CircuitID: b.port.circuitID(), RemoteID: b.port.remoteID(),
 	}
 }
 

@@ -51,6 +51,12 @@ type Options struct {
 	FactoryPasswords bool
 	// These are shares, from 0 to 1: the first two of all BMCs, then of DPUs, then of hosts.
 	OldFirmware, WrongClocks, WrongMode, PoweredOff float64
+	// SecondConfiguration is the share of hosts, from the first, that were ordered with less: see
+	// [BMC.FitSecondConfiguration]. Defects is how many are planted, as by [Fleet.PlantDefects].
+	SecondConfiguration float64
+	Defects             int
+	// ListPorts makes the inventory give each BMC's switch port.
+	ListPorts bool
 	// These are the lengths of a firmware task, a BMC's restart and a system's boot.
 	FlashTime, ResetTime, BootTime time.Duration
 	// ShutdownTime is how long an OS takes to obey a graceful shutdown or restart; 0 is 20 ms.
@@ -88,6 +94,9 @@ func (o *Options) BindFlags(fs *pflag.FlagSet) {
 	fs.Float64Var(&o.WrongClocks, "wrong-clocks", o.WrongClocks, "share of BMCs with a wrong clock, 0 to 1")
 	fs.Float64Var(&o.WrongMode, "wrong-mode", o.WrongMode, "share of DPUs in NIC mode, 0 to 1")
 	fs.Float64Var(&o.PoweredOff, "powered-off", o.PoweredOff, "share of hosts that are off, 0 to 1")
+	fs.Float64Var(&o.SecondConfiguration, "second-configuration", o.SecondConfiguration,
+		"share of hosts that were ordered with half of the drives, 0 to 1")
+	fs.BoolVar(&o.ListPorts, "list-ports", o.ListPorts, "give each BMC's switch port in the inventory")
 	fs.DurationVar(&o.FlashTime, "flash-time", o.FlashTime, "how long a firmware task runs")
 	fs.DurationVar(&o.ResetTime, "reset-time", o.ResetTime, "how long a restarting BMC is away")
 	fs.DurationVar(&o.BootTime, "boot-time", o.BootTime, "how long a system takes to boot")
@@ -109,6 +118,7 @@ func (o *Options) Validate() error {
 		}
 	}
 	check(o.Hosts >= 0 && o.Racks >= 0, "hosts and racks cannot be negative")
+	check(o.Defects >= 0, "defects cannot be negative")
 	check(o.Mixed >= 0, "mixed cannot be negative")
 	for _, name := range o.Models {
 		check(model.Named(name) != nil, "there is no model %q: want one of %s", name, strings.Join(model.Names(), ", "))
@@ -118,7 +128,7 @@ func (o *Options) Validate() error {
 	for i, r := range o.Replay {
 		check(r.Count >= 0, "replay %d: the count cannot be negative", i+1)
 	}
-	for _, share := range []float64{o.OldFirmware, o.WrongClocks, o.WrongMode, o.PoweredOff} {
+	for _, share := range []float64{o.OldFirmware, o.WrongClocks, o.WrongMode, o.PoweredOff, o.SecondConfiguration} {
 		check(share >= 0 && share <= 1, "%v is not a share: want 0 to 1, as in 0.2", share)
 	}
 	check(min(o.Latency, o.Retransmit, o.FlashTime, o.ResetTime, o.BootTime, o.ShutdownTime, o.LockoutReset) >= 0,

@@ -94,7 +94,7 @@ func (v *view) Resource(path string) *tree.Resource {
 	if strings.HasSuffix(path, "/FirmwareInventory") {
 		v.delay = v.faults.SlowFirmware
 	}
-	return v.vendor.resource(v, path)
+	return v.withParts(path, v.vendor.resource(v, path))
 }
 
 func (v *view) standardResource(path string) *tree.Resource {

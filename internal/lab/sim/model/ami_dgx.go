@@ -40,7 +40,7 @@ func init() {
 			},
 		},
 		WantedBIOS: object{"SRIOVEnable": "Enable", "Ipv4Http": "Enabled", "ConsoleRedirectionEnable0": true},
-		build:      dgx, bind: bindDGX,
+		build:      dgx, parts: dgxParts, bind: bindDGX,
 	})
 }
 

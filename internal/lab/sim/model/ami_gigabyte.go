@@ -31,7 +31,7 @@ func init() {
 			{Name: "uefi", Old: "C17", Threshold: "C21", Current: "C27", ReportedAs: "^BIOS$", Needs: HostBoot},
 		},
 		WantedBIOS: object{"PCIS007": "Enabled", "SETUP005": false, "NWSK004": int64(4)},
-		build:      gigabyte, bind: bindGigabyte,
+		build:      gigabyte, parts: gigabyteParts, bind: bindGigabyte,
 	})
 }
 

@@ -42,6 +42,7 @@ func newBlueField(generation int, part string) *Model {
 		WantedBIOS: map[string]any{"Host Privilege Level": "Restricted", "Enable OP-TEE": true},
 	}
 	m.build = func(s Shape) docs { return blueField(m, generation, s) }
+	m.parts = blueFieldParts
 	// The root of trust advertises no reset, but takes one: see erot_chassis.hpp in NVIDIA/bmcweb.
 	m.bind = func(s *Site, _ docs) {
 		s.Routes[chassis+"/Bluefield_ERoT/Actions/Chassis.Reset"] = Route{ResetRootOfTrust, []string{"GracefulRestart"}}

@@ -63,7 +63,7 @@ func init() {
 			},
 		},
 		WantedBIOS: object{"SriovGlobalEnable": "Enabled", "SerialComm": "OnConRedir", "AcPwrRcvryUserDelay": int64(120)},
-		build:      dellR750,
+		build:      dellR750, parts: r750Parts,
 	})
 }
 

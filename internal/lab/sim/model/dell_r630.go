@@ -31,7 +31,7 @@ func init() {
 			},
 		},
 		WantedBIOS: object{"SriovGlobalEnable": "Enabled", "SerialComm": "OnConRedirCom1"},
-		build:      dellR630,
+		build:      dellR630, parts: r630Parts,
 		// An account of an iDRAC 8 is older than this property.
 		bind: func(s *Site, d docs) { delete(d[s.Account], "PasswordChangeRequired") },
 	})

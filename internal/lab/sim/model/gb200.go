@@ -33,7 +33,7 @@ func init() {
 			},
 		},
 		WantedBIOS: map[string]any{"EmbeddedUefiShell": "Disabled", "EGM": true},
-		build:      gb200Tray,
+		build:      gb200Tray, parts: trayParts,
 	})
 }
 

@@ -28,7 +28,7 @@ func init() {
 			},
 		},
 		WantedBIOS: map[string]any{"EnableAcpiTimer": "Enabled", "EGM": true},
-		build:      gh200,
+		build:      gh200, parts: gh200Parts,
 	})
 }
 

@@ -91,7 +91,7 @@ func (p proLiant) model(name string, bmc, uefi Firmware) *Model {
 		MaxCards: 2, OwnPort: tree.PortMAC.At(iloOwnPort),
 		Firmware:   []Firmware{bmc, uefi, cpld},
 		WantedBIOS: object{"Sriov": "Enabled", "SerialConsolePort": "Virtual", "EmsConsole": "Virtual"},
-		build:      p.build, bind: bindILO,
+		build:      p.build, parts: proLiantParts, bind: bindILO,
 	}
 }
 

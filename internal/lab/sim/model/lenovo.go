@@ -85,8 +85,8 @@ func init() {
 			"Processors_IntelVirtualizationTechnology": "Enabled", "BootModes_InfiniteBootRetry": "Enabled",
 			"NetworkStackSettings_Mediadetectcount": int64(3),
 		},
-		build: lenovoSR670,
-		bind:  bindLenovo,
+		build: lenovoSR670, parts: lenovoParts,
+		bind: bindLenovo,
 	})
 }
 

@@ -66,6 +66,8 @@ type Model struct {
 	WantedBIOS map[string]any
 
 	build func(Shape) docs
+	// parts, if set, adds processors, memory and the like to what build returns.
+	parts func(*fitter)
 	// bind, if set, corrects the site once the standard routes and slots are in place.
 	bind func(*Site, docs)
 
@@ -116,7 +118,11 @@ func (m *Model) Site(shape Shape) *Site {
 		if m.sites == nil {
 			m.sites = map[Shape]*Site{}
 		}
-		site = newSite(m, m.build(shape), shape)
+		d := m.build(shape)
+		if m.parts != nil {
+			m.parts(&fitter{docs: d})
+		}
+		site = newSite(m, d, shape)
 		m.sites[shape] = site
 	}
 	return site

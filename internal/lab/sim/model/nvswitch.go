@@ -16,7 +16,7 @@ func init() {
 		Firmware: []Firmware{
 			{Name: "bmc", Old: "88.0002.0930", Threshold: "88.0002.1000", Current: "88.0002.1950", ReportedAs: "^MGX_FW_BMC_0$"},
 		},
-		build: nvLinkSwitch,
+		build: nvLinkSwitch, parts: switchParts,
 	})
 }
 

@@ -21,7 +21,7 @@ func init() {
 		Firmware: []Firmware{
 			{Name: "bmc", Old: "r1.3.8", Threshold: "r1.3.10", Current: "r1.4.2", ReportedAs: "^pmc_", Needs: SelfRestart},
 		},
-		build: powerShelf,
+		build: powerShelf, parts: shelfParts,
 	})
 }
 

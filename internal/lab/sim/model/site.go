@@ -37,6 +37,9 @@ type Site struct {
 	// BootSettings is set where the boot order is written to a settings resource, not to the system.
 	BootSettings bool
 
+	// Parts are those of a sound machine, whether or not this site shows them.
+	Parts []*Part
+
 	resources map[string]*tree.Resource
 	// anyCase is set for an iLO, whose links differ in case from its paths.
 	anyCase bool
@@ -72,8 +75,9 @@ func newSite(m *Model, d docs, shape Shape) *Site {
 	if m.bind != nil {
 		m.bind(s, d)
 	}
+	s.Parts = d.takeParts(s.System)
 	if shape.Unlisted {
-		d.hideDevices(s.System)
+		d.hideDevices(s.System, s.Parts)
 	}
 
 	for uri, body := range d {

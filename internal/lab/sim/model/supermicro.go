@@ -52,7 +52,7 @@ func init() {
 			},
 		},
 		WantedBIOS: object{"QuietBoot_002D": false, "Re_tryBoot_0032": "EFI Boot", "SR_IOVSupport_0047": "Enabled"},
-		build:      supermicro, bind: bindSupermicro,
+		build:      supermicro, parts: supermicroParts, bind: bindSupermicro,
 	})
 }
 

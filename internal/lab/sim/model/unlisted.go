@@ -8,13 +8,23 @@ import (
 	"strings"
 
 	"github.com/muster/muster/internal/lab/sim/tree"
+	"github.com/muster/muster/pkg/inventory"
 )
 
 // hideDevices removes what a BMC learns from the host's firmware during POST, and the links to it.
-func (d docs) hideDevices(system string) {
+func (d docs) hideDevices(system string, parts []*Part) {
 	gone := map[string]bool{}
 	for uri := range d {
 		gone[uri] = foundInPOST(uri, system)
+	}
+	// The BMC remembers the processors and the memory of the last boot.
+	for _, p := range parts {
+		if p.Kind != inventory.PartGPU && p.Kind != inventory.PartDrive {
+			continue
+		}
+		for _, uri := range slices.Concat(p.uris, p.attached) {
+			gone[uri] = gone[uri] || path.Dir(uri) != chassis
+		}
 	}
 	// A board that stands for a DPU has the card's power, and goes with it.
 	for _, board := range d.members(chassis) {

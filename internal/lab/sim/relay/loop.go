@@ -1,11 +1,12 @@
 package relay
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"net/netip"
+	"strconv"
 	"time"
 
 	"github.com/insomniacslk/dhcp/dhcpv4"
@@ -140,8 +141,11 @@ func encode(c *client, scope loopback.Scope) ([]byte, netip.Addr) {
 		return p.ToBytes(), c.addr
 	}
 	giaddr := c.Gateway
-	circuit := fmt.Appendf(nil, "leaf%d:swp%d", c.circuit/48+1, c.circuit%48+1)
-	agent := []dhcpv4.Option{dhcpv4.OptGeneric(dhcpv4.AgentCircuitIDSubOption, circuit)}
+	circuit := cmp.Or(c.CircuitID, "swp"+strconv.Itoa(c.circuit+1))
+	agent := []dhcpv4.Option{dhcpv4.OptGeneric(dhcpv4.AgentCircuitIDSubOption, []byte(circuit))}
+	if c.RemoteID != "" {
+		agent = append(agent, dhcpv4.OptGeneric(dhcpv4.AgentRemoteIDSubOption, []byte(c.RemoteID)))
+	}
 	if scope == loopback.One || !giaddr.IsLoopback() {
 		giaddr = loopback.Localhost()
 		agent = append(agent, dhcpv4.OptGeneric(dhcpv4.LinkSelectionSubOption, c.Gateway.AsSlice()))

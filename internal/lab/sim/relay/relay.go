@@ -33,6 +33,9 @@ type Port struct {
 	VendorClass string
 	// Gateway is the relay's address on the port's segment.
 	Gateway netip.Addr
+	// CircuitID and RemoteID name the switch port and the switch in option 82. Without
+	// them, the port is one of its own on a switch that has no name.
+	CircuitID, RemoteID string
 	// Once ends the client at its first lease, as boot firmware does.
 	Once bool
 }
