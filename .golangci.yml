@@ -188,6 +188,7 @@ linters:
             - "**/pkg/identify/**"
             - "**/pkg/creator/**"
             - "**/pkg/initializer/**"
+            - "**/pkg/inspector/**"
             - "!$test"
           allow:
             - github.com/muster/muster/internal/bmc
@@ -210,8 +211,10 @@ linters:
             - "**/pkg/identify/**"
             - "**/pkg/creator/**"
             - "**/pkg/initializer/**"
+            - "**/pkg/inspector/**"
             - "**/internal/bmc/change/rules/**"
             - "**/internal/bmc/credentials/**"
+            - "**/internal/bmc/baseline/**"
             - "!**/pkg/dhcp/dhcp.go"
             - "!**/pkg/dhcp/server.go"
             - "!**/pkg/explorer/explorer.go"
@@ -223,8 +226,13 @@ linters:
             - "!**/pkg/identify/audit.go"
             - "!**/pkg/creator/creator.go"
             - "!**/pkg/initializer/initializer.go"
+            - "!**/pkg/inspector/inspector.go"
+            - "!**/pkg/inspector/save.go"
+            - "!**/pkg/inspector/visit.go"
+            - "!**/pkg/inspector/background.go"
             - "!$test"
           allow:
+            - github.com/muster/muster/internal/bmc/baseline
             - github.com/muster/muster/internal/bmc/change/rules
             - github.com/muster/muster/internal/bmc/credentials
             - github.com/muster/muster/internal/config

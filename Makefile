@@ -4,7 +4,7 @@ HELM_VERSION          := v4.3.2
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PKGS    ?= ./...
-RULES   := $(patsubst %,./pkg/%/...,dhcp explorer preingest identify creator initializer inventory) \
+RULES   := $(patsubst %,./pkg/%/...,dhcp explorer preingest identify creator initializer inspector inventory) \
 	$(addprefix ./internal/,bmc/... model/... util/...)
 FUZZTIME ?= 3m
 SEED    ?= 1

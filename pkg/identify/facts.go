@@ -6,11 +6,11 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/model/bluefield"
+	"github.com/muster/muster/internal/model/entries"
 	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/inventory"
@@ -196,16 +196,10 @@ func cardsOf(devices []inventory.Device) (list []card) {
 
 // mismatch describes an entry whose serial is none of those that the BMC reports.
 func mismatch(r *inventory.Report, entry *inventory.Expected) string {
-	reported := append([]string{r.Serial, r.SKU, r.ChassisSerial}, r.OtherSerials...)
-	matches := func(serial string) bool { return strings.EqualFold(serial, entry.Serial) }
-	if inventory.NormalizeSerial(entry.Serial) == "" || slices.ContainsFunc(reported, matches) {
+	if !entries.SerialDiffers(entry, r) {
 		return ""
 	}
-	found := cmp.Or(r.Serial, r.ChassisSerial, "none")
-	if r.SKU != "" {
-		found += " (SKU " + r.SKU + ")"
-	}
-	return fmt.Sprintf("the entry's serial is %s; the BMC reports %s", entry.Serial, found)
+	return fmt.Sprintf("the entry's serial is %s; the BMC reports %s", entry.Serial, entries.ReportedSerial(r))
 }
 
 // revision digests what a machine is made from, beyond its pairing.

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/muster/muster/internal/bmc/baseline"
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -35,17 +36,17 @@ func TestEveryPartThatAPatternMatchesIsChecked(t *testing.T) {
 			r.Firmware = append(r.Firmware, inventory.Firmware{ID: id, Version: version})
 		}
 		says := func(got, want string) bool { return (got == "") == (want == "") && strings.Contains(got, want) }
-		if got := outdated(model, r.Firmware); !says(got, want.outdated) {
+		if got := baseline.Outdated(model, r.Firmware); !says(got, want.outdated) {
 			t.Errorf("%s: outdated is %q, want %q", firmware, got, want.outdated)
 		}
-		if got := unverified(model, &r); !says(got, want.unverified) {
+		if got := baseline.Unverified(model, &r); !says(got, want.unverified) {
 			t.Errorf("%s: unverified is %q, want %q", firmware, got, want.unverified)
 		}
 		if got := updates(model, &r); want.outdated != "" && len(got) != want.updates {
 			t.Errorf("%s: the updates are %v, want %d", firmware, got, want.updates)
 		}
 		r.FirmwareIncomplete = true
-		if unverified(model, &r) == "" {
+		if baseline.Unverified(model, &r) == "" {
 			t.Errorf("%s: an inventory that was read in part passes", firmware)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/muster/muster/internal/bmc/baseline"
 	"github.com/muster/muster/internal/bmc/change/rules"
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/pkg/inventory"
@@ -35,7 +36,7 @@ func WatchFlash(cfg *config.Config, r *inventory.Report, sent SentFlash) *FlashW
 		visit:     &visit{Visit: &rules.Visit[state]{Target: rules.Target{Config: cfg, Report: r}}},
 		component: sent.Component,
 		flash: &flash{
-			update: update{From: running(sent.Component, r.Firmware), Version: sent.Version},
+			update: update{From: baseline.Running(sent.Component, r.Firmware), Version: sent.Version},
 			Since:  sent.At, Task: sent.Task, ReachedBMC: sent.Answered,
 			Before: snapshot(sent.Before, sent.Before.Unread),
 		},
@@ -51,11 +52,11 @@ func (w *FlashWatch) Missed() { w.flasher.Quiet = time.Time{} }
 // Installed reports whether an inventory shows the component at a new version, and at the image's if that is known.
 func (w *FlashWatch) Installed(firmware []inventory.Firmware) bool {
 	f := w.flasher
-	now := running(f.component, firmware)
-	if now == "" || f.From == "" || SameVersion(now, f.From) {
+	now := baseline.Running(f.component, firmware)
+	if now == "" || f.From == "" || baseline.SameVersion(now, f.From) {
 		return false
 	}
-	return f.Version == "" || SameVersion(now, f.Version)
+	return f.Version == "" || baseline.SameVersion(now, f.Version)
 }
 
 // FlashVerdict is what the evidence of a flash allows.

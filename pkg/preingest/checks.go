@@ -3,6 +3,7 @@ package preingest
 import (
 	"time"
 
+	"github.com/muster/muster/internal/bmc/baseline"
 	"github.com/muster/muster/internal/bmc/change/rules"
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/model/reason"
@@ -132,10 +133,10 @@ func (v *visit) decide() {
 	}
 	model := v.Model()
 	v.Effects.Alert(v.MAC, reason.ClockSkew, clockFault(&v.Target))
-	if fault := outdated(model, v.Report.Firmware); fault != "" || !mayLackPart(model, v.Report) {
+	if fault := baseline.Outdated(model, v.Report.Firmware); fault != "" || !baseline.MayLackPart(model, v.Report) {
 		v.Effects.Alert(v.MAC, reason.FirmwareOutdated, fault)
 	}
-	v.Effects.Alert(v.MAC, reason.FirmwareUnverified, unverified(model, v.Report))
+	v.Effects.Alert(v.MAC, reason.FirmwareUnverified, baseline.Unverified(model, v.Report))
 
 	checks := beforePassing
 	if v.Passed {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/muster/muster/internal/bmc/baseline"
 	"github.com/muster/muster/internal/bmc/change/rules"
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/model/reason"
@@ -162,9 +163,9 @@ func (f flasher) fail(format string, args ...any) {
 }
 
 func (f flasher) installedIn(read redfish.FirmwareReading) installed {
-	found := installed{version: running(f.component, read.Firmware), unread: read.Unread}
-	for _, part := range Parts(f.component, read.Firmware) {
-		if older(part.Version, f.Version) {
+	found := installed{version: baseline.Running(f.component, read.Firmware), unread: read.Unread}
+	for _, part := range baseline.Parts(f.component, read.Firmware) {
+		if baseline.Older(part.Version, f.Version) {
 			found.behind = append(found.behind, part.ID)
 		}
 	}
@@ -177,7 +178,7 @@ func (f flasher) runs(found *installed) bool {
 	if f.Remaining > 0 && found.version != "" {
 		return len(found.behind) <= f.Remaining
 	}
-	return SameVersion(found.version, f.Version)
+	return baseline.SameVersion(found.version, f.Version)
 }
 
 func (f flasher) overdue() bool { return f.Now.Sub(f.Since) > f.Config.Firmware.TaskTimeout.Duration }
@@ -186,7 +187,8 @@ func (f flasher) upload(read reading) need {
 	if read.version == nil {
 		return needVersion
 	}
-	if image, _ := f.component.Target(); image.Version != f.Version || !older(read.version.version, f.Version) {
+	image, _ := f.component.Target()
+	if image.Version != f.Version || !baseline.Older(read.version.version, f.Version) {
 		f.to(stepDropped) // the report, or the configuration, is out of date
 		return needNothing
 	}

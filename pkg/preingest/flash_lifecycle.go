@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/muster/muster/internal/bmc/baseline"
 	"github.com/muster/muster/internal/bmc/change/rules"
 	"github.com/muster/muster/internal/model/effect"
 	"github.com/muster/muster/internal/model/reason"
@@ -23,15 +24,15 @@ func (v *visit) startFlash() bool {
 	if !v.Config.Firmware.Autoupdate || v.ReadOnly() || len(model.Components) == 0 {
 		return false
 	}
-	if mayLackPart(model, v.Report) && v.State.Rereads < maxRereads {
+	if baseline.MayLackPart(model, v.Report) && v.State.Rereads < maxRereads {
 		v.State.Rereads++
 		v.askReport(v.Config.SiteExplorer.RetryInterval.Duration)
 		return true
 	}
-	v.State.Updating = v.State.Updating || outdated(model, v.Report.Firmware) != ""
+	v.State.Updating = v.State.Updating || baseline.Outdated(model, v.Report.Firmware) != ""
 	switch todo := updates(model, v.Report); {
 	case !v.State.Updating || len(todo) == 0:
-		return v.holdUnverified(unverified(model, v.Report))
+		return v.holdUnverified(baseline.Unverified(model, v.Report))
 	case v.Permission() != rules.Allowed:
 		v.Postpone("flash " + todo[0].name())
 	default:

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/muster/muster/internal/bmc/baseline"
 	"github.com/muster/muster/internal/bmc/change/rules"
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/util/column"
@@ -32,9 +33,9 @@ func (u update) name() string { return u.Component + " " + u.Version }
 // So is a component of which a part may be unreadable, since no version could confirm its flash.
 func updates(model config.HostModel, r *inventory.Report) (list []update) {
 	for _, name := range model.Ordering {
-		from := running(model.Components[name], r.Firmware)
+		from := baseline.Running(model.Components[name], r.Firmware)
 		image, ok := model.Components[name].Target()
-		if !ok || !older(from, image.Version) || mayLackPartOf(model.Components[name], r) {
+		if !ok || !baseline.Older(from, image.Version) || baseline.MayLackPartOf(model.Components[name], r) {
 			continue
 		}
 		u := update{Component: name, From: from, Version: image.Version}
@@ -88,7 +89,7 @@ func Plan(t *rules.Target) (changes []rules.Change) {
 		return changes
 	}
 	model := t.Model()
-	if outdated(model, r.Firmware) != "" {
+	if baseline.Outdated(model, r.Firmware) != "" {
 		for _, u := range updates(model, r) {
 			image, _ := model.Components[u.Component].Target()
 			detail := fmt.Sprintf("flash %s from %s to %s", u.Component, u.From, u.Version)
@@ -98,7 +99,7 @@ func Plan(t *rules.Target) (changes []rules.Change) {
 			add("firmware", detail)
 		}
 	}
-	if fault := unverified(model, r); fault != "" {
+	if fault := baseline.Unverified(model, r); fault != "" {
 		add("firmware", "block it as firmware_unverified: "+fault)
 	}
 	return changes

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/muster/muster/internal/bmc/baseline"
 	"github.com/muster/muster/internal/bmc/change/rules"
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/pkg/inventory"
@@ -33,7 +34,7 @@ func TestBaselines(t *testing.T) {
 		for _, u := range updates(model, &inventory.Report{Firmware: firmware}) {
 			got = append(got, u.Component)
 		}
-		if fault := outdated(model, firmware); (fault != "") != c.outdated || !slices.Equal(got, c.updates) {
+		if fault := baseline.Outdated(model, firmware); (fault != "") != c.outdated || !slices.Equal(got, c.updates) {
 			t.Errorf("%s: outdated is %q, and the updates are %v", name, fault, got)
 		}
 	}
@@ -45,7 +46,7 @@ func TestAComponentStandsForEveryPartWhoseIDOrNameMatches(t *testing.T) {
 		{ID: "GPU_0", Version: "3.0"}, {ID: "11", Name: "GPU 1", Version: "2.9"},
 	}
 	for pattern, want := range map[string]string{"System ROM": "2.60", "^GPU": "2.9", "Redundant": "1.0", "NIC": ""} {
-		if got := running(config.Component{ReportedAs: regexp.MustCompile(pattern)}, firmware); got != want {
+		if got := baseline.Running(config.Component{ReportedAs: regexp.MustCompile(pattern)}, firmware); got != want {
 			t.Errorf("%s runs %q, want %q", pattern, got, want)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/muster/muster/internal/bmc/baseline"
 	"github.com/muster/muster/internal/bmc/change/rules"
 	"github.com/muster/muster/internal/bmc/images"
 	"github.com/muster/muster/internal/config"
@@ -106,7 +107,7 @@ func exactly(ids []string) *regexp.Regexp {
 }
 
 func (c component) parts(firmware []inventory.Firmware) []inventory.Firmware {
-	return preingest.Parts(c.Component, firmware)
+	return baseline.Parts(c.Component, firmware)
 }
 
 func (c component) target(firmware []inventory.Firmware) redfish.Image {

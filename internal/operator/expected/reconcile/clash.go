@@ -3,10 +3,10 @@ package reconcile
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/muster/muster/internal/model/entries"
 	"github.com/muster/muster/internal/operator/expected"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -84,7 +84,7 @@ func firstInSlot(racks map[string][]occupant, slots map[string]*Device, d *Devic
 		return nil
 	}
 	other, taken := expected.Claim(slots, d.place(), d)
-	low, high, inUnits := rackUnits(d.Slot)
+	low, high, inUnits := entries.RackUnits(d.Slot)
 	if taken || !inUnits {
 		return other
 	}
@@ -107,24 +107,10 @@ func (d *Device) place() string {
 		return ""
 	}
 	slot := strings.ToLower(d.Slot)
-	if low, high, ok := rackUnits(slot); ok {
+	if low, high, ok := entries.RackUnits(slot); ok {
 		slot = strconv.Itoa(low) + "-" + strconv.Itoa(high)
 	}
 	return strings.ToLower(d.Rack) + "\n" + slot
-}
-
-var unitRange = regexp.MustCompile(`(?i)^(?:r?u|slot)? ?(\d{1,6})u?(?: ?[-–] ?(?:r?u)?(\d{1,6})u?)?$`)
-
-// rackUnits reads "12", "U12" or "12-13".
-func rackUnits(slot string) (low, high int, ok bool) {
-	m := unitRange.FindStringSubmatch(slot)
-	if m == nil {
-		return 0, 0, false
-	}
-	// The pattern admits only digits.
-	from, _ := strconv.Atoi(m[1])
-	to, _ := strconv.Atoi(cmp.Or(m[2], m[1]))
-	return min(from, to), max(from, to), true
 }
 
 // capped counts, in the last warning, those that were left out.

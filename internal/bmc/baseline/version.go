@@ -1,4 +1,4 @@
-package preingest
+package baseline
 
 import (
 	"cmp"
@@ -62,8 +62,8 @@ func compareFields(a, b string) int {
 	})
 }
 
-// older reports whether both are versions, and the first precedes the second.
-func older(a, b string) bool {
+// Older reports whether both are versions, and the first precedes the second.
+func Older(a, b string) bool {
 	va, vb := parseVersion(a), parseVersion(b)
 	return va != nil && vb != nil && compareVersions(va, vb) < 0
 }

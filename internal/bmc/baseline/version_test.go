@@ -1,4 +1,4 @@
-package preingest
+package baseline
 
 import (
 	"encoding/json"
@@ -36,8 +36,8 @@ func TestVersionOrder(t *testing.T) {
 	for _, versions := range ascending {
 		for i, a := range versions {
 			for j, b := range versions {
-				if older(a, b) != (i < j) || SameVersion(a, b) != (i == j) {
-					t.Errorf("%q against %q: older is %t, same is %t", a, b, older(a, b), SameVersion(a, b))
+				if Older(a, b) != (i < j) || SameVersion(a, b) != (i == j) {
+					t.Errorf("%q against %q: older is %t, same is %t", a, b, Older(a, b), SameVersion(a, b))
 				}
 			}
 		}
@@ -57,7 +57,7 @@ func TestSameVersionIgnoresDecoration(t *testing.T) {
 
 func TestWhatIsNoVersionIsNeverOld(t *testing.T) {
 	for _, text := range []string{"", "Not Present", "undefined", "no valid image!!!!"} {
-		if older(text, "9.9") || older("1.0", text) {
+		if Older(text, "9.9") || Older("1.0", text) {
 			t.Errorf("%q was compared", text)
 		}
 	}
@@ -81,7 +81,7 @@ func TestRealVersionsCanBeRaised(t *testing.T) {
 				continue
 			}
 			seen++
-			if later := strings.Join(parseVersion(entry.Version), ".") + ".1"; strings.Contains(entry.Version, ".") && !older(entry.Version, later) {
+			if later := strings.Join(parseVersion(entry.Version), ".") + ".1"; strings.Contains(entry.Version, ".") && !Older(entry.Version, later) {
 				t.Errorf("%q is not older than %q", entry.Version, later)
 			}
 		}
@@ -96,7 +96,7 @@ func FuzzVersion(f *testing.F) {
 		f.Add(versions[0], versions[1])
 	}
 	f.Fuzz(func(t *testing.T, a, b string) {
-		if older(a, a) || !SameVersion(a, a) || older(a, b) && (older(b, a) || SameVersion(a, b)) {
+		if Older(a, a) || !SameVersion(a, a) || Older(a, b) && (Older(b, a) || SameVersion(a, b)) {
 			t.Errorf("%q and %q do not compare consistently", a, b)
 		}
 	})

@@ -1,4 +1,6 @@
-package preingest
+// Package baseline compares a BMC's firmware with what the settings ask of its model. It is pure.
+// Begin with Outdated. version.go orders the version strings that vendors use.
+package baseline
 
 import (
 	"fmt"
@@ -16,6 +18,11 @@ var (
 	emptySlot  = regexp.MustCompile(`(?i)^(not present|absent)$`)
 )
 
+// InUse reports whether a member of the inventory is neither a spare image nor an empty slot.
+func InUse(f inventory.Firmware) bool {
+	return !spareImage.MatchString(f.ID+" "+f.Name) && !emptySlot.MatchString(f.Version)
+}
+
 // Parts returns the members of the inventory that a component stands for. Spare images and
 // empty slots are left out, unless the pattern matches nothing else.
 func Parts(c config.Component, firmware []inventory.Firmware) []inventory.Firmware {
@@ -25,7 +32,7 @@ func Parts(c config.Component, firmware []inventory.Firmware) []inventory.Firmwa
 			continue
 		}
 		matched = append(matched, f)
-		if !spareImage.MatchString(f.ID+" "+f.Name) && !emptySlot.MatchString(f.Version) {
+		if InUse(f) {
 			inUse = append(inUse, f)
 		}
 	}
@@ -35,80 +42,80 @@ func Parts(c config.Component, firmware []inventory.Firmware) []inventory.Firmwa
 	return inUse
 }
 
-// label names a part for an operator. On some BMCs the id is only a number.
-func label(part inventory.Firmware) string { return strings.TrimSpace(part.ID + " " + part.Name) }
+// Label names a part for an operator. On some BMCs the id is only a number.
+func Label(part inventory.Firmware) string { return strings.TrimSpace(part.ID + " " + part.Name) }
 
 // oldest returns the part with the lowest version, of those that can be read.
 func oldest(parts []inventory.Firmware) (lowest inventory.Firmware) {
 	for _, part := range parts {
-		if parseVersion(part.Version) != nil && (lowest.Version == "" || older(part.Version, lowest.Version)) {
+		if parseVersion(part.Version) != nil && (lowest.Version == "" || Older(part.Version, lowest.Version)) {
 			lowest = part
 		}
 	}
 	return lowest
 }
 
-// unknown says why a component's version is not known, and is "" if it is.
-func unknown(c config.Component, firmware []inventory.Firmware) string {
+// Unknown says why a component's version is not known, and is "" if it is.
+func Unknown(c config.Component, firmware []inventory.Firmware) string {
 	all := Parts(c, firmware)
 	if len(all) == 0 {
 		return fmt.Sprintf("no id or name in the firmware inventory matches %q", c.ReportedAs)
 	}
 	i := slices.IndexFunc(all, func(part inventory.Firmware) bool { return parseVersion(part.Version) == nil })
 	if i >= 0 {
-		return fmt.Sprintf("%s shows %q, which is no version", label(all[i]), all[i].Version)
+		return fmt.Sprintf("%s shows %q, which is no version", Label(all[i]), all[i].Version)
 	}
 	return ""
 }
 
-// running returns the lowest version of a component's parts, or "" if that is not known.
-func running(c config.Component, firmware []inventory.Firmware) string {
-	if unknown(c, firmware) != "" {
+// Running returns the lowest version of a component's parts, or "" if that is not known.
+func Running(c config.Component, firmware []inventory.Firmware) string {
+	if Unknown(c, firmware) != "" {
 		return ""
 	}
 	return oldest(Parts(c, firmware)).Version
 }
 
-// outdated describes the components that have a part below their thresholds.
-func outdated(model config.HostModel, firmware []inventory.Firmware) string {
+// Outdated describes the components that have a part below their thresholds.
+func Outdated(model config.HostModel, firmware []inventory.Firmware) string {
 	var faults []string
 	for _, name := range model.Ordering {
 		c := model.Components[name]
 		all := Parts(c, firmware)
 		lowest := oldest(all)
-		if !older(lowest.Version, c.UpgradeWhenBelow) {
+		if !Older(lowest.Version, c.UpgradeWhenBelow) {
 			continue
 		}
 		if len(all) > 1 {
-			name += " (" + label(lowest) + ")"
+			name += " (" + Label(lowest) + ")"
 		}
 		faults = append(faults, fmt.Sprintf("%s is at %s, below %s", name, lowest.Version, c.UpgradeWhenBelow))
 	}
 	return strings.Join(faults, "; ")
 }
 
-// unverified describes what keeps a BMC's firmware from being checked against its model's components.
-func unverified(model config.HostModel, r *inventory.Report) string {
+// Unverified describes what keeps a BMC's firmware from being checked against its model's components.
+func Unverified(model config.HostModel, r *inventory.Report) string {
 	var faults []string
 	for _, name := range model.Ordering {
-		if why := unknown(model.Components[name], r.Firmware); why != "" {
+		if why := Unknown(model.Components[name], r.Firmware); why != "" {
 			faults = append(faults, name+": "+why)
 		}
 	}
-	if mayLackPart(model, r) {
+	if MayLackPart(model, r) {
 		faults = append(faults, "part of the firmware inventory could not be read")
 	}
 	return strings.Join(faults, "; ")
 }
 
-// mayLackPart reports whether what could not be read of a firmware inventory may be one of the model's components.
-func mayLackPart(model config.HostModel, r *inventory.Report) bool {
+// MayLackPart reports whether what could not be read of a firmware inventory may be one of the model's components.
+func MayLackPart(model config.HostModel, r *inventory.Report) bool {
 	return slices.ContainsFunc(model.Ordering, func(name string) bool {
-		return mayLackPartOf(model.Components[name], r)
+		return MayLackPartOf(model.Components[name], r)
 	})
 }
 
-func mayLackPartOf(c config.Component, r *inventory.Report) bool {
+func MayLackPartOf(c config.Component, r *inventory.Report) bool {
 	if len(r.FirmwareUnread) == 0 {
 		return r.FirmwareIncomplete // whatever is missing has no name
 	}
