@@ -3,6 +3,7 @@ package test
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -73,6 +74,24 @@ func TestBinaryProbeGivesTheLabelledAnswers(t *testing.T) {
 				cmp.Diff(cards(want["dpu_serials"]), cards(got["dpus"]))
 			if diff != "" {
 				t.Errorf("host MACs and DPUs (-want +got):\n%s", diff)
+			}
+			totals := map[string]float64{}
+			for _, part := range got["components"].([]any) {
+				kind := part.(jsonObject)["kind"].(string)
+				totals[kind+"s"]++
+				if size, _ := part.(jsonObject)["capacity_bytes"].(float64); kind == "memory" {
+					totals["memory_gib"] += size / (1 << 30)
+				}
+			}
+			parts, _ := want["components"].(jsonObject)
+			for key, value := range parts {
+				var found any = math.Round(totals[key])
+				if key == "health" {
+					found = got[key]
+				}
+				if found != value {
+					t.Errorf("%s is %v, want %v", key, found, value)
+				}
 			}
 			if _, isList := got["warnings"].([]any); !isList {
 				t.Errorf("warnings is %v, want a list", got["warnings"])

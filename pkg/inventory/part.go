@@ -41,7 +41,7 @@ const (
 	PartNIC PartKind = "nic"
 	// PartCard is any other PCIe card or accelerator, such as a RAID controller.
 	PartCard PartKind = "card"
-	// PartBoard is a board, module or backplane that has a serial of its own, or a fault.
+	// PartBoard is a module, or a board or backplane that has a serial of its own or a fault.
 	PartBoard        PartKind = "board"
 	PartPSU          PartKind = "psu"
 	PartFan          PartKind = "fan"

@@ -7,7 +7,8 @@ type Inspection struct {
 	// Health is the worst that the BMC states of the machine and its parts. In place of ok it is
 	// unknown if any kind is unread, or if the machine or a leak detector states none.
 	Health Health `json:"health"`
-	// MachineHealth is what the BMC says of the machine as a whole. See [Inspection.UnexplainedHealth].
+	// MachineHealth is what the BMC says of the machine as a whole, and of its subsystems.
+	// See [Inspection.UnexplainedHealth].
 	MachineHealth Health `json:"machine_health"`
 	// Components are in the order of [PartKinds], and then of their locations.
 	Components []Part `json:"components"`
@@ -29,8 +30,8 @@ type Inspection struct {
 
 // HealthWatch is what a cheap check needs to tell whether a machine should be inspected again.
 type HealthWatch struct {
-	// Digest changes with the rolled-up health, the power and POST state, and each leak detector.
-	// It is empty if one of them could not be read.
+	// Digest changes with the rolled-up health, the power and POST state, the totals of processors and
+	// memory, and each leak detector. It is empty if one of them could not be read.
 	Digest string `json:"digest,omitempty"`
 	// Rollups are the paths of the systems and chassis whose health stands for the machine's.
 	Rollups []string `json:"rollups,omitempty"`

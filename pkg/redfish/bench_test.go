@@ -10,15 +10,41 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/pkg/redfish"
 )
 
 // BenchmarkProbe sets a probe beside a net/http client that makes the same requests and
 // discards the replies. Both figures include the server, which replays from memory.
 func BenchmarkProbe(b *testing.B) {
+	benchmarkBesideDiscard(b, "explore", func(ctx context.Context, c *redfish.Client, _ *inventory.Report) ([]string, error) {
+		report, err := c.Explore(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return report.Warnings, nil
+	})
+}
+
+// BenchmarkInspect does the same for an inspection.
+func BenchmarkInspect(b *testing.B) {
+	benchmarkBesideDiscard(b, "inspect", func(ctx context.Context, c *redfish.Client, r *inventory.Report) ([]string, error) {
+		found, err := c.Inspect(ctx, r)
+		if err != nil {
+			return nil, err
+		}
+		return found.Warnings, nil
+	})
+}
+
+type reading func(context.Context, *redfish.Client, *inventory.Report) (warnings []string, _ error)
+
+func benchmarkBesideDiscard(b *testing.B, label string, read reading) {
 	for _, name := range []string{"dell-r750-bf2", "bluefield3-dpu", "nvidia-gb200"} {
 		source := serveCapture(b, name)
-		source.explore()
+		report := source.explore()
+		source.with(func() { source.log = nil })
+		must(b, converse(b.Context(), source.address(), report, read))
 		var targets []string
 		bodies := map[string][]byte{}
 		for _, s := range source.requests(func(seen) bool { return true }) {
@@ -32,12 +58,15 @@ func BenchmarkProbe(b *testing.B) {
 		}
 		server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Content-Length", strconv.Itoa(len(bodies[r.RequestURI])))
+			if bodies[r.RequestURI] == nil {
+				w.WriteHeader(http.StatusNotFound)
+			}
 			_, _ = w.Write(bodies[r.RequestURI])
 		}))
 		b.Cleanup(server.Close)
 
-		b.Run(name+"/explore", func(b *testing.B) {
-			overlap(b, func() error { return probe(b.Context(), server.Listener.Addr().String()) })
+		b.Run(name+"/"+label, func(b *testing.B) {
+			overlap(b, func() error { return converse(b.Context(), server.Listener.Addr().String(), report, read) })
 		})
 		b.Run(name+"/discard", func(b *testing.B) {
 			overlap(b, func() error { return discard(server.URL, targets) })
@@ -58,15 +87,15 @@ func overlap(b *testing.B, run func() error) {
 	})
 }
 
-func probe(ctx context.Context, address string) error {
+func converse(ctx context.Context, address string, report *inventory.Report, read reading) error {
 	c := redfish.NewClient(redfish.Config{Address: address})
 	defer c.Close()
 	if err := c.Login(ctx, goodLogin); err != nil {
 		return err
 	}
-	report, err := c.Explore(ctx)
-	if err == nil && len(report.Warnings) > 0 {
-		return errors.New(report.Warnings[0])
+	warnings, err := read(ctx, c, report)
+	if len(warnings) > 0 {
+		return errors.New(warnings[0])
 	}
 	return err
 }

@@ -1,8 +1,10 @@
 package redfish
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"slices"
 	"strings"
@@ -15,6 +17,8 @@ type shape[T any] struct {
 	decode func(id string, n node) T
 	// patient lifts the request timeout, for a caller with a deadline of its own.
 	patient bool
+	// refusesBlank makes a reply that has no property an error, so that it cannot pass for an empty slot.
+	refusesBlank bool
 }
 
 // property is the shape of a resource of which only one property matters.
@@ -39,7 +43,28 @@ func (s shape[T]) fetch(ctx context.Context, c *Client, l link) (value T, _ erro
 		return value, err
 	}
 	defer r.release()
+	if s.refusesBlank && isBlank(r.body()) {
+		return value, blankError(l)
+	}
 	return s.read(l, r.body()), nil
+}
+
+var errBlank = errors.New("the resource has no properties")
+
+func blankError(l link) *Error {
+	e := failure(ClassRedfish, "%s has no properties", l)
+	e.cause = errBlank
+	return e
+}
+
+// isBlank reports whether a resource has nothing but annotations, such as its own URI.
+func isBlank(resource node) bool {
+	for key := range resource.fields() {
+		if !bytes.HasPrefix(key.bytes(), []byte(`"@`)) {
+			return false
+		}
+	}
+	return true
 }
 
 func (s shape[T]) read(l link, n node) T { return s.decode(cmp.Or(n.get("Id").text(), l.id()), n) }
@@ -66,7 +91,7 @@ func (s shape[T]) list(ctx context.Context, c *Client, l link) ([]member[T], err
 		return s.listPlain(ctx, c, l)
 	}
 	members, expandErr := s.listPlain(ctx, c, l.withQuery(c.expand))
-	if !hasClass(expandErr, ClassRedfish, ClassTooLarge, ClassTimeout, ClassUnreachable) || ctx.Err() != nil {
+	if !mayBlameExpand(ctx, expandErr) {
 		return members, expandErr
 	}
 	members, err := s.listPlain(ctx, c, l)
@@ -75,6 +100,11 @@ func (s shape[T]) list(ctx context.Context, c *Client, l link) ([]member[T], err
 		c.expand = ""
 	}
 	return members, err
+}
+
+// mayBlameExpand reports whether a request that failed with $expand may succeed without it.
+func mayBlameExpand(ctx context.Context, err error) bool {
+	return hasClass(err, ClassRedfish, ClassTooLarge, ClassTimeout, ClassUnreachable) && ctx.Err() == nil
 }
 
 // listPlain is list without asking for $expand.
@@ -133,6 +163,9 @@ func (l *listing[T]) addPage(page node) error {
 	if !items.isArray() {
 		if items.isNull() || !items.exists() && counted && count == 0 {
 			return nil
+		}
+		if isBlank(page) {
+			return blankError(l.collection)
 		}
 		return failure(ClassRedfish, "%s has no list of members", l.collection)
 	}

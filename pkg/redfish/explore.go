@@ -86,8 +86,9 @@ func (p *probe) readMachine(ctx context.Context) {
 }
 
 // warn notes a resource that could not be read.
-func (p *probe) warn(err error) {
-	warnings := &p.report.Warnings
+func (p *probe) warn(err error) { addWarning(&p.report.Warnings, err) }
+
+func addWarning(warnings *[]string, err error) {
 	switch text := err.Error(); {
 	case slices.Contains(*warnings, text):
 	case len(*warnings) < maxWarnings-1:

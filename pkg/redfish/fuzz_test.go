@@ -3,10 +3,13 @@ package redfish
 import (
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/muster/muster/pkg/inventory"
 )
 
 func FuzzDecode(f *testing.F) {
@@ -15,6 +18,9 @@ func FuzzDecode(f *testing.F) {
 		`{"Members":[{"@odata.id":"//h/x","MACAddress":"0:1","IPv4Addresses":[{}]},7],"Members@odata.count":1e400}`,
 		`{"@odata.id":"https://127.0.0.1/a b\r\n","Attributes":{"\u0000":true,"n":-1},"UefiDevicePath":"MAC(00"}`,
 		`{"error":{"@Message.ExtendedInfo":[{"MessageId":"."}]},"DateTime":"2020-01-01T00:00"}`,
+		`{"Id":"7","Name":"Bay\u0007 1","SerialNumber":"ABC123","CapacityMiB":1e99,"CapacityBytes":-1,"Status":{"State":7}}`,
+		`{"Fans":[{"Name":"F1","Model":"m"},{"Name":"F1","Model":"m"},{"Name":"F1 (1)","Model":"m"}],"DetectorState":"OK"}`,
+		`{"Location":{"PartLocationContext":"a","ServiceLabel":"b"},"Links":{"PCIeFunctions":["/"],"PCIeDevice":"x"}}`,
 		"\xef\xbb\xbf [NaN,{},[],]", `{"a"`, `"\`, "", strings.Repeat("[", 100),
 	} {
 		f.Add([]byte(seed))
@@ -48,6 +54,7 @@ func FuzzDecode(f *testing.F) {
 		for name := range attributesOf(n) {
 			texts = append(texts, name)
 		}
+		texts = append(texts, partTexts(t, n)...)
 		nics := listing[nic]{shape: nicShape, collection: n.link(), samples: map[int]*sample{}}
 		if err := nics.addPage(n); err != nil {
 			texts = append(texts, err.Error())
@@ -62,6 +69,39 @@ func FuzzDecode(f *testing.F) {
 			t.Errorf("unsafe target %q", target)
 		}
 	})
+}
+
+// partTexts reads n as each resource of an inspection, merges the results as several listings, and returns their text.
+func partTexts(t *testing.T, n node) (texts []string) {
+	chassis := decodePartsChassis("x", n)
+	found := slices.Concat(powerShape.read("/x", n), thermalShape.read("/x", n), simpleStorageShape.read("/x", n))
+	for _, s := range []shape[sighting]{
+		processorShape, memoryShape, driveShape, adapterPartShape, powerSupplyShape, fanShape, detectorShape,
+	} {
+		part := s.read("/x", n)
+		part.path = n.link().path()
+		found = append(found, part)
+	}
+	found = slices.DeleteFunc(found, func(s sighting) bool { return s.Kind == "" })
+	device := pcieDeviceShape.read("/x", n)
+	device.path = n.link().path()
+	in := inspection{report: &inventory.Report{}, chassis: []partsChassis{chassis}}
+	in.parts.add(slices.Clone(found))
+	in.parts.merge(found, viewBaseboard)
+	in.parts.match([]sighting{device}, viewPCIe)
+	in.addBoards()
+	parts := in.parts.components()
+	if len(sharedLocations(parts)) > 0 {
+		t.Errorf("parts share a location: %+v", parts)
+	}
+	for _, p := range parts {
+		if p.CapacityBytes < 0 || p.PCIe.Lanes < 0 || p.Health == "" || p.Location == "" {
+			t.Errorf("nonsense in %+v", p)
+		}
+		texts = append(texts, p.Location, p.Manufacturer, p.Model, p.PartNumber, p.Serial, p.Firmware)
+	}
+	kind := kindOfDevice(&device, functionShape.read("/x", n))
+	return append(texts, string(kind), portShape.read("/x", n).ID, partsSystemShape.read("/x", n).signs)
 }
 
 // checkSame compares the index with what encoding/json made of the same bytes.

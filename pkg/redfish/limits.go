@@ -21,6 +21,9 @@ const (
 	maxValues  = 1 << 19
 	maxMembers = 1024
 	maxPages   = 64
+	// maxParts bounds the parts of one machine, and maxPorts the ports of one adapter.
+	maxParts = 1024
+	maxPorts = 64
 
 	maxTextBytes = 256
 	maxLinkBytes = 1024

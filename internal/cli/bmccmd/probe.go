@@ -23,9 +23,9 @@ func newProbeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "probe URL --username NAME",
 		Short: "Read one BMC and print its report",
-		Long: "Read one BMC and print its report. It changes nothing, needs no database, and sends\n" +
-			"one login. The password is read from MUSTER_BMC_PASSWORD. If the BMC rejects the login and\n" +
-			"may take only sessions, it is sent once more, as a session.\n\n" +
+		Long: "Read one BMC and print its report, its health and its parts. It changes nothing, needs no\n" +
+			"database, and sends one login. The password is read from MUSTER_BMC_PASSWORD. If the BMC\n" +
+			"rejects the login and may take only sessions, it is sent once more, as a session.\n\n" +
 			"With --record it also saves the BMC's tree for \"muster sim --replay\", even if it can make no\n" +
 			"report. It may then send a second login, if the first gets no verdict.",
 		Example: "  MUSTER_BMC_PASSWORD=… muster probe https://127.64.0.5:8443 --username root\n" +
@@ -56,7 +56,11 @@ func newProbeCommand() *cobra.Command {
 			if err != nil {
 				return explainProbe(err)
 			}
-			return kit.Show(cmd, report, func(p *kit.Printer) { kit.DescribeReport(p, report) })
+			result, err := addParts(cmd.Context(), conn, report)
+			if err != nil {
+				return err
+			}
+			return kit.Show(cmd, result, result.describe)
 		},
 	}
 	bmc.bindFlags(cmd)

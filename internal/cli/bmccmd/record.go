@@ -54,6 +54,13 @@ func (r *probeRecorder) run(cmd *cobra.Command, conn *redfish.Client, bmc *conne
 	if probeErr != nil {
 		saved.ProbeError = probeErr.Error()
 	}
+	var result *probeResult
+	if report != nil {
+		result, err = addParts(ctx, conn, report)
+		if err != nil {
+			return err
+		}
+	}
 
 	r.Host, _, _ = net.SplitHostPort(bmc.config.Address) // bmcAddress joined it
 	r.Login = bmc.login
@@ -73,11 +80,12 @@ func (r *probeRecorder) run(cmd *cobra.Command, conn *redfish.Client, bmc *conne
 	saved.Resources, saved.Unreadable, saved.Redacted = len(recording.Tree), recording.Unreadable, recording.Redacted
 	saved.Complete = recording.Stopped == nil
 	err = kit.Show(cmd, struct {
-		*inventory.Report
+		*probeResult
 		Recording probeRecording `json:"recording"`
-	}{report, saved}, func(p *kit.Printer) {
-		if report != nil {
-			kit.DescribeReport(p, report)
+	}{result, saved}, func(p *kit.Printer) {
+		if result != nil {
+			result.describe(p)
+			p.Line("")
 		}
 		p.Field("No report", saved.ProbeError)
 		p.Field("Recording", saved.File)

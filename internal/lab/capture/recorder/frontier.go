@@ -20,6 +20,10 @@ var (
 	essential = regexp.MustCompile(`(?i)^/redfish/v1/((Systems|Chassis|Managers)(/[^/]+` +
 		`(/(EthernetInterfaces|NetworkAdapters|PCIeDevices|BootOptions|Bios|Assembly)(/[^/]+)?)?)?` +
 		`|UpdateService(/FirmwareInventory(/[^/]+)?)?|AccountService(/Accounts(/[^/]+)?)?)$`)
+	// parts are read next, ahead of the sensors, metrics and settings that make up most of a tree.
+	parts = regexp.MustCompile(`(?i)/(Processors|Memory|Storage|SimpleStorage|Drives|Power|Thermal|PowerSubsystem` +
+		`|ThermalSubsystem|PowerSupplies|Fans|LeakDetection|LeakDetectors|Alarms|Ports|NetworkPorts|PCIeDevice` +
+		`|PCIeFunctions?|SimpleStorage/Controllers)(/[^/]+)?$|/Sensors(/[^/]*leak[^/]*)?$`)
 	// notToRead are the keys whose values are for writing to, streaming or downloading.
 	notToRead = regexp.MustCompile(`(?i)^(target|@odata\.context)$|ur[il]$`)
 
@@ -29,6 +33,7 @@ var (
 		children []string
 	}{
 		{regexp.MustCompile(`^/redfish/v1$`), []string{"Systems", "Chassis", "Managers"}},
+		{regexp.MustCompile(`^/redfish/v1/Chassis/[^/]+$`), []string{"PowerSubsystem"}},
 		{regexp.MustCompile(`/UpdateService$`), []string{"FirmwareInventory"}},
 		{regexp.MustCompile(`/Systems/(?i:Bluefield)[^/]*$`),
 			[]string{"Oem/Nvidia", root + "/UpdateService/FirmwareInventory/DPU_SYS_IMAGE"}},
@@ -44,17 +49,21 @@ type place struct {
 
 // frontier holds the resources that are known and not yet read, breadth first.
 type frontier struct {
-	host        string
-	seen        map[string]bool
-	first, rest []place
+	host string
+	seen map[string]bool
+	// The queues are read in this order.
+	first, parts, rest []place
 }
 
-func (f *frontier) empty() bool { return len(f.first)+len(f.rest) == 0 }
+func (f *frontier) empty() bool { return len(f.first)+len(f.parts)+len(f.rest) == 0 }
 
 func (f *frontier) take() (p place) {
-	if len(f.first) > 0 {
+	switch {
+	case len(f.first) > 0:
 		p, f.first = f.first[0], f.first[1:]
-	} else {
+	case len(f.parts) > 0:
+		p, f.parts = f.parts[0], f.parts[1:]
+	default:
 		p, f.rest = f.rest[0], f.rest[1:]
 	}
 	return p
@@ -115,6 +124,8 @@ func (f *frontier) add(uri string, guessed bool) {
 	case avoided.MatchString(plain), slices.Contains(strings.Split(plain, "/"), ".."):
 	case essential.MatchString(plain):
 		f.first = append(f.first, p)
+	case parts.MatchString(plain):
+		f.parts = append(f.parts, p)
 	default:
 		f.rest = append(f.rest, p)
 	}
