@@ -82,10 +82,11 @@ func TestChangesFollowWhatCapturesAdvertise(t *testing.T) {
 			}
 
 			accounts := b.resource(dig(b.resource(v1), "AccountService", "@odata.id").(string))
-			shortest, _, err := c.PasswordLimits(ctx)
+			shortest, longest, err := c.PasswordLimits(ctx)
 			must(t, err)
-			stated, _ := accounts["MinPasswordLength"].(float64)
-			equal(t, "shortest password", shortest, int(stated))
+			least, _ := accounts["MinPasswordLength"].(float64)
+			most, _ := accounts["MaxPasswordLength"].(float64)
+			equal(t, "password lengths", []int{shortest, longest}, []int{int(least), int(most)})
 			members := b.resource(dig(accounts, "Accounts", "@odata.id").(string))["Members"].([]any)
 			last := strings.TrimPrefix(strings.TrimRight(dig(members[len(members)-1], "@odata.id").(string), "/"), v1)
 			b.set(last, "UserName", "tester")

@@ -45,10 +45,10 @@ func (c *Client) readBIOS(ctx context.Context, r *inventory.Report) (biosState, 
 	}
 	bios := biosState{current: attributesOf(live.body()), pending: map[string]any{}, self: l, live: live, staged: live}
 	bios.settings = settingsOf(live.body())
-	for _, v := range vendors { // some stage settings in a place that the BIOS does not link to
-		if bios.settings == "" && v.settings.stagedBIOS != nil {
-			bios.settings = v.settings.stagedBIOS(root, l)
-		}
+	// The root is asked too, since a stored report may name only the machine's maker.
+	child := cmp.Or(driverOf(r).settings.stagedBIOS, root.driver().settings.stagedBIOS)
+	if bios.settings == "" && child != "" {
+		bios.settings = l.child(child)
 	}
 	bios.settings = cmp.Or(bios.settings, l)
 	if bios.settings == l {
@@ -74,6 +74,9 @@ func settingsOf(resource node) link {
 func attributesOf(bios node) map[string]any {
 	attributes := map[string]any{}
 	for key, value := range bios.get("Attributes").fields() {
+		if value.isObject() { // a Cray EX describes each attribute in place
+			value = value.get("current_value")
+		}
 		if value.isString() {
 			attributes[key.text()] = value.text()
 		} else if value.isTrue() || value.isFalse() {

@@ -84,7 +84,7 @@ func (c *Client) PowerStatus(ctx context.Context, r *inventory.Report) (PowerSta
 		return PowerStatus{}, err
 	}
 	for action, wanted := range systemResets {
-		if offer.pick(wanted) != "" {
+		if offer.pick(wanted) != "" && !mayHang(r, action) {
 			status.Offers = append(status.Offers, action)
 		}
 	}
@@ -109,6 +109,12 @@ func lastReset(system node) string {
 
 func takesPowerActions(r *inventory.Report) bool {
 	return r.Kind == inventory.KindHost || r.Kind == inventory.KindDPU
+}
+
+// mayHang also holds back a graceful restart, since a caller would force one that the host ignores.
+func mayHang(r *inventory.Report, action PowerAction) bool {
+	check := driverOf(r).mayHangOnRestart
+	return (action == PowerRestart || action == PowerGracefulRestart) && check != nil && check(r)
 }
 
 // SetPower acts on a host or a DPU, never on a switch or a shelf. It sends nothing if
@@ -136,6 +142,9 @@ func (c *Client) SetPower(ctx context.Context, r *inventory.Report, action Power
 		return nil
 	case state == inventory.PowerOff:
 		action = PowerOn
+	}
+	if mayHang(r, action) {
+		return failure(ClassRedfish, "this model may hang in a restart, so it must be switched off and on")
 	}
 	return c.reset(ctx, link(r.SystemPath), s.body(), systemReset, systemResets[action], "")
 }

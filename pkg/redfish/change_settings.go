@@ -8,8 +8,8 @@ import (
 
 // settingsDriver is how one vendor's BMCs take settings. The zero value is standard Redfish.
 type settingsDriver struct {
-	// stagedBIOS returns the place for BIOS settings when the BIOS resource links to none.
-	stagedBIOS func(root *Root, bios link) link
+	// stagedBIOS names the child of the BIOS resource that takes settings, where the resource links to none.
+	stagedBIOS string
 	// patchesLiveBIOS says that changes go to the BIOS resource itself, and only show in its settings resource.
 	patchesLiveBIOS bool
 	// jobs is set where staged BIOS and boot settings are applied only by a job.

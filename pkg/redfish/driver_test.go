@@ -235,3 +235,29 @@ func TestTheScopeOfAFlashFollowsTheDriver(t *testing.T) {
 		equal(t, vendor, redfish.ScopeOf(&inventory.Report{Vendor: vendor}, pushed("cpld", parts...)), want)
 	}
 }
+
+func TestAModelThatHangsInARestartIsOfferedNone(t *testing.T) {
+	b := newHostOf(t, "Lenovo")
+	b.set("/Systems/s", "SKU", "7D9RCTOLWW")
+	c, r := b.loggedIn(), b.explore()
+	status, err := c.PowerStatus(t.Context(), r)
+	must(t, err)
+	equal(t, "offers", status.Offers, []redfish.PowerAction{redfish.PowerOff, redfish.PowerOn, redfish.PowerShutdown})
+	equal(t, "refused", refused(t, c.SetPower(t.Context(), r, redfish.PowerRestart)), true)
+	equal(t, "changes", b.sent(), nil)
+}
+
+func TestEachFormOfAPushWithoutACapture(t *testing.T) {
+	for vendor, want := range map[string]string{
+		"LITE-ON": `{}`,
+		"OpenBMC": `{"@Redfish.OperationApplyTime":"Immediate","Targets":["` + v1 + `/Managers/bmc"]}`,
+		"Acme":    `{"@Redfish.OperationApplyTime":"Immediate","Targets":[]}`,
+	} {
+		b := newHostOf(t, vendor)
+		b.set("/UpdateService", "MultipartHttpPushUri", "/multi")
+		_, err := b.loggedIn().Flash(t.Context(), b.explore(), bmcImage())
+		must(t, err)
+		push := b.changes()[0]
+		equal(t, vendor, fieldsOf(t, push.header.Get("Content-Type"), push.body)[0], "UpdateParameters="+want)
+	}
+}

@@ -4,7 +4,6 @@ import (
 	"net/http"
 	"net/netip"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -114,12 +113,8 @@ func newDell(t *testing.T) dellCapture {
 	b := serveCapture(t, "dell-r750-bf2")
 	d := dellCapture{bmc: b, c: b.loggedIn(), r: b.explore()}
 	d.port = d.r.NICs[len(d.r.NICs)-1].MAC
-	d.reverseOrder()
+	d.reverseOrder(dellSystem)
 	return d
-}
-
-func (d dellCapture) reverseOrder() {
-	d.edit(dellSystem, func(o object) { slices.Reverse(dig(o, "Boot", "BootOrder").([]any)) })
 }
 
 func (d dellCapture) addJob(state string) {
@@ -140,7 +135,7 @@ func TestADellsBootOrderGetsOneJob(t *testing.T) {
 		want    string
 	}{
 		"the iDRAC makes it":        {func(d dellCapture) { d.addJob("Scheduled") }, dellOrder},
-		"the iDRAC needs none":      {dellCapture.reverseOrder, dellOrder},
+		"the iDRAC needs none":      {func(d dellCapture) { d.reverseOrder(dellSystem) }, dellOrder},
 		"the iDRAC must be asked":   {func(dellCapture) {}, dellOrder + "; " + postJob},
 		"an old job does not count": {func(d dellCapture) { d.addJob("Completed") }, dellOrder + "; " + postJob},
 	} {
@@ -182,7 +177,7 @@ func TestADellsOrderIsPendingOnlyWithItsJob(t *testing.T) {
 	d.set(dellSystem+"/Oem/Dell/DellBootSources/Settings", "Attributes", object{})
 	wantBoot(t, d.c, d.r, d.port, redfish.BootOther) // the job may hold only attributes
 
-	d.reverseOrder()
+	d.reverseOrder(dellSystem)
 	wantBoot(t, d.c, d.r, d.port, redfish.BootFirst)
 	d.stageFirst("Disk.Bay.2")
 	wantBoot(t, d.c, d.r, d.port, redfish.BootOther)
@@ -191,7 +186,7 @@ func TestADellsOrderIsPendingOnlyWithItsJob(t *testing.T) {
 func TestADellsIPv6DeviceIsNoBootOption(t *testing.T) {
 	t.Parallel()
 	d := newDell(t)
-	d.reverseOrder()
+	d.reverseOrder(dellSystem)
 	d.edit(dellSystem+"/Bios", func(o object) { o["Attributes"].(object)["HttpDev1Protocol"] = "IPv6" })
 	wantBoot(t, d.c, d.r, d.port, redfish.BootNoOption)
 	err := d.c.SetNetworkBoot(t.Context(), d.r, d.port)
@@ -254,7 +249,7 @@ func TestAMIFallsBackToItsUnlinkedSettings(t *testing.T) {
 	t.Parallel()
 	b := serveCapture(t, "gigabyte-h262")
 	c, r := b.loggedIn(), b.explore()
-	b.edit("/Systems/Self", func(o object) { slices.Reverse(dig(o, "Boot", "BootOrder").([]any)) })
+	b.reverseOrder(r.SystemPath)
 	b.on("PATCH /Systems/Self", answer(400, ""))
 	must(t, c.SetNetworkBoot(t.Context(), r, r.HostMACs[0]))
 	changes := b.changes()

@@ -59,6 +59,8 @@ type Vendor struct {
 	dropsConnections bool
 	// resetIfMatch is the If-Match header that a reset of the BMC needs.
 	resetIfMatch string
+	// mayHangOnRestart recognises a machine that must be switched off and on in place of a restart.
+	mayHangOnRestart func(r *inventory.Report) bool
 	// acCycle finds the vendor's own action for cutting standby power.
 	acCycle func(ctx context.Context, c *Client, r *inventory.Report, system node) (acCycle, error)
 	// lockedDown reads whether the BMC is in lockdown.

@@ -25,7 +25,7 @@ func init() {
 		firmware: firmwareDriver{
 			scope: amiScope, form: amiForm, checkPull: amiCheckPull, preparePull: amiPreparePull,
 		},
-		settings: settingsDriver{stagedBIOS: amiStagedBIOS, bootSteps: amiBootSteps, readNTP: amiNTP},
+		settings: settingsDriver{stagedBIOS: amiStaged, bootSteps: amiBootSteps, readNTP: amiNTP},
 	})
 }
 
@@ -103,13 +103,6 @@ func amiPreparePull(_ context.Context, u *update, offer pullOffer, body properti
 // amiStaged is the child in which AMI's firmware stages a resource's settings. Older firmware
 // does not link to it, and has none until something is staged.
 const amiStaged = "SD"
-
-func amiStagedBIOS(root *Root, bios link) link {
-	if root.Vendor == "AMI" || root.oem == "Ami" {
-		return bios.child(amiStaged)
-	}
-	return ""
-}
 
 func amiBootSteps(ctx context.Context, b *bootReading) ([]bootStep, error) {
 	if b.staged != b.system {

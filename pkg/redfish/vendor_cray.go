@@ -12,6 +12,7 @@ func init() {
 		ID:       "cray",
 		runs:     func(r *inventory.Report) bool { return r.BMCVendor == "" && containsFold(r.Model, "cray ex") },
 		firmware: firmwareDriver{scope: firstPartOnly, preparePull: crayPreparePull},
+		settings: settingsDriver{stagedBIOS: "SD"},
 	})
 }
 

@@ -22,13 +22,19 @@ func dellNTPAttributes(on bool, servers []string) map[string]string {
 	if on {
 		attributes["NTPEnable"] = "Enabled"
 	}
-	for i, server := range servers {
+	if servers == nil {
+		return attributes
+	}
+	// Unused places are emptied, or a server that was left in one would come into use.
+	places := make([]string, dellNTPRoom)
+	copy(places, servers)
+	for i, server := range places {
 		attributes[fmt.Sprint("NTP", i+1)] = server
 	}
 	return attributes
 }
 
-// dellNTP goes through the iDRAC's attributes, because its NetworkProtocol only shows the settings.
+// dellNTP goes through the iDRAC's attributes, as Dell's and NVIDIA's own tools do.
 func dellNTP(ctx context.Context, m *managerReading) (ntpSettings, error) {
 	all := dellLinks(m.reply).get("DellAttributes").links()
 	i := slices.IndexFunc(all, func(l link) bool { return l.id() == link(m.report.ManagerPath).id() })

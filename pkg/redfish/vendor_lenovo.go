@@ -20,6 +20,7 @@ func init() {
 		takesBasic:           true,
 		postState:            lenovoPOSTState,
 		lastResetAt:          []keyPath{{"Oem", "Lenovo", "NumberOfReboots"}},
+		mayHangOnRestart:     lenovoMayHang,
 		acCycle:              lenovoACCycle,
 		settings:             settingsDriver{bootSteps: lenovoBootSteps, readNTP: lenovoNTP},
 	})
@@ -48,6 +49,9 @@ func lenovoPOSTState(system node) (inPOST, pastPOST bool) {
 	return equalsFold(state, "SystemOn_StartingUEFI", "SystemRunningInUEFI"),
 		equalsFold(state, "SystemRunningInSetup", "BootingOSOrInUndetectedOS", "OSBooted")
 }
+
+// lenovoMayHang recognises an SR675 V3 OVX, which with some firmware does not come back from a forced restart.
+func lenovoMayHang(r *inventory.Report) bool { return r.SKU == "7D9RCTOLWW" }
 
 func lenovoACCycle(_ context.Context, _ *Client, _ *inventory.Report, system node) (acCycle, error) {
 	return advertisedACCycle(system.get("Actions", "Oem", "#LenovoComputerSystem.SystemReset"), "ACPowerCycle"), nil

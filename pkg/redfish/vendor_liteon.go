@@ -8,5 +8,9 @@ func init() {
 		ListsUpdates:      true,
 		firstWords:        []string{"lite"},
 		shelfManufacturer: "lite-on",
+		firmware:          firmwareDriver{form: liteonForm},
 	})
 }
+
+// liteonForm has no parameters, since a shelf's package says what it is for.
+func liteonForm(*update) ([]formField, error) { return updateParameters(properties{}), nil }
