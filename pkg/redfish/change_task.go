@@ -138,7 +138,12 @@ func (c *Client) decodeTask(n node) Task {
 func taskState(n node) TaskState {
 	state := cmp.Or(n.get("TaskState").text(), n.get("JobState").text())
 	status := cmp.Or(n.get("TaskStatus").text(), n.get("JobStatus").text())
-	vendorState := vendorText(n, func(v Vendor) []keyPath { return v.taskStateAt })
+	var vendorState string
+	for _, v := range vendors {
+		if v.jobState != nil {
+			vendorState = cmp.Or(vendorState, v.jobState(n))
+		}
+	}
 	switch {
 	case state == "":
 		return ""
@@ -150,7 +155,7 @@ func taskState(n node) TaskState {
 		return TaskStaged
 	case equalsFold("Scheduled", state, vendorState):
 		return TaskScheduled
-	case equalsFold(state, "CompletedWithErrors"):
+	case equalsFold(state, "CompletedWithErrors", "Completed with Errors"):
 		return TaskDoubtful
 	case !equalsFold(state, "Completed"):
 		return TaskRunning

@@ -228,7 +228,7 @@ func TestAnUnreadMemberMayHaveTheWantedName(t *testing.T) {
 func TestTheScopeOfAFlashFollowsTheDriver(t *testing.T) {
 	parts := []string{"A", "B"}
 	for vendor, want := range map[string]redfish.FlashScope{
-		"Dell":       {Parts: parts},
+		"Dell":       {Parts: parts, AwaitsBoot: true},
 		"AMI":        {Parts: parts[:1]},
 		"Supermicro": {Parts: parts[:1], StopsSystem: true},
 	} {

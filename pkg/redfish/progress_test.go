@@ -110,6 +110,9 @@ func TestAReplyWithoutAnEndIsNoSuccess(t *testing.T) {
 	}{
 		{"/TaskService/Tasks/1", `{"TaskState":"UserIntervention"}`, redfish.TaskStaged},
 		{"/TaskService/Tasks/2", `{"TaskState":"Pending","Oem":{"Dell":{"JobState":"UserIntervention"}}}`, redfish.TaskStaged},
+		{"/TaskService/Tasks/JID_1", `{"Id":"JID_1","TaskState":"Pending"}`, redfish.TaskScheduled},
+		{"/TaskService/Tasks/JID_2", `{"Id":"JID_2","TaskState":"Pending","Oem":{"Dell":{"JobState":"Downloading"}}}`, redfish.TaskRunning},
+		{"/TaskService/Tasks/JID_3", `{"Id":"JID_3","TaskState":"Completed with Errors"}`, redfish.TaskDoubtful},
 		{"/TaskService/Tasks/3", `{}`, redfish.TaskGone},
 		{"/staged-image", `{"@odata.id":"/redfish/v1/staged-image"}`, redfish.TaskGone},
 	} {

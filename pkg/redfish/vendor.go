@@ -41,8 +41,10 @@ type Vendor struct {
 	portOrder func(system node) bootOptionReader
 	// updateStatusAt is where the update service shows the progress of a flash.
 	updateStatusAt []keyPath
-	// taskStateAt and taskPurposeAt are where a task says more than the standard's properties do.
-	taskStateAt, taskPurposeAt []keyPath
+	// jobState reads the state of the job behind a task, which may say more than the task's own.
+	jobState func(task node) string
+	// taskPurposeAt is where a task says what it is for.
+	taskPurposeAt []keyPath
 	// lastResetAt is where a system without LastResetTime shows a value that changes when it restarts.
 	lastResetAt []keyPath
 	// busyIDs are the vendor's own messages for a write that may be taken later, without their registry.

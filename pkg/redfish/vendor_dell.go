@@ -16,7 +16,7 @@ func init() {
 		Spellings:     []string{"Dell"},
 		ListsUpdates:  true,
 		Metal3Driver:  "idrac",
-		taskStateAt:   []keyPath{{"Oem", "Dell", "JobState"}},
+		jobState:      dellJobState,
 		taskPurposeAt: []keyPath{{"Oem", "Dell", "JobType"}},
 		takesBasic:    true,
 		busyIDs:       []string{"SYS518", "SYS011"},
@@ -115,9 +115,20 @@ func dellInstallTarget(u *update) link {
 	return cmp.Or(target, u.link.child("Actions/Oem/DellUpdateService.Install"))
 }
 
+// dellJobState allows for an iDRAC 8, whose task has no job's state and is Pending while it waits for a boot.
+func dellJobState(task node) string {
+	state := task.get("Oem", "Dell", "JobState").text()
+	if state == "" && isDellJob(task.get("Id").text()) && task.get("TaskState").text() == "Pending" {
+		return "Scheduled"
+	}
+	return state
+}
+
+func isDellJob(id string) bool { return strings.HasPrefix(id, "JID_") }
+
 // dellTaskRecords finds the job of the same id, which outlives its task. An iDRAC 8 has only the second path.
 func dellTaskRecords(root *Root, task link) []link {
-	if !strings.HasPrefix(task.id(), "JID_") {
+	if !isDellJob(task.id()) {
 		return nil
 	}
 	manager := root.managers.child("iDRAC.Embedded.1")
