@@ -10,6 +10,7 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/test/harness"
 )
@@ -114,7 +115,7 @@ func TestOnlyMaxUploadsImagesAreSentAtOnce(t *testing.T) {
 		host.SetFaults(sim.Faults{MuteWrites: true}) // An upload lasts until it is answered.
 	}
 	s.Begin()
-	s.Replica()
+	s.Replica(server.RolePreingest)
 	s.Await("three wait their turn", func() bool {
 		return s.CountReason(reason.UploadQueue) == 3 && s.Fleet.Stats().Flashes >= 2
 	})
