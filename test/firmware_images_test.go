@@ -6,12 +6,17 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/pkg/client"
 )
 
-func TestStartUpNamesABadImageAndServesAllTheSame(t *testing.T) {
-	s := withAutoupdate(t, sim.Options{Hosts: 1})
-	image := s.Settings.TargetImages()[0]
+func TestABadImageIsNamedAtStartUpAndStopsOnlyItsOwnRollout(t *testing.T) {
+	s := withAutoupdate(t, sim.Options{Hosts: 2, Models: []string{"power-shelf"}, OldFirmware: 1})
+	s.Settings.Firmware.ConcurrencyLimit, s.Settings.Firmware.MaxUploads = 1, 1 // a slot that is kept would stop all
+	all := s.Settings.TargetImages()
+	image := all[slices.IndexFunc(all, func(i config.TargetImage) bool { return strings.Contains(i.Key, "r750.components.bmc") })]
 	s.Must(os.WriteFile(image.Filename, []byte("stale"), 0o600))
 	s.Begin()
 	s.Await("the status names the image", func() bool {
@@ -19,5 +24,15 @@ func TestStartUpNamesABadImageAndServesAllTheSame(t *testing.T) {
 			return strings.Contains(note, image.Key+": "+image.Filename) && strings.HasSuffix(note, image.Checksum)
 		})
 	})
-	s.AwaitReady()
+	for _, b := range s.Fleet.BMCs() {
+		if b.Model() == "r750" {
+			s.AwaitReason(b, reason.FirmwareImageBad)
+			wantCount(t, "writes to a BMC whose image is bad", b.Stats().Writes, 0)
+			continue
+		}
+		s.AwaitState(client.StateReady, b)
+		if b.Stats().Flashes == 0 || !b.FirmwareCurrent() {
+			t.Errorf("the %s runs %v", b.Model(), b.Firmware())
+		}
+	}
 }

@@ -23,9 +23,12 @@ func (s Reader) standstill(ctx context.Context, rows []db.SurveyOutstandingRow) 
 		return nil, nil // which spares a site that is moving the reads below
 	}
 	site, err := s.loadHolds(ctx)
-	if err != nil {
+	if err != nil || site.isChanging() {
 		return nil, err
 	}
+	// A row that demands a password cannot go on, whoever owns the fresh DPUs.
+	demands := func(row db.SurveyOutstandingRow) bool { return row.Why == string(reason.PasswordChangeRequired) }
+	site.othersMayOwnDPUs = firstDemands(site.counts) > int64(site.freshDPUs) && !slices.ContainsFunc(rows, demands)
 	var toReread []inventory.MAC
 	for batch := range slices.Chunk(rows, maxInHand) {
 		macs := column.Of(batch, func(row db.SurveyOutstandingRow) inventory.MAC { return row.MAC })

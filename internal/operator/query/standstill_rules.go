@@ -13,14 +13,14 @@ import (
 )
 
 // These rules say which hardware cannot go on without the operator. A reason that is not named here may clear
-// by itself: a silent BMC may be starting, and one that rejects its login has others still to be tried.
+// by itself: a silent BMC may be starting, one that rejects its login has others still to be tried, and a
+// changed certificate may be that of a device which had the address for a moment.
 
 var (
 	// mendedInMuster end only with a command or a new setting, which has the BMC looked at again at once.
 	mendedInMuster = []reason.Reason{
-		reason.MissingCredentials, reason.PasswordDoesNotFit, reason.CertificateChanged, reason.KindMismatch,
-		reason.BootMACMismatch, reason.MultipleSystems, reason.PoolEmpty, reason.IdentityConflict,
-		reason.FirmwareFailed, reason.DPUModeUnchanged,
+		reason.MissingCredentials, reason.PasswordDoesNotFit, reason.KindMismatch, reason.BootMACMismatch,
+		reason.MultipleSystems, reason.PoolEmpty, reason.FirmwareFailed, reason.DPUModeUnchanged,
 	}
 	// mendedAtTheMachine may have been put right since the last probe, without a word to Muster.
 	mendedAtTheMachine = []reason.Reason{reason.HostOff, reason.DPUModeWrong, reason.VikingCPLD}
@@ -45,6 +45,23 @@ type holdFacts struct {
 	// freshDPUs counts the BMCs without an entry that demand a new password. Only a DPU's gets that far.
 	// unreadDPUs counts the DPUs that the blocked hosts are waiting for.
 	freshDPUs, unreadDPUs int
+	// othersMayOwnDPUs says that hosts which nobody waits for demand a password too, and so hide their lists of DPUs.
+	othersMayOwnDPUs bool
+}
+
+// isChanging reports whether Muster is at work on any BMC's firmware, mode or power. That can
+// switch a host off and on again, or hold a DPU back, so no other reason is final meanwhile.
+func (f holdFacts) isChanging() bool { return f.counts.Phases[inventory.PhasePreingestion].Pending > 0 }
+
+// firstDemands counts the BMCs that demand a new password, and have never been read.
+// In a later phase, such a BMC has the alert too.
+func firstDemands(counts *client.Status) (n int64) {
+	for _, r := range counts.Reasons {
+		if r.Reason == reason.PasswordChangeRequired && r.Phase == inventory.PhaseExploration {
+			n += r.Count
+		}
+	}
+	return n
 }
 
 // holds reports whether a BMC with this reason waits for the operator. entry is nil for a DPU. It goes by
@@ -55,8 +72,10 @@ func (f holdFacts) holds(why reason.Reason, entry *inventory.Expected) bool {
 		return f.keepsPassword(entry)
 	case reason.DPUNotFound:
 		// A fresh DPU shows no serial, so only the numbers say that no host's DPU is still to come.
-		return f.keepsPassword(entry) && f.freshDPUs >= max(f.unreadDPUs, 1) &&
+		return f.keepsPassword(entry) && f.freshDPUs >= max(f.unreadDPUs, 1) && !f.othersMayOwnDPUs &&
 			f.counts.Phases[inventory.PhaseExploration].Pending == 0
+	case reason.HostOff:
+		return !f.config.Init.Power || entry != nil && !f.config.Changes.Covers(entry)
 	case reason.Paused:
 		return f.paused || entry != nil && entry.Paused
 	case reason.AwaitingPreingestion:
@@ -78,7 +97,7 @@ func (f holdFacts) holdsAllIn(phase inventory.Phase) bool {
 	for _, r := range f.counts.Reasons {
 		switch {
 		case r.Phase != phase || r.State == reason.StateSkipped:
-		case r.Reason == reason.AwaitingDPUs || r.Reason == reason.AwaitingPreingestion:
+		case r.Reason == reason.AwaitingDPUs:
 			following += r.Count
 		case f.holds(r.Reason, nil):
 			held += r.Count
@@ -90,12 +109,9 @@ func (f holdFacts) holdsAllIn(phase inventory.Phase) bool {
 
 // settingNotes names the settings that hardware is waiting for, with how much of it waits.
 func settingNotes(cfg *config.Config, counts *client.Status) (notes []string) {
-	var fresh, expired, off int64
+	var expired, off int64
 	for _, r := range counts.Reasons {
-		switch {
-		case r.Reason == reason.PasswordChangeRequired && r.Phase == inventory.PhaseExploration:
-			fresh += r.Count // in a later phase, the BMC has the alert too
-		case r.Reason == reason.HostOff:
+		if r.Reason == reason.HostOff {
 			off += r.Count
 		}
 	}
@@ -104,7 +120,7 @@ func settingNotes(cfg *config.Config, counts *client.Status) (notes []string) {
 			expired += r.Count
 		}
 	}
-	if n := fresh + expired; n > 0 && cfg.Credentials.Rotate == config.RotateOff {
+	if n := firstDemands(counts) + expired; n > 0 && cfg.Credentials.Rotate == config.RotateOff {
 		note := text.Count(n, "BMC") + " demand a new password"
 		if n == 1 {
 			note = "1 BMC demands a new password"
