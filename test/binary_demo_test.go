@@ -56,6 +56,10 @@ func TestBinaryDemo(t *testing.T) {
 		}
 		wantEmpty(sh)
 	})
+	t.Run("factory-fresh, without changes", func(t *testing.T) {
+		demoShell(t, nil).Run(1, "demo --hosts 2 --factory-passwords --exit").
+			Complains(`6 BMCs demand a new password: set credentials.rotate = "unique"`)
+	})
 	t.Run("interrupted", func(t *testing.T) {
 		sh := demoShell(t, nil)
 		c := sh.Start("demo --hosts 20 --latency 1m --exit")

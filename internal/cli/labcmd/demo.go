@@ -39,6 +39,7 @@ func newDemoCommand() *cobra.Command {
 			"Unless told to --exit, it then goes on serving the status page and the API.\n" +
 			"With --changes, and no --hosts, --dpus or --racks, the site has one machine of every model, as delivered:\n" +
 			"switched off, with factory passwords and settings, old firmware and wrong clocks.\n" +
+			"If the hardware cannot go on without --changes, it names the setting that it waits for, and exits 1.\n" +
 			"Its data lives in a temporary folder, and goes when it ends.",
 		Example: "  muster demo --hosts 100 --exit\n" +
 			"  muster demo --racks 12 --faults\n" +
@@ -55,8 +56,10 @@ func newDemoCommand() *cobra.Command {
 			switch {
 			case opts.Fleet.Hosts == 0 && !opts.Fleet.HasRacks():
 				return errors.New("there is nothing to ingest: give --hosts or --racks")
-			case !opts.Changes && (opts.Fleet.FactoryPasswords || opts.Fleet.WrongMode > 0):
-				return errors.New("--factory-passwords and --wrong-mode need --changes: such hardware cannot be ingested unchanged")
+			case !opts.Changes && opts.Fleet.WrongMode > 0:
+				return errors.New("--wrong-mode needs --changes: such hardware cannot be ingested unchanged")
+			case opts.Faults && opts.Fleet.FactoryPasswords:
+				return errors.New("--faults and --factory-passwords do not go together: no BMC would show its fault")
 			case opts.Faults && opts.Changes:
 				return errors.New("--faults and --changes do not go together: " +
 					"hardware that waits to be changed would hide the faults' own reasons")

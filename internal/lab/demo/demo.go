@@ -12,6 +12,7 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
@@ -183,9 +184,26 @@ func (d *Demo) await(ctx context.Context, progress func(*client.Status)) (*clien
 			last, moved = status.Phases, time.Now()
 		case time.Since(moved) > patience:
 			return nil, StuckError(patience, status.Reasons, unreported...)
+		case !d.opts.Changes && time.Since(moved) > standstillAfter:
+			if err := d.checkStandstill(ctx); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return nil, ctx.Err()
+}
+
+// standstillAfter outlasts the moment in which a BMC has left one stage and the next has yet to say so.
+const standstillAfter = 3 * time.Second
+
+// checkStandstill fails if all the hardware that is left waits for a setting, as `muster wait` does.
+func (d *Demo) checkStandstill(ctx context.Context) error {
+	left, err := d.service.Site.Outstanding(ctx, inventory.PhaseInit, 0)
+	if err != nil || left.Standstill == nil || len(left.Notes) == 0 {
+		return err
+	}
+	return fmt.Errorf("%d of %d expected are not ready, and cannot go on without you.\n%s.\n"+
+		"In the demo, --changes lets them go on", left.Total, left.Expected, strings.Join(left.Notes, ".\n"))
 }
 
 // Patience is the longest that a working service leaves every count unchanged, given the fleet's delays.
