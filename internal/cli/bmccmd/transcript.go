@@ -18,14 +18,20 @@ import (
 	"github.com/muster/muster/pkg/redfish"
 )
 
-// transcript is qualify --transcript. It writes a line of JSON for each request as that happens, so a run that
-// is killed leaves what it had. The client has removed the secrets that it knows; this removes those that a
-// recording would.
+// transcript is qualify --transcript: a line of JSON for each request. The client has removed the secrets that
+// it knows; this removes those that a recording would, and the serial numbers.
+//
+// A serial can show in a path or a name before any reply has named it, so lines are held back during the dry run.
+// From the first write on they are written at once, so a run that is killed leaves all that it sent.
 type transcript struct {
 	file     *os.File
 	encoder  *json.Encoder
 	redactor *recorder.Redactor
-	err      error
+	serials  recorder.Serials
+	held     []transcriptLine
+	// hasWritten says that a write has left for the BMC.
+	hasWritten bool
+	err        error
 }
 
 // transcriptLine is the first line, a request, or the last line.
@@ -63,7 +69,7 @@ func newTranscript(path, version string, opts qualify.Options) (*transcript, err
 	t := &transcript{file: file, redactor: recorder.NewRedactor(opts.Login, urlSecrets(opts)...)}
 	t.encoder = json.NewEncoder(text.Escaping(file))
 	t.encoder.SetEscapeHTML(false)
-	t.write(transcriptLine{Muster: version})
+	t.add(transcriptLine{Muster: version})
 	return t, nil
 }
 
@@ -82,9 +88,27 @@ func urlSecrets(opts qualify.Options) (secrets []string) {
 	return secrets
 }
 
-func (t *transcript) write(line transcriptLine) {
+func (t *transcript) add(line transcriptLine) {
 	line.Time = time.Now().UTC()
-	t.err = cmp.Or(t.err, t.encoder.Encode(line))
+	t.serials.Learn(line.Reply)
+	t.serials.Learn(line.Result)
+	t.held = append(t.held, line)
+	if t.hasWritten {
+		t.flush()
+	}
+}
+
+func (t *transcript) flush() {
+	for _, line := range t.held {
+		for _, field := range []*string{&line.Path, &line.Upload, &line.Location, &line.Error} {
+			*field = t.serials.Text(*field)
+		}
+		for _, body := range []map[string]any{line.Body, line.Reply, line.Result} {
+			t.serials.Hide(body)
+		}
+		t.err = cmp.Or(t.err, t.encoder.Encode(line))
+	}
+	t.held = nil
 }
 
 func (t *transcript) request(req redfish.Request) transcriptLine {
@@ -100,7 +124,7 @@ func (t *transcript) request(req redfish.Request) transcriptLine {
 func (t *transcript) rehearsed(req redfish.Request) {
 	line := t.request(req)
 	line.DryRun = true
-	t.write(line)
+	t.add(line)
 }
 
 func (t *transcript) exchanged(e redfish.Exchange) {
@@ -116,7 +140,8 @@ func (t *transcript) exchanged(e redfish.Exchange) {
 	default:
 		line.Reply = reply
 	}
-	t.write(line)
+	t.hasWritten = t.hasWritten || qualify.IsWrite(e.Request)
+	t.add(line)
 }
 
 // finish adds how the run ended, and returns any failure to write the file.
@@ -128,7 +153,8 @@ func (t *transcript) finish(result *qualify.Result, runErr error) error {
 		encoded, _ := json.Marshal(result) // it holds only plain values
 		line.Result = t.redactor.Body(encoded)
 	}
-	t.write(line)
+	t.add(line)
+	t.flush()
 	if err := cmp.Or(t.err, t.file.Close()); err != nil {
 		return fmt.Errorf("--transcript: %w", err)
 	}

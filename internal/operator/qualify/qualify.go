@@ -146,7 +146,7 @@ func (q *run) write(ctx context.Context) {
 func (q *run) clientConfig() redfish.Config {
 	cfg := q.BMC
 	cfg.OnExchange = func(e redfish.Exchange) {
-		if e.Request.Method != http.MethodGet && !strings.Contains(strings.ToLower(e.Request.Path), "/sessions") {
+		if IsWrite(e.Request) {
 			q.sent = append(q.sent, e)
 		}
 		if q.BMC.OnExchange != nil {
@@ -154,6 +154,11 @@ func (q *run) clientConfig() redfish.Config {
 		}
 	}
 	return cfg
+}
+
+// IsWrite is false for a read, and for a session's login and logout.
+func IsWrite(req redfish.Request) bool {
+	return req.Method != http.MethodGet && !strings.Contains(strings.ToLower(req.Path), "/sessions")
 }
 
 func (q *run) problem(format string, args ...any) {

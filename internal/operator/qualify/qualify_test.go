@@ -2,12 +2,9 @@ package qualify_test
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
-	"net/http"
 	"net/netip"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -110,10 +107,6 @@ func (m *machine) run(ctx context.Context) *qualify.Result {
 	m.t.Helper()
 	result, err := qualify.Run(ctx, m.opts)
 	must(m.t, err)
-	if os.Getenv("SHOW") != "" {
-		shown, _ := json.MarshalIndent([]any{result.Trials, result.Flash, result.Problems}, "", " ")
-		m.t.Log(string(shown))
-	}
 	if s := m.Stats(); s.PowerActions+s.BMCResets+s.ACCycles+s.PasswordChanges+s.ModeSets+s.FailedLogins > 0 {
 		m.t.Errorf("the BMC got what it never should: %+v", s)
 	}
@@ -124,7 +117,7 @@ func (m *machine) run(ctx context.Context) *qualify.Result {
 func (m *machine) onWrite(do func(n int, e redfish.Exchange)) {
 	n := 0
 	m.opts.BMC.OnExchange = func(e redfish.Exchange) {
-		if e.Request.Method != http.MethodGet && !strings.Contains(e.Request.Path, "Sessions") {
+		if qualify.IsWrite(e.Request) {
 			n++
 			do(n, e)
 		}
