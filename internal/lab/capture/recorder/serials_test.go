@@ -24,7 +24,7 @@ func TestSerialsAreHiddenWhereverTheyStand(t *testing.T) {
 			`{"BoardSerialNumber": "<serial 1>", "Name": "<serial 2>", "SerialNumber": "<serial 2>"}`,
 		},
 		"a short one only under its key": {
-			`{"Model": "R7B1", "SerialNumber": "7B1"}`, `{"Model": "R7B1", "SerialNumber": "<serial 1>"}`,
+			`{"Model": "R7B1X", "SerialNumber": "7B1X"}`, `{"Model": "R7B1X", "SerialNumber": "<serial 1>"}`,
 		},
 		"a service tag and what spells it": {
 			`{"Oem": {"ExpressServiceCode": "7712093455"}, "SKU": "QXZ4TW2", "UUID": "4c4c4544-0058-5a10"}`,
