@@ -52,7 +52,7 @@ func TestBinaryQualifyReadsThenTriesThenFlashes(t *testing.T) {
 	tables, err := sim.WriteFirmware(sh.Dir)
 	sh.Must(err)
 	sh.Write("muster.toml", tables)
-	cfg, err := config.Parse("muster.toml", []byte(tables), nil)
+	cfg, err := config.LoadWithoutDHCP(filepath.Join(sh.Dir, "muster.toml"))
 	sh.Must(err)
 	sh.Set("MUSTER_BMC_PASSWORD", host.Password())
 	sh.Set("MUSTER_FIRMWARE_GLOBAL_RUN_INTERVAL", "10ms")

@@ -13,12 +13,19 @@ import (
 )
 
 // Load reads a file as [Parse] does, with the process's environment.
-func Load(path string) (*Config, error) {
+func Load(path string) (*Config, error) { return load(path, os.Environ()) }
+
+// LoadWithoutDHCP is [Load] for a command that serves nothing. The file may then hold no more than its host_models.
+func LoadWithoutDHCP(path string) (*Config, error) {
+	return load(path, append(os.Environ(), "MUSTER_DHCP_ENABLED=false", "MUSTER_INIT_WAIT_FOR_DHCP=false"))
+}
+
+func load(path string, environ []string) (*Config, error) {
 	data, err := os.ReadFile(filepath.Clean(path))
 	if err != nil {
 		return nil, fmt.Errorf("read the configuration: %w", err)
 	}
-	return Parse(path, data, os.Environ())
+	return Parse(path, data, environ)
 }
 
 // Parse reads and checks a configuration. The MUSTER_* variables in environ override its keys.

@@ -141,8 +141,7 @@ func standardNTP(ctx context.Context, m *managerReading) (ntpSettings, error) {
 func (s ntpSettings) newServers(given []string) []string {
 	var servers []string
 	add := func(name string) {
-		unused := equalsFold(name, "", "0.0.0.0", "::", "localhost")
-		if !unused && !slices.Contains(servers, name) && (s.room == 0 || len(servers) < s.room) {
+		if !namesNoServer(name) && !slices.Contains(servers, name) && (s.room == 0 || len(servers) < s.room) {
 			servers = append(servers, name)
 		}
 	}
@@ -160,6 +159,9 @@ func (s ntpSettings) newServers(given []string) []string {
 	}
 	return servers
 }
+
+// namesNoServer is true of what BMCs show in an unused place of the list.
+func namesNoServer(name string) bool { return equalsFold(name, "", "0.0.0.0", "::", "localhost") }
 
 // useOnlyNTP does what can be done for a BMC whose time cannot be set.
 func (s ntpSettings) useOnlyNTP(ctx context.Context, given []string) error {

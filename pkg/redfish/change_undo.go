@@ -11,59 +11,18 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// This file undoes a change that was only a trial. It learns what a change touches from the
-// requests of a dry run, so it need not know how each vendor's driver goes about it.
-
-// ClockTolerance is by how much two readings of an untouched clock may differ.
-const ClockTolerance = 10 * time.Second
-
-// Clock is one reading of a BMC's time, and of the standard's NTP settings.
-type Clock struct {
-	// Skew is the BMC's time minus this machine's. It is nil if the BMC shows no time.
-	Skew *time.Duration
-	// ShowsNTP is false if the BMC has no such settings, or keeps them in a place of its vendor's.
-	ShowsNTP, NTPEnabled bool
-	NTPServers           []string
-
-	protocols link
-}
-
-// Clock reads the BMC's time and its NTP settings.
-func (c *Client) Clock(ctx context.Context, r *inventory.Report) (clock Clock, _ error) {
-	ctx, cancel := c.begin(ctx)
-	defer cancel()
-	m, err := c.getPath(ctx, "manager", r.ManagerPath)
-	if err != nil {
-		return clock, err
-	}
-	if shown, ok := parseTime(m.body().get("DateTime").text(), m.body().get("DateTimeLocalOffset").text()); ok {
-		// The BMC has dropped a fraction of a second, which is half of one on average.
-		clock.Skew = new(time.Until(shown.Add(time.Second / 2)).Round(time.Second))
-	}
-	clock.protocols = m.body().get("NetworkProtocol").link()
-	if clock.protocols == "" {
-		return clock, nil
-	}
-	protocols, err := c.getIfReadable(ctx, clock.protocols)
-	if err != nil {
-		return clock, err
-	}
-	ntp := protocols.body().get("NTP")
-	clock.ShowsNTP, clock.NTPEnabled = ntp.isObject(), ntp.get("ProtocolEnabled").isTrue()
-	clock.NTPServers = slices.DeleteFunc(ntp.get("NTPServers").texts(maxValues), func(s string) bool { return s == "" })
-	return clock, nil
-}
+// This file undoes a change that was only a trial. It learns what a staged change touches from the requests
+// of a dry run, so it need not know how each vendor's driver goes about it. change_undo_clock.go has the clock's part.
 
 // Snapshot is what a change is about to overwrite. [Client.Restore] puts it back.
 type Snapshot struct {
 	saved []savedResource
-	// skew is that of the clock, if the change may move it.
-	skew *time.Duration
+	// clock is set if the change may move the clock.
+	clock *savedClock
 	// queue is set where a staged change is withdrawn by deleting its job.
 	queue *savedQueue
 }
@@ -80,41 +39,6 @@ type savedQueue struct {
 	clearPending   link
 	// attributes are the names that the change stages.
 	attributes []string
-}
-
-// SnapshotClock prepares to undo a change of the time or of NTP, which a dry run has shown to take these
-// requests. It fails if the change cannot be undone exactly.
-func (c *Client) SnapshotClock(ctx context.Context, r *inventory.Report, plan []Request) (*Snapshot, error) {
-	clock, err := c.Clock(ctx, r)
-	if err != nil {
-		return nil, err
-	}
-	if clock.Skew == nil {
-		return nil, failure(ClassRedfish, "the BMC shows no time, so its clock could not be put back")
-	}
-	ctx, cancel := c.begin(ctx)
-	defer cancel()
-	s := &Snapshot{skew: clock.Skew}
-	for _, req := range plan {
-		standard := c.samePath(link(req.Path), link(r.ManagerPath)) || c.samePath(link(req.Path), clock.protocols)
-		if req.Method != http.MethodPatch || !standard {
-			return nil, cannotUndo(req)
-		}
-	}
-	if !clock.ShowsNTP {
-		return s, nil
-	}
-	// NTP is saved whatever the plan says, since a driver may turn to it when the BMC refuses a time.
-	shown, err := c.readProperties(ctx, clock.protocols)
-	if err != nil {
-		return nil, err
-	}
-	values, missing := pick(shown, properties{"NTP": properties{"ProtocolEnabled": nil, "NTPServers": nil}})
-	if missing != "" {
-		return nil, failure(ClassRedfish, "%s does not show %s, so that could not be put back", clock.protocols, missing)
-	}
-	s.saved = append(s.saved, savedResource{clock.protocols, values})
-	return s, nil
 }
 
 // SnapshotStaged prepares to withdraw BIOS settings or a boot order, which a dry run has shown to take
@@ -238,15 +162,7 @@ func cannotUndo(req Request) error {
 func (c *Client) Restore(ctx context.Context, r *inventory.Report, s *Snapshot) error {
 	err := c.withdraw(ctx, s.queue)
 	err = cmp.Or(err, c.restoreValues(ctx, s.saved))
-	if s.skew == nil {
-		return err
-	}
-	moved, readErr := c.clockMoved(ctx, r, *s.skew)
-	if readErr != nil || moved == 0 {
-		return cmp.Or(err, readErr)
-	}
-	err = cmp.Or(err, c.SetClock(ctx, r, time.Now().Add(*s.skew), nil))
-	return cmp.Or(err, c.restoreValues(ctx, s.saved)) // setting the time may have switched NTP off
+	return cmp.Or(err, c.restoreClock(ctx, r, s.clock))
 }
 
 func (c *Client) restoreValues(ctx context.Context, saved []savedResource) (first error) {
@@ -300,14 +216,8 @@ func (c *Client) withdraw(ctx context.Context, queue *savedQueue) error {
 
 // Changes describes each thing that differs from a snapshot. With an error, there may be more.
 func (c *Client) Changes(ctx context.Context, r *inventory.Report, s *Snapshot) (changes []string, _ error) {
-	if s.skew != nil {
-		moved, err := c.clockMoved(ctx, r, *s.skew)
-		if err != nil {
-			return nil, err
-		}
-		if moved != 0 {
-			changes = append(changes, fmt.Sprintf("the clock has moved by %s", moved))
-		}
+	if s.clock != nil {
+		return c.clockChanges(ctx, r, s.clock)
 	}
 	ctx, cancel := c.begin(ctx)
 	defer cancel()
@@ -340,8 +250,8 @@ func (c *Client) Changes(ctx context.Context, r *inventory.Report, s *Snapshot) 
 // String says what the snapshot holds, for an operator who must put it back by hand.
 func (s *Snapshot) String() string {
 	var parts []string
-	if s.skew != nil {
-		parts = append(parts, fmt.Sprintf("the clock was off by %s", *s.skew))
+	if s.clock != nil {
+		parts = append(parts, fmt.Sprintf("the clock was off by %s, and NTP was %s", *s.clock.Skew, s.clock.describeNTP()))
 	}
 	for _, resource := range s.saved {
 		values, _ := json.Marshal(resource.values) // they came from JSON
@@ -359,27 +269,13 @@ func (c *Client) Covers(r *inventory.Report, s *Snapshot, req Request) bool {
 	for _, resource := range s.saved {
 		places = append(places, resource.link)
 	}
-	if s.skew != nil {
-		places = append(places, link(r.ManagerPath))
+	if s.clock != nil {
+		places = append(places, s.clock.places...)
 	}
 	if s.queue != nil {
 		places = append(places, s.queue.link, s.queue.settings, link(r.SystemPath), link(r.SystemPath).child("Settings"))
 	}
 	return slices.ContainsFunc(places, func(l link) bool { return c.samePath(l, link(req.Path)) })
-}
-
-// clockMoved is 0 for a clock that is within ClockTolerance of an earlier skew.
-func (c *Client) clockMoved(ctx context.Context, r *inventory.Report, earlier time.Duration) (time.Duration, error) {
-	clock, err := c.Clock(ctx, r)
-	switch {
-	case err != nil:
-		return 0, err
-	case clock.Skew == nil:
-		return 0, failure(ClassRedfish, "the BMC no longer shows its time")
-	case (*clock.Skew - earlier).Abs() <= ClockTolerance:
-		return 0, nil
-	}
-	return *clock.Skew - earlier, nil
 }
 
 // queuedJob says whether a job is yet to end, and whether it applies BIOS settings or a boot order.

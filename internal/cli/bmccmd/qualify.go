@@ -138,7 +138,7 @@ func (q *qualifyCommand) run(cmd *cobra.Command) (err error) {
 	opts.Progress = func(doing string) { kit.Warn(cmd, "%s", doing) }
 	opts.Config = config.Default()
 	if q.configFile != "" {
-		opts.Config, err = config.Load(q.configFile)
+		opts.Config, err = config.LoadWithoutDHCP(q.configFile)
 		if err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"net/netip"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -90,7 +91,9 @@ func (m *machine) withBaseline() *machine {
 	dir := m.t.TempDir()
 	tables, err := sim.WriteFirmware(dir)
 	must(m.t, err)
-	cfg, err := config.Parse(filepath.Join(dir, "muster.toml"), []byte(tables), nil)
+	path := filepath.Join(dir, "muster.toml")
+	must(m.t, os.WriteFile(path, []byte(tables), 0o600))
+	cfg, err := config.LoadWithoutDHCP(path)
 	must(m.t, err)
 	m.opts.Config.HostModels = cfg.HostModels
 	return m

@@ -180,8 +180,6 @@ func (q *run) prepareNTP(ctx context.Context, c Change) (e experiment, _ error) 
 	switch {
 	case err != nil:
 		return e, err
-	case !clock.ShowsNTP:
-		return e, unsafeError("the BMC keeps NTP in a place of its vendor's, where no undo is known")
 	case len(clock.NTPServers) > 0:
 		return e, unsafeError("the BMC has NTP servers, which are not put at risk: " + strings.Join(clock.NTPServers, ", "))
 	case clock.Skew != nil && clock.Skew.Abs() > maxClockJump:
