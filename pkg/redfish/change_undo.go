@@ -247,6 +247,21 @@ func (c *Client) Changes(ctx context.Context, r *inventory.Report, s *Snapshot) 
 	return changes, cmp.Or(err, stagedErr)
 }
 
+// UsesJob reports whether the BMC applies the change by a job.
+func (s *Snapshot) UsesJob() bool { return s.queue != nil }
+
+// JobWaits reports whether a job waits to apply staged settings at the next boot.
+func (c *Client) JobWaits(ctx context.Context, r *inventory.Report) (bool, error) {
+	jobs := jobsOf(r)
+	if jobs == nil {
+		return false, nil
+	}
+	ctx, cancel := c.begin(ctx)
+	defer cancel()
+	_, waits, err := jobs.read(ctx, c, r)
+	return waits, err
+}
+
 // String says what the snapshot holds, for an operator who must put it back by hand.
 func (s *Snapshot) String() string {
 	var parts []string

@@ -107,6 +107,9 @@ func setDellNTP(b *BMC, attributes map[string]string) {
 	if !changed {
 		return
 	}
+	for n := len(ntp.NTPServers); n > 0 && ntp.NTPServers[n-1] == ""; n-- {
+		ntp.NTPServers = ntp.NTPServers[:n-1] // the R750's capture lists no empty place
+	}
 	b.ntp = ntp
 	if ntp.synchronizes() {
 		b.setClock(0)

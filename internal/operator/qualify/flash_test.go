@@ -19,7 +19,7 @@ import (
 // withImage chooses the baseline's image for a component, whose checksum and parts the configuration has.
 func (m *machine) withImage(component string) *machine {
 	image, _ := m.opts.Config.HostModels[m.Model()].Components[component].Target()
-	m.opts.Write, m.opts.Image = true, qualify.ImageChoice{Component: component, Filename: image.Filename}
+	m.opts.Write, m.opts.Image = true, qualify.ImageChoice{Component: component, Filename: image.Filename, URL: image.URL}
 	return m
 }
 

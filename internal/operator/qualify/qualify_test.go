@@ -89,8 +89,9 @@ func eachModel(t *testing.T, test func(*testing.T, *machine)) {
 // withBaseline gives the options the simulator's own host_models tables.
 func (m *machine) withBaseline() *machine {
 	dir := m.t.TempDir()
-	tables, err := sim.WriteFirmware(dir)
+	tables, stop, err := sim.ServeFirmware(dir)
 	must(m.t, err)
+	m.t.Cleanup(stop)
 	path := filepath.Join(dir, "muster.toml")
 	must(m.t, os.WriteFile(path, []byte(tables), 0o600))
 	cfg, err := config.LoadWithoutDHCP(path)

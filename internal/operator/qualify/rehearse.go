@@ -2,6 +2,7 @@ package qualify
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -49,6 +50,9 @@ func (q *run) rehearse(ctx context.Context, kind Kind, w rules.Write) Change {
 }
 
 func impossible(kind Kind, err error) Change {
+	if e, ok := errors.AsType[*redfish.Error](err); ok && e.AwaitsRestart {
+		return Change{Kind: kind, Support: Deferred, Reason: err.Error()}
+	}
 	if isFinal(err) {
 		return Change{Kind: kind, Support: Unavailable, Reason: err.Error()}
 	}

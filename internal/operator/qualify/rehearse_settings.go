@@ -31,7 +31,7 @@ func (q *run) planBIOS(ctx context.Context) Change {
 		return impossible(BIOS, err)
 	}
 	if len(current) == 0 {
-		return Change{Kind: BIOS, Support: SupportUnknown, Reason: "the BIOS shows no attributes; it may not have booted yet"}
+		return Change{Kind: BIOS, Support: Unavailable, Reason: "the BIOS shows no attributes; it may not have booted yet"}
 	}
 	differing, err := q.differingBIOS(current)
 	if err != nil {
@@ -169,7 +169,7 @@ func (q *run) rehearseAnyPort(ctx context.Context) Change {
 			c.note("The port, %s, is an example: give --boot-mac.", mac)
 			return c
 		}
-		if c.Support == SupportUnknown {
+		if c.Support == SupportUnknown || c.Support == Deferred {
 			return c
 		}
 		if i == 0 || c.Support == Available {

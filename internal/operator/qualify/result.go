@@ -52,6 +52,8 @@ const (
 	Unavailable Support = "unavailable"
 	// NotApplicable is a change that Muster never makes to this kind of device.
 	NotApplicable Support = "not_applicable"
+	// Deferred is a change that the BMC takes only once a restart has applied what is staged already.
+	Deferred Support = "deferred"
 	// SupportUnknown follows a read that failed.
 	SupportUnknown Support = "unknown"
 )

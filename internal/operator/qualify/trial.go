@@ -226,6 +226,17 @@ func (q *run) prepareBoot(ctx context.Context, c Change) (experiment, error) {
 		}
 		return err
 	}
+	// Such a BMC may show the new order only once the job has run.
+	if err == nil && e.snapshot.UsesJob() {
+		e.what = fmt.Sprintf("queued a job for a boot from %s", mac)
+		e.check = func(ctx context.Context) error {
+			waits, err := q.client.JobWaits(ctx, q.Report)
+			if err == nil && !waits {
+				return errors.New("it shows no job that would apply it")
+			}
+			return err
+		}
+	}
 	return e, err
 }
 

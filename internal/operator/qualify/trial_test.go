@@ -102,9 +102,9 @@ func TestAFailedUndoSaysWhatIsLeftAndStopsTheRun(t *testing.T) {
 		faults sim.Faults
 		want   string
 	}{
-		{"DateTime", sim.Faults{Lockdown: true}, "clock was left changed: the clock has moved by"},
-		{"DateTime", sim.Faults{Unplugged: true}, "not known whether the undo worked"},
-		{"127.64.0.1", sim.Faults{Lockdown: true}, `"NTPServers":["127.64.0.1"`},
+		{"TimeData", sim.Faults{Lockdown: true}, "clock was left changed: the clock has moved by"},
+		{"TimeData", sim.Faults{Unplugged: true}, "not known whether the undo worked"},
+		{"127.64.0.1", sim.Faults{Lockdown: true}, "NTP is on, with 127.64.0.1, and was off, with no server"},
 		{"Bios/Settings", sim.Faults{Lockdown: true}, "Bios/Settings stages"},
 	} {
 		m := newModel(t, "r750").withBaseline().withTrials().withImage("bmc")
