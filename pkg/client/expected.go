@@ -71,6 +71,7 @@ type Edit struct {
 	Name              *string   `json:"name,omitempty"`
 	Rack              *string   `json:"rack,omitempty"`
 	Slot              *string   `json:"slot,omitempty"`
+	SKU               *string   `json:"sku,omitempty"`
 	DPUPolicy         *string   `json:"dpu_policy,omitempty"`
 	DPUCount          *string   `json:"dpu_count,omitempty"`
 	DPUSerials        *[]string `json:"fallback_dpu_serials,omitempty"`

@@ -89,6 +89,7 @@ func (f *entryFlags) addTo(cmd *cobra.Command) {
 	text(&f.edit.Name, "name", "the machine's `NAME`")
 	text(&f.edit.Rack, "rack", "its `RACK`")
 	text(&f.edit.Slot, "slot", "its `SLOT` in the rack")
+	text(&f.edit.SKU, "sku", "the `NAME` of the SKU that says what it must contain")
 	text(&f.edit.DPUPolicy, "dpu-policy", "the `POLICY` for its DPUs: auto, manage, nic or ignore")
 	text(&f.edit.DPUCount, "dpu-count", "the `NUMBER` of DPUs to wait for")
 	cmd.Flags().StringSlice("dpu-serials", nil, "the `SERIALS` of its DPUs, with commas between")

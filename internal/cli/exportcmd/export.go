@@ -165,11 +165,11 @@ func (r *exportRun) check() (err error) {
 
 func (r *exportRun) run(cmd *cobra.Command, c *client.Client, _ []string) error {
 	// The file is opened first, so that no login is revealed for a file that cannot be written.
-	out, err := openExportFile(r.file, cmd.OutOrStdout(), r.secrets)
+	out, err := kit.CreateOutput(r.file, cmd.OutOrStdout(), r.secrets)
 	if err != nil {
 		return err
 	}
-	defer out.discard()
+	defer out.Discard()
 	if r.prepare != nil {
 		if err := r.prepare(cmd, c); err != nil {
 			return err
@@ -193,7 +193,7 @@ func (r *exportRun) run(cmd *cobra.Command, c *client.Client, _ []string) error 
 	}
 	result, err := export.Write(out, r.format, h, opts)
 	if err == nil {
-		err = out.commit()
+		err = out.Commit()
 	}
 	if err != nil {
 		return err

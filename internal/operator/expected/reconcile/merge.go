@@ -73,6 +73,7 @@ func Inherit(e *expected.Entry, pending *inventory.Expected) {
 		expected.FieldName:      e.Name != "",
 		expected.FieldRack:      e.Rack != "",
 		expected.FieldSlot:      e.Slot != "",
+		expected.FieldSKU:       e.SKU != "",
 		expected.FieldDPUPolicy: e.DPUPolicy != "",
 		expected.FieldDPUCount:  e.DPUCount != nil,
 	} {

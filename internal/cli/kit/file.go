@@ -1,4 +1,4 @@
-package exportcmd
+package kit
 
 import (
 	"crypto/rand"
@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 )
 
-// exportFile is where an export goes. A file takes the place of the old one only once it is whole.
-type exportFile struct {
+// OutputFile is where a command writes its result. A file takes the place of the old one only once it is whole.
+type OutputFile struct {
 	io.Writer
 
 	file *os.File
@@ -19,14 +19,15 @@ type exportFile struct {
 	target string
 }
 
-func openExportFile(path string, stdout io.Writer, secret bool) (_ *exportFile, err error) {
+// CreateOutput opens a file, or stdout if the path is empty or "-". A secret file is private. The caller must Discard it.
+func CreateOutput(path string, stdout io.Writer, secret bool) (_ *OutputFile, err error) {
 	if path == "" || path == "-" {
-		return &exportFile{Writer: stdout}, closeToOthers(stdout, secret)
+		return &OutputFile{Writer: stdout}, closeToOthers(stdout, secret)
 	}
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		path = resolved
 	}
-	out := &exportFile{}
+	out := &OutputFile{}
 	if old, statErr := os.Stat(path); statErr == nil && !old.Mode().IsRegular() {
 		out.file, err = os.OpenFile(path, os.O_WRONLY, 0)
 	} else {
@@ -59,7 +60,8 @@ func closeToOthers(stdout io.Writer, secret bool) error {
 	return nil
 }
 
-func (f *exportFile) commit() error {
+// Commit puts the file in its place.
+func (f *OutputFile) Commit() error {
 	if f.target == "" {
 		return nil
 	}
@@ -69,8 +71,8 @@ func (f *exportFile) commit() error {
 	return os.Rename(f.file.Name(), f.target)
 }
 
-// discard closes the file, and removes it unless it has been committed.
-func (f *exportFile) discard() {
+// Discard closes the file, and removes it unless it has been committed.
+func (f *OutputFile) Discard() {
 	if f.file != nil {
 		_ = f.file.Close()
 	}
