@@ -25,16 +25,28 @@ func post[T any](ctx context.Context, c *Client, path string, query url.Values, 
 
 // call sends one request and decodes the answer. A []byte body is sent as it is, and any other as JSON.
 func call[T any](ctx context.Context, c *Client, method, path string, query url.Values, body any) (*T, error) {
+	var result T
+	decode := func(d *json.Decoder) error { return d.Decode(&result) }
+	if err := c.exchange(ctx, method, path, query, body, decode); err != nil {
+		return nil, err
+	}
+	return &result, nil
+}
+
+// exchange is call for a caller that decodes the answer itself.
+func (c *Client) exchange(
+	ctx context.Context, method, path string, query url.Values, body any, decode func(*json.Decoder) error,
+) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	req, err := c.newRequest(ctx, method, path+"?"+query.Encode(), body)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	host := req.URL.Host
 	resp, err := c.sendWhileBusy(req)
 	if err != nil {
-		return nil, &ConnectionError{host, err, c.opts.ServerSetting, c.opts.CASetting}
+		return &ConnectionError{host, err, c.opts.ServerSetting, c.opts.CASetting}
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK {
@@ -42,13 +54,12 @@ func call[T any](ctx context.Context, c *Client, method, path string, query url.
 		refusal := &Error{Title: fmt.Sprintf(notMuster, host, resp.Status)}
 		_ = json.NewDecoder(resp.Body).Decode(refusal) // If the body is not Muster's, that title stands.
 		refusal.Status = resp.StatusCode
-		return nil, refusal
+		return refusal
 	}
-	var result T
-	if err := json.NewDecoder(resp.Body).Decode(&result); err != nil {
-		return nil, fmt.Errorf("the answer from %s is not Muster's: %w", host, err)
+	if err := decode(json.NewDecoder(resp.Body)); err != nil {
+		return fmt.Errorf("the answer from %s is not Muster's: %w", host, err)
 	}
-	return &result, nil
+	return nil
 }
 
 func (c *Client) newRequest(ctx context.Context, method, target string, body any) (_ *http.Request, err error) {

@@ -24,6 +24,9 @@ type Explanation struct {
 	NextTry     *time.Time      `json:"next_try,omitempty" doc:"When Muster next looks, unasked, at the end of the chain."`
 	Timeline    []Moment        `json:"timeline" nullable:"false"`
 	Others      []inventory.MAC `json:"others,omitempty" doc:"Other BMCs that the key stands for."`
+
+	Acceptance  *Assessment     `json:"acceptance,omitempty" doc:"Its verdict and findings. Absent unless it is an entry or a machine."`
+	MatchedPart *inventory.Part `json:"matched_part,omitempty" doc:"The part whose serial the key is."`
 }
 
 // Moment is one line of a timeline.

@@ -16,6 +16,7 @@ type Status struct {
 	Expected      map[inventory.Kind]int64         `json:"expected" doc:"The entries, with those that have no MAC yet."`
 	Machines      map[inventory.Kind]MachineCounts `json:"machines"`
 	Removed       map[inventory.Kind]MachineCounts `json:"removed,omitempty" doc:"Those of machines whose entry, or whose host's, is gone."`
+	Verdicts      map[inventory.Verdict]int64      `json:"verdicts" doc:"Machines by their last verdict. An entry that is no machine yet is not counted."`
 	Reasons       []ReasonCount                    `json:"reasons" nullable:"false"`
 	Alerts        []ReasonCount                    `json:"alerts" nullable:"false"`
 	Segments      []Usage                          `json:"segments" nullable:"false"`
