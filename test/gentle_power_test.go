@@ -38,7 +38,8 @@ func onlyComponent(s *harness.Site, host *sim.BMC, component string) {
 }
 
 func TestAHostIsAskedToRestartAndForcedOnlyIfItDoesNot(t *testing.T) {
-	s := withInit(t, sim.Options{Hosts: 2, DPUs: 1, BootTime: 300 * time.Millisecond})
+	s := withBaselines(t, sim.Options{Hosts: 2, DPUs: 1, BootTime: 300 * time.Millisecond})
+	s.Settings.Init.ApplyBIOS, s.Settings.Init.Power = true, true
 	willing, deaf := s.Fleet.Hosts()[0], s.Fleet.Hosts()[1]
 	deaf.SetFaults(sim.Faults{IgnoresShutdown: true})
 	s.Begin()
