@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"reflect"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -21,6 +22,7 @@ import (
 	"github.com/muster/muster/internal/api/web"
 	"github.com/muster/muster/internal/operator"
 	"github.com/muster/muster/internal/util/text"
+	"github.com/muster/muster/pkg/inventory"
 )
 
 // Options is what the handler needs beyond the site.
@@ -73,6 +75,7 @@ func humaConfig(version string) huma.Config {
 	cfg := huma.DefaultConfig("Muster", version)
 	// There is no documentation page, which would load outside scripts, and there are no $schema links in bodies.
 	cfg.DocsPath, cfg.SchemasPath, cfg.CreateHooks = "", "", nil
+	cfg.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", nameSchema)
 	cfg.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	cfg.Security = []map[string][]string{{"token": {}}}
 	// Control characters are escaped, since curl prints an answer to the terminal as it is.
@@ -82,6 +85,14 @@ func humaConfig(version string) huma.Config {
 	}
 	cfg.Formats = map[string]huma.Format{"application/json": escaped, "json": escaped}
 	return cfg
+}
+
+// nameSchema tells the findings of acceptance from those of verify, since a schema's name has no package.
+func nameSchema(t reflect.Type, hint string) string {
+	if t == reflect.TypeFor[inventory.Finding]() || t == reflect.TypeFor[*inventory.Finding]() {
+		return "AcceptanceFinding"
+	}
+	return huma.DefaultSchemaNamer(t, hint)
 }
 
 // addHealth registers the routes for probes and scrapers. Anyone may ask them, so those who
