@@ -48,6 +48,8 @@ type reading struct {
 	differing map[string]any
 	unknown   []string
 	boot      redfish.BootState
+	// inPOST says that the host is still in its self-test.
+	inPOST bool
 }
 
 func (r reading) bootDiffers() bool {

@@ -167,7 +167,13 @@ func converse(ctx context.Context, s *session, m *machine) error {
 	case m.State.Step == stepConfigure:
 		return configure(ctx, s, m)
 	}
-	return m.verify(readSettings(ctx, s, m))
+	read, err := readSettings(ctx, s, m)
+	if err == nil && m.kind == inventory.KindHost && m.State.Staged {
+		var power redfish.PowerStatus
+		power, err = s.ReadPower(ctx)
+		read.inPOST = power.InPOST
+	}
+	return m.verify(read, err)
 }
 
 func configure(ctx context.Context, s *session, m *machine) error {

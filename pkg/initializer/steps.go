@@ -228,6 +228,8 @@ func (m *machine) verify(read reading, err error) error {
 	case len(read.differing)+len(read.unknown) > 0:
 		which := cmp.Or(names(read.differing), strings.Join(read.unknown, ", "))
 		m.awaitEffect("BIOS attributes are not in effect: " + which)
+	case read.inPOST && !m.overdue():
+		m.wait(reason.Booting, "its self-test is not over") // an iDRAC shows new values while its job still runs
 	case read.boot == redfish.BootFirst:
 		m.to(stepDHCP)
 	case read.boot == redfish.BootNoOption:

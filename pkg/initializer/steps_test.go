@@ -151,6 +151,13 @@ func TestVerifyLeadsOnByWhatWasReadBack(t *testing.T) {
 	}
 }
 
+func TestSettingsThatShowDuringPOSTAreNotYetInEffect(t *testing.T) {
+	m := host(rebooted, at(stepVerify))
+	if err := m.verify(reading{boot: redfish.BootFirst, inPOST: true}, nil); err != nil || m.State.Step != stepVerify {
+		t.Errorf("got step %q and %v", m.State.Step, err)
+	}
+}
+
 func TestAHostIsReadyOnlyOnceItsCardsAre(t *testing.T) {
 	paired := record.Pairing{Outcome: reason.Done()}
 	for name, c := range map[string]struct {
