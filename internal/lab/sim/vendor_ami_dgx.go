@@ -36,7 +36,10 @@ func (dgx) simpleUpdate(b *BMC, r *request, action amiSimpleUpdate) answer {
 	return action.pull(b, r, update{}, "HTTP", "FTP", "HTTPS")
 }
 
-// upload takes members of the firmware inventory as targets. With none, the image goes wherever it fits.
+// dgxGPUTray is in no inventory. NVIDIA's nvfwupd names it for the GPU tray, and no target for the motherboard's.
+const dgxGPUTray = "HGX_0"
+
+// upload takes members of the firmware inventory as targets, or the GPU tray.
 func (dgx) upload(b *BMC, r *request) answer {
 	var p struct {
 		Targets     []string
@@ -48,7 +51,8 @@ func (dgx) upload(b *BMC, r *request) answer {
 	}
 	var members []string
 	for _, target := range p.Targets {
-		if path.Dir(target) != updateService+"/FirmwareInventory" || r.site.Resource(target) == nil {
+		exists := r.site.Resource(target) != nil || path.Base(target) == dgxGPUTray
+		if path.Dir(target) != firmwareInventory || !exists {
 			return notInList(target, "Targets")
 		}
 		members = append(members, path.Base(target))
@@ -56,12 +60,16 @@ func (dgx) upload(b *BMC, r *request) answer {
 	return b.push(r, update{asked: members})
 }
 
-// install writes only the members that were named.
+// install writes only the members that were named, or those of the tray that was.
 func (dgx) install(b *BMC, u update) {
 	members, _ := u.asked.([]string)
 	firmware, _ := b.componentOf(u.image)
 	fits := regexp.MustCompile(firmware.ReportedAs).MatchString
-	if slices.ContainsFunc(members, func(id string) bool { return !fits(id) }) {
+	onGPUTray := onHGX(firmware.Parts()[0])
+	if onGPUTray && slices.Equal(members, []string{dgxGPUTray}) {
+		members = firmware.Members
+	}
+	if onGPUTray && len(members) == 0 || slices.ContainsFunc(members, func(id string) bool { return !fits(id) }) {
 		b.failFlash("The image is not for the target.")
 		return
 	}

@@ -82,5 +82,6 @@ func TestDGXWritesOnlyTheMembersThatAreNamed(t *testing.T) {
 		return runsCurrent(b, "gpu")
 	}
 	equal(t, "all GPUs, with one named", flashGPUs(`{"Targets":["`+firmwares+`/HGX_FW_GPU_SXM_1"]}`), false)
-	equal(t, "all GPUs, with none named", flashGPUs(`{}`), true)
+	equal(t, "all GPUs, with none named", flashGPUs(`{}`), false)
+	equal(t, "all GPUs, with their tray named", flashGPUs(`{"Targets":["`+firmwares+`/HGX_0"]}`), true)
 }
