@@ -87,10 +87,13 @@ func humaConfig(version string) huma.Config {
 	return cfg
 }
 
-// nameSchema tells the findings of acceptance from those of verify, since a schema's name has no package.
+// nameSchema tells apart the types of different packages that share a name.
 func nameSchema(t reflect.Type, hint string) string {
-	if t == reflect.TypeFor[inventory.Finding]() || t == reflect.TypeFor[*inventory.Finding]() {
+	switch t {
+	case reflect.TypeFor[inventory.Finding](), reflect.TypeFor[*inventory.Finding]():
 		return "AcceptanceFinding"
+	case reflect.TypeFor[inventory.Port]():
+		return "PartPort"
 	}
 	return huma.DefaultSchemaNamer(t, hint)
 }
