@@ -91,6 +91,7 @@ linters:
             - github.com/muster/muster/internal/operator/expected
             - github.com/muster/muster/internal/operator/export
             - github.com/muster/muster/internal/operator/qualify
+            - github.com/muster/muster/internal/operator/report
             - github.com/muster/muster/pkg/client
             - github.com/muster/muster/internal/bmc/images
             - github.com/muster/muster/internal/config
