@@ -89,6 +89,7 @@ linters:
             - github.com/muster/muster/internal/operator/adopt
             - github.com/muster/muster/internal/operator/discover
             - github.com/muster/muster/internal/operator/expected
+            - github.com/muster/muster/internal/operator/sku
             - github.com/muster/muster/internal/operator/export
             - github.com/muster/muster/internal/operator/qualify
             - github.com/muster/muster/internal/operator/report

@@ -63,6 +63,7 @@ func New(site operator.Site, opts Options) http.Handler {
 	s.addExpected()
 	s.addAdoptions()
 	s.addExport()
+	s.addAcceptance()
 	s.addCurves()
 	s.addGrid()
 	s.addSearch()

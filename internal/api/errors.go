@@ -25,7 +25,11 @@ func (s *server) status(op huma.Operation, err error) error {
 		return huma.ErrorWithHeaders(huma.Error429TooManyRequests(busy.Error()), headers)
 	}
 	if refused, ok := errors.AsType[*refusal.Error](err); ok {
-		return huma.NewError(int(refused.Fault), refused.Message)
+		var details []error
+		for _, choice := range refused.Choices[:min(len(refused.Choices), maxProblems)] {
+			details = append(details, &huma.ErrorDetail{Location: choice.Name, Message: choice.Text})
+		}
+		return huma.NewError(int(refused.Fault), refused.Message, details...)
 	}
 	if problems, ok := errors.AsType[expected.Problems](err); ok {
 		var details []error

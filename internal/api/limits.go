@@ -22,6 +22,10 @@ const (
 	idleTime       = time.Minute
 	// turnTime is how long a request waits for its turn at the database.
 	turnTime = 3 * time.Second
+	// inspectionTime is how long an export waits for pending verdicts.
+	inspectionTime = 30 * time.Second
+	// streamsAtOnce bounds the copies of the inventory that are in memory for each route.
+	streamsAtOnce = 2
 
 	maxDepth   = 32
 	maxMembers = 500_000

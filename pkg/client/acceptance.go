@@ -74,6 +74,16 @@ func (a *Assessment) Open() (open []inventory.Finding) {
 	return open
 }
 
+// Why returns the detail of the first finding that accounts for the verdict. It is empty for an accepted machine.
+func (a *Assessment) Why() string {
+	for _, f := range a.Open() {
+		if inventory.VerdictOf([]inventory.Finding{f}) == a.Verdict {
+			return f.Detail
+		}
+	}
+	return ""
+}
+
 // AcceptanceFilter picks what [Client.Acceptance] returns. The zero value picks all, without their hardware.
 type AcceptanceFilter struct {
 	Racks []string

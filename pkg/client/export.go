@@ -15,7 +15,8 @@ import (
 // Handoff is all that an export is made from.
 type Handoff struct {
 	Items      []Asset      `json:"items" nullable:"false" doc:"By name."`
-	LeftOut    []Omission   `json:"left_out" nullable:"false" doc:"What the filter matches, but is not ready or is no machine yet."`
+	LeftOut    []Omission   `json:"left_out" nullable:"false" doc:"What the filter matches, but is not ready, is not accepted or is no machine yet."`
+	Pending    int          `json:"pending,omitempty" doc:"Those left out only because their verdict, or a DPU's, is pending."`
 	DNSServers []netip.Addr `json:"dns_servers,omitempty"`
 	NTPServers []netip.Addr `json:"ntp_servers,omitempty"`
 }
@@ -28,6 +29,7 @@ type Asset struct {
 	ID          uuid.UUID         `json:"id"`
 	Kind        inventory.Kind    `json:"kind"`
 	State       AssetState        `json:"state" enum:"created,ready,blocked,unreachable"`
+	Verdict     inventory.Verdict `json:"verdict" enum:"accepted,rejected,unverified,pending" doc:"The worst of its own and its DPUs'."`
 	Serial      inventory.Serial  `json:"serial"`
 	Vendor      string            `json:"vendor,omitempty"`
 	Model       string            `json:"model,omitempty"`
@@ -81,10 +83,11 @@ func (s AssetState) InService() bool {
 
 // Omission is hardware that an export leaves out, whatever its format.
 type Omission struct {
-	Name   string        `json:"name,omitempty"`
-	BMCMAC inventory.MAC `json:"bmc_mac"`
-	State  AssetState    `json:"state" enum:"expected,created,blocked,unreachable,removed,detached"`
-	Why    string        `json:"why"`
+	Name    string            `json:"name,omitempty"`
+	BMCMAC  inventory.MAC     `json:"bmc_mac"`
+	State   AssetState        `json:"state" enum:"expected,created,ready,blocked,unreachable,removed,detached"`
+	Verdict inventory.Verdict `json:"verdict,omitempty" doc:"Given if its verdict, or a DPU's, is what keeps it out."`
+	Why     string            `json:"why"`
 }
 
 // BMCAddress returns the address and port of the machine's BMC.
@@ -106,17 +109,26 @@ type ExportRefreshed struct {
 	At time.Time `json:"at" doc:"A machine's explored_at is at least this once its probe has succeeded."`
 }
 
-// ExportFilter picks the machines of an export. The zero value picks all that are ready.
+// ExportFilter picks the machines of an export. The zero value picks all that are ready and accepted.
 type ExportFilter struct {
 	Kinds []inventory.Kind
 	Racks []string
-	// NotReady adds the machines that are only created, blocked or unreachable.
+	// NotReady adds the machines that are only created, blocked or unreachable, unless they are rejected.
 	NotReady bool
+	// NotAccepted adds the machines that are rejected, unverified or pending.
+	NotAccepted bool
+	// NoWait has the service answer at once. Otherwise it waits up to half a minute for pending verdicts.
+	NoWait bool
 }
 
 func (f ExportFilter) query() url.Values {
-	notReady := strconv.FormatBool(f.NotReady)
-	return url.Values{"kind": {joinKinds(f.Kinds)}, "rack": f.Racks, "include_not_ready": {notReady}}
+	return url.Values{
+		"kind":                 {joinKinds(f.Kinds)},
+		"rack":                 f.Racks,
+		"include_not_ready":    {strconv.FormatBool(f.NotReady)},
+		"include_not_accepted": {strconv.FormatBool(f.NotAccepted)},
+		"no_wait":              {strconv.FormatBool(f.NoWait)},
+	}
 }
 
 // Export returns machines as other tools need them, without logins.
@@ -129,7 +141,7 @@ func (c *Client) ExportWithLogins(ctx context.Context, filter ExportFilter) (*Ha
 	return post[Handoff](ctx, c, "/export/reveal-logins", filter.query(), nil)
 }
 
-// PrometheusTargets returns BMCs for Prometheus's HTTP service discovery.
+// PrometheusTargets returns BMCs for Prometheus's HTTP service discovery, whatever their verdicts.
 func (c *Client) PrometheusTargets(ctx context.Context, filter ExportFilter) ([]TargetGroup, error) {
 	groups, err := get[[]TargetGroup](ctx, c, "/export/prometheus", filter.query())
 	if err != nil {

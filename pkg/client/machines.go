@@ -36,6 +36,10 @@ type Machine struct {
 	Interfaces      []Port     `json:"interfaces" nullable:"false"`
 	CreatedAt       time.Time  `json:"created_at"`
 	ReadyAt         *time.Time `json:"ready_at,omitempty"`
+
+	// Verdict and Hardware are given for one machine, and not in a list.
+	Verdict inventory.Verdict `json:"verdict,omitempty" doc:"Like the parts and firmware, it is not given in a list."`
+	Hardware
 }
 
 // Kinds lists the kinds of machine.

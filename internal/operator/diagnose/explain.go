@@ -14,7 +14,7 @@ import (
 // Explain says how far the BMC that a key names has come, what holds it there, and what to do.
 func (s Diagnoser) Explain(ctx context.Context, key string) (*client.Explanation, error) {
 	// The serial of a DPU that has not been read stands for the hosts that list it.
-	macs, err := s.Resolve(ctx, key, s.HostsListing)
+	macs, err := s.Resolve(ctx, key, s.HostsListing, s.MachinesWithPart)
 	if err != nil {
 		return nil, err
 	}
@@ -32,6 +32,9 @@ func (s Diagnoser) Explain(ctx context.Context, key string) (*client.Explanation
 		root = x.WaitsFor[n-1]
 	}
 	if err := s.advise(ctx, x, root); err != nil {
+		return nil, err
+	}
+	if err := s.addVerdict(ctx, x, key); err != nil {
 		return nil, err
 	}
 	x.Action = x.NextStep.String()

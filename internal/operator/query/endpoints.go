@@ -129,7 +129,11 @@ func progressOf(rows []db.Progress) (s client.Progress) {
 
 // ProgressOf says how far each BMC has come, with its alerts.
 func (s Reader) ProgressOf(ctx context.Context, macs []inventory.MAC) (map[inventory.MAC]client.Progress, error) {
-	rows, err := s.Store.ProgressOf(ctx, macs)
+	return readProgress(ctx, s.Store.Queries, macs)
+}
+
+func readProgress(ctx context.Context, q *db.Queries, macs []inventory.MAC) (map[inventory.MAC]client.Progress, error) {
+	rows, err := q.ProgressOf(ctx, macs)
 	if err != nil {
 		return nil, err
 	}
@@ -141,7 +145,7 @@ func (s Reader) ProgressOf(ctx context.Context, macs []inventory.MAC) (map[inven
 	for _, mac := range macs {
 		all[mac] = progressOf(byMAC[mac])
 	}
-	alerts, err := s.Store.AlertsOf(ctx, macs)
+	alerts, err := q.AlertsOf(ctx, macs)
 	for _, a := range alerts {
 		st := all[a.MAC]
 		alert := client.Alert{Reason: a.Reason, Detail: a.Detail, Action: a.Reason.Action(), Since: a.Since}

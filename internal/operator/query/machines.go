@@ -52,7 +52,16 @@ func (s Reader) Machine(ctx context.Context, key string) (*client.Machine, error
 	if err != nil {
 		return nil, err
 	}
-	return &items[0], nil
+	m := &items[0]
+	assessed, err := s.Assess(ctx, []inventory.MAC{m.BMCMAC})
+	if err != nil {
+		return nil, err
+	}
+	if a := assessed[m.BMCMAC]; a != nil {
+		m.Verdict = a.Verdict
+	}
+	m.Hardware, err = s.HardwareOf(ctx, m.BMCMAC)
+	return m, err
 }
 
 // MachineRow returns the stored row of the one machine that a key names.

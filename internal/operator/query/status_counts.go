@@ -23,6 +23,7 @@ func tally(rows []db.CountAllRow) (*client.Status, map[store.Pool]int64) {
 		Phases:   map[inventory.Phase]client.PhaseCounts{},
 		Expected: map[inventory.Kind]int64{},
 		Machines: map[inventory.Kind]client.MachineCounts{},
+		Verdicts: store.VerdictCounts(rows),
 		Reasons:  []client.ReasonCount{}, Alerts: []client.ReasonCount{},
 		Segments: []client.Usage{}, Pools: []client.Usage{}, Notes: []string{},
 	}

@@ -23,12 +23,17 @@ const (
 type Error struct {
 	Fault   Fault
 	Message string
+	// Choices are what the operator may have meant, for a request that does not say.
+	Choices []Choice
 }
+
+// Choice is one line under a refusal's message.
+type Choice struct{ Name, Text string }
 
 func (e *Error) Error() string { return e.Message }
 
 func (f Fault) Errorf(format string, args ...any) error {
-	return &Error{f, fmt.Sprintf(format, args...)}
+	return &Error{Fault: f, Message: fmt.Sprintf(format, args...)}
 }
 
 func Is(err error, fault Fault) bool {

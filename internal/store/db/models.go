@@ -200,3 +200,14 @@ type Verdict struct {
 	Placement         int64
 	PlacementRevision int64
 }
+
+type Waiver struct {
+	ID         int64
+	MachineID  uuid.UUID
+	Finding    []byte
+	FindingKey string
+	Who        string
+	Why        string
+	At         time.Time
+	EndedAt    *time.Time
+}
