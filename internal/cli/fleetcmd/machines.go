@@ -9,6 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/muster/muster/internal/cli/kit"
+	"github.com/muster/muster/internal/operator/sku"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -94,5 +96,15 @@ func describeMachine(p *kit.Printer, m *client.Machine) {
 	}
 	p.Field("Created", m.CreatedAt)
 	p.Field("Ready", m.ReadyAt)
+	p.Field("Verdict", m.Verdict)
 	describeProgress(p, m.Progress)
+	p.Field("Not read whole", strings.Join(column.Strings(m.Unread), ", "))
+	if len(m.Components) > 0 {
+		p.Line("")
+		p.Header("PART,LOCATION,MODEL,SERIAL,CAPACITY,FIRMWARE,HEALTH")
+	}
+	for _, part := range m.Components {
+		p.Row(part.Kind, part.Location, cmp.Or(part.Model, part.PartNumber), part.Serial,
+			sku.NominalCapacity(part), part.Firmware, part.Health)
+	}
 }

@@ -121,3 +121,14 @@ func DescribeResult(p *Printer, result *client.Result) {
 		p.Line("%s: %s", mac, result.Message)
 	}
 }
+
+// CountVerdicts gives such words as "16 accepted, 2 rejected".
+func CountVerdicts(counts map[inventory.Verdict]int64) string {
+	var parts []string
+	for _, verdict := range inventory.Verdicts() {
+		if counts[verdict] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", counts[verdict], verdict))
+		}
+	}
+	return strings.Join(parts, ", ")
+}

@@ -17,7 +17,8 @@ func newExplainCommand() *cobra.Command {
 		"  muster explain 02:00:00:00:01:01\n  muster explain HOST-A001 -o json | jq -r .root_cause",
 		(*client.Client).Explain, describeExplanation)
 	cmd.Long = "Say where a BMC stands and since when, what it waits for, down to the root cause, when Muster\n" +
-		"next tries, and what to do. In a command that it prints, a <word> is yours to fill in." + kit.KeyHelp
+		"next tries, and what to do. In a command that it prints, a <word> is yours to fill in.\n" +
+		"It also gives the verdict and the findings." + kit.KeyHelp + " Here it may also be the serial of any part."
 	return cmd
 }
 
@@ -25,6 +26,9 @@ func newExplainCommand() *cobra.Command {
 func describeExplanation(p *kit.Printer, x *client.Explanation) {
 	now := time.Now()
 	kit.DescribeIdentity(p, &x.Endpoint)
+	if part := x.MatchedPart; part != nil {
+		p.Field("Has that part", strings.TrimSpace(fmt.Sprintf("%s %s %s", part.Kind, part.Location, part.Model)))
+	}
 	for _, other := range x.Others {
 		p.Field("Also matches", other)
 	}
@@ -68,11 +72,25 @@ func describeExplanation(p *kit.Printer, x *client.Explanation) {
 	case x.Phase != "" && x.RootCause != "" && !x.RootCause.Routine():
 		p.Field("Next try", "none is planned")
 	}
+	if x.Acceptance != nil {
+		describeVerdict(p, x.Acceptance)
+	}
 	p.Prose("Next step", x.NextStep.Text)
 	if len(x.NextStep.Commands) > 0 {
 		p.Line("")
 	}
 	describeCommands(p, x.NextStep.Commands)
+}
+
+func describeVerdict(p *kit.Printer, a *client.Assessment) {
+	p.Field("Verdict", a.Verdict)
+	p.Field("Inspected", a.InspectedAt)
+	for _, f := range a.Findings {
+		p.Prose("Finding", fmt.Sprintf("%s (%s): %s", f.Check, f.Severity, f.Detail))
+		if w := f.Waiver; w != nil {
+			p.Prose(" ", fmt.Sprintf("Waived by %s on %s: %s", w.Who, kit.Cell(w.At), w.Reason))
+		}
+	}
 }
 
 // identityOf names a BMC so that someone in the hall can find it.

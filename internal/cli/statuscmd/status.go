@@ -65,6 +65,7 @@ func describeStatus(p *kit.Printer, s *client.Status) {
 	}
 	p.Line("")
 	p.Prose("Ready", readiness(s))
+	p.Prose("Verdicts", verdicts(s))
 	if limit := s.Pace.Limit; limit != nil {
 		p.Prose("Limit", string(limit.Phase)+": "+limit.Detail)
 	}
@@ -118,6 +119,22 @@ func readiness(s *client.Status) string {
 		return strings.Join(parts, ", ") + "; about " + timeLeft(s.Pace.SecondsLeft) + " left"
 	}
 	return strings.Join(parts, ", ")
+}
+
+// verdicts also counts the entries that are no machines yet, lest a site with holes read as all accepted.
+func verdicts(s *client.Status) string {
+	var uncreated int64
+	for kind, expected := range s.Expected {
+		uncreated += max(expected-s.Machines[kind].Created+s.Removed[kind].Created, 0)
+	}
+	line := kit.CountVerdicts(s.Verdicts)
+	if line != "" && uncreated > 0 {
+		line += fmt.Sprintf(", %d not created", uncreated)
+	}
+	if s.Verdicts[inventory.VerdictRejected]+s.Verdicts[inventory.VerdictUnverified] > 0 {
+		line += "; `muster accept` says why"
+	}
+	return line
 }
 
 func describeStragglers(p *kit.Printer, r client.ReasonCount) {

@@ -53,23 +53,26 @@ func newWaitCommand() *cobra.Command {
 	var w waiter
 	cmd := &cobra.Command{
 		Use:   "wait",
-		Short: "Wait until all expected hardware is created, or ready",
-		Long: "Wait until all expected hardware, with its DPUs, is created, or ready. It also waits for the\n" +
-			"service to answer and for a first import. On a time-out it lists what is missing, and exits 1.\n" +
-			"It does the same once all that is missing waits for you, such as BMCs that demand a new password.",
+		Short: "Wait until all expected hardware is created, ready or accepted",
+		Long: "Wait until all expected hardware, with its DPUs, is created, ready or accepted. It also waits\n" +
+			"for the service to answer and for a first import. On a time-out it lists what is missing, and exits 1.\n" +
+			"It does the same once all that is missing waits for you, such as BMCs that demand a new password.\n" +
+			"With --for accepted, one machine that cannot be accepted without you is enough to end it.",
 		Example: "  muster wait --for ready --timeout 30m\n" +
 			"  muster wait --rack rack-07 --timeout 1h && muster machines list --rack rack-07\n" +
+			"  muster wait --for accepted --timeout 1h && muster export metal3\n" +
 			"  muster wait --timeout 1s -o json | jq .reasons",
 		Args: cobra.NoArgs,
 		PreRunE: func(cmd *cobra.Command, _ []string) error {
 			if w.timeout < 0 {
 				return errors.New("--timeout is negative")
 			}
-			return errors.Join(kit.OneOf(cmd, "for", "created", "ready"), kit.CheckFilter(cmd, client.Filter{Racks: w.racks}))
+			return errors.Join(kit.OneOf(cmd, "for", "created", "ready", "accepted"),
+				kit.CheckFilter(cmd, client.Filter{Racks: w.racks}))
 		},
 		RunE: kit.WithClient(w.run),
 	}
-	cmd.Flags().StringVar(&w.goal, "for", "ready", "created or ready")
+	cmd.Flags().StringVar(&w.goal, "for", "ready", "created, ready or accepted")
 	cmd.Flags().DurationVar(&w.timeout, "timeout", 0, "give up after this long (default never)")
 	cmd.Flags().StringSliceVar(&w.racks, "rack", nil, "wait only for these `RACKS`")
 	cmd.Flags().BoolVar(&w.keepWaiting, "keep-waiting", false, "go on waiting even if nothing can progress without you")
@@ -83,6 +86,9 @@ func (w *waiter) run(cmd *cobra.Command, c *client.Client, _ []string) error {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, w.timeout+lastAnswer, errors.New("timed out"))
 		defer cancel()
+	}
+	if w.goal == "accepted" {
+		return w.awaitAcceptance(ctx, cmd, c)
 	}
 	start, said := time.Now(), ""
 	still := standstill{start: start}
