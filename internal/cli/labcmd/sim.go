@@ -7,23 +7,25 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/muster/muster/internal/cli/kit"
 	"github.com/muster/muster/internal/lab/capture"
 	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/internal/util/text"
 	"github.com/muster/muster/pkg/client"
 )
 
 type simFlags struct {
 	sim.Options
-	server                netip.AddrPort
-	expected, firmwareDir string
-	replay, replayDPU     string
-	replayCount           int
-	importExpected        bool
+	server                 netip.AddrPort
+	expected, firmwareDir  string
+	replay, replayDPU      string
+	replayCount            int
+	importExpected, faults bool
 }
 
 func newSimCommand() *cobra.Command {
@@ -35,6 +37,7 @@ func newSimCommand() *cobra.Command {
 			"what they received. The defaults match the file that \"muster config init\" writes.",
 		Example: "  muster sim --hosts 100 --expected site.json\n" +
 			"  muster sim --hosts 100 --import\n" +
+			"  muster sim --racks 2 --faults --import\n" +
 			"  muster sim --mixed 1 --powered-off 1 --import\n" +
 			"  muster sim --racks 2 --factory-passwords --old-firmware 0.2 --firmware-dir images",
 		Args: cobra.NoArgs,
@@ -60,6 +63,9 @@ func newSimCommand() *cobra.Command {
 	fs.StringVar(&f.expected, "expected", "", "write the inventory, with logins, to `FILE`")
 	fs.BoolVar(&f.importExpected, "import", false, "first import the inventory into the service at --server")
 	fs.StringVar(&f.firmwareDir, "firmware-dir", "", "write firmware images and host_models.toml to `DIR`")
+	fs.BoolVar(&f.faults, "faults", false,
+		"plant a defect of each kind, such as a missing GPU or a leak, in at most a quarter of the machines")
+	fs.IntVar(&f.Defects, "defects", 0, "plant this many defects at random, of each kind in turn")
 	fs.StringVar(&f.replay, "replay", "", "add hosts that serve the capture in `FILE`")
 	fs.StringVar(&f.replayDPU, "replay-dpu", "", "serve their DPUs from the capture in `FILE`")
 	fs.IntVar(&f.replayCount, "replay-count", 1, "hosts that serve the capture")
@@ -75,6 +81,9 @@ func (f *simFlags) run(cmd *cobra.Command) error {
 		return err
 	}
 	defer fleet.Close()
+	if err := f.plant(fleet); err != nil {
+		return err
+	}
 	if err := writeIfNamed(f.expected, fleet.Inventory, 0o600); err != nil {
 		return err
 	}
@@ -105,10 +114,13 @@ func (f *simFlags) run(cmd *cobra.Command) error {
 	started := map[string]any{
 		"event": "started", "bmcs": len(bmcs), "hosts": hosts, "port": fleet.Port(), "relay_port": fleet.RelayPort(),
 	}
-	err = printSim(cmd, started,
-		fmt.Sprintf("%s (%s) on HTTPS port %d. The relay on port %d asks %s for addresses.",
-			text.Count(len(bmcs), "BMC"), text.Count(hosts, "host"), fleet.Port(), fleet.RelayPort(), f.server))
-	if err != nil {
+	lines := fmt.Sprintf("%s (%s) on HTTPS port %d. The relay on port %d asks %s for addresses.",
+		text.Count(len(bmcs), "BMC"), text.Count(hosts, "host"), fleet.Port(), fleet.RelayPort(), f.server)
+	if defects := fleet.Defects(); len(defects) > 0 {
+		started["defects"] = defects
+		lines += "\nPlanted:\n  " + strings.Join(column.Of(defects, sim.Defect.String), "\n  ")
+	}
+	if err := printSim(cmd, started, lines); err != nil {
 		return err
 	}
 	<-cmd.Context().Done()
@@ -123,6 +135,17 @@ func (f *simFlags) run(cmd *cobra.Command) error {
 		fmt.Sprintf("BMCs with an address: %d of %d. Connections: %d. Requests: %d. Writes: %d. "+
 			"Failed logins: %d. Lockouts: %d.",
 			leased, len(bmcs), s.Connections, s.Requests, s.Writes, s.FailedLogins, s.Lockouts))
+}
+
+func (f *simFlags) plant(fleet *sim.Fleet) error {
+	if !f.faults {
+		return nil
+	}
+	planted, err := fleet.PlantSome(fleet.BMCs(), sim.DefectKinds()...)
+	if err == nil && len(planted) == 0 {
+		return errors.New("--faults needs 8 machines of one model, so that a defect stands out: give more --hosts, or --racks")
+	}
+	return err
 }
 
 func (f *simFlags) loadReplay() (err error) {
@@ -141,7 +164,7 @@ func (f *simFlags) loadReplay() (err error) {
 	return err
 }
 
-// printSim writes one line, so that a parent process can read each event as it comes.
+// printSim writes each event as one line of JSON, so that a parent process can read it as it comes.
 func printSim(cmd *cobra.Command, event map[string]any, line string) error {
 	if kit.WantsJSON(cmd) {
 		return json.NewEncoder(cmd.OutOrStdout()).Encode(event)

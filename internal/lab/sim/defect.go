@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -122,10 +123,35 @@ func (f *Fleet) PlantDefects(n int, among []*BMC, kinds ...DefectKind) ([]Defect
 		}
 	}
 	if len(planted) < n {
-		return planted, fmt.Errorf("the fleet has room for %d defects, not %d: each needs a machine", len(planted), n)
+		return planted, fmt.Errorf("the fleet has room for %d defects, not %d: %w", len(planted), n, errNoRoom)
 	}
 	return planted, nil
 }
+
+// PlantSome plants one defect of each of the kinds, or of as many as the machines have room for. So that
+// every defect stands out, it takes only models that are common among them, and at most one machine in four.
+func (f *Fleet) PlantSome(among []*BMC, kinds ...DefectKind) ([]Defect, error) {
+	const common, oneIn = 8, 4
+	ofModel := map[string]int{}
+	for _, b := range among {
+		ofModel[b.Model()]++
+	}
+	among = slices.DeleteFunc(slices.Clone(among), func(b *BMC) bool { return !b.hasEntry() || ofModel[b.Model()] < common })
+	var planted []Defect
+	for _, kind := range kinds {
+		if len(planted) == len(among)/oneIn {
+			break
+		}
+		one, err := f.PlantDefects(1, among, kind)
+		if err != nil && !errors.Is(err, errNoRoom) {
+			return planted, err
+		}
+		planted = append(planted, one...)
+	}
+	return planted, nil
+}
+
+var errNoRoom = errors.New("each defect needs a machine of its own that can have it")
 
 func plantOnFirst(among []*BMC, rule defectRule) (_ Defect, planted bool) {
 	for _, b := range among {

@@ -53,6 +53,8 @@ type Fleet struct {
 	flashing gauge
 	booting  gauge
 	cabling
+	// timeline is nil unless RecordRequests was called.
+	timeline *timeline
 }
 
 // New builds the fleet and binds its sockets. It sends nothing.

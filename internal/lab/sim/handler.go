@@ -102,6 +102,9 @@ func (f *Fleet) arrive(c *conn, r *request) (*BMC, *Faults) {
 	c.attach(b)
 	r.site = b.site()
 	b.stats.Requests++
+	if f.timeline != nil {
+		f.timeline.add()
+	}
 	if b.recording != nil && r.reads() {
 		*b.recording = append(*b.recording, r.RequestURI)
 	}

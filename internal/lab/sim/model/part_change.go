@@ -31,7 +31,7 @@ func (c PartChange) CapacityBytes() int64 {
 	case c.Missing:
 		return 0
 	case c.HalfSize:
-		return c.Part.CapacityBytes / 2
+		return c.Part.CapacityBytes >> 21 << 20 // in whole MiB
 	}
 	return c.Part.CapacityBytes
 }

@@ -98,7 +98,15 @@ func r750Subsystems(f *fitter) {
 			for _, key := range []string{"@odata.id", "MemberId", "Reading", "ReadingUnits", partKey} {
 				delete(body, key)
 			}
-			f.part(item[partKey].(mark), collection+"/"+text(item, "MemberId"), l.schema+".v1_3_0", l.size, body)
+			// A fan repeats its old name as its label. A supply has none, and is known by its id.
+			m := item[partKey].(mark)
+			if m.kind == inventory.PartFan {
+				body["Location"] = labelled(m.location)
+			} else {
+				m.location = text(item, "MemberId")
+			}
+			item[partKey] = m
+			f.part(m, collection+"/"+text(item, "MemberId"), l.schema+".v1_3_0", l.size, body)
 		}
 	}
 }
