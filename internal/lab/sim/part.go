@@ -88,12 +88,14 @@ func (b *BMC) partIndex(p *model.Part) int {
 	return slices.IndexFunc(b.parts, func(s partState) bool { return s.Part.Location == p.Location })
 }
 
+// setPart changes a copy of the list, since answers in flight still read the old one.
 func (b *BMC) setPart(s partState) {
-	parts := slices.Clone(b.parts)
+	b.parts = slices.Clone(b.parts)
 	if i := b.partIndex(s.Part); i >= 0 {
-		parts = slices.Delete(parts, i, i+1)
+		b.parts[i] = s
+	} else {
+		b.parts = append(b.parts, s)
 	}
-	b.parts = append(parts, s)
 }
 
 func (b *BMC) describePart(c model.PartChange) Part {

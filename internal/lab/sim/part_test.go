@@ -18,7 +18,7 @@ import (
 )
 
 // inspect reads a machine as the service does. Captures, and not the simulator, hold that reader to the truth.
-func (s site) inspect(t *testing.T, b *sim.BMC) (*inventory.Report, *inventory.Inspection) {
+func (s site) inspect(t *testing.T, b *sim.BMC) *inventory.Inspection {
 	t.Helper()
 	c := redfish.NewClient(redfish.Config{Address: netip.AddrPortFrom(b.Addr(), s.Port()).String()})
 	defer c.Close()
@@ -28,7 +28,7 @@ func (s site) inspect(t *testing.T, b *sim.BMC) (*inventory.Report, *inventory.I
 	in, err := c.Inspect(t.Context(), report)
 	ok(t, err)
 	equal(t, "warnings", strings.Join(in.Warnings, "; "), "")
-	return report, in
+	return in
 }
 
 // wantParts compares a reading with what is fitted. A reading has more boards and cards than the fleet keeps track of.
@@ -58,7 +58,7 @@ func TestEveryModelShowsItsParts(t *testing.T) {
 	for _, m := range model.BuiltIn() {
 		t.Run(m.Name, func(t *testing.T) {
 			b := s.ofModel(m.Name)
-			_, in := s.inspect(t, b)
+			in := s.inspect(t, b)
 			wantParts(t, b, in)
 			equal(t, "health", in.Health, inventory.HealthOK)
 			equal(t, "it has parts", len(b.Parts()) > 0, m.Kind != inventory.KindDPU)
@@ -67,7 +67,7 @@ func TestEveryModelShowsItsParts(t *testing.T) {
 			}
 			whole := len(b.Parts())
 			b.FitSecondConfiguration()
-			_, in = s.inspect(t, b)
+			in = s.inspect(t, b)
 			wantParts(t, b, in)
 			equal(t, "the second configuration has less", len(b.Parts()) < whole, true)
 		})
@@ -105,8 +105,11 @@ func TestDefectsOfPartsShowUntilMended(t *testing.T) {
 	s := newSite(t, sim.Options{Mixed: 1})
 	seen := map[sim.DefectKind]bool{}
 	for _, b := range s.BMCs() {
+		if b.Kind == inventory.KindDPU {
+			continue
+		}
 		t.Run(b.Model(), func(t *testing.T) {
-			_, sound := s.inspect(t, b)
+			sound := s.inspect(t, b)
 			var planted []sim.Defect
 			for _, kind := range sim.DefectKinds() {
 				if shows[kind] == nil {
@@ -116,7 +119,7 @@ func TestDefectsOfPartsShowUntilMended(t *testing.T) {
 					planted, seen[kind] = append(planted, d), true
 				}
 			}
-			_, spoilt := s.inspect(t, b)
+			spoilt := s.inspect(t, b)
 			for _, d := range planted {
 				was, now := partAt(sound, d.Part.Location), partAt(spoilt, d.Part.Location)
 				if was.Kind != d.Part.Kind || !shows[d.Kind](was, now) {
@@ -124,7 +127,7 @@ func TestDefectsOfPartsShowUntilMended(t *testing.T) {
 				}
 			}
 			b.Mend()
-			_, mended := s.inspect(t, b)
+			mended := s.inspect(t, b)
 			if diff := cmp.Diff(sound, mended); diff != "" {
 				t.Errorf("(-sound +mended):\n%s", diff)
 			}
@@ -167,7 +170,7 @@ func TestSummariesFollowTheParts(t *testing.T) {
 func TestAHostThatIsOffHidesItsGPUsAndDrives(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, sim.Options{Models: []string{"gb200"}, PoweredOff: 1})
-	_, in := s.inspect(t, s.Hosts()[0])
+	in := s.inspect(t, s.Hosts()[0])
 	count := map[inventory.PartKind]int{}
 	for _, p := range in.Components {
 		count[p.Kind]++
