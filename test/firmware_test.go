@@ -48,10 +48,13 @@ func awaitHardware(s *harness.Site) {
 	s.Must(demo.CheckHardware(s.Site, s.Fleet))
 }
 
+// editImages edits every image that is a file.
 func editImages(s *harness.Site, edit func(*config.Image)) {
 	for _, model := range s.Settings.HostModels {
 		for _, component := range model.Components {
-			edit(&component.Known[0])
+			if image := &component.Known[0]; image.Filename != "" {
+				edit(image)
+			}
 		}
 	}
 }
@@ -72,7 +75,7 @@ func TestFactoryFreshRackBecomesReady(t *testing.T) {
 }
 
 func TestDefaultsReportFaultsAndWriteNothing(t *testing.T) {
-	s := withBaselines(t, sim.Options{Hosts: 2, DPUs: 1, OldFirmware: 1, WrongClocks: 1, PoweredOff: 1})
+	s := withBaselines(t, sim.Options{Hosts: 2, DPUs: 1, OldFirmware: 1, WrongClocks: 1})
 	s.Begin()
 	s.AwaitReady()
 	for _, b := range s.Fleet.BMCs() {
@@ -139,7 +142,7 @@ func TestTheReportedVersionDecidesWhetherAFlashWorked(t *testing.T) {
 			stats := s.Fleet.Stats()
 			wantCount(t, "flashes", stats.Flashes, 3)
 			wantCount(t, "BMC resets", stats.BMCResets, 1)
-			wantCount(t, "power actions", stats.PowerActions, 2)
+			wantCount(t, "power actions", stats.PowerActions, 1)
 		})
 	}
 }
@@ -150,9 +153,7 @@ func TestNewVersionEndsAFlashWhoseTaskHasVanished(t *testing.T) {
 	s := withAutoupdate(t, sim.Options{Hosts: 1, OldFirmware: 1, FlashTime: 300 * time.Millisecond})
 	host := s.Fleet.Hosts()[0]
 	host.SetFaults(sim.Faults{TaskVanishes: true})
-	model := s.Settings.HostModels[host.Model()]
-	model.Ordering = []string{sim.ComponentBMC}
-	s.Settings.HostModels[host.Model()] = model
+	onlyComponent(s, host, sim.ComponentBMC)
 	s.Begin()
 	s.AwaitReady()
 	wantCount(t, "flashes", host.Stats().Flashes, 1)
@@ -185,7 +186,7 @@ func TestFlashResumesAfterRestarts(t *testing.T) {
 	}
 	awaitHardware(s)
 	wantCount(t, "flashes", s.Fleet.Stats().Flashes, 9)
-	wantCount(t, "power actions", s.Fleet.Stats().PowerActions, 6)
+	wantCount(t, "power actions", s.Fleet.Stats().PowerActions, 3)
 }
 
 func TestFailingImageIsBoundedAndStopsItsRollout(t *testing.T) {
@@ -260,8 +261,9 @@ func TestWrongChecksumSendsNothing(t *testing.T) {
 	awaitHardware(s)
 }
 
-func TestSimpleUpdatePullsTheImage(t *testing.T) {
-	s := withAutoupdate(t, sim.Options{Hosts: 1, DPUs: 1, OldFirmware: 1})
+// An iDRAC fetches its images. An XCC cannot over HTTP, so Muster fetches those and pushes them.
+func TestAnImageWithOnlyAURLIsFetchedByTheBMCOrElseByMuster(t *testing.T) {
+	s := withAutoupdate(t, sim.Options{Models: []string{"r750", "sr670v2"}, OldFirmware: 1})
 	var dir string
 	editImages(s, func(image *config.Image) { dir = filepath.Dir(image.Filename) })
 	server := httptest.NewServer(http.FileServer(http.Dir(dir)))

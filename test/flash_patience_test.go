@@ -15,22 +15,22 @@ import (
 
 func TestScheduledJobGetsOneRestartOnceItHasRested(t *testing.T) {
 	s, host := slowFlashes(t, 0)
-	s.Settings.Firmware.ResetTimeout.Duration = time.Hour
+	s.Settings.Changes.SettleTime.Duration = time.Hour
 	host.SetOldFirmware()
 	host.SetFlashStyle(sim.FlashByScheduledTask)
 	s.Begin()
 	s.Await("the image is sent", func() bool { return host.Stats().Flashes == 1 })
 	awaitLooks(t, s, host)
-	wantCount(t, "power actions while the BMC may restart the host itself", host.Stats().PowerActions, 0)
+	wantCount(t, "power actions while the BMC may begin by itself", host.Stats().PowerActions, 0)
 
 	s.Stop()
-	s.Settings.Firmware.ResetTimeout.Duration = 300 * time.Millisecond
+	s.Settings.Changes.SettleTime.Duration = 300 * time.Millisecond
 	s.Start()
 	s.Await("the image is being written", host.Flashing)
 	awaitLooks(t, s, host)
 	host.FinishFlash()
 	wantNewUEFI(t, s, host)
-	wantCount(t, "power actions", host.Stats().PowerActions, 2)
+	wantCount(t, "power actions", host.Stats().PowerActions, 1)
 }
 
 func TestInitGoesOnPastAJobThatAnotherToolLeftScheduled(t *testing.T) {

@@ -15,15 +15,15 @@ import (
 	"github.com/muster/muster/test/harness"
 )
 
-// slowFlashes returns a host whose flashes last until the test ends them. Only its UEFI has a baseline.
+// slowFlashes returns a host whose flashes last until the test ends them. Only its UEFI has a baseline,
+// and its BMC writes that at once, in a task, as the standard has it.
 func slowFlashes(t *testing.T, dpus int) (*harness.Site, *sim.BMC) {
 	t.Helper()
 	s := withAutoupdate(t, sim.Options{Hosts: 1, DPUs: dpus, FlashTime: time.Hour})
 	host := s.Fleet.Hosts()[0]
-	model := s.Settings.HostModels[host.Model()]
-	delete(model.Components, sim.ComponentBMC)
-	model.Ordering = []string{sim.ComponentUEFI}
-	s.Settings.HostModels[host.Model()] = model
+	host.SetFlashStyle(sim.FlashByTask)
+	delete(s.Settings.HostModels[host.Model()].Components, sim.ComponentBMC)
+	onlyComponent(s, host, sim.ComponentUEFI)
 	return s, host
 }
 
@@ -133,7 +133,7 @@ func TestClearErrorDoesNotUploadOverAnOverdueTask(t *testing.T) {
 
 	// The operator's word overrules a task that hangs.
 	flashEnded(t, s, host)
-	s.Await("the host is restarted", func() bool { return host.Stats().PowerActions == 2 })
+	s.Await("the host is restarted", func() bool { return host.Stats().PowerActions == 1 })
 }
 
 func TestBMCIsNotResetWhileItsTaskAnswers404(t *testing.T) {
@@ -154,11 +154,11 @@ func TestStagedImageGetsOneRestartAndIsThenLeftToBeWritten(t *testing.T) {
 	host.SetOldFirmware()
 	host.SetFlashStyle(sim.FlashByStagedTask)
 	s.Begin()
-	s.Await("the host is restarted", func() bool { return host.Stats().PowerActions == 2 })
+	s.Await("the host is restarted", func() bool { return host.Stats().PowerActions == 1 })
 	awaitLooks(t, s, host)
 	host.FinishFlash()
 	wantNewUEFI(t, s, host)
-	wantCount(t, "power actions", host.Stats().PowerActions, 2)
+	wantCount(t, "power actions", host.Stats().PowerActions, 1)
 }
 
 func TestChangesWaitForAFlashThatMusterDidNotStart(t *testing.T) {

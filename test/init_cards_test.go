@@ -8,7 +8,7 @@ import (
 	"github.com/muster/muster/internal/model/reason"
 )
 
-func TestAHostThatInitPowersOnIsNotReadyBeforeItListsItsCards(t *testing.T) {
+func TestAHostThatMusterPowersOnIsNotReadyBeforeItListsItsCards(t *testing.T) {
 	t.Parallel()
 	s := newPairingSite(t, sim.Options{Hosts: 1, DPUs: 1, PoweredOff: 1, BootTime: 500 * time.Millisecond})
 	s.Settings.Init.Power = true
@@ -19,11 +19,11 @@ func TestAHostThatInitPowersOnIsNotReadyBeforeItListsItsCards(t *testing.T) {
 	s.AwaitReason(host, reason.HostStarting)
 
 	host.SetFaults(sim.Faults{})
+	host.SetPoweredOn(false)
+	host.SetPoweredOn(true)
 	s.AwaitReason(host, reason.DPUNotFound)
 	s.wantRows(map[string]int{"machines WHERE ready_at IS NOT NULL": 0})
 
-	host.SetPoweredOn(false)
-	host.SetPoweredOn(true)
 	host.DPUs[0].Plug()
 	s.awaitDPUs(host, host.DPUs...)
 }

@@ -47,7 +47,8 @@ func TestInitConfiguresDPUsAndThenTheirHost(t *testing.T) {
 	s.Begin()
 	awaitHardware(s)
 	for i, host := range hosts {
-		wantCount(t, "power actions", host.Stats().PowerActions, 2-i)
+		// A Dell takes a restart for its attributes, and another for its boot order.
+		wantCount(t, "power actions", host.Stats().PowerActions, 2+i)
 		for _, dpu := range host.DPUs {
 			if momentOf(s, dpu, inventory.PhaseInit, "done").After(momentOf(s, host, inventory.PhaseInit, "set_bios")) {
 				t.Errorf("host %s was configured before its DPU was ready", host.MAC)
@@ -73,22 +74,26 @@ func TestInitSurvivesLostReplies(t *testing.T) {
 			}
 			s.Begin()
 			awaitHardware(s)
-			wantCount(t, "power actions", s.Fleet.Stats().PowerActions, 3)
+			restarts := map[bool]int{true: 3, false: 2}[networkBoot] // one for the DPU, and one for each setting
+			wantCount(t, "power actions", s.Fleet.Stats().PowerActions, restarts)
 		})
 	}
 }
 
 func TestInitStepThatIsLateSaysSo(t *testing.T) {
 	s := withInit(t, sim.Options{Hosts: 1, DPUs: 1})
-	s.Settings.Init.StepTimeout.Duration = time.Second
+	s.Settings.Init.StepTimeout.Duration, s.Settings.Init.NetworkBoot = time.Second, false
+	s.Settings.Init.WaitForDHCP = false
 	host := s.Fleet.Hosts()[0]
 	host.SetFaults(sim.Faults{NeverBoots: true})
 	s.Begin()
 	if detail := s.AwaitReason(host, reason.InitLate); !strings.Contains(detail, "BIOS") {
 		t.Errorf("detail %q does not name the step", detail)
 	}
-	wantCount(t, "power actions", host.Stats().PowerActions, 2)
+	wantCount(t, "power actions", host.Stats().PowerActions, 1)
 	host.SetFaults(sim.Faults{})
+	host.SetPoweredOn(false)
+	host.SetPoweredOn(true)
 	clearError(t, s, host)
 	awaitHardware(s)
 }
@@ -159,7 +164,7 @@ func TestPowerOnsAreSpacedPerRack(t *testing.T) {
 	// turn's own.
 	rows, err := s.SQL().Query(t.Context(), `
 		SELECT s.free_at - min(p.started_at) FROM gate_slots s JOIN machines m ON s.gate = 'power/' || m.rack
-		JOIN progress p ON p.mac = m.bmc_mac AND p.phase = 'init' GROUP BY s.gate, s.free_at`)
+		JOIN progress p ON p.mac = m.bmc_mac AND p.phase = 'preingestion' GROUP BY s.gate, s.free_at`)
 	s.Must(err)
 	spans, err := pgx.CollectRows(rows, pgx.RowTo[time.Duration])
 	s.Must(err)

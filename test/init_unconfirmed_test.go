@@ -10,7 +10,7 @@ import (
 	"github.com/muster/muster/pkg/client"
 )
 
-func TestAHostCreatedWhileOffIsNotReadyIfInitMayNoLongerPowerItOn(t *testing.T) {
+func TestAHostSwitchedOffBeforeItsInitIsNotReadyIfInitMayNoLongerPowerItOn(t *testing.T) {
 	t.Parallel()
 	for name, withdraw := range map[string]func(*config.Config){
 		"the setting goes": func(cfg *config.Config) { cfg.Init.Power = false },
@@ -18,9 +18,8 @@ func TestAHostCreatedWhileOffIsNotReadyIfInitMayNoLongerPowerItOn(t *testing.T) 
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := newPairingSite(t, sim.Options{Hosts: 1, DPUs: 1, PoweredOff: 1})
+			s := newPairingSite(t, sim.Options{Hosts: 1})
 			host := s.Fleet.Hosts()[0]
-			host.SetFaults(sim.Faults{HideDPUs: 1})
 			s.Settings.Init.Power = true
 			s.Start()
 			apiClient{t, s.Site}.do(http.StatusOK, "POST /api/v1/changes/pause", "")
@@ -28,6 +27,9 @@ func TestAHostCreatedWhileOffIsNotReadyIfInitMayNoLongerPowerItOn(t *testing.T) 
 			s.PowerOn()
 			s.AwaitReason(host, reason.Paused)
 			s.wantRows(map[string]int{"machines": 1})
+			host.SetPoweredOn(false)
+			s.refresh(host)
+			s.AwaitSQL(`EXISTS (SELECT FROM explored_managed_hosts WHERE pairing ? 'unconfirmed')`)
 
 			withdraw(s.Settings)
 			s.Restart()
@@ -37,7 +39,6 @@ func TestAHostCreatedWhileOffIsNotReadyIfInitMayNoLongerPowerItOn(t *testing.T) 
 			})
 			s.wantRows(map[string]int{"machines WHERE ready_at IS NOT NULL": 0})
 
-			host.SetFaults(sim.Faults{})
 			host.SetPoweredOn(true)
 			s.AwaitReady()
 		})

@@ -12,27 +12,32 @@ import (
 	"github.com/muster/muster/test/harness"
 )
 
-// powerCycles are the reasons for which Muster switches a host off, each with what sets it up.
-var powerCycles = map[string]func(*harness.Site, *sim.BMC){
-	"firmware": func(s *harness.Site, host *sim.BMC) {
+// powerCycles are the reasons for which Muster switches a host off, each with a model and what sets it up.
+var powerCycles = map[string]struct {
+	fleet sim.Options
+	setUp func(*harness.Site, *sim.BMC)
+}{
+	"firmware": {sim.Options{Models: []string{"gh200"}}, func(s *harness.Site, host *sim.BMC) {
 		s.Settings.Firmware.Autoupdate = true
+		onlyComponent(s, host, "gpu")
 		host.SetOldFirmware()
-	},
-	"mode": func(s *harness.Site, host *sim.BMC) {
+	}},
+	"mode": {sim.Options{Hosts: 1, DPUs: 1}, func(s *harness.Site, host *sim.BMC) {
 		s.Settings.Changes.SetDPUMode = true
 		host.DPUs[0].SetMode(inventory.ModeNIC)
-	},
-	"init": func(s *harness.Site, _ *sim.BMC) {
+	}},
+	// An iDRAC 8 shows no sign of a restart, so its host is switched off and on.
+	"init": {sim.Options{Models: []string{"r630"}}, func(s *harness.Site, _ *sim.BMC) {
 		s.Settings.Init.ApplyBIOS, s.Settings.Init.Power = true, true
-	},
+	}},
 }
 
 // switchedOff returns a host that Muster has switched off, and that waits in line until letPowerOn is called.
 func switchedOff(t *testing.T, cycle string) (s *harness.Site, host *sim.BMC) {
 	t.Helper()
-	s = withBaselines(t, sim.Options{Hosts: 1, DPUs: 1})
+	s = withBaselines(t, powerCycles[cycle].fleet)
 	host = s.Fleet.Hosts()[0]
-	powerCycles[cycle](s, host)
+	powerCycles[cycle].setUp(s, host)
 	s.Settings.Changes.PowerOnInterval.Duration = time.Millisecond
 	s.Start()
 	harness.Exec(t, s.SQL(),
@@ -128,8 +133,8 @@ func TestHostThatCannotBeSwitchedOnAgainSaysThatItIsOff(t *testing.T) {
 }
 
 func TestHostsWithNoRackArePoweredOnInTurn(t *testing.T) {
-	s := withBaselines(t, sim.Options{Hosts: 3})
-	s.Settings.Init.ApplyBIOS, s.Settings.Init.Power = true, true
+	s := withBaselines(t, sim.Options{Hosts: 3, PoweredOff: 1})
+	s.Settings.Init.Power = true
 	s.Settings.Changes.PowerOnInterval.Duration = time.Hour
 	s.Begin()
 	s.Await("two hosts wait their turn", func() bool {

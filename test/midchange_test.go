@@ -135,13 +135,13 @@ func TestMachineDeletedInMidBootIsNotRestartedAgain(t *testing.T) {
 	s.Settings.Init.ApplyBIOS, s.Settings.Init.Power = true, true
 	host := s.Fleet.Hosts()[0]
 	s.Begin()
-	s.Await("it boots", func() bool { return host.Stats().PowerActions == 2 })
+	s.Await("it boots", func() bool { return host.Stats().PowerActions == 1 })
 	s.Await("it is deleted", func() bool {
 		_, err := s.DeleteMachine(t.Context(), host.MAC.String(), false)
 		return err == nil
 	})
 	awaitHardware(s)
-	wantCount(t, "power actions", host.Stats().PowerActions, 2)
+	wantCount(t, "power actions", host.Stats().PowerActions, 1)
 }
 
 func TestNewBMCBoardOfAReadyHostIsLeftAlone(t *testing.T) {

@@ -147,8 +147,8 @@ func (m *machine) stagingFailed(read reading, err error) error {
 	switch {
 	case !ok || e.Class != redfish.ClassBusy:
 		return err
-	case m.State.Deferred && !m.overdue():
-		m.wait(reason.Booting, "the BMC has yet to apply the first of its settings")
+	case m.State.Deferred && (!m.overdue() || !e.AwaitsRestart):
+		m.wait(reason.Booting, "the BMC has yet to apply the first of its settings: "+e.Error())
 	case !e.AwaitsRestart || m.State.Resends >= maxResends:
 		return err
 	case !m.Config.Init.Power:

@@ -115,6 +115,7 @@ func TestASettingThatMustWaitForARestartGetsASecondRound(t *testing.T) {
 		"it may not be restarted":      {[]edit{noPower}, true, stepConfigure, reason.RestartNeeded, false},
 		"the job has yet to start":     {[]edit{deferred}, true, stepConfigure, reason.Booting, false},
 		"the job runs":                 {[]edit{deferred}, false, stepConfigure, reason.Booting, false},
+		"the job never ends":           {[]edit{deferred, overdue}, false, stepConfigure, reason.InitLate, false},
 		"the restart did not start it": {[]edit{deferred, overdue}, true, stepPower, "", false},
 		"no restart ever starts it":    {[]edit{deferred, overdue, spent}, true, stepConfigure, "", true},
 	} {
