@@ -28,7 +28,7 @@ const gridWidth, tag = 24, "muster"
 // Files returns each dashboard's JSON by the name of its file.
 func Files() (map[string][]byte, error) {
 	files := map[string][]byte{}
-	for _, b := range []board{ingestion(), linearity(), serviceHealth()} {
+	for _, b := range []board{ingestion(), acceptance(), linearity(), serviceHealth()} {
 		built, buildErr := b.build()
 		text, encodeErr := json.MarshalIndent(built, "", "  ")
 		if err := cmp.Or(buildErr, encodeErr); err != nil {

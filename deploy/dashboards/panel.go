@@ -127,6 +127,10 @@ func reasonBars(colour string) look {
 	return look{barBuilder(colour).DisplayName(nameBy("reason")), 8, true}
 }
 
+func checkBars(colour string) look {
+	return look{barBuilder(colour).DisplayName(nameBy("check")), 8, true}
+}
+
 // fillBars turns red where the alert fires.
 func fillBars(label string) look {
 	return look{barBuilder("green", step(0.75, "orange"), step(0.9, "red")).Max(1).DisplayName(nameBy(label)), 6, true}
@@ -144,15 +148,19 @@ func lines() look { return look{lineBuilder(), 8, false} }
 // troubleLines is for a query that gives nothing while all is well.
 func troubleLines() look { return look{lineBuilder().NoValue("None"), 8, false} }
 
-// phaseLines gives a phase the same colour in every panel.
-func phaseLines() look {
+// colouredLines gives each name the colour at its place in the palette, in every panel.
+func colouredLines[Name ~string](names []Name, palette ...string) look {
 	builder := lineBuilder()
-	palette := []string{"purple", "blue", "super-light-blue", "yellow", "orange", "green"}
-	for i, phase := range inventory.Phases() {
-		colour := dashboard.FieldColor{Mode: dashboard.FieldColorModeIdFixed, FixedColor: &palette[i%len(palette)]}
-		builder.OverrideByName(string(phase), []dashboard.DynamicConfigValue{{Id: "color", Value: colour}})
+	for i, name := range names {
+		colour := dashboard.FieldColor{Mode: dashboard.FieldColorModeIdFixed, FixedColor: &palette[i]}
+		builder.OverrideByName(string(name), []dashboard.DynamicConfigValue{{Id: "color", Value: colour}})
 	}
 	return look{builder, 8, false}
+}
+
+func phaseLines() look {
+	return colouredLines(append(inventory.Phases(), inventory.PhaseInspection),
+		"purple", "blue", "super-light-blue", "yellow", "orange", "green", "text")
 }
 
 // fleetSize names the series on the horizontal axis of a scatter.

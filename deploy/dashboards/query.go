@@ -27,8 +27,8 @@ func figure(by, metric string, matchers ...string) string {
 }
 
 // total adds up a figure's series within each replica first, so that all its parts are of one moment.
-func total(metric string) string {
-	return aggregate("max", "", aggregate("sum", "instance", of(metric)))
+func total(metric string, matchers ...string) string {
+	return aggregate("max", "", aggregate("sum", "instance", of(metric, matchers...)))
 }
 
 func rate(metric string, matchers ...string) string {

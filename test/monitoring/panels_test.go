@@ -35,7 +35,7 @@ func committedPanels(t *testing.T) map[string][]target {
 	variables := strings.NewReplacer("$job", "muster", "$namespace", "", "$__rate_interval", "1m")
 	paths, err := filepath.Glob(chart + "dashboards/*.json")
 	harness.Must(t, err)
-	if len(paths) != 3 {
+	if len(paths) != 4 {
 		t.Fatalf("the dashboards are %v", paths)
 	}
 	panels := map[string][]target{}
@@ -111,6 +111,10 @@ func fromAPI(t *testing.T, replica *server.Service) figures {
 		if r.Complete {
 			want.add("Racks complete", "complete", 1)
 		}
+	}
+	for verdict, n := range st.Verdicts {
+		want.add(strings.ToUpper(string(verdict[:1]))+string(verdict[1:]), string(verdict), n)
+		want.add("Verdicts over time", string(verdict), n)
 	}
 	want.add("Hosts", "ready", st.Machines[inventory.KindHost].Ready)
 	want.add("Hosts", "expected", st.Expected[inventory.KindHost])
@@ -215,6 +219,12 @@ func TestEveryPanelShowsAnIngestionWithFaults(t *testing.T) {
 		want := fromAPI(t, s.Service)
 		want.add("Held back", "roll-outs stopped", 1)
 		want.add("Held back", "paused", 0)
+		want.add("Leaks", "leaks", 0)
+		want.add("Not yet machines", "entries", 4)
+		for _, check := range inventory.Checks() {
+			want.add("Rejected by check", string(check), 0)
+		}
+		want.add("Rejected by check", "identity", 1) // the host with another serial
 		want.add("Replicas up", "up", 2)
 		want.add("Without PostgreSQL", "replicas", 0)
 		want.add("Without NATS", "replicas", 0)

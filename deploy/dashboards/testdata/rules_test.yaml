@@ -243,6 +243,26 @@ tests:
               runbook: docs/monitoring.md#musterrolloutstopped
       - {alertname: MusterRolloutStopped, eval_time: 7m}
 
+  - name: a leak that is waived, outlasts a restart, and dries
+    interval: 1m
+    input_series:
+      - {series: 'muster_leaks{job="a",instance="1"}', values: 0 0 1 1 stale _ 1 0 0}
+      - {series: 'muster_findings{job="a",instance="1",check="leak",severity="reject"}', values: 0 0 1 0x6}
+      - {series: 'muster_findings{job="a",instance="1",check="leak",severity="waived"}', values: 0 0 0 1x3 0 0}
+      - {series: 'muster_leaks{job="b"}', values: 0x8}
+    alert_rule_test:
+      - {alertname: MusterLeak, eval_time: 1m}
+      - alertname: MusterLeak
+        eval_time: 2m
+        exp_alerts: &leak
+          - exp_labels: {severity: critical, job: a}
+            exp_annotations:
+              summary: A leak detector reports coolant. Run muster accept to see where.
+              runbook: docs/monitoring.md#musterleak
+      - {alertname: MusterLeak, eval_time: 3m, exp_alerts: *leak}
+      - {alertname: MusterLeak, eval_time: 5m, exp_alerts: *leak}
+      - {alertname: MusterLeak, eval_time: 7m}
+
   - name: a filling segment
     interval: 1m
     input_series:

@@ -114,6 +114,16 @@ groups:
           summary: "Firmware roll-outs that have stopped after failures: {{ $value }}."
           runbook: docs/monitoring.md#musterrolloutstopped
 
+  - name: muster-hardware
+    rules:
+      # A leak cannot wait, so there is no "for". The range keeps it firing while a replica restarts.
+      - alert: MusterLeak
+        expr: max by (job, namespace) (last_over_time(muster_leaks[5m])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: A leak detector reports coolant. Run muster accept to see where.
+          runbook: docs/monitoring.md#musterleak
+
   - name: muster-addresses
     rules:
       - alert: MusterSegmentFilling
