@@ -116,7 +116,7 @@ func TestPageAtScale(t *testing.T) {
 	watch("no page open")
 	b := newPageBrowser(t, "http://"+s.Service.API.String())
 	b.open("")
-	b.await("document.querySelectorAll('#tiles a').length == %d && document.querySelector('#curves > svg')", *pageRacks)
+	b.await("document.querySelectorAll('#racks .racked a').length == %d && document.querySelector('#curves > svg')", *pageRacks)
 	b.look("scale")
 	watch("the overview open")
 	t.Logf("%d endpoints; %s", harness.Scan[int](t, conn, "SELECT count(*) FROM progress WHERE phase = 'dhcp'"),

@@ -22,6 +22,7 @@ import (
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
@@ -95,8 +96,9 @@ func TestPageRoutes(t *testing.T) {
 	harness.Exec(t, conn, "INSERT INTO expected VALUES ($1, 'host', '', '', '', '{}', '', '')",
 		hosts[0].DPUs[0].MAC.String())
 	grid := pageGet[client.DatedGrid](c, "/grid")
-	if got, want := fmt.Sprint(grid.Racks), "[{ map[ready:1]} {rack-2 map[alert:1 ready:1 working:1]} {rack-3 map[unseen:1]} "+
-		"{rack-10 map[blocked:1 ready:1]} {"+pageRack+" map[alert:1]}]"; got != want {
+	conditions := column.Of(grid.Racks, func(r client.GridRack) any { return []any{r.ID, r.Units} })
+	if got, want := fmt.Sprint(conditions), "[[ map[ready:1]] [rack-2 map[alert:1 ready:1 working:1]] "+
+		"[rack-3 map[unseen:1]] [rack-10 map[blocked:1 ready:1]] ["+pageRack+" map[alert:1]]]"; got != want {
 		t.Errorf("the grid is %s, want %s", got, want)
 	}
 	for _, rack := range grid.Racks {
@@ -179,14 +181,14 @@ func TestPageInABrowser(t *testing.T) {
 	b.shows("h1", "6 of 8 ready")
 	b.shows("[data-phase=init]", "18 done")
 	b.shows("[data-reason=dpu_not_found]", "1 BMC", strings.Split(reason.DPUNotFound.Action(), "`")[0])
-	b.shows("#tiles", pageRack)
+	b.shows("#racks .racked", pageRack)
 	b.await("document.querySelector('#curves > svg .init')?.getAttribute('d').split('L').length > 20")
 	b.look("overview")
 	harmless()
 
 	// The legend filters, and the keyboard leads to a rack, which is in order of slot.
 	b.click("#racks button[value=blocked]")
-	b.await("document.querySelector('#tiles').textContent == '✕rack-101 / 2 ready'")
+	b.await("document.querySelector('#racks .racked').textContent == '✕rack-101 / 2 ready'")
 	b.click("#racks button[value=blocked]")
 	b.press(strings.Repeat(kb.Tab, 5) + kb.End + kb.Home + kb.ArrowRight + kb.ArrowLeft + kb.Enter)
 	b.shows("h1", "rack-2")
@@ -205,12 +207,12 @@ func TestPageInABrowser(t *testing.T) {
 	b.shows(".facts a", "Node-2")
 
 	b.click(".brand")
-	b.click("#tiles a:last-child")
+	b.click("#racks .racked a:last-child")
 	b.shows("h1", pageRack)
 	b.shows("td", "serial_mismatch", "<B ID=EVIL>")
 	harmless()
 	b.click(".brand")
-	b.click(".loose a")
+	b.click("#racks .loose a")
 	b.shows("td", "Node-7")
 	b.click(".brand")
 	b.click("[data-reason=missing_credentials] .line a")

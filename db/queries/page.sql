@@ -18,6 +18,9 @@ LEFT JOIN (
     LEFT JOIN machines d ON d.bmc_mac = k.mac LEFT JOIN machines h ON h.id = d.host_id
     GROUP BY 1) t ON t.mac = u.mac;
 
+-- name: SurveyDPUHosts :many
+SELECT d.bmc_mac AS mac, h.bmc_mac AS host_mac FROM machines d JOIN machines h ON h.id = d.host_id;
+
 -- SurveyCurveSpan has no row until some BMC has passed a phase.
 -- name: SurveyCurveSpan :many
 SELECT min(entered_at)::timestamptz AS first, max(left_at)::timestamptz AS last

@@ -33,7 +33,7 @@ func (s *server) addCurves() {
 
 func (s *server) addGrid() {
 	grid := share(s, s.site.SurveyGrid)
-	register(s, get("/grid", "get-grid", "Every rack's units, by condition"),
+	register(s, get("/grid", "get-grid", "Every rack's units by condition, and its machines by verdict"),
 		func(ctx context.Context, _ *struct{}) (*client.DatedGrid, error) {
 			v, err := grid.get(ctx)
 			if err != nil {

@@ -29,6 +29,8 @@ type DatedGrid struct {
 type GridRack struct {
 	ID    string              `json:"id"`
 	Units map[Condition]int64 `json:"units" doc:"By condition: blocked, unseen, working, alert or ready."`
+	// Verdicts is empty for a rack whose machines have all lost their entries.
+	Verdicts map[inventory.Verdict]int64 `json:"verdicts" doc:"What /acceptance lists in the rack, so DPUs count too."`
 }
 
 // GridUnit is a unit as it is now.
@@ -36,6 +38,15 @@ type GridUnit struct {
 	Endpoint  Endpoint   `json:"endpoint"`
 	Condition Condition  `json:"condition" enum:"blocked,unseen,working,alert,ready"`
 	DPUs      []Endpoint `json:"dpus" nullable:"false" doc:"Those that are machines."`
+
+	Verdict  inventory.Verdict `json:"verdict,omitempty" doc:"The worst of its own and its DPUs'. Absent if it has no entry."`
+	Findings []GridFinding     `json:"findings" nullable:"false" doc:"Those that keep it or a DPU from being accepted."`
+}
+
+// GridFinding is a finding of a unit, or of one of its DPUs.
+type GridFinding struct {
+	BMCMAC inventory.MAC `json:"bmc_mac"`
+	inventory.Finding
 }
 
 // Condition sums up a unit: a host with its DPUs, a switch, a shelf, or a DPU that has lost its host.
@@ -68,7 +79,7 @@ func (c *Client) Curves(ctx context.Context, window string) (*DatedCurves, error
 	return get[DatedCurves](ctx, c, "/curves", url.Values{"window": {window}})
 }
 
-// Grid counts every rack's units by condition.
+// Grid counts every rack's units by condition, and its machines by verdict.
 func (c *Client) Grid(ctx context.Context) (*DatedGrid, error) {
 	return get[DatedGrid](ctx, c, "/grid", nil)
 }

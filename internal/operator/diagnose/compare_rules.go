@@ -7,6 +7,7 @@ import (
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/operator/query"
 	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/util/text"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -106,7 +107,7 @@ func sortByPlace(items []client.Discrepancy) {
 	}
 	slices.Sort(names)
 	names = slices.Compact(names)
-	query.SortByLabel(names, func(name string) string { return name })
+	text.SortByLabel(names, func(name string) string { return name })
 	rank := make(map[string]int, len(names))
 	for i, name := range names {
 		rank[name] = i

@@ -136,19 +136,21 @@ func AssessIn(ctx context.Context, q *db.Queries, macs []inventory.MAC) (map[inv
 	if err != nil {
 		return nil, err
 	}
-	verdicts, err := q.AcceptanceVerdicts(ctx, string(reason.Leak), macs)
+	return all, judgeAssessed(ctx, q, all)
+}
+
+// judgeAssessed fills in each BMC's verdict and findings.
+func judgeAssessed(ctx context.Context, q *db.Queries, all map[inventory.MAC]*client.Assessment) error {
+	verdicts, err := q.AcceptanceVerdicts(ctx, string(reason.Leak), slices.Collect(maps.Keys(all)))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	uncreated := maps.Clone(all)
 	for _, row := range verdicts {
 		a := all[row.MAC]
-		if a == nil {
-			continue // It was created between the two reads.
-		}
 		delete(uncreated, row.MAC)
 		if err := json.Unmarshal(row.Findings, &a.Findings); err != nil {
-			return nil, fmt.Errorf("stored findings of %s: %w", row.MAC, err)
+			return fmt.Errorf("stored findings of %s: %w", row.MAC, err)
 		}
 		a.Verdict, a.Findings = row.Verdict, append([]inventory.Finding{}, a.Findings...)
 		if row.ReadAt != nil {
@@ -156,7 +158,7 @@ func AssessIn(ctx context.Context, q *db.Queries, macs []inventory.MAC) (map[inv
 		}
 		completeVerdict(a, row.Held)
 	}
-	return all, assessUncreated(ctx, q, uncreated)
+	return assessUncreated(ctx, q, uncreated)
 }
 
 // describeAssessed says what and where each BMC is, from its machine and its entry or its host's.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/util/text"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -103,7 +104,7 @@ func completeVerdict(a *client.Assessment, leak string) {
 // sortAssessments orders by rack, slot and name, with each host's DPUs after it and no rack last.
 func sortAssessments(items []client.Assessment) {
 	slices.SortStableFunc(items, func(a, b client.Assessment) int { return a.BMCMAC.Compare(b.BMCMAC) })
-	SortByLabel(items, func(a client.Assessment) string {
+	text.SortByLabel(items, func(a client.Assessment) string {
 		rack, unit, order := "a "+a.Rack, a.BMCMAC, "a"
 		if a.Rack == "" {
 			rack = "b"

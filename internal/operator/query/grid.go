@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"unicode"
 
 	"github.com/google/uuid"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/internal/util/column"
+	"github.com/muster/muster/internal/util/text"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -57,35 +57,60 @@ func (s Reader) SurveyGrid(ctx context.Context) (grid *GridSurvey, _ error) {
 			return err
 		}
 		withoutMAC, err := q.SurveyPending(ctx)
-		grid = newGrid(units, withoutMAC)
+		if err != nil {
+			return err
+		}
+		verdicts, err := surveyUnitVerdicts(ctx, q)
+		grid = newGrid(units, withoutMAC, verdicts)
 		return err
 	})
 	return grid, err
 }
 
-func newGrid(units []db.SurveyUnitsRow, withoutMAC []db.SurveyPendingRow) *GridSurvey {
+func newGrid(
+	units []db.SurveyUnitsRow, withoutMAC []db.SurveyPendingRow, verdicts map[inventory.MAC][]inventory.Verdict,
+) *GridSurvey {
 	g := &GridSurvey{Racks: []client.GridRack{}, units: map[string][]inventory.MAC{}}
-	counts := map[string]map[client.Condition]int64{}
-	count := func(rack string, c client.Condition) {
-		if counts[rack] == nil {
-			counts[rack] = map[client.Condition]int64{}
+	racks := map[string]client.GridRack{}
+	count := func(id string, c client.Condition, verdicts ...inventory.Verdict) {
+		if _, known := racks[id]; !known {
+			racks[id] = client.GridRack{ID: id, Units: map[client.Condition]int64{}, Verdicts: map[inventory.Verdict]int64{}}
 		}
-		counts[rack][c]++
+		racks[id].Units[c]++
+		for _, v := range verdicts {
+			racks[id].Verdicts[v]++
+		}
 	}
-	rank := func(u db.SurveyUnitsRow) int { return slices.Index(worstFirst, unitCondition(u)) }
-	slices.SortFunc(units, func(a, b db.SurveyUnitsRow) int { return cmp.Or(rank(a)-rank(b), a.MAC.Compare(b.MAC)) })
+	// A rejected unit is in more trouble than one that only waits.
+	rank := make(map[inventory.MAC]int, len(units))
 	for _, u := range units {
-		count(u.Rack, unitCondition(u))
+		worst := worstVerdict(verdicts[u.MAC]...)
+		switch condition := unitCondition(u); {
+		case worst == inventory.VerdictRejected:
+			rank[u.MAC] = -1
+		case worst == inventory.VerdictUnverified && condition == client.ConditionReady:
+			rank[u.MAC] = slices.Index(worstFirst, client.ConditionAlert)
+		default:
+			rank[u.MAC] = slices.Index(worstFirst, condition)
+		}
+	}
+	slices.SortFunc(units, func(a, b db.SurveyUnitsRow) int {
+		return cmp.Or(rank[a.MAC]-rank[b.MAC], a.MAC.Compare(b.MAC))
+	})
+	for _, u := range units {
+		count(u.Rack, unitCondition(u), verdicts[u.MAC]...)
 		g.units[u.Rack] = append(g.units[u.Rack], u.MAC)
 	}
 	// A row with no MAC is no endpoint, so it is counted and not listed.
-	for _, row := range withoutMAC {
-		count(row.Rack, client.ConditionUnseen)
+	var row client.Assessment
+	judgeWithoutMAC(&row)
+	for _, pending := range withoutMAC {
+		count(pending.Rack, client.ConditionUnseen, row.Verdict)
 	}
-	for _, id := range slices.Sorted(maps.Keys(counts)) {
-		g.Racks = append(g.Racks, client.GridRack{ID: id, Units: counts[id]})
+	for _, id := range slices.Sorted(maps.Keys(racks)) {
+		g.Racks = append(g.Racks, racks[id])
 	}
-	SortByLabel(g.Racks, func(r client.GridRack) string { return r.ID })
+	text.SortByLabel(g.Racks, func(r client.GridRack) string { return r.ID })
 	return g
 }
 
@@ -109,10 +134,10 @@ func (s Reader) GridUnits(
 	if len(units) == len(all) && rack != "" {
 		slices.SortFunc(units, func(a, b client.GridUnit) int { return a.Endpoint.MAC.Compare(b.Endpoint.MAC) })
 		// Those with no slot come last, by kind and name.
-		SortByLabel(units, func(u client.GridUnit) string {
+		text.SortByLabel(units, func(u client.GridUnit) string {
 			e := u.Endpoint
 			name := cmp.Or(e.Name, string(e.Serial), e.ExpectedSerial)
-			return cmp.Or(e.Slot, string(unicode.MaxRune)+string(e.Kind)+name)
+			return cmp.Or(e.Slot, text.LastLabel+string(e.Kind)+name)
 		})
 	}
 	return p, err
@@ -137,6 +162,10 @@ func (s Reader) gridUnits(ctx context.Context, macs []inventory.MAC) ([]client.G
 	if err != nil {
 		return nil, err
 	}
+	assessed, err := s.Assess(ctx, all)
+	if err != nil {
+		return nil, err
+	}
 	// An endpoint's progress names only the first phase that is not passed, and a later one may be blocked.
 	progress, err := s.Store.ProgressOf(ctx, all)
 	blocked := map[inventory.MAC]bool{}
@@ -155,7 +184,10 @@ func (s Reader) gridUnits(ctx context.Context, macs []inventory.MAC) ([]client.G
 			facts.Unready = facts.Unready || machines[e.MAC] == nil || machines[e.MAC].ReadyAt == nil
 			facts.Alerted = facts.Alerted || len(e.Alerts) > 0
 		}
-		units[i] = client.GridUnit{Endpoint: own, DPUs: dpus, Condition: unitCondition(facts)}
+		units[i] = client.GridUnit{Endpoint: own, DPUs: dpus, Condition: unitCondition(facts), Findings: []client.GridFinding{}}
+		if own.Expected {
+			addVerdicts(&units[i], assessed)
+		}
 	}
 	return units, err
 }

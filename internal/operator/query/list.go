@@ -2,10 +2,8 @@ package query
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/muster/muster/internal/operator/refusal"
 	"github.com/muster/muster/pkg/client"
@@ -62,20 +60,6 @@ func eachItem[T any](visit func(T), list func(cursor string) (client.Page[T], er
 		}
 		cursor = p.Next
 	}
-}
-
-var labelNumber = regexp.MustCompile(`\d+`)
-
-// SortByLabel puts U2 before U10, and keeps the order of equals.
-func SortByLabel[T any](items []T, label func(T) string) {
-	const width = 20
-	keys := map[string]string{}
-	for _, item := range items {
-		keys[label(item)] = labelNumber.ReplaceAllStringFunc(strings.ToLower(label(item)), func(n string) string {
-			return strings.Repeat("0", max(width-len(n), 0)) + n
-		})
-	}
-	slices.SortStableFunc(items, func(a, b T) int { return cmp.Compare(keys[label(a)], keys[label(b)]) })
 }
 
 // DistinctMACs sorts MACs in place, and drops the repeats.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/muster/muster/internal/operator/sku"
 	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/internal/util/text"
 	"github.com/muster/muster/pkg/inventory"
@@ -29,7 +30,7 @@ func (m *machine) PartGroups() []*partGroup {
 	for _, p := range m.Components {
 		k := key{p.Kind, p.Model, p.PartNumber, p.CapacityBytes}
 		if byKey[k] == nil {
-			product := join(", ", p.Model, capacity(p), p.PartNumber)
+			product := join(", ", p.Model, sku.NominalCapacity(p), p.PartNumber)
 			byKey[k] = &partGroup{Kind: partName(p.Kind), Product: product}
 			groups = append(groups, byKey[k])
 		}

@@ -108,19 +108,3 @@ func some[T any](items []T, most int, name func(T) string) string {
 	}
 	return text.List(names)
 }
-
-// capacity gives a size in the units on the part's label: binary for memory, and decimal for a drive.
-func capacity(p inventory.Part) string {
-	if p.CapacityBytes <= 0 {
-		return ""
-	}
-	base, units := 1024.0, []string{"bytes", "KiB", "MiB", "GiB", "TiB"}
-	if p.Kind == inventory.PartDrive {
-		base, units = 1000, []string{"bytes", "kB", "MB", "GB", "TB"}
-	}
-	size := float64(p.CapacityBytes)
-	for size >= base && len(units) > 1 {
-		size, units = size/base, units[1:]
-	}
-	return strconv.FormatFloat(math.Round(size*100)/100, 'f', -1, 64) + " " + units[0]
-}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
+	"github.com/muster/muster/internal/operator/sku"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -246,8 +247,8 @@ func (b *book) parts(o *outline, rowsInSheet int) {
 			if written > 0 && written%rowsInSheet == 0 {
 				begin(fmt.Sprint("Parts ", written/rowsInSheet+1))
 			}
-			b.row(append(start, partName(p.Kind), p.Location, p.Serial, p.Model, p.PartNumber, capacity(p),
-				p.Firmware, string(cmp.Or(p.Health, inventory.HealthUnknown)))...)
+			b.row(append(start, partName(p.Kind), p.Location, p.Serial, p.Model, p.PartNumber,
+				sku.NominalCapacity(p), p.Firmware, string(cmp.Or(p.Health, inventory.HealthUnknown)))...)
 			written++
 		}
 	}

@@ -74,6 +74,35 @@ func (q *Queries) SurveyCurveSteps(ctx context.Context, start time.Time, stepSec
 	return items, nil
 }
 
+const surveyDPUHosts = `-- name: SurveyDPUHosts :many
+SELECT d.bmc_mac AS mac, h.bmc_mac AS host_mac FROM machines d JOIN machines h ON h.id = d.host_id
+`
+
+type SurveyDPUHostsRow struct {
+	MAC     inventory.MAC
+	HostMAC inventory.MAC
+}
+
+func (q *Queries) SurveyDPUHosts(ctx context.Context) ([]SurveyDPUHostsRow, error) {
+	rows, err := q.db.Query(ctx, surveyDPUHosts)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []SurveyDPUHostsRow
+	for rows.Next() {
+		var i SurveyDPUHostsRow
+		if err := rows.Scan(&i.MAC, &i.HostMAC); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const surveyKeys = `-- name: SurveyKeys :many
 SELECT p.mac, m.id, concat_ws(E'\n', host(a.ip), e.serial, nullif(x.serial, e.serial), coalesce(x.name, m.name), a.circuit_id)::text AS keys
 FROM progress p

@@ -2,10 +2,10 @@
 
 import {get, survey} from './api.js';
 import {h, patch} from './dom.js';
-import {rackName, tile} from './grid.js';
+import {byProgress, rackName, tile} from './grid.js';
 import {
   advice, badge, card, conditionOf, conditions, count, empty, endpointTable, heading, href, kinds, machineLink, mono, muted,
-  number, pager, sign, sum, table, title, why,
+  number, pager, sign, sum, table, title, verdicts, why,
 } from './parts.js';
 
 const limit = 100;
@@ -14,21 +14,30 @@ export function rack(page, id = '', cursor = '') {
   page.name(rackName(id));
   page.every(4, async () => {
     const {items, next} = await survey('grid/units', {rack: id, cursor, limit});
-    const tally = Object.keys(conditions).map(c => [c, items.filter(u => u.condition === c).length]).filter(([, n]) => n);
+    const tally = (states, key) => Object.entries(states).map(([state, {label}]) => {
+      const n = items.filter(u => u[key] === state).length;
+      return n > 0 && badge(state, `${n} ${label.toLowerCase()}`);
+    });
     patch(page.root,
-      heading(rackName(id), cursor || next ? muted('Those in trouble come first.') : tally.map(([c, n]) => badge(c, `${n} ${conditions[c].label.toLowerCase()}`))),
+      heading(rackName(id), cursor || next ? muted('Those in trouble come first.') : [tally(conditions, 'condition'), tally(verdicts, 'verdict')]),
       h('section', {class: 'card'},
-        items.length ? table(['Slot', 'Name or serial', 'Kind', 'BMC', 'Address', 'State', 'DPUs', 'Why'], items.map(unit)) : empty('Nothing is here.'),
+        items.length ? table(['Slot', 'Name or serial', 'Kind', 'BMC', 'Address', 'State', 'DPUs', 'Verdict', 'Why'], items.map(unit)) : empty('Nothing is here.'),
         pager(['rack', id], cursor, next)));
   });
 }
 
-function unit({endpoint: e, condition, dpus}) {
+function unit({endpoint: e, condition, dpus, verdict, findings}) {
   const dpu = d => {
     const label = `DPU ${title(d)}: ${conditions[conditionOf(d)]?.label ?? d.state}`;
     return h('a', {href: href('machine', d.mac), title: label, 'aria-label': label, class: 'dpu'}, sign(conditionOf(d)));
   };
-  return [e.slot, machineLink(e.mac, title(e)), kinds[e.kind], mono(e.mac), mono(e.ip), badge(condition), dpus.map(dpu), [e, ...dpus].map(why)];
+  // Until a unit is ready, a finding that it has not been read only repeats its reason.
+  const shown = findings.filter(f => f.check !== 'reading' || ![e, ...dpus].some(b => b.reason));
+  const finding = f => h('div', null, f.bmc_mac !== e.mac && [machineLink(f.bmc_mac, 'DPU'), ': '], f.detail);
+  return [
+    e.slot, machineLink(e.mac, title(e)), kinds[e.kind], mono(e.mac), mono(e.ip), badge(condition), dpus.map(dpu),
+    verdict && badge(verdict), [shown.map(finding), [e, ...dpus].map(why)],
+  ];
 }
 
 export function reason(page, name = '', cursor = '') {
@@ -59,7 +68,7 @@ export function search(page, text = '') {
     const part = (shown, all) => all > shown && h('p', {class: 'small muted'}, `These are the first ${shown} of ${number(all)}. Type more to narrow them.`);
     patch(page.root,
       top(muted(count(found.total + racks.length, 'match', 'matches'))),
-      racks.length > 0 && card('Racks', h('div', {class: 'tiles'}, racks.slice(0, mostRacks).map(r => tile(r, true))), part(mostRacks, racks.length)),
+      racks.length > 0 && card('Racks', h('div', {class: 'tiles'}, racks.slice(0, mostRacks).map(r => tile(byProgress, r, true))), part(mostRacks, racks.length)),
       found.total > 0 && h('section', {class: 'card'}, endpointTable(found.items), part(found.items.length, found.total)),
       found.total + racks.length === 0 && h('section', {class: 'card'}, empty('No MAC, address, serial, name, id or rack has that in it.')));
   });

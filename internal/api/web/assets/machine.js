@@ -21,11 +21,12 @@ export function machine(page, key = '') {
     const [dpus, [host]] = await Promise.all([dpusOf(m, report), m?.host_id ? lookUp(m.host_id) : []]);
     page.name(title(x));
     patch(page.root,
-      heading(title(x), stateBadge(x), muted([kinds[x.kind], report?.vendor, report?.model].filter(Boolean).join(' · '))),
+      heading(title(x), stateBadge(x), x.acceptance && badge(x.acceptance.verdict), muted([kinds[x.kind], report?.vendor, report?.model].filter(Boolean).join(' · '))),
       standing(x),
       h('div', {class: 'columns'},
         h('div', {class: 'stack'},
-          dpus.length > 0 && card('DPUs', table(['Serial', 'BMC', 'State', 'Why'], dpus)),
+          x.acceptance && acceptance(x.acceptance),
+          dpus.length > 0 && card('DPUs', table(['Serial', 'BMC', 'State', 'Verdict', 'Why'], dpus)),
           card('Details', details(x, report, m, host)),
           report && h('section', {class: 'card', id: 'firmware'}, h('h2', null, 'Firmware'), firmware(report))),
         card('Timeline', timeline(x.timeline))));
@@ -34,14 +35,17 @@ export function machine(page, key = '') {
 
 // dpusOf has a row for each DPU that is the machine's, and for each other that its BMC lists.
 async function dpusOf(m, report) {
-  const row = e => [machineLink(e.mac, title(e)), mono(e.mac), stateBadge(e), why(e)];
+  const row = async e => {
+    const verdict = e.machine_id && (await get(`explain/${e.mac}`)).acceptance?.verdict;
+    return [machineLink(e.mac, title(e)), mono(e.mac), stateBadge(e), verdict && badge(verdict), why(e)];
+  };
   const own = (await Promise.all((m?.dpu_ids ?? []).map(lookUp))).flat();
   // A BMC may list any number, and each costs a request.
   const listed = (report?.kind === 'host' ? report.dpus ?? [] : []).filter(d => !own.some(e => e.serial === d.serial.toUpperCase())).slice(0, 16);
-  return [...own.map(row), ...await Promise.all(listed.map(async d => {
+  return Promise.all([...own.map(row), ...listed.map(async d => {
     const e = (await lookUp(d.serial)).find(e => e.kind === 'dpu');
-    return e ? row(e) : [d.serial, '', badge('unseen'), muted('The host lists this card, but no explored BMC has its serial.')];
-  }))];
+    return e ? row(e) : [d.serial, '', badge('unseen'), '', muted('The host lists this card, but no explored BMC has its serial.')];
+  })]);
 }
 
 // linked makes each MAC in a detail a link.
@@ -65,6 +69,25 @@ function standing(x) {
       h('li', {class: i > at && 'muted', 'aria-current': i === at && 'step'}, sign(i < at ? 'ready' : i === at ? conditionOf(x) : 'skipped'), phases[name]))),
     x.phase && problem(conditionOf(x), x, x.next_try && h('span', null, 'Next try ', time(x.next_try))),
     x.alerts?.map(a => problem('alert', a)));
+}
+
+// The tone and the word for a finding, by its severity. One that is waived has those of a note.
+const severities = {
+  reject: ['rejected', 'Rejects'], unverified: ['unverified', 'Not verified'], pending: ['pending', 'Pending'], note: ['skipped', 'Note'],
+};
+
+function acceptance({findings, inspected_at: at}) {
+  const rank = f => Object.keys(severities).indexOf(f.waiver ? 'note' : f.severity);
+  const finding = f => {
+    const [tone, word] = f.waiver ? ['skipped', 'Waived'] : severities[f.severity];
+    return h('li', null, sign(tone), h('div', null,
+      h('div', {class: 'line'}, h('strong', null, `${word}: ${f.cause}`), muted('check ', mono(f.check))),
+      h('p', null, linked(f.detail)),
+      f.waiver && h('p', {class: 'muted'}, `Waived by ${f.waiver.who}, `, time(f.waiver.at), `: ${f.waiver.reason}`)));
+  };
+  return h('section', {class: 'card', id: 'findings'},
+    h('div', {class: 'line'}, h('h2', null, 'Findings'), at && h('span', {class: 'small muted'}, 'Parts read ', time(at))),
+    findings.length ? h('ul', {class: 'reasons'}, findings.toSorted((a, b) => rank(a) - rank(b)).map(finding)) : h('p', {class: 'muted'}, 'No check has found anything.'));
 }
 
 function details(x, report = {}, m = {}, host) {

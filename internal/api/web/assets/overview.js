@@ -1,23 +1,30 @@
-// The whole site: totals, phases, curves, stragglers and racks.
+// The whole site: totals, phases, curves, stragglers, racks and verdicts.
 
-import {get} from './api.js';
+import {get, survey} from './api.js';
 import {chart, swatch} from './chart.js';
 import {h, patch} from './dom.js';
-import {grid} from './grid.js';
+import {byProgress, byVerdict, grid, verdictTotals} from './grid.js';
 import {advice, count, duration, empty, href, machineLink, muted, number, phases, reasonLink, sign, sum} from './parts.js';
 
 export function overview(page) {
   const top = h('div', {class: 'stack'}), stuck = h('section', {class: 'card', id: 'stragglers'});
-  let curves;
+  const grids = [grid(byProgress), grid(byVerdict)];
+  // The verdicts are the grid's, since the counters of /status leave out the entries that are no machines yet.
+  let curves, verdicts;
   page.every(2, async () => {
     const status = await get('status');
     if (page.signal.aborted) return;
     // The rest waits for this first answer, so that a wrong token is sent only once.
     if (!curves) {
       curves = chart(page);
-      page.root.append(top, h('div', {class: 'columns board'}, curves.element, stuck, grid(page)));
+      page.root.append(top, h('div', {class: 'columns board'}, curves.element, stuck, grids.map(g => g.element)));
+      page.every(4, async () => {
+        const data = await survey('grid');
+        verdicts = verdictTotals(data.racks);
+        grids.forEach(g => g.show(data));
+      });
     }
-    patch(top, summary(status), notes(status), h('div', {class: 'phases'}, Object.keys(phases).map(p => phase(status, p))));
+    patch(top, summary(status, verdicts), notes(status), h('div', {class: 'phases'}, Object.keys(phases).map(p => phase(status, p))));
     patch(stuck, h('h2', null, 'Stragglers'), stragglers(status));
     curves.sample(status);
     const blocked = blockedCount(status);
@@ -27,12 +34,13 @@ export function overview(page) {
 
 const blockedCount = status => sum(Object.values(status.phases).map(p => p.blocked));
 
-function summary({expected, machines, removed = {}, pace, alerts, ...status}) {
+function summary({expected, machines, removed = {}, pace, alerts, ...status}, verdicts = {}) {
   const listed = (kind, count) => (machines[kind]?.[count] ?? 0) - (removed[kind]?.[count] ?? 0);
   const ready = kind => listed(kind, 'ready');
   const total = kind => Math.max(expected[kind] ?? 0, listed(kind, 'created'));
   const units = ['host', 'switch', 'power_shelf'], all = sum(units.map(total));
   const figure = (label, value, of) => h('div', null, h('dt', null, label), h('dd', null, value, of != null && muted(` / ${number(of)}`)));
+  const judged = sum(Object.values(verdicts));
   const names = {host: 'Hosts', switch: 'Switches', power_shelf: 'Shelves'};
   return h('div', {class: 'summary'},
     all ? h('h1', null, `${number(sum(units.map(ready)))} of ${number(all)} ready`) :
@@ -42,6 +50,8 @@ function summary({expected, machines, removed = {}, pace, alerts, ...status}) {
       total('dpu') > 0 && figure('DPUs', number(ready('dpu'))),
       figure('Blocked BMCs', number(blockedCount(status))),
       figure('Alerts', number(sum(alerts.map(a => a.count)))),
+      judged > 0 && figure('Accepted', number(verdicts.accepted), judged),
+      verdicts.rejected > 0 && figure('Rejected', h('span', {class: 'bad'}, number(verdicts.rejected))),
       pace.seconds_left > 0 && figure('Time left', duration(pace.seconds_left))));
 }
 

@@ -18,6 +18,16 @@ export const conditions = {
   ready: {sign: '✓', label: 'Ready'},
 };
 
+// From the worst to the best, with the signs of the acceptance report.
+export const verdicts = {
+  rejected: {sign: '✕', label: 'Rejected'},
+  unverified: {sign: '?', label: 'Unverified'},
+  pending: {sign: '…', label: 'Pending'},
+  accepted: {sign: '✓', label: 'Accepted'},
+};
+
+const states = {...conditions, ...verdicts};
+
 const numbers = new Intl.NumberFormat('en');
 export const number = n => numbers.format(n ?? 0);
 export const count = (n, one, many = one + 's') => `${number(n)} ${n === 1 ? one : many}`;
@@ -49,8 +59,9 @@ export const title = e => e.name || e.serial || e.expected_serial || e.mac;
 // advice sets the commands in a next step apart.
 export const advice = text => text.split('`').map((part, i) => i % 2 ? h('code', null, part) : part);
 
-export const sign = condition => h('span', {class: `sign ${condition}`, 'aria-hidden': 'true'}, conditions[condition]?.sign ?? '–');
-export const badge = (condition, label) => h('span', {class: 'badge'}, sign(condition), label ?? conditions[condition].label);
+// sign and badge take a condition or a verdict.
+export const sign = state => h('span', {class: `sign ${state}`, 'aria-hidden': 'true'}, states[state]?.sign ?? '–');
+export const badge = (state, label) => h('span', {class: 'badge'}, sign(state), label ?? states[state].label);
 
 export function conditionOf(e) {
   if (e.state === 'blocked') return 'blocked';
