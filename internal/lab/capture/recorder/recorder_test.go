@@ -108,15 +108,24 @@ func recordWhole(t *testing.T, client *redfish.Client) capture.Tree {
 	return tree
 }
 
-func explore(t *testing.T, client *redfish.Client) *inventory.Report {
+// reading is all that Muster reads of a BMC.
+type reading struct {
+	Report *inventory.Report
+	Parts  *inventory.Inspection
+}
+
+func explore(t *testing.T, client *redfish.Client) reading {
 	t.Helper()
 	report, err := client.Explore(t.Context())
 	must(t, err)
 	report.ClockSkewSeconds = nil // a recorded clock stands still
-	return report
+	parts, err := client.Inspect(t.Context(), report)
+	must(t, err)
+	parts.Warnings = nil // a recording words a refusal in its own way
+	return reading{report, parts}
 }
 
-func replayed(t *testing.T, tree capture.Tree) *inventory.Report {
+func replayed(t *testing.T, tree capture.Tree) reading {
 	t.Helper()
 	fleet, dial := simulate(t, sim.Options{Seed: 1, Replay: []sim.Replay{{Host: tree, Count: 1}}})
 	return explore(t, dial(fleet.BMCs()[0]))
@@ -134,7 +143,19 @@ var butIdentity = []cmp.Option{
 	cmpopts.IgnoreFields(inventory.Report{}, "Serial", "SKU", "UUID", "ChassisSerial", "OtherSerials"),
 	cmpopts.IgnoreFields(inventory.Device{}, "Serial"), cmpopts.IgnoreFields(inventory.NIC{}, "UEFIPath"),
 	cmpopts.IgnoreSliceElements(func(f inventory.Firmware) bool { return strings.Count(f.Version, ":") == 3 }), // a GUID
+	cmp.Transformer("serials", numberSerials),
 	cmp.Comparer(func(a, b inventory.MAC) bool { return a.IsZero() == b.IsZero() }),
+}
+
+// numberSerials keeps only which parts have a serial, and which of them share one.
+func numberSerials(parts []inventory.Part) (numbered []any) {
+	for _, part := range parts {
+		if part.Serial != "" {
+			part.Serial = fmt.Sprint(slices.IndexFunc(parts, func(p inventory.Part) bool { return p.Serial == part.Serial }))
+		}
+		numbered = append(numbered, part)
+	}
+	return numbered
 }
 
 func TestARecordingOfEachModelGivesItsReport(t *testing.T) {
@@ -172,7 +193,10 @@ func TestARecordingOfEachCaptureGivesItsReport(t *testing.T) {
 			want, tree := explore(t, client), recordWhole(t, client)
 			client, _ = serve(t, tree)
 			same(t, "the report", want, explore(t, client))
-			same(t, "the simulator's report", replayed(t, original), replayed(t, tree), butIdentity...)
+			replay := replayed(t, tree)
+			same(t, "the simulator's report", replayed(t, original), replay, butIdentity...)
+			same(t, "the simulator's parts", want.Parts.Components, replay.Parts.Components, butIdentity...)
+			same(t, "the simulator's health", want.Parts.Health, replay.Parts.Health)
 		})
 	}
 }
