@@ -72,6 +72,7 @@ type Edit struct {
 	Rack              *string   `json:"rack,omitempty"`
 	Slot              *string   `json:"slot,omitempty"`
 	SKU               *string   `json:"sku,omitempty"`
+	SwitchPort        *string   `json:"switch_port,omitempty"`
 	DPUPolicy         *string   `json:"dpu_policy,omitempty"`
 	DPUCount          *string   `json:"dpu_count,omitempty"`
 	DPUSerials        *[]string `json:"fallback_dpu_serials,omitempty"`

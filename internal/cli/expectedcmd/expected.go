@@ -50,6 +50,7 @@ func describeEntry(p *kit.Printer, e *inventory.Expected) {
 	p.Field("Rack", e.Rack)
 	p.Field("Slot", e.Slot)
 	p.Field("SKU", e.SKU)
+	p.Field("Switch port", e.SwitchPort)
 	p.Field("Labels", expected.LabelsText(e.Labels))
 	p.Field("DPU policy", e.DPUPolicy)
 	if e.DPUCount != nil {
@@ -90,6 +91,7 @@ func (f *entryFlags) addTo(cmd *cobra.Command) {
 	text(&f.edit.Rack, "rack", "its `RACK`")
 	text(&f.edit.Slot, "slot", "its `SLOT` in the rack")
 	text(&f.edit.SKU, "sku", "the `NAME` of the SKU that says what it must contain")
+	text(&f.edit.SwitchPort, "switch-port", "the `PORT` that its BMC is cabled to, as in leaf1:swp12")
 	text(&f.edit.DPUPolicy, "dpu-policy", "the `POLICY` for its DPUs: auto, manage, nic or ignore")
 	text(&f.edit.DPUCount, "dpu-count", "the `NUMBER` of DPUs to wait for")
 	cmd.Flags().StringSlice("dpu-serials", nil, "the `SERIALS` of its DPUs, with commas between")

@@ -90,6 +90,7 @@ func (b *Checker) Add(r *Record) {
 		Rack:              b.text(r.Rack),
 		Slot:              b.slot(r.Slot),
 		SKU:               b.text(r.SKU),
+		SwitchPort:        b.text(r.SwitchPort),
 		NICs:              append(b.nics(r.Ports), b.nvosPorts(r.NVOSMACs, r.NVOSIP)...),
 		Paused:            b.flag(r.Paused),
 	}

@@ -42,6 +42,7 @@ func Diff(old, now *inventory.Expected) (changes []client.FieldChange) {
 	plain("rack", old.Rack, now.Rack)
 	plain("slot", old.Slot, now.Slot)
 	plain("sku", old.SKU, now.SKU)
+	plain("switch_port", old.SwitchPort, now.SwitchPort)
 	plain("dpu_policy", string(old.DPUPolicy), string(now.DPUPolicy))
 	plain("dpu_count", countText(old.DPUCount), countText(now.DPUCount))
 	plain("fallback_dpu_serials", strings.Join(old.FallbackDPUSerials, ", "),

@@ -75,6 +75,7 @@ func applyEdit(ed client.Edit, e inventory.Expected, where string, isNew bool) (
 	edit("rack", ed.Rack, false, func(c Cell) { e.Rack = b.text(c) })
 	edit("slot", ed.Slot, false, func(c Cell) { e.Slot = b.slot(c) })
 	edit("sku", ed.SKU, false, func(c Cell) { e.SKU = b.text(c) })
+	edit("switch_port", ed.SwitchPort, false, func(c Cell) { e.SwitchPort = b.text(c) })
 	edit("dpu_policy", ed.DPUPolicy, false, func(c Cell) { e.DPUPolicy = b.policy(c) })
 	edit("dpu_count", ed.DPUCount, false, func(c Cell) { e.DPUCount = b.dpuCount(c) })
 	if ed.DPUSerials != nil {

@@ -64,6 +64,7 @@ type Record struct {
 	MAC, Username, Password, Serial Cell
 	IP, Retain, Paused, Rack, SKU   Cell
 	HostName, Slot, IPAllocation    Cell
+	SwitchPort                      Cell
 	// BlankPassword marks a table's empty cell, which cannot tell "none" from "not known".
 	BlankPassword bool
 	// Mentions holds what the cells cannot show: whether the file tells the kind, and which lists it has.

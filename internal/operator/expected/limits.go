@@ -49,6 +49,7 @@ func (b *Budget) Hold(e *inventory.Expected, changes []client.FieldChange) error
 	const perEntry, perPort, perSerial, perChange = 400, 250, 50, 100
 	const perLabelMap, perLabel = 300, 70
 	bytes := perEntry + len(e.Serial) + len(e.Name) + len(e.Description) + len(e.Rack) + len(e.Slot) + len(e.SKU)
+	bytes += len(e.SwitchPort)
 	bytes += loginBytes(e.Login)
 	if len(e.Labels) > 0 {
 		bytes += perLabelMap

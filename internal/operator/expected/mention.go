@@ -20,6 +20,7 @@ const (
 	FieldRack
 	FieldSlot
 	FieldSKU
+	FieldSwitchPort
 	FieldDPUPolicy
 	FieldDPUCount
 	// FieldHostPorts is the list of a host's ports, without its DPUs' BMCs.
@@ -81,6 +82,7 @@ func (r *Record) allMentions() Mentions {
 		ifGiven(FieldRack, r.Rack) |
 		ifGiven(FieldSlot, r.Slot) |
 		ifGiven(FieldSKU, r.SKU) |
+		ifGiven(FieldSwitchPort, r.SwitchPort) |
 		ifGiven(FieldDPUPolicy, r.DPUMode, r.DPUPolicy) |
 		ifGiven(FieldDPUCount, r.DPUCount) |
 		r.WholeLists

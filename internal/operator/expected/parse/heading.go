@@ -28,6 +28,7 @@ const (
 	keyRack         columnKey = "rack_id"
 	keySlot         columnKey = "slot"
 	keySKU          columnKey = "sku_id"
+	keySwitchPort   columnKey = "switch_port"
 	keyName         columnKey = "name"
 	keyHostName     columnKey = "host_name"
 	keyDescription  columnKey = "description"
@@ -78,6 +79,7 @@ var singleCells = map[columnKey]func(*expected.Record) *expected.Cell{
 	keyRack:         func(r *expected.Record) *expected.Cell { return &r.Rack },
 	keySlot:         func(r *expected.Record) *expected.Cell { return &r.Slot },
 	keySKU:          func(r *expected.Record) *expected.Cell { return &r.SKU },
+	keySwitchPort:   func(r *expected.Record) *expected.Cell { return &r.SwitchPort },
 	keyName:         func(r *expected.Record) *expected.Cell { return &r.Name },
 	keyHostName:     func(r *expected.Record) *expected.Cell { return &r.HostName },
 	keyDescription:  func(r *expected.Record) *expected.Cell { return &r.Description },
@@ -120,6 +122,7 @@ var (
 		keySlot: "slotnumber slotno slotid rackslot u ru unit rackunit racku uposition upos position " +
 			"rackposition elevation",
 		keySKU:         "sku",
+		keySwitchPort:  "bmcswitchport mgmtswitchport managementswitchport oobswitchport circuitid",
 		keyName:        "metadataname devicename machinename servername nodename",
 		keyHostName:    "",
 		keyDescription: "metadatadescription",
@@ -175,6 +178,9 @@ func readHeading(heading string) (meaning, certainty) {
 	}
 	folded := input.Fold(heading)
 	word := fillerWord.ReplaceAllString(folded, "")
+	if word == input.Fold(string(keySwitchPort)) {
+		return meaning{key: keySwitchPort}, likely // beside "BMC Switch Port", it is another cable's
+	}
 	if key := cmp.Or(plainHeadings[folded], plainHeadings[word]); key != "" {
 		return meaning{key: key}, certain
 	}

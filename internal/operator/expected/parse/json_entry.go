@@ -27,7 +27,7 @@ func (j *jsonReader) entry(kind inventory.Kind, told expected.Fields, v gjson.Re
 		case "bmc_mac_address", "bmc_username", "bmc_password":
 			*singleCells[columnKey(name)](&r) = j.exactCell(field, v)
 		case "bmc_ip_address", "bmc_retain_credentials", "default_pause_ingestion_and_poweron",
-			"rack_id", "slot", "sku_id", "host_name", "dpu_count", "nvos_ip_address":
+			"rack_id", "slot", "sku_id", "switch_port", "host_name", "dpu_count", "nvos_ip_address":
 			*singleCells[columnKey(name)](&r) = j.cell(field, v)
 		case "dpu_mode", "dpu_policy":
 			*singleCells[columnKey(name)](&r) = j.nicoPolicy(j.cell(field, v))

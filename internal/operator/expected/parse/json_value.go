@@ -51,7 +51,7 @@ var (
 			"fallback_dpu_serials": "fallback_dpu_serial_numbers"},
 		"bmc_mac_address", "bmc_username", "bmc_password", "bmc_ip_address", "bmc_retain_credentials",
 		"chassis_serial_number", "switch_serial_number", "shelf_serial_number", "serial_number",
-		"metadata", "name", "description", "labels", "host_name", "rack_id", "slot", "sku_id",
+		"metadata", "name", "description", "labels", "host_name", "rack_id", "slot", "sku_id", "switch_port",
 		"default_pause_ingestion_and_poweron", "dpu_mode", "dpu_policy", "dpu_count",
 		"fallback_dpu_serial_numbers", "interfaces", "host_nics", "bmc_ip_allocation", "nvos_mac_addresses",
 		"nvos_ip_address",

@@ -16,7 +16,7 @@ var (
 	optionalColumns = []columnKey{keyIP, keyDPUIP, keyNVOSIP, keyBootMAC, keyDPUUsername, keyDPUMode, keyDPUPolicy,
 		keyDPUCount, keyRetain, keyPaused, keyParent}
 	// In these, so does "TBD", which would otherwise be one rack, slot or name for many devices.
-	placeColumns = []columnKey{keyRack, keySlot, keyName, keyHostName}
+	placeColumns = []columnKey{keyRack, keySlot, keySwitchPort, keyName, keyHostName}
 
 	// textDate is what a CSV holds of a slot or rack such as 11-12 that a spreadsheet took for a date.
 	textDate = regexp.MustCompile(`(?i)^(\d{1,2}[-. ]+` + months + `\.?|` + months + `[-. ]+\d{2}` +

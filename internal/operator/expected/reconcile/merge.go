@@ -45,6 +45,7 @@ func Merge(e *expected.Entry, stored *inventory.Expected, replace bool) inventor
 	take(m.Fields.Has(expected.FieldRack), &merged.Rack, e.Rack)
 	take(m.Fields.Has(expected.FieldSlot), &merged.Slot, e.Slot)
 	take(m.Fields.Has(expected.FieldSKU), &merged.SKU, e.SKU)
+	take(m.Fields.Has(expected.FieldSwitchPort), &merged.SwitchPort, e.SwitchPort)
 	merged.Labels = mergeLabels(m, stored.Labels, e.Labels)
 	if merged.Kind == inventory.KindHost {
 		take(m.Fields.Has(expected.FieldDPUPolicy), &merged.DPUPolicy, e.DPUPolicy)
@@ -66,16 +67,17 @@ func Merge(e *expected.Entry, stored *inventory.Expected, replace bool) inventor
 func Inherit(e *expected.Entry, pending *inventory.Expected) {
 	e.Mentions = expected.Mentions{Fields: expected.FieldUsername | expected.FieldPassword}
 	for field, typed := range map[expected.Fields]bool{
-		expected.FieldKind:      e.Kind != inventory.KindHost,
-		expected.FieldSerial:    DeviceOf(e).Serial != "" || pending.Serial == "",
-		expected.FieldIP:        e.BMCIP.IsValid(),
-		expected.FieldRetain:    e.RetainCredentials,
-		expected.FieldName:      e.Name != "",
-		expected.FieldRack:      e.Rack != "",
-		expected.FieldSlot:      e.Slot != "",
-		expected.FieldSKU:       e.SKU != "",
-		expected.FieldDPUPolicy: e.DPUPolicy != "",
-		expected.FieldDPUCount:  e.DPUCount != nil,
+		expected.FieldKind:       e.Kind != inventory.KindHost,
+		expected.FieldSerial:     DeviceOf(e).Serial != "" || pending.Serial == "",
+		expected.FieldIP:         e.BMCIP.IsValid(),
+		expected.FieldRetain:     e.RetainCredentials,
+		expected.FieldName:       e.Name != "",
+		expected.FieldRack:       e.Rack != "",
+		expected.FieldSlot:       e.Slot != "",
+		expected.FieldSKU:        e.SKU != "",
+		expected.FieldDPUPolicy:  e.DPUPolicy != "",
+		expected.FieldDPUCount:   e.DPUCount != nil,
+		expected.FieldSwitchPort: e.SwitchPort != "",
 	} {
 		if typed {
 			e.Mentions.Fields |= field
