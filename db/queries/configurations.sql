@@ -7,12 +7,6 @@ INSERT INTO configuration_moves (moves) VALUES (@moves);
 -- name: ConfigurationMoveTake :many
 DELETE FROM configuration_moves RETURNING moves;
 
--- ConfigurationWork says whether there are moves to fold, and for how long the oldest result has been held back, or -1.
--- name: ConfigurationWork :one
-SELECT EXISTS (SELECT FROM configuration_moves) AS moved,
-       coalesce((SELECT greatest(extract(epoch FROM now() - held_since), 0) FROM configurations
-                 WHERE held_since IS NOT NULL ORDER BY held_since LIMIT 1), -1)::float8 AS held_seconds;
-
 -- name: ConfigurationsHeld :many
 SELECT cohort FROM configurations WHERE held_since IS NOT NULL ORDER BY held_since;
 

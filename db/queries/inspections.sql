@@ -13,13 +13,21 @@ ON CONFLICT (mac) DO UPDATE SET inspection = excluded.inspection, last_seen = ex
 -- name: InspectionFindPart :many
 SELECT found::macaddr AS mac FROM machines_with_part(@serial::text) found ORDER BY 1 LIMIT 20;
 
--- InspectionBacklogAge returns how long the oldest row has waited, or -1 if there is none.
--- name: InspectionBacklogAge :one
-SELECT coalesce((SELECT greatest(extract(epoch FROM now() - at), 0) FROM inspection_backlog ORDER BY id LIMIT 1), -1)::float8;
+-- InspectionWork says for how long the oldest backlog row and the oldest held result have waited, or -1 where
+-- there is none, and whether there are moves to fold.
+-- name: InspectionWork :one
+SELECT coalesce((SELECT greatest(extract(epoch FROM now() - at), 0) FROM inspection_backlog ORDER BY id LIMIT 1), -1)::float8 AS backlog_seconds,
+       coalesce((SELECT greatest(extract(epoch FROM now() - held_since), 0) FROM configurations
+                 WHERE held_since IS NOT NULL ORDER BY held_since LIMIT 1), -1)::float8 AS held_seconds,
+       EXISTS (SELECT FROM configuration_moves) AS moved;
 
+-- InspectionBacklogTake takes the oldest rows, until they hold n machines.
 -- name: InspectionBacklogTake :many
 DELETE FROM inspection_backlog WHERE id = ANY (ARRAY(
-    SELECT b.id FROM inspection_backlog b ORDER BY b.id LIMIT @n FOR UPDATE SKIP LOCKED))
+    SELECT w.id FROM (
+        SELECT front.id, sum(front.size) OVER (ORDER BY front.id) - front.size AS before
+        FROM (SELECT b.id, cardinality(b.macs) AS size FROM inspection_backlog b ORDER BY b.id LIMIT @n::bigint) front) w
+    WHERE w.before < @n::bigint))
 RETURNING macs;
 
 -- InspectionsDue counts, up to n, the due rows that the inspector could take now.

@@ -70,7 +70,7 @@ services:
   # One address has one port 67, so this replica has every role but that.
   muster-2:
     <<: *muster
-    command: [serve, --config, /etc/muster/muster.toml, --roles, "explorer,preingest,identify,creator,initializer"]
+    command: [serve, --config, /etc/muster/muster.toml, --roles, "explorer,preingest,identify,creator,initializer,inspector"]
     environment:
       <<: *environment
       MUSTER_API_LISTEN: ":8081"

@@ -25,6 +25,8 @@ type Access struct {
 
 	// IP is invalid while the BMC has no address that it has taken or that is reserved for it.
 	IP netip.Addr
+	// CircuitID is the relay's name for its switch port, if it has given one.
+	CircuitID string
 	// Endpoint is the zero value before the first probe.
 	Endpoint record.Endpoint
 	// ListedBy is the host whose entry gives a login or an address for the DPU at this MAC, if one does.
@@ -97,7 +99,7 @@ func Load(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.
 			adoptable = append(adoptable, a.IP)
 		}
 		if a.LeasedAt != nil || a.State == store.AddressReserved {
-			all[a.MAC].IP = a.IP
+			all[a.MAC].IP, all[a.MAC].CircuitID = a.IP, a.CircuitID
 		}
 		if a.ReservedBy != a.MAC {
 			all[a.MAC].ListedBy = a.ReservedBy

@@ -80,6 +80,20 @@ func (d *Dialer) Talk(a *Access, job *worker.Job, fn func(*redfish.Client) error
 	return err
 }
 
+// SettleProven books the proven login against the BMC's budget, unless it was accepted. err is that of the login.
+func (a *Access) SettleProven(login credentials.Candidate, state redfish.LoginState, err error, now time.Time) {
+	switch state {
+	case redfish.LoginRejected:
+		a.Rejected(login, now)
+	case redfish.LoginNotSent:
+		a.Unsent(login)
+	case redfish.LoginUnknown:
+		// Only silence leaves room for a rejection that went unheard. A BMC that restarts drops connections.
+		a.Unjudged(login, redfish.ClassOf(err) != redfish.ClassTimeout, now)
+	case redfish.LoginAccepted:
+	}
+}
+
 // renewalTimeout bounds the wait for a turn at the database in the middle of a handshake.
 const renewalTimeout = 15 * time.Second
 

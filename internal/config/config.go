@@ -33,7 +33,7 @@ type Config struct {
 	SiteExplorer    SiteExplorer         `toml:"site_explorer"`
 	Changes         Changes              `toml:"changes" wakes:"preingestion identification init"`
 	Firmware        Firmware             `toml:"firmware_global" wakes:"preingestion"`
-	HostModels      map[string]HostModel `toml:"host_models" wakes:"preingestion identification init"`
+	HostModels      map[string]HostModel `toml:"host_models" wakes:"preingestion identification init inspection"`
 	Init            Init                 `toml:"init" wakes:"init"`
 	StateController StateController      `toml:"state_controller"`
 

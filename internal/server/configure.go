@@ -98,14 +98,19 @@ func stageParts(ctx context.Context, tx *store.Tx, env *worker.Env) (parts []par
 		{inventory.PhaseIdentification, true},
 		{inventory.PhaseCreation, true},
 		{inventory.PhaseInit, false},
+		{inventory.PhaseInspection, true},
 	} {
 		name, settings := string(stage.phase), cfg.SettingsOf(stage.phase)
 		if _, ok := settings["credentials.site_password"]; ok {
 			settings["credentials.site_password"] = sitePassword // JSON redacts the password itself
 		}
 		wake := func() error { return tx.WakeAll(ctx, stage.phase, stage.finishedToo) }
-		if stage.phase == inventory.PhaseIdentification {
+		switch stage.phase {
+		case inventory.PhaseIdentification:
 			wake = func() error { return tx.WakePaired(ctx) }
+		case inventory.PhaseInspection:
+			wake = func() error { return tx.RejudgeAll(ctx) }
+		default:
 		}
 		parts = append(parts, part{name: name, digest: digest(settings), legacyDigest: legacy[stage.phase], apply: wake})
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/muster/muster/pkg/explorer"
 	"github.com/muster/muster/pkg/identify"
 	"github.com/muster/muster/pkg/initializer"
+	"github.com/muster/muster/pkg/inspector"
 	"github.com/muster/muster/pkg/preingest"
 )
 
@@ -29,11 +30,14 @@ const (
 	RoleIdentify    Role = "identify"
 	RoleCreator     Role = "creator"
 	RoleInitializer Role = "initializer"
+	RoleInspector   Role = "inspector"
 	RoleAPI         Role = "api"
 )
 
 func Roles() []Role {
-	return []Role{RoleDHCP, RoleExplorer, RolePreingest, RoleIdentify, RoleCreator, RoleInitializer, RoleAPI}
+	return []Role{
+		RoleDHCP, RoleExplorer, RolePreingest, RoleIdentify, RoleCreator, RoleInitializer, RoleInspector, RoleAPI,
+	}
 }
 
 func ParseRoles(names []string) (roles []Role, _ error) {
@@ -58,7 +62,7 @@ func (s *Service) run(ctx context.Context, env *worker.Env, roles []Role) {
 	stages := map[Role]func(context.Context, *worker.Env) error{
 		RoleDHCP:     func(ctx context.Context, env *worker.Env) error { return dhcp.Run(ctx, env, s.dhcpConn) },
 		RoleExplorer: explorer.Run, RolePreingest: preingest.Run, RoleIdentify: identify.Run,
-		RoleCreator: creator.Run, RoleInitializer: initializer.Run,
+		RoleCreator: creator.Run, RoleInitializer: initializer.Run, RoleInspector: inspector.Run,
 	}
 	s.group, ctx = errgroup.WithContext(ctx)
 	s.group.Go(func() error {

@@ -22,6 +22,8 @@ var subscriptions = map[inventory.Phase][]inventory.Subject{
 	},
 	inventory.PhaseCreation: {inventory.HostIdentified},
 	inventory.PhaseInit:     {inventory.MachineCreated, inventory.MachineUpdated},
+	// A new machine reaches the inspector through its backlog: see also writeRejudged.
+	inventory.PhaseInspection: {inventory.MachineUpdated},
 }
 
 func Subscriptions(phase inventory.Phase) []inventory.Subject { return subscriptions[phase] }

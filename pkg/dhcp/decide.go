@@ -62,6 +62,8 @@ type client struct {
 	ip       netip.Addr
 	segment  string
 	reserved bool
+	// circuitID names the switch port through which it last took a lease.
+	circuitID string
 	// machine is the host, if any, whose admin address ip is.
 	machine             uuid.UUID
 	offeredAt, leasedAt time.Time

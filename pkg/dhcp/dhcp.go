@@ -73,7 +73,7 @@ func (t *transaction) loadClients(ctx context.Context, batch []*exchange, macs [
 		c := client{role: ports[x.mac].Role, bmc: ports[x.mac].BMCMAC}
 		if a := t.held[x.mac]; a != nil {
 			c.ip, c.segment, c.reserved = a.IP, a.Segment, a.State == store.AddressReserved
-			c.machine, c.offeredAt = a.MachineID.UUID, a.OfferedAt
+			c.machine, c.offeredAt, c.circuitID = a.MachineID.UUID, a.OfferedAt, a.CircuitID
 			if a.LeasedAt != nil {
 				c.leasedAt = *a.LeasedAt
 			}

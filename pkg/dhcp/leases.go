@@ -11,6 +11,7 @@ import (
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/model/effect"
 	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -118,6 +119,10 @@ func (p *plan) acknowledge(x *exchange) {
 		p.effects.Add(effect.Progress{MAC: x.mac, Phase: phase, Outcome: reason.Done(), Started: c.offeredAt})
 		p.effects.Enter(x.mac, inventory.PhaseExploration)
 		p.effects.Emit(inventory.EndpointLeased, x.mac)
+	}
+	// A BMC that has moved to another segment has a new address, and no circuit id is stored with that yet.
+	if c.role == record.PortBMC && (x.circuitID != "" && x.circuitID != c.circuitID || c.leasedAt.IsZero()) {
+		p.effects.Wake(inventory.PhaseInspection, x.mac, 0)
 	}
 }
 

@@ -56,6 +56,10 @@ func (e *explorer) plan(ctx context.Context, batch *worker.Batch[*visit]) error 
 			return err
 		}
 	}
+	watches, err := loadWatches(ctx, batch.Tx, all)
+	if err != nil {
+		return err
+	}
 	var addressless []inventory.MAC
 	for _, mac := range batch.Keys {
 		a := all[mac]
@@ -63,7 +67,7 @@ func (e *explorer) plan(ctx context.Context, batch *worker.Batch[*visit]) error 
 			addressless = append(addressless, mac) // its next lease brings it back
 			continue
 		}
-		p := &probe{Logins: &a.Logins, ip: a.IP, endpoint: a.Endpoint}
+		p := &probe{Logins: &a.Logins, ip: a.IP, endpoint: a.Endpoint, watch: watches[mac]}
 		ok, effects, err := p.chooseLogin(batch.Now)
 		if err != nil {
 			return err
@@ -77,6 +81,26 @@ func (e *explorer) plan(ctx context.Context, batch *worker.Batch[*visit]) error 
 		}
 	}
 	return batch.DropUnfinished(ctx, addressless, phase)
+}
+
+// loadWatches returns what to watch of each machine that the inspector has come to. First probes pay nothing for it.
+func loadWatches(ctx context.Context, tx *store.Tx, all bmc.Accesses) (map[inventory.MAC]*inventory.HealthWatch, error) {
+	var explored []inventory.MAC
+	for mac, a := range all {
+		if a.Endpoint.Explored() {
+			explored = append(explored, mac)
+		}
+	}
+	if len(explored) == 0 {
+		return nil, nil
+	}
+	rows, err := tx.VerdictWatches(ctx, explored)
+	if err != nil {
+		return nil, err
+	}
+	return store.Decode[inventory.HealthWatch](rows, func(r db.VerdictWatchesRow) (inventory.MAC, []byte) {
+		return r.MAC, r.Watch
+	})
 }
 
 // record stores what came of some visits.
@@ -102,6 +126,7 @@ func (e *explorer) record(ctx context.Context, tx *store.Tx, visits []*visit) er
 	tx.Add(results.effects...)
 	hosts, changed := mayAwaitDPUs(results.succeeded)
 	return store.WriteAll(
+		store.Write{Rows: len(results.toInspect), Do: func() error { return tx.Reinspect(ctx, results.toInspect...) }},
 		store.Write{Rows: len(results.succeeded), Do: func() error { return saveReports(ctx, tx, results.succeeded) }},
 		store.Write{Rows: len(hosts), Do: func() error { return tx.WaitingHostAdd(ctx, hosts, changed) }},
 		store.Write{Rows: len(results.failed), Do: func() error { return saveFailures(ctx, tx, results.failed) }},

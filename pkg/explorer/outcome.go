@@ -22,6 +22,8 @@ import (
 type results struct {
 	succeeded, failed []*probe
 	effects           effect.List
+	// toInspect are the machines whose health has changed since they were inspected.
+	toInspect []inventory.MAC
 }
 
 // add takes a probe, its endpoint as it is stored now, and whether the BMC still has the probed address.
@@ -38,8 +40,21 @@ func (r *results) add(p *probe, current record.Endpoint, sameAddress bool) {
 		r.effects.Wake(phase, p.MAC, 0)
 	case p.err != nil:
 		r.failed = append(r.failed, p)
+		r.tellInspector(p)
 	default:
 		r.succeeded = append(r.succeeded, p)
+		r.tellInspector(p)
+	}
+}
+
+// tellInspector passes on what may change a verdict: the machine's health, its report, or whether it answers.
+func (r *results) tellInspector(p *probe) {
+	switch wasFailing := p.endpoint.Failures > 0; {
+	case p.watch == nil: // it has no verdict
+	case p.err == nil && p.healthChanged:
+		r.toInspect = append(r.toInspect, p.MAC)
+	case p.err == nil && (wasFailing || p.reportChanged()), p.err != nil && !wasFailing:
+		r.effects.Wake(inventory.PhaseInspection, p.MAC, 0)
 	}
 }
 

@@ -27,9 +27,13 @@ type probe struct {
 	endpoint record.Endpoint
 	login    credentials.Candidate
 	started  time.Time
+	// watch is set for a machine that has a verdict.
+	watch *inventory.HealthWatch
 
 	report encodedReport
 	err    error
+	// healthChanged says that the machine's health may differ from that of its last inspection.
+	healthChanged bool
 	// certificate is the SHA-256 that the BMC showed.
 	certificate string
 	// interrupted says that Muster stopped the probe, so that err tells nothing of the BMC.

@@ -94,6 +94,11 @@ func (v *visit) read(ctx context.Context, job *worker.Job, client *redfish.Clien
 	if err := v.checkIdentity(shown, known); err != nil {
 		return err
 	}
+	if v.watch != nil && len(v.watch.Rollups) > 0 {
+		// A failure here costs no report. The inspector then finds out how much can be read.
+		digest, err := client.CheckHealth(ctx, *v.watch)
+		v.healthChanged = err != nil || digest != v.watch.Digest
+	}
 	v.report, err = encode(report)
 	return err
 }

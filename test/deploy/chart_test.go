@@ -306,7 +306,7 @@ func TestChartNotes(t *testing.T) {
 		t.Errorf("a needless warning:\n%s", text)
 	}
 	wantText(t, notes(example("minimal"), "--set=roles={api,dhcp}"),
-		"no pod runs explorer, preingest, identify, creator, initializer.")
+		"no pod runs explorer, preingest, identify, creator, initializer, inspector.")
 	wantText(t, notes(example("full"), "--set=perRole.creator.replicas=0"), "no pod runs creator.",
 		"https://muster.site.svc:8443", `{.data.admin\.token}`)
 }

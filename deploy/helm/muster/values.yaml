@@ -112,6 +112,7 @@ perRole:
   identify: {replicas: 1}
   creator: {replicas: 1}
   initializer: {replicas: 1}
+  inspector: {replicas: 1}
 
 # Replicas must agree on the schema and the settings, so the old ones stop before the new
 # ones start. DHCP clients retransmit through the gap. With perRole, this holds for each role.

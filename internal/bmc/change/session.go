@@ -52,18 +52,8 @@ func (s *Session[S]) logIn(ctx context.Context) error {
 }
 
 func (s *Session[S]) judgeLogin() {
-	if s.login == nil {
-		return
-	}
-	switch s.client.LoginState() {
-	case redfish.LoginRejected:
-		s.Access.Rejected(*s.login, s.Now)
-	case redfish.LoginNotSent:
-		s.Access.Unsent(*s.login)
-	case redfish.LoginUnknown:
-		// Only silence leaves room for a rejection that went unheard. A BMC that restarts drops connections.
-		s.Access.Unjudged(*s.login, redfish.ClassOf(s.loginErr) != redfish.ClassTimeout, s.Now)
-	case redfish.LoginAccepted:
+	if s.login != nil {
+		s.Access.SettleProven(*s.login, s.client.LoginState(), s.loginErr, s.Now)
 	}
 }
 

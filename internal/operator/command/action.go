@@ -59,7 +59,7 @@ func (tx siteTx) refresh(ctx context.Context, macs []inventory.MAC) error {
 		}
 		tx.Emit(inventory.EndpointRequested, mac)
 	}
-	return nil
+	return tx.Reinspect(ctx, macs...)
 }
 
 // clearErrors has every stage try afresh. It leaves the login budget alone, which keeps a BMC from locking.
@@ -72,7 +72,7 @@ func (tx siteTx) clearErrors(ctx context.Context, macs []inventory.MAC) error {
 			tx.Wake(phase, mac, 0)
 		}
 	}
-	return errors.Join(tx.StepClear(ctx, macs), tx.EndpointResetFailures(ctx, macs))
+	return errors.Join(tx.StepClear(ctx, macs), tx.EndpointResetFailures(ctx, macs), tx.Reinspect(ctx, macs...))
 }
 
 func (tx siteTx) acceptCertificates(ctx context.Context, macs []inventory.MAC) error {

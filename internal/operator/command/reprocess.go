@@ -58,6 +58,7 @@ func reopen(ctx context.Context, tx siteTx, group []db.Machine) error {
 		tx.MachineUnready(ctx, idsOf(group)),
 		tx.StepDropAll(ctx, macs),
 		tx.DropProgress(ctx, macs, inventory.PhaseInit),
+		tx.Reinspect(ctx, macs...),
 		change.Reopen(ctx, tx.Tx, inventory.PhasePreingestion, macs, waiting),
 	)
 }

@@ -13,6 +13,7 @@ import (
 var RoleOf = map[inventory.Phase]string{
 	inventory.PhaseDHCP: "dhcp", inventory.PhaseExploration: "explorer", inventory.PhasePreingestion: "preingest",
 	inventory.PhaseIdentification: "identify", inventory.PhaseCreation: "creator", inventory.PhaseInit: "initializer",
+	inventory.PhaseInspection: "inspector",
 }
 
 // AdviceTarget returns the values that fill in the commands of an endpoint's next step.

@@ -114,25 +114,6 @@ func (q *Queries) ConfigurationResults(ctx context.Context, ids []int64) ([]Conf
 	return items, nil
 }
 
-const configurationWork = `-- name: ConfigurationWork :one
-SELECT EXISTS (SELECT FROM configuration_moves) AS moved,
-       coalesce((SELECT greatest(extract(epoch FROM now() - held_since), 0) FROM configurations
-                 WHERE held_since IS NOT NULL ORDER BY held_since LIMIT 1), -1)::float8 AS held_seconds
-`
-
-type ConfigurationWorkRow struct {
-	Moved       bool
-	HeldSeconds float64
-}
-
-// ConfigurationWork says whether there are moves to fold, and for how long the oldest result has been held back, or -1.
-func (q *Queries) ConfigurationWork(ctx context.Context) (ConfigurationWorkRow, error) {
-	row := q.db.QueryRow(ctx, configurationWork)
-	var i ConfigurationWorkRow
-	err := row.Scan(&i.Moved, &i.HeldSeconds)
-	return i, err
-}
-
 const configurationsBeside = `-- name: ConfigurationsBeside :many
 SELECT id, cohort, profile, members, findings, revision, common, held_since FROM configurations g WHERE g.cohort = ANY ($1::bigint[] || ARRAY(
     SELECT c.cohort FROM configurations c WHERE c.id = ANY ($2::bigint[])))

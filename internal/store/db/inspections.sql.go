@@ -9,25 +9,17 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-const inspectionBacklogAge = `-- name: InspectionBacklogAge :one
-SELECT coalesce((SELECT greatest(extract(epoch FROM now() - at), 0) FROM inspection_backlog ORDER BY id LIMIT 1), -1)::float8
-`
-
-// InspectionBacklogAge returns how long the oldest row has waited, or -1 if there is none.
-func (q *Queries) InspectionBacklogAge(ctx context.Context) (float64, error) {
-	row := q.db.QueryRow(ctx, inspectionBacklogAge)
-	var column_1 float64
-	err := row.Scan(&column_1)
-	return column_1, err
-}
-
 const inspectionBacklogTake = `-- name: InspectionBacklogTake :many
 DELETE FROM inspection_backlog WHERE id = ANY (ARRAY(
-    SELECT b.id FROM inspection_backlog b ORDER BY b.id LIMIT $1 FOR UPDATE SKIP LOCKED))
+    SELECT w.id FROM (
+        SELECT front.id, sum(front.size) OVER (ORDER BY front.id) - front.size AS before
+        FROM (SELECT b.id, cardinality(b.macs) AS size FROM inspection_backlog b ORDER BY b.id LIMIT $1::bigint) front) w
+    WHERE w.before < $1::bigint))
 RETURNING macs
 `
 
-func (q *Queries) InspectionBacklogTake(ctx context.Context, n int32) ([][]inventory.MAC, error) {
+// InspectionBacklogTake takes the oldest rows, until they hold n machines.
+func (q *Queries) InspectionBacklogTake(ctx context.Context, n int64) ([][]inventory.MAC, error) {
 	rows, err := q.db.Query(ctx, inspectionBacklogTake, n)
 	if err != nil {
 		return nil, err
@@ -96,6 +88,28 @@ func (q *Queries) InspectionPut(ctx context.Context, arg InspectionPutParams) er
 		arg.Serials,
 	)
 	return err
+}
+
+const inspectionWork = `-- name: InspectionWork :one
+SELECT coalesce((SELECT greatest(extract(epoch FROM now() - at), 0) FROM inspection_backlog ORDER BY id LIMIT 1), -1)::float8 AS backlog_seconds,
+       coalesce((SELECT greatest(extract(epoch FROM now() - held_since), 0) FROM configurations
+                 WHERE held_since IS NOT NULL ORDER BY held_since LIMIT 1), -1)::float8 AS held_seconds,
+       EXISTS (SELECT FROM configuration_moves) AS moved
+`
+
+type InspectionWorkRow struct {
+	BacklogSeconds float64
+	HeldSeconds    float64
+	Moved          bool
+}
+
+// InspectionWork says for how long the oldest backlog row and the oldest held result have waited, or -1 where
+// there is none, and whether there are moves to fold.
+func (q *Queries) InspectionWork(ctx context.Context) (InspectionWorkRow, error) {
+	row := q.db.QueryRow(ctx, inspectionWork)
+	var i InspectionWorkRow
+	err := row.Scan(&i.BacklogSeconds, &i.HeldSeconds, &i.Moved)
+	return i, err
 }
 
 const inspectionsDue = `-- name: InspectionsDue :one

@@ -1,0 +1,62 @@
+package inspector
+
+import (
+	"slices"
+
+	"github.com/muster/muster/pkg/inventory"
+)
+
+// A fault counts whatever the machine's power, and until a later reading shows the part without it.
+
+func (m *machine) checkLeaks() (findings []finding, ran bool) {
+	if m.inspection == nil {
+		return nil, false
+	}
+	for _, p := range m.knownParts() {
+		if p.Kind != inventory.PartLeakDetector {
+			continue
+		}
+		ran = true
+		switch {
+		case p.Health.IsFault():
+			f := newFinding(inventory.CheckLeak, reject, "leak").comparing("dry", string(p.Health))
+			findings = append(findings, f.says("reports a leak").about(p))
+		case p.Health != inventory.HealthOK:
+			f := newFinding(inventory.CheckLeak, unverified, "leak detector gives no reading").comparing("dry", "unknown")
+			findings = append(findings, f.says("does not say whether it is dry").about(p))
+		}
+	}
+	return findings, ran
+}
+
+func (m *machine) checkHealth() (findings []finding, ran bool) {
+	in := m.inspection
+	if in == nil {
+		return nil, false
+	}
+	for _, p := range m.knownParts() {
+		if p.Health.IsFault() && p.Kind != inventory.PartLeakDetector {
+			findings = append(findings, faultOf(noun(p.Kind), p.Health).says("has %s health", p.Health).about(p))
+		}
+	}
+	if health := in.UnexplainedHealth(); health.IsFault() {
+		f := faultOf("machine", health)
+		findings = append(findings, f.says("the machine has %s health, and its BMC names no part for that", health))
+	}
+	isStated := func(h inventory.Health) bool { return h == inventory.HealthOK || h.IsFault() }
+	ran = isStated(in.MachineHealth) ||
+		slices.ContainsFunc(in.Components, func(p inventory.Part) bool { return isStated(p.Health) })
+	if !ran && m.showsAllParts() {
+		f := newFinding(inventory.CheckHealth, unverified, "health not stated").comparing("ok", "unknown")
+		findings = append(findings, f.says("its BMC states no health, of the machine or of any part"))
+	}
+	return findings, ran
+}
+
+func faultOf(what string, health inventory.Health) finding {
+	f := newFinding(inventory.CheckHealth, reject, what+" critical")
+	if health == inventory.HealthWarning {
+		f = newFinding(inventory.CheckHealth, note, what+" warning")
+	}
+	return f.comparing(string(inventory.HealthOK), string(health))
+}
