@@ -20,27 +20,33 @@ import (
 // unkeyedReads lists the indexes, or tables, that a query may read other than by a key.
 var unkeyedReads = map[string][]string{
 	// The front of a queue.
-	"AddressesOverdue":     {"addresses_reclaim"},
-	"AddressesToReclaim":   {"addresses_reclaim"},
-	"ClaimExpire":          {"claims_expiry"},
-	"DueSweep":             {"due_events", "due_timers"},
-	"EndpointRoutine":      {"endpoints_routine"},
-	"FreeExists":           {"free_values_pkey"},
-	"FreeValueLowest":      {"free_values_pkey"},
-	"FreeValueTake":        {"free_values_pkey"},
-	"WaiterExists":         {"gate_waiters_line"},
-	"WaiterCall":           {"gate_waiters_line"},
-	"WaiterTakeAll":        {"gate_waiters_line"},
-	"HistoryTrim":          {"history_pkey"},
-	"ProgressFirstBlocked": {"progress_reason"},
-	"WaitingHostPage":      {"waiting_hosts_pkey"},
-	"OutboxAge":            {"outbox_pkey"},
-	"OutboxTake":           {"outbox_pkey"},
-	"ProgressBlocked":      {"progress_reason"},
+	"AddressesOverdue":      {"addresses_reclaim"},
+	"AddressesToReclaim":    {"addresses_reclaim"},
+	"ClaimExpire":           {"claims_expiry"},
+	"ConfigurationsHeld":    {"configurations_held"},
+	"InspectionBacklogTake": {"inspection_backlog_pkey"},
+	"InspectionWork":        {"inspection_backlog_pkey", "configurations_held"},
+	"InspectionsDue":        {"due_events", "due_timers"},
+	"DueSweep":              {"due_events", "due_timers"},
+	"EndpointRoutine":       {"endpoints_routine"},
+	"FreeExists":            {"free_values_pkey"},
+	"FreeValueLowest":       {"free_values_pkey"},
+	"FreeValueTake":         {"free_values_pkey"},
+	"WaiterExists":          {"gate_waiters_line"},
+	"WaiterCall":            {"gate_waiters_line"},
+	"WaiterTakeAll":         {"gate_waiters_line"},
+	"HistoryTrim":           {"history_pkey"},
+	"ProgressFirstBlocked":  {"progress_reason"},
+	"WaitingHostPage":       {"waiting_hosts_pkey"},
+	"OutboxAge":             {"outbox_pkey"},
+	"OutboxTake":            {"outbox_pkey"},
+	"ProgressBlocked":       {"progress_reason"},
 }
 
 // smallTables do not grow with the fleet.
-var smallTables = []string{"count_deltas", "counts", "free_spans", "gate_slots", "rollouts", "settings"}
+var smallTables = []string{
+	"configuration_moves", "count_deltas", "counts", "free_spans", "gate_slots", "rollouts", "settings", "skus",
+}
 
 // offPath are the queries that only an operator's request or a change of configuration runs.
 var offPath = []string{
