@@ -26,9 +26,11 @@ func (s Reader) standstill(ctx context.Context, rows []db.SurveyOutstandingRow) 
 	if err != nil || site.isChanging() {
 		return nil, err
 	}
-	// A row that demands a password cannot go on, whoever owns the fresh DPUs.
-	demands := func(row db.SurveyOutstandingRow) bool { return row.Why == string(reason.PasswordChangeRequired) }
-	site.othersMayOwnDPUs = firstDemands(site.counts) > int64(site.freshDPUs) && !slices.ContainsFunc(rows, demands)
+	// One row that demands a password keeps the rows from finishing, whatever is in doubt about the others.
+	oneDemands := slices.ContainsFunc(rows, func(row db.SurveyOutstandingRow) bool {
+		return reason.Reason(row.Why) == reason.PasswordChangeRequired
+	})
+	site.othersMayOwnDPUs = !oneDemands && firstDemands(site.counts) > int64(site.freshDPUs)
 	var toReread []inventory.MAC
 	for batch := range slices.Chunk(rows, maxInHand) {
 		macs := column.Of(batch, func(row db.SurveyOutstandingRow) inventory.MAC { return row.MAC })
@@ -41,7 +43,7 @@ func (s Reader) standstill(ctx context.Context, rows []db.SurveyOutstandingRow) 
 			if !site.holds(why, entries[row.MAC]) {
 				return nil, nil
 			}
-			if slices.Contains(mendedAtTheMachine, why) {
+			if !oneDemands && slices.Contains(mendedAtTheMachine, why) {
 				toReread = append(toReread, row.MAC)
 			}
 		}
