@@ -19,7 +19,9 @@ const ClockTolerance = 10 * time.Second
 // Clock is one reading of a BMC's time, and of its NTP settings.
 type Clock struct {
 	// Skew is the BMC's time minus this machine's. It is nil if the BMC shows no time.
-	Skew       *time.Duration
+	Skew *time.Duration
+	// OnlyByNTP says that the BMC cannot be told the time.
+	OnlyByNTP  bool
 	NTPEnabled bool
 	// NTPServers leaves out the places that name no server.
 	NTPServers []string
@@ -39,7 +41,7 @@ func (c *Client) Clock(ctx context.Context, r *inventory.Report) (clock Clock, _
 	if shown, ok := parseTime(m.body().get("DateTime").text(), m.body().get("DateTimeLocalOffset").text()); ok {
 		clock.Skew = new(shown.Sub(asked).Round(time.Second))
 	}
-	clock.ntp, clock.NTPEnabled = ntp, ntp.on
+	clock.ntp, clock.NTPEnabled, clock.OnlyByNTP = ntp, ntp.on, ntp.timeFixed
 	clock.NTPServers = slices.DeleteFunc(slices.Clone(ntp.servers), namesNoServer)
 	return clock, nil
 }
@@ -68,7 +70,7 @@ func (c *Client) SnapshotClock(ctx context.Context, r *inventory.Report, plan []
 		return nil, err
 	case clock.Skew == nil:
 		return nil, failure(ClassRedfish, "the BMC shows no time, so its clock could not be put back")
-	case clock.ntp.timeFixed:
+	case clock.OnlyByNTP:
 		return nil, failure(ClassRedfish, "this BMC cannot be told the time, so its clock could not be put back")
 	}
 	saved := &savedClock{Clock: clock}

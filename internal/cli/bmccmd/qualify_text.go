@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/muster/muster/internal/cli/kit"
 	"github.com/muster/muster/internal/operator/qualify"
@@ -58,7 +60,7 @@ func describeChanges(p *kit.Printer, changes []qualify.Change) {
 		for _, req := range c.Requests {
 			describeRequest(p, "", req, "")
 		}
-		p.Paragraph(c.Reason)
+		p.Paragraph(sentence(c.Reason))
 		for _, note := range c.Notes {
 			p.Paragraph(note)
 		}
@@ -68,6 +70,15 @@ func describeChanges(p *kit.Printer, changes []qualify.Change) {
 		p.Line("never sent to this kind of device")
 		p.Paragraph(strings.Join(never, ", "))
 	}
+}
+
+// sentence gives a clause its capital and its full stop.
+func sentence(clause string) string {
+	first, size := utf8.DecodeRuneInString(clause)
+	if size == 0 {
+		return ""
+	}
+	return string(unicode.ToUpper(first)) + strings.TrimSuffix(clause[size:], ".") + "."
 }
 
 // describeRequest does not wrap a body, so that it can be copied.
@@ -96,7 +107,7 @@ func describeSent(p *kit.Printer, prefix string, writes []qualify.Sent) {
 func describeTrial(p *kit.Printer, t qualify.Trial) {
 	p.Line("")
 	p.Line("%s: %s", t.Kind, t.Outcome)
-	p.Paragraph(t.Detail)
+	p.Paragraph(sentence(t.Detail))
 	describeSent(p, "", t.Sent)
 	describeSent(p, "undo: ", t.Undo)
 	for _, left := range t.LeftChanged {
@@ -109,7 +120,7 @@ func describeFlash(p *kit.Printer, f *qualify.Flash) {
 	p.Line("FLASH")
 	p.Line("")
 	p.Line("%s with %s: %s", f.Component, f.Image, f.Outcome)
-	p.Paragraph(f.Detail)
+	p.Paragraph(sentence(f.Detail))
 	describeSent(p, "", f.Sent)
 	p.Field("  Task", f.Task)
 	p.Prose("  Before", qualify.Versions(f.Before))
@@ -133,6 +144,13 @@ func summary(r *qualify.Result, write bool) string {
 			left = "THE BMC WAS LEFT CHANGED."
 		}
 	}
-	return fmt.Sprintf("Writes sent: %d. %s passed, %d failed, %d skipped. %s", r.WritesSent,
+	all := fmt.Sprintf("Writes sent: %d. %s passed, %d failed, %d skipped. %s", r.WritesSent,
 		text.Count(count[qualify.Passed], "trial"), count[qualify.Failed], count[qualify.Skipped], left)
+	if count[qualify.Skipped] > 0 {
+		all += " A skipped trial proves nothing."
+	}
+	if r.Flash != nil {
+		all += fmt.Sprintf(" The flash of %s: %s.", r.Flash.Component, r.Flash.Outcome)
+	}
+	return all
 }

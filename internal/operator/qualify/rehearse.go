@@ -94,6 +94,11 @@ func (q *run) rehearsePassword(ctx context.Context) Change {
 
 func (q *run) rehearseClock(ctx context.Context) Change {
 	c := q.rehearse(ctx, Clock, rules.Write{Action: rules.SetClock})
+	if c.Support == Unavailable {
+		if clock, err := q.client.Clock(ctx, q.Report); err == nil && clock.OnlyByNTP {
+			c.Reason = "this BMC cannot be told the time, so Muster corrects its clock only through dhcp.ntp_servers"
+		}
+	}
 	switch skew := q.Report.ClockSkewSeconds; {
 	case skew == nil:
 		c.note("The BMC shows no time.")
@@ -155,18 +160,27 @@ func (q *run) rehearseMode(ctx context.Context) Change {
 var powerChanges = []struct {
 	kind   Kind
 	action rules.Action
+	// instead is what the service does to a host whose BMC lacks the action.
+	instead string
 }{
-	{PowerOn, rules.PowerOn}, {Shutdown, rules.Shutdown}, {ForceOff, rules.PowerOff},
-	{GracefulRestart, rules.GracefulRestart}, {ForceRestart, rules.Restart}, {ACCycle, rules.CycleAC},
+	{kind: PowerOn, action: rules.PowerOn},
+	{kind: Shutdown, action: rules.Shutdown},
+	{kind: ForceOff, action: rules.PowerOff},
+	{kind: GracefulRestart, action: rules.GracefulRestart, instead: "shuts the host down, and powers it on"},
+	{kind: ForceRestart, action: rules.Restart},
+	{kind: ACCycle, action: rules.CycleAC, instead: "switches the host off and on, which leaves standby power on"},
 }
 
 func (q *run) rehearsePower(ctx context.Context) (changes []Change) {
 	for _, p := range powerChanges {
+		c := notApplicable(p.kind, "only hosts and DPUs get power actions")
 		if q.isSystem() {
-			changes = append(changes, q.rehearse(ctx, p.kind, rules.Write{Action: p.action}))
-		} else {
-			changes = append(changes, notApplicable(p.kind, "only hosts and DPUs get power actions"))
+			c = q.rehearse(ctx, p.kind, rules.Write{Action: p.action})
 		}
+		if c.Support == Unavailable && p.instead != "" && q.Report.Kind == inventory.KindHost {
+			c.note("Instead, Muster %s.", p.instead)
+		}
+		changes = append(changes, c)
 	}
 	return changes
 }

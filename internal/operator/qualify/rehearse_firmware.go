@@ -149,7 +149,7 @@ func (q *run) rehearseFirmware(ctx context.Context) (changes []Change) {
 func (q *run) describeComponent(change *Change, c component) {
 	switch parts := c.parts(q.Report.Firmware); {
 	case c.guessed && len(parts) > 0:
-		change.note("The component is guessed to be %s: give --config, or --component and --parts.", Versions(parts))
+		change.note("Its parts are a guess, unless you give --config, or --component and --parts: %s.", Versions(parts))
 	case c.guessed:
 		change.note("The component's parts are not known: give --config, or --component and --parts.")
 	case len(parts) > 0:
@@ -159,6 +159,9 @@ func (q *run) describeComponent(change *Change, c component) {
 	}
 	if change.Support != Available {
 		return
+	}
+	if c.image.Filename == "" && c.image.URL == "" {
+		change.note("The image is an example.")
 	}
 	scope := q.scope(c)
 	if len(scope.Parts) < len(c.parts(q.Report.Firmware)) {
