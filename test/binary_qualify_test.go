@@ -16,6 +16,7 @@ import (
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/operator/qualify"
+	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 	"github.com/muster/muster/test/harness/capturetest"
 	"github.com/muster/muster/test/harness/poll"
@@ -94,8 +95,11 @@ func TestBinaryQualifyReadsThenTriesThenFlashes(t *testing.T) {
 	basic := base64.StdEncoding.EncodeToString([]byte(host.Username + ":" + host.Password()))
 	transcript := wantTranscriptWithout(sh, "bug.jsonl",
 		host.Password(), basic, host.Serial, host.ServiceTag, host.DPUs[0].Serial)
-	if token := regexp.MustCompile(`\b[A-Z2-7]{26}\b`).FindString(transcript); token != "" { // the simulator's form
-		t.Errorf("the transcript holds the token %s", token)
+	// The simulator's tokens have this form, and so does the boundary of an upload.
+	for _, token := range regexp.MustCompile(`\b[A-Z2-7]{26}\b`).FindAllString(transcript, -1) {
+		if !strings.Contains(transcript, "boundary="+token) {
+			t.Errorf("the transcript holds the token %s", token)
+		}
 	}
 	sessions := regexp.MustCompile(`Sessions/\w+`).FindAllString(transcript, -1)
 	if !slices.Equal(slices.Compact(sessions), []string{"Sessions/REDACTED"}) {
@@ -115,7 +119,9 @@ func TestBinaryQualifyKeepsTheCapturesSerialsOutOfATranscript(t *testing.T) {
 	for name, label := range labels {
 		var serials []string
 		for _, match := range labelledSerial.FindAllStringSubmatch(string(label), -1) {
-			serials = append(serials, match[1])
+			if inventory.NormalizeSerial(match[1]) != "" { // filler names no machine, and stays
+				serials = append(serials, match[1])
+			}
 		}
 		sh := harness.NewShell(t)
 		sh.Set("MUSTER_BMC_PASSWORD", "right-password")
