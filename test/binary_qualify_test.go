@@ -58,7 +58,8 @@ func TestBinaryQualifyReadsThenTriesThenFlashes(t *testing.T) {
 	sh.Set("MUSTER_BMC_PASSWORD", host.Password())
 	sh.Set("MUSTER_FIRMWARE_GLOBAL_RUN_INTERVAL", "10ms")
 	sh.Set("MUSTER_CHANGES_SETTLE_TIME", "50ms")
-	command := fmt.Sprintf("qualify %s --bmc-proxy 127.0.0.1:%d -u %s --config muster.toml --boot-mac %s --ntp 127.64.0.1 ",
+	command := fmt.Sprintf(
+		"qualify %s --bmc-proxy 127.0.0.1:%d -u %s --config muster.toml --boot-mac %s --ntp 127.64.0.1 ",
 		host.Addr(), fleet.Port(), host.Username, host.BootMAC)
 	image, _ := cfg.HostModels[host.Model()].Components["bmc"].Target()
 	flash := "--component bmc --image " + filepath.Base(image.Filename)
@@ -66,7 +67,9 @@ func TestBinaryQualifyReadsThenTriesThenFlashes(t *testing.T) {
 	bios, old := host.BIOS(), host.Firmware()["bmc"]
 
 	dryRun := sh.Run(0, command+flash)
-	for _, want := range []string{"Driver: dell", "PATCH /redfish/v1/Systems/System.Embedded.1/Bios/Settings", "Writes sent: 0"} {
+	for _, want := range []string{
+		"Driver: dell", "PATCH /redfish/v1/Systems/System.Embedded.1/Bios/Settings", "Writes sent: 0",
+	} {
 		dryRun.Prints(want)
 	}
 	sh.Run(1, command+flash+" --write --checksum "+strings.Repeat("0", 64)).Mentions("nothing was written")
@@ -114,7 +117,8 @@ func TestBinaryQualifyReadsThenTriesThenFlashes(t *testing.T) {
 func TestBinaryQualifyKeepsTheCapturesSerialsOutOfATranscript(t *testing.T) {
 	t.Parallel()
 	var labels map[string]json.RawMessage
-	harness.Must(t, json.Unmarshal([]byte(harness.ReadFile(t, filepath.Join(capturetest.Dir(t), "expected.json"))), &labels))
+	expected := harness.ReadFile(t, filepath.Join(capturetest.Dir(t), "expected.json"))
+	harness.Must(t, json.Unmarshal([]byte(expected), &labels))
 	labelledSerial := regexp.MustCompile(`serial": *"([^"]{5,})"`)
 	for name, label := range labels {
 		var serials []string

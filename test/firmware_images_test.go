@@ -16,7 +16,8 @@ func TestABadImageIsNamedAtStartUpAndStopsOnlyItsOwnRollout(t *testing.T) {
 	s := withAutoupdate(t, sim.Options{Hosts: 2, Models: []string{"power-shelf"}, OldFirmware: 1})
 	s.Settings.Firmware.ConcurrencyLimit, s.Settings.Firmware.MaxUploads = 1, 1 // a slot that is kept would stop all
 	all := s.Settings.TargetImages()
-	image := all[slices.IndexFunc(all, func(i config.TargetImage) bool { return strings.Contains(i.Key, "r750.components.bmc") })]
+	isDellBMC := func(i config.TargetImage) bool { return strings.Contains(i.Key, "r750.components.bmc") }
+	image := all[slices.IndexFunc(all, isDellBMC)]
 	s.Must(os.WriteFile(image.Filename, []byte("stale"), 0o600))
 	s.Begin()
 	s.Await("the status names the image", func() bool {

@@ -35,10 +35,10 @@ func (a action) allowed(name string) (allowed []string) {
 	}
 	for value := range values.items() {
 		if value.isArray() { // a BlueField puts the list inside another
-			return value.texts(maxMembers)
+			return value.texts()
 		}
 	}
-	return values.texts(maxMembers)
+	return values.texts()
 }
 
 // actionTarget returns the advertised target, or else the path that the standard fixes.

@@ -125,7 +125,7 @@ func standardNTP(ctx context.Context, m *managerReading) (ntpSettings, error) {
 	}
 	return ntpSettings{
 		on:      ntp.get("ProtocolEnabled").isTrue(),
-		servers: ntp.get("NTPServers").texts(maxMembers),
+		servers: ntp.get("NTPServers").texts(),
 		write: func(ctx context.Context, on bool, servers []string) error {
 			change := properties{"ProtocolEnabled": on}
 			if servers != nil {

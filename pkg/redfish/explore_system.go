@@ -42,7 +42,7 @@ var systemShape = shape[system]{decode: func(id string, n node) system {
 		nics:           n.get("EthernetInterfaces").link(),
 		bootOptions:    n.get("Boot", "BootOptions").link(),
 		nvidia:         nvidiaOEM(n).link(),
-		bootOrder:      n.get("Boot", "BootOrder").texts(maxMembers),
+		bootOrder:      n.get("Boot", "BootOrder").texts(),
 		portOrder:      vendorPortOrder(n),
 		pcieDevices:    n.get("PCIeDevices").links(),
 		pcieCollection: n.get("PCIeDevices").link(),

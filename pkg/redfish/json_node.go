@@ -169,9 +169,9 @@ func equalsFold(s string, options ...string) bool {
 func (n node) text() string { return clean(n.raw(), maxTextBytes) }
 
 // texts returns the first elements of an array as text.
-func (n node) texts(limit int) (texts []string) {
+func (n node) texts() (texts []string) {
 	for item := range n.items() {
-		if len(texts) < limit {
+		if len(texts) < maxMembers {
 			texts = append(texts, item.text())
 		}
 	}

@@ -110,7 +110,7 @@ func hpeNTP(ctx context.Context, m *managerReading) (ntpSettings, error) {
 	byDHCP := slices.DeleteFunc(slices.Clone(ports), func(p hpePort) bool { return len(p.fromDHCP) == 0 })
 	settings := ntpSettings{
 		on: true, room: 2, timeFixed: true,
-		servers: service.body().get("NTPServers").texts(maxMembers),
+		servers: service.body().get("NTPServers").texts(),
 		awaitsReset: service.body().get("ConfigurationSettings").text() == hpePendingReset ||
 			slices.ContainsFunc(ports, func(p hpePort) bool { return p.awaitsReset }),
 		write: func(ctx context.Context, _ bool, servers []string) error {
@@ -118,7 +118,7 @@ func hpeNTP(ctx context.Context, m *managerReading) (ntpSettings, error) {
 		},
 	}
 	if len(byDHCP) == 0 {
-		settings.servers = service.body().get("StaticNTPServers").texts(maxMembers)
+		settings.servers = service.body().get("StaticNTPServers").texts()
 	}
 	return settings, nil
 }

@@ -38,7 +38,7 @@ func lenovoPortOrder(system node) bootOptionReader {
 }
 
 var lenovoOrderShape = shape[[]bootOption]{decode: func(_ string, n node) (options []bootOption) {
-	for _, name := range n.get("BootOrderCurrent").texts(maxMembers) {
+	for _, name := range n.get("BootOrderCurrent").texts() {
 		options = append(options, bootOption{name: name})
 	}
 	return options

@@ -59,7 +59,8 @@ func newQualifyCommand() *cobra.Command {
 	flags.StringVar(&q.opts.Image.Component, "component", "", "the `NAME` of the image's component, such as bmc or uefi")
 	flags.StringVar(&q.parts, "parts", "", "a `REGEXP` for the component's ids or names in the firmware inventory")
 	flags.StringVar(&q.opts.Image.Checksum, "checksum", "", "the image's SHA-256, SHA-512, SHA-1 or MD5, in `HEX`")
-	flags.StringVar(&q.transcriptFile, "transcript", "", "record the exchange, without secrets or serials, in the new `FILE`")
+	flags.StringVar(&q.transcriptFile, "transcript", "",
+		"record the exchange, without secrets or serials, in a new `FILE`")
 	return cmd
 }
 

@@ -45,7 +45,8 @@ func checkImages(ctx context.Context, c *config.Config, path string) (check imag
 	verdicts := new(images.Store).Verify(ctx, c)
 	// A configuration may be checked away from its server, where the images are not.
 	_, noDirectory := os.Stat(c.Firmware.Directory)
-	imagesAreHere := noDirectory == nil || slices.ContainsFunc(verdicts, func(v images.Verdict) bool { return !missing(v) })
+	present := func(v images.Verdict) bool { return !missing(v) }
+	imagesAreHere := noDirectory == nil || slices.ContainsFunc(verdicts, present)
 	for _, v := range verdicts {
 		switch {
 		case v.Err == nil:

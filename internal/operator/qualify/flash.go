@@ -127,7 +127,7 @@ func (f *flasher) send(ctx context.Context) error {
 	if fetches {
 		image.URL = f.image.image.URL
 	} else {
-		image.Name, image.File, image.Size = f.Flash.Image, f.image.file, f.image.size
+		image.Name, image.File, image.Size = f.Image, f.image.file, f.image.size
 	}
 	if err := f.checkNoStop(ctx, f.image.component); err != nil {
 		return err
@@ -137,7 +137,7 @@ func (f *flasher) send(ctx context.Context) error {
 		return err
 	}
 
-	f.Progress(fmt.Sprintf("Sending %s.", f.Flash.Image))
+	f.Progress(fmt.Sprintf("Sending %s.", f.Image))
 	ctx, cancel := context.WithTimeout(ctx, f.Config.Firmware.UploadTimeout.Duration)
 	defer cancel()
 	start := len(f.sent)

@@ -118,7 +118,8 @@ func TestAnInterruptedFlashWarnsOfAReset(t *testing.T) {
 func TestAFlashThatGoesWrongIsNoSuccess(t *testing.T) {
 	t.Parallel()
 	for outcome, faults := range map[qualify.FlashOutcome]sim.Faults{
-		qualify.FlashFailed: {FlashFails: true}, qualify.FlashUnknown: {TaskCritical: true}, qualify.FlashRefused: {Lockdown: true},
+		qualify.FlashFailed: {FlashFails: true}, qualify.FlashUnknown: {TaskCritical: true},
+		qualify.FlashRefused: {Lockdown: true},
 	} {
 		m := newModel(t, "gb200").withBaseline().withImage("uefi")
 		m.SetFaults(faults)

@@ -178,7 +178,9 @@ func changeOf(t *testing.T, r *qualify.Result, name string) qualify.Change {
 	return r.Changes[i]
 }
 
-func wantTrial(t *testing.T, r *qualify.Result, kind qualify.Kind, outcome qualify.TrialOutcome, detail string) qualify.Trial {
+func wantTrial(
+	t *testing.T, r *qualify.Result, kind qualify.Kind, outcome qualify.TrialOutcome, detail string,
+) qualify.Trial {
 	t.Helper()
 	i := slices.IndexFunc(r.Trials, func(trial qualify.Trial) bool { return trial.Kind == kind })
 	if i < 0 || r.Trials[i].Outcome != outcome || !strings.Contains(r.Trials[i].Detail, detail) {

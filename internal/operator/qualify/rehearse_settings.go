@@ -111,7 +111,9 @@ func typeName(value any) string {
 	return "text"
 }
 
-var opposites = map[any]any{"On": "Off", "Off": "On", "Enabled": "Disabled", "Disabled": "Enabled", true: false, false: true}
+var opposites = map[any]any{
+	"On": "Off", "Off": "On", "Enabled": "Disabled", "Disabled": "Enabled", true: false, false: true,
+}
 
 // exampleBIOS returns one attribute with another value. Only Num Lock is harmless, should the host boot with it.
 func exampleBIOS(current map[string]any) (attributes map[string]any, harmless bool) {

@@ -20,7 +20,8 @@ func TestWhatWaitsForTheOperator(t *testing.T) {
 	initializing := func(state reason.State, why reason.Reason) db.CountAllRow {
 		return db.CountAllRow{Scope: "progress", Name: string(inventory.PhaseInit), State: string(state), Reason: why, N: 1}
 	}
-	off, waiting := initializing(reason.StateBlocked, reason.HostOff), initializing(reason.StatePending, reason.AwaitingDPUs)
+	off := initializing(reason.StateBlocked, reason.HostOff)
+	waiting := initializing(reason.StatePending, reason.AwaitingDPUs)
 	again := initializing(reason.StatePending, reason.AwaitingPreingestion)
 	late := preingesting(reason.StateBlocked, reason.FirmwareLate)
 	for name, c := range map[string]struct {
@@ -52,11 +53,13 @@ func TestWhatWaitsForTheOperator(t *testing.T) {
 		"a DPU that has failed anew": {
 			why: reason.AwaitingDPUs, counts: []db.CountAllRow{waiting, again, failed}, want: true,
 		},
-		"a late DPU beside a host that is off": {why: reason.AwaitingDPUs, counts: []db.CountAllRow{waiting, again, late, off}},
-		"a changed certificate":                {why: reason.CertificateChanged},
-		"a rejected login":                     {why: reason.Unauthorized},
-		"a silent BMC":                         {why: reason.ConnectionTimeout},
-		"a BMC on its way":                     {},
+		"a late DPU beside a host that is off": {
+			why: reason.AwaitingDPUs, counts: []db.CountAllRow{waiting, again, late, off},
+		},
+		"a changed certificate": {why: reason.CertificateChanged},
+		"a rejected login":      {why: reason.Unauthorized},
+		"a silent BMC":          {why: reason.ConnectionTimeout},
+		"a BMC on its way":      {},
 	} {
 		facts := holdFacts{config: &config.Config{}, paused: c.paused, freshDPUs: c.fresh, unreadDPUs: c.unread}
 		facts.config.Init.Power, facts.othersMayOwnDPUs = c.powers, c.others
