@@ -25,7 +25,8 @@ func (l *lowered) fit(key string, value *int, most int, why string) {
 }
 
 // fitOpenFiles lowers the limits on conversations with BMCs to what the process may hold open.
-// A probe's share counts three times, for the probes that wait in the background on silent BMCs.
+// A probe's share counts three times, for the probes that wait in the background on silent BMCs,
+// and once more for inspections.
 func fitOpenFiles(cfg *config.Config, files int) (warnings lowered) {
 	why := fmt.Sprintf("to fit a limit of %d open files", files)
 	warnings.fit("site_explorer.concurrent_explorations", &cfg.SiteExplorer.ConcurrentExplorations, files/6, why)

@@ -45,9 +45,10 @@ func Run(ctx context.Context, env *worker.Env) error {
 	var background sync.WaitGroup
 	defer background.Wait()
 	background.Go(func() { pace.Every(ctx, upkeepInterval, env.Log, "admit and compare machines", i.upkeep) })
+	// Few BMCs fall silent just after a good probe, and the explorer has taken most of the open files for its own.
 	slots := env.Config.SiteExplorer.ConcurrentExplorations
 	worker.Run(ctx, env, worker.Stage[*visit]{
-		Phase: phase, Plan: i.plan, Record: saveVisits, Slots: slots, Silent: max(2*slots, 256),
+		Phase: phase, Plan: i.plan, Record: saveVisits, Slots: slots, Silent: max(slots/4, 32),
 	})
 	return nil
 }
