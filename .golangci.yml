@@ -335,7 +335,7 @@ linters:
     forbidigo:
       analyze-types: true
       forbid:
-        - pattern: ^redfish\.Client\.(Set[A-Z].*|Reset.*|Restore|ChangePassword.*|Flash|Upload|SimpleUpdate)$
+        - pattern: ^redfish\.Client\.(Set[A-Z].*|Reset.*|Restore|EnableNTP|ChangePassword.*|Flash|Upload|SimpleUpdate)$
           msg: every write to a BMC goes through internal/bmc/change/write.go
 
   exclusions:

@@ -184,6 +184,7 @@ func (l *loader) checkStages(c *Config) {
 	l.positive("firmware_global.task_timeout", f.TaskTimeout)
 	l.positive("firmware_global.reset_timeout", f.ResetTimeout)
 
+	l.positive("init.post_time", c.Init.POSTTime)
 	l.positive("init.step_timeout", c.Init.StepTimeout)
 	l.interval("init.poll_interval", &c.Init.PollInterval)
 	if c.Init.PollInterval.Duration > c.Init.StepTimeout.Duration {

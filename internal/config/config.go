@@ -205,8 +205,11 @@ func Default() *Config {
 			TaskTimeout:      Duration{time.Hour},
 			ResetTimeout:     Duration{30 * time.Minute},
 		},
-		HostModels:      map[string]HostModel{},
-		Init:            Init{StepTimeout: Duration{30 * time.Minute}, PollInterval: Duration{15 * time.Second}},
+		HostModels: map[string]HostModel{},
+		Init: Init{
+			POSTTime: Duration{10 * time.Minute}, StepTimeout: Duration{30 * time.Minute},
+			PollInterval: Duration{15 * time.Second},
+		},
 		StateController: StateController{MaxConcurrency: 256},
 	}
 }

@@ -63,6 +63,8 @@ type Init struct {
 	// Power lets Muster power a host on, and restart it so that settings take effect.
 	Power       bool `toml:"power" wakes:"preingestion identification"`
 	WaitForDHCP bool `toml:"wait_for_dhcp"`
+	// POSTTime is how long a host that was powered on is given to start, if its BMC shows nothing of POST.
+	POSTTime Duration `json:"-" toml:"post_time"`
 	// StepTimeout is when a step counts as late, and PollInterval the gap between looks at a waiting one.
 	StepTimeout  Duration `toml:"step_timeout"`
 	PollInterval Duration `toml:"poll_interval"`

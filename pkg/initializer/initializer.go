@@ -197,6 +197,10 @@ func configure(ctx context.Context, s *session, m *machine) error {
 		}
 	}
 	m.afterStaging(read)
+	if m.State.Staged && m.State.Step == stepPower {
+		again, err := readSettings(ctx, s, m) // some BMCs show a setting as soon as it is written
+		m.State.Unseen = err == nil && !m.inEffect(again)
+	}
 	return nil
 }
 

@@ -43,6 +43,8 @@ type state struct {
 	// Staged says that some setting waits for a restart, and BootStaged that the boot order is among them.
 	Staged     bool `json:"staged,omitempty"`
 	BootStaged bool `json:"boot_staged,omitempty"`
+	// Unseen says that a staged setting did not show beforehand, so that its showing proves a restart.
+	Unseen bool `json:"unseen,omitempty"`
 	// Deferred says that the BMC takes the rest of the settings only after the restart.
 	Deferred bool           `json:"deferred,omitempty"`
 	Power    rules.Sequence `json:"power,omitzero"`
@@ -161,7 +163,7 @@ func (m *machine) stagingFailed(read reading, err error) error {
 }
 
 func (m *machine) afterStaging(read reading) {
-	m.State.BootStaged, m.State.Deferred = read.bootDiffers(), false
+	m.State.BootStaged, m.State.Deferred, m.State.Unseen = read.bootDiffers(), false, false
 	m.State.Staged = len(read.differing) > 0 || m.State.BootStaged
 	if !m.Config.Init.Power {
 		m.to(stepVerify)
@@ -190,9 +192,11 @@ func (m *machine) startPower() bool {
 
 // restartShows reports whether the effect of the restart that was asked for can be seen.
 func (m *machine) restartShows(read reading) bool {
-	if !m.State.Staged {
-		return m.leased()
-	}
+	return m.leased() || m.State.Unseen && m.inEffect(read)
+}
+
+// inEffect reports whether all that was staged shows.
+func (m *machine) inEffect(read reading) bool {
 	return len(read.differing)+len(read.unknown) == 0 && (read.boot == redfish.BootFirst || !m.State.BootStaged)
 }
 

@@ -152,6 +152,16 @@ func TestVerifyLeadsOnByWhatWasReadBack(t *testing.T) {
 	}
 }
 
+func TestASettingThatShowedAtOnceProvesNoRestart(t *testing.T) {
+	for _, unseen := range []bool{true, false} {
+		m := host(rebooted)
+		m.State.Staged, m.State.BootStaged, m.State.Unseen = true, true, unseen
+		if got := m.restartShows(reading{boot: redfish.BootFirst}); got != unseen {
+			t.Errorf("the order was unseen before the restart: %t, and proves it: %t", unseen, got)
+		}
+	}
+}
+
 func TestSettingsThatShowDuringPOSTAreNotYetInEffect(t *testing.T) {
 	m := host(rebooted, at(stepVerify))
 	if err := m.verify(reading{boot: redfish.BootFirst, inPOST: true}, nil); err != nil || m.State.Step != stepVerify {

@@ -19,6 +19,8 @@ type SentFlash struct {
 	Component config.Component
 	// Version is the image's, or "" if that is not known.
 	Version string
+	// OutlastsTask is that of the flash's [redfish.FlashScope].
+	OutlastsTask bool
 	// Before is what the BMC showed just before the upload.
 	Before rules.Activity
 	At     time.Time
@@ -37,7 +39,7 @@ func WatchFlash(cfg *config.Config, r *inventory.Report, sent SentFlash) *FlashW
 		component: sent.Component,
 		flash: &flash{
 			update: update{From: baseline.Running(sent.Component, r.Firmware), Version: sent.Version},
-			Since:  sent.At, Task: sent.Task, ReachedBMC: sent.Answered,
+			Since:  sent.At, Task: sent.Task, ReachedBMC: sent.Answered, OutlastsTask: sent.OutlastsTask,
 			Before: snapshot(sent.Before, sent.Before.Unread),
 		},
 	}}

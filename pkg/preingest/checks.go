@@ -21,6 +21,7 @@ var (
 		(*visit).continueStart,
 		(*visit).continueFlash,
 		(*visit).continueCycle,
+		(*visit).restoreNTP,
 		(*visit).stayFailed,
 		(*visit).awaitReport,
 		(*visit).awaitPassword,
@@ -49,6 +50,8 @@ type state struct {
 
 	PasswordAsked time.Time `json:"password_asked,omitzero"`
 	ClockTries    int       `json:"clock_tries,omitempty"`
+	// NTPMayBeOff says that the BMC used NTP before a try at its clock, and that the try may have been cut short.
+	NTPMayBeOff bool `json:"ntp_may_be_off,omitempty"`
 	// ClockAwaitsReset says that the BMC has taken NTP servers which it will use only after a reset.
 	ClockAwaitsReset bool `json:"clock_awaits_reset,omitempty"`
 
@@ -104,6 +107,7 @@ type topic string
 
 const (
 	topicClock topic = "clock"
+	topicNTP   topic = "ntp"
 	topicMode  topic = "mode"
 	topicCycle topic = "cycle"
 	topicStart topic = "start"
@@ -165,7 +169,7 @@ func (v *visit) clearFailures() {
 	if s.Start != nil {
 		s.Start.Power.Retry()
 	}
-	s.Started = false
+	s.Started, s.Obstacles = false, 0
 	s.Failed, s.ClockTries, s.Rereads, s.Lost, s.Attempts = nil, 0, 0, 0, nil
 	if !v.Passed {
 		s.Fresh = v.Now // the operator may have fixed things by hand
@@ -180,6 +184,10 @@ func (v *visit) block(o reason.Outcome) {
 
 func (v *visit) stayFailed() bool {
 	if v.State.Failed == nil {
+		return false
+	}
+	if v.State.Failed.Reason == reason.ClockStuck && clockFault(&v.Target) == "" {
+		v.State.Failed = nil // NTP has caught up, or the operator has set it
 		return false
 	}
 	v.Reopened = true

@@ -49,7 +49,7 @@ func wrongClock(v *visit)  { v.Report.ClockSkewSeconds = new(int64(86400)) }
 func paused(v *visit)      { v.SitePaused = true }
 func ready(v *visit)       { v.MachineReady = true }
 func passed(v *visit)      { v.Passed = true }
-func failed(v *visit)      { v.State.Failed = new(reason.ClockStuck.Blocked("")) }
+func failed(v *visit)      { v.State.Failed = new(reason.FirmwareFailed.Blocked("")) }
 func cleared(v *visit)     { v.Cleared = true }
 func asDPU(v *visit) {
 	v.MAC, v.Report.Kind, v.Host, v.Entry = cardMAC, inventory.KindDPU, v.Entry, nil
@@ -96,6 +96,7 @@ func TestTheFirstCheckThatAppliesDecides(t *testing.T) {
 	started := func(v *visit) { v.State.Started = true }
 	noFirmware := func(v *visit) { v.Report.Firmware = nil }
 	awaitsReset := func(v *visit) { v.State.ClockAwaitsReset, v.State.ClockTries = true, 1 }
+	clockStuck := func(v *visit) { v.State.Failed = new(reason.ClockStuck.Blocked("")) }
 	stopped := func(v *visit) { v.State.Stop = &rules.Sequence{SwitchedOff: true} }
 	putOff := func(class redfish.Class) edit { return flashing(flash{Step: stepDropped, Obstacle: class}) }
 	for name, c := range map[string]struct {
@@ -124,7 +125,15 @@ func TestTheFirstCheckThatAppliesDecides(t *testing.T) {
 		"a pause holds the clock":      {[]edit{wrongClock, paused}, says(reason.Paused)},
 		"a pause holds a flash":        {[]edit{oldFirmware, paused}, says(reason.Paused)},
 		"a ready machine":              {[]edit{oldFirmware, wrongClock, ready}, "done"},
-		"a failure stays":              {[]edit{oldFirmware, failed}, says(reason.ClockStuck)},
+		"a failure stays":              {[]edit{oldFirmware, failed}, says(reason.FirmwareFailed)},
+		"a stuck clock stays":          {[]edit{clockStuck, wrongClock}, says(reason.ClockStuck)},
+		"until it is right":            {[]edit{clockStuck}, "done"},
+		"NTP may be off":               {[]edit{func(v *visit) { v.State.NTPMayBeOff = true }}, says(reason.SettingClock, "ntp")},
+		"no flash powers a host on":    {[]edit{off, oldFirmware}, says(reason.HostOff)},
+		"nor one that is off again":    {[]edit{off, mayPower, started, oldFirmware}, says(reason.HostOff)},
+		"a task is put off for ever": {
+			[]edit{putOff(redfish.ClassBusy), func(v *visit) { v.State.Obstacles = maxObstacles }}, says(reason.FirmwareFailed),
+		},
 		"a cleared failure":            {[]edit{oldFirmware, failed, cleared}, says(reason.AwaitingReport)},
 		"passed under other settings":  {[]edit{oldFirmware, passed}, says(reason.AwaitingReport)},
 		"passed and ready":             {[]edit{oldFirmware, passed, ready}, ""},
@@ -151,6 +160,29 @@ func TestTheFirstCheckThatAppliesDecides(t *testing.T) {
 		}
 		if got := summary(v); got != c.want || v.Talks != (v.topic != "") {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestAHostThatWasPoweredOnIsLeftToFinishItsSelfTest(t *testing.T) {
+	for name, c := range map[string]struct {
+		power   redfish.PowerStatus
+		sawPOST bool
+		after   time.Duration
+		over    bool
+	}{
+		"it runs":                   {redfish.PowerStatus{InPOST: true}, true, 20 * time.Minute, false},
+		"it hangs":                  {redfish.PowerStatus{InPOST: true}, true, time.Hour, true},
+		"it has ended":              {redfish.PowerStatus{PastPOST: true}, true, time.Second, true},
+		"the end may be an old one": {redfish.PowerStatus{PastPOST: true}, false, time.Second, false},
+		"the BMC does not say":      {redfish.PowerStatus{}, false, 9 * time.Minute, false},
+		"it has had its time":       {redfish.PowerStatus{}, false, 10 * time.Minute, true},
+	} {
+		v := hostVisit()
+		v.State.Start = &start{On: noon.Add(-c.after), SawPOST: c.sawPOST}
+		v.watchPOST(c.power)
+		if v.State.Started != c.over {
+			t.Errorf("%s: got %+v", name, v.State)
 		}
 	}
 }

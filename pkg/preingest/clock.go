@@ -47,14 +47,14 @@ func (v *visit) fixClock() bool {
 	return true
 }
 
-func (v *visit) clockWrite() rules.Write {
+func (v *visit) clockWrite(usesNTP bool) rules.Write {
 	before := v.State
 	return rules.Write{
 		Action: rules.SetClock, NTP: v.Config.DHCP.NTPServers,
 		Enabled: v.Config.Changes.RepairClock, Detail: clockFault(&v.Target),
 		Intend: func(rules.Activity) {
 			v.State.ClockTries++
-			v.State.Fresh = v.Now
+			v.State.Fresh, v.State.NTPMayBeOff = v.Now, usesNTP
 			if len(v.Config.DHCP.NTPServers) > 0 {
 				v.State.Fresh = v.Now.Add(v.Config.Changes.SettleTime.Duration)
 			}
@@ -76,4 +76,29 @@ func (v *visit) clockNotSet(err error) error {
 		}
 	}
 	return err
+}
+
+var resumeNTP = rules.Write{Action: rules.ResumeNTP, Restores: true, Detail: "setting the time was interrupted"}
+
+// restoreNTP follows a try at the clock that was cut short, perhaps while NTP was off to let the time in.
+func (v *visit) restoreNTP() bool {
+	switch {
+	case !v.State.NTPMayBeOff:
+		return false
+	case v.Permission() == rules.Paused:
+		v.Postpone("turn its NTP client on again")
+	default:
+		v.talk(topicNTP, reason.SettingClock.Pending("turning its NTP client on again"))
+	}
+	return true
+}
+
+func (v *visit) afterNTP(err error) error {
+	if rules.TurnedDown(err) {
+		v.Note("ntp_left_off", err.Error())
+	} else if err != nil {
+		return err
+	}
+	v.State.NTPMayBeOff = false
+	return nil
 }

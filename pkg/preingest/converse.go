@@ -19,6 +19,8 @@ func (st *stage) converse(ctx context.Context, s *session, v *visit) error {
 	switch v.topic {
 	case topicClock:
 		return converseOnClock(ctx, s, v)
+	case topicNTP:
+		return v.afterNTP(s.Write(ctx, resumeNTP))
 	case topicMode:
 		return v.afterMode(s.Write(ctx, v.modeWrite()))
 	case topicCycle:
@@ -39,9 +41,18 @@ func (st *stage) converse(ctx context.Context, s *session, v *visit) error {
 }
 
 func converseOnClock(ctx context.Context, s *session, v *visit) error {
-	if err := s.Write(ctx, v.clockWrite()); err != nil {
+	var usesNTP bool
+	err := s.Read(ctx, func(c *redfish.Client) (err error) {
+		usesNTP, err = c.UsesNTP(ctx, v.Report)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if err := s.Write(ctx, v.clockWrite(usesNTP)); err != nil {
 		return v.clockNotSet(err)
 	}
+	v.State.NTPMayBeOff = false
 	return s.Read(ctx, func(c *redfish.Client) (err error) {
 		v.State.ClockAwaitsReset, err = c.ClockAwaitsReset(ctx, v.Report)
 		return err
@@ -114,7 +125,7 @@ func readEvidence(ctx context.Context, s *session, f flasher) (*evidence, error)
 		return nil, err
 	}
 	e := f.weigh(task, s.Observe(activity))
-	if e.task != "" && e.task != redfish.TaskStaged {
+	if e.task != "" && e.task != redfish.TaskStaged && !f.OutlastsTask {
 		return &e, nil
 	}
 	found, err := readVersion(ctx, s, f)
@@ -143,8 +154,6 @@ func readTask(ctx context.Context, s *session, f flasher) (task redfish.Task, er
 
 func (st *stage) upload(ctx context.Context, s *session, f flasher, found installed) error {
 	defer f.releaseUpload()
-	ctx, cancel := context.WithTimeout(ctx, f.Config.Firmware.UploadTimeout.Duration)
-	defer cancel()
 	target, _ := f.component.Target()
 	image := redfish.Image{Component: f.Component, Parts: found.behind, URL: target.URL}
 	fetches := false
@@ -158,13 +167,17 @@ func (st *stage) upload(ctx context.Context, s *session, f flasher, found instal
 		}
 	}
 	if !fetches {
-		file, size, err := st.images.Open(ctx, target)
+		opening, cancel := context.WithTimeout(ctx, f.Config.Firmware.TaskTimeout.Duration) // it may be a download
+		defer cancel()
+		file, size, err := st.images.Open(opening, target)
 		if err != nil {
 			return f.rejectImage(err)
 		}
 		defer file.Close()
 		image.File, image.Size, image.Name, image.URL = file, size, images.Name(target), ""
 	}
+	ctx, cancel := context.WithTimeout(ctx, f.Config.Firmware.UploadTimeout.Duration)
+	defer cancel()
 	if shutdown := f.shutdownFor(image); shutdown != nil {
 		isOff, err := s.Advance(ctx, shutdown, f.Config.Firmware.Autoupdate, "to write "+f.name())
 		if !isOff {

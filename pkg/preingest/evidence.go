@@ -64,6 +64,8 @@ type evidence struct {
 	task redfish.TaskState
 	// outsideTasks says that the BMC may write an image with no task, or with a task for the download alone.
 	outsideTasks bool
+	// needsVersion says that the installation outlasts its task, so that only the new version shows its end.
+	needsVersion bool
 	// installed says that the component shows the new version.
 	installed bool
 	// sawProgress says that the update service or the firmware inventory has shown this flash in progress.
@@ -94,6 +96,7 @@ func (f flasher) weigh(task redfish.Task, a rules.Activity) evidence {
 		settled:      quiet >= f.Config.Changes.SettleTime.Duration,
 		untraced:     !f.ReachedBMC && quiet >= f.Config.Firmware.ResetTimeout.Duration,
 		message:      cmp.Or(task.Message, a.Status.Word),
+		needsVersion: f.OutlastsTask,
 		obstacle:     task.Obstacle,
 	}
 }
@@ -155,6 +158,8 @@ func (e evidence) verdict() verdict {
 		return flashRunning
 	case e.task == redfish.TaskFailed:
 		return flashFailed
+	case e.needsVersion && taskDone && !e.installed:
+		return flashUnknown
 	case taskProvesWritten, e.installed:
 		return flashWritten
 	case e.task == redfish.TaskStaged, e.task == redfish.TaskScheduled:

@@ -61,6 +61,8 @@ type reading struct {
 type installed struct {
 	// version is that of the oldest part, and "" if that is not known.
 	version string
+	// parts counts the component's parts.
+	parts int
 	// behind has the ids of the component's parts that are older than the image.
 	behind []string
 	// unread has the ids of all members that could not be read.
@@ -77,10 +79,13 @@ type flash struct {
 	Step  step      `json:"step"`
 	Since time.Time `json:"since"`
 	Task  string    `json:"task,omitempty"`
+	// Parts counts the component's parts before the upload. A host in POST may list only some of them.
+	Parts int `json:"parts,omitempty"`
 	// Remaining counts the parts that need a flash of their own, on a BMC that writes one part at a time.
 	Remaining int `json:"remaining,omitempty"`
-	// AwaitsBoot says that the BMC was asked to write the image at the next boot.
-	AwaitsBoot bool `json:"awaits_boot,omitempty"`
+	// AwaitsBoot and OutlastsTask are those of its redfish.FlashScope.
+	AwaitsBoot   bool `json:"awaits_boot,omitempty"`
+	OutlastsTask bool `json:"outlasts_task,omitempty"`
 
 	// Before, SawProgress and Quiet are the evidence so far. Quiet is the first of an unbroken
 	// run of looks that found no progress, and Running says that the last look found some.
@@ -165,6 +170,7 @@ func (f flasher) fail(format string, args ...any) {
 func (f flasher) installedIn(read redfish.FirmwareReading) installed {
 	found := installed{version: baseline.Running(f.component, read.Firmware), unread: read.Unread}
 	for _, part := range baseline.Parts(f.component, read.Firmware) {
+		found.parts++
 		if baseline.Older(part.Version, f.Version) {
 			found.behind = append(found.behind, part.ID)
 		}
@@ -172,9 +178,11 @@ func (f flasher) installedIn(read redfish.FirmwareReading) installed {
 	return found
 }
 
-// runs reports whether the parts that this flash writes show its version. It counts them, since an id may
-// change with the version.
-func (f flasher) runs(found *installed) bool {
+// runs reports whether the flash has had its effect on every part that it writes.
+func (f flasher) runs(found *installed) bool { return found.parts >= f.Parts && f.shows(found) }
+
+// shows is runs for the parts that are listed now. It counts them, since an id may change with the version.
+func (f flasher) shows(found *installed) bool {
 	if f.Remaining > 0 && found.version != "" {
 		return len(found.behind) <= f.Remaining
 	}
@@ -186,6 +194,10 @@ func (f flasher) overdue() bool { return f.Now.Sub(f.Since) > f.Config.Firmware.
 func (f flasher) upload(read reading) need {
 	if read.version == nil {
 		return needVersion
+	}
+	if read.version.version == "" && f.State.Stop != nil {
+		f.fail("its version cannot be read while the host is off, as it must be for this image")
+		return needNothing
 	}
 	image, _ := f.component.Target()
 	if image.Version != f.Version || !baseline.Older(read.version.version, f.Version) {
@@ -212,7 +224,8 @@ func (f flasher) uploadWrite(image redfish.Image, found installed) rules.Write {
 		Detail: fmt.Sprintf("%s from %s to %s", f.Component, found.version, f.Version),
 		Intend: func(a rules.Activity) {
 			f.Before = snapshot(a, found.unread)
-			f.Remaining, f.AwaitsBoot = len(image.Parts)-len(scope.Parts), scope.AwaitsBoot
+			f.Parts, f.Remaining = found.parts, len(image.Parts)-len(scope.Parts)
+			f.AwaitsBoot, f.OutlastsTask = scope.AwaitsBoot, scope.OutlastsTask
 			f.to(stepSent)
 		},
 		Sent: func(task string) { f.Task, f.Since = task, f.Now },
@@ -283,7 +296,7 @@ func (f flasher) startActivation(read reading) need {
 		f.to(stepActivate) // the activation was broken off to look for the end of the flash
 	case read.version == nil:
 		return needVersion
-	case f.runs(read.version) && image.PowerDrains == 0:
+	case f.runs(read.version) && drainsFor(f.Component, image.PowerDrains) == 0:
 		f.to(stepConfirmed)
 	default:
 		f.Activation = rules.Sequence{Actions: activation(f.Report, f.Component, image.PowerDrains, f.Retries > 0)}
@@ -327,6 +340,8 @@ func (f flasher) confirm(read reading) need {
 	case f.runs(read.version):
 		f.to(stepConfirmed)
 	case f.Now.Sub(f.Since) <= settings.ResetTimeout.Duration:
+	case f.shows(read.version):
+		f.to(stepConfirmed) // the new firmware lists fewer parts for good
 	case !f.Ended:
 		f.watchAgain()
 	case f.Activation.Unsure && f.Resends < maxLost && !settings.NoResetRetries:

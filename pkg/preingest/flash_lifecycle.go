@@ -35,10 +35,21 @@ func (v *visit) startFlash() bool {
 		return v.holdUnverified(baseline.Unverified(model, v.Report))
 	case v.Permission() != rules.Allowed:
 		v.Postpone("flash " + todo[0].name())
+	case v.mustStayOff(todo[0]):
+		why := v.Config.WhyHostStaysOff(v.Entry)
+		v.SetOutcome(reason.HostOff.Blocked("it is switched off, and must run for %s; %s", todo[0].name(), why))
+		v.probeAgain()
 	default:
 		v.wantsUpdate = &todo[0]
 	}
 	return true
+}
+
+// mustStayOff reports an update that would power on a host which Muster did not switch off.
+func (v *visit) mustStayOff(u update) bool {
+	image, _ := v.Model().Components[u.Component].Target()
+	isOff := v.Report.Kind == inventory.KindHost && v.Report.Power == inventory.PowerOff
+	return isOff && v.State.Stop == nil && needsHostPower(v.Report, u.Component, image.PowerDrains)
 }
 
 // holdUnverified blocks a BMC whose firmware cannot be checked. It comes after the updates that
@@ -52,14 +63,18 @@ func (v *visit) holdUnverified(fault string) bool {
 		why := v.Config.WhyHostStaysOff(v.Entry)
 		v.SetOutcome(reason.HostOff.Blocked("it is switched off, and %s; its firmware may not show: %s", why, fault))
 	}
-	// A BMC that has just restarted, or whose host is booting, may list more at the next probe.
+	v.probeAgain() // a BMC that has just restarted, or whose host is booting, may list more next time
+	return true
+}
+
+// probeAgain has a blocked BMC probed at growing intervals.
+func (v *visit) probeAgain() {
 	if settings := v.Config.SiteExplorer; !v.ExploredAt.Before(v.State.RereadAt) {
 		v.State.Rereads++
 		wait := pace.Backoff(settings.RetryInterval.Duration, settings.MaxRetryInterval.Duration, v.State.Rereads)
 		v.State.RereadAt = v.Now.Add(wait)
 	}
 	v.Effects.Wake(inventory.PhaseExploration, v.MAC, max(v.State.RereadAt.Sub(v.Now), 0))
-	return true
 }
 
 // rollout is how an image has fared across the site.
@@ -213,14 +228,21 @@ func (v *visit) endDropped(f *flash) {
 	v.askReport(v.Config.SiteExplorer.RetryInterval.Duration)
 }
 
-// awaitObstacle sends the image again after a pause that grows, and counts no attempt.
+// maxObstacles bounds the uploads that a BMC may take and then give up.
+const maxObstacles = 6
+
+// awaitObstacle sends the image again after a pause that grows, and counts nothing against the image.
 func (v *visit) awaitObstacle(f *flash) {
 	settings := v.Config.SiteExplorer
 	v.State.Obstacles++
+	if n := v.State.Obstacles; n >= maxObstacles {
+		v.block(reason.FirmwareFailed.Blocked("the BMC put %s off %d times, as %s: %s", f.name(), n, f.Obstacle, f.Error))
+		return
+	}
 	v.askReport(pace.Backoff(settings.RetryInterval.Duration, settings.MaxRetryInterval.Duration, v.State.Obstacles))
 	v.Note("firmware_put_off", f.name()+": "+f.Error)
 	v.SetOutcome(reason.Reason(f.Obstacle).Pending("it did not write %s: %s", f.name(), f.Error))
-	if f.Obstacle == redfish.ClassLockdown || v.State.Obstacles >= rules.BlockedAfter {
+	if f.Obstacle == redfish.ClassLockdown {
 		v.Outcome.State = reason.StateBlocked
 	}
 }

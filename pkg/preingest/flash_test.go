@@ -50,6 +50,13 @@ func TestEachStepOfAFlashLeadsOnByWhatWasRead(t *testing.T) {
 		"neither part shows it": {
 			flash{Step: stepConfirm, Remaining: 1}, reading{behind("a", "b"), nil}, stepConfirm, needNothing,
 		},
+		"only some parts are listed yet": {
+			flash{Step: stepConfirm, Parts: 8}, reading{&installed{version: "2.0", parts: 3}, nil}, stepConfirm, needNothing,
+		},
+		"an installation outlasts its task": {
+			flash{Step: stepTask}, reading{older, &evidence{task: redfish.TaskSucceeded, needsVersion: true}},
+			stepTask, needNothing,
+		},
 		"the parts cannot be read": {
 			flash{Step: stepConfirm, Remaining: 1}, reading{&installed{}, nil}, stepConfirm, needNothing,
 		},

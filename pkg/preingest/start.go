@@ -78,15 +78,21 @@ func (v *visit) afterPowerOn(done bool, err error) error {
 	return nil
 }
 
-// watchPOST ends the start once POST is over. Just after a power-on a BMC may still show the end of the
-// boot before, so that counts only after changes.settle_time. A POST that hangs is left to identification.
+// watchPOST ends the start once POST is over. A POST that hangs is left to identification.
 func (v *visit) watchPOST(power redfish.PowerStatus) {
-	s := v.State.Start
+	s, settings := v.State.Start, v.Config.Init
 	s.SawPOST = s.SawPOST || power.InPOST
-	waited := v.Now.Sub(s.On)
-	isOver := !power.InPOST && (s.SawPOST && power.PastPOST || waited >= v.Config.Changes.SettleTime.Duration)
-	if !isOver && waited < v.Config.Init.StepTimeout.Duration {
-		v.Retry(inPOST, v.Poll(s.On, v.Config.Init.PollInterval.Duration))
+	var wait time.Duration
+	switch {
+	case power.InPOST:
+		wait = settings.StepTimeout.Duration
+	case !power.PastPOST:
+		wait = settings.POSTTime.Duration // the BMC does not say
+	case !s.SawPOST:
+		wait = v.Config.Changes.SettleTime.Duration // it may still show the end of the boot before
+	}
+	if v.Now.Sub(s.On) < wait {
+		v.Retry(inPOST, v.Poll(s.On, settings.PollInterval.Duration))
 		return
 	}
 	v.State.Start, v.State.Started, v.State.Fresh = nil, true, v.Now

@@ -45,6 +45,6 @@ func (v *visit) restoreHost() bool {
 	if stop == nil || !stop.SwitchedOff {
 		return false
 	}
-	v.State.Start = &start{Power: rules.Sequence{Actions: []rules.Action{rules.PowerOn}, SwitchedOff: true}}
+	v.State.Start = &start{Power: stop.Restoring()}
 	return v.continueStart()
 }

@@ -47,6 +47,19 @@ func updates(model config.HostModel, r *inventory.Report) (list []update) {
 	return list
 }
 
+// drainsFor gives a CPLD a drain, whatever its image is configured with: it may show a version that it does not run yet.
+func drainsFor(component string, configured int) int {
+	if strings.HasPrefix(component, "cpld") {
+		return max(configured, 1)
+	}
+	return configured
+}
+
+// needsHostPower reports whether making an image run would switch on a host that is off.
+func needsHostPower(r *inventory.Report, component string, drains int) bool {
+	return slices.ContainsFunc(activation(r, component, drains, false), rules.Action.OnSystem)
+}
+
 // activation returns what makes a flashed component run: the least that is known to be enough, and more on a retry.
 func activation(r *inventory.Report, component string, drains int, retry bool) []rules.Action {
 	var restart, reset []rules.Action
@@ -67,7 +80,8 @@ func activation(r *inventory.Report, component string, drains int, retry bool) [
 			restart = rules.ColdBoot() // cards and GPU boards load their image only from cold
 		}
 	}
-	if strings.HasPrefix(component, "cpld") || retry && component != "bmc" {
+	drains = drainsFor(component, drains)
+	if retry && component != "bmc" {
 		drains = max(drains, 1)
 	}
 	if r.Kind == inventory.KindHost && drains > 0 {

@@ -95,6 +95,26 @@ func (c *Client) ClockAwaitsReset(ctx context.Context, r *inventory.Report) (boo
 	return settings.awaitsReset, err
 }
 
+// UsesNTP reports whether the BMC's NTP client is on. [Client.SetClock] may turn it off for a moment,
+// so a caller that can be killed should note this first, and call [Client.EnableNTP] afterwards.
+func (c *Client) UsesNTP(ctx context.Context, r *inventory.Report) (bool, error) {
+	ctx, cancel := c.begin(ctx)
+	defer cancel()
+	_, settings, err := c.readNTP(ctx, r)
+	return settings.on, err
+}
+
+// EnableNTP turns the BMC's NTP client on, with the servers that it has. It sends nothing if that is on, or absent.
+func (c *Client) EnableNTP(ctx context.Context, r *inventory.Report) error {
+	ctx, cancel := c.begin(ctx)
+	defer cancel()
+	_, settings, err := c.readNTP(ctx, r)
+	if err != nil || settings.on || settings.write == nil {
+		return err
+	}
+	return settings.write(ctx, true, nil)
+}
+
 func (c *Client) readNTP(ctx context.Context, r *inventory.Report) (*managerReading, ntpSettings, error) {
 	manager, err := c.getPath(ctx, "manager", r.ManagerPath)
 	if err != nil {

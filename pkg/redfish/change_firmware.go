@@ -53,6 +53,8 @@ type FlashScope struct {
 	Parts []string
 	// StopsSystem says that the BMC itself switches the system off, or restarts it, to write the image.
 	StopsSystem bool
+	// OutlastsTask says that the task covers only the transfer, and that the installation goes on after it.
+	OutlastsTask bool
 	// AwaitsBoot says that the BMC is asked to keep the image until the system next boots.
 	AwaitsBoot bool
 }

@@ -18,7 +18,7 @@ var nvidiaFirmware = firmwareDriver{
 
 // nvidiaScope allows for a BlueField restarting into the installer of a BFB.
 func nvidiaScope(_ *inventory.Report, image Image) FlashScope {
-	return FlashScope{Parts: image.Parts, StopsSystem: image.isBFB()}
+	return FlashScope{Parts: image.Parts, StopsSystem: image.isBFB(), OutlastsTask: image.isBFB()}
 }
 
 var isGraceBlackwell = regexp.MustCompile(`(?i)\bGB(\d00|\b)`).MatchString

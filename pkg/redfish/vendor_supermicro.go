@@ -33,7 +33,8 @@ func init() {
 // supermicroScope allows for the BMC switching the host off before it writes a BIOS or a CPLD.
 func supermicroScope(r *inventory.Report, image Image) FlashScope {
 	scope := firstPartOnly(r, image)
-	scope.StopsSystem = !image.isForBMC()
+	isForCPLD := containsFold(image.Component, "cpld") || len(scope.Parts) > 0 && containsFold(scope.Parts[0], "cpld")
+	scope.StopsSystem = image.isForBIOS() || isForCPLD
 	return scope
 }
 

@@ -58,6 +58,7 @@ power_on_interval = "0s"
 settle_time = "200ms"
 shutdown_timeout = "3s"
 [init]
+post_time = "1s"
 poll_interval = "200ms"
 `
 

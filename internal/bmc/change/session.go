@@ -111,8 +111,7 @@ func (s *Session[S]) Advance(ctx context.Context, seq *rules.Sequence, enabled b
 		done, err := s.act(ctx, seq, enabled, why)
 		switch {
 		case errors.Is(err, rules.ErrForbidden) && seq.SwitchedOff && seq.Actions[0] != rules.PowerOn:
-			// An earlier try at switching it off may still take effect.
-			*seq = rules.Sequence{Actions: []rules.Action{rules.PowerOn}, SwitchedOff: true}
+			*seq = seq.Restoring()
 		case err != nil || !done:
 			return false, err
 		default:

@@ -66,6 +66,8 @@ func Send(ctx context.Context, c *redfish.Client, r *inventory.Report, w rules.W
 		return "", c.ChangePassword(ctx, w.Password)
 	case rules.SetClock:
 		return "", c.SetClock(ctx, r, cmp.Or(w.Time, time.Now()), w.NTP)
+	case rules.ResumeNTP:
+		return "", c.EnableNTP(ctx, r)
 	case rules.SetDPUMode:
 		return "", c.SetDPUMode(ctx, r, w.Mode)
 	case rules.SetBIOS:
@@ -130,10 +132,11 @@ func (s *Session[S]) checkIdle(ctx context.Context, w rules.Write) (rules.Activi
 
 // checkDry keeps the power from a host that has a leak. It comes last, so that its reading is fresh.
 func (s *Session[S]) checkDry(ctx context.Context, w rules.Write) error {
-	if !w.MayPowerOn(s.Report) {
+	hold := w.LeakHold(s.Report)
+	if hold == (rules.LeakHold{}) {
 		return nil
 	}
-	return s.Read(ctx, func(c *redfish.Client) error { return rules.CheckDry(c.Leaks(ctx, s.Report)) })
+	return s.Read(ctx, func(c *redfish.Client) error { return hold.Check(c.Leaks(ctx, s.Report)) })
 }
 
 // guard checks the pause, the scope, the host's claim and the rack's turn, and then records the state and the history.
@@ -147,7 +150,8 @@ func (s *Session[S]) guard(w rules.Write) guard {
 			return refusal, nil
 		}
 		macs := []inventory.MAC{s.MAC}
-		if limit := current.PowerLimit(); w.Action == rules.PowerOn && limit.Period > 0 {
+		powersOn := w.Action == rules.PowerOn || w.Action == rules.CycleAC // by the host's own restore policy
+		if limit := current.PowerLimit(); powersOn && limit.Period > 0 {
 			taken, err := tx.TakeSlots(ctx, limit, s.Phase, macs)
 			if err != nil || taken == 0 {
 				return rules.ErrPowerQueue, err

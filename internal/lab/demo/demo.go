@@ -290,6 +290,7 @@ func matchPace(cfg *config.Config, fleet sim.Options) {
 	} {
 		wait.Duration = min(wait.Duration, time.Second+slowest/4)
 	}
+	cfg.Init.POSTTime.Duration = time.Second + fleet.BootTime
 }
 
 // Delivery returns one machine of every model as the factory ships it: switched off, with old

@@ -106,3 +106,11 @@ func (bf blueField) install(b *BMC, u update) {
 		bf.nvidia.install(b, u)
 	}
 }
+
+// written starts the installer of a BFB, whose task has covered only the transfer [NVIDIA's BMC manual].
+func (bf blueField) written(b *BMC, u update) {
+	bf.nvidia.written(b, u)
+	if u.component == componentBFB {
+		b.boot(model.HostBoot)
+	}
+}

@@ -206,7 +206,7 @@ func TestBlueFieldFetchesABFBOnlyThroughRShim(t *testing.T) {
 	equal(t, "with the scheme twice", text(c.get(pull(202, "http://"+location, target)), "TaskState"), "Exception")
 
 	pull(202, location, target)
-	poll.Until(t, "the flash ends", func() bool { return !b.Flashing() })
+	poll.Until(t, "the installation ends", func() bool { return !b.Flashing() && !b.Booting() })
 	equal(t, "OS", text(c.get(firmwares+"/DPU_OS"), "Version"), "DOCA_3")
 
 	b.SetOldFirmware()

@@ -74,6 +74,10 @@ var (
 	Leak = define("leak_detected", "A leak detector reports coolant, so Muster does not power the host on or restart it.",
 		"Follow your site's procedure for leaks. Muster goes on once every detector is dry; no waiver lifts this.",
 		run("Then, to look at once", clearError))
+	LeakUnknown = define("leak_unknown",
+		"Muster cannot tell whether the host has a leak, so it neither powers it on nor switches it off.",
+		"Enable the detector, or reset the BMC if its sensors cannot be read. Muster keeps trying. "+
+			"If the host is off and you know that it is dry, power it on yourself.")
 	HostStaysOff = define("host_stays_off", "Muster has asked the BMC to power the host on, and it is still off.",
 		"Check its power supplies and the BMC's log. It goes on once it runs.", run("To ask again", clearError))
 	BIOSUnknown = define("bios_attribute_unknown", "The configuration names a BIOS attribute that the machine lacks.",

@@ -152,7 +152,7 @@ func (f *flasher) send(ctx context.Context) error {
 		f.Unwritten = slices.DeleteFunc(slices.Clone(image.Parts), written.ReportedAs.MatchString)
 	}
 	f.watch = preingest.WatchFlash(f.Config, f.Report, preingest.SentFlash{
-		Component: written, Version: f.image.image.Version,
+		Component: written, Version: f.image.image.Version, OutlastsTask: f.scope(f.image.component).OutlastsTask,
 		Before: before, At: time.Now(), Task: f.Task, Answered: err == nil,
 	})
 	if err != nil {

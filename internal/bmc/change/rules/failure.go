@@ -43,11 +43,11 @@ func BMCFault(err error) bool {
 	return errors.Is(err, ErrNoLogin) || redfish.ClassOf(err) != "" && !errors.Is(err, context.Canceled)
 }
 
-// BlockedAfter is how many failed conversations in a row make a BMC count as blocked.
-const BlockedAfter = 3
+// blockedAfter is how many failed conversations in a row make a BMC count as blocked.
+const blockedAfter = 3
 
 // Failing reports whether the last few conversations all failed.
-func (v *Visit[S]) Failing() bool { return v.Failures >= BlockedAfter }
+func (v *Visit[S]) Failing() bool { return v.Failures >= blockedAfter }
 
 // EndConversation turns a conversation's error into an outcome.
 func (v *Visit[S]) EndConversation(err error) {
@@ -60,9 +60,9 @@ func (v *Visit[S]) EndConversation(err error) {
 		v.Failures = 0
 		v.awaitIdle()
 	case errors.Is(err, ErrLeak):
-		v.Failures = 0
-		v.KeepOnlyInterlock()
-		v.Retry(reason.Leak.Blocked("%v", err), v.LongWait())
+		v.awaitDry(reason.Leak, err)
+	case errors.Is(err, ErrLeakUnknown):
+		v.awaitDry(reason.LeakUnknown, err)
 	case errors.Is(err, ErrNoLogin):
 		v.Failures++
 		v.NeedsProbe = true
@@ -73,6 +73,14 @@ func (v *Visit[S]) EndConversation(err error) {
 		v.Failures++
 		v.backOff(err)
 	}
+}
+
+func (v *Visit[S]) awaitDry(why reason.Reason, err error) {
+	settings := v.Config.SiteExplorer
+	v.Failures++
+	v.KeepOnlyInterlock()
+	wait := pace.Backoff(settings.RetryInterval.Duration, settings.MaxRetryInterval.Duration, v.Failures)
+	v.Retry(why.Blocked("%v", err), wait)
 }
 
 func (v *Visit[S]) backOff(err error) {
@@ -96,5 +104,5 @@ func (v *Visit[S]) backOff(err error) {
 	// Only a probe offers a new certificate or changes a password. A BMC that has passed the phase
 	// has no outcome to show, so the probe's alert must tell of its failures.
 	v.NeedsProbe = why == reason.CertificateRejected || why == reason.PasswordChangeRequired ||
-		v.Passed && v.Failures == BlockedAfter
+		v.Passed && v.Failures == blockedAfter
 }

@@ -20,6 +20,7 @@ type Action string
 const (
 	SetPassword    Action = "set_password"
 	SetClock       Action = "set_clock"
+	ResumeNTP      Action = "resume_ntp"
 	SetDPUMode     Action = "set_dpu_mode"
 	SetBIOS        Action = "set_bios"
 	SetNetworkBoot Action = "set_network_boot"
@@ -40,7 +41,7 @@ const (
 
 // Disruptive reports whether the action needs the host's claim, and a BMC that shows no update in progress.
 func (a Action) Disruptive() bool {
-	return !slices.Contains([]Action{SetPassword, SetClock, SetDPUMode, SetBIOS, SetNetworkBoot}, a)
+	return !slices.Contains([]Action{SetPassword, SetClock, ResumeNTP, SetDPUMode, SetBIOS, SetNetworkBoot}, a)
 }
 
 // Away returns for how long the action may keep a BMC from answering.
@@ -57,7 +58,7 @@ type Write struct {
 	// Enabled is the setting that allows the write, and Detail goes in the history.
 	Enabled bool
 	Detail  string
-	// Restores is set when switching on a host that Muster switched off.
+	// Restores is set when switching on a host, or its NTP client, that Muster switched off.
 	// That needs no setting, scope or entry; only a pause holds it.
 	Restores bool
 

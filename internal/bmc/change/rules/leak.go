@@ -3,6 +3,7 @@ package rules
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/internal/util/text"
@@ -10,34 +11,56 @@ import (
 	"github.com/muster/muster/pkg/redfish"
 )
 
-// ErrLeak holds back a write that could power on a machine with a coolant leak.
-var ErrLeak = errors.New("a leak is reported")
+// These hold back a write that could power on a host with a coolant leak.
+var (
+	ErrLeak        = errors.New("a leak is reported")
+	ErrLeakUnknown = errors.New("its leak detectors do not say that it is dry")
+)
 
-// MayPowerOn reports whether a write could leave a host running that was off. A restart could,
-// since a BMC that detects a leak may switch its host off at any moment.
-func (w Write) MayPowerOn(r *inventory.Report) bool {
+// LeakHold says which readings of a host's leak detectors hold a write back. The zero value needs no reading.
+type LeakHold struct{ IfWet, IfUnknown bool }
+
+// LeakHold returns the hold for a write to a machine.
+func (w Write) LeakHold(r *inventory.Report) LeakHold {
 	if r.Kind != inventory.KindHost {
-		return false
+		return LeakHold{}
 	}
 	switch w.Action {
-	case PowerOn, Restart, GracefulRestart, CycleAC:
-		return true
+	case PowerOn, CycleAC: // a host may come on by itself after an AC cycle
+		return LeakHold{IfWet: true, IfUnknown: true}
 	case Flash:
-		return redfish.ScopeOf(r, w.Image).StopsSystem
+		stops := redfish.ScopeOf(r, w.Image).StopsSystem
+		return LeakHold{IfWet: stops, IfUnknown: stops}
+	case Restart, GracefulRestart: // the host runs, but a BMC that finds a leak may switch it off at any moment
+		return LeakHold{IfWet: true}
+	case PowerOff, Shutdown: // a sound host is not switched off if it could not be switched on again
+		return LeakHold{IfUnknown: true}
 	default:
-		return false
+		return LeakHold{}
 	}
 }
 
-// CheckDry judges a reading of the leak detectors, and the error of that reading. A detector that
-// cannot be read may be wet.
-func CheckDry(leaks inventory.Leaks, readErr error) error {
-	if wet := leaks.Wet(); len(wet) > 0 {
-		locations := column.Of(wet, func(detector inventory.Part) string { return detector.Location })
-		return fmt.Errorf("%w by %s", ErrLeak, text.List(locations))
-	}
-	if readErr != nil {
-		return fmt.Errorf("it is not powered on until its leak detectors can be read: %w", readErr)
+// Check judges a reading of the leak detectors, and the error of that reading.
+func (h LeakHold) Check(leaks inventory.Leaks, readErr error) error {
+	wet := leaks.Wet()
+	mute := slices.DeleteFunc(slices.Clone(leaks.Detectors), func(detector inventory.Part) bool {
+		return detector.Health == inventory.HealthOK || detector.Health.IsFault()
+	})
+	switch {
+	case len(wet) > 0 && h.IfWet:
+		return fmt.Errorf("%w by %s", ErrLeak, locations(wet))
+	case readErr != nil && !Unreadable(readErr):
+		return readErr
+	case len(wet) > 0, !h.IfUnknown:
+		return nil
+	case readErr != nil: // It is quoted and not wrapped, since it must not pass for a BMC that has gone silent.
+		return fmt.Errorf("%w: %s", ErrLeakUnknown, readErr.Error())
+	case len(mute) > 0:
+		return fmt.Errorf("%w: there is no reading from %s", ErrLeakUnknown, locations(mute))
 	}
 	return nil
+}
+
+func locations(detectors []inventory.Part) string {
+	return text.List(column.Of(detectors, func(detector inventory.Part) string { return detector.Location }))
 }

@@ -25,6 +25,8 @@ type Sequence struct {
 	Unsure bool `json:"unsure,omitempty"`
 	// SwitchedOff says that the sequence may have switched its host off, and has not seen it on since.
 	SwitchedOff bool `json:"switched_off,omitempty"`
+	// Stopping is when a shutdown was asked for that has since been given up, and may yet take effect.
+	Stopping time.Time `json:"stopping,omitzero"`
 	// NoACCycle says that an AC cycle was left out, because the BMC offers none or has refused it.
 	NoACCycle bool `json:"no_ac_cycle,omitempty"`
 }
@@ -53,6 +55,15 @@ func ColdBoot() []Action { return []Action{PowerOff, Drain, PowerOn} }
 // PowerDrain returns the actions that take a host's standby power too, on which CPLDs and roots of trust run.
 func PowerDrain() []Action { return []Action{PowerOff, CycleAC, Drain, PowerOn} }
 
+// Restoring returns the sequence that switches on again what this one may have switched off.
+func (seq *Sequence) Restoring() Sequence {
+	restore := Sequence{Actions: []Action{PowerOn}, SwitchedOff: true}
+	if len(seq.Actions) > 0 && seq.Actions[0] == PowerOff && seq.Sends+seq.Asked.Sends > 0 {
+		restore.Stopping = seq.Since
+	}
+	return restore
+}
+
 // OnSystem reports whether the action is on the system's power, which must then be read first.
 func (a Action) OnSystem() bool {
 	return slices.Contains([]Action{PowerOff, PowerOn, Restart, CycleAC}, a)
@@ -79,10 +90,7 @@ func (v *Visit[S]) NextMove(seq *Sequence, power redfish.PowerStatus) Move {
 		}
 		return Wait
 	case PowerOn:
-		if power.State == inventory.PowerOn {
-			return Done
-		}
-		return v.sendOrRepeat(seq)
+		return v.powerOn(seq, power)
 	case PowerOff:
 		if power.State == inventory.PowerOff {
 			return Done
@@ -104,6 +112,16 @@ func (v *Visit[S]) settled(seq *Sequence) bool {
 	return v.Now.Sub(seq.Since) >= v.Config.Changes.SettleTime.Duration
 }
 
+func (v *Visit[S]) powerOn(seq *Sequence, power redfish.PowerStatus) Move {
+	switch {
+	case power.State != inventory.PowerOn:
+		return v.sendOrRepeat(seq)
+	case seq.Sends == 0 && v.Now.Sub(seq.Stopping) < v.Config.Changes.ShutdownTimeout.Duration:
+		return Wait // it is on only because it has not finished shutting down
+	}
+	return Done
+}
+
 // sendOrRepeat is for an action that does no harm if it arrives twice.
 func (v *Visit[S]) sendOrRepeat(seq *Sequence) Move {
 	if seq.Sends == 0 || v.settled(seq) && seq.Sends < maxPowerSends {
@@ -123,13 +141,13 @@ func (seq *Sequence) sendOnce() Move {
 
 // askFirst gives the operating system its time, and only then lets the action be forced.
 func (v *Visit[S]) askFirst(seq *Sequence, power redfish.PowerStatus) Move {
-	patient := v.Now.Sub(seq.Since) < v.Config.Changes.ShutdownTimeout.Duration
+	waited := v.Now.Sub(seq.Since)
 	switch asked := seq.Asked; {
-	case asked.Sends == 0 && power.InPOST && patient:
+	case power.InPOST && !asked.InPOST && waited < v.Config.Init.StepTimeout.Duration:
 		return Wait // no operating system would hear, and the firmware may be applying settings
 	case asked.Sends == 0, !asked.Answered && asked.Sends < maxPowerSends && v.settled(seq):
 		return Ask
-	case patient:
+	case waited < v.Config.Changes.ShutdownTimeout.Duration:
 		return Wait
 	}
 	return Send
@@ -243,8 +261,9 @@ func (v *Visit[S]) AfterAsking(seq *Sequence, power redfish.PowerStatus, err err
 // Stuck reports whether a sequence's first action has had all the time that it should need.
 func (v *Visit[S]) Stuck(seq *Sequence) bool {
 	limit := v.Config.Firmware.ResetTimeout.Duration + v.Config.Changes.SettleTime.Duration
-	if len(seq.Actions) > 0 && gracefulForms[seq.Actions[0]] != "" && seq.Sends == 0 {
-		limit += v.Config.Changes.ShutdownTimeout.Duration
+	mayBeAsked := len(seq.Actions) > 0 && gracefulForms[seq.Actions[0]] != ""
+	if seq.Sends == 0 && (mayBeAsked || !seq.Stopping.IsZero()) {
+		limit += max(v.Config.Changes.ShutdownTimeout.Duration, v.Config.Init.StepTimeout.Duration)
 	}
 	return v.Now.Sub(seq.Since) > limit
 }

@@ -55,7 +55,9 @@ func TestASequenceAsksBeforeItForcesAndRepeatsOnlyWhatIsHarmless(t *testing.T) {
 		"off already":             {PowerOff, unasked, 0, running(isOff), 0, Done, PowerOff, false},
 		"off is asked for":        {PowerOff, unasked, 0, running(), 0, Ask, PowerOff, false},
 		"not during POST":         {PowerOff, unasked, 0, running(inPOST), 0, Wait, PowerOff, false},
-		"unless POST hangs":       {PowerOff, unasked, 0, running(inPOST), patience, Ask, PowerOff, false},
+		"nor during a long POST":  {PowerOff, unasked, 0, running(inPOST), 2 * patience, Wait, PowerOff, false},
+		"nor is it forced in one": {PowerOff, asked, 0, running(inPOST), 2 * patience, Wait, PowerOff, false},
+		"unless POST hangs":       {PowerOff, unasked, 0, running(inPOST), time.Hour, Ask, PowerOff, false},
 		"the OS has time":         {PowerOff, asked, 0, running(), patience - 1, Wait, PowerOff, false},
 		"the OS ignores it":       {PowerOff, asked, 0, running(), patience, Send, PowerOff, false},
 		"the request may be lost": {PowerOff, maybeAsked, 0, running(), patience, Ask, PowerOff, false},
@@ -92,6 +94,25 @@ func TestASequenceAsksBeforeItForcesAndRepeatsOnlyWhatIsHarmless(t *testing.T) {
 		seq := Sequence{Actions: []Action{c.action}, Asked: c.asked, Sends: c.sends, Since: noon}
 		if got := v.NextMove(&seq, c.power); got != c.move || seq.Actions[0] != c.of || seq.Unsure != c.unsure {
 			t.Errorf("%s: got %s, and %+v", name, got, seq)
+		}
+	}
+}
+
+func TestAShutdownThatWasGivenUpIsWaitedFor(t *testing.T) {
+	givenUp := Sequence{Actions: ColdBoot(), Asked: request{Sends: 1}, Since: noon, SwitchedOff: true}
+	for name, c := range map[string]struct {
+		power redfish.PowerStatus
+		after time.Duration
+		move  Move
+	}{
+		"it may yet go off": {running(), patience - 1, Wait},
+		"it has gone off":   {running(isOff), 0, Send},
+		"it has ignored it": {running(), patience, Done},
+	} {
+		v, seq := hostVisit(), givenUp.Restoring()
+		v.Now = noon.Add(c.after)
+		if got := v.NextMove(&seq, c.power); got != c.move {
+			t.Errorf("%s: got %s", name, got)
 		}
 	}
 }

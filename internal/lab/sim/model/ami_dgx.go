@@ -53,7 +53,7 @@ func dgx(s Shape) docs {
 		"Oem":     object{"Ami": tree.Own.At(AMIUpdateProgress)},
 	})
 	for _, f := range [][2]string{
-		{"CPLDMB_0", "0.2.1.8"}, {"EROT_BIOS_0", "00.04.0026.0000_n00"}, {"EROT_BMC_0", "00.04.0026.0000_n00"},
+		{"CPLDMB_0", "0.2.1.9"}, {"EROT_BIOS_0", "00.04.0026.0000_n00"}, {"EROT_BMC_0", "00.04.0026.0000_n00"},
 		{"HGX_FW_BMC_0", "HGX-22.10-1-rc57"}, {"HGX_FW_PCIeRetimer_0", "2.7.20"},
 		{"HostBIOS_0", s.UEFI()}, {"HostBMC_0", s.BMC()}, {"PCIeRetimer_0", "2.07.19"},
 	} {

@@ -19,7 +19,7 @@ func init() {
 		Name: "bmc", Old: blueFieldOld, Threshold: "BF-24.04-5", Current: "BF-24.10-17", ReportedAs: "^BMC_Firmware$",
 	}
 	cec := Firmware{Name: "cec", Current: "00.02.0195.0000_n02", ReportedAs: "^Bluefield_FW_ERoT$", Needs: RootOfTrustReset}
-	bfb := Firmware{Name: "bfb", Current: "DOCA_2.9.0_BSP_4.9.0", ReportedAs: "^DPU_OS$", Needs: Nothing}
+	bfb := Firmware{Name: "bfb", Current: "DOCA_2.9.0_BSP_4.9.0", ReportedAs: "^DPU_OS$", Needs: HostBoot}
 
 	three := newBlueField(3, blueFieldPart)
 	three.Capture, three.Firmware, three.Optional = "bluefield3-dpu", []Firmware{bmc}, []Firmware{cec, bfb}

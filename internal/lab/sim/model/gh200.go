@@ -48,16 +48,16 @@ func gh200(s Shape) docs {
 		"Actions": o.reset(o.system, "ComputerSystem", systemResets...),
 	})
 	o.add(systems+"/HGX_Baseboard_0", "ComputerSystem.v1_17_0", 0, object{
-		"Manufacturer": nvidia, "Model": "", "SerialNumber": tree.PartSerial.At(0).Text(),
+		"Manufacturer": nvidia, "Model": "", "SerialNumber": tree.Serial.Text(),
 		"SystemType": "Physical", "PowerState": tree.Power.Text(), "Status": healthy(),
 		"Links": object{"Chassis": links(chassis + "/HGX_Chassis_0")},
 	})
 	o.addManager("BMC_0", s.BMC(), 0, "eth0", "eth1", "hmcusb0", "hostusb0")
 
-	o.addBoard(board{"BMC_0", "Component", nvidia, gh200Product, "699-00006-0000-000", tree.Serial.Text()}, 0, nil)
+	o.addBoard(board{"BMC_0", "Component", nvidia, gh200Product, "699-00006-0000-000", tree.PartSerial.At(0).Text()}, 0, nil)
 	o.addAuxPowerReset("BMC_0")
 	o.addRootOfTrust("ERoT_BMC_0", "", 0)
-	o.addBoard(board{"HGX_Chassis_0", "Zone", nvidia, "", "694-00001-0000-000", tree.PartSerial.At(0).Text()}, 0, nil)
+	o.addBoard(board{"HGX_Chassis_0", "Zone", nvidia, "", "694-00001-0000-000", tree.Serial.Text()}, 0, nil)
 	for i, id := range numbered("HGX_GPU", 2) {
 		o.addBoard(board{id, "Module", nvidia, "GH200 GPU", "2342-000-A1", tree.PartSerial.At(1 + i).Text()}, 0, nil)
 	}
