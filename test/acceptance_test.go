@@ -130,9 +130,9 @@ func TestEverySoundModelIsAccepted(t *testing.T) {
 	s := newInspectedSite(t, harness.New(t, sim.Options{Mixed: 1}))
 	s.Begin()
 	s.AwaitReady()
-	s.AwaitSQL(`NOT EXISTS (SELECT FROM machine_verdicts WHERE verdict = 'pending')`)
+	s.AwaitQuiet()
 	for _, b := range s.Fleet.BMCs() {
-		if v := s.verdictOf(b); v.Verdict != inventory.VerdictAccepted && v.Verdict != inventory.VerdictPending {
+		if v := s.verdictOf(b); v.Verdict != inventory.VerdictAccepted {
 			t.Errorf("%s has %+v", b.Model(), v)
 		}
 	}

@@ -24,6 +24,8 @@ type captureOutcome struct {
 	bootPort string
 	block    reason.Reason
 	alerts   []reason.Reason
+	// against are the causes of the findings that keep it from being accepted.
+	against []string
 }
 
 // dpuCapture is ingested as the DPU of each host that has one.
@@ -108,6 +110,7 @@ func (s pairingSite) wantOutcome(t *testing.T, b *sim.BMC, want captureOutcome) 
 	if !slices.Equal(alerts, want.alerts) {
 		t.Errorf("the alerts are %v, want %q", alerts, want.alerts)
 	}
+	s.wantAgainst(t, b, want.against)
 	if want.bootPort == "" {
 		return
 	}
@@ -118,6 +121,24 @@ func (s pairingSite) wantOutcome(t *testing.T, b *sim.BMC, want captureOutcome) 
 	s.Must(err)
 	if first, _ := inventory.ParseMAC(firstMAC(string(body))); first.IsZero() || first != m.BootMAC {
 		t.Errorf("it boots from %q, want %q of %s", m.BootMAC, first, want.bootPort)
+	}
+}
+
+func (s pairingSite) wantAgainst(t *testing.T, b *sim.BMC, want []string) {
+	inspected := newInspectedSite(t, s.Site)
+	var v storedVerdict
+	s.Await(b.MAC.String()+" has a verdict", func() bool {
+		v = inspected.verdictOf(b)
+		return v.Verdict != inventory.VerdictPending
+	})
+	var causes []string
+	for _, f := range v.Findings {
+		if f.Severity != inventory.SeverityNote && f.Severity != inventory.SeverityPending {
+			causes = append(causes, f.Cause)
+		}
+	}
+	if !slices.Equal(slices.Compact(causes), want) {
+		t.Errorf("it has %+v, want the causes %q", v, want)
 	}
 }
 

@@ -93,7 +93,12 @@ func (s *Site) AwaitReady() {
 // AwaitQuiet waits until no work is due or under way. Timers that lie ahead do not count.
 func (s *Site) AwaitQuiet() {
 	s.t.Helper()
-	s.AwaitSQL(`NOT EXISTS (SELECT FROM due WHERE at <= now()) AND NOT EXISTS (SELECT FROM claims)`)
+	quiet := `NOT EXISTS (SELECT FROM due WHERE at <= now()) AND NOT EXISTS (SELECT FROM claims)`
+	if s.inspectors.Load() > 0 {
+		quiet += ` AND NOT EXISTS (SELECT FROM inspection_backlog) AND NOT EXISTS (SELECT FROM configuration_moves)
+			AND NOT EXISTS (SELECT FROM configurations WHERE held_since IS NOT NULL)`
+	}
+	s.AwaitSQL(quiet)
 }
 
 // MustVerify fails the test unless the stored state is consistent.

@@ -79,6 +79,8 @@ type Site struct {
 
 	t    testing.TB
 	stop func()
+	// inspectors counts the running replicas that have that role.
+	inspectors atomic.Int32
 	// idle holds the connection that AwaitSQL used last.
 	idle atomic.Pointer[pgx.Conn]
 }
@@ -139,7 +141,13 @@ func (s *Site) Replica(roles ...server.Role) (_ *server.Service, stop func()) {
 		cancel()
 		s.t.Fatal(err)
 	}
+	var inspectors int32
+	if len(roles) == 0 || slices.Contains(roles, server.RoleInspector) {
+		inspectors = 1
+	}
+	s.inspectors.Add(inspectors)
 	stop = sync.OnceFunc(func() {
+		s.inspectors.Add(-inspectors)
 		cancel()
 		if err := replica.Wait(); err != nil {
 			s.t.Error(err)

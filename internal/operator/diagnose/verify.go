@@ -38,6 +38,7 @@ func (s Diagnoser) Verify(ctx context.Context) (*client.Verdict, error) {
 			add(sqlCheck(ctx, "dpu", q.VerifyDPUs)),
 			add(sqlCheck(ctx, "machine", verifyMachines)),
 			add(sqlCheck(ctx, "unfinished", q.VerifyUnfinished)),
+			add(sqlCheck(ctx, "verdict", q.VerifyVerdicts)),
 			add(sqlCheck(ctx, "count", q.VerifyCounts)),
 		)
 	})
