@@ -127,12 +127,12 @@ func TestTwoInspectorsFindEachDefectAndAnnounceNoWrongVerdict(t *testing.T) {
 
 func TestEverySoundModelIsAccepted(t *testing.T) {
 	t.Parallel()
-	s := newInspectedSite(t, harness.New(t, sim.Options{Mixed: 1}))
+	s := newInspectedSite(t, harness.New(t, sim.Options{Mixed: 2}))
 	s.Begin()
 	s.AwaitReady()
 	s.AwaitQuiet()
 	for _, b := range s.Fleet.BMCs() {
-		if v := s.verdictOf(b); v.Verdict != inventory.VerdictAccepted {
+		if v := s.verdictOf(b); v.Verdict != inventory.VerdictAccepted || len(v.Findings) > 0 {
 			t.Errorf("%s has %+v", b.Model(), v)
 		}
 	}

@@ -210,6 +210,25 @@ func TestANewMachineHasOnlyThoseJudgedAgainWhoseResultChanges(t *testing.T) {
 	wantSummary(t, "the first of three", l.judgements[short[0]], "accepted; note another configuration")
 }
 
+func TestWhatOnlyOneMachineHasMakesNoConfiguration(t *testing.T) {
+	fleet := each(hosts(4), func(i int, m *machine) {
+		m.report.Firmware = []inventory.Firmware{
+			{ID: "DPU_NODE", Name: "Software Inventory", Version: fmt.Sprint("5c3c:0003:00eb:297", i)},
+			{ID: "DPU_UEFI", Name: "Software Inventory", Version: "4.9"},
+			{ID: "Installed-0-20.39__NIC.Slot.5", Name: fmt.Sprint("ConnectX - B8:3F:D2:90:97:C", i), Version: "20.39"},
+		}
+	})
+	fleet[0].report.Firmware[2] = inventory.Firmware{
+		ID: "Installed-0-20.11__NIC.Slot.5", Name: "ConnectX - B8:3F:D2:90:97:FF", Version: "20.11",
+	}
+	l := judgeAll(fleet)
+	wantSummary(t, "", l.judgements[fleet[0]], "accepted; note other firmware ConnectX")
+	wantSummary(t, "", l.judgements[fleet[1]], "accepted")
+	if len(l.configurations) != 2 {
+		t.Errorf("there are %d configurations", len(l.configurations))
+	}
+}
+
 func TestAResultIsNotHeldForEver(t *testing.T) {
 	l, busy := newLedger(), site{unread: map[inventory.Kind]int{inventory.KindHost: 100}}
 	for _, m := range append(hosts(3), host(without("gpu2"))) {

@@ -348,3 +348,47 @@ func (q *Queries) VerifyUnfinished(ctx context.Context) ([]VerifyUnfinishedRow, 
 	}
 	return items, nil
 }
+
+const verifyVerdicts = `-- name: VerifyVerdicts :many
+WITH owed AS (
+    SELECT unnest(b.macs) AS mac FROM inspection_backlog b
+    UNION SELECT d.mac FROM due d WHERE d.phase = 'inspection' UNION SELECT c.mac FROM claims c WHERE c.phase = 'inspection')
+SELECT m.bmc_mac::text AS subject, 'has no verdict, and no inspection is due'::text AS detail FROM machines m
+WHERE NOT EXISTS (SELECT FROM verdicts v WHERE v.mac = m.bmc_mac) AND NOT EXISTS (SELECT FROM owed o WHERE o.mac = m.bmc_mac)
+UNION ALL
+SELECT v.mac::text, 'is accepted, and has no inspection' FROM verdicts v
+WHERE v.verdict = 'accepted' AND NOT EXISTS (SELECT FROM inspections i WHERE i.mac = v.mac)
+UNION ALL
+SELECT 'configuration ' || c.id, 'is counted with ' || sum(c.counted) || ' members, but has ' || sum(c.actual)
+FROM (
+    SELECT g.id, (SELECT coalesce(sum(r.value::bigint), 0) FROM json_each_text(g.members) r) AS counted, 0 AS actual FROM configurations g
+    UNION ALL SELECT (w.move ->> 'configuration')::bigint, (w.move ->> 'n')::bigint, 0
+              FROM (SELECT json_array_elements(moves) AS move FROM configuration_moves) w
+    UNION ALL SELECT unnest(ARRAY[j.hardware, j.placement]), 0, 1 FROM verdicts j) c
+WHERE c.id <> 0 GROUP BY c.id HAVING sum(c.counted) <> sum(c.actual)
+`
+
+type VerifyVerdictsRow struct {
+	Subject string
+	Detail  string
+}
+
+func (q *Queries) VerifyVerdicts(ctx context.Context) ([]VerifyVerdictsRow, error) {
+	rows, err := q.db.Query(ctx, verifyVerdicts)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []VerifyVerdictsRow
+	for rows.Next() {
+		var i VerifyVerdictsRow
+		if err := rows.Scan(&i.Subject, &i.Detail); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
