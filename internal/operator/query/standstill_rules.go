@@ -21,9 +21,10 @@ var (
 	mendedInMuster = []reason.Reason{
 		reason.MissingCredentials, reason.PasswordDoesNotFit, reason.KindMismatch, reason.BootMACMismatch,
 		reason.MultipleSystems, reason.PoolEmpty, reason.FirmwareFailed, reason.DPUModeUnchanged,
+		reason.ClockStuck, reason.NoBootOption, reason.RolloutStopped,
 	}
 	// mendedAtTheMachine may have been put right since the last probe, without a word to Muster.
-	mendedAtTheMachine = []reason.Reason{reason.HostOff, reason.DPUModeWrong, reason.VikingCPLD}
+	mendedAtTheMachine = []reason.Reason{reason.HostOff, reason.HostStaysOff, reason.DPUModeWrong, reason.VikingCPLD}
 	// conditional depend on the settings, or on other BMCs.
 	conditional = []reason.Reason{
 		reason.PasswordChangeRequired, reason.DPUNotFound, reason.Paused,
@@ -74,8 +75,6 @@ func (f holdFacts) holds(why reason.Reason, entry *inventory.Expected) bool {
 		// A fresh DPU shows no serial, so only the numbers say that no host's DPU is still to come.
 		return f.keepsPassword(entry) && f.freshDPUs >= max(f.unreadDPUs, 1) && !f.othersMayOwnDPUs &&
 			f.counts.Phases[inventory.PhaseExploration].Pending == 0
-	case reason.HostOff:
-		return !f.config.Init.Power || entry != nil && !f.config.Changes.Covers(entry)
 	case reason.Paused:
 		return f.paused || entry != nil && entry.Paused
 	case reason.AwaitingPreingestion:

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/muster/muster/internal/config"
@@ -39,17 +40,19 @@ func TestWhatWaitsForTheOperator(t *testing.T) {
 		"a demand on a retained login": {
 			why: reason.PasswordChangeRequired, rotates: true, entry: inventory.Expected{RetainCredentials: true}, want: true,
 		},
-		"fresh DPUs":                       {why: reason.DPUNotFound, fresh: 2, unread: 2, want: true},
-		"fresh DPUs with rotation":         {why: reason.DPUNotFound, rotates: true, fresh: 2, unread: 2},
-		"a DPU still to come":              {why: reason.DPUNotFound, fresh: 1, unread: 2},
-		"no fresh DPU":                     {why: reason.DPUNotFound},
-		"a pause":                          {why: reason.Paused, paused: true, want: true},
-		"a pause that has ended":           {why: reason.Paused},
-		"a DPU that has failed":            {why: reason.AwaitingPreingestion, counts: []db.CountAllRow{failed}, want: true},
-		"a DPU that is flashing":           {why: reason.AwaitingPreingestion, counts: []db.CountAllRow{failed, flashing}},
-		"another rack's fresh DPUs":        {why: reason.DPUNotFound, fresh: 2, unread: 2, others: true},
-		"a host that stays off":            {why: reason.HostOff, want: true},
-		"a host that Muster may switch on": {why: reason.HostOff, powers: true},
+		"fresh DPUs":                                {why: reason.DPUNotFound, fresh: 2, unread: 2, want: true},
+		"fresh DPUs with rotation":                  {why: reason.DPUNotFound, rotates: true, fresh: 2, unread: 2},
+		"a DPU still to come":                       {why: reason.DPUNotFound, fresh: 1, unread: 2},
+		"no fresh DPU":                              {why: reason.DPUNotFound},
+		"a pause":                                   {why: reason.Paused, paused: true, want: true},
+		"a pause that has ended":                    {why: reason.Paused},
+		"a DPU that has failed":                     {why: reason.AwaitingPreingestion, counts: []db.CountAllRow{failed}, want: true},
+		"a DPU that is flashing":                    {why: reason.AwaitingPreingestion, counts: []db.CountAllRow{failed, flashing}},
+		"another rack's fresh DPUs":                 {why: reason.DPUNotFound, fresh: 2, unread: 2, others: true},
+		"a host that stays off":                     {why: reason.HostOff, want: true},
+		"a host that is off after its one power-on": {why: reason.HostOff, powers: true, want: true},
+		"a stopped roll-out":                        {why: reason.RolloutStopped, want: true},
+		"a refusal that is tried again":             {why: reason.ChangeRefused},
 		"a DPU that has failed anew": {
 			why: reason.AwaitingDPUs, counts: []db.CountAllRow{waiting, again, failed}, want: true,
 		},
@@ -70,6 +73,9 @@ func TestWhatWaitsForTheOperator(t *testing.T) {
 		facts.counts, _ = tally(c.counts)
 		if got := facts.holds(c.why, &c.entry); got != c.want {
 			t.Errorf("%s: got %t", name, got)
+		}
+		if got := facts.isChanging(); got != slices.Contains(c.counts, flashing) {
+			t.Errorf("%s: changing is %t", name, got)
 		}
 	}
 }
