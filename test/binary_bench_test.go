@@ -38,8 +38,15 @@ func TestBinaryBench(t *testing.T) {
 			t.Errorf("run %d: %d events, %d statements, and each BMC %+v", i, r.Events, r.DBStatements, r.PerEndpoint)
 		}
 		// A floor that asked for more than the service did would flatter it.
-		if r.FloorRequests < 5*bmcs || r.FloorRequests > r.RedfishRequests {
-			t.Errorf("the floor made %d requests, and the service %d", r.FloorRequests, r.RedfishRequests)
+		if r.FloorRequests < 5*bmcs || r.FloorRequests > r.RequestsUntilCreated {
+			t.Errorf("the floor made %d requests, and the service %d", r.FloorRequests, r.RequestsUntilCreated)
+		}
+		if r.InspectionFloorRequests < 5*bmcs || r.FloorRequests+r.InspectionFloorRequests > r.RedfishRequests {
+			t.Errorf("inspection's floor made %d requests, and the service %d in all", r.InspectionFloorRequests, r.RedfishRequests)
+		}
+		if r.Verdicts[inventory.VerdictAccepted] != int64(bmcs) || r.AcceptedSeconds < r.ReadySeconds ||
+			r.CreatedWithoutInspectionSeconds == 0 || r.RequestsUntilCreated >= r.RedfishRequests {
+			t.Errorf("run %d: %+v", i, r)
 		}
 	}
 	if csv := sh.Read("c.csv"); !strings.HasSuffix(csv, ",36,36,36,36,36,36\n") {
@@ -86,7 +93,7 @@ func TestBinaryBenchLimitOnGivenServers(t *testing.T) {
 	t.Parallel()
 	sh := harness.NewShell(t)
 	postgres := harness.StartPostgres(t, t.TempDir())
-	line := "bench --hosts 3 --limit 1s --set site_explorer.machines_created_per_run=1 --set site_explorer.run_interval=1h -o json" +
+	line := "bench --hosts 3 --no-inspection --limit 1s --set site_explorer.machines_created_per_run=1 --set site_explorer.run_interval=1h -o json" +
 		" --database " + postgres.URL() + " --nats " + testenv.NATS(t)
 	// The second run would refuse a stream that the first left.
 	report := harness.Printed[bench.Report](sh.Run(0, line+" --repeats 2"))

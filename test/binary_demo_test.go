@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/muster/muster/internal/lab/demo"
+	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 )
 
@@ -43,6 +44,9 @@ func TestBinaryDemo(t *testing.T) {
 		r := harness.Printed[demo.Result](sh.Run(0, "demo --hosts 10 --dpus 2 --exit -o json"))
 		if r.Machines != 30 || len(r.Phases) != 6 {
 			t.Errorf("%d machines and %d phases, want 30 and 6", r.Machines, len(r.Phases))
+		}
+		if r.Verdicts[inventory.VerdictAccepted] != 30 {
+			t.Errorf("the verdicts are %v, want 30 accepted", r.Verdicts)
 		}
 		wantEmpty(sh)
 	})

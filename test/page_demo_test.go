@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/muster/muster/internal/lab/demo"
+	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 )
 
@@ -20,7 +21,7 @@ func TestPageDemoNamesItsFaults(t *testing.T) {
 	sh.Run(2, "demo --faults --dpus 0").Complains("needs DPUs")
 	sh.Run(2, "demo --faults --changes").Complains("do not go together")
 
-	c := sh.Start("demo --faults --hosts 7 -o json")
+	c := sh.Start("demo --faults --hosts 14 -o json")
 	c.AwaitLog("Still serving")
 	address := regexp.MustCompile(`status page is at (\S+)`).FindStringSubmatch(c.Stderr.String())
 	if address == nil {
@@ -43,7 +44,11 @@ func TestPageDemoNamesItsFaults(t *testing.T) {
 	}
 	const want = "wrong password: unauthorized, uncabled DPU: dpu_not_found, mistyped MAC: awaiting_dhcp, " +
 		"serial mismatch: serial_mismatch, unlisted device: missing_credentials, silent BMC: connection_timeout"
-	if got := strings.Join(named, ", "); got != want || r.Hosts != 2 || r.DPUs != 4 {
+	if got := strings.Join(named, ", "); got != want || r.Hosts != 9 || r.DPUs != 18 {
 		t.Errorf("%d hosts and %d DPUs are ready, and the faults are %s", r.Hosts, r.DPUs, got)
+	}
+	// The mistyped serial, and defects in a quarter of the other eight hosts.
+	if len(r.Defects) != 3 || r.Verdicts[inventory.VerdictRejected] != 3 {
+		t.Errorf("the defects are %v, and the verdicts %v", r.Defects, r.Verdicts)
 	}
 }

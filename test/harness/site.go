@@ -121,6 +121,11 @@ func (s *Site) Must(err error) {
 	Must(s.t, err)
 }
 
+// IngestionRoles returns every role but the inspector's, for a test that counts the work of ingestion.
+func IngestionRoles() []server.Role {
+	return slices.DeleteFunc(server.Roles(), func(r server.Role) bool { return r == server.RoleInspector })
+}
+
 // Start starts the site's replica, with the given roles or all.
 func (s *Site) Start(roles ...server.Role) {
 	s.t.Helper()

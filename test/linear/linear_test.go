@@ -42,11 +42,12 @@ func newSite(t *testing.T, endpoints int) *harness.Site {
 	return s
 }
 
-func ingestByEvents(t *testing.T, endpoints int) counts {
+// ingestByEvents counts ingestion and inspection apart, so that neither can hide growth in the other.
+func ingestByEvents(t *testing.T, endpoints int) (ingestion, inspection counts) {
 	t.Helper()
 	s := newSite(t, endpoints)
 	s.Settings.Pipeline.BatchSize = 1 // larger batches would hide a cost per transaction that grows
-	s.Start()
+	s.Start(harness.IngestionRoles()...)
 	s.ImportFleet()
 	s.AwaitQuiet()
 	s.PowerOn()
@@ -62,7 +63,8 @@ func ingestByEvents(t *testing.T, endpoints int) counts {
 	// The sweep steps over each deleted due row five seconds after its time, and nothing signals when it has.
 	// The small fleet must pay for those reads too, so this wait is for a time.
 	time.Sleep(6 * time.Second)
-	return finish(t, s)
+	ingestion = finish(t, s)
+	return ingestion, inspect(t, s)
 }
 
 // finish returns the counts of a site that is ready, and then checks that it is also right.
@@ -80,11 +82,16 @@ func finish(t *testing.T, s *harness.Site) counts {
 
 func TestWorkPerEndpointDoesNotGrow(t *testing.T) {
 	t.Parallel()
-	few, many := ingestByEvents(t, small), ingestByEvents(t, large)
-	t.Log("\n" + compare(few, many))
-	if grown := grew(few, many); len(grown) > 0 {
-		t.Errorf("per endpoint, %v grew by more than %.2f times", grown, allowed)
+	check := func(work string, few, many counts) {
+		t.Logf("%s:\n%s", work, compare(few, many))
+		if grown := grew(few, many); len(grown) > 0 {
+			t.Errorf("in %s, per endpoint, %v grew by more than %.2f times", work, grown, allowed)
+		}
 	}
+	fewIngested, fewInspected := ingestByEvents(t, small)
+	manyIngested, manyInspected := ingestByEvents(t, large)
+	check("ingestion", fewIngested, manyIngested)
+	check("inspection", fewInspected, manyInspected)
 }
 
 // The check can fail: the same stages do not pass it when they are run in cycles.

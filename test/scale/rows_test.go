@@ -14,7 +14,7 @@ import (
 func ingestionCost(t *testing.T, hosts int) map[string]float64 {
 	// Small batches, so that a scan per batch would show.
 	s := harness.New(t, sim.Options{Hosts: hosts, DPUs: 2}, "[pipeline]\nbatch_size = 8")
-	s.Start()
+	s.Start(harness.IngestionRoles()...)
 	conn := s.SQL()
 	// The worst case: statistics say that every table is empty, and nothing corrects them.
 	for _, table := range harness.Scan[[]string](t, conn, "SELECT array_agg(relname) FROM pg_stat_user_tables") {

@@ -30,6 +30,7 @@ func newBenchCommand() *cobra.Command {
 		Short: "Measure ingestion against the simulator",
 		Long: "Run the service, as processes of its own, against a simulated site of each size, on a fresh\n" +
 			"database. Each result is checked against the simulator and /metrics before it is reported.\n" +
+			"Each run ingests the site twice: without inspection, to count rows and compare creation, and then with it.\n" +
 			"Run nothing else meanwhile.",
 		Example: "  muster bench --hosts 1000,4500 --repeats 3 --svg curves.svg\n" +
 			"  muster bench --hosts 1000 --latency 250ms --set site_explorer.concurrent_explorations=100\n" +
@@ -78,6 +79,8 @@ func newBenchCommand() *cobra.Command {
 	flags.StringVar(&preset, "preset", string(cycle.PresetScale),
 		"the cycle engine's knobs: may, scale, tuned or unlimited")
 	flags.BoolVar(&opts.Changes, "changes", false, changesUsage)
+	flags.BoolVar(&opts.NoInspection, "no-inspection", false,
+		"ingest only once, without the inspector role, and measure no verdicts")
 	flags.Float64Var(&opts.Hanging, "hanging", 0, "share of BMCs that take connections and never answer, 0 to 1")
 	flags.IntVar(&opts.Slow, "slow", 0, "hosts whose BMC needs --slow-latency for each reply")
 	flags.DurationVar(&opts.SlowLatency, "slow-latency", 20*time.Second, "added delay of each request to a slow BMC")

@@ -29,7 +29,7 @@ func describeBench(p *kit.Printer, report *bench.Report) {
 		}
 		return fmt.Sprintf(format, value)
 	}
-	p.Header("HOSTS,CREATED,READY,FLOOR,× FLOOR,PER BMC: CREATED,READY,ROWS,STATEMENTS,EVENTS,REQUESTS")
+	p.Header("HOSTS,CREATED,READY,FLOOR,× FLOOR,PER BMC: CREATED,READY,ROWS,STATEMENTS,EVENTS,REQUESTS UNTIL CREATED")
 	for _, r := range report.Runs {
 		each, times := r.PerEndpoint, 0.0
 		if r.FloorSeconds > 0 {
@@ -39,11 +39,29 @@ func describeBench(p *kit.Printer, report *bench.Report) {
 			figure("%.1f s", r.FloorSeconds), figure("%.2f", times),
 			figure("%.2f ms", 1000*each.CreatedSeconds), figure("%.2f ms", 1000*each.ReadySeconds),
 			figure("%.0f", each.DBRows), figure("%.2f", each.DBStatements),
-			figure("%.1f", each.Events), figure("%.1f", each.RedfishRequests))
+			figure("%.1f", each.Events), figure("%.1f", float64(r.RequestsUntilCreated)/float64(r.Endpoints)))
 	}
+	describeBenchInspection(p, report.Runs)
 	if report.Exponent != nil {
 		p.Line("")
 		p.Line("Created time grows as BMCs^%.2f.", *report.Exponent)
+	}
+}
+
+// describeBenchInspection prints the runs that reached their verdicts.
+func describeBenchInspection(p *kit.Printer, runs []*bench.Result) {
+	runs = slices.DeleteFunc(slices.Clone(runs), func(r *bench.Result) bool { return r.InspectionFloorSeconds == 0 })
+	if len(runs) == 0 {
+		return
+	}
+	seconds := func(s float64) string { return fmt.Sprintf("%.1f s", s) }
+	p.Line("")
+	p.Header("HOSTS,CREATED WITHOUT INSPECTION,ACCEPTED,AFTER CREATED,ITS FLOOR,× FLOOR,REQUESTS PER BMC,VERDICTS")
+	for _, r := range runs {
+		took := r.AcceptedSeconds - r.CreatedSeconds
+		p.Row(r.Hosts, seconds(r.CreatedWithoutInspectionSeconds), seconds(r.AcceptedSeconds), seconds(took),
+			seconds(r.InspectionFloorSeconds), fmt.Sprintf("%.2f", took/r.InspectionFloorSeconds),
+			fmt.Sprintf("%.1f", r.PerEndpoint.RedfishRequests), describeVerdicts(r.Verdicts))
 	}
 }
 

@@ -35,7 +35,7 @@ func newDemoCommand() *cobra.Command {
 		Use:   "demo",
 		Short: "Ingest a simulated site, and check the result",
 		Long: "Run the service, its embedded servers and a simulated site in one process, on loopback.\n" +
-			"Once all is ready, it checks the inventory against the simulator and prints the times.\n" +
+			"Once all is ready and has a verdict, it checks both against the simulator and prints the times.\n" +
 			"Unless told to --exit, it then goes on serving the status page and the API.\n" +
 			"With --changes, and no --hosts, --dpus or --racks, the site has one machine of every model, as delivered:\n" +
 			"switched off, with factory passwords and settings, old firmware and wrong clocks.\n" +
@@ -95,9 +95,10 @@ func newDemoCommand() *cobra.Command {
 	opts.Fleet.BindFlags(cmd.Flags())
 	cmd.Flags().BoolVar(&opts.Changes, "changes", false, changesUsage)
 	cmd.Flags().BoolVar(&opts.Faults, "faults", false,
-		"plant a wrong password, an uncabled DPU, a mistyped MAC, a serial mismatch, an unlisted device and a silent BMC")
+		"plant a wrong password, an uncabled DPU, a mistyped MAC, a serial mismatch, an unlisted device, a silent BMC, "+
+			"and defects such as a missing GPU or a leak")
 	cmd.Flags().BoolVar(&exit, "exit", false,
-		"end once the site is ready; with --faults, once only they are left, each with the right reason")
+		"end once the site is ready and judged; with --faults, once only they are left, each with the right reason")
 	return cmd
 }
 
@@ -138,6 +139,7 @@ func describeDemo(p *kit.Printer, r *demo.Result) {
 	}
 	p.Field("Created", fmt.Sprintf("%.1f s after the first DHCP packet", r.CreatedSeconds))
 	p.Field("Ready", fmt.Sprintf("%.1f s", r.ReadySeconds))
+	p.Field("Verdicts", fmt.Sprintf("%s, after %.1f s", describeVerdicts(r.Verdicts), r.AcceptedSeconds))
 	s := r.Simulator
 	p.Field("Redfish", fmt.Sprintf("%d requests, %d of them writes", s.Requests, s.Writes))
 	if s.Writes > 0 {
@@ -146,7 +148,7 @@ func describeDemo(p *kit.Printer, r *demo.Result) {
 		p.Field("Harm", fmt.Sprintf("%d lockouts, %d second flashes, %d power actions during a flash",
 			s.Lockouts, s.RepeatFlashes, s.PowerActionsDuringFlash))
 	}
-	p.Field("Checked", "every pairing, and every BMC's state, against the simulator")
+	p.Field("Checked", "every pairing and verdict, and every BMC's state, against the simulator")
 	if len(r.Faults) > 0 {
 		p.Line("")
 		p.Header("PLANTED,BMC,NAMED AS,OTHER BMCS HELD")
@@ -154,6 +156,28 @@ func describeDemo(p *kit.Printer, r *demo.Result) {
 			p.Row(f.What, f.MAC, f.Reason, len(f.Also))
 		}
 	}
+	if len(r.Defects) > 0 {
+		p.Line("")
+		p.Header("DEFECT,BMC,PART,FOUND BY,EFFECT")
+		for _, d := range r.Defects {
+			effect := "noted"
+			if d.Rejects {
+				effect = "rejected"
+			}
+			p.Row(d.Kind, d.MAC, d.Part.Location, d.Check, effect)
+		}
+	}
+}
+
+// describeVerdicts leaves out the verdicts that no machine has.
+func describeVerdicts(counts map[inventory.Verdict]int64) string {
+	var parts []string
+	for _, verdict := range inventory.Verdicts() {
+		if counts[verdict] > 0 {
+			parts = append(parts, fmt.Sprint(counts[verdict], " ", verdict))
+		}
+	}
+	return strings.Join(parts, ", ")
 }
 
 // progress shows a bar per phase on a terminal, and elsewhere a line every two seconds if a count has changed.

@@ -143,7 +143,7 @@ func (f *simFlags) plant(fleet *sim.Fleet) error {
 	}
 	planted, err := fleet.PlantSome(fleet.BMCs(), sim.DefectKinds()...)
 	if err == nil && len(planted) == 0 {
-		return errors.New("--faults needs 8 machines of one model, so that a defect stands out: give more --hosts, or --racks")
+		return errors.New("--faults needs 8 machines of one model, so that a defect stands out: give more --hosts")
 	}
 	return err
 }

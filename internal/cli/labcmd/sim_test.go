@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/test/harness/dhcptest"
 )
 
@@ -30,7 +31,7 @@ func TestSimRunsUntilCancelled(t *testing.T) {
 	cmd.Flags().String("output", "json", "")
 	cmd.SetOut(&out)
 	cmd.SetArgs([]string{
-		"--racks", "1", "--port", "0", "--relay-port", "0", "--dhcp-server", sink.Addr().String(),
+		"--racks", "1", "--faults", "--port", "0", "--relay-port", "0", "--dhcp-server", sink.Addr().String(),
 		"--expected", filepath.Join(dir, "site.json"), "--firmware-dir", dir,
 	})
 	if err := cmd.ExecuteContext(ctx); err != nil {
@@ -39,10 +40,14 @@ func TestSimRunsUntilCancelled(t *testing.T) {
 	var started, stopped struct {
 		Event       string
 		BMCs, Hosts int
+		Defects     []sim.Defect
 	}
 	dec := json.NewDecoder(strings.NewReader(out.String()))
 	if dec.Decode(&started) != nil || dec.Decode(&stopped) != nil || started.BMCs != 71 || started.Hosts != 18 || stopped.Event != "stopped" {
 		t.Errorf("unexpected output: %s", out.String())
+	}
+	if len(started.Defects) != 8 {
+		t.Errorf("want defects in a quarter of the 35 machines: %v", started.Defects)
 	}
 	for file, want := range map[string]string{"site.json": "expected_power_shelves", "host_models.toml": "[host_models.gb200]"} {
 		if data, err := os.ReadFile(filepath.Join(dir, file)); err != nil || !strings.Contains(string(data), want) {
@@ -68,9 +73,11 @@ func TestSimCountsOneInTheSingular(t *testing.T) {
 
 func TestSimRefusesBadFlags(t *testing.T) {
 	for want, args := range map[string][]string{
-		"want 0, 1 or 2": {"--dpus", "3"},
-		"needs --replay": {"--replay-dpu", "dpu.json"},
-		"missing.json":   {"--replay", filepath.Join(t.TempDir(), "missing.json")},
+		"want 0, 1 or 2":     {"--dpus", "3"},
+		"needs 8 machines":   {"--hosts", "7", "--faults"},
+		"room for 2 defects": {"--hosts", "2", "--defects", "3"},
+		"needs --replay":     {"--replay-dpu", "dpu.json"},
+		"missing.json":       {"--replay", filepath.Join(t.TempDir(), "missing.json")},
 	} {
 		cmd := newSimCommand()
 		cmd.SetOut(io.Discard)

@@ -50,7 +50,9 @@ type Options struct {
 
 	// Limit, unless 0, ends an ingestion that long after its first packet. Its result is then marked TimedOut.
 	Limit time.Duration
-	// NoFloor leaves out the wire floor.
+	// NoInspection runs the service without the inspector role.
+	NoInspection bool
+	// NoFloor leaves out the wire floors.
 	NoFloor bool
 	// Progress is told of each step.
 	Progress func(format string, args ...any)

@@ -42,8 +42,34 @@ type floorTarget struct {
 // FloorCommand is the hidden subcommand of `bench` that calls Floor.
 const FloorCommand = "floor"
 
-// floor has the bare client make the explorer's requests to every healthy BMC that took part in the ingestion.
-func (r *run) floor(ctx context.Context, result *Result, requests map[string][]string) error {
+// floors measures the wire floor of the probes and then, with inspection, that of the inspections.
+func (r *run) floors(ctx context.Context, result *Result, probes map[string][]string) error {
+	probed, err := r.floor(ctx, probes)
+	if err != nil {
+		return err
+	}
+	result.FloorSeconds, result.FloorRequests = probed.seconds, probed.requests
+	result.Processes = append(result.Processes, Usage{Name: "floor client", CPUSeconds: probed.cpuSeconds})
+	if !r.inspects() {
+		return nil
+	}
+	inspections, err := r.inspectionRequests(ctx)
+	if err != nil {
+		return fmt.Errorf("the requests of an inspection: %w", err)
+	}
+	inspected, err := r.floor(ctx, inspections)
+	result.InspectionFloorSeconds, result.InspectionFloorRequests = inspected.seconds, inspected.requests
+	result.Processes = append(result.Processes, Usage{Name: "inspection's floor client", CPUSeconds: inspected.cpuSeconds})
+	return err
+}
+
+type floorResult struct {
+	seconds, cpuSeconds float64
+	requests            int
+}
+
+// floor has the bare client make each model's requests to every healthy BMC that took part in the ingestion.
+func (r *run) floor(ctx context.Context, requests map[string][]string) (result floorResult, _ error) {
 	plan := floorPlan{Proxy: r.cfg.SiteExplorer.BMCProxy, Requests: requests}
 	plan.Concurrency = r.cfg.SiteExplorer.ConcurrentExplorations * r.Replicas
 	if r.Cycle != nil {
@@ -60,13 +86,12 @@ func (r *run) floor(ctx context.Context, result *Result, requests map[string][]s
 	cmd.Env = []string{} // It inherits no variables, like a replica.
 	out, err := cmd.Output()
 	if err != nil {
-		return fmt.Errorf("the wire floor: %w: %s", err, &stderr)
+		return result, fmt.Errorf("the wire floor: %w: %s", err, &stderr)
 	}
-	result.FloorRequests = r.fleet.Stats().Requests - before
-	cpu := cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
-	result.Processes = append(result.Processes, Usage{Name: "floor client", CPUSeconds: cpu.Seconds()})
-	result.FloorSeconds, err = strconv.ParseFloat(strings.TrimSpace(string(out)), 64)
-	return err
+	result.requests = r.fleet.Stats().Requests - before
+	result.cpuSeconds = (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()
+	result.seconds, err = strconv.ParseFloat(strings.TrimSpace(string(out)), 64)
+	return result, err
 }
 
 // Floor makes a plan's requests, over one TLS connection for each BMC, and writes how many seconds that took.
@@ -125,7 +150,7 @@ func (p *floorPlan) visit(ctx context.Context, target floorTarget) error {
 		}
 	}
 	if 2*served <= len(p.Requests[target.Model]) {
-		return fmt.Errorf("%s served only %d of the probe's requests", target.Address, served)
+		return fmt.Errorf("%s served only %d of its requests", target.Address, served)
 	}
 	return nil
 }

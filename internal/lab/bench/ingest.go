@@ -15,7 +15,7 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// ingest switches the fleet on, and measures until its healthy part is ready.
+// ingest switches the fleet on, and measures until its healthy part is ready and, with inspection, judged.
 func (r *run) ingest(ctx context.Context) (*Result, error) {
 	result := &Result{Hosts: len(r.fleet.Hosts()), Endpoints: len(r.fleet.BMCs())}
 	if err := r.importFleet(ctx); err != nil {
@@ -42,6 +42,9 @@ func (r *run) ingest(ctx context.Context) (*Result, error) {
 		result.Curve = append(result.Curve, cycle.Sample{Seconds: result.ElapsedSeconds, Phases: phases})
 		return r.Limit == 0 || time.Since(began) < r.Limit
 	})
+	if err == nil && r.inspects() {
+		err = r.awaitVerdicts(ctx, result)
+	}
 	result.TimedOut = errors.Is(err, errGaveUp)
 	if err != nil && !result.TimedOut {
 		return nil, err
@@ -49,6 +52,11 @@ func (r *run) ingest(ctx context.Context) (*Result, error) {
 	after, err := r.readSettled(ctx, result.Reached)
 	if err != nil {
 		return nil, err
+	}
+	if result.AcceptedSeconds > 0 {
+		if err := r.checkVerdicts(ctx, result); err != nil {
+			return nil, err
+		}
 	}
 	return result, r.survey(ctx, result, before, after)
 }
@@ -120,10 +128,11 @@ func (r *run) survey(ctx context.Context, result *Result, before, after reading)
 	}
 
 	keepsRunning := !result.TimedOut && r.Cycle == nil && (len(r.groups.impaired) > 0 || r.Rest > 0 || r.Late > 0)
-	if keepsRunning {
-		err = r.pause(ctx, statisticsDelay)
-	} else {
+	switch {
+	case !keepsRunning:
 		err = r.stopAndAwaitStatistics(ctx)
+	case !r.inspects(): // The rows of a run with inspection are not reported.
+		err = r.pause(ctx, statisticsDelay)
 	}
 	if err != nil {
 		return err
@@ -134,6 +143,10 @@ func (r *run) survey(ctx context.Context, result *Result, before, after reading)
 	result.CreatedSeconds, err = r.lastLeft(ctx, inventory.PhaseCreation, r.groups.healthy)
 	if err != nil {
 		return err
+	}
+	if result.CreatedSeconds > 0 {
+		created := time.Duration(result.CreatedSeconds * float64(time.Second))
+		result.RequestsUntilCreated = r.requestsUntil(r.fleet.FirstPacket().Add(created))
 	}
 	result.ReadySeconds, err = r.lastLeft(ctx, inventory.PhaseInit, r.groups.healthy)
 	if err != nil {

@@ -8,10 +8,14 @@ import (
 	"io"
 	"net/http"
 	"os/exec"
+	"slices"
+	"strings"
 	"syscall"
 	"time"
 
 	"github.com/muster/muster/internal/lab/freeport"
+	"github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/internal/util/pace"
 )
 
@@ -30,10 +34,11 @@ func (r *run) startReplicas(ctx context.Context, file string) error {
 		return r.startReplica(ctx, "dhcp", append(serve, "--roles", "dhcp"))
 	}
 	for i := range r.Replicas {
-		args := serve
-		if i > 0 {
-			args = append(args, "--roles", "explorer,preingest,identify,creator,initializer")
-		}
+		roles := slices.DeleteFunc(server.Roles(), func(role server.Role) bool {
+			return role == server.RoleDHCP && i > 0 || role == server.RoleInspector && !r.inspects()
+		})
+		names := column.Of(roles, func(role server.Role) string { return string(role) })
+		args := slices.Concat(serve, []string{"--roles", strings.Join(names, ",")})
 		if err := r.startReplica(ctx, fmt.Sprint("replica ", i+1), args); err != nil {
 			return err
 		}

@@ -25,7 +25,8 @@ type Report struct {
 }
 
 // Result is one run. Unless it timed out, it matched the simulator's truth and /metrics.
-// All but Rest, Late and the slow hosts describe the ingestion, which ends once every healthy machine is ready.
+// All but Rest, Late and the slow hosts describe the ingestion, which ends once every healthy machine is ready
+// and, with inspection, has a verdict.
 type Result struct {
 	Hosts     int   `json:"hosts"`
 	Endpoints int   `json:"endpoints"`
@@ -38,14 +39,26 @@ type Result struct {
 
 	CreatedSeconds float64 `json:"created_seconds"`
 	ReadySeconds   float64 `json:"ready_seconds"`
+	// AcceptedSeconds is when every healthy machine was first seen to have a verdict. It is 0 without
+	// inspection, as are the other figures of inspection. Verdicts counts every entry and DPU at that time.
+	AcceptedSeconds float64                     `json:"accepted_seconds"`
+	Verdicts        map[inventory.Verdict]int64 `json:"verdicts,omitempty"`
+	// CreatedWithoutInspectionSeconds is that of the same fleet, ingested just before without the inspector role.
+	CreatedWithoutInspectionSeconds float64 `json:"created_without_inspection_seconds"`
+	// InspectionFloorSeconds is what a bare client needs for one inspection's requests to every healthy BMC.
+	InspectionFloorSeconds  float64 `json:"inspection_floor_seconds"`
+	InspectionFloorRequests int     `json:"inspection_floor_requests"`
 	// FloorSeconds is what a bare client needs for one probe's requests to every healthy BMC.
 	FloorSeconds  float64 `json:"floor_seconds"`
 	FloorRequests int     `json:"floor_requests"`
 	// AllCreatedSeconds holds the created time of every repeat, sorted.
 	AllCreatedSeconds []float64 `json:"all_created_seconds,omitempty"`
 
-	RedfishRequests int `json:"redfish_requests"`
+	// RedfishRequests includes inspection's. RequestsUntilCreated had arrived when the last machine was created.
+	RedfishRequests      int `json:"redfish_requests"`
+	RequestsUntilCreated int `json:"requests_until_created"`
 	// DBRows is the rows read and written, by PostgreSQL's own statistics, the import included.
+	// It, DBStatements and Events count until the site is ready, in an ingestion without inspection.
 	DBRows       int64       `json:"db_rows"`
 	DBStatements int64       `json:"db_statements"`
 	Events       int64       `json:"events"`
@@ -78,6 +91,14 @@ type PerEndpoint struct {
 	DBRows          float64 `json:"db_rows"`
 	DBStatements    float64 `json:"db_statements"`
 	Events          float64 `json:"events"`
+}
+
+func (r *Result) divide() {
+	n := float64(r.Endpoints)
+	r.PerEndpoint = PerEndpoint{
+		r.CreatedSeconds / n, r.ReadySeconds / n, float64(r.RedfishRequests) / n,
+		float64(r.DBRows) / n, float64(r.DBStatements) / n, float64(r.Events) / n,
+	}
 }
 
 // PhaseErrors counts the times that a BMC became blocked, and the runs that failed inside Muster.

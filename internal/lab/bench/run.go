@@ -22,7 +22,7 @@ import (
 	"github.com/muster/muster/internal/store"
 )
 
-// pollInterval affects no reported time: the times come from what the service stored.
+// pollInterval affects only the time of the verdicts: the others come from what the service stored.
 const pollInterval = 250 * time.Millisecond
 
 // run is one ingestion, and all that it has started.
@@ -30,23 +30,48 @@ type run struct {
 	Options
 
 	// binary is this executable, which also runs the service.
-	binary   string
-	dir      string
-	cfg      *config.Config
-	fleet    *sim.Fleet
-	groups   groups
-	postgres *embedded.Postgres
-	sql      *pgx.Conn
-	replicas []*replica
-	undos    []func() error
+	binary string
+	dir    string
+	cfg    *config.Config
+	fleet  *sim.Fleet
+	groups groups
+	// requestsUntil counts the requests that the fleet had got by a time.
+	requestsUntil func(time.Time) int
+	postgres      *embedded.Postgres
+	sql           *pgx.Conn
+	replicas      []*replica
+	undos         []func() error
 	// A process id is 0 for a server that has no process of its own on this machine.
 	postgresPID, natsPID int
 }
 
 func (r *run) undo(f func() error) { r.undos = append(r.undos, f) }
 
-// Measure makes one run, with the hosts of opts.Fleet.
-func Measure(ctx context.Context, opts Options) (_ *Result, err error) {
+// Measure makes one run, with the hosts of opts.Fleet. If that has inspection, an ingestion without it comes first.
+func Measure(ctx context.Context, opts Options) (*Result, error) {
+	if !opts.inspects() {
+		return withRun(ctx, opts, (*run).measure)
+	}
+	opts.Progress("First without inspection, to count rows and to compare creation.")
+	plain, err := measureUninspected(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
+	opts.Progress("Now with inspection.")
+	result, err := withRun(ctx, opts, (*run).measure)
+	if err != nil {
+		return nil, err
+	}
+	result.CreatedWithoutInspectionSeconds = plain.CreatedSeconds
+	result.DBRows, result.DBStatements, result.Events = plain.DBRows, plain.DBStatements, plain.Events
+	result.divide()
+	return result, nil
+}
+
+// withRun starts a fleet, the servers and the service, and ends them once do has returned.
+func withRun(
+	ctx context.Context, opts Options, do func(*run, context.Context) (*Result, error),
+) (_ *Result, err error) {
 	r := &run{Options: opts}
 	defer func() {
 		for _, undo := range slices.Backward(r.undos) {
@@ -56,6 +81,10 @@ func Measure(ctx context.Context, opts Options) (_ *Result, err error) {
 	if err := r.start(ctx); err != nil {
 		return nil, err
 	}
+	return do(r, ctx)
+}
+
+func (r *run) measure(ctx context.Context) (*Result, error) {
 	recordings := map[string]func() []string{}
 	for _, b := range r.groups.healthy {
 		if recordings[b.Model()] == nil {
@@ -81,7 +110,7 @@ func Measure(ctx context.Context, opts Options) (_ *Result, err error) {
 	if err := r.finish(result); err != nil || result.TimedOut || r.NoFloor {
 		return result, err
 	}
-	return result, r.floor(ctx, result, requests)
+	return result, r.floors(ctx, result, requests)
 }
 
 func (r *run) start(ctx context.Context) (err error) {
@@ -104,6 +133,7 @@ func (r *run) start(ctx context.Context) (err error) {
 		return err
 	}
 	r.undo(r.fleet.Close)
+	r.requestsUntil = r.fleet.RecordRequests()
 	r.groups, err = newGroups(r.fleet, r.Options)
 	if err != nil {
 		return err
@@ -147,11 +177,7 @@ func (r *run) finish(result *Result) error {
 		return err
 	}
 	result.Lowered = server.Lowered(r.replicas[0].log.String())
-	n := float64(result.Endpoints)
-	result.PerEndpoint = PerEndpoint{
-		result.CreatedSeconds / n, result.ReadySeconds / n, float64(result.RedfishRequests) / n,
-		float64(result.DBRows) / n, float64(result.DBStatements) / n, float64(result.Events) / n,
-	}
+	result.divide()
 	if r.postgres == nil {
 		return nil
 	}

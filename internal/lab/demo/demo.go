@@ -12,6 +12,7 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -29,7 +30,7 @@ type Options struct {
 	Fleet sim.Options
 	// Changes turns on every change to hardware.
 	Changes bool
-	// Faults plants a few typical faults. The fleet must have passed CheckFaults.
+	// Faults plants a few typical faults, and defects in some other machines. The fleet must have passed CheckFaults.
 	Faults  bool
 	Version string
 	Log     io.Writer
@@ -80,13 +81,15 @@ func Start(ctx context.Context, opts Options) (_ *Demo, err error) {
 	if err != nil {
 		return nil, err
 	}
-	entries := d.fleet.Inventory()
 	if opts.Faults {
-		d.planted = plant(d.fleet)
-		entries, err = d.planted.addMistakes(entries)
+		d.planted, err = plant(d.fleet)
 		if err != nil {
 			return nil, err
 		}
+	}
+	entries, err := d.planted.addMistakes(d.fleet.Inventory())
+	if err != nil {
+		return nil, err
 	}
 	_, err = d.service.Site.Import(ctx, "the simulator's inventory", entries, command.ImportOptions{})
 	return d, err
@@ -122,11 +125,17 @@ type Result struct {
 	Phases         []client.Timing `json:"phases"`
 	Simulator      sim.Stats       `json:"simulator"`
 	Faults         []Fault         `json:"faults,omitempty"`
+
+	// AcceptedSeconds is when every machine was first seen to have a verdict. Verdicts counts every entry and DPU.
+	AcceptedSeconds float64                     `json:"accepted_seconds"`
+	Verdicts        map[inventory.Verdict]int64 `json:"verdicts"`
+	Defects         []sim.Defect                `json:"defects,omitempty"`
 }
 
 const pollInterval = 200 * time.Millisecond
 
-// Ingest switches the fleet on, reports progress until all that can be is ready, and checks the result.
+// Ingest switches the fleet on, reports progress until all that can be is ready,
+// waits for the verdicts, and checks the result.
 func (d *Demo) Ingest(ctx context.Context, progress func(*client.Status)) (*Result, error) {
 	if err := d.fleet.Start(d.service.DHCP); err != nil {
 		return nil, err
@@ -137,13 +146,21 @@ func (d *Demo) Ingest(ctx context.Context, progress func(*client.Status)) (*Resu
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(CheckInventory(ctx, s, d.fleet), CheckHardware(s, d.fleet)); err != nil {
+	verdicts, err := d.awaitVerdicts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	accepted, defects := time.Since(d.fleet.FirstPacket()), slices.Concat(d.planted.defects, d.fleet.Defects())
+	err = errors.Join(
+		CheckInventory(ctx, s, d.fleet), CheckHardware(s, d.fleet), CheckVerdicts(verdicts, d.fleet.BMCs(), defects))
+	if err != nil {
 		return nil, err
 	}
 	count := func(kind inventory.Kind) int64 { return status.Machines[kind].Ready }
 	r := &Result{
 		Hosts: count(inventory.KindHost), DPUs: count(inventory.KindDPU), Switches: count(inventory.KindSwitch),
 		PowerShelves: count(inventory.KindPowerShelf), Simulator: d.fleet.Stats(), Faults: d.planted.faults,
+		AcceptedSeconds: accepted.Seconds(), Verdicts: verdicts.Counts, Defects: defects,
 	}
 	r.Machines = r.Hosts + r.DPUs
 	r.Phases, err = s.Timings(ctx)

@@ -35,6 +35,8 @@ type Fault struct {
 // planted is a fleet's faults. The zero value has none.
 type planted struct {
 	faults []Fault
+	// defects are the faults that acceptance must find too.
+	defects []sim.Defect
 	// held are the BMCs that cannot become ready.
 	held []*sim.BMC
 	// edits puts mistakes into entries, by their true MAC. An entry that an edit clears is left out.
@@ -53,7 +55,7 @@ func CheckFaults(fleet sim.Options) error {
 }
 
 // plant spreads the faults over a fleet that has passed CheckFaults, and is not yet switched on.
-func plant(fleet *sim.Fleet) planted {
+func plant(fleet *sim.Fleet) (planted, error) {
 	hosts := slices.DeleteFunc(fleet.Hosts(), func(b *sim.BMC) bool { return len(b.DPUs) == 0 })
 	p := planted{edits: map[string]func(map[string]any){}}
 	next := func() *sim.BMC { return hosts[(2*len(p.faults)+1)*len(hosts)/(2*faultCount)] }
@@ -88,6 +90,7 @@ func plant(fleet *sim.Fleet) planted {
 		e["chassis_serial_number"] = fmt.Sprint(e["chassis_serial_number"], "7")
 	}
 	p.faults = append(p.faults, Fault{What: "serial mismatch", MAC: host.MAC, Reason: reason.SerialMismatch})
+	p.defects = []sim.Defect{{Kind: sim.WrongSerial, MAC: host.MAC, Check: string(inventory.CheckIdentity), Rejects: true}}
 
 	host = next()
 	p.edits[host.MAC.String()] = func(e map[string]any) { clear(e) }
@@ -96,7 +99,16 @@ func plant(fleet *sim.Fleet) planted {
 	host = next()
 	host.SetFaults(sim.Faults{Hang: true})
 	hold("silent BMC", host, reason.ConnectionTimeout, reason.DPUUnclaimed)
-	return p
+
+	others := slices.DeleteFunc(fleet.BMCs(), func(b *sim.BMC) bool {
+		return slices.Contains(p.held, b) || b.MAC == p.defects[0].MAC || !b.PoweredOn()
+	})
+	// A wrong serial is planted already, and an entry of the wrong kind would be one more BMC that is never ready.
+	kinds := slices.DeleteFunc(sim.DefectKinds(), func(k sim.DefectKind) bool {
+		return k == sim.WrongSerial || k == sim.WrongKind
+	})
+	_, err := fleet.PlantSome(others, kinds...)
+	return p, err
 }
 
 // mistype changes one digit, to give a MAC that no BMC has.
@@ -112,6 +124,9 @@ func mistype(mac inventory.MAC, fleet *sim.Fleet) inventory.MAC {
 
 // addMistakes puts the operator's mistakes into the simulator's inventory.
 func (p planted) addMistakes(file []byte) ([]byte, error) {
+	if len(p.edits) == 0 {
+		return file, nil
+	}
 	var lists map[string][]map[string]any
 	if err := json.Unmarshal(file, &lists); err != nil {
 		return nil, err

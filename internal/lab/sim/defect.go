@@ -136,7 +136,9 @@ func (f *Fleet) PlantSome(among []*BMC, kinds ...DefectKind) ([]Defect, error) {
 	for _, b := range among {
 		ofModel[b.Model()]++
 	}
-	among = slices.DeleteFunc(slices.Clone(among), func(b *BMC) bool { return !b.hasEntry() || ofModel[b.Model()] < common })
+	among = slices.DeleteFunc(slices.Clone(among), func(b *BMC) bool {
+		return !b.hasEntry() || ofModel[b.Model()] < common
+	})
 	var planted []Defect
 	for _, kind := range kinds {
 		if len(planted) == len(among)/oneIn {

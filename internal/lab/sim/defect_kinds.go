@@ -38,6 +38,11 @@ const (
 	OtherSwitch     DefectKind = "other_switch"
 )
 
+// TakesPartOut reports whether the defect is a missing part, whose serial no BMC can then tell.
+func (k DefectKind) TakesPartOut() bool {
+	return k == MissingDIMM || k == MissingGPU || k == MissingDrive
+}
+
 // defectRule says where a kind of defect can be planted, how, and which check must find it.
 type defectRule struct {
 	kind    DefectKind
@@ -61,7 +66,10 @@ var defectRules = []defectRule{
 		func(p *model.Part) bool { return p.Lanes > 1 }, func(c *model.PartChange) { c.HalfWidth = true }),
 	partDefect(CriticalPart, "health", true, canFail, fail(model.HealthCritical)),
 	partDefect(Leak, "leak", true, isKind(inventory.PartLeakDetector), fail(model.HealthCritical)),
-	{kind: WrongSerial, check: "identity", rejects: true, suits: func(b *BMC) bool { return b.hasEntry() && b.Serial != "" }},
+	{
+		kind: WrongSerial, check: "identity", rejects: true,
+		suits: func(b *BMC) bool { return b.hasEntry() && b.Serial != "" },
+	},
 	{
 		// Where a host does not name its DPUs, a wrong serial in the entry only keeps it from being paired.
 		kind: WrongDPUSerial, check: "identity", rejects: true,

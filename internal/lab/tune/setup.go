@@ -150,7 +150,7 @@ func (c *Campaign) newSetup(name string, stage Stage, hosts int, settings bench.
 	f := s.Fleet
 	opts := bench.Options{
 		Hosts: []int{hosts}, Changes: f.Changes, Repeats: 1, Replicas: 1, Limit: s.Limit.Duration, NoFloor: true,
-		Progress: func(string, ...any) {},
+		NoInspection: true, Progress: func(string, ...any) {},
 		Fleet: sim.Options{
 			Hosts: hosts, DPUs: f.DPUs, Racks: f.Racks, Seed: f.Seed, Latency: f.Latency.Duration,
 			FactoryPasswords: f.FactoryPasswords, OldFirmware: f.OldFirmware, Proxy: runtime.GOOS != "linux",

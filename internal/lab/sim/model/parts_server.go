@@ -63,7 +63,9 @@ func (s server) fit(f *fitter) {
 }
 
 // embed adds a chassis's Power or Thermal, which hold their parts in a list and not as resources.
-func (f *fitter) embed(enclosure, name, key string, kind inventory.PartKind, row []place, size int, body func() object) {
+func (f *fitter) embed(
+	enclosure, name, key string, kind inventory.PartKind, row []place, size int, body func() object,
+) {
 	uri := enclosure + "/" + name
 	items := []any{}
 	for i, at := range row {
