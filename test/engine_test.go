@@ -48,6 +48,7 @@ func wantCountsToMatchRows(t *testing.T, conn *pgx.Conn) {
 			UNION ALL SELECT 'alerts', '', '', reason, -1 FROM alerts
 			UNION ALL SELECT 'expected', kind, '', '', -1 FROM expected
 			UNION ALL SELECT 'machines', kind, CASE WHEN ready_at IS NULL THEN 'created' ELSE 'ready' END, '', -1 FROM machines
+			UNION ALL SELECT 'verdicts', kind, verdict, unnest(string_to_array(tallies, ',')), -1 FROM verdicts
 			UNION ALL SELECT 'addresses', segment, '', '', -1 FROM addresses
 			UNION ALL SELECT 'pool_values', pool, '', '', -1 FROM pool_values) c
 		GROUP BY scope, name, state, reason HAVING sum(n) <> 0)`)
@@ -62,7 +63,7 @@ func TestCountsMatchTheRowsAcrossReplicas(t *testing.T) {
 	s.Start()
 	for range 2 {
 		s.Replica(server.RoleExplorer, server.RolePreingest, server.RoleIdentify, server.RoleCreator,
-			server.RoleInitializer)
+			server.RoleInitializer, server.RoleInspector)
 	}
 	conn, hosts := s.SQL(), s.Fleet.Hosts()
 	s.ImportFleet()
