@@ -33,9 +33,9 @@ const dpuCapture = "bluefield3-dpu"
 
 var captureOutcomes = map[string]captureOutcome{
 	"dell-r750-bf2":       {dpus: 1},
-	"hpe-dl385-gen10plus": {dpus: 1},
+	"hpe-dl385-gen10plus": {dpus: 1, against: []string{"drive critical"}},
 	"supermicro-sys821ge": {dpus: 1},
-	"nvidia-gb200":        {dpus: 2},
+	"nvidia-gb200":        {dpus: 2, against: []string{"leak", "CPU critical"}},
 	"dell-r630-idrac8":    {bootPort: "System.Embedded.1/EthernetInterfaces/NIC.Integrated.1-1-1"},
 	"gigabyte-h262":       {bootPort: "Self/EthernetInterfaces/1"},
 	"nvidia-gh200":        {bootPort: "System_0/BootOptions/Boot0004"},
@@ -47,6 +47,7 @@ var captureOutcomes = map[string]captureOutcome{
 	"supermicro-x10": {
 		bootPort: "1/EthernetInterfaces/1",
 		alerts:   []reason.Reason{reason.BootMACAssumed, reason.SerialMismatch}, // it reports no serial
+		against:  []string{"serial not shown"},
 	},
 	"dmtf-rackmount1": {
 		bootPort: "437XR1138R2/EthernetInterfaces/12446A3B0411",
