@@ -101,8 +101,7 @@ func TestTwoInspectorsFindEachDefectAndAnnounceNoWrongVerdict(t *testing.T) {
 	}
 	s.Replica(server.RoleInspector)
 	s.Replica(server.RoleInspector)
-	s.AwaitSQL(`NOT EXISTS (SELECT FROM machine_verdicts WHERE verdict = 'pending')
-		AND NOT EXISTS (SELECT FROM configuration_moves) AND NOT EXISTS (SELECT FROM configurations WHERE held_since IS NOT NULL)`)
+	s.AwaitQuiet()
 
 	announced := s.announced()
 	for _, b := range s.Fleet.BMCs() {
@@ -117,7 +116,7 @@ func TestTwoInspectorsFindEachDefectAndAnnounceNoWrongVerdict(t *testing.T) {
 			}
 		}
 		if v.Verdict != want || !slices.Equal(announced[b.MAC], []inventory.Subject{subject}) {
-			t.Errorf("%s %s should be %s, but has %+v and was announced as %s", b.Kind, b.MAC, want, v, announced[b.MAC])
+			t.Errorf("%s should be %s, but has %+v and was announced as %s", b.MAC, want, v, announced[b.MAC])
 		}
 	}
 	wantCount(t, "failed logins", s.Fleet.Stats().FailedLogins, 0)
@@ -197,7 +196,8 @@ func TestAVerdictFollowsItsMachine(t *testing.T) {
 	t.Log("A moved cable and a changed entry are judged at once.")
 	s.plant(other, sim.WrongPort)
 	s.awaitVerdict(other, inventory.VerdictRejected, "wrong switch port", other.SwitchPort())
-	s.ImportFleet(entryWith(other, "switch_port", other.SwitchPort()), entryWith(host, "chassis_serial_number", "OTHER-7"))
+	s.ImportFleet(entryWith(other, "switch_port", other.SwitchPort()),
+		entryWith(host, "chassis_serial_number", "OTHER-7"))
 	s.awaitVerdict(other, inventory.VerdictAccepted)
 	s.awaitVerdict(host, inventory.VerdictRejected, "OTHER-7")
 

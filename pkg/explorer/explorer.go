@@ -84,7 +84,9 @@ func (e *explorer) plan(ctx context.Context, batch *worker.Batch[*visit]) error 
 }
 
 // loadWatches returns what to watch of each machine that the inspector has come to. First probes pay nothing for it.
-func loadWatches(ctx context.Context, tx *store.Tx, all bmc.Accesses) (map[inventory.MAC]*inventory.HealthWatch, error) {
+func loadWatches(
+	ctx context.Context, tx *store.Tx, all bmc.Accesses,
+) (map[inventory.MAC]*inventory.HealthWatch, error) {
 	var explored []inventory.MAC
 	for mac, a := range all {
 		if a.Endpoint.Explored() {

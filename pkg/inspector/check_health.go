@@ -22,8 +22,8 @@ func (m *machine) checkLeaks() (findings []finding, ran bool) {
 			f := newFinding(inventory.CheckLeak, reject, "leak").comparing("dry", string(p.Health))
 			findings = append(findings, f.says("reports a leak").about(p))
 		case p.Health != inventory.HealthOK:
-			f := newFinding(inventory.CheckLeak, unverified, "leak detector gives no reading").comparing("dry", "unknown")
-			findings = append(findings, f.says("does not say whether it is dry").about(p))
+			f := newFinding(inventory.CheckLeak, unverified, "leak detector gives no reading")
+			findings = append(findings, f.comparing("dry", "unknown").says("does not say whether it is dry").about(p))
 		}
 	}
 	return findings, ran

@@ -32,7 +32,8 @@ func (m *machine) checkPlacement(rack result) (findings []finding, ran bool) {
 	case samePort(want, got):
 	case got == "" || strings.HasPrefix(got, "0x") && !strings.HasPrefix(want, "0x"):
 		f := newFinding(check, unverified, "switch port not shown").comparing(want, got)
-		findings = append(findings, f.says("its entry gives switch port %s, but no relay has named its port in text", want))
+		f = f.says("its entry gives switch port %s, but no relay has named its port in text", want)
+		findings = append(findings, f)
 	default:
 		f := newFinding(check, reject, "wrong switch port").comparing(want, got)
 		findings = append(findings, f.says("its BMC is on switch port %s, but its entry gives %s", got, want))

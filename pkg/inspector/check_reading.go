@@ -40,7 +40,8 @@ func (m *machine) readingStands() (whyNot finding, stands bool) {
 	case failing && m.endpoint.Disturbed(m.now):
 		return because(pending, "restarting", "it is read once its BMC is back from Muster's own reset")
 	case m.isAway():
-		return because(unverified, "BMC cannot be read", "its BMC fails its probes; `muster explain %s` says why", m.mac)
+		const format = "its BMC fails its probes; `muster explain %s` says why"
+		return because(unverified, "BMC cannot be read", format, m.mac)
 	case m.state.Error != "":
 		return because(unverified, "BMC cannot be read", "its parts could not be read: %s", m.state.Error)
 	case in == nil:

@@ -81,7 +81,8 @@ func (m *machine) checkSKUPart(p inventory.Part, line inventory.SKUPart) (findin
 	}
 	if isNarrow(p, line) {
 		f := newFinding(check, reject, "narrow link").comparing(lanesOf(line.Lanes), lanesOf(p.PCIe.Lanes))
-		findings = append(findings, f.says("runs at %s, but SKU %s asks for %s", f.Found, m.sku.Name, f.Expected).about(p))
+		f = f.says("runs at %s, but SKU %s asks for %s", f.Found, m.sku.Name, f.Expected)
+		findings = append(findings, f.about(p))
 	}
 	return findings
 }
@@ -102,7 +103,8 @@ func (m *machine) missingFromLine(line inventory.SKUPart, n int, parts []invento
 	}
 	for _, location := range empty {
 		f.Location = location
-		f = f.comparing(describeWanted(line), missing).says("is missing; SKU %s asks for %s", m.sku.Name, describeLine(line))
+		f = f.comparing(describeWanted(line), missing)
+		f = f.says("is missing; SKU %s asks for %s", m.sku.Name, describeLine(line))
 		findings = append(findings, m.nameThePart(f))
 	}
 	return findings

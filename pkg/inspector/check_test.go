@@ -19,12 +19,16 @@ func TestHealthAndLeaks(t *testing.T) {
 	}
 	const critical, warning, unknown = inventory.HealthCritical, inventory.HealthWarning, inventory.HealthUnknown
 	for want, edits := range map[string][]edit{
-		"accepted":                                                        {withHealth("gpu1", unknown)},
-		"accepted; note GPU warning gpu1":                                 {withHealth("gpu1", warning)},
-		"rejected; reject GPU critical gpu1":                              {withHealth("gpu1", critical), machineHealth(critical)},
-		"rejected; reject machine critical":                               {machineHealth(critical)},
-		"rejected; reject leak detector0":                                 {withHealth("detector0", warning)},
-		"unverified; unverified health not stated":                        {without("detector0"), stateless, machineHealth(unknown)},
+		"accepted":                        {withHealth("gpu1", unknown)},
+		"accepted; note GPU warning gpu1": {withHealth("gpu1", warning)},
+		"rejected; reject GPU critical gpu1": {
+			withHealth("gpu1", critical), machineHealth(critical),
+		},
+		"rejected; reject machine critical": {machineHealth(critical)},
+		"rejected; reject leak detector0":   {withHealth("detector0", warning)},
+		"unverified; unverified health not stated": {
+			without("detector0"), stateless, machineHealth(unknown),
+		},
 		"unverified; unverified leak detector gives no reading detector0": {withHealth("detector0", unknown)},
 		"rejected; reject leak detector0; unverified switched off":        {withHealth("detector0", critical), off},
 	} {
@@ -108,7 +112,8 @@ func TestSpellingsOfASwitchPort(t *testing.T) {
 
 func TestSKU(t *testing.T) {
 	gpus := inventory.SKUPart{
-		Kind: inventory.PartGPU, Count: 4, Model: "g 200", Lanes: 16, Locations: []string{"gpu0", "gpu1", "gpu2", "gpu3"},
+		Kind: inventory.PartGPU, Count: 4, Model: "g 200", Lanes: 16,
+		Locations: []string{"gpu0", "gpu1", "gpu2", "gpu3"},
 	}
 	dimms := inventory.SKUPart{Kind: inventory.PartMemory, Count: 8, CapacityBytes: 32 << 30}
 	anyDrive := inventory.SKUPart{Kind: inventory.PartDrive, Count: 1}
@@ -146,6 +151,8 @@ func TestSKU(t *testing.T) {
 
 func TestAWaiverAcceptsOneFinding(t *testing.T) {
 	wet, failed := withHealth("detector0", inventory.HealthCritical), withHealth("gpu1", inventory.HealthCritical)
+	another := withHealth("gpu2", inventory.HealthCritical)
+	spare := at("gpu1", func(p *inventory.Part) { p.Serial = "NEW" })
 	var waivers []waiver
 	for i, f := range host(wet, failed, off).judge(agreed, result{}).findings {
 		waivers = append(waivers, waiver{id: int64(i), key: f.Key()})
@@ -156,16 +163,17 @@ func TestAWaiverAcceptsOneFinding(t *testing.T) {
 		ended   []int64
 	}{
 		"the same":       {[]edit{wet, failed}, inventory.VerdictAccepted, []int64{2}},
-		"another part":   {[]edit{wet, failed, withHealth("gpu2", inventory.HealthCritical)}, inventory.VerdictRejected, []int64{2}},
-		"its spare part": {[]edit{wet, failed, at("gpu1", func(p *inventory.Part) { p.Serial = "NEW" })}, inventory.VerdictRejected, []int64{1, 2}},
+		"another part":   {[]edit{wet, failed, another}, inventory.VerdictRejected, []int64{2}},
+		"its spare part": {[]edit{wet, failed, spare}, inventory.VerdictRejected, []int64{1, 2}},
 		"mended":         {[]edit{wet}, inventory.VerdictAccepted, []int64{1, 2}},
 		"off":            {[]edit{wet, off}, inventory.VerdictUnverified, nil},
 	} {
 		m := host(c.edits...)
 		m.waivers = waivers
 		j := m.judge(agreed, result{})
-		if j.verdict != c.verdict || !slices.Equal(j.endedWaivers, c.ended) || !slices.Contains(j.tallies, record.TallyWet) {
-			t.Errorf("%s: %s, with the waivers %v ended, and counted under %s", name, summary(j), j.endedWaivers, j.tallies)
+		isWet := slices.Contains(j.tallies, record.TallyWet)
+		if j.verdict != c.verdict || !slices.Equal(j.endedWaivers, c.ended) || !isWet {
+			t.Errorf("%s: %s; ended %v; counted under %s", name, summary(j), j.endedWaivers, j.tallies)
 		}
 	}
 }

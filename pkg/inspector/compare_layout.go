@@ -42,7 +42,8 @@ func compareLayouts(all []*configuration, kind inventory.PartKind) {
 	}
 	for _, v := range odd {
 		if v.n == usual.n {
-			v.report(noteOnLayout(kind, "other "+plural(kind), v.value, usual.value, "too few agree to tell which is right"))
+			v.report(noteOnLayout(kind, "other "+plural(kind), v.value, usual.value,
+				"too few agree to tell which is right"))
 		} else {
 			v.report(measure(kind, v.value, standards)...)
 		}

@@ -234,7 +234,8 @@ func TestAResultIsNotHeldForEver(t *testing.T) {
 	for _, m := range append(hosts(3), host(without("gpu2"))) {
 		l.judge(m)
 	}
-	if held, released := l.fold(busy, epoch), l.fold(busy, epoch.Add(longestHold)); len(held) != 0 || len(released) != 4 {
+	held, released := l.fold(busy, epoch), l.fold(busy, epoch.Add(longestHold))
+	if len(held) != 0 || len(released) != 4 {
 		t.Errorf("%d were woken at once, and %d after the longest hold", len(held), len(released))
 	}
 }

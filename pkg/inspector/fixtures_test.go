@@ -52,7 +52,8 @@ func without(locations ...string) edit {
 
 func at(location string, change func(*inventory.Part)) edit {
 	return func(in *inventory.Inspection) {
-		change(&in.Components[slices.IndexFunc(in.Components, func(p inventory.Part) bool { return p.Location == location })])
+		isThere := func(p inventory.Part) bool { return p.Location == location }
+		change(&in.Components[slices.IndexFunc(in.Components, isThere)])
 	}
 }
 
@@ -125,7 +126,8 @@ func wantSummary(t *testing.T, name string, j judgement, want string) {
 		t.Errorf("%s:\n got %s\nwant %s", name, got, want)
 	}
 	for _, f := range j.findings {
-		if f.Detail == "" || f.Part != "" && !strings.Contains(f.Detail, f.Location) || !strings.Contains(f.Detail, f.Serial) {
+		namesPart := strings.Contains(f.Detail, f.Location) && strings.Contains(f.Detail, f.Serial)
+		if f.Detail == "" || f.Part != "" && !namesPart {
 			t.Errorf("%s: the detail does not name the part: %+v", name, f)
 		}
 	}

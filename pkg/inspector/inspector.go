@@ -2,8 +2,10 @@
 //
 // Begin in this file, which loads rows. visit.go talks to the BMC, save.go stores verdicts, and background.go
 // admits new machines and runs the comparison. The other files are pure rules: reading.go decides when a BMC is read,
-// verdict.go runs the checks in the check_ files, and history.go follows the parts. No machine is compared with another.
-// profile.go sorts machines into configurations, configuration.go counts those, and the compare files compare them.
+// verdict.go runs the checks in the check_ files, and history.go follows the parts.
+//
+// No machine is compared with another. profile.go sorts machines into configurations, configuration.go counts
+// their members, and the compare files compare the configurations.
 package inspector
 
 import (

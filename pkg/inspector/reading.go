@@ -23,8 +23,8 @@ const (
 // longestInit is how long a reading waits for init, which it would slow down, and whose restart would spoil it.
 const longestInit = 30 * time.Minute
 
-func (m *machine) intervals(n time.Duration) time.Duration {
-	return n * m.cfg.SiteExplorer.RetryInterval.Duration
+func (m *machine) intervals(n int) time.Duration {
+	return time.Duration(n) * m.cfg.SiteExplorer.RetryInterval.Duration
 }
 
 func (m *machine) inInit() bool { return !m.initSince.IsZero() && m.now.Sub(m.initSince) < longestInit }

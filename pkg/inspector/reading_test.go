@@ -52,7 +52,9 @@ func TestWhatASeriesOfReadingsIsWorth(t *testing.T) {
 	const accepted, waiting, unknown = inventory.VerdictAccepted, inventory.VerdictPending, inventory.VerdictUnverified
 	noGPU, swapped := without("gpu2"), at("gpu2", func(p *inventory.Part) { p.Serial = "NEW" })
 	for name, steps := range map[string][]step{
-		"a part goes and comes": {{nil, accepted, ""}, {[]edit{noGPU}, accepted, "part_removed"}, {nil, accepted, "part_added"}},
+		"a part goes and comes": {
+			{nil, accepted, ""}, {[]edit{noGPU}, accepted, "part_removed"}, {nil, accepted, "part_added"},
+		},
 		"it is swapped while the host is off": {
 			{nil, accepted, ""}, {[]edit{off, noGPU}, unknown, ""}, {[]edit{inPOST, noGPU}, waiting, ""},
 			{[]edit{swapped}, accepted, "part_replaced"},
