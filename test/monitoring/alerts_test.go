@@ -10,6 +10,8 @@ import (
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/operator/command"
 	"github.com/muster/muster/internal/server"
+	"github.com/muster/muster/pkg/client"
+	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 	"github.com/muster/muster/test/harness/testenv"
 )
@@ -24,7 +26,7 @@ func TestRealFaultsMeetTheAlertsConditions(t *testing.T) {
 	}
 	harness.Must(t, yaml.Unmarshal([]byte(harness.ReadFile(t, chart+"rules/muster.yaml")), &rules))
 
-	s := harness.New(t, sim.Options{Hosts: 2})
+	s := harness.New(t, sim.Options{Models: []string{"gb200"}})
 	s.Start()
 	s.Settings.API.Listen = s.Service.API.String()
 	p := startPrometheus(t, fmt.Sprintf("[{targets: [%q]}]", s.Service.API))
@@ -51,9 +53,27 @@ func TestRealFaultsMeetTheAlertsConditions(t *testing.T) {
 	awaitOnly()
 
 	host := s.Fleet.Hosts()[0]
-	host.SetPassword("changed-elsewhere")
-	_, err := s.Apply(t.Context(), host.MAC.String(), command.ActionRefresh)
+	refresh := func() {
+		_, err := s.Apply(t.Context(), host.MAC.String(), command.ActionRefresh)
+		harness.Must(t, err)
+	}
+	_, err := host.Plant(sim.Leak)
 	harness.Must(t, err)
+	refresh()
+	awaitOnly("MusterLeak")
+	waiver := client.WaiverRequest{Check: inventory.CheckLeak, Who: "admin", Reason: "a faulty detector"}
+	s.Await("the leak is waived", func() bool {
+		_, err := s.Waive(t.Context(), host.MAC.String(), waiver)
+		return err == nil
+	})
+	s.Await("the waiver is scraped", func() bool { return p.has(`muster_findings{check="leak", severity="waived"} == 1`) })
+	awaitOnly("MusterLeak")
+	host.Mend()
+	refresh()
+	awaitOnly()
+
+	host.SetPassword("changed-elsewhere")
+	refresh()
 	awaitOnly("MusterLoginsLost")
 
 	s.Restart(slices.DeleteFunc(server.Roles(), func(r server.Role) bool { return r == server.RoleDHCP })...)
