@@ -70,6 +70,7 @@ func TestPageShowsVerdictsAndFindings(t *testing.T) {
 	b.open("#/machine/node-2")
 	b.shows(".heading", "Ready", "Rejected")
 	b.shows("#findings", "Rejects: ", "check health", inHost.Part.Location, inHost.Part.Serial)
+	b.shows(".timeline", "Inspection: verdict")
 	b.look("findings")
 	waiver := client.WaiverRequest{Check: inventory.CheckHealth, Who: "admin", Reason: pageMarkup}
 	_, err = s.Waive(t.Context(), "node-2", waiver)

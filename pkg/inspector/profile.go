@@ -2,7 +2,6 @@ package inspector
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -102,8 +101,8 @@ func (m *machine) hardwareProfile() *profile {
 		}
 	}
 	for _, f := range m.report.Firmware {
-		if version := impersonal(f.Version); version != "" && baseline.InUse(f) {
-			p.Traits = append(p.Traits, trait{topic{What: "firmware", Of: nameOfFirmware(f)}, version})
+		if version := baseline.Impersonal(f.Version); version != "" && baseline.InUse(f) {
+			p.Traits = append(p.Traits, trait{topic{What: "firmware", Of: baseline.CommonName(f)}, version})
 		}
 	}
 	slices.SortFunc(p.Traits, func(a, b trait) int {
@@ -114,28 +113,8 @@ func (m *machine) hardwareProfile() *profile {
 	return p
 }
 
-// address matches a MAC or a GUID. A BlueField lists its GUIDs as firmware, and an iDRAC names a NIC by its MAC.
-var address = regexp.MustCompile(`(?i)(?:[0-9a-f]{2}:){5,}[0-9a-f]{2}|(?:[0-9a-f]{4}:){3,}[0-9a-f]{4}`)
-
-// impersonal takes out of a text what only one machine has.
-func impersonal(s string) string {
-	if strings.Count(s, ":") < 3 { // which spares nearly every text the search
-		return s
-	}
-	return strings.Trim(address.ReplaceAllString(s, ""), " -")
-}
-
-// nameOfFirmware returns what like machines call a member of the firmware inventory. That is its id, unless
-// the id is only a number, as on an iLO, or holds the version, as on an iDRAC.
-func nameOfFirmware(f inventory.Firmware) string {
-	if strings.Trim(f.ID, "0123456789") == "" || strings.Contains(f.ID, "-"+f.Version) {
-		return cmp.Or(impersonal(f.Name), f.ID)
-	}
-	return f.ID
-}
-
 func traitsOf(p inventory.Part) (traits []trait) {
-	p.Model = impersonal(p.Model)
+	p.Model = baseline.Impersonal(p.Model)
 	if number := cmp.Or(p.PartNumber, p.Model); number != "" {
 		traits = append(traits, trait{topic{What: "part number", Kind: p.Kind}, number})
 	}

@@ -6,7 +6,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/muster/muster/internal/bmc/baseline"
 	"github.com/muster/muster/internal/util/text"
+	"github.com/muster/muster/pkg/inventory"
 )
 
 // firmwareGroup is the firmware of the machines of one model.
@@ -31,15 +33,22 @@ type firmwareVersion struct {
 func (c firmwareComponent) Mixed() bool { return len(c.Versions) > 1 }
 
 // firmwareOf yields each component of a machine with its version: the BMC's own, its inventory, and what parts state.
-func firmwareOf(m *machine) iter.Seq2[string, string] {
+// It leaves out images that do not run. Telling those is slow, so inUse keeps the answers for like machines.
+func firmwareOf(m *machine, inUse map[inventory.Firmware]bool) iter.Seq2[string, string] {
 	return func(yield func(component, version string) bool) {
 		more := yield("BMC", m.BMCFirmware)
 		for _, f := range m.Firmware {
-			more = more && yield(cmp.Or(f.Name, f.ID), f.Version)
+			if _, known := inUse[f]; !known {
+				inUse[f] = baseline.InUse(f)
+			}
+			if inUse[f] {
+				more = more && yield(baseline.CommonName(f), baseline.Impersonal(f.Version))
+			}
 		}
 		for _, p := range m.Components {
 			if p.Firmware != "" {
-				more = more && yield(join(" ", capital(partName(p.Kind)), cmp.Or(p.Model, p.PartNumber)), p.Firmware)
+				product := baseline.Impersonal(cmp.Or(p.Model, p.PartNumber))
+				more = more && yield(join(" ", capital(partName(p.Kind)), product), p.Firmware)
 			}
 		}
 	}
@@ -65,9 +74,9 @@ func (o *outline) Firmware() []firmwareGroup {
 }
 
 func firmwareComponents(machines []*machine) []firmwareComponent {
-	having := map[string]map[string][]*machine{}
+	having, inUse := map[string]map[string][]*machine{}, map[inventory.Firmware]bool{}
 	for _, m := range machines {
-		for component, version := range firmwareOf(m) {
+		for component, version := range firmwareOf(m, inUse) {
 			list := having[component][version]
 			if version == "" || len(list) > 0 && list[len(list)-1] == m {
 				continue

@@ -212,7 +212,7 @@ func (o *outline) Answer() string {
 
 // Grounds follow the answer: what must be fixed, and what else the reader must know before signing.
 func (o *outline) Grounds() []string {
-	const mostCauses = 6
+	const mostCauses = 12
 	var lines []string
 	if len(o.Defects) > 0 {
 		lines = append(lines, "To fix: "+some(o.Defects, mostCauses, func(c *cause) string {

@@ -294,6 +294,27 @@ func TestWorkbookReadsBack(t *testing.T) {
 	}
 }
 
+func TestFirmwareMatrixComparesLikeWithLike(t *testing.T) {
+	var s Site
+	for i, bios := range []string{"1.14", "1.14", "1.9"} {
+		s.Items = append(s.Items, client.Assessment{BMCMAC: macOf(i), Hardware: client.Hardware{
+			Firmware: []inventory.Firmware{
+				{ID: "FW_BMC", Name: "Firmware image", Version: "2"}, {ID: "FW_CPLD", Name: "Firmware image", Version: "3"},
+				{ID: "Installed-159-" + bios, Name: "BIOS", Version: bios}, {ID: "Previous-159-1.0", Name: "BIOS", Version: "1.0"},
+				{ID: "7", Name: "NIC - " + macOf(i).String(), Version: "4"},
+				{ID: "DPU_NODE", Version: fmt.Sprint("a088:c203:0046:000", i)},
+			},
+		}})
+	}
+	var got []string
+	for _, c := range newOutline(s).Firmware()[0].Components {
+		for _, v := range c.Versions {
+			got = append(got, fmt.Sprint(c.Name, " ", v.Version, " ×", len(v.Machines)))
+		}
+	}
+	equal(t, "the matrix", got, []string{"BIOS 1.14 ×2", "BIOS 1.9 ×1", "FW_BMC 2 ×3", "FW_CPLD 3 ×3", "NIC 4 ×3"})
+}
+
 func TestPartsGoOnInAnotherSheet(t *testing.T) {
 	b := newBook()
 	defer b.file.Close()

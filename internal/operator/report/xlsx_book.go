@@ -1,9 +1,12 @@
 package report
 
 import (
+	"archive/zip"
 	"cmp"
+	"compress/flate"
 	"errors"
 	"fmt"
+	"io"
 	"unicode/utf8"
 
 	"github.com/xuri/excelize/v2"
@@ -70,12 +73,22 @@ type book struct {
 
 func newBook() *book {
 	b := &book{file: excelize.NewFile(), styles: map[look]int{}}
+	b.file.SetZipWriter(fastZip)
 	for name, style := range styles() {
 		id, err := b.file.NewStyle(&style)
 		b.styles[name] = id
 		b.check(err)
 	}
 	return b
+}
+
+// fastZip trades size for time, since a large site's parts are over 100 MiB of XML.
+func fastZip(w io.Writer) excelize.ZipWriter {
+	archive := zip.NewWriter(w)
+	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) {
+		return flate.NewWriter(w, flate.BestSpeed)
+	})
+	return archive
 }
 
 func (b *book) check(err error) { b.err = cmp.Or(b.err, err) }

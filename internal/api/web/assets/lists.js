@@ -33,7 +33,7 @@ function unit({endpoint: e, condition, dpus, verdict, findings}) {
   };
   // Until a unit is ready, a finding that it has not been read only repeats its reason.
   const shown = findings.filter(f => f.check !== 'reading' || ![e, ...dpus].some(b => b.reason));
-  const finding = f => h('div', null, f.bmc_mac !== e.mac && [machineLink(f.bmc_mac, 'DPU'), ': '], f.detail);
+  const finding = f => h('div', null, f.bmc_mac !== e.mac && [machineLink(f.bmc_mac, 'DPU'), ': '], advice(f.detail));
   return [
     e.slot, machineLink(e.mac, title(e)), kinds[e.kind], mono(e.mac), mono(e.ip), badge(condition), dpus.map(dpu),
     verdict && badge(verdict), [shown.map(finding), [e, ...dpus].map(why)],

@@ -82,7 +82,7 @@ function acceptance({findings, inspected_at: at}) {
     const [tone, word] = f.waiver ? ['skipped', 'Waived'] : severities[f.severity];
     return h('li', null, sign(tone), h('div', null,
       h('div', {class: 'line'}, h('strong', null, `${word}: ${f.cause}`), muted('check ', mono(f.check))),
-      h('p', null, linked(f.detail)),
+      h('p', null, advice(f.detail)),
       f.waiver && h('p', {class: 'muted'}, `Waived by ${f.waiver.who}, `, time(f.waiver.at), `: ${f.waiver.reason}`)));
   };
   return h('section', {class: 'card', id: 'findings'},
@@ -116,10 +116,13 @@ function firmware(report) {
   ];
 }
 
+// Inspection is in the history, though it is no phase of ingestion.
+const stages = {...phases, inspection: 'Inspection'};
+
 function timeline(moments) {
   const gap = i => i > 0 ? (Date.parse(moments[i].at) - Date.parse(moments[i - 1].at)) / 1000 : 0;
   return h('ol', {class: 'timeline'}, moments.map((m, i) => h('li', null,
     muted(time(m.at)),
-    h('div', null, m.phase && `${phases[m.phase]}: `, h('span', {class: m.what === 'blocked' && 'bad'}, m.what.replaceAll('_', ' ')),
+    h('div', null, m.phase && `${stages[m.phase]}: `, h('span', {class: m.what === 'blocked' && 'bad'}, m.what.replaceAll('_', ' ')),
       gap(i) >= 1 && muted(` +${duration(gap(i))}`), m.detail && h('div', {class: 'small muted'}, m.detail)))));
 }
