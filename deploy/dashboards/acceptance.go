@@ -50,7 +50,8 @@ func acceptance() board {
 			show(checkBars("purple"), "Waived by check", count,
 				"Machines with a finding that an operator has accepted.", checks("waived")),
 			show(checkBars("text"), "Notes by check", count,
-				"Machines with a finding that changes no verdict, such as a warning or other firmware.", checks("note")),
+				"Machines with a finding that changes no verdict, such as a warning or other firmware.",
+				checks("note")),
 		}}},
 	}}
 }

@@ -66,7 +66,9 @@ func TestRealFaultsMeetTheAlertsConditions(t *testing.T) {
 		_, err := s.Waive(t.Context(), host.MAC.String(), waiver)
 		return err == nil
 	})
-	s.Await("the waiver is scraped", func() bool { return p.has(`muster_findings{check="leak", severity="waived"} == 1`) })
+	s.Await("the waiver is scraped", func() bool {
+		return p.has(`muster_findings{check="leak", severity="waived"} == 1`)
+	})
 	awaitOnly("MusterLeak")
 	host.Mend()
 	refresh()

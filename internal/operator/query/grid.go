@@ -74,7 +74,9 @@ func newGrid(
 	racks := map[string]client.GridRack{}
 	count := func(id string, c client.Condition, verdicts ...inventory.Verdict) {
 		if _, known := racks[id]; !known {
-			racks[id] = client.GridRack{ID: id, Units: map[client.Condition]int64{}, Verdicts: map[inventory.Verdict]int64{}}
+			racks[id] = client.GridRack{
+				ID: id, Units: map[client.Condition]int64{}, Verdicts: map[inventory.Verdict]int64{},
+			}
 		}
 		racks[id].Units[c]++
 		for _, v := range verdicts {
@@ -184,7 +186,9 @@ func (s Reader) gridUnits(ctx context.Context, macs []inventory.MAC) ([]client.G
 			facts.Unready = facts.Unready || machines[e.MAC] == nil || machines[e.MAC].ReadyAt == nil
 			facts.Alerted = facts.Alerted || len(e.Alerts) > 0
 		}
-		units[i] = client.GridUnit{Endpoint: own, DPUs: dpus, Condition: unitCondition(facts), Findings: []client.GridFinding{}}
+		units[i] = client.GridUnit{
+			Endpoint: own, DPUs: dpus, Condition: unitCondition(facts), Findings: []client.GridFinding{},
+		}
 		if own.Expected {
 			addVerdicts(&units[i], assessed)
 		}

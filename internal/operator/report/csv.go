@@ -32,7 +32,8 @@ func CSV(w io.Writer, s Site) error {
 			case sectionDefects, sectionOpen:
 				checks, causes = appendNew(checks, string(f.Check)), appendNew(causes, f.Cause)
 			case sectionWaivers:
-				detail += fmt.Sprintf(" (waived by %s at %s: %s)", f.Waiver.Who, timestamp(f.Waiver.At), f.Waiver.Reason)
+				waiver := f.Waiver
+				detail += fmt.Sprintf(" (waived by %s at %s: %s)", waiver.Who, timestamp(waiver.At), waiver.Reason)
 			default:
 			}
 			details[at] = append(details[at], detail)

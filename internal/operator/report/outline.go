@@ -266,7 +266,8 @@ func (o *outline) Method() string {
 	}
 	read := "No machine's parts have been read."
 	if len(times) > 0 {
-		first, last := o.Time(slices.MinFunc(times, time.Time.Compare)), o.Time(slices.MaxFunc(times, time.Time.Compare))
+		slices.SortFunc(times, time.Time.Compare)
+		first, last := o.Time(times[0]), o.Time(times[len(times)-1])
 		when := "between " + first + " and " + last
 		if first == last {
 			when = "at " + first

@@ -123,8 +123,10 @@ func TestEveryFormBeginsWithTheAnswer(t *testing.T) {
 			"Do not sign: 1 of 6 machines is rejected.", "To fix: missing GPU (1).",
 		}},
 		{with(func(s Site) { s.find(1, unreachable) }), []string{"Do not sign yet: 1 of 6 machines is unverified."}},
-		{with(func(s Site) { s.Items[2].Verdict = "pending" }), []string{"Do not sign yet: 1 of 6 machines is pending."}},
-		{with(func(s Site) { s.Items[2].Verdict = "novel" }), []string{"Do not sign yet: 1 of 6 machines is unverified."}},
+		{with(func(s Site) { s.Items[2].Verdict = "pending" }),
+			[]string{"Do not sign yet: 1 of 6 machines is pending."}},
+		{with(func(s Site) { s.Items[2].Verdict = "novel" }),
+			[]string{"Do not sign yet: 1 of 6 machines is unverified."}},
 	} {
 		if got := render(t, Text, c.site); !strings.HasPrefix(got, strings.Join(c.want, "\n")) {
 			t.Errorf("the text does not begin with %q:\n%s", c.want, got)
@@ -260,8 +262,10 @@ func TestWorkbookReadsBack(t *testing.T) {
 			"Missing GPU|outlier|rejected|rack-1|1|node-1||02:00:00:00:00:01|SN00000001|" + missingGPU.Detail,
 			"|GPU|GPU_3||a GPU|none",
 		},
-		"Racks":       {"rack-1|rejected|54|50|2|1|1", "No rack|unverified|1|0|0|1|0"},
-		"Elevations":  {"Slot|✕ rack-1|DPUs||Slot|? No rack", "18|✓ node-18|✓ ✓|||? spare", "3|✓ node-3|? ✓\n2|✕ node-2"},
+		"Racks": {"rack-1|rejected|54|50|2|1|1", "No rack|unverified|1|0|0|1|0"},
+		"Elevations": {
+			"Slot|✕ rack-1|DPUs||Slot|? No rack", "18|✓ node-18|✓ ✓|||? spare", "3|✓ node-3|? ✓\n2|✕ node-2",
+		},
 		"Not checked": {"Unreachable|reading|unverified|rack-1|3|SN00000008|node-3", "Not judged yet", "Not compared"},
 		"Waivers":     {"admin|2026-03-04 15:05|A spare is on order.|outlier|rack-1|4|node-4"},
 		"Notes":       {"Fan with a warning|health|accepted"},
@@ -299,8 +303,10 @@ func TestFirmwareMatrixComparesLikeWithLike(t *testing.T) {
 	for i, bios := range []string{"1.14", "1.14", "1.9"} {
 		s.Items = append(s.Items, client.Assessment{BMCMAC: macOf(i), Hardware: client.Hardware{
 			Firmware: []inventory.Firmware{
-				{ID: "FW_BMC", Name: "Firmware image", Version: "2"}, {ID: "FW_CPLD", Name: "Firmware image", Version: "3"},
-				{ID: "Installed-159-" + bios, Name: "BIOS", Version: bios}, {ID: "Previous-159-1.0", Name: "BIOS", Version: "1.0"},
+				{ID: "FW_BMC", Name: "Firmware image", Version: "2"},
+				{ID: "FW_CPLD", Name: "Firmware image", Version: "3"},
+				{ID: "Installed-159-" + bios, Name: "BIOS", Version: bios},
+				{ID: "Previous-159-1.0", Name: "BIOS", Version: "1.0"},
 				{ID: "7", Name: "NIC - " + macOf(i).String(), Version: "4"},
 				{ID: "DPU_NODE", Version: fmt.Sprint("a088:c203:0046:000", i)},
 			},
@@ -374,7 +380,8 @@ func TestOtherPeoplesTextStaysText(t *testing.T) {
 	tags := func(root *html.Node) (list []string) {
 		for n := range root.Descendants() {
 			if n.Type == html.ElementNode {
-				list = append(list, fmt.Sprint(n.Data, column.Of(n.Attr, func(a html.Attribute) string { return a.Key })))
+				keys := column.Of(n.Attr, func(a html.Attribute) string { return a.Key })
+				list = append(list, fmt.Sprint(n.Data, keys))
 			}
 		}
 		return list
@@ -390,7 +397,8 @@ func TestOtherPeoplesTextStaysText(t *testing.T) {
 		}
 		s := everywhere(raw)
 		text, table := render(t, Text, s), render(t, CSV, s)
-		if strings.ContainsAny(text+table+render(t, HTML, s), "\x00\x1b\r\u202e") || strings.Count(text, "\n") != plainLines {
+		if strings.ContainsAny(text+table+render(t, HTML, s), "\x00\x1b\r\u202e") ||
+			strings.Count(text, "\n") != plainLines {
 			t.Errorf("%q brings a control character:\n%q", raw, text)
 		}
 
@@ -414,7 +422,7 @@ func TestOtherPeoplesTextStaysText(t *testing.T) {
 			kind, kindErr := book.GetCellType(name, cell)
 			must(t, errors.Join(err, formulaErr, kindErr))
 			if value != shown || formula != "" || kind != excelize.CellTypeInlineString {
-				t.Errorf("%s!%s holds %q as %q, of type %d with the formula %q", name, cell, shown, value, kind, formula)
+				t.Errorf("%s!%s holds %q as %q, of type %d and formula %q", name, cell, shown, value, kind, formula)
 			}
 		}
 	}
@@ -423,7 +431,8 @@ func TestOtherPeoplesTextStaysText(t *testing.T) {
 func TestReportDoesNotDependOnTheOrderOfItems(t *testing.T) {
 	s := troubled(2)
 	want := render(t, HTML, s)
-	rand.New(rand.NewPCG(1, 2)).Shuffle(len(s.Items), func(i, j int) { s.Items[i], s.Items[j] = s.Items[j], s.Items[i] })
+	random := rand.New(rand.NewPCG(1, 2))
+	random.Shuffle(len(s.Items), func(i, j int) { s.Items[i], s.Items[j] = s.Items[j], s.Items[i] })
 	if render(t, HTML, s) != want {
 		t.Error("the page differs")
 	}
@@ -463,10 +472,13 @@ type fullDisk struct{}
 func (fullDisk) Write([]byte) (int, error) { return 0, bytes.ErrTooLarge }
 
 func TestFormFollowsTheEndingAndReportsAFailedWrite(t *testing.T) {
-	for name, start := range map[string]string{"a.HTML": "<!doctype", "a.b.htm": "<!doc", "a.xlsx": "PK", "a.csv": "verdict,"} {
+	for name, start := range map[string]string{
+		"a.HTML": "<!doctype", "a.b.htm": "<!doc", "a.xlsx": "PK", "a.csv": "verdict,",
+	} {
 		form, err := ForFile(name)
 		must(t, err)
-		if got := render(t, form.Write, Site{}); !strings.HasPrefix(got, start) || form.NeedsParts == (name == "a.csv") {
+		got := render(t, form.Write, Site{})
+		if !strings.HasPrefix(got, start) || form.NeedsParts == (name == "a.csv") {
 			t.Errorf("%s begins %.20q, and NeedsParts is %t", name, got, form.NeedsParts)
 		}
 		if err := form.Write(fullDisk{}, Site{}); !errors.Is(err, bytes.ErrTooLarge) {

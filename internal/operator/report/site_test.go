@@ -40,7 +40,8 @@ func hall(racks int) Site {
 			}
 		}
 		for i := range firmware {
-			a.Firmware = append(a.Firmware, inventory.Firmware{ID: fmt.Sprint("FW_", i), Version: fmt.Sprint("1.0.", i)})
+			f := inventory.Firmware{ID: fmt.Sprint("FW_", i), Version: fmt.Sprint("1.0.", i)}
+			a.Firmware = append(a.Firmware, f)
 		}
 		s.Items = append(s.Items, a)
 		return a
@@ -55,7 +56,8 @@ func hall(racks int) Site {
 		}, 20)
 		for range 2 {
 			add(client.Assessment{
-				Kind: inventory.KindDPU, Model: "BlueField-3", Rack: rack, Slot: slot, Host: host.Name, HostMAC: host.BMCMAC,
+				Kind: inventory.KindDPU, Model: "BlueField-3", Rack: rack, Slot: slot,
+				Host: host.Name, HostMAC: host.BMCMAC,
 				Hardware: client.Hardware{NotShown: []inventory.PartKind{inventory.PartGPU, inventory.PartPSU}},
 			}, map[inventory.PartKind]int{inventory.PartCPU: 1, inventory.PartMemory: 1, inventory.PartNIC: 1}, 8)
 		}

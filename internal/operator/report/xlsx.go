@@ -177,7 +177,9 @@ func (b *book) elevations(o *outline) {
 }
 
 func (b *book) elevation(r *rack) [][]any {
-	lines := [][]any{{b.text(lookHeader, "Slot"), b.text(lookHeader, r.Sign()+" "+r.Name()), b.text(lookHeader, "DPUs")}}
+	lines := [][]any{{
+		b.text(lookHeader, "Slot"), b.text(lookHeader, r.Sign()+" "+r.Name()), b.text(lookHeader, "DPUs"),
+	}}
 	for _, s := range r.Elevation() {
 		line := []any{s.Slot}
 		if m := s.Unit; m != nil {

@@ -119,7 +119,9 @@ func (b *book) begin(name, orientation string, widths []float64, prepare ...func
 		b.file.SetPageLayout(name, &excelize.PageLayoutOptions{
 			Orientation: &orientation, FitToWidth: new(1), FitToHeight: new(0),
 		}),
-		b.file.SetHeaderFooter(name, &excelize.HeaderFooterOptions{OddFooter: "&LAcceptance report: &A&RPage &P of &N"}),
+		b.file.SetHeaderFooter(name, &excelize.HeaderFooterOptions{
+			OddFooter: "&LAcceptance report: &A&RPage &P of &N",
+		}),
 		b.file.SetPageMargins(name, &excelize.PageLayoutMarginsOptions{
 			Left: new(0.4), Right: new(0.4), Top: new(0.5), Bottom: new(0.7), Footer: new(0.3),
 		}),
