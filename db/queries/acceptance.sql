@@ -10,10 +10,12 @@ SELECT now()::timestamptz;
 
 -- AcceptanceVerdicts also gives the detail of a phase that is held for this reason, if one is.
 -- name: AcceptanceVerdicts :many
-SELECT v.mac, v.verdict, v.findings, v.read_at,
+SELECT v.mac, v.verdict, v.findings, v.unchecked, v.read_at,
        coalesce((SELECT p.detail FROM progress p WHERE p.mac = v.mac AND coalesce(p.reason = @held_for::text, false)
                  LIMIT 1), '')::text AS held
-FROM machine_verdicts v WHERE v.mac = ANY (@macs::macaddr[]);
+FROM (SELECT unnest(@macs::macaddr[]) AS mac) wanted,
+     LATERAL (SELECT o.mac, o.verdict, o.findings, o.unchecked, o.read_at FROM machine_verdicts o
+              WHERE o.mac = wanted.mac OFFSET 0) v;
 
 -- AcceptanceReports describes BMCs that are no machines yet.
 -- name: AcceptanceReports :many
@@ -29,5 +31,6 @@ UNION SELECT c.mac FROM claims c WHERE c.mac = ANY (@macs::macaddr[]);
 -- name: AcceptanceHardware :many
 SELECT e.mac, e.firmware, coalesce(e.report ->> 'bmc_firmware', '')::text AS bmc_firmware,
        (e.report ->> 'firmware_incomplete' IS NOT NULL)::boolean AS firmware_incomplete,
-       (SELECT i.inspection FROM inspections i WHERE i.mac = e.mac)::json AS inspection
+       (SELECT i.inspection FROM inspections i WHERE i.mac = e.mac)::json AS inspection,
+       (SELECT i.last_seen FROM inspections i WHERE i.mac = e.mac)::json AS last_seen
 FROM endpoints e WHERE e.mac = ANY (@macs::macaddr[]);

@@ -7,10 +7,6 @@ SELECT named.sku::text AS name, count(*) AS entries
 FROM (SELECT x.entry ->> 'sku' AS sku FROM expected x UNION ALL SELECT p.entry ->> 'sku' FROM expected_pending p) named
 WHERE named.sku <> '' GROUP BY named.sku;
 
--- SKULock has the commands that change SKUs take turns. Readers are not held up.
--- name: SKULock :exec
-LOCK TABLE skus IN SHARE ROW EXCLUSIVE MODE;
-
 -- name: SKUPut :exec
 INSERT INTO skus (name, sku) SELECT unnest(@names::text[]), unnest(@skus::jsonb[])
 ON CONFLICT (name) DO UPDATE SET sku = excluded.sku;

@@ -48,6 +48,7 @@ type Assessment struct {
 
 	Verdict     inventory.Verdict   `json:"verdict" enum:"accepted,rejected,unverified,pending"`
 	Findings    []inventory.Finding `json:"findings" nullable:"false" doc:"Unless it is accepted, at least one says why."`
+	Unchecked   []inventory.Check   `json:"unchecked,omitempty" doc:"The checks that had nothing to go by, such as sku for an entry that names none."`
 	Final       bool                `json:"final,omitempty" doc:"It is not accepted, and will not be without the operator."`
 	InspectedAt time.Time           `json:"inspected_at,omitzero"`
 

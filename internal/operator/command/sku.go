@@ -116,7 +116,7 @@ func (s Runner) changeSKUs(ctx context.Context, dryRun bool,
 ) (*client.SKUChanges, error) {
 	result := &client.SKUChanges{DryRun: dryRun}
 	err := s.transact(ctx, dryRun, nil, func(ctx context.Context, tx siteTx) error {
-		if err := tx.SKULock(ctx); err != nil {
+		if err := tx.Lock(ctx, "skus"); err != nil {
 			return err
 		}
 		catalog, err := query.ReadCatalog(ctx, tx.Queries)

@@ -149,7 +149,8 @@ func judgeAssessed(ctx context.Context, q *db.Queries, all map[inventory.MAC]*cl
 	for _, row := range verdicts {
 		a := all[row.MAC]
 		delete(uncreated, row.MAC)
-		if err := json.Unmarshal(row.Findings, &a.Findings); err != nil {
+		err := cmp.Or(json.Unmarshal(row.Findings, &a.Findings), json.Unmarshal(row.Unchecked, &a.Unchecked))
+		if err != nil {
 			return fmt.Errorf("stored findings of %s: %w", row.MAC, err)
 		}
 		a.Verdict, a.Findings = row.Verdict, append([]inventory.Finding{}, a.Findings...)
@@ -248,11 +249,20 @@ func hardwareOf(row *db.AcceptanceHardwareRow) (h client.Hardware, _ error) {
 		return h, nil
 	}
 	h.BMCFirmware, h.FirmwareIncomplete = row.BMCFirmware, row.FirmwareIncomplete
-	var in inventory.Inspection
-	if err := cmp.Or(decodeIfAny(row.Firmware, &h.Firmware), decodeIfAny(row.Inspection, &in)); err != nil {
+	var in, lastSeen inventory.Inspection
+	err := cmp.Or(
+		decodeIfAny(row.Firmware, &h.Firmware), decodeIfAny(row.Inspection, &in), decodeIfAny(row.LastSeen, &lastSeen))
+	if err != nil {
 		return h, fmt.Errorf("stored hardware of %s: %w", row.MAC, err)
 	}
 	h.Components, h.Unread, h.NotShown = in.Components, in.Unread, in.NotShown
+	// A host that is off hides parts that it still has.
+	if len(lastSeen.Components) > 0 {
+		h.Components = lastSeen.Components
+		h.NotShown = slices.DeleteFunc(h.NotShown, func(kind inventory.PartKind) bool {
+			return slices.ContainsFunc(h.Components, func(p inventory.Part) bool { return p.Kind == kind })
+		})
+	}
 	return h, nil
 }
 

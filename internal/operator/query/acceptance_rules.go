@@ -76,6 +76,7 @@ func judgeWithoutMAC(a *client.Assessment) {
 // held for a leak, which was read later than the inspection may have been.
 func completeVerdict(a *client.Assessment, leak string) {
 	open := func(match func(inventory.Finding) bool) bool { return slices.ContainsFunc(a.Open(), match) }
+	isPending := func(f inventory.Finding) bool { return f.Severity == inventory.SeverityPending }
 	isLeak := func(f inventory.Finding) bool {
 		return f.Check == inventory.CheckLeak && f.Severity == inventory.SeverityReject
 	}
@@ -85,13 +86,16 @@ func completeVerdict(a *client.Assessment, leak string) {
 	}
 	switch a.Verdict {
 	case inventory.VerdictRejected:
-		a.Final = true
+		// While Muster is at work on a machine, it may be installing the very firmware that is wanted.
+		a.Final = !open(isPending) || open(func(f inventory.Finding) bool {
+			return f.Severity == inventory.SeverityReject && f.Check != inventory.CheckFirmware
+		})
 	case inventory.VerdictUnverified:
 		// A failed reading is tried again. Once all is read, only the operator can settle a doubt about the SKU.
 		a.Final = open(func(f inventory.Finding) bool { return f.Check == inventory.CheckSKU }) &&
 			!open(func(f inventory.Finding) bool { return f.Check == inventory.CheckReading })
 	case inventory.VerdictPending:
-		if !open(func(f inventory.Finding) bool { return f.Severity == inventory.SeverityPending }) {
+		if !open(isPending) {
 			a.Findings = append(a.Findings, inventory.Finding{
 				Check: inventory.CheckReading, Severity: inventory.SeverityPending, Cause: "being inspected",
 				Detail: "its inspection has not ended yet",

@@ -35,7 +35,7 @@ func (s Sample) Unfit() string {
 		unwell := f.Check == inventory.CheckHealth || f.Check == inventory.CheckLeak
 		// A waived shortfall is the operator's word that the machine is as it was ordered.
 		short := f.Check == inventory.CheckOutlier && f.Waiver == nil
-		unread := f.Check == inventory.CheckReading && f.Severity == inventory.SeverityUnverified
+		unread := f.Check == inventory.CheckReading && f.Severity != inventory.SeverityNote && f.Waiver == nil
 		if f.Severity == inventory.SeverityReject && (unwell || short) || unread {
 			return fmt.Sprintf("it has a finding of the %s check: %s", f.Check, f.Detail)
 		}

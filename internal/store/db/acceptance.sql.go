@@ -13,7 +13,8 @@ import (
 const acceptanceHardware = `-- name: AcceptanceHardware :many
 SELECT e.mac, e.firmware, coalesce(e.report ->> 'bmc_firmware', '')::text AS bmc_firmware,
        (e.report ->> 'firmware_incomplete' IS NOT NULL)::boolean AS firmware_incomplete,
-       (SELECT i.inspection FROM inspections i WHERE i.mac = e.mac)::json AS inspection
+       (SELECT i.inspection FROM inspections i WHERE i.mac = e.mac)::json AS inspection,
+       (SELECT i.last_seen FROM inspections i WHERE i.mac = e.mac)::json AS last_seen
 FROM endpoints e WHERE e.mac = ANY ($1::macaddr[])
 `
 
@@ -23,6 +24,7 @@ type AcceptanceHardwareRow struct {
 	BMCFirmware        string
 	FirmwareIncomplete bool
 	Inspection         []byte
+	LastSeen           []byte
 }
 
 func (q *Queries) AcceptanceHardware(ctx context.Context, macs []inventory.MAC) ([]AcceptanceHardwareRow, error) {
@@ -40,6 +42,7 @@ func (q *Queries) AcceptanceHardware(ctx context.Context, macs []inventory.MAC) 
 			&i.BMCFirmware,
 			&i.FirmwareIncomplete,
 			&i.Inspection,
+			&i.LastSeen,
 		); err != nil {
 			return nil, err
 		}
@@ -128,18 +131,21 @@ func (q *Queries) AcceptanceReports(ctx context.Context, macs []inventory.MAC) (
 }
 
 const acceptanceVerdicts = `-- name: AcceptanceVerdicts :many
-SELECT v.mac, v.verdict, v.findings, v.read_at,
+SELECT v.mac, v.verdict, v.findings, v.unchecked, v.read_at,
        coalesce((SELECT p.detail FROM progress p WHERE p.mac = v.mac AND coalesce(p.reason = $1::text, false)
                  LIMIT 1), '')::text AS held
-FROM machine_verdicts v WHERE v.mac = ANY ($2::macaddr[])
+FROM (SELECT unnest($2::macaddr[]) AS mac) wanted,
+     LATERAL (SELECT o.mac, o.verdict, o.findings, o.unchecked, o.read_at FROM machine_verdicts o
+              WHERE o.mac = wanted.mac OFFSET 0) v
 `
 
 type AcceptanceVerdictsRow struct {
-	MAC      inventory.MAC
-	Verdict  inventory.Verdict
-	Findings []byte
-	ReadAt   *time.Time
-	Held     string
+	MAC       inventory.MAC
+	Verdict   inventory.Verdict
+	Findings  []byte
+	Unchecked []byte
+	ReadAt    *time.Time
+	Held      string
 }
 
 // AcceptanceVerdicts also gives the detail of a phase that is held for this reason, if one is.
@@ -156,6 +162,7 @@ func (q *Queries) AcceptanceVerdicts(ctx context.Context, heldFor string, mACs [
 			&i.MAC,
 			&i.Verdict,
 			&i.Findings,
+			&i.Unchecked,
 			&i.ReadAt,
 			&i.Held,
 		); err != nil {

@@ -16,16 +16,6 @@ func (q *Queries) SKUDrop(ctx context.Context, name string) error {
 	return err
 }
 
-const sKULock = `-- name: SKULock :exec
-LOCK TABLE skus IN SHARE ROW EXCLUSIVE MODE
-`
-
-// SKULock has the commands that change SKUs take turns. Readers are not held up.
-func (q *Queries) SKULock(ctx context.Context) error {
-	_, err := q.db.Exec(ctx, sKULock)
-	return err
-}
-
 const sKUPut = `-- name: SKUPut :exec
 INSERT INTO skus (name, sku) SELECT unnest($1::text[]), unnest($2::jsonb[])
 ON CONFLICT (name) DO UPDATE SET sku = excluded.sku
