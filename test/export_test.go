@@ -45,6 +45,7 @@ func exportSite(t *testing.T) (*harness.Site, *harness.Shell, *observer.Observed
 	hosts[0].SetPassword(exportPassword)
 	s.Begin(exportEntries(s))
 	s.Await("all are ready", func() bool { return s.Now().Phases["init"].Done == 8 })
+	awaitVerdicts(t, s, 8, 0)
 	sh.Set("MUSTER_SERVER", s.Service.API)
 	sh.Set("MUSTER_TOKEN", exportAdminToken)
 	return s, sh, logs
@@ -236,16 +237,18 @@ func TestExportToMetal3SwitchesNothing(t *testing.T) {
 	for _, b := range hosts[1:] {
 		b.SetPoweredOn(false)
 	}
-	want("export metal3", "true false false false")
+	// A host that is off is unverified, so it is exported only on request.
+	want("export metal3", "true")
+	want("export metal3 --include-not-accepted", "true false false false")
 
 	// The stored reports now say off.
 	hosts[1].SetPoweredOn(true)
 	hosts[2].SetPoweredOn(true)
 	hosts[2].SetFaults(sim.Faults{Unplugged: true})
 	sh.Set("MUSTER_TOKEN", exportReadToken)
-	want("export metal3", "true-paused true-paused true-paused true-paused")
+	want("export metal3 --include-not-accepted", "true-paused true-paused true-paused true-paused")
 	sh.Set("MUSTER_TOKEN", exportAdminToken)
-	want("export metal3 --include-not-ready", "true true true-paused false")
+	want("export metal3 --include-not-ready --include-not-accepted", "true true true-paused false")
 	if writes := s.Fleet.Stats().Writes; writes != 0 {
 		t.Errorf("the BMCs got %d writes", writes)
 	}

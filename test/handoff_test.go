@@ -180,13 +180,16 @@ func TestMetal3GetsThePowerStateOfNow(t *testing.T) {
 	s := harness.New(t, sim.Options{Hosts: 3})
 	s.Begin(oneHostToARack(s))
 	s.AwaitReady()
+	awaitVerdicts(t, s, 3, 0)
 	// All three stored reports say on.
 	s.Fleet.Hosts()[1].SetPoweredOn(false)
 	s.Fleet.Hosts()[2].SetFaults(sim.Faults{Unplugged: true})
 
 	const paused = `items.#(metadata.annotations.baremetalhost\.metal3\.io/paused)#.metadata.name`
 	wantPicked(t, s, "export metal3 --recheck-power none", paused, `["node-0","node-1","node-2"]`)
-	wantPicked(t, s, "export metal3", "items.#.[metadata.name,spec.online]", `[["node-0",true],["node-1",false]]`)
+	const online = "items.#.[metadata.name,spec.online]"
+	wantPicked(t, s, "export metal3", online, `[["node-0",true]]`) // The host that is off is unverified.
+	wantPicked(t, s, "export metal3 --include-not-accepted", online, `[["node-0",true],["node-1",false]]`)
 	wantPicked(t, s, "export metal3 --include-not-ready", paused, `["node-2"]`)
 }
 

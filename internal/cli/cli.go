@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/muster/muster/internal/cli/acceptcmd"
 	"github.com/muster/muster/internal/cli/bmccmd"
 	"github.com/muster/muster/internal/cli/changescmd"
 	"github.com/muster/muster/internal/cli/completioncmd"
@@ -91,7 +92,7 @@ func newRootCommand() *cobra.Command {
 		"); its token goes in $MUSTER_TOKEN, and its CA in $MUSTER_CA_FILE")
 	root.AddCommand(slices.Concat(
 		statuscmd.Commands(), fleetcmd.Commands(), changescmd.Commands(), bmccmd.Commands(),
-		servecmd.Commands(), labcmd.Commands(),
+		acceptcmd.Commands(), servecmd.Commands(), labcmd.Commands(),
 	)...)
 	root.AddCommand(expectedcmd.Command(), exportcmd.Command(), completioncmd.Command(), newVersionCommand())
 	// Cobra's own help command passes a misspelt topic as a success.

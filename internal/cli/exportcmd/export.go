@@ -25,6 +25,8 @@ type exportRun struct {
 	filter          client.ExportFilter
 	strict, secrets bool
 	file            string
+	// patience is how long to wait for the next pending verdict.
+	patience time.Duration
 	// prepare, if set, runs before the machines are read.
 	prepare func(*cobra.Command, *client.Client) error
 }
@@ -45,10 +47,12 @@ func Command() *cobra.Command {
 			"  muster export xlsx --secrets --file site.xlsx"),
 		plain(export.JSON{}, kit.KindNames(), "json", "Write all that the other formats are made from",
 			"  muster export json --rack A01 | jq -r '.items[].bmc_ip'"),
+		newTableCommand("parts", "Write a row for each part of each machine", export.Parts),
+		newTableCommand("firmware", "Write a row for each piece of firmware of each machine", export.Firmware),
 	)
 	cmd.Example = "  muster export metal3 --secrets | kubectl apply -f -\n  muster export csv --file site.csv"
 	cmd.RunE = func(*cobra.Command, []string) error {
-		return kit.Usagef("name a format: metal3, tinkerbell, ansible, netbox, csv, xlsx or json")
+		return kit.Usagef("name a format: metal3, tinkerbell, ansible, netbox, csv, xlsx, json, parts or firmware")
 	}
 	return cmd
 }
@@ -127,14 +131,18 @@ func newNetBoxCommand() *cobra.Command {
 func (r *exportRun) command(use, short, example string) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: use, Short: short, Example: example, Args: cobra.NoArgs,
-		Long:    short + ". Whatever is left out is named on stderr.",
+		Long: short + ".\n\nIt waits for pending inspections, and holds only machines that are ready and accepted.\n" +
+			"Whatever is left out is named on stderr.",
 		PreRunE: func(*cobra.Command, []string) error { return r.check() },
 		RunE:    kit.WithClient(r.run),
 	}
 	fs := cmd.Flags()
 	fs.StringSliceVar(&r.filter.Racks, "rack", nil, "only those in one of these `RACKS`")
 	fs.BoolVar(&r.filter.NotReady, "include-not-ready", false,
-		"also machines that are only created, blocked or unreachable")
+		"also machines that are only created, blocked or unreachable, unless they are rejected")
+	fs.BoolVar(&r.filter.NotAccepted, "include-not-accepted", false,
+		"also machines that are rejected, unverified or pending")
+	fs.DurationVar(&r.patience, "wait", time.Minute, "how long to wait for the next pending verdict; 0 for not at all")
 	fs.BoolVar(&r.strict, "strict", false, "fail, and write nothing, if anything would be left out")
 	fs.StringVarP(&r.file, "file", "f", "", "write to `FILE` instead of stdout")
 	return cmd
@@ -157,6 +165,8 @@ func (r *exportRun) check() (err error) {
 		return err
 	case len(r.kinds) == 0 || slices.Contains(r.filter.Racks, ""):
 		return errors.New("--kind or --rack is empty")
+	case r.patience < 0:
+		return errors.New("--wait is negative")
 	case binary && r.file == "":
 		return errors.New("--file is required, since a workbook is not text; --file - writes it to stdout")
 	}
@@ -170,20 +180,11 @@ func (r *exportRun) run(cmd *cobra.Command, c *client.Client, _ []string) error 
 		return err
 	}
 	defer out.Discard()
-	if r.prepare != nil {
-		if err := r.prepare(cmd, c); err != nil {
-			return err
-		}
-	}
-	fetch := c.Export
-	if r.secrets {
-		fetch = c.ExportWithLogins
-	}
-	h, err := fetch(cmd.Context(), r.filter)
+	h, err := r.fetch(cmd, c)
 	if err != nil {
 		return err
 	}
-	opts := export.Options{Secrets: r.secrets, JSON: kit.WantsJSON(cmd)}
+	opts := export.Options{Secrets: r.secrets, Verdicts: r.filter.NotAccepted, JSON: kit.WantsJSON(cmd)}
 	if r.strict {
 		trial, err := export.Write(io.Discard, r.format, h, opts)
 		if n := len(h.LeftOut) + len(trial.LeftOut); n > 0 {
@@ -217,7 +218,10 @@ func describeOmission(o client.Omission) string {
 		step = fmt.Sprintf("if it is gone for good, run `muster machines delete %s --endpoints`", o.BMCMAC)
 	default:
 	}
-	return strings.TrimSpace(fmt.Sprintf("%s (%s): %s: %s", o.Name, o.BMCMAC, o.Why, step))
+	if o.Verdict != "" {
+		step = "--include-not-accepted exports it"
+	}
+	return strings.TrimSpace(fmt.Sprintf("%s (%s): %s: %s", o.Name, o.BMCMAC, strings.TrimSuffix(o.Why, "."), step))
 }
 
 func describeExport(cmd *cobra.Command, h *client.Handoff, result export.Result) {

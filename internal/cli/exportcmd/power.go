@@ -32,7 +32,7 @@ func (r *powerRecheck) probe(cmd *cobra.Command, c *client.Client) error {
 	if r.which == "none" {
 		return nil
 	}
-	h, err := c.Export(cmd.Context(), *r.filter)
+	h, err := r.hosts(cmd.Context(), c)
 	if err != nil {
 		return err
 	}
@@ -59,6 +59,13 @@ func (r *powerRecheck) probe(cmd *cobra.Command, c *client.Client) error {
 	return r.await(cmd.Context(), c, failures)
 }
 
+// hosts reads the hosts whatever their verdicts, which a probe may change.
+func (r *powerRecheck) hosts(ctx context.Context, c *client.Client) (*client.Handoff, error) {
+	filter := *r.filter
+	filter.NotAccepted = true
+	return c.Export(ctx, filter)
+}
+
 // await returns once each probe has succeeded or failed, or none has for the length of the time-out.
 func (r *powerRecheck) await(ctx context.Context, c *client.Client, failures map[inventory.MAC]int) error {
 	const longestPause = 10 * time.Second
@@ -69,7 +76,7 @@ func (r *powerRecheck) await(ctx context.Context, c *client.Client, failures map
 			return ctx.Err()
 		}
 		pause = min(2*pause, longestPause)
-		h, err := c.Export(ctx, *r.filter)
+		h, err := r.hosts(ctx, c)
 		if err != nil {
 			return err
 		}

@@ -10,25 +10,39 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// Acceptance reads the verdicts. A machine is pending for a moment after a waiver, a new SKU or an edited
-// entry, so it first gives those a little time: the next command of a script should see their effect.
+// A machine is pending for a moment after a waiver, a new SKU or an edited entry. The next command of
+// a script should see their effect, so it gives such a machine a little time.
+const rejudgingTime, rejudgingPause = 3 * time.Second, 100 * time.Millisecond
+
+func beingJudgedAgain(a client.Assessment) bool {
+	return a.Verdict == inventory.VerdictPending && !a.InspectedAt.IsZero()
+}
+
+// Acceptance reads the verdicts, once those that are being judged again are in.
 func Acceptance(ctx context.Context, c *client.Client, filter client.AcceptanceFilter) (*client.Acceptance, error) {
-	const patience, pause = 3 * time.Second, 100 * time.Millisecond
-	beingJudgedAgain := func(a client.Assessment) bool {
-		return a.Verdict == inventory.VerdictPending && !a.InspectedAt.IsZero()
-	}
 	brief := client.AcceptanceFilter{Racks: filter.Racks, OmitAccepted: filter.OmitAccepted || filter.Parts}
 	for start := time.Now(); ; {
 		site, err := c.Acceptance(ctx, brief)
-		if err != nil {
+		switch {
+		case err != nil:
 			return nil, err
+		case slices.ContainsFunc(site.Items, beingJudgedAgain) && time.Since(start) < rejudgingTime:
+			pace.Sleep(ctx, rejudgingPause) // After an interruption, the next request fails.
+		case filter.Parts:
+			return c.Acceptance(ctx, filter)
+		default:
+			return site, nil
 		}
-		if slices.ContainsFunc(site.Items, beingJudgedAgain) && time.Since(start) < patience && pace.Sleep(ctx, pause) {
-			continue
+	}
+}
+
+// AwaitVerdict does the same for one machine. It leaves any error to the request that follows it.
+func AwaitVerdict(ctx context.Context, c *client.Client, key string) {
+	for start := time.Now(); time.Since(start) < rejudgingTime; {
+		x, err := c.Explain(ctx, key)
+		if err != nil || x.Acceptance == nil || !beingJudgedAgain(*x.Acceptance) {
+			return
 		}
-		if !filter.Parts {
-			return site, ctx.Err()
-		}
-		return c.Acceptance(ctx, filter)
+		pace.Sleep(ctx, rejudgingPause)
 	}
 }

@@ -25,6 +25,8 @@ type Format interface {
 type Options struct {
 	// Secrets says that the logins were asked for.
 	Secrets bool
+	// Verdicts adds a column to the tables, for an export that may hold machines which are not accepted.
+	Verdicts bool
 	// JSON asks for the target's JSON form in place of YAML or CSV.
 	JSON bool
 }

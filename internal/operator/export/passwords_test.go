@@ -63,7 +63,7 @@ func lastCellAsText(t *testing.T, workbook string) string {
 	defer book.Close()
 	// An error shows as a wrong value.
 	sheet := book.GetSheetName(0)
-	cell, _ := excelize.CoordinatesToCellName(len(tableColumns(true)), 2)
+	cell, _ := excelize.CoordinatesToCellName(len(tableColumns(Options{Secrets: true})), 2)
 	kind, _ := book.GetCellType(sheet, cell)
 	formula, _ := book.GetCellFormula(sheet, cell)
 	if kind != excelize.CellTypeInlineString || formula != "" {

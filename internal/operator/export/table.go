@@ -57,7 +57,7 @@ func (c CSV) write(j *job) error {
 	if j.JSON {
 		return c.JSON.write(j)
 	}
-	return writeTable(j, tableColumns(j.Secrets))
+	return writeTable(j, tableColumns(j.Options))
 }
 
 // loginFields are never altered in any format: a tool that sent an altered login would lock the BMC.
@@ -67,7 +67,7 @@ var loginFields = []field{
 }
 
 // tableColumns are those of CSV and XLSX.
-func tableColumns(secrets bool) []field {
+func tableColumns(opts Options) []field {
 	columns := append(slices.Clone(fields),
 		field{"bmc_port", func(a *client.Asset) string { return strconv.Itoa(int(a.BMCPort)) }},
 		field{"power", func(a *client.Asset) string { return string(a.Power) }},
@@ -80,7 +80,10 @@ func tableColumns(secrets bool) []field {
 			return strings.Join(pairs, ";")
 		}},
 	)
-	if secrets {
+	if opts.Verdicts {
+		columns = append(columns, field{"verdict", func(a *client.Asset) string { return string(a.Verdict) }})
+	}
+	if opts.Secrets {
 		columns = append(columns, loginFields...)
 	}
 	return columns

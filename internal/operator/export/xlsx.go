@@ -43,7 +43,7 @@ func (x XLSX) write(j *job) error {
 	if err != nil {
 		return err
 	}
-	columns := tableColumns(j.Secrets)
+	columns := tableColumns(j.Options)
 	if err := sheet.SetRow("A1", column.Of(columns, func(f field) any { return f.key })); err != nil {
 		return err
 	}

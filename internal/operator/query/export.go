@@ -26,16 +26,18 @@ type exportSnapshot struct {
 	uncreated  []db.SurveyUncreatedRow
 	withoutMAC []db.SurveyPendingRow
 	failures   failures
+	verdicts   handoffVerdicts
 }
 
 func (s Reader) readForExport(ctx context.Context, kinds, racks []string) (snap exportSnapshot, _ error) {
 	err := s.Store.Snapshot(ctx, func(ctx context.Context, q *db.Queries) error {
-		var errs [5]error
+		var errs [6]error
 		snap.names, errs[0] = q.SurveyNames(ctx)
 		snap.assets, errs[1] = q.SurveyAssets(ctx, kinds, racks)
 		snap.uncreated, errs[2] = q.SurveyUncreated(ctx, kinds, racks)
 		snap.withoutMAC, errs[3] = q.SurveyPending(ctx)
 		snap.failures, errs[4] = surveyFailures(ctx, q)
+		snap.verdicts, errs[5] = surveyHandoffVerdicts(ctx, q, racks)
 		return cmp.Or(errs[:]...) // The first failure ends the transaction, and so causes the others.
 	})
 	snap.withoutMAC = slices.DeleteFunc(snap.withoutMAC, func(row db.SurveyPendingRow) bool {
@@ -71,10 +73,20 @@ func (s Reader) Export(ctx context.Context, filter client.ExportFilter) (*client
 		a.Name, a.NameTaken, a.Host = names[a.ID].name, names[a.ID].taken, names[a.HostID].name
 		var why string
 		a.State, why = exportState(row, snap.failures)
-		if a.State == client.AssetReady || filter.NotReady && a.State.InService() {
+		verdict := snap.verdicts.of(a.BMCMAC)
+		a.Verdict = verdict.verdict
+		omission := client.Omission{Name: a.Name, BMCMAC: a.BMCMAC, State: a.State, Why: why}
+		switch {
+		case a.State != client.AssetReady && (!filter.NotReady || !a.State.InService()):
+			h.LeftOut = append(h.LeftOut, omission)
+		case !filter.NotAccepted && verdict.withholds(a.State):
+			omission.Verdict, omission.Why = verdict.verdict, verdict.why
+			h.LeftOut = append(h.LeftOut, omission)
+			if verdict.verdict == inventory.VerdictPending {
+				h.Pending++
+			}
+		default:
 			h.Items = append(h.Items, a)
-		} else {
-			h.LeftOut = append(h.LeftOut, client.Omission{Name: a.Name, BMCMAC: a.BMCMAC, State: a.State, Why: why})
 		}
 	}
 	for _, x := range snap.uncreated {
