@@ -289,6 +289,9 @@ func TestWorkbookReadsBack(t *testing.T) {
 		must(t, err)
 		equal(t, name+" prints one page wide", props.FitToPage, new(true))
 	}
+	height, err := book.GetRowHeight("To fix", 3)
+	must(t, err)
+	equal(t, "the height of a finding of two lines", height, 30)
 	for cell, want := range map[string]string{"B3": "E9F6EE", "B20": "A61B1B", "C18": "EEBB4D"} {
 		id, err := book.GetCellStyle("Elevations", cell)
 		must(t, err)

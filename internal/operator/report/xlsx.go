@@ -44,19 +44,17 @@ func (b *book) tally(t tally, before ...any) {
 }
 
 func (b *book) summary(o *outline) {
-	widths := []float64{38, 12, 12, 12, 12, 12}
-	say := func(s string) { b.paragraph(s, len(widths), 100) }
 	heading := func(s string) {
 		b.row()
 		b.tallRow(20, b.text(lookHeading, s))
 	}
-	b.begin("Summary", "portrait", widths)
+	b.begin("Summary", onePage, []float64{38, 12, 12, 12, 12, 12})
 	b.tallRow(24, b.text(lookTitle, o.Answer()))
 	for _, line := range o.Grounds() {
-		say(line)
+		b.paragraph(line)
 	}
 	heading("Acceptance report")
-	say(o.Scope() + ", " + o.Date())
+	b.paragraph(o.Scope() + ", " + o.Date())
 	b.header(append([]string{""}, tallyTitles...)...)
 	for _, k := range o.Kinds {
 		b.tally(k.tally, k.Name)
@@ -77,19 +75,20 @@ func (b *book) summary(o *outline) {
 	}
 
 	heading("What could not be checked")
-	say(o.Method())
+	b.paragraph(o.Method())
 	for _, c := range o.Skipped {
-		say(fmt.Sprintf("%s (check %s): %s.", capital(c.Name), c.Check, count(c.Machines, "machine")))
+		b.paragraph(fmt.Sprintf("%s (check %s): %s.", capital(c.Name), c.Check, count(c.Machines, "machine")))
 	}
 	for _, spot := range o.BlindSpots() {
-		say(fmt.Sprintf("%s (%s): the BMC lists no %s.", spot.Group, count(spot.Machines, "machine"), spot.Kinds))
+		machines := count(spot.Machines, "machine")
+		b.paragraph(fmt.Sprintf("%s (%s): the BMC lists no %s.", spot.Group, machines, spot.Kinds))
 	}
 	if gap := o.FirmwareGap(); gap != "" {
-		say(gap)
+		b.paragraph(gap)
 	}
 
 	heading("Signatures")
-	say(o.Attestation())
+	b.paragraph(o.Attestation())
 	for _, who := range signatories {
 		blank := b.text(lookBlank, "")
 		b.row()
@@ -100,12 +99,12 @@ func (b *book) summary(o *outline) {
 }
 
 // whereFields and where are the columns that name a machine in every table.
-var whereFields = []field{{"Rack", 12}, {"Slot", 7}, {"Machine", 20}, {"DPU's host", 16}, {"BMC MAC", 18}}
+var whereFields = []field{{"Rack", 12}, {"Slot", 7}, {"Machine", 22}, {"DPU's host", 16}, {"BMC MAC", 18}}
 
 func where(m *machine) []any { return []any{m.Rack, m.Slot, m.Label(), m.Host, m.BMCMAC.String()} }
 
 var findingFields = []field{
-	{"Machine serial", 18}, {"Finding", 50}, {"Part", 12}, {"Location", 18}, {"Part serial", 18},
+	{"Machine serial", 22}, {"Finding", 50}, {"Part", 12}, {"Location", 18}, {"Part serial", 18},
 	{"Expected", 16}, {"Found", 16},
 }
 
@@ -122,6 +121,10 @@ func (b *book) findings(sheet string, causes []*cause) {
 	}
 	own := []field{{"Cause", 24}, {"Check", 11}, {"Verdict", 11}}
 	b.table(sheet, rows, slices.Concat(own, whereFields, findingFields)...)
+	// The columns after the finding are for filtering. On paper they would repeat it, and shrink the type.
+	b.check(b.file.SetDefinedName(&excelize.DefinedName{
+		Name: "_xlnm.Print_Area", RefersTo: fmt.Sprintf("'%s'!$A$1:$J$%d", sheet, rows+1), Scope: sheet,
+	}))
 	for _, c := range causes {
 		for _, f := range c.Findings {
 			verdict := b.verdict(f.Machine.Verdict, string(f.Machine.Verdict))
@@ -152,9 +155,9 @@ func (b *book) racks(o *outline) {
 
 // elevations draws racks side by side, and starts a page with each row of racks.
 func (b *book) elevations(o *outline) {
-	const abreast = 4
+	const abreast = 3
 	rackWidths := []float64{7, 24, 7, 2}
-	b.begin("Elevations", "landscape", slices.Repeat(rackWidths, abreast))
+	b.begin("Elevations", tallPages, slices.Repeat(rackWidths, abreast))
 	b.row("✓ accepted, W accepted under a waiver, ✕ rejected, ? unverified, … pending")
 	for band := range slices.Chunk(o.Racks, abreast) {
 		var lines [][]any

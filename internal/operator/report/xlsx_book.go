@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"unicode/utf8"
 
 	"github.com/xuri/excelize/v2"
@@ -67,6 +68,7 @@ type book struct {
 	err    error
 
 	sheet  *excelize.StreamWriter
+	widths []float64
 	sheets int
 	rows   int
 }
@@ -102,8 +104,17 @@ func (b *book) number(n int) any { return excelize.Cell{StyleID: b.styles[lookNu
 
 func (b *book) verdict(v inventory.Verdict, s string) any { return b.text(look(v), s) }
 
-// begin ends the sheet in hand and starts another, which prints one page wide.
-func (b *book) begin(name, orientation string, widths []float64, prepare ...func() error) {
+// paper says how a sheet prints. Either way it is one page wide.
+type paper struct {
+	orientation string
+	// pages is 0 for as many as it takes.
+	pages int
+}
+
+var onePage, tallPages, widePages = paper{"portrait", 1}, paper{"portrait", 0}, paper{"landscape", 0}
+
+// begin ends the sheet in hand and starts another.
+func (b *book) begin(name string, p paper, widths []float64, prepare ...func() error) {
 	b.flush()
 	if b.sheets == 0 {
 		b.check(b.file.SetSheetName(b.file.GetSheetName(0), name))
@@ -117,7 +128,7 @@ func (b *book) begin(name, orientation string, widths []float64, prepare ...func
 	b.check(errors.Join(
 		b.file.SetSheetProps(name, &excelize.SheetPropsOptions{FitToPage: new(true)}),
 		b.file.SetPageLayout(name, &excelize.PageLayoutOptions{
-			Orientation: &orientation, FitToWidth: new(1), FitToHeight: new(0),
+			Orientation: &p.orientation, FitToWidth: new(1), FitToHeight: &p.pages,
 		}),
 		b.file.SetHeaderFooter(name, &excelize.HeaderFooterOptions{
 			OddFooter: "&LAcceptance report: &A&RPage &P of &N",
@@ -128,7 +139,7 @@ func (b *book) begin(name, orientation string, widths []float64, prepare ...func
 	))
 	b.sheet, err = b.file.NewStreamWriter(name)
 	b.check(err)
-	b.sheets, b.rows = b.sheets+1, 0
+	b.sheets, b.rows, b.widths = b.sheets+1, 0, widths
 	for i, width := range widths {
 		if b.err == nil {
 			b.check(b.sheet.SetColWidth(i+1, i+1, width))
@@ -143,9 +154,25 @@ func (b *book) flush() {
 }
 
 // row takes a plain string as text, and leaves an empty one out.
-func (b *book) row(cells ...any) { b.tallRow(0, cells...) }
+func (b *book) row(cells ...any) {
+	var height float64
+	for i, cell := range cells {
+		if c, ok := cell.(excelize.Cell); ok && c.StyleID == b.styles[lookWrapped] {
+			height = max(height, wrappedHeight(fmt.Sprint(c.Value), b.widths[i]))
+		}
+	}
+	b.tallRow(height, cells...)
+}
 
-// tallRow is row with a height in points. With 0, the spreadsheet fits the row to its text.
+// wrappedHeight estimates the points that a text needs in a cell so many characters wide.
+// LibreOffice does not fit these rows to their text, and no spreadsheet fits a row to merged cells.
+func wrappedHeight(s string, width float64) float64 {
+	const lineHeight, lostToWrapping = 15, 0.9
+	lines := math.Ceil(float64(utf8.RuneCountInString(s)) / (width * lostToWrapping))
+	return min(lines*lineHeight, excelize.MaxRowHeight)
+}
+
+// tallRow is row with a height in points, or 0 for one line.
 func (b *book) tallRow(height float64, cells ...any) {
 	b.rows++
 	if b.err != nil {
@@ -162,14 +189,15 @@ func (b *book) tallRow(height float64, cells ...any) {
 	b.check(b.sheet.SetRow(cellName(1, b.rows), cells, excelize.RowOpts{Height: height}))
 }
 
-// paragraph runs a text across columns that are so many characters wide together.
-// No spreadsheet fits a row to merged cells, so the height is reckoned here.
-func (b *book) paragraph(s string, columns, characters int) {
-	const lineHeight = 15
-	lines := utf8.RuneCountInString(s)/characters + 1
-	b.tallRow(min(float64(lines*lineHeight), excelize.MaxRowHeight), b.text(lookWrapped, s))
+// paragraph runs a text across all of the sheet's columns.
+func (b *book) paragraph(s string) {
+	var width float64
+	for _, w := range b.widths {
+		width += w
+	}
+	b.tallRow(wrappedHeight(s, width), b.text(lookWrapped, s))
 	if b.err == nil {
-		b.check(b.sheet.MergeCell(cellName(1, b.rows), cellName(columns, b.rows)))
+		b.check(b.sheet.MergeCell(cellName(1, b.rows), cellName(len(b.widths), b.rows)))
 	}
 }
 
@@ -193,7 +221,7 @@ func (b *book) table(name string, rows int, fields ...field) {
 	for i, f := range fields {
 		titles[i], widths[i] = f.title, f.width
 	}
-	b.begin(name, "landscape", widths, func() error {
+	b.begin(name, widePages, widths, func() error {
 		return errors.Join(
 			b.file.AutoFilter(name, "A1:"+cellName(len(fields), rows+1), nil),
 			b.file.SetDefinedName(&excelize.DefinedName{
