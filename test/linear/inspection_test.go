@@ -29,6 +29,7 @@ func inspect(t *testing.T, s *harness.Site) counts {
 			return accepted > was
 		})
 	}
+	awaitSweep()
 	s.Stop()
 	s.AwaitDisconnected()
 	c := count(t, s, conn)

@@ -60,12 +60,14 @@ func ingestByEvents(t *testing.T, endpoints int) (ingestion, inspection counts) 
 		})
 	}
 	s.AwaitQuiet()
-	// The sweep steps over each deleted due row five seconds after its time, and nothing signals when it has.
-	// The small fleet must pay for those reads too, so this wait is for a time.
-	time.Sleep(6 * time.Second)
+	awaitSweep()
 	ingestion = finish(t, s)
 	return ingestion, inspect(t, s)
 }
+
+// awaitSweep lets the sweep step over each deleted due row, which it does five seconds after the row's time.
+// The small fleet must pay for those reads too, and nothing signals them, so this wait is for a time.
+func awaitSweep() { time.Sleep(6 * time.Second) }
 
 // finish returns the counts of a site that is ready, and then checks that it is also right.
 func finish(t *testing.T, s *harness.Site) counts {
