@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -184,4 +185,38 @@ func (o *outline) BlindSpots() []blindSpot {
 		spots[i].Machines = counts[spot]
 	}
 	return spots
+}
+
+// checkNeeds say what each check goes by.
+var checkNeeds = map[inventory.Check]string{
+	inventory.CheckLeak:      "a leak detector",
+	inventory.CheckHealth:    "a reading of health",
+	inventory.CheckOutlier:   "like machines to compare with",
+	inventory.CheckSKU:       "a SKU",
+	inventory.CheckIdentity:  "an entry to compare with",
+	inventory.CheckPlacement: "a slot or switch port to compare",
+	inventory.CheckFirmware:  "a firmware baseline",
+}
+
+// ChecksNotMade has a sentence for each check that had nothing to go by on some machines.
+func (o *outline) ChecksNotMade() (sentences []string) {
+	for _, check := range inventory.Checks() {
+		byKind := make([]int, len(kindNames))
+		for _, m := range o.Machines {
+			if slices.Contains(m.Unchecked, check) {
+				byKind[kindRank(m.Kind)]++
+			}
+		}
+		var counts []string
+		for i, n := range byKind {
+			if n > 0 {
+				counts = append(counts, kindNames[i].many+": "+number(n))
+			}
+		}
+		if len(counts) > 0 {
+			sentences = append(sentences, fmt.Sprintf("The %s check was not made, for lack of %s (%s).",
+				check, cmp.Or(checkNeeds[check], "anything to go by"), strings.Join(counts, ", ")))
+		}
+	}
+	return sentences
 }

@@ -21,7 +21,8 @@ func CSV(w io.Writer, s Site) error {
 	out := csv.NewWriter(w)
 	_ = out.Write([]string{ // Error has it
 		"verdict", "rack", "slot", "name", "kind", "serial", "bmc_mac", "host", "vendor", "model", "sku",
-		"checks", "causes", "to_fix", "not_checked", "notes", "waivers", "inspected_at", "reported_at",
+		"checks", "causes", "to_fix", "not_checked", "checks_not_made", "notes", "waivers",
+		"inspected_at", "reported_at",
 	})
 	for _, m := range machines {
 		var checks, causes []string
@@ -42,8 +43,8 @@ func CSV(w io.Writer, s Site) error {
 		row := []string{
 			string(m.Verdict), m.Rack, m.Slot, m.Name, string(m.Kind), m.Serial, m.BMCMAC.String(),
 			m.Host, m.Vendor, m.Model, m.SKU, list(checks), list(causes), list(details[sectionDefects]),
-			list(details[sectionOpen], details[sectionSkipped]), list(details[sectionNotes]),
-			list(details[sectionWaivers]), timestamp(m.InspectedAt), timestamp(s.At),
+			list(details[sectionOpen], details[sectionSkipped]), list(column.Strings(m.Unchecked)),
+			list(details[sectionNotes]), list(details[sectionWaivers]), timestamp(m.InspectedAt), timestamp(s.At),
 		}
 		_ = out.Write(column.Of(row, func(cell string) string { return text.Cell(clean(cell)) }))
 	}

@@ -181,6 +181,8 @@ Notes, which change no verdict
   Not compared: 1 machine (check outlier)
     rack-1, slot 5  node-5  02:00:00:00:00:0d
       There are too few like machines.
+
+The sku check was not made, for lack of a SKU (Hosts: 1, DPUs: 1).
 `)
 }
 
@@ -210,7 +212,8 @@ func TestPageHasEverySection(t *testing.T) {
 		},
 		"#unchecked": {
 			"Muster v1.2.3 read the parts of 108 machines at 2026-03-04 14:06", "DPU SN00000008 in node-3",
-			"Not judged yet", "node-6", "Not compared", "DPU: NVIDIA BlueField-3|72|GPU, power supply",
+			"Not judged yet", "node-6", "Not compared", "sku check was not made",
+			"DPU: NVIDIA BlueField-3|72|GPU, power supply",
 		},
 		"#waivers":    {"node-4", missingGPU.Detail, "A spare is on order.|admin, 2026-03-04 15:05"},
 		"#notes":      {warning.Detail},
@@ -255,7 +258,8 @@ func TestWorkbookReadsBack(t *testing.T) {
 	for name, want := range map[string][]string{
 		"Summary": {
 			"4 March 2026", "Hosts|18|15|2|0|1", "All|55|50|2|2|1", "Leak|1|rejected|leak|To fix", "Missing GPU|2",
-			"Unreachable|2|unverified", "Not compared", "the BMC lists no GPU, power supply", "Name|Signature",
+			"Unreachable|2|unverified", "Not compared", "sku check was not made",
+			"the BMC lists no GPU, power supply", "Name|Signature",
 		},
 		"To fix": {
 			"Leak|leak|rejected|rack-1|2|node-2",
@@ -354,6 +358,7 @@ func TestCSVHasARowForEachMachineWithTheWorstFirst(t *testing.T) {
 	})
 	equal(t, "a DPU", cells(3, "verdict", "slot", "host", "not_checked"),
 		[]string{"unverified", "3", "node-3", unreachable.Detail})
+	equal(t, "checks not made", cells(2, "checks_not_made"), []string{"sku"})
 	equal(t, "a pending host", cells(5, "verdict", "causes"), []string{"pending", "not judged yet"})
 	inOrder(t, "the waivers", fmt.Sprint(rows[6:]), "node-4", "waived by admin at 2026-03-04T14:05:00Z: A spare")
 }

@@ -110,6 +110,8 @@ func troubled(racks int) Site {
 	s.find(7, unreachable)
 	s.find(9, waived(missingGPU))
 	s.find(12, warning, notCompared)
+	s.Items[3].Unchecked = []inventory.Check{inventory.CheckSKU}
+	s.Items[4].Unchecked = s.Items[3].Unchecked
 	s.Items[15].Verdict = inventory.VerdictPending
 	s.Items[18].Firmware[2].Version = "0.9"
 	s.Items = append(s.Items, client.Assessment{Name: "spare", Kind: inventory.KindSwitch})

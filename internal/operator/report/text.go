@@ -41,6 +41,12 @@ func Text(w io.Writer, s Site) error {
 		}
 	}
 	t.causes("Notes, which change no verdict", slices.Concat(o.Notes, o.Skipped), mostExamplesInText)
+	if sentences := o.ChecksNotMade(); len(sentences) > 0 {
+		t.line("")
+		for _, sentence := range sentences {
+			t.line(sentence)
+		}
+	}
 	return t.Flush()
 }
 

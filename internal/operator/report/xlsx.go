@@ -79,6 +79,9 @@ func (b *book) summary(o *outline) {
 	for _, c := range o.Skipped {
 		b.paragraph(fmt.Sprintf("%s (check %s): %s.", capital(c.Name), c.Check, count(c.Machines, "machine")))
 	}
+	for _, sentence := range o.ChecksNotMade() {
+		b.paragraph(sentence)
+	}
 	for _, spot := range o.BlindSpots() {
 		machines := count(spot.Machines, "machine")
 		b.paragraph(fmt.Sprintf("%s (%s): the BMC lists no %s.", spot.Group, machines, spot.Kinds))
