@@ -199,11 +199,13 @@ var checkNeeds = map[inventory.Check]string{
 }
 
 // ChecksNotMade has a sentence for each check that had nothing to go by on some machines.
+// It passes over machines that have not been read, whose findings give the true cause.
 func (o *outline) ChecksNotMade() (sentences []string) {
+	unread := func(f inventory.Finding) bool { return f.Check == inventory.CheckReading && f.Part == "" }
 	for _, check := range inventory.Checks() {
 		byKind := make([]int, len(kindNames))
 		for _, m := range o.Machines {
-			if slices.Contains(m.Unchecked, check) {
+			if slices.Contains(m.Unchecked, check) && !slices.ContainsFunc(m.Open(), unread) {
 				byKind[kindRank(m.Kind)]++
 			}
 		}

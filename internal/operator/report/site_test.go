@@ -112,6 +112,7 @@ func troubled(racks int) Site {
 	s.find(12, warning, notCompared)
 	s.Items[3].Unchecked = []inventory.Check{inventory.CheckSKU}
 	s.Items[4].Unchecked = s.Items[3].Unchecked
+	s.Items[7].Unchecked = inventory.Checks()
 	s.Items[15].Verdict = inventory.VerdictPending
 	s.Items[18].Firmware[2].Version = "0.9"
 	s.Items = append(s.Items, client.Assessment{Name: "spare", Kind: inventory.KindSwitch})
