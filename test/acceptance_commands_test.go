@@ -60,7 +60,8 @@ func TestBinaryFromPunchListToHandOff(t *testing.T) {
 	// A simulated DPU has no part that can fail, so this verdict is written in. It lasts until the next reading.
 	sickDPU := hosts[2].DPUs[0]
 	harness.Exec(t, s.SQL(), `UPDATE verdicts SET verdict = 'rejected', findings = $2 WHERE mac = $1::text::macaddr`,
-		sickDPU.MAC.String(), `[{"check": "health", "severity": "reject", "cause": "critical", "detail": "it is critical"}]`)
+		sickDPU.MAC.String(),
+		`[{"check": "health", "severity": "reject", "cause": "critical", "detail": "it is critical"}]`)
 
 	// The reports are written although the site fails.
 	sh.Run(2, "accept --file report.pdf").Complains(".html, .xlsx or .csv")
@@ -89,9 +90,12 @@ func TestBinaryFromPunchListToHandOff(t *testing.T) {
 	wantRun(t, s, 0, "export ansible", "left out node-1", "its DPU "+sickDPU.MAC.String()+" is rejected")
 	const sound = `["node-0","node-3","node-4","node-5"]`
 	wantPicked(t, s, "export json --kind host --include-not-ready", "items.#.name", sound)
-	wantRun(t, s, 0, "export csv --rack r1 --kind host --include-not-accepted --strict", ",verdict node-1,", ",rejected")
+	wantRun(t, s, 0, "export csv --rack r1 --kind host --include-not-accepted --strict",
+		",verdict node-1,", ",rejected")
 	c := apiClient{t, s}
-	for request, want := range map[string]string{"/export?kind=host items.#.name": sound, "/export/prometheus #": "12"} {
+	for request, want := range map[string]string{
+		"/export?kind=host items.#.name": sound, "/export/prometheus #": "12",
+	} {
 		route, path, _ := strings.Cut(request, " ")
 		if got := gjson.Get(c.do(200, "GET /api/v1"+route, ""), path).Raw; got != want {
 			t.Errorf("%s is %s, want %s", request, got, want)
@@ -154,7 +158,8 @@ func TestASKUIsMadeEditedAndEnforced(t *testing.T) {
 	wantRun(t, s, 1, "sku delete a/b", "--force")
 	wantRun(t, s, 0, "sku delete a/b --force", "deleted")
 	wantPicked(t, s, "sku list", "items", "[]")
-	apiClient{t, s}.do(422, "POST /api/v1/skus/import", `{"items": [{"name": "x", "parts": [{"kind": "cow", "count": 1}]}]}`)
+	apiClient{t, s}.do(422, "POST /api/v1/skus/import",
+		`{"items": [{"name": "x", "parts": [{"kind": "cow", "count": 1}]}]}`)
 }
 
 func TestWhatWasNotInspectedIsNotAccepted(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"time"
 
@@ -136,14 +137,37 @@ func (a *Acceptance) decodeItems(d *json.Decoder) error {
 	if err := expect(d, '['); err != nil {
 		return err
 	}
+	shared := map[string]string{}
 	for d.More() {
 		var item Assessment
 		if err := d.Decode(&item); err != nil {
 			return err
 		}
+		item.compact(shared)
 		a.Items = append(a.Items, item)
 	}
 	return expect(d, ']')
+}
+
+// compact drops the lists' spare room, and has like machines share the text that they have in common.
+func (h *Hardware) compact(shared map[string]string) {
+	share := func(texts ...*string) {
+		for _, text := range texts {
+			if _, seen := shared[*text]; !seen {
+				shared[*text] = *text
+			}
+			*text = shared[*text]
+		}
+	}
+	h.Components, h.Firmware = slices.Clone(h.Components), slices.Clone(h.Firmware)
+	for i := range h.Components {
+		p := &h.Components[i]
+		share(&p.Location, &p.Manufacturer, &p.Model, &p.PartNumber, &p.Firmware)
+	}
+	for i := range h.Firmware {
+		f := &h.Firmware[i]
+		share(&f.ID, &f.Name, &f.Version)
+	}
 }
 
 func expect(d *json.Decoder, want json.Delim) error {

@@ -34,8 +34,8 @@ func newSKUCommand() *cobra.Command {
 	}
 	cmd := kit.Group("sku", "Say what a kind of machine must contain",
 		newSKUCreateCommand(), list, show, newSKUImportCommand(), newSKUExportCommand(), newSKUDeleteCommand())
-	cmd.Long = "A SKU says what a kind of machine must contain. An entry chooses one by its sku_id, which is a column\n" +
-		"of the inventory; `muster expected set KEY --sku NAME` sets it for one entry."
+	cmd.Long = "A SKU says what a kind of machine must contain. An entry chooses one by its sku_id, which is\n" +
+		"a column of the inventory; `muster expected set KEY --sku NAME` sets it for one entry."
 	return cmd
 }
 
@@ -43,8 +43,9 @@ func newSKUCreateCommand() *cobra.Command {
 	var template client.SKUTemplate
 	cmd := &cobra.Command{
 		Use: "create NAME --like KEY", Short: "Make a SKU from a good machine", Args: oneName,
-		Long: "Make a SKU that asks for the parts of a good machine. It refuses a machine that is unwell, lacks what\n" +
-			"like machines have, or has not been read whole. To edit the SKU, export it and import it." + kit.KeyHelp,
+		Long: "Make a SKU that asks for the parts of a good machine. It refuses a machine that is unwell, lacks\n" +
+			"what like machines have, or has not been read whole. To edit the SKU, export it and import it." +
+			kit.KeyHelp,
 		Example: "  muster sku create gb200-a --like HOST-A001",
 		PreRunE: func(*cobra.Command, []string) error {
 			if template.Like == "" {

@@ -24,7 +24,7 @@ func newWaiveCommand() *cobra.Command {
 	checks := column.Strings(inventory.Checks())
 	cmd := &cobra.Command{
 		Use: "waive KEY CHECK --reason TEXT", Short: "Accept one finding of a machine, on the record",
-		Long: "Accept one finding of a machine, and record who did, why and when. If the check has several findings,\n" +
+		Long: "Accept one finding of a machine, and record who did, why and when. If the check has several,\n" +
 			"it lists them and waives none. The waiver ends when its finding goes, and covers no later fault." +
 			kit.KeyHelp + "\nA CHECK is one of " + strings.Join(checks, ", ") + ".",
 		Example: "  muster waive HOST-A001 placement --reason 'Recabled on purpose'\n" +

@@ -92,7 +92,8 @@ func cannotSucceed(site *client.Acceptance) error {
 }
 
 func describeUnaccepted(a client.Assessment) string {
-	return fmt.Sprintf("%s %s, which is %s: %s", a.Kind, cmp.Or(a.Name, a.Serial, a.BMCMAC.String()), a.Verdict, a.Why())
+	name := cmp.Or(a.Name, a.Serial, a.BMCMAC.String())
+	return fmt.Sprintf("%s %s, which is %s: %s", a.Kind, name, a.Verdict, a.Why())
 }
 
 // showUnaccepted lists first those that need the operator.

@@ -28,7 +28,9 @@ var machineColumns = []string{
 }
 
 func machineCells(a *client.Assessment) []any {
-	return []any{a.Rack, a.Slot, a.Name, string(a.Kind), a.Model, a.Serial, a.BMCMAC.String(), a.Host, string(a.Verdict)}
+	return []any{
+		a.Rack, a.Slot, a.Name, string(a.Kind), a.Model, a.Serial, a.BMCMAC.String(), a.Host, string(a.Verdict),
+	}
 }
 
 // Parts has a row for each part.
@@ -41,8 +43,9 @@ var Parts = HardwareTable{
 		return column.Of(a.Components, func(p inventory.Part) []any {
 			macs := strings.Join(column.Of(p.Ports, func(port inventory.Port) string { return port.MAC.String() }), " ")
 			return []any{
-				string(p.Kind), p.Location, p.Manufacturer, p.Model, p.PartNumber, p.Serial, p.CapacityBytes, p.Firmware,
-				string(p.Health), int64(p.PCIe.Lanes), int64(p.PCIe.Generation), strings.Join(strings.Fields(macs), " "),
+				string(p.Kind), p.Location, p.Manufacturer, p.Model, p.PartNumber, p.Serial, p.CapacityBytes,
+				p.Firmware, string(p.Health), int64(p.PCIe.Lanes), int64(p.PCIe.Generation),
+				strings.Join(strings.Fields(macs), " "),
 			}
 		})
 	},

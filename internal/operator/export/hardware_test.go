@@ -12,8 +12,9 @@ import (
 )
 
 func TestHardwareTablesAreFlatAndInert(t *testing.T) {
+	read := time.Unix(1, 0)
 	items := []client.Assessment{
-		{Name: "n1", Kind: "host", Rack: "A", Verdict: "rejected", InspectedAt: time.Unix(1, 0), Hardware: client.Hardware{
+		{Name: "n1", Kind: "host", Rack: "A", Verdict: "rejected", InspectedAt: read, Hardware: client.Hardware{
 			BMCFirmware: "7.0", Firmware: []inventory.Firmware{{ID: "BIOS", Version: "@2"}},
 			Components: []inventory.Part{
 				{Kind: "drive", Location: "Bay 0", Serial: "=1+1", CapacityBytes: 512, Firmware: "f1", Health: "ok"},
@@ -30,7 +31,8 @@ func TestHardwareTablesAreFlatAndInert(t *testing.T) {
 		{Parts, false, "port_macs\n" + machine + "drive,Bay 0,,,,'=1+1,512,f1,ok,,,\n"},
 		{Parts, true, `"capacity_bytes":512,`},
 		{Parts, true, `"serial":"=1+1"`},
-		{Firmware, false, machine + "bmc,BMC,,7.0\n" + machine + "inventory,BIOS,,'@2\n" + machine + "drive,Bay 0,,f1\n"},
+		{Firmware, false, machine + "bmc,BMC,,7.0\n" + machine + "inventory,BIOS,,'@2\n" +
+			machine + "drive,Bay 0,,f1\n"},
 	} {
 		var out strings.Builder
 		result, err := c.table.Write(&out, items, Options{JSON: c.json})

@@ -29,7 +29,8 @@ func TestAnEntryWithNoMachineIsNeverAccepted(t *testing.T) {
 		{client.Progress{State: "blocked", Reason: reason.KindMismatch}, false, "rejected identity true"},
 		{client.Progress{State: "blocked", Reason: reason.KindMismatch}, true, "rejected identity false"},
 		{client.Progress{State: "blocked", Reason: reason.Leak}, false, "rejected leak true"},
-		{client.Progress{State: "blocked", Reason: reason.DPUNotFound, Alerts: mismatch}, false, "rejected identity true"},
+		{client.Progress{State: "blocked", Reason: reason.DPUNotFound, Alerts: mismatch}, false,
+			"rejected identity true"},
 	} {
 		var a client.Assessment
 		judgeUncreated(&a, c.progress, c.inHand)

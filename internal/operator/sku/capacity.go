@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math/big"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -54,7 +55,7 @@ func Capacity(kind inventory.PartKind, bytes int64) string {
 	}
 	units := binaryUnits
 	if !soldInBinary(kind) {
-		units = append(decimalUnits[:2:2], binaryUnits...)
+		units = slices.Concat(decimalUnits[:2], binaryUnits)
 	}
 	for _, u := range units {
 		if digits, exact := big.NewRat(bytes, u.bytes).FloatPrec(); exact && digits <= 2 && bytes >= u.bytes {

@@ -6,6 +6,7 @@ package sku
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"unicode"
@@ -14,6 +15,7 @@ import (
 	"github.com/muster/muster/internal/operator/expected"
 	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/internal/util/input"
+	"github.com/muster/muster/internal/util/text"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -62,6 +64,8 @@ func (c *checker) all(skus []inventory.SKU) []inventory.SKU {
 		s := &skus[i]
 		where := placeOf(i, s.Name)
 		s.Name = c.text(where, "name", s.Name, maxText)
+		// A description is only read by people, so its line breaks and the like are no reason to refuse a file.
+		s.Description = text.Clean(input.Tidy(s.Description), math.MaxInt)
 		s.Description = c.text(where, "description", s.Description, maxDescription)
 		s.Model = c.text(where, "model", s.Model, maxText)
 		switch {

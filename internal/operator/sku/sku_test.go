@@ -67,6 +67,7 @@ func TestAFileReadsTheSameHoweverItIsTyped(t *testing.T) {
 		"memory in GB":           edited("64 GiB", "64gb"),
 		"a drive in GB":          edited("3.84 TB", "3840 GB"),
 		"a kind in capitals":     edited(`"gpu"`, `"GPU"`),
+		"a broken description":   edited(" bays", `\nbays`),
 		"a count in quotes":      edited("count = 8", `count = "8"`),
 		"spaces around the name": edited(`"gpu-a"`, "\" gpu-a\u00a0\""),
 	} {
@@ -109,9 +110,11 @@ func TestAFaultInAFileIsNamed(t *testing.T) {
 }
 
 func TestNICosSKUKeepsWhatABMCCanConfirm(t *testing.T) {
-	want := []inventory.SKU{{Name: "r760-l40", Description: "from NICo", Model: "PowerEdge R760", Parts: []inventory.SKUPart{
-		{Kind: "cpu", Count: 2}, {Kind: "gpu", Count: 4}, {Kind: "memory", Count: 16, CapacityBytes: 64 << 30},
-	}}}
+	want := []inventory.SKU{{
+		Name: "r760-l40", Description: "from NICo", Model: "PowerEdge R760", Parts: []inventory.SKUPart{
+			{Kind: "cpu", Count: 2}, {Kind: "gpu", Count: 4}, {Kind: "memory", Count: 16, CapacityBytes: 64 << 30},
+		},
+	}}
 	for _, file := range []string{fromNICo, "[" + fromNICo + "]", `{"skus": [` + fromNICo + "]}"} {
 		got, warnings, err := Parse("f", []byte(file))
 		if diff := cmp.Diff(want, got); diff != "" || err != nil || len(warnings) != 1 ||
