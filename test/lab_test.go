@@ -25,7 +25,7 @@ import (
 
 // labServer is the tree of a plain server by a made-up vendor, with the standard's resources and no more.
 func labServer(vendor, account string, showsMAC bool) capture.Tree {
-	const root = "/redfish/v1"
+	const root, healthy = "/redfish/v1", `"Status": {"State": "Enabled", "Health": "OK"}`
 	link := func(path string) string { return fmt.Sprintf(`{"@odata.id": %q}`, root+path) }
 	tree := capture.Tree{}
 	add := func(path, format string, args ...any) {
@@ -41,7 +41,10 @@ func labServer(vendor, account string, showsMAC bool) capture.Tree {
 	only("/AccountService/Accounts", `"UserName": %q`, account)
 	only("/Chassis", `"ChassisType": "RackMount", "Manufacturer": %q`, vendor)
 	only("/Systems", `"Manufacturer": %q, "Model": "%[1]s 1U", "SerialNumber": "LAB4471920", "PowerState": "On",
-		"EthernetInterfaces": %s`, vendor, link("/Systems/1/EthernetInterfaces"))
+		%s, "EthernetInterfaces": %s, "Processors": %s, "Memory": %s`,
+		vendor, healthy, link("/Systems/1/EthernetInterfaces"), link("/Systems/1/Processors"), link("/Systems/1/Memory"))
+	only("/Systems/1/Processors", `"ProcessorType": "CPU", "Socket": "CPU 1", %s`, healthy)
+	only("/Systems/1/Memory", `"MemoryType": "DRAM", "DeviceLocator": "DIMM 1", "CapacityMiB": 32768, %s`, healthy)
 	only("/Systems/1/EthernetInterfaces", `"MACAddress": "00:00:5e:00:53:02", "LinkStatus": "LinkUp"`)
 	only("/Managers", `"ManagerType": "BMC", "FirmwareVersion": "2.1", "EthernetInterfaces": %s`,
 		link("/Managers/1/EthernetInterfaces"))
