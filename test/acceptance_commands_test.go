@@ -183,7 +183,7 @@ func TestWhatWasNotInspectedIsNotAccepted(t *testing.T) {
 	s.AwaitReason(hosts[2], reason.Unauthorized)
 	s.AwaitReason(hosts[3], reason.KindMismatch)
 
-	const want = `[["pending","being inspected"],["pending","awaiting dhcp"],["unverified","unauthorized"],` +
+	const want = `[["pending","being inspected"],["pending","awaiting DHCP"],["unverified","unauthorized"],` +
 		`["rejected","kind mismatch"],["unverified","no MAC"]]`
 	if got := gjson.Get(wantRun(t, s, 1, "accept -o json"), "items.#.[verdict,findings.0.cause]").Raw; got != want {
 		t.Errorf("got %s, want %s", got, want)

@@ -3,6 +3,7 @@ package query
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,9 +25,16 @@ var rejectingReasons = map[reason.Reason]inventory.Check{
 	reason.Leak:             inventory.CheckLeak,
 }
 
+var initialism = regexp.MustCompile(`\b(bios|bmc|cpld|dhcp|dpu|mac|nic|post|tls)\b`)
+
+// causeOf puts a reason's label into words.
+func causeOf(why reason.Reason) string {
+	return initialism.ReplaceAllStringFunc(strings.ReplaceAll(string(why), "_", " "), strings.ToUpper)
+}
+
 func findingOf(check inventory.Check, severity inventory.Severity, why reason.Reason, detail string) inventory.Finding {
 	return inventory.Finding{
-		Check: check, Severity: severity, Cause: strings.ReplaceAll(string(why), "_", " "),
+		Check: check, Severity: severity, Cause: causeOf(why),
 		Detail: fmt.Sprintf("%s (%s)", strings.TrimSuffix(cmp.Or(detail, why.Meaning()), "."), why),
 	}
 }
