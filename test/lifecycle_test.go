@@ -175,6 +175,11 @@ func TestLifeDeletingEndpoints(t *testing.T) {
 	s.wantSameID(host, was)
 }
 
+// noPorts hides both places in which an R750 lists its ports.
+var noPorts = sim.Faults{Broken: map[string]int{
+	"System.Embedded.1/EthernetInterfaces": http.StatusNotFound, "NetworkPorts": http.StatusNotFound,
+}}
+
 func TestLifeBootPortOutlastsAReportWithoutNICs(t *testing.T) {
 	t.Parallel()
 	for _, dpus := range []int{0, 2} {
@@ -188,9 +193,7 @@ func TestLifeBootPortOutlastsAReportWithoutNICs(t *testing.T) {
 			s.Begin()
 			s.awaitDPUs(host, host.DPUs...)
 			was := s.machineOf(host)
-			host.SetFaults(sim.Faults{
-				Broken: map[string]int{"System.Embedded.1/EthernetInterfaces": http.StatusNotFound},
-			})
+			host.SetFaults(noPorts)
 			s.refresh(host)
 			s.Await("the pairing loses the port", func() bool {
 				return s.rows(fmt.Sprintf("explored_managed_hosts WHERE reason = '' AND pairing ->> 'boot_mac' IS DISTINCT FROM '%s'", was.BootMAC)) == 1
@@ -207,7 +210,7 @@ func TestLifeUnknownBootMACIsAnAlertUntilDeclared(t *testing.T) {
 	t.Parallel()
 	s := newPairingSite(t, sim.Options{Hosts: 1})
 	host := s.Fleet.Hosts()[0]
-	host.SetFaults(sim.Faults{Broken: map[string]int{"System.Embedded.1/EthernetInterfaces": http.StatusNotFound}})
+	host.SetFaults(noPorts)
 	s.Begin()
 	s.awaitNaming(host, reason.BootMACUnknown, "0 of its NICs")
 	s.ImportFleet(entryWith(host, "host_nics", []map[string]any{{"mac_address": host.BootMAC, "primary": true}}))

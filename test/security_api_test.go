@@ -27,6 +27,7 @@ import (
 
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/server"
+	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 )
 
@@ -57,6 +58,10 @@ func TestSecurityTokensOnEveryRoute(t *testing.T) {
 	s.Begin()
 	s.AwaitReady()
 	c, host := apiClient{t, s}, s.Fleet.Hosts()[0]
+	// Every parameter of a path is given the host's MAC, so a SKU must have that name.
+	sku := inventory.SKU{Name: host.MAC.String(), Parts: []inventory.SKUPart{{Kind: inventory.PartCPU, Count: 2}}}
+	_, err := s.ImportSKUs(t.Context(), []inventory.SKU{sku}, false)
+	s.Must(err)
 	parameter, changes := regexp.MustCompile(`\{\w+\}`), 0
 	for path, operations := range c.object(200, "GET /openapi.json")["paths"].(jsonObject) {
 		for method := range operations.(jsonObject) {

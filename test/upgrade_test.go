@@ -61,12 +61,11 @@ func TestUpgradeGoesOnWithTheDataFolderOfTheFirstRelease(t *testing.T) {
 	t.Parallel()
 	sh := harness.NewShell(t)
 	sh.Binary = buildRelease(t, firstRelease)
-	fleet, err := sim.New(sim.Options{
-		Hosts: 3, DPUs: 1, FactoryPasswords: true, FlashTime: 3 * time.Second, Retransmit: 500 * time.Millisecond,
-	})
+	fleet, err := sim.New(sim.Options{Hosts: 3, DPUs: 1, FlashTime: 3 * time.Second, Retransmit: 500 * time.Millisecond})
 	sh.Must(err)
 	defer fleet.Close()
-	finished, flashing, late := fleet.Hosts()[0], fleet.Hosts()[1], fleet.Hosts()[2]
+	// An iDRAC takes no image from the first release, so the flash is a DPU's.
+	finished, flashing, late := fleet.Hosts()[0], fleet.Hosts()[1].DPUs[0], fleet.Hosts()[2]
 	flashing.SetOldFirmware()
 	flashing.SetFaults(sim.Faults{Unplugged: true})
 	late.SetFaults(sim.Faults{Unplugged: true})
@@ -104,6 +103,7 @@ func TestUpgradeGoesOnWithTheDataFolderOfTheFirstRelease(t *testing.T) {
 	wantAsRecorded(t, before, storedAnswers(sh, finished))
 	late.SetFaults(sim.Faults{})
 	sh.Run(0, "wait --timeout 2m").Prints("All 3 expected are ready")
+	sh.Run(0, "wait --for accepted --timeout 2m") // the first host too, which the first release never inspected
 	sh.Run(0, "verify")
 	for _, b := range fleet.BMCs() {
 		login := harness.Printed[jsonObject](sh.Run(0, "credentials reveal -o json "+b.MAC.String()))
@@ -113,9 +113,9 @@ func TestUpgradeGoesOnWithTheDataFolderOfTheFirstRelease(t *testing.T) {
 		wantCount(t, "password changes of "+b.MAC.String(), b.Stats().PasswordChanges, 1)
 	}
 	if !flashing.FirmwareCurrent() {
-		t.Errorf("the host that was in mid-flash runs %v", flashing.Firmware())
+		t.Errorf("the DPU that was in mid-flash runs %v", flashing.Firmware())
 	}
-	wantCount(t, "flashes, one each for the BMC and the UEFI", flashing.Stats().Flashes, 2)
+	wantCount(t, "flashes", flashing.Stats().Flashes, 1)
 	wantCount(t, "failed logins", fleet.Stats().FailedLogins, 0)
 
 	replay := sh.Start(fmt.Sprintf("sim --replay %s --port 0 --relay-port 0 --dhcp-server 127.0.0.1:%d",

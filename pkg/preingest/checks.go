@@ -49,7 +49,9 @@ type state struct {
 	Fresh time.Time `json:"fresh,omitzero"`
 
 	PasswordAsked time.Time `json:"password_asked,omitzero"`
-	ClockTries    int       `json:"clock_tries,omitempty"`
+	// ClockTries counts the tries at the clock that ran to their end. ClockSends counts those that a crash cut short too.
+	ClockTries int `json:"clock_tries,omitempty"`
+	ClockSends int `json:"clock_sends,omitempty"`
 	// NTPMayBeOff says that the BMC used NTP before a try at its clock, and that the try may have been cut short.
 	NTPMayBeOff bool `json:"ntp_may_be_off,omitempty"`
 	// ClockAwaitsReset says that the BMC has taken NTP servers which it will use only after a reset.
@@ -169,7 +171,7 @@ func (v *visit) clearFailures() {
 	if s.Start != nil {
 		s.Start.Power.Retry()
 	}
-	s.Started, s.Obstacles = false, 0
+	s.Started, s.Obstacles, s.ClockSends = false, 0, 0
 	s.Failed, s.ClockTries, s.Rereads, s.Lost, s.Attempts = nil, 0, 0, 0, nil
 	if !v.Passed {
 		s.Fresh = v.Now // the operator may have fixed things by hand

@@ -127,6 +127,7 @@ func TestTheFirstCheckThatAppliesDecides(t *testing.T) {
 		"a ready machine":              {[]edit{oldFirmware, wrongClock, ready}, "done"},
 		"a failure stays":              {[]edit{oldFirmware, failed}, says(reason.FirmwareFailed)},
 		"a stuck clock stays":          {[]edit{clockStuck, wrongClock}, says(reason.ClockStuck)},
+		"crashes use up no tries":      {[]edit{wrongClock, func(v *visit) { v.State.ClockSends = 2 }}, says(reason.SettingClock, "clock")},
 		"until it is right":            {[]edit{clockStuck}, "done"},
 		"NTP may be off":               {[]edit{func(v *visit) { v.State.NTPMayBeOff = true }}, says(reason.SettingClock, "ntp")},
 		"no flash powers a host on":    {[]edit{off, oldFirmware}, says(reason.HostOff)},

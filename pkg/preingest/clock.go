@@ -37,7 +37,7 @@ func (v *visit) fixClock() bool {
 		return false
 	case v.State.ClockTries >= maxClockTries && v.State.ClockAwaitsReset:
 		v.block(reason.ClockStuck.Blocked("%s; it has its NTP servers, and uses them once you reset the BMC", fault))
-	case v.State.ClockTries >= maxClockTries:
+	case v.State.ClockTries >= maxClockTries, v.State.ClockSends >= maxClockTries+maxLost:
 		v.block(reason.ClockStuck.Blocked("after %d tries to set it, %s", maxClockTries, fault))
 	case v.Permission() != rules.Allowed:
 		v.Postpone("set its clock")
@@ -53,12 +53,13 @@ func (v *visit) clockWrite(usesNTP bool) rules.Write {
 		Action: rules.SetClock, NTP: v.Config.DHCP.NTPServers,
 		Enabled: v.Config.Changes.RepairClock, Detail: clockFault(&v.Target),
 		Intend: func(rules.Activity) {
-			v.State.ClockTries++
+			v.State.ClockSends++
 			v.State.Fresh, v.State.NTPMayBeOff = v.Now, usesNTP
 			if len(v.Config.DHCP.NTPServers) > 0 {
 				v.State.Fresh = v.Now.Add(v.Config.Changes.SettleTime.Duration)
 			}
 		},
+		Sent: func(string) { v.State.ClockTries++ },
 		Undo: func() { v.State = before },
 	}
 }
