@@ -17,6 +17,7 @@ import (
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/operator/command"
 	"github.com/muster/muster/pkg/client"
+	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 )
 
@@ -112,6 +113,8 @@ func dumpInMidWay(t *testing.T, s *harness.Site) []byte {
 	resetting, queued, silent, absent := hosts[3], hosts[4], hosts[5], hosts[6]
 	updated.DPUs[0].SetOldFirmware()
 	skewed.SetClockSkew(time.Hour)
+	_, err := skewed.Plant(sim.CriticalPart)
+	s.Must(err)
 	booting.SetFaults(sim.Faults{NeverBoots: true})
 	for _, b := range []*sim.BMC{resetting, queued, silent, absent} {
 		b.SetFaults(sim.Faults{Unplugged: true})
@@ -127,10 +130,19 @@ func dumpInMidWay(t *testing.T, s *harness.Site) []byte {
 			}
 		})
 	})
-	_, err := s.CountAttempt(t.Context(), netip.MustParseAddr("127.64.0.30"), false)
+	_, err = s.CountAttempt(t.Context(), netip.MustParseAddr("127.64.0.30"), false)
 	s.Must(err)
 	s.AwaitState(client.StateReady, updated, skewed)
 	s.AwaitReason(skewed, reason.ClockSkew)
+	s.Await("a SKU is made, and a finding waived", func() bool { // each is refused until its host has been inspected
+		_, skuErr := s.CreateSKU(t.Context(), client.SKUTemplate{Name: "r750", Like: updated.MAC.String(), Replace: true})
+		if skuErr != nil {
+			return false
+		}
+		waiver := client.WaiverRequest{Check: inventory.CheckHealth, Who: "test", Reason: "a spare is on its way"}
+		_, err := s.Waive(t.Context(), skewed.MAC.String(), waiver)
+		return err == nil
+	})
 	s.Await("a host is booting", func() bool { return booting.Stats().PowerActions > 0 })
 
 	resetting.SetOldFirmware()
@@ -160,12 +172,15 @@ func dumpInMidWay(t *testing.T, s *harness.Site) []byte {
 		INSERT INTO occupied_addresses (ip, segment, checked_at) VALUES ('127.64.0.29', 'oob', now())`)
 	tables := harness.Scan[[]string](t, conn,
 		`SELECT array_agg(tablename::text) FROM pg_tables WHERE schemaname = 'public'`)
-	// Deltas are folded within seconds. These two cancel out, and only this snapshot need see them.
-	s.Await("the deltas are in a snapshot", func() bool {
+	// These queues are emptied within seconds. Their rows change nothing, and only this snapshot need see them.
+	s.Await("the queues' rows are in a snapshot", func() bool {
 		harness.Exec(t, conn, `ROLLBACK`)
-		harness.Exec(t, conn, `INSERT INTO count_deltas SELECT 'expected', 'host', '', '', unnest('{1, -1}'::int[])`)
+		harness.Exec(t, conn, `INSERT INTO count_deltas SELECT 'expected', 'host', '', '', unnest('{1, -1}'::int[]);
+			INSERT INTO inspection_backlog (macs) VALUES ('{}');
+			INSERT INTO configuration_moves (moves) VALUES ('[]')`)
 		harness.Exec(t, conn, `BEGIN ISOLATION LEVEL REPEATABLE READ`)
-		return harness.Scan[bool](t, conn, `SELECT EXISTS (TABLE count_deltas)`)
+		return harness.Scan[bool](t, conn,
+			`SELECT EXISTS (TABLE count_deltas) AND EXISTS (TABLE inspection_backlog) AND EXISTS (TABLE configuration_moves)`)
 	})
 	for _, table := range tables {
 		if !harness.Scan[bool](t, conn, `SELECT EXISTS (TABLE `+table+`)`) {

@@ -70,7 +70,7 @@ func TestBinaryBenchScenarios(t *testing.T) {
 	}
 	r := harness.Printed[bench.Report](harness.NewShell(t).Run(0,
 		"bench --hosts 6 --hanging 0.06 --slow 1 --slow-latency 200ms --late-hosts 3 --rest 1s --separate-nats "+
-			"--factory-passwords --changes --set init.poll_interval=1s --set site_explorer.run_interval=5s -o json")).Runs[0]
+			"--no-inspection --factory-passwords --changes --set init.poll_interval=1s --set site_explorer.run_interval=5s -o json")).Runs[0]
 	f := r.Faults
 	if r.Hosts != 6 || f.HangingBMCs != 1 || f.HealthyHosts != 4 || len(f.SlowHosts) != 1 || !f.SlowHosts[0].Created {
 		t.Errorf("of %d hosts: %+v", r.Hosts, f)

@@ -109,7 +109,7 @@ func TestPausedChangesHoldRotation(t *testing.T) {
 
 func TestRotationMeetsABMCsPreconditions(t *testing.T) {
 	t.Parallel()
-	s := harness.New(t, sim.Options{Hosts: 2, FactoryPasswords: true}, rotateToSite)
+	s := harness.New(t, sim.Options{Hosts: 2}, rotateToSite)
 	hosts := s.Fleet.Hosts()
 	hosts[0].SetFaults(sim.Faults{RequireIfMatch: true})
 	hosts[1].SetFaults(sim.Faults{RequireIfMatch: true, AlwaysStaleETag: true})
