@@ -8,11 +8,14 @@ WHERE cardinality(@racks::text[]) = 0 OR e.rack = ANY (@racks::text[]);
 -- name: AcceptanceMoment :one
 SELECT now()::timestamptz;
 
--- AcceptanceVerdicts also gives the detail of a phase that is held for this reason, if one is.
+-- AcceptanceVerdicts also gives the detail of a phase or an alert that has this reason, if one has.
 -- name: AcceptanceVerdicts :many
 SELECT v.mac, v.verdict, v.findings, v.unchecked, v.read_at,
        coalesce((SELECT p.detail FROM progress p WHERE p.mac = v.mac AND coalesce(p.reason = @held_for::text, false)
-                 LIMIT 1), '')::text AS held
+                 LIMIT 1),
+                (SELECT a.detail FROM alerts a WHERE a.mac = v.mac AND coalesce(a.reason = @held_for::text, false)),
+                '')::text AS held,
+       coalesce((SELECT t.tallies FROM verdicts t WHERE t.mac = v.mac), '')::text AS tallies
 FROM (SELECT unnest(@macs::macaddr[]) AS mac) wanted,
      LATERAL (SELECT o.mac, o.verdict, o.findings, o.unchecked, o.read_at FROM machine_verdicts o
               WHERE o.mac = wanted.mac OFFSET 0) v;

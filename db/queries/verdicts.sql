@@ -2,7 +2,11 @@
 SELECT * FROM verdicts WHERE mac = ANY (@macs::macaddr[]);
 
 -- name: VerdictWatches :many
-SELECT mac, watch FROM verdicts WHERE mac = ANY (@macs::macaddr[]);
+SELECT mac, watch, read_at, reread_after FROM verdicts WHERE mac = ANY (@macs::macaddr[]);
+
+-- VerdictConfirm dates the stored inspections anew, once a probe has read the same parts again.
+-- name: VerdictConfirm :exec
+UPDATE verdicts SET read_at = @now::timestamptz WHERE mac = ANY (@macs::macaddr[]);
 
 -- name: VerdictPut :exec
 INSERT INTO verdicts (mac, kind, verdict, findings, unchecked, judged_at, read_at, tallies, state, watch, rack,
@@ -57,3 +61,10 @@ SELECT id, machine_id, finding_key, who, why, at FROM waivers WHERE machine_id =
 
 -- name: VerdictEndWaivers :exec
 UPDATE waivers SET ended_at = @now::timestamptz WHERE id = ANY (@ids::bigint[]) AND coalesce(ended_at IS NULL, false);
+
+-- LeaksBeyondVerdicts counts the BMCs that have this reason or alert, and whose verdict lacks this tally.
+-- name: LeaksBeyondVerdicts :one
+SELECT count(*) FROM (
+    SELECT p.mac FROM progress p WHERE p.reason = @why::text AND p.reason <> ''
+    UNION SELECT a.mac FROM alerts a WHERE a.reason = @why::text AND a.reason <> '') wet
+WHERE NOT coalesce((SELECT @tally::text = ANY (string_to_array(v.tallies, ',')) FROM verdicts v WHERE v.mac = wet.mac), false);

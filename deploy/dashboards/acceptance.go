@@ -20,7 +20,7 @@ func acceptance() board {
 	return board{"acceptance", "Acceptance", about, []row{
 		{"Verdicts", [][]panel{{
 			show(bigNumber("No data", "green", step(1, "red")), "Leaks", count,
-				"Machines with a wet leak detector, waived or not, plus BMCs whose power-on a leak holds.",
+				"Hosts and switches with a wet leak detector, waived or not, machines yet or not.",
 				query{"leaks", figure("", "muster_leaks")}),
 			show(bigNumber("No data", "green", step(1, "red")), "Rejected", count,
 				"Machines with a defect that is not waived.", verdict(inventory.VerdictRejected)),

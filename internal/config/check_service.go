@@ -201,6 +201,7 @@ func (l *loader) checkExplorer(s *SiteExplorer) {
 	l.between("site_explorer.machines_created_per_run", s.MachinesCreatedPerRun, 0, unbounded)
 	l.between("site_explorer.override_target_port", int(s.OverrideTargetPort), 1, math.MaxUint16)
 	l.interval("site_explorer.run_interval", &s.RunInterval)
+	l.positive("site_explorer.reinspect_after", s.ReinspectAfter)
 	l.positive("site_explorer.request_timeout", s.RequestTimeout)
 	l.positive("site_explorer.firmware_inventory_timeout", s.FirmwareTimeout)
 	l.positive("site_explorer.retry_interval", s.RetryInterval)

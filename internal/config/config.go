@@ -131,6 +131,8 @@ type SiteExplorer struct {
 	// ExplorationsPerRun is the budget for routine re-exploration per RunInterval; 0 turns it off.
 	ExplorationsPerRun int      `toml:"explorations_per_run"`
 	RunInterval        Duration `toml:"run_interval" wakes:"creation"`
+	// ReinspectAfter is the age from which a probe reads all of a machine's parts again.
+	ReinspectAfter Duration `toml:"reinspect_after"`
 	// MachinesCreatedPerRun limits new managed hosts per RunInterval; 0 is no limit.
 	MachinesCreatedPerRun int `toml:"machines_created_per_run" wakes:"creation"`
 
@@ -182,6 +184,7 @@ func Default() *Config {
 			ConcurrentExplorations: 1024,
 			ExplorationsPerRun:     360,
 			RunInterval:            Duration{120 * time.Second},
+			ReinspectAfter:         Duration{12 * time.Hour},
 			OverrideTargetPort:     443,
 			RequestTimeout:         Duration{time.Minute},
 			FirmwareTimeout:        Duration{4 * time.Minute},

@@ -13,8 +13,8 @@ import (
 type Changes struct {
 	// Racks and Labels narrow every change, password rotation included, to the entries that
 	// are in one of the racks and carry all of the labels. Empty means no narrowing.
-	Racks  []string          `toml:"racks" wakes:"exploration"`
-	Labels map[string]string `toml:"labels" wakes:"exploration"`
+	Racks  []string          `toml:"racks" wakes:"exploration inspection"`
+	Labels map[string]string `toml:"labels" wakes:"exploration inspection"`
 
 	RepairClock bool `toml:"repair_clock"`
 	// MaxClockSkew is how far a BMC's clock may be off.
@@ -61,7 +61,7 @@ type Init struct {
 	ApplyBIOS   bool `toml:"apply_bios"`
 	NetworkBoot bool `toml:"network_boot"`
 	// Power lets Muster power a host on, and restart it so that settings take effect.
-	Power       bool `toml:"power" wakes:"preingestion identification"`
+	Power       bool `toml:"power" wakes:"preingestion identification inspection"`
 	WaitForDHCP bool `toml:"wait_for_dhcp"`
 	// POSTTime is how long a host that was powered on is given to start, if its BMC shows nothing of POST.
 	POSTTime Duration `json:"-" toml:"post_time"`

@@ -3,17 +3,21 @@
 //
 // Begin in this file, which loads and saves rows. visit.go talks to the BMC, and background.go starts the
 // probes that no event asks for. The other files are pure rules: probe.go decides what a probe sends and believes,
-// outcome.go what is stored after it, and failure.go what each error means and when to try again.
+// watch.go what it reads of health, outcome.go what is stored after it, and failure.go what each error means
+// and when to try again.
 package explorer
 
 import (
 	"context"
+	"encoding/json"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/muster/muster/internal/bmc"
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/engine/worker"
+	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
@@ -67,7 +71,7 @@ func (e *explorer) plan(ctx context.Context, batch *worker.Batch[*visit]) error 
 			addressless = append(addressless, mac) // its next lease brings it back
 			continue
 		}
-		p := &probe{Logins: &a.Logins, ip: a.IP, endpoint: a.Endpoint, watch: watches[mac]}
+		p := &probe{Logins: &a.Logins, ip: a.IP, endpoint: a.Endpoint, watched: watches[mac]}
 		ok, effects, err := p.chooseLogin(batch.Now)
 		if err != nil {
 			return err
@@ -83,10 +87,8 @@ func (e *explorer) plan(ctx context.Context, batch *worker.Batch[*visit]) error 
 	return batch.DropUnfinished(ctx, addressless, phase)
 }
 
-// loadWatches returns what to watch of each machine that the inspector has come to. First probes pay nothing for it.
-func loadWatches(
-	ctx context.Context, tx *store.Tx, all bmc.Accesses,
-) (map[inventory.MAC]*inventory.HealthWatch, error) {
+// loadWatches returns what is stored of the health of each BMC that has a report. First probes pay nothing for it.
+func loadWatches(ctx context.Context, tx *store.Tx, all bmc.Accesses) (map[inventory.MAC]watched, error) {
 	var explored []inventory.MAC
 	for mac, a := range all {
 		if a.Endpoint.Explored() {
@@ -100,9 +102,25 @@ func loadWatches(
 	if err != nil {
 		return nil, err
 	}
-	return store.Decode[inventory.HealthWatch](rows, func(r db.VerdictWatchesRow) (inventory.MAC, []byte) {
-		return r.MAC, r.Watch
-	})
+	watches := make(map[inventory.MAC]watched, len(explored))
+	for _, row := range rows {
+		w := watched{watch: &inventory.HealthWatch{}, readAt: row.ReadAt, rereadAfter: row.RereadAfter}
+		if err := json.Unmarshal(row.Watch, w.watch); err != nil {
+			return nil, err
+		}
+		watches[row.MAC] = w
+	}
+	uninspected := slices.DeleteFunc(explored, func(mac inventory.MAC) bool { return watches[mac].readAt != nil })
+	if len(uninspected) == 0 {
+		return watches, nil
+	}
+	holds, err := tx.EndpointHolds(ctx, string(reason.Leak), uninspected)
+	for _, row := range holds {
+		w := watches[row.MAC]
+		w.blocked, w.wet = row.Blocked, row.Alerted
+		watches[row.MAC] = w
+	}
+	return watches, err
 }
 
 // record stores what came of some visits.
@@ -129,6 +147,9 @@ func (e *explorer) record(ctx context.Context, tx *store.Tx, visits []*visit) er
 	hosts, changed := mayAwaitDPUs(results.succeeded)
 	return store.WriteAll(
 		store.Write{Rows: len(results.toInspect), Do: func() error { return tx.Reinspect(ctx, results.toInspect...) }},
+		store.Write{Rows: len(results.confirmed), Do: func() error {
+			return tx.VerdictConfirm(ctx, tx.Now, results.confirmed)
+		}},
 		store.Write{Rows: len(results.succeeded), Do: func() error { return saveReports(ctx, tx, results.succeeded) }},
 		store.Write{Rows: len(hosts), Do: func() error { return tx.WaitingHostAdd(ctx, hosts, changed) }},
 		store.Write{Rows: len(results.failed), Do: func() error { return saveFailures(ctx, tx, results.failed) }},

@@ -24,6 +24,8 @@ type results struct {
 	effects           effect.List
 	// toInspect are the machines whose health has changed since they were inspected.
 	toInspect []inventory.MAC
+	// confirmed are those whose parts were read again, and are the same.
+	confirmed []inventory.MAC
 }
 
 // add takes a probe, its endpoint as it is stored now, and whether the BMC still has the probed address.
@@ -35,6 +37,10 @@ func (r *results) add(p *probe, current record.Endpoint, sameAddress bool) {
 		return // a new lease brings a new probe
 	}
 	p.endpoint = current // an operator may have accepted a certificate during the probe
+	r.effects.Add(p.leakAlert...)
+	if p.partsConfirmed {
+		r.confirmed = append(r.confirmed, p.MAC)
+	}
 	switch {
 	case p.interrupted, p.tryOtherMethod:
 		r.effects.Wake(phase, p.MAC, 0)

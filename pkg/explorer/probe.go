@@ -22,18 +22,21 @@ const phase = inventory.PhaseExploration
 // probe is one attempt to read a BMC: what was known beforehand, and what came of it.
 type probe struct {
 	*credentials.Logins
+	watched
 
 	ip       netip.Addr
 	endpoint record.Endpoint
 	login    credentials.Candidate
 	started  time.Time
-	// watch is set for a machine that has a verdict.
-	watch *inventory.HealthWatch
 
 	report encodedReport
 	err    error
 	// healthChanged says that the machine's health may differ from that of its last inspection.
 	healthChanged bool
+	// partsConfirmed says that the probe read every part, and found what the last inspection did.
+	partsConfirmed bool
+	// leakAlert is the result of reading the leak detectors of a BMC that has never been inspected.
+	leakAlert effect.List
 	// certificate is the SHA-256 that the BMC showed.
 	certificate string
 	// interrupted says that Muster stopped the probe, so that err tells nothing of the BMC.

@@ -94,13 +94,26 @@ func (v *visit) read(ctx context.Context, job *worker.Job, client *redfish.Clien
 	if err := v.checkIdentity(shown, known); err != nil {
 		return err
 	}
-	if v.watch != nil && len(v.watch.Rollups) > 0 {
-		// A failure here costs no report. The inspector then finds out how much can be read.
-		digest, err := client.CheckHealth(ctx, *v.watch)
-		v.healthChanged = err != nil || digest != v.watch.Digest
-	}
+	v.checkHealth(ctx, client, report)
 	v.report, err = encode(report)
 	return err
+}
+
+// checkHealth costs no report if it fails. The inspector then finds out how much can be read.
+func (v *visit) checkHealth(ctx context.Context, client *redfish.Client, report *inventory.Report) {
+	switch v.healthCheck(v.Config.SiteExplorer, v.Entry, v.started) {
+	case checkLeaks:
+		leaks, err := client.Leaks(ctx, report)
+		v.leakAlert = leakAlert(v.MAC, leaks, err)
+	case checkRollups:
+		digest, err := client.CheckHealth(ctx, *v.watch)
+		v.healthChanged = err != nil || digest != v.watch.Digest
+	case checkParts:
+		in, err := client.Inspect(ctx, report)
+		v.partsConfirmed = err == nil && in.Watch.Digest == v.watch.Digest && in.Watch.Parts == v.watch.Parts
+		v.healthChanged = !v.partsConfirmed
+	case checkNothing:
+	}
 }
 
 // changePassword sets the password that the site wants. demand is the BMC's own demand for a new one, or nil.

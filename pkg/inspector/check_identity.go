@@ -16,7 +16,7 @@ func (m *machine) checkIdentity() (findings []finding, ran bool) {
 	case m.kind == inventory.KindDPU:
 		return nil, true // it is a machine only because an expected host names its serial
 	case e == nil:
-		f := newFinding(check, unverified, "no entry")
+		f := newFinding(check, unverified, causeNoEntry)
 		return []finding{f.says("its entry is no longer in the expected inventory")}, false
 	}
 	if e.Kind != r.Kind {

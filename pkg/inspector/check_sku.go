@@ -17,7 +17,7 @@ func (m *machine) checkSKU() (findings []finding, ran bool) {
 		// Delivery sheets carry such ids where nobody means to define them. At a site that has SKUs, it is a mistake.
 		f := newFinding(inventory.CheckSKU, note, "not checked: no SKU is stored")
 		if m.siteHasSKUs {
-			f = newFinding(inventory.CheckSKU, unverified, "unknown SKU")
+			f = newFinding(inventory.CheckSKU, unverified, causeUnknownSKU)
 		}
 		return []finding{f.comparing(id, "").says("its entry names SKU %s, which is not stored", id)}, false
 	}

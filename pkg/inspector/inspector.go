@@ -163,7 +163,9 @@ func (l *loader) loadInit(ctx context.Context) error {
 	}
 	progress, err := store.ProgressIn(ctx, l.tx.Queries, l.macs, inventory.PhaseInit)
 	for _, v := range l.visits {
-		if p := progress[v.mac]; p != nil && p.State == reason.StatePending && p.Reason != reason.AwaitingBootDHCP {
+		p := progress[v.mac]
+		v.staysOff = p != nil && p.Reason == reason.HostStaysOff
+		if p != nil && p.State == reason.StatePending && p.Reason != reason.AwaitingBootDHCP {
 			v.initSince = p.EnteredAt
 		}
 	}

@@ -29,6 +29,8 @@ type machine struct {
 	readyAt time.Time
 	// initSince is when init began, if it is busy with the machine now.
 	initSince time.Time
+	// staysOff says that init has tried to power it on, and has given up.
+	staysOff bool
 
 	// entry is nil for most DPUs, and for a machine whose entry was removed.
 	entry      *inventory.Expected

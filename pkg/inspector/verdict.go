@@ -49,6 +49,9 @@ func (m *machine) judge(hardware, placement result) judgement {
 	j.endedWaivers = applyWaivers(j.findings, m.waivers)
 	j.verdict = inventory.VerdictOf(j.findings)
 	j.tallies = talliesOf(j.findings)
+	if slices.ContainsFunc(j.findings, m.isLastingDoubt) {
+		j.tallies = append(j.tallies, record.TallyLastingDoubt)
+	}
 	m.announce(j)
 	return j
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/muster/muster/internal/bmc"
 	"github.com/muster/muster/internal/bmc/credentials"
 	"github.com/muster/muster/internal/engine/worker"
+	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/util/text"
 	"github.com/muster/muster/pkg/inventory"
@@ -89,6 +90,9 @@ func (v *visit) encode(in *inventory.Inspection) error {
 		return fmt.Errorf("its list of parts would take more than %d KiB", maxReadingBytes>>10)
 	}
 	v.takeReading(in)
+	if v.kind != inventory.KindDPU && in.Whole(inventory.PartLeakDetector) {
+		v.effects.Alert(v.mac, reason.Leak, "") // the explorer raises it until there is a finding to take its place
+	}
 	v.reading = &encodedReading{inspection: body, serials: strings.Join(v.partSerials(), "\n")}
 	if v.lastSeen != nil {
 		v.reading.lastSeen = store.JSON(v.lastSeen)

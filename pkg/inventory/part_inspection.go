@@ -33,6 +33,10 @@ type HealthWatch struct {
 	// Digest changes with the rolled-up health, the power and POST state, the totals of processors and
 	// memory, and each leak detector. It is empty if one of them could not be read.
 	Digest string `json:"digest,omitempty"`
+	// Parts changes with whatever a whole inspection shows, but for the speed and state of links, which vary with load.
+	Parts string `json:"parts,omitempty"`
+	// Blind says that a part can fail without a change to Digest: a roll-up is missing, or there is a fault already.
+	Blind bool `json:"blind,omitempty"`
 	// Rollups are the paths of the systems and chassis whose health stands for the machine's.
 	Rollups []string `json:"rollups,omitempty"`
 	// LeakCollections and LeakSensors are the paths at which leak detectors were found.

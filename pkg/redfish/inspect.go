@@ -191,6 +191,7 @@ func (in *inspection) result() *inventory.Inspection {
 			result.Health = result.Health.Worse(part.Health)
 		}
 	}
-	result.Watch.Digest = in.digest()
+	result.Watch.Digest, result.Watch.Parts = in.digest(), partsDigest(result)
+	result.Watch.Blind = result.Watch.Blind || result.Health.IsFault()
 	return result
 }

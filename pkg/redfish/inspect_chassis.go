@@ -18,7 +18,7 @@ type partsChassis struct {
 	rollup inventory.Health
 	// systems are those that the chassis is a part of.
 	systems []link
-	signs   string
+	watched rollup
 
 	drives, adapters, pcieDevices    link
 	powerSubsystem, thermalSubsystem link
@@ -39,7 +39,7 @@ func decodePartsChassis(id string, n node) partsChassis {
 		sighting:    decodePart(inventory.PartBoard, id, n),
 		chassisType: n.get("ChassisType").text(),
 		systems:     n.get("Links", "ComputerSystems").links(),
-		signs:       rollupSigns(n),
+		watched:     rollupOf(n),
 		drives:      n.get("Drives").link(), adapters: n.get("NetworkAdapters").link(),
 		pcieDevices:    n.get("PCIeDevices").link(),
 		powerSubsystem: n.get("PowerSubsystem").link(), thermalSubsystem: n.get("ThermalSubsystem").link(),
@@ -87,7 +87,7 @@ func (in *inspection) readChassis(ctx context.Context) {
 		in.noteFault(ch.rollup)
 		if ch.isMain {
 			in.machineHealth = worseStated(in.machineHealth, ch.rollup)
-			in.watchRollup(m.link, ch.signs)
+			in.watchRollup(m.link, ch.watched)
 		}
 	}
 	hasMain := slices.ContainsFunc(in.chassis, func(ch partsChassis) bool { return ch.isMain })

@@ -14,8 +14,8 @@ type partsSystem struct {
 	system
 
 	health inventory.Health
-	// signs are the system's part of the digest.
-	signs                                      string
+	// watched is the system's part of the digest.
+	watched                                    rollup
 	processors, memory, storage, simpleStorage link
 }
 
@@ -26,7 +26,7 @@ var partsSystemShape = shape[partsSystem]{refusesBlank: true, decode: func(id st
 			pcieDevices: n.get("PCIeDevices").links(), pcieCollection: n.get("PCIeDevices").link(),
 			chassis: n.get("Links", "Chassis").links(),
 		},
-		health: n.get("Status").rolledUpHealth(), signs: rollupSigns(n),
+		health: n.get("Status").rolledUpHealth(), watched: rollupOf(n),
 		processors: n.get("Processors").link(), memory: n.get("Memory").link(),
 		storage: n.get("Storage").link(), simpleStorage: n.get("SimpleStorage").link(),
 	}
@@ -72,7 +72,7 @@ func (in *inspection) readSystem(ctx context.Context, l link) bool {
 	if len(in.systems) == 0 || equalsFold(s.systemType, "", "Physical") {
 		in.systems = append(in.systems, s)
 		in.noteFault(s.health)
-		in.watchRollup(l, s.signs)
+		in.watchRollup(l, s.watched)
 	}
 	return true
 }

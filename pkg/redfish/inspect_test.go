@@ -278,9 +278,49 @@ func TestTheDigestChangesOnlyWithWhatMatters(t *testing.T) {
 		equal(t, c.key+" changes the digest", digest != watch.Digest, c.changes)
 		equal(t, "requests", client.Requests()-before, 3)
 	}
+	b.set(detectors+"/plate", "DetectorState", sound)
+	b.set("/Chassis/c", "Status", object{"HealthRollup": sound})
+	for _, c := range []struct {
+		status   object
+		detector string
+		blind    bool
+	}{
+		{object{"HealthRollup": sound}, sound, false},
+		{object{"Health": sound}, sound, true},
+		{object{"HealthRollup": "Warning"}, sound, true},
+		{object{"HealthRollup": sound}, "Critical", true},
+	} {
+		b.set("/Systems/s", "Status", c.status)
+		b.set(detectors+"/plate", "DetectorState", c.detector)
+		if got := b.inspect(report).Watch.Blind; got != c.blind {
+			t.Errorf("%+v: got %t", c, got)
+		}
+	}
 	watch := b.inspect(report).Watch
 	b.on("GET "+detectors, answer(500, ""))
 	digest, err := b.loggedIn().CheckHealth(t.Context(), watch)
 	must(t, err)
 	equal(t, "the digest without the detectors", digest, "")
+}
+
+func TestOnlyALastingChangeAltersTheDigestOfParts(t *testing.T) {
+	digest := func(change func(*inventory.Part)) string {
+		p := inventory.Part{Serial: "1", PCIe: inventory.PCIeLink{Lanes: 16}, Ports: []inventory.Port{{ID: "1"}}}
+		change(&p)
+		return partsDigest(&inventory.Inspection{Components: []inventory.Part{p}})
+	}
+	before := digest(func(*inventory.Part) {})
+	for name, c := range map[string]struct {
+		change func(*inventory.Part)
+		alters bool
+	}{
+		"serial":     {func(p *inventory.Part) { p.Serial = "2" }, true},
+		"health":     {func(p *inventory.Part) { p.Health = inventory.HealthCritical }, true},
+		"width":      {func(p *inventory.Part) { p.PCIe.Lanes = 8 }, true},
+		"ports":      {func(p *inventory.Part) { p.Ports = nil }, true},
+		"generation": {func(p *inventory.Part) { p.PCIe.Generation = 1 }, false},
+		"link":       {func(p *inventory.Part) { p.Ports[0].Link = inventory.LinkDown }, false},
+	} {
+		equal(t, name, digest(c.change) != before, c.alters)
+	}
 }

@@ -81,7 +81,7 @@ var (
 		"Machines that have a finding of a check, by its severity: reject, unverified, note or waived.",
 		"check", "severity")
 	Leaks = figure(OfSite, Gauge, "muster_leaks",
-		"Machines with a leak at their last inspection, waived or not, plus BMCs whose power-on a leak holds.")
+		"Hosts and switches with a wet leak detector, waived or not, whether or not they are machines yet.")
 
 	SegmentAddresses = figure(OfSite, Gauge, "muster_segment_addresses", "A segment's addresses: used or free.",
 		"segment", "state")

@@ -10,6 +10,8 @@ const (
 	TallyAwaitsReading = "awaits_reading"
 	// TallyWet counts the machines that had a leak when they were last read, waived or not.
 	TallyWet = "wet"
+	// TallyLastingDoubt counts the machines with an unverified finding that only the operator can settle.
+	TallyLastingDoubt = "lasting_doubt"
 )
 
 // SeverityWaived stands in a tally for the severity of a finding that has a waiver.

@@ -8,6 +8,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -157,7 +158,7 @@ func judgeAssessed(ctx context.Context, q *db.Queries, all map[inventory.MAC]*cl
 		if row.ReadAt != nil {
 			a.InspectedAt = row.ReadAt.UTC()
 		}
-		completeVerdict(a, row.Held)
+		completeVerdict(a, row.Held, slices.Contains(strings.Split(row.Tallies, ","), record.TallyLastingDoubt))
 	}
 	return assessUncreated(ctx, q, uncreated)
 }

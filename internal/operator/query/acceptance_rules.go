@@ -64,7 +64,7 @@ func judgeUncreated(a *client.Assessment, p client.Progress, inHand bool) {
 	}
 	a.Findings = []inventory.Finding{f}
 	for _, alert := range p.Alerts {
-		if check, ok := rejectingReasons[alert.Reason]; ok {
+		if check, ok := rejectingReasons[alert.Reason]; ok && alert.Reason != p.Reason {
 			a.Findings = append(a.Findings, findingOf(check, inventory.SeverityReject, alert.Reason, alert.Detail))
 		}
 	}
@@ -80,9 +80,9 @@ func judgeWithoutMAC(a *client.Assessment) {
 	}}
 }
 
-// completeVerdict adds to the inspector's verdict on a machine. leak is the detail of a power-on that is
-// held for a leak, which was read later than the inspection may have been.
-func completeVerdict(a *client.Assessment, leak string) {
+// completeVerdict adds to the inspector's verdict on a machine. leak is the detail of a leak that a probe or
+// a power-on has found, perhaps since the inspection. lasting says that a doubt will not end without the operator.
+func completeVerdict(a *client.Assessment, leak string, lasting bool) {
 	open := func(match func(inventory.Finding) bool) bool { return slices.ContainsFunc(a.Open(), match) }
 	isPending := func(f inventory.Finding) bool { return f.Severity == inventory.SeverityPending }
 	isLeak := func(f inventory.Finding) bool {
@@ -99,9 +99,7 @@ func completeVerdict(a *client.Assessment, leak string) {
 			return f.Severity == inventory.SeverityReject && f.Check != inventory.CheckFirmware
 		})
 	case inventory.VerdictUnverified:
-		// A failed reading is tried again. Once all is read, only the operator can settle a doubt about the SKU.
-		a.Final = open(func(f inventory.Finding) bool { return f.Check == inventory.CheckSKU }) &&
-			!open(func(f inventory.Finding) bool { return f.Check == inventory.CheckReading })
+		a.Final = lasting
 	case inventory.VerdictPending:
 		if !open(isPending) {
 			a.Findings = append(a.Findings, inventory.Finding{

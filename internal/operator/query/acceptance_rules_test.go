@@ -31,6 +31,8 @@ func TestAnEntryWithNoMachineIsNeverAccepted(t *testing.T) {
 		{client.Progress{State: "blocked", Reason: reason.Leak}, false, "rejected leak true"},
 		{client.Progress{State: "blocked", Reason: reason.DPUNotFound, Alerts: mismatch}, false,
 			"rejected identity true"},
+		{client.Progress{State: "blocked", Reason: reason.DPUNotFound, Alerts: []client.Alert{{Reason: reason.Leak}}},
+			false, "rejected leak true"},
 	} {
 		var a client.Assessment
 		judgeUncreated(&a, c.progress, c.inHand)
@@ -60,10 +62,11 @@ func TestOnlyAVerdictThatCannotHealIsFinal(t *testing.T) {
 		{"rejected", []inventory.Finding{critical, inInit}, "", "rejected true critical"},
 		{"pending", []inventory.Finding{critical}, "", "pending false its inspection has not ended yet"},
 		{"unverified", []inventory.Finding{sku}, "", "unverified true no such SKU"},
-		{"unverified", []inventory.Finding{sku, unread}, "", "unverified false no such SKU"},
+		{"unverified", []inventory.Finding{unread}, "", "unverified false it does not answer"},
+		{"pending", []inventory.Finding{sku}, "", "pending false its inspection has not ended yet"},
 	} {
 		a := client.Assessment{Verdict: c.verdict, Findings: c.findings}
-		completeVerdict(&a, c.leak)
+		completeVerdict(&a, c.leak, slices.Contains(c.findings, sku))
 		if got := fmt.Sprint(a.Verdict, " ", a.Final, " ", a.Why()); got != c.want {
 			t.Errorf("got %q, want %q", got, c.want)
 		}

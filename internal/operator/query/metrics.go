@@ -10,6 +10,7 @@ import (
 
 	"github.com/muster/muster/internal/model/metrics"
 	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
@@ -77,7 +78,11 @@ func (c *Collector) scrapeDatabase(out metrics.Scrape, rackEvent uint64) error {
 	if err != nil {
 		return err
 	}
-	scrapeVerdicts(out, counts)
+	otherLeaks, err := c.site.Store.LeaksBeyondVerdicts(ctx, string(reason.Leak), record.TallyWet)
+	if err != nil {
+		return err
+	}
+	scrapeVerdicts(out, counts, otherLeaks)
 	if err := c.scrapeQueues(ctx, out, st); err != nil {
 		return err
 	}

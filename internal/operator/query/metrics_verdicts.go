@@ -2,7 +2,6 @@ package query
 
 import (
 	"github.com/muster/muster/internal/model/metrics"
-	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
@@ -10,20 +9,18 @@ import (
 )
 
 // scrapeVerdicts sends zeros too, so that an alert rule always has a series to look at.
-func scrapeVerdicts(out metrics.Scrape, counts []db.CountAllRow) {
+// otherLeaks are those that only a held power-on or a probe has found.
+func scrapeVerdicts(out metrics.Scrape, counts []db.CountAllRow, otherLeaks int64) {
 	for verdict, n := range store.VerdictCounts(counts) {
 		out.Count(metrics.Verdicts, n, string(verdict))
 	}
 	tallies := map[string]int64{}
 	for _, row := range counts {
-		switch {
-		case row.Scope == "verdicts":
+		if row.Scope == "verdicts" {
 			tallies[string(row.Reason)] += row.N
-		case row.Scope == "progress" && row.Reason == reason.Leak:
-			tallies[record.TallyWet] += row.N // such a host may be no machine yet
 		}
 	}
-	out.Count(metrics.Leaks, tallies[record.TallyWet])
+	out.Count(metrics.Leaks, tallies[record.TallyWet]+otherLeaks)
 	severities := []inventory.Severity{
 		inventory.SeverityReject, inventory.SeverityUnverified, inventory.SeverityNote, record.SeverityWaived,
 	}

@@ -133,7 +133,10 @@ func (q *Queries) AcceptanceReports(ctx context.Context, macs []inventory.MAC) (
 const acceptanceVerdicts = `-- name: AcceptanceVerdicts :many
 SELECT v.mac, v.verdict, v.findings, v.unchecked, v.read_at,
        coalesce((SELECT p.detail FROM progress p WHERE p.mac = v.mac AND coalesce(p.reason = $1::text, false)
-                 LIMIT 1), '')::text AS held
+                 LIMIT 1),
+                (SELECT a.detail FROM alerts a WHERE a.mac = v.mac AND coalesce(a.reason = $1::text, false)),
+                '')::text AS held,
+       coalesce((SELECT t.tallies FROM verdicts t WHERE t.mac = v.mac), '')::text AS tallies
 FROM (SELECT unnest($2::macaddr[]) AS mac) wanted,
      LATERAL (SELECT o.mac, o.verdict, o.findings, o.unchecked, o.read_at FROM machine_verdicts o
               WHERE o.mac = wanted.mac OFFSET 0) v
@@ -146,9 +149,10 @@ type AcceptanceVerdictsRow struct {
 	Unchecked []byte
 	ReadAt    *time.Time
 	Held      string
+	Tallies   string
 }
 
-// AcceptanceVerdicts also gives the detail of a phase that is held for this reason, if one is.
+// AcceptanceVerdicts also gives the detail of a phase or an alert that has this reason, if one has.
 func (q *Queries) AcceptanceVerdicts(ctx context.Context, heldFor string, mACs []inventory.MAC) ([]AcceptanceVerdictsRow, error) {
 	rows, err := q.db.Query(ctx, acceptanceVerdicts, heldFor, mACs)
 	if err != nil {
@@ -165,6 +169,7 @@ func (q *Queries) AcceptanceVerdicts(ctx context.Context, heldFor string, mACs [
 			&i.Unchecked,
 			&i.ReadAt,
 			&i.Held,
+			&i.Tallies,
 		); err != nil {
 			return nil, err
 		}

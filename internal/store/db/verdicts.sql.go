@@ -11,6 +11,21 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
+const leaksBeyondVerdicts = `-- name: LeaksBeyondVerdicts :one
+SELECT count(*) FROM (
+    SELECT p.mac FROM progress p WHERE p.reason = $1::text AND p.reason <> ''
+    UNION SELECT a.mac FROM alerts a WHERE a.reason = $1::text AND a.reason <> '') wet
+WHERE NOT coalesce((SELECT $2::text = ANY (string_to_array(v.tallies, ',')) FROM verdicts v WHERE v.mac = wet.mac), false)
+`
+
+// LeaksBeyondVerdicts counts the BMCs that have this reason or alert, and whose verdict lacks this tally.
+func (q *Queries) LeaksBeyondVerdicts(ctx context.Context, why string, tally string) (int64, error) {
+	row := q.db.QueryRow(ctx, leaksBeyondVerdicts, why, tally)
+	var count int64
+	err := row.Scan(&count)
+	return count, err
+}
+
 const surveyMachineKeys = `-- name: SurveyMachineKeys :many
 SELECT bmc_mac FROM machines
 `
@@ -70,6 +85,16 @@ func (q *Queries) VerdictAnySKU(ctx context.Context) (bool, error) {
 	var exists bool
 	err := row.Scan(&exists)
 	return exists, err
+}
+
+const verdictConfirm = `-- name: VerdictConfirm :exec
+UPDATE verdicts SET read_at = $1::timestamptz WHERE mac = ANY ($2::macaddr[])
+`
+
+// VerdictConfirm dates the stored inspections anew, once a probe has read the same parts again.
+func (q *Queries) VerdictConfirm(ctx context.Context, now time.Time, mACs []inventory.MAC) error {
+	_, err := q.db.Exec(ctx, verdictConfirm, now, mACs)
+	return err
 }
 
 const verdictEndWaivers = `-- name: VerdictEndWaivers :exec
@@ -223,12 +248,14 @@ func (q *Queries) VerdictWake(ctx context.Context, now time.Time, mACs []invento
 }
 
 const verdictWatches = `-- name: VerdictWatches :many
-SELECT mac, watch FROM verdicts WHERE mac = ANY ($1::macaddr[])
+SELECT mac, watch, read_at, reread_after FROM verdicts WHERE mac = ANY ($1::macaddr[])
 `
 
 type VerdictWatchesRow struct {
-	MAC   inventory.MAC
-	Watch []byte
+	MAC         inventory.MAC
+	Watch       []byte
+	ReadAt      *time.Time
+	RereadAfter *time.Time
 }
 
 func (q *Queries) VerdictWatches(ctx context.Context, macs []inventory.MAC) ([]VerdictWatchesRow, error) {
@@ -240,7 +267,12 @@ func (q *Queries) VerdictWatches(ctx context.Context, macs []inventory.MAC) ([]V
 	var items []VerdictWatchesRow
 	for rows.Next() {
 		var i VerdictWatchesRow
-		if err := rows.Scan(&i.MAC, &i.Watch); err != nil {
+		if err := rows.Scan(
+			&i.MAC,
+			&i.Watch,
+			&i.ReadAt,
+			&i.RereadAfter,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
