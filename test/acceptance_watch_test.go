@@ -34,6 +34,10 @@ func TestRoutineProbesReadThePartsAgainAndLeaveAVerdictThatHolds(t *testing.T) {
 
 	narrowed := s.plant(host, sim.NarrowLink).Part // no roll-up shows it
 	s.awaitVerdict(host, inventory.VerdictRejected, narrowed.Location)
+
+	dark.SetFaults(sim.Faults{Unplugged: true})
+	s.AwaitSQL(`EXISTS (SELECT FROM alerts WHERE reason = 'bmc_unreachable')`)
+	wantRun(t, s.Site, 0, "export csv --include-not-ready", dark.MAC.String()+") is exported, but is not accepted")
 }
 
 // awaitLeaks waits until so many are rejected for a leak, each by one finding, and the metric agrees.

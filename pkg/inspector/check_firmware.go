@@ -2,6 +2,7 @@ package inspector
 
 import (
 	"github.com/muster/muster/internal/bmc/baseline"
+	"github.com/muster/muster/internal/util/text"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -17,7 +18,7 @@ func (m *machine) checkFirmware() (findings []finding, ran bool) {
 		ran = true
 		for _, part := range baseline.Parts(c, r.Firmware) {
 			if baseline.Older(part.Version, c.UpgradeWhenBelow) {
-				f := newFinding(inventory.CheckFirmware, reject, name+" firmware below baseline")
+				f := newFinding(inventory.CheckFirmware, reject, text.Words(name)+" firmware below baseline")
 				f.Location = baseline.Label(part)
 				f = f.says("%s is at %s, below %s", f.Location, part.Version, c.UpgradeWhenBelow)
 				findings = append(findings, f.comparing(c.UpgradeWhenBelow, part.Version))
@@ -28,7 +29,7 @@ func (m *machine) checkFirmware() (findings []finding, ran bool) {
 			why = "part of the firmware inventory could not be read"
 		}
 		if why != "" {
-			f := newFinding(inventory.CheckFirmware, unverified, name+" firmware unknown")
+			f := newFinding(inventory.CheckFirmware, unverified, text.Words(name)+" firmware unknown")
 			f.Location = name
 			f = f.says("the version of %s is not known: %s", name, why)
 			findings = append(findings, f.comparing(c.UpgradeWhenBelow, "unknown"))

@@ -87,8 +87,8 @@ func TestIdentityPlacementAndFirmware(t *testing.T) {
 		{slot("12", 13), "rejected; reject wrong slot"},
 		{firmware(inventory.Firmware{ID: "GPU0", Version: "2.0"}), "accepted"},
 		{firmware(inventory.Firmware{ID: "GPU0", Version: "2.1"}, inventory.Firmware{ID: "GPU1", Version: "1.9"}),
-			"rejected; reject gpu firmware below baseline GPU1"},
-		{firmware(), "unverified; unverified gpu firmware unknown gpu"},
+			"rejected; reject GPU firmware below baseline GPU1"},
+		{firmware(), "unverified; unverified GPU firmware unknown gpu"},
 	} {
 		m := host()
 		c.change(m)

@@ -15,6 +15,7 @@ import (
 	"github.com/muster/muster/internal/cli/kit"
 	"github.com/muster/muster/internal/operator/export"
 	"github.com/muster/muster/pkg/client"
+	"github.com/muster/muster/pkg/inventory"
 )
 
 // exportRun is one export: its format, and the flags that all formats share.
@@ -199,11 +200,30 @@ func (r *exportRun) run(cmd *cobra.Command, c *client.Client, _ []string) error 
 	if err != nil {
 		return err
 	}
+	if !r.filter.NotAccepted {
+		result.Notes = append(result.Notes, unaccepted(h, result)...)
+	}
 	describeExport(cmd, h, result)
 	if n := len(h.LeftOut) + len(result.LeftOut); n > 0 || result.Written == 0 || r.file != "" {
 		kit.Warn(cmd, "Machines exported: %d. Left out: %d.", result.Written, n)
 	}
 	return nil
+}
+
+// unaccepted names the machines that --include-not-ready has let through with no acceptance.
+func unaccepted(h *client.Handoff, result export.Result) (notes []export.Remark) {
+	leftOut := map[inventory.MAC]bool{}
+	for _, r := range result.LeftOut {
+		leftOut[r.BMCMAC] = true
+	}
+	for _, a := range h.Items {
+		if a.Verdict != inventory.VerdictAccepted && !leftOut[a.BMCMAC] {
+			const format = "is exported, but is not accepted: its verdict is %s, and `muster explain %s` says why"
+			text := fmt.Sprintf(format, a.Verdict, a.BMCMAC)
+			notes = append(notes, export.Remark{Name: a.Name, BMCMAC: a.BMCMAC, Text: text})
+		}
+	}
+	return notes
 }
 
 func describeOmission(o client.Omission) string {

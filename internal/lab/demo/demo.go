@@ -274,6 +274,10 @@ func (d *Demo) configure() (*config.Config, error) {
 	if err != nil {
 		return nil, err
 	}
+	// The status page warns of each table that matches no BMC.
+	maps.DeleteFunc(cfg.HostModels, func(name string, _ config.HostModel) bool {
+		return !slices.ContainsFunc(d.fleet.BMCs(), func(b *sim.BMC) bool { return b.Model() == name })
+	})
 	if d.opts.Changes {
 		EnableChanges(cfg)
 		matchPace(cfg, d.opts.Fleet)

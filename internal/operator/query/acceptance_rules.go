@@ -3,7 +3,6 @@ package query
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -25,16 +24,9 @@ var rejectingReasons = map[reason.Reason]inventory.Check{
 	reason.Leak:             inventory.CheckLeak,
 }
 
-var initialism = regexp.MustCompile(`\b(bios|bmc|cpld|dhcp|dpu|mac|nic|post|tls)\b`)
-
-// causeOf puts a reason's label into words.
-func causeOf(why reason.Reason) string {
-	return initialism.ReplaceAllStringFunc(strings.ReplaceAll(string(why), "_", " "), strings.ToUpper)
-}
-
 func findingOf(check inventory.Check, severity inventory.Severity, why reason.Reason, detail string) inventory.Finding {
 	return inventory.Finding{
-		Check: check, Severity: severity, Cause: causeOf(why),
+		Check: check, Severity: severity, Cause: text.Words(string(why)),
 		Detail: fmt.Sprintf("%s (%s)", strings.TrimSuffix(cmp.Or(detail, why.Meaning()), "."), why),
 	}
 }

@@ -126,7 +126,9 @@ type outline struct {
 	Machines []*machine
 	Total    tally
 	Kinds    []namedTally
-	Racks    []*rack
+	// byRank has a tally for each of kindNames, even if it is empty.
+	byRank []namedTally
+	Racks  []*rack
 	findings
 }
 
@@ -146,6 +148,7 @@ func newOutline(s Site) *outline {
 			kinds[kindRank(m.Kind)].add(m)
 		}
 	}
+	o.byRank = kinds
 	for i, k := range kinds {
 		if k.All > 0 {
 			o.Kinds = append(o.Kinds, namedTally{kindNames[i].many, k.tally})
@@ -192,22 +195,39 @@ func units(items []client.Assessment) []*machine {
 // Answer says whether the reader can sign.
 func (o *outline) Answer() string {
 	t := o.Total
-	of := func(n int, verdict string) string {
-		return fmt.Sprintf("%s of %s %s %s.", number(n), count(t.All, "machine"), isOrAre(n), verdict)
+	of := func(verdict string, counted func(tally) int) string {
+		return fmt.Sprintf("%s %s %s.", o.byKind(counted), isOrAre(counted(t)), verdict)
 	}
 	switch {
 	case t.All == 0:
 		return "Nothing to sign for: no machine is expected."
 	case t.Rejected > 0:
-		return "Do not sign: " + of(t.Rejected, "rejected")
+		return "Do not sign: " + of("rejected", func(t tally) int { return t.Rejected })
 	case t.Unverified > 0:
-		return "Do not sign yet: " + of(t.Unverified, "unverified")
+		return "Do not sign yet: " + of("unverified", func(t tally) int { return t.Unverified })
 	case t.Pending > 0:
-		return "Do not sign yet: " + of(t.Pending, "pending")
+		return "Do not sign yet: " + of("pending", func(t tally) int { return t.Pending })
 	case t.All == 1:
-		return "Ready to sign: the machine is accepted."
+		return "Ready to sign: the " + kindNames[kindRank(o.Machines[0].Kind)].noun(1) + " is accepted."
 	}
-	return "Ready to sign: all " + count(t.All, "machine") + " are accepted."
+	var kinds []string
+	for rank, k := range o.byRank {
+		if k.All > 0 {
+			kinds = append(kinds, number(k.All)+" "+kindNames[rank].noun(k.All))
+		}
+	}
+	return "Ready to sign: all are accepted (" + text.List(kinds) + ")."
+}
+
+// byKind gives "1 of 3 hosts and 2 of 6 DPUs". A reader who has ordered 3 servers does not think of 9 machines.
+func (o *outline) byKind(counted func(tally) int) string {
+	var kinds []string
+	for rank, k := range o.byRank {
+		if n := counted(k.tally); n > 0 {
+			kinds = append(kinds, fmt.Sprintf("%s of %s %s", number(n), number(k.All), kindNames[rank].noun(k.All)))
+		}
+	}
+	return text.List(kinds)
 }
 
 // Grounds follow the answer: what must be fixed, and what else the reader must know before signing.

@@ -113,20 +113,24 @@ func TestEveryFormBeginsWithTheAnswer(t *testing.T) {
 		want []string
 	}{
 		{Site{}, []string{"Nothing to sign for: no machine is expected."}},
-		{Site{Items: hall(1).Items[:1]}, []string{"Ready to sign: the machine is accepted."}},
-		{with(func(s Site) { s.find(0, warning) }), []string{"Ready to sign: all 6 machines are accepted."}},
+		{Site{Items: hall(1).Items[:1]}, []string{"Ready to sign: the host is accepted."}},
+		{with(func(s Site) { s.find(0, leak); s.find(1, leak) }),
+			[]string{"Do not sign: 1 of 2 hosts and 1 of 4 DPUs are rejected."}},
+		{with(func(s Site) { s.find(0, warning) }),
+			[]string{"Ready to sign: all are accepted (2 hosts and 4 DPUs)."}},
 		{with(func(s Site) { s.find(0, waived(leak), notCompared) }), []string{
-			"Ready to sign: all 6 machines are accepted.", "1 machine is accepted only under a waiver.",
+			"Ready to sign: all are accepted (2 hosts and 4 DPUs).",
+			"1 machine is accepted only under a waiver.",
 			"Some checks could not be made on 1 accepted machine.",
 		}},
 		{with(func(s Site) { s.find(1, missingGPU, missingGPU, waived(leak)) }), []string{
-			"Do not sign: 1 of 6 machines is rejected.", "To fix: missing GPU (1).",
+			"Do not sign: 1 of 4 DPUs is rejected.", "To fix: missing GPU (1).",
 		}},
-		{with(func(s Site) { s.find(1, unreachable) }), []string{"Do not sign yet: 1 of 6 machines is unverified."}},
+		{with(func(s Site) { s.find(1, unreachable) }), []string{"Do not sign yet: 1 of 4 DPUs is unverified."}},
 		{with(func(s Site) { s.Items[2].Verdict = "pending" }),
-			[]string{"Do not sign yet: 1 of 6 machines is pending."}},
+			[]string{"Do not sign yet: 1 of 4 DPUs is pending."}},
 		{with(func(s Site) { s.Items[2].Verdict = "novel" }),
-			[]string{"Do not sign yet: 1 of 6 machines is unverified."}},
+			[]string{"Do not sign yet: 1 of 4 DPUs is unverified."}},
 	} {
 		if got := render(t, Text, c.site); !strings.HasPrefix(got, strings.Join(c.want, "\n")) {
 			t.Errorf("the text does not begin with %q:\n%s", c.want, got)
@@ -137,7 +141,7 @@ func TestEveryFormBeginsWithTheAnswer(t *testing.T) {
 }
 
 func TestTextHasTheRacksAndThePunchList(t *testing.T) {
-	equal(t, "the text", render(t, Text, troubled(1)), `Do not sign: 2 of 55 machines are rejected.
+	equal(t, "the text", render(t, Text, troubled(1)), `Do not sign: 2 of 18 hosts are rejected.
 To fix: leak (1) and missing GPU (2).
 2 machines are unverified: something could not be checked.
 1 machine is pending: yet to be read or judged.
@@ -217,7 +221,7 @@ func TestPageHasEverySection(t *testing.T) {
 		},
 		"#waivers":    {"node-4", missingGPU.Detail, "A spare is on order.|admin, 2026-03-04 15:05"},
 		"#notes":      {warning.Detail},
-		"#signatures": {"3 of 109 machines are rejected", "does not accept the delivery", "For the operator|Name|Signature|Date"},
+		"#signatures": {"3 of 36 hosts are rejected", "does not accept the delivery", "For the operator|Name|Signature|Date"},
 		"#firmware": {
 			"Host: NVIDIA GB200 NVL|36 machines", "BMC|25.06-2|36", "Drive Acme drive 9000|GDC5902Q|36",
 			"FW_2|1.0.2|35|0.9|on node-7", "FW_10", "DPU: NVIDIA BlueField-3", "not in full, on spare",

@@ -43,6 +43,15 @@ var kindNames = []kindName{
 	{"", "Device", "Other devices"},
 }
 
+// noun names so many of the kind within a sentence.
+func (k kindName) noun(n int) string {
+	name := k.many
+	if n == 1 {
+		name = k.one
+	}
+	return text.Words(strings.ToLower(name))
+}
+
 func kindRank(kind inventory.Kind) int {
 	return slices.IndexFunc(kindNames, func(k kindName) bool { return k.kind == kind || k.kind == "" })
 }

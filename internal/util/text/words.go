@@ -2,6 +2,7 @@ package text
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 )
 
@@ -34,4 +35,15 @@ func Count[N int | int64](n N, noun string) string {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+var initialism = regexp.MustCompile(
+	`\b(bios|bmc|cec|cpld|cpu|dhcp|dpu|fpga|gpu|hgx|hmc|http|ip|mac|nic|ntp|post|psu|tls|uefi)s?\b`)
+
+// Words puts a label into words: "awaiting_dpus" gives "awaiting DPUs".
+func Words(label string) string {
+	return initialism.ReplaceAllStringFunc(strings.ReplaceAll(label, "_", " "), func(word string) string {
+		stem := initialism.FindStringSubmatch(word)[1]
+		return strings.ToUpper(stem) + word[len(stem):]
+	})
 }

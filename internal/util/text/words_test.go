@@ -23,3 +23,13 @@ func TestSpan(t *testing.T) {
 		}
 	}
 }
+
+func TestWordsWritesInitialismsInCapitals(t *testing.T) {
+	for label, want := range map[string]string{
+		"awaiting_dpus": "awaiting DPUs", "hgx_bmc": "HGX BMC", "bios": "BIOS", "no_machine": "no machine",
+	} {
+		if got := Words(label); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
