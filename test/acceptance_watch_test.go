@@ -19,11 +19,12 @@ func TestRoutineProbesReadThePartsAgainAndLeaveAVerdictThatHolds(t *testing.T) {
 	settings := &s.Settings.SiteExplorer
 	settings.ExplorationsPerRun, settings.RunInterval.Duration = 4, time.Second
 	settings.ReinspectAfter.Duration = time.Second
+	settings.DPUPolicy = inventory.PolicyIgnore // or a host that is off is not created
 	host, dark := s.Fleet.Hosts()[0], s.Fleet.Hosts()[3]
 	dark.SetPoweredOn(false)
 	s.Begin()
 	s.awaitVerdict(host, inventory.VerdictAccepted)
-	wantRun(t, s.Site, 1, "wait --for accepted --timeout 30s", "without you", "switched off")
+	wantRun(t, s.Site, 1, "wait --for accepted --timeout 30s", "without you", "may hide or remember parts")
 
 	const tried = `SELECT state ->> 'tried_at' FROM verdicts WHERE mac = $1::text::macaddr`
 	before := harness.Scan[string](t, s.conn, tried, host.MAC.String())
