@@ -41,6 +41,8 @@ var unkeyedReads = map[string][]string{
 	"OutboxAge":             {"outbox_pkey"},
 	"OutboxTake":            {"outbox_pkey"},
 	"ProgressBlocked":       {"progress_reason"},
+	// The few rows of one reason.
+	"LeaksBeyondVerdicts": {"progress_reason", "alerts_reason"},
 }
 
 // smallTables do not grow with the fleet.

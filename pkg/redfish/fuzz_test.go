@@ -101,7 +101,7 @@ func partTexts(t *testing.T, n node) (texts []string) {
 		texts = append(texts, p.Location, p.Manufacturer, p.Model, p.PartNumber, p.Serial, p.Firmware)
 	}
 	kind := kindOfDevice(&device, functionShape.read("/x", n))
-	return append(texts, string(kind), portShape.read("/x", n).ID, partsSystemShape.read("/x", n).signs)
+	return append(texts, string(kind), portShape.read("/x", n).ID, partsSystemShape.read("/x", n).watched.signs)
 }
 
 // checkSame compares the index with what encoding/json made of the same bytes.
