@@ -219,9 +219,11 @@ func TestPageHasEverySection(t *testing.T) {
 			"Not judged yet", "node-6", "Not compared", "sku check was not made",
 			"DPU: NVIDIA BlueField-3|72|GPU, power supply",
 		},
-		"#waivers":    {"node-4", missingGPU.Detail, "A spare is on order.|admin, 2026-03-04 15:05"},
-		"#notes":      {warning.Detail},
-		"#signatures": {"3 of 36 hosts are rejected", "does not accept the delivery", "For the operator|Name|Signature|Date"},
+		"#waivers": {"node-4", missingGPU.Detail, "A spare is on order.|admin, 2026-03-04 15:05"},
+		"#notes":   {warning.Detail},
+		"#signatures": {
+			"3 of 36 hosts are rejected", "does not accept the delivery", "For the operator|Name|Signature|Date",
+		},
 		"#firmware": {
 			"Host: NVIDIA GB200 NVL|36 machines", "BMC|25.06-2|36", "Drive Acme drive 9000|GDC5902Q|36",
 			"FW_2|1.0.2|35|0.9|on node-7", "FW_10", "DPU: NVIDIA BlueField-3", "not in full, on spare",
