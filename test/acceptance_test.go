@@ -161,6 +161,8 @@ func TestAVerdictFollowsItsMachine(t *testing.T) {
 		t.Errorf("the new part's serial finds %v, %v", found, err)
 	}
 
+	wantRun(t, site, 0, "explain "+dimm.Serial, host.MAC.String(), "was removed from this machine")
+
 	t.Log("A plain probe finds a fault, which outranks a BMC that then falls silent.")
 	failed := s.plant(host, sim.CriticalPart).Part
 	askForProbes(t, site, host)
@@ -176,13 +178,16 @@ func TestAVerdictFollowsItsMachine(t *testing.T) {
 	s.awaitVerdict(host, inventory.VerdictAccepted)
 	s.awaitVerdict(other, inventory.VerdictAccepted)
 
-	t.Log("A host that is off hides parts, and has lost none.")
+	t.Log("A host that is off hides parts, has lost none, and keeps its verdict.")
 	host.SetPoweredOn(false)
 	askForProbes(t, site, host)
-	s.awaitVerdict(host, inventory.VerdictUnverified, "switched off")
+	s.awaitVerdict(host, inventory.VerdictAccepted, "switched off")
 	host.SetPoweredOn(true)
 	askForProbes(t, site, host)
-	s.awaitVerdict(host, inventory.VerdictAccepted)
+	s.Await("it is read while running", func() bool {
+		v := s.verdictOf(host)
+		return v.Verdict == inventory.VerdictAccepted && len(v.Findings) == 0
+	})
 	wantCount(t, "parts that went", timelineCount(site, host, "part_removed"), 1)
 
 	t.Log("A kind that cannot be read is tried again.")
@@ -212,6 +217,28 @@ func TestAVerdictFollowsItsMachine(t *testing.T) {
 	s.AwaitSQL(`NOT EXISTS (SELECT FROM configuration_moves) AND
 		(SELECT sum(n::int) FROM configurations, json_each_text(members) m (rack, n)) = 4`)
 	wantCount(t, "failed logins", s.Fleet.Stats().FailedLogins, 0)
+	s.MustVerify()
+}
+
+func TestAHallThatIsPoweredDownStaysAccepted(t *testing.T) {
+	t.Parallel()
+	site := harness.New(t, sim.Options{Hosts: 2, DPUs: 1})
+	s := newInspectedSite(t, site)
+	s.Begin()
+	for _, b := range s.Fleet.BMCs() {
+		s.awaitVerdict(b, inventory.VerdictAccepted)
+	}
+	// Only the DPUs are probed, so it is their silence that has Muster look at the hosts.
+	for _, host := range s.Fleet.Hosts() {
+		host.SetPoweredOn(false)
+		host.DPUs[0].SetFaults(sim.Faults{Unplugged: true})
+		askForProbes(t, site, host.DPUs[0])
+	}
+	for _, host := range s.Fleet.Hosts() {
+		s.awaitVerdict(host, inventory.VerdictAccepted, "it is switched off")
+		s.awaitVerdict(host.DPUs[0], inventory.VerdictAccepted, "its host is switched off")
+	}
+	wantRun(t, site, 0, "accept")
 	s.MustVerify()
 }
 

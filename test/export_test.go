@@ -237,9 +237,8 @@ func TestExportToMetal3SwitchesNothing(t *testing.T) {
 	for _, b := range hosts[1:] {
 		b.SetPoweredOn(false)
 	}
-	// A host that is off is unverified, so it is exported only on request.
-	want("export metal3", "true")
-	want("export metal3 --include-not-accepted", "true false false false")
+	// A host that is off keeps its verdict.
+	want("export metal3", "true false false false")
 
 	// The stored reports now say off.
 	hosts[1].SetPoweredOn(true)

@@ -57,7 +57,7 @@ SELECT * FROM skus WHERE name = ANY (@names::text[]);
 SELECT EXISTS (SELECT FROM skus);
 
 -- name: VerdictWaivers :many
-SELECT id, machine_id, finding_key, who, why, at FROM waivers WHERE machine_id = ANY (@ids::uuid[]) AND ended_at IS NULL;
+SELECT id, machine_id, finding, who, why, at FROM waivers WHERE machine_id = ANY (@ids::uuid[]) AND ended_at IS NULL;
 
 -- name: VerdictEndWaivers :exec
 UPDATE waivers SET ended_at = @now::timestamptz WHERE id = ANY (@ids::bigint[]) AND coalesce(ended_at IS NULL, false);

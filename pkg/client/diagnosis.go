@@ -27,6 +27,7 @@ type Explanation struct {
 
 	Acceptance  *Assessment     `json:"acceptance,omitempty" doc:"Its verdict and findings. Absent unless it is an entry or a machine."`
 	MatchedPart *inventory.Part `json:"matched_part,omitempty" doc:"The part whose serial the key is."`
+	RemovedPart string          `json:"removed_part,omitempty" doc:"The key, if it is the serial of a part that was removed from this machine."`
 }
 
 // Moment is one line of a timeline.

@@ -7,6 +7,7 @@ import (
 )
 
 // A fault counts whatever the machine's power, and until a later reading shows the part without it.
+// Only a leak can be seen to end while the machine is off.
 
 func (m *machine) checkLeaks() (findings []finding, ran bool) {
 	if m.inspection == nil {
@@ -34,23 +35,32 @@ func (m *machine) checkHealth() (findings []finding, ran bool) {
 	if in == nil {
 		return nil, false
 	}
+	certain := m.certainParts()
+	running := byPlace(certain.Components)
 	for _, p := range m.knownParts() {
+		if was := running[placeOf(p)]; was != nil && was.Health.IsFault() && was.Health.Worse(p.Health) == was.Health {
+			p = *was
+		}
 		if p.Health.IsFault() && p.Kind != inventory.PartLeakDetector {
 			findings = append(findings, faultOf(noun(p.Kind), p.Health).says("has %s health", p.Health).about(p))
 		}
 	}
-	if health := in.UnexplainedHealth(); health.IsFault() {
+	if health := in.UnexplainedHealth().Worse(m.state.LastRun.UnexplainedHealth); health.IsFault() {
 		f := faultOf("machine", health)
 		findings = append(findings, f.says("the machine has %s health, and its BMC names no part for that", health))
 	}
-	isStated := func(h inventory.Health) bool { return h == inventory.HealthOK || h.IsFault() }
-	ran = isStated(in.MachineHealth) ||
-		slices.ContainsFunc(in.Components, func(p inventory.Part) bool { return isStated(p.Health) })
-	if !ran && m.showsAllParts() {
+	ran = statesHealth(in) || statesHealth(certain)
+	if m.wasReadRunning() && !statesHealth(certain) {
 		f := newFinding(inventory.CheckHealth, unverified, "health not stated").comparing("ok", "unknown")
 		findings = append(findings, f.says("its BMC states no health, of the machine or of any part"))
 	}
 	return findings, ran
+}
+
+func statesHealth(in *inventory.Inspection) bool {
+	isStated := func(h inventory.Health) bool { return h == inventory.HealthOK || h.IsFault() }
+	return isStated(in.MachineHealth) ||
+		slices.ContainsFunc(in.Components, func(p inventory.Part) bool { return isStated(p.Health) })
 }
 
 func faultOf(what string, health inventory.Health) finding {

@@ -34,30 +34,51 @@ func (m *machine) checkIdentity() (findings []finding, ran bool) {
 	return append(findings, m.checkDPUSerials()...), true
 }
 
-// checkDPUSerials looks for each DPU that the entry names among the host's cards.
-func (m *machine) checkDPUSerials() (findings []finding) {
-	if len(m.entry.FallbackDPUSerials) == 0 || !m.showsAllParts() {
-		return nil
+// cards is what a host's report shows of its cards.
+type cards struct {
+	// DPUs are the serials of those that it lists as DPUs, and AllDPUs says that none can be hidden.
+	DPUs    []inventory.Serial `json:"dpus,omitempty"`
+	AllDPUs bool               `json:"all_dpus,omitempty"`
+	Others  []inventory.Serial `json:"others,omitempty"`
+}
+
+func (m *machine) reportedCards() cards {
+	serialOf := func(d inventory.Device) inventory.Serial { return inventory.NormalizeSerial(d.Serial) }
+	serialsOf := func(devices []inventory.Device) []inventory.Serial {
+		all := column.Of(devices, serialOf)
+		slices.Sort(all)
+		return slices.DeleteFunc(all, func(s inventory.Serial) bool { return s == "" })
 	}
 	r := m.report
-	serialOf := func(d inventory.Device) inventory.Serial { return inventory.NormalizeSerial(d.Serial) }
-	listed := slices.DeleteFunc(column.Of(r.DPUs, serialOf), func(s inventory.Serial) bool { return s == "" })
-	listsAll := len(listed) > 0 && len(listed) == len(r.DPUs) && !r.DevicesIncomplete &&
+	others := serialsOf(slices.Concat(r.PCIeDevices, r.ChassisDevices))
+	c := cards{DPUs: serialsOf(r.DPUs), Others: slices.Compact(others)}
+	c.AllDPUs = len(c.DPUs) > 0 && len(c.DPUs) == len(r.DPUs) && !r.DevicesIncomplete &&
 		isRunning(m.kind, r.Power, r.InPOST)
-	fitted := slices.Concat(listed, column.Of(r.PCIeDevices, serialOf), column.Of(r.ChassisDevices, serialOf))
-	for _, p := range m.inspection.Components {
+	return c
+}
+
+// checkDPUSerials looks for each DPU that the entry names among the host's cards.
+func (m *machine) checkDPUSerials() (findings []finding) {
+	if len(m.entry.FallbackDPUSerials) == 0 || !m.wasReadRunning() {
+		return nil
+	}
+	c := m.state.LastRun.Cards
+	if m.showsAllParts() {
+		c = m.reportedCards()
+	}
+	fitted := slices.Concat(c.DPUs, c.Others)
+	for _, p := range m.certainParts().Components {
 		fitted = append(fitted, inventory.NormalizeSerial(p.Serial))
 	}
-	if !listsAll {
+	if !c.AllDPUs {
 		fitted = append(fitted, m.pairedDPUs...) // their own BMCs have shown these serials
 	}
-	slices.Sort(listed)
-	found := strings.Join(column.Strings(listed), ", ")
+	found := strings.Join(column.Strings(c.DPUs), ", ")
 	for _, raw := range m.entry.FallbackDPUSerials {
 		serial := inventory.NormalizeSerial(raw)
 		switch {
 		case serial == "" || slices.Contains(fitted, serial):
-		case listsAll:
+		case c.AllDPUs:
 			f := newFinding(inventory.CheckIdentity, reject, "wrong DPU serial").comparing(string(serial), found)
 			findings = append(findings, f.says("its entry names DPU %s, but it has %s", serial, found))
 		default:

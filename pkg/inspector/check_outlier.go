@@ -8,12 +8,13 @@ import (
 
 const (
 	missing     = "missing"
+	disabled    = "disabled"
 	notCompared = "not compared"
 )
 
 // checkOutlier puts the machine's own parts into what the comparison found of its configuration: see compare.go.
 func (m *machine) checkOutlier(r result) (findings []finding, ran bool) {
-	if !m.showsAllParts() {
+	if !m.wasReadRunning() {
 		return nil, false
 	}
 	if r.revision == 0 {
@@ -35,12 +36,12 @@ func (m *machine) checkOutlier(r result) (findings []finding, ran bool) {
 
 // nameThePart completes a finding about a location. What counts as missing there may be fitted, and disabled.
 func (m *machine) nameThePart(f finding) finding {
-	p := byPlace(m.inspection.Components)[place{f.Part, f.Location}]
+	p := byPlace(m.certainParts().Components)[place{f.Part, f.Location}]
 	if p == nil {
 		return f.about(inventory.Part{Kind: f.Part, Location: f.Location})
 	}
 	if f.Found == missing {
-		f.Cause, f.Found, f.Detail = "disabled "+noun(f.Part), "disabled", "is fitted, but disabled"
+		f.Cause, f.Found, f.Detail = "disabled "+noun(f.Part), disabled, "is fitted, but disabled"
 	}
 	return f.about(*p)
 }

@@ -30,12 +30,12 @@ func (m *machine) checkSKU() (findings []finding, ran bool) {
 		}
 		findings = append(findings, f)
 	}
-	if !m.showsAllParts() {
+	if !m.wasReadRunning() {
 		return findings, false
 	}
 	for _, kind := range inventory.PartKinds() {
 		lines := slices.DeleteFunc(slices.Clone(m.sku.Parts), func(l inventory.SKUPart) bool { return l.Kind != kind })
-		if len(lines) > 0 && m.inspection.Whole(kind) {
+		if len(lines) > 0 && m.certainParts().Whole(kind) {
 			findings = append(findings, m.checkSKUKind(kind, lines)...)
 		}
 	}
@@ -45,7 +45,7 @@ func (m *machine) checkSKU() (findings []finding, ran bool) {
 func (m *machine) checkSKUKind(kind inventory.PartKind, lines []inventory.SKUPart) (findings []finding) {
 	const check = inventory.CheckSKU
 	a := assign(m.workingParts(kind), lines)
-	if slices.Contains(m.inspection.NotShown, kind) {
+	if slices.Contains(m.certainParts().NotShown, kind) {
 		for _, line := range slices.DeleteFunc(lines, func(l inventory.SKUPart) bool { return l.Count == 0 }) {
 			f := newFinding(check, unverified, plural(kind)+" not shown").ofKind(kind).comparing(describeLine(line), "")
 			findings = append(findings, f.says("SKU %s asks for %s, and its BMC shows none", m.sku.Name, f.Expected))

@@ -155,7 +155,7 @@ func TestAWaiverAcceptsOneFinding(t *testing.T) {
 	spare := at("gpu1", func(p *inventory.Part) { p.Serial = "NEW" })
 	var waivers []waiver
 	for i, f := range host(wet, failed, off).judge(agreed, result{}).findings {
-		waivers = append(waivers, waiver{id: int64(i), key: f.Key()})
+		waivers = append(waivers, waiver{id: int64(i), finding: f})
 	}
 	for name, c := range map[string]struct {
 		edits   []edit

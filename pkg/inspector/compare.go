@@ -111,36 +111,8 @@ func compareHardware(all []*configuration) {
 		compareLayouts(all, kind)
 	}
 	compareLinks(all)
+	compareUnknownLinks(all)
 	compareTraits(all)
-}
-
-func compareLinks(all []*configuration) {
-	polls := map[socket]*poll[int]{}
-	for _, c := range all {
-		for _, l := range c.profile.Links {
-			if polls[l.Socket] == nil {
-				polls[l.Socket] = &poll[int]{}
-			}
-			polls[l.Socket].vote(c, l.Lanes)
-		}
-	}
-	inOrder := func(a, b socket) int {
-		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Location, b.Location), a.MaxLanes-b.MaxLanes)
-	}
-	for _, s := range slices.SortedFunc(maps.Keys(polls), inOrder) {
-		ranked := polls[s].ranked(cmp.Compare[int])
-		usual := ranked[0]
-		for _, v := range ranked[1:] {
-			f := newFinding(inventory.CheckOutlier, reject, "narrow link").ofKind(s.Kind)
-			f.Location = s.Location
-			f = f.comparing(lanesOf(usual.value), lanesOf(v.value))
-			f = f.says("runs at %s, where like machines have %s", f.Found, f.Expected)
-			if v.value > usual.value || v.n == usual.n || polls[s].isConfiguration(v, commonShare) {
-				f.Severity, f.Cause = note, "other link width"
-			}
-			v.report(f)
-		}
-	}
 }
 
 // compareTraits notes each value that most like machines lack, where most of them have another.

@@ -21,40 +21,82 @@ func compareLayouts(all []*configuration, kind inventory.PartKind) {
 		return
 	}
 	usual := ranked[0]
-	// A layout is a standard for others if it is a configuration, or the most common and not one machine's alone.
-	var standards, odd []*variant[layout]
-	for _, v := range ranked {
+	if usual.n < several {
+		compareFewLayouts(kind, ranked)
+		return
+	}
+	// A layout is a standard for others if it is the most common, or a configuration.
+	standards := []*variant[layout]{usual}
+	var odd []*variant[layout]
+	for _, v := range ranked[1:] {
 		share := commonShare
 		if differences := v.value.distance(usual.value); differences > 1 && 4*differences >= len(usual.value) {
 			share = wholesaleShare
 		}
-		switch {
-		case v == usual && v.n > 1:
-			standards = append(standards, v)
-		case v == usual:
-		case p.isConfiguration(v, share):
-			standards = append(standards, v)
-			v.report(noteOnLayout(kind, "another configuration", v.value, usual.value,
-				"several agree, so they are a configuration of their own"))
-		default:
+		if !p.isConfiguration(v, share) {
 			odd = append(odd, v)
+			continue
 		}
+		standards = append(standards, v)
+		v.report(noteOnLayout(kind, "another configuration", v.value, usual.value,
+			"several agree, so they are a configuration of their own"))
 	}
 	for _, v := range odd {
-		if v.n == usual.n {
-			v.report(noteOnLayout(kind, "other "+plural(kind), v.value, usual.value,
-				"too few agree to tell which is right"))
-		} else {
-			v.report(measure(kind, v.value, standards)...)
-		}
+		v.report(measure(kind, v.value, standards)...)
 	}
 }
 
+// mostWitnesses bounds the work where no two of many machines agree.
+const mostWitnesses = 16
+
+// compareFewLayouts is for machines of which too few agree to be a standard. A machine is rejected if at least as
+// many have plainly more. Any other part that it lacks and a like machine has leaves it unverified.
+func compareFewLayouts(kind inventory.PartKind, ranked []*variant[layout]) {
+	witnesses := ranked[:min(len(ranked), mostWitnesses)]
+	for _, v := range ranked {
+		var findings []finding
+		outweighs := func(w *variant[layout]) bool {
+			return w.n >= v.n && v.value.isLess(kind, w.value) && !w.value.isLess(kind, v.value)
+		}
+		if i := slices.IndexFunc(witnesses, outweighs); i >= 0 {
+			findings = shortfall(kind, v.value, witnesses[i].value)
+		}
+		for _, w := range witnesses {
+			for _, f := range doubts(kind, v.value, w.value) {
+				covers := func(other finding) bool { return other.Location == f.Location || other.Location == "" }
+				if !slices.ContainsFunc(findings, covers) {
+					findings = append(findings, f)
+				}
+			}
+		}
+		if len(findings) == 0 && v != ranked[0] {
+			findings = measure(kind, v.value, ranked[:1])
+		}
+		v.report(findings...)
+	}
+}
+
+// doubts names what a layout lacks of another that is no standard. Two that each lack a part of the other
+// may both be short.
+func doubts(kind inventory.PartKind, l, other layout) (findings []finding) {
+	own, others := lacking(kind, l, other), lacking(kind, other, l)
+	switch {
+	case l.isLess(kind, other):
+		own = shortfall(kind, l, other)
+	case len(others) == 0, len(l) != len(other) && l.bytes() > 0 && l.bytes() == other.bytes():
+		return nil
+	}
+	for _, f := range own {
+		findings = append(findings, f.inDoubt())
+	}
+	return findings
+}
+
 // measure compares a layout with the standard that is nearest to it.
-func measure(kind inventory.PartKind, l layout, standards []*variant[layout]) (findings []finding) {
+func measure(kind inventory.PartKind, l layout, standards []*variant[layout]) []finding {
 	for _, s := range standards {
 		if !l.isLess(kind, s.value) && !s.value.isLess(kind, l) {
-			return []finding{noteOnLayout(kind, "other "+plural(kind), l, s.value, "they are only arranged otherwise")}
+			return []finding{noteOnEqual(kind, l, s.value)}
 		}
 	}
 	standard := slices.MinFunc(standards, func(a, b *variant[layout]) int {
@@ -63,32 +105,62 @@ func measure(kind inventory.PartKind, l layout, standards []*variant[layout]) (f
 	if !l.isLess(kind, standard) {
 		return []finding{noteOnLayout(kind, "more "+plural(kind), l, standard, "that is no defect")}
 	}
-	var empty []finding
+	return shortfall(kind, l, standard)
+}
+
+// lacking rejects each location at which a layout has no part, or a smaller one than the standard.
+func lacking(kind inventory.PartKind, l, standard layout) []finding {
+	var empty, small []finding
 	for _, location := range slices.Sorted(maps.Keys(standard)) {
 		f := newFinding(inventory.CheckOutlier, reject, "missing "+noun(kind)).ofKind(kind)
 		f.Location = location
-		want := describePart(inventory.Part{Kind: kind, CapacityBytes: standard[location]})
+		want, one := describePart(inventory.Part{Kind: kind, CapacityBytes: standard[location]}), "one"
+		if standard[location] > 0 {
+			one = "one of " + want
+		}
 		switch bytes, fitted := l[location]; {
 		case !fitted:
-			empty = append(empty, f.comparing(want, missing).says("is missing; like machines have %s there", want))
+			f = f.comparing(want, missing)
+			empty = append(empty, f.says("is missing; like machines have %s in that slot", one))
 		case isSmaller(bytes, standard[location]):
 			f.Cause = "small " + noun(kind)
 			f = f.comparing(want, sizeOf(kind, bytes))
-			findings = append(findings, f.says("has %s, where like machines have %s", f.Found, want))
+			small = append(small, f.says("has %s, where like machines have %s", f.Found, want))
 		}
 	}
-	if len(empty) == len(standard)-len(l) && len(empty)+len(findings) > 0 {
-		return append(empty, findings...)
+	return append(empty, small...)
+}
+
+// shortfall rejects a layout that is less than the standard, by location where it can.
+func shortfall(kind inventory.PartKind, l, standard layout) []finding {
+	all := lacking(kind, l, standard)
+	small := slices.DeleteFunc(slices.Clone(all), func(f finding) bool { return f.Found == missing })
+	if len(all) > 0 && len(all)-len(small) == len(standard)-len(l) {
+		return all
 	}
 	// Some parts sit in other slots, so no one slot is to blame.
 	f := newFinding(inventory.CheckOutlier, reject, "missing "+noun(kind)).ofKind(kind)
 	f = f.comparing(standard.describe(kind), l.describe(kind))
-	return append(findings, f.says("it has %s, where like machines have %s", f.Found, f.Expected))
+	return append(small, f.says("it has %s, where like machines have %s", f.Found, f.Expected))
+}
+
+// noteOnEqual says how a layout differs from one that is neither more nor less.
+func noteOnEqual(kind inventory.PartKind, l, other layout) finding {
+	f := noteOnLayout(kind, "other "+plural(kind), l, other, "they sit in other slots, or differ in size")
+	switch own, others := l.bytes(), other.bytes(); {
+	case own == 0 && others > 0:
+		return f.says("it has %s, as like machines do, but its BMC does not give the capacity of each", f.Found)
+	case own > 0 && others == 0:
+		return f.says("it has %s; like machines have as many, but do not give the capacity of each", f.Found)
+	case f.Found == f.Expected:
+		return f.says("it has %s, as like machines do, but not the same in each slot", f.Found)
+	}
+	return f
 }
 
 func noteOnLayout(kind inventory.PartKind, cause string, l, other layout, remark string) finding {
 	f := newFinding(inventory.CheckOutlier, note, cause).ofKind(kind).comparing(other.describe(kind), l.describe(kind))
-	return f.says("it has %s, where others like it have %s; %s", f.Found, f.Expected, remark)
+	return f.says("it has %s, where like machines have %s; %s", f.Found, f.Expected, remark)
 }
 
 // bytes returns the capacity of all parts, or 0 if one of them shows none.
@@ -106,14 +178,22 @@ func (l layout) bytes() (total int64) {
 func (l layout) isLess(kind inventory.PartKind, other layout) bool {
 	own, others := l.bytes(), other.bytes()
 	if own == 0 || others == 0 {
-		return len(l) < len(other)
+		return len(l) < len(other) || len(l) == len(other) && l.hasSmaller(other) && !other.hasSmaller(l)
 	}
 	if kind == inventory.PartMemory {
 		return own < others-others/1000 // one small module among 32 must still show
 	}
-	smaller := func(location string) bool { return isSmaller(l[location], other[location]) }
-	anySmaller := slices.ContainsFunc(slices.Collect(maps.Keys(l)), smaller)
-	return len(l) < len(other) || isSmaller(own, others) || anySmaller && own < others
+	return len(l) < len(other) || isSmaller(own, others) || l.hasSmaller(other) && own < others
+}
+
+// hasSmaller reports whether any part is smaller than the other layout's in its place.
+func (l layout) hasSmaller(other layout) bool {
+	for location, bytes := range l {
+		if isSmaller(bytes, other[location]) {
+			return true
+		}
+	}
+	return false
 }
 
 // distance counts the locations at which two layouts differ.

@@ -45,10 +45,51 @@ func TestLikeMachinesShowWhatIsMissing(t *testing.T) {
 	inRack := func(rack string, machines []*machine) []*machine {
 		return each(machines, func(_ int, m *machine) { m.rack = rack })
 	}
+	const keptOff = "accepted; note switched off"
+	switchOff := func(_ int, m *machine) { m.takeReading(reading(off, without("gpu0", "gpu1", "gpu2", "gpu3"))) }
+	noLink := at("gpu0", func(p *inventory.Part) { p.PCIe = inventory.PCIeLink{} })
 	moved := at("dimm3", func(p *inventory.Part) { p.Location = "dimm9" })
 	wantGroups(t, map[string][]group{
-		"alone":      {{hosts(1), "accepted; note not compared"}},
-		"one of two": {{hosts(1), sound}, {hosts(1, without("dimm3")), "accepted; note other memory modules"}},
+		"alone":       {{hosts(1), "accepted; note not compared"}},
+		"one of two":  {{hosts(1), sound}, {hosts(1, without("dimm3")), noDIMM}},
+		"two of four": {{hosts(2), sound}, {hosts(2, without("gpu2")), noGPU}},
+		"two of three lack different GPUs": {
+			{hosts(1), sound}, {hosts(1, without("gpu2")), noGPU},
+			{hosts(1, without("gpu3")), "rejected; reject missing GPU gpu3"},
+		},
+		"two of three lack the same GPU": {
+			{hosts(1), "accepted; note more GPUs"},
+			{hosts(2, without("gpu2")), "unverified; unverified missing GPU gpu2"},
+		},
+		"nobody is whole": {
+			{hosts(1, without("gpu2")), "unverified; unverified missing GPU gpu2"},
+			{hosts(1, without("gpu3")), "unverified; unverified missing GPU gpu3"},
+		},
+		"each of two has another small drive": {
+			{hosts(1, halved("drive0")), "unverified; unverified small drive drive0"},
+			{hosts(1, halved("drive1")), "unverified; unverified small drive drive1"},
+		},
+		"one lacks what two lack, and more": {
+			{hosts(1), "accepted; note more GPUs"},
+			{hosts(2, without("gpu3")), "unverified; unverified missing GPU gpu3"},
+			{hosts(1, without("gpu2", "gpu3")), noGPU + "; unverified missing GPU gpu3"},
+		},
+		"a small drive beside one of unknown size": {{hosts(3), sound}, {
+			hosts(1, halved("drive0"), at("drive1", func(p *inventory.Part) { p.CapacityBytes = 0 })),
+			"rejected; reject small drive drive0",
+		}},
+		"one link of two": {{hosts(1), sound}, {hosts(1, narrow("gpu0")), "rejected; reject narrow link gpu0"}},
+		"two links of three": {
+			{hosts(1), "accepted; note other link width gpu0"},
+			{hosts(2, narrow("gpu0")), "unverified; unverified narrow link gpu0"},
+		},
+		"a link without a width": {{hosts(3), sound}, {hosts(4, noLink), "unverified; unverified no link width gpu0"}},
+		"no link has a width":    {{hosts(3, noLink), sound}},
+		"only one has a width":   {{hosts(1), sound}, {hosts(3, noLink), "accepted; note no link width gpu0"}},
+		"the whole host is off":  {{each(hosts(1), switchOff), keptOff}, {hosts(1, without("gpu2")), noGPU}},
+		"the short host is off": {
+			{hosts(2), sound}, {each(hosts(1, without("gpu2")), switchOff), noGPU + "; note switched off"},
+		},
 		"one of three": {
 			{hosts(2), sound}, {hosts(1, without("dimm3")), noDIMM},
 		},
@@ -78,7 +119,7 @@ func TestLikeMachinesShowWhatIsMissing(t *testing.T) {
 			{hosts(1, without("dimm4")), "rejected; reject missing memory module dimm4"},
 			{hosts(1, without("dimm5")), "rejected; reject missing memory module dimm5"},
 		},
-		"one has more": {{hosts(2), sound}, {hosts(1, withExtraDIMM), "accepted; note more memory modules"}},
+		"one has more": {{hosts(3), sound}, {hosts(1, withExtraDIMM), "accepted; note more memory modules"}},
 		"some have more": {{hosts(9), sound}, {hosts(3, withExtraDIMM), configured},
 			{hosts(1, moved), "accepted; note other memory modules"}},
 		"moved, and one short": {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -24,7 +25,7 @@ func newFinding(check inventory.Check, severity inventory.Severity, cause string
 	return finding{Check: check, Severity: severity, Cause: cause}
 }
 
-// comparing sets what was expected and what was found. A waiver lasts only while both stay the same.
+// comparing sets what was expected and what was found. See waiver.go for what a waiver makes of them.
 func (f finding) comparing(expected, found string) finding {
 	f.Expected, f.Found = expected, found
 	return f
@@ -33,6 +34,13 @@ func (f finding) comparing(expected, found string) finding {
 // says sets the detail.
 func (f finding) says(format string, args ...any) finding {
 	f.Detail = fmt.Sprintf(format, args...)
+	return f
+}
+
+// inDoubt turns a rejection into a doubt, for a shortfall against too few like machines.
+func (f finding) inDoubt() finding {
+	f.Severity = unverified
+	f.Detail += ", but too few agree to tell which is right"
 	return f
 }
 
@@ -95,6 +103,8 @@ func sizeOf(kind inventory.PartKind, bytes int64) string {
 func isSmaller(bytes, than int64) bool { return bytes > 0 && bytes < than-than/50 }
 
 func lanesOf(n int) string { return "x" + strconv.Itoa(n) }
+
+func timeOf(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
 
 // fold returns text in the form that is compared, without regard to letter case or spacing.
 func fold(s string) string { return strings.ToLower(strings.Join(strings.Fields(s), "")) }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -39,7 +40,11 @@ func withHiddenParts(in, before *inventory.Inspection) *inventory.Inspection {
 	if len(in.Unread) == 0 {
 		return nil
 	}
-	merged := &inventory.Inspection{Unread: slices.DeleteFunc(slices.Clone(in.Unread), before.Whole)}
+	merged := &inventory.Inspection{
+		MachineHealth: in.MachineHealth,
+		Unread:        slices.DeleteFunc(slices.Clone(in.Unread), before.Whole),
+		NotShown:      slices.Concat(in.NotShown, slices.DeleteFunc(slices.Clone(before.NotShown), in.Whole)),
+	}
 	for _, p := range in.Components {
 		if in.Whole(p.Kind) {
 			merged.Components = append(merged.Components, p)
@@ -63,6 +68,7 @@ func (m *machine) noteChanges(before, now *inventory.Inspection) {
 	for _, p := range before.Components {
 		if followed(p) && has[placeOf(p)] == nil {
 			m.effects.Note(m.mac, phase, "part_removed", nameOf(p))
+			m.keepFormerSerial(p)
 		}
 	}
 	for _, p := range now.Components {
@@ -70,10 +76,28 @@ func (m *machine) noteChanges(before, now *inventory.Inspection) {
 		case !followed(p):
 		case old == nil:
 			m.effects.Note(m.mac, phase, "part_added", nameOf(p))
-		case old.Serial != p.Serial && old.Serial != "" && p.Serial != "":
+		case isReplacement(*old, p):
 			m.effects.Note(m.mac, phase, "part_replaced", fmt.Sprintf("%s had serial %s", nameOf(p), old.Serial))
+			m.keepFormerSerial(*old)
 		}
 	}
+}
+
+func isReplacement(old, p inventory.Part) bool {
+	return old.Serial != p.Serial && old.Serial != "" && p.Serial != ""
+}
+
+// mostFormerSerials is enough for every part of a large server to be replaced once.
+const mostFormerSerials = 128
+
+func (m *machine) keepFormerSerial(p inventory.Part) {
+	serial := inventory.NormalizeSerial(p.Serial)
+	if serial == "" {
+		return
+	}
+	all := slices.DeleteFunc(slices.Clone(m.state.FormerSerials), func(s inventory.Serial) bool { return s == serial })
+	all = append(all, serial)
+	m.state.FormerSerials = all[max(len(all)-mostFormerSerials, 0):]
 }
 
 // knownParts returns the parts of the last reading, and those that it may hide.
@@ -92,6 +116,11 @@ func (m *machine) partSerials() (serials []string) {
 	for _, p := range m.knownParts() {
 		if serial := inventory.NormalizeSerial(p.Serial); serial != "" {
 			serials = append(serials, string(serial))
+		}
+	}
+	for _, serial := range m.state.FormerSerials {
+		if !slices.Contains(serials, string(serial)) {
+			serials = append(serials, record.FormerSerial(serial))
 		}
 	}
 	return serials

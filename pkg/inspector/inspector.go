@@ -59,7 +59,7 @@ func Run(ctx context.Context, env *worker.Env) error {
 func (i *inspector) plan(ctx context.Context, batch *worker.Batch[*visit]) error {
 	l := &loader{env: i.Env, tx: batch.Tx, macs: batch.Keys}
 	for _, step := range []func(context.Context) error{
-		l.loadMachines, l.loadReadings, l.loadInit, l.loadDPUs, l.loadSKUs, l.loadWaivers,
+		l.loadMachines, l.loadReadings, l.loadInit, l.loadDPUs, l.loadHosts, l.loadSKUs, l.loadWaivers,
 	} {
 		if err := step(ctx); err != nil || len(l.visits) == 0 {
 			return err
@@ -120,7 +120,7 @@ func (l *loader) loadMachines(ctx context.Context) error {
 	}
 	for _, mac := range l.macs {
 		row, a := machines[mac], all[mac]
-		l.visits = append(l.visits, &visit{access: a, machine: &machine{
+		l.visits = append(l.visits, &visit{access: a, hostID: row.HostID, machine: &machine{
 			cfg: l.env.Config, now: l.tx.Now, mac: mac, id: row.ID, kind: row.Kind, rack: row.Rack,
 			readyAt: orZero(row.ReadyAt), entry: a.Entry, report: reports[mac], endpoint: a.Endpoint,
 			hasAddress: a.IP.IsValid(), circuitID: a.CircuitID,
@@ -191,6 +191,40 @@ func (l *loader) loadDPUs(ctx context.Context) error {
 	return err
 }
 
+// loadHosts finds the host of each DPU whose BMC is silent.
+func (l *loader) loadHosts(ctx context.Context) error {
+	silent := slices.DeleteFunc(slices.Clone(l.visits), func(v *visit) bool { return !v.hostID.Valid || !v.isAway() })
+	if len(silent) == 0 {
+		return nil
+	}
+	rows, err := l.tx.MachinesByID(ctx, column.Of(silent, func(v *visit) uuid.UUID { return v.hostID.UUID }))
+	if err != nil {
+		return err
+	}
+	macs := column.Of(rows, func(row db.Machine) inventory.MAC { return row.BMCMAC })
+	reports, err := store.Reports(ctx, l.tx.Queries, macs)
+	if err != nil {
+		return err
+	}
+	all, err := bmc.Load(ctx, l.env, l.tx.Queries, macs)
+	if err != nil {
+		return err
+	}
+	hosts := map[uuid.UUID]*hostState{}
+	for _, row := range rows {
+		if r, a := reports[row.BMCMAC], all[row.BMCMAC]; r != nil && a != nil {
+			hosts[row.ID] = &hostState{
+				mac: row.BMCMAC, off: r.Power == inventory.PowerOff,
+				failing: a.Endpoint.Failures > 0 || !a.IP.IsValid(), exploredAt: orZero(a.Endpoint.ExploredAt),
+			}
+		}
+	}
+	for _, v := range silent {
+		v.host = hosts[v.hostID.UUID]
+	}
+	return nil
+}
+
 func (l *loader) loadSKUs(ctx context.Context) error {
 	names := slices.DeleteFunc(column.Of(l.visits, (*visit).skuID), func(name string) bool { return name == "" })
 	if len(names) == 0 {
@@ -214,15 +248,16 @@ func (l *loader) loadSKUs(ctx context.Context) error {
 
 func (l *loader) loadWaivers(ctx context.Context) error {
 	rows, err := l.tx.VerdictWaivers(ctx, column.Of(l.visits, func(v *visit) uuid.UUID { return v.id }))
-	waivers := map[uuid.UUID][]waiver{}
+	waivers, d := map[uuid.UUID][]waiver{}, decoder{err}
 	for _, row := range rows {
-		w := waiver{inventory.Waiver{Who: row.Who, Reason: row.Why, At: row.At.UTC()}, row.ID, row.FindingKey}
+		w := waiver{Waiver: inventory.Waiver{Who: row.Who, Reason: row.Why, At: row.At.UTC()}, id: row.ID}
+		d.decode(row.Finding, &w.finding)
 		waivers[row.MachineID] = append(waivers[row.MachineID], w)
 	}
 	for _, v := range l.visits {
 		v.waivers = waivers[v.id]
 	}
-	return err
+	return d.err
 }
 
 // decoder reads JSON columns, and gathers the errors.

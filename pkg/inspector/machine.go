@@ -40,6 +40,8 @@ type machine struct {
 	circuitID  string
 	// pairedDPUs is loaded only for a host whose entry names its DPUs.
 	pairedDPUs []inventory.Serial
+	// host is loaded only for a DPU whose BMC is silent.
+	host *hostState
 	// sku is nil if the entry names none that is stored.
 	sku         *inventory.SKU
 	siteHasSKUs bool
@@ -73,16 +75,18 @@ type state struct {
 	StartingSince time.Time `json:"starting_since,omitzero"`
 	// Unconfirmed marks a reading that may have fallen in a self-test of which the BMC says nothing.
 	Unconfirmed bool `json:"unconfirmed,omitempty"`
+	// LastRun is zero until the machine has been read while running.
+	LastRun lastRun `json:"last_run,omitzero"`
+	// FailedToStart says that a self-test has not ended since then.
+	FailedToStart bool `json:"failed_to_start,omitempty"`
+	// SilentSince is when a DPU was found silent. SilentAlone says that its host was seen running after that.
+	SilentSince time.Time `json:"silent_since,omitzero"`
+	SilentAlone bool      `json:"silent_alone,omitempty"`
+	// Lost are the parts that have gone and left their places empty, and FormerSerials those of all that have gone.
+	Lost          []lostPart         `json:"lost,omitempty"`
+	FormerSerials []inventory.Serial `json:"former_serials,omitempty"`
 	// Announced is a digest of the last verdict that was published, and of its grounds.
 	Announced int64 `json:"announced,omitempty"`
-}
-
-// waiver is a waiver that is in force, and the key of its finding.
-type waiver struct {
-	inventory.Waiver
-
-	id  int64
-	key string
 }
 
 // skuID returns the SKU that the entry names, if any.

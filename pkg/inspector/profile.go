@@ -64,22 +64,26 @@ type topic struct {
 }
 
 // workingParts returns the parts of a kind, without those whose capacity the host cannot use.
-// Other kinds, such as a power supply, may be switched off as a spare.
 func (m *machine) workingParts(kind inventory.PartKind) (parts []inventory.Part) {
-	mustWork := slices.Contains([]inventory.PartKind{
-		inventory.PartCPU, inventory.PartMemory, inventory.PartGPU, inventory.PartDrive,
-	}, kind)
-	for _, p := range m.inspection.Components {
-		if p.Kind == kind && (!p.Disabled || !mustWork) {
+	for _, p := range m.certainParts().Components {
+		if p.Kind == kind && (!p.Disabled || !kind.MustWork()) {
 			parts = append(parts, p)
 		}
 	}
 	return parts
 }
 
-// hardwareProfile returns nil for a machine whose reading may hide parts, which must not count among like machines.
+func (m *machine) layoutOf(kind inventory.PartKind) layout {
+	l := layout{}
+	for _, part := range m.workingParts(kind) {
+		l[part.Location] = part.CapacityBytes
+	}
+	return l
+}
+
+// hardwareProfile goes by the parts as they were last seen for certain. It returns nil if they never were.
 func (m *machine) hardwareProfile() *profile {
-	if !m.showsAllParts() {
+	if !m.wasReadRunning() {
 		return nil
 	}
 	p := &profile{
@@ -88,12 +92,11 @@ func (m *machine) hardwareProfile() *profile {
 	}
 	for _, kind := range inventory.PartKinds() {
 		// Boards are listed for their faults too, so their number says nothing.
-		if kind == inventory.PartBoard || !m.inspection.Whole(kind) {
+		if kind == inventory.PartBoard || !m.certainParts().Whole(kind) {
 			continue
 		}
-		p.Layouts[kind] = layout{}
+		p.Layouts[kind] = m.layoutOf(kind)
 		for _, part := range m.workingParts(kind) {
-			p.Layouts[kind][part.Location] = part.CapacityBytes
 			if part.PCIe.Lanes > 0 {
 				p.Links = append(p.Links, link{socket{kind, part.Location, part.PCIe.MaxLanes}, part.PCIe.Lanes})
 			}

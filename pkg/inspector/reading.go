@@ -79,6 +79,9 @@ func (m *machine) readingFailed(why string) {
 
 // takeReading makes a new reading the machine's own.
 func (m *machine) takeReading(in *inventory.Inspection) {
+	if m.showsAllParts() {
+		m.state.LastRun.At = m.readAt // a routine probe may have renewed it
+	}
 	before := m.certainParts()
 	wasUnconfirmed := m.state.Unconfirmed
 	m.state.Unconfirmed = m.mayBeStarting(in, before)
@@ -87,12 +90,17 @@ func (m *machine) takeReading(in *inventory.Inspection) {
 	m.inspection, m.readAt, m.lastSeen = in, m.now, before
 	if m.showsAllParts() {
 		m.noteChanges(before, in)
+		m.noteLosses(before, in)
+		m.noteRun()
 		m.lastSeen = withHiddenParts(in, before)
 	}
 	if in.Power != m.report.Power || in.InPOST != m.report.InPOST {
 		m.effects.Wake(inventory.PhaseExploration, m.mac, 0) // the report is out of date
 	}
 	m.planNextReading(wasUnconfirmed)
+	if !m.state.StartingSince.IsZero() && !m.isStarting() {
+		m.state.FailedToStart = true
+	}
 }
 
 func (m *machine) planNextReading(wasUnconfirmed bool) {

@@ -50,13 +50,14 @@ func TestWhatASeriesOfReadingsIsWorth(t *testing.T) {
 		history string
 	}
 	const accepted, waiting, unknown = inventory.VerdictAccepted, inventory.VerdictPending, inventory.VerdictUnverified
+	const rejected = inventory.VerdictRejected
 	noGPU, swapped := without("gpu2"), at("gpu2", func(p *inventory.Part) { p.Serial = "NEW" })
 	for name, steps := range map[string][]step{
 		"a part goes and comes": {
-			{nil, accepted, ""}, {[]edit{noGPU}, accepted, "part_removed"}, {nil, accepted, "part_added"},
+			{nil, accepted, ""}, {[]edit{noGPU}, rejected, "part_removed"}, {nil, accepted, "part_added"},
 		},
 		"it is swapped while the host is off": {
-			{nil, accepted, ""}, {[]edit{off, noGPU}, unknown, ""}, {[]edit{inPOST, noGPU}, waiting, ""},
+			{nil, accepted, ""}, {[]edit{off, noGPU}, accepted, ""}, {[]edit{inPOST, noGPU}, waiting, ""},
 			{[]edit{swapped}, accepted, "part_replaced"},
 		},
 		"the first reading hides it": {{[]edit{off, noGPU}, unknown, ""}, {nil, accepted, ""}},
@@ -70,7 +71,7 @@ func TestWhatASeriesOfReadingsIsWorth(t *testing.T) {
 		},
 		"such a BMC has really lost a part": {
 			{[]edit{quiet}, accepted, ""}, {[]edit{quiet, noGPU}, waiting, ""},
-			{[]edit{quiet, noGPU}, accepted, "part_removed"},
+			{[]edit{quiet, noGPU}, rejected, "part_removed"},
 		},
 	} {
 		m := unreadHost()

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"github.com/muster/muster/internal/bmc"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
@@ -44,10 +46,31 @@ func saveVisits(ctx context.Context, tx *store.Tx, visits []*visit) error {
 			rows.Serials = append(rows.Serials, r.serials)
 		}
 	}
+	if err := wakeDPUs(ctx, tx, finished); err != nil {
+		return err
+	}
 	if err := saveVerdicts(ctx, tx, finished, stored); err != nil || len(rows.MACs) == 0 {
 		return err
 	}
 	return tx.InspectionPut(ctx, rows)
+}
+
+// wakeDPUs has the DPUs of each host that was switched on or off judged again, since that may explain their silence.
+func wakeDPUs(ctx context.Context, tx *store.Tx, visits []*visit) error {
+	var hosts []uuid.UUID
+	for _, v := range visits {
+		if v.switched && v.kind == inventory.KindHost {
+			hosts = append(hosts, v.id)
+		}
+	}
+	if len(hosts) == 0 {
+		return nil
+	}
+	dpus, err := tx.MachinesByHost(ctx, hosts)
+	for _, dpu := range dpus {
+		tx.Wake(phase, dpu.BMCMAC, 0)
+	}
+	return err
 }
 
 // saveVerdicts judges machines, and stores what has changed.

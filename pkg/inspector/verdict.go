@@ -46,7 +46,8 @@ func (m *machine) judge(hardware, placement result) judgement {
 			j.unchecked = append(j.unchecked, c.check)
 		}
 	}
-	j.endedWaivers = applyWaivers(j.findings, m.waivers)
+	j.findings = m.withLosses(j.findings)
+	j.endedWaivers = m.applyWaivers(j.findings)
 	j.verdict = inventory.VerdictOf(j.findings)
 	j.tallies = talliesOf(j.findings)
 	if slices.ContainsFunc(j.findings, m.isLastingDoubt) {
@@ -54,29 +55,6 @@ func (m *machine) judge(hardware, placement result) judgement {
 	}
 	m.announce(j)
 	return j
-}
-
-// applyWaivers marks the findings that are waived. It returns the waivers whose findings have gone,
-// which is known only when nothing is left unchecked.
-func applyWaivers(findings []inventory.Finding, waivers []waiver) (ended []int64) {
-	for _, w := range waivers {
-		used := false
-		for i, f := range findings {
-			if f.Waivable() && f.Key() == w.key {
-				findings[i].Waiver, used = &w.Waiver, true
-			}
-		}
-		if !used {
-			ended = append(ended, w.id)
-		}
-	}
-	inDoubt := func(f inventory.Finding) bool {
-		return f.Severity == pending || f.Severity == unverified && f.Waiver == nil
-	}
-	if slices.ContainsFunc(findings, inDoubt) {
-		return nil
-	}
-	return ended
 }
 
 func talliesOf(findings []inventory.Finding) []string {

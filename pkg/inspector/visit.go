@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/muster/muster/internal/bmc"
 	"github.com/muster/muster/internal/bmc/credentials"
 	"github.com/muster/muster/internal/engine/worker"
@@ -22,10 +24,14 @@ type visit struct {
 	*machine
 
 	access *bmc.Access
+	// hostID is set for a DPU.
+	hostID uuid.NullUUID
 	// login is set if the BMC is to be read.
 	login *credentials.Candidate
 	// interrupted says that Muster stopped the reading, which therefore tells nothing of the BMC.
 	interrupted bool
+	// switched says that the reading found other power than the one before.
+	switched bool
 
 	// A job prepares the rest, to keep that work out of the transaction.
 	reading             *encodedReading
@@ -89,6 +95,7 @@ func (v *visit) encode(in *inventory.Inspection) error {
 	if len(body) > maxReadingBytes {
 		return fmt.Errorf("its list of parts would take more than %d KiB", maxReadingBytes>>10)
 	}
+	v.switched = v.inspection != nil && v.inspection.Power != in.Power
 	v.takeReading(in)
 	if v.kind != inventory.KindDPU && in.Whole(inventory.PartLeakDetector) {
 		v.effects.Alert(v.mac, reason.Leak, "") // the explorer raises it until there is a finding to take its place
@@ -103,6 +110,7 @@ func (v *visit) encode(in *inventory.Inspection) error {
 // prepare does what comes before the verdict and needs no more rows.
 func (v *visit) prepare() {
 	v.setTimer()
+	v.followHost()
 	v.hardware, v.placement = v.hardwareProfile(), v.placementProfile()
 	if v.hardware != nil {
 		v.hardwareID = digest(v.hardware)

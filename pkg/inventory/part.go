@@ -55,6 +55,12 @@ func PartKinds() []PartKind {
 	}
 }
 
+// MustWork reports whether a disabled part of this kind counts as missing, since the host cannot use its capacity.
+// Other kinds, such as a power supply, may be switched off as a spare.
+func (k PartKind) MustWork() bool {
+	return k == PartCPU || k == PartMemory || k == PartGPU || k == PartDrive
+}
+
 // Part is one piece of a machine. Its text is bounded and clean, like a [Report]'s. What the BMC
 // does not give is empty.
 type Part struct {

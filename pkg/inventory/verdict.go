@@ -85,6 +85,17 @@ func (f Finding) Key() string {
 	return hex.EncodeToString(sum[:8])
 }
 
+// Covers reports whether a waiver of f holds for a later finding. What other machines make of a fault may change.
+func (f Finding) Covers(later Finding) bool {
+	if later.Check == CheckOutlier || later.Check == CheckPlacement && later.Severity == SeverityNote {
+		later.Severity = f.Severity
+	}
+	if later.Check == CheckOutlier && later.Location != "" {
+		later.Expected = f.Expected
+	}
+	return later.Key() == f.Key()
+}
+
 // Waivable reports whether a waiver can accept the finding. None can accept a machine that was not read at all.
 func (f Finding) Waivable() bool {
 	if f.Check == CheckReading && f.Part == "" {

@@ -29,6 +29,9 @@ func describeExplanation(p *kit.Printer, x *client.Explanation) {
 	if part := x.MatchedPart; part != nil {
 		p.Field("Has that part", strings.TrimSpace(fmt.Sprintf("%s %s %s", part.Kind, part.Location, part.Model)))
 	}
+	if x.RemovedPart != "" {
+		p.Field("Had that part", x.RemovedPart+" was removed from this machine")
+	}
 	for _, other := range x.Others {
 		p.Field("Also matches", other)
 	}

@@ -2,6 +2,7 @@ package command
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -75,15 +76,24 @@ func (tx siteTx) findingsOf(ctx context.Context, m db.Machine) ([]inventory.Find
 	}
 	findings := *stored[m.BMCMAC]
 	waivers, err := tx.VerdictWaivers(ctx, []uuid.UUID{m.ID})
+	if err != nil {
+		return nil, err
+	}
 	for i := range findings {
 		findings[i].Waiver = nil
-		for _, w := range waivers {
-			if w.FindingKey == findings[i].Key() {
+	}
+	for _, w := range waivers {
+		var waived inventory.Finding
+		if err := json.Unmarshal(w.Finding, &waived); err != nil {
+			return nil, err
+		}
+		for i, f := range findings {
+			if waived.Covers(f) {
 				findings[i].Waiver = &inventory.Waiver{Who: w.Who, Reason: w.Why, At: w.At}
 			}
 		}
 	}
-	return findings, err
+	return findings, nil
 }
 
 // pickFinding returns the one finding that a request means. It never guesses among several.

@@ -14,7 +14,7 @@ import (
 // Explain says how far the BMC that a key names has come, what holds it there, and what to do.
 func (s Diagnoser) Explain(ctx context.Context, key string) (*client.Explanation, error) {
 	// The serial of a DPU that has not been read stands for the hosts that list it.
-	macs, err := s.Resolve(ctx, key, s.HostsListing, s.MachinesWithPart)
+	macs, err := s.Resolve(ctx, key, s.HostsListing, s.MachinesWithPart, s.MachinesThatHadPart)
 	if err != nil {
 		return nil, err
 	}

@@ -32,6 +32,13 @@ func (s Diagnoser) addVerdict(ctx context.Context, x *client.Explanation, key st
 			x.MatchedPart = &part
 		}
 	}
+	if err != nil || x.MatchedPart != nil {
+		return err
+	}
+	former, err := s.MachinesThatHadPart(ctx, key)
+	if slices.Contains(former, x.MAC) {
+		x.RemovedPart = string(serial)
+	}
 	return err
 }
 
@@ -39,7 +46,7 @@ func (s Diagnoser) addVerdict(ctx context.Context, x *client.Explanation, key st
 var adviceOn = map[inventory.Check]string{
 	inventory.CheckLeak:      "Follow your site's procedure for leaks.",
 	inventory.CheckHealth:    "Have the vendor repair or replace the part that is unwell.",
-	inventory.CheckOutlier:   "Have what it lacks fitted. If it was ordered so, give its entry a sku_id of its own.",
+	inventory.CheckOutlier:   "Have what it lacks fitted. If it is meant to be so, waive the finding.",
 	inventory.CheckSKU:       "Compare it with its SKU, and correct whichever is wrong.",
 	inventory.CheckIdentity:  "Check the label on the hardware against its entry.",
 	inventory.CheckPlacement: "Check its slot and its BMC's cable against its entry.",

@@ -278,3 +278,8 @@ func decodeIfAny[T any](document []byte, into *T) error {
 func (s Reader) MachinesWithPart(ctx context.Context, serial string) ([]inventory.MAC, error) {
 	return s.Store.InspectionFindPart(ctx, string(inventory.NormalizeSerial(serial)))
 }
+
+// MachinesThatHadPart returns the BMCs from whose machines a part with the given serial was removed.
+func (s Reader) MachinesThatHadPart(ctx context.Context, serial string) ([]inventory.MAC, error) {
+	return s.Store.InspectionFindPart(ctx, record.FormerSerial(inventory.NormalizeSerial(serial)))
+}

@@ -31,12 +31,18 @@ func (s Sample) Unfit() string {
 	case !s.Certain:
 		return "it was not running when it was last read, so its BMC may not list all its parts"
 	}
+	for _, p := range s.Inspection.Components {
+		if p.Disabled && p.Kind.MustWork() {
+			return fmt.Sprintf("its %s at %s is disabled, which a SKU counts as missing", p.Kind, p.Location)
+		}
+	}
 	for _, f := range a.Findings {
 		unwell := f.Check == inventory.CheckHealth || f.Check == inventory.CheckLeak
 		// A waived shortfall is the operator's word that the machine is as it was ordered.
 		short := f.Check == inventory.CheckOutlier && f.Waiver == nil
 		unread := f.Check == inventory.CheckReading && f.Severity != inventory.SeverityNote && f.Waiver == nil
-		if f.Severity == inventory.SeverityReject && (unwell || short) || unread {
+		doubted := short && f.Severity == inventory.SeverityUnverified
+		if f.Severity == inventory.SeverityReject && (unwell || short) || doubted || unread {
 			return fmt.Sprintf("it has a finding of the %s check: %s", f.Check, f.Detail)
 		}
 	}

@@ -195,16 +195,16 @@ func (q *Queries) VerdictSKUs(ctx context.Context, names []string) ([]Sku, error
 }
 
 const verdictWaivers = `-- name: VerdictWaivers :many
-SELECT id, machine_id, finding_key, who, why, at FROM waivers WHERE machine_id = ANY ($1::uuid[]) AND ended_at IS NULL
+SELECT id, machine_id, finding, who, why, at FROM waivers WHERE machine_id = ANY ($1::uuid[]) AND ended_at IS NULL
 `
 
 type VerdictWaiversRow struct {
-	ID         int64
-	MachineID  uuid.UUID
-	FindingKey string
-	Who        string
-	Why        string
-	At         time.Time
+	ID        int64
+	MachineID uuid.UUID
+	Finding   []byte
+	Who       string
+	Why       string
+	At        time.Time
 }
 
 func (q *Queries) VerdictWaivers(ctx context.Context, ids []uuid.UUID) ([]VerdictWaiversRow, error) {
@@ -219,7 +219,7 @@ func (q *Queries) VerdictWaivers(ctx context.Context, ids []uuid.UUID) ([]Verdic
 		if err := rows.Scan(
 			&i.ID,
 			&i.MachineID,
-			&i.FindingKey,
+			&i.Finding,
 			&i.Who,
 			&i.Why,
 			&i.At,
