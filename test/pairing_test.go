@@ -156,9 +156,7 @@ func TestTwoBMCsReportOneSerial(t *testing.T) {
 				s.AwaitState(client.StateReady, a)
 			} else {
 				// Until both hosts are read, either would be right to take the one card.
-				s.Await("both hosts are read", func() bool {
-					return s.Now().Phases[inventory.PhasePreingestion].Done == 2
-				})
+				s.Await("both hosts wait for it", func() bool { return s.CountReason(reason.DPUNotFound) == 2 })
 				a.Plug()
 			}
 			b.Plug()
