@@ -92,13 +92,9 @@ func (h *hostFacts) listIsEnough(w world) bool {
 // power-on, and some go on saying that POST is running. The rest of this file follows a host
 // from probe to probe.
 
-// These count retry intervals, and come to 10 and 30 minutes by default.
-const (
-	// longestQuietStart is how long a host may take to list its DPUs where its BMC says nothing of POST.
-	longestQuietStart = 120
-	// longestPOST is how long Muster believes a BMC which says that POST is still running.
-	longestPOST = 360
-)
+// longestPOST is how many retry intervals Muster believes a BMC which says that POST is still running.
+// They come to 30 minutes by default.
+const longestPOST = 360
 
 // followStart revises a host's start-up state by its stored facts. Either h or before may be nil.
 // If probedAt is the zero time, no state times out.
@@ -113,7 +109,7 @@ func (h *hostFacts) followStart(before *hostFacts, probedAt time.Time, cfg *conf
 	}
 	intervals := probedAt.Sub(since) / cfg.SiteExplorer.RetryInterval.Duration
 	switch {
-	case h.Startup == startupQuiet && intervals >= longestQuietStart:
+	case h.Startup == startupQuiet && probedAt.Sub(since) >= cfg.Init.POSTTime.Duration:
 		h.Startup = ""
 	case h.Startup == startupPOST && intervals >= longestPOST:
 		h.Startup = startupStuck

@@ -315,7 +315,7 @@ func TestTableOneWarning(t *testing.T) {
 // An import that Diff finds no difference in writes nothing, so it must know every field.
 func TestDiffSeesEveryField(t *testing.T) {
 	full := entriesOf(mustParse(t, readFile(t, "testdata/site.json")))[1]
-	full.Slot = "11"
+	full.Slot, full.SwitchPort = "11", "leaf1:swp7"
 	for i := range reflect.TypeFor[inventory.Expected]().NumField() {
 		other := full
 		reflect.ValueOf(&other).Elem().Field(i).SetZero()
