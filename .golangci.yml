@@ -224,6 +224,7 @@ linters:
             - "!**/pkg/explorer/background.go"
             - "!**/pkg/preingest/preingest.go"
             - "!**/pkg/preingest/converse.go"
+            - "!**/pkg/preingest/rollouts.go"
             - "!**/pkg/identify/identify.go"
             - "!**/pkg/identify/audit.go"
             - "!**/pkg/creator/creator.go"

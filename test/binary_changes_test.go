@@ -60,6 +60,8 @@ func TestBinaryReadOnlyPassThenReprocess(t *testing.T) {
 	}
 	awaitReason(reason.Paused)
 	sh.Run(0, "plan").Prints(canary.Serial + " - on_resume firmware flash bmc")
+	sh.Run(0, "plan").Prints("the flashes take")
+	sh.Run(1, "plan --rack nowhere").Complains("no entry is in rack")
 	wantCount(t, "writes while paused", fleet.Stats().Writes, 0)
 
 	canary.SetFaults(sim.Faults{FlashFails: true})
@@ -67,6 +69,7 @@ func TestBinaryReadOnlyPassThenReprocess(t *testing.T) {
 	awaitReason(reason.RolloutStopped)
 	id := harness.Printed[client.Page[client.Rollout]](sh.Run(0, "rollouts list -o json")).Items[0].ID
 	sh.Run(0, "rollouts list").Prints(id + " Dell")
+	sh.Run(0, "status").Prints("IMAGE DONE RUNNING WAITING FAILED LEFT")
 	canary.SetFaults(sim.Faults{})
 	sh.Run(1, "rollouts resume ..").Complains("no roll-out has")
 	sh.Run(0, "rollouts resume "+id).Prints("goes on")

@@ -191,7 +191,7 @@ func TestFlashResumesAfterRestarts(t *testing.T) {
 
 func TestFailingImageIsBoundedAndStopsItsRollout(t *testing.T) {
 	s := withAutoupdate(t, sim.Options{Hosts: 20, OldFirmware: 1})
-	s.Settings.Firmware.ConcurrencyLimit, s.Settings.Firmware.FailureLimit = 100, 2
+	s.Settings.Firmware.FailureLimit = 2
 	for _, b := range s.Fleet.BMCs() {
 		b.SetFaults(sim.Faults{FlashFails: true})
 	}
@@ -212,7 +212,8 @@ func TestFailingImageIsBoundedAndStopsItsRollout(t *testing.T) {
 	}
 	rollouts, err := s.Rollouts(t.Context())
 	s.Must(err)
-	if len(rollouts) != 1 || !rollouts[0].Stopped || rollouts[0].LastError == "" {
+	// The second image is listed because hosts wait for it.
+	if len(rollouts) != 2 || !rollouts[0].Stopped || rollouts[0].LastError == "" || rollouts[1].Allowance != 2 {
 		t.Fatalf("roll-outs: %+v", rollouts)
 	}
 	_, err = s.ResumeRollout(t.Context(), rollouts[0].ID)

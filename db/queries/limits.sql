@@ -24,29 +24,40 @@ SELECT gate, holder FROM gate_slots WHERE holder = ANY (@macs::macaddr[]) AND ph
 UPDATE gate_slots SET holder = NULL, free_at = now() WHERE holder = ANY (@macs::macaddr[]);
 
 -- name: WaiterAdd :exec
+WITH noted AS (INSERT INTO gate_changes (gate, at) VALUES (@gate, now()))
 INSERT INTO gate_waiters (mac, phase, gate, size, since)
 SELECT unnest(@macs::macaddr[]), @phase, @gate, @size, @since
 ON CONFLICT (mac, phase) DO UPDATE SET gate = excluded.gate, size = excluded.size, called_at = NULL;
 
--- WaiterCall returns as many waiters from each limit's queue as the limit has room for. The room is the slots
--- that are free or not yet made, less one for each waiter that was woken lately and has not yet run.
--- name: WaiterCall :many
-WITH RECURSIVE queues AS (
-    (SELECT w.gate, w.size FROM gate_waiters w ORDER BY w.gate, w.since LIMIT 1)
-    UNION ALL
-    SELECT head.gate, head.size FROM queues l, LATERAL (
-        SELECT w.gate, w.size FROM gate_waiters w WHERE w.gate > l.gate ORDER BY w.gate, w.since LIMIT 1) head)
-UPDATE gate_waiters SET called_at = now() WHERE ctid = ANY (ARRAY(
-    SELECT called.id FROM queues l, LATERAL (
-        SELECT w.ctid AS id FROM gate_waiters w WHERE w.gate = l.gate AND w.called_at IS NULL ORDER BY w.since
-        LIMIT greatest(0, l.size - (SELECT count(*) FROM gate_slots s WHERE s.gate = l.gate AND s.slot < l.size AND s.free_at > now())
-            - (SELECT count(*) FROM (SELECT c.called_at FROM gate_waiters c WHERE c.gate = l.gate ORDER BY c.since LIMIT 2 * l.size::bigint) front
-               WHERE front.called_at > now() - interval '30 seconds'))
-        FOR UPDATE SKIP LOCKED) called))
-RETURNING gate_waiters.mac, gate_waiters.phase;
+-- GateChangeNext returns the seconds until a limit is next to be looked at, which are negative if one is overdue.
+-- name: GateChangeNext :one
+SELECT least(extract(epoch FROM (SELECT c.at FROM gate_changes c ORDER BY c.at LIMIT 1) - now())::float8, @longest::float8)::float8;
 
--- name: WaiterExists :one
-SELECT ((SELECT gate FROM gate_waiters ORDER BY gate LIMIT 1) IS NOT NULL)::boolean;
+-- name: GateChangeTake :many
+DELETE FROM gate_changes WHERE ctid = ANY (ARRAY(
+    SELECT c.ctid FROM gate_changes c WHERE c.at <= now() ORDER BY c.at LIMIT 1000 FOR UPDATE SKIP LOCKED))
+RETURNING gate;
+
+-- WaiterCall returns as many waiters from each of the limits' queues as that limit has room for. The room is the slots
+-- that are free or not yet made, less one for each waiter that was woken lately and has not yet run. The limit is
+-- looked at again when those calls lapse. An image's limit has the places that its roll-out has earned, too.
+-- name: WaiterCall :many
+WITH queues AS MATERIALIZED (
+    SELECT g.gate, head.size + coalesce((SELECT r.extra FROM rollouts r WHERE r.id = substring(g.gate, '^image/(.*)')), 0) AS size
+    FROM (SELECT DISTINCT unnest(@gates::text[]) AS gate) g, LATERAL (
+        SELECT w.size FROM gate_waiters w WHERE w.gate = g.gate AND coalesce(w.called_at IS NULL, false) ORDER BY w.since LIMIT 1) head),
+called AS (
+    UPDATE gate_waiters SET called_at = now() WHERE ctid = ANY (ARRAY(
+        SELECT front.id FROM queues l, LATERAL (
+            SELECT w.ctid AS id FROM gate_waiters w WHERE w.gate = l.gate AND coalesce(w.called_at IS NULL, false) ORDER BY w.since
+            LIMIT greatest(0,
+                (SELECT count(*) FROM gate_slots s WHERE s.gate = l.gate AND s.free_at <= now() AND coalesce(s.slot < l.size, false))
+                + greatest(0, l.size - (SELECT coalesce(max(m.slot) + 1, 0) FROM gate_slots m WHERE m.gate = l.gate))
+                - (SELECT count(*) FROM gate_waiters c WHERE c.gate = l.gate AND c.called_at > now() - interval '30 seconds'))
+            FOR UPDATE SKIP LOCKED) front))
+    RETURNING gate_waiters.mac, gate_waiters.phase, gate_waiters.gate),
+lapses AS (INSERT INTO gate_changes (gate, at) SELECT DISTINCT called.gate, now() + interval '30 seconds' FROM called)
+SELECT called.mac, called.phase FROM called;
 
 -- name: SlotReleaseIn :exec
 UPDATE gate_slots SET holder = NULL, free_at = now() WHERE holder = ANY (@macs::macaddr[]) AND phase = @phase;
@@ -56,7 +67,7 @@ DELETE FROM gate_waiters WHERE ctid = ANY (ARRAY(SELECT w.ctid FROM gate_waiters
 RETURNING mac, phase;
 
 -- name: WaiterDropCalled :exec
-DELETE FROM gate_waiters WHERE mac = ANY (@macs::macaddr[]) AND phase = @phase AND called_at IS NOT NULL;
+DELETE FROM gate_waiters WHERE mac = ANY (@macs::macaddr[]) AND phase = @phase AND coalesce(called_at IS NOT NULL, false);
 
 -- name: SlotReleaseOf :exec
 UPDATE gate_slots SET holder = NULL, free_at = now() WHERE holder = ANY (@macs::macaddr[]) AND coalesce(gate = ANY (@gates::text[]), false);

@@ -110,6 +110,8 @@ FROM (
     UNION ALL SELECT 'expected', x.kind, '', '', 0, 1 FROM expected x
     UNION ALL SELECT 'machines', m.kind, CASE WHEN m.ready_at IS NULL THEN 'created' ELSE 'ready' END, '', 0, 1 FROM machines m
     UNION ALL SELECT 'verdicts', j.kind, j.verdict, unnest(string_to_array(j.tallies, ',')), 0, 1 FROM verdicts j
+    UNION ALL SELECT 'images', due.image ->> 'id', due.image ->> 'state', due.image ->> 'description', 0, 1
+              FROM (SELECT jsonb_array_elements(s.state #> '{state,images}') AS image FROM steps s) due
     UNION ALL SELECT 'addresses', i.segment, '', '', 0, 1 FROM addresses i
     UNION ALL SELECT 'pool_values', v.pool, '', '', 0, 1 FROM pool_values v) c
 GROUP BY c.scope, c.name, c.state, c.reason HAVING sum(c.counted) <> sum(c.actual);

@@ -20,6 +20,9 @@ func ingestion() board {
 	reasons := func(metric string) query {
 		return by("reason", "sort_desc("+nonZero(figure("reason", metric))+")")
 	}
+	images := func(state string) query {
+		return by("image", figure("image", "muster_rollout_bmcs", fmt.Sprintf("state=%q", state)))
+	}
 	return board{"ingestion", "Ingestion", "How far the site has come, how fast it moves, and what holds it back.", []row{
 		{"Site", [][]panel{{
 			show(bigNumber("No data", "green"), "Hosts", count, "Hosts that are ready, and hosts in the expected inventory.",
@@ -62,6 +65,20 @@ func ingestion() board {
 			show(phaseLines(), "Time left per phase", seconds,
 				"Until each phase is done, at its recent rate and no sooner than the phases before it.",
 				by("phase", figure("phase", "muster_phase_time_left_seconds"))),
+		}}},
+		{"Firmware", [][]panel{{
+			show(troubleLines(), "Firmware: done", count, "Flashes of each image whose new version has been read back.",
+				images("done")),
+			show(troubleLines(), "Firmware: running", count,
+				"BMCs that are being flashed with each image. Each success widens the wave, and a failure narrows it.",
+				images("running")),
+			show(troubleLines(), "Firmware: waiting", count, "BMCs that have yet to get each image.", images("waiting")),
+		}, {
+			show(troubleLines(), "Firmware: failed", count, "BMCs that are blocked on each image, or late with it.",
+				images("failed")),
+			show(lines(), "Firmware: time left", seconds,
+				"For the waves that remain of each image, as in `muster rollouts list`.",
+				by("image", figure("image", "muster_rollout_time_left_seconds"))),
 		}}},
 		{"Reasons", [][]panel{{
 			show(reasonBars("red"), "Blocked by reason", count,

@@ -175,7 +175,7 @@ func (l *loader) checkStages(c *Config) {
 	}
 
 	f := c.Firmware
-	l.between("firmware_global.concurrency_limit", f.ConcurrencyLimit, 1, 1_000_000) // each slot is a stored row
+	l.between("firmware_global.concurrency_limit", f.ConcurrencyLimit, 0, 1_000_000) // each slot is a stored row
 	l.between("firmware_global.max_uploads", f.MaxUploads, 1, 1_000_000)
 	l.between("firmware_global.max_attempts", f.MaxAttempts, 1, unbounded)
 	l.between("firmware_global.failure_limit", f.FailureLimit, 1, unbounded)

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -38,7 +39,7 @@ type Firmware struct {
 	Autoupdate bool `toml:"autoupdate"`
 	// RunInterval is the longest gap between polls of a running task.
 	RunInterval Duration `toml:"run_interval"`
-	// ConcurrencyLimit is how many endpoints are flashed or reset at once, site-wide.
+	// ConcurrencyLimit is how many endpoints are flashed or reset at once, site-wide; 0 is no limit.
 	ConcurrencyLimit int `toml:"concurrency_limit"`
 	// MaxUploads is how many images are on their way to BMCs at once, site-wide.
 	MaxUploads int `json:"-" toml:"max_uploads"`
@@ -53,6 +54,12 @@ type Firmware struct {
 	TaskTimeout    Duration `toml:"task_timeout"`
 	// ResetTimeout is how long a reset may take to show the new version or mode.
 	ResetTimeout Duration `toml:"reset_timeout"`
+}
+
+// Conversations is how many uploads and polls a replica has in flight at most.
+// A flash that waits holds none, so without a limit a few hundred serve any number of flashes.
+func (f Firmware) Conversations() int {
+	return min(cmp.Or(f.ConcurrencyLimit, max(f.MaxUploads, 256)), MaxFlashConversations)
 }
 
 // Init chooses the steps between created and ready. With none, a machine is ready at once.

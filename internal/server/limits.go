@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"syscall"
@@ -32,7 +33,8 @@ func fitOpenFiles(cfg *config.Config, files int) (warnings lowered) {
 	warnings.fit("site_explorer.concurrent_explorations", &cfg.SiteExplorer.ConcurrentExplorations, files/6, why)
 	warnings.fit("state_controller.max_concurrency", &cfg.StateController.MaxConcurrency, files/8, why)
 	// A flash that waits holds no socket, so the limit matters only where the conversations would not fit.
-	if files/16 < config.MaxFlashConversations {
+	if files/16 < cfg.Firmware.Conversations() {
+		cfg.Firmware.ConcurrencyLimit = cmp.Or(cfg.Firmware.ConcurrencyLimit, cfg.Firmware.Conversations())
 		warnings.fit("firmware_global.concurrency_limit", &cfg.Firmware.ConcurrencyLimit, files/16, why)
 	}
 	return warnings

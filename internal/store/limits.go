@@ -21,7 +21,8 @@ var untilReleased = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
 func (tx *Tx) TakeSlots(
 	ctx context.Context, limit effect.Limit, phase inventory.Phase, keys []inventory.MAC,
 ) (int, error) {
-	size, want := int32(min(limit.Size, 1<<30)), int32(len(keys))
+	ownSize, want := int32(min(limit.Size, 1<<30)), int32(len(keys))
+	size := ownSize + int32(limit.Extra)
 	if want == 0 {
 		return 0, nil
 	}
@@ -43,8 +44,9 @@ func (tx *Tx) TakeSlots(
 	taken := len(slots)
 	if taken < len(keys) {
 		tx.waiters[limit.Name] = &db.WaiterAddParams{
-			MACs: slices.Clone(keys[taken:]), Phase: phase, Gate: limit.Name, Size: size, Since: tx.Now,
+			MACs: slices.Clone(keys[taken:]), Phase: phase, Gate: limit.Name, Size: ownSize, Since: tx.Now,
 		}
+		tx.changedLimits = true
 	}
 	if taken == 0 {
 		return 0, nil
@@ -54,11 +56,36 @@ func (tx *Tx) TakeSlots(
 	}
 	if limit.Period > 0 {
 		take.Holders, take.FreeAt = make([]inventory.MAC, taken), tx.Now.Add(limit.Period)
+		tx.changedLimits = true
 	}
 	return taken, tx.SlotTake(ctx, take)
 }
 
+// SlotRelease frees every slot of the BMCs.
+func (tx *Tx) SlotRelease(ctx context.Context, macs []inventory.MAC) error {
+	tx.changedLimits = true
+	return tx.Queries.SlotRelease(ctx, macs)
+}
+
+// SlotReleaseIn frees the slots that the BMCs have in a phase.
+func (tx *Tx) SlotReleaseIn(ctx context.Context, macs []inventory.MAC, phase inventory.Phase) error {
+	tx.changedLimits = true
+	return tx.Queries.SlotReleaseIn(ctx, macs, phase)
+}
+
+// SlotReleaseOf frees the slots that the BMCs have in the named limits.
+func (tx *Tx) SlotReleaseOf(ctx context.Context, macs []inventory.MAC, limits []string) error {
+	tx.changedLimits = true
+	return tx.Queries.SlotReleaseOf(ctx, macs, limits)
+}
+
+// LimitsChanged signals that this process has committed something that may give a waiter its turn.
+func (s *Store) LimitsChanged() <-chan struct{} { return s.signals.limits }
+
 func (tx *Tx) writeWaiters(ctx context.Context) error {
+	if tx.changedLimits {
+		tx.OnCommit(tx.store.signals.limits.Ring)
+	}
 	for _, waiters := range tx.waiters {
 		if err := tx.WaiterAdd(ctx, *waiters); err != nil {
 			return err

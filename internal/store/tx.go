@@ -38,9 +38,12 @@ type Tx struct {
 	lockCount, sharesWanted int
 	shares                  []int32
 	// waiters has the limits that were found full, and who joins the queue of each.
-	waiters     map[string]*db.WaiterAddParams
-	logins      map[inventory.MAC][]byte
-	afterCommit []func()
+	waiters map[string]*db.WaiterAddParams
+	// changedLimits says that a waiter's turn may come of this transaction.
+	changedLimits bool
+	logins        map[inventory.MAC][]byte
+	beforeCommit  []func(context.Context) error
+	afterCommit   []func()
 }
 
 const (
@@ -138,6 +141,11 @@ func (tx *Tx) run(ctx context.Context, how locking, fn func(context.Context, *Tx
 	if err := fn(ctx, tx); err != nil {
 		return err
 	}
+	for _, write := range tx.beforeCommit {
+		if err := write(ctx); err != nil {
+			return err
+		}
+	}
 	tx.ended = tx.Now.Add(time.Since(began).Truncate(time.Microsecond))
 	for _, write := range []func(context.Context) error{
 		tx.writeWaiters, tx.writeLogins, tx.writeEntered, tx.writeProgress, tx.writeAlerts, tx.writeHistory,
@@ -159,6 +167,11 @@ func (tx *Tx) AllowPauses(ctx context.Context) error {
 
 // Owns reports whether the transaction holds the key's lock.
 func (tx *Tx) Owns(key inventory.MAC) bool { return slices.Contains(tx.keys, key) && !tx.Busy(key) }
+
+// BeforeCommit puts off a write until the rest of the work is done, so that a row which others need is locked briefly.
+func (tx *Tx) BeforeCommit(write func(context.Context) error) {
+	tx.beforeCommit = append(tx.beforeCommit, write)
+}
 
 func (tx *Tx) OnCommit(f func()) { tx.afterCommit = append(tx.afterCommit, f) }
 

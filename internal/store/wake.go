@@ -129,7 +129,7 @@ func (tx *Tx) writeOutbox(ctx context.Context) error {
 // signals tell this process's loops of its own commits, so that they need not poll for them.
 // They only save time: polling finds everything that a signal would.
 type signals struct {
-	outbox                pace.Signal
+	outbox, limits        pace.Signal
 	lowestOutbox, relayed atomic.Int64
 	timers                map[inventory.Phase]pace.Signal
 }
@@ -138,7 +138,7 @@ type signals struct {
 const soon = time.Second
 
 func newSignals() *signals {
-	s := &signals{outbox: pace.NewSignal(), timers: map[inventory.Phase]pace.Signal{}}
+	s := &signals{outbox: pace.NewSignal(), limits: pace.NewSignal(), timers: map[inventory.Phase]pace.Signal{}}
 	s.lowestOutbox.Store(math.MaxInt64)
 	for _, phase := range append(inventory.Phases(), inventory.PhaseInspection) {
 		s.timers[phase] = pace.NewSignal()

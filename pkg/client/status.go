@@ -21,6 +21,7 @@ type Status struct {
 	Alerts        []ReasonCount                    `json:"alerts" nullable:"false"`
 	Segments      []Usage                          `json:"segments" nullable:"false"`
 	Pools         []Usage                          `json:"pools" nullable:"false"`
+	Rollouts      []Rollout                        `json:"rollouts,omitempty" doc:"The firmware images that some BMC has had, or has yet to get."`
 	ChangesPaused bool                             `json:"changes_paused"`
 	Notes         []string                         `json:"notes" nullable:"false" doc:"Site-wide conditions that slow or stop ingestion."`
 }

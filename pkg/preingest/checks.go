@@ -73,6 +73,8 @@ type state struct {
 	// Obstacles counts the uploads in a row that the BMC gave up through no fault of their image.
 	Obstacles int    `json:"obstacles,omitempty"`
 	Flash     *flash `json:"flash,omitempty"`
+	// Images are those that the BMC has yet to run, the next one first.
+	Images []dueImage `json:"images,omitempty"`
 	// Stop is the shutdown of a host that must be off for a flash.
 	Stop *rules.Sequence `json:"stop,omitempty"`
 
@@ -97,9 +99,9 @@ type visit struct {
 	// passwordDue says that the next probe changes the BMC's password.
 	passwordDue bool
 
-	// topic is that of the conversation that the rules ask for, and toCount a flash to count for or against its image.
+	// topic is that of the conversation that the rules ask for, and toCount what a flash has shown of its image.
 	topic   topic
-	toCount *flash
+	toCount *finding
 	// wantsUpdate leaves the rest of the decision to admit, and wantsCycle to startCycle. Each needs more rows.
 	wantsUpdate *update
 	wantsCycle  bool
@@ -150,9 +152,10 @@ func (v *visit) decide() {
 	}
 	for _, c := range checks {
 		if decided := c(v); decided {
-			return
+			break
 		}
 	}
+	v.State.updateImages()
 }
 
 func (v *visit) hasWorkLeft() bool { return len(Plan(&v.Target)) > 0 || !v.Created && v.needsStart() }

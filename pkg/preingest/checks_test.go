@@ -11,6 +11,7 @@ import (
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/model/record"
+	"github.com/muster/muster/internal/model/rollout"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/pkg/redfish"
 )
@@ -89,7 +90,7 @@ func says(why reason.Reason, rest ...string) string {
 }
 
 func TestTheFirstCheckThatAppliesDecides(t *testing.T) {
-	flashes := says(reason.UpdatingFirmware, "flash +host +image +firmware +uploads")
+	flashes := says(reason.UpdatingFirmware, "flash +host +image +uploads")
 	starts := says(reason.Booting, "start +host")
 	off := func(v *visit) { v.Report.Power = inventory.PowerOff }
 	mayPower := func(v *visit) { v.Config.Init.Power = true }
@@ -143,7 +144,7 @@ func TestTheFirstCheckThatAppliesDecides(t *testing.T) {
 		"a DPU's password is due":      {[]edit{asDPU, rotating, func(v *visit) { v.passwordDue = true }}, says(reason.AwaitingLogin)},
 		"an unsent flash starts again": {[]edit{oldFirmware, flashing(flash{Step: stepUpload})}, flashes},
 		"a flash is watched in a pause": {
-			[]edit{paused, failed, flashing(flash{Step: stepTask})}, says(reason.UpdatingFirmware, "flash +host +firmware"),
+			[]edit{paused, failed, flashing(flash{Step: stepTask})}, says(reason.UpdatingFirmware, "flash +host"),
 		},
 		"a pause holds an activation": {[]edit{paused, flashing(flash{Step: stepActivate})}, says(reason.Paused)},
 		"a late flash claims nothing": {[]edit{flashing(flash{Step: stepTask, Late: true})}, says(reason.FlashUnconfirmed, "flash")},
@@ -151,13 +152,13 @@ func TestTheFirstCheckThatAppliesDecides(t *testing.T) {
 		"a bad image":                 {[]edit{flashing(flash{Step: stepDropped, BadImage: true})}, says(reason.FirmwareImageBad)},
 		"a DPU in the wrong mode":     {[]edit{asDPU, wrongMode}, "mode"},
 		"a pause holds its mode":      {[]edit{asDPU, wrongMode, paused}, says(reason.Paused)},
-		"a cycle outlasts its cause":  {[]edit{passed, midCycle}, says(reason.ChangingDPUMode, "cycle +host +firmware")},
+		"a cycle outlasts its cause":  {[]edit{passed, midCycle}, says(reason.ChangingDPUMode, "cycle +host")},
 		"a pause holds a cycle":       {[]edit{passed, midCycle, paused}, says(reason.Paused)},
 	} {
 		v := hostVisit(c.edits...)
 		v.decide()
 		if v.wantsUpdate != nil {
-			v.admit(*v.wantsUpdate, rollout{})
+			v.admit(*v.wantsUpdate, rollout.Rollout{})
 		}
 		if got := summary(v); got != c.want || v.Talks != (v.topic != "") {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
@@ -184,20 +185,6 @@ func TestAHostThatWasPoweredOnIsLeftToFinishItsSelfTest(t *testing.T) {
 		v.watchPOST(c.power)
 		if v.State.Started != c.over {
 			t.Errorf("%s: got %+v", name, v.State)
-		}
-	}
-}
-
-func TestAnImageIsTriedOnAFewBMCsFirst(t *testing.T) {
-	for r, want := range map[rollout]string{
-		{}:                            says(reason.UpdatingFirmware, "flash +host +image +firmware +uploads"),
-		{worked: true}:                says(reason.UpdatingFirmware, "flash +host +firmware +uploads"),
-		{worked: true, stopped: true}: says(reason.RolloutStopped),
-	} {
-		v := hostVisit()
-		v.admit(update{}, r)
-		if got := summary(v); got != want || v.State.Flash != nil {
-			t.Errorf("%+v: got %q, want %q and no flash until the slots are taken", r, got, want)
 		}
 	}
 }

@@ -79,6 +79,8 @@ type flash struct {
 	Step  step      `json:"step"`
 	Since time.Time `json:"since"`
 	Task  string    `json:"task,omitempty"`
+	// Began is when the flash was admitted.
+	Began time.Time `json:"began,omitzero"`
 	// Parts counts the component's parts before the upload. A host in POST may list only some of them.
 	Parts int `json:"parts,omitempty"`
 	// Remaining counts the parts that need a flash of their own, on a BMC that writes one part at a time.
@@ -113,9 +115,10 @@ type flash struct {
 	// Obstacle says that the BMC gave the image up because it was busy, or in lockdown.
 	Obstacle redfish.Class `json:"obstacle,omitempty"`
 	// ReachedBMC says that the image is known to have arrived, so that a failure counts against the image.
-	// Counted says that the failure has been counted in the image's rollout.
+	// Counted says that the failure has been counted in the image's rollout, and Doubted that a stall has.
 	ReachedBMC bool `json:"blame,omitempty"`
 	Counted    bool `json:"booked,omitempty"`
+	Doubted    bool `json:"doubted,omitempty"`
 }
 
 // gone reports a BMC that has been silent past its deadline.

@@ -6,14 +6,14 @@ import (
 
 	"github.com/muster/muster/internal/bmc/baseline"
 	"github.com/muster/muster/internal/bmc/change/rules"
-	"github.com/muster/muster/internal/model/effect"
 	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/internal/util/pace"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/pkg/redfish"
 )
 
-// This file starts a flash, claims what it needs, and deals with its end. flash.go has the steps between.
+// This file picks a flash, and deals with its end. wave.go admits it, and flash.go has the steps between.
 
 // maxRereads is how often a BMC is probed again for a whole firmware inventory.
 const maxRereads = 2
@@ -21,6 +21,7 @@ const maxRereads = 2
 // startFlash picks the next image for a BMC.
 func (v *visit) startFlash() bool {
 	model := v.Model()
+	v.State.Images = nil
 	if !v.Config.Firmware.Autoupdate || v.ReadOnly() || len(model.Components) == 0 {
 		return false
 	}
@@ -30,7 +31,11 @@ func (v *visit) startFlash() bool {
 		return true
 	}
 	v.State.Updating = v.State.Updating || baseline.Outdated(model, v.Report.Firmware) != ""
-	switch todo := updates(model, v.Report); {
+	todo := updates(model, v.Report)
+	if v.State.Updating {
+		v.State.Images = column.Of(todo, dueImageOf)
+	}
+	switch {
 	case !v.State.Updating || len(todo) == 0:
 		return v.holdUnverified(baseline.Unverified(model, v.Report))
 	case v.Permission() != rules.Allowed:
@@ -77,60 +82,6 @@ func (v *visit) probeAgain() {
 	v.Effects.Wake(inventory.PhaseExploration, v.MAC, max(v.State.RereadAt.Sub(v.Now), 0))
 }
 
-// rollout is how an image has fared across the site.
-type rollout struct {
-	worked, stopped bool
-	failures        int
-	lastError       string
-}
-
-// admit starts a flash. Its slots are always claimed in the same order, so that no two BMCs can hold each other up.
-func (v *visit) admit(u update, r rollout) {
-	if r.stopped && v.restoreHost() {
-		return
-	}
-	if r.stopped {
-		const detail = "image %s (%s) failed on %d BMCs in a row; the last error: %s"
-		v.Retry(reason.RolloutStopped.Blocked(detail, u.ID, u.Description, r.failures, r.lastError), v.LongWait())
-		return
-	}
-	v.ClaimInterlock()
-	if !r.worked {
-		v.Claim(v.canaryLimit(u), reason.FirmwareCanary.Pending("%s is being tried on a few BMCs first", u.Description))
-	}
-	v.claimSite()
-	uploads := effect.Limit{Name: uploadLimit, Size: v.Config.Firmware.MaxUploads}
-	v.Claim(uploads, reason.UploadQueue.Pending("%d images are sent at a time", uploads.Size))
-	f := &flash{update: u, Step: stepUpload, Since: v.Now}
-	v.talk(topicFlash, f.outcome())
-	v.OnStart = func() { v.State.Flash = f }
-}
-
-const uploadLimit = "uploads"
-
-// releaseUpload gives up the place among the uploads, which the rest of a flash does not need.
-func (v *visit) releaseUpload() {
-	if slices.Contains(v.Held, uploadLimit) {
-		v.Release = append(v.Release, uploadLimit)
-	}
-}
-
-// canaryLimit holds until an image has worked somewhere: no more BMCs get the image at once than it takes to stop it.
-func (v *visit) canaryLimit(u update) effect.Limit {
-	return effect.Limit{Name: "image/" + u.ID, Size: v.Config.Firmware.FailureLimit}
-}
-
-// claimSite asks for a place among the BMCs that are being flashed or reset.
-func (v *visit) claimSite() {
-	limit := effect.Limit{Name: "firmware", Size: v.Config.Firmware.ConcurrencyLimit}
-	v.Claim(limit, reason.FirmwareQueue.Pending("%d BMCs are flashed or reset at a time", limit.Size))
-}
-
-func (v *visit) claimInterlockAndSite() {
-	v.ClaimInterlock()
-	v.claimSite()
-}
-
 // continueFlash carries on with a flash that is under way, and deals with a flash that has ended.
 func (v *visit) continueFlash() bool {
 	f := v.State.Flash
@@ -141,7 +92,7 @@ func (v *visit) continueFlash() bool {
 	if (f.Step == stepFailed || f.Late) && f.ReachedBMC && !f.Counted {
 		f.Counted = true
 		if v.State.Attempts[f.ID] == 0 { // one faulty BMC must not stop the roll-out by itself
-			v.toCount = f
+			v.countFailure(f)
 		}
 	}
 	switch f.Step {
@@ -149,8 +100,9 @@ func (v *visit) continueFlash() bool {
 		v.State.Flash = nil // nothing was sent, so all is decided afresh
 		return false
 	case stepConfirmed:
-		v.State.Flash, v.toCount = nil, f
-		v.State.Obstacles = 0
+		v.countSuccess(f)
+		v.State.Flash, v.State.Obstacles = nil, 0
+		v.State.Images = slices.DeleteFunc(v.State.Images, func(due dueImage) bool { return due.ID == f.ID })
 		v.Note("firmware_updated", f.Component+" is at "+f.Version+f.partsLeft()+f.missedDrain())
 		v.askReport(0)
 	case stepFailed:

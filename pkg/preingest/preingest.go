@@ -4,23 +4,20 @@
 // What it may not correct becomes an alert.
 //
 // Begin with the two tables of checks in checks.go, and the table of a flash's steps in flash.go.
-// Only this file (the database) and converse.go (the BMC and the images) do I/O.
+// Only this file and rollouts.go (the database), and converse.go (the BMC and the images) do I/O.
 package preingest
 
 import (
 	"context"
-	"math"
 
 	"github.com/muster/muster/internal/bmc/change"
 	"github.com/muster/muster/internal/bmc/change/rules"
 	"github.com/muster/muster/internal/bmc/images"
-	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/engine/worker"
 	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/internal/util/column"
-	"github.com/muster/muster/internal/util/text"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -39,7 +36,7 @@ type stage struct {
 func Run(ctx context.Context, env *worker.Env) error {
 	st := &stage{env: env, images: new(images.Store)}
 	defer st.images.Close()
-	slots := min(env.Config.Firmware.ConcurrencyLimit, config.MaxFlashConversations) + quickSlots
+	slots := env.Config.Firmware.Conversations() + quickSlots
 	return change.Run(ctx, env, change.Stage[state]{Phase: phase, Slots: slots, Decide: st.decideBatch})
 }
 
@@ -51,7 +48,7 @@ func (st *stage) decideBatch(ctx context.Context, tx *store.Tx, visits []*change
 	if err := st.saveModels(ctx, tx, visits); err != nil {
 		return err
 	}
-	// The visits go one by one, so that each sees what those before it have booked against an image.
+	decided := make([]*visit, 0, len(visits))
 	for _, loaded := range visits {
 		v := &visit{Visit: &loaded.Visit}
 		loaded.Converse = func(ctx context.Context, s *session) error { return st.converse(ctx, s, v) }
@@ -66,14 +63,12 @@ func (st *stage) decideBatch(ctx context.Context, tx *store.Tx, visits []*change
 			v.passwordDue = current == nil || loaded.Access.Target(current.Login, false) != nil
 		}
 		v.decide()
-		if err := book(ctx, tx, v); err != nil {
+		if err := st.lookUpCards(ctx, tx, v); err != nil {
 			return err
 		}
-		if err := st.lookUp(ctx, tx, v); err != nil {
-			return err
-		}
+		decided = append(decided, v)
 	}
-	return nil
+	return st.applyRollouts(ctx, tx, decided)
 }
 
 // loadPairings reads the pairings that may name a card in the wrong mode.
@@ -104,17 +99,8 @@ func (st *stage) saveModels(ctx context.Context, tx *store.Tx, visits []*change.
 	return tx.ModelsSeenAdd(ctx, vendors, models)
 }
 
-// lookUp reads what only a few visits need, and has the rules finish their decision with it.
-func (st *stage) lookUp(ctx context.Context, tx *store.Tx, v *visit) error {
-	if v.wantsUpdate != nil {
-		rows, err := tx.RolloutsOf(ctx, []string{v.wantsUpdate.ID})
-		var r rollout
-		for _, row := range rows {
-			r = rollout{row.Successes > 0, row.Stopped, int(row.Failures), row.LastError}
-		}
-		v.admit(*v.wantsUpdate, r)
-		return err
-	}
+// lookUpCards reads the DPUs of a host that may need a power cycle, and has the rules finish their decision with them.
+func (st *stage) lookUpCards(ctx context.Context, tx *store.Tx, v *visit) error {
 	if !v.wantsCycle {
 		return nil
 	}
@@ -129,33 +115,6 @@ func (st *stage) lookUp(ctx context.Context, tx *store.Tx, v *visit) error {
 		cards[mac] = &b.Target
 	}
 	v.startCycle(cards, steps)
-	return err
-}
-
-// book counts a flash for or against its image. Once the image has worked or is stopped, its queue is woken.
-func book(ctx context.Context, tx *store.Tx, v *visit) error {
-	f := v.toCount
-	if f == nil {
-		return nil
-	}
-	if f.Step == stepConfirmed {
-		r, err := tx.RolloutSucceed(ctx, f.ID, f.Description)
-		if err != nil || r.Successes != 1 {
-			return err
-		}
-	} else {
-		r, err := tx.RolloutFail(ctx, db.RolloutFailParams{
-			ID: f.ID, Description: f.Description, LastError: text.Clean(f.Error, 500),
-			FailureLimit: int32(min(v.Config.Firmware.FailureLimit, math.MaxInt32)),
-		})
-		if err != nil || !r.Stopped {
-			return err
-		}
-	}
-	waiters, err := tx.WaiterTakeAll(ctx, v.canaryLimit(f.update).Name)
-	for _, w := range waiters {
-		tx.Wake(w.Phase, w.MAC, 0)
-	}
 	return err
 }
 

@@ -110,7 +110,7 @@ func Plan(t *rules.Target) (changes []rules.Change) {
 			if then := Activation(r, u.Component, image.PowerDrains); then != "" {
 				detail += ", then " + then
 			}
-			add("firmware", detail)
+			changes = append(changes, rules.Change{What: "firmware", Detail: detail, Rollout: u.ID})
 		}
 	}
 	if fault := baseline.Unverified(model, r); fault != "" {

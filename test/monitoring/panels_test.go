@@ -106,6 +106,12 @@ func fromAPI(t *testing.T, replica *server.Service) figures {
 	for _, r := range st.Alerts {
 		want.add("Alerts by reason", string(r.Reason), r.Count)
 	}
+	for _, r := range st.Rollouts {
+		want.add("Firmware: done", r.Description, int64(r.Successes))
+		want.add("Firmware: running", r.Description, r.Running)
+		want.add("Firmware: waiting", r.Description, r.Waiting)
+		want.add("Firmware: failed", r.Description, r.Failed)
+	}
 	for _, r := range racks.Items {
 		want.add("Racks complete", "all", 1)
 		if r.Complete {
@@ -163,6 +169,7 @@ func TestEveryPanelShowsAnIngestionWithFaults(t *testing.T) {
 	dark.SetFaults(sim.Faults{Unplugged: true})
 	uncabled.DPUs[0].SetFaults(sim.Faults{Unplugged: true})
 	badFlash.SetOldFirmware()
+	hosts[5].DPUs[0].SetOldFirmware() // its images work, and so have a time left
 	badFlash.SetFaults(sim.Faults{FlashFails: true})
 	for _, b := range late {
 		b.SetFaults(sim.Faults{Unplugged: true})

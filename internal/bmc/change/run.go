@@ -129,6 +129,7 @@ func (v *Visit[S]) carryOut(ctx context.Context, tx *store.Tx) error {
 		taken, err := tx.TakeSlots(ctx, claim.Limit, v.Phase, []inventory.MAC{v.MAC})
 		if err != nil || taken == 0 {
 			v.Talks = false
+			v.KeepSlots = v.KeepSlots && !claim.WaitsWithoutSlots
 			v.SetOutcome(claim.Queued)
 			return err
 		}

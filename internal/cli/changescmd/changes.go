@@ -6,14 +6,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/muster/muster/internal/cli/kit"
+	"github.com/muster/muster/internal/util/text"
 	"github.com/muster/muster/pkg/client"
 )
 
 func Commands() []*cobra.Command {
 	rollouts := kit.ListCommand("Show how each image has fared", "  muster rollouts list", (*client.Client).Rollouts,
-		"ID,IMAGE,SUCCESSES,FAILURES IN A ROW,STOPPED,LAST ERROR", func(r client.Rollout) []any {
-			return []any{r.ID, r.Description, r.Successes, r.Failures, r.Stopped, r.LastError}
-		})
+		"ID,IMAGE,DONE,RUNNING,WAITING,FAILED,AT ONCE,LEFT,FAILURES IN A ROW,STOPPED,LAST ERROR", rolloutRow)
 	resumeRollout := &cobra.Command{
 		Use: "resume ID", Short: "Let a stopped image go to more BMCs", Args: kit.OneKey,
 		Example: "  muster rollouts resume 3f9a0c41d2e7",
@@ -22,17 +21,7 @@ func Commands() []*cobra.Command {
 		}, kit.DescribeResult),
 	}
 	return []*cobra.Command{
-		{
-			Use:   "plan",
-			Short: "List what the service's settings would do to which hardware",
-			Long: "List what the service's settings would do to which hardware, by the latest reports.\n" +
-				"To see it before anything happens, run `muster pause` before you turn a setting on.",
-			Example: "  muster pause && muster plan",
-			Args:    cobra.NoArgs,
-			RunE: kit.Call(func(cmd *cobra.Command, c *client.Client, _ []string) (*client.PlanPage, error) {
-				return c.Plan(cmd.Context())
-			}, describePlan),
-		},
+		planCommand(),
 		{
 			Use: "pause", Short: "Hold every change to hardware", Example: "  muster pause", Args: cobra.ExactArgs(0),
 			RunE: kit.Call(func(cmd *cobra.Command, c *client.Client, _ []string) (*client.Result, error) {
@@ -49,16 +38,13 @@ func Commands() []*cobra.Command {
 	}
 }
 
-func describePlan(p *kit.Printer, plan *client.PlanPage) {
-	for _, note := range plan.Notes {
-		p.Prose("Note", note+".")
+func rolloutRow(r client.Rollout) []any {
+	var left string
+	if r.SecondsLeft != nil {
+		left = text.Span(int64(*r.SecondsLeft))
 	}
-	if len(plan.Items) == 0 {
-		p.Line("These settings would change no hardware.")
-		return
-	}
-	p.Header("BMC MAC,KIND,SERIAL,RACK,WHEN,WHAT,DETAIL")
-	for _, c := range plan.Items {
-		p.Row(c.MAC, c.Kind, c.Serial, c.Rack, c.When, c.What, c.Detail)
+	return []any{
+		r.ID, r.Description, r.Successes, r.Running, r.Waiting, r.Failed, r.Allowance, left,
+		r.Failures, r.Stopped, r.LastError,
 	}
 }

@@ -37,7 +37,7 @@ func newBenchCommand() *cobra.Command {
 			"  muster bench --hosts 4500 --separate-nats --rest 2m --late\n" +
 			"  muster bench --hosts 4500 --latency 250ms --hanging 0.05 --slow 1\n" +
 			"  muster bench --hosts 1000 --engine cycle --preset scale --limit 10m\n" +
-			"  muster bench --factory-passwords --old-firmware 0.2 --changes --set firmware_global.concurrency_limit=1000",
+			"  muster bench --factory-passwords --old-firmware 0.2 --changes --set firmware_global.max_uploads=64",
 		Args: cobra.NoArgs,
 		PreRunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if !cmd.Flags().Changed("hosts") && opts.Fleet.HasRacks() {

@@ -72,6 +72,7 @@ func describeStatus(p *kit.Printer, s *client.Status) {
 	for _, note := range s.Notes {
 		p.Prose("Note", note+".")
 	}
+	describeRollouts(p, s.Rollouts)
 	reasons := kit.ByUrgency(s)
 	if len(reasons) > 0 {
 		p.Line("")
@@ -93,6 +94,23 @@ func describeStatus(p *kit.Printer, s *client.Status) {
 		for _, u := range slices.Concat(s.Segments, s.Pools) {
 			p.Row(u.Name, u.Used, u.Size)
 		}
+	}
+}
+
+// describeRollouts shows the images that some BMC has yet to run.
+func describeRollouts(p *kit.Printer, all []client.Rollout) {
+	unfinished := slices.DeleteFunc(slices.Clone(all), client.Rollout.Finished)
+	if len(unfinished) == 0 {
+		return
+	}
+	p.Line("")
+	p.Header("IMAGE,DONE,RUNNING,WAITING,FAILED,LEFT")
+	for _, r := range unfinished {
+		left := timeLeft(r.SecondsLeft)
+		if r.Stopped {
+			left = "stopped"
+		}
+		p.Row(r.Description, r.Successes, r.Running, r.Waiting, r.Failed, left)
 	}
 }
 

@@ -14,29 +14,12 @@ const historyRetention = 90 * 24 * time.Hour
 // RunBackgroundTasks does the upkeep that belongs to no one stage, until ctx ends.
 // Every replica runs it; they skip each other's rows.
 func RunBackgroundTasks(ctx context.Context, env *Env) {
-	waiterPoll := 250 * time.Millisecond
-	if !env.Config.ChangesHardware() && env.Config.SiteExplorer.MachinesCreatedPerRun == 0 {
-		waiterPoll = 5 * time.Second // only waiters from earlier settings are left
-	}
 	var wg sync.WaitGroup
-	wg.Go(func() { pace.Every(ctx, waiterPoll, env.Log, "wake the BMCs that wait for a slot", env.wakeWaiters) })
+	wg.Go(func() { env.callWaiters(ctx) })
 	wg.Go(func() { pace.Every(ctx, 2*time.Second, env.Log, "take over expired claims", env.expireClaims) })
 	wg.Go(func() { pace.Every(ctx, 2*time.Second, env.Log, "fold counts", env.foldCounts) })
 	wg.Go(func() { pace.Every(ctx, 10*time.Minute, env.Log, "trim history", env.trimHistory) })
 	wg.Wait()
-}
-
-func (e *Env) wakeWaiters(ctx context.Context) error {
-	if waiting, err := e.Store.WaiterExists(ctx); err != nil || !waiting {
-		return err
-	}
-	return e.Store.DoExclusive(ctx, "gates", func(ctx context.Context, tx *store.Tx) error {
-		called, err := tx.WaiterCall(ctx)
-		for _, w := range called {
-			tx.Wake(w.Phase, w.MAC, 0)
-		}
-		return err
-	})
 }
 
 func (e *Env) expireClaims(ctx context.Context) error {

@@ -57,6 +57,7 @@ func TestALimitHoldsAcrossReplicasAndWakesItsWaiters(t *testing.T) {
 	poll.Until(t, "the limit is full", func() bool { return int(inside.Load()) == limit.Size })
 	r.awaitRows(len(macs)-limit.Size, "gate_waiters")
 	r.want(0, "due")
+	r.awaitRows(0, "gate_changes WHERE at <= now()") // so nothing looks at the queue while it waits
 	full.open()
 	r.awaitRows(len(macs), runs)
 	r.want(0, "gate_slots WHERE holder IS NOT NULL")
@@ -82,6 +83,21 @@ func TestLosingTheRaceToMakeASlotCostsNoSlot(t *testing.T) {
 	l.open()
 	first.Wait()
 	r.awaitRows(2, "gate_slots WHERE holder IS NOT NULL")
+}
+
+func TestAWaiterThatDeclinesItsTurnPassesItOn(t *testing.T) {
+	r := newRig(t)
+	limit, macs := effect.Limit{Name: "test", Size: 1}, keys(4)
+	stop := r.replica(through(limit))
+	r.change(macs...)
+	r.awaitRows(3, "gate_waiters")
+	stop()
+	r.replica(keyStage{Plan: func(_ context.Context, b *keyBatch) error {
+		finish(b.Tx, b.Keys...)
+		return nil
+	}})
+	r.exec("UPDATE gate_slots SET holder = NULL, free_at = now()")
+	r.awaitRows(len(macs), done)
 }
 
 func TestALimitCanShrinkAndGrow(t *testing.T) {

@@ -60,6 +60,8 @@ type Plan struct {
 		Hosts   []int           `toml:"hosts"`
 		Repeats int             `toml:"repeats"`
 		Limit   config.Duration `toml:"limit"`
+		// Settings hold for every candidate, as a site's own firmware limit would.
+		Settings map[string]any `toml:"settings"`
 	} `toml:"confirm"`
 }
 

@@ -86,6 +86,7 @@ func (c *Campaign) report() *Report {
 	for key := range c.given {
 		switch value := c.baseline.Settings[key]; {
 		case slices.ContainsFunc(c.sweeps, func(s sweep) bool { return s.key == key }), value == c.defaults[key]:
+		case c.isBrake(key):
 		case c.tunable(key):
 			report.Profile[key] = value
 		default:
@@ -106,16 +107,9 @@ func (c *Campaign) report() *Report {
 	if report.RunsOwed > 0 {
 		return report
 	}
-	untouched := bench.Settings{}
-	if plan.Engine == bench.EngineEvent {
-		delete(fastest, firmwareLimit)
-		if limit := report.Profile[firmwareLimit]; limit != "" {
-			untouched[firmwareLimit], fastest[firmwareLimit] = limit, limit
-		}
-	}
 	for _, hosts := range slices.Compact(slices.Sorted(slices.Values(plan.Confirm.Hosts))) {
 		c.confirm(report, hosts, waits, map[Candidate]bench.Settings{
-			CandidateDefaults: untouched, CandidateProfile: report.Profile, CandidateFastest: fastest,
+			CandidateDefaults: {}, CandidateProfile: report.Profile, CandidateFastest: fastest,
 		})
 	}
 	report.RunsOwed = c.owed(report.confirming...)
@@ -133,8 +127,7 @@ func (c *Campaign) judge(s sweep, baseline Summary) KnobReport {
 	}
 	summaries := column.Of(knob.Values, func(v Value) Summary { return v.Summary })
 	fastest, recommended := choose(summaries, s.at(knob.Default), baseline.spread())
-	if s.key == creationLimit && c.plan.Engine == bench.EngineEvent {
-		// A limit on creation can be faster only by chance, and would slow a larger site.
+	if c.isBrake(s.key) {
 		fastest = s.at(knob.Default)
 		recommended = fastest
 	}
@@ -147,7 +140,7 @@ func (c *Campaign) confirm(report *Report, hosts int, waits bench.Settings, cand
 	var all []Confirmation
 	var best float64
 	for _, name := range []Candidate{CandidateDefaults, CandidateProfile, CandidateFastest} {
-		settings := candidates[name]
+		settings := overlay(candidates[name], c.held)
 		same := func(other Confirmation) bool { return maps.Equal(other.Settings, settings) }
 		if i := slices.IndexFunc(all, same); i >= 0 {
 			all[i].Candidates = append(all[i].Candidates, name)
@@ -201,9 +194,6 @@ func (r *Report) profile() []byte {
 		if table != current {
 			current = table
 			p.line("\n[%s]", table)
-		}
-		if key == firmwareLimit && r.Engine == bench.EngineEvent {
-			p.line("# A safety choice too: once an image has worked on one BMC, this many can be flashed at once.")
 		}
 		value := r.Profile[key]
 		if _, err := strconv.Atoi(value); err != nil {

@@ -53,8 +53,10 @@ type Campaign struct {
 	plan *Plan
 	// given is the plan's baseline table, and defaults what holds without it.
 	given, defaults bench.Settings
-	baseline        *setup
-	sweeps          []sweep
+	// held is the plan's confirm.settings table.
+	held     bench.Settings
+	baseline *setup
+	sweeps   []sweep
 	// data is set by Run.
 	data *data
 }
@@ -64,7 +66,13 @@ func New(plan *Plan) (_ *Campaign, err error) {
 	if err := plan.check(); err != nil {
 		return nil, err
 	}
-	c := &Campaign{plan: plan, given: bench.Settings{}}
+	c := &Campaign{plan: plan, given: bench.Settings{}, held: bench.Settings{}}
+	if err := flatten(c.held, "", plan.Confirm.Settings); err != nil {
+		return nil, fmt.Errorf("confirm.settings: %w", err)
+	}
+	if _, err := c.newSetup("", StageConfirm, plan.Fleet.Hosts, c.held); err != nil {
+		return nil, fmt.Errorf("confirm.settings: %w", err)
+	}
 	for _, hosts := range append([]int{plan.Fleet.Hosts}, plan.Confirm.Hosts...) {
 		untouched, err := c.newSetup("", StageConfirm, hosts, nil)
 		if err != nil {
@@ -117,6 +125,11 @@ func (c *Campaign) newSweep(key string, values []any) (sweep, error) {
 
 func (c *Campaign) tunable(key string) bool {
 	return c.plan.Engine == bench.EngineCycle || slices.Contains(config.TuningKeys(), key)
+}
+
+// isBrake reports a limit that is off by default. It can be faster only by chance, and would slow a larger site.
+func (c *Campaign) isBrake(key string) bool {
+	return c.plan.Engine == bench.EngineEvent && (key == creationLimit || key == firmwareLimit)
 }
 
 func (s sweep) at(value string) int {

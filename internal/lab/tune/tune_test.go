@@ -44,6 +44,7 @@ values = [10]
 [confirm]
 hosts = [4500]
 repeats = 2
+settings.firmware_global.concurrency_limit = 64
 `
 
 func must(t *testing.T, err error) {
@@ -113,8 +114,8 @@ func (r *rig) read(name string) string {
 	return string(content)
 }
 
-// smallPlanRuns is the baseline, seven values that finish, one that is capped, and three candidates.
-const smallPlanRuns = 5 + 7*3 + 1 + 3*2
+// smallPlanRuns is the baseline, eight values that finish, one that is capped, and three candidates.
+const smallPlanRuns = 5 + 8*3 + 1 + 3*2
 
 func TestCampaignJudgesAndRecommends(t *testing.T) {
 	r := &rig{t: t, dir: t.TempDir()}
@@ -129,7 +130,7 @@ func TestCampaignJudgesAndRecommends(t *testing.T) {
 	want := []string{
 		"30: slower, 3 finished", "1024: baseline, 5 finished", "2048: faster, 3 finished", "4096: faster, 3 finished", "8192: faster, 3 finished",
 		"0: baseline, 5 finished", "4: slower, 1 capped", "1000: faster, 3 finished",
-		"16: slower, 3 finished", "64: baseline, 5 finished",
+		"0: no effect, 3 finished", "16: slower, 3 finished", "64: baseline, 5 finished",
 		"10: no effect, 3 finished", "256: baseline, 5 finished",
 	}
 	if diff := cmp.Diff(want, got); diff != "" || len(r.ran) != smallPlanRuns || report.RunsOwed != 0 {
@@ -142,7 +143,7 @@ func TestCampaignJudgesAndRecommends(t *testing.T) {
 	// 8192 is no better than 4096, a brake is never advice, and settle_time is not for a profile.
 	cfg, err := config.Parse(filepath.Join(r.dir, "muster.toml"), []byte("profile = 'profile.toml'\n[dhcp]\nenabled = false"), nil)
 	must(t, err)
-	if diff := cmp.Diff(map[string]string(overlay(config.Default().Tuning(), bench.Settings{probes: "4096", firmwareLimit: "64", "database.max_connections": "32"})), cfg.Tuning()); diff != "" {
+	if diff := cmp.Diff(map[string]string(overlay(config.Default().Tuning(), bench.Settings{probes: "4096", "database.max_connections": "32"})), cfg.Tuning()); diff != "" {
 		t.Errorf("the profile:\n%s", diff)
 	}
 	defaults := report.Confirmations[0]
@@ -239,8 +240,8 @@ func TestOnlyRunsUnderThePlansConditionsCount(t *testing.T) {
 		"limit = '1m'" + smallPlan:                      0,
 		"limit = '1h'" + smallPlan:                      3, // the capped value
 		strings.Replace(smallPlan, "[4,", "[4, 8,", 1):  3,
-		strings.Replace(smallPlan, `"10s"`, `"20s"`, 1): 5 + 8*3,
-		smallPlan + "[fleet]\nlatency = '1ms'":          5 + 8*3,
+		strings.Replace(smallPlan, `"10s"`, `"20s"`, 1): 5 + 9*3,
+		smallPlan + "[fleet]\nlatency = '1ms'":          5 + 9*3,
 	} {
 		c, err := campaignOf(plan)
 		must(t, err)

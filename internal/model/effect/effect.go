@@ -114,6 +114,8 @@ func Only[T Effect](list List) (found []T) {
 type Limit struct {
 	Name string
 	Size int
+	// Extra adds to the Size of an image's limit. It is what the image's stored roll-out has earned.
+	Extra int
 	// Period is how long a slot stays taken. Zero means until it is released.
 	Period time.Duration
 }

@@ -90,6 +90,11 @@ var (
 	ChangesPaused   = figure(OfSite, Gauge, "muster_changes_paused", "1 if all changes to hardware are paused, else 0.")
 	RolloutsStopped = figure(OfSite, Gauge, "muster_rollouts_stopped",
 		"Firmware images whose roll-out has stopped after failures.")
+	RolloutBMCs = figure(OfSite, Gauge, "muster_rollout_bmcs",
+		"BMCs for each firmware image: done, running, waiting or failed.", "id", "image", "state")
+	RolloutTimeLeft = figure(OfSite, Gauge, "muster_rollout_time_left_seconds",
+		"Time for the waves that remain of an image. Absent until a flash of it is timed, or while it is stopped.",
+		"id", "image")
 
 	OutboxAge   = figure(OfSite, Gauge, "muster_outbox_age_seconds", "Age of the oldest event that is not yet published.")
 	ConsumerLag = figure(OfSite, Gauge, "muster_consumer_lag_events",

@@ -18,9 +18,12 @@ var (
 		"Wait, or raise firmware_global.concurrency_limit.")
 	UploadQueue = routine("upload_queue", "It waits for its turn to be sent an image.",
 		"Wait, or raise firmware_global.max_uploads.")
-	FirmwareCanary = routine("firmware_canary", "Its image goes to the fleet once it has worked on one BMC.", nothingToDo)
-	HostBusy       = routine("host_busy", "A host and its DPUs are flashed and restarted one at a time.",
+	FirmwareCanary = routine("firmware_canary", "It waits for a later wave of its image. Each success widens the wave.",
+		nothingToDo)
+	HostBusy = routine("host_busy", "A host and its DPUs are flashed and restarted one at a time.",
 		"Nothing to do, unless the other part is blocked on its flash: `muster status` shows that.")
+	RackBusy = routine("rack_busy", "A rack's switches are flashed one at a time, and so are its power shelves.",
+		"Nothing to do, unless another one is blocked on its flash: `muster status` shows that.")
 	PowerQueue = routine("power_queue", "It waits for its turn to be powered on.",
 		"Wait, or lower changes.power_on_interval.")
 	UpdatingFirmware = routine("updating_firmware", "Its firmware is being updated.",

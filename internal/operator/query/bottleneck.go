@@ -119,6 +119,9 @@ func suspectWait(cfg *config.Config, r client.ReasonCount, l load) (suspect, boo
 			"unless muster_dhcp_packets_total shows overload: then raise dhcp.shards.")
 	case reason.FirmwareQueue:
 		const knob = "firmware_global.concurrency_limit"
+		if cfg.Firmware.ConcurrencyLimit == 0 {
+			return suspect{}, false // They were queued under earlier settings, and go on at their next turn.
+		}
 		return is(rankSiteLimit, client.LimitSetting, knob,
 			"in line for firmware, which %d get at a time, site-wide. Raise %s.", cfg.Firmware.ConcurrencyLimit, knob)
 	case reason.CreationBrake:
@@ -131,7 +134,11 @@ func suspectWait(cfg *config.Config, r client.ReasonCount, l load) (suspect, boo
 			"Lower %s, if the racks' supplies can take it.", cfg.Changes.PowerOnInterval.Duration, knob)
 	case reason.FirmwareCanary:
 		return is(rankOwnTime, client.LimitHardware, "",
-			"waiting for an image to prove itself on the first few. That is the BMCs' own time, and no setting helps.")
+			"waiting for an image to prove itself on others. That is the BMCs' own time, and no setting helps.")
+	case reason.UploadQueue:
+		const knob = "firmware_global.max_uploads"
+		return is(rankSiteLimit, client.LimitSetting, knob, "in line for an image, which %d get at a time, "+
+			"site-wide. Raise %s, if the network can take it.", cfg.Firmware.MaxUploads, knob)
 	default:
 		return is(rankOwnTime, client.LimitHardware, "",
 			"at %s. That is the hardware's own time, and no setting helps.", r.Reason)

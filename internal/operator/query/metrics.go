@@ -74,6 +74,7 @@ func (c *Collector) scrapeDatabase(out metrics.Scrape, rackEvent uint64) error {
 	scrapePhases(out, st)
 	scrapeReasons(out, st)
 	scrapeInventory(out, st)
+	scrapeRollouts(out, st.Rollouts)
 	counts, err := c.site.Store.CountAll(ctx)
 	if err != nil {
 		return err

@@ -137,7 +137,9 @@ func TestLimitNamesAKnobOnlyWhereOneHelps(t *testing.T) {
 			}
 		}
 		var got client.Limit
-		if limit := limitOf(config.Default(), st, loads); limit != nil {
+		cfg := config.Default()
+		cfg.Firmware.ConcurrencyLimit = 16
+		if limit := limitOf(cfg, st, loads); limit != nil {
 			got = *limit
 		}
 		if got.Phase != c.want.Phase || got.Cause != c.want.Cause || got.Knob != c.want.Knob || !strings.Contains(got.Detail, c.want.Detail) {

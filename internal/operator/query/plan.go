@@ -32,6 +32,7 @@ var whens = map[rules.Permission]string{
 func (s Reader) Plan(ctx context.Context, cursor string, limit int) (client.PlanPage, error) {
 	plan := client.PlanPage{Notes: []string{}}
 	plan.Items = []client.Planned{}
+	plan.Canaries, plan.ConcurrencyLimit = s.Config.Firmware.FailureLimit, s.Config.Firmware.ConcurrencyLimit
 	after, err := macCursor(cursor)
 	if cursor == "" {
 		plan.Notes, err = s.unmatchedSettings(ctx)
@@ -111,6 +112,7 @@ func (in planInputs) changes(mac inventory.MAC) (list []client.Planned, _ error)
 	add := func(p rules.Permission, changes ...rules.Change) {
 		for _, planned := range changes {
 			item.What, item.Detail, item.When = planned.What, planned.Detail, whens[p]
+			item.Rollout = planned.Rollout
 			list = append(list, item)
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/muster/muster/internal/engine/addresscheck"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/internal/util/text"
 	"github.com/muster/muster/pkg/client"
@@ -29,11 +30,11 @@ func (s Reader) Status(ctx context.Context) (*client.Status, error) {
 	}
 	counts, used := tally(rows)
 	s.addAdvice(counts)
-	st := &statusReader{Reader: s, status: counts, used: used}
+	st := &statusReader{Reader: s, status: counts, used: used, counters: rows}
 	// The notes appear in this order. addUsage needs addOccupied's count, and addReplica may withdraw the pace.
 	for _, add := range []func(context.Context) error{
 		st.addAwaitedSettings, st.addOccupied, st.addUnknownRelays, st.addUsage, st.addPace, st.addReplica,
-		st.addExamples, st.addEntryGaps, st.addSettings,
+		st.addExamples, st.addEntryGaps, st.addSettings, st.addRollouts,
 	} {
 		if err := add(ctx); err != nil {
 			return nil, err
@@ -47,7 +48,8 @@ type statusReader struct {
 
 	status *client.Status
 	// used is how much of each pool is in use.
-	used map[store.Pool]int64
+	used     map[store.Pool]int64
+	counters []db.CountAllRow
 }
 
 func (s *statusReader) notef(format string, args ...any) {

@@ -10,6 +10,44 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
+const gateChangeNext = `-- name: GateChangeNext :one
+SELECT least(extract(epoch FROM (SELECT c.at FROM gate_changes c ORDER BY c.at LIMIT 1) - now())::float8, $1::float8)::float8
+`
+
+// GateChangeNext returns the seconds until a limit is next to be looked at, which are negative if one is overdue.
+func (q *Queries) GateChangeNext(ctx context.Context, longest float64) (float64, error) {
+	row := q.db.QueryRow(ctx, gateChangeNext, longest)
+	var column_1 float64
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
+const gateChangeTake = `-- name: GateChangeTake :many
+DELETE FROM gate_changes WHERE ctid = ANY (ARRAY(
+    SELECT c.ctid FROM gate_changes c WHERE c.at <= now() ORDER BY c.at LIMIT 1000 FOR UPDATE SKIP LOCKED))
+RETURNING gate
+`
+
+func (q *Queries) GateChangeTake(ctx context.Context) ([]string, error) {
+	rows, err := q.db.Query(ctx, gateChangeTake)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var gate string
+		if err := rows.Scan(&gate); err != nil {
+			return nil, err
+		}
+		items = append(items, gate)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const slotAdd = `-- name: SlotAdd :many
 INSERT INTO gate_slots (gate, slot, free_at)
 SELECT $1::text, s, $2::timestamptz
@@ -172,6 +210,7 @@ func (q *Queries) SlotsHeld(ctx context.Context, mACs []inventory.MAC, phase inv
 }
 
 const waiterAdd = `-- name: WaiterAdd :exec
+WITH noted AS (INSERT INTO gate_changes (gate, at) VALUES ($3, now()))
 INSERT INTO gate_waiters (mac, phase, gate, size, since)
 SELECT unnest($1::macaddr[]), $2, $3, $4, $5
 ON CONFLICT (mac, phase) DO UPDATE SET gate = excluded.gate, size = excluded.size, called_at = NULL
@@ -197,19 +236,22 @@ func (q *Queries) WaiterAdd(ctx context.Context, arg WaiterAddParams) error {
 }
 
 const waiterCall = `-- name: WaiterCall :many
-WITH RECURSIVE queues AS (
-    (SELECT w.gate, w.size FROM gate_waiters w ORDER BY w.gate, w.since LIMIT 1)
-    UNION ALL
-    SELECT head.gate, head.size FROM queues l, LATERAL (
-        SELECT w.gate, w.size FROM gate_waiters w WHERE w.gate > l.gate ORDER BY w.gate, w.since LIMIT 1) head)
-UPDATE gate_waiters SET called_at = now() WHERE ctid = ANY (ARRAY(
-    SELECT called.id FROM queues l, LATERAL (
-        SELECT w.ctid AS id FROM gate_waiters w WHERE w.gate = l.gate AND w.called_at IS NULL ORDER BY w.since
-        LIMIT greatest(0, l.size - (SELECT count(*) FROM gate_slots s WHERE s.gate = l.gate AND s.slot < l.size AND s.free_at > now())
-            - (SELECT count(*) FROM (SELECT c.called_at FROM gate_waiters c WHERE c.gate = l.gate ORDER BY c.since LIMIT 2 * l.size::bigint) front
-               WHERE front.called_at > now() - interval '30 seconds'))
-        FOR UPDATE SKIP LOCKED) called))
-RETURNING gate_waiters.mac, gate_waiters.phase
+WITH queues AS MATERIALIZED (
+    SELECT g.gate, head.size + coalesce((SELECT r.extra FROM rollouts r WHERE r.id = substring(g.gate, '^image/(.*)')), 0) AS size
+    FROM (SELECT DISTINCT unnest($1::text[]) AS gate) g, LATERAL (
+        SELECT w.size FROM gate_waiters w WHERE w.gate = g.gate AND coalesce(w.called_at IS NULL, false) ORDER BY w.since LIMIT 1) head),
+called AS (
+    UPDATE gate_waiters SET called_at = now() WHERE ctid = ANY (ARRAY(
+        SELECT front.id FROM queues l, LATERAL (
+            SELECT w.ctid AS id FROM gate_waiters w WHERE w.gate = l.gate AND coalesce(w.called_at IS NULL, false) ORDER BY w.since
+            LIMIT greatest(0,
+                (SELECT count(*) FROM gate_slots s WHERE s.gate = l.gate AND s.free_at <= now() AND coalesce(s.slot < l.size, false))
+                + greatest(0, l.size - (SELECT coalesce(max(m.slot) + 1, 0) FROM gate_slots m WHERE m.gate = l.gate))
+                - (SELECT count(*) FROM gate_waiters c WHERE c.gate = l.gate AND c.called_at > now() - interval '30 seconds'))
+            FOR UPDATE SKIP LOCKED) front))
+    RETURNING gate_waiters.mac, gate_waiters.phase, gate_waiters.gate),
+lapses AS (INSERT INTO gate_changes (gate, at) SELECT DISTINCT called.gate, now() + interval '30 seconds' FROM called)
+SELECT called.mac, called.phase FROM called
 `
 
 type WaiterCallRow struct {
@@ -217,10 +259,11 @@ type WaiterCallRow struct {
 	Phase inventory.Phase
 }
 
-// WaiterCall returns as many waiters from each limit's queue as the limit has room for. The room is the slots
-// that are free or not yet made, less one for each waiter that was woken lately and has not yet run.
-func (q *Queries) WaiterCall(ctx context.Context) ([]WaiterCallRow, error) {
-	rows, err := q.db.Query(ctx, waiterCall)
+// WaiterCall returns as many waiters from each of the limits' queues as that limit has room for. The room is the slots
+// that are free or not yet made, less one for each waiter that was woken lately and has not yet run. The limit is
+// looked at again when those calls lapse. An image's limit has the places that its roll-out has earned, too.
+func (q *Queries) WaiterCall(ctx context.Context, gates []string) ([]WaiterCallRow, error) {
+	rows, err := q.db.Query(ctx, waiterCall, gates)
 	if err != nil {
 		return nil, err
 	}
@@ -240,23 +283,12 @@ func (q *Queries) WaiterCall(ctx context.Context) ([]WaiterCallRow, error) {
 }
 
 const waiterDropCalled = `-- name: WaiterDropCalled :exec
-DELETE FROM gate_waiters WHERE mac = ANY ($1::macaddr[]) AND phase = $2 AND called_at IS NOT NULL
+DELETE FROM gate_waiters WHERE mac = ANY ($1::macaddr[]) AND phase = $2 AND coalesce(called_at IS NOT NULL, false)
 `
 
 func (q *Queries) WaiterDropCalled(ctx context.Context, mACs []inventory.MAC, phase inventory.Phase) error {
 	_, err := q.db.Exec(ctx, waiterDropCalled, mACs, phase)
 	return err
-}
-
-const waiterExists = `-- name: WaiterExists :one
-SELECT ((SELECT gate FROM gate_waiters ORDER BY gate LIMIT 1) IS NOT NULL)::boolean
-`
-
-func (q *Queries) WaiterExists(ctx context.Context) (bool, error) {
-	row := q.db.QueryRow(ctx, waiterExists)
-	var column_1 bool
-	err := row.Scan(&column_1)
-	return column_1, err
 }
 
 const waiterTakeAll = `-- name: WaiterTakeAll :many

@@ -155,12 +155,14 @@ type Rack struct {
 }
 
 type Rollout struct {
-	ID          string
-	Description string
-	Successes   int32
-	Failures    int32
-	LastError   string
-	Stopped     bool
+	ID             string
+	Description    string
+	Successes      int32
+	Failures       int32
+	LastError      string
+	Stopped        bool
+	Extra          int32
+	TypicalSeconds float64
 }
 
 type SerialIndex struct {

@@ -8,7 +8,7 @@ import (
 )
 
 const rolloutAll = `-- name: RolloutAll :many
-SELECT id, description, successes, failures, last_error, stopped FROM rollouts ORDER BY description, id
+SELECT id, description, successes, failures, last_error, stopped, extra, typical_seconds FROM rollouts ORDER BY description, id
 `
 
 func (q *Queries) RolloutAll(ctx context.Context) ([]Rollout, error) {
@@ -27,6 +27,8 @@ func (q *Queries) RolloutAll(ctx context.Context) ([]Rollout, error) {
 			&i.Failures,
 			&i.LastError,
 			&i.Stopped,
+			&i.Extra,
+			&i.TypicalSeconds,
 		); err != nil {
 			return nil, err
 		}
@@ -38,28 +40,15 @@ func (q *Queries) RolloutAll(ctx context.Context) ([]Rollout, error) {
 	return items, nil
 }
 
-const rolloutFail = `-- name: RolloutFail :one
-INSERT INTO rollouts AS r (id, description, successes, failures, last_error, stopped)
-VALUES ($1, $2, 0, 1, $3, $4::integer <= 1)
-ON CONFLICT (id) DO UPDATE SET failures = r.failures + 1, last_error = excluded.last_error,
-    stopped = r.stopped OR r.failures + 1 >= $4::integer
-RETURNING id, description, successes, failures, last_error, stopped
+const rolloutLock = `-- name: RolloutLock :one
+INSERT INTO rollouts (id, description, successes, failures, last_error, stopped) VALUES ($1, $2, 0, 0, '', false)
+ON CONFLICT (id) DO UPDATE SET description = excluded.description
+RETURNING id, description, successes, failures, last_error, stopped, extra, typical_seconds
 `
 
-type RolloutFailParams struct {
-	ID           string
-	Description  string
-	LastError    string
-	FailureLimit int32
-}
-
-func (q *Queries) RolloutFail(ctx context.Context, arg RolloutFailParams) (Rollout, error) {
-	row := q.db.QueryRow(ctx, rolloutFail,
-		arg.ID,
-		arg.Description,
-		arg.LastError,
-		arg.FailureLimit,
-	)
+// RolloutLock returns a roll-out, new if need be, and keeps others from writing it until the commit.
+func (q *Queries) RolloutLock(ctx context.Context, iD string, description string) (Rollout, error) {
+	row := q.db.QueryRow(ctx, rolloutLock, iD, description)
 	var i Rollout
 	err := row.Scan(
 		&i.ID,
@@ -68,8 +57,39 @@ func (q *Queries) RolloutFail(ctx context.Context, arg RolloutFailParams) (Rollo
 		&i.Failures,
 		&i.LastError,
 		&i.Stopped,
+		&i.Extra,
+		&i.TypicalSeconds,
 	)
 	return i, err
+}
+
+const rolloutPut = `-- name: RolloutPut :exec
+UPDATE rollouts SET successes = $1, failures = $2, last_error = $3, stopped = $4,
+    extra = $5, typical_seconds = $6
+WHERE id = $7
+`
+
+type RolloutPutParams struct {
+	Successes      int32
+	Failures       int32
+	LastError      string
+	Stopped        bool
+	Extra          int32
+	TypicalSeconds float64
+	ID             string
+}
+
+func (q *Queries) RolloutPut(ctx context.Context, arg RolloutPutParams) error {
+	_, err := q.db.Exec(ctx, rolloutPut,
+		arg.Successes,
+		arg.Failures,
+		arg.LastError,
+		arg.Stopped,
+		arg.Extra,
+		arg.TypicalSeconds,
+		arg.ID,
+	)
+	return err
 }
 
 const rolloutResume = `-- name: RolloutResume :execrows
@@ -84,29 +104,8 @@ func (q *Queries) RolloutResume(ctx context.Context, id string) (int64, error) {
 	return result.RowsAffected(), nil
 }
 
-const rolloutSucceed = `-- name: RolloutSucceed :one
-INSERT INTO rollouts AS r (id, description, successes, failures, last_error, stopped) VALUES ($1, $2, 1, 0, '', false)
-ON CONFLICT (id) DO UPDATE SET successes = r.successes + 1, failures = CASE WHEN r.stopped THEN r.failures ELSE 0 END
-RETURNING id, description, successes, failures, last_error, stopped
-`
-
-// A success does not restart a roll-out that has stopped: that is the operator's call.
-func (q *Queries) RolloutSucceed(ctx context.Context, iD string, description string) (Rollout, error) {
-	row := q.db.QueryRow(ctx, rolloutSucceed, iD, description)
-	var i Rollout
-	err := row.Scan(
-		&i.ID,
-		&i.Description,
-		&i.Successes,
-		&i.Failures,
-		&i.LastError,
-		&i.Stopped,
-	)
-	return i, err
-}
-
 const rolloutsOf = `-- name: RolloutsOf :many
-SELECT id, description, successes, failures, last_error, stopped FROM rollouts WHERE id = ANY ($1::text[])
+SELECT id, description, successes, failures, last_error, stopped, extra, typical_seconds FROM rollouts WHERE id = ANY ($1::text[])
 `
 
 func (q *Queries) RolloutsOf(ctx context.Context, ids []string) ([]Rollout, error) {
@@ -125,6 +124,8 @@ func (q *Queries) RolloutsOf(ctx context.Context, ids []string) ([]Rollout, erro
 			&i.Failures,
 			&i.LastError,
 			&i.Stopped,
+			&i.Extra,
+			&i.TypicalSeconds,
 		); err != nil {
 			return nil, err
 		}

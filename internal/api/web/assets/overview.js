@@ -4,7 +4,7 @@ import {get, survey} from './api.js';
 import {chart, swatch} from './chart.js';
 import {h, patch} from './dom.js';
 import {byProgress, byVerdict, grid, verdictTotals} from './grid.js';
-import {advice, count, duration, empty, href, machineLink, muted, number, phases, reasonLink, sign, sum} from './parts.js';
+import {advice, count, duration, empty, href, machineLink, muted, number, phases, reasonLink, sign, sum, table} from './parts.js';
 
 export function overview(page) {
   const top = h('div', {class: 'stack'}), stuck = h('section', {class: 'card', id: 'stragglers'});
@@ -24,7 +24,8 @@ export function overview(page) {
         grids.forEach(g => g.show(data));
       });
     }
-    patch(top, summary(status, verdicts), notes(status), h('div', {class: 'phases'}, Object.keys(phases).map(p => phase(status, p))));
+    patch(top, summary(status, verdicts), notes(status), h('div', {class: 'phases'}, Object.keys(phases).map(p => phase(status, p))),
+      rollouts(status));
     patch(stuck, h('h2', null, 'Stragglers'), stragglers(status));
     curves.sample(status);
     const blocked = blockedCount(status);
@@ -79,6 +80,15 @@ function phase(status, name) {
       h('span', {class: c.blocked ? 'bad' : 'muted'}, `${number(c.blocked)} blocked`),
       c.skipped > 0 && muted(`${number(c.skipped)} skipped`)),
     rate && h('p', {class: 'small muted'}, h('span', null, rate), pace.seconds_left > 0 && h('span', null, `${duration(pace.seconds_left)} left`)));
+}
+
+// rollouts shows the firmware images that some BMC has yet to run.
+function rollouts({rollouts = []}) {
+  const unfinished = rollouts.filter(r => r.running + r.waiting + r.failed > 0);
+  const left = r => r.stopped ? h('span', {class: 'bad'}, 'Stopped') : r.seconds_left > 0 ? duration(r.seconds_left) : '';
+  return unfinished.length > 0 && h('section', {class: 'card', id: 'rollouts'}, h('h2', null, 'Firmware'),
+    table(['Image', 'Done', 'Running', 'Waiting', 'Failed', 'Time left'],
+      unfinished.map(r => [r.description, ...[r.successes, r.running, r.waiting, r.failed].map(n => number(n)), left(r)])));
 }
 
 function stragglers({reasons, alerts}) {

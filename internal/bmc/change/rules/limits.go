@@ -6,18 +6,33 @@ import (
 
 	"github.com/muster/muster/internal/model/effect"
 	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/pkg/inventory"
 )
 
 // Claim asks for a slot of a limit. Queued is the BMC's outcome while it waits for the slot.
 type Claim struct {
 	Limit  effect.Limit
 	Queued reason.Outcome
+	// WaitsWithoutSlots gives up the BMC's other slots if it has to wait for this one.
+	WaitsWithoutSlots bool
 }
 
-const hostLimitPrefix = "host/"
+const (
+	hostLimitPrefix = "host/"
+	rackLimitPrefix = "rack/"
+)
+
+// servesRack reports a switch or a power shelf. A rack can do without one of each at a time.
+func (t *Target) servesRack() bool {
+	return t.Report.Kind == inventory.KindSwitch || t.Report.Kind == inventory.KindPowerShelf
+}
 
 // hostLimit is the interlock: the one claim that a host and its DPUs share for flashes, resets and power.
+// A rack's switches share one too, and so do its shelves. Those with no rack may all be in the same one.
 func (t *Target) hostLimit() effect.Limit {
+	if t.servesRack() {
+		return effect.Limit{Name: rackLimitPrefix + string(t.Report.Kind) + "/" + t.rack(), Size: 1}
+	}
 	mac := t.MAC
 	if owner := t.Owner(); owner != nil {
 		mac = owner.BMCMAC
@@ -50,11 +65,11 @@ func (v *Visit[S]) awaitPowerTurn() {
 func (v *Visit[S]) Claim(limit effect.Limit, queued reason.Outcome) {
 	v.KeepSlots = true
 	if !slices.Contains(v.Held, limit.Name) {
-		v.Claims = append(v.Claims, Claim{limit, queued})
+		v.Claims = append(v.Claims, Claim{Limit: limit, Queued: queued})
 	}
 }
 
-// ClaimInterlock asks for the interlock that the BMC shares with its host or its DPUs. It comes before any other Claim.
+// ClaimInterlock asks for the BMC's interlock. It comes before any other Claim.
 func (v *Visit[S]) ClaimInterlock() {
 	limit := v.hostLimit()
 	if len(v.Held) > 0 && !slices.Contains(v.Held, limit.Name) {
@@ -65,12 +80,24 @@ func (v *Visit[S]) ClaimInterlock() {
 		// The DPU has changed hosts, and must not wait for the new host with a slot that the new host waits for.
 		v.Release, v.Held = v.Held, nil
 	}
-	v.Claim(limit, reason.HostBusy.Pending("another part of the same machine is being changed"))
+	v.Claim(limit, v.interlockQueue())
 }
 
-// KeepOnlyInterlock gives up the slots that other machines wait for.
+func (t *Target) interlockQueue() reason.Outcome {
+	switch {
+	case !t.servesRack():
+		return reason.HostBusy.Pending("another part of the same machine is being changed")
+	case t.rack() == "":
+		return reason.RackBusy.Pending("another %s with no rack is being changed", t.Report.Kind)
+	}
+	return reason.RackBusy.Pending("another %s in rack %s is being changed", t.Report.Kind, t.rack())
+}
+
+// KeepOnlyInterlock gives up every slot but the interlock.
 func (v *Visit[S]) KeepOnlyInterlock() {
-	isHost := func(name string) bool { return strings.HasPrefix(name, hostLimitPrefix) }
+	isInterlock := func(name string) bool {
+		return strings.HasPrefix(name, hostLimitPrefix) || strings.HasPrefix(name, rackLimitPrefix)
+	}
 	v.KeepSlots = true
-	v.Release = slices.DeleteFunc(slices.Clone(v.Held), isHost)
+	v.Release = slices.DeleteFunc(slices.Clone(v.Held), isInterlock)
 }

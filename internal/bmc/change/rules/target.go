@@ -91,4 +91,8 @@ func (t *Target) ReadOnly() bool {
 }
 
 // Change is something that the settings would have done to a BMC.
-type Change struct{ What, Detail string }
+type Change struct {
+	What, Detail string
+	// Rollout is the id of a flash's image.
+	Rollout string
+}
