@@ -47,8 +47,8 @@ func TestInitConfiguresDPUsAndThenTheirHost(t *testing.T) {
 	s.Begin()
 	awaitHardware(s)
 	for i, host := range hosts {
-		// A Dell takes a restart for its attributes, and another for its boot order.
-		wantCount(t, "power actions", host.Stats().PowerActions, 2+i)
+		// One job, and so one restart, applies a Dell's attributes and its boot order.
+		wantCount(t, "power actions", host.Stats().PowerActions, 1+i)
 		for _, dpu := range host.DPUs {
 			if momentOf(s, dpu, inventory.PhaseInit, "done").After(momentOf(s, host, inventory.PhaseInit, "set_bios")) {
 				t.Errorf("host %s was configured before its DPU was ready", host.MAC)
@@ -74,8 +74,7 @@ func TestInitSurvivesLostReplies(t *testing.T) {
 			}
 			s.Begin()
 			awaitHardware(s)
-			restarts := map[bool]int{true: 3, false: 2}[networkBoot] // one for the DPU, and one for each setting
-			wantCount(t, "power actions", s.Fleet.Stats().PowerActions, restarts)
+			wantCount(t, "power actions", s.Fleet.Stats().PowerActions, 2) // one for the DPU, and one for the host
 		})
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/muster/muster/internal/bmc/change"
+	"github.com/muster/muster/internal/bmc/change/rules"
 	"github.com/muster/muster/internal/engine/worker"
 	"github.com/muster/muster/internal/model/effect"
 	"github.com/muster/muster/internal/model/record"
@@ -191,15 +192,29 @@ func configure(ctx context.Context, s *session, m *machine) error {
 		m.blockUnknown(read)
 		return nil
 	}
-	for _, w := range m.settingWrites(read) {
-		if err := s.Write(ctx, w); err != nil {
-			return m.stagingFailed(read, err)
-		}
+	if err := stageSettings(ctx, s, m, read); err != nil {
+		return m.stagingFailed(read, err)
 	}
 	m.afterStaging(read)
 	if m.State.Staged && m.State.Step == stepPower {
 		again, err := readSettings(ctx, s, m) // some BMCs show a setting as soon as it is written
 		m.State.Unseen = err == nil && !m.inEffect(again)
+	}
+	return nil
+}
+
+// stageSettings makes the writes. Attributes that were to share the boot order's job get one even if that write
+// fails, so that a BMC which will not take both at once takes them in two rounds.
+func stageSettings(ctx context.Context, s *session, m *machine, read reading) error {
+	for _, w := range m.settingWrites(read) {
+		err := s.Write(ctx, w)
+		if w.Action == rules.SetNetworkBoot && m.sharesJob(read) && rules.Attempted(err) {
+			jobErr := s.Write(ctx, m.jobWrite(read))
+			err = cmp.Or(err, jobErr)
+		}
+		if err != nil {
+			return err
+		}
 	}
 	return nil
 }

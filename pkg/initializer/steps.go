@@ -45,6 +45,8 @@ type state struct {
 	BootStaged bool `json:"boot_staged,omitempty"`
 	// Unseen says that a staged setting did not show beforehand, so that its showing proves a restart.
 	Unseen bool `json:"unseen,omitempty"`
+	// SharedJob says that the attributes and the boot order were left to one job.
+	SharedJob bool `json:"shared_job,omitempty"`
 	// Deferred says that the BMC takes the rest of the settings only after the restart.
 	Deferred bool           `json:"deferred,omitempty"`
 	Power    rules.Sequence `json:"power,omitzero"`
@@ -125,11 +127,23 @@ func (m *machine) blockUnknown(read reading) {
 	m.Retry(blocked, m.Config.SiteExplorer.MaxRetryInterval.Duration)
 }
 
+// sharesJob reports whether one job, and so one restart, is to apply the attributes and the boot order.
+// That is tried once. Whatever it leaves undone gets a job of its own.
+func (m *machine) sharesJob(read reading) bool {
+	return redfish.NeedsSettingsJob(m.Report) && len(read.differing) > 0 && read.bootDiffers() && m.State.Resends == 0
+}
+
+// jobWrite makes sure that a job applies the attributes that were staged without one. It sends nothing if a job waits.
+func (m *machine) jobWrite(read reading) rules.Write {
+	const detail = "a job for the staged attributes, unless the boot order has made one"
+	return rules.Write{Action: rules.SetBIOS, BIOS: read.differing, Enabled: m.Config.Init.ApplyBIOS, Detail: detail}
+}
+
 // settingWrites stages what differs. The BIOS goes first: once a Dell has a job waiting, it takes no more attributes.
 func (m *machine) settingWrites(read reading) (writes []rules.Write) {
 	if len(read.differing) > 0 {
 		writes = append(writes, rules.Write{
-			Action: rules.SetBIOS, BIOS: read.differing,
+			Action: rules.SetBIOS, BIOS: read.differing, WithoutJob: m.sharesJob(read),
 			Enabled: m.Config.Init.ApplyBIOS, Detail: names(read.differing),
 		})
 	}
@@ -164,6 +178,7 @@ func (m *machine) stagingFailed(read reading, err error) error {
 
 func (m *machine) afterStaging(read reading) {
 	m.State.BootStaged, m.State.Deferred, m.State.Unseen = read.bootDiffers(), false, false
+	m.State.SharedJob = m.sharesJob(read)
 	m.State.Staged = len(read.differing) > 0 || m.State.BootStaged
 	if !m.Config.Init.Power {
 		m.to(stepVerify)
@@ -238,9 +253,9 @@ func (m *machine) verify(read reading, err error) error {
 		m.to(stepDHCP)
 	case read.boot == redfish.BootNoOption:
 		m.awaitBootOption()
-	case !m.State.BootStaged && m.State.Resends < maxResends:
+	case (!m.State.BootStaged || m.State.SharedJob) && m.State.Resends < maxResends:
 		m.State.Resends++
-		m.to(stepConfigure) // the option has appeared with this boot, and can now be put first
+		m.to(stepConfigure) // the attributes have changed the options with this boot
 	default:
 		m.awaitEffect("the boot port is not yet first in the boot order")
 	}
@@ -251,10 +266,11 @@ func (m *machine) awaitEffect(missing string) {
 	m.wait(reason.Booting, missing)
 	restartLost := m.State.Late && m.State.Power.Unsure && m.State.Resends < maxResends
 	neverRestarted := m.State.Staged && m.State.Rebooted.IsZero() // init.power was turned on after the staging
+	jobFellShort := m.State.Late && m.State.SharedJob && m.State.Resends == 0
 	switch {
 	case !m.Config.Init.Power:
 		m.Retry(reason.RestartNeeded.Blocked("%s", missing), pace.Jitter(m.Config.Init.PollInterval.Duration))
-	case restartLost, neverRestarted:
+	case restartLost, neverRestarted, jobFellShort:
 		m.State.Resends++
 		m.to(stepConfigure)
 		m.Retry(reason.Booting.Pending(awaitingEffect), 0)

@@ -152,6 +152,35 @@ func TestVerifyLeadsOnByWhatWasReadBack(t *testing.T) {
 	}
 }
 
+func TestWhatASharedJobLeavesUndoneGetsAJobOfItsOwn(t *testing.T) {
+	both := reading{differing: map[string]any{"a": 1}, boot: redfish.BootOther}
+	for name, c := range map[string]struct {
+		edits []edit
+		read  reading
+		step  step
+	}{
+		"the job has yet to run":     {nil, both, stepVerify},
+		"it left out the boot order": {nil, reading{boot: redfish.BootOther}, stepConfigure},
+		"it left out the attributes": {[]edit{overdue}, reading{differing: both.differing}, stepConfigure},
+	} {
+		m := host(func(m *machine) { m.Report.Vendor = "Dell" })
+		if !m.settingWrites(both)[0].WithoutJob {
+			t.Fatal("the attributes get a job of their own at first")
+		}
+		m.afterStaging(both)
+		m.to(stepVerify)
+		for _, e := range c.edits {
+			e(m)
+		}
+		if err := m.verify(c.read, nil); err != nil || m.State.Step != c.step {
+			t.Errorf("%s: got step %q and %v", name, m.State.Step, err)
+		}
+		if c.step == stepConfigure && m.settingWrites(both)[0].WithoutJob {
+			t.Errorf("%s: the job is shared again", name)
+		}
+	}
+}
+
 func TestASettingThatShowedAtOnceProvesNoRestart(t *testing.T) {
 	for _, unseen := range []bool{true, false} {
 		m := host(rebooted)

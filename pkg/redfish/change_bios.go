@@ -92,6 +92,20 @@ func attributesOf(bios node) map[string]any {
 // sends nothing if all are already in effect or staged, so it is safe to repeat.
 // On a Dell it also makes sure that a job will apply them; see [Error.AwaitsRestart].
 func (c *Client) SetBIOS(ctx context.Context, r *inventory.Report, attributes map[string]any) error {
+	return c.setBIOS(ctx, r, attributes, jobsOf(r))
+}
+
+// StageBIOS is [Client.SetBIOS] without the job, so that a BMC which [NeedsSettingsJob] still takes a boot order.
+// SetBIOS must follow: it makes a job unless the boot order has made one, which applies both.
+func (c *Client) StageBIOS(ctx context.Context, r *inventory.Report, attributes map[string]any) error {
+	return c.setBIOS(ctx, r, attributes, nil)
+}
+
+// NeedsSettingsJob reports whether a BMC applies staged settings only by a job, and takes no more while that waits.
+func NeedsSettingsJob(r *inventory.Report) bool { return jobsOf(r) != nil }
+
+// setBIOS leaves a job in the queue, unless that is nil.
+func (c *Client) setBIOS(ctx context.Context, r *inventory.Report, attributes map[string]any, jobs jobQueue) error {
 	ctx, cancel := c.begin(ctx)
 	defer cancel()
 	for name, value := range attributes {
@@ -125,7 +139,6 @@ func (c *Client) SetBIOS(ctx context.Context, r *inventory.Report, attributes ma
 			return err
 		}
 	}
-	jobs := jobsOf(r)
 	if !awaitsBoot || jobs == nil {
 		return nil
 	}

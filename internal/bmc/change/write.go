@@ -71,6 +71,9 @@ func Send(ctx context.Context, c *redfish.Client, r *inventory.Report, w rules.W
 	case rules.SetDPUMode:
 		return "", c.SetDPUMode(ctx, r, w.Mode)
 	case rules.SetBIOS:
+		if w.WithoutJob {
+			return "", c.StageBIOS(ctx, r, w.BIOS)
+		}
 		return "", c.SetBIOS(ctx, r, w.BIOS)
 	case rules.SetNetworkBoot:
 		return "", c.SetNetworkBoot(ctx, r, w.BootMAC)

@@ -71,6 +71,8 @@ type Write struct {
 	BootMAC  inventory.MAC
 	Image    redfish.Image
 	Snapshot *redfish.Snapshot
+	// WithoutJob leaves BIOS attributes to the job of a later write.
+	WithoutJob bool
 
 	// Intend puts "about to send" in the state, which is then stored. It is given what the BMC showed just before
 	// a disruptive write. Sent follows the sending, whatever the reply. Undo reverses Intend if the BMC
