@@ -188,8 +188,7 @@ func TestMetal3GetsThePowerStateOfNow(t *testing.T) {
 	const paused = `items.#(metadata.annotations.baremetalhost\.metal3\.io/paused)#.metadata.name`
 	wantPicked(t, s, "export metal3 --recheck-power none", paused, `["node-0","node-1","node-2"]`)
 	const online = "items.#.[metadata.name,spec.online]"
-	wantPicked(t, s, "export metal3", online, `[["node-0",true]]`) // The host that is off is unverified.
-	wantPicked(t, s, "export metal3 --include-not-accepted", online, `[["node-0",true],["node-1",false]]`)
+	wantPicked(t, s, "export metal3", online, `[["node-0",true],["node-1",false]]`) // it keeps its verdict
 	wantPicked(t, s, "export metal3 --include-not-ready", paused, `["node-2"]`)
 }
 
