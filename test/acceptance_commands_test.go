@@ -19,13 +19,13 @@ import (
 	"github.com/muster/muster/test/harness"
 )
 
-// awaitVerdicts waits until so many are in the acceptance, and so many of those are pending.
-func awaitVerdicts(t *testing.T, s *harness.Site, total, pending int64) {
+// awaitVerdicts waits until so many are in the acceptance, and none of them is pending.
+func awaitVerdicts(t *testing.T, s *harness.Site, total int64) {
 	t.Helper()
 	s.Await("the verdicts are in", func() bool {
 		a, err := s.Acceptance(t.Context(), client.AcceptanceFilter{})
 		s.Must(err)
-		return a.Total() == total && a.Counts[inventory.VerdictPending] == pending
+		return a.Total() == total && a.Counts[inventory.VerdictPending] == 0
 	})
 }
 
@@ -55,7 +55,7 @@ func TestBinaryFromPunchListToHandOff(t *testing.T) {
 	s.PowerOn()
 	sh.Run(1, "wait --for accepted").Mentions("which is rejected")
 	s.AwaitReady()
-	awaitVerdicts(t, s, 12, 0)
+	awaitVerdicts(t, s, 12)
 	s.AwaitQuiet()
 	// A simulated DPU has no part that can fail, so this verdict is written in. It lasts until the next reading.
 	sickDPU := hosts[2].DPUs[0]
@@ -132,7 +132,7 @@ func TestASKUIsMadeEditedAndEnforced(t *testing.T) {
 	_, err := hosts[2].Plant(sim.CriticalPart)
 	s.Must(err)
 	s.Begin(oneHostToARack(s), func(_ *sim.BMC, e harness.Entry) { delete(e, "sku_id") })
-	awaitVerdicts(t, s, 3, 0)
+	awaitVerdicts(t, s, 3)
 
 	wantRun(t, s, 1, "sku create a/b --like node-2", "health check")
 	wantRun(t, s, 0, "sku create a/b --like node-0", "added", "memory 16", `no entry names SKU "a/b"`)

@@ -45,7 +45,8 @@ func (s inspectedSite) verdictOf(b *sim.BMC) storedVerdict {
 }
 
 // awaitVerdict waits for a verdict whose findings name each of the texts.
-func (s inspectedSite) awaitVerdict(b *sim.BMC, want inventory.Verdict, naming ...string) (v storedVerdict) {
+func (s inspectedSite) awaitVerdict(b *sim.BMC, want inventory.Verdict, naming ...string) {
+	var v storedVerdict
 	s.t.Helper()
 	defer func() {
 		if s.t.Failed() {
@@ -58,7 +59,6 @@ func (s inspectedSite) awaitVerdict(b *sim.BMC, want inventory.Verdict, naming .
 		lacks := func(name string) bool { return !strings.Contains(string(findings), name) }
 		return v.Verdict == want && !slices.ContainsFunc(naming, lacks)
 	})
-	return v
 }
 
 func (s inspectedSite) plant(b *sim.BMC, kind sim.DefectKind) sim.Defect {

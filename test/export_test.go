@@ -45,7 +45,7 @@ func exportSite(t *testing.T) (*harness.Site, *harness.Shell, *observer.Observed
 	hosts[0].SetPassword(exportPassword)
 	s.Begin(exportEntries(s))
 	s.Await("all are ready", func() bool { return s.Now().Phases["init"].Done == 8 })
-	awaitVerdicts(t, s, 8, 0)
+	awaitVerdicts(t, s, 8)
 	sh.Set("MUSTER_SERVER", s.Service.API)
 	sh.Set("MUSTER_TOKEN", exportAdminToken)
 	return s, sh, logs

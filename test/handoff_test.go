@@ -180,7 +180,7 @@ func TestMetal3GetsThePowerStateOfNow(t *testing.T) {
 	s := harness.New(t, sim.Options{Hosts: 3})
 	s.Begin(oneHostToARack(s))
 	s.AwaitReady()
-	awaitVerdicts(t, s, 3, 0)
+	awaitVerdicts(t, s, 3)
 	// All three stored reports say on.
 	s.Fleet.Hosts()[1].SetPoweredOn(false)
 	s.Fleet.Hosts()[2].SetFaults(sim.Faults{Unplugged: true})
