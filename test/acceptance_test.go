@@ -46,8 +46,8 @@ func (s inspectedSite) verdictOf(b *sim.BMC) storedVerdict {
 
 // awaitVerdict waits for a verdict whose findings name each of the texts.
 func (s inspectedSite) awaitVerdict(b *sim.BMC, want inventory.Verdict, naming ...string) {
-	var v storedVerdict
 	s.t.Helper()
+	var v storedVerdict
 	defer func() {
 		if s.t.Failed() {
 			s.t.Logf("%s has %+v", b.MAC, v)

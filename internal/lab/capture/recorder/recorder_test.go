@@ -144,6 +144,7 @@ var butIdentity = []cmp.Option{
 	cmpopts.IgnoreFields(inventory.Device{}, "Serial"), cmpopts.IgnoreFields(inventory.NIC{}, "UEFIPath"),
 	cmpopts.IgnoreSliceElements(func(f inventory.Firmware) bool { return strings.Count(f.Version, ":") == 3 }), // a GUID
 	cmp.Transformer("serials", numberSerials),
+	cmpopts.IgnoreFields(inventory.HealthWatch{}, "Parts"), // it is a digest of serials too
 	cmp.Comparer(func(a, b inventory.MAC) bool { return a.IsZero() == b.IsZero() }),
 }
 
