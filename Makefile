@@ -39,7 +39,7 @@ gcflags = $(foreach tree,$1,-gcflags='$(tree)/...=-dwarf=false $2')
 
 # The race detector watches Muster, and the libraries that handle its data. It leaves out those that only
 # compute, and the tests' own large tools. Without intrinsics, the tools' atomic operations still order memory for it.
-COMPUTING  := crypto/internal/fips140 compress github.com/klauspost github.com/tidwall golang.org/x/text
+COMPUTING  := crypto/internal/fips140 compress regexp github.com/klauspost github.com/tidwall golang.org/x/text
 TEST_TOOLS := github.com/chromedp/cdproto github.com/grafana github.com/moby go.opentelemetry.io
 RACEFLAGS  := $(if $(RACE),-race -gcflags=all=-dwarf=false \
 	$(call gcflags,$(COMPUTING),-race=false) \
