@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -11,6 +12,8 @@ import (
 	"github.com/muster/muster/internal/lab/demo"
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/server"
+	"github.com/muster/muster/internal/util/column"
+	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 )
@@ -23,21 +26,28 @@ func delivery(seed uint64) sim.Options {
 	return fleet
 }
 
-// wantGentleIngestion checks what awaitHardware does not: how each BMC came to be right.
+// wantGentleIngestion waits until all is ready, and checks each BMC's state and how it came to be right.
 func wantGentleIngestion(t *testing.T, s *harness.Site) {
 	t.Helper()
+	s.AwaitReady()
 	for _, b := range s.Fleet.BMCs() {
 		stats := b.Stats()
-		wantCount(t, b.Model()+"'s uploads", stats.Flashes, len(b.Firmware()))
+		if stats.Flashes != len(b.Firmware()) {
+			history := column.Of(s.Of(b).Timeline, func(m client.Moment) string {
+				return fmt.Sprint(m.At.Format(time.StampMilli), " ", m.What, " ", m.Detail)
+			})
+			t.Errorf("%s got %d uploads for %d components:\n%s",
+				b.Model(), stats.Flashes, len(b.Firmware()), strings.Join(history, "\n"))
+		}
 		wantCount(t, b.Model()+"'s forced power actions with no request before", stats.ForcedUnasked, 0)
 	}
+	s.Must(demo.CheckHardware(s.Site, s.Fleet))
 }
 
 func TestEveryModelBecomesReadyFromTheFactory(t *testing.T) {
 	s := withBaselines(t, delivery(1))
 	demo.EnableChanges(s.Settings)
 	s.Begin()
-	awaitHardware(s)
 	wantGentleIngestion(t, s)
 }
 
@@ -77,7 +87,6 @@ func TestEveryModelBecomesReadyThoughMusterIsKilled(t *testing.T) {
 			if kills < 5 {
 				t.Errorf("only %d kills", kills)
 			}
-			awaitHardware(s)
 			wantGentleIngestion(t, s)
 		})
 	}

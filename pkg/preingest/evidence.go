@@ -73,8 +73,8 @@ type evidence struct {
 	// settled says that nothing has shown progress for changes.settle_time, which bridges
 	// the pause between a BMC's fetching an image and its writing it.
 	settled bool
-	// untraced says that the upload got no reply, and that nothing has shown progress for reset_timeout.
-	untraced bool
+	// rested says that nothing has shown progress for reset_timeout, and untraced that the upload also got no reply.
+	rested, untraced bool
 	// message is the BMC's own words on the flash.
 	message string
 	// obstacle is set if the task failed for a cause other than its image.
@@ -90,11 +90,13 @@ func (f flasher) weigh(task redfish.Task, a rules.Activity) evidence {
 		task = f.adoptTask(a)
 	}
 	quiet := f.trackProgress(a)
+	rested := quiet >= f.Config.Firmware.ResetTimeout.Duration
 	return evidence{
 		before: f.Before, now: a, task: task.State, sawProgress: f.SawProgress,
 		outsideTasks: !redfish.VendorOf(f.Report).ListsUpdates,
 		settled:      quiet >= f.Config.Changes.SettleTime.Duration,
-		untraced:     !f.ReachedBMC && quiet >= f.Config.Firmware.ResetTimeout.Duration,
+		rested:       rested,
+		untraced:     rested && !f.ReachedBMC,
 		message:      cmp.Or(task.Message, a.Status.Word),
 		needsVersion: f.OutlastsTask,
 		obstacle:     task.Obstacle,
@@ -173,6 +175,10 @@ func (e evidence) verdict() verdict {
 	case status == redfish.UpdateFailed && (e.sawProgress || newOutcome):
 		return flashFailed
 	case e.sawProgress, newOutcome, taskDone:
+		return flashWritten
+	case e.rested && status == redfish.UpdateSucceeded:
+		// This success may be the flash before, or one that Muster was not there to see. Either way the BMC
+		// says that it is writing nothing, so the image is activated, and its version decides.
 		return flashWritten
 	case e.untraced && e.wouldShowFlash():
 		return flashLost

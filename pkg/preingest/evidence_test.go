@@ -41,6 +41,13 @@ func TestOnlyEvidenceEndsAFlash(t *testing.T) {
 		"an earlier success": {
 			evidence{before: before{Status: redfish.UpdateSucceeded}, now: succeeded, settled: true}, flashUnknown,
 		},
+		"a success that may have come unseen is not sent again": {
+			evidence{
+				before: before{Status: redfish.UpdateSucceeded, TasksRead: true}, now: succeeded,
+				settled: true, rested: true, untraced: true,
+			},
+			flashWritten,
+		},
 		"a success that may be earlier": {
 			evidence{before: before{Status: statusUnknown}, now: succeeded, settled: true}, flashUnknown,
 		},
