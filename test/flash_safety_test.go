@@ -293,6 +293,26 @@ func TestUploadThatNeverArrivedIsSentAgainWithoutARestart(t *testing.T) {
 	wantCount(t, "power actions", host.Stats().PowerActions, 0)
 }
 
+// An AMI BMC lists no task for an update, and its update service's state is blank until the first.
+func TestUploadThatNeverArrivedAtAnAMIIsSentAgain(t *testing.T) {
+	s := withAutoupdate(t, sim.Options{Models: []string{"h262", "dgx-h100"}, FlashTime: time.Hour})
+	s.Settings.Firmware.ResetTimeout.Duration = 500 * time.Millisecond
+	for _, host := range s.Fleet.Hosts() {
+		host.SetOldFirmware()
+	}
+	s.Start(server.RoleDHCP, server.RoleExplorer)
+	s.ImportFleet()
+	s.PowerOn()
+	s.AwaitState(client.StateExplored, s.Fleet.Hosts()...)
+	const sent = `{"state":{"flash":{"component":"bmc","version":"99","step":"sent","before":{"tasks_read":true}}}}`
+	harness.Exec(t, s.SQL(),
+		`INSERT INTO steps (mac, phase, state) SELECT mac, 'preingestion', $1 FROM endpoints WHERE kind = 'host'`, sent)
+	s.Restart()
+	for _, host := range s.Fleet.Hosts() {
+		s.Await("the flash starts", host.Flashing)
+	}
+}
+
 // The first release went on to a restart on no more than a timeout, and stored no evidence of an end.
 func TestRestartStoredWithoutEvidenceOfAnEndWaitsForSome(t *testing.T) {
 	s, host := slowFlashes(t, 0)

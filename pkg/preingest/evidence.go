@@ -188,5 +188,5 @@ func (e evidence) verdict() verdict {
 
 // wouldShowFlash reports whether the BMC lists every update as a task, or else names the state of its update service.
 func (e evidence) wouldShowFlash() bool {
-	return e.before.TasksRead && e.now.TasksRead && (!e.outsideTasks || e.now.Status.Word != "")
+	return e.before.TasksRead && e.now.TasksRead && (!e.outsideTasks || e.now.Status.HasState)
 }

@@ -18,7 +18,7 @@ func TestOnlyEvidenceEndsAFlash(t *testing.T) {
 	busy := showing(redfish.UpdateRunning, "writing")
 	listed := before{TasksRead: true}
 	saysIdle, awaitsBoot := idle, idle
-	saysIdle.Status.Word = "Idle"
+	saysIdle.Status.HasState = true
 	awaitsBoot.AwaitsBoot = true
 	for name, c := range map[string]struct {
 		evidence evidence

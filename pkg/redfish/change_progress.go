@@ -1,6 +1,9 @@
 package redfish
 
-import "context"
+import (
+	"context"
+	"slices"
+)
 
 // UpdateState is the state of the latest update, as a BMC's update service shows it.
 type UpdateState string
@@ -19,6 +22,8 @@ type UpdateStatus struct {
 	State UpdateState
 	// Word is the BMC's own name for the state.
 	Word string
+	// HasState says that the service has a property for its state. AMI's is blank until the first update.
+	HasState bool
 }
 
 // UpdateStatus reads the progress that iLO and AMI firmware show in the update service rather than in a task.
@@ -30,10 +35,13 @@ func (c *Client) UpdateStatus(ctx context.Context) (UpdateStatus, error) {
 		return UpdateStatus{}, err
 	}
 	if isUpdating(service) {
-		return UpdateStatus{State: UpdateRunning, Word: "Updating"}, nil
+		return UpdateStatus{State: UpdateRunning, Word: "Updating", HasState: true}, nil
 	}
 	word := vendorText(service, func(v Vendor) []keyPath { return v.updateStatusAt })
-	return UpdateStatus{State: updateState(word), Word: word}, nil
+	hasState := slices.ContainsFunc(vendors, func(v Vendor) bool {
+		return slices.ContainsFunc(v.updateStatusAt, func(keys keyPath) bool { return service.get(keys...).exists() })
+	})
+	return UpdateStatus{State: updateState(word), Word: word, HasState: hasState}, nil
 }
 
 // updateState treats an unknown word as a running update, because waiting is always safe.
