@@ -336,7 +336,7 @@ linters:
     forbidigo:
       analyze-types: true
       forbid:
-        - pattern: ^redfish\.Client\.(Set[A-Z].*|Reset.*|Restore|EnableNTP|ChangePassword.*|Flash|Upload|SimpleUpdate)$
+        - pattern: ^redfish\.Client\.(Set[A-Z].*|StageBIOS|Reset.*|Restore|EnableNTP|ChangePassword.*|Flash|Upload|SimpleUpdate)$
           msg: every write to a BMC goes through internal/bmc/change/write.go
 
   exclusions:
