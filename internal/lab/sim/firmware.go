@@ -65,12 +65,6 @@ func (b *BMC) SetOldFirmware() {
 	b.versions, b.staged, b.flashed = b.model.OldVersions(), nil, nil
 }
 
-// SetVersion sets what one part runs: a component, or one member of a component that has several.
-func (b *BMC) SetVersion(part, version string) {
-	defer b.lock()()
-	b.versions = b.versions.With(part, version)
-}
-
 func (b *BMC) Flashing() bool {
 	defer b.lock()()
 	return b.flashTask != ""

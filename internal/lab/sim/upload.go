@@ -179,3 +179,10 @@ func download(ctx context.Context, source, uri string) (image, error) {
 	}
 	return readImage(resp.Body)
 }
+
+// pushParameters are the standard's UpdateParameters of a multipart push.
+type pushParameters struct {
+	Targets []string
+	When    string `json:"@Redfish.OperationApplyTime"`
+	Oem     object
+}

@@ -36,11 +36,7 @@ func dellUpdate(site *model.Site, when string) (u update, ok bool) {
 }
 
 func pushDellMultipart(b *BMC, r *request) answer {
-	var parameters struct {
-		Targets []string
-		When    string `json:"@Redfish.OperationApplyTime"`
-		Oem     object
-	}
+	var parameters pushParameters
 	if refusal, ok := r.updateParameters(&parameters); !ok {
 		return refusal
 	}

@@ -26,11 +26,7 @@ func lenovoTargets(targets []string) (update, answer) {
 
 // pushLenovoMultipart has one apply time [the capture; libredfish].
 func pushLenovoMultipart(b *BMC, r *request) answer {
-	var parameters struct {
-		Targets []string
-		When    string `json:"@Redfish.OperationApplyTime"`
-		Oem     object
-	}
+	var parameters pushParameters
 	if refusal, ok := r.updateParameters(&parameters); !ok {
 		return refusal
 	}
