@@ -8,7 +8,6 @@ import (
 	"github.com/muster/muster/internal/bmc/change/rules"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/util/column"
-	"github.com/muster/muster/internal/util/pace"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/pkg/redfish"
 )
@@ -53,8 +52,7 @@ func (v *visit) startFlash() bool {
 // mustStayOff reports an update that would power on a host which Muster did not switch off.
 func (v *visit) mustStayOff(u update) bool {
 	image, _ := v.Model().Components[u.Component].Target()
-	isOff := v.Report.Kind == inventory.KindHost && v.Report.Power == inventory.PowerOff
-	return isOff && v.State.Stop == nil && needsHostPower(v.Report, u.Component, image.PowerDrains)
+	return v.hostIsOff() && v.State.Stop == nil && needsHostPower(v.Report, u.Component, image.PowerDrains)
 }
 
 // holdUnverified blocks a BMC whose firmware cannot be checked. It comes after the updates that
@@ -64,7 +62,7 @@ func (v *visit) holdUnverified(fault string) bool {
 		return false
 	}
 	v.SetOutcome(reason.FirmwareUnverified.Blocked("%s", fault))
-	if v.Report.Kind == inventory.KindHost && v.Report.Power == inventory.PowerOff {
+	if v.hostIsOff() {
 		why := v.Config.WhyHostStaysOff(v.Entry)
 		v.SetOutcome(reason.HostOff.Blocked("it is switched off, and %s; its firmware may not show: %s", why, fault))
 	}
@@ -74,10 +72,9 @@ func (v *visit) holdUnverified(fault string) bool {
 
 // probeAgain has a blocked BMC probed at growing intervals.
 func (v *visit) probeAgain() {
-	if settings := v.Config.SiteExplorer; !v.ExploredAt.Before(v.State.RereadAt) {
+	if !v.ExploredAt.Before(v.State.RereadAt) {
 		v.State.Rereads++
-		wait := pace.Backoff(settings.RetryInterval.Duration, settings.MaxRetryInterval.Duration, v.State.Rereads)
-		v.State.RereadAt = v.Now.Add(wait)
+		v.State.RereadAt = v.Now.Add(v.Backoff(v.State.Rereads))
 	}
 	v.Effects.Wake(inventory.PhaseExploration, v.MAC, max(v.State.RereadAt.Sub(v.Now), 0))
 }
@@ -185,13 +182,12 @@ const maxObstacles = 6
 
 // awaitObstacle sends the image again after a pause that grows, and counts nothing against the image.
 func (v *visit) awaitObstacle(f *flash) {
-	settings := v.Config.SiteExplorer
 	v.State.Obstacles++
 	if n := v.State.Obstacles; n >= maxObstacles {
 		v.block(reason.FirmwareFailed.Blocked("the BMC put %s off %d times, as %s: %s", f.name(), n, f.Obstacle, f.Error))
 		return
 	}
-	v.askReport(pace.Backoff(settings.RetryInterval.Duration, settings.MaxRetryInterval.Duration, v.State.Obstacles))
+	v.askReport(v.Backoff(v.State.Obstacles))
 	v.Note("firmware_put_off", f.name()+": "+f.Error)
 	v.SetOutcome(reason.Reason(f.Obstacle).Pending("it did not write %s: %s", f.name(), f.Error))
 	if f.Obstacle == redfish.ClassLockdown {

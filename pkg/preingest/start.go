@@ -27,9 +27,12 @@ var (
 	inPOST     = reason.HostStarting.Pending("Muster has powered it on, and waits for the end of its self-test")
 )
 
+func (v *visit) hostIsOff() bool {
+	return v.Report.Kind == inventory.KindHost && v.Report.Power == inventory.PowerOff
+}
+
 func (v *visit) needsStart() bool {
-	isOff := v.Report.Kind == inventory.KindHost && v.Report.Power == inventory.PowerOff
-	return isOff && v.Config.Init.Power && !v.ReadOnly() && !v.State.Started && v.State.Stop == nil
+	return v.hostIsOff() && v.Config.Init.Power && !v.ReadOnly() && !v.State.Started && v.State.Stop == nil
 }
 
 func (v *visit) startHost() bool {

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/internal/util/pace"
 	"github.com/muster/muster/pkg/redfish"
 )
 
@@ -76,17 +75,14 @@ func (v *Visit[S]) EndConversation(err error) {
 }
 
 func (v *Visit[S]) awaitDry(why reason.Reason, err error) {
-	settings := v.Config.SiteExplorer
 	v.Failures++
 	v.KeepOnlyInterlock()
-	wait := pace.Backoff(settings.RetryInterval.Duration, settings.MaxRetryInterval.Duration, v.Failures)
-	v.Retry(why.Blocked("%v", err), wait)
+	v.Retry(why.Blocked("%v", err), v.Backoff(v.Failures))
 }
 
 func (v *Visit[S]) backOff(err error) {
-	settings := v.Config.SiteExplorer
 	why := reason.InternalError
-	wait := pace.Backoff(settings.RetryInterval.Duration, settings.MaxRetryInterval.Duration, v.Failures)
+	wait := v.Backoff(v.Failures)
 	if e, ok := errors.AsType[*redfish.Error](err); ok {
 		why = reason.Reason(e.Class)
 		wait = max(wait, e.RetryAfter)

@@ -91,6 +91,12 @@ func (v *Visit[S]) Poll(since time.Time, longest time.Duration) time.Duration {
 	return pace.Jitter(min(v.Now.Sub(since)/2+time.Second, longest))
 }
 
+// Backoff returns the wait before the next try at something that has failed so many times in a row.
+func (v *Visit[S]) Backoff(failures int) time.Duration {
+	settings := v.Config.SiteExplorer
+	return pace.Backoff(settings.RetryInterval.Duration, settings.MaxRetryInterval.Duration, failures)
+}
+
 // LongWait returns the wait before the next look at something that is unlikely to change soon.
 func (v *Visit[S]) LongWait() time.Duration {
 	return pace.Jitter(v.Config.SiteExplorer.MaxRetryInterval.Duration)
