@@ -15,6 +15,12 @@ type MAC [6]byte
 // ParseMAC reads twelve hex digits in any letter case: bare, or in equal groups of
 // two, four or six that are separated by colons, dashes, dots or spaces.
 func ParseMAC(s string) (MAC, error) {
+	const usual = len("02:00:00:0a:1b:2c") // as Muster stores it, and as nearly every BMC gives it
+	if len(s) == usual {
+		if parsed, err := net.ParseMAC(s); err == nil && len(parsed) == len(MAC{}) {
+			return MAC(parsed), nil
+		}
+	}
 	groups := strings.FieldsFunc(strings.TrimSpace(s), func(r rune) bool { return strings.ContainsRune(":-. ", r) })
 	var mac MAC
 	digits := strings.Join(groups, "")

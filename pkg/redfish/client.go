@@ -51,7 +51,9 @@ type Client struct {
 	config Config
 	// headers are the lines that every request carries.
 	headers string
-	conn    *conn
+	// head is the buffer in which each request is written.
+	head []byte
+	conn *conn
 	// seen is the SHA-256 of the last certificate offered, and trusted that of the first certificate accepted.
 	seen, trusted string
 	// closesEarly says that the BMC closes each connection after one reply, without saying so.
@@ -106,7 +108,7 @@ func NewClient(config Config) *Client {
 	if config.OnReply == nil {
 		config.OnReply = func() {}
 	}
-	c := &Client{config: config, memory: footprint{share: sharedMemory.newShare()}}
+	c := &Client{config: config, head: make([]byte, 0, 384), memory: footprint{share: sharedMemory.newShare()}}
 	c.auth.rejected = map[inventory.Login]bool{}
 	c.headers = "Host: " + escapeTarget(config.Address) +
 		"\r\nUser-Agent: muster\r\nAccept: application/json\r\nOData-Version: 4.0\r\n"

@@ -173,6 +173,7 @@ func (l *listing[T]) addPage(page node) error {
 	for _, m := range l.members {
 		earlier[m.link.path()] = true
 	}
+	l.members = slices.Grow(l.members, min(items.length(), maxMembers-len(l.members)))
 	var err error
 	for item := range items.items() {
 		switch target := item.link(); {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"net/netip"
-	"regexp"
 	"slices"
 	"time"
 
@@ -24,9 +23,16 @@ type nic struct {
 	fromBootOption bool
 }
 
-// hostLinkName matches the names of the USB network between a host and its BMC, from either end.
-var hostLinkName = regexp.MustCompile(
-	`(?i)usb|rndis|to[ _-]?(host|manager|bmc)|virtual ?(nic|ethernetinterface)|host[ _-]?interface|pass-?through`)
+// hostLinkNames are parts of the names of the USB network between a host and its BMC, from either end.
+// A regular expression for them would take longer than the rest of an interface's decoding.
+var hostLinkNames = []string{
+	"usb", "rndis", "passthrough", "pass-through",
+	"tohost", "to host", "to_host", "to-host",
+	"tomanager", "to manager", "to_manager", "to-manager",
+	"tobmc", "to bmc", "to_bmc", "to-bmc",
+	"hostinterface", "host interface", "host_interface", "host-interface",
+	"virtualnic", "virtual nic", "virtualethernetinterface", "virtual ethernetinterface",
+}
 
 var nicShape = shape[nic]{needs: []string{"MACAddress"}, decode: func(id string, n node) nic {
 	i := nic{
@@ -41,7 +47,7 @@ var nicShape = shape[nic]{needs: []string{"MACAddress"}, decode: func(id string,
 	}
 	i.LinkUp, i.LinkDown = n.get("LinkStatus").linkStatus()
 	i.ToBMC = n.get("Links", "HostInterface").link() != "" || isUSBPath(i.UEFIPath) ||
-		hostLinkName.MatchString(id+" "+n.get("Name").text()+" "+i.description)
+		containsFold(id+" "+n.get("Name").text()+" "+i.description, hostLinkNames...)
 	for entry := range n.get("IPv4Addresses").items() {
 		if addr, err := netip.ParseAddr(entry.get("Address").raw()); err == nil && len(i.addresses) < 16 {
 			i.addresses = append(i.addresses, addr)

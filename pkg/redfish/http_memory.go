@@ -237,6 +237,9 @@ type footprint struct {
 
 func (f *footprint) total() int { return f.connection + f.replies + f.decoded }
 
+// hasRoom reports whether extra more bytes may be held without asking the pool.
+func (f *footprint) hasRoom(extra int) bool { return f.total()+extra <= ownMemoryBytes+f.share.charged }
+
 // reserve waits until extra more bytes may be held.
 func (f *footprint) reserve(ctx context.Context, extra int) error {
 	return f.share.grow(ctx, f.total()+extra)

@@ -211,9 +211,7 @@ func (r *reply) readBody(resp *http.Response, reserve reserver) error {
 	}
 	r.malformed = r.doc.index()
 
-	for range r.body().get("Members").items() {
-		r.members = min(r.members+1, maxMembers)
-	}
+	r.members = min(r.body().get("Members").length(), maxMembers)
 	if err := r.grow(r.members*bytesPerMember, reserve); err != nil {
 		return err
 	}

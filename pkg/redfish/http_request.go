@@ -9,7 +9,6 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
-	"time"
 )
 
 // request is one HTTP request. The zero values suit an ordinary GET.
@@ -153,24 +152,13 @@ func (c *Client) checkMaySend(req *request, doing string) error {
 
 // exchange makes one round trip on the open connection.
 func (c *Client) exchange(ctx context.Context, req *request, target string) (*reply, error) {
-	var deadline time.Time
-	if !req.patient {
-		deadline = time.Now().Add(c.config.RequestTimeout)
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, deadline)
-		defer cancel()
-	}
 	conn := c.conn
-	_ = conn.tls.SetDeadline(deadline) // fails only when closed, which the write reports
-	stop := context.AfterFunc(ctx, conn.close)
-	if req.stream == nil { // an upload is never cut off for the sake of memory
-		defer context.AfterFunc(c.memory.share.lease, conn.close)()
-	}
+	trip := c.beginTrip(ctx, req)
 
 	c.requests++
 	c.spent.requests++
-	r, err := conn.roundTrip(c.encode(req, target), req, func(size int) error { return c.memory.reserve(ctx, size) })
-	interrupted := !stop() || c.memory.share.evicted()
+	r, err := conn.roundTrip(c.encode(req, target), req, trip.reserve)
+	interrupted := trip.end()
 	c.record(req, target, r, err)
 	if err == nil {
 		c.memory.hold(r)
@@ -193,14 +181,14 @@ func (c *Client) exchange(ctx context.Context, req *request, target string) (*re
 	switch {
 	case c.memory.share.evicted():
 		return nil, errCrowded
-	case errors.Is(ctx.Err(), context.DeadlineExceeded) && !errors.Is(err, errCrowded):
+	case trip.overdue() && !errors.Is(err, errCrowded):
 		return nil, context.DeadlineExceeded
 	}
 	return nil, err
 }
 
 func (c *Client) encode(req *request, target string) []byte {
-	b := make([]byte, 0, 384+len(req.body))
+	b := c.head[:0]
 	add := func(parts ...string) {
 		for _, part := range parts {
 			b = append(b, part...)
@@ -223,6 +211,7 @@ func (c *Client) encode(req *request, target string) []byte {
 		add("Content-Length: ", strconv.FormatInt(int64(len(req.body))+req.size, 10), "\r\n")
 	}
 	add("\r\n")
+	c.head = b
 	return append(b, req.body...)
 }
 

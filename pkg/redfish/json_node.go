@@ -96,6 +96,14 @@ func (n node) items() iter.Seq[node] {
 	}
 }
 
+// length counts an array's elements.
+func (n node) length() (count int) {
+	for range n.items() {
+		count++
+	}
+	return count
+}
+
 // isEmpty reports whether n holds no other value.
 func (n node) isEmpty() bool { return n.doc == nil || n.doc.spans[n.at].next == n.at+1 }
 
@@ -138,12 +146,7 @@ func (n node) integer() (int, bool) {
 // or direction characters, trimmed, and at most limit bytes long.
 func clean(s string, limit int) string {
 	whole := len(s)
-	s = strings.TrimSpace(strings.Map(func(r rune) rune {
-		if r == utf8.RuneError || !unicode.IsGraphic(r) {
-			return -1
-		}
-		return r
-	}, s))
+	s = strings.TrimSpace(graphic(s))
 	if whole <= limit {
 		return s
 	}
@@ -154,6 +157,23 @@ func clean(s string, limit int) string {
 		limit--
 	}
 	return strings.Clone(strings.TrimSpace(s[:limit]))
+}
+
+// graphic drops the characters that do not print. Nearly all text is plain ASCII, and is passed over quickly.
+func graphic(s string) string {
+	plain := 0
+	for plain < len(s) && s[plain] >= ' ' && s[plain] <= '~' {
+		plain++
+	}
+	if plain == len(s) {
+		return s
+	}
+	return strings.Map(func(r rune) rune {
+		if r == utf8.RuneError || !unicode.IsGraphic(r) {
+			return -1
+		}
+		return r
+	}, s)
 }
 
 func containsFold(s string, lowerParts ...string) bool {
@@ -200,6 +220,9 @@ func (n node) serial() string {
 func (n node) mac() inventory.MAC { return parseMAC(n.text()) }
 
 func parseMAC(s string) inventory.MAC {
+	if s == "" {
+		return inventory.MAC{} // the usual case, which is not worth an error's text
+	}
 	mac, _ := inventory.ParseMAC(s) // malformed text gives the zero address
 	return mac
 }
