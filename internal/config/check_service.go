@@ -159,7 +159,7 @@ func (l *loader) addressList(k key, addrs []netip.Addr) {
 
 func (l *loader) checkStages(c *Config) {
 	l.between("pipeline.batch_size", c.Pipeline.BatchSize, 1, 1024)
-	l.between("state_controller.max_concurrency", c.StateController.MaxConcurrency, 1, unbounded)
+	l.between("state_controller.max_concurrency", c.StateController.MaxConcurrency, 0, unbounded)
 	l.checkExplorer(&c.SiteExplorer)
 
 	l.distinct("changes.racks", c.Changes.Racks)
@@ -196,7 +196,7 @@ func (l *loader) checkStages(c *Config) {
 }
 
 func (l *loader) checkExplorer(s *SiteExplorer) {
-	l.between("site_explorer.concurrent_explorations", s.ConcurrentExplorations, 1, 1_000_000)
+	l.between("site_explorer.concurrent_explorations", s.ConcurrentExplorations, 0, 1_000_000)
 	l.between("site_explorer.explorations_per_run", s.ExplorationsPerRun, 0, unbounded)
 	l.between("site_explorer.machines_created_per_run", s.MachinesCreatedPerRun, 0, unbounded)
 	l.between("site_explorer.override_target_port", int(s.OverrideTargetPort), 1, math.MaxUint16)

@@ -119,7 +119,7 @@ func TestOneProblem(t *testing.T) {
 		{"site_explorer.enabled = false", "site_explorer.enabled", "--roles"},
 		{"site_explorer.create_switches = []", "site_explorer.create_switches", "not supported"},
 		{"site_explorer = { dpu_mode = 'no_dpu', dpu_policy = 'auto' }", "site_explorer.dpu_mode", "keep one"},
-		{"machine_state_controller.controller.max_concurrency = 0", "machine_state_controller.controller.max_concurrency", "at least 1"},
+		{"machine_state_controller.controller.max_concurrency = -1", "machine_state_controller.controller.max_concurrency", "at least 0"},
 		{"machine_state_controller.controller.max_concurency = 9", "machine_state_controller.controller.max_concurency", "did you mean max_concurrency?"},
 		{component + "known_firmware = [{ version = '1', script = 'up.sh' }]", images + "[0].script", "no update script"},
 		{component + "known_firmware = [{ version = '1', pre_update_resets = true }]", images + "[0].pre_update_resets", "reset"},

@@ -127,6 +127,7 @@ type Pipeline struct {
 
 // SiteExplorer governs exploration, identification and creation.
 type SiteExplorer struct {
+	// ConcurrentExplorations is 0 if it is unset; see [SiteExplorer.Probes].
 	ConcurrentExplorations int `toml:"concurrent_explorations"`
 	// ExplorationsPerRun is the budget for routine re-exploration per RunInterval; 0 turns it off.
 	ExplorationsPerRun int      `toml:"explorations_per_run"`
@@ -155,6 +156,7 @@ type SiteExplorer struct {
 
 // StateController tunes init.
 type StateController struct {
+	// MaxConcurrency is 0 if it is unset; see [StateController.Steps].
 	MaxConcurrency int `toml:"max_concurrency"`
 }
 
@@ -181,16 +183,15 @@ func Default() *Config {
 		Networks: map[string]Network{},
 		Pools:    map[string]Pool{},
 		SiteExplorer: SiteExplorer{
-			ConcurrentExplorations: 1024,
-			ExplorationsPerRun:     360,
-			RunInterval:            Duration{120 * time.Second},
-			ReinspectAfter:         Duration{12 * time.Hour},
-			OverrideTargetPort:     443,
-			RequestTimeout:         Duration{time.Minute},
-			FirmwareTimeout:        Duration{4 * time.Minute},
-			RetryInterval:          Duration{5 * time.Second},
-			MaxRetryInterval:       Duration{5 * time.Minute},
-			DPUPolicy:              inventory.PolicyAuto,
+			ExplorationsPerRun: 360,
+			RunInterval:        Duration{120 * time.Second},
+			ReinspectAfter:     Duration{12 * time.Hour},
+			OverrideTargetPort: 443,
+			RequestTimeout:     Duration{time.Minute},
+			FirmwareTimeout:    Duration{4 * time.Minute},
+			RetryInterval:      Duration{5 * time.Second},
+			MaxRetryInterval:   Duration{5 * time.Minute},
+			DPUPolicy:          inventory.PolicyAuto,
 		},
 		Changes: Changes{
 			MaxClockSkew:    Duration{5 * time.Minute},
@@ -212,7 +213,6 @@ func Default() *Config {
 			POSTTime: Duration{10 * time.Minute}, StepTimeout: Duration{30 * time.Minute},
 			PollInterval: Duration{15 * time.Second},
 		},
-		StateController: StateController{MaxConcurrency: 256},
 	}
 }
 

@@ -26,10 +26,17 @@ func (l *lowered) fit(key string, value *int, most int, why string) {
 }
 
 // fitOpenFiles lowers the limits on conversations with BMCs to what the process may hold open.
-// A probe's share counts three times, for the probes that wait in the background on silent BMCs,
-// and once more for inspections.
+// Probes get half of the files. A fixed slot counts three times, for the probes that wait in the
+// background on silent BMCs, and once more, outside that half, for inspections.
 func fitOpenFiles(cfg *config.Config, files int) (warnings lowered) {
 	why := fmt.Sprintf("to fit a limit of %d open files", files)
+	// A knob that is unset keeps to its fixed slots where there is no room for the others.
+	if probes := cfg.SiteExplorer.Probes(); probes.Most > files/2 {
+		cfg.SiteExplorer.ConcurrentExplorations = probes.Fixed
+	}
+	if steps := cfg.StateController.Steps(); steps.Most > files/8 {
+		cfg.StateController.MaxConcurrency = steps.Fixed
+	}
 	warnings.fit("site_explorer.concurrent_explorations", &cfg.SiteExplorer.ConcurrentExplorations, files/6, why)
 	warnings.fit("state_controller.max_concurrency", &cfg.StateController.MaxConcurrency, files/8, why)
 	// A flash that waits holds no socket, so the limit matters only where the conversations would not fit.

@@ -34,3 +34,17 @@ func TestDefaultsFitAnOrdinaryMachine(t *testing.T) {
 		t.Error(warnings)
 	}
 }
+
+func TestUnsetKnobsGrowOnlyWhereTheFilesAllow(t *testing.T) {
+	for files, want := range map[int][2]config.Concurrency{
+		1024: {{Fixed: 170, Most: 170}, {Fixed: 128, Most: 128}},
+		8191: {{Fixed: 1024, Most: 1024}, {Fixed: 256, Most: 256}},
+		8192: {{Fixed: 1024, Most: 4096}, {Fixed: 256, Most: 1024}},
+	} {
+		cfg := config.Default()
+		fitOpenFiles(cfg, files)
+		if got := [2]config.Concurrency{cfg.SiteExplorer.Probes(), cfg.StateController.Steps()}; got != want {
+			t.Errorf("with %d files: got %v, want %v", files, got, want)
+		}
+	}
+}

@@ -42,9 +42,10 @@ func Run(ctx context.Context, env *worker.Env) error {
 	ctx, stop := context.WithCancel(ctx) // under a Driver, worker.Run returns before ctx ends
 	defer stop()
 	e.startBackgroundTasks(ctx, &background)
-	slots := env.Config.SiteExplorer.ConcurrentExplorations
+	probes := env.Config.SiteExplorer.Probes()
 	worker.Run(ctx, env, worker.Stage[*visit]{
-		Phase: phase, Plan: e.plan, Record: e.record, Slots: slots, Silent: max(2*slots, 256),
+		Phase: phase, Plan: e.plan, Record: e.record,
+		Slots: probes.Fixed, MostSlots: probes.Most, Silent: max(2*probes.Fixed, 256),
 	})
 	return nil
 }

@@ -34,8 +34,9 @@ type (
 
 // Run works until ctx ends. It is the service's entry point; the Env cannot be built outside this module.
 func Run(ctx context.Context, env *worker.Env) error {
+	steps := env.Config.StateController.Steps()
 	return change.Run(ctx, env, change.Stage[state]{
-		Phase: phase, Slots: env.Config.StateController.MaxConcurrency, Decide: decideBatch, Idle: idle(env.Config),
+		Phase: phase, Slots: steps.Fixed, MostSlots: steps.Most, Decide: decideBatch, Idle: idle(env.Config),
 	})
 }
 

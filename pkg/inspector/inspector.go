@@ -48,7 +48,7 @@ func Run(ctx context.Context, env *worker.Env) error {
 	defer background.Wait()
 	background.Go(func() { pace.Every(ctx, upkeepInterval, env.Log, "admit and compare machines", i.upkeep) })
 	// Few BMCs fall silent just after a good probe, and the explorer has taken most of the open files for its own.
-	slots := env.Config.SiteExplorer.ConcurrentExplorations
+	slots := env.Config.SiteExplorer.Probes().Fixed
 	worker.Run(ctx, env, worker.Stage[*visit]{
 		Phase: phase, Plan: i.plan, Record: saveVisits, Slots: slots, Silent: max(slots/4, 32),
 	})

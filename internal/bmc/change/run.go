@@ -22,8 +22,8 @@ import (
 // Stage is a phase that runs a stored state machine for each BMC.
 type Stage[S rules.State] struct {
 	Phase inventory.Phase
-	// Slots is how many conversations run at once.
-	Slots int
+	// Slots and MostSlots bound the conversations that run at once, as in [worker.Stage].
+	Slots, MostSlots int
 	// Decide applies the stage's rules to a batch of BMCs that have entered the phase.
 	Decide func(context.Context, *store.Tx, []*Visit[S]) error
 	// Idle says that the settings ask nothing of a machine that is not in mid-change. Its
@@ -67,7 +67,9 @@ func Run[S rules.State](ctx context.Context, env *worker.Env, stage Stage[S]) er
 		return err
 	}
 	r := runner[S]{stage, env, dialer, &rereader{env: env, phase: stage.Phase}}
-	worker.Run(ctx, env, worker.Stage[*Visit[S]]{Phase: r.Phase, Plan: r.plan, Record: r.record, Slots: r.Slots})
+	worker.Run(ctx, env, worker.Stage[*Visit[S]]{
+		Phase: r.Phase, Plan: r.plan, Record: r.record, Slots: r.Slots, MostSlots: r.MostSlots,
+	})
 	return nil
 }
 

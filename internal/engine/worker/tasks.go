@@ -30,7 +30,7 @@ func (l *loop[R]) awaitRoom(ctx context.Context) {
 
 func (l *loop[R]) run(ctx context.Context, t *task[R]) {
 	defer t.job.cancel()
-	l.slots <- struct{}{}
+	l.slots.take()
 	l.waiting.Add(-1)
 	l.started.Ring()
 	inFlight := l.Metrics.JobsInFlight.WithLabelValues(string(l.Phase))
@@ -51,23 +51,20 @@ func (l *loop[R]) run(ctx context.Context, t *task[R]) {
 // It returns the function that gives up whichever slot the job then holds.
 func (l *loop[R]) watch(job *Job) (release func()) {
 	if l.Silent == 0 {
-		return func() { <-l.slots }
+		return l.slots.free
 	}
 	var mu sync.Mutex
-	held := l.slots
+	var silent, over bool
 	mu.Lock()
 	defer mu.Unlock()
 	job.quiet = time.AfterFunc(patience, func() {
 		mu.Lock()
 		defer mu.Unlock()
-		if held != l.slots {
+		if silent || over {
 			return
 		}
-		select {
-		case l.silent <- struct{}{}:
-			<-l.slots
-			held = l.silent
-		default:
+		silent = l.slots.silence()
+		if !silent {
 			job.quiet.Reset(patience) // a background slot may be free by then
 		}
 	})
@@ -75,8 +72,12 @@ func (l *loop[R]) watch(job *Job) (release func()) {
 		mu.Lock()
 		defer mu.Unlock()
 		job.quiet.Stop()
-		<-held
-		held = nil
+		over = true
+		if silent {
+			l.slots.freeSilent()
+		} else {
+			l.slots.free()
+		}
 	}
 }
 

@@ -3,8 +3,8 @@
 // A key is a BMC's MAC, and pending work is a row of the due table. Keys reach the queue from events, and from
 // a sweep of that table (queue.go). The loop takes whatever is queued as one batch, and gives it to the stage's
 // Plan in a transaction that locks those keys (plan.go). A stage that must talk to a BMC starts a job, which runs
-// outside any transaction under a claim on that BMC (claims.go). Each job waits for a slot, and its result goes
-// to the stage's Record, again in batches (tasks.go). batches.go and retry.go deal with failures.
+// outside any transaction under a claim on that BMC (claims.go). Each job waits for a slot (slots.go), and its
+// result goes to the stage's Record, again in batches (tasks.go). batches.go and retry.go deal with failures.
 package worker
 
 import (
@@ -47,6 +47,8 @@ type Stage[R any] struct {
 
 	// Slots is how many jobs run at once; zero for a stage that has none.
 	Slots int
+	// MostSlots, if it is more than Slots, is how many may run while the replica has CPU to spare.
+	MostSlots int
 	// Record stores the results of jobs whose claims still hold.
 	Record func(context.Context, *store.Tx, []R) error
 	// Silent is how many jobs whose BMC has gone quiet may give up their slots and go on in the background.
@@ -80,8 +82,7 @@ type loop[R any] struct {
 	log   *zap.Logger
 	queue *queue
 
-	// A running job holds a place in slots, or in silent once its BMC has gone quiet.
-	slots, silent chan struct{}
+	slots *slots
 	// waiting counts the jobs that have no slot yet, and started rings when one gets its slot.
 	waiting atomic.Int64
 	started pace.Signal
@@ -103,8 +104,8 @@ func Run[R any](ctx context.Context, env *Env, stage Stage[R]) {
 	l := &loop[R]{
 		Env: env, Stage: stage, log: env.Log.With(zap.String("phase", string(stage.Phase))),
 		queue: newQueue(2 * max(size, 64)), started: pace.NewSignal(), claimed: map[*Job]bool{},
-		slots: make(chan struct{}, stage.Slots), silent: make(chan struct{}, stage.Silent),
 		results: make(chan *task[R], size), commits: make(chan *commit, size),
+		slots: newSlots(stage.Slots, stage.MostSlots, stage.Silent),
 	}
 	// A series that starts at zero gives rate() its first increase.
 	env.Metrics.WorkFailed.WithLabelValues(string(stage.Phase))
@@ -119,6 +120,7 @@ func Run[R any](ctx context.Context, env *Env, stage Stage[R]) {
 	var feeders, writers sync.WaitGroup
 	feeders.Go(func() { env.Bus.Consume(ctx, stage.Phase, func(e inventory.Event) { l.queue.addEvent(ctx, e) }) })
 	feeders.Go(func() { l.sweep(ctx) })
+	feeders.Go(func() { l.lendSlots(ctx) })
 	writers.Go(func() { committer{env.Store, l.log, checkClaims}.serve(storeCtx, l.commits) })
 	writers.Go(func() { pace.Every(storeCtx, renewEvery, l.log, "renew claims", l.renewClaims) })
 	writers.Go(func() {

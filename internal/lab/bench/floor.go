@@ -21,6 +21,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/util/heap"
 )
@@ -63,6 +64,15 @@ func (r *run) floors(ctx context.Context, result *Result, probes map[string][]st
 	return err
 }
 
+// floorConcurrency gives the bare client as many of the service's slots as it can use. With too few it
+// would wait for the BMCs, and with too many it would spend its time on memory: either would flatter the service.
+func floorConcurrency(probes config.Concurrency, latency time.Duration) int {
+	// Ten requests then take as long as the bare client needs, on a few cores, to serve the fixed slots.
+	const covered = 40 * time.Millisecond
+	wanted := float64(probes.Fixed) * max(latency.Seconds()/covered.Seconds(), 1)
+	return min(int(wanted), probes.Most)
+}
+
 type floorResult struct {
 	seconds, cpuSeconds float64
 	requests            int
@@ -71,7 +81,7 @@ type floorResult struct {
 // floor has the bare client make each model's requests to every healthy BMC that took part in the ingestion.
 func (r *run) floor(ctx context.Context, requests map[string][]string) (result floorResult, _ error) {
 	plan := floorPlan{Proxy: r.cfg.SiteExplorer.BMCProxy, Requests: requests}
-	plan.Concurrency = r.cfg.SiteExplorer.ConcurrentExplorations * r.Replicas
+	plan.Concurrency = floorConcurrency(r.cfg.SiteExplorer.Probes(), r.Fleet.Latency) * r.Replicas
 	if r.Cycle != nil {
 		plan.Concurrency = r.Cycle.ConcurrentExplorations
 	}

@@ -33,9 +33,9 @@ type load struct {
 func slotsOf(cfg *config.Config, phase inventory.Phase) (knob string, slots int64) {
 	switch phase {
 	case inventory.PhaseExploration:
-		return "site_explorer.concurrent_explorations", int64(cfg.SiteExplorer.ConcurrentExplorations)
+		return "site_explorer.concurrent_explorations", int64(cfg.SiteExplorer.Probes().Most)
 	case inventory.PhaseInit:
-		return "state_controller.max_concurrency", int64(cfg.StateController.MaxConcurrency)
+		return "state_controller.max_concurrency", int64(cfg.StateController.Steps().Most)
 	default:
 		return "", 0
 	}

@@ -139,6 +139,7 @@ func TestLimitNamesAKnobOnlyWhereOneHelps(t *testing.T) {
 		var got client.Limit
 		cfg := config.Default()
 		cfg.Firmware.ConcurrencyLimit = 16
+		cfg.SiteExplorer.ConcurrentExplorations, cfg.StateController.MaxConcurrency = 1024, 256
 		if limit := limitOf(cfg, st, loads); limit != nil {
 			got = *limit
 		}

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"net/netip"
-	"runtime"
-	"runtime/metrics"
 	"slices"
 	"strings"
 
@@ -18,6 +16,7 @@ import (
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/internal/util/column"
+	"github.com/muster/muster/internal/util/pace"
 	"github.com/muster/muster/internal/util/text"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
@@ -260,18 +259,10 @@ func (s *statusReader) loadOf(ctx context.Context, phase inventory.Phase, f flow
 	}
 	l.here = int64(inFlight.GetGauge().GetValue())
 	if l.here > 0 {
-		l.starved = lacksCPU()
+		l.starved = pace.SpareCPU() < 0
 	} else if l.overdue >= queuedAfter {
 		_, slots := slotsOf(s.Config, phase)
 		l.anywhere, err = s.Store.SurveyClaims(ctx, phase, int32(max(min(slots, 1<<20), 1)))
 	}
 	return l, err
-}
-
-// lacksCPU reports whether many goroutines wait for a core, whichever process has the cores.
-func lacksCPU() bool {
-	samples := []metrics.Sample{{Name: "/sched/goroutines/runnable:goroutines"}}
-	metrics.Read(samples)
-	runnable := samples[0].Value
-	return runnable.Kind() == metrics.KindUint64 && runnable.Uint64() > uint64(8*runtime.GOMAXPROCS(0))
 }
