@@ -8,14 +8,13 @@ RETURNING c.mac, c.token;
 
 -- ClaimRenew returns the claims that still hold. It does not extend a locked claim, which is being released.
 -- name: ClaimRenew :many
-WITH held AS (
-    SELECT h.mac, h.token FROM claims h WHERE h.mac = ANY (@macs::macaddr[])
+WITH held AS MATERIALIZED (
+    SELECT h.ctid::tid AS place, h.mac, h.token FROM claims h WHERE h.mac = ANY (@macs::macaddr[])
       AND coalesce((h.mac, h.token) IN (SELECT unnest(@macs::macaddr[]), unnest(@tokens::uuid[])), false)
 ), renewed AS (
     UPDATE claims SET expires_at = now() + make_interval(secs => @seconds::float8)
-    WHERE claims.mac = ANY (ARRAY(
-        SELECT c.mac FROM claims c WHERE c.mac = ANY (@macs::macaddr[])
-          AND coalesce((c.mac, c.token) IN (SELECT held.mac, held.token FROM held), false) FOR UPDATE SKIP LOCKED))
+    WHERE claims.ctid = ANY (ARRAY(
+        SELECT c.ctid FROM claims c WHERE c.ctid = ANY (ARRAY(SELECT held.place FROM held)) FOR UPDATE SKIP LOCKED))
 )
 SELECT held.mac, held.token FROM held;
 

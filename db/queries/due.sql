@@ -6,10 +6,10 @@ SELECT unnest(@phases::text[]), unnest(@macs::macaddr[]), unnest(@ats::timestamp
 -- DueTake deletes all rows, later timers too, of the keys that are due now. For a stage that talks to BMCs,
 -- it leaves out the keys that are claimed.
 -- name: DueTake :many
-DELETE FROM due d WHERE d.phase = @phase AND d.mac = ANY (ARRAY(
-    SELECT r.mac FROM due r
-    WHERE r.phase = @phase AND r.mac = ANY (@macs::macaddr[]) AND r.at <= @now
-      AND NOT (@talks::boolean AND EXISTS (SELECT FROM claims c WHERE c.mac = r.mac OFFSET 0))))
+DELETE FROM due d WHERE d.ctid = ANY (ARRAY(
+    SELECT unnest(array_agg(r.ctid)) FROM due r WHERE r.phase = @phase AND r.mac = ANY (@macs::macaddr[])
+    GROUP BY r.mac
+    HAVING min(r.at) <= @now::timestamptz AND NOT (@talks::boolean AND EXISTS (SELECT FROM claims c WHERE c.mac = r.mac OFFSET 0))))
 RETURNING d.mac, d.failures;
 
 -- DueDefer turns the rows of claimed keys into timers, since their events have been consumed.

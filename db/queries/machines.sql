@@ -17,11 +17,12 @@ SELECT m.* FROM machines m WHERE m.id = ANY (@ids::uuid[] || ARRAY(
 ORDER BY m.id FOR NO KEY UPDATE;
 
 -- name: MachineAdd :exec
-INSERT INTO machines (id, kind, serial, bmc_mac, host_id, name, rack, details, created_at)
-SELECT n.id, n.kind, n.serial, n.mac, nullif(n.host_id, '00000000-0000-0000-0000-000000000000'), n.name, n.rack, n.details, @now
+INSERT INTO machines (id, kind, serial, bmc_mac, host_id, name, rack, details, created_at, ready_at)
+SELECT n.id, n.kind, n.serial, n.mac, nullif(n.host_id, '00000000-0000-0000-0000-000000000000'), n.name, n.rack, n.details,
+       @now::timestamptz, CASE WHEN n.ready THEN @now::timestamptz END
 FROM (SELECT unnest(@ids::uuid[]) AS id, unnest(@kinds::text[]) AS kind, unnest(@serials::text[]) AS serial,
              unnest(@macs::macaddr[]) AS mac, unnest(@host_ids::uuid[]) AS host_id, unnest(@names::text[]) AS name,
-             unnest(@racks::text[]) AS rack, unnest(@details::jsonb[]) AS details) n;
+             unnest(@racks::text[]) AS rack, unnest(@details::jsonb[]) AS details, unnest(@ready::boolean[]) AS ready) n;
 
 -- name: MachineUpdate :exec
 UPDATE machines SET serial = @serial, bmc_mac = @bmc_mac, host_id = @host_id, name = @name, rack = @rack, details = @details

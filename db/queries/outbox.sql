@@ -1,5 +1,5 @@
 -- name: OutboxAdd :exec
-INSERT INTO outbox (subject, macs, machine_ids, at) VALUES (@subject, @macs, @machine_ids, @at);
+INSERT INTO outbox (subject, macs, machine_ids, at, wakes) VALUES (@subject, @macs, @machine_ids, @at, @wakes);
 
 -- OutboxTake is undone unless its transaction commits. The lower bound only skips dead rows:
 -- the relay also passes 0 every second, which finds late commits.

@@ -15,14 +15,12 @@ SELECT n.mac, n.phase, n.state, n.reason, n.detail, n.started, n.started,
 FROM (SELECT unnest(@macs::macaddr[]) AS mac, unnest(@phases::text[]) AS phase, unnest(@states::text[]) AS state,
              unnest(@reasons::text[]) AS reason, unnest(@details::text[]) AS detail,
              unnest(@starteds::timestamptz[]) AS started) n
-WHERE NOT EXISTS (
-    SELECT FROM progress o WHERE o.mac = n.mac AND o.phase = n.phase
-      AND (o.state, o.reason, o.detail) = (n.state, n.reason, n.detail) AND o.started_at IS NOT NULL OFFSET 0)
 ON CONFLICT (mac, phase) DO UPDATE SET
     state = excluded.state, reason = excluded.reason, detail = excluded.detail, left_at = excluded.left_at,
     entered_at = CASE WHEN p.phase = 'dhcp' AND p.started_at IS NULL THEN excluded.entered_at ELSE p.entered_at END,
     started_at = coalesce(p.started_at, excluded.started_at),
     since = CASE WHEN (p.state, p.reason) = (excluded.state, excluded.reason) THEN p.since ELSE excluded.since END
+WHERE (p.state, p.reason, p.detail) <> (excluded.state, excluded.reason, excluded.detail) OR p.started_at IS NULL
 RETURNING p.*;
 
 -- name: ProgressOf :many

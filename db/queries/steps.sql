@@ -1,6 +1,9 @@
 -- name: StepsOf :many
 SELECT * FROM steps WHERE mac = ANY (@macs::macaddr[]) AND phase = @phase;
 
+-- name: StepsAmong :many
+SELECT mac FROM steps WHERE mac = ANY (@macs::macaddr[]);
+
 -- name: StepPut :exec
 INSERT INTO steps (mac, phase, state) SELECT unnest(@macs::macaddr[]), @phase, unnest(@states::jsonb[])
 ON CONFLICT (mac, phase) DO UPDATE SET state = excluded.state, cleared = false, flash_ended = false;

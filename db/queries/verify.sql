@@ -71,6 +71,9 @@ UNION ALL
 SELECT m.id::text, 'has no interface for its BMC' FROM machines m
 WHERE NOT EXISTS (SELECT FROM interfaces i WHERE i.machine_id = m.id AND i.mac = m.bmc_mac)
 UNION ALL
+SELECT i.mac::text, 'is an interface of no machine' FROM interfaces i
+WHERE NOT EXISTS (SELECT FROM machines m WHERE m.id = i.machine_id)
+UNION ALL
 SELECT p.mac::text, 'is done with creation, and has no machine' FROM progress p
 WHERE p.phase = 'creation' AND p.state = 'done' AND NOT EXISTS (SELECT FROM machines m WHERE m.bmc_mac = p.mac)
 UNION ALL

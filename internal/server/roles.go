@@ -64,6 +64,12 @@ func (s *Service) run(ctx context.Context, env *worker.Env, roles []Role) {
 		RoleExplorer: explorer.Run, RolePreingest: preingest.Run, RoleIdentify: identify.Run,
 		RoleCreator: creator.Run, RoleInitializer: initializer.Run, RoleInspector: inspector.Run,
 	}
+	if slices.Contains(roles, RolePreingest) {
+		preingest.OfferShortcut(env)
+	}
+	if slices.Contains(roles, RoleInitializer) {
+		initializer.OfferShortcut(env)
+	}
 	s.group, ctx = errgroup.WithContext(ctx)
 	s.group.Go(func() error {
 		<-ctx.Done()

@@ -13,13 +13,23 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// Busy reports whether another transaction had the key when DoFree began.
+// Busy reports whether another transaction had the key when DoFree or OwnFree asked for it.
 func (tx *Tx) Busy(key inventory.MAC) bool { return slices.Contains(tx.busy, keyLock(key)) }
 
 // Own takes the lock of a key that the work has only now led to. That breaks the order of locks,
 // so it is for rare cases: a deadlock costs a second, and then fn runs again.
 func (tx *Tx) Own(ctx context.Context, mac inventory.MAC) error {
 	_, err := tx.lock(ctx, []int64{keyLock(mac)})
+	return err
+}
+
+// OwnFree takes the locks of more keys, without waiting for those that are Busy.
+func (tx *Tx) OwnFree(ctx context.Context, macs []inventory.MAC) error {
+	more := slices.DeleteFunc(slices.Clone(macs), tx.Owns)
+	if len(more) == 0 {
+		return nil
+	}
+	_, err := tx.lockFree(ctx, column.Of(more, keyLock))
 	return err
 }
 
@@ -72,7 +82,7 @@ func (tx *Tx) lockFree(ctx context.Context, locks []int64) (time.Time, error) {
 		return time.Time{}, err
 	}
 	free, err := tx.LockFree(ctx, locks)
-	tx.busy = free.Busy
+	tx.busy = append(tx.busy, free.Busy...)
 	return free.Now, err
 }
 

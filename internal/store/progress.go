@@ -23,6 +23,10 @@ type rowKey struct {
 	name string
 }
 
+func (k rowKey) compare(other rowKey) int {
+	return cmp.Or(k.mac.Compare(other.mac), cmp.Compare(k.name, other.name))
+}
+
 // lastOfEach returns the last effect of type T for each row. They are sorted by row,
 // so that two transactions cannot deadlock on their writes.
 func lastOfEach[T effect.Effect](list effect.List, row func(T) rowKey) []T {
@@ -30,39 +34,58 @@ func lastOfEach[T effect.Effect](list effect.List, row func(T) rowKey) []T {
 	for _, e := range effect.Only[T](list) {
 		last[row(e)] = e
 	}
-	order := func(a, b rowKey) int { return cmp.Or(a.mac.Compare(b.mac), cmp.Compare(a.name, b.name)) }
-	return column.Of(slices.SortedFunc(maps.Keys(last), order), func(key rowKey) T { return last[key] })
+	return column.Of(slices.SortedFunc(maps.Keys(last), rowKey.compare), func(key rowKey) T { return last[key] })
 }
 
-func (tx *Tx) writeEntered(ctx context.Context) error {
+// writeProgress writes each row once. A BMC that enters a phase and gets an outcome there needs only the outcome.
+func (tx *Tx) writeProgress(ctx context.Context) error {
+	entered := map[rowKey]bool{}
+	for _, e := range effect.Only[effect.Enter](tx.List) {
+		entered[rowKey{e.MAC, string(e.Phase)}] = true
+	}
+	outcomes := lastOfEach(tx.List, func(e effect.Progress) rowKey { return rowKey{e.MAC, string(e.Phase)} })
+	for i, e := range outcomes {
+		row := rowKey{e.MAC, string(e.Phase)}
+		if entered[row] && e.Started.IsZero() {
+			outcomes[i].Started = tx.ended // when it left the phase before
+		}
+		delete(entered, row)
+	}
+	if err := tx.writeEntered(ctx, slices.SortedFunc(maps.Keys(entered), rowKey.compare)); err != nil {
+		return err
+	}
+	return tx.writeOutcomes(ctx, outcomes)
+}
+
+func (tx *Tx) writeEntered(ctx context.Context, rows []rowKey) error {
+	if len(rows) == 0 {
+		return nil
+	}
 	p := db.ProgressEnterParams{Now: tx.ended}
-	for _, e := range lastOfEach(tx.List, func(e effect.Enter) rowKey { return rowKey{e.MAC, string(e.Phase)} }) {
+	for _, row := range rows {
 		var why reason.Reason
-		if e.Phase == inventory.PhaseDHCP {
+		if row.name == string(inventory.PhaseDHCP) {
 			why = reason.AwaitingDHCP
 		}
-		p.MACs = append(p.MACs, e.MAC)
-		p.Phases = append(p.Phases, string(e.Phase))
+		p.MACs = append(p.MACs, row.mac)
+		p.Phases = append(p.Phases, row.name)
 		p.Reasons = append(p.Reasons, string(why))
-	}
-	if len(p.MACs) == 0 {
-		return nil
 	}
 	return tx.ProgressEnter(ctx, p)
 }
 
-func (tx *Tx) writeProgress(ctx context.Context) error {
+func (tx *Tx) writeOutcomes(ctx context.Context, outcomes []effect.Progress) error {
+	if len(outcomes) == 0 {
+		return nil
+	}
 	p := db.ProgressSetParams{Now: tx.ended}
-	for _, e := range lastOfEach(tx.List, func(e effect.Progress) rowKey { return rowKey{e.MAC, string(e.Phase)} }) {
+	for _, e := range outcomes {
 		p.MACs = append(p.MACs, e.MAC)
 		p.Phases = append(p.Phases, string(e.Phase))
 		p.States = append(p.States, string(e.Outcome.State))
 		p.Reasons = append(p.Reasons, string(e.Outcome.Reason))
 		p.Details = append(p.Details, text.Clean(e.Outcome.Detail, detailLimit))
 		p.Starteds = append(p.Starteds, cmp.Or(e.Started, tx.Now))
-	}
-	if len(p.MACs) == 0 {
-		return nil
 	}
 	rows, err := tx.ProgressSet(ctx, p)
 	for _, row := range rows {

@@ -103,12 +103,13 @@ const eventsPerRow = 256
 // writeOutbox stores the transaction's events for the relay, grouped by subject.
 func (tx *Tx) writeOutbox(ctx context.Context) error {
 	var rows []*db.OutboxAddParams
-	filling := map[inventory.Subject]*db.OutboxAddParams{}
+	filling := map[effect.Event]*db.OutboxAddParams{}
 	for _, event := range effect.Only[effect.Event](tx.List) {
-		row := filling[event.Subject]
+		kind := effect.Event{Subject: event.Subject, NoWake: event.NoWake}
+		row := filling[kind]
 		if row == nil || len(row.MACs) == eventsPerRow {
-			row = &db.OutboxAddParams{Subject: event.Subject, At: tx.ended}
-			filling[event.Subject] = row
+			row = &db.OutboxAddParams{Subject: event.Subject, At: tx.ended, Wakes: !event.NoWake}
+			filling[kind] = row
 			rows = append(rows, row)
 		}
 		row.MACs = append(row.MACs, event.MAC)

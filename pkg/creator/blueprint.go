@@ -24,6 +24,8 @@ type machine struct {
 
 	// sharesSerial is set for a node that has no serial but its enclosure's. Its id comes from its BMC's MAC.
 	sharesSerial bool
+	// ready is set for a new machine that passes init as it is created.
+	ready bool
 	// was is the stored machine that this value brings up to date. It is nil for a new machine.
 	was *machine
 }

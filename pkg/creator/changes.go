@@ -26,9 +26,9 @@ func (b *batch) changes() (added, updated []*machine) {
 			placed[m.id] = true
 			b.effects.Progress(m.bmc, phase, reason.Done())
 			if m.was == nil {
+				m.ready = o.ready
 				added = append(added, m)
-				b.effects.Enter(m.bmc, inventory.PhaseInit)
-				b.effects.Add(effect.Event{Subject: inventory.MachineCreated, MAC: m.bmc, Machine: m.id})
+				b.announceNew(m)
 			} else if m.changed() {
 				updated = append(updated, m)
 			}
@@ -37,6 +37,7 @@ func (b *batch) changes() (added, updated []*machine) {
 			}
 		}
 	}
+	b.announceReady(added)
 	for _, m := range b.stored.byID {
 		if placed[m.hostID] && !placed[m.id] {
 			alone := *m
@@ -45,6 +46,22 @@ func (b *batch) changes() (added, updated []*machine) {
 		}
 	}
 	return added, updated
+}
+
+// announceNew hands a new machine to the initializer, unless it is ready already.
+func (b *batch) announceNew(m *machine) {
+	b.effects.Enter(m.bmc, inventory.PhaseInit)
+	b.effects.Add(effect.Event{Subject: inventory.MachineCreated, MAC: m.bmc, Machine: m.id, NoWake: m.ready})
+}
+
+// announceReady goes through new machines backwards, so that DPUs are announced before their host.
+func (b *batch) announceReady(added []*machine) {
+	for _, m := range slices.Backward(added) {
+		if m.ready {
+			b.effects.Progress(m.bmc, inventory.PhaseInit, reason.Done())
+			b.effects.Add(effect.Event{Subject: inventory.MachineReady, MAC: m.bmc, Machine: m.id})
+		}
+	}
 }
 
 func (m *machine) describeDPU() string { return fmt.Sprintf("DPU %s (machine %s)", m.serial, m.id) }

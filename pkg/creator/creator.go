@@ -32,9 +32,12 @@ func Run(ctx context.Context, env *worker.Env) error {
 	worker.Run(ctx, env, worker.Stage[struct{}]{
 		Phase: phase,
 		Plan: func(ctx context.Context, b *worker.Batch[struct{}]) error {
-			t := &transaction{batch: newBatch(env.Config, &b.List), tx: b.Tx, checker: checker, keys: b.Keys}
+			t := &transaction{
+				batch: newBatch(env.Config, &b.List), tx: b.Tx, checker: checker, keys: b.Keys,
+				passesInit: env.Shortcuts.Init,
+			}
 			for _, step := range []func(context.Context) error{
-				t.loadOrders, t.loadMachines, t.loadAddresses, t.supply, t.save,
+				t.loadOrders, t.loadMachines, t.loadAddresses, t.supply, t.passInit, t.save,
 			} {
 				if err := step(ctx); err != nil || len(t.orders) == 0 {
 					return err
@@ -53,6 +56,8 @@ type transaction struct {
 	tx      *store.Tx
 	checker addresscheck.Checker
 	keys    []inventory.MAC
+	// passesInit is init's shortcut, or nil.
+	passesInit func(*record.Pairing) bool
 	// assigned has the admin addresses of the stored hosts.
 	assigned []db.Address
 }
@@ -68,6 +73,12 @@ func (t *transaction) loadOrders(ctx context.Context) error {
 	}
 	if err != nil || len(hosts) == 0 {
 		return err
+	}
+	if t.passesInit != nil {
+		// Only its owner may declare a machine ready, and what is read below must hold until then.
+		if err := t.tx.OwnFree(ctx, members); err != nil {
+			return err
+		}
 	}
 	reports, err := store.Reports(ctx, t.tx.Queries, hosts)
 	if err != nil {
@@ -200,6 +211,21 @@ func (t *transaction) drawAddresses(ctx context.Context) (checking bool, _ error
 	return false, nil
 }
 
+// passInit marks the orders whose machines are ready as soon as they exist. The others are left to the initializer.
+func (t *transaction) passInit(ctx context.Context) error {
+	if t.passesInit == nil {
+		return nil
+	}
+	_, macs, _ := t.candidates()
+	// A change to hardware outlasts the setting that began it.
+	changing, err := t.tx.StepsAmong(ctx, macs)
+	mustWait := func(m *machine) bool { return m.was != nil || t.tx.Busy(m.bmc) || slices.Contains(changing, m.bmc) }
+	for _, o := range t.orders {
+		o.ready = !o.pairing.Partial && !slices.ContainsFunc(o.machines, mustWait) && t.passesInit(o.pairing)
+	}
+	return err
+}
+
 func (t *transaction) save(ctx context.Context) error {
 	tx := t.tx
 	added, updated := t.changes()
@@ -214,6 +240,7 @@ func (t *transaction) save(ctx context.Context) error {
 			Names:   column.Of(added, func(m *machine) string { return m.name }),
 			Racks:   column.Of(added, func(m *machine) string { return m.rack }),
 			Details: column.Of(added, func(m *machine) []byte { return store.JSON(m.details) }),
+			Ready:   column.Of(added, func(m *machine) bool { return m.ready }),
 		})
 		if err != nil {
 			return err

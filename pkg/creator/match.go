@@ -28,6 +28,8 @@ type order struct {
 	address, oldAddress address
 	// allocated says that this batch drew the address.
 	allocated bool
+	// ready says that its machines are all new, and that init asks nothing of them.
+	ready bool
 }
 
 func (o *order) host() *machine          { return o.machines[0] }

@@ -151,14 +151,15 @@ func (e *explorer) record(ctx context.Context, tx *store.Tx, visits []*visit) er
 		store.Write{Rows: len(results.confirmed), Do: func() error {
 			return tx.VerdictConfirm(ctx, tx.Now, results.confirmed)
 		}},
-		store.Write{Rows: len(results.succeeded), Do: func() error { return saveReports(ctx, tx, results.succeeded) }},
+		store.Write{Rows: len(results.succeeded), Do: func() error { return e.saveReports(ctx, tx, results.succeeded) }},
 		store.Write{Rows: len(hosts), Do: func() error { return tx.WaitingHostAdd(ctx, hosts, changed) }},
 		store.Write{Rows: len(results.failed), Do: func() error { return saveFailures(ctx, tx, results.failed) }},
 	)
 }
 
-func saveReports(ctx context.Context, tx *store.Tx, probes []*probe) error {
+func (e *explorer) saveReports(ctx context.Context, tx *store.Tx, probes []*probe) error {
 	rows := db.EndpointReportParams{Now: tx.Now}
+	toPreingest := map[inventory.MAC]*inventory.Report{}
 	for _, p := range probes {
 		report := p.report
 		if !p.reportChanged() {
@@ -166,7 +167,11 @@ func saveReports(ctx context.Context, tx *store.Tx, probes []*probe) error {
 		}
 		certs, alerts := p.certificatesToStore(tx.Now)
 		tx.Add(alerts...)
-		tx.Add(p.afterReport()...)
+		takesShortcut := e.Shortcuts.Preingestion != nil && !p.endpoint.Explored()
+		if takesShortcut {
+			toPreingest[p.MAC] = report.whole
+		}
+		tx.Add(p.afterReport(takesShortcut)...)
 		rows.MACs = append(rows.MACs, p.MAC)
 		rows.Kinds = append(rows.Kinds, string(report.kind))
 		rows.Serials = append(rows.Serials, string(report.serial))
@@ -178,7 +183,10 @@ func saveReports(ctx context.Context, tx *store.Tx, probes []*probe) error {
 		rows.Certificates = append(rows.Certificates, certs.accepted)
 		rows.Offered = append(rows.Offered, certs.offered)
 	}
-	return tx.EndpointReport(ctx, rows)
+	if err := tx.EndpointReport(ctx, rows); err != nil || len(toPreingest) == 0 {
+		return err
+	}
+	return e.Shortcuts.Preingestion(ctx, tx, toPreingest)
 }
 
 func saveFailures(ctx context.Context, tx *store.Tx, probes []*probe) error {

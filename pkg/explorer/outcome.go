@@ -67,8 +67,8 @@ func (r *results) tellInspector(p *probe) {
 // preingestionGrace is how long identification leaves a first report to preingestion, which wakes it when done.
 const preingestionGrace = time.Minute
 
-// afterReport passes a BMC on to the next stages.
-func (p *probe) afterReport() (effects effect.List) {
+// afterReport passes a BMC on to the next stages. preingested says that this transaction takes it through the first.
+func (p *probe) afterReport(preingested bool) (effects effect.List) {
 	if p.endpoint.Explored() {
 		effects = clearProbeAlerts(p.MAC)
 	}
@@ -80,8 +80,9 @@ func (p *probe) afterReport() (effects effect.List) {
 	}
 	effects.Add(effect.Progress{MAC: p.MAC, Phase: phase, Outcome: reason.Done(), Started: p.started})
 	effects.Enter(p.MAC, inventory.PhasePreingestion)
-	effects.Emit(inventory.EndpointExplored, p.MAC)
+	effects.Add(effect.Event{Subject: inventory.EndpointExplored, MAC: p.MAC, NoWake: preingested})
 	switch {
+	case preingested:
 	case !p.endpoint.Explored() && !p.Config.ChangesHardware(): // a change to hardware may need the pairing first
 		effects.Wake(inventory.PhaseIdentification, p.MAC, preingestionGrace)
 	case p.reportChanged():
@@ -160,6 +161,8 @@ type encodedReport struct {
 	serial                 inventory.Serial
 	oob                    inventory.MAC
 	body, firmware, digest []byte
+	// whole is what was encoded, for a stage that reads it in the same transaction.
+	whole *inventory.Report
 }
 
 const (
@@ -174,7 +177,7 @@ var errReportTooLarge = fmt.Errorf("its report would take more than %d KiB", max
 
 // encode splits the firmware list from a report, since most stages do not read that list.
 func encode(r *inventory.Report) (encodedReport, error) {
-	out := encodedReport{kind: r.Kind, serial: r.Identity()}
+	out := encodedReport{kind: r.Kind, serial: r.Identity(), whole: r}
 	if r.DPU != nil {
 		out.oob = r.DPU.OOBMAC
 	}
@@ -182,8 +185,9 @@ func encode(r *inventory.Report) (encodedReport, error) {
 		*r.ClockSkewSeconds -= *r.ClockSkewSeconds % skewStep
 	}
 	firmware, firmwareErr := json.Marshal(r.Firmware)
-	r.Firmware = nil
-	body, bodyErr := json.Marshal(r)
+	rest := *r
+	rest.Firmware = nil
+	body, bodyErr := json.Marshal(&rest)
 	if len(body)+len(firmware) > maxReportBytes {
 		return out, errReportTooLarge
 	}

@@ -55,7 +55,7 @@ func TestHowAReportWakesIdentification(t *testing.T) {
 	} {
 		p := newProbe(t)
 		p.endpoint, p.report.digest = c.endpoint, []byte{1}
-		effects := p.afterReport()
+		effects := p.afterReport(false)
 		want := effect.List{
 			effect.Progress{MAC: mac, Phase: phase, Outcome: reason.Done()},
 			effect.Enter{MAC: mac, Phase: inventory.PhasePreingestion},

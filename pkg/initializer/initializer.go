@@ -2,7 +2,7 @@
 // host, through the steps that the site has chosen, and then declares it ready.
 // Agents and operating systems are the provisioner's job.
 //
-// Begin with the table of steps in steps.go. Only this file does I/O.
+// Begin with the table of steps in steps.go. Only this file does I/O, and shortcut.go spares an idle site the stage.
 package initializer
 
 import (

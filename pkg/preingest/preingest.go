@@ -4,7 +4,7 @@
 // What it may not correct becomes an alert.
 //
 // Begin with the two tables of checks in checks.go, and the table of a flash's steps in flash.go.
-// Only this file and rollouts.go (the database), and converse.go (the BMC and the images) do I/O.
+// Only this file, shortcut.go and rollouts.go (the database), and converse.go (the BMC and the images) do I/O.
 package preingest
 
 import (
@@ -13,6 +13,7 @@ import (
 	"github.com/muster/muster/internal/bmc/change"
 	"github.com/muster/muster/internal/bmc/change/rules"
 	"github.com/muster/muster/internal/bmc/images"
+	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/engine/worker"
 	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/store"
@@ -45,7 +46,8 @@ func (st *stage) decideBatch(ctx context.Context, tx *store.Tx, visits []*change
 	if err != nil {
 		return err
 	}
-	if err := st.saveModels(ctx, tx, visits); err != nil {
+	reports := column.Of(visits, func(v *change.Visit[state]) *inventory.Report { return v.Report })
+	if err := saveModels(ctx, tx, st.env.Config, reports); err != nil {
 		return err
 	}
 	decided := make([]*visit, 0, len(visits))
@@ -88,14 +90,12 @@ func loadPairings(
 }
 
 // saveModels stores the models that the BMCs report, so that status can name a table of host_models that matches none.
-func (st *stage) saveModels(ctx context.Context, tx *store.Tx, visits []*change.Visit[state]) error {
-	if len(st.env.Config.HostModels) == 0 {
+func saveModels(ctx context.Context, tx *store.Tx, cfg *config.Config, reports []*inventory.Report) error {
+	if len(cfg.HostModels) == 0 {
 		return nil
 	}
-	var vendors, models []string
-	for _, v := range visits {
-		vendors, models = append(vendors, v.Report.Vendor), append(models, v.Report.Model)
-	}
+	vendors := column.Of(reports, func(r *inventory.Report) string { return r.Vendor })
+	models := column.Of(reports, func(r *inventory.Report) string { return r.Model })
 	return tx.ModelsSeenAdd(ctx, vendors, models)
 }
 

@@ -18,6 +18,8 @@ import (
 const (
 	prefetch  = 256
 	heartbeat = 2 * time.Second
+	// wakesHeader is on an event that is only news to other programs. It left no due row to look for.
+	wakesHeader = "Muster-Wakes"
 )
 
 // Consume hands the phase's events to deliver until ctx ends. Replicas share one durable
@@ -62,6 +64,9 @@ func (b *Bus) receive(ctx context.Context, messages jetstream.MessagesContext, d
 		msg, err := messages.Next(jetstream.NextContext(ctx))
 		if err != nil {
 			return err
+		}
+		if msg.Headers().Get(wakesHeader) == "no" {
+			continue
 		}
 		var event inventory.Event
 		if err := json.Unmarshal(msg.Data(), &event); err != nil || event.MAC.IsZero() {

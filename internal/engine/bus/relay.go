@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -100,9 +101,14 @@ func (b *Bus) publish(ctx context.Context, rows []db.Outbox, published prometheu
 		if err := b.Err(); err != nil {
 			return err
 		}
+		var header nats.Header
+		if !row.Wakes {
+			header = nats.Header{wakesHeader: {"no"}}
+		}
 		for i, mac := range row.MACs {
 			event := inventory.Event{Subject: row.Subject, MAC: mac, MachineID: row.MachineIDs[i], At: row.At.UTC()}
-			ack, err := b.js().PublishAsync(string(row.Subject), store.JSON(event))
+			msg := &nats.Msg{Subject: string(row.Subject), Header: header, Data: store.JSON(event)}
+			ack, err := b.js().PublishMsgAsync(msg)
 			if err != nil {
 				return err
 			}

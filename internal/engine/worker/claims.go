@@ -2,8 +2,6 @@ package worker
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -36,7 +34,7 @@ func (l *loop[R]) claim(ctx, jobCtx context.Context, batch *Batch[R], began time
 			ctx, cancel := context.WithCancel(jobCtx)
 			t.job.token, t.job.commits, t.job.cancel = claims.Token, l.commits, cancel
 			t.job.expiry = time.AfterFunc(trustedFor(began), cancel)
-			l.claimed[t.job] = true
+			l.claimed[t.job] = began
 			l.waiting.Add(1)
 			l.running.Go(func() { l.run(ctx, t) })
 		}
@@ -56,7 +54,12 @@ func (l *loop[R]) forget(tasks []*task[R]) {
 // renewClaims extends the claims of the jobs in hand, and cancels those whose claims are gone.
 func (l *loop[R]) renewClaims(ctx context.Context) error {
 	l.mu.Lock()
-	jobs := slices.Collect(maps.Keys(l.claimed))
+	var jobs []*Job
+	for job, since := range l.claimed {
+		if time.Since(since) >= renewEvery { // most jobs end before that
+			jobs = append(jobs, job)
+		}
+	}
 	l.mu.Unlock()
 	if len(jobs) == 0 {
 		return nil

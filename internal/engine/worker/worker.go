@@ -34,6 +34,8 @@ type Env struct {
 	Metrics *metrics.Metrics
 	Log     *zap.Logger
 	Notes   *Notes
+	// Shortcuts are set before any stage runs.
+	Shortcuts Shortcuts
 	// Driver, if set, runs the stage in place of the loop, and Run returns when Driver does.
 	Driver func(Planner)
 }
@@ -90,8 +92,9 @@ type loop[R any] struct {
 	results chan *task[R]
 	commits chan *commit
 
-	mu      sync.Mutex
-	claimed map[*Job]bool
+	mu sync.Mutex
+	// claimed has the jobs in hand, and when each was claimed.
+	claimed map[*Job]time.Time
 }
 
 // Run works until ctx ends, and then drains.
@@ -103,7 +106,7 @@ func Run[R any](ctx context.Context, env *Env, stage Stage[R]) {
 	size := env.Config.Pipeline.BatchSize
 	l := &loop[R]{
 		Env: env, Stage: stage, log: env.Log.With(zap.String("phase", string(stage.Phase))),
-		queue: newQueue(2 * max(size, 64)), started: pace.NewSignal(), claimed: map[*Job]bool{},
+		queue: newQueue(2 * max(size, 64)), started: pace.NewSignal(), claimed: map[*Job]time.Time{},
 		results: make(chan *task[R], size), commits: make(chan *commit, size),
 		slots: newSlots(stage.Slots, stage.MostSlots, stage.Silent),
 	}

@@ -94,14 +94,13 @@ func (q *Queries) ClaimRelease(ctx context.Context, mACs []inventory.MAC, tokens
 }
 
 const claimRenew = `-- name: ClaimRenew :many
-WITH held AS (
-    SELECT h.mac, h.token FROM claims h WHERE h.mac = ANY ($1::macaddr[])
+WITH held AS MATERIALIZED (
+    SELECT h.ctid::tid AS place, h.mac, h.token FROM claims h WHERE h.mac = ANY ($1::macaddr[])
       AND coalesce((h.mac, h.token) IN (SELECT unnest($1::macaddr[]), unnest($2::uuid[])), false)
 ), renewed AS (
     UPDATE claims SET expires_at = now() + make_interval(secs => $3::float8)
-    WHERE claims.mac = ANY (ARRAY(
-        SELECT c.mac FROM claims c WHERE c.mac = ANY ($1::macaddr[])
-          AND coalesce((c.mac, c.token) IN (SELECT held.mac, held.token FROM held), false) FOR UPDATE SKIP LOCKED))
+    WHERE claims.ctid = ANY (ARRAY(
+        SELECT c.ctid FROM claims c WHERE c.ctid = ANY (ARRAY(SELECT held.place FROM held)) FOR UPDATE SKIP LOCKED))
 )
 SELECT held.mac, held.token FROM held
 `

@@ -186,10 +186,10 @@ func (q *Queries) DueSweep(ctx context.Context, arg DueSweepParams) ([]DueSweepR
 }
 
 const dueTake = `-- name: DueTake :many
-DELETE FROM due d WHERE d.phase = $1 AND d.mac = ANY (ARRAY(
-    SELECT r.mac FROM due r
-    WHERE r.phase = $1 AND r.mac = ANY ($2::macaddr[]) AND r.at <= $3
-      AND NOT ($4::boolean AND EXISTS (SELECT FROM claims c WHERE c.mac = r.mac OFFSET 0))))
+DELETE FROM due d WHERE d.ctid = ANY (ARRAY(
+    SELECT unnest(array_agg(r.ctid)) FROM due r WHERE r.phase = $1 AND r.mac = ANY ($2::macaddr[])
+    GROUP BY r.mac
+    HAVING min(r.at) <= $3::timestamptz AND NOT ($4::boolean AND EXISTS (SELECT FROM claims c WHERE c.mac = r.mac OFFSET 0))))
 RETURNING d.mac, d.failures
 `
 

@@ -12,11 +12,12 @@ import (
 )
 
 const machineAdd = `-- name: MachineAdd :exec
-INSERT INTO machines (id, kind, serial, bmc_mac, host_id, name, rack, details, created_at)
-SELECT n.id, n.kind, n.serial, n.mac, nullif(n.host_id, '00000000-0000-0000-0000-000000000000'), n.name, n.rack, n.details, $1
+INSERT INTO machines (id, kind, serial, bmc_mac, host_id, name, rack, details, created_at, ready_at)
+SELECT n.id, n.kind, n.serial, n.mac, nullif(n.host_id, '00000000-0000-0000-0000-000000000000'), n.name, n.rack, n.details,
+       $1::timestamptz, CASE WHEN n.ready THEN $1::timestamptz END
 FROM (SELECT unnest($2::uuid[]) AS id, unnest($3::text[]) AS kind, unnest($4::text[]) AS serial,
              unnest($5::macaddr[]) AS mac, unnest($6::uuid[]) AS host_id, unnest($7::text[]) AS name,
-             unnest($8::text[]) AS rack, unnest($9::jsonb[]) AS details) n
+             unnest($8::text[]) AS rack, unnest($9::jsonb[]) AS details, unnest($10::boolean[]) AS ready) n
 `
 
 type MachineAddParams struct {
@@ -29,6 +30,7 @@ type MachineAddParams struct {
 	Names   []string
 	Racks   []string
 	Details [][]byte
+	Ready   []bool
 }
 
 func (q *Queries) MachineAdd(ctx context.Context, arg MachineAddParams) error {
@@ -42,6 +44,7 @@ func (q *Queries) MachineAdd(ctx context.Context, arg MachineAddParams) error {
 		arg.Names,
 		arg.Racks,
 		arg.Details,
+		arg.Ready,
 	)
 	return err
 }

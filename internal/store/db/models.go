@@ -124,6 +124,7 @@ type Outbox struct {
 	MACs       []inventory.MAC
 	MachineIDs []uuid.UUID
 	At         time.Time
+	Wakes      bool
 }
 
 type PairingFact struct {

@@ -12,7 +12,7 @@ import (
 )
 
 const outboxAdd = `-- name: OutboxAdd :exec
-INSERT INTO outbox (subject, macs, machine_ids, at) VALUES ($1, $2, $3, $4)
+INSERT INTO outbox (subject, macs, machine_ids, at, wakes) VALUES ($1, $2, $3, $4, $5)
 `
 
 type OutboxAddParams struct {
@@ -20,6 +20,7 @@ type OutboxAddParams struct {
 	MACs       []inventory.MAC
 	MachineIDs []uuid.UUID
 	At         time.Time
+	Wakes      bool
 }
 
 func (q *Queries) OutboxAdd(ctx context.Context, arg OutboxAddParams) error {
@@ -28,6 +29,7 @@ func (q *Queries) OutboxAdd(ctx context.Context, arg OutboxAddParams) error {
 		arg.MACs,
 		arg.MachineIDs,
 		arg.At,
+		arg.Wakes,
 	)
 	return err
 }
@@ -46,7 +48,7 @@ func (q *Queries) OutboxAge(ctx context.Context) (float64, error) {
 const outboxTake = `-- name: OutboxTake :many
 DELETE FROM outbox WHERE id = ANY (ARRAY(
     SELECT o.id FROM outbox o WHERE o.id >= $1 ORDER BY o.id LIMIT $2 FOR UPDATE SKIP LOCKED))
-RETURNING id, subject, macs, machine_ids, at
+RETURNING id, subject, macs, machine_ids, at, wakes
 `
 
 // OutboxTake is undone unless its transaction commits. The lower bound only skips dead rows:
@@ -66,6 +68,7 @@ func (q *Queries) OutboxTake(ctx context.Context, fromID int64, n int32) ([]Outb
 			&i.MACs,
 			&i.MachineIDs,
 			&i.At,
+			&i.Wakes,
 		); err != nil {
 			return nil, err
 		}

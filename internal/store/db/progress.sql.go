@@ -194,14 +194,12 @@ SELECT n.mac, n.phase, n.state, n.reason, n.detail, n.started, n.started,
 FROM (SELECT unnest($2::macaddr[]) AS mac, unnest($3::text[]) AS phase, unnest($4::text[]) AS state,
              unnest($5::text[]) AS reason, unnest($6::text[]) AS detail,
              unnest($7::timestamptz[]) AS started) n
-WHERE NOT EXISTS (
-    SELECT FROM progress o WHERE o.mac = n.mac AND o.phase = n.phase
-      AND (o.state, o.reason, o.detail) = (n.state, n.reason, n.detail) AND o.started_at IS NOT NULL OFFSET 0)
 ON CONFLICT (mac, phase) DO UPDATE SET
     state = excluded.state, reason = excluded.reason, detail = excluded.detail, left_at = excluded.left_at,
     entered_at = CASE WHEN p.phase = 'dhcp' AND p.started_at IS NULL THEN excluded.entered_at ELSE p.entered_at END,
     started_at = coalesce(p.started_at, excluded.started_at),
     since = CASE WHEN (p.state, p.reason) = (excluded.state, excluded.reason) THEN p.since ELSE excluded.since END
+WHERE (p.state, p.reason, p.detail) <> (excluded.state, excluded.reason, excluded.detail) OR p.started_at IS NULL
 RETURNING p.mac, p.phase, p.state, p.reason, p.detail, p.entered_at, p.started_at, p.left_at, p.since
 `
 

@@ -83,6 +83,30 @@ func (q *Queries) StepUpdate(ctx context.Context, mACs []inventory.MAC, phase in
 	return items, nil
 }
 
+const stepsAmong = `-- name: StepsAmong :many
+SELECT mac FROM steps WHERE mac = ANY ($1::macaddr[])
+`
+
+func (q *Queries) StepsAmong(ctx context.Context, macs []inventory.MAC) ([]inventory.MAC, error) {
+	rows, err := q.db.Query(ctx, stepsAmong, macs)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []inventory.MAC
+	for rows.Next() {
+		var mac inventory.MAC
+		if err := rows.Scan(&mac); err != nil {
+			return nil, err
+		}
+		items = append(items, mac)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const stepsOf = `-- name: StepsOf :many
 SELECT mac, phase, state, cleared, flash_ended FROM steps WHERE mac = ANY ($1::macaddr[]) AND phase = $2
 `
