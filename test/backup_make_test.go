@@ -168,8 +168,10 @@ func dumpInMidWay(t *testing.T, s *harness.Site) []byte {
 	apiClient{t, s}.do(http.StatusOK, "PATCH /api/v1/expected/entries/TRAY-TYPO", `{"bmc_mac": "02:aa:00:00:00:10"}`)
 	conn := s.SQL()
 	// Loopback addresses are never checked, so none is ever found in use.
-	harness.Exec(t, conn, `WITH taken AS (DELETE FROM free_values WHERE value = '127.64.0.29'::inet - '0.0.0.0')
-		INSERT INTO occupied_addresses (ip, segment, checked_at) VALUES ('127.64.0.29', 'oob', now())`)
+	harness.Exec(t, conn, `WITH taken AS (
+			UPDATE free_spans SET last = last - 1 WHERE pool = 'networks.oob' AND first < last
+			AND last = (SELECT max(last) FROM free_spans WHERE pool = 'networks.oob') RETURNING last + 1 AS value)
+		INSERT INTO occupied_addresses (ip, segment, checked_at) SELECT '0.0.0.0'::inet + value, 'oob', now() FROM taken`)
 	tables := harness.Scan[[]string](t, conn,
 		`SELECT array_agg(tablename::text) FROM pg_tables WHERE schemaname = 'public'`)
 	// These queues are emptied within seconds. Their rows change nothing, and only this snapshot need see them.

@@ -180,7 +180,8 @@ func TestCreationWaitsForAnEmptyPoolToGrow(t *testing.T) {
 	s.awaitNaming(s.hostHeldBy(reason.PoolEmpty), reason.PoolEmpty, config.PoolLoopback)
 	s.wantRows(map[string]int{
 		"machines": 6, "pool_values": 8, "addresses WHERE segment = 'admin'": 2,
-		"free_values WHERE pool = 'pools.lo-ip'": 1, "free_values WHERE pool = 'pools.fnn-asn'": 96,
+		"free_spans, generate_series(first, last) WHERE pool = 'pools.lo-ip'":   1,
+		"free_spans, generate_series(first, last) WHERE pool = 'pools.fnn-asn'": 96,
 	})
 
 	s.sizeLoopbacks(6)

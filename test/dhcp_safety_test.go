@@ -13,10 +13,12 @@ import (
 	"github.com/insomniacslk/dhcp/dhcpv4"
 	"go.uber.org/zap"
 
+	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/server"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/client"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/test/harness"
 )
 
 func TestDHCPCountsAndDropsWhatItCannotServe(t *testing.T) {
@@ -129,8 +131,9 @@ func TestDHCPReplicasShareExchangesAndNeverAnAddress(t *testing.T) {
 	first.Settings.DHCP.RelayPort = first.Fleet.RelayPort() // each relay hears on its own port
 	second, _ := first.Replica(server.RoleDHCP)
 	first.Start(server.RoleDHCP)
-	// The clients use up one chunk of the pool, so that the replicas race to cut the next.
-	first.fill("oob", 1024-relays*each/2)
+	// The clients use up the pool's short spans, so that the replicas race to cut more.
+	first.wantLease(dhcpMAC(9998), dhcpOOB, "127.64.0.5")
+	first.fill("oob", 2048-relays*each/2-1)
 
 	var holders sync.Map
 	t.Run("relays", func(t *testing.T) {
@@ -157,8 +160,13 @@ func TestDHCPReplicasShareExchangesAndNeverAnAddress(t *testing.T) {
 		}
 		wg.Wait()
 	})
-	// None was lost either: the next is the lowest after them all.
-	first.wantLease(dhcpMAC(9999), dhcpOOB, "127.64.4.165")
+	// None was lost either, and the next is the lowest that is left.
+	conn := first.SQL()
+	accounted := harness.Scan[int](t, conn, `SELECT (SELECT count(*) FROM addresses) + sum(last - first + 1)::bigint
+		FROM free_spans WHERE pool = 'networks.oob'`)
+	wantCount(t, "addresses held or free", accounted, int(config.Size(first.Settings.Networks["oob"].Spans())))
+	first.wantLease(dhcpMAC(9999), dhcpOOB, harness.Scan[string](t, conn,
+		`SELECT host(min(ip + 1)) FROM addresses a WHERE NOT EXISTS (SELECT FROM addresses WHERE ip = a.ip + 1)`))
 }
 
 // fill takes addresses from a segment, more quickly than clients could.
@@ -169,7 +177,7 @@ func (r *dhcpRelay) fill(segment string, n int) {
 		macs[i] = dhcpMAC(1<<20 + i)
 	}
 	r.Must(r.Store.Do(r.t.Context(), nil, func(ctx context.Context, tx *store.Tx) error {
-		_, err := tx.Allocate(ctx, segment, macs, tx.Now.Add(time.Hour))
+		_, _, err := tx.Allocate(ctx, segment, macs, tx.Now.Add(time.Hour))
 		return err
 	}))
 }
@@ -182,7 +190,7 @@ func TestDHCPRowsReadDependOnNeitherSizeNorFill(t *testing.T) {
 		r.Stop()
 		r.AwaitDisconnected()
 		r.Must(r.SQL().QueryRow(r.t.Context(), `SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_user_tables
-			WHERE relname IN ('addresses', 'free_values', 'free_spans')`).Scan(&n))
+			WHERE relname IN ('addresses', 'free_spans')`).Scan(&n))
 		return n
 	}
 	for name, c := range map[string]struct{ bits, fill int }{

@@ -29,9 +29,11 @@ var unkeyedReads = map[string][]string{
 	"InspectionsDue":        {"due_events", "due_timers"},
 	"DueSweep":              {"due_events", "due_timers"},
 	"EndpointRoutine":       {"endpoints_routine"},
-	"FreeExists":            {"free_values_pkey"},
-	"FreeValueLowest":       {"free_values_pkey"},
-	"FreeValueTake":         {"free_values_pkey"},
+	"FreeExists":            {"free_spans_pkey"},
+	"FreeSpanAwait":         {"free_spans_pkey"},
+	"FreeSpanList":          {"free_spans_pkey"},
+	"FreeSpanLock":          {"free_spans_pkey"},
+	"FreeSpansAround":       {"free_spans_pkey"},
 	"GateChangeNext":        {"gate_changes_at"},
 	"GateChangeTake":        {"gate_changes_at"},
 	"WaiterCall":            {"gate_waiters_line", "gate_waiters_called"},
@@ -48,13 +50,13 @@ var unkeyedReads = map[string][]string{
 
 // smallTables do not grow with the fleet.
 var smallTables = []string{
-	"configuration_moves", "count_deltas", "counts", "free_spans", "gate_slots", "rollouts", "settings", "skus",
+	"configuration_moves", "count_deltas", "counts", "gate_slots", "rollouts", "settings", "skus",
 }
 
 // offPath are the queries that only an operator's request or a change of configuration runs.
 var offPath = []string{
 	"AddressRename", "AddressesWithin", "EndpointPage", "EndpointPageByReason",
-	"ExpectedOfKinds", "ExpectedPage", "FreeValueClear", "LookupPoolValue", "OccupiedClear",
+	"ExpectedOfKinds", "ExpectedPage", "FreeSpanClear", "LookupPoolValue", "OccupiedClear",
 	"PoolValuesUsed", "ProgressTimings", "RackKeepOnly", "RackPage", "RolloutAll",
 }
 

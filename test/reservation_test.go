@@ -53,7 +53,7 @@ func (r *dhcpRelay) stored() (all string) {
 	r.t.Helper()
 	conn := r.SQL()
 	defer conn.Close(r.t.Context())
-	for _, table := range []string{"expected", "addresses", "free_values", "free_spans", "progress"} {
+	for _, table := range []string{"expected", "addresses", "free_spans", "progress"} {
 		var rows string
 		r.Must(conn.QueryRow(r.t.Context(), `SELECT coalesce(string_agg(t::text, ' ' ORDER BY t::text), '') FROM `+
 			table+` t`).Scan(&rows))

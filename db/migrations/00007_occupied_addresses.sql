@@ -1,9 +1,6 @@
 -- Addresses are checked for a device that already uses them before they are leased.
 
 -- +goose Up
--- A value that returns to its pool gets a new time, so a check from before it was taken does not count.
-ALTER TABLE free_values ADD COLUMN listed_at timestamptz NOT NULL DEFAULT now();
-
 -- Addresses that answered although nobody has a lease on them. They are out of the pool until they fall silent.
 CREATE TABLE occupied_addresses (
     ip         inet PRIMARY KEY,

@@ -12,11 +12,16 @@ SELECT * FROM addresses WHERE ip = ANY (@ips::inet[]);
 -- name: AddressesLockAt :many
 SELECT * FROM addresses WHERE ip = ANY (@ips::inet[]) FOR UPDATE;
 
--- AddressOffer returns the addresses that it could give. It passes over any that is in use after all.
+-- AddressOffer passes over any address that is in use after all, and returns those.
 -- name: AddressOffer :many
-INSERT INTO addresses (ip, mac, segment, state, offered_at, reclaim_at)
-SELECT unnest(@ips::inet[]), unnest(@macs::macaddr[]), @segment, 'dynamic', @now, @reclaim_at::timestamptz
-ON CONFLICT (ip) DO NOTHING RETURNING ip, mac;
+WITH wanted AS (
+    SELECT n.ip, n.mac, EXISTS (SELECT FROM addresses a WHERE a.ip = n.ip OFFSET 0) AS in_use
+    FROM (SELECT unnest(@ips::inet[]) AS ip, unnest(@macs::macaddr[]) AS mac) n
+), offered AS (
+    INSERT INTO addresses (ip, mac, segment, state, offered_at, reclaim_at)
+    SELECT w.ip, w.mac, @segment::text, 'dynamic', @now::timestamptz, @reclaim_at::timestamptz FROM wanted w WHERE NOT w.in_use
+)
+SELECT w.ip::inet FROM wanted w WHERE w.in_use;
 
 -- AddressesUntaken locks the oldest offers that unlisted devices have not taken up. It goes by the
 -- first offer, so that a client cannot keep an address by asking again and again.
@@ -32,6 +37,7 @@ ORDER BY a.offered_at LIMIT @n FOR UPDATE OF a SKIP LOCKED;
 -- name: AddressHold :exec
 UPDATE addresses SET reclaim_at = @until::timestamptz WHERE ip = ANY (@ips::inet[]) AND coalesce(reclaim_at < @until::timestamptz, false);
 
+-- AddressLease joins by ctid, or the planner may go through all the arrays for each row. The rows must be locked.
 -- name: AddressLease :exec
 UPDATE addresses a SET
     leased_at = CASE WHEN n.fresh THEN @now::timestamptz ELSE a.leased_at END,
@@ -41,7 +47,7 @@ UPDATE addresses a SET
     circuit_id = coalesce(nullif(n.circuit_id, ''), a.circuit_id)
 FROM (SELECT unnest(@ips::inet[]) AS ip, unnest(@fresh::boolean[]) AS fresh,
              unnest(@vendor_classes::text[]) AS vendor_class, unnest(@circuit_ids::text[]) AS circuit_id) n
-WHERE a.ip = ANY (@ips::inet[]) AND a.ip = n.ip;
+WHERE a.ctid = (SELECT o.ctid FROM addresses o WHERE o.ip = n.ip);
 
 -- name: AddressRelease :exec
 UPDATE addresses SET expires_at = @now::timestamptz, reclaim_at = CASE WHEN state = 'dynamic' THEN @now::timestamptz END
@@ -60,10 +66,11 @@ UPDATE addresses SET reclaim_at = greatest(expires_at, @now::timestamptz) WHERE 
                         ORDER BY o.offered_at DESC OFFSET @keep::integer))
     FROM (SELECT unnest(@macs::macaddr[]) AS mac) m));
 
+-- AddressAssign finds its rows as AddressLease does.
 -- name: AddressAssign :exec
 UPDATE addresses a SET machine_id = n.machine_id, reclaim_at = NULL
 FROM (SELECT unnest(@ips::inet[]) AS ip, unnest(@machine_ids::uuid[]) AS machine_id) n
-WHERE a.ip = ANY (@ips::inet[]) AND a.ip = n.ip;
+WHERE a.ctid = (SELECT o.ctid FROM addresses o WHERE o.ip = n.ip);
 
 -- name: AddressesAssigned :many
 SELECT * FROM addresses WHERE machine_id = ANY (@machine_ids::uuid[]);

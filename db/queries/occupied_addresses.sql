@@ -1,14 +1,3 @@
--- name: FreeValueLowest :many
-SELECT value, listed_at FROM free_values WHERE pool = @pool ORDER BY value LIMIT @n;
-
--- FreeValueTakeListed takes those of the values that have been free without a break since the given times.
--- name: FreeValueTakeListed :many
-DELETE FROM free_values d WHERE d.ctid = ANY (ARRAY(
-    SELECT (SELECT f.ctid FROM free_values f WHERE f.pool = @pool AND f.value = v.value AND f.listed_at <= v.since
-            FOR UPDATE SKIP LOCKED)
-    FROM (SELECT unnest(@vals::bigint[]) AS value, unnest(@sinces::timestamptz[]) AS since) v))
-RETURNING d.value;
-
 -- name: OccupiedAdd :exec
 INSERT INTO occupied_addresses (ip, segment, checked_at) SELECT unnest(@ips::inet[]), @segment, now()
 ON CONFLICT (ip) DO NOTHING;

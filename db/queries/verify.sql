@@ -12,6 +12,7 @@ SELECT * FROM serial_index;
 -- name: VerifyLoginKeys :many
 SELECT x.mac FROM expected x UNION SELECT l.mac FROM logins l;
 
+-- Short free spans may be many, so this check and the next spell them out, and join them by value.
 -- name: VerifyAddresses :many
 SELECT host(a.ip)::text AS subject, ('held by ' || string_agg(a.mac::text, ' and '))::text AS detail
 FROM addresses a GROUP BY host(a.ip) HAVING count(*) > 1
@@ -20,22 +21,24 @@ SELECT a.mac::text, 'has the addresses ' || string_agg(host(a.ip), ' and ')
 FROM addresses a WHERE a.state <> 'set_aside' GROUP BY a.mac::text HAVING count(*) > 1
 UNION ALL
 SELECT host(a.ip), 'held by ' || a.mac || ', and also listed as free'
-FROM addresses a JOIN free_values f ON f.pool = 'networks.' || a.segment AND f.value = a.ip - '0.0.0.0'::inet
+FROM addresses a JOIN (SELECT s.pool, generate_series(s.first, s.last) AS value FROM free_spans s WHERE s.last - s.first < 32) f
+  ON f.pool = 'networks.' || a.segment AND f.value = a.ip - '0.0.0.0'::inet
 UNION ALL
 SELECT host(a.ip), 'held by ' || a.mac || ', and also listed as free'
 FROM free_spans s JOIN addresses a ON a.ip BETWEEN '0.0.0.0'::inet + s.first AND '0.0.0.0'::inet + s.last
-WHERE s.pool = 'networks.' || a.segment;
+WHERE s.pool = 'networks.' || a.segment AND s.last - s.first >= 32;
 
 -- name: VerifyPoolValues :many
 SELECT (v.pool || ' ' || v.value)::text AS subject, ('held by ' || string_agg(v.machine_id::text, ' and '))::text AS detail
 FROM pool_values v GROUP BY v.pool || ' ' || v.value HAVING count(*) > 1
 UNION ALL
 SELECT v.pool || ' ' || v.value, 'held by ' || v.machine_id || ', and also listed as free'
-FROM pool_values v JOIN free_values f ON f.pool = 'pools.' || v.pool AND f.value = v.value
+FROM pool_values v JOIN (SELECT s.pool, generate_series(s.first, s.last) AS value FROM free_spans s WHERE s.last - s.first < 32) f
+  ON f.pool = 'pools.' || v.pool AND f.value = v.value
 UNION ALL
 SELECT v.pool || ' ' || v.value, 'held by ' || v.machine_id || ', and also listed as free'
 FROM free_spans s JOIN pool_values v ON v.pool = substr(s.pool, 7) AND v.value BETWEEN s.first AND s.last
-WHERE s.pool LIKE 'pools.%';
+WHERE s.pool LIKE 'pools.%' AND s.last - s.first >= 32;
 
 -- name: VerifyDPUs :many
 SELECT (d.dpu ->> 'bmc_mac')::text AS subject, ('paired with the hosts ' || string_agg(d.mac::text, ' and '))::text AS detail

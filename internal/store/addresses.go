@@ -24,51 +24,72 @@ const (
 // StaticSegment holds the reserved addresses that lie outside every configured segment.
 const StaticSegment = "static-assignments"
 
-// Allocate gives each MAC an address from the segment, and holds it until the given time.
-// No MAC may have an address yet. The result leaves out the MACs for which the segment had no room.
+// Allocate gives each MAC an address from the segment, and holds it until the given time. No MAC may have an
+// address yet. The MACs that the result leaves out found the segment full, unless contended is true: see Take.
 func (tx *Tx) Allocate(
 	ctx context.Context, segment string, macs []inventory.MAC, until time.Time,
+) (given map[inventory.MAC]netip.Addr, contended bool, err error) {
+	given, err = tx.allocate(ctx, segment, macs, until, func(n int) (values []int64, err error) {
+		values, contended, err = tx.Take(ctx, SegmentPool(segment), n)
+		return values, err
+	})
+	return given, contended, err
+}
+
+// AllocateChosen is Allocate from among the addresses that the choice accepts.
+func (tx *Tx) AllocateChosen(
+	ctx context.Context, segment string, macs []inventory.MAC, choice Choice, until time.Time,
+) (map[inventory.MAC]netip.Addr, error) {
+	return tx.allocate(ctx, segment, macs, until, func(n int) ([]int64, error) {
+		d := draw{tx: tx, pool: SegmentPool(segment), choice: choice, want: n, patient: true}
+		err := d.run(ctx)
+		return d.taken, err
+	})
+}
+
+// allocate takes addresses until each MAC has one, or the pool gives fewer than it is asked for.
+func (tx *Tx) allocate(
+	ctx context.Context, segment string, macs []inventory.MAC, until time.Time, take func(n int) ([]int64, error),
 ) (map[inventory.MAC]netip.Addr, error) {
 	given := make(map[inventory.MAC]netip.Addr, len(macs))
 	for macs = slices.Clone(macs); len(macs) > 0; {
-		values, err := tx.Take(ctx, SegmentPool(segment), len(macs))
-		if err != nil || len(values) == 0 {
-			return given, err
+		values, err := take(len(macs))
+		if err != nil {
+			return nil, err
 		}
 		offered, err := tx.Offer(ctx, segment, macs, column.Of(values, config.ValueAddr), until)
 		if err != nil {
 			return nil, err
 		}
 		maps.Copy(given, offered)
+		if len(offered) == len(values) {
+			break
+		}
 		macs = slices.DeleteFunc(macs, func(mac inventory.MAC) bool { return given[mac].IsValid() })
 	}
 	return given, nil
-}
-
-// AllocateFrom is Allocate from among the given addresses, of which there must be no more than MACs.
-// Those that have left the pool since they were listed are passed over.
-func (tx *Tx) AllocateFrom(
-	ctx context.Context, segment string, macs []inventory.MAC, from []FreeAddress, until time.Time,
-) (map[inventory.MAC]netip.Addr, error) {
-	ips, err := tx.takeListed(ctx, segment, from)
-	if err != nil {
-		return nil, err
-	}
-	return tx.Offer(ctx, segment, macs, ips, until)
 }
 
 // Offer holds addresses that are out of the pool for the first MACs, in order, and returns who got which.
 func (tx *Tx) Offer(
 	ctx context.Context, segment string, macs []inventory.MAC, ips []netip.Addr, until time.Time,
 ) (map[inventory.MAC]netip.Addr, error) {
-	rows, err := tx.AddressOffer(ctx, db.AddressOfferParams{
+	given := make(map[inventory.MAC]netip.Addr, len(ips))
+	if len(ips) == 0 {
+		return given, nil
+	}
+	inUse, err := tx.AddressOffer(ctx, db.AddressOfferParams{
 		IPs: ips, MACs: macs[:len(ips)], Segment: segment, Now: tx.Now, ReclaimAt: until,
 	})
-	given := make(map[inventory.MAC]netip.Addr, len(rows))
-	for _, row := range rows {
-		given[row.MAC] = row.IP
+	if err != nil {
+		return nil, err
 	}
-	return given, err
+	for i, ip := range ips {
+		if !slices.Contains(inUse, ip) {
+			given[macs[i]] = ip
+		}
+	}
+	return given, nil
 }
 
 // FreeAddresses deletes addresses on which no lease runs, and returns them to their segments.
@@ -150,44 +171,47 @@ type FreeAddress struct {
 	Since time.Time
 }
 
+// Holds reports whether the address is in the span, and has not left the pool since it was listed.
+func (s FreeSpan) Holds(a FreeAddress) bool {
+	value := config.AddrValue(a.IP)
+	return s.First <= value && value <= s.Last && s.Since.Equal(a.Since)
+}
+
 // LowestFree returns up to n of a segment's lowest free addresses, in order, and leaves them in the pool.
-func (tx *Tx) LowestFree(ctx context.Context, segment string, n int) ([]FreeAddress, error) {
-	pool := string(SegmentPool(segment))
-	for more := true; ; {
-		rows, err := tx.FreeValueLowest(ctx, pool, int32(n))
-		if err != nil {
-			return nil, err
-		}
-		if len(rows) == n || !more {
-			return column.Of(rows, func(row db.FreeValueLowestRow) FreeAddress {
-				return FreeAddress{config.ValueAddr(row.Value), row.ListedAt}
-			}), nil
-		}
-		for missing := n - len(rows); missing > 0 && more; missing -= chunk {
-			more, err = tx.cut(ctx, pool)
-			if err != nil {
-				return nil, err
+func (s *Store) LowestFree(ctx context.Context, segment string, n int) ([]FreeAddress, error) {
+	spans, err := s.lowestSpans(ctx, SegmentPool(segment), n)
+	var free []FreeAddress
+	for _, span := range spans {
+		for _, value := range firstValues(span, n-len(free)) {
+			// A value can be listed twice: see FreeSpanAdd.
+			if ip := config.ValueAddr(value); len(free) == 0 || free[len(free)-1].IP.Less(ip) {
+				free = append(free, FreeAddress{ip, span.Since})
 			}
 		}
 	}
+	return free, err
 }
 
-// takeListed removes from the pool those of the addresses that are still in it, and returns them in order.
-func (tx *Tx) takeListed(ctx context.Context, segment string, free []FreeAddress) ([]netip.Addr, error) {
-	values := column.Of(free, func(a FreeAddress) int64 { return config.AddrValue(a.IP) })
-	sinces := column.Of(free, func(a FreeAddress) time.Time { return a.Since })
-	taken, err := tx.FreeValueTakeListed(ctx, string(SegmentPool(segment)), values, sinces)
-	slices.Sort(taken)
-	return column.Of(taken, config.ValueAddr), err
-}
-
-// RecordOccupied takes addresses that answered out of the pool, and returns them. It passes over
-// those that were given out meanwhile, since the answer may have come from their holders.
+// RecordOccupied takes addresses that answered out of the pool, and returns them. It passes over those that
+// were given out meanwhile, since the answer may have come from their holders. The addresses must be in order.
 func (tx *Tx) RecordOccupied(ctx context.Context, segment string, answered []FreeAddress) ([]netip.Addr, error) {
-	ips, err := tx.takeListed(ctx, segment, answered)
-	if err != nil {
+	value := func(a FreeAddress) int64 { return config.AddrValue(a.IP) }
+	choice := Choice{
+		Within: config.Span{First: value(answered[0]), Last: value(answered[len(answered)-1])},
+		Pick: func(span FreeSpan, _ int) (values []int64) {
+			for _, a := range answered {
+				if span.Holds(a) {
+					values = append(values, value(a))
+				}
+			}
+			return values
+		},
+	}
+	d := draw{tx: tx, pool: SegmentPool(segment), choice: choice, want: len(answered)}
+	if err := d.run(ctx); err != nil {
 		return nil, err
 	}
+	ips := column.Of(d.taken, config.ValueAddr)
 	return ips, tx.OccupiedAdd(ctx, ips, segment)
 }
 

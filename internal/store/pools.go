@@ -1,10 +1,9 @@
 package store
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"slices"
+	"time"
 
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/store/db"
@@ -19,75 +18,108 @@ func SegmentPool(segment string) Pool { return Pool("networks." + segment) }
 // ValuePool returns the pool of a [pools] table.
 func ValuePool(name string) Pool { return Pool("pools." + name) }
 
-// A pool's free values are stored as spans, and the lowest of them also as single rows. Takers skip each other's
-// locked rows, and only a taker that runs out locks a span, to cut one more chunk of rows from it.
-const chunk = 1024
-
-// Take removes up to n of the lowest free values from a pool, and returns them in order.
-func (tx *Tx) Take(ctx context.Context, pool Pool, n int) ([]int64, error) {
-	var taken []int64
-	for more := true; len(taken) < n; {
-		values, err := tx.FreeValueTake(ctx, string(pool), int32(n-len(taken)))
-		if err != nil {
-			return nil, err
-		}
-		taken = append(taken, values...)
-		if len(taken) == n || !more {
-			break
-		}
-		// Even with no span left, look once more: whoever cut the last one has just committed.
-		more, err = tx.cut(ctx, string(pool))
-		if err != nil {
-			return nil, err
-		}
+// Take removes up to n of the lowest free values from a pool, and returns them in order. If they are too few,
+// contended says that the pool has more, which other transactions hold and may not need.
+func (tx *Tx) Take(ctx context.Context, pool Pool, n int) (values []int64, contended bool, _ error) {
+	floors := &tx.store.floors
+	floor := floors.of(pool, time.Now())
+	d := draw{tx: tx, pool: pool, choice: lowestFrom(floor.value), want: n, patient: true}
+	if err := d.run(ctx); err != nil {
+		return nil, false, err
 	}
-	slices.Sort(taken)
-	return taken, nil
+	if d.lowest != nil {
+		tx.OnCommit(func() { floors.raise(pool, floor, *d.lowest) })
+	}
+	if len(d.taken) == n {
+		return d.taken, false, nil
+	}
+	left, err := tx.FreeExists(ctx, string(pool))
+	if err != nil || !left {
+		return d.taken, false, err
+	}
+	// What is left lies below the floor, or was passed over. To wait for it now could deadlock.
+	floors.lower(pool, bottom)
+	rest := draw{tx: tx, pool: pool, choice: lowestFrom(bottom), want: n - len(d.taken)}
+	if err := rest.run(ctx); err != nil {
+		return nil, false, err
+	}
+	values = slices.Concat(d.taken, rest.taken)
+	slices.Sort(values)
+	if len(values) == n {
+		return values, false, nil
+	}
+	contended, err = tx.FreeExists(ctx, string(pool))
+	return values, contended, err
 }
 
-// cut turns the start of the lowest span into single values. It reports false if the pool has no span left.
-func (tx *Tx) cut(ctx context.Context, pool string) (bool, error) {
-	spans, err := tx.FreeSpanLowest(ctx, pool)
-	if err != nil {
-		return false, err
+// lowestSpans returns a pool's lowest spans: enough to hold n values, or else all of them.
+func (s *Store) lowestSpans(ctx context.Context, pool Pool, n int) ([]FreeSpan, error) {
+	floor := s.floors.of(pool, time.Now())
+	rows, err := s.FreeSpanList(ctx, string(pool), floor.value, int32(n))
+	var size int64
+	for _, row := range rows {
+		size += row.Last - row.First + 1
 	}
-	if len(spans) == 0 {
-		// If that waited for someone who replaced the spans, only a new statement sees the new ones.
-		return tx.FreeSpanExists(ctx, pool)
+	if err == nil && size < int64(n) && floor.value != bottom {
+		s.floors.lower(pool, bottom)
+		rows, err = s.FreeSpanList(ctx, string(pool), bottom, int32(n))
 	}
-	span := spans[0]
-	values := make([]int64, min(chunk-1, span.Last-span.First)+1)
-	for i := range values {
-		values[i] = span.First + int64(i)
+	if len(rows) > 0 {
+		s.floors.raise(pool, floor, rows[0].First)
 	}
-	if last := values[len(values)-1]; last == span.Last {
-		err = tx.FreeSpanDrop(ctx, pool, span.Last)
-	} else {
-		err = tx.FreeSpanAdvance(ctx, last+1, pool, span.Last)
-	}
-	return true, errors.Join(err, tx.FreeValueAdd(ctx, pool, values))
+	return column.Of(rows, func(row db.FreeSpanListRow) FreeSpan {
+		return FreeSpan{config.Span{First: row.First, Last: row.Last}, row.ListedAt}
+	}), err
 }
 
 // Give returns values to a pool. Those that its spans no longer cover are dropped.
 func (tx *Tx) Give(ctx context.Context, pool Pool, spans []config.Span, values []int64) error {
-	values = slices.DeleteFunc(slices.Clone(values), func(v int64) bool { return !config.Covers(spans, v) })
-	if len(values) == 0 {
+	var runs []config.Span
+	for _, v := range slices.Sorted(slices.Values(values)) {
+		switch last := len(runs) - 1; {
+		case !config.Covers(spans, v):
+		case last >= 0 && v <= runs[last].Last+1:
+			runs[last].Last = v
+		default:
+			runs = append(runs, config.Span{First: v, Last: v})
+		}
+	}
+	return tx.addSpans(ctx, pool, runs)
+}
+
+// addSpans lists values that were not free until now. The spans must be in order.
+func (tx *Tx) addSpans(ctx context.Context, pool Pool, spans []config.Span) error {
+	if len(spans) == 0 {
 		return nil
 	}
-	return tx.FreeValueAdd(ctx, string(pool), values)
+	tx.OnCommit(func() { tx.store.floors.lower(pool, spans[0].First) })
+	edits := spanEdits{added: column.Of(spans, func(s config.Span) FreeSpan { return FreeSpan{s, tx.Now} })}
+	return edits.write(ctx, tx, pool)
 }
 
 // exclude takes the given values out of a pool, if it has them.
 func (tx *Tx) exclude(ctx context.Context, pool Pool, values []int64) error {
-	// Spans come first: once a span is locked here, the values that were being cut from it are visible.
-	rows, err := tx.FreeSpanTakeAround(ctx, string(pool), values)
-	if err != nil {
-		return err
+	values = slices.Sorted(slices.Values(values))
+	// While this waits for a span, a taker may move the span's values to new rows, so it ends with a look that finds none.
+	for {
+		lasts, err := tx.FreeSpansAround(ctx, values, string(pool))
+		if err != nil || len(lasts) == 0 {
+			return err
+		}
+		rows, err := tx.FreeSpanLockEach(ctx, lasts, string(pool))
+		if err != nil {
+			return err
+		}
+		var edits spanEdits
+		for _, row := range rows {
+			span := FreeSpan{config.Span{First: row.First, Last: row.Last}, row.ListedAt}
+			from, _ := slices.BinarySearch(values, span.First)
+			edits.replace(span, config.Without([]config.Span{span.Span}, values[from:]))
+		}
+		if err := edits.write(ctx, tx, pool); err != nil {
+			return err
+		}
 	}
-	spans := column.Of(rows, func(row db.FreeSpanTakeAroundRow) config.Span { return config.Span(row) })
-	slices.SortFunc(spans, func(a, b config.Span) int { return cmp.Compare(a.First, b.First) })
-	rest := config.Without(spans, slices.Sorted(slices.Values(values)))
-	return errors.Join(tx.addSpans(ctx, pool, rest), tx.FreeValueDrop(ctx, string(pool), values))
 }
 
 // ResetSegment makes a segment's pool all of its addresses but those in use. It reads
@@ -109,19 +141,19 @@ func (tx *Tx) ResetPool(ctx context.Context, name string, pool config.Pool) erro
 }
 
 func (tx *Tx) reset(ctx context.Context, pool Pool, spans []config.Span, inUse func() ([]int64, error)) error {
-	// Clearing waits for takers in flight, so what they took is seen as in use.
-	if err := errors.Join(tx.FreeSpanClear(ctx, string(pool)), tx.FreeValueClear(ctx, string(pool))); err != nil {
-		return err
+	// Clearing waits for takers in flight, so what they took is seen as in use. It does not see the spans that they add.
+	for left := true; left; {
+		err := tx.FreeSpanClear(ctx, string(pool))
+		if err == nil {
+			left, err = tx.FreeExists(ctx, string(pool))
+		}
+		if err != nil {
+			return err
+		}
 	}
 	used, err := inUse()
 	if err != nil {
 		return err
 	}
 	return tx.addSpans(ctx, pool, config.Without(spans, used))
-}
-
-func (tx *Tx) addSpans(ctx context.Context, pool Pool, spans []config.Span) error {
-	firsts := column.Of(spans, func(s config.Span) int64 { return s.First })
-	lasts := column.Of(spans, func(s config.Span) int64 { return s.Last })
-	return tx.FreeSpanAdd(ctx, string(pool), firsts, lasts)
 }

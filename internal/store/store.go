@@ -2,7 +2,7 @@
 //
 // Begin with tx.go. A transaction locks some BMCs and stores a list of effects when it ends:
 // wake.go writes the due rows and events, and progress.go the progress, alerts and history.
-// addresses.go, pools.go and limits.go hand out what is scarce. watch.go and sockets.go keep the
+// addresses.go, pools.go, spans.go and limits.go hand out what is scarce. watch.go and sockets.go keep the
 // connections on a primary that answers, and health.go reports on that server.
 package store
 
@@ -34,6 +34,7 @@ type Store struct {
 	signals   *signals
 	watch     *watch
 	txTimeout time.Duration
+	floors    floors
 	// lastDiskFull is when the server last refused a write for the lack of space.
 	lastDiskFull atomic.Pointer[time.Time]
 }

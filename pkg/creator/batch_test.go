@@ -188,12 +188,26 @@ func TestAnOrderGetsAllOfItsPoolValuesOrNone(t *testing.T) {
 	t.Parallel()
 	drawn := poolValues{"vni": {1, 2, 3}}
 	first, second := &order{values: []poolValue{{pool: "vni"}, {pool: "vni"}}}, &order{values: []poolValue{{pool: "vni"}, {pool: "vni"}}}
-	if !drawn.dealTo(first).IsDone() || drawn.dealTo(second).IsDone() || !slices.Equal(drawn["vni"], []int64{3}) {
+	if drawn.dealTo(first) != "" || drawn.dealTo(second) != "vni" || !slices.Equal(drawn["vni"], []int64{3}) {
 		t.Errorf("the first order has %v, and %v is left", first.values, drawn)
 	}
 	drawn.takeFrom([]*order{first})
 	if !slices.Equal(drawn["vni"], []int64{3, 1, 2}) {
 		t.Errorf("%v is left once the first order must wait", drawn)
+	}
+}
+
+func TestAHostIsNotBlockedByValuesThatOthersOnlyHold(t *testing.T) {
+	t.Parallel()
+	for contended, want := range map[bool]string{false: "1:pool_empty 102:pool_empty 1:wake", true: "1:wake 1: 102:"} {
+		b := batchAfter(nil)
+		b.take(1, pairingOf(2, false, 2), inventory.Expected{})
+		b.match()
+		b.orders[0].values = []poolValue{{pool: "vni"}}
+		b.deal(poolValues{}, map[string]bool{"vni": contended})
+		if b.summary() != want || len(b.orders) > 0 {
+			t.Errorf("contended is %t: %q with %d orders left, want %q", contended, b.summary(), len(b.orders), want)
+		}
 	}
 }
 

@@ -188,14 +188,14 @@ func (t *transaction) drawValues(ctx context.Context) (spare poolValues, err err
 		}
 	}
 	needs := t.listNeeds(has)
-	spare = poolValues{}
+	spare, contended := poolValues{}, map[string]bool{}
 	for _, pool := range t.cfg.DrawnPools() {
-		spare[pool], err = t.tx.Take(ctx, store.ValuePool(pool), needs[pool])
+		spare[pool], contended[pool], err = t.tx.Take(ctx, store.ValuePool(pool), needs[pool])
 		if err != nil {
 			return nil, err
 		}
 	}
-	t.sift(spare.dealTo)
+	t.deal(spare, contended)
 	return spare, nil
 }
 

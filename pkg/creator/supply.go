@@ -119,12 +119,28 @@ func (b *batch) listNeeds(has map[poolValue]bool) map[string]int {
 // poolValues are values that have left their pools and belong to no order, by pool.
 type poolValues map[string][]int64
 
-// dealTo gives an order its values, if all are there.
-func (p poolValues) dealTo(o *order) reason.Outcome {
+// deal gives each order its values, and drops those for which a pool has too few.
+// They are only pending if the pool is contended: the transactions that hold its last values may leave some.
+func (b *batch) deal(drawn poolValues, contended map[string]bool) {
+	b.sift(func(o *order) reason.Outcome {
+		short := drawn.dealTo(o)
+		switch {
+		case short == "":
+			return reason.Done()
+		case contended[short]:
+			b.effects.Wake(phase, o.host().bmc, pace.Jitter(100*time.Millisecond))
+			return reason.Outcome{State: reason.StatePending}
+		}
+		return reason.PoolEmpty.Blocked("pool %s has too few values left for this host's DPUs", short)
+	})
+}
+
+// dealTo gives an order its values if all are there, and otherwise names a pool that has too few.
+func (p poolValues) dealTo(o *order) (short string) {
 	used := map[string]int{}
 	for i, v := range o.values {
 		if used[v.pool] == len(p[v.pool]) {
-			return reason.PoolEmpty.Blocked("pool %s has too few values left for this host's DPUs", v.pool)
+			return v.pool
 		}
 		o.values[i].value = p[v.pool][used[v.pool]]
 		used[v.pool]++
@@ -132,7 +148,7 @@ func (p poolValues) dealTo(o *order) reason.Outcome {
 	for pool, n := range used {
 		p[pool] = p[pool][n:]
 	}
-	return reason.Done()
+	return ""
 }
 
 // takeFrom takes back the values of orders that must wait, and returns the addresses that were drawn for them.

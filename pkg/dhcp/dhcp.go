@@ -14,6 +14,7 @@ import (
 	"net/netip"
 	"slices"
 
+	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/engine/addresscheck"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/model/record"
@@ -183,12 +184,16 @@ func (t *transaction) takeBack(ctx context.Context, segment string, all []*excha
 	if err != nil || len(ips) == 0 {
 		return false, err
 	}
-	if err := t.tx.FreeAddresses(ctx, t.cfg, ips); err != nil || !rule.passOn {
-		return true, err
+	if !rule.passOn {
+		return true, t.tx.FreeAddresses(ctx, t.cfg, ips)
 	}
-	// Until the commit, no other transaction sees these addresses in the pool.
-	freed := column.Of(ips, func(ip netip.Addr) store.FreeAddress { return store.FreeAddress{IP: ip, Since: t.now} })
-	given, err := t.tx.AllocateFrom(ctx, segment, macsOf(claimants), freed, t.offerEnd())
+	if err := t.tx.AddressDrop(ctx, ips); err != nil {
+		return false, err
+	}
+	// The segment may have stopped handing out an address since it was offered.
+	spans := t.cfg.Networks[segment].Spans()
+	ips = slices.DeleteFunc(ips, func(ip netip.Addr) bool { return !config.Covers(spans, config.AddrValue(ip)) })
+	given, err := t.tx.Offer(ctx, segment, macsOf(claimants), ips, t.offerEnd())
 	if err != nil {
 		return false, err
 	}

@@ -9,7 +9,6 @@ package addresscheck
 
 import (
 	"context"
-	"maps"
 	"math"
 	"net/netip"
 	"slices"
@@ -57,31 +56,26 @@ func Start(ctx context.Context, env *worker.Env, names []string) (c Checker, sto
 
 // Allocate gives each MAC, none of which may have an address, one from the segment, and holds it until
 // the given time. It never waits for a probe. MACs left out of the result found the segment full,
-// unless checking is true: then it has free addresses whose checks are still to come.
+// unless checking is true: then it has free addresses that are still to be checked, or that another transaction holds.
 func (c Checker) Allocate(
 	ctx context.Context, tx *store.Tx, name string, macs []inventory.MAC, until time.Time,
 ) (given map[inventory.MAC]netip.Addr, checking bool, err error) {
 	s := c[name]
 	if s == nil || s.goesUnchecked() {
-		given, err = tx.Allocate(ctx, name, macs, until)
+		return tx.Allocate(ctx, name, macs, until)
+	}
+	if len(macs) == 0 {
+		return nil, false, nil
+	}
+	if choice, stocked := s.stock.ask(len(macs), time.Now()); stocked {
+		given, err = tx.AllocateChosen(ctx, name, macs, choice, until)
+	}
+	if err != nil || len(given) == len(macs) {
 		return given, false, err
 	}
-	given = map[inventory.MAC]netip.Addr{}
-	for macs = slices.Clone(macs); len(macs) > 0; {
-		checked := s.stock.take(len(macs), time.Now())
-		if len(checked) == 0 {
-			checking, err = tx.FreeExists(ctx, string(store.SegmentPool(name)))
-			return given, checking, err
-		}
-		// Another replica may have given out some of them.
-		offered, err := tx.AllocateFrom(ctx, name, macs, checked, until)
-		if err != nil {
-			return nil, false, err
-		}
-		maps.Copy(given, offered)
-		macs = slices.DeleteFunc(macs, func(mac inventory.MAC) bool { return given[mac].IsValid() })
-	}
-	return given, false, nil
+	s.stock.fellShort(time.Now())
+	checking, err = tx.FreeExists(ctx, string(store.SegmentPool(name)))
+	return given, checking, err
 }
 
 // Obstacle says why none of a segment's addresses can be checked, or is empty if they can.

@@ -96,11 +96,7 @@ func (s *segment) keepStocked(ctx context.Context) {
 
 // refill lists the n lowest free addresses, and starts rounds of probes for those that are due.
 func (s *segment) refill(ctx context.Context, n int, rounds *sync.WaitGroup) error {
-	var listed []store.FreeAddress
-	err := s.env.Store.Do(ctx, nil, func(ctx context.Context, tx *store.Tx) (err error) {
-		listed, err = tx.LowestFree(ctx, s.name, n)
-		return err
-	})
+	listed, err := s.env.Store.LowestFree(ctx, s.name, n)
 	if err != nil {
 		return err
 	}

@@ -1,12 +1,14 @@
 package addresscheck
 
 import (
+	"cmp"
 	"math"
 	"net/netip"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/store"
 )
 
@@ -40,6 +42,8 @@ type candidate struct {
 
 func (c *candidate) good(now time.Time) bool { return now.Sub(c.silentAt) < goodFor }
 
+func (c *candidate) value() int64 { return config.AddrValue(c.IP) }
+
 // stock is one replica's view of a segment's lowest free addresses. It does no I/O.
 type stock struct {
 	idle int
@@ -53,21 +57,53 @@ type stock struct {
 	demandAt     time.Time
 }
 
-// take removes up to n of the lowest addresses whose checks are good.
-func (s *stock) take(n int, now time.Time) []store.FreeAddress {
+// ask notes that n addresses are wanted, and returns the choice of those whose checks are good, if there are any.
+func (s *stock) ask(n int, now time.Time) (_ store.Choice, stocked bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.demand, s.demandAt = s.demandLeft(now)+float64(n), now
-	var taken []store.FreeAddress
-	s.candidates = slices.DeleteFunc(s.candidates, func(c *candidate) bool {
-		if len(taken) == n || !c.good(now) {
-			return false
-		}
-		taken = append(taken, c.FreeAddress)
-		return true
+	first := slices.IndexFunc(s.candidates, func(c *candidate) bool { return c.good(now) })
+	if first < 0 {
+		return store.Choice{}, false
+	}
+	last := len(s.candidates) - 1
+	for !s.candidates[last].good(now) {
+		last--
+	}
+	return store.Choice{
+		Within: config.Span{First: s.candidates[first].value(), Last: s.candidates[last].value()},
+		Pick:   func(span store.FreeSpan, n int) []int64 { return s.take(span, n, time.Now()) },
+	}, true
+}
+
+// take removes up to n of a span's lowest addresses whose checks are good.
+func (s *stock) take(span store.FreeSpan, n int, now time.Time) (values []int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	start, _ := slices.BinarySearchFunc(s.candidates, span.First, func(c *candidate, value int64) int {
+		return cmp.Compare(c.value(), value)
 	})
-	s.short = s.short || len(taken) < n
-	return taken
+	kept, end := start, start
+	for ; end < len(s.candidates) && len(values) < n && s.candidates[end].value() <= span.Last; end++ {
+		if c := s.candidates[end]; c.good(now) && span.Holds(c.FreeAddress) {
+			values = append(values, c.value())
+		} else {
+			s.candidates[kept] = c
+			kept++
+		}
+	}
+	s.candidates = slices.Delete(s.candidates, kept, end)
+	return values
+}
+
+// fellShort notes that a client got no address. If checked ones seem to be left, another replica may have taken them.
+func (s *stock) fellShort(now time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.short = true
+	if slices.ContainsFunc(s.candidates, func(c *candidate) bool { return c.good(now) }) {
+		s.listedAt = time.Time{}
+	}
 }
 
 func (s *stock) demandLeft(now time.Time) float64 {
@@ -106,14 +142,15 @@ func (s *stock) wanted(now time.Time) int {
 func (s *stock) update(listed []store.FreeAddress, n int, now time.Time) (due []*candidate) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	known := make(map[netip.Addr]*candidate, len(s.candidates))
-	for _, c := range s.candidates {
-		known[c.IP] = c
-	}
-	next := make([]*candidate, 0, len(listed))
+	known, next := s.candidates, make([]*candidate, 0, len(listed))
 	for _, a := range listed {
-		c := known[a.IP]
-		if c == nil || !c.Since.Equal(a.Since) {
+		for len(known) > 0 && known[0].IP.Less(a.IP) {
+			known = known[1:]
+		}
+		var c *candidate
+		if len(known) > 0 && known[0].IP == a.IP && known[0].Since.Equal(a.Since) {
+			c = known[0]
+		} else {
 			c = &candidate{FreeAddress: a}
 		}
 		if !c.probing && now.Sub(c.silentAt) >= recheckAfter {
@@ -124,7 +161,7 @@ func (s *stock) update(listed []store.FreeAddress, n int, now time.Time) (due []
 	}
 	s.listedAt, s.whole, s.short = now, len(listed) < n, false
 	// Addresses beyond the listing, left from a burst, are used while their checks count, and are not probed again.
-	for _, c := range s.candidates {
+	for _, c := range known {
 		if !s.whole && listed[n-1].IP.Less(c.IP) && (c.probing || c.good(now)) {
 			next = append(next, c)
 		}
@@ -140,7 +177,9 @@ func (s *stock) record(probed []*candidate, inUse func(netip.Addr) bool, began t
 	for _, c := range probed {
 		c.probing, c.silentAt = false, began
 	}
-	s.candidates = slices.DeleteFunc(s.candidates, func(c *candidate) bool { return inUse(c.IP) })
+	if used := func(c *candidate) bool { return inUse(c.IP) }; slices.ContainsFunc(probed, used) {
+		s.candidates = slices.DeleteFunc(s.candidates, used)
+	}
 }
 
 // postpone leaves addresses that were not probed after all to the next listing.

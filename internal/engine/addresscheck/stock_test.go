@@ -33,14 +33,18 @@ func TestOnlyAddressesWithAGoodCheckAreTaken(t *testing.T) {
 	now := time.Now()
 	s, free := &stock{idle: 4}, listing(4, now)
 	due := s.update(free, 4, now)
-	if got := s.take(1, now); len(got) > 0 {
+	span := store.FreeSpan{Span: config.Span{First: 127 << 24, Last: 128 << 24}, Since: now}
+	if got := s.take(span, 1, now); len(got) > 0 {
 		t.Errorf("took %v before its probe ended", got)
 	}
 	s.record(due, func(ip netip.Addr) bool { return ip == free[0].IP }, now)
-	if got := s.take(1, now); len(got) != 1 || got[0] != free[1] {
+	if got := s.take(span, 1, now); len(got) != 1 || got[0] != config.AddrValue(free[1].IP) {
 		t.Errorf("took %v, want the lowest silent address", got)
 	}
-	if got := s.take(1, now.Add(goodFor)); len(got) > 0 {
+	if got := s.take(store.FreeSpan{Span: span.Span, Since: now.Add(time.Second)}, 1, now); len(got) > 0 {
+		t.Errorf("took %v, which has left the pool and come back since its check", got)
+	}
+	if got := s.take(span, 1, now.Add(goodFor)); len(got) > 0 {
 		t.Errorf("took %v with a check that has lapsed", got)
 	}
 }
@@ -79,11 +83,11 @@ func TestTheStockGrowsWithDemandAndShrinksAfter(t *testing.T) {
 	t.Parallel()
 	now := time.Now()
 	s := checkedStock(32, now)
-	s.take(3000, now)
+	s.ask(3000, now)
 	if n := s.wanted(now); n < 3000 {
 		t.Errorf("a burst of 3000 has %d checked", n)
 	}
-	s.take(1_000_000, now)
+	s.ask(1_000_000, now)
 	if n := s.wanted(now); n != largestStock {
 		t.Errorf("a flood has %d checked", n)
 	}

@@ -15,9 +15,10 @@ import (
 const addressAssign = `-- name: AddressAssign :exec
 UPDATE addresses a SET machine_id = n.machine_id, reclaim_at = NULL
 FROM (SELECT unnest($1::inet[]) AS ip, unnest($2::uuid[]) AS machine_id) n
-WHERE a.ip = ANY ($1::inet[]) AND a.ip = n.ip
+WHERE a.ctid = (SELECT o.ctid FROM addresses o WHERE o.ip = n.ip)
 `
 
+// AddressAssign finds its rows as AddressLease does.
 func (q *Queries) AddressAssign(ctx context.Context, iPs []netip.Addr, machineIDs []uuid.UUID) error {
 	_, err := q.db.Exec(ctx, addressAssign, iPs, machineIDs)
 	return err
@@ -59,7 +60,7 @@ UPDATE addresses a SET
     circuit_id = coalesce(nullif(n.circuit_id, ''), a.circuit_id)
 FROM (SELECT unnest($3::inet[]) AS ip, unnest($4::boolean[]) AS fresh,
              unnest($5::text[]) AS vendor_class, unnest($6::text[]) AS circuit_id) n
-WHERE a.ip = ANY ($3::inet[]) AND a.ip = n.ip
+WHERE a.ctid = (SELECT o.ctid FROM addresses o WHERE o.ip = n.ip)
 `
 
 type AddressLeaseParams struct {
@@ -71,6 +72,7 @@ type AddressLeaseParams struct {
 	CircuitIDs    []string
 }
 
+// AddressLease joins by ctid, or the planner may go through all the arrays for each row. The rows must be locked.
 func (q *Queries) AddressLease(ctx context.Context, arg AddressLeaseParams) error {
 	_, err := q.db.Exec(ctx, addressLease,
 		arg.Now,
@@ -135,9 +137,14 @@ func (q *Queries) AddressLock(ctx context.Context, macs []inventory.MAC) ([]Addr
 }
 
 const addressOffer = `-- name: AddressOffer :many
-INSERT INTO addresses (ip, mac, segment, state, offered_at, reclaim_at)
-SELECT unnest($1::inet[]), unnest($2::macaddr[]), $3, 'dynamic', $4, $5::timestamptz
-ON CONFLICT (ip) DO NOTHING RETURNING ip, mac
+WITH wanted AS (
+    SELECT n.ip, n.mac, EXISTS (SELECT FROM addresses a WHERE a.ip = n.ip OFFSET 0) AS in_use
+    FROM (SELECT unnest($1::inet[]) AS ip, unnest($2::macaddr[]) AS mac) n
+), offered AS (
+    INSERT INTO addresses (ip, mac, segment, state, offered_at, reclaim_at)
+    SELECT w.ip, w.mac, $3::text, 'dynamic', $4::timestamptz, $5::timestamptz FROM wanted w WHERE NOT w.in_use
+)
+SELECT w.ip::inet FROM wanted w WHERE w.in_use
 `
 
 type AddressOfferParams struct {
@@ -148,13 +155,8 @@ type AddressOfferParams struct {
 	ReclaimAt time.Time
 }
 
-type AddressOfferRow struct {
-	IP  netip.Addr
-	MAC inventory.MAC
-}
-
-// AddressOffer returns the addresses that it could give. It passes over any that is in use after all.
-func (q *Queries) AddressOffer(ctx context.Context, arg AddressOfferParams) ([]AddressOfferRow, error) {
+// AddressOffer passes over any address that is in use after all, and returns those.
+func (q *Queries) AddressOffer(ctx context.Context, arg AddressOfferParams) ([]netip.Addr, error) {
 	rows, err := q.db.Query(ctx, addressOffer,
 		arg.IPs,
 		arg.MACs,
@@ -166,13 +168,13 @@ func (q *Queries) AddressOffer(ctx context.Context, arg AddressOfferParams) ([]A
 		return nil, err
 	}
 	defer rows.Close()
-	var items []AddressOfferRow
+	var items []netip.Addr
 	for rows.Next() {
-		var i AddressOfferRow
-		if err := rows.Scan(&i.IP, &i.MAC); err != nil {
+		var w_ip netip.Addr
+		if err := rows.Scan(&w_ip); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, w_ip)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -6,66 +6,7 @@ package db
 import (
 	"context"
 	"net/netip"
-	"time"
 )
-
-const freeValueLowest = `-- name: FreeValueLowest :many
-SELECT value, listed_at FROM free_values WHERE pool = $1 ORDER BY value LIMIT $2
-`
-
-type FreeValueLowestRow struct {
-	Value    int64
-	ListedAt time.Time
-}
-
-func (q *Queries) FreeValueLowest(ctx context.Context, pool string, n int32) ([]FreeValueLowestRow, error) {
-	rows, err := q.db.Query(ctx, freeValueLowest, pool, n)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []FreeValueLowestRow
-	for rows.Next() {
-		var i FreeValueLowestRow
-		if err := rows.Scan(&i.Value, &i.ListedAt); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const freeValueTakeListed = `-- name: FreeValueTakeListed :many
-DELETE FROM free_values d WHERE d.ctid = ANY (ARRAY(
-    SELECT (SELECT f.ctid FROM free_values f WHERE f.pool = $1 AND f.value = v.value AND f.listed_at <= v.since
-            FOR UPDATE SKIP LOCKED)
-    FROM (SELECT unnest($2::bigint[]) AS value, unnest($3::timestamptz[]) AS since) v))
-RETURNING d.value
-`
-
-// FreeValueTakeListed takes those of the values that have been free without a break since the given times.
-func (q *Queries) FreeValueTakeListed(ctx context.Context, pool string, vals []int64, sinces []time.Time) ([]int64, error) {
-	rows, err := q.db.Query(ctx, freeValueTakeListed, pool, vals, sinces)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []int64
-	for rows.Next() {
-		var value int64
-		if err := rows.Scan(&value); err != nil {
-			return nil, err
-		}
-		items = append(items, value)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
 
 const occupiedAdd = `-- name: OccupiedAdd :exec
 INSERT INTO occupied_addresses (ip, segment, checked_at) SELECT unnest($1::inet[]), $2, now()

@@ -5,15 +5,17 @@ package db
 
 import (
 	"context"
+	"time"
 
 	"github.com/google/uuid"
 	"github.com/muster/muster/pkg/inventory"
 )
 
 const freeExists = `-- name: FreeExists :one
-SELECT (EXISTS (SELECT FROM free_spans s WHERE s.pool = $1) OR EXISTS (SELECT FROM free_values v WHERE v.pool = $1))::boolean
+SELECT ((SELECT last FROM free_spans WHERE pool = $1 ORDER BY last DESC LIMIT 1) IS NOT NULL)::boolean
 `
 
+// FreeExists looks from the top, because the spans that are used up lie at the bottom.
 func (q *Queries) FreeExists(ctx context.Context, pool string) (bool, error) {
 	row := q.db.QueryRow(ctx, freeExists, pool)
 	var column_1 bool
@@ -22,21 +24,66 @@ func (q *Queries) FreeExists(ctx context.Context, pool string) (bool, error) {
 }
 
 const freeSpanAdd = `-- name: FreeSpanAdd :exec
-INSERT INTO free_spans (pool, first, last) SELECT $1, unnest($2::bigint[]), unnest($3::bigint[])
+INSERT INTO free_spans AS s (pool, first, last, listed_at)
+SELECT $1, unnest($2::bigint[]), unnest($3::bigint[]), unnest($4::timestamptz[])
+ON CONFLICT (pool, last) DO UPDATE
+SET first = least(s.first, excluded.first), listed_at = greatest(s.listed_at, excluded.listed_at)
 `
 
-func (q *Queries) FreeSpanAdd(ctx context.Context, pool string, firsts []int64, lasts []int64) error {
-	_, err := q.db.Exec(ctx, freeSpanAdd, pool, firsts, lasts)
+type FreeSpanAddParams struct {
+	Pool   string
+	Firsts []int64
+	Lasts  []int64
+	Sinces []time.Time
+}
+
+// FreeSpanAdd allows for a value that is listed twice, as one can be that returns while its pool is reset.
+func (q *Queries) FreeSpanAdd(ctx context.Context, arg FreeSpanAddParams) error {
+	_, err := q.db.Exec(ctx, freeSpanAdd,
+		arg.Pool,
+		arg.Firsts,
+		arg.Lasts,
+		arg.Sinces,
+	)
 	return err
 }
 
 const freeSpanAdvance = `-- name: FreeSpanAdvance :exec
-UPDATE free_spans SET first = $1 WHERE pool = $2 AND last = $3
+UPDATE free_spans u SET first = n.first
+FROM (SELECT unnest($2::bigint[]) AS first, unnest($3::bigint[]) AS last) n
+WHERE u.ctid = (SELECT f.ctid FROM free_spans f WHERE f.pool = $1 AND f.last = n.last)
 `
 
-func (q *Queries) FreeSpanAdvance(ctx context.Context, first int64, pool string, last int64) error {
-	_, err := q.db.Exec(ctx, freeSpanAdvance, first, pool, last)
+func (q *Queries) FreeSpanAdvance(ctx context.Context, pool string, firsts []int64, lasts []int64) error {
+	_, err := q.db.Exec(ctx, freeSpanAdvance, pool, firsts, lasts)
 	return err
+}
+
+const freeSpanAwait = `-- name: FreeSpanAwait :many
+SELECT EXISTS (SELECT FROM free_spans h WHERE h.pool = s.pool AND h.last = s.last FOR UPDATE)
+FROM free_spans s WHERE s.pool = $1 AND s.last >= $2 ORDER BY s.last LIMIT 1
+`
+
+// FreeSpanAwait waits for the lowest span that ends at or after a value, and says whether there was one.
+// It may be gone by then, and only a new statement sees the spans that took its place.
+func (q *Queries) FreeSpanAwait(ctx context.Context, pool string, start int64) ([]bool, error) {
+	rows, err := q.db.Query(ctx, freeSpanAwait, pool, start)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []bool
+	for rows.Next() {
+		var exists bool
+		if err := rows.Scan(&exists); err != nil {
+			return nil, err
+		}
+		items = append(items, exists)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const freeSpanClear = `-- name: FreeSpanClear :exec
@@ -49,44 +96,36 @@ func (q *Queries) FreeSpanClear(ctx context.Context, pool string) error {
 }
 
 const freeSpanDrop = `-- name: FreeSpanDrop :exec
-DELETE FROM free_spans WHERE pool = $1 AND last = $2
+DELETE FROM free_spans d WHERE d.ctid = ANY (ARRAY(
+    SELECT (SELECT f.ctid FROM free_spans f WHERE f.pool = $1 AND f.last = n.last)
+    FROM (SELECT unnest($2::bigint[]) AS last) n))
 `
 
-func (q *Queries) FreeSpanDrop(ctx context.Context, pool string, last int64) error {
-	_, err := q.db.Exec(ctx, freeSpanDrop, pool, last)
+func (q *Queries) FreeSpanDrop(ctx context.Context, pool string, lasts []int64) error {
+	_, err := q.db.Exec(ctx, freeSpanDrop, pool, lasts)
 	return err
 }
 
-const freeSpanExists = `-- name: FreeSpanExists :one
-SELECT EXISTS (SELECT FROM free_spans WHERE pool = $1)
+const freeSpanList = `-- name: FreeSpanList :many
+SELECT first, last, listed_at FROM free_spans WHERE pool = $1 AND last >= $2 ORDER BY last LIMIT $3
 `
 
-func (q *Queries) FreeSpanExists(ctx context.Context, pool string) (bool, error) {
-	row := q.db.QueryRow(ctx, freeSpanExists, pool)
-	var exists bool
-	err := row.Scan(&exists)
-	return exists, err
+type FreeSpanListRow struct {
+	First    int64
+	Last     int64
+	ListedAt time.Time
 }
 
-const freeSpanLowest = `-- name: FreeSpanLowest :many
-SELECT first, last FROM free_spans WHERE pool = $1 ORDER BY last LIMIT 1 FOR UPDATE
-`
-
-type FreeSpanLowestRow struct {
-	First int64
-	Last  int64
-}
-
-func (q *Queries) FreeSpanLowest(ctx context.Context, pool string) ([]FreeSpanLowestRow, error) {
-	rows, err := q.db.Query(ctx, freeSpanLowest, pool)
+func (q *Queries) FreeSpanList(ctx context.Context, pool string, start int64, n int32) ([]FreeSpanListRow, error) {
+	rows, err := q.db.Query(ctx, freeSpanList, pool, start, n)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []FreeSpanLowestRow
+	var items []FreeSpanListRow
 	for rows.Next() {
-		var i FreeSpanLowestRow
-		if err := rows.Scan(&i.First, &i.Last); err != nil {
+		var i FreeSpanListRow
+		if err := rows.Scan(&i.First, &i.Last, &i.ListedAt); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -97,29 +136,36 @@ func (q *Queries) FreeSpanLowest(ctx context.Context, pool string) ([]FreeSpanLo
 	return items, nil
 }
 
-const freeSpanTakeAround = `-- name: FreeSpanTakeAround :many
-DELETE FROM free_spans d WHERE d.pool = $1 AND d.last = ANY (ARRAY(
-    SELECT (SELECT s.last FROM free_spans s WHERE s.pool = $1 AND s.last >= v.value ORDER BY s.last LIMIT 1)
-    FROM (SELECT unnest($2::bigint[]) AS value) v))
-RETURNING d.first, d.last
+const freeSpanLock = `-- name: FreeSpanLock :many
+SELECT s.first, s.last, s.listed_at,
+       (SELECT l.first FROM free_spans l WHERE l.pool = $1 AND l.last >= $2 ORDER BY l.last LIMIT 1)::bigint AS lowest
+FROM free_spans s WHERE s.pool = $1 AND s.last >= $2 ORDER BY s.last LIMIT $3 FOR UPDATE OF s SKIP LOCKED
 `
 
-type FreeSpanTakeAroundRow struct {
-	First int64
-	Last  int64
+type FreeSpanLockRow struct {
+	First    int64
+	Last     int64
+	ListedAt time.Time
+	Lowest   int64
 }
 
-// FreeSpanTakeAround removes, for each value, the one span that could hold it.
-func (q *Queries) FreeSpanTakeAround(ctx context.Context, pool string, vals []int64) ([]FreeSpanTakeAroundRow, error) {
-	rows, err := q.db.Query(ctx, freeSpanTakeAround, pool, vals)
+// FreeSpanLock locks the lowest spans that end at or after a value, and that no other transaction holds.
+// With each it gives the start of the lowest such span, held or not.
+func (q *Queries) FreeSpanLock(ctx context.Context, pool string, start int64, n int32) ([]FreeSpanLockRow, error) {
+	rows, err := q.db.Query(ctx, freeSpanLock, pool, start, n)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []FreeSpanTakeAroundRow
+	var items []FreeSpanLockRow
 	for rows.Next() {
-		var i FreeSpanTakeAroundRow
-		if err := rows.Scan(&i.First, &i.Last); err != nil {
+		var i FreeSpanLockRow
+		if err := rows.Scan(
+			&i.First,
+			&i.Last,
+			&i.ListedAt,
+			&i.Lowest,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -130,56 +176,59 @@ func (q *Queries) FreeSpanTakeAround(ctx context.Context, pool string, vals []in
 	return items, nil
 }
 
-const freeValueAdd = `-- name: FreeValueAdd :exec
-INSERT INTO free_values (pool, value) SELECT $1, unnest($2::bigint[]) ON CONFLICT DO NOTHING
+const freeSpanLockEach = `-- name: FreeSpanLockEach :many
+SELECT s.first, s.last, s.listed_at FROM (SELECT unnest($1::bigint[]) AS last) n,
+LATERAL (SELECT f.first, f.last, f.listed_at FROM free_spans f WHERE f.pool = $2 AND f.last = n.last FOR UPDATE) s
 `
 
-func (q *Queries) FreeValueAdd(ctx context.Context, pool string, vals []int64) error {
-	_, err := q.db.Exec(ctx, freeValueAdd, pool, vals)
-	return err
+type FreeSpanLockEachRow struct {
+	First    int64
+	Last     int64
+	ListedAt time.Time
 }
 
-const freeValueClear = `-- name: FreeValueClear :exec
-DELETE FROM free_values WHERE pool = $1
-`
-
-func (q *Queries) FreeValueClear(ctx context.Context, pool string) error {
-	_, err := q.db.Exec(ctx, freeValueClear, pool)
-	return err
+// Given "pool = … AND last = ANY (…)", the planner may read the whole pool and filter it.
+// So the statements below find each span by a subquery, which leaves it no choice.
+func (q *Queries) FreeSpanLockEach(ctx context.Context, lasts []int64, pool string) ([]FreeSpanLockEachRow, error) {
+	rows, err := q.db.Query(ctx, freeSpanLockEach, lasts, pool)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []FreeSpanLockEachRow
+	for rows.Next() {
+		var i FreeSpanLockEachRow
+		if err := rows.Scan(&i.First, &i.Last, &i.ListedAt); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
-const freeValueDrop = `-- name: FreeValueDrop :exec
-DELETE FROM free_values d WHERE d.ctid = ANY (ARRAY(
-    SELECT (SELECT f.ctid FROM free_values f WHERE f.pool = $1 AND f.value = v.value)
-    FROM (SELECT unnest($2::bigint[]) AS value) v))
+const freeSpansAround = `-- name: FreeSpansAround :many
+SELECT DISTINCT s.last FROM (SELECT unnest($1::bigint[]) AS value) v,
+LATERAL (SELECT f.first, f.last FROM free_spans f WHERE f.pool = $2 AND f.last >= v.value ORDER BY f.last LIMIT 1) s
+WHERE s.first <= v.value ORDER BY s.last
 `
 
-func (q *Queries) FreeValueDrop(ctx context.Context, pool string, vals []int64) error {
-	_, err := q.db.Exec(ctx, freeValueDrop, pool, vals)
-	return err
-}
-
-const freeValueTake = `-- name: FreeValueTake :many
-DELETE FROM free_values d WHERE d.ctid = ANY (ARRAY(
-    SELECT f.ctid FROM free_values f WHERE f.pool = $1 ORDER BY f.value LIMIT $2 FOR UPDATE SKIP LOCKED))
-RETURNING d.value
-`
-
-// Given "pool = … AND value = ANY (…)", the planner may read the whole pool and filter it.
-// Free values are never updated, so they can be deleted by ctid, which leaves the planner no choice.
-func (q *Queries) FreeValueTake(ctx context.Context, pool string, n int32) ([]int64, error) {
-	rows, err := q.db.Query(ctx, freeValueTake, pool, n)
+// FreeSpansAround returns the ends of the spans that hold any of the values.
+func (q *Queries) FreeSpansAround(ctx context.Context, vals []int64, pool string) ([]int64, error) {
+	rows, err := q.db.Query(ctx, freeSpansAround, vals, pool)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
 	var items []int64
 	for rows.Next() {
-		var value int64
-		if err := rows.Scan(&value); err != nil {
+		var last int64
+		if err := rows.Scan(&last); err != nil {
 			return nil, err
 		}
-		items = append(items, value)
+		items = append(items, last)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

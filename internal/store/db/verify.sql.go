@@ -17,11 +17,12 @@ SELECT a.mac::text, 'has the addresses ' || string_agg(host(a.ip), ' and ')
 FROM addresses a WHERE a.state <> 'set_aside' GROUP BY a.mac::text HAVING count(*) > 1
 UNION ALL
 SELECT host(a.ip), 'held by ' || a.mac || ', and also listed as free'
-FROM addresses a JOIN free_values f ON f.pool = 'networks.' || a.segment AND f.value = a.ip - '0.0.0.0'::inet
+FROM addresses a JOIN (SELECT s.pool, generate_series(s.first, s.last) AS value FROM free_spans s WHERE s.last - s.first < 32) f
+  ON f.pool = 'networks.' || a.segment AND f.value = a.ip - '0.0.0.0'::inet
 UNION ALL
 SELECT host(a.ip), 'held by ' || a.mac || ', and also listed as free'
 FROM free_spans s JOIN addresses a ON a.ip BETWEEN '0.0.0.0'::inet + s.first AND '0.0.0.0'::inet + s.last
-WHERE s.pool = 'networks.' || a.segment
+WHERE s.pool = 'networks.' || a.segment AND s.last - s.first >= 32
 `
 
 type VerifyAddressesRow struct {
@@ -29,6 +30,7 @@ type VerifyAddressesRow struct {
 	Detail  string
 }
 
+// Short free spans may be many, so this check and the next spell them out, and join them by value.
 func (q *Queries) VerifyAddresses(ctx context.Context) ([]VerifyAddressesRow, error) {
 	rows, err := q.db.Query(ctx, verifyAddresses)
 	if err != nil {
@@ -250,11 +252,12 @@ SELECT (v.pool || ' ' || v.value)::text AS subject, ('held by ' || string_agg(v.
 FROM pool_values v GROUP BY v.pool || ' ' || v.value HAVING count(*) > 1
 UNION ALL
 SELECT v.pool || ' ' || v.value, 'held by ' || v.machine_id || ', and also listed as free'
-FROM pool_values v JOIN free_values f ON f.pool = 'pools.' || v.pool AND f.value = v.value
+FROM pool_values v JOIN (SELECT s.pool, generate_series(s.first, s.last) AS value FROM free_spans s WHERE s.last - s.first < 32) f
+  ON f.pool = 'pools.' || v.pool AND f.value = v.value
 UNION ALL
 SELECT v.pool || ' ' || v.value, 'held by ' || v.machine_id || ', and also listed as free'
 FROM free_spans s JOIN pool_values v ON v.pool = substr(s.pool, 7) AND v.value BETWEEN s.first AND s.last
-WHERE s.pool LIKE 'pools.%'
+WHERE s.pool LIKE 'pools.%' AND s.last - s.first >= 32
 `
 
 type VerifyPoolValuesRow struct {
