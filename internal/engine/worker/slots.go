@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/muster/muster/internal/util/heap"
 	"github.com/muster/muster/internal/util/pace"
 )
 
@@ -89,7 +90,8 @@ func (l *loop[R]) lendSlots(ctx context.Context) {
 	for l.MostSlots > l.Slots && l.slots.crowded.Wait(ctx) {
 		for l.waiting.Load() > 0 && pace.Sleep(ctx, lendInterval) {
 			// Jobs that queue for the database leave the CPU idle too, but more of them would only take memory.
-			if len(l.commits) < cap(l.commits) && len(l.results) < cap(l.results) {
+			stored := len(l.commits) < cap(l.commits) && len(l.results) < cap(l.results)
+			if stored && !heap.Full() {
 				l.slots.lend(min(pace.SpareCPU(), int(l.waiting.Load())))
 			}
 		}

@@ -19,58 +19,75 @@ var ballast = sync.OnceValue(func() []byte { return make([]byte, 48<<20) })
 // The block is never written, so it takes no memory itself.
 func Widen() { ballast() }
 
-// tightPercent lets the heap grow by a fifth between collections, where Go's default lets it double.
-const tightPercent = 20
+// These say by how much the heap may grow between collections. Go's default lets it double.
+const (
+	tightPercent   = 20
+	defaultPercent = 100
+)
 
-var tight struct {
+// collector is what the process asks of the collector.
+type collector struct {
 	sync.Mutex
-	holders int
-	usual   int
+	// holders counts the calls of Tighten that are in force, and forSize is the percentage that the heap's size calls for.
+	holders, forSize int
+	// applied is the percentage that was last set. usual is the process's own, while another is applied.
+	applied, usual int
+}
+
+var pacing = collector{forSize: defaultPercent, applied: defaultPercent}
+
+func (c *collector) change(edit func()) {
+	c.Lock()
+	defer c.Unlock()
+	edit()
+	wanted := c.forSize
+	if c.holders > 0 {
+		wanted = tightPercent
+	}
+	switch {
+	case wanted == c.applied:
+	case wanted == defaultPercent:
+		debug.SetGCPercent(c.usual)
+	case c.applied == defaultPercent:
+		c.usual = debug.SetGCPercent(wanted)
+	default:
+		debug.SetGCPercent(wanted)
+	}
+	c.applied = wanted
 }
 
 // Tighten makes the collector run early, until the returned function is called. It is for work
 // that holds so much in memory that there is no room for as much garbage beside it.
 func Tighten() (relax func()) {
-	tight.Lock()
-	defer tight.Unlock()
-	if tight.holders == 0 {
-		tight.usual = debug.SetGCPercent(tightPercent)
-	}
-	tight.holders++
-	return func() {
-		tight.Lock()
-		defer tight.Unlock()
-		tight.holders--
-		if tight.holders == 0 {
-			debug.SetGCPercent(tight.usual)
-		}
-	}
+	pacing.change(func() { pacing.holders++ })
+	return func() { pacing.change(func() { pacing.holders-- }) }
 }
 
-// A bring-up stays below relaxedBytes of live heap, Widen's block included. Beyond tightBytes,
-// a heap that doubles between collections would take the service past 512 MiB.
 const (
-	tightBytes    = 160 << 20
-	relaxedBytes  = 140 << 20
+	// roomBytes is the room for live data and garbage, Widen's block included. It keeps the service within 512 MiB.
+	roomBytes     = 320 << 20
 	watchInterval = 250 * time.Millisecond
 )
 
-// TightenWhileLarge applies Tighten whenever much of the heap is live, until ctx ends.
+// TightenWhileLarge makes the collector run the earlier the more of the heap is live, until ctx ends.
 func TightenWhileLarge(ctx context.Context) {
-	var relax func()
+	defer pacing.change(func() { pacing.forSize = defaultPercent })
+	for pace.Sleep(ctx, watchInterval) {
+		pacing.change(func() { pacing.forSize = percentFor(liveBytes()) })
+	}
+}
+
+// percentFor leaves the garbage what room there is. It goes by tens, since each change stops the process for a moment.
+func percentFor(live int64) int {
+	percent := (roomBytes - live) * 10 / max(live, 1) * 10
+	return int(min(max(percent, tightPercent), defaultPercent))
+}
+
+// Full reports whether live data leaves no room for garbage, so that work which can wait should.
+func Full() bool { return liveBytes()*(100+tightPercent)/100 > roomBytes }
+
+func liveBytes() int64 {
 	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	for ctx.Err() == nil {
-		metrics.Read(sample)
-		switch live := sample[0].Value.Uint64(); {
-		case relax == nil && live > tightBytes:
-			relax = Tighten()
-		case relax != nil && live < relaxedBytes:
-			relax()
-			relax = nil
-		}
-		pace.Sleep(ctx, watchInterval)
-	}
-	if relax != nil {
-		relax()
-	}
+	metrics.Read(sample)
+	return int64(min(sample[0].Value.Uint64(), 1<<50))
 }

@@ -15,7 +15,7 @@ func TestTheCollectorRunsEarlyOnlyWhileTheHeapIsLarge(t *testing.T) {
 		for range 600 {
 			runtime.GC()
 			metrics.Read(sample)
-			if (sample[0].Value.Uint64() == tightPercent) == want {
+			if (sample[0].Value.Uint64() == tightPercent) == want && Full() == want {
 				return
 			}
 			time.Sleep(100 * time.Millisecond)
@@ -25,8 +25,16 @@ func TestTheCollectorRunsEarlyOnlyWhileTheHeapIsLarge(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	go TightenWhileLarge(ctx)
-	block := make([]byte, tightBytes)
+	block := make([]byte, roomBytes)
 	awaitTight(true)
 	runtime.KeepAlive(block)
 	awaitTight(false)
+}
+
+func TestGarbageGetsTheRoomThatIsLeft(t *testing.T) {
+	for mib, want := range map[int64]int{0: 100, 160: 100, 200: 60, 240: 30, 300: 20, 4000: 20} {
+		if got := percentFor(mib << 20); got != want {
+			t.Errorf("with %d MiB live: got %d%%, want %d%%", mib, got, want)
+		}
+	}
 }
