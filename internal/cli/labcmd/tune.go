@@ -105,7 +105,7 @@ func describeCampaign(p *kit.Printer, r *tune.Report, dir string) {
 			if v.Value == knob.Recommended {
 				note = "recommended"
 			}
-			p.Row(knob.Key, v.Value, v.Count(), v.Time(tune.GoalCreated), v.Time(tune.GoalReady),
+			p.Row(knob.Key, knob.Label(v.Value), v.Count(), v.Time(tune.GoalCreated), v.Time(tune.GoalReady),
 				v.Against(r.Baseline), v.Effect, note)
 		}
 	}

@@ -59,7 +59,8 @@ func (r *Report) chart(knob KnobReport) []byte {
 		if v.Value == knob.Recommended {
 			weight = "bold"
 		}
-		p.line(`<text x="%.1f" y="%d" text-anchor="middle" font-weight="%s">%s</text>`, x(i), plotHeight+20, weight, v.Value)
+		p.line(`<text x="%.1f" y="%d" text-anchor="middle" font-weight="%s">%s</text>`,
+			x(i), plotHeight+20, weight, knob.Label(v.Value))
 		p.line(`<text x="%.1f" y="%d" text-anchor="middle" fill="#555">%s</text>`, x(i), plotHeight+36, v.Effect)
 	}
 	p.line("</g></svg>")

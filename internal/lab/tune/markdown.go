@@ -113,7 +113,7 @@ func (r *Report) markdown() []byte {
 	p.line("\n## Recommendation\n\nThe default stands unless a value is faster by %.0f%% or more.\n", 100*leastGain)
 	p.header("Knob", "Default", "Recommended")
 	for _, knob := range r.Knobs {
-		p.row("`"+knob.Key+"`", knob.Default, knob.Recommended)
+		p.row("`"+knob.Key+"`", knob.Label(knob.Default), knob.Label(knob.Recommended))
 	}
 	if len(r.Confirmations) > 0 {
 		p.line("\n## Confirmation\n")
@@ -132,7 +132,8 @@ func (r *Report) markdown() []byte {
 		p.line("\n## `%s`\n\n![The rate at each value](%s)\n", knob.Key, knob.chartFile())
 		p.header(append([]string{"Value", "Effect", "× baseline"}, r.columns()...)...)
 		for _, v := range knob.Values {
-			p.row(append([]string{v.Value, string(v.Effect), v.Against(r.Baseline)}, r.cells(v.Summary)...)...)
+			verdict := []string{knob.Label(v.Value), string(v.Effect), v.Against(r.Baseline)}
+			p.row(append(verdict, r.cells(v.Summary)...)...)
 		}
 		for _, v := range knob.Values {
 			for _, lowered := range v.Lowered {

@@ -40,6 +40,14 @@ type KnobReport struct {
 	Values      []Value `json:"values"`
 }
 
+// Label is one of the knob's values as a reader should see it.
+func (k KnobReport) Label(value string) string {
+	if value == unset && k.Default == unset {
+		return "unset"
+	}
+	return value
+}
+
 // Value is the runs with one value of a knob.
 type Value struct {
 	Value  string `json:"value"`
@@ -50,7 +58,7 @@ type Value struct {
 // Candidate names a whole configuration.
 type Candidate string
 
-// Every candidate has the profile's firmware limit, which is a safety choice.
+// Every candidate also has the plan's confirm.settings.
 const (
 	CandidateDefaults Candidate = "defaults"
 	CandidateProfile  Candidate = "profile"
@@ -61,6 +69,8 @@ const (
 const (
 	firmwareLimit = "firmware_global.concurrency_limit"
 	creationLimit = "site_explorer.machines_created_per_run"
+	probeLimit    = "site_explorer.concurrent_explorations"
+	stepLimit     = "state_controller.max_concurrency"
 )
 
 // Confirmation is the runs of one configuration at one size.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"runtime"
 	"slices"
 	"strconv"
@@ -117,8 +118,8 @@ func (c *Campaign) newSweep(key string, values []any) (sweep, error) {
 			s.setups = append(s.setups, next)
 		}
 	}
-	slices.SortFunc(s.setups, func(a, b *setup) int {
-		return cmp.Compare(magnitude(a.Settings[key]), magnitude(b.Settings[key]))
+	slices.SortStableFunc(s.setups, func(a, b *setup) int {
+		return cmp.Compare(c.magnitude(key, a.Settings[key]), c.magnitude(key, b.Settings[key]))
 	})
 	return s, nil
 }
@@ -136,8 +137,22 @@ func (s sweep) at(value string) int {
 	return slices.IndexFunc(s.setups, func(at *setup) bool { return at.Settings[s.key] == value })
 }
 
+// unset is the default of a limit that Muster chooses for itself, or does without.
+const unset = "0"
+
 // magnitude orders the values of one knob, which are all numbers or all durations.
-func magnitude(value string) int64 {
+// A limit that is unset stands where the most that it allows would.
+func (c *Campaign) magnitude(key, value string) int64 {
+	if value == unset && c.defaults[key] == unset {
+		switch defaults := config.Default(); key {
+		case probeLimit:
+			return int64(defaults.SiteExplorer.Probes().Most)
+		case stepLimit:
+			return int64(defaults.StateController.Steps().Most)
+		default:
+			return math.MaxInt64
+		}
+	}
 	if n, err := strconv.ParseInt(value, 10, 64); err == nil {
 		return n
 	}

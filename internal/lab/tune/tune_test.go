@@ -31,7 +31,7 @@ database.max_connections = 32
 firmware_global.concurrency_limit = 64
 [[knob]]
 key = "site_explorer.concurrent_explorations"
-values = [8192, 30, 2048, "4096"]
+values = [16384, 30, 6000, "8192"]
 [[knob]]
 key = "site_explorer.machines_created_per_run"
 values = [4, 1000]
@@ -85,7 +85,7 @@ func (r *rig) measure(_ context.Context, opts bench.Options) (*bench.Result, err
 		}
 	}
 	r.ran = append(r.ran, settings)
-	seconds := map[string]float64{"30": 100, "1024": 50, "2048": 45, "4096": 40, "8192": 39.5}[settings[probes]] * (0.98 + 0.02*float64(repeat%3))
+	seconds := map[string]float64{"30": 100, "0": 50, "6000": 45, "8192": 40, "16384": 39.5}[settings[probes]] * (0.98 + 0.02*float64(repeat%3))
 	if settings[firmwareLimit] == "16" {
 		seconds *= 2
 	}
@@ -124,26 +124,26 @@ func TestCampaignJudgesAndRecommends(t *testing.T) {
 	var got []string
 	for _, knob := range report.Knobs {
 		for _, v := range knob.Values {
-			got = append(got, fmt.Sprintf("%s: %s, %d %s", v.Value, v.Effect, v.Runs, v.Outcome))
+			got = append(got, fmt.Sprintf("%s: %s, %d %s", knob.Label(v.Value), v.Effect, v.Runs, v.Outcome))
 		}
 	}
 	want := []string{
-		"30: slower, 3 finished", "1024: baseline, 5 finished", "2048: faster, 3 finished", "4096: faster, 3 finished", "8192: faster, 3 finished",
-		"0: baseline, 5 finished", "4: slower, 1 capped", "1000: faster, 3 finished",
-		"0: no effect, 3 finished", "16: slower, 3 finished", "64: baseline, 5 finished",
-		"10: no effect, 3 finished", "256: baseline, 5 finished",
+		"30: slower, 3 finished", "unset: baseline, 5 finished", "6000: faster, 3 finished", "8192: faster, 3 finished", "16384: faster, 3 finished",
+		"4: slower, 1 capped", "1000: faster, 3 finished", "unset: baseline, 5 finished",
+		"16: slower, 3 finished", "64: baseline, 5 finished", "unset: no effect, 3 finished",
+		"10: no effect, 3 finished", "unset: baseline, 5 finished",
 	}
 	if diff := cmp.Diff(want, got); diff != "" || len(r.ran) != smallPlanRuns || report.RunsOwed != 0 {
 		t.Errorf("%d runs, %d owed\n%s", len(r.ran), report.RunsOwed, diff)
 	}
-	if rate := report.Knobs[1].Values[1].Rate; rate != 0.1 {
+	if rate := report.Knobs[1].Values[0].Rate; rate != 0.1 {
 		t.Errorf("the capped run's rate is %v", rate)
 	}
 
-	// 8192 is no better than 4096, a brake is never advice, and settle_time is not for a profile.
+	// 16384 is no better than 8192, a brake is never advice, and settle_time is not for a profile.
 	cfg, err := config.Parse(filepath.Join(r.dir, "muster.toml"), []byte("profile = 'profile.toml'\n[dhcp]\nenabled = false"), nil)
 	must(t, err)
-	if diff := cmp.Diff(map[string]string(overlay(config.Default().Tuning(), bench.Settings{probes: "4096", "database.max_connections": "32"})), cfg.Tuning()); diff != "" {
+	if diff := cmp.Diff(map[string]string(overlay(config.Default().Tuning(), bench.Settings{probes: "8192", "database.max_connections": "32"})), cfg.Tuning()); diff != "" {
 		t.Errorf("the profile:\n%s", diff)
 	}
 	defaults := report.Confirmations[0]
