@@ -29,4 +29,5 @@ sql:
           - { column: "*.verdict", go_type: github.com/muster/muster/pkg/inventory.Verdict }
           - { column: outbox.subject, go_type: github.com/muster/muster/pkg/inventory.Subject }
           - { column: progress.state, go_type: github.com/muster/muster/internal/model/reason.State }
+          - { column: changed.state, go_type: github.com/muster/muster/internal/model/reason.State }
           - { column: interfaces.role, go_type: github.com/muster/muster/internal/model/record.PortRole }

@@ -66,6 +66,7 @@ func TestVerifyFindsEachKindOfDamage(t *testing.T) {
 		{"machine", "no value from pool lo-ip", `DELETE FROM pool_values WHERE machine_id = ` + dpu},
 		{"machine", "no admin address", `DELETE FROM addresses WHERE segment = 'admin'`},
 		{"machine", "no interface", `DELETE FROM interfaces WHERE machine_id = ` + dpu},
+		{"machine", "interface of no machine", `UPDATE interfaces SET machine_id = gen_random_uuid() WHERE role = 'oob'`},
 		{"machine", "has no machine", `DELETE FROM pool_values; DELETE FROM machines WHERE id = ` + dpu},
 		{"machine", "no ready machine", `UPDATE machines SET ready_at = NULL WHERE id = ` + dpu},
 		{"unfinished", "pending in init", `UPDATE progress SET state = 'pending' WHERE phase = 'init' AND mac = ` + host},

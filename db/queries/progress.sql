@@ -6,9 +6,10 @@ FROM (SELECT unnest(@macs::macaddr[]) AS mac, unnest(@phases::text[]) AS phase, 
 WHERE NOT EXISTS (SELECT FROM progress p WHERE p.mac = n.mac AND p.phase = n.phase OFFSET 0)
 ON CONFLICT DO NOTHING;
 
--- ProgressSet returns the rows that changed. A BMC's time in the dhcp phase starts with its
--- first packet, not with the import that announced it.
+-- ProgressSet returns the rows that have just become blocked, done or skipped.
+-- A BMC's time in the dhcp phase starts with its first packet, not with the import that announced it.
 -- name: ProgressSet :many
+WITH changed AS (
 INSERT INTO progress AS p (mac, phase, state, reason, detail, entered_at, started_at, left_at, since)
 SELECT n.mac, n.phase, n.state, n.reason, n.detail, n.started, n.started,
        CASE WHEN n.state IN ('done', 'skipped') THEN @now::timestamptz END, @now::timestamptz
@@ -21,7 +22,11 @@ ON CONFLICT (mac, phase) DO UPDATE SET
     started_at = coalesce(p.started_at, excluded.started_at),
     since = CASE WHEN (p.state, p.reason) = (excluded.state, excluded.reason) THEN p.since ELSE excluded.since END
 WHERE (p.state, p.reason, p.detail) <> (excluded.state, excluded.reason, excluded.detail) OR p.started_at IS NULL
-RETURNING p.*;
+RETURNING p.*)
+SELECT c.mac, c.phase, c.state, c.reason, c.detail,
+       date_part('epoch', c.started_at - c.entered_at)::float8 AS wait_seconds,
+       date_part('epoch', c.since - c.started_at)::float8 AS work_seconds
+FROM changed c WHERE c.since = @now::timestamptz AND c.state <> 'pending';
 
 -- name: ProgressOf :many
 SELECT * FROM progress WHERE mac = ANY (@macs::macaddr[]);

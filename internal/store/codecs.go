@@ -18,6 +18,9 @@ func registerTypes(m *pgtype.Map) {
 	if id, ok := m.TypeForOID(pgtype.UUIDOID); ok {
 		registerArray(m, pgtype.UUIDArrayOID, id, func(b []byte, id uuid.UUID) []byte { return append(b, id[:]...) })
 	}
+	if text, ok := m.TypeForOID(pgtype.TextOID); ok {
+		registerArray(m, pgtype.TextArrayOID, text, func(b []byte, s string) []byte { return append(b, s...) })
+	}
 }
 
 // macCodec maps inventory.MAC to macaddr, and its zero value to NULL.

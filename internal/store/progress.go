@@ -89,24 +89,23 @@ func (tx *Tx) writeOutcomes(ctx context.Context, outcomes []effect.Progress) err
 	}
 	rows, err := tx.ProgressSet(ctx, p)
 	for _, row := range rows {
-		if !row.Since.Equal(tx.ended) || row.State == reason.StatePending {
-			continue
-		}
 		if row.State == reason.StateBlocked {
 			tx.Note(row.MAC, row.Phase, "blocked", string(row.Reason)+": "+row.Detail)
 		}
-		tx.OnCommit(func() { tx.store.observe(row) })
 	}
+	tx.OnCommit(func() { tx.store.observe(rows) })
 	return err
 }
 
-// observe counts a BMC that has just finished a phase or become blocked in it.
-func (s *Store) observe(row db.Progress) {
-	phase := string(row.Phase)
-	s.metrics.PhaseCompleted.WithLabelValues(phase, string(row.State)).Inc()
-	if row.State == reason.StateDone {
-		s.metrics.PhaseWait.WithLabelValues(phase).Observe(max(0, row.StartedAt.Sub(row.EnteredAt).Seconds()))
-		s.metrics.PhaseDuration.WithLabelValues(phase).Observe(max(0, row.LeftAt.Sub(*row.StartedAt).Seconds()))
+// observe counts the BMCs that have just finished a phase or become blocked in it.
+func (s *Store) observe(rows []db.ProgressSetRow) {
+	for _, row := range rows {
+		phase := string(row.Phase)
+		s.metrics.PhaseCompleted.WithLabelValues(phase, string(row.State)).Inc()
+		if row.State == reason.StateDone {
+			s.metrics.PhaseWait.WithLabelValues(phase).Observe(max(0, row.WaitSeconds))
+			s.metrics.PhaseDuration.WithLabelValues(phase).Observe(max(0, row.WorkSeconds))
+		}
 	}
 }
 

@@ -188,6 +188,7 @@ func (q *Queries) ProgressPassed(ctx context.Context, mACs []inventory.MAC, phas
 }
 
 const progressSet = `-- name: ProgressSet :many
+WITH changed AS (
 INSERT INTO progress AS p (mac, phase, state, reason, detail, entered_at, started_at, left_at, since)
 SELECT n.mac, n.phase, n.state, n.reason, n.detail, n.started, n.started,
        CASE WHEN n.state IN ('done', 'skipped') THEN $1::timestamptz END, $1::timestamptz
@@ -200,7 +201,11 @@ ON CONFLICT (mac, phase) DO UPDATE SET
     started_at = coalesce(p.started_at, excluded.started_at),
     since = CASE WHEN (p.state, p.reason) = (excluded.state, excluded.reason) THEN p.since ELSE excluded.since END
 WHERE (p.state, p.reason, p.detail) <> (excluded.state, excluded.reason, excluded.detail) OR p.started_at IS NULL
-RETURNING p.mac, p.phase, p.state, p.reason, p.detail, p.entered_at, p.started_at, p.left_at, p.since
+RETURNING p.mac, p.phase, p.state, p.reason, p.detail, p.entered_at, p.started_at, p.left_at, p.since)
+SELECT c.mac, c.phase, c.state, c.reason, c.detail,
+       date_part('epoch', c.started_at - c.entered_at)::float8 AS wait_seconds,
+       date_part('epoch', c.since - c.started_at)::float8 AS work_seconds
+FROM changed c WHERE c.since = $1::timestamptz AND c.state <> 'pending'
 `
 
 type ProgressSetParams struct {
@@ -213,9 +218,19 @@ type ProgressSetParams struct {
 	Starteds []time.Time
 }
 
-// ProgressSet returns the rows that changed. A BMC's time in the dhcp phase starts with its
-// first packet, not with the import that announced it.
-func (q *Queries) ProgressSet(ctx context.Context, arg ProgressSetParams) ([]Progress, error) {
+type ProgressSetRow struct {
+	MAC         inventory.MAC
+	Phase       inventory.Phase
+	State       reason.State
+	Reason      reason.Reason
+	Detail      string
+	WaitSeconds float64
+	WorkSeconds float64
+}
+
+// ProgressSet returns the rows that have just become blocked, done or skipped.
+// A BMC's time in the dhcp phase starts with its first packet, not with the import that announced it.
+func (q *Queries) ProgressSet(ctx context.Context, arg ProgressSetParams) ([]ProgressSetRow, error) {
 	rows, err := q.db.Query(ctx, progressSet,
 		arg.Now,
 		arg.MACs,
@@ -229,19 +244,17 @@ func (q *Queries) ProgressSet(ctx context.Context, arg ProgressSetParams) ([]Pro
 		return nil, err
 	}
 	defer rows.Close()
-	var items []Progress
+	var items []ProgressSetRow
 	for rows.Next() {
-		var i Progress
+		var i ProgressSetRow
 		if err := rows.Scan(
 			&i.MAC,
 			&i.Phase,
 			&i.State,
 			&i.Reason,
 			&i.Detail,
-			&i.EnteredAt,
-			&i.StartedAt,
-			&i.LeftAt,
-			&i.Since,
+			&i.WaitSeconds,
+			&i.WorkSeconds,
 		); err != nil {
 			return nil, err
 		}
