@@ -179,11 +179,12 @@ func dumpInMidWay(t *testing.T, s *harness.Site) []byte {
 		harness.Exec(t, conn, `ROLLBACK`)
 		harness.Exec(t, conn, `INSERT INTO count_deltas SELECT 'expected', 'host', '', '', unnest('{1, -1}'::int[]);
 			INSERT INTO gate_changes VALUES ('uploads', now() + interval '1 hour');
+			INSERT INTO changed_entries VALUES ('{}');
 			INSERT INTO inspection_backlog (macs) VALUES ('{}');
 			INSERT INTO configuration_moves (moves) VALUES ('[]')`)
 		harness.Exec(t, conn, `BEGIN ISOLATION LEVEL REPEATABLE READ`)
-		return harness.Scan[bool](t, conn,
-			`SELECT EXISTS (TABLE count_deltas) AND EXISTS (TABLE inspection_backlog) AND EXISTS (TABLE configuration_moves)`)
+		return harness.Scan[bool](t, conn, `SELECT EXISTS (TABLE count_deltas) AND EXISTS (TABLE changed_entries)
+			AND EXISTS (TABLE inspection_backlog) AND EXISTS (TABLE configuration_moves)`)
 	})
 	for _, table := range tables {
 		if !harness.Scan[bool](t, conn, `SELECT EXISTS (TABLE `+table+`)`) {

@@ -50,7 +50,7 @@ var unkeyedReads = map[string][]string{
 
 // smallTables do not grow with the fleet.
 var smallTables = []string{
-	"configuration_moves", "count_deltas", "counts", "gate_slots", "rollouts", "settings", "skus",
+	"changed_entries", "configuration_moves", "count_deltas", "counts", "gate_slots", "rollouts", "settings", "skus",
 }
 
 // offPath are the queries that only an operator's request or a change of configuration runs.

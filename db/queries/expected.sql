@@ -10,6 +10,9 @@ SELECT mac FROM expected WHERE kind = ANY (@kinds::text[]) ORDER BY mac;
 -- name: ExpectedPage :many
 SELECT * FROM expected WHERE mac > coalesce(@after::macaddr, '00:00:00:00:00:00') ORDER BY mac LIMIT @n;
 
+-- name: ExpectedAdd :copyfrom
+INSERT INTO expected (mac, kind, serial, name, rack, entry, username, password) VALUES ($1, $2, $3, $4, $5, $6, $7, $8);
+
 -- name: ExpectedPut :exec
 INSERT INTO expected (mac, kind, serial, name, rack, entry, username, password)
 SELECT unnest(@macs::macaddr[]), unnest(@kinds::text[]), unnest(@serials::text[]), unnest(@names::text[]),

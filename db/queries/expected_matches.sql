@@ -18,9 +18,10 @@ DELETE FROM expected_corrections WHERE mac = ANY (@macs::macaddr[]);
 -- Each IN becomes a hash table, where ANY would search its whole list for every row.
 -- name: SurveySharing :many
 SELECT x.mac, x.kind, x.serial, x.name, x.rack, coalesce(x.entry ->> 'slot', '')::text AS slot FROM expected x
-WHERE x.serial IN (SELECT unnest(@serials::text[]))
-   OR lower(x.name) IN (SELECT lower(unnest(@names::text[])))
-   OR x.rack IN (SELECT unnest(@racks::text[]))
+WHERE x.mac NOT IN (SELECT unnest(@without::macaddr[]))
+  AND (x.serial IN (SELECT unnest(@serials::text[]))
+       OR lower(x.name) IN (SELECT lower(unnest(@names::text[])))
+       OR x.rack IN (SELECT unnest(@racks::text[])))
 ORDER BY x.mac;
 
 -- name: ExploredAmong :many

@@ -149,7 +149,7 @@ func (tx *Tx) run(ctx context.Context, how locking, fn func(context.Context, *Tx
 	tx.ended = tx.Now.Add(time.Since(began).Truncate(time.Microsecond))
 	for _, write := range []func(context.Context) error{
 		tx.writeWaiters, tx.writeLogins, tx.writeProgress, tx.writeAlerts, tx.writeHistory,
-		tx.writeDue, tx.writeRejudged, tx.writeOutbox,
+		tx.writeEntryWakes, tx.writeDue, tx.writeRejudged, tx.writeOutbox,
 	} {
 		if err := write(ctx); err != nil {
 			return err

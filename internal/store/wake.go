@@ -13,15 +13,13 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
-// subscriptions is the pipeline: the events that wake each phase's stage.
+// subscriptions is the pipeline: the events that wake each phase's stage. For an entry, see entries.go.
 var subscriptions = map[inventory.Phase][]inventory.Subject{
-	inventory.PhaseExploration:  {inventory.ExpectedChanged, inventory.EndpointLeased, inventory.EndpointRequested},
-	inventory.PhasePreingestion: {inventory.ExpectedChanged, inventory.EndpointExplored, inventory.DPUClaimed},
-	inventory.PhaseIdentification: {
-		inventory.ExpectedChanged, inventory.EndpointPreingested, inventory.EndpointDeleted, inventory.HostAffected,
-	},
-	inventory.PhaseCreation: {inventory.HostIdentified},
-	inventory.PhaseInit:     {inventory.MachineCreated, inventory.MachineUpdated},
+	inventory.PhaseExploration:    {inventory.EndpointLeased, inventory.EndpointRequested},
+	inventory.PhasePreingestion:   {inventory.EndpointExplored, inventory.DPUClaimed},
+	inventory.PhaseIdentification: {inventory.EndpointPreingested, inventory.EndpointDeleted, inventory.HostAffected},
+	inventory.PhaseCreation:       {inventory.HostIdentified},
+	inventory.PhaseInit:           {inventory.MachineCreated, inventory.MachineUpdated},
 	// A new machine reaches the inspector through its backlog: see also writeRejudged.
 	inventory.PhaseInspection: {inventory.MachineUpdated},
 }

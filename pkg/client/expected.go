@@ -118,12 +118,21 @@ type FieldChange struct {
 
 // Import adds and changes entries from a file, all or none.
 func (c *Client) Import(ctx context.Context, request ImportRequest) (*Imported, error) {
-	return post[Imported](ctx, c, "/expected/import", nil, request)
+	if request.Username != "" || request.Password != nil || len(request.Content) == 0 {
+		return post[Imported](ctx, c, "/expected/import", nil, request)
+	}
+	// Without a login, the file can be the body, which spares both sides its base64.
+	query := url.Values{
+		"name": {request.Name}, "kind": {request.Kind}, "encoding": {request.Encoding}, "confirm": {request.Confirm},
+		"replace": {strconv.FormatBool(request.Replace)}, "dry_run": {strconv.FormatBool(request.DryRun)},
+		"column": request.Columns, "sheet": request.Sheets,
+	}
+	return post[Imported](ctx, c, "/expected", query, request.Content)
 }
 
 // ImportFile is Import with no options. The name is used in messages.
 func (c *Client) ImportFile(ctx context.Context, name string, content []byte) (*Imported, error) {
-	return post[Imported](ctx, c, "/expected", url.Values{"name": {name}}, content)
+	return c.Import(ctx, ImportRequest{Name: name, Content: content})
 }
 
 // Entries lists the expected inventory, without logins.

@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"cmp"
 	"fmt"
 	"net/netip"
 	"os"
@@ -77,7 +76,11 @@ func (sh *Shell) WriteInventory(fleet *sim.Fleet) {
 // Start starts muster with the line's words as its arguments.
 func (sh *Shell) Start(line string) *Command {
 	sh.T.Helper()
-	cmd := exec.Command(cmp.Or(sh.Binary, Binary(sh.T)), strings.Fields(line)...)
+	binary := sh.Binary
+	if binary == "" {
+		binary = Binary(sh.T)
+	}
+	cmd := exec.Command(binary, strings.Fields(line)...)
 	cmd.Dir, cmd.Env, cmd.Stdin = sh.Dir, sh.Env, strings.NewReader(sh.Typed)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: sh.User}
 	return Start(sh.T, cmd)

@@ -18,6 +18,7 @@ func RunBackgroundTasks(ctx context.Context, env *Env) {
 	wg.Go(func() { env.callWaiters(ctx) })
 	wg.Go(func() { pace.Every(ctx, 2*time.Second, env.Log, "take over expired claims", env.expireClaims) })
 	wg.Go(func() { pace.Every(ctx, 2*time.Second, env.Log, "fold counts", env.foldCounts) })
+	wg.Go(func() { pace.Every(ctx, 2*time.Second, env.Log, "wake changed entries", env.Store.WakeChangedEntries) })
 	wg.Go(func() { pace.Every(ctx, 10*time.Minute, env.Log, "trim history", env.trimHistory) })
 	wg.Wait()
 }

@@ -199,7 +199,7 @@ func (r *run) importFleet(ctx context.Context) error {
 		return err
 	}
 	return r.poll(ctx, func() (bool, error) {
-		busy, err := r.exists(ctx, `SELECT FROM due WHERE cause = 'event' AND at >= $1`, began)
+		busy, err := r.exists(ctx, `SELECT FROM due WHERE at BETWEEN $1 AND now()`, began)
 		return !busy, err
 	})
 }

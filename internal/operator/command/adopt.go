@@ -40,7 +40,7 @@ func (s Runner) Adopt(ctx context.Context, a client.Adoption, dryRun bool) (resu
 		}
 		result.Entry = write.BMCMAC
 		tx.Note(a.MAC, "", "adopted", "by an operator")
-		return tx.writeEntries(ctx, []expected.Entry{write}, nil)
+		return tx.writeEntries(ctx, []*expected.Entry{&write}, nil)
 	})
 	return result, refusedEdit(err)
 }

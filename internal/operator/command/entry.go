@@ -34,7 +34,7 @@ func (s Runner) AddExpected(ctx context.Context, edit client.Edit) (result *clie
 		if err != nil {
 			return err
 		}
-		if err := tx.writeEntries(ctx, []expected.Entry{e}, nil); err != nil {
+		if err := tx.writeEntries(ctx, []*expected.Entry{&e}, nil); err != nil {
 			return err
 		}
 		result = &client.EditedEntry{EntryChange: entryChange(client.ActionAdd, &e.Expected, nil)}
@@ -88,7 +88,7 @@ func (s Runner) SetExpected(ctx context.Context, key string, edit client.Edit) (
 		case pending != "":
 			err = tx.completePending(ctx, pending, *e)
 		case e.BMCMAC == old.BMCMAC:
-			err = tx.writeEntries(ctx, file.Entries, nil)
+			err = tx.writeEntries(ctx, []*expected.Entry{e}, nil)
 		default:
 			err = tx.correctMAC(ctx, old.BMCMAC, *e)
 		}
@@ -109,7 +109,7 @@ func (tx siteTx) correctMAC(ctx context.Context, from inventory.MAC, e expected.
 	if err := tx.CorrectionsFollow(ctx, e.BMCMAC, from); err != nil {
 		return err
 	}
-	if err := tx.moveEntries(ctx, []expected.Entry{e}, nil, moves{from: e.BMCMAC}); err != nil {
+	if err := tx.moveEntries(ctx, []*expected.Entry{&e}, nil, moves{from: e.BMCMAC}); err != nil {
 		return err
 	}
 	return tx.CorrectionPut(ctx, from, e.BMCMAC)

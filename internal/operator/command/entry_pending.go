@@ -122,7 +122,7 @@ func (tx siteTx) completePending(ctx context.Context, key string, e expected.Ent
 	if err := tx.PendingDrop(ctx, []string{key}); err != nil {
 		return err
 	}
-	return tx.writeEntries(ctx, []expected.Entry{e}, nil)
+	return tx.writeEntries(ctx, []*expected.Entry{&e}, nil)
 }
 
 // withPendingEntry runs fn on the pending entry that a key names.

@@ -47,7 +47,7 @@ func (tx siteTx) storedEntries(
 type moves map[inventory.MAC]inventory.MAC
 
 // moveEntries is writeEntries for entries of which some have a new MAC. An operator's pause goes with them.
-func (tx siteTx) moveEntries(ctx context.Context, changed []expected.Entry, removed []inventory.MAC, to moves) error {
+func (tx siteTx) moveEntries(ctx context.Context, changed []*expected.Entry, removed []inventory.MAC, to moves) error {
 	former := slices.SortedFunc(maps.Keys(to), inventory.MAC.Compare)
 	paused, err := tx.ExpectedPausedAmong(ctx, former)
 	if err != nil {
@@ -66,7 +66,7 @@ func (tx siteTx) sendQueued(ctx context.Context) error {
 }
 
 // writeEntries stores some entries and removes others, with all that they reserve.
-func (tx siteTx) writeEntries(ctx context.Context, changed []expected.Entry, removed []inventory.MAC) error {
+func (tx siteTx) writeEntries(ctx context.Context, changed []*expected.Entry, removed []inventory.MAC) error {
 	for batch := range slices.Chunk(changed, entryBatch) {
 		if err := tx.putEntries(ctx, batch); err != nil {
 			return err
@@ -75,7 +75,7 @@ func (tx siteTx) writeEntries(ctx context.Context, changed []expected.Entry, rem
 	if err := tx.dropEntries(ctx, removed); err != nil {
 		return err
 	}
-	owners := slices.Concat(removed, column.Of(changed, func(e expected.Entry) inventory.MAC { return e.BMCMAC }))
+	owners := slices.Concat(removed, column.Of(changed, func(e *expected.Entry) inventory.MAC { return e.BMCMAC }))
 	if err := tx.storeDPULogins(ctx, owners, changed); err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func (tx siteTx) writeEntries(ctx context.Context, changed []expected.Entry, rem
 }
 
 // storeDPULogins replaces the logins of the hosts' DPUs by those that the entries give.
-func (tx siteTx) storeDPULogins(ctx context.Context, hosts []inventory.MAC, entries []expected.Entry) error {
+func (tx siteTx) storeDPULogins(ctx context.Context, hosts []inventory.MAC, entries []*expected.Entry) error {
 	var put db.ExpectedDPUPutParams
 	places := map[inventory.MAC]string{}
 	for _, e := range entries {
@@ -141,21 +141,42 @@ func (tx siteTx) dropEntries(ctx context.Context, macs []inventory.MAC) error {
 	)
 }
 
-func (tx siteTx) putEntries(ctx context.Context, entries []expected.Entry) error {
+// putEntries copies in the entries that are new, which takes half the time of an upsert, and updates the others.
+func (tx siteTx) putEntries(ctx context.Context, entries []*expected.Entry) error {
+	stored, err := tx.ExpectedAmong(ctx, column.Of(entries, func(e *expected.Entry) inventory.MAC { return e.BMCMAC }))
+	if err != nil {
+		return err
+	}
+	isStored := store.Index(stored, func(mac *inventory.MAC) inventory.MAC { return *mac })
+	added := make([]db.ExpectedAddParams, 0, len(entries)-len(stored))
 	var put db.ExpectedPutParams
 	for _, e := range entries {
-		put.MACs = append(put.MACs, e.BMCMAC)
-		put.Kinds = append(put.Kinds, string(e.Kind))
-		put.Serials = append(put.Serials, string(inventory.NormalizeSerial(e.Serial)))
-		put.Names = append(put.Names, e.Name)
-		put.Racks = append(put.Racks, e.Rack)
-		put.Entries = append(put.Entries, store.JSON(e.Expected))
-		put.Usernames = append(put.Usernames, e.Login.Username)
-		put.Passwords = append(put.Passwords, tx.Key.Seal(e.BMCMAC, e.Login.Password))
 		tx.Enter(e.BMCMAC, inventory.PhaseDHCP)
 		tx.Emit(inventory.ExpectedChanged, e.BMCMAC)
+		row := db.ExpectedAddParams{
+			MAC: e.BMCMAC, Kind: e.Kind, Serial: inventory.NormalizeSerial(e.Serial), Name: e.Name, Rack: e.Rack,
+			Entry: store.JSON(&e.Expected), Username: e.Login.Username, Password: tx.Key.Seal(e.BMCMAC, e.Login.Password),
+		}
+		if isStored[e.BMCMAC] == nil {
+			added = append(added, row)
+			continue
+		}
+		put.MACs = append(put.MACs, row.MAC)
+		put.Kinds = append(put.Kinds, string(row.Kind))
+		put.Serials = append(put.Serials, string(row.Serial))
+		put.Names = append(put.Names, row.Name)
+		put.Racks = append(put.Racks, row.Rack)
+		put.Entries = append(put.Entries, row.Entry)
+		put.Usernames = append(put.Usernames, row.Username)
+		put.Passwords = append(put.Passwords, row.Password)
 	}
-	return errors.Join(tx.ExpectedPut(ctx, put), tx.sendQueued(ctx))
+	return store.WriteAll(
+		store.Write{Rows: len(stored), Do: func() error { return tx.ExpectedPut(ctx, put) }},
+		store.Write{Rows: len(added), Do: func() error {
+			_, err := tx.ExpectedAdd(ctx, added)
+			return err
+		}},
+	)
 }
 
 // editInventory runs fn in a transaction that holds the lock on the expected inventory.
@@ -185,9 +206,9 @@ func (tx siteTx) rackNames(ctx context.Context) (*reconcile.RackNames, error) {
 }
 
 // devicesSharing returns the stored entries that have the serial or the name of one of the devices,
-// or that are in the rack of one that has a slot.
+// or that are in the rack of one that has a slot. It leaves out the entries of some MACs.
 func (tx siteTx) devicesSharing(
-	ctx context.Context, racks *reconcile.RackNames, devices []reconcile.Device,
+	ctx context.Context, racks *reconcile.RackNames, devices []reconcile.Device, without []inventory.MAC,
 ) ([]reconcile.Device, error) {
 	var serials, names, spellings []string
 	seen := map[string]bool{}
@@ -206,7 +227,7 @@ func (tx siteTx) devicesSharing(
 	if len(serials)+len(names)+len(spellings) == 0 {
 		return nil, nil
 	}
-	rows, err := tx.SurveySharing(ctx, serials, names, spellings)
+	rows, err := tx.SurveySharing(ctx, db.SurveySharingParams{Without: without, Serials: serials, Names: names, Racks: spellings})
 	return column.Of(rows, func(r db.SurveySharingRow) reconcile.Device {
 		return reconcile.Device{MAC: r.MAC, Kind: r.Kind, Serial: r.Serial, Name: r.Name, Rack: r.Rack, Slot: r.Slot}
 	}), err
@@ -216,7 +237,16 @@ func (tx siteTx) devicesSharing(
 func (tx siteTx) clashes(
 	ctx context.Context, racks *reconcile.RackNames, written []reconcile.Device,
 ) ([]string, error) {
-	entries, err := tx.devicesSharing(ctx, racks, written)
+	var macs []inventory.MAC
+	keys := map[string]bool{}
+	for _, d := range written {
+		if d.MAC.IsZero() {
+			keys[d.Key] = true
+		} else {
+			macs = append(macs, d.MAC)
+		}
+	}
+	entries, err := tx.devicesSharing(ctx, racks, written, macs)
 	if err != nil {
 		return nil, err
 	}
@@ -224,14 +254,7 @@ func (tx siteTx) clashes(
 	if err != nil {
 		return nil, err
 	}
-	type identity struct {
-		mac inventory.MAC
-		key string
-	}
-	byIdentity := store.Index(written, func(d *reconcile.Device) identity { return identity{d.MAC, d.Key} })
-	others := slices.DeleteFunc(append(entries, pending...), func(d reconcile.Device) bool {
-		return byIdentity[identity{d.MAC, d.Key}] != nil
-	})
+	pending = slices.DeleteFunc(pending, func(d reconcile.Device) bool { return keys[d.Key] })
 	// The file's devices come first, so that each clash with a stored one has one of them in it.
-	return reconcile.Clashes(slices.Concat(written, others)), nil
+	return reconcile.Clashes(append(written, append(entries, pending...)...)), nil
 }

@@ -34,7 +34,7 @@ type importer struct {
 	keptPending map[string]bool
 
 	// What is to be written.
-	changed     []expected.Entry
+	changed     []*expected.Entry
 	moves       moves
 	putPending  []pendingEntry
 	dropPending []string
@@ -68,16 +68,16 @@ func (im *importer) known(ctx context.Context, racks *reconcile.RackNames) (reco
 	for _, c := range corrections {
 		known.Corrected[c.Former] = c.MAC
 	}
-	var wanted []reconcile.Device
-	for _, e := range im.file.Entries {
-		switch {
+	wanted := make([]reconcile.Device, 0, len(im.file.Entries)-len(stored))
+	for i := range im.file.Entries {
+		switch e := &im.file.Entries[i]; {
 		case e.Pending():
-			wanted = append(wanted, reconcile.DeviceOf(&e))
-		case !known.Settled(&e):
-			wanted = append(wanted, reconcile.Device{Serial: reconcile.DeviceOf(&e).Serial})
+			wanted = append(wanted, reconcile.DeviceOf(e))
+		case !known.Settled(e):
+			wanted = append(wanted, reconcile.Device{Serial: reconcile.DeviceOf(e).Serial})
 		}
 	}
-	known.Similar, err = im.tx.devicesSharing(ctx, racks, wanted)
+	known.Similar, err = im.tx.devicesSharing(ctx, racks, wanted, nil)
 	if err != nil {
 		return known, err
 	}
@@ -142,7 +142,7 @@ func (im *importer) mergeRow(e *expected.Entry, m reconcile.Match, old *inventor
 	case m.MAC.IsZero():
 		action = client.ActionAdd
 		im.result.Added = append(im.result.Added, e.BMCMAC)
-		im.changed = append(im.changed, *e)
+		im.changed = append(im.changed, e)
 		if m.PendingKey != "" {
 			im.dropPending = append(im.dropPending, m.PendingKey)
 		}
@@ -150,7 +150,7 @@ func (im *importer) mergeRow(e *expected.Entry, m reconcile.Match, old *inventor
 		im.result.Unchanged++
 	default:
 		im.result.Changed = append(im.result.Changed, e.BMCMAC)
-		im.changed = append(im.changed, *e)
+		im.changed = append(im.changed, e)
 		if m.MAC != e.BMCMAC {
 			im.moves[m.MAC] = e.BMCMAC
 		}

@@ -28,7 +28,7 @@ type reservation struct {
 	where, field string
 }
 
-func reservationsOf(entries []expected.Entry) (list []reservation) {
+func reservationsOf(entries []*expected.Entry) (list []reservation) {
 	for _, e := range entries {
 		if e.BMCIP.IsValid() {
 			list = append(list, reservation{e.BMCIP, e.BMCMAC, e.BMCMAC, true, e.Where, "bmc_ip_address"})

@@ -63,7 +63,10 @@ func (b *Checker) Holds(kind inventory.Kind) {
 	}
 }
 
-// Add checks a record, and adds its entry to the file.
+// Expect makes room for n more entries.
+func (b *Checker) Expect(n int) { b.File.Entries = slices.Grow(b.File.Entries, min(n, maxEntries)) }
+
+// Add checks a record, and adds its entry to the file. It changes the record, and keeps none of its lists.
 func (b *Checker) Add(r *Record) {
 	b.At = r.Where
 	if !b.defaults.Partial || r.Mentions.Fields.Has(FieldKind) {

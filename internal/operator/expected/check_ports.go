@@ -24,7 +24,7 @@ var segmentTypes = []string{"0", "1", "2", "3", "tenant", "admin", "underlay", "
 // settleInterfaces gives each port its role. It takes out the items that are no further port:
 // the entry's own BMC, whose address moves to the entry, and a repeat that gives an IPv6 address.
 func (b *Checker) settleInterfaces(r *Record) {
-	var ports []PortRecord
+	ports := r.Ports[:0]
 	var ownBMC *PortRecord
 	for _, port := range r.Ports {
 		port.owner = b.portRole(port)
@@ -37,7 +37,7 @@ func (b *Checker) settleInterfaces(r *Record) {
 		case ownBMC != nil:
 			b.Fail(b.At, port.Role.Field, "%s is the host's BMC already: keep one", ownBMC.Field)
 		default:
-			ownBMC = &port
+			ownBMC = new(port)
 		}
 	}
 	r.Ports = ports
@@ -104,6 +104,9 @@ func sameMAC(a, b Cell) bool {
 
 // withoutIPv6 returns a refused cell in place of an IPv6 address.
 func (b *Checker) withoutIPv6(ip Cell) Cell {
+	if ip.Text == "" {
+		return ip
+	}
 	addr, err := netip.ParseAddr(input.Tidy(ip.Text))
 	if err != nil || addr.Is4() || addr.Is4In6() {
 		return ip
@@ -151,6 +154,7 @@ func (b *Checker) checkSegmentType(c Cell) {
 
 func (b *Checker) nics(records []PortRecord) (nics []inventory.ExpectedNIC) {
 	var primary string
+	nics = slices.Grow(nics, len(records))
 	for _, r := range records {
 		nic := inventory.ExpectedNIC{
 			MAC:     b.mac(b.required(r.MAC, r.Field+".mac_address")),

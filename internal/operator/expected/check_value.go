@@ -37,6 +37,9 @@ func (b *Checker) required(c Cell, name string) Cell {
 func (b *Checker) text(c Cell) string { return b.longText(c, MaxText) }
 
 func (b *Checker) longText(c Cell, limit int) string {
+	if c.Text == "" {
+		return ""
+	}
 	s := input.Tidy(c.Text)
 	switch i := strings.IndexFunc(s, unicode.IsControl); {
 	case i >= 0:

@@ -121,7 +121,7 @@ func (r *Record) dropAwaited() {
 			*c = Cell{}
 		}
 	}
-	if r.BlankPassword || r.Password.Text != "" && NotKnownYet.MatchString(r.Password.Text) {
+	if r.BlankPassword || r.Password.Text != "" && NotKnownYet(r.Password.Text) {
 		r.Password, r.BlankPassword = Cell{}, false
 	}
 }

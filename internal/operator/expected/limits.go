@@ -75,5 +75,5 @@ func loginBytes(login inventory.Login) int { return len(login.Username) + len(lo
 // ListBytes estimates the memory of the record's lists.
 func (r *Record) ListBytes() int {
 	const perCell, perPort = 40, 450
-	return perPort*cap(r.Ports) + perCell*(cap(r.FallbackSerials)+cap(r.NVOSMACs)+2*cap(r.Labels))
+	return perPort*len(r.Ports) + perCell*(len(r.FallbackSerials)+len(r.NVOSMACs)+2*len(r.Labels))
 }

@@ -22,12 +22,16 @@ func Absent(text string) bool {
 		slices.Contains([]string{"", "n/a", "na", "none", "null", "nan"}, strings.ToLower(text))
 }
 
-// NotKnownYet matches a note that a value is still to come.
-var NotKnownYet = regexp.MustCompile(
+var notKnownYet = regexp.MustCompile(
 	`(?i)^(t\.?b\.?[acd]\.?|\?+|pending|unknown|missing|todo|later|not (yet )?known|to (follow|be \pL+))$`)
 
+// NotKnownYet reports a note that a value is still to come. No note has a digit, and nearly every value does.
+func NotKnownYet(text string) bool {
+	return !strings.ContainsFunc(text, unicode.IsDigit) && notKnownYet.MatchString(text)
+}
+
 // Awaited reports a cell that is blank, or says that its value is still to come.
-func Awaited(text string) bool { return Absent(text) || NotKnownYet.MatchString(input.Tidy(text)) }
+func Awaited(text string) bool { return Absent(text) || NotKnownYet(input.Tidy(text)) }
 
 // ListItems splits a cell that holds several values.
 func ListItems(text string) (items []string) {
@@ -78,7 +82,7 @@ func IsMAC(text string) bool {
 // a 0x prefix, a word processor's dashes, and the dropped leading zeros of BSD's arp.
 func plainMAC(s string) string {
 	s = strings.Map(func(r rune) rune {
-		if unicode.Is(unicode.Pd, r) || unicode.IsSpace(r) {
+		if r == '-' || r > unicode.MaxASCII && unicode.Is(unicode.Pd, r) || unicode.IsSpace(r) {
 			return ':'
 		}
 		return r

@@ -9,6 +9,17 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
+type ExpectedAddParams struct {
+	MAC      inventory.MAC
+	Kind     inventory.Kind
+	Serial   inventory.Serial
+	Name     string
+	Rack     string
+	Entry    []byte
+	Username string
+	Password []byte
+}
+
 const expectedAmong = `-- name: ExpectedAmong :many
 SELECT mac FROM expected WHERE mac = ANY ($1::macaddr[])
 `

@@ -223,11 +223,19 @@ func (q *Queries) SurveyRackNames(ctx context.Context) ([]string, error) {
 
 const surveySharing = `-- name: SurveySharing :many
 SELECT x.mac, x.kind, x.serial, x.name, x.rack, coalesce(x.entry ->> 'slot', '')::text AS slot FROM expected x
-WHERE x.serial IN (SELECT unnest($1::text[]))
-   OR lower(x.name) IN (SELECT lower(unnest($2::text[])))
-   OR x.rack IN (SELECT unnest($3::text[]))
+WHERE x.mac NOT IN (SELECT unnest($1::macaddr[]))
+  AND (x.serial IN (SELECT unnest($2::text[]))
+       OR lower(x.name) IN (SELECT lower(unnest($3::text[])))
+       OR x.rack IN (SELECT unnest($4::text[])))
 ORDER BY x.mac
 `
+
+type SurveySharingParams struct {
+	Without []inventory.MAC
+	Serials []string
+	Names   []string
+	Racks   []string
+}
 
 type SurveySharingRow struct {
 	MAC    inventory.MAC
@@ -240,8 +248,13 @@ type SurveySharingRow struct {
 
 // SurveySharing returns the entries that have one of the serials or names, or are in one of the racks.
 // Each IN becomes a hash table, where ANY would search its whole list for every row.
-func (q *Queries) SurveySharing(ctx context.Context, serials []string, names []string, racks []string) ([]SurveySharingRow, error) {
-	rows, err := q.db.Query(ctx, surveySharing, serials, names, racks)
+func (q *Queries) SurveySharing(ctx context.Context, arg SurveySharingParams) ([]SurveySharingRow, error) {
+	rows, err := q.db.Query(ctx, surveySharing,
+		arg.Without,
+		arg.Serials,
+		arg.Names,
+		arg.Racks,
+	)
 	if err != nil {
 		return nil, err
 	}

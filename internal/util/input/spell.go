@@ -21,6 +21,9 @@ func Fold(word string) string {
 // Tidy undoes what pasting does to a value, so that it equals the same words typed: it drops
 // invisible characters and space at both ends, and makes no-break spaces plain.
 func Tidy(value string) string {
+	if isASCII(value) {
+		return strings.TrimSpace(value)
+	}
 	return strings.TrimSpace(strings.Map(func(r rune) rune {
 		switch {
 		case r <= unicode.MaxASCII:
@@ -31,6 +34,15 @@ func Tidy(value string) string {
 		}
 		return r
 	}, value))
+}
+
+func isASCII(text string) bool {
+	for i := range len(text) {
+		if text[i] > unicode.MaxASCII {
+			return false
+		}
+	}
+	return true
 }
 
 // Closest returns the known word of which word looks like a misspelling. The earlier one wins a tie.

@@ -35,13 +35,18 @@ func Text(data []byte) ([]byte, *EncodingError) { return Decode(data, encoding.N
 
 // Decode returns a file as UTF-8 with LF line ends. A byte-order mark of UTF-8 or UTF-16 overrides the
 // given encoding. The checks only refuse, and never try another encoding. The text comes back even with
-// an error, for a caller that needs only part of it.
+// an error, for a caller that needs only part of it. It may share the memory of data.
 func Decode(data []byte, enc encoding.Encoding) ([]byte, *EncodingError) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(enc.NewDecoder()), data)
+	text, err := data, error(nil)
+	if enc != encoding.Nop || bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff")) {
+		text, _, err = transform.Bytes(unicode.BOMOverride(enc.NewDecoder()), data)
+	}
 	text = bytes.TrimLeft(text, "\ufeff")         // some tools add a second mark
 	text = bytes.TrimSuffix(text, []byte("\x1a")) // DOS tools end a file with Ctrl-Z
 	if bytes.IndexByte(text, '\r') >= 0 {
 		text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	}
+	if bytes.IndexByte(text, '\r') >= 0 {
 		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 	}
 	switch {

@@ -25,6 +25,8 @@ type jsonReader struct {
 	lines input.Lines
 	// guesses remembers what each unknown key was taken for, as most recur in every entry.
 	guesses map[guess]string
+	// record is the current entry. Each uses the memory of the one before.
+	record expected.Record
 }
 
 // list is a top-level key. The list of racks has no kind.
@@ -42,7 +44,7 @@ var lists = []list{
 	{"expected_racks", "", false},
 }
 
-func (r reader) readJSON(text []byte, notText *input.EncodingError) error {
+func (r reader) readJSON(text []byte, notText *input.EncodingError, valid bool) error {
 	j := &jsonReader{reader: r, lines: input.NewLines(text), guesses: map[guess]string{}}
 	switch {
 	case notText != nil:
@@ -51,10 +53,10 @@ func (r reader) readJSON(text []byte, notText *input.EncodingError) error {
 		return errors.New("is JSON, so it has no columns to map")
 	case len(bytes.TrimSpace(text)) == 0:
 		return errors.New("is empty")
-	case !json.Valid(text): // gjson assumes valid JSON
+	case !valid: // gjson assumes valid JSON
 		j.reportSyntax(text)
 	default:
-		j.root(gjson.ParseBytes(text))
+		j.root(gjson.Parse(shared(text)))
 	}
 	return nil
 }
@@ -141,6 +143,7 @@ func (j *jsonReader) list(l list, v gjson.Result) int {
 }
 
 func (j *jsonReader) entries(label string, array gjson.Result, read func(gjson.Result)) (n int) {
+	j.Expect(int(array.Get("#").Int()))
 	array.ForEach(func(_, v gjson.Result) bool {
 		n++
 		j.At = fmt.Sprintf("%s %d (%s)", label, n, j.lineOf(v))

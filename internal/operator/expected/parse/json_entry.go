@@ -17,7 +17,8 @@ var keyKinds = expected.ByWord(map[inventory.Kind]string{
 
 // entry reads one entry. told is FieldKind unless the kind is merely the default.
 func (j *jsonReader) entry(kind inventory.Kind, told expected.Fields, v gjson.Result) {
-	r := expected.Record{Kind: kind, Where: j.At, Mentions: expected.Mentions{Fields: told}}
+	r := &j.record
+	*r = expected.Record{Kind: kind, Where: j.At, Mentions: expected.Mentions{Fields: told}, Ports: r.Ports[:0]}
 	j.object(v, "", entryKeys, func(name, field string, v gjson.Result) {
 		if only, ok := keyKinds[name]; ok && only != kind {
 			j.Warn(j.At, field, "is ignored: it is for a %s, and this is a %s", only, kind)
@@ -25,23 +26,23 @@ func (j *jsonReader) entry(kind inventory.Kind, told expected.Fields, v gjson.Re
 		}
 		switch name {
 		case "bmc_mac_address", "bmc_username", "bmc_password":
-			*singleCells[columnKey(name)](&r) = j.exactCell(field, v)
+			*singleCells[columnKey(name)](r) = j.exactCell(field, v)
 		case "bmc_ip_address", "bmc_retain_credentials", "default_pause_ingestion_and_poweron",
 			"rack_id", "slot", "sku_id", "switch_port", "host_name", "dpu_count", "nvos_ip_address":
-			*singleCells[columnKey(name)](&r) = j.cell(field, v)
+			*singleCells[columnKey(name)](r) = j.cell(field, v)
 		case "dpu_mode", "dpu_policy":
-			*singleCells[columnKey(name)](&r) = j.nicoPolicy(j.cell(field, v))
+			*singleCells[columnKey(name)](r) = j.nicoPolicy(j.cell(field, v))
 		case "chassis_serial_number", "switch_serial_number", "shelf_serial_number", "serial_number":
 			j.setOnce(&r.Serial, j.exactCell(field, v))
 		case "fallback_dpu_serial_numbers":
 			r.FallbackSerials = j.cells(field, v)
 			r.Mentions.DPUSerials = expected.AllPositions
 		case "interfaces", "host_nics":
-			ports := j.hostNICs(field, v)
-			if len(ports) > 0 && len(r.Ports) > 0 {
+			before := len(r.Ports)
+			r.Ports = j.appendPorts(r.Ports, field, v)
+			if before > 0 && len(r.Ports) > before {
 				j.Fail(j.At, field, "host_nics is another name for interfaces: keep one of the two")
 			}
-			r.Ports = append(r.Ports, ports...)
 			r.Mentions.Fields |= expected.FieldHostPorts
 			r.Mentions.DPUPorts = expected.AllPositions
 		case "bmc_ip_allocation":
@@ -53,7 +54,7 @@ func (j *jsonReader) entry(kind inventory.Kind, told expected.Fields, v gjson.Re
 			j.metadata(&r.Metadata, name, field, v)
 		}
 	})
-	j.Add(&r)
+	j.Add(r)
 }
 
 func (j *jsonReader) rack(v gjson.Result) {
@@ -112,24 +113,32 @@ func (j *jsonReader) labelRecords(path string, v gjson.Result) (labels []expecte
 	return labels
 }
 
-func (j *jsonReader) hostNICs(path string, v gjson.Result) (nics []expected.PortRecord) {
+// portCells finds the value that each key of a port gives.
+var portCells = map[string]func(*expected.PortRecord) *expected.Cell{
+	"mac_address":          func(p *expected.PortRecord) *expected.Cell { return &p.MAC },
+	"bmc_username":         func(p *expected.PortRecord) *expected.Cell { return &p.Username },
+	"bmc_password":         func(p *expected.PortRecord) *expected.Cell { return &p.Password },
+	"nic_type":             func(p *expected.PortRecord) *expected.Cell { return &p.Kind },
+	"role":                 func(p *expected.PortRecord) *expected.Cell { return &p.Role },
+	"primary":              func(p *expected.PortRecord) *expected.Cell { return &p.Primary },
+	"fixed_ip":             func(p *expected.PortRecord) *expected.Cell { return &p.IP },
+	"ip_allocation":        func(p *expected.PortRecord) *expected.Cell { return &p.Allocation },
+	"network_segment_type": func(p *expected.PortRecord) *expected.Cell { return &p.SegmentType },
+}
+
+func (j *jsonReader) appendPorts(ports []expected.PortRecord, path string, v gjson.Result) []expected.PortRecord {
 	j.array(v, path, func(field string, v gjson.Result) {
-		nic := expected.PortRecord{Field: field, MAC: expected.Cell{Refused: !v.IsObject()}}
-		cells := map[string]*expected.Cell{
-			"mac_address": &nic.MAC, "bmc_username": &nic.Username, "bmc_password": &nic.Password,
-			"nic_type": &nic.Kind, "role": &nic.Role, "primary": &nic.Primary,
-			"fixed_ip": &nic.IP, "ip_allocation": &nic.Allocation, "network_segment_type": &nic.SegmentType,
-		}
+		ports = append(ports, expected.PortRecord{Field: field, MAC: expected.Cell{Refused: !v.IsObject()}})
+		port := &ports[len(ports)-1]
 		j.object(v, field, nicKeys, func(name, field string, v gjson.Result) {
-			if name == "mac_address" || columnKey(name).isLogin() {
-				*cells[name] = j.exactCell(field, v)
-			} else if cells[name] != nil {
-				*cells[name] = j.cell(field, v)
+			if find := portCells[name]; name == "mac_address" || columnKey(name).isLogin() {
+				*find(port) = j.exactCell(field, v)
+			} else if find != nil {
+				*find(port) = j.cell(field, v)
 			}
 		})
-		nics = append(nics, nic)
 	})
-	return nics
+	return ports
 }
 
 // setOnce fills a value that goes by several keys, which must then agree.

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"path"
 	"strings"
+	"unsafe"
 
 	"github.com/muster/muster/internal/operator/expected"
 	"github.com/muster/muster/internal/operator/expected/sheet"
@@ -27,6 +28,7 @@ type reader struct {
 }
 
 // Parse reads an inventory, whose content tells its format. The error is [expected.Problems].
+// The file's values share the memory of data, which must not change while they are in use.
 func (o Options) Parse(name string, data []byte) (*expected.File, error) {
 	r := reader{expected.NewChecker(name, o.Defaults), o}
 	if err := r.readFile(data); err != nil {
@@ -74,12 +76,12 @@ func (r reader) readText(data []byte) error {
 	case bytes.Count(text, []byte("\n")) > maxLines:
 		return fmt.Errorf("has more than %d lines: %s", maxLines, expected.HowToSplit)
 	case startsJSON(text) && json.Valid(text):
-		return r.readJSON(text, notText)
+		return r.readJSON(text, notText, true)
 	}
-	t, table := newTableReader(r), string(text)
+	t, table := newTableReader(r), shared(text)
 	dialect, found := t.detectDialect(table)
 	if !found && meantAsJSON(r.FileName, text) {
-		return r.readJSON(text, notText)
+		return r.readJSON(text, notText, json.Valid(text))
 	}
 	s, err := dialect.Read(table, sheet.MaxRows)
 	if err != nil {
@@ -89,6 +91,9 @@ func (r reader) readText(data []byte) error {
 	t.read([]sheet.Sheet{s})
 	return nil
 }
+
+// shared returns the text as a string without a copy, which would be the largest thing that an import holds.
+func shared(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
 
 func startsJSON(text []byte) bool {
 	text = bytes.TrimSpace(text)

@@ -30,17 +30,18 @@ func (t *tableReader) readRow(r *sheet.Row) {
 	if r.Hidden {
 		t.hidden = append(t.hidden, t.At)
 	}
-	v := rowValues{Record: expected.Record{Where: t.At, Mentions: t.header.mentions}}
+	v := &t.values
+	*v = rowValues{Record: expected.Record{Where: t.At, Mentions: t.header.mentions, Ports: v.Ports[:0]}, dpus: v.dpus[:0]}
 	for i := range t.header.columns {
 		if col := &t.header.columns[i]; col.key != keyIgnore {
-			t.readCell(&v, col, r.At(col.index))
+			t.readCell(v, col, r.At(col.index))
 		}
 		if v.listItems() > expected.MaxListItems {
 			t.faultAt(t.At, "", "has more than %d ports, DPUs and labels", expected.MaxListItems)
 			return
 		}
 	}
-	t.settle(&v, r)
+	t.settle(v, r)
 }
 
 // fitsHeader refuses a row of a text file that a separator within a value has shifted.
@@ -152,16 +153,21 @@ func (t *tableReader) settle(v *rowValues, r *sheet.Row) {
 	}
 	t.addPorts(v)
 	switch {
+	case continues && t.host.record.PortsAndDPUs() > expected.MaxListItems:
+		t.faultAt(t.At, "", "its host has more than %d ports and DPUs", expected.MaxListItems)
+		return
 	case continues:
-		adoptDPUs(t.host.record, &v.Record)
+		t.adoptDPUs(t.host, &v.Record)
 		t.hold(v.ListBytes())
 		return
 	case v.Kind == inventory.KindDPU:
 		t.settleDPU(v)
+		t.dpuRows++
 	default:
 		t.settleEntry(v)
 	}
-	t.item.record, t.host = new(v.Record), nil // a copy, so that the rest of the row can be collected
+	t.hold(v.ListBytes())
+	t.item.record, t.item.hasPassword, t.host = v.Pack(), v.Password.Text != "", nil
 	if v.Kind == inventory.KindHost {
 		t.host = t.item
 	}

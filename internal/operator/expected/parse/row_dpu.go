@@ -85,19 +85,20 @@ func (t *tableReader) mentionBlanks(d *dpuValues, shared dpuValues) {
 
 // continuesHost reports a row that only lists a further DPU, under cells that are blank or merged.
 func (t *tableReader) continuesHost(v *rowValues, r *sheet.Row) bool {
-	if t.host == nil || v.hostOnly == "" {
+	namesNoDevice := v.MAC.Text == "" && !v.MAC.Refused && v.Serial.Text == "" || r.At(t.header.mac).Merged
+	if t.host == nil || v.hostOnly == "" || !namesNoDevice {
 		return false
 	}
-	host := t.host.record
+	host := t.unpack(t.host)
 	same := func(c, above expected.Cell) bool { return !c.Refused && (c.Text == "" || c.Text == above.Text) }
-	namesNoDevice := v.MAC.Text == "" && !v.MAC.Refused && v.Serial.Text == "" || r.At(t.header.mac).Merged
-	return namesNoDevice && v.parent.Text == "" &&
+	return v.parent.Text == "" &&
 		same(v.Serial, host.Serial) && same(v.Rack, host.Rack) && same(v.Slot, host.Slot) && same(v.IP, host.IP) &&
 		same(v.Name, host.Name) && same(v.HostName, host.HostName) && same(v.Password, host.Password)
 }
 
 // adoptDPUs moves the DPUs of another row to a host. Messages about them still name that row.
-func adoptDPUs(r, from *expected.Record) {
+func (t *tableReader) adoptDPUs(host *item, from *expected.Record) {
+	r := t.unpack(host)
 	move := func(cells ...*expected.Cell) {
 		for _, c := range cells {
 			if c.Given() {
@@ -117,6 +118,7 @@ func adoptDPUs(r, from *expected.Record) {
 			r.Mentions.DPUPorts = expected.AllPositions
 		}
 	}
+	host.record = r.Pack()
 }
 
 // settleDPU reads a DPU's own row. If it fills columns that say DPU, the plain ones are its host's.
@@ -140,31 +142,32 @@ func (t *tableReader) settleDPU(v *rowValues) {
 
 // placeDPUs gives each DPU's row to the host that it names, or else to the one in its rack and slot.
 func (t *tableReader) placeDPUs() {
-	isDPU := func(it *item) bool { return it.record != nil && it.record.Kind == inventory.KindDPU }
-	if !slices.ContainsFunc(t.items, isDPU) {
+	if t.dpuRows == 0 {
 		return
 	}
-	hosts := map[string][]*expected.Record{}
+	hosts := map[string][]*item{}
 	for _, it := range t.items {
-		if r := it.record; r != nil && r.Kind == inventory.KindHost {
-			for _, key := range hostKeys(r) {
-				if known := hosts[key]; key != "" && (len(known) == 0 || known[len(known)-1] != r) {
-					hosts[key] = append(known, r)
+		if it.record != nil && it.record.Kind == inventory.KindHost {
+			for _, key := range hostKeys(t.unpack(it)) {
+				if known := hosts[key]; key != "" && (len(known) == 0 || known[len(known)-1] != it) {
+					hosts[key] = append(known, it)
 				}
 			}
 		}
 	}
+	r := new(expected.Record)
 	for _, it := range t.items {
-		if !isDPU(it) || it.parent.Refused {
+		if it.record == nil || it.record.Kind != inventory.KindDPU || it.parent.Refused {
 			continue
 		}
-		t.item = it
-		r, named := it.record, input.Fold(it.parent.Text)
+		it.record.Unpack(r)
+		it.record, t.item = nil, it
+		named := input.Fold(it.parent.Text)
 		switch found := hosts[cmp.Or(named, position(r))]; {
-		case len(found) == 1 && len(found[0].Ports)+len(found[0].FallbackSerials) > expected.MaxListItems:
+		case len(found) == 1 && found[0].record.PortsAndDPUs() > expected.MaxListItems:
 			t.faultAt(r.Where, "", "its host has more than %d ports and DPUs", expected.MaxListItems)
 		case len(found) == 1:
-			adoptDPUs(found[0], r)
+			t.adoptDPUs(found[0], r)
 		case named != "":
 			t.faultAt(r.Where, it.parent.Field, "%s is the serial, MAC or name of %d hosts in the file: want one",
 				expected.Quote(it.parent.Text), len(found))

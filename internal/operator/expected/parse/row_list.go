@@ -64,7 +64,7 @@ func (t *tableReader) readJSONCell(v *rowValues, key columnKey, c expected.Cell)
 	case key == keyMetadata:
 		j.metadata(&v.Metadata, "metadata", c.Field, gjson.Parse(text))
 	default:
-		v.Ports = append(v.Ports, j.hostNICs(c.Field, gjson.Parse(text))...)
+		v.Ports = j.appendPorts(v.Ports, c.Field, gjson.Parse(text))
 		v.Mentions.DPUPorts = expected.AllPositions
 	}
 }

@@ -57,8 +57,8 @@ func (t *tableReader) value(col *column, g sheet.Cell) expected.Cell {
 	switch {
 	case g.Form == sheet.AsNumber && !expected.AllDigits(c.Text) && col.key.isOneOf(keyRack, keyName, keyHostName):
 		t.Warn(t.At, c.Field, "is stored as the number %s, so any zeros at its end are lost"+retype, c.Text)
-	case col.key != keyMAC && col.key.isMAC() && expected.NotKnownYet.MatchString(c.Text),
-		col.key == keyDPUSerial && expected.NotKnownYet.MatchString(c.Text) && !strings.EqualFold(c.Text, "unknown"):
+	case col.key != keyMAC && col.key.isMAC() && expected.NotKnownYet(c.Text),
+		col.key == keyDPUSerial && expected.NotKnownYet(c.Text) && !strings.EqualFold(c.Text, "unknown"):
 		t.Warn(t.At, c.Field, "says %s, which is taken for a blank", expected.Quote(c.Text))
 		c.Text = ""
 	case col.key == keyPassword && c.Text != "" && (expected.Absent(c.Text) || passwordNote.MatchString(c.Text)):

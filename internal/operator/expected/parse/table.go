@@ -25,6 +25,8 @@ type tableReader struct {
 	formats    *sheet.Formatter
 
 	items []*item
+	// dpuRows counts the items that are a DPU's.
+	dpuRows int
 	// held counts the memory of the items' lists and faults.
 	held expected.Budget
 	// found says that some sheet had headings.
@@ -46,13 +48,17 @@ type tableReader struct {
 	usualWidth int
 	// item is the current row, and host the last row that was a host's.
 	item, host *item
+	// values are the current row's. Each row uses the memory of the one before.
+	values rowValues
+	// unpacked is the record of the item that was unpacked last.
+	unpacked expected.Record
 	// racked says that an entry under the same headings has had a rack.
 	racked bool
 }
 
 // item is the record that a row gave, or its faults.
 type item struct {
-	record *expected.Record
+	record *expected.PackedRecord
 	// parent names the host, if the row is a DPU's.
 	parent expected.Cell
 	// faults wait, so that all problems come in the order of the rows.
@@ -60,7 +66,7 @@ type item struct {
 	// short says that the row lacks cells, so any of them may be a password out of place.
 	short bool
 	// padded says that a password without quotes has space around it.
-	padded bool
+	hasPassword, padded bool
 }
 
 func newTableReader(r reader) *tableReader {
@@ -84,6 +90,12 @@ func (t *tableReader) where(r *sheet.Row) string {
 		return where
 	}
 	return t.sheetName + ", " + where
+}
+
+// unpack returns an item's record, which is good until the next call.
+func (t *tableReader) unpack(it *item) *expected.Record {
+	it.record.Unpack(&t.unpacked)
+	return &t.unpacked
 }
 
 // hold counts memory that stays in use until the records are built.
@@ -183,6 +195,9 @@ func (t *tableReader) readSheet(s sheet.Sheet, w window) bool {
 			}
 		}
 		t.keepItem()
+		if w.number == 0 && t.header != nil && t.header.row != r {
+			r.Cells = nil // nothing reads them again, and the records need their memory
+		}
 	}
 	if t.header == nil {
 		return false
@@ -192,12 +207,10 @@ func (t *tableReader) readSheet(s sheet.Sheet, w window) bool {
 	return true
 }
 
-// keepItem keeps the current row if it gave a record or a fault, and counts its lists and faults as held.
+// keepItem keeps the current row if it gave a record or a fault, and counts its faults as held.
 func (t *tableReader) keepItem() {
 	const bytesPerFault = 400
-	if t.item.record != nil {
-		t.hold(t.item.record.ListBytes())
-	} else if len(t.item.faults) == 0 {
+	if t.item.record == nil && len(t.item.faults) == 0 {
 		return
 	}
 	t.hold(bytesPerFault * len(t.item.faults))
@@ -235,7 +248,7 @@ func (t *tableReader) refusePadding(items []*item) {
 	for _, it := range items {
 		if it.padded {
 			padded++
-		} else if it.record != nil && it.record.Password.Text != "" {
+		} else if it.hasPassword {
 			plain++
 		}
 	}
@@ -259,18 +272,18 @@ func usualWidth(rows []sheet.Row) (usual int) {
 var quotedValue = regexp.MustCompile(`"(\\.|[^"\\])*"`)
 
 func (t *tableReader) build() {
-	t.File.Entries = make([]expected.Entry, 0, len(t.items))
+	t.Expect(len(t.items) - t.dpuRows)
 	for n, it := range t.items {
 		if t.TooLarge != nil {
 			return
 		}
 		first := len(t.Problems)
-		t.items[n] = nil // a record is several times the size of its entry
+		t.items[n] = nil // so that its record can be collected
 		for _, p := range it.faults {
 			t.Fail(p.Where, p.Field, "%s", p.Cause)
 		}
 		if it.record != nil && it.record.Kind != inventory.KindDPU {
-			t.Add(it.record)
+			t.Add(t.unpack(it))
 		}
 		for i := first; it.short && i < len(t.Problems); i++ {
 			p := &t.Problems[i]

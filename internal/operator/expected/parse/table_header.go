@@ -72,7 +72,7 @@ func (t *tableReader) readHeader(r *sheet.Row, kind inventory.Kind) *header {
 	h.dropOutranked()
 	if mac := h.find(keyMAC); mac != nil {
 		h.mac, h.byLetter = mac.index, mac.mapping != nil && mac.mapping.column >= 0
-		h.absent = h.byLetter && (looksLikeMAC(r.At(h.mac).Text) || expected.NotKnownYet.MatchString(r.At(h.mac).Text))
+		h.absent = h.byLetter && (looksLikeMAC(r.At(h.mac).Text) || expected.NotKnownYet(r.At(h.mac).Text))
 		h.complete = len(h.columns) > 1 && r.At(h.mac).Filled()
 	} else if kind == inventory.KindDPU {
 		h.complete = len(h.columns) > 1 && h.find(keyDPUSerial, keyDPUMAC, keyParent) != nil

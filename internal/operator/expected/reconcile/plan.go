@@ -89,8 +89,7 @@ func (p *Plan) requireEssentials(e *expected.Entry) {
 // refuseRepeats finds a MAC or an address that one row gives while another row's entry keeps it.
 func (p *Plan) refuseRepeats(e *expected.Entry) {
 	const cause = "%s also belongs to %s, since what the file does not mention stays as stored: clear it in one of them"
-	ports := append([]inventory.ExpectedNIC{{MAC: e.BMCMAC, FixedIP: e.BMCIP}}, e.NICs...)
-	for _, port := range ports {
+	claim := func(port inventory.ExpectedNIC) {
 		first, twice := expected.Claim(p.macs, port.MAC, e.Where)
 		if twice && !port.MAC.IsZero() {
 			p.Fail(e.Where, "", cause, port.MAC, first)
@@ -99,6 +98,10 @@ func (p *Plan) refuseRepeats(e *expected.Entry) {
 		if twice && port.FixedIP.IsValid() {
 			p.Fail(e.Where, "", cause, port.FixedIP, first)
 		}
+	}
+	claim(inventory.ExpectedNIC{MAC: e.BMCMAC, FixedIP: e.BMCIP})
+	for _, port := range e.NICs {
+		claim(port)
 	}
 }
 

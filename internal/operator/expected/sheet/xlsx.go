@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/muster/muster/internal/operator/expected"
@@ -134,7 +135,22 @@ func (w *workbook) mainPart() (string, error) {
 
 func (w *workbook) readStrings(part string) error {
 	var used usage
+	add := func(item xmlText) error {
+		c := item.cell()
+		w.strings = append(w.strings, c)
+		return used.add(0, 1, len(c.Text))
+	}
+	addPlain := func(text string) (bool, error) {
+		item, plain := plainString(text)
+		if !plain {
+			return false, nil
+		}
+		return true, add(item)
+	}
 	return w.walk(part, func(e *element) error {
+		if count, err := strconv.Atoi(e.attribute("uniqueCount")); err == nil && w.strings == nil {
+			w.strings = make([]Cell, 0, min(max(count, 0), maxCells))
+		}
 		if e.Name.Local != "si" {
 			return nil
 		}
@@ -142,8 +158,9 @@ func (w *workbook) readStrings(part string) error {
 		if err := e.decode(&item); err != nil {
 			return err
 		}
-		c := item.cell()
-		w.strings = append(w.strings, c)
-		return used.add(0, 1, len(c.Text))
+		if err := add(item); err != nil {
+			return err
+		}
+		return e.readPlain("</si>", addPlain)
 	})
 }

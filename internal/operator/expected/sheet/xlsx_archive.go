@@ -2,6 +2,7 @@ package sheet
 
 import (
 	"archive/zip"
+	"bufio"
 	"bytes"
 	"encoding/xml"
 	"errors"
@@ -57,6 +58,7 @@ type element struct {
 
 	parent  string
 	decoder *xml.Decoder
+	source  *bufio.Reader
 	decoded bool
 }
 
@@ -93,19 +95,19 @@ func (a *archive) walk(name string, visit func(*element) error) error {
 		return errDamaged
 	}
 	defer r.Close()
-	limited := &io.LimitedReader{R: r}
+	limited := &limitedSource{Reader: bufio.NewReaderSize(r, 64<<10)}
 	decoder := xml.NewDecoder(limited)
 	for parents := []string{""}; len(parents) < maxDepth; {
-		limited.N = maxElementBytes
+		limited.left = maxElementBytes
 		token, err := decoder.Token()
-		if errors.Is(err, io.EOF) && limited.N > 0 {
+		if errors.Is(err, io.EOF) && limited.left > 0 {
 			return nil
 		} else if err != nil {
 			return errDamaged
 		}
 		switch tag := token.(type) {
 		case xml.StartElement:
-			e := element{StartElement: tag, parent: parents[len(parents)-1], decoder: decoder}
+			e := element{StartElement: tag, parent: parents[len(parents)-1], decoder: decoder, source: limited.Reader}
 			if err := visit(&e); err != nil {
 				return err
 			}
@@ -117,6 +119,21 @@ func (a *archive) walk(name string, visit func(*element) error) error {
 		}
 	}
 	return errDamaged
+}
+
+// limitedSource ends after some bytes. An xml.Decoder reads it byte by byte, and so keeps no buffer of its own.
+type limitedSource struct {
+	*bufio.Reader
+
+	left int
+}
+
+func (s *limitedSource) ReadByte() (byte, error) {
+	if s.left == 0 {
+		return 0, io.EOF
+	}
+	s.left--
+	return s.Reader.ReadByte()
 }
 
 // walkSmall is walk for the parts that hold no cells.

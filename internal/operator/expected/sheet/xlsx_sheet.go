@@ -74,15 +74,34 @@ func unescape(text string) string {
 
 func (w *workbook) readSheet(ref sheetRef) (Sheet, error) {
 	s, number := Sheet{Name: ref.name}, 0
+	var stored xmlRow
+	var cells []Cell
+	add := func() error {
+		number = cmp.Or(stored.Number, number+1) // a row may leave out its number
+		r := Row{Number: number, Hidden: stored.Hidden, Cells: cells[:0]}
+		if err := w.fill(&r, stored.Cells); err != nil {
+			return err
+		}
+		cells = r.Cells
+		return w.used.addRow(&s, r)
+	}
+	addPlain := func(text string) (bool, error) {
+		if !plainRow(text, &stored) {
+			return false, nil
+		}
+		return true, add()
+	}
 	err := w.walk(ref.part, func(e *element) error {
 		switch e.Name.Local {
 		case "row":
-			var stored xmlRow
+			stored = xmlRow{}
 			if err := e.decode(&stored); err != nil {
 				return err
 			}
-			number = cmp.Or(stored.Number, number+1) // a row may leave out its number
-			return w.addRow(&s, Row{Number: number, Hidden: stored.Hidden}, stored.Cells)
+			if err := add(); err != nil {
+				return err
+			}
+			return e.readPlain("</row>", addPlain)
 		case "mergeCell":
 			return w.copyDown(s.Rows, e.attribute("ref"))
 		}
@@ -91,7 +110,7 @@ func (w *workbook) readSheet(ref sheetRef) (Sheet, error) {
 	return s, err
 }
 
-func (w *workbook) addRow(s *Sheet, r Row, cells []xmlCell) error {
+func (w *workbook) fill(r *Row, cells []xmlCell) error {
 	column := -1
 	for _, stored := range cells {
 		column++ // a cell may leave out its reference
@@ -100,13 +119,13 @@ func (w *workbook) addRow(s *Sheet, r Row, cells []xmlCell) error {
 		}
 		c, err := w.cell(stored)
 		if err == nil && (c.Text != "" || c.Form == AsUncalculated) {
-			err = w.put(&r, column, c)
+			err = w.put(r, column, c)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return w.used.addRow(s, r)
+	return nil
 }
 
 func (w *workbook) put(into *Row, column int, c Cell) error {
