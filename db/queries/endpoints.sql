@@ -8,6 +8,14 @@ SELECT mac, report, explored_at FROM endpoints WHERE mac = ANY (@macs::macaddr[]
 -- name: EndpointFirmware :many
 SELECT mac, firmware FROM endpoints WHERE mac = ANY (@macs::macaddr[]) AND firmware IS NOT NULL;
 
+-- EndpointsExplored is the three above in one read.
+-- name: EndpointsExplored :many
+SELECT mac, kind, serial, digest, explored_at, failures, certificate, offered_certificate, disturbed_until, renewed_under,
+       (CASE WHEN @with_report::boolean THEN report END)::json AS report,
+       (CASE WHEN @with_firmware::boolean THEN firmware END)::json AS firmware,
+       power, coalesce(power_at > explored_at, false)::boolean AS power_is_newer
+FROM endpoints WHERE mac = ANY (@macs::macaddr[]) AND endpoints.report IS NOT NULL;
+
 -- EndpointReport keeps the stored report where the new report is null.
 -- name: EndpointReport :exec
 INSERT INTO endpoints AS e (mac, kind, serial, oob_mac, report, firmware, digest, explored_at, certificate, offered_certificate, routine_at)

@@ -5,6 +5,12 @@ ON CONFLICT (mac) DO UPDATE SET state = excluded.state;
 -- name: LoginDrop :exec
 DELETE FROM logins WHERE mac = ANY (@macs::macaddr[]);
 
+-- LoginLose adds a try of the known login that got no verdict, as credentials.Attempt is stored.
+-- name: LoginLose :exec
+UPDATE logins SET state = jsonb_set(state::jsonb, '{attempts}', coalesce(state::jsonb -> 'attempts', '[]')
+    || jsonb_build_object('id', state #>> '{known,id}', 'at', now(), 'lost', true))::json
+WHERE mac = @mac AND state -> 'known' IS NOT NULL;
+
 -- name: AdoptionAttempts :many
 SELECT n, last_at FROM adoption_attempts WHERE ip = @ip;
 

@@ -8,6 +8,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/netip"
 	"slices"
 
@@ -33,6 +34,9 @@ type Access struct {
 	ListedBy inventory.MAC
 
 	storedLogins []byte
+	// entryRow holds the entry's sealed password, and adoptable the address at which an adoption may have failed.
+	entryRow  *db.Expected
+	adoptable netip.Addr
 }
 
 // Unknown returns an Access that knows nothing of its BMC.
@@ -46,69 +50,86 @@ type Accesses = map[inventory.MAC]*Access
 
 // LoadOffline is Load for a caller that will not talk to the BMCs: it leaves out addresses and logins.
 func LoadOffline(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.MAC) (Accesses, error) {
-	all, _, err := loadKnown(ctx, env, q, macs)
-	return all, err
-}
-
-// loadKnown reads endpoints and entries. It also returns the entries' rows, which hold their sealed passwords.
-func loadKnown(
-	ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.MAC,
-) (Accesses, []db.Expected, error) {
 	endpoints, err := store.Endpoints(ctx, q, macs)
 	if err != nil {
-		return nil, nil, err
-	}
-	rows, err := q.ExpectedOf(ctx, macs)
-	if err != nil {
-		return nil, nil, err
-	}
-	entries, err := store.DecodeEntries(rows)
-	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	all := make(Accesses, len(macs))
 	for _, mac := range macs {
 		all[mac] = Unknown(env, mac)
-		all[mac].Entry, all[mac].Endpoint = entries[mac], endpoints[mac]
+		all[mac].Endpoint = endpoints[mac]
 	}
-	return all, rows, nil
+	return all, FindEntries(ctx, q, all)
 }
 
 // Load reads all that is known of some BMCs, and decrypts their logins.
 func Load(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.MAC) (Accesses, error) {
-	all, entries, err := loadKnown(ctx, env, q, macs)
+	all, err := LoadOffline(ctx, env, q, macs)
 	if err != nil {
 		return nil, err
 	}
-	for _, row := range entries {
-		password, err := env.Key.Open(row.MAC, row.Password)
-		if err != nil {
-			return nil, err
+	if err := FindAddresses(ctx, q, all); err != nil {
+		return nil, err
+	}
+	return all, FindLogins(ctx, env, q, all)
+}
+
+func macsOf(all Accesses) []inventory.MAC { return slices.Collect(maps.Keys(all)) }
+
+// FindEntries sets Entry, without its login.
+func FindEntries(ctx context.Context, q *db.Queries, all Accesses) error {
+	rows, err := q.ExpectedOf(ctx, macsOf(all))
+	if err != nil {
+		return err
+	}
+	entries, err := store.DecodeEntries(rows)
+	for i, row := range rows {
+		all[row.MAC].Entry, all[row.MAC].entryRow = entries[row.MAC], &rows[i]
+	}
+	return err
+}
+
+// FindAddresses sets IP, CircuitID and ListedBy. It follows FindEntries.
+func FindAddresses(ctx context.Context, q *db.Queries, all Accesses) error {
+	addresses, err := q.AddressesOf(ctx, macsOf(all))
+	for _, address := range addresses {
+		a, reserved := all[address.MAC], address.State == store.AddressReserved
+		// Failed adoptions are looked up only where there can be any. An unlisted device with a lease is
+		// sent no login but a DPU's, and such a DPU is never adopted.
+		if a.Entry != nil || reserved {
+			a.adoptable = address.IP
 		}
-		all[row.MAC].Entry.Login = inventory.Login{Username: row.Username, Password: password}
+		if address.LeasedAt != nil || reserved {
+			a.IP, a.CircuitID = address.IP, address.CircuitID
+		}
+		if address.ReservedBy != address.MAC {
+			a.ListedBy = address.ReservedBy
+		}
 	}
-	addresses, err := q.AddressesOf(ctx, macs)
-	if err != nil {
-		return nil, err
-	}
-	// Failed adoptions are looked up only where there can be any. An unlisted device with a lease is
-	// sent no login but a DPU's, and such a DPU is never adopted.
+	return err
+}
+
+// FindLogins reads and decrypts every login. It follows FindAddresses.
+func FindLogins(ctx context.Context, env *worker.Env, q *db.Queries, all Accesses) error {
 	var adoptable []netip.Addr
-	for _, a := range addresses {
-		if all[a.MAC].Entry != nil || a.State == store.AddressReserved {
-			adoptable = append(adoptable, a.IP)
+	for mac, a := range all {
+		if a.adoptable.IsValid() {
+			adoptable = append(adoptable, a.adoptable)
 		}
-		if a.LeasedAt != nil || a.State == store.AddressReserved {
-			all[a.MAC].IP, all[a.MAC].CircuitID = a.IP, a.CircuitID
+		if a.entryRow == nil {
+			continue
 		}
-		if a.ReservedBy != a.MAC {
-			all[a.MAC].ListedBy = a.ReservedBy
+		password, err := env.Key.Open(mac, a.entryRow.Password)
+		if err != nil {
+			return err
 		}
+		a.Entry.Login, a.entryRow = inventory.Login{Username: a.entryRow.Username, Password: password}, nil
 	}
+	macs := macsOf(all)
 	if err := loadListed(ctx, env, q, all, macs); err != nil {
-		return nil, err
+		return err
 	}
-	return all, loadLogins(ctx, q, all, macs, adoptable)
+	return loadLogins(ctx, q, all, macs, adoptable)
 }
 
 // loadListed reads the logins that hosts' entries give for DPUs which have no entry of their own.

@@ -20,6 +20,7 @@ import (
 	"github.com/muster/muster/internal/model/effect"
 	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/pkg/redfish"
@@ -32,20 +33,25 @@ type (
 	session = change.Session[state]
 )
 
+type stage struct{ boots bootTimes }
+
 // Run works until ctx ends. It is the service's entry point; the Env cannot be built outside this module.
 func Run(ctx context.Context, env *worker.Env) error {
+	st := &stage{bootTimes{byModel: map[modelName]bootTime{}}}
 	steps := env.Config.StateController.Steps()
 	return change.Run(ctx, env, change.Stage[state]{
-		Phase: phase, Slots: steps.Fixed, MostSlots: steps.Most, Decide: decideBatch, Idle: idle(env.Config),
+		Phase: phase, Slots: steps.Fixed, MostSlots: steps.Most, Decide: st.decideBatch, Idle: idle(env.Config),
 	})
 }
 
-func decideBatch(ctx context.Context, tx *store.Tx, visits []*visit) error {
-	visits = slices.DeleteFunc(slices.Clone(visits), func(v *visit) bool { return v.Machine == nil || v.Passed })
+func (st *stage) decideBatch(ctx context.Context, tx *store.Tx, visits []*visit) error {
+	visits = slices.DeleteFunc(slices.Clone(visits), func(v *visit) bool {
+		return v.Machine == nil && !v.Looking || v.Passed
+	})
 	if len(visits) == 0 {
 		return nil
 	}
-	machines, err := load(ctx, tx, visits)
+	machines, err := st.load(ctx, tx, visits)
 	if err != nil {
 		return err
 	}
@@ -59,61 +65,35 @@ func decideBatch(ctx context.Context, tx *store.Tx, visits []*visit) error {
 			m.confirmCards(pairings[m.MAC])
 		}
 	}
-	return saveReady(ctx, tx, visits)
+	return saveReady(ctx, tx, slices.DeleteFunc(visits, func(v *visit) bool { return v.Looking }))
 }
 
 // load gathers what the visits' machines may wait for.
-func load(ctx context.Context, tx *store.Tx, visits []*visit) ([]*machine, error) {
-	var machines []*machine
-	var macs, paired, bootMACs []inventory.MAC
+func (st *stage) load(ctx context.Context, tx *store.Tx, visits []*visit) ([]*machine, error) {
+	var machines, inFull []*machine
+	var bootMACs []inventory.MAC
 	hosts := map[uuid.UUID]*machine{}
 	for _, v := range visits {
-		m := &machine{Visit: &v.Visit, kind: v.Machine.Kind, goal: goalFor(v.Config, v.Report)}
-		v.Converse = func(ctx context.Context, s *session) error { return m.endConversation(converse(ctx, s, m)) }
-		machines, macs = append(machines, m), append(macs, m.MAC)
-		if m.needsPairing() {
-			paired = append(paired, m.MAC)
-		}
-		if m.kind == inventory.KindHost {
-			hosts[v.Machine.ID] = m
-		}
-		if m.goal.needsBootPort() {
-			var details record.Details
-			if err := json.Unmarshal(v.Machine.Details, &details); err != nil {
+		m := &machine{Visit: &v.Visit, kind: v.Report.Kind, goal: goalFor(v.Config, v.Report), bootMAC: v.State.BootMAC}
+		v.Converse = func(ctx context.Context, s *session) error { return m.endConversation(st.converse(ctx, s, m)) }
+		machines = append(machines, m)
+		if !v.Looking {
+			inFull = append(inFull, m)
+			if err := m.takeRow(v.Machine); err != nil {
 				return nil, err
 			}
-			m.bootMAC = details.BootMAC
+		}
+		if !v.Looking && m.kind == inventory.KindHost {
+			hosts[v.Machine.ID] = m
 		}
 		if m.needsLease() {
 			bootMACs = append(bootMACs, m.bootMAC)
 		}
 	}
-	preingested, err := tx.ProgressPassed(ctx, macs, inventory.PhasePreingestion)
-	if err != nil {
+	if err := loadPhases(ctx, tx, inFull); err != nil {
 		return nil, err
 	}
-	identified, err := tx.ProgressPassed(ctx, paired, inventory.PhaseIdentification)
-	if err != nil {
-		return nil, err
-	}
-	// A power cycle outlasts its setting, so this is read whatever the settings are.
-	cycling, err := change.HeldSlots(ctx, tx.Queries, inventory.PhasePreingestion, macs)
-	if err != nil {
-		return nil, err
-	}
-	dpus, err := tx.MachinesByHost(ctx, slices.Collect(maps.Keys(hosts)))
-	for _, dpu := range dpus {
-		host := hosts[dpu.HostID.UUID]
-		host.dpus++
-		if dpu.ReadyAt == nil {
-			host.unready = append(host.unready, dpu.BMCMAC)
-		}
-	}
-	for _, m := range machines {
-		m.preingested, m.identified = slices.Contains(preingested, m.MAC), slices.Contains(identified, m.MAC)
-		m.cycling = len(cycling[m.MAC]) > 0
-	}
-	if err != nil || len(bootMACs) == 0 {
+	if err := loadDPUs(ctx, tx, hosts); err != nil || len(bootMACs) == 0 {
 		return machines, err
 	}
 	addresses, err := store.Addresses(ctx, tx.Queries, bootMACs)
@@ -123,6 +103,71 @@ func load(ctx context.Context, tx *store.Tx, visits []*visit) ([]*machine, error
 		}
 	}
 	return machines, err
+}
+
+func (m *machine) takeRow(row *db.Machine) error {
+	m.kind, m.bootMAC = row.Kind, inventory.MAC{}
+	if !m.goal.needsBootPort() {
+		return nil
+	}
+	var details record.Details
+	err := json.Unmarshal(row.Details, &details)
+	m.bootMAC = details.BootMAC
+	return err
+}
+
+// loadPhases reads how the machines stand in the earlier phases. Most of that matters only before the first step.
+func loadPhases(ctx context.Context, tx *store.Tx, machines []*machine) error {
+	var macs, starting, paired []inventory.MAC
+	for _, m := range machines {
+		macs = append(macs, m.MAC)
+		if m.State.Step != stepConfigure && !m.Cleared {
+			continue
+		}
+		starting = append(starting, m.MAC)
+		if m.needsPairing() {
+			paired = append(paired, m.MAC)
+		}
+	}
+	preingested, err := passed(ctx, tx, macs, inventory.PhasePreingestion)
+	if err != nil {
+		return err
+	}
+	identified, err := passed(ctx, tx, paired, inventory.PhaseIdentification)
+	if err != nil {
+		return err
+	}
+	var cycling map[inventory.MAC][]string
+	if len(starting) > 0 { // a power cycle outlasts its setting, so this is read whatever the settings are
+		cycling, err = change.HeldSlots(ctx, tx.Queries, inventory.PhasePreingestion, starting)
+	}
+	for _, m := range machines {
+		m.preingested, m.identified = slices.Contains(preingested, m.MAC), slices.Contains(identified, m.MAC)
+		m.cycling = len(cycling[m.MAC]) > 0
+	}
+	return err
+}
+
+func passed(ctx context.Context, tx *store.Tx, macs []inventory.MAC, phase inventory.Phase) ([]inventory.MAC, error) {
+	if len(macs) == 0 {
+		return nil, nil
+	}
+	return tx.ProgressPassed(ctx, macs, phase)
+}
+
+func loadDPUs(ctx context.Context, tx *store.Tx, hosts map[uuid.UUID]*machine) error {
+	if len(hosts) == 0 {
+		return nil
+	}
+	dpus, err := tx.MachinesByHost(ctx, slices.Collect(maps.Keys(hosts)))
+	for _, dpu := range dpus {
+		host := hosts[dpu.HostID.UUID]
+		host.dpus++
+		if dpu.ReadyAt == nil {
+			host.unready = append(host.unready, dpu.BMCMAC)
+		}
+	}
+	return err
 }
 
 // saveReady records that machines are ready, and wakes the hosts that may wait for them.
@@ -162,19 +207,41 @@ func saveReady(ctx context.Context, tx *store.Tx, visits []*visit) error {
 }
 
 // converse runs the conversation that the machine's step has asked for.
-func converse(ctx context.Context, s *session, m *machine) error {
+func (st *stage) converse(ctx context.Context, s *session, m *machine) error {
+	m.leastBoot = st.boots.least(m)
 	switch {
 	case m.State.Step == stepPower || m.State.SwitchedOff():
 		return switchPower(ctx, s, m)
 	case m.State.Step == stepConfigure:
-		return configure(ctx, s, m)
+		if err := configure(ctx, s, m); err != nil || m.State.Step != stepPower {
+			m.KeepSlots = false
+			return err
+		}
+		return switchPower(ctx, s, m)
+	}
+	err := verify(ctx, s, m)
+	if err == nil {
+		st.boots.learn(m)
+	}
+	return err
+}
+
+// verify reads the power first, since that is cheaper than the settings and often decides.
+func verify(ctx context.Context, s *session, m *machine) error {
+	var power redfish.PowerStatus
+	if m.kind == inventory.KindHost && m.State.Staged {
+		var err error
+		power, err = s.ReadPower(ctx)
+		if err != nil {
+			return m.verify(reading{}, err)
+		}
+	}
+	if m.stillBoots(power) {
+		m.watch(awaitingEffect)
+		return nil
 	}
 	read, err := readSettings(ctx, s, m)
-	if err == nil && m.kind == inventory.KindHost && m.State.Staged {
-		var power redfish.PowerStatus
-		power, err = s.ReadPower(ctx)
-		read.inPOST = power.InPOST
-	}
+	read.inPOST = power.InPOST
 	return m.verify(read, err)
 }
 
@@ -221,20 +288,27 @@ func stageSettings(ctx context.Context, s *session, m *machine, read reading) er
 }
 
 func switchPower(ctx context.Context, s *session, m *machine) error {
-	if m.State.Power.MayMissRestart() {
+	power := &m.State.Power
+	if power.MayMissRestart() {
+		shown, err := s.ReadPower(ctx)
+		if err != nil {
+			return err
+		}
 		// Settings that cannot be read show nothing. If the BMC is at fault, Advance finds that too.
-		if read, err := readSettings(ctx, s, m); err == nil && m.restartShows(read) {
-			m.State.Power.Shift()
+		if power.ShowsRestart(shown) {
+			power.Shift()
+		} else if read, err := readSettings(ctx, s, m); err == nil && m.restartShows(read) {
+			power.Shift()
 		}
 	}
-	return m.afterPower(s.Advance(ctx, &m.State.Power, m.Config.Init.Power, "for init"))
+	return m.afterPower(s.Advance(ctx, power, m.Config.Init.Power, "for init"))
 }
 
 func readSettings(ctx context.Context, s *session, m *machine) (reading, error) {
 	read := reading{boot: redfish.BootFirst}
 	err := s.Read(ctx, func(c *redfish.Client) error {
 		if len(m.goal.bios) > 0 {
-			current, _, err := c.BIOS(ctx, m.Report)
+			current, err := c.BIOSInEffect(ctx, m.Report)
 			if err := cmp.Or(err, m.checkBIOS(current)); err != nil {
 				return err
 			}

@@ -27,6 +27,8 @@ type machine struct {
 	// bootMAC is the boot port, and leasedAt is when that last took a lease.
 	bootMAC  inventory.MAC
 	leasedAt *time.Time
+	// leastBoot is the least time that a restart of its model is expected to take.
+	leastBoot time.Duration
 
 	// skipped says that the steps were left out, since the machine may not be changed.
 	skipped bool
@@ -52,6 +54,11 @@ func decideAll(machines []*machine) (finished []*machine) {
 
 // decide applies the rules that hold at every step, and then the step's own. It reports whether no step is left.
 func (m *machine) decide() bool {
+	if m.Looking {
+		m.KeepSlots = true
+		m.Talk(m.Look.Outcome)
+		return false
+	}
 	if m.State.SwitchedOff() {
 		// Whatever else has changed, the host is first switched on again.
 		if m.Cleared {

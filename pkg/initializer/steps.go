@@ -53,6 +53,8 @@ type state struct {
 	Resends  int            `json:"resends,omitempty"`
 	// Rebooted is when Muster's last restart began. A lease from before it says nothing.
 	Rebooted time.Time `json:"rebooted,omitzero"`
+	// BootMAC is the boot port, for the looks that do not load the machine.
+	BootMAC inventory.MAC `json:"boot_mac,omitzero"`
 }
 
 func (s state) SwitchedOff() bool { return s.Power.SwitchedOff }
@@ -72,6 +74,12 @@ func (m *machine) overdue() bool {
 func (m *machine) wait(why reason.Reason, what string) {
 	m.State.Late = m.overdue()
 	m.Retry(m.pendingOrLate(why, what), m.poll())
+}
+
+// watch is wait for the power and verify steps, whose next conversation is the same again.
+func (m *machine) watch(what string) {
+	m.State.Late, m.State.BootMAC = m.overdue(), m.bootMAC
+	m.LookAgain(m.pendingOrLate(reason.Booting, what), m.State.Since, m.Config.Init.PollInterval.Duration, m.lull())
 }
 
 func (m *machine) pendingOrLate(why reason.Reason, what string) reason.Outcome {
@@ -102,9 +110,12 @@ func (m *machine) startConfigure() bool {
 	}
 	if m.Permission() != rules.Allowed {
 		m.Postpone("configure it")
-	} else {
-		m.Talk(reason.Configuring.Pending("reading and staging its settings"))
+		return false
 	}
+	if m.Config.Init.Power {
+		m.ClaimInterlock() // so that the same conversation can go on to the restart
+	}
+	m.Talk(reason.Configuring.Pending("reading and staging its settings"))
 	return false
 }
 
@@ -219,12 +230,13 @@ func (m *machine) afterPower(done bool, err error) error {
 	switch {
 	case done:
 		m.to(stepVerify)
+		m.KeepSlots = false
 		if !m.State.Rebooted.IsZero() {
-			m.wait(reason.Booting, awaitingEffect) // no machine has booted by the next moment
+			m.watch(awaitingEffect) // no machine has booted by the next moment
 		}
 	case err == nil:
 		m.State.Since = m.State.Power.Since // time spent in a queue does not make it late
-		m.wait(reason.Booting, fmt.Sprintf("%s has not taken effect", m.State.Power.Actions[0]))
+		m.watch(fmt.Sprintf("%s has not taken effect", m.State.Power.Actions[0]))
 	}
 	return err
 }
@@ -232,6 +244,11 @@ func (m *machine) afterPower(done bool, err error) error {
 func (m *machine) startVerify() bool {
 	m.Talk(reason.Booting.Pending(awaitingEffect))
 	return false
+}
+
+// stillBoots reports whether the self-test alone decides a look at a restarted host, whatever its settings show.
+func (m *machine) stillBoots(power redfish.PowerStatus) bool {
+	return power.InPOST && !m.overdue() && m.Config.Init.Power && !m.State.Rebooted.IsZero() && !m.State.Deferred
 }
 
 // verify judges the settings as they were read back, or the failure to read them.
@@ -248,7 +265,7 @@ func (m *machine) verify(read reading, err error) error {
 		which := cmp.Or(names(read.differing), strings.Join(read.unknown, ", "))
 		m.awaitEffect("BIOS attributes are not in effect: " + which)
 	case read.inPOST && !m.overdue():
-		m.wait(reason.Booting, "its self-test is not over") // an iDRAC shows new values while its job still runs
+		m.watch(awaitingEffect) // an iDRAC shows new values while its job still runs
 	case read.boot == redfish.BootFirst:
 		m.to(stepDHCP)
 	case read.boot == redfish.BootNoOption:
@@ -263,7 +280,7 @@ func (m *machine) verify(read reading, err error) error {
 }
 
 func (m *machine) awaitEffect(missing string) {
-	m.wait(reason.Booting, missing)
+	m.watch(missing)
 	restartLost := m.State.Late && m.State.Power.Unsure && m.State.Resends < maxResends
 	neverRestarted := m.State.Staged && m.State.Rebooted.IsZero() // init.power was turned on after the staging
 	jobFellShort := m.State.Late && m.State.SharedJob && m.State.Resends == 0
@@ -280,7 +297,7 @@ func (m *machine) awaitEffect(missing string) {
 // awaitBootOption gives a booting host time to list its ports.
 func (m *machine) awaitBootOption() {
 	what := fmt.Sprintf("no boot option belongs to %s", m.bootMAC)
-	m.wait(reason.Booting, what)
+	m.watch(what)
 	if m.State.Late || !m.Config.Init.Power {
 		m.State.Failed = new(reason.NoBootOption.Blocked("%s", what))
 		m.SetOutcome(*m.State.Failed)

@@ -125,6 +125,10 @@ func (v *visit) talk(t topic, meanwhile reason.Outcome) {
 
 // decide takes in what the operator has said, raises the alerts, and goes down a table of checks.
 func (v *visit) decide() {
+	if v.Looking {
+		v.lookAgain()
+		return
+	}
 	if v.Cleared {
 		v.clearFailures()
 	}
@@ -156,6 +160,16 @@ func (v *visit) decide() {
 		}
 	}
 	v.State.updateImages()
+}
+
+// lookAgain repeats the last conversation, which waited for the end of a self-test or for a step of a flash.
+func (v *visit) lookAgain() {
+	v.KeepSlots = true
+	if v.State.Start != nil {
+		v.talk(topicStart, inPOST)
+	} else {
+		v.talkOnFlash(v.State.Flash)
+	}
 }
 
 func (v *visit) hasWorkLeft() bool { return len(Plan(&v.Target)) > 0 || !v.Created && v.needsStart() }
@@ -250,7 +264,7 @@ func (v *visit) pass() bool {
 	s := v.State
 	v.State = state{Started: s.Started && !v.Created, ModeSet: s.ModeSet, Cycle: s.Cycle, CardsFresh: s.CardsFresh}
 	v.SetOutcome(reason.Done())
-	if v.Config.Changes.SetDPUMode {
+	if v.pairing != nil && len(v.pairing.WrongMode) > 0 || s.ModeSet != "" || s.Cycle != nil || !s.CardsFresh.IsZero() {
 		v.Retry(reason.Done(), 0) // on a second pass, a wrong mode is known already
 	}
 	v.Effects.Enter(v.MAC, inventory.PhaseIdentification)

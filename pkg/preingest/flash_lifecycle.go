@@ -116,7 +116,6 @@ func (v *visit) continueFlash() bool {
 // It keeps its host's interlock, even if its BMC is silent, until the operator says that it is over.
 func (v *visit) resumeFlash(f *flash) {
 	v.releaseUpload() // it is still held after a crash
-	v.ImageAwaitsBoot = f.AwaitsBoot
 	activates := f.Step == stepActivate && (v.Config.Firmware.Autoupdate || f.Activation.SwitchedOff)
 	switch {
 	case activates && v.Suspended(&f.Activation):
@@ -128,6 +127,11 @@ func (v *visit) resumeFlash(f *flash) {
 	default:
 		v.claimInterlockAndSite()
 	}
+	v.talkOnFlash(f)
+}
+
+func (v *visit) talkOnFlash(f *flash) {
+	v.ImageAwaitsBoot = f.AwaitsBoot
 	v.talk(topicFlash, f.outcome())
 	v.OnStart = func() { v.explainAbsence(f) }
 }

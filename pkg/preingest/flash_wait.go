@@ -28,12 +28,12 @@ func (f flasher) afterStep(before flash, err error, stopping bool) (again bool, 
 			f.Late, f.Silent = false, time.Time{}
 		}
 	case err != nil: // the BMC gave no good answer
-		f.wait(err)
+		f.wait(err, before.Late)
 		if expectedInFlash(err) || f.Late && !before.Late {
 			return false, nil
 		}
 	case f.Step == before.Step, f.Step == stepConfirm, f.Step == stepTask && before.Step == stepSent:
-		f.wait(nil) // the BMC needs time before the next look
+		f.wait(nil, before.Late) // the BMC needs time before the next look
 	default:
 		return !before.Late, nil // a late flash has given up its slots, and must claim them again
 	}
@@ -52,7 +52,8 @@ func expectedInFlash(err error) bool {
 
 // wait sets the next look, and notes a flash that is past a deadline. Silence is timed from
 // when it was first seen, so that an outage of Muster's own is not held against the BMC.
-func (f flasher) wait(silence error) {
+// slotless says that the flash was late, so that its next visit may have to claim its slots again.
+func (f flasher) wait(silence error, slotless bool) {
 	settings, now := f.Config.Firmware, f.Now
 	if silence == nil {
 		f.Silent = time.Time{}
@@ -71,10 +72,14 @@ func (f flasher) wait(silence error) {
 	case f.Step == stepActivate && f.Stuck(&f.Activation):
 		late = fmt.Sprintf("%s has not taken effect", f.Activation.Actions[0])
 	}
-	next := f.Poll(f.Since, settings.RunInterval.Duration)
-	if late != "" && !f.Late {
-		next = 0 // to have it counted in the rollout
-	}
+	wasLate := f.Late
 	f.Late, f.Error = late != "", late
-	f.Retry(f.outcome(), next)
+	switch {
+	case f.Late && !wasLate:
+		f.Retry(f.outcome(), 0) // to have it counted in the rollout
+	case slotless || f.Step == stepUpload:
+		f.Retry(f.outcome(), f.Poll(f.Since, settings.RunInterval.Duration))
+	default:
+		f.LookAgain(f.outcome(), f.Since, settings.RunInterval.Duration, 0)
+	}
 }

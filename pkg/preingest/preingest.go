@@ -38,7 +38,7 @@ func Run(ctx context.Context, env *worker.Env) error {
 	st := &stage{env: env, images: new(images.Store)}
 	defer st.images.Close()
 	slots := env.Config.Firmware.Conversations() + quickSlots
-	return change.Run(ctx, env, change.Stage[state]{Phase: phase, Slots: slots, Decide: st.decideBatch})
+	return change.Run(ctx, env, change.Stage[state]{Phase: phase, Slots: slots, Decide: st.decideBatch, Firmware: true})
 }
 
 func (st *stage) decideBatch(ctx context.Context, tx *store.Tx, visits []*change.Visit[state]) error {
@@ -57,7 +57,7 @@ func (st *stage) decideBatch(ctx context.Context, tx *store.Tx, visits []*change
 		if owner := v.Owner(); owner != nil {
 			v.pairing = pairings[owner.BMCMAC]
 		}
-		if v.rotatesDPU() && !v.SitePaused && loaded.Access.State.Known != nil {
+		if !v.Looking && v.rotatesDPU() && !v.SitePaused && loaded.Access.State.Known != nil {
 			current, err := loaded.Access.Proven()
 			if err != nil {
 				return err
@@ -79,7 +79,7 @@ func loadPairings(
 ) (map[inventory.MAC]*record.Pairing, error) {
 	var hosts []inventory.MAC
 	for _, v := range visits {
-		if owner := v.Owner(); owner != nil && v.Passed && v.Config.Changes.SetDPUMode {
+		if owner := v.Owner(); owner != nil && !v.Looking && v.Config.Changes.SetDPUMode {
 			hosts = append(hosts, owner.BMCMAC)
 		}
 	}

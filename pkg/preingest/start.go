@@ -71,7 +71,7 @@ func (v *visit) afterPowerOn(done bool, err error) error {
 		return err
 	case done:
 		s.On = v.Now
-		v.Retry(inPOST, v.Poll(s.On, v.Config.Init.PollInterval.Duration))
+		v.LookAgain(inPOST, s.On, v.Config.Init.PollInterval.Duration, 0)
 	case v.Stuck(&s.Power):
 		v.KeepSlots = false
 		v.Retry(reason.HostStaysOff.Blocked("it was asked %d times to power on", s.Power.Sends), v.LongWait())
@@ -95,7 +95,7 @@ func (v *visit) watchPOST(power redfish.PowerStatus) {
 		wait = v.Config.Changes.SettleTime.Duration // it may still show the end of the boot before
 	}
 	if v.Now.Sub(s.On) < wait {
-		v.Retry(inPOST, v.Poll(s.On, settings.PollInterval.Duration))
+		v.LookAgain(inPOST, s.On, settings.PollInterval.Duration, 0)
 		return
 	}
 	v.State.Start, v.State.Started, v.State.Fresh = nil, true, v.Now

@@ -43,7 +43,7 @@ func (v *visit) admit(u update, r rollout.Rollout) {
 	v.claimWave(u, r, begun)
 	v.claimSite()
 	uploads := effect.Limit{Name: uploadLimit, Size: v.Config.Firmware.MaxUploads}
-	v.Claim(uploads, reason.UploadQueue.Pending("%d images are sent at a time", uploads.Size))
+	v.Claim(rules.Claim{Limit: uploads, Queued: reason.UploadQueue.Pending("%d images are sent at a time", uploads.Size)})
 	f := &flash{update: u, Step: stepUpload, Since: v.Now, Began: v.Now}
 	v.talk(topicFlash, f.outcome())
 	v.OnStart = func() {
@@ -57,17 +57,14 @@ func (v *visit) admit(u update, r rollout.Rollout) {
 func (v *visit) claimWave(u update, r rollout.Rollout, begun bool) {
 	limit := effect.Limit{Name: waveLimit(u.ID), Size: v.Config.Firmware.FailureLimit, Extra: r.Extra}
 	queued := reason.FirmwareCanary.Pending("%s goes to more BMCs each time that it works on one", u.Description)
-	v.KeepSlots = true
-	if !slices.Contains(v.Held, limit.Name) {
-		v.Claims = append(v.Claims, rules.Claim{Limit: limit, Queued: queued, WaitsWithoutSlots: !begun})
-	}
+	v.Claim(rules.Claim{Limit: limit, Queued: queued, WaitsWithoutSlots: !begun})
 }
 
 // claimSite asks for a place among the BMCs that are being flashed or reset, if the operator has limited those.
 func (v *visit) claimSite() {
 	if size := v.Config.Firmware.ConcurrencyLimit; size > 0 {
 		queued := reason.FirmwareQueue.Pending("%d BMCs are flashed or reset at a time", size)
-		v.Claim(effect.Limit{Name: siteLimit, Size: size}, queued)
+		v.Claim(rules.Claim{Limit: effect.Limit{Name: siteLimit, Size: size}, Queued: queued})
 	}
 }
 

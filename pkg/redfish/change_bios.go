@@ -26,20 +26,38 @@ func (c *Client) BIOS(ctx context.Context, r *inventory.Report) (current, pendin
 	return bios.current, bios.pending, err
 }
 
+// BIOSInEffect is [Client.BIOS] without the request for what is staged.
+func (c *Client) BIOSInEffect(ctx context.Context, r *inventory.Report) (map[string]any, error) {
+	ctx, cancel := c.begin(ctx)
+	defer cancel()
+	_, live, err := c.readLiveBIOS(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	defer live.release()
+	return attributesOf(live.body()), nil
+}
+
+func (c *Client) readLiveBIOS(ctx context.Context, r *inventory.Report) (link, *reply, error) {
+	s, err := c.getPath(ctx, "system", r.SystemPath)
+	if err != nil {
+		return "", nil, err
+	}
+	l := s.body().get("Bios").link()
+	s.release()
+	if l == "" {
+		return "", nil, failure(ClassRedfish, "%s has no BIOS settings", r.SystemPath)
+	}
+	live, err := c.get(ctx, l)
+	return l, live, err
+}
+
 func (c *Client) readBIOS(ctx context.Context, r *inventory.Report) (biosState, error) {
 	root, err := c.Root(ctx)
 	if err != nil {
 		return biosState{}, err
 	}
-	s, err := c.getPath(ctx, "system", r.SystemPath)
-	if err != nil {
-		return biosState{}, err
-	}
-	l := s.body().get("Bios").link()
-	if l == "" {
-		return biosState{}, failure(ClassRedfish, "%s has no BIOS settings", r.SystemPath)
-	}
-	live, err := c.get(ctx, l)
+	l, live, err := c.readLiveBIOS(ctx, r)
 	if err != nil {
 		return biosState{}, err
 	}

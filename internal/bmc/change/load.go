@@ -2,6 +2,8 @@ package change
 
 import (
 	"context"
+	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -9,8 +11,10 @@ import (
 
 	"github.com/muster/muster/internal/bmc"
 	"github.com/muster/muster/internal/bmc/change/rules"
+	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/engine/worker"
 	"github.com/muster/muster/internal/model/reason"
+	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/pkg/inventory"
@@ -23,6 +27,8 @@ type BMC struct {
 	Access *bmc.Access
 	// Machine is nil before creation.
 	Machine *db.Machine
+	// power is the system's, as the database last knew it.
+	power inventory.PowerState
 }
 
 type bmcs = map[inventory.MAC]*BMC
@@ -38,19 +44,14 @@ func newBMC(a *bmc.Access, report *inventory.Report, machine *db.Machine) *BMC {
 	if until := a.Endpoint.DisturbedUntil; until != nil {
 		t.DisturbedUntil = *until
 	}
-	return &BMC{t, a, machine}
+	return &BMC{Target: t, Access: a, Machine: machine}
 }
 
 func isReady(m *db.Machine) bool { return m != nil && m.ReadyAt != nil }
 
 // load returns a visit for each of the keys that has entered the phase. It reads no more than the batch can need.
-func (r runner[S]) load(ctx context.Context, tx *store.Tx, keys []inventory.MAC) (visits []*Visit[S], _ error) {
-	progress, err := store.ProgressIn(ctx, tx.Queries, keys, r.Phase)
-	if err != nil || len(progress) == 0 {
-		return nil, err
-	}
-	entered := slices.Collect(maps.Keys(progress))
-	rows, err := tx.StepsOf(ctx, entered, r.Phase)
+func (r runner[S]) load(ctx context.Context, batch *worker.Batch[*Visit[S]]) ([]*Visit[S], error) {
+	rows, err := batch.StepsOf(ctx, batch.Keys, r.Phase)
 	if err != nil {
 		return nil, err
 	}
@@ -58,13 +59,70 @@ func (r runner[S]) load(ctx context.Context, tx *store.Tx, keys []inventory.MAC)
 	if err != nil {
 		return nil, err
 	}
+	steps := store.Index(rows, func(row *db.Step) inventory.MAC { return row.MAC })
+	var looks, others []inventory.MAC
+	for _, mac := range batch.Keys {
+		step := steps[mac]
+		if step != nil && stored[mac].Look != nil && !step.Cleared && !step.FlashEnded && batch.WokenOnce(mac) {
+			looks = append(looks, mac)
+		} else {
+			others = append(others, mac)
+		}
+	}
+	visits, err := r.loadFull(ctx, batch.Tx, others, len(rows) > 0)
+	if err != nil {
+		return nil, err
+	}
+	looked, err := load(ctx, r.env, batch.Queries, looks, parts{report: true, address: true, logins: true})
+	for _, mac := range looks {
+		if b, look := looked[mac], stored[mac].Look; b != nil {
+			v := r.newVisit(batch.Tx, b)
+			v.Looking, v.Held, v.shown = true, slices.Clone(look.Held), look.Outcome
+			visits = append(visits, v)
+		}
+	}
+	for _, v := range visits {
+		if step := steps[v.MAC]; step != nil {
+			v.Stored, v.Cleared, v.FlashEnded = *stored[v.MAC], step.Cleared, step.FlashEnded
+			v.row = store.JSON(v.Stored)
+		}
+		if !v.Looking {
+			v.Look = nil
+		}
+		if v.FlashEnded {
+			v.Watch.Overrule()
+		}
+	}
+	return visits, err
+}
+
+func (r runner[S]) newVisit(tx *store.Tx, b *BMC) *Visit[S] {
+	v := &Visit[S]{Access: b.Access, Machine: b.Machine, power: b.power, dbClock: tx.Now, ownClock: time.Now()}
+	v.Visit = rules.Visit[S]{Target: b.Target, Phase: r.Phase, Now: tx.Now}
+	return v
+}
+
+// loadFull returns the visits that are more than a look, without their stored states.
+func (r runner[S]) loadFull(
+	ctx context.Context, tx *store.Tx, keys []inventory.MAC, midChange bool,
+) (visits []*Visit[S], _ error) {
+	if len(keys) == 0 {
+		return nil, nil
+	}
+	progress, err := store.ProgressIn(ctx, tx.Queries, keys, r.Phase)
+	if err != nil || len(progress) == 0 {
+		return nil, err
+	}
+	entered := slices.Collect(maps.Keys(progress))
 	// A change that other settings began leads to a conversation too.
-	talks := len(rows) > 0 || r.env.Config.ChangesHardware()
+	talks := midChange || r.env.Config.ChangesHardware()
 	var all bmcs
-	if r.Idle && len(rows) == 0 {
+	if r.Idle && !midChange {
 		all, err = loadMachines(ctx, r.env, tx.Queries, entered)
 	} else {
-		all, err = load(ctx, r.env, tx.Queries, entered, talks)
+		all, err = load(ctx, r.env, tx.Queries, entered, parts{
+			report: true, firmware: r.Firmware, machine: true, address: talks, logins: talks, permission: talks,
+		})
 	}
 	if err != nil {
 		return nil, err
@@ -73,21 +131,14 @@ func (r runner[S]) load(ctx context.Context, tx *store.Tx, keys []inventory.MAC)
 	if talks {
 		held, err = HeldSlots(ctx, tx.Queries, r.Phase, keys)
 	}
-	steps := store.Index(rows, func(row *db.Step) inventory.MAC { return row.MAC })
 	for _, mac := range keys {
-		b := all[mac]
-		if b == nil {
+		if all[mac] == nil {
 			continue
 		}
-		v := &Visit[S]{Access: b.Access, Machine: b.Machine, dbClock: tx.Now, ownClock: time.Now()}
-		v.Visit = rules.Visit[S]{Target: b.Target, Phase: r.Phase, Now: tx.Now, Held: held[mac]}
-		v.Passed, v.blocked = progress[mac].State == reason.StateDone, progress[mac].State == reason.StateBlocked
-		if step := steps[mac]; step != nil {
-			v.Stored, v.Cleared, v.FlashEnded = *stored[mac], step.Cleared, step.FlashEnded
-			v.row = store.JSON(v.Stored)
-		}
-		if v.FlashEnded {
-			v.Watch.Overrule()
+		v, p := r.newVisit(tx, all[mac]), progress[mac]
+		v.Held, v.Passed = held[mac], p.State == reason.StateDone
+		if p.StartedAt != nil || p.State == reason.StateBlocked {
+			v.shown = reason.Outcome{State: p.State, Reason: p.Reason, Detail: p.Detail}
 		}
 		visits = append(visits, v)
 	}
@@ -121,68 +172,129 @@ func HeldSlots(
 	return held, err
 }
 
-// Load returns each of the BMCs that has a report.
-func Load(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.MAC) (map[inventory.MAC]*BMC, error) {
-	return load(ctx, env, q, macs, true)
+// parts says what to read of a BMC, besides its endpoint and its entry.
+type parts struct {
+	// Without report, the BMC's report has only its kind. firmware adds the list that a baseline is checked against.
+	report, firmware bool
+	address, logins  bool
+	// permission is all else that decides whether the BMC may be changed. It needs machine.
+	machine, permission bool
 }
 
-// load leaves out logins, pauses and hosts unless the BMCs may be talked to.
-func load(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.MAC, talks bool) (bmcs, error) {
-	reports, err := store.Reports(ctx, q, macs)
-	if err != nil || len(reports) == 0 {
+// Load returns each of the BMCs that has a report.
+func Load(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.MAC) (map[inventory.MAC]*BMC, error) {
+	everything := parts{report: true, firmware: true, address: true, logins: true, machine: true, permission: true}
+	return load(ctx, env, q, macs, everything)
+}
+
+func load(ctx context.Context, env *worker.Env, q *db.Queries, macs []inventory.MAC, want parts) (bmcs, error) {
+	if len(macs) == 0 {
+		return nil, nil
+	}
+	rows, err := q.EndpointsExplored(ctx, want.report, want.firmware && len(env.Config.HostModels) > 0, macs)
+	if err != nil || len(rows) == 0 {
 		return nil, err
 	}
-	var (
-		explored, withBaseline []inventory.MAC
-		serials                []string
-		paused                 bool
-		readySerials           []inventory.Serial
-	)
-	for mac, r := range reports {
-		explored = append(explored, mac)
-		if model, _ := env.Config.Model(r.Vendor, r.Model); len(model.Components) > 0 {
-			withBaseline = append(withBaseline, mac)
-		}
+	access := make(bmc.Accesses, len(rows))
+	for _, row := range rows {
+		access[row.MAC] = bmc.Unknown(env, row.MAC)
+		access[row.MAC].Endpoint = endpointOf(row)
 	}
-	if err := store.AddFirmware(ctx, q, reports, withBaseline); err != nil {
+	if err := fillAccess(ctx, env, q, access, want); err != nil {
 		return nil, err
 	}
-	loadAccess := bmc.LoadOffline
-	if talks {
-		loadAccess = bmc.Load
-	}
-	access, err := loadAccess(ctx, env, q, explored)
-	if err != nil {
-		return nil, err
-	}
-	if talks {
-		paused, err = store.ChangesPaused(ctx, q)
-		if err != nil {
-			return nil, err
-		}
-		if err := bmc.FindHosts(ctx, q, access); err != nil {
-			return nil, err
-		}
-		for _, a := range access {
-			serials = append(serials, string(a.Endpoint.Serial))
-			if a.Host != nil {
-				explored = append(explored, a.Host.BMCMAC)
-			}
-		}
-		readySerials, err = q.MachineSerialsReady(ctx, serials)
+	var machines map[inventory.MAC]*db.Machine
+	if want.machine {
+		machines, err = store.Machines(ctx, q, withHosts(access))
 		if err != nil {
 			return nil, err
 		}
 	}
-	machines, err := store.Machines(ctx, q, explored)
-	all := make(bmcs, len(access))
-	for mac, a := range access {
-		b := newBMC(a, reports[mac], machines[mac])
+	all := make(bmcs, len(rows))
+	for _, row := range rows {
+		report, err := reportOf(row, env.Config)
+		if err != nil {
+			return nil, fmt.Errorf("the stored report of %s: %w", row.MAC, err)
+		}
+		b := newBMC(access[row.MAC], report, machines[row.MAC])
+		b.InService = b.Host != nil && isReady(machines[b.Host.BMCMAC])
+		b.power = report.Power
+		if row.PowerIsNewer {
+			b.power = inventory.PowerState(row.Power)
+		}
+		all[row.MAC] = b
+	}
+	if !want.permission {
+		return all, nil
+	}
+	return all, findHolds(ctx, q, all)
+}
+
+func endpointOf(row db.EndpointsExploredRow) record.Endpoint {
+	return record.Endpoint{
+		MAC: row.MAC, Kind: row.Kind, Serial: row.Serial, Digest: row.Digest, ExploredAt: row.ExploredAt,
+		Failures: row.Failures, Certificate: row.Certificate, OfferedCertificate: row.OfferedCertificate,
+		DisturbedUntil: row.DisturbedUntil, RenewedUnder: row.RenewedUnder,
+	}
+}
+
+// reportOf decodes the firmware list only for a model that has a baseline.
+func reportOf(row db.EndpointsExploredRow, cfg *config.Config) (*inventory.Report, error) {
+	report := &inventory.Report{Kind: row.Kind}
+	if row.Report == nil {
+		return report, nil
+	}
+	if err := json.Unmarshal(row.Report, report); err != nil || row.Firmware == nil {
+		return report, err
+	}
+	if model, _ := cfg.Model(report.Vendor, report.Model); len(model.Components) == 0 {
+		return report, nil
+	}
+	return report, json.Unmarshal(row.Firmware, &report.Firmware)
+}
+
+func fillAccess(ctx context.Context, env *worker.Env, q *db.Queries, all bmc.Accesses, want parts) error {
+	err := bmc.FindEntries(ctx, q, all)
+	if err == nil && want.address {
+		err = bmc.FindAddresses(ctx, q, all)
+	}
+	if err == nil && want.logins {
+		err = bmc.FindLogins(ctx, env, q, all)
+	}
+	if err == nil && want.permission {
+		err = bmc.FindHosts(ctx, q, all)
+	}
+	return err
+}
+
+func withHosts(all bmc.Accesses) (macs []inventory.MAC) {
+	for mac, a := range all {
+		macs = append(macs, mac)
+		if a.Host != nil {
+			macs = append(macs, a.Host.BMCMAC)
+		}
+	}
+	return macs
+}
+
+// findHolds reads the site's pause, and finds the BMCs that have replaced the board of a ready machine.
+func findHolds(ctx context.Context, q *db.Queries, all bmcs) error {
+	paused, err := store.ChangesPaused(ctx, q)
+	var serials []string
+	for _, b := range all {
 		b.SitePaused = paused
-		b.InService = slices.Contains(readySerials, b.Serial) || a.Host != nil && isReady(machines[a.Host.BMCMAC])
-		all[mac] = b
+		if b.Machine == nil || b.Machine.Serial != b.Serial {
+			serials = append(serials, string(b.Serial))
+		}
 	}
-	return all, err
+	if err != nil || len(serials) == 0 {
+		return err
+	}
+	ready, err := q.MachineSerialsReady(ctx, serials)
+	for _, b := range all {
+		b.InService = b.InService || slices.Contains(ready, b.Serial)
+	}
+	return err
 }
 
 // loadMachines is Load for an idle stage. It returns the BMCs that have a machine, and nothing else about them.
@@ -196,7 +308,7 @@ func loadMachines(ctx context.Context, env *worker.Env, q *db.Queries, macs []in
 }
 
 // rereader reads afresh the BMCs that are about to be changed. Writes that are recorded in
-// one transaction share one reading, which takes a dozen queries.
+// one transaction share one reading.
 type rereader struct {
 	env   *worker.Env
 	phase inventory.Phase
@@ -219,7 +331,7 @@ func (r *rereader) read(ctx context.Context, tx *store.Tx, mac inventory.MAC) (_
 			}
 		}
 		r.tx = nil
-		r.bmcs, err = Load(ctx, r.env, tx.Queries, macs)
+		r.bmcs, err = load(ctx, r.env, tx.Queries, macs, parts{address: true, machine: true, permission: true})
 		if err != nil || r.bmcs[mac] == nil {
 			return nil, nil, err
 		}

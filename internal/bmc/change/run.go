@@ -11,10 +11,10 @@ import (
 	"github.com/muster/muster/internal/bmc/change/rules"
 	"github.com/muster/muster/internal/bmc/credentials"
 	"github.com/muster/muster/internal/engine/worker"
+	"github.com/muster/muster/internal/model/effect"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
-	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/pkg/redfish"
 )
@@ -29,6 +29,8 @@ type Stage[S rules.State] struct {
 	// Idle says that the settings ask nothing of a machine that is not in mid-change. Its
 	// visit then has the machine, and no report or entry.
 	Idle bool
+	// Firmware says that the rules need each report's firmware list.
+	Firmware bool
 }
 
 // Visit is a [rules.Visit], and what it takes to act on its decision.
@@ -41,11 +43,14 @@ type Visit[S rules.State] struct {
 	// Converse is the conversation to run if the decision asks for one.
 	Converse func(context.Context, *Session[S]) error
 
-	// row is the stored state as it was loaded, and blocked says that the stored outcome is a block.
-	row     []byte
-	blocked bool
-	// login is the one to send, if any is proven.
-	login *credentials.Candidate
+	// row, shown and power are the state, the outcome and the system's power as the database has them.
+	// What a visit leaves as it is, it does not write.
+	row   []byte
+	shown reason.Outcome
+	power inventory.PowerState
+	// login is the one to send, if any is proven. loginInDebt says that earlier tries are on record.
+	login       *credentials.Candidate
+	loginInDebt bool
 	// The database's clock showed dbClock when this process's showed ownClock.
 	dbClock, ownClock time.Time
 }
@@ -75,7 +80,7 @@ func Run[S rules.State](ctx context.Context, env *worker.Env, stage Stage[S]) er
 
 // plan loads a batch, has the stage decide, stores the decisions and starts the conversations.
 func (r runner[S]) plan(ctx context.Context, batch *worker.Batch[*Visit[S]]) error {
-	visits, err := r.load(ctx, batch.Tx, batch.Keys)
+	visits, err := r.load(ctx, batch)
 	if err != nil || len(visits) == 0 {
 		return err
 	}
@@ -94,7 +99,7 @@ func (r runner[S]) plan(ctx context.Context, batch *worker.Batch[*Visit[S]]) err
 		if v.Talks {
 			batch.Start(v.MAC, func(ctx context.Context, job *worker.Job) *Visit[S] { return r.talk(ctx, job, v) })
 		} else {
-			v.Failures = 0
+			v.Failures, v.Look = 0, nil
 		}
 		if !v.Talks && bytes.Equal(store.JSON(v.State), idle) {
 			if v.row != nil {
@@ -102,14 +107,17 @@ func (r runner[S]) plan(ctx context.Context, batch *worker.Batch[*Visit[S]]) err
 			}
 		} else if row := store.JSON(v.Stored); v.Cleared || v.FlashEnded || !bytes.Equal(row, v.row) {
 			put, rows = append(put, v.MAC), append(rows, row)
+			v.row = row
 		}
 		if !v.KeepSlots && len(v.Held) > 0 {
 			release = append(release, v.MAC)
 		}
-		// A block that a conversation found stays until a conversation ends otherwise.
-		unhindered := !v.blocked && v.Failures == 0 && v.Watch.Waiting.IsZero()
-		if !v.Talks || unhindered || v.Cleared || v.FlashEnded {
-			batch.Add(v.Conclusion()...)
+		if !v.Talks || v.showsMeanwhile() {
+			news := v.news()
+			batch.Add(news...)
+			for _, p := range effect.Only[effect.Progress](news) {
+				v.shown = p.Outcome
+			}
 		}
 	}
 	return store.WriteAll(
@@ -117,6 +125,22 @@ func (r runner[S]) plan(ctx context.Context, batch *worker.Batch[*Visit[S]]) err
 		store.Write{Rows: len(drop), Do: func() error { return batch.StepDrop(ctx, drop, r.Phase) }},
 		store.Write{Rows: len(release), Do: func() error { return batch.SlotReleaseIn(ctx, release, r.Phase) }},
 	)
+}
+
+// showsMeanwhile reports whether to store the outcome of a visit before its conversation. That is not worth
+// a write while the reason stays the same, and a block that a conversation found stays until another ends otherwise.
+func (v *Visit[S]) showsMeanwhile() bool {
+	unhindered := v.shown.State != reason.StateBlocked && v.Failures == 0 && v.Watch.Waiting.IsZero()
+	differs := v.Outcome.State != v.shown.State || v.Outcome.Reason != v.shown.Reason
+	return unhindered && differs || v.Cleared || v.FlashEnded
+}
+
+// news is the visit's conclusion, less a pending outcome that is stored already.
+func (v *Visit[S]) news() effect.List {
+	return slices.DeleteFunc(v.Conclusion(), func(e effect.Effect) bool {
+		p, ok := e.(effect.Progress)
+		return ok && p.Outcome == v.shown && v.shown.State == reason.StatePending
+	})
 }
 
 // carryOut does what a decision asks of the database. It calls the conversation off if a limit is full.
@@ -160,7 +184,7 @@ func (v *Visit[S]) releaseSlots(ctx context.Context, tx *store.Tx) error {
 
 func (r runner[S]) talk(ctx context.Context, job *worker.Job, v *Visit[S]) *Visit[S] {
 	v.tick()
-	v.KeepSlots = true
+	v.KeepSlots, v.Look = true, nil
 	v.Retry(v.Outcome, 0)
 	err := r.dialer.Talk(v.Access, job, func(client *redfish.Client) error {
 		s := &Session[S]{Visit: v, job: job, rereader: r.rereader, client: client}
@@ -179,28 +203,35 @@ func (r runner[S]) talk(ctx context.Context, job *worker.Job, v *Visit[S]) *Visi
 	return v
 }
 
-// record stores what the conversations came to.
+// record stores what the conversations came to. A look that has found nothing new stores only its next timer.
 func (r runner[S]) record(ctx context.Context, tx *store.Tx, visits []*Visit[S]) error {
-	macs := column.Of(visits, func(v *Visit[S]) inventory.MAC { return v.MAC })
-	rows := column.Of(visits, func(v *Visit[S]) []byte { return store.JSON(v.Stored) })
-	stored, err := tx.StepUpdate(ctx, macs, r.Phase, rows)
-	if err != nil {
-		return err
+	var macs, reporting []inventory.MAC
+	var rows [][]byte
+	news := map[inventory.MAC]effect.List{}
+	for _, v := range visits {
+		v.Now = tx.Now // its timer counts from here
+		news[v.MAC] = v.news()
+		reports := len(effect.Only[effect.Wake](news[v.MAC])) < len(news[v.MAC])
+		if row := store.JSON(v.Stored); reports || !bytes.Equal(row, v.row) {
+			macs, rows = append(macs, v.MAC), append(rows, row)
+		}
+		if reports {
+			reporting = append(reporting, v.MAC)
+		}
 	}
-	// An outcome must not bring back the phase of a machine that was deleted meanwhile.
-	progress, err := store.ProgressIn(ctx, tx.Queries, stored, r.Phase)
+	gone, err := r.saveStates(ctx, tx, macs, rows, reporting)
 	if err != nil {
 		return err
 	}
 	var release []inventory.MAC
 	for _, v := range visits {
-		if progress[v.MAC] != nil {
-			tx.Add(v.Conclusion()...)
+		if !slices.Contains(gone, v.MAC) {
+			tx.Add(news[v.MAC]...)
 		}
 		if v.NeedsProbe {
 			tx.Wake(inventory.PhaseExploration, v.MAC, v.Config.SiteExplorer.RetryInterval.Duration)
 		}
-		if !v.KeepSlots {
+		if !v.KeepSlots && len(v.Held) > 0 {
 			release = append(release, v.MAC)
 		}
 		if err := v.releaseSlots(ctx, tx); err != nil {
@@ -214,6 +245,26 @@ func (r runner[S]) record(ctx context.Context, tx *store.Tx, visits []*Visit[S])
 	return tx.SlotReleaseIn(ctx, release, r.Phase)
 }
 
+// saveStates stores some BMCs' states. It returns those among reporting that have left the phase meanwhile,
+// since an outcome must not bring back the phase of a machine that was deleted.
+func (r runner[S]) saveStates(
+	ctx context.Context, tx *store.Tx, macs []inventory.MAC, rows [][]byte, reporting []inventory.MAC,
+) (gone []inventory.MAC, _ error) {
+	if len(macs) == 0 {
+		return nil, nil
+	}
+	stored, err := tx.StepUpdate(ctx, macs, r.Phase, rows)
+	if err != nil || len(reporting) == 0 {
+		return nil, err
+	}
+	progress, err := store.ProgressIn(ctx, tx.Queries, reporting, r.Phase)
+	remains := func(mac inventory.MAC) bool { return progress[mac] != nil && slices.Contains(stored, mac) }
+	return slices.DeleteFunc(reporting, remains), err
+}
+
+// powerUnsure equals no reading. It stands for a write that may or may not have been committed.
+const powerUnsure inventory.PowerState = "unsure"
+
 // savePower stores what conversations learnt of their systems' power, which their reports do not have.
 // A report is left as it is: what it lists depends on the power at the time of its probe.
 func savePower[S rules.State](ctx context.Context, tx *store.Tx, visits ...*Visit[S]) error {
@@ -223,9 +274,14 @@ func savePower[S rules.State](ctx context.Context, tx *store.Tx, visits ...*Visi
 		if v.SeenPower == nil {
 			continue
 		}
-		macs, powers = append(macs, v.MAC), append(powers, string(*v.SeenPower))
-		if *v.SeenPower == inventory.PowerOn {
+		seen := *v.SeenPower
+		if seen == inventory.PowerOn && (seen != v.power || !v.Looking) {
 			tx.Alert(v.MAC, reason.HostLeftOff, "")
+		}
+		if seen != v.power {
+			macs, powers = append(macs, v.MAC), append(powers, string(seen))
+			v.power = powerUnsure
+			tx.OnCommit(func() { v.power = seen })
 		}
 	}
 	if len(macs) == 0 {

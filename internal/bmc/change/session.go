@@ -26,6 +26,7 @@ type Session[S rules.State] struct {
 func (v *Visit[S]) countLogin() error {
 	proven, err := v.Access.Proven()
 	if err == nil && proven != nil && v.IP.IsValid() {
+		v.loginInDebt = len(v.Access.State.Attempts) > 0
 		v.login, _, err = v.Access.Next(v.Now)
 	}
 	return err
@@ -40,8 +41,11 @@ func (s *Session[S]) logIn(ctx context.Context) error {
 	if s.loginTried {
 		return s.loginErr
 	}
-	if err := s.Access.CommitLogins(ctx, s.job); err != nil {
-		return err
+	// Otherwise the job's claim is record enough: store.Tx.AbandonClaim counts the login if no verdict is stored.
+	if s.loginInDebt {
+		if err := s.Access.CommitLogins(ctx, s.job); err != nil {
+			return err
+		}
 	}
 	s.loginTried = true
 	s.loginErr = s.client.Login(ctx, s.login.Login)

@@ -161,6 +161,7 @@ func (s *Session[S]) guard(w rules.Write) guard {
 			}
 		}
 		bmc.SaveLogins(tx, s.Access)
+		s.row = nil // the conversation's end must store the state, even if it goes back to what it was
 		stored, err := tx.StepUpdate(ctx, macs, s.Phase, [][]byte{store.JSON(s.Stored)})
 		if err != nil || len(stored) == 0 {
 			return rules.ErrForbidden, err // the BMC was deleted meanwhile

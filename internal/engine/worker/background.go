@@ -28,6 +28,9 @@ func (e *Env) expireClaims(ctx context.Context) error {
 		expired, err := tx.ClaimExpire(ctx)
 		for _, c := range expired {
 			tx.Wake(c.Phase, c.MAC, 0)
+			if err := tx.AbandonClaim(ctx, c.MAC, c.Phase); err != nil {
+				return err
+			}
 		}
 		return err
 	})

@@ -63,7 +63,7 @@ func (l *loop[R]) planOnce(ctx, jobCtx context.Context, items []item) error {
 		if err != nil || len(due) == 0 {
 			return err
 		}
-		batch := &Batch[R]{Tx: tx, Keys: slices.SortedFunc(maps.Keys(due), inventory.MAC.Compare)}
+		batch := &Batch[R]{Tx: tx, Keys: slices.SortedFunc(maps.Keys(due), inventory.MAC.Compare), wokenOnce: due}
 		if err := tx.WaiterDropCalled(ctx, batch.Keys, l.Phase); err != nil {
 			return err
 		}
@@ -75,8 +75,9 @@ func (l *loop[R]) planOnce(ctx, jobCtx context.Context, items []item) error {
 	})
 }
 
-// takeDue deletes the due rows of the keys that can run now, and returns those keys. A key with no row had
-// a duplicate event. A key whose BMC is claimed keeps its rows, and runs once more when the claim ends.
+// takeDue deletes the due rows of the keys that can run now, and returns Batch.wokenOnce for those keys.
+// A key with no row had a duplicate event.
+// A key whose BMC is claimed keeps its rows, and runs once more when the claim ends.
 func (l *loop[R]) takeDue(ctx context.Context, tx *store.Tx, keys []inventory.MAC) (map[inventory.MAC]bool, error) {
 	if len(keys) == 0 {
 		return nil, nil
@@ -88,7 +89,8 @@ func (l *loop[R]) takeDue(ctx context.Context, tx *store.Tx, keys []inventory.MA
 	due := make(map[inventory.MAC]bool, len(keys))
 	var failing []inventory.MAC
 	for _, row := range rows {
-		due[row.MAC] = true
+		_, again := due[row.MAC]
+		due[row.MAC] = !again && row.Failures == 0
 		if row.Failures >= setAsideAfter {
 			failing = append(failing, row.MAC)
 		}
@@ -97,7 +99,10 @@ func (l *loop[R]) takeDue(ctx context.Context, tx *store.Tx, keys []inventory.MA
 		return nil, err
 	}
 	if l.Slots > 0 && len(due) < len(keys) {
-		others := slices.DeleteFunc(slices.Clone(keys), func(mac inventory.MAC) bool { return due[mac] })
+		others := slices.DeleteFunc(slices.Clone(keys), func(mac inventory.MAC) bool {
+			_, taken := due[mac]
+			return taken
+		})
 		err = tx.DueDefer(ctx, l.Phase, others)
 	}
 	return due, err
@@ -106,7 +111,7 @@ func (l *loop[R]) takeDue(ctx context.Context, tx *store.Tx, keys []inventory.MA
 func (l *loop[R]) count(items []item, due map[inventory.MAC]bool) {
 	l.Metrics.BatchSize.WithLabelValues(string(l.Phase)).Observe(float64(len(due)))
 	for _, it := range items {
-		if due[it.key] {
+		if _, taken := due[it.key]; taken {
 			l.Metrics.WorkStarted.WithLabelValues(string(l.Phase), string(it.trigger)).Inc()
 		}
 	}

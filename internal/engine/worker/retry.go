@@ -51,6 +51,9 @@ func (l *loop[R]) retryJobLater(ctx context.Context, job *Job, cause error) erro
 		if err != nil || len(held) == 0 {
 			return err
 		}
+		if err := tx.AbandonClaim(ctx, job.key, l.Phase); err != nil {
+			return err
+		}
 		return l.setAside(ctx, tx, job.key, cause)
 	})
 }

@@ -63,7 +63,12 @@ type Batch[R any] struct {
 
 	Keys  []inventory.MAC
 	tasks []*task[R]
+	// wokenOnce is true of a key that had one due row, and has not been failing.
+	wokenOnce map[inventory.MAC]bool
 }
+
+// WokenOnce reports whether one wake led to this run. If the stage had set a timer, nothing else has woken the key.
+func (b *Batch[R]) WokenOnce(key inventory.MAC) bool { return b.wokenOnce[key] }
 
 // Start claims the key's BMC and, once the batch has committed, runs fn. When the claim is
 // in doubt or the process is stopping, fn's context ends; its result is recorded all the same.

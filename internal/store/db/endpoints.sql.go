@@ -416,6 +416,67 @@ func (q *Queries) EndpointsByOOB(ctx context.Context, macs []inventory.MAC) ([]E
 	return items, nil
 }
 
+const endpointsExplored = `-- name: EndpointsExplored :many
+SELECT mac, kind, serial, digest, explored_at, failures, certificate, offered_certificate, disturbed_until, renewed_under,
+       (CASE WHEN $1::boolean THEN report END)::json AS report,
+       (CASE WHEN $2::boolean THEN firmware END)::json AS firmware,
+       power, coalesce(power_at > explored_at, false)::boolean AS power_is_newer
+FROM endpoints WHERE mac = ANY ($3::macaddr[]) AND endpoints.report IS NOT NULL
+`
+
+type EndpointsExploredRow struct {
+	MAC                inventory.MAC
+	Kind               inventory.Kind
+	Serial             inventory.Serial
+	Digest             []byte
+	ExploredAt         *time.Time
+	Failures           int32
+	Certificate        string
+	OfferedCertificate string
+	DisturbedUntil     *time.Time
+	RenewedUnder       *time.Time
+	Report             []byte
+	Firmware           []byte
+	Power              string
+	PowerIsNewer       bool
+}
+
+// EndpointsExplored is the three above in one read.
+func (q *Queries) EndpointsExplored(ctx context.Context, withReport bool, withFirmware bool, mACs []inventory.MAC) ([]EndpointsExploredRow, error) {
+	rows, err := q.db.Query(ctx, endpointsExplored, withReport, withFirmware, mACs)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []EndpointsExploredRow
+	for rows.Next() {
+		var i EndpointsExploredRow
+		if err := rows.Scan(
+			&i.MAC,
+			&i.Kind,
+			&i.Serial,
+			&i.Digest,
+			&i.ExploredAt,
+			&i.Failures,
+			&i.Certificate,
+			&i.OfferedCertificate,
+			&i.DisturbedUntil,
+			&i.RenewedUnder,
+			&i.Report,
+			&i.Firmware,
+			&i.Power,
+			&i.PowerIsNewer,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const endpointsKnown = `-- name: EndpointsKnown :many
 SELECT x.mac FROM expected x WHERE x.mac = ANY ($1::macaddr[])
 UNION SELECT d.mac FROM expected_dpus d WHERE d.mac = ANY ($1::macaddr[])

@@ -77,6 +77,18 @@ func (q *Queries) LoginDrop(ctx context.Context, macs []inventory.MAC) error {
 	return err
 }
 
+const loginLose = `-- name: LoginLose :exec
+UPDATE logins SET state = jsonb_set(state::jsonb, '{attempts}', coalesce(state::jsonb -> 'attempts', '[]')
+    || jsonb_build_object('id', state #>> '{known,id}', 'at', now(), 'lost', true))::json
+WHERE mac = $1 AND state -> 'known' IS NOT NULL
+`
+
+// LoginLose adds a try of the known login that got no verdict, as credentials.Attempt is stored.
+func (q *Queries) LoginLose(ctx context.Context, mac inventory.MAC) error {
+	_, err := q.db.Exec(ctx, loginLose, mac)
+	return err
+}
+
 const loginPut = `-- name: LoginPut :exec
 INSERT INTO logins (mac, state) SELECT unnest($1::macaddr[]), unnest($2::json[])
 ON CONFLICT (mac) DO UPDATE SET state = excluded.state

@@ -53,6 +53,7 @@ func (v *Visit[S]) EndConversation(err error) {
 	switch {
 	case err == nil:
 		v.Failures = 0
+		v.noteLook()
 	case errors.Is(err, ErrPowerQueue):
 		v.awaitPowerTurn()
 	case errors.Is(err, ErrFlashing):

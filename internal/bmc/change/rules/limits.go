@@ -61,11 +61,11 @@ func (v *Visit[S]) awaitPowerTurn() {
 	v.SetOutcome(reason.PowerQueue.Pending(detail, v.Config.Changes.PowerOnInterval.Duration))
 }
 
-// Claim asks for a slot of a limit, and keeps the slots that the BMC has.
-func (v *Visit[S]) Claim(limit effect.Limit, queued reason.Outcome) {
+// Claim asks for a slot, unless the BMC has it, and keeps the slots that the BMC has.
+func (v *Visit[S]) Claim(claim Claim) {
 	v.KeepSlots = true
-	if !slices.Contains(v.Held, limit.Name) {
-		v.Claims = append(v.Claims, Claim{Limit: limit, Queued: queued})
+	if !slices.Contains(v.Held, claim.Limit.Name) {
+		v.Claims = append(v.Claims, claim)
 	}
 }
 
@@ -80,7 +80,7 @@ func (v *Visit[S]) ClaimInterlock() {
 		// The DPU has changed hosts, and must not wait for the new host with a slot that the new host waits for.
 		v.Release, v.Held = v.Held, nil
 	}
-	v.Claim(limit, v.interlockQueue())
+	v.Claim(Claim{Limit: limit, Queued: v.interlockQueue()})
 }
 
 func (t *Target) interlockQueue() reason.Outcome {

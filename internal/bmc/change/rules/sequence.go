@@ -208,6 +208,11 @@ func (seq *Sequence) MayMissRestart() bool {
 	return len(seq.Actions) > 0 && seq.Actions[0] == Restart && seq.Asked.Sends > 0
 }
 
+// ShowsRestart reports whether a system that is on shows the restart that the sequence has asked for.
+func (seq *Sequence) ShowsRestart(power redfish.PowerStatus) bool {
+	return seq.Sends == 0 && power.State != inventory.PowerOff && seq.Asked.obeyed(power)
+}
+
 // Shift drops the first action, which is done.
 func (seq *Sequence) Shift() {
 	off := seq.SwitchedOff && seq.Actions[0] != PowerOn

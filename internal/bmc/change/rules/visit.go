@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"slices"
 	"time"
 
 	"github.com/muster/muster/internal/model/effect"
@@ -21,6 +22,14 @@ type Stored[S State] struct {
 	// Failures counts the conversations in a row that have failed.
 	Failures int   `json:"failures,omitempty"`
 	Watch    Watch `json:"watch,omitzero"`
+	// Look is set if the last conversation found its step unfinished, and asked for another look.
+	Look *Look `json:"look,omitempty"`
+}
+
+// Look has what a look would otherwise have to read from other tables.
+type Look struct {
+	Outcome reason.Outcome `json:"outcome"`
+	Held    []string       `json:"held,omitempty"`
 }
 
 // Visit is one run of a stage for one BMC. The stage's rules read it, move its state on and fill in its Decision.
@@ -34,6 +43,9 @@ type Visit[S State] struct {
 	Now time.Time
 	// Passed says that the BMC is done with the phase; it is looked at again only for alerts and late work.
 	Passed bool
+	// Looking says that only the timer of a Look has woken the BMC, so the rules must ask for the same conversation
+	// again. The target then has no firmware list, host, machine or pause. A write's guard reads those that it needs.
+	Looking bool
 	// Cleared says that an operator has asked for failures to be forgotten.
 	Cleared bool
 	// FlashEnded says that an operator has declared that the BMC is writing nothing.
@@ -52,6 +64,8 @@ type Decision struct {
 	Outcome reason.Outcome
 	// Again is the wait before the next visit. If it is nil, something else must wake the BMC.
 	Again *time.Duration
+	// lookInterval is set by LookAgain, to the usual gap between looks.
+	lookInterval time.Duration
 	// Reopened makes the outcome count although the BMC has passed the phase.
 	Reopened bool
 	// NeedsProbe asks the explorer to repair a login or a certificate, or to raise its alert.
@@ -70,10 +84,13 @@ type Decision struct {
 }
 
 // SetOutcome says how the BMC is doing, and sets no timer.
-func (d *Decision) SetOutcome(o reason.Outcome) { d.Outcome, d.Again = o, nil }
+func (d *Decision) SetOutcome(o reason.Outcome) { d.Outcome, d.Again, d.lookInterval = o, nil, 0 }
 
 // Retry says how the BMC is doing, and when to look again.
-func (d *Decision) Retry(o reason.Outcome, after time.Duration) { d.Outcome, d.Again = o, &after }
+func (d *Decision) Retry(o reason.Outcome, after time.Duration) {
+	d.SetOutcome(o)
+	d.Again = &after
+}
 
 // Talk asks for a conversation, which starts once the state is stored. Unless the conversation
 // fails or sets an outcome, the next visit follows at once.
@@ -88,7 +105,37 @@ func (v *Visit[S]) Note(what, detail string) { v.Effects.Note(v.MAC, v.Phase, wh
 // Poll returns the wait before the next look at something that began at since: short at
 // first, when a quick BMC may be done, and never above longest. Each look costs a connection and a login.
 func (v *Visit[S]) Poll(since time.Time, longest time.Duration) time.Duration {
-	return pace.Jitter(min(v.Now.Sub(since)/2+time.Second, longest))
+	return pace.Jitter(v.gap(since, longest))
+}
+
+func (v *Visit[S]) gap(since time.Time, longest time.Duration) time.Duration {
+	return min(v.Now.Sub(since)/2+time.Second, longest)
+}
+
+// LookAgain is Retry after a Poll, or after atLeast if that is longer, for a conversation that is simply to be
+// repeated. The next visit may then be Looking.
+func (v *Visit[S]) LookAgain(o reason.Outcome, since time.Time, longest, atLeast time.Duration) {
+	gap := v.gap(since, longest)
+	v.Retry(o, max(gap, atLeast))
+	v.lookInterval = gap
+}
+
+// noteLook follows a conversation that went well. Whatever needs an operator, or a host that is off, gets full visits.
+func (v *Visit[S]) noteLook() {
+	if v.lookInterval == 0 || v.Outcome.State != reason.StatePending || v.Passed || v.State.SwitchedOff() ||
+		!v.Watch.Waiting.IsZero() {
+		return
+	}
+	released := func(name string) bool { return !v.KeepSlots || slices.Contains(v.Release, name) }
+	v.Look = &Look{Outcome: v.Outcome, Held: slices.DeleteFunc(slices.Clone(v.Held), released)}
+}
+
+// timer brings a look forward to one of four moments in each interval, so that BMCs which wait together share batches.
+func (v *Visit[S]) timer() time.Duration {
+	if v.lookInterval == 0 {
+		return *v.Again
+	}
+	return v.Now.Add(*v.Again).Truncate(v.lookInterval / 4).Sub(v.Now)
 }
 
 // Backoff returns the wait before the next try at something that has failed so many times in a row.
@@ -160,7 +207,7 @@ func (v *Visit[S]) Conclusion() (effects effect.List) {
 		effects.Progress(v.MAC, v.Phase, outcome)
 	}
 	if v.Again != nil {
-		effects.Wake(v.Phase, v.MAC, *v.Again)
+		effects.Wake(v.Phase, v.MAC, v.timer())
 	}
 	return effects
 }
