@@ -107,6 +107,9 @@ func describeBenchEvents(p *kit.Printer, r *bench.Result) {
 			}
 		}
 	}
+	if bad := r.BadImage; bad != nil {
+		add("The bad image reached %d of the %d BMCs that needed it.", bad.Reached, bad.Needed)
+	}
 	if l := r.Late; l != nil {
 		add("%d late hosts, from the last probe's end to creation: p50 %.1f ms, p99 %.1f ms, longest %.1f ms.",
 			l.Hosts, 1000*l.P50, 1000*l.P99, 1000*l.Max)

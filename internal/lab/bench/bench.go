@@ -69,6 +69,8 @@ func (o Options) Validate() error {
 		return errors.New("give --nats or --separate-nats, not both")
 	case !o.Changes && (o.Fleet.FactoryPasswords || o.Fleet.WrongMode > 0):
 		return errors.New("--factory-passwords and --wrong-mode need --changes: such hardware cannot be ingested unchanged")
+	case o.Fleet.BadImage != "" && (!o.Changes || o.Fleet.OldFirmware == 0 || o.Cycle != nil):
+		return errors.New("--bad-image needs --changes, --old-firmware and the event engine")
 	case !(o.Hanging >= 0 && o.Hanging < 1):
 		return fmt.Errorf("--hanging is %v: want a share below 1, as in 0.05", o.Hanging)
 	case min(o.Slow, o.Late) < 0 || min(o.SlowLatency, o.Rest, o.Limit) < 0:

@@ -77,10 +77,11 @@ type Result struct {
 	Curve        []cycle.Sample  `json:"-"`
 
 	// Cycle is set for the cycle engine. The created and ready times, the phases and the curve are then on its clock.
-	Cycle  *cycle.Result `json:"cycle,omitempty"`
-	Faults *Faults       `json:"faults,omitempty"`
-	Rest   *Rest         `json:"rest,omitempty"`
-	Late   *Late         `json:"late,omitempty"`
+	Cycle    *cycle.Result `json:"cycle,omitempty"`
+	Faults   *Faults       `json:"faults,omitempty"`
+	BadImage *BadImage     `json:"bad_image,omitempty"`
+	Rest     *Rest         `json:"rest,omitempty"`
+	Late     *Late         `json:"late,omitempty"`
 }
 
 // PerEndpoint is a result's totals, each divided by its endpoints.
@@ -119,6 +120,13 @@ type Faults struct {
 	HangingBMCs  int        `json:"hanging_bmcs"`
 	HealthyHosts int        `json:"healthy_hosts"`
 	SlowHosts    []SlowHost `json:"slow_hosts"`
+}
+
+// BadImage counts the BMCs that were behind on an image which fails everywhere, and those that were sent it.
+type BadImage struct {
+	Needed  int  `json:"needed"`
+	Reached int  `json:"reached"`
+	Stopped bool `json:"stopped"`
 }
 
 // SlowHost says whether a host with a slow BMC was created, and how long after the first DHCP packet.

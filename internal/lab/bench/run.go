@@ -99,7 +99,9 @@ func (r *run) measure(ctx context.Context) (*Result, error) {
 	for model, stop := range recordings {
 		requests[model] = firstProbe(stop())
 	}
-	for _, step := range []func(context.Context, *Result) error{r.awaitSlow, r.rest, r.addLate, r.check} {
+	for _, step := range []func(context.Context, *Result) error{
+		r.awaitSlow, r.awaitBadImage, r.rest, r.addLate, r.check,
+	} {
 		if result.TimedOut {
 			break
 		}

@@ -60,6 +60,36 @@ func (r *run) awaitSlow(ctx context.Context, result *Result) error {
 	return nil
 }
 
+// awaitBadImage counts the BMCs that the bad image has reached, once it can reach no more.
+func (r *run) awaitBadImage(ctx context.Context, result *Result) error {
+	if r.Fleet.BadImage == "" {
+		return nil
+	}
+	bad := &BadImage{Needed: len(r.groups.badImage)}
+	deadline := time.Now().Add(r.patience())
+	err := r.poll(ctx, func() (over bool, err error) {
+		bad.Stopped, err = r.exists(ctx, `SELECT FROM rollouts WHERE stopped`)
+		if err != nil {
+			return false, err
+		}
+		flashing, err := r.exists(ctx, `SELECT FROM gate_slots WHERE gate LIKE 'image/%' AND holder IS NOT NULL`)
+		bad.Reached = 0
+		for _, b := range r.groups.badImage {
+			bad.Reached += min(b.Stats().BadFlashes, 1)
+		}
+		over = bad.Reached == bad.Needed || bad.Stopped && !flashing
+		if flashing {
+			deadline = time.Now().Add(r.patience())
+		}
+		if err == nil && !over && time.Now().After(deadline) {
+			err = r.stuck(ctx, r.patience())
+		}
+		return over, err
+	})
+	result.BadImage = bad
+	return err
+}
+
 // rest measures the finished site, once routine re-exploration is under way.
 func (r *run) rest(ctx context.Context, result *Result) error {
 	if r.Rest == 0 {
@@ -158,9 +188,9 @@ func (r *run) timeLate(ctx context.Context, host *sim.BMC) (time.Duration, error
 // groups sorts the BMCs by their part in a run.
 type groups struct {
 	// healthy are the BMCs whose ingestion is timed. impaired are the other BMCs that are on
-	// from the start: the hanging, the slow, and all that share a host with them.
+	// from the start: the hanging, the slow, those that need the bad image, and all that share a host with them.
 	healthy, impaired []*sim.BMC
-	hanging           []*sim.BMC
+	hanging, badImage []*sim.BMC
 	// slow and late are hosts' BMCs.
 	slow, late []*sim.BMC
 }
@@ -197,6 +227,8 @@ func newGroups(fleet *sim.Fleet, opts Options) (g groups, _ error) {
 		b.SetFaults(sim.Faults{Hang: true})
 	}
 	impair(g.hanging)
+	g.badImage = slices.DeleteFunc(slices.Clone(bmcs), func(b *sim.BMC) bool { return !b.NeedsBadImage() })
+	impair(g.badImage)
 	for _, host := range hosts {
 		if group := withDPUs(host); slices.ContainsFunc(group, isImpaired) {
 			impair(group)
@@ -204,7 +236,7 @@ func newGroups(fleet *sim.Fleet, opts Options) (g groups, _ error) {
 	}
 	g.impaired, g.healthy = slices.Collect(maps.Keys(impaired)), slices.DeleteFunc(bmcs, isImpaired)
 	if len(g.healthy) == 0 {
-		return g, errors.New("--hanging and --slow leave no healthy host to time")
+		return g, errors.New("--hanging, --slow and --bad-image leave no healthy host to time")
 	}
 	return g, nil
 }

@@ -108,13 +108,27 @@ func (b *BMC) flash(u update) {
 	if len(u.parts) == 0 {
 		u.parts = firmware.Parts()
 	}
-	b.countRepeat(u)
+	if b.isBad(u.image) {
+		b.stats.BadFlashes++
+	} else {
+		b.countRepeat(u)
+	}
 	b.flashMember = regexp.MustCompile(firmware.ReportedAs)
 	if b.flashStyle.waitsForBoot() && firmware.Needs == model.HostBoot {
 		b.stageForBoot(u)
 		return
 	}
-	b.writeImage(func() { b.store(u, firmware.Needs) })
+	b.writeImage(u, firmware.Needs)
+}
+
+func (b *BMC) isBad(img image) bool { return img.name() == b.fleet.opts.BadImage }
+
+// NeedsBadImage reports whether the BMC is behind on the component of [Options.BadImage].
+func (b *BMC) NeedsBadImage() bool {
+	defer b.lock()()
+	return slices.ContainsFunc(b.model.Firmware, func(f model.Firmware) bool {
+		return b.isBad(image{model: b.model.Name, component: f.Name}) && b.runsOld(f.Name)
+	})
 }
 
 // countRepeat counts an update that gives no part anything new.
@@ -154,22 +168,22 @@ func (b *BMC) activate(images []stagedImage) {
 	b.staged = slices.DeleteFunc(b.staged, func(s stagedImage) bool { return slices.Contains(images, s) })
 }
 
-// writeImage ends the running flash after the fleet's flash time, and then calls written unless it failed.
-func (b *BMC) writeImage(written func()) {
+// writeImage ends the running flash after the fleet's flash time, and then stores the image unless it failed.
+func (b *BMC) writeImage(u update, needs model.Activation) {
 	b.writings++
 	writing := b.writings
 	b.finishFlash = func() {
 		switch {
 		case b.writings != writing:
 			return
-		case b.faults.FlashFails:
+		case b.faults.FlashFails, b.isBad(u.image):
 			b.failFlash("The image could not be written.")
 		case b.faults.TaskCritical:
 			b.endFlash(taskCompleted, "Critical", "The update ended with errors.")
-			written()
+			b.store(u, needs)
 		default:
 			b.endFlash(taskCompleted, "OK", "The image runs after the next restart.")
-			written()
+			b.store(u, needs)
 		}
 		b.writeDueImage()
 	}
@@ -201,7 +215,7 @@ func (b *BMC) writeDueImage() {
 	b.deferred, b.flashTask = b.deferred[1:], next.task
 	b.setTaskState(next.task, taskRunning)
 	b.fleet.flashing.add(1)
-	b.writeImage(func() { b.store(next.update, model.Nothing) })
+	b.writeImage(next.update, model.Nothing)
 }
 
 func (b *BMC) failFlash(message string) { b.endFlash(taskException, "Critical", message) }

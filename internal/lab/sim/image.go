@@ -27,6 +27,18 @@ import (
 // image is a firmware file's first line, which ends with the SHA-256 of the rest in place of a signature.
 type image struct{ model, component, version string }
 
+// name is how Options.BadImage names the image.
+func (img image) name() string { return img.model + "/" + img.component }
+
+func imageNames() (names []string) {
+	for _, m := range model.BuiltIn() {
+		for _, c := range m.Firmware {
+			names = append(names, image{model: m.Name, component: c.Name}.name())
+		}
+	}
+	return names
+}
+
 var imageHeader = regexp.MustCompile(`^muster-sim-firmware (\S+) (\S+) ([\w.+-]{1,64}) ([0-9a-f]{64})\n$`)
 
 // Image returns a firmware file. The model is what [BMC.Model] returns.

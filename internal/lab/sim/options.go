@@ -51,6 +51,8 @@ type Options struct {
 	FactoryPasswords bool
 	// These are shares, from 0 to 1: the first two of all BMCs, then of DPUs, then of hosts.
 	OldFirmware, WrongClocks, WrongMode, PoweredOff float64
+	// BadImage names, as MODEL/COMPONENT, an image that every BMC takes and then fails to write.
+	BadImage string
 	// SecondConfiguration is the share of hosts, from the first, that were ordered with less: see
 	// [BMC.FitSecondConfiguration]. Defects is how many are planted, as by [Fleet.PlantDefects].
 	SecondConfiguration float64
@@ -91,6 +93,8 @@ func (o *Options) BindFlags(fs *pflag.FlagSet) {
 	fs.IntVar(&o.Outstanding, "outstanding", o.Outstanding, "DHCP exchanges in flight: 0 is 256, negative is no limit")
 	fs.BoolVar(&o.FactoryPasswords, "factory-passwords", o.FactoryPasswords, "make every BMC demand a new password first")
 	fs.Float64Var(&o.OldFirmware, "old-firmware", o.OldFirmware, "share of BMCs with old firmware, 0 to 1")
+	fs.StringVar(&o.BadImage, "bad-image", o.BadImage,
+		"the `MODEL/COMPONENT` whose image every BMC fails to write, as in r750/bmc")
 	fs.Float64Var(&o.WrongClocks, "wrong-clocks", o.WrongClocks, "share of BMCs with a wrong clock, 0 to 1")
 	fs.Float64Var(&o.WrongMode, "wrong-mode", o.WrongMode, "share of DPUs in NIC mode, 0 to 1")
 	fs.Float64Var(&o.PoweredOff, "powered-off", o.PoweredOff, "share of hosts that are off, 0 to 1")
@@ -123,6 +127,8 @@ func (o *Options) Validate() error {
 	for _, name := range o.Models {
 		check(model.Named(name) != nil, "there is no model %q: want one of %s", name, strings.Join(model.Names(), ", "))
 	}
+	check(o.BadImage == "" || slices.Contains(imageNames(), o.BadImage),
+		"there is no image %q: want one of %s", o.BadImage, strings.Join(imageNames(), ", "))
 	check(o.DPUs >= 0 && o.DPUs <= 2, "dpus is %d: want 0, 1 or 2", o.DPUs)
 	check(max(o.Hosts, o.Racks, o.Mixed) <= maxBMCs && o.BMCs() <= maxBMCs, "%w", errTooMany)
 	for i, r := range o.Replay {

@@ -17,6 +17,8 @@ type Stats struct {
 	Flashes         int `json:"flashes"`
 	// RepeatFlashes are those of a component and version that the BMC was given before.
 	RepeatFlashes int `json:"repeat_flashes"`
+	// BadFlashes are those of the fleet's bad image. They are no repeats, since they write nothing.
+	BadFlashes int `json:"bad_flashes"`
 	// BMCResets are those that were asked for, not a BMC's own restart into new firmware.
 	BMCResets    int `json:"bmc_resets"`
 	PowerActions int `json:"power_actions"`
@@ -53,6 +55,7 @@ func (s *Stats) add(other *Stats) {
 	s.PasswordChanges += other.PasswordChanges
 	s.Flashes += other.Flashes
 	s.RepeatFlashes += other.RepeatFlashes
+	s.BadFlashes += other.BadFlashes
 	s.BMCResets += other.BMCResets
 	s.PowerActions += other.PowerActions
 	s.PowerActionsDuringFlash += other.PowerActionsDuringFlash
