@@ -1,7 +1,8 @@
 -- Site-wide limits. The schema's word for a limit is gate.
 
+-- The coalesce keeps SlotsFree from the primary key, by which it would read the slots that are taken too.
 -- name: SlotsFree :many
-SELECT slot FROM gate_slots WHERE gate = @gate AND free_at <= @now AND slot < @size
+SELECT slot FROM gate_slots WHERE gate = @gate AND free_at <= @now AND coalesce(slot < @size::integer, false)
 ORDER BY free_at LIMIT @n FOR UPDATE SKIP LOCKED;
 
 -- SlotAdd makes slots only as they are needed, so a very high limit costs nothing.

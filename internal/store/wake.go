@@ -65,15 +65,16 @@ func (tx *Tx) writeDue(ctx context.Context) error {
 		due.Causes = append(due.Causes, cause)
 		due.Failures = append(due.Failures, w.Failures)
 	}
-	soonest := map[inventory.Phase]time.Duration{}
+	short := map[shortTimer][]inventory.MAC{}
 	for _, w := range effect.Only[effect.Wake](tx.List) {
 		cause := "timer"
 		if w.Recheck {
 			cause = "recheck"
 		}
 		add(w, tx.Now.Add(w.After), cause)
-		if first, ok := soonest[w.Phase]; !ok || w.After < first {
-			soonest[w.Phase] = w.After
+		if w.After < soon {
+			timer := shortTimer{w.Phase, (w.After + timerStep - 1).Truncate(timerStep)}
+			short[timer] = append(short[timer], w.MAC)
 		}
 	}
 	for _, event := range effect.Only[effect.Event](tx.List) {
@@ -87,10 +88,8 @@ func (tx *Tx) writeDue(ctx context.Context) error {
 	if len(due.MACs) == 0 {
 		return nil
 	}
-	for phase, after := range soonest {
-		if after < soon {
-			tx.OnCommit(func() { time.AfterFunc(after, tx.store.signals.timers[phase].Ring) })
-		}
+	for timer, macs := range short {
+		tx.OnCommit(func() { time.AfterFunc(timer.after, func() { tx.store.signals.timeUp(timer.phase, macs) }) })
 	}
 	return tx.DueAdd(ctx, due)
 }
@@ -130,17 +129,35 @@ func (tx *Tx) writeOutbox(ctx context.Context) error {
 type signals struct {
 	outbox, limits        pace.Signal
 	lowestOutbox, relayed atomic.Int64
-	timers                map[inventory.Phase]pace.Signal
+	timers                map[inventory.Phase]chan []inventory.MAC
 }
 
-// soon is how near a timer must be to get a signal; later ones are left to the sweep.
-const soon = time.Second
+const (
+	// soon is how near a timer must be to get a signal; later ones are left to the sweep.
+	soon = time.Second
+	// timerStep is how far apart the timers of a transaction may be, and yet share a signal.
+	timerStep = 10 * time.Millisecond
+	// timerBacklog is how many signals of a phase are kept for a loop that is busy, or runs in another process.
+	timerBacklog = 256
+)
+
+type shortTimer struct {
+	phase inventory.Phase
+	after time.Duration
+}
+
+func (s *signals) timeUp(phase inventory.Phase, macs []inventory.MAC) {
+	select {
+	case s.timers[phase] <- macs:
+	default:
+	}
+}
 
 func newSignals() *signals {
-	s := &signals{outbox: pace.NewSignal(), limits: pace.NewSignal(), timers: map[inventory.Phase]pace.Signal{}}
+	s := &signals{outbox: pace.NewSignal(), limits: pace.NewSignal(), timers: map[inventory.Phase]chan []inventory.MAC{}}
 	s.lowestOutbox.Store(math.MaxInt64)
 	for _, phase := range append(inventory.Phases(), inventory.PhaseInspection) {
-		s.timers[phase] = pace.NewSignal()
+		s.timers[phase] = make(chan []inventory.MAC, timerBacklog)
 	}
 	return s
 }
@@ -161,5 +178,7 @@ func (s *Store) LowestNewOutboxID() int64 { return s.signals.lowestOutbox.Swap(m
 // Relayed notes an id that the outbox has given out.
 func (s *Store) Relayed(id int64) { s.signals.relayed.Store(id) }
 
-// TimerDue signals that a short timer which this process set for the phase has run out.
-func (s *Store) TimerDue(phase inventory.Phase) <-chan struct{} { return s.signals.timers[phase] }
+// TimersDue yields keys for which this process set a short timer in the phase, once that has run out.
+func (s *Store) TimersDue(phase inventory.Phase) <-chan []inventory.MAC {
+	return s.signals.timers[phase]
+}

@@ -154,11 +154,25 @@ func (b *batch) announce(affected []inventory.MAC) {
 		return
 	}
 	announced := map[inventory.MAC]bool{}
-	for _, key := range b.indexKeys(b.changed) {
+	for _, key := range slices.AppendSeq(b.indexKeys(b.changedOwners()), maps.Keys(b.moved)) {
 		dpu := b.world.dpu(key.serial)
 		if dpu != nil && len(b.world.claimants(key.serial)) > 0 && !announced[dpu.MAC] {
 			announced[dpu.MAC] = true
 			b.effects.Emit(inventory.DPUClaimed, dpu.MAC)
 		}
 	}
+}
+
+// changedOwners returns the changed endpoints that may be the host of a DPU. What changes a DPU's own facts wakes
+// those stages anyway, and whether its host has passed preingestion is nothing to them.
+func (b *batch) changedOwners() []inventory.MAC {
+	return slices.DeleteFunc(slices.Clone(b.changed), func(mac inventory.MAC) bool {
+		old, now := b.before[mac], b.facts[mac]
+		if old == nil || now == nil {
+			return false
+		}
+		passed := *old
+		passed.Passed = now.Passed
+		return old.DPU != nil && now.DPU != nil || sameJSON(&passed, now)
+	})
 }

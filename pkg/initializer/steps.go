@@ -79,6 +79,9 @@ func (m *machine) wait(why reason.Reason, what string) {
 // watch is wait for the power and verify steps, whose next conversation is the same again.
 func (m *machine) watch(what string) {
 	m.State.Late, m.State.BootMAC = m.overdue(), m.bootMAC
+	if !m.State.Late && !m.State.Rebooted.IsZero() {
+		what = awaitingEffect // one text for all of a restart that is on time, since each new one is a write
+	}
 	m.LookAgain(m.pendingOrLate(reason.Booting, what), m.State.Since, m.Config.Init.PollInterval.Duration, m.lull())
 }
 

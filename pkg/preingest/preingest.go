@@ -9,6 +9,7 @@ package preingest
 
 import (
 	"context"
+	"sync"
 
 	"github.com/muster/muster/internal/bmc/change"
 	"github.com/muster/muster/internal/bmc/change/rules"
@@ -31,6 +32,8 @@ const (
 type stage struct {
 	env    *worker.Env
 	images *images.Store
+	// savedModels has each modelName that this replica has stored.
+	savedModels sync.Map
 }
 
 // Run works until ctx ends. It is the service's entry point; the Env cannot be built outside this module.
@@ -46,8 +49,7 @@ func (st *stage) decideBatch(ctx context.Context, tx *store.Tx, visits []*change
 	if err != nil {
 		return err
 	}
-	reports := column.Of(visits, func(v *change.Visit[state]) *inventory.Report { return v.Report })
-	if err := saveModels(ctx, tx, st.env.Config, reports); err != nil {
+	if err := st.saveNewModels(ctx, tx, visits); err != nil {
 		return err
 	}
 	decided := make([]*visit, 0, len(visits))
@@ -89,9 +91,23 @@ func loadPairings(
 	return store.Pairings(ctx, tx.Queries, hosts)
 }
 
+type modelName struct{ vendor, model string }
+
+func (st *stage) saveNewModels(ctx context.Context, tx *store.Tx, visits []*change.Visit[state]) error {
+	var reports []*inventory.Report
+	for _, v := range visits {
+		name := modelName{v.Report.Vendor, v.Report.Model}
+		if _, saved := st.savedModels.Load(name); !saved {
+			reports = append(reports, v.Report)
+			tx.OnCommit(func() { st.savedModels.Store(name, true) })
+		}
+	}
+	return saveModels(ctx, tx, st.env.Config, reports)
+}
+
 // saveModels stores the models that the BMCs report, so that status can name a table of host_models that matches none.
 func saveModels(ctx context.Context, tx *store.Tx, cfg *config.Config, reports []*inventory.Report) error {
-	if len(cfg.HostModels) == 0 {
+	if len(cfg.HostModels) == 0 || len(reports) == 0 {
 		return nil
 	}
 	vendors := column.Of(reports, func(r *inventory.Report) string { return r.Vendor })

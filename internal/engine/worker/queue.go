@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/internal/store/db"
+	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/internal/util/pace"
 	"github.com/muster/muster/pkg/inventory"
 )
@@ -65,15 +66,17 @@ func (q *queue) addEvent(ctx context.Context, e inventory.Event) {
 	}
 }
 
-// addSwept adds what fits. The rest keeps its due rows, and is found again.
-func (q *queue) addSwept(items []item) {
+// addSwept adds what fits, and reports whether all did. The rest keeps its due rows, and is found again.
+func (q *queue) addSwept(items []item) (all bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for _, it := range items {
-		if len(q.items)-q.events < q.share {
-			q.addLocked(it)
+		if len(q.items)-q.events >= q.share {
+			return false
 		}
+		q.addLocked(it)
 	}
+	return true
 }
 
 // addLater puts back items whose keys were locked, after a wait that starts at the length of a short transaction.
@@ -161,16 +164,30 @@ func (l *loop[R]) sweep(ctx context.Context) {
 	for {
 		more, err := l.sweepOnce(ctx)
 		trouble.OK(ctx, err)
+		if !l.awaitSweep(ctx, tick.C, more) {
+			return
+		}
+	}
+}
+
+// awaitSweep queues the keys of this process's short timers, which need no query, until it is time to sweep again.
+// more says that due keys were left out of the queue. It returns false once ctx ends.
+func (l *loop[R]) awaitSweep(ctx context.Context, tick <-chan time.Time, more bool) bool {
+	for {
 		var drained pace.Signal
 		if more {
 			drained = l.queue.sweepRoom
 		}
 		select {
 		case <-ctx.Done():
-			return
-		case <-tick.C:
+			return false
+		case <-tick:
+			return true
 		case <-drained:
-		case <-l.Store.TimerDue(l.Phase):
+			return true
+		case keys := <-l.Store.TimersDue(l.Phase):
+			all := l.queue.addSwept(column.Of(keys, func(key inventory.MAC) item { return item{key: key, trigger: byTimer} }))
+			more = more || !all
 		}
 	}
 }

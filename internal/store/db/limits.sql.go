@@ -143,7 +143,7 @@ func (q *Queries) SlotTake(ctx context.Context, arg SlotTakeParams) error {
 
 const slotsFree = `-- name: SlotsFree :many
 
-SELECT slot FROM gate_slots WHERE gate = $1 AND free_at <= $2 AND slot < $3
+SELECT slot FROM gate_slots WHERE gate = $1 AND free_at <= $2 AND coalesce(slot < $3::integer, false)
 ORDER BY free_at LIMIT $4 FOR UPDATE SKIP LOCKED
 `
 
@@ -155,6 +155,7 @@ type SlotsFreeParams struct {
 }
 
 // Site-wide limits. The schema's word for a limit is gate.
+// The coalesce keeps SlotsFree from the primary key, by which it would read the slots that are taken too.
 func (q *Queries) SlotsFree(ctx context.Context, arg SlotsFreeParams) ([]int32, error) {
 	rows, err := q.db.Query(ctx, slotsFree,
 		arg.Gate,
