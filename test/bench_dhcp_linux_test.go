@@ -17,8 +17,8 @@ func TestBinaryBenchDHCP(t *testing.T) {
 	}
 	harness.NewNetns(t) // or skip
 	report := harness.Printed[dhcpload.Report](sh.Run(0, "bench dhcp --duration 1s --max-rate 50 -o json"))
-	if len(report.Servers) != 3 {
-		t.Fatalf("want three servers in %+v", report)
+	if len(report.Servers) != 4 {
+		t.Fatalf("want four servers in %+v", report)
 	}
 	// How many are served in time depends on the machine. The warm-up's clients must not count as stored.
 	for _, r := range report.Servers {

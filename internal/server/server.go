@@ -60,6 +60,7 @@ func Start(ctx context.Context, cfg *config.Config, opts Options) (_ *Service, e
 	}()
 	env.Metrics.Registry.MustRegister(query.NewCollector(s.Site.Reader, s.started.Load))
 	roles := rolesToRun(opts.Roles, cfg)
+	env.OnlyDHCP = slices.Equal(roles, []Role{RoleDHCP})
 	warn(env.Log, cfg.Warnings())
 	warn(env.Log, fitOpenFiles(cfg, openFiles()))
 

@@ -21,6 +21,7 @@ func newBenchDHCPCommand() *cobra.Command {
 		Long: "Find the most new clients a second that each server serves with under 1% drops, and what it\n" +
 			"serves when offered three times that. Each trial has a fresh server and an empty lease store, in\n" +
 			"network namespaces that lead nowhere. It takes some minutes; run nothing else meanwhile.\n" +
+			"Kea offers an address without checking that it is unused, so Muster runs with that check and without.\n" +
 			"It needs Linux, root, and Debian's iproute2, kea-admin and kea-dhcp4-server.",
 		Example: "  muster bench dhcp\n  muster bench dhcp --servers muster --duration 10s --set dhcp.shards=2",
 		Args:    cobra.NoArgs,
@@ -50,7 +51,7 @@ func newBenchDHCPCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringSliceVar(&servers, "servers", column.Strings(dhcpload.Servers()), "the servers to measure")
-	flags.DurationVar(&opts.Duration, "duration", 3*time.Second, "how long each trial offers new clients")
+	flags.DurationVar(&opts.Duration, "duration", 5*time.Second, "how long each trial offers new clients")
 	flags.IntVar(&opts.MaxRate, "max-rate", 100_000, "the highest rate at which to look for the peak")
 	flags.StringArrayVar(&settings, "set", nil, "a tuning setting of the service, as `KEY=VALUE`")
 	return cmd
@@ -69,21 +70,28 @@ func describeBenchDHCP(p *kit.Printer, report *dhcpload.Report) {
 		}
 	}
 	p.Line("")
-	kea := slices.IndexFunc(report.Servers, func(r dhcpload.Result) bool { return r.Server == dhcpload.KeaPostgres })
-	p.Header("SERVER,PEAK PER SECOND,× KEA ON POSTGRESQL,OVERLOAD: OFFERED,SERVED,OF PEAK")
+	peaks := map[dhcpload.Server]float64{}
+	for _, r := range report.Servers {
+		peaks[r.Server] = r.PeakPerSecond
+	}
+	times := func(r dhcpload.Result, kea dhcpload.Server) string {
+		if peaks[kea] == 0 {
+			return ""
+		}
+		return fmt.Sprintf("%.2f", r.PeakPerSecond/peaks[kea])
+	}
+	p.Header("SERVER,PEAK PER SECOND,× KEA ON POSTGRESQL,× MEMFILE,OVERLOAD: OFFERED,SERVED,OF PEAK")
 	for _, r := range report.Servers {
 		if r.Overload == nil {
-			p.Row(r.Server, "none", "", "", "", "")
+			p.Row(r.Server, "none", "", "", "", "", "")
 			continue
 		}
-		peak, times := fmt.Sprintf("%.0f", r.PeakPerSecond), ""
+		peak := fmt.Sprintf("%.0f", r.PeakPerSecond)
 		if r.PeakIsLowerBound {
 			peak = "at least " + peak
 		}
-		if kea >= 0 && report.Servers[kea].PeakPerSecond > 0 {
-			times = fmt.Sprintf("%.2f", r.PeakPerSecond/report.Servers[kea].PeakPerSecond)
-		}
-		p.Row(r.Server, peak, times, int(r.Overload.OfferedPerSecond), int(r.Overload.ServedPerSecond),
+		p.Row(r.Server, peak, times(r, dhcpload.KeaPostgres), times(r, dhcpload.KeaMemfile),
+			int(r.Overload.OfferedPerSecond), int(r.Overload.ServedPerSecond),
 			fmt.Sprintf("%.0f%%", 100*r.OverloadShare))
 	}
 }

@@ -41,7 +41,7 @@ func Start(ctx context.Context, env *worker.Env, names []string) (c Checker, sto
 	var wg sync.WaitGroup
 	for _, name := range names {
 		s := &segment{
-			env: env, log: env.Log.With(zap.String("segment", name)), budget: processBudget(),
+			env: env, log: env.Log.With(zap.String("segment", name)), budget: processBudgets()[env.OnlyDHCP],
 			name: name, network: env.Config.Networks[name], stock: &stock{idle: idleStock(len(names))},
 		}
 		c[name] = s

@@ -195,18 +195,23 @@ const (
 	stockNeighbourLimit = 1024
 )
 
-// budget keeps probes to an eighth of the process's open files, and a quarter of the kernel's neighbour
+// budget keeps probes to a share of the process's open files, and a quarter of the kernel's neighbour
 // table. Were that table to overflow, the machine could reach no new neighbour, not even its database.
 type budget struct {
 	round               int
 	sockets, neighbours *semaphore.Weighted
 }
 
-// processBudget is shared by all checkers, because they share the open files and the neighbour table.
-var processBudget = sync.OnceValue(func() *budget {
+// processBudgets are shared by all checkers, because they share the open files and the neighbour table.
+// They go by whether the replica only serves DHCP: otherwise most of its files are for the BMCs.
+var processBudgets = sync.OnceValue(func() map[bool]*budget {
 	files := syscall.Rlimit{Cur: 1024}
 	_ = syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files) // if this fails, the usual limit is assumed
-	return newBudget(int(min(files.Cur/8, mostSockets)), neighbourLimit()/4)
+	neighbours := neighbourLimit() / 4
+	return map[bool]*budget{
+		false: newBudget(int(min(files.Cur/8, mostSockets)), neighbours),
+		true:  newBudget(int(min(files.Cur/2, mostSockets)), neighbours),
+	}
 })
 
 func newBudget(sockets, neighbours int) *budget {

@@ -34,6 +34,8 @@ type Env struct {
 	Metrics *metrics.Metrics
 	Log     *zap.Logger
 	Notes   *Notes
+	// OnlyDHCP says that the replica runs no other role, and so needs few open files.
+	OnlyDHCP bool
 	// Shortcuts are set before any stage runs.
 	Shortcuts Shortcuts
 	// Driver, if set, runs the stage in place of the loop, and Run returns when Driver does.

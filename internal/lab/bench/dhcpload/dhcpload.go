@@ -20,12 +20,14 @@ import (
 type Server string
 
 const (
-	Muster      Server = "muster"
-	KeaPostgres Server = "kea-postgresql"
-	KeaMemfile  Server = "kea-memfile"
+	Muster Server = "muster"
+	// MusterUnchecked leaves out the check that an address is not in use, which Kea does not make.
+	MusterUnchecked Server = "muster-unchecked"
+	KeaPostgres     Server = "kea-postgresql"
+	KeaMemfile      Server = "kea-memfile"
 )
 
-func Servers() []Server { return []Server{Muster, KeaPostgres, KeaMemfile} }
+func Servers() []Server { return []Server{Muster, MusterUnchecked, KeaPostgres, KeaMemfile} }
 
 type Options struct {
 	// Environ holds MUSTER_* variables for the service.
@@ -56,7 +58,7 @@ func (o Options) Validate() error {
 	case overload*float64(o.MaxRate)*o.Duration.Seconds() > maxClients:
 		return fmt.Errorf("a trial has room for %d clients: lower --duration or --max-rate", maxClients)
 	}
-	_, err := config.Parse("--set", []byte(musterSettings), o.Environ)
+	_, err := config.Parse("--set", musterSettings(prefix, relayAddress), o.Environ)
 	return err
 }
 

@@ -28,7 +28,7 @@ const (
 // findTools also looks in /usr/sbin, which is often not on the PATH.
 func (r *rig) findTools() (err error) {
 	packages := map[string]string{"cat": "coreutils", "ip": "iproute2", "nsenter": "util-linux", "perfdhcp": "kea-admin"}
-	if slices.ContainsFunc(r.Servers, func(s Server) bool { return s != Muster }) {
+	if slices.Contains(r.Servers, KeaPostgres) || slices.Contains(r.Servers, KeaMemfile) {
 		packages["kea-dhcp4"], packages["kea-admin"] = "kea-dhcp4-server", "kea-admin"
 	}
 	r.tools = map[string]string{}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/netip"
 	"net/url"
 	"os"
 	"os/exec"
@@ -20,16 +21,20 @@ import (
 // setup is how to start a server on an empty store, and how to count the trial's clients in the store.
 type setup struct {
 	args, environ []string
-	stored        func(context.Context) (int, error)
+	// loadArgs are further arguments for perfdhcp.
+	loadArgs []string
+	stored   func(context.Context) (int, error)
 }
 
 const trialDatabase, keaTemplate = "trial", "kea"
 
 var setups = map[Server]func(r *rig, ctx context.Context, dir string) (setup, error){
-	Muster: (*rig).muster, KeaPostgres: (*rig).keaOnPostgres, KeaMemfile: (*rig).keaOnMemfile,
+	Muster: (*rig).muster, MusterUnchecked: (*rig).musterUnchecked,
+	KeaPostgres: (*rig).keaOnPostgres, KeaMemfile: (*rig).keaOnMemfile,
 }
 
-const musterSettings = `
+func musterSettings(prefix, gateway string) []byte {
+	return []byte(`
 [log]
 level = "warn"
 [dhcp]
@@ -37,18 +42,32 @@ server_address = "` + serverAddress + `"
 [networks.load]
 type = "underlay"
 prefix = "` + prefix + `"
-gateway = "` + relayAddress + `"
+gateway = "` + gateway + `"
 reserve_first = 5
-`
+`)
+}
 
-// muster runs with NATS inside it, and publishes each lease's event as usual.
 func (r *rig) muster(ctx context.Context, dir string) (setup, error) {
+	return r.musterWith(ctx, dir, musterSettings(prefix, relayAddress))
+}
+
+// musterUnchecked serves a segment on loopback, where Muster checks no address and does all else as usual.
+// The relay names that segment by link selection (RFC 3527), and the packets take the same way as Kea's.
+func (r *rig) musterUnchecked(ctx context.Context, dir string) (setup, error) {
+	gateway := netip.MustParseAddr("127.64.0.1")
+	s, err := r.musterWith(ctx, dir, musterSettings("127.64.0.0/10", gateway.String()))
+	s.loadArgs = []string{"-o", fmt.Sprintf("82,0504%x", gateway.AsSlice())}
+	return s, err
+}
+
+// musterWith runs with NATS inside it, and publishes each lease's event as usual.
+func (r *rig) musterWith(ctx context.Context, dir string, settings []byte) (setup, error) {
 	file, key := filepath.Join(dir, "muster.toml"), filepath.Join(dir, "key")
 	own := []string{
 		"MUSTER_DATA_DIR=" + dir, "MUSTER_CREDENTIALS_KEY_FILE=" + key,
 		"MUSTER_DATABASE_URL=" + r.databaseURL(trialDatabase).String(),
 	}
-	err := errors.Join(os.WriteFile(file, []byte(musterSettings), 0o600), secrets.Generate(key))
+	err := errors.Join(os.WriteFile(file, settings, 0o600), secrets.Generate(key))
 	const leases = `SELECT count(DISTINCT mac) FROM addresses WHERE expires_at > now() AND trunc(mac) = '` + trialMAC + `'`
 	return setup{
 		args:    []string{r.tools["muster"], "serve", "--config", file, "--roles", "dhcp"},

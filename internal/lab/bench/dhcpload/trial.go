@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strconv"
 	"time"
 
@@ -65,9 +66,9 @@ func (r *rig) underLoad(ctx context.Context, s setup, rate int) (t Trial, err er
 		}
 		return nil
 	})
-	err = r.warmUp(running)
+	err = r.warmUp(running, s)
 	if err == nil {
-		t, err = r.offer(running, rate)
+		t, err = r.offer(running, s, rate)
 	}
 	kill()
 	if err := cmp.Or(server.Wait(), err); err != nil {
@@ -77,28 +78,28 @@ func (r *rig) underLoad(ctx context.Context, s setup, rate int) (t Trial, err er
 }
 
 // warmUp waits for a first lease, and then has the server open its connections and prepare its statements.
-func (r *rig) warmUp(ctx context.Context) error {
+func (r *rig) warmUp(ctx context.Context, s setup) error {
 	// Given a count for both halves of an exchange, perfdhcp ends as soon as it has every reply.
 	for began := time.Now(); time.Since(began) < startPatience; {
-		t, err := r.perfdhcp(ctx, warmUpMAC, 100, max(grace, time.Since(began)/4), "-n", "1", "-n", "1")
+		t, err := r.perfdhcp(ctx, s, warmUpMAC, 100, max(grace, time.Since(began)/4), "-n", "1", "-n", "1")
 		if err != nil {
 			return err
 		}
 		if t.Acknowledged > 0 {
-			_, err := r.perfdhcp(ctx, warmUpMAC, 1000, time.Second, "-n", "200", "-n", "200")
+			_, err := r.perfdhcp(ctx, s, warmUpMAC, 1000, time.Second, "-n", "200", "-n", "200")
 			return err
 		}
 	}
 	return fmt.Errorf("the server gave no lease in %s", startPatience)
 }
 
-func (r *rig) offer(ctx context.Context, rate int) (Trial, error) {
+func (r *rig) offer(ctx context.Context, s setup, rate int) (Trial, error) {
 	before, err := r.load.overflows()
 	if err != nil {
 		return Trial{}, err
 	}
 	seconds := r.Duration.Seconds()
-	t, err := r.perfdhcp(ctx, trialMAC, rate, grace, "-p", strconv.Itoa(int(seconds)))
+	t, err := r.perfdhcp(ctx, s, trialMAC, rate, grace, "-p", strconv.Itoa(int(seconds)))
 	if err != nil {
 		return Trial{}, err
 	}
@@ -111,13 +112,16 @@ func (r *rig) offer(ctx context.Context, rate int) (Trial, error) {
 
 // perfdhcp counts a trial's clients and acknowledgements. It takes its MACs in order, so none comes twice.
 func (r *rig) perfdhcp(
-	ctx context.Context, firstMAC string, rate int, wait time.Duration, until ...string,
+	ctx context.Context, s setup, firstMAC string, rate int, wait time.Duration, until ...string,
 ) (t Trial, _ error) {
+	patience := strconv.Itoa(int(r.Duration.Seconds()) + 1)
 	args := append([]string{
 		r.tools["perfdhcp"], "-4", "-g", "single", "-l", relayAddress,
 		"-b", "mac=" + firstMAC, "-R", strconv.Itoa(maxClients),
 		"-r", strconv.Itoa(rate), "-W", strconv.FormatInt(wait.Microseconds(), 10),
-	}, until...)
+		// By default it may forget a request after a second, which is less than an address check takes.
+		"-d", patience, "-d", patience,
+	}, slices.Concat(s.loadArgs, until)...)
 	out, err := r.load.command(ctx, nil, append(args, serverAddress)...).CombinedOutput()
 	const someDropped = 3
 	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || exit.ExitCode() != someDropped) {
