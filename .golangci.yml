@@ -219,6 +219,7 @@ linters:
             - "**/internal/bmc/baseline/**"
             - "!**/pkg/dhcp/dhcp.go"
             - "!**/pkg/dhcp/server.go"
+            - "!**/pkg/dhcp/socket*.go"
             - "!**/pkg/explorer/explorer.go"
             - "!**/pkg/explorer/visit.go"
             - "!**/pkg/explorer/background.go"

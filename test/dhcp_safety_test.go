@@ -169,6 +169,16 @@ func TestDHCPReplicasShareExchangesAndNeverAnAddress(t *testing.T) {
 		`SELECT host(min(ip + 1)) FROM addresses a WHERE NOT EXISTS (SELECT FROM addresses WHERE ip = a.ip + 1)`))
 }
 
+func TestDHCPPassesOverAHeldAddressThatIsListedAsFree(t *testing.T) {
+	t.Parallel()
+	r := startDHCPSite(t)
+	r.wantLease(dhcpMAC(1), dhcpSmall, "127.70.0.2")
+	harness.Exec(t, r.SQL(), `UPDATE free_spans SET first = first - 1 WHERE pool = 'networks.small'`)
+	r.wantLease(dhcpMAC(2), dhcpSmall, "127.70.0.3")
+	wantCount(t, "failed packets", r.counted("error"), 0)
+	r.MustVerify()
+}
+
 // fill takes addresses from a segment, more quickly than clients could.
 func (r *dhcpRelay) fill(segment string, n int) {
 	r.t.Helper()

@@ -2,6 +2,21 @@
 -- name: AddressLock :many
 SELECT * FROM addresses WHERE mac = ANY (@macs::macaddr[]) AND state <> 'set_aside' FOR UPDATE;
 
+-- AddressClients is AddressLock with all else that DHCP asks of a MAC, which it names by its place in the list, from 1.
+-- A MAC of which nothing is known has no row, and a port that two machines list has two.
+-- name: AddressClients :many
+SELECT n.place::integer AS place, a.ip::inet AS ip, coalesce(a.segment, '')::text AS segment,
+       coalesce(a.state = 'reserved', false)::boolean AS reserved, a.machine_id,
+       coalesce(a.offered_at, now())::timestamptz AS offered_at, a.leased_at, coalesce(a.circuit_id, '')::text AS circuit_id,
+       (p.state IS NOT NULL)::boolean AS tracked, coalesce(p.state <> 'done', false)::boolean AS awaited,
+       coalesce(i.role, '')::text AS port_role, (SELECT m.bmc_mac FROM machines m WHERE m.id = i.machine_id)::macaddr AS bmc_mac
+FROM (SELECT unnest(@macs::macaddr[]) AS mac, generate_series(1, cardinality(@macs::macaddr[])) AS place) n
+LEFT JOIN LATERAL (SELECT ip, segment, state, machine_id, offered_at, leased_at, circuit_id FROM addresses
+                   WHERE mac = n.mac AND state <> 'set_aside' FOR UPDATE) a ON true
+LEFT JOIN LATERAL (SELECT state FROM progress WHERE mac = n.mac AND phase = 'dhcp' OFFSET 0) p ON true
+LEFT JOIN LATERAL (SELECT role, machine_id FROM interfaces WHERE mac = n.mac OFFSET 0) i ON true
+WHERE a.ip IS NOT NULL OR p.state IS NOT NULL OR i.role IS NOT NULL;
+
 -- name: AddressesOf :many
 SELECT * FROM addresses WHERE mac = ANY (@macs::macaddr[]) AND state <> 'set_aside';
 
@@ -12,16 +27,15 @@ SELECT * FROM addresses WHERE ip = ANY (@ips::inet[]);
 -- name: AddressesLockAt :many
 SELECT * FROM addresses WHERE ip = ANY (@ips::inet[]) FOR UPDATE;
 
--- AddressOffer passes over any address that is in use after all, and returns those.
+-- name: AddressAdd :exec
+INSERT INTO addresses (ip, mac, segment, state, offered_at, reclaim_at)
+SELECT unnest(@ips::inet[]), unnest(@macs::macaddr[]), @segment, 'dynamic', @now, @reclaim_at::timestamptz;
+
+-- AddressOffer is AddressAdd that passes over any address that is in use, and returns those that it could give.
 -- name: AddressOffer :many
-WITH wanted AS (
-    SELECT n.ip, n.mac, EXISTS (SELECT FROM addresses a WHERE a.ip = n.ip OFFSET 0) AS in_use
-    FROM (SELECT unnest(@ips::inet[]) AS ip, unnest(@macs::macaddr[]) AS mac) n
-), offered AS (
-    INSERT INTO addresses (ip, mac, segment, state, offered_at, reclaim_at)
-    SELECT w.ip, w.mac, @segment::text, 'dynamic', @now::timestamptz, @reclaim_at::timestamptz FROM wanted w WHERE NOT w.in_use
-)
-SELECT w.ip::inet FROM wanted w WHERE w.in_use;
+INSERT INTO addresses (ip, mac, segment, state, offered_at, reclaim_at)
+SELECT unnest(@ips::inet[]), unnest(@macs::macaddr[]), @segment, 'dynamic', @now, @reclaim_at::timestamptz
+ON CONFLICT (ip) DO NOTHING RETURNING ip, mac;
 
 -- AddressesUntaken locks the oldest offers that unlisted devices have not taken up. It goes by the
 -- first offer, so that a client cannot keep an address by asking again and again.

@@ -57,7 +57,7 @@ func (tx *Tx) allocate(
 		if err != nil {
 			return nil, err
 		}
-		offered, err := tx.Offer(ctx, segment, macs, column.Of(values, config.ValueAddr), until)
+		offered, err := tx.offerFree(ctx, segment, macs, column.Of(values, config.ValueAddr), until)
 		if err != nil {
 			return nil, err
 		}
@@ -70,6 +70,23 @@ func (tx *Tx) allocate(
 	return given, nil
 }
 
+// offerFree is Offer for addresses that the pool listed as free, and does not wait for an answer.
+// Should one be in use after all, its unique constraint fails the transaction, whose next attempt passes over it.
+func (tx *Tx) offerFree(
+	ctx context.Context, segment string, macs []inventory.MAC, ips []netip.Addr, until time.Time,
+) (map[inventory.MAC]netip.Addr, error) {
+	if tx.retried || len(ips) == 0 {
+		return tx.Offer(ctx, segment, macs, ips, until)
+	}
+	given := make(map[inventory.MAC]netip.Addr, len(ips))
+	for i, ip := range ips {
+		given[macs[i]] = ip
+	}
+	return given, tx.AddressAdd(ctx, db.AddressAddParams{
+		IPs: ips, MACs: macs[:len(ips)], Segment: segment, Now: tx.Now, ReclaimAt: until,
+	})
+}
+
 // Offer holds addresses that are out of the pool for the first MACs, in order, and returns who got which.
 func (tx *Tx) Offer(
 	ctx context.Context, segment string, macs []inventory.MAC, ips []netip.Addr, until time.Time,
@@ -78,18 +95,13 @@ func (tx *Tx) Offer(
 	if len(ips) == 0 {
 		return given, nil
 	}
-	inUse, err := tx.AddressOffer(ctx, db.AddressOfferParams{
+	rows, err := tx.AddressOffer(ctx, db.AddressOfferParams{
 		IPs: ips, MACs: macs[:len(ips)], Segment: segment, Now: tx.Now, ReclaimAt: until,
 	})
-	if err != nil {
-		return nil, err
+	for _, row := range rows {
+		given[row.MAC] = row.IP
 	}
-	for i, ip := range ips {
-		if !slices.Contains(inUse, ip) {
-			given[macs[i]] = ip
-		}
-	}
-	return given, nil
+	return given, err
 }
 
 // FreeAddresses deletes addresses on which no lease runs, and returns them to their segments.

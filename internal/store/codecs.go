@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"fmt"
 	"net"
+	"net/netip"
+	"time"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5/pgtype"
@@ -12,15 +14,46 @@ import (
 )
 
 func registerTypes(m *pgtype.Map) {
-	mac := &pgtype.Type{Name: "macaddr", OID: pgtype.MacaddrOID, Codec: macCodec{}}
-	m.RegisterType(mac)
-	registerArray(m, pgtype.MacaddrArrayOID, mac, appendMAC)
-	if id, ok := m.TypeForOID(pgtype.UUIDOID); ok {
-		registerArray(m, pgtype.UUIDArrayOID, id, func(b []byte, id uuid.UUID) []byte { return append(b, id[:]...) })
+	m.RegisterType(&pgtype.Type{Name: "macaddr", OID: pgtype.MacaddrOID, Codec: macCodec{}})
+	registerArray(m, pgtype.MacaddrArrayOID, pgtype.MacaddrOID, appendMAC)
+	registerArray(m, pgtype.UUIDArrayOID, pgtype.UUIDOID, func(b []byte, id uuid.UUID) []byte { return append(b, id[:]...) })
+	registerArray(m, pgtype.TextArrayOID, pgtype.TextOID, func(b []byte, s string) []byte { return append(b, s...) })
+	registerArray(m, pgtype.InetArrayOID, pgtype.InetOID, appendAddr)
+	registerArray(m, pgtype.BoolArrayOID, pgtype.BoolOID, appendBool)
+	registerArray(m, pgtype.Int4ArrayOID, pgtype.Int4OID, appendInt32)
+	registerArray(m, pgtype.Int8ArrayOID, pgtype.Int8OID, appendInt64)
+	registerArray(m, pgtype.TimestamptzArrayOID, pgtype.TimestamptzOID, appendTime)
+}
+
+// appendAddr writes the family, the prefix length, that it is no cidr, and the address after its size.
+func appendAddr(buf []byte, a netip.Addr) []byte {
+	const ipv4, ipv6 = 2, 3
+	switch {
+	case a.Is4():
+		buf = append(buf, ipv4, 32, 0, 4)
+	case a.Is6():
+		buf = append(buf, ipv6, 128, 0, 16)
+	default:
+		return nil
 	}
-	if text, ok := m.TypeForOID(pgtype.TextOID); ok {
-		registerArray(m, pgtype.TextArrayOID, text, func(b []byte, s string) []byte { return append(b, s...) })
+	return append(buf, a.AsSlice()...)
+}
+
+func appendBool(buf []byte, b bool) []byte {
+	if b {
+		return append(buf, 1)
 	}
+	return append(buf, 0)
+}
+
+func appendInt32(buf []byte, n int32) []byte { return binary.BigEndian.AppendUint32(buf, uint32(n)) }
+
+func appendInt64(buf []byte, n int64) []byte { return binary.BigEndian.AppendUint64(buf, uint64(n)) }
+
+// appendTime writes the microseconds since 2000 began.
+func appendTime(buf []byte, t time.Time) []byte {
+	const epoch = 946_684_800_000_000
+	return appendInt64(buf, t.UnixMicro()-epoch)
 }
 
 // macCodec maps inventory.MAC to macaddr, and its zero value to NULL.
@@ -70,7 +103,8 @@ type sliceCodec[T any] struct {
 	element func([]byte, T) []byte
 }
 
-func registerArray[T any](m *pgtype.Map, oid uint32, of *pgtype.Type, element func([]byte, T) []byte) {
+func registerArray[T any](m *pgtype.Map, oid, elementOID uint32, element func([]byte, T) []byte) {
+	of, _ := m.TypeForOID(elementOID) // pgx knows all of PostgreSQL's own types
 	codec := sliceCodec[T]{&pgtype.ArrayCodec{ElementType: of}, element}
 	m.RegisterType(&pgtype.Type{Name: "_" + of.Name, OID: oid, Codec: codec})
 }

@@ -32,6 +32,8 @@ type Tx struct {
 	store *Store
 	keys  []inventory.MAC
 	busy  []int64
+	// retried says that an earlier attempt lost a race.
+	retried bool
 	// limit ends the transaction when its time is up.
 	limit *time.Timer
 	// lockCount is how many locks it has asked for, and shares is its room for them: see makeRoom.
@@ -88,7 +90,7 @@ func (s *Store) do(ctx context.Context, keys []inventory.MAC, how locking, fn fu
 	var races, waits, sharesWanted int
 	for {
 		tx := &Tx{
-			store: s, keys: keys, limit: limit, sharesWanted: sharesWanted,
+			store: s, keys: keys, limit: limit, sharesWanted: sharesWanted, retried: races > 0,
 			waiters: map[string]*db.WaiterAddParams{}, logins: map[inventory.MAC][]byte{},
 		}
 		err := tx.attempt(ctx, how, fn)

@@ -33,7 +33,7 @@ type exchange struct {
 func gather(
 	cfg *config.Config, r *request, queue <-chan *request, now time.Time, drop func(*request, outcome),
 ) (batch []*exchange, next *request) {
-	byMAC := map[inventory.MAC]*exchange{}
+	byMAC := make(map[inventory.MAC]*exchange, min(1+len(queue), cfg.Pipeline.BatchSize))
 	for {
 		seg, refusal := route(cfg, r)
 		switch earlier := byMAC[r.mac]; {
@@ -42,9 +42,10 @@ func gather(
 		case refusal != "" && !viaUnknownRelay(cfg, r):
 			drop(r, refusal)
 		case earlier == nil:
-			byMAC[r.mac] = &exchange{request: r, segment: seg}
-			batch = append(batch, byMAC[r.mac])
-		case earlier.kind != r.kind || earlier.packet.TransactionID != r.packet.TransactionID:
+			x := &exchange{request: r, segment: seg}
+			byMAC[r.mac] = x
+			batch = append(batch, x)
+		case earlier.kind != r.kind || earlier.header.xid() != r.header.xid():
 			return batch, r
 		case refusal != "":
 			drop(r, refusal) // a copy that cannot be served replaces nothing

@@ -1,6 +1,7 @@
 package dhcp
 
 import (
+	"encoding/binary"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,31 +27,32 @@ const (
 )
 
 // addBoot echoes the vendor class, and points boot firmware at the provisioner.
-func addBoot(out *dhcpv4.DHCPv4, r *request, seg segment) {
+func (d *draft) addBoot(r *request, seg segment) {
 	family, _, _ := strings.Cut(r.vendorClass, ":")
-	if family != pxeClient && family != httpClient {
-		echo(out, r.packet, dhcpv4.OptionClassIdentifier)
-		if !bluefield.IsVendorClass(family) {
-			return
-		}
-		if architecture(r) == arm64HTTP {
-			family = httpClient // UEFI takes a URL only from an offer of this class
-		}
+	netboot, isBlueField := family == pxeClient || family == httpClient, bluefield.IsVendorClass(family)
+	if isBlueField && architecture(r) == arm64HTTP {
+		family = httpClient // UEFI takes a URL only from an offer of this class
 	}
-	// With no file to give, an echo of PXEClient would make the firmware ignore a provisioner's proxy DHCP.
-	file := bootFile(r, family, seg.BootFiles)
+	var file string
+	if netboot || isBlueField {
+		file = bootFile(r, family, seg.BootFiles)
+	}
 	if file == "" {
+		// With no file to give, an echo of PXEClient would make the firmware ignore a provisioner's proxy DHCP.
+		if !netboot {
+			d.echo(r, dhcpv4.OptionClassIdentifier)
+		}
 		return
 	}
-	out.UpdateOption(dhcpv4.OptClassIdentifier(family))
-	out.UpdateOption(dhcpv4.OptBootFileName(file))
+	d.add(dhcpv4.OptionClassIdentifier, []byte(family))
+	d.add(dhcpv4.OptionBootfileName, []byte(file))
 	if len(file) <= maxFileField {
-		out.BootFileName = file
+		d.file = file
 	}
-	out.ServerIPAddr = seg.NextServer.AsSlice()
+	d.nextServer = seg.NextServer
 	if family == pxeClient {
 		// PXE 2.1, PXE_DISCOVERY_CONTROL bit 3: load the named file and skip boot server discovery.
-		out.UpdateOption(dhcpv4.OptGeneric(dhcpv4.OptionVendorSpecificInformation, []byte{6, 1, 8, 255}))
+		d.add(dhcpv4.OptionVendorSpecificInformation, []byte{6, 1, 8, 255})
 	}
 }
 
@@ -78,17 +80,20 @@ func bootFile(r *request, family string, files config.BootFiles) string {
 
 // runsIPXE reads option 77, which comes as bare text or as RFC 3004's list, and may end in NULs.
 func runsIPXE(r *request) bool {
-	const name = "iPXE"
-	bare := strings.TrimRight(string(r.packet.Options.Get(dhcpv4.OptionUserClassInformation)), "\x00")
-	return bare == name || slices.ContainsFunc(r.packet.UserClass(), func(class string) bool {
-		return strings.TrimRight(class, "\x00") == name
+	value := r.options.get(dhcpv4.OptionUserClassInformation)
+	var classes dhcpv4.Strings
+	if err := classes.FromBytes(value); err != nil {
+		classes = nil
+	}
+	return slices.ContainsFunc(append(classes, string(value)), func(class string) bool {
+		return strings.TrimRight(class, "\x00") == "iPXE"
 	})
 }
 
 // architecture reads option 93 (RFC 4578), else "PXEClient:Arch:00007:…". It is -1 when neither says.
 func architecture(r *request) int {
-	if archs := r.packet.ClientArch(); len(archs) > 0 {
-		return int(archs[0])
+	if archs := r.options.get(dhcpv4.OptionClientSystemArchitectureType); len(archs) > 0 && len(archs)%2 == 0 {
+		return int(binary.BigEndian.Uint16(archs))
 	}
 	if fields := strings.Split(r.vendorClass, ":"); len(fields) > 2 && fields[1] == "Arch" {
 		if arch, err := strconv.Atoi(fields[2]); err == nil {

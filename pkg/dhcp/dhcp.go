@@ -1,11 +1,11 @@
 // Package dhcp is the first stage: a DHCPv4 server whose leases live in PostgreSQL.
 //
-// Two files do I/O. server.go reads the socket and deals packets to shards by MAC, and dhcp.go commits each
-// shard's batch in one transaction. A reply is sent only after its commit.
+// Three files do I/O. socket.go reads and writes packets, server.go deals them to shards by MAC, and dhcp.go
+// commits each shard's batch in one transaction. A reply is sent only after its commit.
 //
 // The other files are rules, and a packet meets them in this order: decode.go and request.go read it, admit.go
 // and batch.go queue it, decide.go chooses the answer, leases.go lists what to store, allocate.go shares out
-// scarce addresses, and reply.go and boot.go build the reply.
+// scarce addresses, and reply.go and boot.go build the reply. options.go has the options of both packets.
 package dhcp
 
 import (
@@ -16,7 +16,6 @@ import (
 
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/engine/addresscheck"
-	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
@@ -30,16 +29,16 @@ type transaction struct {
 
 	tx      *store.Tx
 	checker addresscheck.Checker
-	// held has the address of each of the batch's MACs that had one at the start.
-	held map[inventory.MAC]*db.Address
+	// macs are those of the batch.
+	macs []inventory.MAC
 }
 
 // commit decides each exchange of a batch, and stores the results.
 func (s *server) commit(ctx context.Context, batch []*exchange) error {
 	macs := macsOf(batch)
 	return s.Store.DoBatch(ctx, macs, func(ctx context.Context, tx *store.Tx) error {
-		t := &transaction{tx: tx, checker: s.checker}
-		if err := t.loadClients(ctx, batch, macs); err != nil {
+		t := &transaction{tx: tx, checker: s.checker, macs: macs}
+		if err := t.loadClients(ctx, batch); err != nil {
 			return err
 		}
 		t.plan = newPlan(s.Config, batch, tx.Now)
@@ -53,36 +52,24 @@ func (s *server) commit(ctx context.Context, batch []*exchange) error {
 	})
 }
 
-func (t *transaction) loadClients(ctx context.Context, batch []*exchange, macs []inventory.MAC) error {
-	held, err := t.tx.AddressLock(ctx, macs)
-	if err != nil {
-		return err
-	}
-	t.held = store.Index(held, func(a *db.Address) inventory.MAC { return a.MAC })
-	progress, err := store.ProgressIn(ctx, t.tx.Queries, macs, phase)
-	if err != nil {
-		return err
-	}
-	rows, err := t.tx.InterfacesAt(ctx, macs)
-	ports := map[inventory.MAC]db.InterfacesAtRow{}
-	for _, row := range rows {
-		if ports[row.MAC].Role != record.PortBoot { // the host that a DPU has left may still list the DPU's port
-			ports[row.MAC] = row
-		}
-	}
+func (t *transaction) loadClients(ctx context.Context, batch []*exchange) error {
 	for _, x := range batch {
-		c := client{role: ports[x.mac].Role, bmc: ports[x.mac].BMCMAC}
-		if a := t.held[x.mac]; a != nil {
-			c.ip, c.segment, c.reserved = a.IP, a.Segment, a.State == store.AddressReserved
-			c.machine, c.offeredAt, c.circuitID = a.MachineID.UUID, a.OfferedAt, a.CircuitID
-			if a.LeasedAt != nil {
-				c.leasedAt = *a.LeasedAt
-			}
+		x.client = client{}
+	}
+	rows, err := t.tx.AddressClients(ctx, t.macs)
+	for _, row := range rows {
+		c := &batch[row.Place-1].client
+		if c.role == record.PortBoot { // the host that a DPU has left may still list the DPU's port
+			continue
 		}
-		if p := progress[x.mac]; p != nil {
-			c.tracked, c.awaited = true, p.State != reason.StateDone
+		*c = client{
+			ip: row.IP, segment: row.Segment, reserved: row.Reserved, circuitID: row.CircuitID,
+			machine: row.MachineID.UUID, offeredAt: row.OfferedAt,
+			tracked: row.Tracked, awaited: row.Awaited, role: record.PortRole(row.PortRole), bmc: row.BMCMAC,
 		}
-		x.client = c
+		if row.LeasedAt != nil {
+			c.leasedAt = *row.LeasedAt
+		}
 	}
 	return err
 }
@@ -120,8 +107,7 @@ func (t *transaction) adopt(ctx context.Context) error {
 
 // allocate finds addresses for the clients that need one: from the pool, and failing that from untaken offers.
 func (t *transaction) allocate(ctx context.Context) error {
-	left := column.Of(t.moved, func(mac inventory.MAC) db.Address { return *t.held[mac] })
-	if err := t.tx.Withdraw(ctx, t.cfg, left); err != nil {
+	if err := t.withdrawMoved(ctx); err != nil {
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(t.applicants)) {
@@ -141,6 +127,17 @@ func (t *transaction) allocate(ctx context.Context) error {
 		t.concludeAllocation(applicants, checking, t.checker.Obstacle(name))
 	}
 	return nil
+}
+
+func (t *transaction) withdrawMoved(ctx context.Context) error {
+	if len(t.moved) == 0 {
+		return nil
+	}
+	left, err := t.tx.AddressesOf(ctx, t.moved)
+	if err != nil {
+		return err
+	}
+	return t.tx.Withdraw(ctx, t.cfg, left)
 }
 
 // draw gives out checked addresses while any is left. It reports whether more addresses are being checked.
@@ -177,9 +174,8 @@ func (t *transaction) takeBack(ctx context.Context, segment string, all []*excha
 		return false, nil
 	}
 	// SKIP LOCKED does not skip this transaction's own rows, which the batch may be about to acknowledge.
-	spared := slices.AppendSeq(macsOf(all), maps.Keys(t.held))
 	ips, err := t.tx.AddressesUntaken(ctx, db.AddressesUntakenParams{
-		Segment: segment, Since: rule.since, Before: rule.before, Spared: spared, N: int32(len(claimants)),
+		Segment: segment, Since: rule.since, Before: rule.before, Spared: t.macs, N: int32(len(claimants)),
 	})
 	if err != nil || len(ips) == 0 {
 		return false, err

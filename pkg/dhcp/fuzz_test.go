@@ -51,11 +51,11 @@ func FuzzPacket(f *testing.F) {
 		}
 		c := clients[int(state)%len(clients)]
 		o := decide(cfg, r, seg, c)
-		out := reply(cfg, r, seg, o, c.ip)
-		if out == nil {
+		encoded := reply(cfg, r, seg, o, c.ip)
+		if encoded == nil {
 			return
 		}
-		out, err = dhcpv4.FromBytes(out.ToBytes())
+		out, err := dhcpv4.FromBytes(encoded)
 		if err != nil {
 			t.Fatalf("the reply does not parse: %v", err)
 		}
@@ -63,8 +63,8 @@ func FuzzPacket(f *testing.F) {
 			t.Errorf("%s in %s gives %s", o, seg.Prefix, given)
 		}
 		for _, code := range []uint8{61, 82} {
-			if !bytes.Equal(out.Options[code], r.packet.Options[code]) {
-				t.Errorf("option %d is %x, want %x", code, out.Options[code], r.packet.Options[code])
+			if sent := r.options.get(dhcpv4.GenericOptionCode(code)); !bytes.Equal(out.Options[code], sent) {
+				t.Errorf("option %d is %x, want %x", code, out.Options[code], sent)
 			}
 		}
 		if to := destination(cfg, r, o).Addr(); !to.IsValid() || to.IsMulticast() || to == broadcast && !onOwnLink {

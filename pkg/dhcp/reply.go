@@ -3,130 +3,141 @@ package dhcp
 import (
 	"cmp"
 	"encoding/binary"
-	"net"
 	"net/netip"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/insomniacslk/dhcp/dhcpv4"
 
 	"github.com/muster/muster/internal/config"
-	"github.com/muster/muster/internal/util/column"
 )
 
 var broadcast = netip.AddrFrom4([4]byte{255, 255, 255, 255})
 
-// reply builds the answer for an outcome (RFC 2131 table 3), or returns nil if the outcome has none.
-func reply(cfg *config.Config, r *request, seg segment, o outcome, ip netip.Addr) *dhcpv4.DHCPv4 {
-	in := r.packet
-	out := &dhcpv4.DHCPv4{
-		OpCode: dhcpv4.OpcodeBootReply, HWType: in.HWType, TransactionID: in.TransactionID, Flags: in.Flags,
-		GatewayIPAddr: in.GatewayIPAddr, ClientHWAddr: in.ClientHWAddr, Options: dhcpv4.Options{},
-	}
+// draft is a reply that is being put together.
+type draft struct {
+	options
+
+	// nextServer and file are the header's fields for boot firmware.
+	nextServer netip.Addr
+	file       string
+}
+
+// reply returns the answer for an outcome (RFC 2131 table 3), or nil if the outcome has none.
+func reply(cfg *config.Config, r *request, seg segment, o outcome, ip netip.Addr) []byte {
 	kind := dhcpv4.MessageTypeAck
 	switch o {
 	case offer:
 		kind = dhcpv4.MessageTypeOffer
-		addLease(out, cfg, ip)
-	case ack:
-		out.ClientIPAddr = in.ClientIPAddr
-		addLease(out, cfg, ip)
-	case inform:
-		out.ClientIPAddr = in.ClientIPAddr // RFC 2131 4.3.5: no address and no lease time
 	case nak:
 		kind = dhcpv4.MessageTypeNak
+	case ack, inform:
 	default:
 		return nil
 	}
-	if r.relay.IsValid() && (o == nak || o == inform) {
-		out.SetBroadcast() // RFC 2131 4.3.2: with no yiaddr, the relay has no address to send to
+	out := draft{options: make(options, 0, 2*usualOptions)}
+	out.add(dhcpv4.OptionDHCPMessageType, []byte{byte(kind)})
+	out.addAddresses(dhcpv4.OptionServerIdentifier, cmp.Or(r.override, cfg.DHCP.ServerAddress)) // RFC 5107
+	out.echo(r, dhcpv4.OptionClientIdentifier)                                                  // RFC 6842
+	if o == offer || o == ack {                                                                 // RFC 2131 4.3.5: an INFORM gets no address and no lease time
+		out.addLease(cfg, ip)
 	}
 	if o != nak {
-		addNetwork(out, cfg, seg)
-		addBoot(out, r, seg)
+		out.addNetwork(cfg, seg)
+		out.addBoot(r, seg)
 	}
-	out.UpdateOption(dhcpv4.OptMessageType(kind))
-	out.UpdateOption(dhcpv4.OptServerIdentifier(cmp.Or(r.override, cfg.DHCP.ServerAddress).AsSlice())) // RFC 5107
-	echo(out, in, dhcpv4.OptionClientIdentifier)                                                       // RFC 6842
-	fit(out, r)
+	out.fit(r)
+	out.sort()
 	// RFC 3046 2.2: option 82 is echoed last. The relay removes it, so it need not fit the client's limit.
-	echo(out, in, dhcpv4.OptionRelayAgentInformation)
-	return out
+	out.echo(r, dhcpv4.OptionRelayAgentInformation)
+	return out.encode(replyHeader(r, o, ip))
 }
 
-func echo(out, in *dhcpv4.DHCPv4, code dhcpv4.OptionCode) {
-	if value := in.Options.Get(code); len(value) > 0 {
-		out.UpdateOption(dhcpv4.OptGeneric(code, value))
+func replyHeader(r *request, o outcome, ip netip.Addr) (h header) {
+	const broadcastBit = 0x80
+	keep := func(at, length int) { copy(h[at:at+length], r.header[at:]) }
+	h[opAt], h[hardwareLengthAt] = byte(dhcpv4.OpcodeBootReply), macLength
+	keep(hardwareTypeAt, 1)
+	keep(xidAt, secondsAt-xidAt)
+	keep(flagsAt, ciaddrAt-flagsAt)
+	keep(giaddrAt, addrLength)
+	keep(hardwareAddressAt, macLength)
+	if o == ack || o == inform {
+		keep(ciaddrAt, addrLength)
 	}
+	switch {
+	case o == offer || o == ack:
+		copy(h[yiaddrAt:], ip.AsSlice())
+	case r.relay.IsValid():
+		h[flagsAt] |= broadcastBit // RFC 2131 4.3.2: with no yiaddr, the relay has no address to send to
+	}
+	return h
 }
+
+func (d *draft) encode(h header) []byte {
+	// RFC 1542 2.1: a relay may drop a shorter packet.
+	const shortest = 300
+	data := make([]byte, max(optionsAt+d.size(), shortest))
+	copy(data, h[:])
+	copy(data[siaddrAt:], d.nextServer.AsSlice())
+	copy(data[fileAt:], d.file)
+	copy(data[cookieAt:], cookie)
+	return d.appendTo(data[:optionsAt])[:len(data)]
+}
+
+func (d *draft) echo(r *request, code dhcpv4.OptionCode) { d.add(code, r.options.get(code)) }
 
 // fit drops options, the least needed first, until the reply is no longer than the client
 // accepts: 576 bytes, unless option 57 says more (RFC 2131 2).
-func fit(out *dhcpv4.DHCPv4, r *request) {
+func (d *draft) fit(r *request) {
 	const least, ipAndUDP = 576, 28
-	limit, _ := r.packet.MaxMessageSize() // 0 when absent
+	limit := least
+	if value := r.options.get(dhcpv4.OptionMaximumDHCPMessageSize); len(value) == 2 {
+		limit = max(limit, int(binary.BigEndian.Uint16(value)))
+	}
+	fits := func() bool { return ipAndUDP+optionsAt+d.size() <= limit }
+	if fits() {
+		return
+	}
 	spare := []dhcpv4.OptionCode{dhcpv4.OptionNameServer}
-	if !out.Options.Has(dhcpv4.OptionBootfileName) {
+	if !d.has(dhcpv4.OptionBootfileName) {
 		spare = append(spare, dhcpv4.OptionClassIdentifier)
-	} else if out.BootFileName != "" {
+	} else if d.file != "" {
 		spare = append(spare, dhcpv4.OptionBootfileName)
 	}
 	spare = append(spare,
 		dhcpv4.OptionHostName, dhcpv4.OptionDomainName, dhcpv4.OptionNTPServers, dhcpv4.OptionDomainNameServer)
 	for _, code := range spare {
-		if size(out)+ipAndUDP <= max(int(limit), least) {
+		d.remove(code)
+		if fits() {
 			return
 		}
-		out.DeleteOption(code)
 	}
 }
 
-// size is the encoded length, before any padding.
-func size(p *dhcpv4.DHCPv4) int {
-	n := 241 // header, cookie and end option
-	for _, value := range p.Options {
-		n += len(value) + 2*((len(value)+254)/255) // RFC 3396 splits long options
-	}
-	return n
-}
-
-func addLease(out *dhcpv4.DHCPv4, cfg *config.Config, ip netip.Addr) {
-	out.YourIPAddr = ip.AsSlice()
-	lease := cfg.DHCP.LeaseTime.Duration
+func (d *draft) addLease(cfg *config.Config, ip netip.Addr) {
+	lease := uint32(cfg.DHCP.LeaseTime.Duration / time.Second)
 	// Renewing early leaves most of a lease in which to ride out an outage.
-	out.UpdateOption(dhcpv4.OptIPAddressLeaseTime(lease))
-	out.UpdateOption(dhcpv4.OptRenewTimeValue(max(lease/4, time.Second)))
-	out.UpdateOption(dhcpv4.OptRebindingTimeValue(max(lease/2, time.Second)))
+	d.addNumber(dhcpv4.OptionIPAddressLeaseTime, lease)
+	d.addNumber(dhcpv4.OptionRenewTimeValue, max(lease/4, 1))
+	d.addNumber(dhcpv4.OptionRebindingTimeValue, max(lease/2, 1))
 	name := strings.ReplaceAll(ip.String(), ".", "-")
 	if cfg.DHCP.Domain != "" {
 		name += "." + cfg.DHCP.Domain
 	}
-	out.UpdateOption(dhcpv4.OptHostName(name))
+	d.add(dhcpv4.OptionHostName, []byte(name))
 }
 
-func addNetwork(out *dhcpv4.DHCPv4, cfg *config.Config, seg segment) {
-	mask := net.CIDRMask(seg.Prefix.Bits(), 32)
-	last := seg.Prefix.Addr().AsSlice()
-	for i := range last {
-		last[i] |= ^mask[i]
-	}
-	out.UpdateOption(dhcpv4.OptSubnetMask(mask))
-	out.UpdateOption(dhcpv4.OptBroadcastAddress(last))
-	out.UpdateOption(dhcpv4.OptGeneric(dhcpv4.OptionInterfaceMTU, binary.BigEndian.AppendUint16(nil, seg.MTU)))
-	addAddresses(out, dhcpv4.OptionRouter, seg.Gateway)
-	addAddresses(out, dhcpv4.OptionNameServer, cfg.DHCP.DNSServers...)
-	addAddresses(out, dhcpv4.OptionDomainNameServer, cfg.DHCP.DNSServers...)
-	addAddresses(out, dhcpv4.OptionNTPServers, cfg.DHCP.NTPServers...)
-	if cfg.DHCP.Domain != "" {
-		out.UpdateOption(dhcpv4.OptDomainName(cfg.DHCP.Domain))
-	}
-}
-
-func addAddresses(out *dhcpv4.DHCPv4, code dhcpv4.OptionCode, addrs ...netip.Addr) {
-	if value := slices.Concat(column.Of(addrs, netip.Addr.AsSlice)...); len(value) > 0 {
-		out.UpdateOption(dhcpv4.OptGeneric(code, value))
-	}
+func (d *draft) addNetwork(cfg *config.Config, seg segment) {
+	hostBits := ^uint32(0) >> seg.Prefix.Bits()
+	d.addNumber(dhcpv4.OptionSubnetMask, ^hostBits)
+	d.addNumber(dhcpv4.OptionBroadcastAddress, uint32(config.AddrValue(seg.Prefix.Addr()))|hostBits)
+	d.add(dhcpv4.OptionInterfaceMTU, binary.BigEndian.AppendUint16(nil, seg.MTU))
+	d.addAddresses(dhcpv4.OptionRouter, seg.Gateway)
+	d.addAddresses(dhcpv4.OptionNameServer, cfg.DHCP.DNSServers...)
+	d.addAddresses(dhcpv4.OptionDomainNameServer, cfg.DHCP.DNSServers...)
+	d.addAddresses(dhcpv4.OptionNTPServers, cfg.DHCP.NTPServers...)
+	d.add(dhcpv4.OptionDomainName, []byte(cfg.DHCP.Domain))
 }
 
 // destination applies RFC 2131 4.1, with two deviations. A client with no address gets a

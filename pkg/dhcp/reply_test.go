@@ -23,7 +23,7 @@ func answer(t *testing.T, cfg *config.Config, in packet, o outcome) (*dhcpv4.DHC
 	if refusal != "" {
 		t.Fatalf("refused as %s", refusal)
 	}
-	data := reply(cfg, r, seg, o, leased(mine).ip).ToBytes()
+	data := reply(cfg, r, seg, o, leased(mine).ip)
 	out, err := dhcpv4.FromBytes(data)
 	if err != nil {
 		t.Fatal(err)
@@ -67,10 +67,29 @@ func TestReplyFollowsRFC2131Table3(t *testing.T) {
 		if out.ClientIPAddr.String() != c.ciaddr || out.YourIPAddr.String() != c.yiaddr || out.IsBroadcast() != c.broadcast {
 			t.Errorf("%s: ciaddr %s, yiaddr %s, broadcast %t; want %s, %s, %t", name, out.ClientIPAddr, out.YourIPAddr, out.IsBroadcast(), c.ciaddr, c.yiaddr, c.broadcast)
 		}
-		in := c.in.request(t).packet
+		in, err := dhcpv4.FromBytes(c.in.bytes())
+		if err != nil {
+			t.Fatal(err)
+		}
 		if out.OpCode != dhcpv4.OpcodeBootReply || out.HopCount != 0 || out.NumSeconds != 0 || out.TransactionID != in.TransactionID ||
 			!out.GatewayIPAddr.Equal(in.GatewayIPAddr) || !bytes.Equal(out.ClientHWAddr, in.ClientHWAddr) {
 			t.Errorf("%s: wrong header in %s", name, out.Summary())
+		}
+	}
+}
+
+func TestAReplyIsEncodedAsAnIndependentLibraryWould(t *testing.T) {
+	t.Parallel()
+	long := dhcpv4.Options{57: {5, 192}, 61: bytes.Repeat([]byte{7}, 600), 82: {1, 1, 'p'}}
+	for _, in := range []packet{
+		{kind: msgRequest, ciaddr: mine, flags: 0x8000},
+		{kind: msgRequest, giaddr: oob, options: long},
+		{kind: msgRequest, giaddr: admin, options: dhcpv4.Options{60: []byte("PXEClient:Arch:00007")}},
+	} {
+		for _, o := range []outcome{offer, ack, nak, inform} {
+			if out, data := answer(t, siteConfig(t), in, o); !bytes.Equal(data, out.ToBytes()) {
+				t.Errorf("%s is\n%x, want\n%x", o, data, out.ToBytes())
+			}
 		}
 	}
 }

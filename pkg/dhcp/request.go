@@ -18,9 +18,10 @@ import (
 
 // request is a client's packet. An address that the packet leaves out is the zero Addr.
 type request struct {
-	packet *dhcpv4.DHCPv4
-	kind   dhcpv4.MessageType
-	mac    inventory.MAC
+	header  header
+	options options
+	kind    dhcpv4.MessageType
+	mac     inventory.MAC
 
 	relay     netip.Addr // giaddr
 	current   netip.Addr // ciaddr
@@ -57,25 +58,25 @@ const (
 
 // parse reads a client's packet. It ignores RFC 3011's option 118, with which a client could pick its own segment.
 func parse(data []byte) (*request, error) {
-	p, err := decode(data)
+	h, o, err := decode(data)
 	if err != nil {
 		return nil, err
 	}
-	if p.OpCode != dhcpv4.OpcodeBootRequest || len(p.ClientHWAddr) != len(inventory.MAC{}) {
+	if h[opAt] != byte(dhcpv4.OpcodeBootRequest) || !h.hasMAC() {
 		return nil, errors.New("not a request from an Ethernet client")
 	}
 	r := &request{
-		packet: p, kind: p.MessageType(), mac: inventory.MAC(p.ClientHWAddr),
-		relay: addr(p.GatewayIPAddr), current: addr(p.ClientIPAddr),
-		requested: addr(p.RequestedIPAddress()), server: addr(p.ServerIdentifier()),
+		header: h, options: o, mac: inventory.MAC(h[hardwareAddressAt:]),
+		relay: addr(h[giaddrAt:][:addrLength]), current: addr(h[ciaddrAt:][:addrLength]),
+		requested: o.addr(dhcpv4.OptionRequestedIPAddress), server: o.addr(dhcpv4.OptionServerIdentifier),
 		// RFC 2132 2: a text option may end in NULs.
-		vendorClass: text.Clean(strings.TrimRight(p.ClassIdentifier(), "\x00"), maxLabel),
+		vendorClass: text.Clean(strings.TrimRight(string(o.get(dhcpv4.OptionClassIdentifier)), "\x00"), maxLabel),
 	}
-	if agent := p.RelayAgentInfo(); agent != nil && r.relay.IsValid() {
-		r.link = addr(agent.Get(dhcpv4.LinkSelectionSubOption))
-		r.override = addr(agent.Get(dhcpv4.ServerIdentifierOverrideSubOption))
-		r.circuitID = label(agent.Get(dhcpv4.AgentCircuitIDSubOption))
-		r.relayWantsPort = agent.Has(subOptionRelayPort)
+	if kind := o.get(dhcpv4.OptionDHCPMessageType); len(kind) == 1 {
+		r.kind = dhcpv4.MessageType(kind[0])
+	}
+	if r.relay.IsValid() {
+		r.readAgent(o.get(dhcpv4.OptionRelayAgentInformation))
 	}
 	// RFC 2131 table 5 forbids the fields that are cleared here. Left over from an old lease,
 	// they would keep a client from ever getting a new lease.
@@ -97,6 +98,18 @@ func parse(data []byte) (*request, error) {
 		return nil, errors.New("the reply would go to a broadcast or multicast address")
 	}
 	return r, nil
+}
+
+// readAgent takes what the relay says from option 82, unless that is no list of sub-options.
+func (r *request) readAgent(value []byte) {
+	var agent options
+	if _, err := agent.read(value); err != nil {
+		return
+	}
+	r.link = agent.addr(dhcpv4.LinkSelectionSubOption)
+	r.override = agent.addr(dhcpv4.ServerIdentifierOverrideSubOption)
+	r.circuitID = label(agent.get(dhcpv4.AgentCircuitIDSubOption))
+	r.relayWantsPort = agent.has(subOptionRelayPort)
 }
 
 func isGroup(a netip.Addr) bool { return a == broadcast || a.IsMulticast() }

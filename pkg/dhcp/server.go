@@ -7,7 +7,6 @@ import (
 	"hash/maphash"
 	"maps"
 	"net"
-	"net/netip"
 	"slices"
 	"sync"
 	"time"
@@ -22,22 +21,14 @@ import (
 	"github.com/muster/muster/internal/util/pace"
 )
 
-const (
-	maxPacket    = 4096
-	arrivalFlags = ipv4.FlagInterface | ipv4.FlagDst
-	// readBuffer holds the packets of a burst while the reader waits for a processor.
-	readBuffer = 8 << 20
-	// retryEvery is how often a shard with waiting packets sees whether they can be served.
-	retryEvery = 25 * time.Millisecond
-	// Replies leave in bursts, because they all go to a few relays, whose sockets hold some 160 packets by default.
-	burst    = 32
-	burstGap = 200 * time.Microsecond
-)
+// retryEvery is how often a shard with waiting packets sees whether they can be served.
+const retryEvery = 25 * time.Millisecond
 
 type server struct {
 	*worker.Env
 
-	conn    *net.UDPConn
+	conn    *ipv4.PacketConn
+	unsent  chan []answered
 	checker addresscheck.Checker
 	// links has dhcp.interfaces, by index.
 	links map[int]localLink
@@ -45,7 +36,9 @@ type server struct {
 
 // Run serves on conn until ctx ends. Only Muster itself can call it, because Env is an internal type.
 func Run(ctx context.Context, env *worker.Env, conn *net.UDPConn) error {
-	s := &server{Env: env, conn: conn, links: map[int]localLink{}}
+	s := &server{
+		Env: env, conn: ipv4.NewPacketConn(conn), unsent: make(chan []answered, unsentBatches), links: map[int]localLink{},
+	}
 	for _, name := range env.Config.DHCP.Interfaces {
 		link, err := findLink(env.Config, name)
 		if err != nil {
@@ -53,18 +46,21 @@ func Run(ctx context.Context, env *worker.Env, conn *net.UDPConn) error {
 		}
 		s.links[link.index] = link
 	}
-	if err := ipv4.NewPacketConn(conn).SetControlMessage(arrivalFlags, true); err != nil {
+	if err := s.conn.SetControlMessage(arrivalFlags, true); err != nil {
 		return fmt.Errorf("dhcp.listen: %w", err)
 	}
 	for _, o := range finalOutcomes {
 		s.Metrics.DHCPPackets.WithLabelValues(string(o)) // Prometheus's rate() misses a counter's first value
 	}
-	s.sizeBuffer()
+	s.sizeBuffer(conn)
 	checker, stopChecks := addresscheck.Start(ctx, env, slices.Collect(maps.Keys(env.Config.Networks)))
 	defer stopChecks()
 	s.checker = checker
 	ctx, cancel := context.WithCancel(ctx)
-	var wg sync.WaitGroup
+	var writer, wg sync.WaitGroup
+	writer.Go(s.write)
+	defer writer.Wait()
+	defer close(s.unsent)
 	defer wg.Wait()
 	defer cancel()
 	shards := make([]*shard, env.Config.DHCP.Shards)
@@ -75,7 +71,7 @@ func Run(ctx context.Context, env *worker.Env, conn *net.UDPConn) error {
 	}
 	wg.Go(func() { pace.Every(ctx, time.Second, env.Log, "reclaim addresses", s.reclaim) })
 	context.AfterFunc(ctx, func() { _ = conn.SetReadDeadline(time.Now()) })
-	return s.read(ctx, shards)
+	return s.read(ctx, s.dealer(shards))
 }
 
 // findLink places an interface in the first segment that has one of the interface's addresses.
@@ -98,45 +94,10 @@ func findLink(cfg *config.Config, name string) (localLink, error) {
 	return localLink{}, fmt.Errorf("none of its addresses %v is in any of [networks]", addrs)
 }
 
-// sizeBuffer asks for the socket's buffer, and says in the log and the status if the kernel grants less.
-func (s *server) sizeBuffer() {
-	granted, err := growReadBuffer(s.conn, readBuffer)
-	if err != nil {
-		s.Log.Warn("cannot size the DHCP socket's buffer", zap.Error(err))
-	} else if granted < readBuffer {
-		note := fmt.Sprintf("the kernel capped the DHCP socket's buffer at %d KiB, so a burst may lose packets: "+
-			"run `sysctl -w %s=%d` on this machine and restart Muster", granted>>10, bufferSysctl, readBuffer)
-		s.Log.Warn(note)
-		s.Notes.Set("dhcp buffer", note)
-	}
-}
-
-// read deals packets to the shards. A MAC always goes to the same shard.
-func (s *server) read(ctx context.Context, shards []*shard) error {
+// dealer returns a function, for one goroutine, that queues a packet. A MAC always goes to the same shard.
+func (s *server) dealer(shards []*shard) func(*request) {
 	seed, heard := maphash.MakeSeed(), newHeard(heardSets, time.Now())
-	buf, oob := make([]byte, maxPacket), ipv4.NewControlMessage(arrivalFlags)
-	for {
-		n, oobn, _, from, err := s.conn.ReadMsgUDPAddrPort(buf, oob)
-		switch {
-		case ctx.Err() != nil:
-			return nil //nolint:nilerr // the read was cut short in order to stop
-		case errors.Is(err, net.ErrClosed):
-			return fmt.Errorf("read DHCP: %w", err)
-		case err != nil:
-			s.count(failed)
-			continue
-		}
-		r, err := parse(buf[:n])
-		if err != nil {
-			s.count(malformed)
-			s.Log.Debug("malformed DHCP packet", zap.Stringer("from", from), zap.Error(err))
-			continue
-		}
-		r.from, r.arrived = netip.AddrPortFrom(from.Addr().Unmap(), from.Port()), time.Now()
-		var control ipv4.ControlMessage
-		if err := control.Parse(oob[:oobn]); err == nil {
-			r.local, r.broadcast = s.links[control.IfIndex], addr(control.Dst) == broadcast
-		}
+	return func(r *request) {
 		r.familiarity = heard.note(r.mac, r.arrived)
 		// This goroutine is the only sender, so a queue with room cannot block it.
 		queue := shards[maphash.Comparable(seed, r.mac)%uint64(len(shards))].queue
@@ -227,41 +188,27 @@ func (s *server) answer(ctx context.Context, exchanges []*exchange) error {
 	if half := len(exchanges) / 2; half > 0 && store.WorthHalving(err) {
 		return errors.Join(s.answer(ctx, exchanges[:half]), s.answer(ctx, exchanges[half:]))
 	}
-	for i, x := range exchanges {
+	replies := make([]answered, 0, len(exchanges))
+	for _, x := range exchanges {
 		if err != nil {
 			x.outcome = failed
 		}
-		if i > 0 && i%burst == 0 {
-			time.Sleep(burstGap)
-		}
-		if x.outcome != wait {
-			s.send(x)
+		if packet := reply(s.Config, x.request, x.segment, x.outcome, x.ip); packet != nil {
+			replies = append(replies, answered{x.request, x.outcome, packet})
+		} else if x.outcome != wait {
+			s.finish(x.request, x.outcome)
 		}
 	}
+	s.unsent <- replies
 	s.Metrics.BatchSize.WithLabelValues(string(phase)).Observe(float64(len(exchanges)))
 	return err
-}
-
-func (s *server) send(x *exchange) {
-	if packet := reply(s.Config, x.request, x.segment, x.outcome, x.ip); packet != nil {
-		to := destination(s.Config, x.request, x.outcome)
-		var oob []byte
-		if to.Addr() == broadcast {
-			oob = (&ipv4.ControlMessage{IfIndex: x.local.index, Src: x.local.addr.AsSlice()}).Marshal()
-		}
-		if _, _, err := s.conn.WriteMsgUDPAddrPort(packet.ToBytes(), oob, to); err != nil {
-			s.Log.Debug("cannot send a DHCP reply", zap.Stringer("to", to), zap.Error(err))
-			x.outcome = failed
-		}
-	}
-	s.finish(x.request, x.outcome)
 }
 
 // finish counts and logs what became of a packet.
 func (s *server) finish(r *request, o outcome) {
 	s.count(o)
 	if entry := s.Log.Check(zap.DebugLevel, "DHCP"); entry != nil {
-		entry.Write(zap.Stringer("mac", r.mac), zap.Stringer("xid", r.packet.TransactionID),
+		entry.Write(zap.Stringer("mac", r.mac), zap.Stringer("xid", r.header.xid()),
 			zap.Stringer("type", r.kind), zap.Stringer("origin", r.origin()), zap.String("outcome", string(o)))
 	}
 }

@@ -12,6 +12,30 @@ import (
 	"github.com/muster/muster/pkg/inventory"
 )
 
+const addressAdd = `-- name: AddressAdd :exec
+INSERT INTO addresses (ip, mac, segment, state, offered_at, reclaim_at)
+SELECT unnest($1::inet[]), unnest($2::macaddr[]), $3, 'dynamic', $4, $5::timestamptz
+`
+
+type AddressAddParams struct {
+	IPs       []netip.Addr
+	MACs      []inventory.MAC
+	Segment   string
+	Now       time.Time
+	ReclaimAt time.Time
+}
+
+func (q *Queries) AddressAdd(ctx context.Context, arg AddressAddParams) error {
+	_, err := q.db.Exec(ctx, addressAdd,
+		arg.IPs,
+		arg.MACs,
+		arg.Segment,
+		arg.Now,
+		arg.ReclaimAt,
+	)
+	return err
+}
+
 const addressAssign = `-- name: AddressAssign :exec
 UPDATE addresses a SET machine_id = n.machine_id, reclaim_at = NULL
 FROM (SELECT unnest($1::inet[]) AS ip, unnest($2::uuid[]) AS machine_id) n
@@ -22,6 +46,70 @@ WHERE a.ctid = (SELECT o.ctid FROM addresses o WHERE o.ip = n.ip)
 func (q *Queries) AddressAssign(ctx context.Context, iPs []netip.Addr, machineIDs []uuid.UUID) error {
 	_, err := q.db.Exec(ctx, addressAssign, iPs, machineIDs)
 	return err
+}
+
+const addressClients = `-- name: AddressClients :many
+SELECT n.place::integer AS place, a.ip::inet AS ip, coalesce(a.segment, '')::text AS segment,
+       coalesce(a.state = 'reserved', false)::boolean AS reserved, a.machine_id,
+       coalesce(a.offered_at, now())::timestamptz AS offered_at, a.leased_at, coalesce(a.circuit_id, '')::text AS circuit_id,
+       (p.state IS NOT NULL)::boolean AS tracked, coalesce(p.state <> 'done', false)::boolean AS awaited,
+       coalesce(i.role, '')::text AS port_role, (SELECT m.bmc_mac FROM machines m WHERE m.id = i.machine_id)::macaddr AS bmc_mac
+FROM (SELECT unnest($1::macaddr[]) AS mac, generate_series(1, cardinality($1::macaddr[])) AS place) n
+LEFT JOIN LATERAL (SELECT ip, segment, state, machine_id, offered_at, leased_at, circuit_id FROM addresses
+                   WHERE mac = n.mac AND state <> 'set_aside' FOR UPDATE) a ON true
+LEFT JOIN LATERAL (SELECT state FROM progress WHERE mac = n.mac AND phase = 'dhcp' OFFSET 0) p ON true
+LEFT JOIN LATERAL (SELECT role, machine_id FROM interfaces WHERE mac = n.mac OFFSET 0) i ON true
+WHERE a.ip IS NOT NULL OR p.state IS NOT NULL OR i.role IS NOT NULL
+`
+
+type AddressClientsRow struct {
+	Place     int32
+	IP        netip.Addr
+	Segment   string
+	Reserved  bool
+	MachineID uuid.NullUUID
+	OfferedAt time.Time
+	LeasedAt  *time.Time
+	CircuitID string
+	Tracked   bool
+	Awaited   bool
+	PortRole  string
+	BMCMAC    inventory.MAC
+}
+
+// AddressClients is AddressLock with all else that DHCP asks of a MAC, which it names by its place in the list, from 1.
+// A MAC of which nothing is known has no row, and a port that two machines list has two.
+func (q *Queries) AddressClients(ctx context.Context, macs []inventory.MAC) ([]AddressClientsRow, error) {
+	rows, err := q.db.Query(ctx, addressClients, macs)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []AddressClientsRow
+	for rows.Next() {
+		var i AddressClientsRow
+		if err := rows.Scan(
+			&i.Place,
+			&i.IP,
+			&i.Segment,
+			&i.Reserved,
+			&i.MachineID,
+			&i.OfferedAt,
+			&i.LeasedAt,
+			&i.CircuitID,
+			&i.Tracked,
+			&i.Awaited,
+			&i.PortRole,
+			&i.BMCMAC,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const addressDrop = `-- name: AddressDrop :exec
@@ -137,14 +225,9 @@ func (q *Queries) AddressLock(ctx context.Context, macs []inventory.MAC) ([]Addr
 }
 
 const addressOffer = `-- name: AddressOffer :many
-WITH wanted AS (
-    SELECT n.ip, n.mac, EXISTS (SELECT FROM addresses a WHERE a.ip = n.ip OFFSET 0) AS in_use
-    FROM (SELECT unnest($1::inet[]) AS ip, unnest($2::macaddr[]) AS mac) n
-), offered AS (
-    INSERT INTO addresses (ip, mac, segment, state, offered_at, reclaim_at)
-    SELECT w.ip, w.mac, $3::text, 'dynamic', $4::timestamptz, $5::timestamptz FROM wanted w WHERE NOT w.in_use
-)
-SELECT w.ip::inet FROM wanted w WHERE w.in_use
+INSERT INTO addresses (ip, mac, segment, state, offered_at, reclaim_at)
+SELECT unnest($1::inet[]), unnest($2::macaddr[]), $3, 'dynamic', $4, $5::timestamptz
+ON CONFLICT (ip) DO NOTHING RETURNING ip, mac
 `
 
 type AddressOfferParams struct {
@@ -155,8 +238,13 @@ type AddressOfferParams struct {
 	ReclaimAt time.Time
 }
 
-// AddressOffer passes over any address that is in use after all, and returns those.
-func (q *Queries) AddressOffer(ctx context.Context, arg AddressOfferParams) ([]netip.Addr, error) {
+type AddressOfferRow struct {
+	IP  netip.Addr
+	MAC inventory.MAC
+}
+
+// AddressOffer is AddressAdd that passes over any address that is in use, and returns those that it could give.
+func (q *Queries) AddressOffer(ctx context.Context, arg AddressOfferParams) ([]AddressOfferRow, error) {
 	rows, err := q.db.Query(ctx, addressOffer,
 		arg.IPs,
 		arg.MACs,
@@ -168,13 +256,13 @@ func (q *Queries) AddressOffer(ctx context.Context, arg AddressOfferParams) ([]n
 		return nil, err
 	}
 	defer rows.Close()
-	var items []netip.Addr
+	var items []AddressOfferRow
 	for rows.Next() {
-		var w_ip netip.Addr
-		if err := rows.Scan(&w_ip); err != nil {
+		var i AddressOfferRow
+		if err := rows.Scan(&i.IP, &i.MAC); err != nil {
 			return nil, err
 		}
-		items = append(items, w_ip)
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
