@@ -86,7 +86,7 @@ func (v *visit) continueFlash() bool {
 		return false
 	}
 	// A BMC that stays away may have died of this image, so a late flash counts against the image too.
-	if (f.Step == stepFailed || f.Late) && f.ReachedBMC && !f.Counted {
+	if (f.Step == stepFailed || f.Late) && f.implicatesImage() && !f.Counted {
 		f.Counted = true
 		if v.State.Attempts[f.ID] == 0 { // one faulty BMC must not stop the roll-out by itself
 			v.countFailure(f)
@@ -119,7 +119,7 @@ func (v *visit) resumeFlash(f *flash) {
 	activates := f.Step == stepActivate && (v.Config.Firmware.Autoupdate || f.Activation.SwitchedOff)
 	switch {
 	case activates && v.Suspended(&f.Activation):
-		v.Suspend(&f.Activation, "make "+f.name()+" run")
+		v.suspendFlash(f)
 		return
 	case f.gone() && f.Overruled:
 	case f.Late:
@@ -150,7 +150,7 @@ func (v *visit) endFailed(f *flash) {
 	s := &v.State
 	s.Flash = nil
 	v.Note("firmware_attempt_failed", f.name()+": "+f.Error)
-	if !f.ReachedBMC && s.Lost < maxLost {
+	if !f.ReachedBMC && !f.Counted && s.Lost < maxLost {
 		s.Lost++
 	} else {
 		if s.Attempts == nil {

@@ -80,6 +80,20 @@ func (v *visit) releaseUpload() {
 	}
 }
 
+// suspendFlash holds an activation back. Under the site's pause the BMC keeps its place in the wave, which
+// no other could use. Otherwise each resume would start a whole wave more of an image that has yet to run.
+func (v *visit) suspendFlash(f *flash) {
+	v.Suspend(&f.Activation, "make "+f.name()+" run")
+	f.Began = time.Time{} // its time is no measure of the others
+	if v.SitePaused {
+		v.Release = slices.DeleteFunc(v.Release, func(name string) bool { return name == waveLimit(f.ID) })
+	}
+}
+
+// implicatesImage reports whether the flash's trouble may be the image's doing. A BMC that has been silent
+// since an upload counts even if it never answered that, since the image may have killed it first.
+func (f *flash) implicatesImage() bool { return f.ReachedBMC || !f.Silent.IsZero() }
+
 // finding is a result for the roll-out of an image.
 type finding struct {
 	update
@@ -101,7 +115,7 @@ func (v *visit) countFailure(f *flash) {
 // As with a failure, a BMC counts once.
 func (v *visit) doubt(r rollout.Rollout) {
 	f := v.State.Flash
-	if f.ReachedBMC && !f.Counted && !f.Doubted && v.State.Attempts[f.ID] == 0 && r.Doubts(f.stalledFor(v.Now)) {
+	if f.implicatesImage() && !f.Counted && !f.Doubted && v.State.Attempts[f.ID] == 0 && r.Doubts(f.stalledFor(v.Now)) {
 		f.Doubted = true
 		v.toCount = &finding{f.update, rollout.Result{Kind: rollout.Doubt}}
 	}

@@ -72,12 +72,52 @@ func TestAStalledFlashIsDoubtedOnce(t *testing.T) {
 		"it stays away":             {flash{Step: stepTask, Silent: long, ReachedBMC: true}, true},
 		"the version does not show": {flash{Step: stepConfirm, Since: long, ReachedBMC: true}, true},
 		"it has been doubted":       {flash{Step: stepTask, Silent: long, ReachedBMC: true, Doubted: true}, false},
-		"the image never arrived":   {flash{Step: stepSent, Silent: long}, false},
+		"it died in the upload":     {flash{Step: stepSent, Silent: long}, true},
+		"the image never arrived":   {flash{Step: stepConfirm, Since: long}, false},
 	} {
 		v := hostVisit(flashing(c.flash))
 		v.doubt(rollout.Rollout{Typical: 12 * time.Minute})
 		if doubted := v.toCount != nil; doubted != c.doubted || doubted && !v.State.Flash.Doubted {
 			t.Errorf("%s: got %+v", name, v.toCount)
+		}
+	}
+}
+
+func TestABMCThatDiesBeforeItAnswersAnUploadCountsOnce(t *testing.T) {
+	v := hostVisit(flashing(flash{Step: stepSent, Late: true, Silent: noon.Add(-time.Hour)}))
+	v.decide()
+	if v.toCount == nil || v.toCount.Kind != rollout.Failure {
+		t.Fatalf("it counts as %+v", v.toCount)
+	}
+
+	// It comes back with no trace of the image, and dies again on the next upload.
+	v.toCount = nil
+	v.flasher().fail("no trace")
+	v.decide()
+	flashing(flash{Step: stepSent, Late: true, Silent: noon.Add(-time.Hour)})(v)
+	v.decide()
+	if v.toCount != nil {
+		t.Errorf("it counts again, as %+v", v.toCount)
+	}
+}
+
+func TestAPausedFlashKeepsItsPlaceOnlyIfTheWholeSiteIsPaused(t *testing.T) {
+	for name, c := range map[string]struct {
+		pause    edit
+		released []string
+	}{
+		"the site":    {paused, []string{siteLimit}},
+		"its machine": {func(v *visit) { v.Entry.Paused = true }, []string{waveLimit("id"), siteLimit}},
+	} {
+		v := hostVisit(c.pause, flashing(flash{Step: stepActivate, Ended: true, Began: noon.Add(-time.Hour)}))
+		v.Held = []string{"host/" + hostMAC.String(), waveLimit("id"), siteLimit}
+		v.decide()
+		if v.Outcome.Reason != reason.Paused || !v.KeepSlots || !slices.Equal(v.Release, c.released) {
+			t.Errorf("%s: it releases %v, and is %+v", name, v.Release, v.Outcome)
+		}
+		v.countSuccess(v.State.Flash)
+		if v.toCount.Took != 0 {
+			t.Errorf("%s: the pause counts towards the typical time, with %s", name, v.toCount.Took)
 		}
 	}
 }
