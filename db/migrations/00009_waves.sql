@@ -24,7 +24,8 @@ CREATE FUNCTION note_gate_change() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     CASE TG_TABLE_NAME
     WHEN 'gate_slots' THEN INSERT INTO gate_changes VALUES (NEW.gate, NEW.free_at);
-    WHEN 'gate_waiters' THEN INSERT INTO gate_changes VALUES (OLD.gate, now());
+    WHEN 'gate_waiters' THEN INSERT INTO gate_changes
+        VALUES (OLD.gate, now() + CASE WHEN OLD.gate LIKE 'power/%' THEN interval '2 seconds' ELSE interval '0' END);
     WHEN 'rollouts' THEN INSERT INTO gate_changes VALUES ('image/' || NEW.id, now());
     END CASE;
     RETURN NULL;
@@ -35,7 +36,8 @@ $$;
 CREATE TRIGGER slot_freed AFTER UPDATE ON gate_slots FOR EACH ROW
 WHEN (NEW.holder IS NULL) EXECUTE FUNCTION note_gate_change();
 
--- A waiter that was called may no longer want its slot, which then goes to the next.
+-- A waiter that was called may no longer want its slot, which then goes to the next. A turn to power on is taken
+-- only after a conversation with the BMC, so it is given time: else each turn would call the rack's whole queue.
 CREATE TRIGGER waiter_left AFTER DELETE ON gate_waiters FOR EACH ROW
 WHEN (OLD.called_at IS NOT NULL) EXECUTE FUNCTION note_gate_change();
 

@@ -100,6 +100,14 @@ func TestAWaiterThatDeclinesItsTurnPassesItOn(t *testing.T) {
 	r.awaitRows(len(macs), done)
 }
 
+func TestATurnToPowerOnIsNotPassedOnAtOnce(t *testing.T) {
+	r := newRig(t)
+	r.exec(`INSERT INTO gate_waiters (mac, phase, gate, size, since, called_at) VALUES
+		('02:00:00:00:00:01', 'init', 'power/a1', 1, now(), now()), ('02:00:00:00:00:02', 'init', 'test', 1, now(), now())`)
+	r.exec("DELETE FROM gate_waiters")
+	r.want(1, "gate_changes WHERE gate = 'power/a1' AND at > (SELECT at FROM gate_changes WHERE gate = 'test')")
+}
+
 func TestALimitCanShrinkAndGrow(t *testing.T) {
 	r := newRig(t)
 	macs := keys(12)
