@@ -22,8 +22,10 @@ func (f flasher) afterStep(before flash, err error, stopping bool) (again bool, 
 	case err != nil && f.Step == stepUpload:
 		f.KeepSlots = false // nothing was sent, so no other BMC need wait for this one to recover
 	case redfish.ClassOf(err) == redfish.ClassLockdown: // the image is not to blame, however long this lasts
+		f.retainWave()
 		f.Late, f.Silent = false, time.Time{}
 	case err != nil && !rules.BMCFault(err): // Muster itself held the step back
+		f.retainWave()
 		if !stopping { // the BMC is back, and a write needs its slots
 			f.Late, f.Silent = false, time.Time{}
 		}

@@ -83,12 +83,16 @@ func (v *visit) releaseUpload() {
 // suspendFlash holds an activation back. Under the site's pause the BMC keeps its place in the wave, which
 // no other could use. Otherwise each resume would start a whole wave more of an image that has yet to run.
 func (v *visit) suspendFlash(f *flash) {
+	if v.SitePaused {
+		v.Retains = waveLimit(f.ID)
+	}
 	v.Suspend(&f.Activation, "make "+f.name()+" run")
 	f.Began = time.Time{} // its time is no measure of the others
-	if v.SitePaused {
-		v.Release = slices.DeleteFunc(v.Release, func(name string) bool { return name == waveLimit(f.ID) })
-	}
 }
+
+// retainWave keeps the place of a BMC that has the image and is held up through no fault of it. A model that
+// is held up everywhere, as by a leak detector that cannot be read, would otherwise all get an image that has never run.
+func (f flasher) retainWave() { f.Retains = waveLimit(f.ID) }
 
 // implicatesImage reports whether the flash's trouble may be the image's doing. A BMC that has been silent
 // since an upload counts even if it never answered that, since the image may have killed it first.

@@ -9,6 +9,7 @@ import (
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/model/rollout"
 	"github.com/muster/muster/pkg/inventory"
+	"github.com/muster/muster/pkg/redfish"
 )
 
 func TestAFlashClaimsItsSlotsInOneOrder(t *testing.T) {
@@ -118,6 +119,22 @@ func TestAPausedFlashKeepsItsPlaceOnlyIfTheWholeSiteIsPaused(t *testing.T) {
 		v.countSuccess(v.State.Flash)
 		if v.toCount.Took != 0 {
 			t.Errorf("%s: the pause counts towards the typical time, with %s", name, v.toCount.Took)
+		}
+	}
+}
+
+func TestABMCThatIsHeldUpKeepsItsPlaceInTheWaveOnceItHasTheImage(t *testing.T) {
+	lockdown := &redfish.Error{Class: redfish.ClassLockdown}
+	for _, obstacle := range []error{rules.ErrLeak, rules.ErrLeakUnknown, rules.ErrFlashing, lockdown} {
+		for at, wantKept := range map[step]bool{stepUpload: false, stepActivate: true} {
+			v := hostVisit(flashing(flash{Step: at}))
+			v.Held, v.KeepSlots = []string{waveLimit("id"), siteLimit}, true
+			_, err := v.flasher().afterStep(*v.State.Flash, obstacle, false)
+			v.EndConversation(err)
+			keeps := func(limit string) bool { return v.KeepSlots && !slices.Contains(v.Release, limit) }
+			if keeps(waveLimit("id")) != wantKept || keeps(siteLimit) {
+				t.Errorf("%v, at step %s: it releases %v, and keeps the rest: %t", obstacle, at, v.Release, v.KeepSlots)
+			}
 		}
 	}
 }

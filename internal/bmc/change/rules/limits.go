@@ -93,11 +93,11 @@ func (t *Target) interlockQueue() reason.Outcome {
 	return reason.RackBusy.Pending("another %s in rack %s is being changed", t.Report.Kind, t.rack())
 }
 
-// KeepOnlyInterlock gives up every slot but the interlock.
+// KeepOnlyInterlock gives up every slot but the interlock, and the one that the decision Retains.
 func (v *Visit[S]) KeepOnlyInterlock() {
-	isInterlock := func(name string) bool {
-		return strings.HasPrefix(name, hostLimitPrefix) || strings.HasPrefix(name, rackLimitPrefix)
+	kept := func(name string) bool {
+		return strings.HasPrefix(name, hostLimitPrefix) || strings.HasPrefix(name, rackLimitPrefix) || name == v.Retains
 	}
 	v.KeepSlots = true
-	v.Release = slices.DeleteFunc(slices.Clone(v.Held), isInterlock)
+	v.Release = slices.DeleteFunc(slices.Clone(v.Held), kept)
 }

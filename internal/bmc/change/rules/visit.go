@@ -76,6 +76,8 @@ type Decision struct {
 	// KeepSlots keeps the slots that are not in Release. Without it, the BMC gives up all of them.
 	KeepSlots bool
 	Release   []string
+	// Retains names a limit whose slot the BMC keeps even while it waits for an operator.
+	Retains string
 	// Claims are taken in order. If one is full, the BMC joins its queue and there is no conversation.
 	Claims []Claim
 	// Talks asks for a conversation with the BMC. OnStart, if set, runs once the Claims are taken.
