@@ -89,7 +89,7 @@ func (l *loop[R]) record(ctx context.Context) {
 		reject: func(t *task[R], cause error) error { return l.retryJobLater(ctx, t.job, cause) },
 	}
 	for first := range l.results {
-		tasks := gather(first, l.results)
+		tasks := gather(first, l.results, l.slots.linger())
 		records.apply(ctx, tasks)
 		l.forget(tasks)
 	}
