@@ -1,8 +1,6 @@
 package tune
 
 import (
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,12 +22,7 @@ func TestManualsReportsFollowFromTheirData(t *testing.T) {
 	must(t, err)
 	for _, entry := range campaigns {
 		kept, fresh := filepath.Join(manual, entry.Name()), t.TempDir()
-		plan, err := os.ReadFile(filepath.Join(kept, "plan.toml"))
-		if errors.Is(err, fs.ErrNotExist) {
-			plan, err = StandardPlan, nil
-		}
-		must(t, err)
-		c, err := campaignOf(string(plan))
+		c, err := campaignOf(read(kept, "plan.toml"))
 		must(t, err)
 		must(t, os.WriteFile(filepath.Join(fresh, dataFile), []byte(read(kept, dataFile)), 0o600))
 		report, err := c.Run(t.Context(), Options{Dir: fresh})

@@ -326,3 +326,14 @@ func TestBadPlansAreRefusedWithTheirCause(t *testing.T) {
 		}
 	}
 }
+
+func TestTheStandardPlanSweepsEachLimitFromUnset(t *testing.T) {
+	c, err := campaignOf(string(StandardPlan))
+	must(t, err)
+	for _, key := range []string{probeLimit, stepLimit, firmwareLimit, creationLimit} {
+		swept := slices.ContainsFunc(c.sweeps, func(s sweep) bool { return s.key == key })
+		if !swept || c.baseline.Settings[key] != unset || c.held[key] != "" {
+			t.Errorf("%s: swept %t, %q in the baseline, %q in the confirmation", key, swept, c.baseline.Settings[key], c.held[key])
+		}
+	}
+}
