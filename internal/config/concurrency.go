@@ -4,8 +4,8 @@ package config
 // the load, and up to Most while there is CPU to spare. A value that the operator sets is both.
 type Concurrency struct{ Fixed, Most int }
 
-// Probes is what ConcurrentExplorations allows. Unset, it covers about 400 ms for each request
-// on two cores. Each probe takes some 70 KiB, which is why it stops there.
+// Probes is what ConcurrentExplorations allows. Unset, it covers a few hundred milliseconds for each request
+// on two cores. It stops there for the sake of memory.
 func (s SiteExplorer) Probes() Concurrency {
 	return Concurrency{Fixed: 1024, Most: 4096}.unless(s.ConcurrentExplorations)
 }
