@@ -43,7 +43,8 @@ func TestImportWakesABMCThatWasReadBeforeItCommitted(t *testing.T) {
 	s.AwaitSQL(`EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'relation'
 		AND query LIKE '%INSERT INTO changed_entries%')`)
 
-	harness.Exec(t, s.SQL(), `INSERT INTO due (phase, mac, at, cause) SELECT 'exploration', mac, now(), 'timer' FROM addresses`)
+	harness.Exec(t, s.SQL(), `INSERT INTO due (phase, mac, at, cause)
+		SELECT 'exploration', mac, now(), 'timer' FROM addresses`)
 	s.AwaitQuiet()
 	harness.Exec(t, conn, `ROLLBACK`)
 	s.Must(<-imported)

@@ -44,6 +44,10 @@ var unkeyedReads = map[string][]string{
 	"OutboxAge":             {"outbox_pkey"},
 	"OutboxTake":            {"outbox_pkey"},
 	"ProgressBlocked":       {"progress_reason"},
+	"WorkOwed": {
+		"due_events", "due_timers", "outbox_pkey", "claims_expiry", "gate_changes_at", "addresses_reclaim",
+		"inspection_backlog_pkey", "configurations_held",
+	},
 	// The few rows of one reason.
 	"LeaksBeyondVerdicts": {"progress_reason", "alerts_reason"},
 }

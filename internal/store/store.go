@@ -35,6 +35,7 @@ type Store struct {
 	watch     *watch
 	txTimeout time.Duration
 	floors    floors
+	polls     polls
 	// lastDiskFull is when the server last refused a write for the lack of space.
 	lastDiskFull atomic.Pointer[time.Time]
 }

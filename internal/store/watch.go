@@ -137,7 +137,7 @@ func (w *watch) follow(ctx context.Context, conn *pgconn.PgConn) error {
 		case <-w.doubt:
 			return errPassedOver
 		case request = <-w.requests:
-		case <-time.After(watchInterval):
+		case <-pace.Beat(watchInterval):
 			request = nil
 		}
 	}

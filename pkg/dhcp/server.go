@@ -69,7 +69,9 @@ func Run(ctx context.Context, env *worker.Env, conn *net.UDPConn) error {
 		shards[i] = &shard{s, make(chan *request, queueLength), newWaitingRoom(), trouble}
 		wg.Go(func() { shards[i].run(ctx) })
 	}
-	wg.Go(func() { pace.Every(ctx, time.Second, env.Log, "reclaim addresses", s.reclaim) })
+	wg.Go(func() {
+		env.Store.Every(ctx, time.Second, env.Log, "reclaim addresses", store.WorkAddresses, s.reclaim)
+	})
 	context.AfterFunc(ctx, func() { _ = conn.SetReadDeadline(time.Now()) })
 	return s.read(ctx, s.dealer(shards))
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/internal/util/column"
+	"github.com/muster/muster/internal/util/pace"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -18,14 +19,26 @@ const (
 	dueTarget = 1024
 )
 
-// upkeep admits machines from the backlog, and compares configurations. A site at rest pays one query for it.
-func (i *inspector) upkeep(ctx context.Context) error {
-	work, err := i.Store.InspectionWork(ctx)
-	hasBacklog, hasHeld := work.BacklogSeconds >= 0, work.HeldSeconds >= 0
-	if err != nil || !hasBacklog && !hasHeld && !work.Moved {
-		i.lookout = lookout{}
-		return err
+// keepUp repeats upkeep for as long as that has work, until ctx ends.
+func (i *inspector) keepUp(ctx context.Context) {
+	trouble := pace.NewTrouble(i.Log, "admit and compare machines")
+	for pace.Sleep(ctx, pace.UntilBeat(store.PollInterval)) {
+		for busy := i.Store.MayHave(ctx, store.WorkComparison); busy; {
+			work, err := i.Store.InspectionWork(ctx)
+			idle := work.BacklogSeconds < 0 && work.HeldSeconds < 0 && !work.Moved
+			if err != nil || idle {
+				i.lookout = lookout{}
+			} else {
+				err = i.upkeep(ctx, work)
+			}
+			busy = trouble.OK(ctx, err) && !idle && pace.Sleep(ctx, upkeepInterval)
+		}
 	}
+}
+
+// upkeep admits machines from the backlog, and compares configurations.
+func (i *inspector) upkeep(ctx context.Context, work db.InspectionWorkRow) error {
+	hasBacklog, hasHeld := work.BacklogSeconds >= 0, work.HeldSeconds >= 0
 	// These are read before the moves, so that every machine which they show as read has its move there.
 	due, err := i.Store.InspectionsDue(ctx, dueTarget)
 	if err != nil {

@@ -25,7 +25,6 @@ import (
 	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/internal/util/column"
-	"github.com/muster/muster/internal/util/pace"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -46,7 +45,7 @@ func Run(ctx context.Context, env *worker.Env) error {
 	i := &inspector{Env: env, dialer: dialer}
 	var background sync.WaitGroup
 	defer background.Wait()
-	background.Go(func() { pace.Every(ctx, upkeepInterval, env.Log, "admit and compare machines", i.upkeep) })
+	background.Go(func() { i.keepUp(ctx) })
 	// Few BMCs fall silent just after a good probe, and the explorer has taken most of the open files for its own.
 	slots := env.Config.SiteExplorer.Probes().Fixed
 	worker.Run(ctx, env, worker.Stage[*visit]{

@@ -20,6 +20,7 @@ import (
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/engine/worker"
 	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/util/pace"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -42,7 +43,8 @@ func Start(ctx context.Context, env *worker.Env, names []string) (c Checker, sto
 	for _, name := range names {
 		s := &segment{
 			env: env, log: env.Log.With(zap.String("segment", name)), budget: processBudgets()[env.OnlyDHCP],
-			name: name, network: env.Config.Networks[name], stock: &stock{idle: idleStock(len(names))},
+			name: name, network: env.Config.Networks[name],
+			stock: &stock{idle: idleStock(len(names)), asked: pace.NewSignal()},
 		}
 		c[name] = s
 		wg.Go(func() { s.keepStocked(ctx) })

@@ -79,6 +79,10 @@ func (s *segment) keepStocked(ctx context.Context) {
 		wait = tick
 		n := s.stock.wanted(time.Now())
 		if n == 0 {
+			if s.stock.atRest(time.Now()) {
+				s.awaitDemand(ctx)
+				wait = 0
+			}
 			continue
 		}
 		routed := s.routed()
@@ -91,6 +95,15 @@ func (s *segment) keepStocked(ctx context.Context) {
 		if !routed || !trouble.OK(ctx, s.refill(ctx, n, &rounds)) {
 			wait = retryAfter
 		}
+	}
+}
+
+// awaitDemand spares a segment at rest its ticks. It waits for a second at most.
+func (s *segment) awaitDemand(ctx context.Context) {
+	select {
+	case <-ctx.Done():
+	case <-s.stock.asked:
+	case <-pace.Beat(time.Second):
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/muster/muster/internal/config"
 	"github.com/muster/muster/internal/store"
+	"github.com/muster/muster/internal/util/pace"
 )
 
 // goodFor is how long a check counts.
@@ -47,6 +48,8 @@ func (c *candidate) value() int64 { return config.AddrValue(c.IP) }
 // stock is one replica's view of a segment's lowest free addresses. It does no I/O.
 type stock struct {
 	idle int
+	// asked rings when addresses are asked for.
+	asked pace.Signal
 
 	mu         sync.Mutex
 	candidates []*candidate // by address
@@ -62,6 +65,7 @@ func (s *stock) ask(n int, now time.Time) (_ store.Choice, stocked bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.demand, s.demandAt = s.demandLeft(now)+float64(n), now
+	s.asked.Ring()
 	first := slices.IndexFunc(s.candidates, func(c *candidate) bool { return c.good(now) })
 	if first < 0 {
 		return store.Choice{}, false
@@ -123,6 +127,14 @@ func (s *stock) ready(now time.Time) (n int) {
 		return math.MaxInt
 	}
 	return n
+}
+
+// atRest reports whether no address has been asked for lately, and none is being probed.
+func (s *stock) atRest(now time.Time) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	probing := slices.ContainsFunc(s.candidates, func(c *candidate) bool { return c.probing })
+	return now.Sub(s.demandAt) > memory && !probing
 }
 
 // wanted returns how many addresses to list, or 0 if the last listing still serves.

@@ -17,7 +17,7 @@ import (
 
 const (
 	prefetch  = 256
-	heartbeat = 2 * time.Second
+	heartbeat = 5 * time.Second
 	// wakesHeader is on an event that is only news to other programs. It left no due row to look for.
 	wakesHeader = "Muster-Wakes"
 )

@@ -32,8 +32,7 @@ func (b *Bus) Relay(stop context.Context, st *store.Store, published prometheus.
 	// A transaction that was cancelled would hold its rows a moment longer, and the last look would skip them.
 	ctx, cancel := pace.Outlive(stop, flushTimeout)
 	defer cancel()
-	poll := time.NewTicker(relayPoll)
-	defer poll.Stop()
+	poll := pace.Beat(relayPoll)
 	trouble := pace.NewTrouble(b.log, "publish events")
 	streamOK := trouble.OK(stop, b.checkStream(stop))
 	for {
@@ -44,7 +43,11 @@ func (b *Bus) Relay(stop context.Context, st *store.Store, published prometheus.
 				_ = b.drain(ctx, st, 0, published) // what is left waits for the next relay
 			}
 			return
-		case <-poll.C:
+		case <-poll:
+			poll = pace.Beat(relayPoll)
+			if streamOK && b.Err() == nil && !b.isFailing(publishing) && !st.MayHave(stop, store.WorkOutbox) {
+				continue
+			}
 		case <-st.OutboxWritten():
 			from = st.LowestNewOutboxID()
 		}

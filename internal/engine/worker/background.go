@@ -16,9 +16,16 @@ const historyRetention = 90 * 24 * time.Hour
 func RunBackgroundTasks(ctx context.Context, env *Env) {
 	var wg sync.WaitGroup
 	wg.Go(func() { env.callWaiters(ctx) })
-	wg.Go(func() { pace.Every(ctx, 2*time.Second, env.Log, "take over expired claims", env.expireClaims) })
-	wg.Go(func() { pace.Every(ctx, 2*time.Second, env.Log, "fold counts", env.foldCounts) })
-	wg.Go(func() { pace.Every(ctx, 2*time.Second, env.Log, "wake changed entries", env.Store.WakeChangedEntries) })
+	upkeep := func(what string, work store.Work, task func(context.Context) error) {
+		wg.Go(func() { env.Store.Every(ctx, 2*time.Second, env.Log, what, work, task) })
+	}
+	upkeep("take over expired claims", store.WorkClaims, env.expireClaims)
+	upkeep("fold counts", store.WorkCounts, env.foldCounts)
+	upkeep("wake the BMCs whose entries have changed", store.WorkEntries, env.Store.WakeChangedEntries)
+	// Counts change whenever BMCs move through the pipeline, which is when the queues fill.
+	wg.Go(func() {
+		env.Store.Every(ctx, 10*time.Second, env.Log, "vacuum the queues", store.WorkCounts, env.Store.VacuumQueues)
+	})
 	wg.Go(func() { pace.Every(ctx, 10*time.Minute, env.Log, "trim history", env.trimHistory) })
 	wg.Wait()
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/internal/store/db"
 	"github.com/muster/muster/internal/util/column"
 	"github.com/muster/muster/internal/util/pace"
@@ -144,35 +145,29 @@ func (q *queue) takeNow(n int) []item {
 func (q *queue) horizon() *time.Time {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.events == 0 && time.Since(q.heardEvent) > lostAfter {
+	if q.events == 0 && time.Since(q.heardEvent) > store.LostAfter {
 		return nil
 	}
 	return new(q.lastEvent)
 }
 
-const (
-	sweepInterval = 500 * time.Millisecond
-	// lostAfter is how overdue an event must be before the sweep stops waiting for it.
-	lostAfter = 5 * time.Second
-)
-
 // sweep queues the keys whose timers have run out, and those whose events never came.
 func (l *loop[R]) sweep(ctx context.Context) {
-	tick := time.NewTicker(sweepInterval)
-	defer tick.Stop()
 	trouble := pace.NewTrouble(l.log, "look for due work")
 	for {
 		more, err := l.sweepOnce(ctx)
-		trouble.OK(ctx, err)
-		if !l.awaitSweep(ctx, tick.C, more) {
+		failed := !trouble.OK(ctx, err)
+		if !l.awaitSweep(ctx, more, failed) {
 			return
 		}
 	}
 }
 
 // awaitSweep queues the keys of this process's short timers, which need no query, until it is time to sweep again.
-// more says that due keys were left out of the queue. It returns false once ctx ends.
-func (l *loop[R]) awaitSweep(ctx context.Context, tick <-chan time.Time, more bool) bool {
+// more says that due keys were left out of the queue, and failed that the last sweep did.
+// It returns false once ctx ends.
+func (l *loop[R]) awaitSweep(ctx context.Context, more, failed bool) bool {
+	beat := pace.Beat(store.PollInterval)
 	for {
 		var drained pace.Signal
 		if more {
@@ -181,8 +176,11 @@ func (l *loop[R]) awaitSweep(ctx context.Context, tick <-chan time.Time, more bo
 		select {
 		case <-ctx.Done():
 			return false
-		case <-tick:
-			return true
+		case <-beat:
+			if failed || l.Store.MayHave(ctx, store.WorkDue(l.Phase)) {
+				return true
+			}
+			beat = pace.Beat(store.PollInterval)
 		case <-drained:
 			return true
 		case keys := <-l.Store.TimersDue(l.Phase):
@@ -197,7 +195,7 @@ func (l *loop[R]) sweepOnce(ctx context.Context) (more bool, err error) {
 	defer cancel()
 	rows, err := l.Store.DueSweep(ctx, db.DueSweepParams{
 		Phase: l.Phase, Talks: l.Slots > 0, N: int32(l.queue.share),
-		Horizon: l.queue.horizon(), GraceSeconds: lostAfter.Seconds(),
+		Horizon: l.queue.horizon(), GraceSeconds: store.LostAfter.Seconds(),
 	})
 	items := make([]item, len(rows))
 	for i, row := range rows {

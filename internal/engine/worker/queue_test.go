@@ -5,6 +5,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/muster/muster/internal/store"
 	"github.com/muster/muster/pkg/inventory"
 )
 
@@ -13,7 +14,7 @@ func TestTheSweepWaitsForEventsOnlyWhileTheyFlow(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		q, at := newQueue(4), time.Now().Add(-time.Hour)
 		q.addEvent(t.Context(), inventory.Event{MAC: keys(1)[0], At: at})
-		time.Sleep(2 * lostAfter)
+		time.Sleep(2 * store.LostAfter)
 		if got := q.horizon(); got == nil || !got.Equal(at) {
 			t.Errorf("with an event in the queue, the horizon is %v", got)
 		}

@@ -25,11 +25,30 @@ func (e *Env) callWaiters(ctx context.Context) {
 		if !trouble.OK(ctx, err) {
 			wait = sweep
 		}
+		if err == nil && wait >= sweep {
+			e.awaitLimitChange(ctx, sweep)
+			continue
+		}
 		select {
 		case <-ctx.Done():
 		case <-e.Store.LimitsChanged():
 		case <-time.After(wait):
 		}
+	}
+}
+
+// awaitLimitChange waits until some change of a limit may be stored, or ctx ends.
+func (e *Env) awaitLimitChange(ctx context.Context, sweep time.Duration) {
+	for {
+		select {
+		case <-pace.Beat(sweep):
+			if !e.Store.MayHave(ctx, store.WorkLimits) {
+				continue
+			}
+		case <-ctx.Done():
+		case <-e.Store.LimitsChanged():
+		}
+		return
 	}
 }
 

@@ -227,7 +227,8 @@ func (tx siteTx) devicesSharing(
 	if len(serials)+len(names)+len(spellings) == 0 {
 		return nil, nil
 	}
-	rows, err := tx.SurveySharing(ctx, db.SurveySharingParams{Without: without, Serials: serials, Names: names, Racks: spellings})
+	wanted := db.SurveySharingParams{Without: without, Serials: serials, Names: names, Racks: spellings}
+	rows, err := tx.SurveySharing(ctx, wanted)
 	return column.Of(rows, func(r db.SurveySharingRow) reconcile.Device {
 		return reconcile.Device{MAC: r.MAC, Kind: r.Kind, Serial: r.Serial, Name: r.Name, Rack: r.Rack, Slot: r.Slot}
 	}), err

@@ -125,8 +125,6 @@ func PostgresTuning() []string {
 		// A site's bring-up should not have to share the disk with checkpoints.
 		"-c", "max_wal_size=4GB",
 		"-c", "checkpoint_timeout=15min",
-		// Queue tables fill with dead rows in seconds.
-		"-c", "autovacuum_naptime=10s",
 		"-c", "autovacuum_vacuum_cost_limit=2000",
 		// The data is cached, and no query runs long enough to repay compiling it.
 		"-c", "random_page_cost=1.1",

@@ -51,7 +51,7 @@ func (n *NATS) supervise(ctx context.Context, incurable []string) {
 	var previous []string
 	var restarts int
 	var lastRestart time.Time
-	for pace.Sleep(ctx, natsCheckInterval) {
+	for pace.Sleep(ctx, pace.UntilBeat(natsCheckInterval)) {
 		current := complaints(n.server.Load())
 		// A stream that is just being made or deleted causes a complaint for a moment.
 		lasting := slices.DeleteFunc(slices.Clone(current), func(complaint string) bool {

@@ -4,10 +4,10 @@ package heap
 
 import (
 	"context"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"sync"
-	"time"
 
 	"github.com/muster/muster/internal/util/pace"
 )
@@ -63,18 +63,23 @@ func Tighten() (relax func()) {
 	return func() { pacing.change(func() { pacing.holders-- }) }
 }
 
-const (
-	// roomBytes is the room for live data and garbage, Widen's block included. It keeps the service within 512 MiB.
-	roomBytes     = 320 << 20
-	watchInterval = 250 * time.Millisecond
-)
+// roomBytes is the room for live data and garbage, Widen's block included. It keeps the service within 512 MiB.
+const roomBytes = 320 << 20
 
 // TightenWhileLarge makes the collector run the earlier the more of the heap is live, until ctx ends.
 func TightenWhileLarge(ctx context.Context) {
 	defer pacing.change(func() { pacing.forSize = defaultPercent })
-	for pace.Sleep(ctx, watchInterval) {
+	for awaitCollection(ctx) {
 		pacing.change(func() { pacing.forSize = percentFor(liveBytes()) })
 	}
+}
+
+// awaitCollection waits until the collector has run, as only then is the live heap measured anew.
+// It reports whether ctx is still alive.
+func awaitCollection(ctx context.Context) bool {
+	collected := pace.NewSignal()
+	runtime.AddCleanup(new(*byte), pace.Signal.Ring, collected)
+	return collected.Wait(ctx)
 }
 
 // percentFor leaves the garbage what room there is. It goes by tens, since each change stops the process for a moment.

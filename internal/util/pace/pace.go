@@ -38,12 +38,21 @@ func Backoff(first, limit time.Duration, failures int) time.Duration {
 // Jitter shortens d by up to a quarter, so that what failed together does not retry together.
 func Jitter(d time.Duration) time.Duration { return d - rand.N(d/4+1) }
 
-// Every runs a background task at an interval until ctx ends.
+var origin = time.Now()
+
+// UntilBeat returns the time until the process is next a multiple of the interval old. Loops that wait for
+// such beats wake together, and waking is most of what an idle process spends.
+func UntilBeat(interval time.Duration) time.Duration { return interval - time.Since(origin)%interval }
+
+// Beat is time.After for the next beat.
+func Beat(interval time.Duration) <-chan time.Time { return time.After(UntilBeat(interval)) }
+
+// Every runs a background task on each beat of an interval until ctx ends.
 func Every(
 	ctx context.Context, interval time.Duration, log *zap.Logger, what string, task func(context.Context) error,
 ) {
 	trouble := NewTrouble(log, what)
-	for Sleep(ctx, interval) {
+	for Sleep(ctx, UntilBeat(interval)) {
 		trouble.OK(ctx, task(ctx))
 	}
 }
