@@ -4,7 +4,7 @@
 // stock, from which addresses are allocated without a wait. Those that answer leave the pool until they
 // fall silent. The stock is in memory only, so no check outlives a restart or travels in a backup.
 //
-// Begin with checker.go. segment.go refills the stock of stock.go, using probe.go.
+// Begin with checker.go. segment.go refills the stock of stock.go, using probe.go and connect.go.
 package addresscheck
 
 import (

@@ -57,13 +57,7 @@ func probe(ctx context.Context, ips []netip.Addr, control netip.Addr, port uint1
 		heard[ip] |= how
 	}
 	ask := func(ips []netip.Addr) {
-		for _, ip := range ips {
-			group.Go(func() error {
-				how, err := connect(ctx, netip.AddrPortFrom(ip, port))
-				hear(ip, how)
-				return err
-			})
-		}
+		group.Go(func() error { return connect(ctx, ips, port, hear) })
 		for some := range slices.Chunk(ips, pingsPerSocket) {
 			group.Go(func() error { return ping(ctx, some, func(ip netip.Addr) { hear(ip, echoed) }) })
 		}
@@ -72,33 +66,6 @@ func probe(ctx context.Context, ips []netip.Addr, control netip.Addr, port uint1
 	time.Sleep(controlLead)
 	ask(ips)
 	return heard, errors.Join(group.Wait(), ctx.Err())
-}
-
-// connect needs no privilege, and finds both a device that serves the port and one that does not.
-func connect(ctx context.Context, to netip.AddrPort) (answers, error) {
-	dialer := net.Dialer{Timeout: probeTime, KeepAlive: -1}
-	conn, err := dialer.DialContext(ctx, "tcp4", to.String())
-	if err != nil {
-		return meaningOf(err)
-	}
-	_ = conn.Close()
-	return accepted, nil
-}
-
-// meaningOf tells a failed connection's three causes apart: a device, no device, and trouble on this machine.
-func meaningOf(err error) (answers, error) {
-	isAny := func(causes ...error) bool {
-		return slices.ContainsFunc(causes, func(cause error) bool { return errors.Is(err, cause) })
-	}
-	switch {
-	case isAny(syscall.ECONNREFUSED, syscall.ECONNRESET, syscall.ENOPROTOOPT):
-		return refused, nil
-	case isAny(context.DeadlineExceeded, os.ErrDeadlineExceeded):
-		return 0, nil
-	case isAny(syscall.EHOSTUNREACH, syscall.EHOSTDOWN, syscall.ENETUNREACH):
-		return 0, nil // a router says so of an address that it could not resolve
-	}
-	return 0, err
 }
 
 // hasRoute asks the routing table. Connecting a UDP socket sends no packet.

@@ -126,12 +126,12 @@ func TestTroubleOnThisMachineIsNotSilence(t *testing.T) {
 		how    answers
 		failed bool
 	}{
-		syscall.ECONNREFUSED:   {how: refused},
-		syscall.EHOSTUNREACH:   {},
-		os.ErrDeadlineExceeded: {},
-		syscall.EMFILE:         {failed: true},
-		syscall.ENOBUFS:        {failed: true},
-		syscall.EADDRNOTAVAIL:  {failed: true},
+		syscall.ECONNREFUSED:  {how: refused},
+		syscall.EHOSTUNREACH:  {},
+		syscall.ETIMEDOUT:     {},
+		syscall.EMFILE:        {failed: true},
+		syscall.ENOBUFS:       {failed: true},
+		syscall.EADDRNOTAVAIL: {failed: true},
 	} {
 		if how, err := meaningOf(os.NewSyscallError("connect", cause)); how != want.how || (err != nil) != want.failed {
 			t.Errorf("%v means %q, with the error %v", cause, how, err)
