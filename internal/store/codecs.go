@@ -16,7 +16,7 @@ import (
 func registerTypes(m *pgtype.Map) {
 	m.RegisterType(&pgtype.Type{Name: "macaddr", OID: pgtype.MacaddrOID, Codec: macCodec{}})
 	registerArray(m, pgtype.MacaddrArrayOID, pgtype.MacaddrOID, appendMAC)
-	registerArray(m, pgtype.UUIDArrayOID, pgtype.UUIDOID, func(b []byte, id uuid.UUID) []byte { return append(b, id[:]...) })
+	registerArray(m, pgtype.UUIDArrayOID, pgtype.UUIDOID, appendUUID)
 	registerArray(m, pgtype.TextArrayOID, pgtype.TextOID, func(b []byte, s string) []byte { return append(b, s...) })
 	registerArray(m, pgtype.InetArrayOID, pgtype.InetOID, appendAddr)
 	registerArray(m, pgtype.BoolArrayOID, pgtype.BoolOID, appendBool)
@@ -24,6 +24,8 @@ func registerTypes(m *pgtype.Map) {
 	registerArray(m, pgtype.Int8ArrayOID, pgtype.Int8OID, appendInt64)
 	registerArray(m, pgtype.TimestamptzArrayOID, pgtype.TimestamptzOID, appendTime)
 }
+
+func appendUUID(buf []byte, id uuid.UUID) []byte { return append(buf, id[:]...) }
 
 // appendAddr writes the family, the prefix length, that it is no cidr, and the address after its size.
 func appendAddr(buf []byte, a netip.Addr) []byte {

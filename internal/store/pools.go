@@ -100,7 +100,7 @@ func (tx *Tx) addSpans(ctx context.Context, pool Pool, spans []config.Span) erro
 // exclude takes the given values out of a pool, if it has them.
 func (tx *Tx) exclude(ctx context.Context, pool Pool, values []int64) error {
 	values = slices.Sorted(slices.Values(values))
-	// While this waits for a span, a taker may move the span's values to new rows, so it ends with a look that finds none.
+	// While this waits for a span, a taker may move its values to new rows. So it goes on until a look finds none.
 	for {
 		lasts, err := tx.FreeSpansAround(ctx, values, string(pool))
 		if err != nil || len(lasts) == 0 {

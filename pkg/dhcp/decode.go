@@ -30,7 +30,8 @@ type header [serverNameAt]byte
 
 func (h *header) xid() dhcpv4.TransactionID { return dhcpv4.TransactionID(h[xidAt:]) }
 
-// hasMAC reports whether the client's address has six bytes. An Ethernet client may give no length, or count the padding.
+// hasMAC reports whether the client's address has six bytes.
+// An Ethernet client may give no length, or count the padding.
 func (h *header) hasMAC() bool {
 	length, field := int(h[hardwareLengthAt]), h[hardwareAddressAt:]
 	padded := h[hardwareTypeAt] == ethernet && (length == 0 || length > macLength && length <= len(field))

@@ -39,7 +39,8 @@ func reply(cfg *config.Config, r *request, seg segment, o outcome, ip netip.Addr
 	out.add(dhcpv4.OptionDHCPMessageType, []byte{byte(kind)})
 	out.addAddresses(dhcpv4.OptionServerIdentifier, cmp.Or(r.override, cfg.DHCP.ServerAddress)) // RFC 5107
 	out.echo(r, dhcpv4.OptionClientIdentifier)                                                  // RFC 6842
-	if o == offer || o == ack {                                                                 // RFC 2131 4.3.5: an INFORM gets no address and no lease time
+	// RFC 2131 4.3.5: an INFORM gets no address and no lease time.
+	if o == offer || o == ack {
 		out.addLease(cfg, ip)
 	}
 	if o != nak {

@@ -37,7 +37,8 @@ type server struct {
 // Run serves on conn until ctx ends. Only Muster itself can call it, because Env is an internal type.
 func Run(ctx context.Context, env *worker.Env, conn *net.UDPConn) error {
 	s := &server{
-		Env: env, conn: ipv4.NewPacketConn(conn), unsent: make(chan []answered, unsentBatches), links: map[int]localLink{},
+		Env: env, conn: ipv4.NewPacketConn(conn), unsent: make(chan []answered, unsentBatches),
+		links: map[int]localLink{},
 	}
 	for _, name := range env.Config.DHCP.Interfaces {
 		link, err := findLink(env.Config, name)

@@ -22,8 +22,8 @@ const (
 	// packetsPerRead is how many packets one system call can return.
 	packetsPerRead = 64
 
-	// Replies are paced, because they all go to a few relays, whose sockets hold some 160 packets by default.
-	repliesPerSecond = 40_000
+	// The replies to one relay are paced, because its socket holds some 160 packets by default.
+	repliesPerSecond = 24_000
 	longestBurst     = 64
 	repliesPerWrite  = 32
 	// unsentBatches is how far the shards can get ahead of that pace.
@@ -114,10 +114,20 @@ func (s *server) write() {
 			for i, a := range replies {
 				s.address(&messages[i], a)
 			}
-			time.Sleep(pace.ReserveN(time.Now(), len(replies)).Delay())
+			time.Sleep(pace.ReserveN(time.Now(), mostForOneRelay(replies)).Delay())
 			s.send(replies, messages[:len(replies)])
 		}
 	}
+}
+
+// mostForOneRelay counts the replies that go to the busiest relay. Those that need none count as one relay's.
+func mostForOneRelay(replies []answered) (most int) {
+	counts := make(map[netip.Addr]int, repliesPerWrite)
+	for _, a := range replies {
+		counts[a.relay]++
+		most = max(most, counts[a.relay])
+	}
+	return most
 }
 
 func (s *server) address(m *ipv4.Message, a answered) {

@@ -13,6 +13,17 @@ import (
 	"github.com/muster/muster/internal/model/metrics"
 )
 
+func TestThePaceOfRepliesGoesByTheBusiestRelay(t *testing.T) {
+	t.Parallel()
+	var replies []answered
+	for _, relay := range []string{oob, admin, oob, fixed} {
+		replies = append(replies, answered{request: packet{kind: msgDiscover, giaddr: relay}.request(t)})
+	}
+	if n := mostForOneRelay(replies); n != 2 {
+		t.Errorf("four replies to three relays count as %d, want 2", n)
+	}
+}
+
 func TestAReplyThatCannotBeSentCostsNoOther(t *testing.T) {
 	t.Parallel()
 	conn, err := net.ListenUDP("udp4", net.UDPAddrFromAddrPort(netip.MustParseAddrPort(us+":0")))
