@@ -27,8 +27,7 @@ func drive[R any](ctx context.Context, env *Env, stage Stage[R]) {
 	var server sync.WaitGroup
 	defer server.Wait()
 	defer close(commits)
-	atOnce := func() time.Duration { return 0 }
-	server.Go(func() { committer{env.Store, env.Log, needNoClaims, atOnce}.serve(ctx, commits) })
+	server.Go(func() { committer{env.Store, env.Log, needNoClaims}.serve(ctx, commits) })
 	env.Driver(func(ctx context.Context, tx *store.Tx, keys []inventory.MAC) (round Round, _ error) {
 		batch := &Batch[R]{Tx: tx, Keys: keys}
 		if err := stage.Plan(ctx, batch); err != nil {

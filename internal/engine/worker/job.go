@@ -77,24 +77,18 @@ type committer struct {
 	log   *zap.Logger
 	// check sets each commit's goodUntil.
 	check func(ctx context.Context, tx *store.Tx, commits []*commit, keys []inventory.MAC) error
-	// linger says how long a commit may wait for others.
-	linger func() time.Duration
 }
 
 // serve returns once the channel is closed.
 func (m committer) serve(ctx context.Context, commits chan *commit) {
 	for first := range commits {
-		m.commitAll(ctx, gather(first, commits, m.linger()))
+		m.commitAll(ctx, gather(first, commits))
 	}
 }
 
-// gather returns first and what else is waiting, up to the channel's size. It lingers for more if that is little.
-// The caller must be the only receiver.
-func gather[T any](first T, waiting chan T, linger time.Duration) []T {
+// gather returns first and what else is waiting, up to the channel's size. The caller must be the only receiver.
+func gather[T any](first T, waiting chan T) []T {
 	items := []T{first}
-	if len(waiting) < cap(waiting)/2 {
-		time.Sleep(linger)
-	}
 	for len(items) < cap(waiting) && len(waiting) > 0 {
 		items = append(items, <-waiting)
 	}

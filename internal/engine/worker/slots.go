@@ -82,19 +82,6 @@ func (s *slots) lend(n int) {
 	}
 }
 
-// linger is how long a job's commit or result may wait for others to share its transaction. Among many
-// jobs, the wait is small beside a conversation and saves most transactions, in the later stages too.
-func (s *slots) linger() time.Duration {
-	const (
-		few     = 64
-		perJob  = 50 * time.Microsecond
-		longest = 100 * time.Millisecond
-	)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return min(time.Duration(max(len(s.fixed)+s.lent-few, 0))*perJob, longest)
-}
-
 // lendInterval is about what a core needs to start as many jobs as [pace.SpareCPU] allows it.
 const lendInterval = 5 * time.Millisecond
 

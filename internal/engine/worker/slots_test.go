@@ -5,7 +5,6 @@ import (
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
-	"time"
 
 	"github.com/muster/muster/test/harness/poll"
 )
@@ -67,19 +66,4 @@ func TestJobsThatOnlyWaitAreLentSlots(t *testing.T) {
 	poll.Until(t, "every slot is lent", func() bool { return running.Load() >= most })
 	close(answer)
 	r.awaitRows(all, done)
-}
-
-func TestOnlyACrowdOfJobsLingersForALargerBatch(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		for jobs, want := range map[int]int{1: 1, 64: 1, 1024: 2} {
-			s, results := newSlots(1024, 0, 0), make(chan int, 8)
-			for range jobs {
-				s.take()
-			}
-			time.AfterFunc(time.Millisecond, func() { results <- 2 })
-			if got := gather(1, results, s.linger()); len(got) != want {
-				t.Errorf("among %d jobs, a batch has %d results, want %d", jobs, len(got), want)
-			}
-		}
-	})
 }

@@ -90,7 +90,7 @@ func (l *loop[R]) record(ctx context.Context) {
 		reject: func(t *task[R], cause error) error { return l.retryJobLater(ctx, t.job, cause) },
 	}
 	for first := range l.results {
-		tasks := l.awaitOthers(gather(first, l.results, l.slots.linger()))
+		tasks := l.awaitOthers(gather(first, l.results))
 		records.apply(ctx, tasks)
 		l.forget(tasks)
 	}

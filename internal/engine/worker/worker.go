@@ -133,7 +133,7 @@ func Run[R any](ctx context.Context, env *Env, stage Stage[R]) {
 	feeders.Go(func() { env.Bus.Consume(ctx, stage.Phase, func(e inventory.Event) { l.queue.addEvent(ctx, e) }) })
 	feeders.Go(func() { l.sweep(ctx) })
 	feeders.Go(func() { l.lendSlots(ctx) })
-	writers.Go(func() { committer{env.Store, l.log, checkClaims, l.slots.linger}.serve(storeCtx, l.commits) })
+	writers.Go(func() { committer{env.Store, l.log, checkClaims}.serve(storeCtx, l.commits) })
 	writers.Go(func() { pace.Every(storeCtx, renewEvery, l.log, "renew claims", l.renewClaims) })
 	writers.Go(func() {
 		l.record(storeCtx)
