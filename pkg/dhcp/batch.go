@@ -71,6 +71,10 @@ func currentAddresses(exchanges []*exchange) []netip.Addr {
 // maxWaiting bounds each priority in a shard separately, so that a flood crowds out only its own kind.
 const maxWaiting = 4096
 
+// mostReleased is how many of a segment's packets leave the waiting room at a time. Checks end in large rounds,
+// and all of their offers at once would hold up the shard's queue and overflow the relay.
+const mostReleased = 128
+
 // waitingRoom holds the packets that a shard cannot answer yet, one for each MAC, so that they
 // hold up no others. Those are mostly DISCOVERs of a burst that has outrun the checked addresses.
 type waitingRoom struct {
@@ -107,7 +111,7 @@ func (w *waitingRoom) release(ready func(segment string) int, now time.Time) (re
 	var hopeful []*exchange
 	for _, x := range w.byMAC {
 		if _, asked := places[x.segment.name]; !asked {
-			places[x.segment.name] = ready(x.segment.name)
+			places[x.segment.name] = min(ready(x.segment.name), mostReleased)
 		}
 		switch {
 		case now.Sub(x.arrived) > staleAfter:

@@ -10,6 +10,19 @@ import (
 
 const lostRelay = "127.9.0.1"
 
+func TestALargeRoundOfChecksIsReleasedInParts(t *testing.T) {
+	t.Parallel()
+	w, now := newWaitingRoom(), time.Now()
+	for i := range mostReleased + 1 {
+		w.add(&exchange{request: &request{mac: inventory.MAC{2, 0, 0, 0, 0, byte(i)}, arrived: now}})
+	}
+	for _, want := range []int{mostReleased, 1} {
+		if retry, _ := w.release(func(string) int { return 1000 }, now); len(retry) != want {
+			t.Errorf("released %d packets, want %d", len(retry), want)
+		}
+	}
+}
+
 func TestCopiesThroughTwoRelaysDoNotEndABatch(t *testing.T) {
 	t.Parallel()
 	const clients = 3
