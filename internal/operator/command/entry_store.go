@@ -67,7 +67,10 @@ func (tx siteTx) sendQueued(ctx context.Context) error {
 
 // writeEntries stores some entries and removes others, with all that they reserve.
 func (tx siteTx) writeEntries(ctx context.Context, changed []*expected.Entry, removed []inventory.MAC) error {
-	for batch := range slices.Chunk(changed, entryBatch) {
+	// PostgreSQL sorts every list of keys that it looks up, which is quick if it is in order already.
+	byMAC := slices.Clone(changed)
+	slices.SortFunc(byMAC, func(a, b *expected.Entry) int { return a.BMCMAC.Compare(b.BMCMAC) })
+	for batch := range slices.Chunk(byMAC, entryBatch) {
 		if err := tx.putEntries(ctx, batch); err != nil {
 			return err
 		}
@@ -75,7 +78,7 @@ func (tx siteTx) writeEntries(ctx context.Context, changed []*expected.Entry, re
 	if err := tx.dropEntries(ctx, removed); err != nil {
 		return err
 	}
-	owners := slices.Concat(removed, column.Of(changed, func(e *expected.Entry) inventory.MAC { return e.BMCMAC }))
+	owners := slices.Concat(removed, column.Of(byMAC, func(e *expected.Entry) inventory.MAC { return e.BMCMAC }))
 	if err := tx.storeDPULogins(ctx, owners, changed); err != nil {
 		return err
 	}
