@@ -79,6 +79,8 @@ func (f flasher) wait(silence error, slotless bool) {
 	switch {
 	case f.Late && !wasLate:
 		f.Retry(f.outcome(), 0) // to have it counted in the rollout
+	case silence == nil && f.Step == stepActivate && f.Activation.Draining():
+		f.Retry(f.outcome(), f.DrainLeft(&f.Activation))
 	case slotless || f.Step == stepUpload:
 		f.Retry(f.outcome(), f.Poll(f.Since, settings.RunInterval.Duration))
 	default:

@@ -53,7 +53,7 @@ func (v *visit) setMode() {
 	switch want := v.wantedMode(); {
 	case want == "":
 	case v.State.ModeSet == want:
-		v.Effects.Wake(phase, v.Host.BMCMAC, v.Config.SiteExplorer.RetryInterval.Duration)
+		v.Effects.Wake(phase, v.Host.BMCMAC, 0)
 	case v.Permission() != rules.Allowed:
 		v.Postpone("set its mode")
 	default:
@@ -139,6 +139,8 @@ func (v *visit) afterCycle(done bool, err error) error {
 	case (err == nil || rules.BMCFault(err) && v.Failing()) && v.Stuck(&c.Power):
 		stuck := reason.DPUModeUnchanged.Blocked("the host's power cycle is stuck at %s", c.Power.Actions[0])
 		v.State.Failed = &stuck
+	case err == nil && c.Power.Draining():
+		v.Retry(cycling, v.DrainLeft(&c.Power))
 	case err == nil:
 		v.Retry(cycling, v.Poll(c.Power.Since, v.Config.Firmware.RunInterval.Duration))
 	default:

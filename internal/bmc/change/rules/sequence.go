@@ -112,6 +112,14 @@ func (v *Visit[S]) settled(seq *Sequence) bool {
 	return v.Now.Sub(seq.Since) >= v.Config.Changes.SettleTime.Duration
 }
 
+// Draining reports whether the sequence only waits for its host to have been off for long enough.
+func (seq *Sequence) Draining() bool { return len(seq.Actions) > 0 && seq.Actions[0] == Drain }
+
+// DrainLeft returns the wait until a sequence that is Draining can go on. Its BMC has nothing to tell before then.
+func (v *Visit[S]) DrainLeft(seq *Sequence) time.Duration {
+	return max(seq.Since.Add(v.Config.Changes.SettleTime.Duration).Sub(v.Now), 0)
+}
+
 func (v *Visit[S]) powerOn(seq *Sequence, power redfish.PowerStatus) Move {
 	switch {
 	case power.State != inventory.PowerOn:
