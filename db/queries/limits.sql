@@ -13,10 +13,11 @@ FROM (SELECT coalesce(max(g.slot) + 1, 0) AS next FROM gate_slots g WHERE g.gate
      generate_series(top.next, least(top.next::bigint + @n::integer, @size::integer)::integer - 1) s
 ON CONFLICT DO NOTHING RETURNING slot;
 
+-- SlotTake only ever updates. As an UPDATE it could be planned to read every slot of the limit.
 -- name: SlotTake :exec
-UPDATE gate_slots g SET holder = t.holder, phase = @phase, free_at = @free_at
-FROM (SELECT unnest(@slots::integer[]) AS slot, unnest(@holders::macaddr[]) AS holder) t
-WHERE g.gate = @gate AND g.slot = ANY (@slots::integer[]) AND g.slot = t.slot;
+INSERT INTO gate_slots (gate, phase, free_at, slot, holder)
+SELECT @gate::text, @phase, @free_at::timestamptz, unnest(@slots::integer[]), unnest(@holders::macaddr[])
+ON CONFLICT (gate, slot) DO UPDATE SET holder = excluded.holder, phase = excluded.phase, free_at = excluded.free_at;
 
 -- name: SlotsHeld :many
 SELECT gate, holder FROM gate_slots WHERE holder = ANY (@macs::macaddr[]) AND phase = @phase;

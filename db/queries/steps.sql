@@ -13,7 +13,7 @@ ON CONFLICT (mac, phase) DO UPDATE SET state = excluded.state, cleared = false, 
 UPDATE steps s SET state = n.state
 FROM (SELECT unnest(@macs::macaddr[]) AS mac, unnest(@states::jsonb[]) AS state) n
 WHERE s.mac = ANY (@macs::macaddr[]) AND s.phase = @phase AND s.mac = n.mac
-RETURNING s.mac;
+RETURNING s.mac, s.cleared;
 
 -- name: StepDrop :exec
 DELETE FROM steps WHERE mac = ANY (@macs::macaddr[]) AND phase = @phase;

@@ -323,5 +323,8 @@ func (t *transaction) retireBMC(ctx context.Context, m *machine) error {
 	// The old BMC is still in service under another serial, and becomes a machine of its own.
 	t.tx.Emit(inventory.HostAffected, m.was.bmc)
 	t.tx.Emit(inventory.HostIdentified, m.was.bmc)
+	if err := t.tx.StepClear(ctx, old); err != nil {
+		return err
+	}
 	return t.tx.DropProgress(ctx, old, phase, inventory.PhaseInit)
 }

@@ -211,7 +211,11 @@ func (st *stage) converse(ctx context.Context, s *session, m *machine) error {
 	m.leastBoot = st.boots.least(m)
 	switch {
 	case m.State.Step == stepPower || m.State.SwitchedOff():
-		return switchPower(ctx, s, m)
+		asked := m.State.Power.MayMissRestart()
+		if err := switchPower(ctx, s, m); err != nil || !asked || m.State.Step != stepVerify || m.lull() > 0 {
+			return err
+		}
+		m.Retry(m.Outcome, 0) // the restart began before this conversation, so the boot may be over too
 	case m.State.Step == stepConfigure:
 		if err := configure(ctx, s, m); err != nil || m.State.Step != stepPower {
 			m.KeepSlots = false

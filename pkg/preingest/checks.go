@@ -238,6 +238,11 @@ func (v *visit) rotatesDPU() bool {
 	return v.Report.Kind == inventory.KindDPU && v.Config.Credentials.Rotate != config.RotateOff
 }
 
+// mayAwaitPassword reports whether the rules need passwordDue, and so the BMC's logins.
+func (v *visit) mayAwaitPassword() bool {
+	return v.rotatesDPU() && !v.Looking && !v.SitePaused && (v.Passed || v.Permission() != rules.HostUnknown)
+}
+
 // awaitPassword holds a DPU until it has the password that its host's claim entitles it to.
 // A host's password is set by its first probe; a DPU's serial is known only after that.
 func (v *visit) awaitPassword() bool {

@@ -9,6 +9,7 @@ package preingest
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/muster/muster/internal/bmc/change"
@@ -52,6 +53,12 @@ func (st *stage) decideBatch(ctx context.Context, tx *store.Tx, visits []*change
 	if err := st.saveNewModels(ctx, tx, visits); err != nil {
 		return err
 	}
+	rotating := slices.DeleteFunc(slices.Clone(visits), func(v *change.Visit[state]) bool {
+		return !(&visit{Visit: &v.Visit}).mayAwaitPassword()
+	})
+	if err := change.LoadLogins(ctx, st.env, tx.Queries, rotating); err != nil {
+		return err
+	}
 	decided := make([]*visit, 0, len(visits))
 	for _, loaded := range visits {
 		v := &visit{Visit: &loaded.Visit}
@@ -59,7 +66,7 @@ func (st *stage) decideBatch(ctx context.Context, tx *store.Tx, visits []*change
 		if owner := v.Owner(); owner != nil {
 			v.pairing = pairings[owner.BMCMAC]
 		}
-		if !v.Looking && v.rotatesDPU() && !v.SitePaused && loaded.Access.State.Known != nil {
+		if v.mayAwaitPassword() && loaded.Access.State.Known != nil {
 			current, err := loaded.Access.Proven()
 			if err != nil {
 				return err

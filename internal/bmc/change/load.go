@@ -73,7 +73,7 @@ func (r runner[S]) load(ctx context.Context, batch *worker.Batch[*Visit[S]]) ([]
 	if err != nil {
 		return nil, err
 	}
-	looked, err := load(ctx, r.env, batch.Queries, looks, parts{report: true, address: true, logins: true})
+	looked, err := load(ctx, r.env, batch.Queries, looks, parts{report: true})
 	for _, mac := range looks {
 		if b, look := looked[mac], stored[mac].Look; b != nil {
 			v := r.newVisit(batch.Tx, b)
@@ -120,9 +120,8 @@ func (r runner[S]) loadFull(
 	if r.Idle && !midChange {
 		all, err = loadMachines(ctx, r.env, tx.Queries, entered)
 	} else {
-		all, err = load(ctx, r.env, tx.Queries, entered, parts{
-			report: true, firmware: r.Firmware, machine: true, address: talks, logins: talks, permission: talks,
-		})
+		want := parts{report: true, firmware: r.Firmware, machine: true, permission: talks}
+		all, err = load(ctx, r.env, tx.Queries, entered, want)
 	}
 	if err != nil {
 		return nil, err
@@ -143,6 +142,26 @@ func (r runner[S]) loadFull(
 		visits = append(visits, v)
 	}
 	return visits, err
+}
+
+// LoadLogins adds the addresses and logins that visits are loaded without, since most lead to no conversation.
+func LoadLogins[S rules.State](ctx context.Context, env *worker.Env, q *db.Queries, visits []*Visit[S]) error {
+	all := bmc.Accesses{}
+	for _, v := range visits {
+		if !v.hasLogins {
+			all[v.MAC] = v.Access
+		}
+	}
+	if len(all) == 0 {
+		return nil
+	}
+	if err := bmc.FindAddresses(ctx, q, all); err != nil {
+		return err
+	}
+	for _, v := range visits {
+		v.IP, v.hasLogins = v.Access.IP, true
+	}
+	return bmc.FindLogins(ctx, env, q, all)
 }
 
 // Steps returns the stored row of each BMC that has one in the phase.

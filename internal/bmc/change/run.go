@@ -48,6 +48,8 @@ type Visit[S rules.State] struct {
 	row   []byte
 	shown reason.Outcome
 	power inventory.PowerState
+	// hasLogins says that LoadLogins has run.
+	hasLogins bool
 	// login is the one to send, if any is proven. loginInDebt says that earlier tries are on record.
 	login       *credentials.Candidate
 	loginInDebt bool
@@ -85,6 +87,10 @@ func (r runner[S]) plan(ctx context.Context, batch *worker.Batch[*Visit[S]]) err
 		return err
 	}
 	if err := r.Decide(ctx, batch.Tx, visits); err != nil {
+		return err
+	}
+	talking := slices.DeleteFunc(slices.Clone(visits), func(v *Visit[S]) bool { return !v.Talks })
+	if err := LoadLogins(ctx, r.env, batch.Queries, talking); err != nil {
 		return err
 	}
 	var (
@@ -205,7 +211,7 @@ func (r runner[S]) talk(ctx context.Context, job *worker.Job, v *Visit[S]) *Visi
 
 // record stores what the conversations came to. A look that has found nothing new stores only its next timer.
 func (r runner[S]) record(ctx context.Context, tx *store.Tx, visits []*Visit[S]) error {
-	var macs, reporting []inventory.MAC
+	var macs []inventory.MAC
 	var rows [][]byte
 	news := map[inventory.MAC]effect.List{}
 	for _, v := range visits {
@@ -215,11 +221,8 @@ func (r runner[S]) record(ctx context.Context, tx *store.Tx, visits []*Visit[S])
 		if row := store.JSON(v.Stored); reports || !bytes.Equal(row, v.row) {
 			macs, rows = append(macs, v.MAC), append(rows, row)
 		}
-		if reports {
-			reporting = append(reporting, v.MAC)
-		}
 	}
-	gone, err := r.saveStates(ctx, tx, macs, rows, reporting)
+	gone, err := r.saveStates(ctx, tx, macs, rows)
 	if err != nil {
 		return err
 	}
@@ -245,21 +248,36 @@ func (r runner[S]) record(ctx context.Context, tx *store.Tx, visits []*Visit[S])
 	return tx.SlotReleaseIn(ctx, release, r.Phase)
 }
 
-// saveStates stores some BMCs' states. It returns those among reporting that have left the phase meanwhile,
+// saveStates stores some BMCs' states. It returns those that have left the phase meanwhile,
 // since an outcome must not bring back the phase of a machine that was deleted.
 func (r runner[S]) saveStates(
-	ctx context.Context, tx *store.Tx, macs []inventory.MAC, rows [][]byte, reporting []inventory.MAC,
+	ctx context.Context, tx *store.Tx, macs []inventory.MAC, rows [][]byte,
 ) (gone []inventory.MAC, _ error) {
 	if len(macs) == 0 {
 		return nil, nil
 	}
 	stored, err := tx.StepUpdate(ctx, macs, r.Phase, rows)
-	if err != nil || len(reporting) == 0 {
+	if err != nil {
 		return nil, err
 	}
-	progress, err := store.ProgressIn(ctx, tx.Queries, reporting, r.Phase)
-	remains := func(mac inventory.MAC) bool { return progress[mac] != nil && slices.Contains(stored, mac) }
-	return slices.DeleteFunc(reporting, remains), err
+	remains := make(map[inventory.MAC]bool, len(stored))
+	var cleared []inventory.MAC // whatever takes a BMC out of a phase deletes its step or clears it
+	for _, row := range stored {
+		remains[row.MAC] = !row.Cleared
+		if row.Cleared {
+			cleared = append(cleared, row.MAC)
+		}
+	}
+	if len(cleared) > 0 {
+		progress, err := store.ProgressIn(ctx, tx.Queries, cleared, r.Phase)
+		if err != nil {
+			return nil, err
+		}
+		for mac := range progress {
+			remains[mac] = true
+		}
+	}
+	return slices.DeleteFunc(macs, func(mac inventory.MAC) bool { return remains[mac] }), nil
 }
 
 // powerUnsure equals no reading. It stands for a write that may or may not have been committed.

@@ -9,7 +9,7 @@ import (
 )
 
 // callGap is the least time between two looks at the limits, so that changes gather under load.
-const callGap = 10 * time.Millisecond
+const callGap = 50 * time.Millisecond
 
 // callWaiters wakes the BMCs whose turn at a limit has come, until ctx ends. It looks only at the limits
 // that have changed, so a BMC that waits costs nothing. This process's commits signal their changes,

@@ -117,24 +117,25 @@ func (q *Queries) SlotReleaseOf(ctx context.Context, mACs []inventory.MAC, gates
 }
 
 const slotTake = `-- name: SlotTake :exec
-UPDATE gate_slots g SET holder = t.holder, phase = $1, free_at = $2
-FROM (SELECT unnest($4::integer[]) AS slot, unnest($5::macaddr[]) AS holder) t
-WHERE g.gate = $3 AND g.slot = ANY ($4::integer[]) AND g.slot = t.slot
+INSERT INTO gate_slots (gate, phase, free_at, slot, holder)
+SELECT $1::text, $2, $3::timestamptz, unnest($4::integer[]), unnest($5::macaddr[])
+ON CONFLICT (gate, slot) DO UPDATE SET holder = excluded.holder, phase = excluded.phase, free_at = excluded.free_at
 `
 
 type SlotTakeParams struct {
+	Gate    string
 	Phase   inventory.Phase
 	FreeAt  time.Time
-	Gate    string
 	Slots   []int32
 	Holders []inventory.MAC
 }
 
+// SlotTake only ever updates. As an UPDATE it could be planned to read every slot of the limit.
 func (q *Queries) SlotTake(ctx context.Context, arg SlotTakeParams) error {
 	_, err := q.db.Exec(ctx, slotTake,
+		arg.Gate,
 		arg.Phase,
 		arg.FreeAt,
-		arg.Gate,
 		arg.Slots,
 		arg.Holders,
 	)

@@ -59,23 +59,28 @@ const stepUpdate = `-- name: StepUpdate :many
 UPDATE steps s SET state = n.state
 FROM (SELECT unnest($1::macaddr[]) AS mac, unnest($3::jsonb[]) AS state) n
 WHERE s.mac = ANY ($1::macaddr[]) AND s.phase = $2 AND s.mac = n.mac
-RETURNING s.mac
+RETURNING s.mac, s.cleared
 `
 
+type StepUpdateRow struct {
+	MAC     inventory.MAC
+	Cleared bool
+}
+
 // StepUpdate does not bring back the row of an endpoint that was deleted meanwhile.
-func (q *Queries) StepUpdate(ctx context.Context, mACs []inventory.MAC, phase inventory.Phase, states [][]byte) ([]inventory.MAC, error) {
+func (q *Queries) StepUpdate(ctx context.Context, mACs []inventory.MAC, phase inventory.Phase, states [][]byte) ([]StepUpdateRow, error) {
 	rows, err := q.db.Query(ctx, stepUpdate, mACs, phase, states)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []inventory.MAC
+	var items []StepUpdateRow
 	for rows.Next() {
-		var mac inventory.MAC
-		if err := rows.Scan(&mac); err != nil {
+		var i StepUpdateRow
+		if err := rows.Scan(&i.MAC, &i.Cleared); err != nil {
 			return nil, err
 		}
-		items = append(items, mac)
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
