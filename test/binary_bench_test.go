@@ -88,6 +88,18 @@ func TestBinaryBenchScenarios(t *testing.T) {
 	}
 }
 
+// The first release let an image that works nowhere reach its 3 canaries, and one more for each of the first 2 to fail.
+func TestBinaryBenchBadImageReachesAtMostFiveBMCs(t *testing.T) {
+	t.Parallel()
+	sh := harness.NewShell(t)
+	sh.Run(2, "bench --changes --old-firmware 1 --bad-image r750/fan").Complains("r750/bmc")
+	bad := harness.Printed[bench.Report](sh.Run(0,
+		"bench --hosts 16 --dpus 0 --old-firmware 0.75 --changes --bad-image r750/bmc --no-inspection -o json")).Runs[0].BadImage
+	if bad.Needed != 12 || bad.Reached < 3 || bad.Reached > 5 || !bad.Stopped {
+		t.Errorf("got %+v", bad)
+	}
+}
+
 // The brake lets one host in each hour, so the limit always comes first.
 func TestBinaryBenchLimitOnGivenServers(t *testing.T) {
 	t.Parallel()

@@ -51,6 +51,8 @@ func TestAWaveWidensWithEachSuccessAndFallsBackOnAFailure(t *testing.T) {
 	s.Begin()
 	s.Replica(server.RolePreingest)
 	awaitBMCImage(s, "the canaries run", standing{0, 2, 22, 0, 2})
+	s.AwaitSQL(`(SELECT count(*) FROM gate_waiters) = 22
+		AND NOT EXISTS (SELECT FROM gate_waiters JOIN due USING (mac, phase))`) // waiting costs no polling
 	for _, b := range awaitFlashing(2) {
 		b.FinishFlash()
 	}

@@ -35,14 +35,15 @@ var measures = []measure{rows, statements, events, requests}
 
 // counts are per endpoint.
 type counts struct {
-	total map[measure]float64
+	endpoints int
+	total     map[measure]float64
 	// rowsBy divides the rows among tables and indexes, to point at the query that is at fault.
 	rowsBy map[string]float64
 }
 
 func count(t *testing.T, s *harness.Site, conn *pgx.Conn) counts {
 	endpoints := float64(len(s.Fleet.BMCs()))
-	c := counts{rowsBy: map[string]float64{}, total: map[measure]float64{
+	c := counts{endpoints: int(endpoints), rowsBy: map[string]float64{}, total: map[measure]float64{
 		statements: value(s, s.Metrics.Statements) / endpoints,
 		events:     value(s, s.Metrics.EventsPublished) / endpoints,
 		requests:   float64(s.Fleet.Stats().Requests) / endpoints,
@@ -78,7 +79,7 @@ func grew(few, many counts) []measure {
 
 func compare(few, many counts) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%-44s %8d %8d\n", "per endpoint, at", small, large)
+	fmt.Fprintf(&b, "%-44s %8d %8d\n", "per endpoint, at", few.endpoints, many.endpoints)
 	for _, m := range measures {
 		fmt.Fprintf(&b, "%-44s %8.1f %8.1f  ×%.3f\n", m, few.total[m], many.total[m], many.total[m]/few.total[m])
 	}

@@ -193,6 +193,7 @@ func (b *BMC) setBooting(booting bool) {
 func (b *BMC) boot(kind model.Activation) {
 	b.on, b.asked, b.systemReset = true, false, b.now().Unix()
 	b.boots++
+	b.stats.Boots++
 	b.setBooting(true)
 	for i := range b.deferred {
 		b.deferred[i].due = true

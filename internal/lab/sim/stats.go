@@ -22,6 +22,8 @@ type Stats struct {
 	// BMCResets are those that were asked for, not a BMC's own restart into new firmware.
 	BMCResets    int `json:"bmc_resets"`
 	PowerActions int `json:"power_actions"`
+	// Boots counts the starts of the system, whatever their cause. A DPU also starts with its host.
+	Boots int `json:"boots"`
 	// PowerOffs are the times that a host went from on to off, and ACCycles the cuts of standby power.
 	PowerOffs int `json:"power_offs"`
 	ACCycles  int `json:"ac_cycles"`
@@ -64,6 +66,7 @@ func (s *Stats) add(other *Stats) {
 	s.ClockSets += other.ClockSets
 	s.ModeSets += other.ModeSets
 	s.Refused += other.Refused
+	s.Boots += other.Boots
 	s.PowerOffs += other.PowerOffs
 	s.ACCycles += other.ACCycles
 	s.ForcedUnasked += other.ForcedUnasked
