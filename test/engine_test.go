@@ -114,8 +114,8 @@ func TestDeletingTheStreamLosesNoMachine(t *testing.T) {
 	}
 
 	// With no creator yet, the stream holds events that no one has seen.
-	s.Start(server.RoleDHCP, server.RoleExplorer, server.RolePreingest, server.RoleIdentify,
-		server.RoleInitializer)
+	s.Start(server.RoleDHCP, server.RoleExplorer, server.RoleIdentify, server.RoleInitializer)
+	preingester, _ := s.Replica(server.RolePreingest) // apart, so that the explorer takes no shortcut
 	s.ImportFleet()
 	s.PowerOn()
 	s.Await("some are identified", func() bool { return s.Now().Phases[inventory.PhaseIdentification].Done > 0 })
@@ -131,7 +131,7 @@ func TestDeletingTheStreamLosesNoMachine(t *testing.T) {
 	}
 
 	s.AwaitQuiet()
-	before := runsStarted(t, s.Site)
+	before, preingestedBefore := runsStarted(t, s.Site), runsStarted(t, preingester.Site)
 	for _, b := range late {
 		b.SetFaults(sim.Faults{})
 		b.Plug()
@@ -139,6 +139,8 @@ func TestDeletingTheStreamLosesNoMachine(t *testing.T) {
 	s.AwaitReady()
 	s.AwaitQuiet()
 	after := runsStarted(t, s.Site)
+	const preingested = "preingestion/event"
+	before[preingested], after[preingested] = preingestedBefore[preingested], runsStarted(t, preingester.Site)[preingested]
 	for _, phase := range []string{"exploration", "preingestion", "identification", "init"} {
 		if after[phase+"/event"] == before[phase+"/event"] {
 			t.Errorf("no event started work in %s after the stream came back", phase)

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/prometheus/client_golang/prometheus"
+	dto "github.com/prometheus/client_model/go"
+
 	"github.com/muster/muster/internal/lab/demo"
 	"github.com/muster/muster/internal/lab/sim"
 	"github.com/muster/muster/internal/model/reason"
@@ -21,6 +24,21 @@ func (s *Site) Await(what string, check func() bool) {
 	if !poll.Succeeds(check) {
 		s.t.Fatalf("never happened: %s\n%s", what, s.stragglers())
 	}
+}
+
+// Finished returns how often a BMC has finished one of the phases on the site's replica. It reads no rows.
+func (s *Site) Finished(phases ...inventory.Phase) (n float64) {
+	for _, phase := range phases {
+		n += s.Value(s.Metrics.PhaseCompleted.WithLabelValues(string(phase), string(reason.StateDone)))
+	}
+	return n
+}
+
+// Value reads one of the replica's counters.
+func (s *Site) Value(counter prometheus.Counter) float64 {
+	var m dto.Metric
+	s.Must(counter.Write(&m))
+	return m.GetCounter().GetValue()
 }
 
 func (s *Site) stragglers() (text string) {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/muster/muster/internal/lab/sim"
+	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 )
 
@@ -23,8 +24,8 @@ func ingestionCost(t *testing.T, hosts int) map[string]float64 {
 	harness.Exec(t, conn, "VACUUM ANALYZE")
 	s.ImportFleet()
 	s.PowerOn()
-	// Not AwaitReady, whose checks read whole tables and would be counted.
-	s.Await("all is ready", func() bool { return s.Now().Phases["init"].Done == int64(3*hosts) })
+	// A metric, because whatever asked the database would be counted, the more so the slower the machine.
+	s.Await("all is ready", func() bool { return s.Finished(inventory.PhaseInit) >= float64(3*hosts) })
 
 	s.Stop()
 	s.AwaitDisconnected()
