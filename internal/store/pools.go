@@ -141,19 +141,34 @@ func (tx *Tx) ResetPool(ctx context.Context, name string, pool config.Pool) erro
 }
 
 func (tx *Tx) reset(ctx context.Context, pool Pool, spans []config.Span, inUse func() ([]int64, error)) error {
-	// Clearing waits for takers in flight, so what they took is seen as in use. It does not see the spans that they add.
-	for left := true; left; {
-		err := tx.FreeSpanClear(ctx, string(pool))
-		if err == nil {
-			left, err = tx.FreeExists(ctx, string(pool))
+	for {
+		if err := tx.emptyPool(ctx, pool); err != nil {
+			return err
 		}
+		used, err := inUse()
 		if err != nil {
 			return err
 		}
+		// A value that was given back meanwhile may be missing from used, and would then be listed twice.
+		returned, err := tx.FreeExists(ctx, string(pool))
+		if err != nil {
+			return err
+		}
+		if !returned {
+			return tx.addSpans(ctx, pool, config.Without(spans, used))
+		}
 	}
-	used, err := inUse()
-	if err != nil {
-		return err
+}
+
+// emptyPool waits for takers in flight, so what they took is then seen as in use.
+// It goes on until a look finds no span, because a statement does not see those that a taker adds meanwhile.
+func (tx *Tx) emptyPool(ctx context.Context, pool Pool) error {
+	for {
+		if err := tx.FreeSpanClear(ctx, string(pool)); err != nil {
+			return err
+		}
+		if left, err := tx.FreeExists(ctx, string(pool)); err != nil || !left {
+			return err
+		}
 	}
-	return tx.addSpans(ctx, pool, config.Without(spans, used))
 }

@@ -214,6 +214,22 @@ func TestAChangeToAPoolFindsTheSpansThatATakerIsCutting(t *testing.T) {
 	}
 }
 
+func TestAValueThatReturnsDuringAResetIsListedOnce(t *testing.T) {
+	t.Parallel()
+	r := newPoolRig(t, 4)
+	r.wantTaken(3, 1, 2, 3)
+	elsewhere := r.replica()
+	giveBack := sync.OnceFunc(func() { elsewhere.give(2) })
+	r.do(func(ctx context.Context, tx *Tx) error {
+		return tx.reset(ctx, testPool, r.spans, func() ([]int64, error) {
+			giveBack()
+			return []int64{1}, nil
+		})
+	})
+	r.wantTaken(1, 2)
+	r.wantTaken(4, 3, 4)
+}
+
 func TestAReleasedPoolMigratesWhole(t *testing.T) {
 	t.Parallel()
 	const lastReleased = 3
