@@ -8,9 +8,10 @@ import (
 )
 
 // bloatedQueues names the queue tables that autovacuum would take now. A queue has a fixed threshold of dead rows.
+// It leaves out those of another owner, which VACUUM would skip with a warning in the server's log.
 const bloatedQueues = `
 SELECT c.oid::regclass::text FROM pg_class c, pg_options_to_table(c.reloptions) o
-WHERE c.relnamespace = current_schema()::regnamespace
+WHERE c.relnamespace = quote_ident(current_schema())::regnamespace AND pg_has_role(c.relowner, 'USAGE')
   AND 'autovacuum_vacuum_scale_factor=0' = ANY (c.reloptions) AND NOT 'autovacuum_enabled=false' = ANY (c.reloptions)
   AND CASE WHEN o.option_name = 'autovacuum_vacuum_threshold'
            THEN pg_stat_get_dead_tuples(c.oid) > o.option_value::bigint END`

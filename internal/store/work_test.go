@@ -84,3 +84,22 @@ func TestAQueueIsVacuumedOncePastItsThreshold(t *testing.T) {
 		t.Errorf("vacuumed %v", vacuumed)
 	}
 }
+
+func TestOnlyTheirOwnerVacuumsTheQueuesWhateverTheSchemaIsCalled(t *testing.T) {
+	t.Parallel()
+	r := newPipelineRig(t)
+	r.exec(`CREATE SCHEMA "Site A"; GRANT USAGE ON SCHEMA "Site A" TO PUBLIC; SET search_path = "Site A";
+		CREATE TABLE queue (n integer) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 0)`)
+	isBloated := func() (bloated bool) {
+		r.must(r.other.QueryRow(t.Context(), `SELECT EXISTS (`+bloatedQueues+`)`).Scan(&bloated))
+		return bloated
+	}
+	poll.Until(t, "the owner finds the queue bloated", func() bool {
+		r.exec(`INSERT INTO queue VALUES (1); DELETE FROM queue`)
+		return isBloated()
+	})
+	r.exec(`SET ROLE pg_monitor`)
+	if isBloated() {
+		t.Error("a user that does not own the queue would vacuum it")
+	}
+}
