@@ -142,6 +142,9 @@ func (v *visit) decide() {
 		// The BMC passed under other settings or on another report, and must not become ready as it is.
 		v.Passed, v.State.Fresh = false, v.Now
 		v.Effects.Emit(inventory.HostAffected, v.MAC)
+		if v.Created {
+			v.Effects.Wake(inventory.PhaseInit, v.MAC, 0) // its looks would go on, and verify what a flash may undo
+		}
 	}
 	model := v.Model()
 	v.Effects.Alert(v.MAC, reason.ClockSkew, clockFault(&v.Target))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/muster/muster/internal/bmc/change/rules"
 	"github.com/muster/muster/internal/config"
+	"github.com/muster/muster/internal/model/effect"
 	"github.com/muster/muster/internal/model/reason"
 	"github.com/muster/muster/internal/model/record"
 	"github.com/muster/muster/internal/model/rollout"
@@ -162,6 +163,25 @@ func TestTheFirstCheckThatAppliesDecides(t *testing.T) {
 		}
 		if got := summary(v); got != c.want || v.Talks != (v.topic != "") {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestInitIsWokenWhenItsMachineGoesThroughPreingestionAgain(t *testing.T) {
+	created := func(v *visit) { v.Created = true }
+	for name, c := range map[string]struct {
+		edits []edit
+		want  []effect.Wake
+	}{
+		"a flash is due":    {[]edit{passed, created, oldFirmware}, []effect.Wake{{Phase: inventory.PhaseInit, MAC: hostMAC}}},
+		"nothing is due":    {[]edit{passed, created}, nil},
+		"it has no machine": {[]edit{passed, oldFirmware}, nil},
+	} {
+		v := hostVisit(c.edits...)
+		v.decide()
+		ofOthers := func(w effect.Wake) bool { return w.Phase != inventory.PhaseInit }
+		if got := slices.DeleteFunc(effect.Only[effect.Wake](v.Effects), ofOthers); !slices.Equal(got, c.want) {
+			t.Errorf("%s: got %+v", name, got)
 		}
 	}
 }
