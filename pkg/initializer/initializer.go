@@ -211,8 +211,14 @@ func (st *stage) converse(ctx context.Context, s *session, m *machine) error {
 	m.leastBoot = st.boots.least(m)
 	switch {
 	case m.State.Step == stepPower || m.State.SwitchedOff():
-		asked := m.State.Power.MayMissRestart()
-		if err := switchPower(ctx, s, m); err != nil || !asked || m.State.Step != stepVerify || m.lull() > 0 {
+		obeyed, err := hasRestarted(ctx, s, m)
+		if err != nil {
+			return err
+		}
+		if obeyed {
+			m.State.Power.Shift()
+		}
+		if err := switchPower(ctx, s, m); err != nil || !obeyed || m.State.Step != stepVerify || m.lull() > 0 {
 			return err
 		}
 		m.Retry(m.Outcome, 0) // the restart began before this conversation, so the boot may be over too
@@ -291,21 +297,25 @@ func stageSettings(ctx context.Context, s *session, m *machine, read reading) er
 	return nil
 }
 
-func switchPower(ctx context.Context, s *session, m *machine) error {
-	power := &m.State.Power
-	if power.MayMissRestart() {
-		shown, err := s.ReadPower(ctx)
-		if err != nil {
-			return err
-		}
-		// Settings that cannot be read show nothing. If the BMC is at fault, Advance finds that too.
-		if power.ShowsRestart(shown) {
-			power.Shift()
-		} else if read, err := readSettings(ctx, s, m); err == nil && m.restartShows(read) {
-			power.Shift()
-		}
+// hasRestarted reports whether the machine shows a restart that it was asked for in an earlier conversation.
+func hasRestarted(ctx context.Context, s *session, m *machine) (bool, error) {
+	if !m.State.Power.MayMissRestart() {
+		return false, nil
 	}
-	return m.afterPower(s.Advance(ctx, power, m.Config.Init.Power, "for init"))
+	shown, err := s.ReadPower(ctx)
+	if err != nil {
+		return false, err
+	}
+	if m.State.Power.ShowsRestart(shown) {
+		return true, nil
+	}
+	// Settings that cannot be read show nothing. If the BMC is at fault, Advance finds that too.
+	read, err := readSettings(ctx, s, m)
+	return err == nil && m.restartShows(read), nil
+}
+
+func switchPower(ctx context.Context, s *session, m *machine) error {
+	return m.afterPower(s.Advance(ctx, &m.State.Power, m.Config.Init.Power, "for init"))
 }
 
 func readSettings(ctx context.Context, s *session, m *machine) (reading, error) {
