@@ -48,6 +48,8 @@ func TestAMachineThatIsSwitchedOffStaysAsItIs(t *testing.T) {
 	counted := entryWith(hosts[2], "dpu_count", 2)
 	s.Begin(counted)
 	s.AwaitReady()
+	// Or the inspector would find the DPUs without power, and have them probed until they raise an alert.
+	s.AwaitSQL(`(SELECT count(*) FROM machine_verdicts WHERE verdict = 'accepted') = 9`)
 	was := map[*sim.BMC]*client.Machine{}
 	noNICs := map[string]int{"System.Embedded.1/EthernetInterfaces": http.StatusNotFound}
 	for i, host := range hosts {
