@@ -55,9 +55,7 @@ func (e *explorer) startRoutineProbes(ctx context.Context) error {
 		if err != nil || len(macs) == 0 {
 			return err
 		}
-		e.routine.Clear()
 		for _, mac := range macs {
-			e.routine.Store(mac, true)
 			tx.Wake(phase, mac, 0)
 		}
 		_, err = tx.SettingSet(ctx, setting, spent.Format(time.RFC3339Nano))

@@ -28,8 +28,6 @@ type explorer struct {
 	*worker.Env
 
 	dialer *bmc.Dialer
-	// routine has the MACs that this replica last woke for routine probes, until their probes start.
-	routine sync.Map
 }
 
 // Run explores until ctx ends. Only the service calls it, since the Env cannot be built outside this module.
@@ -38,7 +36,7 @@ func Run(ctx context.Context, env *worker.Env) error {
 	if err != nil {
 		return err
 	}
-	e := &explorer{Env: env, dialer: dialer}
+	e := &explorer{env, dialer}
 	var background sync.WaitGroup
 	defer background.Wait()
 	ctx, stop := context.WithCancel(ctx) // under a Driver, worker.Run returns before ctx ends
@@ -46,7 +44,7 @@ func Run(ctx context.Context, env *worker.Env) error {
 	e.startBackgroundTasks(ctx, &background)
 	probes := env.Config.SiteExplorer.Probes()
 	worker.Run(ctx, env, worker.Stage[*visit]{
-		Phase: phase, Plan: e.plan, Record: e.record, CanWait: (*visit).noNews,
+		Phase: phase, Plan: e.plan, Record: e.record,
 		Slots: probes.Fixed, MostSlots: probes.Most, Silent: max(2*probes.Fixed, 256),
 	})
 	return nil
@@ -82,7 +80,6 @@ func (e *explorer) plan(ctx context.Context, batch *worker.Batch[*visit]) error 
 		batch.Add(effects...)
 		if ok {
 			v := &visit{probe: p, access: a, dialer: e.dialer, planned: batch.Now, plannedLocal: time.Now()}
-			_, v.routine = e.routine.LoadAndDelete(mac)
 			batch.Start(mac, v.run)
 		} else {
 			bmc.SaveLogins(batch.Tx, a)
@@ -125,12 +122,6 @@ func loadWatches(ctx context.Context, tx *store.Tx, all bmc.Accesses) (map[inven
 		watches[row.MAC] = w
 	}
 	return watches, err
-}
-
-// noNews reports a routine probe that has found the BMC as it was.
-func (v *visit) noNews() bool {
-	return v.routine && v.err == nil && v.rotated == "" && len(v.leakAlert) == 0 &&
-		!v.healthChanged && !v.reportChanged()
 }
 
 // record stores what came of some visits.

@@ -22,7 +22,6 @@ type visit struct {
 	dialer *bmc.Dialer
 	// planned and plannedLocal are one moment on the database's clock and on this replica's.
 	planned, plannedLocal time.Time
-	routine               bool
 }
 
 // now estimates the database's clock.

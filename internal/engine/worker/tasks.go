@@ -2,7 +2,6 @@ package worker
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"time"
 
@@ -90,43 +89,10 @@ func (l *loop[R]) record(ctx context.Context) {
 		reject: func(t *task[R], cause error) error { return l.retryJobLater(ctx, t.job, cause) },
 	}
 	for first := range l.results {
-		tasks := l.awaitOthers(gather(first, l.results))
+		tasks := gather(first, l.results)
 		records.apply(ctx, tasks)
 		l.forget(tasks)
 	}
-}
-
-// longestHold is the longest that a result waits for others.
-const longestHold = 2 * time.Second
-
-// awaitOthers adds the results of jobs that are still running, for as long as every result so far can wait.
-func (l *loop[R]) awaitOthers(tasks []*task[R]) []*task[R] {
-	urgent := func(t *task[R]) bool { return l.CanWait == nil || t.panic != nil || !l.CanWait(t.result) }
-	if slices.ContainsFunc(tasks, urgent) {
-		return tasks
-	}
-	limit := time.After(longestHold)
-	for len(tasks) < min(l.jobsInHand(), cap(l.results)) {
-		select {
-		case <-limit:
-			return tasks
-		case t, open := <-l.results:
-			if !open {
-				return tasks
-			}
-			tasks = append(tasks, t)
-			if urgent(t) {
-				return tasks
-			}
-		}
-	}
-	return tasks
-}
-
-func (l *loop[R]) jobsInHand() int {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return len(l.claimed)
 }
 
 // recordOnce drops the results whose claims have passed on: another job may have stored newer results since.

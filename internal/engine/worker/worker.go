@@ -55,8 +55,6 @@ type Stage[R any] struct {
 	MostSlots int
 	// Record stores the results of jobs whose claims still hold.
 	Record func(context.Context, *store.Tx, []R) error
-	// CanWait, if it is set, picks the results that nothing waits for. They are held, to be stored together.
-	CanWait func(R) bool
 	// Silent is how many jobs whose BMC has gone quiet may give up their slots and go on in the background.
 	Silent int
 }
