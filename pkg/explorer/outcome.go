@@ -87,7 +87,9 @@ func (p *probe) afterReport(preingested bool) (effects effect.List) {
 		effects.Wake(inventory.PhaseIdentification, p.MAC, preingestionGrace)
 	case p.reportChanged():
 		effects.Emit(inventory.HostAffected, p.MAC)
-	case p.rotated != "" && p.report.kind == inventory.KindDPU: // preingestion asked for this probe, and carries on
+	case p.rotated != "" && p.report.kind == inventory.KindDPU:
+		// Preingestion asked for this probe, and wakes identification when it passes. If it has, a recheck is still owed.
+		effects.Wake(inventory.PhaseIdentification, p.MAC, preingestionGrace)
 	default:
 		effects.Wake(inventory.PhaseIdentification, p.MAC, 0) // a blocked host needs its next recheck
 	}

@@ -68,6 +68,16 @@ func TestHowAReportWakesIdentification(t *testing.T) {
 	}
 }
 
+func TestAProbeThatSetsADPUsPasswordStillLeadsToItsRecheck(t *testing.T) {
+	t.Parallel()
+	p := newProbe(t)
+	p.endpoint, p.report.kind, p.rotated = record.Endpoint{ExploredAt: &now}, inventory.KindDPU, "site"
+	want := []effect.Wake{{Phase: inventory.PhaseIdentification, MAC: mac, After: preingestionGrace}}
+	if diff := cmp.Diff(want, effect.Only[effect.Wake](p.afterReport(false))); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestAFailureBlocksOnlyABMCThatHasNoReport(t *testing.T) {
 	t.Parallel()
 	refused := &redfish.Error{Class: redfish.ClassRefused}

@@ -75,6 +75,9 @@ func (m *machine) decide() bool {
 	case m.MachineReady:
 		return true // a ready machine with a new BMC
 	case !m.preingested:
+		if at == stepDHCP && m.goal.writes() {
+			m.to(stepVerify) // a flash may undo the settings
+		}
 		m.SetOutcome(reason.AwaitingPreingestion.Pending("%s is going through preingestion again", m.MAC))
 	case at == stepConfigure && hold.State != "":
 		m.Retry(hold, pace.Jitter(wait))

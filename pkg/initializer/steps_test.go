@@ -78,6 +78,15 @@ func TestAMachineStartsTheStepThatItIsAt(t *testing.T) {
 	}
 }
 
+func TestSettingsAreVerifiedAgainAfterASecondPreingestion(t *testing.T) {
+	m := host(at(stepDHCP), leased, func(m *machine) { m.preingested = false })
+	m.decide()
+	m.preingested = true
+	if done := m.decide(); done || !m.Talks || m.State.Step != stepVerify {
+		t.Errorf("got %t at step %q, with %+v", done, m.State.Step, m.Decision)
+	}
+}
+
 func TestAHostIsRestartedOnlyForAReason(t *testing.T) {
 	on, reboot := []rules.Action{rules.PowerOn}, rules.Reboot(inventory.KindHost)
 	for name, c := range map[string]struct {
