@@ -93,6 +93,37 @@ func TestAHostWhoseBMCWouldCutItsPowerIsShutDownFirst(t *testing.T) {
 	}
 }
 
+func TestAHostThatArrivesOffGetsItsUEFIFirstWhereItsVendorAllows(t *testing.T) {
+	t.Parallel()
+	s := withAutoupdate(t, sim.Options{Models: []string{"r750", "sys821ge", "dl385"}, PoweredOff: 1})
+	s.Settings.Init.Power = true
+	for _, host := range s.Fleet.Hosts() {
+		onlyComponent(s, host, "uefi")
+		host.SetOldFirmware()
+	}
+	s.Begin()
+	s.AwaitReady()
+	for _, host := range s.Fleet.Hosts() {
+		want := []string{"flash", "power_on"}
+		if host.Model() == "dl385" {
+			want = []string{"power_on", "flash", "graceful_restart"}
+		}
+		wantActions(t, s, host, want...)
+	}
+}
+
+func TestAHostWhoseImageFailsWhileItIsOffIsPoweredOnBeforeTheNextAttempt(t *testing.T) {
+	s := withAutoupdate(t, sim.Options{Models: []string{"sys821ge"}, PoweredOff: 1})
+	s.Settings.Init.Power, s.Settings.Firmware.MaxAttempts = true, 2
+	host := s.Fleet.Hosts()[0]
+	onlyComponent(s, host, "uefi")
+	host.SetOldFirmware()
+	host.SetFaults(sim.Faults{FlashFails: true})
+	s.Begin()
+	s.AwaitReason(host, reason.FirmwareFailed)
+	wantActions(t, s, host, "flash", "power_on", "shutdown", "flash", "power_on")
+}
+
 func TestALockdownCountsAgainstNoImage(t *testing.T) {
 	s := withAutoupdate(t, sim.Options{Models: []string{"r750", "sys821ge"}})
 	s.Settings.Firmware.MaxAttempts, s.Settings.Firmware.FailureLimit = 1, 1

@@ -49,10 +49,10 @@ func TestEveryModelBecomesReadyFromTheFactory(t *testing.T) {
 	demo.EnableChanges(s.Settings)
 	s.Begin()
 	wantGentleIngestion(t, s)
-	// The first is the power-on of a host that arrives off. docs/changes.md says what the others are for.
+	// docs/changes.md says what each is for.
 	boots := map[string]int{
-		"r750": 3, "r630": 3, "h262": 3,
-		"dl380a": 4, "dl385": 4, "sr670v2": 4, "sys821ge": 4, "dgx-h100": 4, "gb200": 4, "gh200": 4,
+		"r750": 2, "r630": 2, "h262": 3, "sys821ge": 3,
+		"dl380a": 4, "dl385": 4, "sr670v2": 4, "dgx-h100": 4, "gb200": 4, "gh200": 4,
 	}
 	for _, host := range s.Fleet.Hosts() {
 		wantCount(t, host.Model()+"'s boots", host.Stats().Boots, boots[host.Model()])

@@ -60,6 +60,8 @@ type state struct {
 	// Start is the power-on of a host that was found off, and Started says that there has been one.
 	Start   *start `json:"start,omitempty"`
 	Started bool   `json:"started,omitempty"`
+	// StartFirst says that the host's power-on has waited for an image in vain, and waits no longer.
+	StartFirst bool `json:"start_first,omitempty"`
 
 	// Updating says that a threshold was crossed, so that every component goes to its default.
 	Updating bool `json:"updating,omitempty"`

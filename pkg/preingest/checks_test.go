@@ -118,7 +118,6 @@ func TestTheFirstCheckThatAppliesDecides(t *testing.T) {
 		"and is then set again":        {[]edit{wrongClock, awaitsReset}, says(reason.SettingClock, "clock")},
 		"off, and may not be started":  {[]edit{off}, "done"},
 		"off, so firmware is hidden":   {[]edit{off, noFirmware}, says(reason.HostOff)},
-		"power comes before a flash":   {[]edit{off, mayPower, oldFirmware}, starts},
 		"a pause holds a power-on":     {[]edit{off, mayPower, paused}, says(reason.Paused)},
 		"a ready host stays off":       {[]edit{off, mayPower, ready}, "done"},
 		"passed while off":             {[]edit{off, mayPower, passed}, says(reason.AwaitingReport)},

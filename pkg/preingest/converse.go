@@ -90,7 +90,7 @@ func (st *stage) runStep(ctx context.Context, s *session, f flasher) (err error)
 			return st.upload(ctx, s, f, *read.version)
 		case needActivation:
 			why := "to run " + f.name()
-			return f.afterActivation(s.Advance(ctx, &f.Activation, f.Config.Firmware.Autoupdate, why))
+			return f.afterActivation(s.Advance(ctx, &f.Activation, f.mayActivate(), why))
 		case needNothing:
 			return nil
 		}

@@ -88,6 +88,9 @@ type flash struct {
 	// AwaitsBoot and OutlastsTask are those of its redfish.FlashScope.
 	AwaitsBoot   bool `json:"awaits_boot,omitempty"`
 	OutlastsTask bool `json:"outlasts_task,omitempty"`
+	// BeforeStart says that the host has yet to get its first power-on. HostOn is when the activation gave it that.
+	BeforeStart bool      `json:"before_start,omitempty"`
+	HostOn      time.Time `json:"host_on,omitzero"`
 
 	// Before, SawProgress and Quiet are the evidence so far. Quiet is the first of an unbroken
 	// run of looks that found no progress, and Running says that the last look found some.
@@ -325,6 +328,7 @@ func (f flasher) activate(read reading) need {
 func (f flasher) afterActivation(done bool, err error) error {
 	if done && f.SeenPower != nil && *f.SeenPower == inventory.PowerOn {
 		f.State.Stop = nil
+		f.noteFirstBoot()
 	}
 	switch {
 	case done && f.Ended:

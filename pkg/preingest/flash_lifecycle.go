@@ -49,10 +49,11 @@ func (v *visit) startFlash() bool {
 	return true
 }
 
-// mustStayOff reports an update that would power on a host which Muster did not switch off.
+// mustStayOff reports an update that would power on a host which Muster did not switch off, and may not start.
 func (v *visit) mustStayOff(u update) bool {
 	image, _ := v.Model().Components[u.Component].Target()
-	return v.hostIsOff() && v.State.Stop == nil && needsHostPower(v.Report, u.Component, image.PowerDrains)
+	leftOff := v.hostIsOff() && v.State.Stop == nil && !v.needsStart()
+	return leftOff && needsHostPower(v.Report, u.Component, image.PowerDrains)
 }
 
 // holdUnverified blocks a BMC whose firmware cannot be checked. It comes after the updates that
@@ -92,6 +93,7 @@ func (v *visit) continueFlash() bool {
 			v.countFailure(f)
 		}
 	}
+	v.startIfSetBack(f)
 	switch f.Step {
 	case stepUpload:
 		v.State.Flash = nil // nothing was sent, so all is decided afresh
@@ -101,7 +103,7 @@ func (v *visit) continueFlash() bool {
 		v.State.Flash, v.State.Obstacles = nil, 0
 		v.State.Images = slices.DeleteFunc(v.State.Images, func(due dueImage) bool { return due.ID == f.ID })
 		v.Note("firmware_updated", f.Component+" is at "+f.Version+f.partsLeft()+f.missedDrain())
-		v.askReport(0)
+		v.afterConfirmed(f)
 	case stepFailed:
 		v.endFailed(f)
 	case stepDropped:

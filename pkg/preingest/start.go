@@ -12,7 +12,7 @@ import (
 
 // Hosts are usually delivered off. Such a host hides its cards and their firmware, and its DPUs have no power.
 // So with init.power it is powered on before its firmware is checked. That is done once: whoever
-// switches it off again may have their hands in it.
+// switches it off again may have their hands in it. firstboot.go has the case in which a flash comes first.
 
 // start is a host's power-on, up to the end of its power-on self-test (POST).
 type start struct {
@@ -36,7 +36,7 @@ func (v *visit) needsStart() bool {
 }
 
 func (v *visit) startHost() bool {
-	if !v.needsStart() {
+	if !v.needsStart() || v.flashesBeforeStart() {
 		return false
 	}
 	v.State.Start = &start{Power: rules.Sequence{Actions: []rules.Action{rules.PowerOn}}}

@@ -29,6 +29,11 @@ func (v *visit) admit(u update, r rollout.Rollout) {
 	if r.Stopped && v.restoreHost() {
 		return
 	}
+	if r.Stopped && v.needsStart() {
+		v.State.StartFirst = true
+		v.startHost()
+		return
+	}
 	if r.Stopped {
 		const detail = "image %s (%s) failed on %d BMCs in a row; the last error: %s"
 		v.Retry(reason.RolloutStopped.Blocked(detail, u.ID, u.Description, r.Failures, r.LastError), v.LongWait())
@@ -44,7 +49,7 @@ func (v *visit) admit(u update, r rollout.Rollout) {
 	v.claimSite()
 	uploads := effect.Limit{Name: uploadLimit, Size: v.Config.Firmware.MaxUploads}
 	v.Claim(rules.Claim{Limit: uploads, Queued: reason.UploadQueue.Pending("%d images are sent at a time", uploads.Size)})
-	f := &flash{update: u, Step: stepUpload, Since: v.Now, Began: v.Now}
+	f := &flash{update: u, Step: stepUpload, Since: v.Now, Began: v.Now, BeforeStart: v.needsStart()}
 	v.talk(topicFlash, f.outcome())
 	v.OnStart = func() {
 		v.State.Flash = f
