@@ -94,7 +94,6 @@ func TestAHostWhoseBMCWouldCutItsPowerIsShutDownFirst(t *testing.T) {
 }
 
 func TestAHostThatArrivesOffGetsItsUEFIFirstWhereItsVendorAllows(t *testing.T) {
-	t.Parallel()
 	s := withAutoupdate(t, sim.Options{Models: []string{"r750", "sys821ge", "dl385"}, PoweredOff: 1})
 	s.Settings.Init.Power = true
 	for _, host := range s.Fleet.Hosts() {
@@ -110,6 +109,15 @@ func TestAHostThatArrivesOffGetsItsUEFIFirstWhereItsVendorAllows(t *testing.T) {
 		}
 		wantActions(t, s, host, want...)
 	}
+}
+
+func TestTwoOldDPUsInTheWrongModeCostAHostThatArrivesOffOneBoot(t *testing.T) {
+	s := withAutoupdate(t, sim.Options{Hosts: 1, DPUs: 2, PoweredOff: 1, OldFirmware: 1, WrongMode: 1})
+	s.Settings.Init.Power, s.Settings.Changes.SetDPUMode = true, true
+	s.Begin()
+	awaitHardware(s)
+	wantCount(t, "modes set", s.Fleet.Stats().ModeSets, 2)
+	wantCount(t, "boots, for UEFI and for the modes", s.Fleet.Hosts()[0].Stats().Boots, 2)
 }
 
 func TestAHostWhoseImageFailsWhileItIsOffIsPoweredOnBeforeTheNextAttempt(t *testing.T) {
