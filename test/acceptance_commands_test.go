@@ -137,6 +137,7 @@ func TestASKUIsMadeEditedAndEnforced(t *testing.T) {
 	wantRun(t, s, 1, "sku create a/b --like node-2", "health check")
 	wantRun(t, s, 0, "sku create a/b --like node-0", "added", "memory 16", `no entry names SKU "a/b"`)
 	wantRun(t, s, 0, "expected set node-1 --sku a/b")
+	awaitVerdicts(t, s, 3) // a new SKU means a new comparison, which may outlast the wait of `accept` on a busy machine
 	wantRun(t, s, 0, "accept --rack r1")
 	wantRun(t, s, 0, "sku show a/b", "Entries: 1")
 
