@@ -178,7 +178,7 @@ func dumpInMidWay(t *testing.T, s *harness.Site) []byte {
 	s.Await("the queues' rows are in a snapshot", func() bool {
 		harness.Exec(t, conn, `ROLLBACK`)
 		harness.Exec(t, conn, `INSERT INTO count_deltas SELECT 'expected', 'host', '', '', unnest('{1, -1}'::int[]);
-			INSERT INTO gate_changes VALUES ('uploads', now() + interval '1 hour');
+			INSERT INTO gate_changes VALUES ('{uploads}', now() + interval '1 hour');
 			INSERT INTO changed_entries VALUES ('{}');
 			INSERT INTO inspection_backlog (macs) VALUES ('{}');
 			INSERT INTO configuration_moves (moves) VALUES ('[]')`)

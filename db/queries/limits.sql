@@ -26,9 +26,9 @@ SELECT gate, holder FROM gate_slots WHERE holder = ANY (@macs::macaddr[]) AND ph
 UPDATE gate_slots SET holder = NULL, free_at = now() WHERE holder = ANY (@macs::macaddr[]);
 
 -- name: WaiterAdd :exec
-WITH noted AS (INSERT INTO gate_changes (gate, at) VALUES (@gate, now()))
+WITH noted AS (INSERT INTO gate_changes (gates, at) VALUES (ARRAY(SELECT DISTINCT unnest(@gates::text[])), now()))
 INSERT INTO gate_waiters (mac, phase, gate, size, since)
-SELECT unnest(@macs::macaddr[]), @phase, @gate, @size, @since
+SELECT unnest(@macs::macaddr[]), unnest(@phases::text[]), unnest(@gates::text[]), unnest(@sizes::integer[]), @since
 ON CONFLICT (mac, phase) DO UPDATE SET gate = excluded.gate, size = excluded.size, called_at = NULL;
 
 -- GateChangeNext returns the seconds until a limit is next to be looked at, which are negative if one is overdue.
@@ -37,8 +37,8 @@ SELECT least(extract(epoch FROM (SELECT c.at FROM gate_changes c ORDER BY c.at L
 
 -- name: GateChangeTake :many
 DELETE FROM gate_changes WHERE ctid = ANY (ARRAY(
-    SELECT c.ctid FROM gate_changes c WHERE c.at <= now() ORDER BY c.at LIMIT 1000 FOR UPDATE SKIP LOCKED))
-RETURNING gate;
+    SELECT c.ctid FROM gate_changes c WHERE c.at <= now() ORDER BY c.at LIMIT 100 FOR UPDATE SKIP LOCKED))
+RETURNING gates;
 
 -- WaiterCall returns as many waiters from each of the limits' queues as that limit has room for. The room is the slots
 -- that are free or not yet made, less one for each waiter that was woken lately and has not yet run. The limit is
@@ -58,7 +58,9 @@ called AS (
                 - (SELECT count(*) FROM gate_waiters c WHERE c.gate = l.gate AND c.called_at > now() - interval '30 seconds'))
             FOR UPDATE SKIP LOCKED) front))
     RETURNING gate_waiters.mac, gate_waiters.phase, gate_waiters.gate),
-lapses AS (INSERT INTO gate_changes (gate, at) SELECT DISTINCT called.gate, now() + interval '30 seconds' FROM called)
+lapses AS (
+    INSERT INTO gate_changes (gates, at)
+    SELECT array_agg(DISTINCT called.gate), now() + interval '30 seconds' FROM called HAVING count(*) > 0)
 SELECT called.mac, called.phase FROM called;
 
 -- name: SlotReleaseIn :exec

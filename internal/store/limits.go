@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -26,8 +27,8 @@ func (tx *Tx) TakeSlots(
 	if want == 0 {
 		return 0, nil
 	}
-	if waiters := tx.waiters[limit.Name]; waiters != nil {
-		waiters.MACs = append(waiters.MACs, keys...)
+	if tx.fullLimits[limit.Name] {
+		tx.enqueue(limit.Name, ownSize, phase, keys)
 		return 0, nil
 	}
 	slots, err := tx.SlotsFree(ctx, db.SlotsFreeParams{Gate: limit.Name, Now: tx.Now, Size: size, N: want})
@@ -42,12 +43,8 @@ func (tx *Tx) TakeSlots(
 		slots = append(slots, added...)
 	}
 	taken := len(slots)
-	if taken < len(keys) {
-		tx.waiters[limit.Name] = &db.WaiterAddParams{
-			MACs: slices.Clone(keys[taken:]), Phase: phase, Gate: limit.Name, Size: ownSize, Since: tx.Now,
-		}
-		tx.changedLimits = true
-	}
+	tx.enqueue(limit.Name, ownSize, phase, keys[taken:])
+	tx.fullLimits[limit.Name] = taken < len(keys) || taken == int(size)
 	if taken == 0 {
 		return 0, nil
 	}
@@ -59,6 +56,25 @@ func (tx *Tx) TakeSlots(
 		tx.changedLimits = true
 	}
 	return taken, tx.SlotTake(ctx, take)
+}
+
+// waiter is a key in a phase. It is in one queue at most.
+type waiter struct {
+	mac   inventory.MAC
+	phase inventory.Phase
+}
+
+// queue is a limit, and its size as a waiter found it.
+type queue struct {
+	limit string
+	size  int32
+}
+
+func (tx *Tx) enqueue(limit string, size int32, phase inventory.Phase, keys []inventory.MAC) {
+	for _, mac := range keys {
+		tx.waiters[waiter{mac, phase}] = queue{limit, size}
+		tx.changedLimits = true
+	}
 }
 
 // SlotRelease frees every slot of the BMCs.
@@ -86,12 +102,18 @@ func (tx *Tx) writeWaiters(ctx context.Context) error {
 	if tx.changedLimits {
 		tx.OnCommit(tx.store.signals.limits.Ring)
 	}
-	for _, waiters := range tx.waiters {
-		if err := tx.WaiterAdd(ctx, *waiters); err != nil {
-			return err
-		}
+	if len(tx.waiters) == 0 {
+		return nil
 	}
-	return nil
+	p := db.WaiterAddParams{Since: tx.Now}
+	byMAC := func(a, b waiter) int { return a.mac.Compare(b.mac) }
+	for _, w := range slices.SortedFunc(maps.Keys(tx.waiters), byMAC) {
+		p.MACs = append(p.MACs, w.mac)
+		p.Phases = append(p.Phases, string(w.phase))
+		p.Gates = append(p.Gates, tx.waiters[w].limit)
+		p.Sizes = append(p.Sizes, tx.waiters[w].size)
+	}
+	return tx.WaiterAdd(ctx, p)
 }
 
 // pauseSetting is "true" while an operator has paused every change to hardware.

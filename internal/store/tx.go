@@ -39,8 +39,9 @@ type Tx struct {
 	// lockCount is how many locks it has asked for, and shares is its room for them: see makeRoom.
 	lockCount, sharesWanted int
 	shares                  []int32
-	// waiters has the limits that were found full, and who joins the queue of each.
-	waiters map[string]*db.WaiterAddParams
+	// fullLimits has the limits that it has found full, or has filled, and waiters the keys that join their queues.
+	fullLimits map[string]bool
+	waiters    map[waiter]queue
 	// changedLimits says that a waiter's turn may come of this transaction.
 	changedLimits bool
 	logins        map[inventory.MAC][]byte
@@ -91,7 +92,7 @@ func (s *Store) do(ctx context.Context, keys []inventory.MAC, how locking, fn fu
 	for {
 		tx := &Tx{
 			store: s, keys: keys, limit: limit, sharesWanted: sharesWanted, retried: races > 0,
-			waiters: map[string]*db.WaiterAddParams{}, logins: map[inventory.MAC][]byte{},
+			fullLimits: map[string]bool{}, waiters: map[waiter]queue{}, logins: map[inventory.MAC][]byte{},
 		}
 		err := tx.attempt(ctx, how, fn)
 		switch {

@@ -30,11 +30,11 @@ func TestTheSharedPollNamesExactlyTheWorkThatIsOwed(t *testing.T) {
 		address + `now())` + uncounted:          WorkAddresses,
 		address + `now() + '1s')` + uncounted:   "",
 
-		`INSERT INTO changed_entries VALUES ('{}')`:                 WorkEntries,
-		`INSERT INTO gate_changes VALUES ('uploads', now() + '1h')`: WorkLimits,
-		`INSERT INTO count_deltas VALUES ('', '', '', '', 1)`:       WorkCounts,
-		`INSERT INTO inspection_backlog (macs) VALUES ('{}')`:       WorkComparison,
-		`INSERT INTO configuration_moves (moves) VALUES ('[]')`:     WorkComparison,
+		`INSERT INTO changed_entries VALUES ('{}')`:                   WorkEntries,
+		`INSERT INTO gate_changes VALUES ('{uploads}', now() + '1h')`: WorkLimits,
+		`INSERT INTO count_deltas VALUES ('', '', '', '', 1)`:         WorkCounts,
+		`INSERT INTO inspection_backlog (macs) VALUES ('{}')`:         WorkComparison,
+		`INSERT INTO configuration_moves (moves) VALUES ('[]')`:       WorkComparison,
 
 		`INSERT INTO outbox (subject, macs, machine_ids, at) VALUES ('', '{}', '{}', now())`: WorkOutbox,
 	} {
@@ -71,7 +71,7 @@ func TestAQueueIsVacuumedOncePastItsThreshold(t *testing.T) {
 	r.must(r.Migrate(t.Context()))
 	_, err := r.other.Exec(t.Context(), `ALTER TABLE count_deltas SET (autovacuum_vacuum_threshold = 2999);
 		INSERT INTO count_deltas SELECT '', '', '', '', generate_series(1, 3000);
-		INSERT INTO gate_changes VALUES ('uploads', now()); DELETE FROM count_deltas; DELETE FROM gate_changes`)
+		INSERT INTO gate_changes VALUES ('{uploads}', now()); DELETE FROM count_deltas; DELETE FROM gate_changes`)
 	r.must(err)
 	var vacuumed []string
 	poll.Until(t, "a table is vacuumed", func() bool {

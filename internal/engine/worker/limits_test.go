@@ -105,7 +105,7 @@ func TestATurnToPowerOnIsNotPassedOnAtOnce(t *testing.T) {
 	r.exec(`INSERT INTO gate_waiters (mac, phase, gate, size, since, called_at) VALUES
 		('02:00:00:00:00:01', 'init', 'power/a1', 1, now(), now()), ('02:00:00:00:00:02', 'init', 'test', 1, now(), now())`)
 	r.exec("DELETE FROM gate_waiters")
-	r.want(1, "gate_changes WHERE gate = 'power/a1' AND at > (SELECT at FROM gate_changes WHERE gate = 'test')")
+	r.want(1, "gate_changes WHERE gates = '{power/a1}' AND at > (SELECT at FROM gate_changes WHERE gates = '{test}')")
 }
 
 func TestALimitCanShrinkAndGrow(t *testing.T) {

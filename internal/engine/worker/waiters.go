@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/muster/muster/internal/store"
@@ -63,7 +64,7 @@ func (e *Env) callDue(ctx context.Context, longest time.Duration) (time.Duration
 		if err != nil {
 			return err
 		}
-		called, err := tx.WaiterCall(ctx, gates)
+		called, err := tx.WaiterCall(ctx, slices.Concat(gates...))
 		for _, w := range called {
 			tx.Wake(w.Phase, w.MAC, 0)
 		}

@@ -24,23 +24,23 @@ func (q *Queries) GateChangeNext(ctx context.Context, longest float64) (float64,
 
 const gateChangeTake = `-- name: GateChangeTake :many
 DELETE FROM gate_changes WHERE ctid = ANY (ARRAY(
-    SELECT c.ctid FROM gate_changes c WHERE c.at <= now() ORDER BY c.at LIMIT 1000 FOR UPDATE SKIP LOCKED))
-RETURNING gate
+    SELECT c.ctid FROM gate_changes c WHERE c.at <= now() ORDER BY c.at LIMIT 100 FOR UPDATE SKIP LOCKED))
+RETURNING gates
 `
 
-func (q *Queries) GateChangeTake(ctx context.Context) ([]string, error) {
+func (q *Queries) GateChangeTake(ctx context.Context) ([][]string, error) {
 	rows, err := q.db.Query(ctx, gateChangeTake)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []string
+	var items [][]string
 	for rows.Next() {
-		var gate string
-		if err := rows.Scan(&gate); err != nil {
+		var gates []string
+		if err := rows.Scan(&gates); err != nil {
 			return nil, err
 		}
-		items = append(items, gate)
+		items = append(items, gates)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -212,26 +212,26 @@ func (q *Queries) SlotsHeld(ctx context.Context, mACs []inventory.MAC, phase inv
 }
 
 const waiterAdd = `-- name: WaiterAdd :exec
-WITH noted AS (INSERT INTO gate_changes (gate, at) VALUES ($3, now()))
+WITH noted AS (INSERT INTO gate_changes (gates, at) VALUES (ARRAY(SELECT DISTINCT unnest($3::text[])), now()))
 INSERT INTO gate_waiters (mac, phase, gate, size, since)
-SELECT unnest($1::macaddr[]), $2, $3, $4, $5
+SELECT unnest($1::macaddr[]), unnest($2::text[]), unnest($3::text[]), unnest($4::integer[]), $5
 ON CONFLICT (mac, phase) DO UPDATE SET gate = excluded.gate, size = excluded.size, called_at = NULL
 `
 
 type WaiterAddParams struct {
-	MACs  []inventory.MAC
-	Phase inventory.Phase
-	Gate  string
-	Size  int32
-	Since time.Time
+	MACs   []inventory.MAC
+	Phases []string
+	Gates  []string
+	Sizes  []int32
+	Since  time.Time
 }
 
 func (q *Queries) WaiterAdd(ctx context.Context, arg WaiterAddParams) error {
 	_, err := q.db.Exec(ctx, waiterAdd,
 		arg.MACs,
-		arg.Phase,
-		arg.Gate,
-		arg.Size,
+		arg.Phases,
+		arg.Gates,
+		arg.Sizes,
 		arg.Since,
 	)
 	return err
@@ -252,7 +252,9 @@ called AS (
                 - (SELECT count(*) FROM gate_waiters c WHERE c.gate = l.gate AND c.called_at > now() - interval '30 seconds'))
             FOR UPDATE SKIP LOCKED) front))
     RETURNING gate_waiters.mac, gate_waiters.phase, gate_waiters.gate),
-lapses AS (INSERT INTO gate_changes (gate, at) SELECT DISTINCT called.gate, now() + interval '30 seconds' FROM called)
+lapses AS (
+    INSERT INTO gate_changes (gates, at)
+    SELECT array_agg(DISTINCT called.gate), now() + interval '30 seconds' FROM called HAVING count(*) > 0)
 SELECT called.mac, called.phase FROM called
 `
 
