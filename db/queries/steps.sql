@@ -18,6 +18,10 @@ RETURNING s.mac, s.cleared;
 -- name: StepDrop :exec
 DELETE FROM steps WHERE mac = ANY (@macs::macaddr[]) AND phase = @phase;
 
+-- StepFinish drops the rows that an operator has not cleared, and returns their MACs.
+-- name: StepFinish :many
+DELETE FROM steps WHERE mac = ANY (@macs::macaddr[]) AND phase = @phase AND NOT cleared RETURNING mac;
+
 -- name: StepDropAll :exec
 DELETE FROM steps WHERE mac = ANY (@macs::macaddr[]);
 

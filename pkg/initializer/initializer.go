@@ -40,7 +40,8 @@ func Run(ctx context.Context, env *worker.Env) error {
 	st := &stage{bootTimes{byModel: map[modelName]bootTime{}}}
 	steps := env.Config.StateController.Steps()
 	return change.Run(ctx, env, change.Stage[state]{
-		Phase: phase, Slots: steps.Fixed, MostSlots: steps.Most, Decide: st.decideBatch, Idle: idle(env.Config),
+		Phase: phase, Slots: steps.Fixed, MostSlots: steps.Most, Idle: idle(env.Config),
+		Decide: st.decideBatch, Finish: st.finishBatch,
 	})
 }
 
@@ -48,9 +49,55 @@ func (st *stage) decideBatch(ctx context.Context, tx *store.Tx, visits []*visit)
 	visits = slices.DeleteFunc(slices.Clone(visits), func(v *visit) bool {
 		return v.Machine == nil && !v.Looking || v.Passed
 	})
-	if len(visits) == 0 {
-		return nil
+	if err := st.decide(ctx, tx, visits); err != nil {
+		return err
 	}
+	return saveReady(ctx, tx, slices.DeleteFunc(visits, func(v *visit) bool { return v.Looking }))
+}
+
+// finishBatch declares ready the machines whose settings have just been verified, if nothing else holds them.
+// The rules run on copies, so any other machine is left as it is for its next visit.
+func (st *stage) finishBatch(ctx context.Context, tx *store.Tx, talked []*visit) ([]inventory.MAC, error) {
+	verified := slices.DeleteFunc(slices.Clone(talked), func(v *visit) bool {
+		return v.State.Step != stepDHCP || v.Failures > 0
+	})
+	if len(verified) == 0 {
+		return nil, nil
+	}
+	rows, err := store.Machines(ctx, tx.Queries, macsOf(verified))
+	if err != nil {
+		return nil, err
+	}
+	var visits []*visit
+	for _, v := range verified {
+		if row := rows[v.MAC]; row != nil && row.ReadyAt == nil {
+			next := rules.Visit[state]{Target: v.Target, Stored: v.Stored, Phase: phase, Now: tx.Now}
+			visits = append(visits, &visit{Visit: next, Machine: row})
+		}
+	}
+	if err := st.decide(ctx, tx, visits); err != nil {
+		return nil, err
+	}
+	visits = slices.DeleteFunc(visits, func(v *visit) bool { return !v.Outcome.IsDone() })
+	if len(visits) == 0 {
+		return nil, nil
+	}
+	finished, err := tx.StepFinish(ctx, macsOf(visits), phase)
+	if err != nil {
+		return nil, err
+	}
+	visits = slices.DeleteFunc(visits, func(v *visit) bool { return !slices.Contains(finished, v.MAC) })
+	for _, v := range visits {
+		tx.Add(v.Conclusion()...)
+	}
+	return finished, saveReady(ctx, tx, visits)
+}
+
+func macsOf(visits []*visit) []inventory.MAC {
+	return column.Of(visits, func(v *visit) inventory.MAC { return v.MAC })
+}
+
+func (st *stage) decide(ctx context.Context, tx *store.Tx, visits []*visit) error {
 	machines, err := st.load(ctx, tx, visits)
 	if err != nil {
 		return err
@@ -65,7 +112,7 @@ func (st *stage) decideBatch(ctx context.Context, tx *store.Tx, visits []*visit)
 			m.confirmCards(pairings[m.MAC])
 		}
 	}
-	return saveReady(ctx, tx, slices.DeleteFunc(visits, func(v *visit) bool { return v.Looking }))
+	return nil
 }
 
 // load gathers what the visits' machines may wait for.
@@ -137,10 +184,8 @@ func loadPhases(ctx context.Context, tx *store.Tx, machines []*machine) error {
 	if err != nil {
 		return err
 	}
-	var cycling map[inventory.MAC][]string
-	if len(starting) > 0 { // a power cycle outlasts its setting, so this is read whatever the settings are
-		cycling, err = change.HeldSlots(ctx, tx.Queries, inventory.PhasePreingestion, starting)
-	}
+	// A power cycle outlasts its setting, so this is read whatever the settings are.
+	cycling, err := change.HeldSlots(ctx, tx.Queries, inventory.PhasePreingestion, starting)
 	for _, m := range machines {
 		m.preingested, m.identified = slices.Contains(preingested, m.MAC), slices.Contains(identified, m.MAC)
 		m.cycling = len(cycling[m.MAC]) > 0
@@ -181,23 +226,39 @@ func saveReady(ctx context.Context, tx *store.Tx, visits []*visit) error {
 	if len(ready) == 0 {
 		return nil
 	}
-	rows, err := tx.MachineReady(ctx, tx.Now, slices.Collect(maps.Keys(ready)))
-	if err != nil {
+	if err := wakeHosts(ctx, tx, visits, ready); err != nil {
 		return err
 	}
+	rows, err := tx.MachineReady(ctx, tx.Now, slices.Collect(maps.Keys(ready)))
 	for _, m := range rows {
 		tx.Add(effect.Event{Subject: inventory.MachineReady, MAC: m.BMCMAC, Machine: m.ID})
 	}
-	var ids []uuid.UUID
+	return err
+}
+
+// wakeHosts wakes each host whose awaitedDPU is about to be ready. It locks the host's DPUs,
+// so that of two which become ready in different transactions, the later sees the earlier.
+func wakeHosts(ctx context.Context, tx *store.Tx, visits []*visit, ready map[uuid.UUID]bool) error {
+	// latest has the highest MAC among each host's DPUs that are about to be ready.
+	latest := map[uuid.UUID]inventory.MAC{}
 	for _, v := range visits {
 		if host := v.Machine.HostID; host.Valid && ready[v.Machine.ID] && !ready[host.UUID] {
-			ids = append(ids, host.UUID)
+			latest[host.UUID] = awaitedDPU([]inventory.MAC{latest[host.UUID], v.MAC})
 		}
 	}
-	if len(ids) == 0 {
+	if len(latest) == 0 {
 		return nil
 	}
-	hosts, err := tx.MachinesByID(ctx, ids)
+	dpus, err := tx.MachinesLockByHost(ctx, slices.Collect(maps.Keys(latest)))
+	for _, dpu := range dpus {
+		if host := dpu.HostID.UUID; dpu.ReadyAt == nil && dpu.BMCMAC.Compare(latest[host]) > 0 {
+			delete(latest, host)
+		}
+	}
+	if err != nil || len(latest) == 0 {
+		return err
+	}
+	hosts, err := tx.MachinesByID(ctx, slices.Collect(maps.Keys(latest)))
 	for _, host := range hosts {
 		if host.ReadyAt == nil {
 			tx.Wake(phase, host.BMCMAC, 0)
@@ -218,7 +279,7 @@ func (st *stage) converse(ctx context.Context, s *session, m *machine) error {
 		if obeyed {
 			m.State.Power.Shift()
 		}
-		if err := switchPower(ctx, s, m); err != nil || !obeyed || m.State.Step != stepVerify || m.lull() > 0 {
+		if err := switchPower(ctx, s, m); err != nil || !obeyed || m.State.Step != stepVerify {
 			return err
 		}
 		m.Retry(m.Outcome, 0) // the restart began before this conversation, so the boot may be over too

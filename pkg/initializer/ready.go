@@ -118,11 +118,17 @@ func (m *machine) startHold() (reason.Outcome, time.Duration) {
 	case m.cycling:
 		return reason.ChangingDPUMode.Pending("its power cycle has yet to end"), poll
 	case len(m.unready) > 0:
-		// A DPU that becomes ready wakes its host. The timer is for a DPU that is deleted or moved instead.
+		// The DPU that is named wakes its host once it is ready. The timer is for one that is deleted or moved instead.
 		long := m.Config.SiteExplorer.MaxRetryInterval.Duration
-		return reason.AwaitingDPUs.Pending("DPU %s is not ready", m.unready[0]), long
+		return reason.AwaitingDPUs.Pending("DPU %s is not ready", awaitedDPU(m.unready)), long
 	}
 	return reason.Outcome{}, 0
+}
+
+// awaitedDPU picks the one that a host waits for among its DPUs that are not ready.
+// DPUs take their turns in the order of their MACs, so the highest is as a rule the last.
+func awaitedDPU(unready []inventory.MAC) inventory.MAC {
+	return slices.MaxFunc(unready, inventory.MAC.Compare)
 }
 
 // confirmCards decides whether a host that has no step left becomes ready. A host that was off

@@ -183,6 +183,9 @@ func decodeSteps[S rules.State](rows []db.Step) (map[inventory.MAC]*rules.Stored
 func HeldSlots(
 	ctx context.Context, q *db.Queries, phase inventory.Phase, macs []inventory.MAC,
 ) (map[inventory.MAC][]string, error) {
+	if len(macs) == 0 {
+		return nil, nil
+	}
 	rows, err := q.SlotsHeld(ctx, macs, phase)
 	held := map[inventory.MAC][]string{}
 	for _, row := range rows {
@@ -331,7 +334,7 @@ func loadMachines(ctx context.Context, env *worker.Env, q *db.Queries, macs []in
 type rereader struct {
 	env   *worker.Env
 	phase inventory.Phase
-	// writers has the MACs whose writes are on their way to a transaction.
+	// writers has the MACs whose writes are on their way to a transaction, each with its rules.Action.
 	writers sync.Map
 
 	// The rest holds for tx alone. A stage records its writes one transaction at a time, so these need no lock.
@@ -340,25 +343,35 @@ type rereader struct {
 	held map[inventory.MAC][]string
 }
 
-// read returns a BMC as the transaction has it, or nil, and the slots that it holds.
+// read returns a BMC as the transaction has it, or nil, and the slots that it holds if its write needs one.
 func (r *rereader) read(ctx context.Context, tx *store.Tx, mac inventory.MAC) (_ *rules.Target, _ []string, err error) {
 	if r.tx != tx || r.bmcs[mac] == nil {
-		macs := []inventory.MAC{mac}
-		for key := range r.writers.Range {
-			if writer, _ := key.(inventory.MAC); writer != mac && tx.Owns(writer) {
-				macs = append(macs, writer)
-			}
-		}
+		macs, disruptive := r.writersIn(tx)
 		r.tx = nil
 		r.bmcs, err = load(ctx, r.env, tx.Queries, macs, parts{address: true, machine: true, permission: true})
 		if err != nil || r.bmcs[mac] == nil {
 			return nil, nil, err
 		}
-		r.held, err = HeldSlots(ctx, tx.Queries, r.phase, macs)
+		r.held, err = HeldSlots(ctx, tx.Queries, r.phase, disruptive)
 		if err != nil {
 			return nil, nil, err
 		}
 		r.tx = tx
 	}
 	return &r.bmcs[mac].Target, r.held[mac], nil
+}
+
+// writersIn returns the writers that the transaction owns, and those of them whose writes are disruptive.
+func (r *rereader) writersIn(tx *store.Tx) (all, disruptive []inventory.MAC) {
+	for key, value := range r.writers.Range {
+		mac, _ := key.(inventory.MAC)
+		if !tx.Owns(mac) {
+			continue
+		}
+		all = append(all, mac)
+		if action, _ := value.(rules.Action); action.Disruptive() {
+			disruptive = append(disruptive, mac)
+		}
+	}
+	return all, disruptive
 }

@@ -26,6 +26,9 @@ type Stage[S rules.State] struct {
 	Slots, MostSlots int
 	// Decide applies the stage's rules to a batch of BMCs that have entered the phase.
 	Decide func(context.Context, *store.Tx, []*Visit[S]) error
+	// Finish, if set, is given the visits whose conversations have ended, and must not change them. It takes through
+	// the phase those BMCs that have nothing left to wait for, which spares each a visit. It returns them.
+	Finish func(context.Context, *store.Tx, []*Visit[S]) ([]inventory.MAC, error)
 	// Idle says that the settings ask nothing of a machine that is not in mid-change. Its
 	// visit then has the machine, and no report or entry.
 	Idle bool
@@ -210,11 +213,20 @@ func (r runner[S]) talk(ctx context.Context, job *worker.Job, v *Visit[S]) *Visi
 }
 
 // record stores what the conversations came to. A look that has found nothing new stores only its next timer.
-func (r runner[S]) record(ctx context.Context, tx *store.Tx, visits []*Visit[S]) error {
-	var macs []inventory.MAC
+func (r runner[S]) record(ctx context.Context, tx *store.Tx, visits []*Visit[S]) (err error) {
+	var macs, finished []inventory.MAC
+	if r.Finish != nil {
+		finished, err = r.Finish(ctx, tx, visits)
+		if err != nil {
+			return err
+		}
+	}
 	var rows [][]byte
 	news := map[inventory.MAC]effect.List{}
 	for _, v := range visits {
+		if slices.Contains(finished, v.MAC) {
+			continue
+		}
 		v.Now = tx.Now // its timer counts from here
 		news[v.MAC] = v.news()
 		reports := len(effect.Only[effect.Wake](news[v.MAC])) < len(news[v.MAC])
@@ -234,7 +246,7 @@ func (r runner[S]) record(ctx context.Context, tx *store.Tx, visits []*Visit[S])
 		if v.NeedsProbe {
 			tx.Wake(inventory.PhaseExploration, v.MAC, v.Config.SiteExplorer.RetryInterval.Duration)
 		}
-		if !v.KeepSlots && len(v.Held) > 0 {
+		if (!v.KeepSlots || slices.Contains(finished, v.MAC)) && len(v.Held) > 0 {
 			release = append(release, v.MAC)
 		}
 		if err := v.releaseSlots(ctx, tx); err != nil {

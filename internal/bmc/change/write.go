@@ -108,7 +108,7 @@ func (s *Session[S]) Write(ctx context.Context, w rules.Write) error {
 	if w.Intend != nil {
 		w.Intend(activity)
 	}
-	s.rereader.writers.Store(s.MAC, true)
+	s.rereader.writers.Store(s.MAC, w.Action)
 	task, err := apply(ctx, s.job, s.client, &s.Target, w, s.guard(w))
 	s.rereader.writers.Delete(s.MAC)
 	s.tick()

@@ -45,6 +45,31 @@ func (q *Queries) StepEndFlash(ctx context.Context, mAC inventory.MAC, phase inv
 	return err
 }
 
+const stepFinish = `-- name: StepFinish :many
+DELETE FROM steps WHERE mac = ANY ($1::macaddr[]) AND phase = $2 AND NOT cleared RETURNING mac
+`
+
+// StepFinish drops the rows that an operator has not cleared, and returns their MACs.
+func (q *Queries) StepFinish(ctx context.Context, mACs []inventory.MAC, phase inventory.Phase) ([]inventory.MAC, error) {
+	rows, err := q.db.Query(ctx, stepFinish, mACs, phase)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []inventory.MAC
+	for rows.Next() {
+		var mac inventory.MAC
+		if err := rows.Scan(&mac); err != nil {
+			return nil, err
+		}
+		items = append(items, mac)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const stepPut = `-- name: StepPut :exec
 INSERT INTO steps (mac, phase, state) SELECT unnest($1::macaddr[]), $2, unnest($3::jsonb[])
 ON CONFLICT (mac, phase) DO UPDATE SET state = excluded.state, cleared = false, flash_ended = false
