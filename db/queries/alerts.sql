@@ -14,3 +14,6 @@ SELECT * FROM alerts WHERE mac = ANY (@macs::macaddr[]) ORDER BY mac, reason;
 
 -- name: AlertDrop :exec
 DELETE FROM alerts WHERE mac = ANY (@macs::macaddr[]);
+
+-- name: AlertedAmong :many
+SELECT mac FROM alerts WHERE mac = ANY (@macs::macaddr[]) AND coalesce(reason = @reason::text, false);

@@ -34,12 +34,14 @@ SELECT coalesce(max(failures), 0)::integer FROM due WHERE phase = @phase AND mac
 -- name: DueDrop :exec
 DELETE FROM due WHERE phase = @phase AND mac = @mac;
 
+-- Only probes are rechecks. Naming their phase keeps the index scan from the key's other rows.
 -- name: DueDropRechecks :exec
 DELETE FROM due WHERE ctid = ANY (ARRAY(
-    SELECT d.ctid FROM due d WHERE d.mac = ANY (@macs::macaddr[]) AND coalesce(d.cause = 'recheck', false) FOR UPDATE SKIP LOCKED));
+    SELECT d.ctid FROM due d WHERE d.mac = ANY (@macs::macaddr[]) AND d.phase = 'exploration'
+      AND coalesce(d.cause = 'recheck', false) FOR UPDATE SKIP LOCKED));
 
 -- name: DueOf :many
 SELECT phase, min(at)::timestamptz AS at FROM due WHERE mac = @mac GROUP BY phase;
 
 -- name: DueRechecks :many
-SELECT mac, at FROM due WHERE mac = ANY (@macs::macaddr[]) AND coalesce(cause = 'recheck', false);
+SELECT mac, at FROM due WHERE mac = ANY (@macs::macaddr[]) AND phase = 'exploration' AND coalesce(cause = 'recheck', false);

@@ -45,13 +45,6 @@ UPDATE endpoints SET routine_at = now() WHERE mac = ANY (ARRAY(
     SELECT e.mac FROM endpoints e WHERE e.routine_at < @before::timestamptz ORDER BY e.routine_at LIMIT @n FOR NO KEY UPDATE SKIP LOCKED))
 RETURNING mac;
 
--- EndpointHolds says of each endpoint whether any phase is blocked, and whether it has this alert.
--- name: EndpointHolds :many
-SELECT e.mac,
-       coalesce((SELECT bool_or(p.state = 'blocked') FROM progress p WHERE p.mac = e.mac), false)::boolean AS blocked,
-       coalesce((SELECT bool_or(a.reason = @alert::text) FROM alerts a WHERE a.mac = e.mac), false)::boolean AS alerted
-FROM endpoints e WHERE e.mac = ANY (@macs::macaddr[]);
-
 -- name: EndpointDrop :exec
 DELETE FROM endpoints WHERE mac = ANY (@macs::macaddr[]);
 

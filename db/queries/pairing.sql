@@ -24,6 +24,15 @@ SELECT h.serial, h.role, h.mac
 FROM (SELECT unnest(@serials::text[]) AS serial, unnest(@roles::text[]) AS role) w,
      LATERAL (SELECT s.* FROM serial_index s WHERE s.serial = w.serial AND s.role = w.role ORDER BY s.mac LIMIT @n) h;
 
+-- SerialClaimants returns up to two hosts that list each DPU's serial, unless another DPU has that serial too.
+-- It looks on either side of the DPU's own row, which it has no need to read.
+-- name: SerialClaimants :many
+SELECT w.mac::macaddr AS mac, c.mac AS host
+FROM (SELECT unnest(@serials::text[]) AS serial, unnest(@macs::macaddr[]) AS mac) w,
+     LATERAL (SELECT s.mac FROM serial_index s WHERE s.serial = w.serial AND s.role = 'claim' ORDER BY s.mac LIMIT 2) c
+WHERE NOT EXISTS (SELECT FROM serial_index b WHERE b.serial = w.serial AND b.role = 'dpu' AND b.mac < w.mac OFFSET 0)
+  AND NOT EXISTS (SELECT FROM serial_index a WHERE a.serial = w.serial AND a.role = 'dpu' AND a.mac > w.mac OFFSET 0);
+
 -- name: PairingsOf :many
 SELECT * FROM explored_managed_hosts WHERE mac = ANY (@macs::macaddr[]);
 

@@ -37,6 +37,9 @@ SELECT * FROM progress WHERE mac = ANY (@macs::macaddr[]) AND phase = @phase;
 -- name: ProgressPassed :many
 SELECT mac FROM progress WHERE mac = ANY (@macs::macaddr[]) AND phase = @phase AND coalesce(state IN ('done', 'skipped'), false);
 
+-- name: ProgressBlockedAmong :many
+SELECT mac FROM progress WHERE mac = ANY (@macs::macaddr[]) AND coalesce(state = 'blocked', false);
+
 -- name: ProgressDrop :exec
 DELETE FROM progress
 WHERE mac = ANY (@macs::macaddr[]) AND phase = ANY (@phases::text[]) AND (state <> 'done' OR @finished_too::boolean);

@@ -199,36 +199,30 @@ func (a *Access) CommitLogins(ctx context.Context, job *worker.Job) error {
 
 // FindHosts sets Host for each DPU whose serial is its own alone, and is named by exactly one expected host.
 func FindHosts(ctx context.Context, q *db.Queries, all Accesses) error {
-	var serials, roles []string
-	for _, a := range all {
+	var serials []string
+	var dpus []inventory.MAC
+	for mac, a := range all {
 		if a.Endpoint.Kind == inventory.KindDPU && a.Endpoint.Serial != "" {
-			serials = append(serials, string(a.Endpoint.Serial), string(a.Endpoint.Serial))
-			roles = append(roles, record.RoleClaim, string(inventory.KindDPU))
+			serials, dpus = append(serials, string(a.Endpoint.Serial)), append(dpus, mac)
 		}
 	}
-	if len(serials) == 0 {
+	if len(dpus) == 0 {
 		return nil
 	}
-	rows, err := q.SerialHolders(ctx, serials, roles, 2)
-	if err != nil {
+	rows, err := q.SerialClaimants(ctx, serials, dpus)
+	if err != nil || len(rows) == 0 {
 		return err
 	}
 	var hosts []inventory.MAC
-	claimers, owners := map[inventory.Serial][]inventory.MAC{}, map[inventory.Serial][]inventory.MAC{}
+	claimants := map[inventory.MAC]int{}
 	for _, row := range rows {
-		if row.Role != record.RoleClaim {
-			owners[row.Serial] = append(owners[row.Serial], row.MAC)
-		} else if !slices.Contains(claimers[row.Serial], row.MAC) {
-			claimers[row.Serial] = append(claimers[row.Serial], row.MAC)
-			hosts = append(hosts, row.MAC)
-		}
+		hosts = append(hosts, row.Host)
+		claimants[row.MAC]++
 	}
 	entries, err := store.Entries(ctx, q, hosts)
-	for mac, a := range all {
-		serial := a.Endpoint.Serial
-		twin := slices.ContainsFunc(owners[serial], func(owner inventory.MAC) bool { return owner != mac })
-		if a.Endpoint.Kind == inventory.KindDPU && len(claimers[serial]) == 1 && !twin {
-			a.Host = entries[claimers[serial][0]]
+	for _, row := range rows {
+		if claimants[row.MAC] == 1 {
+			all[row.MAC].Host = entries[row.Host]
 		}
 	}
 	return err

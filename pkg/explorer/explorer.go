@@ -115,11 +115,21 @@ func loadWatches(ctx context.Context, tx *store.Tx, all bmc.Accesses) (map[inven
 	if len(uninspected) == 0 {
 		return watches, nil
 	}
-	holds, err := tx.EndpointHolds(ctx, string(reason.Leak), uninspected)
-	for _, row := range holds {
-		w := watches[row.MAC]
-		w.blocked, w.wet = row.Blocked, row.Alerted
-		watches[row.MAC] = w
+	wet, err := tx.AlertedAmong(ctx, uninspected, string(reason.Leak))
+	for _, mac := range wet {
+		w := watches[mac]
+		w.wet = true
+		watches[mac] = w
+	}
+	leaky := slices.DeleteFunc(uninspected, func(mac inventory.MAC) bool { return !mayLeak(all[mac].Entry) })
+	if err != nil || len(leaky) == 0 {
+		return watches, err
+	}
+	blocked, err := tx.ProgressBlockedAmong(ctx, leaky)
+	for _, mac := range blocked {
+		w := watches[mac]
+		w.blocked = true
+		watches[mac] = w
 	}
 	return watches, err
 }

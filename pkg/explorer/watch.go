@@ -22,7 +22,7 @@ type watched struct {
 	watch *inventory.HealthWatch
 	// readAt is when its parts were last read, and rereadAfter when a new reading was last asked for.
 	readAt, rereadAfter *time.Time
-	// blocked says that some phase is blocked, and wet that it has the alert for a leak.
+	// blocked says that it may leak and some phase is blocked, and wet that it has the alert for a leak.
 	blocked, wet bool
 }
 
@@ -38,8 +38,7 @@ const (
 
 func (w watched) healthCheck(settings config.SiteExplorer, entry *inventory.Expected, now time.Time) healthCheck {
 	if w.readAt == nil {
-		mayLeak := entry != nil && (entry.Kind == inventory.KindHost || entry.Kind == inventory.KindSwitch)
-		if w.wet || w.blocked && mayLeak {
+		if w.wet || w.blocked && mayLeak(entry) {
 			return checkLeaks
 		}
 		return checkNothing
@@ -55,6 +54,10 @@ func (w watched) healthCheck(settings config.SiteExplorer, entry *inventory.Expe
 		return checkParts
 	}
 	return checkRollups
+}
+
+func mayLeak(entry *inventory.Expected) bool {
+	return entry != nil && (entry.Kind == inventory.KindHost || entry.Kind == inventory.KindSwitch)
 }
 
 // leakAlert raises the alert for a wet detector, and clears it only once every detector says that it is dry.

@@ -94,6 +94,30 @@ func (q *Queries) AlertRaise(ctx context.Context, arg AlertRaiseParams) ([]Alert
 	return items, nil
 }
 
+const alertedAmong = `-- name: AlertedAmong :many
+SELECT mac FROM alerts WHERE mac = ANY ($1::macaddr[]) AND coalesce(reason = $2::text, false)
+`
+
+func (q *Queries) AlertedAmong(ctx context.Context, mACs []inventory.MAC, reason string) ([]inventory.MAC, error) {
+	rows, err := q.db.Query(ctx, alertedAmong, mACs, reason)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []inventory.MAC
+	for rows.Next() {
+		var mac inventory.MAC
+		if err := rows.Scan(&mac); err != nil {
+			return nil, err
+		}
+		items = append(items, mac)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const alertsOf = `-- name: AlertsOf :many
 SELECT mac, reason, detail, since FROM alerts WHERE mac = ANY ($1::macaddr[]) ORDER BY mac, reason
 `

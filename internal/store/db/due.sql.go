@@ -56,9 +56,11 @@ func (q *Queries) DueDrop(ctx context.Context, phase inventory.Phase, mAC invent
 
 const dueDropRechecks = `-- name: DueDropRechecks :exec
 DELETE FROM due WHERE ctid = ANY (ARRAY(
-    SELECT d.ctid FROM due d WHERE d.mac = ANY ($1::macaddr[]) AND coalesce(d.cause = 'recheck', false) FOR UPDATE SKIP LOCKED))
+    SELECT d.ctid FROM due d WHERE d.mac = ANY ($1::macaddr[]) AND d.phase = 'exploration'
+      AND coalesce(d.cause = 'recheck', false) FOR UPDATE SKIP LOCKED))
 `
 
+// Only probes are rechecks. Naming their phase keeps the index scan from the key's other rows.
 func (q *Queries) DueDropRechecks(ctx context.Context, macs []inventory.MAC) error {
 	_, err := q.db.Exec(ctx, dueDropRechecks, macs)
 	return err
@@ -105,7 +107,7 @@ func (q *Queries) DueOf(ctx context.Context, mac inventory.MAC) ([]DueOfRow, err
 }
 
 const dueRechecks = `-- name: DueRechecks :many
-SELECT mac, at FROM due WHERE mac = ANY ($1::macaddr[]) AND coalesce(cause = 'recheck', false)
+SELECT mac, at FROM due WHERE mac = ANY ($1::macaddr[]) AND phase = 'exploration' AND coalesce(cause = 'recheck', false)
 `
 
 type DueRechecksRow struct {

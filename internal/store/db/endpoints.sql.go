@@ -123,40 +123,6 @@ func (q *Queries) EndpointFirmware(ctx context.Context, macs []inventory.MAC) ([
 	return items, nil
 }
 
-const endpointHolds = `-- name: EndpointHolds :many
-SELECT e.mac,
-       coalesce((SELECT bool_or(p.state = 'blocked') FROM progress p WHERE p.mac = e.mac), false)::boolean AS blocked,
-       coalesce((SELECT bool_or(a.reason = $1::text) FROM alerts a WHERE a.mac = e.mac), false)::boolean AS alerted
-FROM endpoints e WHERE e.mac = ANY ($2::macaddr[])
-`
-
-type EndpointHoldsRow struct {
-	MAC     inventory.MAC
-	Blocked bool
-	Alerted bool
-}
-
-// EndpointHolds says of each endpoint whether any phase is blocked, and whether it has this alert.
-func (q *Queries) EndpointHolds(ctx context.Context, alert string, mACs []inventory.MAC) ([]EndpointHoldsRow, error) {
-	rows, err := q.db.Query(ctx, endpointHolds, alert, mACs)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []EndpointHoldsRow
-	for rows.Next() {
-		var i EndpointHoldsRow
-		if err := rows.Scan(&i.MAC, &i.Blocked, &i.Alerted); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const endpointMoveDisturbance = `-- name: EndpointMoveDisturbance :exec
 UPDATE endpoints SET disturbed_until = $1::timestamptz,
     renewed_under = CASE WHEN renewed_under = disturbed_until THEN $1::timestamptz END

@@ -146,6 +146,41 @@ func (q *Queries) SerialAdd(ctx context.Context, serials []string, roles []strin
 	return err
 }
 
+const serialClaimants = `-- name: SerialClaimants :many
+SELECT w.mac::macaddr AS mac, c.mac AS host
+FROM (SELECT unnest($1::text[]) AS serial, unnest($2::macaddr[]) AS mac) w,
+     LATERAL (SELECT s.mac FROM serial_index s WHERE s.serial = w.serial AND s.role = 'claim' ORDER BY s.mac LIMIT 2) c
+WHERE NOT EXISTS (SELECT FROM serial_index b WHERE b.serial = w.serial AND b.role = 'dpu' AND b.mac < w.mac OFFSET 0)
+  AND NOT EXISTS (SELECT FROM serial_index a WHERE a.serial = w.serial AND a.role = 'dpu' AND a.mac > w.mac OFFSET 0)
+`
+
+type SerialClaimantsRow struct {
+	MAC  inventory.MAC
+	Host inventory.MAC
+}
+
+// SerialClaimants returns up to two hosts that list each DPU's serial, unless another DPU has that serial too.
+// It looks on either side of the DPU's own row, which it has no need to read.
+func (q *Queries) SerialClaimants(ctx context.Context, serials []string, mACs []inventory.MAC) ([]SerialClaimantsRow, error) {
+	rows, err := q.db.Query(ctx, serialClaimants, serials, mACs)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []SerialClaimantsRow
+	for rows.Next() {
+		var i SerialClaimantsRow
+		if err := rows.Scan(&i.MAC, &i.Host); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const serialDrop = `-- name: SerialDrop :exec
 DELETE FROM serial_index WHERE ctid = ANY (ARRAY(
     SELECT (SELECT s.ctid FROM serial_index s WHERE s.serial = d.serial AND s.role = d.role AND s.mac = d.mac)

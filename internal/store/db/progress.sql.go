@@ -35,6 +35,30 @@ func (q *Queries) ProgressBlocked(ctx context.Context, reason reason.Reason, pha
 	return items, nil
 }
 
+const progressBlockedAmong = `-- name: ProgressBlockedAmong :many
+SELECT mac FROM progress WHERE mac = ANY ($1::macaddr[]) AND coalesce(state = 'blocked', false)
+`
+
+func (q *Queries) ProgressBlockedAmong(ctx context.Context, macs []inventory.MAC) ([]inventory.MAC, error) {
+	rows, err := q.db.Query(ctx, progressBlockedAmong, macs)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []inventory.MAC
+	for rows.Next() {
+		var mac inventory.MAC
+		if err := rows.Scan(&mac); err != nil {
+			return nil, err
+		}
+		items = append(items, mac)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const progressDrop = `-- name: ProgressDrop :exec
 DELETE FROM progress
 WHERE mac = ANY ($1::macaddr[]) AND phase = ANY ($2::text[]) AND (state <> 'done' OR $3::boolean)
