@@ -14,9 +14,9 @@ import (
 	"github.com/muster/muster/test/harness"
 )
 
-// mostRowsWithChanges bounds the rows per endpoint of a site that has every change turned on. It takes 405 to 440:
-// the busier the machine, the more often an index scan steps over the same deleted rows.
-const mostRowsWithChanges = 470
+// mostRowsWithChanges bounds the rows per endpoint of a site that has every change turned on. The busier the
+// machine, the more it takes, since an index scan then steps over the same deleted rows more often.
+const mostRowsWithChanges = 400
 
 // ingestWithChanges gives a fifth of the BMCs new firmware, and every machine a password, BIOS settings and a restart.
 // The hardware takes no time, so that the number of looks does not depend on the machine's speed.
@@ -36,7 +36,7 @@ func ingestWithChanges(t *testing.T, endpoints int) counts {
 	s.ImportFleet()
 	s.AwaitQuiet()
 	s.PowerOn()
-	s.Await("all are ready", func() bool { return done(s, inventory.PhaseInit) >= float64(endpoints) })
+	s.Await("all are ready", func() bool { return s.Finished(inventory.PhaseInit) >= float64(endpoints) })
 	s.Must(demo.CheckHardware(s.Site, s.Fleet))
 	return finish(t, s)
 }

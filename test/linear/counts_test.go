@@ -6,16 +6,13 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/prometheus/client_golang/prometheus"
-	dto "github.com/prometheus/client_model/go"
 
-	"github.com/muster/muster/internal/model/reason"
-	"github.com/muster/muster/pkg/inventory"
 	"github.com/muster/muster/test/harness"
 )
 
@@ -44,8 +41,8 @@ type counts struct {
 func count(t *testing.T, s *harness.Site, conn *pgx.Conn) counts {
 	endpoints := float64(len(s.Fleet.BMCs()))
 	c := counts{endpoints: int(endpoints), rowsBy: map[string]float64{}, total: map[measure]float64{
-		statements: value(s, s.Metrics.Statements) / endpoints,
-		events:     value(s, s.Metrics.EventsPublished) / endpoints,
+		statements: s.Value(s.Metrics.Statements) / endpoints,
+		events:     s.Value(s.Metrics.EventsPublished) / endpoints,
 		requests:   float64(s.Fleet.Stats().Requests) / endpoints,
 	}}
 	// The sweep looks at the head of a backlog twice a second, so the live rows that it fetches
@@ -70,6 +67,20 @@ func count(t *testing.T, s *harness.Site, conn *pgx.Conn) counts {
 	return c
 }
 
+// sharedRows names the rows that are spent once for each transaction, however many BMCs it has:
+// those of the outbox, of the tables of counts, and of the span from which it draws addresses or pool values.
+var sharedRows = regexp.MustCompile(` (outbox|counts|count_deltas|free_spans)(_pkey)?$`)
+
+// ownRows returns the rows that no size of batch could save.
+func (c counts) ownRows() (n float64) {
+	for name, some := range c.rowsBy {
+		if !sharedRows.MatchString(name) {
+			n += some
+		}
+	}
+	return n
+}
+
 // grew returns the measures that grew by more than is allowed, and any that was never counted.
 func grew(few, many counts) []measure {
 	return slices.DeleteFunc(slices.Clone(measures), func(m measure) bool {
@@ -91,18 +102,4 @@ func compare(few, many counts) string {
 		fmt.Fprintf(&b, "%-44s %8.1f %8.1f\n", "  rows "+name, few.rowsBy[name], many.rowsBy[name])
 	}
 	return b.String()
-}
-
-// done is how often a BMC has finished one of the phases.
-func done(s *harness.Site, phases ...inventory.Phase) (n float64) {
-	for _, phase := range phases {
-		n += value(s, s.Metrics.PhaseCompleted.WithLabelValues(string(phase), string(reason.StateDone)))
-	}
-	return n
-}
-
-func value(s *harness.Site, counter prometheus.Counter) float64 {
-	var m dto.Metric
-	s.Must(counter.Write(&m))
-	return m.GetCounter().GetValue()
 }

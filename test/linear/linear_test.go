@@ -23,6 +23,9 @@ import (
 
 const small, large = 300, 3000
 
+// mostRows bounds the rows per endpoint of a read-only ingestion, less those that a batch would share.
+const mostRows = 80
+
 func TestMain(m *testing.M) { os.Exit(harness.Main(m)) }
 
 // newSite takes away what would make a count depend on the machine's speed.
@@ -53,10 +56,10 @@ func ingestByEvents(t *testing.T, endpoints int) (ingestion, inspection counts) 
 	s.PowerOn()
 	// The metrics show progress at no cost in rows. Each step has the harness's whole patience.
 	for finished := false; !finished; {
-		was := done(s, inventory.Phases()...)
+		was := s.Finished(inventory.Phases()...)
 		s.Await("more BMCs finish a phase", func() bool {
-			finished = done(s, inventory.PhaseInit) >= float64(endpoints)
-			return finished || done(s, inventory.Phases()...) > was
+			finished = s.Finished(inventory.PhaseInit) >= float64(endpoints)
+			return finished || s.Finished(inventory.Phases()...) > was
 		})
 	}
 	s.AwaitQuiet()
@@ -94,6 +97,11 @@ func TestWorkPerEndpointDoesNotGrow(t *testing.T) {
 	manyIngested, manyInspected := ingestByEvents(t, large)
 	check("ingestion", fewIngested, manyIngested)
 	check("inspection", fewInspected, manyInspected)
+	own := manyIngested.ownRows()
+	t.Logf("ingestion takes %.1f rows per endpoint, less those that a batch would share", own)
+	if own > mostRows {
+		t.Errorf("want at most %d rows per endpoint", mostRows)
+	}
 }
 
 // The check can fail: the same stages do not pass it when they are run in cycles.
