@@ -323,8 +323,9 @@ func TestConsumerLagCountsTheEventsThatNoReplicaFetches(t *testing.T) {
 	}
 	s.Start(server.RoleExplorer)
 	s.Await("the consumer is made", lagIs(0))
-	s.Restart(server.RoleAPI)
+	s.Restart(server.RoleDHCP)
 	s.ImportFleet()
+	s.PowerOn()
 	s.Await("three events wait", lagIs(3))
 	s.Restart(server.RoleExplorer)
 	s.Await("they are fetched", lagIs(0))

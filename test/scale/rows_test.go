@@ -35,8 +35,8 @@ func ingestionCost(t *testing.T, hosts int) map[string]float64 {
 }
 
 // Statistics that are out of date can turn a lookup into a scan. This test names the index that would show it.
+// Not parallel: while another test's transaction is open on the server, old versions of rows stay and are read again.
 func TestRowsReadPerBMCDoNotGrowWithTheFleet(t *testing.T) {
-	t.Parallel()
 	small, large := ingestionCost(t, 30), ingestionCost(t, 300)
 	var totalSmall, totalLarge float64
 	for name, rows := range large {
@@ -47,6 +47,9 @@ func TestRowsReadPerBMCDoNotGrowWithTheFleet(t *testing.T) {
 		}
 		totalSmall += small[name]
 		totalLarge += rows
+		if rows > small[name]+1 {
+			t.Logf("%s: %.1f rows, then %.1f", name, small[name], rows)
+		}
 		// A scan would grow tenfold. The slack is for the order of arrival.
 		if rows > 2*small[name]+15 {
 			t.Errorf("%s: %.1f rows read per BMC, and %.1f in a fleet a tenth the size", name, rows, small[name])
