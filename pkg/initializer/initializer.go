@@ -75,6 +75,9 @@ func (st *stage) finishBatch(ctx context.Context, tx *store.Tx, talked []*visit)
 			visits = append(visits, &visit{Visit: next, Machine: row})
 		}
 	}
+	// A DPU may yet turn out to have been cleared, so its host must not count on it.
+	hosts := column.Of(visits, func(v *visit) uuid.UUID { return v.Machine.HostID.UUID })
+	visits = slices.DeleteFunc(visits, func(v *visit) bool { return slices.Contains(hosts, v.Machine.ID) })
 	if err := st.decide(ctx, tx, visits); err != nil {
 		return nil, err
 	}

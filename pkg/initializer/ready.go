@@ -88,6 +88,9 @@ func (m *machine) decide() bool {
 		m.SetOutcome(*m.State.Failed)
 	case m.goal.needsBootPort() && m.bootMAC.IsZero():
 		m.SetOutcome(reason.BootMACUnknown.Blocked("init needs the host's boot port, and none is known"))
+	case at == stepDHCP && m.goal.networkBoot && !m.State.BootMAC.IsZero() && m.State.BootMAC != m.bootMAC:
+		m.State = state{} // the boot order was verified for another port
+		m.Retry(reason.Outcome{State: reason.StatePending}, 0)
 	case steps[at] == nil:
 		return m.startVerify()
 	default:

@@ -53,7 +53,7 @@ type state struct {
 	Resends  int            `json:"resends,omitempty"`
 	// Rebooted is when Muster's last restart began. A lease from before it says nothing.
 	Rebooted time.Time `json:"rebooted,omitzero"`
-	// BootMAC is the boot port, for the looks that do not load the machine.
+	// BootMAC is the boot port, for the looks that do not load the machine. After verify, it is the port that was verified.
 	BootMAC inventory.MAC `json:"boot_mac,omitzero"`
 }
 
@@ -270,6 +270,7 @@ func (m *machine) verify(read reading, err error) error {
 	case read.inPOST && !m.overdue():
 		m.watch(awaitingEffect) // an iDRAC shows new values while its job still runs
 	case read.boot == redfish.BootFirst:
+		m.State.BootMAC = m.bootMAC
 		m.to(stepDHCP)
 	case read.boot == redfish.BootNoOption:
 		m.awaitBootOption()

@@ -68,6 +68,7 @@ func TestAMachineStartsTheStepThatItIsAt(t *testing.T) {
 		"no lease":                  {[]edit{at(stepDHCP)}, reason.AwaitingBootDHCP, false, false},
 		"no lease for too long":     {[]edit{at(stepDHCP), overdue}, reason.InitLate, false, false},
 		"a lease":                   {[]edit{at(stepDHCP), leased}, "", false, true},
+		"another boot port":         {[]edit{at(stepDHCP), leased, func(m *machine) { m.State.BootMAC = cardMAC }}, "", false, false},
 		"a lease before a reboot":   {[]edit{at(stepDHCP), leased, rebooted}, reason.AwaitingBootDHCP, false, false},
 		"cleared when late":         {[]edit{at(stepDHCP), overdue, func(m *machine) { m.Cleared = true }}, reason.Configuring, true, false},
 	} {

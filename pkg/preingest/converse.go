@@ -154,6 +154,11 @@ func readTask(ctx context.Context, s *session, f flasher) (task redfish.Task, er
 
 func (st *stage) upload(ctx context.Context, s *session, f flasher, found installed) error {
 	defer f.releaseUpload()
+	if f.BeforeStart && f.Component == componentUEFI { // a host that may not come on must take no place in the wave
+		if err := s.CheckDry(ctx, rules.Write{Action: rules.PowerOn}); err != nil {
+			return err
+		}
+	}
 	target, _ := f.component.Target()
 	image := redfish.Image{Component: f.Component, Parts: found.behind, URL: target.URL}
 	fetches := false

@@ -34,7 +34,8 @@ func (v *visit) flashesBeforeStart() bool {
 
 // mayActivate reports whether the settings allow a flash's activation. A host's first power-on needs init.power.
 func (f flasher) mayActivate() bool {
-	startsHost := f.BeforeStart && f.Component == componentUEFI
+	image, _ := f.component.Target()
+	startsHost := f.BeforeStart && (f.Component == componentUEFI || image.PowerDrains > 0)
 	return f.Config.Firmware.Autoupdate && (f.Config.Init.Power || !startsHost)
 }
 

@@ -102,7 +102,7 @@ func (s *Session[S]) Write(ctx context.Context, w rules.Write) error {
 	if err != nil {
 		return err
 	}
-	if err := s.checkDry(ctx, w); err != nil {
+	if err := s.CheckDry(ctx, w); err != nil {
 		return err
 	}
 	if w.Intend != nil {
@@ -133,8 +133,8 @@ func (s *Session[S]) checkIdle(ctx context.Context, w rules.Write) (rules.Activi
 	return s.CheckIdle(activity)
 }
 
-// checkDry keeps the power from a host that has a leak. It comes last, so that its reading is fresh.
-func (s *Session[S]) checkDry(ctx context.Context, w rules.Write) error {
+// CheckDry keeps the power from a host that has a leak. It comes last, so that its reading is fresh.
+func (s *Session[S]) CheckDry(ctx context.Context, w rules.Write) error {
 	hold := w.LeakHold(s.Report)
 	if hold == (rules.LeakHold{}) {
 		return nil

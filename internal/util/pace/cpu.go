@@ -6,7 +6,7 @@ import (
 )
 
 // queuePerCore is how many goroutines may wait for each core before the process counts as short of CPU.
-const queuePerCore = 8
+const queuePerCore = 32
 
 // SpareCPU returns how many more goroutines could wait for a core, whichever process has the cores.
 // It is negative while this process is short of CPU.
