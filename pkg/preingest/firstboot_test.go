@@ -77,6 +77,11 @@ func TestAnActivationThatIsAFirstPowerOnKeepsItsRules(t *testing.T) {
 	if f.mayActivate() {
 		t.Error("the host may be powered on without init.power")
 	}
+	drained := hostVisit(flashing(flash{Step: stepActivate, Ended: true, BeforeStart: true})).flasher()
+	drained.Component, drained.component.Known = "bmc", []config.Image{{Version: "2.0", PowerDrains: 1}}
+	if drained.mayActivate() {
+		t.Error("a BMC image's drain may power the host on without init.power")
+	}
 	v.SeenPower = new(inventory.PowerOn)
 	if err := f.afterActivation(true, nil); err != nil || !v.State.Started {
 		t.Errorf("the host could be started twice: %v, %+v", err, v.State)
