@@ -87,7 +87,7 @@ func TestAnOldSnapshotDoesNotMakeAPoolDearer(t *testing.T) {
 	backup, err := r.replica().pool.BeginTx(t.Context(), pgx.TxOptions{IsoLevel: pgx.RepeatableRead})
 	r.must(err)
 	defer func() { r.must(backup.Rollback(t.Context())) }()
-	_, err = backup.Exec(t.Context(), `SELECT FROM numbers`)
+	_, err = backup.Exec(t.Context(), `SET LOCAL idle_in_transaction_session_timeout = 0; SELECT FROM numbers`)
 	r.must(err)
 	for range takes {
 		r.take(each)

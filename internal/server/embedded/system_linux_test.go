@@ -35,6 +35,8 @@ func TestKilledOwnerLeavesNoProcess(t *testing.T) {
 	remember(t, o.url)
 	family := append(query[[]int](t, o.url, "SELECT array_agg(pid) FROM pg_stat_activity"), o.serverPID)
 	must(t, o.Process.Kill())
+	_, err := o.Process.Wait() // its lock on the folder lasts until its last thread has ended
+	must(t, err)
 	for _, pid := range family {
 		await(func() bool { return ended(pid) })
 	}
