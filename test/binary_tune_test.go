@@ -29,7 +29,7 @@ func TestBinaryTuneResumesAfterAnInterruption(t *testing.T) {
 	}
 	report := harness.Printed[tune.Report](second)
 	b := report.Baseline
-	if report.RunsOwed != 0 || b.Runs != 2 || b.Outcome != cycle.Finished || b.PhaseRates[inventory.PhaseInit] <= 0 ||
+	if report.RunsOwed != 0 || b.Runs != 2 || b.Outcome != cycle.Finished || b.PhaseRates[inventory.PhaseCreation] <= 0 ||
 		report.Knobs[0].Values[0].Runs != 1 {
 		t.Errorf("%+v", report)
 	}

@@ -218,7 +218,7 @@ func (c certificates) after(seen string, trusted, byCA bool) certificates {
 
 // certificatesToStore returns the certificates after a probe, and keeps their alert in step.
 func (p *probe) certificatesToStore(now time.Time) (certs certificates, effects effect.List) {
-	if isWrongDevice(p.err) && !p.endpoint.Explored() {
+	if (isWrongDevice(p.err) || p.State.Misdirected) && !p.endpoint.Explored() {
 		return certificates{}, nil // the right BMC must not be held to its neighbour's certificate
 	}
 	settings, before := p.Config.SiteExplorer, certificates{p.endpoint.Certificate, p.endpoint.OfferedCertificate}

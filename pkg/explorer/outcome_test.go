@@ -181,4 +181,10 @@ func TestANewCertificateRaisesAnAlertUnlessItIsExplained(t *testing.T) {
 			t.Errorf("%s: got %q and %v", name, got, effects)
 		}
 	}
+	// Another BMC has answered at this address, and may be the one that broke this probe off.
+	p := newProbe(t)
+	p.State.Misdirected, p.err, p.certificate = true, &redfish.Error{Class: redfish.ClassRefused}, "new"
+	if got, _ := p.certificatesToStore(now); got != (certificates{}) {
+		t.Errorf("after another BMC has answered: got %q", got)
+	}
 }

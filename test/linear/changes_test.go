@@ -41,8 +41,8 @@ func ingestWithChanges(t *testing.T, endpoints int) counts {
 	return finish(t, s)
 }
 
+// Not parallel: while another test's transaction is open on the server, old versions of rows stay and are read again.
 func TestWorkPerEndpointWithChangesIsBoundedAndDoesNotGrow(t *testing.T) {
-	t.Parallel()
 	few, many := ingestWithChanges(t, 150), ingestWithChanges(t, 750)
 	t.Logf("with changes:\n%s", compare(few, many))
 	if grown := grew(few, many); len(grown) > 0 {
